@@ -1,0 +1,1 @@
+"""Closeout: run events in, a review report that can be trusted out."""

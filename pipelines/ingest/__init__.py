@@ -1,0 +1,1 @@
+"""Files to raw tables and quarantine."""

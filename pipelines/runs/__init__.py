@@ -1,0 +1,1 @@
+"""Raw events to one row for each run."""

@@ -1,0 +1,1 @@
+"""Connection, lock, models, audits and snapshots."""
