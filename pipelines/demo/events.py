@@ -1,0 +1,105 @@
+"""Writes seeded, synthetic events in the producer's format, one file for each UTC day."""
+
+import gzip
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta
+from operator import itemgetter
+from pathlib import Path
+from random import Random
+
+import msgspec
+
+from pipelines.demo.days import DAY_MS, HOUR_MS, INCIDENT_DAYS_AGO, Day, arrivals, plan_day
+from pipelines.demo.records import Record, Team
+from pipelines.demo.writes import Write, as_closes, as_narrow_points, provisional, restarting
+
+__all__ = ["INCIDENT_DAYS_AGO", "write_events"]
+
+_UNCOMPRESSED_DAYS = 7
+
+
+def write_events(
+    inbox: Path, now: datetime, *, days: int = 90, runs_per_day: int = 700, seed: int = 7
+) -> None:
+    """Fill `inbox` with the `days` UTC days that end at `now`.
+
+    The first ninth of them are points of 16 blobs, and the last days hold an incident in which
+    the warm share collapses. The same arguments give the same bytes.
+    """
+    random = Random(seed)
+    now_ms = int(now.timestamp() * 1000)
+    today = now.astimezone(UTC).date()
+    calendar = [plan_day(random, today - timedelta(ago), ago) for ago in reversed(range(days))]
+
+    lines_by_day: dict[int, list[tuple[int, bytes]]] = defaultdict(list)
+    for at_ms, line in _lines(random, calendar, runs_per_day, now_ms):
+        if at_ms <= now_ms:
+            lines_by_day[at_ms // DAY_MS].append((at_ms, line))
+
+    inbox.mkdir(parents=True, exist_ok=True)
+    for day in calendar:
+        lines = sorted(lines_by_day[day.start_ms // DAY_MS], key=itemgetter(0))
+        _write_file(inbox, day.date, today, b"".join(line + b"\n" for _, line in lines))
+
+
+def _lines(
+    random: Random, calendar: list[Day], runs_per_day: int, now_ms: int
+) -> Iterator[tuple[int, bytes]]:
+    team = Team(random)
+    for write in _writes(random, team, calendar, runs_per_day, now_ms):
+        yield write.at_ms, msgspec.json.encode(write.event)
+    yield from _bad_lines(random, team, calendar, now_ms)
+
+
+def _writes(
+    random: Random, team: Team, calendar: list[Day], runs_per_day: int, now_ms: int
+) -> Iterator[Write]:
+    point_days = len(calendar) // 9
+    for day in calendar[:point_days]:
+        for received_ms in arrivals(random, day, runs_per_day):
+            yield from as_narrow_points(team.run(day, received_ms))
+
+    # Its successor has been at work since well before now, so only the live list spares it.
+    claimed = team.run(calendar[-1], now_ms - HOUR_MS // 2)
+    yield provisional(claimed)
+    yield restarting(claimed, now_ms - HOUR_MS // 3)
+
+    # Who is live at each day's last instant, and how many writes the store has lost by then.
+    running = [claimed | {"finishedAt": now_ms + HOUR_MS}]
+    failed_writes = {"run": 0, "review": 0}
+    for day in calendar[point_days:]:
+        for received_ms in arrivals(random, day, runs_per_day):
+            record = team.run(day, received_ms)
+            running.append(record)
+            yield from as_closes(random, record)
+        at_ms = min(day.start_ms + DAY_MS - 1, now_ms)
+        running = [record for record in running if record["finishedAt"] > at_ms]
+        live_ids = [record["id"] for record in running if record["startedAt"] <= at_ms]
+        failed_writes = {row: n + (random.random() < 0.04) for row, n in failed_writes.items()}
+        yield Write(at_ms, {"at": at_ms, "liveRunIds": live_ids})
+        yield Write(at_ms, {"at": at_ms, "failedWrites": failed_writes})
+
+
+def _bad_lines(
+    random: Random, team: Team, calendar: list[Day], now_ms: int
+) -> Iterator[tuple[int, bytes]]:
+    """One line for each of four mistakes that a producer makes."""
+
+    def spoiled(fields: Record) -> tuple[int, bytes]:
+        record = team.run(calendar[0], random.randint(calendar[0].start_ms, now_ms) - HOUR_MS)
+        at_ms = max(record["finishedAt"], calendar[0].start_ms)
+        return at_ms, msgspec.json.encode(record | fields)
+
+    yield spoiled({"status": "finished"})
+    yield spoiled({"startedAt": calendar[0].start_ms // 1000})
+    yield spoiled({"setup": {"version": 1, "requested": "cold", "reason": "workload_full"}})
+    at_ms, whole_line = spoiled({})
+    yield at_ms, whole_line[:60]
+
+
+def _write_file(inbox: Path, day: date, today: date, content: bytes) -> None:
+    if (today - day).days < _UNCOMPRESSED_DAYS:
+        (inbox / f"{day}.jsonl").write_bytes(content)
+    else:
+        (inbox / f"{day}.jsonl.gz").write_bytes(gzip.compress(content, compresslevel=1, mtime=0))

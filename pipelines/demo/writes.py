@@ -1,0 +1,124 @@
+"""What the producer writes about a synthetic run, from its placeholder to its retried put."""
+
+from collections.abc import Iterator
+from random import Random
+from typing import NamedTuple
+
+from pipelines.demo.days import MINUTE_MS
+from pipelines.demo.records import Record
+
+_GRACE_MS = 5 * MINUTE_MS
+_KNOWN_AT_START = ("id", "agent", "model", "repo", "userId", "channelId", "receivedAt", "startedAt")
+_TOKEN_COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+_TIMED_PARTS = ("gettingReadyMs", "thinkingMs", "toolsMs", "finishingUpMs")
+
+
+class Write(NamedTuple):
+    at_ms: int
+    event: Record
+
+
+def as_closes(random: Random, record: Record) -> Iterator[Write]:
+    yield provisional(record)
+
+    luck = random.random()
+    if luck < 0.045:
+        yield restarting(record, (record["startedAt"] + record["finishedAt"]) // 2)
+        is_orphan = luck < 0.004
+        if is_orphan:
+            return
+
+    written_ms = record["finishedAt"] + random.randint(50, 900)
+    terminal = Write(written_ms, {"record": record, "writtenAt": written_ms})
+    yield terminal
+
+    luck = random.random()
+    if luck < 0.02:
+        yield terminal._replace(at_ms=written_ms + 2_000)
+    elif luck < 0.0203 and record["status"] == "completed":
+        # A process that is shutting down closes a run that had already ended: a conflict.
+        late_ms = written_ms + MINUTE_MS
+        yield Write(late_ms, record | {"status": "interrupted", "writtenAt": late_ms})
+
+
+def provisional(record: Record) -> Write:
+    return _unfinished(record, record["startedAt"], {"provisional": True})
+
+
+def restarting(record: Record, at_ms: int) -> Write:
+    fields = {"restarting": True, "restartUntil": at_ms + _GRACE_MS, "setup": record["setup"]}
+    return _unfinished(record, at_ms, fields)
+
+
+def _unfinished(record: Record, at_ms: int, fields: Record) -> Write:
+    known = {key: record[key] for key in _KNOWN_AT_START}
+    return Write(at_ms, known | {"status": "interrupted", "finishedAt": at_ms} | fields)
+
+
+def as_narrow_points(record: Record) -> Iterator[Write]:
+    """The run's point from before the row had 20 blobs, and its review point if it has one."""
+    yield Write(record["finishedAt"], _narrow_run_point(record))
+    if "verdict" in record:
+        yield Write(record["finishedAt"], _review_point(record))
+
+
+def _narrow_run_point(record: Record) -> Record:
+    diagnosis = record.get("diagnosis", {})
+    shape = diagnosis.get("shape", {})
+    usage = record.get("usage", {})
+    spent = usage.get("byModel", {}).get(record["model"], {})
+    tokens = [spent.get(key, 0) for key in _TOKEN_COUNTS]
+    blobs = [
+        "1",
+        record["agent"],
+        record["profile"]["preset"],
+        record["model"],
+        record["status"],
+        record.get("failure", {}).get("kind", ""),
+        next(iter(diagnosis.get("byCategory", {})), ""),
+        record["channelId"],
+        record["repo"],
+        record["profile"]["machine"],
+        "chosen",
+        {True: "ok", False: "failed", None: "none"}[record.get("replyOk")],
+        "root",
+        record["userId"],
+        "",
+        record["id"],
+    ]
+    doubles = [
+        record["finishedAt"] - record["receivedAt"],
+        *(shape.get(part, 0) for part in _TIMED_PARTS),
+        *(0, 0, 0),  # Overhead, not recorded and not loaded.
+        usage.get("turns", 0),
+        *tokens,
+        spent.get("usd") or 0,
+        record.get("stepCount", 0),
+        diagnosis.get("toolCalls", 0),
+        record.get("eventCount", 0),
+        sum(tokens) if spent.get("usd") is None else 0,
+        record["profile"]["minutes"],
+        record["finishedAt"],
+    ]
+    return {"indexes": [record["agent"]], "blobs": blobs, "doubles": doubles}
+
+
+def _review_point(record: Record) -> Record:
+    severities = [finding["severity"] for finding in record["verdict"]["findings"]]
+    blobs = [
+        "review-1",
+        record["id"],
+        record["repo"],
+        str(record.get("targetPr", "")),
+        record.get("reviewHead") or record["headSha"],
+        "approved" if record["verdict"]["verdict"] == "approve" else "changes_requested",
+        record["userId"],
+        record["channelId"].partition(":")[0],
+    ]
+    doubles = [
+        record["finishedAt"],
+        record["finishedAt"] - record["receivedAt"],
+        len(severities),
+        *map(severities.count, ("blocking", "major", "minor", "nit")),
+    ]
+    return {"indexes": ["review"], "blobs": blobs, "doubles": doubles}
