@@ -1,0 +1,5 @@
+"""The error that a person can mend."""
+
+
+class CloseoutError(Exception):
+    """A problem whose message says what to do. Commands print it as one line."""

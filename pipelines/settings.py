@@ -1,0 +1,73 @@
+"""``closeout.toml``, read and checked."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.runs.vocabulary import SETUP_REASONS
+from pipelines.text import tidy_id
+
+Rate = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+ReasonClass = Literal["design", "defect", "failure"]
+T = TypeVar("T")
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of the file. An unknown key is an error, so a typo cannot pass for a default."""
+
+
+class Price(Section, frozen=True, rename="camel"):
+    """Dollars a million tokens. Tokens of a kind without a rate stay unpriced."""
+
+    input: Rate | None = None
+    output: Rate | None = None
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+
+
+class Judgements(Section, frozen=True):
+    """Opinions, applied when a report is read."""
+
+    restored_is_warm: bool = True
+    reason_class: dict[str, ReasonClass] = {}
+
+    def __post_init__(self) -> None:
+        for reason in self.reason_class:
+            if reason not in SETUP_REASONS:
+                raise ValueError(f"reason_class names `{reason}`, which is no setup reason")
+
+
+class Settings(Section, frozen=True):
+    folder: DataFolder
+    report: Judgements = Judgements()
+    names: dict[str, str] = {}
+    prices: dict[str, Price] = {}
+
+
+def load_settings(directory: Path | str | None = None) -> Settings:
+    """The settings of a data folder; the defaults when it has no ``closeout.toml``."""
+    folder = DataFolder.locate(directory)
+    try:
+        tables = _read_tables(folder.settings_file)
+        if "folder" in tables:
+            raise ValueError("unknown field `folder`; use --dir or CLOSEOUT_DIR")
+        settings = msgspec.convert({**tables, "folder": folder}, Settings)
+    except UnicodeDecodeError as error:
+        raise CloseoutError(f"{folder.settings_file} is not UTF-8; save it as UTF-8.") from error
+    except (ValueError, msgspec.ValidationError) as error:
+        raise CloseoutError(f"{folder.settings_file}: {str(error).replace('$.', '')}") from error
+    return msgspec.structs.replace(
+        settings, names=_by_tidy_id(settings.names), prices=_by_tidy_id(settings.prices)
+    )
+
+
+def _read_tables(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+
+
+def _by_tidy_id(entries: dict[str, T]) -> dict[str, T]:
+    return {tidy_id(key): value for key, value in entries.items()}

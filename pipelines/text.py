@@ -1,0 +1,22 @@
+"""Users' text: read one way, and kept as text wherever it is shown."""
+
+import unicodedata
+
+
+def tidy_id(text: str) -> str:
+    """A typed id, as the loader would have stored it."""
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode().strip())
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that an id cannot drive the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Quote text that a spreadsheet would take for a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

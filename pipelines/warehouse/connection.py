@@ -1,0 +1,65 @@
+"""DuckDB connections, set up one way."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+Connection = duckdb.DuckDBPyConnection
+
+# Everything that Closeout uses is built into DuckDB, so it never needs to download.
+CONNECTION_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "python_enable_replacements": False,
+}
+
+
+def connect(database: Path | str = ":memory:") -> Connection:
+    return use_utc(duckdb.connect(database, config=CONNECTION_CONFIG))
+
+
+def use_utc(connection: Connection) -> Connection:
+    """DuckDB's dates follow the host's zone unless it is told otherwise."""
+    connection.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
+    return connection
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    connection.begin()
+    try:
+        yield
+    except BaseException:
+        # A fatal error has ended the transaction already, and is the one to report.
+        with suppress(duckdb.Error):
+            connection.rollback()
+        raise
+    connection.commit()
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str | Path) -> str:
+    """For the places where DuckDB takes no bound parameter, such as ATTACH."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def scalar(connection: Connection, query: str, parameters: object = None) -> Any:
+    # Fetch all: an unfinished result keeps the connection busy.
+    rows = connection.execute(query, parameters).fetchall()
+    return rows[0][0] if rows else None
+
+
+def records(connection: Connection, query: str, parameters: object = None) -> list[dict[str, Any]]:
+    result = connection.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+def table_names(connection: Connection) -> set[str]:
+    query = "select table_name from duckdb_tables() where database_name = current_database()"
+    return {name for (name,) in connection.execute(query).fetchall()}

@@ -1,0 +1,31 @@
+"""Writing a file so that nobody ever sees half of it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pipelines.errors import CloseoutError
+
+
+@contextmanager
+def drafted(target: Path) -> Iterator[Path]:
+    """A hidden path beside the target, renamed over it when the block ends well."""
+    if target.is_dir():
+        raise CloseoutError(f"{target} is a folder; name a file.")
+    if target.exists() and not target.is_file():  # Such as /dev/stdout, which must stay what it is.
+        yield target
+        return
+    if not target.parent.is_dir():
+        raise CloseoutError(f"The folder {target.parent} does not exist.")
+    target = target.resolve()
+    draft = target.with_name(f".{target.name}.draft")
+    draft.unlink(missing_ok=True)
+    try:
+        yield draft
+        # Rename only what has reached the disk, so a power cut leaves the old file or the new.
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,24 @@
+"""One writer at a time, however it was started."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from pipelines.folder import DataFolder
+
+
+@contextmanager
+def writer_lock(folder: DataFolder, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Hold the warehouse. It is an OS lock, so a killed process leaves none behind."""
+    folder.inbox.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.lock_file, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        on_wait()
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

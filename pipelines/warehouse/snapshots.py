@@ -1,0 +1,37 @@
+"""Reading what was published. Readers never open the warehouse, so they never meet a writer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.warehouse.connection import Connection, connect, identifier, literal
+
+REVIEWS_PART = "reviews"
+
+
+class NothingPublishedError(CloseoutError):
+    """The part has no snapshot yet."""
+
+
+@contextmanager
+def open_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Iterator[Connection]:
+    """One snapshot, unchanged for as long as it is open, whatever is published meanwhile."""
+    path = folder.snapshot(part)
+    if not path.exists():
+        raise NothingPublishedError(
+            f"Nothing is published in {folder.root} yet. Run `closeout refresh`, or choose"
+            " another data folder with --dir."
+        )
+    # Connecting to the path would reuse an older connection's file after a rename.
+    with connect() as connection:
+        name = identifier(f"{part}_snapshot")
+        try:
+            connection.execute(f"attach {literal(path)} as {name} (read_only); use {name}")
+            yield connection
+        except (duckdb.IOException, duckdb.SerializationException) as error:
+            raise CloseoutError(
+                f"The snapshot {path} cannot be read; `closeout refresh` rebuilds it. ({error})"
+            ) from error

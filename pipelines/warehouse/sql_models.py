@@ -1,0 +1,89 @@
+"""A ``.sql`` file and the YAML beside it, as a table with its dependencies and lineage."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.lineage import lineage
+from sqlglot.optimizer.scope import traverse_scope
+
+from pipelines.warehouse.catalog import (
+    Entry,
+    Vocabularies,
+    declared_checks,
+    documented_table,
+    read_entry,
+)
+from pipelines.warehouse.connection import Connection, identifier, scalar
+from pipelines.warehouse.tables import Lineage, Table
+
+
+def with_sql_models(
+    tables: Iterable[Table], folders: Mapping[Path, str], vocabularies: Vocabularies
+) -> tuple[Table, ...]:
+    """The given tables, and the models of each folder in the asset group it is mapped to."""
+    known = {table.name: table for table in tables}
+    for folder, group in folders.items():
+        for path in sorted(folder.glob("*.sql")):
+            entry = read_entry(path.with_suffix(".yml"))
+            known[path.stem] = sql_model(path, entry, group, vocabularies, known)
+    return tuple(known.values())
+
+
+def sql_model(
+    path: Path, entry: Entry, group: str, vocabularies: Vocabularies, known: Mapping[str, Table]
+) -> Table:
+    sql = path.read_text(encoding="utf-8-sig")
+    query = sqlglot.parse_one(sql, dialect="duckdb")
+    return replace(
+        documented_table(path.stem, entry, group, "sql"),
+        checks=declared_checks(path.stem, entry, vocabularies),
+        depends_on=tables_read(query),
+        build=partial(_build, path.stem, entry.materialized, sql),
+        lineage=partial(_column_lineage, query, known),
+        sql=sql,
+    )
+
+
+def tables_read(query: exp.Expr) -> tuple[str, ...]:
+    names = {
+        source.name.lower()
+        for scope in traverse_scope(query)
+        for source in scope.sources.values()
+        if isinstance(source, exp.Table) and source.name
+    }
+    return tuple(sorted(names))
+
+
+def _build(name: str, kind: str, sql: str, connection: Connection, _clock: datetime) -> None:
+    # A release may turn a view into a table or back, and REPLACE cannot cross the two.
+    stored = scalar(
+        connection,
+        "select table_type from information_schema.tables"
+        " where table_catalog = current_database() and table_name = ?",
+        [name],
+    )
+    if stored:
+        connection.execute(f"drop {'view' if stored == 'VIEW' else 'table'} {identifier(name)}")
+    connection.execute(f"create {kind} {identifier(name)} as\n{sql}")
+
+
+def _column_lineage(query: exp.Expr, known: Mapping[str, Table]) -> Lineage:
+    schema: dict[str, object] = {
+        name: {column.name: "unknown" for column in known[name].columns}
+        for name in tables_read(query)
+    }
+    return {
+        column: sorted(
+            {
+                (leaf.source.name, leaf.name.rpartition(".")[2].strip('"'))
+                for leaf in node.walk()
+                if isinstance(leaf.source, exp.Table) and leaf.source.name in schema
+            }
+        )
+        for column, node in lineage(None, query, schema=schema, dialect="duckdb").items()
+    }

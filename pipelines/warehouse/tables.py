@@ -1,0 +1,86 @@
+"""What a table is: its documentation, its inputs, how it is built and how it is checked."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from graphlib import TopologicalSorter
+from typing import Any
+
+from pipelines.warehouse.connection import Connection, identifier
+
+# For each column, the (table, column) pairs that it is made from.
+Lineage = Mapping[str, Sequence[tuple[str, str]]]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a check found: how many rows are bad, and the first few."""
+
+    bad_rows: int
+    examples: Sequence[Mapping[str, Any]] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.bad_rows == 0
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    description: str
+    run: Callable[[Connection], Finding]
+    is_blocking: bool = True
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    group: str
+    kinds: frozenset[str]
+    grain: tuple[str, ...]
+    columns: tuple[Column, ...]
+    is_published: bool
+    checks: tuple[Check, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    # Takes the refresh's clock. A raw table has none: its part's loader fills it.
+    build: Callable[[Connection, datetime], None] | None = None
+    lineage: Callable[[], Lineage] = field(default=dict)
+    sql: str | None = None
+
+    @property
+    def definition(self) -> str:
+        """The name and typed columns, as CREATE TABLE takes them."""
+        columns = ", ".join(f"{identifier(c.name)} {c.type}" for c in self.columns)
+        return f"{identifier(self.name)} ({columns})"
+
+
+@dataclass(frozen=True)
+class Part:
+    """Tables that are published together, as one snapshot."""
+
+    name: str
+    description: str
+    tables: tuple[Table, ...]
+
+    @cached_property
+    def by_name(self) -> Mapping[str, Table]:
+        return {table.name: table for table in self.tables}
+
+    @property
+    def raw_tables(self) -> list[Table]:
+        return [table for table in self.tables if table.build is None]
+
+    @property
+    def built_tables(self) -> list[Table]:
+        """The tables that are rebuilt, each after its inputs."""
+        order = TopologicalSorter({t.name: t.depends_on for t in self.tables}).static_order()
+        return [self.by_name[n] for n in order if n in self.by_name and self.by_name[n].build]
