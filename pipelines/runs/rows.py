@@ -1,0 +1,170 @@
+"""The columns of a run row and a review row, from a close or from a point."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from pipelines.runs import vocabulary as words
+from pipelines.runs.outcome import (
+    ERROR_TYPE,
+    OTHERWISE,
+    OUTCOME,
+    SETUP_REASON,
+    WORKSPACE,
+    first_match,
+    known,
+    start_kind,
+    status,
+)
+from pipelines.runs.points import REVIEW_POINT, RUN_POINT
+from pipelines.settings import Price
+
+Columns = dict[str, pl.Expr]
+
+_TOKEN_KINDS = ("input", "output", "cache_read", "cache_write")
+_FINISH = {"finished_at": pl.col("finished_at"), "finished_on": pl.col("finished_at").dt.date()}
+_WALL_MS = (
+    (pl.col("finished_at") - pl.coalesce("received_at", "started_at"))
+    .dt.total_milliseconds()
+    .clip(lower_bound=0)
+)
+_SURFACE = known(
+    pl.col("channel").str.split_exact(":", 1).struct[0].str.strip_chars().str.to_lowercase(),
+    words.SURFACES,
+    None,
+)
+
+# Of closed runs, the ones that have a review row.
+HAS_REVIEW = (
+    (pl.col("agent") == words.REVIEW_AGENT)
+    & pl.col("verdict").is_not_null()
+    & ERROR_TYPE.ne_missing("restart_unclaimed")
+)
+
+
+def run_from_close(prices: Mapping[str, Price]) -> Columns:
+    replied = pl.col("is_reply_ok")
+    worked_out = {
+        **_FINISH,
+        "weight": pl.lit(1),
+        "status": status,
+        "outcome": OUTCOME,
+        "error_type": ERROR_TYPE,
+        "workspace": WORKSPACE,
+        "setup_reason": SETUP_REASON,
+        "start_kind": start_kind(WORKSPACE, SETUP_REASON),
+        "surface": _SURFACE,
+        "wall_ms": _WALL_MS,
+        "dominant_friction": _dominant_friction(),
+        "route_class": first_match([(pl.col("has_route"), "routed"), (OTHERWISE, "chosen")]),
+        "reply": first_match([(replied, "ok"), (~replied, "failed"), (OTHERWISE, "none")]),
+        "lineage": first_match([(pl.col("has_parent"), "child"), (OTHERWISE, "root")]),
+        **{f"{kind}_tokens": _sum_over_models(_model(f"{kind}_tokens")) for kind in _TOKEN_KINDS},
+        **_cost(prices),
+    }
+    return _as_they_are("state", *RUN_POINT.blobs, *RUN_POINT.doubles) | worked_out
+
+
+def run_from_point() -> Columns:
+    workspace = pl.col("workspace")
+    reason = known(
+        pl.col("setup_reason"),
+        words.SETUP_REASONS,
+        first_match([(workspace == "none", "lost_other"), (OTHERWISE, "fallback_other")]),
+    )
+    return {
+        **_as_they_are("state", "weight", *RUN_POINT.blobs),
+        # A point writes 0 for a number that was not recorded.
+        **{name: pl.when(pl.col(name) > 0).then(_whole(name)) for name in RUN_POINT.doubles},
+        **{name: pl.when(pl.col(name) > 0).then(name) for name in ("cost_usd", "profile_minutes")},
+        **_FINISH,
+        "wall_ms": _whole("wall_ms"),
+        "error_type": known(pl.col("error_type"), words.ERROR_TYPES, "unclassified"),
+        "setup_reason": reason,
+        "start_kind": start_kind(workspace, reason),
+        "dominant_friction": known(pl.col("dominant_friction"), words.FRICTIONS, None),
+        **{
+            name: known(pl.col(name), words.VOCABULARIES[name], None)
+            for name in ("surface", "route_class", "reply", "lineage")
+        },
+    }
+
+
+def review_from_close() -> Columns:
+    severities = pl.col("finding_severities").list
+    return {
+        **_as_they_are("run_id", "repository", "pull_request", "requester"),
+        **_FINISH,
+        "source": pl.lit("close"),
+        "weight": pl.lit(1),
+        "head_revision": pl.coalesce("review_head", "head_sha"),
+        "verdict": pl.col("verdict").replace(words.VERDICTS),
+        "surface": _SURFACE,
+        "duration_ms": _WALL_MS,
+        "findings": severities.len(),
+        **{f"{word}_findings": severities.count_matches(word) for word in words.SEVERITIES},
+    }
+
+
+def review_from_point() -> Columns:
+    return {
+        **_as_they_are("weight", *REVIEW_POINT.blobs),
+        **{name: _whole(name) for name in REVIEW_POINT.doubles},
+        **_FINISH,
+        "source": pl.lit("point"),
+        "surface": known(pl.col("surface"), words.SURFACES, None),
+    }
+
+
+def _as_they_are(*names: str) -> Columns:
+    return {name: pl.col(name) for name in names}
+
+
+def _whole(name: str) -> pl.Expr:
+    return pl.col(name).clip(lower_bound=0).cast(pl.Int64)
+
+
+def _dominant_friction() -> pl.Expr:
+    """Of the categories with a count, the longest; the first listed on a tie."""
+    friction = pl.element().struct
+    place = friction.field("category").replace_strict(
+        words.FRICTIONS, range(len(words.FRICTIONS)), default=None, return_dtype=pl.Int64
+    )
+    # One number that orders by duration, then by place, so that a plain maximum decides.
+    slots = len(words.FRICTIONS)
+    score = friction.field("duration_ms").fill_null(0) * slots + (slots - 1 - place)
+    best = pl.col("frictions").list.eval(pl.when(friction.field("count") > 0).then(score))
+    return (slots - 1 - best.list.max() % slots).replace_strict(
+        range(slots), words.FRICTIONS, default=None, return_dtype=pl.String
+    )
+
+
+def _model(field: str) -> pl.Expr:
+    return pl.element().struct.field(field)
+
+
+def _sum_over_models(value: pl.Expr) -> pl.Expr:
+    """Null when no model has the value."""
+    values = pl.col("usage_by_model").list.eval(value).list
+    return pl.when(values.max().is_not_null()).then(values.sum())
+
+
+def _cost(prices: Mapping[str, Price]) -> Columns:
+    """A model's own ``usd`` stands. Without one the price setting applies, unless it is null."""
+    priced, unpriced = [], []
+    for kind in _TOKEN_KINDS:
+        rates = {model: getattr(price, kind) for model, price in prices.items()}
+        listed = _model("model").replace_strict(
+            pl.Series(list(rates), dtype=pl.String),
+            pl.Series(list(rates.values()), dtype=pl.Float64),
+            default=None,
+        )
+        rate = pl.when(~_model("is_usd_null")).then(listed)
+        tokens = _model(f"{kind}_tokens")
+        priced.append(tokens * rate / 1_000_000)
+        unpriced.append(pl.when(_model("usd").is_null() & rate.is_null()).then(tokens))
+    at_list_price = pl.when(pl.coalesce(priced).is_not_null()).then(pl.sum_horizontal(priced))
+    return {
+        "cost_usd": _sum_over_models(pl.coalesce(_model("usd"), at_list_price)),
+        "unpriced_tokens": _sum_over_models(pl.sum_horizontal(unpriced)),
+    }

@@ -1,0 +1,119 @@
+"""What must hold for ``runs`` and ``reviews`` before anything is published."""
+
+from functools import partial
+
+import pandera.polars as pa
+import polars as pl
+from pandera.errors import SchemaErrors
+
+from pipelines.runs import vocabulary as words
+from pipelines.runs.points import MAX_WEIGHT
+from pipelines.runs.rules import (
+    Rule,
+    RuleSchema,
+    error_type_matches_outcome,
+    one_of,
+    required,
+    valid_run_id,
+)
+from pipelines.warehouse.catalog import EXAMPLES_SHOWN
+from pipelines.warehouse.connection import Connection, identifier
+from pipelines.warehouse.frames import batches
+from pipelines.warehouse.tables import Check, Finding
+
+_workspace, _reason = pl.col("workspace"), pl.col("setup_reason")
+_is_from_point = pl.col("state") == "fromPoint"
+_SHARED_RULES = [
+    *valid_run_id(),
+    *map(required, ("finished_at", "finished_on", "weight")),
+    Rule("weight", "weight", "is out of range", pl.col("weight").is_between(1, MAX_WEIGHT)),
+    one_of("surface", words.SURFACES),
+]
+
+
+def _of_closes(column: str, problem: str, holds: pl.Expr) -> Rule:
+    """A point's words are taken as written, so this binds only rows worked out from a close."""
+    return Rule(column, column, problem, _is_from_point | holds)
+
+
+def _not_negative(column: str) -> list[Rule]:
+    return [required(column), Rule(column, column, "is negative", pl.col(column) >= 0)]
+
+
+RUNS = RuleSchema(
+    "runs",
+    [
+        *_SHARED_RULES,
+        *map(required, ("state", "status")),
+        *_not_negative("wall_ms"),
+        one_of("state", ("closed", "fromPoint", "swept")),
+        one_of("dominant_friction", words.FRICTIONS),
+        *(
+            one_of(name, words.VOCABULARIES[name])
+            for name in (
+                *("status", "outcome", "error_type", "workspace", "setup_reason", "start_kind"),
+                *("route_class", "reply", "lineage"),
+            )
+        ),
+        *error_type_matches_outcome(),
+        _of_closes("outcome", "is missing", pl.col("outcome").is_not_null()),
+        _of_closes("weight", "is not 1", pl.col("weight") == 1),
+        _of_closes(
+            "workspace",
+            "must be none for a lost word, and only then",
+            _workspace.eq_missing("none")
+            == _reason.is_in(list(words.LOST_REASONS)).fill_null(False),
+        ),
+        _of_closes(
+            "setup_reason",
+            "must be a fallback word for a cold start, and only then",
+            pl.col("start_kind").eq_missing("cold")
+            == _reason.is_in(list(words.FALLBACK_REASONS)).fill_null(False),
+        ),
+    ],
+)
+REVIEWS = RuleSchema(
+    "reviews",
+    [
+        *_SHARED_RULES,
+        required("verdict"),
+        one_of("verdict", words.VOCABULARIES["verdict"]),
+        Rule("pull_request", "pull_request", "is below 1", pl.col("pull_request") >= 1),
+        *_not_negative("duration_ms"),
+        *_not_negative("findings"),
+        *(rule for word in words.SEVERITIES for rule in _not_negative(f"{word}_findings")),
+    ],
+)
+ONE_ROW_FOR_EACH_ID = pa.DataFrameSchema({"run_id": pa.Column(pl.String, unique=True)})
+
+
+def pandera_checks(table: str, schema: RuleSchema) -> tuple[Check, ...]:
+    return (
+        Check(
+            "pandera_schema",
+            "Known words, required values and invariants, by the table's Pandera schema.",
+            partial(_broken_rules, table, schema),
+        ),
+        Check("one_row_for_each_run_id", "No run is counted twice.", partial(_repeated_ids, table)),
+    )
+
+
+def _broken_rules(table: str, schema: RuleSchema, connection: Connection) -> Finding:
+    query = f"select {', '.join(map(identifier, schema.columns))} from {table}"
+    count, examples = 0, []
+    for frame in batches(connection, query):
+        for position, rule, value in schema.failures(frame):
+            count += 1
+            if count <= EXAMPLES_SHOWN:
+                run_id, problem = frame.item(position, "run_id"), f"{rule.field} {rule.problem}"
+                examples.append({"run_id": run_id, "problem": problem, "value": value})
+    return Finding(count, examples)
+
+
+def _repeated_ids(table: str, connection: Connection) -> Finding:
+    try:
+        ONE_ROW_FOR_EACH_ID.validate(connection.sql(f"select run_id from {table}").pl(), lazy=True)
+    except SchemaErrors as errors:
+        ids = errors.failure_cases.select(run_id="failure_case")
+        return Finding(ids.height, ids.unique().head(EXAMPLES_SHOWN).to_dicts())
+    return Finding(0)

@@ -1,0 +1,185 @@
+"""The tables that Polars builds from raw events."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from pipelines.runs import rows, schemas
+from pipelines.runs.resolution import LIVE_LIST_REACH, Evidence, first_of_each_id, resolve
+from pipelines.runs.vocabulary import VOCABULARIES
+from pipelines.settings import Price
+from pipelines.warehouse.catalog import declared_checks, documented_table, read_entries
+from pipelines.warehouse.connection import Connection, scalar
+from pipelines.warehouse.frames import append, batches
+from pipelines.warehouse.tables import Check, Lineage, Table
+
+Fill = Callable[[Connection, datetime], None]
+
+_DECIDING_COLUMNS = """
+    run_id, event_id, arrival, written_at, finished_at, is_provisional, is_restarting,
+    restart_until_at, status, failure_kind, answer_ending, is_reply_ok,
+    setup_requested, setup_reason, setup_seeding, setup_backend
+"""
+_STATE_LINEAGE: Lineage = {
+    "run_id": [("raw_closes", "run_id"), ("raw_run_points", "run_id")],
+    "state": [
+        *(("raw_closes", c) for c in ("is_provisional", "is_restarting", "restart_until_at")),
+        ("raw_run_points", "run_id"),
+        ("raw_live_lists", "run_ids"),
+        ("raw_quarantine", "run_id"),
+        ("refresh_clock", "clock_at"),
+    ],
+    "event_id": [("raw_closes", "event_id"), ("raw_run_points", "event_id")],
+    "deadline_at": [("raw_closes", "restart_until_at"), ("raw_closes", "finished_at")],
+    "waiting_since_at": [("raw_closes", "written_at"), ("raw_closes", "finished_at")],
+    "is_live": [("raw_live_lists", "run_ids")],
+    "is_quarantined": [("raw_quarantine", "run_id")],
+    "is_conflict": [("raw_closes", "status")],
+    "conflicting_event_id": [("raw_closes", "event_id")],
+    "conflicting_outcome": [("raw_closes", "status")],
+}
+
+
+@dataclass(frozen=True)
+class RowSource:
+    """A raw table, and the expressions that make rows of it."""
+
+    table: str
+    columns: rows.Columns
+
+
+def run_tables(prices: Mapping[str, Price]) -> list[Table]:
+    run_sources = (
+        RowSource("raw_closes", rows.run_from_close(prices)),
+        RowSource("raw_run_points", rows.run_from_point()),
+    )
+    review_sources = (
+        RowSource("raw_closes", rows.review_from_close()),
+        RowSource("raw_review_points", rows.review_from_point()),
+    )
+    return [
+        _table("refresh_clock", _fill_clock, kind="python"),
+        _table("vocabulary", _fill_vocabulary, kind="python"),
+        _table("run_states", _fill_states, _STATE_LINEAGE),
+        _table(
+            "runs",
+            partial(_fill_runs, run_sources),
+            _lineage(run_sources),
+            schemas.pandera_checks("runs", schemas.RUNS),
+        ),
+        _table(
+            "reviews",
+            partial(_fill_reviews, *review_sources),
+            {**_lineage(review_sources), "source": [("run_states", "state")]},
+            schemas.pandera_checks("reviews", schemas.REVIEWS),
+        ),
+    ]
+
+
+def _table(
+    name: str,
+    fill: Fill,
+    lineage: Lineage | None = None,
+    checks: Sequence[Check] = (),
+    kind: str = "polars",
+) -> Table:
+    entry = read_entries(Path(__file__).with_name("tables.yml"))[name]
+    table = documented_table(name, entry, "runs", kind)
+    sources = lineage or {}
+
+    def build(connection: Connection, clock: datetime) -> None:
+        connection.execute(f"create or replace table {table.definition}")
+        fill(connection, clock)
+
+    return replace(
+        table,
+        build=build,
+        depends_on=tuple(sorted({source for pairs in sources.values() for source, _ in pairs})),
+        lineage=lambda: sources,
+        checks=(*checks, *declared_checks(name, entry, VOCABULARIES)),
+    )
+
+
+def _lineage(sources: Sequence[RowSource]) -> Lineage:
+    """Read from the expressions themselves, so it cannot drift from them."""
+    lineage: dict[str, list[tuple[str, str]]] = {}
+    for source in sources:
+        for name, expression in source.columns.items():
+            lineage.setdefault(name, []).extend(
+                ("run_states", "state") if root in ("state", "is_swept") else (source.table, root)
+                for root in sorted(set(expression.meta.root_names()) - {""})
+            )
+    return lineage
+
+
+def _events(table: str) -> str:
+    return f"(select *, event_id as arrival from {table})"
+
+
+def _fill_clock(connection: Connection, clock: datetime) -> None:
+    connection.execute("insert into refresh_clock values (?)", [clock])
+
+
+def _fill_vocabulary(connection: Connection, _clock: datetime) -> None:
+    entries = [
+        (name, word, words[word] if isinstance(words, Mapping) else word)
+        for name, words in VOCABULARIES.items()
+        for word in words
+    ]
+    frame = pl.DataFrame(entries, schema=["vocabulary", "word", "label"], orient="row")
+    append(connection, "vocabulary", frame)
+
+
+def _fill_states(connection: Connection, _clock: datetime) -> None:
+    # The stored clock, which is older than this run's when the asset is materialised alone.
+    clock = scalar(connection, "select clock_at from refresh_clock")
+
+    def read(query: str, *parameters: object) -> pl.LazyFrame:
+        return connection.sql(query, params=parameters).pl().lazy()
+
+    evidence = Evidence(
+        closes=read(f"select {_DECIDING_COLUMNS} from {_events('raw_closes')}"),
+        run_points=read(
+            f"select run_id, event_id, arrival, weight, outcome from {_events('raw_run_points')}"
+        ),
+        live_lists=read(
+            f"select observed_at, run_ids from {_events('raw_live_lists')} where observed_at >= ?",
+            clock - LIVE_LIST_REACH,
+        ),
+        quarantined_ids=read(
+            "select distinct run_id from raw_quarantine"
+            " where resolved_at is null and run_id is not null"
+        ).collect()["run_id"],
+    )
+    append(connection, "run_states", resolve(evidence, clock))
+
+
+def _counted_events(table: str) -> str:
+    return f"""
+        select events.*, run_states.state, run_states.state = 'swept' as is_swept
+        from {table} as events inner join run_states using (event_id)
+    """
+
+
+def _fill_runs(sources: Sequence[RowSource], connection: Connection, _clock: datetime) -> None:
+    for source in sources:
+        for events in batches(connection, _counted_events(source.table)):
+            append(connection, "runs", events.lazy().select(**source.columns).collect())
+
+
+def _fill_reviews(
+    closes: RowSource, points: RowSource, connection: Connection, _clock: datetime
+) -> None:
+    for events in batches(connection, f"{_counted_events(closes.table)} where state = 'closed'"):
+        reviewed = events.lazy().filter(rows.HAS_REVIEW)
+        append(connection, "reviews", reviewed.select(**closes.columns).collect())
+    candidates = connection.sql(
+        f"select * from {_events(points.table)}"
+        " anti join (select run_id from run_states where state = 'closed') using (run_id)"
+    ).pl()
+    chosen = first_of_each_id(candidates.lazy(), "weight")
+    append(connection, "reviews", chosen.select(**points.columns).collect())

@@ -1,0 +1,123 @@
+refresh_clock:
+  description: >
+    The refresh's clock: `--as-of`, by default now. It decides the sweep and where the standard
+    windows end, and hides no event.
+  grain: []
+  columns:
+    clock_at: {type: timestamp, description: "The clock, in UTC."}
+
+vocabulary:
+  description: Every word that this release knows, with the label that people read.
+  grain: [vocabulary, word]
+  columns:
+    vocabulary: {type: varchar, description: "Such as `outcome` or `setup_reason`."}
+    word: {type: varchar, description: The word as it is stored.}
+    label: {type: varchar, description: Its plain label.}
+
+run_states:
+  description: >
+    Each run id resolved to its state and to the one event that counts: its first terminal close,
+    else its finest point, else the restart that nobody claimed.
+  grain: [run_id]
+  columns:
+    run_id: &run_id {type: varchar, description: The producer's id of the run.}
+    state:
+      type: varchar
+      description: "`closed`, `fromPoint`, `swept`, `awaitingSuccessor` or `provisional`."
+      tests: [{accepted_values: state}]
+    event_id: {type: bigint, description: The event that its run row comes from; null without a row.}
+    deadline_at: {type: timestamp, description: The greatest restart deadline of an id that is not closed.}
+    waiting_since_at: {type: timestamp, description: Since when an id without a row has been in its state.}
+    is_live: {type: boolean, description: "Not closed, and on the newest live list."}
+    is_quarantined: {type: boolean, description: "Not closed, and on an unresolved quarantined event."}
+    is_conflict: {type: boolean, description: A later terminal close has another outcome than the first.}
+    conflicting_event_id: {type: bigint, description: The first such close.}
+    conflicting_outcome: {type: varchar, description: Its outcome.}
+  audits:
+    none_waiting_over_a_day:
+      description: Ids that have been provisional or awaiting a successor for over a day.
+      severity: warn
+      query: |
+        select run_id, state, waiting_since_at
+        from run_states, refresh_clock
+        where waiting_since_at < clock_at - interval 1 day
+        order by waiting_since_at, run_id
+
+runs:
+  description: >
+    One row for each run, at its terminal close, with its outcome and its workspace. Weight every
+    count and sum by `weight`. Null means not recorded.
+  columns:
+    run_id: *run_id
+    state: {type: varchar, description: "Where the row comes from: `closed`, `fromPoint` or `swept`."}
+    weight: &weight {type: integer, description: How many runs the row stands for; above 1 only for a sampled point.}
+    finished_at: &finished_at {type: timestamp, description: "When the run finished, in UTC."}
+    finished_on: &finished_on {type: date, description: The UTC day that the row belongs to.}
+    agent: {type: varchar, description: "The agent, such as `review`."}
+    repository: &repository {type: varchar, description: "`owner/name`, in lower case."}
+    requester: &requester {type: varchar, description: Who asked for the run.}
+    surface: &surface {type: varchar, description: "Where it was asked for: `slack`, `mcp`, `web`, `http` or `cli`."}
+    channel: {type: varchar, description: The channel's id.}
+    model: {type: varchar, description: The run's main model.}
+    status: {type: varchar, description: The producer's status; `interrupted` for a swept run.}
+    outcome: {type: varchar, description: "`success`, `failure`, `error`, `timeout` or `cancellation`; null for a 16-blob point."}
+    error_type: {type: varchar, description: Why it was neither a success nor a cancellation.}
+    workspace: {type: varchar, description: The workspace that the run got.}
+    setup_reason: {type: varchar, description: "Why it got a cold start, or nothing."}
+    start_kind: {type: varchar, description: "`warm`, `restored` or `cold`, for a run that asked for a warm workspace and got any."}
+    wall_ms: {type: bigint, description: From the request's arrival (else the start) to the finish.}
+    getting_ready_ms: {type: bigint, description: Time to ready.}
+    thinking_ms: {type: bigint, description: Time in the model.}
+    tools_ms: {type: bigint, description: Time in tools.}
+    finishing_up_ms: {type: bigint, description: Time wrapping up.}
+    overhead_ms: {type: bigint, description: The platform's own time.}
+    not_recorded_ms: {type: bigint, description: Time that the producer did not record.}
+    not_loaded_ms: {type: bigint, description: Time whose record the producer did not load.}
+    dominant_friction: {type: varchar, description: The friction category that took longest.}
+    turns: {type: bigint, description: Model turns.}
+    steps: {type: bigint, description: Steps.}
+    tool_calls: {type: bigint, description: Tool calls.}
+    events: {type: bigint, description: Events in the producer's record.}
+    input_tokens: {type: bigint, description: Summed over models.}
+    output_tokens: {type: bigint, description: Summed over models.}
+    cache_read_tokens: {type: bigint, description: Summed over models.}
+    cache_write_tokens: {type: bigint, description: Summed over models.}
+    cost_usd: {type: double, description: "Dollars, as recorded or by the price setting."}
+    unpriced_tokens: {type: bigint, description: Tokens that `cost_usd` leaves out.}
+    preset: {type: varchar, description: The profile's preset.}
+    machine_class: {type: varchar, description: The profile's machine.}
+    identity: {type: varchar, description: The profile's identity.}
+    profile_minutes: {type: double, description: The profile's time budget.}
+    route_class: {type: varchar, description: "`routed` or `chosen`."}
+    reply: {type: varchar, description: "Whether the answer reached the requester: `ok`, `failed` or `none`."}
+    lineage: {type: varchar, description: "`child` of another run, or `root`."}
+  audits:
+    every_resolved_id_has_a_row:
+      description: The rows are exactly the ids that are closed, swept or known from a point.
+      query: |
+        select run_id
+        from (select run_id, true as has_row from runs)
+        full join (select run_id, true as is_due from run_states where event_id is not null)
+            using (run_id)
+        where has_row is null or is_due is null
+
+reviews:
+  description: One row for each run of the review agent that gave a verdict.
+  columns:
+    run_id: *run_id
+    source: {type: varchar, description: "`close` or `point`."}
+    weight: *weight
+    finished_at: *finished_at
+    finished_on: *finished_on
+    repository: *repository
+    pull_request: {type: bigint, description: The pull request's number; null for a branch review.}
+    head_revision: {type: varchar, description: The commit that was reviewed.}
+    verdict: {type: varchar, description: "`approved` or `changes_requested`."}
+    requester: *requester
+    surface: *surface
+    duration_ms: {type: bigint, description: The run's wall time.}
+    findings: {type: bigint, description: "All findings, of unknown severity too."}
+    blocking_findings: {type: bigint, description: Findings of this severity.}
+    major_findings: {type: bigint, description: Findings of this severity.}
+    minor_findings: {type: bigint, description: Findings of this severity.}
+    nit_findings: {type: bigint, description: Findings of this severity.}
