@@ -1,0 +1,179 @@
+"""A batch of lines to validated frames, one for each raw table. Nothing here touches a file."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+import pyarrow as pa
+
+from pipelines.ingest import schemas
+from pipelines.ingest.close_rows import CLOSE_ROW, FLAG, TEXT, TIME, WHOLE
+from pipelines.ingest.decode import Kind, Row, decode_event
+from pipelines.ingest.json_text import run_id_in
+from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.tables import decoded_columns
+from pipelines.runs.points import MAX_BLOB_BYTES, REVIEW_POINT, RUN_POINT, Layout, named_columns
+from pipelines.runs.rules import RuleSchema
+from pipelines.runs.vocabulary import VOCABULARIES
+
+# Raise this when a change lets in a line that was refused, and the quarantine is tried again.
+# A change of vocabulary does so by itself.
+DECODER_REVISION = 1
+DECODER = hashlib.sha256(
+    repr([DECODER_REVISION, {name: sorted(words) for name, words in VOCABULARIES.items()}]).encode()
+).hexdigest()[:12]
+
+_LOWER_CASED = {
+    *VOCABULARIES,
+    *("agent", "repository", "answer_ending", "dominant_friction"),
+    *("setup_requested", "setup_seeding", "setup_backend"),
+}
+
+
+@dataclass(frozen=True)
+class Rejection:
+    position: int
+    problem: BadEventError
+    run_id: str | None
+
+
+@dataclass
+class DecodedBatch:
+    """Each line is in exactly one of these three, by its position in the batch."""
+
+    frames: dict[Kind, pl.DataFrame] = field(default_factory=dict)
+    rejections: list[Rejection] = field(default_factory=list)
+    ignored: list[int] = field(default_factory=list)
+
+
+def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
+    batch = DecodedBatch()
+    rows: dict[Kind, tuple[list[int], list[Row]]] = {kind: ([], []) for kind in Kind}
+    for position, line in enumerate(lines):
+        try:
+            event = decode_event(line)
+        except BadEventError as problem:
+            # Without its traceback, which would keep the parsed line alive.
+            batch.rejections.append(
+                Rejection(position, problem.with_traceback(None), run_id_in(line))
+            )
+            continue
+        if event is None:
+            batch.ignored.append(position)
+        else:
+            positions, kept = rows[event[0]]
+            positions.append(position)
+            kept.append(event[1])
+    for kind, (positions, kept) in rows.items():
+        if kept:
+            batch.frames[kind] = _validated(kind, positions, kept, batch.rejections)
+    return batch
+
+
+def _validated(
+    kind: Kind, positions: list[int], rows: list[Row], rejections: list[Rejection]
+) -> pl.DataFrame:
+    form = _FORMS[kind]
+    decoded = pl.DataFrame(pa.RecordBatch.from_struct_array(pa.array(rows, form.row_type)))
+    frame = form.tidy(decoded.lazy()).with_columns(position=pl.Series(positions)).collect()
+    bad = []
+    for index, rule, value in form.schema.failures(frame):
+        run_id = frame.item(index, "run_id") if "run_id" in frame.columns else None
+        problem = BadEventError(f"{rule.field} {rule.problem}", value)
+        rejections.append(Rejection(positions[index], problem, run_id and run_id[:64]))
+        bad.append(positions[index])
+    good = frame.filter(~pl.col("position").is_in(bad)) if bad else frame
+    return good.select("position", *decoded_columns(kind.value)).with_columns(form.casts)
+
+
+def _tidy(text: pl.Expr, *, lower: bool) -> pl.Expr:
+    text = text.str.strip_chars().str.normalize("NFC")
+    text = text.str.to_lowercase() if lower else text
+    return pl.when(text != "").then(text)
+
+
+def _tidy_texts(frame: pl.LazyFrame) -> pl.LazyFrame:
+    return frame.with_columns(
+        _tidy(pl.col(name), lower=name in _LOWER_CASED)
+        for name, dtype in frame.collect_schema().items()
+        if dtype == pl.String
+    )
+
+
+def _tidy_closes(frame: pl.LazyFrame) -> pl.LazyFrame:
+    def keys(column: str, key: str, *, lower: bool) -> pl.Expr:
+        tidied = pl.element().struct.with_fields(_tidy(pl.field(key), lower=lower).alias(key))
+        return pl.col(column).list.eval(tidied)
+
+    return _tidy_texts(frame).with_columns(
+        pl.col("finding_severities").list.eval(_tidy(pl.element(), lower=True)),
+        keys("usage_by_model", "model", lower=False),
+        keys("frictions", "category", lower=True),
+        is_swept=False,
+    )
+
+
+def _tidy_points(layout: Layout) -> Callable[[pl.LazyFrame], pl.LazyFrame]:
+    is_oversized = pl.element().str.strip_chars().str.len_bytes() > MAX_BLOB_BYTES
+
+    def tidy(frame: pl.LazyFrame) -> pl.LazyFrame:
+        named = frame.select(
+            "weight",
+            "is_padded",
+            index_count=pl.col("indexes").list.len(),
+            blob_count=pl.col("blobs").list.len(),
+            double_count=pl.col("doubles").list.len(),
+            oversized_text=pl.concat_list("indexes", "blobs")
+            .list.filter(is_oversized)
+            .list.first(),
+            **named_columns(layout),
+        )
+        return _tidy_texts(named).with_columns(pl.col(layout.doubles).fill_null(0))
+
+    return tidy
+
+
+def _tidy_live_lists(frame: pl.LazyFrame) -> pl.LazyFrame:
+    ids = pl.col("run_ids").list.eval(_tidy(pl.element(), lower=False))
+    return frame.with_columns(ids.list.drop_nulls().list.unique().list.sort())
+
+
+@dataclass(frozen=True)
+class _Form:
+    row_type: pa.DataType
+    tidy: Callable[[pl.LazyFrame], pl.LazyFrame]
+    schema: RuleSchema
+    casts: Sequence[pl.Expr] = ()  # Safe only once the schema has passed.
+
+
+_POINT_ROW = pa.struct(
+    [
+        ("indexes", pa.list_(TEXT)),
+        ("blobs", pa.list_(TEXT)),
+        ("doubles", pa.list_(pa.float64())),
+        ("weight", WHOLE),
+        ("is_padded", FLAG),
+    ]
+)
+_FINISH = pl.col("finished_at").cast(pl.Int64).cast(pl.Datetime("ms"))
+_FORMS = {
+    Kind.CLOSE: _Form(CLOSE_ROW, _tidy_closes, schemas.CLOSES),
+    Kind.RUN_POINT: _Form(_POINT_ROW, _tidy_points(RUN_POINT), schemas.RUN_POINTS, [_FINISH]),
+    Kind.REVIEW_POINT: _Form(
+        _POINT_ROW,
+        _tidy_points(REVIEW_POINT),
+        schemas.REVIEW_POINTS,
+        [_FINISH, pl.col("pull_request").cast(pl.Int64)],
+    ),
+    Kind.LIVE_LIST: _Form(
+        pa.struct([("observed_at", TIME), ("run_ids", pa.list_(TEXT))]),
+        _tidy_live_lists,
+        schemas.OBSERVATIONS,
+    ),
+    Kind.FAILED_WRITES: _Form(
+        pa.struct([("observed_at", TIME), ("run_rows", WHOLE), ("review_rows", WHOLE)]),
+        _tidy_texts,
+        schemas.OBSERVATIONS,
+    ),
+}

@@ -1,0 +1,92 @@
+"""Which files a refresh looks at, and in what order."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+
+ENDINGS = (".jsonl", ".ndjson", ".json")
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: Path
+    name: str  # As the ledger knows it.
+    size_bytes: int
+    signature: str | None  # None when the path cannot be examined; reading it then says why.
+
+
+@dataclass(frozen=True)
+class Discovery:
+    files: list[InputFile]
+    passed_over: int
+
+
+def is_event_file(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(ENDINGS)
+
+
+def ledger_name(folder: DataFolder, path: Path) -> str:
+    """Relative inside the data folder, so that the folder can move."""
+    name = str(path).removeprefix(f"{folder.root}{os.sep}")
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def canonical(path: Path) -> Path:
+    """One spelling for each file. A link keeps its own name, whose ending says how to read it."""
+    path = path.expanduser()
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def check_named_paths(paths: Sequence[Path]) -> None:
+    for path in map(Path.expanduser, paths):
+        if not path.exists():
+            raise CloseoutError(f"{path} does not exist.")
+        if not path.is_dir() and not (path.is_file() and is_event_file(path)):
+            raise CloseoutError(
+                f"{path} is not an event file: the name must end in {', '.join(ENDINGS)},"
+                " or one of those and .gz."
+            )
+
+
+def discover(folder: DataFolder, paths: Sequence[Path] = ()) -> Discovery:
+    """The event files of the inbox and the given paths, in path order."""
+    check_named_paths(paths)
+    events: set[Path] = set()
+    others: set[Path] = set()
+    for root in (folder.inbox, *map(canonical, paths)):
+        for path, is_event in _walk(root, folder) if root.is_dir() else [(root, True)]:
+            (events if is_event else others).add(path)
+    events.discard(folder.inbox)
+    return Discovery([_examine(folder, path) for path in sorted(events)], len(others))
+
+
+def _walk(root: Path, folder: DataFolder) -> Iterator[tuple[Path, bool]]:
+    unlistable: list[OSError] = []
+    seen = {folder.root}
+    for parent, folders, names in os.walk(root, onerror=unlistable.append, followlinks=True):
+        here = Path(parent)
+        # The data folder holds Closeout's own files, and a link may lead in a circle.
+        if here.resolve() in seen:
+            folders.clear()
+            if here != root:
+                continue
+        seen.add(here.resolve())
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (here / name for name in names if not name.startswith(".")):
+            yield path, is_event_file(path) and not path.is_fifo()
+    yield from ((Path(error.filename), True) for error in unlistable)
+
+
+def _examine(folder: DataFolder, path: Path) -> InputFile:
+    name = ledger_name(folder, path)
+    try:
+        status = path.stat()
+    except OSError:
+        return InputFile(path, name, 0, None)
+    # The change time catches a rewrite that keeps the size and restores the modification time.
+    signature = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return InputFile(path, name, status.st_size, signature)

@@ -1,0 +1,51 @@
+"""Keeps the first copy of each event, and notes where the others were seen."""
+
+from pipelines.ingest.decode import Kind
+from pipelines.ingest.tables import decoded_columns
+from pipelines.warehouse.connection import Connection, identifier
+
+
+def remove_duplicates(connection: Connection, kind: Kind, load_id: int) -> list[int]:
+    """Take this load's duplicates out again before it commits, and give their event ids.
+
+    Events are compared field by field. A stored hash would have to stay the same in every release.
+    """
+    table, columns = kind.value, decoded_columns(kind.value)
+    cheap_key = "observed_at" if "observed_at" in columns else "run_id, finished_at"
+    connection.execute(
+        f"""
+        create or replace temp table copies as
+        with new_keys as (
+            select hash({cheap_key}) as cheap_key from {table} where load_id = $load
+        ),
+        repeated_keys as (
+            select hash({cheap_key}) as cheap_key
+            from {table}
+            where hash({cheap_key}) in (select cheap_key from new_keys)
+            group by all
+            having count(*) > 1
+        )
+        select
+            event_id, file, line,
+            first({{'event_id': event_id, 'file': file, 'line': line}}) over (
+                partition by {", ".join(map(identifier, columns))} order by load_id, event_id
+            ) as original
+        from {table}
+        where hash({cheap_key}) in (select cheap_key from repeated_keys)
+        qualify event_id <> original['event_id']
+        """,
+        {"load": load_id},
+    )
+    # A file that has grown is read from its start, which shows no event in a new place.
+    connection.execute(f"""
+        insert into raw_duplicates by name
+        select event_id, file, line, original.event_id as original_event_id
+        from copies
+        where (file, line) <> (original.file, original.line) and not exists (
+            select 1 from raw_duplicates as seen
+            where seen.original_event_id = copies.original.event_id
+                and seen.file = copies.file and seen.line = copies.line
+        );
+        delete from {table} where event_id in (select event_id from copies);
+    """)
+    return connection.sql("select event_id from copies").pl()["event_id"].to_list()

@@ -1,0 +1,23 @@
+"""Why an event is quarantined."""
+
+import json
+
+_LONGEST_VALUE = 120
+
+
+class BadEventError(Exception):
+    """``cause`` names the field and the fault, and so groups; ``reason`` adds the value."""
+
+    def __init__(self, cause: str, value: object = None) -> None:
+        super().__init__(cause, value)
+        self.cause = _encodable(cause)
+        self.reason = self.cause if value is None else f"{self.cause}: {_shown(value)}"
+
+
+def _shown(value: object) -> str:
+    text = _encodable(json.dumps(value, ensure_ascii=False, default=str))
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
