@@ -1,0 +1,73 @@
+"""The one JSON report that the terminal, the pages and the API all show."""
+
+from datetime import datetime
+
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.figures import Json, total
+from pipelines.report.scope import Selection
+from pipelines.report.system import system
+from pipelines.report.usage import max_sample_interval, usage
+from pipelines.runs.vocabulary import STATES
+from pipelines.settings import Settings
+from pipelines.times import iso
+from pipelines.warehouse.connection import Connection, records, scalar
+from pipelines.warehouse.snapshots import open_snapshot
+
+
+def read_report(settings: Settings, selection: Selection | None = None) -> Json:
+    """The report of the data folder's published snapshot."""
+    with open_snapshot(settings.folder) as snapshot:
+        return build_report(snapshot, settings, selection or Selection())
+
+
+def refresh_clock(snapshot: Connection) -> datetime:
+    clock: datetime = scalar(snapshot, "select clock_at from refresh_clock")
+    return clock
+
+
+def build_report(snapshot: Connection, settings: Settings, selection: Selection) -> Json:
+    clock = refresh_clock(snapshot)
+    scope = selection.scope(clock)
+    aggregates = Aggregates(snapshot, scope)
+    agents = records(snapshot, "select * from runs_by_agent order by runs desc, agent")
+    newest = max((agent["last_finished_at"] for agent in agents), default=None)
+    failed = records(snapshot, "select run_rows as run, review_rows as review from failed_writes")
+    return {
+        "range": {"from": str(scope.days[0]), "to": str(scope.days[-1]), "days": len(scope.days)},
+        "filters": {
+            "agent": scope.agent,
+            "repository": scope.repository,
+            "requester": scope.requester,
+            "surface": scope.surface,
+        },
+        "refreshedAt": iso(clock),
+        "newestRunAt": newest and iso(newest),
+        "maxSampleInterval": max_sample_interval(aggregates),
+        "usage": usage(aggregates, settings),
+        "system": {
+            **system(aggregates, settings.report),
+            "failedWrites": failed[0] if failed else None,
+        },
+        "data": data_counts(snapshot),
+        "available": [
+            {
+                "agent": agent["agent"],
+                "runs": agent["runs"],
+                "from": str(agent["first_finished_at"].date()),
+                "to": str(agent["last_finished_at"].date()),
+            }
+            for agent in agents
+        ],
+    }
+
+
+def data_counts(snapshot: Connection) -> Json:
+    states = records(snapshot, "select * from ids_by_state")
+    return {
+        **dict.fromkeys(STATES, 0),
+        **{row["state"]: row["ids"] for row in states},
+        "conflicts": total(states, "conflicts"),
+        "quarantined": scalar(
+            snapshot, "select count(distinct digest) from quarantine where resolved_at is null"
+        ),
+    }

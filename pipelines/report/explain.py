@@ -1,0 +1,113 @@
+"""The story of one run id: its events, which one counted and why, and the resulting rows."""
+
+from datetime import datetime
+
+from pipelines.errors import CloseoutError
+from pipelines.report.build import refresh_clock
+from pipelines.report.figures import Json
+from pipelines.report.formats import plain
+from pipelines.text import tidy_id
+from pipelines.times import iso
+from pipelines.warehouse.connection import Connection, records
+
+
+class UnknownRunError(CloseoutError):
+    pass
+
+
+def explain_run(snapshot: Connection, run_id: str) -> Json:
+    run_id = tidy_id(run_id)
+
+    def rows(table: str, order: str = "run_id") -> list[Json]:
+        return records(snapshot, f"from {table} where run_id = ? order by {order}", [run_id])
+
+    events, bad = rows("run_events", "event_id"), rows("quarantine", "event_id")
+    if not events and not bad:
+        raise UnknownRunError(f"No loaded event has the run id {run_id!r}.")
+    state, run, review = (next(iter(rows(t)), None) for t in ("run_states", "runs", "reviews"))
+    counted = _counted_ids(events, state, review)
+    return {
+        "runId": run_id,
+        "state": state and state["state"],
+        "why": _why(state, events, refresh_clock(snapshot)),
+        "conflict": bool(state and state["is_conflict"]),
+        "events": [
+            {
+                **as_json(event, "file", "line", "kind", "status", "written_at", "finished_at"),
+                "weight": event["weight"],
+                "counted": event["event_id"] in counted,
+                "duplicate": event["original_event_id"] is not None,
+                "why": _event_why(event, events, state, counted),
+            }
+            for event in events
+        ],
+        "quarantined": [as_json(entry, "file", "line", "reason", "resolved_at") for entry in bad],
+        "run": run and as_json(run, *run),
+        "review": review and as_json(review, *review),
+    }
+
+
+def as_json(row: Json, *columns: str) -> Json:
+    """Columns under the report's kind of key, with times as ISO 8601."""
+    return {_camel(column): plain(row[column]) for column in columns}
+
+
+def _camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.title() for word in rest)
+
+
+def _counted_ids(events: list[Json], state: Json | None, review: Json | None) -> set[int]:
+    counted = {state["event_id"]} if state and state["event_id"] else set()
+    if review and review["source"] == "point":
+        points = (e for e in events if e["kind"] == "review_point" and not e["original_event_id"])
+        counted.add(next(e["event_id"] for e in points if e["weight"] == review["weight"]))
+    return counted
+
+
+def _why(state: Json | None, events: list[Json], clock: datetime) -> str:
+    if state is None:
+        if events:
+            return "It has a review point but no close and no run point, so it has no run row."
+        return "Its only events are quarantined, so it has no row."
+    deadline = state["deadline_at"] and iso(state["deadline_at"])
+    match state["state"]:
+        case "closed":
+            return "It has a terminal close. The first one written counts, and nothing replaces it."
+        case "fromPoint":
+            return "It has no terminal close, so its run point of lowest weight counts."
+        case "swept":
+            return f"It was restarting, and no successor had closed or claimed it by {deadline}."
+        case "provisional":
+            return "It has provisional writes alone, so it has no row yet."
+    if state["deadline_at"] >= clock:
+        return f"It is restarting, and a successor has until {deadline}. It has no row yet."
+    held = (
+        "it is on the newest live list" if state["is_live"] else "one of its events is quarantined"
+    )
+    return f"Its restart deadline, {deadline}, has passed, but {held}, so it is not swept."
+
+
+def _event_why(event: Json, events: list[Json], state: Json | None, counted: set[int]) -> str:
+    word = state and state["state"]
+    if event["original_event_id"]:
+        first = next(e for e in events if e["event_id"] == event["original_event_id"])
+        return f"A duplicate of {first['file']}:{first['line']}."
+    if event["event_id"] in counted:
+        return {
+            "terminal": "Counted: the first terminal close.",
+            "restarting": "Counted: the restart with the greatest deadline, which nobody claimed.",
+            "run_point": "Counted: the run point of lowest weight.",
+            "review_point": "Counted as the review: the review point of lowest weight.",
+        }[event["kind"]]
+    if state and event["event_id"] == state["conflicting_event_id"]:
+        return (
+            f"A conflict: a later terminal close, whose outcome is {state['conflicting_outcome']}."
+        )
+    if event["kind"].endswith("point"):
+        return "The terminal close wins." if word == "closed" else "Another point wins."
+    return {
+        "terminal": "A later terminal close; the first stands.",
+        "restarting": "Not terminal: a successor was expected.",
+        "provisional": "Not terminal: a placeholder from the run's start.",
+    }[event["kind"]]

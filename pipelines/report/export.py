@@ -1,0 +1,56 @@
+"""Published rows, out of the snapshot."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import polars as pl
+import pyarrow.parquet
+
+from pipelines.report.formats import csv_lines, json_lines, stream
+from pipelines.runs.points import review_points, run_points
+from pipelines.warehouse.connection import Connection
+
+_QUERIES = {
+    "runs": "select * from runs order by finished_at, run_id",
+    "reviews": "select * from reviews order by finished_at, run_id",
+    "quarantine": "select * exclude (event_id) from quarantine order by event_id",
+}
+
+
+def export(snapshot: Connection, subject: str, file_format: str, output: BinaryIO) -> None:
+    if subject == "points":
+        _export_points(snapshot, file_format, output)
+    elif file_format == "parquet":
+        reader = snapshot.sql(_QUERIES[subject]).to_arrow_reader()
+        with pyarrow.parquet.ParquetWriter(output, reader.schema) as writer:
+            for batch in reader:
+                writer.write_batch(batch)
+    else:
+        lines = csv_lines if file_format == "csv" else json_lines
+        output.writelines(line.encode() for line in lines(*stream(snapshot, _QUERIES[subject])))
+
+
+def _export_points(snapshot: Connection, file_format: str, output: BinaryIO) -> None:
+    points = pl.concat(
+        [
+            run_points(snapshot.sql(_QUERIES["runs"]).pl()),
+            review_points(snapshot.sql(_QUERIES["reviews"]).pl()),
+        ]
+    )
+    if file_format == "parquet":
+        points.write_parquet(output)
+    else:
+        lines = (
+            csv_lines(points.columns, points.iter_rows())
+            if file_format == "csv"
+            else _as_written(points)
+        )
+        output.writelines(line.encode() for line in lines)
+
+
+def _as_written(points: pl.DataFrame) -> Iterator[str]:
+    """As the producer writes them: whole numbers without a fraction, and no weight of 1."""
+    for indexes, blobs, doubles, weight in points.iter_rows():
+        numbers = [int(double) if double.is_integer() else double for double in doubles]
+        row = [indexes, blobs, numbers, *([weight] if weight else [])]
+        yield from json_lines(points.columns[: len(row)], [row])

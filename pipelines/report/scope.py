@@ -1,0 +1,83 @@
+"""Which rows a report is about."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+from pipelines.errors import CloseoutError
+from pipelines.runs.vocabulary import NOT_RECORDED, REVIEW_AGENT, SURFACES
+from pipelines.text import tidy_id
+
+MAX_DAYS = 366
+DEFAULT_DAYS = 7
+ONE_DAY = timedelta(days=1)
+
+
+class BadParameterError(CloseoutError):
+    def __init__(self, parameter: str, problem: str) -> None:
+        super().__init__(f"`{parameter}` {problem}.")
+        self.parameter = parameter
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A row of the ``report_scope`` table."""
+
+    from_at: datetime
+    until_at: datetime
+    agent: str = REVIEW_AGENT
+    repository: str | None = None
+    requester: str | None = None
+    surface: str | None = None
+
+    @property
+    def days(self) -> list[date]:
+        count = -((self.from_at - self.until_at) // ONE_DAY)
+        return [self.from_at.date() + offset * ONE_DAY for offset in range(count)]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A range and filters as someone typed them. Empty text means absent."""
+
+    from_day: str | None = None
+    to_day: str | None = None
+    agent: str | None = None
+    repository: str | None = None
+    requester: str | None = None
+    surface: str | None = None
+
+    def scope(self, clock: datetime) -> Scope:
+        last = _day("to", self.to_day) or clock.date()
+        first = _day("from", self.from_day) or last - (DEFAULT_DAYS - 1) * ONE_DAY
+        if first > last:
+            raise BadParameterError("from", f"({first}) is after `to` ({last})")
+        if (days := (last - first).days + 1) > MAX_DAYS:
+            raise BadParameterError("from", f"to `to` is {days:,} days; the most is {MAX_DAYS}")
+        surface = _word(self.surface)
+        if surface not in (None, NOT_RECORDED, *SURFACES):
+            raise BadParameterError("surface", f"is {surface!r}, not one of {', '.join(SURFACES)}")
+        return Scope(
+            from_at=datetime.combine(first, time()),
+            until_at=datetime.combine(last + ONE_DAY, time()),
+            agent=_word(self.agent) or REVIEW_AGENT,
+            repository=_word(self.repository),
+            requester=tidy_id(self.requester or "") or None,
+            surface=surface,
+        )
+
+
+def _word(text: str | None) -> str | None:
+    return tidy_id(text or "").lower() or None
+
+
+def _day(parameter: str, text: str | None) -> date | None:
+    if not (text := (text or "").strip()):
+        return None
+    problem = f"is {text[:40]!r}, which is no day; write YYYY-MM-DD"
+    if not re.fullmatch(r"(19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}", text):
+        raise BadParameterError(parameter, problem)
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise BadParameterError(parameter, problem) from None

@@ -1,0 +1,98 @@
+"""The report's ``system``: whether the platform is healthy, and why not."""
+
+from pipelines.report.aggregates import Aggregates, Rows
+from pipelines.report.figures import (
+    Json,
+    grouped,
+    ranked,
+    reason_class,
+    runs_by,
+    success_rate,
+    tile,
+    total,
+    warm_share,
+)
+from pipelines.report.scope import ONE_DAY
+from pipelines.report.usage import review_totals
+from pipelines.runs.vocabulary import COLD_START_WORKSPACES, NOT_RECORDED
+from pipelines.settings import Judgements
+
+
+def tiles(aggregates: Aggregates, judgements: Judgements) -> Json:
+    runs, setups = aggregates.rows("runs_by_day"), aggregates.rows("setup_by_day")
+    return {
+        "runSuccessRate": success_rate(runs),
+        "warmStartShare": warm_share(setups, judgements),
+        "lostAtSetup": tile(runs_by(setups, "workspace").get("none", 0), total(runs)),
+        "reviewsWithVerdict": tile(total(review_totals(aggregates), "reviews"), total(runs)),
+    }
+
+
+def system(aggregates: Aggregates, judgements: Judgements) -> Json:
+    runs, setups = aggregates.rows("runs_by_day"), aggregates.rows("setup_by_day")
+    runs_of_day, setups_of_day = grouped(runs, "day"), grouped(setups, "day")
+    outcomes = runs_by(runs, "outcome")
+    error_types = runs_by([row for row in setups if row["error_type"]], "error_type")
+    reasons = runs_by([row for row in setups if row["setup_reason"]], "setup_reason")
+    by_workspace = _by_workspace(aggregates.rows("timing_by_workspace"))
+    return {
+        "tiles": tiles(aggregates, judgements),
+        "unclassified": error_types.get("unclassified", 0),
+        "outcomeNotRecorded": outcomes.get(NOT_RECORDED, 0),
+        "firstFullyRecordedDay": _first_fully_recorded_day(aggregates),
+        "outcomes": outcomes,
+        "byDay": [
+            {
+                "day": str(day),
+                "byWorkspace": runs_by(setups_of_day[day], "workspace"),
+                "warmStartShare": warm_share(setups_of_day[day], judgements),
+                "runSuccessRate": success_rate(runs_of_day[day]),
+            }
+            for day in aggregates.scope.days
+        ],
+        "setupReasons": [
+            {"reason": reason, "class": reason_class(reason, judgements), "runs": count}
+            for reason, count in reasons.items()
+        ],
+        "errorTypes": [{"errorType": word, "runs": count} for word, count in error_types.items()],
+        "byWorkspace": by_workspace,
+        "coldStartCost": _cold_start_cost(by_workspace),
+    }
+
+
+def _first_fully_recorded_day(aggregates: Aggregates) -> str | None:
+    days = aggregates.scope.days
+    gaps = [row["day"] for row in aggregates.rows("runs_by_day") if row["outcome"] is None]
+    first = max(gaps) + ONE_DAY if gaps else days[0]
+    return str(first) if first <= days[-1] else None
+
+
+def _by_workspace(timings: Rows) -> list[Json]:
+    entries = (
+        {
+            "workspace": row["workspace"] or NOT_RECORDED,
+            "runs": row["runs"],
+            "p50Ms": row["p50_ms"],
+            "p50ReadyMs": row["p50_ready_ms"],
+        }
+        for row in timings
+    )
+    return ranked(entries, "workspace")
+
+
+def _cold_start_cost(by_workspace: list[Json]) -> list[Json]:
+    warm = next((entry for entry in by_workspace if entry["workspace"] == "resident"), {})
+
+    def extra(cold: Json, key: str) -> int | None:
+        return None if cold[key] is None or warm.get(key) is None else int(cold[key] - warm[key])
+
+    return [
+        {
+            "workspace": cold["workspace"],
+            "runs": cold["runs"],
+            "extraMs": extra(cold, "p50Ms"),
+            "extraReadyMs": extra(cold, "p50ReadyMs"),
+        }
+        for cold in by_workspace
+        if cold["workspace"] in COLD_START_WORKSPACES
+    ]

@@ -1,0 +1,111 @@
+"""The report's ``usage``: how much the agent is used, by whom, and what comes of it."""
+
+from pipelines.report.aggregates import Aggregates, Rows
+from pipelines.report.figures import Json, grouped, ranked, runs_by, total
+from pipelines.runs.vocabulary import SEVERITIES
+from pipelines.settings import Settings
+
+# There can be a million pull requests, so they are counted where they are.
+_BY_REVIEW_COUNT = """
+    select
+        if(pull_request is null, null, reviews) as reviews_each,
+        count(*) as pull_requests,
+        max(max_weight) as max_weight,
+        sum(columns(* exclude (scope, repository, pull_request, max_weight)))
+    from model
+    group by reviews_each
+    order by reviews_each
+"""
+
+
+def review_totals(aggregates: Aggregates) -> Rows:
+    """Pull requests grouped by their number of reviews; branch reviews have a row without one."""
+    return aggregates.rows("reviews_by_pull_request", _BY_REVIEW_COUNT)
+
+
+def max_sample_interval(aggregates: Aggregates) -> int:
+    rows = aggregates.rows("runs_by_day") + review_totals(aggregates)
+    return max((row["max_weight"] for row in rows), default=1)
+
+
+def usage_totals(aggregates: Aggregates) -> Json:
+    runs, reviews = aggregates.rows("runs_by_day"), review_totals(aggregates)
+    return {
+        "runs": total(runs),
+        "succeeded": _succeeded(runs),
+        "wallMs": total(runs, "wall_ms"),
+        "duration": {"runs": _succeeded(runs), **_quantiles(aggregates.rows("duration_overall"))},
+        "pullRequests": total([row for row in reviews if row["reviews_each"]], "pull_requests"),
+        "verdicts": {word: total(reviews, word) for word in ("approved", "changes_requested")},
+        "findings": {
+            "total": total(reviews, "findings"),
+            **{word: total(reviews, f"{word}_findings") for word in SEVERITIES},
+        },
+    }
+
+
+def usage(aggregates: Aggregates, settings: Settings) -> Json:
+    days = grouped(aggregates.rows("runs_by_day"), "day")
+    histogram = aggregates.rows("duration_histogram", "select minute, runs from model order by 1")
+    return {
+        **usage_totals(aggregates),
+        "byDay": [
+            {"day": str(day), "runs": total(days[day]), "bySurface": runs_by(days[day], "surface")}
+            for day in aggregates.scope.days
+        ],
+        "byRequester": _by_requester(aggregates, settings),
+        "bySurface": _by_surface(aggregates),
+        "histogram": histogram,
+        "reviewsPerPullRequest": _reviews_per_pull_request(aggregates),
+    }
+
+
+def _by_requester(aggregates: Aggregates, settings: Settings) -> list[Json]:
+    durations = grouped(aggregates.rows("duration_by_requester"), "requester")
+    entries = (
+        {
+            **_named("requester", requester, settings),
+            "runs": total(rows),
+            "succeeded": _succeeded(rows),
+            "wallMs": total(rows, "wall_ms"),
+            **_quantiles(durations[requester]),
+        }
+        for requester, rows in grouped(aggregates.rows("runs_by_day"), "requester").items()
+    )
+    return ranked(entries, "requester")
+
+
+def _by_surface(aggregates: Aggregates) -> list[Json]:
+    durations = grouped(aggregates.rows("duration_by_surface"), "surface")
+    return [
+        {
+            "surface": surface,
+            "runs": runs,
+            "durationRuns": total(durations[surface]),
+            **_quantiles(durations[surface]),
+        }
+        for surface, runs in runs_by(aggregates.rows("runs_by_day"), "surface").items()
+    ]
+
+
+def _reviews_per_pull_request(aggregates: Aggregates) -> list[Json] | None:
+    if max_sample_interval(aggregates) > 1:  # Sampled rows cannot say.
+        return None
+    return [
+        {"reviews": row["reviews_each"], "pullRequests": row["pull_requests"]}
+        for row in review_totals(aggregates)
+        if row["reviews_each"]
+    ]
+
+
+def _named(key: str, value: str, settings: Settings) -> Json:
+    return {key: value, "name": settings.names[value]} if value in settings.names else {key: value}
+
+
+def _succeeded(rows: Rows) -> int:
+    return total([row for row in rows if row["outcome"] == "success"])
+
+
+def _quantiles(rows: Rows) -> Json:
+    row = rows[0] if rows else {}
+    return {"p50Ms": row.get("p50_ms"), "p95Ms": row.get("p95_ms")}

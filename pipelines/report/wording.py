@@ -1,0 +1,53 @@
+"""Figures and words as people read them, the same in the terminal and on the pages."""
+
+from pipelines.report.figures import Json
+from pipelines.runs.vocabulary import ERROR_TYPES, OUTCOMES, SETUP_REASONS, STATES, WORKSPACES
+
+NO_DATA = "no data"
+TILE_TITLES = {
+    "runSuccessRate": "Run success rate",
+    "warmStartShare": "Warm-start share",
+    "lostAtSetup": "Lost at setup",
+    "reviewsWithVerdict": "Reviews with a verdict",
+}
+CLASS_TITLES = {"defect": "Defect", "failure": "Failure", "design": "By design"}
+VERDICT_TITLES = {"approved": "Approved", "changes_requested": "Changes requested"}
+FAILED_WRITES_NOTE = "A row that is dropped after the store accepted it cannot be seen."
+
+_LABELS = {**STATES, **OUTCOMES, **WORKSPACES, **SETUP_REASONS, **ERROR_TYPES, **VERDICT_TITLES}
+
+
+def label(word: str) -> str:
+    return _LABELS.get(word, word)
+
+
+def number(value: float | None) -> str:
+    return NO_DATA if value is None else f"{value:,}"
+
+
+def percent(ratio: float | None) -> str:
+    return NO_DATA if ratio is None else f"{ratio:.1%}"
+
+
+def duration(milliseconds: float | None) -> str:
+    """The two largest units, such as ``9m 05s``."""
+    if milliseconds is None:
+        return NO_DATA
+    if milliseconds < 0:
+        return f"-{duration(-milliseconds)}"
+    if 0 < milliseconds < 1000:
+        return f"{milliseconds:.0f}ms"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours:,}h {minutes:02}m"
+    return f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
+
+
+def sampling_notice(report: Json) -> str | None:
+    if report["maxSampleInterval"] == 1:
+        return None
+    return (
+        f"Some rows are sampled, standing for up to {report['maxSampleInterval']:,} runs each,"
+        " so these figures are estimates."
+    )

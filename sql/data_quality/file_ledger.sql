@@ -1,0 +1,12 @@
+select
+    file,
+    loaded_at,
+    size_bytes,
+    events_read,
+    accepted,
+    duplicate,
+    ignored,
+    quarantined,
+    count(*) over (partition by file) as times_read
+from raw_file_reads
+qualify load_id = max(load_id) over (partition by file)

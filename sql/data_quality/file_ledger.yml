@@ -1,0 +1,18 @@
+description: Each file that was ever loaded, with the counts of its latest reading.
+grain: [file]
+columns:
+  file: {type: varchar, description: "The path, relative to the data folder when inside it."}
+  loaded_at: {type: timestamp, description: The clock of that load.}
+  size_bytes: {type: bigint, description: The file's size then.}
+  events_read: {type: bigint, description: The sum of the next four.}
+  accepted: {type: bigint, description: New events.}
+  duplicate: {type: bigint, description: Events that were already loaded.}
+  ignored: {type: bigint, description: Points of another schema.}
+  quarantined: {type: bigint, description: Bad events.}
+  times_read: {type: bigint, description: How often the file has been read.}
+audits:
+  adds_up:
+    description: Events read equal accepted, duplicate, ignored and quarantined together.
+    query: |
+      select * from file_ledger
+      where accepted < 0 or events_read <> accepted + duplicate + ignored + quarantined

@@ -1,0 +1,6 @@
+description: How many run ids are in each state, unweighted, over the whole history.
+grain: [state]
+columns:
+  state: {type: varchar, description: The state.}
+  ids: {type: bigint, description: Run ids.}
+  conflicts: {type: bigint, description: Those whose terminal closes disagree on the outcome.}

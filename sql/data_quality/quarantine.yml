@@ -1,0 +1,13 @@
+description: Every bad event with its reason. A resolved one is kept, and no longer counted.
+grain: [event_id]
+columns:
+  file: {type: varchar, description: The file that held it.}
+  line: {type: bigint, description: "Its line, or its position in a JSON array."}
+  run_id: {type: varchar, description: "The run id, where the line shows one."}
+  cause: {type: varchar, description: The field and what is wrong with it.}
+  reason: {type: varchar, description: The cause and the value.}
+  content: {type: varchar, description: The line itself; the first 64 KiB of one past a limit.}
+  digest: {type: varchar, description: "Equal for equal bad lines, which count once."}
+  quarantined_at: {type: timestamp, description: The clock of the load that first met it.}
+  resolved_at: {type: timestamp, description: The clock of the load that found it mended or gone.}
+  event_id: {type: bigint, description: Its place in the order of arrival.}

@@ -1,0 +1,14 @@
+description: Every close and point with the place where it was seen, duplicates too.
+materialized: view
+grain: [event_id]
+columns:
+  run_id: {type: varchar, description: The run.}
+  event_id: {type: bigint, description: The place in the order of arrival.}
+  file: {type: varchar, description: The file that held it.}
+  line: {type: bigint, description: "Its line, or its position in a JSON array."}
+  kind: {type: varchar, description: "`provisional`, `restarting`, `terminal`, `run_point` or `review_point`."}
+  status: {type: varchar, description: The status as it came.}
+  written_at: {type: timestamp, description: "When it was written, if it says."}
+  finished_at: {type: timestamp, description: The finish that it names.}
+  weight: {type: integer, description: Its weight.}
+  original_event_id: {type: bigint, description: "For a duplicate, the event that it repeats."}

@@ -1,0 +1,7 @@
+description: Which agents have runs, and when, over the whole history.
+grain: [agent]
+columns:
+  agent: {type: varchar, description: "The agent, or `unknown`."}
+  runs: {type: bigint, description: "Runs, weighted."}
+  first_finished_at: {type: timestamp, description: The earliest finish.}
+  last_finished_at: {type: timestamp, description: The latest finish.}

@@ -1,0 +1,23 @@
+with walls as (
+    select scope, requester, wall_ms, sum(weight) as weight
+    from scoped_runs
+    where outcome = 'success'
+    group by scope, requester, wall_ms
+),
+
+running as (
+    select
+        *,
+        sum(weight) over (partition by scope, requester order by wall_ms) as running_weight,
+        sum(weight) over (partition by scope, requester) as total_weight
+    from walls
+)
+
+select
+    scope,
+    requester,
+    sum(weight)::bigint as runs,
+    min(wall_ms) filter (running_weight >= ceil(total_weight * 0.5::double)) as p50_ms,
+    min(wall_ms) filter (running_weight >= ceil(total_weight * 0.95::double)) as p95_ms
+from running
+group by scope, requester

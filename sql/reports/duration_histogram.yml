@@ -1,0 +1,14 @@
+description: Runs of every outcome, by whole minutes of wall time.
+grain: [scope, minute]
+columns:
+  scope: {type: varchar, description: The window., tests: [not_null]}
+  minute: {type: bigint, description: "0 to 29, and 30 for anything longer.", tests: [not_null]}
+  runs: {type: bigint, description: "Runs, weighted.", tests: [not_null]}
+audits:
+  reconciles:
+    description: Its runs add up to the runs in scope.
+    query: |
+      select *
+      from (select scope, sum(runs) as built from duration_histogram group by scope)
+      full join (select scope, sum(weight) as expected from scoped_runs group by scope) using (scope)
+      where built is distinct from expected

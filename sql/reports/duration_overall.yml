@@ -1,0 +1,17 @@
+description: >
+  The median and 95th percentile of the wall time of successes, over the whole window. Exact and
+  weighted, with nothing interpolated. Quantiles cannot be merged, so never add these up.
+grain: [scope]
+columns:
+  scope: {type: varchar, description: The window., tests: [not_null]}
+  runs: {type: bigint, description: "Successes, weighted.", tests: [not_null]}
+  p50_ms: {type: bigint, description: The median., tests: [not_null]}
+  p95_ms: {type: bigint, description: The 95th percentile., tests: [not_null]}
+audits:
+  reconciles:
+    description: Its runs add up to the successes in scope.
+    query: |
+      select *
+      from (select scope, sum(runs) as built from duration_overall group by scope)
+      full join (select scope, sum(weight) as expected from scoped_runs where outcome = 'success' group by scope) using (scope)
+      where built is distinct from expected

@@ -1,0 +1,16 @@
+description: The review rows of each window. Only the review agent has any.
+materialized: view
+published: false
+grain: [scope, run_id]
+columns:
+  scope: {type: varchar, description: The window.}
+  run_id: {type: varchar, description: The run.}
+  weight: {type: integer, description: How many reviews the row stands for.}
+  repository: {type: varchar, description: Its repository.}
+  pull_request: {type: bigint, description: Null for a branch review.}
+  verdict: {type: varchar, description: Its verdict.}
+  findings: {type: bigint, description: All findings.}
+  blocking_findings: {type: bigint, description: Findings of this severity.}
+  major_findings: {type: bigint, description: Findings of this severity.}
+  minor_findings: {type: bigint, description: Findings of this severity.}
+  nit_findings: {type: bigint, description: Findings of this severity.}

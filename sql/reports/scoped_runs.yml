@@ -1,0 +1,22 @@
+description: The runs of each window. Every aggregate of runs starts here.
+materialized: view
+published: false
+grain: [scope, run_id]
+columns:
+  scope: {type: varchar, description: The window.}
+  run_id: {type: varchar, description: The run.}
+  weight: {type: integer, description: How many runs the row stands for.}
+  finished_on: {type: date, description: The UTC day of its finish.}
+  repository: {type: varchar, description: Its repository.}
+  requester: {type: varchar, description: Who asked for it.}
+  surface: {type: varchar, description: Where it was asked for.}
+  model: {type: varchar, description: Its main model.}
+  outcome: {type: varchar, description: Its outcome.}
+  error_type: {type: varchar, description: Its error type.}
+  workspace: {type: varchar, description: The workspace that it got.}
+  setup_reason: {type: varchar, description: "Why it got a cold start, or nothing."}
+  start_kind: {type: varchar, description: "Warm, restored or cold."}
+  wall_ms: {type: bigint, description: Its wall time.}
+  getting_ready_ms: {type: bigint, description: Its time to ready.}
+  cost_usd: {type: double, description: Its dollars.}
+  unpriced_tokens: {type: bigint, description: Tokens without a price.}

@@ -1,0 +1,10 @@
+select
+    scope,
+    finished_on as day,
+    workspace,
+    setup_reason,
+    error_type,
+    start_kind,
+    sum(weight)::bigint as runs
+from scoped_runs
+group by scope, finished_on, workspace, setup_reason, error_type, start_kind

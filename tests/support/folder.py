@@ -1,0 +1,96 @@
+"""A data folder for tests. It refreshes through the graph's own steps, without Dagster's overhead."""
+
+import json
+from pathlib import Path
+
+from pipelines.ingest.discovery import discover
+from pipelines.ingest.load import load_files
+from pipelines.parts import reviews_part
+from pipelines.report.build import read_report
+from pipelines.report.scope import Selection
+from pipelines.settings import load_settings
+from pipelines.times import from_ms, parse_ms
+from pipelines.warehouse.builds import audit_table, build_table
+from pipelines.warehouse.connection import connect, records
+from pipelines.warehouse.format import prepare_warehouse
+from pipelines.warehouse.publish import publish
+from pipelines.warehouse.snapshots import open_snapshot
+
+AS_OF = "2026-10-10T00:15:00Z"
+EXAMPLE = Path(__file__).parents[1] / "example"
+
+
+class Folder:
+    def __init__(self, root):
+        self.root = Path(root)
+        self.inbox = self.root / "inbox"
+        self.inbox.mkdir(parents=True, exist_ok=True)
+        self.warnings = {}
+
+    @property
+    def settings(self):
+        return load_settings(self.root)
+
+    def configure(self, toml):
+        (self.root / "closeout.toml").write_text(toml, encoding="utf-8")
+
+    def write(self, name, events):
+        """Bytes are written as they are. In a list, a text is a line and the rest becomes JSON."""
+        path = self.inbox / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(events, bytes):
+            lines = (e if isinstance(e, str) else json.dumps(e) for e in events)
+            events = "".join(f"{line}\n" for line in lines).encode()
+        path.write_bytes(events)
+        return path
+
+    def load(self, as_of=AS_OF, **options):
+        """Only the raw tables. Gives the ledger rows of the files that were read."""
+        folder = self.settings.folder
+        with connect(folder.warehouse) as connection:
+            prepare_warehouse(connection)
+            return load_files(
+                connection, discover(folder).files, from_ms(parse_ms(as_of)), **options
+            )
+
+    def refresh(self, as_of=AS_OF):
+        reads = self.load(as_of)
+        self.rebuild(reviews_part(self.settings), as_of)
+        return reads
+
+    def rebuild(self, part, as_of=AS_OF):
+        folder = self.settings.folder
+        with connect(folder.warehouse) as connection:
+            for table in part.built_tables:
+                build_table(connection, table, from_ms(parse_ms(as_of)))
+                for check, finding in audit_table(connection, table, table.checks):
+                    if not check.is_blocking:
+                        self.warnings[check.name] = list(finding.examples)
+            publish(connection, part, folder.snapshot(part.name))
+
+    def rows(self, table, part="reviews"):
+        with open_snapshot(self.settings.folder, part) as snapshot:
+            return records(snapshot, f"select * from {table} order by all")
+
+    def sql(self, query):
+        """Runs on the warehouse."""
+        with connect(self.settings.folder.warehouse) as connection:
+            return records(connection, query)
+
+    def report(self, **selection):
+        typed = {key: value and str(value) for key, value in selection.items()}
+        return read_report(self.settings, Selection(**typed))
+
+
+def assert_holds(actual, expected, path="report"):
+    """Every key of ``expected`` is in ``actual`` with its value. Keys may be added."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert key in actual, f"{path}.{key} is missing"
+            assert_holds(actual[key], value, f"{path}.{key}")
+    elif isinstance(expected, list):
+        assert len(actual) == len(expected), path
+        for index, value in enumerate(expected):
+            assert_holds(actual[index], value, f"{path}[{index}]")
+    else:
+        assert actual == expected, f"{path}: {actual!r} is not {expected!r}"
