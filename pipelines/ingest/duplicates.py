@@ -3,6 +3,7 @@
 from pipelines.ingest.decode import Kind
 from pipelines.ingest.tables import decoded_columns
 from pipelines.warehouse.connection import Connection, identifier
+from pipelines.warehouse.frames import read_frame
 
 
 def remove_duplicates(connection: Connection, kind: Kind, load_id: int) -> list[int]:
@@ -48,4 +49,4 @@ def remove_duplicates(connection: Connection, kind: Kind, load_id: int) -> list[
         );
         delete from {table} where event_id in (select event_id from copies);
     """)
-    return connection.sql("select event_id from copies").pl()["event_id"].to_list()
+    return read_frame(connection, "select event_id from copies")["event_id"].to_list()

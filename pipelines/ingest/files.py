@@ -155,7 +155,7 @@ def _events_of(document: bytearray) -> list[bytes]:
         return [bytes(item) for item in outer]
     if all(bytes(outer.get(key, b"null")) == b"null" for key in _EVENT_KEYS):
         for key in _ARRAY_KEYS:
-            if key in outer and memoryview(outer[key])[:1] == b"[":
+            if key in outer and bytes(memoryview(outer[key])[:1]) == b"[":
                 return [
                     bytes(item) for item in msgspec.json.decode(outer[key], type=list[msgspec.Raw])
                 ]

@@ -122,7 +122,8 @@ class _Load:
         for kept in self._quarantine.lines_to_retry():
             has_retried = True
             rows = kept.filter(~pl.col("file").is_in(list(files_to_read)))
-            self._batch = _Batch(*(column.to_list() for column in rows.get_columns()))
+            event_ids, files, numbers, texts = (column.to_list() for column in rows.get_columns())
+            self._batch = _Batch(event_ids, files, numbers, texts)
             self._flush()
         return has_retried
 

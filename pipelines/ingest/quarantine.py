@@ -78,7 +78,8 @@ class Quarantine:
         """)
         execute(
             "update raw_quarantine set resolved_at = $clock where resolved_at is null and ("
-            "  file in (select unnest($files::varchar[])) or (is_whole_line and decoder <> $decoder)"
+            "  file in (select unnest($files::varchar[]))"
+            "  or (is_whole_line and decoder <> $decoder)"
             ")",
             {"clock": self._clock, "files": list(files_read_whole), "decoder": DECODER},
         )

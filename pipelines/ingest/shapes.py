@@ -56,7 +56,7 @@ class ModelUsage(Measures):
     output_tokens: Count | None = None
     cache_read_tokens: Count | None = None
     cache_write_tokens: Count | None = None
-    usd: Amount | None | UnsetType = UNSET
+    usd: Amount | UnsetType | None = UNSET
 
 
 class Usage(Measures):

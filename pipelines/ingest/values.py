@@ -144,7 +144,7 @@ def _struct_reader(shape: type[Fields]) -> Reader:
 
     def read(value: object, field: str, unreadable: list[str]) -> Fields:
         prefix = f"{field}." if field else ""
-        found = {}
+        found: dict[str, object] = {}
         for key, item in _object(value, field).items():
             if key not in fields:
                 continue

@@ -116,7 +116,8 @@ def run_points(runs: pl.DataFrame) -> pl.DataFrame:
 
 
 def review_points(reviews: pl.DataFrame) -> pl.DataFrame:
-    return _positional(reviews, REVIEW_POINT, pl.lit(REVIEW_AGENT), pl.lit(PADDED_WIDTH))
+    index = pl.repeat(REVIEW_AGENT, pl.len())
+    return _positional(reviews, REVIEW_POINT, index, pl.lit(PADDED_WIDTH))
 
 
 def _positional(rows: pl.DataFrame, layout: Layout, index: pl.Expr, width: pl.Expr) -> pl.DataFrame:

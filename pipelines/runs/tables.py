@@ -14,7 +14,7 @@ from pipelines.runs.vocabulary import VOCABULARIES
 from pipelines.settings import Price
 from pipelines.warehouse.catalog import declared_checks, documented_table, read_entries
 from pipelines.warehouse.connection import Connection, scalar
-from pipelines.warehouse.frames import append, batches
+from pipelines.warehouse.frames import append, batches, read_frame
 from pipelines.warehouse.tables import Check, Lineage, Table
 
 Fill = Callable[[Connection, datetime], None]
@@ -139,7 +139,7 @@ def _fill_states(connection: Connection, _clock: datetime) -> None:
     clock = scalar(connection, "select clock_at from refresh_clock")
 
     def read(query: str, *parameters: object) -> pl.LazyFrame:
-        return connection.sql(query, params=parameters).pl().lazy()
+        return read_frame(connection, query, *parameters).lazy()
 
     evidence = Evidence(
         closes=read(f"select {_DECIDING_COLUMNS} from {_events('raw_closes')}"),

@@ -17,6 +17,11 @@ def append(connection: Connection, table: str, frame: pl.DataFrame) -> None:
     connection.unregister("incoming_frame")
 
 
+def read_frame(connection: Connection, query: str, *parameters: object) -> pl.DataFrame:
+    frame: pl.DataFrame = connection.sql(query, params=parameters).pl()
+    return frame
+
+
 def batches(connection: Connection, query: str) -> Iterator[pl.DataFrame]:
     """Stream committed rows through a cursor of their own, so the caller can write meanwhile."""
     with connection.cursor() as cursor:

@@ -1,4 +1,4 @@
-"""A data folder for tests. It refreshes through the graph's own steps, without Dagster's overhead."""
+"""A data folder for tests. It refreshes through the graph's own steps, without Dagster."""
 
 import json
 from pathlib import Path

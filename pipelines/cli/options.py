@@ -1,0 +1,32 @@
+"""Options that several commands share."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipelines.errors import CloseoutError
+from pipelines.times import from_ms, parse_ms
+
+Directory = Annotated[
+    Path | None,
+    typer.Option("--dir", help="The data folder. By default CLOSEOUT_DIR, else ./data."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+AsOf = Annotated[
+    str | None,
+    typer.Option(
+        "--as-of", metavar="TIME", help="The clock, as ISO 8601 with a zone. By default now."
+    ),
+]
+Verbose = Annotated[bool, typer.Option("--verbose", help="Show Dagster's log.")]
+
+
+def instant(option: str, text: str | None) -> datetime | None:
+    try:
+        return None if text is None else from_ms(parse_ms(text))
+    except ValueError as error:
+        raise CloseoutError(
+            f"{option} {text!r} {error}; write it like 2026-10-10T00:15:00Z."
+        ) from None

@@ -1,0 +1,45 @@
+"""What commands print. Text from events is always shown as text."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+
+from pipelines.text import printable
+
+
+def say(line: str = "") -> None:
+    print(printable(line))
+
+
+def complain(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(
+    title: str | None, headers: Sequence[str], rows: Iterable[Sequence[object]], *, texts: int = 1
+) -> None:
+    """The first ``texts`` columns are text; the rest are figures. No rows, no table."""
+    # Imported here, so that `--json` starts without it.
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = (
+        Column(
+            Text(printable(header)), justify="left" if index < texts else "right", overflow="fold"
+        )
+        for index, header in enumerate(headers)
+    )
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in row))
+    if table.row_count:
+        console = Console(width=None if sys.stdout.isatty() else 200)
+        if title:
+            console.print(Text(f"\n{printable(title)}", style="bold"))
+        console.print(table)

@@ -1,0 +1,129 @@
+"""The commands that read the snapshot. They load neither Dagster nor Pandera."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipelines.cli.options import AsJson, Directory
+from pipelines.cli.output import print_json, print_table, say
+from pipelines.cli.report_text import print_report
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.report.build import read_report
+from pipelines.report.explain import explain_run
+from pipelines.report.scope import Selection
+from pipelines.settings import load_settings
+from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.snapshots import open_snapshot
+
+
+class Subject(StrEnum):
+    RUNS = "runs"
+    REVIEWS = "reviews"
+    QUARANTINE = "quarantine"
+    POINTS = "points"
+
+
+class FileFormat(StrEnum):
+    CSV = "csv"
+    JSONL = "jsonl"
+    PARQUET = "parquet"
+
+
+def report(
+    from_day: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="DAY", help="The first UTC day. By default six before --to."
+        ),
+    ] = None,
+    to_day: Annotated[
+        str | None,
+        typer.Option(
+            "--to", metavar="DAY", help="The last UTC day. By default the last refresh's."
+        ),
+    ] = None,
+    agent: Annotated[str | None, typer.Option(help="By default review.")] = None,
+    repository: Annotated[str | None, typer.Option(help="Such as acme/api.")] = None,
+    requester: Annotated[str | None, typer.Option(help="Such as slack:U1.")] = None,
+    surface: Annotated[str | None, typer.Option(help="slack, mcp, web, http or cli.")] = None,
+    as_json: AsJson = False,
+    directory: Directory = None,
+) -> None:
+    """Print the review report."""
+    selection = Selection(from_day, to_day, agent, repository, requester, surface)
+    (print_json if as_json else print_report)(read_report(load_settings(directory), selection))
+
+
+def explain(
+    run_id: Annotated[str, typer.Argument(help="The run's id.")],
+    as_json: AsJson = False,
+    directory: Directory = None,
+) -> None:
+    """Show every event of a run, which one counted and why, and the resulting rows."""
+    with open_snapshot(DataFolder.locate(directory)) as snapshot:
+        story = explain_run(snapshot, run_id)
+    if as_json:
+        print_json(story)
+        return
+    say(f"{story['runId']}: {story['state'] or 'no state'}. {story['why']}")
+    print_table(
+        "Events, in order of arrival",
+        ["Where", "Kind", "Status", "Written", "What became of it"],
+        [
+            (
+                f"{e['file']}:{e['line']}",
+                e["kind"],
+                e["status"],
+                e["writtenAt"] or e["finishedAt"],
+                e["why"],
+            )
+            for e in story["events"]
+        ],
+        texts=5,
+    )
+    print_table(
+        "Quarantined",
+        ["Where", "Reason", "Resolved"],
+        [(f"{q['file']}:{q['line']}", q["reason"], q["resolvedAt"]) for q in story["quarantined"]],
+        texts=3,
+    )
+    for title, row in (("Run row", story["run"]), ("Review row", story["review"])):
+        recorded = [(key, value) for key, value in (row or {}).items() if value is not None]
+        print_table(title, ["Column", "Value"], recorded, texts=2)
+
+
+def export(
+    subject: Annotated[Subject, typer.Argument(help="What to export.")],
+    file_format: Annotated[
+        FileFormat | None,
+        typer.Option("--format", help="By default as -o ends; else jsonl for points, else csv."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="By default standard output.")
+    ] = None,
+    directory: Directory = None,
+) -> None:
+    """Write out published rows. `points` is the producer's positional form."""
+    from pipelines.report.export import export as write_rows  # Loads Polars.
+
+    chosen = file_format or _format_for(subject, output)
+    if chosen is FileFormat.PARQUET and output is None and sys.stdout.isatty():
+        raise CloseoutError("Parquet is not text; name a file with -o.")
+    with open_snapshot(DataFolder.locate(directory)) as snapshot:
+        if output is None:
+            write_rows(snapshot, subject, chosen, sys.stdout.buffer)
+        else:
+            with drafted(output) as draft, draft.open("wb") as file:
+                write_rows(snapshot, subject, chosen, file)
+
+
+def _format_for(subject: Subject, output: Path | None) -> FileFormat:
+    ending = output.suffix.lower()[1:] if output else ""
+    if ending in list(FileFormat):
+        return FileFormat(ending)
+    is_json = subject is Subject.POINTS or ending in ("json", "ndjson")
+    return FileFormat.JSONL if is_json else FileFormat.CSV

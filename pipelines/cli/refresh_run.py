@@ -1,0 +1,135 @@
+"""A refresh as the terminal shows it: progress while it runs, and a few lines at its end."""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from rich.console import Console
+from rich.status import Status
+
+from pipelines.cli.output import complain, say
+from pipelines.cli.report_text import state_counts
+from pipelines.defs.resources import Observer
+from pipelines.ingest.discovery import Discovery, canonical, ledger_name
+from pipelines.ingest.load import FileRead
+from pipelines.refresh import refresh
+from pipelines.report.build import data_counts
+from pipelines.settings import Settings
+from pipelines.text import counted
+from pipelines.warehouse.connection import Connection, records, scalar
+from pipelines.warehouse.snapshots import open_snapshot
+
+REASONS_SHOWN = 5
+SECONDS_BETWEEN_PROGRESS_LINES = 3
+
+
+class _Terminal(Observer):
+    """A spinner on a terminal; in a log, a line every few seconds of a long load."""
+
+    def __init__(self, *, spin: bool) -> None:
+        self._console = Console(stderr=True)
+        self._spins = spin and self._console.is_terminal
+        self._status = Status("Starting", console=self._console)
+        self._last_line_at: float | None = None
+        self.discovery = Discovery([], 0)
+        self.reads: list[FileRead] = []
+
+    def __enter__(self) -> "_Terminal":
+        if self._spins:
+            self._status.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._status.stop()
+
+    def waiting(self) -> None:
+        complain("Another refresh holds the warehouse; waiting for it to finish.")
+
+    def loading(self, files_done: int, files_to_read: int, events_read: int) -> None:
+        line = f"Loading file {files_done + 1:,} of {files_to_read:,}: {events_read:,} events"
+        self._status.update(line)
+        now = time.monotonic()
+        self._last_line_at = self._last_line_at or now
+        if not self._spins and now - self._last_line_at >= SECONDS_BETWEEN_PROGRESS_LINES:
+            self._last_line_at = now
+            complain(line)
+
+    def loaded(self, discovery: Discovery, reads: list[FileRead]) -> None:
+        self.discovery, self.reads = discovery, reads
+
+    def building(self, table: str) -> None:
+        self._status.update(f"Building {table}")
+
+
+def run_refresh(
+    settings: Settings,
+    paths: Sequence[Path],
+    *,
+    as_of: datetime | None,
+    strict: bool = False,
+    verbose: bool = False,
+) -> bool:
+    """Refresh and print the summary. False when the command should exit non-zero."""
+    with _Terminal(spin=not verbose) as terminal:
+        result = refresh(settings, paths, as_of=as_of, observer=terminal, verbose=verbose)
+    failures = list(result.failures)
+    if not failures:
+        _print_load(terminal.discovery, terminal.reads)
+        named = [ledger_name(settings.folder, canonical(p)) for p in paths if not p.is_dir()]
+        seen = [file.name for file in terminal.discovery.files]
+        with open_snapshot(settings.folder) as snapshot:
+            bad = _print_quarantine(snapshot, seen, [read.file for read in terminal.reads])
+            say(state_counts(data_counts(snapshot)))
+            failures += [f"{name} holds no usable event." for name in _useless(snapshot, named)]
+        if strict and bad:
+            failures.append(f"--strict: {counted(bad, 'event')} of these files in quarantine.")
+    for warning in result.warnings:
+        complain(f"warning: {warning}")
+    for failure in failures:
+        complain(f"error: {failure}")
+    return not failures
+
+
+def _print_load(discovery: Discovery, reads: list[FileRead]) -> None:
+    def total(name: str) -> int:
+        return sum(getattr(read, name) for read in reads)
+
+    say(
+        f"Files: {len(reads):,} read, {len(discovery.files) - len(reads):,} unchanged,"
+        f" {discovery.passed_over:,} of other endings passed over."
+    )
+    say(
+        f"Events: {total('events_read'):,} read, {total('accepted'):,} accepted,"
+        f" {counted(total('duplicate'), 'duplicate')}, {total('ignored'):,} ignored,"
+        f" {total('quarantined'):,} quarantined."
+    )
+
+
+def _print_quarantine(snapshot: Connection, seen: list[str], read: list[str]) -> int:
+    """The first few bad events of these files, those just read first. Gives their number."""
+    entries = records(
+        snapshot,
+        f"""
+        select file, line, reason, count(*) over () as entries
+        from quarantine
+        where resolved_at is null and file in (select unnest($seen::varchar[]))
+        order by
+            file not in (select unnest($read::varchar[])),
+            row_number() over (partition by cause order by event_id),
+            event_id
+        limit {REASONS_SHOWN}
+        """,
+        {"seen": seen, "read": read},
+    )
+    count: int = entries[0]["entries"] if entries else 0
+    if entries:
+        say(f"In quarantine from these files: {count:,}. `closeout export quarantine` lists them.")
+    for entry in entries:
+        say(f"  {entry['file']}:{entry['line']}: {entry['reason']}")
+    return count
+
+
+def _useless(snapshot: Connection, named: list[str]) -> list[str]:
+    usable = "select accepted + duplicate from file_ledger where file = ?"
+    return [name for name in named if not scalar(snapshot, usable, [name])]

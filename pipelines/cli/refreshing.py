@@ -1,0 +1,53 @@
+"""The commands that refresh. Dagster is loaded only when one of them runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipelines.cli.options import AsOf, Directory, Verbose, instant
+from pipelines.cli.output import complain, say
+from pipelines.cli.report_text import print_report
+from pipelines.ingest.discovery import check_named_paths
+from pipelines.report.build import read_report
+from pipelines.settings import load_settings
+from pipelines.times import utc_now
+
+
+def refresh(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Files and folders to load besides the inbox."),
+    ] = None,
+    as_of: AsOf = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit non-zero when these files hold a bad event.")
+    ] = False,
+    verbose: Verbose = False,
+    directory: Directory = None,
+) -> None:
+    """Load new events, rebuild the tables, check them and publish."""
+    settings, clock = load_settings(directory), instant("--as-of", as_of)
+    check_named_paths(paths or [])
+
+    from pipelines.cli.refresh_run import run_refresh
+    from pipelines.demo.folder import is_demo
+
+    if paths and is_demo(settings.folder):
+        complain("warning: this folder holds the demo's synthetic events; choose another --dir.")
+    if not run_refresh(settings, paths or [], as_of=clock, strict=strict, verbose=verbose):
+        raise typer.Exit(1)
+
+
+def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = None) -> None:
+    """Make 90 days of synthetic events, refresh, and print the report."""
+    from pipelines.cli.refresh_run import run_refresh
+    from pipelines.demo.folder import fill_with_demo
+
+    settings, clock = load_settings(directory), instant("--as-of", as_of) or utc_now()
+    fill_with_demo(settings.folder, clock)
+    say(f"Wrote 90 days of synthetic events to {settings.folder.inbox}.")
+    if not run_refresh(settings, [], as_of=clock, verbose=verbose):
+        raise typer.Exit(1)
+    say()
+    print_report(read_report(settings))

@@ -1,0 +1,97 @@
+"""Tables as assets. Each is a few lines around a plain function."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import dagster as dg
+from pydantic import Field
+
+from pipelines.defs.checks import check_result, check_spec
+from pipelines.defs.keys import Keys
+from pipelines.defs.metadata import asset_spec, materialisation
+from pipelines.defs.resources import Warehouse
+from pipelines.folder import DataFolder
+from pipelines.ingest.discovery import discover
+from pipelines.ingest.load import load_files
+from pipelines.ingest.tables import RAW_TABLES
+from pipelines.warehouse.builds import audit_table, build_table
+from pipelines.warehouse.publish import publish
+from pipelines.warehouse.tables import Part, Table
+
+LOAD_STEP = "load_events"
+Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
+
+
+class LoadConfig(dg.Config):
+    paths: list[str] = Field(default=[], description="Files and folders to load besides the inbox.")
+
+
+def raw_event_assets(folder: DataFolder, keys: Keys) -> dg.AssetsDefinition:
+    @dg.multi_asset(name=LOAD_STEP, specs=[asset_spec(t, keys) for t in RAW_TABLES.values()])
+    def load_events(config: LoadConfig, warehouse: Warehouse) -> Results:
+        """Load new and changed files. One pass over a file fills all the raw tables."""
+        found = discover(folder, [Path(path) for path in config.paths])
+        reads = load_files(
+            warehouse.connection, found.files, warehouse.clock, progress=warehouse.observer.loading
+        )
+        warehouse.observer.loaded(found, reads)
+        counts = {
+            f"load/{name}": sum(getattr(read, name) for read in reads)
+            for name in ("events_read", "accepted", "duplicate", "ignored", "quarantined")
+        }
+        for table in RAW_TABLES.values():
+            extra = counts if table.name == "raw_file_reads" else {}
+            yield materialisation(warehouse.connection, table, keys, **extra)
+
+    return load_events
+
+
+def table_asset(table: Table, keys: Keys) -> dg.AssetsDefinition:
+    """The table and its checks in one step. Either can be run without the other."""
+    key = keys.table(table.name)
+
+    @dg.multi_asset(
+        name=table.name,
+        specs=[asset_spec(table, keys, skippable=True)],
+        check_specs=[check_spec(check, key) for check in table.checks],
+        can_subset=True,
+    )
+    def build_and_audit(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
+        warehouse.observer.building(table.name)
+        if key in context.selected_asset_keys:
+            build_table(warehouse.connection, table, warehouse.clock)
+            yield materialisation(warehouse.connection, table, keys)
+        selected = {check_key.name for check_key in context.selected_asset_check_keys}
+        checks = [check for check in table.checks if check.name in selected]
+        for check, finding in audit_table(warehouse.connection, table, checks):
+            yield check_result(check, finding, key)
+
+    return build_and_audit
+
+
+def snapshot_asset(part: Part, folder: DataFolder, keys: Keys) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=keys.snapshot(part),
+        deps=[keys.table(table.name) for table in part.tables if table.is_published],
+        description=f"{part.description} Published only when every table was built from the"
+        " present inputs and has passed its blocking checks.",
+        group_name="published",
+        kinds={"duckdb"},
+    )
+    def snapshot(warehouse: Warehouse) -> dg.MaterializeResult[None]:
+        warehouse.observer.building(f"the {part.name} snapshot")
+        target = folder.snapshot(part.name)
+        tables = publish(warehouse.connection, part, target)
+        return dg.MaterializeResult(
+            metadata={
+                "path": dg.MetadataValue.path(target),
+                "size_bytes": target.stat().st_size,
+                "tables": ", ".join(tables),
+            }
+        )
+
+    return snapshot
+
+
+def part_assets(part: Part, folder: DataFolder, keys: Keys) -> list[dg.AssetsDefinition]:
+    return [*(table_asset(t, keys) for t in part.built_tables), snapshot_asset(part, folder, keys)]

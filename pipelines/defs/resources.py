@@ -1,0 +1,80 @@
+"""The warehouse, held for a whole run, and whoever is watching that run."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import dagster as dg
+from dagster_duckdb import DuckDBResource
+from pydantic import Field, PrivateAttr
+
+from pipelines.folder import DataFolder
+from pipelines.ingest.discovery import Discovery
+from pipelines.ingest.load import FileRead
+from pipelines.times import from_ms, parse_ms, utc_now
+from pipelines.warehouse.connection import Connection, use_utc
+from pipelines.warehouse.format import prepare_warehouse
+from pipelines.warehouse.lock import writer_lock
+
+
+class Observer:
+    """Told how a run is going. The command line overrides these; Dagster has its own log."""
+
+    def waiting(self) -> None:
+        """Another run holds the warehouse."""
+
+    def loading(self, files_done: int, files_to_read: int, events_read: int) -> None:
+        """Called often during a load."""
+
+    def loaded(self, discovery: Discovery, reads: list[FileRead]) -> None:
+        """The load has been committed."""
+
+    def building(self, table: str) -> None:
+        """A table's turn has come."""
+
+
+class Clock(dg.ConfigurableResource["Clock"]):
+    """Decides the sweep and where the standard windows end."""
+
+    as_of: str | None = Field(default=None, description="ISO 8601 with a zone. By default, now.")
+
+    def read(self) -> datetime:
+        return from_ms(parse_ms(self.as_of)) if self.as_of else utc_now()
+
+
+class Warehouse(DuckDBResource):
+    """One connection and the writer's lock, from a run's first step to its last.
+
+    Dagster's own limits neither stop a command-line run nor let go of a killed one.
+    """
+
+    observer: dg.ResourceDependency[Observer]
+    run_clock: Clock
+    _connection: Connection = PrivateAttr()
+    _clock: datetime = PrivateAttr()
+
+    @property
+    def connection(self) -> Connection:
+        return self._connection
+
+    @property
+    def clock(self) -> datetime:
+        return self._clock
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["Warehouse"]:
+        def wait() -> None:
+            self.observer.waiting()
+            if context.log:
+                context.log.info("Another run holds the warehouse; waiting for it.")
+
+        with (
+            writer_lock(DataFolder(Path(self.database).parent), wait),
+            self.get_connection() as connection,
+            closing(connection),  # DuckDBResource leaves it open after an exception.
+        ):
+            prepare_warehouse(use_utc(connection))
+            self._connection = connection
+            self._clock = self.run_clock.read()  # After any wait for the lock.
+            yield self

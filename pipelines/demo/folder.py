@@ -1,0 +1,97 @@
+"""Puts the demo into a data folder, and never over real data."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pipelines.demo.events import write_events
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.warehouse.connection import connect, table_names
+from pipelines.warehouse.lock import writer_lock
+
+MARKER = "synthetic-demo.json"
+
+
+def is_demo(folder: DataFolder) -> bool:
+    return (folder.root / MARKER).exists()
+
+
+def fill_with_demo(folder: DataFolder, now: datetime) -> None:
+    """Replace an earlier demo, or fill a folder that holds no data."""
+    _refuse_foreign_files(folder)
+    with writer_lock(folder), tempfile.TemporaryDirectory() as scratch:
+        _refuse_foreign_loads(folder)
+        staged = DataFolder(Path(scratch))
+        staged.inbox.mkdir()
+        write_events(staged.inbox, now.replace(tzinfo=UTC))
+        for path in [*_data_files(folder), *_derived_files(folder)]:
+            path.unlink()
+        # The marker goes first, so that an interrupted demo can be run again.
+        (folder.root / MARKER).write_text(json.dumps(_fingerprints(staged), indent=1))
+        for path in _data_files(staged):
+            target = folder.root / path.relative_to(staged.root)
+            target.parent.mkdir(exist_ok=True)
+            shutil.copyfile(path, target)
+
+
+def _derived_files(folder: DataFolder) -> list[Path]:
+    return [*folder.root.glob(f"{folder.warehouse.name}*"), *folder.snapshots.glob("*")]
+
+
+def _data_files(folder: DataFolder) -> list[Path]:
+    """Every file that Closeout does not keep for itself."""
+    own = {folder.settings_file, folder.lock_file, folder.root / MARKER, *_derived_files(folder)}
+    return [
+        path
+        for path in folder.root.rglob("*")
+        if (path.is_file() or path.is_symlink())
+        and path not in own
+        and folder.dagster_home not in path.parents
+    ]
+
+
+def _fingerprints(folder: DataFolder) -> dict[str, str]:
+    return {str(path.relative_to(folder.root)): _digest(path) for path in _data_files(folder)}
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+
+
+def _demo_files(folder: DataFolder) -> dict[str, str]:
+    return json.loads((folder.root / MARKER).read_text()) if is_demo(folder) else {}
+
+
+def _refuse_foreign_files(folder: DataFolder) -> None:
+    written = _demo_files(folder)
+    for path in _data_files(folder):
+        name = str(path.relative_to(folder.root))
+        if name not in written or written[name] != _digest(path):
+            raise _refusal(folder, name)
+
+
+def _refuse_foreign_loads(folder: DataFolder) -> None:
+    if not folder.warehouse.exists():
+        if not is_demo(folder) and _derived_files(folder):
+            raise _refusal(folder, "a published snapshot")
+        return
+    with connect(folder.warehouse) as warehouse:
+        if "raw_file_reads" not in table_names(warehouse):
+            return
+        # A demo file that was read at two sizes has been changed, whatever it holds now.
+        query = "select file, count(distinct size_bytes) from raw_file_reads group by file"
+        written = _demo_files(folder)
+        for name, versions in warehouse.execute(query).fetchall():
+            if name not in written or versions > 1:
+                raise _refusal(folder, f"events loaded from {name}")
+
+
+def _refusal(folder: DataFolder, what: str) -> CloseoutError:
+    return CloseoutError(
+        f"{folder.root} holds data that is not the demo's ({what}). Give the demo an empty folder"
+        " with --dir."
+    )
