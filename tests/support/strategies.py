@@ -21,7 +21,8 @@ from tests.support.events import (
 )
 
 CLOCK = T0 + 5 * MINUTE  # The default deadline of a close that finishes at T0.
-RUN_IDS = ("a", "b", "c")
+ID_PREFIX = "run-"
+RUN_IDS = tuple(ID_PREFIX + letter for letter in "abc")
 UNKNOWN = "added_tomorrow"
 
 
@@ -197,8 +198,8 @@ def event_sequences(draw, run_ids=RUN_IDS):
 
 
 @st.composite
-def in_batches(draw, events, max_batches=3):
-    """The events in their order, cut into batches of which some may be empty."""
-    cuts = draw(st.lists(st.integers(0, len(events)), min_size=1, max_size=max_batches - 1))
+def in_batches(draw, events, count):
+    """The events in their order, cut into `count` batches of which some may be empty."""
+    cuts = draw(st.lists(st.integers(0, len(events)), min_size=count - 1, max_size=count - 1))
     edges = [0, *sorted(cuts), len(events)]
     return [events[start:end] for start, end in pairwise(edges)]
