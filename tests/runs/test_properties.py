@@ -91,10 +91,12 @@ def published(folder):
     return report, *(folder.rows(table) for table in TABLES)
 
 
-def test_the_sequences_are_valid_and_reach_every_state(one_load, model):
+def test_the_sequences_are_valid_and_reach_every_state(one_load, events, model):
     assert one_load.sql("select reason from quarantine") == []
     assert len(set(model.states.values())) == 5
     assert model.conflicts
+    without_claims = [event for event in events if "liveRunIds" not in event]
+    assert resolve(without_claims, CLOCK).states != model.states
 
 
 def test_the_resolution_equals_the_plain_python_model(one_load, events):

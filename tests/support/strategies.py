@@ -165,11 +165,12 @@ def in_either_form(points):
 
 
 def live_lists(ids):
-    offsets = [-DAY - 1, -DAY, -1, 0, DAY, DAY + 1]
+    # Only the newest list within a day counts, so that offset is drawn most often.
+    offsets = [DAY, DAY, DAY, DAY + 1, 0, -1, -DAY, -DAY - 1]
     return st.builds(
         lambda offset, live: live_list(CLOCK + offset, *live),
         st.sampled_from(offsets),
-        st.lists(ids, unique=True),
+        st.lists(ids, min_size=1, unique=True),
     )
 
 
