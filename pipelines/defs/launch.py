@@ -11,13 +11,6 @@ from filelock import FileLock
 from pipelines.folder import DataFolder
 
 _INSTANCE_SETTINGS = "telemetry:\n  enabled: false\n"
-# Capturing output would swallow the command's own, and costs two processes.
-_UNCAPTURED = {
-    "compute_logs": {
-        "module": "dagster._core.storage.noop_compute_log_manager",
-        "class": "NoOpComputeLogManager",
-    }
-}
 
 
 @dataclass(frozen=True)
@@ -41,10 +34,25 @@ def open_instance(folder: DataFolder) -> dg.DagsterInstance:
     folder.dagster_home.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.dagster_home / "setup.lock"):
         home = prepare_home(folder)
-        instance = dg.DagsterInstance.local_temp(str(home), overrides=_UNCAPTURED)
+        instance = dg.DagsterInstance.local_temp(str(home), overrides=_for_one_command(home))
         instance.get_run_ids(limit=1)
-        instance.all_asset_keys()
+        instance.get_asset_keys(limit=1)
     return instance
+
+
+def _for_one_command(home: Path) -> dict[str, Any]:
+    return {
+        # Capturing output would swallow the command's own, and costs two processes.
+        "compute_logs": {
+            "module": "dagster._core.storage.noop_compute_log_manager",
+            "class": "NoOpComputeLogManager",
+        },
+        "event_log_storage": {
+            "module": "pipelines.defs.event_log",
+            "class": "KeptOpenEventLog",
+            "config": {"base_dir": str(home / "history" / "runs")},
+        },
+    }
 
 
 def launch(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import sqlglot
@@ -38,7 +38,7 @@ def sql_model(
     path: Path, entry: Entry, group: str, vocabularies: Vocabularies, known: Mapping[str, Table]
 ) -> Table:
     sql = path.read_text(encoding="utf-8-sig")
-    query = sqlglot.parse_one(sql, dialect="duckdb")
+    query = _parse(sql)
     return replace(
         documented_table(path.stem, entry, group, "sql"),
         checks=declared_checks(path.stem, entry, vocabularies),
@@ -47,6 +47,11 @@ def sql_model(
         lineage=partial(_column_lineage, query, known),
         sql=sql,
     )
+
+
+@cache
+def _parse(sql: str) -> exp.Expr:
+    return sqlglot.parse_one(sql, dialect="duckdb")
 
 
 def tables_read(query: exp.Expr) -> tuple[str, ...]:
@@ -85,5 +90,7 @@ def _column_lineage(query: exp.Expr, known: Mapping[str, Table]) -> Lineage:
                 if isinstance(leaf.source, exp.Table) and leaf.source.name in schema
             }
         )
-        for column, node in lineage(None, query, schema=schema, dialect="duckdb").items()
+        for column, node in lineage(
+            None, query, schema=schema, dialect="duckdb", trim_selects=False
+        ).items()
     }
