@@ -1,5 +1,9 @@
-import pytest
+import shutil
 
+import pytest
+from filelock import FileLock
+
+from tests.support.command import closeout
 from tests.support.folder import EXAMPLE, Folder
 
 
@@ -15,3 +19,22 @@ def example(tmp_path_factory):
     folder.write("events.jsonl", (EXAMPLE / "events.jsonl").read_bytes())
     folder.refresh()
     return folder
+
+
+@pytest.fixture
+def example_copy(example, tmp_path):
+    """The refreshed example, to change at will."""
+    return Folder(shutil.copytree(example.root, tmp_path / "copy"))
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory, worker_id):
+    """The whole demo, made once by the real command for all test processes. Only read it."""
+    base = tmp_path_factory.getbasetemp()
+    root = (base if worker_id == "master" else base.parent) / "demo"
+    with FileLock(f"{root}.lock"):
+        if not root.exists():
+            result = closeout("demo", "--dir", root, "--as-of", "2026-10-09T18:00:00Z")
+            assert result.code == 0, result.err
+            assert "Warm-start share" in result.out
+    return Folder(root)

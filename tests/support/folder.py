@@ -94,3 +94,7 @@ def assert_holds(actual, expected, path="report"):
             assert_holds(actual[index], value, f"{path}[{index}]")
     else:
         assert actual == expected, f"{path}: {actual!r} is not {expected!r}"
+
+
+def all_tables(root):
+    return dict(reviews_part(load_settings(root)).by_name)

@@ -1,0 +1,160 @@
+from dataclasses import replace
+
+import dagster as dg
+import pytest
+
+from pipelines import definitions
+from pipelines.definitions import build_definitions
+from pipelines.parts import reviews_part
+from pipelines.runs import rows
+from pipelines.warehouse.catalog import read_entry
+from pipelines.warehouse.sql_files import SQL_DIR
+from tests.support.command import closeout
+from tests.support.events import T0, close
+from tests.support.folder import AS_OF
+from tests.support.graph import PUBLISH, failed_checks, failure_text, materialise
+
+
+def snapshot_bytes(folder):
+    return folder.settings.folder.snapshot("reviews").read_bytes()
+
+
+def test_every_asset_explains_itself(example_copy):
+    specs = {s.key: s for s in build_definitions(example_copy.settings).resolve_all_asset_specs()}
+    result = materialise(example_copy)
+    made = {
+        e.asset_key: e.materialization.metadata for e in result.get_asset_materialization_events()
+    }
+
+    assert result.success
+    assert made.keys() == specs.keys()
+    assert all(s.description and s.kinds and s.group_name != "default" for s in specs.values())
+    for table in reviews_part(example_copy.settings).tables:
+        key = dg.AssetKey(table.name)
+        stored = made[key]["dagster/column_schema"].schema.columns
+        documented = specs[key].metadata["dagster/column_schema"].columns
+        assert [(c.name, c.type.replace('"', "")) for c in stored] == [
+            (c.name, c.type) for c in documented
+        ]
+        assert all(column.description for column in stored)
+        assert ("dagster/column_lineage" in made[key]) == bool(table.depends_on)
+    assert made[dg.AssetKey("runs")]["dagster/row_count"].value == 11
+
+    def sources(table, column):
+        lineage = made[dg.AssetKey(table)]["dagster/column_lineage"].column_lineage
+        return {(dep.asset_key.path[0], dep.column_name) for dep in lineage.deps_by_column[column]}
+
+    assert ("raw_closes", "received_at") in sources("runs", "wall_ms")
+    assert ("scoped_runs", "wall_ms") in sources("duration_overall", "p95_ms")
+
+
+def test_the_daily_schedule_runs_by_default(folder):
+    schedule = build_definitions(folder.settings).resolve_schedule_def("daily_refresh")
+
+    assert (schedule.cron_schedule, schedule.execution_timezone) == ("15 0 * * *", "UTC")
+    assert schedule.default_status is dg.DefaultScheduleStatus.RUNNING
+
+
+def spoil_declared_columns(folder, table):
+    """Every row twice, once with nulls and once with unknown words where those are tested."""
+    entry = read_entry(next(SQL_DIR.rglob(f"{table.name}.yml"))) if table.sql else None
+    columns = entry.columns.items() if entry else []
+    nulls = [f"null as {name}" for name, column in columns if "not_null" in column.tests]
+    words = [
+        f"'nonsense' as {name}"
+        for name, column in columns
+        if any(not isinstance(t, str) for t in column.tests)
+    ]
+    copies = ["*", "*", *(f"* replace ({', '.join(c)})" for c in (nulls, words) if c)]
+    folder.sql(
+        "create table spoiled as "
+        + " union all ".join(f"select {copy} from {table.name}" for copy in copies)
+    )
+    kind = "view" if entry and entry.materialized == "view" else "table"
+    folder.sql(f"drop {kind} {table.name}; alter table spoiled rename to {table.name}")
+
+
+SPOILERS = {
+    "runs": "update runs set outcome = 'fine', run_id = 'x' where run_id = 'lost'",
+    "reviews": "update reviews set verdict = 'maybe'",
+    "run_states": "update run_states set state = 'lost', waiting_since_at = '2026-01-01'",
+    "file_ledger": "update file_ledger set accepted = 0",
+}
+
+
+def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
+    before = snapshot_bytes(example_copy)
+    tables = reviews_part(example_copy.settings).built_tables
+    # Downstream first, so that a view is spoiled from clean rows.
+    for table in reversed(tables):
+        spoil_declared_columns(example_copy, table)
+        if table.name in SPOILERS:
+            example_copy.sql(SPOILERS[table.name])
+    example_copy.sql("update scoped_runs set weight = 100; update scoped_reviews set weight = 100")
+
+    for table in tables:
+        checks = dg.AssetSelection.checks_for_assets(table.name)
+        expected = {(table.name, check.name) for check in table.checks}
+        assert expected
+        assert failed_checks(materialise(example_copy, checks)) == expected
+
+    assert "has not passed its check" in failure_text(materialise(example_copy, PUBLISH))
+    assert snapshot_bytes(example_copy) == before
+
+
+def test_a_rule_gone_wrong_stops_the_refresh_and_names_the_run(example_copy, monkeypatch):
+    before = snapshot_bytes(example_copy)
+    monkeypatch.setattr(rows, "WORKSPACE", rows.WORKSPACE.replace("none", "resident"))
+
+    result = closeout("refresh", "--dir", example_copy.root, "--as-of", AS_OF)
+
+    result.assert_refused("pandera_schema on runs", "drained")
+    assert snapshot_bytes(example_copy) == before
+
+
+def test_an_aggregate_that_loses_rows_is_not_published(example_copy, monkeypatch):
+    before, part = snapshot_bytes(example_copy), reviews_part(example_copy.settings)
+    model = part.by_name["duration_histogram"]
+
+    def lossy(connection, clock):
+        model.build(connection, clock)
+        connection.execute("delete from duration_histogram where minute = 30")
+
+    tables = tuple(replace(t, build=lossy) if t is model else t for t in part.tables)
+    monkeypatch.setattr(definitions, "reviews_part", lambda _: replace(part, tables=tables))
+    result = materialise(example_copy, dg.AssetSelection.assets(model.name) | PUBLISH)
+
+    assert failed_checks(result) == {("duration_histogram", "reconciles")}
+    assert not result.is_node_success("reviews_snapshot")
+    assert snapshot_bytes(example_copy) == before
+
+
+@pytest.mark.parametrize(
+    ("selection", "reason"),
+    [
+        (dg.AssetSelection.groups("raw"), "is older than its input raw_"),
+        (dg.AssetSelection.assets("runs"), "is older than its input runs"),
+        (dg.AssetSelection.assets("refresh_clock"), "is older than its input refresh_clock"),
+        (dg.AssetSelection.assets("runs_by_day").without_checks(), "has not passed its check"),
+    ],
+)
+def test_publishing_half_rebuilt_tables_is_refused(example_copy, selection, reason):
+    before = snapshot_bytes(example_copy)
+    example_copy.write("more.jsonl", [close("new", finishedAt=T0)])
+    assert materialise(example_copy, selection).success
+
+    result = materialise(example_copy, PUBLISH)
+
+    assert reason in failure_text(result)
+    assert snapshot_bytes(example_copy) == before
+
+
+def test_publishing_alone_works_on_a_whole_build(example_copy):
+    example_copy.settings.folder.snapshot("reviews").unlink()
+    assert materialise(example_copy, PUBLISH).success
+    assert example_copy.report()["usage"]["runs"] == 9
+
+
+def test_an_asset_without_its_inputs_says_so(folder):
+    result = materialise(folder, dg.AssetSelection.assets("runs"))
+    assert "materialise that first" in failure_text(result)

@@ -1,0 +1,59 @@
+from datetime import datetime
+from functools import partial
+
+import pytest
+
+from pipelines.demo import events
+from pipelines.demo import folder as demo_folder
+from pipelines.errors import CloseoutError
+from tests.support.command import closeout
+from tests.support.events import close
+
+NOW = datetime.fromisoformat("2026-10-09T18:00:00")
+
+
+@pytest.fixture
+def fill(monkeypatch, folder):
+    small = partial(events.write_events, days=2, runs_per_day=10)
+    monkeypatch.setattr(demo_folder, "write_events", small)
+    return lambda: demo_folder.fill_with_demo(folder.settings.folder, NOW)
+
+
+def contents(folder):
+    return {
+        p: p.read_bytes() for p in folder.root.rglob("*") if p.is_file() and p.suffix != ".lock"
+    }
+
+
+def test_the_demo_replaces_an_earlier_demo(folder, fill):
+    fill()
+    first = contents(folder)
+    folder.load()
+    fill()
+    assert contents(folder) == first
+
+
+@pytest.mark.parametrize("is_demo", [False, True])
+@pytest.mark.parametrize("is_only_in_the_warehouse", [False, True])
+def test_the_demo_leaves_real_data_alone(folder, fill, is_demo, is_only_in_the_warehouse):
+    if is_demo:
+        fill()
+    path = folder.write("real.jsonl", [close()])
+    if is_only_in_the_warehouse:
+        folder.load()
+        path.unlink()
+    before = contents(folder)
+
+    with pytest.raises(CloseoutError, match=r"real\.jsonl"):
+        fill()
+    assert contents(folder) == before
+
+
+def test_the_demo_shows_the_incident(demo):
+    report = closeout("report", "--dir", demo.root, "--json").json
+
+    shares = [day["warmStartShare"]["ratio"] for day in report["system"]["byDay"]]
+    assert shares[0] > 0.7
+    assert shares[-1] < 0.1
+    assert report["system"]["setupReasons"][0]["reason"] == "workload_unverified"
+    assert all(report["data"][key] for key in ("closed", "fromPoint", "swept", "quarantined"))
