@@ -3,3 +3,7 @@
 
 class CloseoutError(Exception):
     """A problem whose message says what to do. Commands print it as one line."""
+
+
+class NotFoundError(CloseoutError):
+    """Something was asked for by an id that nothing has."""

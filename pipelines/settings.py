@@ -11,7 +11,7 @@ from pipelines.folder import DataFolder
 from pipelines.runs.vocabulary import SETUP_REASONS
 from pipelines.text import tidy_id
 
-Rate = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 ReasonClass = Literal["design", "defect", "failure"]
 T = TypeVar("T")
 

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.figures import Json, total
+from pipelines.report.previous import previous_period
 from pipelines.report.scope import Selection
 from pipelines.report.system import system
 from pipelines.report.usage import max_sample_interval, usage
@@ -30,9 +31,8 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
     scope = selection.scope(clock)
     aggregates = Aggregates(snapshot, scope)
     agents = records(snapshot, "select * from runs_by_agent order by runs desc, agent")
-    newest = max((agent["last_finished_at"] for agent in agents), default=None)
     failed = records(snapshot, "select run_rows as run, review_rows as review from failed_writes")
-    return {
+    report = {
         "range": {"from": str(scope.days[0]), "to": str(scope.days[-1]), "days": len(scope.days)},
         "filters": {
             "agent": scope.agent,
@@ -40,8 +40,8 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
             "requester": scope.requester,
             "surface": scope.surface,
         },
-        "refreshedAt": iso(clock),
-        "newestRunAt": newest and iso(newest),
+        **freshness(snapshot),
+        "partialDay": str(clock.date()) if clock.date() in scope.days else None,
         "maxSampleInterval": max_sample_interval(aggregates),
         "usage": usage(aggregates, settings),
         "system": {
@@ -59,6 +59,12 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
             for agent in agents
         ],
     }
+    return {**report, "previous": previous_period(snapshot, scope, clock, settings, report)}
+
+
+def freshness(snapshot: Connection) -> Json:
+    newest = scalar(snapshot, "select max(last_finished_at) from runs_by_agent")
+    return {"refreshedAt": iso(refresh_clock(snapshot)), "newestRunAt": newest and iso(newest)}
 
 
 def data_counts(snapshot: Connection) -> Json:

@@ -2,17 +2,13 @@
 
 from datetime import datetime
 
-from pipelines.errors import CloseoutError
+from pipelines.errors import NotFoundError
 from pipelines.report.build import refresh_clock
 from pipelines.report.figures import Json
 from pipelines.report.formats import plain
 from pipelines.text import tidy_id
 from pipelines.times import iso
 from pipelines.warehouse.connection import Connection, records
-
-
-class UnknownRunError(CloseoutError):
-    pass
 
 
 def explain_run(snapshot: Connection, run_id: str) -> Json:
@@ -23,7 +19,7 @@ def explain_run(snapshot: Connection, run_id: str) -> Json:
 
     events, bad = rows("run_events", "event_id"), rows("quarantine", "event_id")
     if not events and not bad:
-        raise UnknownRunError(f"No loaded event has the run id {run_id!r}.")
+        raise NotFoundError(f"No loaded event has the run id {run_id!r}.")
     state, run, review = (next(iter(rows(t)), None) for t in ("run_states", "runs", "reviews"))
     counted = _counted_ids(events, state, review)
     return {

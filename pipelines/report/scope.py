@@ -1,7 +1,7 @@
 """Which rows a report is about."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
 from pipelines.errors import CloseoutError
@@ -34,6 +34,13 @@ class Scope:
     def days(self) -> list[date]:
         count = -((self.from_at - self.until_at) // ONE_DAY)
         return [self.from_at.date() + offset * ONE_DAY for offset in range(count)]
+
+    def period_before(self, clock: datetime) -> "Scope":
+        """As many days just before, cut to the time that has elapsed of this one."""
+        length = self.until_at - self.from_at
+        elapsed = min(max(clock - self.from_at, timedelta()), length)
+        start = self.from_at - length
+        return replace(self, from_at=start, until_at=start + elapsed)
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,7 @@ def _cold_start_cost(by_workspace: list[Json]) -> list[Json]:
             "runs": cold["runs"],
             "extraMs": extra(cold, "p50Ms"),
             "extraReadyMs": extra(cold, "p50ReadyMs"),
+            "totalExtraMs": (each := extra(cold, "p50Ms")) and each * cold["runs"],
         }
         for cold in by_workspace
         if cold["workspace"] in COLD_START_WORKSPACES

@@ -1,7 +1,7 @@
 """The report's ``usage``: how much the agent is used, by whom, and what comes of it."""
 
 from pipelines.report.aggregates import Aggregates, Rows
-from pipelines.report.figures import Json, grouped, ranked, runs_by, total
+from pipelines.report.figures import Json, grouped, ranked, runs_by, success_rate, total, warm_share
 from pipelines.runs.vocabulary import SEVERITIES
 from pipelines.settings import Settings
 
@@ -37,6 +37,7 @@ def usage_totals(aggregates: Aggregates) -> Json:
         "duration": {"runs": _succeeded(runs), **_quantiles(aggregates.rows("duration_overall"))},
         "pullRequests": total([row for row in reviews if row["reviews_each"]], "pull_requests"),
         "verdicts": {word: total(reviews, word) for word in ("approved", "changes_requested")},
+        "cost": _cost(aggregates.rows("cost_overall"), total(reviews, "reviews")),
         "findings": {
             "total": total(reviews, "findings"),
             **{word: total(reviews, f"{word}_findings") for word in SEVERITIES},
@@ -55,6 +56,8 @@ def usage(aggregates: Aggregates, settings: Settings) -> Json:
         ],
         "byRequester": _by_requester(aggregates, settings),
         "bySurface": _by_surface(aggregates),
+        "byRepository": _by_dimension(aggregates, "repository", settings),
+        "byModel": _by_dimension(aggregates, "model", settings),
         "histogram": histogram,
         "reviewsPerPullRequest": _reviews_per_pull_request(aggregates),
     }
@@ -86,6 +89,34 @@ def _by_surface(aggregates: Aggregates) -> list[Json]:
         }
         for surface, runs in runs_by(aggregates.rows("runs_by_day"), "surface").items()
     ]
+
+
+def _by_dimension(aggregates: Aggregates, dimension: str, settings: Settings) -> list[Json]:
+    entries = (
+        {
+            **_named(dimension, value, settings),
+            "runs": total(rows),
+            "runSuccessRate": success_rate(rows),
+            "warmStartShare": warm_share(rows, settings.report),
+            "cost": _spend(rows),
+        }
+        for value, rows in grouped(aggregates.rows(f"runs_by_{dimension}"), dimension).items()
+    )
+    return ranked(entries, dimension)
+
+
+def _spend(rows: Rows) -> Json:
+    # No dollars is no data: a point cannot tell a free run from one that was never priced.
+    return {
+        "dollars": float(sum(row["cost_usd"] or 0 for row in rows)) or None,
+        "unpricedTokens": sum(row["unpriced_tokens"] or 0 for row in rows),
+    }
+
+
+def _cost(rows: Rows, reviews: int) -> Json:
+    spend = _spend(rows)
+    each = spend["dollars"] / reviews if spend["dollars"] and reviews else None
+    return {**spend, "dollarsPerReview": each}
 
 
 def _reviews_per_pull_request(aggregates: Aggregates) -> list[Json] | None:

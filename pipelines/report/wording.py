@@ -25,6 +25,17 @@ def number(value: float | None) -> str:
     return NO_DATA if value is None else f"{value:,}"
 
 
+def dollars(value: float | None) -> str:
+    if value is None:
+        return NO_DATA
+    return f"${value:,.2f}" if value >= 0.01 else f"${value:.4f}"
+
+
+def moment(instant: str | None) -> str:
+    """An ISO 8601 time of the report, to the minute."""
+    return f"{instant[:10]} {instant[11:16]} UTC" if instant else NO_DATA
+
+
 def percent(ratio: float | None) -> str:
     return NO_DATA if ratio is None else f"{ratio:.1%}"
 

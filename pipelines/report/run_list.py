@@ -1,0 +1,125 @@
+"""The runs behind a figure. They come from the same scope as the aggregates, so the two agree."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from pipelines.report.aggregates import Rows, scoped_query
+from pipelines.report.figures import warm_kinds
+from pipelines.report.formats import Row, stream
+from pipelines.report.scope import BadParameterError, Scope
+from pipelines.runs import vocabulary as words
+from pipelines.settings import Judgements
+from pipelines.text import tidy_id
+from pipelines.warehouse.connection import Connection, records
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """One way to narrow the list. Without ``words`` or ``is_number`` it takes any id."""
+
+    title: str
+    condition: str  # SQL, with {} for the bound value.
+    words: Collection[str] | None = None
+    is_number: bool = False
+    of_reviews: bool = False
+
+
+def _equals(title: str, column: str, accepted: Collection[str] | None = None) -> Narrowing:
+    known = accepted and (*accepted, words.NOT_RECORDED)
+    return Narrowing(title, f"coalesce({column}, '{words.NOT_RECORDED}') = {{}}", known)
+
+
+_REVIEWS_EACH = """
+    (scoped.repository, scoped.pull_request) in (
+        select (repository, pull_request) from scoped_reviews
+        where pull_request is not null group by all having sum(weight) = {}
+    )
+"""
+NARROWINGS = {
+    "outcome": _equals("Outcome", "runs.outcome", words.OUTCOMES),
+    "workspace": _equals("Workspace", "runs.workspace", words.WORKSPACES),
+    "reason": _equals("Setup reason", "runs.setup_reason", words.SETUP_REASONS),
+    "errorType": _equals("Error type", "runs.error_type", words.ERROR_TYPES),
+    "model": _equals("Model", "runs.model"),
+    "minute": Narrowing("Whole minutes", "least(runs.wall_ms // 60000, 30) = {}", is_number=True),
+    "start": Narrowing("Start", "list_contains({}, runs.start_kind)", ("warm", "cold", "any")),
+    "verdict": Narrowing(
+        "Verdict",
+        "{} in ('any', scoped.verdict)",
+        (*words.VERDICTS.values(), "any"),
+        of_reviews=True,
+    ),
+    "severity": Narrowing(
+        "With findings",
+        "case {} when 'any' then scoped.findings "
+        + " ".join(f"when '{word}' then scoped.{word}_findings" for word in words.SEVERITIES)
+        + " end > 0",
+        (*words.SEVERITIES, "any"),
+        of_reviews=True,
+    ),
+    "pullRequest": Narrowing("Pull request", "scoped.pull_request = {}", None, True, True),
+    "reviewsEach": Narrowing("Reviews per pull request", _REVIEWS_EACH, None, True, True),
+}
+
+
+class RunList:
+    def __init__(
+        self, snapshot: Connection, scope: Scope, typed: Mapping[str, str], judgements: Judgements
+    ) -> None:
+        self._snapshot = snapshot
+        values = {name: _value(name, text, judgements) for name, text in typed.items()}
+        self._parameters = {**asdict(scope), **{f"by_{n.lower()}": v for n, v in values.items()}}
+        # A review can outlive its run's point, so a list of reviews starts from the review rows.
+        self.of_reviews = any(NARROWINGS[name].of_reviews for name in values)
+        own = "reviews" if self.of_reviews else "runs"
+        conditions = [NARROWINGS[n].condition.format(f"$by_{n.lower()}") for n in values]
+        self._query = scoped_query(f"""
+            select
+                run_id, {own}.finished_at, scoped.weight, {own}.repository, {own}.requester,
+                {own}.surface, runs.model, runs.outcome, runs.error_type, runs.workspace,
+                runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, runs.cost_usd,
+                reviews.pull_request, reviews.verdict, reviews.findings
+            from scoped_{own} as scoped
+            left join runs using (run_id)
+            left join reviews using (run_id)
+            where {" and ".join(conditions) or "true"}
+        """)
+        self._ordered = f"{self._query} order by finished_at desc, run_id"
+
+    def counts(self) -> tuple[int, int]:
+        """The number of rows, and of the runs that they stand for."""
+        query = f"select count(*) as size, coalesce(sum(weight), 0) as runs from ({self._query})"
+        (row,) = records(self._snapshot, query, self._parameters)
+        return row["size"], row["runs"]
+
+    def page(self, number: int) -> Rows:
+        query = f"{self._ordered} limit {PAGE_SIZE} offset {(number - 1) * PAGE_SIZE}"
+        return records(self._snapshot, query, self._parameters)
+
+    def everything(self) -> tuple[list[str], Iterator[Row]]:
+        return stream(self._snapshot, self._ordered, self._parameters)
+
+
+def whole_number(parameter: str, text: str, least: int = 0) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) <= 13 and int(text) >= least):
+        raise BadParameterError(parameter, f"is {text[:40]!r}, not a whole number from {least}")
+    return int(text)
+
+
+def _value(name: str, typed: str, judgements: Judgements) -> Any:
+    narrowing, text = NARROWINGS[name], tidy_id(typed)
+    if narrowing.is_number:
+        return whole_number(name, text)
+    if narrowing.words is None:
+        return text
+    if (word := text.lower()) not in narrowing.words:
+        raise BadParameterError(name, f"is {text[:40]!r}, not one of {', '.join(narrowing.words)}")
+    if name != "start":
+        return word
+    warm = warm_kinds(judgements)
+    return [
+        kind for kind in words.START_KINDS if word in ("any", "warm" if kind in warm else "cold")
+    ]

@@ -1,0 +1,10 @@
+select
+    scope,
+    repository,
+    outcome,
+    start_kind,
+    sum(weight)::bigint as runs,
+    sum(cost_usd::decimal(27, 9) * weight) as cost_usd,
+    sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
+from scoped_runs
+group by scope, repository, outcome, start_kind
