@@ -6,7 +6,7 @@ import sys
 import duckdb
 import typer
 
-from pipelines.cli import reading, refreshing
+from pipelines.cli import reading, refreshing, serving
 from pipelines.cli.output import complain
 from pipelines.errors import CloseoutError
 
@@ -22,6 +22,7 @@ for command in (
     reading.report,
     reading.explain,
     reading.export,
+    serving.serve,
     refreshing.demo,
 ):
     app.command()(command)

@@ -51,11 +51,25 @@ def report(
     requester: Annotated[str | None, typer.Option(help="Such as slack:U1.")] = None,
     surface: Annotated[str | None, typer.Option(help="slack, mcp, web, http or cli.")] = None,
     as_json: AsJson = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write one page that opens offline.")
+    ] = None,
     directory: Directory = None,
 ) -> None:
     """Print the review report."""
     selection = Selection(from_day, to_day, agent, repository, requester, surface)
-    (print_json if as_json else print_report)(read_report(load_settings(directory), selection))
+    content = read_report(load_settings(directory), selection)
+    if html:
+        from pipelines.web.offline import offline_page  # Loads Jinja.
+
+        with drafted(html) as draft:
+            draft.write_text(offline_page(content), encoding="utf-8")
+    if as_json:
+        print_json(content)
+    elif html:
+        say(f"Wrote {html}.")
+    else:
+        print_report(content)
 
 
 def explain(

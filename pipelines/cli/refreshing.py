@@ -1,5 +1,9 @@
 """The commands that refresh. Dagster is loaded only when one of them runs."""
 
+import os
+import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +12,7 @@ import typer
 from pipelines.cli.options import AsOf, Directory, Verbose, instant
 from pipelines.cli.output import complain, say
 from pipelines.cli.report_text import print_report
+from pipelines.cli.serving import DEFAULT_PORT
 from pipelines.ingest.discovery import check_named_paths
 from pipelines.report.build import read_report
 from pipelines.settings import load_settings
@@ -51,3 +56,11 @@ def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = No
         raise typer.Exit(1)
     say()
     print_report(read_report(settings))
+    serve = shlex.join([_as_typed(), "serve", "--dir", str(directory or settings.folder.root)])
+    say()
+    say(f"To see the dashboard, run `{serve}` and open http://127.0.0.1:{DEFAULT_PORT}/")
+
+
+def _as_typed() -> str:
+    """The command as it can be typed again, also when its environment is not activated."""
+    return "closeout" if shutil.which("closeout") else os.path.relpath(sys.argv[0])

@@ -125,6 +125,9 @@ def _print_usage(usage: Json) -> None:
             ("Total time", duration(usage["wallMs"])),
             ("Median duration of a success", duration(usage["duration"]["p50Ms"])),
             ("95th percentile", duration(usage["duration"]["p95Ms"])),
+            ("Cost", wording.dollars(usage["cost"]["dollars"])),
+            ("Cost of a review", wording.dollars(usage["cost"]["dollarsPerReview"])),
+            ("Unpriced tokens", number(usage["cost"]["unpricedTokens"])),
             ("Pull requests", number(usage["pullRequests"])),
             *((label(word), number(count)) for word, count in usage["verdicts"].items()),
             *((f"Findings, {word}", number(count)) for word, count in usage["findings"].items()),
@@ -143,6 +146,22 @@ def _print_usage(usage: Json) -> None:
             for r in usage["byRequester"][:MOST_ROWS]
         ],
     )
+    for title, key in (("Repositories", "repository"), ("Models", "model")):
+        entries = usage[f"by{key.title()}"]
+        print_table(
+            _top(title, entries),
+            [key.title(), "Runs", "Run success rate", "Warm-start share", "Cost"],
+            [
+                (
+                    entry.get("name", entry[key]),
+                    number(entry["runs"]),
+                    percent(entry["runSuccessRate"]["ratio"]),
+                    percent(entry["warmStartShare"]["ratio"]),
+                    wording.dollars(entry["cost"]["dollars"]),
+                )
+                for entry in entries[:MOST_ROWS]
+            ],
+        )
     print_table(
         "Surfaces",
         ["Surface", "Runs", "Median", "95th percentile"],

@@ -19,7 +19,7 @@ class KeptOpenEventLog(SqliteEventLogStorage):
         super().__init__(base_dir, inst_data)
 
     @classmethod
-    def from_config_value(cls, inst_data: Any, config_value: Any) -> "KeptOpenEventLog":  # type: ignore[override]
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> "KeptOpenEventLog":
         return cls(inst_data=inst_data, **config_value)
 
     @contextmanager

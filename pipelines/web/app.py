@@ -1,0 +1,88 @@
+"""The web application."""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.exceptions import HTTPException
+
+from pipelines.errors import CloseoutError, NotFoundError
+from pipelines.report.scope import BadParameterError
+from pipelines.settings import Settings
+from pipelines.times import utc_now
+from pipelines.warehouse.snapshots import NothingPublishedError
+from pipelines.web import review_routes
+from pipelines.web.access import SECURITY_HEADERS, Access
+from pipelines.web.links import Links
+from pipelines.web.site import Site
+from pipelines.web.widgets import Card, Note, Page
+
+_TITLES = {400: "That cannot be shown", 404: "Not found", 503: "Not available"}
+_GETTING_STARTED = [
+    Note("Load your events with `closeout refresh FILE`, or put them in the inbox first."),
+    Note("To look around with synthetic data, run `closeout demo`. Then reload this page."),
+]
+
+
+def create_app(
+    settings: Settings,
+    *,
+    token: str | None = None,
+    root_path: str = "",
+    now: Callable[[], datetime] = utc_now,
+) -> FastAPI:
+    root_path = f"/{root_path.strip('/')}".rstrip("/")
+    # FastAPI's own documentation pages load their scripts from another host.
+    app = FastAPI(
+        title="Closeout",
+        version=version("closeout"),
+        root_path=root_path,
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.site = Site(settings.folder, root_path, now)
+    app.include_router(review_routes.router)
+    app.add_exception_handler(CloseoutError, _explain_error)
+    app.add_exception_handler(HTTPException, _explain_error)
+    access = Access(token, is_behind_proxy=bool(root_path))
+
+    @app.middleware("http")
+    async def guard(
+        request: Request, proceed: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        is_open = request.scope["path"] in ("/healthz", f"{root_path}/healthz")
+        response = (None if is_open else access.refusal(request)) or await proceed(request)
+        response.headers.update(SECURITY_HEADERS)
+        return response
+
+    @app.get("/healthz")
+    async def healthz() -> dict[str, str]:
+        """Says that the server is up, and nothing else. It needs no token."""
+        return {"status": "ok"}
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> RedirectResponse:
+        return RedirectResponse(f"{root_path}/metrics/health")
+
+    return app
+
+
+def _explain_error(request: Request, error: Exception) -> Response:
+    """A page for people, and JSON for programs."""
+    site, path = review_routes.site_of(request), request.scope["path"]
+    status, message = 503, str(error)
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    elif isinstance(error, BadParameterError | NotFoundError):
+        status = 400 if isinstance(error, BadParameterError) else 404
+    if path.endswith((".json", ".csv")) or path.removeprefix(site.root_path).startswith("/api/"):
+        named = {"parameter": error.parameter} if isinstance(error, BadParameterError) else {}
+        return JSONResponse({"error": message, **named}, status)
+    if isinstance(error, NothingPublishedError):
+        status, title, notes = 200, "Nothing is published yet", _GETTING_STARTED
+    else:
+        title, notes = _TITLES.get(status, "Error"), [Note(message)]
+    page = Page("empty", title, cards=[Card("empty", "", "", notes, is_wide=True)])
+    return site.show(page, path.removeprefix(site.root_path), Links(site.root_path), status=status)

@@ -1,0 +1,35 @@
+"""Links that carry the range and the filters along."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import quote, urlencode
+
+from pipelines.report.figures import Json
+
+
+@dataclass(frozen=True)
+class Links:
+    root: str = ""
+    carried: Mapping[str, str] = field(default_factory=dict)
+    is_offline: bool = False  # A saved file has no server to link to.
+
+    def to(self, path: str, **changes: object) -> str | None:
+        """A change to None drops that parameter."""
+        if self.is_offline:
+            return None
+        merged = {key: v for key, v in {**self.carried, **changes}.items() if v is not None}
+        return f"{self.root}{path}?{urlencode(merged)}".removesuffix("?")
+
+    def runs(self, **changes: object) -> str | None:
+        return self.to("/runs", **changes)
+
+    def day(self, day: str, **changes: object) -> str | None:
+        return self.runs(**{"from": day, "to": day}, **changes)
+
+    def run(self, run_id: str) -> str | None:
+        return self.to(f"/runs/{quote(run_id, safe='')}")
+
+    def pinned_to(self, report: Json) -> "Links":
+        """With the range spelled out, so that a list still matches its figure after a refresh."""
+        span = {key: report["range"][key] for key in ("from", "to")}
+        return Links(self.root, {**self.carried, **span}, self.is_offline)

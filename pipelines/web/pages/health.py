@@ -1,0 +1,199 @@
+"""The System health tab: that something happened, why, and what it cost."""
+
+from pipelines.report import wording
+from pipelines.report.figures import Json
+from pipelines.report.wording import duration, label, number, percent
+from pipelines.runs.vocabulary import NOT_RECORDED, WORKSPACES
+from pipelines.web.charts import chart
+from pipelines.web.links import Links
+from pipelines.web.pages.common import bar, change, day_datum, report_page, tone
+from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
+
+# Each tile's colour, what a rise means, and how its good and its total are narrowed to runs.
+_TILES: dict[str, tuple[str, str, dict[str, str], str]] = {
+    "runSuccessRate": ("success", "better", {"outcome": "success"}, "runs not cancelled"),
+    "warmStartShare": ("resident", "better", {"start": "warm"}, "warm and cold starts"),
+    "lostAtSetup": ("none", "worse", {"workspace": "none"}, "runs"),
+    "reviewsWithVerdict": ("volume", "better", {"verdict": "any"}, "runs"),
+}
+
+
+def health_page(report: Json, links: Links) -> Page:
+    system, links = report["system"], links.pinned_to(report)
+    cards = [
+        _daily_share(
+            report,
+            "warmStartShare",
+            "Of runs that asked for a warm start and got a workspace.",
+            links,
+        ),
+        _workspaces_by_day(report, links),
+        _setup_reasons(system, links),
+        _cold_start_cost(system, links),
+        _daily_share(report, "runSuccessRate", "Cancelled runs are left out.", links),
+        _error_types(system, links),
+        _outcomes(system, links),
+        _completeness(system, links),
+    ]
+    tiles = [_tile(report, key, links) for key in _TILES]
+    return report_page(Page("health", "System health", "", tiles, cards), report, links)
+
+
+def _tile(report: Json, key: str, links: Links) -> Tile:
+    tile, (colour, up_is, narrowing, of_what) = report["system"]["tiles"][key], _TILES[key]
+    unclassified = Cell(
+        f"{number(report['system']['unclassified'])} unclassified",
+        links.runs(errorType="unclassified"),
+    )
+    return Tile(
+        key,
+        wording.TILE_TITLES[key],
+        percent(tile["ratio"]),
+        f"{number(tile['good'])} of {number(tile['total'])} {of_what}",
+        links.runs(**narrowing),
+        change(report, key, is_share=True, up_is=up_is),
+        aside=unclassified if key == "runSuccessRate" else None,
+        tone=colour,
+    )
+
+
+def _daily_share(report: Json, key: str, subtitle: str, links: Links) -> Card:
+    title, (colour, _, narrowing, _) = wording.TILE_TITLES[key], _TILES[key]
+    data = [
+        day_datum(
+            report,
+            entry["day"],
+            [tile["ratio"]],
+            href=links.day(entry["day"], start="any" if key == "warmStartShare" else None),
+            hrefs=[links.day(entry["day"], **narrowing)],
+            detail=f"{number(tile['good'])} of {number(tile['total'])}" if tile["total"] else "",
+        )
+        for entry in report["system"]["byDay"]
+        for tile in [entry[key]]
+    ]
+    drawn = chart(
+        "line",
+        "Day",
+        [Series(title, colour)],
+        data,
+        show=percent,
+        show_axis="{:.0%}".format,
+        top=1,
+        detail_heading="Runs",
+    )
+    return Card(f"{key}-by-day", f"{title} each day", subtitle, [drawn])
+
+
+def _workspaces_by_day(report: Json, links: Links) -> Card:
+    used = {entry["workspace"] for entry in report["system"]["byWorkspace"]}
+    workspaces = [word for word in (*WORKSPACES, NOT_RECORDED) if word in used]
+    data = [
+        day_datum(
+            report,
+            entry["day"],
+            [entry["byWorkspace"].get(word, 0) for word in workspaces],
+            href=links.day(entry["day"]),
+            hrefs=[links.day(entry["day"], workspace=word) for word in workspaces],
+        )
+        for entry in report["system"]["byDay"]
+    ]
+    drawn = chart("columns", "Day", [Series(label(w), tone(w)) for w in workspaces], data)
+    return Card("workspaces-by-day", "How runs started", "Runs each day, by workspace.", [drawn])
+
+
+def _setup_reasons(system: Json, links: Links) -> Card:
+    counts = [entry["runs"] for entry in system["setupReasons"]]
+    tables = [
+        Table(
+            [title, "Runs"],
+            [
+                [
+                    Cell(
+                        label(entry["reason"]), links.runs(reason=entry["reason"]), entry["reason"]
+                    ),
+                    bar(entry["runs"], counts, f"class-{word}"),
+                ]
+                for entry in system["setupReasons"]
+                if entry["class"] == word
+            ],
+            empty=f"{title}: none.",
+            fold_after=3,
+        )
+        for word, title in wording.CLASS_TITLES.items()
+    ]
+    subtitle = "Why a run got a cold start, or no workspace at all."
+    return Card("setup-reasons", "Setup reasons", subtitle, tables)
+
+
+def _cold_start_cost(system: Json, links: Links) -> Card:
+    def workspace(entry: Json) -> Cell:
+        word = entry["workspace"]
+        return Cell(label(word), links.runs(workspace=word), tone=tone(word))
+
+    def extra(milliseconds: int | None) -> str:
+        return ("+" if (milliseconds or 0) > 0 else "") + duration(milliseconds)
+
+    extras: Rows = [
+        [
+            workspace(entry),
+            number(entry["runs"]),
+            *(extra(entry[key]) for key in ("extraReadyMs", "extraMs", "totalExtraMs")),
+        ]
+        for entry in system["coldStartCost"]
+    ]
+    medians: Rows = [
+        [workspace(e), number(e["runs"]), duration(e["p50ReadyMs"]), duration(e["p50Ms"])]
+        for e in system["byWorkspace"]
+    ]
+    return Card(
+        "cold-start-cost",
+        "What a cold start costs",
+        "Medians, less those of a warm start. “In all” is the extra duration times the runs.",
+        [
+            Table(
+                ["Extra", "Runs", "Time to ready", "Duration", "In all"],
+                extras,
+                empty="No cold starts.",
+            ),
+            Table(["Medians", "Runs", "Time to ready", "Duration"], medians),
+        ],
+    )
+
+
+def _error_types(system: Json, links: Links) -> Card:
+    counts = [entry["runs"] for entry in system["errorTypes"]]
+    rows: Rows = [
+        [Cell(label(word), links.runs(errorType=word), word), bar(entry["runs"], counts, "error")]
+        for entry in system["errorTypes"]
+        for word in [entry["errorType"]]
+    ]
+    table = Table(["Error type", "Runs"], rows, empty="No errors in this range.", fold_after=5)
+    return Card("error-types", "Error types", "Why a run did not succeed.", [table])
+
+
+def _outcomes(system: Json, links: Links) -> Card:
+    counts = list(system["outcomes"].values())
+    rows: Rows = [
+        [Cell(label(word), links.runs(outcome=word)), bar(runs, counts, tone(word))]
+        for word, runs in system["outcomes"].items()
+    ]
+    subtitle = "A review that requests changes is still a success."
+    return Card("outcomes", "Outcomes", subtitle, [Table(["Outcome", "Runs"], rows)])
+
+
+def _completeness(system: Json, links: Links) -> Card:
+    failed = system["failedWrites"] or {}
+    rows: Rows = [
+        ["First fully recorded day", system["firstFullyRecordedDay"] or "none in this range"],
+        [
+            Cell("Runs without an outcome", links.runs(outcome=NOT_RECORDED)),
+            number(system["outcomeNotRecorded"]),
+        ],
+        ["Run rows the store failed to write", number(failed.get("run"))],
+        ["Review rows the store failed to write", number(failed.get("review"))],
+    ]
+    note = Note(
+        f"Failed writes are a running count, whatever the range. {wording.FAILED_WRITES_NOTE}"
+    )
+    subtitle = "What these figures may be missing."
+    return Card("completeness", "Completeness", subtitle, [Table(["Measure", "Value"], rows), note])

@@ -1,0 +1,164 @@
+"""The list of runs behind a figure, and the story of one run."""
+
+import math
+from collections.abc import Mapping
+
+from pipelines.report.figures import Json
+from pipelines.report.run_list import NARROWINGS, PAGE_SIZE, RunList
+from pipelines.report.scope import BadParameterError, Scope
+from pipelines.report.wording import dollars, duration, label, moment, number
+from pipelines.runs.vocabulary import NOT_RECORDED, OUTCOMES, WORKSPACES
+from pipelines.text import counted
+from pipelines.times import iso
+from pipelines.web.links import Links
+from pipelines.web.pages.common import tone
+from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Table, Tile
+
+
+def runs_page(
+    runs: RunList,
+    scope: Scope,
+    narrowed: Mapping[str, str],
+    page: int,
+    names: Mapping[str, str],
+    links: Links,
+) -> Page:
+    size, weighted = runs.counts()
+    pages = max(math.ceil(size / PAGE_SIZE), 1)
+    if page > pages:
+        raise BadParameterError("page", f"is {page}, but the last page is {pages}")
+    headers = [
+        "Run",
+        "Repository",
+        "Requester",
+        "Outcome",
+        "Workspace",
+        "Verdict",
+        "Duration",
+        "Cost",
+    ]
+    rows = [_row(run, names, links) for run in runs.page(page)]
+    paging = Choices(
+        "Pages",
+        [
+            ("← Newer", links.runs(**narrowed, page=page - 1) if page > 1 else None, False),
+            (f"Page {page:,} of {pages:,}", None, True),
+            ("Older →", links.runs(**narrowed, page=page + 1) if page < pages else None, False),
+        ],
+    )
+    removable = [
+        (
+            f"{NARROWINGS[name].title}: {label(value)} ✕",
+            links.runs(**{**narrowed, name: None}),
+            True,
+        )
+        for name, value in narrowed.items()
+    ]
+    sampled = f"{counted(size, 'row')}, some of them sampled and standing for several. "
+    return Page(
+        "runs",
+        counted(weighted, "review" if runs.of_reviews else "run"),
+        f"{sampled if size != weighted else ''}{scope.days[0]} to {scope.days[-1]}, UTC.",
+        actions=[
+            *([Choices("Narrowed by", removable)] if removable else []),
+            Choices("Download", [("Download CSV", links.to("/runs.csv", **narrowed), False)]),
+        ],
+        cards=[
+            Card(
+                "runs",
+                "",
+                "",
+                [Table(headers, rows, 6, "No runs match."), *[paging] * (pages > 1)],
+                True,
+            )
+        ],
+    )
+
+
+def _row(run: Json, names: Mapping[str, str], links: Links) -> list[Cell | str]:
+    def word(column: str, note: str) -> Cell:
+        value = run[column]
+        return Cell(
+            label(value or NOT_RECORDED), note=run[note] and label(run[note]), tone=tone(value)
+        )
+
+    def name(column: str) -> str:
+        return str(names.get(run[column], run[column] or NOT_RECORDED))
+
+    weight = f", stands for {run['weight']:,}" if run["weight"] > 1 else ""
+    return [
+        Cell(run["run_id"], links.run(run["run_id"]), moment(iso(run["finished_at"])) + weight),
+        Cell(name("repository"), note=run["pull_request"] and f"#{run['pull_request']}"),
+        Cell(name("requester"), note=run["surface"]),
+        word("outcome", "error_type"),
+        word("workspace", "setup_reason"),
+        Cell(label(run["verdict"]), note=counted(run["findings"], "finding"))
+        if run["verdict"]
+        else "",
+        duration(run["wall_ms"]),
+        dollars(run["cost_usd"]),
+    ]
+
+
+def story_page(story: Json) -> Page:
+    events = [
+        [
+            Cell(event["kind"].replace("_", " "), note=event["status"]),
+            Cell(event["why"], tone="success" if event["counted"] else None),
+            event["writtenAt"] or event["finishedAt"],
+            f"{event['file']}:{event['line']}",
+        ]
+        for event in story["events"]
+    ]
+    quarantined = [
+        [f"{entry['file']}:{entry['line']}", entry["reason"], entry["resolvedAt"] or "no"]
+        for entry in story["quarantined"]
+    ]
+    table = Table(
+        ["Kind", "What became of it", "Written", "Where"], events, 4, "None was accepted."
+    )
+    cards = [Card("events", "Events", "In order of arrival.", [table], True)]
+    if quarantined:
+        table = Table(["Where", "Reason", "Resolved"], quarantined, 3)
+        cards.append(Card("quarantined", "Quarantined", "", [table], True))
+    for key, title in (("run", "Run row"), ("review", "Review row")):
+        recorded = [[name, str(v)] for name, v in (story[key] or {}).items() if v is not None]
+        table = Table(["Column", "Value"], recorded, 2, "It has none.", fold_after=14)
+        cards.append(Card(key, title, "", [table]))
+    conflict = Banner("warning", "A conflict.", "A later terminal close has another outcome.")
+    return Page(
+        "story",
+        f"Run {story['runId']}",
+        story["why"],
+        _story_tiles(story["run"]) if story["run"] else [],
+        cards,
+        [conflict] * story["conflict"],
+    )
+
+
+def _story_tiles(run: Json) -> list[Tile]:
+    outcome, workspace = run["outcome"], run["workspace"]
+    ready = f"time to ready: {duration(run['gettingReadyMs'] or None)}"
+    return [
+        Tile(
+            "outcome",
+            "Outcome",
+            OUTCOMES.get(outcome, NOT_RECORDED),
+            label(run["errorType"] or ""),
+            tone=tone(outcome),
+        ),
+        Tile(
+            "workspace",
+            "Workspace",
+            WORKSPACES.get(workspace, NOT_RECORDED),
+            label(run["setupReason"] or ""),
+            tone=tone(workspace),
+        ),
+        Tile("duration", "Duration", duration(run["wallMs"]), ready),
+        Tile(
+            "cost",
+            "Cost",
+            dollars(run["costUsd"]),
+            f"{number(run['unpricedTokens'] or 0)} tokens unpriced",
+        ),
+    ]

@@ -1,0 +1,93 @@
+"""What every route needs: today's settings, cached reports, and the frame around a page."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+from fastapi.responses import HTMLResponse
+
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.report.build import freshness, read_report
+from pipelines.report.figures import Json
+from pipelines.report.scope import Selection
+from pipelines.settings import Settings, load_settings
+from pipelines.warehouse.snapshots import REVIEWS_PART, open_snapshot
+from pipelines.web.links import Links
+from pipelines.web.pages.common import stale_banners
+from pipelines.web.parameters import SELECTION
+from pipelines.web.render import Filters, Frame, render
+from pipelines.web.widgets import Page
+
+REPORTS_CACHED = 64
+TABS = {"/metrics": "Usage", "/metrics/health": "System health", "/metrics/data": "Data"}
+
+
+@dataclass(frozen=True)
+class Answer:
+    report: Json
+    body: bytes
+    etag: str
+
+
+class Site:
+    def __init__(self, folder: DataFolder, root_path: str, now: Callable[[], datetime]) -> None:
+        self.folder, self.root_path, self._now = folder, root_path, now
+        self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
+
+    @property
+    def settings(self) -> Settings:
+        """Read each time, so that a changed judgement shows without a restart."""
+        return load_settings(self.folder.root)
+
+    def answer(self, selection: Selection) -> Answer:
+        return self._cached_answer(selection, self._version())
+
+    def links(self, parameters: Mapping[str, str]) -> Links:
+        return Links(self.root_path, {k: v for k, v in parameters.items() if k in SELECTION})
+
+    def show(
+        self,
+        page: Page,
+        path: str,
+        links: Links,
+        *,
+        fresh: Json | None = None,
+        filters: Filters | None = None,
+        status: int = 200,
+    ) -> HTMLResponse:
+        fresh = fresh or self._freshness()
+        frame = Frame(
+            tabs=[(title, links.to(tab), tab == path) for tab, title in TABS.items()],
+            banners=stale_banners(fresh, self._now()) if fresh else [],
+            filters=filters,
+            refreshed_at=fresh["refreshedAt"] if fresh else None,
+            footer_links={
+                "This report as JSON": links.to("/metrics.json"),
+                "OpenAPI": Links(self.root_path).to("/openapi.json"),
+            },
+        )
+        return HTMLResponse(render(frame, page), status)
+
+    def _freshness(self) -> Json | None:
+        with suppress(CloseoutError), open_snapshot(self.folder) as snapshot:
+            return freshness(snapshot)
+        return None
+
+    def _version(self) -> tuple[object, ...]:
+        """Changes whenever a snapshot is published or the settings are saved."""
+        paths = [self.folder.snapshot(REVIEWS_PART)]
+        statuses = [path.stat() if path.exists() else None for path in paths]
+        return (
+            repr(self.settings),
+            *(s and (s.st_ino, s.st_ctime_ns, s.st_size) for s in statuses),
+        )
+
+    def _answer(self, selection: Selection, _version: object) -> Answer:
+        report = read_report(self.settings, selection)
+        body = json.dumps(report, separators=(",", ":")).encode()
+        return Answer(report, body, f'"{hashlib.sha256(body).hexdigest()[:32]}"')

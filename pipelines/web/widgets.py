@@ -1,0 +1,134 @@
+"""What a page is made of. Templates escape every text; a ``tone`` is a colour's meaning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+
+@dataclass(frozen=True)
+class Change:
+    text: str
+    direction: Literal["up", "down", "flat"] = "flat"
+    sense: Literal["better", "worse", "neutral"] = "neutral"
+
+
+@dataclass(frozen=True)
+class Tile:
+    key: str
+    title: str
+    value: str
+    detail: str = ""
+    href: str | None = None
+    change: Change | None = None
+    aside: "Cell | None" = None
+    tone: str | None = None
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    href: str | None = None
+    note: str | None = None  # Smaller, under the text.
+    tone: str | None = None  # A swatch, or with `share` the bar's colour.
+    share: float | None = None  # The length of a bar, from 0 to 1.
+
+
+Rows = Sequence[Sequence[Cell | str]]
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: ClassVar[str] = "table"
+    headers: Sequence[str]
+    rows: Rows
+    texts: int = 1  # The first columns are text; the rest are figures.
+    empty: str = "No data in this range."
+    caption: str | None = None
+    fold_after: int | None = None
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: ClassVar[str] = "note"
+    text: str
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    tone: str
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One series' value in one slot, placed in percent of the plot's height."""
+
+    series: Series
+    text: str
+    height: float
+    href: str | None = None
+
+
+@dataclass(frozen=True)
+class Slot:
+    label: str
+    tick: str | None
+    marks: Sequence[Mark]
+    summary: str
+    href: str | None
+    is_partial: bool
+    alert: str | None
+
+
+@dataclass(frozen=True)
+class Chart:
+    kind: ClassVar[str] = "chart"
+    form: Literal["columns", "line"]
+    series: Sequence[Series]
+    slots: Sequence[Slot]
+    axis: Sequence[str]  # From the top down.
+    paths: Sequence[tuple[Series, str]]
+    table: Table
+
+
+@dataclass(frozen=True)
+class Folded:
+    kind: ClassVar[str] = "folded"
+    summary: str
+    table: Table
+
+
+@dataclass(frozen=True)
+class Choices:
+    kind: ClassVar[str] = "choices"
+    label: str
+    options: Sequence[tuple[str, str | None, bool]]  # Text, link, and whether it is chosen.
+
+
+@dataclass(frozen=True)
+class Card:
+    key: str
+    title: str
+    subtitle: str
+    contents: Sequence[Table | Chart | Note | Folded | Choices]
+    is_wide: bool = False
+
+
+@dataclass(frozen=True)
+class Banner:
+    level: Literal["alert", "warning", "info"]
+    title: str
+    text: str = ""
+    href: str | None = None
+    link_text: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    key: str
+    title: str
+    subtitle: str = ""
+    tiles: Sequence[Tile] = ()
+    cards: Sequence[Card] = ()
+    banners: Sequence[Banner] = ()
+    actions: Sequence[Choices] = field(default=())
