@@ -1,32 +1,41 @@
 """The whole graph."""
 
+from collections.abc import Sequence
+
 import dagster as dg
 
+from pipelines.defs.alerts import alerts_asset
 from pipelines.defs.assets import part_assets, raw_event_assets
 from pipelines.defs.jobs import refresh_job
 from pipelines.defs.keys import Keys
-from pipelines.defs.resources import Clock, Observer, Warehouse
+from pipelines.defs.resources import Observer, resources
 from pipelines.defs.schedules import daily_refresh
+from pipelines.defs.sensors import inbox_sensor
 from pipelines.parts import reviews_part
 from pipelines.settings import Settings, load_settings
-from pipelines.warehouse.connection import CONNECTION_CONFIG
 
 
-def build_definitions(settings: Settings, *, observer: Observer | None = None) -> dg.Definitions:
-    folder, keys, clock = settings.folder, Keys(), Clock.configure_at_launch()
+def build_definitions(
+    settings: Settings,
+    *,
+    key_prefix: str | Sequence[str] = (),
+    automation: bool = True,
+    observer: Observer | None = None,
+) -> dg.Definitions:
+    """With ``automation`` false, the schedules and the sensor are there but start stopped."""
+    folder, keys, reviews = settings.folder, Keys.under(key_prefix), reviews_part(settings)
+    assets = [
+        raw_event_assets(folder, keys),
+        *part_assets(reviews, folder, keys),
+        alerts_asset(settings, reviews, keys),
+    ]
+    refresh = refresh_job(assets)
     return dg.Definitions(
-        assets=[raw_event_assets(folder, keys), *part_assets(reviews_part(settings), folder, keys)],
-        jobs=[refresh_job],
-        schedules=[daily_refresh],
-        resources={
-            "clock": clock,
-            "warehouse": Warehouse(
-                database=str(folder.warehouse),
-                connection_config=CONNECTION_CONFIG,
-                observer=observer or Observer(),
-                run_clock=clock,
-            ),
-        },
+        assets=assets,
+        jobs=[refresh],
+        schedules=[daily_refresh(refresh, is_on=automation)],
+        sensors=[inbox_sensor(folder, refresh, is_on=automation)],
+        resources=resources(settings, observer or Observer()),
         # The steps share one connection, and a process for each would take ten times as long.
         executor=dg.in_process_executor,
     )

@@ -36,6 +36,14 @@ class DataFolder:
         return self.root / "warehouse.lock"
 
     @property
+    def last_refresh(self) -> Path:
+        return self.root / "last_refresh.json"
+
+    @property
+    def alert_store(self) -> Path:
+        return self.root / "alerts.sqlite"
+
+    @property
     def dagster_home(self) -> Path:
         return self.root / "dagster"
 

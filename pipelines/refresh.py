@@ -7,8 +7,9 @@ from pathlib import Path
 from pipelines.definitions import build_definitions
 from pipelines.defs.assets import LOAD_STEP
 from pipelines.defs.jobs import REFRESH_JOB
-from pipelines.defs.launch import RunResult, launch
+from pipelines.defs.launch import launch
 from pipelines.defs.resources import Observer
+from pipelines.defs.run_result import RunResult
 from pipelines.settings import Settings
 from pipelines.times import iso
 

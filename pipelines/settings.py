@@ -12,6 +12,7 @@ from pipelines.runs.vocabulary import SETUP_REASONS
 from pipelines.text import tidy_id
 
 Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+Url = Annotated[str, msgspec.Meta(pattern=r"^https?://[^\s<>|]+$")]
 ReasonClass = Literal["design", "defect", "failure"]
 T = TypeVar("T")
 
@@ -41,11 +42,21 @@ class Judgements(Section, frozen=True):
                 raise ValueError(f"reason_class names `{reason}`, which is no setup reason")
 
 
+class Alerts(Section, frozen=True):
+    webhook_url: Url | None = None
+    public_url: Url | None = None
+
+
 class Settings(Section, frozen=True):
     folder: DataFolder
     report: Judgements = Judgements()
     names: dict[str, str] = {}
     prices: dict[str, Price] = {}
+    alerts: Alerts = Alerts()
+
+    def without_outside(self) -> "Settings":
+        """Only what bears on the figures, so that nothing is pulled, sent or delivered."""
+        return Settings(self.folder, self.report, self.names, self.prices)
 
 
 def load_settings(directory: Path | str | None = None) -> Settings:

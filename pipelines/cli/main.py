@@ -4,28 +4,24 @@ import os
 import sys
 
 import duckdb
-import typer
 
-from pipelines.cli import reading, refreshing, serving
+from pipelines.cli import alerts, reading, refreshing, serving
+from pipelines.cli.options import command_group
 from pipelines.cli.output import complain
 from pipelines.errors import CloseoutError
 
-app = typer.Typer(
-    help="Counts each AI code-review run exactly once, at its terminal close.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = command_group("Counts each AI code-review run exactly once, at its terminal close.")
 for command in (
     refreshing.refresh,
     reading.report,
     reading.explain,
     reading.export,
     serving.serve,
+    serving.ui,
     refreshing.demo,
 ):
     app.command()(command)
+app.add_typer(alerts.app, name="alerts")
 
 
 def main() -> None:

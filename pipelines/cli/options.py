@@ -30,3 +30,13 @@ def instant(option: str, text: str | None) -> datetime | None:
         raise CloseoutError(
             f"{option} {text!r} {error}; write it like 2026-10-10T00:15:00Z."
         ) from None
+
+
+def command_group(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )

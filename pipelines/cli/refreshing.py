@@ -49,7 +49,8 @@ def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = No
     from pipelines.cli.refresh_run import run_refresh
     from pipelines.demo.folder import fill_with_demo
 
-    settings, clock = load_settings(directory), instant("--as-of", as_of) or utc_now()
+    settings = load_settings(directory).without_outside()
+    clock = instant("--as-of", as_of) or utc_now()
     fill_with_demo(settings.folder, clock)
     say(f"Wrote 90 days of synthetic events to {settings.folder.inbox}.")
     if not run_refresh(settings, [], as_of=clock, verbose=verbose):

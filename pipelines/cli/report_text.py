@@ -2,6 +2,7 @@
 
 from pipelines.cli.output import print_table, say
 from pipelines.report import wording
+from pipelines.report.alerts.wording import explanation, headline, incidents
 from pipelines.report.figures import Json
 from pipelines.report.wording import duration, label, number, percent
 from pipelines.runs.vocabulary import STATES
@@ -16,6 +17,8 @@ def print_report(report: Json) -> None:
     say(f"{span['from']} to {span['to']} (UTC), {chosen}. Refreshed {report['refreshedAt']}.")
     if notice := wording.sampling_notice(report):
         say(notice)
+    for alert in incidents(report["alerts"]):
+        say(f"ALERT: {headline(alert)} {explanation(alert)}".strip())
     if report["usage"]["runs"] or any(report["usage"]["verdicts"].values()):
         _print_health(report)
         _print_usage(report["usage"])

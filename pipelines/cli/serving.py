@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from typing import Annotated
 
 import typer
@@ -10,12 +11,14 @@ from pipelines.cli.options import Directory
 from pipelines.errors import CloseoutError
 from pipelines.settings import load_settings
 
+LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
+DAGSTER_PORT = 3000
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
 
 
 def serve(
-    host: Annotated[str, typer.Option(help="Any but loopback needs CLOSEOUT_TOKEN.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="Any but loopback needs CLOSEOUT_TOKEN.")] = LOOPBACK,
     port: Port = DEFAULT_PORT,
     root_path: Annotated[str, typer.Option(help="The path that a proxy serves it under.")] = "",
     directory: Directory = None,
@@ -39,6 +42,20 @@ def serve(
         # No access log: a URL holds ids, and may hold a token that someone pasted.
         config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
         uvicorn.Server(config).run([listener])
+
+
+def ui(port: Port = DAGSTER_PORT, directory: Directory = None) -> None:
+    """Start Dagster's UI and daemon on the data folder, on loopback."""
+    from pipelines.defs.launch import open_instance
+
+    folder = load_settings(directory).folder
+    with open_instance(folder), listen(LOOPBACK, port) as free:
+        port = free.getsockname()[1]
+    print(f"Starting Dagster on http://{LOOPBACK}:{port}/ (Ctrl-C stops it)", flush=True)
+    os.environ |= {"DAGSTER_HOME": str(folder.dagster_home), "CLOSEOUT_DIR": str(folder.root)}
+    os.chdir(folder.dagster_home)  # Away from any dagster.yaml or .env that is not ours.
+    options = ["--module-name", "pipelines.definitions", "--host", LOOPBACK, "--port", str(port)]
+    os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *options])
 
 
 def listen(host: str, port: int) -> socket.socket:

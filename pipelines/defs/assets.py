@@ -1,6 +1,7 @@
 """Tables as assets. Each is a few lines around a plain function."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 
 import dagster as dg
@@ -16,8 +17,10 @@ from pipelines.ingest.load import load_files
 from pipelines.ingest.tables import RAW_TABLES
 from pipelines.warehouse.builds import audit_table, build_table
 from pipelines.warehouse.publish import publish
+from pipelines.warehouse.snapshots import STALE_AFTER
 from pipelines.warehouse.tables import Part, Table
 
+OVERDUE_AFTER = timedelta(hours=25)
 LOAD_STEP = "load_events"
 Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 
@@ -51,7 +54,7 @@ def table_asset(table: Table, keys: Keys) -> dg.AssetsDefinition:
     key = keys.table(table.name)
 
     @dg.multi_asset(
-        name=table.name,
+        name=keys.step(table.name),
         specs=[asset_spec(table, keys, skippable=True)],
         check_specs=[check_spec(check, key) for check in table.checks],
         can_subset=True,
@@ -77,6 +80,7 @@ def snapshot_asset(part: Part, folder: DataFolder, keys: Keys) -> dg.AssetsDefin
         " present inputs and has passed its blocking checks.",
         group_name="published",
         kinds={"duckdb"},
+        freshness_policy=dg.FreshnessPolicy.time_window(STALE_AFTER, warn_window=OVERDUE_AFTER),
     )
     def snapshot(warehouse: Warehouse) -> dg.MaterializeResult[None]:
         warehouse.observer.building(f"the {part.name} snapshot")

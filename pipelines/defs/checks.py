@@ -5,16 +5,16 @@ from typing import Any
 
 import dagster as dg
 
-from pipelines.warehouse.tables import Check, Finding
+from pipelines.warehouse.tables import Finding, Promise
 
 
-def check_spec(check: Check, asset: dg.AssetKey) -> dg.AssetCheckSpec:
+def check_spec(check: Promise, asset: dg.AssetKey) -> dg.AssetCheckSpec:
     return dg.AssetCheckSpec(
         check.name, asset=asset, description=check.description, blocking=check.is_blocking
     )
 
 
-def check_result(check: Check, finding: Finding, asset: dg.AssetKey) -> dg.AssetCheckResult:
+def check_result(check: Promise, finding: Finding, asset: dg.AssetKey) -> dg.AssetCheckResult:
     metadata: dict[str, Any] = {"bad_rows": finding.bad_rows}
     if finding.examples:
         examples = json.loads(json.dumps(list(finding.examples), default=str))

@@ -1,5 +1,6 @@
 """Names in Dagster."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import dagster as dg
@@ -13,8 +14,15 @@ class Keys:
 
     prefix: tuple[str, ...] = ()
 
+    @classmethod
+    def under(cls, prefix: str | Sequence[str]) -> "Keys":
+        return cls(tuple(filter(None, prefix.split("/") if isinstance(prefix, str) else prefix)))
+
     def table(self, name: str) -> dg.AssetKey:
         return dg.AssetKey([*self.prefix, name])
+
+    def step(self, name: str) -> str:
+        return self.table(name).to_python_identifier()
 
     def snapshot(self, part: Part) -> dg.AssetKey:
         return self.table(f"{part.name}_snapshot")

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
-from pathlib import Path
 
 import dagster as dg
 from dagster_duckdb import DuckDBResource
 from pydantic import Field, PrivateAttr
 
-from pipelines.folder import DataFolder
+from pipelines.defs.recording import recorded
 from pipelines.ingest.discovery import Discovery
 from pipelines.ingest.load import FileRead
+from pipelines.settings import Settings
 from pipelines.times import from_ms, parse_ms, utc_now
-from pipelines.warehouse.connection import Connection, use_utc
+from pipelines.warehouse.connection import CONNECTION_CONFIG, Connection, use_utc
 from pipelines.warehouse.format import prepare_warehouse
 from pipelines.warehouse.lock import writer_lock
 
@@ -50,6 +50,7 @@ class Warehouse(DuckDBResource):
     """
 
     observer: dg.ResourceDependency[Observer]
+    settings: dg.ResourceDependency[Settings]
     run_clock: Clock
     _connection: Connection = PrivateAttr()
     _clock: datetime = PrivateAttr()
@@ -70,7 +71,8 @@ class Warehouse(DuckDBResource):
                 context.log.info("Another run holds the warehouse; waiting for it.")
 
         with (
-            writer_lock(DataFolder(Path(self.database).parent), wait),
+            writer_lock(self.settings.folder, wait),
+            recorded(self.settings, context),
             self.get_connection() as connection,
             closing(connection),  # DuckDBResource leaves it open after an exception.
         ):
@@ -78,3 +80,15 @@ class Warehouse(DuckDBResource):
             self._connection = connection
             self._clock = self.run_clock.read()  # After any wait for the lock.
             yield self
+
+
+def resources(settings: Settings, observer: Observer) -> dict[str, object]:
+    clock = Clock.configure_at_launch()
+    warehouse = Warehouse(
+        database=str(settings.folder.warehouse),
+        connection_config=CONNECTION_CONFIG,
+        observer=observer,
+        settings=settings,
+        run_clock=clock,
+    )
+    return {"clock": clock, "warehouse": warehouse}

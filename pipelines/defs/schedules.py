@@ -1,14 +1,24 @@
 """The schedules."""
 
+from typing import Any
+
 import dagster as dg
 
-from pipelines.defs.jobs import refresh_job
 
-daily_refresh = dg.ScheduleDefinition(
-    name="daily_refresh",
-    description="Refreshes shortly after the UTC day ends.",
-    job=refresh_job,
-    cron_schedule="15 0 * * *",
-    execution_timezone="UTC",
-    default_status=dg.DefaultScheduleStatus.RUNNING,
-)
+def schedule(
+    name: str, description: str, job: Any, cron: str, *, is_on: bool
+) -> dg.ScheduleDefinition:
+    return dg.ScheduleDefinition(
+        name=name,
+        description=description,
+        job=job,
+        cron_schedule=cron,
+        execution_timezone="UTC",
+        default_status=dg.DefaultScheduleStatus["RUNNING" if is_on else "STOPPED"],
+    )
+
+
+def daily_refresh(job: Any, *, is_on: bool) -> dg.ScheduleDefinition:
+    return schedule(
+        "daily_refresh", "Refreshes shortly after the UTC day ends.", job, "15 0 * * *", is_on=is_on
+    )

@@ -44,7 +44,13 @@ def _derived_files(folder: DataFolder) -> list[Path]:
 
 def _data_files(folder: DataFolder) -> list[Path]:
     """Every file that Closeout does not keep for itself."""
-    own = {folder.settings_file, folder.lock_file, folder.root / MARKER, *_derived_files(folder)}
+    own = {
+        folder.settings_file,
+        folder.lock_file,
+        folder.last_refresh,
+        folder.root / MARKER,
+        *_derived_files(folder),
+    }
     return [
         path
         for path in folder.root.rglob("*")

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from pipelines.report.aggregates import Aggregates
+from pipelines.report.alerts.watch import alerts_in
 from pipelines.report.figures import Json, total
 from pipelines.report.previous import previous_period
 from pipelines.report.scope import Selection
@@ -48,6 +49,7 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
             **system(aggregates, settings.report),
             "failedWrites": failed[0] if failed else None,
         },
+        "alerts": alerts_in(snapshot, scope, clock, settings.report),
         "data": data_counts(snapshot),
         "available": [
             {

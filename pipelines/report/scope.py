@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 
 from pipelines.errors import CloseoutError
 from pipelines.runs.vocabulary import NOT_RECORDED, REVIEW_AGENT, SURFACES
@@ -30,7 +31,7 @@ class Scope:
     requester: str | None = None
     surface: str | None = None
 
-    @property
+    @cached_property
     def days(self) -> list[date]:
         count = -((self.from_at - self.until_at) // ONE_DAY)
         return [self.from_at.date() + offset * ONE_DAY for offset in range(count)]

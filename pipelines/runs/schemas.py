@@ -92,9 +92,11 @@ def pandera_checks(table: str, schema: RuleSchema) -> tuple[Check, ...]:
         Check(
             "pandera_schema",
             "Known words, required values and invariants, by the table's Pandera schema.",
-            partial(_broken_rules, table, schema),
+            run=partial(_broken_rules, table, schema),
         ),
-        Check("one_row_for_each_run_id", "No run is counted twice.", partial(_repeated_ids, table)),
+        Check(
+            "one_row_for_each_run_id", "No run is counted twice.", run=partial(_repeated_ids, table)
+        ),
     )
 
 

@@ -97,7 +97,9 @@ def declared_checks(name: str, entry: Entry, vocabularies: Vocabularies) -> tupl
             f"select * from {table} where {strange}", f"Known words only: {', '.join(accepted)}."
         )
     return tuple(
-        Check(key, audit.description, partial(find_rows, audit.query), audit.severity == "error")
+        Check(
+            key, audit.description, audit.severity == "error", run=partial(find_rows, audit.query)
+        )
         for key, audit in (audits | entry.audits).items()
     )
 

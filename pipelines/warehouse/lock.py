@@ -22,3 +22,13 @@ def writer_lock(folder: DataFolder, on_wait: Callable[[], None] = lambda: None) 
         yield
     finally:
         lock.release()
+
+
+def is_being_written(folder: DataFolder) -> bool:
+    if not folder.root.exists():
+        return False
+    try:
+        with FileLock(folder.lock_file, blocking=False):
+            return False
+    except Timeout:
+        return True

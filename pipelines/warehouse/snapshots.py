@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 import duckdb
 
@@ -10,6 +11,7 @@ from pipelines.folder import DataFolder
 from pipelines.warehouse.connection import Connection, connect, identifier, literal
 
 REVIEWS_PART = "reviews"
+STALE_AFTER = timedelta(hours=36)
 
 
 class NothingPublishedError(CloseoutError):

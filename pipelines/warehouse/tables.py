@@ -33,11 +33,17 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Check:
+class Promise:
+    """What a check stands for."""
+
     name: str
     description: str
-    run: Callable[[Connection], Finding]
     is_blocking: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(Promise):
+    run: Callable[[Connection], Finding]
 
 
 @dataclass(frozen=True)

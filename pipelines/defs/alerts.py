@@ -1,0 +1,36 @@
+"""Alerts in the graph: a warning check, and the webhook's messages."""
+
+import dagster as dg
+
+from pipelines.defs.assets import Results
+from pipelines.defs.checks import check_result, check_spec
+from pipelines.defs.keys import Keys
+from pipelines.notify.announce import announce_alerts
+from pipelines.report.alerts.wording import headline
+from pipelines.settings import Settings
+from pipelines.warehouse.tables import Finding, Part, Promise
+
+NO_ALERTS = Promise("no_current_alerts", "No incident of the last two days is open.", False)
+MESSAGES_SENT = Promise("messages_sent", "The webhook took every message.", False)
+
+
+def alerts_asset(settings: Settings, reviews: Part, keys: Keys) -> dg.AssetsDefinition:
+    key = keys.table("alerts")
+
+    @dg.asset(
+        key=key,
+        deps=[keys.snapshot(reviews)],
+        description="Compares each day with the days before it, and tells the webhook what is new.",
+        group_name="published",
+        kinds={"python"},
+        check_specs=[check_spec(NO_ALERTS, key), check_spec(MESSAGES_SENT, key)],
+    )
+    def alerts() -> Results:
+        announced = announce_alerts(settings)
+        current = [{"alert": headline(alert.as_json()).rstrip(".")} for alert in announced.current]
+        errors = [{"error": announced.error}] if announced.error else []
+        yield dg.MaterializeResult(metadata={"open_incidents": len(current)})
+        yield check_result(NO_ALERTS, Finding(len(current), current), key)
+        yield check_result(MESSAGES_SENT, Finding(len(errors), errors), key)
+
+    return alerts

@@ -1,0 +1,49 @@
+"""A run's failures and warnings, each as one line, from its events."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import dagster as dg
+
+_EVENTS = {
+    dg.DagsterEventType.STEP_FAILURE,
+    dg.DagsterEventType.RESOURCE_INIT_FAILURE,
+    dg.DagsterEventType.ASSET_CHECK_EVALUATION,
+}
+
+
+@dataclass(frozen=True)
+class RunResult:
+    failures: list[str]
+    warnings: list[str]
+
+
+def result_of(instance: dg.DagsterInstance, run_id: str) -> RunResult:
+    result = RunResult([], [])
+    for entry in instance.all_logs(run_id, of_type=_EVENTS):
+        event = entry.get_dagster_event()
+        data: Any = event.event_specific_data
+        if event.event_type is not dg.DagsterEventType.ASSET_CHECK_EVALUATION:
+            if data.error and data.error.cls_name != "DagsterAssetCheckFailedError":
+                result.failures.append(_error_line(data.error))
+        elif not data.passed:
+            is_blocking = data.severity is dg.AssetCheckSeverity.ERROR
+            (result.failures if is_blocking else result.warnings).append(_check_line(data))
+    return result
+
+
+def _check_line(check: Any) -> str:
+    count = check.metadata["bad_rows"].value
+    examples = check.metadata["examples"].value[:3] if "examples" in check.metadata else []
+    shown = "; ".join(" ".join(str(v)[:160] for v in list(row.values())[:4]) for row in examples)
+    more = f"; and {count - len(examples):,} more" if count > len(examples) else ""
+    return f"Check {check.check_name} on {check.asset_key.path[-1]}: {shown}{more}"
+
+
+def _error_line(error: Any) -> str:
+    """The first line of what the step itself raised, without Dagster's wrapping."""
+    while error.cause and error.cls_name.startswith("Dagster"):
+        error = error.cause
+    if error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt"):
+        return "The refresh was interrupted."
+    return str(error.message).strip().splitlines()[0].partition(": ")[2] or str(error.cls_name)

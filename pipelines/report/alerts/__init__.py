@@ -1,0 +1,1 @@
+"""Alerts, worked out when a report is read."""

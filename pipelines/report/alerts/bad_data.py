@@ -1,0 +1,68 @@
+"""Missing data must not pass for good health."""
+
+from collections.abc import Mapping
+from datetime import date
+from statistics import median_low
+
+from pipelines.report.aggregates import Rows
+from pipelines.report.alerts.findings import History
+from pipelines.report.alerts.shares import BASELINE_DAYS, FEWEST_BASELINE_DAYS
+from pipelines.report.figures import Json, grouped, total
+from pipelines.report.scope import ONE_DAY
+
+NO_RUNS, QUARANTINED_SHARE = "noRuns", "quarantinedShare"
+FEWEST_USUAL_RUNS = 10
+FEWEST_QUARANTINED = 5
+LEAST_QUARANTINED_SHARE = 0.02
+
+
+def watch_for_silence(runs: Mapping[date, int], last_day: date, today: date) -> History:
+    """Complete days without a run. The usual number is that of the weekday, once there is one."""
+    history = History(NO_RUNS)
+    day, usual_until = min(runs, default=today), 0
+    earlier: list[tuple[date, int]] = []
+    while day <= last_day:
+        if count := runs.get(day, 0):
+            history.note_healthy(day, count)
+        elif day < today:
+            known = earlier[max(usual_until - BASELINE_DAYS, 0) : usual_until]
+            alike = [n for other, n in known if other.weekday() == day.weekday()]
+            if len(known) >= FEWEST_BASELINE_DAYS:
+                usual = median_low(alike or [n for _, n in known])
+                if usual >= FEWEST_USUAL_RUNS:
+                    history.note_alert(day, 0, usual)
+        earlier.append((day, count))
+        # A silence is left out while it lasts. Afterwards it counts, so quiet weekends are learnt.
+        usual_until = usual_until if history.open_alert else len(earlier)
+        day += ONE_DAY
+    return history
+
+
+def watch_quarantine(loads: Rows) -> History:
+    """A load, or a day's small loads together, of whose new events too many were bad."""
+    history = History(QUARANTINED_SHARE)
+    healthy: list[Rows] = []
+    for day, of_day in sorted(grouped(loads, "day").items()):
+        candidates = [of_day, *([load] for load in of_day)]
+        enough = [c for c in candidates if total(c, "quarantined") >= FEWEST_QUARANTINED]
+        worst = max(enough, key=_bad_share, default=[])
+        if _bad_share(worst) >= LEAST_QUARANTINED_SHARE:
+            usual = [load for earlier in healthy[-BASELINE_DAYS:] for load in earlier]
+            alert = history.note_alert(day, _bad_share(worst), _bad_share(usual) if usual else None)
+            alert.causes = [_main_cause(worst)]
+        elif total(of_day, "accepted") and _bad_share(of_day) < LEAST_QUARANTINED_SHARE:
+            history.note_healthy(day, _bad_share(of_day))
+            healthy.append(of_day)
+    return history
+
+
+def _bad_share(loads: Rows) -> float:
+    bad = total(loads, "quarantined")
+    return bad / (bad + total(loads, "accepted")) if bad else 0.0
+
+
+def _main_cause(loads: Rows) -> Json:
+    by_cause = grouped([load for load in loads if load["quarantined"]], "main_cause")
+    events, name = max((total(rows, "main_cause_events"), name) for name, rows in by_cause.items())
+    share = events / total(loads, "quarantined")
+    return {"kind": "quarantine", "name": name, "events": events, "share": share}

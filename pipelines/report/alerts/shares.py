@@ -1,0 +1,111 @@
+"""Has a day's share of bad runs risen above that of the days before it?
+
+A one-sided z-test on the arcsine scale, where a share's sampling variance is 1/n whatever the
+share. Ordinary day-to-day variation is added to that variance. docs/alerts.md has the figures.
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from enum import Enum
+from functools import cached_property
+
+BASELINE_DAYS = 28
+FEWEST_BASELINE_DAYS = 3
+FEWEST_BASELINE_RUNS = 60
+FEWEST_RUNS = 10
+FEWEST_EXCESS_RUNS = 5
+LEAST_DAILY_VARIATION = 0.06  # On the arcsine scale: about 2.5 points at a share of 79%.
+Z_COMPLETE_DAY = 2.7
+Z_PARTIAL_DAY = 3.6  # Higher, since a partial day is looked at again and again.
+CALM_DAYS_TO_RECOVER = 3
+
+
+@dataclass(frozen=True)
+class DayCount:
+    day: date
+    bad: float
+    total: float
+    size: float  # The number of unsampled runs that would tell as much.
+    is_partial: bool = False
+
+    @property
+    def share(self) -> float:
+        return self.bad / self.total
+
+
+class Health(Enum):
+    HEALTHY = "healthy"
+    ALERT = "alert"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    days: Sequence[DayCount]
+
+    @cached_property
+    def size(self) -> float:
+        return sum(day.size for day in self.days)
+
+    @cached_property
+    def share(self) -> float:
+        return sum(day.share * day.size for day in self.days) / self.size
+
+    @cached_property
+    def daily_variance(self) -> float:
+        """What is left of the days' spread once sampling is accounted for (DerSimonian-Laird)."""
+        centre = _arcsine(self.share)
+        spread = sum(day.size * (_arcsine(day.share) - centre) ** 2 for day in self.days)
+        weight = self.size - sum(day.size**2 for day in self.days) / self.size
+        return max((spread - (len(self.days) - 1)) / weight, LEAST_DAILY_VARIATION**2)
+
+    def is_exceeded_by(self, day: DayCount) -> bool:
+        variance = 1 / day.size + 1 / self.size + self.daily_variance * (1 + 1 / len(self.days))
+        z = (_arcsine(day.share) - _arcsine(self.share)) / math.sqrt(variance)
+        return (day.share - self.share) * day.size >= FEWEST_EXCESS_RUNS and z >= (
+            Z_PARTIAL_DAY if day.is_partial else Z_COMPLETE_DAY
+        )
+
+
+class ShareWatch:
+    """Judges days in order. No day of an incident joins the baseline, so it cannot sink."""
+
+    def __init__(self, minimum_change: float) -> None:
+        self._minimum_change = minimum_change
+        self._healthy: deque[DayCount] = deque(maxlen=BASELINE_DAYS)
+        self._is_in_incident = False
+        self._calm_days = 0
+        self.baseline: Baseline | None = None
+
+    def judge(self, day: DayCount) -> Health:
+        """Changes nothing, so a partial day can be judged as often as it grows."""
+        if self.baseline is None or day.size < FEWEST_RUNS:
+            return Health.UNDECIDED
+        change = day.share - self.baseline.share
+        if change >= self._minimum_change and (
+            self._is_in_incident or self.baseline.is_exceeded_by(day)
+        ):
+            return Health.ALERT
+        # Ending an incident takes more than dipping under the minimum, or it would flap.
+        is_calm = change < self._minimum_change / 2 or self._calm_days + 1 >= CALM_DAYS_TO_RECOVER
+        if day.is_partial or (self._is_in_incident and not is_calm):
+            return Health.UNDECIDED
+        return Health.HEALTHY
+
+    def remember(self, day: DayCount, health: Health) -> None:
+        if health is not Health.UNDECIDED:
+            self._is_in_incident, self._calm_days = health is Health.ALERT, 0
+        elif day.size >= FEWEST_RUNS:
+            self._calm_days += 1
+        if not self._is_in_incident and not day.is_partial:
+            self._healthy.append(day)
+            baseline = Baseline(tuple(self._healthy))
+            if len(self._healthy) >= FEWEST_BASELINE_DAYS and baseline.size >= FEWEST_BASELINE_RUNS:
+                self.baseline = baseline
+
+
+def _arcsine(share: float) -> float:
+    return 2 * math.asin(math.sqrt(min(share, 1)))

@@ -1,0 +1,44 @@
+"""An alert in words, the same on a page, in the terminal and in a message."""
+
+from collections.abc import Callable
+
+from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
+from pipelines.report.figures import Json
+from pipelines.report.wording import TILE_TITLES, label, percent
+
+TITLES = {
+    **TILE_TITLES,
+    "setupRecordedShare": "The share of runs with a setup",
+    "outcomeRecordedShare": "The share of runs with an outcome",
+    QUARANTINED_SHARE: "The quarantined share of new events",
+    NO_RUNS: "The number of runs",
+}
+
+
+def headline(alert: Json) -> str:
+    if alert["metric"] == NO_RUNS:
+        return f"No runs on {alert['day']}, against a usual {alert['baseline']:,.0f}."
+    usual = "" if alert["baseline"] is None else f", against a usual {percent(alert['baseline'])}"
+    return f"{TITLES[alert['metric']]} was {percent(alert['value'])} on {alert['day']}{usual}."
+
+
+def explanation(alert: Json, quoted: Callable[[str], str] = str) -> str:
+    """Since when, and why. ``quoted`` is given every text that came from an event."""
+    causes = "; ".join(
+        f"{_cause(cause, quoted)}, {cause['share']:.0%} of the change" for cause in alert["causes"]
+    )
+    began = f"It began on {alert['since']}." if alert["since"] != alert["day"] else ""
+    return f"{began} {f'Cause: {causes}.' if causes else ''}".strip()
+
+
+def incidents(alerts: list[Json]) -> list[Json]:
+    """The latest alert of each incident, the longest-running first."""
+    latest = {(alert["since"], alert["metric"]): alert for alert in alerts}
+    return sorted(latest.values(), key=lambda alert: alert["since"])
+
+
+def _cause(cause: Json, quoted: Callable[[str], str]) -> str:
+    name = quoted(cause["name"])
+    if cause["kind"] in ("reason", "errorType"):
+        return f"{label(cause['name'])} ({name})"
+    return f"repository {name}" if cause["kind"] == "repository" else name

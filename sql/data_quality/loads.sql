@@ -1,0 +1,38 @@
+with reads as (
+    select load_id, min(loaded_at) as loaded_at, count(*) as files, sum(accepted)::bigint as accepted
+    from raw_file_reads
+    group by load_id
+),
+
+-- A bad line counts against the load that first met it, and only until it is resolved.
+bad_lines as (
+    select digest, min(load_id) as load_id, min(cause) as cause
+    from raw_quarantine
+    where resolved_at is null
+    group by digest
+),
+
+causes as (
+    select load_id, cause, count(*) as events from bad_lines group by load_id, cause
+),
+
+bad as (
+    select
+        load_id,
+        sum(events)::bigint as quarantined,
+        first(cause order by events desc, cause) as main_cause,
+        max(events) as main_cause_events
+    from causes
+    group by load_id
+)
+
+select
+    reads.load_id,
+    reads.loaded_at,
+    reads.files,
+    reads.accepted,
+    coalesce(bad.quarantined, 0) as quarantined,
+    bad.main_cause,
+    bad.main_cause_events
+from reads
+left join bad on reads.load_id = bad.load_id

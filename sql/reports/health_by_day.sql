@@ -1,0 +1,13 @@
+select
+    scope,
+    finished_on as day,
+    repository,
+    outcome,
+    error_type,
+    workspace,
+    setup_reason,
+    start_kind,
+    sum(weight)::bigint as runs,
+    sum(weight::bigint * weight) as squared_weights
+from scoped_runs
+group by scope, finished_on, repository, outcome, error_type, workspace, setup_reason, start_kind

@@ -1,0 +1,101 @@
+import pytest
+
+from pipelines.notify.announce import announce_alerts
+from tests.support.command import closeout
+from tests.support.days import COLD, day_of_runs, night_after, steady_days
+from tests.support.loopback import Reply, serving
+
+SECRET = "hush-hush"
+
+
+class Slack:
+    def __init__(self):
+        self.texts, self.status = [], 200
+
+    def __call__(self, request):
+        if self.status == 200:
+            self.texts.append(request.json["text"])
+        return Reply(self.status, "ok")
+
+
+@pytest.fixture
+def slack(folder):
+    slack = Slack()
+    with serving(slack) as url:
+        folder.configure(
+            f'[alerts]\nwebhook_url = "{url}/{SECRET}"\npublic_url = "https://dash.example/c/"'
+        )
+        yield slack
+
+
+def live_through(folder, day, runs):
+    folder.write(f"{day}.jsonl", runs)
+    folder.refresh(night_after(day))
+    return announce_alerts(folder.settings)
+
+
+def test_one_message_for_an_incident_and_one_on_recovery(folder, slack):
+    repository = "<!channel> @here `<https://x.example|y>"
+    live_through(folder, 0, steady_days() + day_of_runs(0, 30, setup=COLD, repo=repository))
+    announce_alerts(folder.settings)
+    live_through(folder, 1, day_of_runs(1, 60))
+
+    (opening,) = slack.texts
+    assert "Warm-start share was 50.0% on 2026-10-09, against a usual 80.0%" in opening
+    assert "`workload_unverified`" in opening
+    assert "<https://dash.example/c/metrics/health?from=2026-10-03&to=2026-10-09|" in opening
+    assert "&lt;!channel&gt;" in opening
+    assert (opening.count("<"), "@here" in opening) == (1, False)
+
+    live_through(folder, 2, day_of_runs(2))
+    announce_alerts(folder.settings)
+    assert slack.texts[1:] == ["*Closeout: recovered.* Warm-start share was 80.0% on 2026-10-11."]
+
+
+def test_a_failed_message_is_sent_again_and_the_url_stays_secret(folder, slack):
+    slack.status = 500
+    folder.write("a.jsonl", steady_days() + day_of_runs(0, 30))
+
+    result = closeout("refresh", "--dir", folder.root, "--as-of", night_after(0), "--verbose")
+
+    assert result.code == 0
+    assert "no_current_alerts on alerts: Warm-start share was 50.0%" in result.err
+    assert "The alert webhook answered 500" in result.err
+    assert SECRET not in result.out + result.err
+    kept = [p for p in folder.root.rglob("*") if p.is_file() and p.name != "closeout.toml"]
+    assert not [path for path in kept if SECRET.encode() in path.read_bytes()]
+    slack.status = 200
+    for _ in range(2):
+        assert announce_alerts(folder.settings).error is None
+    assert len(slack.texts) == 1
+
+
+def test_loading_old_history_sends_nothing(folder, slack):
+    folder.write("old.jsonl", steady_days() + day_of_runs(0, 60))
+    folder.refresh(night_after(30))
+    announce_alerts(folder.settings)
+
+    assert folder.report(to_day="2026-10-09")["alerts"]
+    assert slack.texts == []
+
+
+def test_a_failed_refresh_is_told_once_and_so_is_its_end(folder, slack):
+    blocker = folder.root / "snapshots"
+    blocker.write_text("a file where the folder should be")
+    for _ in range(2):
+        closeout("refresh", "--dir", folder.root).assert_refused("snapshots")
+    (failure,) = slack.texts
+    assert "a refresh failed" in failure
+
+    blocker.unlink()
+    assert closeout("refresh", "--dir", folder.root).code == 0
+    assert slack.texts[1:] == ["*Closeout: refreshes succeed again.*"]
+
+
+def test_the_sample_message(folder, slack):
+    assert closeout("alerts", "test", "--dir", folder.root).code == 0
+    assert "This is a test" in slack.texts[0]
+    slack.status = 404
+    closeout("alerts", "test", "--dir", folder.root).assert_refused("404")
+    folder.configure("")
+    closeout("alerts", "test", "--dir", folder.root).assert_refused("webhook_url")

@@ -1,0 +1,82 @@
+import time
+from datetime import timedelta
+
+import dagster as dg
+import pytest
+
+from pipelines.definitions import build_definitions
+from pipelines.defs.sensors import inbox_sensor
+from pipelines.warehouse.lock import writer_lock
+from tests.support.command import closeout
+from tests.support.events import close
+
+
+@pytest.fixture
+def tick(folder):
+    """Evaluate the sensor as if that many seconds had passed, keeping its cursor."""
+    state = {"cursor": None, "now": 0}
+    job = build_definitions(folder.settings).jobs[0]
+    sensor = inbox_sensor(folder.settings.folder, job, is_on=True, now=lambda: state["now"])
+
+    def evaluate(seconds_later, at=None):
+        state["now"] = (at or time.time()) + seconds_later
+        context = dg.build_sensor_context(instance=instance, cursor=state["cursor"])
+        result = sensor(context)
+        state["cursor"] = context.cursor
+        return result.skip_message if isinstance(result, dg.SkipReason) else "run"
+
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield evaluate
+
+
+def test_the_sensor_waits_for_files_to_settle_and_runs_once(folder, tick):
+    assert "not changed" in tick(60)
+    folder.write("a.jsonl", [close()])
+    assert "settle" in tick(0)
+    with writer_lock(folder.settings.folder):
+        assert "under way" in tick(60)
+    assert tick(60) == "run"
+    assert "not changed" in tick(120)
+    folder.write("a.jsonl", [close(), close("r2")])
+    assert tick(60) == "run"
+
+
+def test_a_file_that_never_settles_is_loaded_in_the_end(folder, tick):
+    changed_at = folder.write("a.jsonl", [close()]).stat().st_ctime
+    assert "settle" in tick(-600, at=changed_at)
+    assert tick(1, at=changed_at) == "run"
+
+
+def test_a_command_line_refresh_is_in_the_history_and_satisfies_the_sensor(folder, tick):
+    folder.write("a.jsonl", [close()])
+    assert closeout("refresh", "--dir", folder.root).code == 0
+
+    assert "not changed" in tick(60)
+    with dg.DagsterInstance.from_config(str(folder.root / "dagster")) as instance:
+        assert [(run.job_name, run.is_success) for run in instance.get_runs()] == [
+            ("refresh", True)
+        ]
+        assert instance.get_latest_materialization_event(dg.AssetKey("reviews_snapshot"))
+        assert not instance.telemetry_enabled
+
+
+def test_the_snapshot_has_a_freshness_policy(folder):
+    specs = build_definitions(folder.settings).resolve_all_asset_specs()
+    (policy,) = [spec.freshness_policy for spec in specs if spec.key.path == ["reviews_snapshot"]]
+    assert policy.fail_window.to_timedelta() == timedelta(hours=36)
+
+
+def test_it_joins_another_teams_graph_under_a_prefix_with_automation_off(folder):
+    @dg.asset(deps=[dg.AssetKey(["closeout", "reviews_snapshot"])])
+    def runs():
+        """The team's own asset, whose name is also one of ours."""
+
+    folder.write("a.jsonl", [close()])
+    ours = build_definitions(folder.settings, key_prefix="closeout", automation=False)
+    merged = dg.Definitions.merge(ours, dg.Definitions(assets=[runs]))
+    dg.Definitions.validate_loadable(merged)
+
+    assert {d.default_status.name for d in (*ours.schedules, *ours.sensors)} == {"STOPPED"}
+    result = merged.resolve_job_def("refresh").execute_in_process()
+    assert {e.asset_key.path[0] for e in result.get_asset_materialization_events()} == {"closeout"}
+    assert len(folder.rows("runs")) == 1
