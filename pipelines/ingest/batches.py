@@ -8,10 +8,11 @@ import polars as pl
 import pyarrow as pa
 
 from pipelines.ingest import schemas
-from pipelines.ingest.close_rows import CLOSE_ROW, FLAG, TEXT, TIME, WHOLE
+from pipelines.ingest.close_rows import CLOSE_ROW, TEXT, TIME, WHOLE
 from pipelines.ingest.decode import Kind, Row, decode_event
-from pipelines.ingest.json_text import run_id_in
+from pipelines.ingest.point_rows import POINT_ROW
 from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.run_ids import run_id_in
 from pipelines.ingest.tables import decoded_columns
 from pipelines.runs.points import MAX_BLOB_BYTES, REVIEW_POINT, RUN_POINT, Layout, named_columns
 from pipelines.runs.rules import RuleSchema
@@ -49,15 +50,13 @@ class DecodedBatch:
 
 def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
     batch = DecodedBatch()
+    problems: dict[int, BadEventError] = {}
     rows: dict[Kind, tuple[list[int], list[Row]]] = {kind: ([], []) for kind in Kind}
     for position, line in enumerate(lines):
         try:
             event = decode_event(line)
         except BadEventError as problem:
-            # Without its traceback, which would keep the parsed line alive.
-            batch.rejections.append(
-                Rejection(position, problem.with_traceback(None), run_id_in(line))
-            )
+            problems[position] = problem.detached()
             continue
         if event is None:
             batch.ignored.append(position)
@@ -67,24 +66,24 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
             kept.append(event[1])
     for kind, (positions, kept) in rows.items():
         if kept:
-            batch.frames[kind] = _validated(kind, positions, kept, batch.rejections)
+            batch.frames[kind], broken = _validated(kind, positions, kept)
+            problems |= broken
+    batch.rejections = [Rejection(p, problems[p], run_id_in(lines[p])) for p in sorted(problems)]
     return batch
 
 
 def _validated(
-    kind: Kind, positions: list[int], rows: list[Row], rejections: list[Rejection]
-) -> pl.DataFrame:
+    kind: Kind, positions: list[int], rows: list[Row]
+) -> tuple[pl.DataFrame, dict[int, BadEventError]]:
     form = _FORMS[kind]
     decoded = pl.DataFrame(pa.RecordBatch.from_struct_array(pa.array(rows, form.row_type)))
     frame = form.tidy(decoded.lazy()).with_columns(position=pl.Series(positions)).collect()
-    bad = []
-    for index, rule, value in form.schema.failures(frame):
-        run_id = frame.item(index, "run_id") if "run_id" in frame.columns else None
-        problem = BadEventError(f"{rule.field} {rule.problem}", value)
-        rejections.append(Rejection(positions[index], problem, run_id and run_id[:64]))
-        bad.append(positions[index])
-    good = frame.filter(~pl.col("position").is_in(bad)) if bad else frame
-    return good.select("position", *decoded_columns(kind.value)).with_columns(form.casts)
+    problems = {
+        positions[index]: BadEventError(f"{rule.field} {rule.problem}", value)
+        for index, rule, value in form.schema.failures(frame)
+    }
+    good = frame.filter(~pl.col("position").is_in(list(problems))) if problems else frame
+    return good.select("position", *decoded_columns(kind.value)).with_columns(form.casts), problems
 
 
 def _tidy(text: pl.Expr, *, lower: bool) -> pl.Expr:
@@ -116,6 +115,7 @@ def _tidy_closes(frame: pl.LazyFrame) -> pl.LazyFrame:
 
 def _tidy_points(layout: Layout) -> Callable[[pl.LazyFrame], pl.LazyFrame]:
     is_oversized = pl.element().str.strip_chars().str.len_bytes() > MAX_BLOB_BYTES
+    measures = [name for name in layout.doubles if name != "finished_at"]
 
     def tidy(frame: pl.LazyFrame) -> pl.LazyFrame:
         named = frame.select(
@@ -129,7 +129,7 @@ def _tidy_points(layout: Layout) -> Callable[[pl.LazyFrame], pl.LazyFrame]:
             .list.first(),
             **named_columns(layout),
         )
-        return _tidy_texts(named).with_columns(pl.col(layout.doubles).fill_null(0))
+        return _tidy_texts(named).with_columns(pl.col(measures).fill_null(0))
 
     return tidy
 
@@ -147,21 +147,12 @@ class _Form:
     casts: Sequence[pl.Expr] = ()  # Safe only once the schema has passed.
 
 
-_POINT_ROW = pa.struct(
-    [
-        ("indexes", pa.list_(TEXT)),
-        ("blobs", pa.list_(TEXT)),
-        ("doubles", pa.list_(pa.float64())),
-        ("weight", WHOLE),
-        ("is_padded", FLAG),
-    ]
-)
 _FINISH = pl.col("finished_at").cast(pl.Int64).cast(pl.Datetime("ms"))
 _FORMS = {
     Kind.CLOSE: _Form(CLOSE_ROW, _tidy_closes, schemas.CLOSES),
-    Kind.RUN_POINT: _Form(_POINT_ROW, _tidy_points(RUN_POINT), schemas.RUN_POINTS, [_FINISH]),
+    Kind.RUN_POINT: _Form(POINT_ROW, _tidy_points(RUN_POINT), schemas.RUN_POINTS, [_FINISH]),
     Kind.REVIEW_POINT: _Form(
-        _POINT_ROW,
+        POINT_ROW,
         _tidy_points(REVIEW_POINT),
         schemas.REVIEW_POINTS,
         [_FINISH, pl.col("pull_request").cast(pl.Int64)],

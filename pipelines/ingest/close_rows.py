@@ -84,15 +84,21 @@ def _is_present(value: object) -> bool:
 
 
 # Both maps are sorted, so that the order of keys does not tell two equal events apart.
+# Sorting the lists in Polars, after the keys are tidied, would double the cost of a close.
 def _model_usage(by_model: dict[str, shapes.ModelUsage]) -> list[tuple[Any, ...]]:
     return [
         (
             model, m.input_tokens, m.output_tokens, m.cache_read_tokens, m.cache_write_tokens,
             None if m.usd is UNSET else m.usd, m.usd is None,
         )
-        for model, m in sorted(by_model.items())
+        for model, m in sorted(by_model.items(), key=_by_tidied_key)
     ]  # fmt: skip
 
 
 def _frictions(by_category: dict[str, shapes.Friction]) -> list[tuple[Any, ...]]:
-    return [(category, f.count, f.duration_ms) for category, f in sorted(by_category.items())]
+    entries = sorted(by_category.items(), key=_by_tidied_key)
+    return [(category, f.count, f.duration_ms) for category, f in entries]
+
+
+def _by_tidied_key(entry: tuple[str, object]) -> str:
+    return entry[0].strip().lower()

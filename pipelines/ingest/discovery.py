@@ -57,27 +57,27 @@ def discover(folder: DataFolder, paths: Sequence[Path] = ()) -> Discovery:
     check_named_paths(paths)
     events: set[Path] = set()
     others: set[Path] = set()
-    for root in (folder.inbox, *map(canonical, paths)):
+    inbox = [folder.inbox] if folder.inbox.is_dir() else []
+    for root in (*inbox, *map(canonical, paths)):
         for path, is_event in _walk(root, folder) if root.is_dir() else [(root, True)]:
             (events if is_event else others).add(path)
-    events.discard(folder.inbox)
     return Discovery([_examine(folder, path) for path in sorted(events)], len(others))
 
 
 def _walk(root: Path, folder: DataFolder) -> Iterator[tuple[Path, bool]]:
     unlistable: list[OSError] = []
-    seen = {folder.root}
+    # Closeout's own files are no input, and a link may lead in a circle.
+    seen = {folder.root, folder.dagster_home, folder.snapshots} - {root.resolve()}
     for parent, folders, names in os.walk(root, onerror=unlistable.append, followlinks=True):
         here = Path(parent)
-        # The data folder holds Closeout's own files, and a link may lead in a circle.
         if here.resolve() in seen:
             folders.clear()
-            if here != root:
-                continue
+            continue
         seen.add(here.resolve())
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for path in (here / name for name in names if not name.startswith(".")):
             yield path, is_event_file(path) and not path.is_fifo()
+    # Handed on as files, so that the failure to read them is quarantined and seen.
     yield from ((Path(error.filename), True) for error in unlistable)
 
 

@@ -11,8 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from pipelines.ingest.decode import NOT_UTF8
-from pipelines.ingest.json_text import MAX_NESTING, mend_half_emoji
+from pipelines.ingest.json_text import MAX_NESTING, NOT_UTF8, mended
 from pipelines.ingest.problems import BadEventError
 
 MIB = 1024 * 1024
@@ -20,7 +19,7 @@ MAX_LINE_BYTES = 16 * MIB
 MAX_DOCUMENT_BYTES = 256 * MIB
 KEPT_BYTES = 64 * 1024
 
-_GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
+_EVENTS_PER_PIECE = 1_000
 _LINE_TOO_LONG = "the line is over the limit of 16 MiB"
 _ARRAY_KEYS = ("items", "runs", "data")
 _EVENT_KEYS = ("startedAt", "record", "blobs", "blob1", "liveRunIds", "failedWrites")
@@ -50,33 +49,30 @@ Piece = Lines | Unreadable
 def read_events(path: Path) -> Iterator[Piece]:
     """Raises OSError when the file cannot be read. Whatever is wrong inside it is yielded."""
     if path.name.lower().removesuffix(".gz").endswith(".json"):
-        pieces = _read_document(path)
-        if not (isinstance(pieces[0], Unreadable) and _has_one_event_a_line(path)):
-            return iter(pieces)
+        events = _read_document(path)
+        if not isinstance(events, Unreadable):
+            return _read_items(events)
+        if not _has_one_event_a_line(path):
+            return iter([events])
     return _read_lines(path)
 
 
-class _NotUtf8Error(Exception):
-    pass
-
-
 def _chunks(path: Path) -> Iterator[bytes]:
+    """Raises BadEventError at the point from which nothing more can be read."""
     opener = gzip.open if path.name.lower().endswith(".gz") else open
     stream: io.BufferedIOBase
-    with opener(path, "rb") as stream:
-        head = stream.read1(MIB)
-        if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in head[:4]:
-            raise _NotUtf8Error
-        yield head.removeprefix(BOM_UTF8)
-        # Unlike read, read1 hands over what came before a cut.
-        while chunk := stream.read1(MIB):
-            yield chunk
-
-
-def _broken_stream(error: Exception) -> BadEventError:
-    if isinstance(error, _NotUtf8Error):
-        return BadEventError(NOT_UTF8)
-    return BadEventError("the gzip data is cut off or damaged", str(error))
+    try:
+        with opener(path, "rb") as stream:
+            head = stream.read1(MIB)
+            # One clear entry for a wide encoding, whose every line would fail as JSON.
+            if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in head[:4]:
+                raise BadEventError(NOT_UTF8)
+            yield head.removeprefix(BOM_UTF8)
+            # Unlike read, read1 hands over what came before a cut.
+            while chunk := stream.read1(MIB):
+                yield chunk
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise BadEventError("the gzip data is cut off or damaged", str(error)) from None
 
 
 def _read_lines(path: Path) -> Iterator[Piece]:
@@ -86,10 +82,10 @@ def _read_lines(path: Path) -> Iterator[Piece]:
     try:
         for chunk in _chunks(path):
             bytes_since_event += len(chunk)
-            if bytes_since_event > MAX_DOCUMENT_BYTES:
-                cause = f"{_LINE_TOO_LONG}, or blank: no event in 256 MiB, so the rest was not read"
-                yield Unreadable(number, BadEventError(cause), bytes(pending[:KEPT_BYTES]))
-                return
+            if bytes_since_event > MAX_DOCUMENT_BYTES:  # A small .gz can unpack without end.
+                raise BadEventError(
+                    f"{_LINE_TOO_LONG}, or blank: no event in 256 MiB, so the rest was not read"
+                )
             first, newline, rest = chunk.partition(b"\n")
             if len(pending) <= MAX_LINE_BYTES + 1:
                 pending += first
@@ -98,12 +94,13 @@ def _read_lines(path: Path) -> Iterator[Piece]:
             middle, _, last = rest.rpartition(b"\n")
             texts = [bytes(pending), *(middle.split(b"\n") if middle.strip() else ())]
             for piece in _numbered(texts, number):
-                bytes_since_event *= isinstance(piece, Unreadable)
+                if isinstance(piece, Lines):
+                    bytes_since_event = 0
                 yield piece
             number += chunk.count(b"\n")
             pending = bytearray(last)
-    except (*_GZIP_ERRORS, _NotUtf8Error) as error:
-        yield Unreadable(number, _broken_stream(error), bytes(pending[:KEPT_BYTES]))
+    except BadEventError as problem:
+        yield Unreadable(number, problem.detached(), bytes(pending[:KEPT_BYTES]))
     else:
         yield from _numbered([bytes(pending)], number)
 
@@ -124,27 +121,31 @@ def _numbered(texts: list[bytes], first_number: int) -> Iterator[Piece]:
         yield lines
 
 
-def _read_document(path: Path) -> list[Piece]:
+def _read_document(path: Path) -> list[msgspec.Raw] | Unreadable:
     document = bytearray()
     try:
         for chunk in _chunks(path):
             document += chunk
             if len(document) > MAX_DOCUMENT_BYTES:
                 raise BadEventError("the JSON document is over the limit of 256 MiB")
-        texts = _events_of(document) if document and not document.isspace() else []
-    except (*_GZIP_ERRORS, _NotUtf8Error) as error:
-        return [Unreadable(1, _broken_stream(error), bytes(document[:KEPT_BYTES]))]
+        return _events_of(document) if document and not document.isspace() else []
     except BadEventError as problem:
-        return [Unreadable(1, problem.with_traceback(None), bytes(document[:KEPT_BYTES]))]
-    return [Lines([], []), *_numbered(texts, 1)]
+        return Unreadable(1, problem.detached(), bytes(document[:KEPT_BYTES]))
 
 
-def _events_of(document: bytearray) -> list[bytes]:
+def _read_items(items: list[msgspec.Raw]) -> Iterator[Piece]:
+    """The items are views into the document, copied a few at a time."""
+    for start in range(0, len(items), _EVENTS_PER_PIECE):
+        texts = [bytes(item).strip() for item in items[start : start + _EVENTS_PER_PIECE]]
+        yield from _numbered(texts, start + 1)
+
+
+def _events_of(document: bytearray) -> list[msgspec.Raw]:
     try:
         try:
             outer = _split_document(document)
         except msgspec.DecodeError:
-            outer = _split_document(mend_half_emoji(bytes(document)))
+            outer = _split_document(mended(bytes(document)))
     except msgspec.DecodeError as error:
         raise BadEventError("the file is not a JSON object or array", str(error)) from None
     except UnicodeDecodeError:
@@ -152,19 +153,23 @@ def _events_of(document: bytearray) -> list[bytes]:
     except RecursionError:
         raise BadEventError(f"the file is nested more than {MAX_NESTING} levels deep") from None
     if isinstance(outer, list):
-        return [bytes(item) for item in outer]
+        return outer
+    # An event may have an array under one of the keys that an API answer uses.
     if all(bytes(outer.get(key, b"null")) == b"null" for key in _EVENT_KEYS):
-        for key in _ARRAY_KEYS:
-            if key in outer and bytes(memoryview(outer[key])[:1]) == b"[":
-                return [
-                    bytes(item) for item in msgspec.json.decode(outer[key], type=list[msgspec.Raw])
-                ]
-    return [bytes(document).strip()]
+        arrays = [
+            msgspec.json.decode(outer[key], type=list[msgspec.Raw])
+            for key in _ARRAY_KEYS
+            if key in outer and bytes(memoryview(outer[key])[:1]) == b"["
+        ]
+        if arrays:
+            return next(filter(None, arrays), [])
+    return [msgspec.Raw(document)]
 
 
 def _has_one_event_a_line(path: Path) -> bool:
-    """Judged by the first lines: of a document, however broken, few are whole objects."""
+    """Judged by the first lines: in a document, however broken, most run on into the next."""
     texts = (t for piece in _read_lines(path) if isinstance(piece, Lines) for t in piece.texts)
-    shapes = [(text.lstrip()[:1], text.rstrip()[-1:]) for text in islice(texts, 20)]
-    whole_objects = shapes.count((b"{", b"}"))
-    return whole_objects > 0 and whole_objects * 2 >= len(shapes)
+    ends = [(text.lstrip()[:1], text.rstrip()[-1:]) for text in islice(texts, 20)]
+    whole_objects = ends.count((b"{", b"}"))
+    running_on = sum(last in b",[{" for _, last in ends)
+    return whole_objects >= max(running_on, 1)

@@ -1,36 +1,65 @@
-"""What has to be done to JSON text before a parser sees it."""
+"""JSON text: what makes it unreadable, and what can be mended."""
 
 import re
 from array import array
+from codecs import BOM_UTF8
 from itertools import accumulate
 
-from pipelines.runs.vocabulary import RUN_ID_PATTERN
+import msgspec
+
+from pipelines.ingest.problems import BadEventError
 
 MAX_NESTING = 200
+NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 
+_OPENS_A_DOCUMENT = "the line opens JSON that spans lines; such a file must end in .json"
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _SURROGATE = re.compile(
     rb"(\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})"
     rb"|\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
 )
-_RUN_ID = re.compile(rb'"(?:id|blob16)"\s*:\s*"\s*(%s)\s*"' % RUN_ID_PATTERN.encode())
+_STRING_OR_NOT_FINITE = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|Infinity')
+# With the hook, 1e999 is a bad number in one field and not a bad line.
+_decode_anything = msgspec.json.Decoder(float_hook=float).decode
 
 
-def is_nested_too_deeply(text: bytes) -> bool:
+def check_text(line: bytes) -> None:
+    """The faults that a typed decoder would miss in the keys that it skips."""
+    if not line.isascii():
+        try:
+            line.decode()
+        except UnicodeDecodeError:
+            raise BadEventError(NOT_UTF8) from None
+    if _is_nested_too_deeply(line):
+        raise BadEventError(f"the event is nested more than {MAX_NESTING} levels deep")
+
+
+def parse_json(line: bytes) -> object:
+    check_text(line)
+    try:
+        # Files that were joined end to end have byte-order marks in the middle.
+        return _decode_anything(mended(line.removeprefix(BOM_UTF8)))
+    except msgspec.DecodeError as error:
+        if line.strip() in (b"[", b"{"):
+            raise BadEventError(_OPENS_A_DOCUMENT) from None
+        raise BadEventError("the line is not valid JSON", str(error)) from None
+
+
+def mended(text: bytes) -> bytes:
+    """Rewrite what common JSON writers emit and msgspec refuses."""
+    # JavaScript leaves a lone surrogate escape where it cuts a string.
+    if b"\\u" in text:
+        text = _SURROGATE.sub(lambda match: match[1] or rb"\ufffd", text)
+    # Python writes NaN and Infinity. As an overflow, each is at fault in its own field alone.
+    if b"NaN" in text or b"Infinity" in text:
+        text = _STRING_OR_NOT_FINITE.sub(lambda match: match[1] or b"1e999", text)
+    return text
+
+
+def _is_nested_too_deeply(text: bytes) -> bool:
     if text.count(b"{") + text.count(b"[") <= MAX_NESTING:
         return False
     structure = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
     outside_strings = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
     return MAX_NESTING + 1 in accumulate(array("b", outside_strings.translate(_AS_STEPS)))
-
-
-def mend_half_emoji(text: bytes) -> bytes:
-    """JavaScript leaves a lone surrogate escape where it cuts a string; msgspec refuses one."""
-    return _SURROGATE.sub(lambda match: match[1] or rb"\ufffd", text)
-
-
-def run_id_in(text: bytes) -> str | None:
-    """The run id of text that may not parse, such as a half-written line."""
-    match = _RUN_ID.search(text)
-    return match[1].decode() if match else None

@@ -12,9 +12,15 @@ from pipelines.ingest.decode import Kind
 from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.duplicates import remove_duplicates
 from pipelines.ingest.files import MIB, Lines, Unreadable, read_events
-from pipelines.ingest.json_text import run_id_in
 from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.quarantine import BadLine, Quarantine, files_refused_by_another_decoder
+from pipelines.ingest.quarantine import (
+    CANNOT_BE_READ,
+    BadLine,
+    Quarantine,
+    files_refused_by_another_decoder,
+    resolve_opened_folders,
+)
+from pipelines.ingest.run_ids import run_id_in
 from pipelines.ingest.tables import RAW_TABLES
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction
@@ -70,13 +76,14 @@ def load_files(
             connection, files, {*reread, *files_refused_by_another_decoder(connection)}
         )
         load = _Load(connection, clock)
-        retried = load.retry_quarantine({file.name for file in changed})
         for done, file in enumerate(changed):
             for _ in load.read(file):
                 progress(done, len(changed), load.events_read)
+        retried = load.retry_quarantine()
         if changed or retried:
             load.finish()
-        if changed or retried or not _is_logged(connection):
+        opened = resolve_opened_folders(connection, [file.name for file in files], clock)
+        if changed or retried or opened or not _is_logged(connection):
             record_build(connection, RAW_TABLES, clock)
     return load.reads
 
@@ -116,15 +123,20 @@ class _Load:
         self.reads: list[FileRead] = []
         self.events_read = 0
 
-    def retry_quarantine(self, files_to_read: set[str]) -> bool:
+    @property
+    def _files_read_whole(self) -> list[str]:
+        return [read.file for read in self.reads if read.signature]
+
+    def retry_quarantine(self) -> bool:
         """A line that now decodes takes the place in the order of arrival that it always had."""
         has_retried = False
         for kept in self._quarantine.lines_to_retry():
             has_retried = True
-            rows = kept.filter(~pl.col("file").is_in(list(files_to_read)))
+            self._flush()
+            # What a file holds now counts, not what was kept of it.
+            rows = kept.filter(~pl.col("file").is_in(self._files_read_whole))
             event_ids, files, numbers, texts = (column.to_list() for column in rows.get_columns())
             self._batch = _Batch(event_ids, files, numbers, texts)
-            self._flush()
         return has_retried
 
     def read(self, file: InputFile) -> Iterable[None]:
@@ -139,19 +151,20 @@ class _Load:
                 yield
         except OSError as error:
             read.signature = None
-            problem = BadEventError("the file cannot be read", error.strerror)
-            self._add(read, Unreadable(1, problem))
+            # A file that went away after it was listed would leave an entry that nothing resolves.
+            if not (file.signature and isinstance(error, FileNotFoundError)):
+                self._add(read, Unreadable(1, BadEventError(CANNOT_BE_READ, error.strerror)))
 
     def finish(self) -> None:
         self._flush()
         for kind in self._kinds_loaded:
             for read in self._reads_of(remove_duplicates(self._connection, kind, self._id)):
                 read.duplicate += 1
-        self._quarantine.merge([read.file for read in self.reads if read.signature])
+        self._quarantine.merge(self._files_read_whole)
         for read in self.reads:
             read.accepted = read.events_read - read.duplicate - read.ignored - read.quarantined
-        ledger = pl.DataFrame([asdict(read) for read in self.reads], infer_schema_length=None)
         if self.reads:
+            ledger = pl.DataFrame([asdict(read) for read in self.reads], infer_schema_length=None)
             append(
                 self._connection,
                 "raw_file_reads",

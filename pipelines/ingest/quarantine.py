@@ -1,6 +1,7 @@
 """Keeping bad events, and resolving them when they are mended."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +12,8 @@ from pipelines.ingest.batches import DECODER
 from pipelines.ingest.problems import BadEventError
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, batches
+
+CANNOT_BE_READ = "the file cannot be read"
 
 
 @dataclass(frozen=True)
@@ -93,3 +96,20 @@ def files_refused_by_another_decoder(connection: Connection) -> set[str]:
         " where resolved_at is null and not is_whole_line and decoder <> ?"
     )
     return {file for (file,) in connection.execute(query, [DECODER]).fetchall()}
+
+
+def resolve_opened_folders(connection: Connection, files: Sequence[str], clock: datetime) -> bool:
+    """A folder that could not be listed is never read as a file. A file in it shows it mended."""
+    unresolved = "resolved_at is null and cause = $cause"
+    query = f"select distinct file from raw_quarantine where {unresolved}"
+    opened = [
+        name
+        for (name,) in connection.execute(query, {"cause": CANNOT_BE_READ}).fetchall()
+        if any(file.startswith(name + os.sep) for file in files)
+    ]
+    if opened:
+        connection.execute(
+            f"update raw_quarantine set resolved_at = $clock where {unresolved} and file in $names",
+            {"clock": clock, "cause": CANNOT_BE_READ, "names": opened},
+        )
+    return bool(opened)

@@ -19,6 +19,8 @@ from pipelines.times import EARLIEST_MS, END_MS, NUMBER, parse_ms
 
 MAX_MEASURE = 10**12
 _LONGEST_FIELD = 120
+# In a point, the position is what names a field.
+_POSITION_NAMES = {"indexes": "index", "blobs": "blob", "doubles": "double"}
 
 # Takes a value, its field's name, and a list to note unreadable measures in.
 Reader = Callable[[Any, str, list[str]], Any]
@@ -162,7 +164,13 @@ def _list_reader(reader: Reader) -> Reader:
     def read(value: object, field: str, unreadable: list[str]) -> list[object]:
         if not isinstance(value, list):
             raise BadEventError(f"{field} is not an array", value)
-        return [None if is_absent(v) else reader(v, f"{field}[]", unreadable) for v in value]
+        item_name = _POSITION_NAMES.get(field)
+        return [
+            None
+            if is_absent(item)
+            else reader(item, f"{item_name}{n}" if item_name else f"{field}[]", unreadable)
+            for n, item in enumerate(value, 1)
+        ]
 
     return read
 
