@@ -1,0 +1,26 @@
+import re
+from pathlib import Path
+
+from pipelines.runs.points import REVIEW_POINT, RUN_POINT
+from pipelines.runs.vocabulary import VERDICTS, VOCABULARIES
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "input.md").read_text(encoding="utf-8")
+NEVER_IN_AN_EVENT = {"state", "start_kind"}
+
+
+def test_the_manual_lists_every_word_that_an_event_can_hold():
+    incoming = [words for name, words in VOCABULARIES.items() if name not in NEVER_IN_AN_EVENT]
+    listed = set(re.findall(r"`([\w-]+)`", MANUAL))
+    assert set(VERDICTS).union(*incoming) - listed == set()
+
+
+def test_the_manual_gives_each_position_of_a_point():
+    rows = re.findall(r"^\| \d+ \|(.*)\|$", MANUAL, re.MULTILINE)
+    columns = zip(*(row.split("|") for row in rows), strict=True)
+    documented = [tuple(re.findall(r"`(\w+)`", "".join(cells))) for cells in columns]
+    assert documented == [
+        RUN_POINT.blobs,
+        RUN_POINT.doubles,
+        REVIEW_POINT.blobs,
+        REVIEW_POINT.doubles,
+    ]
