@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from pipelines.report.aggregates import Rows, scoped_query
-from pipelines.report.figures import warm_kinds
+from pipelines.report.figures import Json, warm_kinds
 from pipelines.report.formats import Row, stream
 from pipelines.report.scope import BadParameterError, Scope
 from pipelines.runs import vocabulary as words
@@ -14,6 +14,7 @@ from pipelines.text import tidy_id
 from pipelines.warehouse.connection import Connection, records
 
 PAGE_SIZE = 50
+_FINDINGS = ("findings", *(f"{word}_findings" for word in words.SEVERITIES))
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ def _equals(title: str, column: str, accepted: Collection[str] | None = None) ->
 
 
 _REVIEWS_EACH = """
-    (scoped.repository, scoped.pull_request) in (
-        select (repository, pull_request) from scoped_reviews
+    (coalesce(scoped.repository, ''), scoped.pull_request) in (
+        select (coalesce(repository, ''), pull_request) from scoped_reviews
         where pull_request is not null group by all having sum(weight) = {}
     )
 """
@@ -81,7 +82,8 @@ class RunList:
                 run_id, {own}.finished_at, scoped.weight, {own}.repository, {own}.requester,
                 {own}.surface, runs.model, runs.outcome, runs.error_type, runs.workspace,
                 runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, runs.cost_usd,
-                reviews.pull_request, reviews.verdict, reviews.findings
+                runs.unpriced_tokens, reviews.pull_request, reviews.verdict,
+                {", ".join(f"reviews.{column}" for column in _FINDINGS)}
             from scoped_{own} as scoped
             left join runs using (run_id)
             left join reviews using (run_id)
@@ -89,11 +91,21 @@ class RunList:
         """)
         self._ordered = f"{self._query} order by finished_at desc, run_id"
 
-    def counts(self) -> tuple[int, int]:
-        """The number of rows, and of the runs that they stand for."""
-        query = f"select count(*) as size, coalesce(sum(weight), 0) as runs from ({self._query})"
+    def totals(self) -> Json:
+        """The number of rows, as ``size``, and what they add up to, weighted as in the report."""
+        sums = (f"coalesce(sum({c}::hugeint * weight), 0) as {c}" for c in ("wall_ms", *_FINDINGS))
+        query = f"""
+            select
+                count(*) as size,
+                coalesce(sum(weight), 0) as runs,
+                count(distinct (repository, pull_request))
+                    filter (pull_request is not null) as pull_requests,
+                sum(cost_usd::decimal(27, 9) * weight) as cost_usd,
+                {", ".join(sums)}
+            from ({self._query})
+        """
         (row,) = records(self._snapshot, query, self._parameters)
-        return row["size"], row["runs"]
+        return {**row, "cost_usd": float(row["cost_usd"] or 0) or None}
 
     def page(self, number: int) -> Rows:
         query = f"{self._ordered} limit {PAGE_SIZE} offset {(number - 1) * PAGE_SIZE}"

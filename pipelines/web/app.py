@@ -35,13 +35,8 @@ def create_app(
 ) -> FastAPI:
     root_path = f"/{root_path.strip('/')}".rstrip("/")
     # FastAPI's own documentation pages load their scripts from another host.
-    app = FastAPI(
-        title="Closeout",
-        version=version("closeout"),
-        root_path=root_path,
-        docs_url=None,
-        redoc_url=None,
-    )
+    app = FastAPI(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
+    app.root_path = root_path  # For the address that `serve` prints.
     app.state.site = Site(settings.folder, root_path, now)
     app.include_router(review_routes.router)
     app.add_exception_handler(CloseoutError, _explain_error)
@@ -52,6 +47,8 @@ def create_app(
     async def guard(
         request: Request, proceed: Callable[[Request], Awaitable[Response]]
     ) -> Response:
+        # Not left to uvicorn, which assumes that the proxy strips it.
+        request.scope["root_path"] = root_path
         is_open = request.scope["path"] in ("/healthz", f"{root_path}/healthz")
         response = (None if is_open else access.refusal(request)) or await proceed(request)
         response.headers.update(SECURITY_HEADERS)
@@ -72,12 +69,14 @@ def create_app(
 def _explain_error(request: Request, error: Exception) -> Response:
     """A page for people, and JSON for programs."""
     site, path = review_routes.site_of(request), request.scope["path"]
+    path = path.removeprefix(site.root_path) if path.startswith(f"{site.root_path}/") else path
     status, message = 503, str(error)
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     elif isinstance(error, BadParameterError | NotFoundError):
         status = 400 if isinstance(error, BadParameterError) else 404
-    if path.endswith((".json", ".csv")) or path.removeprefix(site.root_path).startswith("/api/"):
+    is_file = path.endswith((".json", ".csv")) and not path.startswith("/runs/")
+    if is_file or path.startswith("/api/"):
         named = {"parameter": error.parameter} if isinstance(error, BadParameterError) else {}
         return JSONResponse({"error": message, **named}, status)
     if isinstance(error, NothingPublishedError):
@@ -85,4 +84,4 @@ def _explain_error(request: Request, error: Exception) -> Response:
     else:
         title, notes = _TITLES.get(status, "Error"), [Note(message)]
     page = Page("empty", title, cards=[Card("empty", "", "", notes, is_wide=True)])
-    return site.show(page, path.removeprefix(site.root_path), Links(site.root_path), status=status)
+    return site.show(page, path, Links(site.root_path), status=status)

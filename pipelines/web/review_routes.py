@@ -91,7 +91,8 @@ def runs(request: Request) -> HTMLResponse:
     with open_snapshot(site.folder) as snapshot:
         scope = selection.scope(refresh_clock(snapshot))
         listed = RunList(snapshot, scope, narrowed, settings.report)
-        page = runs_page(listed, scope, narrowed, number, settings.names, links)
+        pinned = site.links({**parameters, "from": str(scope.days[0]), "to": str(scope.days[-1])})
+        page = runs_page(listed, scope, narrowed, number, settings.names, pinned)
         fresh = freshness(snapshot)
     filters = filters_of(site.answer(selection).report, links, "/runs", narrowed)
     return site.show(page, "/runs", links, fresh=fresh, filters=filters)

@@ -31,6 +31,7 @@ class Cell:
     note: str | None = None  # Smaller, under the text.
     tone: str | None = None  # A swatch, or with `share` the bar's colour.
     share: float | None = None  # The length of a bar, from 0 to 1.
+    room: int = 0  # Characters kept for a bar's text, so that a column's bars have one scale.
 
 
 Rows = Sequence[Sequence[Cell | str]]
@@ -45,6 +46,7 @@ class Table:
     empty: str = "No data in this range."
     caption: str | None = None
     fold_after: int | None = None
+    stacks: bool = False  # Too wide for a phone, where each row becomes a block.
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ class Card:
     subtitle: str
     contents: Sequence[Table | Chart | Note | Folded | Choices]
     is_wide: bool = False
+    is_abreast: bool = False  # Its contents stand side by side where there is room.
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import Any
 
 from pipelines.report import wording
 from pipelines.report.figures import Json
 from pipelines.runs.vocabulary import NOT_RECORDED
 from pipelines.times import from_ms, parse_ms
+from pipelines.warehouse.snapshots import STALE_AFTER
 from pipelines.web.charts import Datum
 from pipelines.web.links import Links
 from pipelines.web.widgets import Banner, Card, Cell, Change, Note, Page, Table
-
-STALE_AFTER = timedelta(hours=36)
 
 
 def tone(word: str | None) -> str:
@@ -31,7 +30,9 @@ def day_datum(report: Json, day: str, values: Sequence[float | None], **more: An
 
 
 def bar(value: float, entries: Sequence[float], colour: str, href: str | None = None) -> Cell:
-    return Cell(wording.number(value), href, tone=colour, share=value / (max(entries) or 1))
+    most = max(entries)
+    room = len(wording.number(most))
+    return Cell(wording.number(value), href, tone=colour, share=value / (most or 1), room=room)
 
 
 def named(entry: Json, key: str, href: str | None) -> Cell:

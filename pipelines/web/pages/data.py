@@ -25,7 +25,10 @@ def data_page(quality: Json, links: Links) -> Page:
     ) -> list[Table]:
         rows, length = quality[key]["rows"], quality[key]["length"]
         cut = f"The first {len(rows):,} of {length:,}." if length > len(rows) else None
-        return [Table(headers, list(map(row, rows)), texts, empty, caption=cut, fold_after=8)]
+        stacks = key in ("quarantine", "waiting", "files")
+        return [
+            Table(headers, list(map(row, rows)), texts, empty, cut, fold_after=8, stacks=stacks)
+        ]
 
     def run(row: Json) -> Cell:
         return Cell(row["run_id"], links.run(row["run_id"]))

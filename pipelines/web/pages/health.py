@@ -11,7 +11,7 @@ from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, T
 
 # Each tile's colour, what a rise means, and how its good and its total are narrowed to runs.
 _TILES: dict[str, tuple[str, str, dict[str, str], str]] = {
-    "runSuccessRate": ("success", "better", {"outcome": "success"}, "runs not cancelled"),
+    "runSuccessRate": ("success", "better", {"outcome": "success"}, "recorded, not cancelled"),
     "warmStartShare": ("resident", "better", {"start": "warm"}, "warm and cold starts"),
     "lostAtSetup": ("none", "worse", {"workspace": "none"}, "runs"),
     "reviewsWithVerdict": ("volume", "better", {"verdict": "any"}, "runs"),
@@ -30,8 +30,8 @@ def health_page(report: Json, links: Links) -> Page:
         _workspaces_by_day(report, links),
         _setup_reasons(system, links),
         _cold_start_cost(system, links),
-        _daily_share(report, "runSuccessRate", "Cancelled runs are left out.", links),
         _error_types(system, links),
+        _daily_share(report, "runSuccessRate", "Cancelled runs are left out.", links),
         _outcomes(system, links),
         _completeness(system, links),
     ]
@@ -117,12 +117,12 @@ def _setup_reasons(system: Json, links: Links) -> Card:
                 if entry["class"] == word
             ],
             empty=f"{title}: none.",
-            fold_after=3,
+            fold_after=4,
         )
         for word, title in wording.CLASS_TITLES.items()
     ]
     subtitle = "Why a run got a cold start, or no workspace at all."
-    return Card("setup-reasons", "Setup reasons", subtitle, tables)
+    return Card("setup-reasons", "Setup reasons", subtitle, tables, is_wide=True, is_abreast=True)
 
 
 def _cold_start_cost(system: Json, links: Links) -> Card:
@@ -167,7 +167,7 @@ def _error_types(system: Json, links: Links) -> Card:
         for entry in system["errorTypes"]
         for word in [entry["errorType"]]
     ]
-    table = Table(["Error type", "Runs"], rows, empty="No errors in this range.", fold_after=5)
+    table = Table(["Error type", "Runs"], rows, empty="No errors in this range.", fold_after=7)
     return Card("error-types", "Error types", "Why a run did not succeed.", [table])
 
 
@@ -189,11 +189,16 @@ def _completeness(system: Json, links: Links) -> Card:
             Cell("Runs without an outcome", links.runs(outcome=NOT_RECORDED)),
             number(system["outcomeNotRecorded"]),
         ],
-        ["Run rows the store failed to write", number(failed.get("run"))],
-        ["Review rows the store failed to write", number(failed.get("review"))],
     ]
+    unwritten = [[f"{kind.title()} rows", number(failed.get(kind))] for kind in ("run", "review")]
     note = Note(
         f"Failed writes are a running count, whatever the range. {wording.FAILED_WRITES_NOTE}"
     )
     subtitle = "What these figures may be missing."
-    return Card("completeness", "Completeness", subtitle, [Table(["Measure", "Value"], rows), note])
+    tables = [
+        Table(["In this range", "Value"], rows),
+        Table(["The store failed to write", "Rows"], unwritten),
+    ]
+    return Card(
+        "completeness", "Completeness", subtitle, [*tables, note], is_wide=True, is_abreast=True
+    )

@@ -7,7 +7,7 @@ from pipelines.report.figures import Json
 from pipelines.report.run_list import NARROWINGS, PAGE_SIZE, RunList
 from pipelines.report.scope import BadParameterError, Scope
 from pipelines.report.wording import dollars, duration, label, moment, number
-from pipelines.runs.vocabulary import NOT_RECORDED, OUTCOMES, WORKSPACES
+from pipelines.runs.vocabulary import NOT_RECORDED, OUTCOMES, SEVERITIES, WORKSPACES
 from pipelines.text import counted
 from pipelines.times import iso
 from pipelines.web.links import Links
@@ -23,7 +23,8 @@ def runs_page(
     names: Mapping[str, str],
     links: Links,
 ) -> Page:
-    size, weighted = runs.counts()
+    totals = runs.totals()
+    size, weighted = totals["size"], totals["runs"]
     pages = max(math.ceil(size / PAGE_SIZE), 1)
     if page > pages:
         raise BadParameterError("page", f"is {page}, but the last page is {pages}")
@@ -48,17 +49,23 @@ def runs_page(
     )
     removable = [
         (
-            f"{NARROWINGS[name].title}: {label(value)} ✕",
+            f"{NARROWINGS[name].title}: {label(value) if NARROWINGS[name].words else value} ✕",
             links.runs(**{**narrowed, name: None}),
             True,
         )
         for name, value in narrowed.items()
     ]
-    sampled = f"{counted(size, 'row')}, some of them sampled and standing for several. "
+    subtitle = f"{scope.days[0]} to {scope.days[-1]}, UTC."
+    if size:
+        subtitle += f" {_review_sums(totals) if runs.of_reviews else _run_sums(totals)}"
+    sampled = Banner(
+        "info", "Sampled rows.", f"The list has {counted(size, 'row')}; some stand for several."
+    )
     return Page(
         "runs",
         counted(weighted, "review" if runs.of_reviews else "run"),
-        f"{sampled if size != weighted else ''}{scope.days[0]} to {scope.days[-1]}, UTC.",
+        subtitle,
+        banners=[sampled] * (size != weighted),
         actions=[
             *([Choices("Narrowed by", removable)] if removable else []),
             Choices("Download", [("Download CSV", links.to("/runs.csv", **narrowed), False)]),
@@ -68,10 +75,23 @@ def runs_page(
                 "runs",
                 "",
                 "",
-                [Table(headers, rows, 6, "No runs match."), *[paging] * (pages > 1)],
+                [Table(headers, rows, 6, "No runs match.", stacks=True), *[paging] * (pages > 1)],
                 True,
             )
         ],
+    )
+
+
+def _run_sums(totals: Json) -> str:
+    return f"Total time: {duration(totals['wall_ms'])}. Cost: {dollars(totals['cost_usd'])}."
+
+
+def _review_sums(totals: Json) -> str:
+    """Pull requests and findings lead here too, so their figures must be found again."""
+    severities = ", ".join(f"{number(totals[f'{word}_findings'])} {word}" for word in SEVERITIES)
+    return (
+        f"On {counted(totals['pull_requests'], 'pull request')},"
+        f" with {counted(totals['findings'], 'finding')}: {severities}."
     )
 
 
@@ -96,7 +116,7 @@ def _row(run: Json, names: Mapping[str, str], links: Links) -> list[Cell | str]:
         if run["verdict"]
         else "",
         duration(run["wall_ms"]),
-        dollars(run["cost_usd"]),
+        dollars(run["cost_usd"] or None),
     ]
 
 
@@ -115,11 +135,15 @@ def story_page(story: Json) -> Page:
         for entry in story["quarantined"]
     ]
     table = Table(
-        ["Kind", "What became of it", "Written", "Where"], events, 4, "None was accepted."
+        ["Kind", "What became of it", "Written", "Where"],
+        events,
+        4,
+        "None was accepted.",
+        stacks=True,
     )
     cards = [Card("events", "Events", "In order of arrival.", [table], True)]
     if quarantined:
-        table = Table(["Where", "Reason", "Resolved"], quarantined, 3)
+        table = Table(["Where", "Reason", "Resolved"], quarantined, 3, stacks=True)
         cards.append(Card("quarantined", "Quarantined", "", [table], True))
     for key, title in (("run", "Run row"), ("review", "Review row")):
         recorded = [[name, str(v)] for name, v in (story[key] or {}).items() if v is not None]
@@ -158,7 +182,7 @@ def _story_tiles(run: Json) -> list[Tile]:
         Tile(
             "cost",
             "Cost",
-            dollars(run["costUsd"]),
+            dollars(run["costUsd"] or None),
             f"{number(run['unpricedTokens'] or 0)} tokens unpriced",
         ),
     ]

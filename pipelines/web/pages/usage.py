@@ -90,13 +90,20 @@ def _breakdown(usage: Json, key: str, title: str, links: Links) -> Card:
             bar(entry["runs"], [entries[0]["runs"]], "volume"),
             percent(entry["runSuccessRate"]["ratio"]),
             percent(entry["warmStartShare"]["ratio"]),
-            dollars(entry["cost"]["dollars"]),
+            _spend(entry["cost"], shows_unpriced=key == "model"),
         ]
         for entry in entries
     ]
     headers = [key.title(), "Runs", "Success", "Warm", "Cost"]
     subtitle = "Run success rate, warm-start share and cost."
     return Card(f"by-{key}", title, subtitle, [Table(headers, rows, fold_after=ROWS_UNFOLDED)])
+
+
+def _spend(cost: Json, *, shows_unpriced: bool) -> Cell:
+    """A price is missing for a model, so that is where its tokens are shown."""
+    tokens = cost["unpricedTokens"] if shows_unpriced else 0
+    note = f"{counted(tokens, 'token')} unpriced" if tokens else None
+    return Cell(dollars(cost["dollars"]), note=note)
 
 
 def _histogram(usage: Json, links: Links) -> Card:
@@ -140,7 +147,7 @@ def _requesters(usage: Json, links: Links) -> Card:
         for entry in usage["byRequester"]
     ]
     headers = ["Requester", "Runs", "Succeeded", "Total time", "Median", "95th"]
-    table = Table(headers, rows, fold_after=ROWS_UNFOLDED)
+    table = Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)
     return Card("by-requester", "Requesters", "Durations are those of successes.", [table], True)
 
 
