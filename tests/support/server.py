@@ -1,0 +1,43 @@
+"""The dashboard on a data folder: as an in-process client, or on a real loopback port."""
+
+import socket
+import threading
+from contextlib import contextmanager
+from datetime import timedelta
+
+import uvicorn
+from fastapi.testclient import TestClient
+
+from pipelines.times import from_ms, parse_ms
+from pipelines.web.app import create_app
+from tests.support.folder import AS_OF
+
+
+def clock(at=AS_OF, **later):
+    """A fixed `now` for the server, so that a test's data does not go stale."""
+    return lambda: from_ms(parse_ms(at)) + timedelta(**later)
+
+
+def app_on(folder, **options):
+    return create_app(folder.settings, **{"now": clock(), **options})
+
+
+def client_on(folder, **options):
+    """Takes the options of `create_app`."""
+    return TestClient(app_on(folder, **options), base_url="http://localhost")
+
+
+@contextmanager
+def serving(folder, **options):
+    """Gives the server's URL, without a closing slash. Takes the options of `create_app`."""
+    server = uvicorn.Server(uvicorn.Config(app_on(folder, **options), log_config=None))
+    # The socket already listens, so a request that comes before the server is up just waits.
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()

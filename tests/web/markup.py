@@ -1,0 +1,21 @@
+"""Reading what the server answered."""
+
+import csv
+import html
+import io
+import re
+
+
+def text_of(response, tag="main"):
+    """The words of the first such element."""
+    inside = re.search(rf"<{tag}\b[^>]*>(.*?)</{tag}>", response.text, re.DOTALL)[1]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", inside)).split())
+
+
+def links_of(markup):
+    return [html.unescape(url) for url in re.findall(r'(?:href|action|src)="([^"]*)"', markup)]
+
+
+def rows_of(response):
+    assert response.status_code == 200, response.text
+    return list(csv.DictReader(io.StringIO(response.text, newline="")))
