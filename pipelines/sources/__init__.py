@@ -1,0 +1,1 @@
+"""Services to event files in the inbox."""

@@ -1,0 +1,98 @@
+"""Pulling the producer's points from Cloudflare Workers Analytics Engine."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from pipelines.settings import AnalyticsEngine
+from pipelines.sources.client import Client, Service, Timing
+from pipelines.sources.delivery import Delivery, fingerprint
+from pipelines.sources.state import progress, save_progress
+from pipelines.sources.trimming import trimmed_row
+from pipelines.times import to_ms
+
+DAY = 86_400
+HISTORY = 92 * DAY
+MOST_HALVINGS = 5
+# Half of the account's allowance: going over it would block the account's other users too.
+CALLS_A_PERIOD, PERIOD_SECONDS = 600, 300
+SERVICE = Service(
+    title="Analytics Engine",
+    token_variable="CLOSEOUT_CLOUDFLARE_TOKEN",
+    token_advice="holds a token with Account Analytics: Read for this account",
+    settings_advice="account_id, dataset and api_url in [sources.analytics_engine]",
+)
+
+Row = dict[str, Any]
+
+
+class Answer(msgspec.Struct):
+    data: list[Row]
+    rows: int
+
+    def __post_init__(self) -> None:
+        if self.rows != len(self.data):
+            raise ValueError(f"rows says {self.rows}, but data holds {len(self.data)}")
+
+
+class Progress(msgspec.Struct):
+    dataset: str  # With its account. Progress in one says nothing of another.
+    until: int  # Epoch seconds. Every window before it is in the inbox.
+    written: dict[str, int]  # Rows that may come again: fingerprint to the end of its window.
+
+
+class Pace:
+    """Called before each request, it waits out a period whose calls are used up."""
+
+    def __init__(self, timing: Timing) -> None:
+        self._timing, self._since, self._calls = timing, timing.now(), 0
+
+    def __call__(self) -> None:
+        if self._calls == CALLS_A_PERIOD:
+            spent = (self._timing.now() - self._since).total_seconds()
+            if spent < PERIOD_SECONDS:
+                self._timing.sleep(PERIOD_SECONDS - max(spent, 0))
+            self._since, self._calls = self._timing.now(), 0
+        self._calls += 1
+
+
+def pull_analytics_engine(engine: AnalyticsEngine, delivery: Delivery, timing: Timing) -> None:
+    end, dataset = to_ms(delivery.at) // 1000, f"{engine.account_id}/{engine.dataset}"
+    done = progress(delivery.folder, delivery.name, Progress)
+    if done is None or done.dataset != dataset:
+        done = Progress(dataset, until=0, written={})
+    # A day is read again for the rows that showed up late.
+    first = max(min(done.until, end) - DAY, end - HISTORY)
+    with Client(SERVICE, engine.api_url, timing, Pace(timing)) as client:
+        for start in range(first, end, DAY):
+            stop = min(start + DAY, end)
+            rows = {fingerprint(r): r for r in map(trimmed_row, _rows(client, engine, start, stop))}
+            delivery.write([row for mark, row in rows.items() if mark not in done.written])
+            recent = {mark: until for mark, until in done.written.items() if until > stop - DAY}
+            done = Progress(dataset, stop, recent | dict.fromkeys(rows, stop))
+            save_progress(delivery.folder, delivery.name, done)
+
+
+def _rows(
+    client: Client, engine: AnalyticsEngine, start: int, stop: int, halvings: int = 0
+) -> Iterator[Row]:
+    query = (
+        f"SELECT * FROM {engine.dataset}"
+        f" WHERE timestamp >= toDateTime({start}) AND timestamp < toDateTime({stop}) FORMAT JSON"
+    )
+    rows = client.post(f"/accounts/{engine.account_id}/analytics_engine/sql", query, Answer).data
+    if rows and all(map(_looks_sampled, rows)) and halvings < MOST_HALVINGS and stop - start > 1:
+        middle = (start + stop) // 2
+        yield from _rows(client, engine, start, middle, halvings + 1)
+        yield from _rows(client, engine, middle, stop, halvings + 1)
+    else:
+        yield from rows
+
+
+def _looks_sampled(row: Row) -> bool:
+    try:
+        weight = float(row.get("_sample_interval", 1))
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return weight > 0 and weight % 10 == 0

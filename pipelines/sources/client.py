@@ -1,0 +1,152 @@
+"""POSTs to one service, with a deadline, bounded retries and errors of one line."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from typing import TypeVar
+
+import httpx
+import msgspec
+
+from pipelines.errors import CloseoutError
+from pipelines.ingest.json_text import mended
+from pipelines.sources.bearer import Token
+from pipelines.text import printable
+from pipelines.times import to_ms
+
+BACKOFF_SECONDS = (1, 4, 16)
+LONGEST_WAIT_SECONDS = 330  # Cloudflare's block lasts five minutes.
+LONGEST_QUOTE = 200
+T = TypeVar("T")
+
+# They log URLs and the server's headers, either of which can hold a secret.
+logging.getLogger("httpx").setLevel(logging.WARNING)
+logging.getLogger("httpcore").setLevel(logging.WARNING)
+
+# With the hook, 1e999 is a bad number in one field and not a bad answer.
+_parse = msgspec.json.Decoder(float_hook=float).decode
+
+
+@dataclass(frozen=True)
+class Service:
+    """How to name a service, and what to have someone check, when a call to it fails."""
+
+    title: str
+    token_variable: str
+    token_advice: str
+    settings_advice: str
+
+
+@dataclass(frozen=True)
+class Timing:
+    now: Callable[[], datetime]
+    sleep: Callable[[float], object]
+    timeout: float
+
+
+class _AttemptError(Exception):
+    def __init__(self, problem: str, advice: str, *, may_pass: bool = True, wait: float = 0):
+        self.problem, self.advice, self.may_pass, self.wait = problem, advice, may_pass, wait
+
+
+class Client:
+    def __init__(
+        self, service: Service, url: str, timing: Timing, pace: Callable[[], None] = lambda: None
+    ) -> None:
+        self._service, self._url, self._timing, self._pace = service, url.rstrip("/"), timing, pace
+        self._token = Token(service.token_variable, service.title)
+        # httpx times each read alone, so a trickle would never end. A task can be cancelled.
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._http = httpx.AsyncClient(
+            headers=self._token.header, timeout=None, follow_redirects=False
+        )
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._runner:
+            self._runner.run(self._http.aclose())
+
+    def post(self, path: str, body: str | dict[str, object], shape: type[T]) -> T:
+        """Sends text as it is and the rest as JSON. Raises CloseoutError."""
+        backoffs = list(BACKOFF_SECONDS)
+        while True:
+            try:
+                return self._read(self._send(path, body), shape)
+            except _AttemptError as failed:
+                if not (failed.may_pass and backoffs) or failed.wait > LONGEST_WAIT_SECONDS:
+                    message = f"{self._service.title} {failed.problem}. {failed.advice}"
+                    raise CloseoutError(message) from None
+                wait = max(backoffs.pop(0), failed.wait)
+            self._timing.sleep(wait)
+
+    def _send(self, path: str, body: str | dict[str, object]) -> httpx.Response:
+        if isinstance(body, str):
+            kind, content = "text/plain", body.encode()
+        else:
+            kind, content = "application/json", msgspec.json.encode(body)
+        self._pace()
+        call = self._http.post(self._url + path, content=content, headers={"Content-Type": kind})
+        advice = f"Check that it is up, and {self._service.settings_advice}."
+        try:
+            return self._runner.run(asyncio.wait_for(call, self._timing.timeout))
+        except TimeoutError:
+            problem = f"gave no whole answer in {self._timing.timeout:g} s"
+        except httpx.ConnectError:
+            problem = "could not be reached"
+        except httpx.HTTPError as error:  # Its text can quote what the server sent.
+            problem = f"broke off its answer ({type(error).__name__})"
+        except (httpx.InvalidURL, UnicodeError, OverflowError, ExceptionGroup):
+            raise _AttemptError("has no usable address", advice, may_pass=False) from None
+        raise _AttemptError(problem, advice)
+
+    def _read(self, response: httpx.Response, shape: type[T]) -> T:
+        if not response.is_success:
+            raise self._refusal(response)
+        try:
+            answer = _parse(mended(self._token.hidden_in_data(response.content)))
+            return msgspec.convert(answer, shape, strict=False)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise _AttemptError(
+                f"answered {response.status_code} with an unusable body{self._quoted(str(error))}",
+                f"Check {self._service.settings_advice}.",
+            ) from None
+
+    def _refusal(self, response: httpx.Response) -> _AttemptError:
+        status, service = response.status_code, self._service
+        may_pass = status in (408, 429) or response.is_server_error
+        if status in (401, 403):
+            advice = f"Check that {service.token_variable} {service.token_advice}."
+        elif status == 429:
+            advice = "Check what else uses up its rate limit, and pull again later."
+        elif may_pass:
+            advice = "Check that it is up, and pull again later."
+        elif 300 <= status < 400:
+            advice = f"Redirects are not followed. Check {service.settings_advice}."
+        else:
+            advice = f"Check {service.settings_advice}."
+        return _AttemptError(
+            f"answered {status}{self._quoted(response.content.decode(errors='replace'))}",
+            advice,
+            may_pass=may_pass,
+            wait=_seconds_asked(response.headers.get("Retry-After", ""), self._timing.now()),
+        )
+
+    def _quoted(self, text: str) -> str:
+        # Hidden before the last cut, which could leave a piece too short to recognise.
+        words = self._token.hidden_in_message(text[: 100 * LONGEST_QUOTE])
+        return f" ({printable(words[:LONGEST_QUOTE])})" if words else ""
+
+
+def _seconds_asked(retry_after: str, now: datetime) -> float:
+    """The header is a number of seconds or a date. Anything else asks for nothing."""
+    try:
+        if retry_after.replace(".", "", 1).isdecimal():
+            return float(retry_after)
+        return (to_ms(parsedate_to_datetime(retry_after)) - to_ms(now)) / 1000
+    except (ValueError, OverflowError):
+        return 0

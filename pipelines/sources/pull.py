@@ -1,0 +1,52 @@
+"""One pull of one source, and the record of how it went."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime
+
+from filelock import FileLock
+
+from pipelines.errors import CloseoutError
+from pipelines.settings import Settings
+from pipelines.sources.analytics_engine import pull_analytics_engine
+from pipelines.sources.client import Timing
+from pipelines.sources.delivery import Delivery
+from pipelines.sources.run_store import pull_run_store
+from pipelines.sources.state import LastPull, configured_sources, last_pull, save_last_pull
+from pipelines.times import utc_now
+
+TIMEOUT_SECONDS = 60
+
+_PULLS: dict[str, Callable[..., None]] = {
+    "run_store": pull_run_store,
+    "analytics_engine": pull_analytics_engine,
+}
+
+
+def pull(
+    settings: Settings,
+    name: str,
+    *,
+    now: Callable[[], datetime] = utc_now,
+    sleep: Callable[[float], object] = time.sleep,
+    timeout: float = TIMEOUT_SECONDS,
+) -> LastPull:
+    """Write what is new to the inbox. A failure is recorded and returned, not raised."""
+    folder = settings.folder
+    if name not in configured_sources(settings):
+        raise CloseoutError(f"{folder.settings_file} has no [sources.{name}].")
+    folder.source_state.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.source_state / f"{name}.lock"):
+        delivery, error = Delivery(folder, name, now()), None
+        try:
+            delivery.clear_drafts()
+            _PULLS[name](getattr(settings.sources, name), delivery, Timing(now, sleep, timeout))
+        except CloseoutError as failure:
+            error = str(failure)
+        except OSError as failure:
+            error = f"The pull of {name} failed ({failure}). Check the data folder and its disk."
+        before = last_pull(folder, name)
+        succeeded_at = delivery.at if error is None else before.succeeded_at if before else None
+        record = LastPull(delivery.at, error, delivery.events, succeeded_at)
+        save_last_pull(folder, name, record)
+        return record

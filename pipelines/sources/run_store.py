@@ -1,0 +1,100 @@
+"""Pulling the producer's run store.
+
+The token can delete runs too, so this module holds the only three routes it is ever sent to.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from pipelines.errors import CloseoutError
+from pipelines.settings import RunStore
+from pipelines.sources.client import Client, Service, Timing
+from pipelines.sources.delivery import Delivery, fingerprint
+from pipelines.sources.state import progress, save_progress
+from pipelines.sources.trimming import trimmed_counts, trimmed_record
+from pipelines.times import to_ms
+
+PAGE_SIZE = 200
+MOST_PAGES = 10_000
+SERVICE = Service(
+    title="The run store",
+    token_variable="CLOSEOUT_RUN_STORE_TOKEN",
+    token_advice="holds the store's token",
+    settings_advice="url and store_key in [sources.run_store]",
+)
+
+
+class Cursor(msgspec.Struct, frozen=True, rename="camel"):
+    finished_at: int | float
+    id: str
+
+
+class Page(msgspec.Struct, rename="camel"):
+    items: list[Any]
+    next_before: Cursor | None = None
+
+
+class LiveRun(msgspec.Struct, rename="camel"):
+    run_id: str
+
+
+class Live(msgspec.Struct):
+    runs: list[LiveRun]
+
+
+class Health(msgspec.Struct, rename="camel"):
+    failed_writes: dict[str, Any]
+
+
+class Progress(msgspec.Struct):
+    listed: set[str] = set()  # The fingerprints of the last whole listing.
+
+
+def pull_run_store(store: RunStore, delivery: Delivery, timing: Timing) -> None:
+    at, key = to_ms(delivery.at), {"storeKey": store.store_key}
+    known = progress(delivery.folder, delivery.name, Progress) or Progress()
+    with Client(SERVICE, store.url, timing) as client:
+        # In this order, a run that ends in between is live or closed, and so is not swept.
+        live = client.post("/runs/live", {**key}, Live)
+        records = {fingerprint(r): r for r in map(trimmed_record, _listing(client, key))}
+        events: list[object] = [
+            {"record": record, "writtenAt": at}
+            for mark, record in records.items()
+            if mark not in known.listed
+        ]
+        # Last in the same file: without the records, it would have runs swept that have closed.
+        events.append({"at": at, "liveRunIds": [run.run_id for run in live.runs]})
+        try:
+            health = client.post("/runs/metrics-health", {**key}, Health)
+            events.append({"at": at, "failedWrites": trimmed_counts(health.failed_writes)})
+        except CloseoutError as error:
+            raise CloseoutError(f"{error} Only /runs/metrics-health failed.") from None
+        finally:  # A missing counter is no reason to go without the runs.
+            delivery.write(events)
+            save_progress(delivery.folder, delivery.name, Progress(set(records)))
+
+
+def _listing(client: Client, key: dict[str, str]) -> Iterator[object]:
+    """All that the store holds, since a record can change without its finish time moving."""
+    cursors: set[Cursor] = set()
+    last: Cursor | None = None
+    for _ in range(MOST_PAGES):
+        position = {"before": last.finished_at, "beforeId": last.id} if last else {}
+        page = client.post("/runs/list", {**key, "limit": PAGE_SIZE, **position}, Page)
+        yield from page.items
+        cursor = page.next_before
+        if cursor is None:
+            return
+        if cursor in cursors or (last and cursor.finished_at > last.finished_at):
+            raise _paging_error("a cursor that does not advance")
+        cursors.add(last := cursor)
+    raise _paging_error(f"more than {MOST_PAGES:,} pages")
+
+
+def _paging_error(problem: str) -> CloseoutError:
+    return CloseoutError(
+        f"{SERVICE.title} answered 200 with {problem}."
+        " Check that /runs/list honours before and beforeId, and that no proxy caches it."
+    )
