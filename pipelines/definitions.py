@@ -6,13 +6,22 @@ import dagster as dg
 
 from pipelines.defs.alerts import alerts_asset
 from pipelines.defs.assets import part_assets, raw_event_assets
-from pipelines.defs.jobs import refresh_job
+from pipelines.defs.jobs import (
+    PULL_AND_REFRESH_JOB,
+    PULL_JOB,
+    PULL_RUNS_JOB,
+    REFRESH_JOB,
+    asset_job,
+)
 from pipelines.defs.keys import Keys
 from pipelines.defs.resources import Observer, resources
-from pipelines.defs.schedules import daily_refresh
+from pipelines.defs.schedules import schedule
 from pipelines.defs.sensors import inbox_sensor
-from pipelines.parts import reviews_part
+from pipelines.defs.sources import source_asset
+from pipelines.defs.user_models import user_model_assets
+from pipelines.parts import active_parts
 from pipelines.settings import Settings, load_settings
+from pipelines.sources.state import configured_sources
 
 
 def build_definitions(
@@ -23,17 +32,29 @@ def build_definitions(
     observer: Observer | None = None,
 ) -> dg.Definitions:
     """With ``automation`` false, the schedules and the sensor are there but start stopped."""
-    folder, keys, reviews = settings.folder, Keys.under(key_prefix), reviews_part(settings)
+    folder, keys, parts = settings.folder, Keys.under(key_prefix), active_parts(settings)
+    sources = {name: source_asset(settings, name, keys) for name in configured_sources(settings)}
     assets = [
-        raw_event_assets(folder, keys),
-        *part_assets(reviews, folder, keys),
-        alerts_asset(settings, reviews, keys),
+        raw_event_assets(folder, keys, after=[source.key for source in sources.values()]),
+        *(asset for part in parts for asset in part_assets(part, settings, keys)),
+        alerts_asset(settings, parts[0], keys),
     ]
-    refresh = refresh_job(assets)
+    assets += user_model_assets(settings, parts, [*assets, *sources.values()], keys)
+
+    refresh = daily = asset_job(REFRESH_JOB, assets)
+    jobs, scheduled = [refresh], {}
+    if sources:
+        daily = asset_job(PULL_AND_REFRESH_JOB, [*sources.values(), *assets])
+        jobs += [daily, asset_job(PULL_JOB, list(sources.values()))]
+    if "run_store" in sources:
+        scheduled["pull_run_store"] = asset_job(PULL_RUNS_JOB, [sources["run_store"]])
     return dg.Definitions(
-        assets=assets,
-        jobs=[refresh],
-        schedules=[daily_refresh(refresh, is_on=automation)],
+        assets=[*sources.values(), *assets],
+        jobs=[*jobs, *scheduled.values()],
+        schedules=[
+            schedule(name, job, is_on=automation)
+            for name, job in {"daily_refresh": daily, **scheduled}.items()
+        ],
         sensors=[inbox_sensor(folder, refresh, is_on=automation)],
         resources=resources(settings, observer or Observer()),
         # The steps share one connection, and a process for each would take ten times as long.

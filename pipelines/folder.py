@@ -14,7 +14,8 @@ class DataFolder:
     @classmethod
     def locate(cls, directory: Path | str | None = None) -> "DataFolder":
         """The given folder, else ``CLOSEOUT_DIR``, else ``./data``."""
-        root = Path(directory or os.environ.get("CLOSEOUT_DIR") or "data").expanduser().resolve()
+        chosen = directory or os.environ.get("CLOSEOUT_DIR") or "data"
+        root = Path(os.path.expanduser(chosen)).resolve()  # noqa: PTH111 (Path's raises for ~nobody)
         if root.exists() and not root.is_dir():
             raise CloseoutError(f"The data folder {root} is a file, not a folder.")
         return cls(root)
@@ -37,11 +38,23 @@ class DataFolder:
 
     @property
     def last_refresh(self) -> Path:
-        return self.root / "last_refresh.json"
+        return self.root / ".last_refresh.json"
 
     @property
     def alert_store(self) -> Path:
         return self.root / "alerts.sqlite"
+
+    @property
+    def source_state(self) -> Path:
+        return self.root / "sources"
+
+    @property
+    def user_models(self) -> Path:
+        return self.root / "sql"
+
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
 
     @property
     def dagster_home(self) -> Path:
@@ -50,6 +63,19 @@ class DataFolder:
     @property
     def snapshots(self) -> Path:
         return self.root / "snapshots"
+
+    def refuse_to_overwrite(self, output: Path) -> None:
+        """An export must not land on the folder's own files, nor be loaded back from the inbox."""
+        target = output.resolve()
+        own = (self.inbox, self.snapshots, self.dagster_home, self.source_state, self.backups)
+        is_state = (
+            target.name.startswith(("warehouse.", "closeout.toml")) or ".sqlite" in target.name
+        )
+        if any(map(target.is_relative_to, own)) or (target.parent == self.root and is_state):
+            raise CloseoutError(f"{output} is one of Closeout's own places. Write somewhere else.")
+
+    def model_snapshot(self, model: str) -> Path:
+        return self.snapshots / "models" / f"{model}.duckdb"
 
     def snapshot(self, part: str) -> Path:
         return self.snapshots / f"{part}.duckdb"

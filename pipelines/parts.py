@@ -16,7 +16,16 @@ def reviews_part(settings: Settings) -> Part:
         "The review report's tables, as the report, the pages and the API read them.",
         with_sql_models(
             [*RAW_TABLES.values(), *run_tables(settings.prices)],
-            {SQL_DIR / "data_quality": "data_quality", SQL_DIR / "reports": "reports"},
+            {SQL_DIR / group: group for group in ("staging", "data_quality", "reports")},
             VOCABULARIES,
         ),
     )
+
+
+def active_parts(settings: Settings) -> list[Part]:
+    """The parts that this data folder has, the reviews first."""
+    return [reviews_part(settings)]
+
+
+def every_part(settings: Settings) -> list[Part]:
+    return [reviews_part(settings)]

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from pipelines.definitions import build_definitions
 from pipelines.defs.assets import LOAD_STEP
-from pipelines.defs.jobs import REFRESH_JOB
+from pipelines.defs.jobs import PULL_AND_REFRESH_JOB, REFRESH_JOB
 from pipelines.defs.launch import launch
 from pipelines.defs.resources import Observer
 from pipelines.defs.run_result import RunResult
 from pipelines.settings import Settings
+from pipelines.sources.state import configured_sources
 from pipelines.times import iso
 
 
@@ -19,13 +20,20 @@ def refresh(
     paths: Sequence[Path] = (),
     *,
     as_of: datetime | None = None,
+    reread: Sequence[Path] = (),
+    pull: bool = False,
     observer: Observer | None = None,
     verbose: bool = False,
 ) -> RunResult:
-    """Run the ``refresh`` job over the inbox and the given paths."""
-    job = build_definitions(settings, observer=observer).resolve_job_def(REFRESH_JOB)
+    """Refresh from the inbox and the given paths. With ``pull``, live sources are pulled first."""
+    name = PULL_AND_REFRESH_JOB if pull and configured_sources(settings) else REFRESH_JOB
+    job = build_definitions(settings, observer=observer).resolve_job_def(name)
     config = {
-        "ops": {LOAD_STEP: {"config": {"paths": [str(path) for path in paths]}}},
+        "ops": {
+            LOAD_STEP: {
+                "config": {"paths": list(map(str, paths)), "reread": list(map(str, reread))}
+            }
+        },
         "resources": {"clock": {"config": {"as_of": as_of and iso(as_of)}}},
     }
     return launch(job, settings.folder, config, verbose=verbose)

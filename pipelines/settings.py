@@ -47,12 +47,40 @@ class Alerts(Section, frozen=True):
     public_url: Url | None = None
 
 
+class RunStore(Section, frozen=True):
+    url: Url
+    store_key: str = "runs:default"
+
+
+class AnalyticsEngine(Section, frozen=True):
+    account_id: Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9]+\Z")]
+    # The API has no bound parameters, so the name goes into the SQL as it is.
+    dataset: Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z_][A-Za-z0-9_]*\Z")]
+    api_url: Url = "https://api.cloudflare.com/client/v4"
+
+
+class Sources(Section, frozen=True):
+    run_store: RunStore | None = None
+    analytics_engine: AnalyticsEngine | None = None
+
+
+class Publish(Section, frozen=True):
+    parquet_dir: Annotated[str, msgspec.Meta(min_length=1)] | None = None
+
+
 class Settings(Section, frozen=True):
     folder: DataFolder
     report: Judgements = Judgements()
     names: dict[str, str] = {}
     prices: dict[str, Price] = {}
     alerts: Alerts = Alerts()
+    sources: Sources = Sources()
+    publish: Publish = Publish()
+
+    @property
+    def parquet_dir(self) -> Path | None:
+        chosen = self.publish.parquet_dir
+        return self.folder.root / Path(chosen).expanduser() if chosen else None
 
     def without_outside(self) -> "Settings":
         """Only what bears on the figures, so that nothing is pulled, sent or delivered."""

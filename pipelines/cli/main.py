@@ -4,8 +4,9 @@ import os
 import sys
 
 import duckdb
+from typer._click.exceptions import NoArgsIsHelpError, UsageError
 
-from pipelines.cli import alerts, reading, refreshing, serving
+from pipelines.cli import alerts, operating, querying, reading, refreshing, serving
 from pipelines.cli.options import command_group
 from pipelines.cli.output import complain
 from pipelines.errors import CloseoutError
@@ -16,9 +17,16 @@ for command in (
     reading.report,
     reading.explain,
     reading.export,
+    querying.query,
     serving.serve,
     serving.ui,
     refreshing.demo,
+    operating.init,
+    operating.pull,
+    operating.status,
+    operating.unload,
+    operating.backup,
+    operating.restore,
 ):
     app.command()(command)
 app.add_typer(alerts.app, name="alerts")
@@ -26,13 +34,23 @@ app.add_typer(alerts.app, name="alerts")
 
 def main() -> None:
     try:
-        app(prog_name="closeout")
+        status = app(prog_name="closeout", standalone_mode=False)
+        sys.stdout.flush()
+    except NoArgsIsHelpError as error:
+        error.show()
+        status = error.exit_code
+    except UsageError as error:
+        message = " ".join(error.format_message().replace("Value error, ", "").split())
+        complain(f"error: {message} See --help.")
+        status = error.exit_code
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Keep the interpreter's last flush quiet too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
     except (CloseoutError, OSError, duckdb.OperationalError) as error:
         complain(f"error: {_one_line(error)}")
-        sys.exit(1)
+        status = 1
+    sys.exit(int(status or 0))
 
 
 def _one_line(error: Exception) -> str:

@@ -15,6 +15,10 @@ def complain(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
+def say_waiting() -> None:
+    complain("Another refresh holds the warehouse; waiting for it to finish.")
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 

@@ -1,9 +1,11 @@
 """The commands that read the snapshot. They load neither Dagster nor Pandera."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import typer
 
@@ -58,12 +60,13 @@ def report(
 ) -> None:
     """Print the review report."""
     selection = Selection(from_day, to_day, agent, repository, requester, surface)
-    content = read_report(load_settings(directory), selection)
+    settings = load_settings(directory)
+    content = read_report(settings, selection)
     if html:
         from pipelines.web.offline import offline_page  # Loads Jinja.
 
-        with drafted(html) as draft:
-            draft.write_text(offline_page(content), encoding="utf-8")
+        with _writing(settings.folder, html) as file:
+            file.write(offline_page(content).encode())
     if as_json:
         print_json(content)
     elif html:
@@ -127,12 +130,19 @@ def export(
     chosen = file_format or _format_for(subject, output)
     if chosen is FileFormat.PARQUET and output is None and sys.stdout.isatty():
         raise CloseoutError("Parquet is not text; name a file with -o.")
-    with open_snapshot(DataFolder.locate(directory)) as snapshot:
-        if output is None:
-            write_rows(snapshot, subject, chosen, sys.stdout.buffer)
-        else:
-            with drafted(output) as draft, draft.open("wb") as file:
-                write_rows(snapshot, subject, chosen, file)
+    folder = DataFolder.locate(directory)
+    with open_snapshot(folder) as snapshot, _writing(folder, output) as file:
+        write_rows(snapshot, subject, chosen, file)
+
+
+@contextmanager
+def _writing(folder: DataFolder, output: Path | None) -> Iterator[BinaryIO]:
+    if output is None or str(output) in ("-", "/dev/stdout"):
+        yield sys.stdout.buffer
+        return
+    folder.refuse_to_overwrite(output)
+    with drafted(output) as draft, draft.open("wb") as file:
+        yield file
 
 
 def _format_for(subject: Subject, output: Path | None) -> FileFormat:

@@ -8,9 +8,10 @@ from pathlib import Path
 from rich.console import Console
 from rich.status import Status
 
-from pipelines.cli.output import complain, say
+from pipelines.cli.output import complain, say, say_waiting
 from pipelines.cli.report_text import state_counts
 from pipelines.defs.resources import Observer
+from pipelines.defs.sources import PULLED
 from pipelines.ingest.discovery import Discovery, canonical, ledger_name
 from pipelines.ingest.load import FileRead
 from pipelines.refresh import refresh
@@ -18,7 +19,7 @@ from pipelines.report.build import data_counts
 from pipelines.settings import Settings
 from pipelines.text import counted
 from pipelines.warehouse.connection import Connection, records, scalar
-from pipelines.warehouse.snapshots import open_snapshot
+from pipelines.warehouse.snapshots import REVIEWS_PART, open_snapshot
 
 REASONS_SHOWN = 5
 SECONDS_BETWEEN_PROGRESS_LINES = 3
@@ -34,6 +35,7 @@ class _Terminal(Observer):
         self._last_line_at: float | None = None
         self.discovery = Discovery([], 0)
         self.reads: list[FileRead] = []
+        self.parts_published: set[str] = set()
 
     def __enter__(self) -> "_Terminal":
         if self._spins:
@@ -44,7 +46,7 @@ class _Terminal(Observer):
         self._status.stop()
 
     def waiting(self) -> None:
-        complain("Another refresh holds the warehouse; waiting for it to finish.")
+        say_waiting()
 
     def loading(self, files_done: int, files_to_read: int, events_read: int) -> None:
         line = f"Loading file {files_done + 1:,} of {files_to_read:,}: {events_read:,} events"
@@ -58,37 +60,65 @@ class _Terminal(Observer):
     def loaded(self, discovery: Discovery, reads: list[FileRead]) -> None:
         self.discovery, self.reads = discovery, reads
 
+    def published(self, part: str) -> None:
+        self.parts_published.add(part)
+
     def building(self, table: str) -> None:
         self._status.update(f"Building {table}")
 
 
 def run_refresh(
     settings: Settings,
-    paths: Sequence[Path],
+    paths: Sequence[Path] = (),
     *,
     as_of: datetime | None,
+    reread: Sequence[Path] = (),
+    pull: bool = False,
     strict: bool = False,
     verbose: bool = False,
 ) -> bool:
     """Refresh and print the summary. False when the command should exit non-zero."""
     with _Terminal(spin=not verbose) as terminal:
-        result = refresh(settings, paths, as_of=as_of, observer=terminal, verbose=verbose)
-    failures = list(result.failures)
-    if not failures:
+        result = refresh(
+            settings,
+            paths,
+            as_of=as_of,
+            reread=reread,
+            pull=pull,
+            observer=terminal,
+            verbose=verbose,
+        )
+    # To the job a failed pull is a warning, so that it goes on. To the command it is an error.
+    failed_pulls = [line for line in result.warnings if line.startswith(f"Check {PULLED.name} ")]
+    warnings = [line for line in result.warnings if line not in failed_pulls]
+    failures = [*result.failures, *(line.partition(": ")[2] for line in failed_pulls)]
+    if REVIEWS_PART in terminal.parts_published:
         _print_load(terminal.discovery, terminal.reads)
         named = [ledger_name(settings.folder, canonical(p)) for p in paths if not p.is_dir()]
         seen = [file.name for file in terminal.discovery.files]
+        read = [read.file for read in terminal.reads]
         with open_snapshot(settings.folder) as snapshot:
-            bad = _print_quarantine(snapshot, seen, [read.file for read in terminal.reads])
+            bad = _print_quarantine(snapshot, seen, read)
             say(state_counts(data_counts(snapshot)))
             failures += [f"{name} holds no usable event." for name in _useless(snapshot, named)]
+            warnings += _still_unloaded(snapshot, [*named, *read])
         if strict and bad:
             failures.append(f"--strict: {counted(bad, 'event')} of these files in quarantine.")
-    for warning in result.warnings:
+    for warning in warnings:
         complain(f"warning: {warning}")
     for failure in failures:
         complain(f"error: {failure}")
     return not failures
+
+
+def _still_unloaded(snapshot: Connection, names: list[str]) -> list[str]:
+    unloaded = records(snapshot, "select file from file_ledger where unloaded_at is not null")
+    return [
+        f"{row['file']} is unloaded, so nothing in it counts. Use `closeout unload --undo`,"
+        " or give new content a new name."
+        for row in unloaded
+        if row["file"] in names
+    ]
 
 
 def _print_load(discovery: Discovery, reads: list[FileRead]) -> None:

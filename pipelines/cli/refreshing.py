@@ -13,6 +13,7 @@ from pipelines.cli.options import AsOf, Directory, Verbose, instant
 from pipelines.cli.output import complain, say
 from pipelines.cli.report_text import print_report
 from pipelines.cli.serving import DEFAULT_PORT
+from pipelines.errors import CloseoutError
 from pipelines.ingest.discovery import check_named_paths
 from pipelines.report.build import read_report
 from pipelines.settings import load_settings
@@ -28,19 +29,27 @@ def refresh(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit non-zero when these files hold a bad event.")
     ] = False,
+    reread: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Decode a file afresh. Repeatable.")
+    ] = None,
     verbose: Verbose = False,
     directory: Directory = None,
 ) -> None:
-    """Load new events, rebuild the tables, check them and publish."""
+    """Pull, load new events, rebuild the tables, check them and publish."""
     settings, clock = load_settings(directory), instant("--as-of", as_of)
-    check_named_paths(paths or [])
+    paths, reread = [*(paths or []), *(reread or [])], reread or []
+    check_named_paths(paths)
+    if folders := [path for path in reread if path.is_dir()]:
+        raise CloseoutError(f"--reread takes a file, and {folders[0]} is a folder.")
 
     from pipelines.cli.refresh_run import run_refresh
     from pipelines.demo.folder import is_demo
 
     if paths and is_demo(settings.folder):
         complain("warning: this folder holds the demo's synthetic events; choose another --dir.")
-    if not run_refresh(settings, paths or [], as_of=clock, strict=strict, verbose=verbose):
+    if not run_refresh(
+        settings, paths, as_of=clock, reread=reread, pull=True, strict=strict, verbose=verbose
+    ):
         raise typer.Exit(1)
 
 

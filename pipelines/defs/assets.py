@@ -1,6 +1,6 @@
 """Tables as assets. Each is a few lines around a plain function."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -12,12 +12,14 @@ from pipelines.defs.keys import Keys
 from pipelines.defs.metadata import asset_spec, materialisation
 from pipelines.defs.resources import Warehouse
 from pipelines.folder import DataFolder
-from pipelines.ingest.discovery import discover
+from pipelines.ingest.discovery import canonical, discover, ledger_name
 from pipelines.ingest.load import load_files
 from pipelines.ingest.tables import RAW_TABLES
+from pipelines.settings import Settings
 from pipelines.warehouse.builds import audit_table, build_table
+from pipelines.warehouse.parquet import write_parquet
 from pipelines.warehouse.publish import publish
-from pipelines.warehouse.snapshots import STALE_AFTER
+from pipelines.warehouse.snapshots import STALE_AFTER, open_snapshot
 from pipelines.warehouse.tables import Part, Table
 
 OVERDUE_AFTER = timedelta(hours=25)
@@ -27,15 +29,23 @@ Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 
 class LoadConfig(dg.Config):
     paths: list[str] = Field(default=[], description="Files and folders to load besides the inbox.")
+    reread: list[str] = Field(default=[], description="Files to decode even if they are unchanged.")
 
 
-def raw_event_assets(folder: DataFolder, keys: Keys) -> dg.AssetsDefinition:
-    @dg.multi_asset(name=LOAD_STEP, specs=[asset_spec(t, keys) for t in RAW_TABLES.values()])
+def raw_event_assets(
+    folder: DataFolder, keys: Keys, after: Sequence[dg.AssetKey]
+) -> dg.AssetsDefinition:
+    @dg.multi_asset(name=LOAD_STEP, specs=[asset_spec(t, keys, after) for t in RAW_TABLES.values()])
     def load_events(config: LoadConfig, warehouse: Warehouse) -> Results:
         """Load new and changed files. One pass over a file fills all the raw tables."""
-        found = discover(folder, [Path(path) for path in config.paths])
+        found = discover(folder, [Path(path) for path in (*config.paths, *config.reread)])
+        reread = {ledger_name(folder, canonical(Path(path))) for path in config.reread}
         reads = load_files(
-            warehouse.connection, found.files, warehouse.clock, progress=warehouse.observer.loading
+            warehouse.connection,
+            found.files,
+            warehouse.clock,
+            reread=reread,
+            progress=warehouse.observer.loading,
         )
         warehouse.observer.loaded(found, reads)
         counts = {
@@ -86,6 +96,7 @@ def snapshot_asset(part: Part, folder: DataFolder, keys: Keys) -> dg.AssetsDefin
         warehouse.observer.building(f"the {part.name} snapshot")
         target = folder.snapshot(part.name)
         tables = publish(warehouse.connection, part, target)
+        warehouse.observer.published(part.name)
         return dg.MaterializeResult(
             metadata={
                 "path": dg.MetadataValue.path(target),
@@ -97,5 +108,28 @@ def snapshot_asset(part: Part, folder: DataFolder, keys: Keys) -> dg.AssetsDefin
     return snapshot
 
 
-def part_assets(part: Part, folder: DataFolder, keys: Keys) -> list[dg.AssetsDefinition]:
-    return [*(table_asset(t, keys) for t in part.built_tables), snapshot_asset(part, folder, keys)]
+def parquet_asset(
+    part: Part, folder: DataFolder, directory: Path, keys: Keys
+) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=keys.table(f"{part.name}_parquet"),
+        deps=[keys.snapshot(part)],
+        description=f"The tables of the {part.name} snapshot as Parquet, for other tools.",
+        group_name="published",
+        kinds={"parquet"},
+        required_resource_keys={"warehouse"},  # For its lock.
+    )
+    def parquet() -> dg.MaterializeResult[None]:
+        with open_snapshot(folder, part.name) as snapshot:
+            write_parquet(snapshot, [t.name for t in part.tables if t.is_published], directory)
+        return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(directory)})
+
+    return parquet
+
+
+def part_assets(part: Part, settings: Settings, keys: Keys) -> list[dg.AssetsDefinition]:
+    assets = [table_asset(table, keys) for table in part.built_tables]
+    assets.append(snapshot_asset(part, settings.folder, keys))
+    if settings.parquet_dir:
+        assets.append(parquet_asset(part, settings.folder, settings.parquet_dir, keys))
+    return assets

@@ -11,12 +11,22 @@ if TYPE_CHECKING:
     )
 
 REFRESH_JOB = "refresh"
+PULL_AND_REFRESH_JOB = "pull_and_refresh"
+PULL_JOB = "pull"
+PULL_RUNS_JOB = "pull_runs"
+
+_DESCRIPTIONS = {
+    REFRESH_JOB: "Load what is new, rebuild every table, check it and publish it.",
+    PULL_AND_REFRESH_JOB: "Pull each live source, then refresh whatever came of that.",
+    PULL_JOB: "Pull each live source into the inbox.",
+    PULL_RUNS_JOB: "Pull the run store into the inbox.",
+}
 
 
-def refresh_job(assets: Sequence[dg.AssetsDefinition]) -> "Job":
+def asset_job(name: str, assets: Sequence[dg.AssetsDefinition]) -> "Job":
     return dg.define_asset_job(
-        REFRESH_JOB,
+        name,
         selection=dg.AssetSelection.assets(*assets),
-        description="Load what is new, rebuild every table, check it and publish it.",
+        description=_DESCRIPTIONS[name],
         executor_def=dg.in_process_executor,
     )

@@ -1,5 +1,6 @@
 """What the Dagster UI shows of a table."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
@@ -9,7 +10,9 @@ from pipelines.warehouse.connection import Connection, identifier, scalar
 from pipelines.warehouse.tables import Table
 
 
-def asset_spec(table: Table, keys: Keys, **options: Any) -> dg.AssetSpec:
+def asset_spec(
+    table: Table, keys: Keys, after: Sequence[dg.AssetKey] = (), **options: Any
+) -> dg.AssetSpec:
     description = table.description
     if table.sql:
         description += f"\n\n```sql\n{table.sql.strip()}\n```"
@@ -22,7 +25,7 @@ def asset_spec(table: Table, keys: Keys, **options: Any) -> dg.AssetSpec:
         metadata["grain"] = ", ".join(table.grain)
     return dg.AssetSpec(
         keys.table(table.name),
-        deps=[keys.table(name) for name in table.depends_on],
+        deps=[*map(keys.table, table.depends_on), *after],
         description=description,
         group_name=table.group,
         kinds=set(table.kinds),

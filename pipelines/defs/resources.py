@@ -1,7 +1,7 @@
 """The warehouse, held for a whole run, and whoever is watching that run."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 
 import dagster as dg
@@ -32,6 +32,9 @@ class Observer:
 
     def building(self, table: str) -> None:
         """A table's turn has come."""
+
+    def published(self, part: str) -> None:
+        """A part's new snapshot is in place."""
 
 
 class Clock(dg.ConfigurableResource["Clock"]):
@@ -70,13 +73,12 @@ class Warehouse(DuckDBResource):
             if context.log:
                 context.log.info("Another run holds the warehouse; waiting for it.")
 
-        with (
-            writer_lock(self.settings.folder, wait),
-            recorded(self.settings, context),
-            self.get_connection() as connection,
-            closing(connection),  # DuckDBResource leaves it open after an exception.
-        ):
-            prepare_warehouse(use_utc(connection))
+        with ExitStack() as held:
+            held.enter_context(writer_lock(self.settings.folder, wait))
+            held.enter_context(recorded(self.settings, context))
+            prepare_warehouse(self.settings.folder)
+            connection = use_utc(held.enter_context(self.get_connection()))
+            held.callback(connection.close)  # DuckDBResource leaves it open after an exception.
             self._connection = connection
             self._clock = self.run_clock.read()  # After any wait for the lock.
             yield self

@@ -5,6 +5,8 @@ from typing import Any
 
 import dagster as dg
 
+from pipelines.warehouse.format import DAMAGE_ADVICE
+
 _EVENTS = {
     dg.DagsterEventType.STEP_FAILURE,
     dg.DagsterEventType.RESOURCE_INIT_FAILURE,
@@ -35,7 +37,7 @@ def result_of(instance: dg.DagsterInstance, run_id: str) -> RunResult:
 def _check_line(check: Any) -> str:
     count = check.metadata["bad_rows"].value
     examples = check.metadata["examples"].value[:3] if "examples" in check.metadata else []
-    shown = "; ".join(" ".join(str(v)[:160] for v in list(row.values())[:4]) for row in examples)
+    shown = "; ".join(" ".join(str(v)[:400] for v in list(row.values())[:4]) for row in examples)
     more = f"; and {count - len(examples):,} more" if count > len(examples) else ""
     return f"Check {check.check_name} on {check.asset_key.path[-1]}: {shown}{more}"
 
@@ -46,4 +48,9 @@ def _error_line(error: Any) -> str:
         error = error.cause
     if error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt"):
         return "The refresh was interrupted."
-    return str(error.message).strip().splitlines()[0].partition(": ")[2] or str(error.cls_name)
+    line = str(error.message).strip().splitlines()[0].partition(": ")[2] or str(error.cls_name)
+    return (
+        f"The warehouse is damaged. {DAMAGE_ADVICE} ({line})"
+        if "corrupt data" in line.lower()
+        else line
+    )

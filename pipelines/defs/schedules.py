@@ -4,10 +4,14 @@ from typing import Any
 
 import dagster as dg
 
+_SCHEDULES = {
+    "daily_refresh": ("15 0 * * *", "Refreshes shortly after the UTC day ends."),
+    "pull_run_store": ("*/15 * * * *", "Pulls the run store, which keeps only a few days."),
+}
 
-def schedule(
-    name: str, description: str, job: Any, cron: str, *, is_on: bool
-) -> dg.ScheduleDefinition:
+
+def schedule(name: str, job: Any, *, is_on: bool) -> dg.ScheduleDefinition:
+    cron, description = _SCHEDULES[name]
     return dg.ScheduleDefinition(
         name=name,
         description=description,
@@ -15,10 +19,4 @@ def schedule(
         cron_schedule=cron,
         execution_timezone="UTC",
         default_status=dg.DefaultScheduleStatus["RUNNING" if is_on else "STOPPED"],
-    )
-
-
-def daily_refresh(job: Any, *, is_on: bool) -> dg.ScheduleDefinition:
-    return schedule(
-        "daily_refresh", "Refreshes shortly after the UTC day ends.", job, "15 0 * * *", is_on=is_on
     )

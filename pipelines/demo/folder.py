@@ -7,13 +7,17 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
+import msgspec
+
 from pipelines.demo.events import write_events
 from pipelines.errors import CloseoutError
 from pipelines.folder import DataFolder
 from pipelines.warehouse.connection import connect, table_names
+from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.lock import writer_lock
+from pipelines.warehouse.snapshots import PARTS
 
-MARKER = "synthetic-demo.json"
+MARKER = ".synthetic-demo.json"
 
 
 def is_demo(folder: DataFolder) -> bool:
@@ -31,7 +35,8 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
         for path in [*_data_files(folder), *_derived_files(folder)]:
             path.unlink()
         # The marker goes first, so that an interrupted demo can be run again.
-        (folder.root / MARKER).write_text(json.dumps(_fingerprints(staged), indent=1))
+        with drafted(folder.root / MARKER) as marker:
+            marker.write_text(json.dumps(_fingerprints(staged), indent=1))
         for path in _data_files(staged):
             target = folder.root / path.relative_to(staged.root)
             target.parent.mkdir(exist_ok=True)
@@ -39,7 +44,11 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
 
 
 def _derived_files(folder: DataFolder) -> list[Path]:
-    return [*folder.root.glob(f"{folder.warehouse.name}*"), *folder.snapshots.glob("*")]
+    """By their exact names, so that a copy that someone keeps beside one counts as their data."""
+    snapshots = (folder.snapshot(part) for part in PARTS)
+    names = ("{}", "{}.wal", ".{}.draft", ".{}.draft.wal")
+    paths = (p.with_name(n.format(p.name)) for p in (folder.warehouse, *snapshots) for n in names)
+    return [path for path in paths if path.exists()]
 
 
 def _data_files(folder: DataFolder) -> list[Path]:
@@ -69,7 +78,10 @@ def _digest(path: Path) -> str:
 
 
 def _demo_files(folder: DataFolder) -> dict[str, str]:
-    return json.loads((folder.root / MARKER).read_text()) if is_demo(folder) else {}
+    try:
+        return msgspec.json.decode((folder.root / MARKER).read_bytes(), type=dict[str, str])
+    except (FileNotFoundError, msgspec.DecodeError):
+        return {}
 
 
 def _refuse_foreign_files(folder: DataFolder) -> None:

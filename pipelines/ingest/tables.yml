@@ -186,3 +186,10 @@ raw_file_reads:
     duplicate: {type: bigint, description: Events that were already loaded.}
     ignored: {type: bigint, description: Points of another schema.}
     quarantined: {type: bigint, description: Bad events.}
+
+raw_unloaded_files:
+  description: Files taken out of the numbers by `closeout unload`. Their rows stay in the raw tables.
+  published: false
+  columns:
+    file: {type: varchar, description: The file as the ledger knows it.}
+    unloaded_at: {type: timestamp, description: When it was unloaded.}

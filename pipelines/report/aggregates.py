@@ -5,7 +5,7 @@ from typing import Any
 
 from pipelines.report.scope import Scope
 from pipelines.warehouse.connection import Connection, records, scalar
-from pipelines.warehouse.sql_files import report_sql
+from pipelines.warehouse.sql_files import model_sql
 
 Rows = list[dict[str, Any]]
 
@@ -21,8 +21,8 @@ def scoped_query(query: str) -> str:
     """Put a query after CTEs that stand in for the scope's models. Bind ``asdict(scope)``."""
     return f"""
         with report_scope as not materialized ({_SCOPE_ROW}),
-        scoped_runs as not materialized ({report_sql("scoped_runs")}),
-        scoped_reviews as not materialized ({report_sql("scoped_reviews")})
+        scoped_runs as not materialized ({model_sql("reports", "scoped_runs")}),
+        scoped_reviews as not materialized ({model_sql("reports", "scoped_reviews")})
         select * from ({query})
     """
 
@@ -44,7 +44,7 @@ class Aggregates:
                 source = f"select * from {model} where scope = $scope"
                 parameters: dict[str, Any] = {"scope": self.standard_window}
             else:
-                source, parameters = scoped_query(report_sql(model)), asdict(self.scope)
+                source, parameters = scoped_query(model_sql("reports", model)), asdict(self.scope)
             self._rows[model, query] = records(
                 self._connection, f"with model as ({source}) {query}", parameters
             )

@@ -17,7 +17,7 @@ def explain_run(snapshot: Connection, run_id: str) -> Json:
     def rows(table: str, order: str = "run_id") -> list[Json]:
         return records(snapshot, f"from {table} where run_id = ? order by {order}", [run_id])
 
-    events, bad = rows("run_events", "event_id"), rows("quarantine", "event_id")
+    events, bad = rows("run_events", "arrival"), rows("quarantine", "event_id")
     if not events and not bad:
         raise NotFoundError(f"No loaded event has the run id {run_id!r}.")
     state, run, review = (next(iter(rows(t)), None) for t in ("run_states", "runs", "reviews"))
@@ -31,8 +31,8 @@ def explain_run(snapshot: Connection, run_id: str) -> Json:
             {
                 **as_json(event, "file", "line", "kind", "status", "written_at", "finished_at"),
                 "weight": event["weight"],
-                "counted": event["event_id"] in counted,
-                "duplicate": event["original_event_id"] is not None,
+                "counted": event["event_id"] in counted and not event["is_duplicate"],
+                "duplicate": event["is_duplicate"],
                 "why": _event_why(event, events, state, counted),
             }
             for event in events
@@ -56,7 +56,7 @@ def _camel(name: str) -> str:
 def _counted_ids(events: list[Json], state: Json | None, review: Json | None) -> set[int]:
     counted = {state["event_id"]} if state and state["event_id"] else set()
     if review and review["source"] == "point":
-        points = (e for e in events if e["kind"] == "review_point" and not e["original_event_id"])
+        points = (e for e in events if e["kind"] == "review_point" and not e["is_duplicate"])
         counted.add(next(e["event_id"] for e in points if e["weight"] == review["weight"]))
     return counted
 
@@ -86,8 +86,8 @@ def _why(state: Json | None, events: list[Json], clock: datetime) -> str:
 
 def _event_why(event: Json, events: list[Json], state: Json | None, counted: set[int]) -> str:
     word = state and state["state"]
-    if event["original_event_id"]:
-        first = next(e for e in events if e["event_id"] == event["original_event_id"])
+    if event["is_duplicate"]:
+        first = next(e for e in events if e["event_id"] == event["event_id"])
         return f"A duplicate of {first['file']}:{first['line']}."
     if event["event_id"] in counted:
         return {

@@ -38,7 +38,7 @@ def _export_points(snapshot: Connection, file_format: str, output: BinaryIO) -> 
         ]
     )
     if file_format == "parquet":
-        points.write_parquet(output)
+        pyarrow.parquet.write_table(points.to_arrow(), output)
     else:
         lines = (
             csv_lines(points.columns, points.iter_rows())

@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
 from pipelines.text import spreadsheet_safe
@@ -25,9 +27,22 @@ def stream(
 
 def plain(value: Any) -> Any:
     """A value as JSON can hold it, with times as ISO 8601."""
-    if isinstance(value, datetime):
-        return iso(value)
-    return str(value) if isinstance(value, date) else value
+    match value:
+        case None | bool() | int() | str():
+            return value
+        case float() | Decimal():
+            return float(value) if math.isfinite(value) else None
+        case datetime():
+            return iso(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
+        case list() | tuple():
+            return [plain(item) for item in value]
+        case dict():
+            return {str(key): plain(item) for key, item in value.items()}
+    return str(value)
+
+
+def as_object(names: Sequence[str], row: Row) -> dict[str, Any]:
+    return dict(zip(names, map(plain, row), strict=True))
 
 
 def csv_lines(names: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
@@ -37,7 +52,7 @@ def csv_lines(names: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
 
 def json_lines(names: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
     for row in rows:
-        yield json.dumps(dict(zip(names, map(plain, row), strict=True)), default=str) + "\n"
+        yield json.dumps(as_object(names, row)) + "\n"
 
 
 def _csv_line(row: Row) -> str:
@@ -49,4 +64,4 @@ def _csv_line(row: Row) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return spreadsheet_safe(value)
-    return json.dumps(value, default=str) if isinstance(value, list | dict) else plain(value)
+    return json.dumps(plain(value)) if isinstance(value, list | dict) else plain(value)

@@ -32,6 +32,8 @@ _STATE_LINEAGE: Lineage = {
         ("raw_live_lists", "run_ids"),
         ("raw_quarantine", "run_id"),
         ("refresh_clock", "clock_at"),
+        ("unloaded_events", "is_withdrawn"),
+        ("raw_unloaded_files", "file"),
     ],
     "event_id": [("raw_closes", "event_id"), ("raw_run_points", "event_id")],
     "deadline_at": [("raw_closes", "restart_until_at"), ("raw_closes", "finished_at")],
@@ -74,7 +76,10 @@ def run_tables(prices: Mapping[str, Price]) -> list[Table]:
         _table(
             "reviews",
             partial(_fill_reviews, *review_sources),
-            {**_lineage(review_sources), "source": [("run_states", "state")]},
+            {
+                **_lineage(review_sources),
+                "source": [("run_states", "state"), ("unloaded_events", "is_withdrawn")],
+            },
             schemas.pandera_checks("reviews", schemas.REVIEWS),
         ),
     ]
@@ -117,7 +122,12 @@ def _lineage(sources: Sequence[RowSource]) -> Lineage:
 
 
 def _events(table: str) -> str:
-    return f"(select *, event_id as arrival from {table})"
+    """A raw table as if the unloaded files had never come."""
+    return f"""(
+        select {table}.*, coalesce(surviving_event_id, event_id) as arrival
+        from {table} left join unloaded_events using (event_id)
+        where is_withdrawn is not true
+    )"""
 
 
 def _fill_clock(connection: Connection, clock: datetime) -> None:
@@ -151,7 +161,7 @@ def _fill_states(connection: Connection, _clock: datetime) -> None:
             clock - LIVE_LIST_REACH,
         ),
         quarantined_ids=read(
-            "select distinct run_id from raw_quarantine"
+            "select distinct run_id from raw_quarantine anti join raw_unloaded_files using (file)"
             " where resolved_at is null and run_id is not null"
         ).collect()["run_id"],
     )

@@ -16,8 +16,8 @@ CONNECTION_CONFIG: dict[str, Any] = {
 }
 
 
-def connect(database: Path | str = ":memory:") -> Connection:
-    return use_utc(duckdb.connect(database, config=CONNECTION_CONFIG))
+def connect(database: Path | str = ":memory:", *, read_only: bool = False) -> Connection:
+    return use_utc(duckdb.connect(database, read_only=read_only, config=CONNECTION_CONFIG))
 
 
 def use_utc(connection: Connection) -> Connection:
@@ -27,7 +27,7 @@ def use_utc(connection: Connection) -> Connection:
 
 
 @contextmanager
-def transaction(connection: Connection) -> Iterator[None]:
+def transaction(connection: Connection, *, commit: bool = True) -> Iterator[None]:
     connection.begin()
     try:
         yield
@@ -36,7 +36,10 @@ def transaction(connection: Connection) -> Iterator[None]:
         with suppress(duckdb.Error):
             connection.rollback()
         raise
-    connection.commit()
+    if commit:
+        connection.commit()
+    else:
+        connection.rollback()
 
 
 def identifier(name: str) -> str:

@@ -20,7 +20,7 @@ def drafted(target: Path) -> Iterator[Path]:
         raise CloseoutError(f"The folder {target.parent} does not exist.")
     target = target.resolve()
     draft = target.with_name(f".{target.name}.draft")
-    draft.unlink(missing_ok=True)
+    _discard(draft)  # Left by a killed run.
     try:
         yield draft
         # Rename only what has reached the disk, so a power cut leaves the old file or the new.
@@ -28,4 +28,9 @@ def drafted(target: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         draft.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    draft.unlink(missing_ok=True)
+    draft.with_name(f"{draft.name}.wal").unlink(missing_ok=True)  # If DuckDB was writing it.

@@ -1,21 +1,96 @@
-"""The warehouse's format version."""
+"""The warehouse's format version: creating, refusing and migrating."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import duckdb
 
 from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
 from pipelines.warehouse.builds import BUILD_LOG
-from pipelines.warehouse.connection import Connection, scalar, table_names, transaction
+from pipelines.warehouse.connection import Connection, connect, scalar, table_names, transaction
+from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.lock import writer_lock
 
-FORMAT_VERSION = 1
+# MIGRATIONS[0] turns format 1 into format 2, and so on. Only raw tables need one: all others are
+# rebuilt. Add a fixture to tests/operations/formats with each.
+MIGRATIONS: list[Callable[[Connection], None]] = []
+
+DAMAGE_ADVICE = "Move it aside, then `closeout restore` a backup into an empty folder."
 
 
-def prepare_warehouse(connection: Connection) -> None:
-    """Set up a new warehouse; refuse one that a later release wrote."""
-    if "warehouse_format" not in table_names(connection):
-        with transaction(connection):
-            connection.execute(f"create table warehouse_format as select {FORMAT_VERSION} version")
-            connection.execute(BUILD_LOG)
-    version = scalar(connection, "select version from warehouse_format")
-    if version > FORMAT_VERSION:
+def format_version() -> int:
+    return len(MIGRATIONS) + 1
+
+
+def create_bookkeeping(connection: Connection, version: int) -> None:
+    connection.execute(f"create table warehouse_format as select {version:d} as version")
+    connection.execute(BUILD_LOG)
+
+
+def refuse_newer(version: int, what: object) -> None:
+    if version > format_version():
         raise CloseoutError(
-            f"The warehouse has format {version}, and this release reads up to {FORMAT_VERSION}."
+            f"{what} has format {version}, and this release reads up to {format_version()}."
             " Upgrade Closeout."
         )
+
+
+def prepare_warehouse(folder: DataFolder) -> None:
+    """Make the warehouse ready to open for writing. The caller holds the writer's lock."""
+    if not folder.warehouse.exists():
+        # Created aside, so that a kill cannot leave a file that looks damaged.
+        with drafted(folder.warehouse) as draft, connect(draft) as connection:
+            create_bookkeeping(connection, format_version())
+        return
+    version = _stored_version(folder)
+    refuse_newer(version, folder.warehouse)
+    if version < format_version():
+        _migrate(folder, version)
+
+
+@contextmanager
+def open_warehouse(
+    folder: DataFolder, on_wait: Callable[[], None] = lambda: None
+) -> Iterator[Connection]:
+    """For work outside Dagster, on a warehouse that exists."""
+    if not folder.warehouse.exists():
+        raise CloseoutError(f"{folder.root} has no warehouse yet. Run `closeout refresh` first.")
+    with writer_lock(folder, on_wait):
+        prepare_warehouse(folder)
+        with connect(folder.warehouse) as connection:
+            yield connection
+
+
+def _stored_version(folder: DataFolder) -> int:
+    """Asked read-only, so that a file that is refused is also untouched."""
+    try:
+        with connect(folder.warehouse, read_only=True) as connection:
+            if "warehouse_format" not in table_names(connection):
+                raise CloseoutError(f"{folder.warehouse} is not a Closeout warehouse.")
+            return int(scalar(connection, "select version from warehouse_format"))
+    except duckdb.Error as error:
+        reason = str(error).splitlines()[0]
+        if "lock" in reason.lower() and "block" not in reason.lower():
+            raise CloseoutError(
+                f"Another program has {folder.warehouse} open. Close it, and read the published"
+                " tables with `closeout query` instead."
+            ) from error
+        raise CloseoutError(
+            f"The warehouse {folder.warehouse} is damaged or unreadable, and was left as it is."
+            f" {DAMAGE_ADVICE} ({reason})"
+        ) from error
+
+
+def _migrate(folder: DataFolder, version: int) -> None:
+    with connect(folder.warehouse) as connection:
+        connection.execute("checkpoint")  # So that the one file is the whole warehouse.
+    folder.backups.mkdir(exist_ok=True)
+    with drafted(folder.backups / f"warehouse-format-{version}.duckdb") as draft:
+        shutil.copyfile(folder.warehouse, draft)
+    with connect(folder.warehouse) as connection, transaction(connection):
+        for migration in MIGRATIONS[version - 1 :]:
+            migration(connection)
+        connection.execute("update warehouse_format set version = ?", [format_version()])
+        connection.execute("delete from build_log")

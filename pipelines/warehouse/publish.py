@@ -8,7 +8,7 @@ from pipelines.times import utc_now
 from pipelines.warehouse.builds import reasons_not_to_publish
 from pipelines.warehouse.connection import Connection, identifier, literal, transaction
 from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.format import FORMAT_VERSION
+from pipelines.warehouse.format import format_version
 from pipelines.warehouse.tables import Part
 
 
@@ -27,7 +27,6 @@ def publish(connection: Connection, part: Part, target: Path) -> list[str]:
 
 
 def _write(connection: Connection, names: list[str], draft: Path) -> None:
-    draft.with_name(f"{draft.name}.wal").unlink(missing_ok=True)  # Left by a killed run.
     connection.execute(f"attach {literal(draft)} as draft")
     try:
         with transaction(connection):
@@ -36,7 +35,7 @@ def _write(connection: Connection, names: list[str], draft: Path) -> None:
             connection.execute(
                 "create table draft.snapshot_info as"
                 " select ? as snapshot_id, ? as format_version, ? as published_at",
-                [uuid4().hex, FORMAT_VERSION, utc_now()],
+                [uuid4().hex, format_version(), utc_now()],
             )
         connection.execute("checkpoint draft")
     finally:

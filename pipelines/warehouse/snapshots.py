@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 import duckdb
 
@@ -11,6 +12,7 @@ from pipelines.folder import DataFolder
 from pipelines.warehouse.connection import Connection, connect, identifier, literal
 
 REVIEWS_PART = "reviews"
+PARTS = (REVIEWS_PART,)
 STALE_AFTER = timedelta(hours=36)
 
 
@@ -18,22 +20,30 @@ class NothingPublishedError(CloseoutError):
     """The part has no snapshot yet."""
 
 
-@contextmanager
-def open_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Iterator[Connection]:
-    """One snapshot, unchanged for as long as it is open, whatever is published meanwhile."""
-    path = folder.snapshot(part)
-    if not path.exists():
+def require_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Path:
+    if not (path := folder.snapshot(part)).exists():
         raise NothingPublishedError(
             f"Nothing is published in {folder.root} yet. Run `closeout refresh`, or choose"
             " another data folder with --dir."
         )
+    return path
+
+
+@contextmanager
+def open_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Iterator[Connection]:
+    """One snapshot, unchanged for as long as it is open, whatever is published meanwhile."""
+    path = require_snapshot(folder, part)
     # Connecting to the path would reuse an older connection's file after a rename.
     with connect() as connection:
         name = identifier(f"{part}_snapshot")
         try:
             connection.execute(f"attach {literal(path)} as {name} (read_only); use {name}")
             yield connection
-        except (duckdb.IOException, duckdb.SerializationException) as error:
+        except (
+            duckdb.IOException,
+            duckdb.SerializationException,
+            duckdb.CatalogException,
+        ) as error:
             raise CloseoutError(
                 f"The snapshot {path} cannot be read; `closeout refresh` rebuilds it. ({error})"
             ) from error

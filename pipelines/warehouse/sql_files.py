@@ -10,5 +10,5 @@ SQL_DIR = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent /
 
 
 @cache
-def report_sql(model: str) -> str:
-    return (SQL_DIR / "reports" / f"{model}.sql").read_text(encoding="utf-8")
+def model_sql(folder: str, model: str) -> str:
+    return (SQL_DIR / folder / f"{model}.sql").read_text(encoding="utf-8")

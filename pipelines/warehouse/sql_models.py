@@ -30,21 +30,28 @@ def with_sql_models(
     for folder, group in folders.items():
         for path in sorted(folder.glob("*.sql")):
             entry = read_entry(path.with_suffix(".yml"))
-            known[path.stem] = sql_model(path, entry, group, vocabularies, known)
+            known[path.stem] = sql_model(path.stem, path, entry, group, vocabularies, known)
     return tuple(known.values())
 
 
 def sql_model(
-    path: Path, entry: Entry, group: str, vocabularies: Vocabularies, known: Mapping[str, Table]
+    name: str,
+    path: Path,
+    entry: Entry,
+    group: str,
+    vocabularies: Vocabularies,
+    known: Mapping[str, Table],
 ) -> Table:
     sql = path.read_text(encoding="utf-8-sig")
     query = _parse(sql)
     return replace(
-        documented_table(path.stem, entry, group, "sql"),
-        checks=declared_checks(path.stem, entry, vocabularies),
+        documented_table(name, entry, group, "sql"),
+        checks=declared_checks(name, entry, vocabularies),
         depends_on=tables_read(query),
-        build=partial(_build, path.stem, entry.materialized, sql),
-        lineage=partial(_column_lineage, query, known),
+        build=partial(_build, name, entry.materialized, sql),
+        lineage=lambda: column_lineage(
+            sql, {n: [c.name for c in known[n].columns] for n in tables_read(query)}
+        ),
         sql=sql,
     )
 
@@ -77,10 +84,11 @@ def _build(name: str, kind: str, sql: str, connection: Connection, _clock: datet
     connection.execute(f"create {kind} {identifier(name)} as\n{sql}")
 
 
-def _column_lineage(query: exp.Expr, known: Mapping[str, Table]) -> Lineage:
+def column_lineage(sql: str, inputs: Mapping[str, Iterable[str]]) -> Lineage:
+    """``inputs`` are the columns of the tables that the query reads."""
+    query = _parse(sql)
     schema: dict[str, object] = {
-        name: {column.name: "unknown" for column in known[name].columns}
-        for name in tables_read(query)
+        n: dict.fromkeys(columns, "unknown") for n, columns in inputs.items()
     }
     return {
         column: sorted(

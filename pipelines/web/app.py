@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from datetime import datetime
 from importlib.metadata import version
+from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
@@ -41,7 +42,8 @@ def create_app(
     app.include_router(review_routes.router)
     app.add_exception_handler(CloseoutError, _explain_error)
     app.add_exception_handler(HTTPException, _explain_error)
-    access = Access(token, is_behind_proxy=bool(root_path))
+    public_host = urlsplit(settings.alerts.public_url or "").hostname
+    access = Access(token, bool(root_path), [public_host] if public_host else [])
 
     @app.middleware("http")
     async def guard(

@@ -1,4 +1,6 @@
 select observed_at, run_rows, review_rows
 from raw_failed_writes
-order by observed_at desc, event_id
+left join unloaded_events using (event_id)
+where is_withdrawn is not true
+order by observed_at desc, coalesce(surviving_event_id, event_id)
 limit 1

@@ -7,6 +7,8 @@ select
     duplicate,
     ignored,
     quarantined,
-    count(*) over (partition by file) as times_read
+    count(*) over (partition by file) as times_read,
+    unloaded_at
 from raw_file_reads
+left join raw_unloaded_files using (file)
 qualify load_id = max(load_id) over (partition by file)

@@ -10,6 +10,7 @@ columns:
   ignored: {type: bigint, description: Points of another schema.}
   quarantined: {type: bigint, description: Bad events.}
   times_read: {type: bigint, description: How often the file has been read.}
+  unloaded_at: {type: timestamp, description: When `closeout unload` took it out of the numbers.}
 audits:
   adds_up:
     description: Events read equal accepted, duplicate, ignored and quarantined together.

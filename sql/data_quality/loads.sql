@@ -1,6 +1,7 @@
 with reads as (
     select load_id, min(loaded_at) as loaded_at, count(*) as files, sum(accepted)::bigint as accepted
     from raw_file_reads
+    anti join raw_unloaded_files using (file)
     group by load_id
 ),
 
@@ -8,6 +9,7 @@ with reads as (
 bad_lines as (
     select digest, min(load_id) as load_id, min(cause) as cause
     from raw_quarantine
+    anti join raw_unloaded_files using (file)
     where resolved_at is null
     group by digest
 ),

@@ -10,3 +10,4 @@ select
     resolved_at,
     event_id
 from raw_quarantine
+anti join raw_unloaded_files using (file)

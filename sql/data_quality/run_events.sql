@@ -1,4 +1,4 @@
-with originals as (
+with events as not materialized (
     select
         run_id,
         event_id,
@@ -24,17 +24,28 @@ with originals as (
 
     select run_id, event_id, file, line, 'review_point', null, null, finished_at, weight
     from raw_review_points
+),
+
+-- Where an event's first file was unloaded, its first surviving copy stands in for it.
+copies as (
+    select
+        raw_duplicates.*,
+        unloaded_events.surviving_event_id is not distinct from raw_duplicates.event_id as is_first
+    from raw_duplicates
+    anti join raw_unloaded_files using (file)
+    left join unloaded_events on raw_duplicates.original_event_id = unloaded_events.event_id
 )
 
 select
-    run_id, event_id, file, line, kind, status, written_at, finished_at, weight,
-    null::bigint as original_event_id
-from originals
+    run_id, event_id, event_id as arrival, file, line, kind, status, written_at, finished_at, weight,
+    false as is_duplicate
+from events
+anti join raw_unloaded_files using (file)
 
 union all
 
 select
-    run_id, copies.event_id, copies.file, copies.line, kind, status, written_at, finished_at, weight,
-    copies.original_event_id
-from raw_duplicates as copies
-inner join originals on copies.original_event_id = originals.event_id
+    run_id, events.event_id, copies.event_id as arrival, copies.file, copies.line, kind, status,
+    written_at, finished_at, weight, not copies.is_first as is_duplicate
+from copies
+inner join events on copies.original_event_id = events.event_id

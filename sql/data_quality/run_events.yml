@@ -1,9 +1,10 @@
 description: Every close and point with the place where it was seen, duplicates too.
 materialized: view
-grain: [event_id]
+grain: [arrival]
 columns:
   run_id: {type: varchar, description: The run.}
-  event_id: {type: bigint, description: The place in the order of arrival.}
+  event_id: {type: bigint, description: The event; the same for all its copies.}
+  arrival: {type: bigint, description: This copy's place in the order of arrival.}
   file: {type: varchar, description: The file that held it.}
   line: {type: bigint, description: "Its line, or its position in a JSON array."}
   kind: {type: varchar, description: "`provisional`, `restarting`, `terminal`, `run_point` or `review_point`."}
@@ -11,4 +12,4 @@ columns:
   written_at: {type: timestamp, description: "When it was written, if it says."}
   finished_at: {type: timestamp, description: The finish that it names.}
   weight: {type: integer, description: Its weight.}
-  original_event_id: {type: bigint, description: "For a duplicate, the event that it repeats."}
+  is_duplicate: {type: boolean, description: An equal event came before it.}

@@ -1,37 +1,53 @@
-with close_words as (
-    select 'failure_kind' as vocabulary, failure_kind as word from raw_closes
+with withdrawn as (
+    select event_id from unloaded_events where is_withdrawn
+),
+
+closes as not materialized (
+    select * from raw_closes anti join withdrawn using (event_id)
+),
+
+run_points as not materialized (
+    select * from raw_run_points anti join withdrawn using (event_id)
+),
+
+review_points as not materialized (
+    select * from raw_review_points anti join withdrawn using (event_id)
+),
+
+close_words as (
+    select 'failure_kind' as vocabulary, failure_kind as word from closes
     union all
-    select 'ending' as vocabulary, answer_ending as word from raw_closes
+    select 'ending' as vocabulary, answer_ending as word from closes
     union all
-    select 'setup_reason' as vocabulary, setup_reason as word from raw_closes
+    select 'setup_reason' as vocabulary, setup_reason as word from closes
     union all
-    select 'severity' as vocabulary, unnest(finding_severities) as word from raw_closes
+    select 'severity' as vocabulary, unnest(finding_severities) as word from closes
     union all
-    select 'friction' as vocabulary, unnest(frictions).category as word from raw_closes
+    select 'friction' as vocabulary, unnest(frictions).category as word from closes
     union all
-    select 'unreadable_measure' as vocabulary, unnest(unreadable_measures) as word from raw_closes
+    select 'unreadable_measure' as vocabulary, unnest(unreadable_measures) as word from closes
 ),
 
 point_words as (
-    select 'error_type' as vocabulary, error_type as word from raw_run_points
+    select 'error_type' as vocabulary, error_type as word from run_points
     union all
-    select 'setup_reason' as vocabulary, setup_reason as word from raw_run_points
+    select 'setup_reason' as vocabulary, setup_reason as word from run_points
     union all
-    select 'friction' as vocabulary, dominant_friction as word from raw_run_points
+    select 'friction' as vocabulary, dominant_friction as word from run_points
     union all
-    select 'route_class' as vocabulary, route_class as word from raw_run_points
+    select 'route_class' as vocabulary, route_class as word from run_points
     union all
-    select 'reply' as vocabulary, reply as word from raw_run_points
+    select 'reply' as vocabulary, reply as word from run_points
     union all
-    select 'lineage' as vocabulary, lineage as word from raw_run_points
+    select 'lineage' as vocabulary, lineage as word from run_points
     union all
-    select 'surface' as vocabulary, surface as word from raw_run_points
+    select 'surface' as vocabulary, surface as word from run_points
     union all
-    select 'surface' as vocabulary, surface as word from raw_review_points
+    select 'surface' as vocabulary, surface as word from review_points
 ),
 
 channels as (
-    select channel, count(*) as occurrences from raw_closes where contains(channel, ':') group by channel
+    select channel, count(*) as occurrences from closes where contains(channel, ':') group by channel
 ),
 
 counted as (

@@ -10,4 +10,7 @@ audits:
   all_words_known:
     description: Each unknown word and unreadable measure, with its count.
     severity: warn
-    query: select * from unknown_words order by occurrences desc, vocabulary, word
+    query: |
+      select format('unknown {} "{}" × {}', replace(vocabulary, '_', ' '), word, occurrences) as word
+      from unknown_words
+      order by occurrences desc, vocabulary, unknown_words.word

@@ -46,11 +46,34 @@ def test_reading_loads_neither_dagster_nor_pandera(example):
         (["report", "--surface", "fax"], "surface"),
         (["explain", "nobody"], "nobody"),
         (["export", "everything"], "everything"),
+        (["report", "--bogus"], "--bogus"),
+        (["query", "select nothing from runs"], "nothing"),
+        (["query", "delete from runs"], "read-only"),
+        (["query", "select 1; copy runs to 'x.csv'"], "single SELECT"),
         (["export", "runs", "-o", "no/such/folder.csv"], "does not exist"),
     ],
 )
 def test_a_mistake_gets_one_line(example, arguments, word):
     closeout(*arguments, "--dir", example.root).assert_refused(word)
+
+
+@pytest.mark.parametrize("own", ["warehouse.duckdb", "snapshots/reviews.duckdb", "inbox/a.jsonl"])
+def test_an_export_never_lands_on_the_folders_own_files(example, own):
+    result = closeout("export", "runs", "-o", example.root / own, "--dir", example.root)
+    result.assert_refused("somewhere else")
+
+
+def test_query_prints_a_table_csv_or_json(example):
+    sql = "select run_id, finished_at, '=1' as text, 0.5 as half from runs where run_id = 'moved'"
+
+    def run(*options):
+        return closeout("query", sql, *options, "--dir", example.root)
+
+    assert "moved 2026-10-09T00:06:00Z =1 0.5" in " ".join(run().out.split())
+    assert run("--format", "csv").out.splitlines()[1] == "moved,2026-10-09T00:06:00Z,'=1,0.5"
+    assert run("--json").json == [
+        {"run_id": "moved", "finished_at": "2026-10-09T00:06:00Z", "text": "=1", "half": 0.5}
+    ]
 
 
 def test_before_any_refresh_it_says_what_to_run(tmp_path):

@@ -20,7 +20,7 @@ def test_the_example_gives_its_report_in_any_time_zone(tmp_path, zone, example):
     assert "21 read, 18 accepted, 1 duplicate, 0 ignored, 2 quarantined" in refreshed.out
     assert 'events.jsonl:20: status is not a known word: "finished"' in refreshed.out
     assert "8 closed, 2 fromPoint, 1 swept, 1 awaitingSuccessor" in refreshed.out
-    assert "a_kind_added_tomorrow 1" in refreshed.err
+    assert 'unknown failure kind "a_kind_added_tomorrow"' in refreshed.err
     assert "STEP_START" not in refreshed.err
     expected = json.loads((EXAMPLE / "report.json").read_text())
     assert_holds(run("report", *RANGE, "--json").json, expected)

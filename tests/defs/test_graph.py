@@ -90,6 +90,7 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
         spoil_declared_columns(example_copy, table)
         if table.name in SPOILERS:
             example_copy.sql(SPOILERS[table.name])
+    example_copy.sql("insert into unloaded_events (event_id) values (1), (1)")
     example_copy.sql("update scoped_runs set weight = 100; update scoped_reviews set weight = 100")
 
     for table in tables:
@@ -121,7 +122,7 @@ def test_an_aggregate_that_loses_rows_is_not_published(example_copy, monkeypatch
         connection.execute("delete from duration_histogram where minute = 30")
 
     tables = tuple(replace(t, build=lossy) if t is model else t for t in part.tables)
-    monkeypatch.setattr(definitions, "reviews_part", lambda _: replace(part, tables=tables))
+    monkeypatch.setattr(definitions, "active_parts", lambda _: [replace(part, tables=tables)])
     result = materialise(example_copy, dg.AssetSelection.assets(model.name) | PUBLISH)
 
     assert failed_checks(result) == {("duration_histogram", "reconciles")}

@@ -28,7 +28,7 @@ class Result:
     def assert_refused(self, *words):
         assert self.code != 0
         assert "Traceback" not in self.err
-        (line,) = [line for line in self.err.splitlines() if line.lower().startswith("error")]
+        (line,) = [line for line in self.err.splitlines() if line.startswith("error: ")]
         for word in words:
             assert word in line
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pipelines.ingest.discovery import discover
 from pipelines.ingest.load import load_files
-from pipelines.parts import reviews_part
+from pipelines.parts import every_part, reviews_part
 from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
 from pipelines.settings import load_settings
@@ -47,8 +47,8 @@ class Folder:
     def load(self, as_of=AS_OF, **options):
         """Only the raw tables. Gives the ledger rows of the files that were read."""
         folder = self.settings.folder
+        prepare_warehouse(folder)
         with connect(folder.warehouse) as connection:
-            prepare_warehouse(connection)
             return load_files(
                 connection, discover(folder).files, from_ms(parse_ms(as_of)), **options
             )
@@ -97,4 +97,4 @@ def assert_holds(actual, expected, path="report"):
 
 
 def all_tables(root):
-    return dict(reviews_part(load_settings(root)).by_name)
+    return {t.name: t for part in every_part(load_settings(root)) for t in part.tables}

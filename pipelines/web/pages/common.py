@@ -12,6 +12,7 @@ from pipelines.times import from_ms, parse_ms
 from pipelines.warehouse.snapshots import STALE_AFTER
 from pipelines.web.charts import Datum
 from pipelines.web.links import Links
+from pipelines.web.pages.alerts import alert_banners
 from pipelines.web.widgets import Banner, Card, Cell, Change, Note, Page, Table
 
 
@@ -71,6 +72,7 @@ def report_page(page: Page, report: Json, links: Links) -> Page:
     """Add what every tab of the report says, and stand in for it when there is nothing to show."""
     span, before = report["range"], report["previous"]
     subtitle = f"{span['from']} to {span['to']}, UTC."
+    page = replace(page, banners=alert_banners(report, links))
     if not (report["usage"]["runs"] or any(report["usage"]["verdicts"].values())):
         return replace(page, subtitle=subtitle, tiles=(), cards=[_nothing_here(report, links)])
     if before["isCutShort"]:

@@ -6,6 +6,7 @@ from pipelines.report.wording import duration, label, number, percent
 from pipelines.runs.vocabulary import NOT_RECORDED, WORKSPACES
 from pipelines.web.charts import chart
 from pipelines.web.links import Links
+from pipelines.web.pages.alerts import alert_mark
 from pipelines.web.pages.common import bar, change, day_datum, report_page, tone
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
@@ -16,6 +17,8 @@ _TILES: dict[str, tuple[str, str, dict[str, str], str]] = {
     "lostAtSetup": ("none", "worse", {"workspace": "none"}, "runs"),
     "reviewsWithVerdict": ("volume", "better", {"verdict": "any"}, "runs"),
 }
+# The kinds of bad data that make each share look better than it is.
+_ALSO_MARKED = {"warmStartShare": ["quarantinedShare"], "runSuccessRate": ["outcomeRecordedShare"]}
 
 
 def health_page(report: Json, links: Links) -> Page:
@@ -66,6 +69,7 @@ def _daily_share(report: Json, key: str, subtitle: str, links: Links) -> Card:
             [tile["ratio"]],
             href=links.day(entry["day"], start="any" if key == "warmStartShare" else None),
             hrefs=[links.day(entry["day"], **narrowing)],
+            alert=alert_mark(report, entry["day"], key, *_ALSO_MARKED[key]),
             detail=f"{number(tile['good'])} of {number(tile['total'])}" if tile["total"] else "",
         )
         for entry in report["system"]["byDay"]
@@ -94,6 +98,7 @@ def _workspaces_by_day(report: Json, links: Links) -> Card:
             [entry["byWorkspace"].get(word, 0) for word in workspaces],
             href=links.day(entry["day"]),
             hrefs=[links.day(entry["day"], workspace=word) for word in workspaces],
+            alert=alert_mark(report, entry["day"], "lostAtSetup", "setupRecordedShare", "noRuns"),
         )
         for entry in report["system"]["byDay"]
     ]

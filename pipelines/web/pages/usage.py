@@ -7,6 +7,7 @@ from pipelines.runs.vocabulary import NOT_RECORDED, SURFACES
 from pipelines.text import counted
 from pipelines.web.charts import Datum, chart
 from pipelines.web.links import Links
+from pipelines.web.pages.alerts import alert_mark
 from pipelines.web.pages.common import bar, change, day_datum, named, report_page, tone
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
@@ -74,6 +75,7 @@ def _runs_by_day(report: Json, links: Links) -> Card:
             href=links.day(entry["day"]),
             hrefs=[links.day(entry["day"], surface=surface) for surface in surfaces],
             detail=counted(entry["runs"], "run"),
+            alert=alert_mark(report, entry["day"], "noRuns"),
         )
         for entry in report["usage"]["byDay"]
     ]

@@ -1,0 +1,124 @@
+"""The commands that look after a data folder."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipelines.cli.options import AsJson, AsOf, Directory, instant
+from pipelines.cli.output import complain, print_json, say, say_waiting
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.settings import load_settings
+from pipelines.text import counted
+from pipelines.times import utc_now
+
+
+def init(directory: Directory = None) -> None:
+    """Make a data folder, with a commented closeout.toml."""
+    folder = DataFolder.locate(directory)
+    if folder.settings_file.exists():
+        raise CloseoutError(f"{folder.settings_file} exists already, and was left as it is.")
+    for path in (folder.inbox, folder.user_models):
+        path.mkdir(parents=True, exist_ok=True)
+    folder.settings_file.write_bytes((files("pipelines.operations") / "closeout.toml").read_bytes())
+    say(f"Wrote {folder.settings_file}. Put event files in {folder.inbox}, then refresh.")
+
+
+def pull(directory: Directory = None) -> None:
+    """Pull each live source into the inbox. The next refresh loads what came."""
+    from pipelines.sources.pull import pull as pull_source
+    from pipelines.sources.state import configured_sources
+
+    settings, has_failed = load_settings(directory), False
+    if not (names := configured_sources(settings)):
+        raise CloseoutError(f"No source is set up in {settings.folder.settings_file}.")
+    for name in names:
+        last = pull_source(settings, name)
+        if last.error:
+            has_failed = True
+            complain(f"error: {last.error}")
+        else:
+            say(f"{name}: {counted(last.events, 'event')} written to the inbox.")
+    raise typer.Exit(has_failed)
+
+
+def status(as_json: AsJson = False, as_of: AsOf = None, directory: Directory = None) -> None:
+    """Show freshness, the last refresh and each pull. Exits non-zero when stale or failed."""
+    from pipelines.operations.status import read_status
+
+    state = read_status(load_settings(directory), instant("--as-of", as_of) or utc_now())
+    if as_json:
+        print_json(state)
+    else:
+        last = state["lastRefresh"]
+        say("OK" if state["ok"] else f"NOT OK. {' '.join(state['problems'])}")
+        say(f"Published as of: {state['refreshedAt'] or 'never'}")
+        say(f"Newest run: {state['newestRunAt'] or 'none'}")
+        say(
+            f"Last refresh: {last['result']}, started {last['startedAt']}"
+            if last
+            else "Last refresh: none"
+        )
+        for name, pulled in state["sources"].items():
+            how = pulled and f"{'failed' if pulled['error'] else 'succeeded'} at {pulled['at']}"
+            say(f"Last pull of {name}: {how or 'none'}")
+    raise typer.Exit(not state["ok"])
+
+
+def backup(
+    destination: Annotated[Path, typer.Argument(metavar="DEST", help="A new or empty folder.")],
+    directory: Directory = None,
+) -> None:
+    """Copy everything that cannot be rebuilt, with tables as Parquet."""
+    from pipelines.operations.backup import back_up
+
+    manifest = back_up(load_settings(directory), destination, say_waiting)
+    say(f"Backed up {counted(len(manifest.sha256), 'file')} to {destination}.")
+
+
+def restore(
+    source: Annotated[Path, typer.Argument(metavar="BACKUP", help="What `backup` wrote.")],
+    directory: Directory = None,
+) -> None:
+    """Bring a backup back into an empty data folder, and publish it."""
+    from pipelines.cli.refresh_run import run_refresh
+    from pipelines.operations.restore import restore as restore_backup
+
+    folder = DataFolder.locate(directory)
+    manifest = restore_backup(source, folder)
+    say(f"Restored {source} to {folder.root}.")
+    raise typer.Exit(
+        not run_refresh(load_settings(folder.root).without_outside(), as_of=manifest.clock_at)
+    )
+
+
+def unload(
+    file: Annotated[Path, typer.Argument(help="A file that was loaded. It need not exist now.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring the file's events back.")] = False,
+    directory: Directory = None,
+) -> None:
+    """Take a file's events out of the numbers. Nothing is deleted."""
+    from pipelines.ingest.unloading import set_unloaded
+    from pipelines.warehouse.connection import scalar
+    from pipelines.warehouse.format import open_warehouse
+
+    settings = load_settings(directory)
+    with open_warehouse(settings.folder, say_waiting) as warehouse:
+        change = set_unloaded(warehouse, settings.folder, file, unloaded=not undo, dry_run=dry_run)
+        # The clock stays, so that nothing changes but what the file brought.
+        clock = scalar(
+            warehouse, "select clock_at from build_log where table_name = 'refresh_clock'"
+        )
+    done, would = ("Brought back", "Would bring back") if undo else ("Took out", "Would take out")
+    say(
+        f"{would if dry_run else done} {counted(change.events, 'event')} and"
+        f" {change.quarantined:,} quarantined of {change.file}."
+        f" {change.shared:,} more came in another file too, and count either way."
+    )
+    if not dry_run:
+        from pipelines.cli.refresh_run import run_refresh
+
+        raise typer.Exit(not run_refresh(settings, as_of=clock))

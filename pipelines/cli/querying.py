@@ -1,0 +1,51 @@
+"""``closeout query``."""
+
+import json
+import sys
+from enum import StrEnum
+from itertools import islice
+from typing import Annotated
+
+import duckdb
+import typer
+
+from pipelines.cli.options import AsJson, Directory
+from pipelines.cli.output import complain, print_table
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.report.formats import as_object, csv_lines, plain, stream
+from pipelines.warehouse.published import open_published, require_one_query
+
+MOST_TABLE_ROWS = 1000
+
+
+class Shape(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+def query(
+    sql: Annotated[str, typer.Argument(help="One SELECT, in DuckDB's SQL.")],
+    shape: Annotated[Shape, typer.Option("--format", help="How to print the rows.")] = Shape.TABLE,
+    as_json: AsJson = False,
+    directory: Directory = None,
+) -> None:
+    """Query the published tables. `show tables` lists them."""
+    try:
+        with open_published(DataFolder.locate(directory)) as published:
+            require_one_query(published, sql)
+            names, rows = stream(published, sql)
+            if as_json or shape is Shape.JSON:
+                print(json.dumps([as_object(names, row) for row in rows], indent=2))
+            elif shape is Shape.CSV:
+                sys.stdout.writelines(csv_lines(names, rows))
+            else:
+                shown = [list(map(plain, row)) for row in islice(rows, MOST_TABLE_ROWS)]
+                print_table(None, names, shown, texts=len(names))
+                if next(rows, None):
+                    complain(f"Only the first {len(shown):,} rows are shown; use --format csv.")
+                elif not shown:
+                    complain("No rows.")
+    except duckdb.Error as error:
+        raise CloseoutError(" ".join(str(error).partition("\n\n")[0].split())) from error

@@ -1,0 +1,75 @@
+"""Taking a file out of the numbers, and putting it back. No raw row is touched."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.ingest.discovery import canonical, ledger_name
+from pipelines.times import utc_now
+from pipelines.warehouse.builds import record_build
+from pipelines.warehouse.connection import Connection, records, scalar, table_names, transaction
+from pipelines.warehouse.sql_files import model_sql
+
+_EFFECT = f"""
+    with unloaded_events as ({model_sql("staging", "unloaded_events")}),
+    withdrawn as (select event_id from unloaded_events where is_withdrawn)
+    select
+        (select count(*) from withdrawn) as events,
+        (
+            select count(*) from raw_quarantine semi join raw_unloaded_files using (file)
+            where resolved_at is null
+        ) as quarantined
+"""
+
+
+@dataclass(frozen=True)
+class Change:
+    """The same counts serve an unload and its undoing."""
+
+    file: str
+    events: int  # Those that no other loaded file supplies.
+    shared: int  # Those that one does, and that count either way.
+    quarantined: int
+
+
+def set_unloaded(
+    connection: Connection, folder: DataFolder, path: Path, *, unloaded: bool, dry_run: bool = False
+) -> Change:
+    name = _known_name(connection, folder, path)
+    was_unloaded = scalar(connection, "select 1 from raw_unloaded_files where file = ?", [name])
+    if bool(was_unloaded) == unloaded:
+        raise CloseoutError(f"{name} is {'already' if unloaded else 'not'} unloaded.")
+    with transaction(connection, commit=not dry_run):
+        (before,) = records(connection, _EFFECT)
+        if unloaded:
+            connection.execute("insert into raw_unloaded_files values (?, ?)", [name, utc_now()])
+        else:
+            connection.execute("delete from raw_unloaded_files where file = ?", [name])
+        (after,) = records(connection, _EFFECT)
+        record_build(connection, ["raw_unloaded_files"], utc_now())
+        events, quarantined = (abs(after[key] - before[key]) for key in ("events", "quarantined"))
+        return Change(name, events, _distinct_events(connection, name) - events, quarantined)
+
+
+def _known_name(connection: Connection, folder: DataFolder, path: Path) -> str:
+    """The file may be long gone, so its name in the ledger will do too."""
+    if "raw_file_reads" in table_names(connection):
+        for name in (ledger_name(folder, canonical(path)), ledger_name(folder, path)):
+            if scalar(connection, "select 1 from raw_file_reads where file = ? limit 1", [name]):
+                return name
+    raise CloseoutError(
+        f"{path} has not been loaded. `closeout query 'from file_ledger'` lists those that have."
+    )
+
+
+def _distinct_events(connection: Connection, name: str) -> int:
+    firsts = " union all ".join(
+        f"select event_id from raw_{kind} where file = $file"
+        for kind in ("closes", "run_points", "review_points", "live_lists", "failed_writes")
+    )
+    query = f"""
+        select count(distinct event_id)
+        from ({firsts} union all select original_event_id from raw_duplicates where file = $file)
+    """
+    return int(scalar(connection, query, {"file": name}))

@@ -1,0 +1,1 @@
+"""Looking after a data folder: settings to start from, status, backups."""

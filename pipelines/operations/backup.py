@@ -1,0 +1,102 @@
+"""A consistent copy of everything that cannot be rebuilt."""
+
+import re
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.ingest.discovery import discover
+from pipelines.operations.manifest import Manifest, Store, checksums, write_manifest
+from pipelines.settings import Settings
+from pipelines.warehouse.connection import Connection, identifier, scalar, table_names
+from pipelines.warehouse.format import format_version, open_warehouse
+from pipelines.warehouse.parquet import copy_out
+
+WAREHOUSE, STORES, FILES = "warehouse", "stores", "files"
+_WEBHOOK = re.compile(r"^(?=[ \t]*(alerts\.)?webhook_url\b).*$", re.MULTILINE)
+
+
+def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) -> Manifest:
+    folder = settings.folder
+    if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
+        raise CloseoutError(f"{destination} is not an empty folder. Give a new one.")
+    if folder.inbox in destination.resolve().parents:
+        raise CloseoutError("A backup does not belong in the inbox. Give another folder.")
+    with open_warehouse(folder, on_wait) as warehouse, _whole_or_nothing(destination) as backup:
+        # Source state goes before the inbox, so it never claims a file that the backup lacks.
+        _copy_files(folder, list(folder.source_state.glob("*.json")), backup)
+        _copy_files(folder, _not_loaded_yet(folder, warehouse), backup)
+        _copy_files(folder, list(folder.user_models.rglob("*")), backup)
+        _copy_settings(settings, backup)
+        tables = table_names(warehouse)
+        for table in sorted(name for name in tables if name.startswith("raw_")):
+            copy_out(
+                warehouse, f"from {identifier(table)}", backup / WAREHOUSE / f"{table}.parquet"
+            )
+        stores = {path.name: _copy_store(path, backup) for path in folder.root.glob("*.sqlite")}
+        clock = scalar(warehouse, "from refresh_clock") if "refresh_clock" in tables else None
+        manifest = Manifest(format_version(), clock, stores, checksums(backup))
+        write_manifest(backup, manifest)
+    return manifest
+
+
+@contextmanager
+def _whole_or_nothing(destination: Path) -> Iterator[Path]:
+    destination = destination.resolve()
+    destination.mkdir(parents=True, exist_ok=True)
+    # Inside the destination, which may be a mount point. The manifest moves last.
+    with tempfile.TemporaryDirectory(dir=destination, prefix=".draft-") as draft:
+        yield Path(draft)
+        for path in sorted(Path(draft).iterdir(), key=Path.is_file):
+            path.rename(destination / path.name)
+
+
+def _not_loaded_yet(folder: DataFolder, warehouse: Connection) -> list[Path]:
+    has_ledger = "raw_file_reads" in table_names(warehouse)
+    query = "select file, signature from raw_file_reads"
+    loaded = set(warehouse.execute(query).fetchall() if has_ledger else [])
+    return [f.path for f in discover(folder).files if (f.name, f.signature) not in loaded]
+
+
+def _copy_files(folder: DataFolder, paths: list[Path], backup: Path) -> None:
+    for path in filter(Path.is_file, paths):
+        target = backup / FILES / path.relative_to(folder.root)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target)
+
+
+def _copy_settings(settings: Settings, backup: Path) -> None:
+    """Without the webhook's URL, which is a secret."""
+    source, secret = settings.folder.settings_file, settings.alerts.webhook_url
+    if not source.exists():
+        return
+    text = _WEBHOOK.sub("# webhook_url is not backed up", source.read_text(encoding="utf-8-sig"))
+    if secret:  # Written another way, such as in an inline table.
+        text = text.replace(secret, "https://not-backed-up.invalid")
+    (backup / FILES).mkdir(exist_ok=True)
+    (backup / FILES / source.name).write_text(text, encoding="utf-8")
+
+
+def _copy_store(path: Path, backup: Path) -> Store:
+    directory = backup / STORES / path.name
+    directory.mkdir(parents=True)
+    with closing(sqlite3.connect(path, isolation_level=None)) as store:
+        store.execute("begin")  # One view of all its tables, while others go on writing.
+        schema = store.execute(
+            "select type, name, sql from sqlite_master where sql is not null order by rowid"
+        ).fetchall()
+        for table in (name for kind, name, _ in schema if kind == "table"):
+            result = store.execute(f"select * from {identifier(table)}")
+            rows, names = result.fetchall(), [column[0] for column in result.description]
+            columns = {name: [row[i] for row in rows] for i, name in enumerate(names)}
+            pyarrow.parquet.write_table(pa.table(columns), directory / f"{table}.parquet")
+        (version,) = store.execute("pragma user_version").fetchone()
+    return Store(version, [statement for *_, statement in schema])

@@ -1,0 +1,69 @@
+"""Is this data folder being looked after? For a monitor."""
+
+from datetime import datetime
+
+from pipelines.errors import CloseoutError
+from pipelines.report.build import freshness
+from pipelines.report.figures import Json
+from pipelines.settings import Settings
+from pipelines.sources.state import configured_sources, last_pull
+from pipelines.times import from_ms, iso, parse_ms
+from pipelines.warehouse.last_refresh import read_last_refresh
+from pipelines.warehouse.lock import is_being_written
+from pipelines.warehouse.snapshots import STALE_AFTER, open_snapshot
+
+
+def read_status(settings: Settings, now: datetime) -> Json:
+    problems: list[str] = []
+    fresh: Json = {"refreshedAt": None, "newestRunAt": None}
+    try:
+        with open_snapshot(settings.folder) as snapshot:
+            fresh = freshness(snapshot)
+    except CloseoutError as error:
+        problems.append(str(error))
+    for key, what in (("refreshedAt", "The last refresh"), ("newestRunAt", "The newest run")):
+        if fresh[key] and now - from_ms(parse_ms(fresh[key])) > STALE_AFTER:
+            problems.append(f"{what} is over 36 hours old.")
+    if fresh["refreshedAt"] and not fresh["newestRunAt"]:
+        problems.append("No run has been loaded.")
+    is_stale = bool(problems)
+    refresh = _last_refresh(settings)
+    if refresh and refresh["result"] == "failed":
+        problems.append(f"The last refresh failed: {refresh['failures'][0]}")
+    sources = {name: _last_pull(settings, name) for name in configured_sources(settings)}
+    problems += [
+        f"The last pull failed: {p['error']}" for p in sources.values() if p and p["error"]
+    ]
+    return {
+        "ok": not problems,
+        "stale": is_stale,
+        "problems": problems,
+        **fresh,
+        "lastRefresh": refresh,
+        "sources": sources,
+    }
+
+
+def _last_refresh(settings: Settings) -> Json | None:
+    # The lock is asked first: a refresh writes its result before it lets go.
+    is_running = is_being_written(settings.folder)
+    if (last := read_last_refresh(settings.folder)) is None:
+        return None
+    was_killed = last.result == "running" and not (is_running or is_being_written(settings.folder))
+    return {
+        "result": "failed" if was_killed else last.result,
+        "startedAt": iso(last.started_at),
+        "failures": ["It was killed before it ended."] if was_killed else last.failures,
+    }
+
+
+def _last_pull(settings: Settings, name: str) -> Json | None:
+    if (last := last_pull(settings.folder, name)) is None:
+        return None
+    succeeded_at = last.succeeded_at and iso(last.succeeded_at)
+    return {
+        "at": iso(last.at),
+        "error": last.error,
+        "events": last.events,
+        "succeededAt": succeeded_at,
+    }

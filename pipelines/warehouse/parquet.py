@@ -1,0 +1,47 @@
+"""Published tables as Parquet, for other tools. Each file is renamed into place whole."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from pipelines.warehouse.connection import Connection, identifier, literal
+from pipelines.warehouse.drafts import drafted
+
+PARTITIONED_BY_MONTH = ("runs", "reviews")
+
+
+def write_parquet(connection: Connection, tables: Iterable[str], directory: Path) -> None:
+    for table in tables:
+        if table in PARTITIONED_BY_MONTH:
+            _write_months(connection, table, directory / table)
+        else:
+            copy_out(connection, _select(connection, table), directory / f"{table}.parquet")
+
+
+def copy_out(connection: Connection, query: str, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with drafted(target) as draft:
+        options = "format parquet, compression zstd, use_tmp_file false"
+        connection.execute(f"copy ({query}) to {literal(draft)} ({options})")
+
+
+def _select(connection: Connection, table: str) -> str:
+    """Parquet has no 128-bit integer, and DuckDB would round one to a double."""
+    columns = (
+        f"{identifier(name)}::decimal(38, 0) as {identifier(name)}"
+        if kind == "HUGEINT"
+        else identifier(name)
+        for name, kind, *_ in connection.execute(f"describe {identifier(table)}").fetchall()
+    )
+    return f"select {', '.join(columns)} from {identifier(table)}"
+
+
+def _write_months(connection: Connection, table: str, directory: Path) -> None:
+    query = f"select distinct date_trunc('month', finished_on)::date from {table}"
+    written = set()
+    for (first,) in connection.execute(query).fetchall():
+        target = directory / f"month={first:%Y-%m}" / "data.parquet"
+        in_month = f"finished_on between date '{first}' and last_day(date '{first}')"
+        copy_out(connection, f"{_select(connection, table)} where {in_month}", target)
+        written.add(target)
+    for emptied in set(directory.glob("month=*/data.parquet")) - written:
+        emptied.unlink()

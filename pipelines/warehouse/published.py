@@ -1,0 +1,47 @@
+"""Everything that is published, under one roof: for `closeout query` and the user's own models."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.warehouse.connection import Connection, connect, identifier, literal
+from pipelines.warehouse.snapshots import require_snapshot
+
+_READING = {duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.StatementType.MULTI}
+
+
+def user_model_files(folder: DataFolder) -> list[Path]:
+    found = folder.user_models.rglob("*") if folder.user_models.is_dir() else []
+    return sorted(
+        path
+        for path in found
+        if path.suffix.lower() == ".sql"
+        and not any(part.startswith(".") for part in path.relative_to(folder.user_models).parts)
+    )
+
+
+@contextmanager
+def open_published(folder: DataFolder, models: Iterable[str] | None = None) -> Iterator[Connection]:
+    """The built-in tables and the named user models (by default all), attached read-only."""
+    require_snapshot(folder)
+    names = {path.stem.lower() for path in user_model_files(folder)} if models is None else models
+    paths = [*sorted(folder.snapshots.glob("*.duckdb")), *map(folder.model_snapshot, sorted(names))]
+    with connect() as connection:
+        for number, path in enumerate(path for path in paths if path.exists()):
+            catalog = f"published_{number}"
+            connection.execute(f"attach {literal(path)} as {catalog} (read_only)")
+            query = "select table_name from duckdb_tables() where database_name = ?"
+            for (table,) in connection.execute(query, [catalog]).fetchall():
+                name = identifier(table)
+                connection.execute(f"create view if not exists {name} as from {catalog}.{name}")
+        yield connection
+
+
+def require_one_query(connection: Connection, sql: str) -> None:
+    statements = connection.extract_statements(sql)
+    if len(statements) != 1 or statements[0].type not in _READING:
+        raise CloseoutError("Only a single SELECT is allowed; the published tables are read-only.")
