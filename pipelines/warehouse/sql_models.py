@@ -58,7 +58,9 @@ def sql_model(
 
 @cache
 def _parse(sql: str) -> exp.Expr:
-    return sqlglot.parse_one(sql, dialect="duckdb")
+    # A comment after the closing semicolon parses as a second statement.
+    parsed = sqlglot.parse_one(sql, dialect="duckdb")
+    return parsed.expressions[0] if isinstance(parsed, exp.Block) else parsed
 
 
 def tables_read(query: exp.Expr) -> tuple[str, ...]:

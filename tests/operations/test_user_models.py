@@ -9,7 +9,8 @@ from tests.support.folder import AS_OF, EXAMPLE, Folder
 from tests.support.graph import materialise
 
 MODELS = {
-    "slow.sql": "\ufeffselect run_id, wall_ms / 1000 as wall_s\r\nfrom Runs where wall_ms > 600000; -- long",
+    "slow.sql": "\ufeffselect run_id, wall_ms / 1000 as wall_s\r\n"
+    "from Runs where wall_ms > 600000; -- long",
     "slow.yml": "description: Slow runs.\ngrain: [run_id]\ncolumns:\n  wall_s: {tests: [not_null]}",
     "marts/slow_count.sql": "select count(*) as runs from slow",
     "typo.sql": "selec 1 frm",
