@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import TypeVar
 
 import httpx
@@ -28,6 +29,7 @@ logging.getLogger("httpcore").setLevel(logging.WARNING)
 
 # With the hook, 1e999 is a bad number in one field and not a bad answer.
 _parse = msgspec.json.Decoder(float_hook=float).decode
+_tls_context = cache(httpx.create_ssl_context)  # Reading the certificates is slow.
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Client:
         # httpx times each read alone, so a trickle would never end. A task can be cancelled.
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._http = httpx.AsyncClient(
-            headers=self._token.header, timeout=None, follow_redirects=False
+            headers=self._token.header, verify=_tls_context(), timeout=None, follow_redirects=False
         )
 
     def __enter__(self) -> "Client":

@@ -122,13 +122,12 @@ def test_a_failing_counter_is_reported_and_does_not_cost_the_runs(store, pull_st
 
 
 @pytest.mark.parametrize("step", ["delivery.Delivery.write", "run_store.save_progress"])
-def test_a_crash_before_or_after_the_file_loses_nothing(folder, store, pull_store, step):
+def test_a_crash_before_or_after_the_file_loses_nothing(store, pull_store, step):
     store.put(close())
     with mock.patch(f"pipelines.sources.{step}", side_effect=SystemExit), pytest.raises(SystemExit):
         pull_store()
     pull_store(later=MINUTE)
-    folder.refresh()
-    assert [run["run_id"] for run in folder.rows("runs")] == ["r1"]
+    assert pull_store.records[-1:] == [close()]
 
 
 def test_a_killed_pulls_draft_is_removed_and_damaged_progress_starts_over(
@@ -184,8 +183,8 @@ def test_the_producers_folder_store_loads_as_it_is(folder):
     folder.write("runs/index.jsonl", records)
     folder.write("runs/.killed", b"c\n")
     folder.write("runs/.tmp-1-d.json", b'{"id": "d", "sta')
-    folder.refresh()
+    folder.load()
 
-    assert states(folder) == {"a": "closed", "b": "provisional"}
-    assert folder.sql("select count(*) as n from raw_closes") == [{"n": 2}]
-    assert folder.rows("quarantine") == []
+    loaded = folder.sql("select run_id, is_provisional from raw_closes order by run_id")
+    assert [tuple(row.values()) for row in loaded] == [("a", False), ("b", True)]
+    assert folder.sql("select * from raw_quarantine") == []

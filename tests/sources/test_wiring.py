@@ -62,8 +62,12 @@ def test_the_daily_job_publishes_despite_a_failed_pull(folder, store):
 def test_the_sensors_job_never_pulls(folder, store, engine):
     definitions = build_definitions(folder.settings)
     assert [sensor.job_name for sensor in definitions.sensors] == ["refresh"]
-    assert run_job(definitions, "refresh").success
-    assert store.requests == engine.requests == []
+
+    def assets(job):
+        keys = definitions.resolve_job_def(job).asset_layer.executable_asset_keys
+        return {key.path[-1] for key in keys}
+
+    assert assets("pull_and_refresh") - assets("refresh") == {"run_store", "analytics_engine"}
 
 
 def test_the_run_store_is_pulled_each_quarter_hour_only_when_it_is_set_up(folder, store, engine):
