@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint docs
+.PHONY: install demo test lint docs bench
 
 install: $(INSTALLED)
 
@@ -24,3 +24,11 @@ lint: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python -m pipelines.reference > docs/tables.md
+
+.venv/.bench-installed: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	touch $@
+
+# BENCH takes the benchmark's options, such as BENCH='--only report' or BENCH=--smoke.
+bench: .venv/.bench-installed
+	$(BIN)/python -m tests.benchmarks.bench $(BENCH)

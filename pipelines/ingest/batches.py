@@ -1,6 +1,7 @@
 """A batch of lines to validated frames, one for each raw table. Nothing here touches a file."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -25,6 +26,7 @@ DECODER = hashlib.sha256(
     repr([DECODER_REVISION, {name: sorted(words) for name, words in VOCABULARIES.items()}]).encode()
 ).hexdigest()[:12]
 
+_LINES_AT_ONCE = 500  # Few enough that their Python objects stay in the processor's cache.
 _LOWER_CASED = {
     *VOCABULARIES,
     *("agent", "repository", "answer_ending", "dominant_friction"),
@@ -51,32 +53,35 @@ class DecodedBatch:
 def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
     batch = DecodedBatch()
     problems: dict[int, BadEventError] = {}
-    rows: dict[Kind, tuple[list[int], list[Row]]] = {kind: ([], []) for kind in Kind}
-    for position, line in enumerate(lines):
-        try:
-            event = decode_event(line)
-        except BadEventError as problem:
-            problems[position] = problem.detached()
-            continue
-        if event is None:
-            batch.ignored.append(position)
-        else:
-            positions, kept = rows[event[0]]
-            positions.append(position)
-            kept.append(event[1])
-    for kind, (positions, kept) in rows.items():
-        if kept:
-            batch.frames[kind], broken = _validated(kind, positions, kept)
-            problems |= broken
+    positions: defaultdict[Kind, list[int]] = defaultdict(list)
+    arrays: defaultdict[Kind, list[pa.Array]] = defaultdict(list)
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        rows: defaultdict[Kind, list[Row]] = defaultdict(list)
+        for position, line in enumerate(lines[start : start + _LINES_AT_ONCE], start):
+            try:
+                event = decode_event(line)
+            except BadEventError as problem:
+                problems[position] = problem.detached()
+                continue
+            if event is None:
+                batch.ignored.append(position)
+            else:
+                positions[event[0]].append(position)
+                rows[event[0]].append(event[1])
+        for kind, kept in rows.items():
+            arrays[kind].append(pa.array(kept, _FORMS[kind].row_type))
+    for kind, pieces in arrays.items():
+        batch.frames[kind], broken = _validated(kind, positions[kind], pa.concat_arrays(pieces))
+        problems |= broken
     batch.rejections = [Rejection(p, problems[p], run_id_in(lines[p])) for p in sorted(problems)]
     return batch
 
 
 def _validated(
-    kind: Kind, positions: list[int], rows: list[Row]
+    kind: Kind, positions: list[int], rows: pa.Array
 ) -> tuple[pl.DataFrame, dict[int, BadEventError]]:
     form = _FORMS[kind]
-    decoded = pl.DataFrame(pa.RecordBatch.from_struct_array(pa.array(rows, form.row_type)))
+    decoded = pl.DataFrame(pa.RecordBatch.from_struct_array(rows))
     frame = form.tidy(decoded.lazy()).with_columns(position=pl.Series(positions)).collect()
     problems = {
         positions[index]: BadEventError(f"{rule.field} {rule.problem}", value)
@@ -87,9 +92,16 @@ def _validated(
 
 
 def _tidy(text: pl.Expr, *, lower: bool) -> pl.Expr:
-    text = text.str.strip_chars().str.normalize("NFC")
+    def tidied(texts: pl.Series) -> pl.Series:
+        texts = texts.str.strip_chars()
+        # Normalising costs more than all the rest, and cannot change ASCII.
+        if texts.str.len_bytes().sum() != texts.str.len_chars().sum():
+            texts = texts.str.normalize("NFC")
+        return texts
+
+    text = text.map_batches(tidied, return_dtype=pl.String, is_elementwise=True)
     text = text.str.to_lowercase() if lower else text
-    return pl.when(text != "").then(text)
+    return text.replace("", None)
 
 
 def _tidy_texts(frame: pl.LazyFrame) -> pl.LazyFrame:

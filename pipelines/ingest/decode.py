@@ -1,6 +1,6 @@
 """One line of JSON to a row of its kind."""
 
-from enum import Enum
+from enum import StrEnum
 from typing import Any
 
 import msgspec
@@ -16,7 +16,7 @@ from pipelines.runs.points import RUN_POINT
 Row = tuple[Any, ...]
 
 
-class Kind(Enum):
+class Kind(StrEnum):
     """A kind of event, by its raw table."""
 
     CLOSE = "raw_closes"

@@ -67,7 +67,9 @@ def discover(folder: DataFolder, paths: Sequence[Path] = ()) -> Discovery:
 def _walk(root: Path, folder: DataFolder) -> Iterator[tuple[Path, bool]]:
     unlistable: list[OSError] = []
     # Closeout's own files are no input, and a link may lead in a circle.
-    seen = {folder.root, folder.dagster_home, folder.snapshots} - {root.resolve()}
+    seen = {folder.root, folder.dagster_home, folder.snapshots, folder.source_state} - {
+        root.resolve()
+    }
     for parent, folders, names in os.walk(root, onerror=unlistable.append, followlinks=True):
         here = Path(parent)
         if here.resolve() in seen:

@@ -91,13 +91,14 @@ def _read_lines(path: Path) -> Iterator[Piece]:
                 pending += first
             if not newline:
                 continue
-            middle, _, last = rest.rpartition(b"\n")
-            texts = [bytes(pending), *(middle.split(b"\n") if middle.strip() else ())]
+            # Splitting a chunk of nothing but line ends would make a million empty lines.
+            *middle, last = rest.rpartition(b"\n")[2:] if rest.isspace() else rest.split(b"\n")
+            texts = [bytes(pending), *middle]
             for piece in _numbered(texts, number):
                 if isinstance(piece, Lines):
                     bytes_since_event = 0
                 yield piece
-            number += chunk.count(b"\n")
+            number += len(texts) if middle else chunk.count(b"\n")
             pending = bytearray(last)
     except BadEventError as problem:
         yield Unreadable(number, problem.detached(), bytes(pending[:KEPT_BYTES]))
@@ -106,6 +107,10 @@ def _read_lines(path: Path) -> Iterator[Piece]:
 
 
 def _numbered(texts: list[bytes], first_number: int) -> Iterator[Piece]:
+    # The usual piece needs no look at each line: none is blank, too long or ends in a CR.
+    if {text[-1:] for text in texts} == {b"}"} and max(map(len, texts)) <= MAX_LINE_BYTES:
+        yield Lines(list(range(first_number, first_number + len(texts))), texts)
+        return
     lines = Lines([], [])
     for number, line in enumerate(texts, first_number):
         text = line.removesuffix(b"\r")

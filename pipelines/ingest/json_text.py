@@ -58,7 +58,7 @@ def mended(text: bytes) -> bytes:
 
 
 def _is_nested_too_deeply(text: bytes) -> bool:
-    if text.count(b"{") + text.count(b"[") <= MAX_NESTING:
+    if len(text) - len(text.replace(b"{", b"").replace(b"[", b"")) <= MAX_NESTING:
         return False
     structure = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
     outside_strings = b"".join(structure.replace(b'""', b"").split(b'"')[::2])

@@ -24,7 +24,7 @@ from pipelines.ingest.run_ids import run_id_in
 from pipelines.ingest.tables import RAW_TABLES
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction
-from pipelines.warehouse.frames import append
+from pipelines.warehouse.frames import BackgroundWriter, append
 
 BATCH_BYTES = 32 * MIB
 BATCH_LINES = 40_000
@@ -71,11 +71,11 @@ def load_files(
     """Load what changed, whole or not at all, and give the ledger rows of the files read."""
     for table in RAW_TABLES.values():
         connection.execute(f"create table if not exists {table.definition}")
-    with transaction(connection):
+    with transaction(connection), BackgroundWriter(connection) as writer:
         changed = _changed(
             connection, files, {*reread, *files_refused_by_another_decoder(connection)}
         )
-        load = _Load(connection, clock)
+        load = _Load(connection, writer, clock)
         for done, file in enumerate(changed):
             for _ in load.read(file):
                 progress(done, len(changed), load.events_read)
@@ -106,8 +106,8 @@ def _changed(
 
 
 class _Load:
-    def __init__(self, connection: Connection, clock: datetime) -> None:
-        self._connection, self._clock = connection, clock
+    def __init__(self, connection: Connection, writer: BackgroundWriter, clock: datetime) -> None:
+        self._connection, self._writer, self._clock = connection, writer, clock
         self._id: int = scalar(
             connection,
             "select coalesce(max(load_id), 0) + 1 from (select load_id from raw_file_reads"
@@ -130,6 +130,7 @@ class _Load:
     def retry_quarantine(self) -> bool:
         """A line that now decodes takes the place in the order of arrival that it always had."""
         has_retried = False
+        self._writer.wait()
         for kept in self._quarantine.lines_to_retry():
             has_retried = True
             self._flush()
@@ -157,6 +158,7 @@ class _Load:
 
     def finish(self) -> None:
         self._flush()
+        self._writer.wait()
         for kind in self._kinds_loaded:
             for read in self._reads_of(remove_duplicates(self._connection, kind, self._id)):
                 read.duplicate += 1
@@ -201,7 +203,7 @@ class _Load:
         )
         for kind, frame in decoded.frames.items():
             rows = places[frame["position"]].hstack(frame.drop("position"))
-            append(self._connection, kind.value, rows.with_columns(load_id=self._id))
+            self._writer.append(kind.value, rows.with_columns(load_id=self._id))
             self._kinds_loaded.add(kind)
         bad_lines = batch.unreadable + [
             BadLine(
@@ -215,6 +217,7 @@ class _Load:
             for bad in decoded.rejections
         ]
         if bad_lines:
+            self._writer.wait()
             self._quarantine.add(bad_lines)
         for read in self._reads_of(bad.event_id for bad in bad_lines):
             read.quarantined += 1

@@ -13,13 +13,13 @@ from pipelines.report.figures import (
     warm_share,
 )
 from pipelines.report.scope import ONE_DAY
-from pipelines.report.usage import review_totals
+from pipelines.report.usage import daily_runs, review_totals
 from pipelines.runs.vocabulary import COLD_START_WORKSPACES, NOT_RECORDED
 from pipelines.settings import Judgements
 
 
 def tiles(aggregates: Aggregates, judgements: Judgements) -> Json:
-    runs, setups = aggregates.rows("runs_by_day"), aggregates.rows("setup_by_day")
+    runs, setups = daily_runs(aggregates), aggregates.rows("setup_by_day")
     return {
         "runSuccessRate": success_rate(runs),
         "warmStartShare": warm_share(setups, judgements),
@@ -29,7 +29,7 @@ def tiles(aggregates: Aggregates, judgements: Judgements) -> Json:
 
 
 def system(aggregates: Aggregates, judgements: Judgements) -> Json:
-    runs, setups = aggregates.rows("runs_by_day"), aggregates.rows("setup_by_day")
+    runs, setups = daily_runs(aggregates), aggregates.rows("setup_by_day")
     runs_of_day, setups_of_day = grouped(runs, "day"), grouped(setups, "day")
     outcomes = runs_by(runs, "outcome")
     error_types = runs_by([row for row in setups if row["error_type"]], "error_type")
@@ -62,7 +62,7 @@ def system(aggregates: Aggregates, judgements: Judgements) -> Json:
 
 def _first_fully_recorded_day(aggregates: Aggregates) -> str | None:
     days = aggregates.scope.days
-    gaps = [row["day"] for row in aggregates.rows("runs_by_day") if row["outcome"] is None]
+    gaps = [row["day"] for row in daily_runs(aggregates) if row["outcome"] is None]
     first = max(gaps) + ONE_DAY if gaps else days[0]
     return str(first) if first <= days[-1] else None
 

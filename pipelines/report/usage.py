@@ -16,6 +16,24 @@ _BY_REVIEW_COUNT = """
     group by reviews_each
     order by reviews_each
 """
+# Days times requesters is too many rows to fetch, and no figure needs both at once.
+_ROLLED_UP = """
+    select
+        day, surface, requester, outcome,
+        sum(runs) as runs, sum(wall_ms) as wall_ms, max(max_weight) as max_weight
+    from model
+    group by grouping sets ((day, surface, outcome), (requester, outcome))
+"""
+
+
+def daily_runs(aggregates: Aggregates) -> Rows:
+    """Runs by day, surface and outcome."""
+    return _runs(aggregates, by_requester=False)
+
+
+def _runs(aggregates: Aggregates, *, by_requester: bool) -> Rows:
+    rows = aggregates.rows("runs_by_day", _ROLLED_UP)
+    return [row for row in rows if (row["day"] is None) == by_requester]
 
 
 def review_totals(aggregates: Aggregates) -> Rows:
@@ -24,12 +42,12 @@ def review_totals(aggregates: Aggregates) -> Rows:
 
 
 def max_sample_interval(aggregates: Aggregates) -> int:
-    rows = aggregates.rows("runs_by_day") + review_totals(aggregates)
+    rows = daily_runs(aggregates) + review_totals(aggregates)
     return max((row["max_weight"] for row in rows), default=1)
 
 
 def usage_totals(aggregates: Aggregates) -> Json:
-    runs, reviews = aggregates.rows("runs_by_day"), review_totals(aggregates)
+    runs, reviews = daily_runs(aggregates), review_totals(aggregates)
     return {
         "runs": total(runs),
         "succeeded": _succeeded(runs),
@@ -46,7 +64,7 @@ def usage_totals(aggregates: Aggregates) -> Json:
 
 
 def usage(aggregates: Aggregates, settings: Settings) -> Json:
-    days = grouped(aggregates.rows("runs_by_day"), "day")
+    days = grouped(daily_runs(aggregates), "day")
     histogram = aggregates.rows("duration_histogram", "select minute, runs from model order by 1")
     return {
         **usage_totals(aggregates),
@@ -73,7 +91,7 @@ def _by_requester(aggregates: Aggregates, settings: Settings) -> list[Json]:
             "wallMs": total(rows, "wall_ms"),
             **_quantiles(durations[requester]),
         }
-        for requester, rows in grouped(aggregates.rows("runs_by_day"), "requester").items()
+        for requester, rows in grouped(_runs(aggregates, by_requester=True), "requester").items()
     )
     return ranked(entries, "requester")
 
@@ -87,7 +105,7 @@ def _by_surface(aggregates: Aggregates) -> list[Json]:
             "durationRuns": total(durations[surface]),
             **_quantiles(durations[surface]),
         }
-        for surface, runs in runs_by(aggregates.rows("runs_by_day"), "surface").items()
+        for surface, runs in runs_by(daily_runs(aggregates), "surface").items()
     ]
 
 

@@ -34,7 +34,9 @@ def resolve(evidence: Evidence, clock: datetime) -> pl.DataFrame:
     def not_closed(events: pl.LazyFrame) -> pl.LazyFrame:
         return events.join(closed.lazy(), on="run_id", how="anti")
 
-    others = _not_closed(not_closed(closes), not_closed(evidence.run_points), evidence, clock)
+    others = _not_closed(
+        not_closed(closes.filter(~is_terminal)), not_closed(evidence.run_points), evidence, clock
+    )
     return pl.concat([closed, others.collect()], how="diagonal").with_columns(
         pl.col("is_live", "is_quarantined").fill_null(False),
         is_conflict=pl.col("conflicting_event_id").is_not_null(),
@@ -48,16 +50,19 @@ def first_of_each_id(events: pl.LazyFrame, *order: str | pl.Expr) -> pl.LazyFram
 def _closed(terminal: pl.LazyFrame) -> pl.LazyFrame:
     """The first terminal close counts; a later one with another outcome is a conflict."""
     closes = terminal.select("run_id", "event_id", "written_at", "arrival", outcome=OUTCOME)
-    first = first_of_each_id(closes, "written_at").select("run_id", "event_id", "outcome")
-    disagreeing = closes.join(first, on="run_id", suffix="_counted").filter(
+    closes = closes.with_columns(is_only=pl.col("run_id").is_unique()).cache()
+    # Nearly every run has one terminal close, and only the others need sorting.
+    only, several = closes.filter("is_only"), closes.filter(~pl.col("is_only"))
+    first = first_of_each_id(several, "written_at").select("run_id", "event_id", "outcome")
+    disagreeing = several.join(first, on="run_id", suffix="_counted").filter(
         pl.col("outcome") != pl.col("outcome_counted")
     )
     conflicts = first_of_each_id(disagreeing, "written_at").select(
         "run_id", conflicting_event_id="event_id", conflicting_outcome="outcome"
     )
-    return first.select("run_id", "event_id", state=pl.lit("closed")).join(
-        conflicts, on="run_id", how="left"
-    )
+    chosen = first.drop("outcome").join(conflicts, on="run_id", how="left")
+    every = pl.concat([only.select("run_id", "event_id"), chosen], how="diagonal")
+    return every.with_columns(state=pl.lit("closed"))
 
 
 def _not_closed(

@@ -109,7 +109,9 @@ def review_from_close() -> Columns:
 def review_from_point() -> Columns:
     return {
         **_as_they_are("weight", *REVIEW_POINT.blobs),
-        **{name: _whole(name) for name in REVIEW_POINT.doubles},
+        # Bounded, so that a count times its weight fits in 64 bits.
+        **{name: _whole(name).clip(upper_bound=10**12) for name in REVIEW_POINT.doubles},
+        "duration_ms": _whole("duration_ms"),
         **_FINISH,
         "source": pl.lit("point"),
         "surface": known(pl.col("surface"), words.SURFACES, None),

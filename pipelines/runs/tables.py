@@ -1,6 +1,6 @@
 """The tables that Polars builds from raw events."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -9,12 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.runs import rows, schemas
+from pipelines.runs.outcome import OTHERWISE
 from pipelines.runs.resolution import LIVE_LIST_REACH, Evidence, first_of_each_id, resolve
 from pipelines.runs.vocabulary import VOCABULARIES
 from pipelines.settings import Price
 from pipelines.warehouse.catalog import declared_checks, documented_table, read_entries
 from pipelines.warehouse.connection import Connection, scalar
-from pipelines.warehouse.frames import append, batches, read_frame
+from pipelines.warehouse.frames import append, append_all, batches, read_frame
 from pipelines.warehouse.tables import Check, Lineage, Table
 
 Fill = Callable[[Connection, datetime], None]
@@ -168,25 +169,30 @@ def _fill_states(connection: Connection, _clock: datetime) -> None:
     append(connection, "run_states", resolve(evidence, clock))
 
 
-def _counted_events(table: str) -> str:
-    return f"""
-        select events.*, run_states.state, run_states.state = 'swept' as is_swept
-        from {table} as events inner join run_states using (event_id)
+def _rows_of(
+    connection: Connection, source: RowSource, keep: pl.Expr = OTHERWISE
+) -> Iterator[pl.DataFrame]:
+    """The rows of the events that count, from only the columns that they are made of."""
+    read = {root for e in (keep, *source.columns.values()) for root in e.meta.root_names()}
+    columns = ", ".join(f"events.{name}" for name in sorted(read - {"", "state", "is_swept"}))
+    query = f"""
+        select {columns}, state, state = 'swept' as is_swept
+        from {source.table} as events inner join run_states using (event_id)
     """
+    for events in batches(connection, query):
+        yield events.lazy().filter(keep).select(**source.columns).collect()
 
 
 def _fill_runs(sources: Sequence[RowSource], connection: Connection, _clock: datetime) -> None:
     for source in sources:
-        for events in batches(connection, _counted_events(source.table)):
-            append(connection, "runs", events.lazy().select(**source.columns).collect())
+        append_all(connection, "runs", _rows_of(connection, source))
 
 
 def _fill_reviews(
     closes: RowSource, points: RowSource, connection: Connection, _clock: datetime
 ) -> None:
-    for events in batches(connection, f"{_counted_events(closes.table)} where state = 'closed'"):
-        reviewed = events.lazy().filter(rows.HAS_REVIEW)
-        append(connection, "reviews", reviewed.select(**closes.columns).collect())
+    has_review = (pl.col("state") == "closed") & rows.HAS_REVIEW
+    append_all(connection, "reviews", _rows_of(connection, closes, has_review))
     candidates = connection.sql(
         f"select * from {_events(points.table)}"
         " anti join (select run_id from run_states where state = 'closed') using (run_id)"

@@ -1,20 +1,47 @@
 """Polars frames in and out of DuckDB."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 
 import polars as pl
+import pyarrow as pa
 
 from pipelines.warehouse.connection import Connection, identifier
 
-ROWS_PER_BATCH = 245_760  # Two of DuckDB's row groups.
+ROWS_PER_BATCH = 122_880  # One of DuckDB's row groups.
 
 
 def append(connection: Connection, table: str, frame: pl.DataFrame) -> None:
-    if frame.is_empty():
+    append_all(connection, table, [frame])
+
+
+def append_all(connection: Connection, table: str, frames: Iterable[pl.DataFrame]) -> None:
+    """As one stream, so that DuckDB stores a frame while the next is being made."""
+    tables = (frame.to_arrow() for frame in frames if not frame.is_empty())
+    if (first := next(tables, None)) is None:
         return
-    connection.register("incoming_frame", frame.to_arrow())
-    connection.execute(f"insert into {identifier(table)} by name select * from incoming_frame")
-    connection.unregister("incoming_frame")
+    pieces = (batch for one in chain([first], tables) for batch in one.to_batches())
+    connection.register("incoming", pa.RecordBatchReader.from_batches(first.schema, pieces))
+    connection.execute(f"insert into {identifier(table)} by name select * from incoming")
+    connection.unregister("incoming")
+
+
+class BackgroundWriter(ThreadPoolExecutor):
+    """Stores one frame while Python makes the next. Wait for it before using the connection."""
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(max_workers=1)
+        self._connection = connection
+        self._pending: Future[None] | None = None
+
+    def append(self, table: str, frame: pl.DataFrame) -> None:
+        self.wait()
+        self._pending = self.submit(append, self._connection, table, frame)
+
+    def wait(self) -> None:
+        if self._pending:
+            self._pending.result()
 
 
 def read_frame(connection: Connection, query: str, *parameters: object) -> pl.DataFrame:

@@ -1,22 +1,47 @@
-with walls as (
-    select scope, wall_ms, sum(weight) as weight
+with successes as not materialized (
+    select scope, wall_ms, weight
     from scoped_runs
     where outcome = 'success'
-    group by scope, wall_ms
+),
+
+-- With every weight 1, quantile_disc is the exact answer, and needs no sort.
+totals as materialized (
+    select
+        row_number() over () as group_id,
+        scope,
+        sum(weight)::bigint as runs,
+        max(weight) > 1 as is_sampled,
+        quantile_disc(wall_ms, [0.5, 0.95]) as unweighted
+    from successes
+    group by scope
 ),
 
 running as (
     select
-        *,
-        sum(weight) over (partition by scope order by wall_ms) as running_weight,
-        sum(weight) over (partition by scope) as total_weight
-    from walls
+        group_id,
+        wall_ms,
+        runs,
+        sum(weight) over (partition by group_id order by wall_ms rows unbounded preceding)::bigint
+            as running_weight
+    from successes
+    inner join totals
+        on successes.scope = totals.scope
+    where totals.is_sampled
+),
+
+weighted as (
+    select
+        group_id,
+        min(wall_ms) filter (running_weight >= ceil(runs * 0.5::double)) as p50_ms,
+        min(wall_ms) filter (running_weight >= ceil(runs * 0.95::double)) as p95_ms
+    from running
+    group by group_id
 )
 
 select
-    scope,
-    sum(weight)::bigint as runs,
-    min(wall_ms) filter (running_weight >= ceil(total_weight * 0.5::double)) as p50_ms,
-    min(wall_ms) filter (running_weight >= ceil(total_weight * 0.95::double)) as p95_ms
-from running
-group by scope
+    totals.scope,
+    totals.runs,
+    coalesce(weighted.p50_ms, totals.unweighted[1]) as p50_ms,
+    coalesce(weighted.p95_ms, totals.unweighted[2]) as p95_ms
+from totals
+left join weighted on totals.group_id = weighted.group_id

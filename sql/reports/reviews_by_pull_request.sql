@@ -5,11 +5,11 @@ select
     sum(weight)::bigint as reviews,
     sum(if(verdict = 'approved', weight, 0))::bigint as approved,
     sum(if(verdict = 'changes_requested', weight, 0))::bigint as changes_requested,
-    sum(findings::hugeint * weight) as findings,
-    sum(blocking_findings::hugeint * weight) as blocking_findings,
-    sum(major_findings::hugeint * weight) as major_findings,
-    sum(minor_findings::hugeint * weight) as minor_findings,
-    sum(nit_findings::hugeint * weight) as nit_findings,
+    sum(findings * weight) as findings,
+    sum(blocking_findings * weight) as blocking_findings,
+    sum(major_findings * weight) as major_findings,
+    sum(minor_findings * weight) as minor_findings,
+    sum(nit_findings * weight) as nit_findings,
     max(weight) as max_weight
 from scoped_reviews
 group by scope, repository, pull_request

@@ -19,5 +19,5 @@ audits:
     query: |
       select *
       from (select scope, [sum(reviews), sum(approved + changes_requested), sum(findings)] as built from reviews_by_pull_request group by scope)
-      full join (select scope, [sum(weight), sum(weight), sum(findings::hugeint * weight)] as expected from scoped_reviews group by scope) using (scope)
+      full join (select scope, [sum(weight), sum(weight), sum(findings * weight)] as expected from scoped_reviews group by scope) using (scope)
       where built is distinct from expected

@@ -1,0 +1,204 @@
+"""`make bench`: each figure of docs/performance.md, as a ratio of medians from one run."""
+
+import argparse
+import itertools
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+import httpx
+
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.build import read_report, refresh_clock
+from pipelines.report.scope import Selection
+from pipelines.warehouse.connection import connect
+from pipelines.warehouse.parquet import write_parquet
+from pipelines.warehouse.snapshots import open_snapshot
+from tests.benchmarks.measure import GIB, call, line, medians, process
+from tests.benchmarks.records import AS_OF, write_closes
+from tests.support.command import COMMAND
+from tests.support.folder import Folder
+from tests.support.server import serving
+
+CUSTOM = Selection("2026-07-13", "2026-10-09")  # 89 days, so no standard window.
+BARE_READ = (
+    "import duckdb, sys; duckdb.connect(sys.argv[1])"
+    ".execute('create table t as select * from read_ndjson(?)', [sys.argv[2]])"
+)
+
+
+class Bench:
+    def __init__(self, work, scale, repeats):
+        self.work, self.scale, self.repeats = work, scale, repeats
+
+    def closes(self, name, count, files, **options):
+        return write_closes(
+            self.work / name, self.size(count), min(files, self.size(count)), **options
+        )
+
+    def size(self, count):
+        return max(round(count * self.scale), 1)
+
+    def refresh(self, name, *paths, afresh=True):
+        if afresh:
+            shutil.rmtree(self.work / name, ignore_errors=True)
+        return process(*COMMAND, "refresh", *paths, "--dir", self.work / name, "--as-of", AS_OF)
+
+    @cached_property
+    def million_files(self):
+        return self.closes("million-files", 1_000_000, 10)
+
+    def bare_read(self):
+        (self.work / "bare.duckdb").unlink(missing_ok=True)
+        files = self.million_files / "*.jsonl"
+        return process(sys.executable, "-c", BARE_READ, self.work / "bare.duckdb", files)
+
+    @cached_property
+    def first_refresh(self):
+        return medians(
+            self.repeats, lambda: self.refresh("million", self.million_files), self.bare_read
+        )
+
+    @cached_property
+    def million(self):
+        if not (self.work / "million").exists():
+            self.refresh("million", self.million_files)
+        return Folder(self.work / "million")
+
+    @cached_property
+    def quarter(self):
+        self.refresh("quarter", self.closes("quarter-files", 77_000, 10))
+        return Folder(self.work / "quarter")
+
+    def sampled(self):
+        """The million's published rows, with weights from 1 to 10."""
+        folder = Folder(self.work / "sampled")
+        shutil.copytree(self.million.root / "snapshots", folder.root / "snapshots")
+        with connect(folder.settings.folder.snapshot("reviews")) as snapshot:
+            for table in ("runs", "reviews"):
+                snapshot.execute(f"update {table} set weight = 1 + hash(run_id) % 10")
+        return folder
+
+
+def refreshing(bench):
+    first, bare = bench.first_refresh
+    line(
+        f"First refresh, {bench.size(1_000_000):,} closes, against the bare read", first, bare, 3, 2
+    )
+    shutil.copytree(bench.work / "million", bench.work / "daily")
+    seeds = itertools.count(2)
+
+    def daily():
+        bench.closes("daily/inbox", 1_000, 1, days=1, seed=next(seeds))
+        return bench.refresh("daily", afresh=False)
+
+    (cost,) = medians(bench.repeats, daily)
+    line(f"Daily refresh, {bench.size(1_000):,} more, against the bare read", cost, bare, 1.25)
+
+
+def against_clickhouse(bench):
+    from tests.benchmarks.clickhouse import AGGREGATES, ClickHouse
+
+    def eight(settings, scope):
+        with open_snapshot(settings.folder) as snapshot:
+            aggregates = Aggregates(snapshot, scope)
+            for name in AGGREGATES:
+                aggregates.rows(name, "select max(columns(*)) from model")
+
+    for title, folder, most in (
+        (f"{bench.size(77_000):,} runs", bench.quarter, None),
+        (f"{bench.size(1_000_000):,} runs", bench.million, 1),
+        ("the same with sampled weights", bench.sampled(), 3),
+    ):
+        settings = folder.settings
+        with open_snapshot(settings.folder) as snapshot:
+            scope = CUSTOM.scope(refresh_clock(snapshot))
+            write_parquet(snapshot, ["runs", "reviews"], folder.root / "parquet")
+            clickhouse = ClickHouse(folder.root / "parquet", scope)
+            clickhouse.assert_equal_to(Aggregates(snapshot, scope))
+        whole, part, theirs = medians(
+            bench.repeats + 2,
+            lambda s=settings: call(read_report, s, CUSTOM),
+            lambda s=settings, scope=scope: call(eight, s, scope),
+            lambda c=clickhouse: call(c.run_all),
+        )
+        clickhouse.close()
+        line(f"Uncached 89-day report, {title}, against ClickHouse", whole, theirs, most)
+        line("↳ its eight aggregates alone, which equal ClickHouse's", part, theirs)
+
+
+def reading(bench):
+    settings = bench.million.settings
+    with serving(bench.million) as url, httpx.Client(base_url=url, timeout=60) as client:
+
+        def get():
+            client.get("/metrics.json?from=2026-07-13&to=2026-10-10").raise_for_status()
+
+        get()
+        (repeated,) = medians(25, lambda: call(get))
+    (uncached,) = medians(bench.repeats, lambda: call(read_report, settings, CUSTOM))
+    line(
+        "The 90-day window over HTTP, repeated, against the uncached report",
+        repeated,
+        uncached,
+        0.05,
+    )
+    command, imports = medians(
+        bench.repeats + 6,
+        lambda: process(*COMMAND, "report", "--json", "--dir", bench.quarter.root),
+        lambda: process(sys.executable, "-c", "import duckdb"),
+    )
+    line(
+        f"`report --json`, {bench.size(77_000):,} runs, against `import duckdb`",
+        command,
+        imports,
+        5,
+    )
+
+
+def shapes(bench):
+    inputs = [
+        bench.closes("one-file", 5_000, 1),
+        bench.closes("many-files", 5_000, 5_000),
+        bench.closes("heavy", 5_000, 1, padding=100 * 1024),
+    ]
+    one, many, heavy = medians(
+        bench.repeats, *(lambda i=i: bench.refresh("shape", i) for i in inputs)
+    )
+    count = f"{bench.size(5_000):,}"
+    line(f"{count} files of one record, against one file of them", many, one, 2)
+    line(f"{count} records of 100 KB, against 1 KB ({one.peak_bytes / GIB:.2f} GiB)", heavy, one)
+    twice = bench.refresh("shape", bench.closes("heavier", 10_000, 1, padding=100 * 1024))
+    line("↳ twice as many of them, once", twice, heavy)
+
+
+def ten_million(bench):
+    files = bench.closes("ten-million-files", 10_000_000, 100)
+    million, cost = bench.first_refresh[0], bench.refresh("ten-million", files)
+    line(f"{bench.size(10_000_000):,} closes, once, against a tenth of them", cost, million, 12, 12)
+    shutil.rmtree(files)
+
+
+BENCHMARKS = {b.__name__: b for b in (refreshing, against_clickhouse, reading, shapes, ten_million)}
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=list(BENCHMARKS), default=list(BENCHMARKS))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--smoke", action="store_true", help="A thousandth of the size, once.")
+    options = parser.parse_args(arguments)
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| Work | Ours | Yardstick | Ratio | Target | Peak memory |\n|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory(prefix="closeout-bench-") as work:
+        bench = Bench(Path(work), *((0.001, 1) if options.smoke else (1, options.repeats)))
+        for name in options.only:
+            BENCHMARKS[name](bench)
+
+
+if __name__ == "__main__":
+    main()

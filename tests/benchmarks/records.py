@@ -1,0 +1,92 @@
+"""Seeded, synthetic closes of about 1 KB, in the producer's format."""
+
+import random
+from pathlib import Path
+
+import msgspec
+
+DAY_MS = 86_400_000
+AS_OF = "2026-10-10T00:15:00Z"
+END_MS = 1_791_590_400_000  # The midnight before AS_OF.
+
+_SETUPS = [{"requested": "resident"}] * 14 + [
+    {"requested": "resident", "restored": True},
+    {"requested": "resident", "restored": True},
+    {"requested": "resident", "reason": "workload_unverified", "seeding": "snapshot"},
+    {"requested": "resident", "reason": "fleet_draining", "seeding": "snapshot"},
+    {"requested": "resident", "reason": "attach_failed", "seeding": "fresh_after_seed_failure"},
+    {"requested": "cold"},
+]
+_SURFACES = ("slack", "slack", "mcp", "web", "http", "cli")
+_SEVERITIES = ("blocking", "major", "minor", "minor", "nit", "nit")
+
+
+def record(rng, run_id, finished_at, padding=0):
+    def below(limit):
+        return int(rng.random() * limit)
+
+    wall, surface = int(rng.lognormvariate(12.6, 0.55)), _SURFACES[below(6)]
+    model, has_failed = f"synthetic/model-{below(3)}", below(100) < 7
+    findings = [{"severity": _SEVERITIES[below(6)], "title": "A finding"} for _ in range(below(4))]
+    verdict = {"verdict": "request_changes" if findings else "approve", "findings": findings}
+    return {
+        "id": run_id,
+        "agent": "review",
+        "model": model,
+        "repo": f"acme/repository-{below(40)}",
+        "userId": f"{surface}:U{below(30)}",
+        "channelId": f"{surface}:C{below(20)}",
+        "status": "failed" if has_failed else "completed",
+        "receivedAt": finished_at - wall,
+        "startedAt": finished_at - wall + below(900),
+        "finishedAt": finished_at,
+        **({"failure": {"kind": "provider_transient"}} if has_failed else {"verdict": verdict}),
+        "answerOutcome": {"ending": "answered"},
+        "replyOk": True,
+        "setup": _SETUPS[below(20)],
+        "targetPr": 1 + below(5000),
+        "reviewHead": f"{rng.getrandbits(160):040x}",
+        "profile": {"preset": "standard", "machine": "m", "identity": "bot", "minutes": 30},
+        "stepCount": below(60),
+        "eventCount": below(400),
+        "usage": {
+            "turns": below(30),
+            "byModel": {
+                model: {
+                    "inputTokens": below(90_000),
+                    "outputTokens": below(9_000),
+                    "cacheReadTokens": below(400_000),
+                    "usd": below(9_000) / 10_000,
+                }
+            },
+        },
+        "diagnosis": {
+            "toolCalls": below(50),
+            "shape": {
+                "gettingReadyMs": 2_000 + below(80_000),
+                "thinkingMs": wall // 2,
+                "toolsMs": wall // 3,
+                "overheadMs": below(3_000),
+            },
+            "byCategory": {"slow_tool": {"count": below(3), "durationMs": below(40_000)}},
+        },
+        "label": "Review the pull request and say what stands in the way of merging it.",
+        **(
+            {"events": [{"type": "text", "text": "x" * 1000}] * (padding // 1024)}
+            if padding
+            else {}
+        ),
+    }
+
+
+def write_closes(directory, closes, files, *, days=89, padding=0, seed=1):
+    """Terminal closes of distinct runs, evenly over the days before END_MS, in order of finish."""
+    directory, rng, encode = Path(directory), random.Random(seed), msgspec.json.Encoder().encode
+    directory.mkdir(parents=True, exist_ok=True)
+    start, span = END_MS - days * DAY_MS, days * DAY_MS
+    for number in range(files):
+        with (directory / f"{seed}-{number:05}.jsonl").open("wb") as file:
+            for n in range(closes * number // files, closes * (number + 1) // files):
+                run_id = f"{rng.getrandbits(96):024x}"
+                file.write(encode(record(rng, run_id, start + span * n // closes, padding)) + b"\n")
+    return directory
