@@ -11,6 +11,6 @@ audits:
     description: Each unknown word and unreadable measure, with its count.
     severity: warn
     query: |
-      select format('unknown {} "{}" × {}', replace(vocabulary, '_', ' '), word, occurrences) as word
+      select format('unknown {} "{}" × {}', replace(vocabulary, '_', ' '), word, occurrences) as finding
       from unknown_words
-      order by occurrences desc, vocabulary, unknown_words.word
+      order by occurrences desc, vocabulary, word

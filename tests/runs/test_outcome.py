@@ -182,4 +182,4 @@ def test_an_unknown_word_without_a_catch_all_is_quarantined(loaded, runs, field)
 
 
 def test_a_warning_names_the_unknown_word(loaded):
-    assert {entry["word"] for entry in loaded.warnings["all_words_known"]} == {NEW}
+    assert {e["finding"].split('"')[1] for e in loaded.warnings["all_words_known"]} == {NEW}
