@@ -1,11 +1,13 @@
 """The whole graph."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import dagster as dg
 
 from pipelines.defs.alerts import alerts_asset
 from pipelines.defs.assets import part_assets, raw_event_assets
+from pipelines.defs.delivery import review_verdict_assets, sweep_job
 from pipelines.defs.jobs import (
     PULL_AND_REFRESH_JOB,
     PULL_JOB,
@@ -38,16 +40,20 @@ def build_definitions(
         raw_event_assets(folder, keys, after=[source.key for source in sources.values()]),
         *(asset for part in parts for asset in part_assets(part, settings, keys)),
         alerts_asset(settings, parts[0], keys),
+        *review_verdict_assets(settings, parts[0], keys),
     ]
     assets += user_model_assets(settings, parts, [*assets, *sources.values()], keys)
 
     refresh = daily = asset_job(REFRESH_JOB, assets)
-    jobs, scheduled = [refresh], {}
+    jobs = [refresh]
+    scheduled: dict[str, Any] = {}
     if sources:
         daily = asset_job(PULL_AND_REFRESH_JOB, [*sources.values(), *assets])
         jobs += [daily, asset_job(PULL_JOB, list(sources.values()))]
     if "run_store" in sources:
         scheduled["pull_run_store"] = asset_job(PULL_RUNS_JOB, [sources["run_store"]])
+    if settings.delivery:
+        scheduled["checks_sweep"] = sweep_job(settings)
     return dg.Definitions(
         assets=[*sources.values(), *assets],
         jobs=[*jobs, *scheduled.values()],

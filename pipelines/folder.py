@@ -45,6 +45,22 @@ class DataFolder:
         return self.root / "alerts.sqlite"
 
     @property
+    def delivery_store(self) -> Path:
+        return self.root / "delivery.sqlite"
+
+    @property
+    def delivery_leases(self) -> Path:
+        return self.root / ".leases"
+
+    @property
+    def demo_marker(self) -> Path:
+        return self.root / ".synthetic-demo.json"
+
+    @property
+    def is_demo(self) -> bool:
+        return self.demo_marker.exists()
+
+    @property
     def source_state(self) -> Path:
         return self.root / "sources"
 

@@ -13,6 +13,7 @@ from pipelines.text import tidy_id
 
 Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Url = Annotated[str, msgspec.Meta(pattern=r"^https?://[^\s<>|]+$")]
+PositiveId = Annotated[int, msgspec.Meta(gt=0, le=2**63 - 1)]
 ReasonClass = Literal["design", "defect", "failure"]
 T = TypeVar("T")
 
@@ -64,6 +65,13 @@ class Sources(Section, frozen=True):
     analytics_engine: AnalyticsEngine | None = None
 
 
+class Delivery(Section, frozen=True):
+    app_id: PositiveId
+    api_url: Url = "https://api.github.com"
+    review_check: str | None = None
+    installations: dict[str, PositiveId] = {}
+
+
 class Publish(Section, frozen=True):
     parquet_dir: Annotated[str, msgspec.Meta(min_length=1)] | None = None
 
@@ -76,6 +84,11 @@ class Settings(Section, frozen=True):
     alerts: Alerts = Alerts()
     sources: Sources = Sources()
     publish: Publish = Publish()
+    delivery: Delivery | None = None
+
+    @property
+    def shows_delivery(self) -> bool:
+        return self.delivery is not None or self.folder.is_demo
 
     @property
     def parquet_dir(self) -> Path | None:

@@ -5,7 +5,12 @@ import unicodedata
 
 def tidy_id(text: str) -> str:
     """A typed id, as the loader would have stored it."""
-    return unicodedata.normalize("NFC", text.encode(errors="replace").decode().strip())
+    return unicodedata.normalize("NFC", encodable(text).strip())
+
+
+def encodable(text: str) -> str:
+    """An argument that was not UTF-8 holds surrogates, which nothing can store."""
+    return text.encode(errors="replace").decode()
 
 
 def printable(text: str) -> str:

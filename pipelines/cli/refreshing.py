@@ -43,9 +43,8 @@ def refresh(
         raise CloseoutError(f"--reread takes a file, and {folders[0]} is a folder.")
 
     from pipelines.cli.refresh_run import run_refresh
-    from pipelines.demo.folder import is_demo
 
-    if paths and is_demo(settings.folder):
+    if paths and settings.folder.is_demo:
         complain("warning: this folder holds the demo's synthetic events; choose another --dir.")
     if not run_refresh(
         settings, paths, as_of=clock, reread=reread, pull=True, strict=strict, verbose=verbose

@@ -3,6 +3,7 @@
 from pipelines.cli.output import print_table, say
 from pipelines.report import wording
 from pipelines.report.alerts.wording import explanation, headline, incidents
+from pipelines.report.delivery import STATES as DELIVERY_STATES
 from pipelines.report.figures import Json
 from pipelines.report.wording import duration, label, number, percent
 from pipelines.runs.vocabulary import STATES
@@ -25,6 +26,9 @@ def print_report(report: Json) -> None:
     else:
         _print_nothing_here(report["available"])
     say()
+    if sent := report.get("delivery"):
+        states = ", ".join(f"{sent[state]:,} {state}" for state in DELIVERY_STATES)
+        say(f"Verdicts owed to GitHub: {sent['owed']:,}; {states}.")
     if failed := report["system"]["failedWrites"]:
         say(
             f"Rows the store failed to write: {number(failed['run'])} run,"

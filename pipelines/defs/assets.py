@@ -19,7 +19,7 @@ from pipelines.settings import Settings
 from pipelines.warehouse.builds import audit_table, build_table
 from pipelines.warehouse.parquet import write_parquet
 from pipelines.warehouse.publish import publish
-from pipelines.warehouse.snapshots import STALE_AFTER, open_snapshot
+from pipelines.warehouse.snapshots import REVIEWS_PART, STALE_AFTER, open_snapshot
 from pipelines.warehouse.tables import Part, Table
 
 OVERDUE_AFTER = timedelta(hours=25)
@@ -59,7 +59,7 @@ def raw_event_assets(
     return load_events
 
 
-def table_asset(table: Table, keys: Keys) -> dg.AssetsDefinition:
+def table_asset(table: Table, keys: Keys, priority: int) -> dg.AssetsDefinition:
     """The table and its checks in one step. Either can be run without the other."""
     key = keys.table(table.name)
 
@@ -68,6 +68,7 @@ def table_asset(table: Table, keys: Keys) -> dg.AssetsDefinition:
         specs=[asset_spec(table, keys, skippable=True)],
         check_specs=[check_spec(check, key) for check in table.checks],
         can_subset=True,
+        op_tags={"dagster/priority": priority},
     )
     def build_and_audit(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
         warehouse.observer.building(table.name)
@@ -128,7 +129,9 @@ def parquet_asset(
 
 
 def part_assets(part: Part, settings: Settings, keys: Keys) -> list[dg.AssetsDefinition]:
-    assets = [table_asset(table, keys) for table in part.built_tables]
+    # The report goes first. The other parts do not depend on it, so that each can fail alone.
+    priority = 0 if part.name == REVIEWS_PART else -1
+    assets = [table_asset(table, keys, priority) for table in part.built_tables]
     assets.append(snapshot_asset(part, settings.folder, keys))
     if settings.parquet_dir:
         assets.append(parquet_asset(part, settings.folder, settings.parquet_dir, keys))

@@ -9,19 +9,15 @@ from pathlib import Path
 
 import msgspec
 
+from pipelines.demo.delivery import write_executions
 from pipelines.demo.events import write_events
 from pipelines.errors import CloseoutError
 from pipelines.folder import DataFolder
+from pipelines.times import to_ms
 from pipelines.warehouse.connection import connect, table_names
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.lock import writer_lock
 from pipelines.warehouse.snapshots import PARTS
-
-MARKER = ".synthetic-demo.json"
-
-
-def is_demo(folder: DataFolder) -> bool:
-    return (folder.root / MARKER).exists()
 
 
 def fill_with_demo(folder: DataFolder, now: datetime) -> None:
@@ -32,10 +28,11 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
         staged = DataFolder(Path(scratch))
         staged.inbox.mkdir()
         write_events(staged.inbox, now.replace(tzinfo=UTC))
+        write_executions(staged, to_ms(now))
         for path in [*_data_files(folder), *_derived_files(folder)]:
             path.unlink()
         # The marker goes first, so that an interrupted demo can be run again.
-        with drafted(folder.root / MARKER) as marker:
+        with drafted(folder.demo_marker) as marker:
             marker.write_text(json.dumps(_fingerprints(staged), indent=1))
         for path in _data_files(staged):
             target = folder.root / path.relative_to(staged.root)
@@ -57,7 +54,7 @@ def _data_files(folder: DataFolder) -> list[Path]:
         folder.settings_file,
         folder.lock_file,
         folder.last_refresh,
-        folder.root / MARKER,
+        folder.demo_marker,
         *_derived_files(folder),
     }
     return [
@@ -79,7 +76,7 @@ def _digest(path: Path) -> str:
 
 def _demo_files(folder: DataFolder) -> dict[str, str]:
     try:
-        return msgspec.json.decode((folder.root / MARKER).read_bytes(), type=dict[str, str])
+        return msgspec.json.decode(folder.demo_marker.read_bytes(), type=dict[str, str])
     except (FileNotFoundError, msgspec.DecodeError):
         return {}
 
@@ -94,7 +91,7 @@ def _refuse_foreign_files(folder: DataFolder) -> None:
 
 def _refuse_foreign_loads(folder: DataFolder) -> None:
     if not folder.warehouse.exists():
-        if not is_demo(folder) and _derived_files(folder):
+        if not folder.is_demo and _derived_files(folder):
             raise _refusal(folder, "a published snapshot")
         return
     with connect(folder.warehouse) as warehouse:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.alerts.watch import alerts_in
+from pipelines.report.delivery import delivery_section
 from pipelines.report.figures import Json, total
 from pipelines.report.previous import previous_period
 from pipelines.report.scope import Selection
@@ -50,6 +51,7 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
             "failedWrites": failed[0] if failed else None,
         },
         "alerts": alerts_in(snapshot, scope, clock, settings.report),
+        **delivery_section(settings, scope),
         "data": data_counts(snapshot),
         "available": [
             {

@@ -5,7 +5,7 @@ from datetime import datetime
 from pipelines.errors import NotFoundError
 from pipelines.report.build import refresh_clock
 from pipelines.report.figures import Json
-from pipelines.report.formats import plain
+from pipelines.report.formats import as_json
 from pipelines.text import tidy_id
 from pipelines.times import iso
 from pipelines.warehouse.connection import Connection, records
@@ -41,16 +41,6 @@ def explain_run(snapshot: Connection, run_id: str) -> Json:
         "run": run and as_json(run, *run),
         "review": review and as_json(review, *review),
     }
-
-
-def as_json(row: Json, *columns: str) -> Json:
-    """Columns under the report's kind of key, with times as ISO 8601."""
-    return {_camel(column): plain(row[column]) for column in columns}
-
-
-def _camel(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.title() for word in rest)
 
 
 def _counted_ids(events: list[Json], state: Json | None, review: Json | None) -> set[int]:

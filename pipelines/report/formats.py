@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -39,6 +39,16 @@ def plain(value: Any) -> Any:
         case dict():
             return {str(key): plain(item) for key, item in value.items()}
     return str(value)
+
+
+def as_json(row: Mapping[str, Any], *columns: str) -> dict[str, Any]:
+    """Columns under the report's kind of key."""
+    return {_camel(column): plain(row[column]) for column in columns}
+
+
+def _camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word[:1].upper() + word[1:] for word in rest)
 
 
 def as_object(names: Sequence[str], row: Row) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The tables that Polars builds from raw events."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -13,12 +13,12 @@ from pipelines.runs.outcome import OTHERWISE
 from pipelines.runs.resolution import LIVE_LIST_REACH, Evidence, first_of_each_id, resolve
 from pipelines.runs.vocabulary import VOCABULARIES
 from pipelines.settings import Price
-from pipelines.warehouse.catalog import declared_checks, documented_table, read_entries
 from pipelines.warehouse.connection import Connection, scalar
 from pipelines.warehouse.frames import append, append_all, batches, read_frame
-from pipelines.warehouse.tables import Check, Lineage, Table
+from pipelines.warehouse.python_tables import PythonTables
+from pipelines.warehouse.tables import Lineage, Table
 
-Fill = Callable[[Connection, datetime], None]
+_TABLES = PythonTables(Path(__file__).with_name("tables.yml"), "runs", VOCABULARIES)
 
 _DECIDING_COLUMNS = """
     run_id, event_id, arrival, written_at, finished_at, is_provisional, is_restarting,
@@ -65,16 +65,16 @@ def run_tables(prices: Mapping[str, Price]) -> list[Table]:
         RowSource("raw_review_points", rows.review_from_point()),
     )
     return [
-        _table("refresh_clock", _fill_clock, kind="python"),
-        _table("vocabulary", _fill_vocabulary, kind="python"),
-        _table("run_states", _fill_states, _STATE_LINEAGE),
-        _table(
+        _TABLES.clock("refresh_clock"),
+        _TABLES.table("vocabulary", _fill_vocabulary, kind="python"),
+        _TABLES.table("run_states", _fill_states, _STATE_LINEAGE),
+        _TABLES.table(
             "runs",
             partial(_fill_runs, run_sources),
             _lineage(run_sources),
             schemas.pandera_checks("runs", schemas.RUNS),
         ),
-        _table(
+        _TABLES.table(
             "reviews",
             partial(_fill_reviews, *review_sources),
             {
@@ -84,30 +84,6 @@ def run_tables(prices: Mapping[str, Price]) -> list[Table]:
             schemas.pandera_checks("reviews", schemas.REVIEWS),
         ),
     ]
-
-
-def _table(
-    name: str,
-    fill: Fill,
-    lineage: Lineage | None = None,
-    checks: Sequence[Check] = (),
-    kind: str = "polars",
-) -> Table:
-    entry = read_entries(Path(__file__).with_name("tables.yml"))[name]
-    table = documented_table(name, entry, "runs", kind)
-    sources = lineage or {}
-
-    def build(connection: Connection, clock: datetime) -> None:
-        connection.execute(f"create or replace table {table.definition}")
-        fill(connection, clock)
-
-    return replace(
-        table,
-        build=build,
-        depends_on=tuple(sorted({source for pairs in sources.values() for source, _ in pairs})),
-        lineage=lambda: sources,
-        checks=(*checks, *declared_checks(name, entry, VOCABULARIES)),
-    )
 
 
 def _lineage(sources: Sequence[RowSource]) -> Lineage:
@@ -129,10 +105,6 @@ def _events(table: str) -> str:
         from {table} left join unloaded_events using (event_id)
         where is_withdrawn is not true
     )"""
-
-
-def _fill_clock(connection: Connection, clock: datetime) -> None:
-    connection.execute("insert into refresh_clock values (?)", [clock])
 
 
 def _fill_vocabulary(connection: Connection, _clock: datetime) -> None:

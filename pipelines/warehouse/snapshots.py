@@ -12,7 +12,8 @@ from pipelines.folder import DataFolder
 from pipelines.warehouse.connection import Connection, connect, identifier, literal
 
 REVIEWS_PART = "reviews"
-PARTS = (REVIEWS_PART,)
+DELIVERY_PART = "delivery"
+PARTS = (REVIEWS_PART, DELIVERY_PART)
 STALE_AFTER = timedelta(hours=36)
 
 

@@ -16,13 +16,16 @@ BUSY_SECONDS = 60
 def open_store(path: Path, versions: Sequence[Sequence[str]]) -> Iterator[sqlite3.Connection]:
     """Open a store in autocommit mode. ``versions[n]`` are the statements that make version n+1."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as store:
+    connection = sqlite3.connect(
+        path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    with closing(connection) as store:
         store.row_factory = sqlite3.Row
         try:
             _migrate(store, path, versions)
+            yield store
         except sqlite3.DatabaseError as error:
-            raise CloseoutError(f"{path} cannot be opened: {error}.") from error
-        yield store
+            raise CloseoutError(f"{path} cannot be used: {error}.") from error
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from itertools import islice
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
+from pipelines.errors import NotFoundError
 from pipelines.report.build import freshness, refresh_clock
 from pipelines.report.data_quality import data_quality
 from pipelines.report.explain import explain_run
@@ -16,6 +17,7 @@ from pipelines.report.run_list import NARROWINGS, RunList, whole_number
 from pipelines.warehouse.snapshots import open_snapshot
 from pipelines.web.links import Links
 from pipelines.web.pages.data import data_page
+from pipelines.web.pages.delivery import delivery_page
 from pipelines.web.pages.health import health_page
 from pipelines.web.pages.runs import runs_page, story_page
 from pipelines.web.pages.usage import usage_page
@@ -56,6 +58,14 @@ def usage(request: Request) -> HTMLResponse:
 def system_health(request: Request) -> HTMLResponse:
     """The System health tab."""
     return report_tab(request, "/metrics/health", health_page)
+
+
+@router.get("/metrics/delivery", response_class=HTMLResponse, **documented(SELECTION))
+def delivery(request: Request) -> HTMLResponse:
+    """The Delivery tab, when delivery is set up."""
+    if not site_of(request).settings.shows_delivery:
+        raise NotFoundError("Delivery is off. Add [delivery] to closeout.toml to turn it on.")
+    return report_tab(request, "/metrics/delivery", delivery_page)
 
 
 @router.get("/metrics/data", response_class=HTMLResponse)

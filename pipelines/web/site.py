@@ -16,7 +16,7 @@ from pipelines.report.build import freshness, read_report
 from pipelines.report.figures import Json
 from pipelines.report.scope import Selection
 from pipelines.settings import Settings, load_settings
-from pipelines.warehouse.snapshots import REVIEWS_PART, open_snapshot
+from pipelines.warehouse.snapshots import DELIVERY_PART, REVIEWS_PART, open_snapshot
 from pipelines.web.links import Links
 from pipelines.web.pages.common import stale_banners
 from pipelines.web.parameters import SELECTION
@@ -24,7 +24,6 @@ from pipelines.web.render import Filters, Frame, render
 from pipelines.web.widgets import Page
 
 REPORTS_CACHED = 64
-TABS = {"/metrics": "Usage", "/metrics/health": "System health", "/metrics/data": "Data"}
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class Site:
     ) -> HTMLResponse:
         fresh = fresh or self._freshness()
         frame = Frame(
-            tabs=[(title, links.to(tab), tab == path) for tab, title in TABS.items()],
+            tabs=[(title, links.to(tab), tab == path) for tab, title in self._tabs().items()],
             banners=stale_banners(fresh, self._now()) if fresh else [],
             filters=filters,
             refreshed_at=fresh["refreshedAt"] if fresh else None,
@@ -73,6 +72,13 @@ class Site:
         )
         return HTMLResponse(render(frame, page), status)
 
+    def _tabs(self) -> dict[str, str]:
+        tabs = {"/metrics": "Usage", "/metrics/health": "System health", "/metrics/data": "Data"}
+        with suppress(CloseoutError):  # Broken settings are what this page is about to say.
+            if self.settings.shows_delivery:
+                tabs["/metrics/delivery"] = "Delivery"
+        return tabs
+
     def _freshness(self) -> Json | None:
         with suppress(CloseoutError), open_snapshot(self.folder) as snapshot:
             return freshness(snapshot)
@@ -80,7 +86,7 @@ class Site:
 
     def _version(self) -> tuple[object, ...]:
         """Changes whenever a snapshot is published or the settings are saved."""
-        paths = [self.folder.snapshot(REVIEWS_PART)]
+        paths = [self.folder.snapshot(part) for part in (REVIEWS_PART, DELIVERY_PART)]
         statuses = [path.stat() if path.exists() else None for path in paths]
         return (
             repr(self.settings),

@@ -1,0 +1,87 @@
+"""``closeout checks``. Each prints its result word, and exits 0 unless the call is wrong."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from pipelines.cli.options import AsOf, Directory, command_group, instant
+from pipelines.cli.output import complain, say
+from pipelines.delivery.clock import Clock
+from pipelines.settings import load_settings
+from pipelines.times import to_ms
+
+if TYPE_CHECKING:
+    from pipelines.delivery.checks import Checks
+
+app = command_group("Deliver verdicts to GitHub as check runs.")
+ExecutionId = Annotated[str, typer.Argument(metavar="ID", help="The execution's id.")]
+
+
+def _call(directory: Directory, execution_id: str, call: Callable[["Checks"], str]) -> None:
+    from pipelines.delivery.checks import open_checks
+
+    with open_checks(load_settings(directory)) as checks:
+        say(result := call(checks))
+        if result in ("undelivered", "refused") and (why := checks.last_error(execution_id)):
+            complain(why)
+
+
+@app.command("open")
+def open_check(
+    execution_id: ExecutionId,
+    name: Annotated[str, typer.Option(help="The check's name.")],
+    repo: Annotated[str, typer.Option(help="owner/name")],
+    sha: Annotated[str, typer.Option(help="The commit.")],
+    installation: Annotated[int, typer.Option(help="The App's installation id.")],
+    directory: Directory = None,
+) -> None:
+    """Record a queued execution, and create its check."""
+    _call(
+        directory,
+        execution_id,
+        lambda c: c.open(execution_id, name=name, repo=repo, sha=sha, installation=installation),
+    )
+
+
+@app.command()
+def position(
+    execution_id: ExecutionId,
+    place: Annotated[int, typer.Argument(metavar="N", help="From 1.")],
+    directory: Directory = None,
+) -> None:
+    """Show the place in the queue, when the quota allows."""
+    _call(directory, execution_id, lambda checks: checks.position(execution_id, place))
+
+
+@app.command()
+def start(execution_id: ExecutionId, directory: Directory = None) -> None:
+    """Mark the execution running."""
+    _call(directory, execution_id, lambda checks: checks.start(execution_id))
+
+
+@app.command()
+def conclude(
+    execution_id: ExecutionId,
+    status: Annotated[Literal["success", "failure", "skipped"], typer.Argument()],
+    summary: Annotated[str | None, typer.Option(help="Markdown for the check's page.")] = None,
+    directory: Directory = None,
+) -> None:
+    """Record the verdict, and deliver it."""
+    _call(directory, execution_id, lambda checks: checks.conclude(execution_id, status, summary))
+
+
+@app.command()
+def sweep(as_of: AsOf = None, directory: Directory = None) -> None:
+    """Deliver the verdicts that are still owed."""
+    from pipelines.delivery.checks import open_checks
+
+    clock = Clock().set_to(to_ms(at)) if (at := instant("--as-of", as_of)) else Clock()
+    with open_checks(load_settings(directory), clock) as checks:
+        tick = checks.sweep()
+    if tick.was_already_running:
+        say("skipped: another sweep is under way")
+        return
+    say(f"{tick.delivered} delivered, {tick.undelivered} undelivered, {tick.refused} refused")
+    for problem in tick.problems:
+        complain(problem)

@@ -1,0 +1,1 @@
+"""Verdicts to GitHub as check runs, exactly once."""

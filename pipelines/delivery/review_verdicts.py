@@ -1,0 +1,60 @@
+"""The pipeline's own review verdicts, as executions for the sweep to deliver."""
+
+from pipelines.delivery.checks import REPOSITORY
+from pipelines.delivery.store import Execution, open_delivery_store
+from pipelines.delivery.sweep import OLDEST_MS
+from pipelines.folder import DataFolder
+from pipelines.report.build import refresh_clock
+from pipelines.report.figures import Json
+from pipelines.report.wording import label
+from pipelines.runs.vocabulary import SEVERITIES
+from pipelines.settings import Delivery
+from pipelines.text import counted
+from pipelines.times import from_ms, to_ms
+from pipelines.warehouse.connection import records
+from pipelines.warehouse.snapshots import open_snapshot
+
+_REVIEWS = """
+    select * from reviews
+    where source = 'close' and finished_at > ? and repository is not null
+        and regexp_full_match(head_revision, '[0-9a-fA-F]{40}')
+    order by finished_at, run_id
+"""
+
+
+def add_review_verdicts(folder: DataFolder, settings: Delivery, check_name: str) -> int:
+    """Gives the number added. It calls nothing."""
+    installations = {owner.lower(): number for owner, number in settings.installations.items()}
+    with open_snapshot(folder) as snapshot, open_delivery_store(folder) as store:
+        now = to_ms(refresh_clock(snapshot))
+        store.query(
+            "insert into review_checks values (?, ?) on conflict do nothing", [check_name, now]
+        )
+        ((since,),) = store.query(
+            "select first_seen_at from review_checks where name = ?", [check_name]
+        )
+        # Old history is never posted, even if the setting was first seen on an old --as-of.
+        reviews = records(snapshot, _REVIEWS, [from_ms(max(since, now - OLDEST_MS))])
+        with store.transaction():
+            return sum(
+                store.add(_execution(review, check_name, installations[owner], now))
+                for review in reviews
+                if (owner := review["repository"].partition("/")[0]) in installations
+                and REPOSITORY.fullmatch(review["repository"])
+            )
+
+
+def _execution(review: Json, check_name: str, installation: int, now: int) -> Execution:
+    severities = ", ".join(f"{review[f'{word}_findings']:,} {word}" for word in SEVERITIES)
+    findings = counted(review["findings"], "finding")
+    return Execution(
+        f"review:{review['run_id']}",
+        check_name,
+        review["repository"],
+        review["head_revision"].lower(),
+        "success" if review["verdict"] == "approved" else "failure",
+        started_at=to_ms(review["finished_at"]) - review["duration_ms"],
+        completed_at=now,
+        summary=f"{label(review['verdict'])}. {findings}: {severities}.",
+        installation_id=installation,
+    )

@@ -1,0 +1,158 @@
+"""``delivery.sqlite``: what separate processes agree on. Times are epoch milliseconds."""
+
+import hashlib
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from filelock import FileLock, Timeout
+
+from pipelines.folder import DataFolder
+from pipelines.warehouse.sqlite import immediately, open_store
+
+FINISHED = ("success", "failure", "skipped")
+IS_OWED = (
+    "status in ('success', 'failure', 'skipped') and installation_id is not null"
+    " and delivered_at is null and delivery_refused_at is null"
+)
+SCHEMA = [
+    [
+        """
+        create table executions (
+            id text primary key not null,
+            run text not null,
+            repo text not null,
+            sha text not null,
+            status text not null
+                check (status in ('queued', 'running', 'success', 'failure', 'skipped')),
+            started_at integer,
+            completed_at integer,
+            summary text,
+            installation_id integer,
+            check_run_id integer,
+            delivered_at integer,
+            delivery_refused_at integer,
+            opened_at integer,
+            create_attempted_at integer,
+            position integer,
+            bucket_shown text,
+            bucket_written_at integer,
+            refusal text,
+            last_error text
+        )
+        """,
+        f"create index owed on executions (installation_id, completed_at) where {IS_OWED}",
+        "create index by_commit on executions (sha collate nocase)",
+        """
+        create table installations (
+            id integer primary key,
+            quota_remaining integer,
+            quota_limit integer,
+            quota_resets_at integer,
+            paused_until integer
+        )
+        """,
+        "create table review_checks (name text primary key, first_seen_at integer not null)",
+    ]
+]
+
+
+@dataclass(frozen=True)
+class Execution:
+    id: str
+    run: str
+    repo: str
+    sha: str
+    status: str
+    started_at: int | None = None
+    completed_at: int | None = None
+    summary: str | None = None
+    installation_id: int | None = None
+    check_run_id: int | None = None
+    delivered_at: int | None = None
+    delivery_refused_at: int | None = None
+    opened_at: int | None = None
+    create_attempted_at: int | None = None  # Once set, a check may exist that has no id here.
+    position: int | None = None
+    bucket_shown: str | None = None
+    bucket_written_at: int | None = None
+    refusal: str | None = None  # Why GitHub refused the verdict.
+    last_error: str | None = None
+
+
+class Store:
+    """One connection, which a sweep's threads take turns on."""
+
+    def __init__(self, connection: sqlite3.Connection, folder: DataFolder) -> None:
+        self._connection, self._folder, self._turn = connection, folder, threading.RLock()
+
+    def query(
+        self, sql: str, parameters: Sequence[object] | Mapping[str, object] = ()
+    ) -> list[sqlite3.Row]:
+        with self._turn:
+            return self._connection.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._turn, immediately(self._connection):
+            yield
+
+    def find(self, execution_id: str) -> Execution | None:
+        rows = self.query("select * from executions where id = ?", [execution_id])
+        return Execution(**rows[0]) if rows else None
+
+    def add(self, execution: Execution) -> bool:
+        """False when the id is there already, which changes nothing."""
+        values = vars(execution)
+        places = ", ".join(f":{name}" for name in values)
+        sql = f"insert into executions ({', '.join(values)}) values ({places})"
+        return bool(self.query(f"{sql} on conflict do nothing returning id", values))
+
+    def update(self, execution_id: str, **values: object) -> None:
+        changes = ", ".join(f"{name} = :{name}" for name in values)
+        self.query(
+            f"update executions set {changes} where id = :id", {**values, "id": execution_id}
+        )
+
+    def is_superseded(self, execution_id: str) -> bool:
+        """Whether a later execution of the same check on the same commit has its check already."""
+        began = "(coalesce({0}.started_at, {0}.opened_at, {0}.completed_at), {0}.rowid)"
+        sql = f"""
+            select 1 from executions as own inner join executions as other
+                on other.sha = own.sha collate nocase and other.repo = own.repo collate nocase
+                and other.run = own.run
+            where own.id = ? and other.check_run_id is not null
+                and {began.format("other")} > {began.format("own")}
+        """
+        return bool(self.query(sql, [execution_id]))
+
+    @contextmanager
+    def lease(self, execution_id: str, wait_seconds: float) -> Iterator[Execution | None]:
+        """The row as it is now, held for this caller; None when another still holds it.
+
+        It is an OS lock. So it cannot run out under a slow holder, nor outlast a killed one.
+        """
+        name = hashlib.sha256(execution_id.encode()).hexdigest()[:32]
+        path = self._folder.delivery_leases / name
+        path.parent.mkdir(exist_ok=True)
+        lock = FileLock(path, timeout=wait_seconds, thread_local=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            yield None
+            return
+        try:
+            yield self.find(execution_id)
+        finally:
+            lock.release()
+        # Whoever gets a stamped row sends nothing, so its lock has no more work to do.
+        if (row := self.find(execution_id)) and (row.delivered_at or row.delivery_refused_at):
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_delivery_store(folder: DataFolder) -> Iterator[Store]:
+    with open_store(folder.delivery_store, SCHEMA) as connection:
+        yield Store(connection, folder)

@@ -1,0 +1,45 @@
+"""The delivery store, read into the warehouse for the report."""
+
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from pipelines.delivery.store import open_delivery_store
+from pipelines.folder import DataFolder
+from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.frames import append
+from pipelines.warehouse.python_tables import PythonTables
+from pipelines.warehouse.tables import Table
+
+_TABLES = PythonTables(Path(__file__).with_name("tables.yml"), "delivery")
+_QUERIES = {
+    "executions": """
+        select
+            id as execution_id, run as check_name, lower(repo) as repository, sha, status,
+            installation_id, check_run_id, started_at, completed_at, delivered_at,
+            delivery_refused_at as refused_at, coalesce(last_error, refusal) as last_error
+        from executions
+    """,
+    "installations": """
+        select
+            id as installation_id, quota_remaining, quota_limit, quota_resets_at,
+            paused_until as paused_until_at
+        from installations
+    """,
+}
+
+
+def delivery_tables(folder: DataFolder) -> list[Table]:
+    copies = (_TABLES.table(name, partial(_copy, folder, name), kind="sqlite") for name in _QUERIES)
+    return [_TABLES.clock("delivery_clock"), *copies]
+
+
+def _copy(folder: DataFolder, name: str, connection: Connection, _clock: datetime) -> None:
+    with open_delivery_store(folder) as store:
+        rows = store.query(_QUERIES[name])
+    if rows:
+        frame = pl.DataFrame(list(map(dict, rows)), infer_schema_length=None)
+        times = pl.col("^.*_at$").cast(pl.Int64).cast(pl.Datetime("ms"))
+        append(connection, name, frame.with_columns(times))

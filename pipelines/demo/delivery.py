@@ -1,0 +1,57 @@
+"""Synthetic executions for the Delivery tab. Nothing here or afterwards sends them."""
+
+import random
+from dataclasses import replace
+
+from pipelines.delivery.clock import DAY, MINUTE, SECOND
+from pipelines.delivery.store import Execution, open_delivery_store
+from pipelines.folder import DataFolder
+
+DAYS = 30
+A_DAY = 120
+_INSTALLATIONS = {"acme/api": 1001, "acme/web": 1001, "acme-labs/sdk": 1002, "acme-oss/docs": 1003}
+_SHORT_OF_QUOTA = 1002
+
+
+def write_executions(folder: DataFolder, now_ms: int, seed: int = 7) -> None:
+    rng = random.Random(seed)
+    with open_delivery_store(folder) as store, store.transaction():
+        for number in range(DAYS * A_DAY):
+            store.add(
+                _execution(
+                    rng, number, now_ms - number * DAY // A_DAY - rng.randrange(9 * MINUTE), now_ms
+                )
+            )
+        resets_at = now_ms + 24 * MINUTE
+        for installation in sorted(set(_INSTALLATIONS.values())):
+            is_short = installation == _SHORT_OF_QUOTA
+            remaining = 0 if is_short else rng.randrange(2000, 4900)
+            quota = [installation, remaining, 5000, resets_at, resets_at if is_short else None]
+            store.query("insert into installations values (?, ?, ?, ?, ?)", quota)
+
+
+def _execution(rng: random.Random, number: int, finished_at: int, now_ms: int) -> Execution:
+    repository = "acme-labs/sdk" if number < 3 else rng.choice(list(_INSTALLATIONS))
+    installation = _INSTALLATIONS[repository]
+    row = Execution(
+        f"synthetic-{number:04}",
+        "AI review",
+        repository,
+        f"{rng.getrandbits(160):040x}",
+        rng.choices(["success", "failure", "skipped"], [60, 37, 3])[0],
+        started_at=finished_at - rng.randrange(2 * MINUTE, 12 * MINUTE),
+        completed_at=finished_at,
+        installation_id=installation,
+    )
+    if number < 3:
+        return replace(row, last_error="GitHub answered 403: API rate limit exceeded")
+    if number % 400 == 90:
+        refusal = "GitHub answered 422: No commit found for SHA"
+        return replace(row, delivery_refused_at=finished_at + 14 * MINUTE, refusal=refusal)
+    if number % 1000 == 999:
+        return replace(row, last_error="GitHub answered 403: Repository was archived")
+    was_swept = rng.random() < (0.25 if installation == _SHORT_OF_QUOTA else 0.01)
+    delay = rng.randrange(10 * MINUTE, 40 * MINUTE) if was_swept else rng.randrange(300, 2 * SECOND)
+    return replace(
+        row, check_run_id=40_000_000_000 + number, delivered_at=min(finished_at + delay, now_ms)
+    )

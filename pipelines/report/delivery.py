@@ -1,0 +1,66 @@
+"""The report's ``delivery``: whether verdicts reach GitHub, and how soon."""
+
+from pipelines.errors import CloseoutError
+from pipelines.report.figures import Json, grouped, total
+from pipelines.report.formats import as_json
+from pipelines.report.scope import Scope
+from pipelines.settings import Settings
+from pipelines.times import iso
+from pipelines.warehouse.connection import Connection, records, scalar
+from pipelines.warehouse.snapshots import DELIVERY_PART, open_snapshot
+from pipelines.warehouse.sql_files import model_sql
+
+STATES = ("delivered", "waiting", "refused", "expired")
+MOST_LISTED = 50
+
+_SCOPED = f"""
+    with delivery_scope as (
+        select ?::timestamp as from_at, ?::timestamp as until_at, ?::varchar as repository
+    ),
+    scoped_verdicts as not materialized ({model_sql("delivery", "scoped_verdicts")})
+"""
+_NOT_DELIVERED = f"""
+    select execution_id, repository, state, completed_at, waited_ms, last_error
+    from scoped_verdicts
+    where state <> 'delivered'
+    order by state <> 'waiting', completed_at, execution_id
+    limit {MOST_LISTED}
+"""
+
+
+def delivery_section(settings: Settings, scope: Scope) -> Json:
+    """No key when delivery is off; null without a snapshot, which costs the rest nothing."""
+    if not settings.shows_delivery:
+        return {}
+    try:
+        with open_snapshot(settings.folder, DELIVERY_PART) as snapshot:
+            return {"delivery": _delivery(snapshot, scope)}
+    except CloseoutError:
+        return {"delivery": None}
+
+
+def _delivery(snapshot: Connection, scope: Scope) -> Json:
+    def rows(query: str) -> list[Json]:
+        chosen = [scope.from_at, scope.until_at, scope.repository]
+        return records(snapshot, f"{_SCOPED} select * from ({query})", chosen)
+
+    counts = rows(model_sql("delivery", "verdicts_by_day"))
+    (delay,) = rows(model_sql("delivery", "delivery_delay"))
+    backlogs = rows(f"{model_sql('delivery', 'backlog_by_installation')} order by backlog desc, 1")
+    pending = [as_json(row, *row) for row in rows(_NOT_DELIVERED)]
+    days = grouped(counts, "day")
+    return {
+        "refreshedAt": iso(scalar(snapshot, "select clock_at from delivery_clock")),
+        "owed": total(counts, "verdicts"),
+        **_by_state(counts),
+        **as_json(delay, "p50_ms", "p95_ms"),
+        "oldestWaiting": next((row for row in pending if row["state"] == "waiting"), None),
+        "byDay": [{"day": str(day), **_by_state(days[day])} for day in scope.days],
+        "installations": [as_json(row, *row) for row in backlogs],
+        "notDelivered": pending,
+    }
+
+
+def _by_state(counts: list[Json]) -> Json:
+    states = grouped(counts, "state")
+    return {state: total(states[state], "verdicts") for state in STATES}

@@ -1,0 +1,104 @@
+"""The Delivery tab."""
+
+from pipelines.report.delivery import STATES
+from pipelines.report.figures import Json
+from pipelines.report.wording import NO_DATA, duration, moment, number
+from pipelines.web.charts import chart
+from pipelines.web.links import Links
+from pipelines.web.pages.common import day_datum
+from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
+
+_TONES = {"delivered": "success", "waiting": "waiting", "refused": "error", "expired": "unknown"}
+_MEANINGS = {
+    "delivered": "GitHub has them",
+    "waiting": "the sweep will try again",
+    "refused": "given up, or superseded",
+    "expired": "undelivered for over 7 days",
+}
+
+
+def delivery_page(report: Json, _links: Links) -> Page:
+    delivery, span = report["delivery"], report["range"]
+    if delivery is None:
+        advice = Note("Run `closeout refresh` to read the delivery store.")
+        return Page(
+            "delivery",
+            "Delivery",
+            cards=[Card("empty", "Nothing is published yet", "", [advice], True)],
+        )
+    oldest = delivery["oldestWaiting"]
+    tiles = [
+        *(Tile(s, s.title(), number(delivery[s]), _MEANINGS[s], tone=_TONES[s]) for s in STATES),
+        Tile("owed", "Verdicts owed", number(delivery["owed"]), "finished in the range"),
+        Tile("p50Ms", "Median delay", duration(delivery["p50Ms"]), "from finish to delivery"),
+        Tile("p95Ms", "95th percentile", duration(delivery["p95Ms"]), "from finish to delivery"),
+        Tile(
+            "oldestWaiting",
+            "Oldest waiting",
+            duration(oldest["waitedMs"]) if oldest else "none",
+            oldest["repository"] if oldest else "no verdict is waiting",
+        ),
+    ]
+    subtitle = (
+        f"{span['from']} to {span['to']}, UTC, as of {moment(delivery['refreshedAt'])}."
+        " Of the filters, only the repository applies."
+    )
+    cards = [_by_day(report), _installations(delivery), _not_delivered(delivery)]
+    return Page("delivery", "Delivery", subtitle, tiles, cards)
+
+
+def _by_day(report: Json) -> Card:
+    data = [
+        day_datum(report, d["day"], [d[s] for s in STATES]) for d in report["delivery"]["byDay"]
+    ]
+    drawn = chart("columns", "Day", [Series(s.title(), _TONES[s]) for s in STATES], data)
+    return Card("verdicts-by-day", "Verdicts each day", "By what has become of them.", [drawn])
+
+
+def _installations(delivery: Json) -> Card:
+    def quota(entry: Json) -> Cell:
+        if entry["quotaLimit"] is None:
+            return Cell(NO_DATA)
+        left = f"{number(entry['quotaRemaining'])} of {number(entry['quotaLimit'])}"
+        return Cell(left, note=f"resets {moment(entry['quotaResetsAt'])}")
+
+    rows: Rows = [
+        [
+            Cell(
+                str(entry["installationId"]),
+                note=entry["pausedUntilAt"] and f"paused until {moment(entry['pausedUntilAt'])}",
+            ),
+            number(entry["owed"]),
+            number(entry["backlog"]),
+            quota(entry),
+        ]
+        for entry in delivery["installations"]
+    ]
+    table = Table(
+        ["Installation", "Owed", "Backlog", "Quota left"],
+        rows,
+        empty="None has been used yet.",
+        stacks=True,
+    )
+    return Card("installations", "Installations", "The quota is as GitHub last gave it.", [table])
+
+
+def _not_delivered(delivery: Json) -> Card:
+    rows: Rows = [
+        [
+            Cell(entry["executionId"], note=entry["repository"]),
+            Cell(entry["state"].title(), tone=_TONES[entry["state"]]),
+            moment(entry["completedAt"]),
+            entry["lastError"] or "Not tried yet",
+        ]
+        for entry in delivery["notDelivered"]
+    ]
+    headers = ["Execution", "State", "Finished", "Last answer"]
+    table = Table(headers, rows, 4, "Every verdict was delivered.", fold_after=8, stacks=True)
+    return Card(
+        "not-delivered",
+        "Not delivered",
+        "Those still waiting come first, oldest on top.",
+        [table],
+        True,
+    )

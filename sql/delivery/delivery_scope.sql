@@ -1,0 +1,6 @@
+-- A report runs the models downstream with its own row in place of this one.
+select
+    date_trunc('day', clock_at) - interval 6 day as from_at,
+    date_trunc('day', clock_at) + interval 1 day as until_at,
+    null::varchar as repository
+from delivery_clock

@@ -1,0 +1,3 @@
+select completed_at::date as day, state, count(*) as verdicts
+from scoped_verdicts
+group by completed_at::date, state
