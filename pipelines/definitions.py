@@ -8,6 +8,7 @@ import dagster as dg
 from pipelines.defs.alerts import alerts_asset
 from pipelines.defs.assets import part_assets, raw_event_assets
 from pipelines.defs.delivery import review_verdict_assets, sweep_job
+from pipelines.defs.flow import raw_tracker_assets
 from pipelines.defs.jobs import (
     PULL_AND_REFRESH_JOB,
     PULL_JOB,
@@ -24,6 +25,7 @@ from pipelines.defs.user_models import user_model_assets
 from pipelines.parts import active_parts
 from pipelines.settings import Settings, load_settings
 from pipelines.sources.state import configured_sources
+from pipelines.warehouse.snapshots import FLOW_PART
 
 
 def build_definitions(
@@ -38,6 +40,7 @@ def build_definitions(
     sources = {name: source_asset(settings, name, keys) for name in configured_sources(settings)}
     assets = [
         raw_event_assets(folder, keys, after=[source.key for source in sources.values()]),
+        *(raw_tracker_assets(folder, keys) for part in parts if part.name == FLOW_PART),
         *(asset for part in parts for asset in part_assets(part, settings, keys)),
         alerts_asset(settings, parts[0], keys),
         *review_verdict_assets(settings, parts[0], keys),

@@ -29,6 +29,10 @@ class DataFolder:
         return self.root / "inbox"
 
     @property
+    def tracker(self) -> Path:
+        return self.root / "tracker"
+
+    @property
     def warehouse(self) -> Path:
         return self.root / "warehouse.duckdb"
 
@@ -83,7 +87,14 @@ class DataFolder:
     def refuse_to_overwrite(self, output: Path) -> None:
         """An export must not land on the folder's own files, nor be loaded back from the inbox."""
         target = output.resolve()
-        own = (self.inbox, self.snapshots, self.dagster_home, self.source_state, self.backups)
+        own = (
+            self.inbox,
+            self.tracker,
+            self.snapshots,
+            self.dagster_home,
+            self.source_state,
+            self.backups,
+        )
         is_state = (
             target.name.startswith(("warehouse.", "closeout.toml")) or ".sqlite" in target.name
         )

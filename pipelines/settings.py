@@ -14,6 +14,7 @@ from pipelines.text import tidy_id
 Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Url = Annotated[str, msgspec.Meta(pattern=r"^https?://[^\s<>|]+$")]
 PositiveId = Annotated[int, msgspec.Meta(gt=0, le=2**63 - 1)]
+Hours = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 ReasonClass = Literal["design", "defect", "failure"]
 T = TypeVar("T")
 
@@ -72,6 +73,19 @@ class Delivery(Section, frozen=True):
     installations: dict[str, PositiveId] = {}
 
 
+class DeadlineHours(Section, frozen=True, rename="upper"):
+    urgent: Hours = 4
+    high: Hours = 24
+    medium: Hours = 72
+    low: Hours = 168
+
+
+class Flow(Section, frozen=True):
+    agent_domain: str = "constellation.local"
+    agent_wip_limit: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 3
+    deadline_hours: DeadlineHours = DeadlineHours()
+
+
 class Publish(Section, frozen=True):
     parquet_dir: Annotated[str, msgspec.Meta(min_length=1)] | None = None
 
@@ -81,6 +95,7 @@ class Settings(Section, frozen=True):
     report: Judgements = Judgements()
     names: dict[str, str] = {}
     prices: dict[str, Price] = {}
+    flow: Flow = Flow()
     alerts: Alerts = Alerts()
     sources: Sources = Sources()
     publish: Publish = Publish()
@@ -97,7 +112,7 @@ class Settings(Section, frozen=True):
 
     def without_outside(self) -> "Settings":
         """Only what bears on the figures, so that nothing is pulled, sent or delivered."""
-        return Settings(self.folder, self.report, self.names, self.prices)
+        return Settings(self.folder, self.report, self.names, self.prices, self.flow)
 
 
 def load_settings(directory: Path | str | None = None) -> Settings:

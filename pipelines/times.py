@@ -26,7 +26,9 @@ def to_ms(instant: datetime) -> int:
 
 
 def iso(instant: datetime) -> str:
-    return instant.isoformat(timespec="milliseconds" if instant.microsecond else "seconds") + "Z"
+    """With as many digits as it takes: none, three or six."""
+    is_whole_ms = instant.microsecond and instant.microsecond % 1000 == 0
+    return instant.isoformat(timespec="milliseconds" if is_whole_ms else "auto") + "Z"
 
 
 def parse_ms(value: object) -> int:

@@ -6,7 +6,7 @@ import sys
 import duckdb
 from typer._click.exceptions import NoArgsIsHelpError, UsageError
 
-from pipelines.cli import alerts, checks, operating, querying, reading, refreshing, serving
+from pipelines.cli import alerts, checks, flow, operating, querying, reading, refreshing, serving
 from pipelines.cli.options import command_group
 from pipelines.cli.output import complain
 from pipelines.errors import CloseoutError
@@ -31,6 +31,7 @@ for command in (
     app.command()(command)
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(checks.app, name="checks")
+app.add_typer(flow.app, name="flow")
 
 
 def main() -> None:

@@ -19,6 +19,7 @@ from pipelines.report.explain import explain_run
 from pipelines.report.scope import Selection
 from pipelines.settings import load_settings
 from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.published import open_published
 from pipelines.warehouse.snapshots import open_snapshot
 
 
@@ -131,7 +132,7 @@ def export(
     if chosen is FileFormat.PARQUET and output is None and sys.stdout.isatty():
         raise CloseoutError("Parquet is not text; name a file with -o.")
     folder = DataFolder.locate(directory)
-    with open_snapshot(folder) as snapshot, _writing(folder, output) as file:
+    with open_published(folder, models=()) as snapshot, _writing(folder, output) as file:
         write_rows(snapshot, subject, chosen, file)
 
 

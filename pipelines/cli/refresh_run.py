@@ -19,8 +19,10 @@ from pipelines.report.build import data_counts
 from pipelines.settings import Settings
 from pipelines.text import counted
 from pipelines.warehouse.connection import Connection, records, scalar
-from pipelines.warehouse.snapshots import REVIEWS_PART, open_snapshot
+from pipelines.warehouse.snapshots import FLOW_PART, REVIEWS_PART, open_snapshot
 
+# To the job these are warnings, so that it goes on with what it has.
+_ERRORS_TO_THE_COMMAND = (f"Check {PULLED.name} ", "Check exports_accepted ")
 REASONS_SHOWN = 5
 SECONDS_BETWEEN_PROGRESS_LINES = 3
 
@@ -88,10 +90,10 @@ def run_refresh(
             observer=terminal,
             verbose=verbose,
         )
-    # To the job a failed pull is a warning, so that it goes on. To the command it is an error.
-    failed_pulls = [line for line in result.warnings if line.startswith(f"Check {PULLED.name} ")]
-    warnings = [line for line in result.warnings if line not in failed_pulls]
-    failures = [*result.failures, *(line.partition(": ")[2] for line in failed_pulls)]
+    errors = [line for line in result.warnings if line.startswith(_ERRORS_TO_THE_COMMAND)]
+    warnings = [line for line in result.warnings if line not in errors]
+    failures = [*result.failures, *(line.partition(": ")[2] for line in errors)]
+    bad = 0
     if REVIEWS_PART in terminal.parts_published:
         _print_load(terminal.discovery, terminal.reads)
         named = [ledger_name(settings.folder, canonical(p)) for p in paths if not p.is_dir()]
@@ -102,13 +104,30 @@ def run_refresh(
             say(state_counts(data_counts(snapshot)))
             failures += [f"{name} holds no usable event." for name in _useless(snapshot, named)]
             warnings += _still_unloaded(snapshot, [*named, *read])
-        if strict and bad:
-            failures.append(f"--strict: {counted(bad, 'event')} of these files in quarantine.")
+    if FLOW_PART in terminal.parts_published:
+        bad += _print_tracker(settings)
+    if strict and bad:
+        failures.append(f"--strict: {counted(bad, 'event')} of these files in quarantine.")
     for warning in warnings:
         complain(f"warning: {warning}")
     for failure in failures:
         complain(f"error: {failure}")
     return not failures
+
+
+def _print_tracker(settings: Settings) -> int:
+    """Gives the number of its rows in quarantine."""
+    with open_snapshot(settings.folder, FLOW_PART) as snapshot:
+        tasks = scalar(snapshot, "select count(*) from tasks")
+        bad = records(
+            snapshot,
+            "select file, line, reason from tracker_quarantine"
+            " where resolved_at is null order by all",
+        )
+    say(f"Tracker: {counted(tasks, 'task')}, {counted(len(bad), 'row')} in quarantine.")
+    for entry in bad[:REASONS_SHOWN]:
+        say(f"  {entry['file']}:{entry['line']}: {entry['reason']}")
+    return len(bad)
 
 
 def _still_unloaded(snapshot: Connection, names: list[str]) -> list[str]:

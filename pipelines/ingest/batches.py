@@ -91,7 +91,7 @@ def _validated(
     return good.select("position", *decoded_columns(kind.value)).with_columns(form.casts), problems
 
 
-def _tidy(text: pl.Expr, *, lower: bool) -> pl.Expr:
+def tidy_text(text: pl.Expr, *, lower: bool) -> pl.Expr:
     def tidied(texts: pl.Series) -> pl.Series:
         texts = texts.str.strip_chars()
         # Normalising costs more than all the rest, and cannot change ASCII.
@@ -106,7 +106,7 @@ def _tidy(text: pl.Expr, *, lower: bool) -> pl.Expr:
 
 def _tidy_texts(frame: pl.LazyFrame) -> pl.LazyFrame:
     return frame.with_columns(
-        _tidy(pl.col(name), lower=name in _LOWER_CASED)
+        tidy_text(pl.col(name), lower=name in _LOWER_CASED)
         for name, dtype in frame.collect_schema().items()
         if dtype == pl.String
     )
@@ -114,11 +114,11 @@ def _tidy_texts(frame: pl.LazyFrame) -> pl.LazyFrame:
 
 def _tidy_closes(frame: pl.LazyFrame) -> pl.LazyFrame:
     def keys(column: str, key: str, *, lower: bool) -> pl.Expr:
-        tidied = pl.element().struct.with_fields(_tidy(pl.field(key), lower=lower).alias(key))
+        tidied = pl.element().struct.with_fields(tidy_text(pl.field(key), lower=lower).alias(key))
         return pl.col(column).list.eval(tidied)
 
     return _tidy_texts(frame).with_columns(
-        pl.col("finding_severities").list.eval(_tidy(pl.element(), lower=True)),
+        pl.col("finding_severities").list.eval(tidy_text(pl.element(), lower=True)),
         keys("usage_by_model", "model", lower=False),
         keys("frictions", "category", lower=True),
         is_swept=False,
@@ -147,7 +147,7 @@ def _tidy_points(layout: Layout) -> Callable[[pl.LazyFrame], pl.LazyFrame]:
 
 
 def _tidy_live_lists(frame: pl.LazyFrame) -> pl.LazyFrame:
-    ids = pl.col("run_ids").list.eval(_tidy(pl.element(), lower=False))
+    ids = pl.col("run_ids").list.eval(tidy_text(pl.element(), lower=False))
     return frame.with_columns(ids.list.drop_nulls().list.unique().list.sort())
 
 

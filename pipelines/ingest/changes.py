@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
+from pipelines.flow.exports import export_files
 from pipelines.folder import DataFolder
 from pipelines.ingest.discovery import discover
 
@@ -15,7 +16,7 @@ class Inputs:
 
 def look_at_inputs(folder: DataFolder) -> Inputs:
     digest, changes = hashlib.sha256(), []
-    for path in [file.path for file in discover(folder).files]:
+    for path in [*(file.path for file in discover(folder).files), *export_files(folder)]:
         try:
             status = path.stat()
         except OSError:  # Gone since it was listed, or a broken link.

@@ -61,15 +61,19 @@ def discover(folder: DataFolder, paths: Sequence[Path] = ()) -> Discovery:
     for root in (*inbox, *map(canonical, paths)):
         for path, is_event in _walk(root, folder) if root.is_dir() else [(root, True)]:
             (events if is_event else others).add(path)
-    return Discovery([_examine(folder, path) for path in sorted(events)], len(others))
+    return Discovery([examine(folder, path) for path in sorted(events)], len(others))
 
 
 def _walk(root: Path, folder: DataFolder) -> Iterator[tuple[Path, bool]]:
     unlistable: list[OSError] = []
     # Closeout's own files are no input, and a link may lead in a circle.
-    seen = {folder.root, folder.dagster_home, folder.snapshots, folder.source_state} - {
-        root.resolve()
-    }
+    seen = {
+        folder.root,
+        folder.dagster_home,
+        folder.snapshots,
+        folder.source_state,
+        folder.tracker,
+    } - {root.resolve()}
     for parent, folders, names in os.walk(root, onerror=unlistable.append, followlinks=True):
         here = Path(parent)
         if here.resolve() in seen:
@@ -83,7 +87,7 @@ def _walk(root: Path, folder: DataFolder) -> Iterator[tuple[Path, bool]]:
     yield from ((Path(error.filename), True) for error in unlistable)
 
 
-def _examine(folder: DataFolder, path: Path) -> InputFile:
+def examine(folder: DataFolder, path: Path) -> InputFile:
     name = ledger_name(folder, path)
     try:
         status = path.stat()

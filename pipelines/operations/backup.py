@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from pipelines.errors import CloseoutError
+from pipelines.flow.exports import export_files
 from pipelines.folder import DataFolder
 from pipelines.ingest.discovery import discover
 from pipelines.operations.manifest import Manifest, Store, checksums, write_manifest
@@ -35,6 +36,7 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
         _copy_files(folder, list(folder.source_state.glob("*.json")), backup)
         _copy_files(folder, _not_loaded_yet(folder, warehouse), backup)
         _copy_files(folder, list(folder.user_models.rglob("*")), backup)
+        _copy_files(folder, export_files(folder), backup)
         _copy_settings(settings, backup)
         tables = table_names(warehouse)
         for table in sorted(name for name in tables if name.startswith("raw_")):

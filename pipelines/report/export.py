@@ -8,26 +8,33 @@ import pyarrow.parquet
 
 from pipelines.report.formats import csv_lines, json_lines, stream
 from pipelines.runs.points import review_points, run_points
-from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.connection import Connection, scalar
 
 _QUERIES = {
     "runs": "select * from runs order by finished_at, run_id",
     "reviews": "select * from reviews order by finished_at, run_id",
     "quarantine": "select * exclude (event_id) from quarantine order by event_id",
 }
+_HAS_TRACKER = "select 1 from duckdb_views() where view_name = 'tracker_quarantine'"
+_TRACKER_QUARANTINE = (
+    "select file, line, reason, content, resolved_at from tracker_quarantine order by all"
+)
 
 
 def export(snapshot: Connection, subject: str, file_format: str, output: BinaryIO) -> None:
+    query = _QUERIES.get(subject, "")
+    if subject == "quarantine" and scalar(snapshot, _HAS_TRACKER):
+        query = f"({query}) union all by name ({_TRACKER_QUARANTINE})"
     if subject == "points":
         _export_points(snapshot, file_format, output)
     elif file_format == "parquet":
-        reader = snapshot.sql(_QUERIES[subject]).to_arrow_reader()
+        reader = snapshot.sql(query).to_arrow_reader()
         with pyarrow.parquet.ParquetWriter(output, reader.schema) as writer:
             for batch in reader:
                 writer.write_batch(batch)
     else:
         lines = csv_lines if file_format == "csv" else json_lines
-        output.writelines(line.encode() for line in lines(*stream(snapshot, _QUERIES[subject])))
+        output.writelines(line.encode() for line in lines(*stream(snapshot, query)))
 
 
 def _export_points(snapshot: Connection, file_format: str, output: BinaryIO) -> None:

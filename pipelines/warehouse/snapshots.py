@@ -13,7 +13,8 @@ from pipelines.warehouse.connection import Connection, connect, identifier, lite
 
 REVIEWS_PART = "reviews"
 DELIVERY_PART = "delivery"
-PARTS = (REVIEWS_PART, DELIVERY_PART)
+FLOW_PART = "flow"
+PARTS = (REVIEWS_PART, DELIVERY_PART, FLOW_PART)
 STALE_AFTER = timedelta(hours=36)
 
 

@@ -14,7 +14,7 @@ from pipelines.report.scope import BadParameterError
 from pipelines.settings import Settings
 from pipelines.times import utc_now
 from pipelines.warehouse.snapshots import NothingPublishedError
-from pipelines.web import review_routes
+from pipelines.web import flow_routes, review_routes
 from pipelines.web.access import SECURITY_HEADERS, Access
 from pipelines.web.links import Links
 from pipelines.web.site import Site
@@ -40,6 +40,7 @@ def create_app(
     app.root_path = root_path  # For the address that `serve` prints.
     app.state.site = Site(settings.folder, root_path, now)
     app.include_router(review_routes.router)
+    app.include_router(flow_routes.router)
     app.add_exception_handler(CloseoutError, _explain_error)
     app.add_exception_handler(HTTPException, _explain_error)
     public_host = urlsplit(settings.alerts.public_url or "").hostname

@@ -11,6 +11,7 @@ from functools import lru_cache
 from fastapi.responses import HTMLResponse
 
 from pipelines.errors import CloseoutError
+from pipelines.flow.exports import export_files
 from pipelines.folder import DataFolder
 from pipelines.report.build import freshness, read_report
 from pipelines.report.figures import Json
@@ -61,7 +62,10 @@ class Site:
     ) -> HTMLResponse:
         fresh = fresh or self._freshness()
         frame = Frame(
-            tabs=[(title, links.to(tab), tab == path) for tab, title in self._tabs().items()],
+            tabs=[
+                (title, (Links(self.root_path) if tab == "/flow" else links).to(tab), tab == path)
+                for tab, title in self._tabs().items()
+            ],
             banners=stale_banners(fresh, self._now()) if fresh else [],
             filters=filters,
             refreshed_at=fresh["refreshedAt"] if fresh else None,
@@ -77,7 +81,7 @@ class Site:
         with suppress(CloseoutError):  # Broken settings are what this page is about to say.
             if self.settings.shows_delivery:
                 tabs["/metrics/delivery"] = "Delivery"
-        return tabs
+        return tabs | ({"/flow": "Flow"} if export_files(self.folder) else {})
 
     def _freshness(self) -> Json | None:
         with suppress(CloseoutError), open_snapshot(self.folder) as snapshot:

@@ -32,6 +32,7 @@ class Cell:
     tone: str | None = None  # A swatch, or with `share` the bar's colour.
     share: float | None = None  # The length of a bar, from 0 to 1.
     room: int = 0  # Characters kept for a bar's text, so that a column's bars have one scale.
+    points: Sequence[tuple[float, str]] = ()  # Dots along the bar's track, each with its text.
 
 
 Rows = Sequence[Sequence[Cell | str]]

@@ -3,9 +3,10 @@
 import json
 from pathlib import Path
 
+from pipelines.flow.load import load_tracker
 from pipelines.ingest.discovery import discover
 from pipelines.ingest.load import load_files
-from pipelines.parts import every_part, reviews_part
+from pipelines.parts import every_part, flow_part, reviews_part
 from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
 from pipelines.settings import load_settings
@@ -57,6 +58,13 @@ class Folder:
         reads = self.load(as_of)
         self.rebuild(reviews_part(self.settings), as_of)
         return reads
+
+    def refresh_flow(self, as_of=AS_OF):
+        folder = self.settings.folder
+        prepare_warehouse(folder)
+        with connect(folder.warehouse) as connection:
+            load_tracker(connection, folder, from_ms(parse_ms(as_of)))
+        self.rebuild(flow_part(self.settings), as_of)
 
     def rebuild(self, part, as_of=AS_OF):
         folder = self.settings.folder

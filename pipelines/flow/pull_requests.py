@@ -1,0 +1,54 @@
+"""What the review agent said of a task's pull request."""
+
+import re
+from contextlib import suppress
+
+from pipelines.errors import CloseoutError
+from pipelines.folder import DataFolder
+from pipelines.report.figures import Json
+from pipelines.runs.vocabulary import SEVERITIES
+from pipelines.warehouse.connection import records
+from pipelines.warehouse.snapshots import open_snapshot
+
+_PULL_REQUEST = re.compile(r"([\w.-]+/[\w.-]+)(?:/pull/|#)([0-9]{1,12})(?:[/?#].*)?$")
+_REVIEWS = """
+    select
+        repository, pull_request,
+        sum(weight) as reviews,
+        list(run_id order by finished_at, run_id) as run_ids,
+        min(finished_on) as first_day,
+        last(reviews order by finished_at, run_id) as latest
+    from reviews
+    where repository || '#' || pull_request in (select unnest(?::varchar[]))
+    group by all
+"""
+
+
+def add_reviews(folder: DataFolder, tasks: list[Json]) -> None:
+    """Give each task ``reviews``, or null. Joined when read, so either part can fail alone."""
+    links = [_PULL_REQUEST.search(task["prLink"] or "") for task in tasks]
+    keys = [link and f"{link[1].lower()}#{int(link[2])}" for link in links]
+    found: dict[str | None, Json] = {}
+    if wanted := list(filter(None, keys)):
+        with suppress(CloseoutError), open_snapshot(folder) as snapshot:
+            rows = records(snapshot, _REVIEWS, [wanted])
+            found = {f"{row['repository']}#{row['pull_request']}": _described(row) for row in rows}
+    for task, key in zip(tasks, keys, strict=True):
+        task["reviews"] = found.get(key)
+
+
+def _described(row: Json) -> Json:
+    latest = row["latest"]
+    return {
+        "repository": row["repository"],
+        "pullRequest": row["pull_request"],
+        "count": row["reviews"],
+        "lastVerdict": latest["verdict"],
+        "openFindings": {
+            "total": latest["findings"],
+            **{s: latest[f"{s}_findings"] for s in SEVERITIES},
+        },
+        "runIds": row["run_ids"],
+        "from": str(row["first_day"]),
+        "to": str(latest["finished_on"]),
+    }

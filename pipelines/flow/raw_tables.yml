@@ -1,0 +1,108 @@
+raw_projects:
+  description: The tracker's projects, as last exported.
+  published: false
+  columns:
+    id: {type: varchar, description: The project.}
+    name: {type: varchar, description: Its name.}
+    line: {type: bigint, description: Its line in the export.}
+
+raw_statuses:
+  description: Each project's workflow, as last exported.
+  published: false
+  columns:
+    project_id: {type: varchar, description: The project.}
+    name: {type: varchar, description: The status.}
+    category: {type: varchar, description: "Its category, if the tracker gives one."}
+    sort_order: {type: double, description: Its place in the workflow.}
+    is_completed: {type: boolean, description: A task in it is done.}
+    is_approval_ready: {type: boolean, description: A task in it waits for review.}
+    line: {type: bigint, description: Its line in the export.}
+
+raw_tasks:
+  description: The tracker's tasks, as last exported.
+  published: false
+  columns:
+    id: {type: varchar, description: The task.}
+    project_id: {type: varchar, description: Its present project.}
+    status: {type: varchar, description: Its present status.}
+    created_at: {type: timestamp, description: When it was created.}
+    key: {type: varchar, description: The name that people use for it.}
+    title: {type: varchar, description: Its title.}
+    priority: {type: varchar, description: "`URGENT`, `HIGH`, `MEDIUM` or `LOW`."}
+    assignee_id: {type: varchar, description: Who has it.}
+    epic_id: {type: varchar, description: Its epic.}
+    pr_link: {type: varchar, description: Its open pull request.}
+    due_at: {type: timestamp, description: When it is due.}
+    line: {type: bigint, description: Its line in the export.}
+
+raw_links:
+  description: Links between tasks, as last exported.
+  published: false
+  columns:
+    from_task_id: {type: varchar, description: "For `BLOCKS`, the blocker."}
+    to_task_id: {type: varchar, description: "For `BLOCKS`, the task that waits."}
+    type: {type: varchar, description: "Only `BLOCKS` matters."}
+    line: {type: bigint, description: Its line in the export.}
+
+raw_users:
+  description: People and agents, as last exported.
+  published: false
+  columns:
+    id: {type: varchar, description: The user.}
+    email: {type: varchar, description: It tells an agent from a person.}
+    name: {type: varchar, description: The name to show.}
+    line: {type: bigint, description: Its line in the export.}
+
+raw_flow_events:
+  description: Every event that any export has held. The first row of an id stays.
+  published: false
+  columns:
+    id: {type: varchar, description: The event.}
+    task_id: {type: varchar, description: Its task.}
+    project_id: {type: varchar, description: The project that it was recorded in.}
+    type: {type: varchar, description: "A transition, or a pull request opened, merged or reverted."}
+    occurred_at: {type: timestamp, description: When it happened.}
+    from_status: {type: varchar, description: The status left.}
+    to_status: {type: varchar, description: The status entered.}
+    from_category: {type: varchar, description: As the tracker recorded it.}
+    to_category: {type: varchar, description: As the tracker recorded it.}
+    assignee_id: {type: varchar, description: Who had the task then.}
+    pr_id: {type: varchar, description: The pull request.}
+    sequence: {type: bigint, description: Its place among the task's events.}
+    line: {type: bigint, description: Its line in the export.}
+
+raw_decisions:
+  description: Questions that agents have put to people, as last exported.
+  published: false
+  columns:
+    id: {type: varchar, description: The decision.}
+    task_id: {type: varchar, description: Its task.}
+    state: {type: varchar, description: "`open`, `answered` or `cancelled`."}
+    asked_at: {type: timestamp, description: When it was asked.}
+    question: {type: varchar, description: The question.}
+    options: {type: varchar, description: "The choices, as the tracker writes them."}
+    asked_by: {type: varchar, description: Who asked.}
+    line: {type: bigint, description: Its line in the export.}
+
+raw_tracker_quarantine:
+  description: Every bad row of the tracker's exports, with the reason.
+  published: false
+  columns:
+    tracker_table: {type: varchar, description: The table.}
+    file: {type: varchar, description: The export.}
+    line: {type: bigint, description: "The line, or a Parquet file's row."}
+    row_id: {type: varchar, description: "The row's id, where it has one."}
+    reason: {type: varchar, description: "The column, what is wrong, and the value."}
+    content: {type: varchar, description: The row's cells.}
+    resolved_at: {type: timestamp, description: The clock of the load whose export no longer held it.}
+
+raw_tracker_files:
+  description: The ledger of the exports. One whose signature has not changed is not read again.
+  published: false
+  columns:
+    file: {type: varchar, description: The export.}
+    tracker_table: {type: varchar, description: Its table.}
+    signature: {type: varchar, description: Its size and change times.}
+    loaded_at: {type: timestamp, description: The clock of its last reading.}
+    rows_read: {type: bigint, description: Its rows.}
+    refusal: {type: varchar, description: "Why it was refused, if it was."}

@@ -1,0 +1,165 @@
+"""An export as batches of text cells, whichever of the three formats it is in."""
+
+import csv
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+from pathlib import Path
+
+import polars as pl
+
+from pipelines.ingest.json_text import parse_json
+from pipelines.ingest.problems import BadEventError
+
+ROWS_PER_BATCH = 50_000
+MAX_CELL_CHARACTERS = 16 * 1024 * 1024
+_SEPARATORS = ",;\t|"
+_LINES_BEFORE_HEADER = 20
+
+csv.field_size_limit(MAX_CELL_CHARACTERS)
+
+
+class RefusedExportError(Exception):
+    """The file as a whole cannot be used."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    columns: Sequence[str]
+    required: Collection[str]
+
+    def match(self, header: Iterable[str]) -> dict[str, int]:
+        """Where each column is. `project_id`, `projectId` and `Project ID` are one name."""
+        names = {_spelling(column): column for column in self.columns}
+        found = [(names[s], at) for at, h in enumerate(header) if (s := _spelling(h)) in names]
+        if twice := [column for column, at in found if dict(found)[column] != at]:
+            raise RefusedExportError(f"the column {twice[0]} is there twice")
+        return dict(found)
+
+    def require(self, present: Collection[str]) -> None:
+        if missing := [c for c in self.columns if c in self.required and c not in present]:
+            raise RefusedExportError(f"a required column is missing: {', '.join(missing)}")
+
+
+# A row's line number, its cells in the order of `Wanted.columns`, its text, and what is wrong.
+_Row = tuple[int, Sequence[str | None], str, str | None]
+
+
+def read_export(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    """Each frame has the wanted columns as text, and ``line``, ``content`` and ``problem``."""
+    try:
+        if path.suffix.lower() == ".parquet":
+            yield from _parquet(path, wanted)
+            return
+        rows = (_csv_rows if path.suffix.lower() == ".csv" else _json_rows)(path, wanted)
+        while batch := list(islice(rows, ROWS_PER_BATCH)):
+            lines, cells, contents, problems = zip(*batch, strict=True)
+            texts = dict(zip(wanted.columns, zip(*cells, strict=True), strict=True))
+            texts |= {"content": contents, "problem": problems}
+            frame = pl.DataFrame(texts, schema=dict.fromkeys(texts, pl.String))
+            yield frame.with_columns(line=pl.Series(lines))
+    except UnicodeDecodeError:
+        raise RefusedExportError("the text is not UTF-8; save it as UTF-8") from None
+    except OSError as error:
+        raise RefusedExportError(f"it cannot be read: {error.strerror or error}") from None
+    except pl.exceptions.PolarsError as error:
+        raise RefusedExportError(
+            f"it is not readable Parquet: {str(error).splitlines()[0]}"
+        ) from None
+
+
+def _spelling(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _find_header(lines: list[str], wanted: Wanted) -> tuple[int, str]:
+    """The line and separator that give the most known names. A title may stand above it."""
+    known = set(map(_spelling, wanted.columns))
+
+    def names_found(choice: tuple[int, str]) -> int:
+        return len(known.intersection(map(_spelling, lines[choice[0]].split(choice[1]))))
+
+    return max(product(range(len(lines)), _SEPARATORS), key=names_found, default=(0, ","))
+
+
+def _csv_rows(path: Path, wanted: Wanted) -> Iterator[_Row]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        skipped, separator = _find_header(list(islice(file, _LINES_BEFORE_HEADER)), wanted)
+        file.seek(0)
+        reader = csv.reader(
+            islice(file, skipped, None), delimiter=separator, skipinitialspace=True, strict=True
+        )
+        line = skipped + 1
+        try:
+            header = next(reader, [])
+            wanted.require(places := wanted.match(header))
+            width, line = len(header), skipped + reader.line_num + 1
+            picks = [places.get(column, -1) for column in wanted.columns]
+            for cells in reader:
+                if "".join(cells).strip() and cells != header:
+                    is_too_long = len(cells) > width and "".join(cells[width:]).strip()
+                    problem = "the row has more cells than the header" if is_too_long else None
+                    padded = [*cells, *[None] * (max(width - len(cells), 0) + 1)]
+                    yield line, [padded[at] for at in picks], separator.join(cells), problem
+                line = skipped + reader.line_num + 1
+        except csv.Error as error:
+            raise RefusedExportError(f"the row on line {line} is not valid CSV: {error}") from None
+
+
+def _json_rows(path: Path, wanted: Wanted) -> Iterator[_Row]:
+    places: dict[tuple[str, ...], dict[str, int]] = {}
+    with path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(file, start=1):
+            if not (text := line.strip()):
+                continue
+            try:
+                row = parse_json(text.encode())
+                if not isinstance(row, dict):
+                    raise BadEventError("the line is not a JSON object")
+            except BadEventError as problem:
+                yield number, [None] * len(wanted.columns), text, problem.cause
+                continue
+            keys, values = tuple(row), [*row.values(), None]
+            if keys not in places:
+                places[keys] = wanted.match(keys)
+            yield (
+                number,
+                [_text(values[places[keys].get(c, -1)]) for c in wanted.columns],
+                text,
+                None,
+            )
+    if places:
+        wanted.require({column for found in places.values() for column in found})
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # A column of whole numbers with gaps is often written as floats.
+    return value if value is None or isinstance(value, str) else json.dumps(value, default=str)
+
+
+def _parquet(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    with path.open("rb") as file:
+        stored = pl.read_parquet(file)
+    wanted.require(places := wanted.match(stored.columns))
+    for start in range(0, stored.height, ROWS_PER_BATCH):
+        batch = stored.slice(start, ROWS_PER_BATCH)
+        texts = {
+            c: _as_text(batch.to_series(places[c])) if c in places else pl.lit(None, pl.String)
+            for c in wanted.columns
+        }
+        yield batch.select(
+            **texts, line=pl.int_range(start + 1, start + batch.height + 1)
+        ).with_columns(
+            content=pl.struct(list(places)).struct.json_encode(), problem=pl.lit(None, pl.String)
+        )
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    if isinstance(cells.dtype, pl.Datetime):
+        return cells.dt.convert_time_zone("UTC").dt.to_string("%FT%T%.6fZ")
+    if cells.dtype.is_nested() or cells.dtype.is_float():
+        return pl.Series([_text(cell) for cell in cells.to_list()], dtype=pl.String)
+    return cells.cast(pl.String)

@@ -1,0 +1,31 @@
+"""Opening the flow snapshot."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pipelines.errors import NotFoundError
+from pipelines.flow.exports import export_files
+from pipelines.folder import DataFolder
+from pipelines.text import tidy_id
+from pipelines.warehouse.connection import Connection, scalar
+from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
+
+
+@contextmanager
+def open_flow(folder: DataFolder) -> Iterator[Connection]:
+    if not folder.snapshot(FLOW_PART).exists() and not export_files(folder):
+        raise NotFoundError(
+            f"No task flow yet. Put tasks.csv in {folder.tracker}, and run `closeout refresh`."
+        )
+    with open_snapshot(folder, FLOW_PART) as snapshot:
+        yield snapshot
+
+
+def known_project(snapshot: Connection, typed: str) -> str:
+    project = tidy_id(typed)
+    if not scalar(snapshot, "select 1 from projects where project_id = ?", [project]):
+        some = scalar(snapshot, "select list(project_id order by project_id)[:10] from projects")
+        raise NotFoundError(
+            f"No project has the id {project!r}. There are: {', '.join(some or ['none'])}."
+        )
+    return project

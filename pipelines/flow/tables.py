@@ -1,0 +1,83 @@
+"""The flow tables that Python builds, and its one check that is not a query."""
+
+from collections import defaultdict
+from datetime import datetime
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from pipelines.flow.transitions import ordered
+from pipelines.settings import Flow
+from pipelines.warehouse.catalog import EXAMPLES_SHOWN
+from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.frames import append, read_frame
+from pipelines.warehouse.python_tables import PythonTables
+from pipelines.warehouse.tables import Check, Finding, Lineage, Table
+
+_TABLES = PythonTables(Path(__file__).with_name("tables.yml"), "flow")
+_ORDER_LINEAGE: Lineage = {
+    "event_id": [("raw_flow_events", "id")],
+    "task_id": [("raw_flow_events", "task_id")],
+    "position": [
+        ("raw_flow_events", c) for c in ("sequence", "occurred_at", "from_status", "to_status")
+    ],
+}
+
+
+def flow_tables(settings: Flow) -> list[Table]:
+    return [
+        _TABLES.table("flow_settings", partial(_fill_settings, settings), kind="python"),
+        _TABLES.table("transition_order", _fill_order, _ORDER_LINEAGE),
+    ]
+
+
+def _fill_settings(settings: Flow, connection: Connection, clock: datetime) -> None:
+    hours = settings.deadline_hours
+    connection.execute(
+        "insert into flow_settings values (?, ?, ?, ?, ?, ?, ?)",
+        [
+            clock,
+            settings.agent_domain,
+            settings.agent_wip_limit,
+            hours.urgent,
+            hours.high,
+            hours.medium,
+            hours.low,
+        ],
+    )
+
+
+def _fill_order(connection: Connection, _clock: datetime) -> None:
+    query = """
+        select
+            id as event_id, task_id, sequence, occurred_at,
+            lower(from_status) as origin, lower(to_status) as target
+        from raw_flow_events
+        where type = 'STATUS_TRANSITION'
+    """
+    append(connection, "transition_order", ordered(read_frame(connection, query)))
+
+
+def _find_cycles(connection: Connection) -> Finding:
+    """In Python, because a recursive query takes the square of a long chain's length."""
+    blockers: defaultdict[str, list[str]] = defaultdict(list)
+    for task, blocker in connection.execute(
+        "select task_id, blocker_id from blockers order by all"
+    ).fetchall():
+        blockers[task].append(blocker)
+    cycles: list[dict[str, str]] = []
+    while len(cycles) < EXAMPLES_SHOWN:
+        try:
+            TopologicalSorter(blockers).prepare()
+        except CycleError as error:
+            cycles.append({"finding": " blocks ".join(error.args[1])})
+            for task in error.args[1]:
+                blockers.pop(task, None)
+        else:
+            break
+    return Finding(len(cycles), cycles)
+
+
+NO_CYCLE = Check(
+    "no_cycle_of_blockers", "Tasks that block each other in a circle.", False, run=_find_cycles
+)

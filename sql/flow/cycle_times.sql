@@ -1,0 +1,54 @@
+with completions as (
+    select transitions.*, flow_window.to_at
+    from transitions
+    inner join flow_window
+        on transitions.project_id = flow_window.project_id
+        and transitions.occurred_at > flow_window.from_at
+        and transitions.occurred_at <= flow_window.to_at
+    where is_completion
+),
+
+-- Not followed, by the window's end, by another completion or by leaving `done`.
+standing as (
+    select * from completions
+    where not exists (
+        select 1 from transitions as later
+        where later.task_id = completions.task_id
+            and later.position > completions.position
+            and later.occurred_at <= completions.to_at
+            and (later.is_completion or later.to_category <> 'done')
+    )
+),
+
+starts as (
+    select
+        task_id,
+        arg_min(from_category, position) as first_category,
+        min(position) filter (to_category = 'in_progress' and from_category <> 'in_progress') as start_position,
+        arg_min(occurred_at, position) filter (to_category = 'in_progress' and from_category <> 'in_progress') as started_at
+    from transitions
+    group by task_id
+),
+
+timed as (
+    select
+        standing.project_id,
+        standing.task_id,
+        standing.assignee_id,
+        standing.occurred_at as completed_at,
+        case
+            when starts.first_category = 'in_progress' then tasks.created_at
+            when starts.first_category <> 'done' and starts.start_position < standing.position then starts.started_at
+        end as started_at
+    from standing
+    inner join starts on standing.task_id = starts.task_id
+    left join tasks on standing.task_id = tasks.task_id
+)
+
+select
+    timed.project_id,
+    timed.task_id,
+    coalesce(assignees.agent_class, 'unassigned') as agent_class,
+    if(started_at is null, null, greatest(epoch_us(completed_at) - epoch_us(started_at), 0) / 3600000000) as cycle_hours
+from timed
+left join assignees on timed.assignee_id = assignees.assignee_id

@@ -1,0 +1,23 @@
+description: >
+  Open decisions on tasks that are not done.
+grain: [decision_id]
+columns:
+  decision_id: {type: varchar, description: The decision.}
+  task_id: {type: varchar, description: Its task.}
+  position: {type: bigint, description: Oldest first.}
+  question: {type: varchar, description: The question.}
+  options: {type: varchar, description: "The choices, as the tracker writes them."}
+  asked_by: {type: varchar, description: Who asked.}
+  asked_at: {type: timestamp, description: When.}
+  decision_wait_minutes: {type: bigint, description: "Since then, and never below 0."}
+audits:
+  one_open_decision_for_each_task:
+    description: Tasks with more than one open decision.
+    severity: warn
+    query: |
+      select format('{} has {} open decisions', task_id, count(*)) as finding
+      from raw_decisions
+      where state = 'open'
+      group by task_id
+      having count(*) > 1
+      order by task_id

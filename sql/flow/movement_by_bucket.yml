@@ -1,0 +1,17 @@
+description: >
+  Rework and throughput in each bucket.
+grain: [project_id, sample_at]
+columns:
+  project_id: {type: varchar, description: The project.}
+  sample_at: {type: timestamp, description: The sample.}
+  rework_events: {type: bigint, description: "Reopens, rejections and reverts."}
+  total_transitions: {type: bigint, description: Transitions.}
+  rate: {type: double, description: "The first over the second. It can pass 1, and is null without transitions."}
+  completions: {type: bigint, description: "Transitions into `done` from another category."}
+audits:
+  reconciles:
+    description: Every transition of the window is in one bucket.
+    query: |
+      select coalesce(sum(total_transitions), 0) as built, (select count(*) from window_events where is_transition) as expected
+      from movement_by_bucket
+      having built <> expected
