@@ -1,13 +1,17 @@
 """The aggregates of a scope: stored for a standard window, else from the same SQL files."""
 
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
 from pipelines.report.scope import Scope
-from pipelines.warehouse.connection import Connection, records, scalar
+from pipelines.warehouse.connection import Connection, identifier, records, scalar
 from pipelines.warehouse.sql_files import model_sql
 
 Rows = list[dict[str, Any]]
+WHOLE = "select * from model"
+AT_ONCE = 3
 
 _SCOPE_ROW = """
     select
@@ -37,15 +41,30 @@ class Aggregates:
             connection, f"select scope from report_scope where {same}", asdict(scope)
         )
 
-    def rows(self, model: str, query: str = "select * from model") -> Rows:
+    def rows(self, model: str, query: str = WHOLE) -> Rows:
         """A query's rows, where ``model`` is the aggregate's rows for this scope."""
         if (model, query) not in self._rows:
-            if self.standard_window:
-                source = f"select * from {model} where scope = $scope"
-                parameters: dict[str, Any] = {"scope": self.standard_window}
-            else:
-                source, parameters = scoped_query(model_sql("reports", model)), asdict(self.scope)
-            self._rows[model, query] = records(
-                self._connection, f"with model as ({source}) {query}", parameters
-            )
+            self._rows[model, query] = self._fetch(self._connection, model, query)
         return self._rows[model, query]
+
+    def fetch_ahead(self, queries: Mapping[str, str]) -> None:
+        """A few at once: one alone leaves cores idle while it is planned and fetched."""
+        catalog = identifier(scalar(self._connection, "select current_database()"))
+
+        def fetch(model: str, query: str) -> Rows:
+            with self._connection.cursor() as cursor:
+                cursor.execute(f"use {catalog}")
+                return self._fetch(cursor, model, query)
+
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            self._rows |= zip(
+                queries.items(), pool.map(fetch, queries, queries.values()), strict=True
+            )
+
+    def _fetch(self, connection: Connection, model: str, query: str) -> Rows:
+        if self.standard_window:
+            source = f"select * from {model} where scope = $scope"
+            parameters: dict[str, Any] = {"scope": self.standard_window}
+        else:
+            source, parameters = scoped_query(model_sql("reports", model)), asdict(self.scope)
+        return records(connection, f"with model as ({source}) {query}", parameters)

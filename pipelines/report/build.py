@@ -2,13 +2,14 @@
 
 from datetime import datetime
 
-from pipelines.report.aggregates import Aggregates
+from pipelines.report.aggregates import WHOLE, Aggregates
 from pipelines.report.alerts.watch import alerts_in
 from pipelines.report.delivery import delivery_section
 from pipelines.report.figures import Json, total
 from pipelines.report.previous import previous_period
 from pipelines.report.scope import Selection
 from pipelines.report.system import system
+from pipelines.report.usage import QUERIES as USAGE_QUERIES
 from pipelines.report.usage import max_sample_interval, usage
 from pipelines.runs.vocabulary import STATES
 from pipelines.settings import Settings
@@ -32,6 +33,10 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
     clock = refresh_clock(snapshot)
     scope = selection.scope(clock)
     aggregates = Aggregates(snapshot, scope)
+    if not aggregates.standard_window:
+        aggregates.fetch_ahead(
+            {"timing_by_workspace": WHOLE, **USAGE_QUERIES, "setup_by_day": WHOLE}
+        )
     agents = records(snapshot, "select * from runs_by_agent order by runs desc, agent")
     failed = records(snapshot, "select run_rows as run, review_rows as review from failed_writes")
     report = {

@@ -1,6 +1,6 @@
 """The report's ``usage``: how much the agent is used, by whom, and what comes of it."""
 
-from pipelines.report.aggregates import Aggregates, Rows
+from pipelines.report.aggregates import WHOLE, Aggregates, Rows
 from pipelines.report.figures import Json, grouped, ranked, runs_by, success_rate, total, warm_share
 from pipelines.runs.vocabulary import SEVERITIES
 from pipelines.settings import Settings
@@ -24,6 +24,16 @@ _ROLLED_UP = """
     from model
     group by grouping sets ((day, surface, outcome), (requester, outcome))
 """
+_BY_MINUTE = "select minute, runs from model order by minute"
+
+# What `usage` asks of each model, the slowest first.
+QUERIES = {
+    "reviews_by_pull_request": _BY_REVIEW_COUNT,
+    "runs_by_day": _ROLLED_UP,
+    **dict.fromkeys(("duration_overall", "duration_by_requester", "duration_by_surface"), WHOLE),
+    **dict.fromkeys(("runs_by_repository", "runs_by_model", "cost_overall"), WHOLE),
+    "duration_histogram": _BY_MINUTE,
+}
 
 
 def daily_runs(aggregates: Aggregates) -> Rows:
@@ -65,7 +75,7 @@ def usage_totals(aggregates: Aggregates) -> Json:
 
 def usage(aggregates: Aggregates, settings: Settings) -> Json:
     days = grouped(daily_runs(aggregates), "day")
-    histogram = aggregates.rows("duration_histogram", "select minute, runs from model order by 1")
+    histogram = aggregates.rows("duration_histogram", _BY_MINUTE)
     return {
         **usage_totals(aggregates),
         "byDay": [

@@ -32,13 +32,18 @@ BARE_READ = (
 
 
 class Bench:
-    def __init__(self, work, scale, repeats):
-        self.work, self.scale, self.repeats = work, scale, repeats
+    def __init__(self, work, inputs, scale, repeats):
+        self.work, self.inputs, self.scale, self.repeats = work, inputs, scale, repeats
 
-    def closes(self, name, count, files, **options):
-        return write_closes(
-            self.work / name, self.size(count), min(files, self.size(count)), **options
-        )
+    def closes(self, count, files, **options):
+        """A folder of that many closes, written once and then found again."""
+        count = self.size(count)
+        directory = self.inputs / "-".join(map(str, [count, files, *options.values()]))
+        if not directory.exists():
+            write_closes(f"{directory}.draft", count, min(files, count), **options).rename(
+                directory
+            )
+        return directory
 
     def size(self, count):
         return max(round(count * self.scale), 1)
@@ -50,7 +55,7 @@ class Bench:
 
     @cached_property
     def million_files(self):
-        return self.closes("million-files", 1_000_000, 10)
+        return self.closes(1_000_000, 10)
 
     def bare_read(self):
         (self.work / "bare.duckdb").unlink(missing_ok=True)
@@ -71,7 +76,7 @@ class Bench:
 
     @cached_property
     def quarter(self):
-        self.refresh("quarter", self.closes("quarter-files", 77_000, 10))
+        self.refresh("quarter", self.closes(77_000, 10))
         return Folder(self.work / "quarter")
 
     def sampled(self):
@@ -93,7 +98,7 @@ def refreshing(bench):
     seeds = itertools.count(2)
 
     def daily():
-        bench.closes("daily/inbox", 1_000, 1, days=1, seed=next(seeds))
+        write_closes(bench.work / "daily/inbox", bench.size(1_000), 1, days=1, seed=next(seeds))
         return bench.refresh("daily", afresh=False)
 
     (cost,) = medians(bench.repeats, daily)
@@ -162,9 +167,9 @@ def reading(bench):
 
 def shapes(bench):
     inputs = [
-        bench.closes("one-file", 5_000, 1),
-        bench.closes("many-files", 5_000, 5_000),
-        bench.closes("heavy", 5_000, 1, padding=100 * 1024),
+        bench.closes(5_000, 1),
+        bench.closes(5_000, 5_000),
+        bench.closes(5_000, 1, padding=100 * 1024),
     ]
     one, many, heavy = medians(
         bench.repeats, *(lambda i=i: bench.refresh("shape", i) for i in inputs)
@@ -172,15 +177,14 @@ def shapes(bench):
     count = f"{bench.size(5_000):,}"
     line(f"{count} files of one record, against one file of them", many, one, 2)
     line(f"{count} records of 100 KB, against 1 KB ({one.peak_bytes / GIB:.2f} GiB)", heavy, one)
-    twice = bench.refresh("shape", bench.closes("heavier", 10_000, 1, padding=100 * 1024))
+    twice = bench.refresh("shape", bench.closes(10_000, 1, padding=100 * 1024))
     line("↳ twice as many of them, once", twice, heavy)
 
 
 def ten_million(bench):
-    files = bench.closes("ten-million-files", 10_000_000, 100)
+    files = bench.closes(10_000_000, 100)
     million, cost = bench.first_refresh[0], bench.refresh("ten-million", files)
     line(f"{bench.size(10_000_000):,} closes, once, against a tenth of them", cost, million, 12, 12)
-    shutil.rmtree(files)
 
 
 BENCHMARKS = {b.__name__: b for b in (refreshing, against_clickhouse, reading, shapes, ten_million)}
@@ -191,11 +195,18 @@ def main(arguments=None):
     parser.add_argument("--only", nargs="+", choices=list(BENCHMARKS), default=list(BENCHMARKS))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--smoke", action="store_true", help="A thousandth of the size, once.")
+    parser.add_argument(
+        "--inputs", type=Path, help="Keep the generated events here, for next time."
+    )
     options = parser.parse_args(arguments)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Work | Ours | Yardstick | Ratio | Target | Peak memory |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory(prefix="closeout-bench-") as work:
-        bench = Bench(Path(work), *((0.001, 1) if options.smoke else (1, options.repeats)))
+        bench = Bench(
+            Path(work),
+            options.inputs or Path(work),
+            *((0.001, 1) if options.smoke else (1, options.repeats)),
+        )
         for name in options.only:
             BENCHMARKS[name](bench)
 
