@@ -55,7 +55,8 @@ def ui(port: Port = DAGSTER_PORT, directory: Directory = None) -> None:
     os.environ |= {"DAGSTER_HOME": str(folder.dagster_home), "CLOSEOUT_DIR": str(folder.root)}
     os.chdir(folder.dagster_home)  # Away from any dagster.yaml or .env that is not ours.
     options = ["--module-name", "pipelines.definitions", "--host", LOOPBACK, "--port", str(port)]
-    os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *options])
+    quiet = "-Wignore:Function `dev_command`"  # Its advice to use `dg` is not for our users.
+    os.execv(sys.executable, [sys.executable, quiet, "-m", "dagster", "dev", *options])
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -1,5 +1,9 @@
 with reads as (
-    select load_id, min(loaded_at) as loaded_at, count(*) as files, sum(accepted)::bigint as accepted
+    select
+        load_id,
+        min(loaded_at) as loaded_at,
+        count(*) as files,
+        sum(accepted)::bigint as accepted
     from raw_file_reads
     anti join raw_unloaded_files using (file)
     group by load_id

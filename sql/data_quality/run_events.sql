@@ -37,8 +37,8 @@ copies as (
 )
 
 select
-    run_id, event_id, event_id as arrival, file, line, kind, status, written_at, finished_at, weight,
-    false as is_duplicate
+    run_id, event_id, event_id as arrival, file, line, kind, status, written_at, finished_at,
+    weight, false as is_duplicate
 from events
 anti join raw_unloaded_files using (file)
 

@@ -47,7 +47,10 @@ point_words as (
 ),
 
 channels as (
-    select channel, count(*) as occurrences from closes where contains(channel, ':') group by channel
+    select channel, count(*) as occurrences
+    from closes
+    where contains(channel, ':')
+    group by channel
 ),
 
 counted as (

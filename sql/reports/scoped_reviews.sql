@@ -16,6 +16,15 @@ inner join report_scope
     and reviews.finished_at < report_scope.until_at
 where
     report_scope.agent = 'review'
-    and (report_scope.repository is null or report_scope.repository = coalesce(reviews.repository, 'not recorded'))
-    and (report_scope.requester is null or report_scope.requester = coalesce(reviews.requester, 'not recorded'))
-    and (report_scope.surface is null or report_scope.surface = coalesce(reviews.surface, 'not recorded'))
+    and (
+        report_scope.repository is null
+        or report_scope.repository = coalesce(reviews.repository, 'not recorded')
+    )
+    and (
+        report_scope.requester is null
+        or report_scope.requester = coalesce(reviews.requester, 'not recorded')
+    )
+    and (
+        report_scope.surface is null
+        or report_scope.surface = coalesce(reviews.surface, 'not recorded')
+    )

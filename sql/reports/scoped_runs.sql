@@ -22,6 +22,15 @@ inner join report_scope
     and runs.finished_at < report_scope.until_at
     and coalesce(runs.agent, 'unknown') = report_scope.agent
 where
-    (report_scope.repository is null or report_scope.repository = coalesce(runs.repository, 'not recorded'))
-    and (report_scope.requester is null or report_scope.requester = coalesce(runs.requester, 'not recorded'))
-    and (report_scope.surface is null or report_scope.surface = coalesce(runs.surface, 'not recorded'))
+    (
+        report_scope.repository is null
+        or report_scope.repository = coalesce(runs.repository, 'not recorded')
+    )
+    and (
+        report_scope.requester is null
+        or report_scope.requester = coalesce(runs.requester, 'not recorded')
+    )
+    and (
+        report_scope.surface is null
+        or report_scope.surface = coalesce(runs.surface, 'not recorded')
+    )

@@ -31,7 +31,8 @@ sampled as not materialized (
 walls_from_the_median as (
     select group_id, wall_ms
     from sampled
-    qualify sum(weight) over (partition by group_id order by wall_ms rows unbounded preceding)::bigint
+    qualify
+        sum(weight) over (partition by group_id order by wall_ms rows unbounded preceding)::bigint
         >= ceil(runs * 0.5::double)
 ),
 
@@ -39,7 +40,8 @@ readies_from_the_median as (
     select group_id, ready_ms
     from sampled
     where ready_ms is not null
-    qualify sum(weight) over (partition by group_id order by ready_ms rows unbounded preceding)::bigint
+    qualify
+        sum(weight) over (partition by group_id order by ready_ms rows unbounded preceding)::bigint
         >= ceil(ready_runs * 0.5::double)
 ),
 
