@@ -9,7 +9,14 @@ import duckdb
 from pipelines.errors import CloseoutError
 from pipelines.folder import DataFolder
 from pipelines.warehouse.builds import BUILD_LOG
-from pipelines.warehouse.connection import Connection, connect, scalar, table_names, transaction
+from pipelines.warehouse.connection import (
+    Connection,
+    connect,
+    identifier,
+    scalar,
+    table_names,
+    transaction,
+)
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.lock import writer_lock
 
@@ -44,8 +51,7 @@ def prepare_warehouse(folder: DataFolder) -> None:
         with drafted(folder.warehouse) as draft, connect(draft) as connection:
             create_bookkeeping(connection, format_version())
         return
-    version = _stored_version(folder)
-    refuse_newer(version, folder.warehouse)
+    version = _inspect(folder)
     if version < format_version():
         _migrate(folder, version)
 
@@ -63,13 +69,16 @@ def open_warehouse(
             yield connection
 
 
-def _stored_version(folder: DataFolder) -> int:
-    """Asked read-only, so that a file that is refused is also untouched."""
+def _inspect(folder: DataFolder) -> int:
+    """Gives the format. Asked read-only, so that a file that is refused is also untouched."""
     try:
         with connect(folder.warehouse, read_only=True) as connection:
             if "warehouse_format" not in table_names(connection):
                 raise CloseoutError(f"{folder.warehouse} is not a Closeout warehouse.")
-            return int(scalar(connection, "select version from warehouse_format"))
+            version = int(scalar(connection, "select version from warehouse_format"))
+            refuse_newer(version, folder.warehouse)
+            _read_raw_tables(connection)
+            return version
     except duckdb.Error as error:
         reason = str(error).splitlines()[0]
         if "lock" in reason.lower() and "block" not in reason.lower():
@@ -77,10 +86,19 @@ def _stored_version(folder: DataFolder) -> int:
                 f"Another program has {folder.warehouse} open. Close it, and read the published"
                 " tables with `closeout query` instead."
             ) from error
+        if isinstance(error, duckdb.OutOfMemoryException):
+            raise
         raise CloseoutError(
             f"The warehouse {folder.warehouse} is damaged or unreadable, and was left as it is."
             f" {DAMAGE_ADVICE} ({reason})"
         ) from error
+
+
+def _read_raw_tables(connection: Connection) -> None:
+    """DuckDB checks a block only as it reads it: after a load has written, or never."""
+    for name in table_names(connection):
+        if name.startswith("raw_"):  # All others are rebuilt.
+            scalar(connection, f"select max(hash(*columns(*))) from {identifier(name)}")
 
 
 def _migrate(folder: DataFolder, version: int) -> None:
