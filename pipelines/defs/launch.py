@@ -1,12 +1,17 @@
 """Running a job in this process, in the data folder's own Dagster history."""
 
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 from filelock import FileLock
+from sqlalchemy.exc import DBAPIError
 
 from pipelines.defs.run_result import RunResult, result_of
+from pipelines.errors import CloseoutError
 from pipelines.folder import DataFolder
 
 _INSTANCE_SETTINGS = "telemetry:\n  enabled: false\nnux:\n  enabled: false\n"
@@ -23,12 +28,26 @@ def prepare_home(folder: DataFolder) -> Path:
 def open_instance(folder: DataFolder) -> dg.DagsterInstance:
     # Two first runs at once would both create Dagster's tables.
     folder.dagster_home.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.dagster_home / "setup.lock"):
+    with _history_errors_explained(folder), FileLock(folder.dagster_home / "setup.lock"):
         home = prepare_home(folder)
         instance = dg.DagsterInstance.local_temp(str(home), overrides=_for_one_command(home))
         instance.get_run_ids(limit=1)
         instance.get_asset_keys(limit=1)
     return instance
+
+
+@contextmanager
+def _history_errors_explained(folder: DataFolder) -> Iterator[None]:
+    """Dagster writes its history between all steps, so that is where a full disk usually shows."""
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error) as error:
+        reason = error.orig if isinstance(error, DBAPIError) else error
+        raise CloseoutError(
+            f"Dagster's run history in {folder.dagster_home} cannot be written ({reason})."
+            " If the disk is full, free some space. If the history is damaged, move that folder"
+            " aside: it holds no events."
+        ) from error
 
 
 def _for_one_command(home: Path) -> dict[str, Any]:
@@ -50,7 +69,7 @@ def launch(
     job: dg.JobDefinition, folder: DataFolder, config: dict[str, Any], *, verbose: bool = False
 ) -> RunResult:
     logging = {"console": {"config": {"log_level": "DEBUG" if verbose else "CRITICAL"}}}
-    with open_instance(folder) as instance:
+    with _history_errors_explained(folder), open_instance(folder) as instance:
         run = job.execute_in_process(
             {**config, "loggers": logging}, instance=instance, raise_on_error=False
         )

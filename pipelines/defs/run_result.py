@@ -46,7 +46,8 @@ def _error_line(error: Any) -> str:
     """The first line of what the step itself raised, without Dagster's wrapping."""
     while error.cause and error.cls_name.startswith("Dagster"):
         error = error.cause
-    if error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt"):
+    is_interrupt = error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt")
+    if is_interrupt or "Query interrupted" in error.message:  # DuckDB's word for Ctrl-C.
         return "The refresh was interrupted."
     line = str(error.message).strip().splitlines()[0].partition(": ")[2] or str(error.cls_name)
     return (
