@@ -1,0 +1,33 @@
+"""The events that each mishap must not lose, and ways to spoil a file."""
+
+import gzip
+import json
+
+from tests.support.events import SECOND, T0, close
+
+MIB = 1024 * 1024
+HEADER_BYTES = 3 * 4096
+BLOCK_BYTES = 256 * 1024
+NEW_EVENTS = [close(f"new{n}", finishedAt=T0 - n * SECOND, prompt="p" * 1000) for n in range(2000)]
+
+
+def as_lines(events):
+    return b"".join(json.dumps(event).encode() + b"\n" for event in events)
+
+
+def gzip_bomb(start, filler, mebibytes, end=b""):
+    """Gzip members may be joined, so gibibytes cost the packing of one mebibyte."""
+    member = gzip.compress(filler * (MIB // len(filler)))
+    return gzip.compress(start) + member * mebibytes + gzip.compress(end)
+
+
+def ruin(path, offset):
+    with path.open("rb+") as file:
+        file.seek(offset)
+        file.write(b"\xa5" * 64)
+
+
+def ruin_a_block_of(folder, table):
+    (row,) = folder.sql(f"select max(block_id) as block from pragma_storage_info('{table}')")
+    assert row["block"] > 0
+    ruin(folder.settings.folder.warehouse, HEADER_BYTES + row["block"] * BLOCK_BYTES + 100)

@@ -1,0 +1,88 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+from pipelines.defs.launch import prepare_home
+from pipelines.report.build import build_report
+from pipelines.report.scope import Selection
+from pipelines.warehouse.snapshots import open_snapshot
+from tests.resilience.inputs import NEW_EVENTS
+from tests.resilience.processes import refresh_command, started
+from tests.support.folder import AS_OF
+from tests.support.server import client_on, serving
+
+PUBLISHER = Path(__file__).with_name("publisher.py")
+PATHS = ("/metrics.json", "/runs")  # The first is cached; the second reads the snapshot each time.
+
+
+def dagster_job(folder):
+    """Only its load, to save time: the lock is taken before any step."""
+    config = folder.root / "run_config.yaml"
+    config.write_text(json.dumps({"resources": {"clock": {"config": {"as_of": AS_OF}}}}))
+    command = [sys.executable, "-m", "dagster", "job", "execute", "-m", "pipelines.definitions"]
+    home = prepare_home(folder.settings.folder)
+    return started(
+        [*command, "--job", "refresh", "--op-selection", "load_events", "--config", config],
+        env={**os.environ, "CLOSEOUT_DIR": str(folder.root), "DAGSTER_HOME": str(home)},
+    )
+
+
+def test_a_command_and_a_dagster_job_wait_for_a_refresh_and_then_run(example_copy, clean):
+    folder = example_copy
+    folder.write("early.jsonl", NEW_EVENTS[:1500])
+    with started(refresh_command(folder, "--verbose")) as first:
+        first.read_until("load_events - STEP_SUCCESS")
+        folder.write("late.jsonl", NEW_EVENTS[500:])
+        with started(refresh_command(folder)) as second, dagster_job(folder) as job:
+            second.read_until("waiting for it")
+            job.read_until("waiting for it")
+
+            # The second says too little to fill its pipe, so the two may take turns in any order.
+            for refresh in (first, job, second):
+                refresh.assert_succeeds()
+
+    assert "waiting for it" not in first.output
+    assert folder.report() == clean.report()
+
+
+def test_requests_during_twenty_publishes_each_see_one_whole_snapshot(
+    example_copy, example, clean, tmp_path
+):
+    sources = [clean, example]
+    warehouses = [
+        shutil.copy(source.settings.folder.warehouse, tmp_path / f"source{number}.duckdb")
+        for number, source in enumerate(sources)
+    ]
+    answers = {path: [client_on(s).get(path).text for s in sources] for path in PATHS}
+    assert all(one != other for one, other in answers.values())
+
+    with (
+        serving(example_copy) as url,
+        httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
+        started([sys.executable, PUBLISHER, example_copy.root], stdin=subprocess.PIPE) as publisher,
+    ):
+
+        def source_served(path):
+            response = client.get(path)
+            assert response.status_code == 200, response.text
+            assert response.text in answers[path]
+            return answers[path].index(response.text)
+
+        def publish_amid_requests(source):
+            print(warehouses[source], file=publisher.process.stdin, flush=True)
+            while {source_served(path) for path in PATHS} != {source}:
+                assert publisher.process.poll() is None, publisher.process.stdout.read()
+                time.sleep(0.05)  # Leaves the publisher a share of the processor.
+
+        # A request seldom spans the rename, so one reader is made to.
+        with open_snapshot(example_copy.settings.folder) as slow_reader:
+            publish_amid_requests(0)
+            assert build_report(slow_reader, example.settings, Selection()) == example.report()
+        for number in range(1, 20):
+            publish_amid_requests(number % 2)
