@@ -19,6 +19,7 @@ MAX_LINE_BYTES = 16 * MIB
 MAX_DOCUMENT_BYTES = 256 * MIB
 KEPT_BYTES = 64 * 1024
 
+_MOST_BARE_VALUES = 1_000_000
 _EVENTS_PER_PIECE = 1_000
 _LINE_TOO_LONG = "the line is over the limit of 16 MiB"
 _ARRAY_KEYS = ("items", "runs", "data")
@@ -107,6 +108,11 @@ def _read_lines(path: Path) -> Iterator[Piece]:
 
 
 def _numbered(texts: list[bytes], first_number: int) -> Iterator[Piece]:
+    for start in range(0, len(texts), _EVENTS_PER_PIECE):
+        yield from _pieces(texts[start : start + _EVENTS_PER_PIECE], first_number + start)
+
+
+def _pieces(texts: list[bytes], first_number: int) -> Iterator[Piece]:
     # The usual piece needs no look at each line: none is blank, too long or ends in a CR.
     if {text[-1:] for text in texts} == {b"}"} and max(map(len, texts)) <= MAX_LINE_BYTES:
         yield Lines(list(range(first_number, first_number + len(texts))), texts)
@@ -142,10 +148,13 @@ def _read_items(items: list[msgspec.Raw]) -> Iterator[Piece]:
     """The items are views into the document, copied a few at a time."""
     for start in range(0, len(items), _EVENTS_PER_PIECE):
         texts = [bytes(item).strip() for item in items[start : start + _EVENTS_PER_PIECE]]
-        yield from _numbered(texts, start + 1)
+        yield from _pieces(texts, start + 1)
 
 
 def _events_of(document: bytearray) -> list[msgspec.Raw]:
+    # Splitting keeps an object for each item, and a small .gz can hold a hundred million of them.
+    if document.count(b",") > _MOST_BARE_VALUES + 100 * document.count(b":"):
+        raise BadEventError("the file holds over a million values that are not events")
     try:
         try:
             outer = _split_document(document)

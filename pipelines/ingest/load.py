@@ -1,6 +1,7 @@
 """One load: every new or changed file into the raw tables, in a single transaction."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -28,6 +29,11 @@ from pipelines.warehouse.frames import BackgroundWriter, append
 
 BATCH_BYTES = 32 * MIB
 BATCH_LINES = 40_000
+MOST_BAD_LINES = 30_000
+MOST_BAD_BYTES = 24 * MIB
+HOPELESS_SHARE = 0.9
+
+_HOPELESS = "nearly every line up to here was bad, so the rest of the file was not read"
 
 # Takes the files finished, the files to read, and the events read so far.
 Progress = Callable[[int, int, int], None]
@@ -120,6 +126,7 @@ class _Load:
         self._batch = _Batch()
         self._kinds_loaded: set[Kind] = set()
         self._read_starts: list[int] = []
+        self._bad_bytes: Counter[str] = Counter()
         self.reads: list[FileRead] = []
         self.events_read = 0
 
@@ -148,6 +155,10 @@ class _Load:
         self._read_starts.append(start)
         try:
             for piece in read_events(file.path):
+                if self._is_hopeless(read):
+                    number = piece.number if isinstance(piece, Unreadable) else piece.numbers[0]
+                    self._add(read, Unreadable(number, BadEventError(_HOPELESS)))
+                    break
                 self._add(read, piece)
                 yield
         except OSError as error:
@@ -172,6 +183,11 @@ class _Load:
                 "raw_file_reads",
                 ledger.with_columns(load_id=self._id, loaded_at=self._clock),
             )
+
+    def _is_hopeless(self, read: FileRead) -> bool:
+        """Keeping every line of a file that holds no events would use up the memory or the disk."""
+        is_much = read.quarantined >= MOST_BAD_LINES or self._bad_bytes[read.file] >= MOST_BAD_BYTES
+        return is_much and read.quarantined >= HOPELESS_SHARE * read.events_read
 
     def _add(self, read: FileRead, piece: Lines | Unreadable) -> None:
         batch, event_id = self._batch, self._first_event_id + self.events_read
@@ -219,6 +235,8 @@ class _Load:
         if bad_lines:
             self._writer.wait()
             self._quarantine.add(bad_lines)
+        for bad in bad_lines:
+            self._bad_bytes[bad.file] += len(bad.content)
         for read in self._reads_of(bad.event_id for bad in bad_lines):
             read.quarantined += 1
         for read in self._reads_of(batch.event_ids[position] for position in decoded.ignored):

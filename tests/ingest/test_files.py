@@ -127,3 +127,10 @@ def test_the_document_limit_does_not_apply_to_one_event_a_line(read, monkeypatch
 
 def test_a_document_nested_without_end(read):
     assert read("e.json", b"[" * 100_000) == [(1, "the file is nested more than 200 levels deep")]
+
+
+def test_an_array_of_millions_of_bare_values_is_not_split(tmp_path):
+    path = tmp_path / "a.json"
+    path.write_bytes(b"[" + b"1," * 1_000_001 + b"1]")
+    (piece,) = read_events(path)
+    assert "not events" in piece.problem.reason

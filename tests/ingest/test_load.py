@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from pipelines.ingest import load
+from pipelines.ingest import files, load
 from tests.support.events import T0, as_analytics_row, close, envelope, live_list, run_point
 
 
@@ -115,3 +115,21 @@ def test_a_file_that_goes_away_during_the_load_is_no_bad_event(folder):
     path = folder.write("b.jsonl", [close()])
     reads = folder.load(progress=lambda *_: path.unlink(missing_ok=True))
     assert ledger(reads) == {"a.jsonl": (1, 0, 0, 0), "b.jsonl": (0, 0, 0, 0)}
+
+
+@pytest.mark.parametrize("limit", ["MOST_BAD_LINES", "MOST_BAD_BYTES"])
+def test_a_file_of_nothing_but_bad_lines_is_given_up_and_a_partly_bad_one_is_not(
+    folder, monkeypatch, limit
+):
+    monkeypatch.setattr(load, limit, 50)
+    monkeypatch.setattr(load, "BATCH_LINES", 100)
+    monkeypatch.setattr(files, "_EVENTS_PER_PIECE", 100)
+    folder.write("a-junk.jsonl", ["1"] * 1000)
+    folder.write("b-half.jsonl", [event for n in range(200) for event in (close(f"r{n}"), "1")])
+
+    junk, half = folder.load()
+
+    assert (junk.events_read, junk.quarantined, half.accepted) == (101, 101, 200)
+    assert folder.sql("select line from raw_quarantine where cause like '%was not read'") == [
+        {"line": 101}
+    ]
