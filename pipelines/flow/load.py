@@ -22,6 +22,7 @@ RAW_TRACKER_TABLES = {
     for name, entry in read_entries(RAW_DOCUMENTATION).items()
 }
 HISTORY = "flow_events"  # The one table that an export adds to, and does not replace.
+READER_VERSION = 1  # Raise it when rows would be read differently, so that exports are read again.
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,7 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
         connection.execute(f"create table if not exists {table.definition}")
     # First, so that a load cut short cannot leave old tables looking up to date.
     record_build(connection, RAW_TRACKER_TABLES, clock)
-    exports = [
-        _Export(TRACKER_TABLES[path.stem.lower()], path, found.name, found.signature)
-        for path in export_files(folder)
-        for found in [examine(folder, path)]
-    ]
+    exports = [_export(folder, path) for path in export_files(folder)]
     files = [export.file for export in exports]
     connection.execute(
         "delete from raw_tracker_files where not list_contains(?::varchar[], file)", [files]
@@ -57,6 +54,12 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
                     _note(connection, export, clock, rows=_load(connection, export, clock))
         except RefusedExportError as refusal:
             _note(connection, export, clock, refusal=str(refusal))
+
+
+def _export(folder: DataFolder, path: Path) -> _Export:
+    found = examine(folder, path)
+    signature = found.signature and f"{found.signature}:{READER_VERSION}"
+    return _Export(TRACKER_TABLES[path.stem.lower()], path, found.name, signature)
 
 
 def _is_unchanged(connection: Connection, export: _Export) -> bool:
@@ -129,6 +132,7 @@ def _keep_first_of_each_key(connection: Connection, table: TrackerTable) -> None
         create or replace temp table repeats as
         select
             line, {"id" if "id" in table.types else "null"} as row_id, content,
+            concat_ws(', ', {key}) as repeated,
             min(line) over same_key as first_line,
             row({values}) is distinct from first(row({values})) over same_key as differs
         from good_rows
@@ -137,7 +141,10 @@ def _keep_first_of_each_key(connection: Connection, table: TrackerTable) -> None
         qualify line > first_line;
 
         insert into bad_rows
-        select line, row_id, 'the same key has other values on line ' || first_line, content
+        select
+            line, row_id,
+            format('the key is on line {{}} with other values: "{{}}"', first_line, repeated),
+            content
         from repeats where differs;
 
         delete from good_rows where line in (select line from repeats);

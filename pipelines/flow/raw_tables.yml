@@ -93,7 +93,7 @@ raw_tracker_quarantine:
     line: {type: bigint, description: "The line, or a Parquet file's row."}
     row_id: {type: varchar, description: "The row's id, where it has one."}
     reason: {type: varchar, description: "The column, what is wrong, and the value."}
-    content: {type: varchar, description: The row's cells.}
+    content: {type: varchar, description: The row as written; for Parquet its cells.}
     resolved_at: {type: timestamp, description: The clock of the load whose export no longer held it.}
 
 raw_tracker_files:
@@ -102,7 +102,7 @@ raw_tracker_files:
   columns:
     file: {type: varchar, description: The export.}
     tracker_table: {type: varchar, description: Its table.}
-    signature: {type: varchar, description: Its size and change times.}
+    signature: {type: varchar, description: "Its size and change times, and the version of the reader."}
     loaded_at: {type: timestamp, description: The clock of its last reading.}
     rows_read: {type: bigint, description: Its rows.}
     refusal: {type: varchar, description: "Why it was refused, if it was."}

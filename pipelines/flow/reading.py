@@ -2,11 +2,13 @@
 
 import csv
 import json
+import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
+from uuid import UUID
 
 import polars as pl
 
@@ -16,7 +18,8 @@ from pipelines.ingest.problems import BadEventError
 ROWS_PER_BATCH = 50_000
 MAX_CELL_CHARACTERS = 16 * 1024 * 1024
 _SEPARATORS = ",;\t|"
-_LINES_BEFORE_HEADER = 20
+_LINES_BEFORE_HEADER = 100
+_UUID_BYTES = 16
 
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
@@ -45,6 +48,7 @@ class Wanted:
 
 # A row's line number, its cells in the order of `Wanted.columns`, its text, and what is wrong.
 _Row = tuple[int, Sequence[str | None], str, str | None]
+_Record = tuple[int, list[str], str, str | None]  # The same, with the file's own cells.
 
 
 def read_export(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
@@ -78,38 +82,63 @@ def _find_header(lines: list[str], wanted: Wanted) -> tuple[int, str]:
     """The line and separator that give the most known names. A title may stand above it."""
     known = set(map(_spelling, wanted.columns))
 
-    def names_found(choice: tuple[int, str]) -> int:
-        return len(known.intersection(map(_spelling, lines[choice[0]].split(choice[1]))))
+    def fit(choice: tuple[int, str]) -> tuple[int, int, int]:
+        cells = lines[choice[0]].split(choice[1])
+        return len(known.intersection(map(_spelling, cells))), -choice[0], len(cells)
 
-    return max(product(range(len(lines)), _SEPARATORS), key=names_found, default=(0, ","))
+    return max(product(range(len(lines)), _SEPARATORS), key=fit, default=(0, ","))
+
+
+def _csv_records(lines: Iterable[str], separator: str, line: int) -> Iterator[_Record]:
+    """Without the empty ones. ``line`` is the number of the first line."""
+    taken: list[str] = []
+
+    def tapped() -> Iterator[str]:
+        for text in lines:
+            taken.append(text)
+            yield text
+
+    reader = csv.reader(tapped(), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        try:
+            cells, problem = next(reader, None), None
+        except csv.Error as error:
+            # Past one line, there is no telling which rows an open quote has swallowed.
+            if len(taken) > 1 or len(taken[0]) > MAX_CELL_CHARACTERS:
+                message = f"the row on line {line} is not valid CSV: {error}"
+                raise RefusedExportError(message) from None
+            cells = next(csv.reader(taken, delimiter=separator, skipinitialspace=True))
+            problem = f"the row has a stray quote: {error}"
+        if cells is None:
+            return
+        if "".join(cells).strip():
+            yield line, cells, "".join(taken), problem
+        line += len(taken)
+        taken.clear()
 
 
 def _csv_rows(path: Path, wanted: Wanted) -> Iterator[_Row]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         skipped, separator = _find_header(list(islice(file, _LINES_BEFORE_HEADER)), wanted)
         file.seek(0)
-        reader = csv.reader(
-            islice(file, skipped, None), delimiter=separator, skipinitialspace=True, strict=True
-        )
-        line = skipped + 1
-        try:
-            header = next(reader, [])
-            wanted.require(places := wanted.match(header))
-            width, line = len(header), skipped + reader.line_num + 1
-            picks = [places.get(column, -1) for column in wanted.columns]
-            for cells in reader:
-                if "".join(cells).strip() and cells != header:
-                    is_too_long = len(cells) > width and "".join(cells[width:]).strip()
-                    problem = "the row has more cells than the header" if is_too_long else None
-                    padded = [*cells, *[None] * (max(width - len(cells), 0) + 1)]
-                    yield line, [padded[at] for at in picks], separator.join(cells), problem
-                line = skipped + reader.line_num + 1
-        except csv.Error as error:
-            raise RefusedExportError(f"the row on line {line} is not valid CSV: {error}") from None
+        records = _csv_records(islice(file, skipped, None), separator, skipped + 1)
+        header = next((cells for _, cells, _, _ in records), [])
+        wanted.require(places := wanted.match(header))
+        width, picks = len(header), [places.get(column, -1) for column in wanted.columns]
+        for line, cells, text, problem in records:
+            if cells == header:
+                continue
+            if len(cells) > width and "".join(cells[width:]).strip():
+                problem = problem or "the row has more cells than the header"
+            elif len(cells) < width and not text.endswith(("\n", "\r")):
+                problem = problem or "the file ends in the middle of the row"
+            padded = [*cells, *[None] * (max(width - len(cells), 0) + 1)]
+            yield line, [padded[at] for at in picks], text.rstrip("\r\n"), problem
 
 
 def _json_rows(path: Path, wanted: Wanted) -> Iterator[_Row]:
     places: dict[tuple[str, ...], dict[str, int]] = {}
+    has_bad_lines = False
     with path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, start=1):
             if not (text := line.strip()):
@@ -118,26 +147,31 @@ def _json_rows(path: Path, wanted: Wanted) -> Iterator[_Row]:
                 row = parse_json(text.encode())
                 if not isinstance(row, dict):
                     raise BadEventError("the line is not a JSON object")
-            except BadEventError as problem:
-                yield number, [None] * len(wanted.columns), text, problem.cause
+                if (keys := tuple(row)) not in places:
+                    places[keys] = wanted.match(keys)
+            except (BadEventError, RefusedExportError) as problem:
+                has_bad_lines = True
+                yield number, [None] * len(wanted.columns), text, str(problem)
                 continue
-            keys, values = tuple(row), [*row.values(), None]
-            if keys not in places:
-                places[keys] = wanted.match(keys)
-            yield (
-                number,
-                [_text(values[places[keys].get(c, -1)]) for c in wanted.columns],
-                text,
-                None,
-            )
+            values = [*row.values(), None]
+            if any(value not in (None, "") for value in values):
+                cells = [_text(values[places[keys].get(c, -1)]) for c in wanted.columns]
+                yield number, cells, text, None
     if places:
         wanted.require({column for found in places.values() for column in found})
+    elif has_bad_lines:
+        raise RefusedExportError("no line is a JSON object with each column once")
 
 
 def _text(value: object) -> str | None:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)  # A column of whole numbers with gaps is often written as floats.
-    return value if value is None or isinstance(value, str) else json.dumps(value, default=str)
+    if isinstance(value, float):
+        # Data frames write a gap as NaN, and the whole numbers beside it as floats.
+        if not math.isfinite(value):
+            return None
+        value = int(value) if value.is_integer() else value
+    if value is None or isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _parquet(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
@@ -150,9 +184,8 @@ def _parquet(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
             c: _as_text(batch.to_series(places[c])) if c in places else pl.lit(None, pl.String)
             for c in wanted.columns
         }
-        yield batch.select(
-            **texts, line=pl.int_range(start + 1, start + batch.height + 1)
-        ).with_columns(
+        frame = batch.select(**texts, line=pl.int_range(start + 1, start + batch.height + 1))
+        yield frame.filter(pl.any_horizontal(pl.col(list(places)) != "")).with_columns(
             content=pl.struct(list(places)).struct.json_encode(), problem=pl.lit(None, pl.String)
         )
 
@@ -162,4 +195,6 @@ def _as_text(cells: pl.Series) -> pl.Series:
         return cells.dt.convert_time_zone("UTC").dt.to_string("%FT%T%.6fZ")
     if cells.dtype.is_nested() or cells.dtype.is_float():
         return pl.Series([_text(cell) for cell in cells.to_list()], dtype=pl.String)
+    if cells.dtype == pl.Binary and (cells.bin.size() == _UUID_BYTES).all():
+        return pl.Series([cell and str(UUID(bytes=cell)) for cell in cells], dtype=pl.String)
     return cells.cast(pl.String)

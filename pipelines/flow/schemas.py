@@ -15,15 +15,18 @@ from pipelines.warehouse.catalog import read_entries
 
 RAW_DOCUMENTATION = Path(__file__).with_name("raw_tables.yml")
 
+# The years leave out placeholders like 0001 and 9999, on which date arithmetic overflows.
 _TIME = (
-    r"^(?<day>\d{4}-\d\d-\d\d)(?:[Tt ](?<minute>\d\d?:\d\d)(?<second>:\d\d(?:\.\d+)?)?)?"
-    r"\s*(?:[Zz]|UTC|(?<sign>[+-])(?<hours>[01]\d):?(?<minutes>[0-5]\d)?)?$"
+    r"^(?<year>(?:19|2\d)\d\d)-?(?<month>\d\d)-?(?<day>\d\d)"
+    r"(?:(?:[Tt]|\s+)(?<hour>\d\d|\d:):?(?<minute>\d\d)"
+    r"(?::?(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?)?"
+    r"\s*(?:[Zz]|UTC|GMT|(?<sign>[+-])(?<hours>[01]\d):?(?<minutes>[0-5]\d)?)?$"
 )
 _FLAGS = dict.fromkeys(("true", "t", "1", "yes", "y"), True) | dict.fromkeys(
     ("false", "f", "0", "no", "n"), False
 )
 _PROBLEMS = {
-    "timestamp": "is not a time like 2026-10-09 14:30:00+00",
+    "timestamp": "is not a time like 2026-10-09 14:30:00+00, in the years 1900 to 2999",
     "boolean": "is not true or false",
     "bigint": "is not a whole number",
     "double": "is not a number",
@@ -34,8 +37,11 @@ _FREE_TEXT = ("title", "name", "question", "options")
 def parse_time(text: pl.Expr) -> pl.Expr:
     """ISO 8601 or PostgreSQL's spelling, UTC where it names no zone. Null when it is neither."""
     part = pl.field
-    local = pl.concat_str(
-        part("day"), pl.lit(" "), part("minute").fill_null("00:00"), part("second").fill_null(":00")
+    local = pl.format(
+        "{}-{}-{} {}:{}:{}.{}",
+        *map(part, ("year", "month", "day")),
+        part("hour").str.strip_suffix(":").fill_null("00"),
+        *(part(name).fill_null("00") for name in ("minute", "second", "fraction")),
     )
     offset = (
         part("hours").cast(pl.Int64) * 60 + part("minutes").cast(pl.Int64).fill_null(0)

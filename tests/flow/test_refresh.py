@@ -1,0 +1,98 @@
+"""The tracker through the real command and graph."""
+
+import json
+
+import dagster as dg
+import pytest
+
+from pipelines.defs import assets, flow, metadata
+from pipelines.parts import flow_part
+from tests.support.command import closeout
+from tests.support.folder import AS_OF, EXAMPLE, Folder
+
+TASKS = "id,project_id,status,created_at\na,p,Done,2026-10-01\nb,p,Todo,2026-10-01\n"
+EVENTS = "id,task_id,project_id,type,occurred_at,from_status,to_status\n"
+STARTED = "e1,a,p,STATUS_TRANSITION,2026-10-02,Todo,Doing\n"
+FINISHED = "e2,a,p,STATUS_TRANSITION,2026-10-03,Doing,Done\n"
+
+
+def export(folder, **tables):
+    tracker = folder.settings.folder.tracker
+    tracker.mkdir(exist_ok=True)
+    for table, text in tables.items():
+        (tracker / f"{table}.csv").write_text(text)
+
+
+def run(folder, *arguments):
+    return closeout(*arguments, "--dir", folder.root)
+
+
+@pytest.fixture
+def materialised(monkeypatch):
+    """The metadata that each asset hands to Dagster, by table."""
+    made = {}
+
+    def keep(connection, table, *others, **options):
+        result = metadata.materialisation(connection, table, *others, **options)
+        made[table.name] = result.metadata
+        return result
+
+    for module in (assets, flow):
+        monkeypatch.setattr(module, "materialisation", keep)
+    return made
+
+
+def test_a_tracker_with_a_bad_row_is_published_and_explains_itself(folder, materialised):
+    export(folder, tasks=TASKS + "c,p,,2026-10-01\n", flow_events=EVENTS + STARTED + FINISHED)
+
+    result = run(folder, "refresh", "--as-of", AS_OF)
+
+    assert result.code == 0, result.err
+    assert "Tracker: 2 tasks, 1 row in quarantine." in result.out
+    assert "tracker/tasks.csv:4: status is missing" in result.out
+    assert [row["id"] for row in run(folder, "flow", "ready", "--json").json] == ["b"]
+    entry = json.loads(run(folder, "export", "quarantine", "--format", "jsonl").out)
+    assert (entry["file"], entry["line"]) == ("tracker/tasks.csv", 4)
+    assert (entry["reason"], entry["content"]) == ("status is missing", "c,p,,2026-10-01")
+    for table in flow_part(folder.settings).tables:
+        made = materialised[table.name]
+        stored = made["dagster/column_schema"].columns
+        assert [(c.name, c.type.replace('"', "").lower()) for c in stored] == [
+            (c.name, c.type.lower()) for c in table.columns
+        ]
+        assert all(column.description for column in stored)
+        assert ("dagster/column_lineage" in made) == bool(table.depends_on), table.name
+    lineage = materialised["tasks"]["dagster/column_lineage"].deps_by_column
+    assert dg.TableColumnDep(dg.AssetKey("raw_tasks"), "due_at") in lineage["deadline_at"]
+
+
+def test_a_refused_export_does_not_hold_back_the_review_report(folder, example):
+    export(folder, tasks=TASKS)
+    folder.refresh_flow()
+    export(folder, tasks="id,project_id,created_at\nc,p,2026-10-01\n")
+    folder.write("events.jsonl", (EXAMPLE / "events.jsonl").read_bytes())
+
+    result = run(folder, "refresh", "--as-of", AS_OF)
+
+    result.assert_refused("tracker/tasks.csv", "missing: status")
+    assert folder.report() == example.report()
+    assert [row["id"] for row in run(folder, "flow", "ready", "--json").json] == ["b"]
+
+
+def test_a_backup_keeps_events_that_no_export_holds_any_more(example_copy, tmp_path):
+    original, restored = example_copy, tmp_path / "restored"
+    for events in (STARTED, FINISHED):
+        export(original, tasks=TASKS, flow_events=EVENTS + events)
+        original.refresh_flow()
+
+    assert run(original, "backup", tmp_path / "backup").code == 0
+    result = closeout("restore", tmp_path / "backup", "--dir", restored)
+
+    assert result.code == 0, result.err
+    assert Folder(restored).sql("select id from raw_flow_events order by id") == [
+        {"id": "e1"},
+        {"id": "e2"},
+    ]
+    metrics = run(Folder(restored), "flow", "metrics", "p", "--json").json
+    assert metrics["cycleTimeByAgentClass"][0]["averageHours"] == 24
+    assert metrics == run(original, "flow", "metrics", "p", "--json").json
