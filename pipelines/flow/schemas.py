@@ -60,7 +60,8 @@ def _typed(text: pl.Expr, kind: str) -> pl.Expr:
     if kind == "boolean":
         return text.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
     if kind == "bigint":
-        return text.str.replace(r"\.0+$", "").cast(pl.Int64, strict=False)
+        # Not 1.000, which may be a thousand.
+        return text.str.replace(r"\.00?$", "").cast(pl.Int64, strict=False)
     number = text.cast(pl.Float64, strict=False)
     return pl.when(number.is_finite()).then(number)
 
@@ -118,7 +119,10 @@ class TrackerTable:
         return {name: kind for name, kind in self.types.items() if kind != "varchar"}
 
     def _tidy(self, name: str) -> pl.Expr:
-        text = tidy_text(pl.col(name), lower=False)
+        # A no-break space would make "To Do" an unknown status, and so one in progress.
+        text = tidy_text(pl.col(name), lower=False).str.replace_all("\xa0", " ", literal=True)
+        if name == "id" or name.endswith("_id"):
+            text = text.str.replace(r"^([0-9]+)\.0$", "$1")  # As a column with gaps writes 7.
         if name not in _FREE_TEXT:
             text = text.replace(["NULL", "\\N"], None)  # How database tools write a null.
         if name not in self.words:

@@ -148,6 +148,17 @@ def test_a_data_frames_gap_is_no_assignee(tracker):
     assert tracker.values("tasks", "assignee_id") == ["7", None]
 
 
+def test_a_spreadsheets_spelling_does_not_change_an_id_status_or_sequence(tracker):
+    row = "{},7.0,p,STATUS_TRANSITION,2026-10-01,To\xa0Do,Done,{}\n"
+    rows = row.format("a", "12.0") + row.format("b", "1.000")
+    tracker.load("flow_events.csv", EVENTS.replace("\n", ",sequence\n") + rows)
+
+    assert tracker.rows("flow_events", "task_id, from_status, sequence") == [
+        {"task_id": "7", "from_status": "To Do", "sequence": 12}
+    ]
+    assert tracker.quarantine[0]["reason"] == 'sequence is not a whole number: "1.000"'
+
+
 def test_a_parquet_uuid_reads_as_it_would_in_a_csv(tracker):
     uuid = "0190f3a2-7c1e-7abc-8def-0123456789ab"
     tracker.connection.sql(f"select '{uuid}'::uuid as id").write_parquet(
