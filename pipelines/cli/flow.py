@@ -5,15 +5,16 @@ from typing import Annotated
 
 import typer
 
+from pipelines.cli.flow_tables import print_queue, print_series, print_summary
 from pipelines.cli.options import AsJson, Directory, command_group
-from pipelines.cli.output import print_json, print_table, say
+from pipelines.cli.output import print_json
 from pipelines.flow import wording
+from pipelines.flow.blocker_names import name_blockers
 from pipelines.flow.queues import QUEUES, read_queue, read_summary
 from pipelines.flow.series import read_series
-from pipelines.flow.vocabulary import CATEGORIES
+from pipelines.flow.snapshot import open_flow
 from pipelines.folder import DataFolder
 from pipelines.report.scope import BadParameterError
-from pipelines.report.wording import moment, percent
 
 app = command_group("What agents can start, what waits on people, and how work moves.")
 
@@ -24,27 +25,15 @@ def _queue_command(queue: str) -> Callable[..., None]:
         as_json: AsJson = False,
         directory: Directory = None,
     ) -> None:
-        tasks = read_queue(DataFolder.locate(directory), queue, project)
+        folder = DataFolder.locate(directory)
+        tasks = read_queue(folder, queue, project)
         if as_json:
             print_json(tasks)
-        elif not tasks:
-            say(wording.EMPTY[queue])
-        else:
-            heading, describe = wording.OWN_COLUMN[queue]
-            rows = [
-                (
-                    t["key"] or t["id"],
-                    t["projectId"],
-                    t["title"],
-                    t["priority"],
-                    wording.deadline(t),
-                    describe(t),
-                )
-                for t in tasks
-            ]
-            print_table(
-                None, ["Task", "Project", "Title", "Priority", "Deadline", heading], rows, texts=6
-            )
+            return
+        if queue == "blocked":
+            with open_flow(folder) as snapshot:
+                name_blockers(snapshot, tasks)
+        print_queue(queue, tasks)
 
     return command
 
@@ -56,20 +45,14 @@ for _queue in QUEUES:
 @app.command()
 def summary(as_json: AsJson = False, directory: Directory = None) -> None:
     """The pulse, each project's slots, and the tasks unblocked in the last 30 days."""
-    state = read_summary(DataFolder.locate(directory))
+    folder = DataFolder.locate(directory)
+    state = read_summary(folder)
     if as_json:
         print_json(state)
         return
-    print_table(
-        "Pulse", ["", "Now"], [(title, state["pulse"][key]) for key, title in wording.PULSE.items()]
-    )
-    print_table(
-        "Agent slots", ["Project", "In use"], [(p["name"], wording.slots(p)) for p in state["wip"]]
-    )
-    unblocked = [
-        (t["key"] or t["id"], t["blockerId"], moment(t["unblockedAt"])) for t in state["unblocked"]
-    ]
-    print_table("Unblocked", ["Task", "By", "When"], unblocked, texts=3)
+    with open_flow(folder) as snapshot:
+        name_blockers(snapshot, state["unblocked"])
+    print_summary(state)
 
 
 @app.command()
@@ -93,41 +76,8 @@ def metrics(
     flow = read_series(DataFolder.locate(directory), project, *typed)
     if as_json:
         print_json(flow)
-        return
-    points = zip(
-        flow["cumulativeFlow"],
-        flow["reviewQueue"],
-        flow["throughput"],
-        flow["rework"]["points"],
-        strict=True,
-    )
-    print_table(
-        f"{flow['projectId']}: {moment(flow['window']['from'])} to {moment(flow['window']['to'])}",
-        ["Day", *CATEGORIES.values(), "In review", "Completed", "Rework rate"],
-        [
-            (
-                bands["date"],
-                *(bands[c] for c in CATEGORIES),
-                review["depth"],
-                done["completions"],
-                percent(rework["rate"]),
-            )
-            for bands, review, done, rework in points
-        ],
-    )
-    print_table(
-        "Cycle time",
-        ["Class", "Tasks", *wording.STATISTICS.values()],
-        [
-            (
-                c["agentClass"],
-                c["taskCount"],
-                *(wording.hours(c[key]) for key in wording.STATISTICS),
-            )
-            for c in flow["cycleTimeByAgentClass"]
-        ],
-    )
-    say(f"\nCompletions without a known start: {flow['unmeasuredCompletions']:,}.")
+    else:
+        print_series(flow)
 
 
 def _once(name: str, values: list[str] | None) -> str | None:

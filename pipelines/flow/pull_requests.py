@@ -24,10 +24,15 @@ _REVIEWS = """
 """
 
 
+def pull_request_name(link: str) -> str | None:
+    """Such as ``acme/api#42``, whichever page of the pull request the link leads to."""
+    found = _PULL_REQUEST.search(link)
+    return f"{found[1].lower()}#{int(found[2])}" if found else None
+
+
 def add_reviews(folder: DataFolder, tasks: list[Json]) -> None:
     """Give each task ``reviews``, or null. Joined when read, so either part can fail alone."""
-    links = [_PULL_REQUEST.search(task["prLink"] or "") for task in tasks]
-    keys = [link and f"{link[1].lower()}#{int(link[2])}" for link in links]
+    keys = [pull_request_name(task["prLink"] or "") for task in tasks]
     found: dict[str | None, Json] = {}
     if wanted := list(filter(None, keys)):
         with suppress(CloseoutError), open_snapshot(folder) as snapshot:

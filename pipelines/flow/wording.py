@@ -1,6 +1,7 @@
 """Task flow in words, the same in the terminal and on the page."""
 
-from collections.abc import Callable
+import json
+from contextlib import suppress
 
 from pipelines.report.figures import Json
 from pipelines.report.wording import NO_DATA, duration, label, moment
@@ -25,11 +26,14 @@ PULSE = {
     "projectsAtCap": "Projects at cap",
 }
 STATISTICS = {"p50Hours": "Median", "p90Hours": "90th percentile", "averageHours": "Average"}
+SINCE_CREATION = "since creation"
 
 
 def hours(value: float | None) -> str:
     if value is None:
         return NO_DATA
+    if value < 1:
+        return f"{round(value * 60)}m"
     if value < 48:
         return duration(value * 3_600_000)
     days, rest = divmod(round(value), 24)
@@ -37,30 +41,44 @@ def hours(value: float | None) -> str:
 
 
 def minutes(value: int) -> str:
-    return f"{value}m" if value < 60 else hours(value / 60)
+    return hours(value / 60)
+
+
+def task_name(task: Json) -> str:
+    return str(task["key"] or task["id"])
+
+
+def priority(task: Json) -> str:
+    return str(task["priority"]).title()
 
 
 def deadline(task: Json) -> str:
-    return (
-        f"{minutes(task['overdueMinutes'])} overdue"
-        if task["breached"]
-        else moment(task["deadline"])
-    )
+    if task["breached"]:
+        return f"{minutes(task['overdueMinutes'])} overdue"
+    return moment(task["deadline"])
 
 
-def slots(project: Json) -> str:
-    of_limit = (
-        f"{project['inProgress']:,} of {project['limit']:,}"
-        if project["limit"]
-        else f"{project['inProgress']:,}, no limit"
-    )
-    return f"{of_limit}, at cap" if project["atCap"] else of_limit
+def blockers(task: Json) -> str:
+    return ", ".join(task["blockerNames"])
 
 
 def review_wait(task: Json) -> str:
-    return minutes(task["reviewWaitMinutes"]) + (
-        " since creation" if task["reviewWaitFromCreation"] else ""
-    )
+    wait = minutes(task["reviewWaitMinutes"])
+    return f"{wait} {SINCE_CREATION}" if task["reviewWaitFromCreation"] else wait
+
+
+def decision_wait(task: Json) -> str:
+    return minutes(task["decisionWaitMinutes"])
+
+
+def options(task: Json) -> str:
+    """A JSON list is spelled out; any other text stays as the tracker wrote it."""
+    text = task["options"] or ""
+    with suppress(ValueError, RecursionError):
+        listed = json.loads(text)
+        if isinstance(listed, list) and all(isinstance(option, str) for option in listed):
+            return " · ".join(listed)
+    return text
 
 
 def agent_review(reviews: Json) -> str:
@@ -68,20 +86,24 @@ def agent_review(reviews: Json) -> str:
     return f"{label(reviews['lastVerdict'])}, {findings}"
 
 
-def _review(task: Json) -> str:
-    found = task["reviews"]
-    return review_wait(task) + (
-        f"; {counted(found['count'], 'review')}: {agent_review(found)}" if found else ""
+def slots(project: Json) -> str:
+    if not project["limit"]:
+        return f"{project['inProgress']:,}, no limit"
+    in_use = f"{project['inProgress']:,} of {project['limit']:,}"
+    return f"{in_use}, at cap" if project["atCap"] else in_use
+
+
+def unmeasured(flow: Json) -> str:
+    return f"Left out: {counted(flow['unmeasuredCompletions'], 'completion')} with no known start."
+
+
+def refused(export: Json) -> str:
+    return f"{export['file']} was refused, so its last good export stands:"
+
+
+def quarantined(rows: int) -> tuple[str, str]:
+    """What is wrong, and what to do."""
+    return (
+        f"{counted(rows, 'row')} of the tracker in quarantine.",
+        "See why with `closeout export quarantine`.",
     )
-
-
-# What a queue's table has besides the task itself.
-OWN_COLUMN: dict[str, tuple[str, Callable[[Json], str]]] = {
-    "ready": ("Status", lambda task: str(task["status"])),
-    "blocked": ("Blocked by", lambda task: ", ".join(task["blockedBy"])),
-    "review": ("Waiting", _review),
-    "decisions": (
-        "Waiting",
-        lambda t: f"{minutes(t['decisionWaitMinutes'])}: {t['question'] or ''}",
-    ),
-}

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from pipelines.errors import NotFoundError
+from pipelines.flow.blocker_names import name_blockers
 from pipelines.flow.exports import export_files
 from pipelines.flow.queues import QUEUES, queue_page, read_summary, summary
 from pipelines.flow.series import read_series, series
@@ -14,8 +15,8 @@ from pipelines.flow.wording import STATISTICS
 from pipelines.report.run_list import whole_number
 from pipelines.report.scope import BadParameterError
 from pipelines.web.links import Links
-from pipelines.web.pages.flow import ROWS_SHOWN, flow_page
-from pipelines.web.pages.flow_charts import project_cards
+from pipelines.web.pages.flow import flow_page
+from pipelines.web.pages.flow_queues import ROWS_SHOWN
 from pipelines.web.parameters import PAGE, documented, read_parameters
 from pipelines.web.review_routes import site_of
 
@@ -50,16 +51,17 @@ def flow(request: Request) -> HTMLResponse:
             "There are no tracker files. Put tasks.csv in the data folder's tracker/."
         )
     if (statistic := chosen.get("statistic", "p50Hours")) not in STATISTICS:
-        raise BadParameterError("statistic", f"is not one of {', '.join(STATISTICS)}")
-    links, charts = Links(site.root_path, chosen), []
+        raise BadParameterError(
+            "statistic", f"is {statistic[:40]!r}, not one of {', '.join(STATISTICS)}"
+        )
+    project = chosen.get("project")
     with open_flow(site.folder) as snapshot:
         state = summary(snapshot)
         queues = {q: queue_page(snapshot, site.folder, q, limit=ROWS_SHOWN) for q in QUEUES}
-        if project := chosen.get("project"):
-            charts = project_cards(
-                series(snapshot, project, *map(chosen.get, _WINDOW)), statistic, links
-            )
-    return site.show(flow_page(state, queues, charts, links), "/flow", Links(site.root_path))
+        name_blockers(snapshot, [*queues["blocked"]["items"], *state["unblocked"]])
+        charted = series(snapshot, project, *map(chosen.get, _WINDOW)) if project else None
+    page = flow_page(state, queues, charted, statistic, Links(site.root_path, chosen))
+    return site.show(page, "/flow", Links(site.root_path))
 
 
 @router.get("/api/flow")

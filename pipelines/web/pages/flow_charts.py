@@ -6,7 +6,7 @@ from datetime import timedelta
 from pipelines.flow import wording
 from pipelines.flow.vocabulary import CATEGORIES
 from pipelines.report.figures import Json
-from pipelines.report.wording import moment, number, percent
+from pipelines.report.wording import moment, percent
 from pipelines.text import counted
 from pipelines.times import from_ms, iso, parse_ms
 from pipelines.web.charts import Datum, chart
@@ -14,78 +14,132 @@ from pipelines.web.links import Links
 from pipelines.web.pages.common import short_day
 from pipelines.web.widgets import Card, Cell, Choices, Note, Series, Table
 
-_BANDS = ("cancelled", "done", "blocked", "in_progress", "todo")  # From the bottom up.
-_SPANS = ((30, "day"), (90, "day"), (182, "week"))
+# Each category's tone, from the bottom up.
+_BANDS = {
+    "cancelled": "cancellation",
+    "done": "success",
+    "blocked": "held",
+    "in_progress": "volume",
+    "todo": "todo",
+}
+_WINDOWS = {"30 days": (30, "day"), "90 days": (90, "day"), "26 weeks": (182, "week")}
 
 
-def project_cards(flow: Json, statistic: str, links: Links) -> list[Card]:
-    # The first sample has no bucket, so it has no bar in the charts of buckets.
-    rework, throughput = flow["rework"]["points"][1:], flow["throughput"][1:]
-    review, totals = flow["reviewQueue"], flow["rework"]["summary"]
-    bands = chart(
-        "columns",
-        "Sample",
-        [Series(CATEGORIES[b], f"band-{b}") for b in _BANDS],
-        _data(flow["cumulativeFlow"], *_BANDS),
-    )
-    depth = chart("columns", "Sample", [Series("In review", "waiting")], _data(review, "depth"))
-    ages = [Series("Average", "waiting"), Series("Oldest", "volume")]
+def project_cards(flow: Json, name: str, statistic: str, links: Links) -> list[Card]:
+    return [
+        _cumulative_flow(flow, name, links),
+        *_review(flow["reviewQueue"]),
+        *_rework(flow["rework"]),
+        _throughput(flow["throughput"], flow["window"]["interval"]),
+        _cycle_time(flow, statistic, links),
+    ]
+
+
+def _cumulative_flow(flow: Json, name: str, links: Links) -> Card:
+    window = flow["window"]
+    series = [Series(CATEGORIES[band], tone) for band, tone in _BANDS.items()]
+    bands = chart("columns", "At", series, _data(flow["cumulativeFlow"], *_BANDS))
+    subtitle = f"The tasks now in the project, {moment(window['from'])} to {moment(window['to'])}."
+    contents = (_windows(window, links), bands)
+    return Card("cumulative-flow", f"Cumulative flow: {name}", subtitle, contents, is_wide=True)
+
+
+def _review(points: Sequence[Json]) -> list[Card]:
+    depth = chart("columns", "At", [Series("In review", "waiting")], _data(points, "depth"))
     age = chart(
         "line",
-        "Sample",
-        ages,
-        _data(review, "averageAgeHours", "maxAgeHours"),
+        "At",
+        [Series("Oldest", "waiting-longest"), Series("Average", "waiting")],
+        _data(points, "maxAgeHours", "averageAgeHours"),
         show=wording.hours,
-        show_axis="{:g}h".format,
+        show_axis="{:,g}h".format,
+        top=4,
     )
+    return [
+        Card("review-depth", "Review depth", "Tasks in an approval-ready status.", [depth]),
+        Card("review-age", "Review age", "How long those tasks had been in review.", [age]),
+    ]
+
+
+def _rework(rework: Json) -> list[Card]:
+    points, totals = _buckets(rework["points"]), rework["summary"]
     events = chart(
         "columns",
         "Up to",
-        [Series("Rework", "error")],
+        [Series("Rework", "rework")],
         _data(
-            rework,
-            "reworkEvents",
-            detail=lambda point: counted(point["totalTransitions"], "transition"),
+            points, "reworkEvents", detail=lambda p: counted(p["totalTransitions"], "transition")
         ),
         detail_heading="Of",
     )
     rate = chart(
         "line",
         "Up to",
-        [Series("Rework rate", "error")],
-        _data(rework, "rate"),
+        [Series("Rework rate", "rework")],
+        _data(points, "rate"),
         show=percent,
         show_axis="{:.0%}".format,
     )
-    completed = chart(
-        "columns", "Up to", [Series("Completed", "success")], _data(throughput, "completions")
-    )
     reworked = (
-        f"Reopens, rejections and reverts: {number(totals['reworkEvents'])}, in"
-        f" {counted(totals['reworkedTaskCount'], 'task')},"
-        f" with {number(totals['activeTaskCount'])} active."
+        f"Reopens, rejections and reverts: {totals['reworkEvents']:,},"
+        f" in {counted(totals['reworkedTaskCount'], 'task')}."
     )
-    window = f"{moment(flow['window']['from'])} to {moment(flow['window']['to'])}."
+    overall = f"Rework per transition: {percent(totals['rate'])}. Reverts can take it past 100%."
     return [
-        Card(
-            "cumulative-flow",
-            "Cumulative flow",
-            f"The tasks now in the project. {window}",
-            [_spans(flow, links), bands],
-            True,
-        ),
-        Card("review-depth", "Review queue", "Tasks in an approval-ready status.", [depth]),
-        Card("review-age", "Review age", "Since each one's spell in review began.", [age]),
         Card("rework", "Rework", reworked, [events]),
-        Card(
-            "rework-rate",
-            "Rework rate",
-            f"{percent(totals['rate'])} over the window. Reverts can take it past 100%.",
-            [rate],
-        ),
-        Card("throughput", "Throughput", "Tasks completed.", [completed]),
-        _cycle_time(flow, statistic, links),
+        Card("rework-rate", "Rework rate", overall, [rate]),
     ]
+
+
+def _throughput(points: Sequence[Json], interval: str) -> Card:
+    data = _data(_buckets(points), "completions")
+    completed = chart("columns", "Up to", [Series("Completed", "success")], data)
+    total = sum(point["completions"] for point in points)
+    subtitle = f"Completions in each {interval}: {total:,} in all."
+    return Card("throughput", "Throughput", subtitle, [completed])
+
+
+def _cycle_time(flow: Json, statistic: str, links: Links) -> Card:
+    classes = flow["cycleTimeByAgentClass"]
+    drawn = (hours for entry in classes for hours in entry.get("sampleHours", [entry[statistic]]))
+    longest = max(drawn, default=0) or 1
+
+    def bar_or_points(entry: Json) -> Cell:
+        points = [(hours / longest, wording.hours(hours)) for hours in entry.get("sampleHours", [])]
+        share = 0 if points else entry[statistic] / longest
+        text = wording.hours(entry[statistic])
+        return Cell(text, tone="volume", share=share, room=8, points=points)
+
+    # The fragment keeps this card in view when the page is loaded again.
+    options = [
+        (title, f"{links.to('/flow', statistic=key)}#cycle-time", key == statistic)
+        for key, title in wording.STATISTICS.items()
+    ]
+    rows = [
+        [Cell(entry["agentClass"], note=counted(entry["taskCount"], "task")), bar_or_points(entry)]
+        for entry in classes
+    ]
+    empty = "No task was started and then completed in this window."
+    table = Table(["Class", wording.STATISTICS[statistic]], rows, empty=empty)
+    notes = [Note(wording.unmeasured(flow))] if flow["unmeasuredCompletions"] else []
+    subtitle = "From first start to last completion. Under ten tasks, each is a point."
+    return Card(
+        "cycle-time", "Cycle time", subtitle, [Choices("Statistic", options), table, *notes]
+    )
+
+
+def _windows(window: Json, links: Links) -> Choices:
+    def option(title: str, days: int, interval: str) -> tuple[str, str | None, bool]:
+        start = iso(from_ms(parse_ms(window["to"])) - timedelta(days))
+        link = links.to("/flow", interval=interval, **{"from": start})
+        return title, link, (start, interval) == (window["from"], window["interval"])
+
+    return Choices("Window", [option(title, *span) for title, span in _WINDOWS.items()])
+
+
+def _buckets(points: Sequence[Json]) -> Sequence[Json]:
+    """The first point only opens the window; drawn, it would read as a day when nothing moved."""
+    return points[1:]
 
 
 def _data(
@@ -95,60 +149,3 @@ def _data(
         Datum(moment(p["at"]), short_day(p["date"]), [p[key] for key in keys], detail=detail(p))
         for p in points
     ]
-
-
-def _spans(flow: Json, links: Links) -> Choices:
-    window = flow["window"]
-    starts = {days: iso(from_ms(parse_ms(window["to"])) - timedelta(days)) for days, _ in _SPANS}
-    return Choices(
-        "Window",
-        [
-            (
-                f"{days} days" if interval == "day" else f"{days // 7} weeks",
-                links.to("/flow", interval=interval, **{"from": starts[days]}),
-                (starts[days], interval) == (window["from"], window["interval"]),
-            )
-            for days, interval in _SPANS
-        ],
-    )
-
-
-def _cycle_time(flow: Json, statistic: str, links: Links) -> Card:
-    classes = flow["cycleTimeByAgentClass"]
-    longest = (
-        max((h for c in classes for h in c.get("sampleHours", [c[statistic]])), default=0) or 1
-    )
-
-    def drawn(entry: Json) -> Cell:
-        text, each = wording.hours(entry[statistic]), entry.get("sampleHours", [])
-        points = [(hours / longest, wording.hours(hours)) for hours in each]
-        return Cell(
-            text,
-            tone="volume",
-            share=0 if each else entry[statistic] / longest,
-            room=8,
-            points=points,
-        )
-
-    choices = Choices(
-        "Statistic",
-        [
-            (t, links.to("/flow", statistic=key), key == statistic)
-            for key, t in wording.STATISTICS.items()
-        ],
-    )
-    rows = [
-        [Cell(c["agentClass"], note=counted(c["taskCount"], "task")), drawn(c)] for c in classes
-    ]
-    table = Table(
-        ["Class", wording.STATISTICS[statistic]],
-        rows,
-        empty="No task was completed in this window.",
-    )
-    left_out = Note(
-        f"Completions without a known start are left out: {flow['unmeasuredCompletions']:,}."
-    )
-    subtitle = (
-        "From first starting to last completing. A class of under ten tasks is drawn as its points."
-    )
-    return Card("cycle-time", "Cycle time", subtitle, [choices, table, left_out])
