@@ -11,10 +11,11 @@ import msgspec
 
 from pipelines.demo.delivery import write_executions
 from pipelines.demo.events import write_events
+from pipelines.demo.tracker import write_tracker
 from pipelines.errors import CloseoutError
 from pipelines.folder import DataFolder
 from pipelines.times import to_ms
-from pipelines.warehouse.connection import connect, table_names
+from pipelines.warehouse.connection import connect, scalar, table_names
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.lock import writer_lock
 from pipelines.warehouse.snapshots import PARTS
@@ -29,6 +30,8 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
         staged.inbox.mkdir()
         write_events(staged.inbox, now.replace(tzinfo=UTC))
         write_executions(staged, to_ms(now))
+        staged.tracker.mkdir()
+        write_tracker(staged.tracker, now, _reviewed_pull_requests(staged))
         for path in [*_data_files(folder), *_derived_files(folder)]:
             path.unlink()
         # The marker goes first, so that an interrupted demo can be run again.
@@ -38,6 +41,20 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
             target = folder.root / path.relative_to(staged.root)
             target.parent.mkdir(exist_ok=True)
             shutil.copyfile(path, target)
+
+
+def _reviewed_pull_requests(folder: DataFolder) -> list[str]:
+    """Links to those of the last two days, on a host that is reserved for examples."""
+    days = sorted(folder.inbox.glob("*.jsonl"))[-2:]
+    lines = (line for day in days for line in day.read_bytes().splitlines())
+    events = (json.loads(line) for line in lines if b'"verdict"' in line and b'"targetPr"' in line)
+    closes = (event.get("record", event) for event in events)
+    links = (
+        f"https://github.example/{c['repo']}/pull/{c['targetPr']}"
+        for c in closes
+        if c["agent"] == "review"
+    )
+    return list(dict.fromkeys(links))
 
 
 def _derived_files(folder: DataFolder) -> list[Path]:
@@ -95,7 +112,15 @@ def _refuse_foreign_loads(folder: DataFolder) -> None:
             raise _refusal(folder, "a published snapshot")
         return
     with connect(folder.warehouse) as warehouse:
-        if "raw_file_reads" not in table_names(warehouse):
+        tables = table_names(warehouse)
+        # The tracker's files have been matched already; this is about history that outlived them.
+        for name in ("tasks", "flow_events"):
+            has_rows = f"raw_{name}" in tables and scalar(
+                warehouse, f"select count(*) from raw_{name}"
+            )
+            if has_rows and not (folder.tracker / f"{name}.csv").exists():
+                raise _refusal(folder, f"the tracker's {name}")
+        if "raw_file_reads" not in tables:
             return
         # A demo file that was read at two sizes has been changed, whatever it holds now.
         query = "select file, count(distinct size_bytes) from raw_file_reads group by file"

@@ -70,7 +70,7 @@ class Site:
             filters=filters,
             refreshed_at=fresh["refreshedAt"] if fresh else None,
             footer_links={
-                "This report as JSON": links.to("/metrics.json"),
+                "As JSON": links.to("/api/flow" if path == "/flow" else "/metrics.json"),
                 "OpenAPI": Links(self.root_path).to("/openapi.json"),
             },
         )

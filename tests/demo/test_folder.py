@@ -8,6 +8,7 @@ from pipelines.demo import folder as demo_folder
 from pipelines.errors import CloseoutError
 from tests.support.command import closeout
 from tests.support.events import close
+from tests.support.server import client_on
 
 NOW = datetime.fromisoformat("2026-10-09T18:00:00")
 
@@ -47,6 +48,15 @@ def test_the_demo_leaves_real_data_alone(folder, fill, is_demo, is_only_in_the_w
     with pytest.raises(CloseoutError, match=r"real\.jsonl"):
         fill()
     assert contents(folder) == before
+
+
+def test_the_demo_has_every_tab(demo):
+    client = client_on(demo)
+    review_queue = client.get("/api/tasks?review=true").json()["items"]
+
+    assert len(client.get("/api/flow").json()["wip"]) == 3
+    assert any(task["reviews"] for task in review_queue)
+    assert client.get("/metrics.json").json()["delivery"]["waiting"] > 0
 
 
 def test_the_demo_shows_the_incident(demo):

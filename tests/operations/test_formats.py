@@ -1,4 +1,4 @@
-"""formats/N.duckdb.gz is the worked example's warehouse, as format N stored it."""
+"""formats/N.duckdb.gz holds the worked example and the demo's tracker, as format N stored them."""
 
 import gzip
 import json
@@ -26,6 +26,9 @@ def test_a_warehouse_of_each_released_format_gives_its_report(folder, version):
     assert (read.accepted, read.duplicate) == (0, 19)
     expected = json.loads((EXAMPLE / "report.json").read_text())
     assert_holds(folder.report(from_day="2026-10-07", to_day="2026-10-09"), expected)
+    folder.refresh_flow()
+    assert len(folder.rows("tasks", "flow")) == 278
+    assert folder.sql("select count(*) as events from raw_flow_events") == [{"events": 1535}]
 
 
 def version_of(path):
