@@ -1,5 +1,6 @@
 """The order of each task's transitions."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -49,13 +50,11 @@ def _chained(moves: list[Move]) -> list[Move]:
 
 
 def _next_move(waiting: Sequence[Move], status: str | None) -> Move:
-    candidates = [move for move in waiting if move.origin == status]
-    if not candidates:
-        # A chain starts at a status that is left more often than it is entered.
-        origins, targets = [m.origin for m in waiting], [m.target for m in waiting]
-        heads = {origin for origin in set(origins) if origins.count(origin) > targets.count(origin)}
-        status = next((origin for origin in origins if origin in heads), origins[0])
-        candidates = [move for move in waiting if move.origin == status]
+    # A chain starts at a status that is left more often than it is entered, and a loop anywhere.
+    origins = Counter(move.origin for move in waiting)
+    starts = origins - Counter(move.target for move in waiting) or origins
+    start = status if status in starts else next(iter(starts))
+    candidates = [move for move in waiting if move.origin == start]
     # A move that leads back here goes before one that leaves for good.
     return next((m for m in candidates if _leads_to(m.origin, m.target, waiting)), candidates[0])
 
