@@ -31,17 +31,24 @@ class Budget:
         wait_ms = self._named_wait_ms(answer)
         if wait_ms is not None:
             self._store.query(
-                "insert into installations (id, paused_until) values (?, ?) on conflict do update"
-                " set paused_until = max(coalesce(paused_until, 0), excluded.paused_until)",
-                [installation, self._clock.now_ms() + wait_ms],
+                "insert into installations (id, paused_until, paused_ahead_ms) values (?, ?, ?)"
+                " on conflict do update set paused_ahead_ms = excluded.paused_ahead_ms,"
+                " paused_until = max(coalesce(paused_until, 0), excluded.paused_until)",
+                [installation, self._clock.real_ms() + wait_ms, max(self._clock.offset_ms, 0)],
             )
         return wait_ms is not None
 
     def wait_ms(self, installation: int) -> int:
+        """A pause is stored in real time, so that no `--as-of` stretches it for other processes.
+
+        Only a clock set further ahead than the one that met the limit counts as time gone by.
+        """
         rows = self._store.query(
-            "select paused_until from installations where id = ?", [installation]
+            "select paused_until - max(? - coalesce(paused_ahead_ms, 0), 0) from installations"
+            " where id = ? and paused_until is not null",
+            [self._clock.offset_ms, installation],
         )
-        return max((rows[0][0] or 0 if rows else 0) - self._clock.now_ms(), 0)
+        return max(int(rows[0][0]) - self._clock.real_ms(), 0) if rows else 0
 
     def is_in_reserve(self, installation: int) -> bool:
         """What is left then is kept for opening, starting and concluding."""
@@ -49,7 +56,7 @@ class Budget:
             "select 1 from installations where id = ? and quota_resets_at > ?"
             f" and quota_remaining * 100 <= quota_limit * {RESERVE_PERCENT}"
         )
-        return bool(self._store.query(sql, [installation, self._clock.now_ms()]))
+        return bool(self._store.query(sql, [installation, self._clock.real_ms()]))
 
     def _named_wait_ms(self, answer: httpx.Response) -> int | None:
         is_spent = _header(answer, "x-ratelimit-remaining") == 0
@@ -68,4 +75,5 @@ class Budget:
 
 def _header(answer: httpx.Response, name: str) -> int | None:
     text = answer.headers.get(name, "").strip()
-    return int(text) if text.isascii() and text.isdigit() and len(text) <= 12 else None
+    # More digits than that make a time that the report cannot show.
+    return int(text) if text.isascii() and text.isdigit() and len(text) <= 10 else None

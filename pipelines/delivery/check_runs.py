@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import httpx
@@ -33,7 +33,7 @@ class Result(StrEnum):
 
 
 class _CheckRun(msgspec.Struct):
-    id: int
+    id: Annotated[int, msgspec.Meta(gt=0, le=2**63 - 1)]
     external_id: str | None = None
 
 
@@ -113,15 +113,20 @@ class CheckRuns:
         self, row: Execution, installation: int, fields: dict[str, Any], always_look: bool
     ) -> None:
         repository, check_id = f"/repos/{quote(row.repo)}", row.check_run_id
-        if check_id is None and (always_look or row.create_attempted_at):
-            check_id = self._find_check(row, installation, repository)
-            self.store.update(row.id, check_run_id=check_id)
+        later = self.store.later_than(row.id) if check_id is None else []
+        listed: dict[str | None, int] = {}
+        # A later execution whose answer was lost has a check too, and only the list shows it.
+        is_in_doubt = any(e.create_attempted_at and not e.check_run_id for e in (row, *later))
+        if check_id is None and (always_look or is_in_doubt):
+            listed = self._list_checks(row, installation, repository)
+            if check_id := listed.get(row.id):
+                self.store.update(row.id, check_run_id=check_id)
         if check_id is not None:
             self.github.request(
                 installation, "PATCH", f"{repository}/check-runs/{check_id}", json=fields
             )
             return
-        if self.store.is_superseded(row.id):
+        if any(other.check_run_id or other.id in listed for other in later):
             raise SupersededError("superseded by a later execution's check")
         self.github.authenticate(installation)  # Failing here leaves no doubt about a check.
         # Stored before the POST, so that a crash after it leads to a look, not a second check.
@@ -130,7 +135,10 @@ class CheckRuns:
         answer = self.github.request(installation, "POST", f"{repository}/check-runs", json=body)
         self.store.update(row.id, check_run_id=_decoded(answer, _CheckRun).id)
 
-    def _find_check(self, row: Execution, installation: int, repository: str) -> int | None:
+    def _list_checks(
+        self, row: Execution, installation: int, repository: str
+    ) -> dict[str | None, int]:
+        """Check ids by external id, as far as the page that holds the row's own."""
         path = f"{repository}/commits/{quote(row.sha, safe='')}/check-runs"
         query = {
             "check_name": row.run,
@@ -138,18 +146,18 @@ class CheckRuns:
             "filter": "all",
             "per_page": PAGE_SIZE,
         }
+        listed: dict[str | None, int] = {}
         seen = 0
         for number in range(1, MOST_PAGES + 1):
             answer = self.github.request(
                 installation, "GET", path, params={**query, "page": number}
             )
             page: _Page = _decoded(answer, _Page)
-            for check in page.check_runs:
-                if check.external_id == row.id:
-                    return check.id
+            listed |= {check.external_id: check.id for check in page.check_runs}
             seen += len(page.check_runs)
-            if "next" not in answer.links and (seen >= page.total_count or not page.check_runs):
-                return None
+            has_more = "next" in answer.links or (page.check_runs and seen < page.total_count)
+            if row.id in listed or not has_more:
+                return listed
         raise DeliveryError("the commit's list of checks does not end")
 
 

@@ -58,12 +58,8 @@ class Checks:
             )
         )
         row = self._known(execution_id)
-        is_same = (row.run, row.repo, row.sha, row.installation_id) == (
-            name,
-            repo,
-            sha,
-            installation,
-        )
+        stored = (row.run, row.repo, row.sha, row.installation_id)
+        is_same = stored == (name, repo, sha, installation)
         _require(is_same, f"{execution_id!r} was opened before, with other values.")
         with self._store.lease(execution_id, LEASE_WAIT_SECONDS) as held:
             if held is None:

@@ -2,7 +2,9 @@
 
 import os
 import re
+from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from importlib.metadata import version
 from typing import Any
 
@@ -18,6 +20,8 @@ from pipelines.times import to_ms
 
 KEY_VARIABLE = "CLOSEOUT_GITHUB_PRIVATE_KEY"
 TIMEOUT_SECONDS = 10
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout)
+_FITS_A_HEADER = re.compile(r"[!-~]+")
 _LOOKS_LIKE_A_SECRET = re.compile(r"\S*(gh[a-z]_|eyJ)\S*")
 
 
@@ -52,7 +56,7 @@ class GitHub:
             self._budget.note_quota(installation, answer)
             if answer.status_code != 401:
                 break
-            del self._tokens[installation]
+            self._tokens.pop(installation, None)
         if answer.is_success:
             return answer
         problem = _described(answer, token)
@@ -72,8 +76,9 @@ class GitHub:
             headers = {"Authorization": f"Bearer {bearer}"}
             return self._http.request(method, path, headers=headers, **content)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            # A POST without an answer may still be under way, and no list would show it yet.
-            is_in_doubt = method == "POST" and not isinstance(error, httpx.ConnectError)
+            # A create without an answer may still be under way, and no list would show it yet.
+            is_create = method == "POST" and path.endswith("/check-runs")
+            is_in_doubt = is_create and not isinstance(error, _NEVER_SENT)
             kind = DeliveryError if is_in_doubt else PassingError
             raise kind(f"GitHub did not answer ({type(error).__name__})") from None
 
@@ -88,11 +93,11 @@ class GitHub:
             )
             problem = f"no token: {_described(answer, signed)}"
             raise (PassingError if is_passing else DeliveryError)(problem)
-        try:
+        with suppress(ValueError, KeyError, TypeError):
             minted = answer.json()
-            return str(minted["token"]), to_ms(datetime.fromisoformat(minted["expires_at"]))
-        except (ValueError, KeyError, TypeError):
-            raise DeliveryError("no token: GitHub's answer was not one") from None
+            if _FITS_A_HEADER.fullmatch(minted["token"]):
+                return minted["token"], to_ms(datetime.fromisoformat(minted["expires_at"]))
+        raise DeliveryError("no token: GitHub's answer was not one")
 
     def _signed_jwt(self) -> str:
         # An environment file often holds the key on one line, with \n spelled out.
@@ -100,14 +105,19 @@ class GitHub:
         if not key:
             raise DeliveryError(f"no credentials: set {KEY_VARIABLE}")
         now = self._clock.real_ms() // SECOND
+        claims = {"iss": str(self.app_id), "iat": now - 60, "exp": now + 480}
         try:
-            return jwt.encode(
-                {"iss": str(self.app_id), "iat": now - 60, "exp": now + 480}, key, "RS256"
-            )
+            return jwt.encode(claims, _parsed(key), "RS256")
         except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
             raise DeliveryError(
                 f"no credentials: {KEY_VARIABLE} is not an RSA private key in PEM"
             ) from None
+
+
+@lru_cache(maxsize=1)
+def _parsed(pem: str) -> Any:
+    """Once for all installations: checking a key takes far longer than signing with it."""
+    return jwt.get_algorithm_by_name("RS256").prepare_key(pem)
 
 
 def _described(answer: httpx.Response, secret: str) -> str:

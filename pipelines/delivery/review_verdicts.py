@@ -17,6 +17,7 @@ from pipelines.warehouse.snapshots import open_snapshot
 _REVIEWS = """
     select * from reviews
     where source = 'close' and finished_at > ? and repository is not null
+        and verdict in ('approved', 'changes_requested')
         and regexp_full_match(head_revision, '[0-9a-fA-F]{40}')
     order by finished_at, run_id
 """
@@ -53,7 +54,7 @@ def _execution(review: Json, check_name: str, installation: int, now: int) -> Ex
         review["repository"],
         review["head_revision"].lower(),
         "success" if review["verdict"] == "approved" else "failure",
-        started_at=to_ms(review["finished_at"]) - review["duration_ms"],
+        started_at=to_ms(review["finished_at"]) - (review["duration_ms"] or 0),
         completed_at=now,
         summary=f"{label(review['verdict'])}. {findings}: {severities}.",
         installation_id=installation,

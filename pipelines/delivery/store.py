@@ -51,7 +51,8 @@ SCHEMA = [
             quota_remaining integer,
             quota_limit integer,
             quota_resets_at integer,
-            paused_until integer
+            paused_until integer,
+            paused_ahead_ms integer
         )
         """,
         "create table review_checks (name text primary key, first_seen_at integer not null)",
@@ -116,17 +117,20 @@ class Store:
             f"update executions set {changes} where id = :id", {**values, "id": execution_id}
         )
 
-    def is_superseded(self, execution_id: str) -> bool:
-        """Whether a later execution of the same check on the same commit has its check already."""
-        began = "(coalesce({0}.started_at, {0}.opened_at, {0}.completed_at), {0}.rowid)"
-        sql = f"""
-            select 1 from executions as own inner join executions as other
+    def later_than(self, execution_id: str) -> list[Execution]:
+        """The executions of the same check on the same commit that started after this one."""
+        # Unless both have started, the order of opening decides, as it does in a queue.
+        sql = """
+            select other.* from executions as own inner join executions as other
                 on other.sha = own.sha collate nocase and other.repo = own.repo collate nocase
                 and other.run = own.run
-            where own.id = ? and other.check_run_id is not null
-                and {began.format("other")} > {began.format("own")}
+            where own.id = ? and coalesce(
+                (other.started_at, other.rowid) > (own.started_at, own.rowid),
+                (coalesce(other.opened_at, other.started_at, other.completed_at), other.rowid)
+                    > (coalesce(own.opened_at, own.started_at, own.completed_at), own.rowid)
+            )
         """
-        return bool(self.query(sql, [execution_id]))
+        return [Execution(**row) for row in self.query(sql, [execution_id])]
 
     @contextmanager
     def lease(self, execution_id: str, wait_seconds: float) -> Iterator[Execution | None]:

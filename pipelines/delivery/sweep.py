@@ -13,6 +13,7 @@ from pipelines.delivery.problems import (
     SupersededError,
 )
 from pipelines.delivery.store import IS_OWED, Execution
+from pipelines.text import counted
 
 MOST_ROWS = 50
 YOUNGEST_MS = 10 * MINUTE  # Until then, the call that concluded it may still be trying.
@@ -71,11 +72,14 @@ def _backlogs(checks: CheckRuns) -> list[_Backlog]:
         [now - OLDEST_MS, now - YOUNGEST_MS],
     ):
         backlogs[row["installation_id"]].rows.append((row["id"], row["repo"].lower()))
-    return [
-        b
-        for installation, b in backlogs.items()
-        if checks.budget.wait_ms(installation) <= LONGEST_WAIT_MS
-    ]
+    for installation, backlog in backlogs.items():
+        if checks.budget.wait_ms(installation) > LONGEST_WAIT_MS:
+            owed = counted(len(backlog.rows), "verdict")
+            backlog.problems.append(
+                f"installation {installation}: GitHub asked to wait; {owed} held back"
+            )
+            backlog.rows.clear()
+    return list(backlogs.values())
 
 
 def _shares(backlogs: list[_Backlog]) -> list[int]:

@@ -17,17 +17,14 @@ def write_executions(folder: DataFolder, now_ms: int, seed: int = 7) -> None:
     rng = random.Random(seed)
     with open_delivery_store(folder) as store, store.transaction():
         for number in range(DAYS * A_DAY):
-            store.add(
-                _execution(
-                    rng, number, now_ms - number * DAY // A_DAY - rng.randrange(9 * MINUTE), now_ms
-                )
-            )
+            finished_at = now_ms - number * DAY // A_DAY - rng.randrange(9 * MINUTE)
+            store.add(_execution(rng, number, finished_at, now_ms))
         resets_at = now_ms + 24 * MINUTE
         for installation in sorted(set(_INSTALLATIONS.values())):
             is_short = installation == _SHORT_OF_QUOTA
             remaining = 0 if is_short else rng.randrange(2000, 4900)
             quota = [installation, remaining, 5000, resets_at, resets_at if is_short else None]
-            store.query("insert into installations values (?, ?, ?, ?, ?)", quota)
+            store.query("insert into installations values (?, ?, ?, ?, ?, 0)", quota)
 
 
 def _execution(rng: random.Random, number: int, finished_at: int, now_ms: int) -> Execution:

@@ -40,13 +40,13 @@ def delivery_section(settings: Settings, scope: Scope) -> Json:
 
 
 def _delivery(snapshot: Connection, scope: Scope) -> Json:
-    def rows(query: str) -> list[Json]:
+    def rows(query: str, ending: str = "") -> list[Json]:
         chosen = [scope.from_at, scope.until_at, scope.repository]
-        return records(snapshot, f"{_SCOPED} select * from ({query})", chosen)
+        return records(snapshot, f"{_SCOPED} select * from ({query}) {ending}", chosen)
 
     counts = rows(model_sql("delivery", "verdicts_by_day"))
     (delay,) = rows(model_sql("delivery", "delivery_delay"))
-    backlogs = rows(f"{model_sql('delivery', 'backlog_by_installation')} order by backlog desc, 1")
+    backlogs = rows(model_sql("delivery", "backlog_by_installation"), "order by backlog desc, 1")
     pending = [as_json(row, *row) for row in rows(_NOT_DELIVERED)]
     days = grouped(counts, "day")
     return {
