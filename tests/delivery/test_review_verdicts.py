@@ -1,0 +1,66 @@
+from pipelines.delivery.review_verdicts import add_review_verdicts
+from pipelines.times import from_ms, iso
+from tests.delivery.executions import NAME, counts, sha_of
+from tests.support.events import DAY, HOUR, MINUTE, T0, close, review_point, run_point
+
+
+def review(id, verdict="approve", severities=(), **fields):
+    defaults = {
+        "repo": "org1/api",
+        "reviewHead": sha_of(id),
+        "finishedAt": T0 + MINUTE,
+        "verdict": {"verdict": verdict, "findings": [{"severity": word} for word in severities]},
+    }
+    return close(id, **defaults | fields)
+
+
+def refresh(folder, at):
+    folder.refresh(iso(from_ms(at)))
+    return add_review_verdicts(folder.settings.folder, folder.settings.delivery, NAME)
+
+
+def test_new_reviews_are_delivered_once_and_history_never(checks, github, folder, time):
+    folder.configure(github.settings(f'review_check = "{NAME}"\ninstallations.Org1 = 1'))
+    folder.write("history.jsonl", [review("history", finishedAt=T0 - MINUTE)])
+    assert refresh(folder, T0) == 0
+
+    point = {"repository": "org1/api", "finished_ms": T0 + MINUTE}
+    folder.write(
+        "new.jsonl",
+        [
+            review("approved", repo="ORG1/api"),
+            review("rejected", "request_changes", ["major", "nit", "nit"]),
+            review("late history", finishedAt=T0 - HOUR),
+            review("short head", reviewHead="9fceb02"),
+            review("no installation", repo="org2/api"),
+            review("no repository", repo=None),
+            review("unknown verdict", "abstain"),
+            run_point("point", **point),
+            review_point("point", head=sha_of("point"), **point),
+        ],
+    )
+    time.advance(HOUR)
+    assert refresh(folder, time.ms) == 2
+    assert add_review_verdicts(folder.settings.folder, folder.settings.delivery, NAME) == 0
+    assert counts(checks.sweep()) == (0, 0, 0)
+    time.advance(10 * MINUTE)
+    assert counts(checks.sweep()) == (2, 0, 0)
+
+    assert [(c["head_sha"], c["name"], c["conclusion"]) for c in github.checks] == [
+        (sha_of("approved"), NAME, "success"),
+        (sha_of("rejected"), NAME, "failure"),
+    ]
+    rejected = github.checks[1]
+    assert rejected["completed_at"] == "2026-10-09T13:00:00Z"
+    assert rejected["output"]["summary"] == (
+        "Changes requested. 3 findings: 0 blocking, 1 major, 0 minor, 2 nit."
+    )
+
+
+def test_reviews_over_a_week_old_are_left_however_old_the_setting_is(github, folder, store):
+    folder.configure(github.settings(f'review_check = "{NAME}"\ninstallations.org1 = 1'))
+    store.query("insert into review_checks values (?, ?)", [NAME, T0 - 30 * DAY])
+    ages = {"old": 8, "recent": 6}
+    folder.write("a.jsonl", [review(id, finishedAt=T0 - days * DAY) for id, days in ages.items()])
+    assert refresh(folder, T0) == 1
+    assert store.find("review:recent")
