@@ -18,6 +18,8 @@ from pipelines.report.scope import Selection
 from pipelines.warehouse.connection import connect
 from pipelines.warehouse.parquet import write_parquet
 from pipelines.warehouse.snapshots import open_snapshot
+from tests.benchmarks.delivery import delivery
+from tests.benchmarks.flow import flow
 from tests.benchmarks.measure import GIB, call, line, medians, process
 from tests.benchmarks.records import AS_OF, write_closes
 from tests.support.command import COMMAND
@@ -187,7 +189,10 @@ def ten_million(bench):
     line(f"{bench.size(10_000_000):,} closes, once, against a tenth of them", cost, million, 12, 12)
 
 
-BENCHMARKS = {b.__name__: b for b in (refreshing, against_clickhouse, reading, shapes, ten_million)}
+BENCHMARKS = {
+    b.__name__: b
+    for b in (refreshing, against_clickhouse, reading, shapes, ten_million, delivery, flow)
+}
 
 
 def main(arguments=None):
