@@ -1,6 +1,7 @@
 """The commands that keep running."""
 
 import os
+import signal
 import socket
 import sys
 from typing import Annotated
@@ -55,6 +56,8 @@ def ui(port: Port = DAGSTER_PORT, directory: Directory = None) -> None:
     os.environ |= {"DAGSTER_HOME": str(folder.dagster_home), "CLOSEOUT_DIR": str(folder.root)}
     os.chdir(folder.dagster_home)  # Away from any dagster.yaml or .env that is not ours.
     options = ["--module-name", "pipelines.definitions", "--host", LOOPBACK, "--port", str(port)]
+    # A shell's `&` ignores SIGINT, and Dagster would then ignore SIGTERM as well.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     quiet = "-Wignore:Function `dev_command`"  # Its advice to use `dg` is not for our users.
     os.execv(sys.executable, [sys.executable, quiet, "-m", "dagster", "dev", *options])
 
