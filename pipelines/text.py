@@ -9,7 +9,7 @@ def tidy_id(text: str) -> str:
 
 
 def encodable(text: str) -> str:
-    """An argument that was not UTF-8 holds surrogates, which nothing can store."""
+    """Without lone surrogates, as from an argument that was not UTF-8: nothing can store them."""
     return text.encode(errors="replace").decode()
 
 

@@ -2,6 +2,8 @@
 
 import json
 
+from pipelines.text import encodable
+
 _LONGEST_VALUE = 120
 
 
@@ -10,7 +12,7 @@ class BadEventError(Exception):
 
     def __init__(self, cause: str, value: object = None) -> None:
         super().__init__(cause)
-        self.cause = _encodable(cause)
+        self.cause = encodable(cause)
         self.reason = self.cause if value is None else f"{self.cause}: {_shown(value)}"
 
     def detached(self) -> "BadEventError":
@@ -20,9 +22,5 @@ class BadEventError(Exception):
 
 
 def _shown(value: object) -> str:
-    text = _encodable(json.dumps(value, ensure_ascii=False, default=str))
+    text = encodable(json.dumps(value, ensure_ascii=False, default=str))
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()

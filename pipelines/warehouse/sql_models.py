@@ -43,14 +43,14 @@ def sql_model(
     known: Mapping[str, Table],
 ) -> Table:
     sql = path.read_text(encoding="utf-8-sig")
-    query = _parse(sql)
+    inputs = tables_read(_parse(sql))
     return replace(
         documented_table(name, entry, group, "sql"),
         checks=declared_checks(name, entry, vocabularies),
-        depends_on=tables_read(query),
+        depends_on=inputs,
         build=partial(_build, name, entry.materialized, sql),
         lineage=lambda: column_lineage(
-            sql, {n: [c.name for c in known[n].columns] for n in tables_read(query)}
+            sql, {n: [c.name for c in known[n].columns] for n in inputs}
         ),
         sql=sql,
     )
