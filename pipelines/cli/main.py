@@ -10,6 +10,7 @@ from pipelines.cli import alerts, checks, flow, operating, querying, reading, re
 from pipelines.cli.options import command_group
 from pipelines.cli.output import complain
 from pipelines.errors import CloseoutError
+from pipelines.garbage import collect_garbage_rarely
 
 app = command_group("Counts each AI code-review run exactly once, at its terminal close.")
 for command in (
@@ -35,6 +36,7 @@ app.add_typer(flow.app, name="flow")
 
 
 def main() -> None:
+    collect_garbage_rarely()
     try:
         status = app(prog_name="closeout", standalone_mode=False)
         sys.stdout.flush()

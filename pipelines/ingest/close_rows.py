@@ -1,12 +1,15 @@
 """A decoded record as a flat row, and the Arrow type of that row."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 import pyarrow as pa
 from msgspec import UNSET
 
 from pipelines.ingest import shapes
 from pipelines.ingest.values import is_absent
+
+T = TypeVar("T")
 
 TIME, TEXT, FLAG, WHOLE = pa.timestamp("ms"), pa.string(), pa.bool_(), pa.int64()
 
@@ -66,13 +69,14 @@ def close_row(r: shapes.Record, written_at: int | None, unreadable: list[str]) -
         (r.failure or _NO_FAILURE).kind, (r.answer_outcome or _NO_ANSWER).ending,
         setup.requested, setup.reason, setup.seeding, setup.backend,
         r.setup is not None, setup.restored is True, setup.reallocated is True,
-        _is_present(r.route), _is_present(r.parent_run_id),
+        r.route is not None and _is_present(r.route),
+        r.parent_run_id is not None and _is_present(r.parent_run_id),
         verdict.verdict, profile.preset, profile.machine, profile.identity,
         profile.minutes,
         r.target_pr, r.step_count, r.event_count, diagnosis.tool_calls, usage.turns,
         shape.getting_ready_ms, shape.thinking_ms, shape.tools_ms, shape.finishing_up_ms,
         shape.overhead_ms, shape.not_recorded_ms, shape.not_loaded_ms,
-        [finding.severity for finding in verdict.findings or () if finding],
+        [finding.severity for finding in verdict.findings if finding] if verdict.findings else (),
         _model_usage(usage.by_model) if usage.by_model else (),
         _frictions(diagnosis.by_category) if diagnosis.by_category else (),
         unreadable,
@@ -83,22 +87,25 @@ def _is_present(value: object) -> bool:
     return value is not False and not is_absent(value)
 
 
-# Both maps are sorted, so that the order of keys does not tell two equal events apart.
-# Sorting the lists in Polars, after the keys are tidied, would double the cost of a close.
 def _model_usage(by_model: dict[str, shapes.ModelUsage]) -> list[tuple[Any, ...]]:
     return [
         (
             model, m.input_tokens, m.output_tokens, m.cache_read_tokens, m.cache_write_tokens,
             None if m.usd is UNSET else m.usd, m.usd is None,
         )
-        for model, m in sorted(by_model.items(), key=_by_tidied_key)
+        for model, m in _in_key_order(by_model)
     ]  # fmt: skip
 
 
 def _frictions(by_category: dict[str, shapes.Friction]) -> list[tuple[Any, ...]]:
-    entries = sorted(by_category.items(), key=_by_tidied_key)
-    return [(category, f.count, f.duration_ms) for category, f in entries]
+    return [(category, f.count, f.duration_ms) for category, f in _in_key_order(by_category)]
 
 
-def _by_tidied_key(entry: tuple[str, object]) -> str:
-    return entry[0].strip().lower()
+def _in_key_order(entries: dict[str, T]) -> Iterable[tuple[str, T]]:
+    """So that the order of keys does not tell two equal events apart.
+
+    Sorting the lists in Polars, after the keys are tidied, would double the cost of a close.
+    """
+    if len(entries) == 1:
+        return entries.items()
+    return sorted(entries.items(), key=lambda entry: entry[0].strip().lower())

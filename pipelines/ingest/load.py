@@ -1,14 +1,15 @@
 """One load: every new or changed file into the raw tables, in a single transaction."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
 import polars as pl
 
-from pipelines.ingest.batches import decode_batch
+from pipelines.ingest.batches import DecodedBatch
 from pipelines.ingest.decode import Kind
 from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.duplicates import remove_duplicates
@@ -23,6 +24,7 @@ from pipelines.ingest.quarantine import (
 )
 from pipelines.ingest.run_ids import run_id_in
 from pipelines.ingest.tables import RAW_TABLES
+from pipelines.ingest.workers import MOST_WORKERS, Decoders
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction
 from pipelines.warehouse.frames import BackgroundWriter, append
@@ -77,11 +79,11 @@ def load_files(
     """Load what changed, whole or not at all, and give the ledger rows of the files read."""
     for table in RAW_TABLES.values():
         connection.execute(f"create table if not exists {table.definition}")
-    with transaction(connection), BackgroundWriter(connection) as writer:
+    with transaction(connection), BackgroundWriter(connection) as writer, Decoders() as decoders:
         changed = _changed(
             connection, files, {*reread, *files_refused_by_another_decoder(connection)}
         )
-        load = _Load(connection, writer, clock)
+        load = _Load(connection, decoders, writer, clock)
         for done, file in enumerate(changed):
             for _ in load.read(file):
                 progress(done, len(changed), load.events_read)
@@ -112,8 +114,11 @@ def _changed(
 
 
 class _Load:
-    def __init__(self, connection: Connection, writer: BackgroundWriter, clock: datetime) -> None:
-        self._connection, self._writer, self._clock = connection, writer, clock
+    def __init__(
+        self, connection: Connection, decoders: Decoders, writer: BackgroundWriter, clock: datetime
+    ) -> None:
+        self._connection, self._clock = connection, clock
+        self._decoders, self._writer = decoders, writer
         self._id: int = scalar(
             connection,
             "select coalesce(max(load_id), 0) + 1 from (select load_id from raw_file_reads"
@@ -124,6 +129,8 @@ class _Load:
         )
         self._quarantine = Quarantine(connection, self._id, clock)
         self._batch = _Batch()
+        self._decoding: deque[tuple[_Batch, Future[DecodedBatch]]] = deque()
+        self._is_going_badly = False
         self._kinds_loaded: set[Kind] = set()
         self._read_starts: list[int] = []
         self._bad_bytes: Counter[str] = Counter()
@@ -168,8 +175,8 @@ class _Load:
                 self._add(read, Unreadable(1, BadEventError(CANNOT_BE_READ, error.strerror)))
 
     def finish(self) -> None:
-        self._flush()
-        self._writer.wait()
+        self._flush(is_last=True)
+        self._writer.finish()
         for kind in self._kinds_loaded:
             for read in self._reads_of(remove_duplicates(self._connection, kind, self._id)):
                 read.duplicate += 1
@@ -211,9 +218,21 @@ class _Load:
         if batch.size_bytes >= BATCH_BYTES or len(batch.texts) >= BATCH_LINES:
             self._flush()
 
-    def _flush(self) -> None:
+    def _flush(self, *, is_last: bool = False) -> None:
+        """Hand the batch to a decoder, and store the earlier ones in their order."""
         batch, self._batch = self._batch, _Batch()
-        decoded = decode_batch(batch.texts)
+        self._decoding.append((batch, self._decoders.submit(batch.texts)))
+        # Reading ahead of bad lines would hide that their file is hopeless.
+        while self._decoding and (
+            is_last
+            or self._is_going_badly
+            or not self._decoders.has_workers
+            or len(self._decoding) > MOST_WORKERS
+        ):
+            earliest, decoded = self._decoding.popleft()
+            self._store(earliest, decoded.result())
+
+    def _store(self, batch: _Batch, decoded: DecodedBatch) -> None:
         places = pl.DataFrame(
             {"event_id": batch.event_ids, "file": batch.files, "line": batch.numbers}
         )
@@ -232,6 +251,7 @@ class _Load:
             )
             for bad in decoded.rejections
         ]
+        self._is_going_badly = len(bad_lines) > len(batch.texts) / 2
         if bad_lines:
             self._writer.wait()
             self._quarantine.add(bad_lines)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pipelines.warehouse.connection import Connection, identifier
 
 ROWS_PER_BATCH = 122_880  # One of DuckDB's row groups.
+MOST_GATHERED_BYTES = 128 * 1024 * 1024
 
 
 def append(connection: Connection, table: str, frame: pl.DataFrame) -> None:
@@ -28,20 +29,35 @@ def append_all(connection: Connection, table: str, frames: Iterable[pl.DataFrame
 
 
 class BackgroundWriter(ThreadPoolExecutor):
-    """Stores one frame while Python makes the next. Wait for it before using the connection."""
+    """Stores frames while Python makes more. Wait for it before using the connection.
+
+    It gathers whole row groups, which DuckDB compresses at once. Smaller frames wait for the commit.
+    """
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(max_workers=1)
         self._connection = connection
         self._pending: Future[None] | None = None
+        self._gathered: dict[str, pl.DataFrame] = {}
 
     def append(self, table: str, frame: pl.DataFrame) -> None:
-        self.wait()
-        self._pending = self.submit(append, self._connection, table, frame)
+        if table in self._gathered:
+            frame = self._gathered.pop(table).vstack(frame)
+        is_heavy = frame.estimated_size() > MOST_GATHERED_BYTES
+        ready = frame.height if is_heavy else frame.height - frame.height % ROWS_PER_BATCH
+        self._gathered[table] = frame.slice(ready)
+        if ready:
+            self.wait()
+            self._pending = self.submit(append, self._connection, table, frame.head(ready))
 
     def wait(self) -> None:
         if self._pending:
             self._pending.result()
+
+    def finish(self) -> None:
+        self.wait()
+        while self._gathered:
+            append(self._connection, *self._gathered.popitem())
 
 
 def read_frame(connection: Connection, query: str, *parameters: object) -> pl.DataFrame:

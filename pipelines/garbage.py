@@ -1,0 +1,8 @@
+"""Python's garbage collector, in the processes that are Closeout's own."""
+
+import gc
+
+
+def collect_garbage_rarely() -> None:
+    """By default it runs every 700 objects, takes a tenth of a refresh and finds next to nothing."""
+    gc.set_threshold(200_000)

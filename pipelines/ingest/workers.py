@@ -1,0 +1,100 @@
+"""Decoding on every core: Python runs one thread at a time, so a large load starts processes.
+
+They are plain subprocesses on a pipe. Unlike those of ``multiprocessing``, they do not run the
+calling program's main module again, and they end by themselves when it is killed.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import IO, Self, cast
+
+from pipelines.errors import CloseoutError
+from pipelines.garbage import collect_garbage_rarely
+from pipelines.ingest.batches import DecodedBatch, decode_batch
+
+MOST_WORKERS = 3  # More would only wait for the one process that reads and stores.
+LINES_WORTH_WORKERS = 20_000
+
+
+class Decoders:
+    """Decodes batches here until the load has proved large, and from then on in workers."""
+
+    def __init__(self) -> None:
+        self._count = min(os.cpu_count() or 1, MOST_WORKERS)
+        self._lines_seen = 0
+        self._workers: list[subprocess.Popen[bytes]] = []
+        self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+        self._messengers = ThreadPoolExecutor(self._count)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.kill()
+        self._messengers.shutdown(cancel_futures=True)
+        for worker in self._workers:
+            with suppress(BrokenPipeError), worker:  # Closes its pipes and waits for its end.
+                pass
+
+    @property
+    def has_workers(self) -> bool:
+        return bool(self._workers)
+
+    def submit(self, lines: Sequence[bytes]) -> Future[DecodedBatch]:
+        if self._workers:
+            return self._messengers.submit(self._ask_a_worker, lines)
+        self._lines_seen += len(lines)
+        if self._lines_seen >= LINES_WORTH_WORKERS:
+            self._start_workers()  # They import their libraries while this batch is decoded.
+        done: Future[DecodedBatch] = Future()
+        done.set_result(decode_batch(lines))
+        return done
+
+    def _start_workers(self) -> None:
+        for _ in range(self._count):
+            worker = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ
+                | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "1"},
+                start_new_session=True,  # Ctrl-C is for this process to answer.
+            )
+            self._workers.append(worker)
+            self._idle.put(worker)
+
+    def _ask_a_worker(self, lines: Sequence[bytes]) -> DecodedBatch:
+        worker = self._idle.get()
+        try:
+            _send(lines, cast(IO[bytes], worker.stdin))
+            return cast(DecodedBatch, pickle.load(cast(IO[bytes], worker.stdout)))
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            raise CloseoutError(
+                f"A decoding process ended with status {worker.wait()}, so nothing was loaded."
+                " The machine may be short of memory."
+            ) from None
+        finally:
+            self._idle.put(worker)
+
+
+def _send(message: object, pipe: IO[bytes]) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def _work() -> None:
+    with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):  # The load has ended.
+        while True:
+            _send(decode_batch(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    collect_garbage_rarely()
+    _work()

@@ -1,0 +1,84 @@
+import pytest
+
+from pipelines.errors import CloseoutError
+from pipelines.ingest import files, load, workers
+from tests.support.events import T0, close, live_list, run_point
+from tests.support.folder import Folder
+
+RAW = ("raw_closes", "raw_run_points", "raw_live_lists", "raw_duplicates", "raw_quarantine")
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """Small batches go to workers. Gives the processes, as they start."""
+    processes, popen = [], workers.subprocess.Popen
+
+    def noting(*arguments, **options):
+        processes.append(popen(*arguments, **options))
+        return processes[-1]
+
+    monkeypatch.setattr(workers.subprocess, "Popen", noting)
+    monkeypatch.setattr(workers, "LINES_WORTH_WORKERS", 1)
+    monkeypatch.setattr(load, "BATCH_LINES", 10)
+    monkeypatch.setattr(files, "_EVENTS_PER_PIECE", 10)
+    return processes
+
+
+def mixed_events(count):
+    for n in range(count):
+        yield from (close(f"r{n}"), close("r0"), run_point(f"p{n}"), live_list(T0 + n, f"r{n}"))
+        yield from (close(f"bad{n}", status="?"), {"blobs": ["intake-1"]})
+
+
+def test_workers_load_what_one_process_loads(tmp_path, started, monkeypatch):
+    apart, here = Folder(tmp_path / "apart"), Folder(tmp_path / "here")
+    for folder in (apart, here):
+        folder.write("a.jsonl", mixed_events(15))
+        folder.write("b-junk.jsonl", ["1"] * 300)
+        folder.write("c.jsonl", mixed_events(20))
+
+    reads = apart.load()
+    count = len(started)
+    monkeypatch.setattr(workers, "LINES_WORTH_WORKERS", 10_000)
+    expected = here.load()
+
+    assert 0 < count == len(started)
+    assert all(worker.returncode is not None for worker in started)
+    assert [vars(r) | {"signature": 0} for r in reads] == [
+        vars(r) | {"signature": 0} for r in expected
+    ]
+    for table in RAW:
+        query = f"from {table} order by event_id"
+        assert apart.sql(query) == here.sql(query) != []
+
+
+def test_a_hopeless_file_is_given_up_with_workers_too(folder, started, monkeypatch):
+    monkeypatch.setattr(load, "MOST_BAD_LINES", 20)
+    folder.write("a.jsonl", [close(f"r{n}") for n in range(50)])
+    folder.write("b-junk.jsonl", ["1"] * 1000)
+
+    good, junk = folder.load()
+
+    assert good.accepted == 50
+    assert 20 < junk.events_read == junk.quarantined < 60
+
+
+def test_a_worker_that_dies_loses_nothing(folder, started):
+    def kill_the_workers(*_):
+        for worker in started:
+            worker.kill()
+
+    folder.write("a.jsonl", [close(f"r{n}") for n in range(100)])
+    with pytest.raises(CloseoutError, match="decoding process ended with status -9"):
+        folder.load(progress=kill_the_workers)
+
+    assert folder.sql("from raw_closes") == []
+    assert folder.load()[0].accepted == 100
+
+
+def test_workers_end_when_their_pipe_closes_as_after_a_kill(started):
+    with workers.Decoders() as decoders:
+        decoders.submit([b"{}"])
+        for worker in started:
+            worker.stdin.close()
+        assert {worker.wait(timeout=60) for worker in started} == {0}
