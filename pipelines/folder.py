@@ -37,6 +37,14 @@ class DataFolder:
         return self.root / "warehouse.duckdb"
 
     @property
+    def builds(self) -> Path:
+        return self.root / ".builds"
+
+    @property
+    def build_seal(self) -> Path:
+        return self.builds / "seal"
+
+    @property
     def lock_file(self) -> Path:
         return self.root / "warehouse.lock"
 
@@ -91,6 +99,7 @@ class DataFolder:
             self.inbox,
             self.tracker,
             self.snapshots,
+            self.builds,
             self.dagster_home,
             self.source_state,
             self.backups,
@@ -100,6 +109,9 @@ class DataFolder:
         )
         if any(map(target.is_relative_to, own)) or (target.parent == self.root and is_state):
             raise CloseoutError(f"{output} is one of Closeout's own places. Write somewhere else.")
+
+    def build_file(self, part: str) -> Path:
+        return self.builds / f"{part}.duckdb"
 
     def model_snapshot(self, model: str) -> Path:
         return self.snapshots / "models" / f"{model}.duckdb"

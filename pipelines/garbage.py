@@ -4,5 +4,5 @@ import gc
 
 
 def collect_garbage_rarely() -> None:
-    """By default it runs every 700 objects, takes a tenth of a refresh and finds next to nothing."""
+    """By default it runs every 700 objects, takes a tenth of a refresh and finds little."""
     gc.set_threshold(200_000)

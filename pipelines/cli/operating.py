@@ -102,16 +102,14 @@ def unload(
 ) -> None:
     """Take a file's events out of the numbers. Nothing is deleted."""
     from pipelines.ingest.unloading import set_unloaded
-    from pipelines.warehouse.connection import scalar
     from pipelines.warehouse.format import open_warehouse
+    from pipelines.warehouse.snapshots import last_clock
 
     settings = load_settings(directory)
     with open_warehouse(settings.folder, say_waiting) as warehouse:
         change = set_unloaded(warehouse, settings.folder, file, unloaded=not undo, dry_run=dry_run)
         # The clock stays, so that nothing changes but what the file brought.
-        clock = scalar(
-            warehouse, "select clock_at from build_log where table_name = 'refresh_clock'"
-        )
+        clock = last_clock(settings.folder)
     done, would = ("Brought back", "Would bring back") if undo else ("Took out", "Would take out")
     say(
         f"{would if dry_run else done} {counted(change.events, 'event')} and"

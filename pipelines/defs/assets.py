@@ -59,9 +59,11 @@ def raw_event_assets(
     return load_events
 
 
-def table_asset(table: Table, keys: Keys, priority: int) -> dg.AssetsDefinition:
+def table_asset(part: Part, table: Table, keys: Keys) -> dg.AssetsDefinition:
     """The table and its checks in one step. Either can be run without the other."""
     key = keys.table(table.name)
+    # The report goes first. The other parts do not depend on it, so that each can fail alone.
+    priority = 0 if part.name == REVIEWS_PART else -1
 
     @dg.multi_asset(
         name=keys.step(table.name),
@@ -72,12 +74,13 @@ def table_asset(table: Table, keys: Keys, priority: int) -> dg.AssetsDefinition:
     )
     def build_and_audit(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
         warehouse.observer.building(table.name)
+        connection = warehouse.building(part.name)
         if key in context.selected_asset_keys:
-            build_table(warehouse.connection, table, warehouse.clock)
-            yield materialisation(warehouse.connection, table, keys)
+            build_table(connection, table, warehouse.clock)
+            yield materialisation(connection, table, keys)
         selected = {check_key.name for check_key in context.selected_asset_check_keys}
         checks = [check for check in table.checks if check.name in selected]
-        for check, finding in audit_table(warehouse.connection, table, checks):
+        for check, finding in audit_table(connection, table, checks):
             yield check_result(check, finding, key)
 
     return build_and_audit
@@ -96,7 +99,7 @@ def snapshot_asset(part: Part, folder: DataFolder, keys: Keys) -> dg.AssetsDefin
     def snapshot(warehouse: Warehouse) -> dg.MaterializeResult[None]:
         warehouse.observer.building(f"the {part.name} snapshot")
         target = folder.snapshot(part.name)
-        tables = publish(warehouse.connection, part, target)
+        tables = publish(warehouse.building(part.name), part, target)
         warehouse.observer.published(part.name)
         return dg.MaterializeResult(
             metadata={
@@ -129,9 +132,7 @@ def parquet_asset(
 
 
 def part_assets(part: Part, settings: Settings, keys: Keys) -> list[dg.AssetsDefinition]:
-    # The report goes first. The other parts do not depend on it, so that each can fail alone.
-    priority = 0 if part.name == REVIEWS_PART else -1
-    assets = [table_asset(table, keys, priority) for table in part.built_tables]
+    assets = [table_asset(part, table, keys) for table in part.built_tables]
     assets.append(snapshot_asset(part, settings.folder, keys))
     if settings.parquet_dir:
         assets.append(parquet_asset(part, settings.folder, settings.parquet_dir, keys))

@@ -13,6 +13,7 @@ from pipelines.ingest.discovery import Discovery
 from pipelines.ingest.load import FileRead
 from pipelines.settings import Settings
 from pipelines.times import from_ms, parse_ms, utc_now
+from pipelines.warehouse.build_files import BuildFiles, open_build_files
 from pipelines.warehouse.connection import CONNECTION_CONFIG, Connection, use_utc
 from pipelines.warehouse.format import prepare_warehouse
 from pipelines.warehouse.lock import writer_lock
@@ -56,11 +57,15 @@ class Warehouse(DuckDBResource):
     settings: dg.ResourceDependency[Settings]
     run_clock: Clock
     _connection: Connection = PrivateAttr()
+    _build_files: BuildFiles = PrivateAttr()
     _clock: datetime = PrivateAttr()
 
     @property
     def connection(self) -> Connection:
         return self._connection
+
+    def building(self, part: str) -> Connection:
+        return self._build_files.connection(part)
 
     @property
     def clock(self) -> datetime:
@@ -80,6 +85,7 @@ class Warehouse(DuckDBResource):
             connection = use_utc(held.enter_context(self.get_connection()))
             held.callback(connection.close)  # DuckDBResource leaves it open after an exception.
             self._connection = connection
+            self._build_files = held.enter_context(open_build_files(connection, self.settings))
             self._clock = self.run_clock.read()  # After any wait for the lock.
             yield self
 

@@ -4,7 +4,6 @@ from pipelines.delivery.checks import REPOSITORY
 from pipelines.delivery.store import Execution, open_delivery_store
 from pipelines.delivery.sweep import OLDEST_MS
 from pipelines.folder import DataFolder
-from pipelines.report.build import refresh_clock
 from pipelines.report.figures import Json
 from pipelines.report.wording import label
 from pipelines.runs.vocabulary import SEVERITIES
@@ -12,7 +11,7 @@ from pipelines.settings import Delivery
 from pipelines.text import counted
 from pipelines.times import from_ms, to_ms
 from pipelines.warehouse.connection import records
-from pipelines.warehouse.snapshots import open_snapshot
+from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 _REVIEWS = """
     select * from reviews

@@ -79,7 +79,7 @@ def _data_files(folder: DataFolder) -> list[Path]:
         for path in folder.root.rglob("*")
         if (path.is_file() or path.is_symlink())
         and path not in own
-        and folder.dagster_home not in path.parents
+        and not {folder.dagster_home, folder.builds} & set(path.parents)
     ]
 
 

@@ -12,12 +12,11 @@ from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
 from pipelines.report.alerts.findings import Alert, History
 from pipelines.report.alerts.watch import watch
 from pipelines.report.alerts.wording import TITLES, explanation, headline
-from pipelines.report.build import refresh_clock
 from pipelines.report.scope import Selection
 from pipelines.report.wording import number, percent
 from pipelines.settings import Settings
 from pipelines.times import utc_now
-from pipelines.warehouse.snapshots import open_snapshot
+from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 RECENT = timedelta(days=2)
 REFRESH = "refresh"

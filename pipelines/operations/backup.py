@@ -17,9 +17,10 @@ from pipelines.folder import DataFolder
 from pipelines.ingest.discovery import discover
 from pipelines.operations.manifest import Manifest, Store, checksums, write_manifest
 from pipelines.settings import Settings
-from pipelines.warehouse.connection import Connection, identifier, scalar, table_names
+from pipelines.warehouse.connection import Connection, identifier, table_names
 from pipelines.warehouse.format import format_version, open_warehouse
 from pipelines.warehouse.parquet import copy_out
+from pipelines.warehouse.snapshots import last_clock
 
 WAREHOUSE, STORES, FILES = "warehouse", "stores", "files"
 _WEBHOOK = re.compile(r"^(?=[ \t]*(alerts\.)?webhook_url\b).*$", re.MULTILINE)
@@ -38,14 +39,12 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
         _copy_files(folder, list(folder.user_models.rglob("*")), backup)
         _copy_files(folder, export_files(folder), backup)
         _copy_settings(settings, backup)
-        tables = table_names(warehouse)
-        for table in sorted(name for name in tables if name.startswith("raw_")):
+        for table in sorted(name for name in table_names(warehouse) if name.startswith("raw_")):
             copy_out(
                 warehouse, f"from {identifier(table)}", backup / WAREHOUSE / f"{table}.parquet"
             )
         stores = {path.name: _copy_store(path, backup) for path in folder.root.glob("*.sqlite")}
-        clock = scalar(warehouse, "from refresh_clock") if "refresh_clock" in tables else None
-        manifest = Manifest(format_version(), clock, stores, checksums(backup))
+        manifest = Manifest(format_version(), last_clock(folder), stores, checksums(backup))
         write_manifest(backup, manifest)
     return manifest
 

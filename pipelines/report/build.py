@@ -1,7 +1,5 @@
 """The one JSON report that the terminal, the pages and the API all show."""
 
-from datetime import datetime
-
 from pipelines.report.aggregates import WHOLE, Aggregates
 from pipelines.report.alerts.watch import alerts_in
 from pipelines.report.delivery import delivery_section
@@ -15,18 +13,13 @@ from pipelines.runs.vocabulary import STATES
 from pipelines.settings import Settings
 from pipelines.times import iso
 from pipelines.warehouse.connection import Connection, records, scalar
-from pipelines.warehouse.snapshots import open_snapshot
+from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 
 def read_report(settings: Settings, selection: Selection | None = None) -> Json:
     """The report of the data folder's published snapshot."""
     with open_snapshot(settings.folder) as snapshot:
         return build_report(snapshot, settings, selection or Selection())
-
-
-def refresh_clock(snapshot: Connection) -> datetime:
-    clock: datetime = scalar(snapshot, "select clock_at from refresh_clock")
-    return clock
 
 
 def build_report(snapshot: Connection, settings: Settings, selection: Selection) -> Json:

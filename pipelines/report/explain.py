@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from pipelines.errors import NotFoundError
-from pipelines.report.build import refresh_clock
 from pipelines.report.figures import Json
 from pipelines.report.formats import as_json
 from pipelines.text import tidy_id
 from pipelines.times import iso
 from pipelines.warehouse.connection import Connection, records
+from pipelines.warehouse.snapshots import refresh_clock
 
 
 def explain_run(snapshot: Connection, run_id: str) -> Json:

@@ -1,7 +1,7 @@
 """Which build made each table, from which inputs, and which checks it has passed.
 
 Anyone can materialise a subset of the graph in Dagster, so publishing relies on this log and
-not on the order of steps in one run.
+not on the order of steps in one run. Each database file logs its own tables.
 """
 
 import json
@@ -18,6 +18,7 @@ create table if not exists build_log (
     table_name varchar, build_id varchar, clock_at timestamp, inputs json, passed_checks varchar[]
 )
 """
+_BOTH_LOGS = "(from build_log union all by name from warehouse.build_log)"
 
 
 def build_table(connection: Connection, table: Table, clock: datetime) -> None:
@@ -66,7 +67,7 @@ def audit_table(
 
 def reasons_not_to_publish(connection: Connection, part: Part) -> list[str]:
     """Empty when every table was built from the present inputs and passed its blocking checks."""
-    log = {row["table_name"]: row for row in records(connection, "select * from build_log")}
+    log = {row["table_name"]: row for row in records(connection, f"from {_BOTH_LOGS}")}
     current = _build_ids(connection)
     reasons = []
     for table in part.tables:
@@ -88,4 +89,4 @@ def reasons_not_to_publish(connection: Connection, part: Part) -> list[str]:
 
 
 def _build_ids(connection: Connection) -> dict[str, str]:
-    return dict(connection.execute("select table_name, build_id from build_log").fetchall())
+    return dict(connection.execute(f"select table_name, build_id from {_BOTH_LOGS}").fetchall())

@@ -20,9 +20,20 @@ from pipelines.warehouse.connection import (
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.lock import writer_lock
 
+
+def _drop_built_tables(connection: Connection) -> None:
+    """Format 1 built its tables in the warehouse itself."""
+    stored = connection.execute(
+        "select table_name, if(table_type = 'VIEW', 'view', 'table') from information_schema.tables"
+    ).fetchall()
+    for name, kind in stored:
+        if not name.startswith("raw_") and name not in ("warehouse_format", "build_log"):
+            connection.execute(f"drop {kind} {identifier(name)}")
+
+
 # MIGRATIONS[0] turns format 1 into format 2, and so on. Only raw tables need one: all others are
 # rebuilt. Add a fixture to tests/operations/formats with each.
-MIGRATIONS: list[Callable[[Connection], None]] = []
+MIGRATIONS: list[Callable[[Connection], None]] = [_drop_built_tables]
 
 DAMAGE_ADVICE = "Move it aside, then `closeout restore` a backup into an empty folder."
 
@@ -97,7 +108,7 @@ def _inspect(folder: DataFolder) -> int:
 def _read_raw_tables(connection: Connection) -> None:
     """DuckDB checks a block only as it reads it: after a load has written, or never."""
     for name in table_names(connection):
-        if name.startswith("raw_"):  # All others are rebuilt.
+        if name.startswith("raw_"):
             scalar(connection, f"select max(hash(*columns(*))) from {identifier(name)}")
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 import polars as pl
 import pyarrow as pa
 
-from pipelines.warehouse.connection import Connection, identifier
+from pipelines.warehouse.connection import Connection, identifier, literal, scalar
 
 ROWS_PER_BATCH = 122_880  # One of DuckDB's row groups.
 MOST_GATHERED_BYTES = 128 * 1024 * 1024
@@ -31,7 +31,7 @@ def append_all(connection: Connection, table: str, frames: Iterable[pl.DataFrame
 class BackgroundWriter(ThreadPoolExecutor):
     """Stores frames while Python makes more. Wait for it before using the connection.
 
-    It gathers whole row groups, which DuckDB compresses at once. Smaller frames wait for the commit.
+    It gathers whole row groups, which DuckDB compresses at once. Smaller ones wait for the commit.
     """
 
     def __init__(self, connection: Connection) -> None:
@@ -67,6 +67,8 @@ def read_frame(connection: Connection, query: str, *parameters: object) -> pl.Da
 
 def batches(connection: Connection, query: str) -> Iterator[pl.DataFrame]:
     """Stream committed rows through a cursor of their own, so the caller can write meanwhile."""
+    search_path = scalar(connection, "select current_setting('search_path')")
     with connection.cursor() as cursor:
+        cursor.execute(f"set search_path = {literal(search_path)}")
         for batch in cursor.sql(query).to_arrow_reader(ROWS_PER_BATCH):
             yield pl.DataFrame(batch)

@@ -1,19 +1,20 @@
 """The last step of write, audit, publish."""
 
+import shutil
 from pathlib import Path
 from uuid import uuid4
 
 from pipelines.errors import CloseoutError
 from pipelines.times import utc_now
 from pipelines.warehouse.builds import reasons_not_to_publish
-from pipelines.warehouse.connection import Connection, identifier, literal, transaction
+from pipelines.warehouse.connection import Connection, identifier, literal, scalar, transaction
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.format import format_version
 from pipelines.warehouse.tables import Part
 
 
 def publish(connection: Connection, part: Part, target: Path) -> list[str]:
-    """Copy the part's published tables to a new file, rename it into place, and name them."""
+    """Make a snapshot of the part's build file, rename it into place, and name its tables."""
     if reasons := reasons_not_to_publish(connection, part):
         more = f" (and {len(reasons) - 3} more)" if len(reasons) > 3 else ""
         raise CloseoutError(
@@ -22,16 +23,31 @@ def publish(connection: Connection, part: Part, target: Path) -> list[str]:
     names = [table.name for table in part.tables if table.is_published]
     target.parent.mkdir(parents=True, exist_ok=True)
     with drafted(target) as draft:
-        _write(connection, names, draft)
+        _copy_build_file(connection, draft)
+        _keep_only(connection, names, draft)
     return names
 
 
-def _write(connection: Connection, names: list[str], draft: Path) -> None:
+def _copy_build_file(connection: Connection, draft: Path) -> None:
+    query = "select path from duckdb_databases() where database_name = current_database()"
+    connection.execute("checkpoint")
+    shutil.copyfile(scalar(connection, query), draft)
+
+
+def _keep_only(connection: Connection, names: list[str], draft: Path) -> None:
     connection.execute(f"attach {literal(draft)} as draft")
     try:
         with transaction(connection):
+            stored = connection.execute(
+                "select table_name, if(table_type = 'VIEW', 'view', 'table')"
+                " from information_schema.tables where table_catalog = 'draft'"
+            ).fetchall()
+            for name, kind in stored:
+                if name not in names or kind == "view":
+                    connection.execute(f"drop {kind} draft.{identifier(name)}")
+            # A view may read the warehouse, so it is published as its rows.
             for name in map(identifier, names):
-                connection.execute(f"create table draft.{name} as select * from {name}")
+                connection.execute(f"create table if not exists draft.{name} as from {name}")
             connection.execute(
                 "create table draft.snapshot_info as"
                 " select ? as snapshot_id, ? as format_version, ? as published_at",

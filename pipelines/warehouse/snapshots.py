@@ -1,15 +1,15 @@
 """Reading what was published. Readers never open the warehouse, so they never meet a writer."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import duckdb
 
 from pipelines.errors import CloseoutError
 from pipelines.folder import DataFolder
-from pipelines.warehouse.connection import Connection, connect, identifier, literal
+from pipelines.warehouse.connection import Connection, connect, identifier, literal, scalar
 
 REVIEWS_PART = "reviews"
 DELIVERY_PART = "delivery"
@@ -49,3 +49,15 @@ def open_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Iterator[Conn
             raise CloseoutError(
                 f"The snapshot {path} cannot be read; `closeout refresh` rebuilds it. ({error})"
             ) from error
+
+
+def refresh_clock(snapshot: Connection) -> datetime:
+    clock: datetime = scalar(snapshot, "select clock_at from refresh_clock")
+    return clock
+
+
+def last_clock(folder: DataFolder) -> datetime | None:
+    """The clock of the refresh that was last published, if its snapshot can be read."""
+    with suppress(CloseoutError), open_snapshot(folder) as snapshot:
+        return refresh_clock(snapshot)
+    return None

@@ -18,7 +18,7 @@ from pipelines.warehouse.catalog import (
     documented_table,
     read_entry,
 )
-from pipelines.warehouse.connection import Connection, identifier, scalar
+from pipelines.warehouse.connection import Connection, identifier
 from pipelines.warehouse.tables import Lineage, Table
 
 
@@ -74,16 +74,7 @@ def tables_read(query: exp.Expr) -> tuple[str, ...]:
 
 
 def _build(name: str, kind: str, sql: str, connection: Connection, _clock: datetime) -> None:
-    # A release may turn a view into a table or back, and REPLACE cannot cross the two.
-    stored = scalar(
-        connection,
-        "select table_type from information_schema.tables"
-        " where table_catalog = current_database() and table_name = ?",
-        [name],
-    )
-    if stored:
-        connection.execute(f"drop {'view' if stored == 'VIEW' else 'table'} {identifier(name)}")
-    connection.execute(f"create {kind} {identifier(name)} as\n{sql}")
+    connection.execute(f"create or replace {kind} {identifier(name)} as\n{sql}")
 
 
 def column_lineage(sql: str, inputs: Mapping[str, Iterable[str]]) -> Lineage:

@@ -8,13 +8,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
 from pipelines.errors import NotFoundError
-from pipelines.report.build import freshness, refresh_clock
+from pipelines.report.build import freshness
 from pipelines.report.data_quality import data_quality
 from pipelines.report.explain import explain_run
 from pipelines.report.figures import Json
 from pipelines.report.formats import csv_lines
 from pipelines.report.run_list import NARROWINGS, RunList, whole_number
-from pipelines.warehouse.snapshots import open_snapshot
+from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 from pipelines.web.links import Links
 from pipelines.web.pages.data import data_page
 from pipelines.web.pages.delivery import delivery_page

@@ -13,11 +13,11 @@ from pathlib import Path
 import httpx
 
 from pipelines.report.aggregates import Aggregates
-from pipelines.report.build import read_report, refresh_clock
+from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
 from pipelines.warehouse.connection import connect
 from pipelines.warehouse.parquet import write_parquet
-from pipelines.warehouse.snapshots import open_snapshot
+from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 from tests.benchmarks.delivery import delivery
 from tests.benchmarks.flow import flow
 from tests.benchmarks.measure import GIB, call, line, medians, process

@@ -66,12 +66,12 @@ def spoil_declared_columns(folder, table):
         if any(not isinstance(t, str) for t in column.tests)
     ]
     copies = ["*", "*", *(f"* replace ({', '.join(c)})" for c in (nulls, words) if c)]
-    folder.sql(
+    folder.built_sql(
         "create table spoiled as "
         + " union all ".join(f"select {copy} from {table.name}" for copy in copies)
     )
     kind = "view" if entry and entry.materialized == "view" else "table"
-    folder.sql(f"drop {kind} {table.name}; alter table spoiled rename to {table.name}")
+    folder.built_sql(f"drop {kind} {table.name}; alter table spoiled rename to {table.name}")
 
 
 SPOILERS = {
@@ -89,9 +89,11 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
     for table in reversed(tables):
         spoil_declared_columns(example_copy, table)
         if table.name in SPOILERS:
-            example_copy.sql(SPOILERS[table.name])
-    example_copy.sql("insert into unloaded_events (event_id) values (1), (1)")
-    example_copy.sql("update scoped_runs set weight = 100; update scoped_reviews set weight = 100")
+            example_copy.built_sql(SPOILERS[table.name])
+    example_copy.built_sql("insert into unloaded_events (event_id) values (1), (1)")
+    example_copy.built_sql(
+        "update scoped_runs set weight = 100; update scoped_reviews set weight = 100"
+    )
 
     for table in tables:
         checks = dg.AssetSelection.checks_for_assets(table.name)

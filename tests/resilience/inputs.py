@@ -28,6 +28,8 @@ def ruin(path, offset):
 
 
 def ruin_a_block_of(folder, table):
-    (row,) = folder.sql(f"select max(block_id) as block from pragma_storage_info('{table}')")
+    places = folder.settings.folder
+    path = places.warehouse if table.startswith("raw_") else places.build_file("reviews")
+    (row,) = folder.built_sql(f"select max(block_id) as block from pragma_storage_info('{table}')")
     assert row["block"] > 0
-    ruin(folder.settings.folder.warehouse, HEADER_BYTES + row["block"] * BLOCK_BYTES + 100)
+    ruin(path, HEADER_BYTES + row["block"] * BLOCK_BYTES + 100)

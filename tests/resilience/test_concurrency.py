@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import httpx
 
@@ -17,7 +16,7 @@ from tests.resilience.processes import refresh_command, started
 from tests.support.folder import AS_OF
 from tests.support.server import client_on, serving
 
-PUBLISHER = Path(__file__).with_name("publisher.py")
+PUBLISHER = [sys.executable, "-m", "tests.resilience.publisher"]
 PATHS = ("/metrics.json", "/runs")  # The first is cached; the second reads the snapshot each time.
 
 
@@ -55,17 +54,14 @@ def test_requests_during_twenty_publishes_each_see_one_whole_snapshot(
     example_copy, example, clean, tmp_path
 ):
     sources = [clean, example]
-    warehouses = [
-        shutil.copy(source.settings.folder.warehouse, tmp_path / f"source{number}.duckdb")
-        for number, source in enumerate(sources)
-    ]
+    copies = [shutil.copytree(s.root, tmp_path / f"source{n}") for n, s in enumerate(sources)]
     answers = {path: [client_on(s).get(path).text for s in sources] for path in PATHS}
     assert all(one != other for one, other in answers.values())
 
     with (
         serving(example_copy) as url,
         httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
-        started([sys.executable, PUBLISHER, example_copy.root], stdin=subprocess.PIPE) as publisher,
+        started([*PUBLISHER, example_copy.root], stdin=subprocess.PIPE) as publisher,
     ):
 
         def source_served(path):
@@ -75,7 +71,7 @@ def test_requests_during_twenty_publishes_each_see_one_whole_snapshot(
             return answers[path].index(response.text)
 
         def publish_amid_requests(source):
-            print(warehouses[source], file=publisher.process.stdin, flush=True)
+            print(copies[source], file=publisher.process.stdin, flush=True)
             while {source_served(path) for path in PATHS} != {source}:
                 assert publisher.process.poll() is None, publisher.process.stdout.read()
                 time.sleep(0.05)  # Leaves the publisher a share of the processor.

@@ -175,7 +175,7 @@ def test_a_point_is_taken_as_written_but_for_unknown_words(runs, number, fields,
 
 @pytest.mark.parametrize("field", WITHOUT_A_CATCH_ALL)
 def test_an_unknown_word_without_a_catch_all_is_quarantined(loaded, runs, field):
-    [entry] = loaded.sql(f"select reason from quarantine where run_id = '{field}'")
+    [entry] = loaded.built_sql(f"select reason from quarantine where run_id = '{field}'")
     assert field in entry["reason"]
     assert NEW in entry["reason"]
     assert field not in runs

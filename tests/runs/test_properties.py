@@ -92,7 +92,7 @@ def published(folder):
 
 
 def test_the_sequences_are_valid_and_reach_every_state(one_load, events, model):
-    assert one_load.sql("select reason from quarantine") == []
+    assert one_load.built_sql("select reason from quarantine") == []
     assert len(set(model.states.values())) == 5
     assert model.conflicts
     without_claims = [event for event in events if "liveRunIds" not in event]

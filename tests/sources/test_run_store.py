@@ -12,7 +12,7 @@ from tests.support.loopback import Reply
 
 
 def states(folder):
-    return {row["run_id"]: row["state"] for row in folder.sql("select * from run_states")}
+    return {row["run_id"]: row["state"] for row in folder.built_sql("select * from run_states")}
 
 
 def cursor_page(finished_at, id):

@@ -1,6 +1,7 @@
 """A data folder for tests. It refreshes through the graph's own steps, without Dagster."""
 
 import json
+from contextlib import contextmanager
 from pathlib import Path
 
 from pipelines.flow.load import load_tracker
@@ -11,6 +12,7 @@ from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
 from pipelines.settings import load_settings
 from pipelines.times import from_ms, parse_ms
+from pipelines.warehouse.build_files import open_build_files
 from pipelines.warehouse.builds import audit_table, build_table
 from pipelines.warehouse.connection import connect, records
 from pipelines.warehouse.format import prepare_warehouse
@@ -45,14 +47,19 @@ class Folder:
         path.write_bytes(events)
         return path
 
+    @contextmanager
+    def opened(self, part=None):
+        """The warehouse as a run holds it; with a part, the connection that builds it."""
+        settings, folder = self.settings, self.settings.folder
+        prepare_warehouse(folder)
+        with connect(folder.warehouse) as warehouse, open_build_files(warehouse, settings) as files:
+            yield files.connection(part) if part else warehouse
+
     def load(self, as_of=AS_OF, **options):
         """Only the raw tables. Gives the ledger rows of the files that were read."""
-        folder = self.settings.folder
-        prepare_warehouse(folder)
-        with connect(folder.warehouse) as connection:
-            return load_files(
-                connection, discover(folder).files, from_ms(parse_ms(as_of)), **options
-            )
+        with self.opened() as connection:
+            found = discover(self.settings.folder)
+            return load_files(connection, found.files, from_ms(parse_ms(as_of)), **options)
 
     def refresh(self, as_of=AS_OF):
         reads = self.load(as_of)
@@ -60,15 +67,13 @@ class Folder:
         return reads
 
     def refresh_flow(self, as_of=AS_OF):
-        folder = self.settings.folder
-        prepare_warehouse(folder)
-        with connect(folder.warehouse) as connection:
-            load_tracker(connection, folder, from_ms(parse_ms(as_of)))
+        with self.opened() as connection:
+            load_tracker(connection, self.settings.folder, from_ms(parse_ms(as_of)))
         self.rebuild(flow_part(self.settings), as_of)
 
     def rebuild(self, part, as_of=AS_OF):
         folder = self.settings.folder
-        with connect(folder.warehouse) as connection:
+        with self.opened(part.name) as connection:
             for table in part.built_tables:
                 build_table(connection, table, from_ms(parse_ms(as_of)))
                 for check, finding in audit_table(connection, table, table.checks):
@@ -83,6 +88,11 @@ class Folder:
     def sql(self, query):
         """Runs on the warehouse."""
         with connect(self.settings.folder.warehouse) as connection:
+            return records(connection, query)
+
+    def built_sql(self, query, part="reviews"):
+        """Runs on a part's build file, as a step of the graph would."""
+        with self.opened(part) as connection:
             return records(connection, query)
 
     def report(self, **selection):

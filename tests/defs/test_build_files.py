@@ -1,0 +1,80 @@
+"""The build files are a cache: kept while their seal is whole, and thrown away otherwise."""
+
+import shutil
+
+import pytest
+
+from pipelines.parts import reviews_part
+from pipelines.warehouse import build_files
+from pipelines.warehouse.connection import table_names
+from pipelines.warehouse.snapshots import open_snapshot
+from tests.resilience.inputs import ruin_a_block_of
+from tests.support.events import close
+
+
+def built_tables(folder):
+    with folder.opened("reviews") as connection:
+        return table_names(connection) - {"build_log"}
+
+
+def test_only_raw_tables_are_in_the_warehouse_and_only_published_ones_in_the_snapshot(example_copy):
+    part = reviews_part(example_copy.settings)
+    stored = example_copy.sql("select table_name from information_schema.tables")
+    with open_snapshot(example_copy.settings.folder) as snapshot:
+        shown, tables = snapshot.execute("show tables").fetchall(), table_names(snapshot)
+
+    raw = {table.name for table in part.raw_tables}
+    assert {row["table_name"] for row in stored} == {*raw, "build_log", "warehouse_format"}
+    published = {table.name for table in part.tables if table.is_published}
+    assert {name for (name,) in shown} == tables == {*published, "snapshot_info"}
+
+
+def test_built_tables_outlast_a_load(example_copy):
+    example_copy.write("more.jsonl", [close("new")])
+    example_copy.load()
+    assert "runs" in built_tables(example_copy)
+
+
+def damage(folder, _monkeypatch):
+    ruin_a_block_of(folder, "runs")
+
+
+def kill(folder, _monkeypatch):
+    with folder.opened("reviews"):
+        shutil.copytree(folder.settings.folder.builds, folder.root / "as_left")
+    shutil.rmtree(folder.settings.folder.builds)
+    (folder.root / "as_left").rename(folder.settings.folder.builds)
+
+
+def upgrade(_folder, monkeypatch):
+    monkeypatch.setattr(build_files, "_code_checksum", lambda: "another release")
+
+
+def reprice(folder, _monkeypatch):
+    folder.configure('[prices."unused/model"]\ninput = 1\noutput = 2')
+
+
+def put_back_an_older_warehouse(folder, _monkeypatch):
+    older = folder.settings.folder.warehouse.read_bytes()
+    more = folder.write("more.jsonl", [close("new")])
+    folder.refresh()
+    more.unlink()
+    folder.settings.folder.warehouse.write_bytes(older)
+
+
+@pytest.mark.parametrize("mishap", [damage, kill, upgrade, reprice, put_back_an_older_warehouse])
+def test_built_tables_are_thrown_away_after(mishap, example_copy, example, monkeypatch):
+    mishap(example_copy, monkeypatch)
+
+    assert built_tables(example_copy) == set()
+    example_copy.refresh()
+    assert example_copy.rows("runs") == example.rows("runs")
+
+
+def test_the_code_checksum_follows_a_model(monkeypatch, tmp_path):
+    monkeypatch.setattr(build_files, "SQL_DIR", tmp_path)
+    checksums = set()
+    for sql in ("select 1", "select 2", "select 1"):
+        (tmp_path / "model.sql").write_text(sql)
+        checksums.add(build_files._code_checksum.__wrapped__())
+    assert len(checksums) == 2
