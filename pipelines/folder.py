@@ -41,7 +41,7 @@ class DataFolder:
         return self.root / ".builds"
 
     @property
-    def build_seal(self) -> Path:
+    def seal(self) -> Path:
         return self.builds / "seal"
 
     @property

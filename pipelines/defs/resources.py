@@ -13,10 +13,10 @@ from pipelines.ingest.discovery import Discovery
 from pipelines.ingest.load import FileRead
 from pipelines.settings import Settings
 from pipelines.times import from_ms, parse_ms, utc_now
-from pipelines.warehouse.build_files import BuildFiles, open_build_files
+from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.connection import CONNECTION_CONFIG, Connection, use_utc
-from pipelines.warehouse.format import prepare_warehouse
 from pipelines.warehouse.lock import writer_lock
+from pipelines.warehouse.seal import unsealed
 
 
 class Observer:
@@ -81,11 +81,11 @@ class Warehouse(DuckDBResource):
         with ExitStack() as held:
             held.enter_context(writer_lock(self.settings.folder, wait))
             held.enter_context(recorded(self.settings, context))
-            prepare_warehouse(self.settings.folder)
+            held.enter_context(unsealed(self.settings))
             connection = use_utc(held.enter_context(self.get_connection()))
             held.callback(connection.close)  # DuckDBResource leaves it open after an exception.
             self._connection = connection
-            self._build_files = held.enter_context(open_build_files(connection, self.settings))
+            self._build_files = BuildFiles(connection, self.settings.folder)
             self._clock = self.run_clock.read()  # After any wait for the lock.
             yield self
 

@@ -18,7 +18,8 @@ from pipelines.runs.rules import (
 )
 from pipelines.warehouse.catalog import EXAMPLES_SHOWN
 from pipelines.warehouse.connection import Connection, identifier
-from pipelines.warehouse.frames import batches
+from pipelines.warehouse.frames import batches, read_frame
+from pipelines.warehouse.incremental import unaudited_runs
 from pipelines.warehouse.tables import Check, Finding
 
 _workspace, _reason = pl.col("workspace"), pl.col("setup_reason")
@@ -101,7 +102,8 @@ def pandera_checks(table: str, schema: RuleSchema) -> tuple[Check, ...]:
 
 
 def _broken_rules(table: str, schema: RuleSchema, connection: Connection) -> Finding:
-    query = f"select {', '.join(map(identifier, schema.columns))} from {table}"
+    columns = ", ".join(map(identifier, schema.columns))
+    query = f"select {columns} from {table} where {unaudited_runs(connection, table)}"
     count, examples = 0, []
     for frame in batches(connection, query):
         for position, rule, value in schema.failures(frame):
@@ -113,8 +115,9 @@ def _broken_rules(table: str, schema: RuleSchema, connection: Connection) -> Fin
 
 
 def _repeated_ids(table: str, connection: Connection) -> Finding:
+    query = f"select run_id from {table} where {unaudited_runs(connection, table)}"
     try:
-        ONE_ROW_FOR_EACH_ID.validate(connection.sql(f"select run_id from {table}").pl(), lazy=True)
+        ONE_ROW_FOR_EACH_ID.validate(read_frame(connection, query), lazy=True)
     except SchemaErrors as errors:
         ids = errors.failure_cases.select(run_id="failure_case")
         return Finding(ids.height, ids.unique().head(EXAMPLES_SHOWN).to_dicts())

@@ -1,20 +1,21 @@
 """The tables that Polars builds from raw events."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from pipelines.runs import rows, schemas
+from pipelines.runs import changes, rows, schemas
 from pipelines.runs.outcome import OTHERWISE
 from pipelines.runs.resolution import LIVE_LIST_REACH, Evidence, first_of_each_id, resolve
 from pipelines.runs.vocabulary import VOCABULARIES
 from pipelines.settings import Price
 from pipelines.warehouse.connection import Connection, scalar
 from pipelines.warehouse.frames import append, append_all, batches, read_frame
+from pipelines.warehouse.incremental import CHANGED_RUNS, incremental
 from pipelines.warehouse.python_tables import PythonTables
 from pipelines.warehouse.tables import Lineage, Table
 
@@ -64,25 +65,25 @@ def run_tables(prices: Mapping[str, Price]) -> list[Table]:
         RowSource("raw_closes", rows.review_from_close()),
         RowSource("raw_review_points", rows.review_from_point()),
     )
+    changed = _TABLES.described(CHANGED_RUNS, changes.LINEAGE, kind="sql")
+    runs = _TABLES.described(
+        "runs", _lineage(run_sources), schemas.pandera_checks("runs", schemas.RUNS)
+    )
+    reviews = _TABLES.described(
+        "reviews",
+        {
+            **_lineage(review_sources),
+            "source": [("run_states", "state"), ("unloaded_events", "is_withdrawn")],
+        },
+        schemas.pandera_checks("reviews", schemas.REVIEWS),
+    )
     return [
         _TABLES.clock("refresh_clock"),
         _TABLES.table("vocabulary", _fill_vocabulary, kind="python"),
-        _TABLES.table("run_states", _fill_states, _STATE_LINEAGE),
-        _TABLES.table(
-            "runs",
-            partial(_fill_runs, run_sources),
-            _lineage(run_sources),
-            schemas.pandera_checks("runs", schemas.RUNS),
-        ),
-        _TABLES.table(
-            "reviews",
-            partial(_fill_reviews, *review_sources),
-            {
-                **_lineage(review_sources),
-                "source": [("run_states", "state"), ("unloaded_events", "is_withdrawn")],
-            },
-            schemas.pandera_checks("reviews", schemas.REVIEWS),
-        ),
+        replace(changed, build=changes.build_changed_runs),
+        incremental(_TABLES.described("run_states", _STATE_LINEAGE), _fill_states),
+        incremental(runs, partial(_fill_runs, run_sources)),
+        incremental(reviews, partial(_fill_reviews, *review_sources)),
     ]
 
 
@@ -98,12 +99,12 @@ def _lineage(sources: Sequence[RowSource]) -> Lineage:
     return lineage
 
 
-def _events(table: str) -> str:
+def _events(table: str, runs: str = "true") -> str:
     """A raw table as if the unloaded files had never come."""
     return f"""(
         select {table}.*, coalesce(surviving_event_id, event_id) as arrival
         from {table} left join unloaded_events using (event_id)
-        where is_withdrawn is not true
+        where is_withdrawn is not true and {runs}
     )"""
 
 
@@ -117,7 +118,7 @@ def _fill_vocabulary(connection: Connection, _clock: datetime) -> None:
     append(connection, "vocabulary", frame)
 
 
-def _fill_states(connection: Connection, _clock: datetime) -> None:
+def _fill_states(connection: Connection, runs: str) -> None:
     # The stored clock, which is older than this run's when the asset is materialised alone.
     clock = scalar(connection, "select clock_at from refresh_clock")
 
@@ -125,9 +126,10 @@ def _fill_states(connection: Connection, _clock: datetime) -> None:
         return read_frame(connection, query, *parameters).lazy()
 
     evidence = Evidence(
-        closes=read(f"select {_DECIDING_COLUMNS} from {_events('raw_closes')}"),
+        closes=read(f"select {_DECIDING_COLUMNS} from {_events('raw_closes', runs)}"),
         run_points=read(
-            f"select run_id, event_id, arrival, weight, outcome from {_events('raw_run_points')}"
+            "select run_id, event_id, arrival, weight, outcome"
+            f" from {_events('raw_run_points', runs)}"
         ),
         live_lists=read(
             f"select observed_at, run_ids from {_events('raw_live_lists')} where observed_at >= ?",
@@ -142,31 +144,30 @@ def _fill_states(connection: Connection, _clock: datetime) -> None:
 
 
 def _rows_of(
-    connection: Connection, source: RowSource, keep: pl.Expr = OTHERWISE
+    connection: Connection, source: RowSource, runs: str, keep: pl.Expr = OTHERWISE
 ) -> Iterator[pl.DataFrame]:
     """The rows of the events that count, from only the columns that they are made of."""
     read = {root for e in (keep, *source.columns.values()) for root in e.meta.root_names()}
     columns = ", ".join(f"events.{name}" for name in sorted(read - {"", "state", "is_swept"}))
     query = f"""
         select {columns}, state, state = 'swept' as is_swept
-        from {source.table} as events inner join run_states using (event_id)
+        from {source.table} as events
+        inner join (select event_id, state from run_states where {runs}) using (event_id)
     """
     for events in batches(connection, query):
         yield events.lazy().filter(keep).select(**source.columns).collect()
 
 
-def _fill_runs(sources: Sequence[RowSource], connection: Connection, _clock: datetime) -> None:
+def _fill_runs(sources: Sequence[RowSource], connection: Connection, runs: str) -> None:
     for source in sources:
-        append_all(connection, "runs", _rows_of(connection, source))
+        append_all(connection, "runs", _rows_of(connection, source, runs))
 
 
-def _fill_reviews(
-    closes: RowSource, points: RowSource, connection: Connection, _clock: datetime
-) -> None:
+def _fill_reviews(closes: RowSource, points: RowSource, connection: Connection, runs: str) -> None:
     has_review = (pl.col("state") == "closed") & rows.HAS_REVIEW
-    append_all(connection, "reviews", _rows_of(connection, closes, has_review))
+    append_all(connection, "reviews", _rows_of(connection, closes, runs, has_review))
     candidates = connection.sql(
-        f"select * from {_events(points.table)}"
+        f"select * from {_events(points.table, runs)}"
         " anti join (select run_id from run_states where state = 'closed') using (run_id)"
     ).pl()
     chosen = first_of_each_id(candidates.lazy(), "weight")

@@ -14,6 +14,18 @@ vocabulary:
     word: {type: varchar, description: The word as it is stored.}
     label: {type: varchar, description: Its plain label.}
 
+changed_runs:
+  description: >
+    The run ids that this refresh works out again: those with a new event, and those that are not
+    closed. The rows of all others are kept from the build before.
+  published: false
+  grain: []
+  columns:
+    since_build_id: {type: varchar, description: This table's previous build; null when every run is to be built.}
+    last_load_id: {type: integer, description: The newest load that it has seen.}
+    unloaded_files: {type: "varchar[]", description: "When these change, every run is built."}
+    run_ids: {type: "varchar[]", description: The ids that have changed since that build.}
+
 run_states:
   description: >
     Each run id resolved to its state and to the one event that counts: its first terminal close,

@@ -10,12 +10,13 @@ from datetime import datetime
 from uuid import uuid4
 
 from pipelines.errors import CloseoutError
-from pipelines.warehouse.connection import Connection, records, transaction
+from pipelines.warehouse.connection import Connection, records, scalar, transaction
 from pipelines.warehouse.tables import Check, Finding, Part, Table
 
 BUILD_LOG = """
 create table if not exists build_log (
-    table_name varchar, build_id varchar, clock_at timestamp, inputs json, passed_checks varchar[]
+    table_name varchar, build_id varchar, clock_at timestamp, inputs json, passed_checks varchar[],
+    is_published boolean
 )
 """
 _BOTH_LOGS = "(from build_log union all by name from warehouse.build_log)"
@@ -41,7 +42,8 @@ def record_build(
     tables = list(names)
     connection.execute("delete from build_log where table_name in ?", [tables])
     connection.execute(
-        "insert into build_log select unnest(?), ?, ?, ?, []",
+        "insert into build_log (table_name, build_id, clock_at, inputs, passed_checks)"
+        " select unnest(?), ?, ?, ?, []",
         [tables, uuid4().hex, clock, json.dumps(inputs or {})],
     )
 
@@ -63,6 +65,17 @@ def audit_table(
             },
         )
     return results
+
+
+def record_publish(connection: Connection) -> None:
+    connection.execute("update build_log set is_published = true")
+
+
+def published_input(connection: Connection, table: str, name: str) -> str | None:
+    """The build of an input that the table was made from, if the table has been published since."""
+    query = "select inputs ->> ? from build_log where table_name = ? and is_published"
+    build_id: str | None = scalar(connection, query, [name, table])
+    return build_id
 
 
 def reasons_not_to_publish(connection: Connection, part: Part) -> list[str]:

@@ -55,14 +55,14 @@ def refuse_newer(version: int, what: object) -> None:
         )
 
 
-def prepare_warehouse(folder: DataFolder) -> None:
+def prepare_warehouse(folder: DataFolder, *, search_for_damage: bool = True) -> None:
     """Make the warehouse ready to open for writing. The caller holds the writer's lock."""
     if not folder.warehouse.exists():
         # Created aside, so that a kill cannot leave a file that looks damaged.
         with drafted(folder.warehouse) as draft, connect(draft) as connection:
             create_bookkeeping(connection, format_version())
         return
-    version = _inspect(folder)
+    version = _inspect(folder, search_for_damage)
     if version < format_version():
         _migrate(folder, version)
 
@@ -80,7 +80,7 @@ def open_warehouse(
             yield connection
 
 
-def _inspect(folder: DataFolder) -> int:
+def _inspect(folder: DataFolder, search_for_damage: bool) -> int:
     """Gives the format. Asked read-only, so that a file that is refused is also untouched."""
     try:
         with connect(folder.warehouse, read_only=True) as connection:
@@ -88,7 +88,8 @@ def _inspect(folder: DataFolder) -> int:
                 raise CloseoutError(f"{folder.warehouse} is not a Closeout warehouse.")
             version = int(scalar(connection, "select version from warehouse_format"))
             refuse_newer(version, folder.warehouse)
-            _read_raw_tables(connection)
+            if search_for_damage:
+                _read_raw_tables(connection)
             return version
     except duckdb.Error as error:
         reason = str(error).splitlines()[0]

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from pipelines.errors import CloseoutError
 from pipelines.times import utc_now
-from pipelines.warehouse.builds import reasons_not_to_publish
+from pipelines.warehouse.builds import reasons_not_to_publish, record_publish
 from pipelines.warehouse.connection import Connection, identifier, literal, scalar, transaction
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.format import format_version
@@ -25,6 +25,7 @@ def publish(connection: Connection, part: Part, target: Path) -> list[str]:
     with drafted(target) as draft:
         _copy_build_file(connection, draft)
         _keep_only(connection, names, draft)
+    record_publish(connection)
     return names
 
 

@@ -31,17 +31,26 @@ class PythonTables:
         checks: Sequence[Check] = (),
         kind: str = "polars",
     ) -> Table:
-        """Created empty from its documented columns, then filled. Its inputs are its lineage's."""
-        entry, sources = read_entries(self.documentation)[name], lineage or {}
-        table = documented_table(name, entry, self.group, kind)
+        """Created empty from its documented columns, then filled."""
+        table = self.described(name, lineage, checks, kind)
 
         def build(connection: Connection, clock: datetime) -> None:
             connection.execute(f"create or replace table {table.definition}")
             fill(connection, clock)
 
+        return replace(table, build=build)
+
+    def described(
+        self,
+        name: str,
+        lineage: Lineage | None = None,
+        checks: Sequence[Check] = (),
+        kind: str = "polars",
+    ) -> Table:
+        """All but the way to build it. Its inputs are its lineage's."""
+        entry, sources = read_entries(self.documentation)[name], lineage or {}
         return replace(
-            table,
-            build=build,
+            documented_table(name, entry, self.group, kind),
             depends_on=tuple(sorted({source for pairs in sources.values() for source, _ in pairs})),
             lineage=lambda: sources,
             checks=(*checks, *declared_checks(name, entry, self.vocabularies)),

@@ -19,6 +19,7 @@ from pipelines.warehouse.catalog import (
     read_entry,
 )
 from pipelines.warehouse.connection import Connection, identifier
+from pipelines.warehouse.incremental import incremental
 from pipelines.warehouse.tables import Lineage, Table
 
 
@@ -30,7 +31,10 @@ def with_sql_models(
     for folder, group in folders.items():
         for path in sorted(folder.glob("*.sql")):
             entry = read_entry(path.with_suffix(".yml"))
-            known[path.stem] = sql_model(path.stem, path, entry, group, vocabularies, known)
+            model = sql_model(path.stem, path, entry, group, vocabularies, known)
+            if entry.materialized == "incremental":
+                model = incremental(model, partial(_insert, model))
+            known[model.name] = model
     return tuple(known.values())
 
 
@@ -75,6 +79,10 @@ def tables_read(query: exp.Expr) -> tuple[str, ...]:
 
 def _build(name: str, kind: str, sql: str, connection: Connection, _clock: datetime) -> None:
     connection.execute(f"create or replace {kind} {identifier(name)} as\n{sql}")
+
+
+def _insert(model: Table, connection: Connection, runs: str) -> None:
+    connection.execute(f"insert into {identifier(model.name)} from (\n{model.sql}\n) where {runs}")
 
 
 def column_lineage(sql: str, inputs: Mapping[str, Iterable[str]]) -> Lineage:

@@ -1,5 +1,5 @@
 description: Every close and point with the place where it was seen, duplicates too.
-materialized: view
+materialized: incremental
 grain: [arrival]
 columns:
   run_id: {type: varchar, description: The run.}

@@ -108,6 +108,7 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
 def test_a_rule_gone_wrong_stops_the_refresh_and_names_the_run(example_copy, monkeypatch):
     before = snapshot_bytes(example_copy)
     monkeypatch.setattr(rows, "WORKSPACE", rows.WORKSPACE.replace("none", "resident"))
+    example_copy.settings.folder.seal.unlink()  # As a change to the code would break it.
 
     result = closeout("refresh", "--dir", example_copy.root, "--as-of", AS_OF)
 

@@ -12,11 +12,11 @@ from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
 from pipelines.settings import load_settings
 from pipelines.times import from_ms, parse_ms
-from pipelines.warehouse.build_files import open_build_files
+from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.builds import audit_table, build_table
 from pipelines.warehouse.connection import connect, records
-from pipelines.warehouse.format import prepare_warehouse
 from pipelines.warehouse.publish import publish
+from pipelines.warehouse.seal import unsealed
 from pipelines.warehouse.snapshots import open_snapshot
 
 AS_OF = "2026-10-10T00:15:00Z"
@@ -51,9 +51,8 @@ class Folder:
     def opened(self, part=None):
         """The warehouse as a run holds it; with a part, the connection that builds it."""
         settings, folder = self.settings, self.settings.folder
-        prepare_warehouse(folder)
-        with connect(folder.warehouse) as warehouse, open_build_files(warehouse, settings) as files:
-            yield files.connection(part) if part else warehouse
+        with unsealed(settings), connect(folder.warehouse) as warehouse:
+            yield BuildFiles(warehouse, folder).connection(part) if part else warehouse
 
     def load(self, as_of=AS_OF, **options):
         """Only the raw tables. Gives the ledger rows of the files that were read."""

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from pipelines.parts import reviews_part
-from pipelines.warehouse import build_files
+from pipelines.warehouse import seal
 from pipelines.warehouse.connection import table_names
 from pipelines.warehouse.snapshots import open_snapshot
 from tests.resilience.inputs import ruin_a_block_of
@@ -47,7 +47,7 @@ def kill(folder, _monkeypatch):
 
 
 def upgrade(_folder, monkeypatch):
-    monkeypatch.setattr(build_files, "_code_checksum", lambda: "another release")
+    monkeypatch.setattr(seal, "_code_checksum", lambda: "another release")
 
 
 def reprice(folder, _monkeypatch):
@@ -72,9 +72,9 @@ def test_built_tables_are_thrown_away_after(mishap, example_copy, example, monke
 
 
 def test_the_code_checksum_follows_a_model(monkeypatch, tmp_path):
-    monkeypatch.setattr(build_files, "SQL_DIR", tmp_path)
+    monkeypatch.setattr(seal, "SQL_DIR", tmp_path)
     checksums = set()
     for sql in ("select 1", "select 2", "select 1"):
         (tmp_path / "model.sql").write_text(sql)
-        checksums.add(build_files._code_checksum.__wrapped__())
+        checksums.add(seal._code_checksum.__wrapped__())
     assert len(checksums) == 2

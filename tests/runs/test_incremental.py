@@ -1,0 +1,126 @@
+"""A refresh that keeps the rows of unchanged runs gives what a build from nothing gives."""
+
+import shutil
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+from pipelines.ingest.unloading import set_unloaded
+from pipelines.runs import rows
+from tests.support.events import DAY, T0, close, live_list, restarting, review_point, run_point
+from tests.support.folder import AS_OF, Folder
+from tests.support.graph import failed_checks, materialise
+
+TABLES = ("run_states", "runs", "reviews", "run_events")
+APPROVAL = {"verdict": {"verdict": "approve"}}
+LATER = "2026-10-12T00:15:00Z"
+FIRST = [
+    close("settled", **APPROVAL),
+    close("overtaken", **APPROVAL),
+    close("copied"),
+    restarting("orphan", restartUntil=T0 + DAY),
+    restarting("claimed", finishedAt=T0 - DAY),
+    run_point("pointed"),
+    review_point("pointed"),
+]
+
+
+@pytest.fixture(scope="module")
+def first_day(tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("first_day"))
+    folder.write("first.jsonl", FIRST)
+    folder.refresh()
+    return folder
+
+
+@pytest.fixture
+def built(first_day, tmp_path):
+    folder = Folder(shutil.copytree(first_day.root, tmp_path / "copy"))
+    (folder.inbox / "first.jsonl").unlink()  # As a copy it would count as changed.
+    return folder
+
+
+def assert_equals_a_full_build(folder, as_of=AS_OF):
+    kept = [folder.rows(table) for table in TABLES]
+    shutil.rmtree(folder.settings.folder.builds)
+    folder.refresh(as_of)
+    assert kept == [folder.rows(table) for table in TABLES]
+
+
+def column(folder, name):
+    return {row["run_id"]: row[name] for row in folder.rows("runs")}
+
+
+def test_new_events_and_the_clock_reach_every_run_that_they_change(built):
+    built.write(
+        "second.jsonl",
+        [
+            close("overtaken", status="failed", finishedAt=T0 - 400 * DAY),
+            close("copied"),
+            close("pointed", **APPROVAL),
+            close("new"),
+            review_point("review-only"),
+            live_list(T0 + 2 * DAY, "claimed"),
+        ],
+    )
+
+    built.refresh(LATER)
+
+    (changed,) = built.built_sql("from changed_runs")
+    assert changed["since_build_id"]
+    assert set(changed["run_ids"]) == {
+        *("overtaken", "copied", "pointed", "new", "review-only", "orphan", "claimed")
+    }
+    assert column(built, "state") == {
+        **dict.fromkeys(["settled", "overtaken", "copied", "pointed", "new"], "closed"),
+        "orphan": "swept",
+    }
+    assert column(built, "outcome")["overtaken"] == "error"
+    assert_equals_a_full_build(built, LATER)
+
+
+def test_the_rows_of_other_runs_are_kept(built):
+    built.built_sql("update runs set model = 'kept'")
+    built.write("second.jsonl", [close("overtaken", writtenAt=T0 + 1)])
+
+    built.refresh()
+
+    assert {run for run, model in column(built, "model").items() if model} == {"settled", "copied"}
+
+
+@pytest.mark.parametrize("subset", [["changed_runs"], ["changed_runs", "runs", "reviews"]])
+def test_a_subset_that_skipped_a_table_is_caught_up_with(built, subset):
+    built.write("second.jsonl", [close("overtaken", status="failed", finishedAt=T0 - DAY)])
+    built.load()
+    assert materialise(built, dg.AssetSelection.assets(*subset)).success
+    built.write("third.jsonl", [close("third")])
+
+    built.refresh()
+
+    assert column(built, "outcome")["overtaken"] == "error"
+    assert_equals_a_full_build(built)
+
+
+def test_an_unload_and_a_later_copy_of_its_events(built):
+    with built.opened() as warehouse:
+        set_unloaded(warehouse, built.settings.folder, Path("inbox/first.jsonl"), unloaded=True)
+    built.refresh()
+    assert built.rows("runs") == []
+
+    built.write("second.jsonl", FIRST[:1])
+    built.refresh()
+
+    assert column(built, "state") == {"settled": "closed"}
+    assert_equals_a_full_build(built)
+
+
+def test_a_bad_new_row_is_caught_and_is_not_built_on(built, monkeypatch):
+    built.write("second.jsonl", [close("new")])
+    with monkeypatch.context() as patch:
+        patch.setattr(rows, "OUTCOME", rows.OUTCOME.replace("success", "fine"))
+        assert failed_checks(materialise(built)) == {("runs", "pandera_schema")}
+
+    built.refresh()
+
+    assert column(built, "outcome")["new"] == "success"
