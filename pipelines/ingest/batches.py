@@ -26,7 +26,7 @@ DECODER = hashlib.sha256(
     repr([DECODER_REVISION, {name: sorted(words) for name, words in VOCABULARIES.items()}]).encode()
 ).hexdigest()[:12]
 
-_LINES_AT_ONCE = 500  # Few enough that their Python objects stay in the processor's cache.
+_LINES_AT_ONCE = 2_000  # Few enough that their Python objects stay near the processor.
 _LOWER_CASED = {
     *VOCABULARIES,
     *("agent", "repository", "answer_ending", "dominant_friction"),

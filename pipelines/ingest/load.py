@@ -29,7 +29,7 @@ from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction
 from pipelines.warehouse.frames import BackgroundWriter, append
 
-BATCH_BYTES = 32 * MIB
+BATCH_BYTES = 16 * MIB
 BATCH_LINES = 40_000
 MOST_BAD_LINES = 30_000
 MOST_BAD_BYTES = 24 * MIB

@@ -19,7 +19,7 @@ from pipelines.garbage import collect_garbage_rarely
 from pipelines.ingest.batches import DecodedBatch, decode_batch
 
 MOST_WORKERS = 3  # More would only wait for the one process that reads and stores.
-LINES_WORTH_WORKERS = 20_000
+LINES_WORTH_WORKERS = 15_000
 
 
 class Decoders:
@@ -85,7 +85,7 @@ class Decoders:
 
 
 def _send(message: object, pipe: IO[bytes]) -> None:
-    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
     pipe.flush()
 
 

@@ -13,6 +13,7 @@ Connection = duckdb.DuckDBPyConnection
 CONNECTION_CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,
+    "write_buffer_row_group_count": 1,  # Compress each row group as it fills, not at the commit.
 }
 
 

@@ -48,7 +48,9 @@ class BackgroundWriter(ThreadPoolExecutor):
         self._gathered[table] = frame.slice(ready)
         if ready:
             self.wait()
-            self._pending = self.submit(append, self._connection, table, frame.head(ready))
+            # In several chunks it would be stored as ragged groups, and rewritten at the close.
+            whole = frame.head(ready).rechunk()
+            self._pending = self.submit(append, self._connection, table, whole)
 
     def wait(self) -> None:
         if self._pending:
