@@ -6,6 +6,7 @@ each event, which is half of a small refresh. The files are the same, so the UI 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import sqlalchemy
@@ -16,24 +17,14 @@ from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
 class KeptOpenEventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._engines: dict[str, sqlalchemy.Engine] = {}
-        self._tables_seen: set[str] = set()
-        self._indexes_seen: set[str] = set()
         super().__init__(base_dir, inst_data)
+        # Dagster asks about its own schema for nearly every event. It stays as it is from here on.
+        for question in ("has_table", "has_secondary_index", "has_asset_key_col"):
+            setattr(self, question, cache(getattr(self, question)))
 
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> "KeptOpenEventLog":
         return cls(inst_data=inst_data, **config_value)
-
-    # Dagster asks these two for nearly every event. What is there once stays there.
-    def has_table(self, table_name: str) -> bool:
-        if table_name not in self._tables_seen and super().has_table(table_name):
-            self._tables_seen.add(table_name)
-        return table_name in self._tables_seen
-
-    def has_secondary_index(self, name: str) -> bool:
-        if name not in self._indexes_seen and super().has_secondary_index(name):
-            self._indexes_seen.add(name)
-        return name in self._indexes_seen
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:

@@ -103,7 +103,7 @@ def refreshing(bench):
         write_closes(bench.work / "daily/inbox", bench.size(1_000), 1, days=1, seed=next(seeds))
         return bench.refresh("daily", afresh=False)
 
-    (cost,) = medians(bench.repeats, daily)
+    cost, bare = medians(bench.repeats + 2, daily, bench.bare_read)
     line(f"Daily refresh, {bench.size(1_000):,} more, against the bare read", cost, bare, 1.25)
 
 

@@ -16,19 +16,36 @@ class Cost:
 
 
 # A child's peak memory starts at its parent's, so a small process of its own launches each.
+# The kernel's peak is of one process, so the sum with its workers is sampled too.
 _LAUNCHER = """
-import os, sys, time
+import os, sys, threading, time
+
+def resident(pid):
+    try:
+        with open(f"/proc/{pid}/statm") as sizes, open(f"/proc/{pid}/task/{pid}/children") as pids:
+            own = int(sizes.read().split()[1]) * os.sysconf("SC_PAGESIZE")
+            return own + sum(map(resident, pids.read().split()))
+    except OSError:
+        return 0
+
+def sample():
+    while True:
+        samples.append(resident(child))
+        time.sleep(0.1)
+
+samples = []
 quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 started = time.perf_counter()
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+threading.Thread(target=sample, daemon=True).start()
 _, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - started, usage.ru_maxrss * 1024)
+print(time.perf_counter() - started, max(usage.ru_maxrss * 1024, *samples, 0))
 sys.exit(status != 0)
 """
 
 
 def process(*command):
-    """A whole process: its wall time and its peak resident memory."""
+    """A whole process: its wall time and its peak resident memory, its workers' included."""
     launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
     done = subprocess.run(launcher, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -61,7 +78,7 @@ def line(work, ours, against, most=None, most_gib=None):
         work,
         f"{ours.seconds:.3g} s",
         f"{against.seconds:.3g} s",
-        f"{ratio:.2g}",
+        f"{ratio:.3g}",
         verdict,
         memory,
     ]
