@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 from pipelines.report.scope import Scope
@@ -11,24 +12,31 @@ from pipelines.warehouse.sql_files import model_sql
 
 Rows = list[dict[str, Any]]
 WHOLE = "select * from model"
-AT_ONCE = 3
+AT_ONCE = 2
 
-_SCOPE_ROW = """
-    select
-        'custom' as scope, $from_at::timestamp as from_at, $until_at::timestamp as until_at,
-        $agent::varchar as agent, $repository::varchar as repository,
-        $requester::varchar as requester, $surface::varchar as surface
-"""
+_SCOPE_VALUES = {
+    **{name: f"${name}::timestamp" for name in ("from_at", "until_at")},
+    **{name: f"${name}::varchar" for name in ("agent", "repository", "requester", "surface")},
+}
 
 
 def scoped_query(query: str) -> str:
     """Put a query after CTEs that stand in for the scope's models. Bind ``asdict(scope)``."""
     return f"""
-        with report_scope as not materialized ({_SCOPE_ROW}),
-        scoped_runs as not materialized ({model_sql("reports", "scoped_runs")}),
-        scoped_reviews as not materialized ({model_sql("reports", "scoped_reviews")})
+        with report_scope as not materialized (select 'custom' as scope),
+        scoped_runs as not materialized ({_for_one_scope("scoped_runs")}),
+        scoped_reviews as not materialized ({_for_one_scope("scoped_reviews")})
         select * from ({query})
     """
+
+
+@cache
+def _for_one_scope(model: str) -> str:
+    """With parameters for the scope's columns: DuckDB filters faster than it joins."""
+    sql = model_sql("reports", model)
+    for column, value in _SCOPE_VALUES.items():
+        sql = sql.replace(f"report_scope.{column}", value)
+    return sql
 
 
 class Aggregates:
@@ -48,7 +56,7 @@ class Aggregates:
         return self._rows[model, query]
 
     def fetch_ahead(self, queries: Mapping[str, str]) -> None:
-        """A few at once: one alone leaves cores idle while it is planned and fetched."""
+        """Two at once: one alone leaves cores idle while it is planned and fetched."""
         catalog = identifier(scalar(self._connection, "select current_database()"))
 
         def fetch(model: str, query: str) -> Rows:
