@@ -35,7 +35,7 @@ def refresh(
     verbose: Verbose = False,
     directory: Directory = None,
 ) -> None:
-    """Pull, load new events, rebuild the tables, check them and publish."""
+    """Pull, load new events, build the tables, check them and publish."""
     settings, clock = load_settings(directory), instant("--as-of", as_of)
     paths, reread = [*(paths or []), *(reread or [])], reread or []
     check_named_paths(paths)

@@ -16,7 +16,7 @@ PULL_JOB = "pull"
 PULL_RUNS_JOB = "pull_runs"
 
 _DESCRIPTIONS = {
-    REFRESH_JOB: "Load what is new, rebuild every table, check it and publish it.",
+    REFRESH_JOB: "Load what is new, bring every table up to date, check it and publish it.",
     PULL_AND_REFRESH_JOB: "Pull each live source, then refresh whatever came of that.",
     PULL_JOB: "Pull each live source into the inbox.",
     PULL_RUNS_JOB: "Pull the run store into the inbox.",

@@ -9,6 +9,7 @@ from pipelines.warehouse import seal
 from pipelines.warehouse.connection import table_names
 from pipelines.warehouse.snapshots import open_snapshot
 from tests.resilience.inputs import ruin_a_block_of
+from tests.support.command import closeout
 from tests.support.events import close
 
 
@@ -33,6 +34,13 @@ def test_built_tables_outlast_a_load(example_copy):
     example_copy.write("more.jsonl", [close("new")])
     example_copy.load()
     assert "runs" in built_tables(example_copy)
+
+
+def test_built_tables_outlast_a_backup_and_a_dry_run(example_copy, tmp_path):
+    events = example_copy.inbox / "events.jsonl"
+    for command in (("backup", tmp_path / "backup"), ("unload", events, "--dry-run")):
+        assert closeout(*command, "--dir", example_copy.root).code == 0
+        assert "runs" in built_tables(example_copy)
 
 
 def damage(folder, _monkeypatch):
