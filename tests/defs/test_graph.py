@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import dagster as dg
@@ -5,13 +6,14 @@ import pytest
 
 from pipelines import definitions
 from pipelines.definitions import build_definitions
-from pipelines.parts import reviews_part
+from pipelines.parts import delivery_part, flow_part, reviews_part
 from pipelines.runs import rows
+from pipelines.warehouse.builds import audit_table
 from pipelines.warehouse.catalog import read_entry
 from pipelines.warehouse.sql_files import SQL_DIR
 from tests.support.command import closeout
 from tests.support.events import T0, close
-from tests.support.folder import AS_OF
+from tests.support.folder import AS_OF, Folder
 from tests.support.graph import PUBLISH, failed_checks, failure_text, materialise
 
 
@@ -55,7 +57,7 @@ def test_the_daily_schedule_runs_by_default(folder):
     assert schedule.default_status is dg.DefaultScheduleStatus.RUNNING
 
 
-def spoil_declared_columns(folder, table):
+def spoil(connection, table):
     """Every row twice, once with nulls and once with unknown words where those are tested."""
     entry = read_entry(next(SQL_DIR.rglob(f"{table.name}.yml"))) if table.sql else None
     columns = entry.columns.items() if entry else []
@@ -66,12 +68,14 @@ def spoil_declared_columns(folder, table):
         if any(not isinstance(t, str) for t in column.tests)
     ]
     copies = ["*", "*", *(f"* replace ({', '.join(c)})" for c in (nulls, words) if c)]
-    folder.built_sql(
+    connection.execute(
         "create table spoiled as "
         + " union all ".join(f"select {copy} from {table.name}" for copy in copies)
     )
     kind = "view" if entry and entry.materialized == "view" else "table"
-    folder.built_sql(f"drop {kind} {table.name}; alter table spoiled rename to {table.name}")
+    connection.execute(f"drop {kind} {table.name}; alter table spoiled rename to {table.name}")
+    if table.name in SPOILERS:
+        connection.execute(SPOILERS[table.name])
 
 
 SPOILERS = {
@@ -79,6 +83,8 @@ SPOILERS = {
     "reviews": "update reviews set verdict = 'maybe'",
     "run_states": "update run_states set state = 'lost', waiting_since_at = '2026-01-01'",
     "file_ledger": "update file_ledger set accepted = 0",
+    "task_bands": "update task_bands set done = -1",
+    "tracker_quarantine": "insert into tracker_quarantine (line) values (1), (1)",
 }
 
 
@@ -86,10 +92,9 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
     before = snapshot_bytes(example_copy)
     tables = reviews_part(example_copy.settings).built_tables
     # Downstream first, so that a view is spoiled from clean rows.
-    for table in reversed(tables):
-        spoil_declared_columns(example_copy, table)
-        if table.name in SPOILERS:
-            example_copy.built_sql(SPOILERS[table.name])
+    with example_copy.opened("reviews") as connection:
+        for table in reversed(tables):
+            spoil(connection, table)
     example_copy.built_sql("insert into unloaded_events (event_id) values (1), (1)")
     example_copy.built_sql(
         "update scoped_runs set weight = 100; update scoped_reviews set weight = 100"
@@ -103,6 +108,26 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
 
     assert "has not passed its check" in failure_text(materialise(example_copy, PUBLISH))
     assert snapshot_bytes(example_copy) == before
+
+
+@pytest.mark.parametrize("make_part", [flow_part, delivery_part])
+def test_every_blocking_check_of_the_other_parts_can_fail(demo, tmp_path, make_part):
+    folder = Folder(shutil.copytree(demo.root, tmp_path / "copy"))
+    part = make_part(folder.settings)
+    snapshot = folder.settings.folder.snapshot(part.name)
+    before = snapshot.read_bytes()
+
+    with folder.opened(part.name) as connection:
+        for table in reversed(part.built_tables):
+            spoil(connection, table)
+            blocking = [check for check in table.checks if check.is_blocking]
+            results = audit_table(connection, table, blocking)
+            assert results
+            assert [(table.name, c.name) for c, finding in results if finding.passed] == []
+
+    result = materialise(folder, dg.AssetSelection.assets(f"{part.name}_snapshot"))
+    assert "has not passed its check" in failure_text(result)
+    assert snapshot.read_bytes() == before
 
 
 def test_a_rule_gone_wrong_stops_the_refresh_and_names_the_run(example_copy, monkeypatch):
