@@ -130,7 +130,7 @@ class _Load:
         self._quarantine = Quarantine(connection, self._id, clock)
         self._batch = _Batch()
         self._decoding: deque[tuple[_Batch, Future[DecodedBatch]]] = deque()
-        self._is_going_badly = False
+        self._is_going_well = True
         self._kinds_loaded: set[Kind] = set()
         self._read_starts: list[int] = []
         self._bad_bytes: Counter[str] = Counter()
@@ -221,14 +221,10 @@ class _Load:
     def _flush(self, *, is_last: bool = False) -> None:
         """Hand the batch to a decoder, and store the earlier ones in their order."""
         batch, self._batch = self._batch, _Batch()
-        self._decoding.append((batch, self._decoders.submit(batch.texts)))
         # Reading ahead of bad lines would hide that their file is hopeless.
-        while self._decoding and (
-            is_last
-            or self._is_going_badly
-            or not self._decoders.has_workers
-            or len(self._decoding) > MOST_WORKERS
-        ):
+        may_read_ahead = self._decoders.has_workers and not is_last
+        self._decoding.append((batch, self._decoders.submit(batch.texts)))
+        while len(self._decoding) > (MOST_WORKERS if may_read_ahead and self._is_going_well else 0):
             earliest, decoded = self._decoding.popleft()
             self._store(earliest, decoded.result())
 
@@ -251,7 +247,7 @@ class _Load:
             )
             for bad in decoded.rejections
         ]
-        self._is_going_badly = len(bad_lines) > len(batch.texts) / 2
+        self._is_going_well = len(bad_lines) <= len(batch.texts) / 2
         if bad_lines:
             self._writer.wait()
             self._quarantine.add(bad_lines)

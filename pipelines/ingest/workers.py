@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import IO, Self, cast
+from typing import IO, Any, Self, cast
 
 from pipelines.errors import CloseoutError
 from pipelines.garbage import collect_garbage_rarely
@@ -20,6 +20,9 @@ from pipelines.ingest.batches import DecodedBatch, decode_batch
 
 MOST_WORKERS = 3  # More would only wait for the one process that reads and stores.
 LINES_WORTH_WORKERS = 15_000
+
+_MESSAGE_FOLLOWS = b"\0message\n"
+_PIPE_CLOSED = (BrokenPipeError, EOFError, pickle.UnpicklingError)
 
 
 class Decoders:
@@ -74,8 +77,8 @@ class Decoders:
         worker = self._idle.get()
         try:
             _send(lines, cast(IO[bytes], worker.stdin))
-            return cast(DecodedBatch, pickle.load(cast(IO[bytes], worker.stdout)))
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            return cast(DecodedBatch, _receive(cast(IO[bytes], worker.stdout)))
+        except _PIPE_CLOSED:
             raise CloseoutError(
                 f"A decoding process ended with status {worker.wait()}, so nothing was loaded."
                 " The machine may be short of memory."
@@ -85,14 +88,22 @@ class Decoders:
 
 
 def _send(message: object, pipe: IO[bytes]) -> None:
+    pipe.write(_MESSAGE_FOLLOWS)
     pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
     pipe.flush()
 
 
+def _receive(pipe: IO[bytes]) -> Any:
+    for line in pipe:  # Passes over whatever else was printed, as by a sitecustomize.py.
+        if line.endswith(_MESSAGE_FOLLOWS):
+            break
+    return pickle.load(pipe)
+
+
 def _work() -> None:
-    with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):  # The load has ended.
+    with suppress(*_PIPE_CLOSED):  # The load has ended.
         while True:
-            _send(decode_batch(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+            _send(decode_batch(_receive(sys.stdin.buffer)), sys.stdout.buffer)
 
 
 if __name__ == "__main__":

@@ -63,6 +63,19 @@ def test_a_hopeless_file_is_given_up_with_workers_too(folder, started, monkeypat
     assert 20 < junk.events_read == junk.quarantined < 60
 
 
+def test_junk_at_the_start_of_a_load_is_not_read_ahead_of(folder, started, monkeypatch):
+    monkeypatch.setattr(load, "MOST_BAD_LINES", 10)
+    folder.write("junk.jsonl", ["1"] * 1000)
+    assert folder.load()[0].events_read == 11
+
+
+def test_a_worker_that_prints_is_understood(folder, started, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('Welcome', end='', flush=True)")
+    monkeypatch.syspath_prepend(tmp_path)
+    folder.write("a.jsonl", [close(f"r{n}") for n in range(50)])
+    assert folder.load()[0].accepted == 50
+
+
 def test_a_worker_that_dies_loses_nothing(folder, started):
     def kill_the_workers(*_):
         for worker in started:
