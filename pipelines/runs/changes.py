@@ -18,6 +18,7 @@ LINEAGE: Lineage = {
     "run_ids": [
         *((table, "run_id") for table in _EVENT_TABLES),
         ("raw_duplicates", "original_event_id"),
+        ("raw_quarantine", "event_id"),
     ],
 }
 
@@ -36,6 +37,8 @@ _CHANGED = f"""
         select original_event_id as event_id
         from raw_duplicates
         where event_id >= (select min(first_event_id) from raw_file_reads where load_id > $load)
+            -- A line that was tried again keeps its old place.
+            or event_id in (select event_id from raw_quarantine where resolved_at is not null)
     ),
     changed as (
         select run_id from ({_EVENTS}) where load_id > $load

@@ -6,6 +6,8 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
+from pipelines.ingest import batches, quarantine
+from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.unloading import set_unloaded
 from pipelines.runs import rows
 from tests.support.events import DAY, T0, close, live_list, restarting, review_point, run_point
@@ -112,6 +114,23 @@ def test_an_unload_and_a_later_copy_of_its_events(built):
     built.refresh()
 
     assert column(built, "state") == {"settled": "closed"}
+    assert_equals_a_full_build(built)
+
+
+def test_kept_lines_that_a_new_decoder_lets_in(built, monkeypatch):
+    def refuse(_line):
+        raise BadEventError("not yet known")
+
+    built.write("second.jsonl", [close("copied"), close("new")])
+    with monkeypatch.context() as patch:
+        patch.setattr(batches, "decode_event", refuse)
+        patch.setattr(quarantine, "DECODER", "old")
+        built.refresh()
+
+    built.refresh()
+
+    assert "new" in column(built, "state")
+    assert [e["run_id"] for e in built.rows("run_events") if e["is_duplicate"]] == ["copied"]
     assert_equals_a_full_build(built)
 
 
