@@ -59,10 +59,10 @@ def _reviewed_pull_requests(folder: DataFolder) -> list[str]:
 
 def _derived_files(folder: DataFolder) -> list[Path]:
     """By their exact names, so that a copy that someone keeps beside one counts as their data."""
-    snapshots = (folder.snapshot(part) for part in PARTS)
+    built = (place(part) for part in PARTS for place in (folder.snapshot, folder.build_file))
     names = ("{}", "{}.wal", ".{}.draft", ".{}.draft.wal")
-    paths = (p.with_name(n.format(p.name)) for p in (folder.warehouse, *snapshots) for n in names)
-    return [path for path in paths if path.exists()]
+    paths = (p.with_name(n.format(p.name)) for p in (folder.warehouse, *built) for n in names)
+    return [path for path in (*paths, folder.seal) if path.exists()]
 
 
 def _data_files(folder: DataFolder) -> list[Path]:
@@ -73,13 +73,14 @@ def _data_files(folder: DataFolder) -> list[Path]:
         folder.last_refresh,
         folder.demo_marker,
         *_derived_files(folder),
+        *folder.backups.glob("warehouse-format-*.duckdb"),
     }
     return [
         path
         for path in folder.root.rglob("*")
         if (path.is_file() or path.is_symlink())
         and path not in own
-        and not {folder.dagster_home, folder.builds} & set(path.parents)
+        and folder.dagster_home not in path.parents
     ]
 
 

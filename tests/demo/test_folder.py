@@ -34,6 +34,15 @@ def test_the_demo_replaces_an_earlier_demo(folder, fill):
     assert contents(folder) == first
 
 
+def test_the_demo_replaces_one_that_was_migrated(folder, fill):
+    fill()
+    folder.settings.folder.backups.mkdir()
+    backup = folder.settings.folder.backups / "warehouse-format-1.duckdb"
+    backup.write_bytes(b"as it was")
+    fill()
+    assert backup.read_bytes() == b"as it was"
+
+
 @pytest.mark.parametrize("is_demo", [False, True])
 @pytest.mark.parametrize("is_only_in_the_warehouse", [False, True])
 def test_the_demo_leaves_real_data_alone(folder, fill, is_demo, is_only_in_the_warehouse):
