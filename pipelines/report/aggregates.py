@@ -1,5 +1,6 @@
 """The aggregates of a scope: stored for a standard window, else from the same SQL files."""
 
+import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -33,10 +34,8 @@ def scoped_query(query: str) -> str:
 @cache
 def _for_one_scope(model: str) -> str:
     """With parameters for the scope's columns: DuckDB filters faster than it joins."""
-    sql = model_sql("reports", model)
-    for column, value in _SCOPE_VALUES.items():
-        sql = sql.replace(f"report_scope.{column}", value)
-    return sql
+    column = rf"\breport_scope\.({'|'.join(_SCOPE_VALUES)})\b"
+    return re.sub(column, lambda found: _SCOPE_VALUES[found[1]], model_sql("reports", model))
 
 
 class Aggregates:

@@ -4,6 +4,8 @@ So publishing is a file copy, and only a load ever writes to the record. The fil
 which is thrown away when its seal is broken.
 """
 
+import duckdb
+
 from pipelines.folder import DataFolder
 from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import Connection, identifier, literal
@@ -19,14 +21,21 @@ class BuildFiles:
     def connection(self, part: str) -> Connection:
         """It creates tables in the part's file, and finds the raw ones in the warehouse."""
         if part not in self._connections:
-            name, path = identifier(f"{part}_build"), literal(self._folder.build_file(part))
-            connection = self._warehouse.cursor()
-            # A file that was not closed is never opened again, so it needs no write-ahead log.
-            connection.execute(f"""
-                attach if not exists {path} as {name} (recovery_mode 'no_wal_writes');
-                set search_path = '{name},warehouse';
-                set enable_progress_bar = false;
-                {BUILD_LOG}
-            """)
-            self._connections[part] = connection
+            self._connections[part] = self._attach(part)
         return self._connections[part]
+
+    def _attach(self, part: str) -> Connection:
+        name, path = identifier(f"{part}_build"), self._folder.build_file(part)
+        connection = self._warehouse.cursor()
+        try:
+            # A file that was not closed is never opened again, so it needs no write-ahead log.
+            connection.execute(
+                f"attach if not exists {literal(path)} as {name} (recovery_mode 'no_wal_writes')"
+            )
+        except duckdb.Error:
+            path.unlink(missing_ok=True)  # Half made on a full disk, it would be sealed as it is.
+            raise
+        connection.execute(
+            f"set search_path = '{name},warehouse'; set enable_progress_bar = false; {BUILD_LOG}"
+        )
+        return connection

@@ -1,6 +1,6 @@
 """DuckDB connections, set up one way."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -67,3 +67,14 @@ def records(connection: Connection, query: str, parameters: object = None) -> li
 def table_names(connection: Connection) -> set[str]:
     query = "select table_name from duckdb_tables() where database_name = current_database()"
     return {name for (name,) in connection.execute(query).fetchall()}
+
+
+def drop_all_but(connection: Connection, database: str, tables: Collection[str]) -> None:
+    """Drop the database's views, and its tables other than these."""
+    query = "select table_name, table_type from information_schema.tables where table_catalog = ?"
+    for name, kind in connection.execute(query, [database]).fetchall():
+        qualified = f"{identifier(database)}.{identifier(name)}"
+        if kind == "VIEW":
+            connection.execute(f"drop view {qualified}")
+        elif name not in tables:
+            connection.execute(f"drop table {qualified}")

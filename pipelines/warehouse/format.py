@@ -12,6 +12,7 @@ from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import (
     Connection,
     connect,
+    drop_all_but,
     identifier,
     scalar,
     table_names,
@@ -23,12 +24,8 @@ from pipelines.warehouse.lock import writer_lock
 
 def _drop_built_tables(connection: Connection) -> None:
     """Format 1 built its tables in the warehouse itself."""
-    stored = connection.execute(
-        "select table_name, if(table_type = 'VIEW', 'view', 'table') from information_schema.tables"
-    ).fetchall()
-    for name, kind in stored:
-        if not name.startswith("raw_") and name not in ("warehouse_format", "build_log"):
-            connection.execute(f"drop {kind} {identifier(name)}")
+    raw = [name for name in table_names(connection) if name.startswith("raw_")]
+    drop_all_but(connection, "warehouse", [*raw, "warehouse_format", "build_log"])
 
 
 # MIGRATIONS[0] turns format 1 into format 2, and so on. Only raw tables need one: all others are

@@ -7,7 +7,14 @@ from uuid import uuid4
 from pipelines.errors import CloseoutError
 from pipelines.times import utc_now
 from pipelines.warehouse.builds import reasons_not_to_publish, record_publish
-from pipelines.warehouse.connection import Connection, identifier, literal, scalar, transaction
+from pipelines.warehouse.connection import (
+    Connection,
+    drop_all_but,
+    identifier,
+    literal,
+    scalar,
+    transaction,
+)
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.format import format_version
 from pipelines.warehouse.tables import Part
@@ -39,13 +46,7 @@ def _keep_only(connection: Connection, names: list[str], draft: Path) -> None:
     connection.execute(f"attach {literal(draft)} as draft")
     try:
         with transaction(connection):
-            stored = connection.execute(
-                "select table_name, if(table_type = 'VIEW', 'view', 'table')"
-                " from information_schema.tables where table_catalog = 'draft'"
-            ).fetchall()
-            for name, kind in stored:
-                if name not in names or kind == "view":
-                    connection.execute(f"drop {kind} draft.{identifier(name)}")
+            drop_all_but(connection, "draft", names)
             # A view may read the warehouse, so it is published as its rows.
             for name in map(identifier, names):
                 connection.execute(f"create table if not exists draft.{name} as from {name}")

@@ -2,10 +2,12 @@
 
 import shutil
 
+import duckdb
 import pytest
 
 from pipelines.parts import reviews_part
 from pipelines.warehouse import seal
+from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.connection import table_names
 from pipelines.warehouse.snapshots import open_snapshot
 from tests.resilience.inputs import ruin_a_block_of
@@ -76,6 +78,18 @@ def test_built_tables_are_thrown_away_after(mishap, example_copy, example, monke
 
     assert built_tables(example_copy) == set()
     example_copy.refresh()
+    assert example_copy.rows("runs") == example.rows("runs")
+
+
+def test_a_build_file_that_cannot_be_opened_fails_one_run_only(example_copy, example):
+    places = example_copy.settings.folder
+    with example_copy.opened() as warehouse:
+        places.build_file("reviews").write_bytes(b"\0" * 4096)  # As a full disk leaves a new one.
+        with pytest.raises(duckdb.IOException):
+            BuildFiles(warehouse, places).connection("reviews")
+
+    example_copy.refresh()
+
     assert example_copy.rows("runs") == example.rows("runs")
 
 
