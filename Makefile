@@ -29,6 +29,6 @@ docs: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	touch $@
 
-# BENCH takes the benchmark's options, such as BENCH='--only report' or BENCH=--smoke.
+# BENCH takes the benchmark's options, such as BENCH='--only reading' or BENCH=--smoke.
 bench: .venv/.bench-installed
 	$(BIN)/python -m tests.benchmarks.bench $(BENCH)
