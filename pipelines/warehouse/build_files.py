@@ -1,6 +1,6 @@
 """Where tables are built: a DuckDB file for each part, attached beside the warehouse.
 
-So publishing is a file copy, and only a load ever writes to the record. The files are a cache,
+So publishing is a file copy, and a build never writes to the record. The files are a cache,
 which is thrown away when its seal is broken.
 """
 

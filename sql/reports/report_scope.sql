@@ -1,4 +1,4 @@
--- A custom range or filter runs the other models with its own one row in place of these.
+-- A custom range or filter runs the other models with parameters in place of these columns.
 select
     format('last_{}_days', days) as scope,
     date_trunc('day', clock_at) - to_days(days - 1) as from_at,
