@@ -21,9 +21,10 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 docs: $(INSTALLED)
-	$(BIN)/python -m pipelines.reference > docs/tables.md
+	$(BIN)/python -m pipelines.operations.reference > docs/tables.md
 
 .venv/.bench-installed: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'

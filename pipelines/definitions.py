@@ -1,10 +1,12 @@
 """The whole graph."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 
+from pipelines.core.settings import Settings, load_settings
 from pipelines.defs.alerts import alerts_asset
 from pipelines.defs.assets import part_assets, raw_event_assets
 from pipelines.defs.delivery import review_verdict_assets, sweep_job
@@ -21,9 +23,8 @@ from pipelines.defs.resources import Observer, resources
 from pipelines.defs.schedules import schedule
 from pipelines.defs.sensors import inbox_sensor
 from pipelines.defs.sources import source_asset
-from pipelines.defs.user_models import user_model_assets
-from pipelines.parts import active_parts
-from pipelines.settings import Settings, load_settings
+from pipelines.defs.user_models import displaced_tables, user_model_assets
+from pipelines.operations.parts import active_parts
 from pipelines.sources.state import configured_sources
 from pipelines.warehouse.snapshots import FLOW_PART
 
@@ -36,10 +37,11 @@ def build_definitions(
     observer: Observer | None = None,
 ) -> dg.Definitions:
     """With ``automation`` false, the schedules and the sensor are there but start stopped."""
-    folder, keys, parts = settings.folder, Keys.under(key_prefix), active_parts(settings)
+    folder, parts = settings.folder, active_parts(settings)
+    keys = replace(Keys.under(key_prefix), displaced=displaced_tables(folder, parts))
     sources = {name: source_asset(settings, name, keys) for name in configured_sources(settings)}
     assets = [
-        raw_event_assets(folder, keys, after=[source.key for source in sources.values()]),
+        raw_event_assets(keys, after=[source.key for source in sources.values()]),
         *(raw_tracker_assets(folder, keys) for part in parts if part.name == FLOW_PART),
         *(asset for part in parts for asset in part_assets(part, settings, keys)),
         alerts_asset(settings, parts[0], keys),

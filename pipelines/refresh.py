@@ -1,18 +1,18 @@
 """A refresh as a Python call."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
+from pipelines.core.settings import Settings
+from pipelines.core.times import iso
 from pipelines.definitions import build_definitions
 from pipelines.defs.assets import LOAD_STEP
 from pipelines.defs.jobs import PULL_AND_REFRESH_JOB, REFRESH_JOB
 from pipelines.defs.launch import launch
 from pipelines.defs.resources import Observer
 from pipelines.defs.run_result import RunResult
-from pipelines.settings import Settings
 from pipelines.sources.state import configured_sources
-from pipelines.times import iso
 
 
 def refresh(
@@ -24,14 +24,22 @@ def refresh(
     pull: bool = False,
     observer: Observer | None = None,
     verbose: bool = False,
+    values: Mapping[str, str] | None = None,
 ) -> RunResult:
-    """Refresh from the inbox and the given paths. With ``pull``, live sources are pulled first."""
+    """Refresh from the inbox and the given paths. With ``pull``, live sources are pulled first.
+
+    ``values`` are what ``--set`` gives for the paths.
+    """
     name = PULL_AND_REFRESH_JOB if pull and configured_sources(settings) else REFRESH_JOB
     job = build_definitions(settings, observer=observer).resolve_job_def(name)
     config = {
         "ops": {
             LOAD_STEP: {
-                "config": {"paths": list(map(str, paths)), "reread": list(map(str, reread))}
+                "config": {
+                    "paths": list(map(str, paths)),
+                    "reread": list(map(str, reread)),
+                    "set": dict(values or {}),
+                }
             }
         },
         "resources": {"clock": {"config": {"as_of": as_of and iso(as_of)}}},

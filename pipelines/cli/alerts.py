@@ -2,7 +2,7 @@
 
 from pipelines.cli.options import Directory, command_group
 from pipelines.cli.output import say
-from pipelines.settings import load_settings
+from pipelines.core.settings import load_settings
 
 app = command_group("Alert messages.")
 

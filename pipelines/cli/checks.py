@@ -7,9 +7,9 @@ import typer
 
 from pipelines.cli.options import AsOf, Directory, command_group, instant
 from pipelines.cli.output import complain, say
+from pipelines.core.settings import load_settings
+from pipelines.core.times import to_ms
 from pipelines.delivery.clock import Clock
-from pipelines.settings import load_settings
-from pipelines.times import to_ms
 
 if TYPE_CHECKING:
     from pipelines.delivery.checks import Checks

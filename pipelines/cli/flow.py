@@ -8,13 +8,13 @@ import typer
 from pipelines.cli.flow_tables import print_queue, print_series, print_summary
 from pipelines.cli.options import AsJson, Directory, command_group
 from pipelines.cli.output import print_json
+from pipelines.core.errors import BadParameterError
+from pipelines.core.folder import DataFolder
 from pipelines.flow import wording
 from pipelines.flow.blocker_names import name_blockers
 from pipelines.flow.queues import QUEUES, read_queue, read_summary
 from pipelines.flow.series import read_series
 from pipelines.flow.snapshot import open_flow
-from pipelines.folder import DataFolder
-from pipelines.report.scope import BadParameterError
 
 app = command_group("What agents can start, what waits on people, and how work moves.")
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from pipelines.cli.output import print_table, say
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.core.wording import moment, percent
 from pipelines.flow import wording
 from pipelines.flow.vocabulary import CATEGORIES
-from pipelines.report.figures import Json
-from pipelines.report.wording import moment, percent
-from pipelines.text import counted
 
 _Columns = dict[str, Callable[[Json], object]]
 

@@ -9,8 +9,8 @@ from typer._click.exceptions import NoArgsIsHelpError, UsageError
 from pipelines.cli import alerts, checks, flow, operating, querying, reading, refreshing, serving
 from pipelines.cli.options import command_group
 from pipelines.cli.output import complain
-from pipelines.errors import CloseoutError
-from pipelines.garbage import collect_garbage_rarely
+from pipelines.core.errors import CloseoutError
+from pipelines.core.garbage import collect_garbage_rarely
 
 app = command_group("Counts each AI code-review run exactly once, at its terminal close.")
 for command in (

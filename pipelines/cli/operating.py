@@ -8,11 +8,11 @@ import typer
 
 from pipelines.cli.options import AsJson, AsOf, Directory, instant
 from pipelines.cli.output import complain, print_json, say, say_waiting
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
-from pipelines.settings import load_settings
-from pipelines.text import counted
-from pipelines.times import utc_now
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.settings import load_settings
+from pipelines.core.text import counted
+from pipelines.core.times import utc_now
 
 
 def init(directory: Directory = None) -> None:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from pipelines.errors import CloseoutError
-from pipelines.times import from_ms, parse_ms
+from pipelines.core.errors import CloseoutError
+from pipelines.core.times import from_ms, parse_ms
 
 Directory = Annotated[
     Path | None,

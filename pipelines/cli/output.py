@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from pipelines.text import printable
+from pipelines.core.text import printable
 
 
 def say(line: str = "") -> None:
@@ -24,9 +24,13 @@ def print_json(value: object) -> None:
 
 
 def print_table(
-    title: str | None, headers: Sequence[str], rows: Iterable[Sequence[object]], *, texts: int = 1
+    title: str | None,
+    headers: Sequence[str | None],
+    rows: Iterable[Sequence[object]],
+    *,
+    texts: int = 1,
 ) -> None:
-    """The first ``texts`` columns are text; the rest are figures. No rows, no table."""
+    """The first ``texts`` columns are text. One with no header is left out. No rows, no table."""
     # Imported here, so that `--json` starts without it.
     from rich import box
     from rich.console import Console
@@ -38,10 +42,12 @@ def print_table(
             Text(printable(header)), justify="left" if index < texts else "right", overflow="fold"
         )
         for index, header in enumerate(headers)
+        if header is not None
     )
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
-        table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in row))
+        cells = (cell for cell, header in zip(row, headers, strict=True) if header is not None)
+        table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in cells))
     if table.row_count:
         console = Console(width=None if sys.stdout.isatty() else 200)
         if title:

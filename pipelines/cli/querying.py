@@ -11,9 +11,9 @@ import typer
 
 from pipelines.cli.options import AsJson, Directory
 from pipelines.cli.output import complain, print_table
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
-from pipelines.report.formats import as_object, csv_lines, plain, stream
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.warehouse.formats import as_object, csv_lines, plain, stream
 from pipelines.warehouse.published import open_published, require_one_query
 
 MOST_TABLE_ROWS = 1000

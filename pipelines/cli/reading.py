@@ -12,12 +12,12 @@ import typer
 from pipelines.cli.options import AsJson, Directory
 from pipelines.cli.output import print_json, print_table, say
 from pipelines.cli.report_text import print_report
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.settings import load_settings
 from pipelines.report.build import read_report
 from pipelines.report.explain import explain_run
 from pipelines.report.scope import Selection
-from pipelines.settings import load_settings
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.published import open_published
 from pipelines.warehouse.snapshots import open_snapshot
@@ -49,17 +49,19 @@ def report(
             "--to", metavar="DAY", help="The last UTC day. By default the last refresh's."
         ),
     ] = None,
-    agent: Annotated[str | None, typer.Option(help="By default review.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(help="One agent, or all. By default all; review with Switchboard.")
+    ] = None,
     repository: Annotated[str | None, typer.Option(help="Such as acme/api.")] = None,
     requester: Annotated[str | None, typer.Option(help="Such as slack:U1.")] = None,
-    surface: Annotated[str | None, typer.Option(help="slack, mcp, web, http or cli.")] = None,
+    surface: Annotated[str | None, typer.Option(help="Such as slack or cli.")] = None,
     as_json: AsJson = False,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one page that opens offline.")
     ] = None,
     directory: Directory = None,
 ) -> None:
-    """Print the review report."""
+    """Print the report."""
     selection = Selection(from_day, to_day, agent, repository, requester, surface)
     settings = load_settings(directory)
     content = read_report(settings, selection)
@@ -109,7 +111,8 @@ def explain(
         [(f"{q['file']}:{q['line']}", q["reason"], q["resolvedAt"]) for q in story["quarantined"]],
         texts=3,
     )
-    for title, row in (("Run row", story["run"]), ("Review row", story["review"])):
+    rows = [("Run row", story["run"]), ("Review row", story["review"]), ("Labels", story["labels"])]
+    for title, row in [*rows, *(("Usage", used) for used in story["usage"])]:
         recorded = [(key, value) for key, value in (row or {}).items() if value is not None]
         print_table(title, ["Column", "Value"], recorded, texts=2)
 

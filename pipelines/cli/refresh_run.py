@@ -10,14 +10,14 @@ from rich.status import Status
 
 from pipelines.cli.output import complain, say, say_waiting
 from pipelines.cli.report_text import state_counts
+from pipelines.core.settings import Settings
+from pipelines.core.text import counted
 from pipelines.defs.resources import Observer
 from pipelines.defs.sources import PULLED
 from pipelines.ingest.discovery import Discovery, canonical, ledger_name
 from pipelines.ingest.load import FileRead
 from pipelines.refresh import refresh
 from pipelines.report.build import data_counts
-from pipelines.settings import Settings
-from pipelines.text import counted
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.snapshots import FLOW_PART, REVIEWS_PART, open_snapshot
 

@@ -13,11 +13,11 @@ from pipelines.cli.options import AsOf, Directory, Verbose, instant
 from pipelines.cli.output import complain, say
 from pipelines.cli.report_text import print_report
 from pipelines.cli.serving import DEFAULT_PORT
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import load_settings
+from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import check_named_paths
 from pipelines.report.build import read_report
-from pipelines.settings import load_settings
-from pipelines.times import utc_now
 
 
 def refresh(

@@ -1,20 +1,19 @@
 """The report as readable tables."""
 
 from pipelines.cli.output import print_table, say
-from pipelines.report import wording
+from pipelines.core import wording
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.core.vocabulary import STATES
+from pipelines.core.wording import dollars, duration, label, number, percent
 from pipelines.report.alerts.wording import explanation, headline, incidents
 from pipelines.report.delivery import STATES as DELIVERY_STATES
-from pipelines.report.figures import Json
-from pipelines.report.wording import duration, label, number, percent
-from pipelines.runs.vocabulary import STATES
-from pipelines.text import counted
 
 MOST_ROWS = 15
 
 
 def print_report(report: Json) -> None:
-    span, filters = report["range"], report["filters"]
-    chosen = ", ".join(f"{name} {value}" for name, value in filters.items() if value)
+    span, chosen = report["range"], wording.chosen_filters(report)
     say(f"{span['from']} to {span['to']} (UTC), {chosen}. Refreshed {report['refreshedAt']}.")
     if notice := wording.sampling_notice(report):
         say(notice)
@@ -22,10 +21,16 @@ def print_report(report: Json) -> None:
         say(f"ALERT: {headline(alert)} {explanation(alert)}".strip())
     if report["usage"]["runs"] or any(report["usage"]["verdicts"].values()):
         _print_health(report)
-        _print_usage(report["usage"])
+        _print_usage(report)
     else:
-        _print_nothing_here(report["available"])
+        _print_nothing_here(report)
     say()
+    if others := wording.other_agents(report):
+        say(f"{others} `--agent all` shows every agent.")
+    if counts := report["pullRequests"]:
+        say(f"Pull requests: {wording.pull_request_counts(counts)}")
+    if notice := wording.unattributed_notice(report["data"]):
+        say(notice)
     if sent := report.get("delivery"):
         states = ", ".join(f"{sent[state]:,} {state}" for state in DELIVERY_STATES)
         say(f"Verdicts owed to GitHub: {sent['owed']:,}; {states}.")
@@ -42,11 +47,13 @@ def state_counts(data: Json) -> str:
     return f"Runs by state: {states}; {counted(data['conflicts'], 'conflict')}."
 
 
-def _print_nothing_here(available: list[Json]) -> None:
-    if not available:
+def _print_nothing_here(report: Json) -> None:
+    if not (available := report["available"]):
         say("No runs yet. Put event files in the inbox, or run `closeout refresh FILE`.")
         return
     say("No runs match. Choose among these with --agent, --from and --to.")
+    if latest := report["latestRange"]:
+        say(f"The latest range that has runs: --from {latest['from']} --to {latest['to']}")
     rows = [(a["agent"], a["from"], a["to"], number(a["runs"])) for a in available]
     print_table("Agents with runs", ["Agent", "From", "To", "Runs"], rows, texts=3)
 
@@ -59,16 +66,22 @@ def _print_health(report: Json) -> None:
         [
             (wording.TILE_TITLES[key], percent(t["ratio"]), number(t["good"]), number(t["total"]))
             for key, t in system["tiles"].items()
+            if key in wording.tiles_of(report)
         ],
     )
-    say(
-        f"Unclassified errors: {system['unclassified']:,}."
-        f" Outcome not recorded: {system['outcomeNotRecorded']:,}."
-        f" First fully recorded day: {system['firstFullyRecordedDay'] or 'none in this range'}."
-    )
+    has_workspaces = report["has"]["workspaces"]
+    unsaid = system["outcomeNotRecorded"]
+    if unsaid and not has_workspaces:
+        say(f"Left without an ending, and so with no outcome: {counted(unsaid, 'run')}.")
+    if has_workspaces:
+        say(
+            f"Unclassified errors: {system['unclassified']:,}."
+            f" Outcome not recorded: {system['outcomeNotRecorded']:,}."
+            f" First fully recorded day: {system['firstFullyRecordedDay'] or 'none in this range'}."
+        )
     print_table(
         "By day",
-        ["Day", "Runs", "Run success rate", "Warm-start share"],
+        ["Day", "Runs", "Run success rate", "Warm-start share" if has_workspaces else None],
         [
             (
                 day["day"],
@@ -105,6 +118,7 @@ def _print_health(report: Json) -> None:
                 duration(w["p50ReadyMs"]),
             )
             for w in system["byWorkspace"]
+            if has_workspaces
         ],
     )
     print_table(
@@ -122,24 +136,74 @@ def _print_health(report: Json) -> None:
     )
 
 
-def _print_usage(usage: Json) -> None:
-    print_table(
-        "Usage",
-        ["", "Value"],
-        [
-            ("Runs", number(usage["runs"])),
-            ("Succeeded", number(usage["succeeded"])),
-            ("Total time", duration(usage["wallMs"])),
-            ("Median duration of a success", duration(usage["duration"]["p50Ms"])),
-            ("95th percentile", duration(usage["duration"]["p95Ms"])),
-            ("Cost", wording.dollars(usage["cost"]["dollars"])),
-            ("Cost of a review", wording.dollars(usage["cost"]["dollarsPerReview"])),
-            ("Unpriced tokens", number(usage["cost"]["unpricedTokens"])),
+def _print_usage(report: Json) -> None:
+    usage, cost = report["usage"], report["usage"]["cost"]
+    figures = [
+        ("Runs", number(usage["runs"])),
+        ("Succeeded", number(usage["succeeded"])),
+        ("Total time", duration(usage["wallMs"])),
+        ("Median duration of a success", duration(usage["duration"]["p50Ms"])),
+        ("95th percentile", duration(usage["duration"]["p95Ms"])),
+        ("Cost", dollars(cost["dollars"])),
+        (_average("run", cost["unpricedRuns"]), dollars(cost["dollarsPerRun"])),
+        ("Unpriced tokens", number(cost["unpricedTokens"])),
+    ]
+    if report["has"]["verdicts"]:
+        figures += [
+            (_average("review", cost["unpricedReviews"]), dollars(cost["dollarsPerReview"])),
             ("Pull requests", number(usage["pullRequests"])),
             *((label(word), number(count)) for word, count in usage["verdicts"].items()),
             *((f"Findings, {word}", number(count)) for word, count in usage["findings"].items()),
+        ]
+    print_table("Usage", ["", "Value"], figures)
+    if notice := wording.cost_notice(cost):
+        say(notice)
+    _print_agents(report["breakdown"] if len(report["breakdown"]) > 1 else [])
+    _print_spend(usage["spendByModel"])
+    _print_dimensions(usage, has_workspaces=report["has"]["workspaces"])
+
+
+def _average(noun: str, unpriced: int) -> str:
+    return ", ".join(filter(None, [f"Cost of a {noun}", wording.left_out(unpriced, noun)]))
+
+
+def _print_agents(agents: list[Json]) -> None:
+    print_table(
+        _top("Agents", agents),
+        ["Agent", "Runs", "Run success rate", "Median", "95th percentile", "Cost", "For a success"],
+        [
+            (
+                agent.get("name", agent["value"]),
+                number(agent["runs"]),
+                percent(agent["runSuccessRate"]["ratio"]),
+                *(duration(agent[key]) for key in ("p50Ms", "p95Ms")),
+                *(dollars(agent[key]) for key in ("dollars", "dollarsPerSuccess")),
+            )
+            for agent in agents[:MOST_ROWS]
         ],
     )
+
+
+def _print_spend(models: list[Json]) -> None:
+    print_table(
+        _top("Spend by model", models),
+        ["Model", "Runs", *wording.TOKEN_TITLES.values(), "Cost"],
+        [
+            (
+                model.get("name", model["model"]),
+                *(number(model[key]) for key in ("runs", *wording.TOKEN_TITLES)),
+                dollars(model["dollars"]),
+            )
+            for model in models[:MOST_ROWS]
+        ],
+    )
+
+
+def _print_dimensions(usage: Json, *, has_workspaces: bool) -> None:
+    def recorded(key: str) -> list[Json]:
+        entries: list[Json] = usage[f"by{key.title()}"]
+        return entries if wording.is_recorded(entries, key) else []
+
     print_table(
         _top("Requesters", usage["byRequester"]),
         ["Requester", "Runs", "Succeeded", "Total time", "Median", "95th percentile"],
@@ -150,31 +214,35 @@ def _print_usage(usage: Json) -> None:
                 number(r["succeeded"]),
                 *(duration(r[key]) for key in ("wallMs", "p50Ms", "p95Ms")),
             )
-            for r in usage["byRequester"][:MOST_ROWS]
+            for r in recorded("requester")[:MOST_ROWS]
         ],
     )
-    for title, key in (("Repositories", "repository"), ("Models", "model")):
-        entries = usage[f"by{key.title()}"]
-        print_table(
-            _top(title, entries),
-            [key.title(), "Runs", "Run success rate", "Warm-start share", "Cost"],
-            [
-                (
-                    entry.get("name", entry[key]),
-                    number(entry["runs"]),
-                    percent(entry["runSuccessRate"]["ratio"]),
-                    percent(entry["warmStartShare"]["ratio"]),
-                    wording.dollars(entry["cost"]["dollars"]),
-                )
-                for entry in entries[:MOST_ROWS]
-            ],
-        )
+    print_table(
+        _top("Repositories", usage["byRepository"]),
+        [
+            "Repository",
+            "Runs",
+            "Run success rate",
+            "Warm-start share" if has_workspaces else None,
+            "Cost",
+        ],
+        [
+            (
+                entry.get("name", entry["repository"]),
+                number(entry["runs"]),
+                percent(entry["runSuccessRate"]["ratio"]),
+                percent(entry["warmStartShare"]["ratio"]),
+                dollars(entry["cost"]["dollars"]),
+            )
+            for entry in recorded("repository")[:MOST_ROWS]
+        ],
+    )
     print_table(
         "Surfaces",
         ["Surface", "Runs", "Median", "95th percentile"],
         [
             (s["surface"], number(s["runs"]), duration(s["p50Ms"]), duration(s["p95Ms"]))
-            for s in usage["bySurface"]
+            for s in recorded("surface")
         ],
     )
     print_table(

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from pipelines.cli.options import Directory
-from pipelines.errors import CloseoutError
-from pipelines.settings import load_settings
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import load_settings
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000

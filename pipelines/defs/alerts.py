@@ -2,12 +2,12 @@
 
 import dagster as dg
 
+from pipelines.core.settings import Settings
 from pipelines.defs.assets import Results
 from pipelines.defs.checks import check_result, check_spec
 from pipelines.defs.keys import Keys
 from pipelines.notify.announce import announce_alerts
 from pipelines.report.alerts.wording import headline
-from pipelines.settings import Settings
 from pipelines.warehouse.tables import Finding, Part, Promise
 
 NO_ALERTS = Promise("no_current_alerts", "No incident of the last two days is open.", False)

@@ -7,15 +7,15 @@ from pathlib import Path
 import dagster as dg
 from pydantic import Field
 
+from pipelines.core.folder import DataFolder
+from pipelines.core.settings import Settings
 from pipelines.defs.checks import check_result, check_spec
 from pipelines.defs.keys import Keys
 from pipelines.defs.metadata import asset_spec, materialisation
 from pipelines.defs.resources import Warehouse
-from pipelines.folder import DataFolder
-from pipelines.ingest.discovery import canonical, discover, ledger_name
-from pipelines.ingest.load import load_files
-from pipelines.ingest.tables import RAW_TABLES
-from pipelines.settings import Settings
+from pipelines.ingest.discovery import canonical, ledger_name
+from pipelines.producers.formats import RAW_TABLES
+from pipelines.producers.inputs import load_inputs
 from pipelines.warehouse.builds import audit_table, build_table
 from pipelines.warehouse.parquet import write_parquet
 from pipelines.warehouse.publish import publish
@@ -30,24 +30,27 @@ Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 class LoadConfig(dg.Config):
     paths: list[str] = Field(default=[], description="Files and folders to load besides the inbox.")
     reread: list[str] = Field(default=[], description="Files to decode even if they are unchanged.")
+    set: dict[str, str] = Field(default={}, description="Fields and labels for the paths' runs.")
 
 
-def raw_event_assets(
-    folder: DataFolder, keys: Keys, after: Sequence[dg.AssetKey]
-) -> dg.AssetsDefinition:
+def raw_event_assets(keys: Keys, after: Sequence[dg.AssetKey]) -> dg.AssetsDefinition:
     @dg.multi_asset(name=LOAD_STEP, specs=[asset_spec(t, keys, after) for t in RAW_TABLES.values()])
     def load_events(config: LoadConfig, warehouse: Warehouse) -> Results:
         """Load new and changed files. One pass over a file fills all the raw tables."""
-        found = discover(folder, [Path(path) for path in (*config.paths, *config.reread)])
-        reread = {ledger_name(folder, canonical(Path(path))) for path in config.reread}
-        reads = load_files(
+        folder = warehouse.settings.folder
+        loaded = load_inputs(
             warehouse.connection,
-            found.files,
+            warehouse.settings,
             warehouse.clock,
-            reread=reread,
+            [Path(path) for path in (*config.paths, *config.reread)],
+            values=config.set,
+            reread={ledger_name(folder, canonical(Path(path))) for path in config.reread},
             progress=warehouse.observer.loading,
         )
-        warehouse.observer.loaded(found, reads)
+        reads = loaded.reads
+        warehouse.observer.loaded(loaded.found, reads)
+        if loaded.corrected:
+            warehouse.observer.corrected(loaded.corrected)
         counts = {
             f"load/{name}": sum(getattr(read, name) for read in reads)
             for name in ("events_read", "accepted", "duplicate", "ignored", "quarantined")
@@ -125,7 +128,8 @@ def parquet_asset(
     )
     def parquet() -> dg.MaterializeResult[None]:
         with open_snapshot(folder, part.name) as snapshot:
-            write_parquet(snapshot, [t.name for t in part.tables if t.is_published], directory)
+            names = (t.name for t in part.tables if t.is_published)
+            write_parquet(snapshot, [n for n in names if n not in keys.displaced], directory)
         return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(directory)})
 
     return parquet

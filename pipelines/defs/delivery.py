@@ -2,8 +2,8 @@
 
 import dagster as dg
 
+from pipelines.core.settings import Delivery, Settings
 from pipelines.defs.keys import Keys
-from pipelines.settings import Delivery, Settings
 from pipelines.warehouse.tables import Part
 
 SWEEP_JOB = "sweep_checks"

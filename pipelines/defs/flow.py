@@ -2,12 +2,12 @@
 
 import dagster as dg
 
+from pipelines.core.folder import DataFolder
 from pipelines.defs.assets import Results
 from pipelines.defs.keys import Keys
 from pipelines.defs.metadata import asset_spec, materialisation
 from pipelines.defs.resources import Warehouse
 from pipelines.flow.load import RAW_TRACKER_TABLES, load_tracker
-from pipelines.folder import DataFolder
 
 
 def raw_tracker_assets(folder: DataFolder, keys: Keys) -> dg.AssetsDefinition:

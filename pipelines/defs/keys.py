@@ -13,13 +13,15 @@ class Keys:
     """Gives each table its asset key, under an optional prefix."""
 
     prefix: tuple[str, ...] = ()
+    # Built-in tables that came after a user's model of the same name, which keeps its key.
+    displaced: frozenset[str] = frozenset()
 
     @classmethod
     def under(cls, prefix: str | Sequence[str]) -> "Keys":
         return cls(tuple(filter(None, prefix.split("/") if isinstance(prefix, str) else prefix)))
 
     def table(self, name: str) -> dg.AssetKey:
-        return dg.AssetKey([*self.prefix, name])
+        return dg.AssetKey([*self.prefix, f"closeout_{name}" if name in self.displaced else name])
 
     def step(self, name: str) -> str:
         return self.table(name).to_python_identifier()

@@ -10,9 +10,9 @@ import dagster as dg
 from filelock import FileLock
 from sqlalchemy.exc import DBAPIError
 
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
 from pipelines.defs.run_result import RunResult, result_of
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
 
 _INSTANCE_SETTINGS = "telemetry:\n  enabled: false\nnux:\n  enabled: false\n"
 

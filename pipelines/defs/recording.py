@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 import dagster as dg
 from msgspec.structs import replace
 
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import Settings
+from pipelines.core.times import utc_now
 from pipelines.defs.run_result import result_of
-from pipelines.errors import CloseoutError
-from pipelines.ingest.changes import look_at_inputs
 from pipelines.notify.announce import announce_refresh
-from pipelines.settings import Settings
-from pipelines.times import utc_now
+from pipelines.operations.input_changes import look_at_inputs
 from pipelines.warehouse.last_refresh import LastRefresh, write_last_refresh
 from pipelines.warehouse.snapshots import REVIEWS_PART
 

@@ -8,11 +8,11 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 from pydantic import Field, PrivateAttr
 
+from pipelines.core.settings import Settings
+from pipelines.core.times import from_ms, parse_ms, utc_now
 from pipelines.defs.recording import recorded
 from pipelines.ingest.discovery import Discovery
 from pipelines.ingest.load import FileRead
-from pipelines.settings import Settings
-from pipelines.times import from_ms, parse_ms, utc_now
 from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.connection import CONNECTION_CONFIG, Connection, use_utc
 from pipelines.warehouse.lock import writer_lock
@@ -30,6 +30,9 @@ class Observer:
 
     def loaded(self, discovery: Discovery, reads: list[FileRead]) -> None:
         """The load has been committed."""
+
+    def corrected(self, files: list[str]) -> None:
+        """Other values had been given for these files before."""
 
     def building(self, table: str) -> None:
         """A table's turn has come."""

@@ -7,8 +7,8 @@ from typing import Any
 import dagster as dg
 import msgspec
 
-from pipelines.folder import DataFolder
-from pipelines.ingest.changes import look_at_inputs
+from pipelines.core.folder import DataFolder
+from pipelines.operations.input_changes import look_at_inputs
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.lock import is_being_written
 

@@ -2,11 +2,11 @@
 
 import dagster as dg
 
+from pipelines.core.settings import Settings
 from pipelines.defs.assets import Results
 from pipelines.defs.checks import check_result, check_spec
 from pipelines.defs.jobs import PULL_JOB, PULL_RUNS_JOB
 from pipelines.defs.keys import Keys
-from pipelines.settings import Settings
 from pipelines.sources.pull import pull
 from pipelines.warehouse.tables import Finding, Promise
 

@@ -8,12 +8,12 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
+from pipelines.core.times import from_ms, iso
 from pipelines.delivery.budget import Budget
 from pipelines.delivery.clock import SECOND, Clock
 from pipelines.delivery.github import GitHub
 from pipelines.delivery.problems import DeliveryError, PassingError, RefusedError, SupersededError
 from pipelines.delivery.store import Execution, Store
-from pipelines.times import from_ms, iso
 
 MOST_ATTEMPTS = 3
 LONGEST_WAIT_MS = 30 * SECOND

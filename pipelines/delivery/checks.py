@@ -12,16 +12,16 @@ from typing import Literal
 
 from filelock import FileLock, Timeout
 
+from pipelines.core.errors import CloseoutError, NotFoundError
+from pipelines.core.folder import DataFolder
+from pipelines.core.settings import Settings
+from pipelines.core.text import encodable
 from pipelines.delivery.budget import Budget
 from pipelines.delivery.check_runs import CheckRuns, Result, result_of, timestamp
 from pipelines.delivery.clock import MINUTE, Clock
 from pipelines.delivery.github import TIMEOUT_SECONDS, GitHub
 from pipelines.delivery.store import FINISHED, Execution, open_delivery_store
 from pipelines.delivery.sweep import SIDE_BY_SIDE, Tick, sweep
-from pipelines.errors import CloseoutError, NotFoundError
-from pipelines.folder import DataFolder
-from pipelines.settings import Settings
-from pipelines.text import encodable
 
 LEASE_WAIT_SECONDS = 120
 REPOSITORY = re.compile(r"[A-Za-z0-9_-]+/(?!\.\.?$)[A-Za-z0-9_.-]+")

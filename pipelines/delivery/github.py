@@ -11,12 +11,12 @@ from typing import Any
 import httpx
 import jwt
 
+from pipelines.core.settings import Delivery
+from pipelines.core.text import encodable
+from pipelines.core.times import to_ms
 from pipelines.delivery.budget import Budget
 from pipelines.delivery.clock import MINUTE, SECOND, Clock
 from pipelines.delivery.problems import DeliveryError, PassingError, RefusedError, RepositoryError
-from pipelines.settings import Delivery
-from pipelines.text import encodable
-from pipelines.times import to_ms
 
 KEY_VARIABLE = "CLOSEOUT_GITHUB_PRIVATE_KEY"
 TIMEOUT_SECONDS = 10

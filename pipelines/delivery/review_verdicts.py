@@ -1,20 +1,24 @@
 """The pipeline's own review verdicts, as executions for the sweep to deliver."""
 
+from pipelines.core.folder import DataFolder
+from pipelines.core.json import Json
+from pipelines.core.settings import Delivery
+from pipelines.core.text import counted
+from pipelines.core.times import from_ms, to_ms
+from pipelines.core.vocabulary import SEVERITIES
+from pipelines.core.wording import label
 from pipelines.delivery.checks import REPOSITORY
 from pipelines.delivery.store import Execution, open_delivery_store
 from pipelines.delivery.sweep import OLDEST_MS
-from pipelines.folder import DataFolder
-from pipelines.report.figures import Json
-from pipelines.report.wording import label
-from pipelines.runs.vocabulary import SEVERITIES
-from pipelines.settings import Delivery
-from pipelines.text import counted
-from pipelines.times import from_ms, to_ms
 from pipelines.warehouse.connection import records
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 _REVIEWS = """
     select * from reviews
+    semi join (
+        select run_id from runs
+        where producer in ? and (producer = 'switchboard' or outcome = 'success')
+    ) using (run_id)
     where source = 'close' and finished_at > ? and repository is not null
         and verdict in ('approved', 'changes_requested')
         and regexp_full_match(head_revision, '[0-9a-fA-F]{40}')
@@ -34,7 +38,9 @@ def add_review_verdicts(folder: DataFolder, settings: Delivery, check_name: str)
             "select first_seen_at from review_checks where name = ?", [check_name]
         )
         # Old history is never posted, even if the setting was first seen on an old --as-of.
-        reviews = records(snapshot, _REVIEWS, [from_ms(max(since, now - OLDEST_MS))])
+        reviews = records(
+            snapshot, _REVIEWS, [list(settings.producers), from_ms(max(since, now - OLDEST_MS))]
+        )
         with store.transaction():
             return sum(
                 store.add(_execution(review, check_name, installations[owner], now))

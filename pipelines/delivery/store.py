@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
-from pipelines.folder import DataFolder
+from pipelines.core.folder import DataFolder
 from pipelines.warehouse.sqlite import immediately, open_store
 
 FINISHED = ("success", "failure", "skipped")

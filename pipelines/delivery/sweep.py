@@ -4,6 +4,7 @@ from collections import Counter, defaultdict, deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from pipelines.core.text import counted
 from pipelines.delivery.check_runs import LONGEST_WAIT_MS, CheckRuns, Result, result_of
 from pipelines.delivery.clock import DAY, MINUTE
 from pipelines.delivery.problems import (
@@ -13,7 +14,6 @@ from pipelines.delivery.problems import (
     SupersededError,
 )
 from pipelines.delivery.store import IS_OWED, Execution
-from pipelines.text import counted
 
 MOST_ROWS = 50
 YOUNGEST_MS = 10 * MINUTE  # Until then, the call that concluded it may still be trying.

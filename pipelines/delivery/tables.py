@@ -6,11 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
+from pipelines.core.folder import DataFolder
 from pipelines.delivery.store import open_delivery_store
-from pipelines.folder import DataFolder
+from pipelines.models.python_tables import PythonTables
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append
-from pipelines.warehouse.python_tables import PythonTables
 from pipelines.warehouse.tables import Table
 
 _TABLES = PythonTables(Path(__file__).with_name("tables.yml"), "delivery")

@@ -3,9 +3,9 @@
 import random
 from dataclasses import replace
 
+from pipelines.core.folder import DataFolder
 from pipelines.delivery.clock import DAY, MINUTE, SECOND
 from pipelines.delivery.store import Execution, open_delivery_store
-from pipelines.folder import DataFolder
 
 DAYS = 30
 A_DAY = 120

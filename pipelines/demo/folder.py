@@ -9,12 +9,12 @@ from pathlib import Path
 
 import msgspec
 
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.times import to_ms
 from pipelines.demo.delivery import write_executions
 from pipelines.demo.events import write_events
 from pipelines.demo.tracker import write_tracker
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
-from pipelines.times import to_ms
 from pipelines.warehouse.connection import connect, scalar, table_names
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.lock import writer_lock

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pipelines.report.figures import Json
+from pipelines.core.json import Json
 from pipelines.warehouse.connection import Connection
 
 _KEYS = """

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from pipelines.core.folder import DataFolder
 from pipelines.flow.vocabulary import TABLES
-from pipelines.folder import DataFolder
 
 ENDINGS = (".csv", ".jsonl", ".parquet")
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
+from pipelines.core.folder import DataFolder
 from pipelines.flow.exports import export_files
 from pipelines.flow.reading import RefusedExportError, read_export
 from pipelines.flow.schemas import RAW_DOCUMENTATION, TRACKER_TABLES, TrackerTable
-from pipelines.folder import DataFolder
 from pipelines.ingest.discovery import examine
 from pipelines.ingest.problems import BadEventError
+from pipelines.models.catalog import documented_table, read_entries
 from pipelines.warehouse.builds import record_build
-from pipelines.warehouse.catalog import documented_table, read_entries
 from pipelines.warehouse.connection import Connection, identifier, scalar, transaction
 from pipelines.warehouse.frames import append
 

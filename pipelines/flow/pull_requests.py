@@ -3,10 +3,10 @@
 import re
 from contextlib import suppress
 
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
-from pipelines.report.figures import Json
-from pipelines.runs.vocabulary import SEVERITIES
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.json import Json
+from pipelines.core.vocabulary import SEVERITIES
 from pipelines.warehouse.connection import records
 from pipelines.warehouse.snapshots import open_snapshot
 

@@ -1,12 +1,12 @@
 """The queues and the pulse, as of the last refresh."""
 
+from pipelines.core.folder import DataFolder
+from pipelines.core.json import Json
+from pipelines.core.times import iso
 from pipelines.flow.pull_requests import add_reviews
 from pipelines.flow.snapshot import known_project, open_flow
-from pipelines.folder import DataFolder
-from pipelines.report.figures import Json
-from pipelines.report.formats import as_json
-from pipelines.times import iso
 from pipelines.warehouse.connection import Connection, records, scalar
+from pipelines.warehouse.formats import as_json
 
 _TASK = """
     task_id as id, key, project_id, title, status, priority, epic_id as epic,

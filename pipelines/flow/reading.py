@@ -1,27 +1,22 @@
 """An export as batches of text cells, whichever of the three formats it is in."""
 
-import csv
 import json
 import math
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import islice
 from pathlib import Path
 from uuid import UUID
 
 import polars as pl
 
+from pipelines.core.text import spelling
+from pipelines.ingest.csv_rows import BadCsvError, read_csv
 from pipelines.ingest.json_text import parse_json
 from pipelines.ingest.problems import BadEventError
 
 ROWS_PER_BATCH = 50_000
-MAX_CELL_CHARACTERS = 16 * 1024 * 1024
-_SEPARATORS = ",;\t|"
-_LINES_BEFORE_HEADER = 100
 _UUID_BYTES = 16
-
-csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 
 class RefusedExportError(Exception):
@@ -34,9 +29,9 @@ class Wanted:
     required: Collection[str]
 
     def match(self, header: Iterable[str]) -> dict[str, int]:
-        """Where each column is. `project_id`, `projectId` and `Project ID` are one name."""
-        names = {_spelling(column): column for column in self.columns}
-        found = [(names[s], at) for at, h in enumerate(header) if (s := _spelling(h)) in names]
+        """Where each column is, however its name is spelt."""
+        names = {spelling(column): column for column in self.columns}
+        found = [(names[s], at) for at, h in enumerate(header) if (s := spelling(h)) in names]
         if twice := [column for column, at in found if dict(found)[column] != at]:
             raise RefusedExportError(f"the column {twice[0]} is there twice")
         return dict(found)
@@ -48,7 +43,6 @@ class Wanted:
 
 # A row's line number, its cells in the order of `Wanted.columns`, its text, and what is wrong.
 _Row = tuple[int, Sequence[str | None], str, str | None]
-_Record = tuple[int, list[str], str, str | None]  # The same, with the file's own cells.
 
 
 def read_export(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
@@ -66,6 +60,8 @@ def read_export(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
             yield frame.with_columns(line=pl.Series(lines))
     except UnicodeDecodeError:
         raise RefusedExportError("the text is not UTF-8; save it as UTF-8") from None
+    except BadCsvError as error:
+        raise RefusedExportError(str(error)) from None
     except OSError as error:
         raise RefusedExportError(f"it cannot be read: {error.strerror or error}") from None
     except pl.exceptions.PolarsError as error:
@@ -74,64 +70,12 @@ def read_export(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
         ) from None
 
 
-def _spelling(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def _find_header(lines: list[str], wanted: Wanted) -> tuple[int, str]:
-    """The line and separator that give the most known names. A title may stand above it."""
-    known = set(map(_spelling, wanted.columns))
-
-    def fit(choice: tuple[int, str]) -> tuple[int, int, int]:
-        cells = lines[choice[0]].split(choice[1])
-        return len(known.intersection(map(_spelling, cells))), -choice[0], len(cells)
-
-    return max(product(range(len(lines)), _SEPARATORS), key=fit, default=(0, ","))
-
-
-def _csv_records(lines: Iterable[str], separator: str, line: int) -> Iterator[_Record]:
-    """Without the empty ones. ``line`` is the number of the first line."""
-    taken: list[str] = []
-
-    def tapped() -> Iterator[str]:
-        for text in lines:
-            taken.append(text)
-            yield text
-
-    reader = csv.reader(tapped(), delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        try:
-            cells, problem = next(reader, None), None
-        except csv.Error as error:
-            # Past one line, there is no telling which rows an open quote has swallowed.
-            if len(taken) > 1 or len(taken[0]) > MAX_CELL_CHARACTERS:
-                message = f"the row on line {line} is not valid CSV: {error}"
-                raise RefusedExportError(message) from None
-            cells = next(csv.reader(taken, delimiter=separator, skipinitialspace=True))
-            problem = f"the row has a stray quote: {error}"
-        if cells is None:
-            return
-        if "".join(cells).strip():
-            yield line, cells, "".join(taken), problem
-        line += len(taken)
-        taken.clear()
-
-
 def _csv_rows(path: Path, wanted: Wanted) -> Iterator[_Row]:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        skipped, separator = _find_header(list(islice(file, _LINES_BEFORE_HEADER)), wanted)
-        file.seek(0)
-        records = _csv_records(islice(file, skipped, None), separator, skipped + 1)
-        header = next((cells for _, cells, _, _ in records), [])
+        header, rows = read_csv(file, wanted.columns)
         wanted.require(places := wanted.match(header))
         width, picks = len(header), [places.get(column, -1) for column in wanted.columns]
-        for line, cells, text, problem in records:
-            if cells == header:
-                continue
-            if len(cells) > width and "".join(cells[width:]).strip():
-                problem = problem or "the row has more cells than the header"
-            elif len(cells) < width and not text.endswith(("\n", "\r")):
-                problem = problem or "the file ends in the middle of the row"
+        for line, cells, text, problem in rows:
             padded = [*cells, *[None] * (max(width - len(cells), 0) + 1)]
             yield line, [padded[at] for at in picks], text.rstrip("\r\n"), problem
 

@@ -9,9 +9,9 @@ import polars as pl
 
 from pipelines.flow import vocabulary as words
 from pipelines.flow.reading import Wanted
-from pipelines.ingest.batches import tidy_text
-from pipelines.runs.rules import Rule, RuleSchema, one_of, required
-from pipelines.warehouse.catalog import read_entries
+from pipelines.ingest.tidying import tidy_text
+from pipelines.models.catalog import read_entries
+from pipelines.models.rules import Rule, RuleSchema, one_of, required
 
 RAW_DOCUMENTATION = Path(__file__).with_name("raw_tables.yml")
 

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from pipelines.core.errors import BadParameterError
+from pipelines.core.folder import DataFolder
+from pipelines.core.json import Json
+from pipelines.core.times import iso
 from pipelines.flow.snapshot import known_project, open_flow
 from pipelines.flow.vocabulary import CATEGORIES
-from pipelines.folder import DataFolder
-from pipelines.report.figures import Json
-from pipelines.report.formats import as_json
-from pipelines.report.scope import BadParameterError
-from pipelines.times import iso
+from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.connection import Connection, records, scalar
-from pipelines.warehouse.sql_files import model_sql
+from pipelines.warehouse.formats import as_json
 
 INTERVAL_DAYS = {"day": 1, "week": 7}
 DEFAULT_SPAN = timedelta(days=30)

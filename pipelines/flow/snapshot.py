@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pipelines.errors import NotFoundError
+from pipelines.core.errors import NotFoundError
+from pipelines.core.folder import DataFolder
+from pipelines.core.text import tidy_id
 from pipelines.flow.exports import export_files
-from pipelines.folder import DataFolder
-from pipelines.text import tidy_id
 from pipelines.warehouse.connection import Connection, scalar
 from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
 

@@ -6,12 +6,12 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+from pipelines.core.settings import Flow
 from pipelines.flow.transitions import ordered
-from pipelines.settings import Flow
-from pipelines.warehouse.catalog import EXAMPLES_SHOWN
+from pipelines.models.catalog import EXAMPLES_SHOWN
+from pipelines.models.python_tables import PythonTables
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, read_frame
-from pipelines.warehouse.python_tables import PythonTables
 from pipelines.warehouse.tables import Check, Finding, Lineage, Table
 
 _TABLES = PythonTables(Path(__file__).with_name("tables.yml"), "flow")

@@ -3,9 +3,9 @@
 import json
 from contextlib import suppress
 
-from pipelines.report.figures import Json
-from pipelines.report.wording import NO_DATA, duration, label, moment
-from pipelines.text import counted
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.core.wording import NO_DATA, duration, label, moment
 
 MEANINGS = {
     "ready": "Tasks that an agent can start now.",

@@ -1,14 +1,30 @@
 """Which files a refresh looks at, and in what order."""
 
+import hashlib
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
 
-ENDINGS = (".jsonl", ".ndjson", ".json")
+ENDINGS = (".jsonl", ".ndjson", ".json", ".csv", ".parquet", ".binpb")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What its owner says about how to read a file."""
+
+    is_named: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)
+    outcomes: Mapping[str, str] = field(default_factory=dict)
+    time_zone: str | None = None
+
+    @property
+    def fingerprint(self) -> str | None:
+        options = [sorted(self.columns.items()), sorted(self.outcomes.items()), self.time_zone]
+        return hashlib.sha256(repr(options).encode()).hexdigest()[:12] if any(options) else None
 
 
 @dataclass(frozen=True)
@@ -17,6 +33,12 @@ class InputFile:
     name: str  # As the ledger knows it.
     size_bytes: int
     signature: str | None  # None when the path cannot be examined; reading it then says why.
+    modified_ns: int = 0
+    reading: Reading = field(default_factory=Reading)
+
+    @property
+    def ending(self) -> str:
+        return "." + self.path.name.lower().removesuffix(".gz").rpartition(".")[2]
 
 
 @dataclass(frozen=True)
@@ -61,7 +83,9 @@ def discover(folder: DataFolder, paths: Sequence[Path] = ()) -> Discovery:
     for root in (*inbox, *map(canonical, paths)):
         for path, is_event in _walk(root, folder) if root.is_dir() else [(root, True)]:
             (events if is_event else others).add(path)
-    return Discovery([examine(folder, path) for path in sorted(events)], len(others))
+    return Discovery(
+        [examine(folder, path) for path in sorted(events, key=lambda path: path.parts)], len(others)
+    )
 
 
 def _walk(root: Path, folder: DataFolder) -> Iterator[tuple[Path, bool]]:
@@ -95,4 +119,4 @@ def examine(folder: DataFolder, path: Path) -> InputFile:
         return InputFile(path, name, 0, None)
     # The change time catches a rewrite that keeps the size and restores the modification time.
     signature = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-    return InputFile(path, name, status.st_size, signature)
+    return InputFile(path, name, status.st_size, signature, status.st_mtime_ns)

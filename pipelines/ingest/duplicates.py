@@ -1,18 +1,16 @@
 """Keeps the first copy of each event, and notes where the others were seen."""
 
-from pipelines.ingest.decode import Kind
-from pipelines.ingest.tables import decoded_columns
+from pipelines.ingest.tables import EventTable
 from pipelines.warehouse.connection import Connection, identifier
 from pipelines.warehouse.frames import read_frame
 
 
-def remove_duplicates(connection: Connection, kind: Kind, load_id: int) -> list[int]:
+def remove_duplicates(connection: Connection, events: EventTable, load_id: int) -> list[int]:
     """Take this load's duplicates out again before it commits, and give their event ids.
 
     Events are compared field by field. A stored hash would have to stay the same in every release.
     """
-    table, columns = kind.value, decoded_columns(kind.value)
-    cheap_key = "observed_at" if "observed_at" in columns else "run_id, finished_at"
+    table, columns, cheap_key = events.table.name, events.identity, events.key
     connection.execute(
         f"""
         create or replace temp table copies as

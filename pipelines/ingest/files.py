@@ -5,7 +5,7 @@ import io
 import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -18,12 +18,14 @@ MIB = 1024 * 1024
 MAX_LINE_BYTES = 16 * MIB
 MAX_DOCUMENT_BYTES = 256 * MIB
 KEPT_BYTES = 64 * 1024
+GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
+BAD_GZIP = "the gzip data is cut off or damaged"
 
 _MOST_BARE_VALUES = 1_000_000
 _EVENTS_PER_PIECE = 1_000
 _LINE_TOO_LONG = "the line is over the limit of 16 MiB"
-_ARRAY_KEYS = ("items", "runs", "data")
-_EVENT_KEYS = ("startedAt", "record", "blobs", "blob1", "liveRunIds", "failedWrites")
+_ARRAY_KEYS = ("items", "runs", "data", "workflow_runs", "resourceSpans", "batches")
+_EVENT_KEYS = ("startedAt", "record", "blobs", "blob1", "liveRunIds", "failedWrites", "outcome")
 _split_document = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
 
 
@@ -33,6 +35,7 @@ class Lines:
 
     numbers: list[int]
     texts: list[bytes]
+    is_unended: bool = False  # The file's last line, without a line end: it may yet grow.
 
 
 @dataclass(frozen=True)
@@ -58,13 +61,15 @@ def read_events(path: Path) -> Iterator[Piece]:
     return _read_lines(path)
 
 
+def open_unpacked(path: Path) -> io.BufferedReader | gzip.GzipFile:
+    return gzip.open(path) if path.name.lower().endswith(".gz") else path.open("rb")
+
+
 def _chunks(path: Path) -> Iterator[bytes]:
     """Raises BadEventError at the point from which nothing more can be read."""
-    opener = gzip.open if path.name.lower().endswith(".gz") else open
-    stream: io.BufferedIOBase
     try:
-        with opener(path, "rb") as stream:
-            head = stream.read1(MIB)
+        with open_unpacked(path) as stream:
+            head = stream.read1(KEPT_BYTES)  # Often enough to tell the format by.
             # One clear entry for a wide encoding, whose every line would fail as JSON.
             if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in head[:4]:
                 raise BadEventError(NOT_UTF8)
@@ -72,8 +77,8 @@ def _chunks(path: Path) -> Iterator[bytes]:
             # Unlike read, read1 hands over what came before a cut.
             while chunk := stream.read1(MIB):
                 yield chunk
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise BadEventError("the gzip data is cut off or damaged", str(error)) from None
+    except GZIP_ERRORS as error:
+        raise BadEventError(BAD_GZIP, str(error)) from None
 
 
 def _read_lines(path: Path) -> Iterator[Piece]:
@@ -104,7 +109,8 @@ def _read_lines(path: Path) -> Iterator[Piece]:
     except BadEventError as problem:
         yield Unreadable(number, problem.detached(), bytes(pending[:KEPT_BYTES]))
     else:
-        yield from _numbered([bytes(pending)], number)
+        for piece in _numbered([bytes(pending)], number):
+            yield replace(piece, is_unended=True) if isinstance(piece, Lines) else piece
 
 
 def _split_lines(text: bytes) -> list[bytes]:

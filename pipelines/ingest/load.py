@@ -6,24 +6,27 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from pathlib import Path
 
 import polars as pl
 
-from pipelines.ingest.batches import DecodedBatch
-from pipelines.ingest.decode import Kind
+from pipelines.ingest.decoding import Decoded, Formats, Work
 from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.duplicates import remove_duplicates
-from pipelines.ingest.files import MIB, Lines, Unreadable, read_events
-from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.quarantine import (
+from pipelines.ingest.files import MIB, Lines, Unreadable
+from pipelines.ingest.problems import (
     CANNOT_BE_READ,
+    HOPELESS,
+    BadEventError,
+    is_hopeless,
+)
+from pipelines.ingest.quarantine import (
     BadLine,
     Quarantine,
     files_refused_by_another_decoder,
     resolve_opened_folders,
 )
-from pipelines.ingest.run_ids import run_id_in
-from pipelines.ingest.tables import RAW_TABLES
+from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.workers import MOST_WORKERS, Decoders
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction
@@ -31,14 +34,11 @@ from pipelines.warehouse.frames import BackgroundWriter, append
 
 BATCH_BYTES = 16 * MIB
 BATCH_LINES = 40_000
-MOST_BAD_LINES = 30_000
-MOST_BAD_BYTES = 24 * MIB
-HOPELESS_SHARE = 0.9
-
-_HOPELESS = "nearly every line up to here was bad, so the rest of the file was not read"
 
 # Takes the files finished, the files to read, and the events read so far.
 Progress = Callable[[int, int, int], None]
+
+_PLACE = {"work": pl.Int64, "line": pl.Int64}
 
 
 @dataclass
@@ -54,17 +54,18 @@ class FileRead:
     duplicate: int = 0
     ignored: int = 0
     quarantined: int = 0
+    format: str | None = None
+    reading: str | None = None
 
 
 @dataclass
 class _Batch:
-    """Lines on their way to the decoder. One batch spans many small files."""
+    """Work on its way to the decoder. One batch spans many small files."""
 
-    event_ids: list[int] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
-    numbers: list[int] = field(default_factory=list)
-    texts: list[bytes] = field(default_factory=list)
-    unreadable: list[BadLine] = field(default_factory=list)
+    works: list[Work] = field(default_factory=list)
+    reads: list[FileRead] = field(default_factory=list)  # Each work's.
+    kept_ids: list[int] = field(default_factory=list)  # Of lines that are tried again.
+    lines: int = 0
     size_bytes: int = 0
 
 
@@ -72,18 +73,23 @@ def load_files(
     connection: Connection,
     files: Sequence[InputFile],
     clock: datetime,
+    formats: Formats,
     *,
     reread: Collection[str] = (),
     progress: Progress = lambda *_: None,
 ) -> list[FileRead]:
     """Load what changed, whole or not at all, and give the ledger rows of the files read."""
-    for table in RAW_TABLES.values():
+    tables = LEDGER_TABLES | {name: events.table for name, events in formats.tables.items()}
+    for table in tables.values():
         connection.execute(f"create table if not exists {table.definition}")
-    with transaction(connection), BackgroundWriter(connection) as writer, Decoders() as decoders:
-        changed = _changed(
-            connection, files, {*reread, *files_refused_by_another_decoder(connection)}
-        )
-        load = _Load(connection, decoders, writer, clock)
+    with (
+        transaction(connection),
+        BackgroundWriter(connection) as writer,
+        Decoders(formats.decode) as decoders,
+    ):
+        refused = files_refused_by_another_decoder(connection, formats.revision)
+        changed = _changed(connection, files, {*reread, *refused})
+        load = _Load(connection, formats, decoders, writer, clock)
         for done, file in enumerate(changed):
             for _ in load.read(file):
                 progress(done, len(changed), load.events_read)
@@ -91,48 +97,55 @@ def load_files(
         if changed or retried:
             load.finish()
         opened = resolve_opened_folders(connection, [file.name for file in files], clock)
-        if changed or retried or opened or not _is_logged(connection):
-            record_build(connection, RAW_TABLES, clock)
+        if changed or retried or opened or not _is_logged(connection, tables):
+            record_build(connection, tables, clock)
     return load.reads
 
 
-def _is_logged(connection: Connection) -> bool:
+def _is_logged(connection: Connection, tables: Collection[str]) -> bool:
     query = "select count(*) from build_log where table_name in ?"
-    return bool(scalar(connection, query, [list(RAW_TABLES)]) == len(RAW_TABLES))
+    return bool(scalar(connection, query, [list(tables)]) == len(tables))
 
 
 def _changed(
     connection: Connection, files: Sequence[InputFile], forced: set[str]
 ) -> list[InputFile]:
-    query = "select file, arg_max_null(signature, load_id) from raw_file_reads group by file"
+    query = "select file, arg_max([signature, reading], load_id) from raw_file_reads group by file"
     last_read = dict(connection.execute(query).fetchall())
     return [
         file
         for file in files
-        if file.name in forced or not file.signature or file.signature != last_read.get(file.name)
+        if file.name in forced
+        or not file.signature
+        or [file.signature, file.reading.fingerprint] != last_read.get(file.name)
     ]
 
 
 class _Load:
     def __init__(
-        self, connection: Connection, decoders: Decoders, writer: BackgroundWriter, clock: datetime
+        self,
+        connection: Connection,
+        formats: Formats,
+        decoders: Decoders,
+        writer: BackgroundWriter,
+        clock: datetime,
     ) -> None:
-        self._connection, self._clock = connection, clock
+        self._connection, self._formats, self._clock = connection, formats, clock
         self._decoders, self._writer = decoders, writer
+        newest = "".join(f" union all select max(load_id) from {name}" for name in formats.tables)
         self._id: int = scalar(
             connection,
-            "select coalesce(max(load_id), 0) + 1 from (select load_id from raw_file_reads"
-            f" {''.join(f'union all select max(load_id) from {kind.value} ' for kind in Kind)})",
+            "select coalesce(max(load_id), 0) + 1"
+            f" from (select load_id from raw_file_reads {newest})",
         )
         self._first_event_id: int = scalar(
             connection, "select coalesce(max(first_event_id + events_read), 1) from raw_file_reads"
         )
-        self._quarantine = Quarantine(connection, self._id, clock)
+        self._quarantine = Quarantine(connection, self._id, clock, formats.revision)
         self._batch = _Batch()
-        self._decoding: deque[tuple[_Batch, Future[DecodedBatch]]] = deque()
+        self._decoding: deque[tuple[_Batch, Future[Decoded]]] = deque()
         self._is_going_well = True
-        self._kinds_loaded: set[Kind] = set()
-        self._read_starts: list[int] = []
+        self._tables_loaded: set[str] = set()
         self._bad_bytes: Counter[str] = Counter()
         self.reads: list[FileRead] = []
         self.events_read = 0
@@ -150,36 +163,48 @@ class _Load:
             self._flush()
             # What a file holds now counts, not what was kept of it.
             rows = kept.filter(~pl.col("file").is_in(self._files_read_whole))
-            event_ids, files, numbers, texts = (column.to_list() for column in rows.get_columns())
-            self._batch = _Batch(event_ids, files, numbers, texts)
+            for event_id, name, number, text in rows.iter_rows():
+                file = InputFile(Path(name), name, 0, None)
+                self._batch.works.append(Work(file, None, Lines([number], [text])))
+                self._batch.kept_ids.append(event_id)
         return has_retried
 
     def read(self, file: InputFile) -> Iterable[None]:
         """Read a file, pausing after each piece so that progress can be shown."""
-        start = self._first_event_id + self.events_read
-        read = FileRead(file.name, file.size_bytes, file.signature, start)
+        read = FileRead(file.name, file.size_bytes, file.signature, 0)
+        read.reading = file.reading.fingerprint
         self.reads.append(read)
-        self._read_starts.append(start)
         try:
-            for piece in read_events(file.path):
-                if self._is_hopeless(read):
+            for work in self._formats.split(file):
+                read.format, piece = work.format, work.piece
+                if piece and is_hopeless(
+                    read.quarantined, self._bad_bytes[file.name], read.events_read
+                ):
                     number = piece.number if isinstance(piece, Unreadable) else piece.numbers[0]
-                    self._add(read, Unreadable(number, BadEventError(_HOPELESS)))
+                    self._add(
+                        read, work._replace(piece=Unreadable(number, BadEventError(HOPELESS)))
+                    )
                     break
-                self._add(read, piece)
+                self._add(read, work)
                 yield
         except OSError as error:
             read.signature = None
             # A file that went away after it was listed would leave an entry that nothing resolves.
             if not (file.signature and isinstance(error, FileNotFoundError)):
-                self._add(read, Unreadable(1, BadEventError(CANNOT_BE_READ, error.strerror)))
+                problem = BadEventError(CANNOT_BE_READ, error.strerror)
+                self._add(read, Work(file, None, Unreadable(1, problem)))
 
     def finish(self) -> None:
         self._flush(is_last=True)
         self._writer.finish()
-        for kind in self._kinds_loaded:
-            for read in self._reads_of(remove_duplicates(self._connection, kind, self._id)):
-                read.duplicate += 1
+        next_id = self._first_event_id
+        for read in self.reads:
+            read.first_event_id, next_id = next_id, next_id + read.events_read
+        starts = [read.first_event_id for read in self.reads]
+        for name in self._tables_loaded:
+            for copy in remove_duplicates(self._connection, self._formats.tables[name], self._id):
+                if copy >= self._first_event_id:  # A retried line belongs to no read of this load.
+                    self.reads[bisect_right(starts, copy) - 1].duplicate += 1
         self._quarantine.merge(self._files_read_whole)
         for read in self.reads:
             read.accepted = read.events_read - read.duplicate - read.ignored - read.quarantined
@@ -191,31 +216,16 @@ class _Load:
                 ledger.with_columns(load_id=self._id, loaded_at=self._clock),
             )
 
-    def _is_hopeless(self, read: FileRead) -> bool:
-        """Keeping every line of a file that holds no events would use up the memory or the disk."""
-        is_much = read.quarantined >= MOST_BAD_LINES or self._bad_bytes[read.file] >= MOST_BAD_BYTES
-        return is_much and read.quarantined >= HOPELESS_SHARE * read.events_read
-
-    def _add(self, read: FileRead, piece: Lines | Unreadable) -> None:
-        batch, event_id = self._batch, self._first_event_id + self.events_read
-        if isinstance(piece, Unreadable):
-            count, start = 1, piece.start
-            batch.unreadable.append(
-                BadLine(
-                    event_id, read.file, piece.number, run_id_in(start), piece.problem, start, False
-                )
-            )
-            batch.size_bytes += len(start)
+    def _add(self, read: FileRead, work: Work) -> None:
+        batch = self._batch
+        batch.works.append(work)
+        batch.reads.append(read)
+        if isinstance(work.piece, Lines):
+            batch.lines += len(work.piece.texts)
+            batch.size_bytes += sum(map(len, work.piece.texts))
         else:
-            count = len(piece.texts)
-            batch.event_ids += range(event_id, event_id + count)
-            batch.files += [read.file] * count
-            batch.numbers += piece.numbers
-            batch.texts += piece.texts
-            batch.size_bytes += sum(map(len, piece.texts))
-        read.events_read += count
-        self.events_read += count
-        if batch.size_bytes >= BATCH_BYTES or len(batch.texts) >= BATCH_LINES:
+            batch.size_bytes += len(work.piece.start) if work.piece else work.file.size_bytes
+        if batch.size_bytes >= BATCH_BYTES or batch.lines >= BATCH_LINES:
             self._flush()
 
     def _flush(self, *, is_last: bool = False) -> None:
@@ -223,43 +233,63 @@ class _Load:
         batch, self._batch = self._batch, _Batch()
         # Reading ahead of bad lines would hide that their file is hopeless.
         may_read_ahead = self._decoders.has_workers and not is_last
-        self._decoding.append((batch, self._decoders.submit(batch.texts)))
+        self._decoding.append(
+            (batch, self._decoders.submit(batch.works, batch.lines, batch.size_bytes))
+        )
         while len(self._decoding) > (MOST_WORKERS if may_read_ahead and self._is_going_well else 0):
             earliest, decoded = self._decoding.popleft()
             self._store(earliest, decoded.result())
 
-    def _store(self, batch: _Batch, decoded: DecodedBatch) -> None:
-        places = pl.DataFrame(
-            {"event_id": batch.event_ids, "file": batch.files, "line": batch.numbers}
-        )
-        for kind, frame in decoded.frames.items():
-            rows = places[frame["position"]].hstack(frame.drop("position"))
-            self._writer.append(kind.value, rows.with_columns(load_id=self._id))
-            self._kinds_loaded.add(kind)
-        bad_lines = batch.unreadable + [
-            BadLine(
-                batch.event_ids[bad.position],
-                batch.files[bad.position],
-                batch.numbers[bad.position],
-                bad.run_id,
-                bad.problem,
-                batch.texts[bad.position],
+    def _store(self, batch: _Batch, decoded: Decoded) -> None:
+        places = self._places(batch, decoded)
+        start = 0
+        for table, frame in decoded.frames.items():
+            rows = frame.drop("work").hstack(
+                places.slice(start, frame.height).select("event_id", "file")
             )
-            for bad in decoded.rejections
+            self._writer.append(table, rows.with_columns(load_id=self._id))
+            self._tables_loaded.add(table)
+            start += frame.height
+        bad_places = places.slice(start, len(decoded.rejections)).select("event_id", "file")
+        bad_lines = [
+            BadLine(event_id, file, bad)
+            for (event_id, file), bad in zip(
+                bad_places.iter_rows(), decoded.rejections, strict=True
+            )
         ]
-        self._is_going_well = len(bad_lines) <= len(batch.texts) / 2
+        self._is_going_well = len(bad_lines) <= places.height / 2
         if bad_lines:
             self._writer.wait()
             self._quarantine.add(bad_lines)
-        for bad in bad_lines:
-            self._bad_bytes[bad.file] += len(bad.content)
-        for read in self._reads_of(bad.event_id for bad in bad_lines):
-            read.quarantined += 1
-        for read in self._reads_of(batch.event_ids[position] for position in decoded.ignored):
-            read.ignored += 1
+        if not batch.kept_ids:
+            self._count(batch, decoded, places)
 
-    def _reads_of(self, event_ids: Iterable[int]) -> Iterable[FileRead]:
-        """The read that each event belongs to. A retried line belongs to none of this load."""
-        for event_id in event_ids:
-            if event_id >= self._first_event_id:
-                yield self.reads[bisect_right(self._read_starts, event_id) - 1]
+    def _places(self, batch: _Batch, decoded: Decoded) -> pl.DataFrame:
+        """Each event's file and id, for the frames in turn, then the rejected, then the ignored."""
+        others = [*((bad.work, bad.line) for bad in decoded.rejections), *decoded.ignored]
+        places = pl.concat(
+            [
+                *(frame.select(*_PLACE) for frame in decoded.frames.values()),
+                pl.DataFrame(others, _PLACE, orient="row"),
+            ]
+        )
+        if batch.kept_ids:
+            ids = pl.Series(batch.kept_ids)[places["work"]]
+        else:
+            arrivals = places.select(pl.arg_sort_by(*_PLACE, maintain_order=True).arg_sort())
+            ids = arrivals.to_series().cast(pl.Int64) + self._first_event_id + self.events_read
+        names = pl.Series([work.file.name for work in batch.works], dtype=pl.String)
+        return places.with_columns(event_id=ids, file=names[places["work"]])
+
+    def _count(self, batch: _Batch, decoded: Decoded, places: pl.DataFrame) -> None:
+        self.events_read += places.height
+        for work, events in places["work"].value_counts().iter_rows():
+            batch.reads[work].events_read += events
+        for work, _ in decoded.ignored:
+            batch.reads[work].ignored += 1
+        for bad in decoded.rejections:
+            read = batch.reads[bad.work]
+            read.quarantined += 1
+            self._bad_bytes[read.file] += len(bad.content or b"")
+            if bad.problem.cause == CANNOT_BE_READ:  # So that the next refresh tries again.
+                read.signature = None

@@ -2,7 +2,13 @@
 
 import json
 
-from pipelines.text import encodable
+from pipelines.core.text import encodable
+
+CANNOT_BE_READ = "the file cannot be read"
+HOPELESS = "nearly every line up to here was bad, so the rest of the file was not read"
+MOST_BAD_LINES = 30_000
+MOST_BAD_BYTES = 24 * 1024 * 1024
+HOPELESS_SHARE = 0.9
 
 _LONGEST_VALUE = 120
 
@@ -19,6 +25,12 @@ class BadEventError(Exception):
         """Fit to keep: without the stack frames, which hold on to the parsed line."""
         self.__context__ = None
         return self.with_traceback(None)
+
+
+def is_hopeless(bad_lines: int, bad_bytes: int, lines: int) -> bool:
+    """Keeping every line of a file that holds no events would use up the memory or the disk."""
+    is_much = bad_lines >= MOST_BAD_LINES or bad_bytes >= MOST_BAD_BYTES
+    return is_much and bad_lines >= HOPELESS_SHARE * lines
 
 
 def _shown(value: object) -> str:

@@ -1,59 +1,55 @@
 """Keeping bad events, and resolving them when they are mended."""
 
-import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 import polars as pl
 
-from pipelines.ingest.batches import DECODER
-from pipelines.ingest.problems import BadEventError
-from pipelines.warehouse.connection import Connection
+from pipelines.ingest.decoding import Rejection, line_digest
+from pipelines.ingest.problems import CANNOT_BE_READ
+from pipelines.warehouse.connection import Connection, literal
 from pipelines.warehouse.frames import append, batches
 
-CANNOT_BE_READ = "the file cannot be read"
 
-
-@dataclass(frozen=True)
-class BadLine:
+class BadLine(NamedTuple):
     event_id: int
     file: str
-    line: int
-    run_id: str | None
-    problem: BadEventError
-    content: bytes
-    is_whole_line: bool = True
+    rejection: Rejection
 
     @property
     def digest(self) -> str:
-        # The start of a line or file does not say that two are equal; their places do.
-        place = "" if self.is_whole_line else f"{self.file}:{self.line}:{self.problem.cause}:"
-        return hashlib.sha256(place.encode() + self.content).hexdigest()
+        bad = self.rejection
+        place = f"{self.file}:{bad.line}:{bad.problem.cause}:"
+        return bad.digest or line_digest(place.encode() + (bad.content or b""))
 
 
 class Quarantine:
     """One load's bad lines. They are gathered apart, then merged with what is already kept."""
 
-    def __init__(self, connection: Connection, load_id: int, clock: datetime) -> None:
+    def __init__(self, connection: Connection, load_id: int, clock: datetime, decoder: str) -> None:
         self._connection, self._load_id, self._clock = connection, load_id, clock
+        self._decoder = decoder
         connection.execute("create or replace temp table bad_lines as from raw_quarantine limit 0")
 
     def add(self, lines: Sequence[BadLine]) -> None:
+        rejections = [bad.rejection for bad in lines]
         frame = pl.DataFrame(
             {
                 "event_id": [bad.event_id for bad in lines],
                 "file": [bad.file for bad in lines],
-                "line": [bad.line for bad in lines],
-                "run_id": pl.Series([bad.run_id for bad in lines], dtype=pl.String),
-                "cause": [bad.problem.cause for bad in lines],
-                "reason": [bad.problem.reason for bad in lines],
-                "content": [bad.content for bad in lines],
-                "is_whole_line": [bad.is_whole_line for bad in lines],
                 "digest": [bad.digest for bad in lines],
+                "line": [bad.line for bad in rejections],
+                "run_id": pl.Series([bad.run_id for bad in rejections], dtype=pl.String),
+                "cause": [bad.problem.cause for bad in rejections],
+                "reason": [bad.problem.reason for bad in rejections],
+                "content": pl.Series([bad.content for bad in rejections], dtype=pl.Binary),
+                "is_whole_line": [bad.is_whole_line for bad in rejections],
             }
-        ).with_columns(load_id=self._load_id, decoder=pl.lit(DECODER), quarantined_at=self._clock)
+        ).with_columns(
+            load_id=self._load_id, decoder=pl.lit(self._decoder), quarantined_at=self._clock
+        )
         append(self._connection, "bad_lines", frame)
 
     def lines_to_retry(self) -> Iterator[pl.DataFrame]:
@@ -61,7 +57,7 @@ class Quarantine:
         return batches(
             self._connection,
             "select event_id, file, line, content from raw_quarantine"
-            f" where resolved_at is null and is_whole_line and decoder <> '{DECODER}'",
+            f" where resolved_at is null and is_whole_line and decoder <> {literal(self._decoder)}",
         )
 
     def merge(self, files_read_whole: Sequence[str]) -> None:
@@ -84,18 +80,18 @@ class Quarantine:
             "  file in (select unnest($files::varchar[]))"
             "  or (is_whole_line and decoder <> $decoder)"
             ")",
-            {"clock": self._clock, "files": list(files_read_whole), "decoder": DECODER},
+            {"clock": self._clock, "files": list(files_read_whole), "decoder": self._decoder},
         )
         execute("insert into raw_quarantine select * from bad_lines")
 
 
-def files_refused_by_another_decoder(connection: Connection) -> set[str]:
-    """Only the start of such an entry is kept, so it is tried again from its file."""
+def files_refused_by_another_decoder(connection: Connection, decoder: str) -> set[str]:
+    """Such an entry's line is not kept, so it is tried again from its file."""
     query = (
         "select file from raw_quarantine"
         " where resolved_at is null and not is_whole_line and decoder <> ?"
     )
-    return {file for (file,) in connection.execute(query, [DECODER]).fetchall()}
+    return {file for (file,) in connection.execute(query, [decoder]).fetchall()}
 
 
 def resolve_opened_folders(connection: Connection, files: Sequence[str], clock: datetime) -> bool:

@@ -1,150 +1,3 @@
-raw_closes:
-  description: >
-    Every distinct close event, with typed fields and words as they came. Free text is not kept.
-  published: false
-  columns:
-    <<: &arrival
-      event_id: {type: bigint, description: The event's place in the order of arrival.}
-      load_id: {type: integer, description: The load that brought it.}
-      file: {type: varchar, description: The file that first held it.}
-      line: {type: bigint, description: "Its line, or its position in a JSON array."}
-    run_id: {type: varchar, description: "`id`"}
-    status: {type: varchar, description: "`status`"}
-    is_provisional: {type: boolean, description: "`provisional`"}
-    is_restarting: {type: boolean, description: "`restarting`"}
-    written_at: {type: timestamp, description: "`writtenAt`, of the envelope or else the record"}
-    received_at: {type: timestamp, description: "`receivedAt`"}
-    started_at: {type: timestamp, description: "`startedAt`"}
-    finished_at: {type: timestamp, description: "`finishedAt`"}
-    restart_until_at: {type: timestamp, description: "`restartUntil`"}
-    agent: {type: varchar, description: "`agent`"}
-    model: {type: varchar, description: "`model`"}
-    repository: {type: varchar, description: "`repo`"}
-    requester: {type: varchar, description: "`userId`"}
-    channel: {type: varchar, description: "`channelId`"}
-    failure_kind: {type: varchar, description: "`failure.kind`"}
-    answer_ending: {type: varchar, description: "`answerOutcome.ending`"}
-    is_reply_ok: {type: boolean, description: "`replyOk`"}
-    setup_requested: {type: varchar, description: "`setup.requested`; null without a setup"}
-    setup_reason: {type: varchar, description: "`setup.reason`"}
-    setup_seeding: {type: varchar, description: "`setup.seeding`"}
-    setup_backend: {type: varchar, description: "`setup.backend`"}
-    is_restored: {type: boolean, description: "`setup.restored`"}
-    is_reallocated: {type: boolean, description: "`setup.reallocated`"}
-    pull_request: {type: bigint, description: "`targetPr`"}
-    review_head: {type: varchar, description: "`reviewHead`"}
-    head_sha: {type: varchar, description: "`headSha`"}
-    verdict: {type: varchar, description: "`verdict.verdict`"}
-    finding_severities: {type: "varchar[]", description: "`verdict.findings[].severity`"}
-    preset: {type: varchar, description: "`profile.preset`"}
-    machine_class: {type: varchar, description: "`profile.machine`"}
-    identity: {type: varchar, description: "`profile.identity`"}
-    profile_minutes: {type: double, description: "`profile.minutes`"}
-    has_route: {type: boolean, description: Whether there is a `route`.}
-    has_parent: {type: boolean, description: Whether there is a `parentRunId`.}
-    steps: {type: bigint, description: "`stepCount`"}
-    events: {type: bigint, description: "`eventCount`"}
-    tool_calls: {type: bigint, description: "`diagnosis.toolCalls`"}
-    turns: {type: bigint, description: "`usage.turns`"}
-    getting_ready_ms: {type: bigint, description: "`diagnosis.shape.gettingReadyMs`"}
-    thinking_ms: {type: bigint, description: "`diagnosis.shape.thinkingMs`"}
-    tools_ms: {type: bigint, description: "`diagnosis.shape.toolsMs`"}
-    finishing_up_ms: {type: bigint, description: "`diagnosis.shape.finishingUpMs`"}
-    overhead_ms: {type: bigint, description: "`diagnosis.shape.overheadMs`"}
-    not_recorded_ms: {type: bigint, description: "`diagnosis.shape.notRecordedMs`"}
-    not_loaded_ms: {type: bigint, description: "`diagnosis.shape.notLoadedMs`"}
-    usage_by_model:
-      type: struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, usd double, is_usd_null boolean)[]
-      description: "`usage.byModel`"
-    frictions:
-      type: struct(category varchar, count bigint, duration_ms bigint)[]
-      description: "`diagnosis.byCategory`"
-    unreadable_measures: {type: "varchar[]", description: The optional measures that were no usable number.}
-
-raw_run_points:
-  description: Every distinct run point (schema word `1`), with its positions named.
-  published: false
-  columns:
-    <<: *arrival
-    weight: &weight {type: integer, description: "`_sample_interval`"}
-    agent: {type: varchar, description: blob2}
-    preset: {type: varchar, description: blob3}
-    model: {type: varchar, description: blob4}
-    status: {type: varchar, description: blob5}
-    error_type: {type: varchar, description: blob6}
-    dominant_friction: {type: varchar, description: blob7}
-    channel: {type: varchar, description: blob8}
-    repository: {type: varchar, description: blob9}
-    machine_class: {type: varchar, description: blob10}
-    route_class: {type: varchar, description: blob11}
-    reply: {type: varchar, description: blob12}
-    lineage: {type: varchar, description: blob13}
-    requester: {type: varchar, description: blob14}
-    identity: {type: varchar, description: blob15}
-    run_id: {type: varchar, description: blob16}
-    surface: {type: varchar, description: blob17}
-    workspace: {type: varchar, description: blob18}
-    setup_reason: {type: varchar, description: blob19}
-    outcome: {type: varchar, description: blob20}
-    wall_ms: {type: double, description: double1}
-    getting_ready_ms: {type: double, description: double2}
-    thinking_ms: {type: double, description: double3}
-    tools_ms: {type: double, description: double4}
-    finishing_up_ms: {type: double, description: double5}
-    overhead_ms: {type: double, description: double6}
-    not_recorded_ms: {type: double, description: double7}
-    not_loaded_ms: {type: double, description: double8}
-    turns: {type: double, description: double9}
-    input_tokens: {type: double, description: double10}
-    output_tokens: {type: double, description: double11}
-    cache_read_tokens: {type: double, description: double12}
-    cache_write_tokens: {type: double, description: double13}
-    cost_usd: {type: double, description: double14}
-    steps: {type: double, description: double15}
-    tool_calls: {type: double, description: double16}
-    events: {type: double, description: double17}
-    unpriced_tokens: {type: double, description: double18}
-    profile_minutes: {type: double, description: double19}
-    finished_at: {type: timestamp, description: double20}
-
-raw_review_points:
-  description: Every distinct review point (schema word `review-1`), with its positions named.
-  published: false
-  columns:
-    <<: *arrival
-    weight: *weight
-    run_id: {type: varchar, description: blob2}
-    repository: {type: varchar, description: blob3}
-    pull_request: {type: bigint, description: blob4}
-    head_revision: {type: varchar, description: blob5}
-    verdict: {type: varchar, description: blob6}
-    requester: {type: varchar, description: blob7}
-    surface: {type: varchar, description: blob8}
-    finished_at: {type: timestamp, description: double1}
-    duration_ms: {type: double, description: double2}
-    findings: {type: double, description: double3}
-    blocking_findings: {type: double, description: double4}
-    major_findings: {type: double, description: double5}
-    minor_findings: {type: double, description: double6}
-    nit_findings: {type: double, description: double7}
-
-raw_live_lists:
-  description: The runs that held a live claim at one instant.
-  published: false
-  columns:
-    <<: *arrival
-    observed_at: &observed_at {type: timestamp, description: "`at`"}
-    run_ids: {type: "varchar[]", description: "`liveRunIds`"}
-
-raw_failed_writes:
-  description: The producer's running count of rows that it failed to write.
-  published: false
-  columns:
-    <<: *arrival
-    observed_at: *observed_at
-    run_rows: {type: bigint, description: "`failedWrites.run`"}
-    review_rows: {type: bigint, description: "`failedWrites.review`"}
-
 raw_duplicates:
   description: Every other place where an event that was already loaded has been seen.
   published: false
@@ -155,15 +8,18 @@ raw_duplicates:
     original_event_id: {type: bigint, description: The event that it repeats.}
 
 raw_quarantine:
-  description: Every bad event, kept as it came, with the reason.
+  description: Every bad event, with the reason.
   published: false
   columns:
-    <<: *arrival
+    event_id: {type: bigint, description: The event's place in the order of arrival.}
+    load_id: {type: integer, description: The load that brought it.}
+    file: {type: varchar, description: The file that first held it.}
+    line: {type: bigint, description: "Its line, or its position in a JSON array."}
     run_id: {type: varchar, description: "The run id, where the line shows one."}
     cause: {type: varchar, description: The field and what is wrong with it.}
     reason: {type: varchar, description: The cause and the value.}
-    content: {type: blob, description: The line itself.}
-    is_whole_line: {type: boolean, description: False when `content` is only the start of a line or file.}
+    content: {type: blob, description: "The line itself, for Switchboard's events alone."}
+    is_whole_line: {type: boolean, description: False when `content` is null or only a start.}
     digest: {type: varchar, description: Equal for equal bad lines.}
     decoder: {type: varchar, description: The decoder that last refused it. Another one tries again.}
     quarantined_at: {type: timestamp, description: The clock of the load that first met it.}
@@ -184,8 +40,19 @@ raw_file_reads:
     events_read: {type: bigint, description: The sum of the next four.}
     accepted: {type: bigint, description: New events.}
     duplicate: {type: bigint, description: Events that were already loaded.}
-    ignored: {type: bigint, description: Points of another schema.}
+    ignored: {type: bigint, description: Lines that hold nothing that is needed.}
     quarantined: {type: bigint, description: Bad events.}
+    format: {type: varchar, description: What its content showed it to be.}
+    reading: {type: varchar, description: "A fingerprint of its input's `columns`, `outcomes` and `time_zone`."}
+
+raw_file_values:
+  description: What `--set` or an input's `set` said of a file, each time that it changed.
+  published: false
+  added_in: 3
+  columns:
+    revision: {type: integer, description: A file's greatest is the one that counts.}
+    file: {type: varchar, description: The file as the ledger knows it.}
+    given: {type: "map(varchar, varchar)", description: The fields and labels.}
 
 raw_unloaded_files:
   description: Files taken out of the numbers by `closeout unload`. Their rows stay in the raw tables.

@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import canonical, ledger_name
-from pipelines.times import utc_now
+from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, records, scalar, table_names, transaction
-from pipelines.warehouse.sql_files import model_sql
 
 _EFFECT = f"""
-    with unloaded_events as ({model_sql("staging", "unloaded_events")}),
+    with first_sightings as not materialized ({model_sql("staging", "first_sightings")}),
+    unloaded_events as ({model_sql("staging", "unloaded_events")}),
     withdrawn as (select event_id from unloaded_events where is_withdrawn)
     select
         (select count(*) from withdrawn) as events,
@@ -64,10 +65,7 @@ def _known_name(connection: Connection, folder: DataFolder, path: Path) -> str:
 
 
 def _distinct_events(connection: Connection, name: str) -> int:
-    firsts = " union all ".join(
-        f"select event_id from raw_{kind} where file = $file"
-        for kind in ("closes", "run_points", "review_points", "live_lists", "failed_writes")
-    )
+    firsts = f"select event_id from ({model_sql('staging', 'first_sightings')}) where file = $file"
     query = f"""
         select count(distinct event_id)
         from ({firsts} union all select original_event_id from raw_duplicates where file = $file)

@@ -14,12 +14,13 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, Any, Self, cast
 
-from pipelines.errors import CloseoutError
-from pipelines.garbage import collect_garbage_rarely
-from pipelines.ingest.batches import DecodedBatch, decode_batch
+from pipelines.core.errors import CloseoutError
+from pipelines.core.garbage import collect_garbage_rarely
+from pipelines.ingest.decoding import Decode, Decoded, Work
 
 MOST_WORKERS = 3  # More would only wait for the one process that reads and stores.
 LINES_WORTH_WORKERS = 15_000
+BYTES_WORTH_WORKERS = 96 * 1024 * 1024
 
 _MESSAGE_FOLLOWS = b"\0message\n"
 _PIPE_CLOSED = (BrokenPipeError, EOFError, pickle.UnpicklingError)
@@ -28,9 +29,10 @@ _PIPE_CLOSED = (BrokenPipeError, EOFError, pickle.UnpicklingError)
 class Decoders:
     """Decodes batches here until the load has proved large, and from then on in workers."""
 
-    def __init__(self) -> None:
+    def __init__(self, decode: Decode) -> None:
+        self._decode = decode
         self._count = min(os.cpu_count() or 1, MOST_WORKERS)
-        self._lines_seen = 0
+        self._lines_seen = self._bytes_seen = 0
         self._workers: list[subprocess.Popen[bytes]] = []
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         self._messengers = ThreadPoolExecutor(self._count)
@@ -50,14 +52,15 @@ class Decoders:
     def has_workers(self) -> bool:
         return bool(self._workers)
 
-    def submit(self, lines: Sequence[bytes]) -> Future[DecodedBatch]:
+    def submit(self, batch: Sequence[Work], lines: int, size_bytes: int) -> Future[Decoded]:
         if self._workers:
-            return self._messengers.submit(self._ask_a_worker, lines)
-        self._lines_seen += len(lines)
-        if self._lines_seen >= LINES_WORTH_WORKERS:
+            return self._messengers.submit(self._ask_a_worker, batch)
+        self._lines_seen += lines
+        self._bytes_seen += size_bytes
+        if self._lines_seen >= LINES_WORTH_WORKERS or self._bytes_seen >= BYTES_WORTH_WORKERS:
             self._start_workers()  # They import their libraries while this batch is decoded.
-        done: Future[DecodedBatch] = Future()
-        done.set_result(decode_batch(lines))
+        done: Future[Decoded] = Future()
+        done.set_result(self._decode(batch))
         return done
 
     def _start_workers(self) -> None:
@@ -73,11 +76,11 @@ class Decoders:
             self._workers.append(worker)
             self._idle.put(worker)
 
-    def _ask_a_worker(self, lines: Sequence[bytes]) -> DecodedBatch:
+    def _ask_a_worker(self, batch: Sequence[Work]) -> Decoded:
         worker = self._idle.get()
         try:
-            _send(lines, cast(IO[bytes], worker.stdin))
-            return cast(DecodedBatch, _receive(cast(IO[bytes], worker.stdout)))
+            _send((self._decode, batch), cast(IO[bytes], worker.stdin))
+            return cast(Decoded, _receive(cast(IO[bytes], worker.stdout)))
         except _PIPE_CLOSED:
             raise CloseoutError(
                 f"A decoding process ended with status {worker.wait()}, so nothing was loaded."
@@ -103,7 +106,8 @@ def _receive(pipe: IO[bytes]) -> Any:
 def _work() -> None:
     with suppress(*_PIPE_CLOSED):  # The load has ended.
         while True:
-            _send(decode_batch(_receive(sys.stdin.buffer)), sys.stdout.buffer)
+            decode, batch = _receive(sys.stdin.buffer)
+            _send(decode(batch), sys.stdout.buffer)
 
 
 if __name__ == "__main__":

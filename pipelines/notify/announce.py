@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from urllib.parse import urlencode
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import Settings
+from pipelines.core.times import utc_now
+from pipelines.core.vocabulary import EVERY_AGENT, REVIEW_AGENT
+from pipelines.core.wording import number, percent
 from pipelines.notify.outbox import Outbox, open_outbox
 from pipelines.notify.webhook import post, quoted
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
 from pipelines.report.alerts.findings import Alert, History
 from pipelines.report.alerts.watch import watch
-from pipelines.report.alerts.wording import TITLES, explanation, headline
+from pipelines.report.alerts.wording import TITLES, explanation, headline, of_agent
 from pipelines.report.scope import Selection
-from pipelines.report.wording import number, percent
-from pipelines.settings import Settings
-from pipelines.times import utc_now
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 RECENT = timedelta(days=2)
@@ -29,10 +30,12 @@ class Announced:
 
 
 def announce_alerts(settings: Settings) -> Announced:
-    """Find the review agent's current incidents and, with a webhook, say what is new."""
+    """Find every agent's current incidents and, with a webhook, say what is new."""
     with open_snapshot(settings.folder) as snapshot:
         clock = refresh_clock(snapshot)
-        histories = watch(snapshot, Selection().scope(clock), clock, settings.report)
+        histories = watch(
+            snapshot, Selection(agent=EVERY_AGENT).scope(clock), clock, settings.report
+        )
     today = clock.date()
     current = [
         h.open_alert for h in histories if h.open_alert and h.open_alert.day >= today - RECENT
@@ -75,26 +78,34 @@ def send_sample(settings: Settings) -> None:
 
 
 def _note_news(outbox: Outbox, history: History, today: date, settings: Settings) -> None:
-    alert, announced = history.open_alert, outbox.open_marker(history.metric)
+    # The review agent's incidents are stored under the metric alone, as they always were.
+    is_plain = history.agent in (None, REVIEW_AGENT)
+    subject = history.metric if is_plain else f"{history.metric} of {history.agent}"
+    alert, announced = history.open_alert, outbox.open_marker(subject)
     if alert and not announced:
         # Old history ends in a silence that lasts until today, and that is no news either.
         dated = alert.since if alert.metric == NO_RUNS else alert.day
         if dated >= today - RECENT:
-            outbox.add(history.metric, "opened", str(alert.since), _opening(alert, settings))
+            outbox.add(subject, "opened", str(alert.since), _opening(alert, settings))
     elif announced and not alert and str(history.last_healthy_day or "") >= announced:
         shown = (number if history.metric == NO_RUNS else percent)(history.last_healthy_value)
-        state = f"{TITLES[history.metric]} was {shown} on {history.last_healthy_day}."
-        text = f"*Closeout: recovered.* {state}"
-        outbox.add(history.metric, "recovered", announced, text)
+        state = f"{TITLES[history.metric]} was {shown} on {history.last_healthy_day}"
+        text = f"*Closeout: recovered.* {state}{of_agent(history.agent, quoted)}."
+        outbox.add(subject, "recovered", announced, text)
 
 
 def _opening(alert: Alert, settings: Settings) -> str:
     facts = alert.as_json()
     span = urlencode(
         {"from": max(alert.since - timedelta(6), alert.day - timedelta(89)), "to": alert.day}
+        | ({"agent": alert.agent} if alert.agent else {})
     )
     path = "/metrics/data" if alert.metric == QUARANTINED_SHARE else f"/metrics/health?{span}"
-    lines = [f"*Closeout: {headline(facts)}*", explanation(facts, quoted), *_link(settings, path)]
+    lines = [
+        f"*Closeout: {headline(facts, quoted)}*",
+        explanation(facts, quoted),
+        *_link(settings, path),
+    ]
     return "\n".join(filter(None, lines))
 
 

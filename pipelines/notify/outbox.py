@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from filelock import FileLock
 
-from pipelines.folder import DataFolder
+from pipelines.core.folder import DataFolder
+from pipelines.core.times import iso, utc_now
 from pipelines.notify.webhook import WebhookError, post
-from pipelines.times import iso, utc_now
 from pipelines.warehouse.sqlite import open_store
 
 SCHEMA = [
@@ -16,7 +16,7 @@ SCHEMA = [
         """
         create table messages (
             id integer primary key,
-            subject text not null,  -- A metric, or `refresh`.
+            subject text not null,  -- A metric of an agent, or `refresh`.
             kind text not null check (kind in ('opened', 'recovered')),
             marker text not null,   -- An incident's first day, or a failure's text.
             text text not null,

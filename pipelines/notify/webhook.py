@@ -5,8 +5,8 @@ import logging
 
 import httpx
 
-from pipelines.errors import CloseoutError
-from pipelines.text import printable
+from pipelines.core.errors import CloseoutError
+from pipelines.core.text import printable
 
 TIMEOUT_SECONDS = 10
 LONGEST_QUOTE = 300

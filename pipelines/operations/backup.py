@@ -11,12 +11,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.settings import Settings
 from pipelines.flow.exports import export_files
-from pipelines.folder import DataFolder
 from pipelines.ingest.discovery import discover
 from pipelines.operations.manifest import Manifest, Store, checksums, write_manifest
-from pipelines.settings import Settings
 from pipelines.warehouse.connection import Connection, identifier, table_names
 from pipelines.warehouse.format import format_version, open_warehouse
 from pipelines.warehouse.parquet import copy_out

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
 from pipelines.warehouse.format import refuse_newer
 
 NAME = "manifest.json"

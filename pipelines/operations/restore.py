@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pyarrow.parquet
 
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
 from pipelines.operations.backup import FILES, STORES, WAREHOUSE
 from pipelines.operations.manifest import Manifest, Store, verified_manifest
 from pipelines.warehouse.connection import connect, identifier

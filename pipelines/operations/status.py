@@ -2,12 +2,12 @@
 
 from datetime import datetime
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
+from pipelines.core.json import Json
+from pipelines.core.settings import Settings
+from pipelines.core.times import from_ms, iso, parse_ms
 from pipelines.report.build import freshness
-from pipelines.report.figures import Json
-from pipelines.settings import Settings
 from pipelines.sources.state import configured_sources, last_pull
-from pipelines.times import from_ms, iso, parse_ms
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.lock import is_being_written
 from pipelines.warehouse.snapshots import STALE_AFTER, open_snapshot

@@ -1,41 +1,27 @@
 """The aggregates of a scope: stored for a standard window, else from the same SQL files."""
 
-import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from functools import cache
+from functools import cached_property
 from typing import Any
 
+from pipelines.models.sql_files import model_sql
 from pipelines.report.scope import Scope
 from pipelines.warehouse.connection import Connection, identifier, records, scalar
-from pipelines.warehouse.sql_files import model_sql
 
 Rows = list[dict[str, Any]]
 WHOLE = "select * from model"
 AT_ONCE = 2
 
-_SCOPE_VALUES = {
-    **{name: f"${name}::timestamp" for name in ("from_at", "until_at")},
-    **{name: f"${name}::varchar" for name in ("agent", "repository", "requester", "surface")},
-}
-
 
 def scoped_query(query: str) -> str:
     """Put a query after CTEs that stand in for the scope's models. Bind ``asdict(scope)``."""
-    return f"""
-        with report_scope as not materialized (select 'custom' as scope),
-        scoped_runs as not materialized ({_for_one_scope("scoped_runs")}),
-        scoped_reviews as not materialized ({_for_one_scope("scoped_reviews")})
-        select * from ({query})
-    """
-
-
-@cache
-def _for_one_scope(model: str) -> str:
-    """With parameters for the scope's columns: DuckDB filters faster than it joins."""
-    column = rf"\breport_scope\.({'|'.join(_SCOPE_VALUES)})\b"
-    return re.sub(column, lambda found: _SCOPE_VALUES[found[1]], model_sql("reports", model))
+    scoped = (
+        f"{model} as not materialized ({model_sql('reports', model, is_one_scope=True)})"
+        for model in ("scoped_runs", "scoped_reviews")
+    )
+    return f"with {', '.join(scoped)} select * from ({query})"
 
 
 class Aggregates:
@@ -47,6 +33,11 @@ class Aggregates:
         self.standard_window: str | None = scalar(
             connection, f"select scope from report_scope where {same}", asdict(scope)
         )
+
+    @cached_property
+    def agents(self) -> Rows:
+        """Every agent of the whole history, whatever the scope."""
+        return records(self._connection, "select * from runs_by_agent order by runs desc, agent")
 
     def rows(self, model: str, query: str = WHOLE) -> Rows:
         """A query's rows, where ``model`` is the aggregate's rows for this scope."""

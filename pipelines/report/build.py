@@ -1,17 +1,22 @@
 """The one JSON report that the terminal, the pages and the API all show."""
 
-from pipelines.report.aggregates import WHOLE, Aggregates
+from dataclasses import asdict, replace
+from datetime import datetime
+
+from pipelines.core.json import Json
+from pipelines.core.settings import Settings
+from pipelines.core.text import tidy_word
+from pipelines.core.times import EARLIEST_MS, END_MS, from_ms, iso
+from pipelines.core.vocabulary import EVERY_AGENT, STATES
+from pipelines.report.aggregates import WHOLE, Aggregates, scoped_query
 from pipelines.report.alerts.watch import alerts_in
 from pipelines.report.delivery import delivery_section
-from pipelines.report.figures import Json, total
+from pipelines.report.figures import total
 from pipelines.report.previous import previous_period
-from pipelines.report.scope import Selection
+from pipelines.report.scope import ONE_DAY, Scope, Selection
 from pipelines.report.system import system
 from pipelines.report.usage import QUERIES as USAGE_QUERIES
-from pipelines.report.usage import max_sample_interval, usage
-from pipelines.runs.vocabulary import STATES
-from pipelines.settings import Settings
-from pipelines.times import iso
+from pipelines.report.usage import breakdown, max_sample_interval, usage
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
@@ -24,15 +29,14 @@ def read_report(settings: Settings, selection: Selection | None = None) -> Json:
 
 def build_report(snapshot: Connection, settings: Settings, selection: Selection) -> Json:
     clock = refresh_clock(snapshot)
-    scope = selection.scope(clock)
+    scope = selection.scope_in(snapshot, settings)
     aggregates = Aggregates(snapshot, scope)
     if not aggregates.standard_window:
         aggregates.fetch_ahead(
             {"timing_by_workspace": WHOLE, **USAGE_QUERIES, "setup_by_day": WHOLE}
         )
-    agents = records(snapshot, "select * from runs_by_agent order by runs desc, agent")
     failed = records(snapshot, "select run_rows as run, review_rows as review from failed_writes")
-    report = {
+    report: Json = {
         "range": {"from": str(scope.days[0]), "to": str(scope.days[-1]), "days": len(scope.days)},
         "filters": {
             "agent": scope.agent,
@@ -43,7 +47,10 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
         **freshness(snapshot),
         "partialDay": str(clock.date()) if clock.date() in scope.days else None,
         "maxSampleInterval": max_sample_interval(aggregates),
+        "has": _what_its_runs_can_have(aggregates, settings),
         "usage": usage(aggregates, settings),
+        "breakdown": breakdown(aggregates, settings),
+        "pullRequests": _pull_requests(snapshot, scope),
         "system": {
             **system(aggregates, settings.report),
             "failedWrites": failed[0] if failed else None,
@@ -58,10 +65,59 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
                 "from": str(agent["first_finished_at"].date()),
                 "to": str(agent["last_finished_at"].date()),
             }
-            for agent in agents
+            for agent in aggregates.agents
         ],
     }
-    return {**report, "previous": previous_period(snapshot, scope, clock, settings, report)}
+    return {
+        **report,
+        "latestRange": None if report["usage"]["runs"] else _latest_range(snapshot, scope, clock),
+        "previous": previous_period(snapshot, scope, clock, settings, report),
+    }
+
+
+def _what_its_runs_can_have(aggregates: Aggregates, settings: Settings) -> Json:
+    """By the chosen agents' whole history, so that a quiet week hides nothing."""
+    chosen = [a for a in aggregates.agents if aggregates.scope.agent in (EVERY_AGENT, a["agent"])]
+    reviewers = set(map(tidy_word, settings.runs.review_agents))
+    return {
+        "workspaces": any(agent["has_workspaces"] for agent in chosen),
+        "verdicts": bool(aggregates.rows("reviews_by_agent"))
+        or any(
+            a["has_reviews"] or (a["has_workspaces"] and a["agent"] in reviewers) for a in chosen
+        ),
+    }
+
+
+def _pull_requests(snapshot: Connection, scope: Scope) -> Json | None:
+    """Of those that were loaded from GitHub. They belong to no agent; None without any."""
+    (counts,) = records(
+        snapshot,
+        """
+        select
+            count(*) as loaded,
+            count(merged_at) as "loadedMerged",
+            count(*) filter (created_at >= $start and created_at < $until) as opened,
+            count(*) filter (merged_at >= $start and merged_at < $until) as merged,
+            count(*) filter (merged_at is null and closed_at >= $start and closed_at < $until)
+                as "closedUnmerged"
+        from pull_requests
+        where repository = coalesce($repository, repository)
+        """,
+        {"start": scope.from_at, "until": scope.until_at, "repository": scope.repository},
+    )
+    return counts if counts["loaded"] else None
+
+
+def _latest_range(snapshot: Connection, scope: Scope, clock: datetime) -> Json | None:
+    """As many days, ending with the last on which these filters have a run."""
+    ever = replace(scope, from_at=from_ms(EARLIEST_MS), until_at=from_ms(END_MS))
+    # A mistyped year is offered only when there is nothing else.
+    query = scoped_query(
+        "select coalesce(max(finished_on) filter (finished_on <= $today), min(finished_on))"
+        " from scoped_runs"
+    )
+    last = scalar(snapshot, query, {**asdict(ever), "today": clock.date()})
+    return last and {"from": str(last - (len(scope.days) - 1) * ONE_DAY), "to": str(last)}
 
 
 def freshness(snapshot: Connection) -> Json:
@@ -77,5 +133,8 @@ def data_counts(snapshot: Connection) -> Json:
         "conflicts": total(states, "conflicts"),
         "quarantined": scalar(
             snapshot, "select count(distinct digest) from quarantine where resolved_at is null"
+        ),
+        "unattributedTokens": scalar(
+            snapshot, "select coalesce(sum(tokens), 0) from unattributed_tokens"
         ),
     }

@@ -1,8 +1,8 @@
 """What was loaded, what was not, and what is in doubt, over the whole warehouse."""
 
+from pipelines.core.json import Json
 from pipelines.report.build import data_counts, freshness
-from pipelines.report.figures import Json
-from pipelines.warehouse.connection import Connection, records
+from pipelines.warehouse.connection import Connection, records, scalar
 
 MOST_ROWS = 100
 
@@ -43,6 +43,7 @@ def data_quality(snapshot: Connection) -> Json:
     return {
         **freshness(snapshot),
         "data": data_counts(snapshot),
+        "pullRequests": scalar(snapshot, "select count(*) from pull_requests"),
         **{name: _first_rows(snapshot, query) for name, query in _LISTS.items()},
     }
 

@@ -1,14 +1,15 @@
 """The report's ``delivery``: whether verdicts reach GitHub, and how soon."""
 
-from pipelines.errors import CloseoutError
-from pipelines.report.figures import Json, grouped, total
-from pipelines.report.formats import as_json
+from pipelines.core.errors import CloseoutError
+from pipelines.core.json import Json
+from pipelines.core.settings import Settings
+from pipelines.core.times import iso
+from pipelines.models.sql_files import model_sql
+from pipelines.report.figures import grouped, total
 from pipelines.report.scope import Scope
-from pipelines.settings import Settings
-from pipelines.times import iso
 from pipelines.warehouse.connection import Connection, records, scalar
+from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.snapshots import DELIVERY_PART, open_snapshot
-from pipelines.warehouse.sql_files import model_sql
 
 STATES = ("delivered", "waiting", "refused", "expired")
 MOST_LISTED = 50

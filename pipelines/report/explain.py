@@ -2,13 +2,25 @@
 
 from datetime import datetime
 
-from pipelines.errors import NotFoundError
-from pipelines.report.figures import Json
-from pipelines.report.formats import as_json
-from pipelines.text import tidy_id
-from pipelines.times import iso
+from pipelines.core.errors import NotFoundError
+from pipelines.core.json import Json
+from pipelines.core.text import tidy_id
+from pipelines.core.times import iso
 from pipelines.warehouse.connection import Connection, records
+from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.snapshots import refresh_clock
+
+_WHY_OF_FACTS = {
+    "closed": "It has ended. Of several endings the earliest counts, and of a transcript its last.",
+    "swept": "It had not ended by {deadline}, six hours after its last sign of life.",
+    "provisional": "Its ending, or a span above it, has not come. It has no row until {deadline}.",
+}
+_EVENT_WHY_OF_FACTS = {
+    ("terminal", True): "Counted: the ending that stands.",
+    ("terminal", False): "An ending that does not stand, or not yet. Its bill can still count.",
+    ("provisional", True): "Counted: the last that was seen of it.",
+    ("provisional", False): "It was still going on.",
+}
 
 
 def explain_run(snapshot: Connection, run_id: str) -> Json:
@@ -40,7 +52,13 @@ def explain_run(snapshot: Connection, run_id: str) -> Json:
         "quarantined": [as_json(entry, "file", "line", "reason", "resolved_at") for entry in bad],
         "run": run and as_json(run, *run),
         "review": review and as_json(review, *review),
+        "usage": [as_json(row, *list(row)[1:]) for row in rows("run_usage", "model")],
+        "labels": {row["name"]: row["value"] for row in rows("run_labels", "name")},
     }
+
+
+def _is_switchboards(row: Json) -> bool:
+    return ":" not in row["run_id"]
 
 
 def _counted_ids(events: list[Json], state: Json | None, review: Json | None) -> set[int]:
@@ -57,6 +75,8 @@ def _why(state: Json | None, events: list[Json], clock: datetime) -> str:
             return "It has a review point but no close and no run point, so it has no run row."
         return "Its only events are quarantined, so it has no row."
     deadline = state["deadline_at"] and iso(state["deadline_at"])
+    if not _is_switchboards(state):
+        return _WHY_OF_FACTS[state["state"]].format(deadline=deadline)
     match state["state"]:
         case "closed":
             return "It has a terminal close. The first one written counts, and nothing replaces it."
@@ -79,6 +99,9 @@ def _event_why(event: Json, events: list[Json], state: Json | None, counted: set
     if event["is_duplicate"]:
         first = next(e for e in events if e["event_id"] == event["event_id"])
         return f"A duplicate of {first['file']}:{first['line']}."
+    is_conflict = state and event["event_id"] == state["conflicting_event_id"]
+    if not _is_switchboards(event) and not is_conflict:
+        return _EVENT_WHY_OF_FACTS[event["kind"], event["event_id"] in counted]
     if event["event_id"] in counted:
         return {
             "terminal": "Counted: the first terminal close.",
@@ -86,7 +109,7 @@ def _event_why(event: Json, events: list[Json], state: Json | None, counted: set
             "run_point": "Counted: the run point of lowest weight.",
             "review_point": "Counted as the review: the review point of lowest weight.",
         }[event["kind"]]
-    if state and event["event_id"] == state["conflicting_event_id"]:
+    if state and is_conflict:
         return (
             f"A conflict: a later terminal close, whose outcome is {state['conflicting_outcome']}."
         )

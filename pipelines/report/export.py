@@ -6,9 +6,9 @@ from typing import BinaryIO
 import polars as pl
 import pyarrow.parquet
 
-from pipelines.report.formats import csv_lines, json_lines, stream
-from pipelines.runs.points import review_points, run_points
+from pipelines.producers.switchboard.points import review_points, run_points
 from pipelines.warehouse.connection import Connection, scalar
+from pipelines.warehouse.formats import csv_lines, json_lines, stream
 
 _QUERIES = {
     "runs": "select * from runs order by finished_at, run_id",
@@ -38,10 +38,14 @@ def export(snapshot: Connection, subject: str, file_format: str, output: BinaryI
 
 
 def _export_points(snapshot: Connection, file_format: str, output: BinaryIO) -> None:
+    def switchboards(table: str) -> pl.DataFrame:
+        """Other producers' ids and words do not fit a point."""
+        return snapshot.sql(_QUERIES[table]).filter("not contains(run_id, ':')").pl()
+
     points = pl.concat(
         [
-            run_points(snapshot.sql(_QUERIES["runs"]).pl()),
-            review_points(snapshot.sql(_QUERIES["reviews"]).pl()),
+            run_points(switchboards("runs")),
+            review_points(switchboards("reviews")),
         ]
     )
     if file_format == "parquet":

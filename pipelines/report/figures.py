@@ -4,11 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from pipelines.core.json import Json
+from pipelines.core.settings import Judgements, Settings
+from pipelines.core.vocabulary import BY_DESIGN_REASONS, LOST_REASONS, NOT_RECORDED
 from pipelines.report.aggregates import Rows
-from pipelines.runs.vocabulary import BY_DESIGN_REASONS, LOST_REASONS, NOT_RECORDED
-from pipelines.settings import Judgements
-
-Json = dict[str, Any]
 
 
 def tile(good: int, total: int) -> Json:
@@ -16,7 +15,16 @@ def tile(good: int, total: int) -> Json:
 
 
 def total(rows: Rows, measure: str = "runs") -> int:
-    return sum(row[measure] for row in rows)
+    return sum(row[measure] or 0 for row in rows)
+
+
+def stated_total(rows: Rows, measure: str) -> int | None:
+    """None when no row has the measure."""
+    return total(rows, measure) if any(row[measure] is not None for row in rows) else None
+
+
+def named(key: str, value: str, settings: Settings) -> Json:
+    return {key: value, "name": settings.names[value]} if value in settings.names else {key: value}
 
 
 def grouped(rows: Rows, dimension: str) -> defaultdict[Any, Rows]:

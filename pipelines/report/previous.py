@@ -2,13 +2,13 @@
 
 from datetime import datetime
 
+from pipelines.core.json import Json
+from pipelines.core.settings import Settings
+from pipelines.core.times import iso
 from pipelines.report.aggregates import Aggregates
-from pipelines.report.figures import Json
 from pipelines.report.scope import ONE_DAY, Scope
 from pipelines.report.system import tiles
 from pipelines.report.usage import usage_totals
-from pipelines.settings import Settings
-from pipelines.times import iso
 from pipelines.warehouse.connection import Connection
 
 
@@ -44,7 +44,7 @@ def headline_figures(usage: Json) -> Json:
     return {
         **{key: usage[key] for key in ("runs", "succeeded", "wallMs", "pullRequests")},
         **{key: usage["duration"][key] for key in ("p50Ms", "p95Ms")},
-        **{key: usage["cost"][key] for key in ("dollars", "dollarsPerReview")},
+        **{key: usage["cost"][key] for key in ("dollars", "dollarsPerReview", "dollarsPerRun")},
     }
 
 

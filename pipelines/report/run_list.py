@@ -4,14 +4,16 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from pipelines.core import vocabulary as words
+from pipelines.core.errors import BadParameterError
+from pipelines.core.json import Json
+from pipelines.core.settings import Judgements
+from pipelines.core.text import tidy_id
 from pipelines.report.aggregates import Rows, scoped_query
-from pipelines.report.figures import Json, warm_kinds
-from pipelines.report.formats import Row, stream
-from pipelines.report.scope import BadParameterError, Scope
-from pipelines.runs import vocabulary as words
-from pipelines.settings import Judgements
-from pipelines.text import tidy_id
+from pipelines.report.figures import warm_kinds
+from pipelines.report.scope import Scope
 from pipelines.warehouse.connection import Connection, records
+from pipelines.warehouse.formats import Row, stream
 
 PAGE_SIZE = 50
 _FINDINGS = ("findings", *(f"{word}_findings" for word in words.SEVERITIES))
@@ -43,14 +45,22 @@ NARROWINGS = {
     "outcome": _equals("Outcome", "runs.outcome", words.OUTCOMES),
     "workspace": _equals("Workspace", "runs.workspace", words.WORKSPACES),
     "reason": _equals("Setup reason", "runs.setup_reason", words.SETUP_REASONS),
-    "errorType": _equals("Error type", "runs.error_type", words.ERROR_TYPES),
+    "errorType": _equals("Error type", "runs.error_type"),
     "model": _equals("Model", "runs.model"),
-    "minute": Narrowing("Whole minutes", "least(runs.wall_ms // 60000, 30) = {}", is_number=True),
+    "usedModel": Narrowing(
+        "Used the model",
+        f"run_id in (select run_id from run_usage where coalesce(model, '{words.NOT_RECORDED}') = {{}})",
+    ),
+    "minute": Narrowing(
+        "Whole minutes",
+        "if(runs.wall_ms >= 1800000, 30, runs.wall_ms // 60000) = {}",
+        is_number=True,
+    ),
     "start": Narrowing("Start", "list_contains({}, runs.start_kind)", ("warm", "cold", "any")),
     "verdict": Narrowing(
         "Verdict",
         "{} in ('any', scoped.verdict)",
-        (*words.VERDICTS.values(), "any"),
+        (*words.REVIEW_VERDICTS, "any"),
         of_reviews=True,
     ),
     "severity": Narrowing(
@@ -83,7 +93,8 @@ class RunList:
                 {own}.surface, runs.model, runs.outcome, runs.error_type, runs.workspace,
                 runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, runs.cost_usd,
                 runs.unpriced_tokens, reviews.pull_request, reviews.verdict,
-                {", ".join(f"reviews.{column}" for column in _FINDINGS)}
+                {", ".join(f"reviews.{column}" for column in _FINDINGS)},
+                scoped.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated
             from scoped_{own} as scoped
             left join runs using (run_id)
             left join reviews using (run_id)
@@ -93,19 +104,20 @@ class RunList:
 
     def totals(self) -> Json:
         """The number of rows, as ``size``, and what they add up to, weighted as in the report."""
-        sums = (f"coalesce(sum({c}::hugeint * weight), 0) as {c}" for c in ("wall_ms", *_FINDINGS))
+        sums = (f"coalesce(sum({c}::hugeint * weight), 0) as {c}" for c in _FINDINGS)
         query = f"""
             select
                 count(*) as size,
                 coalesce(sum(weight), 0) as runs,
                 count(distinct (repository, pull_request))
                     filter (pull_request is not null) as pull_requests,
+                sum(wall_ms::hugeint * weight) as wall_ms,
                 sum(cost_usd::decimal(27, 9) * weight) as cost_usd,
                 {", ".join(sums)}
             from ({self._query})
         """
         (row,) = records(self._snapshot, query, self._parameters)
-        return {**row, "cost_usd": float(row["cost_usd"] or 0) or None}
+        return {**row, "cost_usd": None if row["cost_usd"] is None else float(row["cost_usd"])}
 
     def page(self, number: int) -> Rows:
         query = f"{self._ordered} limit {PAGE_SIZE} offset {(number - 1) * PAGE_SIZE}"
@@ -126,7 +138,8 @@ def _value(name: str, typed: str, judgements: Judgements) -> Any:
     if narrowing.is_number:
         return whole_number(name, text)
     if narrowing.words is None:
-        return text
+        # Switchboard's error types are words in any case. Other producers' keep theirs.
+        return text.lower() if name == "errorType" and text.lower() in words.ERROR_TYPES else text
     if (word := text.lower()) not in narrowing.words:
         raise BadParameterError(name, f"is {text[:40]!r}, not one of {', '.join(narrowing.words)}")
     if name != "start":

@@ -1,23 +1,22 @@
 """Which rows a report is about."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
-from pipelines.errors import CloseoutError
-from pipelines.runs.vocabulary import NOT_RECORDED, REVIEW_AGENT, SURFACES
-from pipelines.text import tidy_id
+from pipelines.core.errors import BadParameterError
+from pipelines.core.settings import Settings
+from pipelines.core.text import tidy_id, tidy_word
+from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, REVIEW_AGENT, SURFACES
+from pipelines.models.sql_files import macro_sql
+from pipelines.warehouse.connection import Connection, scalar
+from pipelines.warehouse.snapshots import refresh_clock
 
 MAX_DAYS = 366
 DEFAULT_DAYS = 7
 ONE_DAY = timedelta(days=1)
-
-
-class BadParameterError(CloseoutError):
-    def __init__(self, parameter: str, problem: str) -> None:
-        super().__init__(f"`{parameter}` {problem}.")
-        self.parameter = parameter
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,18 @@ class Selection:
     requester: str | None = None
     surface: str | None = None
 
-    def scope(self, clock: datetime) -> Scope:
+    def scope_in(self, snapshot: Connection, settings: Settings) -> Scope:
+        """With the snapshot's clock, and the agents and surfaces that it has."""
+        agent = _word(self.agent) or settings.default_agent or _default_agent(snapshot)
+        if agent == "all" and not scalar(
+            snapshot, "select 1 from runs_by_agent where agent = 'all'"
+        ):
+            agent = EVERY_AGENT
+        is_plain = _word(self.surface) in (None, *SURFACES)
+        surfaces = SURFACES if is_plain else surfaces_in(snapshot)
+        return replace(self, agent=agent).scope(refresh_clock(snapshot), surfaces)
+
+    def scope(self, clock: datetime, surfaces: Sequence[str] = SURFACES) -> Scope:
         last = _day("to", self.to_day) or clock.date()
         first = _day("from", self.from_day) or last - (DEFAULT_DAYS - 1) * ONE_DAY
         if first > last:
@@ -63,8 +73,10 @@ class Selection:
         if (days := (last - first).days + 1) > MAX_DAYS:
             raise BadParameterError("from", f"to `to` is {days:,} days; the most is {MAX_DAYS}")
         surface = _word(self.surface)
-        if surface not in (None, NOT_RECORDED, *SURFACES):
-            raise BadParameterError("surface", f"is {surface!r}, not one of {', '.join(SURFACES)}")
+        if surface not in (None, NOT_RECORDED, *surfaces):
+            raise BadParameterError(
+                "surface", f"is {surface!r}, not one of {', '.join(surfaces[:20])}"
+            )
         return Scope(
             from_at=datetime.combine(first, time()),
             until_at=datetime.combine(last + ONE_DAY, time()),
@@ -75,8 +87,18 @@ class Selection:
         )
 
 
+def surfaces_in(snapshot: Connection) -> list[str]:
+    """Switchboard's, and the words that other producers have used."""
+    query = "select distinct surface from runs where surface not in ? order by surface"
+    return [*SURFACES, *(word for (word,) in snapshot.execute(query, [SURFACES]).fetchall())]
+
+
+def _default_agent(snapshot: Connection) -> str:
+    return str(scalar(snapshot, f"select {macro_sql('scope', 'usual_agent')}"))
+
+
 def _word(text: str | None) -> str | None:
-    return tidy_id(text or "").lower() or None
+    return tidy_word(text or "") or None
 
 
 def _day(parameter: str, text: str | None) -> date | None:

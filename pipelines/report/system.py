@@ -1,8 +1,10 @@
 """The report's ``system``: whether the platform is healthy, and why not."""
 
+from pipelines.core.json import Json
+from pipelines.core.settings import Judgements
+from pipelines.core.vocabulary import COLD_START_WORKSPACES, EVERY_AGENT, NOT_RECORDED
 from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.figures import (
-    Json,
     grouped,
     ranked,
     reason_class,
@@ -14,8 +16,6 @@ from pipelines.report.figures import (
 )
 from pipelines.report.scope import ONE_DAY
 from pipelines.report.usage import daily_runs, review_totals
-from pipelines.runs.vocabulary import COLD_START_WORKSPACES, NOT_RECORDED
-from pipelines.settings import Judgements
 
 
 def tiles(aggregates: Aggregates, judgements: Judgements) -> Json:
@@ -24,8 +24,19 @@ def tiles(aggregates: Aggregates, judgements: Judgements) -> Json:
         "runSuccessRate": success_rate(runs),
         "warmStartShare": warm_share(setups, judgements),
         "lostAtSetup": tile(runs_by(setups, "workspace").get("none", 0), total(runs)),
-        "reviewsWithVerdict": tile(total(review_totals(aggregates), "reviews"), total(runs)),
+        "reviewsWithVerdict": tile(
+            total(review_totals(aggregates), "reviews"), _reviewers_runs(aggregates)
+        ),
     }
+
+
+def _reviewers_runs(aggregates: Aggregates) -> int:
+    """Among all agents, those that never give a verdict are left out."""
+    rows = aggregates.rows("cost_by_agent")
+    if aggregates.scope.agent != EVERY_AGENT:
+        return total(rows)
+    reviewers = {agent["agent"] for agent in aggregates.agents if agent["has_reviews"]}
+    return total([row for row in rows if row["agent"] in reviewers])
 
 
 def system(aggregates: Aggregates, judgements: Judgements) -> Json:

@@ -1,9 +1,20 @@
-"""The report's ``usage``: how much the agent is used, by whom, and what comes of it."""
+"""The report's ``usage``: how much the agents are used, by whom, and what comes of it."""
 
+from pipelines.core.json import Json
+from pipelines.core.settings import Settings
+from pipelines.core.vocabulary import REVIEW_VERDICTS, SEVERITIES
 from pipelines.report.aggregates import WHOLE, Aggregates, Rows
-from pipelines.report.figures import Json, grouped, ranked, runs_by, success_rate, total, warm_share
-from pipelines.runs.vocabulary import SEVERITIES
-from pipelines.settings import Settings
+from pipelines.report.cost import cost, dollars_by_basis, dollars_per_success, spend, spend_by_model
+from pipelines.report.figures import (
+    grouped,
+    named,
+    ranked,
+    runs_by,
+    stated_total,
+    success_rate,
+    total,
+    warm_share,
+)
 
 # There can be a million pull requests, so they are counted where they are.
 _BY_REVIEW_COUNT = """
@@ -29,9 +40,12 @@ _BY_MINUTE = "select minute, runs from model order by minute"
 # What `usage` asks of each model, the slowest first.
 QUERIES = {
     "reviews_by_pull_request": _BY_REVIEW_COUNT,
+    "spend_by_model": WHOLE,
     "runs_by_day": _ROLLED_UP,
     **dict.fromkeys(("duration_overall", "duration_by_requester", "duration_by_surface"), WHOLE),
-    **dict.fromkeys(("runs_by_repository", "runs_by_model", "cost_overall"), WHOLE),
+    **dict.fromkeys(
+        ("runs_by_repository", "runs_by_model", "cost_by_agent", "reviews_by_agent"), WHOLE
+    ),
     "duration_histogram": _BY_MINUTE,
 }
 
@@ -58,14 +72,19 @@ def max_sample_interval(aggregates: Aggregates) -> int:
 
 def usage_totals(aggregates: Aggregates) -> Json:
     runs, reviews = daily_runs(aggregates), review_totals(aggregates)
+    durations = aggregates.rows("duration_overall")
     return {
         "runs": total(runs),
         "succeeded": _succeeded(runs),
-        "wallMs": total(runs, "wall_ms"),
-        "duration": {"runs": _succeeded(runs), **_quantiles(aggregates.rows("duration_overall"))},
+        "wallMs": _wall_ms(runs),
+        "duration": {"runs": total(durations), **_quantiles(durations)},
         "pullRequests": total([row for row in reviews if row["reviews_each"]], "pull_requests"),
-        "verdicts": {word: total(reviews, word) for word in ("approved", "changes_requested")},
-        "cost": _cost(aggregates.rows("cost_overall"), total(reviews, "reviews")),
+        "verdicts": {
+            word: count
+            for word in REVIEW_VERDICTS
+            if (count := total(reviews, word)) or word != "commented"
+        },
+        "cost": cost(aggregates),
         "findings": {
             "total": total(reviews, "findings"),
             **{word: total(reviews, f"{word}_findings") for word in SEVERITIES},
@@ -76,8 +95,11 @@ def usage_totals(aggregates: Aggregates) -> Json:
 def usage(aggregates: Aggregates, settings: Settings) -> Json:
     days = grouped(daily_runs(aggregates), "day")
     histogram = aggregates.rows("duration_histogram", _BY_MINUTE)
+    totals = usage_totals(aggregates)
     return {
-        **usage_totals(aggregates),
+        **totals,
+        "cost": {**totals["cost"], "byBasis": dollars_by_basis(aggregates)},
+        "spendByModel": spend_by_model(aggregates, settings),
         "byDay": [
             {"day": str(day), "runs": total(days[day]), "bySurface": runs_by(days[day], "surface")}
             for day in aggregates.scope.days
@@ -95,10 +117,10 @@ def _by_requester(aggregates: Aggregates, settings: Settings) -> list[Json]:
     durations = grouped(aggregates.rows("duration_by_requester"), "requester")
     entries = (
         {
-            **_named("requester", requester, settings),
+            **named("requester", requester, settings),
             "runs": total(rows),
             "succeeded": _succeeded(rows),
-            "wallMs": total(rows, "wall_ms"),
+            "wallMs": _wall_ms(rows),
             **_quantiles(durations[requester]),
         }
         for requester, rows in grouped(_runs(aggregates, by_requester=True), "requester").items()
@@ -122,29 +144,42 @@ def _by_surface(aggregates: Aggregates) -> list[Json]:
 def _by_dimension(aggregates: Aggregates, dimension: str, settings: Settings) -> list[Json]:
     entries = (
         {
-            **_named(dimension, value, settings),
+            **named(dimension, value, settings),
             "runs": total(rows),
             "runSuccessRate": success_rate(rows),
             "warmStartShare": warm_share(rows, settings.report),
-            "cost": _spend(rows),
+            "cost": spend(rows),
         }
         for value, rows in grouped(aggregates.rows(f"runs_by_{dimension}"), dimension).items()
     )
     return ranked(entries, dimension)
 
 
-def _spend(rows: Rows) -> Json:
-    # No dollars is no data: a point cannot tell a free run from one that was never priced.
-    return {
-        "dollars": float(sum(row["cost_usd"] or 0 for row in rows)) or None,
-        "unpricedTokens": sum(row["unpriced_tokens"] or 0 for row in rows),
-    }
+def breakdown(aggregates: Aggregates, settings: Settings) -> list[Json]:
+    """The report's ``breakdown``: the figures of each agent."""
+    agents = grouped(aggregates.rows("cost_by_agent"), "agent")
+    # The durations of a single agent have been worked out already.
+    durations = (
+        grouped(aggregates.rows("duration_by_agent"), "agent")
+        if len(agents) > 1
+        else dict.fromkeys(agents, aggregates.rows("duration_overall"))
+    )
+    entries = (
+        {
+            **named("value", agent, settings),
+            "runs": total(rows),
+            "runSuccessRate": success_rate(rows),
+            **_quantiles(durations[agent]),
+            **spend(rows),
+            "dollarsPerSuccess": dollars_per_success(rows),
+        }
+        for agent, rows in agents.items()
+    )
+    return ranked(entries, "value")
 
 
-def _cost(rows: Rows, reviews: int) -> Json:
-    spend = _spend(rows)
-    each = spend["dollars"] / reviews if spend["dollars"] and reviews else None
-    return {**spend, "dollarsPerReview": each}
+def _wall_ms(rows: Rows) -> int | None:
+    return stated_total(rows, "wall_ms") if rows else 0
 
 
 def _reviews_per_pull_request(aggregates: Aggregates) -> list[Json] | None:
@@ -155,10 +190,6 @@ def _reviews_per_pull_request(aggregates: Aggregates) -> list[Json] | None:
         for row in review_totals(aggregates)
         if row["reviews_each"]
     ]
-
-
-def _named(key: str, value: str, settings: Settings) -> Json:
-    return {key: value, "name": settings.names[value]} if value in settings.names else {key: value}
 
 
 def _succeeded(rows: Rows) -> int:

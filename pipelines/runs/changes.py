@@ -20,6 +20,7 @@ LINEAGE: Lineage = {
         ("raw_duplicates", "original_event_id"),
         ("raw_quarantine", "event_id"),
     ],
+    "trace_ids": [("raw_spans", "trace_id")],
 }
 
 _PRESENT = f"""
@@ -30,7 +31,8 @@ _PRESENT = f"""
             from (select load_id from raw_file_reads union all select load_id from ({_EVENTS}))
         ) as last_load_id,
         (select coalesce(list(file order by file), []) from raw_unloaded_files) as unloaded_files,
-        []::varchar[] as run_ids
+        []::varchar[] as run_ids,
+        []::varchar[] as trace_ids
 """
 _CHANGED = f"""
     with new_copies as (
@@ -47,9 +49,19 @@ _CHANGED = f"""
         union
         -- The clock, the live lists and the quarantine have a say in these.
         select run_id from run_states where state <> 'closed'
+        union
+        -- One that was known from facts may have turned out to be part of another.
+        select run_id from run_states where contains(run_id, ':')
+    ),
+    traces as (
+        select distinct trace_id
+        from raw_spans
+        where load_id > $load or event_id in (select event_id from new_copies)
     )
     update changed_runs
-    set since_build_id = $build, run_ids = (select coalesce(list(run_id), []) from changed)
+    set since_build_id = $build,
+        run_ids = (select coalesce(list(run_id), []) from changed),
+        trace_ids = (select coalesce(list(trace_id), []) from traces)
     where unloaded_files = $unloaded::varchar[]
 """
 

@@ -1,22 +1,22 @@
 """What must hold for ``runs`` and ``reviews`` before anything is published."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandera.polars as pa
 import polars as pl
 from pandera.errors import SchemaErrors
 
-from pipelines.runs import vocabulary as words
-from pipelines.runs.points import MAX_WEIGHT
-from pipelines.runs.rules import (
+from pipelines.core import vocabulary as words
+from pipelines.models.catalog import EXAMPLES_SHOWN
+from pipelines.models.rules import (
     Rule,
     RuleSchema,
-    error_type_matches_outcome,
     one_of,
     required,
-    valid_run_id,
 )
-from pipelines.warehouse.catalog import EXAMPLES_SHOWN
+from pipelines.producers.switchboard.points import MAX_WEIGHT
+from pipelines.producers.switchboard.schemas import error_type_matches_outcome
 from pipelines.warehouse.connection import Connection, identifier
 from pipelines.warehouse.frames import batches, read_frame
 from pipelines.warehouse.incremental import unaudited_runs
@@ -24,11 +24,26 @@ from pipelines.warehouse.tables import Check, Finding
 
 _workspace, _reason = pl.col("workspace"), pl.col("setup_reason")
 _is_from_point = pl.col("state") == "fromPoint"
+_run_id = pl.col("run_id")
+_is_switchboards = ~_run_id.str.contains(":", literal=True)
+
+
+def _of_switchboard(rule: Rule) -> Rule:
+    """Other producers have words of their own, and leave out what they do not know."""
+    return replace(rule, holds=~_is_switchboards | rule.holds)
+
+
 _SHARED_RULES = [
-    *valid_run_id(),
+    required("run_id"),
+    Rule(
+        "run_id",
+        "run_id",
+        "is not well formed",
+        ~_is_switchboards | _run_id.str.contains(f"^{words.RUN_ID_PATTERN}$"),
+    ),
     *map(required, ("finished_at", "finished_on", "weight")),
     Rule("weight", "weight", "is out of range", pl.col("weight").is_between(1, MAX_WEIGHT)),
-    one_of("surface", words.SURFACES),
+    _of_switchboard(one_of("surface", words.SURFACES)),
 ]
 
 
@@ -38,26 +53,41 @@ def _of_closes(column: str, problem: str, holds: pl.Expr) -> Rule:
 
 
 def _not_negative(column: str) -> list[Rule]:
-    return [required(column), Rule(column, column, "is negative", pl.col(column) >= 0)]
+    return [
+        _of_switchboard(required(column)),
+        Rule(column, column, "is negative", pl.col(column) >= 0),
+    ]
 
 
+_no_error_on_success, _error_on_failure = error_type_matches_outcome()
 RUNS = RuleSchema(
     "runs",
     [
         *_SHARED_RULES,
-        *map(required, ("state", "status")),
+        *map(required, ("state", "producer", "is_time_estimated")),
+        Rule(
+            "run_id",
+            "run_id",
+            "does not start with its producer",
+            pl.when(_is_switchboards)
+            .then(pl.col("producer") == words.SWITCHBOARD)
+            .otherwise(_run_id.str.starts_with(pl.col("producer") + ":")),
+        ),
+        _of_switchboard(required("status")),
+        _of_switchboard(one_of("error_type", words.ERROR_TYPES)),
         *_not_negative("wall_ms"),
         one_of("state", ("closed", "fromPoint", "swept")),
         one_of("dominant_friction", words.FRICTIONS),
         *(
             one_of(name, words.VOCABULARIES[name])
             for name in (
-                *("status", "outcome", "error_type", "workspace", "setup_reason", "start_kind"),
+                *("status", "outcome", "workspace", "setup_reason", "start_kind"),
                 *("route_class", "reply", "lineage"),
             )
         ),
-        *error_type_matches_outcome(),
-        _of_closes("outcome", "is missing", pl.col("outcome").is_not_null()),
+        _no_error_on_success,
+        _of_switchboard(_error_on_failure),
+        _of_switchboard(_of_closes("outcome", "is missing", pl.col("outcome").is_not_null())),
         _of_closes("weight", "is not 1", pl.col("weight") == 1),
         _of_closes(
             "workspace",

@@ -25,6 +25,39 @@ changed_runs:
     last_load_id: {type: integer, description: The newest load that it has seen.}
     unloaded_files: {type: "varchar[]", description: "When these change, every run is built."}
     run_ids: {type: "varchar[]", description: The ids that have changed since that build.}
+    trace_ids: {type: "varchar[]", description: The traces that have a new span.}
+
+traced_runs:
+  description: >
+    The runs that each trace's spans show, as closes. A row without a run id holds the tokens that
+    belong to no run yet.
+  published: false
+  added_in: 3
+  columns:
+    event_id: {type: bigint, description: The run's own span.}
+    file: {type: varchar, description: Where that was first seen.}
+    line: {type: bigint, description: Its line.}
+    trace_id: {type: varchar, description: The trace.}
+    settles_at: {type: timestamp, description: "Until then, a span above it may yet come."}
+
+model_rates:
+  description: >
+    The rates that price tokens which have no stated dollars: those of `[prices]`, else those of the
+    bundled list. All are in dollars a million tokens, and null leaves that kind unpriced.
+  added_in: 3
+  grain: [model, from_on, from_tokens]
+  columns:
+    model: {type: varchar, description: As the runs name it.}
+    cost_basis: {type: varchar, description: "`setting` or `list`."}
+    from_on: {type: date, description: The first day that the rates hold.}
+    to_on: {type: date, description: The last.}
+    from_tokens: {type: bigint, description: "The least input of a call, cached too, that they hold for."}
+    to_tokens: {type: bigint, description: The greatest.}
+    input_rate: {type: double, description: For input that is not cached.}
+    output_rate: {type: double, description: For output.}
+    cache_read_rate: {type: double, description: For reads from the cache.}
+    cache_write_rate: {type: double, description: For writes to the cache.}
+    cache_write_1h_rate: {type: double, description: For writes that are kept for an hour.}
 
 run_states:
   description: >
@@ -32,13 +65,13 @@ run_states:
     else its finest point, else the restart that nobody claimed.
   grain: [run_id]
   columns:
-    run_id: &run_id {type: varchar, description: The producer's id of the run.}
+    run_id: &run_id {type: varchar, description: "The run's id. Except for Switchboard's, it starts with its producer and a colon."}
     state:
       type: varchar
       description: "`closed`, `fromPoint`, `swept`, `awaitingSuccessor` or `provisional`."
       tests: [{accepted_values: state}]
     event_id: {type: bigint, description: The event that its run row comes from; null without a row.}
-    deadline_at: {type: timestamp, description: The greatest restart deadline of an id that is not closed.}
+    deadline_at: {type: timestamp, description: "Of an id that is not closed, when waiting for it ends."}
     waiting_since_at: {type: timestamp, description: Since when an id without a row has been in its state.}
     is_live: {type: boolean, description: "Not closed, and on the newest live list."}
     is_quarantined: {type: boolean, description: "Not closed, and on an unresolved quarantined event."}
@@ -57,7 +90,7 @@ run_states:
 
 runs:
   description: >
-    One row for each run, at its terminal close, with its outcome and its workspace. Weight every
+    One row for each run, at its terminal close, with its outcome and its cost. Weight every
     count and sum by `weight`. Null means not recorded.
   columns:
     run_id: *run_id
@@ -68,16 +101,16 @@ runs:
     agent: {type: varchar, description: "The agent, such as `review`."}
     repository: &repository {type: varchar, description: "`owner/name`, in lower case."}
     requester: &requester {type: varchar, description: Who asked for the run.}
-    surface: &surface {type: varchar, description: "Where it was asked for: `slack`, `mcp`, `web`, `http` or `cli`."}
+    surface: &surface {type: varchar, description: "Where it was asked for, such as `slack` or `cli`."}
     channel: {type: varchar, description: The channel's id.}
     model: {type: varchar, description: The run's main model.}
-    status: {type: varchar, description: The producer's status; `interrupted` for a swept run.}
-    outcome: {type: varchar, description: "`success`, `failure`, `error`, `timeout` or `cancellation`; null for a 16-blob point."}
+    status: {type: varchar, description: Switchboard's status; `interrupted` for a swept run.}
+    outcome: {type: varchar, description: "`success`, `failure`, `error`, `timeout` or `cancellation`; null for a 16-blob point, or a session that was just left."}
     error_type: {type: varchar, description: Why it was neither a success nor a cancellation.}
     workspace: {type: varchar, description: The workspace that the run got.}
     setup_reason: {type: varchar, description: "Why it got a cold start, or nothing."}
     start_kind: {type: varchar, description: "`warm`, `restored` or `cold`, for a run that asked for a warm workspace and got any."}
-    wall_ms: {type: bigint, description: From the request's arrival (else the start) to the finish.}
+    wall_ms: {type: bigint, description: "Its duration. For Switchboard, from the request's arrival, else the start."}
     getting_ready_ms: {type: bigint, description: Time to ready.}
     thinking_ms: {type: bigint, description: Time in the model.}
     tools_ms: {type: bigint, description: Time in tools.}
@@ -94,7 +127,7 @@ runs:
     output_tokens: {type: bigint, description: Summed over models.}
     cache_read_tokens: {type: bigint, description: Summed over models.}
     cache_write_tokens: {type: bigint, description: Summed over models.}
-    cost_usd: {type: double, description: "Dollars, as recorded or by the price setting."}
+    cost_usd: {type: double, description: The sum of its dollars in `run_usage`.}
     unpriced_tokens: {type: bigint, description: Tokens that `cost_usd` leaves out.}
     preset: {type: varchar, description: The profile's preset.}
     machine_class: {type: varchar, description: The profile's machine.}
@@ -103,6 +136,11 @@ runs:
     route_class: {type: varchar, description: "`routed` or `chosen`."}
     reply: {type: varchar, description: "Whether the answer reached the requester: `ok`, `failed` or `none`."}
     lineage: {type: varchar, description: "`child` of another run, or `root`."}
+    producer: {type: varchar, description: "`switchboard`, `claude-code`, `codex`, `otel`, `github`, or a name of your own."}
+    attempt: {type: bigint, description: Which attempt it was.}
+    task_key: {type: varchar, description: The task that it worked on.}
+    pull_request_number: {type: bigint, description: The pull request that it worked on.}
+    is_time_estimated: {type: boolean, description: "It states no time, so `finished_at` is its file's modification time."}
   audits:
     every_resolved_id_has_a_row:
       description: The rows are exactly the ids that are closed, swept or known from a point.
@@ -114,7 +152,7 @@ runs:
         where has_row is null or is_due is null
 
 reviews:
-  description: One row for each run of the review agent that gave a verdict.
+  description: One row for each run that gave a verdict.
   columns:
     run_id: *run_id
     source: {type: varchar, description: "`close` or `point`."}
@@ -124,7 +162,7 @@ reviews:
     repository: *repository
     pull_request: {type: bigint, description: The pull request's number; null for a branch review.}
     head_revision: {type: varchar, description: The commit that was reviewed.}
-    verdict: {type: varchar, description: "`approved` or `changes_requested`."}
+    verdict: {type: varchar, description: "`approved`, `changes_requested` or `commented`."}
     requester: *requester
     surface: *surface
     duration_ms: {type: bigint, description: The run's wall time.}
@@ -133,3 +171,5 @@ reviews:
     major_findings: {type: bigint, description: Findings of this severity.}
     minor_findings: {type: bigint, description: Findings of this severity.}
     nit_findings: {type: bigint, description: Findings of this severity.}
+    reviewer: {type: varchar, description: Its run's agent.}
+    has_cost: {type: boolean, description: Its run has dollars.}

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from pipelines.settings import AnalyticsEngine
+from pipelines.core.settings import AnalyticsEngine
+from pipelines.core.times import to_ms
+from pipelines.producers.switchboard.trimming import trimmed_row
 from pipelines.sources.client import Client, Service, Timing
 from pipelines.sources.delivery import Delivery, fingerprint
 from pipelines.sources.state import progress, save_progress
-from pipelines.sources.trimming import trimmed_row
-from pipelines.times import to_ms
 
 DAY = 86_400
 HISTORY = 92 * DAY

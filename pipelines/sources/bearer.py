@@ -3,7 +3,7 @@
 import os
 import re
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
 
 HIDDEN = "[token]"
 # Anything shorter also turns up in honest data, which must not be altered.

@@ -12,11 +12,11 @@ from typing import TypeVar
 import httpx
 import msgspec
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
+from pipelines.core.text import printable
+from pipelines.core.times import to_ms
 from pipelines.ingest.json_text import mended
 from pipelines.sources.bearer import Token
-from pipelines.text import printable
-from pipelines.times import to_ms
 
 BACKOFF_SECONDS = (1, 4, 16)
 LONGEST_WAIT_SECONDS = 330  # Cloudflare's block lasts five minutes.

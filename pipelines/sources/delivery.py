@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from pipelines.folder import DataFolder
+from pipelines.core.folder import DataFolder
 from pipelines.warehouse.drafts import drafted
 
 

@@ -6,14 +6,14 @@ from datetime import datetime
 
 from filelock import FileLock
 
-from pipelines.errors import CloseoutError
-from pipelines.settings import Settings
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import Settings
+from pipelines.core.times import utc_now
 from pipelines.sources.analytics_engine import pull_analytics_engine
 from pipelines.sources.client import Timing
 from pipelines.sources.delivery import Delivery
 from pipelines.sources.run_store import pull_run_store
 from pipelines.sources.state import LastPull, configured_sources, last_pull, save_last_pull
-from pipelines.times import utc_now
 
 TIMEOUT_SECONDS = 60
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import msgspec
 
-from pipelines.errors import CloseoutError
-from pipelines.settings import RunStore
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import RunStore
+from pipelines.core.times import to_ms
+from pipelines.producers.switchboard.trimming import trimmed_counts, trimmed_record
 from pipelines.sources.client import Client, Service, Timing
 from pipelines.sources.delivery import Delivery, fingerprint
 from pipelines.sources.state import progress, save_progress
-from pipelines.sources.trimming import trimmed_counts, trimmed_record
-from pipelines.times import to_ms
 
 PAGE_SIZE = 200
 MOST_PAGES = 10_000

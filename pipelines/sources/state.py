@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import msgspec
 
-from pipelines.folder import DataFolder
-from pipelines.settings import Settings
+from pipelines.core.folder import DataFolder
+from pipelines.core.settings import Settings
 from pipelines.warehouse.drafts import drafted
 
 S = TypeVar("S", bound=msgspec.Struct)

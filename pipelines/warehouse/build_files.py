@@ -6,7 +6,7 @@ which is thrown away when its seal is broken.
 
 import duckdb
 
-from pipelines.folder import DataFolder
+from pipelines.core.folder import DataFolder
 from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import Connection, identifier, literal
 

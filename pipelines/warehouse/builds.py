@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from uuid import uuid4
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
 from pipelines.warehouse.connection import Connection, records, scalar, transaction
 from pipelines.warehouse.tables import Check, Finding, Part, Table
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import duckdb
 
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
 from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import (
     Connection,
@@ -19,6 +19,7 @@ from pipelines.warehouse.connection import (
     transaction,
 )
 from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.kept_prompts import drop_kept_prompts
 from pipelines.warehouse.lock import writer_lock
 
 
@@ -28,9 +29,15 @@ def _drop_built_tables(connection: Connection) -> None:
     drop_all_but(connection, "warehouse", [*raw, "warehouse_format", "build_log"])
 
 
+def _widen_the_ledger(connection: Connection) -> None:
+    """Format 2 read one format, with no options."""
+    for column in ("format", "reading"):
+        connection.execute(f"alter table if exists raw_file_reads add column {column} varchar")
+
+
 # MIGRATIONS[0] turns format 1 into format 2, and so on. Only raw tables need one: all others are
 # rebuilt. Add a fixture to tests/operations/formats with each.
-MIGRATIONS: list[Callable[[Connection], None]] = [_drop_built_tables]
+MIGRATIONS: list[Callable[[Connection], None]] = [_drop_built_tables, _widen_the_ledger]
 
 DAMAGE_ADVICE = "Move it aside, then `closeout restore` a backup into an empty folder."
 
@@ -111,6 +118,8 @@ def _read_raw_tables(connection: Connection) -> None:
 
 
 def _migrate(folder: DataFolder, version: int) -> None:
+    if version < 3:  # Before the copy, which must not keep them either.
+        drop_kept_prompts(folder)
     with connect(folder.warehouse) as connection:
         connection.execute("checkpoint")  # So that the one file is the whole warehouse.
     folder.backups.mkdir(exist_ok=True)

@@ -1,7 +1,7 @@
 """Tables that keep the rows of unchanged runs from one build to the next.
 
-Such a table has a ``run_id``, and a run's rows depend on no other run. One query or function fills
-it either way: it is only told which ids to make rows for.
+Such a table has a ``run_id``, or a ``trace_id``. One query or function fills it either way: it is
+only told which ids to make rows for.
 """
 
 from collections.abc import Callable
@@ -14,26 +14,32 @@ from pipelines.warehouse.tables import Table
 
 CHANGED_RUNS = "changed_runs"
 _EVERY_RUN = "true"
-_CHANGED_RUN = f"run_id in (select unnest(run_ids) from {CHANGED_RUNS})"
+_CHANGED = {
+    # A run that is known from facts can depend on others, so it is always built again.
+    "run_id": f"run_id in (select unnest(run_ids) from {CHANGED_RUNS}"
+    " union all select run_id from resolved_runs)",
+    "trace_id": f"trace_id in (select unnest(trace_ids) from {CHANGED_RUNS})",
+}
 
-# Takes a SQL condition on `run_id`, and adds the rows of the runs that meet it.
+# Takes a SQL condition on the key, and adds the rows of the runs that meet it.
 FillRuns = Callable[[Connection, str], None]
 
 
-def incremental(table: Table, fill: FillRuns) -> Table:
+def incremental(table: Table, fill: FillRuns, key: str = "run_id") -> Table:
     def build(connection: Connection, _clock: datetime) -> None:
         since = scalar(connection, f"select since_build_id from {CHANGED_RUNS}")
         # What was published had passed its checks, and none of its inputs lagged behind.
         if since and since == published_input(connection, table.name, CHANGED_RUNS):
-            connection.execute(f"delete from {identifier(table.name)} where {_CHANGED_RUN}")
-            runs = _CHANGED_RUN
+            connection.execute(f"delete from {identifier(table.name)} where {_CHANGED[key]}")
+            runs = _CHANGED[key]
         else:
             connection.execute(f"create or replace table {table.definition}")
             runs = _EVERY_RUN
         fill(connection, runs)
         connection.execute(f"set variable {_written(table.name)} = {literal(runs)}")
 
-    return replace(table, build=build, depends_on=tuple(sorted({*table.depends_on, CHANGED_RUNS})))
+    inputs = {*table.depends_on, CHANGED_RUNS, *(["resolved_runs"] if key == "run_id" else [])}
+    return replace(table, build=build, depends_on=tuple(sorted(inputs)))
 
 
 def unaudited_runs(connection: Connection, table: str) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from pipelines.folder import DataFolder
+from pipelines.core.folder import DataFolder
 from pipelines.warehouse.drafts import drafted
 
 

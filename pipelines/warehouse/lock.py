@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
-from pipelines.folder import DataFolder
+from pipelines.core.folder import DataFolder
 
 
 @contextmanager

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 from uuid import uuid4
 
-from pipelines.errors import CloseoutError
-from pipelines.times import utc_now
+from pipelines.core.errors import CloseoutError
+from pipelines.core.times import utc_now
 from pipelines.warehouse.builds import reasons_not_to_publish, record_publish
 from pipelines.warehouse.connection import (
     Connection,

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
 from pipelines.warehouse.connection import Connection, connect, identifier, literal
 from pipelines.warehouse.snapshots import require_snapshot
 
@@ -29,7 +29,8 @@ def open_published(folder: DataFolder, models: Iterable[str] | None = None) -> I
     """The built-in tables and the named user models (by default all), attached read-only."""
     require_snapshot(folder)
     names = {path.stem.lower() for path in user_model_files(folder)} if models is None else models
-    paths = [*sorted(folder.snapshots.glob("*.duckdb")), *map(folder.model_snapshot, sorted(names))]
+    # A model goes first, so that it keeps a name which a later release gives to a table.
+    paths = [*map(folder.model_snapshot, sorted(names)), *sorted(folder.snapshots.glob("*.duckdb"))]
     with connect() as connection:
         for number, path in enumerate(path for path in paths if path.exists()):
             catalog = f"published_{number}"

@@ -14,10 +14,10 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from pipelines.folder import DataFolder
-from pipelines.settings import Settings
+from pipelines.core.folder import DataFolder
+from pipelines.core.package import PACKAGE_DIR, SQL_DIR
+from pipelines.core.settings import Settings
 from pipelines.warehouse.format import prepare_warehouse
-from pipelines.warehouse.sql_files import SQL_DIR
 
 _CHUNK_BYTES = 1024 * 1024
 
@@ -50,7 +50,9 @@ def _fingerprint(settings: Settings) -> bytes:
     stored = [folder.warehouse, Path(f"{folder.warehouse}.wal"), *sorted(_build_files(folder))]
     with ThreadPoolExecutor() as threads:
         checksums = list(threads.map(_checksum, filter(Path.exists, stored)))
-    return repr([_code_checksum(), settings.prices, checksums]).encode()
+    return repr(
+        [_code_checksum(), settings.prices, settings.cost, settings.runs, checksums]
+    ).encode()
 
 
 def _checksum(path: Path) -> int:
@@ -64,8 +66,8 @@ def _checksum(path: Path) -> int:
 @cache
 def _code_checksum() -> str:
     """Of everything that has a say in a built row."""
-    code = [*Path(__file__).parents[1].rglob("*"), *SQL_DIR.rglob("*")]
-    digest = hashlib.sha256(f"{version('duckdb')} {version('polars')}".encode())
+    code = [*PACKAGE_DIR.rglob("*"), *SQL_DIR.rglob("*")]
+    digest = hashlib.sha256(repr([*map(version, ("duckdb", "polars", "genai-prices"))]).encode())
     for path in sorted(p for p in code if p.suffix in (".py", ".sql", ".yml") and p.is_file()):
         digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import duckdb
 
-from pipelines.errors import CloseoutError
-from pipelines.folder import DataFolder
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
 from pipelines.warehouse.connection import Connection, connect, identifier, literal, scalar
+from pipelines.warehouse.older_snapshots import see_as_today
 
 REVIEWS_PART = "reviews"
 DELIVERY_PART = "delivery"
@@ -40,6 +41,7 @@ def open_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Iterator[Conn
         name = identifier(f"{part}_snapshot")
         try:
             connection.execute(f"attach {literal(path)} as {name} (read_only); use {name}")
+            see_as_today(connection, name)
             yield connection
         except (
             duckdb.IOException,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
 
 BUSY_SECONDS = 60
 

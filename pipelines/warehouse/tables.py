@@ -61,6 +61,7 @@ class Table:
     build: Callable[[Connection, datetime], None] | None = None
     lineage: Callable[[], Lineage] = field(default=dict)
     sql: str | None = None
+    added_in: int = 1
 
     @property
     def definition(self) -> str:

@@ -1,6 +1,7 @@
 """The web application."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import datetime
 from importlib.metadata import version
 from urllib.parse import urlsplit
@@ -9,10 +10,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
-from pipelines.errors import CloseoutError, NotFoundError
-from pipelines.report.scope import BadParameterError
-from pipelines.settings import Settings
-from pipelines.times import utc_now
+from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
+from pipelines.core.settings import Settings
+from pipelines.core.times import utc_now
+from pipelines.report.scope import Selection
 from pipelines.warehouse.snapshots import NothingPublishedError
 from pipelines.web import flow_routes, review_routes
 from pipelines.web.access import SECURITY_HEADERS, Access
@@ -22,7 +23,7 @@ from pipelines.web.widgets import Card, Note, Page
 
 _TITLES = {400: "That cannot be shown", 404: "Not found", 503: "Not available"}
 _GETTING_STARTED = [
-    Note("Load your events with `closeout refresh FILE`, or put them in the inbox first."),
+    Note("Load your agents' files with `closeout refresh PATH`, or put them in the inbox first."),
     Note("To look around with synthetic data, run `closeout demo`. Then reload this page."),
 ]
 
@@ -63,8 +64,16 @@ def create_app(
         return {"status": "ok"}
 
     @app.get("/", include_in_schema=False)
-    async def home() -> RedirectResponse:
-        return RedirectResponse(f"{root_path}/metrics/health")
+    def home() -> RedirectResponse:
+        """Without workspaces, System health has less to say than Usage."""
+        tab = "/metrics/health"
+        with suppress(CloseoutError):
+            tab = (
+                tab
+                if app.state.site.answer(Selection()).report["has"]["workspaces"]
+                else "/metrics"
+            )
+        return RedirectResponse(f"{root_path}{tab}")
 
     return app
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from pipelines.report.wording import NO_DATA, number
+from pipelines.core.wording import NO_DATA, number
 from pipelines.web.widgets import Cell, Chart, Mark, Rows, Series, Slot, Table
 
 MOST_TICKS = 7

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse
 
-from pipelines.errors import NotFoundError
+from pipelines.core.errors import BadParameterError, NotFoundError
 from pipelines.flow.blocker_names import name_blockers
 from pipelines.flow.exports import export_files
 from pipelines.flow.queues import QUEUES, queue_page, read_summary, summary
@@ -13,7 +13,6 @@ from pipelines.flow.series import read_series, series
 from pipelines.flow.snapshot import open_flow
 from pipelines.flow.wording import STATISTICS
 from pipelines.report.run_list import whole_number
-from pipelines.report.scope import BadParameterError
 from pipelines.web.links import Links
 from pipelines.web.pages.flow import flow_page
 from pipelines.web.pages.flow_queues import ROWS_SHOWN

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, urlencode
 
-from pipelines.report.figures import Json
+from pipelines.core.json import Json
 
 
 @dataclass(frozen=True)

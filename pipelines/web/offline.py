@@ -1,7 +1,8 @@
 """Both tabs as one file that needs no server."""
 
-from pipelines.report.figures import Json
-from pipelines.times import utc_now
+from pipelines.core.json import Json
+from pipelines.core.times import utc_now
+from pipelines.core.wording import chosen_filters
 from pipelines.web.links import Links
 from pipelines.web.pages.common import stale_banners
 from pipelines.web.pages.health import health_page
@@ -16,6 +17,6 @@ def offline_page(report: Json) -> str:
         tabs=[(page.title, f"#{page.key}", False) for page in pages],
         banners=stale_banners(report, utc_now()),
         refreshed_at=report["refreshedAt"],
-        selected=", ".join(f"{key} {value}" for key, value in report["filters"].items() if value),
+        selected=chosen_filters(report),
     )
     return render(frame, *pages)

@@ -5,16 +5,17 @@ from typing import Any
 
 from fastapi import Request
 
+from pipelines.core.errors import BadParameterError
 from pipelines.report.run_list import NARROWINGS
-from pipelines.report.scope import BadParameterError, Selection
+from pipelines.report.scope import Selection
 
 SELECTION = {
     "from": "The first UTC day, as YYYY-MM-DD. By default six days before `to`.",
     "to": "The last UTC day, as YYYY-MM-DD. By default that of the last refresh.",
-    "agent": "By default `review`; `unknown` selects runs without one.",
+    "agent": "`*` or `all` selects every run, and `unknown` those without an agent.",
     "repository": "Such as `acme/api`.",
     "requester": "Such as `slack:U1`.",
-    "surface": "`slack`, `mcp`, `web`, `http` or `cli`.",
+    "surface": "Such as `slack` or `cli`.",
 }
 RUN_LIST = SELECTION | {
     name: narrowing.title + (f": {', '.join(narrowing.words)}." if narrowing.words else ".")

@@ -9,9 +9,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from pipelines.report.figures import Json
-from pipelines.report.wording import moment
-from pipelines.runs.vocabulary import NOT_RECORDED, SURFACES
+from pipelines.core.json import Json
+from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SURFACES
+from pipelines.core.wording import moment
 from pipelines.web.links import Links
 from pipelines.web.widgets import Banner, Choices, Page
 
@@ -54,18 +54,28 @@ def filters_of(report: Json, links: Links, path: str, hidden: Mapping[str, str])
         for days in PRESET_DAYS
     ]
     bare = Links(links.root)
-    usage = report["usage"]
+    chosen = report["filters"]
+    suggestions = {
+        key: [entry[key] for entry in report["usage"][f"by{key.title()}"][:200]]
+        for key in ("repository", "requester", "surface")
+    }
+    usual = (*SURFACES, NOT_RECORDED) if report["has"]["workspaces"] else ()
+    surfaces = (*usual, *suggestions["surface"], chosen["surface"])
+    suggestions["surface"] = list(dict.fromkeys(filter(None, surfaces)))
     return Filters(
         action=bare.to(path),
         presets=Choices("Range", presets),
         values={**{key: value or "" for key, value in report["filters"].items()}, **span},
         suggestions={
             "agent": sorted(
-                {report["filters"]["agent"], *(a["agent"] for a in report["available"])}
+                {EVERY_AGENT, chosen["agent"], *(entry["agent"] for entry in report["available"])}
             ),
-            "repository": [entry["repository"] for entry in usage["byRepository"][:200]],
-            "requester": [entry["requester"] for entry in usage["byRequester"][:200]],
-            "surface": [*SURFACES, NOT_RECORDED],
+            # A filter is left out where no run has what it filters by.
+            **{
+                key: options
+                for key, options in suggestions.items()
+                if chosen[key] or report["has"]["workspaces"] or set(options) - {NOT_RECORDED}
+            },
         },
         hidden=hidden,
         clear=bare.to(path) if links.carried or hidden else None,

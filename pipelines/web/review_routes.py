@@ -1,4 +1,4 @@
-"""The routes of the review report."""
+"""The routes of the report."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
@@ -7,14 +7,14 @@ from itertools import islice
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
-from pipelines.errors import NotFoundError
+from pipelines.core.errors import NotFoundError
+from pipelines.core.json import Json
 from pipelines.report.build import freshness
 from pipelines.report.data_quality import data_quality
 from pipelines.report.explain import explain_run
-from pipelines.report.figures import Json
-from pipelines.report.formats import csv_lines
 from pipelines.report.run_list import NARROWINGS, RunList, whole_number
-from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
+from pipelines.warehouse.formats import csv_lines
+from pipelines.warehouse.snapshots import open_snapshot
 from pipelines.web.links import Links
 from pipelines.web.pages.data import data_page
 from pipelines.web.pages.delivery import delivery_page
@@ -99,7 +99,7 @@ def runs(request: Request) -> HTMLResponse:
     number = whole_number("page", parameters.get("page", "1"), least=1)
     selection = selection_of(parameters)
     with open_snapshot(site.folder) as snapshot:
-        scope = selection.scope(refresh_clock(snapshot))
+        scope = selection.scope_in(snapshot, settings)
         listed = RunList(snapshot, scope, narrowed, settings.report)
         pinned = site.links({**parameters, "from": str(scope.days[0]), "to": str(scope.days[-1])})
         page = runs_page(listed, scope, narrowed, number, settings.names, pinned)
@@ -114,7 +114,7 @@ def runs_as_csv(request: Request) -> StreamingResponse:
     site, parameters = site_of(request), read_parameters(request, RUN_LIST)
     with ExitStack() as stack:
         snapshot = stack.enter_context(open_snapshot(site.folder))
-        scope = selection_of(parameters).scope(refresh_clock(snapshot))
+        scope = selection_of(parameters).scope_in(snapshot, site.settings)
         listed = RunList(snapshot, scope, _narrowed(parameters), site.settings.report)
         lines = csv_lines(*listed.everything())
         held_open = stack.pop_all()

@@ -10,13 +10,13 @@ from functools import lru_cache
 
 from fastapi.responses import HTMLResponse
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.json import Json
+from pipelines.core.settings import Settings, load_settings
 from pipelines.flow.exports import export_files
-from pipelines.folder import DataFolder
 from pipelines.report.build import freshness, read_report
-from pipelines.report.figures import Json
 from pipelines.report.scope import Selection
-from pipelines.settings import Settings, load_settings
 from pipelines.warehouse.snapshots import DELIVERY_PART, REVIEWS_PART, open_snapshot
 from pipelines.web.links import Links
 from pipelines.web.pages.common import stale_banners

@@ -1,6 +1,6 @@
 select observed_at, run_rows, review_rows
-from raw_failed_writes
-left join unloaded_events using (event_id)
+from {{ ref('raw_failed_writes') }}
+left join {{ ref('unloaded_events') }} using (event_id)
 where is_withdrawn is not true
 order by observed_at desc, coalesce(surviving_event_id, event_id)
 limit 1

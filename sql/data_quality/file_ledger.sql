@@ -8,7 +8,8 @@ select
     ignored,
     quarantined,
     count(*) over (partition by file) as times_read,
-    unloaded_at
-from raw_file_reads
-left join raw_unloaded_files using (file)
+    unloaded_at,
+    format
+from {{ ref('raw_file_reads') }}
+left join {{ ref('raw_unloaded_files') }} using (file)
 qualify load_id = max(load_id) over (partition by file)

@@ -7,10 +7,11 @@ columns:
   events_read: {type: bigint, description: The sum of the next four.}
   accepted: {type: bigint, description: New events.}
   duplicate: {type: bigint, description: Events that were already loaded.}
-  ignored: {type: bigint, description: Points of another schema.}
+  ignored: {type: bigint, description: Lines that hold nothing that is needed.}
   quarantined: {type: bigint, description: Bad events.}
   times_read: {type: bigint, description: How often the file has been read.}
   unloaded_at: {type: timestamp, description: When `closeout unload` took it out of the numbers.}
+  format: {type: varchar, description: What its content showed it to be.}
 audits:
   adds_up:
     description: Events read equal accepted, duplicate, ignored and quarantined together.

@@ -2,5 +2,5 @@ select
     state,
     count(*) as ids,
     count(*) filter (is_conflict) as conflicts
-from run_states
+from {{ ref('run_states') }}
 group by state

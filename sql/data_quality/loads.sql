@@ -4,16 +4,16 @@ with reads as (
         min(loaded_at) as loaded_at,
         count(*) as files,
         sum(accepted)::bigint as accepted
-    from raw_file_reads
-    anti join raw_unloaded_files using (file)
+    from {{ ref('raw_file_reads') }}
+    anti join {{ ref('raw_unloaded_files') }} using (file)
     group by load_id
 ),
 
 -- A bad line counts against the load that first met it, and only until it is resolved.
 bad_lines as (
     select digest, min(load_id) as load_id, min(cause) as cause
-    from raw_quarantine
-    anti join raw_unloaded_files using (file)
+    from {{ ref('raw_quarantine') }}
+    anti join {{ ref('raw_unloaded_files') }} using (file)
     where resolved_at is null
     group by digest
 ),

@@ -9,5 +9,5 @@ select
     quarantined_at,
     resolved_at,
     event_id
-from raw_quarantine
-anti join raw_unloaded_files using (file)
+from {{ ref('raw_quarantine') }}
+anti join {{ ref('raw_unloaded_files') }} using (file)

@@ -6,7 +6,7 @@ columns:
   run_id: {type: varchar, description: "The run id, where the line shows one."}
   cause: {type: varchar, description: The field and what is wrong with it.}
   reason: {type: varchar, description: The cause and the value.}
-  content: {type: varchar, description: The line itself; the first 64 KiB of one past a limit.}
+  content: {type: varchar, description: "A line of Switchboard's, or the first 64 KiB of one past a limit. Null for other formats."}
   digest: {type: varchar, description: "Equal for equal bad lines, which count once."}
   quarantined_at: {type: timestamp, description: The clock of the load that first met it.}
   resolved_at: {type: timestamp, description: The clock of the load that found it mended or gone.}

@@ -13,17 +13,26 @@ with events as not materialized (
         written_at,
         finished_at,
         1 as weight
-    from raw_closes
+    from {{ ref('raw_closes') }}
 
     union all
 
     select run_id, event_id, file, line, 'run_point', status, null, finished_at, weight
-    from raw_run_points
+    from {{ ref('raw_run_points') }}
 
     union all
 
     select run_id, event_id, file, line, 'review_point', null, null, finished_at, weight
-    from raw_review_points
+    from {{ ref('raw_review_points') }}
+
+    union all
+
+    select
+        coalesce(into_run_id, run_id), event_id, file, line,
+        if(outcome is null, 'provisional', 'terminal'), outcome, null, seen_at, 1
+    from {{ ref('run_accounts') }}
+    left join {{ ref('run_merges') }} using (run_id)
+    where is_part is not false
 ),
 
 -- Where an event's first file was unloaded, its first surviving copy stands in for it.
@@ -31,16 +40,16 @@ copies as (
     select
         raw_duplicates.*,
         unloaded_events.surviving_event_id is not distinct from raw_duplicates.event_id as is_first
-    from raw_duplicates
-    anti join raw_unloaded_files using (file)
-    left join unloaded_events on raw_duplicates.original_event_id = unloaded_events.event_id
+    from {{ ref('raw_duplicates') }}
+    anti join {{ ref('raw_unloaded_files') }} using (file)
+    left join {{ ref('unloaded_events') }} on raw_duplicates.original_event_id = unloaded_events.event_id
 )
 
 select
     run_id, event_id, event_id as arrival, file, line, kind, status, written_at, finished_at,
     weight, false as is_duplicate
 from events
-anti join raw_unloaded_files using (file)
+anti join {{ ref('raw_unloaded_files') }} using (file)
 
 union all
 

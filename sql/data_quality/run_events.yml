@@ -8,7 +8,7 @@ columns:
   file: {type: varchar, description: The file that held it.}
   line: {type: bigint, description: "Its line, or its position in a JSON array."}
   kind: {type: varchar, description: "`provisional`, `restarting`, `terminal`, `run_point` or `review_point`."}
-  status: {type: varchar, description: The status as it came.}
+  status: {type: varchar, description: "The status as it came; for other producers than Switchboard, the outcome."}
   written_at: {type: timestamp, description: "When it was written, if it says."}
   finished_at: {type: timestamp, description: The finish that it names.}
   weight: {type: integer, description: Its weight.}

@@ -1,17 +1,17 @@
 with withdrawn as (
-    select event_id from unloaded_events where is_withdrawn
+    select event_id from {{ ref('unloaded_events') }} where is_withdrawn
 ),
 
 closes as not materialized (
-    select * from raw_closes anti join withdrawn using (event_id)
+    select * from {{ ref('raw_closes') }} anti join withdrawn using (event_id)
 ),
 
 run_points as not materialized (
-    select * from raw_run_points anti join withdrawn using (event_id)
+    select * from {{ ref('raw_run_points') }} anti join withdrawn using (event_id)
 ),
 
 review_points as not materialized (
-    select * from raw_review_points anti join withdrawn using (event_id)
+    select * from {{ ref('raw_review_points') }} anti join withdrawn using (event_id)
 ),
 
 close_words as (
@@ -64,6 +64,6 @@ counted as (
 
 select counted.vocabulary, counted.word, sum(counted.occurrences)::bigint as occurrences
 from counted
-anti join vocabulary as known on counted.vocabulary = known.vocabulary and counted.word = known.word
+anti join {{ ref('vocabulary') }} as known on counted.vocabulary = known.vocabulary and counted.word = known.word
 where counted.word <> ''
 group by counted.vocabulary, counted.word

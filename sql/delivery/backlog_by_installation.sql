@@ -1,6 +1,6 @@
 with backlogs as (
     select installation_id, count(*) as owed, count(*) filter (state = 'waiting') as backlog
-    from scoped_verdicts
+    from {{ ref('scoped_verdicts') }}
     group by installation_id
 )
 
@@ -13,5 +13,5 @@ select
     quota_resets_at,
     if(paused_until_at > clock_at, paused_until_at, null) as paused_until_at
 from backlogs
-full join installations on backlogs.installation_id = installations.installation_id
-cross join delivery_clock
+full join {{ ref('installations') }} on backlogs.installation_id = installations.installation_id
+cross join {{ ref('delivery_clock') }}

@@ -1,5 +1,5 @@
 select
     quantile_disc(waited_ms, 0.5) as p50_ms,
     quantile_disc(waited_ms, 0.95) as p95_ms
-from scoped_verdicts
+from {{ ref('scoped_verdicts') }}
 where state = 'delivered'

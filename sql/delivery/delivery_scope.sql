@@ -3,4 +3,4 @@ select
     date_trunc('day', clock_at) - interval 6 day as from_at,
     date_trunc('day', clock_at) + interval 1 day as until_at,
     null::varchar as repository
-from delivery_clock
+from {{ ref('delivery_clock') }}

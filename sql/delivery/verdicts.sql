@@ -1,7 +1,7 @@
 with owed as (
     select executions.*, clock_at
-    from executions
-    cross join delivery_clock
+    from {{ ref('executions') }}
+    cross join {{ ref('delivery_clock') }}
     where status in ('success', 'failure', 'skipped') and installation_id is not null
 )
 

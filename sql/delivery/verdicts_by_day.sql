@@ -1,3 +1,3 @@
 select completed_at::date as day, state, count(*) as verdicts
-from scoped_verdicts
+from {{ ref('scoped_verdicts') }}
 group by completed_at::date, state

@@ -3,7 +3,7 @@ select
     count(tasks.task_id) as in_progress,
     agent_wip_limit as wip_limit,
     agent_wip_limit > 0 and count(tasks.task_id) >= agent_wip_limit as is_at_cap
-from projects
-left join tasks on projects.project_id = tasks.project_id and tasks.is_agent_wip
-cross join flow_settings
+from {{ ref('projects') }}
+left join {{ ref('tasks') }} on projects.project_id = tasks.project_id and tasks.is_agent_wip
+cross join {{ ref('flow_settings') }}
 group by projects.project_id, agent_wip_limit

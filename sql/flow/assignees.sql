@@ -1,7 +1,7 @@
 with addresses as (
     select id, name, lower(email) as email, '@' || lower(agent_domain) as at_domain
-    from raw_users
-    cross join flow_settings
+    from {{ ref('raw_users') }}
+    cross join {{ ref('flow_settings') }}
 ),
 
 classes as (

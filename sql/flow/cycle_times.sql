@@ -1,7 +1,7 @@
 with completions as (
     select transitions.*, flow_window.to_at
-    from transitions
-    inner join flow_window
+    from {{ ref('transitions') }}
+    inner join {{ ref('flow_window') }}
         on transitions.project_id = flow_window.project_id
         and transitions.occurred_at > flow_window.from_at
         and transitions.occurred_at <= flow_window.to_at
@@ -12,7 +12,7 @@ with completions as (
 standing as (
     select * from completions
     where not exists (
-        select 1 from transitions as later
+        select 1 from {{ ref('transitions') }} as later
         where later.task_id = completions.task_id
             and later.position > completions.position
             and later.occurred_at <= completions.to_at
@@ -26,7 +26,7 @@ starts as (
         arg_min(from_category, position) as first_category,
         min(position) filter (to_category = 'in_progress' and from_category <> 'in_progress') as start_position,
         arg_min(occurred_at, position) filter (to_category = 'in_progress' and from_category <> 'in_progress') as started_at
-    from transitions
+    from {{ ref('transitions') }}
     group by task_id
 ),
 
@@ -42,7 +42,7 @@ timed as (
         end as started_at
     from standing
     inner join starts on standing.task_id = starts.task_id
-    left join tasks on standing.task_id = tasks.task_id
+    left join {{ ref('tasks') }} on standing.task_id = tasks.task_id
 )
 
 select
@@ -51,4 +51,4 @@ select
     coalesce(assignees.agent_class, 'unassigned') as agent_class,
     if(started_at is null, null, greatest(epoch_us(completed_at) - epoch_us(started_at), 0) / 3600000000) as cycle_hours
 from timed
-left join assignees on timed.assignee_id = assignees.assignee_id
+left join {{ ref('assignees') }} on timed.assignee_id = assignees.assignee_id

@@ -7,7 +7,7 @@ select
     decisions.asked_by,
     decisions.asked_at,
     greatest(date_sub('minute', decisions.asked_at, clock_at), 0) as decision_wait_minutes
-from raw_decisions as decisions
-inner join tasks on decisions.task_id = tasks.task_id
-cross join flow_settings
+from {{ ref('raw_decisions') }} as decisions
+inner join {{ ref('tasks') }} on decisions.task_id = tasks.task_id
+cross join {{ ref('flow_settings') }}
 where decisions.state = 'open' and not tasks.is_done

@@ -1,13 +1,13 @@
 -- Samples step back from the window's end, and its start is always the first.
 with stepped as (
     select project_id, from_at, unnest(generate_series(to_at, from_at, -to_days(step_days))) as sample_at
-    from flow_window
+    from {{ ref('flow_window') }}
 ),
 
 samples as (
     select project_id, sample_at from stepped
     union
-    select project_id, from_at as sample_at from flow_window
+    select project_id, from_at as sample_at from {{ ref('flow_window') }}
 )
 
 select

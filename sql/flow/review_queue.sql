@@ -1,6 +1,6 @@
 with last_opened as (
     select task_id, max(occurred_at) as opened_at
-    from pull_request_events
+    from {{ ref('pull_request_events') }}
     where type = 'PR_OPENED'
     group by task_id
 ),
@@ -14,8 +14,8 @@ waiting as (
             when not tasks.is_approval_ready then last_opened.opened_at
             when not stretch.is_in_review_since_creation then stretch.in_review_since_at
         end as known_since_at
-    from tasks
-    inner join task_stretches as stretch on tasks.task_id = stretch.task_id and stretch.ended_at is null
+    from {{ ref('tasks') }}
+    inner join {{ ref('task_stretches') }} as stretch on tasks.task_id = stretch.task_id and stretch.ended_at is null
     left join last_opened on tasks.task_id = last_opened.task_id
     where tasks.is_approval_ready or (tasks.pr_link is not null and not tasks.is_done)
 )
@@ -26,4 +26,4 @@ select
     greatest(date_sub('minute', coalesce(known_since_at, created_at), clock_at), 0) as review_wait_minutes,
     known_since_at is null as is_wait_from_creation
 from waiting
-cross join flow_settings
+cross join {{ ref('flow_settings') }}

@@ -6,6 +6,6 @@ select
     count(distinct task_id) filter (is_rework) as reworked_task_count,
     count(distinct task_id) filter (is_transition) as active_task_count,
     count(*) filter (not is_transition) as reverted_pr_count
-from flow_window
-left join window_events on flow_window.project_id = window_events.project_id
+from {{ ref('flow_window') }}
+left join {{ ref('window_events') }} on flow_window.project_id = window_events.project_id
 group by flow_window.project_id

@@ -1,11 +1,11 @@
 with used as (
-    select project_id, lower(name) as status_key from raw_statuses
+    select project_id, lower(name) as status_key from {{ ref('raw_statuses') }}
     union
-    select project_id, lower(status) as status_key from raw_tasks
+    select project_id, lower(status) as status_key from {{ ref('raw_tasks') }}
     union
-    select project_id, lower(from_status) as status_key from raw_flow_events
+    select project_id, lower(from_status) as status_key from {{ ref('raw_flow_events') }}
     union
-    select project_id, lower(to_status) as status_key from raw_flow_events
+    select project_id, lower(to_status) as status_key from {{ ref('raw_flow_events') }}
 ),
 
 by_name as (
@@ -28,7 +28,7 @@ workflows as (
         project_id,
         bool_or(is_completed) as has_completed_status,
         last(lower(name) order by sort_order nulls first, line) as last_status_key
-    from raw_statuses
+    from {{ ref('raw_statuses') }}
     group by project_id
 )
 
@@ -43,6 +43,6 @@ select
     end as is_done,
     coalesce(declared.is_approval_ready, false) as is_approval_ready
 from by_name
-left join raw_statuses as declared
+left join {{ ref('raw_statuses') }} as declared
     on by_name.project_id = declared.project_id and by_name.status_key = lower(declared.name)
 left join workflows on by_name.project_id = workflows.project_id

@@ -7,8 +7,8 @@ with counted as (
         count(stretches.in_review_since_at) as in_review,
         sum(epoch_us(samples.sample_at) - epoch_us(stretches.in_review_since_at)) as review_age_us,
         min(stretches.in_review_since_at) as oldest_review_at
-    from task_stretches as stretches
-    inner join flow_samples as samples
+    from {{ ref('task_stretches') }} as stretches
+    inner join {{ ref('flow_samples') }} as samples
         on stretches.project_id = samples.project_id
         and stretches.started_at <= samples.sample_at
         and samples.sample_at < coalesce(stretches.ended_at, timestamp '9999-12-31')
@@ -26,6 +26,6 @@ select
     coalesce(sum(in_review), 0)::bigint as review_depth,
     sum(review_age_us) / sum(in_review) / 3600000000 as average_review_age_hours,
     (epoch_us(flow_samples.sample_at) - epoch_us(min(oldest_review_at))) / 3600000000 as max_review_age_hours
-from flow_samples
+from {{ ref('flow_samples') }}
 left join counted on flow_samples.project_id = counted.project_id and flow_samples.sample_at = counted.sample_at
 group by flow_samples.project_id, flow_samples.sample_at

@@ -1,7 +1,7 @@
 with present as (
     select tasks.id as task_id, tasks.project_id, tasks.created_at, category, is_approval_ready, is_done
-    from raw_tasks as tasks
-    inner join status_meanings
+    from {{ ref('raw_tasks') }} as tasks
+    inner join {{ ref('status_meanings') }}
         on tasks.project_id = status_meanings.project_id and lower(tasks.status) = status_meanings.status_key
 ),
 
@@ -15,12 +15,12 @@ steps as (
         opening.was_in_review as is_in_review,
         opening.was_done as is_done
     from present
-    left join transitions as opening on present.task_id = opening.task_id and opening.position = 1
+    left join {{ ref('transitions') }} as opening on present.task_id = opening.task_id and opening.position = 1
 
     union all
 
     select task_id, position, occurred_at, to_category as category, is_in_review, is_done
-    from transitions
+    from {{ ref('transitions') }}
 ),
 
 -- The last stretch takes the present status. None starts before the one ahead of it.

@@ -8,8 +8,8 @@ with dated as (
             when 'LOW' then low_hours
             else medium_hours
         end)::bigint)) as deadline_at
-    from raw_tasks
-    cross join flow_settings
+    from {{ ref('raw_tasks') }}
+    cross join {{ ref('flow_settings') }}
 )
 
 select
@@ -35,6 +35,6 @@ select
     dated.clock_at > dated.deadline_at as is_breached,
     greatest(date_sub('minute', dated.deadline_at, dated.clock_at), 0) as overdue_minutes
 from dated
-inner join status_meanings
+inner join {{ ref('status_meanings') }}
     on dated.project_id = status_meanings.project_id and lower(dated.status) = status_meanings.status_key
-left join assignees on dated.assignee_id = assignees.assignee_id
+left join {{ ref('assignees') }} on dated.assignee_id = assignees.assignee_id

@@ -1,2 +1,2 @@
 select file, tracker_table, loaded_at, rows_read, refusal
-from raw_tracker_files
+from {{ ref('raw_tracker_files') }}

@@ -1,2 +1,2 @@
 select tracker_table, file, line, row_id, reason, content, resolved_at
-from raw_tracker_quarantine
+from {{ ref('raw_tracker_quarantine') }}

@@ -12,11 +12,11 @@ with categorised as (
         target.is_approval_ready as is_in_review,
         origin.is_done as was_done,
         target.is_done
-    from raw_flow_events as events
-    inner join transition_order on events.id = transition_order.event_id
-    inner join status_meanings as origin
+    from {{ ref('raw_flow_events') }} as events
+    inner join {{ ref('transition_order') }} on events.id = transition_order.event_id
+    inner join {{ ref('status_meanings') }} as origin
         on events.project_id = origin.project_id and lower(events.from_status) = origin.status_key
-    inner join status_meanings as target
+    inner join {{ ref('status_meanings') }} as target
         on events.project_id = target.project_id and lower(events.to_status) = target.status_key
 )
 

@@ -2,14 +2,14 @@ with events as (
     select
         event_id, task_id, project_id, occurred_at,
         true as is_transition, is_rework, is_completion
-    from transitions
+    from {{ ref('transitions') }}
 
     union all
 
     select
         event_id, task_id, project_id, occurred_at,
         false as is_transition, true as is_rework, false as is_completion
-    from pull_request_events
+    from {{ ref('pull_request_events') }}
     where type = 'PR_REVERTED'
 )
 
@@ -23,7 +23,7 @@ select
     events.is_rework,
     events.is_completion
 from events
-inner join flow_window
+inner join {{ ref('flow_window') }}
     on events.project_id = flow_window.project_id
     and events.occurred_at > flow_window.from_at
     and events.occurred_at <= flow_window.to_at

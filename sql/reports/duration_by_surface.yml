@@ -10,9 +10,9 @@ columns:
   p95_ms: {type: bigint, description: The 95th percentile., tests: [not_null]}
 audits:
   reconciles:
-    description: Its runs add up to the successes in scope.
+    description: Its runs add up to the successes in scope that have a duration.
     query: |
       select *
       from (select scope, sum(runs) as built from duration_by_surface group by scope)
-      full join (select scope, sum(weight) as expected from scoped_runs where outcome = 'success' group by scope) using (scope)
+      full join (select scope, sum(weight) as expected from scoped_runs where outcome = 'success' and wall_ms is not null group by scope) using (scope)
       where built is distinct from expected

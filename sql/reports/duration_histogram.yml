@@ -6,9 +6,9 @@ columns:
   runs: {type: bigint, description: "Runs, weighted.", tests: [not_null]}
 audits:
   reconciles:
-    description: Its runs add up to the runs in scope.
+    description: Its runs add up to the runs in scope that have a duration.
     query: |
       select *
       from (select scope, sum(runs) as built from duration_histogram group by scope)
-      full join (select scope, sum(weight) as expected from scoped_runs group by scope) using (scope)
+      full join (select scope, sum(weight) as expected from scoped_runs where wall_ms is not null group by scope) using (scope)
       where built is distinct from expected

@@ -8,6 +8,8 @@ select
     setup_reason,
     start_kind,
     sum(weight)::bigint as runs,
-    sum(weight::bigint * weight) as squared_weights
-from scoped_runs
-group by scope, finished_on, repository, outcome, error_type, workspace, setup_reason, start_kind
+    sum(weight::bigint * weight) as squared_weights,
+    agent
+from {{ ref('scoped_runs') }}
+group by
+    scope, agent, finished_on, repository, outcome, error_type, workspace, setup_reason, start_kind

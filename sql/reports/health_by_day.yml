@@ -1,5 +1,5 @@
 description: What alerts and their causes are worked out from, when a report is read.
-grain: [scope, day, repository, outcome, error_type, workspace, setup_reason]
+grain: [scope, agent, day, repository, outcome, error_type, workspace, setup_reason]
 columns:
   scope: {type: varchar, description: The window., tests: [not_null]}
   day: {type: date, description: The UTC day of the finish., tests: [not_null]}
@@ -11,6 +11,7 @@ columns:
   start_kind: {type: varchar, description: "Warm, restored or cold; null for other runs."}
   runs: {type: bigint, description: "Runs, weighted.", tests: [not_null]}
   squared_weights: {type: hugeint, description: "Their sum, which says how much a sampled count is worth."}
+  agent: {type: varchar, description: "The agent, or `unknown`."}
 audits:
   reconciles:
     description: Its runs add up to the runs in scope.

@@ -10,6 +10,7 @@ select
     sum(major_findings * weight) as major_findings,
     sum(minor_findings * weight) as minor_findings,
     sum(nit_findings * weight) as nit_findings,
-    max(weight) as max_weight
-from scoped_reviews
+    max(weight) as max_weight,
+    sum(if(verdict = 'commented', weight, 0))::bigint as commented
+from {{ ref('scoped_reviews') }}
 group by scope, repository, pull_request

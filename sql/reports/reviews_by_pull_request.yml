@@ -13,11 +13,12 @@ columns:
   minor_findings: {type: hugeint, description: Findings of this severity.}
   nit_findings: {type: hugeint, description: Findings of this severity.}
   max_weight: {type: integer, description: The greatest weight. Above 1 the figures are estimates.}
+  commented: {type: bigint, description: Reviews with this verdict.}
 audits:
   reconciles:
     description: Its reviews, verdicts and findings add up to those of the review rows in scope.
     query: |
       select *
-      from (select scope, [sum(reviews), sum(approved + changes_requested), sum(findings)] as built from reviews_by_pull_request group by scope)
+      from (select scope, [sum(reviews), sum(approved + changes_requested + commented), sum(findings)] as built from reviews_by_pull_request group by scope)
       full join (select scope, [sum(weight), sum(weight), sum(findings * weight)] as expected from scoped_reviews group by scope) using (scope)
       where built is distinct from expected

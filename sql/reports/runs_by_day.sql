@@ -7,5 +7,5 @@ select
     sum(weight)::bigint as runs,
     sum(wall_ms::hugeint * weight) as wall_ms,
     max(weight) as max_weight
-from scoped_runs
+from {{ ref('scoped_runs') }}
 group by scope, finished_on, outcome, surface, requester

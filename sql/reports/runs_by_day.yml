@@ -4,10 +4,10 @@ columns:
   scope: {type: varchar, description: The window., tests: [not_null]}
   day: {type: date, description: The UTC day of the finish., tests: [not_null]}
   outcome: {type: varchar, description: Null when not recorded., tests: [{accepted_values: outcome}]}
-  surface: {type: varchar, description: Null when not recorded., tests: [{accepted_values: surface}]}
+  surface: {type: varchar, description: Null when not recorded.}
   requester: {type: varchar, description: Null when not recorded.}
   runs: {type: bigint, description: "Runs, weighted.", tests: [not_null]}
-  wall_ms: {type: hugeint, description: "Total wall time, weighted.", tests: [not_null]}
+  wall_ms: {type: hugeint, description: "Total wall time, weighted; null when no run has one."}
   max_weight: {type: integer, description: The greatest weight. Above 1 the figures are estimates.}
 audits:
   reconciles:

@@ -1,10 +1,11 @@
+{% from "usage.sql" import weighted_dollars %}
 select
     scope,
     repository,
     outcome,
     start_kind,
     sum(weight)::bigint as runs,
-    sum(cost_usd::decimal(27, 9) * weight) as cost_usd,
+    {{ weighted_dollars() }} as cost_usd,
     sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
-from scoped_runs
+from {{ ref('scoped_runs') }}
 group by scope, repository, outcome, start_kind

@@ -1,7 +1,10 @@
+{% from "scope.sql" import in_scope, scope_name with context %}
 select
-    report_scope.scope,
+    {{ scope_name() }} as scope,
     reviews.run_id,
     reviews.weight,
+    coalesce(reviews.reviewer, 'unknown') as agent,
+    reviews.has_cost,
     reviews.repository,
     reviews.pull_request,
     reviews.verdict,
@@ -10,21 +13,5 @@ select
     reviews.major_findings,
     reviews.minor_findings,
     reviews.nit_findings
-from reviews
-inner join report_scope
-    on reviews.finished_at >= report_scope.from_at
-    and reviews.finished_at < report_scope.until_at
-where
-    report_scope.agent = 'review'
-    and (
-        report_scope.repository is null
-        or report_scope.repository = coalesce(reviews.repository, 'not recorded')
-    )
-    and (
-        report_scope.requester is null
-        or report_scope.requester = coalesce(reviews.requester, 'not recorded')
-    )
-    and (
-        report_scope.surface is null
-        or report_scope.surface = coalesce(reviews.surface, 'not recorded')
-    )
+from {{ ref('reviews') }}
+{{ in_scope("reviews", agent="reviewer") }}

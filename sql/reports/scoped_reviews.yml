@@ -1,4 +1,4 @@
-description: The review rows of each window. Only the review agent has any.
+description: The review rows of each window.
 materialized: view
 published: false
 grain: [scope, run_id]
@@ -6,6 +6,8 @@ columns:
   scope: {type: varchar, description: The window.}
   run_id: {type: varchar, description: The run.}
   weight: {type: integer, description: How many reviews the row stands for.}
+  agent: {type: varchar, description: "Its run's agent, or `unknown`."}
+  has_cost: {type: boolean, description: Its run has dollars.}
   repository: {type: varchar, description: Its repository.}
   pull_request: {type: bigint, description: Null for a branch review.}
   verdict: {type: varchar, description: Its verdict.}

@@ -1,8 +1,10 @@
+{% from "scope.sql" import in_scope, scope_name with context %}
 select
-    report_scope.scope,
+    {{ scope_name() }} as scope,
     runs.run_id,
     runs.weight,
     runs.finished_on,
+    coalesce(runs.agent, 'unknown') as agent,
     runs.repository,
     runs.requester,
     runs.surface,
@@ -16,21 +18,5 @@ select
     runs.getting_ready_ms,
     runs.cost_usd,
     runs.unpriced_tokens
-from runs
-inner join report_scope
-    on runs.finished_at >= report_scope.from_at
-    and runs.finished_at < report_scope.until_at
-    and coalesce(runs.agent, 'unknown') = report_scope.agent
-where
-    (
-        report_scope.repository is null
-        or report_scope.repository = coalesce(runs.repository, 'not recorded')
-    )
-    and (
-        report_scope.requester is null
-        or report_scope.requester = coalesce(runs.requester, 'not recorded')
-    )
-    and (
-        report_scope.surface is null
-        or report_scope.surface = coalesce(runs.surface, 'not recorded')
-    )
+from {{ ref('runs') }}
+{{ in_scope("runs", agent="agent") }}

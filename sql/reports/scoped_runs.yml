@@ -7,6 +7,7 @@ columns:
   run_id: {type: varchar, description: The run.}
   weight: {type: integer, description: How many runs the row stands for.}
   finished_on: {type: date, description: The UTC day of its finish.}
+  agent: {type: varchar, description: "Its agent, or `unknown`."}
   repository: {type: varchar, description: Its repository.}
   requester: {type: varchar, description: Who asked for it.}
   surface: {type: varchar, description: Where it was asked for.}

@@ -6,5 +6,5 @@ select
     error_type,
     start_kind,
     sum(weight)::bigint as runs
-from scoped_runs
+from {{ ref('scoped_runs') }}
 group by scope, finished_on, workspace, setup_reason, error_type, start_kind

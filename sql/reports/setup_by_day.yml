@@ -5,7 +5,7 @@ columns:
   day: {type: date, description: The UTC day of the finish., tests: [not_null]}
   workspace: {type: varchar, description: Null when not recorded., tests: [{accepted_values: workspace}]}
   setup_reason: {type: varchar, description: "Why a cold start, or nothing.", tests: [{accepted_values: setup_reason}]}
-  error_type: {type: varchar, description: Null for a success or cancellation., tests: [{accepted_values: error_type}]}
+  error_type: {type: varchar, description: Null for a success or cancellation.}
   start_kind: {type: varchar, description: "Warm, restored or cold; it follows from the workspace and the reason."}
   runs: {type: bigint, description: "Runs, weighted.", tests: [not_null]}
 audits:

@@ -3,14 +3,14 @@ grain: [scope, workspace]
 columns:
   scope: {type: varchar, description: The window., tests: [not_null]}
   workspace: {type: varchar, description: Null when not recorded., tests: [{accepted_values: workspace}]}
-  runs: {type: bigint, description: "Runs, weighted.", tests: [not_null]}
+  runs: {type: bigint, description: "Runs that have a duration, weighted.", tests: [not_null]}
   p50_ms: {type: bigint, description: The median wall time., tests: [not_null]}
   p50_ready_ms: {type: bigint, description: "The median time to ready, of the runs that measured one."}
 audits:
   reconciles:
-    description: Its runs add up to the runs in scope.
+    description: Its runs add up to the runs in scope that have a duration.
     query: |
       select *
       from (select scope, sum(runs) as built from timing_by_workspace group by scope)
-      full join (select scope, sum(weight) as expected from scoped_runs group by scope) using (scope)
+      full join (select scope, sum(weight) as expected from scoped_runs where wall_ms is not null group by scope) using (scope)
       where built is distinct from expected

@@ -7,9 +7,9 @@ import random
 from datetime import date, timedelta
 from itertools import accumulate
 
+from pipelines.core.settings import Judgements
 from pipelines.report.alerts.metrics import share_metrics
 from pipelines.report.alerts.shares import DayCount, Health, ShareWatch
-from pipelines.settings import Judgements
 
 LOOKS_A_DAY = 96
 # Each metric's usual share of bad runs, and its daily deviation against the warm share's.

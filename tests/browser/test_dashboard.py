@@ -4,8 +4,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from pipelines.core.wording import dollars, duration, number, percent
 from pipelines.report.previous import headline_figures
-from pipelines.report.wording import dollars, duration, number, percent
 from tests.support.command import closeout
 
 RANGE = "?from=2026-10-07&to=2026-10-09"

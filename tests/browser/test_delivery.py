@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
+from pipelines.core.times import parse_ms
+from pipelines.core.wording import duration, number
 from pipelines.demo.delivery import write_executions
-from pipelines.parts import delivery_part
-from pipelines.report.wording import duration, number
-from pipelines.times import parse_ms
+from pipelines.operations.parts import delivery_part
 from tests.support.folder import AS_OF
 from tests.support.server import serving
 

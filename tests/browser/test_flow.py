@@ -3,8 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from pipelines.core.wording import percent
 from pipelines.flow import wording
-from pipelines.report.wording import percent
 from tests.support.board import example_with_board
 from tests.support.server import serving
 

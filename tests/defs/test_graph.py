@@ -5,12 +5,12 @@ import dagster as dg
 import pytest
 
 from pipelines import definitions
+from pipelines.core.package import SQL_DIR
 from pipelines.definitions import build_definitions
-from pipelines.parts import delivery_part, flow_part, reviews_part
-from pipelines.runs import rows
+from pipelines.models.catalog import read_entry
+from pipelines.operations.parts import delivery_part, flow_part, reviews_part
+from pipelines.producers.switchboard import rows
 from pipelines.warehouse.builds import audit_table
-from pipelines.warehouse.catalog import read_entry
-from pipelines.warehouse.sql_files import SQL_DIR
 from tests.support.command import closeout
 from tests.support.events import T0, close
 from tests.support.folder import AS_OF, Folder

@@ -5,7 +5,7 @@ import shutil
 import duckdb
 import pytest
 
-from pipelines.parts import reviews_part
+from pipelines.operations.parts import reviews_part
 from pipelines.warehouse import seal
 from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.connection import table_names

@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
 from tests.delivery.executions import NAME, opened, sha_of
 from tests.support.events import HOUR, MINUTE, T0
 from tests.support.folder import assert_holds

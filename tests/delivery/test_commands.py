@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from pipelines.core.times import from_ms, iso
 from pipelines.delivery.clock import Clock
-from pipelines.times import from_ms, iso
 from tests.delivery.executions import NAME, concluded, owe, owe_many, sha_of
 from tests.resilience.processes import started
 from tests.support.command import COMMAND, closeout

@@ -1,9 +1,9 @@
 import dagster as dg
 import pytest
 
+from pipelines.core.times import parse_ms
 from pipelines.definitions import build_definitions
 from pipelines.delivery.clock import Clock
-from pipelines.times import parse_ms
 from pipelines.warehouse.connection import connect
 from pipelines.warehouse.lock import writer_lock
 from tests.delivery.executions import NAME, concluded, owe, sha_of

@@ -1,8 +1,8 @@
 import pytest
 
+from pipelines.core.times import parse_ms
 from pipelines.definitions import build_definitions
-from pipelines.parts import delivery_part
-from pipelines.times import parse_ms
+from pipelines.operations.parts import delivery_part
 from tests.delivery.executions import opened, owe
 from tests.support.command import closeout
 from tests.support.events import DAY, HOUR, MINUTE, SECOND

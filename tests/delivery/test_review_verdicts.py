@@ -1,5 +1,5 @@
+from pipelines.core.times import from_ms, iso
 from pipelines.delivery.review_verdicts import add_review_verdicts
-from pipelines.times import from_ms, iso
 from tests.delivery.executions import NAME, counts, sha_of
 from tests.support.events import DAY, HOUR, MINUTE, T0, close, review_point, run_point
 

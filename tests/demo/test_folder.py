@@ -3,9 +3,9 @@ from functools import partial
 
 import pytest
 
+from pipelines.core.errors import CloseoutError
 from pipelines.demo import events
 from pipelines.demo import folder as demo_folder
-from pipelines.errors import CloseoutError
 from tests.support.command import closeout
 from tests.support.events import close
 from tests.support.server import client_on

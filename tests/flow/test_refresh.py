@@ -6,7 +6,7 @@ import dagster as dg
 import pytest
 
 from pipelines.defs import assets, flow, metadata
-from pipelines.parts import flow_part
+from pipelines.operations.parts import flow_part
 from tests.support.command import closeout
 from tests.support.folder import AS_OF, EXAMPLE, Folder
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from pipelines.core.errors import BadParameterError
 from pipelines.flow.series import read_series
-from pipelines.report.scope import BadParameterError
 from tests.support.flow_replay import Replay, assert_same, instant
 from tests.support.folder import AS_OF, Folder
 from tests.support.tracker import Tracker, ago

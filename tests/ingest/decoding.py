@@ -2,7 +2,7 @@
 
 import json
 
-from pipelines.ingest.batches import decode_batch
+from pipelines.producers.switchboard.batches import decode_batch
 
 
 def as_line(event):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
 from pipelines.ingest.discovery import discover
 
 

@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
-from pipelines.runs.points import REVIEW_POINT, RUN_POINT
-from pipelines.runs.vocabulary import VERDICTS, VOCABULARIES
+from pipelines.core.vocabulary import VERDICTS, VOCABULARIES
+from pipelines.producers.switchboard.points import REVIEW_POINT, RUN_POINT
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "input.md").read_text(encoding="utf-8")
 NEVER_IN_AN_EVENT = {"state", "start_kind"}

@@ -1,6 +1,6 @@
-from pipelines.ingest.batches import decode_batch
-from pipelines.ingest.decode import Kind
-from pipelines.times import from_ms
+from pipelines.core.times import from_ms
+from pipelines.producers.switchboard.batches import decode_batch
+from pipelines.producers.switchboard.decode import Kind
 from tests.ingest.decoding import as_line, assert_reasons, assert_rows, decoded
 from tests.support.events import (
     T0,

@@ -1,4 +1,4 @@
-from pipelines.times import from_ms
+from pipelines.core.times import from_ms
 from tests.ingest.decoding import assert_reasons, assert_rows, decoded
 from tests.support.events import (
     RUN_DOUBLES,

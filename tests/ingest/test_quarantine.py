@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.ingest import batches, files, load, quarantine
+from pipelines.ingest import files, load, quarantine
 from pipelines.ingest.problems import BadEventError
+from pipelines.producers.switchboard import batches
 from tests.support.events import close
 
 LATER = "2026-10-11T00:00:00Z"

@@ -2,8 +2,8 @@ from itertools import product
 
 import pytest
 
-from pipelines.ingest import decode
-from pipelines.times import from_ms
+from pipelines.core.times import from_ms
+from pipelines.producers.switchboard import decode
 from tests.ingest.decoding import as_line, assert_reasons, assert_rows, decoded
 from tests.support.events import T0, close, envelope
 from tests.support.folder import EXAMPLE

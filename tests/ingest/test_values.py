@@ -1,6 +1,6 @@
 from math import inf, nan
 
-from pipelines.times import EARLIEST_MS, END_MS, from_ms
+from pipelines.core.times import EARLIEST_MS, END_MS, from_ms
 from tests.ingest.decoding import as_line, assert_reasons, assert_rows, decoded
 from tests.support.events import T0, close
 

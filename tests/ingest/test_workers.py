@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
 from pipelines.ingest import files, load, workers
 from tests.support.events import T0, close, live_list, run_point
 from tests.support.folder import Folder

@@ -1,8 +1,8 @@
 import json
 import re
 
-from pipelines.settings import load_settings
-from pipelines.times import utc_now
+from pipelines.core.settings import load_settings
+from pipelines.core.times import utc_now
 from pipelines.warehouse.last_refresh import LastRefresh, write_last_refresh
 from pipelines.warehouse.lock import writer_lock
 from tests.support.command import closeout

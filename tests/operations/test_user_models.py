@@ -2,7 +2,7 @@ import duckdb
 import pytest
 
 from pipelines.definitions import build_definitions
-from pipelines.reference import table_reference
+from pipelines.operations.reference import table_reference
 from tests.support.command import closeout
 from tests.support.events import DAY, T0, close
 from tests.support.folder import AS_OF, EXAMPLE, Folder

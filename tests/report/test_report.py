@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.report.wording import duration
+from pipelines.core.wording import duration
 
 
 def test_sampled_rows_make_estimates(example):

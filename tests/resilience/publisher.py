@@ -2,8 +2,8 @@
 
 import sys
 
-from pipelines.parts import reviews_part
-from pipelines.settings import load_settings
+from pipelines.core.settings import load_settings
+from pipelines.operations.parts import reviews_part
 from pipelines.warehouse.publish import publish
 from tests.support.folder import Folder
 

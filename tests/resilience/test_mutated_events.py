@@ -5,7 +5,7 @@ import json
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pipelines.ingest.decode import Kind
+from pipelines.producers.switchboard.decode import Kind
 from tests.support import events
 
 FULL_CLOSE = events.close(

@@ -6,10 +6,10 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from pipelines.ingest import batches, quarantine
+from pipelines.ingest import quarantine
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.unloading import set_unloaded
-from pipelines.runs import rows
+from pipelines.producers.switchboard import batches, rows
 from tests.support.events import DAY, T0, close, live_list, restarting, review_point, run_point
 from tests.support.folder import AS_OF, Folder
 from tests.support.graph import failed_checks, materialise

@@ -11,9 +11,9 @@ from datetime import UTC, date, timedelta
 import pytest
 from hypothesis import HealthCheck, given, settings
 
+from pipelines.core.times import from_ms
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.scope import Selection
-from pipelines.times import from_ms
 from pipelines.warehouse.snapshots import open_snapshot
 from tests.support.folder import Folder
 from tests.support.reference import resolve

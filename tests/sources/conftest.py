@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from pipelines.core.times import from_ms
 from pipelines.sources.pull import pull
-from pipelines.times import from_ms
 from tests.sources.services import TOKEN, AnalyticsEngine, RunStore
 from tests.support.events import HOUR, T0
 from tests.support.loopback import serving

@@ -3,7 +3,7 @@ from unittest import mock
 
 import pytest
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
 from tests.support.events import DAY, HOUR, MINUTE, T0, review_point, run_point
 from tests.support.loopback import Reply
 

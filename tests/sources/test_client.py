@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import pytest
 
-from pipelines.errors import CloseoutError
+from pipelines.core.errors import CloseoutError
 from pipelines.sources.pull import pull
 from tests.sources.services import TOKEN
 from tests.support.events import close

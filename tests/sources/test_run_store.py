@@ -4,8 +4,8 @@ from unittest import mock
 import pytest
 from filelock import FileLock, Timeout
 
+from pipelines.core.times import from_ms
 from pipelines.sources.state import last_pull
-from pipelines.times import from_ms
 from pipelines.warehouse.lock import writer_lock
 from tests.support.events import DAY, HOUR, MINUTE, T0, close, provisional, restarting
 from tests.support.loopback import Reply

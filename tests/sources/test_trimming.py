@@ -3,9 +3,9 @@ import json
 import msgspec
 import pytest
 
-from pipelines.ingest.decode import decode_event
 from pipelines.ingest.problems import BadEventError
-from pipelines.sources.trimming import trimmed_record, trimmed_row
+from pipelines.producers.switchboard.decode import decode_event
+from pipelines.producers.switchboard.trimming import trimmed_record, trimmed_row
 from tests.support.events import as_analytics_row, close, run_point
 
 PROSE = "PROSE that someone typed"

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from pipelines.core.package import SQL_DIR
 from pipelines.warehouse.connection import connect, records
-from pipelines.warehouse.sql_files import SQL_DIR
 from tests.support.folder import all_tables
 
 CASES = Path(__file__).with_name("cases")
@@ -27,7 +27,7 @@ def fill(connection, name, table, rows):
     )
 
 
-@pytest.mark.parametrize("model", sorted(path.stem for path in SQL_DIR.rglob("*.sql")))
+@pytest.mark.parametrize("model", sorted(path.stem for path in SQL_DIR.rglob("*.yml")))
 def test_model(model, tables):
     case = yaml.safe_load((CASES / f"{model}.yml").read_text())
     with connect() as connection:

@@ -4,14 +4,13 @@ import json
 from contextlib import contextmanager
 from pathlib import Path
 
+from pipelines.core.settings import load_settings
+from pipelines.core.times import from_ms, parse_ms
 from pipelines.flow.load import load_tracker
-from pipelines.ingest.discovery import discover
-from pipelines.ingest.load import load_files
-from pipelines.parts import every_part, flow_part, reviews_part
+from pipelines.operations.parts import every_part, flow_part, reviews_part
+from pipelines.producers.inputs import load_inputs
 from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
-from pipelines.settings import load_settings
-from pipelines.times import from_ms, parse_ms
 from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.builds import audit_table, build_table
 from pipelines.warehouse.connection import connect, records
@@ -57,11 +56,10 @@ class Folder:
     def load(self, as_of=AS_OF, **options):
         """Only the raw tables. Gives the ledger rows of the files that were read."""
         with self.opened() as connection:
-            found = discover(self.settings.folder)
-            return load_files(connection, found.files, from_ms(parse_ms(as_of)), **options)
+            return load_inputs(connection, self.settings, from_ms(parse_ms(as_of)), **options).reads
 
-    def refresh(self, as_of=AS_OF):
-        reads = self.load(as_of)
+    def refresh(self, as_of=AS_OF, **options):
+        reads = self.load(as_of, **options)
         self.rebuild(reviews_part(self.settings), as_of)
         return reads
 

@@ -13,8 +13,8 @@ import jwt
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from pipelines.core.times import from_ms, iso
 from pipelines.delivery.clock import Clock
-from pipelines.times import from_ms, iso
 from tests.support.loopback import Reply, serving
 
 APP_ID = 1234

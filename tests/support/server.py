@@ -8,7 +8,7 @@ from datetime import timedelta
 import uvicorn
 from fastapi.testclient import TestClient
 
-from pipelines.times import from_ms, parse_ms
+from pipelines.core.times import from_ms, parse_ms
 from pipelines.web.app import create_app
 from tests.support.folder import AS_OF
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipelines.report.wording import dollars, duration
+from pipelines.core.wording import dollars, duration
 from pipelines.web.links import Links
 from pipelines.web.pages.health import health_page
 from pipelines.web.pages.usage import usage_page

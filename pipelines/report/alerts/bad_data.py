@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from datetime import date
 from statistics import median_low
 
+from pipelines.core.json import Json
 from pipelines.report.aggregates import Rows
 from pipelines.report.alerts.findings import History
 from pipelines.report.alerts.shares import BASELINE_DAYS, FEWEST_BASELINE_DAYS
-from pipelines.report.figures import Json, grouped, total
+from pipelines.report.figures import grouped, total
 from pipelines.report.scope import ONE_DAY
 
 NO_RUNS, QUARANTINED_SHARE = "noRuns", "quarantinedShare"
@@ -16,9 +17,11 @@ FEWEST_QUARANTINED = 5
 LEAST_QUARANTINED_SHARE = 0.02
 
 
-def watch_for_silence(runs: Mapping[date, int], last_day: date, today: date) -> History:
+def watch_for_silence(
+    runs: Mapping[date, int], last_day: date, today: date, agent: str | None = None
+) -> History:
     """Complete days without a run. The usual number is that of the weekday, once there is one."""
-    history = History(NO_RUNS)
+    history = History(NO_RUNS, agent)
     day, usual_until = min(runs, default=today), 0
     earlier: list[tuple[date, int]] = []
     while day <= last_day:

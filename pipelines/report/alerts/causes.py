@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from datetime import date
 
+from pipelines.core.json import Json
 from pipelines.report.aggregates import Rows
 from pipelines.report.alerts.metrics import ShareMetric
 from pipelines.report.alerts.shares import Baseline, DayCount
-from pipelines.report.figures import Json
 
 KINDS = {"setup_reason": "reason", "error_type": "errorType", "repository": "repository"}
 MOST = 2 / 3
@@ -17,7 +17,7 @@ REPOSITORY_MARGIN = 0.25
 def breakdown_query(metric: ShareMetric) -> str:
     """Bad and all runs for each day and each value of the columns that may be a cause."""
     return " union all ".join(
-        f"select day, '{KINDS[column]}' as kind, {column} as name, sum(runs) as total,"
+        f"select agent, day, '{KINDS[column]}' as kind, {column} as name, sum(runs) as total,"
         f" coalesce(sum(runs) filter ({metric.bad}), 0) as bad"
         f" from model where {metric.population} and {column} is not null group by all"
         for column in (*metric.cause_columns, "repository")

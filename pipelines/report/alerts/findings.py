@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from pipelines.report.figures import Json
+from pipelines.core.json import Json
 
 
 @dataclass
@@ -14,6 +14,7 @@ class Alert:
     baseline: float | None
     since: date  # The first day of its incident.
     causes: list[Json] = field(default_factory=list)
+    agent: str | None = None  # None for what belongs to no agent, such as the quarantine.
 
     def as_json(self) -> Json:
         return {
@@ -23,12 +24,14 @@ class Alert:
             "baseline": self.baseline,
             "causes": self.causes,
             "since": str(self.since),
+            "agent": self.agent,
         }
 
 
 @dataclass
 class History:
     metric: str
+    agent: str | None = None
     alerts: list[Alert] = field(default_factory=list)
     last_healthy_day: date | None = None
     last_healthy_value: float | None = None
@@ -42,7 +45,7 @@ class History:
 
     def note_alert(self, day: date, value: float, baseline: float | None) -> Alert:
         since = self.open_alert.since if self.open_alert else day
-        self.alerts.append(Alert(day, self.metric, value, baseline, since))
+        self.alerts.append(Alert(day, self.metric, value, baseline, since, agent=self.agent))
         return self.alerts[-1]
 
     def note_healthy(self, day: date, value: float) -> None:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from pipelines.core.settings import Judgements
 from pipelines.report.figures import warm_kinds
-from pipelines.settings import Judgements
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from pipelines.core.json import Json
+from pipelines.core.wording import TILE_TITLES, label, percent
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
-from pipelines.report.figures import Json
-from pipelines.report.wording import TILE_TITLES, label, percent
 
 TITLES = {
     **TILE_TITLES,
@@ -15,11 +15,17 @@ TITLES = {
 }
 
 
-def headline(alert: Json) -> str:
+def headline(alert: Json, quoted: Callable[[str], str] = str) -> str:
+    agent = of_agent(alert.get("agent"), quoted)
     if alert["metric"] == NO_RUNS:
-        return f"No runs on {alert['day']}, against a usual {alert['baseline']:,.0f}."
+        return f"No runs on {alert['day']}{agent}, against a usual {alert['baseline']:,.0f}."
     usual = "" if alert["baseline"] is None else f", against a usual {percent(alert['baseline'])}"
-    return f"{TITLES[alert['metric']]} was {percent(alert['value'])} on {alert['day']}{usual}."
+    value = percent(alert["value"])
+    return f"{TITLES[alert['metric']]} was {value} on {alert['day']}{agent}{usual}."
+
+
+def of_agent(agent: str | None, quoted: Callable[[str], str] = str) -> str:
+    return f" for {quoted(agent)}" if agent else ""
 
 
 def explanation(alert: Json, quoted: Callable[[str], str] = str) -> str:
@@ -33,7 +39,7 @@ def explanation(alert: Json, quoted: Callable[[str], str] = str) -> str:
 
 def incidents(alerts: list[Json]) -> list[Json]:
     """The latest alert of each incident, the longest-running first."""
-    latest = {(alert["since"], alert["metric"]): alert for alert in alerts}
+    latest = {(alert["since"], alert["metric"], alert["agent"]): alert for alert in alerts}
     return sorted(latest.values(), key=lambda alert: alert["since"])
 
 

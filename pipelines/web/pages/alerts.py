@@ -1,8 +1,8 @@
 """Alerts on a page: a banner for each incident, and a mark on each of its days."""
 
+from pipelines.core.json import Json
 from pipelines.report.alerts.bad_data import QUARANTINED_SHARE
 from pipelines.report.alerts.wording import TITLES, explanation, headline, incidents
-from pipelines.report.figures import Json
 from pipelines.web.links import Links
 from pipelines.web.widgets import Banner
 
@@ -22,7 +22,8 @@ def alert_banners(report: Json, links: Links) -> list[Banner]:
 
 
 def alert_mark(report: Json, day: str, *metrics: str) -> str | None:
-    raised = [a["metric"] for a in report["alerts"] if a["day"] == day and a["metric"] in metrics]
+    on_the_day = (alert["metric"] for alert in report["alerts"] if alert["day"] == day)
+    raised = [metric for metric in dict.fromkeys(on_the_day) if metric in metrics]
     return "Alert: " + ", ".join(TITLES[metric].lower() for metric in raised) if raised else None
 
 
@@ -31,4 +32,6 @@ def _lead(alert: Json, links: Links) -> tuple[str | None, str]:
         return links.to("/metrics/data"), "See the quarantine"
     words = {c["kind"]: c["name"] for c in alert["causes"][:1] if c["kind"] != "repository"}
     narrowing = words or _RUNS_OF.get(alert["metric"])
-    return (links.day(alert["day"], **narrowing) if narrowing else None), "See the runs"
+    return (
+        links.day(alert["day"], agent=alert["agent"], **narrowing) if narrowing else None
+    ), "See the runs"

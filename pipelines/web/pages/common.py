@@ -5,20 +5,25 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
-from pipelines.report import wording
-from pipelines.report.figures import Json
-from pipelines.runs.vocabulary import NOT_RECORDED
-from pipelines.times import from_ms, parse_ms
+from pipelines.core import wording
+from pipelines.core.json import Json
+from pipelines.core.times import from_ms, parse_ms
+from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SURFACES, WORKSPACES
 from pipelines.warehouse.snapshots import STALE_AFTER
 from pipelines.web.charts import Datum
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import alert_banners
-from pipelines.web.widgets import Banner, Card, Cell, Change, Note, Page, Table
+from pipelines.web.widgets import Banner, Card, Cell, Change, Choices, Note, Page, Table
+
+ROWS_UNFOLDED = 8
+_COLOURED = {*OUTCOMES, *SURFACES, *WORKSPACES}
 
 
 def tone(word: str | None) -> str:
     """The name of a word's colour in the style sheet."""
-    return "unknown" if word in (None, NOT_RECORDED) else str(word)
+    if word in (None, NOT_RECORDED):
+        return "unknown"
+    return word if word in _COLOURED else "volume"  # A team's own word has no colour.
 
 
 def short_day(day: str) -> str:
@@ -68,13 +73,15 @@ def stale_banners(freshness: Json, now: datetime) -> list[Banner]:
     ]
 
 
-def report_page(page: Page, report: Json, links: Links) -> Page:
+def report_page(page: Page, report: Json, links: Links, path: str) -> Page:
     """Add what every tab of the report says, and stand in for it when there is nothing to show."""
     span, before = report["range"], report["previous"]
     subtitle = f"{span['from']} to {span['to']}, UTC."
     page = replace(page, banners=alert_banners(report, links))
     if not (report["usage"]["runs"] or any(report["usage"]["verdicts"].values())):
-        return replace(page, subtitle=subtitle, tiles=(), cards=[_nothing_here(report, links)])
+        return replace(
+            page, subtitle=subtitle, tiles=(), cards=[_nothing_here(report, links, path)]
+        )
     if before["isCutShort"]:
         until = wording.moment(before["range"]["until"])
         subtitle += (
@@ -84,14 +91,30 @@ def report_page(page: Page, report: Json, links: Links) -> Page:
         subtitle += f" Changes are against {before['range']['from']} to {before['range']['to']}."
     sampled = wording.sampling_notice(report)
     banners = [*page.banners, *([Banner("info", "Sampled rows.", sampled)] if sampled else [])]
-    return replace(page, subtitle=subtitle, banners=banners)
+    others = wording.other_agents(report) if not links.is_offline else None
+    everyone = [Choices("Agents", [(f"{others} Show all", links.to(path, agent="*"), False)])]
+    return replace(page, subtitle=subtitle, banners=banners, actions=everyone if others else ())
 
 
-def _nothing_here(report: Json, links: Links) -> Card:
+def without_columns(table: Table, *headers: str | None) -> Table:
+    kept = [at for at, header in enumerate(table.headers) if header not in headers]
+    return replace(
+        table,
+        headers=[table.headers[at] for at in kept],
+        rows=[[row[at] for at in kept] for row in table.rows],
+        texts=sum(at < table.texts for at in kept),
+    )
+
+
+def _nothing_here(report: Json, links: Links, tab: str) -> Card:
     if not report["available"]:
         advice = Note("Put event files in the inbox, then run `closeout refresh`.")
         return Card("empty", "No runs yet", "", [advice], is_wide=True)
     unfiltered = replace(links, carried={})
+    offer = []
+    if latest := report["latestRange"]:
+        text = f"Show the latest range that has runs: {latest['from']} to {latest['to']}"
+        offer = [Choices("Latest runs", [(text, links.to(tab, **latest), True)])]
     rows = [
         [
             Cell(entry["agent"], unfiltered.to("/metrics", agent=entry["agent"], to=entry["to"])),
@@ -102,4 +125,6 @@ def _nothing_here(report: Json, links: Links) -> Card:
         for entry in report["available"]
     ]
     table = Table(["Agent", "From", "To", "Runs"], rows, texts=3)
-    return Card("empty", "No runs match", "These agents and days have runs.", [table], is_wide=True)
+    return Card(
+        "empty", "No runs match", "These agents and days have runs.", [*offer, table], is_wide=True
+    )

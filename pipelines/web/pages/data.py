@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from pipelines.report.figures import Json
-from pipelines.report.wording import label, moment, number
-from pipelines.runs.vocabulary import STATES
-from pipelines.times import iso
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.core.times import iso
+from pipelines.core.vocabulary import STATES
+from pipelines.core.wording import label, moment, number, unattributed_notice
 from pipelines.web.links import Links
 from pipelines.web.pages.common import bar
-from pipelines.web.widgets import Card, Cell, Page, Table, Tile
+from pipelines.web.widgets import Banner, Card, Cell, Page, Table, Tile
 
+_ONLY_SWITCHBOARDS = ("fromPoint", "awaitingSuccessor")
 _LEDGER_COUNTS = ("events_read", "accepted", "duplicate", "ignored", "quarantined")
 
 
@@ -36,6 +38,7 @@ def data_page(quality: Json, links: Links) -> Page:
     states = [
         [Cell(title, note=word), bar(counts[word], [counts[s] for s in STATES], "volume")]
         for word, title in STATES.items()
+        if counts[word] or word not in _ONLY_SWITCHBOARDS
     ]
     quarantine = listed(
         "quarantine",
@@ -68,10 +71,16 @@ def data_page(quality: Json, links: Links) -> Page:
     files = listed(
         "files",
         ["File", "Last read", "Events", "Accepted", "Duplicate", "Ignored", "Quarantined"],
-        lambda r: [r["file"], moment(iso(r["loaded_at"])), *(number(r[c]) for c in _LEDGER_COUNTS)],
+        lambda r: [
+            Cell(r["file"], note=r["format"]),
+            moment(iso(r["loaded_at"])),
+            *(number(r[c]) for c in _LEDGER_COUNTS),
+        ],
         2,
         "No file has been loaded. Run `closeout refresh FILE`.",
     )
+    loaded = quality["pullRequests"]
+    pull_requests = loaded and f"{counted(loaded, 'pull request')} from GitHub: see the Usage tab."
     return Page(
         "data",
         "Data",
@@ -109,6 +118,11 @@ def data_page(quality: Json, links: Links) -> Page:
             Card("conflicts", "Conflicts", "The first terminal close counts.", conflicts),
             Card("waiting", "Not counted yet", "Runs that have not closed, oldest first.", waiting),
             Card("files", "File ledger", "Each file's latest reading.", files, True),
+        ],
+        [
+            Banner("info", notice)
+            for notice in (unattributed_notice(counts), pull_requests)
+            if notice
         ],
     )
 

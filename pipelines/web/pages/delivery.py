@@ -1,8 +1,8 @@
 """The Delivery tab."""
 
+from pipelines.core.json import Json
+from pipelines.core.wording import NO_DATA, duration, moment, number
 from pipelines.report.delivery import STATES
-from pipelines.report.figures import Json
-from pipelines.report.wording import NO_DATA, duration, moment, number
 from pipelines.web.charts import chart
 from pipelines.web.links import Links
 from pipelines.web.pages.common import day_datum

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from pipelines.core.json import Json
+from pipelines.core.wording import moment, number
 from pipelines.flow import wording
-from pipelines.report.figures import Json
-from pipelines.report.wording import moment, number
 from pipelines.web.links import Links
 from pipelines.web.pages.flow_charts import project_cards
 from pipelines.web.pages.flow_queues import (

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.core.times import from_ms, iso, parse_ms
+from pipelines.core.wording import moment, percent
 from pipelines.flow import wording
 from pipelines.flow.vocabulary import CATEGORIES
-from pipelines.report.figures import Json
-from pipelines.report.wording import moment, percent
-from pipelines.text import counted
-from pipelines.times import from_ms, iso, parse_ms
 from pipelines.web.charts import Datum, chart
 from pipelines.web.links import Links
 from pipelines.web.pages.common import short_day

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
 
+from pipelines.core.json import Json
+from pipelines.core.text import counted
 from pipelines.flow import wording
 from pipelines.flow.pull_requests import pull_request_name
-from pipelines.report.figures import Json
 from pipelines.report.scope import MAX_DAYS
-from pipelines.text import counted
 from pipelines.web.links import Links
 from pipelines.web.widgets import Card, Cell, Folded, Note, Table
 

@@ -1,9 +1,11 @@
 """The System health tab: that something happened, why, and what it cost."""
 
-from pipelines.report import wording
-from pipelines.report.figures import Json
-from pipelines.report.wording import duration, label, number, percent
-from pipelines.runs.vocabulary import NOT_RECORDED, WORKSPACES
+from dataclasses import replace
+
+from pipelines.core import wording
+from pipelines.core.json import Json
+from pipelines.core.vocabulary import NOT_RECORDED, WORKSPACES
+from pipelines.core.wording import duration, label, number, percent
 from pipelines.web.charts import chart
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import alert_mark
@@ -23,23 +25,58 @@ _ALSO_MARKED = {"warmStartShare": ["quarantinedShare"], "runSuccessRate": ["outc
 
 def health_page(report: Json, links: Links) -> Page:
     system, links = report["system"], links.pinned_to(report)
-    cards = [
-        _daily_share(
-            report,
-            "warmStartShare",
-            "Of runs that asked for a warm start and got a workspace.",
-            links,
+    successes = _daily_share(report, "runSuccessRate", "Cancelled runs are left out.", links)
+    tiles = [_tile(report, key, links) for key in wording.tiles_of(report)]
+    if report["has"]["workspaces"]:
+        of_what = "Of runs that asked for a warm start and got a workspace."
+        cards = [
+            _daily_share(report, "warmStartShare", of_what, links),
+            _workspaces_by_day(report, links),
+            _setup_reasons(system, links),
+            _cold_start_cost(system, links),
+            _error_types(system, links),
+            successes,
+            _outcomes(report, links),
+            _completeness(system, links),
+        ]
+    else:
+        cards = [
+            replace(successes, is_wide=True),
+            _outcomes(report, links),
+            _error_types(system, links),
+        ]
+        tiles += _outcome_tiles(system["outcomes"], links)[: 4 - len(tiles)]
+    page = Page("health", "System health", "", tiles, cards)
+    return report_page(page, report, links, "/metrics/health")
+
+
+def _outcome_tiles(outcomes: Json, links: Links) -> list[Tile]:
+    wrong = [word for word in ("error", "failure", "timeout") if word in outcomes]
+    counts = ", ".join(f"{label(word).lower()}: {number(outcomes[word])}" for word in wrong)
+    return [
+        Tile(
+            "wentWrong",
+            "Went wrong",
+            number(sum(outcomes[word] for word in wrong)),
+            counts or "no errors, failures or timeouts",
+            links.runs(outcome=wrong[0]) if len(wrong) == 1 else None,
+            tone="error",
         ),
-        _workspaces_by_day(report, links),
-        _setup_reasons(system, links),
-        _cold_start_cost(system, links),
-        _error_types(system, links),
-        _daily_share(report, "runSuccessRate", "Cancelled runs are left out.", links),
-        _outcomes(system, links),
-        _completeness(system, links),
+        *(
+            Tile(
+                key,
+                title,
+                number(outcomes.get(word, 0)),
+                detail,
+                links.runs(outcome=word),
+                tone=tone(word),
+            )
+            for key, word, title, detail in (
+                ("cancelled", "cancellation", "Cancelled", "stopped by someone"),
+                ("noOutcome", NOT_RECORDED, "No outcome", "left without an ending"),
+            )
+        ),
     ]
-    tiles = [_tile(report, key, links) for key in _TILES]
-    return report_page(Page("health", "System health", "", tiles, cards), report, links)
 
 
 def _tile(report: Json, key: str, links: Links) -> Tile:
@@ -55,7 +92,7 @@ def _tile(report: Json, key: str, links: Links) -> Tile:
         f"{number(tile['good'])} of {number(tile['total'])} {of_what}",
         links.runs(**narrowing),
         change(report, key, is_share=True, up_is=up_is),
-        aside=unclassified if key == "runSuccessRate" else None,
+        aside=unclassified if key == "runSuccessRate" and report["has"]["workspaces"] else None,
         tone=colour,
     )
 
@@ -172,17 +209,23 @@ def _error_types(system: Json, links: Links) -> Card:
         for entry in system["errorTypes"]
         for word in [entry["errorType"]]
     ]
-    table = Table(["Error type", "Runs"], rows, empty="No errors in this range.", fold_after=7)
+    table = Table(
+        ["Error type", "Runs"],
+        rows,
+        empty="No run in this range names an error type.",
+        fold_after=7,
+    )
     return Card("error-types", "Error types", "Why a run did not succeed.", [table])
 
 
-def _outcomes(system: Json, links: Links) -> Card:
+def _outcomes(report: Json, links: Links) -> Card:
+    system = report["system"]
     counts = list(system["outcomes"].values())
     rows: Rows = [
         [Cell(label(word), links.runs(outcome=word)), bar(runs, counts, tone(word))]
         for word, runs in system["outcomes"].items()
     ]
-    subtitle = "A review that requests changes is still a success."
+    subtitle = "A review that requests changes is still a success." * report["has"]["verdicts"]
     return Card("outcomes", "Outcomes", subtitle, [Table(["Outcome", "Runs"], rows)])
 
 

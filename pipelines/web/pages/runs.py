@@ -3,16 +3,33 @@
 import math
 from collections.abc import Mapping
 
-from pipelines.report.figures import Json
+from pipelines.core.errors import BadParameterError
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.core.times import iso
+from pipelines.core.vocabulary import (
+    EVERY_AGENT,
+    NOT_RECORDED,
+    OUTCOMES,
+    SEVERITIES,
+    SWITCHBOARD,
+    WORKSPACES,
+)
+from pipelines.core.wording import TOKEN_TITLES, dollars, duration, label, moment, number
 from pipelines.report.run_list import NARROWINGS, PAGE_SIZE, RunList
-from pipelines.report.scope import BadParameterError, Scope
-from pipelines.report.wording import dollars, duration, label, moment, number
-from pipelines.runs.vocabulary import NOT_RECORDED, OUTCOMES, SEVERITIES, WORKSPACES
-from pipelines.text import counted
-from pipelines.times import iso
+from pipelines.report.scope import Scope
 from pipelines.web.links import Links
-from pipelines.web.pages.common import tone
-from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Table, Tile
+from pipelines.web.pages.common import tone, without_columns
+from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Rows, Table, Tile
+
+# A column is left out where no run on the page has a value for it.
+_OPTIONAL = {
+    "Repository": "repository",
+    "Requester": "requester",
+    "Workspace": "workspace",
+    "Verdict": "verdict",
+}
+_LONGEST_ID = 32
 
 
 def runs_page(
@@ -30,6 +47,7 @@ def runs_page(
         raise BadParameterError("page", f"is {page}, but the last page is {pages}")
     headers = [
         "Run",
+        "Agent",
         "Repository",
         "Requester",
         "Outcome",
@@ -38,7 +56,11 @@ def runs_page(
         "Duration",
         "Cost",
     ]
-    rows = [_row(run, names, links) for run in runs.page(page)]
+    listed = runs.page(page)
+    unused = [header for header, column in _OPTIONAL.items() if not any(r[column] for r in listed)]
+    unused += ["Agent"] * (scope.agent != EVERY_AGENT)
+    rows = [_row(run, names, links) for run in listed]
+    table = without_columns(Table(headers, rows, 7, "No runs match.", stacks=True), *unused)
     paging = Choices(
         "Pages",
         [
@@ -75,7 +97,7 @@ def runs_page(
                 "runs",
                 "",
                 "",
-                [Table(headers, rows, 6, "No runs match.", stacks=True), *[paging] * (pages > 1)],
+                [table, *[paging] * (pages > 1)],
                 True,
             )
         ],
@@ -106,9 +128,12 @@ def _row(run: Json, names: Mapping[str, str], links: Links) -> list[Cell | str]:
         return str(names.get(run[column], run[column] or NOT_RECORDED))
 
     weight = f", stands for {run['weight']:,}" if run["weight"] > 1 else ""
+    finish = "about " * bool(run["is_time_estimated"]) + moment(iso(run["finished_at"]))
+    pull_request = run["pull_request"] or run["pull_request_number"]
     return [
-        Cell(run["run_id"], links.run(run["run_id"]), moment(iso(run["finished_at"])) + weight),
-        Cell(name("repository"), note=run["pull_request"] and f"#{run['pull_request']}"),
+        Cell(_short(run["run_id"]), links.run(run["run_id"]), finish + weight),
+        Cell(name("agent"), note=run["model"]),
+        Cell(name("repository"), note=pull_request and f"#{pull_request}"),
         Cell(name("requester"), note=run["surface"]),
         word("outcome", "error_type"),
         word("workspace", "setup_reason"),
@@ -116,8 +141,14 @@ def _row(run: Json, names: Mapping[str, str], links: Links) -> list[Cell | str]:
         if run["verdict"]
         else "",
         duration(run["wall_ms"]),
-        dollars(run["cost_usd"] or None),
+        dollars(run["cost_usd"]),
     ]
+
+
+def _short(run_id: str) -> str:
+    """Its start and its end, since the runs of one thread or trace share the start."""
+    is_long = ":" in run_id and len(run_id) > _LONGEST_ID
+    return f"{run_id[: _LONGEST_ID - 12]}…{run_id[-6:]}" if is_long else run_id
 
 
 def story_page(story: Json) -> Page:
@@ -125,7 +156,7 @@ def story_page(story: Json) -> Page:
         [
             Cell(event["kind"].replace("_", " "), note=event["status"]),
             Cell(event["why"], tone="success" if event["counted"] else None),
-            event["writtenAt"] or event["finishedAt"],
+            event["writtenAt"] or event["finishedAt"] or NOT_RECORDED,
             f"{event['file']}:{event['line']}",
         ]
         for event in story["events"]
@@ -145,7 +176,11 @@ def story_page(story: Json) -> Page:
     if quarantined:
         table = Table(["Where", "Reason", "Resolved"], quarantined, 3, stacks=True)
         cards.append(Card("quarantined", "Quarantined", "", [table], True))
-    for key, title in (("run", "Run row"), ("review", "Review row")):
+    if story["usage"]:
+        cards.append(_usage_card(story["usage"]))
+    for key, title in (("run", "Run row"), ("review", "Review row"), ("labels", "Labels")):
+        if key != "run" and not story[key]:
+            continue
         recorded = [[name, str(v)] for name, v in (story[key] or {}).items() if v is not None]
         table = Table(["Column", "Value"], recorded, 2, "It has none.", fold_after=14)
         cards.append(Card(key, title, "", [table]))
@@ -160,9 +195,23 @@ def story_page(story: Json) -> Page:
     )
 
 
+def _usage_card(usage: list[Json]) -> Card:
+    rows: Rows = [
+        [
+            used["model"] or NOT_RECORDED,
+            *(number(used[key]) for key in TOKEN_TITLES),
+            Cell(dollars(used["costUsd"]), note=used["costBasis"]),
+        ]
+        for used in usage
+    ]
+    table = Table(["Model", *TOKEN_TITLES.values(), "Cost"], rows, stacks=True)
+    return Card("usage", "Tokens and cost", "", [table], True)
+
+
 def _story_tiles(run: Json) -> list[Tile]:
     outcome, workspace = run["outcome"], run["workspace"]
     ready = f"time to ready: {duration(run['gettingReadyMs'] or None)}"
+    is_switchboards = run["producer"] == SWITCHBOARD
     return [
         Tile(
             "outcome",
@@ -177,12 +226,14 @@ def _story_tiles(run: Json) -> list[Tile]:
             WORKSPACES.get(workspace, NOT_RECORDED),
             label(run["setupReason"] or ""),
             tone=tone(workspace),
-        ),
-        Tile("duration", "Duration", duration(run["wallMs"]), ready),
+        )
+        if is_switchboards
+        else Tile("agent", "Agent", run["agent"] or NOT_RECORDED, run["model"] or ""),
+        Tile("duration", "Duration", duration(run["wallMs"]), ready * is_switchboards),
         Tile(
             "cost",
             "Cost",
-            dollars(run["costUsd"] or None),
+            dollars(run["costUsd"]),
             f"{number(run['unpricedTokens'] or 0)} tokens unpriced",
         ),
     ]

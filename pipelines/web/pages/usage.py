@@ -1,33 +1,61 @@
 """The Usage tab."""
 
-from pipelines.report.figures import Json
+from collections.abc import Callable
+from dataclasses import replace
+
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
+from pipelines.core.wording import dollars, duration, is_recorded, label, left_out, number, percent
 from pipelines.report.previous import headline_figures
-from pipelines.report.wording import dollars, duration, label, number, percent
-from pipelines.runs.vocabulary import NOT_RECORDED, SURFACES
-from pipelines.text import counted
 from pipelines.web.charts import Datum, chart
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import alert_mark
-from pipelines.web.pages.common import bar, change, day_datum, named, report_page, tone
+from pipelines.web.pages.common import (
+    ROWS_UNFOLDED,
+    bar,
+    change,
+    day_datum,
+    named,
+    report_page,
+    tone,
+    without_columns,
+)
+from pipelines.web.pages.spend import agents_card, spend_card, tokens_tile
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
 LONGEST_MINUTE = 30
-ROWS_UNFOLDED = 8
+Show = Callable[[float | None], str]
 
 
 def usage_page(report: Json, links: Links) -> Page:
     usage, links = report["usage"], links.pinned_to(report)
+    has, entries = report["has"], report["breakdown"]
+    shown = {
+        key: has["workspaces"] or is_recorded(usage[f"by{key.title()}"], key)
+        for key in ("repository", "requester", "surface")
+    }
     cards = [
-        _runs_by_day(report, links),
-        _breakdown(usage, "repository", "Repositories", links),
-        _breakdown(usage, "model", "Models", links),
-        _histogram(usage, links),
-        _surfaces(usage, links),
-        _verdicts(usage, links),
-        _reviews_per_pull_request(usage, links),
-        _requesters(usage, links),
+        _runs_by_day(report, links, is_by_surface=shown["surface"]),
+        len(entries) > 1 and agents_card(entries, links),
+        usage["spendByModel"] and spend_card(usage, links),
+        shown["repository"] and _repositories(report, links),
+        usage["histogram"] and _histogram(usage, links),
+        shown["surface"] and _surfaces(usage, links),
+        has["verdicts"] and _verdicts(usage, links),
+        has["verdicts"] and _reviews_per_pull_request(usage, links),
+        report["pullRequests"] and _pull_requests(report["pullRequests"]),
+        shown["requester"] and _requesters(usage, links),
     ]
-    return report_page(Page("usage", "Usage", "", _tiles(report, links), cards), report, links)
+    page = Page("usage", "Usage", "", _tiles(report, links), _without_gaps([c for c in cards if c]))
+    return report_page(page, report, links, "/metrics")
+
+
+def _without_gaps(cards: list[Card]) -> list[Card]:
+    """Narrow cards stand in pairs, so an odd one takes the whole width."""
+    narrow = [card for card in cards if not card.is_wide]
+    odd = narrow[-1] if len(narrow) % 2 else None
+    return [replace(card, is_wide=True) if card is odd else card for card in cards]
 
 
 def _tiles(report: Json, links: Links) -> list[Tile]:
@@ -35,77 +63,108 @@ def _tiles(report: Json, links: Links) -> list[Tile]:
     everything, successes = links.runs(), links.runs(outcome="success")
     reviews = links.runs(verdict="any")
     unpriced = f"{counted(cost['unpricedTokens'], 'token')} unpriced"
+
+    def tile(
+        key: str, title: str, show: Show, detail: str, href: str | None, up_is: str = "neutral"
+    ) -> Tile:
+        moved = change(report, key, is_share=False, up_is=up_is)
+        return Tile(key, title, show(figures[key]), detail, href, moved)
+
+    if report["has"]["verdicts"]:
+        detail = left_out(cost["unpricedReviews"], "review") or "all cost, over verdicts"
+        succeeded = "whatever the verdict"
+        volume = tile("pullRequests", "Pull requests", number, "with a review", reviews)
+        average = tile("dollarsPerReview", "Cost of a review", dollars, detail, reviews, "worse")
+    else:
+        detail = left_out(cost["unpricedRuns"], "run") or "on average"
+        rate = report["system"]["tiles"]["runSuccessRate"]["ratio"]
+        succeeded = "" if rate is None else f"a success rate of {percent(rate)}"
+        volume = tokens_tile(report["usage"]["spendByModel"], everything)
+        average = tile("dollarsPerRun", "Cost of a run", dollars, detail, everything, "worse")
     return [
-        Tile(
-            key,
-            title,
-            show(figures[key]),
-            detail,
-            href,
-            change(report, key, is_share=False, up_is=up_is),
-        )
-        for key, title, show, detail, href, up_is in (
-            ("runs", "Runs", number, "of every outcome", everything, "neutral"),
-            ("succeeded", "Succeeded", number, "whatever the verdict", successes, "neutral"),
-            ("p50Ms", "Median duration", duration, "of a success", successes, "worse"),
-            ("p95Ms", "95th percentile", duration, "of a success", successes, "worse"),
-            ("pullRequests", "Pull requests", number, "with a review", reviews, "neutral"),
-            ("wallMs", "Total time", duration, "of all runs", everything, "neutral"),
-            ("dollars", "Cost", dollars, unpriced, everything, "neutral"),
-            (
-                "dollarsPerReview",
-                "Cost of a review",
-                dollars,
-                "all cost, over verdicts",
-                reviews,
-                "worse",
-            ),
-        )
+        tile("runs", "Runs", number, "of every outcome", everything),
+        tile("succeeded", "Succeeded", number, succeeded, successes),
+        tile("p50Ms", "Median duration", duration, "of a success", successes, "worse"),
+        tile("p95Ms", "95th percentile", duration, "of a success", successes, "worse"),
+        volume,
+        tile("wallMs", "Total time", duration, "of all runs", everything),
+        tile(
+            "dollars",
+            "Cost",
+            dollars,
+            unpriced if cost["unpricedTokens"] else "of all runs",
+            everything,
+        ),
+        average,
     ]
 
 
-def _runs_by_day(report: Json, links: Links) -> Card:
-    used = {entry["surface"] for entry in report["usage"]["bySurface"]}
-    surfaces = [surface for surface in (*SURFACES, NOT_RECORDED) if surface in used]
+def _runs_by_day(report: Json, links: Links, *, is_by_surface: bool) -> Card:
+    used = [entry["surface"] for entry in report["usage"]["bySurface"]]
+    tones = _surface_tones(used) if is_by_surface else {}
     data = [
         day_datum(
             report,
             entry["day"],
-            [entry["bySurface"].get(surface, 0) for surface in surfaces],
+            [entry["bySurface"].get(surface, 0) for surface in tones] or [entry["runs"]],
             href=links.day(entry["day"]),
-            hrefs=[links.day(entry["day"], surface=surface) for surface in surfaces],
-            detail=counted(entry["runs"], "run"),
+            hrefs=[links.day(entry["day"], surface=surface) for surface in tones],
+            detail=counted(entry["runs"], "run") if tones else "",
             alert=alert_mark(report, entry["day"], "noRuns"),
         )
         for entry in report["usage"]["byDay"]
     ]
-    series = [Series(surface, tone(surface)) for surface in surfaces]
-    drawn = chart("columns", "Day", series, data, detail_heading="All")
-    return Card("runs-by-day", "Runs each day", "By where they were asked for.", [drawn], True)
+    series = [Series(*pair) for pair in tones.items()] or [Series("Runs", "volume")]
+    drawn = chart("columns", "Day", series, data, detail_heading="All" if tones else None)
+    subtitle = "By where they were asked for." if tones else "By the day on which they finished."
+    return Card("runs-by-day", "Runs each day", subtitle, [drawn], True)
 
 
-def _breakdown(usage: Json, key: str, title: str, links: Links) -> Card:
-    entries = usage[f"by{key.title()}"]
+def _surface_tones(used: list[str]) -> dict[str, str]:
+    """A team's own words take the colours that Switchboard's leave over. Empty when too few are."""
+    own = [surface for surface in used if surface not in (*SURFACES, NOT_RECORDED)]
+    spare = [surface for surface in SURFACES if surface not in used]
+    if len(own) > len(spare):
+        return {}
+    tones = {**{surface: surface for surface in SURFACES}, **dict(zip(own, spare, strict=False))}
+    return {s: colour for s, colour in {**tones, NOT_RECORDED: "unknown"}.items() if s in used}
+
+
+def _repositories(report: Json, links: Links) -> Card:
+    entries = report["usage"]["byRepository"]
     rows: Rows = [
         [
-            named(entry, key, links.runs(**{key: entry[key]})),
+            named(entry, "repository", links.runs(repository=entry["repository"])),
             bar(entry["runs"], [entries[0]["runs"]], "volume"),
             percent(entry["runSuccessRate"]["ratio"]),
             percent(entry["warmStartShare"]["ratio"]),
-            _spend(entry["cost"], shows_unpriced=key == "model"),
+            dollars(entry["cost"]["dollars"]),
         ]
         for entry in entries
     ]
-    headers = [key.title(), "Runs", "Success", "Warm", "Cost"]
+    table = Table(["Repository", "Runs", "Success", "Warm", "Cost"], rows, fold_after=ROWS_UNFOLDED)
     subtitle = "Run success rate, warm-start share and cost."
-    return Card(f"by-{key}", title, subtitle, [Table(headers, rows, fold_after=ROWS_UNFOLDED)])
+    if not report["has"]["workspaces"]:
+        table, subtitle = without_columns(table, "Warm"), "Run success rate and cost."
+    return Card("by-repository", "Repositories", subtitle, [table])
 
 
-def _spend(cost: Json, *, shows_unpriced: bool) -> Cell:
-    """A price is missing for a model, so that is where its tokens are shown."""
-    tokens = cost["unpricedTokens"] if shows_unpriced else 0
-    note = f"{counted(tokens, 'token')} unpriced" if tokens else None
-    return Cell(dollars(cost["dollars"]), note=note)
+def _pull_requests(counts: Json) -> Card:
+    rows: Rows = [
+        [title, number(counts[key])]
+        for key, title in (
+            ("opened", "Opened"),
+            ("merged", "Merged"),
+            ("closedUnmerged", "Closed unmerged"),
+        )
+    ]
+    subtitle = (
+        f"From GitHub, whatever the agent: {number(counts['loaded'])} are loaded,"
+        f" of which {number(counts['loadedMerged'])} were merged."
+    )
+    return Card(
+        "pull-requests", "Pull requests", subtitle, [Table(["In this range", "Number"], rows)]
+    )
 
 
 def _histogram(usage: Json, links: Links) -> Card:

@@ -1,0 +1,124 @@
+"""Where things are in the data folder."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipelines.core.errors import CloseoutError
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    root: Path
+
+    @classmethod
+    def locate(cls, directory: Path | str | None = None) -> "DataFolder":
+        """The given folder, else ``CLOSEOUT_DIR``, else ``./data``."""
+        chosen = directory or os.environ.get("CLOSEOUT_DIR") or "data"
+        root = Path(os.path.expanduser(chosen)).resolve()  # noqa: PTH111 (Path's raises for ~nobody)
+        if root.exists() and not root.is_dir():
+            raise CloseoutError(f"The data folder {root} is a file, not a folder.")
+        return cls(root)
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "closeout.toml"
+
+    @property
+    def inbox(self) -> Path:
+        return self.root / "inbox"
+
+    @property
+    def received(self) -> Path:
+        return self.inbox / "received"
+
+    @property
+    def tracker(self) -> Path:
+        return self.root / "tracker"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def builds(self) -> Path:
+        return self.root / ".builds"
+
+    @property
+    def seal(self) -> Path:
+        return self.builds / "seal"
+
+    @property
+    def lock_file(self) -> Path:
+        return self.root / "warehouse.lock"
+
+    @property
+    def last_refresh(self) -> Path:
+        return self.root / ".last_refresh.json"
+
+    @property
+    def alert_store(self) -> Path:
+        return self.root / "alerts.sqlite"
+
+    @property
+    def delivery_store(self) -> Path:
+        return self.root / "delivery.sqlite"
+
+    @property
+    def delivery_leases(self) -> Path:
+        return self.root / ".leases"
+
+    @property
+    def demo_marker(self) -> Path:
+        return self.root / ".synthetic-demo.json"
+
+    @property
+    def is_demo(self) -> bool:
+        return self.demo_marker.exists()
+
+    @property
+    def source_state(self) -> Path:
+        return self.root / "sources"
+
+    @property
+    def user_models(self) -> Path:
+        return self.root / "sql"
+
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
+    @property
+    def dagster_home(self) -> Path:
+        return self.root / "dagster"
+
+    @property
+    def snapshots(self) -> Path:
+        return self.root / "snapshots"
+
+    def refuse_to_overwrite(self, output: Path) -> None:
+        """An export must not land on the folder's own files, nor be loaded back from the inbox."""
+        target = output.resolve()
+        own = (
+            self.inbox,
+            self.tracker,
+            self.snapshots,
+            self.builds,
+            self.dagster_home,
+            self.source_state,
+            self.backups,
+        )
+        is_state = (
+            target.name.startswith(("warehouse.", "closeout.toml")) or ".sqlite" in target.name
+        )
+        if any(map(target.is_relative_to, own)) or (target.parent == self.root and is_state):
+            raise CloseoutError(f"{output} is one of Closeout's own places. Write somewhere else.")
+
+    def build_file(self, part: str) -> Path:
+        return self.builds / f"{part}.duckdb"
+
+    def model_snapshot(self, model: str) -> Path:
+        return self.snapshots / "models" / f"{model}.duckdb"
+
+    def snapshot(self, part: str) -> Path:
+        return self.snapshots / f"{part}.duckdb"

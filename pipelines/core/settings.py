@@ -1,0 +1,194 @@
+"""``closeout.toml``, read and checked."""
+
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+from zoneinfo import available_timezones
+
+import msgspec
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.given import given_values
+from pipelines.core.text import tidy_id, tidy_word
+from pipelines.core.vocabulary import OUTCOMES, REVIEW_AGENT, SETUP_REASONS, SWITCHBOARD
+
+Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+Url = Annotated[str, msgspec.Meta(pattern=r"^https?://[^\s<>|]+$")]
+PositiveId = Annotated[int, msgspec.Meta(gt=0, le=2**63 - 1)]
+Hours = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+ReasonClass = Literal["design", "defect", "failure"]
+T = TypeVar("T")
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of the file. An unknown key is an error, so a typo cannot pass for a default."""
+
+
+class Price(Section, frozen=True, rename="camel"):
+    """Dollars a million tokens. Tokens of a kind without a rate stay unpriced."""
+
+    input: Rate | None = None
+    output: Rate | None = None
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+    cache_write_1h: Rate | None = msgspec.field(default=None, name="cacheWrite1h")
+    since: date | None = msgspec.field(default=None, name="from")
+
+
+class Cost(Section, frozen=True):
+    price_list: bool = True
+
+
+class Runs(Section, frozen=True):
+    review_agents: tuple[str, ...] = (REVIEW_AGENT,)
+
+
+class Input(Section, frozen=True):
+    """A file or folder that every refresh reads in place."""
+
+    path: Annotated[str, msgspec.Meta(min_length=1)]
+    set: dict[str, str | int | float] | None = None
+    columns: dict[str, str] = {}
+    outcomes: dict[str, str] = {}
+    time_zone: str | None = None
+
+    def __post_init__(self) -> None:
+        given_values(self.set or {})
+        for word in self.outcomes.values():
+            if word not in (known := (*OUTCOMES, "running")):
+                raise ValueError(f"outcomes names `{word}`, which is none of {', '.join(known)}")
+        if self.time_zone is not None and self.time_zone not in available_timezones():
+            raise ValueError(f"time_zone `{self.time_zone}` is no zone like Europe/Berlin")
+
+
+class Judgements(Section, frozen=True):
+    """Opinions, applied when a report is read."""
+
+    restored_is_warm: bool = True
+    reason_class: dict[str, ReasonClass] = {}
+    default_agent: str | None = None
+
+    def __post_init__(self) -> None:
+        for reason in self.reason_class:
+            if reason not in SETUP_REASONS:
+                raise ValueError(f"reason_class names `{reason}`, which is no setup reason")
+
+
+class Alerts(Section, frozen=True):
+    webhook_url: Url | None = None
+    public_url: Url | None = None
+
+
+class RunStore(Section, frozen=True):
+    url: Url
+    store_key: str = "runs:default"
+
+
+class AnalyticsEngine(Section, frozen=True):
+    account_id: Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9]+\Z")]
+    # The API has no bound parameters, so the name goes into the SQL as it is.
+    dataset: Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z_][A-Za-z0-9_]*\Z")]
+    api_url: Url = "https://api.cloudflare.com/client/v4"
+
+
+class GitHub(Section, frozen=True):
+    repositories: Annotated[
+        list[
+            Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9_-]+/(?!\.\.?\Z)[A-Za-z0-9_.-]+\Z")]
+        ],
+        msgspec.Meta(min_length=1),
+    ]
+    workflows: list[str] = []
+    api_url: Url = "https://api.github.com"
+
+
+class Sources(Section, frozen=True):
+    run_store: RunStore | None = None
+    analytics_engine: AnalyticsEngine | None = None
+    github: GitHub | None = None
+
+
+class Delivery(Section, frozen=True):
+    app_id: PositiveId
+    api_url: Url = "https://api.github.com"
+    review_check: str | None = None
+    installations: dict[str, PositiveId] = {}
+    # Whoever can send a run must not thereby approve a commit.
+    producers: tuple[str, ...] = (SWITCHBOARD,)
+
+
+class DeadlineHours(Section, frozen=True, rename="upper"):
+    urgent: Hours = 4
+    high: Hours = 24
+    medium: Hours = 72
+    low: Hours = 168
+
+
+class Flow(Section, frozen=True):
+    agent_domain: str = "constellation.local"
+    agent_wip_limit: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 3
+    deadline_hours: DeadlineHours = DeadlineHours()
+
+
+class Publish(Section, frozen=True):
+    parquet_dir: Annotated[str, msgspec.Meta(min_length=1)] | None = None
+
+
+class Settings(Section, frozen=True):
+    folder: DataFolder
+    report: Judgements = Judgements()
+    names: dict[str, str] = {}
+    prices: dict[str, Price | list[Price]] = {}
+    flow: Flow = Flow()
+    alerts: Alerts = Alerts()
+    sources: Sources = Sources()
+    publish: Publish = Publish()
+    delivery: Delivery | None = None
+    cost: Cost = Cost()
+    runs: Runs = Runs()
+    inputs: tuple[Input, ...] = ()
+
+    @property
+    def shows_delivery(self) -> bool:
+        return self.delivery is not None or self.folder.is_demo
+
+    @property
+    def default_agent(self) -> str | None:
+        return tidy_word(self.report.default_agent or "") or None
+
+    @property
+    def parquet_dir(self) -> Path | None:
+        chosen = self.publish.parquet_dir
+        return self.folder.root / Path(chosen).expanduser() if chosen else None
+
+    def without_outside(self) -> "Settings":
+        """Only what bears on the figures, so that nothing is fetched, sent or delivered."""
+        kept = ("folder", "report", "names", "prices", "flow", "cost", "runs")
+        return Settings(**{name: getattr(self, name) for name in kept})
+
+
+def load_settings(directory: Path | str | None = None) -> Settings:
+    """The settings of a data folder; the defaults when it has no ``closeout.toml``."""
+    folder = DataFolder.locate(directory)
+    try:
+        tables = _read_tables(folder.settings_file)
+        if "folder" in tables:
+            raise ValueError("unknown field `folder`; use --dir or CLOSEOUT_DIR")
+        settings = msgspec.convert({**tables, "folder": folder}, Settings)
+    except UnicodeDecodeError as error:
+        raise CloseoutError(f"{folder.settings_file} is not UTF-8; save it as UTF-8.") from error
+    except (ValueError, msgspec.ValidationError) as error:
+        raise CloseoutError(f"{folder.settings_file}: {str(error).replace('$.', '')}") from error
+    return msgspec.structs.replace(
+        settings, names=_by_tidy_id(settings.names), prices=_by_tidy_id(settings.prices)
+    )
+
+
+def _read_tables(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+
+
+def _by_tidy_id(entries: dict[str, T]) -> dict[str, T]:
+    return {tidy_id(key): value for key, value in entries.items()}

@@ -1,0 +1,1 @@
+"""The one compiler: SQL and YAML to a query, its lineage and its checks."""

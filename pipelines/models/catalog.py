@@ -1,0 +1,128 @@
+"""The YAML that documents a table, and the checks that it declares."""
+
+from collections.abc import Collection, Mapping
+from functools import cache, partial
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import yaml
+
+from pipelines.warehouse.connection import Connection, identifier, literal, records, scalar
+from pipelines.warehouse.tables import Check, Column, Finding, Table
+
+EXAMPLES_SHOWN = 20
+Vocabularies = Mapping[str, Collection[str]]
+
+
+class AcceptedValues(msgspec.Struct, forbid_unknown_fields=True):
+    accepted_values: list[str] | str  # The words, or the name of a vocabulary.
+
+
+class ColumnEntry(msgspec.Struct, forbid_unknown_fields=True):
+    type: str = "unknown"
+    description: str = ""
+    tests: list[Literal["not_null", "unique"] | AcceptedValues] = []
+
+
+class Audit(msgspec.Struct, forbid_unknown_fields=True):
+    query: str
+    description: str = ""
+    severity: Literal["error", "warn"] = "error"
+
+
+class Entry(msgspec.Struct, forbid_unknown_fields=True):
+    description: str = ""
+    grain: list[str] | None = None  # An empty grain means one row at most.
+    materialized: Literal["table", "view", "incremental"] = "table"
+    published: bool = True
+    added_in: int = 1  # The warehouse format that brought the table.
+    columns: dict[str, ColumnEntry] = {}
+    audits: dict[str, Audit] = {}
+
+
+def read_entry(path: Path) -> Entry:
+    return msgspec.convert(_read_yaml(path) or {}, Entry)
+
+
+@cache
+def read_entries(path: Path) -> dict[str, Entry]:
+    """A file that documents several tables, each under its name."""
+    return msgspec.convert(_read_yaml(path), dict[str, Entry])
+
+
+def _read_yaml(path: Path) -> object:
+    return yaml.load(path.read_bytes(), yaml.CSafeLoader)
+
+
+def documented_table(name: str, entry: Entry, group: str, *kinds: str) -> Table:
+    return Table(
+        name=name,
+        description=entry.description.strip(),
+        group=group,
+        kinds=frozenset({*kinds, "duckdb"}),
+        grain=tuple(entry.grain or ()),
+        columns=tuple(Column(n, c.type, c.description) for n, c in entry.columns.items()),
+        is_published=entry.published,
+        added_in=entry.added_in,
+    )
+
+
+def declared_checks(name: str, entry: Entry, vocabularies: Vocabularies) -> tuple[Check, ...]:
+    """One check for each kind of column test, and one for each audit."""
+    keys = [] if entry.grain is None else [entry.grain]
+    keys += [[column] for column, spec in entry.columns.items() if "unique" in spec.tests]
+    required = [column for column, spec in entry.columns.items() if "not_null" in spec.tests]
+    accepted = {
+        column: _words(test.accepted_values, vocabularies)
+        for column, spec in entry.columns.items()
+        for test in spec.tests
+        if isinstance(test, AcceptedValues)
+    }
+    table = identifier(name)
+    audits = {}
+    if keys:
+        described = " and for each ".join(", ".join(key) or "refresh" for key in keys)
+        query = " union all by name ".join(_repeated(table, key) for key in keys)
+        audits["unique"] = Audit(query, f"One row for each {described}.")
+    if required:
+        missing = " or ".join(f"{identifier(column)} is null" for column in required)
+        audits["not_null"] = Audit(
+            f"select * from {table} where {missing}", f"Never null: {', '.join(required)}."
+        )
+    if accepted:
+        strange = " or ".join(
+            f"{identifier(column)} not in ({', '.join(map(literal, words))})"
+            for column, words in accepted.items()
+        )
+        audits["accepted_values"] = Audit(
+            f"select * from {table} where {strange}", f"Known words only: {', '.join(accepted)}."
+        )
+    return tuple(
+        Check(
+            key, audit.description, audit.severity == "error", run=partial(find_rows, audit.query)
+        )
+        for key, audit in (audits | entry.audits).items()
+    )
+
+
+def find_rows(query: str, connection: Connection) -> Finding:
+    """Run a query for bad rows."""
+    bad = f"(\n{query.strip().removesuffix(';')}\n)"
+    count = scalar(connection, f"select count(*) from {bad}")
+    if not count:
+        return Finding(0)
+    return Finding(count, records(connection, f"select * from {bad} limit {EXAMPLES_SHOWN}"))
+
+
+def _repeated(table: str, key: list[str]) -> str:
+    selected = ", ".join([*map(identifier, key), "count(*) as copies"])
+    return f"(select {selected} from {table} group by all having count(*) > 1)"
+
+
+def _words(declared: list[str] | str, vocabularies: Vocabularies) -> Collection[str]:
+    if isinstance(declared, list):
+        return declared
+    if declared not in vocabularies:
+        raise ValueError(f"accepted_values names `{declared}`, which is no vocabulary")
+    return vocabularies[declared]

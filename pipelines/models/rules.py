@@ -1,0 +1,67 @@
+"""Row rules as a Pandera schema, with one readable reason for each failing row."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import pandera.polars as pa
+import polars as pl
+from pandera.errors import SchemaErrors
+
+
+@dataclass(frozen=True)
+class Rule:
+    column: str
+    field: str  # The name that the producer knows the column by.
+    problem: str
+    holds: pl.Expr  # Null, as for an absent value, passes.
+
+    def as_check(self, number: int) -> pa.Check:
+        passes = self.holds.fill_null(True).alias(self.column)
+        return pa.Check(
+            lambda data: data.lazyframe.select(passes),
+            name=str(number),
+            error=f"{self.field} {self.problem}",
+            ignore_na=False,
+        )
+
+
+class RuleSchema:
+    """Rules in order of precedence: a row is blamed on the first that it breaks."""
+
+    def __init__(self, name: str, rules: Sequence[Rule]) -> None:
+        self.rules = rules
+        checks: dict[str, list[pa.Check]] = {rule.column: [] for rule in rules}
+        for number, rule in enumerate(rules):
+            checks[rule.column].append(rule.as_check(number))
+        self.schema = pa.DataFrameSchema(
+            {column: pa.Column(checks=own, nullable=True) for column, own in checks.items()},
+            name=name,
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        read = (name for rule in self.rules for name in rule.holds.meta.root_names())
+        return sorted({*read, *self.schema.columns})
+
+    def failures(self, frame: pl.DataFrame) -> Iterator[tuple[int, Rule, object]]:
+        """The position, broken rule and offending value of each failing row."""
+        try:
+            # An eager frame, because Pandera skips value checks on a lazy one.
+            self.schema.validate(frame.select(self.columns), lazy=True)
+        except SchemaErrors as errors:
+            blamed: dict[int, Rule] = {}
+            for error in sorted(errors.schema_errors, key=lambda e: -int(e.check.name)):
+                if error.check_output is None:  # The check itself broke; no row is at fault.
+                    raise
+                failing = error.check_output["check_output"].not_().arg_true()
+                blamed |= dict.fromkeys(failing, self.rules[int(error.check.name)])
+            for position, rule in sorted(blamed.items()):
+                yield position, rule, frame.item(position, rule.column)
+
+
+def required(column: str, field: str | None = None) -> Rule:
+    return Rule(column, field or column, "is missing", pl.col(column).is_not_null())
+
+
+def one_of(column: str, words: Collection[str], field: str | None = None) -> Rule:
+    return Rule(column, field or column, "is not a known word", pl.col(column).is_in(list(words)))

@@ -1,0 +1,64 @@
+"""The parts of the graph, put together from the domain folders."""
+
+from dataclasses import replace
+
+from pipelines.core.package import SQL_DIR
+from pipelines.core.settings import Settings
+from pipelines.core.vocabulary import VOCABULARIES
+from pipelines.delivery.tables import delivery_tables
+from pipelines.flow.exports import export_files
+from pipelines.flow.load import RAW_TRACKER_TABLES
+from pipelines.flow.tables import NO_CYCLE, flow_tables
+from pipelines.flow.vocabulary import VOCABULARIES as FLOW_VOCABULARIES
+from pipelines.models.sql_models import with_sql_models
+from pipelines.producers.formats import RAW_TABLES
+from pipelines.runs.tables import run_tables
+from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, REVIEWS_PART
+from pipelines.warehouse.tables import Part
+
+
+def reviews_part(settings: Settings) -> Part:
+    return Part(
+        REVIEWS_PART,
+        "The runs and their aggregates, as the report, the pages and the API read them.",
+        with_sql_models(
+            [*RAW_TABLES.values(), *run_tables(settings)],
+            {SQL_DIR / group: group for group in ("staging", "facts", "data_quality", "reports")},
+            VOCABULARIES,
+            {"default_agent": settings.default_agent},
+        ),
+    )
+
+
+def delivery_part(settings: Settings) -> Part:
+    return Part(
+        DELIVERY_PART,
+        "What has become of the verdicts that are owed to GitHub.",
+        with_sql_models(delivery_tables(settings.folder), {SQL_DIR / "delivery": "delivery"}, {}),
+    )
+
+
+def flow_part(settings: Settings) -> Part:
+    sources = [*RAW_TRACKER_TABLES.values(), *flow_tables(settings.flow)]
+    tables = with_sql_models(sources, {SQL_DIR / "flow": "flow"}, FLOW_VOCABULARIES)
+    return Part(
+        FLOW_PART,
+        "The tracker's tasks: their queues, their timelines and the series of the last 30 days.",
+        tuple(
+            replace(t, checks=(*t.checks, NO_CYCLE)) if t.name == "blockers" else t for t in tables
+        ),
+    )
+
+
+def active_parts(settings: Settings) -> list[Part]:
+    """The parts that this data folder has, the reviews first."""
+    parts = [reviews_part(settings)]
+    if settings.delivery or settings.folder.delivery_store.exists():
+        parts.append(delivery_part(settings))
+    if export_files(settings.folder):
+        parts.append(flow_part(settings))
+    return parts
+
+
+def every_part(settings: Settings) -> list[Part]:
+    return [reviews_part(settings), delivery_part(settings), flow_part(settings)]

@@ -1,0 +1,1 @@
+"""Formats to facts. Nothing outside this folder knows a format."""

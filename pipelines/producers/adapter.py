@@ -1,0 +1,135 @@
+"""What an adapter is, and the few ways in which all of them read a value.
+
+No reason given here quotes a value: these files are full of prompts, code and secrets.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+
+from pipelines.core.given import LONGEST_LABEL
+from pipelines.core.json import Json
+from pipelines.core.text import tidy_id
+from pipelines.core.times import parse_ms
+from pipelines.ingest.discovery import InputFile, Reading
+from pipelines.ingest.json_text import parse_json
+from pipelines.ingest.problems import BadEventError
+from pipelines.producers.facts import Fact, Label, Usage
+
+T = TypeVar("T")
+Found = Fact | BadEventError
+Numbered = tuple[int, Found | None]  # A line, and what it gave. None is a line that is ignored.
+
+_ERROR_WORD = re.compile(r"[\w.:/$-]{1,100}", re.ASCII)
+_KEY = re.compile(r"(?=.{1,30}$)[^\W\d][\w.-]*( [\w.()#-]+){0,2}")
+_KEYS_SHOWN = 20
+_REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git)?/?$", re.ASCII)
+
+
+class Session:
+    """Reads one file's lines in order, for a format in which a line depends on those before it."""
+
+    def __init__(self) -> None:
+        self.facts: list[tuple[int, Fact]] = []
+
+    def read(self, number: int, line: bytes) -> bool:
+        """False for a line that it does not know. Raises BadEventError for a bad one of its own."""
+        raise NotImplementedError
+
+    def end(self) -> None:
+        """There are no more lines, for now."""
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """A format. It is read in one of three ways: by the record, by the session or by the file."""
+
+    name: str
+    recognises: Callable[[Json], bool] = lambda _: False
+    read_record: Callable[[Json, Reading], Iterable[Found]] | None = None
+    session: Callable[[], Session] | None = None
+    read_file: Callable[[InputFile], Iterator[Numbered]] | None = None
+
+
+def shaped(record: object, shape: type[T]) -> T:
+    """Parsed JSON as a struct. Numbers may be quoted."""
+    try:
+        return msgspec.convert(record, shape, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at ")
+        field = place.strip("`$.") or "the line"
+        raise BadEventError(f"{re.sub(r'[0-9]+(?=])', '', field)} is wrong ({problem})") from None
+
+
+def decoder_of(shape: type[T], is_needed: Callable[[Json], bool]) -> Callable[[bytes], T | None]:
+    """Decodes a line, skipping what the shape lacks. One that is not needed may be any shape."""
+    quickly = msgspec.json.Decoder(shape).decode
+
+    def decode(line: bytes) -> T | None:
+        try:
+            return quickly(line)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            record = parse_json(line)
+            return shaped(record, shape) if isinstance(record, dict) and is_needed(record) else None
+
+    return decode
+
+
+def instant(value: object, field: str) -> int | None:
+    try:
+        return None if value in (None, "") else parse_ms(value)
+    except ValueError as error:
+        raise BadEventError(f"{field} {error}") from None
+
+
+def needed(value: T | None, field: str) -> T:
+    if value is None or (isinstance(value, str) and not value.strip()):
+        raise BadEventError(f"{field} is missing")
+    return value
+
+
+def error_word(value: object) -> str | None:
+    """Only a word: anything longer is a message."""
+    return value if isinstance(value, str) and _ERROR_WORD.fullmatch(value) else None
+
+
+def listed_keys(keys: Iterable[str]) -> str:
+    """A few of a file's keys or columns, less any that look like prose or like data."""
+    shown = [key.strip() for key in keys if _KEY.fullmatch(key.strip())]
+    more = ", .." if len(shown) > _KEYS_SHOWN else ""
+    return ", ".join(shown[:_KEYS_SHOWN]) + more if shown else "no names"
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()[:16]
+
+
+def attempt_id(producer: str, own_id: str, attempt: int | None) -> str:
+    """Each attempt is a run. The first goes without a number, since it need not state one."""
+    own_id = own_id.replace("%", "%25").replace("#", "%23")
+    return f"{producer}:{own_id}" + (f"#{attempt}" if attempt and attempt > 1 else "")
+
+
+def repository_in(url: str | None) -> str | None:
+    """`owner/name` from a clone's address, which can also hold a password."""
+    found = _REPOSITORY.search((url or "").strip().partition("?")[0][-300:])
+    return found[1] if found else None
+
+
+def coding_labels(folder: str | None, version: str | None) -> tuple[Label, ...]:
+    """Of the working folder, only the last part is kept."""
+    project = re.split(r"[/\\]", (folder or "").rstrip("/\\"))[-1]
+    pairs = (("project", tidy_id(project)), ("version", tidy_id(version or "")))
+    return tuple(Label(name, value[:LONGEST_LABEL]) for name, value in pairs if value)
+
+
+def less_the_cached(usage: Usage) -> Usage:
+    """For a producer whose input includes both cache figures. One that is less includes neither."""
+    cached = (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
+    if usage.input_tokens is None or usage.input_tokens < cached:
+        return usage
+    return usage._replace(input_tokens=usage.input_tokens - cached)

@@ -1,0 +1,71 @@
+"""Facts that were found elsewhere: by `closeout push`, the receiver or a live source.
+
+A bundle is one line of JSON. It holds no free text, as no fact does.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Literal
+
+import msgspec
+
+from pipelines.core.json import Json
+from pipelines.producers.adapter import Adapter, Session, decoder_of
+from pipelines.producers.facts import Close, Fact, Given, Labels, Span, Time
+
+FACTS_PER_BUNDLE = 1_000
+
+
+class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_fields=True):
+    closeout_facts: Literal[1]
+    facts: list[Fact]
+    set: Labels | None = None  # What was given for these facts' runs.
+    received_at: Time | None = None
+
+    def __post_init__(self) -> None:
+        # Anything else would fail a blocking check, and so hold back everyone's report.
+        for fact in self.facts:
+            if isinstance(fact, Close) and not (fact.run_id or f"{fact.producer}:").startswith(
+                f"{fact.producer}:"
+            ):
+                raise ValueError("a run's id does not start with its producer")
+            if isinstance(fact, Span) and not fact.trace_id.startswith("otel:"):
+                raise ValueError("a trace's id does not start with its producer")
+
+    def given(self) -> Iterator[Given]:
+        subjects = {
+            fact.trace_id if isinstance(fact, Span) else fact.run_id
+            for fact in self.facts
+            if isinstance(fact, Close | Span)
+        }
+        if self.set is not None and self.received_at:
+            yield from (
+                Given(s, self.set, self.received_at) for s in sorted(filter(None, subjects))
+            )
+
+
+def bundled(facts: Iterable[Fact], given: Labels | None = None) -> Iterator[Bundle]:
+    remaining = iter(facts)
+    while some := list(islice(remaining, FACTS_PER_BUNDLE)):
+        yield Bundle(1, some, given)
+
+
+def as_lines(bundles: Sequence[Bundle]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(bundles)
+
+
+def _recognises(record: Json) -> bool:
+    return "closeoutFacts" in record
+
+
+decode_bundle = decoder_of(Bundle, _recognises)
+
+
+class _Bundles(Session):
+    def read(self, number: int, line: bytes) -> bool:
+        if bundle := decode_bundle(line):
+            self.facts += ((number, fact) for fact in (*bundle.facts, *bundle.given()))
+        return bundle is not None
+
+
+BUNDLES = Adapter("Closeout facts", _recognises, session=_Bundles)

@@ -1,0 +1,1 @@
+"""Claude Code: its headless output and its transcripts."""

@@ -1,0 +1,196 @@
+"""The transcripts under ``~/.claude/projects``. A run is a prompt, up to the next one."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from pipelines.core.json import Json
+from pipelines.producers.adapter import (
+    Adapter,
+    Session,
+    coding_labels,
+    decoder_of,
+    error_word,
+    instant,
+    needed,
+)
+from pipelines.producers.claude_code.messages import PRODUCER, Message, named
+from pipelines.producers.facts import Call, Close, Count, Word
+
+_INTERRUPTION = "[Request interrupted by user"
+_COMMANDS = ("<command-name>", "<command-message>", "<bash-input>")
+_COMMAND_OUTPUTS = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<user-memory-input>")
+_SIDE_LINES = ("summary", "file-history-snapshot")
+
+
+class _Line(Struct, rename="camel", gc=False):
+    type: str
+    subtype: str | None = None
+    uuid: Word | None = None
+    session_id: Word | None = None
+    prompt_id: Word | None = None
+    request_id: Word | None = None
+    timestamp: str | None = None
+    message: Message | None = None
+    cwd: str | None = None
+    version: str | None = None
+    duration_ms: Count | None = None
+    error: Any = None
+    is_meta: bool | None = None
+    is_sidechain: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+
+
+def _recognises(record: Json) -> bool:
+    kind = record.get("type")
+    return isinstance(kind, str) and ("sessionId" in record or kind in _SIDE_LINES)
+
+
+_decode = decoder_of(
+    _Line,
+    lambda record: (
+        record.get("type") in ("user", "assistant") or record.get("subtype") == "turn_duration"
+    ),
+)
+
+
+class _Transcript(Session):
+    def __init__(self) -> None:
+        super().__init__()
+        self._run: tuple[int, Close] | None = None
+        # A command is a prompt if the model answers it, as it does a skill but not /model.
+        self._command: tuple[int, Close] | None = None
+        self._subagent_prompt: str | None = None
+        self._calls: dict[tuple[str, str | None], tuple[int, Call]] = {}
+
+    def read(self, number: int, line: bytes) -> bool:
+        entry = _decode(line)
+        if entry is None or entry.session_id is None:
+            return False
+        if entry.type == "assistant":
+            self._answered(number, entry, needed(entry.message, "message"))
+        elif entry.type == "user":
+            self._told(number, entry, needed(entry.message, "message"))
+        elif entry.subtype == "turn_duration" and not entry.is_sidechain:
+            run = self._going_on(number, entry)
+            run.outcome, run.duration_ms = run.outcome or "success", entry.duration_ms
+            run.seen_at = run.seen_at or _time(entry)
+        return True
+
+    def end(self) -> None:
+        self.facts += filter(None, [self._run, *self._calls.values()])
+        self._run, self._calls = None, {}
+
+    def _told(self, number: int, entry: _Line, message: Message) -> None:
+        if entry.is_sidechain:
+            self._subagent_prompt = entry.prompt_id
+            return
+        if entry.is_meta or entry.is_compact_summary:
+            return
+        texts, at = _texts(message), _time(entry)
+        if texts is None:
+            _seen(self._going_on(number, entry), at)
+        elif any(text.startswith(_INTERRUPTION) for text in texts):
+            self._interrupted(number, entry, at)
+        elif any(text.startswith(_COMMAND_OUTPUTS) for text in texts):
+            self._command = None
+        elif any(text.startswith(_COMMANDS) for text in texts):
+            self._command = number, _prompted(entry, at)
+        else:
+            self._begin((number, _prompted(entry, at)))
+
+    def _interrupted(self, number: int, entry: _Line, at: int) -> None:
+        if self._command:
+            self._begin(self._command)
+        run = self._going_on(number, entry)
+        run.outcome, run.error_type = "cancellation", None
+        _seen(run, at)
+
+    def _answered(self, number: int, entry: _Line, message: Message) -> None:
+        # Claude Code writes answers of its own, some only when a session is resumed days later.
+        if not (message.is_from_a_model or entry.is_api_error_message):
+            return
+        at, own_id = _time(entry), needed(message.id or entry.uuid, "message.id")
+        if entry.is_sidechain:
+            run_id = _prompt_key(self._subagent_prompt)
+        else:
+            if self._command:
+                self._begin(self._command)
+            run = self._going_on(number, entry)
+            run_id = run.run_id
+            _seen(run, at)
+            _note_answer(run, entry, message)
+        if message.usage and message.is_from_a_model:
+            usage = message.usage.of(message.model, is_one_call=True)
+            key = own_id, entry.request_id
+            if key not in self._calls or usage.tokens > self._calls[key][1].usage.tokens:
+                call = Call(named(own_id), usage, entry.request_id, run_id, _session(entry), at)
+                self._calls[key] = number, call
+
+    def _begin(self, run: tuple[int, Close]) -> None:
+        self.end()
+        self._run, self._command, self._subagent_prompt = run, None, None
+
+    def _going_on(self, number: int, entry: _Line) -> Close:
+        """The present run. In a file that starts inside one, the time says which it is."""
+        if self._run is None:
+            self._run = number, _close(entry, None, _time(entry))
+        self._run[1].progress += 1
+        return self._run[1]
+
+
+def _texts(message: Message) -> list[str] | None:
+    """None for a tool's result."""
+    if not isinstance(message.content, list):
+        return [(message.content or "").lstrip()]
+    if any(block.type == "tool_result" for block in message.content):
+        return None
+    return [block.text.lstrip() for block in message.content if block.text]
+
+
+def _prompted(entry: _Line, at: int) -> Close:
+    run = _close(entry, named(needed(entry.uuid, "uuid")), at)
+    run.seen_at, run.covers = at, tuple(filter(None, [_prompt_key(entry.prompt_id)]))
+    run.default_labels = coding_labels(entry.cwd, entry.version)
+    return run
+
+
+def _close(entry: _Line, run_id: str | None, started_at: int) -> Close:
+    return Close(
+        PRODUCER,
+        run_id,
+        may_end_unsaid=True,
+        started_at=started_at,
+        default_agent=PRODUCER,
+        conversation=_session(entry),
+    )
+
+
+def _note_answer(run: Close, entry: _Line, message: Message) -> None:
+    run.duration_ms = None  # It has gone on past the time that was stated.
+    if run.outcome == "cancellation":
+        return
+    if entry.is_api_error_message:
+        run.outcome, run.error_type = "error", error_word(entry.error) or "api_error"
+    else:
+        run.outcome, run.error_type = "success" if message.stop_reason == "end_turn" else None, None
+
+
+def _seen(run: Close, at: int) -> None:
+    run.seen_at = max(run.seen_at or at, at)
+
+
+def _time(entry: _Line) -> int:
+    return needed(instant(entry.timestamp, "timestamp"), "timestamp")
+
+
+def _session(entry: _Line) -> str:
+    return named(entry.session_id or "")
+
+
+def _prompt_key(prompt_id: str | None) -> str | None:
+    return named(f"prompt:{prompt_id}") if prompt_id else None
+
+
+TRANSCRIPT = Adapter("Claude Code transcript", _recognises, session=_Transcript)

@@ -1,0 +1,1 @@
+"""Codex: the output of ``codex exec --json``, and its rollouts."""

@@ -1,0 +1,97 @@
+"""``codex exec --json``. A run is a turn, which has no id, model or time of its own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import Struct
+
+from pipelines.core.json import Json
+from pipelines.ingest.problems import BadEventError
+from pipelines.producers.adapter import Adapter, Session, decoder_of, digest, needed
+from pipelines.producers.codex.tokens import PRODUCER, Tokens, named
+from pipelines.producers.facts import Close, Word
+
+_KINDS = ("thread.", "turn.", "item.")
+
+
+class _Line(Struct, gc=False):
+    type: str
+    thread_id: Word | None = None
+    usage: Tokens | None = None
+    error: Any = None
+    item: Any = None
+
+
+@dataclass
+class _Turn:
+    line: int
+    # What it is known by while it is open: its thread alone, then with its first item too.
+    open_ids: list[str]
+    lines: int = 0
+
+
+def _recognises(record: Json) -> bool:
+    return isinstance(kind := record.get("type"), str) and kind.startswith(_KINDS)
+
+
+_decode = decoder_of(_Line, _recognises)
+
+
+class _Exec(Session):
+    def __init__(self) -> None:
+        super().__init__()
+        self._thread: str | None = None
+        self._turn: _Turn | None = None
+
+    def read(self, number: int, line: bytes) -> bool:
+        entry = _decode(line)
+        if entry is None or not entry.type.startswith(_KINDS):
+            return False
+        if entry.type == "thread.started":
+            self.end()
+            self._thread = None  # A bad line must not leave its turns to the thread before it.
+            self._thread = named(needed(entry.thread_id, "thread_id"))
+        elif entry.type == "turn.started":
+            self.end()
+            self._turn = _Turn(number, [f"{self._known_thread}:open"])
+        elif entry.type in ("turn.completed", "turn.failed"):
+            self._close(number, entry)
+        elif turn := self._turn:
+            turn.lines += 1
+            if turn.lines == 1:
+                turn.open_ids.append(f"{turn.open_ids[0]}:{digest(entry.item)}")
+        return True
+
+    def end(self) -> None:
+        if turn := self._turn:
+            run = self._run(turn.open_ids[-1])
+            run.progress, run.covers = turn.lines, tuple(turn.open_ids[:-1])
+            self.facts.append((turn.line, run))
+        self._turn = None
+
+    @property
+    def _known_thread(self) -> str:
+        if self._thread is None:
+            raise BadEventError("the turn has no thread.started line before it")
+        return self._thread
+
+    def _close(self, number: int, entry: _Line) -> None:
+        run = self._run(f"{self._known_thread}:{digest(entry.type, entry.usage, entry.error)}")
+        run.is_final, run.covers = True, tuple(self._turn.open_ids if self._turn else ())
+        if entry.type == "turn.completed":
+            run.outcome = "success"
+        else:
+            run.outcome, run.error_type = "error", "turn_failed"
+        if entry.usage:
+            run.running_total = (entry.usage.of(None, is_one_call=False),)
+        self.facts.append((number, run))
+        self._turn = None
+
+    def _run(self, run_id: str) -> Close:
+        thread = self._thread
+        return Close(
+            PRODUCER, run_id, default_agent=PRODUCER, conversation=thread, retells="conversation"
+        )
+
+
+EXEC = Adapter("Codex exec output", _recognises, session=_Exec)

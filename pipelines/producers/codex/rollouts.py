@@ -1,0 +1,216 @@
+"""The rollouts under ``~/.codex/sessions``. A run is a turn, which forks and subagents replay."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Struct
+
+from pipelines.core.json import Json
+from pipelines.producers.adapter import (
+    Adapter,
+    Session,
+    coding_labels,
+    decoder_of,
+    digest,
+    error_word,
+    instant,
+    needed,
+    repository_in,
+)
+from pipelines.producers.codex.tokens import PRODUCER, Tokens, named
+from pipelines.producers.facts import Call, Close, Count, Word
+
+_KINDS = ("session_meta", "turn_context", "event_msg", "token_usage_record", "response_item")
+_STARTS = ("task_started", "turn_started")
+_ENDS = ("task_complete", "turn_complete", "turn_aborted")
+_NEEDED_EVENTS = (*_STARTS, *_ENDS, "token_count")
+
+
+class _Git(Struct, gc=False):
+    repository_url: str | None = None
+
+
+class _Counts(Struct, gc=False):
+    total_token_usage: Tokens | None = None
+    last_token_usage: Tokens | None = None
+
+
+class _Payload(Struct, gc=False):
+    type: str | None = None
+    id: Word | None = None
+    forked_from_id: Word | None = None
+    source: Any = None
+    cwd: str | None = None
+    cli_version: str | None = None
+    git: _Git | None = None
+    turn_id: Word | None = None
+    root_turn_id: Word | None = None
+    response_id: Word | None = None
+    model: Word | None = None
+    started_at: float | None = None
+    completed_at: float | None = None
+    duration_ms: Count | None = None
+    error: Any = None
+    info: _Counts | None = None
+    usage: Tokens | None = None
+
+    @property
+    def parent_thread(self) -> str | None:
+        """Of a subagent's thread."""
+        found = self.source
+        for key in ("subagent", "thread_spawn", "parent_thread_id"):
+            found = found.get(key) if isinstance(found, dict) else None
+        return error_word(found)
+
+
+class _Line(Struct, gc=False):
+    type: str
+    payload: _Payload
+    timestamp: str | None = None
+
+
+@dataclass
+class _Turn:
+    line: int
+    id: str
+    run: Close
+    root: str | None = None
+    has_context: bool = False
+    records: list[tuple[int, Call]] = field(default_factory=list)
+    counts: list[tuple[int, Call]] = field(default_factory=list)
+
+
+def _recognises(record: Json) -> bool:
+    return record.get("type") in _KINDS and isinstance(record.get("payload"), dict)
+
+
+def _is_needed(record: Json) -> bool:
+    if not _recognises(record) or record["type"] == "response_item":
+        return False
+    return record["type"] != "event_msg" or record["payload"].get("type") in _NEEDED_EVENTS
+
+
+_decode = decoder_of(_Line, _is_needed)
+
+
+class _Rollout(Session):
+    def __init__(self) -> None:
+        super().__init__()
+        self._thread = self._replayed = _Payload()
+        self._turns: dict[str, _Turn] = {}
+        self._turn: _Turn | None = None
+        self._model: str | None = None
+        self._total: Tokens | None = None
+        self._has_turn_ids = False
+
+    def read(self, number: int, line: bytes) -> bool:
+        entry = _decode(line)
+        if entry is None:
+            return False
+        payload, at = entry.payload, instant(entry.timestamp, "timestamp")
+        kind = payload.type if entry.type == "event_msg" else entry.type
+        if kind == "session_meta":
+            self._enter(payload)
+        elif kind in (*_STARTS, *_ENDS, "turn_context", "token_usage_record", "token_count"):
+            self._note(number, kind, payload, at)
+        elif kind == "user_message" and not self._has_turn_ids:
+            # Early versions name no turn, and record no end of one.
+            self._turn = self._turn_of(number, f"{self._replayed.id}:{len(self._turns)}", at)
+        elif kind in ("response_item", "agent_message") and self._turn:
+            _seen(self._turn.run, at)
+        return True
+
+    def end(self) -> None:
+        for turn in self._turns.values():
+            calls = turn.records or turn.counts
+            root = turn.root or (None if self._thread.parent_thread else turn.id)
+            for _, call in calls:
+                call.run_id = root and named(root)
+            self.facts += calls
+            if root == turn.id and (turn.has_context or calls):
+                self.facts.append((turn.line, turn.run))
+        self._turns, self._turn = {}, None
+
+    def _enter(self, meta: _Payload) -> None:
+        needed(meta.id, "payload.id")
+        earlier, self._replayed = self._replayed, meta
+        if meta.id not in (earlier.forked_from_id, earlier.parent_thread):
+            self.end()
+            self._thread, self._total, self._has_turn_ids = meta, None, False
+
+    def _note(self, number: int, kind: str | None, payload: _Payload, at: int | None) -> None:
+        if payload.turn_id:
+            self._turn, self._has_turn_ids = self._turn_of(number, payload.turn_id, at), True
+        turn = self._turn
+        if kind == "turn_context":
+            self._model = payload.model or self._model
+        if kind in ("token_count", "token_usage_record"):
+            self._count(number, payload, at)
+        if turn is None:
+            return
+        turn.root = payload.root_turn_id or turn.root
+        if kind == "turn_context":
+            turn.has_context, turn.run.model = True, turn.run.model or payload.model
+        elif kind in _STARTS and not turn.run.is_final:
+            turn.run.started_at = _seconds(payload.started_at, "started_at") or at
+        elif kind in _ENDS and not turn.run.is_final:
+            _finish(turn.run, payload, at)
+        _seen(turn.run, at)
+
+    def _count(self, number: int, payload: _Payload, at: int | None) -> None:
+        turn, info = self._turn, payload.info or _Counts()
+        thread = self._thread.parent_thread or self._thread.id
+        if payload.usage:
+            tokens, own_id = payload.usage, needed(payload.response_id, "payload.response_id")
+        elif info.last_token_usage and info.total_token_usage != self._total:
+            tokens, self._total = info.last_token_usage, info.total_token_usage
+            own_id = f"{turn.id if turn else thread}:{digest(self._total)}"
+        else:
+            return
+        call = Call(named(own_id), tokens.of(self._model, is_one_call=True), called_at=at)
+        call.conversation, call.is_last_resort = thread and named(thread), not payload.usage
+        if call.usage.tokens and turn:
+            (turn.records if payload.usage else turn.counts).append((number, call))
+        elif call.usage.tokens:
+            self.facts.append((number, call))
+
+    def _turn_of(self, number: int, turn_id: str, at: int | None) -> _Turn:
+        if turn_id not in self._turns:
+            meta = self._replayed
+            run = Close(
+                PRODUCER,
+                named(turn_id),
+                may_end_unsaid=True,
+                started_at=at,
+                seen_at=at,
+                default_agent=PRODUCER,
+                repository=repository_in(meta.git.repository_url if meta.git else None),
+                default_labels=coding_labels(meta.cwd, meta.cli_version),
+                conversation=self._thread.id and named(self._thread.id),
+            )
+            self._turns[turn_id] = _Turn(number, turn_id, run)
+        return self._turns[turn_id]
+
+
+def _finish(run: Close, payload: _Payload, at: int | None) -> None:
+    run.seen_at = _seconds(payload.completed_at, "completed_at") or at
+    run.is_final, run.progress, run.duration_ms = True, 0, payload.duration_ms
+    if payload.type == "turn_aborted":
+        run.outcome = "cancellation"
+    elif payload.error:
+        word = payload.error.get("codex_error_info") if isinstance(payload.error, dict) else None
+        run.outcome, run.error_type = "error", error_word(word) or "turn_failed"
+    else:
+        run.outcome = "success"
+
+
+def _seen(run: Close, at: int | None) -> None:
+    if not run.is_final:
+        run.seen_at, run.progress = at or run.seen_at, run.progress + 1
+
+
+def _seconds(value: float | None, field: str) -> int | None:
+    return instant(value and value * 1000, f"payload.{field}") if value else None
+
+
+ROLLOUT = Adapter("Codex rollout", _recognises, session=_Rollout)

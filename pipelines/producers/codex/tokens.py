@@ -1,0 +1,24 @@
+"""Token counts, as both of Codex's formats hold them."""
+
+from msgspec import Struct
+
+from pipelines.producers.adapter import less_the_cached
+from pipelines.producers.facts import Count, Usage
+
+PRODUCER = "codex"
+
+
+class Tokens(Struct, gc=False):
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cached_input_tokens: Count | None = None
+    cache_write_input_tokens: Count | None = None
+
+    def of(self, model: str | None, *, is_one_call: bool) -> Usage:
+        cached = self.cached_input_tokens, self.cache_write_input_tokens
+        usage = Usage(model, self.input_tokens, self.output_tokens, *cached)
+        return less_the_cached(usage._replace(is_one_call=is_one_call))
+
+
+def named(own_id: str) -> str:
+    return f"{PRODUCER}:{own_id}"

@@ -1,0 +1,219 @@
+"""GitHub's workflow runs and pull requests: from its API, its webhooks or `gh .. list --json`."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from pipelines.core.json import Json
+from pipelines.ingest.discovery import Reading
+from pipelines.ingest.problems import BadEventError
+from pipelines.producers.adapter import Adapter, attempt_id, error_word, instant, needed, shaped
+from pipelines.producers.facts import Close, Number, Outcome, PullRequest, Word
+
+PRODUCER = "github"
+
+_OUTCOMES: dict[str, Outcome] = {
+    "success": "success",
+    "neutral": "success",
+    "failure": "failure",
+    "timed_out": "timeout",
+    "cancelled": "cancellation",
+}
+_NEVER_RAN = ("skipped", "action_required")
+# The API's name for each key that `gh` calls otherwise.
+_GH_KEYS = {
+    "databaseId": "id",
+    "attempt": "run_attempt",
+    "workflowName": "name",
+    "startedAt": "run_started_at",
+    "createdAt": "created_at",
+    "updatedAt": "updated_at",
+    "closedAt": "closed_at",
+    "mergedAt": "merged_at",
+    "author": "user",
+}
+_GH_RUN_KEYS = ("databaseId", "attempt", "status", "conclusion", "startedAt", "updatedAt")
+_GH_PULL_KEYS = ("number", "url", "updatedAt", "mergedAt")
+_REPOSITORY = re.compile(r"/([\w.-]{1,100}/[\w.-]{1,100})/(?:pulls?|actions/runs)/[0-9]", re.ASCII)
+_REVERTS = re.compile(r"\bReverts ([\w.-]{1,100}/[\w.-]{1,100})#([1-9][0-9]{0,9})\b", re.ASCII)
+_REVERT_BRANCH = re.compile(r"revert-([1-9][0-9]{0,9})-")
+_REVERTS_COMMIT = re.compile(r"This reverts commit ([0-9a-f]{7,40})\b")
+
+
+class _Person(Struct):
+    login: Annotated[str, Meta(max_length=100)] | None = None
+
+
+class _Ref(Struct):
+    ref: Word | None = None
+    sha: Word | None = None
+
+
+class _Numbered(Struct):
+    number: Number
+
+
+class _Named(Struct):
+    name: Word | None = None
+
+
+class _Repository(Struct):
+    full_name: Word | None = None
+
+
+class _Run(Struct):
+    id: Annotated[int, Meta(ge=1, le=2**63 - 1)]
+    status: str | None = None
+    conclusion: str | None = None
+    name: Word | None = None
+    run_attempt: Number | None = None
+    created_at: str | None = None
+    run_started_at: str | None = None
+    updated_at: str | None = None
+    actor: _Person | None = None
+    triggering_actor: _Person | None = None
+    repository: _Repository | None = None
+    pull_requests: list[_Numbered] | None = None
+    url: str | None = None
+
+
+class _Pull(Struct):
+    number: Number
+    url: str | None = None
+    title: str | None = None
+    body: str | None = None
+    user: _Person | None = None
+    created_at: str | None = None
+    updated_at: str | None = None
+    closed_at: str | None = None
+    merged_at: str | None = None
+    merge_commit_sha: Word | None = None
+    head: _Ref | None = None
+    base: _Ref | None = None
+
+
+def _is_run(record: Json) -> bool:
+    is_from_gh = any(key in record for key in ("databaseId", "workflowName"))
+    is_from_api = "conclusion" in record and ("workflow_id" in record or "run_attempt" in record)
+    # A job has its run's attempt and a conclusion too.
+    return "outcome" not in record and "run_id" not in record and (is_from_gh or is_from_api)
+
+
+def _recognises_runs(record: Json) -> bool:
+    is_wrapped = isinstance(record.get("workflow_run"), dict)
+    return is_wrapped or isinstance(record.get("workflow_runs"), list) or _is_run(record)
+
+
+def read_runs(record: Json, _reading: Reading | None = None) -> Iterator[Close | BadEventError]:
+    listed = record.get("workflow_runs")
+    for item in listed if isinstance(listed, list) else [record.get("workflow_run") or record]:
+        try:
+            if isinstance(item, dict) and "id" not in item:
+                item = _from_gh(item, _GH_RUN_KEYS)
+            run = shaped(item, _Run)
+            # A run's own name is a title, which can be anything, where the workflow sets run-name.
+            workflow = record.get("workflow")
+            run.name = shaped(workflow, _Named).name if isinstance(workflow, dict) else run.name
+            if needed(run.status, "status").lower() == "completed":
+                yield from _close(run)
+        except BadEventError as problem:
+            yield problem
+
+
+def _close(run: _Run) -> Iterator[Close]:
+    conclusion = needed(run.conclusion, "conclusion").lower()
+    if conclusion in _NEVER_RAN:
+        return
+    numbers = [pull.number for pull in run.pull_requests or ()]
+    is_first = (run.run_attempt or 1) == 1  # Later attempts keep the first one's `created_at`.
+    yield Close(
+        PRODUCER,
+        attempt_id(PRODUCER, str(run.id), run.run_attempt),
+        is_final=True,
+        outcome=_OUTCOMES.get(conclusion, "error"),
+        error_type=None if conclusion in _OUTCOMES else error_word(conclusion),
+        requested_at=instant(run.created_at, "created_at") if is_first else None,
+        started_at=instant(run.run_started_at or run.created_at, "run_started_at"),
+        seen_at=needed(instant(run.updated_at, "updated_at"), "updated_at"),
+        attempt=run.run_attempt,
+        default_agent=run.name,
+        repository=(run.repository and run.repository.full_name) or _repository_in(run.url),
+        pull_request=numbers[0] if len(numbers) == 1 else None,
+        requester=_person(run.triggering_actor or run.actor),
+    )
+
+
+def _recognises_pulls(record: Json) -> bool:
+    wrapped = record.get("pull_request")
+    pull = wrapped if isinstance(wrapped, dict) and "number" in wrapped else record
+    marks = ("merged_at", "mergedAt", "headRefName", "headRefOid", "baseRefName", "mergeCommit")
+    is_linked = "/pull/" in str(pull.get("url"))
+    return (
+        "outcome" not in record
+        and "number" in pull
+        and (is_linked or any(m in pull for m in marks))
+    )
+
+
+def read_pulls(record: Json, _reading: Reading | None = None) -> Iterator[PullRequest]:
+    wrapped = record.get("pull_request")
+    item = wrapped if isinstance(wrapped, dict) else record
+    if "updated_at" not in item:
+        commit = item.get("mergeCommit")
+        item = _from_gh(item, _GH_PULL_KEYS) | {
+            "head": {"ref": item.get("headRefName"), "sha": item.get("headRefOid")},
+            "base": {"ref": item.get("baseRefName")},
+            "merge_commit_sha": commit.get("oid") if isinstance(commit, dict) else None,
+        }
+    pull = shaped(item, _Pull)
+    repository = needed(_repository_in(pull.url), "the repository in url")
+    head, merged_at = pull.head or _Ref(), _time(pull.merged_at, "merged_at")
+    prose = f"{pull.title or ''}\n{pull.body or ''}"
+    commit = _REVERTS_COMMIT.search(prose)
+    yield PullRequest(
+        repository,
+        pull.number,
+        needed(instant(pull.updated_at, "updated_at"), "updated_at"),
+        _time(pull.created_at, "created_at"),
+        _time(pull.closed_at, "closed_at") or merged_at,
+        merged_at,
+        _person(pull.user),
+        pull.base.ref if pull.base else None,
+        head.sha,
+        pull.merge_commit_sha if merged_at else None,  # Unmerged ones have a trial merge's.
+        _reverted_number(repository, prose, head.ref or ""),
+        commit[1] if commit else None,
+    )
+
+
+def _reverted_number(repository: str, prose: str, branch: str) -> int | None:
+    for named, number in _REVERTS.findall(prose):
+        if named.lower() == repository.lower():
+            return int(number)
+    return int(found[1]) if (found := _REVERT_BRANCH.match(branch)) else None
+
+
+def _from_gh(item: Json, required: tuple[str, ...]) -> Json:
+    if missing := [key for key in required if key not in item]:
+        raise BadEventError(f"add {','.join(missing)} to the fields of gh's --json")
+    renamed = {new: item[old] for old, new in _GH_KEYS.items() if item.get(old)}
+    return item | renamed
+
+
+def _time(text: str | None, field: str) -> int | None:
+    """Where there is none, `gh` has written the year 1."""
+    return None if (text or "").startswith("0001-") else instant(text, field)
+
+
+def _person(person: _Person | None) -> str | None:
+    return f"{PRODUCER}:{person.login}" if person and person.login else None
+
+
+def _repository_in(url: str | None) -> str | None:
+    return found[1] if (found := _REPOSITORY.search(url or "")) else None
+
+
+WORKFLOW_RUNS = Adapter("GitHub workflow runs", _recognises_runs, read_runs)
+PULL_REQUESTS = Adapter("GitHub pull requests", _recognises_pulls, read_pulls)

@@ -1,0 +1,121 @@
+"""What a refresh reads: the inbox, the inputs of the settings, and the paths that it is given."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.given import given_values
+from pipelines.core.settings import Input, Settings
+from pipelines.ingest.discovery import (
+    Discovery,
+    InputFile,
+    Reading,
+    canonical,
+    discover,
+    examine,
+    ledger_name,
+)
+from pipelines.ingest.file_values import Given, is_under, record_values
+from pipelines.ingest.load import FileRead, Progress, load_files
+from pipelines.ingest.quarantine import files_refused_by_another_decoder
+from pipelines.producers.formats import FORMATS
+from pipelines.producers.own.keys import FLAT_KEYS
+from pipelines.producers.own.records import key_of
+from pipelines.producers.own.tables import TABLE_ENDINGS, holds_runs
+from pipelines.warehouse.connection import Connection, table_names
+
+
+@dataclass(frozen=True)
+class Loaded:
+    found: Discovery
+    reads: list[FileRead]
+    corrected: list[str]  # Files for which other values had been given before.
+
+
+def load_inputs(
+    connection: Connection,
+    settings: Settings,
+    clock: datetime,
+    paths: Sequence[Path] = (),
+    *,
+    values: Mapping[str, str] | None = None,
+    reread: Collection[str] = (),
+    progress: Progress = lambda *_: None,
+) -> Loaded:
+    """``values`` are given for ``paths``."""
+    found = find_inputs(settings, paths)
+    files = [*found.files, *_to_try_again(connection, settings, found)]
+    reads = load_files(connection, files, clock, FORMATS, reread=reread, progress=progress)
+    corrected = record_values(connection, given_by_name(settings, paths, values), clock)
+    return Loaded(replace(found, files=files), reads, corrected)
+
+
+def find_inputs(settings: Settings, paths: Sequence[Path] = ()) -> Discovery:
+    inputs = configured_inputs(settings)
+    found = discover(settings.folder, [*(path for path in inputs if path.exists()), *paths])
+    return with_readings(settings, found, paths)
+
+
+def with_readings(settings: Settings, found: Discovery, paths: Sequence[Path]) -> Discovery:
+    """Say how each file is to be read, and pass over the tables that hold no runs."""
+    named = {_name(settings, path) for path in paths}
+    readings = {
+        _name(settings, path): _reading(one) for path, one in configured_inputs(settings).items()
+    }
+    roots = sorted(readings, key=len, reverse=True)
+    files = []
+    for file in found.files:
+        root = next((root for root in roots if is_under(file.name, root)), None)
+        reading = readings[root] if root else file.reading
+        if file.name in named or (root and (root == file.name or file.ending in TABLE_ENDINGS)):
+            reading = replace(reading, is_named=True)
+        file = file if reading is file.reading else replace(file, reading=reading)
+        if reading.is_named or file.ending not in TABLE_ENDINGS or holds_runs(file):
+            files.append(file)
+    return Discovery(files, found.passed_over + len(found.files) - len(files))
+
+
+def configured_inputs(settings: Settings) -> dict[Path, Input]:
+    """A relative path starts at the data folder."""
+    return {settings.folder.root / Path(one.path).expanduser(): one for one in settings.inputs}
+
+
+def given_by_name(
+    settings: Settings, paths: Sequence[Path], values: Mapping[str, str] | None
+) -> dict[str, Given]:
+    given = {
+        _name(settings, path): given_values(one.set)
+        for path, one in configured_inputs(settings).items()
+        if one.set is not None
+    }
+    for name in (_name(settings, path) for path in paths if values):
+        around = max((root for root in given if is_under(name, root)), key=len, default="")
+        try:
+            given[name] = given_values({**given.get(around, {}), **(values or {})})
+        except ValueError as error:
+            raise CloseoutError(f"--set: {error}.") from None
+    return dict(given)
+
+
+def _name(settings: Settings, path: Path) -> str:
+    return ledger_name(settings.folder, canonical(path))
+
+
+def _reading(one: Input) -> Reading:
+    if unknown := [key for key in one.columns if key_of(key) is None]:
+        raise CloseoutError(
+            f"`columns` of the input {one.path} names `{unknown[0]}`, which is none of"
+            f" {', '.join(dict.fromkeys(FLAT_KEYS))} or label.NAME."
+        )
+    return Reading(False, one.columns, one.outcomes, one.time_zone)
+
+
+def _to_try_again(connection: Connection, settings: Settings, found: Discovery) -> list[InputFile]:
+    """Files that an earlier release could not read, wherever they lie."""
+    if "raw_quarantine" not in table_names(connection):
+        return []
+    names = files_refused_by_another_decoder(connection, FORMATS.revision)
+    paths = (settings.folder.root / name for name in sorted(names - {f.name for f in found.files}))
+    return [examine(settings.folder, path) for path in paths if path.is_file()]

@@ -1,0 +1,1 @@
+"""Closeout's own run format, as JSON, CSV or Parquet."""

@@ -1,0 +1,148 @@
+"""Values as people and spreadsheets write them. A ValueError says what is wrong with one."""
+
+import json
+import re
+import warnings
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from dateutil import parser
+
+from pipelines.core.text import tidy_id
+from pipelines.core.times import END_MS, NUMBER, parse_ms
+from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE
+
+_BLANKS = frozenset({"", "null", "\\n", "nan", "#n/a", "n/a"})
+_NO_FIGURE = frozenset({"-", "\N{EN DASH}", "\N{EM DASH}", "na", "none", "nat"})
+_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+")
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
+_GROUPED_BY_DOTS = re.compile(r"[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?")
+_DECIMAL_COMMA = re.compile(r"[0-9]+,[0-9]+")
+_EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_SPACED = re.compile(r"(?<=[0-9])[\s'](?=[0-9]{3}\b)")
+_SOME_DAYS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
+
+
+def is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return value.strip().lower() in _BLANKS
+    return value is None or value != value  # A data frame writes a gap as NaN.
+
+
+def word(value: object) -> str:
+    if isinstance(value, float | Decimal) and -(2**53) < value < 2**53 and value == int(value):
+        value = int(value)
+    if isinstance(value, bytes) and len(value) == 16:
+        value = UUID(bytes=value)
+    if isinstance(value, bool) or not isinstance(value, str | int | UUID):
+        raise ValueError("is neither text nor a whole number")
+    if len(text := tidy_id(str(value))) > LONGEST_WORD:
+        raise ValueError(f"is over {LONGEST_WORD} characters")
+    return text
+
+
+def run_id(value: object) -> str:
+    if _ROUNDED_ID.fullmatch(text := word(value)):
+        raise ValueError("was rounded by a spreadsheet; save the column as text")
+    return text
+
+
+def label(value: object) -> str:
+    return json.dumps(value) if isinstance(value, bool | float) else word(value)
+
+
+def nested(value: object) -> Any:
+    """An object or an array. A table's cell holds it as JSON, and Parquet a map as pairs."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            value = None
+    if isinstance(value, list) and all(isinstance(item, tuple) for item in value):
+        return dict(value)
+    if not isinstance(value, dict | list):
+        raise ValueError("is neither an object nor an array")
+    return value
+
+
+def amount(value: object, *, is_whole: bool = False) -> float | None:
+    if isinstance(value, str):
+        if value.strip().lower() in _NO_FIGURE:
+            return None
+        value = _written_number(value, is_whole=is_whole)
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
+        raise ValueError("is not a number")
+    if not 0 <= value <= MAX_MEASURE or (is_whole and value != int(value)):
+        raise ValueError(f"is not a {'whole ' * is_whole}number from 0 to 10^12")
+    return float(value)
+
+
+def count(value: object) -> int | None:
+    return None if (number := amount(value, is_whole=True)) is None else int(number)
+
+
+def milliseconds(value: object) -> int | None:
+    is_grouped = isinstance(value, str) and _GROUPED.fullmatch(value.strip())
+    number = amount(str(value).replace(",", "") if is_grouped else value)
+    return None if number is None else int(number)
+
+
+def number_from_one(value: object) -> int | None:
+    if (number := count(value.strip().lstrip("#") if isinstance(value, str) else value)) == 0:
+        raise ValueError("is not a whole number from 1")
+    return number
+
+
+def _written_number(written: str, *, is_whole: bool) -> float:
+    text = _SPACED.sub("", written.strip().removeprefix("$").removesuffix("$").strip())
+    if _EITHER_WAY.fullmatch(text) and ("," in text) != is_whole:
+        raise ValueError("can be read in two ways; write it without a thousands separator")
+    if _GROUPED.fullmatch(text):
+        text = text.replace(",", "")
+    elif _DECIMAL_COMMA.fullmatch(text) or (
+        _GROUPED_BY_DOTS.fullmatch(text) and text.count(".") + text.count(",") > 1
+    ):
+        text = text.replace(".", "").replace(",", ".")
+    if not NUMBER.fullmatch(text):
+        raise ValueError("is not a number")
+    return float(text)
+
+
+def instant(value: object, zone: str | None) -> int | None:
+    """Epoch milliseconds, from those, from seconds, or from a date in the given zone."""
+    if isinstance(value, str):
+        text = value.strip()
+        if text.lower() in _NO_FIGURE:
+            return None
+        value = float(text) if NUMBER.fullmatch(text) else _written_time(text)
+    if isinstance(value, date):
+        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+        value = moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone or "UTC"))
+    elif isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        value = round(value * 1000) if 0 < value < END_MS // 1000 else value
+        value = float(value) if isinstance(value, Decimal) else value
+    return parse_ms(value)
+
+
+def _written_time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text.upper())
+    except ValueError:
+        is_year_first = text[:4].isdigit()
+    try:
+        with warnings.catch_warnings(action="error"):  # As for a zone that it does not know.
+            # Two defaults show a part that is missing, and two orders one that is in doubt.
+            readings = {
+                parser.parse(
+                    text[:100], default=default, dayfirst=is_day_first and not is_year_first
+                )
+                for default, is_day_first in zip(_SOME_DAYS, (False, True), strict=True)
+            }
+    except (ValueError, ArithmeticError, Warning):
+        raise ValueError("is not a time like 2026-12-01T09:00:00Z") from None
+    if len(readings) > 1:
+        raise ValueError("leaves its day, month or year in doubt; write it like 2026-12-01 09:00")
+    return readings.pop()

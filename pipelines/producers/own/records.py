@@ -1,0 +1,186 @@
+"""An object or a table's row, as a close."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from typing import Any, TypeVar
+
+from pipelines.core.given import MOST_LABELS, check_label
+from pipelines.core.json import Json
+from pipelines.core.text import spelling, tidy_word
+from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, SEVERITIES
+from pipelines.ingest.discovery import Reading
+from pipelines.ingest.problems import BadEventError
+from pipelines.producers.adapter import Adapter, attempt_id, needed
+from pipelines.producers.facts import MAX_MEASURE, Close, Label, Review, Usage
+from pipelines.producers.own import cells
+from pipelines.producers.own.keys import (
+    FLAT_KEYS,
+    OUTCOME_SPELLINGS,
+    PRODUCER_PATTERN,
+    USAGE_KEYS,
+    VERDICT_SPELLINGS,
+)
+
+T = TypeVar("T")
+
+_LABEL = re.compile(r"\s*labels?\s*\.(.+)", re.IGNORECASE | re.DOTALL)
+_KEYS = {
+    **{spelling(key): key for key in FLAT_KEYS},
+    **{f"{prefix}{word}": word for word in SEVERITIES for prefix in ("findings", "reviewfindings")},
+    **{f"review{key}": key for key in ("verdict", "head")},
+    **{f"usage{spelling(key)}": key for key in USAGE_KEYS},
+}
+# Only a short value without spaces, or one like a date, is quoted in a reason: no prose is.
+_QUOTABLE = re.compile(r"[^\s]{1,30}|[0-9][\w :./,+-]{1,35}|\w{1,15} \w{1,15}")
+_EXPORTED = {"run_id", "weight", "finished_on"}
+
+
+@lru_cache(4096)
+def key_of(written: str) -> str | None:
+    """The format's own spelling of a key or a column, if it has that key."""
+    if found := _LABEL.fullmatch(written):
+        return f"label.{tidy_word(found[1])}"
+    return _KEYS.get(spelling(written))
+
+
+def is_own_export(keys: Iterable[str]) -> bool:
+    """What `closeout export` wrote holds runs that are counted already."""
+    return _EXPORTED.issubset(keys)
+
+
+class _Fields:
+    def __init__(self, record: object, what: str = "the run") -> None:
+        if not isinstance(record, dict):
+            raise BadEventError(f"{what} is not an object")
+        self.values: Json = {}
+        for written, value in record.items():
+            key = None if cells.is_blank(value) else key_of(str(written))
+            if key and self.values.setdefault(key, value) != value:
+                raise BadEventError(f"{key[:60]} is there twice, with different values")
+
+    def get(self, key: str, read: Callable[[Any], T | None]) -> T | None:
+        value = self.values.get(key)
+        try:
+            return None if value is None else read(value)
+        except ValueError as error:
+            is_quotable = not isinstance(value, dict | list) and _QUOTABLE.fullmatch(str(value))
+            raise BadEventError(f"{key[:60]} {error}", value if is_quotable else None) from None
+
+
+def read_run(record: Json, reading: Reading) -> Iterator[Close]:
+    if is_own_export(record):
+        return
+    fields, time = _Fields(record), partial(cells.instant, zone=reading.time_zone)
+    producer = fields.get("producer", _producer) or "custom"
+    attempt = fields.get("attempt", cells.number_from_one)
+    own_id = needed(fields.get("id", cells.run_id), "id")
+    outcome = needed(fields.get("outcome", partial(_outcome, reading)), "outcome")
+    requested, started = fields.get("requestedAt", time), fields.get("startedAt", time)
+    is_final = outcome != "running"
+    yield Close(
+        producer,
+        attempt_id(producer, own_id, attempt),
+        is_final=is_final,
+        outcome=outcome if is_final else None,
+        error_type=fields.get("errorType", cells.word),
+        requested_at=requested,
+        started_at=started,
+        seen_at=needed(fields.get("finishedAt", time), "finishedAt")
+        if is_final
+        else started or requested,
+        duration_ms=fields.get("durationMs", cells.milliseconds),
+        attempt=attempt,
+        agent=fields.get("agent", cells.word),
+        model=fields.get("model", cells.word),
+        repository=fields.get("repository", cells.word),
+        pull_request=fields.get("pullRequest", cells.number_from_one),
+        requester=fields.get("requester", cells.word),
+        surface=fields.get("surface", cells.word),
+        task=fields.get("task", cells.word),
+        labels=_labels(fields),
+        review=_review(fields),
+        usage=_usage(fields),
+        reading=reading.fingerprint,
+    )
+
+
+def _producer(value: object) -> str:
+    name = cells.word(value).lower()
+    if name in BUILT_IN_PRODUCERS:
+        raise ValueError("is the name of a built-in producer; choose another")
+    if not re.fullmatch(PRODUCER_PATTERN, name):
+        raise ValueError("is not 1 to 40 of a-z 0-9 _ . -")
+    return name
+
+
+def _outcome(reading: Reading, value: object) -> Any:
+    written = cells.label(value)
+    own = (word for other, word in reading.outcomes.items() if tidy_word(other) == written.lower())
+    if outcome := next(own, None) or OUTCOME_SPELLINGS.get(spelling(written)):
+        return outcome
+    raise ValueError("is not a known word; give its meaning in `outcomes` of [[inputs]]")
+
+
+def _verdict(value: object) -> Any:
+    if verdict := VERDICT_SPELLINGS.get(spelling(cells.word(value))):
+        return verdict
+    raise ValueError("is not approved, changes_requested or commented")
+
+
+def _labels(fields: _Fields) -> tuple[Label, ...]:
+    listed = fields.get("labels", cells.nested) or {}
+    if not isinstance(listed, dict):
+        raise BadEventError("labels is not an object")
+    given = _Fields({f"label.{name}": value for name, value in listed.items()})
+    given.values |= {key: v for key, v in fields.values.items() if key.startswith("label.")}
+    if len(given.values) > MOST_LABELS:
+        raise BadEventError(f"there are over {MOST_LABELS} labels")
+    labels = [Label(key[6:], given.get(key, cells.label) or "") for key in sorted(given.values)]
+    try:
+        for label in labels:
+            check_label(*label)
+    except ValueError as error:
+        raise BadEventError(f"among the labels, {error}") from None
+    return tuple(labels)
+
+
+def _usage(fields: _Fields) -> tuple[Usage, ...]:
+    listed = fields.get("usage", cells.nested)
+    items = listed if isinstance(listed, list) else [listed]
+    entries = [_Fields(item, "an entry of usage") for item in items] if listed else [fields]
+    usages = []
+    for entry in entries:
+        counts: list[Any] = [entry.get(key, cells.count) for key in USAGE_KEYS if "Tokens" in key]
+        usage = Usage(entry.get("model", cells.word), *counts)
+        usage = usage._replace(cost_usd=entry.get("dollars", cells.amount))
+        if any(figure is not None for figure in usage[1:7]):
+            usages.append(usage)
+        elif listed:
+            raise BadEventError(f"an entry of usage has none of {', '.join([*USAGE_KEYS][1:])}")
+    return tuple(sorted(usages, key=repr))
+
+
+def _review(fields: _Fields) -> Review | None:
+    listed = fields.get("review", cells.nested)
+    review = _Fields(listed, "review") if listed else fields
+    if (verdict := review.get("verdict", _verdict)) is None:
+        return None
+    findings = review.values.get("findings", {})
+    if isinstance(findings, dict) or str(findings).lstrip().startswith("{"):
+        by_severity = _Fields(review.get("findings", cells.nested) or review.values, "findings")
+        stated = 0
+    else:
+        by_severity, stated = review, review.get("findings", cells.count) or 0
+    counts: list[int] = [by_severity.get(word, cells.count) or 0 for word in SEVERITIES]
+    total = min(max(stated, sum(counts)), MAX_MEASURE)
+    return Review(verdict, review.get("head", cells.word), total, *counts)
+
+
+def _recognises(record: Json) -> bool:
+    keys = {spelling(key) for key, value in record.items() if value is not None}
+    return "outcome" in keys and "status" not in keys
+
+
+OWN_EXPORT = Adapter("Closeout's own export", is_own_export, read_run)
+OWN_JSON = Adapter("Closeout runs", _recognises, read_run)

@@ -1,0 +1,139 @@
+"""Which format a file or a line is in. It shows in the content, not in the name."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from pipelines.core.json import Json
+from pipelines.ingest.decoding import Work
+from pipelines.ingest.discovery import InputFile
+from pipelines.ingest.files import Lines, Piece, Unreadable, read_events
+from pipelines.ingest.json_text import parse_json
+from pipelines.ingest.problems import BadEventError, is_hopeless
+from pipelines.producers.adapter import Adapter, listed_keys
+from pipelines.producers.bundles import BUNDLES
+from pipelines.producers.claude_code.headless import HEADLESS
+from pipelines.producers.claude_code.transcripts import TRANSCRIPT
+from pipelines.producers.codex.exec import EXEC
+from pipelines.producers.codex.rollouts import ROLLOUT
+from pipelines.producers.github import PULL_REQUESTS, WORKFLOW_RUNS
+from pipelines.producers.otlp.requests import OTLP_JSON, OTLP_PROTOBUF
+from pipelines.producers.own.records import OWN_EXPORT, OWN_JSON
+from pipelines.producers.own.tables import OWN_TABLE, TABLE_ENDINGS
+from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
+
+_SIDE_FILE_KEYS = (
+    {"agentType"},
+    {"version", "entries"},
+    {"display", "project"},
+    {"session_id", "ts", "text"},
+    {"id", "thread_name"},
+)
+_TOOL_HOMES = {".claude", ".codex"}
+# How the first line of a file that is being written this instant begins.
+_LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|closeoutFacts)"')
+_WHAT_LOADS = (
+    "Closeout loads Claude Code's and Codex's JSON, OpenTelemetry traces, GitHub's workflow runs"
+    " and pull requests, Switchboard's events, and runs with an id, an outcome and a finishedAt"
+)
+
+SIDE_FILE = Adapter(
+    "a tool's side file",
+    lambda record: any(keys <= record.keys() for keys in _SIDE_FILE_KEYS),
+    read_file=lambda _: iter([(1, None)]),
+)
+# The first that recognises a record has it, so the loosest tests come last.
+_BY_CONTENT = (
+    *(BUNDLES, TRANSCRIPT, HEADLESS, ROLLOUT, EXEC, OTLP_JSON, OWN_EXPORT, WORKFLOW_RUNS),
+    *(PULL_REQUESTS, OWN_JSON, SWITCHBOARD_EVENTS, SIDE_FILE),
+)
+_BY_ENDING = {".binpb": OTLP_PROTOBUF, **dict.fromkeys(TABLE_ENDINGS, OWN_TABLE)}
+ADAPTERS = {adapter.name: adapter for adapter in (*_BY_CONTENT, *_BY_ENDING.values())}
+
+
+def adapter_of(record: object) -> Adapter | None:
+    if not isinstance(record, dict):
+        return None
+    return next((adapter for adapter in _BY_CONTENT if adapter.recognises(record)), None)
+
+
+def is_foreign(line: bytes) -> bool:
+    """Whether a line that Switchboard's decoder refused was never meant for it."""
+    try:
+        record = parse_json(line)
+    except BadEventError:
+        return False
+    if not isinstance(record, dict):
+        return False
+    adapter = adapter_of(record)
+    if adapter is None:
+        return not record.keys() & {"id", "status", "record", "startedAt", "finishedAt"}
+    return adapter is not SWITCHBOARD_EVENTS
+
+
+def split(file: InputFile) -> Iterator[Work]:
+    """A file as work for the decoders: in pieces where each line stands alone, else whole."""
+    adapter = SIDE_FILE if _is_tool_result(file.path) else _BY_ENDING.get(file.ending)
+    if adapter:
+        yield Work(file, adapter.name)
+        return
+    pieces = read_events(file.path)
+    adapter, seen, keys = _look_into(pieces)
+    is_a_tools = _TOOL_HOMES.intersection(file.path.parts) and not file.reading.is_named
+    if seen and is_a_tools and adapter is None:
+        yield Work(file, SIDE_FILE.name)
+    elif adapter is None:
+        yield from (Work(file, None, piece) for piece in _unrecognised(seen, keys))
+    elif adapter.session or adapter.read_file:
+        yield Work(file, adapter.name)
+    else:
+        yield from (Work(file, adapter.name, piece) for piece in chain(seen, pieces))
+
+
+def _is_tool_result(path: Path) -> bool:
+    """Claude Code saves a tool's long output beside a transcript. It can look like anything."""
+    return path.parent.name == "tool-results"
+
+
+def _look_into(pieces: Iterator[Piece]) -> tuple[Adapter | None, list[Piece], Json]:
+    """The adapter of the first line that has one, the pieces up to it, and the keys before it."""
+    seen: list[Piece] = []
+    keys: Json = {}
+    lines = size = 0
+    for piece in pieces:
+        seen.append(piece)
+        for text in piece.texts if isinstance(piece, Lines) else ():
+            try:
+                record = parse_json(text)
+            except BadEventError:
+                continue
+            if adapter := adapter_of(record):
+                return adapter, seen, keys
+            keys = keys or (record if isinstance(record, dict) else {})
+        texts = piece.texts if isinstance(piece, Lines) else [piece.start]
+        lines, size = lines + len(texts), size + sum(map(len, texts))
+        if is_hopeless(lines, size, lines):
+            break
+    return None, seen, keys
+
+
+def _unrecognised(seen: list[Piece], keys: Json) -> Iterator[Unreadable]:
+    """One entry for the whole file. An empty one gets none, nor one that has only just begun."""
+    if not seen:
+        return
+    first = seen[0]
+    if isinstance(first, Unreadable):
+        yield first
+        return
+    cause = "the file is in no format that Closeout reads"
+    try:
+        parse_json(first.texts[0])
+        problem = BadEventError(cause)
+        problem.reason = f"{cause}. It has {f'the keys {listed_keys(keys)}' if keys else 'no keys'}"
+    except BadEventError as unparsed:
+        if first.is_unended and _LIVE_OPENING.match(first.texts[0]):
+            return
+        problem = unparsed.detached()
+    problem.reason += f". {_WHAT_LOADS}."
+    yield Unreadable(first.numbers[0], problem, first.texts[0])

@@ -1,0 +1,1 @@
+"""Switchboard's events. Its workspaces, restarts and points extend the neutral facts."""

@@ -1,0 +1,170 @@
+"""A batch of lines to validated frames, one for each raw table. Nothing here touches a file."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+import pyarrow as pa
+
+from pipelines.core.vocabulary import VOCABULARIES
+from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.tidying import tidy_text
+from pipelines.models.rules import RuleSchema
+from pipelines.producers.switchboard import schemas
+from pipelines.producers.switchboard.close_rows import CLOSE_ROW, TEXT, TIME, WHOLE
+from pipelines.producers.switchboard.decode import Kind, Row, decode_event
+from pipelines.producers.switchboard.point_rows import POINT_ROW
+from pipelines.producers.switchboard.points import (
+    MAX_BLOB_BYTES,
+    REVIEW_POINT,
+    RUN_POINT,
+    Layout,
+    named_columns,
+)
+from pipelines.producers.switchboard.run_ids import run_id_in
+from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
+
+_LINES_AT_ONCE = 2_000  # Few enough that their Python objects stay near the processor.
+_LOWER_CASED = {
+    *VOCABULARIES,
+    *("agent", "repository", "answer_ending", "dominant_friction"),
+    *("setup_requested", "setup_seeding", "setup_backend"),
+}
+
+
+@dataclass(frozen=True)
+class Rejection:
+    position: int
+    problem: BadEventError
+    run_id: str | None
+
+
+@dataclass
+class DecodedBatch:
+    """Each line is in exactly one of these three, by its position in the batch."""
+
+    frames: dict[Kind, pl.DataFrame] = field(default_factory=dict)
+    rejections: list[Rejection] = field(default_factory=list)
+    ignored: list[int] = field(default_factory=list)
+
+
+def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
+    batch = DecodedBatch()
+    problems: dict[int, BadEventError] = {}
+    positions: defaultdict[Kind, list[int]] = defaultdict(list)
+    arrays: defaultdict[Kind, list[pa.Array]] = defaultdict(list)
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        rows: defaultdict[Kind, list[Row]] = defaultdict(list)
+        for position, line in enumerate(lines[start : start + _LINES_AT_ONCE], start):
+            try:
+                event = decode_event(line)
+            except BadEventError as problem:
+                problems[position] = problem.detached()
+                continue
+            if event is None:
+                batch.ignored.append(position)
+            else:
+                positions[event[0]].append(position)
+                rows[event[0]].append(event[1])
+        for kind, kept in rows.items():
+            arrays[kind].append(pa.array(kept, _FORMS[kind].row_type))
+    for kind, pieces in arrays.items():
+        batch.frames[kind], broken = _validated(kind, positions[kind], pa.concat_arrays(pieces))
+        problems |= broken
+    batch.rejections = [Rejection(p, problems[p], run_id_in(lines[p])) for p in sorted(problems)]
+    return batch
+
+
+def _validated(
+    kind: Kind, positions: list[int], rows: pa.Array
+) -> tuple[pl.DataFrame, dict[int, BadEventError]]:
+    form = _FORMS[kind]
+    decoded = pl.DataFrame(pa.RecordBatch.from_struct_array(rows))
+    frame = form.tidy(decoded.lazy()).with_columns(position=pl.Series(positions)).collect()
+    problems = {
+        positions[index]: BadEventError(f"{rule.field} {rule.problem}", value)
+        for index, rule, value in form.schema.failures(frame)
+    }
+    good = frame.filter(~pl.col("position").is_in(list(problems))) if problems else frame
+    return good.select("position", *SWITCHBOARD_TABLES[kind].identity).with_columns(
+        form.casts
+    ), problems
+
+
+def _tidy_texts(frame: pl.LazyFrame) -> pl.LazyFrame:
+    return frame.with_columns(
+        tidy_text(pl.col(name), lower=name in _LOWER_CASED)
+        for name, dtype in frame.collect_schema().items()
+        if dtype == pl.String
+    )
+
+
+def _tidy_closes(frame: pl.LazyFrame) -> pl.LazyFrame:
+    def keys(column: str, key: str, *, lower: bool) -> pl.Expr:
+        tidied = pl.element().struct.with_fields(tidy_text(pl.field(key), lower=lower).alias(key))
+        return pl.col(column).list.eval(tidied)
+
+    return _tidy_texts(frame).with_columns(
+        pl.col("finding_severities").list.eval(tidy_text(pl.element(), lower=True)),
+        keys("usage_by_model", "model", lower=False),
+        keys("frictions", "category", lower=True),
+        is_swept=False,
+    )
+
+
+def _tidy_points(layout: Layout) -> Callable[[pl.LazyFrame], pl.LazyFrame]:
+    is_oversized = pl.element().str.strip_chars().str.len_bytes() > MAX_BLOB_BYTES
+    measures = [name for name in layout.doubles if name != "finished_at"]
+
+    def tidy(frame: pl.LazyFrame) -> pl.LazyFrame:
+        named = frame.select(
+            "weight",
+            "is_padded",
+            index_count=pl.col("indexes").list.len(),
+            blob_count=pl.col("blobs").list.len(),
+            double_count=pl.col("doubles").list.len(),
+            oversized_text=pl.concat_list("indexes", "blobs")
+            .list.filter(is_oversized)
+            .list.first(),
+            **named_columns(layout),
+        )
+        return _tidy_texts(named).with_columns(pl.col(measures).fill_null(0))
+
+    return tidy
+
+
+def _tidy_live_lists(frame: pl.LazyFrame) -> pl.LazyFrame:
+    ids = pl.col("run_ids").list.eval(tidy_text(pl.element(), lower=False))
+    return frame.with_columns(ids.list.drop_nulls().list.unique().list.sort())
+
+
+@dataclass(frozen=True)
+class _Form:
+    row_type: pa.DataType
+    tidy: Callable[[pl.LazyFrame], pl.LazyFrame]
+    schema: RuleSchema
+    casts: Sequence[pl.Expr] = ()  # Safe only once the schema has passed.
+
+
+_FINISH = pl.col("finished_at").cast(pl.Int64).cast(pl.Datetime("ms"))
+_FORMS = {
+    Kind.CLOSE: _Form(CLOSE_ROW, _tidy_closes, schemas.CLOSES),
+    Kind.RUN_POINT: _Form(POINT_ROW, _tidy_points(RUN_POINT), schemas.RUN_POINTS, [_FINISH]),
+    Kind.REVIEW_POINT: _Form(
+        POINT_ROW,
+        _tidy_points(REVIEW_POINT),
+        schemas.REVIEW_POINTS,
+        [_FINISH, pl.col("pull_request").cast(pl.Int64)],
+    ),
+    Kind.LIVE_LIST: _Form(
+        pa.struct([("observed_at", TIME), ("run_ids", pa.list_(TEXT))]),
+        _tidy_live_lists,
+        schemas.OBSERVATIONS,
+    ),
+    Kind.FAILED_WRITES: _Form(
+        pa.struct([("observed_at", TIME), ("run_rows", WHOLE), ("review_rows", WHOLE)]),
+        _tidy_texts,
+        schemas.OBSERVATIONS,
+    ),
+}

@@ -1,0 +1,87 @@
+"""One line of JSON to a row of its kind."""
+
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+
+from pipelines.core.json import Json
+from pipelines.core.vocabulary import STATUSES
+from pipelines.ingest.json_text import check_text, parse_json
+from pipelines.ingest.problems import BadEventError
+from pipelines.producers.adapter import Adapter
+from pipelines.producers.switchboard import shapes
+from pipelines.producers.switchboard.close_rows import close_row
+from pipelines.producers.switchboard.point_rows import as_producer_point, layout_of, point_row
+from pipelines.producers.switchboard.points import RUN_POINT
+from pipelines.producers.switchboard.unread_keys import unread_usage_keys
+from pipelines.producers.switchboard.values import is_absent, read_fields
+
+Row = tuple[Any, ...]
+
+
+class Kind(StrEnum):
+    """A kind of event, by its raw table."""
+
+    CLOSE = "raw_closes"
+    RUN_POINT = "raw_run_points"
+    REVIEW_POINT = "raw_review_points"
+    LIVE_LIST = "raw_live_lists"
+    FAILED_WRITES = "raw_failed_writes"
+
+
+_decode_clean_close = msgspec.json.Decoder(shapes.CleanClose).decode
+
+
+def _recognises(record: Json) -> bool:
+    keys = {key for key, value in record.items() if not is_absent(value)}
+    is_other_kind = keys & {"blobs", "blob1", "liveRunIds", "failedWrites"}
+    is_close = len(keys & {"id", "status", "startedAt", "finishedAt"}) > 2 or (
+        "id" in keys and str(record.get("status")).strip().lower() in STATUSES
+    )
+    return bool(is_other_kind or is_close or isinstance(record.get("record"), dict))
+
+
+# Its lines are decoded by the batch, since nearly all are closes that need no look at each.
+SWITCHBOARD_EVENTS = Adapter("Switchboard events", _recognises)
+
+
+def decode_event(line: bytes) -> tuple[Kind, Row] | None:
+    """The event's kind and row; None for a point of another schema. Raises BadEventError."""
+    check_text(line)
+    try:
+        close = _decode_clean_close(line)
+    except msgspec.DecodeError:
+        return decode_parsed(parse_json(line))
+    record = close if close.status or not close.record else close.record
+    unread = unread_usage_keys(line) if record.usage and record.usage.by_model else []
+    return Kind.CLOSE, close_row(record, close.written_at or record.written_at, unread)
+
+
+def decode_parsed(event: object) -> tuple[Kind, Row] | None:
+    """The slower way, for every other kind and for a close whose values need tidying."""
+    if not isinstance(event, dict):
+        raise BadEventError("the event is not a JSON object", "null" if event is None else event)
+    if point := as_producer_point(event):
+        layout = layout_of(point)
+        if layout is None:
+            return None
+        kind = Kind.RUN_POINT if layout is RUN_POINT else Kind.REVIEW_POINT
+        return kind, point_row(point, is_padded=point is not event)
+    if not is_absent(event.get("liveRunIds")):
+        live = read_fields(shapes.LiveList, event, [])
+        return Kind.LIVE_LIST, (live.at, live.live_run_ids)
+    if not is_absent(event.get("failedWrites")):
+        failed = read_fields(shapes.FailedWrites, event, [])
+        counts = failed.failed_writes
+        return Kind.FAILED_WRITES, (failed.at, counts.run, counts.review)
+    written_at = None
+    # A bare record can have a text field of that name.
+    if not is_absent(event.get("record")) and is_absent(event.get("status")):
+        envelope = read_fields(shapes.Envelope, event, [])
+        event, written_at = envelope.record, envelope.written_at
+    unreadable: list[str] = []
+    record = read_fields(shapes.Record, event, unreadable)
+    if record.usage and record.usage.by_model:
+        unreadable += unread_usage_keys(msgspec.json.encode({"usage": event["usage"]}))
+    return Kind.CLOSE, close_row(record, written_at or record.written_at, sorted(unreadable))

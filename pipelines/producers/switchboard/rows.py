@@ -1,0 +1,148 @@
+"""The columns of a run row and a review row, from a close or from a point."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from pipelines.core import vocabulary as words
+from pipelines.producers.switchboard.outcome import (
+    ERROR_TYPE,
+    OTHERWISE,
+    OUTCOME,
+    SETUP_REASON,
+    WORKSPACE,
+    first_match,
+    known,
+    start_kind,
+    status,
+)
+from pipelines.producers.switchboard.points import REVIEW_POINT, RUN_POINT
+
+Columns = dict[str, pl.Expr]
+
+_FINISH = {"finished_at": pl.col("finished_at"), "finished_on": pl.col("finished_at").dt.date()}
+_WALL_MS = (
+    (pl.col("finished_at") - pl.coalesce("received_at", "started_at"))
+    .dt.total_milliseconds()
+    .clip(lower_bound=0)
+)
+_SURFACE = known(
+    pl.col("channel").str.split_exact(":", 1).struct[0].str.strip_chars().str.to_lowercase(),
+    words.SURFACES,
+    None,
+)
+
+_PRODUCER = {"producer": pl.lit(words.SWITCHBOARD), "is_time_estimated": pl.lit(False)}
+
+
+def has_review(review_agents: Collection[str]) -> pl.Expr:
+    """Of closed runs, the ones that have a review row."""
+    return (
+        pl.col("agent").is_in(list(review_agents))
+        & pl.col("verdict").is_not_null()
+        & ERROR_TYPE.ne_missing("restart_unclaimed")
+    )
+
+
+def run_from_close() -> Columns:
+    """Its tokens and dollars are taken as they are, from the sums of ``run_usage``."""
+    replied = pl.col("is_reply_ok")
+    worked_out = {
+        **_FINISH,
+        "weight": pl.lit(1),
+        "status": status,
+        "outcome": OUTCOME,
+        "error_type": ERROR_TYPE,
+        "workspace": WORKSPACE,
+        "setup_reason": SETUP_REASON,
+        "start_kind": start_kind(WORKSPACE, SETUP_REASON),
+        "surface": _SURFACE,
+        "wall_ms": _WALL_MS,
+        "dominant_friction": _dominant_friction(),
+        "route_class": first_match([(pl.col("has_route"), "routed"), (OTHERWISE, "chosen")]),
+        "reply": first_match([(replied, "ok"), (~replied, "failed"), (OTHERWISE, "none")]),
+        "lineage": first_match([(pl.col("has_parent"), "child"), (OTHERWISE, "root")]),
+        **_PRODUCER,
+        "pull_request_number": pl.col("pull_request"),
+    }
+    return _as_they_are("state", *RUN_POINT.blobs, *RUN_POINT.doubles) | worked_out
+
+
+def run_from_point() -> Columns:
+    workspace = pl.col("workspace")
+    reason = known(
+        pl.col("setup_reason"),
+        words.SETUP_REASONS,
+        first_match([(workspace == "none", "lost_other"), (OTHERWISE, "fallback_other")]),
+    )
+    return {
+        **_as_they_are("state", "weight", *RUN_POINT.blobs),
+        # A point writes 0 for a number that was not recorded.
+        **{name: pl.when(pl.col(name) > 0).then(_whole(name)) for name in RUN_POINT.doubles},
+        **{name: pl.when(pl.col(name) > 0).then(name) for name in ("cost_usd", "profile_minutes")},
+        **_FINISH,
+        **_PRODUCER,
+        "wall_ms": _whole("wall_ms"),
+        "error_type": known(pl.col("error_type"), words.ERROR_TYPES, "unclassified"),
+        "setup_reason": reason,
+        "start_kind": start_kind(workspace, reason),
+        "dominant_friction": known(pl.col("dominant_friction"), words.FRICTIONS, None),
+        **{
+            name: known(pl.col(name), words.VOCABULARIES[name], None)
+            for name in ("surface", "route_class", "reply", "lineage")
+        },
+    }
+
+
+def review_from_close() -> Columns:
+    severities = pl.col("finding_severities").list
+    return {
+        **_as_they_are("run_id", "repository", "pull_request", "requester", "has_cost"),
+        "reviewer": pl.col("agent"),
+        **_FINISH,
+        "source": pl.lit("close"),
+        "weight": pl.lit(1),
+        "head_revision": pl.coalesce("review_head", "head_sha"),
+        "verdict": pl.col("verdict").replace(words.VERDICTS),
+        "surface": _SURFACE,
+        "duration_ms": _WALL_MS,
+        "findings": severities.len(),
+        **{f"{word}_findings": severities.count_matches(word) for word in words.SEVERITIES},
+    }
+
+
+def review_from_point() -> Columns:
+    return {
+        **_as_they_are("weight", *REVIEW_POINT.blobs),
+        # Bounded, so that a count times its weight fits in 64 bits.
+        **{name: _whole(name).clip(upper_bound=10**12) for name in REVIEW_POINT.doubles},
+        "duration_ms": _whole("duration_ms"),
+        **_FINISH,
+        "source": pl.lit("point"),
+        "reviewer": pl.col("run_agent").fill_null(words.REVIEW_AGENT),
+        "has_cost": pl.col("has_cost").fill_null(False),
+        "surface": known(pl.col("surface"), words.SURFACES, None),
+    }
+
+
+def _as_they_are(*names: str) -> Columns:
+    return {name: pl.col(name) for name in names}
+
+
+def _whole(name: str) -> pl.Expr:
+    return pl.col(name).clip(lower_bound=0).cast(pl.Int64)
+
+
+def _dominant_friction() -> pl.Expr:
+    """Of the categories with a count, the longest; the first listed on a tie."""
+    friction = pl.element().struct
+    place = friction.field("category").replace_strict(
+        words.FRICTIONS, range(len(words.FRICTIONS)), default=None, return_dtype=pl.Int64
+    )
+    # One number that orders by duration, then by place, so that a plain maximum decides.
+    slots = len(words.FRICTIONS)
+    score = friction.field("duration_ms").fill_null(0) * slots + (slots - 1 - place)
+    best = pl.col("frictions").list.eval(pl.when(friction.field("count") > 0).then(score))
+    return (slots - 1 - best.list.max() % slots).replace_strict(
+        range(slots), words.FRICTIONS, default=None, return_dtype=pl.String
+    )

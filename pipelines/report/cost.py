@@ -1,0 +1,63 @@
+"""The report's dollars. No dollars is no data, and an average leaves out the runs that have none."""
+
+from pipelines.core.json import Json
+from pipelines.core.settings import Settings
+from pipelines.core.vocabulary import COST_BASES
+from pipelines.report.aggregates import Aggregates, Rows
+from pipelines.report.figures import grouped, named, stated_total, total
+from pipelines.warehouse.formats import as_json
+
+_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+
+
+def dollars(rows: Rows) -> float | None:
+    priced = [row["cost_usd"] for row in rows if row["cost_usd"] is not None]
+    return float(sum(priced)) if priced else None
+
+
+def spend(rows: Rows) -> Json:
+    return {"dollars": dollars(rows), "unpricedTokens": total(rows, "unpriced_tokens")}
+
+
+def cost(aggregates: Aggregates) -> Json:
+    runs, reviews = aggregates.rows("cost_by_agent"), aggregates.rows("reviews_by_agent")
+    priced = [row for row in runs if row["priced"] != "none"]
+    reviewers = {row["agent"] for row in reviews}
+    of_reviewers = [row for row in runs if row["agent"] in reviewers]
+    return {
+        **spend(runs),
+        "dollarsPerReview": _each(of_reviewers, total(reviews, "priced_reviews")),
+        "unpricedReviews": total(reviews, "reviews") - total(reviews, "priced_reviews"),
+        "dollarsPerRun": _each(priced, total(priced)),
+        "unpricedRuns": total(runs) - total(priced),
+    }
+
+
+def dollars_per_success(rows: Rows) -> float | None:
+    """The dollars of all wholly priced runs, failed ones too, over the successes among them."""
+    priced = [row for row in rows if row["priced"] == "whole"]
+    return _each(priced, total([row for row in priced if row["outcome"] == "success"]))
+
+
+def dollars_by_basis(aggregates: Aggregates) -> Json:
+    bases = grouped(aggregates.rows("spend_by_model"), "cost_basis")
+    return {basis: dollars(bases[basis]) for basis in COST_BASES if basis != "unpriced"}
+
+
+def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[Json]:
+    """Ranked by dollars, then by runs."""
+    entries = (
+        {
+            **named("model", model, settings),
+            "runs": total(rows),
+            **as_json({name: stated_total(rows, name) for name in _COUNTS}, *_COUNTS),
+            **spend(rows),
+        }
+        for model, rows in grouped(aggregates.rows("spend_by_model"), "model").items()
+    )
+    return sorted(entries, key=lambda e: (-(e["dollars"] or 0), -e["runs"], e["model"]))
+
+
+def _each(rows: Rows, count: int) -> float | None:
+    amount = dollars(rows)
+    return amount / count if amount is not None and count else None

@@ -1,0 +1,108 @@
+"""The share of ``run_states``, ``runs`` and ``reviews`` that comes from ``resolved_runs``."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pipelines.core.vocabulary import SEVERITIES
+from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.tables import Lineage
+
+_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+_TOKENS = " + ".join(f"coalesce({name}, 0)" for name in _COUNTS)
+
+# A run's totals, over its rows of `run_usage`. Decimals add up the same in any order.
+USAGE_SUMS = {
+    **{name: f"sum({name})::bigint" for name in (*_COUNTS, "unpriced_tokens")},
+    "cost_usd": "sum(cost_usd::decimal(36, 12))::double",
+}
+_USED = f"""(
+    select
+        run_id,
+        {", ".join(f"{sql} as {name}" for name, sql in USAGE_SUMS.items())},
+        arg_max(model, ({_TOKENS}, model)) as model
+    from run_usage
+    semi join resolved_runs using (run_id)
+    group by run_id
+)"""
+
+
+@dataclass(frozen=True)
+class Share:
+    """Columns of a table as SQL, in which each column that is read stands with its table."""
+
+    table: str
+    columns: Mapping[str, str]
+    rest: str = ""
+
+    def fill(self, connection: Connection) -> None:
+        selected = ", ".join(f"{sql} as {name}" for name, sql in self.columns.items())
+        connection.execute(
+            f"insert into {self.table} by name select {selected} from resolved_runs {self.rest}"
+        )
+
+    def lineage_with(self, other: Lineage) -> Lineage:
+        read = r"\b(resolved_runs|run_usage|runs)\.(\w+)"
+        return {
+            name: [*other.get(name, ()), *re.findall(read, self.columns.get(name, ""))]
+            for name in {**other, **self.columns}
+        }
+
+
+def _as_they_are(*names: str) -> dict[str, str]:
+    return {name: f"resolved_runs.{name}" for name in names}
+
+
+_IS_WAITING = "resolved_runs.state = 'provisional'"
+_SHARED = {
+    **_as_they_are("run_id", "finished_at", "repository", "requester", "surface"),
+    "finished_on": "resolved_runs.finished_at::date",
+    "weight": "1",
+}
+
+STATES = Share(
+    "run_states",
+    {
+        **_as_they_are("run_id", "state", "conflicting_event_id", "conflicting_outcome"),
+        "event_id": f"if({_IS_WAITING}, null, resolved_runs.event_id)",
+        "deadline_at": "if(resolved_runs.state = 'closed', null, resolved_runs.deadline_at)",
+        "waiting_since_at": f"if({_IS_WAITING}, resolved_runs.finished_at, null)",
+        "is_conflict": "resolved_runs.conflicting_event_id is not null",
+        **dict.fromkeys(("is_live", "is_quarantined"), "false"),
+    },
+)
+RUNS = Share(
+    "runs",
+    {
+        **_SHARED,
+        **_as_they_are("state", "agent", "outcome", "error_type", "wall_ms"),
+        **_as_they_are("producer", "attempt", "is_time_estimated"),
+        **{name: f"run_usage.{name}" for name in USAGE_SUMS},
+        "model": "coalesce(resolved_runs.model, run_usage.model, resolved_runs.given_model)",
+        "task_key": "resolved_runs.task",
+        "pull_request_number": "resolved_runs.pull_request",
+    },
+    f"left join {_USED} as run_usage using (run_id) where not {_IS_WAITING}",
+)
+REVIEWS = Share(
+    "reviews",
+    {
+        **_SHARED,
+        **_as_they_are("pull_request"),
+        **{
+            name: f"resolved_runs.review.{name}"
+            for name in (
+                "verdict",
+                "head_revision",
+                "findings",
+                *(f"{s}_findings" for s in SEVERITIES),
+            )
+        },
+        "source": "'close'",
+        "duration_ms": "resolved_runs.wall_ms",
+        "reviewer": "resolved_runs.agent",
+        "has_cost": "runs.cost_usd is not null",
+    },
+    "inner join runs using (run_id)"
+    " where resolved_runs.state = 'closed' and resolved_runs.review is not null",
+)

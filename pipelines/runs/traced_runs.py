@@ -1,0 +1,60 @@
+"""The ``traced_runs`` table: every changed trace's spans, read back and made into runs."""
+
+from collections.abc import Iterator
+from itertools import groupby, islice
+from typing import Any
+
+import polars as pl
+
+from pipelines.producers.fact_tables import as_frame, columns_of
+from pipelines.producers.facts import Close, Label, Span, Usage
+from pipelines.runs.loaded import still_loaded
+from pipelines.runs.traces import TracedRun, runs_of
+from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.frames import append, batches
+
+_RUNS_AT_ONCE = 20_000
+_SPAN_COLUMNS = [column.name for column in columns_of(Span)]
+
+Row = dict[str, Any]
+
+
+def fill_traced_runs(connection: Connection, traces: str) -> None:
+    # Of two copies of a span that differ, the earlier finish stands.
+    query = f"""
+        select event_id, file, line, {", ".join(_SPAN_COLUMNS)}
+        from {still_loaded("raw_spans", traces)}
+        order by trace_id, span_id, end_ns, ({", ".join(_SPAN_COLUMNS)})
+    """
+    rows = (row for frame in batches(connection, query) for row in frame.iter_rows(named=True))
+    found = (run for _, trace in groupby(rows, lambda row: row["trace_id"]) for run in _runs(trace))
+    while some := list(islice(found, _RUNS_AT_ONCE)):
+        places = pl.DataFrame(
+            [
+                (row["event_id"], row["file"], row["line"], row["trace_id"], run.settles_at)
+                for row, run in some
+            ],
+            {
+                "event_id": pl.Int64,
+                "file": pl.String,
+                "line": pl.Int64,
+                "trace_id": pl.String,
+                "settles_at": pl.Int64,
+            },
+            orient="row",
+        ).with_columns(pl.col("settles_at").cast(pl.Datetime("ms")))
+        append(
+            connection, "traced_runs", places.hstack(as_frame(Close, [r.close for _, r in some]))
+        )
+
+
+def _runs(trace: Iterator[Row]) -> Iterator[tuple[Row, TracedRun]]:
+    rows = {span_id: next(copies) for span_id, copies in groupby(trace, lambda row: row["span_id"])}
+    return ((rows[run.span.span_id], run) for run in runs_of(map(_span, rows.values())))
+
+
+def _span(row: Row) -> Span:
+    span = Span(*(row[name] for name in _SPAN_COLUMNS))
+    span.usage = row["usage"] and Usage(**row["usage"])
+    span.stated = tuple(Label(**pair) for pair in row["stated"])
+    return span

@@ -1,0 +1,77 @@
+"""Rows as CSV or JSON Lines."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+from pipelines.core.text import spreadsheet_safe
+from pipelines.core.times import iso
+from pipelines.warehouse.connection import Connection
+
+Row = Sequence[Any]
+
+
+def stream(
+    connection: Connection, query: str, parameters: object = None
+) -> tuple[list[str], Iterator[Row]]:
+    """A query's column names, and its rows a few at a time."""
+    result = connection.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return names, (row for rows in iter(lambda: result.fetchmany(10_000), []) for row in rows)
+
+
+def plain(value: Any) -> Any:
+    """A value as JSON can hold it, with times as ISO 8601."""
+    match value:
+        case None | bool() | int() | str():
+            return value
+        case float() | Decimal():
+            return float(value) if math.isfinite(value) else None
+        case datetime():
+            return iso(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
+        case list() | tuple():
+            return [plain(item) for item in value]
+        case dict():
+            return {str(key): plain(item) for key, item in value.items()}
+    return str(value)
+
+
+def as_json(row: Mapping[str, Any], *columns: str) -> dict[str, Any]:
+    """Columns under the report's kind of key."""
+    return {_camel(column): plain(row[column]) for column in columns}
+
+
+def _camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word[:1].upper() + word[1:] for word in rest)
+
+
+def as_object(names: Sequence[str], row: Row) -> dict[str, Any]:
+    return dict(zip(names, map(plain, row), strict=True))
+
+
+def csv_lines(names: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    yield _csv_line(names)
+    yield from map(_csv_line, rows)
+
+
+def json_lines(names: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    for row in rows:
+        yield json.dumps(as_object(names, row)) + "\n"
+
+
+def _csv_line(row: Row) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_cell, row))
+    return line.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return spreadsheet_safe(value)
+    return json.dumps(plain(value)) if isinstance(value, list | dict) else plain(value)

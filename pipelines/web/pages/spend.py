@@ -1,0 +1,73 @@
+"""Who spends what: the Usage tab's tables of agents and of models."""
+
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.core.wording import (
+    NO_DATA,
+    TOKEN_TITLES,
+    cost_notice,
+    dollars,
+    duration,
+    number,
+    percent,
+)
+from pipelines.web.links import Links
+from pipelines.web.pages.common import ROWS_UNFOLDED, bar, named
+from pipelines.web.widgets import Card, Cell, Note, Rows, Table, Tile
+
+
+def agents_card(agents: list[Json], links: Links) -> Card:
+    rows: Rows = [
+        [
+            named(agent, "value", links.to("/metrics", agent=agent["value"])),
+            bar(agent["runs"], [agents[0]["runs"]], "volume", links.runs(agent=agent["value"])),
+            percent(agent["runSuccessRate"]["ratio"]),
+            *(duration(agent[key]) for key in ("p50Ms", "p95Ms")),
+            _spend(agent),
+            dollars(agent["dollarsPerSuccess"]),
+        ]
+        for agent in agents
+    ]
+    headers = ["Agent", "Runs", "Success", "Median", "95th", "Cost", "For a success"]
+    subtitle = (
+        "Durations are those of successes. The cost for a success includes failed runs,"
+        " and leaves out runs that are not wholly priced."
+    )
+    table = Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)
+    return Card("by-agent", "Agents", subtitle, [table], True)
+
+
+def spend_card(usage: Json, links: Links) -> Card:
+    rows: Rows = [
+        [
+            named(model, "model", links.runs(usedModel=model["model"])),
+            *(number(model[key]) for key in ("runs", *TOKEN_TITLES)),
+            _spend(model),
+        ]
+        for model in usage["spendByModel"]
+    ]
+    headers = ["Model", "Runs", *TOKEN_TITLES.values(), "Cost"]
+    notes = [cost_notice(usage["cost"])]
+    if usage["cost"]["unpricedTokens"]:
+        notes.append(
+            "To price the rest, add `[prices]` to closeout.toml. For runs that name no model,"
+            " refresh with `--set model=NAME`."
+        )
+    contents: list[Table | Note] = [Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)]
+    contents += [Note(" ".join(filter(None, notes)))] * any(notes)
+    subtitle = "Each model's own tokens and dollars. A run that used two counts under both."
+    return Card("by-model", "Spend by model", subtitle, contents, True)
+
+
+def tokens_tile(models: list[Json], href: str | None) -> Tile:
+    counts = {key: sum(model[key] or 0 for model in models) for key in TOKEN_TITLES}
+    if not (tokens := sum(counts.values())):
+        return Tile("tokens", "Tokens", NO_DATA)
+    cached = f"{percent(counts['cacheReadTokens'] / tokens)} read from the cache"
+    return Tile("tokens", "Tokens", number(tokens), cached, href)
+
+
+def _spend(entry: Json) -> Cell:
+    tokens = entry["unpricedTokens"]
+    note = f"{counted(tokens, 'token')} unpriced" if tokens else None
+    return Cell(dollars(entry["dollars"]), note=note)

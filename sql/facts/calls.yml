@@ -1,0 +1,14 @@
+description: >
+  Each call once, as its largest copy, with its run: the one that it names, else the one of its
+  conversation that had last started.
+added_in: 3
+published: false
+grain: [call_id, request_id, is_last_resort]
+columns:
+  call_id: {type: varchar, description: The call.}
+  request_id: {type: varchar, description: As stated.}
+  is_last_resort: {type: boolean, description: It counts only in a run with no other calls.}
+  run_id: {type: varchar, description: "Its run, before any merge; null while none is known."}
+  named_run_id: {type: varchar, description: The run that it names.}
+  called_at: {type: timestamp, description: When it was first seen answered.}
+  usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean)", description: The model and its tokens.}

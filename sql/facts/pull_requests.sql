@@ -1,0 +1,29 @@
+{% from "events.sql" import still_loaded with context %}
+select
+    repository,
+    number,
+    case
+        when merged_at is not null then 'merged'
+        when closed_at is not null then 'closed'
+        else 'open'
+    end as state,
+    author,
+    base_branch,
+    head_revision,
+    merge_revision,
+    created_at,
+    updated_at,
+    closed_at,
+    merged_at,
+    reverts_number,
+    reverts_revision
+from {{ still_loaded("raw_pull_requests") }} as sightings
+-- Times are whole seconds. Within one, the sighting that is furthest along and says most stands.
+qualify 1 = row_number() over (
+    partition by repository, number
+    order by
+        updated_at desc,
+        merged_at nulls last,
+        closed_at nulls last,
+        (merge_revision, head_revision, author, base_branch, created_at, reverts_number, reverts_revision)
+)

@@ -1,0 +1,38 @@
+with stated as (
+    select run_id, unnest(labels) as label, is_final, arrival
+    from {{ ref('run_accounts') }}
+),
+
+defaults as (
+    select run_id, unnest(default_labels) as label
+    from {{ ref('resolved_runs') }}
+),
+
+-- A run's own label wins, and of its own the latest; then what was given; then its format's.
+offered as (
+    select run_id, label.name as name, label.value as value, 2 + is_final::integer as rank, arrival as recency
+    from stated
+
+    union all
+
+    select run_id, name, value, 1, 0
+    from {{ ref('given_values') }}
+
+    union all
+
+    select run_id, name, value, 1, revision
+    from {{ ref('run_states') }}
+    inner join {{ ref('given_by_event') }} using (event_id)
+    anti join {{ ref('resolved_runs') }} using (run_id)
+
+    union all
+
+    select run_id, label.name, label.value, 0, 0
+    from defaults
+)
+
+select run_id, name, arg_max(value, (rank, recency, value)) as value
+from offered
+semi join (select run_id from {{ ref('run_states') }} where event_id is not null) as counted using (run_id)
+where rank <> 1 or name not in ('agent', 'repository', 'requester', 'model', 'task', 'pullRequest')
+group by run_id, name

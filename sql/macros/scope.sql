@@ -1,0 +1,32 @@
+{# A refresh builds every standard window at once, by a join with `report_scope`. A report of any
+   other range has one scope, whose columns are parameters: DuckDB filters faster than it joins. #}
+
+{% macro of_scope(column, type="varchar") -%}
+{{ param(column) ~ "::" ~ type if is_one_scope else "report_scope." ~ column }}
+{%- endmacro %}
+
+{% macro scope_name() -%}
+{{ "'custom'" if is_one_scope else "report_scope.scope" }}
+{%- endmacro %}
+
+{# Follows `from <table>`, and keeps its rows in the scope. #}
+{% macro in_scope(table, agent) -%}
+{{ "where" if is_one_scope else "inner join " ~ ref("report_scope") ~ " on" }}
+    {{ table }}.finished_at >= {{ of_scope("from_at", "timestamp") }}
+    and {{ table }}.finished_at < {{ of_scope("until_at", "timestamp") }}
+{{ "    and" if is_one_scope else "where" }} (
+        {{ of_scope("agent") }} = '*'
+        or {{ of_scope("agent") }} = coalesce({{ table }}.{{ agent }}, 'unknown')
+    )
+{% for column in ("repository", "requester", "surface") %}
+    and (
+        {{ of_scope(column) }} is null
+        or {{ of_scope(column) }} = coalesce({{ table }}.{{ column }}, 'not recorded')
+    )
+{% endfor %}
+{%- endmacro %}
+
+{# The default agent where the settings name none. Only Switchboard's run ids have no colon. #}
+{% macro usual_agent() -%}
+coalesce((select 'review' from {{ ref("run_events") }} where not contains(run_id, ':') limit 1), '*')
+{%- endmacro %}

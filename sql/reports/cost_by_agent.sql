@@ -1,0 +1,15 @@
+{% from "usage.sql" import weighted_dollars %}
+select
+    scope,
+    agent,
+    outcome,
+    case
+        when cost_usd is null then 'none'
+        when unpriced_tokens > 0 then 'part'
+        else 'whole'
+    end as priced,
+    sum(weight)::bigint as runs,
+    {{ weighted_dollars() }} as cost_usd,
+    sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
+from {{ ref('scoped_runs') }}
+group by scope, agent, outcome, priced

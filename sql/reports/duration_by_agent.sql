@@ -1,0 +1,2 @@
+{% from "quantiles.sql" import success_durations with context %}
+{{ success_durations(by=["scope", "agent"]) }}

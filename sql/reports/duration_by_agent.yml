@@ -1,0 +1,17 @@
+description: "The median and 95th percentile of the wall time of successes, for each agent."
+added_in: 3
+grain: [scope, agent]
+columns:
+  scope: {type: varchar, description: The window., tests: [not_null]}
+  agent: {type: varchar, description: "The agent, or `unknown`."}
+  runs: {type: bigint, description: "Successes, weighted.", tests: [not_null]}
+  p50_ms: {type: bigint, description: The median., tests: [not_null]}
+  p95_ms: {type: bigint, description: The 95th percentile., tests: [not_null]}
+audits:
+  reconciles:
+    description: Its runs add up to the successes in scope that have a duration.
+    query: |
+      select *
+      from (select scope, sum(runs) as built from duration_by_agent group by scope)
+      full join (select scope, sum(weight) as expected from scoped_runs where outcome = 'success' and wall_ms is not null group by scope) using (scope)
+      where built is distinct from expected

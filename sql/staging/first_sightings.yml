@@ -1,0 +1,7 @@
+description: "Every loaded event, with the file that first held it."
+added_in: 3
+materialized: view
+published: false
+columns:
+  event_id: {type: bigint, description: The event.}
+  file: {type: varchar, description: The file.}

@@ -1,0 +1,9 @@
+description: What was given for each file that holds an event.
+added_in: 3
+materialized: view
+published: false
+columns:
+  event_id: {type: bigint, description: The event.}
+  name: {type: varchar, description: "A field of `--set`, or a label."}
+  value: {type: varchar, description: Its value.}
+  revision: {type: integer, description: "The later, the greater."}
