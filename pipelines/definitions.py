@@ -13,6 +13,7 @@ from pipelines.defs.delivery import review_verdict_assets, sweep_job
 from pipelines.defs.flow import raw_tracker_assets
 from pipelines.defs.jobs import (
     PULL_AND_REFRESH_JOB,
+    PULL_GITHUB_JOB,
     PULL_JOB,
     PULL_RUNS_JOB,
     REFRESH_JOB,
@@ -57,6 +58,8 @@ def build_definitions(
         jobs += [daily, asset_job(PULL_JOB, list(sources.values()))]
     if "run_store" in sources:
         scheduled["pull_run_store"] = asset_job(PULL_RUNS_JOB, [sources["run_store"]])
+    if "github" in sources:
+        scheduled["pull_github"] = asset_job(PULL_GITHUB_JOB, [sources["github"]])
     if settings.delivery:
         scheduled["checks_sweep"] = sweep_job(settings)
     return dg.Definitions(
@@ -66,7 +69,7 @@ def build_definitions(
             schedule(name, job, is_on=automation)
             for name, job in {"daily_refresh": daily, **scheduled}.items()
         ],
-        sensors=[inbox_sensor(folder, refresh, is_on=automation)],
+        sensors=[inbox_sensor(folder, refresh, is_on=automation, inputs=settings.input_paths)],
         resources=resources(settings, observer or Observer()),
         # The steps share one connection, and a process for each would take ten times as long.
         executor=dg.in_process_executor,

@@ -2,25 +2,43 @@
 
 import os
 import sys
+from typing import Annotated
 
 import duckdb
+import typer
 from typer._click.exceptions import NoArgsIsHelpError, UsageError
 
-from pipelines.cli import alerts, checks, flow, operating, querying, reading, refreshing, serving
+from pipelines.cli import (
+    alerts,
+    checks,
+    flow,
+    inputs,
+    operating,
+    querying,
+    reading,
+    refreshing,
+    serving,
+)
 from pipelines.cli.options import command_group
-from pipelines.cli.output import complain
+from pipelines.cli.output import complain, say
 from pipelines.core.errors import CloseoutError
 from pipelines.core.garbage import collect_garbage_rarely
 
-app = command_group("Counts each AI code-review run exactly once, at its terminal close.")
+app = command_group(
+    "Counts each run of your AI agents exactly once, with its outcome and its cost."
+)
 for command in (
     refreshing.refresh,
+    inputs.inspect,
+    inputs.push,
+    inputs.schema,
     reading.report,
     reading.explain,
     reading.export,
     querying.query,
     serving.serve,
     serving.ui,
+    serving.up,
     refreshing.demo,
     operating.init,
     operating.pull,
@@ -33,6 +51,24 @@ for command in (
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(checks.app, name="checks")
 app.add_typer(flow.app, name="flow")
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        say(f"closeout {version('closeout')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """A refresh as the terminal shows it: progress while it runs, and a few lines at its end."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -10,12 +10,16 @@ from rich.status import Status
 
 from pipelines.cli.output import complain, say, say_waiting
 from pipelines.cli.report_text import state_counts
+from pipelines.core.given import FIELDS, given_values
 from pipelines.core.settings import Settings
 from pipelines.core.text import counted
+from pipelines.core.wording import unattributed_notice
 from pipelines.defs.resources import Observer
 from pipelines.defs.sources import PULLED
 from pipelines.ingest.discovery import Discovery, canonical, ledger_name
 from pipelines.ingest.load import FileRead
+from pipelines.producers.own.records import OWN_EXPORT
+from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
 from pipelines.refresh import refresh
 from pipelines.report.build import data_counts
 from pipelines.warehouse.connection import Connection, records, scalar
@@ -37,6 +41,7 @@ class _Terminal(Observer):
         self._last_line_at: float | None = None
         self.discovery = Discovery([], 0)
         self.reads: list[FileRead] = []
+        self.corrected_files: list[str] = []
         self.parts_published: set[str] = set()
 
     def __enter__(self) -> "_Terminal":
@@ -62,6 +67,9 @@ class _Terminal(Observer):
     def loaded(self, discovery: Discovery, reads: list[FileRead]) -> None:
         self.discovery, self.reads = discovery, reads
 
+    def corrected(self, files: list[str]) -> None:
+        self.corrected_files = files
+
     def published(self, part: str) -> None:
         self.parts_published.add(part)
 
@@ -78,6 +86,7 @@ def run_refresh(
     pull: bool = False,
     strict: bool = False,
     verbose: bool = False,
+    values: Mapping[str, str] | None = None,
 ) -> bool:
     """Refresh and print the summary. False when the command should exit non-zero."""
     with _Terminal(spin=not verbose) as terminal:
@@ -89,6 +98,7 @@ def run_refresh(
             pull=pull,
             observer=terminal,
             verbose=verbose,
+            values=values,
         )
     errors = [line for line in result.warnings if line.startswith(_ERRORS_TO_THE_COMMAND)]
     warnings = [line for line in result.warnings if line not in errors]
@@ -96,12 +106,16 @@ def run_refresh(
     bad = 0
     if REVIEWS_PART in terminal.parts_published:
         _print_load(terminal.discovery, terminal.reads)
+        warnings += _about_inputs(settings, terminal, values or {})
         named = [ledger_name(settings.folder, canonical(p)) for p in paths if not p.is_dir()]
         seen = [file.name for file in terminal.discovery.files]
         read = [read.file for read in terminal.reads]
         with open_snapshot(settings.folder) as snapshot:
             bad = _print_quarantine(snapshot, seen, read)
-            say(state_counts(data_counts(snapshot)))
+            counts = data_counts(snapshot)
+            say(state_counts(counts))
+            if notice := unattributed_notice(counts):
+                say(notice)
             failures += [f"{name} holds no usable event." for name in _useless(snapshot, named)]
             warnings += _still_unloaded(snapshot, [*named, *read])
     if FLOW_PART in terminal.parts_published:
@@ -113,6 +127,17 @@ def run_refresh(
     for failure in failures:
         complain(f"error: {failure}")
     return not failures
+
+
+def _about_inputs(settings: Settings, terminal: _Terminal, values: Mapping[str, str]) -> list[str]:
+    """Says what was corrected, and gives the warnings."""
+    if files := terminal.corrected_files:
+        say(f"Corrected the values given for {counted(len(files), 'file')}, such as {files[0]}.")
+    warnings = [f"The input {p} does not exist." for p in settings.input_paths if not p.exists()]
+    has_switchboards = any(read.format == SWITCHBOARD_EVENTS.name for read in terminal.reads)
+    if has_switchboards and given_values(values).keys() & FIELDS:
+        warnings.append("Of --set, only labels apply to Switchboard's events.")
+    return warnings
 
 
 def _print_tracker(settings: Settings) -> int:
@@ -146,7 +171,7 @@ def _print_load(discovery: Discovery, reads: list[FileRead]) -> None:
 
     say(
         f"Files: {len(reads):,} read, {len(discovery.files) - len(reads):,} unchanged,"
-        f" {discovery.passed_over:,} of other endings passed over."
+        f" {discovery.passed_over:,} passed over."
     )
     say(
         f"Events: {total('events_read'):,} read, {total('accepted'):,} accepted,"
@@ -180,5 +205,13 @@ def _print_quarantine(snapshot: Connection, seen: list[str], read: list[str]) ->
 
 
 def _useless(snapshot: Connection, named: list[str]) -> list[str]:
-    usable = "select accepted + duplicate from file_ledger where file = ?"
-    return [name for name in named if not scalar(snapshot, usable, [name])]
+    # A file of a known format can rightly give nothing, as one of runs that are still going.
+    usable = """
+        select accepted + duplicate > 0
+            or (quarantined = 0 and ignored > 0 and format not in $barren)
+        from file_ledger where file = $file
+    """
+    barren = [SWITCHBOARD_EVENTS.name, OWN_EXPORT.name]
+    return [
+        name for name in named if not scalar(snapshot, usable, {"file": name, "barren": barren})
+    ]

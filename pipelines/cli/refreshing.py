@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from pipelines.cli.options import AsOf, Directory, Verbose, instant
+from pipelines.cli.options import AsOf, Directory, Values, Verbose, instant, typed_values
 from pipelines.cli.output import complain, say
 from pipelines.cli.report_text import print_report
 from pipelines.cli.serving import DEFAULT_PORT
@@ -25,6 +25,7 @@ def refresh(
         list[Path] | None,
         typer.Argument(metavar="[PATH]...", help="Files and folders to load besides the inbox."),
     ] = None,
+    values: Values = None,
     as_of: AsOf = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit non-zero when these files hold a bad event.")
@@ -39,6 +40,8 @@ def refresh(
     settings, clock = load_settings(directory), instant("--as-of", as_of)
     paths, reread = [*(paths or []), *(reread or [])], reread or []
     check_named_paths(paths)
+    if (given := typed_values(values)) and not paths:
+        raise CloseoutError("--set needs the PATH that it is for.")
     if folders := [path for path in reread if path.is_dir()]:
         raise CloseoutError(f"--reread takes a file, and {folders[0]} is a folder.")
 
@@ -47,7 +50,14 @@ def refresh(
     if paths and settings.folder.is_demo:
         complain("warning: this folder holds the demo's synthetic events; choose another --dir.")
     if not run_refresh(
-        settings, paths, as_of=clock, reread=reread, pull=True, strict=strict, verbose=verbose
+        settings,
+        paths,
+        as_of=clock,
+        reread=reread,
+        pull=True,
+        strict=strict,
+        verbose=verbose,
+        values=given,
     ):
         raise typer.Exit(1)
 

@@ -4,68 +4,136 @@ import os
 import signal
 import socket
 import sys
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pipelines.cli.options import Directory
 from pipelines.core.errors import CloseoutError
-from pipelines.core.settings import load_settings
+from pipelines.core.folder import DataFolder
+from pipelines.core.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    import uvicorn
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
 DAGSTER_PORT = 3000
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
+Host = Annotated[str, typer.Option(help="Any but loopback needs CLOSEOUT_TOKEN.")]
+RootPath = Annotated[str, typer.Option(help="The path that a proxy serves it under.")]
 
 
 def serve(
-    host: Annotated[str, typer.Option(help="Any but loopback needs CLOSEOUT_TOKEN.")] = LOOPBACK,
+    host: Host = LOOPBACK,
     port: Port = DEFAULT_PORT,
-    root_path: Annotated[str, typer.Option(help="The path that a proxy serves it under.")] = "",
+    root_path: RootPath = "",
     directory: Directory = None,
 ) -> None:
-    """Serve the dashboard and its API."""
-    import uvicorn
-
-    from pipelines.web.access import TOKEN_VARIABLE, is_loopback
-    from pipelines.web.app import create_app
-
-    token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
-    if not token and not is_loopback(host):
-        raise CloseoutError(
-            f"Serving on {host or 'every address'} needs a token: set {TOKEN_VARIABLE}."
-        )
-    app = create_app(load_settings(directory), token=token, root_path=root_path)
-    with listen(host, port) as listener:
-        address = f"[{host}]" if ":" in host else host
-        url = f"http://{address}:{listener.getsockname()[1]}{app.root_path}/"
-        print(f"Serving the dashboard on {url} (Ctrl-C stops it)", flush=True)
-        # No access log: a URL holds ids, and may hold a token that someone pasted.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
-        uvicorn.Server(config).run([listener])
+    """Serve the dashboard and its API and, with CLOSEOUT_INGEST_TOKEN, the receiver."""
+    with _dashboard(load_settings(directory), host, port, root_path) as (server, listener):
+        server.run([listener])
 
 
 def ui(port: Port = DAGSTER_PORT, directory: Directory = None) -> None:
     """Start Dagster's UI and daemon on the data folder, on loopback."""
-    from pipelines.defs.launch import open_instance
-
     folder = load_settings(directory).folder
-    with open_instance(folder), listen(LOOPBACK, port) as free:
-        port = free.getsockname()[1]
-    print(f"Starting Dagster on http://{LOOPBACK}:{port}/ (Ctrl-C stops it)", flush=True)
-    os.environ |= {"DAGSTER_HOME": str(folder.dagster_home), "CLOSEOUT_DIR": str(folder.root)}
+    command, environment = _dagster(folder, port)
     os.chdir(folder.dagster_home)  # Away from any dagster.yaml or .env that is not ours.
-    options = ["--module-name", "pipelines.definitions", "--host", LOOPBACK, "--port", str(port)]
     # A shell's `&` ignores SIGINT, and Dagster would then ignore SIGTERM as well.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.execve(sys.executable, command, environment)
+
+
+def up(
+    host: Host = LOOPBACK,
+    port: Port = DEFAULT_PORT,
+    root_path: RootPath = "",
+    ui_port: Annotated[int, typer.Option(min=0, max=65535, help="Dagster's port.")] = DAGSTER_PORT,
+    directory: Directory = None,
+) -> None:
+    """Run the dashboard, the receiver and Dagster together, so that new runs show by themselves."""
+    from pipelines.cli.supervision import supervised
+    from pipelines.web.access import INGEST_TOKEN_VARIABLE
+
+    settings = load_settings(directory)
+    with _dashboard(settings, host, port, root_path) as (server, listener):
+        if not _secret(INGEST_TOKEN_VARIABLE):
+            print(f"The receiver is off; {INGEST_TOKEN_VARIABLE} turns it on.", flush=True)
+
+        def stop() -> None:
+            server.should_exit = True
+
+        # The server raises a signal again when it has stopped, and Dagster then still runs.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: stop())
+        command, environment = _dagster(settings.folder, ui_port, "--ui-port")
+        quietly = [*command, "--log-level", "warning", "--code-server-log-level", "warning"]
+        with supervised("Dagster", quietly, environment, settings.folder.dagster_home, stop):
+            server.run([listener])
+
+
+@contextmanager
+def _dashboard(
+    settings: Settings, host: str, port: int, root_path: str
+) -> Iterator[tuple["uvicorn.Server", socket.socket]]:
+    import uvicorn
+
+    from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE, is_loopback
+    from pipelines.web.app import create_app
+
+    token, ingest_token = _secret(TOKEN_VARIABLE), _secret(INGEST_TOKEN_VARIABLE)
+    if not token and not is_loopback(host):
+        raise CloseoutError(
+            f"Serving on {host or 'every address'} needs a token: set {TOKEN_VARIABLE}."
+        )
+    if token and token == ingest_token:
+        raise CloseoutError(
+            f"{INGEST_TOKEN_VARIABLE} must read nothing, so it cannot be {TOKEN_VARIABLE}."
+        )
+    app = create_app(settings, token=token, ingest_token=ingest_token, root_path=root_path)
+    with listen(host, port) as listener:
+        address = f"[{host}]" if ":" in host else host
+        url = f"http://{address}:{listener.getsockname()[1]}{app.root_path}/"
+        print(f"Serving the dashboard on {url} (Ctrl-C stops it)", flush=True)
+        if ingest_token:
+            print(f"Receiving on {url}v1/traces and {url}v1/runs", flush=True)
+        # No access log: a URL holds ids, and may hold a token that someone pasted.
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=10,
+        )
+        yield uvicorn.Server(config), listener
+
+
+def _dagster(
+    folder: DataFolder, port: int, option: str = "--port"
+) -> tuple[list[str], dict[str, str]]:
+    """The command that starts it, and its environment."""
+    from pipelines.defs.launch import open_instance
+
+    with open_instance(folder), listen(LOOPBACK, port, option) as free:
+        port = free.getsockname()[1]
+    print(f"Starting Dagster on http://{LOOPBACK}:{port}/ (Ctrl-C stops it)", flush=True)
+    options = ["--module-name", "pipelines.definitions", "--host", LOOPBACK, "--port", str(port)]
     quiet = "-Wignore:Function `dev_command`"  # Its advice to use `dg` is not for our users.
-    os.execv(sys.executable, [sys.executable, quiet, "-m", "dagster", "dev", *options])
+    places = {"DAGSTER_HOME": str(folder.dagster_home), "CLOSEOUT_DIR": str(folder.root)}
+    return [sys.executable, quiet, "-m", "dagster", "dev", *options], os.environ | places
 
 
-def listen(host: str, port: int) -> socket.socket:
+def _secret(variable: str) -> str | None:
+    return os.environ.get(variable, "").strip() or None
+
+
+def listen(host: str, port: int, option: str = "--port") -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise CloseoutError(f"Cannot listen on {host}:{port}: {reason}. Try --port.") from error
+        raise CloseoutError(f"Cannot listen on {host}:{port}: {reason}. Try {option}.") from error

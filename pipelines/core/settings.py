@@ -1,5 +1,6 @@
 """``closeout.toml``, read and checked."""
 
+import os
 import tomllib
 from datetime import date
 from pathlib import Path
@@ -12,7 +13,13 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.given import given_values
 from pipelines.core.text import tidy_id, tidy_word
-from pipelines.core.vocabulary import OUTCOMES, REVIEW_AGENT, SETUP_REASONS, SWITCHBOARD
+from pipelines.core.vocabulary import (
+    EVERY_AGENT,
+    OUTCOMES,
+    REVIEW_AGENT,
+    SETUP_REASONS,
+    SWITCHBOARD,
+)
 
 Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Url = Annotated[str, msgspec.Meta(pattern=r"^https?://[^\s<>|]+$")]
@@ -156,7 +163,13 @@ class Settings(Section, frozen=True):
 
     @property
     def default_agent(self) -> str | None:
-        return tidy_word(self.report.default_agent or "") or None
+        agent = tidy_word(self.report.default_agent or "")
+        return EVERY_AGENT if agent == "all" else agent or None
+
+    @property
+    def input_paths(self) -> dict[Path, Input]:
+        """A relative path starts at the data folder."""
+        return {self.folder.root / os.path.expanduser(one.path): one for one in self.inputs}  # noqa: PTH111
 
     @property
     def parquet_dir(self) -> Path | None:

@@ -137,7 +137,7 @@ def cost_notice(cost: Json) -> str | None:
     parts = [f"{dollars(v)} {sources[key]}" for key, v in cost["byBasis"].items() if v is not None]
     if not parts:
         return None
-    return f"Of the cost: {', '.join(parts)}. None of it is a bill: agents state list prices too."
+    return f"Of the cost: {', '.join(parts)}. It is no bill: Claude Code too states list prices."
 
 
 def left_out(count: int, noun: str) -> str:

@@ -14,12 +14,14 @@ REFRESH_JOB = "refresh"
 PULL_AND_REFRESH_JOB = "pull_and_refresh"
 PULL_JOB = "pull"
 PULL_RUNS_JOB = "pull_runs"
+PULL_GITHUB_JOB = "pull_from_github"
 
 _DESCRIPTIONS = {
     REFRESH_JOB: "Load what is new, bring every table up to date, check it and publish it.",
     PULL_AND_REFRESH_JOB: "Pull each live source, then refresh whatever came of that.",
     PULL_JOB: "Pull each live source into the inbox.",
     PULL_RUNS_JOB: "Pull the run store into the inbox.",
+    PULL_GITHUB_JOB: "Pull GitHub into the inbox.",
 }
 
 

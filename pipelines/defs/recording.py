@@ -22,7 +22,9 @@ def recorded(settings: Settings, context: dg.InitResourceContext) -> Iterator[No
     if run is None or instance is None or not _publishes(run):
         yield
         return
-    record = LastRefresh("running", utc_now(), look_at_inputs(settings.folder).fingerprint)
+    record = LastRefresh(
+        "running", utc_now(), look_at_inputs(settings.folder, settings.input_paths).fingerprint
+    )
     failures = ["The refresh was interrupted."]
     try:
         write_last_refresh(settings.folder, record)

@@ -7,6 +7,7 @@ import dagster as dg
 _SCHEDULES = {
     "daily_refresh": ("15 0 * * *", "Refreshes shortly after the UTC day ends."),
     "pull_run_store": ("*/15 * * * *", "Pulls the run store, which keeps only a few days."),
+    "pull_github": ("5 * * * *", "Pulls new workflow runs and pull requests."),
     "checks_sweep": ("*/10 * * * *", "Delivers the verdicts that GitHub does not have yet."),
 }
 

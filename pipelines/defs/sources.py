@@ -5,7 +5,7 @@ import dagster as dg
 from pipelines.core.settings import Settings
 from pipelines.defs.assets import Results
 from pipelines.defs.checks import check_result, check_spec
-from pipelines.defs.jobs import PULL_JOB, PULL_RUNS_JOB
+from pipelines.defs.jobs import PULL_GITHUB_JOB, PULL_JOB, PULL_RUNS_JOB
 from pipelines.defs.keys import Keys
 from pipelines.sources.pull import pull
 from pipelines.warehouse.tables import Finding, Promise
@@ -14,6 +14,7 @@ PULLED = Promise("pull_succeeded", "The service gave everything that was asked f
 _DESCRIPTIONS = {
     "run_store": "New and changed records of the producer's run store, written to the inbox.",
     "analytics_engine": "The producer's points in Analytics Engine, written to the inbox.",
+    "github": "Pull requests and workflow runs from GitHub, written to the inbox as facts.",
 }
 
 
@@ -30,7 +31,7 @@ def source_asset(settings: Settings, name: str, keys: Keys) -> dg.AssetsDefiniti
     def source(context: dg.AssetExecutionContext) -> Results:
         last = pull(settings, name)
         # In a run that also refreshes, raising would skip the refresh.
-        if last.error and context.job_name in (PULL_JOB, PULL_RUNS_JOB):
+        if last.error and context.job_name in (PULL_JOB, PULL_RUNS_JOB, PULL_GITHUB_JOB):
             raise dg.Failure(last.error)
         errors = [{"error": last.error}] if last.error else []
         yield dg.MaterializeResult(metadata={"events": last.events})

@@ -74,12 +74,14 @@ def check_named_paths(paths: Sequence[Path]) -> None:
             )
 
 
-def discover(folder: DataFolder, paths: Sequence[Path] = ()) -> Discovery:
+def discover(
+    folder: DataFolder, paths: Sequence[Path] = (), *, with_inbox: bool = True
+) -> Discovery:
     """The event files of the inbox and the given paths, in path order."""
     check_named_paths(paths)
     events: set[Path] = set()
     others: set[Path] = set()
-    inbox = [folder.inbox] if folder.inbox.is_dir() else []
+    inbox = [folder.inbox] if with_inbox and folder.inbox.is_dir() else []
     for root in (*inbox, *map(canonical, paths)):
         for path, is_event in _walk(root, folder) if root.is_dir() else [(root, True)]:
             (events if is_event else others).add(path)

@@ -53,17 +53,19 @@ def load_inputs(
 
 
 def find_inputs(settings: Settings, paths: Sequence[Path] = ()) -> Discovery:
-    inputs = configured_inputs(settings)
-    found = discover(settings.folder, [*(path for path in inputs if path.exists()), *paths])
-    return with_readings(settings, found, paths)
+    found = discover(settings.folder, [*filter(Path.exists, settings.input_paths), *paths])
+    return _with_readings(settings, found, paths)
 
 
-def with_readings(settings: Settings, found: Discovery, paths: Sequence[Path]) -> Discovery:
+def find_named(settings: Settings, paths: Sequence[Path]) -> Discovery:
+    """The given paths alone."""
+    return _with_readings(settings, discover(settings.folder, paths, with_inbox=False), paths)
+
+
+def _with_readings(settings: Settings, found: Discovery, paths: Sequence[Path]) -> Discovery:
     """Say how each file is to be read, and pass over the tables that hold no runs."""
     named = {_name(settings, path) for path in paths}
-    readings = {
-        _name(settings, path): _reading(one) for path, one in configured_inputs(settings).items()
-    }
+    readings = {_name(settings, path): _reading(one) for path, one in settings.input_paths.items()}
     roots = sorted(readings, key=len, reverse=True)
     files = []
     for file in found.files:
@@ -77,17 +79,12 @@ def with_readings(settings: Settings, found: Discovery, paths: Sequence[Path]) -
     return Discovery(files, found.passed_over + len(found.files) - len(files))
 
 
-def configured_inputs(settings: Settings) -> dict[Path, Input]:
-    """A relative path starts at the data folder."""
-    return {settings.folder.root / Path(one.path).expanduser(): one for one in settings.inputs}
-
-
 def given_by_name(
     settings: Settings, paths: Sequence[Path], values: Mapping[str, str] | None
 ) -> dict[str, Given]:
     given = {
         _name(settings, path): given_values(one.set)
-        for path, one in configured_inputs(settings).items()
+        for path, one in settings.input_paths.items()
         if one.set is not None
     }
     for name in (_name(settings, path) for path in paths if values):

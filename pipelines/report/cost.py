@@ -1,4 +1,4 @@
-"""The report's dollars. No dollars is no data, and an average leaves out the runs that have none."""
+"""The report's dollars. An average leaves out the runs that have none."""
 
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings

@@ -9,6 +9,7 @@ import pyarrow.parquet
 from pipelines.producers.switchboard.points import review_points, run_points
 from pipelines.warehouse.connection import Connection, scalar
 from pipelines.warehouse.formats import csv_lines, json_lines, stream
+from pipelines.warehouse.frames import read_frame
 
 _QUERIES = {
     "runs": "select * from runs order by finished_at, run_id",
@@ -40,7 +41,7 @@ def export(snapshot: Connection, subject: str, file_format: str, output: BinaryI
 def _export_points(snapshot: Connection, file_format: str, output: BinaryIO) -> None:
     def switchboards(table: str) -> pl.DataFrame:
         """Other producers' ids and words do not fit a point."""
-        return snapshot.sql(_QUERIES[table]).filter("not contains(run_id, ':')").pl()
+        return read_frame(snapshot, f"from ({_QUERIES[table]}) where not contains(run_id, ':')")
 
     points = pl.concat(
         [

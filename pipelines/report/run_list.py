@@ -49,7 +49,8 @@ NARROWINGS = {
     "model": _equals("Model", "runs.model"),
     "usedModel": Narrowing(
         "Used the model",
-        f"run_id in (select run_id from run_usage where coalesce(model, '{words.NOT_RECORDED}') = {{}})",
+        "run_id in (select run_id from run_usage"
+        f" where coalesce(model, '{words.NOT_RECORDED}') = {{}})",
     ),
     "minute": Narrowing(
         "Whole minutes",

@@ -1,13 +1,13 @@
-"""POSTs to one service, with a deadline, bounded retries and errors of one line."""
+"""Calls to one service, with a deadline, bounded retries and errors of one line."""
 
 import asyncio
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx
 import msgspec
@@ -40,6 +40,8 @@ class Service:
     token_variable: str
     token_advice: str
     settings_advice: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    verb: str = "pull"
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,10 @@ class Client:
         # httpx times each read alone, so a trickle would never end. A task can be cancelled.
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._http = httpx.AsyncClient(
-            headers=self._token.header, verify=_tls_context(), timeout=None, follow_redirects=False
+            headers={**service.headers, **self._token.header},
+            verify=_tls_context(),
+            timeout=None,
+            follow_redirects=False,
         )
 
     def __enter__(self) -> "Client":
@@ -73,12 +78,24 @@ class Client:
         with self._runner:
             self._runner.run(self._http.aclose())
 
-    def post(self, path: str, body: str | dict[str, object], shape: type[T]) -> T:
-        """Sends text as it is and the rest as JSON. Raises CloseoutError."""
+    def post(self, path: str, body: str | bytes | dict[str, object], shape: type[T]) -> T:
+        """Sends text as it is, bytes as JSON lines and the rest as JSON. Raises CloseoutError."""
+        if isinstance(body, dict):
+            kind, content = "application/json", msgspec.json.encode(body)
+        elif isinstance(body, str):
+            kind, content = "text/plain", body.encode()
+        else:
+            kind, content = "application/x-ndjson", body
+        return self._call(shape, "POST", path, content=content, headers={"Content-Type": kind})
+
+    def get(self, path: str, shape: type[T], **query: str | int) -> T:
+        return self._call(shape, "GET", path, params=query)
+
+    def _call(self, shape: type[T], method: str, path: str, **options: Any) -> T:
         backoffs = list(BACKOFF_SECONDS)
         while True:
             try:
-                return self._read(self._send(path, body), shape)
+                return self._read(self._send(method, path, options), shape)
             except _AttemptError as failed:
                 if not (failed.may_pass and backoffs) or failed.wait > LONGEST_WAIT_SECONDS:
                     message = f"{self._service.title} {failed.problem}. {failed.advice}"
@@ -86,13 +103,9 @@ class Client:
                 wait = max(backoffs.pop(0), failed.wait)
             self._timing.sleep(wait)
 
-    def _send(self, path: str, body: str | dict[str, object]) -> httpx.Response:
-        if isinstance(body, str):
-            kind, content = "text/plain", body.encode()
-        else:
-            kind, content = "application/json", msgspec.json.encode(body)
+    def _send(self, method: str, path: str, options: Mapping[str, Any]) -> httpx.Response:
         self._pace()
-        call = self._http.post(self._url + path, content=content, headers={"Content-Type": kind})
+        call = self._http.request(method, self._url + path, **options)
         advice = f"Check that it is up, and {self._service.settings_advice}."
         try:
             return self._runner.run(asyncio.wait_for(call, self._timing.timeout))
@@ -120,13 +133,14 @@ class Client:
 
     def _refusal(self, response: httpx.Response) -> _AttemptError:
         status, service = response.status_code, self._service
-        may_pass = status in (408, 429) or response.is_server_error
-        if status in (401, 403):
+        wait = _wait_for_the_limit(response, self._timing.now())
+        may_pass = status == 408 or wait is not None or response.is_server_error
+        if wait is not None:
+            advice = f"Check what else uses up its rate limit, and {service.verb} again later."
+        elif status in (401, 403):
             advice = f"Check that {service.token_variable} {service.token_advice}."
-        elif status == 429:
-            advice = "Check what else uses up its rate limit, and pull again later."
         elif may_pass:
-            advice = "Check that it is up, and pull again later."
+            advice = f"Check that it is up, and {service.verb} again later."
         elif 300 <= status < 400:
             advice = f"Redirects are not followed. Check {service.settings_advice}."
         else:
@@ -135,13 +149,29 @@ class Client:
             f"answered {status}{self._quoted(response.content.decode(errors='replace'))}",
             advice,
             may_pass=may_pass,
-            wait=_seconds_asked(response.headers.get("Retry-After", ""), self._timing.now()),
+            wait=wait
+            or _seconds_asked(response.headers.get("Retry-After", ""), self._timing.now()),
         )
 
     def _quoted(self, text: str) -> str:
         # Hidden before the last cut, which could leave a piece too short to recognise.
         words = self._token.hidden_in_message(text[: 100 * LONGEST_QUOTE])
         return f" ({printable(words[:LONGEST_QUOTE])})" if words else ""
+
+
+def _wait_for_the_limit(response: httpx.Response, now: datetime) -> float | None:
+    """None unless a rate limit was met, which GitHub can also say with a 403."""
+    headers, status = response.headers, response.status_code
+    if status not in (403, 429):
+        return None
+    if "Retry-After" in headers:
+        return _seconds_asked(headers["Retry-After"], now)
+    reset = headers.get("X-RateLimit-Reset", "")
+    if headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
+        return max(float(reset) - to_ms(now) / 1000, 0) + 1
+    if b"secondary rate limit" in response.content:
+        return 60  # The least that GitHub asks for when it names no time.
+    return 0 if status == 429 else None
 
 
 def _seconds_asked(retry_after: str, now: datetime) -> float:

@@ -1,16 +1,13 @@
 """One pull's files in the inbox."""
 
 import hashlib
-import os
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 
 import msgspec
 
 from pipelines.core.folder import DataFolder
-from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.drafts import drafted, sync_folder
 
 
 def fingerprint(value: object) -> str:
@@ -30,7 +27,8 @@ class Delivery:
         for draft in self._home.glob("*/.*.jsonl.draft"):
             draft.unlink()
 
-    def write(self, events: Sequence[object]) -> None:
+    def write(self, events: Sequence[object], count: int | None = None) -> None:
+        """``count`` is the number of events, where a line holds several."""
         if not events:
             return
         # Names sort by time. The fingerprint keeps a clock that was set back from replacing a file.
@@ -39,16 +37,6 @@ class Delivery:
         month.mkdir(parents=True, exist_ok=True)
         with drafted(month / f"{stem}.jsonl") as draft:
             draft.write_bytes(msgspec.json.Encoder().encode_lines(events))
-        _sync(month)
+        sync_folder(month)
         self._files += 1
-        self.events += len(events)
-
-
-def _sync(directory: Path) -> None:
-    """The file's name must be on the disk before the progress that says it was written."""
-    with suppress(OSError):  # Not every file system can sync a folder.
-        descriptor = os.open(directory, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        self.events += count or len(events)

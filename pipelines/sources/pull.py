@@ -12,6 +12,7 @@ from pipelines.core.times import utc_now
 from pipelines.sources.analytics_engine import pull_analytics_engine
 from pipelines.sources.client import Timing
 from pipelines.sources.delivery import Delivery
+from pipelines.sources.github import pull_github
 from pipelines.sources.run_store import pull_run_store
 from pipelines.sources.state import LastPull, configured_sources, last_pull, save_last_pull
 
@@ -20,6 +21,7 @@ TIMEOUT_SECONDS = 60
 _PULLS: dict[str, Callable[..., None]] = {
     "run_store": pull_run_store,
     "analytics_engine": pull_analytics_engine,
+    "github": pull_github,
 }
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
@@ -34,3 +34,13 @@ def drafted(target: Path) -> Iterator[Path]:
 def _discard(draft: Path) -> None:
     draft.unlink(missing_ok=True)
     draft.with_name(f"{draft.name}.wal").unlink(missing_ok=True)  # If DuckDB was writing it.
+
+
+def sync_folder(directory: Path) -> None:
+    """A new file's name must be on the disk before anyone is told that it was written."""
+    with suppress(OSError):  # Not every file system can sync a folder.
+        descriptor = os.open(directory, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -11,6 +11,7 @@ from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 
 TOKEN_VARIABLE = "CLOSEOUT_TOKEN"
+INGEST_TOKEN_VARIABLE = "CLOSEOUT_INGEST_TOKEN"
 
 SECURITY_HEADERS = {
     # No script runs and nothing is fetched, whatever an id holds.

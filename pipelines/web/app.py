@@ -16,7 +16,7 @@ from pipelines.core.times import utc_now
 from pipelines.report.scope import Selection
 from pipelines.warehouse.snapshots import NothingPublishedError
 from pipelines.web import flow_routes, review_routes
-from pipelines.web.access import SECURITY_HEADERS, Access
+from pipelines.web.access import INGEST_TOKEN_VARIABLE, SECURITY_HEADERS, Access
 from pipelines.web.links import Links
 from pipelines.web.site import Site
 from pipelines.web.widgets import Card, Note, Page
@@ -32,6 +32,7 @@ def create_app(
     settings: Settings,
     *,
     token: str | None = None,
+    ingest_token: str | None = None,
     root_path: str = "",
     now: Callable[[], datetime] = utc_now,
 ) -> FastAPI:
@@ -42,6 +43,11 @@ def create_app(
     app.state.site = Site(settings.folder, root_path, now)
     app.include_router(review_routes.router)
     app.include_router(flow_routes.router)
+    if ingest_token:
+        from pipelines.sources.spool import Spool  # These load every format.
+        from pipelines.web.receiver import receiver_routes
+
+        app.include_router(receiver_routes(Spool(settings.folder, now), ingest_token))
     app.add_exception_handler(CloseoutError, _explain_error)
     app.add_exception_handler(HTTPException, _explain_error)
     public_host = urlsplit(settings.alerts.public_url or "").hostname
@@ -53,7 +59,9 @@ def create_app(
     ) -> Response:
         # Not left to uvicorn, which assumes that the proxy strips it.
         request.scope["root_path"] = root_path
-        is_open = request.scope["path"] in ("/healthz", f"{root_path}/healthz")
+        path = _within(request, root_path)
+        # The receiver asks for its own token.
+        is_open = path == "/healthz" or path.startswith("/v1/")
         response = (None if is_open else access.refusal(request)) or await proceed(request)
         response.headers.update(SECURITY_HEADERS)
         return response
@@ -75,20 +83,33 @@ def create_app(
             )
         return RedirectResponse(f"{root_path}{tab}")
 
+    @app.post("/v1/{_signal:path}", include_in_schema=False)
+    async def no_receiver() -> JSONResponse:
+        off = f"The receiver is off. Set {INGEST_TOKEN_VARIABLE} where the server runs."
+        return JSONResponse(
+            {"error": "Only /v1/traces and /v1/runs take data." if ingest_token else off}, 404
+        )
+
     return app
+
+
+def _within(request: Request, root_path: str) -> str:
+    """The path, whether or not a proxy has stripped the root."""
+    path: str = request.scope["path"]
+    return path.removeprefix(root_path) if path.startswith(f"{root_path}/") else path
 
 
 def _explain_error(request: Request, error: Exception) -> Response:
     """A page for people, and JSON for programs."""
-    site, path = review_routes.site_of(request), request.scope["path"]
-    path = path.removeprefix(site.root_path) if path.startswith(f"{site.root_path}/") else path
+    site = review_routes.site_of(request)
+    path = _within(request, site.root_path)
     status, message = 503, str(error)
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     elif isinstance(error, BadParameterError | NotFoundError):
         status = 400 if isinstance(error, BadParameterError) else 404
     is_file = path.endswith((".json", ".csv")) and not path.startswith("/runs/")
-    if is_file or path.startswith("/api/"):
+    if is_file or path.startswith(("/api/", "/v1/")):
         named = {"parameter": error.parameter} if isinstance(error, BadParameterError) else {}
         return JSONResponse({"error": message, **named}, status)
     if isinstance(error, NothingPublishedError):

@@ -68,8 +68,8 @@ class _Fields:
             raise BadEventError(f"{key[:60]} {error}", value if is_quotable else None) from None
 
 
-def read_run(record: Json, reading: Reading) -> Iterator[Close]:
-    if is_own_export(record):
+def read_run(record: object, reading: Reading) -> Iterator[Close]:
+    if isinstance(record, dict) and is_own_export(record):
         return
     fields, time = _Fields(record), partial(cells.instant, zone=reading.time_zone)
     producer = fields.get("producer", _producer) or "custom"

@@ -1,0 +1,97 @@
+"""The commands about input that need no data folder: ``inspect``, ``schema`` and ``push``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipelines.cli.options import AsJson, AsOf, Directory, Values, instant, typed_values
+from pipelines.cli.output import complain, print_json, print_table, say
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.given import given_values
+from pipelines.core.settings import Settings, load_settings
+from pipelines.core.text import counted
+from pipelines.core.times import utc_now
+from pipelines.core.wording import dollars, number, unattributed_notice
+
+PROBLEMS_SHOWN = 20
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")]
+
+
+def inspect(
+    paths: Paths,
+    values: Values = None,
+    as_json: AsJson = False,
+    as_of: AsOf = None,
+    directory: Directory = None,
+) -> None:
+    """Say which format each file is in, and what it would give. Nothing is written."""
+    from pipelines.operations.inspection import inspect_paths
+
+    clock = instant("--as-of", as_of) or utc_now()
+    found = inspect_paths(load_settings(directory), paths, clock, typed_values(values))
+    if as_json:
+        print_json(found)
+        return
+    counts = {"runs": "Runs", "accepted": "Facts", "ignored": "Ignored", "quarantined": "Bad"}
+    print_table(
+        None,
+        ["File", "Format", *counts.values()],
+        [
+            (f["file"], f["format"] or "none", *(number(f[key]) for key in counts))
+            for f in found["files"]
+        ],
+        texts=2,
+    )
+    print_table(
+        "The runs that they would give",
+        ["Agent", "From", "To", "Runs", "Succeeded", "Tokens", "Cost"],
+        [
+            (
+                a["agent"],
+                a["from"],
+                a["to"],
+                *(number(a[key]) for key in ("runs", "succeeded", "tokens")),
+                dollars(a["dollars"]),
+            )
+            for a in found["agents"]
+        ],
+        texts=3,
+    )
+    say()
+    say(
+        f"{counted(found['provisional'], 'run')} not closed yet,"
+        f" {counted(found['pullRequests'], 'pull request')},"
+        f" {counted(found['passedOver'], 'file')} passed over."
+    )
+    if notice := unattributed_notice(found):
+        say(notice)
+    for problem in found["problems"][:PROBLEMS_SHOWN]:
+        say(f"  {problem['file']}:{problem['line']}: {problem['reason']}")
+
+
+def schema() -> None:
+    """Print the JSON Schema of a run in Closeout's own format."""
+    from pipelines.producers.own.keys import JSON_SCHEMA
+
+    print_json(JSON_SCHEMA)
+
+
+def push(
+    url: Annotated[str, typer.Argument(help="Where `closeout serve` or `closeout up` listens.")],
+    paths: Paths,
+    values: Values = None,
+) -> None:
+    """Read files here, and send a receiver their facts alone. Needs CLOSEOUT_INGEST_TOKEN."""
+    from pipelines.producers.inputs import find_named
+    from pipelines.sources.push import push as push_files
+
+    typed = typed_values(values)
+    files = find_named(Settings(DataFolder.locate()), paths).files
+    pushed = push_files(url, files, typed and given_values(typed))
+    say(f"Sent {counted(pushed.facts, 'fact')} from {counted(len(files), 'file')}.")
+    for problem in pushed.problems[:PROBLEMS_SHOWN]:
+        complain(f"  {problem}")
+    if pushed.problems:
+        raise CloseoutError(f"{counted(len(pushed.problems), 'bad line')} could not be sent.")

@@ -1,0 +1,76 @@
+"""What a refresh would make of some files. It runs the same code, on a warehouse in memory."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from pipelines.core.json import Json
+from pipelines.core.settings import Settings
+from pipelines.ingest.file_values import record_values
+from pipelines.ingest.load import load_files
+from pipelines.operations.parts import reviews_part
+from pipelines.producers.formats import FORMATS
+from pipelines.producers.inputs import find_named, given_by_name
+from pipelines.warehouse.builds import BUILD_LOG
+from pipelines.warehouse.connection import connect, records, scalar
+from pipelines.warehouse.formats import as_json
+
+MOST_PROBLEMS = 100
+
+_LISTS = {
+    "files": """
+        select
+            file, format, coalesce(runs, 0) as runs, events_read, accepted, duplicate, ignored,
+            quarantined
+        from file_ledger
+        left join (select file, count(distinct run_id) as runs from run_events group by file)
+            using (file)
+        order by file
+    """,
+    "agents": """
+        select
+            coalesce(agent, 'unknown') as agent,
+            sum(weight) as runs,
+            coalesce(sum(weight) filter (outcome = 'success'), 0) as succeeded,
+            min(finished_on) as "from",
+            max(finished_on) as "to",
+            sum(
+                list_sum([input_tokens, output_tokens, cache_read_tokens, cache_write_tokens])
+                * weight
+            ) as tokens,
+            sum(cost_usd * weight) as dollars
+        from runs
+        group by all
+        order by runs desc, agent
+    """,
+    "problems": f"select file, line, reason from quarantine order by event_id limit {MOST_PROBLEMS}",
+}
+_COUNTS = {
+    "provisional": "select count(*) from run_states where event_id is null",
+    "pullRequests": "select count(*) from pull_requests",
+    "unattributedTokens": "select coalesce(sum(tokens), 0) from unattributed_tokens",
+}
+
+
+def inspect_paths(
+    settings: Settings,
+    paths: Sequence[Path],
+    clock: datetime,
+    values: Mapping[str, str] | None = None,
+) -> Json:
+    found = find_named(settings, paths)
+    with connect() as connection:
+        connection.execute(f"set temp_directory = ''; {BUILD_LOG}")  # It must write nothing.
+        load_files(connection, found.files, clock, FORMATS)
+        record_values(connection, given_by_name(settings, paths, values), clock)
+        for table in reviews_part(settings).built_tables:
+            if table.build and table.group != "reports":
+                table.build(connection, clock)
+        return {
+            **{
+                name: [as_json(r, *r) for r in records(connection, query)]
+                for name, query in _LISTS.items()
+            },
+            **{name: scalar(connection, query) for name, query in _COUNTS.items()},
+            "passedOver": found.passed_over,
+        }

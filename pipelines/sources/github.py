@@ -1,0 +1,201 @@
+"""Pulling pull requests, and the runs of the workflows that are agents, from GitHub."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.json import Json
+from pipelines.core.settings import GitHub
+from pipelines.core.times import from_ms, iso, to_ms
+from pipelines.ingest.problems import BadEventError
+from pipelines.producers.adapter import instant, shaped
+from pipelines.producers.bundles import bundled
+from pipelines.producers.facts import Fact
+from pipelines.producers.github import read_pulls, read_runs
+from pipelines.sources.client import Client, Service, Timing
+from pipelines.sources.delivery import Delivery, fingerprint
+from pipelines.sources.state import progress, save_progress
+
+DAY = 86_400
+HISTORY = 90 * DAY
+RERUN_REACH = 30 * DAY  # For that long, a run can be run again.
+PULL_OVERLAP = 3_600  # Our clock is not GitHub's, and its lists lag.
+PAGE_SIZE = 100
+MOST_RESULTS = 1_000
+MOST_PAGES = 1_000
+SERVICE = Service(
+    title="GitHub",
+    token_variable="CLOSEOUT_GITHUB_TOKEN",
+    token_advice="holds a token that may read the repository's actions and pull requests",
+    settings_advice="repositories and api_url in [sources.github], and that the token can see them",
+    headers={"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"},
+)
+
+
+class Workflow(msgspec.Struct):
+    id: int
+    name: str
+    path: str = ""
+
+    def is_named(self, name: str) -> bool:
+        return name.strip().lower() in (self.name.lower(), self.path.rpartition("/")[2].lower())
+
+
+class Workflows(msgspec.Struct):
+    workflows: list[Workflow]
+
+
+class Runs(msgspec.Struct):
+    total_count: int
+    workflow_runs: list[Json]
+
+
+class Listed(msgspec.Struct):
+    id: int
+    status: str | None = None
+    run_attempt: int = 1
+
+
+class Cursor(msgspec.Struct):
+    """How far one list has been read."""
+
+    until: int = 0  # Epoch seconds.
+    written: dict[str, int] = {}  # What may come again, with the time that it is listed under.
+
+
+class Progress(msgspec.Struct):
+    lists: dict[str, Cursor] = {}
+
+
+def pull_github(github: GitHub, delivery: Delivery, timing: Timing) -> None:
+    """One repository's failure does not hold back the others."""
+    failures: list[str] = []
+    workflows: list[Workflow] = []
+    with Client(SERVICE, github.api_url, timing) as client:
+        pull = _Pull(client, delivery, github.api_url)
+        for repository in github.repositories:
+            try:
+                pull.pull_requests(repository)
+                workflows += (own := list(pull.workflows(repository)) if github.workflows else [])
+                for workflow in own:
+                    if any(map(workflow.is_named, github.workflows)):
+                        pull.runs(repository, workflow)
+            except CloseoutError as error:
+                failures.append(f"{repository}: {error}")
+            except BadEventError as problem:
+                failures.append(f"{repository}: GitHub gave an item in which {problem.cause}.")
+    if failures:
+        others = f" {len(failures) - 1} more failed too." if failures[1:] else ""
+        raise CloseoutError(failures[0] + others)
+    if absent := [n for n in github.workflows if not any(one.is_named(n) for one in workflows)]:
+        known = ", ".join(sorted({workflow.name for workflow in workflows})[:20]) or "none"
+        raise CloseoutError(f"GitHub has no workflow {absent[0]!r} there. Those it has: {known}.")
+
+
+class _Pull:
+    def __init__(self, client: Client, delivery: Delivery, host: str) -> None:
+        self._client, self._delivery, self._host = client, delivery, host
+        self._now = to_ms(delivery.at) // 1000
+        self._progress = progress(delivery.folder, delivery.name, Progress) or Progress()
+
+    def workflows(self, repository: str) -> Iterator[Workflow]:
+        for page in _pages():
+            listed = self._client.get(f"/repos/{repository}/actions/workflows", Workflows, **page)
+            yield from listed.workflows
+            if len(listed.workflows) < PAGE_SIZE:
+                return
+
+    def pull_requests(self, repository: str) -> None:
+        path = f"/repos/{repository}/pulls"
+        cursor, since = self._cursor(path, PULL_OVERLAP)
+        found: dict[str, tuple[int, Fact]] = {}
+        # Newest first, so that one which is updated meanwhile pushes none off a page unseen.
+        for page in _pages(state="all", sort="updated", direction="desc"):
+            items = self._client.get(path, list[Json], **page)
+            pulls = [pull for item in items for pull in read_pulls(item)]
+            recent = [pull for pull in pulls if pull.updated_at >= since * 1000]
+            found |= {fingerprint(pull): (pull.updated_at // 1000, pull) for pull in recent}
+            if len(recent) < PAGE_SIZE:
+                break
+        new = [pull for mark, (_, pull) in found.items() if mark not in cursor.written]
+        marks = {mark: at for mark, (at, _) in found.items()}
+        self._save(cursor, new, marks, self._now, PULL_OVERLAP)
+
+    def runs(self, repository: str, workflow: Workflow) -> None:
+        path = f"/repos/{repository}/actions/workflows/{workflow.id}/runs"
+        cursor, since = self._cursor(path, RERUN_REACH)
+        for until, items in self._windows(path, since, self._now):
+            facts: list[Fact] = []
+            marks: dict[str, int] = {}
+            try:
+                for item in items:
+                    created = (instant(item.get("created_at"), "created_at") or 0) // 1000
+                    for mark, attempt in self._new_attempts(repository, item, cursor):
+                        facts += _closes(attempt, workflow)
+                        marks[mark] = created or until
+                since = until
+            finally:  # What was fetched before a rate limit is not asked for again.
+                self._save(cursor, facts, marks, since, RERUN_REACH)
+
+    def _windows(self, path: str, first: int, last: int) -> Iterator[tuple[int, list[Json]]]:
+        """The runs created in these seconds, in windows that are under GitHub's cap."""
+        items: list[Json] = []
+        for page in _pages(created=f"{iso(from_ms(first * 1000))}..{iso(from_ms(last * 1000))}"):
+            listed = self._client.get(path, Runs, **page)
+            if listed.total_count >= MOST_RESULTS and first < last:
+                middle = (first + last) // 2
+                yield from self._windows(path, first, middle)
+                yield from self._windows(path, middle + 1, last)
+                return
+            if listed.total_count > MOST_RESULTS:
+                raise CloseoutError(
+                    "Over 1,000 runs were created in one second; GitHub lists no more."
+                )
+            items += listed.workflow_runs
+            if len(items) >= listed.total_count or not listed.workflow_runs:
+                break
+        yield last, items
+
+    def _new_attempts(
+        self, repository: str, item: Json, cursor: Cursor
+    ) -> Iterator[tuple[str, Json]]:
+        """A list shows only a run's latest attempt."""
+        run = shaped(item, Listed)
+        for number in range(1, run.run_attempt + 1):
+            if (mark := f"{run.id}#{number}") in cursor.written:
+                continue
+            if number < run.run_attempt:
+                path = f"/repos/{repository}/actions/runs/{run.id}/attempts/{number}"
+                yield mark, self._client.get(path, Json)
+            elif run.status == "completed":
+                yield mark, item
+
+    def _cursor(self, path: str, overlap: int) -> tuple[Cursor, int]:
+        """A list's cursor, and the time to read it from."""
+        cursor = self._progress.lists.setdefault(self._host + path, Cursor())
+        cursor.until = min(cursor.until, self._now) or self._now - HISTORY + overlap
+        return cursor, cursor.until - overlap
+
+    def _save(
+        self, cursor: Cursor, facts: Sequence[Fact], marks: dict[str, int], until: int, overlap: int
+    ) -> None:
+        self._delivery.write(list(bundled(facts)), len(facts))
+        cursor.until = max(cursor.until, until)
+        cursor.written = {
+            m: at for m, at in (cursor.written | marks).items() if at >= cursor.until - overlap
+        }
+        save_progress(self._delivery.folder, self._delivery.name, self._progress)
+
+
+def _closes(attempt: Json, workflow: Workflow) -> Iterator[Fact]:
+    for close in read_runs({"workflow_run": attempt, "workflow": {"name": workflow.name}}):
+        if isinstance(close, BadEventError):
+            raise close
+        yield close
+
+
+def _pages(**query: str) -> Iterator[dict[str, Any]]:
+    yield from ({**query, "per_page": PAGE_SIZE, "page": n} for n in range(1, MOST_PAGES + 1))
+    raise CloseoutError(f"GitHub gave over {MOST_PAGES:,} pages of one list.")

@@ -1,0 +1,84 @@
+"""Reading files where they lie, and sending a receiver their facts alone."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.times import utc_now
+from pipelines.ingest.discovery import InputFile
+from pipelines.ingest.files import MIB
+from pipelines.ingest.problems import CANNOT_BE_READ, BadEventError
+from pipelines.producers.bundles import as_lines, bundled
+from pipelines.producers.facts import Fact, Label
+from pipelines.producers.reading import SwitchboardLine, findings
+from pipelines.producers.recognition import split
+from pipelines.sources.client import Client, Service, Timing
+
+REQUEST_BYTES = 4 * MIB
+TIMEOUT_SECONDS = 120
+SERVICE = Service(
+    title="The receiver",
+    token_variable="CLOSEOUT_INGEST_TOKEN",
+    token_advice="holds the same token as where the receiver runs",
+    settings_advice="the URL, which is that of the dashboard",
+    verb="push",
+)
+
+
+class _Answer(msgspec.Struct):
+    accepted: int
+
+
+@dataclass
+class Pushed:
+    facts: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def push(
+    url: str,
+    files: Sequence[InputFile],
+    values: Mapping[str, str] | None,
+    timing: Timing | None = None,
+) -> Pushed:
+    """What is good is sent, whatever else is bad. Sending it again changes nothing."""
+    if not re.match(r"https?://", url):
+        raise CloseoutError(
+            "The first argument is the receiver's URL, such as https://closeout.example."
+        )
+    given = None if values is None else tuple(Label(*pair) for pair in values.items())
+    pushed, waiting = Pushed(), bytearray()
+    base = re.sub(r"/v1(/\w+)?/?$", "", url)
+    with Client(SERVICE, base, timing or Timing(utc_now, time.sleep, TIMEOUT_SECONDS)) as client:
+
+        def send() -> None:
+            pushed.facts += client.post("/v1/facts", bytes(waiting), _Answer).accepted
+            waiting.clear()
+
+        for bundle in (b for file in files for b in bundled(_facts(file, pushed.problems), given)):
+            waiting += as_lines([bundle])
+            if len(waiting) >= REQUEST_BYTES:
+                send()
+        send()
+    return pushed
+
+
+def _facts(file: InputFile, problems: list[str]) -> Iterator[Fact]:
+    try:
+        for line, found, _ in (finding for work in split(file) for finding in findings(work)):
+            if isinstance(found, SwitchboardLine):
+                problems.append(
+                    f"{file.name}:{line}: Switchboard's events cannot be pushed, so the rest of"
+                    " the file was not read. Load it with `closeout refresh`"
+                )
+                return
+            if isinstance(found, BadEventError):
+                problems.append(f"{file.name}:{line}: {found.reason}")
+            elif found:
+                yield found
+    except OSError as error:
+        problems.append(f"{file.name}: {CANNOT_BE_READ}: {error.strerror}")

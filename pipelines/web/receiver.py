@@ -1,0 +1,123 @@
+"""The routes that take data in. They have a token of their own, which reads nothing."""
+
+import hmac
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from pipelines.ingest.problems import BadEventError
+from pipelines.sources import receiving
+from pipelines.sources.receiving import Received
+from pipelines.sources.spool import Spool, TooLargeError
+
+_PROTOBUF = "application/x-protobuf"
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    400: {"description": "Bad data, of which nothing was kept."},
+    401: {"description": "The bearer token is not the ingest token."},
+    413: {"description": "Over 20 MiB, unpacked."},
+    503: {"description": "It could not be stored. Send it again."},
+}
+
+
+class _RefusalError(Exception):
+    def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
+        self.status, self.message, self.headers = status, message, headers
+
+
+def receiver_routes(spool: Spool, token: str) -> APIRouter:
+    router = APIRouter()
+
+    async def take(request: Request, read: Callable[[bytes], Received]) -> Received:
+        _check_token(request, token)
+        encoding = request.headers.get("content-encoding", "").strip().lower()
+        if encoding not in receiving.ENCODINGS:
+            raise _RefusalError(415, "Send it unpacked, or with gzip.")
+
+        def store(body: bytes) -> Received:
+            received = read(receiving.unpacked(body, encoding))
+            spool.append(received.bundles)
+            return received
+
+        try:
+            return await run_in_threadpool(store, await _body(request))
+        except BadEventError as problem:
+            raise _RefusalError(400, f"Nothing was kept: {problem.reason}.") from None
+        except TooLargeError as error:
+            raise _RefusalError(413, str(error)) from None
+        except OSError as error:  # Of the statuses that fit, exporters retry only this one.
+            message = f"It could not be stored: {error.strerror}."
+            raise _RefusalError(503, message, {"Retry-After": "5"}) from None
+
+    async def as_json(request: Request, read: Callable[[bytes], Received]) -> Response:
+        try:
+            return JSONResponse({"accepted": (await take(request, read)).facts})
+        except _RefusalError as refusal:
+            return JSONResponse({"error": refusal.message}, refusal.status, refusal.headers)
+
+    async def traces(request: Request) -> Response:
+        """OTLP/HTTP, as protobuf or JSON."""
+        is_json = "json" in request.headers.get("content-type", "").lower()
+        try:
+            received = await take(
+                request, receiving.json_traces if is_json else receiving.protobuf_traces
+            )
+        except _RefusalError as refusal:
+            return _otlp(Status(message=refusal.message), is_json, refusal.status, refusal.headers)
+        answer = ExportTraceServiceResponse()
+        if received.rejected:
+            answer.partial_success.rejected_spans = len(received.rejected)
+            answer.partial_success.error_message = received.rejected[0].reason
+        return _otlp(answer, is_json)
+
+    async def runs(request: Request) -> Response:
+        """Runs in Closeout's own format: an object, an array, or an object on each line."""
+        return await as_json(request, receiving.runs)
+
+    async def facts(request: Request) -> Response:
+        """What `closeout push` sends."""
+        return await as_json(request, receiving.facts)
+
+    for route in (traces, runs, facts):
+        path = f"/v1/{route.__name__}"
+        router.add_api_route(path, route, methods=["POST"], responses=_REFUSALS)
+        # Python's exporter takes a redirect for success.
+        router.add_api_route(f"{path}/", route, methods=["POST"], include_in_schema=False)
+    return router
+
+
+def _check_token(request: Request, token: str) -> None:
+    scheme, _, offered = request.headers.get("authorization", "").partition(" ")
+    is_right = hmac.compare_digest(offered.strip().encode("latin-1"), token.encode())
+    if not (is_right and scheme.lower() == "bearer"):
+        advice = "Send the ingest token as `Authorization: Bearer TOKEN`."
+        raise _RefusalError(401, advice, {"WWW-Authenticate": "Bearer"})
+
+
+async def _body(request: Request) -> bytes:
+    length, body = request.headers.get("content-length", ""), bytearray()
+    if length.isdecimal() and int(length) > receiving.MAX_BODY_BYTES:
+        raise TooLargeError(receiving.TOO_LARGE)
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > receiving.MAX_BODY_BYTES:
+                raise TooLargeError(receiving.TOO_LARGE)
+    except ClientDisconnect:
+        raise BadEventError("the body was cut off") from None
+    return bytes(body)
+
+
+def _otlp(
+    message: Message, is_json: bool, status: int = 200, headers: dict[str, str] | None = None
+) -> Response:
+    if is_json:
+        return JSONResponse(MessageToDict(message), status, headers)
+    return Response(message.SerializeToString(), status, headers, _PROTOBUF)
