@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint docs bench
+.PHONY: install demo test lint docs bench fuzz
 
 install: $(INSTALLED)
 
@@ -29,6 +29,10 @@ docs: $(INSTALLED)
 .venv/.bench-installed: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	touch $@
+
+# A million mutated lines through the adapters. FUZZ takes options, such as FUZZ='--seed 1'.
+fuzz: $(INSTALLED)
+	$(BIN)/python -m tests.producers.fuzz $(FUZZ)
 
 # BENCH takes the benchmark's options, such as BENCH='--only reading' or BENCH=--smoke.
 bench: .venv/.bench-installed

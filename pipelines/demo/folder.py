@@ -14,6 +14,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.times import to_ms
 from pipelines.demo.delivery import write_executions
 from pipelines.demo.events import write_events
+from pipelines.demo.other_agents import write_other_agents
 from pipelines.demo.tracker import write_tracker
 from pipelines.warehouse.connection import connect, scalar, table_names
 from pipelines.warehouse.drafts import drafted
@@ -29,6 +30,7 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
         staged = DataFolder(Path(scratch))
         staged.inbox.mkdir()
         write_events(staged.inbox, now.replace(tzinfo=UTC))
+        write_other_agents(staged.inbox, to_ms(now))
         write_executions(staged, to_ms(now))
         staged.tracker.mkdir()
         write_tracker(staged.tracker, now, _reviewed_pull_requests(staged))
@@ -39,7 +41,7 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
             marker.write_text(json.dumps(_fingerprints(staged), indent=1))
         for path in _data_files(staged):
             target = folder.root / path.relative_to(staged.root)
-            target.parent.mkdir(exist_ok=True)
+            target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
 
 

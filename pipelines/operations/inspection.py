@@ -12,10 +12,11 @@ from pipelines.operations.parts import reviews_part
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.inputs import find_named, given_by_name
 from pipelines.warehouse.builds import BUILD_LOG
-from pipelines.warehouse.connection import connect, records, scalar
+from pipelines.warehouse.connection import Connection, connect, records, scalar
 from pipelines.warehouse.formats import as_json
+from pipelines.warehouse.tables import Part
 
-MOST_PROBLEMS = 100
+MOST_SHOWN = 100
 
 _LISTS = {
     "files": """
@@ -43,7 +44,7 @@ _LISTS = {
         group by all
         order by runs desc, agent
     """,
-    "problems": f"select file, line, reason from quarantine order by event_id limit {MOST_PROBLEMS}",
+    "problems": f"select file, line, reason from quarantine order by event_id limit {MOST_SHOWN}",
 }
 _COUNTS = {
     "provisional": "select count(*) from run_states where event_id is null",
@@ -63,9 +64,7 @@ def inspect_paths(
         connection.execute(f"set temp_directory = ''; {BUILD_LOG}")  # It must write nothing.
         load_files(connection, found.files, clock, FORMATS)
         record_values(connection, given_by_name(settings, paths, values), clock)
-        for table in reviews_part(settings).built_tables:
-            if table.build and table.group != "reports":
-                table.build(connection, clock)
+        build_rows(connection, reviews_part(settings), clock)
         return {
             **{
                 name: [as_json(r, *r) for r in records(connection, query)]
@@ -74,3 +73,10 @@ def inspect_paths(
             **{name: scalar(connection, query) for name, query in _COUNTS.items()},
             "passedOver": found.passed_over,
         }
+
+
+def build_rows(connection: Connection, part: Part, clock: datetime) -> None:
+    """Every table but the aggregates, with no log and no checks."""
+    for table in part.built_tables:
+        if table.build and table.group != "reports":
+            table.build(connection, clock)

@@ -63,14 +63,17 @@ class _RowSource:
 
 
 _OF_THE_RUN = {"has_cost": "cost_usd is not null", "run_agent": "agent"}
-_RUNS = (
-    _RowSource("raw_closes", rows.run_from_close(), "run_usage", USAGE_SUMS),
-    _RowSource("raw_run_points", rows.run_from_point()),
-)
 _CLOSED_REVIEWS, _POINT_REVIEWS = _REVIEWS = (
     _RowSource("raw_closes", rows.review_from_close(), "runs", _OF_THE_RUN),
     _RowSource("raw_review_points", rows.review_from_point(), "runs", _OF_THE_RUN),
 )
+
+
+def _run_sources() -> tuple[_RowSource, ...]:
+    return (
+        _RowSource("raw_closes", rows.run_from_close(), "run_usage", USAGE_SUMS),
+        _RowSource("raw_run_points", rows.run_from_point()),
+    )
 
 
 def _lineage(sources: Sequence[_RowSource]) -> Lineage:
@@ -91,7 +94,7 @@ def _lineage(sources: Sequence[_RowSource]) -> Lineage:
     return lineage
 
 
-RUN_LINEAGE = _lineage(_RUNS)
+RUN_LINEAGE = _lineage(_run_sources())
 REVIEW_LINEAGE = {
     **_lineage(_REVIEWS),
     "source": [("run_states", "state"), ("unloaded_events", "is_withdrawn")],
@@ -125,7 +128,7 @@ def fill_states(connection: Connection, runs: str) -> None:
 
 
 def fill_runs(connection: Connection, runs: str) -> None:
-    for source in _RUNS:
+    for source in _run_sources():
         append_all(connection, "runs", _rows_of(connection, source, runs))
 
 

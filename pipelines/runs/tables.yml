@@ -33,6 +33,7 @@ traced_runs:
     belong to no run yet.
   published: false
   added_in: 3
+  grain: [trace_id, run_id]
   columns:
     event_id: {type: bigint, description: The run's own span.}
     file: {type: varchar, description: Where that was first seen.}

@@ -31,6 +31,7 @@ class Spool:
 
     def __init__(self, folder: DataFolder, now: Callable[[], datetime]) -> None:
         self._home, self._now, self._turn = folder.received, now, Lock()
+        self._received_at = 0
         # A folder that is pushed again and again is mostly unchanged, and need not be stored again.
         self._stored: dict[bytes, tuple[object, Path]] = {}
 
@@ -39,8 +40,10 @@ class Spool:
         marks = [hashlib.sha256(msgspec.json.encode(bundle.facts)).digest() for bundle in bundles]
         with self._turn:
             now = self._now()
+            # Never the same twice, since the later of two pushes is the one that stands.
+            self._received_at = max(to_ms(now), self._received_at + 1)
             new = {
-                mark: msgspec.structs.replace(bundle, received_at=to_ms(now))
+                mark: msgspec.structs.replace(bundle, received_at=self._received_at)
                 for mark, bundle in zip(marks, bundles, strict=True)
                 if not self._has(mark, bundle)
             }

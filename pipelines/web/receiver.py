@@ -32,18 +32,19 @@ class _RefusalError(Exception):
         self.status, self.message, self.headers = status, message, headers
 
 
-def receiver_routes(spool: Spool, token: str) -> APIRouter:
-    router = APIRouter()
+class _Receiver:
+    def __init__(self, spool: Spool, token: str) -> None:
+        self._spool, self._token = spool, token
 
-    async def take(request: Request, read: Callable[[bytes], Received]) -> Received:
-        _check_token(request, token)
+    async def _take(self, request: Request, read: Callable[[bytes], Received]) -> Received:
+        _check_token(request, self._token)
         encoding = request.headers.get("content-encoding", "").strip().lower()
         if encoding not in receiving.ENCODINGS:
             raise _RefusalError(415, "Send it unpacked, or with gzip.")
 
         def store(body: bytes) -> Received:
             received = read(receiving.unpacked(body, encoding))
-            spool.append(received.bundles)
+            self._spool.append(received.bundles)
             return received
 
         try:
@@ -56,17 +57,17 @@ def receiver_routes(spool: Spool, token: str) -> APIRouter:
             message = f"It could not be stored: {error.strerror}."
             raise _RefusalError(503, message, {"Retry-After": "5"}) from None
 
-    async def as_json(request: Request, read: Callable[[bytes], Received]) -> Response:
+    async def _as_json(self, request: Request, read: Callable[[bytes], Received]) -> Response:
         try:
-            return JSONResponse({"accepted": (await take(request, read)).facts})
+            return JSONResponse({"accepted": (await self._take(request, read)).facts})
         except _RefusalError as refusal:
             return JSONResponse({"error": refusal.message}, refusal.status, refusal.headers)
 
-    async def traces(request: Request) -> Response:
+    async def traces(self, request: Request) -> Response:
         """OTLP/HTTP, as protobuf or JSON."""
         is_json = "json" in request.headers.get("content-type", "").lower()
         try:
-            received = await take(
+            received = await self._take(
                 request, receiving.json_traces if is_json else receiving.protobuf_traces
             )
         except _RefusalError as refusal:
@@ -77,15 +78,18 @@ def receiver_routes(spool: Spool, token: str) -> APIRouter:
             answer.partial_success.error_message = received.rejected[0].reason
         return _otlp(answer, is_json)
 
-    async def runs(request: Request) -> Response:
+    async def runs(self, request: Request) -> Response:
         """Runs in Closeout's own format: an object, an array, or an object on each line."""
-        return await as_json(request, receiving.runs)
+        return await self._as_json(request, receiving.runs)
 
-    async def facts(request: Request) -> Response:
+    async def facts(self, request: Request) -> Response:
         """What `closeout push` sends."""
-        return await as_json(request, receiving.facts)
+        return await self._as_json(request, receiving.facts)
 
-    for route in (traces, runs, facts):
+
+def receiver_routes(spool: Spool, token: str) -> APIRouter:
+    router, receiver = APIRouter(), _Receiver(spool, token)
+    for route in (receiver.traces, receiver.runs, receiver.facts):
         path = f"/v1/{route.__name__}"
         router.add_api_route(path, route, methods=["POST"], responses=_REFUSALS)
         # Python's exporter takes a redirect for success.

@@ -3,6 +3,7 @@ description: >
   shows. Its columns are those of `raw_run_facts`.
 added_in: 3
 published: false
+grain: [arrival]
 columns:
   run_id: {type: varchar, description: "The run, as this account names it.", tests: [not_null]}
   arrival: {type: bigint, description: Its place in the order of arrival.}

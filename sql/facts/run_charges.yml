@@ -4,7 +4,7 @@ description: >
 added_in: 3
 published: false
 columns:
-  run_id: {type: varchar, description: The run.}
+  run_id: {type: varchar, description: The run., tests: [not_null]}
   model: {type: varchar, description: The model.}
   finished_on: {type: date, description: The day that it is priced at.}
   input_tokens: {type: bigint, description: Without cached ones.}

@@ -21,6 +21,7 @@ from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 from tests.benchmarks.delivery import delivery
 from tests.benchmarks.flow import flow
 from tests.benchmarks.measure import GIB, call, line, medians, process
+from tests.benchmarks.producers import receiver, transcripts
 from tests.benchmarks.records import AS_OF, write_closes
 from tests.support.command import COMMAND
 from tests.support.folder import Folder
@@ -191,7 +192,17 @@ def ten_million(bench):
 
 BENCHMARKS = {
     b.__name__: b
-    for b in (refreshing, against_clickhouse, reading, shapes, ten_million, delivery, flow)
+    for b in (
+        refreshing,
+        against_clickhouse,
+        reading,
+        shapes,
+        ten_million,
+        transcripts,
+        receiver,
+        delivery,
+        flow,
+    )
 }
 
 

@@ -39,7 +39,9 @@ def assert_health_is_shown(page, report):
 
 
 def assert_usage_is_shown(page, report):
-    for key, value in headline_figures(report["usage"]).items():
+    figures = headline_figures(report["usage"])
+    del figures["dollarsPerRun"]  # Where there are reviews, their cost stands in its place.
+    for key, value in figures.items():
         show = duration if key.endswith("Ms") else dollars if "dollars" in key else number
         expect(tile(page, key)).to_be_visible()
         expect(tile(page, key)).to_have_text(show(value))

@@ -11,6 +11,7 @@ from pipelines.models.catalog import read_entry
 from pipelines.operations.parts import delivery_part, flow_part, reviews_part
 from pipelines.producers.switchboard import rows
 from pipelines.warehouse.builds import audit_table
+from tests.support.cases import CASES, files_of
 from tests.support.command import closeout
 from tests.support.events import T0, close
 from tests.support.folder import AS_OF, Folder
@@ -82,6 +83,7 @@ SPOILERS = {
     "runs": "update runs set outcome = 'fine', run_id = 'x' where run_id = 'lost'",
     "reviews": "update reviews set verdict = 'maybe'",
     "run_states": "update run_states set state = 'lost', waiting_since_at = '2026-01-01'",
+    "run_usage": "update run_usage set cost_basis = 'guessed'",
     "file_ledger": "update file_ledger set accepted = 0",
     "task_bands": "update task_bands set done = -1",
     "tracker_quarantine": "insert into tracker_quarantine (line) values (1), (1)",
@@ -89,6 +91,12 @@ SPOILERS = {
 
 
 def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
+    for name, content in files_of(
+        *(case for cases in CASES.values() for case in cases.values())
+    ).items():
+        example_copy.write(name, content)
+    example_copy.configure('[report]\ndefault_agent = "all"\n[prices.big]\ninput = 1')
+    example_copy.refresh(paths=[example_copy.inbox], values={"team": "x"})
     before = snapshot_bytes(example_copy)
     tables = reviews_part(example_copy.settings).built_tables
     # Downstream first, so that a view is spoiled from clean rows.

@@ -41,5 +41,5 @@ def test_the_data_folder_can_be_named_but_its_own_files_are_no_input(folder):
 def test_a_named_path_must_exist_and_be_an_event_file(folder):
     with pytest.raises(CloseoutError, match=r"gone\.jsonl does not exist"):
         names(folder, folder.root / "gone.jsonl")
-    with pytest.raises(CloseoutError, match=r"runs\.csv is not an event file"):
-        names(folder, folder.write("runs.csv", b""))
+    with pytest.raises(CloseoutError, match=r"runs\.xlsx is not an event file"):
+        names(folder, folder.write("runs.xlsx", b""))

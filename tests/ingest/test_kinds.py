@@ -19,6 +19,7 @@ def test_the_first_telling_key_that_is_not_null_gives_the_kind():
     nulls = dict.fromkeys(["blobs", "blob1", "liveRunIds", "failedWrites", "record"])
     row = as_analytics_row(review_point())
     assert_rows(
+        (close(record="0098"), {"run_id": "r1"}),
         (close() | nulls, {"kind": Kind.CLOSE}),
         (close("outer") | {"record": close("inner")}, {"run_id": "inner"}),
         (envelope(close(), T0) | FAILED, {"kind": Kind.FAILED_WRITES}),

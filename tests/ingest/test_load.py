@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from pipelines.ingest import files, load
+from pipelines.ingest import files, load, problems
+from pipelines.producers import recognition
 from tests.support.events import T0, as_analytics_row, close, envelope, live_list, run_point
 
 
@@ -83,7 +84,7 @@ def test_an_unchanged_file_is_left_alone(folder, monkeypatch):
     assert (path.read_bytes(), path.stat().st_mtime_ns) == before
     assert ledger(folder.load(reread=["inbox/e.jsonl"])) == {"e.jsonl": (0, 1, 0, 1)}
 
-    monkeypatch.setattr(load, "read_events", lambda _: pytest.fail("read again"))
+    monkeypatch.setattr(recognition, "read_events", lambda _: pytest.fail("read again"))
     assert folder.load() == []
 
 
@@ -121,15 +122,15 @@ def test_a_file_that_goes_away_during_the_load_is_no_bad_event(folder):
 def test_a_file_of_nothing_but_bad_lines_is_given_up_and_a_partly_bad_one_is_not(
     folder, monkeypatch, limit
 ):
-    monkeypatch.setattr(load, limit, 50)
+    monkeypatch.setattr(problems, limit, 50)
     monkeypatch.setattr(load, "BATCH_LINES", 100)
     monkeypatch.setattr(files, "_EVENTS_PER_PIECE", 100)
-    folder.write("a-junk.jsonl", ["1"] * 1000)
+    folder.write("a-junk.jsonl", [close("first"), *["1"] * 1000])
     folder.write("b-half.jsonl", [event for n in range(200) for event in (close(f"r{n}"), "1")])
 
     junk, half = folder.load()
 
-    assert (junk.events_read, junk.quarantined, half.accepted) == (101, 101, 200)
+    assert (junk.events_read, junk.quarantined, half.accepted) == (101, 100, 200)
     assert folder.sql("select line from raw_quarantine where cause like '%was not read'") == [
         {"line": 101}
     ]

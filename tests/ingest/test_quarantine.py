@@ -1,13 +1,15 @@
 import gzip
 import json
 import os
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from pipelines.ingest import files, load, quarantine
+from pipelines.ingest import files
 from pipelines.ingest.problems import BadEventError
+from pipelines.producers import inputs, recognition
 from pipelines.producers.switchboard import batches
 from tests.support.events import close
 
@@ -42,7 +44,7 @@ def load_with_old_release(folder, monkeypatch):
     def load_with_old_release():
         with monkeypatch.context() as patch:
             patch.setattr(batches, "decode_event", old_decode_event)
-            patch.setattr(quarantine, "DECODER", "old")
+            patch.setattr(inputs, "FORMATS", replace(inputs.FORMATS, revision="old"))
             patch.setattr(files, "MAX_LINE_BYTES", 1000)
             folder.load()
 
@@ -97,7 +99,7 @@ def test_an_entry_is_resolved_only_when_its_file_no_longer_holds_the_line(folder
 def test_a_file_that_cannot_be_read_is_tried_until_it_can(folder, monkeypatch):
     folder.write("e.jsonl", [close()])
     with monkeypatch.context() as patch:
-        patch.setattr(load, "read_events", refuse_access)
+        patch.setattr(recognition, "read_events", refuse_access)
         folder.load()
         folder.load()
     assert folder.sql("select reason from raw_quarantine") == [
@@ -126,7 +128,7 @@ def test_a_new_decoder_tries_the_kept_lines_in_their_old_places(folder, load_wit
     assert run_ids(folder) == ["new", "known"]
     assert entries(folder) == [("e.jsonl:1", True), ("e.jsonl:2", False)]
     assert folder.sql("select decoder from raw_quarantine where resolved_at is null") == [
-        {"decoder": batches.DECODER}
+        {"decoder": inputs.FORMATS.revision}
     ]
 
 
@@ -147,6 +149,6 @@ def test_a_new_decoder_goes_by_the_file_where_it_must(folder, load_with_old_rele
 def test_kept_lines_are_tried_when_their_file_fails(folder, load_with_old_release, monkeypatch):
     folder.write("e.jsonl", [close("new")])
     load_with_old_release()
-    monkeypatch.setattr(load, "read_events", refuse_access)
+    monkeypatch.setattr(recognition, "read_events", refuse_access)
     folder.load(reread=["inbox/e.jsonl"])
     assert run_ids(folder) == ["new"]

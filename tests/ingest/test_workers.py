@@ -1,7 +1,8 @@
 import pytest
 
 from pipelines.core.errors import CloseoutError
-from pipelines.ingest import files, load, workers
+from pipelines.ingest import files, load, problems, workers
+from pipelines.producers.formats import decode
 from tests.support.events import T0, close, live_list, run_point
 from tests.support.folder import Folder
 
@@ -53,9 +54,9 @@ def test_workers_load_what_one_process_loads(tmp_path, started, monkeypatch):
 
 
 def test_a_hopeless_file_is_given_up_with_workers_too(folder, started, monkeypatch):
-    monkeypatch.setattr(load, "MOST_BAD_LINES", 20)
+    monkeypatch.setattr(problems, "MOST_BAD_LINES", 20)
     folder.write("a.jsonl", [close(f"r{n}") for n in range(50)])
-    folder.write("b-junk.jsonl", ["1"] * 1000)
+    folder.write("b-junk.jsonl", [close(status="?")] * 1000)
 
     good, junk = folder.load()
 
@@ -64,8 +65,8 @@ def test_a_hopeless_file_is_given_up_with_workers_too(folder, started, monkeypat
 
 
 def test_junk_at_the_start_of_a_load_is_not_read_ahead_of(folder, started, monkeypatch):
-    monkeypatch.setattr(load, "MOST_BAD_LINES", 10)
-    folder.write("junk.jsonl", ["1"] * 1000)
+    monkeypatch.setattr(problems, "MOST_BAD_LINES", 10)
+    folder.write("junk.jsonl", [close(status="?")] * 1000)
     assert folder.load()[0].events_read == 11
 
 
@@ -90,8 +91,8 @@ def test_a_worker_that_dies_loses_nothing(folder, started):
 
 
 def test_workers_end_when_their_pipe_closes_as_after_a_kill(started):
-    with workers.Decoders() as decoders:
-        decoders.submit([b"{}"])
+    with workers.Decoders(decode) as decoders:
+        decoders.submit([], 1, 0)
         for worker in started:
             worker.stdin.close()
         assert {worker.wait(timeout=60) for worker in started} == {0}

@@ -1,4 +1,7 @@
-"""formats/N.duckdb.gz holds the worked example and the demo's tracker, as format N stored them."""
+"""formats/N.duckdb.gz holds the worked example and the demo's tracker, as format N stored them.
+
+From format 3 on, it also holds three of the adapters' cases.
+"""
 
 import gzip
 import json
@@ -26,6 +29,8 @@ def test_a_warehouse_of_each_released_format_gives_its_report(folder, version):
     assert (read.accepted, read.duplicate) == (0, 19)
     expected = json.loads((EXAMPLE / "report.json").read_text())
     assert_holds(folder.report(from_day="2026-10-07", to_day="2026-10-09"), expected)
+    facts = [len(folder.rows(table)) for table in ("pull_requests", "run_labels")]
+    assert facts == ([4, 8] if version >= 3 else [0, 0])
     folder.refresh_flow()
     assert len(folder.rows("tasks", "flow")) == 278
     assert folder.sql("select count(*) as events from raw_flow_events") == [{"events": 1535}]

@@ -1,14 +1,15 @@
 """A refresh that keeps the rows of unchanged runs gives what a build from nothing gives."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import dagster as dg
 import pytest
 
-from pipelines.ingest import quarantine
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.unloading import set_unloaded
+from pipelines.producers import inputs
 from pipelines.producers.switchboard import batches, rows
 from tests.support.events import DAY, T0, close, live_list, restarting, review_point, run_point
 from tests.support.folder import AS_OF, Folder
@@ -124,7 +125,7 @@ def test_kept_lines_that_a_new_decoder_lets_in(built, monkeypatch):
     built.write("second.jsonl", [close("copied"), close("new")])
     with monkeypatch.context() as patch:
         patch.setattr(batches, "decode_event", refuse)
-        patch.setattr(quarantine, "DECODER", "old")
+        patch.setattr(inputs, "FORMATS", replace(inputs.FORMATS, revision="old"))
         built.refresh()
 
     built.refresh()

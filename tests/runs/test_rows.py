@@ -126,6 +126,10 @@ RUN_COLUMNS = {
     "unpriced_tokens": 10,
 }
 FULL_RUN = RUN_COLUMNS | {
+    "producer": "switchboard",
+    "attempt": None,
+    "task_key": None,
+    "is_time_estimated": False,
     "cost_usd": 1.25,
     "profile_minutes": 45,
     "start_kind": "cold",
@@ -133,6 +137,8 @@ FULL_RUN = RUN_COLUMNS | {
     "finished_on": date(2026, 10, 9),
 }
 FULL_REVIEW = {
+    "reviewer": "review",
+    "has_cost": True,
     "repository": "acme/api",
     "pull_request": 42,
     "head_revision": "abc1234",
@@ -306,7 +312,9 @@ def reviews(loaded):
     [("full-close", "closed", 1), ("full-point", "fromPoint", 1), ("full-sample", "fromPoint", 3)],
 )
 def test_every_column_of_the_run_row(runs, run_id, state, weight):
-    assert runs[run_id] == FULL_RUN | {"run_id": run_id, "state": state, "weight": weight}
+    assert runs[run_id] == FULL_RUN | {"run_id": run_id, "state": state, "weight": weight} | {
+        "pull_request_number": FULL_CLOSE["targetPr"] if state == "closed" else None
+    }
 
 
 @pytest.mark.parametrize(
@@ -330,6 +338,8 @@ def test_what_a_close_does_not_record_is_null(runs):
         "route_class": "chosen",
         "reply": "none",
         "lineage": "root",
+        "producer": "switchboard",
+        "is_time_estimated": False,
     }
 
 

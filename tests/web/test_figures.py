@@ -34,7 +34,15 @@ def today(two_days):
 
 
 def test_cost_is_weighted_and_spread_over_reviews(today):
-    assert today["usage"]["cost"] == {"dollars": 4, "dollarsPerReview": 2, "unpricedTokens": 70}
+    assert today["usage"]["cost"] == {
+        "dollars": 4,
+        "dollarsPerReview": 2,
+        "unpricedTokens": 70,
+        "unpricedReviews": 0,
+        "dollarsPerRun": 4 / 3,
+        "unpricedRuns": 1,
+        "byBasis": {"stated": 4, "setting": None, "list": None},
+    }
 
 
 def entry(runs, successes, warm, dollars, unpriced, **name):

@@ -26,7 +26,7 @@ def test_every_page_warns_of_old_data(example, later, refresh, run):
 def test_empty_states_say_what_to_run(folder):
     client = client_on(folder)
     for path in PAGES:
-        assert "closeout refresh FILE" in text_of(client.get(path))
+        assert "closeout refresh PATH" in text_of(client.get(path))
     assert client.get("/metrics.json").status_code == 503
     assert client.get("/healthz").is_success
     folder.refresh()
@@ -54,7 +54,7 @@ def test_the_data_tab_shows_what_is_in_doubt(odd):
         "Quarantined 1",
         "Conflicts 1",
         "status is not a known word",
-        "twice Success Platform error",
+        "twice Success Error",
         "gremlins",
         "waiting Started, not closed",
         "inbox/doubts.jsonl 2026-10-10 00:15 UTC 5 4 0 0 1",

@@ -46,6 +46,12 @@ def _recognises(record: Json) -> bool:
 SWITCHBOARD_EVENTS = Adapter("Switchboard events", _recognises)
 
 
+def is_envelope(event: Json) -> bool:
+    """A bare record can have a text field that is named `record` too."""
+    record = event.get("record")
+    return isinstance(record, dict) or (not is_absent(record) and is_absent(event.get("status")))
+
+
 def decode_event(line: bytes) -> tuple[Kind, Row] | None:
     """The event's kind and row; None for a point of another schema. Raises BadEventError."""
     check_text(line)
@@ -53,7 +59,7 @@ def decode_event(line: bytes) -> tuple[Kind, Row] | None:
         close = _decode_clean_close(line)
     except msgspec.DecodeError:
         return decode_parsed(parse_json(line))
-    record = close if close.status or not close.record else close.record
+    record = close.record or close
     unread = unread_usage_keys(line) if record.usage and record.usage.by_model else []
     return Kind.CLOSE, close_row(record, close.written_at or record.written_at, unread)
 
@@ -76,8 +82,7 @@ def decode_parsed(event: object) -> tuple[Kind, Row] | None:
         counts = failed.failed_writes
         return Kind.FAILED_WRITES, (failed.at, counts.run, counts.review)
     written_at = None
-    # A bare record can have a text field of that name.
-    if not is_absent(event.get("record")) and is_absent(event.get("status")):
+    if is_envelope(event):
         envelope = read_fields(shapes.Envelope, event, [])
         event, written_at = envelope.record, envelope.written_at
     unreadable: list[str] = []

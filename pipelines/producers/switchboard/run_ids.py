@@ -6,8 +6,8 @@ from typing import Any
 from pipelines.core.vocabulary import RUN_ID_PATTERN
 from pipelines.ingest.json_text import parse_json
 from pipelines.ingest.problems import BadEventError
+from pipelines.producers.switchboard.decode import is_envelope
 from pipelines.producers.switchboard.point_rows import as_producer_point, layout_of
-from pipelines.producers.switchboard.values import is_absent
 
 _RUN_ID = re.compile(RUN_ID_PATTERN)
 _FIRST_ID_KEY = re.compile(rb'"(?:id|blob16)"\s*:\s*"\s*(%s)\s*"' % RUN_ID_PATTERN.encode())
@@ -27,8 +27,7 @@ def run_id_in(line: bytes) -> str | None:
 def _id_field(event: dict[str, Any]) -> object:
     point = as_producer_point(event)
     if point is None:
-        record = event.get("record") if is_absent(event.get("status")) else event
-        record = event if is_absent(record) else record
+        record = event["record"] if is_envelope(event) else event
         return record.get("id") if isinstance(record, dict) else None
     try:
         layout = layout_of(point)

@@ -56,7 +56,7 @@ def spend_card(usage: Json, links: Links) -> Card:
     contents: list[Table | Note] = [Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)]
     contents += [Note(" ".join(filter(None, notes)))] * any(notes)
     subtitle = "Each model's own tokens and dollars. A run that used two counts under both."
-    return Card("by-model", "Spend by model", subtitle, contents, True)
+    return Card("spend-by-model", "Spend by model", subtitle, contents, True)
 
 
 def tokens_tile(models: list[Json], href: str | None) -> Tile:

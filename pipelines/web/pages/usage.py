@@ -33,13 +33,14 @@ def usage_page(report: Json, links: Links) -> Page:
     has, entries = report["has"], report["breakdown"]
     shown = {
         key: has["workspaces"] or is_recorded(usage[f"by{key.title()}"], key)
-        for key in ("repository", "requester", "surface")
+        for key in ("repository", "model", "requester", "surface")
     }
     cards = [
         _runs_by_day(report, links, is_by_surface=shown["surface"]),
         len(entries) > 1 and agents_card(entries, links),
         usage["spendByModel"] and spend_card(usage, links),
-        shown["repository"] and _repositories(report, links),
+        shown["repository"] and _rates_by(report, "repository", "Repositories", links),
+        shown["model"] and _rates_by(report, "model", "Main models", links),
         usage["histogram"] and _histogram(usage, links),
         shown["surface"] and _surfaces(usage, links),
         has["verdicts"] and _verdicts(usage, links),
@@ -130,11 +131,11 @@ def _surface_tones(used: list[str]) -> dict[str, str]:
     return {s: colour for s, colour in {**tones, NOT_RECORDED: "unknown"}.items() if s in used}
 
 
-def _repositories(report: Json, links: Links) -> Card:
-    entries = report["usage"]["byRepository"]
+def _rates_by(report: Json, key: str, title: str, links: Links) -> Card:
+    entries = report["usage"][f"by{key.title()}"]
     rows: Rows = [
         [
-            named(entry, "repository", links.runs(repository=entry["repository"])),
+            named(entry, key, links.runs(**{key: entry[key]})),
             bar(entry["runs"], [entries[0]["runs"]], "volume"),
             percent(entry["runSuccessRate"]["ratio"]),
             percent(entry["warmStartShare"]["ratio"]),
@@ -142,11 +143,12 @@ def _repositories(report: Json, links: Links) -> Card:
         ]
         for entry in entries
     ]
-    table = Table(["Repository", "Runs", "Success", "Warm", "Cost"], rows, fold_after=ROWS_UNFOLDED)
-    subtitle = "Run success rate, warm-start share and cost."
-    if not report["has"]["workspaces"]:
-        table, subtitle = without_columns(table, "Warm"), "Run success rate and cost."
-    return Card("by-repository", "Repositories", subtitle, [table])
+    table = Table([key.title(), "Runs", "Success", "Warm", "Cost"], rows, fold_after=ROWS_UNFOLDED)
+    has_workspaces = report["has"]["workspaces"]
+    # A run's cost is not all its main model's.
+    unused = [None if has_workspaces else "Warm", "Cost" if key == "model" else None]
+    subtitle = f"Run success rate{' and warm-start share' * has_workspaces}."
+    return Card(f"by-{key}", title, subtitle, [without_columns(table, *unused)])
 
 
 def _pull_requests(counts: Json) -> Card:

@@ -1,0 +1,123 @@
+"""Synthetic runs of the agents that do not work on Switchboard, each in its own format."""
+
+import csv
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from random import Random
+
+import msgspec
+
+from pipelines.core.json import Json
+from pipelines.demo.days import DAY_MS, HOUR_MS
+from pipelines.demo.sessions import PROJECTS, hex_id, rollout, stamp, transcript
+
+DAYS = 45
+_TEAMS = ("payments", "platform", "growth")
+
+Lines = Iterator[tuple[int, Json]]
+
+
+def write_other_agents(inbox: Path, now_ms: int, seed: int = 11) -> None:
+    """The same arguments give the same bytes."""
+    random = Random(seed)
+
+    def written(make: Callable[[Random, int], Lines], each_day: int) -> list[Json]:
+        today = now_ms - now_ms % DAY_MS
+        starts = (
+            today - ago * DAY_MS + random.randint(6 * HOUR_MS, 20 * HOUR_MS)
+            for ago in reversed(range(DAYS))
+            for _ in range(random.randint(each_day * 3 // 4, each_day * 5 // 4))
+        )
+        return [line for start in starts for at, line in make(random, start) if at <= now_ms]
+
+    for name, make, each_day in (
+        ("claude-code/transcripts", transcript, 12),
+        ("codex/rollouts", rollout, 8),
+        ("otel/triage", _trace, 30),
+        ("github/docs-writer", _workflow_run, 6),
+    ):
+        path = inbox / f"{name}.jsonl"
+        path.parent.mkdir(parents=True)
+        path.write_bytes(msgspec.json.Encoder().encode_lines(written(make, each_day)))
+    rows = written(_migration, 12)
+    with (inbox / "migrations.csv").open("w", encoding="utf-8", newline="") as file:
+        table = csv.DictWriter(file, rows[0])
+        table.writeheader()
+        table.writerows(rows)
+
+
+def _trace(random: Random, at_ms: int) -> Lines:
+    trace, root, took = hex_id(random), hex_id(random, 16), int(random.lognormvariate(9.2, 0.5))
+    has_failed = random.random() < 0.03
+
+    def attributes(values: Json) -> list[Json]:
+        return [{"key": key, "value": {"stringValue": str(v)}} for key, v in values.items()]
+
+    def span(values: Json, **own: object) -> Json:
+        times = {
+            "startTimeUnixNano": str(at_ms * 10**6),
+            "endTimeUnixNano": str((at_ms + took) * 10**6),
+        }
+        return {"traceId": trace, **times, "attributes": attributes(values), **own}
+
+    call = {
+        "gen_ai.request.model": "gpt-5.4-mini",
+        "gen_ai.usage.input_tokens": random.randint(2_000, 9_000),
+        "gen_ai.usage.output_tokens": random.randint(50, 600),
+    }
+    agent = {
+        "gen_ai.operation.name": "invoke_agent",
+        "gen_ai.agent.name": "triage",
+        "closeout.team": random.choice(_TEAMS),
+    } | ({"error.type": "RateLimitError"} if has_failed else {})
+    spans = [
+        span(call, spanId=hex_id(random, 16), parentSpanId=root),
+        span(agent, spanId=root, status={"code": 2 if has_failed else 1}),
+    ]
+    resource = {
+        "attributes": attributes({"service.name": "support-desk", "service.version": "1.4"})
+    }
+    yield (
+        at_ms + took,
+        {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]},
+    )
+
+
+def _workflow_run(random: Random, at_ms: int) -> Lines:
+    ended = at_ms + int(random.lognormvariate(12.2, 0.4))
+    yield (
+        ended,
+        {
+            "id": at_ms,
+            "name": "Docs writer",
+            "run_attempt": 1,
+            "status": "completed",
+            "conclusion": random.choices(("success", "failure", "cancelled"), (92, 5, 3))[0],
+            "run_started_at": stamp(at_ms),
+            "updated_at": stamp(ended),
+            "repository": {"full_name": f"acme/{random.choice(PROJECTS)}"},
+        },
+    )
+
+
+def _migration(random: Random, at_ms: int) -> Lines:
+    ended, outcome = (
+        at_ms + int(random.lognormvariate(13, 0.5)),
+        random.choices(("ok", "failed"), (9, 1))[0],
+    )
+    yield (
+        ended,
+        {
+            "id": hex_id(random, 10),
+            "agent": "migrator",
+            "outcome": outcome,
+            "errorType": "tests_failed" if outcome == "failed" else "",
+            "startedAt": stamp(at_ms),
+            "finishedAt": stamp(ended),
+            "repository": f"acme/{random.choice(PROJECTS)}",
+            "model": "demo/large-1",
+            "dollars": round(random.uniform(0.4, 3), 2),
+            "label.team": random.choice(_TEAMS),
+            "label.version": random.choice(("1.0", "1.1")),
+        },
+    )

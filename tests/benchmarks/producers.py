@@ -1,0 +1,144 @@
+"""Transcripts and the receiver."""
+
+import os
+import re
+import shutil
+import sys
+from random import Random
+
+import httpx
+import msgspec
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from pipelines.core.times import parse_ms
+from pipelines.demo.sessions import hex_id, transcript
+from tests.benchmarks.measure import Cost, call, line, medians, process
+from tests.benchmarks.records import AS_OF
+from tests.resilience.processes import started
+from tests.support.command import COMMAND
+from tests.support.folder import Folder
+
+BARE_READ = (
+    "import duckdb, sys; duckdb.connect(sys.argv[1]).execute("
+    "'create table t as select * from read_ndjson(?, ignore_errors = true)', [sys.argv[2]])"
+)
+DAY_MS = 86_400_000
+SPANS_A_SECOND = 2_000
+
+
+def write_transcripts(directory, files, file_bytes):
+    """Sessions with the bulk of real ones: tool results between answers, 2.4 KB a line."""
+    random, end_ms = Random(1), parse_ms(AS_OF)
+    words = [hex_id(random, random.randint(2, 9)) for _ in range(5_000)]
+    texts = [
+        " ".join(random.choices(words, k=int(random.expovariate(1 / 420)))) for _ in range(999)
+    ]
+    for number in range(files):
+        lines, size, session = [], 0, hex_id(random)
+        at_ms = end_ms - random.randint(DAY_MS, 89 * DAY_MS)
+        while size < file_bytes:
+            timed = list(transcript(random, at_ms + 60_000))
+            at_ms = timed[-1][0]
+            for _, entry in timed:
+                entry |= {"sessionId": session, "parentUuid": hex_id(random), "isSidechain": False}
+                written = [entry]
+                if entry["type"] == "assistant":
+                    entry["message"]["content"] = [
+                        {"type": "text", "text": random.choice(texts)[:600]}
+                    ]
+                    text = random.choice(texts)
+                    result = {"content": [{"type": "tool_result", "content": text}]}
+                    if entry["message"]["stop_reason"] == "tool_use":
+                        written += [
+                            entry,
+                            entry
+                            | {
+                                "type": "user",
+                                "message": result,
+                                "toolUseResult": {"stdout": text},
+                            },
+                        ]
+                lines.append(msgspec.json.Encoder().encode_lines(written))
+                size += len(lines[-1])
+        path = directory / f"project-{number % 50}" / f"{session}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"".join(lines))
+
+
+def transcripts(bench):
+    files = bench.size(5_000)
+    directory = bench.inputs / f"transcripts-{files}"
+    if not directory.exists():
+        write_transcripts(draft := directory.with_suffix(".draft"), files, 185_000)
+        draft.rename(directory)
+    size = sum(path.stat().st_size for path in directory.rglob("*.jsonl"))
+
+    def bare_read():
+        (bench.work / "bare.duckdb").unlink(missing_ok=True)
+        return process(
+            sys.executable, "-c", BARE_READ, bench.work / "bare.duckdb", directory / "*/*.jsonl"
+        )
+
+    first, bare = medians(bench.repeats, lambda: bench.refresh("transcripts", directory), bare_read)
+    line(
+        f"First refresh, {size / 1e9:.2f} GB in {files:,} transcripts, against the bare read",
+        first,
+        bare,
+        3,
+        1,
+    )
+    bench.refresh("empty")
+    unchanged, unlisted, empty = medians(
+        bench.repeats + 2,
+        lambda: bench.refresh("transcripts", directory, afresh=False),
+        lambda: bench.refresh("transcripts", afresh=False),
+        lambda: bench.refresh("empty", afresh=False),
+    )
+    line("The same, unchanged, against a refresh of an empty folder", unchanged, empty, 1.25)
+    line("↳ against a refresh of its data folder with no path", unchanged, unlisted, 1.25)
+
+
+def export_request(random, spans=512):
+    """Traces of an agent and seven calls, each call with a prompt of 1 KB."""
+    request = ExportTraceServiceRequest()
+    scope, start = request.resource_spans.add().scope_spans.add(), parse_ms(AS_OF) * 10**6
+    for number in range(spans):
+        if is_agent := number % 8 == 0:
+            trace, root = random.randbytes(16), random.randbytes(8)
+        span = scope.spans.add(
+            trace_id=trace, start_time_unix_nano=start, end_time_unix_nano=start + 10**9
+        )
+        span.span_id, span.parent_span_id = (root, b"") if is_agent else (random.randbytes(8), root)
+        attributes = {
+            "gen_ai.operation.name": "invoke_agent" if is_agent else "chat",
+            "gen_ai.request.model": "gpt-4.1",
+            "gen_ai.usage.input_tokens": str(random.randint(1, 9_000)),
+            "gen_ai.usage.output_tokens": str(random.randint(1, 900)),
+            "gen_ai.input.messages": hex_id(random, 1_000),
+            **{f"app.detail.{n}": "value" for n in range(10)},
+        }
+        for key, value in attributes.items():
+            span.attributes.add(key=key).value.string_value = value
+    return request.SerializeToString()
+
+
+def receiver(bench):
+    """One sender, which waits for each answer. The receiver is killed after the last."""
+    random, root = Random(1), bench.work / "receiver"
+    bodies = [export_request(random) for _ in range(bench.size(400))]
+    shutil.rmtree(root, ignore_errors=True)
+    command = [*COMMAND, "serve", "--port", "0", "--dir", root]
+    with started(command, env=os.environ | {"CLOSEOUT_INGEST_TOKEN": "bench"}) as server:
+        server.read_until("Receiving")
+        url = re.search(r"http\S+/v1/traces", server.output)[0]
+        with httpx.Client(headers={"Authorization": "Bearer bench"}, trust_env=False) as client:
+            taken = call(
+                lambda: [client.post(url, content=body).raise_for_status() for body in bodies]
+            )
+        server.process.kill()
+    spans = 512 * len(bodies)
+    refresh = bench.refresh("receiver", afresh=False)
+    assert len(Folder(root).sql("select event_id from raw_spans")) == spans
+    allowed = Cost(spans / SPANS_A_SECOND)
+    line(f"Receiving {spans:,} spans in batches of 512, against 2,000 a second", taken, allowed, 1)
+    line("↳ the refresh that loads them all after a kill, once", refresh, allowed)

@@ -1,0 +1,37 @@
+import os
+import re
+import time
+
+import httpx
+import pytest
+
+from tests.resilience.processes import started
+from tests.support.command import COMMAND, closeout
+
+
+def test_a_run_that_is_sent_shows_by_itself_under_traffic_and_all_stops_together(folder):
+    command = [*COMMAND, "up", "--port", "0", "--ui-port", "0", "--dir", folder.root]
+    with started(command, env=os.environ | {"CLOSEOUT_INGEST_TOKEN": "ingest"}) as up:
+        try:
+            up.read_until("Starting Dagster")
+            dashboard, dagster = re.findall(r"on (http\S+/) \(Ctrl", up.output)
+            with httpx.Client(base_url=dashboard, trust_env=False, timeout=60) as client:
+                for number in range(280):
+                    run = {"id": number, "outcome": "ok", "finishedAt": time.time()}
+                    client.post("v1/runs", json=run, headers={"Authorization": "Bearer ingest"})
+                    if client.get("metrics.json").json().get("usage", {}).get("runs"):
+                        break
+                    time.sleep(1)
+                else:
+                    pytest.fail("No run was shown.")
+            assert httpx.get(f"{dagster}server_info", trust_env=False, timeout=60).is_success
+        finally:
+            up.process.terminate()
+            # The pipe ends only when every process that it started has.
+            up.assert_succeeds()
+
+
+def test_the_ingest_token_cannot_be_the_one_that_reads(folder, monkeypatch):
+    for name in ("CLOSEOUT_TOKEN", "CLOSEOUT_INGEST_TOKEN"):
+        monkeypatch.setenv(name, "same")
+    closeout("serve", "--dir", folder.root).assert_refused("must read nothing")

@@ -1,0 +1,80 @@
+"""formats/folder-2.tar.gz is a data folder of format 2, with its report and a backup beside it.
+
+It holds the worked example, and a synthetic transcript that the release quarantined with its text.
+"""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.command import closeout
+from tests.support.folder import AS_OF, Folder, assert_holds
+from tests.support.server import client_on
+
+PROMPT = b"unannounced-pricing"
+
+
+@pytest.fixture
+def released(tmp_path):
+    with tarfile.open(Path(__file__).with_name("formats") / "folder-2.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def assert_same_report(folder, released):
+    before = json.loads((released / "report.json").read_text())
+    now = folder.report()
+    for key in ("range", "filters", "usage", "system", "previous"):
+        assert_holds(now[key], before[key], key)
+
+
+def holding_the_prompt(root):
+    files = (path for path in root.rglob("*") if path.is_file() and "elsewhere" not in path.parts)
+    return [path.name for path in files if PROMPT in path.read_bytes()]
+
+
+def test_its_snapshot_is_read_before_any_refresh(released):
+    folder = Folder(released / "data")
+    assert_same_report(folder, released)
+    client = client_on(folder)
+    for path in ("/metrics?agent=all", "/metrics/health", "/metrics/data", "/runs", "/runs/moved"):
+        assert client.get(path).status_code == 200, path
+
+
+def test_a_refresh_reads_again_what_was_quarantined_whole_and_drops_its_text(released):
+    folder = Folder(released / "data")
+    assert "warehouse.duckdb" in holding_the_prompt(folder.root)
+
+    result = closeout("refresh", "--dir", folder.root, "--as-of", AS_OF)
+
+    assert result.code == 0, result.err
+    assert_same_report(folder, released)
+    assert folder.report(agent="claude-code")["usage"]["succeeded"] == 1
+    assert folder.report()["data"]["quarantined"] == 2
+    assert holding_the_prompt(folder.root) == []
+    assert len([row for row in folder.rows("quarantine") if row["content"]]) == 2
+
+
+def test_its_backup_restores(released):
+    result = closeout("restore", released / "backup", "--dir", released / "new")
+
+    assert result.code == 0, result.err
+    assert_same_report(Folder(released / "new"), released)
+    assert holding_the_prompt(released / "new") == []
+
+
+def test_a_model_keeps_a_name_that_a_table_now_has(released):
+    folder = Folder(released / "data")
+    folder.configure('[publish]\nparquet_dir = "lake"')
+    folder.write("../sql/pull_requests.sql", b"select count(*) as mine from {{ ref('reviews') }}")
+    folder.write("../sql/onward.sql", b"select mine, '{{' as braces from pull_requests")
+
+    result = closeout("refresh", "--dir", folder.root, "--as-of", AS_OF)
+
+    assert (result.code, "hides the built-in table" in result.err) == (0, True), result.err
+    for table in ("pull_requests", "onward", f"'{folder.root}/lake/pull_requests.parquet'"):
+        assert closeout(
+            "query", f"select mine from {table}", "--json", "--dir", folder.root
+        ).json == [{"mine": 4}]

@@ -1,0 +1,86 @@
+shapes:
+  - &user {type: user, sessionId: s1, cwd: /home/SECRET/shop, version: 2.1.90, message: {content: SECRET}}
+  - &answer {type: assistant, sessionId: s1, requestId: q}
+  - &said {model: big, stop_reason: end_turn, content: [{type: text, text: SECRET}], usage: {input_tokens: 10, output_tokens: 5}}
+  - &tool {<<: *user, message: {content: [{type: tool_result, content: SECRET}]}}
+
+prompts_and_their_endings:
+  files:
+    s1.jsonl:
+      - {type: file-history-snapshot, snapshot: {SECRET: 1}}
+      - {<<: *user, uuid: done, timestamp: "2026-10-09T10:00:00Z"}
+      - {<<: *answer, timestamp: "2026-10-09T10:00:02Z", message: {<<: *said, id: m1, stop_reason: null, usage: {input_tokens: 10, output_tokens: 0}}}
+      - {<<: *answer, timestamp: "2026-10-09T10:00:03Z", message: {<<: *said, id: m1, stop_reason: tool_use}}
+      - {<<: *tool, uuid: t1, timestamp: "2026-10-09T10:00:04Z"}
+      - {<<: *user, uuid: meta, isMeta: true, timestamp: "2026-10-09T10:00:05Z"}
+      - {<<: *user, uuid: summary, isCompactSummary: true, timestamp: "2026-10-09T10:00:05Z"}
+      - {<<: *answer, timestamp: "2026-10-09T10:00:06Z", message: {<<: *said, id: m2}}
+      - {type: system, subtype: turn_duration, sessionId: s1, durationMs: 6100, timestamp: "2026-10-09T10:00:07Z"}
+      - {<<: *user, uuid: local, timestamp: "2026-10-09T10:01:00Z", message: {content: <command-name>/model</command-name>}}
+      - {<<: *user, uuid: out, timestamp: "2026-10-09T10:01:00Z", message: {content: <local-command-stdout>SECRET}}
+      - {<<: *user, uuid: stopped, promptId: a, timestamp: "2026-10-09T10:02:00Z"}
+      - {<<: *answer, timestamp: "2026-10-09T10:02:01Z", message: {<<: *said, id: m3}}
+      - {<<: *user, uuid: mark, promptId: b, timestamp: "2026-10-09T10:02:09Z", message: {content: [{type: text, text: "[Request interrupted by user]"}]}}
+      - {<<: *user, uuid: skill, promptId: b, timestamp: "2026-10-09T10:03:00Z", message: {content: <command-message>review</command-message>}}
+      - {<<: *answer, isApiErrorMessage: true, error: rate_limit, timestamp: "2026-10-09T10:03:02Z", message: {<<: *said, id: e, model: <synthetic>}}
+      - {<<: *user, uuid: left, timestamp: "2026-10-09T10:04:00Z"}
+      - {<<: *answer, timestamp: "2026-10-09T10:04:03Z", message: {<<: *said, id: m4, stop_reason: tool_use}}
+      - {<<: *answer, timestamp: "2026-10-09T22:00:00Z", message: {<<: *said, id: n, model: <synthetic>}}
+      - {<<: *user, uuid: live, timestamp: "2026-10-09T23:00:00Z"}
+  runs:
+    claude-code:done: {outcome: success, wall_ms: 6100, finished_at: "2026-10-09T10:00:06Z", agent: claude-code, model: big, usage: {big: [20, 10, null, null]}, labels: {project: shop, version: 2.1.90}}
+    claude-code:stopped: {outcome: cancellation, wall_ms: 9000}
+    claude-code:skill: {outcome: error, error_type: rate_limit, model: null, input_tokens: null}
+    claude-code:left: {state: swept, outcome: null, wall_ms: 3000, usage: {big: [10, 5, null, null]}}
+  provisional: [claude-code:live]
+
+forks_and_subagents:
+  files:
+    parent.jsonl:
+      - &prompt {<<: *user, sessionId: s2, uuid: first, promptId: p1, timestamp: "2026-10-09T11:00:00Z"}
+      - &reply {<<: *answer, sessionId: s2, timestamp: "2026-10-09T11:00:30Z", message: {<<: *said, id: f1}}
+      - {<<: *user, sessionId: s2, uuid: second, promptId: p2, timestamp: "2026-10-09T11:01:00Z"}
+      - {<<: *answer, sessionId: s2, timestamp: "2026-10-09T11:01:30Z", message: {<<: *said, id: f2}}
+    fork.jsonl:
+      - {<<: *prompt, sessionId: s3}
+      - {<<: *reply, sessionId: s3, message: {<<: *said, id: f1, usage: {input_tokens: 10, output_tokens: 7}}}
+    subagents/by-prompt.jsonl:
+      - {<<: *user, sessionId: s2, isSidechain: true, uuid: x, promptId: p1, timestamp: "2026-10-09T11:00:10Z"}
+      - {<<: *answer, sessionId: s2, isSidechain: true, timestamp: "2026-10-09T11:01:10Z", message: {<<: *said, id: a1, model: small, usage: {input_tokens: 900}}}
+    subagents/by-time.jsonl:
+      - {<<: *user, sessionId: s2, isSidechain: true, uuid: y, timestamp: "2026-10-09T11:01:05Z"}
+      - {<<: *answer, sessionId: s2, isSidechain: true, timestamp: "2026-10-09T11:01:20Z", message: {<<: *said, id: a2, model: small}}
+    subagents/orphan.jsonl:
+      - {<<: *answer, sessionId: gone, isSidechain: true, timestamp: "2026-10-09T11:01:20Z", message: {<<: *said, id: a3}}
+    subagents/agent-1.meta.json: [{agentType: Explore, description: SECRET}]
+    tool-results/saved.json: [{id: 1, outcome: success, finishedAt: 1791547200, note: SECRET}]
+  runs:
+    claude-code:first: {model: small, usage: {big: [10, 7, null, null], small: [900, null, null, null]}}
+    claude-code:second: {usage: {big: [10, 5, null, null], small: [10, 5, null, null]}}
+  unattributed: 15
+
+a_run_in_two_files:
+  files:
+    head.jsonl:
+      - {<<: *user, sessionId: s4, uuid: split, timestamp: "2026-10-09T12:00:00Z"}
+      - {<<: *answer, sessionId: s4, timestamp: "2026-10-09T12:00:01Z", message: {<<: *said, id: h1, stop_reason: tool_use}}
+    tail.jsonl:
+      - {<<: *answer, sessionId: s4, timestamp: "2026-10-09T12:00:08Z", message: {<<: *said, id: h2}}
+  runs:
+    claude-code:split: {outcome: success, wall_ms: 8000, usage: {big: [20, 10, null, null]}}
+
+bad_lines:
+  files:
+    live.jsonl: |-
+      {"type": "user", "sessionId": "s5", "uuid": "b", "timestamp": "2026-10-09T23:00:00Z", "message": {"content": "half \ud83d"}}
+      {"type": "user", "message": {"content": "SECRET
+      {"type": "user", "sessionId": "s5", "uuid": "c", "timestamp": "SECRET", "message": {}}
+      {"type": "assistant", "sessionId": "s5", "message": {"usage": {"input_tokens": "SECRET"}}}
+      {"type": "a-kind-of-tomorrow", "message": 4}
+      {"type": "assistant", "sessionId": "s5", "message": {"content": "SECR
+    begun.jsonl: '{"parentUuid":null,"message":{"content":"SECRET'
+  provisional: [claude-code:b]
+  quarantined:
+    - "live.jsonl:2 the line is not valid JSON"
+    - "live.jsonl:3 timestamp is neither"
+    - "live.jsonl:4 message.usage.input_tokens is wrong"

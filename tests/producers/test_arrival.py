@@ -1,0 +1,75 @@
+"""Any order, batching, copying, or cutting and completing of files gives the same rows."""
+
+import os
+from random import Random
+
+import pytest
+
+from tests.support.cases import CASES, files_of
+from tests.support.folder import Folder
+from tests.support.memory import Memory
+
+SEEDS = range(int(os.environ.get("CLOSEOUT_SEEDS", "4")))
+TABLES = ("runs", "run_usage", "run_labels", "reviews", "pull_requests", "unattributed_tokens")
+
+
+def good_files(*adapters):
+    return files_of(
+        *(case for a in adapters for name, case in CASES[a].items() if "bad" not in name)
+    )
+
+
+def arrivals(files, random):
+    """Writes, in an order in which each file only grows. A copy may stay cut off."""
+    plans = []
+    for name, content in files.items():
+        cuts = sorted(random.randrange(len(content)) for _ in range(random.randrange(3)))
+        plans.append([(name, content[:cut]) for cut in (*cuts, None)])
+        if random.random() < 0.5:
+            cut = random.choice([None, random.randrange(len(content))])
+            plans.append([(f"{random.choice('0z')}-copy/{name}", content[:cut])])
+    while plans := [plan for plan in plans if plan]:
+        yield random.choice(plans).pop(0)
+
+
+def rows_of(source):
+    return {table: source.rows(table) for table in TABLES}
+
+
+@pytest.fixture(scope="module", params=list(CASES))
+def at_once(request, tmp_path_factory):
+    files, memory = good_files(request.param), Memory(tmp_path_factory.mktemp("whole"))
+    for name, content in files.items():
+        memory.write(name, content)
+    memory.load()
+    return files, rows_of(memory.build())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_way_that_files_arrive_changes_no_row(at_once, seed, tmp_path):
+    (files, expected), random, memory = at_once, Random(seed), Memory(tmp_path)
+    for name, content in arrivals(files, random):
+        memory.write(name, content)
+        if random.random() < 0.4:
+            memory.load()
+    memory.load()
+
+    assert expected["runs"]
+    assert rows_of(memory.build()) == expected
+
+
+def test_refreshes_that_build_on_each_other_give_the_rows_of_one(tmp_path):
+    files, random = good_files(*CASES), Random(1)
+    stepwise, whole = Folder(tmp_path / "stepwise"), Folder(tmp_path / "whole")
+    writes = list(arrivals(files, random))
+    for number, (name, content) in enumerate(writes, 1):
+        for folder in (stepwise, whole):
+            os.utime(folder.write(name, content), (1_791_576_000,) * 2)
+        if number % (len(writes) // 4) == 0:
+            stepwise.refresh()
+    stepwise.refresh()
+    whole.refresh()
+
+    assert stepwise.built_sql("select since_build_id from changed_runs")[0]["since_build_id"]
+    assert rows_of(stepwise) == rows_of(whole)
+    assert stepwise.report()["usage"] == whole.report()["usage"]

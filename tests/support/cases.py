@@ -1,0 +1,69 @@
+"""The adapters' cases: synthetic files, and the rows that they must give."""
+
+import json
+from pathlib import Path
+
+import yaml
+
+from tests.support.events import T0
+
+CASES = {
+    path.stem: {
+        name: case for name, case in yaml.safe_load(path.read_text()).items() if name != "shapes"
+    }
+    for path in sorted((Path(__file__).parents[1] / "producers" / "cases").glob("*.yml"))
+}
+SECRET = "SECRET"
+
+
+def content_of(listed):
+    """Text is the file itself. In a list, each item is a line."""
+    if isinstance(listed, str):
+        return listed.encode()
+    records = (export_request(item["spans"]) if "spans" in item else item for item in listed)
+    return "".join(f"{json.dumps(record)}\n" for record in records).encode()
+
+
+def files_of(*cases):
+    """Several cases' files, each case in a folder of its own."""
+    return {
+        f"{number}/{name}": content_of(listed)
+        for number, case in enumerate(cases)
+        for name, listed in case["files"].items()
+    }
+
+
+def export_request(spans):
+    resource = {
+        "attributes": _attributes({"service.name": "desk-service", "service.version": "1.0"})
+    }
+    scope = {
+        "spans": [
+            _span(**{"attributes" if k == "is" else k: v for k, v in s.items()}) for s in spans
+        ]
+    }
+    return {"resourceSpans": [{"resource": resource, "scopeSpans": [scope]}]}
+
+
+def _span(trace, id, at, parent=None, attributes=None, fails=None, flags=256):
+    start, end = (str((T0 + 1000 * seconds) * 10**6) for seconds in at)
+    exception = _attributes({"exception.type": fails, "exception.message": SECRET})
+    return {
+        "traceId": f"{trace:032x}",
+        "spanId": f"{id:016x}",
+        "parentSpanId": f"{parent:016x}" if parent else "",
+        "name": SECRET,
+        "flags": flags,
+        "startTimeUnixNano": start,
+        "endTimeUnixNano": end,
+        "attributes": _attributes(attributes or {}),
+        "status": {"code": 2, "message": SECRET} if fails else {},
+        "events": [{"name": "exception", "attributes": exception}] if fails else [],
+    }
+
+
+def _attributes(values):
+    return [
+        {"key": key, "value": {"intValue" if isinstance(v, int) else "stringValue": str(v)}}
+        for key, v in values.items()
+    ]
