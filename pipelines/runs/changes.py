@@ -1,79 +1,131 @@
 """Which runs a refresh has to work out again.
 
-Raw tables are only added to, and a closed run depends on its own events alone. So its rows stand
-until one more event names it, however late that comes.
+Raw tables are only added to. A closed run of Switchboard's depends on its own events alone, a
+traced one on its trace, and any other on the facts that are linked to its own by some id. So its
+rows stand until one more such event comes, however late.
 """
 
 from datetime import datetime
 
-from pipelines.warehouse.connection import Connection, records, table_names
+from pipelines.warehouse.connection import Connection, records, scalar, table_names
 from pipelines.warehouse.tables import Lineage
 
 _EVENT_TABLES = ("raw_closes", "raw_run_points", "raw_review_points")
-_EVENTS = " union all ".join(f"select run_id, event_id, load_id from {t}" for t in _EVENT_TABLES)
+_EVENTS = " union all ".join(f"select run_id, event_id from {table}" for table in _EVENT_TABLES)
 
 LINEAGE: Lineage = {
-    "last_load_id": [(table, "load_id") for table in (*_EVENT_TABLES, "raw_file_reads")],
+    "last_load_id": [("first_sightings", "load_id"), ("raw_file_reads", "load_id")],
+    "last_revision": [("raw_file_values", "revision")],
+    "clock_at": [("refresh_clock", "clock_at")],
     "unloaded_files": [("raw_unloaded_files", "file")],
     "run_ids": [
-        *((table, "run_id") for table in _EVENT_TABLES),
+        *((table, "run_id") for table in (*_EVENT_TABLES, "raw_run_facts")),
         ("raw_duplicates", "original_event_id"),
         ("raw_quarantine", "event_id"),
     ],
-    "trace_ids": [("raw_spans", "trace_id")],
+    "trace_ids": [("raw_spans", "trace_id"), ("raw_pushed_values", "subject")],
+    "fact_ids": [("raw_run_facts", "event_id"), ("raw_calls", "event_id")],
 }
 
-_PRESENT = f"""
+_PRESENT = """
     select
         null::varchar as since_build_id,
         (
             select coalesce(max(load_id), 0)::integer
-            from (select load_id from raw_file_reads union all select load_id from ({_EVENTS}))
+            from (select load_id from raw_file_reads union all select load_id from first_sightings)
         ) as last_load_id,
+        (select coalesce(max(revision), 0) from raw_file_values) as last_revision,
+        (select clock_at from refresh_clock) as clock_at,
         (select coalesce(list(file order by file), []) from raw_unloaded_files) as unloaded_files,
         []::varchar[] as run_ids,
-        []::varchar[] as trace_ids
+        []::varchar[] as trace_ids,
+        []::bigint[] as fact_ids
+"""
+# What was published had passed its checks, and no table lagged behind.
+_TO_BUILD_ON = f"""
+    select build_id as build, before.last_load_id as load, before.last_revision as revision
+    from changed_runs as before, build_log, ({_PRESENT}) as present
+    where table_name = 'changed_runs' and is_published
+        and before.unloaded_files = present.unloaded_files and before.clock_at <= present.clock_at
+"""
+_TOUCHED_EVENTS = """
+    create or replace temp table touched as
+    with files as (
+        select file from raw_file_values where revision > $revision
+        union
+        select file from raw_file_reads
+        group by file
+        having max(load_id) > $load and count(distinct coalesce(reading, '')) > 1
+    )
+    select event_id from first_sightings where load_id > $load
+    union
+    select event_id from first_sightings semi join files using (file)
+    union
+    select original_event_id
+    from raw_duplicates
+    where event_id >= (select min(first_event_id) from raw_file_reads where load_id > $load)
+        -- A line that was tried again keeps its old place.
+        or event_id in (select event_id from raw_quarantine where resolved_at is not null)
+        or file in (select file from files)
+"""
+_IDS_OF_FACTS = """(
+    select event_id, unnest([run_id, conversation] || covers) as id from raw_run_facts
+    union all
+    select event_id, unnest([call_id, run_id, conversation]) as id from raw_calls
+)"""
+_FIRST_IDS = f"""
+    create or replace temp table linked as
+    select id from {_IDS_OF_FACTS} semi join touched using (event_id) where id is not null
+    union
+    select subject from raw_pushed_values semi join touched using (event_id)
+    union
+    select run_id from run_states where state = 'provisional' and contains(run_id, ':')
+    union
+    -- So that `calls` always holds every call that has no run.
+    select call_id from calls where run_id is null
+"""
+_LINKED_FACTS = f"(select event_id from {_IDS_OF_FACTS} semi join linked using (id))"
+_FURTHER_IDS = f"""
+    insert into linked
+    select distinct id
+    from {_IDS_OF_FACTS} semi join {_LINKED_FACTS} using (event_id) anti join linked using (id)
+    where id is not null
 """
 _CHANGED = f"""
-    with new_copies as (
-        select original_event_id as event_id
-        from raw_duplicates
-        where event_id >= (select min(first_event_id) from raw_file_reads where load_id > $load)
-            -- A line that was tried again keeps its old place.
-            or event_id in (select event_id from raw_quarantine where resolved_at is not null)
+    with traces as (
+        select trace_id from raw_spans semi join touched using (event_id)
+        union
+        select trace_id from traced_runs semi join linked on id = trace_id
+        union
+        select trace_id from traced_runs semi join linked on id = run_id
     ),
     changed as (
-        select run_id from ({_EVENTS}) where load_id > $load
-        union
-        select run_id from ({_EVENTS}) semi join new_copies using (event_id)
+        select run_id from ({_EVENTS}) semi join touched using (event_id)
         union
         -- The clock, the live lists and the quarantine have a say in these.
-        select run_id from run_states where state <> 'closed'
+        select run_id from run_states where state <> 'closed' and not contains(run_id, ':')
         union
-        -- One that was known from facts may have turned out to be part of another.
-        select run_id from run_states where contains(run_id, ':')
-    ),
-    traces as (
-        select distinct trace_id
-        from raw_spans
-        where load_id > $load or event_id in (select event_id from new_copies)
+        select run_id from run_states semi join linked on id = run_id
+        union
+        select run_id from traced_runs semi join traces using (trace_id) where run_id is not null
     )
     update changed_runs
-    set since_build_id = $build,
+    set since_build_id = ?,
         run_ids = (select coalesce(list(run_id), []) from changed),
-        trace_ids = (select coalesce(list(trace_id), []) from traces)
-    where unloaded_files = $unloaded::varchar[]
+        trace_ids = (select coalesce(list(trace_id), []) from traces),
+        fact_ids = (select coalesce(list(distinct event_id), []) from {_LINKED_FACTS})
 """
 
 
 def build_changed_runs(connection: Connection, _clock: datetime) -> None:
-    before = []
-    if "run_states" in table_names(connection):
-        before = records(
-            connection,
-            "select build_id as build, last_load_id as load, unloaded_files as unloaded"
-            " from changed_runs, build_log where table_name = 'changed_runs'",
-        )
+    has_earlier = "changed_runs" in table_names(connection)
+    before = records(connection, _TO_BUILD_ON) if has_earlier else []
     connection.execute(f"create or replace table changed_runs as {_PRESENT}")
-    if before:
-        connection.execute(_CHANGED, before[0])
+    if not before:
+        return
+    build_id = before[0].pop("build")
+    connection.execute(_TOUCHED_EVENTS, before[0])
+    connection.execute(_FIRST_IDS)
+    while scalar(connection, _FURTHER_IDS):
+        pass
+    connection.execute(_CHANGED, [build_id])

@@ -16,16 +16,19 @@ vocabulary:
 
 changed_runs:
   description: >
-    The run ids that this refresh works out again: those with a new event, and those that are not
-    closed. The rows of all others are kept from the build before.
+    What this refresh works out again: whatever has a new event, or waits for the clock. The rows of
+    all other runs are kept from the build before.
   published: false
   grain: []
   columns:
-    since_build_id: {type: varchar, description: This table's previous build; null when every run is to be built.}
+    since_build_id: {type: varchar, description: "This table's previous build, which was published; null when every run is to be built."}
     last_load_id: {type: integer, description: The newest load that it has seen.}
+    last_revision: {type: integer, description: The newest given values that it has seen.}
+    clock_at: {type: timestamp, description: "When this goes back, every run is built."}
     unloaded_files: {type: "varchar[]", description: "When these change, every run is built."}
-    run_ids: {type: "varchar[]", description: The ids that have changed since that build.}
-    trace_ids: {type: "varchar[]", description: The traces that have a new span.}
+    run_ids: {type: "varchar[]", description: The runs whose rows no longer stand.}
+    trace_ids: {type: "varchar[]", description: The traces to resolve again.}
+    fact_ids: {type: "bigint[]", description: "The closes and calls to resolve again: the new ones, and all that are linked to them."}
 
 traced_runs:
   description: >
@@ -45,6 +48,7 @@ model_rates:
   description: >
     The rates that price tokens which have no stated dollars: those of `[prices]`, else those of the
     bundled list. All are in dollars a million tokens, and null leaves that kind unpriced.
+  published: false
   added_in: 3
   grain: [model, from_on, from_tokens]
   columns:

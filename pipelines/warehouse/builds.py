@@ -10,7 +10,7 @@ from datetime import datetime
 from uuid import uuid4
 
 from pipelines.core.errors import CloseoutError
-from pipelines.warehouse.connection import Connection, records, scalar, transaction
+from pipelines.warehouse.connection import Connection, records, transaction
 from pipelines.warehouse.tables import Check, Finding, Part, Table
 
 BUILD_LOG = """
@@ -69,13 +69,6 @@ def audit_table(
 
 def record_publish(connection: Connection) -> None:
     connection.execute("update build_log set is_published = true")
-
-
-def published_input(connection: Connection, table: str, name: str) -> str | None:
-    """The build of an input that the table was made from, if the table has been published since."""
-    query = "select inputs ->> ? from build_log where table_name = ? and is_published"
-    build_id: str | None = scalar(connection, query, [name, table])
-    return build_id
 
 
 def reasons_not_to_publish(connection: Connection, part: Part) -> list[str]:

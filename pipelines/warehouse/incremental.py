@@ -8,14 +8,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
-from pipelines.warehouse.builds import published_input
 from pipelines.warehouse.connection import Connection, identifier, literal, scalar
 from pipelines.warehouse.tables import Table
 
 CHANGED_RUNS = "changed_runs"
 _EVERY_RUN = "true"
 _CHANGED = {
-    # A run that is known from facts can depend on others, so it is always built again.
+    # Which new runs the changed facts make is known only once they are resolved.
     "run_id": f"run_id in (select unnest(run_ids) from {CHANGED_RUNS}"
     " union all select run_id from resolved_runs)",
     "trace_id": f"trace_id in (select unnest(trace_ids) from {CHANGED_RUNS})",
@@ -27,9 +26,8 @@ FillRuns = Callable[[Connection, str], None]
 
 def incremental(table: Table, fill: FillRuns, key: str = "run_id") -> Table:
     def build(connection: Connection, _clock: datetime) -> None:
-        since = scalar(connection, f"select since_build_id from {CHANGED_RUNS}")
-        # What was published had passed its checks, and none of its inputs lagged behind.
-        if since and since == published_input(connection, table.name, CHANGED_RUNS):
+        # Then the table is as it was published, or was built from these same changes.
+        if scalar(connection, f"select since_build_id from {CHANGED_RUNS}"):
             connection.execute(f"delete from {identifier(table.name)} where {_CHANGED[key]}")
             runs = _CHANGED[key]
         else:

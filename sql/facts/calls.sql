@@ -1,4 +1,4 @@
-{% from "events.sql" import still_loaded with context %}
+{% from "events.sql" import is_changed, still_loaded with context %}
 {% from "usage.sql" import tokens %}
 with distinct_calls as (
     select
@@ -11,6 +11,7 @@ with distinct_calls as (
         arg_min(conversation, (called_at, conversation)) as conversation,
         min(called_at) as called_at
     from {{ still_loaded("raw_calls") }} as copies
+    where {{ is_changed("event_id", "fact_ids") }}
     group by call_id, request_id, is_last_resort
 ),
 

@@ -1,4 +1,4 @@
-{% from "events.sql" import still_loaded with context %}
+{% from "events.sql" import is_changed, still_loaded with context %}
 {% set shared %}
     event_id, file, line, producer, is_final, progress, outcome, error_type, may_end_unsaid,
     started_at, seen_at, duration_ms, attempt, agent, default_agent, model, repository,
@@ -16,6 +16,7 @@ facts as (
     select facts.*, facts.reading is not distinct from readings.reading as is_read_aright
     from {{ still_loaded("raw_run_facts") }} as facts
     left join readings using (file)
+    where {{ is_changed("event_id", "fact_ids") }}
     qualify is_read_aright = max(is_read_aright) over (partition by file, run_id)
 ),
 
@@ -53,4 +54,4 @@ select
     settles_at,
 {{ shared }}
 from {{ ref('traced_runs') }}
-where run_id is not null
+where run_id is not null and {{ is_changed("trace_id", "trace_ids") }}

@@ -1,6 +1,7 @@
 description: >
   Every account of a run: each close or sighting that is still loaded, and each run that a trace
-  shows. Its columns are those of `raw_run_facts`.
+  shows. Its columns are those of `raw_run_facts`. Like the tables that follow it, up to
+  `run_charges`, it holds only the runs that this refresh works out again.
 added_in: 3
 published: false
 grain: [arrival]

@@ -24,6 +24,7 @@ offered as (
     from {{ ref('run_states') }}
     inner join {{ ref('given_by_event') }} using (event_id)
     anti join {{ ref('resolved_runs') }} using (run_id)
+    where {{ is_run_to_build }}
 
     union all
 

@@ -2,6 +2,7 @@ description: >
   Each run's labels: its own, those given with `--set`, and `project` and `version` where its format
   has them.
 added_in: 3
+materialized: incremental
 grain: [run_id, name]
 columns:
   run_id: {type: varchar, description: The run., tests: [not_null]}

@@ -7,3 +7,11 @@
     where is_withdrawn is not true
 )
 {%- endmacro %}
+
+{# Whether this refresh works something out again, by one of the lists of `changed_runs`. #}
+{% macro is_changed(column, ids) -%}
+(
+    (select since_build_id is null from {{ ref("changed_runs") }})
+    or {{ column }} in (select unnest({{ ids }}) from {{ ref("changed_runs") }})
+)
+{%- endmacro %}

@@ -1,19 +1,19 @@
-select event_id, file from {{ ref('raw_closes') }}
+select event_id, load_id, file from {{ ref('raw_closes') }}
 union all
-select event_id, file from {{ ref('raw_run_points') }}
+select event_id, load_id, file from {{ ref('raw_run_points') }}
 union all
-select event_id, file from {{ ref('raw_review_points') }}
+select event_id, load_id, file from {{ ref('raw_review_points') }}
 union all
-select event_id, file from {{ ref('raw_live_lists') }}
+select event_id, load_id, file from {{ ref('raw_live_lists') }}
 union all
-select event_id, file from {{ ref('raw_failed_writes') }}
+select event_id, load_id, file from {{ ref('raw_failed_writes') }}
 union all
-select event_id, file from {{ ref('raw_run_facts') }}
+select event_id, load_id, file from {{ ref('raw_run_facts') }}
 union all
-select event_id, file from {{ ref('raw_calls') }}
+select event_id, load_id, file from {{ ref('raw_calls') }}
 union all
-select event_id, file from {{ ref('raw_spans') }}
+select event_id, load_id, file from {{ ref('raw_spans') }}
 union all
-select event_id, file from {{ ref('raw_pull_requests') }}
+select event_id, load_id, file from {{ ref('raw_pull_requests') }}
 union all
-select event_id, file from {{ ref('raw_pushed_values') }}
+select event_id, load_id, file from {{ ref('raw_pushed_values') }}

@@ -5,4 +5,5 @@ published: false
 grain: [event_id]
 columns:
   event_id: {type: bigint, description: The event.}
+  load_id: {type: integer, description: The load that brought it.}
   file: {type: varchar, description: The file.}

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from tests.support.cases import CASES, files_of
+from tests.support.events import HOUR, MINUTE, T0
 from tests.support.folder import Folder
 from tests.support.memory import Memory
 
@@ -58,18 +59,41 @@ def test_the_way_that_files_arrive_changes_no_row(at_once, seed, tmp_path):
     assert rows_of(memory.build()) == expected
 
 
-def test_refreshes_that_build_on_each_other_give_the_rows_of_one(tmp_path):
-    files, random = good_files(*CASES), Random(1)
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
+def test_refreshes_that_build_on_each_other_give_the_rows_of_one(tmp_path, seed):
+    files, random = good_files(*CASES), Random(seed)
     stepwise, whole = Folder(tmp_path / "stepwise"), Folder(tmp_path / "whole")
     writes = list(arrivals(files, random))
     for number, (name, content) in enumerate(writes, 1):
         for folder in (stepwise, whole):
             os.utime(folder.write(name, content), (1_791_576_000,) * 2)
-        if number % (len(writes) // 4) == 0:
-            stepwise.refresh()
+        if number % (len(writes) // 6) == 0:
+            stepwise.refresh(T0 + 2 * HOUR + number * MINUTE)
+    stepwise.refresh()
+    for name in random.sample(sorted(files), 12):
+        for folder in (stepwise, whole):
+            folder.load(paths=[folder.inbox / name], values={"team": "late", "model": "given"})
     stepwise.refresh()
     whole.refresh()
 
     assert stepwise.built_sql("select since_build_id from changed_runs")[0]["since_build_id"]
     assert rows_of(stepwise) == rows_of(whole)
     assert stepwise.report()["usage"] == whole.report()["usage"]
+    states = "(select run_id, state, deadline_at, is_conflict from run_states)"
+    assert stepwise.rows(states) == whole.rows(states)
+
+
+def test_a_refresh_resolves_only_what_is_linked_to_a_change(folder):
+    files = files_of(
+        *(CASES["claude_transcripts"][n] for n in ("a_run_in_two_files", "forks_and_subagents"))
+    )
+    tail = files.pop("0/tail.jsonl")
+    for name, content in files.items():
+        folder.write(name, content)
+    folder.refresh()
+    folder.write("tail.jsonl", tail)
+    folder.refresh()
+
+    assert folder.built_sql("select run_id from resolved_runs") == [{"run_id": "claude-code:split"}]
+    assert [run["outcome"] for run in folder.rows("runs")] == ["success"] * 3
+    assert folder.report()["data"]["unattributedTokens"] == 15

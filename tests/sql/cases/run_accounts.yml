@@ -1,4 +1,5 @@
 given:
+  changed_runs: [{}]
   raw_file_reads: [{load_id: 1, file: t}, {load_id: 2, file: t, reading: new}]
   unloaded_events: [{event_id: 6, is_withdrawn: true}]
   raw_run_facts:
