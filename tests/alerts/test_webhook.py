@@ -43,7 +43,8 @@ def test_one_message_for_an_incident_and_one_on_recovery(folder, slack):
     (opening,) = slack.texts
     assert "Warm-start share was 50.0% on 2026-10-09 for `review`, against a usual 80.0%" in opening
     assert "`workload_unverified`" in opening
-    assert "<https://dash.example/c/metrics/health?from=2026-10-03&to=2026-10-09|" in opening
+    link = "https://dash.example/c/metrics/health?from=2026-10-03&to=2026-10-09&agent=review"
+    assert f"<{link}|" in opening
     assert "&lt;!channel&gt;" in opening
     assert (opening.count("<"), "@here" in opening) == (1, False)
 

@@ -11,5 +11,6 @@ def test_an_alert_is_a_banner_and_a_mark_and_leads_to_its_runs(folder):
     assert html.count('class="banner alert"') == 1
     assert "Warm-start share was 50.0% on 2026-10-09 for review, against a usual 80.0%." in html
     assert "repository &lt;b&gt;x&lt;/b&gt;" in html
-    assert "/runs?from=2026-10-09&amp;to=2026-10-09&amp;reason=workload_unverified" in html
+    link = "/runs?from=2026-10-09&to=2026-10-09&agent=review&reason=workload_unverified"
+    assert link.replace("&", "&amp;") in html
     assert html.count('class="slot alerted') == 1

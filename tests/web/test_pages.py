@@ -57,7 +57,7 @@ def test_the_data_tab_shows_what_is_in_doubt(odd):
         "twice Success Error",
         "gremlins",
         "waiting Started, not closed",
-        "inbox/doubts.jsonl 2026-10-10 00:15 UTC 5 4 0 0 1",
+        "inbox/doubts.jsonl Switchboard events 2026-10-10 00:15 UTC 5 4 0 0 1",
     ):
         assert phrase in words
 
