@@ -50,7 +50,8 @@ def test_one_message_for_an_incident_and_one_on_recovery(folder, slack):
 
     live_through(folder, 2, day_of_runs(2))
     announce_alerts(folder.settings)
-    assert slack.texts[1:] == ["*Closeout: recovered.* Warm-start share was 80.0% on 2026-10-11."]
+    recovery = "*Closeout: recovered.* Warm-start share was 80.0% on 2026-10-11 for `review`."
+    assert slack.texts[1:] == [recovery]
 
 
 def test_a_failed_message_is_sent_again_and_the_url_stays_secret(folder, slack):
