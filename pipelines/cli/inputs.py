@@ -94,4 +94,6 @@ def push(
     for problem in pushed.problems[:PROBLEMS_SHOWN]:
         complain(f"  {problem}")
     if pushed.problems:
-        raise CloseoutError(f"{counted(len(pushed.problems), 'bad line')} could not be sent.")
+        raise CloseoutError(
+            f"Not all was sent: {counted(len(pushed.problems), 'problem')}, as above."
+        )

@@ -43,7 +43,7 @@ def print_report(report: Json) -> None:
 
 
 def state_counts(data: Json) -> str:
-    states = ", ".join(f"{data[state]:,} {state}" for state in STATES)
+    states = ", ".join(f"{data[state]:,} {state}" for state in STATES if data[state]) or "none"
     return f"Runs by state: {states}; {counted(data['conflicts'], 'conflict')}."
 
 

@@ -24,6 +24,10 @@ class CsvRow(NamedTuple):
     text: str
     problem: str | None
 
+    @property
+    def is_ended(self) -> bool:
+        return self.text.endswith(("\n", "\r"))
+
 
 def read_csv(file: TextIO, names: Collection[str]) -> tuple[list[str], Iterator[CsvRow]]:
     """The header, which is the line with most of these names, and the rows below it."""
@@ -37,7 +41,7 @@ def read_csv(file: TextIO, names: Collection[str]) -> tuple[list[str], Iterator[
 def _measured(row: CsvRow, width: int) -> CsvRow:
     if len(row.cells) > width and "".join(row.cells[width:]).strip():
         return row._replace(problem=row.problem or "the row has more cells than the header")
-    if len(row.cells) < width and not row.text.endswith(("\n", "\r")):
+    if len(row.cells) < width and not row.is_ended:
         return row._replace(problem=row.problem or "the file ends in the middle of the row")
     return row
 

@@ -50,8 +50,9 @@ raw_file_values:
   published: false
   added_in: 3
   columns:
-    revision: {type: integer, description: A file's greatest is the one that counts.}
+    revision: {type: integer, description: The greatest that reaches an event counts.}
     file: {type: varchar, description: The file as the ledger knows it.}
+    from_event_id: {type: bigint, description: What the file held before this event keeps its earlier values.}
     given: {type: "map(varchar, varchar)", description: The fields and labels.}
 
 raw_unloaded_files:

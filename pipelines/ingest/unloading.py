@@ -55,6 +55,8 @@ def set_unloaded(
 
 def _known_name(connection: Connection, folder: DataFolder, path: Path) -> str:
     """The file may be long gone, so its name in the ledger will do too."""
+    if path.is_dir():
+        raise CloseoutError(f"{path} is a folder. Unload its files one by one.")
     if "raw_file_reads" in table_names(connection):
         for name in (ledger_name(folder, canonical(path)), ledger_name(folder, path)):
             if scalar(connection, "select 1 from raw_file_reads where file = ? limit 1", [name]):

@@ -27,6 +27,7 @@ Numbered = tuple[int, Found | None]  # A line, and what it gave. None is a line 
 _ERROR_WORD = re.compile(r"[\w.:/$-]{1,100}", re.ASCII)
 _KEY = re.compile(r"(?=.{1,30}$)[^\W\d][\w.-]*( [\w.()#-]+){0,2}")
 _KEYS_SHOWN = 20
+LIKE_USAGE = re.compile(r"(?=[\w.-]{1,40}$).*(token|cost|usd|dollar|price)", re.IGNORECASE)
 _REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git)?/?$", re.ASCII)
 
 

@@ -101,6 +101,9 @@ class Close(_Fact, tag="close", gc=False):
         Literal["one_run", "conversation"] | None,
         _doc("What else may tell of the same work: one run of its conversation, or all of them."),
     ] = None
+    unread: Annotated[tuple[Word, ...], _doc("Keys that look like tokens or cost.")] = ()
+    row_start: Annotated[Word | None, _doc("A digest of a table's row, less its last cell.")] = None
+    may_be_cut: Annotated[bool, _doc("Its file ends in that last cell.")] = False
     reading: Annotated[Word | None, _doc("The fingerprint of the options it was read with.")] = None
     file_modified_at: Annotated[Time | None, _doc("Stands in where it has no time.")] = None
 

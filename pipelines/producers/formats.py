@@ -19,6 +19,7 @@ from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
 from pipelines.producers.switchboard.run_ids import run_id_in
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
+from pipelines.producers.switchboard.trimming import trimmed_line
 
 # Raise this when a change lets in a line that was refused, and the quarantine is tried again.
 # A change of vocabulary does so by itself.
@@ -103,8 +104,9 @@ class _Rows:
             if self._batch[work].format and is_foreign(text):
                 self.add(work, findings(self._batch[work]._replace(piece=Lines([line], [text]))))
             else:
-                kept = Rejection(work, line, bad.problem, line_digest(text), bad.run_id, text, True)
-                self._decoded.rejections.append(kept)
+                digest, kept = line_digest(text), trimmed_line(text)
+                rejection = Rejection(work, line, bad.problem, digest, bad.run_id, kept, True)
+                self._decoded.rejections.append(rejection)
 
 
 _EVENT_TABLES = SWITCHBOARD_TABLES | {events.table.name: events for events in FACT_TABLES.values()}

@@ -67,7 +67,10 @@ class _Run(Struct):
     id: Annotated[int, Meta(ge=1, le=2**63 - 1)]
     status: str | None = None
     conclusion: str | None = None
-    name: Word | None = None
+    name: str | None = None
+    display_title: str | None = None
+    event: str | None = None
+    path: Word | None = None
     run_attempt: Number | None = None
     created_at: str | None = None
     run_started_at: str | None = None
@@ -113,13 +116,22 @@ def read_runs(record: Json, _reading: Reading | None = None) -> Iterator[Close |
             if isinstance(item, dict) and "id" not in item:
                 item = _from_gh(item, _GH_RUN_KEYS)
             run = shaped(item, _Run)
-            # A run's own name is a title, which can be anything, where the workflow sets run-name.
-            workflow = record.get("workflow")
-            run.name = shaped(workflow, _Named).name if isinstance(workflow, dict) else run.name
+            run.name = _workflows_name(run, record.get("workflow"))
             if needed(run.status, "status").lower() == "completed":
                 yield from _close(run)
         except BadEventError as problem:
             yield problem
+
+
+def _workflows_name(run: _Run, workflow: object) -> str | None:
+    """Where a workflow sets run-name, a run's own name is its title, which can be anything."""
+    if isinstance(workflow, dict):
+        return shaped(workflow, _Named).name
+    # Without run-name, these events' titles are those of a commit, a pull request or an issue.
+    has_other_title = (run.event or "").startswith(("push", "pull_request", "issue"))
+    if has_other_title and run.name == run.display_title:
+        return (run.path or "").partition("@")[0].rpartition("/")[2] or None
+    return shaped({"name": run.name}, _Named).name
 
 
 def _close(run: _Run) -> Iterator[Close]:

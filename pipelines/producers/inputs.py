@@ -83,17 +83,18 @@ def given_by_name(
     settings: Settings, paths: Sequence[Path], values: Mapping[str, str] | None
 ) -> dict[str, Given]:
     given = {
-        _name(settings, path): given_values(one.set)
+        _name(settings, path): Given(given_values(one.set), is_standing=True)
         for path, one in settings.input_paths.items()
         if one.set is not None
     }
     for name in (_name(settings, path) for path in paths if values):
         around = max((root for root in given if is_under(name, root)), key=len, default="")
+        standing = given[around].values if around else {}
         try:
-            given[name] = given_values({**given.get(around, {}), **(values or {})})
+            given[name] = Given(given_values({**standing, **(values or {})}))
         except ValueError as error:
             raise CloseoutError(f"--set: {error}.") from None
-    return dict(given)
+    return given
 
 
 def _name(settings: Settings, path: Path) -> str:

@@ -30,7 +30,7 @@ _SIDE_FILE_KEYS = (
     {"session_id", "ts", "text"},
     {"id", "thread_name"},
 )
-_TOOL_HOMES = {".claude", ".codex"}
+_TOOL_HOMES = {".claude", ".codex", "subagents"}
 # How the first line of a file that is being written this instant begins.
 _LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|closeoutFacts)"')
 _WHAT_LOADS = (

@@ -69,7 +69,7 @@ _TOUCHED_EVENTS = """
         or file in (select file from files)
 """
 _IDS_OF_FACTS = """(
-    select event_id, unnest([run_id, conversation] || covers) as id from raw_run_facts
+    select event_id, unnest([run_id, conversation, row_start] || covers) as id from raw_run_facts
     union all
     select event_id, unnest([call_id, run_id, conversation]) as id from raw_calls
 )"""

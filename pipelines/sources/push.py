@@ -68,6 +68,7 @@ def push(
 
 
 def _facts(file: InputFile, problems: list[str]) -> Iterator[Fact]:
+    line = None
     try:
         for line, found, _ in (finding for work in split(file) for finding in findings(work)):
             if isinstance(found, SwitchboardLine):
@@ -80,5 +81,7 @@ def _facts(file: InputFile, problems: list[str]) -> Iterator[Fact]:
                 problems.append(f"{file.name}:{line}: {found.reason}")
             elif found:
                 yield found
+        if line is None and file.reading.is_named:  # As when the agent crashed before it wrote.
+            problems.append(f"{file.name}: the file is empty")
     except OSError as error:
         problems.append(f"{file.name}: {CANNOT_BE_READ}: {error.strerror}")

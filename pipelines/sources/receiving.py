@@ -76,6 +76,8 @@ def runs(body: bytes) -> Received:
         parsed = parse_json(body)
     except BadEventError:
         parsed = [parse_json(line) for line in body.splitlines() if line.strip()]
+    if isinstance(parsed, dict) and parsed.keys() == {"runs"}:
+        parsed = parsed["runs"]
     records = parsed if isinstance(parsed, list) else [parsed]
     if len(records) > MOST_RUNS:
         raise TooLargeError(f"Send {counted(MOST_RUNS, 'run')} at most.")

@@ -26,6 +26,10 @@ close_words as (
     select 'friction' as vocabulary, unnest(frictions).category as word from closes
     union all
     select 'unreadable_measure' as vocabulary, unnest(unreadable_measures) as word from closes
+    union all
+    select 'unreadable_measure' as vocabulary, unnest(unread) as word
+    from {{ ref('raw_run_facts') }}
+    anti join withdrawn using (event_id)
 ),
 
 point_words as (

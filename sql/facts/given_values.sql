@@ -14,6 +14,8 @@ offered as (
     select run_id, name, value, revision as recency
     from {{ ref('run_accounts') }}
     inner join {{ ref('given_by_event') }} using (event_id)
+    -- A growing file may have told of the run before its values were corrected.
+    qualify revision = max(revision) over (partition by run_id, given_by_event.file)
     union all
     select run_id, name, value, epoch_ms(given_at) as recency
     from {{ ref('run_accounts') }}

@@ -11,12 +11,25 @@ with readings as (
     group by file
 ),
 
+changed as (
+    select * from {{ still_loaded("raw_run_facts") }} as facts
+    where {{ is_changed("event_id", "fact_ids") }}
+),
+
+-- A row that was cut off in its last cell gives way to the row that it grew into.
+outgrown as (
+    select cut.event_id
+    from (select * from changed where may_be_cut) as cut
+    inner join changed as grown on cut.row_start = grown.row_start and cut.line = grown.line
+    where starts_with(grown.run_id, cut.run_id) and (not grown.may_be_cut or grown.arrival > cut.arrival)
+),
+
 -- After a file's columns, outcomes or zone were corrected, a run's misreading gives way.
 facts as (
     select facts.*, facts.reading is not distinct from readings.reading as is_read_aright
-    from {{ still_loaded("raw_run_facts") }} as facts
+    from changed as facts
+    anti join outgrown using (event_id)
     left join readings using (file)
-    where {{ is_changed("event_id", "fact_ids") }}
     qualify is_read_aright = max(is_read_aright) over (partition by file, run_id)
 ),
 

@@ -1,21 +1,26 @@
-with latest as (
-    select file, arg_max(given, revision) as given, max(revision) as revision
-    from {{ ref('raw_file_values') }}
-    anti join {{ ref('raw_unloaded_files') }} using (file)
-    group by file
+with revisions as (
+    select * from {{ ref('raw_file_values') }} anti join {{ ref('raw_unloaded_files') }} using (file)
+),
+
+sightings as (
+    select event_id, file, event_id as seen_as from {{ ref('first_sightings') }}
+    union all
+    select original_event_id, file, event_id from {{ ref('raw_duplicates') }}
+),
+
+latest as (
+    select sightings.event_id, sightings.file, max(revisions.revision) as revision
+    from sightings
+    inner join revisions
+        on sightings.file = revisions.file and sightings.seen_as >= revisions.from_event_id
+    group by sightings.event_id, sightings.file
 ),
 
 pairs as (
     select file, revision, unnest(map_keys(given)) as name, unnest(map_values(given)) as value
-    from latest
-),
-
-sightings as (
-    select event_id, file from {{ ref('first_sightings') }}
-    union all
-    select original_event_id, file from {{ ref('raw_duplicates') }}
+    from revisions
 )
 
-select sightings.event_id, pairs.name, pairs.value, pairs.revision
-from sightings
-inner join pairs using (file)
+select latest.event_id, latest.file, pairs.name, pairs.value, pairs.revision
+from latest
+inner join pairs using (file, revision)

@@ -4,6 +4,7 @@ materialized: view
 published: false
 columns:
   event_id: {type: bigint, description: The event.}
+  file: {type: varchar, description: A file that holds it.}
   name: {type: varchar, description: "A field of `--set`, or a label.", tests: [not_null]}
   value: {type: varchar, description: Its value.}
   revision: {type: integer, description: "The later, the greater."}

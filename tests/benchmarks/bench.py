@@ -20,6 +20,7 @@ from pipelines.warehouse.parquet import write_parquet
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 from tests.benchmarks.delivery import delivery
 from tests.benchmarks.flow import flow
+from tests.benchmarks.live import live
 from tests.benchmarks.measure import GIB, call, line, medians, process
 from tests.benchmarks.producers import receiver, transcripts
 from tests.benchmarks.records import AS_OF, write_closes
@@ -200,6 +201,7 @@ BENCHMARKS = {
         ten_million,
         transcripts,
         receiver,
+        live,
         delivery,
         flow,
     )

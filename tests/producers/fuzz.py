@@ -83,6 +83,8 @@ def seeds():
     files = {
         n: t.replace(SECRET.encode(), b"x") if n.endswith(".csv") else t for n, t in files.items()
     }
+    # A path that loses a slash has another last part, which is kept.
+    files = {name: text.replace(f"/{SECRET}/".encode(), b"/x/") for name, text in files.items()}
     return files | {"spans.binpb": as_protobuf(), "runs.parquet": as_parquet()}
 
 
@@ -100,7 +102,8 @@ def one_round(root, files, random, lines):
         )
     assert memory.build().broken_checks() == []
     for table in ("raw_run_facts", "raw_calls", "raw_spans", "raw_pull_requests", "raw_quarantine"):
-        assert memory.rows(f"{table} as t where contains(t::varchar, '{SECRET}')")[:1] == []
+        leaks = memory.rows(f"{table} as t where contains(t::varchar, '{SECRET}')")
+        assert not leaks, leaks[0]
     for work in (work for file in discover(memory.settings.folder).files for work in split(file)):
         for bundle in bundled(one for _, one, _ in findings(work) if isinstance(one, Fact)):
             assert decode_bundle(as_lines([bundle])) == msgspec.convert(bundle, type(bundle))

@@ -39,6 +39,49 @@ def test_what_is_set_fills_gaps_and_is_corrected_later(folder, tmp_path):
     ]
 
 
+def test_a_file_name_that_is_used_again_leaves_earlier_runs_their_values(folder, tmp_path):
+    path, outs = tmp_path / "review.json", ""
+    for number in (1, 2):
+        path.write_text(json.dumps(RUN | {"id": number}))
+        outs += refresh(folder, path, "--set", f"pullRequest={number}").out
+
+    assert [run["pull_request_number"] for run in folder.rows("runs")] == [1, 2]
+    assert "Corrected" not in outs
+
+
+def test_a_shared_id_and_figures_that_are_not_read_are_warned_of(folder):
+    folder.write("one.csv", b"id,outcome,finishedAt,agent,Prompt Tokens\n1,ok,1791540000,a,5\n")
+    folder.write("two.csv", b"id,outcome,finishedAt,agent,total_tokens\n1,ok,1791550000,b,5\n")
+
+    result = refresh(folder, folder.write("void.csv", b""))
+
+    assert "ids_are_not_shared on resolved_runs: custom:1" in result.err
+    assert [row["word"] for row in folder.rows("unknown_words")] == ["Prompt Tokens"]
+    assert "void.csv:1: the file is empty" in result.out
+
+
+def test_a_row_that_was_cut_in_its_last_cell_gives_way_to_the_whole_one(folder):
+    ids = b"outcome,finishedAt,id\nok,2026-10-09,41\nok,2026-10-09,4711\n"
+    times = b"id,outcome,finishedAt\nt,ok,2026-10-09 09:45\n"
+    folder.write("typed.csv", b"outcome,finishedAt,id\nok,2026-10-08,51\nok,2026-10-08,5")
+    for cut_id, cut_time in ((-3, -7), (None, None)):
+        folder.write("ids.csv", ids[:cut_id])
+        folder.write("times.csv", times[:cut_time])
+        folder.refresh()
+
+    hours = {run["run_id"][7:]: run["finished_at"].hour for run in folder.rows("runs")}
+    assert hours == {"41": 0, "4711": 0, "5": 0, "51": 0, "t": 9}
+
+
+def test_a_missing_input_fails_the_status(folder):
+    folder.write("run.json", json.dumps(RUN).encode())
+    folder.refresh()
+    folder.settings.folder.settings_file.write_text('[[inputs]]\npath = "gone"')
+
+    problems = json.loads(closeout("status", "--json", "--dir", folder.root).out)["problems"]
+    assert f"The input {folder.root / 'gone'} does not exist." in problems
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

@@ -44,6 +44,14 @@ def test_pages_and_terminal_leave_out_what_its_runs_cannot_have(claude_only):
     assert "Cost of a run" in texts[0]
 
 
+def test_tokens_without_a_run_are_named_beside_the_spend(folder):
+    for name, content in files_of(CASES["claude_transcripts"]["forks_and_subagents"]).items():
+        folder.write(name, content)
+    folder.refresh()
+
+    assert "15 tokens belong to no known run yet" in text_of(client_on(folder).get("/metrics"))
+
+
 def test_an_empty_range_offers_the_latest_that_is_not(claude_only):
     client, empty = client_on(claude_only), {"from": "2026-12-01", "to": "2026-12-03"}
 

@@ -213,7 +213,8 @@ def test_push_gives_the_rows_of_a_refresh_and_can_be_repeated_and_corrected(
             assert result.code == 0, result.err
             sizes.append(len(received(folder)))
         laptop.write("bad.jsonl", [{"id": 1, "outcome": "ok"}])
-        closeout("push", url, "bad.jsonl").assert_refused("1 bad line")
+        closeout("push", url, "bad.jsonl").assert_refused("1 problem")
+        closeout("push", url, laptop.write("crashed.json", b"")).assert_refused("1 problem")
         monkeypatch.setenv("CLOSEOUT_INGEST_TOKEN", "another-token")
         closeout("push", url, ".").assert_refused("401", "CLOSEOUT_INGEST_TOKEN")
     folder.refresh()

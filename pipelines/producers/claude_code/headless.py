@@ -132,7 +132,9 @@ class _Stream(Session):
         run.retells = None if talk.calls else "one_run"
         _bill(run, result, talk)
         self._keep(number, run, talk)
-        talk.earlier = result
+        # One that crashed has no totals, and the next goes on from those before it.
+        if result.model_usage or _dollars(result):
+            talk.earlier = result
 
     def _keep(self, number: int, run: Close, talk: _Conversation) -> None:
         self.facts += [(number, run), *talk.calls.values()]

@@ -17,6 +17,13 @@ class ApiUsage(Struct, gc=False):
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
     cache_creation: CacheCreation | None = None
+    iterations: "list[Iteration] | None" = None
+
+    @property
+    def advice(self) -> list[Usage]:
+        """What an advisor model used, which the message's own counts leave out."""
+        asked = (one for one in self.iterations or () if one.type == "advisor_message")
+        return [one.of(one.model, is_one_call=True) for one in asked]
 
     def of(self, model: str | None, *, is_one_call: bool) -> Usage:
         return Usage(
@@ -28,6 +35,11 @@ class ApiUsage(Struct, gc=False):
             self.cache_creation.ephemeral_1h_input_tokens if self.cache_creation else None,
             is_one_call=is_one_call,
         )
+
+
+class Iteration(ApiUsage, gc=False):
+    type: str | None = None
+    model: Word | None = None
 
 
 class Block(Struct, gc=False):

@@ -1,5 +1,6 @@
 """The transcripts under ``~/.claude/projects``. A run is a prompt, up to the next one."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
@@ -18,7 +19,7 @@ from pipelines.producers.claude_code.messages import PRODUCER, Message, named
 from pipelines.producers.facts import Call, Close, Count, Word
 
 _INTERRUPTION = "[Request interrupted by user"
-_COMMANDS = ("<command-name>", "<command-message>", "<bash-input>")
+_COMMAND = re.compile(r"<(command-name|command-message|bash-input)>|/[\w:-]+(\s|$)")
 _COMMAND_OUTPUTS = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<user-memory-input>")
 _SIDE_LINES = ("summary", "file-history-snapshot")
 
@@ -95,14 +96,15 @@ class _Transcript(Session):
             self._interrupted(number, entry, at)
         elif any(text.startswith(_COMMAND_OUTPUTS) for text in texts):
             self._command = None
-        elif any(text.startswith(_COMMANDS) for text in texts):
+        elif any(map(_COMMAND.match, texts)):
             self._command = number, _prompted(entry, at)
         else:
             self._begin((number, _prompted(entry, at)))
 
     def _interrupted(self, number: int, entry: _Line, at: int) -> None:
-        if self._command:
-            self._begin(self._command)
+        if self._command:  # It was stopped before the model had a part in it.
+            self._command = None
+            return
         run = self._going_on(number, entry)
         run.outcome, run.error_type = "cancellation", None
         _seen(run, at)
@@ -122,11 +124,12 @@ class _Transcript(Session):
             _seen(run, at)
             _note_answer(run, entry, message)
         if message.usage and message.is_from_a_model:
-            usage = message.usage.of(message.model, is_one_call=True)
-            key = own_id, entry.request_id
-            if key not in self._calls or usage.tokens > self._calls[key][1].usage.tokens:
-                call = Call(named(own_id), usage, entry.request_id, run_id, _session(entry), at)
-                self._calls[key] = number, call
+            usages = message.usage.of(message.model, is_one_call=True), *message.usage.advice
+            for place, usage in enumerate(usages):
+                key = named(f"{own_id}:advice:{place}" if place else own_id), entry.request_id
+                if key not in self._calls or usage.tokens > self._calls[key][1].usage.tokens:
+                    call = Call(key[0], usage, entry.request_id, run_id, _session(entry), at)
+                    self._calls[key] = number, call
 
     def _begin(self, run: tuple[int, Close]) -> None:
         self.end()

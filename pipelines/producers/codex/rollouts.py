@@ -40,6 +40,7 @@ class _Payload(Struct, gc=False):
     id: Word | None = None
     forked_from_id: Word | None = None
     source: Any = None
+    parent_thread_id: Word | None = None
     cwd: str | None = None
     cli_version: str | None = None
     git: _Git | None = None
@@ -58,6 +59,8 @@ class _Payload(Struct, gc=False):
     def parent_thread(self) -> str | None:
         """Of a subagent's thread."""
         found = self.source
+        if isinstance(found, dict) and "subagent" in found and self.parent_thread_id:
+            return self.parent_thread_id
         for key in ("subagent", "thread_spawn", "parent_thread_id"):
             found = found.get(key) if isinstance(found, dict) else None
         return error_word(found)

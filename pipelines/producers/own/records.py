@@ -11,7 +11,7 @@ from pipelines.core.text import spelling, tidy_word
 from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, SEVERITIES
 from pipelines.ingest.discovery import Reading
 from pipelines.ingest.problems import BadEventError
-from pipelines.producers.adapter import Adapter, attempt_id, needed
+from pipelines.producers.adapter import LIKE_USAGE, Adapter, attempt_id, needed
 from pipelines.producers.facts import MAX_MEASURE, Close, Label, Review, Usage
 from pipelines.producers.own import cells
 from pipelines.producers.own.keys import (
@@ -30,6 +30,9 @@ _KEYS = {
     **{f"{prefix}{word}": word for word in SEVERITIES for prefix in ("findings", "reviewfindings")},
     **{f"review{key}": key for key in ("verdict", "head")},
     **{f"usage{spelling(key)}": key for key in USAGE_KEYS},
+    "costusd": "dollars",
+    "cachereadinputtokens": "cacheReadTokens",
+    "cachecreationinputtokens": "cacheWriteTokens",
 }
 # Only a short value without spaces, or one like a date, is quoted in a reason: no prose is.
 _QUOTABLE = re.compile(r"[^\s]{1,30}|[0-9][\w :./,+-]{1,35}|\w{1,15} \w{1,15}")
@@ -44,6 +47,13 @@ def key_of(written: str) -> str | None:
     return _KEYS.get(spelling(written))
 
 
+@lru_cache(4096)
+def is_unread_usage(written: str) -> bool:
+    """A key that looks like tokens or cost, and is none of ours. A total adds nothing."""
+    is_alike = LIKE_USAGE.match(written.strip().replace(" ", "_"))
+    return bool(is_alike) and key_of(written) is None and spelling(written) != "totaltokens"
+
+
 def is_own_export(keys: Iterable[str]) -> bool:
     """What `closeout export` wrote holds runs that are counted already."""
     return _EXPORTED.issubset(keys)
@@ -54,6 +64,7 @@ class _Fields:
         if not isinstance(record, dict):
             raise BadEventError(f"{what} is not an object")
         self.values: Json = {}
+        self.unread = {str(written) for written in record if is_unread_usage(str(written))}
         for written, value in record.items():
             key = None if cells.is_blank(value) else key_of(str(written))
             if key and self.values.setdefault(key, value) != value:
@@ -77,7 +88,8 @@ def read_run(record: object, reading: Reading) -> Iterator[Close]:
     own_id = needed(fields.get("id", cells.run_id), "id")
     outcome = needed(fields.get("outcome", partial(_outcome, reading)), "outcome")
     requested, started = fields.get("requestedAt", time), fields.get("startedAt", time)
-    is_final = outcome != "running"
+    is_final, usage = outcome != "running", _usage(fields)
+    model = fields.get("model", cells.word)
     yield Close(
         producer,
         attempt_id(producer, own_id, attempt),
@@ -92,7 +104,7 @@ def read_run(record: object, reading: Reading) -> Iterator[Close]:
         duration_ms=fields.get("durationMs", cells.milliseconds),
         attempt=attempt,
         agent=fields.get("agent", cells.word),
-        model=fields.get("model", cells.word),
+        model=None if [used.model for used in usage] == [model] else model,
         repository=fields.get("repository", cells.word),
         pull_request=fields.get("pullRequest", cells.number_from_one),
         requester=fields.get("requester", cells.word),
@@ -100,7 +112,8 @@ def read_run(record: object, reading: Reading) -> Iterator[Close]:
         task=fields.get("task", cells.word),
         labels=_labels(fields),
         review=_review(fields),
-        usage=_usage(fields),
+        usage=usage,
+        unread=tuple(sorted(fields.unread)),
         reading=reading.fingerprint,
     )
 
@@ -149,6 +162,12 @@ def _usage(fields: _Fields) -> tuple[Usage, ...]:
     listed = fields.get("usage", cells.nested)
     items = listed if isinstance(listed, list) else [listed]
     entries = [_Fields(item, "an entry of usage") for item in items] if listed else [fields]
+    if len(entries) == 1:
+        entries[0].values = fields.values | entries[0].values
+    else:  # A figure of the whole run belongs to none of its models.
+        stated = {key for entry in entries for key in entry.values}
+        fields.unread |= (fields.values.keys() & USAGE_KEYS) - stated - {"model"}
+    fields.unread |= {key for entry in entries for key in entry.unread}
     usages = []
     for entry in entries:
         counts: list[Any] = [entry.get(key, cells.count) for key in USAGE_KEYS if "Tokens" in key]
@@ -168,8 +187,11 @@ def _review(fields: _Fields) -> Review | None:
         return None
     findings = review.values.get("findings", {})
     if isinstance(findings, dict) or str(findings).lstrip().startswith("{"):
-        by_severity = _Fields(review.get("findings", cells.nested) or review.values, "findings")
-        stated = 0
+        words = review.get("findings", cells.nested) or {}
+        by_severity = _Fields(words or review.values, "findings")
+        # A severity that we do not know is a finding all the same.
+        each = (_Fields({"findings": n}) for word, n in words.items() if word != "total")
+        stated = sum(one.get("findings", cells.count) or 0 for one in each)
     else:
         by_severity, stated = review, review.get("findings", cells.count) or 0
     counts: list[int] = [by_severity.get(word, cells.count) or 0 for word in SEVERITIES]

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -14,14 +14,24 @@ from pipelines.ingest.discovery import InputFile, Reading
 from pipelines.ingest.files import GZIP_ERRORS, open_unpacked
 from pipelines.ingest.json_text import NOT_UTF8
 from pipelines.ingest.problems import BadEventError
-from pipelines.producers.adapter import Adapter, Numbered, listed_keys
+from pipelines.producers.adapter import Adapter, Numbered, digest, listed_keys
+from pipelines.producers.facts import Close, Usage
 from pipelines.producers.own.keys import FLAT_KEYS
-from pipelines.producers.own.records import is_own_export, key_of, read_run
+from pipelines.producers.own.records import is_own_export, is_unread_usage, key_of, read_run
 
 TABLE_ENDINGS = (".csv", ".parquet")
 _REQUIRED = ("id", "outcome", "finishedAt")
 
-_Rows = Iterator[tuple[int, Sequence[Any], str | None]]  # A line, its cells, and what is wrong.
+
+class _Row(NamedTuple):
+    line: int
+    cells: Sequence[Any]
+    problem: str | None = None
+    is_ended: bool | None = None  # None where a row cannot be cut off.
+
+
+_Rows = Iterator[_Row]
+_Bills = dict[tuple[str | None, int | None], tuple[Usage, ...]]
 
 
 def holds_runs(file: InputFile) -> bool:
@@ -39,6 +49,8 @@ def _read_table(file: InputFile) -> Iterator[Numbered]:
     line = 0
     try:
         with _opened(file) as (header, rows):
+            if not header:
+                raise BadEventError("the file is empty")
             if is_own_export(header):
                 raise BadEventError(
                     "the file is Closeout's own export, whose runs never load again"
@@ -49,16 +61,35 @@ def _read_table(file: InputFile) -> Iterator[Numbered]:
                     f"a required column is missing: {', '.join(missing)}."
                     f" The file has {listed_keys(header)}. Name yours in `columns` of [[inputs]]"
                 )
-            for line, cells, problem in rows:
-                record = {key: cell for key, cell in zip(keys, cells, strict=False) if key}
+            bills: _Bills = {}
+            for row in rows:
+                line = row.line
                 try:
-                    if problem:
-                        raise BadEventError(problem)
-                    yield line, next(read_run(record, file.reading))
+                    yield line, _with_its_other_models(_run(row, keys, file.reading), bills)
                 except BadEventError as bad:
                     yield line, bad
     except BadEventError as bad:
         yield line + 1, bad
+
+
+def _run(row: _Row, keys: Sequence[str | None], reading: Reading) -> Close:
+    if row.problem:
+        raise BadEventError(row.problem)
+    record = {key: cell for key, cell in zip(keys, row.cells, strict=False) if key}
+    run = next(read_run(record, reading))
+    if row.is_ended is not None and keys[-1]:
+        run.row_start = digest([cell for key, cell in record.items() if key != keys[-1]])
+        run.may_be_cut = not row.is_ended
+    return run
+
+
+def _with_its_other_models(run: Close, bills: _Bills) -> Close:
+    """A row has room for one model, so a run's rows for others add to its bill."""
+    if run.usage:
+        models, ending = {used.model for used in run.usage}, (run.run_id, run.seen_at)
+        others = (used for used in bills.get(ending, ()) if used.model not in models)
+        run.usage = bills[ending] = (*others, *run.usage)
+    return run
 
 
 def _keys(header: Sequence[str], reading: Reading) -> list[str | None]:
@@ -71,6 +102,7 @@ def _keys(header: Sequence[str], reading: Reading) -> list[str | None]:
     keys = [
         chosen.get(spelling(column))
         or (None if key_of(column) in chosen.values() else key_of(column))
+        or (column if is_unread_usage(column) else None)
         for column in header
     ]
     if reading.is_named and "outcome" not in keys:
@@ -96,7 +128,7 @@ def _opened(file: InputFile, errors: str = "strict") -> Iterator[tuple[list[str]
                 text = io.TextIOWrapper(stream, "utf-8-sig", errors, newline="")
                 names = [*FLAT_KEYS, "status", *file.reading.columns.values()]
                 header, rows = read_csv(text, names)
-                yield header, ((row.line, row.cells, row.problem) for row in rows)
+                yield header, (_Row(row.line, row.cells, row.problem, row.is_ended) for row in rows)
     except UnicodeDecodeError:
         raise BadEventError(NOT_UTF8) from None
     except BadCsvError as error:
@@ -112,7 +144,7 @@ def _parquet(stream: Any) -> tuple[list[str], _Rows]:
         for batch in stored.iter_batches(2_000):
             yield from zip(*map(_cells, batch.columns), strict=True)
 
-    return stored.schema_arrow.names, ((n, row, None) for n, row in enumerate(rows(), 1))
+    return stored.schema_arrow.names, (_Row(n, row) for n, row in enumerate(rows(), 1))
 
 
 def _cells(column: pa.Array) -> list[Any]:

@@ -36,8 +36,9 @@ _decode_clean_close = msgspec.json.Decoder(shapes.CleanClose).decode
 def _recognises(record: Json) -> bool:
     keys = {key for key, value in record.items() if not is_absent(value)}
     is_other_kind = keys & {"blobs", "blob1", "liveRunIds", "failedWrites"}
+    # An id and a status alone are what any list of tasks has.
     is_close = len(keys & {"id", "status", "startedAt", "finishedAt"}) > 2 or (
-        "id" in keys and str(record.get("status")).strip().lower() in STATUSES
+        {"id", "agent"} <= keys and str(record.get("status")).strip().lower() in STATUSES
     )
     return bool(is_other_kind or is_close or isinstance(record.get("record"), dict))
 

@@ -3,6 +3,7 @@
 Unknown words and bad values stay, so that quarantine and the alerts see them.
 """
 
+import json
 import math
 import re
 from collections.abc import Callable
@@ -12,7 +13,10 @@ from typing import Any, Union, get_args, get_origin
 
 import msgspec
 
+from pipelines.ingest.json_text import parse_json
+from pipelines.ingest.problems import BadEventError
 from pipelines.producers.switchboard import shapes
+from pipelines.producers.switchboard.decode import is_envelope
 from pipelines.producers.switchboard.points import PADDED_WIDTH
 from pipelines.producers.switchboard.unread_keys import is_unread_usage
 from pipelines.producers.switchboard.values import Fields, is_absent
@@ -26,6 +30,22 @@ _ROW_KEYS = (
     "_sample_interval",
     *(f"{kind}{n}" for kind in ("blob", "double") for n in range(1, PADDED_WIDTH + 1)),
 )
+
+
+def trimmed_line(line: bytes) -> bytes:
+    """An event of any kind. What is not JSON cannot be taken apart, and stays as it is."""
+    try:
+        event = parse_json(line)
+    except BadEventError:
+        return line
+    if not isinstance(event, dict):
+        return msgspec.json.encode(_misplaced(event))
+    kept = trimmed_row(event)
+    for shape in (shapes.Record, shapes.Point, shapes.LiveList, shapes.FailedWrites):
+        kept |= _trimmer(shape)(event)
+    if is_envelope(event):
+        kept["record"] = trimmed_record(event["record"])
+    return line if kept == event else json.dumps(kept).encode()
 
 
 def trimmed_record(record: object) -> Any:

@@ -1,14 +1,13 @@
 """Keys of a model's usage that look like tokens or cost and are not read, such as `costUSD`."""
 
-import re
 from functools import lru_cache
 
 import msgspec
 
+from pipelines.producers.adapter import LIKE_USAGE
 from pipelines.producers.switchboard.shapes import ModelUsage
 
 _READ = frozenset(ModelUsage.__struct_encode_fields__)
-_LIKE_USAGE = re.compile(r"(?=[\w.-]{1,40}$).*(token|cost|usd|dollar|price)", re.IGNORECASE)
 
 
 class _Usage(msgspec.Struct, rename="camel", gc=False):
@@ -27,7 +26,7 @@ _decode = msgspec.json.Decoder(_Record).decode
 
 @lru_cache(1024)
 def is_unread_usage(key: str) -> bool:
-    return key not in _READ and bool(_LIKE_USAGE.match(key))
+    return key not in _READ and bool(LIKE_USAGE.match(key))
 
 
 def unread_usage_keys(close: bytes) -> list[str]:

@@ -10,6 +10,7 @@ from pipelines.core.wording import (
     duration,
     number,
     percent,
+    unattributed_notice,
 )
 from pipelines.web.links import Links
 from pipelines.web.pages.common import ROWS_UNFOLDED, bar, named
@@ -37,7 +38,8 @@ def agents_card(agents: list[Json], links: Links) -> Card:
     return Card("by-agent", "Agents", subtitle, [table], True)
 
 
-def spend_card(usage: Json, links: Links) -> Card:
+def spend_card(report: Json, links: Links) -> Card:
+    usage = report["usage"]
     rows: Rows = [
         [
             named(model, "model", links.runs(usedModel=model["model"])),
@@ -53,6 +55,7 @@ def spend_card(usage: Json, links: Links) -> Card:
             "To price the rest, add `[prices]` to closeout.toml. For runs that name no model,"
             " refresh with `--set model=NAME`."
         )
+    notes.append(unattributed_notice(report["data"]))
     contents: list[Table | Note] = [Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)]
     contents += [Note(" ".join(filter(None, notes)))] * any(notes)
     subtitle = "Each model's own tokens and dollars. A run that used two counts under both."

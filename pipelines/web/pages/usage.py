@@ -38,7 +38,7 @@ def usage_page(report: Json, links: Links) -> Page:
     cards = [
         _runs_by_day(report, links, is_by_surface=shown["surface"]),
         len(entries) > 1 and agents_card(entries, links),
-        usage["spendByModel"] and spend_card(usage, links),
+        usage["spendByModel"] and spend_card(report, links),
         shown["repository"] and _rates_by(report, "repository", "Repositories", links),
         shown["model"] and _rates_by(report, "model", "Main models", links),
         usage["histogram"] and _histogram(usage, links),
@@ -79,7 +79,7 @@ def _tiles(report: Json, links: Links) -> list[Tile]:
     else:
         detail = left_out(cost["unpricedRuns"], "run") or "on average"
         rate = report["system"]["tiles"]["runSuccessRate"]["ratio"]
-        succeeded = "" if rate is None else f"a success rate of {percent(rate)}"
+        succeeded = "" if rate is None else f"{percent(rate)} of those that ran to an end"
         volume = tokens_tile(report["usage"]["spendByModel"], everything)
         average = tile("dollarsPerRun", "Cost of a run", dollars, detail, everything, "worse")
     return [

@@ -26,11 +26,13 @@ running_totals_in_one_stream:
       - {<<: *init, session_id: t, uuid: i1}
       - {type: user, session_id: t, uuid: u1, timestamp: "2026-10-09T10:00:00Z", message: {content: SECRET}}
       - {<<: *result, session_id: t, uuid: one, modelUsage: {big: {inputTokens: 100, costUSD: 1}, small: {inputTokens: 7, costUSD: 0.25}}}
+      - {<<: *result, session_id: t, uuid: crashed, is_error: true, modelUsage: {}, total_cost_usd: 0}
       - {<<: *result, session_id: t, uuid: two, modelUsage: {big: {inputTokens: 130, costUSD: 1.5}, small: {inputTokens: 7, costUSD: 0.25}}}
       - {<<: *result, session_id: t, uuid: fell, modelUsage: {big: {inputTokens: 20, costUSD: 2}}}
       - {<<: *result, session_id: t, uuid: told, modelUsage: {big: {inputTokens: 99, costUSD: 9}}, model_usage_since_last_result: {big: {inputTokens: 4, costUSD: 0.125}}}
   runs:
     claude-code:one: {cost_usd: 1.25, finished_at: "2026-10-09T10:00:00Z", is_time_estimated: false, labels: {project: api, version: 2.1.300}}
+    claude-code:crashed: {cost_usd: 0}
     claude-code:two: {cost_usd: 0.5, usage: {big: [30, null, null, null]}}
     claude-code:fell: {cost_usd: 2, input_tokens: 20}
     claude-code:told: {cost_usd: 0.125, input_tokens: 4}

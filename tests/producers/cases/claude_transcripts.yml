@@ -59,6 +59,19 @@ forks_and_subagents:
     claude-code:second: {usage: {big: [10, 5, null, null], small: [10, 5, null, null]}}
   unattributed: 15
 
+advice_and_commands_that_are_no_runs:
+  files:
+    s5.jsonl:
+      - {<<: *user, sessionId: s5, uuid: advised, timestamp: "2026-10-09T13:00:00Z"}
+      - &advised {<<: *answer, sessionId: s5, timestamp: "2026-10-09T13:00:05Z", message: {<<: *said, id: v1, usage: {input_tokens: 4, iterations: [{type: message, input_tokens: 4}, {type: advisor_message, model: wise, input_tokens: 900}]}}}
+      - *advised
+      - {<<: *user, sessionId: s5, uuid: compact, timestamp: "2026-10-09T13:01:00Z", message: {content: /compact}}
+      - {<<: *user, sessionId: s5, uuid: shell, timestamp: "2026-10-09T13:02:00Z", message: {content: <bash-input>SECRET}}
+      - {<<: *user, sessionId: s5, uuid: stop, timestamp: "2026-10-09T13:02:09Z", message: {content: "[Request interrupted by user]"}}
+    subagents/workflows/journal.jsonl: [{type: started, key: SECRET}]
+  runs:
+    claude-code:advised: {outcome: success, wall_ms: 5000, usage: {big: [4, null, null, null], wise: [900, null, null, null]}}
+
 a_run_in_two_files:
   files:
     head.jsonl:

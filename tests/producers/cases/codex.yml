@@ -75,9 +75,14 @@ usage_records_and_a_subagent:
       - {<<: *event, type: turn_context, payload: {turn_id: sub, root_turn_id: root, model: small}}
       - {<<: *event, type: token_usage_record, payload: {turn_id: sub, response_id: r2, usage: {input_tokens: 9}}}
       - {<<: *event, payload: {type: task_complete, turn_id: sub}}
+    guardian.jsonl:
+      - {<<: *event, type: session_meta, payload: {id: g, source: {subagent: {other: guardian}}, parent_thread_id: m}}
+      - {<<: *event, type: turn_context, payload: {turn_id: guard, model: wary}}
+      - {<<: *event, type: token_usage_record, payload: {turn_id: guard, response_id: r3, usage: {input_tokens: 3}}}
+      - {<<: *event, payload: {type: task_complete, turn_id: guard}}
     history.jsonl: [{session_id: m, ts: 1, text: SECRET}]
   runs:
-    codex:root: {outcome: error, error_type: usage_limit_exceeded, model: big, usage: {big: [40, 5, 60, null], small: [9, null, null, null]}}
+    codex:root: {outcome: error, error_type: usage_limit_exceeded, model: big, usage: {big: [40, 5, 60, null], small: [9, null, null, null], wary: [3, null, null, null]}}
 
 an_early_rollout_that_names_no_turn:
   files:

@@ -26,6 +26,7 @@ conclusions_and_attempts:
       - workflow_runs:
           - {<<: *run, id: 1, pull_requests: [{number: 7}], updated_at: "2026-10-09T18:00:00Z"}
           - {<<: *run, id: 2, conclusion: neutral}
+          - {<<: *run, id: 20, name: SECRET, event: pull_request, path: .github/workflows/review.yml}
           - {<<: *run, id: 3, conclusion: timed_out}
           - {<<: *run, id: 4, conclusion: cancelled}
           - {<<: *run, id: 5, conclusion: skipped}
@@ -38,6 +39,7 @@ conclusions_and_attempts:
       - {databaseId: 8, attempt: 1, workflowName: Docs, status: completed, conclusion: success, startedAt: "2026-10-09T10:00:00Z", updatedAt: "2026-10-09T10:00:05Z", url: "https://github.example/acme/web/actions/runs/8"}
       - {databaseId: 9, status: completed, conclusion: success}
   runs:
+    github:20: {agent: review.yml}
     github:1: {agent: ai review, outcome: success, wall_ms: 40000, requester: "github:Maintainer", repository: acme/api, pull_request_number: 7, attempt: 1, cost_usd: null}
     github:1#2: {outcome: failure, error_type: null, attempt: 2}
     github:2: {outcome: success}

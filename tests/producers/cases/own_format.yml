@@ -47,6 +47,32 @@ a_table_as_a_spreadsheet_saves_it:
     - "sheet.csv:7 dollars can be read in two ways"
     - "sheet.csv:8 id was rounded"
 
+a_row_for_each_model:
+  files:
+    models.csv: |
+      outcome,finished_at,model,input_tokens,dollars,id
+      ok,2026-10-09 10:00,large,900,1,4711001
+      ok,2026-10-09 10:00,large,5,2,4711002
+      ok,2026-10-09 10:00,small,100,0.25,4711001
+  runs:
+    custom:4711001: {model: large, cost_usd: 1.25, input_tokens: 1000}
+    custom:4711002: {cost_usd: 2}
+
+figures_under_other_keys:
+  files:
+    keys.jsonl:
+      - {<<: *run, id: api, model: m, usage: {input_tokens: 1, cache_read_input_tokens: 9, cache_creation_input_tokens: 5}, cost_usd: 7}
+      - {<<: *run, id: severe, review: {verdict: approved, findings: {critical: 3, major: 2}}}
+  runs:
+    custom:api: {cost_usd: 7, usage: {m: [1, null, 9, 5]}}
+    custom:severe: {review: {findings: 5, major_findings: 2}}
+
+bad_runs_of_other_tools:
+  files:
+    todos.json: [{id: "1", status: completed, content: SECRET}]
+    both.jsonl: [{<<: *run, id: both, status: completed}]
+  quarantined: ["both.jsonl:1 startedAt is missing", "todos.json:1 the file is in no format"]
+
 bad_runs:
   files:
     bad.jsonl:
