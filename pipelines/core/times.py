@@ -22,7 +22,7 @@ def from_ms(epoch_ms: int) -> datetime:
 
 
 def to_ms(instant: datetime) -> int:
-    return (instant.replace(tzinfo=instant.tzinfo or UTC) - _EPOCH) // _MILLISECOND
+    return ((instant if instant.tzinfo else instant.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
 
 
 def iso(instant: datetime) -> str:
@@ -35,7 +35,7 @@ def parse_ms(value: object) -> int:
     """Epoch milliseconds of a number or an ISO 8601 text. The ValueError says what is wrong."""
     if isinstance(value, str):
         text = value.strip()
-        value = float(text) if NUMBER.fullmatch(text) else _parse_iso(text)
+        value = _parse_iso(text) if ":" in text or not NUMBER.fullmatch(text) else float(text)
     if isinstance(value, datetime):
         value = to_ms(value)
     elif isinstance(value, bool) or not isinstance(value, int | float):

@@ -31,4 +31,6 @@ def asset_job(name: str, assets: Sequence[dg.AssetsDefinition]) -> "Job":
         selection=dg.AssetSelection.assets(*assets),
         description=_DESCRIPTIONS[name],
         executor_def=dg.in_process_executor,
+        # By default each run prints a thousand lines. The UI has them all the same.
+        config={"loggers": {"console": {"config": {"log_level": "WARNING"}}}},
     )

@@ -82,13 +82,13 @@ def load_files(
     tables = LEDGER_TABLES | {name: events.table for name, events in formats.tables.items()}
     for table in tables.values():
         connection.execute(f"create table if not exists {table.definition}")
+    refused = files_refused_by_another_decoder(connection, formats.revision)
+    changed = _changed(connection, files, {*reread, *refused})
     with (
         transaction(connection),
         BackgroundWriter(connection) as writer,
-        Decoders(formats.decode) as decoders,
+        Decoders(formats.decode, sum(file.size_bytes for file in changed)) as decoders,
     ):
-        refused = files_refused_by_another_decoder(connection, formats.revision)
-        changed = _changed(connection, files, {*reread, *refused})
         load = _Load(connection, formats, decoders, writer, clock)
         for done, file in enumerate(changed):
             for _ in load.read(file):
@@ -233,9 +233,7 @@ class _Load:
         batch, self._batch = self._batch, _Batch()
         # Reading ahead of bad lines would hide that their file is hopeless.
         may_read_ahead = self._decoders.has_workers and not is_last
-        self._decoding.append(
-            (batch, self._decoders.submit(batch.works, batch.lines, batch.size_bytes))
-        )
+        self._decoding.append((batch, self._decoders.submit(batch.works, batch.lines)))
         while len(self._decoding) > (MOST_WORKERS if may_read_ahead and self._is_going_well else 0):
             earliest, decoded = self._decoding.popleft()
             self._store(earliest, decoded.result())

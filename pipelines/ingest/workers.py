@@ -27,12 +27,12 @@ _PIPE_CLOSED = (BrokenPipeError, EOFError, pickle.UnpicklingError)
 
 
 class Decoders:
-    """Decodes batches here until the load has proved large, and from then on in workers."""
+    """Decodes batches here unless the load is large or proves so, and from then on in workers."""
 
-    def __init__(self, decode: Decode) -> None:
-        self._decode = decode
+    def __init__(self, decode: Decode, size_bytes: int = 0) -> None:
+        self._decode, self._size_bytes = decode, size_bytes
         self._count = min(os.cpu_count() or 1, MOST_WORKERS)
-        self._lines_seen = self._bytes_seen = 0
+        self._lines_seen = 0
         self._workers: list[subprocess.Popen[bytes]] = []
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         self._messengers = ThreadPoolExecutor(self._count)
@@ -52,12 +52,11 @@ class Decoders:
     def has_workers(self) -> bool:
         return bool(self._workers)
 
-    def submit(self, batch: Sequence[Work], lines: int, size_bytes: int) -> Future[Decoded]:
+    def submit(self, batch: Sequence[Work], lines: int) -> Future[Decoded]:
         if self._workers:
             return self._messengers.submit(self._ask_a_worker, batch)
         self._lines_seen += lines
-        self._bytes_seen += size_bytes
-        if self._lines_seen >= LINES_WORTH_WORKERS or self._bytes_seen >= BYTES_WORTH_WORKERS:
+        if self._lines_seen >= LINES_WORTH_WORKERS or self._size_bytes >= BYTES_WORTH_WORKERS:
             self._start_workers()  # They import their libraries while this batch is decoded.
         done: Future[Decoded] = Future()
         done.set_result(self._decode(batch))

@@ -29,6 +29,7 @@ def test_a_run_that_is_sent_shows_by_itself_under_traffic_and_all_stops_together
             up.process.terminate()
             # The pipe ends only when every process that it started has.
             up.assert_succeeds()
+    assert "DEBUG" not in up.output
 
 
 def test_the_ingest_token_cannot_be_the_one_that_reads(folder, monkeypatch):

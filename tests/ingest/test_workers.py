@@ -92,7 +92,7 @@ def test_a_worker_that_dies_loses_nothing(folder, started):
 
 def test_workers_end_when_their_pipe_closes_as_after_a_kill(started):
     with workers.Decoders(decode) as decoders:
-        decoders.submit([], 1, 0)
+        decoders.submit([], 1)
         for worker in started:
             worker.stdin.close()
         assert {worker.wait(timeout=60) for worker in started} == {0}

@@ -22,7 +22,9 @@ class ApiUsage(Struct, gc=False):
     @property
     def advice(self) -> list[Usage]:
         """What an advisor model used, which the message's own counts leave out."""
-        asked = (one for one in self.iterations or () if one.type == "advisor_message")
+        if not self.iterations:
+            return []
+        asked = (one for one in self.iterations if one.type == "advisor_message")
         return [one.of(one.model, is_one_call=True) for one in asked]
 
     def of(self, model: str | None, *, is_one_call: bool) -> Usage:
