@@ -133,7 +133,7 @@ def _about_inputs(settings: Settings, terminal: _Terminal, values: Mapping[str, 
     """Says what was corrected, and gives the warnings."""
     if files := terminal.corrected_files:
         say(f"Corrected the values given for {counted(len(files), 'file')}, such as {files[0]}.")
-    warnings = [f"The input {p} does not exist." for p in settings.input_paths if not p.exists()]
+    warnings = settings.missing_inputs()
     has_switchboards = any(read.format == SWITCHBOARD_EVENTS.name for read in terminal.reads)
     if has_switchboards and given_values(values).keys() & FIELDS:
         warnings.append("Of --set, only labels apply to Switchboard's events.")

@@ -171,6 +171,10 @@ class Settings(Section, frozen=True):
         """A relative path starts at the data folder."""
         return {self.folder.root / os.path.expanduser(one.path): one for one in self.inputs}  # noqa: PTH111
 
+    def missing_inputs(self) -> list[str]:
+        """A sentence for each."""
+        return [f"The input {p} does not exist." for p in self.input_paths if not p.exists()]
+
     @property
     def parquet_dir(self) -> Path | None:
         chosen = self.publish.parquet_dir

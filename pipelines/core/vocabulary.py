@@ -33,6 +33,7 @@ START_KINDS = ("warm", "restored", "cold")
 # A record's word, and the word of its review row.
 VERDICTS = {"approve": "approved", "request_changes": "changes_requested"}
 REVIEW_VERDICTS = (*VERDICTS.values(), "commented")
+TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 COST_BASES = ("stated", "setting", "list", "unpriced")
 
 # In the order that breaks a tie.

@@ -30,7 +30,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
     refresh = _last_refresh(settings)
     if refresh and refresh["result"] == "failed":
         problems.append(f"The last refresh failed: {refresh['failures'][0]}")
-    problems += [f"The input {p} does not exist." for p in settings.input_paths if not p.exists()]
+    problems += settings.missing_inputs()
     sources = {name: _last_pull(settings, name) for name in configured_sources(settings)}
     problems += [
         f"The last pull failed: {p['error']}" for p in sources.values() if p and p["error"]

@@ -2,12 +2,10 @@
 
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
-from pipelines.core.vocabulary import COST_BASES
+from pipelines.core.vocabulary import COST_BASES, TOKEN_COLUMNS
 from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.figures import grouped, named, stated_total, total
 from pipelines.warehouse.formats import as_json
-
-_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
 
 def dollars(rows: Rows) -> float | None:
@@ -50,7 +48,7 @@ def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[Json]:
         {
             **named("model", model, settings),
             "runs": total(rows),
-            **as_json({name: stated_total(rows, name) for name in _COUNTS}, *_COUNTS),
+            **as_json({name: stated_total(rows, name) for name in TOKEN_COLUMNS}, *TOKEN_COLUMNS),
             **spend(rows),
         }
         for model, rows in grouped(aggregates.rows("spend_by_model"), "model").items()

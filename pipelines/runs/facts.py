@@ -4,16 +4,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pipelines.core.vocabulary import SEVERITIES
+from pipelines.core.vocabulary import SEVERITIES, TOKEN_COLUMNS
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.tables import Lineage
 
-_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-_TOKENS = " + ".join(f"coalesce({name}, 0)" for name in _COUNTS)
+_TOKENS = " + ".join(f"coalesce({name}, 0)" for name in TOKEN_COLUMNS)
 
 # A run's totals, over its rows of `run_usage`. Decimals add up the same in any order.
 USAGE_SUMS = {
-    **{name: f"sum({name})::bigint" for name in (*_COUNTS, "unpriced_tokens")},
+    **{name: f"sum({name})::bigint" for name in (*TOKEN_COLUMNS, "unpriced_tokens")},
     "cost_usd": "sum(cost_usd::decimal(36, 12))::double",
 }
 _USED = f"""(

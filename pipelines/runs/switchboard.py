@@ -54,11 +54,12 @@ class _RowSource:
     columns: rows.Columns
     beside: str = ""  # A built table, of which `taken` are the columns that the expressions read.
     taken: Mapping[str, str] = field(default_factory=dict)
+    is_summed: bool = False  # That table has several rows for a run.
 
     def joined(self, runs: str) -> str:
         picked = "".join(f", {sql} as {name}" for name, sql in self.taken.items())
-        query = f"select run_id{picked} from {self.beside} where {runs}"
-        query += " group by run_id" * (self.taken is USAGE_SUMS)
+        grouping = " group by run_id" if self.is_summed else ""
+        query = f"select run_id{picked} from {self.beside} where {runs}{grouping}"
         return f"left join ({query}) using (run_id)" if self.taken else ""
 
 
@@ -71,7 +72,7 @@ _CLOSED_REVIEWS, _POINT_REVIEWS = _REVIEWS = (
 
 def _run_sources() -> tuple[_RowSource, ...]:
     return (
-        _RowSource("raw_closes", rows.run_from_close(), "run_usage", USAGE_SUMS),
+        _RowSource("raw_closes", rows.run_from_close(), "run_usage", USAGE_SUMS, is_summed=True),
         _RowSource("raw_run_points", rows.run_from_point()),
     )
 

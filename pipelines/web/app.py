@@ -74,14 +74,10 @@ def create_app(
     @app.get("/", include_in_schema=False)
     def home() -> RedirectResponse:
         """Without workspaces, System health has less to say than Usage."""
-        tab = "/metrics/health"
         with suppress(CloseoutError):
-            tab = (
-                tab
-                if app.state.site.answer(Selection()).report["has"]["workspaces"]
-                else "/metrics"
-            )
-        return RedirectResponse(f"{root_path}{tab}")
+            if not app.state.site.answer(Selection()).report["has"]["workspaces"]:
+                return RedirectResponse(f"{root_path}/metrics")
+        return RedirectResponse(f"{root_path}/metrics/health")
 
     @app.post("/v1/{_signal:path}", include_in_schema=False)
     async def no_receiver() -> JSONResponse:
