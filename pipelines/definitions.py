@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 import dagster as dg
@@ -25,6 +26,7 @@ from pipelines.defs.schedules import schedule
 from pipelines.defs.sensors import inbox_sensor
 from pipelines.defs.sources import source_asset
 from pipelines.defs.user_models import displaced_tables, user_model_assets
+from pipelines.operations.input_changes import is_up_to_date
 from pipelines.operations.parts import active_parts
 from pipelines.sources.state import configured_sources
 from pipelines.warehouse.snapshots import FLOW_PART
@@ -62,15 +64,22 @@ def build_definitions(
         scheduled["pull_github"] = asset_job(PULL_GITHUB_JOB, [sources["github"]])
     if settings.delivery:
         scheduled["checks_sweep"] = sweep_job(settings)
+
+    def is_needless(now: datetime) -> bool:
+        # A source, a verdict or a message may have something due that no file shows.
+        has_more = sources or settings.delivery or settings.alerts.webhook_url
+        return not has_more and is_up_to_date(folder, settings.input_paths, now)
+
+    refresh_keys = [keys.table("raw_file_reads"), *map(keys.snapshot, parts)]
     return dg.Definitions(
         assets=[*sources.values(), *assets],
         jobs=[*jobs, *scheduled.values()],
         schedules=[
-            schedule(name, job, is_on=automation)
-            for name, job in {"daily_refresh": daily, **scheduled}.items()
+            schedule("daily_refresh", daily, is_on=automation, is_needless=is_needless),
+            *(schedule(name, job, is_on=automation) for name, job in scheduled.items()),
         ],
         sensors=[inbox_sensor(folder, refresh, is_on=automation, inputs=settings.input_paths)],
-        resources=resources(settings, observer or Observer()),
+        resources=resources(settings, observer or Observer(), refresh_keys),
         # The steps share one connection, and a process for each would take ten times as long.
         executor=dg.in_process_executor,
     )

@@ -13,6 +13,7 @@ from pipelines.defs.launch import launch
 from pipelines.defs.resources import Observer
 from pipelines.defs.run_result import RunResult
 from pipelines.sources.state import configured_sources
+from pipelines.warehouse.last_refresh import attempted
 
 
 def refresh(
@@ -31,7 +32,6 @@ def refresh(
     ``values`` are what ``--set`` gives for the paths.
     """
     name = PULL_AND_REFRESH_JOB if pull and configured_sources(settings) else REFRESH_JOB
-    job = build_definitions(settings, observer=observer).resolve_job_def(name)
     config = {
         "ops": {
             LOAD_STEP: {
@@ -44,4 +44,9 @@ def refresh(
         },
         "resources": {"clock": {"config": {"as_of": as_of and iso(as_of)}}},
     }
-    return launch(job, settings.folder, config, verbose=verbose)
+    with attempted(settings.folder) as attempt:
+        job = build_definitions(settings, observer=observer).resolve_job_def(name)
+        result = launch(job, settings.folder, config, verbose=verbose)
+        if attempt.is_unended:  # The run failed before it reached the warehouse.
+            attempt.end(result.failures)
+    return result

@@ -63,7 +63,7 @@ def start(execution_id: ExecutionId, directory: Directory = None) -> None:
 @app.command()
 def conclude(
     execution_id: ExecutionId,
-    status: Annotated[Literal["success", "failure", "skipped"], typer.Argument()],
+    status: Annotated[Literal["success", "failure", "skipped", "cancelled"], typer.Argument()],
     summary: Annotated[str | None, typer.Option(help="Markdown for the check's page.")] = None,
     directory: Directory = None,
 ) -> None:
@@ -83,5 +83,5 @@ def sweep(as_of: AsOf = None, directory: Directory = None) -> None:
         say("skipped: another sweep is under way")
         return
     say(f"{tick.delivered} delivered, {tick.undelivered} undelivered, {tick.refused} refused")
-    for problem in tick.problems:
+    for problem in (*tick.problems, *tick.why_left):
         complain(problem)

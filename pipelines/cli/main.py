@@ -14,6 +14,7 @@ from pipelines.cli import (
     flow,
     inputs,
     operating,
+    quarantine,
     querying,
     reading,
     refreshing,
@@ -51,6 +52,7 @@ for command in (
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(checks.app, name="checks")
 app.add_typer(flow.app, name="flow")
+app.add_typer(quarantine.app, name="quarantine")
 
 
 def _show_version(is_asked: bool) -> None:

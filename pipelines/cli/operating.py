@@ -10,15 +10,29 @@ from pipelines.cli.options import AsJson, AsOf, Directory, instant
 from pipelines.cli.output import complain, print_json, say, say_waiting
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.settings import load_settings
+from pipelines.core.settings import Settings, load_settings
 from pipelines.core.text import counted
 from pipelines.core.times import utc_now
 
 
-def init(directory: Directory = None) -> None:
+def init(
+    reset: Annotated[
+        bool, typer.Option("--reset", help="Move the history aside, and start afresh.")
+    ] = False,
+    directory: Directory = None,
+) -> None:
     """Make a data folder, with a commented closeout.toml."""
+    from pipelines.operations.reset import reset as move_history_aside
+    from pipelines.warehouse.access import refuse_if_lost
+
     folder = DataFolder.locate(directory)
+    if reset:
+        aside = move_history_aside(folder, say_waiting)
+        say(f"Moved the old history to {aside}." if aside else "There was no history.")
+    refuse_if_lost(folder)
     if folder.settings_file.exists():
+        if reset:
+            return
         raise CloseoutError(f"{folder.settings_file} exists already, and was left as it is.")
     for path in (folder.inbox, folder.user_models):
         path.mkdir(parents=True, exist_ok=True)
@@ -48,7 +62,13 @@ def status(as_json: AsJson = False, as_of: AsOf = None, directory: Directory = N
     """Show freshness, the last refresh and each pull. Exits non-zero when stale or failed."""
     from pipelines.operations.status import read_status
 
-    state = read_status(load_settings(directory), instant("--as-of", as_of) or utc_now())
+    folder, now = DataFolder.locate(directory), instant("--as-of", as_of) or utc_now()
+    try:
+        state = read_status(load_settings(folder.root), now)
+    except CloseoutError as error:  # A monitor still needs its answer.
+        state = read_status(Settings(folder), now)
+        state |= {"ok": False, "problems": [str(error), *state["problems"]]}
+        complain(f"error: {error}")
     if as_json:
         print_json(state)
     else:
@@ -61,6 +81,8 @@ def status(as_json: AsJson = False, as_of: AsOf = None, directory: Directory = N
             if last
             else "Last refresh: none"
         )
+        if state["quarantined"]:
+            say(f"In quarantine: {state['quarantined']:,}")
         for name, pulled in state["sources"].items():
             how = pulled and f"{'failed' if pulled['error'] else 'succeeded'} at {pulled['at']}"
             say(f"Last pull of {name}: {how or 'none'}")
@@ -84,14 +106,18 @@ def restore(
 ) -> None:
     """Bring a backup back into an empty data folder, and publish it."""
     from pipelines.cli.refresh_run import run_refresh
+    from pipelines.operations.manifest import Manifest
     from pipelines.operations.restore import restore as restore_backup
 
     folder = DataFolder.locate(directory)
-    manifest = restore_backup(source, folder)
+
+    def publish(manifest: Manifest) -> bool:
+        return run_refresh(load_settings(folder.root).without_outside(), as_of=manifest.clock_at)
+
+    restore_backup(source, folder, publish)
+    if folder.restore_marker.exists():
+        raise CloseoutError(f"{source} is copied to {folder.root}, but the refresh there failed.")
     say(f"Restored {source} to {folder.root}.")
-    raise typer.Exit(
-        not run_refresh(load_settings(folder.root).without_outside(), as_of=manifest.clock_at)
-    )
 
 
 def unload(
@@ -102,7 +128,7 @@ def unload(
 ) -> None:
     """Take a file's events out of the numbers. Nothing is deleted."""
     from pipelines.ingest.unloading import set_unloaded
-    from pipelines.warehouse.format import open_warehouse
+    from pipelines.operations.warehouse_format import open_warehouse
     from pipelines.warehouse.snapshots import last_clock
 
     settings = load_settings(directory)

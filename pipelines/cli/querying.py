@@ -12,9 +12,10 @@ import typer
 from pipelines.cli.options import AsJson, Directory
 from pipelines.cli.output import complain, print_table
 from pipelines.core.errors import CloseoutError
-from pipelines.core.folder import DataFolder
+from pipelines.core.settings import load_settings
+from pipelines.warehouse.confinement import confined, require_one_query
 from pipelines.warehouse.formats import as_object, csv_lines, plain, stream
-from pipelines.warehouse.published import open_published, require_one_query
+from pipelines.warehouse.published import open_published
 
 MOST_TABLE_ROWS = 1000
 
@@ -32,8 +33,12 @@ def query(
     directory: Directory = None,
 ) -> None:
     """Query the published tables. `show tables` lists them."""
+    settings = load_settings(directory)
     try:
-        with open_published(DataFolder.locate(directory)) as published:
+        with (
+            open_published(settings.folder) as published,
+            confined(published, settings.readable_folders),
+        ):
             require_one_query(published, sql)
             names, rows = stream(published, sql)
             if as_json or shape is Shape.JSON:

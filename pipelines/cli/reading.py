@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
+import duckdb
 import typer
 
 from pipelines.cli.options import AsJson, Directory
-from pipelines.cli.output import print_json, print_table, say
+from pipelines.cli.output import complain, print_json, print_table, say, say_waiting
 from pipelines.cli.report_text import print_report
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
@@ -18,9 +19,13 @@ from pipelines.core.settings import load_settings
 from pipelines.report.build import read_report
 from pipelines.report.explain import explain_run
 from pipelines.report.scope import Selection
+from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.published import open_published
 from pipelines.warehouse.snapshots import open_snapshot
+
+if TYPE_CHECKING:
+    import pyarrow
 
 
 class Subject(StrEnum):
@@ -136,7 +141,21 @@ def export(
         raise CloseoutError("Parquet is not text; name a file with -o.")
     folder = DataFolder.locate(directory)
     with open_published(folder, models=()) as snapshot, _writing(folder, output) as file:
-        write_rows(snapshot, subject, chosen, file)
+        kept = _kept_text(folder, snapshot) if subject is Subject.QUARANTINE else None
+        write_rows(snapshot, subject, chosen, file, kept)
+
+
+def _kept_text(folder: DataFolder, snapshot: Connection) -> "pyarrow.Table | None":
+    from pipelines.operations.kept_text import kept_text
+    from pipelines.report.export import lines_without_text
+
+    if not (digests := lines_without_text(snapshot)):
+        return None
+    try:
+        return kept_text(folder, digests, say_waiting)
+    except (CloseoutError, OSError, duckdb.Error) as error:
+        complain(f"warning: lines that are not JSON go without their text: {error}")
+        return None
 
 
 @contextmanager

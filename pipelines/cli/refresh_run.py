@@ -39,7 +39,7 @@ class _Terminal(Observer):
         self._spins = spin and self._console.is_terminal
         self._status = Status("Starting", console=self._console)
         self._last_line_at: float | None = None
-        self.discovery = Discovery([], 0)
+        self.discovery = Discovery([], [])
         self.reads: list[FileRead] = []
         self.corrected_files: list[str] = []
         self.parts_published: set[str] = set()
@@ -156,9 +156,12 @@ def _print_tracker(settings: Settings) -> int:
 
 
 def _still_unloaded(snapshot: Connection, names: list[str]) -> list[str]:
-    unloaded = records(snapshot, "select file from file_ledger where unloaded_at is not null")
+    unloaded = records(snapshot, "from file_ledger where unloaded_at is not null order by file")
     return [
-        f"{row['file']} is unloaded, so nothing in it counts. Use `closeout unload --undo`,"
+        f"{row['file']} is unloaded, as it begins with what {row['copy_of']} held."
+        " Use `closeout unload --undo` on either, if it should count."
+        if row["copy_of"]
+        else f"{row['file']} is unloaded, so nothing in it counts. Use `closeout unload --undo`,"
         " or give new content a new name."
         for row in unloaded
         if row["file"] in names

@@ -14,10 +14,12 @@ from pipelines.cli.output import complain, say
 from pipelines.cli.report_text import print_report
 from pipelines.cli.serving import DEFAULT_PORT
 from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
 from pipelines.core.settings import load_settings
 from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import check_named_paths
 from pipelines.report.build import read_report
+from pipelines.warehouse.last_refresh import attempted
 
 
 def refresh(
@@ -37,7 +39,7 @@ def refresh(
     directory: Directory = None,
 ) -> None:
     """Pull, load new events, build the tables, check them and publish."""
-    settings, clock = load_settings(directory), instant("--as-of", as_of)
+    folder, clock = DataFolder.locate(directory), instant("--as-of", as_of)
     paths, reread = [*(paths or []), *(reread or [])], reread or []
     check_named_paths(paths)
     if (given := typed_values(values)) and not paths:
@@ -45,21 +47,24 @@ def refresh(
     if folders := [path for path in reread if path.is_dir()]:
         raise CloseoutError(f"--reread takes a file, and {folders[0]} is a folder.")
 
-    from pipelines.cli.refresh_run import run_refresh
-
-    if paths and settings.folder.is_demo:
+    if paths and folder.is_demo:
         complain("warning: this folder holds the demo's synthetic events; choose another --dir.")
-    if not run_refresh(
-        settings,
-        paths,
-        as_of=clock,
-        reread=reread,
-        pull=True,
-        strict=strict,
-        verbose=verbose,
-        values=given,
-    ):
-        raise typer.Exit(1)
+    # The command is rightly typed, so from here on a failure is a failed refresh.
+    with attempted(folder):
+        settings = load_settings(folder.root)
+        from pipelines.cli.refresh_run import run_refresh
+
+        has_succeeded = run_refresh(
+            settings,
+            paths,
+            as_of=clock,
+            reread=reread,
+            pull=True,
+            strict=strict,
+            verbose=verbose,
+            values=given,
+        )
+    raise typer.Exit(not has_succeeded)
 
 
 def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = None) -> None:

@@ -115,9 +115,13 @@ def _dagster(
     folder: DataFolder, port: int, option: str = "--port"
 ) -> tuple[list[str], dict[str, str]]:
     """The command that starts it, and its environment."""
-    from pipelines.defs.launch import open_instance
+    from pipelines.defs.history import fail_dead_runs
+    from pipelines.defs.home import with_history
 
-    with open_instance(folder), listen(LOOPBACK, port, option) as free:
+    _, warning = with_history(folder, lambda instance: fail_dead_runs(instance, folder))
+    if warning:
+        print(f"warning: {warning}", file=sys.stderr)
+    with listen(LOOPBACK, port, option) as free:
         port = free.getsockname()[1]
     print(f"Starting Dagster on http://{LOOPBACK}:{port}/ (Ctrl-C stops it)", flush=True)
     options = ["--module-name", "pipelines.definitions", "--host", LOOPBACK, "--port", str(port)]

@@ -57,6 +57,18 @@ class DataFolder:
         return self.root / ".last_refresh.json"
 
     @property
+    def last_refresh_lock(self) -> Path:
+        return self.root / ".last_refresh.lock"
+
+    @property
+    def restore_marker(self) -> Path:
+        return self.root / ".restoring"
+
+    @property
+    def claims(self) -> Path:
+        return self.root / ".claims"
+
+    @property
     def alert_store(self) -> Path:
         return self.root / "alerts.sqlite"
 

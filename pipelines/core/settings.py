@@ -143,6 +143,14 @@ class Publish(Section, frozen=True):
     parquet_dir: Annotated[str, msgspec.Meta(min_length=1)] | None = None
 
 
+class Query(Section, frozen=True):
+    readable: tuple[Annotated[str, msgspec.Meta(min_length=1)], ...] = ()
+
+
+class Dagster(Section, frozen=True):
+    keep_days: Annotated[float, msgspec.Meta(ge=0, le=36_500)] = 14
+
+
 class Settings(Section, frozen=True):
     folder: DataFolder
     report: Judgements = Judgements()
@@ -156,6 +164,22 @@ class Settings(Section, frozen=True):
     cost: Cost = Cost()
     runs: Runs = Runs()
     inputs: tuple[Input, ...] = ()
+    query: Query = Query()
+    dagster: Dagster = Dagster()
+
+    def __post_init__(self) -> None:
+        for path in self.readable_folders:
+            if self.folder.root.is_relative_to(path):
+                raise ValueError(f"[query] readable names {path}, which holds the data folder")
+
+    @property
+    def readable_folders(self) -> list[Path]:
+        """Those in which users' SQL may read files."""
+        return [self._path(one).resolve() for one in self.query.readable]
+
+    def _path(self, written: str) -> Path:
+        """A relative path starts at the data folder."""
+        return self.folder.root / os.path.expanduser(written)  # noqa: PTH111 (Path's raises for ~nobody)
 
     @property
     def shows_delivery(self) -> bool:
@@ -168,8 +192,7 @@ class Settings(Section, frozen=True):
 
     @property
     def input_paths(self) -> dict[Path, Input]:
-        """A relative path starts at the data folder."""
-        return {self.folder.root / os.path.expanduser(one.path): one for one in self.inputs}  # noqa: PTH111
+        return {self._path(one.path): one for one in self.inputs}
 
     def missing_inputs(self) -> list[str]:
         """A sentence for each."""
@@ -178,11 +201,11 @@ class Settings(Section, frozen=True):
     @property
     def parquet_dir(self) -> Path | None:
         chosen = self.publish.parquet_dir
-        return self.folder.root / Path(chosen).expanduser() if chosen else None
+        return self._path(chosen) if chosen else None
 
     def without_outside(self) -> "Settings":
         """Only what bears on the figures, so that nothing is fetched, sent or delivered."""
-        kept = ("folder", "report", "names", "prices", "flow", "cost", "runs")
+        kept = ("folder", "report", "names", "prices", "flow", "cost", "runs", "query", "dagster")
         return Settings(**{name: getattr(self, name) for name in kept})
 
 

@@ -1,50 +1,56 @@
 """Notes how each refresh ends, and tells the webhook. It works however the run was started."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 import dagster as dg
-from msgspec.structs import replace
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
-from pipelines.core.times import utc_now
 from pipelines.defs.run_result import result_of
 from pipelines.notify.announce import announce_refresh
-from pipelines.operations.input_changes import look_at_inputs
-from pipelines.warehouse.last_refresh import LastRefresh, write_last_refresh
-from pipelines.warehouse.snapshots import REVIEWS_PART
+from pipelines.warehouse.last_refresh import INTERRUPTED, attempted
+
+# Dagster notes the planned ones when it creates a run, by whatever means its steps were chosen.
+_PLANNED = dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED
+_MADE = dg.DagsterEventType.ASSET_MATERIALIZATION
 
 
 @contextmanager
-def recorded(settings: Settings, context: dg.InitResourceContext) -> Iterator[None]:
+def recorded(
+    settings: Settings,
+    context: dg.InitResourceContext,
+    refresh_keys: Collection[dg.AssetKey],
+    lock: Callable[[], AbstractContextManager[None]],
+) -> Iterator[None]:
+    """Holds the lock for the block. A run is a refresh if it materialises all ``refresh_keys``."""
     run, instance = context.run, context.instance
-    if run is None or instance is None or not _publishes(run):
-        yield
+    if run is None or instance is None or not _assets(instance, run, _PLANNED) >= {*refresh_keys}:
+        with lock():
+            yield
         return
-    record = LastRefresh(
-        "running", utc_now(), look_at_inputs(settings.folder, settings.input_paths).fingerprint
-    )
-    failures = ["The refresh was interrupted."]
-    try:
-        write_last_refresh(settings.folder, record)
-        yield
-        failures = result_of(instance, run.run_id).failures
-    except Exception as error:
-        failures = [str(error).partition("\n")[0]]
-        raise
-    finally:
-        # On a full disk neither can be stored, and the run's own error is the one to show.
-        with suppress(OSError):
-            ended = replace(record, result="failed" if failures else "succeeded", failures=failures)
-            write_last_refresh(settings.folder, ended)
-        with suppress(OSError, CloseoutError):
-            if (problem := announce_refresh(settings, failures)) and context.log:
-                context.log.warning(problem)
+    # It begins before any wait for the lock, and ends while the lock is held.
+    with attempted(settings.folder) as attempt, lock():
+        attempt.begin()
+        failures = [INTERRUPTED]
+        try:
+            yield
+            # A run that was cancelled between two steps has no failure of its own.
+            is_whole = _assets(instance, run, _MADE).issuperset(refresh_keys)
+            failures = result_of(instance, run.run_id).failures or ([] if is_whole else failures)
+        except Exception as error:
+            failures = [str(error).partition("\n")[0]]
+            raise
+        finally:
+            attempt.end(failures)
+            # On a full disk it cannot be stored, and the run's own error is the one to show.
+            with suppress(OSError, CloseoutError):
+                if (problem := announce_refresh(settings, failures)) and context.log:
+                    context.log.warning(problem)
 
 
-def _publishes(run: dg.DagsterRun) -> bool:
-    """Materialising a table or two is no refresh."""
-    if not run.asset_selection:
-        return True
-    return any(key.path[-1] == f"{REVIEWS_PART}_snapshot" for key in run.asset_selection)
+def _assets(
+    instance: dg.DagsterInstance, run: dg.DagsterRun, kind: dg.DagsterEventType
+) -> set[dg.AssetKey]:
+    events = (entry.get_dagster_event() for entry in instance.all_logs(run.run_id, kind))
+    return {event.asset_key for event in events if event.asset_key}

@@ -1,8 +1,11 @@
 """The warehouse, held for a whole run, and whoever is watching that run."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
+from uuid import uuid4
 
 import dagster as dg
 from dagster_duckdb import DuckDBResource
@@ -10,13 +13,16 @@ from pydantic import Field, PrivateAttr
 
 from pipelines.core.settings import Settings
 from pipelines.core.times import from_ms, parse_ms, utc_now
+from pipelines.defs.history import tidy_history
 from pipelines.defs.recording import recorded
 from pipelines.ingest.discovery import Discovery
 from pipelines.ingest.load import FileRead
+from pipelines.operations.seal import unsealed
+from pipelines.warehouse.access import connect_to_warehouse
 from pipelines.warehouse.build_files import BuildFiles
-from pipelines.warehouse.connection import CONNECTION_CONFIG, Connection, use_utc
+from pipelines.warehouse.claims import claimed
+from pipelines.warehouse.connection import CONNECTION_CONFIG, Connection
 from pipelines.warehouse.lock import writer_lock
-from pipelines.warehouse.seal import unsealed
 
 
 class Observer:
@@ -50,6 +56,26 @@ class Clock(dg.ConfigurableResource["Clock"]):
         return from_ms(parse_ms(self.as_of)) if self.as_of else utc_now()
 
 
+@dataclass(frozen=True)
+class Refresh:
+    """The assets that a run must materialise to count as a refresh: the load, and each publish."""
+
+    keys: Collection[dg.AssetKey]
+
+
+class RunClaim(dg.ConfigurableResource["RunClaim"]):
+    """Shows that the run's process is there. Every job has it, and so tidies Dagster's history."""
+
+    settings: dg.ResourceDependency[Settings]
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["RunClaim"]:
+        with claimed(self.settings.folder, context.run.run_id if context.run else uuid4().hex):
+            if context.instance:
+                tidy_history(context.instance, self.settings)
+            yield self
+
+
 class Warehouse(DuckDBResource):
     """One connection and the writer's lock, from a run's first step to its last.
 
@@ -58,6 +84,8 @@ class Warehouse(DuckDBResource):
 
     observer: dg.ResourceDependency[Observer]
     settings: dg.ResourceDependency[Settings]
+    refresh: dg.ResourceDependency[Refresh]
+    run_claim: RunClaim
     run_clock: Clock
     _connection: Connection = PrivateAttr()
     _build_files: BuildFiles = PrivateAttr()
@@ -82,24 +110,27 @@ class Warehouse(DuckDBResource):
                 context.log.info("Another run holds the warehouse; waiting for it.")
 
         with ExitStack() as held:
-            held.enter_context(writer_lock(self.settings.folder, wait))
-            held.enter_context(recorded(self.settings, context))
+            lock = partial(writer_lock, self.settings.folder, wait)
+            held.enter_context(recorded(self.settings, context, self.refresh.keys, lock))
             held.enter_context(unsealed(self.settings))
-            connection = use_utc(held.enter_context(self.get_connection()))
-            held.callback(connection.close)  # DuckDBResource leaves it open after an exception.
+            connection = held.enter_context(connect_to_warehouse(self.settings.folder))
             self._connection = connection
             self._build_files = BuildFiles(connection, self.settings.folder)
             self._clock = self.run_clock.read()  # After any wait for the lock.
             yield self
 
 
-def resources(settings: Settings, observer: Observer) -> dict[str, object]:
-    clock = Clock.configure_at_launch()
+def resources(
+    settings: Settings, observer: Observer, refresh_keys: Collection[dg.AssetKey]
+) -> dict[str, object]:
+    clock, run_claim = Clock.configure_at_launch(), RunClaim(settings=settings)
     warehouse = Warehouse(
         database=str(settings.folder.warehouse),
         connection_config=CONNECTION_CONFIG,
         observer=observer,
         settings=settings,
+        refresh=Refresh(refresh_keys),
+        run_claim=run_claim,
         run_clock=clock,
     )
-    return {"clock": clock, "warehouse": warehouse}
+    return {"clock": clock, "run_claim": run_claim, "warehouse": warehouse}

@@ -5,7 +5,8 @@ from typing import Any
 
 import dagster as dg
 
-from pipelines.warehouse.format import DAMAGE_ADVICE
+from pipelines.warehouse.access import DAMAGE_ADVICE
+from pipelines.warehouse.last_refresh import INTERRUPTED
 
 _EVENTS = {
     dg.DagsterEventType.STEP_FAILURE,
@@ -48,7 +49,7 @@ def _error_line(error: Any) -> str:
         error = error.cause
     is_interrupt = error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt")
     if is_interrupt or "Query interrupted" in error.message:  # DuckDB's word for Ctrl-C.
-        return "The refresh was interrupted."
+        return INTERRUPTED
     line = str(error.message).strip().splitlines()[0].partition(": ")[2] or str(error.cls_name)
     return (
         f"The warehouse is damaged. {DAMAGE_ADVICE} ({line})"

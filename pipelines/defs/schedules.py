@@ -1,8 +1,12 @@
 """The schedules."""
 
+from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 import dagster as dg
+
+from pipelines.core.times import utc_now
 
 _SCHEDULES = {
     "daily_refresh": ("15 0 * * *", "Refreshes shortly after the UTC day ends."),
@@ -12,13 +16,22 @@ _SCHEDULES = {
 }
 
 
-def schedule(name: str, job: Any, *, is_on: bool) -> dg.ScheduleDefinition:
+def schedule(
+    name: str, job: Any, *, is_on: bool, is_needless: Callable[[datetime], bool] = lambda _: False
+) -> dg.ScheduleDefinition:
     cron, description = _SCHEDULES[name]
-    return dg.ScheduleDefinition(
+
+    @dg.schedule(
+        cron,
         name=name,
         description=description,
         job=job,
-        cron_schedule=cron,
         execution_timezone="UTC",
         default_status=dg.DefaultScheduleStatus["RUNNING" if is_on else "STOPPED"],
     )
+    def tick() -> dg.RunRequest | dg.SkipReason:
+        if is_needless(utc_now()):
+            return dg.SkipReason("Nothing is new, and nothing is due.")
+        return dg.RunRequest()
+
+    return tick

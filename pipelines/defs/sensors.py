@@ -7,21 +7,31 @@ from typing import Any
 
 import dagster as dg
 import msgspec
+from msgspec.structs import replace
 
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import to_ms
+from pipelines.defs.history import fail_dead_runs, is_under_way
 from pipelines.operations.input_changes import look_at_inputs, next_deadline
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.lock import is_being_written
 
 SETTLE_SECONDS = 20
 LONGEST_WAIT_SECONDS = 600  # A file that is always being appended to never settles.
-_ABOUT_TO_RUN = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING]
+FIRST_RETRY_SECONDS = 30
+LONGEST_RETRY_SECONDS = 3600
 
 
 class _Cursor(msgspec.Struct):
     launched_for: str | None = None
     waiting_since: float | None = None
+    launched_at: float = 0
+    launches: int = 0  # For the same work, in a row.
+
+    @property
+    def retry_at(self) -> float:
+        wait = FIRST_RETRY_SECONDS * 2.0 ** min(self.launches - 1, 20)
+        return self.launched_at + min(wait, LONGEST_RETRY_SECONDS)
 
 
 def inbox_sensor(
@@ -38,28 +48,30 @@ def inbox_sensor(
         default_status=dg.DefaultSensorStatus["RUNNING" if is_on else "STOPPED"],
     )
     def inbox_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Refreshes when input has come and settled, or a provisional run is due."""
+        """Refreshes when input has come and settled, a run is due, or the last refresh failed."""
+        fail_dead_runs(context.instance, folder)
+        if is_being_written(folder) or is_under_way(context.instance, folder, job.name):
+            return dg.SkipReason("A refresh is under way.")
         cursor = msgspec.json.decode(context.cursor or "{}", type=_Cursor)
         found, last = look_at_inputs(folder, inputs), read_last_refresh(folder)
-        refreshed = last.inputs if last and last.result == "succeeded" else None
         deadline = next_deadline(folder)
         is_due = deadline is not None and to_ms(deadline) < now() * 1000
-        work = f"{found.fingerprint} {deadline}" if is_due else found.fingerprint
-        if (found.last_change is None and not is_due) or work in (cursor.launched_for, refreshed):
-            _save(context, _Cursor(cursor.launched_for))
+        has_work = found.last_change is not None or is_due
+        if not has_work and not (last and last.result == "failed"):
+            _save(context, _Cursor())
             return dg.SkipReason("The inbox has not changed.")
-        # A killed run stays STARTED in Dagster, so the lock says whether one is really running.
-        queued = dg.RunsFilter(job_name=job.name, statuses=_ABOUT_TO_RUN)
-        if is_being_written(folder) or context.instance.get_runs(queued, limit=1):
-            return dg.SkipReason("A refresh is under way.")
+        work = f"{found.fingerprint} {deadline}" if is_due else found.fingerprint
+        launches = cursor.launches if work == cursor.launched_for or not has_work else 0
+        if launches and now() < cursor.retry_at:
+            seconds = cursor.retry_at - now()
+            return dg.SkipReason(f"The last run left this undone; trying again in {seconds:.0f} s.")
         since = cursor.waiting_since or now()
         # The receiver writes whole lines, and under steady traffic it is never quiet.
-        has_received = (found.last_received or -1) * 1000 >= (to_ms(last.started_at) if last else 0)
-        is_settling = now() - (found.last_change or 0) < SETTLE_SECONDS and not has_received
+        is_settling = now() - (found.last_change or 0) < SETTLE_SECONDS and not found.last_received
         if is_settling and now() - since < LONGEST_WAIT_SECONDS:
-            _save(context, _Cursor(cursor.launched_for, since))
+            _save(context, replace(cursor, waiting_since=since))
             return dg.SkipReason("Waiting for the files to settle.")
-        _save(context, _Cursor(work))
+        _save(context, _Cursor(work, launched_at=now(), launches=launches + 1))
         return dg.RunRequest()
 
     return inbox_changed

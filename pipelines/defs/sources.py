@@ -27,6 +27,7 @@ def source_asset(settings: Settings, name: str, keys: Keys) -> dg.AssetsDefiniti
         group_name="sources",
         kinds={"python"},
         check_specs=[check_spec(PULLED, key)],
+        required_resource_keys={"run_claim"},
     )
     def source(context: dg.AssetExecutionContext) -> Results:
         last = pull(settings, name)

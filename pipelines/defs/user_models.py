@@ -65,9 +65,10 @@ def _asset(
         specs=[asset_spec(table, keys, after=sorted(snapshots))],
         check_specs=[check_spec(check, key) for check in (*table.checks, *warnings)],
         required_resource_keys={"warehouse"},  # For its lock.
+        op_tags={"dagster/priority": -2},  # After every built-in part.
     )
     def build_audit_publish() -> Results:
-        with built(settings.folder, model) as (connection, results):
+        with built(settings.folder, model, settings.readable_folders) as (connection, results):
             lineage = lineage_of(connection, table)
             made = materialisation(connection, replace(table, lineage=lambda: lineage), keys)
         if settings.parquet_dir and settings.folder.model_snapshot(table.name).exists():

@@ -1,12 +1,18 @@
-"""Each installation's quota, and the waits that GitHub has named."""
+"""Each installation's quota, the waits that GitHub has named, and the pace of its writes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import httpx
 
-from pipelines.delivery.clock import SECOND, Clock
+from pipelines.delivery.clock import MINUTE, SECOND, Clock
+from pipelines.delivery.problems import DeliveryError
 from pipelines.delivery.store import Store
 
 RESERVE_PERCENT = 10
 UNNAMED_WAIT_MS = 60 * SECOND
+LONGEST_UNNAMED_WAIT_MS = 60 * MINUTE
+BETWEEN_WRITES_MS = SECOND
 
 
 class Budget:
@@ -28,7 +34,7 @@ class Budget:
 
     def note_rate_limit(self, installation: int, answer: httpx.Response) -> bool:
         """Pause the installation if the answer is a rate limit, and say whether it was."""
-        wait_ms = self._named_wait_ms(answer)
+        wait_ms = self._wait_after(installation, answer)
         if wait_ms is not None:
             self._store.query(
                 "insert into installations (id, paused_until, paused_ahead_ms) values (?, ?, ?)"
@@ -37,6 +43,25 @@ class Budget:
                 [installation, self._clock.real_ms() + wait_ms, max(self._clock.offset_ms, 0)],
             )
         return wait_ms is not None
+
+    def note_write_taken(self, installation: int) -> None:
+        """Only a write shows that an unnamed limit is over: reads can go on under it."""
+        self._set(installation, "unnamed_wait_ms", None)
+
+    @contextmanager
+    def turn_to_write(self, installation: int, patience_seconds: float) -> Iterator[None]:
+        """One write at a time across processes, a second after the last one ended."""
+        with self._store.lock(f"installation-{installation}", patience_seconds) as is_held:
+            if not is_held:
+                raise DeliveryError("other writes of the installation were ahead of it")
+            since_ms = self._clock.real_ms() - (self._stored(installation, "last_write_at") or 0)
+            if (wait_ms := BETWEEN_WRITES_MS - max(since_ms, 0)) > 0:
+                self._clock.sleep((wait_ms + 1) / SECOND)
+            self._set(installation, "last_write_at", self._clock.real_ms())  # In case of a kill.
+            try:
+                yield
+            finally:
+                self._set(installation, "last_write_at", self._clock.real_ms())
 
     def wait_ms(self, installation: int) -> int:
         """A pause is stored in real time, so that no `--as-of` stretches it for other processes.
@@ -58,7 +83,7 @@ class Budget:
         )
         return bool(self._store.query(sql, [installation, self._clock.real_ms()]))
 
-    def _named_wait_ms(self, answer: httpx.Response) -> int | None:
+    def _wait_after(self, installation: int, answer: httpx.Response) -> int | None:
         is_spent = _header(answer, "x-ratelimit-remaining") == 0
         if answer.status_code != 429 and not (
             answer.status_code == 403
@@ -70,7 +95,21 @@ class Budget:
         if is_spent and (reset := _header(answer, "x-ratelimit-reset")) is not None:
             # At least a second, for when our clock runs ahead of GitHub's.
             return max(reset * SECOND - self._clock.real_ms(), SECOND)
-        return UNNAMED_WAIT_MS
+        doubled = 2 * (self._stored(installation, "unnamed_wait_ms") or 0)
+        wait_ms = min(doubled or UNNAMED_WAIT_MS, LONGEST_UNNAMED_WAIT_MS)
+        self._set(installation, "unnamed_wait_ms", wait_ms)
+        return wait_ms
+
+    def _stored(self, installation: int, column: str) -> int | None:
+        rows = self._store.query(f"select {column} from installations where id = ?", [installation])
+        return rows[0][0] if rows else None
+
+    def _set(self, installation: int, column: str, value: int | None) -> None:
+        self._store.query(
+            f"insert into installations (id, {column}) values (?, ?)"
+            f" on conflict do update set {column} = excluded.{column}",
+            [installation, value],
+        )
 
 
 def _header(answer: httpx.Response, name: str) -> int | None:

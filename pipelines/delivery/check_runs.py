@@ -1,7 +1,10 @@
 """Writes an execution's check run, creating it at most once. The caller holds the row's lease."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -10,9 +13,16 @@ import msgspec
 
 from pipelines.core.times import from_ms, iso
 from pipelines.delivery.budget import Budget
-from pipelines.delivery.clock import SECOND, Clock
-from pipelines.delivery.github import GitHub
-from pipelines.delivery.problems import DeliveryError, PassingError, RefusedError, SupersededError
+from pipelines.delivery.clock import MINUTE, SECOND, Clock
+from pipelines.delivery.github import PATIENCE_SECONDS, GitHub
+from pipelines.delivery.problems import (
+    DeliveryError,
+    InvalidError,
+    NoAccessError,
+    PassingError,
+    RefusedError,
+    SupersededError,
+)
 from pipelines.delivery.store import Execution, Store
 
 MOST_ATTEMPTS = 3
@@ -20,9 +30,12 @@ LONGEST_WAIT_MS = 30 * SECOND
 MAX_SUMMARY_BYTES = 65_535
 PAGE_SIZE = 100
 MOST_PAGES = 100
+DOUBT_MS = 2 * MINUTE  # How long a create that got no clear answer may still land.
 
-_CONCLUSIONS = {"success": "success", "failure": "failure", "skipped": "neutral"}
-_TITLES = {"success": "Passed", "failure": "Failed", "skipped": "Skipped"}
+_TITLES = {"success": "Passed", "failure": "Failed", "skipped": "Skipped", "cancelled": "Cancelled"}
+
+
+Send = Callable[..., httpx.Response]
 
 
 class Result(StrEnum):
@@ -67,7 +80,7 @@ class CheckRuns:
         text = (summary or "").encode()[:MAX_SUMMARY_BYTES].decode(errors="ignore")
         fields = {
             "status": "completed",
-            "conclusion": _CONCLUSIONS[row.status],
+            "conclusion": "neutral" if row.status == "skipped" else row.status,
             "completed_at": timestamp(row.completed_at or self.clock.now_ms()),
             "output": {"title": title, "summary": text if text.strip() else f"{title}."},
             **({"started_at": timestamp(row.started_at)} if row.started_at else {}),
@@ -77,6 +90,10 @@ class CheckRuns:
             self.store.update(row.id, delivered_at=self.clock.now_ms())
         elif isinstance(error, RefusedError):
             self.store.update(row.id, refusal=str(error))
+            if isinstance(error, InvalidError):
+                self.store.update(row.id, is_summary_refused=True)
+            if isinstance(error, NoAccessError) and row.first_404_at is None:
+                self.store.update(row.id, first_404_at=self.clock.now_ms())
         return error
 
     def write(
@@ -86,21 +103,23 @@ class CheckRuns:
         *,
         attempts: int = MOST_ATTEMPTS,
         always_look: bool = False,
+        patience_seconds: float = PATIENCE_SECONDS,
     ) -> DeliveryError | None:
         """Gives the last attempt's error, or None when one succeeded."""
         installation = row.installation_id
         if installation is None:
             return DeliveryError("the execution has no installation")
         error: DeliveryError | None = None
+        send = partial(self.github.request, installation, patience_seconds=patience_seconds)
         for attempt in range(attempts):
             wait_ms = max(self.budget.wait_ms(installation), attempt * SECOND)
             if wait_ms > LONGEST_WAIT_MS:
-                error = error or DeliveryError("GitHub asked to wait")
+                error = error or DeliveryError("GitHub asked to wait", stops_installation=True)
                 break
             if wait_ms:
                 self.clock.sleep((wait_ms + 1) / SECOND)
             try:
-                self._write_once(self.store.find(row.id) or row, installation, fields, always_look)
+                self._write_once(self.store.find(row.id) or row, send, fields, always_look)
                 error = None
             except DeliveryError as raised:
                 error = raised
@@ -110,59 +129,82 @@ class CheckRuns:
         return error
 
     def _write_once(
-        self, row: Execution, installation: int, fields: dict[str, Any], always_look: bool
+        self, row: Execution, send: Send, fields: dict[str, Any], always_look: bool
     ) -> None:
-        repository, check_id = f"/repos/{quote(row.repo)}", row.check_run_id
-        later = self.store.later_than(row.id) if check_id is None else []
-        listed: dict[str | None, int] = {}
-        # A later execution whose answer was lost has a check too, and only the list shows it.
-        is_in_doubt = any(e.create_attempted_at and not e.check_run_id for e in (row, *later))
-        if check_id is None and (always_look or is_in_doubt):
-            listed = self._list_checks(row, installation, repository)
-            if check_id := listed.get(row.id):
-                self.store.update(row.id, check_run_id=check_id)
-        if check_id is not None:
-            self.github.request(
-                installation, "PATCH", f"{repository}/check-runs/{check_id}", json=fields
-            )
-            return
-        if any(other.check_run_id or other.id in listed for other in later):
-            raise SupersededError("superseded by a later execution's check")
-        self.github.authenticate(installation)  # Failing here leaves no doubt about a check.
-        # Stored before the POST, so that a crash after it leads to a look, not a second check.
-        self.store.update(row.id, create_attempted_at=self.clock.now_ms())
-        body = {**fields, "name": row.run, "head_sha": row.sha, "external_id": row.id}
-        answer = self.github.request(installation, "POST", f"{repository}/check-runs", json=body)
-        self.store.update(row.id, check_run_id=_decoded(answer, _CheckRun).id)
+        def update(check_id: int) -> None:
+            send("PATCH", f"{_repository(row)}/check-runs/{check_id}", json=fields)
 
-    def _list_checks(
-        self, row: Execution, installation: int, repository: str
-    ) -> dict[str | None, int]:
-        """Check ids by external id, as far as the page that holds the row's own."""
-        path = f"{repository}/commits/{quote(row.sha, safe='')}/check-runs"
+        if row.check_run_id is not None:
+            update(row.check_run_id)
+            # A create that was given up for lost may have landed since, and would stay queued.
+            if row.create_attempted_at and "conclusion" in fields:
+                for check_id in self._list_checks(row, send)[row.id] - {row.check_run_id}:
+                    update(check_id)
+            return
+        later = self.store.later_than(row.id)
+        # A later execution whose answer was lost has a check too, and only the list shows it.
+        doubts = [e.create_attempted_at or 0 for e in (row, *later) if not e.check_run_id]
+        listed = self._list_checks(row, send) if always_look or any(doubts) else defaultdict(set)
+        if own := listed[row.id]:
+            # With the doubt, so that a later attempt looks again for those that this one missed.
+            doubt = row.create_attempted_at or self.clock.now_ms()
+            self.store.update(row.id, check_run_id=max(own), create_attempted_at=doubt)
+            for check_id in sorted(own, reverse=True):
+                update(check_id)
+        elif any(other.check_run_id or listed[other.id] for other in later):
+            raise SupersededError("superseded by a later execution's check")
+        elif self.clock.now_ms() - max(doubts) < DOUBT_MS:
+            raise PassingError("a create got no clear answer, and may still land")
+        else:
+            self._create(row, send, fields)
+
+    def _create(self, row: Execution, send: Send, fields: dict[str, Any]) -> None:
+        def doubt() -> None:
+            self.store.update(row.id, create_attempted_at=self.clock.now_ms())
+
+        body = {**fields, "name": row.run, "head_sha": row.sha, "external_id": row.id}
+        known: dict[str, object] = {"create_attempted_at": row.create_attempted_at}
+        try:
+            # In doubt before the POST, so that a crash leads to a look, not a second check.
+            answer = send("POST", f"{_repository(row)}/check-runs", json=body, before_sending=doubt)
+            known["check_run_id"] = _decoded(answer, _CheckRun).id
+        except DeliveryError as error:
+            if error.may_have_landed:
+                doubt()
+            else:
+                self.store.update(row.id, **known)
+            raise
+        self.store.update(row.id, **known)
+
+    def _list_checks(self, row: Execution, send: Send) -> defaultdict[str | None, set[int]]:
+        """Check ids by external id."""
+        path = f"{_repository(row)}/commits/{quote(row.sha, safe='')}/check-runs"
         query = {
             "check_name": row.run,
             "app_id": self.github.app_id,
             "filter": "all",
             "per_page": PAGE_SIZE,
         }
-        listed: dict[str | None, int] = {}
+        listed: defaultdict[str | None, set[int]] = defaultdict(set)
         seen = 0
         for number in range(1, MOST_PAGES + 1):
-            answer = self.github.request(
-                installation, "GET", path, params={**query, "page": number}
-            )
+            answer = send("GET", path, params={**query, "page": number})
             page: _Page = _decoded(answer, _Page)
-            listed |= {check.external_id: check.id for check in page.check_runs}
+            for check in page.check_runs:
+                listed[check.external_id].add(check.id)
             seen += len(page.check_runs)
             has_more = "next" in answer.links or (page.check_runs and seen < page.total_count)
-            if row.id in listed or not has_more:
+            if not has_more:
                 return listed
         raise DeliveryError("the commit's list of checks does not end")
+
+
+def _repository(row: Execution) -> str:
+    return f"/repos/{quote(row.repo)}"
 
 
 def _decoded(answer: httpx.Response, shape: type[Any]) -> Any:
     try:
         return msgspec.json.decode(answer.content, type=shape)
     except msgspec.DecodeError:
-        raise PassingError("GitHub's answer could not be read") from None
+        raise PassingError("GitHub's answer could not be read", may_have_landed=True) from None

@@ -69,7 +69,7 @@ class Checks:
             return result_of(self._runs.write(held, {"status": "queued"}))
 
     def position(self, execution_id: str, position: int) -> Result:
-        """Show the place in the queue, when that is worth a request. It never waits or retries."""
+        """Show the place in the queue, when that is worth a request. It never queues or retries."""
         _require(0 < position < 2**63, "The position must be 1 or more.")
         self._store.update(self._known(execution_id).id, position=position)
         now, shown, budget = self._clock.now_ms(), bucket(position), self._runs.budget
@@ -90,7 +90,7 @@ class Checks:
                 "title": f"Queued: position {shown}",
                 "summary": f"Position in the queue: {shown}.",
             }
-            error = self._runs.write(row, {"output": output}, attempts=1)
+            error = self._runs.write(row, {"output": output}, attempts=1, patience_seconds=0)
             if error is None:
                 self._store.update(execution_id, bucket_shown=shown)
             return result_of(error)
@@ -115,7 +115,7 @@ class Checks:
     def conclude(
         self,
         execution_id: str,
-        status: Literal["success", "failure", "skipped"],
+        status: Literal["success", "failure", "skipped", "cancelled"],
         summary: str | None = None,
     ) -> Result:
         """Record the verdict and deliver it. What stays undelivered, the sweep tries later."""

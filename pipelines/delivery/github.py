@@ -1,8 +1,9 @@
-"""Single requests to GitHub as an App's installation. Only a 401 is ever sent again from here."""
+"""Requests to GitHub as an App's installation. Only a 401 or a redirect is sent again."""
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from functools import lru_cache
 from importlib.metadata import version
@@ -16,10 +17,18 @@ from pipelines.core.text import encodable
 from pipelines.core.times import to_ms
 from pipelines.delivery.budget import Budget
 from pipelines.delivery.clock import MINUTE, SECOND, Clock
-from pipelines.delivery.problems import DeliveryError, PassingError, RefusedError, RepositoryError
+from pipelines.delivery.problems import (
+    DeliveryError,
+    InvalidError,
+    NoAccessError,
+    PassingError,
+    RepositoryError,
+)
 
 KEY_VARIABLE = "CLOSEOUT_GITHUB_PRIVATE_KEY"
 TIMEOUT_SECONDS = 10
+PATIENCE_SECONDS = 60  # For an installation's turn to write.
+MOST_REDIRECTS = 3
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout)
 _FITS_A_HEADER = re.compile(r"[!-~]+")
 _LOOKS_LIKE_A_SECRET = re.compile(r"\S*(gh[a-z]_|eyJ)\S*")
@@ -46,41 +55,65 @@ class GitHub:
         """The installation's token, minted when there is none with five minutes to live."""
         token, ends_at = self._tokens.get(installation, ("", 0))
         if ends_at - self._clock.real_ms() < 5 * MINUTE:
-            token, _ = self._tokens[installation] = self._mint(installation)
+            try:
+                token, _ = self._tokens[installation] = self._mint(installation)
+            except DeliveryError as error:
+                error.stops_installation, error.may_have_landed = True, False
+                raise
         return token
 
-    def request(self, installation: int, method: str, path: str, **content: Any) -> httpx.Response:
-        for _ in range(2):
+    def request(
+        self,
+        installation: int,
+        method: str,
+        path: str,
+        *,
+        patience_seconds: float = PATIENCE_SECONDS,
+        before_sending: Callable[[], None] = lambda: None,
+        **content: Any,
+    ) -> httpx.Response:
+        is_write, has_new_token, redirects = method != "GET", False, 0
+        while True:
             token = self.authenticate(installation)
-            answer = self._send(installation, method, path, token, **content)
-            self._budget.note_quota(installation, answer)
-            if answer.status_code != 401:
-                break
-            self._tokens.pop(installation, None)
-        if answer.is_success:
-            return answer
-        problem = _described(answer, token)
-        if self._budget.note_rate_limit(installation, answer) or answer.is_server_error:
-            raise PassingError(problem)
-        if answer.status_code in (404, 422):
-            raise RefusedError(problem)
-        raise (DeliveryError if answer.status_code == 401 else RepositoryError)(problem)
+            turn = self._budget.turn_to_write(installation, patience_seconds)
+            with turn if is_write else nullcontext():
+                before_sending()
+                answer = self._send(installation, method, path, token, **content)
+                self._budget.note_quota(installation, answer)
+                is_limited = self._budget.note_rate_limit(installation, answer)
+            if answer.status_code == 401:
+                self._tokens.pop(installation, None)
+            if answer.status_code == 401 and not has_new_token:
+                has_new_token = True
+            elif (moved := self._moved_to(answer)) and redirects < MOST_REDIRECTS:
+                path, redirects = moved, redirects + 1
+            elif not answer.is_success:
+                raise _error_of(answer, _described(answer, token), is_limited=is_limited)
+            else:
+                if is_write:
+                    self._budget.note_write_taken(installation)
+                return answer
+
+    def _moved_to(self, answer: httpx.Response) -> str | None:
+        """Where a renamed repository is now. The token never goes to another host."""
+        target, api = answer.next_request and answer.next_request.url, self._http.base_url
+        is_ours = target and (target.scheme, target.netloc) == (api.scheme, api.netloc)
+        return str(target) if is_ours else None
 
     def _send(
         self, installation: int, method: str, path: str, bearer: str, **content: Any
     ) -> httpx.Response:
         # Asked before each request, since another process may have met the limit meanwhile.
         if self._budget.wait_ms(installation):
-            raise PassingError("GitHub asked to wait")
+            raise PassingError("GitHub asked to wait", stops_installation=True)
         try:
             headers = {"Authorization": f"Bearer {bearer}"}
             return self._http.request(method, path, headers=headers, **content)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            # A create without an answer may still be under way, and no list would show it yet.
-            is_create = method == "POST" and path.endswith("/check-runs")
-            is_in_doubt = is_create and not isinstance(error, _NEVER_SENT)
-            kind = DeliveryError if is_in_doubt else PassingError
-            raise kind(f"GitHub did not answer ({type(error).__name__})") from None
+            raise PassingError(
+                f"GitHub did not answer ({type(error).__name__})",
+                may_have_landed=not isinstance(error, _NEVER_SENT),
+            ) from None
 
     def _mint(self, installation: int) -> tuple[str, int]:
         signed = self._signed_jwt()
@@ -118,6 +151,14 @@ class GitHub:
 def _parsed(pem: str) -> Any:
     """Once for all installations: checking a key takes far longer than signing with it."""
     return jwt.get_algorithm_by_name("RS256").prepare_key(pem)
+
+
+def _error_of(answer: httpx.Response, problem: str, *, is_limited: bool) -> DeliveryError:
+    if is_limited or answer.is_server_error:
+        return PassingError(problem, stops_installation=is_limited, may_have_landed=not is_limited)
+    if answer.status_code == 401:
+        return DeliveryError(problem, stops_installation=True)
+    return {404: NoAccessError, 422: InvalidError}.get(answer.status_code, RepositoryError)(problem)
 
 
 def _described(answer: httpx.Response, secret: str) -> str:

@@ -4,6 +4,13 @@
 class DeliveryError(Exception):
     """Undelivered for now, and not worth another attempt in this call."""
 
+    def __init__(
+        self, message: str, *, stops_installation: bool = False, may_have_landed: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.stops_installation = stops_installation  # Its other repositories would fare no better.
+        self.may_have_landed = may_have_landed  # GitHub may yet do what was asked.
+
 
 class PassingError(DeliveryError):
     """A rate limit or a fault on GitHub's side: another attempt may work."""
@@ -14,7 +21,15 @@ class RepositoryError(DeliveryError):
 
 
 class RefusedError(DeliveryError):
-    """GitHub will not take this request, however often it is sent."""
+    """GitHub did not take this request."""
+
+
+class InvalidError(RefusedError):
+    """A 422: it never will, however often it is sent."""
+
+
+class NoAccessError(RefusedError):
+    """A 404, which GitHub also answers for a passing loss of access."""
 
 
 class SupersededError(RefusedError):

@@ -1,29 +1,41 @@
 """The pipeline's own review verdicts, as executions for the sweep to deliver."""
 
+import re
+
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.settings import Delivery
 from pipelines.core.text import counted
 from pipelines.core.times import from_ms, to_ms
-from pipelines.core.vocabulary import SEVERITIES
+from pipelines.core.vocabulary import SEVERITIES, SWITCHBOARD
 from pipelines.core.wording import label
 from pipelines.delivery.checks import REPOSITORY
-from pipelines.delivery.store import Execution, open_delivery_store
+from pipelines.delivery.store import Execution, Store, open_delivery_store
 from pipelines.delivery.sweep import OLDEST_MS
 from pipelines.warehouse.connection import records
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 _REVIEWS = """
-    select * from reviews
-    semi join (
-        select run_id from runs
-        where producer in ? and (producer = 'switchboard' or outcome = 'success')
-    ) using (run_id)
-    where source = 'close' and finished_at > ? and repository is not null
-        and verdict in ('approved', 'changes_requested')
-        and regexp_full_match(head_revision, '[0-9a-fA-F]{40}')
-    order by finished_at, run_id
+    with candidates as (
+        select reviews.*, runs.producer, runs.status, runs.outcome
+        from reviews inner join runs using (run_id)
+        where producer in ? and source = 'close' and reviews.finished_at > ?
+            and reviews.repository is not null and verdict in ('approved', 'changes_requested')
+            and regexp_full_match(head_revision, '[0-9a-fA-F]{40}')
+    ),
+    -- Of all its terminal closes: a green check cannot be taken back, so one `false` is enough.
+    posts as (
+        select
+            run_id,
+            bool_and(is_review_posted) as is_posted,
+            lower(arg_max(posted_head, (coalesce(written_at, finished_at), arrival))) as posted_head
+        from run_events semi join candidates using (run_id)
+        where kind = 'terminal'
+        group by run_id
+    )
+    select * from candidates left join posts using (run_id) order by finished_at, run_id
 """
+_FULL_REVISION = re.compile(r"[0-9a-f]{40}")
 
 
 def add_review_verdicts(folder: DataFolder, settings: Delivery, check_name: str) -> int:
@@ -43,11 +55,54 @@ def add_review_verdicts(folder: DataFolder, settings: Delivery, check_name: str)
         )
         with store.transaction():
             return sum(
-                store.add(_execution(review, check_name, installations[owner], now))
+                _add(store, review, _execution(review, check_name, installations[owner], now))
                 for review in reviews
                 if (owner := review["repository"].partition("/")[0]) in installations
                 and REPOSITORY.fullmatch(review["repository"])
             )
+
+
+def _add(store: Store, review: Json, execution: Execution) -> bool:
+    """What is learnt of a review later still counts, until its verdict is on its way."""
+    reason, before = _why_withheld(review), store.find(execution.id)
+    if before and (reason or before.sha != execution.sha) and _is_unsent(before):
+        with store.lease(execution.id, wait_seconds=0) as held:
+            if held:
+                store.query("delete from executions where id = ?", [execution.id])
+    if not reason:
+        store.query("delete from withheld_reviews where run_id = ?", [review["run_id"]])
+        return store.add(execution)
+    if not store.find(execution.id):
+        store.query(
+            "insert into withheld_reviews values (?, ?, ?, ?) on conflict do nothing",
+            [review["run_id"], execution.repo, reason, execution.completed_at],
+        )
+    return False
+
+
+def _is_unsent(row: Execution) -> bool:
+    return not (row.check_run_id or row.create_attempted_at or row.delivered_at)
+
+
+def _why_withheld(review: Json) -> str | None:
+    """A green check can let a change merge, so a review in any doubt is not sent."""
+    is_switchboards = review["producer"] == SWITCHBOARD
+    ending, good = (
+        (review["status"], "completed") if is_switchboards else (review["outcome"], "success")
+    )
+    if ending != good:
+        return f"its run ended as {ending or 'unknown'}"
+    if review["is_posted"] is False:
+        return "the producer did not post it"
+    return None if _commit(review) else "it was posted on a commit that is not known in full"
+
+
+def _commit(review: Json) -> str | None:
+    """Where the producer posted the review, which after a rebase is not where it was made."""
+    own, posted = review["head_revision"].lower(), review["posted_head"]
+    if not review["is_posted"] or (posted and own.startswith(posted)):
+        return str(own)
+    return posted if posted and _FULL_REVISION.fullmatch(posted) else None
 
 
 def _execution(review: Json, check_name: str, installation: int, now: int) -> Execution:
@@ -57,7 +112,7 @@ def _execution(review: Json, check_name: str, installation: int, now: int) -> Ex
         f"review:{review['run_id']}",
         check_name,
         review["repository"],
-        review["head_revision"].lower(),
+        _commit(review) or "",
         "success" if review["verdict"] == "approved" else "failure",
         started_at=to_ms(review["finished_at"]) - (review["duration_ms"] or 0),
         completed_at=now,

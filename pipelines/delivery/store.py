@@ -10,54 +10,14 @@ from dataclasses import dataclass
 from filelock import FileLock, Timeout
 
 from pipelines.core.folder import DataFolder
+from pipelines.delivery.schema import SCHEMA
 from pipelines.warehouse.sqlite import immediately, open_store
 
-FINISHED = ("success", "failure", "skipped")
+FINISHED = ("success", "failure", "skipped", "cancelled")
 IS_OWED = (
-    "status in ('success', 'failure', 'skipped') and installation_id is not null"
+    "status not in ('queued', 'running') and installation_id is not null"
     " and delivered_at is null and delivery_refused_at is null"
 )
-SCHEMA = [
-    [
-        """
-        create table executions (
-            id text primary key not null,
-            run text not null,
-            repo text not null,
-            sha text not null,
-            status text not null
-                check (status in ('queued', 'running', 'success', 'failure', 'skipped')),
-            started_at integer,
-            completed_at integer,
-            summary text,
-            installation_id integer,
-            check_run_id integer,
-            delivered_at integer,
-            delivery_refused_at integer,
-            opened_at integer,
-            create_attempted_at integer,
-            position integer,
-            bucket_shown text,
-            bucket_written_at integer,
-            refusal text,
-            last_error text
-        )
-        """,
-        f"create index owed on executions (installation_id, completed_at) where {IS_OWED}",
-        "create index by_commit on executions (sha collate nocase)",
-        """
-        create table installations (
-            id integer primary key,
-            quota_remaining integer,
-            quota_limit integer,
-            quota_resets_at integer,
-            paused_until integer,
-            paused_ahead_ms integer
-        )
-        """,
-        "create table review_checks (name text primary key, first_seen_at integer not null)",
-    ]
-]
 
 
 @dataclass(frozen=True)
@@ -75,12 +35,16 @@ class Execution:
     delivered_at: int | None = None
     delivery_refused_at: int | None = None
     opened_at: int | None = None
-    create_attempted_at: int | None = None  # Once set, a check may exist that has no id here.
+    create_attempted_at: int | None = (
+        None  # Of the last create that left a doubt: a check may exist.
+    )
     position: int | None = None
     bucket_shown: str | None = None
     bucket_written_at: int | None = None
     refusal: str | None = None  # Why GitHub refused the verdict.
     last_error: str | None = None
+    first_404_at: int | None = None
+    is_summary_refused: bool | None = None
 
 
 class Store:
@@ -134,26 +98,28 @@ class Store:
 
     @contextmanager
     def lease(self, execution_id: str, wait_seconds: float) -> Iterator[Execution | None]:
-        """The row as it is now, held for this caller; None when another still holds it.
-
-        It is an OS lock. So it cannot run out under a slow holder, nor outlast a killed one.
-        """
+        """The row as it is now, held for this caller; None when another still holds it."""
         name = hashlib.sha256(execution_id.encode()).hexdigest()[:32]
-        path = self._folder.delivery_leases / name
-        path.parent.mkdir(exist_ok=True)
-        lock = FileLock(path, timeout=wait_seconds, thread_local=False)
+        with self.lock(name, wait_seconds) as is_held:
+            yield self.find(execution_id) if is_held else None
+        # Whoever gets a stamped row sends nothing, so its lock has no more work to do.
+        if (row := self.find(execution_id)) and (row.delivered_at or row.delivery_refused_at):
+            (self._folder.delivery_leases / name).unlink(missing_ok=True)
+
+    @contextmanager
+    def lock(self, name: str, wait_seconds: float) -> Iterator[bool]:
+        """It is an OS lock. So it cannot run out under a slow holder, nor outlast a killed one."""
+        self._folder.delivery_leases.mkdir(exist_ok=True)
+        lock = FileLock(self._folder.delivery_leases / name, wait_seconds, thread_local=False)
         try:
             lock.acquire()
         except Timeout:
-            yield None
+            yield False
             return
         try:
-            yield self.find(execution_id)
+            yield True
         finally:
             lock.release()
-        # Whoever gets a stamped row sends nothing, so its lock has no more work to do.
-        if (row := self.find(execution_id)) and (row.delivered_at or row.delivery_refused_at):
-            path.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -19,7 +19,8 @@ _QUERIES = {
         select
             id as execution_id, run as check_name, lower(repo) as repository, sha, status,
             installation_id, check_run_id, started_at, completed_at, delivered_at,
-            delivery_refused_at as refused_at, coalesce(last_error, refusal) as last_error
+            delivery_refused_at as refused_at, coalesce(last_error, refusal) as last_error,
+            coalesce(opened_at, started_at) as opened_at
         from executions
     """,
     "installations": """
@@ -27,6 +28,9 @@ _QUERIES = {
             id as installation_id, quota_remaining, quota_limit, quota_resets_at,
             paused_until as paused_until_at
         from installations
+    """,
+    "withheld_reviews": """
+        select run_id, lower(repo) as repository, reason, withheld_at from withheld_reviews
     """,
 }
 

@@ -12,7 +12,7 @@ executions:
     check_name: {type: varchar, description: The check's name.}
     repository: {type: varchar, description: "`owner/name`, in lower case."}
     sha: {type: varchar, description: The commit.}
-    status: {type: varchar, description: "`queued`, `running`, `success`, `failure` or `skipped`."}
+    status: {type: varchar, description: "`queued`, `running`, `success`, `failure`, `skipped` or `cancelled`."}
     installation_id: {type: bigint, description: Set when a verdict is owed.}
     check_run_id: {type: bigint, description: GitHub's id of the check.}
     started_at: {type: timestamp, description: When it started.}
@@ -20,6 +20,7 @@ executions:
     delivered_at: {type: timestamp, description: When GitHub took the verdict.}
     refused_at: {type: timestamp, description: When the sweep gave it up.}
     last_error: {type: varchar, description: What last went wrong.}
+    opened_at: {type: timestamp, description: When it was opened.}
 
 installations:
   description: Each installation's quota, as GitHub last gave it.
@@ -30,3 +31,13 @@ installations:
     quota_limit: {type: bigint, description: Requests an hour.}
     quota_resets_at: {type: timestamp, description: When the quota is renewed.}
     paused_until_at: {type: timestamp, description: The end of the last wait that GitHub named.}
+
+withheld_reviews:
+  description: Reviews whose verdicts are never sent, as they might pass a commit wrongly.
+  added_in: 4
+  grain: [run_id]
+  columns:
+    run_id: {type: varchar, description: The review's run.}
+    repository: {type: varchar, description: "`owner/name`, in lower case."}
+    reason: {type: varchar, description: Why it is withheld.}
+    withheld_at: {type: timestamp, description: The clock of the refresh that first met it.}

@@ -24,7 +24,7 @@ def write_executions(folder: DataFolder, now_ms: int, seed: int = 7) -> None:
             is_short = installation == _SHORT_OF_QUOTA
             remaining = 0 if is_short else rng.randrange(2000, 4900)
             quota = [installation, remaining, 5000, resets_at, resets_at if is_short else None]
-            store.query("insert into installations values (?, ?, ?, ?, ?, 0)", quota)
+            store.query("insert into installations values (?, ?, ?, ?, ?, 0, null, null)", quota)
 
 
 def _execution(rng: random.Random, number: int, finished_at: int, now_ms: int) -> Execution:

@@ -73,6 +73,7 @@ def _data_files(folder: DataFolder) -> list[Path]:
         folder.settings_file,
         folder.lock_file,
         folder.last_refresh,
+        folder.last_refresh_lock,
         folder.demo_marker,
         *_derived_files(folder),
         *folder.backups.glob("warehouse-format-*.duckdb"),
@@ -82,7 +83,7 @@ def _data_files(folder: DataFolder) -> list[Path]:
         for path in folder.root.rglob("*")
         if (path.is_file() or path.is_symlink())
         and path not in own
-        and folder.dagster_home not in path.parents
+        and not {folder.dagster_home, folder.claims} & {*path.parents}
     ]
 
 

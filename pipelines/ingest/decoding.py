@@ -30,6 +30,7 @@ class Rejection:
     run_id: str | None = None
     content: bytes | None = None
     is_whole_line: bool = False
+    is_trimmed: bool = False
 
 
 def line_digest(line: bytes) -> str:

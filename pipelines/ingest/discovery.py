@@ -35,6 +35,7 @@ class InputFile:
     signature: str | None  # None when the path cannot be examined; reading it then says why.
     modified_ns: int = 0
     reading: Reading = field(default_factory=Reading)
+    changed_ns: int = 0
 
     @property
     def ending(self) -> str:
@@ -44,7 +45,11 @@ class InputFile:
 @dataclass(frozen=True)
 class Discovery:
     files: list[InputFile]
-    passed_over: int
+    others: list[Path]  # Those that were passed over.
+
+    @property
+    def passed_over(self) -> int:
+        return len(self.others)
 
 
 def is_event_file(path: Path) -> bool:
@@ -86,7 +91,8 @@ def discover(
         for path, is_event in _walk(root, folder) if root.is_dir() else [(root, True)]:
             (events if is_event else others).add(path)
     return Discovery(
-        [examine(folder, path) for path in sorted(events, key=lambda path: path.parts)], len(others)
+        [examine(folder, path) for path in sorted(events, key=lambda path: path.parts)],
+        sorted(others),
     )
 
 
@@ -121,4 +127,6 @@ def examine(folder: DataFolder, path: Path) -> InputFile:
         return InputFile(path, name, 0, None)
     # The change time catches a rewrite that keeps the size and restores the modification time.
     signature = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-    return InputFile(path, name, status.st_size, signature, status.st_mtime_ns)
+    return InputFile(
+        path, name, status.st_size, signature, status.st_mtime_ns, changed_ns=status.st_ctime_ns
+    )

@@ -2,11 +2,12 @@
 
 from pipelines.ingest.tables import EventTable
 from pipelines.warehouse.connection import Connection, identifier
-from pipelines.warehouse.frames import read_frame
+
+LOAD_COPIES = "create or replace temp table load_copies (file varchar, original_event_id bigint)"
 
 
-def remove_duplicates(connection: Connection, events: EventTable, load_id: int) -> list[int]:
-    """Take this load's duplicates out again before it commits, and give their event ids.
+def remove_duplicates(connection: Connection, events: EventTable, load_id: int) -> None:
+    """Take this load's duplicates out again before it commits, and add them to ``load_copies``.
 
     Events are compared field by field. A stored hash would have to stay the same in every release.
     """
@@ -46,5 +47,5 @@ def remove_duplicates(connection: Connection, events: EventTable, load_id: int) 
                 and seen.file = copies.file and seen.line = copies.line
         );
         delete from {table} where event_id in (select event_id from copies);
+        insert into load_copies select file, original.event_id from copies;
     """)
-    return read_frame(connection, "select event_id from copies")["event_id"].to_list()

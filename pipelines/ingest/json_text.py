@@ -46,6 +46,14 @@ def parse_json(line: bytes) -> object:
         raise BadEventError("the line is not valid JSON", str(error)) from None
 
 
+def is_json(line: bytes) -> bool:
+    try:
+        parse_json(line)
+    except BadEventError:
+        return False
+    return True
+
+
 def mended(text: bytes) -> bytes:
     """Rewrite what common JSON writers emit and msgspec refuses."""
     # JavaScript leaves a lone surrogate escape where it cuts a string.

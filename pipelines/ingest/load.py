@@ -1,6 +1,5 @@
 """One load: every new or changed file into the raw tables, in a single transaction."""
 
-from bisect import bisect_right
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future
@@ -10,10 +9,12 @@ from pathlib import Path
 
 import polars as pl
 
+from pipelines.ingest.contents import checksum_of
 from pipelines.ingest.decoding import Decoded, Formats, Work
 from pipelines.ingest.discovery import InputFile
-from pipelines.ingest.duplicates import remove_duplicates
+from pipelines.ingest.duplicates import LOAD_COPIES, remove_duplicates
 from pipelines.ingest.files import MIB, Lines, Unreadable
+from pipelines.ingest.mending import mended_entries
 from pipelines.ingest.problems import (
     CANNOT_BE_READ,
     HOPELESS,
@@ -27,6 +28,7 @@ from pipelines.ingest.quarantine import (
     resolve_opened_folders,
 )
 from pipelines.ingest.tables import LEDGER_TABLES
+from pipelines.ingest.unloaded_copies import unload_copies, unloaded_without_checksum
 from pipelines.ingest.workers import MOST_WORKERS, Decoders
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction
@@ -39,6 +41,10 @@ BATCH_LINES = 40_000
 Progress = Callable[[int, int, int], None]
 
 _PLACE = {"work": pl.Int64, "line": pl.Int64}
+_FILES_WITH_BAD_LINES = """
+    select size_bytes, checksum, arg_min(file, first_event_id)
+    from raw_file_reads where quarantined > 0 group by all
+"""
 
 
 @dataclass
@@ -56,6 +62,7 @@ class FileRead:
     quarantined: int = 0
     format: str | None = None
     reading: str | None = None
+    checksum: int | None = None
 
 
 @dataclass
@@ -83,7 +90,9 @@ def load_files(
     for table in tables.values():
         connection.execute(f"create table if not exists {table.definition}")
     refused = files_refused_by_another_decoder(connection, formats.revision)
-    changed = _changed(connection, files, {*reread, *refused})
+    changed = _changed(
+        connection, files, {*reread, *refused, *unloaded_without_checksum(connection)}
+    )
     with (
         transaction(connection),
         BackgroundWriter(connection) as writer,
@@ -93,9 +102,10 @@ def load_files(
         for done, file in enumerate(changed):
             for _ in load.read(file):
                 progress(done, len(changed), load.events_read)
-        retried = load.retry_quarantine()
-        if changed or retried:
-            load.finish()
+        if changed:
+            load.finish(changed)
+        # After the files: a kept line is not wanted once its file has mended it.
+        retried = _Load(connection, formats, decoders, writer, clock).retry_quarantine()
         opened = resolve_opened_folders(connection, [file.name for file in files], clock)
         if changed or retried or opened or not _is_logged(connection, tables):
             record_build(connection, tables, clock)
@@ -147,32 +157,36 @@ class _Load:
         self._is_going_well = True
         self._tables_loaded: set[str] = set()
         self._bad_bytes: Counter[str] = Counter()
+        self._first_names: dict[str, str] = {}
+        self._by_content = {
+            (size, checksum): file
+            for size, checksum, file in connection.execute(_FILES_WITH_BAD_LINES).fetchall()
+        }
         self.reads: list[FileRead] = []
         self.events_read = 0
-
-    @property
-    def _files_read_whole(self) -> list[str]:
-        return [read.file for read in self.reads if read.signature]
 
     def retry_quarantine(self) -> bool:
         """A line that now decodes takes the place in the order of arrival that it always had."""
         has_retried = False
-        self._writer.wait()
         for kept in self._quarantine.lines_to_retry():
             has_retried = True
             self._flush()
-            # What a file holds now counts, not what was kept of it.
-            rows = kept.filter(~pl.col("file").is_in(self._files_read_whole))
-            for event_id, name, number, text in rows.iter_rows():
+            for event_id, name, number, text in kept.iter_rows():
                 file = InputFile(Path(name), name, 0, None)
                 self._batch.works.append(Work(file, None, Lines([number], [text])))
                 self._batch.kept_ids.append(event_id)
+        if has_retried:
+            self._store_the_rest()
+            self._quarantine.merge(self._quarantine.untried_entries)
         return has_retried
 
     def read(self, file: InputFile) -> Iterable[None]:
         """Read a file, pausing after each piece so that progress can be shown."""
         read = FileRead(file.name, file.size_bytes, file.signature, 0)
-        read.reading = file.reading.fingerprint
+        read.reading, read.checksum = file.reading.fingerprint, checksum_of(file)
+        if read.checksum:
+            content = (read.size_bytes, read.checksum)
+            self._first_names[file.name] = self._by_content.setdefault(content, file.name)
         self.reads.append(read)
         try:
             for work in self._formats.split(file):
@@ -194,27 +208,33 @@ class _Load:
                 problem = BadEventError(CANNOT_BE_READ, error.strerror)
                 self._add(read, Work(file, None, Unreadable(1, problem)))
 
-    def finish(self) -> None:
-        self._flush(is_last=True)
-        self._writer.finish()
-        next_id = self._first_event_id
+    def finish(self, files: Sequence[InputFile]) -> None:
+        """``files`` are those that were read."""
+        connection, next_id = self._connection, self._first_event_id
+        self._store_the_rest()
+        query = "select file, count(*) from load_copies group by file"
+        duplicates = dict(connection.execute(query).fetchall())
         for read in self.reads:
             read.first_event_id, next_id = next_id, next_id + read.events_read
-        starts = [read.first_event_id for read in self.reads]
-        for name in self._tables_loaded:
-            for copy in remove_duplicates(self._connection, self._formats.tables[name], self._id):
-                if copy >= self._first_event_id:  # A retried line belongs to no read of this load.
-                    self.reads[bisect_right(starts, copy) - 1].duplicate += 1
-        self._quarantine.merge(self._files_read_whole)
-        for read in self.reads:
+            read.duplicate = duplicates.get(read.file, 0)
             read.accepted = read.events_read - read.duplicate - read.ignored - read.quarantined
-        if self.reads:
-            ledger = pl.DataFrame([asdict(read) for read in self.reads], infer_schema_length=None)
-            append(
-                self._connection,
-                "raw_file_reads",
-                ledger.with_columns(load_id=self._id, loaded_at=self._clock),
-            )
+        ledger = pl.DataFrame([asdict(read) for read in self.reads], infer_schema_length=None)
+        append(
+            connection,
+            "raw_file_reads",
+            ledger.with_columns(load_id=self._id, loaded_at=self._clock),
+        )
+        self._quarantine.merge(
+            lambda: mended_entries(connection, files, self._formats.tables, self._id)
+        )
+        unload_copies(connection, files, self._id)
+
+    def _store_the_rest(self) -> None:
+        self._flush(is_last=True)
+        self._writer.finish()
+        self._connection.execute(LOAD_COPIES)
+        for name in self._tables_loaded:
+            remove_duplicates(self._connection, self._formats.tables[name], self._id)
 
     def _add(self, read: FileRead, work: Work) -> None:
         batch = self._batch
@@ -250,7 +270,7 @@ class _Load:
             start += frame.height
         bad_places = places.slice(start, len(decoded.rejections)).select("event_id", "file")
         bad_lines = [
-            BadLine(event_id, file, bad)
+            BadLine(event_id, file, bad, self._first_names.get(file, file))
             for (event_id, file), bad in zip(
                 bad_places.iter_rows(), decoded.rejections, strict=True
             )

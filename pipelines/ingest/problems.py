@@ -18,6 +18,7 @@ class BadEventError(Exception):
 
     def __init__(self, cause: str, value: object = None) -> None:
         super().__init__(cause)
+        self.run_id: str | None = None
         self.cause = encodable(cause)
         self.reason = self.cause if value is None else f"{self.cause}: {_shown(value)}"
 

@@ -1,7 +1,7 @@
 """Keeping bad events, and resolving them when they are mended."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -17,11 +17,12 @@ class BadLine(NamedTuple):
     event_id: int
     file: str
     rejection: Rejection
+    first_name: str  # That under which the file's bytes first came, so that a copy counts once.
 
     @property
     def digest(self) -> str:
         bad = self.rejection
-        place = f"{self.file}:{bad.line}:{bad.problem.cause}:"
+        place = f"{self.first_name}:{bad.line}:{bad.problem.cause}:"
         return bad.digest or line_digest(place.encode() + (bad.content or b""))
 
 
@@ -46,43 +47,74 @@ class Quarantine:
                 "reason": [bad.problem.reason for bad in rejections],
                 "content": pl.Series([bad.content for bad in rejections], dtype=pl.Binary),
                 "is_whole_line": [bad.is_whole_line for bad in rejections],
+                "is_trimmed": [bad.is_trimmed for bad in rejections],
             }
         ).with_columns(
-            load_id=self._load_id, decoder=pl.lit(self._decoder), quarantined_at=self._clock
+            load_id=self._load_id,
+            decoder=pl.lit(self._decoder),
+            quarantined_at=self._clock,
+            is_dismissed=False,
         )
         append(self._connection, "bad_lines", frame)
 
     def lines_to_retry(self) -> Iterator[pl.DataFrame]:
         """The kept lines that another release's decoder refused."""
-        return batches(
-            self._connection,
-            "select event_id, file, line, content from raw_quarantine"
-            f" where resolved_at is null and is_whole_line and decoder <> {literal(self._decoder)}",
-        )
+        query = f"select event_id, file, line, content from raw_quarantine where {self._is_untried}"
+        # The stream sees only what is committed, and this transaction may have settled some.
+        untried = self.untried_entries()
+        for kept in batches(self._connection, query) if untried else ():
+            yield kept.filter(pl.col("event_id").is_in(untried))
 
-    def merge(self, files_read_whole: Sequence[str]) -> None:
-        """An entry that is still bad gives way to its new copy. One that is not is resolved."""
+    def untried_entries(self) -> list[int]:
+        query = f"select event_id from raw_quarantine where {self._is_untried}"
+        return [event_id for (event_id,) in self._connection.execute(query).fetchall()]
+
+    @property
+    def _is_untried(self) -> str:
+        return f"resolved_at is null and is_whole_line and decoder <> {literal(self._decoder)}"
+
+    def merge(self, mended: Callable[[], list[int]]) -> None:
+        """An entry that is still bad gives way to its new copy. ``mended`` picks among the rest."""
         execute = self._connection.execute
         execute("""
             update bad_lines
             set load_id = kept.load_id, quarantined_at = kept.quarantined_at
             from (
                 select file, digest, min(load_id) as load_id, min(quarantined_at) as quarantined_at
-                from raw_quarantine where resolved_at is null group by all
+                from raw_quarantine where resolved_at is null or is_dismissed group by all
             ) as kept
             where bad_lines.file = kept.file and bad_lines.digest = kept.digest;
 
+            update bad_lines
+            set is_dismissed = true, resolved_at = dismissed.resolved_at
+            from (
+                select digest, min(resolved_at) as resolved_at
+                from raw_quarantine where is_dismissed group by digest
+            ) as dismissed
+            where bad_lines.digest = dismissed.digest;
+
             delete from raw_quarantine
-            where resolved_at is null and (file, digest) in (select file, digest from bad_lines);
+            where (resolved_at is null or is_dismissed)
+                and (file, digest) in (select file, digest from bad_lines);
         """)
         execute(
-            "update raw_quarantine set resolved_at = $clock where resolved_at is null and ("
-            "  file in (select unnest($files::varchar[]))"
-            "  or (is_whole_line and decoder <> $decoder)"
-            ")",
-            {"clock": self._clock, "files": list(files_read_whole), "decoder": self._decoder},
+            "update raw_quarantine set resolved_at = ?"
+            " where event_id in (select unnest(?::bigint[]))",
+            [self._clock, mended()],
+        )
+        # What is left of these files has now been tried by this decoder, as far as it can be.
+        execute(
+            "update raw_quarantine set decoder = $decoder"
+            " where resolved_at is null and not is_whole_line and decoder <> $decoder and file in"
+            " (select file from raw_file_reads where load_id = $load and signature is not null)",
+            {"decoder": self._decoder, "load": self._load_id},
         )
         execute("insert into raw_quarantine select * from bad_lines")
+
+
+def files_with_open_entries(connection: Connection) -> set[str]:
+    query = "select distinct file from raw_quarantine where resolved_at is null"
+    return {file for (file,) in connection.execute(query).fetchall()}
 
 
 def files_refused_by_another_decoder(connection: Connection, decoder: str) -> set[str]:

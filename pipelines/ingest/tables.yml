@@ -23,7 +23,9 @@ raw_quarantine:
     digest: {type: varchar, description: Equal for equal bad lines.}
     decoder: {type: varchar, description: The decoder that last refused it. Another one tries again.}
     quarantined_at: {type: timestamp, description: The clock of the load that first met it.}
-    resolved_at: {type: timestamp, description: The clock of the load that found it mended or gone.}
+    resolved_at: {type: timestamp, description: "The clock of the load that found it mended, or when it was dismissed."}
+    is_trimmed: {type: boolean, description: "`content` is JSON without its free text, and so can be published."}
+    is_dismissed: {type: boolean, description: It was resolved by hand. So is an equal line that comes later.}
 
 raw_file_reads:
   description: >
@@ -44,6 +46,7 @@ raw_file_reads:
     quarantined: {type: bigint, description: Bad events.}
     format: {type: varchar, description: What its content showed it to be.}
     reading: {type: varchar, description: "A fingerprint of its input's `columns`, `outcomes` and `time_zone`."}
+    checksum: {type: bigint, description: "The CRC-32 of its bytes, by which a copy is known under another name."}
 
 raw_file_values:
   description: What `--set` or an input's `set` said of a file, each time that it changed.
@@ -61,3 +64,15 @@ raw_unloaded_files:
   columns:
     file: {type: varchar, description: The file as the ledger knows it.}
     unloaded_at: {type: timestamp, description: When it was unloaded.}
+    from_event_id: {type: bigint, description: What the file held before this event still counts.}
+    content_load_id: {type: integer, description: The load that read the content which was unloaded.}
+    copy_of: {type: varchar, description: "The unloaded file whose content it brought, if a refresh unloaded it for that."}
+
+passed_over_files:
+  description: The files that the last refresh found and did not read.
+  added_in: 4
+  columns:
+    file: {type: varchar, description: "The path, relative to the data folder when inside it."}
+    size_bytes: {type: bigint, description: The file's size.}
+    signature: {type: varchar, description: Its size and change times.}
+    reason: {type: varchar, description: Why it was not read.}

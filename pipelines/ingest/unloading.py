@@ -18,9 +18,14 @@ _EFFECT = f"""
     select
         (select count(*) from withdrawn) as events,
         (
-            select count(*) from raw_quarantine semi join raw_unloaded_files using (file)
+            select count(*) from ({model_sql("data_quality", "quarantine")})
             where resolved_at is null
         ) as quarantined
+"""
+_UNLOAD = """
+    insert into raw_unloaded_files by name
+    select file, $now as unloaded_at, 0 as from_event_id, max(load_id) as content_load_id
+    from raw_file_reads where file = $file group by file
 """
 
 
@@ -37,23 +42,25 @@ class Change:
 def set_unloaded(
     connection: Connection, folder: DataFolder, path: Path, *, unloaded: bool, dry_run: bool = False
 ) -> Change:
-    name = _known_name(connection, folder, path)
-    was_unloaded = scalar(connection, "select 1 from raw_unloaded_files where file = ?", [name])
-    if bool(was_unloaded) == unloaded:
+    name = known_name(connection, folder, path)
+    query = "select from_event_id from raw_unloaded_files where file = ?"
+    unloaded_from = scalar(connection, query, [name])
+    if unloaded_from == 0 if unloaded else unloaded_from is None:
         raise CloseoutError(f"{name} is {'already' if unloaded else 'not'} unloaded.")
     with transaction(connection, commit=not dry_run):
         (before,) = records(connection, _EFFECT)
+        connection.execute("delete from raw_unloaded_files where ? in (file, copy_of)", [name])
         if unloaded:
-            connection.execute("insert into raw_unloaded_files values (?, ?)", [name, utc_now()])
-        else:
-            connection.execute("delete from raw_unloaded_files where file = ?", [name])
+            connection.execute(_UNLOAD, {"file": name, "now": utc_now()})
         (after,) = records(connection, _EFFECT)
         record_build(connection, ["raw_unloaded_files"], utc_now())
         events, quarantined = (abs(after[key] - before[key]) for key in ("events", "quarantined"))
-        return Change(name, events, _distinct_events(connection, name) - events, quarantined)
+        return Change(
+            name, events, max(_distinct_events(connection, name) - events, 0), quarantined
+        )
 
 
-def _known_name(connection: Connection, folder: DataFolder, path: Path) -> str:
+def known_name(connection: Connection, folder: DataFolder, path: Path) -> str:
     """The file may be long gone, so its name in the ledger will do too."""
     if path.is_dir():
         raise CloseoutError(f"{path} is a folder. Unload its files one by one.")

@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 import yaml
 
+from pipelines.warehouse.confinement import as_subquery
 from pipelines.warehouse.connection import Connection, identifier, literal, records, scalar
 from pipelines.warehouse.tables import Check, Column, Finding, Table
 
@@ -108,7 +109,7 @@ def declared_checks(name: str, entry: Entry, vocabularies: Vocabularies) -> tupl
 
 def find_rows(query: str, connection: Connection) -> Finding:
     """Run a query for bad rows."""
-    bad = f"(\n{query.strip().removesuffix(';')}\n)"
+    bad = as_subquery(connection, query)
     count = scalar(connection, f"select count(*) from {bad}")
     if not count:
         return Finding(0)

@@ -5,7 +5,7 @@ table, and a broken one leaves its own last good version in place.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
@@ -20,9 +20,10 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.models.catalog import Entry, Vocabularies, documented_table, read_entry
 from pipelines.models.sql_models import column_lineage, sql_model
+from pipelines.warehouse.confinement import as_subquery, confined
 from pipelines.warehouse.connection import Connection, identifier, literal
 from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.published import open_published, require_one_query, user_model_files
+from pipelines.warehouse.published import open_published, user_model_files
 from pipelines.warehouse.tables import Check, Finding, Lineage, Table
 
 GROUP = "your_models"
@@ -108,7 +109,7 @@ def _without_cycles(models: dict[str, UserModel]) -> list[UserModel]:
 
 @contextmanager
 def built(
-    folder: DataFolder, model: UserModel
+    folder: DataFolder, model: UserModel, readable: Sequence[Path] = ()
 ) -> Iterator[tuple[Connection, list[tuple[Check, Finding]]]]:
     """Build and audit a model, and publish it as the block ends unless a blocking check failed."""
     if model.problem or model.table.sql is None:
@@ -122,14 +123,15 @@ def built(
             drafted(target) as draft,
             open_published(folder, own_inputs) as connection,
         ):
-            require_one_query(connection, model.table.sql)
             connection.execute(f"attach {literal(draft)} as draft")
-            connection.execute(f"create table draft.{name} as\n{model.table.sql}")
-            connection.execute(
-                f"checkpoint draft; create or replace view {name} as from draft.{name}"
-            )
-            results = [(check, check.run(connection)) for check in model.table.checks]
-            yield connection, results
+            with confined(connection, readable):
+                query = as_subquery(connection, model.table.sql)
+                connection.execute(f"create table draft.{name} as from {query}")
+                connection.execute(
+                    f"checkpoint draft; create or replace view {name} as from draft.{name}"
+                )
+                results = [(check, check.run(connection)) for check in model.table.checks]
+                yield connection, results
             if any(check.is_blocking and not finding.passed for check, finding in results):
                 raise _AuditFailedError
     except (duckdb.Error, CloseoutError) as error:

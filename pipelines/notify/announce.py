@@ -11,7 +11,7 @@ from pipelines.core.times import utc_now
 from pipelines.core.vocabulary import EVERY_AGENT, REVIEW_AGENT
 from pipelines.core.wording import number, percent
 from pipelines.notify.outbox import Outbox, open_outbox
-from pipelines.notify.webhook import post, quoted
+from pipelines.notify.webhook import link, post, quoted
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
 from pipelines.report.alerts.findings import Alert, History
 from pipelines.report.alerts.watch import watch
@@ -111,4 +111,4 @@ def _opening(alert: Alert, settings: Settings) -> str:
 
 def _link(settings: Settings, path: str) -> list[str]:
     base = settings.alerts.public_url
-    return [f"<{base.rstrip('/')}{path}|Open the dashboard>"] if base else []
+    return [link(base.rstrip("/") + path, "Open the dashboard")] if base else []

@@ -1,13 +1,15 @@
 """What was said about each incident. A message is stored first, and sent until that succeeds."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 
 from filelock import FileLock
 
 from pipelines.core.folder import DataFolder
-from pipelines.core.times import iso, utc_now
+from pipelines.core.times import iso, parse_ms, to_ms, utc_now
 from pipelines.notify.webhook import WebhookError, post
 from pipelines.warehouse.sqlite import open_store
 
@@ -23,8 +25,10 @@ SCHEMA = [
             sent_at text
         )
         """
-    ]
+    ],
+    ["alter table messages add column not_before text"],  # When the webhook asked to wait.
 ]
+LONGEST_WAIT_SECONDS = 10  # A longer one is left to a later refresh.
 
 
 class Outbox:
@@ -46,15 +50,34 @@ class Outbox:
     def send(self, url: str) -> str | None:
         """Send what is waiting, in order. Gives the error that stopped it, if one did."""
         waiting = self._store.execute("select * from messages where sent_at is null order by id")
+        refusal = None
         for message in waiting.fetchall():
+            if message["not_before"] and parse_ms(message["not_before"]) > to_ms(utc_now()):
+                return f"The alert webhook asked to wait until {message['not_before']}."
             try:
-                post(url, message["text"])
+                _post_patiently(url, message["text"])
             except WebhookError as error:
-                return str(error)
-            self._store.execute(
-                "update messages set sent_at = ? where id = ?", [iso(utc_now()), message["id"]]
-            )
-        return None
+                if error.retry_after:
+                    until = utc_now() + timedelta(seconds=error.retry_after)
+                    self._stamp(message["id"], "not_before", until)
+                if not error.is_message_refused:
+                    return str(error)
+                refusal = str(error)  # It would hold up every later message for ever.
+            self._stamp(message["id"], "sent_at", utc_now())
+        return refusal
+
+    def _stamp(self, message_id: int, column: str, at: datetime) -> None:
+        self._store.execute(f"update messages set {column} = ? where id = ?", [iso(at), message_id])
+
+
+def _post_patiently(url: str, text: str) -> None:
+    try:
+        post(url, text)
+    except WebhookError as error:
+        if error.retry_after is None or error.retry_after > LONGEST_WAIT_SECONDS:
+            raise
+        time.sleep(error.retry_after)
+        post(url, text)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import html
 import logging
+import re
 
 import httpx
 
@@ -10,12 +11,21 @@ from pipelines.core.text import printable
 
 TIMEOUT_SECONDS = 10
 LONGEST_QUOTE = 300
+LONGEST_RETRY_AFTER = 24 * 3600
+_ERROR_WORD = re.compile(r"[a-z]+(_[a-z]+){1,6}")  # Any other body might echo the URL.
+_ADVICE = "Check [alerts] webhook_url."
+_BAD_MESSAGES = ("invalid_payload", "no_text", "msg_too_long")
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # At INFO it logs each URL.
 
 
 class WebhookError(CloseoutError):
-    pass
+    def __init__(
+        self, message: str, retry_after: int | None = None, *, is_message_refused: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # In seconds.
+        self.is_message_refused = is_message_refused  # The fault is this message's alone.
 
 
 def post(url: str, text: str) -> None:
@@ -24,12 +34,30 @@ def post(url: str, text: str) -> None:
             url, json={"text": text, "unfurl_links": False}, timeout=TIMEOUT_SECONDS
         )
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        problem = f"could not be reached ({type(error).__name__})"
-    else:
-        if response.is_success:
-            return
-        problem = f"answered {response.status_code}"
-    raise WebhookError(f"The alert webhook {problem}. Check [alerts] webhook_url.")
+        raise WebhookError(
+            f"The alert webhook could not be reached ({type(error).__name__}). {_ADVICE}"
+        ) from None
+    if response.is_success:
+        return
+    body = response.text.strip()
+    word = body if _ERROR_WORD.fullmatch(body) and body not in url else None
+    answer = f"The alert webhook answered {response.status_code}{f' ({word})' if word else ''}"
+    if (seconds := _retry_after(response)) is not None:
+        raise WebhookError(f"{answer}, and asked to wait {seconds:,} seconds.", seconds)
+    if word in _BAD_MESSAGES:
+        raise WebhookError(f"{answer}, so that message is dropped.", is_message_refused=True)
+    raise WebhookError(f"{answer}. {_ADVICE}")
+
+
+def _retry_after(response: httpx.Response) -> int | None:
+    text = response.headers.get("retry-after", "").strip()
+    is_seconds = text.isascii() and text.isdigit() and len(text) < 10
+    return min(int(text), LONGEST_RETRY_AFTER) if is_seconds else None
+
+
+def link(url: str, text: str) -> str:
+    """Slack reads `&` as the start of an entity, in a link's address too."""
+    return f"<{html.escape(url, quote=False)}|{text}>"
 
 
 def quoted(text: str) -> str:

@@ -3,7 +3,6 @@
 import re
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,20 +15,21 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
 from pipelines.flow.exports import export_files
 from pipelines.ingest.discovery import discover
-from pipelines.operations.manifest import Manifest, Store, checksums, write_manifest
+from pipelines.operations.manifest import NAME, Manifest, Store, checksums, write_manifest
+from pipelines.operations.warehouse_format import format_version, open_warehouse
 from pipelines.warehouse.connection import Connection, identifier, table_names
-from pipelines.warehouse.format import format_version, open_warehouse
+from pipelines.warehouse.drafts import sync_folder, sync_tree
 from pipelines.warehouse.parquet import copy_out
 from pipelines.warehouse.snapshots import last_clock
 
 WAREHOUSE, STORES, FILES = "warehouse", "stores", "files"
+_DRAFT = ".draft"
 _WEBHOOK = re.compile(r"^(?=[ \t]*(alerts\.)?webhook_url\b).*$", re.MULTILINE)
 
 
 def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) -> Manifest:
     folder = settings.folder
-    if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
-        raise CloseoutError(f"{destination} is not an empty folder. Give a new one.")
+    _refuse_if_in_use(destination)
     if folder.inbox in destination.resolve().parents:
         raise CloseoutError("A backup does not belong in the inbox. Give another folder.")
     with open_warehouse(folder, on_wait) as warehouse, _whole_or_nothing(destination) as backup:
@@ -49,15 +49,45 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
     return manifest
 
 
+def _refuse_if_in_use(destination: Path) -> None:
+    """What a killed backup left, which has its draft beside it, is no obstacle."""
+    names = {path.name for path in destination.iterdir()} if destination.is_dir() else set()
+    drafts = {name for name in names if name.startswith(_DRAFT)}
+    leftovers = {*drafts, WAREHOUSE, STORES, FILES, NAME} if drafts else set()
+    if names - leftovers or destination.is_file():
+        raise CloseoutError(f"{destination} is not an empty folder. Give a new one.")
+
+
 @contextmanager
 def _whole_or_nothing(destination: Path) -> Iterator[Path]:
     destination = destination.resolve()
     destination.mkdir(parents=True, exist_ok=True)
-    # Inside the destination, which may be a mount point. The manifest moves last.
-    with tempfile.TemporaryDirectory(dir=destination, prefix=".draft-") as draft:
-        yield Path(draft)
-        for path in sorted(Path(draft).iterdir(), key=Path.is_file):
+    _refuse_if_in_use(destination)  # Again: another backup may have ended while this one waited.
+    # Inside the destination, which may be a mount point.
+    draft = destination / _DRAFT
+    draft.mkdir(exist_ok=True)
+    _clear(destination, draft)
+    try:
+        yield draft
+        sync_tree(draft)
+        for path in sorted(draft.iterdir(), key=Path.is_file):  # The manifest moves last.
             path.rename(destination / path.name)
+        sync_folder(destination)
+    except BaseException:
+        _clear(destination, draft)
+        raise
+    finally:
+        draft.rmdir()
+
+
+def _clear(destination: Path, draft: Path) -> None:
+    """The manifest goes first and the draft stays, so that a kill here leaves only leftovers."""
+    (destination / NAME).unlink(missing_ok=True)
+    for path in {*destination.iterdir(), *draft.iterdir()} - {draft}:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 def _not_loaded_yet(folder: DataFolder, warehouse: Connection) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from pipelines.core.errors import CloseoutError
-from pipelines.warehouse.format import refuse_newer
+from pipelines.operations.warehouse_format import refuse_newer
 
 NAME = "manifest.json"
 

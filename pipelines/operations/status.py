@@ -6,19 +6,20 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.times import from_ms, iso, parse_ms
-from pipelines.report.build import freshness
+from pipelines.report.build import data_counts, freshness
 from pipelines.sources.state import configured_sources, last_pull
+from pipelines.warehouse.access import refuse_if_lost
 from pipelines.warehouse.last_refresh import read_last_refresh
-from pipelines.warehouse.lock import is_being_written
 from pipelines.warehouse.snapshots import STALE_AFTER, open_snapshot
 
 
 def read_status(settings: Settings, now: datetime) -> Json:
     problems: list[str] = []
     fresh: Json = {"refreshedAt": None, "newestRunAt": None}
+    quarantined = None
     try:
         with open_snapshot(settings.folder) as snapshot:
-            fresh = freshness(snapshot)
+            fresh, quarantined = freshness(snapshot), data_counts(snapshot)["quarantined"]
     except CloseoutError as error:
         problems.append(str(error))
     for key, what in (("refreshedAt", "The last refresh"), ("newestRunAt", "The newest run")):
@@ -28,8 +29,13 @@ def read_status(settings: Settings, now: datetime) -> Json:
         problems.append("No run has been loaded.")
     is_stale = bool(problems)
     refresh = _last_refresh(settings)
-    if refresh and refresh["result"] == "failed":
+    if refresh and refresh["failures"]:
         problems.append(f"The last refresh failed: {refresh['failures'][0]}")
+    else:
+        try:
+            refuse_if_lost(settings.folder)
+        except CloseoutError as error:
+            problems.append(str(error))
     problems += settings.missing_inputs()
     sources = {name: _last_pull(settings, name) for name in configured_sources(settings)}
     problems += [
@@ -40,22 +46,16 @@ def read_status(settings: Settings, now: datetime) -> Json:
         "stale": is_stale,
         "problems": problems,
         **fresh,
+        "quarantined": quarantined,
         "lastRefresh": refresh,
         "sources": sources,
     }
 
 
 def _last_refresh(settings: Settings) -> Json | None:
-    # The lock is asked first: a refresh writes its result before it lets go.
-    is_running = is_being_written(settings.folder)
     if (last := read_last_refresh(settings.folder)) is None:
         return None
-    was_killed = last.result == "running" and not (is_running or is_being_written(settings.folder))
-    return {
-        "result": "failed" if was_killed else last.result,
-        "startedAt": iso(last.started_at),
-        "failures": ["It was killed before it ended."] if was_killed else last.failures,
-    }
+    return {"result": last.result, "startedAt": iso(last.started_at), "failures": last.failures}
 
 
 def _last_pull(settings: Settings, name: str) -> Json | None:

@@ -17,9 +17,9 @@ from pipelines.producers.reading import Finding, SwitchboardLine, findings
 from pipelines.producers.recognition import is_foreign, split
 from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
+from pipelines.producers.switchboard.kept_lines import kept_lines
 from pipelines.producers.switchboard.run_ids import run_id_in
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
-from pipelines.producers.switchboard.trimming import trimmed_line
 
 # Raise this when a change lets in a line that was refused, and the quarantine is tried again.
 # A change of vocabulary does so by itself.
@@ -60,7 +60,7 @@ class _Rows:
                 self.add_switchboard_lines(work, Lines([line], [text or b""]))
             elif isinstance(one, BadEventError):
                 digest = line_digest(text + one.cause.encode()) if text else None
-                self._decoded.rejections.append(Rejection(work, line, one, digest))
+                self._decoded.rejections.append(Rejection(work, line, one, digest, one.run_id))
             else:
                 self._facts[type(one)].append((work, line, one))
                 if len(self._facts[type(one)]) >= _FACTS_AT_ONCE:
@@ -99,14 +99,16 @@ class _Rows:
                 places[frame["position"]].hstack(frame.drop("position"))
             )
         self._decoded.ignored += [(works[at], numbers[at]) for at in batch.ignored]
-        for bad in batch.rejections:
+        kept = kept_lines([texts[bad.position] for bad in batch.rejections])
+        for bad, (content, is_trimmed, trimmed_problem) in zip(batch.rejections, kept, strict=True):
             work, line, text = works[bad.position], numbers[bad.position], texts[bad.position]
             if self._batch[work].format and is_foreign(text):
                 self.add(work, findings(self._batch[work]._replace(piece=Lines([line], [text]))))
             else:
-                digest, kept = line_digest(text), trimmed_line(text)
-                rejection = Rejection(work, line, bad.problem, digest, bad.run_id, kept, True)
-                self._decoded.rejections.append(rejection)
+                problem, digest = trimmed_problem or bad.problem, line_digest(text)
+                self._decoded.rejections.append(
+                    Rejection(work, line, problem, digest, bad.run_id, content, True, is_trimmed)
+                )
 
 
 _EVENT_TABLES = SWITCHBOARD_TABLES | {events.table.name: events for events in FACT_TABLES.values()}

@@ -19,7 +19,8 @@ from pipelines.ingest.discovery import (
 )
 from pipelines.ingest.file_values import Given, is_under, record_values
 from pipelines.ingest.load import FileRead, Progress, load_files
-from pipelines.ingest.quarantine import files_refused_by_another_decoder
+from pipelines.ingest.passed_over import record_passed_over
+from pipelines.ingest.quarantine import files_with_open_entries
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.own.keys import FLAT_KEYS
 from pipelines.producers.own.records import key_of
@@ -48,6 +49,7 @@ def load_inputs(
     found = find_inputs(settings, paths)
     files = [*found.files, *_to_try_again(connection, settings, found)]
     reads = load_files(connection, files, clock, FORMATS, reread=reread, progress=progress)
+    record_passed_over(connection, settings.folder, found.others)
     corrected = record_values(connection, given_by_name(settings, paths, values), clock)
     return Loaded(replace(found, files=files), reads, corrected)
 
@@ -67,7 +69,7 @@ def _with_readings(settings: Settings, found: Discovery, paths: Sequence[Path]) 
     named = {_name(settings, path) for path in paths}
     readings = {_name(settings, path): _reading(one) for path, one in settings.input_paths.items()}
     roots = sorted(readings, key=len, reverse=True)
-    files = []
+    files, others = [], list(found.others)
     for file in found.files:
         root = next((root for root in roots if is_under(file.name, root)), None)
         reading = readings[root] if root else file.reading
@@ -76,7 +78,9 @@ def _with_readings(settings: Settings, found: Discovery, paths: Sequence[Path]) 
         file = file if reading is file.reading else replace(file, reading=reading)
         if reading.is_named or file.ending not in TABLE_ENDINGS or holds_runs(file):
             files.append(file)
-    return Discovery(files, found.passed_over + len(found.files) - len(files))
+        else:
+            others.append(file.path)
+    return Discovery(files, others)
 
 
 def given_by_name(
@@ -111,9 +115,13 @@ def _reading(one: Input) -> Reading:
 
 
 def _to_try_again(connection: Connection, settings: Settings, found: Discovery) -> list[InputFile]:
-    """Files that an earlier release could not read, wherever they lie."""
+    """Files with open entries, wherever they lie: they may have been mended."""
     if "raw_quarantine" not in table_names(connection):
         return []
-    names = files_refused_by_another_decoder(connection, FORMATS.revision)
-    paths = (settings.folder.root / name for name in sorted(names - {f.name for f in found.files}))
-    return [examine(settings.folder, path) for path in paths if path.is_file()]
+    names = files_with_open_entries(connection) - {file.name for file in found.files}
+    paths = (settings.folder.root / name for name in sorted(names))
+    files = [examine(settings.folder, path) for path in paths if path.is_file()]
+    # Read with other options than before, as after its input was removed, it would be misread.
+    query = "select file from raw_file_reads group by 1 having max_by(reading is null, load_id)"
+    plain = {file for (file,) in connection.execute(query).fetchall()} if files else set()
+    return [replace(f, reading=Reading(is_named=True)) for f in files if f.name in plain]

@@ -6,7 +6,7 @@ from pipelines.core.times import EARLIEST_MS, END_MS
 from pipelines.ingest.decoding import Work
 from pipelines.ingest.discovery import InputFile, Reading
 from pipelines.ingest.files import BAD_GZIP, GZIP_ERRORS, Lines, Unreadable, read_events
-from pipelines.ingest.json_text import parse_json
+from pipelines.ingest.json_text import is_json, parse_json
 from pipelines.ingest.problems import CANNOT_BE_READ, HOPELESS, BadEventError, is_hopeless
 from pipelines.producers.adapter import Adapter, Found, Session
 from pipelines.producers.facts import Close
@@ -77,7 +77,7 @@ def _read_sessions(file: InputFile, first: Adapter | None) -> Iterator[Finding]:
                 bad_lines += isinstance(alone[-1][1], BadEventError)
                 yield from alone
             except BadEventError as problem:
-                is_half_written = piece.is_unended and not _is_json(text)
+                is_half_written = piece.is_unended and not is_json(text)
                 yield number, None if is_half_written else problem, text
                 bad_lines += 1
         if is_hopeless(bad_lines, 0, bad_lines + len(quiet)):
@@ -145,11 +145,3 @@ def _guarded(file: InputFile, found: Iterable[Finding], *, may_give_up: bool) ->
 def _modified_at(file: InputFile) -> int:
     """Within the years that a time can have: some builds and archives set it to 1970."""
     return min(max(file.modified_ns // 10**6, EARLIEST_MS), END_MS - 1)
-
-
-def _is_json(text: bytes) -> bool:
-    try:
-        parse_json(text)
-    except BadEventError:
-        return False
-    return True

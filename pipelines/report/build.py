@@ -8,6 +8,7 @@ from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_word
 from pipelines.core.times import EARLIEST_MS, END_MS, from_ms, iso
 from pipelines.core.vocabulary import EVERY_AGENT, STATES
+from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import WHOLE, Aggregates, scoped_query
 from pipelines.report.alerts.watch import alerts_in
 from pipelines.report.delivery import delivery_section
@@ -121,7 +122,8 @@ def _latest_range(snapshot: Connection, scope: Scope, clock: datetime) -> Json |
 
 
 def freshness(snapshot: Connection) -> Json:
-    newest = scalar(snapshot, "select max(last_finished_at) from runs_by_agent")
+    is_mistaken = macro_sql("events", "is_far_ahead", "finished_at")
+    newest = scalar(snapshot, f"select max(finished_at) from runs where not {is_mistaken}")
     return {"refreshedAt": iso(refresh_clock(snapshot)), "newestRunAt": newest and iso(newest)}
 
 

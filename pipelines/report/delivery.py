@@ -27,6 +27,18 @@ _NOT_DELIVERED = f"""
     order by state <> 'waiting', completed_at, execution_id
     limit {MOST_LISTED}
 """
+_IN_THE_REPOSITORY = "repository = coalesce((select repository from delivery_scope), repository)"
+_OUTSTANDING = f"""
+    from ({model_sql("delivery", "outstanding_executions")})
+    where {_IN_THE_REPOSITORY}
+    order by state <> 'waiting', since_at, execution_id
+"""
+_WITHHELD = f"""
+    from withheld_reviews
+    where {_IN_THE_REPOSITORY} and withheld_at >= (select from_at from delivery_scope)
+        and withheld_at < (select until_at from delivery_scope)
+    order by withheld_at desc, run_id
+"""
 
 
 def delivery_section(settings: Settings, scope: Scope) -> Json:
@@ -49,6 +61,7 @@ def _delivery(snapshot: Connection, scope: Scope) -> Json:
     (delay,) = rows(model_sql("delivery", "delivery_delay"))
     backlogs = rows(model_sql("delivery", "backlog_by_installation"), "order by backlog desc, 1")
     pending = [as_json(row, *row) for row in rows(_NOT_DELIVERED)]
+    withheld = rows(_WITHHELD)
     days = grouped(counts, "day")
     return {
         "refreshedAt": iso(scalar(snapshot, "select clock_at from delivery_clock")),
@@ -59,6 +72,9 @@ def _delivery(snapshot: Connection, scope: Scope) -> Json:
         "byDay": [{"day": str(day), **_by_state(days[day])} for day in scope.days],
         "installations": [as_json(row, *row) for row in backlogs],
         "notDelivered": pending,
+        "withheld": len(withheld),
+        "withheldReviews": [as_json(row, *row) for row in withheld[:MOST_LISTED]],
+        "outstanding": [as_json(row, *row) for row in rows(_OUTSTANDING)],
     }
 
 

@@ -36,7 +36,10 @@ _PRESENT = """
         ) as last_load_id,
         (select coalesce(max(revision), 0) from raw_file_values) as last_revision,
         (select clock_at from refresh_clock) as clock_at,
-        (select coalesce(list(file order by file), []) from raw_unloaded_files) as unloaded_files,
+        (
+            select coalesce(list(file || ':' || from_event_id order by file), [])
+            from raw_unloaded_files
+        ) as unloaded_files,
         []::varchar[] as run_ids,
         []::varchar[] as trace_ids,
         []::bigint[] as fact_ids

@@ -14,7 +14,7 @@ from pipelines.producers.switchboard.resolution import (
     resolve,
 )
 from pipelines.runs.facts import USAGE_SUMS
-from pipelines.runs.loaded import still_loaded
+from pipelines.runs.loaded import less_the_unloaded, still_loaded
 from pipelines.warehouse.connection import Connection, scalar
 from pipelines.warehouse.frames import append, append_all, batches, read_frame
 from pipelines.warehouse.tables import Lineage
@@ -121,7 +121,7 @@ def fill_states(connection: Connection, runs: str) -> None:
             clock - LIVE_LIST_REACH,
         ),
         quarantined_ids=read(
-            "select distinct run_id from raw_quarantine anti join raw_unloaded_files using (file)"
+            f"select distinct run_id from raw_quarantine {less_the_unloaded('raw_quarantine')}"
             " where resolved_at is null and run_id is not null"
         ).collect()["run_id"],
     )

@@ -1,12 +1,12 @@
 """Pulling the producer's points from Cloudflare Workers Analytics Engine."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
+from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import AnalyticsEngine
-from pipelines.core.times import to_ms
+from pipelines.core.times import from_ms, iso, parse_ms, to_ms
 from pipelines.producers.switchboard.trimming import trimmed_row
 from pipelines.sources.client import Client, Service, Timing
 from pipelines.sources.delivery import Delivery, fingerprint
@@ -40,6 +40,7 @@ class Progress(msgspec.Struct):
     dataset: str  # With its account. Progress in one says nothing of another.
     until: int  # Epoch seconds. Every window before it is in the inbox.
     written: dict[str, int]  # Rows that may come again: fingerprint to the end of its window.
+    newest_row: int = 0  # When it was written.
 
 
 class Pace:
@@ -67,27 +68,55 @@ def pull_analytics_engine(engine: AnalyticsEngine, delivery: Delivery, timing: T
     with Client(SERVICE, engine.api_url, timing, Pace(timing)) as client:
         for start in range(first, end, DAY):
             stop = min(start + DAY, end)
-            rows = {fingerprint(r): r for r in map(trimmed_row, _rows(client, engine, start, stop))}
+            answered = _rows(client, engine, start, stop)
+            if not answered and start <= done.newest_row < stop:
+                raise _emptied(start, stop)
+            rows = {fingerprint(r): r for r in map(trimmed_row, answered)}
             delivery.write([row for mark, row in rows.items() if mark not in done.written])
             recent = {mark: until for mark, until in done.written.items() if until > stop - DAY}
-            done = Progress(dataset, stop, recent | dict.fromkeys(rows, stop))
+            newest_row = max([done.newest_row, *map(_written_at, answered)])
+            done = Progress(dataset, stop, recent | dict.fromkeys(rows, stop), newest_row)
             save_progress(delivery.folder, delivery.name, done)
+
+
+def _emptied(start: int, stop: int) -> CloseoutError:
+    """Rows never leave a window, so moving on would pass over the new ones for good."""
+    return CloseoutError(
+        f"{SERVICE.title} answered 200 with no rows for {iso(from_ms(start * 1000))} to"
+        f" {iso(from_ms(stop * 1000))}, which had rows before. The next pull asks again."
+        f" If it stays so, check {SERVICE.settings_advice}."
+    )
+
+
+def _written_at(row: Row) -> int:
+    try:
+        return parse_ms(f"{row.get('timestamp')}Z") // 1000
+    except ValueError:
+        return 0
 
 
 def _rows(
     client: Client, engine: AnalyticsEngine, start: int, stop: int, halvings: int = 0
-) -> Iterator[Row]:
+) -> list[Row]:
     query = (
         f"SELECT * FROM {engine.dataset}"
         f" WHERE timestamp >= toDateTime({start}) AND timestamp < toDateTime({stop}) FORMAT JSON"
     )
     rows = client.post(f"/accounts/{engine.account_id}/analytics_engine/sql", query, Answer).data
-    if rows and all(map(_looks_sampled, rows)) and halvings < MOST_HALVINGS and stop - start > 1:
-        middle = (start + stop) // 2
-        yield from _rows(client, engine, start, middle, halvings + 1)
-        yield from _rows(client, engine, middle, stop, halvings + 1)
-    else:
-        yield from rows
+    if (
+        not rows
+        or not all(map(_looks_sampled, rows))
+        or halvings == MOST_HALVINGS
+        or stop - start <= 1
+    ):
+        return rows
+    middle, finer = (start + stop) // 2, []
+    for since, until in ((start, middle), (middle, stop)):
+        half = _rows(client, engine, since, until, halvings + 1)
+        if not half and any(since <= _written_at(row) < until for row in rows):
+            raise _emptied(since, until)
+        finer += half
+    return finer
 
 
 def _looks_sampled(row: Row) -> bool:

@@ -19,21 +19,24 @@ def drafted(target: Path) -> Iterator[Path]:
     if not target.parent.is_dir():
         raise CloseoutError(f"The folder {target.parent} does not exist.")
     target = target.resolve()
-    draft = target.with_name(f".{target.name}.draft")
+    draft = draft_of(target)
     _discard(draft)  # Left by a killed run.
     try:
         yield draft
         # Rename only what has reached the disk, so a power cut leaves the old file or the new.
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
+        _sync_file(draft)
         draft.replace(target)
     finally:
         _discard(draft)
 
 
+def draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}.draft")
+
+
 def _discard(draft: Path) -> None:
-    draft.unlink(missing_ok=True)
-    draft.with_name(f"{draft.name}.wal").unlink(missing_ok=True)  # If DuckDB was writing it.
+    for ending in (".wal", "-journal", ""):  # DuckDB or SQLite may have been writing it.
+        draft.with_name(draft.name + ending).unlink(missing_ok=True)
 
 
 def sync_folder(directory: Path) -> None:
@@ -44,3 +47,16 @@ def sync_folder(directory: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def sync_tree(directory: Path) -> None:
+    for path in directory.rglob("*"):
+        if path.is_dir():
+            sync_folder(path)
+        else:
+            _sync_file(path)
+
+
+def _sync_file(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

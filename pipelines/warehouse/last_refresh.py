@@ -1,28 +1,110 @@
-"""How the last refresh went, in a file that anyone can read at any time."""
+"""How the last attempt to refresh went, in a file that anyone can read at any time."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Literal
+from uuid import uuid4
 
 import msgspec
+from filelock import FileLock
+from msgspec.structs import replace
 
 from pipelines.core.folder import DataFolder
+from pipelines.core.times import from_ms, utc_now
+from pipelines.warehouse.claims import Claim, claim_of, claimed
 from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.lock import is_being_written
+
+INTERRUPTED = "The refresh was interrupted."
+_KILLED = "It was killed before it ended."
+_UNRECORDED = "It could not record how it ended, which usually means that the disk was full."
 
 
 class LastRefresh(msgspec.Struct, frozen=True):
     result: Literal["running", "succeeded", "failed"]
     started_at: datetime
-    inputs: str  # The fingerprint of the files as it found them.
+    inputs: str = ""  # Unused, and kept for the programs that give it.
+    # While it is running, these are of the attempt before it: nothing has mended them yet.
     failures: list[str] = []
+    failed_at: datetime | None = None
+    claim: str | None = None
 
 
 def read_last_refresh(folder: DataFolder) -> LastRefresh | None:
-    try:
-        return msgspec.json.decode(folder.last_refresh.read_bytes(), type=LastRefresh)
-    except (FileNotFoundError, msgspec.DecodeError):
-        return None
+    """One that says "running" is. One whose process is gone has failed."""
+    last = _stored(folder)
+    if last is None or last.result != "running" or _is_alive(folder, last):
+        return last
+    if _stored(folder) != last:  # It ended between the two looks.
+        return read_last_refresh(folder)
+    return replace(last, result="failed", failures=[_KILLED], failed_at=last.started_at)
 
 
 def write_last_refresh(folder: DataFolder, record: LastRefresh) -> None:
-    with drafted(folder.last_refresh) as draft:
-        draft.write_bytes(msgspec.json.encode(record))
+    """Never raises. Where nothing can be written the file is emptied, which takes no room."""
+    try:
+        folder.root.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.last_refresh_lock), drafted(folder.last_refresh) as draft:
+            draft.write_bytes(msgspec.json.encode(record))
+    except OSError:
+        with suppress(OSError):
+            folder.last_refresh.write_bytes(b"")
+
+
+class Attempt:
+    def __init__(self, folder: DataFolder, claim: str) -> None:
+        self._folder, self._record = folder, LastRefresh("running", utc_now(), claim=claim)
+
+    def begin(self) -> None:
+        before = read_last_refresh(self._folder) or self._record
+        failed_at = (before.failed_at or before.started_at) if before.failures else None
+        self._write(failures=before.failures, failed_at=failed_at)
+
+    def end(self, failures: Sequence[str]) -> None:
+        if failures:
+            self._write(result="failed", failures=list(failures), failed_at=self._record.started_at)
+        else:
+            self._write(result="succeeded")
+
+    @property
+    def is_unended(self) -> bool:
+        """False too when a later attempt, such as one inside it, has taken over the record."""
+        last = _stored(self._folder)
+        return last is not None and (last.result, last.claim) == ("running", self._record.claim)
+
+    def _write(self, **values: object) -> None:
+        write_last_refresh(self._folder, replace(self._record, **values))
+
+
+@contextmanager
+def attempted(folder: DataFolder) -> Iterator[Attempt]:
+    """Whatever ends the block, the status is not OK until some refresh has said that it is."""
+    claim = f"attempt-{uuid4().hex}"
+    attempt, failure = Attempt(folder, claim), "The refresh ended before it began to load."
+    with claimed(folder, claim):
+        attempt.begin()
+        try:
+            yield attempt
+        except BaseException as error:
+            line = str(error).partition("\n")[0] or type(error).__name__
+            failure = line if isinstance(error, Exception) else INTERRUPTED
+            raise
+        finally:
+            if attempt.is_unended:
+                attempt.end([failure])
+
+
+def _stored(folder: DataFolder) -> LastRefresh | None:
+    try:
+        return msgspec.json.decode(folder.last_refresh.read_bytes(), type=LastRefresh)
+    except FileNotFoundError:
+        return None
+    except msgspec.DecodeError:
+        at = from_ms(folder.last_refresh.stat().st_mtime_ns // 10**6)
+        return LastRefresh("failed", at, failures=[_UNRECORDED], failed_at=at)
+
+
+def _is_alive(folder: DataFolder, last: LastRefresh) -> bool:
+    """An earlier release made no claim."""
+    return claim_of(folder, last.claim) is Claim.HELD if last.claim else is_being_written(folder)

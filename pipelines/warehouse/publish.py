@@ -16,7 +16,6 @@ from pipelines.warehouse.connection import (
     transaction,
 )
 from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.format import format_version
 from pipelines.warehouse.tables import Part
 
 
@@ -52,8 +51,9 @@ def _keep_only(connection: Connection, names: list[str], draft: Path) -> None:
                 connection.execute(f"create table if not exists draft.{name} as from {name}")
             connection.execute(
                 "create table draft.snapshot_info as"
-                " select ? as snapshot_id, ? as format_version, ? as published_at",
-                [uuid4().hex, format_version(), utc_now()],
+                " select ? as snapshot_id, version as format_version, ? as published_at"
+                " from warehouse.warehouse_format",
+                [uuid4().hex, utc_now()],
             )
         connection.execute("checkpoint draft")
     finally:

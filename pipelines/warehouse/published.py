@@ -4,14 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import duckdb
-
-from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.warehouse.connection import Connection, connect, identifier, literal
 from pipelines.warehouse.snapshots import require_snapshot
-
-_READING = {duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.StatementType.MULTI}
 
 
 def user_model_files(folder: DataFolder) -> list[Path]:
@@ -40,9 +35,3 @@ def open_published(folder: DataFolder, models: Iterable[str] | None = None) -> I
                 name = identifier(table)
                 connection.execute(f"create view if not exists {name} as from {catalog}.{name}")
         yield connection
-
-
-def require_one_query(connection: Connection, sql: str) -> None:
-    statements = connection.extract_statements(sql)
-    if len(statements) != 1 or statements[0].type not in _READING:
-        raise CloseoutError("Only a single SELECT is allowed; the published tables are read-only.")

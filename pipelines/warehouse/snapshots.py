@@ -9,7 +9,14 @@ import duckdb
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.warehouse.connection import Connection, connect, identifier, literal, scalar
+from pipelines.warehouse.connection import (
+    Connection,
+    connect,
+    identifier,
+    is_from_a_newer_duckdb,
+    literal,
+    scalar,
+)
 from pipelines.warehouse.older_snapshots import see_as_today
 
 REVIEWS_PART = "reviews"
@@ -17,6 +24,7 @@ DELIVERY_PART = "delivery"
 FLOW_PART = "flow"
 PARTS = (REVIEWS_PART, DELIVERY_PART, FLOW_PART)
 STALE_AFTER = timedelta(hours=36)
+_UNREADABLE = (duckdb.IOException, duckdb.SerializationException, duckdb.CatalogException)
 
 
 class NothingPublishedError(CloseoutError):
@@ -43,11 +51,13 @@ def open_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Iterator[Conn
             connection.execute(f"attach {literal(path)} as {name} (read_only); use {name}")
             see_as_today(connection, name)
             yield connection
-        except (
-            duckdb.IOException,
-            duckdb.SerializationException,
-            duckdb.CatalogException,
-        ) as error:
+        except duckdb.Error as error:
+            if is_from_a_newer_duckdb(error):
+                raise CloseoutError(
+                    f"{path} was written by a newer DuckDB. Upgrade Closeout."
+                ) from error
+            if not isinstance(error, _UNREADABLE):
+                raise
             raise CloseoutError(
                 f"The snapshot {path} cannot be read; `closeout refresh` rebuilds it. ({error})"
             ) from error

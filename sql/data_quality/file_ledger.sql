@@ -9,7 +9,9 @@ select
     quarantined,
     count(*) over (partition by file) as times_read,
     unloaded_at,
-    format
+    format,
+    copy_of,
+    signature
 from {{ ref('raw_file_reads') }}
 left join {{ ref('raw_unloaded_files') }} using (file)
 qualify load_id = max(load_id) over (partition by file)

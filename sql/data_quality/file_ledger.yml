@@ -12,6 +12,8 @@ columns:
   times_read: {type: bigint, description: How often the file has been read.}
   unloaded_at: {type: timestamp, description: When `closeout unload` took it out of the numbers.}
   format: {type: varchar, description: What its content showed it to be.}
+  copy_of: {type: varchar, description: "The unloaded file whose content it brought, if it was unloaded for that."}
+  signature: {type: varchar, description: Its size and change times then; null when reading failed.}
 audits:
   adds_up:
     description: Events read equal accepted, duplicate, ignored and quarantined together.

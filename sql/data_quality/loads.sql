@@ -1,3 +1,5 @@
+{% from "events.sql" import less_the_unloaded with context %}
+
 with reads as (
     select
         load_id,
@@ -5,7 +7,7 @@ with reads as (
         count(*) as files,
         sum(accepted)::bigint as accepted
     from {{ ref('raw_file_reads') }}
-    anti join {{ ref('raw_unloaded_files') }} using (file)
+    {{ less_the_unloaded('raw_file_reads', 'first_event_id') }}
     group by load_id
 ),
 
@@ -13,7 +15,7 @@ with reads as (
 bad_lines as (
     select digest, min(load_id) as load_id, min(cause) as cause
     from {{ ref('raw_quarantine') }}
-    anti join {{ ref('raw_unloaded_files') }} using (file)
+    {{ less_the_unloaded('raw_quarantine') }}
     where resolved_at is null
     group by digest
 ),

@@ -1,13 +1,18 @@
+{% from "events.sql" import less_the_unloaded with context %}
+
 select
     file,
     line,
     run_id,
     cause,
     reason,
-    decode(content, 'replace') as content,
+    -- What is not JSON cannot be parted from its free text.
+    if(is_trimmed, decode(content, 'replace'), null) as content,
     digest,
     quarantined_at,
     resolved_at,
-    event_id
+    event_id,
+    is_dismissed,
+    not is_trimmed and raw_quarantine.content is not null as has_kept_text
 from {{ ref('raw_quarantine') }}
-anti join {{ ref('raw_unloaded_files') }} using (file)
+{{ less_the_unloaded('raw_quarantine') }}

@@ -1,3 +1,5 @@
+{% from "events.sql" import less_the_unloaded with context %}
+
 with events as not materialized (
     select
         run_id,
@@ -12,24 +14,26 @@ with events as not materialized (
         status,
         written_at,
         finished_at,
-        1 as weight
+        1 as weight,
+        is_review_posted,
+        posted_head
     from {{ ref('raw_closes') }}
 
     union all
 
-    select run_id, event_id, file, line, 'run_point', status, null, finished_at, weight
+    select run_id, event_id, file, line, 'run_point', status, null, finished_at, weight, null, null
     from {{ ref('raw_run_points') }}
 
     union all
 
-    select run_id, event_id, file, line, 'review_point', null, null, finished_at, weight
+    select run_id, event_id, file, line, 'review_point', null, null, finished_at, weight, null, null
     from {{ ref('raw_review_points') }}
 
     union all
 
     select
         coalesce(into_run_id, run_id), event_id, file, line,
-        if(outcome is null, 'provisional', 'terminal'), outcome, null, seen_at, 1
+        if(outcome is null, 'provisional', 'terminal'), outcome, null, seen_at, 1, null, null
     from {{ ref('run_accounts') }}
     left join {{ ref('run_merges') }} using (run_id)
     where is_part is not false
@@ -41,20 +45,21 @@ copies as (
         raw_duplicates.*,
         unloaded_events.surviving_event_id is not distinct from raw_duplicates.event_id as is_first
     from {{ ref('raw_duplicates') }}
-    anti join {{ ref('raw_unloaded_files') }} using (file)
+    {{ less_the_unloaded('raw_duplicates') }}
     left join {{ ref('unloaded_events') }} on raw_duplicates.original_event_id = unloaded_events.event_id
 )
 
 select
     run_id, event_id, event_id as arrival, file, line, kind, status, written_at, finished_at,
-    weight, false as is_duplicate
+    weight, false as is_duplicate, is_review_posted, posted_head
 from events
-anti join {{ ref('raw_unloaded_files') }} using (file)
+{{ less_the_unloaded('events') }}
 
 union all
 
 select
     run_id, events.event_id, copies.event_id as arrival, copies.file, copies.line, kind, status,
-    written_at, finished_at, weight, not copies.is_first as is_duplicate
+    written_at, finished_at, weight, not copies.is_first as is_duplicate, is_review_posted,
+    posted_head
 from copies
 inner join events on copies.original_event_id = events.event_id

@@ -13,3 +13,5 @@ columns:
   finished_at: {type: timestamp, description: The finish that it names.}
   weight: {type: integer, description: Its weight.}
   is_duplicate: {type: boolean, description: An equal event came before it.}
+  is_review_posted: {type: boolean, description: "Whether Switchboard let the verdict out, if the close says."}
+  posted_head: {type: varchar, description: The commit on which it did.}

@@ -2,7 +2,7 @@ with owed as (
     select executions.*, clock_at
     from {{ ref('executions') }}
     cross join {{ ref('delivery_clock') }}
-    where status in ('success', 'failure', 'skipped') and installation_id is not null
+    where status in ('success', 'failure', 'skipped', 'cancelled') and installation_id is not null
 )
 
 select

@@ -15,3 +15,14 @@
     or {{ column }} in (select unnest({{ ids }}) from {{ ref("changed_runs") }})
 )
 {%- endmacro %}
+
+{# Follows `from`, and leaves out the table's rows that came by an unloaded file. #}
+{% macro less_the_unloaded(table, event_id="event_id") -%}
+anti join {{ ref("raw_unloaded_files") }} as unloaded
+    on {{ table }}.file = unloaded.file and {{ table }}.{{ event_id }} >= unloaded.from_event_id
+{%- endmacro %}
+
+{# A day allows for a wrong time zone. Beyond it a time is taken for a mistake, such as a mistyped year. #}
+{% macro is_far_ahead(column) -%}
+({{ column }} > (select clock_at + interval 1 day from {{ ref("refresh_clock") }}))
+{%- endmacro %}

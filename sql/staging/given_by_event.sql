@@ -1,5 +1,7 @@
+{% from "events.sql" import less_the_unloaded with context %}
+
 with revisions as (
-    select * from {{ ref('raw_file_values') }} anti join {{ ref('raw_unloaded_files') }} using (file)
+    select * from {{ ref('raw_file_values') }}
 ),
 
 sightings as (
@@ -13,6 +15,7 @@ latest as (
     from sightings
     inner join revisions
         on sightings.file = revisions.file and sightings.seen_as >= revisions.from_event_id
+    {{ less_the_unloaded('sightings', 'seen_as') }}
     group by sightings.event_id, sightings.file
 ),
 

@@ -36,6 +36,7 @@ def test_the_sensor_waits_for_files_to_settle_and_runs_once(folder, tick):
     with writer_lock(folder.settings.folder):
         assert "under way" in tick(60)
     assert tick(60) == "run"
+    folder.refresh()
     assert "not changed" in tick(120)
     folder.write("a.jsonl", [close(), close("r2")])
     assert tick(60) == "run"

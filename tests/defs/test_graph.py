@@ -85,6 +85,7 @@ SPOILERS = {
     "run_states": "update run_states set state = 'lost', waiting_since_at = '2026-01-01'",
     "run_usage": "update run_usage set cost_basis = 'guessed'",
     "file_ledger": "update file_ledger set accepted = 0",
+    "future_events": "insert into future_events (file) values ('a')",
     "task_bands": "update task_bands set done = -1",
     "tracker_quarantine": "insert into tracker_quarantine (line) values (1), (1)",
 }

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from pipelines.flow import load, reading
+from pipelines.operations.warehouse_format import prepare_warehouse
 from pipelines.warehouse.connection import connect, records
-from pipelines.warehouse.format import prepare_warehouse
 
 HEADER = "id,project_id,status,created_at,title\n"
 EVENTS = "id,task_id,project_id,type,occurred_at,from_status,to_status\n"

@@ -29,6 +29,7 @@ FULL = close(
     reviewHead="aaa",
     headSha="bbb",
     verdict={"verdict": "approve", "findings": [{"severity": "nit"}, {"title": "none given"}]},
+    reviewPost={"posted": False, "head": "d4d4", "reason": "free text"},
     profile={"preset": "deep", "machine": "large", "identity": "bot", "minutes": 30},
     route={},
     stepCount=11,
@@ -115,6 +116,8 @@ def test_every_field_lands_in_its_column():
             ],
             "frictions": [{"category": "retry", "count": 31, "duration_ms": 32}],
             "unreadable_measures": [],
+            "is_review_posted": False,
+            "posted_head": "d4d4",
         }
     ]
 

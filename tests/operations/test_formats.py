@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.warehouse import format as warehouse_format
+from pipelines.operations import warehouse_format
+from pipelines.operations.warehouse_format import format_version, prepare_warehouse
 from pipelines.warehouse.connection import connect, scalar
-from pipelines.warehouse.format import format_version, prepare_warehouse
 from tests.support.command import closeout
 from tests.support.folder import EXAMPLE, assert_holds
 

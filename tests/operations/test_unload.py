@@ -1,7 +1,7 @@
 import pytest
 
 from pipelines.ingest.unloading import set_unloaded
-from pipelines.warehouse.format import open_warehouse
+from pipelines.operations.warehouse_format import open_warehouse
 from tests.support.command import closeout
 from tests.support.events import DAY, T0, close, live_list, restarting, review_point
 from tests.support.folder import AS_OF, Folder

@@ -54,7 +54,7 @@ def test_a_refresh_reads_again_what_was_quarantined_whole_and_drops_its_text(rel
     assert folder.report(agent="claude-code")["usage"]["succeeded"] == 1
     assert folder.report()["data"]["quarantined"] == 2
     assert holding_the_prompt(folder.root) == []
-    assert len([row for row in folder.rows("quarantine") if row["content"]]) == 2
+    assert len([row for row in folder.rows("quarantine") if row["content"]]) == 1
 
 
 def test_its_backup_restores(released):
@@ -67,7 +67,7 @@ def test_its_backup_restores(released):
 
 def test_a_model_keeps_a_name_that_a_table_now_has(released):
     folder = Folder(released / "data")
-    folder.configure('[publish]\nparquet_dir = "lake"')
+    folder.configure('[publish]\nparquet_dir = "lake"\n[query]\nreadable = ["lake"]')
     folder.write("../sql/pull_requests.sql", b"select count(*) as mine from {{ ref('reviews') }}")
     folder.write("../sql/onward.sql", b"select mine, '{{' as braces from pull_requests")
 

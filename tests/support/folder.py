@@ -8,6 +8,7 @@ from pipelines.core.settings import load_settings
 from pipelines.core.times import from_ms, parse_ms
 from pipelines.flow.load import load_tracker
 from pipelines.operations.parts import every_part, flow_part, reviews_part
+from pipelines.operations.seal import unsealed
 from pipelines.producers.inputs import load_inputs
 from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
@@ -15,7 +16,6 @@ from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.builds import audit_table, build_table
 from pipelines.warehouse.connection import connect, records
 from pipelines.warehouse.publish import publish
-from pipelines.warehouse.seal import unsealed
 from pipelines.warehouse.snapshots import open_snapshot
 
 AS_OF = "2026-10-10T00:15:00Z"

@@ -82,17 +82,28 @@ class _Fields:
 def read_run(record: object, reading: Reading) -> Iterator[Close]:
     if isinstance(record, dict) and is_own_export(record):
         return
-    fields, time = _Fields(record), partial(cells.instant, zone=reading.time_zone)
+    fields = _Fields(record)
     producer = fields.get("producer", _producer) or "custom"
     attempt = fields.get("attempt", cells.number_from_one)
-    own_id = needed(fields.get("id", cells.run_id), "id")
+    run_id = attempt_id(producer, needed(fields.get("id", cells.run_id), "id"), attempt)
+    try:
+        yield _close(fields, reading, producer, run_id, attempt)
+    except BadEventError as problem:
+        problem.run_id = run_id
+        raise
+
+
+def _close(
+    fields: _Fields, reading: Reading, producer: str, run_id: str, attempt: int | None
+) -> Close:
+    time = partial(cells.instant, zone=reading.time_zone)
     outcome = needed(fields.get("outcome", partial(_outcome, reading)), "outcome")
     requested, started = fields.get("requestedAt", time), fields.get("startedAt", time)
     is_final, usage = outcome != "running", _usage(fields)
     model = fields.get("model", cells.word)
-    yield Close(
+    return Close(
         producer,
-        attempt_id(producer, own_id, attempt),
+        run_id,
         is_final=is_final,
         outcome=outcome if is_final else None,
         error_type=fields.get("errorType", cells.word),

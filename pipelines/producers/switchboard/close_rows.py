@@ -48,18 +48,19 @@ CLOSE_ROW = pa.struct(
         ("usage_by_model", pa.list_(_MODEL_USAGE)),
         ("frictions", pa.list_(_FRICTION)),
         ("unreadable_measures", pa.list_(TEXT)),
+        *(("is_review_posted", FLAG), ("posted_head", TEXT)),
     ]
 )
 
 _NO_FAILURE, _NO_ANSWER, _NO_SETUP = shapes.Failure(), shapes.AnswerOutcome(), shapes.Setup()
 _NO_VERDICT, _NO_PROFILE, _NO_USAGE = shapes.Verdict(), shapes.Profile(), shapes.Usage()
-_NO_DIAGNOSIS, _NO_SHAPE = shapes.Diagnosis(), shapes.TimeShape()
+_NO_DIAGNOSIS, _NO_SHAPE, _NO_POST = shapes.Diagnosis(), shapes.TimeShape(), shapes.ReviewPost()
 
 
 def close_row(r: shapes.Record, written_at: int | None, unreadable: list[str]) -> tuple[Any, ...]:
     setup, verdict = r.setup or _NO_SETUP, r.verdict or _NO_VERDICT
     profile, usage = r.profile or _NO_PROFILE, r.usage or _NO_USAGE
-    diagnosis = r.diagnosis or _NO_DIAGNOSIS
+    diagnosis, post = r.diagnosis or _NO_DIAGNOSIS, r.review_post or _NO_POST
     shape = diagnosis.shape or _NO_SHAPE
     return (
         r.id, r.status, r.agent, r.model, r.repo,
@@ -80,6 +81,7 @@ def close_row(r: shapes.Record, written_at: int | None, unreadable: list[str]) -
         _model_usage(usage.by_model) if usage.by_model else (),
         _frictions(diagnosis.by_category) if diagnosis.by_category else (),
         unreadable,
+        post.posted, post.head,
     )  # fmt: skip
 
 

@@ -44,6 +44,11 @@ class Verdict(Fields):
     findings: list[ReviewFinding] | None = None
 
 
+class ReviewPost(Fields):
+    posted: bool | None = None
+    head: str | None = None
+
+
 class Profile(Fields):
     preset: str | None = None
     machine: str | None = None
@@ -108,6 +113,7 @@ class Record(Fields):
     review_head: str | None = None
     head_sha: str | None = None
     verdict: Verdict | None = None
+    review_post: ReviewPost | None = None
     profile: Profile | None = None
     route: Any = None
     parent_run_id: Any = None

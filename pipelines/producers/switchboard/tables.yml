@@ -60,6 +60,8 @@ raw_closes:
       type: struct(category varchar, count bigint, duration_ms bigint)[]
       description: "`diagnosis.byCategory`"
     unreadable_measures: {type: "varchar[]", description: The optional measures that were no usable number.}
+    is_review_posted: {type: boolean, description: "`reviewPost.posted`"}
+    posted_head: {type: varchar, description: "`reviewPost.head`"}
 
 raw_run_points:
   description: Every distinct run point (schema word `1`), with its positions named.

@@ -8,7 +8,14 @@ from pipelines.web.links import Links
 from pipelines.web.pages.common import day_datum
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
-_TONES = {"delivered": "success", "waiting": "waiting", "refused": "error", "expired": "unknown"}
+_TONES = {
+    "delivered": "success",
+    "waiting": "waiting",
+    "refused": "error",
+    "expired": "unknown",
+    "unconcluded": "unknown",
+}
+_MOST_OUTSTANDING_SHOWN = 200
 _MEANINGS = {
     "delivered": "GitHub has them",
     "waiting": "the sweep will try again",
@@ -17,7 +24,7 @@ _MEANINGS = {
 }
 
 
-def delivery_page(report: Json, _links: Links) -> Page:
+def delivery_page(report: Json, links: Links) -> Page:
     delivery, span = report["delivery"], report["range"]
     if delivery is None:
         advice = Note("Run `closeout refresh` to read the delivery store.")
@@ -30,13 +37,14 @@ def delivery_page(report: Json, _links: Links) -> Page:
     tiles = [
         *(Tile(s, s.title(), number(delivery[s]), _MEANINGS[s], tone=_TONES[s]) for s in STATES),
         Tile("owed", "Verdicts owed", number(delivery["owed"]), "finished in the range"),
+        Tile("withheld", "Withheld", number(delivery["withheld"]), "reviews that are never sent"),
         Tile("p50Ms", "Median delay", duration(delivery["p50Ms"]), "from finish to delivery"),
         Tile("p95Ms", "95th percentile", duration(delivery["p95Ms"]), "from finish to delivery"),
         Tile(
             "oldestWaiting",
             "Oldest waiting",
             duration(oldest["waitedMs"]) if oldest else "none",
-            oldest["repository"] if oldest else "no verdict is waiting",
+            oldest["repository"] if oldest else "no verdict is waiting in this range",
         ),
     ]
     subtitle = (
@@ -44,7 +52,52 @@ def delivery_page(report: Json, _links: Links) -> Page:
         " Of the filters, only the repository applies."
     )
     cards = [_by_day(report), _installations(delivery), _not_delivered(delivery)]
+    cards += [_withheld(delivery, links)] if delivery["withheld"] else []
+    if outstanding := delivery["outstanding"]:
+        cards.insert(0, _outstanding(outstanding))
     return Page("delivery", "Delivery", subtitle, tiles, cards)
+
+
+def _outstanding(outstanding: list[Json]) -> Card:
+    rows: Rows = [
+        [
+            Cell(entry["executionId"], note=entry["repository"]),
+            Cell(
+                "Never concluded" if entry["state"] == "unconcluded" else entry["state"].title(),
+                tone=_TONES[entry["state"]],
+            ),
+            moment(entry["sinceAt"]),
+            entry["lastError"] or "None",
+        ]
+        for entry in outstanding[:_MOST_OUTSTANDING_SHOWN]
+    ]
+    headers = ["Execution", "State", "Since", "Last error"]
+    caption = _first_of(len(rows), len(outstanding))
+    return Card(
+        "outstanding",
+        f"Outstanding: {len(outstanding):,}",
+        "Whatever the range: undelivered verdicts of the last 30 days, and checks left open for"
+        " over a day. `closeout checks conclude ID STATUS` sends one.",
+        [Table(headers, rows, 4, caption=caption, fold_after=8, stacks=True)],
+        True,
+    )
+
+
+def _withheld(delivery: Json, links: Links) -> Card:
+    rows: Rows = [
+        [
+            Cell(entry["runId"], links.run(entry["runId"]), note=entry["repository"]),
+            entry["reason"].capitalize(),
+        ]
+        for entry in delivery["withheldReviews"]
+    ]
+    caption = _first_of(len(rows), delivery["withheld"])
+    table = Table(["Run", "Why"], rows, 2, caption=caption, fold_after=8, stacks=True)
+    return Card("withheld", "Withheld", "These reviews get no check.", [table], True)
+
+
+def _first_of(shown: int, length: int) -> str | None:
+    return f"The first {shown:,} of {length:,}." if length > shown else None
 
 
 def _by_day(report: Json) -> Card:
@@ -94,7 +147,13 @@ def _not_delivered(delivery: Json) -> Card:
         for entry in delivery["notDelivered"]
     ]
     headers = ["Execution", "State", "Finished", "Last answer"]
-    table = Table(headers, rows, 4, "Every verdict was delivered.", fold_after=8, stacks=True)
+    empty = (
+        "None of this range, but others are outstanding."
+        if delivery["outstanding"]
+        else "Every verdict was delivered."
+    )
+    caption = _first_of(len(rows), delivery["owed"] - delivery["delivered"])
+    table = Table(headers, rows, 4, empty, caption, fold_after=8, stacks=True)
     return Card(
         "not-delivered",
         "Not delivered",

@@ -4,7 +4,7 @@ given:
   raw_duplicates:
     - {event_id: 3, file: b, line: 7, original_event_id: 1}
     - {event_id: 4, file: b, line: 8, original_event_id: 2}
-  raw_unloaded_files: [{file: wrong}]
+  raw_unloaded_files: [{file: wrong, from_event_id: 0}]
   unloaded_events: [{event_id: 2, surviving_event_id: 4}]
 expect:
   - {event_id: 1, arrival: 1, run_id: r, file: a, line: 1, kind: provisional, weight: 1, is_duplicate: false}

@@ -17,7 +17,7 @@ from pathlib import Path
 from pipelines.core.folder import DataFolder
 from pipelines.core.package import PACKAGE_DIR, SQL_DIR
 from pipelines.core.settings import Settings
-from pipelines.warehouse.format import prepare_warehouse
+from pipelines.operations.warehouse_format import prepare_warehouse
 
 _CHUNK_BYTES = 1024 * 1024
 

@@ -8,18 +8,25 @@ import duckdb
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
+from pipelines.operations.kept_prompts import drop_kept_prompts, trimmed_entries
+from pipelines.warehouse.access import (
+    DAMAGE_ADVICE,
+    connect_to_warehouse,
+    has_warehouse,
+    refuse_if_lost,
+)
 from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import (
     Connection,
     connect,
     drop_all_but,
     identifier,
+    is_from_a_newer_duckdb,
     scalar,
     table_names,
     transaction,
 )
 from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.kept_prompts import drop_kept_prompts
 from pipelines.warehouse.lock import writer_lock
 
 
@@ -35,11 +42,40 @@ def _widen_the_ledger(connection: Connection) -> None:
         connection.execute(f"alter table if exists raw_file_reads add column {column} varchar")
 
 
+def _know_contents_and_posts(connection: Connection) -> None:
+    """Format 3 knew a file by its name alone, and read nothing of `reviewPost`."""
+    added = {
+        "raw_closes": ("is_review_posted boolean", "posted_head varchar"),
+        "raw_file_reads": ("checksum bigint",),
+    }
+    for table, columns in added.items():
+        for column in columns:
+            connection.execute(f"alter table if exists {table} add column {column}")
+    if "raw_quarantine" not in table_names(connection):
+        return
+    connection.execute(
+        "create or replace table raw_quarantine as"
+        " select *, event_id in (select unnest(?::bigint[])) as is_trimmed, false as is_dismissed"
+        " from raw_quarantine",
+        [trimmed_entries(connection)],
+    )
+    connection.execute("""
+        create or replace table raw_unloaded_files as
+        select
+            *, 0::bigint as from_event_id,
+            (select max(load_id) from raw_file_reads where file = unloaded.file) as content_load_id,
+            null::varchar as copy_of
+        from raw_unloaded_files as unloaded
+    """)
+
+
 # MIGRATIONS[0] turns format 1 into format 2, and so on. Only raw tables need one: all others are
 # rebuilt. Add a fixture to tests/operations/formats with each.
-MIGRATIONS: list[Callable[[Connection], None]] = [_drop_built_tables, _widen_the_ledger]
-
-DAMAGE_ADVICE = "Move it aside, then `closeout restore` a backup into an empty folder."
+MIGRATIONS: list[Callable[[Connection], None]] = [
+    _drop_built_tables,
+    _widen_the_ledger,
+    _know_contents_and_posts,
+]
 
 
 def format_version() -> int:
@@ -61,7 +97,8 @@ def refuse_newer(version: int, what: object) -> None:
 
 def prepare_warehouse(folder: DataFolder, *, search_for_damage: bool = True) -> None:
     """Make the warehouse ready to open for writing. The caller holds the writer's lock."""
-    if not folder.warehouse.exists():
+    refuse_if_lost(folder)
+    if not has_warehouse(folder):
         # Created aside, so that a kill cannot leave a file that looks damaged.
         with drafted(folder.warehouse) as draft, connect(draft) as connection:
             create_bookkeeping(connection, format_version())
@@ -76,20 +113,23 @@ def open_warehouse(
     folder: DataFolder, on_wait: Callable[[], None] = lambda: None
 ) -> Iterator[Connection]:
     """For work outside Dagster, on a warehouse that exists."""
-    if not folder.warehouse.exists():
+    refuse_if_lost(folder)
+    if not has_warehouse(folder):
         raise CloseoutError(f"{folder.root} has no warehouse yet. Run `closeout refresh` first.")
     with writer_lock(folder, on_wait):
         prepare_warehouse(folder)
-        with connect(folder.warehouse) as connection:
+        with connect_to_warehouse(folder) as connection:
             yield connection
 
 
 def _inspect(folder: DataFolder, search_for_damage: bool) -> int:
     """Gives the format. Asked read-only, so that a file that is refused is also untouched."""
     try:
-        with connect(folder.warehouse, read_only=True) as connection:
+        with connect_to_warehouse(folder, read_only=True) as connection:
             if "warehouse_format" not in table_names(connection):
-                raise CloseoutError(f"{folder.warehouse} is not a Closeout warehouse.")
+                raise CloseoutError(
+                    f"{folder.warehouse} is not a Closeout warehouse. {DAMAGE_ADVICE}"
+                )
             version = int(scalar(connection, "select version from warehouse_format"))
             refuse_newer(version, folder.warehouse)
             if search_for_damage:
@@ -97,10 +137,10 @@ def _inspect(folder: DataFolder, search_for_damage: bool) -> int:
             return version
     except duckdb.Error as error:
         reason = str(error).splitlines()[0]
-        if "lock" in reason.lower() and "block" not in reason.lower():
+        if is_from_a_newer_duckdb(error):
             raise CloseoutError(
-                f"Another program has {folder.warehouse} open. Close it, and read the published"
-                " tables with `closeout query` instead."
+                f"{folder.warehouse} was written by a newer DuckDB than {duckdb.__version__}, and"
+                " was left as it is. Upgrade Closeout."
             ) from error
         if isinstance(error, duckdb.OutOfMemoryException):
             raise
@@ -118,14 +158,14 @@ def _read_raw_tables(connection: Connection) -> None:
 
 
 def _migrate(folder: DataFolder, version: int) -> None:
-    if version < 3:  # Before the copy, which must not keep them either.
-        drop_kept_prompts(folder)
-    with connect(folder.warehouse) as connection:
+    with connect_to_warehouse(folder) as connection:
         connection.execute("checkpoint")  # So that the one file is the whole warehouse.
+    if version < 4:  # Before the copy, which must not keep them either.
+        drop_kept_prompts(folder, version)
     folder.backups.mkdir(exist_ok=True)
     with drafted(folder.backups / f"warehouse-format-{version}.duckdb") as draft:
         shutil.copyfile(folder.warehouse, draft)
-    with connect(folder.warehouse) as connection, transaction(connection):
+    with connect_to_warehouse(folder) as connection, transaction(connection):
         for migration in MIGRATIONS[version - 1 :]:
             migration(connection)
         connection.execute("update warehouse_format set version = ?", [format_version()])

@@ -1,0 +1,131 @@
+"""Keeping Closeout's own Dagster history in order. A deployment of the user's is left alone."""
+
+import os
+import shutil
+import sqlite3
+import time
+from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
+from math import ceil
+from pathlib import Path
+
+import dagster as dg
+from filelock import FileLock, Timeout
+
+from pipelines.core.folder import DataFolder
+from pipelines.core.settings import Settings
+from pipelines.warehouse.claims import Claim, abandoned_claims, claim_of
+
+RUNS_ALWAYS_KEPT = 20
+MOST_BYTES = 1_500_000_000
+SECONDS_TO_CLAIM = 180  # For a run that was launched to load the code and reach its first step.
+SECONDS_TO_PRUNE = 30  # What is left then waits for the next run.
+_FREE_BYTES_WORTH_A_VACUUM = 100_000_000
+_AT_ONCE = 2_000
+_BEGUN = [
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
+
+
+def is_own(instance: dg.DagsterInstance, folder: DataFolder) -> bool:
+    return (
+        not instance.is_ephemeral
+        and Path(instance.root_directory).resolve() == folder.dagster_home.resolve()
+    )
+
+
+def is_alive(record: dg.RunRecord, folder: DataFolder) -> bool:
+    """Of a run that has begun, and that Dagster has not seen end."""
+    claim = claim_of(folder, record.dagster_run.run_id)
+    is_young = time.time() - record.update_timestamp.timestamp() < SECONDS_TO_CLAIM
+    return claim is Claim.HELD or (claim is Claim.ABSENT and is_young)
+
+
+def is_under_way(instance: dg.DagsterInstance, folder: DataFolder, job_name: str) -> bool:
+    def runs(statuses: list[dg.DagsterRunStatus]) -> list[dg.RunRecord]:
+        return list(instance.get_run_records(dg.RunsFilter(job_name=job_name, statuses=statuses)))
+
+    return bool(runs([dg.DagsterRunStatus.QUEUED])) or any(
+        is_alive(r, folder) for r in runs(_BEGUN)
+    )
+
+
+def fail_dead_runs(instance: dg.DagsterInstance, folder: DataFolder) -> None:
+    """Dagster would leave a killed run STARTED, where it takes a place in the queue for ever."""
+    if not is_own(instance, folder):
+        return
+    abandoned = abandoned_claims(folder)
+    for record in instance.get_run_records(dg.RunsFilter(statuses=_BEGUN)):
+        if not is_alive(record, folder):
+            instance.report_run_failed(record.dagster_run, "No process holds this run any more.")
+    for name in abandoned:
+        (folder.claims / name).unlink(missing_ok=True)
+
+
+def tidy_history(instance: dg.DagsterInstance, settings: Settings) -> None:
+    folder = settings.folder
+    if is_own(instance, folder):
+        with suppress(Timeout), FileLock(folder.dagster_home / "tidy.lock", blocking=False):
+            fail_dead_runs(instance, folder)
+            _prune(instance, folder.dagster_home, timedelta(settings.dagster.keep_days))
+
+
+def _prune(instance: dg.DagsterInstance, home: Path, keep: timedelta) -> None:
+    deadline, runs = time.monotonic() + SECONDS_TO_PRUNE, instance.get_runs_count()
+    if runs <= RUNS_ALWAYS_KEPT:
+        return
+    shared = (home / "history" / "runs.db", home / "history" / "runs" / "index.db")
+    excess = _bytes_in(home) - sum(map(_free_bytes, shared)) - MOST_BYTES
+    too_many = excess * runs / (excess + MOST_BYTES)  # Were all runs of one size.
+    old = instance.get_runs_count(dg.RunsFilter(created_before=datetime.now(UTC) - keep))
+    limit = min(runs - RUNS_ALWAYS_KEPT, max(ceil(too_many), old), _AT_ONCE)
+    if limit <= 0:
+        return
+    pruned = []
+    for record in instance.get_run_records(limit=limit, ascending=True):
+        if time.monotonic() > deadline:
+            break
+        if record.dagster_run.is_finished:
+            _delete(instance, home, record.dagster_run.run_id)
+            pruned.append(record.dagster_run.run_id)
+    if pruned:
+        _drop_what_dagster_leaves(*shared, pruned)
+
+
+def _delete(instance: dg.DagsterInstance, home: Path, run_id: str) -> None:
+    """Dagster only empties the run's own database, and keeps its captured output."""
+    instance.delete_run(run_id)
+    for ending in (".db", ".db-wal", ".db-shm"):
+        (home / "history" / "runs" / f"{run_id}{ending}").unlink(missing_ok=True)
+    shutil.rmtree(home / "storage" / run_id, ignore_errors=True)
+
+
+def _drop_what_dagster_leaves(runs_file: Path, index_file: Path, pruned: list[str]) -> None:
+    with closing(sqlite3.connect(index_file, timeout=30)) as index, index:
+        index.executemany(
+            "delete from asset_check_executions where run_id = ?", [(run_id,) for run_id in pruned]
+        )
+    for path in (runs_file, index_file):
+        if _free_bytes(path) > _FREE_BYTES_WORTH_A_VACUUM:
+            # It needs room for a copy, and the file to itself. Later runs try again.
+            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path)) as database:
+                database.executescript("vacuum; pragma wal_checkpoint(truncate)")
+
+
+def _free_bytes(path: Path) -> int:
+    """SQLite fills these again before the file grows."""
+    with closing(sqlite3.connect(path, timeout=30)) as database:
+        query = "select freelist_count * page_size from pragma_freelist_count, pragma_page_size"
+        return int(database.execute(query).fetchone()[0])
+
+
+def _bytes_in(home: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(home):
+        for name in names:
+            with suppress(FileNotFoundError):
+                total += Path(parent, name).stat().st_size
+    return total

@@ -1,0 +1,32 @@
+"""Resolving quarantine entries by hand, for lines that nobody will mend."""
+
+from pathlib import Path
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.times import utc_now
+from pipelines.ingest.unloading import known_name
+from pipelines.warehouse.builds import record_build
+from pipelines.warehouse.connection import Connection, scalar, transaction
+
+# Equal lines count once, wherever they lie, so they go together.
+_DISMISS = """
+    update raw_quarantine
+    set resolved_at = $now, is_dismissed = true
+    where resolved_at is null and digest in (
+        select digest from raw_quarantine
+        where resolved_at is null and file = $file and line = coalesce($line, line)
+    )
+"""
+
+
+def dismiss(connection: Connection, folder: DataFolder, path: Path, line: int | None = None) -> int:
+    """Gives the number of entries that were resolved."""
+    name, now = known_name(connection, folder, path), utc_now()
+    with transaction(connection):
+        entries: int = scalar(connection, _DISMISS, {"now": now, "file": name, "line": line})
+        if not entries:
+            place = name if line is None else f"Line {line} of {name}"
+            raise CloseoutError(f"{place} has no open entry in the quarantine.")
+        record_build(connection, ["raw_quarantine"], now)
+    return entries

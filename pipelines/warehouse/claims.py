@@ -1,0 +1,48 @@
+"""Whether the process that began something is still there.
+
+A claim is an OS lock on a file of its own, so it ends with its process, whatever becomes of that.
+"""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from enum import Enum, auto
+
+from pipelines.core.folder import DataFolder
+
+
+class Claim(Enum):
+    HELD = auto()
+    ABANDONED = auto()
+    ABSENT = auto()  # Given up in good order, or never made.
+
+
+@contextmanager
+def claimed(folder: DataFolder, name: str) -> Iterator[None]:
+    """The work goes on without one where none can be made: it has its own error to meet."""
+    path, draft = folder.claims / name, folder.claims / f".{name}"
+    with ExitStack() as held:
+        with suppress(OSError):
+            if not path.exists():  # Else a caller further out holds it.
+                folder.claims.mkdir(parents=True, exist_ok=True)
+                fcntl.flock(held.enter_context(draft.open("wb")), fcntl.LOCK_EX)
+                draft.rename(path)  # So that nobody finds it before it is locked.
+                held.callback(path.unlink, missing_ok=True)
+        yield
+
+
+def claim_of(folder: DataFolder, name: str) -> Claim:
+    try:
+        with (folder.claims / name).open("rb") as file:
+            # Shared, so that two who ask do not take each other for the holder.
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return Claim.HELD
+    except OSError:
+        return Claim.ABSENT
+    return Claim.ABANDONED
+
+
+def abandoned_claims(folder: DataFolder) -> list[str]:
+    names = (path.name for path in folder.claims.glob("[!.]*"))
+    return [name for name in names if claim_of(folder, name) is Claim.ABANDONED]

@@ -1,0 +1,82 @@
+"""The two guards around users' SQL. Each alone has a hole.
+
+The engine still lets COPY write in the folders that it may read, and a statement that is only a
+query can still read any file.
+"""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+
+import duckdb
+
+from pipelines.core.errors import CloseoutError
+from pipelines.warehouse.connection import Connection
+
+_ONLY_A_QUERY = "Only a single SELECT is allowed; the published tables are read-only."
+_QUERIES = {duckdb.StatementType.SELECT, duckdb.StatementType.MULTI}  # A PIVOT is several in one.
+_RUNS_ANY_STATEMENT = "json_execute_serialized_sql"
+
+
+@contextmanager
+def confined(connection: Connection, readable: Sequence[Path]) -> Iterator[None]:
+    """From here on it reaches only what is attached and these folders, and no setting changes."""
+    # DuckDB may always use its folder for spilling, by default one in the working directory.
+    with tempfile.TemporaryDirectory(prefix="closeout-") as spill:
+        connection.execute("set temp_directory = ?", [spill])
+        connection.execute("set allowed_directories = ?::varchar[]", [list(map(str, readable))])
+        connection.execute("set enable_external_access = false; set lock_configuration = true")
+        try:
+            yield
+        except duckdb.PermissionException as error:
+            what = str(error).partition(": ")[2].partition(" - ")[0].splitlines()[0]
+            raise CloseoutError(
+                f"{what}. Your SQL reads the published tables, and files only in the folders of"
+                " [query] readable in closeout.toml."
+            ) from error
+
+
+def as_subquery(connection: Connection, sql: str) -> str:
+    """In brackets, where DuckDB refuses a WITH clause that writes. Raises CloseoutError."""
+    statements, tokens = connection.extract_statements(sql), _tokens(sql)
+    words = [word.strip('"').lower() for _, word in tokens]
+    if len(statements) != 1 or statements[0].type not in _QUERIES or _RUNS_ANY_STATEMENT in words:
+        raise CloseoutError(_ONLY_A_QUERY)
+    start = next(at for at, word in tokens if not word.startswith(";"))
+    end = next((at for at, word in tokens if at > start and word.startswith(";")), None)
+    return f"(\n{sql.encode()[start:end].decode()}\n)"
+
+
+def require_one_query(connection: Connection, sql: str) -> None:
+    """For a text that is then run as it is. EXPLAIN passes, if what it explains does."""
+    statements = connection.extract_statements(sql)
+    if [statement.type for statement in statements] == [duckdb.StatementType.EXPLAIN]:
+        sql = _explained(sql)
+    subquery = as_subquery(connection, sql)
+    try:
+        connection.execute(f"from {subquery} limit 0").fetchall()
+    except duckdb.Error as error:
+        if isinstance(error, duckdb.ParserException) or "at the top level" in str(error):
+            raise CloseoutError(_ONLY_A_QUERY) from error
+        raise
+
+
+def _explained(sql: str) -> str:
+    tokens = _tokens(sql)[1:]
+    words = [word.lower() for _, word in tokens]
+    skipped = int(words[0] in ("analyze", "analyse"))
+    if words[skipped] == "(" and words[skipped + 1] in ("analyze", "analyse", "format"):
+        skipped = words.index(")") + 1
+    return sql.encode()[tokens[skipped][0] :].decode()
+
+
+def _tokens(sql: str) -> list[tuple[int, str]]:
+    """Each with its offset in bytes, and without the comments."""
+    text, found = sql.encode(), duckdb.tokenize(sql)
+    return [
+        (start, text[start:end].decode().strip())
+        for (start, kind), (end, _) in pairwise([*found, (len(text), None)])
+        if kind != duckdb.token_type.comment
+    ]
