@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint docs bench fuzz
+.PHONY: install demo test lint docs bench fuzz soak
 
 install: $(INSTALLED)
 
@@ -33,6 +33,10 @@ docs: $(INSTALLED)
 # A million mutated lines through the adapters. FUZZ takes options, such as FUZZ='--seed 1'.
 fuzz: $(INSTALLED)
 	$(BIN)/python -m tests.producers.fuzz $(FUZZ)
+
+# 200 kills on a disk that fills up. Linux only. SOAK takes options, such as SOAK='--seed 2'.
+soak: $(INSTALLED)
+	unshare --user --map-root-user --mount $(BIN)/python -m tests.resilience.soak $(SOAK)
 
 # BENCH takes the benchmark's options, such as BENCH='--only reading' or BENCH=--smoke.
 bench: .venv/.bench-installed

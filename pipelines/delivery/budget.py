@@ -46,7 +46,8 @@ class Budget:
 
     def note_write_taken(self, installation: int) -> None:
         """Only a write shows that an unnamed limit is over: reads can go on under it."""
-        self._set(installation, "unnamed_wait_ms", None)
+        if self._stored(installation, "unnamed_wait_ms"):
+            self._set(installation, "unnamed_wait_ms", None)
 
     @contextmanager
     def turn_to_write(self, installation: int, patience_seconds: float) -> Iterator[None]:

@@ -85,14 +85,16 @@ class Checks:
                 or budget.wait_ms(row.installation_id)
             ):
                 return Result.SKIPPED
-            self._store.update(execution_id, bucket_written_at=now)
             output = {
                 "title": f"Queued: position {shown}",
                 "summary": f"Position in the queue: {shown}.",
             }
             error = self._runs.write(row, {"output": output}, attempts=1, patience_seconds=0)
-            if error is None:
-                self._store.update(execution_id, bucket_shown=shown)
+            self._store.update(
+                execution_id,
+                bucket_written_at=self._clock.now_ms(),
+                bucket_shown=row.bucket_shown if error else shown,
+            )
             return result_of(error)
 
     def start(self, execution_id: str) -> Result:

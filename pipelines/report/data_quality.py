@@ -1,13 +1,22 @@
 """What was loaded, what was not, and what is in doubt, over the whole warehouse."""
 
+from math import ceil
+
+from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.report.build import data_counts, freshness
 from pipelines.warehouse.connection import Connection, records, scalar
 
 MOST_ROWS = 100
 
-_LISTS = {
-    "files": "from file_ledger order by loaded_at desc, file desc",
+LISTS = {
+    "badLines": """
+        select file, line, run_id, reason from quarantine
+        where resolved_at is null
+        order by file, line, event_id
+    """,
+    "files": "from file_ledger order by unloaded_at is null, loaded_at desc, file desc",
+    "passedOver": "from passed_over_files order by file not like 'inbox/%', file",
     "quarantine": """
         select
             cause,
@@ -23,6 +32,7 @@ _LISTS = {
         order by events desc, cause
     """,
     "unknownWords": "from unknown_words order by occurrences desc, vocabulary, word",
+    "futureEvents": "from future_events order by file, line",
     "conflicts": """
         select run_id, finished_at, outcome, conflicting_outcome
         from run_states inner join runs using (run_id)
@@ -38,16 +48,23 @@ _LISTS = {
 }
 
 
-def data_quality(snapshot: Connection) -> Json:
-    """Each list has its first rows and its whole length."""
+def data_quality(snapshot: Connection, paged: str = "badLines", page: int = 1) -> Json:
+    """Each list has its whole length and a page of rows: the first, unless it is ``paged``."""
+    if paged not in LISTS:
+        raise BadParameterError("list", f"is {paged[:40]!r}, not one of {', '.join(LISTS)}")
     return {
         **freshness(snapshot),
         "data": data_counts(snapshot),
         "pullRequests": scalar(snapshot, "select count(*) from pull_requests"),
-        **{name: _first_rows(snapshot, query) for name, query in _LISTS.items()},
+        **{name: _page(snapshot, sql, page if name == paged else 1) for name, sql in LISTS.items()},
     }
 
 
-def _first_rows(snapshot: Connection, query: str) -> Json:
-    (counted,) = records(snapshot, f"select count(*) as length from ({query})")
-    return {**counted, "rows": records(snapshot, f"{query} limit {MOST_ROWS}")}
+def _page(snapshot: Connection, query: str, page: int) -> Json:
+    """Past the end it is the last: the list may have shrunk since its link was made."""
+    length = scalar(snapshot, f"select count(*) from ({query})")
+    pages = max(ceil(length / MOST_ROWS), 1)
+    page = min(page, pages)
+    skipped = (page - 1) * MOST_ROWS
+    rows = records(snapshot, f"{query} limit {MOST_ROWS} offset {skipped:d}")
+    return {"length": length, "page": page, "pages": pages, "skipped": skipped, "rows": rows}

@@ -65,27 +65,28 @@ def pull_analytics_engine(engine: AnalyticsEngine, delivery: Delivery, timing: T
         done = Progress(dataset, until=0, written={})
     # A day is read again for the rows that showed up late.
     first = max(min(done.until, end) - DAY, end - HISTORY)
+    emptied = None
     with Client(SERVICE, engine.api_url, timing, Pace(timing)) as client:
         for start in range(first, end, DAY):
             stop = min(start + DAY, end)
-            answered = _rows(client, engine, start, stop)
-            if not answered and start <= done.newest_row < stop:
-                raise _emptied(start, stop)
-            rows = {fingerprint(r): r for r in map(trimmed_row, answered)}
+            answered = _rows(client, engine, start, stop, [done.newest_row])
+            if answered is None:
+                emptied = emptied or start
+            rows = {fingerprint(r): r for r in map(trimmed_row, answered or ())}
             delivery.write([row for mark, row in rows.items() if mark not in done.written])
-            recent = {mark: until for mark, until in done.written.items() if until > stop - DAY}
-            newest_row = max([done.newest_row, *map(_written_at, answered)])
-            done = Progress(dataset, stop, recent | dict.fromkeys(rows, stop), newest_row)
-            save_progress(delivery.folder, delivery.name, done)
-
-
-def _emptied(start: int, stop: int) -> CloseoutError:
-    """Rows never leave a window, so moving on would pass over the new ones for good."""
-    return CloseoutError(
-        f"{SERVICE.title} answered 200 with no rows for {iso(from_ms(start * 1000))} to"
-        f" {iso(from_ms(stop * 1000))}, which had rows before. The next pull asks again."
-        f" If it stays so, check {SERVICE.settings_advice}."
-    )
+            # Later windows still come, but the next pull starts where this one did.
+            if answered is not None and not emptied:
+                recent = {mark: until for mark, until in done.written.items() if until > stop - DAY}
+                newest_row = max([done.newest_row, *map(_written_at, answered)])
+                done = Progress(dataset, stop, recent | dict.fromkeys(rows, stop), newest_row)
+                save_progress(delivery.folder, delivery.name, done)
+    if emptied:
+        raise CloseoutError(
+            f"{SERVICE.title} answered 200 with no rows for a part of the day from"
+            f" {iso(from_ms(emptied * 1000))} that had rows before. The next pull asks again."
+            f" If the dataset was emptied on purpose, delete {delivery.name}'s files in"
+            f" {delivery.folder.source_state}."
+        )
 
 
 def _written_at(row: Row) -> int:
@@ -96,27 +97,27 @@ def _written_at(row: Row) -> int:
 
 
 def _rows(
-    client: Client, engine: AnalyticsEngine, start: int, stop: int, halvings: int = 0
-) -> list[Row]:
+    client: Client,
+    engine: AnalyticsEngine,
+    start: int,
+    stop: int,
+    known: list[int],
+    halvings: int = 0,
+) -> list[Row] | None:
+    """``known`` are seconds at which a row was written. None if the answer denies one of them."""
     query = (
         f"SELECT * FROM {engine.dataset}"
         f" WHERE timestamp >= toDateTime({start}) AND timestamp < toDateTime({stop}) FORMAT JSON"
     )
     rows = client.post(f"/accounts/{engine.account_id}/analytics_engine/sql", query, Answer).data
-    if (
-        not rows
-        or not all(map(_looks_sampled, rows))
-        or halvings == MOST_HALVINGS
-        or stop - start <= 1
-    ):
+    if not rows:
+        return None if any(start <= second < stop for second in known) else []
+    if not all(map(_looks_sampled, rows)) or halvings == MOST_HALVINGS or stop - start <= 1:
         return rows
-    middle, finer = (start + stop) // 2, []
-    for since, until in ((start, middle), (middle, stop)):
-        half = _rows(client, engine, since, until, halvings + 1)
-        if not half and any(since <= _written_at(row) < until for row in rows):
-            raise _emptied(since, until)
-        finer += half
-    return finer
+    middle, known = (start + stop) // 2, list(map(_written_at, rows))
+    earlier = _rows(client, engine, start, middle, known, halvings + 1)
+    later = _rows(client, engine, middle, stop, known, halvings + 1)
+    return None if earlier is None or later is None else earlier + later
 
 
 def _looks_sampled(row: Row) -> bool:

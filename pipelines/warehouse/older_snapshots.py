@@ -1,9 +1,9 @@
-"""A snapshot from before format 3, seen with today's columns until the next refresh replaces it."""
+"""A snapshot of an earlier format, seen with today's columns until the next refresh replaces it."""
 
 from pipelines.warehouse.connection import Connection, identifier, table_names
 
 # All its runs are Switchboard's, and all its reviews the review agent's.
-_TODAYS = {
+_AS_FORMAT_3 = {
     "runs": """
         select
             *, 'switchboard' as producer, null::bigint as attempt, null::varchar as task_key,
@@ -34,14 +34,39 @@ _TODAYS = {
         from {old}.runs limit 0
     """,
 }
+_AS_FORMAT_4 = {
+    "file_ledger": """
+        select *, null::varchar as copy_of, null::varchar as signature from {old}.file_ledger
+    """,
+    "passed_over_files": """
+        select '' as file, 0 as size_bytes, '' as signature, '' as reason limit 0
+    """,
+    "future_events": """
+        select '' as file, 0 as line, '' as run_id, null::timestamp as dated_at limit 0
+    """,
+}
+_DELIVERY_AS_FORMAT_4 = {
+    "executions": "select *, started_at as opened_at from {old}.executions",
+    "withheld_reviews": """
+        select '' as run_id, '' as repository, '' as reason, null::timestamp as withheld_at limit 0
+    """,
+}
+# In order: a table that shows the part, one that the format brought, and the views that make it.
+_STEPS = (
+    ("runs", "run_usage", _AS_FORMAT_3),
+    ("runs", "future_events", _AS_FORMAT_4),
+    ("executions", "withheld_reviews", _DELIVERY_AS_FORMAT_4),
+)
 
 
 def see_as_today(connection: Connection, catalog: str) -> None:
     """The connection is using the snapshot's ``catalog``, and is left using views of it."""
-    stored = table_names(connection)
-    if "runs" not in stored or "run_usage" in stored:
-        return
-    connection.execute("use memory")
-    for name in sorted(stored | _TODAYS.keys()):
-        query = _TODAYS.get(name, f"from {{old}}.{identifier(name)}").format(old=catalog)
-        connection.execute(f"create view {identifier(name)} as {query}")
+    names, old = table_names(connection), catalog
+    for shown_by, brought, views in _STEPS:
+        if shown_by in names and brought not in names:
+            names, new = names | views.keys(), f"memory.with_{brought}"
+            connection.execute(f"create schema {new}; use {new}")
+            for name in sorted(names):
+                query = views.get(name, f"from {{old}}.{identifier(name)}").format(old=old)
+                connection.execute(f"create view {identifier(name)} as {query}")
+            old = new

@@ -1,6 +1,8 @@
 import pytest
 
 from pipelines.notify.announce import announce_alerts
+from pipelines.notify.outbox import SCHEMA, open_outbox
+from pipelines.warehouse.sqlite import open_store
 from tests.support.command import closeout
 from tests.support.days import COLD, day_of_runs, night_after, steady_days
 from tests.support.loopback import Reply, serving
@@ -10,9 +12,11 @@ SECRET = "hush-hush"
 
 class Slack:
     def __init__(self):
-        self.texts, self.status = [], 200
+        self.texts, self.status, self.replies = [], 200, []
 
     def __call__(self, request):
+        if self.replies:
+            return self.replies.pop(0)
         if self.status == 200:
             self.texts.append(request.json["text"])
         return Reply(self.status, "ok")
@@ -43,7 +47,9 @@ def test_one_message_for_an_incident_and_one_on_recovery(folder, slack):
     (opening,) = slack.texts
     assert "Warm-start share was 50.0% on 2026-10-09 for `review`, against a usual 80.0%" in opening
     assert "`workload_unverified`" in opening
-    link = "https://dash.example/c/metrics/health?from=2026-10-03&to=2026-10-09&agent=review"
+    link = (
+        "https://dash.example/c/metrics/health?from=2026-10-03&amp;to=2026-10-09&amp;agent=review"
+    )
     assert f"<{link}|" in opening
     assert "&lt;!channel&gt;" in opening
     assert (opening.count("<"), "@here" in opening) == (1, False)
@@ -101,3 +107,34 @@ def test_the_sample_message(folder, slack):
     closeout("alerts", "test", "--dir", folder.root).assert_refused("404")
     folder.configure("")
     closeout("alerts", "test", "--dir", folder.root).assert_refused("webhook_url")
+
+
+def send(folder, *texts):
+    with open_outbox(folder.settings.folder) as outbox:
+        for text in texts:
+            outbox.add(text, "opened", "marker", text)
+        return outbox.send(folder.settings.alerts.webhook_url)
+
+
+def test_a_short_wait_is_sat_out_and_a_long_one_outlasts_the_call(folder, slack):
+    slack.replies = [Reply(429, "rate_limited", {"Retry-After": 0})]
+    assert (send(folder, "first"), slack.texts) == (None, ["first"])
+
+    slack.replies = [Reply(429, "rate_limited", {"Retry-After": 600})]
+    assert "wait 600 seconds" in send(folder, "second")
+    assert ("asked to wait until" in send(folder), slack.texts) == (True, ["first"])
+
+
+def test_slacks_own_error_is_named_and_a_bad_message_holds_up_no_other(folder, slack):
+    slack.replies = [Reply(410, "channel_is_archived"), Reply(404, f"No route /{SECRET}")]
+    assert "410 (channel_is_archived)" in send(folder, "first")
+    assert SECRET not in send(folder)
+
+    slack.replies = [Reply(400, "invalid_payload")]
+    assert ("dropped" in send(folder, "second"), slack.texts) == (True, ["second"])
+
+
+def test_a_store_of_the_first_version_still_sends_what_it_holds(folder, slack):
+    with open_store(folder.settings.folder.alert_store, SCHEMA[:1]) as first:
+        first.execute("insert into messages values (1, 'refresh', 'opened', 'm', 'kept', null)")
+    assert (send(folder), slack.texts) == (None, ["kept"])

@@ -4,11 +4,14 @@ from datetime import timedelta
 import dagster as dg
 import pytest
 
+from pipelines.core.times import iso, utc_now
 from pipelines.definitions import build_definitions
 from pipelines.defs.sensors import inbox_sensor
+from pipelines.warehouse.last_refresh import LastRefresh, read_last_refresh, write_last_refresh
 from pipelines.warehouse.lock import writer_lock
 from tests.support.command import closeout
 from tests.support.events import close
+from tests.support.graph import PUBLISH, materialise
 
 
 @pytest.fixture
@@ -81,3 +84,44 @@ def test_it_joins_another_teams_graph_under_a_prefix_with_automation_off(folder)
     result = merged.resolve_job_def("refresh").execute_in_process()
     assert {e.asset_key.path[0] for e in result.get_asset_materialization_events()} == {"closeout"}
     assert len(folder.rows("runs")) == 1
+
+
+def test_the_sensor_tries_again_with_a_growing_wait(folder, tick):
+    now = folder.write("a.jsonl", [close()]).stat().st_ctime + 60
+    launched = [s for s in range(0, 500, 10) if tick(s, at=now) == "run"]
+    assert launched == [0, 30, 90, 210, 450]
+
+
+def test_a_failed_refresh_is_tried_again_though_nothing_is_new(folder, tick):
+    write_last_refresh(folder.settings.folder, LastRefresh("failed", utc_now(), failures=["No."]))
+    assert [tick(0), "trying again" in tick(1)] == ["run", True]
+
+
+def test_checks_alone_or_a_few_assets_are_no_refresh(folder, tick):
+    folder.write("a.jsonl", [close()])
+    folder.refresh()
+    failed = LastRefresh("failed", utc_now(), failures=["The disk is full."])
+    write_last_refresh(folder.settings.folder, failed)
+    folder.write("b.jsonl", [close("meanwhile")])
+
+    for selection in (dg.AssetSelection.checks_for_assets("runs"), PUBLISH):
+        assert materialise(folder, selection).success
+
+    assert read_last_refresh(folder.settings.folder) == failed
+    assert tick(60) == "run"
+
+
+def test_the_daily_refresh_is_skipped_when_nothing_is_new_or_due(folder):
+    def is_skipped():
+        daily = build_definitions(folder.settings).resolve_schedule_def("daily_refresh")
+        return isinstance(daily(dg.build_schedule_context()), dg.SkipReason)
+
+    folder.write("a.jsonl", [close()])
+    write_last_refresh(folder.settings.folder, LastRefresh("succeeded", utc_now()))
+    folder.refresh(iso(utc_now() - timedelta(days=1)))
+    assert not is_skipped()
+    folder.refresh(iso(utc_now()))
+    (folder.inbox / "a.jsonl").unlink()
+    assert is_skipped()
+    folder.write("b.jsonl", [close("r2")])
+    assert not is_skipped()

@@ -6,9 +6,9 @@ import pytest
 from pipelines.delivery.checks import open_checks
 from pipelines.delivery.github import KEY_VARIABLE
 from tests.delivery.executions import opened, owe
-from tests.support.events import SECOND, T0
+from tests.support.events import MINUTE, SECOND, T0
 from tests.support.github import APP_ID, error, lose_the_answer, pem, private_key
-from tests.support.loopback import Reply
+from tests.support.loopback import Reply, serving
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from tests.support.loopback import Reply
         ([error(503)] * 3, "undelivered", 3),
         ([lose_the_answer] * 3, "undelivered", 3),
         ([error(403, "Resource not accessible by integration")], "undelivered", 1),
-        ([error(301, Location="/elsewhere")], "undelivered", 1),
+        ([error(301)], "undelivered", 1),
         ([error(404)], "refused", 1),
         ([error(422)], "refused", 1),
     ],
@@ -97,3 +97,35 @@ def test_only_the_apps_key_gets_a_token(checks, github, store, monkeypatch):
     assert checks.conclude("e1", "success") == "delivered"
     claims = jwt.decode(github.calls[-2].bearer, options={"verify_signature": False})
     assert (claims["iss"], claims["iat"]) == (str(APP_ID), T0 // SECOND - 60)
+
+
+def test_a_renamed_repository_is_followed(checks, github, store):
+    github.renamed["org1/api"] = "org1/service"
+    assert (opened(checks), checks.conclude("e1", "failure")) == ("delivered", "delivered")
+    owe(store, "swept")
+    checks.sweep()
+    assert [(c["repo"], c["status"]) for c in github.checks] == [("org1/service", "completed")] * 2
+
+
+def test_a_redirect_to_another_server_or_in_a_circle_is_not_followed(checks, github):
+    opened(checks)
+    asked = []
+    with serving(asked.append) as elsewhere:
+        github.script("update", error(307, Location=f"{elsewhere}/repos/org1/api/check-runs/1"))
+        assert (checks.conclude("e1", "success"), asked) == ("undelivered", [])
+    github.script("update", *[error(307, Location="/repos/org1/api/check-runs/1")] * 4)
+    assert checks.conclude("e1", "success") == "undelivered"
+
+
+def test_a_limit_that_names_no_wait_doubles_it_until_a_write_is_taken(checks, github, store, time):
+    def paused_minutes(id):
+        github.script("update", error(429))
+        checks.conclude(id, "success")
+        ((until,),) = store.query("select paused_until from installations")
+        wait, time.ms = until - time.ms, until
+        return wait / MINUTE
+
+    opened(checks)
+    assert [paused_minutes("e1") for _ in range(3)] == [1, 2, 4]
+    opened(checks, "e2")
+    assert paused_minutes("e2") == 1

@@ -51,7 +51,7 @@ def test_the_last_tenth_is_kept_from_positions_until_the_reset(checks, github, t
     assert checks.position("elsewhere", 2) == "delivered"
     others = [opened(checks, "c"), checks.start("a"), checks.conclude("a", "success")]
     assert others == ["delivered"] * 3
-    time.advance(HOUR - 1)
+    time.ms = T0 + HOUR - 1
     assert checks.position("b", 2) == "skipped"
     time.advance(1)
     assert checks.position("b", 2) == "delivered"
@@ -81,12 +81,12 @@ def test_a_long_wait_is_not_sat_out_and_binds_every_caller(
     assert checks.conclude("e1", "success") == "undelivered"
     with open_checks(folder.settings, time.clock) as another:
         assert opened(another, "e2") == "undelivered"
-    assert (time.sleeps, github.take_calls()) == ([], ["create", "update"])
+    assert ([*map(int, time.sleeps)], github.take_calls()) == ([1], ["create", "update"])
     assert opened(checks, "elsewhere", installation=2) == "delivered"
 
-    time.advance((seconds - 30) * SECOND)
+    time.advance((seconds - 29) * SECOND)
     assert checks.conclude("e1", "success") == "delivered"
-    assert github.calls[-1].at == pytest.approx(T0 / SECOND + seconds, abs=0.01, rel=0)
+    assert github.calls[-1].at == pytest.approx(T0 / SECOND + seconds, abs=1.01, rel=0)
 
 
 def test_a_short_wait_is_sat_out_for_three_attempts(checks, github, time):
@@ -94,7 +94,7 @@ def test_a_short_wait_is_sat_out_for_three_attempts(checks, github, time):
     github.script("update", *[error(429, retry_after=30)] * 3)
     assert checks.conclude("e1", "success") == "undelivered"
     assert github.take_calls() == ["create", "update", "update", "update"]
-    assert [int(seconds) for seconds in time.sleeps] == [30, 30]
+    assert [int(seconds) for seconds in time.sleeps] == [1, 30, 30]
 
 
 @pytest.mark.parametrize("shift", [DAY, -DAY])

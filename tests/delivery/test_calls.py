@@ -13,7 +13,7 @@ def test_one_check_follows_an_execution_from_the_queue_to_its_verdict(checks, gi
     assert_holds(check, {"name": NAME, "head_sha": sha_of("e1"), "status": "queued"})
     assert checks.start("e1") == "delivered"
     assert_holds(check, {"status": "in_progress", "started_at": "2026-10-09T12:00:00Z"})
-    time.advance(MINUTE + 5)
+    time.ms = T0 + MINUTE + 5
     assert checks.conclude("e1", "failure", "Two findings.") == "delivered"
 
     assert_holds(
@@ -33,18 +33,19 @@ def test_one_check_follows_an_execution_from_the_queue_to_its_verdict(checks, gi
 
 
 def test_each_status_has_its_conclusion_and_a_summary(checks, github):
-    for status in ("success", "failure", "skipped"):
+    for status in ("success", "failure", "skipped", "cancelled"):
         opened(checks, status)
         checks.conclude(status, status)
     assert [(check["conclusion"], check["output"]["summary"]) for check in github.checks] == [
         ("success", "Passed."),
         ("failure", "Failed."),
         ("neutral", "Skipped."),
+        ("cancelled", "Cancelled."),
     ]
 
 
 def test_a_check_that_could_not_be_opened_is_created_at_the_conclusion(checks, github, store):
-    github.script("create", *[error(503)] * 3)
+    github.script("create", error(403))
     assert opened(checks) == "undelivered"
     assert store.find("e1").check_run_id is None
     assert (checks.position("e1", 3), checks.start("e1")) == ("skipped", "skipped")

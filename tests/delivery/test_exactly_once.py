@@ -4,8 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pipelines.delivery.checks import open_checks
+from pipelines.delivery.schema import SCHEMA
 from pipelines.delivery.store import open_delivery_store
 from pipelines.operations.restore import restore
+from pipelines.warehouse.sqlite import open_store
 from tests.delivery.executions import NAME, concluded, counts, opened, owe, sha_of
 from tests.support.command import closeout
 from tests.support.events import HOUR, MINUTE, T0
@@ -17,19 +19,19 @@ SHA = sha_of("e1")
 
 
 @pytest.mark.parametrize(
-    ("answer", "result"),
+    "answer",
     [
-        (None, "undelivered"),
-        (Reply(201, {"id": 1}, is_cut_off=True), "undelivered"),
-        (error(502), "delivered"),
-        (Reply(201, "<html>"), "delivered"),
-        (Reply(201, {"id": 2**64}), "delivered"),
+        None,
+        Reply(201, {"id": 1}, is_cut_off=True),
+        error(502),
+        Reply(201, "<html>"),
+        Reply(201, {"id": 2**64}),
     ],
 )
-def test_a_create_whose_answer_is_lost_is_found_again(checks, github, store, answer, result):
+def test_a_create_whose_answer_is_lost_is_found_again(checks, github, store, answer):
     owe(store)
     github.script("create", lambda _, proceed: proceed() and answer)
-    assert checks.conclude("e1", "success") == result
+    assert checks.conclude("e1", "success") == "delivered"
     checks.sweep()
 
     assert github.take_calls() == ["create", "list", "update"]
@@ -39,6 +41,7 @@ def test_a_create_whose_answer_is_lost_is_found_again(checks, github, store, ans
 
 def test_the_look_goes_through_every_page_of_the_apps_own_checks(checks, github):
     github.script("create", lose_the_answer)
+    github.script("list", error(403))
     assert opened(checks) == "undelivered"
     for number in range(200):
         github.add_check("org1/api", SHA, NAME, external_id=f"other-{number}")
@@ -46,7 +49,7 @@ def test_the_look_goes_through_every_page_of_the_apps_own_checks(checks, github)
     github.add_check("org1/api", SHA, "Lint", external_id="e1")
 
     assert checks.conclude("e1", "success") == "delivered"
-    assert github.take_calls() == ["create", "list", "list", "list", "update"]
+    assert github.take_calls() == ["create", *["list"] * 4, "update"]
     assert [c["status"] for c in github.checks_of("e1")] == ["completed", "queued", "queued"]
 
 
@@ -134,3 +137,51 @@ def test_a_restored_backup_has_the_state_and_repeats_no_check(checks, github, fo
         assert again.conclude("open", "success") == "delivered"
         assert again.conclude("paused", "success") == "undelivered"
     assert concluded(github) == ["open", "delivered after the backup"]
+
+
+def test_a_create_that_lands_late_is_not_repeated(checks, github, time):
+    github.script("create", github.landing_late(30, error(504)))
+    assert opened(checks) == "undelivered"
+    assert checks.conclude("e1", "failure") == "undelivered"
+    assert "may still land" in checks.last_error("e1")
+
+    time.advance(MINUTE)
+    assert checks.conclude("e1", "failure") == "delivered"
+    assert [check["conclusion"] for check in github.checks] == ["failure"]
+
+
+def test_a_create_that_never_landed_is_repeated_after_two_minutes(checks, github, time):
+    github.script("create", error(504))
+    opened(checks)
+    time.advance(MINUTE)
+    assert checks.conclude("e1", "success") == "undelivered"
+    time.advance(MINUTE)
+    assert checks.conclude("e1", "success") == "delivered"
+
+
+def test_a_check_that_lands_after_its_repeat_is_concluded_too(checks, github, time):
+    github.script("create", github.landing_late(300))
+    opened(checks)
+    time.advance(3 * MINUTE)
+    assert opened(checks) == "delivered"
+    time.advance(3 * MINUTE)
+
+    assert checks.conclude("e1", "cancelled") == "delivered"
+    assert [check["conclusion"] for check in github.checks_of("e1")] == ["cancelled"] * 2
+
+
+def test_a_store_of_the_first_version_keeps_its_rows_and_their_order(folder, github, clock):
+    with open_store(folder.settings.folder.delivery_store, SCHEMA[:1]) as first:
+        for id, refusal in (("z", "GitHub answered 422: No"), ("a", "GitHub answered 404: No")):
+            first.execute(
+                "insert into executions (id, run, repo, sha, status, completed_at, summary,"
+                " installation_id, refusal)"
+                " values (?, 'c', 'org1/api', ?, 'success', ?, 'All.', 1, ?)",
+                [id, sha_of(id), T0 - HOUR, refusal],
+            )
+
+    with open_checks(folder.settings, clock) as checks:
+        assert counts(checks.sweep()) == (2, 0, 0)
+
+    sent = [(c["external_id"], c["output"]["summary"] == "All.") for c in github.checks]
+    assert sent == [("z", False), ("a", True)]

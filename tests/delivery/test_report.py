@@ -94,3 +94,23 @@ def test_the_demos_rows_are_never_sent_even_with_the_setting(github, folder, sto
     result = closeout("checks", "conclude", "e1", "success", "--dir", folder.root)
     result.assert_refused("synthetic")
     assert github.calls == []
+
+
+def test_all_is_delivered_only_when_nothing_is_outstanding_in_any_range(github, folder, store):
+    def tab():
+        folder.rebuild(delivery_part(folder.settings))
+        return text_of(client_on(folder).get("/metrics/delivery?from=2026-10-10&to=2026-10-10"))
+
+    assert "Every verdict was delivered." in tab()
+    owe(store, "waits", completed_at=NOW - 4 * DAY)
+    owe(store, "lapsed", completed_at=NOW - 12 * DAY)
+    owe(store, "stuck", status="queued", completed_at=None, opened_at=NOW - 5 * DAY)
+
+    page = tab()
+    assert ("Every verdict was delivered." in page, "Never concluded" in page) == (False, True)
+    outstanding = folder.report(from_day="2026-10-10")["delivery"]["outstanding"]
+    assert [(one["executionId"], one["repository"], one["state"]) for one in outstanding] == [
+        ("waits", "org1/api", "waiting"),
+        ("lapsed", "org1/api", "expired"),
+        ("stuck", "org1/api", "unconcluded"),
+    ]

@@ -1,7 +1,9 @@
 from pipelines.core.times import from_ms, iso
 from pipelines.delivery.review_verdicts import add_review_verdicts
+from pipelines.operations.parts import delivery_part
 from tests.delivery.executions import NAME, counts, sha_of
 from tests.support.events import DAY, HOUR, MINUTE, T0, close, review_point, run_point
+from tests.support.server import client_on
 
 
 def review(id, verdict="approve", severities=(), **fields):
@@ -64,3 +66,32 @@ def test_reviews_over_a_week_old_are_left_however_old_the_setting_is(github, fol
     folder.write("a.jsonl", [review(id, finishedAt=T0 - days * DAY) for id, days in ages.items()])
     assert refresh(folder, T0) == 1
     assert store.find("review:recent")
+
+
+def test_a_review_in_doubt_is_withheld_and_a_rebased_one_follows_its_post(github, folder, store):
+    folder.configure(github.settings(f'review_check = "{NAME}"\ninstallations.org1 = 1'))
+    store.query("insert into review_checks values (?, ?)", [NAME, T0])
+    rebased = sha_of("new head")
+    folder.write(
+        "a.jsonl",
+        [
+            review("unposted", reviewPost={"posted": False, "reason": "the head moved"}),
+            review("stopped", status="stopped_hard"),
+            review("vague", reviewPost={"posted": True, "head": rebased[:7]}),
+            review("rebased", reviewPost={"posted": True, "head": rebased.upper()}),
+            review("short", reviewPost={"posted": True, "head": sha_of("short")[:7]}),
+            review("retracted"),
+        ],
+    )
+    assert refresh(folder, T0 + HOUR) == 3
+    folder.write("b.jsonl", [review("retracted", reviewPost={"posted": False})])
+    assert refresh(folder, T0 + HOUR) == 0
+
+    assert dict(map(tuple, store.query("select id, sha from executions"))) == {
+        "review:rebased": rebased,
+        "review:short": sha_of("short"),
+    }
+    folder.rebuild(delivery_part(folder.settings))
+    assert folder.report()["delivery"]["withheld"] == 4
+    assert folder.report(to_day="2026-10-01")["delivery"]["withheld"] == 0
+    assert "Its run ended as stopped_hard" in client_on(folder).get("/metrics/delivery").text

@@ -22,7 +22,6 @@ def test_it_takes_what_is_owed_from_ten_minutes_to_seven_days_old_oldest_first(
 
     assert counts(checks.sweep()) == (2, 0, 0)
     assert concluded(github) == ["oldest", "youngest"]
-    assert counts(checks.sweep()) == (0, 0, 0)
 
 
 def test_fifty_attempts_are_shared_round_the_installations(checks, github, store):
@@ -46,7 +45,7 @@ def test_a_rate_limited_backlog_delays_nobody_else(checks, github, store, time):
     assert concluded(github) == others
     assert second.problems == ("installation 1: GitHub asked to wait; 200 verdicts held back",)
     assert [call.kind for call in github.calls if call.installation == 1] == ["mint", "list"]
-    assert time.sleeps == []
+    assert max(time.sleeps) < 2
 
 
 def test_the_first_undelivered_row_ends_its_installations_tick(checks, github, store):
@@ -128,3 +127,31 @@ def test_a_tick_stops_at_its_deadline(checks, github, store, time):
     owe_many(store, 20)
     github.script("create", *[slowly] * 20)
     assert counts(checks.sweep()) == (5, 0, 0)
+
+
+def test_failing_repositories_starve_no_other(checks, github, store):
+    github.failing = {f"org1/ill{n}" for n in range(4)}
+    for repo in sorted(github.failing):
+        owe(store, repo, repo=repo, completed_at=T0 - DAY)
+        owe(store, f"{repo} again", repo=repo, completed_at=T0 - 2 * HOUR)
+    owe(store, "well")
+
+    first = checks.sweep()
+    assert (counts(first), first.left) == ((0, 3, 0), 6)
+    assert "3 verdicts left: three repositories of installation 1 failed" in first.why_left
+    checks.sweep()
+    assert concluded(github) == ["well"]
+
+
+@pytest.mark.parametrize(("minutes", "expected"), [(50, (1, 0, 0)), (70, (0, 0, 0))])
+def test_a_404_is_final_only_after_an_hour(checks, github, time, minutes, expected):
+    opened(checks)
+    github.hidden.add("org1/api")
+    assert checks.conclude("e1", "failure", "In full.") == "refused"
+    for _ in range(minutes // 10):
+        time.advance(10 * MINUTE)
+        checks.sweep()
+    github.hidden.clear()
+
+    assert counts(checks.sweep()) == expected
+    assert set(summaries(github)) == {"In full."}

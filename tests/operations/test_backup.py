@@ -1,8 +1,10 @@
 import json
+from unittest import mock
 
 import pytest
 
 from pipelines.notify.outbox import open_outbox
+from pipelines.operations.manifest import verified_manifest
 from tests.support.command import closeout
 from tests.support.events import close
 from tests.support.folder import AS_OF, Folder
@@ -60,3 +62,25 @@ def test_a_damaged_newer_or_missing_backup_is_refused(backup, tmp_path):
     manifest.unlink()
     restore().assert_refused("not a backup")
     assert not (tmp_path / "new").exists()
+
+
+def test_what_a_killed_backup_left_does_not_block_its_retry(backup, example_copy):
+    (backup / ".draft" / "warehouse").mkdir(parents=True)
+    (backup / "manifest.json").rename(backup / ".draft" / "manifest.json")
+    (backup / "notes.txt").write_text("somebody's own")
+    closeout("backup", backup, "--dir", example_copy.root).assert_refused("not an empty folder")
+    (backup / "notes.txt").unlink()
+
+    assert closeout("backup", backup, "--dir", example_copy.root).code == 0
+    assert (bool(verified_manifest(backup)), (backup / ".draft").exists()) == (True, False)
+
+
+def test_a_restore_that_was_cut_short_publishes_nothing_and_works_again(backup, example, tmp_path):
+    new = tmp_path / "new"
+    with mock.patch("pipelines.operations.restore.create_bookkeeping", side_effect=OSError):
+        assert closeout("restore", backup, "--dir", new).code == 1
+
+    closeout("refresh", "--dir", new).assert_refused("restore", "again")
+    assert closeout("restore", backup, "--dir", new).code == 0
+    assert Folder(new).report() == example.report()
+    closeout("restore", backup, "--dir", new).assert_refused("not empty")

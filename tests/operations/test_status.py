@@ -3,9 +3,11 @@ import re
 
 from pipelines.core.settings import load_settings
 from pipelines.core.times import utc_now
-from pipelines.warehouse.last_refresh import LastRefresh, write_last_refresh
+from pipelines.warehouse.last_refresh import LastRefresh, attempted, write_last_refresh
 from pipelines.warehouse.lock import writer_lock
+from tests.resilience.processes import limited_refresh
 from tests.support.command import closeout
+from tests.support.events import DAY, T0, close
 from tests.support.folder import AS_OF
 
 
@@ -45,3 +47,51 @@ def test_init_writes_settings_that_are_valid_commented_or_not(tmp_path):
     path.write_text(re.sub(r"(?m)^# ", "", path.read_text()))
     assert load_settings(tmp_path).sources.run_store.store_key == "runs:default"
     closeout("init", "--dir", tmp_path).assert_refused("exists already")
+
+
+def test_an_attempt_that_fails_before_it_loads_counts_and_a_mistyped_command_does_not(example_copy):
+    for mistyped in (["missing.jsonl"], ["--as-of", "noon"], ["--set", "a=b"]):
+        assert closeout("refresh", *mistyped, "--dir", example_copy.root).code != 0
+    assert status(example_copy)[0] == 0
+
+    example_copy.configure("no_such_setting = 1")
+    closeout("refresh", "--dir", example_copy.root).assert_refused("no_such_setting")
+    assert status(example_copy)[1]["ok"] is False
+    example_copy.configure("")
+    (problem,) = status(example_copy)[1]["problems"]
+    assert "no_such_setting" in problem
+
+
+def test_a_failure_stands_while_the_next_attempt_runs(example_copy):
+    folder = example_copy.settings.folder
+    write_last_refresh(folder, LastRefresh("running", utc_now(), claim="of a killed process"))
+    with writer_lock(folder):  # As by a backup.
+        assert "killed" in status(example_copy)[1]["problems"][0]
+    with attempted(folder) as attempt:
+        code, state = status(example_copy)
+        assert (code, state["lastRefresh"]["result"]) == (1, "running")
+        attempt.end([])
+    assert status(example_copy)[0] == 0
+
+
+def test_an_attempt_that_can_write_nothing_still_ends_the_all_clear(example_copy):
+    folder = example_copy.settings.folder
+    write_last_refresh(folder, LastRefresh("succeeded", utc_now()))
+    assert limited_refresh(example_copy, "--fsize=0").code != 0
+    assert "disk was full" in status(example_copy)[1]["problems"][0]
+
+
+def test_a_mistyped_year_is_neither_the_newest_run_nor_the_latest_count(folder):
+    ahead = T0 + 36 * 365 * DAY
+    counts = [{"at": at, "failedWrites": {"run": n}} for at, n in ((ahead, 2), (T0 - 4 * DAY, 19))]
+    folder.write(
+        "a.jsonl", [close(finishedAt=T0 - 4 * DAY), close("r2", finishedAt=ahead), *counts]
+    )
+    folder.refresh()
+
+    assert status(folder)[1]["problems"] == ["The newest run is over 36 hours old."]
+    assert folder.report()["system"]["failedWrites"]["run"] == 19
+    assert [w["event"] for w in folder.warnings["none_from_the_future"]] == [
+        "inbox/a.jsonl:2 r2 is dated 2062-09-30",
+        "inbox/a.jsonl:3 is dated 2062-09-30",
+    ]

@@ -1,6 +1,15 @@
+import struct
+import subprocess
+import sys
+from functools import reduce
+from operator import xor
+from pathlib import Path
+
 import pytest
 
-from tests.resilience.inputs import ruin, ruin_a_block_of
+from pipelines.warehouse import access
+from tests.resilience.inputs import NEW_EVENTS, ruin, ruin_a_block_of
+from tests.resilience.processes import started
 from tests.support.command import closeout, closeout_process
 from tests.support.folder import AS_OF
 
@@ -32,9 +41,52 @@ def test_a_warehouse_with_a_ruined_block_is_refused_untouched(pending, table, ru
     assert_refused_untouched(pending, run)
 
 
-def test_a_damaged_run_history_is_named(pending):
-    history = pending.settings.folder.dagster_home / "history"
-    history.mkdir(parents=True)
-    (history / "runs.db").write_bytes(b"\xa5" * 4096)
+@pytest.mark.parametrize("name", ["history/runs.db", "dagster.yaml"])
+def test_a_damaged_run_history_is_set_aside(pending, clean, name):
+    damaged = pending.settings.folder.dagster_home / name
+    damaged.parent.mkdir(parents=True)
+    damaged.write_text("a line: of: text\n")
 
-    closeout("refresh", "--dir", pending.root).assert_refused("run history", "move that folder")
+    result = closeout("refresh", "--dir", pending.root, "--as-of", AS_OF)
+
+    assert (result.code, "history was damaged" in result.err) == (0, True), result.err
+    assert pending.report() == clean.report()
+    assert (pending.root / "dagster" / "damaged" / name).exists()
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_bytes(b"")])
+def test_a_lost_warehouse_is_not_made_anew_unless_that_is_asked_for(pending, example, lose):
+    lose(pending.settings.folder.warehouse)
+
+    for command in (["refresh"], ["unload", "x.jsonl"], ["backup", pending.root / "b"], ["init"]):
+        closeout(*command, "--dir", pending.root).assert_refused("missing", "closeout restore")
+    assert pending.report() == example.report()
+
+    assert closeout("init", "--reset", "--dir", pending.root).code == 0
+    assert list(pending.root.glob("backups/reset-*/snapshots/reviews.duckdb"))
+    assert [read.accepted for read in pending.load()] == [18, len(NEW_EVENTS)]
+
+
+def test_a_file_of_a_newer_duckdb_is_not_called_damaged(pending):
+    path = pending.settings.folder.warehouse
+    stored = bytearray(path.read_bytes())
+    stored[12:20] = (5000).to_bytes(8, "little")  # The storage version, and then the checksum.
+    words = struct.unpack_from("<511Q", stored, 8)
+    checksum = reduce(xor, (word * 0xBF58476D1CE4E5B9 % 2**64 for word in words), 5381)
+    stored[:8] = checksum.to_bytes(8, "little")
+    path.write_bytes(stored)
+
+    result = closeout("backup", pending.root / "b", "--dir", pending.root)
+
+    result.assert_refused("newer DuckDB")
+    assert "damaged" not in result.err
+
+
+def test_an_outside_reader_is_named_by_its_process(pending, monkeypatch):
+    monkeypatch.setattr(access, "SECONDS_TO_WAIT", 0)
+    hold = "import duckdb, sys; c = duckdb.connect(sys.argv[1], True); print('open'); input()"
+    command = [sys.executable, "-u", "-c", hold, pending.settings.folder.warehouse]
+    with started(command, stdin=subprocess.PIPE) as reader:
+        reader.read_until("open")
+        result = closeout("refresh", "--dir", pending.root)
+    result.assert_refused("Another program", f"process {reader.process.pid}")

@@ -5,6 +5,7 @@ import random
 import signal
 import time
 
+from pipelines.defs.home import open_instance
 from tests.resilience.processes import refresh_command, started
 from tests.support.command import closeout
 from tests.support.folder import AS_OF
@@ -44,3 +45,5 @@ def test_kills_in_the_load_the_build_and_the_publish_lose_nothing(pending, examp
     (new,) = [row for row in pending.rows("file_ledger") if row["file"] == "inbox/new.jsonl"]
     assert (new["times_read"], new["accepted"]) == (1, new["events_read"])
     assert not list(pending.root.rglob("*.draft*"))
+    with open_instance(pending.settings.folder) as instance:
+        assert all(run.is_finished for run in instance.get_runs())

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from pipelines.core.times import from_ms
 from tests.support.events import as_analytics_row
 from tests.support.loopback import Reply
 
@@ -92,7 +93,8 @@ class AnalyticsEngine(Service):
         return [tuple(map(int, QUERY.fullmatch(r.body.decode()).groups())) for r in self.requests]
 
     def put(self, written_ms, point, weight=1):
-        self.rows.append((written_ms // 1000, as_analytics_row(point, weight)))
+        written = {"timestamp": f"{from_ms(written_ms):%Y-%m-%d %H:%M:%S}"}
+        self.rows.append((written_ms // 1000, as_analytics_row(point, weight) | written))
 
     def answer(self, request):
         if request.path != f"/client/v4/accounts/{ACCOUNT}/analytics_engine/sql":

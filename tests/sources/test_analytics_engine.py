@@ -116,3 +116,18 @@ def test_a_dataset_name_that_is_sql_is_refused(folder, engine, pull_engine):
     with pytest.raises(CloseoutError, match="dataset"):
         pull_engine()
     assert engine.requests == []
+
+
+def test_an_empty_answer_for_a_window_that_had_rows_is_asked_for_again(engine, pull_engine):
+    engine.put(T0, run_point("before"))
+    pull_engine()
+    engine.put(T0 + MINUTE, run_point("beside"))
+    hidden, engine.rows = engine.rows, []
+    engine.put(T0 + 2 * DAY, run_point("later"))
+
+    failed = pull_engine(later=3 * DAY)
+    assert ("no rows" in failed.error, failed.events) == (True, 1)
+    engine.rows += hidden
+
+    assert pull_engine(later=HOUR).error is None
+    assert {id for id, _ in weights(pull_engine)} == {"before", "beside", "later"}

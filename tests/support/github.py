@@ -21,7 +21,7 @@ APP_ID = 1234
 HOUR_SECONDS = 3600
 MAX_SUMMARY_BYTES = 65_535
 
-_REPO = r"/repos/(?P<repo>[^/]+/[^/]+)"
+_REPO = r"(?:/repos/(?P<repo>[^/]+/[^/]+)|/repositories/(?P<number>\d+))"
 _ROUTES = {
     "mint": r"POST /app/installations/(?P<installation>\d+)/access_tokens",
     "create": rf"POST {_REPO}/check-runs",
@@ -82,6 +82,7 @@ class Call:
     bearer: str
     parameters: dict
     body: dict
+    path: str
 
 
 class GitHub:
@@ -91,8 +92,13 @@ class GitHub:
         self.url, self.limit, self.latency_seconds = None, 5000, 0
         self.checks, self.calls, self.tokens = [], [], {}
         self.archived, self.missing_commits, self.uninstalled = set(), set(), set()
+        self.failing, self.hidden = set(), set()  # Repositories that answer 503, and 404.
+        self.renamed = {}  # From the old name to the new.
+        self.list_lag_seconds = 0
+        self._landing, self._listed_from = [], {}
         self.offences = []  # What a well-behaved client never does, whatever it is answered.
         self._clock, self._turn = clock, threading.RLock()
+        self._last_writes = {}
         self._quotas, self._waits, self._scripts = {}, {}, defaultdict(deque)
 
     def settings(self, more=""):
@@ -101,6 +107,23 @@ class GitHub:
     def script(self, kind, *steps):
         """For the next calls of a kind: a Reply, or a function of the call and the true answer."""
         self._scripts[kind].extend(steps)
+
+    def landing_late(self, seconds, reply=None):
+        """A step for a create, which gets that reply (or none) and lands after so long."""
+
+        def step(call, _proceed):
+            self._landing.append((call.at + seconds, call))
+            return reply
+
+        return step
+
+    def land(self):
+        """The creates whose time has come. Each request does this first."""
+        with self._turn:
+            for at, call in sorted(self._landing, key=lambda entry: entry[0]):
+                if at <= self._now():
+                    self._landing.remove((at, call))
+                    self._serve(call)
 
     def set_remaining(self, installation, remaining):
         self._quota(installation)["remaining"] = remaining
@@ -111,6 +134,7 @@ class GitHub:
     def add_check(self, repo, head_sha, name, **fields):
         check = {"id": 2**40 + len(self.checks), "app_id": APP_ID, "status": "queued"}
         self.checks.append(check | {"repo": repo, "head_sha": head_sha, "name": name} | fields)
+        self._listed_from[check["id"]] = self._now() + self.list_lag_seconds
         return self.checks[-1]
 
     def checks_of(self, external_id):
@@ -124,6 +148,7 @@ class GitHub:
     def answer(self, request):
         if self.latency_seconds:
             self._clock.sleep(self.latency_seconds)
+        self.land()
         with self._turn:
             if (call := self._admit(request)) is None:
                 return error(400, "Bad request")
@@ -149,9 +174,15 @@ class GitHub:
         holder, _ = self.tokens.get(bearer, (None, 0))
         installation = int(parameters["installation"]) if kind == "mint" else holder
         body = request.json if request.body else {}
-        self.calls.append(call := Call(kind, installation, self._now(), bearer, parameters, body))
+        self.calls.append(
+            call := Call(kind, installation, self._now(), bearer, parameters, body, request.path)
+        )
         if call.at < self._waits.get(installation, 0):
             self.offences.append(f"{line}: sent during a wait")
+        if kind in ("create", "update") and installation:
+            if call.at - self._last_writes.get(installation, 0) < 1:
+                self.offences.append(f"{line}: within a second of the last write")
+            self._last_writes[installation] = call.at
         return call
 
     def _note_wait(self, call, headers):
@@ -195,9 +226,18 @@ class GitHub:
         return Reply(201, {"token": token, "expires_at": iso(from_ms(ends_at * 1000))})
 
     def _serve(self, call):
-        repo = call.parameters["repo"].lower()
-        if not repo.startswith(f"org{call.installation}/"):
+        number = call.parameters["number"]
+        repo = [*self.renamed.values()][int(number)] if number else call.parameters["repo"].lower()
+        if repo in self.renamed:
+            moved = f"/repositories/{[*self.renamed].index(repo)}/{call.path.split('/', 4)[4]}"
+            return error(301 if call.kind == "list" else 307, Location=self.url + moved)
+        if repo in self.failing:
+            return error(503)
+        if repo in self.hidden or not repo.startswith(f"org{call.installation}/"):
             return error(404, "Not Found")
+        return self._serve_in(repo, call)
+
+    def _serve_in(self, repo, call):
         if call.parameters.get("sha", call.body.get("head_sha")) in self.missing_commits:
             return error(422, "No commit found for SHA")
         if call.kind == "list":
@@ -219,6 +259,7 @@ class GitHub:
             dict(check)
             for check in reversed(self.checks)
             if (check["repo"], check["head_sha"]) == (repo, query["sha"])
+            and self._listed_from[check["id"]] <= self._now()
             and query.get("check_name", check["name"]) == check["name"]
             and int(query.get("app_id", check["app_id"])) == check["app_id"]
         ]

@@ -7,12 +7,22 @@ from pipelines.core.text import counted
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import STATES
 from pipelines.core.wording import label, moment, number, unattributed_notice
+from pipelines.ingest.discovery import ENDINGS
 from pipelines.web.links import Links
 from pipelines.web.pages.common import bar
-from pipelines.web.widgets import Banner, Card, Cell, Page, Table, Tile
+from pipelines.web.widgets import Banner, Card, Cell, Choices, Note, Page, Table, Tile
 
 _ONLY_SWITCHBOARDS = ("fromPoint", "awaitingSuccessor")
 _LEDGER_COUNTS = ("events_read", "accepted", "duplicate", "ignored", "quarantined")
+_CLEARING = (
+    "To clear an entry, mend its line in the same file and refresh. If nobody will, run"
+    " `closeout quarantine dismiss FILE --line N`. Deleting or rotating the file clears nothing."
+)
+_AHEAD = (
+    "Over a day after the last refresh, as by a mistyped year. They count on the day they name."
+)
+_PASSED_OVER = f"Nothing in them counts. Closeout reads {', '.join(ENDINGS)}, also with .gz."
+_CARD_KEYS = {"unknownWords": "unknown-words"}
 
 
 def data_page(quality: Json, links: Links) -> Page:
@@ -24,16 +34,23 @@ def data_page(quality: Json, links: Links) -> Page:
         row: Callable[[Json], Sequence[Cell | str]],
         texts: int,
         empty: str,
-    ) -> list[Table]:
-        rows, length = quality[key]["rows"], quality[key]["length"]
-        cut = f"The first {len(rows):,} of {length:,}." if length > len(rows) else None
-        stacks = key in ("quarantine", "waiting", "files")
-        return [
-            Table(headers, list(map(row, rows)), texts, empty, cut, fold_after=8, stacks=stacks)
-        ]
+    ) -> list[Table | Choices]:
+        found = quality[key]
+        rows, first = list(map(row, found["rows"])), found["skipped"] + 1
+        is_paged = found["pages"] > 1
+        table = Table(
+            headers,
+            rows,
+            texts,
+            empty,
+            f"{first:,} to {first + len(rows) - 1:,} of {found['length']:,}." if is_paged else None,
+            fold_after=None if found["page"] > 1 else 20 if key == "badLines" else 8,
+            stacks=key not in ("unknownWords", "conflicts"),
+        )
+        return [table, _pager(key, found, links)] if is_paged else [table]
 
     def run(row: Json) -> Cell:
-        return Cell(row["run_id"], links.run(row["run_id"]))
+        return Cell(row["run_id"], links.run(row["run_id"])) if row["run_id"] else Cell("")
 
     states = [
         [Cell(title, note=word), bar(counts[word], [counts[s] for s in STATES], "volume")]
@@ -46,6 +63,27 @@ def data_page(quality: Json, links: Links) -> Page:
         lambda r: [r["cause"], Cell(r["place"], note=r["reason"]), number(r["events"])],
         2,
         "Nothing is in quarantine.",
+    )
+    bad_lines = listed(
+        "badLines",
+        ["File", "Line", "Run", "Reason"],
+        lambda r: [r["file"], str(r["line"]), run(r), r["reason"]],
+        4,
+        "Nothing is in quarantine.",
+    )
+    ahead = listed(
+        "futureEvents",
+        ["Place", "Run", "Dated"],
+        lambda r: [f"{r['file']}:{r['line']}", run(r), moment(iso(r["dated_at"]))],
+        3,
+        "",
+    )
+    passed_over = listed(
+        "passedOver",
+        ["File", "Why it was not read"],
+        lambda r: [r["file"], r["reason"][:1].upper() + r["reason"][1:]],
+        2,
+        "",
     )
     words = listed(
         "unknownWords",
@@ -72,7 +110,7 @@ def data_page(quality: Json, links: Links) -> Page:
         "files",
         ["File", "Last read", "Events", "Accepted", "Duplicate", "Ignored", "Quarantined"],
         lambda r: [
-            Cell(r["file"], note=r["format"]),
+            Cell(r["file"], note=_unloaded(r) or r["format"]),
             moment(iso(r["loaded_at"])),
             *(number(r[c]) for c in _LEDGER_COUNTS),
         ],
@@ -96,12 +134,13 @@ def data_page(quality: Json, links: Links) -> Page:
             ),
         ],
         [
-            Card(
-                "quarantine",
-                "Quarantine by reason",
-                "`closeout export quarantine` has the lines.",
-                quarantine,
-                True,
+            Card("quarantine", "Quarantine by reason", "Equal lines count once.", quarantine, True),
+            *_unless_empty(
+                quality["badLines"],
+                Card("badLines", "Lines in quarantine", "", [Note(_CLEARING), *bad_lines], True),
+            ),
+            *_unless_empty(
+                quality["futureEvents"], Card("futureEvents", "Dated ahead", _AHEAD, ahead, True)
             ),
             Card(
                 "states",
@@ -118,6 +157,10 @@ def data_page(quality: Json, links: Links) -> Page:
             Card("conflicts", "Conflicts", "The first terminal close counts.", conflicts),
             Card("waiting", "Not counted yet", "Runs that have not closed, oldest first.", waiting),
             Card("files", "File ledger", "Each file's latest reading.", files, True),
+            *_unless_empty(
+                quality["passedOver"],
+                Card("passedOver", "Files passed over", _PASSED_OVER, passed_over, True),
+            ),
         ],
         [
             Banner("info", notice)
@@ -125,6 +168,28 @@ def data_page(quality: Json, links: Links) -> Page:
             if notice
         ],
     )
+
+
+def _unless_empty(found: Json, card: Card) -> list[Card]:
+    return [card] if found["length"] else []
+
+
+def _unloaded(file: Json) -> str | None:
+    if not file["unloaded_at"]:
+        return None
+    why = (
+        f"as a copy of {file['copy_of']}" if file["copy_of"] else f"on {file['unloaded_at'].date()}"
+    )
+    return f"Unloaded {why}: it does not count"
+
+
+def _pager(key: str, found: Json, links: Links) -> Choices:
+    def to(page: int) -> str:
+        return f"{links.to('/metrics/data', list=key, page=page)}#{_CARD_KEYS.get(key, key)}"
+
+    page, last = found["page"], found["pages"]
+    near = sorted({1, *range(max(page - 2, 1), min(page + 2, last) + 1), last})
+    return Choices("Page", [(f"{n:,}", to(n), n == page) for n in near])
 
 
 def _instant(key: str, title: str, quality: Json) -> Tile:
