@@ -137,6 +137,7 @@ class Flow(Section, frozen=True):
     agent_domain: str = "constellation.local"
     agent_wip_limit: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 3
     deadline_hours: DeadlineHours = DeadlineHours()
+    cancelled_blocks: bool = True
 
 
 class Publish(Section, frozen=True):

@@ -22,7 +22,8 @@ RAW_TRACKER_TABLES = {
     for name, entry in read_entries(RAW_DOCUMENTATION).items()
 }
 HISTORY = "flow_events"  # The one table that an export adds to, and does not replace.
-READER_VERSION = 1  # Raise it when rows would be read differently, so that exports are read again.
+READER_VERSION = 2  # Raise it when rows would be read differently, so that exports are read again.
+_ROW_NAMES = {"row_id": "id", "row_key": "key"}  # What the quarantine notes of a row's cells.
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def _load(connection: Connection, export: _Export, clock: datetime) -> int:
     connection.execute(f"""
         create or replace temp table good_rows as select *, '' as content from {raw} limit 0;
         create or replace temp table bad_rows as
-        select line, row_id, reason, content from raw_tracker_quarantine limit 0
+        select line, row_id, row_key, reason, content from raw_tracker_quarantine limit 0
     """)
     rows_read = 0
     for cells in read_export(export.path, table.wanted):
@@ -118,20 +119,24 @@ def _split(table: TrackerTable, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
     judged = tidied.with_columns(
         reason=pl.col("problem").fill_null(pl.Series(reasons, dtype=pl.String))
     )
-    row_id = pl.col("id") if "id" in table.types else pl.lit(None, pl.String)
     bad = judged.filter(pl.col("reason").is_not_null()).select(
-        "line", "reason", "content", row_id=row_id
+        "line", "reason", "content", **_row_names(table)
     )
     return table.stored(judged.filter(pl.col("reason").is_null())), bad
+
+
+def _row_names(table: TrackerTable) -> dict[str, str]:
+    return {name: column for name, column in _ROW_NAMES.items() if column in table.types}
 
 
 def _keep_first_of_each_key(connection: Connection, table: TrackerTable) -> None:
     """An equal row again is a duplicate. A different one with the same key is quarantined."""
     key, values = ", ".join(table.key), ", ".join(map(identifier, table.types))
+    names = "".join(f"{column} as {name}, " for name, column in _row_names(table).items())
     connection.execute(f"""
         create or replace temp table repeats as
         select
-            line, {"id" if "id" in table.types else "null"} as row_id, content,
+            line, {names}content,
             concat_ws(', ', {key}) as repeated,
             min(line) over same_key as first_line,
             row({values}) is distinct from first(row({values})) over same_key as differs
@@ -140,11 +145,11 @@ def _keep_first_of_each_key(connection: Connection, table: TrackerTable) -> None
         window same_key as (partition by {key} order by line)
         qualify line > first_line;
 
-        insert into bad_rows
+        insert into bad_rows by name
         select
-            line, row_id,
-            format('the key is on line {{}} with other values: "{{}}"', first_line, repeated),
-            content
+            * exclude (repeated, first_line, differs),
+            format('the key is on line {{}} with other values: "{{}}"', first_line, repeated)
+                as reason
         from repeats where differs;
 
         delete from good_rows where line in (select line from repeats);

@@ -28,19 +28,20 @@ raw_tasks:
     created_at: {type: timestamp, description: When it was created.}
     key: {type: varchar, description: The name that people use for it.}
     title: {type: varchar, description: Its title.}
-    priority: {type: varchar, description: "`URGENT`, `HIGH`, `MEDIUM` or `LOW`."}
+    priority: {type: varchar, description: "`URGENT`, `HIGH`, `MEDIUM` or `LOW`, or an unknown word as written."}
     assignee_id: {type: varchar, description: Who has it.}
     epic_id: {type: varchar, description: Its epic.}
     pr_link: {type: varchar, description: Its open pull request.}
-    due_at: {type: timestamp, description: When it is due.}
+    due_at: {type: timestamp, description: When it is due. A day is stored as its last instant.}
     line: {type: bigint, description: Its line in the export.}
+    updated_at: {type: timestamp, description: When it last changed.}
 
 raw_links:
   description: Links between tasks, as last exported.
   published: false
   columns:
-    from_task_id: {type: varchar, description: "For `BLOCKS`, the blocker."}
-    to_task_id: {type: varchar, description: "For `BLOCKS`, the task that waits."}
+    from_task_id: {type: varchar, description: "For `BLOCKS`, the blocker's id or key."}
+    to_task_id: {type: varchar, description: "For `BLOCKS`, the id or key of the task that waits."}
     type: {type: varchar, description: "Only `BLOCKS` matters."}
     line: {type: bigint, description: Its line in the export.}
 
@@ -95,6 +96,7 @@ raw_tracker_quarantine:
     reason: {type: varchar, description: "The column, what is wrong, and the value."}
     content: {type: varchar, description: The row as written; for Parquet its cells.}
     resolved_at: {type: timestamp, description: The clock of the load whose export no longer held it.}
+    row_key: {type: varchar, description: "A task's key, by which a link may name it."}
 
 raw_tracker_files:
   description: The ledger of the exports. One whose signature has not changed is not read again.

@@ -1,6 +1,6 @@
 """Each tracker table's cells, typed and held to a Pandera schema."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ _TIME = (
     r"(?::?(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?)?"
     r"\s*(?:[Zz]|UTC|GMT|(?<sign>[+-])(?<hours>[01]\d):?(?<minutes>[0-5]\d)?)?$"
 )
+_DAY = r"^\d{4}-?\d\d-?\d\d$"
 _FLAGS = dict.fromkeys(("true", "t", "1", "yes", "y"), True) | dict.fromkeys(
     ("false", "f", "0", "no", "n"), False
 )
@@ -73,6 +74,7 @@ class TrackerTable:
     key: Sequence[str] = ("id",)
     words: Mapping[str, Collection[str] | None] = field(default_factory=dict)  # None: any capitals.
     rules: Sequence[Rule] = ()
+    rewrites: Mapping[str, Callable[[pl.Expr], pl.Expr]] = field(default_factory=dict)
 
     @cached_property
     def types(self) -> dict[str, str]:
@@ -125,6 +127,8 @@ class TrackerTable:
             text = text.str.replace(r"^([0-9]+)\.0$", "$1")  # As a column with gaps writes 7.
         if name not in _FREE_TEXT:
             text = text.replace(["NULL", "\\N"], None)  # How database tools write a null.
+        if name in self.rewrites:
+            text = self.rewrites[name](text)
         if name not in self.words:
             return text
         text = text.str.replace_all(r"[ -]", "_")
@@ -135,6 +139,21 @@ class TrackerTable:
 def _of_a_transition(column: str) -> Rule:
     holds = (pl.col("type") != "STATUS_TRANSITION") | pl.col(column).is_not_null()
     return Rule(column, column, "is missing from a transition", holds)
+
+
+def _own_priority(text: pl.Expr) -> pl.Expr:
+    """An unknown word stays as written, for a warning to name."""
+    return text.str.to_lowercase().replace_strict(words.PRIORITY_BY_WORD, default=text)
+
+
+def _day_as_its_end(text: pl.Expr) -> pl.Expr:
+    is_day = text.str.contains(_DAY) & parse_time(text).is_not_null()
+    return pl.when(is_day).then(text + " 23:59:59.999999").otherwise(text)
+
+
+def _time_or_nothing(text: pl.Expr) -> pl.Expr:
+    """For a time that is only a hint, and so is not worth losing its row."""
+    return pl.when(parse_time(text).is_not_null()).then(text)
 
 
 TRACKER_TABLES = {
@@ -150,7 +169,11 @@ TRACKER_TABLES = {
         TrackerTable(
             "tasks",
             ["id", "project_id", "status", "created_at"],
-            words={"priority": words.PRIORITIES},
+            rewrites={
+                "priority": _own_priority,
+                "due_at": _day_as_its_end,
+                "updated_at": _time_or_nothing,
+            },
         ),
         TrackerTable(
             "links",

@@ -1,6 +1,7 @@
 """The flow tables that Python builds, and its one check that is not a query."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
@@ -22,6 +23,7 @@ _ORDER_LINEAGE: Lineage = {
         ("raw_flow_events", c) for c in ("sequence", "occurred_at", "from_status", "to_status")
     ],
 }
+_LABELS = "select task_id, label from tasks where task_id in (select unnest(?::varchar[]))"
 
 
 def flow_tables(settings: Flow) -> list[Table]:
@@ -31,10 +33,28 @@ def flow_tables(settings: Flow) -> list[Table]:
     ]
 
 
+def warnings_table(tables: Sequence[Table]) -> Table:
+    """What these tables' warning checks find, so that readers need not ask Dagster."""
+    warned = [(t, check) for t in tables for check in t.checks if not check.is_blocking]
+    checked = sorted({(table.name, column) for table, _ in warned for column in table.grain})
+    fill = partial(_fill_warnings, [check for _, check in warned])
+    return _TABLES.table("flow_warnings", fill, {"findings": checked}, kind="python")
+
+
+def _fill_warnings(checks: Sequence[Check], connection: Connection, _clock: datetime) -> None:
+    for check in checks:
+        if not (found := check.run(connection)).passed:
+            findings = [example["finding"] for example in found.examples]
+            connection.execute(
+                "insert into flow_warnings values (?, ?, ?, ?)",
+                [check.name, check.description, found.bad_rows, findings],
+            )
+
+
 def _fill_settings(settings: Flow, connection: Connection, clock: datetime) -> None:
     hours = settings.deadline_hours
     connection.execute(
-        "insert into flow_settings values (?, ?, ?, ?, ?, ?, ?)",
+        "insert into flow_settings values (?, ?, ?, ?, ?, ?, ?, ?)",
         [
             clock,
             settings.agent_domain,
@@ -43,6 +63,7 @@ def _fill_settings(settings: Flow, connection: Connection, clock: datetime) -> N
             hours.high,
             hours.medium,
             hours.low,
+            settings.cancelled_blocks,
         ],
     )
 
@@ -70,7 +91,8 @@ def _find_cycles(connection: Connection) -> Finding:
         try:
             TopologicalSorter(blockers).prepare()
         except CycleError as error:
-            cycles.append({"finding": " blocks ".join(error.args[1])})
+            labels = dict(connection.execute(_LABELS, [error.args[1]]).fetchall())
+            cycles.append({"finding": " blocks ".join(labels.get(t, t) for t in error.args[1])})
             for task in error.args[1]:
                 blockers.pop(task, None)
         else:

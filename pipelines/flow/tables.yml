@@ -10,6 +10,7 @@ flow_settings:
     high_hours: {type: double, description: From creation to the deadline.}
     medium_hours: {type: double, description: From creation to the deadline.}
     low_hours: {type: double, description: From creation to the deadline.}
+    cancelled_blocks: {type: boolean, description: A cancelled task that is not done still blocks.}
 
 transition_order:
   description: >
@@ -21,3 +22,14 @@ transition_order:
     event_id: {type: varchar, description: The transition.}
     task_id: {type: varchar, description: Its task.}
     position: {type: bigint, description: "Its place among the task's transitions, from 1."}
+
+flow_warnings:
+  description: >
+    The warning checks that found something in the tracker's tasks, for the summary and the tab.
+  added_in: 4
+  grain: [check_name]
+  columns:
+    check_name: {type: varchar, description: The check.}
+    description: {type: varchar, description: What it looks for.}
+    found: {type: bigint, description: How many it found.}
+    findings: {type: "varchar[]", description: "The first of them, in words."}

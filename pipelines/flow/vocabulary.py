@@ -9,6 +9,13 @@ CATEGORIES = {
     "cancelled": "Cancelled",
 }
 PRIORITIES = ("URGENT", "HIGH", "MEDIUM", "LOW")
+# Other trackers' words, and Closeout's own, in lower case.
+PRIORITY_BY_WORD = {
+    **dict.fromkeys(("urgent", "highest", "critical", "blocker", "p0"), "URGENT"),
+    **dict.fromkeys(("high", "major", "p1"), "HIGH"),
+    **dict.fromkeys(("medium", "normal", "p2"), "MEDIUM"),
+    **dict.fromkeys(("low", "lowest", "minor", "trivial", "p3", "p4"), "LOW"),
+}
 EVENT_TYPES = ("STATUS_TRANSITION", "PR_OPENED", "PR_MERGED", "PR_REVERTED")
 DECISION_STATES = ("open", "answered", "cancelled")
 

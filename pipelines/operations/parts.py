@@ -8,7 +8,7 @@ from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.delivery.tables import delivery_tables
 from pipelines.flow.exports import export_files
 from pipelines.flow.load import RAW_TRACKER_TABLES
-from pipelines.flow.tables import NO_CYCLE, flow_tables
+from pipelines.flow.tables import NO_CYCLE, flow_tables, warnings_table
 from pipelines.flow.vocabulary import VOCABULARIES as FLOW_VOCABULARIES
 from pipelines.models.sql_models import with_sql_models
 from pipelines.producers.formats import RAW_TABLES
@@ -40,13 +40,16 @@ def delivery_part(settings: Settings) -> Part:
 
 def flow_part(settings: Settings) -> Part:
     sources = [*RAW_TRACKER_TABLES.values(), *flow_tables(settings.flow)]
-    tables = with_sql_models(sources, {SQL_DIR / "flow": "flow"}, FLOW_VOCABULARIES)
+    tables = [
+        replace(table, checks=(*table.checks, NO_CYCLE)) if table.name == "blockers" else table
+        for table in with_sql_models(sources, {SQL_DIR / "flow": "flow"}, FLOW_VOCABULARIES)
+    ]
+    # What is wrong with the files themselves is told with every answer, from their ledger.
+    warnings = warnings_table([table for table in tables if table.name != "tracker_files"])
     return Part(
         FLOW_PART,
         "The tracker's tasks: their queues, their timelines and the series of the last 30 days.",
-        tuple(
-            replace(t, checks=(*t.checks, NO_CYCLE)) if t.name == "blockers" else t for t in tables
-        ),
+        (*tables, warnings),
     )
 
 

@@ -10,4 +10,4 @@ select
 from {{ ref('raw_decisions') }} as decisions
 inner join {{ ref('tasks') }} on decisions.task_id = tasks.task_id
 cross join {{ ref('flow_settings') }}
-where decisions.state = 'open' and not tasks.is_done
+where decisions.state = 'open' and not tasks.is_done and tasks.category <> 'cancelled'

@@ -1,5 +1,5 @@
 description: >
-  Open decisions on tasks that are not done.
+  Open decisions on tasks that are neither done nor cancelled.
 grain: [decision_id]
 columns:
   decision_id: {type: varchar, description: The decision.}
@@ -15,8 +15,9 @@ audits:
     description: Tasks with more than one open decision.
     severity: warn
     query: |
-      select format('{} has {} open decisions', task_id, count(*)) as finding
+      select format('{} has {} open decisions', coalesce(min(label), task_id), count(*)) as finding
       from raw_decisions
+      left join tasks using (task_id)
       where state = 'open'
       group by task_id
       having count(*) > 1

@@ -12,12 +12,13 @@ waiting as (
         tasks.created_at,
         case
             when not tasks.is_approval_ready then last_opened.opened_at
-            when not stretch.is_in_review_since_creation then stretch.in_review_since_at
+            when not (stretch.is_in_review_since_creation or stretch.is_in_review_since_missing_move) then stretch.in_review_since_at
         end as known_since_at
     from {{ ref('tasks') }}
     inner join {{ ref('task_stretches') }} as stretch on tasks.task_id = stretch.task_id and stretch.ended_at is null
     left join last_opened on tasks.task_id = last_opened.task_id
-    where tasks.is_approval_ready or (tasks.pr_link is not null and not tasks.is_done)
+    where tasks.category <> 'cancelled'
+        and (tasks.is_approval_ready or (tasks.pr_link is not null and not tasks.is_done))
 )
 
 select

@@ -1,5 +1,6 @@
 description: >
-  Tasks that wait for review: in an approval-ready status, or with an open pull request.
+  Tasks that wait for review: in an approval-ready status, or with an open pull request. None
+  is cancelled.
 grain: [task_id]
 columns:
   task_id: {type: varchar, description: The task.}

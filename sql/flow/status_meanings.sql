@@ -23,26 +23,45 @@ by_name as (
     where status_key is not null
 ),
 
+statuses as (
+    select
+        by_name.project_id,
+        by_name.status_key,
+        coalesce(declared.category, by_name.category) as category,
+        declared.name is not null as is_declared,
+        coalesce(declared.category = 'done', false) as is_given_done,
+        coalesce(declared.is_completed, false) as is_completed,
+        coalesce(declared.is_approval_ready, false) as is_marked_for_approval,
+        declared.sort_order,
+        declared.line
+    from by_name
+    left join {{ ref('raw_statuses') }} as declared
+        on by_name.project_id = declared.project_id and by_name.status_key = lower(declared.name)
+),
+
 workflows as (
     select
         project_id,
         bool_or(is_completed) as has_completed_status,
-        last(lower(name) order by sort_order nulls first, line) as last_status_key
-    from {{ ref('raw_statuses') }}
+        bool_or(is_given_done) as has_done_category,
+        bool_or(is_marked_for_approval) as has_approval_status,
+        -- Cancelled often sorts last, and would leave the project with nothing that is done.
+        last(status_key order by sort_order nulls first, line)
+            filter (is_declared and category <> 'cancelled') as last_status_key
+    from statuses
     group by project_id
 )
 
 select
-    by_name.project_id,
-    by_name.status_key,
-    coalesce(declared.category, by_name.category) as category,
+    statuses.project_id,
+    status_key,
+    category,
     case
-        when workflows.has_completed_status then coalesce(declared.is_completed, false)
-        when workflows.project_id is not null then by_name.status_key = workflows.last_status_key
-        else by_name.category = 'done'
+        when has_completed_status then is_completed
+        when has_done_category then is_given_done
+        when last_status_key is not null then status_key = last_status_key
+        else category = 'done'
     end as is_done,
-    coalesce(declared.is_approval_ready, false) as is_approval_ready
-from by_name
-left join {{ ref('raw_statuses') }} as declared
-    on by_name.project_id = declared.project_id and by_name.status_key = lower(declared.name)
-left join workflows on by_name.project_id = workflows.project_id
+    if(has_approval_status, is_marked_for_approval, status_key in ('in review', 'review', 'code review', 'qa')) as is_approval_ready
+from statuses
+inner join workflows on statuses.project_id = workflows.project_id

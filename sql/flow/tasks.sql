@@ -21,7 +21,7 @@ select
     status_meanings.category,
     status_meanings.is_done,
     status_meanings.is_approval_ready,
-    coalesce(dated.priority, 'MEDIUM') as priority,
+    if(dated.priority in ('URGENT', 'HIGH', 'LOW'), dated.priority, 'MEDIUM') as priority,
     dated.epic_id,
     dated.assignee_id,
     assignees.name as assignee_name,
@@ -33,7 +33,9 @@ select
     dated.created_at,
     dated.deadline_at,
     dated.clock_at > dated.deadline_at as is_breached,
-    greatest(date_sub('minute', dated.deadline_at, dated.clock_at), 0) as overdue_minutes
+    greatest(date_sub('minute', dated.deadline_at, dated.clock_at), 0) as overdue_minutes,
+    dated.updated_at,
+    concat(dated.id, ' (' || dated.key || ')') as label
 from dated
 inner join {{ ref('status_meanings') }}
     on dated.project_id = status_meanings.project_id and lower(dated.status) = status_meanings.status_key

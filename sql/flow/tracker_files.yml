@@ -7,6 +7,7 @@ columns:
   loaded_at: {type: timestamp, description: The clock of its last reading.}
   rows_read: {type: bigint, description: Its rows.}
   refusal: {type: varchar, description: Why it was refused. Its table then keeps the last good rows.}
+  signature: {type: varchar, description: Its size and change times when it was read.}
 audits:
   exports_accepted:
     description: Exports that were refused, and a missing export of the tasks.

@@ -13,4 +13,4 @@ select last_blockers.task_id, blocker_id, unblocked_at
 from last_blockers
 inner join {{ ref('tasks') }} on last_blockers.task_id = tasks.task_id
 cross join {{ ref('flow_settings') }}
-where unblocked_at between clock_at - interval 30 day and clock_at
+where unblocked_at between clock_at - interval 30 day and clock_at and tasks.category <> 'cancelled'

@@ -1,5 +1,5 @@
 description: >
-  Tasks whose last blocker became done in the last 30 days.
+  Tasks whose last blocker became done in the last 30 days, but for cancelled ones.
 grain: [task_id]
 columns:
   task_id: {type: varchar, description: The task.}

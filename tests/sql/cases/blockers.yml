@@ -1,16 +1,21 @@
 given:
-  tasks: [{task_id: t, is_done: false}, {task_id: open, is_done: false}, {task_id: done, is_done: true}]
-  raw_tracker_quarantine:
-    - {tracker_table: tasks, row_id: bad}
-    - {tracker_table: tasks, row_id: deleted, resolved_at: 2026-10-01}
-    - {tracker_table: users, row_id: deleted}
-  raw_links:
-    - {from_task_id: open, to_task_id: t, type: BLOCKS}
-    - {from_task_id: done, to_task_id: t, type: BLOCKS}
-    - {from_task_id: bad, to_task_id: t, type: BLOCKS}
-    - {from_task_id: deleted, to_task_id: t, type: BLOCKS}
-    - {from_task_id: t, to_task_id: open, type: RELATES}
+  flow_settings: [{cancelled_blocks: false}]
+  tasks:
+    - {task_id: open, category: todo, is_done: false}
+    - {task_id: done, category: done, is_done: true}
+    - {task_id: dropped, category: cancelled, is_done: false}
+    - {task_id: closed, category: cancelled, is_done: true}
+  blocking_links:
+    - {blocker_id: open, task_id: t, blocker_name: open}
+    - {blocker_id: open, task_id: t, blocker_name: K-1}
+    - {blocker_id: done, task_id: t}
+    - {blocker_id: dropped, task_id: t}
+    - {blocker_id: closed, task_id: t}
+    - {blocker_id: quarantined, task_id: t}
+    - {blocker_id: open}
+    - {task_id: t}
 expect:
   - {task_id: t, blocker_id: open, is_done: false}
   - {task_id: t, blocker_id: done, is_done: true}
-  - {task_id: t, blocker_id: bad, is_done: false}
+  - {task_id: t, blocker_id: closed, is_done: true}
+  - {task_id: t, blocker_id: quarantined, is_done: false}

@@ -1,7 +1,12 @@
 given:
   flow_settings: [{clock_at: 2026-10-10}]
-  tasks: [{task_id: free}, {task_id: waiting}, {task_id: long_free}]
+  tasks:
+    - {task_id: free, category: todo}
+    - {task_id: waiting, category: todo}
+    - {task_id: long_free, category: todo}
+    - {task_id: dropped, category: cancelled}
   blockers:
+    - {task_id: dropped, blocker_id: recent, is_done: true}
     - {task_id: free, blocker_id: old, is_done: true}
     - {task_id: free, blocker_id: recent, is_done: true}
     - {task_id: waiting, blocker_id: recent, is_done: true}
