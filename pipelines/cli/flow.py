@@ -5,16 +5,17 @@ from typing import Annotated
 
 import typer
 
-from pipelines.cli.flow_tables import print_queue, print_series, print_summary
+from pipelines.cli.flow_tables import print_input_faults, print_queue, print_series, print_summary
 from pipelines.cli.options import AsJson, Directory, command_group
 from pipelines.cli.output import print_json
 from pipelines.core.errors import BadParameterError
 from pipelines.core.folder import DataFolder
 from pipelines.flow import wording
 from pipelines.flow.blocker_names import name_blockers
-from pipelines.flow.queues import QUEUES, read_queue, read_summary
+from pipelines.flow.caveats import unlisted
+from pipelines.flow.queues import QUEUES, queue_page, read_summary
 from pipelines.flow.series import read_series
-from pipelines.flow.snapshot import open_flow
+from pipelines.flow.snapshot import known_project, open_flow
 
 app = command_group("What agents can start, what waits on people, and how work moves.")
 
@@ -26,14 +27,16 @@ def _queue_command(queue: str) -> Callable[..., None]:
         directory: Directory = None,
     ) -> None:
         folder = DataFolder.locate(directory)
-        tasks = read_queue(folder, queue, project)
-        if as_json:
-            print_json(tasks)
-            return
-        if queue == "blocked":
-            with open_flow(folder) as snapshot:
-                name_blockers(snapshot, tasks)
-        print_queue(queue, tasks)
+        with open_flow(folder) as snapshot:
+            chosen = None if project is None else known_project(snapshot, project)
+            page = queue_page(snapshot, folder, queue, chosen)
+            if as_json:
+                print_json(page["items"])
+            else:
+                if queue == "blocked":
+                    name_blockers(snapshot, page["items"])
+                print_queue(queue, page["items"], unlisted(snapshot, chosen))
+        print_input_faults(page, is_beside_json=as_json)
 
     return command
 
@@ -44,15 +47,16 @@ for _queue in QUEUES:
 
 @app.command()
 def summary(as_json: AsJson = False, directory: Directory = None) -> None:
-    """The pulse, each project's slots, and the tasks unblocked in the last 30 days."""
+    """The pulse, each project's slots, the tasks unblocked in the last 30 days, and warnings."""
     folder = DataFolder.locate(directory)
     state = read_summary(folder)
     if as_json:
         print_json(state)
-        return
-    with open_flow(folder) as snapshot:
-        name_blockers(snapshot, state["unblocked"])
-    print_summary(state)
+    else:
+        with open_flow(folder) as snapshot:
+            name_blockers(snapshot, state["unblocked"])
+        print_summary(state)
+    print_input_faults(state, is_beside_json=as_json)
 
 
 @app.command()
@@ -65,7 +69,11 @@ def metrics(
     ] = None,
     to_time: Annotated[
         list[str] | None,
-        typer.Option("--to", metavar="TIME", help="By default, and at most, the last refresh."),
+        typer.Option(
+            "--to",
+            metavar="TIME",
+            help="By default, and at most, the last refresh. A day is included.",
+        ),
     ] = None,
     interval: Annotated[list[str] | None, typer.Option(help="day or week.")] = None,
     as_json: AsJson = False,

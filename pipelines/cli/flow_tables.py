@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from pipelines.cli.output import print_table, say
+from pipelines.cli.output import complain, print_table, say
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.wording import moment, percent
@@ -33,9 +33,9 @@ _OWN: dict[str, _Columns] = {
 }
 
 
-def print_queue(queue: str, tasks: Sequence[Json]) -> None:
+def print_queue(queue: str, tasks: Sequence[Json], unlisted: Json) -> None:
     if not tasks:
-        say(wording.EMPTY[queue])
+        say(wording.empty(queue, unlisted))
     columns = _TASK | _OWN[queue]
     rows = ([column(task) for column in columns.values()] for task in tasks)
     print_table(None, list(columns), rows, texts=len(columns))
@@ -51,12 +51,18 @@ def print_summary(state: Json) -> None:
         for task in state["unblocked"]
     ]
     print_table("Unblocked", ["Task", "After", "When"], unblocked, texts=3)
-    warnings = [f"{wording.refused(e)} {e['refusal']}" for e in state["refusedExports"]]
-    if state["quarantined"]:
-        warnings.append(" ".join(wording.quarantined(state["quarantined"])))
-    for warning in warnings:
+    for warning in state["warnings"]:
         say()
-        say(warning)
+        say(f"Warning: {warning['description']} {wording.findings(warning)}")
+
+
+def print_input_faults(faults: Json, *, is_beside_json: bool) -> None:
+    for line in map(" ".join, wording.input_faults(faults)):
+        if is_beside_json:
+            complain(f"warning: {line}")
+        else:
+            say()
+            say(line)
 
 
 def print_series(flow: Json) -> None:

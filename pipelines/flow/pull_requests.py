@@ -17,7 +17,11 @@ _REVIEWS = """
         sum(weight) as reviews,
         list(run_id order by finished_at, run_id) as run_ids,
         min(finished_on) as first_day,
-        last(reviews order by finished_at, run_id) as latest
+        max(finished_on) as last_day,
+        -- By its start: a slow review of an older commit can finish after a newer one's.
+        last(
+            reviews order by epoch_ms(finished_at) - coalesce(duration_ms, 0), finished_at, run_id
+        ) as latest
     from reviews
     where repository || '#' || pull_request in (select unnest(?::varchar[]))
     group by all
@@ -49,11 +53,12 @@ def _described(row: Json) -> Json:
         "pullRequest": row["pull_request"],
         "count": row["reviews"],
         "lastVerdict": latest["verdict"],
+        "lastHead": latest["head_revision"],
         "openFindings": {
             "total": latest["findings"],
             **{s: latest[f"{s}_findings"] for s in SEVERITIES},
         },
         "runIds": row["run_ids"],
         "from": str(row["first_day"]),
-        "to": str(latest["finished_on"]),
+        "to": str(row["last_day"]),
     }

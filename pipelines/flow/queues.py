@@ -3,6 +3,7 @@
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.times import iso
+from pipelines.flow.caveats import input_faults, warnings
 from pipelines.flow.pull_requests import add_reviews
 from pipelines.flow.snapshot import known_project, open_flow
 from pipelines.warehouse.connection import Connection, records, scalar
@@ -47,7 +48,7 @@ def queue_page(
     limit: int | None = None,
     offset: int = 0,
 ) -> Json:
-    """Some ``items`` of a queue in its order, and the ``total`` that it holds."""
+    """Some ``items`` of a queue in its order, the ``total`` that it holds, and faults of input."""
     source, own_columns = QUEUES[queue]
     chosen = {"project": None if project is None else known_project(snapshot, project)}
     held = f"from {source} inner join tasks using (task_id) where {_IN_PROJECT}"
@@ -58,7 +59,8 @@ def queue_page(
     ]
     if queue == "review":
         add_reviews(folder, items)
-    return {"items": items, "total": scalar(snapshot, f"select count(*) {held}", chosen)}
+    total = scalar(snapshot, f"select count(*) {held}", chosen)
+    return {"items": items, "total": total, **input_faults(snapshot)}
 
 
 def summary(snapshot: Connection) -> Json:
@@ -87,10 +89,6 @@ def summary(snapshot: Connection) -> Json:
             from unblocked_tasks inner join tasks using (task_id)
             order by unblocked_at desc, task_id
         """),
-        "refusedExports": rows(
-            "select file, refusal from tracker_files where refusal is not null order by file"
-        ),
-        "quarantined": scalar(
-            snapshot, "select count(*) from tracker_quarantine where resolved_at is null"
-        ),
+        **input_faults(snapshot),
+        "warnings": warnings(snapshot),
     }

@@ -1,7 +1,8 @@
 """A project's flow over time. Any window runs the SQL files that build the stored one."""
 
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from pipelines.core.errors import BadParameterError
 from pipelines.core.folder import DataFolder
@@ -42,8 +43,8 @@ class Window:
         name = (interval or "day").strip().lower()
         if name not in INTERVAL_DAYS:
             raise BadParameterError("interval", f"is {name[:40]!r}, not day or week")
-        to_at = min(_instant("to", to_time) or clock, clock)
-        from_at = _instant("from", from_time) or to_at - DEFAULT_SPAN
+        to_at = min(_instant("to", to_time, time.max) or clock, clock)
+        from_at = _instant("from", from_time, time.min) or to_at - DEFAULT_SPAN
         if from_at >= to_at:
             raise BadParameterError("from", f"({iso(from_at)}) is not before `to` ({iso(to_at)})")
         return cls(
@@ -116,17 +117,23 @@ def _in_window(model: str, query: str) -> str:
     """
 
 
-def _instant(parameter: str, text: str | None) -> datetime | None:
+def _instant(parameter: str, text: str | None, time_of_a_day: time) -> datetime | None:
     if not (text := (text or "").strip()):
         return None
     try:
-        instant = datetime.fromisoformat(text.upper())
+        instant = _parse_iso(text.upper(), time_of_a_day)
         instant = instant.astimezone(UTC).replace(tzinfo=None) if instant.tzinfo else instant
     except (ValueError, OverflowError):
         raise BadParameterError(parameter, f"is {text[:40]!r}, not ISO 8601") from None
     if instant.year < 1970:
         raise BadParameterError(parameter, "is before 1970")
     return instant
+
+
+def _parse_iso(text: str, time_of_a_day: time) -> datetime:
+    with suppress(ValueError):
+        return datetime.combine(date.fromisoformat(text), time_of_a_day)
+    return datetime.fromisoformat(text)
 
 
 def _point(row: Json, figures: Json) -> Json:

@@ -19,6 +19,7 @@ EMPTY = {
     "review": "Nothing is waiting for review.",
     "decisions": "No decision is waiting.",
 }
+_FILLED_FROM = {"blocked": "links", "decisions": "decisions"}
 PULSE = {
     "ready": "Ready to start",
     "awaitingReview": "Awaiting review",
@@ -60,6 +61,30 @@ def deadline(task: Json) -> str:
 
 def blockers(task: Json) -> str:
     return ", ".join(task["blockerNames"])
+
+
+def blockers_with_statuses(task: Json) -> str:
+    pairs = zip(task["blockerNames"], task["blockerStatuses"], strict=True)
+    return ", ".join(f"{name} ({status})" for name, status in pairs)
+
+
+def empty(queue: str, unlisted: Json) -> str:
+    """Claims no more than the queue can tell."""
+    sentences = [EMPTY[queue]]
+    if queue == "blocked" and (elsewhere := blocked_elsewhere(unlisted)):
+        sentences = ["No unassigned task to do waits for a blocker.", elsewhere]
+    if queue in _FILLED_FROM and _FILLED_FROM[queue] not in unlisted["exported"]:
+        sentences.append(f"There is no export of {_FILLED_FROM[queue]}.")
+    return " ".join(sentences)
+
+
+def blocked_elsewhere(unlisted: Json) -> str:
+    kinds = {
+        "inBlockedStatus": "in a Blocked status",
+        "takenWithBlocker": "assigned or started with an unfinished blocker",
+    }
+    counts = [f"{counted(unlisted[k], 'task')} {kind}" for k, kind in kinds.items() if unlisted[k]]
+    return f"Not in this queue: {', and '.join(counts)}." if counts else ""
 
 
 def review_wait(task: Json) -> str:
@@ -107,3 +132,18 @@ def quarantined(rows: int) -> tuple[str, str]:
         f"{counted(rows, 'row')} of the tracker in quarantine.",
         "See why with `closeout export quarantine`.",
     )
+
+
+def input_faults(faults: Json) -> list[tuple[str, str]]:
+    """Each as a headline, and its reason or remedy."""
+    told = [(refused(export), export["refusal"]) for export in faults["refusedExports"]]
+    if faults["tasksExportMissing"]:
+        told.append(("tracker/ has no export of the tasks.", "The last one, if any, stands."))
+    if faults["quarantined"]:
+        told.append(quarantined(faults["quarantined"]))
+    return told
+
+
+def findings(warning: Json) -> str:
+    unnamed = warning["found"] - len(warning["findings"])
+    return "; ".join(warning["findings"]) + (f"; and {unnamed:,} more" if unnamed else "")

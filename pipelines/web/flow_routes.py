@@ -6,16 +6,20 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from pipelines.core.errors import BadParameterError, NotFoundError
+from pipelines.core.folder import DataFolder
 from pipelines.flow.blocker_names import name_blockers
+from pipelines.flow.caveats import unlisted
 from pipelines.flow.exports import export_files
 from pipelines.flow.queues import QUEUES, queue_page, read_summary, summary
 from pipelines.flow.series import read_series, series
-from pipelines.flow.snapshot import open_flow
+from pipelines.flow.snapshot import known_project, open_flow
 from pipelines.flow.wording import STATISTICS
 from pipelines.report.run_list import whole_number
+from pipelines.warehouse.connection import Connection
 from pipelines.web.links import Links
-from pipelines.web.pages.flow import flow_page
-from pipelines.web.pages.flow_queues import ROWS_SHOWN
+from pipelines.web.pages.flow import Chosen, flow_page
+from pipelines.web.pages.flow_form import window_form
+from pipelines.web.pages.flow_queues import ROWS_SHOWN, Queue
 from pipelines.web.parameters import PAGE, documented, read_parameters
 from pipelines.web.review_routes import site_of
 
@@ -33,10 +37,11 @@ _TASKS = {
 }
 _WINDOW = {
     "from": "ISO 8601. By default 30 days before `to`.",
-    "to": "ISO 8601. By default, and at most, the last refresh's clock.",
+    "to": "ISO 8601; a day is included. By default, and at most, the last refresh's clock.",
     "interval": "`day` or `week`.",
 }
-_TAB = {"project": "Adds this project's charts.", **_WINDOW, "statistic": ", ".join(STATISTICS)}
+_TAB = {"project": "Adds its own queues and charts.", **_WINDOW, "statistic": ", ".join(STATISTICS)}
+_NARROWED = ("ready", "blocked")  # What waits on people stays in view across projects.
 
 router = APIRouter()
 
@@ -44,28 +49,40 @@ router = APIRouter()
 @router.get("/flow", response_class=HTMLResponse, **documented(_TAB))
 def flow(request: Request) -> HTMLResponse:
     """The Flow tab, when there are tracker files."""
-    site, chosen = site_of(request), read_parameters(request, _TAB)
+    site, asked = site_of(request), read_parameters(request, _TAB)
     if not export_files(site.folder):
         raise NotFoundError(
             "There are no tracker files. Put tasks.csv in the data folder's tracker/."
         )
-    if (statistic := chosen.get("statistic", "p50Hours")) not in STATISTICS:
+    if (statistic := asked.get("statistic", "p50Hours")) not in STATISTICS:
         raise BadParameterError(
             "statistic", f"is {statistic[:40]!r}, not one of {', '.join(STATISTICS)}"
         )
-    project = chosen.get("project")
     with open_flow(site.folder) as snapshot:
         state = summary(snapshot)
-        queues = {q: queue_page(snapshot, site.folder, q, limit=ROWS_SHOWN) for q in QUEUES}
-        name_blockers(snapshot, [*queues["blocked"]["items"], *state["unblocked"]])
-        charted = series(snapshot, project, *map(chosen.get, _WINDOW)) if project else None
-    page = flow_page(state, queues, charted, statistic, Links(site.root_path, chosen))
-    return site.show(page, "/flow", Links(site.root_path))
+        project = known_project(snapshot, asked["project"]) if "project" in asked else None
+        queues = {
+            name: _first_rows(snapshot, site.folder, name, project if name in _NARROWED else None)
+            for name in QUEUES
+        }
+        name_blockers(snapshot, [*queues["blocked"].page["items"], *state["unblocked"]])
+        chosen = _chosen(snapshot, site.folder, project, asked) if project else None
+    # No link or hidden field repeats a mistake.
+    mistaken = chosen.mistake.parameter if chosen and chosen.mistake else None
+    links = Links(site.root_path, {name: asked[name] for name in asked if name != mistaken})
+    window = chosen.series["window"] if chosen and chosen.series else None
+    return site.show(
+        flow_page(state, queues, chosen, statistic, links),
+        "/flow",
+        Links(site.root_path),
+        filters=window_form(window, asked, state["refreshedAt"], links) if chosen else None,
+        status=400 if mistaken else 200,
+    )
 
 
 @router.get("/api/flow")
 def flow_summary(request: Request) -> JSONResponse:
-    """The pulse, each project's slots, and the tasks unblocked in the last 30 days."""
+    """The pulse, each project's slots, the tasks unblocked in the last 30 days, and warnings."""
     return JSONResponse(read_summary(site_of(request).folder))
 
 
@@ -86,6 +103,21 @@ def flow_metrics(request: Request, project_id: str) -> JSONResponse:
     """The project's series, as `closeout flow metrics --json` gives them."""
     chosen = read_parameters(request, _WINDOW)
     return JSONResponse(read_series(site_of(request).folder, project_id, *map(chosen.get, _WINDOW)))
+
+
+def _first_rows(snapshot: Connection, folder: DataFolder, name: str, project: str | None) -> Queue:
+    page = queue_page(snapshot, folder, name, project, ROWS_SHOWN)
+    return Queue(name, project, page, unlisted(snapshot, project))
+
+
+def _chosen(
+    snapshot: Connection, folder: DataFolder, project: str, asked: Mapping[str, str]
+) -> Chosen:
+    review = _first_rows(snapshot, folder, "review", project)
+    try:
+        return Chosen(project, review, series(snapshot, project, *map(asked.get, _WINDOW)))
+    except BadParameterError as mistake:
+        return Chosen(project, review, mistake=mistake)
 
 
 def _queue(request: Request, project: str | None) -> JSONResponse:

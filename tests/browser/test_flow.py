@@ -72,6 +72,23 @@ def test_choosing_a_project_adds_the_apis_series(page, site):
     expect(card(page, "rework-rate").locator(".axis span").first).to_have_text("160%")
 
 
+def test_choosing_a_project_narrows_what_can_start_and_adds_its_review_queue(page, site):
+    page.goto(f"{site}/flow?project=ops/eu")
+    assert column(page, "ready", 1) == ["t3 High"]
+    expect(card(page, "ready")).to_contain_text("Nothing is blocked.")
+    expect(card(page, "project-review")).to_contain_text("Nothing is waiting for review.")
+    assert len(column(page, "review", 1)) == len(column(page, "decisions", 1)) == 2
+
+
+def test_from_and_to_set_the_window(page, site):
+    page.goto(f"{site}/flow?project=api&statistic=p90Hours")
+    page.locator("input[name=to]").fill("2026-10-04")
+    page.locator("input[name=from]").fill("2026-10-03")
+    page.get_by_role("button", name="Apply").click()
+    expect(card(page, "throughput")).to_contain_text("2 in all")
+    expect(page).to_have_url(re.compile("project=api&statistic=p90Hours"))
+
+
 def test_a_statistic_and_a_window_live_in_the_url(page, site):
     page.goto(f"{site}/flow?project=api")
     cycle_time = card(page, "cycle-time")

@@ -1,5 +1,7 @@
 """Task flow over HTTP: the API, and the markup of the tab."""
 
+from urllib.parse import quote
+
 import pytest
 
 from tests.support.board import MARKUP, QUEUES, example_with_board, write_exports
@@ -81,7 +83,7 @@ def test_exactly_one_flag_is_true(client, path, query):
         (f"{METRICS}?interval=month", "interval"),
         (f"{METRICS}?interval=day&interval=day", "interval"),
         (f"{METRICS}?to=soon", "to"),
-        (f"{METRICS}?from=2026-10-05&to=2026-10-05", "from"),
+        (f"{METRICS}?from=2026-10-05&to=2026-10-05T00:00", "from"),
         (f"{METRICS}?from=2026-11-01&to=2026-12-01", "from"),
     ],
 )
@@ -163,6 +165,35 @@ def test_every_empty_queue_says_so(quiet):
     assert "Nothing is waiting for review." in text
     assert "No decision is waiting." in text
     assert "Nothing is ready to start. Nothing is blocked." in text
+
+
+@pytest.mark.parametrize("name", ["project", "from", "to", "interval", "statistic"])
+def test_no_typed_value_is_a_server_error(client, name):
+    days = ["0001-01-01", "1970-01-01", "1999-01-15", "9999-12-31", "2026-02-30", "2026-W40"]
+    times = ["0001-01-01T00:00+14:00", "9999-12-31T23:59-14:00", "2026-10-01T24:00"]
+    for value in map(quote, [*days, *times, "\0", "٢٠٢٦", "'`<b>", "9" * 5000, b"\xff"]):
+        query = f"{name}={value}" + ("" if name == "project" else "&project=api")
+        route = f"/api/projects/{value}/flow-metrics" if name == "project" else METRICS
+        for url in (f"/flow?{query}", f"{route}?{query.partition('&')[0]}"):
+            assert client.get(url).status_code in (200, 400, 404), url
+
+
+def test_a_window_long_before_the_history_is_empty(client):
+    page = client.get("/flow?project=api&to=1999-01-15")
+    assert "1998-12-16 23:59 UTC to 1999-01-15 23:59 UTC" in text_of(page)
+
+
+def test_a_mistyped_date_is_named_beside_the_form(client):
+    page = client.get("/flow?project=api&from=2026-10-01&to=2026-13-01")
+    assert page.status_code == 400
+    assert "to is '2026-13-01', not ISO 8601." in text_of(page)
+    assert 'name="from" value="2026-10-01"' in page.text
+    assert 'name="project" value="api"' in page.text
+    assert not [link for link in links_of(page.text) if "2026-13-01" in link]
+
+
+def test_the_tab_shows_a_blockers_status(client):
+    assert "API-7 (Doing)" in text_of(client.get("/flow"))
 
 
 def test_the_last_of_many_projects_can_be_chosen(quiet):

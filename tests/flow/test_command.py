@@ -62,10 +62,16 @@ def test_the_summary_has_the_pulse_the_slots_and_what_was_unblocked(flow):
 
 
 def test_metrics_read_as_tables(flow):
-    rows = cells(flow("metrics", "api", "--from", "2026-10-02", "--to", "2026-10-05"))
+    rows = cells(flow("metrics", "api", "--from", "2026-10-02", "--to", "2026-10-05T00:00"))
     assert ["api: 2026-10-02 00:00 UTC to 2026-10-05 00:00 UTC"] in rows
     assert ["2026-10-04", "2", "0", "0", "2", "0", "0", "1", "150.0%"] in rows
     assert ["coder", "3", "4h 00m", "12h 00m", "6h 00m"] in rows
+
+
+def test_a_to_that_is_only_a_day_includes_it(flow):
+    series = flow("metrics", "api", "--from", "2026-10-04", "--to", "2026-10-04", "--json").json
+    assert series["window"]["to"] == "2026-10-04T23:59:59.999999Z"
+    assert [point["completions"] for point in series["throughput"]] == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +81,7 @@ def test_metrics_read_as_tables(flow):
         ("metrics nope", ["'nope'"]),
         ("metrics api --interval month", ["interval", "day or week"]),
         ("metrics api --from yesterday", ["from", "ISO 8601"]),
-        ("metrics api --from 2026-10-05 --to 2026-10-05", ["from", "not before"]),
+        ("metrics api --from 2026-10-05 --to 2026-10-04", ["from", "not before"]),
         ("metrics api --to 2026-10-05 --to 2026-10-06", ["to", "more than once"]),
     ],
 )

@@ -70,7 +70,7 @@ def test_the_three_formats_give_the_same_rows(tracker):
     }
     frame = pl.DataFrame([row, dict.fromkeys(row)])
     expected = {
-        **dict.fromkeys(("key", "assignee_id", "epic_id", "pr_link", "due_at")),
+        **dict.fromkeys(("key", "assignee_id", "epic_id", "pr_link", "due_at", "updated_at")),
         **{name: row[name] for name in ("project_id", "status", "title")},
         "id": "7",
         "created_at": at("2026-10-01T10:00:00.000001"),
@@ -126,6 +126,38 @@ def test_times_are_iso_or_postgresql_and_utc_without_a_zone(tracker):
         text: at(time) for text, time in good.items()
     }
     assert [entry["row_id"] for entry in tracker.quarantine] == bad
+
+
+def test_a_priority_never_costs_the_task(tracker):
+    words = {
+        "URGENT": "urgent Highest CRITICAL blocker p0",
+        "HIGH": "High Major P1",
+        "MEDIUM": "medium Normal P2",
+        "LOW": "Low Lowest Minor Trivial P3 P4",
+        "Some-day": "Some-day",
+    }
+    expected = {word: priority for priority, own in words.items() for word in own.split()}
+    rows = "".join(task(word, title=word) for word in expected)
+    tracker.load("tasks.csv", HEADER.replace("title", "priority") + rows)
+
+    assert {row["id"]: row["priority"] for row in tracker.rows("tasks")} == expected
+
+
+def test_a_due_day_lasts_until_its_end(tracker):
+    end = at("2026-10-09 23:59:59.999999")
+    expected = {"2026-10-09": end, "20261009": end, "2026-10-09 00:00": at("2026-10-09"), "": None}
+    rows = "".join(task(f"t{text}", title=text) for text in [*expected, "2026-02-30"])
+    tracker.load("tasks.csv", HEADER.replace("title", "due_at") + rows)
+
+    assert {row["id"][1:]: row["due_at"] for row in tracker.rows("tasks")} == expected
+    assert tracker.quarantine[0]["reason"].endswith('"2026-02-30"')
+
+
+def test_an_unreadable_updated_at_does_not_cost_the_task(tracker):
+    rows = task("a", title="2026-10-02") + task("b", title="last week")
+    tracker.load("tasks.csv", HEADER.replace("title", "updated_at") + rows)
+
+    assert tracker.values("tasks", "updated_at") == [at("2026-10-02"), None]
 
 
 def test_booleans_and_nulls_as_databases_write_them(tracker):

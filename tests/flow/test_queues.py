@@ -3,6 +3,7 @@
 import pytest
 
 from pipelines.flow.queues import read_queue, read_summary
+from tests.support.events import close
 from tests.support.folder import Folder, assert_holds
 from tests.support.tracker import Tracker, ago
 
@@ -43,12 +44,16 @@ def add_blockers(tracker, project):
 
 def add_done(tracker, project):
     tracker.project("flagged", [("Shipped", "todo", True, False), ("Done", "done", False, False)])
-    tracker.project("ordered", [("Done", "done", False, False), ("Live", None, False, False)])
+    tracker.project("given", [("Out", "done", False, False), ("Done", None, False, False)])
+    tracker.project("ordered", [(n, None, False, False) for n in ("Done", "Live", "Cancelled")])
     for own, status in (
         ("flagged", "Shipped"),
         ("flagged", "Done"),
         ("ordered", "Done"),
         ("ordered", "Live"),
+        ("ordered", "Cancelled"),
+        ("given", "Out"),
+        ("given", "Done"),
         ("bare", "closed"),
         ("bare", "Shipped"),
     ):
@@ -71,6 +76,7 @@ def add_review(tracker, project):
     tracker.task(project, "no-events", "Review", created=6, **due)
     tracker.task(project, "only-a-link", "Doing", created=7, pr_link=LINK, **due)
     tracker.task(project, "merged", "Done", pr_link=LINK)
+    tracker.task(project, "abandoned", "Cancelled", pr_link=LINK)
 
 
 def add_decisions(tracker, project):
@@ -82,6 +88,8 @@ def add_decisions(tracker, project):
     tracker.decision("cancelled", "first", 9, "cancelled")
     tracker.task(project, "finished", "Done")
     tracker.decision("on-finished", "finished", 9)
+    tracker.task(project, "dropped", "Cancelled")
+    tracker.decision("on-dropped", "dropped", 9)
     tracker.decision("on-deleted", "deleted", 9)
 
 
@@ -188,10 +196,11 @@ def test_a_deleted_blocker_does_not_block_and_a_quarantined_one_does(board):
     ]
 
 
-def test_done_is_the_flag_else_the_last_status_else_the_name(board):
+def test_done_is_the_flag_else_the_category_else_the_last_status_else_the_name(board):
     assert queue(board, "ready", "done") == [
         "after-bare-closed",
         "after-flagged-Shipped",
+        "after-given-Out",
         "after-ordered-Live",
     ]
     assert queue(board, "ready", "flagged") == []
@@ -229,10 +238,10 @@ def test_only_agents_tasks_in_progress_take_slots(summary):
 
 
 def test_the_pulse_counts_every_project(board, summary):
-    assert len(queue(board, "ready", None)) == 16
+    assert len(queue(board, "ready", None)) == 17
     assert_holds(
         summary["pulse"],
-        {"ready": 16, "awaitingReview": 5, "agentTasksInFlight": 9, "projectsAtCap": 2},
+        {"ready": 17, "awaitingReview": 5, "agentTasksInFlight": 9, "projectsAtCap": 2},
     )
 
 
@@ -280,3 +289,56 @@ def test_the_settings_give_the_domain_the_limit_and_the_deadlines(folder):
     )
     assert not any(folder.warnings.values())
     assert queue(folder, "ready", None, "overdueMinutes") == [("waiting", 60)]
+
+
+@pytest.mark.parametrize(
+    ("setting", "ready", "blocked_by", "warned"),
+    [
+        ("", [], [["dropped", "open"], ["dropped"]], [{"finding": "only waits for dropped"}]),
+        ("cancelled_blocks = false", ["only"], [["open"]], []),
+    ],
+)
+def test_a_cancelled_task_blocks_unless_the_settings_say_not(
+    folder, setting, ready, blocked_by, warned
+):
+    folder.configure(f"[flow]\n{setting}\n")
+    tracker = Tracker()
+    tracker.task("p", "dropped", "Cancelled")
+    tracker.task("p", "open", "Doing")
+    for task, blockers in {"only": ["dropped"], "also": ["dropped", "open"]}.items():
+        tracker.task("p", task)
+        for blocker in blockers:
+            tracker.blocks(blocker, task)
+    tracker.refreshed(folder)
+
+    assert queue(folder, "ready", None) == ready
+    assert [own for _, own in queue(folder, "blocked", None, "blockedBy")] == blocked_by
+    assert folder.warnings["no_task_waits_only_for_cancelled_ones"] == warned
+
+
+def test_a_link_by_key_blocks_even_when_the_blockers_row_is_quarantined(folder):
+    tracker = Tracker()
+    tracker.task("p", "1", "Doing", key="P-1")
+    tracker.task("p", "2", "Done", key="P-2", created="some day")
+    tracker.task("p", "3", key="P-3")
+    for blocker in ("1", "P-1", "P-2"):
+        tracker.blocks(blocker, "P-3")
+    tracker.refreshed(folder)
+
+    assert queue(folder, "blocked", None, "blockedBy") == [("3", ["1", "2"])]
+
+
+def test_the_last_verdict_is_that_of_the_review_that_started_last(folder):
+    def review(run, head, verdict, started, finished):
+        times = {"startedAt": ago(started), "finishedAt": ago(finished)}
+        return close(run, targetPr=1, reviewHead=head, verdict={"verdict": verdict}, **times)
+
+    slow = review("slow", "a" * 40, "approve", 3, 0.1)
+    folder.write("runs.jsonl", [slow, review("quick", "b" * 40, "request_changes", 2, 1)])
+    folder.refresh()
+    tracker = Tracker()
+    tracker.task("p", "t", "Doing", pr_link=LINK)
+
+    ((_, reviews),) = queue(tracker.refreshed(folder), "review", None, "reviews")
+    assert (reviews["lastVerdict"], reviews["lastHead"]) == ("changes_requested", "b" * 40)
+    assert (reviews["from"], reviews["to"]) == ("2026-10-09", "2026-10-10")

@@ -9,9 +9,10 @@ from tests.support.flow_replay import BANDS, Replay, assert_same, instant
 from tests.support.folder import Folder
 from tests.support.tracker import WORKFLOW, Tracker, ago
 
-EXAMPLES = 40
+EXAMPLES = 60
 # The second project gives the same names other meanings, and leaves the rest to their names.
 OTHER_WORKFLOW = (("Doing", "in_progress", False, True), ("Sign-off", "done", True, False))
+UNMARKED_WORKFLOW = [(*status, False) for *status, _ in WORKFLOW]
 STATUSES = st.sampled_from(["Doing", "Done", *(name for name, *_ in WORKFLOW), "DONE", "Backlog"])
 PROJECTS = st.sampled_from(["home", "home", "home", "other"])
 CATEGORIES = st.sampled_from([None] * 15 + list(BANDS))
@@ -63,6 +64,7 @@ TASKS = st.fixed_dictionaries(
         "project": st.sampled_from(["home"] * 5 + ["other", None]),
         "status": STATUSES,
         "created": st.just(400) | HOURS_AGO,
+        "updated": st.none() | HOURS_AGO.map(ago),
         "moves": transitions(),
         "pull_requests": st.lists(PULL_REQUEST_EVENTS, max_size=3),
     }
@@ -99,12 +101,15 @@ def tracker(examples):
     tracker.agent("coder")
     tracker.add("users", id="lead", email="lead@acme.example")
     for number, (tasks, _) in enumerate(examples):
-        tracker.project(f"home-{number}")
+        tracker.project(f"home-{number}", WORKFLOW if number % 3 else UNMARKED_WORKFLOW)
         tracker.project(f"other-{number}", OTHER_WORKFLOW)
         for index, task in enumerate(tasks):
             name = f"{number}-{index}"
             if task["project"]:
-                tracker.task(f"{task['project']}-{number}", name, task["status"], task["created"])
+                project = f"{task['project']}-{number}"
+                tracker.task(
+                    project, name, task["status"], task["created"], updated_at=task["updated"]
+                )
             for event in (*task["moves"], *task["pull_requests"]):
                 tracker.event(task=name, **event | {"project": f"{event['project']}-{number}"})
     return tracker

@@ -7,9 +7,11 @@ import itertools
 import math
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from fractions import Fraction
+
+from tests.support.tracker import NOW
 
 BANDS = ("todo", "in_progress", "blocked", "done", "cancelled")
 STEPS = {"day": timedelta(days=1), "week": timedelta(weeks=1)}
@@ -19,6 +21,11 @@ BY_NAME = {
     "blocked": "blocked",
     "cancelled": "cancelled",
 }
+REVIEW_NAMES = ("in review", "review", "code review", "qa")
+
+
+def is_marked_for_review(status):
+    return str(status.get("is_approval_ready")).lower() in ("true", "t")
 
 
 def instant(text):
@@ -88,7 +95,9 @@ def nearest_rank(durations, percent):
 
 
 class Replay:
-    def __init__(self, tables):
+    def __init__(self, tables, clock=NOW):
+        self.clock = clock
+        self.marking = {s["project_id"] for s in tables["statuses"] if is_marked_for_review(s)}
         self.statuses = {(s["project_id"], s["name"].lower()): s for s in tables["statuses"]}
         self.emails = {user["id"]: user.get("email") or "" for user in tables["users"]}
         self.tasks = {task["id"]: task for task in tables["tasks"]}
@@ -106,8 +115,9 @@ class Replay:
     def state(self, project, name, category=None):
         status = self.statuses.get((project, name.lower()), {})
         category = category or status.get("category") or BY_NAME.get(name.lower(), "in_progress")
-        in_review = str(status.get("is_approval_ready")).lower() in ("true", "t")
-        return State(name.lower(), category, in_review)
+        if project in self.marking:
+            return State(name.lower(), category, is_marked_for_review(status))
+        return State(name.lower(), category, name.lower() in REVIEW_NAMES)
 
     def move(self, event):
         project, sequence = event["project_id"], event.get("sequence")
@@ -139,8 +149,11 @@ class Replay:
         for move in moves:
             since = max(since, move.at)
             stretches.append((since, move.target))
-        present = self.state(task["project_id"], task["status"], moves[-1].target.category)
-        return [*stretches[:-1], (since, present)]
+        present, last = self.state(task["project_id"], task["status"]), moves[-1]
+        if present.name == last.target.name or present.category == last.target.category:
+            return [*stretches[:-1], (since, replace(present, category=last.target.category))]
+        updated = instant(task["updated_at"]) if task.get("updated_at") else last.at
+        return [*stretches, (max(since, updated if updated > last.at else self.clock), present)]
 
     def census(self, project, at):
         """The count of each band, and the age of each task in review."""

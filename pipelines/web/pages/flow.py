@@ -1,7 +1,9 @@
 """The Flow tab: the pulse and each project's slots, around the queues and the charts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.core.wording import moment, number
 from pipelines.flow import wording
@@ -10,7 +12,11 @@ from pipelines.web.pages.flow_charts import project_cards
 from pipelines.web.pages.flow_queues import (
     ROWS_SHOWN,
     ROWS_UNFOLDED,
-    queue_cards,
+    Projects,
+    Queue,
+    decisions_card,
+    ready_card,
+    review_card,
     slots_cell,
     task_cell,
 )
@@ -26,16 +32,32 @@ _PULSE_DETAILS = {
 }
 
 
+@dataclass(frozen=True)
+class Chosen:
+    """A project, with its series, or else the mistake that kept them from being read."""
+
+    project: str
+    review: Queue
+    series: Json | None = None
+    mistake: BadParameterError | None = None
+
+
 def flow_page(
-    state: Json, queues: Mapping[str, Json], flow: Json | None, statistic: str, links: Links
+    state: Json, queues: Mapping[str, Queue], chosen: Chosen | None, statistic: str, links: Links
 ) -> Page:
-    """``flow`` is the series of the chosen project, if there is one."""
-    names = {project["projectId"]: project["name"] for project in state["wip"]}
-    chosen, charts = None, []
-    if flow:
-        chosen = flow["projectId"]
-        charts = project_cards(flow, names[chosen], statistic, links)
-    hint = "The pulse and queues cover all projects." if flow else "Choose a project for charts."
+    projects = {project["projectId"]: project for project in state["wip"]}
+    names = {project_id: project["name"] for project_id, project in projects.items()}
+    review = review_card("review", queues["review"], projects, Links(links.root))
+    decisions = decisions_card(queues["decisions"], projects)
+    ready = ready_card(queues["ready"], queues["blocked"], projects)
+    banners = [Banner("warning", *fault) for fault in wording.input_faults(state)]
+    if chosen:
+        hint = "The pulse, the warnings and the queues without a project's name cover all projects."
+        cards = [*_own_cards(chosen, projects, statistic, links), ready, review, decisions]
+        if chosen.mistake:
+            banners.insert(0, Banner("alert", "The charts cannot be drawn:", str(chosen.mistake)))
+    else:
+        hint, cards = "Choose a project for its own queues and charts.", [review, decisions, ready]
     return Page(
         "flow",
         "Flow",
@@ -45,14 +67,20 @@ def flow_page(
             for key, title in wording.PULSE.items()
         ],
         cards=[
-            *charts,
-            *queue_cards(queues, state["wip"], Links(links.root)),
+            *_warnings(state["warnings"]),
+            *cards,
             _slots(state["wip"], links),
             _unblocked(state["unblocked"]),
         ],
-        banners=_banners(state),
-        actions=[_projects(names, chosen, links)] if names else [],
+        banners=banners,
+        actions=[_projects(names, chosen.project if chosen else None, links)] if names else [],
     )
+
+
+def _own_cards(chosen: Chosen, projects: Projects, statistic: str, links: Links) -> list[Card]:
+    name = projects[chosen.project]["name"]
+    charts = project_cards(chosen.series, name, statistic, links) if chosen.series else []
+    return [*charts, review_card("project-review", chosen.review, projects, Links(links.root))]
 
 
 def _projects(names: Mapping[str, str], chosen: str | None, links: Links) -> Choices:
@@ -90,11 +118,8 @@ def _unblocked(tasks: Sequence[Json]) -> Card:
     return Card("unblocked", "Recently unblocked", subtitle, [table])
 
 
-def _banners(state: Json) -> list[Banner]:
-    banners = [
-        Banner("warning", wording.refused(export), export["refusal"])
-        for export in state["refusedExports"]
-    ]
-    if state["quarantined"]:
-        banners.append(Banner("warning", *wording.quarantined(state["quarantined"])))
-    return banners
+def _warnings(warnings: Sequence[Json]) -> list[Card]:
+    rows = [[Cell(found["description"], note=wording.findings(found))] for found in warnings]
+    subtitle = "Worth mending in the tracker. They hold nothing back."
+    card = Card("warnings", "Warnings", subtitle, [Table(["Found"], rows)], is_wide=True)
+    return [card] if rows else []

@@ -1,11 +1,9 @@
 """One project's charts on the Flow tab."""
 
 from collections.abc import Callable, Sequence
-from datetime import timedelta
 
 from pipelines.core.json import Json
 from pipelines.core.text import counted
-from pipelines.core.times import from_ms, iso, parse_ms
 from pipelines.core.wording import moment, percent
 from pipelines.flow import wording
 from pipelines.flow.vocabulary import CATEGORIES
@@ -22,12 +20,11 @@ _BANDS = {
     "in_progress": "volume",
     "todo": "todo",
 }
-_WINDOWS = {"30 days": (30, "day"), "90 days": (90, "day"), "26 weeks": (182, "week")}
 
 
 def project_cards(flow: Json, name: str, statistic: str, links: Links) -> list[Card]:
     return [
-        _cumulative_flow(flow, name, links),
+        _cumulative_flow(flow, name),
         *_review(flow["reviewQueue"]),
         *_rework(flow["rework"]),
         _throughput(flow["throughput"], flow["window"]["interval"]),
@@ -35,13 +32,12 @@ def project_cards(flow: Json, name: str, statistic: str, links: Links) -> list[C
     ]
 
 
-def _cumulative_flow(flow: Json, name: str, links: Links) -> Card:
+def _cumulative_flow(flow: Json, name: str) -> Card:
     window = flow["window"]
     series = [Series(CATEGORIES[band], tone) for band, tone in _BANDS.items()]
     bands = chart("columns", "At", series, _data(flow["cumulativeFlow"], *_BANDS))
     subtitle = f"The tasks now in the project, {moment(window['from'])} to {moment(window['to'])}."
-    contents = (_windows(window, links), bands)
-    return Card("cumulative-flow", f"Cumulative flow: {name}", subtitle, contents, is_wide=True)
+    return Card("cumulative-flow", f"Cumulative flow: {name}", subtitle, [bands], is_wide=True)
 
 
 def _review(points: Sequence[Json]) -> list[Card]:
@@ -126,15 +122,6 @@ def _cycle_time(flow: Json, statistic: str, links: Links) -> Card:
     return Card(
         "cycle-time", "Cycle time", subtitle, [Choices("Statistic", options), table, *notes]
     )
-
-
-def _windows(window: Json, links: Links) -> Choices:
-    def option(title: str, days: int, interval: str) -> tuple[str, str | None, bool]:
-        start = iso(from_ms(parse_ms(window["to"])) - timedelta(days))
-        link = links.to("/flow", interval=interval, **{"from": start})
-        return title, link, (start, interval) == (window["from"], window["interval"])
-
-    return Choices("Window", [option(title, *span) for title, span in _WINDOWS.items()])
 
 
 def _buckets(points: Sequence[Json]) -> Sequence[Json]:

@@ -1,6 +1,7 @@
 """The queues on the Flow tab."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from pipelines.core.json import Json
@@ -13,59 +14,85 @@ from pipelines.web.widgets import Card, Cell, Folded, Note, Table
 
 ROWS_SHOWN = 50
 ROWS_UNFOLDED = 6
+SHORT_COMMIT = 7
 
+Projects = Mapping[str, Json]  # Each project's name and slots, by its id.
 _Column = Callable[[Json], Cell | str]
 
 
-def queue_cards(queues: Mapping[str, Json], wip: Sequence[Json], links: Links) -> list[Card]:
-    """``queues`` holds a page of each queue, and ``wip`` each project's name and slots."""
-    projects = {project["projectId"]: project for project in wip}
+@dataclass(frozen=True)
+class Queue:
+    """The first rows of a queue, as ``queue_page`` gives them, in one project or in all."""
 
-    def table(queue: str, own: Mapping[str, _Column]) -> Table:
-        columns: dict[str, _Column] = {
-            "Task": _task,
-            "Project": lambda task: _project(task, projects),
-            "Deadline": _deadline,
-            **own,
-        }
-        tasks, total = queues[queue]["items"], queues[queue]["total"]
-        cut = f"The first {len(tasks)} of {total:,}. The command and the API list them all."
-        return Table(
-            list(columns),
-            [[column(task) for column in columns.values()] for task in tasks],
-            texts=len(columns),
-            empty=wording.EMPTY[queue],
-            caption=cut if total > len(tasks) else None,
-            fold_after=ROWS_UNFOLDED,
-            stacks=True,
-        )
+    name: str
+    project: str | None
+    page: Json
+    unlisted: Json
 
-    def card(queue: str, title: str, *contents: Table | Folded | Note) -> Card:
-        return Card(queue, title, wording.MEANINGS[queue], contents, is_wide=True)
 
-    review = table(
-        "review",
-        {
-            "Waiting": _review_wait,
-            "Pull request": _pull_request,
-            "Agent's review": lambda task: _agent_review(task["reviews"], links),
-        },
+def review_card(key: str, queue: Queue, projects: Projects, links: Links) -> Card:
+    columns: dict[str, _Column] = {
+        "Waiting": _review_wait,
+        "Pull request": _pull_request,
+        "Agent's review": lambda task: _agent_review(task["reviews"], links),
+    }
+    return _card(key, "Awaiting review", queue, projects, columns)
+
+
+def decisions_card(queue: Queue, projects: Projects) -> Card:
+    columns: dict[str, _Column] = {"Waiting": wording.decision_wait, "Question": _question}
+    return _card("decisions", "Awaiting a decision", queue, projects, columns)
+
+
+def ready_card(ready: Queue, blocked: Queue, projects: Projects) -> Card:
+    columns: dict[str, _Column] = {
+        "Status": lambda task: task["status"],
+        "Project's slots": lambda task: slots_cell(projects[task["projectId"]]),
+    }
+    return _card("ready", "Ready to start", ready, projects, columns, _blocked(blocked, projects))
+
+
+def _blocked(queue: Queue, projects: Projects) -> Sequence[Folded | Note]:
+    table = _table(queue, projects, {"Blocked by": wording.blockers_with_statuses})
+    if not table.rows:
+        return [Note(table.empty)]
+    folded = Folded(f"{queue.page['total']:,} blocked", table)
+    elsewhere = wording.blocked_elsewhere(queue.unlisted)
+    return [folded, Note(elsewhere)] if elsewhere else [folded]
+
+
+def _card(
+    key: str,
+    title: str,
+    queue: Queue,
+    projects: Projects,
+    columns: Mapping[str, _Column],
+    below: Sequence[Folded | Note] = (),
+) -> Card:
+    if queue.project:
+        title = f"{title}: {projects[queue.project]['name']}"
+    contents = (_table(queue, projects, columns), *below)
+    return Card(key, title, wording.MEANINGS[queue.name], contents, is_wide=True)
+
+
+def _table(queue: Queue, projects: Projects, own: Mapping[str, _Column]) -> Table:
+    columns: dict[str, _Column] = {
+        "Task": _task,
+        "Project": lambda task: _project(task, projects),
+        "Deadline": _deadline,
+        **own,
+    }
+    tasks, total = queue.page["items"], queue.page["total"]
+    cut = f"The first {len(tasks)} of {total:,}. The command and the API list them all."
+    return Table(
+        list(columns),
+        [[column(task) for column in columns.values()] for task in tasks],
+        texts=len(columns),
+        empty=wording.empty(queue.name, queue.unlisted),
+        caption=cut if total > len(tasks) else None,
+        fold_after=ROWS_UNFOLDED,
+        stacks=True,
     )
-    decisions = table("decisions", {"Waiting": wording.decision_wait, "Question": _question})
-    ready = table(
-        "ready",
-        {
-            "Status": lambda task: task["status"],
-            "Project's slots": lambda task: slots_cell(projects[task["projectId"]]),
-        },
-    )
-    blocked = table("blocked", {"Blocked by": wording.blockers})
-    folded = Folded(f"{queues['blocked']['total']:,} blocked", blocked)
-    return [
-        card("review", "Awaiting review", review),
-        card("decisions", "Awaiting a decision", decisions),
-        card("ready", "Ready to start", ready, folded if blocked.rows else Note(blocked.empty)),
-    ]
 
 
 def task_cell(task: Json, *remarks: str) -> Cell:
@@ -78,7 +105,7 @@ def slots_cell(project: Json) -> Cell:
     return Cell(wording.slots(project), tone="held" if project["atCap"] else None)
 
 
-def _project(task: Json, projects: Mapping[str, Json]) -> Cell:
+def _project(task: Json, projects: Projects) -> Cell:
     return Cell(projects[task["projectId"]]["name"], note=task["assigneeName"])
 
 
@@ -114,4 +141,7 @@ def _agent_review(reviews: Json | None, links: Links) -> Cell:
     earliest = date.fromisoformat(reviews["to"]) - timedelta(MAX_DAYS - 1)
     days = {"from": max(reviews["from"], str(earliest)), "to": reviews["to"]}
     runs = links.runs(repository=reviews["repository"], pullRequest=reviews["pullRequest"], **days)
-    return Cell(counted(reviews["count"], "review"), runs, note=wording.agent_review(reviews))
+    verdict = wording.agent_review(reviews)
+    if head := reviews["lastHead"]:
+        verdict = f"{verdict}, on {head[:SHORT_COMMIT]}"
+    return Cell(counted(reviews["count"], "review"), runs, note=verdict)

@@ -1,5 +1,5 @@
 # a's event keeps its category against the workflow's. b's last stretch keeps its event's category,
-# and is in review by its present status.
+# and is in review all the same.
 input:
   tasks: |
     id,status,created_at
@@ -8,7 +8,7 @@ input:
   flow_events: |
     task_id,occurred_at,from_status,to_status,to_category
     a,2026-10-01 12:00,To do,Doing,done
-    b,2026-10-01 12:00,To do,Blocked,
+    b,2026-10-01 12:00,To do,Review,blocked
 expected:
   cumulativeFlow: {todo: [2, 0, 0, 0], blocked: [0, 1, 1, 1], done: [0, 1, 1, 1]}
   reviewQueue: {depth: [0, 1, 1, 1]}

@@ -1,0 +1,40 @@
+"""The From and To fields of a project's charts, and the usual windows."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from pipelines.core.json import Json
+from pipelines.core.times import iso
+from pipelines.web.links import Links
+from pipelines.web.parameters import SELECTION
+from pipelines.web.render import Filters
+from pipelines.web.widgets import Choices
+
+_ENDS = ("from", "to")
+_PRESETS = {"30 days": (30, "day"), "90 days": (90, "day"), "26 weeks": (182, "week")}
+
+
+def window_form(window: Json | None, asked: Mapping[str, str], clock: str, links: Links) -> Filters:
+    """After a mistake there is no ``window``, and the fields hold what was ``asked``."""
+    bare = Links(links.root)
+    days = {end: window[end][:10] if window else asked.get(end, "") for end in _ENDS}
+    return Filters(
+        action=bare.to("/flow"),
+        presets=_presets(window, clock, links),
+        values=dict.fromkeys(SELECTION, "") | days,
+        suggestions={},
+        hidden={name: value for name, value in links.carried.items() if name not in _ENDS},
+        clear=bare.to("/flow", project=asked["project"]) if len(asked) > 1 else None,
+    )
+
+
+def _presets(window: Json | None, clock: str, links: Links) -> Choices:
+    """Each ends at the last refresh, as on the other tabs."""
+    shown = window and (window["from"], window["to"], window["interval"])
+
+    def option(title: str, days: int, interval: str) -> tuple[str, str | None, bool]:
+        start = iso(datetime.fromisoformat(clock.removesuffix("Z")) - timedelta(days))
+        link = links.to("/flow", interval=interval, **{"from": start, "to": None})
+        return title, link, (start, clock, interval) == shown
+
+    return Choices("Window", [option(title, *span) for title, span in _PRESETS.items()])
