@@ -87,6 +87,8 @@ SPOILERS = {
     "file_ledger": "update file_ledger set accepted = 0",
     "task_bands": "update task_bands set done = -1",
     "tracker_quarantine": "insert into tracker_quarantine (line) values (1), (1)",
+    "flow_warnings": "insert into flow_warnings (found) values (1), (1)",
+    "missing_moves": "insert into missing_moves (position) values (1), (1)",
 }
 
 
