@@ -88,6 +88,8 @@ SPOILERS = {
     "future_events": "insert into future_events (file) values ('a')",
     "task_bands": "update task_bands set done = -1",
     "tracker_quarantine": "insert into tracker_quarantine (line) values (1), (1)",
+    "flow_warnings": "insert into flow_warnings (found) values (1), (1)",
+    "missing_moves": "insert into missing_moves (position) values (1), (1)",
 }
 
 
