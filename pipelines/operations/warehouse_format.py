@@ -43,10 +43,12 @@ def _widen_the_ledger(connection: Connection) -> None:
 
 
 def _know_contents_and_posts(connection: Connection) -> None:
-    """Format 3 knew a file by its name alone, and read nothing of `reviewPost`."""
+    """Format 3 knew a file by its name alone, and read neither `reviewPost` nor `updated_at`."""
     added = {
         "raw_closes": ("is_review_posted boolean", "posted_head varchar"),
         "raw_file_reads": ("checksum bigint",),
+        "raw_tasks": ("updated_at timestamp",),
+        "raw_tracker_quarantine": ("row_key varchar",),
     }
     for table, columns in added.items():
         for column in columns:
