@@ -6,7 +6,7 @@ from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import STATES
 from pipelines.core.wording import dollars, duration, label, number, percent
-from pipelines.report.alerts.wording import explanation, headline, incidents
+from pipelines.report.alerts.wording import explanation, headline, incidents, recovery
 from pipelines.report.delivery import STATES as DELIVERY_STATES
 
 MOST_ROWS = 15
@@ -18,7 +18,8 @@ def print_report(report: Json) -> None:
     if notice := wording.sampling_notice(report):
         say(notice)
     for alert in incidents(report["alerts"]):
-        say(f"ALERT: {headline(alert)} {explanation(alert)}".strip())
+        state = f"Recovered: {healthy} Before:" if (healthy := recovery(alert)) else "ALERT:"
+        say(f"{state} {headline(alert)} {explanation(alert)}".strip())
     if report["usage"]["runs"] or any(report["usage"]["verdicts"].values()):
         _print_health(report)
         _print_usage(report)
@@ -134,6 +135,8 @@ def _print_health(report: Json) -> None:
             for c in system["coldStartCost"]
         ],
     )
+    if notice := wording.cold_start_notice(system):
+        say(notice)
 
 
 def _print_usage(report: Json) -> None:
@@ -206,13 +209,14 @@ def _print_dimensions(usage: Json, *, has_workspaces: bool) -> None:
 
     print_table(
         _top("Requesters", usage["byRequester"]),
-        ["Requester", "Runs", "Succeeded", "Total time", "Median", "95th percentile"],
+        ["Requester", "Runs", "Succeeded", "Total time", "Median", "95th percentile", "Cost"],
         [
             (
                 r.get("name", r["requester"]),
                 number(r["runs"]),
                 number(r["succeeded"]),
                 *(duration(r[key]) for key in ("wallMs", "p50Ms", "p95Ms")),
+                dollars(r["cost"]["dollars"]),
             )
             for r in recorded("requester")[:MOST_ROWS]
         ],
@@ -239,9 +243,15 @@ def _print_dimensions(usage: Json, *, has_workspaces: bool) -> None:
     )
     print_table(
         "Surfaces",
-        ["Surface", "Runs", "Median", "95th percentile"],
+        ["Surface", "Runs", "Median", "95th percentile", "Cost"],
         [
-            (s["surface"], number(s["runs"]), duration(s["p50Ms"]), duration(s["p95Ms"]))
+            (
+                s["surface"],
+                number(s["runs"]),
+                duration(s["p50Ms"]),
+                duration(s["p95Ms"]),
+                dollars(s["cost"]["dollars"]),
+            )
             for s in recorded("surface")
         ],
     )

@@ -1,5 +1,7 @@
 """Figures and words as people read them, the same in the terminal and on the pages."""
 
+from collections.abc import Mapping
+
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import (
@@ -34,7 +36,7 @@ TOKEN_TITLES = {
 }
 FAILED_WRITES_NOTE = "A row that is dropped after the store accepted it cannot be seen."
 
-_LABELS = {
+LABELS = {
     **STATES,
     **OUTCOMES,
     **WORKSPACES,
@@ -46,7 +48,7 @@ _LABELS = {
 
 
 def label(word: str) -> str:
-    return _LABELS.get(word, word)
+    return LABELS.get(word, word)
 
 
 def number(value: float | None) -> str:
@@ -93,10 +95,32 @@ def sampling_notice(report: Json) -> str | None:
 
 
 def chosen_filters(report: Json) -> str:
+    return filters_in_words(report["filters"], report["names"])
+
+
+def filters_in_words(filters: Mapping[str, str | None], names: Mapping[str, str]) -> str:
     return ", ".join(
-        "all agents" if (name, value) == ("agent", EVERY_AGENT) else f"{name} {value}"
-        for name, value in report["filters"].items()
+        "all agents"
+        if (key, value) == ("agent", EVERY_AGENT)
+        else f"{key} {f'{names[value]} ({value})' if value in names else value}"
+        for key, value in filters.items()
         if value
+    )
+
+
+def cold_start_notice(system: Json) -> str | None:
+    """Says so when a cold start is not measured against the range's own warm starts."""
+    warm = system["coldStartBaseline"]
+    if not system["coldStartCost"] or (warm and warm["isInRange"]):
+        return None
+    if not warm:
+        return "No run with these filters ever had a warm start to measure against."
+    days = (
+        f"on {warm['to']}" if warm["from"] == warm["to"] else f"from {warm['from']} to {warm['to']}"
+    )
+    return (
+        "This range has no warm start, so cold starts are measured against the latest ones:"
+        f" {counted(warm['runs'], 'warm start')} {days}."
     )
 
 

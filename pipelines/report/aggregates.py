@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.models.sql_files import model_sql
 from pipelines.report.scope import Scope
 from pipelines.warehouse.connection import Connection, identifier, records, scalar
+from pipelines.warehouse.snapshots import refresh_clock
 
 Rows = list[dict[str, Any]]
 WHOLE = "select * from model"
@@ -38,6 +41,22 @@ class Aggregates:
     def agents(self) -> Rows:
         """Every agent of the whole history, whatever the scope."""
         return records(self._connection, "select * from runs_by_agent order by runs desc, agent")
+
+    @property
+    def chosen_agents(self) -> Rows:
+        return [row for row in self.agents if self.scope.agent in (EVERY_AGENT, row["agent"])]
+
+    @cached_property
+    def clock(self) -> datetime:
+        return refresh_clock(self._connection)
+
+    def of(self, scope: Scope) -> "Aggregates":
+        """Those of another scope, in the same snapshot."""
+        return Aggregates(self._connection, scope)
+
+    def from_runs(self, query: str) -> Rows:
+        """What no aggregate holds: a query's rows, where ``scoped_runs`` is the scope's runs."""
+        return records(self._connection, scoped_query(query), asdict(self.scope))
 
     def rows(self, model: str, query: str = WHOLE) -> Rows:
         """A query's rows, where ``model`` is the aggregate's rows for this scope."""

@@ -37,12 +37,10 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
         )
     failed = records(snapshot, "select run_rows as run, review_rows as review from failed_writes")
     report: Json = {
-        "range": {"from": str(scope.days[0]), "to": str(scope.days[-1]), "days": len(scope.days)},
-        "filters": {
-            "agent": scope.agent,
-            "repository": scope.repository,
-            "requester": scope.requester,
-            "surface": scope.surface,
+        "range": {**scope.span, "days": len(scope.days)},
+        "filters": scope.filters,
+        "names": {
+            key: settings.names[key] for key in scope.filters.values() if key in settings.names
         },
         **freshness(snapshot),
         "partialDay": str(clock.date()) if clock.date() in scope.days else None,
@@ -68,16 +66,18 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
             for agent in aggregates.agents
         ],
     }
+    latest = {} if report["usage"]["runs"] else _latest_ranges(snapshot, scope, clock)
     return {
         **report,
-        "latestRange": None if report["usage"]["runs"] else _latest_range(snapshot, scope, clock),
-        "previous": previous_period(snapshot, scope, clock, settings, report),
+        "latestRange": latest.get(scope.agent),
+        "latestRangeByAgent": latest,
+        "previous": previous_period(aggregates, settings, report),
     }
 
 
 def _what_its_runs_can_have(aggregates: Aggregates, settings: Settings) -> Json:
     """By the chosen agents' whole history, so that a quiet week hides nothing."""
-    chosen = [a for a in aggregates.agents if aggregates.scope.agent in (EVERY_AGENT, a["agent"])]
+    chosen = aggregates.chosen_agents
     reviewers = set(map(tidy_word, settings.runs.review_agents))
     return {
         "workspaces": any(agent["has_workspaces"] for agent in chosen),
@@ -108,16 +108,20 @@ def _pull_requests(snapshot: Connection, scope: Scope) -> Json | None:
     return counts if counts["loaded"] else None
 
 
-def _latest_range(snapshot: Connection, scope: Scope, clock: datetime) -> Json | None:
-    """As many days, ending with the last on which these filters have a run."""
-    ever = replace(scope, from_at=from_ms(EARLIEST_MS), until_at=from_ms(END_MS))
+def _latest_ranges(snapshot: Connection, scope: Scope, clock: datetime) -> Json:
+    """For each agent and for all: as many days, up to the last on which the filters have a run."""
+    ever = replace(scope, agent=EVERY_AGENT, from_at=from_ms(EARLIEST_MS), until_at=from_ms(END_MS))
     # A mistyped year is offered only when there is nothing else.
     query = scoped_query(
-        "select coalesce(max(finished_on) filter (finished_on <= $today), min(finished_on))"
-        " from scoped_runs"
+        "select agent,"
+        " coalesce(max(finished_on) filter (finished_on <= $today), min(finished_on)) as last"
+        " from scoped_runs group by rollup (agent) having last is not null order by agent"
     )
-    last = scalar(snapshot, query, {**asdict(ever), "today": clock.date()})
-    return last and {"from": str(last - (len(scope.days) - 1) * ONE_DAY), "to": str(last)}
+    earlier = (len(scope.days) - 1) * ONE_DAY
+    return {
+        row["agent"] or EVERY_AGENT: {"from": str(row["last"] - earlier), "to": str(row["last"])}
+        for row in records(snapshot, query, {**asdict(ever), "today": clock.date()})
+    }
 
 
 def freshness(snapshot: Connection) -> Json:

@@ -1,5 +1,6 @@
 """The runs behind a figure. They come from the same scope as the aggregates, so the two agree."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -9,14 +10,20 @@ from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.core.settings import Judgements
 from pipelines.core.text import tidy_id
+from pipelines.core.wording import LABELS
 from pipelines.report.aggregates import Rows, scoped_query
 from pipelines.report.figures import warm_kinds
+from pipelines.report.order import Order
 from pipelines.report.scope import Scope
-from pipelines.warehouse.connection import Connection, records
+from pipelines.warehouse.connection import Connection, literal, records
 from pipelines.warehouse.formats import Row, stream
 
 PAGE_SIZE = 50
 _FINDINGS = ("findings", *(f"{word}_findings" for word in words.SEVERITIES))
+NEWEST_FIRST = Order("finished", is_descending=True)
+_SORTED_FIGURES = {"finished": "finished_at", "duration": "wall_ms", "cost": "cost_usd"}
+_SORTED_IDS = ("agent", "repository", "requester")
+SORTS = (*_SORTED_FIGURES, *_SORTED_IDS, "outcome", "workspace", "verdict")
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,11 @@ _REVIEWS_EACH = """
 """
 NARROWINGS = {
     "outcome": _equals("Outcome", "runs.outcome", words.OUTCOMES),
+    "ending": Narrowing(
+        "Ending",
+        "runs.outcome <> 'cancellation' and ({} = 'any' or runs.outcome <> 'success')",
+        ("bad", "any"),
+    ),
     "workspace": _equals("Workspace", "runs.workspace", words.WORKSPACES),
     "reason": _equals("Setup reason", "runs.setup_reason", words.SETUP_REASONS),
     "errorType": _equals("Error type", "runs.error_type"),
@@ -79,9 +91,16 @@ NARROWINGS = {
 
 class RunList:
     def __init__(
-        self, snapshot: Connection, scope: Scope, typed: Mapping[str, str], judgements: Judgements
+        self,
+        snapshot: Connection,
+        scope: Scope,
+        typed: Mapping[str, str],
+        judgements: Judgements,
+        order: Order = NEWEST_FIRST,
+        names: Mapping[str, str] | None = None,
     ) -> None:
-        self._snapshot = snapshot
+        self._snapshot, self.scope, self.narrowed, self.order = snapshot, scope, typed, order
+        self.names = names or {}
         values = {name: _value(name, text, judgements) for name, text in typed.items()}
         self._parameters = {**asdict(scope), **{f"by_{n.lower()}": v for n, v in values.items()}}
         # A review can outlive its run's point, so a list of reviews starts from the review rows.
@@ -101,7 +120,9 @@ class RunList:
             left join reviews using (run_id)
             where {" and ".join(conditions) or "true"}
         """)
-        self._ordered = f"{self._query} order by finished_at desc, run_id"
+        direction = "desc" if order.is_descending else "asc"
+        first = f"{_sort_key(order.column, self.names)} {direction} nulls last"
+        self._ordered = f"{self._query} order by {first}, finished_at desc, run_id"
 
     def totals(self) -> Json:
         """The number of rows, as ``size``, and what they add up to, weighted as in the report."""
@@ -126,6 +147,23 @@ class RunList:
 
     def everything(self) -> tuple[list[str], Iterator[Row]]:
         return stream(self._snapshot, self._ordered, self._parameters)
+
+
+def page_count(size: int, asked_for: int) -> int:
+    """The number of pages that ``size`` rows take. A page beyond them is refused."""
+    pages = max(math.ceil(size / PAGE_SIZE), 1)
+    if asked_for > pages:
+        raise BadParameterError("page", f"is {asked_for}, but the last page is {pages}")
+    return pages
+
+
+def _sort_key(column: str, names: Mapping[str, str]) -> str:
+    """A text sorts as a page shows it: by its name or label, whatever the case."""
+    if column in _SORTED_FIGURES:
+        return _SORTED_FIGURES[column]
+    shown = names if column in _SORTED_IDS else LABELS
+    pairs = ", ".join(f"{literal(key)}: {literal(text)}" for key, text in shown.items())
+    return f"lower(coalesce(map {{{pairs}}}[{column}], {column}))" if shown else f"lower({column})"
 
 
 def whole_number(parameter: str, text: str, least: int = 0) -> int:

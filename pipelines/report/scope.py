@@ -1,7 +1,7 @@
 """Which rows a report is about."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
@@ -9,6 +9,7 @@ from functools import cached_property
 from pipelines.core.errors import BadParameterError
 from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_id, tidy_word
+from pipelines.core.times import EARLIEST_MS, from_ms
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, REVIEW_AGENT, SURFACES
 from pipelines.models.sql_files import macro_sql
 from pipelines.warehouse.connection import Connection, scalar
@@ -17,6 +18,7 @@ from pipelines.warehouse.snapshots import refresh_clock
 MAX_DAYS = 366
 DEFAULT_DAYS = 7
 ONE_DAY = timedelta(days=1)
+FILTERS = ("agent", "repository", "requester", "surface")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,19 @@ class Scope:
     def days(self) -> list[date]:
         count = -((self.from_at - self.until_at) // ONE_DAY)
         return [self.from_at.date() + offset * ONE_DAY for offset in range(count)]
+
+    @property
+    def span(self) -> dict[str, str]:
+        return {"from": str(self.days[0]), "to": str(self.days[-1])}
+
+    @property
+    def filters(self) -> dict[str, str | None]:
+        return {name: getattr(self, name) for name in FILTERS}
+
+    def history_until(self, clock: datetime) -> "Scope":
+        """Every day up to the clock's, so without the runs that are dated ahead."""
+        tomorrow = datetime.combine(clock.date() + ONE_DAY, time())
+        return replace(self, from_at=from_ms(EARLIEST_MS), until_at=tomorrow)
 
     def period_before(self, clock: datetime) -> "Scope":
         """As many days just before, cut to the time that has elapsed of this one."""
@@ -56,14 +71,22 @@ class Selection:
 
     def scope_in(self, snapshot: Connection, settings: Settings) -> Scope:
         """With the snapshot's clock, and the agents and surfaces that it has."""
-        agent = _word(self.agent) or settings.default_agent or _default_agent(snapshot)
+        agent = _word(self.agent) or default_agent(snapshot, settings)
         if agent == "all" and not scalar(
             snapshot, "select 1 from runs_by_agent where agent = 'all'"
         ):
             agent = EVERY_AGENT
         is_plain = _word(self.surface) in (None, *SURFACES)
         surfaces = SURFACES if is_plain else surfaces_in(snapshot)
-        return replace(self, agent=agent).scope(refresh_clock(snapshot), surfaces)
+        scope = replace(self, agent=agent).scope(refresh_clock(snapshot), surfaces)
+        return replace(
+            scope,
+            agent=_id_of("agent", scope.agent, snapshot, settings.names),
+            repository=scope.repository
+            and _id_of("repository", scope.repository, snapshot, settings.names),
+            requester=scope.requester
+            and _id_of("requester", scope.requester, snapshot, settings.names),
+        )
 
     def scope(self, clock: datetime, surfaces: Sequence[str] = SURFACES) -> Scope:
         last = _day("to", self.to_day) or clock.date()
@@ -93,8 +116,24 @@ def surfaces_in(snapshot: Connection) -> list[str]:
     return [*SURFACES, *(word for (word,) in snapshot.execute(query, [SURFACES]).fetchall())]
 
 
-def _default_agent(snapshot: Connection) -> str:
-    return str(scalar(snapshot, f"select {macro_sql('scope', 'usual_agent')}"))
+def default_agent(snapshot: Connection, settings: Settings) -> str:
+    usual = f"select {macro_sql('scope', 'usual_agent')}"
+    return settings.default_agent or str(scalar(snapshot, usual))
+
+
+def _id_of(column: str, typed: str, snapshot: Connection, names: Mapping[str, str]) -> str:
+    """Pages show the names of ``[names]``, so people type those. An id that has runs wins."""
+    bearers = [key for key, name in names.items() if tidy_word(name) == tidy_word(typed)]
+    if not bearers:
+        return typed
+    query = f"select distinct {column} from runs where {column} in ? order by {column}"
+    known: list[str] = [key for (key,) in snapshot.execute(query, [[typed, *bearers]]).fetchall()]
+    if typed in known or not known:
+        return typed
+    if len(known) > 1:
+        shared = f"is {typed[:40]!r}, a name that {' and '.join(known)} share; give one of these"
+        raise BadParameterError(column, shared)
+    return known[0]
 
 
 def _word(text: str | None) -> str | None:

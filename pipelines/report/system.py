@@ -2,8 +2,9 @@
 
 from pipelines.core.json import Json
 from pipelines.core.settings import Judgements
-from pipelines.core.vocabulary import COLD_START_WORKSPACES, EVERY_AGENT, NOT_RECORDED
+from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
 from pipelines.report.aggregates import Aggregates, Rows
+from pipelines.report.cold_starts import cold_start_cost
 from pipelines.report.figures import (
     grouped,
     ranked,
@@ -67,7 +68,7 @@ def system(aggregates: Aggregates, judgements: Judgements) -> Json:
         ],
         "errorTypes": [{"errorType": word, "runs": count} for word, count in error_types.items()],
         "byWorkspace": by_workspace,
-        "coldStartCost": _cold_start_cost(by_workspace),
+        **cold_start_cost(aggregates, by_workspace),
     }
 
 
@@ -89,22 +90,3 @@ def _by_workspace(timings: Rows) -> list[Json]:
         for row in timings
     )
     return ranked(entries, "workspace")
-
-
-def _cold_start_cost(by_workspace: list[Json]) -> list[Json]:
-    warm = next((entry for entry in by_workspace if entry["workspace"] == "resident"), {})
-
-    def extra(cold: Json, key: str) -> int | None:
-        return None if cold[key] is None or warm.get(key) is None else int(cold[key] - warm[key])
-
-    return [
-        {
-            "workspace": cold["workspace"],
-            "runs": cold["runs"],
-            "extraMs": extra(cold, "p50Ms"),
-            "extraReadyMs": extra(cold, "p50ReadyMs"),
-            "totalExtraMs": (each := extra(cold, "p50Ms")) and each * cold["runs"],
-        }
-        for cold in by_workspace
-        if cold["workspace"] in COLD_START_WORKSPACES
-    ]

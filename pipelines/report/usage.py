@@ -36,6 +36,14 @@ _ROLLED_UP = """
     group by grouping sets ((day, surface, outcome), (requester, outcome))
 """
 _BY_MINUTE = "select minute, runs from model order by minute"
+_SPEND = """
+    select
+        requester, surface,
+        sum(cost_usd::decimal(27, 9) * weight) as cost_usd,
+        sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
+    from scoped_runs
+    group by requester, surface
+"""
 
 # What `usage` asks of each model, the slowest first.
 QUERIES = {
@@ -95,7 +103,7 @@ def usage_totals(aggregates: Aggregates) -> Json:
 def usage(aggregates: Aggregates, settings: Settings) -> Json:
     days = grouped(daily_runs(aggregates), "day")
     histogram = aggregates.rows("duration_histogram", _BY_MINUTE)
-    totals = usage_totals(aggregates)
+    totals, spent = usage_totals(aggregates), aggregates.from_runs(_SPEND)
     return {
         **totals,
         "cost": {**totals["cost"], "byBasis": dollars_by_basis(aggregates)},
@@ -104,8 +112,8 @@ def usage(aggregates: Aggregates, settings: Settings) -> Json:
             {"day": str(day), "runs": total(days[day]), "bySurface": runs_by(days[day], "surface")}
             for day in aggregates.scope.days
         ],
-        "byRequester": _by_requester(aggregates, settings),
-        "bySurface": _by_surface(aggregates),
+        "byRequester": _by_requester(aggregates, grouped(spent, "requester"), settings),
+        "bySurface": _by_surface(aggregates, grouped(spent, "surface")),
         "byRepository": _by_dimension(aggregates, "repository", settings),
         "byModel": _by_dimension(aggregates, "model", settings),
         "histogram": histogram,
@@ -113,7 +121,7 @@ def usage(aggregates: Aggregates, settings: Settings) -> Json:
     }
 
 
-def _by_requester(aggregates: Aggregates, settings: Settings) -> list[Json]:
+def _by_requester(aggregates: Aggregates, spent: dict[str, Rows], settings: Settings) -> list[Json]:
     durations = grouped(aggregates.rows("duration_by_requester"), "requester")
     entries = (
         {
@@ -122,13 +130,14 @@ def _by_requester(aggregates: Aggregates, settings: Settings) -> list[Json]:
             "succeeded": _succeeded(rows),
             "wallMs": _wall_ms(rows),
             **_quantiles(durations[requester]),
+            "cost": spend(spent[requester]),
         }
         for requester, rows in grouped(_runs(aggregates, by_requester=True), "requester").items()
     )
     return ranked(entries, "requester")
 
 
-def _by_surface(aggregates: Aggregates) -> list[Json]:
+def _by_surface(aggregates: Aggregates, spent: dict[str, Rows]) -> list[Json]:
     durations = grouped(aggregates.rows("duration_by_surface"), "surface")
     return [
         {
@@ -136,6 +145,7 @@ def _by_surface(aggregates: Aggregates) -> list[Json]:
             "runs": runs,
             "durationRuns": total(durations[surface]),
             **_quantiles(durations[surface]),
+            "cost": spend(spent[surface]),
         }
         for surface, runs in runs_by(daily_runs(aggregates), "surface").items()
     ]

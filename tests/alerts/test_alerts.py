@@ -2,9 +2,10 @@ from datetime import date, timedelta
 
 import pytest
 
+from pipelines.core.vocabulary import LOST_REASONS
 from pipelines.report.alerts.bad_data import watch_for_silence
 from tests.support.days import COLD, WARM, day_of_runs, night_after, steady_days
-from tests.support.events import run_point
+from tests.support.events import close, run_point
 from tests.support.folder import Folder
 
 
@@ -23,6 +24,10 @@ def troubled(tmp_path_factory):
         "local": day_of_runs(0, 30, setup=COLD, repo="acme/broken"),
         "unset": day_of_runs(0, 30, setup=None),
         "restored": day_of_runs(0, 40, setup=WARM | {"restored": True}),
+        "scattered": [
+            run | {"setup": WARM | {"reason": list(LOST_REASONS)[n % 4]}} if n >= 88 else run
+            for n, run in enumerate(day_of_runs(0))
+        ],
         "small": day_of_runs(0, 3, runs=10) + day_of_runs(1, 6),
     }
     folder = Folder(tmp_path_factory.mktemp("troubled"))
@@ -55,6 +60,7 @@ def test_the_baseline_does_not_sink_with_an_incident_that_lasts(troubled):
         ("failing", {"runSuccessRate": ["provider_transient"]}),
         ("lost", {"lostAtSetup": ["ref_unresolved"]}),
         ("local", {"warmStartShare": ["workload_unverified", "acme/broken"]}),
+        ("scattered", {"lostAtSetup": []}),
         ("unset", {"setupRecordedShare": []}),
         ("restored", {}),
     ],
@@ -79,6 +85,16 @@ def test_a_judgement_bears_on_alerts_without_a_refresh(troubled):
 def test_a_silent_producer_is_flagged(troubled):
     (alert,) = alerts(troubled, agent="restored", to_day="2026-10-10")
     assert (alert["metric"], alert["value"], alert["baseline"]) == ("noRuns", 0, 100)
+
+
+def test_a_run_dated_far_ahead_does_not_hide_a_silence(folder):
+    ahead = close("ahead", startedAt="2062-10-09T12:00:00Z", finishedAt="2062-10-09T12:01:00Z")
+    folder.write("a.jsonl", [*steady_days(), ahead])
+    folder.refresh(night_after(1))
+    for agent in ("review", "all"):
+        found = alerts(folder, "noRuns", agent=agent)
+        assert [alert["day"] for alert in found] == ["2026-10-09", "2026-10-10"]
+        assert found[-1]["incident"]["recovery"] is None
 
 
 def test_quiet_weekends_are_learnt_and_today_is_not_judged():

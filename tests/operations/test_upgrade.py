@@ -26,6 +26,8 @@ def released(tmp_path):
 def assert_same_report(folder, released):
     before = json.loads((released / "report.json").read_text())
     now = folder.report()
+    # That release showed changes against a period that starts before the history.
+    before["previous"]["change"] = dict.fromkeys(before["previous"]["change"])
     for key in ("range", "filters", "usage", "system", "previous"):
         assert_holds(now[key], before[key], key)
 

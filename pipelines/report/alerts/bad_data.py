@@ -6,6 +6,7 @@ from statistics import median_low
 
 from pipelines.core.json import Json
 from pipelines.report.aggregates import Rows
+from pipelines.report.alerts.causes import MOST_CAUSES
 from pipelines.report.alerts.findings import History
 from pipelines.report.alerts.shares import BASELINE_DAYS, FEWEST_BASELINE_DAYS
 from pipelines.report.figures import grouped, total
@@ -45,6 +46,7 @@ def watch_quarantine(loads: Rows) -> History:
     """A load, or a day's small loads together, of whose new events too many were bad."""
     history = History(QUARANTINED_SHARE)
     healthy: list[Rows] = []
+    bad_loads: dict[date, Rows] = {}  # By the first day of their incident.
     for day, of_day in sorted(grouped(loads, "day").items()):
         candidates = [of_day, *([load] for load in of_day)]
         enough = [c for c in candidates if total(c, "quarantined") >= FEWEST_QUARANTINED]
@@ -52,10 +54,13 @@ def watch_quarantine(loads: Rows) -> History:
         if _bad_share(worst) >= LEAST_QUARANTINED_SHARE:
             usual = [load for earlier in healthy[-BASELINE_DAYS:] for load in earlier]
             alert = history.note_alert(day, _bad_share(worst), _bad_share(usual) if usual else None)
-            alert.causes = [_main_cause(worst)]
+            alert.causes = _main_causes(worst)[:1]
+            bad_loads.setdefault(alert.since, []).extend(worst)
         elif total(of_day, "accepted") and _bad_share(of_day) < LEAST_QUARANTINED_SHARE:
             history.note_healthy(day, _bad_share(of_day))
             healthy.append(of_day)
+    for incident in history.incidents:
+        incident.causes = _main_causes(bad_loads[incident.since])[:MOST_CAUSES]
     return history
 
 
@@ -64,8 +69,13 @@ def _bad_share(loads: Rows) -> float:
     return bad / (bad + total(loads, "accepted")) if bad else 0.0
 
 
-def _main_cause(loads: Rows) -> Json:
+def _main_causes(loads: Rows) -> list[Json]:
+    """Each load's main cause, ranked. One that fewer lines have than an alert needs is none."""
     by_cause = grouped([load for load in loads if load["quarantined"]], "main_cause")
-    events, name = max((total(rows, "main_cause_events"), name) for name, rows in by_cause.items())
-    share = events / total(loads, "quarantined")
-    return {"kind": "quarantine", "name": name, "events": events, "share": share}
+    counts = [(total(rows, "main_cause_events"), name) for name, rows in by_cause.items()]
+    quarantined = total(loads, "quarantined")
+    return [
+        {"kind": "quarantine", "name": name, "events": events, "share": events / quarantined}
+        for events, name in sorted(counts, reverse=True)
+        if events >= FEWEST_QUARANTINED
+    ]

@@ -1,6 +1,7 @@
-"""What explains most of a day's extra bad runs."""
+"""What explains the extra bad runs of a day, or of a whole incident."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import date
 
 from pipelines.core.json import Json
@@ -12,13 +13,16 @@ KINDS = {"setup_reason": "reason", "error_type": "errorType", "repository": "rep
 MOST = 2 / 3
 LEAST_SHARE = 0.15
 REPOSITORY_MARGIN = 0.25
+HANDFUL = 5
+MOST_CAUSES = 5
 
 
 def breakdown_query(metric: ShareMetric) -> str:
     """Bad and all runs for each day and each value of the columns that may be a cause."""
     return " union all ".join(
         f"select agent, day, '{KINDS[column]}' as kind, {column} as name, sum(runs) as total,"
-        f" coalesce(sum(runs) filter ({metric.bad}), 0) as bad"
+        f" coalesce(sum(runs) filter ({metric.bad}), 0) as bad,"
+        f" coalesce(sum(squared_weights) filter ({metric.bad}), 0) as squared_weights"
         f" from model where {metric.population} and {column} is not null group by all"
         for column in (*metric.cause_columns, "repository")
     )
@@ -30,32 +34,49 @@ class Breakdown:
         for row in rows:
             self._rows[row["day"]].append(row)
 
-    def causes(self, today: DayCount, baseline: Baseline) -> list[Json]:
-        excess = today.bad - today.total * baseline.share
-        usual: Counter[tuple[str, str]] = Counter()
-        for day in baseline.days:
-            usual.update({(r["kind"], r["name"]): r["bad"] for r in self._rows[day.day]})
-        scale = today.total / sum(day.total for day in baseline.days)
-        words, repositories = [], []
-        for row in self._rows[today.day]:
-            if row["kind"] != "repository":
-                extra = row["bad"] - usual[row["kind"], row["name"]] * scale
-                words.append(_cause(row, extra / excess))
-                continue
-            # A busy repository has much of any change; it is a cause only with more than its part.
-            share = (row["bad"] - row["total"] * baseline.share) / excess
-            if share >= row["total"] / today.total + REPOSITORY_MARGIN:
-                repositories.append(_cause(row, share))
-        return _leading(words) + _leading(repositories)
+    def causes(
+        self, days: Sequence[DayCount], baseline: Baseline, also: Sequence[Json] = ()
+    ) -> list[Json]:
+        """The leading causes of these days together, and those of ``also`` with their shares."""
+        suspects = sorted(self._suspects(days, baseline), key=lambda c: (-c["share"], c["name"]))
+        words = [cause for cause in suspects if cause["kind"] != "repository"]
+        repositories = [cause for cause in suspects if cause["kind"] == "repository"]
+        named = {(c["kind"], c["name"]) for c in (*_leading(words), *_leading(repositories), *also)}
+        return [c for c in words + repositories if (c["kind"], c["name"]) in named][:MOST_CAUSES]
+
+    def _suspects(self, days: Sequence[DayCount], baseline: Baseline) -> list[Json]:
+        runs = sum(day.total for day in days)
+        excess = sum(day.bad for day in days) - runs * baseline.share
+        scale = runs / sum(day.total for day in baseline.days)
+        usual, bad = self._sums(baseline.days, "bad"), self._sums(days, "bad")
+        total, squared_weights = self._sums(days, "total"), self._sums(days, "squared_weights")
+        suspects = []
+        for key, count in bad.items():
+            kind, name = key
+            if kind == "repository":
+                extra = count - total[key] * baseline.share
+                # A busy repository has much of any change, so a cause has more than its part.
+                least_share = total[key] / runs + REPOSITORY_MARGIN
+            else:
+                extra, least_share = count - usual[key] * scale, 0
+            # A sampled row is one observation, however many runs it stands for.
+            is_evident = extra * count > HANDFUL * squared_weights[key]
+            if is_evident and excess > 0 and extra / excess >= least_share:
+                share = min(extra / excess, 1.0)
+                suspects.append({"kind": kind, "name": name, "runs": count, "share": share})
+        return suspects
+
+    def _sums(self, days: Sequence[DayCount], measure: str) -> Counter[tuple[str, str]]:
+        sums: Counter[tuple[str, str]] = Counter()
+        for day in days:
+            for row in self._rows[day.day]:
+                sums[row["kind"], row["name"]] += row[measure]
+        return sums
 
 
-def _cause(row: Json, share: float) -> Json:
-    return {"kind": row["kind"], "name": row["name"], "runs": row["bad"], "share": min(share, 1.0)}
-
-
-def _leading(causes: list[Json]) -> list[Json]:
+def _leading(ranked: list[Json]) -> list[Json]:
     leading: list[Json] = []
-    for cause in sorted(causes, key=lambda cause: (-cause["share"], cause["name"])):
+    for cause in ranked:
         if cause["share"] < LEAST_SHARE or sum(c["share"] for c in leading) >= MOST:
             break
         leading.append(cause)

@@ -7,6 +7,28 @@ from pipelines.core.json import Json
 
 
 @dataclass
+class Incident:
+    """The alerts of one metric from the first to the last, with no healthy day between them."""
+
+    since: date
+    until: date
+    causes: list[Json] = field(default_factory=list)
+    runs: int | None = None  # The bad runs of all its days, where the metric is a share of runs.
+    recovered_on: date | None = None
+    recovered_value: float | None = None
+
+    def as_json(self) -> Json:
+        return {
+            "from": str(self.since),
+            "to": str(self.until),
+            "runs": self.runs,
+            "causes": self.causes,
+            "recovery": self.recovered_on
+            and {"day": str(self.recovered_on), "value": self.recovered_value},
+        }
+
+
+@dataclass
 class Alert:
     day: date
     metric: str
@@ -15,8 +37,10 @@ class Alert:
     since: date  # The first day of its incident.
     causes: list[Json] = field(default_factory=list)
     agent: str | None = None  # None for what belongs to no agent, such as the quarantine.
+    incident: Incident | None = None  # None for an alert that stands alone.
 
     def as_json(self) -> Json:
+        incident = self.incident or Incident(self.since, self.day, self.causes)
         return {
             "day": str(self.day),
             "metric": self.metric,
@@ -25,6 +49,7 @@ class Alert:
             "causes": self.causes,
             "since": str(self.since),
             "agent": self.agent,
+            "incident": incident.as_json(),
         }
 
 
@@ -33,6 +58,7 @@ class History:
     metric: str
     agent: str | None = None
     alerts: list[Alert] = field(default_factory=list)
+    incidents: list[Incident] = field(default_factory=list)
     last_healthy_day: date | None = None
     last_healthy_value: float | None = None
 
@@ -44,9 +70,16 @@ class History:
         return self.alerts[-1]
 
     def note_alert(self, day: date, value: float, baseline: float | None) -> Alert:
-        since = self.open_alert.since if self.open_alert else day
-        self.alerts.append(Alert(day, self.metric, value, baseline, since, agent=self.agent))
+        if not self.open_alert:
+            self.incidents.append(Incident(day, day))
+        incident = self.incidents[-1]
+        incident.until = day
+        self.alerts.append(
+            Alert(day, self.metric, value, baseline, incident.since, [], self.agent, incident)
+        )
         return self.alerts[-1]
 
     def note_healthy(self, day: date, value: float) -> None:
+        if self.open_alert:
+            self.incidents[-1].recovered_on, self.incidents[-1].recovered_value = day, value
         self.last_healthy_day, self.last_healthy_value = day, value

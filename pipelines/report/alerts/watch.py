@@ -1,11 +1,9 @@
 """Every metric, watched from the first run on, so that an alert does not depend on the range."""
 
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 from pipelines.core.json import Json
 from pipelines.core.settings import Judgements
-from pipelines.core.times import EARLIEST_MS, from_ms
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.alerts.bad_data import (
@@ -15,9 +13,9 @@ from pipelines.report.alerts.bad_data import (
     watch_quarantine,
 )
 from pipelines.report.alerts.causes import Breakdown, breakdown_query
-from pipelines.report.alerts.findings import History
+from pipelines.report.alerts.findings import History, Incident
 from pipelines.report.alerts.metrics import ShareMetric, share_metrics
-from pipelines.report.alerts.shares import DayCount, Health, ShareWatch
+from pipelines.report.alerts.shares import Baseline, DayCount, Health, ShareWatch
 from pipelines.report.figures import grouped
 from pipelines.report.scope import Scope
 from pipelines.warehouse.connection import Connection, records
@@ -41,20 +39,20 @@ def alerts_in(
 def watch(
     snapshot: Connection, scope: Scope, clock: datetime, judgements: Judgements
 ) -> list[History]:
-    """Each metric's history for each agent, up to the scope's end. Alerts in it get causes."""
+    """Each metric's history for each agent. The incidents that touch the scope get causes.
+
+    It ends with the clock's day whatever the scope, so that an incident is seen whole, with its
+    recovery, and a run that is dated ahead is not seen at all.
+    """
     today, metrics = clock.date(), share_metrics(judgements)
-    last_day = min(scope.days[-1], today)
-    ever = Aggregates(snapshot, replace(scope, from_at=from_ms(EARLIEST_MS)))
-    days = [row for row in ever.rows("health_by_day", _daily(metrics)) if row["day"] <= last_day]
-    loads = records(
-        snapshot, "select loaded_at::date as day, * from loads where day <= ?", [last_day]
-    )
+    ever = Aggregates(snapshot, scope.history_until(clock))
+    loads = records(snapshot, "select loaded_at::date as day, * from loads where day <= ?", [today])
     histories = [watch_quarantine(loads)]
-    for agent, own in sorted(grouped(days, "agent").items()):
+    for agent, own in sorted(grouped(ever.rows("health_by_day", _daily(metrics)), "agent").items()):
         # Among all agents, one that was retired is not missed for ever.
         is_among_all = scope.agent == EVERY_AGENT
-        missed_until = min(own[-1]["day"] + MISSED_FOR, last_day) if is_among_all else last_day
-        histories += [_watch_share(metric, own, today, ever, scope.days[0]) for metric in metrics]
+        missed_until = min(own[-1]["day"] + MISSED_FOR, today) if is_among_all else today
+        histories += [_watch_share(metric, own, today, ever, scope) for metric in metrics]
         runs = {row["day"]: row["runs"] for row in own}
         histories.append(watch_for_silence(runs, missed_until, today, agent))
     return sorted(histories, key=lambda history: history.metric in (QUARANTINED_SHARE, NO_RUNS))
@@ -71,26 +69,47 @@ def _daily(metrics: list[ShareMetric]) -> str:
 
 
 def _watch_share(
-    metric: ShareMetric, days: Rows, today: date, ever: Aggregates, first_day: date
+    metric: ShareMetric, days: Rows, today: date, ever: Aggregates, scope: Scope
 ) -> History:
     agent = days[0]["agent"]
     history, watcher = History(metric.name, agent), ShareWatch(metric.minimum_change)
-    breakdown = None
+    counts: dict[date, DayCount] = {}
+    baselines: dict[date, Baseline] = {}
     for row in days:
-        bad, total, squared_weights = row[metric.name]
+        day, (bad, total, squared_weights) = row["day"], row[metric.name]
         if not total:
             continue
-        count = DayCount(row["day"], bad, total, total**2 / squared_weights, row["day"] == today)
+        count = counts[day] = DayCount(day, bad, total, total**2 / squared_weights, day == today)
         health, baseline = watcher.judge(count), watcher.baseline
         value = (bad if metric.reports_bad_share else total - bad) / total
         if health is Health.ALERT and baseline:
-            alert = history.note_alert(count.day, value, metric.value(baseline.share))
-            if count.day >= first_day:
-                breakdown = breakdown or Breakdown(
-                    grouped(ever.rows("health_by_day", breakdown_query(metric)), "agent")[agent]
-                )
-                alert.causes = breakdown.causes(count, baseline)
+            history.note_alert(day, value, metric.value(baseline.share))
+            baselines[day] = baseline
         elif health is Health.HEALTHY:
-            history.note_healthy(count.day, value)
+            history.note_healthy(day, value)
         watcher.remember(count, health)
+    shown = [i for i in history.incidents if i.since <= scope.days[-1] and i.until >= scope.days[0]]
+    if shown:
+        rows = grouped(ever.rows("health_by_day", breakdown_query(metric)), "agent")[agent]
+        breakdown = Breakdown(rows)
+        for incident in shown:
+            _explain(incident, history, counts, baselines[incident.since], breakdown)
     return history
+
+
+def _explain(
+    incident: Incident,
+    history: History,
+    counts: dict[date, DayCount],
+    baseline: Baseline,
+    breakdown: Breakdown,
+) -> None:
+    """What led on any one day is a cause of the incident too, so a change of cause is not lost."""
+    daily: list[Json] = []
+    for alert in history.alerts:
+        if alert.incident is incident:
+            alert.causes = breakdown.causes([counts[alert.day]], baseline)
+            daily += alert.causes
+    days = [count for day, count in counts.items() if incident.since <= day <= incident.until]
+    incident.runs = int(sum(day.bad for day in days))
+    incident.causes = breakdown.causes(days, baseline, also=daily)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pipelines.core.json import Json
-from pipelines.core.wording import TILE_TITLES, label, percent
+from pipelines.core.wording import TILE_TITLES, label, number, percent
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
 
 TITLES = {
@@ -29,18 +29,36 @@ def of_agent(agent: str | None, quoted: Callable[[str], str] = str) -> str:
 
 
 def explanation(alert: Json, quoted: Callable[[str], str] = str) -> str:
-    """Since when, and why. ``quoted`` is given every text that came from an event."""
+    """How long its incident is, and why. ``quoted`` is given every text that came from an event."""
+    incident = alert["incident"]
     causes = "; ".join(
-        f"{_cause(cause, quoted)}, {cause['share']:.0%} of the change" for cause in alert["causes"]
+        f"{_cause(cause, quoted)}, {cause['share']:.0%} of the change"
+        for cause in incident["causes"]
     )
-    began = f"It began on {alert['since']}." if alert["since"] != alert["day"] else ""
-    return f"{began} {f'Cause: {causes}.' if causes else ''}".strip()
+    if incident["from"] == incident["to"]:
+        span = ""
+    elif incident["recovery"]:
+        span = f"It lasted from {incident['from']} to {incident['to']}."
+    elif incident["to"] == alert["day"]:
+        span = f"It began on {incident['from']}."
+    else:
+        span = f"It began on {incident['from']}, and still held on {incident['to']}."
+    title = "Causes" if len(incident["causes"]) > 1 else "Cause"
+    return f"{span} {f'{title}: {causes}.' if causes else ''}".strip()
+
+
+def recovery(alert: Json) -> str | None:
+    """The first healthy day after the alert's incident, if there has been one."""
+    if not (healthy := alert["incident"]["recovery"]):
+        return None
+    value = (number if alert["metric"] == NO_RUNS else percent)(healthy["value"])
+    return f"{TITLES[alert['metric']]} was {value} on {healthy['day']}{of_agent(alert['agent'])}."
 
 
 def incidents(alerts: list[Json]) -> list[Json]:
-    """The latest alert of each incident, the longest-running first."""
+    """The latest alert of each incident, open ones first, and of those the longest-running."""
     latest = {(alert["since"], alert["metric"], alert["agent"]): alert for alert in alerts}
-    return sorted(latest.values(), key=lambda alert: alert["since"])
+    return sorted(latest.values(), key=lambda a: (bool(a["incident"]["recovery"]), a["since"]))
 
 
 def _cause(cause: Json, quoted: Callable[[str], str]) -> str:
