@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pipelines.cli.options import Directory
+from pipelines.cli.output import complain
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
@@ -84,8 +85,9 @@ def _dashboard(
     from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE, is_loopback
     from pipelines.web.app import create_app
 
-    token, ingest_token = _secret(TOKEN_VARIABLE), _secret(INGEST_TOKEN_VARIABLE)
-    if not token and not is_loopback(host):
+    # An empty ingest token turns the receiver off, which is safe. An empty token is refused.
+    token, ingest_token = _secret(TOKEN_VARIABLE), _secret(INGEST_TOKEN_VARIABLE) or None
+    if token is None and not is_loopback(host):
         raise CloseoutError(
             f"Serving on {host or 'every address'} needs a token: set {TOKEN_VARIABLE}."
         )
@@ -94,6 +96,11 @@ def _dashboard(
             f"{INGEST_TOKEN_VARIABLE} must read nothing, so it cannot be {TOKEN_VARIABLE}."
         )
     app = create_app(settings, token=token, ingest_token=ingest_token, root_path=root_path)
+    if app.state.access.is_open_to_others:
+        complain(
+            f"WARNING: {TOKEN_VARIABLE} IS NOT SET. Whoever reaches this server through a proxy"
+            " can read every run. Set it, unless the proxy has a login of its own."
+        )
     with listen(host, port) as listener:
         address = f"[{host}]" if ":" in host else host
         url = f"http://{address}:{listener.getsockname()[1]}{app.root_path}/"
@@ -127,7 +134,8 @@ def _dagster(
 
 
 def _secret(variable: str) -> str | None:
-    return os.environ.get(variable, "").strip() or None
+    """None when it is not set, which is not the same as empty."""
+    return os.environ[variable].strip() if variable in os.environ else None
 
 
 def listen(host: str, port: int, option: str = "--port") -> socket.socket:

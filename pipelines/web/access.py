@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import hashlib
 import hmac
 import ipaddress
 from collections.abc import Collection
@@ -10,13 +11,18 @@ from dataclasses import dataclass, field
 from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 
+from pipelines.web.form import RESET_SCRIPT
+
 TOKEN_VARIABLE = "CLOSEOUT_TOKEN"
 INGEST_TOKEN_VARIABLE = "CLOSEOUT_INGEST_TOKEN"
 
+_SCRIPT_HASH = base64.b64encode(hashlib.sha256(RESET_SCRIPT.encode()).digest()).decode()
+
 SECURITY_HEADERS = {
-    # No script runs and nothing is fetched, whatever an id holds.
+    # No script but the form's own runs and nothing is fetched, whatever an id holds.
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:;"
-    " form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    f" script-src 'sha256-{_SCRIPT_HASH}'; form-action 'self';"
+    " base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "private, no-cache",
@@ -35,6 +41,12 @@ class Access:
     token: str | None = field(default=None, repr=False)
     is_behind_proxy: bool = False
     public_hosts: Collection[str] = ()
+
+    @property
+    def is_open_to_others(self) -> bool:
+        """It expects requests from beyond this machine, and asks them for nothing."""
+        is_public = self.is_behind_proxy or not all(map(is_loopback, self.public_hosts))
+        return is_public and not self.token
 
     def refusal(self, request: Request) -> Response | None:
         if self.token:

@@ -15,9 +15,10 @@ from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 from pipelines.report.scope import Selection
 from pipelines.warehouse.snapshots import NothingPublishedError
-from pipelines.web import flow_routes, review_routes
-from pipelines.web.access import INGEST_TOKEN_VARIABLE, SECURITY_HEADERS, Access
+from pipelines.web import flow_routes, review_routes, run_routes
+from pipelines.web.access import INGEST_TOKEN_VARIABLE, SECURITY_HEADERS, TOKEN_VARIABLE, Access
 from pipelines.web.links import Links
+from pipelines.web.proxy import BehindProxy
 from pipelines.web.site import Site
 from pipelines.web.widgets import Card, Note, Page
 
@@ -36,12 +37,17 @@ def create_app(
     root_path: str = "",
     now: Callable[[], datetime] = utc_now,
 ) -> FastAPI:
+    if token is not None and not token.strip():
+        raise CloseoutError(
+            f"{TOKEN_VARIABLE} is empty, which would let everyone in. Give it a value, or unset it."
+        )
     root_path = f"/{root_path.strip('/')}".rstrip("/")
     # FastAPI's own documentation pages load their scripts from another host.
     app = FastAPI(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
     app.root_path = root_path  # For the address that `serve` prints.
     app.state.site = Site(settings.folder, root_path, now)
     app.include_router(review_routes.router)
+    app.include_router(run_routes.router)
     app.include_router(flow_routes.router)
     if ingest_token:
         from pipelines.sources.spool import Spool  # These load every format.
@@ -52,19 +58,20 @@ def create_app(
     app.add_exception_handler(HTTPException, _explain_error)
     public_host = urlsplit(settings.alerts.public_url or "").hostname
     access = Access(token, bool(root_path), [public_host] if public_host else [])
+    app.state.access = access
 
     @app.middleware("http")
     async def guard(
         request: Request, proceed: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        # Not left to uvicorn, which assumes that the proxy strips it.
-        request.scope["root_path"] = root_path
         path = _within(request, root_path)
         # The receiver asks for its own token.
         is_open = path == "/healthz" or path.startswith("/v1/")
         response = (None if is_open else access.refusal(request)) or await proceed(request)
         response.headers.update(SECURITY_HEADERS)
         return response
+
+    app.add_middleware(BehindProxy, root_path=root_path)  # The last one added is the outermost.
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
@@ -90,9 +97,7 @@ def create_app(
 
 
 def _within(request: Request, root_path: str) -> str:
-    """The path, whether or not a proxy has stripped the root."""
-    path: str = request.scope["path"]
-    return path.removeprefix(root_path) if path.startswith(f"{root_path}/") else path
+    return str(request.scope["path"]).removeprefix(root_path)
 
 
 def _explain_error(request: Request, error: Exception) -> Response:
@@ -108,6 +113,9 @@ def _explain_error(request: Request, error: Exception) -> Response:
     if is_file or path.startswith(("/api/", "/v1/")):
         named = {"parameter": error.parameter} if isinstance(error, BadParameterError) else {}
         return JSONResponse({"error": message, **named}, status)
+    if isinstance(error, BadParameterError) and path in review_routes.FORMS:
+        with suppress(CloseoutError):  # Without a snapshot or settings, there is no form to show.
+            return review_routes.form_with_mistake(request, path, error)
     if isinstance(error, NothingPublishedError):
         status, title, notes = 200, "Nothing is published yet", _GETTING_STARTED
     else:

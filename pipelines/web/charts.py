@@ -62,10 +62,10 @@ def chart(
         [
             Cell(datum.label, datum.href, note=_remark(datum)),
             *(
-                Cell(show(value), href if value else None)
+                Cell(show(value), (href or datum.href) if value else None)
                 for _, value, href in _entries(series, datum)
             ),
-            *([datum.detail or NO_DATA] if detail_heading else []),
+            *([_detail(datum)] if detail_heading else []),
         ]
         for datum in data
     ]
@@ -84,6 +84,10 @@ def _entries(
     series: Sequence[Series], datum: Datum
 ) -> list[tuple[Series, float | None, str | None]]:
     return list(zip(series, datum.values, datum.hrefs or [None] * len(series), strict=True))
+
+
+def _detail(datum: Datum) -> Cell:
+    return Cell(datum.detail, datum.href) if datum.detail else Cell(NO_DATA)
 
 
 def _remark(datum: Datum) -> str | None:

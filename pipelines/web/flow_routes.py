@@ -1,6 +1,7 @@
 """The routes of task flow."""
 
 from collections.abc import Mapping
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse
@@ -60,7 +61,13 @@ def flow(request: Request) -> HTMLResponse:
         name_blockers(snapshot, [*queues["blocked"]["items"], *state["unblocked"]])
         charted = series(snapshot, project, *map(chosen.get, _WINDOW)) if project else None
     page = flow_page(state, queues, charted, statistic, Links(site.root_path, chosen))
-    return site.show(page, "/flow", Links(site.root_path))
+    window = Links(site.root_path, {key: chosen[key] for key in _WINDOW if key in chosen})
+    as_json = (
+        window.to(f"/api/projects/{quote(project, safe='')}/flow-metrics")
+        if project
+        else Links(site.root_path).to("/api/flow")
+    )
+    return site.show(page, "/flow", Links(site.root_path), as_json=as_json)
 
 
 @router.get("/api/flow")

@@ -1,7 +1,7 @@
 """Links that carry the range and the filters along."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote, urlencode
 
 from pipelines.core.json import Json
@@ -26,10 +26,12 @@ class Links:
     def day(self, day: str, **changes: object) -> str | None:
         return self.runs(**{"from": day, "to": day}, **changes)
 
-    def run(self, run_id: str) -> str | None:
-        return self.to(f"/runs/{quote(run_id, safe='')}")
+    def run(self, run_id: str, under: str = "/runs") -> str | None:
+        return self.to(f"{under}/{quote(run_id, safe='')}")
+
+    def carrying(self, more: Mapping[str, str]) -> "Links":
+        return replace(self, carried={**self.carried, **more})
 
     def pinned_to(self, report: Json) -> "Links":
         """With the range spelled out, so that a list still matches its figure after a refresh."""
-        span = {key: report["range"][key] for key in ("from", "to")}
-        return Links(self.root, {**self.carried, **span}, self.is_offline)
+        return self.carrying({key: report["range"][key] for key in ("from", "to")})

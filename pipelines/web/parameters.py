@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import Request
 
 from pipelines.core.errors import BadParameterError
-from pipelines.report.run_list import NARROWINGS
+from pipelines.report.run_list import NARROWINGS, SORTS
 from pipelines.report.scope import Selection
 
 SELECTION = {
@@ -14,13 +14,14 @@ SELECTION = {
     "to": "The last UTC day, as YYYY-MM-DD. By default that of the last refresh.",
     "agent": "`*` or `all` selects every run, and `unknown` those without an agent.",
     "repository": "Such as `acme/api`.",
-    "requester": "Such as `slack:U1`.",
+    "requester": "Such as `slack:U1`, or its name in `[names]`.",
     "surface": "Such as `slack` or `cli`.",
 }
 RUN_LIST = SELECTION | {
     name: narrowing.title + (f": {', '.join(narrowing.words)}." if narrowing.words else ".")
     for name, narrowing in NARROWINGS.items()
 }
+RUN_LIST |= {"sort": f"One of {', '.join(SORTS)}; descending after a `-`. By default `-finished`."}
 PAGE = {"page": "From 1."}
 
 

@@ -1,25 +1,22 @@
 """The routes of the report."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
-from itertools import islice
+from collections.abc import Callable, Collection, Mapping
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse, StreamingResponse
+from fastapi.responses import HTMLResponse
 
-from pipelines.core.errors import NotFoundError
+from pipelines.core.errors import BadParameterError, NotFoundError
 from pipelines.core.json import Json
-from pipelines.report.build import freshness
+from pipelines.core.wording import filters_in_words
 from pipelines.report.data_quality import data_quality
-from pipelines.report.explain import explain_run
-from pipelines.report.run_list import NARROWINGS, RunList, whole_number
-from pipelines.warehouse.formats import csv_lines
+from pipelines.report.order import Order
+from pipelines.report.scope import FILTERS
 from pipelines.warehouse.snapshots import open_snapshot
 from pipelines.web.links import Links
 from pipelines.web.pages.data import data_page
 from pipelines.web.pages.delivery import delivery_page
 from pipelines.web.pages.health import health_page
-from pipelines.web.pages.runs import runs_page, story_page
+from pipelines.web.pages.rankings import SORTS
 from pipelines.web.pages.usage import usage_page
 from pipelines.web.parameters import (
     PAGE,
@@ -29,9 +26,17 @@ from pipelines.web.parameters import (
     read_parameters,
     selection_of,
 )
-from pipelines.web.render import filters_of
 from pipelines.web.site import Site
 from pipelines.web.widgets import Page
+
+_USAGE = SELECTION | {"sort": f"One of {', '.join(SORTS)}; descending after a `-`."}
+# The pages that have the filter form, and their parameters.
+FORMS: dict[str, Mapping[str, str]] = {
+    "/metrics": _USAGE,
+    "/metrics/health": SELECTION,
+    "/metrics/delivery": SELECTION,
+    "/runs": RUN_LIST | PAGE,
+}
 
 router = APIRouter()
 
@@ -41,17 +46,31 @@ def site_of(request: Request) -> Site:
     return site
 
 
-def report_tab(request: Request, path: str, build: Callable[[Json, Links], Page]) -> HTMLResponse:
-    site, parameters = site_of(request), read_parameters(request, SELECTION)
+def report_tab(
+    request: Request,
+    path: str,
+    build: Callable[[Json, Links], Page],
+    filtered_by: Collection[str] = FILTERS,
+) -> HTMLResponse:
+    site, parameters = site_of(request), read_parameters(request, FORMS[path])
     report, links = site.answer(selection_of(parameters)).report, site.links(parameters)
-    filters = filters_of(report, links, path, {})
-    return site.show(build(report, links), path, links, fresh=report, filters=filters)
+    span = {key: report["range"][key] for key in ("from", "to")}
+    return site.show(
+        build(report, links),
+        path,
+        links,
+        fresh=report,
+        filters=site.form(path, parameters, span | report["filters"]),
+        selected=filters_in_words({k: report["filters"][k] for k in filtered_by}, report["names"]),
+    )
 
 
-@router.get("/metrics", response_class=HTMLResponse, **documented(SELECTION))
+@router.get("/metrics", response_class=HTMLResponse, **documented(_USAGE))
 def usage(request: Request) -> HTMLResponse:
     """The Usage tab."""
-    return report_tab(request, "/metrics", usage_page)
+    typed = read_parameters(request, _USAGE).get("sort")
+    order = Order.parse(typed, SORTS) if typed else None
+    return report_tab(request, "/metrics", lambda report, links: usage_page(report, links, order))
 
 
 @router.get("/metrics/health", response_class=HTMLResponse, **documented(SELECTION))
@@ -65,7 +84,7 @@ def delivery(request: Request) -> HTMLResponse:
     """The Delivery tab, when delivery is set up."""
     if not site_of(request).settings.shows_delivery:
         raise NotFoundError("Delivery is off. Add [delivery] to closeout.toml to turn it on.")
-    return report_tab(request, "/metrics/delivery", delivery_page)
+    return report_tab(request, "/metrics/delivery", delivery_page, filtered_by=["repository"])
 
 
 @router.get("/metrics/data", response_class=HTMLResponse)
@@ -91,51 +110,17 @@ def report(request: Request) -> Response:
     return Response(answer.body, media_type="application/json", headers={"ETag": answer.etag})
 
 
-@router.get("/runs", response_class=HTMLResponse, **documented(RUN_LIST | PAGE))
-def runs(request: Request) -> HTMLResponse:
-    """The runs behind a figure, newest first."""
-    site, parameters = site_of(request), read_parameters(request, RUN_LIST | PAGE)
-    settings, links, narrowed = site.settings, site.links(parameters), _narrowed(parameters)
-    number = whole_number("page", parameters.get("page", "1"), least=1)
-    selection = selection_of(parameters)
-    with open_snapshot(site.folder) as snapshot:
-        scope = selection.scope_in(snapshot, settings)
-        listed = RunList(snapshot, scope, narrowed, settings.report)
-        pinned = site.links({**parameters, "from": str(scope.days[0]), "to": str(scope.days[-1])})
-        page = runs_page(listed, scope, narrowed, number, settings.names, pinned)
-        fresh = freshness(snapshot)
-    filters = filters_of(site.answer(selection).report, links, "/runs", narrowed)
-    return site.show(page, "/runs", links, fresh=fresh, filters=filters)
-
-
-@router.get("/runs.csv", response_class=StreamingResponse, **documented(RUN_LIST))
-def runs_as_csv(request: Request) -> StreamingResponse:
-    """Every page of that list, as CSV."""
-    site, parameters = site_of(request), read_parameters(request, RUN_LIST)
-    with ExitStack() as stack:
-        snapshot = stack.enter_context(open_snapshot(site.folder))
-        scope = selection_of(parameters).scope_in(snapshot, site.settings)
-        listed = RunList(snapshot, scope, _narrowed(parameters), site.settings.report)
-        lines = csv_lines(*listed.everything())
-        held_open = stack.pop_all()
-
-    def body() -> Iterator[str]:
-        with held_open:
-            yield from iter(lambda: "".join(islice(lines, 2000)), "")
-
-    name = f"runs-{scope.days[0]}-to-{scope.days[-1]}.csv"
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingResponse(body(), media_type="text/csv", headers=headers)
-
-
-@router.get("/runs/{run_id:path}", response_class=HTMLResponse)
-def run(request: Request, run_id: str) -> HTMLResponse:
-    """The story that `closeout explain` tells."""
+def form_with_mistake(request: Request, path: str, mistake: BadParameterError) -> HTMLResponse:
+    """The form as it was sent, with the mistake marked, and no figures."""
     site = site_of(request)
-    with open_snapshot(site.folder) as snapshot:
-        page, fresh = story_page(explain_run(snapshot, run_id)), freshness(snapshot)
-    return site.show(page, "", site.links(read_parameters(request, SELECTION)), fresh=fresh)
-
-
-def _narrowed(parameters: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in parameters.items() if name in NARROWINGS}
+    typed = {
+        k: v.strip() for k, v in request.query_params.items() if k in FORMS[path] and v.strip()
+    }
+    sound = {name: value for name, value in typed.items() if name != mistake.parameter}
+    return site.show(
+        Page("empty", "That cannot be shown"),
+        path,
+        site.links(sound),
+        filters=site.form(path, sound, typed, mistake),
+        status=400,
+    )

@@ -10,18 +10,20 @@ from functools import lru_cache
 
 from fastapi.responses import HTMLResponse
 
-from pipelines.core.errors import CloseoutError
+from pipelines.core.errors import BadParameterError, CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings, load_settings
 from pipelines.flow.exports import export_files
 from pipelines.report.build import freshness, read_report
+from pipelines.report.choices import FilterChoices, filter_choices
 from pipelines.report.scope import Selection
 from pipelines.warehouse.snapshots import DELIVERY_PART, REVIEWS_PART, open_snapshot
+from pipelines.web.form import Filters, filter_form
 from pipelines.web.links import Links
 from pipelines.web.pages.common import stale_banners
 from pipelines.web.parameters import SELECTION
-from pipelines.web.render import Filters, Frame, render
+from pipelines.web.render import Frame, render
 from pipelines.web.widgets import Page
 
 REPORTS_CACHED = 64
@@ -38,6 +40,7 @@ class Site:
     def __init__(self, folder: DataFolder, root_path: str, now: Callable[[], datetime]) -> None:
         self.folder, self.root_path, self._now = folder, root_path, now
         self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
+        self._cached_choices = lru_cache(1)(self._choices)
 
     @property
     def settings(self) -> Settings:
@@ -50,6 +53,18 @@ class Site:
     def links(self, parameters: Mapping[str, str]) -> Links:
         return Links(self.root_path, {k: v for k, v in parameters.items() if k in SELECTION})
 
+    def form(
+        self,
+        path: str,
+        parameters: Mapping[str, str],
+        values: Mapping[str, str | None],
+        mistake: BadParameterError | None = None,
+    ) -> Filters:
+        """It shows ``values``, and keeps the other ``parameters`` of the view, but for its page."""
+        hidden = {k: v for k, v in parameters.items() if k not in (*SELECTION, "page")}
+        choices, links = self._cached_choices(self._version()), self.links(parameters)
+        return filter_form(choices, self.settings.names, values, links, path, hidden, mistake)
+
     def show(
         self,
         page: Page,
@@ -58,8 +73,11 @@ class Site:
         *,
         fresh: Json | None = None,
         filters: Filters | None = None,
+        selected: str | None = None,
+        as_json: str | None = None,
         status: int = 200,
     ) -> HTMLResponse:
+        """``as_json`` is this view's address in the API, where that is not the report's."""
         fresh = fresh or self._freshness()
         frame = Frame(
             tabs=[
@@ -68,9 +86,10 @@ class Site:
             ],
             banners=stale_banners(fresh, self._now()) if fresh else [],
             filters=filters,
+            selected=selected,
             refreshed_at=fresh["refreshedAt"] if fresh else None,
             footer_links={
-                "As JSON": links.to("/api/flow" if path == "/flow" else "/metrics.json"),
+                "As JSON": as_json or links.to("/metrics.json"),
                 "OpenAPI": Links(self.root_path).to("/openapi.json"),
             },
         )
@@ -96,6 +115,10 @@ class Site:
             repr(self.settings),
             *(s and (s.st_ino, s.st_ctime_ns, s.st_size) for s in statuses),
         )
+
+    def _choices(self, _version: object) -> FilterChoices:
+        with open_snapshot(self.folder) as snapshot:
+            return filter_choices(snapshot, self.settings)
 
     def _answer(self, selection: Selection, _version: object) -> Answer:
         report = read_report(self.settings, selection)

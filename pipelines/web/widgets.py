@@ -1,6 +1,6 @@
 """What a page is made of. Templates escape every text; a ``tone`` is a colour's meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
@@ -33,6 +33,7 @@ class Cell:
     share: float | None = None  # The length of a bar, from 0 to 1.
     room: int = 0  # Characters kept for a bar's text, so that a column's bars have one scale.
     points: Sequence[tuple[float, str]] = ()  # Dots along the bar's track, each with its text.
+    rank: float | str | None = None  # What its column sorts by.
 
 
 Rows = Sequence[Sequence[Cell | str]]
@@ -48,6 +49,9 @@ class Table:
     caption: str | None = None
     fold_after: int | None = None
     stacks: bool = False  # Too wide for a phone, where each row becomes a block.
+    # For each header that sorts: its link, and `ascending` or `descending` when it does so now.
+    sorting: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    anchor: str | None = None
 
 
 @dataclass(frozen=True)
@@ -120,11 +124,12 @@ class Card:
 
 @dataclass(frozen=True)
 class Banner:
-    level: Literal["alert", "warning", "info"]
+    level: Literal["alert", "warning", "info", "recovered"]
     title: str
     text: str = ""
     href: str | None = None
     link_text: str = ""
+    more_links: Sequence[Cell] = ()
 
 
 @dataclass(frozen=True)

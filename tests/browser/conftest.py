@@ -27,7 +27,10 @@ def browser():
     if not chromium:
         pytest.fail(f"{SWITCH} is set, but there is no chromium on PATH.")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        # People's browsers have this cache, and Playwright would turn it off.
+        browser = playwright.chromium.launch(
+            executable_path=chromium, ignore_default_args=["--disable-back-forward-cache"]
+        )
         yield browser
         browser.close()
 

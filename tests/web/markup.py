@@ -19,3 +19,13 @@ def links_of(markup):
 def rows_of(response):
     assert response.status_code == 200, response.text
     return list(csv.DictReader(io.StringIO(response.text, newline="")))
+
+
+def anchors_of(markup):
+    """The text and the address of each link that has a text."""
+    found = re.findall(r'<a href="([^"]*)"[^>]*>([^<]+)</a>', markup)
+    return [(html.unescape(text), html.unescape(url)) for url, text in found]
+
+
+def link_to(response, text):
+    return next(url for words, url in anchors_of(response.text) if words == text)

@@ -43,8 +43,34 @@ def test_without_a_token_only_loopback_names_are_answered(client):
 
 
 @pytest.mark.parametrize("token", ["", "  "])
-def test_another_host_without_a_token_does_not_start(example, monkeypatch, token):
+@pytest.mark.parametrize("options", [[], ["--root-path", "/x"], ["--host", "0.0.0.0"]])
+def test_an_empty_token_does_not_start(example, monkeypatch, token, options):
     monkeypatch.setenv("CLOSEOUT_TOKEN", token)
+    monkeypatch.setattr("pipelines.cli.serving.listen", lambda *_: pytest.fail("it listens"))
+    closeout("serve", *options, "--dir", example.root).assert_refused("CLOSEOUT_TOKEN is empty")
+
+
+@pytest.mark.parametrize(
+    ("token", "root", "settings", "warns"),
+    [
+        (None, "/x", "", True),
+        (None, "", '[alerts]\npublic_url = "https://closeout.example"', True),
+        (None, "", "", False),
+        (TOKEN, "/x", "", False),
+    ],
+)
+def test_no_token_behind_a_proxy_is_a_warning(folder, monkeypatch, token, root, settings, warns):
+    monkeypatch.delenv("CLOSEOUT_TOKEN", raising=False)
+    if token:
+        monkeypatch.setenv("CLOSEOUT_TOKEN", token)
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    folder.configure(settings)
+    result = closeout("serve", "--port", "0", "--root-path", root, "--dir", folder.root)
+    assert (result.code, "WARNING: CLOSEOUT_TOKEN IS NOT SET" in result.err) == (0, warns)
+
+
+def test_another_host_without_a_token_does_not_start(example, monkeypatch):
+    monkeypatch.delenv("CLOSEOUT_TOKEN", raising=False)
     monkeypatch.setattr("pipelines.cli.serving.listen", lambda *_: pytest.fail("it listens"))
     closeout("serve", "--host", "0.0.0.0", "--dir", example.root).assert_refused("CLOSEOUT_TOKEN")
 
@@ -54,6 +80,9 @@ def test_links_stay_under_the_root_path(example, prefix):
     client = client_on(example, root_path="tools/closeout/")
     home = client.get(f"{prefix}/", follow_redirects=False)
     assert home.headers["location"] == "/tools/closeout/metrics/health"
+    slashed = client.get(f"{prefix}/metrics/health/?agent=a", follow_redirects=False)
+    assert slashed.headers["location"] == "/tools/closeout/metrics/health?agent=a"
+    assert client.head(f"{prefix}/healthz").status_code == 200
     for path in ("/metrics", "/metrics/data", "/runs", "/runs/moved", "/missing"):
         page = client.get(prefix + path)
         assert page.status_code == (404 if path == "/missing" else 200)

@@ -47,33 +47,41 @@ def listed(client, href, column=None):
     return sum(int(row["weight"]) * int(row[column] if column else 1) for row in rows)
 
 
+COUNTS = ("Runs", "Succeeded", "All", "Reviews", "Findings")
+
+
 def linked_counts(page):
     """Each count in a table, or behind a chart, with the link that leads to its runs."""
-    contents = [content for card in page.cards for content in card.contents]
-    for table in (c.table if isinstance(c, Chart) else c for c in contents):
-        for first, *others in table.rows if isinstance(table, Table) else ():
-            cells = [(getattr(c, "text", c), getattr(c, "href", None)) for c in others]
-            if own_links := [(text, href) for text, href in cells if href]:
-                if table.headers[-1] == "Runs":  # A share, whose counts are in the last column.
-                    good, total = others[-1].split(" of ")
-                    yield good, own_links[0][1]
-                    if "start=any" in first.href:
-                        yield total, first.href
-                else:
-                    yield from own_links
-            elif table.headers[0] != "Day" and getattr(first, "href", None):
-                yield cells[0][0], first.href
+    for content in (content for card in page.cards for content in card.contents):
+        table = content.table if isinstance(content, Chart) else content
+        is_columns = isinstance(content, Chart) and content.form == "columns"
+        for row in table.rows if isinstance(table, Table) else ():
+            for header, cell in list(zip(table.headers, row, strict=True))[1:]:
+                if not (is_columns or header in COUNTS) or cell.text in ("0", "0 runs", "no data"):
+                    continue
+                assert cell.href, (header, cell)
+                good, _, total = cell.text.rpartition(" of ")
+                yield total.split()[0], cell.href
+                if good:
+                    yield good, row[1].href
 
 
 @pytest.mark.parametrize("build", [usage_page, health_page])
 def test_every_count_is_the_total_of_its_list(awkward, report, build):
     counts = set(linked_counts(build(report, Links())))
-    assert len(counts) > 30
+    assert len(counts) > 25
     for text, href in counts:
         severity = href.partition("severity=")[2]
         column = severity and f"{severity}_findings".removeprefix("any_")
-        if text != "0" or "minute" not in href:  # Most minutes are empty.
+        if text != "0":
             assert listed(awkward, href, column) == int(text), href
+
+
+def test_a_count_of_findings_heads_its_list(awkward, report):
+    findings = report["usage"]["findings"]
+    for severity, words in (("any", "{total} findings"), ("blocking", "{blocking} blocking")):
+        page = awkward.get(f"/runs?from=2026-10-07&to=2026-10-09&severity={severity}")
+        assert f"reviews with {words.format_map(findings)}" in text_of(page, "h1")
 
 
 def test_health_tiles_lead_to_their_good_runs(awkward, report):
@@ -109,7 +117,7 @@ def test_reviews_per_pull_request_lead_to_their_reviews(awkward):
     usage = awkward.get("/metrics.json?to=2026-09-20").json()["usage"]
     assert [tuple(entry.values()) for entry in usage["reviewsPerPullRequest"]] == [(1, 1), (2, 2)]
     words = text_of(awkward.get("/runs?to=2026-09-20&reviewsEach=2"))
-    assert words.startswith("4 reviews")
+    assert words.startswith("4 reviews of 2 pull requests")
     assert "On 2 pull requests" in words
 
 

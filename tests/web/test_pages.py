@@ -39,7 +39,7 @@ def test_an_empty_range_leads_to_the_days_that_have_runs(client):
     page = client.get("/metrics/health?to=2020-01-01")
     assert "0%" not in text_of(page)
     (link,) = [link for link in links_of(page.text) if "agent=review" in link]
-    assert "Runs 9 " in text_of(client.get(link))
+    assert "of 9 runs" in text_of(client.get(link))
 
 
 def test_a_share_of_nothing_is_no_data(client):
@@ -106,7 +106,8 @@ def test_ids_and_names_stay_text_in_html(odd):
 def test_ids_survive_their_links(odd):
     client = client_on(odd)
     links = links_of(client.get("/metrics").text)
-    links = [link for link in links if "requester=" in link or "model=" in link]
+    links = {link for link in links if "requester=" in link or "model=" in link}
+    links = [link for link in links if "outcome=" not in link]
     lists = [rows_of(client.get(link.replace("/runs", "/runs.csv"))) for link in links]
     assert [len(rows) for rows in lists] == [1, 1] * len(ODD_IDS)
 

@@ -1,24 +1,28 @@
 """Alerts on a page: a banner for each incident, and a mark on each of its days."""
 
-from pipelines.core.json import Json
-from pipelines.report.alerts.bad_data import QUARANTINED_SHARE
-from pipelines.report.alerts.wording import TITLES, explanation, headline, incidents
-from pipelines.web.links import Links
-from pipelines.web.widgets import Banner
+from datetime import date
+from typing import Literal
 
-_RUNS_OF = {
-    "warmStartShare": {"start": "cold"},
-    "lostAtSetup": {"workspace": "none"},
-    "setupRecordedShare": {"workspace": "not recorded"},
-    "outcomeRecordedShare": {"outcome": "not recorded"},
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.report.alerts.bad_data import QUARANTINED_SHARE
+from pipelines.report.alerts.wording import TITLES, explanation, headline, incidents, recovery
+from pipelines.report.scope import MAX_DAYS, ONE_DAY
+from pipelines.web.links import Links
+from pipelines.web.widgets import Banner, Cell
+
+# What a metric's bad runs are called, and how a list is narrowed to them.
+_BAD_RUNS = {
+    "warmStartShare": ("cold start", {"start": "cold"}),
+    "runSuccessRate": ("unsuccessful run", {"ending": "bad"}),
+    "lostAtSetup": ("lost run", {"workspace": "none"}),
+    "setupRecordedShare": ("run", {"workspace": "not recorded"}),
+    "outcomeRecordedShare": ("run", {"outcome": "not recorded"}),
 }
 
 
 def alert_banners(report: Json, links: Links) -> list[Banner]:
-    return [
-        Banner("alert", headline(alert), explanation(alert), *_lead(alert, links))
-        for alert in incidents(report["alerts"])
-    ]
+    return [_banner(alert, links) for alert in incidents(report["alerts"])]
 
 
 def alert_mark(report: Json, day: str, *metrics: str) -> str | None:
@@ -27,11 +31,36 @@ def alert_mark(report: Json, day: str, *metrics: str) -> str | None:
     return "Alert: " + ", ".join(TITLES[metric].lower() for metric in raised) if raised else None
 
 
-def _lead(alert: Json, links: Links) -> tuple[str | None, str]:
+def _banner(alert: Json, links: Links) -> Banner:
+    lead, *more = _leads(alert, links) or [Cell("")]
+    if not (healthy := recovery(alert)):
+        return Banner("alert", headline(alert), explanation(alert), lead.href, lead.text, more)
+    # A line that is mended leaves the alert, so these are still missing from the figures.
+    level: Literal["warning", "recovered"] = (
+        "warning" if alert["metric"] == QUARANTINED_SHARE else "recovered"
+    )
+    text = f"Before: {headline(alert)} {explanation(alert)}"
+    return Banner(level, f"Recovered: {healthy}", text, lead.href, lead.text, more)
+
+
+def _leads(alert: Json, links: Links) -> list[Cell]:
+    """To the bad runs of the whole incident, and to those of each of its causes."""
     if alert["metric"] == QUARANTINED_SHARE:
-        return links.to("/metrics/data"), "See the quarantine"
-    words = {c["kind"]: c["name"] for c in alert["causes"][:1] if c["kind"] != "repository"}
-    narrowing = words or _RUNS_OF.get(alert["metric"])
-    return (
-        links.day(alert["day"], agent=alert["agent"], **narrowing) if narrowing else None
-    ), "See the runs"
+        return [Cell("See the lines that are still in quarantine", links.to("/metrics/data"))]
+    if alert["metric"] not in _BAD_RUNS:
+        return []
+    incident, (noun, narrowing) = alert["incident"], _BAD_RUNS[alert["metric"]]
+    earliest = str(date.fromisoformat(incident["to"]) - (MAX_DAYS - 1) * ONE_DAY)
+    span = {"from": max(incident["from"], earliest), "to": incident["to"]}
+    bad = links.carrying({**span, "agent": alert["agent"], **narrowing})
+    if incident["from"] < earliest:
+        return [Cell(f"See the {noun}s of its last {MAX_DAYS} days", bad.runs())]
+    return [
+        Cell(f"See the {counted(incident['runs'], noun)}", bad.runs()),
+        *(
+            Cell(
+                f"{cause['runs']:,} of {cause['name']}", bad.runs(**{cause["kind"]: cause["name"]})
+            )
+            for cause in incident["causes"]
+        ),
+    ]

@@ -1,8 +1,8 @@
 """What the report's pages share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from pipelines.core import wording
@@ -17,6 +17,13 @@ from pipelines.web.widgets import Banner, Card, Cell, Change, Choices, Note, Pag
 
 ROWS_UNFOLDED = 8
 _COLOURED = {*OUTCOMES, *SURFACES, *WORKSPACES}
+_NOT_COMPARED = {
+    "beforeHistory": "too little history",
+    "outcomesMissing": "outcomes are missing in one period",
+    "setupsMissing": "setups are missing in one period",
+    "costsMissing": "costs are missing in one period",
+}
+Show = Callable[[float | None], str]
 
 
 def tone(word: str | None) -> str:
@@ -35,18 +42,30 @@ def day_datum(report: Json, day: str, values: Sequence[float | None], **more: An
     return Datum(day, short_day(day), values, is_partial=day == report["partialDay"], **more)
 
 
-def bar(value: float, entries: Sequence[float], colour: str, href: str | None = None) -> Cell:
+def bar(value: float, entries: Iterable[float], colour: str, href: str | None = None) -> Cell:
     most = max(entries)
-    room = len(wording.number(most))
-    return Cell(wording.number(value), href, tone=colour, share=value / (most or 1), room=room)
+    share, room = value / (most or 1), len(wording.number(most))
+    return replace(figure(value, wording.number, href), tone=colour, share=share, room=room)
+
+
+def count_row(what: Cell, count: float, entries: Iterable[float], colour: str) -> list[Cell]:
+    """A name and its bar, which lead to the same runs."""
+    return [what, bar(count, entries, colour, what.href)]
+
+
+def figure(value: float | None, show: Show, href: str | None = None) -> Cell:
+    return Cell(show(value), href if value else None, rank=value)
 
 
 def named(entry: Json, key: str, href: str | None) -> Cell:
-    return Cell(entry.get("name") or entry[key], href, note=entry[key] if "name" in entry else None)
+    text = entry.get("name") or entry[key]
+    return Cell(text, href, note=entry[key] if "name" in entry else None, rank=text.lower())
 
 
 def change(report: Json, key: str, *, is_share: bool, up_is: str = "neutral") -> Change:
     """A share changes by points, and anything else by a percentage."""
+    if reason := report["previous"]["withheld"].get(key):
+        return Change(f"not compared: {_NOT_COMPARED[reason]}")
     amount = report["previous"]["change"][key]
     if amount is None:
         return Change("nothing to compare with")
@@ -82,7 +101,12 @@ def report_page(page: Page, report: Json, links: Links, path: str) -> Page:
         return replace(
             page, subtitle=subtitle, tiles=(), cards=[_nothing_here(report, links, path)]
         )
-    if before["isCutShort"]:
+    if "beforeHistory" in before["withheld"].values():
+        subtitle += (
+            f" No changes are shown: the period before starts on {before['range']['from']},"
+            f" and the history only on {before['historyFrom']}."
+        )
+    elif before["isCutShort"]:
         until = wording.moment(before["range"]["until"])
         subtitle += (
             f" Changes are against equal elapsed time: {before['range']['from']} to {until}."
@@ -110,14 +134,13 @@ def _nothing_here(report: Json, links: Links, tab: str) -> Card:
     if not report["available"]:
         advice = Note("Put event files in the inbox, then run `closeout refresh`.")
         return Card("empty", "No runs yet", "", [advice], is_wide=True)
-    unfiltered = replace(links, carried={})
     offer = []
     if latest := report["latestRange"]:
         text = f"Show the latest range that has runs: {latest['from']} to {latest['to']}"
         offer = [Choices("Latest runs", [(text, links.to(tab, **latest), True)])]
     rows = [
         [
-            Cell(entry["agent"], unfiltered.to("/metrics", agent=entry["agent"], to=entry["to"])),
+            _agent_with_runs(report, entry, links, tab),
             entry["from"],
             entry["to"],
             wording.number(entry["runs"]),
@@ -128,3 +151,14 @@ def _nothing_here(report: Json, links: Links, tab: str) -> Card:
     return Card(
         "empty", "No runs match", "These agents and days have runs.", [*offer, table], is_wide=True
     )
+
+
+def _agent_with_runs(report: Json, entry: Json, links: Links, tab: str) -> Cell:
+    """The same tab, as many days and the same filters, unless the agent has no run with those."""
+    agent = entry["agent"]
+    if latest := report["latestRangeByAgent"].get(agent):
+        return Cell(agent, links.to(tab, agent=agent, **latest))
+    last = max(min(entry["to"], report["refreshedAt"][:10]), entry["from"])
+    first = date.fromisoformat(last) - timedelta(report["range"]["days"] - 1)
+    unfiltered = replace(links, carried={"from": str(first), "to": last})
+    return Cell(agent, unfiltered.to(tab, agent=agent), note="only without these filters")

@@ -9,7 +9,7 @@ from pipelines.core.wording import duration, label, number, percent
 from pipelines.web.charts import chart
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import alert_mark
-from pipelines.web.pages.common import bar, change, day_datum, report_page, tone
+from pipelines.web.pages.common import change, count_row, day_datum, figure, report_page, tone
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
 # Each tile's colour, what a rise means, and how its good and its total are narrowed to runs.
@@ -19,6 +19,7 @@ _TILES: dict[str, tuple[str, str, dict[str, str], str]] = {
     "lostAtSetup": ("none", "worse", {"workspace": "none"}, "runs"),
     "reviewsWithVerdict": ("volume", "better", {"verdict": "any"}, "runs"),
 }
+_OUT_OF = {"warmStartShare": {"start": "any"}, "runSuccessRate": {"ending": "any"}}
 # The kinds of bad data that make each share look better than it is.
 _ALSO_MARKED = {"warmStartShare": ["quarantinedShare"], "runSuccessRate": ["outcomeRecordedShare"]}
 
@@ -59,7 +60,7 @@ def _outcome_tiles(outcomes: Json, links: Links) -> list[Tile]:
             "Went wrong",
             number(sum(outcomes[word] for word in wrong)),
             counts or "no errors, failures or timeouts",
-            links.runs(outcome=wrong[0]) if len(wrong) == 1 else None,
+            links.runs(ending="bad"),
             tone="error",
         ),
         *(
@@ -104,7 +105,7 @@ def _daily_share(report: Json, key: str, subtitle: str, links: Links) -> Card:
             report,
             entry["day"],
             [tile["ratio"]],
-            href=links.day(entry["day"], start="any" if key == "warmStartShare" else None),
+            href=links.day(entry["day"], **_OUT_OF[key]),
             hrefs=[links.day(entry["day"], **narrowing)],
             alert=alert_mark(report, entry["day"], key, *_ALSO_MARKED[key]),
             detail=f"{number(tile['good'])} of {number(tile['total'])}" if tile["total"] else "",
@@ -149,12 +150,14 @@ def _setup_reasons(system: Json, links: Links) -> Card:
         Table(
             [title, "Runs"],
             [
-                [
+                count_row(
                     Cell(
                         label(entry["reason"]), links.runs(reason=entry["reason"]), entry["reason"]
                     ),
-                    bar(entry["runs"], counts, f"class-{word}"),
-                ]
+                    entry["runs"],
+                    counts,
+                    f"class-{word}",
+                )
                 for entry in system["setupReasons"]
                 if entry["class"] == word
             ],
@@ -168,24 +171,22 @@ def _setup_reasons(system: Json, links: Links) -> Card:
 
 
 def _cold_start_cost(system: Json, links: Links) -> Card:
-    def workspace(entry: Json) -> Cell:
-        word = entry["workspace"]
-        return Cell(label(word), links.runs(workspace=word), tone=tone(word))
+    def runs(entry: Json) -> list[Cell]:
+        word, href = entry["workspace"], links.runs(workspace=entry["workspace"])
+        return [Cell(label(word), href, tone=tone(word)), figure(entry["runs"], number, href)]
 
     def extra(milliseconds: int | None) -> str:
         return ("+" if (milliseconds or 0) > 0 else "") + duration(milliseconds)
 
     extras: Rows = [
         [
-            workspace(entry),
-            number(entry["runs"]),
+            *runs(entry),
             *(extra(entry[key]) for key in ("extraReadyMs", "extraMs", "totalExtraMs")),
         ]
         for entry in system["coldStartCost"]
     ]
     medians: Rows = [
-        [workspace(e), number(e["runs"]), duration(e["p50ReadyMs"]), duration(e["p50Ms"])]
-        for e in system["byWorkspace"]
+        [*runs(e), duration(e["p50ReadyMs"]), duration(e["p50Ms"])] for e in system["byWorkspace"]
     ]
     return Card(
         "cold-start-cost",
@@ -196,6 +197,7 @@ def _cold_start_cost(system: Json, links: Links) -> Card:
                 ["Extra", "Runs", "Time to ready", "Duration", "In all"],
                 extras,
                 empty="No cold starts.",
+                caption=wording.cold_start_notice(system),
             ),
             Table(["Medians", "Runs", "Time to ready", "Duration"], medians),
         ],
@@ -205,7 +207,9 @@ def _cold_start_cost(system: Json, links: Links) -> Card:
 def _error_types(system: Json, links: Links) -> Card:
     counts = [entry["runs"] for entry in system["errorTypes"]]
     rows: Rows = [
-        [Cell(label(word), links.runs(errorType=word), word), bar(entry["runs"], counts, "error")]
+        count_row(
+            Cell(label(word), links.runs(errorType=word), word), entry["runs"], counts, "error"
+        )
         for entry in system["errorTypes"]
         for word in [entry["errorType"]]
     ]
@@ -222,7 +226,7 @@ def _outcomes(report: Json, links: Links) -> Card:
     system = report["system"]
     counts = list(system["outcomes"].values())
     rows: Rows = [
-        [Cell(label(word), links.runs(outcome=word)), bar(runs, counts, tone(word))]
+        count_row(Cell(label(word), links.runs(outcome=word)), runs, counts, tone(word))
         for word, runs in system["outcomes"].items()
     ]
     subtitle = "A review that requests changes is still a success." * report["has"]["verdicts"]
@@ -235,7 +239,7 @@ def _completeness(system: Json, links: Links) -> Card:
         ["First fully recorded day", system["firstFullyRecordedDay"] or "none in this range"],
         [
             Cell("Runs without an outcome", links.runs(outcome=NOT_RECORDED)),
-            number(system["outcomeNotRecorded"]),
+            figure(system["outcomeNotRecorded"], number, links.runs(outcome=NOT_RECORDED)),
         ],
     ]
     unwritten = [[f"{kind.title()} rows", number(failed.get(kind))] for kind in ("run", "review")]

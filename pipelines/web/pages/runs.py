@@ -1,105 +1,102 @@
-"""The list of runs behind a figure, and the story of one run."""
+"""The list of runs behind a figure."""
 
-import math
 from collections.abc import Mapping
 
-from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.times import iso
-from pipelines.core.vocabulary import (
-    EVERY_AGENT,
-    NOT_RECORDED,
-    OUTCOMES,
-    SEVERITIES,
-    SWITCHBOARD,
-    WORKSPACES,
-)
-from pipelines.core.wording import TOKEN_TITLES, dollars, duration, label, moment, number
-from pipelines.report.run_list import NARROWINGS, PAGE_SIZE, RunList
-from pipelines.report.scope import Scope
+from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SEVERITIES
+from pipelines.core.wording import dollars, duration, label, moment, number
+from pipelines.report.run_list import NARROWINGS, NEWEST_FIRST, RunList, page_count
 from pipelines.web.links import Links
 from pipelines.web.pages.common import tone, without_columns
-from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Rows, Table, Tile
+from pipelines.web.pages.sorting import with_sorting
+from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Table
 
-# A column is left out where no run on the page has a value for it.
-_OPTIONAL = {
+# Each header, and what it sorts by.
+_COLUMNS = {
+    "Run": "finished",
+    "Agent": "agent",
     "Repository": "repository",
     "Requester": "requester",
+    "Outcome": "outcome",
     "Workspace": "workspace",
     "Verdict": "verdict",
+    "Duration": "duration",
+    "Cost": "cost",
 }
+# A column is left out where no run on the page has a value for it.
+_OPTIONAL = ("Repository", "Requester", "Workspace", "Verdict")
 _LONGEST_ID = 32
 
 
-def runs_page(
-    runs: RunList,
-    scope: Scope,
-    narrowed: Mapping[str, str],
-    page: int,
-    names: Mapping[str, str],
-    links: Links,
-) -> Page:
-    totals = runs.totals()
+def runs_page(runs: RunList, page: int, links: Links) -> Page:
+    """``links`` carries the whole view but its page."""
+    totals, span = runs.totals(), runs.scope.span
     size, weighted = totals["size"], totals["runs"]
-    pages = max(math.ceil(size / PAGE_SIZE), 1)
-    if page > pages:
-        raise BadParameterError("page", f"is {page}, but the last page is {pages}")
-    headers = [
-        "Run",
-        "Agent",
-        "Repository",
-        "Requester",
-        "Outcome",
-        "Workspace",
-        "Verdict",
-        "Duration",
-        "Cost",
-    ]
-    listed = runs.page(page)
-    unused = [header for header, column in _OPTIONAL.items() if not any(r[column] for r in listed)]
-    unused += ["Agent"] * (scope.agent != EVERY_AGENT)
-    rows = [_row(run, names, links) for run in listed]
-    table = without_columns(Table(headers, rows, 7, "No runs match.", stacks=True), *unused)
-    paging = Choices(
-        "Pages",
-        [
-            ("← Newer", links.runs(**narrowed, page=page - 1) if page > 1 else None, False),
-            (f"Page {page:,} of {pages:,}", None, True),
-            ("Older →", links.runs(**narrowed, page=page + 1) if page < pages else None, False),
-        ],
-    )
+    pages = page_count(size, page)
     removable = [
         (
             f"{NARROWINGS[name].title}: {label(value) if NARROWINGS[name].words else value} ✕",
-            links.runs(**{**narrowed, name: None}),
+            links.runs(**{name: None}),
             True,
         )
-        for name, value in narrowed.items()
+        for name, value in runs.narrowed.items()
     ]
-    subtitle = f"{scope.days[0]} to {scope.days[-1]}, UTC."
+    subtitle = f"{span['from']} to {span['to']}, UTC."
     if size:
         subtitle += f" {_review_sums(totals) if runs.of_reviews else _run_sums(totals)}"
     sampled = Banner(
         "info", "Sampled rows.", f"The list has {counted(size, 'row')}; some stand for several."
     )
+    paging = [_paging(runs, page, pages, links)] * (pages > 1)
     return Page(
         "runs",
-        counted(weighted, "review" if runs.of_reviews else "run"),
+        _title(runs, totals),
         subtitle,
         banners=[sampled] * (size != weighted),
         actions=[
             *([Choices("Narrowed by", removable)] if removable else []),
-            Choices("Download", [("Download CSV", links.to("/runs.csv", **narrowed), False)]),
+            Choices("Download", [("Download CSV", links.to("/runs.csv"), False)]),
         ],
-        cards=[
-            Card(
-                "runs",
-                "",
-                "",
-                [table, *[paging] * (pages > 1)],
-                True,
-            )
+        cards=[Card("runs", "", "", [_table(runs, page, links), *paging], True)],
+    )
+
+
+def _title(runs: RunList, totals: Json) -> str:
+    """It has the count that led here, also when that was one of findings or of pull requests."""
+    title = counted(totals["runs"], "review" if runs.of_reviews else "run")
+    if "reviewsEach" in runs.narrowed:
+        title += f" of {counted(totals['pull_requests'], 'pull request')}"
+    if severity := runs.narrowed.get("severity", "").lower():
+        noun = f"{severity} finding".removeprefix("any ")
+        title += f" with {counted(totals[noun.replace(' ', '_') + 's'], noun)}"
+    return title
+
+
+def _table(runs: RunList, page: int, links: Links) -> Table:
+    listed, from_here = runs.page(page), links.carrying({"page": str(page)})
+    unused = [
+        header
+        for header in _OPTIONAL
+        if _COLUMNS[header] != runs.order.column and not any(r[_COLUMNS[header]] for r in listed)
+    ]
+    unused += ["Agent"] * (runs.scope.agent != EVERY_AGENT)
+    rows = [_row(run, runs.names, from_here) for run in listed]
+    table = Table(list(_COLUMNS), rows, 7, "No runs match.", stacks=True)
+    return with_sorting(
+        without_columns(table, *unused), _COLUMNS, runs.order, lambda order: links.runs(sort=order)
+    )
+
+
+def _paging(runs: RunList, page: int, pages: int, links: Links) -> Choices:
+    back, on = ("Newer", "Older") if runs.order == NEWEST_FIRST else ("Previous", "Next")
+    return Choices(
+        "Pages",
+        [
+            (f"← {back}", links.runs(page=page - 1) if page > 1 else None, False),
+            (f"Page {page:,} of {pages:,}", None, True),
+            (f"{on} →", links.runs(page=page + 1) if page < pages else None, False),
         ],
     )
 
@@ -149,91 +146,3 @@ def _short(run_id: str) -> str:
     """Its start and its end, since the runs of one thread or trace share the start."""
     is_long = ":" in run_id and len(run_id) > _LONGEST_ID
     return f"{run_id[: _LONGEST_ID - 12]}…{run_id[-6:]}" if is_long else run_id
-
-
-def story_page(story: Json) -> Page:
-    events = [
-        [
-            Cell(event["kind"].replace("_", " "), note=event["status"]),
-            Cell(event["why"], tone="success" if event["counted"] else None),
-            event["writtenAt"] or event["finishedAt"] or NOT_RECORDED,
-            f"{event['file']}:{event['line']}",
-        ]
-        for event in story["events"]
-    ]
-    quarantined = [
-        [f"{entry['file']}:{entry['line']}", entry["reason"], entry["resolvedAt"] or "no"]
-        for entry in story["quarantined"]
-    ]
-    table = Table(
-        ["Kind", "What became of it", "Written", "Where"],
-        events,
-        4,
-        "None was accepted.",
-        stacks=True,
-    )
-    cards = [Card("events", "Events", "In order of arrival.", [table], True)]
-    if quarantined:
-        table = Table(["Where", "Reason", "Resolved"], quarantined, 3, stacks=True)
-        cards.append(Card("quarantined", "Quarantined", "", [table], True))
-    if story["usage"]:
-        cards.append(_usage_card(story["usage"]))
-    for key, title in (("run", "Run row"), ("review", "Review row"), ("labels", "Labels")):
-        if key != "run" and not story[key]:
-            continue
-        recorded = [[name, str(v)] for name, v in (story[key] or {}).items() if v is not None]
-        table = Table(["Column", "Value"], recorded, 2, "It has none.", fold_after=14)
-        cards.append(Card(key, title, "", [table]))
-    conflict = Banner("warning", "A conflict.", "A later terminal close has another outcome.")
-    return Page(
-        "story",
-        f"Run {story['runId']}",
-        story["why"],
-        _story_tiles(story["run"]) if story["run"] else [],
-        cards,
-        [conflict] * story["conflict"],
-    )
-
-
-def _usage_card(usage: list[Json]) -> Card:
-    rows: Rows = [
-        [
-            used["model"] or NOT_RECORDED,
-            *(number(used[key]) for key in TOKEN_TITLES),
-            Cell(dollars(used["costUsd"]), note=used["costBasis"]),
-        ]
-        for used in usage
-    ]
-    table = Table(["Model", *TOKEN_TITLES.values(), "Cost"], rows, stacks=True)
-    return Card("usage", "Tokens and cost", "", [table], True)
-
-
-def _story_tiles(run: Json) -> list[Tile]:
-    outcome, workspace = run["outcome"], run["workspace"]
-    ready = f"time to ready: {duration(run['gettingReadyMs'] or None)}"
-    is_switchboards = run["producer"] == SWITCHBOARD
-    return [
-        Tile(
-            "outcome",
-            "Outcome",
-            OUTCOMES.get(outcome, NOT_RECORDED),
-            label(run["errorType"] or ""),
-            tone=tone(outcome),
-        ),
-        Tile(
-            "workspace",
-            "Workspace",
-            WORKSPACES.get(workspace, NOT_RECORDED),
-            label(run["setupReason"] or ""),
-            tone=tone(workspace),
-        )
-        if is_switchboards
-        else Tile("agent", "Agent", run["agent"] or NOT_RECORDED, run["model"] or ""),
-        Tile("duration", "Duration", duration(run["wallMs"]), ready * is_switchboards),
-        Tile(
-            "cost",
-            "Cost",
-            dollars(run["costUsd"]),
-            f"{number(run['unpricedTokens'] or 0)} tokens unpriced",
-        ),
-    ]

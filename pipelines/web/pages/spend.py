@@ -13,7 +13,7 @@ from pipelines.core.wording import (
     unattributed_notice,
 )
 from pipelines.web.links import Links
-from pipelines.web.pages.common import ROWS_UNFOLDED, bar, named
+from pipelines.web.pages.common import ROWS_UNFOLDED, bar, figure, named
 from pipelines.web.widgets import Card, Cell, Note, Rows, Table, Tile
 
 
@@ -22,10 +22,10 @@ def agents_card(agents: list[Json], links: Links) -> Card:
         [
             named(agent, "value", links.to("/metrics", agent=agent["value"])),
             bar(agent["runs"], [agents[0]["runs"]], "volume", links.runs(agent=agent["value"])),
-            percent(agent["runSuccessRate"]["ratio"]),
-            *(duration(agent[key]) for key in ("p50Ms", "p95Ms")),
+            figure(agent["runSuccessRate"]["ratio"], percent),
+            *(figure(agent[key], duration) for key in ("p50Ms", "p95Ms")),
             _spend(agent),
-            dollars(agent["dollarsPerSuccess"]),
+            figure(agent["dollarsPerSuccess"], dollars),
         ]
         for agent in agents
     ]
@@ -43,7 +43,8 @@ def spend_card(report: Json, links: Links) -> Card:
     rows: Rows = [
         [
             named(model, "model", links.runs(usedModel=model["model"])),
-            *(number(model[key]) for key in ("runs", *TOKEN_TITLES)),
+            figure(model["runs"], number, links.runs(usedModel=model["model"])),
+            *(figure(model[key], number) for key in TOKEN_TITLES),
             _spend(model),
         ]
         for model in usage["spendByModel"]
@@ -73,4 +74,4 @@ def tokens_tile(models: list[Json], href: str | None) -> Tile:
 def _spend(entry: Json) -> Cell:
     tokens = entry["unpricedTokens"]
     note = f"{counted(tokens, 'token')} unpriced" if tokens else None
-    return Cell(dollars(entry["dollars"]), note=note)
+    return Cell(dollars(entry["dollars"]), note=note, rank=entry["dollars"])

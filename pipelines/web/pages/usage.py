@@ -1,52 +1,54 @@
 """The Usage tab."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
 from pipelines.core.wording import dollars, duration, is_recorded, label, left_out, number, percent
+from pipelines.report.order import Order
 from pipelines.report.previous import headline_figures
 from pipelines.web.charts import Datum, chart
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import alert_mark
 from pipelines.web.pages.common import (
-    ROWS_UNFOLDED,
-    bar,
+    Show,
     change,
+    count_row,
     day_datum,
-    named,
     report_page,
-    tone,
-    without_columns,
 )
+from pipelines.web.pages.rankings import in_order, rates_card, requesters_card, surfaces_card
 from pipelines.web.pages.spend import agents_card, spend_card, tokens_tile
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
 LONGEST_MINUTE = 30
-Show = Callable[[float | None], str]
+MOST_RUNS_FIRST, COSTLIEST_FIRST = Order("runs", True), Order("cost", True)
 
 
-def usage_page(report: Json, links: Links) -> Page:
-    usage, links = report["usage"], links.pinned_to(report)
+def usage_page(report: Json, links: Links, order: Order | None = None) -> Page:
+    usage, view, links = report["usage"], links, links.pinned_to(report)
     has, entries = report["has"], report["breakdown"]
     shown = {
         key: has["workspaces"] or is_recorded(usage[f"by{key.title()}"], key)
         for key in ("repository", "model", "requester", "surface")
     }
+
+    def ranked(card: Card, own: Order = MOST_RUNS_FIRST) -> Card:
+        return in_order(card, order, own, view)
+
     cards = [
         _runs_by_day(report, links, is_by_surface=shown["surface"]),
-        len(entries) > 1 and agents_card(entries, links),
-        usage["spendByModel"] and spend_card(report, links),
-        shown["repository"] and _rates_by(report, "repository", "Repositories", links),
-        shown["model"] and _rates_by(report, "model", "Main models", links),
+        len(entries) > 1 and ranked(agents_card(entries, links)),
+        usage["spendByModel"] and ranked(spend_card(report, links), COSTLIEST_FIRST),
+        shown["repository"] and ranked(rates_card(report, "repository", "Repositories", links)),
+        shown["model"] and ranked(rates_card(report, "model", "Main models", links)),
         usage["histogram"] and _histogram(usage, links),
-        shown["surface"] and _surfaces(usage, links),
+        shown["surface"] and ranked(surfaces_card(usage, links)),
         has["verdicts"] and _verdicts(usage, links),
         has["verdicts"] and _reviews_per_pull_request(usage, links),
         report["pullRequests"] and _pull_requests(report["pullRequests"]),
-        shown["requester"] and _requesters(usage, links),
+        shown["requester"] and ranked(requesters_card(usage, links)),
     ]
     page = Page("usage", "Usage", "", _tiles(report, links), _without_gaps([c for c in cards if c]))
     return report_page(page, report, links, "/metrics")
@@ -131,26 +133,6 @@ def _surface_tones(used: list[str]) -> dict[str, str]:
     return {s: colour for s, colour in {**tones, NOT_RECORDED: "unknown"}.items() if s in used}
 
 
-def _rates_by(report: Json, key: str, title: str, links: Links) -> Card:
-    entries = report["usage"][f"by{key.title()}"]
-    rows: Rows = [
-        [
-            named(entry, key, links.runs(**{key: entry[key]})),
-            bar(entry["runs"], [entries[0]["runs"]], "volume"),
-            percent(entry["runSuccessRate"]["ratio"]),
-            percent(entry["warmStartShare"]["ratio"]),
-            dollars(entry["cost"]["dollars"]),
-        ]
-        for entry in entries
-    ]
-    table = Table([key.title(), "Runs", "Success", "Warm", "Cost"], rows, fold_after=ROWS_UNFOLDED)
-    has_workspaces = report["has"]["workspaces"]
-    # A run's cost is not all its main model's.
-    unused = [None if has_workspaces else "Warm", "Cost" if key == "model" else None]
-    subtitle = f"Run success rate{' and warm-start share' * has_workspaces}."
-    return Card(f"by-{key}", title, subtitle, [without_columns(table, *unused)])
-
-
 def _pull_requests(counts: Json) -> Card:
     rows: Rows = [
         [title, number(counts[key])]
@@ -184,47 +166,19 @@ def _histogram(usage: Json, links: Links) -> Card:
     return Card("histogram", "How long runs take", "Runs of every outcome.", [drawn])
 
 
-def _surfaces(usage: Json, links: Links) -> Card:
-    rows: Rows = [
-        [
-            Cell(entry["surface"], links.runs(surface=entry["surface"])),
-            bar(entry["runs"], [usage["bySurface"][0]["runs"]], tone(entry["surface"])),
-            number(entry["durationRuns"]),
-            duration(entry["p50Ms"]),
-            duration(entry["p95Ms"]),
-        ]
-        for entry in usage["bySurface"]
-    ]
-    table = Table(["Surface", "Runs", "Succeeded", "Median", "95th"], rows)
-    return Card("by-surface", "Surfaces", "Durations are those of successes.", [table])
-
-
-def _requesters(usage: Json, links: Links) -> Card:
-    rows: Rows = [
-        [
-            named(entry, "requester", links.runs(requester=entry["requester"])),
-            bar(entry["runs"], [usage["byRequester"][0]["runs"]], "volume"),
-            number(entry["succeeded"]),
-            *(duration(entry[key]) for key in ("wallMs", "p50Ms", "p95Ms")),
-        ]
-        for entry in usage["byRequester"]
-    ]
-    headers = ["Requester", "Runs", "Succeeded", "Total time", "Median", "95th"]
-    table = Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)
-    return Card("by-requester", "Requesters", "Durations are those of successes.", [table], True)
-
-
 def _verdicts(usage: Json, links: Links) -> Card:
     verdicts, findings = usage["verdicts"], usage["findings"]
     by_verdict = [
-        [Cell(label(word), links.runs(verdict=word)), bar(count, list(verdicts.values()), "volume")]
+        count_row(Cell(label(word), links.runs(verdict=word)), count, verdicts.values(), "volume")
         for word, count in verdicts.items()
     ]
     by_severity = [
-        [
+        count_row(
             Cell(word.title(), links.runs(severity="any" if word == "total" else word)),
-            bar(count, list(findings.values()), "volume"),
-        ]
+            count,
+            findings.values(),
+            "volume",
+        )
         for word, count in findings.items()
     ]
     tables = [

@@ -1,0 +1,105 @@
+"""The Usage tab's tables of repositories, models, surfaces and requesters, and their order."""
+
+from dataclasses import replace
+
+from pipelines.core.json import Json
+from pipelines.core.wording import dollars, duration, number, percent
+from pipelines.report.order import Order
+from pipelines.web.links import Links
+from pipelines.web.pages.common import ROWS_UNFOLDED, bar, figure, named, tone, without_columns
+from pipelines.web.pages.sorting import sorted_by, with_sorting
+from pipelines.web.widgets import Card, Rows, Table
+
+COLUMNS = {
+    **dict.fromkeys(("Agent", "Model", "Repository", "Requester", "Surface"), "name"),
+    "Runs": "runs",
+    "Succeeded": "succeeded",
+    "Success": "success",
+    "Warm": "warm",
+    "Total time": "time",
+    "Median": "median",
+    "95th": "p95",
+    "Cost": "cost",
+    "For a success": "costPerSuccess",
+    "Input": "input",
+    "Output": "output",
+    "Cache read": "cacheRead",
+    "Cache write": "cacheWrite",
+}
+SORTS = tuple(dict.fromkeys(COLUMNS.values()))
+
+
+def in_order(card: Card, order: Order | None, own: Order, links: Links) -> Card:
+    """Sort the card's table, where it has that column. ``own`` is the order of the report."""
+    table, *notes = card.contents
+    if not isinstance(table, Table):
+        return card
+    headers = {COLUMNS[header]: header for header in table.headers}
+    if order and order.column in headers:
+        table = sorted_by(table, headers[order.column], is_descending=order.is_descending)
+    else:
+        order = own
+    if not links.is_offline:
+        table = with_sorting(
+            replace(table, anchor=card.key),
+            COLUMNS,
+            order,
+            lambda other: f"{links.to('/metrics', sort=other)}#{card.key}",
+        )
+    return replace(card, contents=[table, *notes])
+
+
+def rates_card(report: Json, key: str, title: str, links: Links) -> Card:
+    entries = report["usage"][f"by{key.title()}"]
+    rows: Rows = [
+        [
+            named(entry, key, own.runs()),
+            bar(entry["runs"], [entries[0]["runs"]], "volume", own.runs()),
+            figure(entry["runSuccessRate"]["ratio"], percent),
+            figure(entry["warmStartShare"]["ratio"], percent),
+            figure(entry["cost"]["dollars"], dollars),
+        ]
+        for entry in entries
+        for own in [links.carrying({key: entry[key]})]
+    ]
+    table = Table([key.title(), "Runs", "Success", "Warm", "Cost"], rows, fold_after=ROWS_UNFOLDED)
+    has_workspaces = report["has"]["workspaces"]
+    # A run's cost is not all its main model's.
+    unused = [None if has_workspaces else "Warm", "Cost" if key == "model" else None]
+    subtitle = f"Run success rate{' and warm-start share' * has_workspaces}."
+    return Card(f"by-{key}", title, subtitle, [without_columns(table, *unused)])
+
+
+def surfaces_card(usage: Json, links: Links) -> Card:
+    entries = usage["bySurface"]
+    rows: Rows = [
+        [
+            named(entry, "surface", own.runs()),
+            bar(entry["runs"], [entries[0]["runs"]], tone(entry["surface"]), own.runs()),
+            figure(entry["durationRuns"], number, own.runs(outcome="success")),
+            *(figure(entry[key], duration) for key in ("p50Ms", "p95Ms")),
+            figure(entry["cost"]["dollars"], dollars),
+        ]
+        for entry in entries
+        for own in [links.carrying({"surface": entry["surface"]})]
+    ]
+    table = Table(["Surface", "Runs", "Succeeded", "Median", "95th", "Cost"], rows, stacks=True)
+    return Card("by-surface", "Surfaces", "Durations are those of successes.", [table])
+
+
+def requesters_card(usage: Json, links: Links) -> Card:
+    entries = usage["byRequester"]
+    rows: Rows = [
+        [
+            named(entry, "requester", own.runs()),
+            bar(entry["runs"], [entries[0]["runs"]], "volume", own.runs()),
+            figure(entry["succeeded"], number, own.runs(outcome="success")),
+            *(figure(entry[key], duration) for key in ("wallMs", "p50Ms", "p95Ms")),
+            figure(entry["cost"]["dollars"], dollars),
+        ]
+        for entry in entries
+        for own in [links.carrying({"requester": entry["requester"]})]
+    ]
+    headers = ["Requester", "Runs", "Succeeded", "Total time", "Median", "95th", "Cost"]
+    table = Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)
+    return Card("by-requester", "Requesters", "Durations are those of successes.", [table], True)

@@ -1,0 +1,107 @@
+"""The story of one run."""
+
+from pipelines.core.json import Json
+from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SWITCHBOARD, WORKSPACES
+from pipelines.core.wording import TOKEN_TITLES, dollars, duration, label, number
+from pipelines.web.links import Links
+from pipelines.web.pages.common import tone
+from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Rows, Table, Tile
+
+
+def story_page(story: Json, links: Links) -> Page:
+    events = [
+        [
+            Cell(event["kind"].replace("_", " "), note=event["status"]),
+            Cell(event["why"], tone="success" if event["counted"] else None),
+            event["writtenAt"] or event["finishedAt"] or NOT_RECORDED,
+            f"{event['file']}:{event['line']}",
+        ]
+        for event in story["events"]
+    ]
+    quarantined = [
+        [f"{entry['file']}:{entry['line']}", entry["reason"], entry["resolvedAt"] or "no"]
+        for entry in story["quarantined"]
+    ]
+    table = Table(
+        ["Kind", "What became of it", "Written", "Where"],
+        events,
+        4,
+        "None was accepted.",
+        stacks=True,
+    )
+    cards = [Card("events", "Events", "In order of arrival.", [table], True)]
+    if quarantined:
+        table = Table(["Where", "Reason", "Resolved"], quarantined, 3, stacks=True)
+        cards.append(Card("quarantined", "Quarantined", "", [table], True))
+    if story["usage"]:
+        cards.append(_usage_card(story["usage"]))
+    for key, title in (("run", "Run row"), ("review", "Review row"), ("labels", "Labels")):
+        if key != "run" and not story[key]:
+            continue
+        recorded = [[name, str(v)] for name, v in (story[key] or {}).items() if v is not None]
+        table = Table(["Column", "Value"], recorded, 2, "It has none.", fold_after=14)
+        cards.append(Card(key, title, "", [table]))
+    conflict = Banner("warning", "A conflict.", "A later terminal close has another outcome.")
+    return Page(
+        "story",
+        f"Run {story['runId']}",
+        story["why"],
+        _story_tiles(story["run"]) if story["run"] else [],
+        cards,
+        [conflict] * story["conflict"],
+        [Choices("List", [(*_way_back(story["run"], links), False)])],
+    )
+
+
+def _way_back(run: Json | None, links: Links) -> tuple[str, str | None]:
+    """A list names its page in its links. A run that was reached otherwise leads to its day."""
+    if "page" in links.carried:
+        return "← Back to the list", links.runs()
+    if not run:
+        return "← Runs", links.runs()
+    day = run["finishedAt"][:10]
+    return f"← Runs of {day}", Links(links.root).day(day, agent=run["agent"] or "unknown")
+
+
+def _usage_card(usage: list[Json]) -> Card:
+    rows: Rows = [
+        [
+            used["model"] or NOT_RECORDED,
+            *(number(used[key]) for key in TOKEN_TITLES),
+            Cell(dollars(used["costUsd"]), note=used["costBasis"]),
+        ]
+        for used in usage
+    ]
+    table = Table(["Model", *TOKEN_TITLES.values(), "Cost"], rows, stacks=True)
+    return Card("usage", "Tokens and cost", "", [table], True)
+
+
+def _story_tiles(run: Json) -> list[Tile]:
+    outcome, workspace = run["outcome"], run["workspace"]
+    ready = f"time to ready: {duration(run['gettingReadyMs'] or None)}"
+    is_switchboards = run["producer"] == SWITCHBOARD
+    return [
+        Tile(
+            "outcome",
+            "Outcome",
+            OUTCOMES.get(outcome, NOT_RECORDED),
+            label(run["errorType"] or ""),
+            tone=tone(outcome),
+        ),
+        Tile(
+            "workspace",
+            "Workspace",
+            WORKSPACES.get(workspace, NOT_RECORDED),
+            label(run["setupReason"] or ""),
+            tone=tone(workspace),
+        )
+        if is_switchboards
+        else Tile("agent", "Agent", run["agent"] or NOT_RECORDED, run["model"] or ""),
+        Tile("duration", "Duration", duration(run["wallMs"]), ready * is_switchboards),
+        Tile(
+            "cost",
+            "Cost",
+            dollars(run["costUsd"]),
+            f"{number(run['unpricedTokens'] or 0)} tokens unpriced",
+        ),
+    ]

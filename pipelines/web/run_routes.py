@@ -1,0 +1,123 @@
+"""The routes of the list of runs, and of one run."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from itertools import islice
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
+
+from pipelines.core.settings import Settings
+from pipelines.core.wording import filters_in_words
+from pipelines.report.build import freshness
+from pipelines.report.explain import explain_run
+from pipelines.report.order import Order
+from pipelines.report.run_list import (
+    NARROWINGS,
+    NEWEST_FIRST,
+    SORTS,
+    RunList,
+    page_count,
+    whole_number,
+)
+from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.formats import as_json, csv_lines
+from pipelines.warehouse.snapshots import open_snapshot
+from pipelines.web.links import Links
+from pipelines.web.pages.runs import runs_page
+from pipelines.web.pages.story import story_page
+from pipelines.web.parameters import PAGE, RUN_LIST, documented, read_parameters, selection_of
+from pipelines.web.review_routes import site_of
+
+router = APIRouter()
+
+
+@router.get("/runs", response_class=HTMLResponse, **documented(RUN_LIST | PAGE))
+def runs(request: Request) -> HTMLResponse:
+    """The runs behind a figure."""
+    site, parameters = site_of(request), read_parameters(request, RUN_LIST | PAGE)
+    with open_snapshot(site.folder) as snapshot:
+        listed, number = _list(snapshot, site.settings, parameters), _page(parameters)
+        scope, unpaged = listed.scope, {k: v for k, v in parameters.items() if k not in PAGE}
+        view = Links(site.root_path, unpaged | scope.span)
+        page, fresh = runs_page(listed, number, view), freshness(snapshot)
+    return site.show(
+        page,
+        "/runs",
+        site.links(parameters),
+        fresh=fresh,
+        filters=site.form("/runs", parameters, {**scope.span, **scope.filters}),
+        selected=filters_in_words(scope.filters, listed.names),
+        as_json=view.to("/runs.json", page=parameters.get("page")),
+    )
+
+
+@router.get("/runs.json", **documented(RUN_LIST | PAGE))
+def runs_as_json(request: Request) -> JSONResponse:
+    """A page of that list, with the totals of all its pages."""
+    site, parameters = site_of(request), read_parameters(request, RUN_LIST | PAGE)
+    with open_snapshot(site.folder) as snapshot:
+        listed, number = _list(snapshot, site.settings, parameters), _page(parameters)
+        totals = listed.totals()
+        pages, rows = page_count(totals["size"], number), listed.page(number)
+    return JSONResponse(
+        {
+            "range": listed.scope.span,
+            "filters": {**listed.scope.filters, **listed.narrowed},
+            "totals": as_json(totals, *totals),
+            "page": number,
+            "nextPage": number + 1 if number < pages else None,
+            "items": [as_json(row, *row) for row in rows],
+        }
+    )
+
+
+@router.get("/runs.csv", response_class=StreamingResponse, **documented(RUN_LIST))
+def runs_as_csv(request: Request) -> StreamingResponse:
+    """Every page of that list, as CSV."""
+    site, parameters = site_of(request), read_parameters(request, RUN_LIST)
+    with ExitStack() as stack:
+        listed = _list(stack.enter_context(open_snapshot(site.folder)), site.settings, parameters)
+        lines = csv_lines(*listed.everything())
+        held_open = stack.pop_all()
+
+    def body() -> Iterator[str]:
+        with held_open:
+            yield from iter(lambda: "".join(islice(lines, 2000)), "")
+
+    name = "runs-{from}-to-{to}.csv".format_map(listed.scope.span)
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return StreamingResponse(body(), media_type="text/csv", headers=headers)
+
+
+@router.get("/runs/{run_id:path}", response_class=HTMLResponse)
+def run(request: Request, run_id: str) -> HTMLResponse:
+    """The story that `closeout explain` tells. The parameters are those of the list it was in."""
+    site, parameters = site_of(request), read_parameters(request, RUN_LIST | PAGE)
+    with open_snapshot(site.folder) as snapshot:
+        story, fresh = explain_run(snapshot, run_id), freshness(snapshot)
+    return site.show(
+        story_page(story, Links(site.root_path, parameters)),
+        "",
+        site.links(parameters),
+        fresh=fresh,
+        as_json=Links(site.root_path).run(run_id, under="/api/runs"),
+    )
+
+
+@router.get("/api/runs/{run_id:path}")
+def run_as_json(request: Request, run_id: str) -> JSONResponse:
+    """That story, as `closeout explain --json` gives it."""
+    with open_snapshot(site_of(request).folder) as snapshot:
+        return JSONResponse(explain_run(snapshot, run_id))
+
+
+def _list(snapshot: Connection, settings: Settings, parameters: Mapping[str, str]) -> RunList:
+    scope = selection_of(parameters).scope_in(snapshot, settings)
+    narrowed = {name: value for name, value in parameters.items() if name in NARROWINGS}
+    order = Order.parse(parameters["sort"], SORTS) if "sort" in parameters else NEWEST_FIRST
+    return RunList(snapshot, scope, narrowed, settings.report, order, settings.names)
+
+
+def _page(parameters: Mapping[str, str]) -> int:
+    return whole_number("page", parameters.get("page", "1"), least=1)
