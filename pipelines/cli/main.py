@@ -98,4 +98,4 @@ def main() -> None:
 def _one_line(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
-    return str(error).splitlines()[0]
+    return str(error).partition("\n")[0] or type(error).__name__

@@ -21,6 +21,7 @@ from pipelines.report.explain import explain_run
 from pipelines.report.scope import Selection
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.published import open_published
 from pipelines.warehouse.snapshots import open_snapshot
 
@@ -70,11 +71,14 @@ def report(
     selection = Selection(from_day, to_day, agent, repository, requester, surface)
     settings = load_settings(directory)
     content = read_report(settings, selection)
+    if (last := read_last_refresh(settings.folder)) and last.failures:
+        complain(f"warning: The last refresh failed: {last.failures[0]}")
     if html:
         from pipelines.web.offline import offline_page  # Loads Jinja.
+        from pipelines.web.pages.common import failure_banners
 
         with _writing(settings.folder, html) as file:
-            file.write(offline_page(content).encode())
+            file.write(offline_page(content, failure_banners(settings.folder)).encode())
     if as_json:
         print_json(content)
     elif html:

@@ -58,7 +58,8 @@ class Budget:
             since_ms = self._clock.real_ms() - (self._stored(installation, "last_write_at") or 0)
             if (wait_ms := BETWEEN_WRITES_MS - max(since_ms, 0)) > 0:
                 self._clock.sleep((wait_ms + 1) / SECOND)
-            self._set(installation, "last_write_at", self._clock.real_ms())  # In case of a kill.
+            # After a kill its end is not known, and a time ahead makes the next wait in full.
+            self._set(installation, "last_write_at", self._clock.real_ms() + MINUTE)
             try:
                 yield
             finally:

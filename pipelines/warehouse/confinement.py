@@ -16,8 +16,9 @@ from pipelines.core.errors import CloseoutError
 from pipelines.warehouse.connection import Connection
 
 _ONLY_A_QUERY = "Only a single SELECT is allowed; the published tables are read-only."
-_QUERIES = {duckdb.StatementType.SELECT, duckdb.StatementType.MULTI}  # A PIVOT is several in one.
-_RUNS_ANY_STATEMENT = "json_execute_serialized_sql"
+_WRITING = {"copy", "insert", "update", "delete", "merge", "truncate"}
+# These run the SQL that they are given, which nothing here would have seen.
+_RUNNING_TEXT = {"query", "json_execute_serialized_sql"}
 
 
 @contextmanager
@@ -41,8 +42,11 @@ def confined(connection: Connection, readable: Sequence[Path]) -> Iterator[None]
 def as_subquery(connection: Connection, sql: str) -> str:
     """In brackets, where DuckDB refuses a WITH clause that writes. Raises CloseoutError."""
     statements, tokens = connection.extract_statements(sql), _tokens(sql)
-    words = [word.strip('"').lower() for _, word in tokens]
-    if len(statements) != 1 or statements[0].type not in _QUERIES or _RUNS_ANY_STATEMENT in words:
+    kinds, words = [one.type for one in statements], [word.lower() for _, word in tokens]
+    called = {name.strip('"') for name, after in pairwise(words) if after.startswith("(")}
+    # A PIVOT is several statements in one, and runs its WITH clauses outside any brackets.
+    is_pivot = kinds == [duckdb.StatementType.MULTI] and _WRITING.isdisjoint(words)
+    if not (is_pivot or kinds == [duckdb.StatementType.SELECT]) or called & _RUNNING_TEXT:
         raise CloseoutError(_ONLY_A_QUERY)
     start = next(at for at, word in tokens if not word.startswith(";"))
     end = next((at for at, word in tokens if at > start and word.startswith(";")), None)

@@ -1,6 +1,7 @@
 """The routes of task flow."""
 
 from collections.abc import Mapping
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse
@@ -68,16 +69,27 @@ def flow(request: Request) -> HTMLResponse:
         name_blockers(snapshot, [*queues["blocked"].page["items"], *state["unblocked"]])
         chosen = _chosen(snapshot, site.folder, project, asked) if project else None
     # No link or hidden field repeats a mistake.
-    mistaken = chosen.mistake.parameter if chosen and chosen.mistake else None
+    mistake = chosen.mistake if chosen else None
+    mistaken = mistake.parameter if mistake else None
     links = Links(site.root_path, {name: asked[name] for name in asked if name != mistaken})
     window = chosen.series["window"] if chosen and chosen.series else None
     return site.show(
         flow_page(state, queues, chosen, statistic, links),
         "/flow",
         Links(site.root_path),
-        filters=window_form(window, asked, state["refreshedAt"], links) if chosen else None,
+        filters=window_form(window, asked, state["refreshedAt"], links, mistake)
+        if chosen
+        else None,
+        as_json=_as_json(project, links),
         status=400 if mistaken else 200,
     )
+
+
+def _as_json(project: str | None, links: Links) -> str | None:
+    if not project:
+        return Links(links.root).to("/api/flow")
+    window = Links(links.root, {key: v for key, v in links.carried.items() if key in _WINDOW})
+    return window.to(f"/api/projects/{quote(project, safe='')}/flow-metrics")
 
 
 @router.get("/api/flow")

@@ -1,5 +1,7 @@
 """Both tabs as one file that needs no server."""
 
+from collections.abc import Sequence
+
 from pipelines.core.json import Json
 from pipelines.core.times import utc_now
 from pipelines.core.wording import chosen_filters
@@ -8,14 +10,15 @@ from pipelines.web.pages.common import stale_banners
 from pipelines.web.pages.health import health_page
 from pipelines.web.pages.usage import usage_page
 from pipelines.web.render import Frame, render
+from pipelines.web.widgets import Banner
 
 
-def offline_page(report: Json) -> str:
+def offline_page(report: Json, banners: Sequence[Banner] = ()) -> str:
     links = Links(is_offline=True)
     pages = [health_page(report, links), usage_page(report, links)]
     frame = Frame(
         tabs=[(page.title, f"#{page.key}", False) for page in pages],
-        banners=stale_banners(report, utc_now()),
+        banners=[*banners, *stale_banners(report, utc_now())],
         refreshed_at=report["refreshedAt"],
         selected=chosen_filters(report),
     )

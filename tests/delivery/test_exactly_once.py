@@ -132,6 +132,7 @@ def test_a_restored_backup_has_the_state_and_repeats_no_check(checks, github, fo
 
     with open_delivery_store(restored.settings.folder) as copy:
         assert state(copy) == before
+    time.advance(MINUTE)
     with open_checks(restored.settings, time.clock) as again:
         assert counts(again.sweep()) == (1, 0, 0)
         assert again.conclude("open", "success") == "delivered"

@@ -22,6 +22,8 @@ REFUSED = [
     f"with x as ({WRITE}) pivot runs on outcome",
     "copy (pivot runs on outcome) to '{open}/out.csv'",
     f"from JSON_execute_serialized_sql(json_serialize_sql($$with x as ({WRITE}) from x$$))",
+    f"from query('from json_execute_' || 'serialized_sql(json_serialize_sql($x$with x as ('"
+    f" || $${WRITE}$$ || ') from x$x$))')",
     "from enable_logging(storage_path = '{open}/log.csv')",
     "set enable_external_access = true",
 ]

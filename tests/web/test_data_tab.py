@@ -1,7 +1,10 @@
 import re
 
+from pipelines.core.times import from_ms
 from pipelines.ingest.unloading import set_unloaded
-from tests.support.events import close
+from pipelines.warehouse.last_refresh import LastRefresh, write_last_refresh
+from tests.support.command import closeout
+from tests.support.events import T0, close
 from tests.support.server import client_on
 from tests.web.markup import links_of, text_of
 
@@ -32,3 +35,16 @@ def test_every_bad_line_can_be_reached_and_the_ledger_shows_files_as_they_are(fo
         assert words in text_of(first)
     assert client.get("/metrics/data?page=0").status_code == 400
     assert client.get("/metrics/data?list=other").status_code == 400
+
+
+def test_every_page_says_when_and_why_the_last_refresh_failed(example_copy, tmp_path):
+    client, paths = client_on(example_copy), ("/metrics", "/metrics/data", "/runs", "/runs/no-such")
+    assert "refresh failed" not in client.get("/metrics").text
+    failed = LastRefresh("failed", from_ms(T0), failures=["The <b>disk</b> is full."])
+    write_last_refresh(example_copy.settings.folder, failed)
+    closeout("report", "--html", tmp_path / "saved.html", "--dir", example_copy.root)
+
+    for page in (*(client.get(path).text for path in paths), (tmp_path / "saved.html").read_text()):
+        assert "The last refresh failed, at 2026-10-09 12:00 UTC." in page
+        assert "The &lt;b&gt;disk&lt;/b&gt; is full." in page
+    assert "last refresh failed" in closeout("report", "--json", "--dir", example_copy.root).err

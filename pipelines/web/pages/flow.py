@@ -54,8 +54,6 @@ def flow_page(
     if chosen:
         hint = "The pulse, the warnings and the queues without a project's name cover all projects."
         cards = [*_own_cards(chosen, projects, statistic, links), ready, review, decisions]
-        if chosen.mistake:
-            banners.insert(0, Banner("alert", "The charts cannot be drawn:", str(chosen.mistake)))
     else:
         hint, cards = "Choose a project for its own queues and charts.", [review, decisions, ready]
     return Page(

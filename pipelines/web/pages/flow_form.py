@@ -3,28 +3,34 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
+from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.core.times import iso
+from pipelines.web.form import Filters, day_field
 from pipelines.web.links import Links
-from pipelines.web.parameters import SELECTION
-from pipelines.web.render import Filters
 from pipelines.web.widgets import Choices
 
 _ENDS = ("from", "to")
 _PRESETS = {"30 days": (30, "day"), "90 days": (90, "day"), "26 weeks": (182, "week")}
 
 
-def window_form(window: Json | None, asked: Mapping[str, str], clock: str, links: Links) -> Filters:
+def window_form(
+    window: Json | None,
+    asked: Mapping[str, str],
+    clock: str,
+    links: Links,
+    mistake: BadParameterError | None,
+) -> Filters:
     """After a mistake there is no ``window``, and the fields hold what was ``asked``."""
     bare = Links(links.root)
     days = {end: window[end][:10] if window else asked.get(end, "") for end in _ENDS}
     return Filters(
         action=bare.to("/flow"),
         presets=_presets(window, clock, links),
-        values=dict.fromkeys(SELECTION, "") | days,
-        suggestions={},
+        fields=[day_field(end, day, mistake) for end, day in days.items()],
         hidden={name: value for name, value in links.carried.items() if name not in _ENDS},
         clear=bare.to("/flow", project=asked["project"]) if len(asked) > 1 else None,
+        mistake=str(mistake) if mistake else None,
     )
 
 
