@@ -62,11 +62,13 @@ _STEPS = (
 def see_as_today(connection: Connection, catalog: str) -> None:
     """The connection is using the snapshot's ``catalog``, and is left using views of it."""
     names, old = table_names(connection), catalog
-    for shown_by, brought, views in _STEPS:
-        if shown_by in names and brought not in names:
-            names, new = names | views.keys(), f"memory.with_{brought}"
-            connection.execute(f"create schema {new}; use {new}")
-            for name in sorted(names):
-                query = views.get(name, f"from {{old}}.{identifier(name)}").format(old=old)
-                connection.execute(f"create view {identifier(name)} as {query}")
-            old = new
+    steps = [views for shown, brought, views in _STEPS if shown in names and brought not in names]
+    for number, views in enumerate(steps, 1):
+        # The last goes in the default schema, where a cursor that uses this database finds it.
+        new = "memory.main" if number == len(steps) else f"memory.step_{number}"
+        connection.execute(f"create schema if not exists {new}; use {new}")
+        names |= views.keys()
+        for name in sorted(names):
+            query = views.get(name, f"from {{old}}.{identifier(name)}").format(old=old)
+            connection.execute(f"create view {identifier(name)} as {query}")
+        old = new
