@@ -5,6 +5,11 @@ from filelock import FileLock
 
 from tests.support.command import closeout
 from tests.support.folder import EXAMPLE, Folder
+from tests.support.seed import SEED
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line(f"To draw the same examples again, set CLOSEOUT_SEED={SEED}.")
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import duckdb
 import typer
-from typer._click.exceptions import NoArgsIsHelpError, UsageError
 
 from pipelines.cli import (
     alerts,
@@ -20,7 +19,7 @@ from pipelines.cli import (
     refreshing,
     serving,
 )
-from pipelines.cli.options import command_group
+from pipelines.cli.options import command_group, help_without_a_command
 from pipelines.cli.output import complain, say
 from pipelines.core.errors import CloseoutError
 from pipelines.core.garbage import collect_garbage_rarely
@@ -65,12 +64,13 @@ def _show_version(is_asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     _version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    pass
+    help_without_a_command(context)
 
 
 def main() -> None:
@@ -78,10 +78,7 @@ def main() -> None:
     try:
         status = app(prog_name="closeout", standalone_mode=False)
         sys.stdout.flush()
-    except NoArgsIsHelpError as error:
-        error.show()
-        status = error.exit_code
-    except UsageError as error:
+    except typer.TyperException as error:
         message = " ".join(error.format_message().replace("Value error, ", "").split())
         complain(f"error: {message} See --help.")
         status = error.exit_code

@@ -55,10 +55,17 @@ def typed_values(pairs: list[str] | None) -> dict[str, str] | None:
     return values
 
 
+def help_without_a_command(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help(), err=True)
+        raise typer.Exit(2)
+
+
 def command_group(description: str) -> typer.Typer:
     return typer.Typer(
         help=description,
-        no_args_is_help=True,
+        callback=help_without_a_command,
+        invoke_without_command=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

@@ -26,7 +26,7 @@ from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.snapshots import FLOW_PART, REVIEWS_PART, open_snapshot
 
 # To the job these are warnings, so that it goes on with what it has.
-_ERRORS_TO_THE_COMMAND = (f"Check {PULLED.name} ", "Check exports_accepted ")
+_ERRORS_TO_THE_COMMAND = (PULLED.name, "exports_accepted")
 REASONS_SHOWN = 5
 SECONDS_BETWEEN_PROGRESS_LINES = 3
 
@@ -100,9 +100,13 @@ def run_refresh(
             verbose=verbose,
             values=values,
         )
-    errors = [line for line in result.warnings if line.startswith(_ERRORS_TO_THE_COMMAND)]
+    errors = {
+        line: found
+        for line, (check, found) in result.findings.items()
+        if check in _ERRORS_TO_THE_COMMAND and line in result.warnings
+    }
     warnings = [line for line in result.warnings if line not in errors]
-    failures = [*result.failures, *(line.partition(": ")[2] for line in errors)]
+    failures = [*result.failures, *errors.values()]
     bad = 0
     if REVIEWS_PART in terminal.parts_published:
         _print_load(terminal.discovery, terminal.reads)

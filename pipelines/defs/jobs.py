@@ -1,14 +1,9 @@
 """The jobs."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import dagster as dg
-
-if TYPE_CHECKING:
-    from dagster._core.definitions.unresolved_asset_job_definition import (
-        UnresolvedAssetJobDefinition as Job,
-    )
 
 REFRESH_JOB = "refresh"
 PULL_AND_REFRESH_JOB = "pull_and_refresh"
@@ -25,7 +20,8 @@ _DESCRIPTIONS = {
 }
 
 
-def asset_job(name: str, assets: Sequence[dg.AssetsDefinition]) -> "Job":
+def asset_job(name: str, assets: Sequence[dg.AssetsDefinition]) -> Any:
+    """Dagster has no public name for what this gives."""
     return dg.define_asset_job(
         name,
         selection=dg.AssetSelection.assets(*assets),

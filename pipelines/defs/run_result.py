@@ -1,6 +1,6 @@
 """A run's failures and warnings, each as one line, from its events."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import dagster as dg
@@ -19,6 +19,8 @@ _EVENTS = {
 class RunResult:
     failures: list[str]
     warnings: list[str]
+    # For each line about a check: that check's name, and what it found.
+    findings: dict[str, tuple[str, str]] = field(default_factory=dict)
 
 
 def result_of(instance: dg.DagsterInstance, run_id: str) -> RunResult:
@@ -31,16 +33,19 @@ def result_of(instance: dg.DagsterInstance, run_id: str) -> RunResult:
                 result.failures.append(_error_line(data.error))
         elif not data.passed:
             is_blocking = data.severity is dg.AssetCheckSeverity.ERROR
-            (result.failures if is_blocking else result.warnings).append(_check_line(data))
+            found = _found(data)
+            line = f"Check {data.check_name} on {data.asset_key.path[-1]}: {found}"
+            (result.failures if is_blocking else result.warnings).append(line)
+            result.findings[line] = (data.check_name, found)
     return result
 
 
-def _check_line(check: Any) -> str:
+def _found(check: Any) -> str:
     count = check.metadata["bad_rows"].value
     examples = check.metadata["examples"].value[:3] if "examples" in check.metadata else []
     shown = "; ".join(" ".join(str(v)[:400] for v in list(row.values())[:4]) for row in examples)
     more = f"; and {count - len(examples):,} more" if count > len(examples) else ""
-    return f"Check {check.check_name} on {check.asset_key.path[-1]}: {shown}{more}"
+    return shown + more
 
 
 def _error_line(error: Any) -> str:

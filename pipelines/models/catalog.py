@@ -43,16 +43,16 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def read_entry(path: Path) -> Entry:
-    return msgspec.convert(_read_yaml(path) or {}, Entry)
+    return msgspec.convert(read_yaml(path) or {}, Entry)
 
 
 @cache
 def read_entries(path: Path) -> dict[str, Entry]:
     """A file that documents several tables, each under its name."""
-    return msgspec.convert(_read_yaml(path), dict[str, Entry])
+    return msgspec.convert(read_yaml(path), dict[str, Entry])
 
 
-def _read_yaml(path: Path) -> object:
+def read_yaml(path: Path) -> object:
     return yaml.load(path.read_bytes(), yaml.CSafeLoader)
 
 

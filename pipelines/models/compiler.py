@@ -14,7 +14,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from pipelines.core.package import SQL_DIR
 
 # Plain SQL can hold braces, as in a nested struct or a JSON text, and must be left as it is.
-_IS_TEMPLATE = re.compile(r"\{\{-?\s*\w+\(|\{%-?\s*(set|for|if|macro|from|import|call)\s")
+_IS_TEMPLATE = re.compile(r"\{\{-?\s*\w+\(|\{%-?\s*(set|for|if|macro|from|import|call)\s|\{#\s")
 _NAME = re.compile(r"[a-z_][a-z0-9_]*")
 
 
@@ -47,6 +47,9 @@ def compile_sql(text: str, *, is_one_scope: bool = False, is_run_to_build: str =
 
     names = {
         "ref": _checked,
+        "source": lambda _source, table: _checked(table),
+        "config": _config,
+        "is_incremental": lambda: False,
         "param": param,
         "is_one_scope": is_one_scope,
         "is_run_to_build": is_run_to_build,
@@ -56,6 +59,11 @@ def compile_sql(text: str, *, is_one_scope: bool = False, is_run_to_build: str =
     except (TemplateError, TypeError) as error:
         raise ValueError(f"its template is wrong: {error}") from error
     return Query(sql, frozenset(parameters))
+
+
+def _config(**_: object) -> str:
+    """dbt's settings for a model. Here each is built whole, as a table."""
+    return ""
 
 
 def _checked(name: str) -> str:

@@ -53,7 +53,7 @@ def sql_model(
 ) -> Table:
     query = compile_sql(path.read_text(encoding="utf-8-sig"))
     sql, bound = query.sql, query.bind(parameters or {})
-    inputs = tables_read(_parse(sql))
+    inputs = tables_in(sql)
     return replace(
         documented_table(name, entry, group, "sql"),
         checks=declared_checks(name, entry, vocabularies),
@@ -71,6 +71,10 @@ def _parse(sql: str) -> exp.Expr:
     # A comment after the closing semicolon parses as a second statement.
     parsed = sqlglot.parse_one(sql, dialect="duckdb")
     return parsed.expressions[0] if isinstance(parsed, exp.Block) else parsed
+
+
+def tables_in(sql: str) -> tuple[str, ...]:
+    return tables_read(_parse(sql))
 
 
 def tables_read(query: exp.Expr) -> tuple[str, ...]:

@@ -18,8 +18,17 @@ from sqlglot.errors import SqlglotError
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.models.catalog import Entry, Vocabularies, documented_table, read_entry
-from pipelines.models.sql_models import column_lineage, sql_model
+from pipelines.models.catalog import (
+    Audit,
+    Entry,
+    Vocabularies,
+    declared_checks,
+    documented_table,
+    read_yaml,
+)
+from pipelines.models.compiler import compile_sql
+from pipelines.models.dbt_yaml import from_dbt, models_in, with_tests_as_audits
+from pipelines.models.sql_models import column_lineage, sql_model, tables_in
 from pipelines.warehouse.confinement import as_subquery, confined
 from pipelines.warehouse.connection import Connection, identifier, literal
 from pipelines.warehouse.drafts import drafted
@@ -28,7 +37,7 @@ from pipelines.warehouse.tables import Check, Finding, Lineage, Table
 
 GROUP = "your_models"
 _NAME = re.compile(r"[a-z_][a-z0-9_]*")
-_MISTAKES = (OSError, ValueError, SqlglotError, yaml.YAMLError, msgspec.ValidationError)
+_MISTAKES = (OSError, TypeError, ValueError, SqlglotError, yaml.YAMLError, msgspec.ValidationError)
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,7 @@ def read_user_models(
 ) -> list[UserModel]:
     """Never raises: a model that cannot be read carries its problem, and fails when it is built."""
     models: dict[str, UserModel] = {}
+    audits: dict[str, dict[str, Audit]] = {}
     for number, path in enumerate(user_model_files(folder), start=1):
         file, name = str(path.relative_to(folder.root)), path.stem.lower()
         if not _NAME.fullmatch(name):
@@ -57,9 +67,12 @@ def read_user_models(
         elif name in taken or name in models:
             problem, name = f"the name {name} is taken", f"misnamed_model_{number}"
         else:
-            models[name] = _read(path, file, vocabularies)
+            models[name], audits[name] = _read(folder, path, vocabularies)
             continue
         models[name] = _broken(name, file, problem)
+    for name, own in audits.items():
+        for title, audit in own.items():
+            _add_audit(models, name, title, audit)
     known = {*readable, *models}
     for name, model in models.items():
         inputs = tuple(table for table in model.table.depends_on if table in known)
@@ -67,21 +80,75 @@ def read_user_models(
     return _without_cycles(models)
 
 
-def _read(path: Path, file: str, vocabularies: Vocabularies) -> UserModel:
-    name, entry = path.stem.lower(), Entry()
-    for beside in (path.with_suffix(".yaml"), path.with_suffix(".yml")):
+def _read(
+    folder: DataFolder, path: Path, vocabularies: Vocabularies
+) -> tuple[UserModel, dict[str, Audit]]:
+    """The model without its audits, which may have to wait for another."""
+    name, file, entry = path.stem.lower(), str(path.relative_to(folder.root)), Entry()
+    for yaml_file in _yaml_files(folder, path):
         try:
-            entry = read_entry(beside) if beside.exists() else entry
+            entry = _entry_in(yaml_file, path) or entry
         except _MISTAKES as error:
-            return _broken(name, str(Path(file).with_name(beside.name)), _one_line(error))
+            return _broken(name, str(yaml_file.relative_to(folder.root)), _one_line(error)), {}
+    if odd := [title for title in entry.audits if not _NAME.fullmatch(title.lower())]:
+        return _broken(
+            name, file, f"name the audit `{odd[0]}` with letters, digits and _ alone"
+        ), {}
     entry.description = entry.description or f"Your model {file}."
+    audits, entry.audits = entry.audits, {}
     try:
-        table = sql_model(name, path, entry, GROUP, vocabularies, {})
+        for audit in audits.values():
+            audit.query = compile_sql(audit.query).sql
+        return UserModel(file, sql_model(name, path, entry, GROUP, vocabularies, {})), audits
     except _MISTAKES as error:
-        return _broken(name, file, _one_line(error))
-    if odd := [check.name for check in table.checks if not _NAME.fullmatch(check.name.lower())]:
-        return _broken(name, file, f"name the audit `{odd[0]}` with letters, digits and _ alone")
-    return UserModel(file, table)
+        return _broken(name, file, _one_line(error)), {}
+
+
+def _yaml_files(folder: DataFolder, model: Path) -> list[Path]:
+    """Those that belong to no one model, in its folder and above, and then its own."""
+    places = [p for p in reversed(model.parents) if p.is_relative_to(folder.user_models)]
+    found = [path for place in places for path in sorted(place.glob("[!.]*.y*ml"))]
+    own = [path for path in found if path.with_suffix("") == model.with_suffix("")]
+    return [
+        *(path for path in found if not any(path.parent.glob(f"{path.stem}.[sS][qQ][lL]"))),
+        *own,
+    ]
+
+
+def _entry_in(yaml_file: Path, model: Path) -> Entry | None:
+    name, document = model.stem.lower(), read_yaml(yaml_file) or {}
+    if (dbt_models := models_in(document)) is not None:
+        document = from_dbt(dbt_models[name]) if name in dbt_models else None
+    elif yaml_file.with_suffix("") != model.with_suffix(""):
+        document = None
+    return (
+        None if document is None else msgspec.convert(with_tests_as_audits(name, document), Entry)
+    )
+
+
+def _add_audit(models: dict[str, UserModel], name: str, title: str, audit: Audit) -> None:
+    """One that reads a model which is built from its own runs there, when both are new."""
+    read: tuple[str, ...] = ()
+    with suppress(SqlglotError):  # DuckDB may still know it, and else says what is wrong.
+        read = tables_in(audit.query)
+    owner = next((other for other in read if name in _upstream(models, other)), name)
+    title, table = title if owner == name else f"{name}_{title}", models[owner].table
+    checks = [check for check in table.checks if check.name != title]
+    checks += declared_checks(owner, Entry(audits={title: audit}), {})
+    inputs = tuple(sorted({*table.depends_on, *read} - {owner}.difference(table.depends_on)))
+    models[owner] = replace(
+        models[owner], table=replace(table, checks=tuple(checks), depends_on=inputs)
+    )
+
+
+def _upstream(models: dict[str, UserModel], name: str) -> set[str]:
+    found: set[str] = set()
+    waiting = [name]
+    while waiting:
+        if model := models.get(waiting.pop()):
+            waiting += set(model.table.depends_on) - found
+            found.update(model.table.depends_on)
+    return found
 
 
 def _broken(name: str, file: str, problem: str) -> UserModel:

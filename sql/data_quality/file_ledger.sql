@@ -1,5 +1,22 @@
+with latest as (
+    select *, count(*) over (partition by file) as times_read
+    from {{ ref('raw_file_reads') }}
+    qualify load_id = max(load_id) over (partition by file)
+),
+
+-- Counted in the raw tables, and so apart from what the load says of itself.
+stored as (
+    select latest.file, count(*) as events
+    from {{ ref('first_sightings') }}
+    inner join latest
+        on first_sightings.load_id = latest.load_id
+        and first_sightings.file = latest.file
+        and first_sightings.event_id >= latest.first_event_id
+    group by latest.file
+)
+
 select
-    file,
+    latest.file,
     loaded_at,
     size_bytes,
     events_read,
@@ -7,11 +24,12 @@ select
     duplicate,
     ignored,
     quarantined,
-    count(*) over (partition by file) as times_read,
+    times_read,
     unloaded_at,
     format,
     copy_of,
-    signature
-from {{ ref('raw_file_reads') }}
-left join {{ ref('raw_unloaded_files') }} using (file)
-qualify load_id = max(load_id) over (partition by file)
+    signature,
+    coalesce(stored.events, 0) as stored
+from latest
+left join {{ ref('raw_unloaded_files') }} on latest.file = raw_unloaded_files.file
+left join stored on latest.file = stored.file

@@ -14,9 +14,10 @@ columns:
   format: {type: varchar, description: What its content showed it to be.}
   copy_of: {type: varchar, description: "The unloaded file whose content it brought, if it was unloaded for that."}
   signature: {type: varchar, description: Its size and change times then; null when reading failed.}
+  stored: {type: bigint, description: The events of that reading that the raw tables hold.}
 audits:
   adds_up:
-    description: Events read equal accepted, duplicate, ignored and quarantined together.
+    description: Each event read is stored, or else a duplicate, ignored or quarantined.
     query: |
       select * from file_ledger
-      where accepted < 0 or events_read <> accepted + duplicate + ignored + quarantined
+      where accepted <> stored or events_read <> stored + duplicate + ignored + quarantined

@@ -4,8 +4,8 @@ from tests.benchmarks.alert_simulation import caught_on_the_first_day, false_ala
 
 
 @pytest.mark.parametrize("deviation", [0, 0.04])
-def test_a_fall_to_half_is_caught_nine_times_in_ten(deviation):
-    assert caught_on_the_first_day(400, deviation) >= 0.9
+def test_a_fall_to_half_is_caught_as_often_as_the_readme_says(deviation):
+    assert caught_on_the_first_day(2000, deviation) >= 0.95
 
 
 @pytest.mark.parametrize("runs_a_day", [85, 700])

@@ -21,7 +21,7 @@ from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 from tests.benchmarks.delivery import delivery
 from tests.benchmarks.flow import flow
 from tests.benchmarks.live import live
-from tests.benchmarks.measure import GIB, call, line, medians, process
+from tests.benchmarks.measure import GIB, MISSED, call, line, medians, process
 from tests.benchmarks.producers import receiver, transcripts
 from tests.benchmarks.records import AS_OF, write_closes
 from tests.support.command import COMMAND
@@ -209,6 +209,8 @@ BENCHMARKS = {
 
 
 def main(arguments=None):
+    """Gives the exit status: 1 when a target is missed."""
+    MISSED.clear()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=list(BENCHMARKS), default=list(BENCHMARKS))
     parser.add_argument("--repeats", type=int, default=3)
@@ -227,7 +229,12 @@ def main(arguments=None):
         )
         for name in options.only:
             BENCHMARKS[name](bench)
+    if options.smoke:  # The targets are for the full size.
+        return 0
+    for work in MISSED:
+        print(f"Missed: {work}", file=sys.stderr)
+    return int(bool(MISSED))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass
 
 GIB = 1024**3
+MISSED = []  # The lines of this run that missed a target.
 
 
 @dataclass(frozen=True)
@@ -83,3 +84,5 @@ def line(work, ours, against, most=None, most_gib=None):
         memory,
     ]
     print(f"| {' | '.join(cells)} |", flush=True)
+    if "missed" in verdict + memory:
+        MISSED.append(work)

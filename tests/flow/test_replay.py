@@ -1,12 +1,13 @@
 """Random histories, against the plain replay. Each has its own projects, in one build."""
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from pipelines.flow.series import read_series
 from tests.support.flow_replay import BANDS, Replay, assert_same, instant
 from tests.support.folder import Folder
+from tests.support.seed import SEED
 from tests.support.tracker import WORKFLOW, Tracker, ago
 
 EXAMPLES = 60
@@ -80,9 +81,9 @@ WINDOWS = st.tuples(
 def examples():
     drawn = []
 
+    @seed(SEED)
     @settings(
         max_examples=EXAMPLES,
-        derandomize=True,
         database=None,
         deadline=None,
         suppress_health_check=[HealthCheck.too_slow],

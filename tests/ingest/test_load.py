@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from pipelines.core.errors import CloseoutError
 from pipelines.ingest import files, load, problems
 from pipelines.producers import recognition
 from tests.support.events import T0, as_analytics_row, close, envelope, live_list, run_point
@@ -134,3 +135,11 @@ def test_a_file_of_nothing_but_bad_lines_is_given_up_and_a_partly_bad_one_is_not
     assert folder.sql("select line from raw_quarantine where cause like '%was not read'") == [
         {"line": 101}
     ]
+
+
+def test_the_ledgers_check_sees_a_row_that_was_lost(folder):
+    folder.write("a.jsonl", [close(), close("r2")])
+    folder.refresh()
+    folder.sql("delete from raw_closes where run_id = 'r2'")
+    with pytest.raises(CloseoutError, match="file_ledger has not passed its check adds_up"):
+        folder.refresh()

@@ -2,11 +2,12 @@
 
 import json
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from pipelines.producers.switchboard.decode import Kind
 from tests.support import events
+from tests.support.seed import SEED
 
 FULL_CLOSE = events.close(
     receivedAt=events.T0 - events.HOUR,
@@ -84,9 +85,9 @@ def mutated_lines(draw, original):
 def test_no_mutation_stops_a_refresh_and_the_ledger_adds_up(folder):
     files = []
 
+    @seed(SEED)
     @settings(
         max_examples=80,
-        derandomize=True,
         database=None,
         deadline=None,
         suppress_health_check=list(HealthCheck),
@@ -101,7 +102,6 @@ def test_no_mutation_stops_a_refresh_and_the_ledger_adds_up(folder):
 
     folder.refresh()
 
-    # The ledger takes "accepted" to be what is left over, so count the rows that were stored.
     def stored(*tables):
         rows = " union all ".join(f"select file from {table}" for table in tables)
         return {

@@ -9,7 +9,7 @@ import shutil
 from datetime import UTC, date, timedelta
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given, seed, settings
 
 from pipelines.core.times import from_ms
 from pipelines.report.aggregates import Aggregates
@@ -17,6 +17,7 @@ from pipelines.report.scope import Selection
 from pipelines.warehouse.snapshots import open_snapshot
 from tests.support.folder import Folder
 from tests.support.reference import resolve
+from tests.support.seed import SEED
 from tests.support.strategies import CLOCK, ID_PREFIX, event_sequences, in_batches
 
 SEQUENCES = 120
@@ -30,9 +31,9 @@ def batches():
     """The events of many sequences, each of which is cut at places of its own."""
     drawn = []
 
+    @seed(SEED)
     @settings(
         max_examples=SEQUENCES,
-        derandomize=True,
         database=None,
         deadline=None,
         suppress_health_check=[HealthCheck.too_slow],
