@@ -29,6 +29,13 @@ def supervised(
         command, env=environment, cwd=home, stdin=subprocess.DEVNULL, start_new_session=True
     )
 
+    # Its input ends only if this process is killed outright, and so cannot stop the child itself.
+    sentry = subprocess.Popen(
+        ["/bin/sh", "-c", 'read _; kill "$0"', str(child.pid)],
+        stdin=subprocess.PIPE,
+        start_new_session=True,
+    )
+
     def watch() -> None:
         child.wait()
         on_end()
@@ -44,6 +51,8 @@ def supervised(
             _signal_group(child.pid, signal.SIGTERM)
             if not _has_ended(child.pid, SECONDS_TO_STOP):
                 _signal_group(child.pid, signal.SIGKILL)
+        sentry.kill()
+        sentry.communicate()
 
 
 def _has_ended(group: int, seconds: float) -> bool:

@@ -1,5 +1,6 @@
 import os
 import re
+import sys
 import time
 
 import httpx
@@ -36,3 +37,20 @@ def test_the_ingest_token_cannot_be_the_one_that_reads(folder, monkeypatch):
     for name in ("CLOSEOUT_TOKEN", "CLOSEOUT_INGEST_TOKEN"):
         monkeypatch.setenv(name, "same")
     closeout("serve", "--dir", folder.root).assert_refused("must read nothing")
+
+
+def test_the_child_ends_when_its_parent_is_killed_outright():
+    parent = """
+import os, time
+from pipelines.cli.supervision import supervised
+script = "trap 'echo stopped; exit' TERM; echo up; for n in $(seq 600); do sleep 0.1; done"
+with supervised("Child", ["/bin/sh", "-c", script], os.environ, ".", print):
+    print("supervised", flush=True)
+    time.sleep(60)
+"""
+    with started([sys.executable, "-c", parent]) as running:
+        running.read_until("supervised")
+        if "up\n" not in running.output:
+            running.read_until("up")
+        running.process.kill()
+        assert running.process.stdout.read() == "stopped\n"
