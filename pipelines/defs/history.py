@@ -60,6 +60,7 @@ def fail_dead_runs(instance: dg.DagsterInstance, folder: DataFolder) -> None:
     abandoned = abandoned_claims(folder)
     for record in instance.get_run_records(dg.RunsFilter(statuses=_BEGUN)):
         if not is_alive(record, folder):
+            _drop_log_if_damaged(folder.dagster_home, record.dagster_run.run_id)
             instance.report_run_failed(record.dagster_run, "No process holds this run any more.")
     for name in abandoned:
         (folder.claims / name).unlink(missing_ok=True)
@@ -97,10 +98,25 @@ def _prune(instance: dg.DagsterInstance, home: Path, keep: timedelta) -> None:
 
 def _delete(instance: dg.DagsterInstance, home: Path, run_id: str) -> None:
     """Dagster only empties the run's own database, and keeps its captured output."""
+    _drop_log_if_damaged(home, run_id)
     instance.delete_run(run_id)
+    _drop_log(home, run_id)
+    shutil.rmtree(home / "storage" / run_id, ignore_errors=True)
+
+
+def _drop_log_if_damaged(home: Path, run_id: str) -> None:
+    """Dagster makes a missing one anew, and fails on a damaged one."""
+    verdict = None
+    path = home / "history" / "runs" / f"{run_id}.db"
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as log:
+        (verdict,) = log.execute("pragma quick_check(1)").fetchone()
+    if verdict != "ok":
+        _drop_log(home, run_id)
+
+
+def _drop_log(home: Path, run_id: str) -> None:
     for ending in (".db", ".db-wal", ".db-shm"):
         (home / "history" / "runs" / f"{run_id}{ending}").unlink(missing_ok=True)
-    shutil.rmtree(home / "storage" / run_id, ignore_errors=True)
 
 
 def _drop_what_dagster_leaves(runs_file: Path, index_file: Path, pruned: list[str]) -> None:

@@ -1,5 +1,6 @@
 """Running a job in this process, in the data folder's own Dagster history."""
 
+import sqlite3
 from typing import Any
 from uuid import uuid4
 
@@ -7,7 +8,7 @@ import dagster as dg
 
 from pipelines.core.folder import DataFolder
 from pipelines.defs.home import open_instance, prepare_home, with_history
-from pipelines.defs.run_result import RunResult, result_of
+from pipelines.defs.run_result import RunResult, history_error, result_of
 from pipelines.warehouse.claims import claimed
 
 __all__ = ["launch", "open_instance", "prepare_home"]
@@ -26,6 +27,8 @@ def launch(
                 raise_on_error=False,
                 run_id=run_id,
             )
+        if not run.success and (damage := history_error(instance, run_id)):
+            raise sqlite3.DatabaseError(damage)
         result = result_of(instance, run_id)
         if not run.success and not result.failures:
             result.failures.append("The run failed; run it again with --verbose to see why.")

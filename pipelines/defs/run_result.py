@@ -35,6 +35,17 @@ def result_of(instance: dg.DagsterInstance, run_id: str) -> RunResult:
     return result
 
 
+def history_error(instance: dg.DagsterInstance, run_id: str) -> str | None:
+    """Dagster reads its history inside steps too, where damage to it shows as their failure."""
+    for entry in instance.all_logs(run_id, of_type=_EVENTS):
+        error = getattr(entry.get_dagster_event().event_specific_data, "error", None)
+        while error and error.cls_name.startswith("Dagster"):
+            error = error.cause
+        if error and error.cls_name == "DatabaseError":  # Our own stores raise CloseoutError.
+            return str(error.message)
+    return None
+
+
 def _check_line(check: Any) -> str:
     count = check.metadata["bad_rows"].value
     examples = check.metadata["examples"].value[:3] if "examples" in check.metadata else []

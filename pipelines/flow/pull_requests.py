@@ -7,11 +7,12 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.vocabulary import SEVERITIES
+from pipelines.models.sql_files import macro_sql
 from pipelines.warehouse.connection import records
 from pipelines.warehouse.snapshots import open_snapshot
 
 _PULL_REQUEST = re.compile(r"([\w.-]+/[\w.-]+)(?:/pull/|#)([0-9]{1,12})(?:[/?#].*)?$")
-_REVIEWS = """
+_REVIEWS = f"""
     select
         repository, pull_request,
         sum(weight) as reviews,
@@ -24,6 +25,7 @@ _REVIEWS = """
         ) as latest
     from reviews
     where repository || '#' || pull_request in (select unnest(?::varchar[]))
+        and not {macro_sql("events", "is_far_ahead", "finished_at")}
     group by all
 """
 

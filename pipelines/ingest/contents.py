@@ -1,5 +1,6 @@
 """Knowing a file by its bytes, under whatever name it comes."""
 
+import os
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -42,14 +43,19 @@ def beginnings(file: InputFile, contents: Sequence[Known]) -> list[Known]:
         if file.path.name.lower().endswith(".gz"):
             with open_unpacked(file.path) as unpacked:
                 found.update(_checksums(unpacked, sizes).items())
-    # A file that was only moved keeps its size and its time of modification.
-    moved = f"{file.size_bytes}:{file.modified_ns}:"
     return [
         content
         for content in contents
         if (content.size_bytes, content.checksum) in found
-        or (content.checksum is None and (content.signature or "").startswith(moved))
+        or (content.checksum is None and _has_moved(content, file))
     ]
+
+
+def _has_moved(content: Content, file: InputFile) -> bool:
+    """It has kept its size and time, or its place in a data folder that was moved aside."""
+    return (content.signature or "").startswith(f"{file.size_bytes}:{file.modified_ns}:") or (
+        file.name.endswith(os.sep + content.file) and file.size_bytes >= content.size_bytes
+    )
 
 
 def _checksums(stream: BufferedIOBase, sizes: Iterable[int]) -> dict[int, int]:

@@ -10,6 +10,7 @@ import msgspec
 from pipelines.ingest.problems import BadEventError
 
 MAX_NESTING = 200
+NOT_JSON = "the line is not valid JSON"
 NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 
 _OPENS_A_DOCUMENT = "the line opens JSON that spans lines; such a file must end in .json"
@@ -43,7 +44,7 @@ def parse_json(line: bytes) -> object:
     except msgspec.DecodeError as error:
         if line.strip() in (b"[", b"{"):
             raise BadEventError(_OPENS_A_DOCUMENT) from None
-        raise BadEventError("the line is not valid JSON", str(error)) from None
+        raise BadEventError(NOT_JSON, str(error)) from None
 
 
 def is_json(line: bytes) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from pipelines.ingest.contents import Content, beginnings
 from pipelines.ingest.discovery import InputFile
+from pipelines.ingest.json_text import NOT_JSON
 from pipelines.ingest.problems import CANNOT_BE_READ
 from pipelines.ingest.tables import EventTable
 from pipelines.warehouse.connection import Connection, records
@@ -71,10 +72,9 @@ _MENDED = """
             where (runs_held.file, runs_held.run_id) = (missed.file, missed.run_id)
                 and seen_as >= until_event_id
         )
-        -- Without good lines, it is known by another bad one that it still holds.
-        or (good_lines = 0 and file in (select file from bad_lines where load_id < $load))
         -- Nothing tells such a file from another, as when it was in the wrong encoding.
-        or (good_lines = 0 and run_id is null and (holds_anything or cause = $unread))
+        or (good_lines = 0 and run_id is null and cause <> $not_json and holds_anything)
+        or (good_lines = 0 and cause = $unread)
 """
 
 
@@ -101,7 +101,7 @@ def mended_entries(
         f"select event_id, load_id, file, {_run_id(one)} as run_id from {name}"
         for name, one in tables.items()
     )
-    values = {"load": load_id, "grown": grown, "unread": CANNOT_BE_READ}
+    values = {"load": load_id, "grown": grown, "unread": CANNOT_BE_READ, "not_json": NOT_JSON}
     return [n for (n,) in connection.execute(_MENDED.format(events=events), values).fetchall()]
 
 

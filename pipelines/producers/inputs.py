@@ -47,7 +47,9 @@ def load_inputs(
 ) -> Loaded:
     """``values`` are given for ``paths``."""
     found = find_inputs(settings, paths)
-    files = [*found.files, *_to_try_again(connection, settings, found)]
+    is_delivering = settings.delivery and settings.delivery.review_check
+    reread = {*reread, *(_with_unread_posts(connection, clock) if is_delivering else ())}
+    files = [*found.files, *_to_try_again(connection, settings, found, reread)]
     reads = load_files(connection, files, clock, FORMATS, reread=reread, progress=progress)
     record_passed_over(connection, settings.folder, found.others)
     corrected = record_values(connection, given_by_name(settings, paths, values), clock)
@@ -114,11 +116,25 @@ def _reading(one: Input) -> Reading:
     return Reading(False, one.columns, one.outcomes, one.time_zone)
 
 
-def _to_try_again(connection: Connection, settings: Settings, found: Discovery) -> list[InputFile]:
-    """Files with open entries, wherever they lie: they may have been mended."""
+def _with_unread_posts(connection: Connection, clock: datetime) -> set[str]:
+    """Formats before 4 did not read `reviewPost`, which can withhold a verdict that is due."""
+    if "raw_closes" not in table_names(connection):
+        return set()
+    query = """
+        select distinct file from raw_closes
+        where verdict is not null and finished_at > ?::timestamp - interval 14 day
+            and file not in (select file from raw_file_reads where checksum is not null)
+    """
+    return {file for (file,) in connection.execute(query, [clock]).fetchall()}
+
+
+def _to_try_again(
+    connection: Connection, settings: Settings, found: Discovery, reread: set[str]
+) -> list[InputFile]:
+    """Those, and the files with open entries, which may have been mended, wherever they lie."""
     if "raw_quarantine" not in table_names(connection):
         return []
-    names = files_with_open_entries(connection) - {file.name for file in found.files}
+    names = (reread | files_with_open_entries(connection)) - {file.name for file in found.files}
     paths = (settings.folder.root / name for name in sorted(names))
     files = [examine(settings.folder, path) for path in paths if path.is_file()]
     # Read with other options than before, as after its input was removed, it would be misread.

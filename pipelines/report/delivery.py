@@ -33,6 +33,10 @@ _OUTSTANDING = f"""
     where {_IN_THE_REPOSITORY}
     order by state <> 'waiting', since_at, execution_id
 """
+_RECENTLY_REFUSED = f"""
+    select count(*) as verdicts from verdicts, delivery_clock
+    where {_IN_THE_REPOSITORY} and state = 'refused' and completed_at >= clock_at - interval 30 day
+"""
 _WITHHELD = f"""
     from withheld_reviews
     where {_IN_THE_REPOSITORY} and withheld_at >= (select from_at from delivery_scope)
@@ -74,6 +78,7 @@ def _delivery(snapshot: Connection, scope: Scope) -> Json:
         "notDelivered": pending,
         "withheld": len(withheld),
         "withheldReviews": [as_json(row, *row) for row in withheld[:MOST_LISTED]],
+        "refusedIn30Days": rows(_RECENTLY_REFUSED)[0]["verdicts"],
         "outstanding": [as_json(row, *row) for row in rows(_OUTSTANDING)],
     }
 

@@ -102,6 +102,8 @@ def test_all_is_delivered_only_when_nothing_is_outstanding_in_any_range(github, 
         return text_of(client_on(folder).get("/metrics/delivery?from=2026-10-10&to=2026-10-10"))
 
     assert "Every verdict was delivered." in tab()
+    owe(store, "given up", completed_at=NOW - 8 * DAY, delivery_refused_at=NOW - 8 * DAY)
+    assert "1 of the last 30 days got a refusal" in tab()
     owe(store, "waits", completed_at=NOW - 4 * DAY)
     owe(store, "lapsed", completed_at=NOW - 12 * DAY)
     owe(store, "stuck", status="queued", completed_at=None, opened_at=NOW - 5 * DAY)

@@ -1,5 +1,6 @@
 from pipelines.core.times import from_ms, iso
 from pipelines.delivery.review_verdicts import add_review_verdicts
+from pipelines.ingest.unloading import set_unloaded
 from pipelines.operations.parts import delivery_part
 from tests.delivery.executions import NAME, counts, sha_of
 from tests.support.events import DAY, HOUR, MINUTE, T0, close, review_point, run_point
@@ -95,3 +96,35 @@ def test_a_review_in_doubt_is_withheld_and_a_rebased_one_follows_its_post(github
     assert folder.report()["delivery"]["withheld"] == 4
     assert folder.report(to_day="2026-10-01")["delivery"]["withheld"] == 0
     assert "Its run ended as stopped_hard" in client_on(folder).get("/metrics/delivery").text
+
+
+def test_an_unsent_verdict_follows_its_review_and_a_mistyped_year_waits(github, folder, store):
+    folder.configure(github.settings(f'review_check = "{NAME}"\ninstallations.org1 = 1'))
+    store.query("insert into review_checks values (?, ?)", [NAME, T0])
+    folder.write("a.jsonl", [review("turned"), review("stopped"), review("stays")])
+    wrong = folder.write("wrong.jsonl", [review("unloaded")])
+    folder.write("ahead.jsonl", [review("ahead", finishedAt=T0 + 900 * DAY)])
+    assert refresh(folder, T0 + HOUR) == 4
+
+    stopped = close("stopped", status="stopped_hard", writtenAt=T0)
+    folder.write("b.jsonl", [review("turned", "request_changes", writtenAt=T0), stopped])
+    with folder.opened() as warehouse:
+        set_unloaded(warehouse, folder.settings.folder, wrong, unloaded=True)
+    refresh(folder, T0 + 8 * DAY)
+
+    assert dict(map(tuple, store.query("select id, status from executions"))) == {
+        "review:turned": "failure",
+        "review:stays": "success",
+    }
+
+
+def test_recent_reviews_that_an_earlier_format_loaded_are_read_again(github, folder, store):
+    folder.configure(github.settings(f'review_check = "{NAME}"\ninstallations.org1 = 1'))
+    store.query("insert into review_checks values (?, ?)", [NAME, T0])
+    path = folder.write("../../a.jsonl", [review("unposted", reviewPost={"posted": False})])
+    folder.load(paths=[path])
+    folder.sql(
+        "update raw_closes set is_review_posted = null; update raw_file_reads set checksum = null"
+    )
+    assert refresh(folder, T0 + HOUR) == 0
+    assert len(store.query("select * from withheld_reviews")) == 1

@@ -135,11 +135,11 @@ def test_a_new_decoder_tries_the_kept_lines_in_their_old_places(folder, load_wit
 
 def test_a_new_decoder_goes_by_the_file_where_it_must(folder, load_with_old_release):
     folder.write("long.jsonl", [close("long", label="x" * 1000)])
-    folder.write("mended.jsonl", [close("new"), BAD])
+    folder.write("mended.jsonl", [close("new"), BAD, close()])
     load_with_old_release()
-    folder.write("mended.jsonl", [close("mended"), BAD])
+    folder.write("mended.jsonl", [close("mended"), BAD, close()])
     folder.load()
-    assert run_ids(folder) == ["long", "mended"]
+    assert run_ids(folder) == ["r1", "long", "mended"]
     assert entries(folder) == [
         ("long.jsonl:1", True),
         ("mended.jsonl:1", True),
@@ -164,6 +164,7 @@ OWN = {"id": "a", "outcome": "success", "finishedAt": LATER}
     ("before", "later", "is_resolved"),
     [
         ([BAD], [[close("other")]], False),
+        (['{"agent": "rev'], [[close("other")]], False),
         ([*GOOD, BAD], [[]], False),
         ([*GOOD, BAD], [GOOD[:1]], False),
         (

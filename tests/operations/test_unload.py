@@ -129,10 +129,15 @@ def test_a_copy_that_was_loaded_before_the_unload_stays_as_it_grows(folder):
     assert folder.sql("select file from raw_unloaded_files") == [{"file": "inbox/a-wrong.jsonl"}]
 
 
-def test_an_unload_without_a_checksum_knows_its_file_where_it_has_moved(mixed, tmp_path):
+@pytest.mark.parametrize(("name", "more"), [("old inbox", []), ("inbox", [close("since")])])
+def test_an_unload_without_a_checksum_knows_its_file_where_it_has_moved(
+    mixed, tmp_path, name, more
+):
     set_wrong(mixed)
     mixed.sql("update raw_file_reads set checksum = null")
-    moved = mixed.inbox.rename(tmp_path / "old inbox")
+    if more:
+        mixed.write("a-wrong.jsonl", [*WRONG, *more])
+    moved = mixed.inbox.rename(tmp_path / name)
     mixed.load(paths=[moved])
     assert mixed.sql("select file from raw_unloaded_files where copy_of is not null") == [
         {"file": str(moved / "a-wrong.jsonl")}

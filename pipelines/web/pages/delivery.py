@@ -147,11 +147,11 @@ def _not_delivered(delivery: Json) -> Card:
         for entry in delivery["notDelivered"]
     ]
     headers = ["Execution", "State", "Finished", "Last answer"]
-    empty = (
-        "None of this range, but others are outstanding."
-        if delivery["outstanding"]
-        else "Every verdict was delivered."
-    )
+    empty = "Every verdict was delivered."
+    if refused := delivery["refusedIn30Days"]:
+        empty = f"None of this range, but {refused:,} of the last 30 days got a refusal."
+    elif delivery["outstanding"]:
+        empty = "None of this range, but others are outstanding."
     caption = _first_of(len(rows), delivery["owed"] - delivery["delivered"])
     table = Table(headers, rows, 4, empty, caption, fold_after=8, stacks=True)
     return Card(
