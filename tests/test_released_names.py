@@ -17,6 +17,10 @@ RELEASED = {
     "pipelines.report.explain": "explain_run",
     "pipelines.report.figures": "Json",
     "pipelines.report.scope": "BadParameterError Scope Selection",
+    "pipelines.report.wording": (
+        "CLASS_TITLES FAILED_WRITES_NOTE NO_DATA TILE_TITLES VERDICT_TITLES"
+        " dollars duration label moment number percent sampling_notice"
+    ),
     "pipelines.settings": "Price Settings load_settings",
     "pipelines.warehouse.snapshots": "open_snapshot",
     "pipelines.web.app": "create_app",

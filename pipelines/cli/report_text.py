@@ -1,18 +1,21 @@
 """The report as readable tables."""
 
+from collections.abc import Sized
+
 from pipelines.cli.output import print_table, say
-from pipelines.core import wording
-from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import STATES
-from pipelines.core.wording import dollars, duration, label, number, percent
+from pipelines.core.wording import dollars, duration, label, number, percent, unattributed_notice
+from pipelines.report import wording
 from pipelines.report.alerts.wording import explanation, headline, incidents, recovery
 from pipelines.report.delivery import STATES as DELIVERY_STATES
+from pipelines.report.shapes.report import DataCounts, Report
+from pipelines.report.shapes.usage import AgentUsage, ModelSpend, Usage
 
 MOST_ROWS = 15
 
 
-def print_report(report: Json) -> None:
+def print_report(report: Report) -> None:
     span, chosen = report["range"], wording.chosen_filters(report)
     say(f"{span['from']} to {span['to']} (UTC), {chosen}. Refreshed {report['refreshedAt']}.")
     if notice := wording.sampling_notice(report):
@@ -20,7 +23,7 @@ def print_report(report: Json) -> None:
     for alert in incidents(report["alerts"]):
         state = f"Recovered: {healthy} Before:" if (healthy := recovery(alert)) else "ALERT:"
         say(f"{state} {headline(alert)} {explanation(alert)}".strip())
-    if report["usage"]["runs"] or any(report["usage"]["verdicts"].values()):
+    if wording.has_figures(report):
         _print_health(report)
         _print_usage(report)
     else:
@@ -30,7 +33,7 @@ def print_report(report: Json) -> None:
         say(f"{others} `--agent all` shows every agent.")
     if counts := report["pullRequests"]:
         say(f"Pull requests: {wording.pull_request_counts(counts)}")
-    if notice := wording.unattributed_notice(report["data"]):
+    if notice := unattributed_notice(report["data"]):
         say(notice)
     if sent := report.get("delivery"):
         states = ", ".join(f"{sent[state]:,} {state}" for state in DELIVERY_STATES)
@@ -43,12 +46,12 @@ def print_report(report: Json) -> None:
     say(f"{state_counts(report['data'])} {number(report['data']['quarantined'])} in quarantine.")
 
 
-def state_counts(data: Json) -> str:
-    states = ", ".join(f"{data[state]:,} {state}" for state in STATES if data[state]) or "none"
+def state_counts(data: DataCounts) -> str:
+    states = ", ".join(f"{n:,} {key}" for key, n in data.items() if key in STATES and n) or "none"
     return f"Runs by state: {states}; {counted(data['conflicts'], 'conflict')}."
 
 
-def _print_nothing_here(report: Json) -> None:
+def _print_nothing_here(report: Report) -> None:
     if not (available := report["available"]):
         say("No runs yet. Put event files in the inbox, or run `closeout refresh FILE`.")
         return
@@ -59,15 +62,15 @@ def _print_nothing_here(report: Json) -> None:
     print_table("Agents with runs", ["Agent", "From", "To", "Runs"], rows, texts=3)
 
 
-def _print_health(report: Json) -> None:
+def _print_health(report: Report) -> None:
     system = report["system"]
     print_table(
         "System health",
         ["", "Share", "Count", "Of"],
         [
             (wording.TILE_TITLES[key], percent(t["ratio"]), number(t["good"]), number(t["total"]))
-            for key, t in system["tiles"].items()
-            if key in wording.tiles_of(report)
+            for key in wording.tiles_of(report)
+            for t in [system["tiles"][key]]
         ],
     )
     has_workspaces = report["has"]["workspaces"]
@@ -139,7 +142,7 @@ def _print_health(report: Json) -> None:
         say(notice)
 
 
-def _print_usage(report: Json) -> None:
+def _print_usage(report: Report) -> None:
     usage, cost = report["usage"], report["usage"]["cost"]
     figures = [
         ("Runs", number(usage["runs"])),
@@ -170,7 +173,7 @@ def _average(noun: str, unpriced: int) -> str:
     return ", ".join(filter(None, [f"Cost of a {noun}", wording.left_out(unpriced, noun)]))
 
 
-def _print_agents(agents: list[Json]) -> None:
+def _print_agents(agents: list[AgentUsage]) -> None:
     print_table(
         _top("Agents", agents),
         ["Agent", "Runs", "Run success rate", "Median", "95th percentile", "Cost", "For a success"],
@@ -187,14 +190,15 @@ def _print_agents(agents: list[Json]) -> None:
     )
 
 
-def _print_spend(models: list[Json]) -> None:
+def _print_spend(models: list[ModelSpend]) -> None:
     print_table(
         _top("Spend by model", models),
         ["Model", "Runs", *wording.TOKEN_TITLES.values(), "Cost"],
         [
             (
                 model.get("name", model["model"]),
-                *(number(model[key]) for key in ("runs", *wording.TOKEN_TITLES)),
+                number(model["runs"]),
+                *(number(model[key]) for key in wording.TOKEN_TITLES),
                 dollars(model["dollars"]),
             )
             for model in models[:MOST_ROWS]
@@ -202,13 +206,13 @@ def _print_spend(models: list[Json]) -> None:
     )
 
 
-def _print_dimensions(usage: Json, *, has_workspaces: bool) -> None:
-    def recorded(key: str) -> list[Json]:
-        entries: list[Json] = usage[f"by{key.title()}"]
-        return entries if wording.is_recorded(entries, key) else []
-
+def _print_dimensions(usage: Usage, *, has_workspaces: bool) -> None:
+    requesters, repositories = usage["byRequester"], usage["byRepository"]
+    has_requesters = wording.is_recorded(entry["requester"] for entry in requesters)
+    has_repositories = wording.is_recorded(entry["repository"] for entry in repositories)
+    has_surfaces = wording.is_recorded(entry["surface"] for entry in usage["bySurface"])
     print_table(
-        _top("Requesters", usage["byRequester"]),
+        _top("Requesters", requesters),
         ["Requester", "Runs", "Succeeded", "Total time", "Median", "95th percentile", "Cost"],
         [
             (
@@ -218,11 +222,12 @@ def _print_dimensions(usage: Json, *, has_workspaces: bool) -> None:
                 *(duration(r[key]) for key in ("wallMs", "p50Ms", "p95Ms")),
                 dollars(r["cost"]["dollars"]),
             )
-            for r in recorded("requester")[:MOST_ROWS]
+            for r in requesters[:MOST_ROWS]
+            if has_requesters
         ],
     )
     print_table(
-        _top("Repositories", usage["byRepository"]),
+        _top("Repositories", repositories),
         [
             "Repository",
             "Runs",
@@ -238,7 +243,8 @@ def _print_dimensions(usage: Json, *, has_workspaces: bool) -> None:
                 percent(entry["warmStartShare"]["ratio"]),
                 dollars(entry["cost"]["dollars"]),
             )
-            for entry in recorded("repository")[:MOST_ROWS]
+            for entry in repositories[:MOST_ROWS]
+            if has_repositories
         ],
     )
     print_table(
@@ -252,7 +258,8 @@ def _print_dimensions(usage: Json, *, has_workspaces: bool) -> None:
                 duration(s["p95Ms"]),
                 dollars(s["cost"]["dollars"]),
             )
-            for s in recorded("surface")
+            for s in usage["bySurface"]
+            if has_surfaces
         ],
     )
     print_table(
@@ -262,7 +269,7 @@ def _print_dimensions(usage: Json, *, has_workspaces: bool) -> None:
     )
 
 
-def _top(title: str, entries: list[Json]) -> str:
+def _top(title: str, entries: Sized) -> str:
     if len(entries) <= MOST_ROWS:
         return title
     return f"{title}: the top {MOST_ROWS} of {len(entries):,} (--json has all)"

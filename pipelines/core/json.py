@@ -1,4 +1,4 @@
-"""The shape of what the report, the pages and the API pass around."""
+"""A JSON object whose keys are not declared. The report's are, in ``report.shapes``."""
 
 from typing import Any
 

@@ -22,7 +22,6 @@ _MOVES = {
     "parts": "operations.parts",
     "reference": "operations.reference",
     "report.formats": "warehouse.formats",
-    "report.wording": "core.wording",
     "runs.outcome": "producers.switchboard.outcome",
     "runs.points": "producers.switchboard.points",
     "runs.resolution": "producers.switchboard.resolution",

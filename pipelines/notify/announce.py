@@ -17,6 +17,7 @@ from pipelines.report.alerts.findings import Alert, History
 from pipelines.report.alerts.watch import watch
 from pipelines.report.alerts.wording import TITLES, explanation, headline, of_agent
 from pipelines.report.scope import Selection
+from pipelines.report.shapes.alerts import Cause
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 RECENT = timedelta(days=2)
@@ -69,7 +70,7 @@ def send_sample(settings: Settings) -> None:
     if not settings.alerts.webhook_url:
         raise CloseoutError(f"Set [alerts] webhook_url in {settings.folder.settings_file} first.")
     today = utc_now().date()
-    cause = {"kind": "reason", "name": "workload_unverified", "share": 0.9}
+    cause: Cause = {"kind": "reason", "name": "workload_unverified", "share": 0.9}
     sample = Alert(today, "warmStartShare", 0.5, 0.79, today, [cause])
     post(
         settings.alerts.webhook_url,

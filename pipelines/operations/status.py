@@ -19,7 +19,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
     quarantined = None
     try:
         with open_snapshot(settings.folder) as snapshot:
-            fresh, quarantined = freshness(snapshot), data_counts(snapshot)["quarantined"]
+            fresh, quarantined = dict(freshness(snapshot)), data_counts(snapshot)["quarantined"]
     except CloseoutError as error:
         problems.append(str(error))
     for key, what in (("refreshedAt", "The last refresh"), ("newestRunAt", "The newest run")):

@@ -3,7 +3,6 @@
 from dataclasses import asdict, replace
 from datetime import datetime
 
-from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_word
 from pipelines.core.times import EARLIEST_MS, END_MS, from_ms, iso
@@ -14,7 +13,10 @@ from pipelines.report.alerts.watch import alerts_in
 from pipelines.report.delivery import delivery_section
 from pipelines.report.figures import total
 from pipelines.report.previous import previous_period
-from pipelines.report.scope import ONE_DAY, Scope, Selection
+from pipelines.report.scope import FILTERS, ONE_DAY, Scope, Selection
+from pipelines.report.shapes.common import Span, shaped
+from pipelines.report.shapes.report import DataCounts, Freshness, Has, PullRequests, Report
+from pipelines.report.shapes.system import FailedWrites
 from pipelines.report.system import system
 from pipelines.report.usage import QUERIES as USAGE_QUERIES
 from pipelines.report.usage import breakdown, max_sample_interval, usage
@@ -22,13 +24,13 @@ from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 
-def read_report(settings: Settings, selection: Selection | None = None) -> Json:
+def read_report(settings: Settings, selection: Selection | None = None) -> Report:
     """The report of the data folder's published snapshot."""
     with open_snapshot(settings.folder) as snapshot:
         return build_report(snapshot, settings, selection or Selection())
 
 
-def build_report(snapshot: Connection, settings: Settings, selection: Selection) -> Json:
+def build_report(snapshot: Connection, settings: Settings, selection: Selection) -> Report:
     clock = refresh_clock(snapshot)
     scope = selection.scope_in(snapshot, settings)
     aggregates = Aggregates(snapshot, scope)
@@ -37,23 +39,24 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
             {"timing_by_workspace": WHOLE, **USAGE_QUERIES, "setup_by_day": WHOLE}
         )
     failed = records(snapshot, "select run_rows as run, review_rows as review from failed_writes")
-    report: Json = {
+    chosen = filter(None, (scope.filters[name] for name in FILTERS))
+    used = usage(aggregates, settings)
+    health = system(
+        aggregates, settings.report, shaped(FailedWrites, failed[0]) if failed else None
+    )
+    latest = {} if used["runs"] else _latest_ranges(snapshot, scope, clock)
+    return {
         "range": {**scope.span, "days": len(scope.days)},
         "filters": scope.filters,
-        "names": {
-            key: settings.names[key] for key in scope.filters.values() if key in settings.names
-        },
+        "names": {key: settings.names[key] for key in chosen if key in settings.names},
         **freshness(snapshot),
         "partialDay": str(clock.date()) if clock.date() in scope.days else None,
         "maxSampleInterval": max_sample_interval(aggregates),
         "has": _what_its_runs_can_have(aggregates, settings),
-        "usage": usage(aggregates, settings),
+        "usage": used,
         "breakdown": breakdown(aggregates, settings),
         "pullRequests": _pull_requests(snapshot, scope),
-        "system": {
-            **system(aggregates, settings.report),
-            "failedWrites": failed[0] if failed else None,
-        },
+        "system": health,
         "alerts": alerts_in(snapshot, scope, clock, settings.report),
         **delivery_section(settings, scope),
         "data": data_counts(snapshot),
@@ -66,17 +69,13 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
             }
             for agent in aggregates.agents
         ],
-    }
-    latest = {} if report["usage"]["runs"] else _latest_ranges(snapshot, scope, clock)
-    return {
-        **report,
         "latestRange": latest.get(scope.agent),
         "latestRangeByAgent": latest,
-        "previous": previous_period(aggregates, settings, report),
+        "previous": previous_period(aggregates, settings, used, health["tiles"]),
     }
 
 
-def _what_its_runs_can_have(aggregates: Aggregates, settings: Settings) -> Json:
+def _what_its_runs_can_have(aggregates: Aggregates, settings: Settings) -> Has:
     """By the chosen agents' whole history, so that a quiet week hides nothing."""
     chosen = aggregates.chosen_agents
     reviewers = set(map(tidy_word, settings.runs.review_agents))
@@ -89,7 +88,7 @@ def _what_its_runs_can_have(aggregates: Aggregates, settings: Settings) -> Json:
     }
 
 
-def _pull_requests(snapshot: Connection, scope: Scope) -> Json | None:
+def _pull_requests(snapshot: Connection, scope: Scope) -> PullRequests | None:
     """Of those that were loaded from GitHub. They belong to no agent; None without any."""
     (counts,) = records(
         snapshot,
@@ -106,10 +105,10 @@ def _pull_requests(snapshot: Connection, scope: Scope) -> Json | None:
         """,
         {"start": scope.from_at, "until": scope.until_at, "repository": scope.repository},
     )
-    return counts if counts["loaded"] else None
+    return shaped(PullRequests, counts) if counts["loaded"] else None
 
 
-def _latest_ranges(snapshot: Connection, scope: Scope, clock: datetime) -> Json:
+def _latest_ranges(snapshot: Connection, scope: Scope, clock: datetime) -> dict[str, Span]:
     """For each agent and for all: as many days, up to the last on which the filters have a run."""
     ever = replace(scope, agent=EVERY_AGENT, from_at=from_ms(EARLIEST_MS), until_at=from_ms(END_MS))
     # A mistyped year is offered only when there is nothing else.
@@ -125,17 +124,16 @@ def _latest_ranges(snapshot: Connection, scope: Scope, clock: datetime) -> Json:
     }
 
 
-def freshness(snapshot: Connection) -> Json:
+def freshness(snapshot: Connection) -> Freshness:
     is_mistaken = macro_sql("events", "is_far_ahead", "finished_at")
     newest = scalar(snapshot, f"select max(finished_at) from runs where not {is_mistaken}")
     return {"refreshedAt": iso(refresh_clock(snapshot)), "newestRunAt": newest and iso(newest)}
 
 
-def data_counts(snapshot: Connection) -> Json:
+def data_counts(snapshot: Connection) -> DataCounts:
     states = records(snapshot, "select * from ids_by_state")
-    return {
-        **dict.fromkeys(STATES, 0),
-        **{row["state"]: row["ids"] for row in states},
+    ids = dict.fromkeys(STATES, 0) | {row["state"]: row["ids"] for row in states}
+    counts = {
         "conflicts": total(states, "conflicts"),
         "quarantined": scalar(
             snapshot, "select count(distinct digest) from quarantine where resolved_at is null"
@@ -144,3 +142,4 @@ def data_counts(snapshot: Connection) -> Json:
             snapshot, "select coalesce(sum(tokens), 0) from unattributed_tokens"
         ),
     }
+    return shaped(DataCounts, ids | counts)

@@ -2,11 +2,20 @@
 
 from dataclasses import replace
 from datetime import datetime, time
+from typing import Literal
 
 from pipelines.core.json import Json
 from pipelines.core.vocabulary import COLD_START_WORKSPACES
 from pipelines.report.aggregates import Aggregates
+from pipelines.report.figures import ranked
 from pipelines.report.scope import ONE_DAY
+from pipelines.report.shapes.system import (
+    ColdStartCost,
+    ColdStarts,
+    Timing,
+    WarmStarts,
+    WorkspaceTiming,
+)
 
 WARM_DAYS = 7
 _DAYS_WITH_ONE = """
@@ -14,17 +23,22 @@ _DAYS_WITH_ONE = """
 """
 
 
-def cold_start_cost(aggregates: Aggregates, by_workspace: list[Json]) -> Json:
+def timings(aggregates: Aggregates) -> list[WorkspaceTiming]:
+    """The report's ``byWorkspace``."""
+    workspaces = ranked(aggregates.rows("timing_by_workspace"), "workspace")
+    return [{"workspace": workspace, **_timing(row)} for workspace, (row,) in workspaces.items()]
+
+
+def cold_start_cost(aggregates: Aggregates, by_workspace: list[WorkspaceTiming]) -> ColdStarts:
     """The report's ``coldStartCost`` and ``coldStartBaseline``."""
     colds = [entry for entry in by_workspace if entry["workspace"] in COLD_START_WORKSPACES]
     warm = _baseline(aggregates) if colds else None
 
-    def extra(cold: Json, key: str) -> int | None:
-        if warm is None or warm[key] is None or cold[key] is None:
-            return None
-        return int(cold[key] - warm[key])
+    def extra(cold: Timing, key: Literal["p50Ms", "p50ReadyMs"]) -> int | None:
+        slow, usual = cold[key], warm[key] if warm else None
+        return None if slow is None or usual is None else slow - usual
 
-    costs = [
+    costs: list[ColdStartCost] = [
         {
             "workspace": cold["workspace"],
             "runs": cold["runs"],
@@ -37,9 +51,9 @@ def cold_start_cost(aggregates: Aggregates, by_workspace: list[Json]) -> Json:
     return {"coldStartCost": costs, "coldStartBaseline": warm}
 
 
-def _baseline(aggregates: Aggregates) -> Json | None:
-    if own := _warm_starts(aggregates):
-        return {**own, "isInRange": True}
+def _baseline(aggregates: Aggregates) -> WarmStarts | None:
+    if own := _warm_starts(aggregates, is_in_range=True):
+        return own
     # When nothing starts warm, the cost of a cold start matters most.
     scope = aggregates.scope
     ever = aggregates.of(scope.history_until(aggregates.clock))
@@ -49,19 +63,16 @@ def _baseline(aggregates: Aggregates) -> Json | None:
     last = max((day for day in days if day < scope.days[0]), default=days[-1])
     first = min(day for day in days if day > last - WARM_DAYS * ONE_DAY)
     start, until = (datetime.combine(day, time()) for day in (first, last + ONE_DAY))
-    latest = _warm_starts(aggregates.of(replace(scope, from_at=start, until_at=until)))
-    return latest and {**latest, "isInRange": False}
+    latest = aggregates.of(replace(scope, from_at=start, until_at=until))
+    return _warm_starts(latest, is_in_range=False)
 
 
-def _warm_starts(aggregates: Aggregates) -> Json | None:
-    days = aggregates.scope.days
+def _warm_starts(aggregates: Aggregates, *, is_in_range: bool) -> WarmStarts | None:
     for row in aggregates.rows("timing_by_workspace"):
         if row["workspace"] == "resident":
-            return {
-                "from": str(days[0]),
-                "to": str(days[-1]),
-                "runs": row["runs"],
-                "p50Ms": row["p50_ms"],
-                "p50ReadyMs": row["p50_ready_ms"],
-            }
+            return {**aggregates.scope.span, **_timing(row), "isInRange": is_in_range}
     return None
+
+
+def _timing(row: Json) -> Timing:
+    return {"runs": row["runs"], "p50Ms": row["p50_ms"], "p50ReadyMs": row["p50_ready_ms"]}

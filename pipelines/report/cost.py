@@ -1,11 +1,12 @@
 """The report's dollars. An average leaves out the runs that have none."""
 
-from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import COST_BASES, TOKEN_COLUMNS
 from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.figures import grouped, named, stated_total, total
-from pipelines.warehouse.formats import as_json
+from pipelines.report.ratios import SUCCESS_RATE
+from pipelines.report.shapes.common import shaped
+from pipelines.report.shapes.usage import Cost, ModelSpend, Spend, Tokens
 
 
 def dollars(rows: Rows) -> float | None:
@@ -13,11 +14,11 @@ def dollars(rows: Rows) -> float | None:
     return float(sum(priced)) if priced else None
 
 
-def spend(rows: Rows) -> Json:
+def spend(rows: Rows) -> Spend:
     return {"dollars": dollars(rows), "unpricedTokens": total(rows, "unpriced_tokens")}
 
 
-def cost(aggregates: Aggregates) -> Json:
+def cost(aggregates: Aggregates) -> Cost:
     runs, reviews = aggregates.rows("cost_by_agent"), aggregates.rows("reviews_by_agent")
     priced = [row for row in runs if row["priced"] != "none"]
     reviewers = {row["agent"] for row in reviews}
@@ -34,25 +35,26 @@ def cost(aggregates: Aggregates) -> Json:
 def dollars_per_success(rows: Rows) -> float | None:
     """The dollars of all wholly priced runs, failed ones too, over the successes among them."""
     priced = [row for row in rows if row["priced"] == "whole"]
-    return _each(priced, total([row for row in priced if row["outcome"] == "success"]))
+    return _each(priced, SUCCESS_RATE.of(priced)["good"])
 
 
-def dollars_by_basis(aggregates: Aggregates) -> Json:
+def dollars_by_basis(aggregates: Aggregates) -> dict[str, float | None]:
     bases = grouped(aggregates.rows("spend_by_model"), "cost_basis")
     return {basis: dollars(bases[basis]) for basis in COST_BASES if basis != "unpriced"}
 
 
-def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[Json]:
+def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[ModelSpend]:
     """Ranked by dollars, then by runs."""
-    entries = (
+    entries: list[ModelSpend] = [
         {
-            **named("model", model, settings),
+            "model": model,
+            **named(model, settings),
             "runs": total(rows),
-            **as_json({name: stated_total(rows, name) for name in TOKEN_COLUMNS}, *TOKEN_COLUMNS),
+            **shaped(Tokens, {name: stated_total(rows, name) for name in TOKEN_COLUMNS}),
             **spend(rows),
         }
         for model, rows in grouped(aggregates.rows("spend_by_model"), "model").items()
-    )
+    ]
     return sorted(entries, key=lambda e: (-(e["dollars"] or 0), -e["runs"], e["model"]))
 
 

@@ -1,17 +1,29 @@
 """The report's ``delivery``: whether verdicts reach GitHub, and how soon."""
 
+from typing import get_args
+
 from pipelines.core.errors import CloseoutError
-from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.times import iso
 from pipelines.models.sql_files import model_sql
+from pipelines.report.aggregates import Rows
 from pipelines.report.figures import grouped, total
 from pipelines.report.scope import Scope
+from pipelines.report.shapes.common import shaped
+from pipelines.report.shapes.delivery import (
+    Delivery,
+    DeliverySection,
+    Installation,
+    Outstanding,
+    Undelivered,
+    VerdictCounts,
+    VerdictState,
+    WithheldReview,
+)
 from pipelines.warehouse.connection import Connection, records, scalar
-from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.snapshots import DELIVERY_PART, open_snapshot
 
-STATES = ("delivered", "waiting", "refused", "expired")
+STATES: tuple[VerdictState, ...] = get_args(VerdictState)
 MOST_LISTED = 50
 
 _SCOPED = f"""
@@ -41,7 +53,7 @@ _WITHHELD = f"""
 """
 
 
-def delivery_section(settings: Settings, scope: Scope) -> Json:
+def delivery_section(settings: Settings, scope: Scope) -> DeliverySection:
     """No key when delivery is off; null without a snapshot, which costs the rest nothing."""
     if not settings.shows_delivery:
         return {}
@@ -52,32 +64,33 @@ def delivery_section(settings: Settings, scope: Scope) -> Json:
         return {"delivery": None}
 
 
-def _delivery(snapshot: Connection, scope: Scope) -> Json:
-    def rows(query: str, ending: str = "") -> list[Json]:
+def _delivery(snapshot: Connection, scope: Scope) -> Delivery:
+    def rows(query: str, ending: str = "") -> Rows:
         chosen = [scope.from_at, scope.until_at, scope.repository]
         return records(snapshot, f"{_SCOPED} select * from ({query}) {ending}", chosen)
 
     counts = rows(model_sql("delivery", "verdicts_by_day"))
     (delay,) = rows(model_sql("delivery", "delivery_delay"))
     backlogs = rows(model_sql("delivery", "backlog_by_installation"), "order by backlog desc, 1")
-    pending = [as_json(row, *row) for row in rows(_NOT_DELIVERED)]
+    pending = [shaped(Undelivered, row) for row in rows(_NOT_DELIVERED)]
     withheld = rows(_WITHHELD)
     days = grouped(counts, "day")
     return {
         "refreshedAt": iso(scalar(snapshot, "select clock_at from delivery_clock")),
         "owed": total(counts, "verdicts"),
         **_by_state(counts),
-        **as_json(delay, "p50_ms", "p95_ms"),
+        "p50Ms": delay["p50_ms"],
+        "p95Ms": delay["p95_ms"],
         "oldestWaiting": next((row for row in pending if row["state"] == "waiting"), None),
         "byDay": [{"day": str(day), **_by_state(days[day])} for day in scope.days],
-        "installations": [as_json(row, *row) for row in backlogs],
+        "installations": [shaped(Installation, row) for row in backlogs],
         "notDelivered": pending,
         "withheld": len(withheld),
-        "withheldReviews": [as_json(row, *row) for row in withheld[:MOST_LISTED]],
-        "outstanding": [as_json(row, *row) for row in rows(_OUTSTANDING)],
+        "withheldReviews": [shaped(WithheldReview, row) for row in withheld[:MOST_LISTED]],
+        "outstanding": [shaped(Outstanding, row) for row in rows(_OUTSTANDING)],
     }
 
 
-def _by_state(counts: list[Json]) -> Json:
+def _by_state(counts: Rows) -> VerdictCounts:
     states = grouped(counts, "state")
-    return {state: total(states[state], "verdicts") for state in STATES}
+    return shaped(VerdictCounts, {state: total(states[state], "verdicts") for state in STATES})

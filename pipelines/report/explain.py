@@ -6,8 +6,10 @@ from pipelines.core.errors import NotFoundError
 from pipelines.core.json import Json
 from pipelines.core.text import tidy_id
 from pipelines.core.times import iso
+from pipelines.report.shapes.common import shaped
+from pipelines.report.shapes.story import QuarantinedLine, RunRow, Story, UsageRow
 from pipelines.warehouse.connection import Connection, records
-from pipelines.warehouse.formats import as_json
+from pipelines.warehouse.formats import as_json, plain
 from pipelines.warehouse.snapshots import refresh_clock
 
 _WHY_OF_FACTS = {
@@ -23,7 +25,7 @@ _EVENT_WHY_OF_FACTS = {
 }
 
 
-def explain_run(snapshot: Connection, run_id: str) -> Json:
+def explain_run(snapshot: Connection, run_id: str) -> Story:
     run_id = tidy_id(run_id)
 
     def rows(table: str, order: str = "run_id") -> list[Json]:
@@ -36,12 +38,17 @@ def explain_run(snapshot: Connection, run_id: str) -> Json:
     counted = _counted_ids(events, state, review)
     return {
         "runId": run_id,
-        "state": state and state["state"],
+        "state": state["state"] if state else None,
         "why": _why(state, events, refresh_clock(snapshot)),
         "conflict": bool(state and state["is_conflict"]),
         "events": [
             {
-                **as_json(event, "file", "line", "kind", "status", "written_at", "finished_at"),
+                "file": event["file"],
+                "line": event["line"],
+                "kind": event["kind"],
+                "status": event["status"],
+                "writtenAt": plain(event["written_at"]),
+                "finishedAt": plain(event["finished_at"]),
                 "weight": event["weight"],
                 "counted": event["event_id"] in counted and not event["is_duplicate"],
                 "duplicate": event["is_duplicate"],
@@ -49,10 +56,12 @@ def explain_run(snapshot: Connection, run_id: str) -> Json:
             }
             for event in events
         ],
-        "quarantined": [as_json(entry, "file", "line", "reason", "resolved_at") for entry in bad],
-        "run": run and as_json(run, *run),
+        "quarantined": [
+            shaped(QuarantinedLine, row, "file", "line", "reason", "resolved_at") for row in bad
+        ],
+        "run": shaped(RunRow, run) if run else None,
         "review": review and as_json(review, *review),
-        "usage": [as_json(row, *list(row)[1:]) for row in rows("run_usage", "model")],
+        "usage": [shaped(UsageRow, row, *list(row)[1:]) for row in rows("run_usage", "model")],
         "labels": {row["name"]: row["value"] for row in rows("run_labels", "name")},
     }
 

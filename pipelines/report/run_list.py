@@ -11,14 +11,16 @@ from pipelines.core.json import Json
 from pipelines.core.settings import Judgements
 from pipelines.core.text import tidy_id
 from pipelines.core.wording import LABELS
+from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import Rows, scoped_query
-from pipelines.report.figures import warm_kinds
 from pipelines.report.order import Order
+from pipelines.report.ratios import SUCCESS_RATE, warm_start_share
 from pipelines.report.scope import Scope
 from pipelines.warehouse.connection import Connection, literal, records
 from pipelines.warehouse.formats import Row, stream
 
 PAGE_SIZE = 50
+LONGEST_MINUTE = 30  # The last bar of `duration_histogram`.
 _FINDINGS = ("findings", *(f"{word}_findings" for word in words.SEVERITIES))
 NEWEST_FIRST = Order("finished", is_descending=True)
 _SORTED_FIGURES = {"finished": "finished_at", "duration": "wall_ms", "cost": "cost_usd"}
@@ -52,7 +54,8 @@ NARROWINGS = {
     "outcome": _equals("Outcome", "runs.outcome", words.OUTCOMES),
     "ending": Narrowing(
         "Ending",
-        "runs.outcome <> 'cancellation' and ({} = 'any' or runs.outcome <> 'success')",
+        f"{SUCCESS_RATE.population_sql('runs')}"
+        f" and ({{}} = 'any' or {SUCCESS_RATE.bad_sql('runs')})",
         ("bad", "any"),
     ),
     "workspace": _equals("Workspace", "runs.workspace", words.WORKSPACES),
@@ -66,7 +69,7 @@ NARROWINGS = {
     ),
     "minute": Narrowing(
         "Whole minutes",
-        "if(runs.wall_ms >= 1800000, 30, runs.wall_ms // 60000) = {}",
+        f"runs.wall_ms is not null and least(runs.wall_ms // 60000, {LONGEST_MINUTE}) = {{}}",
         is_number=True,
     ),
     "start": Narrowing("Start", "list_contains({}, runs.start_kind)", ("warm", "cold", "any")),
@@ -134,7 +137,7 @@ class RunList:
                 count(distinct (repository, pull_request))
                     filter (pull_request is not null) as pull_requests,
                 sum(wall_ms::hugeint * weight) as wall_ms,
-                sum(cost_usd::decimal(27, 9) * weight) as cost_usd,
+                {macro_sql("usage", "weighted_dollars")} as cost_usd,
                 {", ".join(sums)}
             from ({self._query})
         """
@@ -183,7 +186,7 @@ def _value(name: str, typed: str, judgements: Judgements) -> Any:
         raise BadParameterError(name, f"is {text[:40]!r}, not one of {', '.join(narrowing.words)}")
     if name != "start":
         return word
-    warm = warm_kinds(judgements)
+    warm = warm_start_share(judgements).counted
     return [
         kind for kind in words.START_KINDS if word in ("any", "warm" if kind in warm else "cold")
     ]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
+from typing import get_args
 
 from pipelines.core.errors import BadParameterError
 from pipelines.core.settings import Settings
@@ -12,13 +13,15 @@ from pipelines.core.text import tidy_id, tidy_word
 from pipelines.core.times import EARLIEST_MS, from_ms
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, REVIEW_AGENT, SURFACES
 from pipelines.models.sql_files import macro_sql
+from pipelines.report.shapes.common import Span
+from pipelines.report.shapes.report import FilterName, Filters
 from pipelines.warehouse.connection import Connection, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
 MAX_DAYS = 366
 DEFAULT_DAYS = 7
 ONE_DAY = timedelta(days=1)
-FILTERS = ("agent", "repository", "requester", "surface")
+FILTERS: tuple[FilterName, ...] = get_args(FilterName)
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,17 @@ class Scope:
         return [self.from_at.date() + offset * ONE_DAY for offset in range(count)]
 
     @property
-    def span(self) -> dict[str, str]:
+    def span(self) -> Span:
         return {"from": str(self.days[0]), "to": str(self.days[-1])}
 
     @property
-    def filters(self) -> dict[str, str | None]:
-        return {name: getattr(self, name) for name in FILTERS}
+    def filters(self) -> Filters:
+        return {
+            "agent": self.agent,
+            "repository": self.repository,
+            "requester": self.requester,
+            "surface": self.surface,
+        }
 
     def history_until(self, clock: datetime) -> "Scope":
         """Every day up to the clock's, so without the runs that are dated ahead."""

@@ -1,30 +1,28 @@
 """The report's ``system``: whether the platform is healthy, and why not."""
 
-from pipelines.core.json import Json
 from pipelines.core.settings import Judgements
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
-from pipelines.report.aggregates import Aggregates, Rows
-from pipelines.report.cold_starts import cold_start_cost
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.cold_starts import cold_start_cost, timings
 from pipelines.report.figures import (
     grouped,
-    ranked,
     reason_class,
     runs_by,
-    success_rate,
     tile,
     total,
-    warm_share,
 )
+from pipelines.report.ratios import LOST_AT_SETUP, SUCCESS_RATE, warm_start_share
 from pipelines.report.scope import ONE_DAY
+from pipelines.report.shapes.system import FailedWrites, System, Tiles
 from pipelines.report.usage import daily_runs, review_totals
 
 
-def tiles(aggregates: Aggregates, judgements: Judgements) -> Json:
+def tiles(aggregates: Aggregates, judgements: Judgements) -> Tiles:
     runs, setups = daily_runs(aggregates), aggregates.rows("setup_by_day")
     return {
-        "runSuccessRate": success_rate(runs),
-        "warmStartShare": warm_share(setups, judgements),
-        "lostAtSetup": tile(runs_by(setups, "workspace").get("none", 0), total(runs)),
+        "runSuccessRate": SUCCESS_RATE.of(runs),
+        "warmStartShare": warm_start_share(judgements).of(setups),
+        "lostAtSetup": LOST_AT_SETUP.of(setups),
         "reviewsWithVerdict": tile(
             total(review_totals(aggregates), "reviews"), _reviewers_runs(aggregates)
         ),
@@ -40,13 +38,13 @@ def _reviewers_runs(aggregates: Aggregates) -> int:
     return total([row for row in rows if row["agent"] in reviewers])
 
 
-def system(aggregates: Aggregates, judgements: Judgements) -> Json:
+def system(aggregates: Aggregates, judgements: Judgements, failed: FailedWrites | None) -> System:
     runs, setups = daily_runs(aggregates), aggregates.rows("setup_by_day")
     runs_of_day, setups_of_day = grouped(runs, "day"), grouped(setups, "day")
     outcomes = runs_by(runs, "outcome")
     error_types = runs_by([row for row in setups if row["error_type"]], "error_type")
     reasons = runs_by([row for row in setups if row["setup_reason"]], "setup_reason")
-    by_workspace = _by_workspace(aggregates.rows("timing_by_workspace"))
+    by_workspace = timings(aggregates)
     return {
         "tiles": tiles(aggregates, judgements),
         "unclassified": error_types.get("unclassified", 0),
@@ -57,8 +55,8 @@ def system(aggregates: Aggregates, judgements: Judgements) -> Json:
             {
                 "day": str(day),
                 "byWorkspace": runs_by(setups_of_day[day], "workspace"),
-                "warmStartShare": warm_share(setups_of_day[day], judgements),
-                "runSuccessRate": success_rate(runs_of_day[day]),
+                "warmStartShare": warm_start_share(judgements).of(setups_of_day[day]),
+                "runSuccessRate": SUCCESS_RATE.of(runs_of_day[day]),
             }
             for day in aggregates.scope.days
         ],
@@ -69,6 +67,7 @@ def system(aggregates: Aggregates, judgements: Judgements) -> Json:
         "errorTypes": [{"errorType": word, "runs": count} for word, count in error_types.items()],
         "byWorkspace": by_workspace,
         **cold_start_cost(aggregates, by_workspace),
+        "failedWrites": failed,
     }
 
 
@@ -77,16 +76,3 @@ def _first_fully_recorded_day(aggregates: Aggregates) -> str | None:
     gaps = [row["day"] for row in daily_runs(aggregates) if row["outcome"] is None]
     first = max(gaps) + ONE_DAY if gaps else days[0]
     return str(first) if first <= days[-1] else None
-
-
-def _by_workspace(timings: Rows) -> list[Json]:
-    entries = (
-        {
-            "workspace": row["workspace"] or NOT_RECORDED,
-            "runs": row["runs"],
-            "p50Ms": row["p50_ms"],
-            "p50ReadyMs": row["p50_ready_ms"],
-        }
-        for row in timings
-    )
-    return ranked(entries, "workspace")

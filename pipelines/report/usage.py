@@ -1,8 +1,8 @@
 """The report's ``usage``: how much the agents are used, by whom, and what comes of it."""
 
-from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import REVIEW_VERDICTS, SEVERITIES
+from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import WHOLE, Aggregates, Rows
 from pipelines.report.cost import cost, dollars_by_basis, dollars_per_success, spend, spend_by_model
 from pipelines.report.figures import (
@@ -11,9 +11,19 @@ from pipelines.report.figures import (
     ranked,
     runs_by,
     stated_total,
-    success_rate,
     total,
-    warm_share,
+)
+from pipelines.report.ratios import SUCCESS_RATE, warm_start_share
+from pipelines.report.shapes.common import Quantiles, shaped
+from pipelines.report.shapes.usage import (
+    AgentUsage,
+    HistogramBar,
+    Rates,
+    RequesterUsage,
+    ReviewCount,
+    SurfaceUsage,
+    Usage,
+    UsageTotals,
 )
 
 # There can be a million pull requests, so they are counted where they are.
@@ -36,10 +46,10 @@ _ROLLED_UP = """
     group by grouping sets ((day, surface, outcome), (requester, outcome))
 """
 _BY_MINUTE = "select minute, runs from model order by minute"
-_SPEND = """
+_SPEND = f"""
     select
         requester, surface,
-        sum(cost_usd::decimal(27, 9) * weight) as cost_usd,
+        {macro_sql("usage", "weighted_dollars")} as cost_usd,
         sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
     from scoped_runs
     group by requester, surface
@@ -78,12 +88,12 @@ def max_sample_interval(aggregates: Aggregates) -> int:
     return max((row["max_weight"] for row in rows), default=1)
 
 
-def usage_totals(aggregates: Aggregates) -> Json:
+def usage_totals(aggregates: Aggregates) -> UsageTotals:
     runs, reviews = daily_runs(aggregates), review_totals(aggregates)
     durations = aggregates.rows("duration_overall")
     return {
         "runs": total(runs),
-        "succeeded": _succeeded(runs),
+        "succeeded": SUCCESS_RATE.of(runs)["good"],
         "wallMs": _wall_ms(runs),
         "duration": {"runs": total(durations), **_quantiles(durations)},
         "pullRequests": total([row for row in reviews if row["reviews_each"]], "pull_requests"),
@@ -100,10 +110,11 @@ def usage_totals(aggregates: Aggregates) -> Json:
     }
 
 
-def usage(aggregates: Aggregates, settings: Settings) -> Json:
+def usage(aggregates: Aggregates, settings: Settings) -> Usage:
     days = grouped(daily_runs(aggregates), "day")
     histogram = aggregates.rows("duration_histogram", _BY_MINUTE)
     totals, spent = usage_totals(aggregates), aggregates.from_runs(_SPEND)
+    repositories, models = (_rates_by(aggregates, by, settings) for by in ("repository", "model"))
     return {
         **totals,
         "cost": {**totals["cost"], "byBasis": dollars_by_basis(aggregates)},
@@ -114,30 +125,32 @@ def usage(aggregates: Aggregates, settings: Settings) -> Json:
         ],
         "byRequester": _by_requester(aggregates, grouped(spent, "requester"), settings),
         "bySurface": _by_surface(aggregates, grouped(spent, "surface")),
-        "byRepository": _by_dimension(aggregates, "repository", settings),
-        "byModel": _by_dimension(aggregates, "model", settings),
-        "histogram": histogram,
+        "byRepository": [{"repository": name, **rates} for name, rates in repositories.items()],
+        "byModel": [{"model": name, **rates} for name, rates in models.items()],
+        "histogram": [shaped(HistogramBar, row) for row in histogram],
         "reviewsPerPullRequest": _reviews_per_pull_request(aggregates),
     }
 
 
-def _by_requester(aggregates: Aggregates, spent: dict[str, Rows], settings: Settings) -> list[Json]:
+def _by_requester(
+    aggregates: Aggregates, spent: dict[str, Rows], settings: Settings
+) -> list[RequesterUsage]:
     durations = grouped(aggregates.rows("duration_by_requester"), "requester")
-    entries = (
+    return [
         {
-            **named("requester", requester, settings),
+            "requester": requester,
+            **named(requester, settings),
             "runs": total(rows),
-            "succeeded": _succeeded(rows),
+            "succeeded": SUCCESS_RATE.of(rows)["good"],
             "wallMs": _wall_ms(rows),
             **_quantiles(durations[requester]),
             "cost": spend(spent[requester]),
         }
-        for requester, rows in grouped(_runs(aggregates, by_requester=True), "requester").items()
-    )
-    return ranked(entries, "requester")
+        for requester, rows in ranked(_runs(aggregates, by_requester=True), "requester").items()
+    ]
 
 
-def _by_surface(aggregates: Aggregates, spent: dict[str, Rows]) -> list[Json]:
+def _by_surface(aggregates: Aggregates, spent: dict[str, Rows]) -> list[SurfaceUsage]:
     durations = grouped(aggregates.rows("duration_by_surface"), "surface")
     return [
         {
@@ -151,48 +164,47 @@ def _by_surface(aggregates: Aggregates, spent: dict[str, Rows]) -> list[Json]:
     ]
 
 
-def _by_dimension(aggregates: Aggregates, dimension: str, settings: Settings) -> list[Json]:
-    entries = (
-        {
-            **named(dimension, value, settings),
+def _rates_by(aggregates: Aggregates, dimension: str, settings: Settings) -> dict[str, Rates]:
+    return {
+        value: {
+            **named(value, settings),
             "runs": total(rows),
-            "runSuccessRate": success_rate(rows),
-            "warmStartShare": warm_share(rows, settings.report),
+            "runSuccessRate": SUCCESS_RATE.of(rows),
+            "warmStartShare": warm_start_share(settings.report).of(rows),
             "cost": spend(rows),
         }
-        for value, rows in grouped(aggregates.rows(f"runs_by_{dimension}"), dimension).items()
-    )
-    return ranked(entries, dimension)
+        for value, rows in ranked(aggregates.rows(f"runs_by_{dimension}"), dimension).items()
+    }
 
 
-def breakdown(aggregates: Aggregates, settings: Settings) -> list[Json]:
+def breakdown(aggregates: Aggregates, settings: Settings) -> list[AgentUsage]:
     """The report's ``breakdown``: the figures of each agent."""
-    agents = grouped(aggregates.rows("cost_by_agent"), "agent")
+    agents = ranked(aggregates.rows("cost_by_agent"), "agent")
     # The durations of a single agent have been worked out already.
     durations = (
         grouped(aggregates.rows("duration_by_agent"), "agent")
         if len(agents) > 1
         else dict.fromkeys(agents, aggregates.rows("duration_overall"))
     )
-    entries = (
+    return [
         {
-            **named("value", agent, settings),
+            "value": agent,
+            **named(agent, settings),
             "runs": total(rows),
-            "runSuccessRate": success_rate(rows),
+            "runSuccessRate": SUCCESS_RATE.of(rows),
             **_quantiles(durations[agent]),
             **spend(rows),
             "dollarsPerSuccess": dollars_per_success(rows),
         }
         for agent, rows in agents.items()
-    )
-    return ranked(entries, "value")
+    ]
 
 
 def _wall_ms(rows: Rows) -> int | None:
     return stated_total(rows, "wall_ms") if rows else 0
 
 
-def _reviews_per_pull_request(aggregates: Aggregates) -> list[Json] | None:
+def _reviews_per_pull_request(aggregates: Aggregates) -> list[ReviewCount] | None:
     if max_sample_interval(aggregates) > 1:  # Sampled rows cannot say.
         return None
     return [
@@ -202,10 +214,6 @@ def _reviews_per_pull_request(aggregates: Aggregates) -> list[Json] | None:
     ]
 
 
-def _succeeded(rows: Rows) -> int:
-    return total([row for row in rows if row["outcome"] == "success"])
-
-
-def _quantiles(rows: Rows) -> Json:
+def _quantiles(rows: Rows) -> Quantiles:
     row = rows[0] if rows else {}
     return {"p50Ms": row.get("p50_ms"), "p95Ms": row.get("p95_ms")}

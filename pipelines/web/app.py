@@ -18,6 +18,7 @@ from pipelines.warehouse.snapshots import NothingPublishedError
 from pipelines.web import flow_routes, review_routes, run_routes
 from pipelines.web.access import INGEST_TOKEN_VARIABLE, SECURITY_HEADERS, TOKEN_VARIABLE, Access
 from pipelines.web.links import Links
+from pipelines.web.openapi import DescribedApp
 from pipelines.web.proxy import BehindProxy
 from pipelines.web.site import Site
 from pipelines.web.widgets import Card, Note, Page
@@ -43,9 +44,9 @@ def create_app(
         )
     root_path = f"/{root_path.strip('/')}".rstrip("/")
     # FastAPI's own documentation pages load their scripts from another host.
-    app = FastAPI(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
+    app = DescribedApp(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
     app.root_path = root_path  # For the address that `serve` prints.
-    app.state.site = Site(settings.folder, root_path, now)
+    site = app.state.site = Site(settings.folder, root_path, now)
     app.include_router(review_routes.router)
     app.include_router(run_routes.router)
     app.include_router(flow_routes.router)
@@ -82,7 +83,7 @@ def create_app(
     def home() -> RedirectResponse:
         """Without workspaces, System health has less to say than Usage."""
         with suppress(CloseoutError):
-            if not app.state.site.answer(Selection()).report["has"]["workspaces"]:
+            if not site.answer(Selection()).report["has"]["workspaces"]:
                 return RedirectResponse(f"{root_path}/metrics")
         return RedirectResponse(f"{root_path}/metrics/health")
 

@@ -39,7 +39,7 @@ class Filters:
 def filter_form(
     choices: FilterChoices,
     names: Mapping[str, str],
-    values: Mapping[str, str | None],
+    values: Mapping[str, object],
     links: Links,
     path: str,
     hidden: Mapping[str, str],
@@ -47,7 +47,7 @@ def filter_form(
 ) -> Filters:
     """``hidden`` is the rest of the view, which the form and the presets keep."""
     mistaken = mistake.parameter if mistake else None
-    shown = {"agent": choices.default_agent, **{key: v for key, v in values.items() if v}}
+    shown = {"agent": choices.default_agent, **{key: str(v) for key, v in values.items() if v}}
     fields = [day_field(name, shown.get(name, ""), mistake) for name in ("from", "to")]
     fields += [
         _filter_field(name, shown.get(name, ""), choices.values[name], names, name == mistaken)

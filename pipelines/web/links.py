@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote, urlencode
 
-from pipelines.core.json import Json
+from pipelines.report.shapes.common import Span
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,6 @@ class Links:
     def carrying(self, more: Mapping[str, str]) -> "Links":
         return replace(self, carried={**self.carried, **more})
 
-    def pinned_to(self, report: Json) -> "Links":
+    def pinned_to(self, span: Span) -> "Links":
         """With the range spelled out, so that a list still matches its figure after a refresh."""
-        return self.carrying({key: report["range"][key] for key in ("from", "to")})
+        return self.carrying({"from": span["from"], "to": span["to"]})

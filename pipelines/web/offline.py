@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from pipelines.core.json import Json
 from pipelines.core.times import utc_now
-from pipelines.core.wording import chosen_filters
+from pipelines.report.shapes.report import Report
+from pipelines.report.wording import chosen_filters
 from pipelines.web.links import Links
 from pipelines.web.pages.common import stale_banners
 from pipelines.web.pages.health import health_page
@@ -13,7 +13,7 @@ from pipelines.web.render import Frame, render
 from pipelines.web.widgets import Banner
 
 
-def offline_page(report: Json, banners: Sequence[Banner] = ()) -> str:
+def offline_page(report: Report, banners: Sequence[Banner] = ()) -> str:
     links = Links(is_offline=True)
     pages = [health_page(report, links), usage_page(report, links)]
     frame = Frame(

@@ -8,6 +8,7 @@ from fastapi import Request
 from pipelines.core.errors import BadParameterError
 from pipelines.report.run_list import NARROWINGS, SORTS
 from pipelines.report.scope import Selection
+from pipelines.web.openapi import answering
 
 SELECTION = {
     "from": "The first UTC day, as YYYY-MM-DD. By default six days before `to`.",
@@ -25,7 +26,7 @@ RUN_LIST |= {"sort": f"One of {', '.join(SORTS)}; descending after a `-`. By def
 PAGE = {"page": "From 1."}
 
 
-def documented(parameters: Mapping[str, str]) -> dict[str, Any]:
+def documented(parameters: Mapping[str, str], answer: type | None = None) -> dict[str, Any]:
     """Options for a route that takes these parameters."""
     listed = [
         {"name": name, "in": "query", "description": text, "schema": {"type": "string"}}
@@ -33,7 +34,10 @@ def documented(parameters: Mapping[str, str]) -> dict[str, Any]:
     ]
     return {
         "openapi_extra": {"parameters": listed},
-        "responses": {400: {"description": "A bad parameter, which the answer names."}},
+        "responses": {
+            **(answering(answer) if answer else {}),
+            400: {"description": "A bad parameter, which the answer names."},
+        },
     }
 
 

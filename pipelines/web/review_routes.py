@@ -6,12 +6,12 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from pipelines.core.errors import BadParameterError, NotFoundError
-from pipelines.core.json import Json
-from pipelines.core.wording import filters_in_words
 from pipelines.report.data_quality import LISTS, data_quality
 from pipelines.report.order import Order
 from pipelines.report.run_list import whole_number
 from pipelines.report.scope import FILTERS
+from pipelines.report.shapes.report import FilterName, Freshness, Report
+from pipelines.report.wording import filters_in_words
 from pipelines.warehouse.snapshots import open_snapshot
 from pipelines.web.links import Links
 from pipelines.web.pages.data import data_page
@@ -51,19 +51,18 @@ def site_of(request: Request) -> Site:
 def report_tab(
     request: Request,
     path: str,
-    build: Callable[[Json, Links], Page],
-    filtered_by: Collection[str] = FILTERS,
+    build: Callable[[Report, Links], Page],
+    filtered_by: Collection[FilterName] = FILTERS,
 ) -> HTMLResponse:
     site, parameters = site_of(request), read_parameters(request, FORMS[path])
     report, links = site.answer(selection_of(parameters)).report, site.links(parameters)
-    span = {key: report["range"][key] for key in ("from", "to")}
     return site.show(
         build(report, links),
         path,
         links,
         fresh=report,
-        filters=site.form(path, parameters, span | report["filters"]),
-        selected=filters_in_words({k: report["filters"][k] for k in filtered_by}, report["names"]),
+        filters=site.form(path, parameters, {**report["range"], **report["filters"]}),
+        selected=filters_in_words(report["filters"], report["names"], filtered_by),
     )
 
 
@@ -96,10 +95,11 @@ def data(request: Request) -> HTMLResponse:
     links, page = site.links(parameters), whole_number("page", parameters.get("page", "1"), least=1)
     with open_snapshot(site.folder) as snapshot:
         quality = data_quality(snapshot, parameters.get("list", "badLines"), page)
-    return site.show(data_page(quality, links), "/metrics/data", links, fresh=quality)
+    fresh = Freshness(refreshedAt=quality["refreshedAt"], newestRunAt=quality["newestRunAt"])
+    return site.show(data_page(quality, links), "/metrics/data", links, fresh=fresh)
 
 
-@router.get("/metrics.json", **documented(SELECTION))
+@router.get("/metrics.json", **documented(SELECTION, Report))
 def report(request: Request) -> Response:
     """The report, as `closeout report --json` gives it. Send its ETag back to get a 304."""
     answer = site_of(request).answer(selection_of(read_parameters(request, SELECTION)))

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
 
 from pipelines.core.settings import Settings
-from pipelines.core.wording import filters_in_words
 from pipelines.report.build import freshness
 from pipelines.report.explain import explain_run
 from pipelines.report.order import Order
@@ -20,10 +19,13 @@ from pipelines.report.run_list import (
     page_count,
     whole_number,
 )
+from pipelines.report.shapes.story import Story
+from pipelines.report.wording import filters_in_words
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.formats import as_json, csv_lines
 from pipelines.warehouse.snapshots import open_snapshot
 from pipelines.web.links import Links
+from pipelines.web.openapi import answering
 from pipelines.web.pages.runs import runs_page
 from pipelines.web.pages.story import story_page
 from pipelines.web.parameters import PAGE, RUN_LIST, documented, read_parameters, selection_of
@@ -39,7 +41,7 @@ def runs(request: Request) -> HTMLResponse:
     with open_snapshot(site.folder) as snapshot:
         listed, number = _list(snapshot, site.settings, parameters), _page(parameters)
         scope, unpaged = listed.scope, {k: v for k, v in parameters.items() if k not in PAGE}
-        view = Links(site.root_path, unpaged | scope.span)
+        view = Links(site.root_path, unpaged).pinned_to(scope.span)
         page, fresh = runs_page(listed, number, view), freshness(snapshot)
     return site.show(
         page,
@@ -105,7 +107,7 @@ def run(request: Request, run_id: str) -> HTMLResponse:
     )
 
 
-@router.get("/api/runs/{run_id:path}")
+@router.get("/api/runs/{run_id:path}", responses=answering(Story))
 def run_as_json(request: Request, run_id: str) -> JSONResponse:
     """That story, as `closeout explain --json` gives it."""
     with open_snapshot(site_of(request).folder) as snapshot:

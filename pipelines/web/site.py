@@ -12,12 +12,12 @@ from fastapi.responses import HTMLResponse
 
 from pipelines.core.errors import BadParameterError, CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.json import Json
 from pipelines.core.settings import Settings, load_settings
 from pipelines.flow.exports import export_files
 from pipelines.report.build import freshness, read_report
 from pipelines.report.choices import FilterChoices, filter_choices
 from pipelines.report.scope import Selection
+from pipelines.report.shapes.report import Freshness, Report
 from pipelines.warehouse.snapshots import DELIVERY_PART, REVIEWS_PART, open_snapshot
 from pipelines.web.form import Filters, filter_form
 from pipelines.web.links import Links
@@ -31,7 +31,7 @@ REPORTS_CACHED = 64
 
 @dataclass(frozen=True)
 class Answer:
-    report: Json
+    report: Report
     body: bytes
     etag: str
 
@@ -57,7 +57,7 @@ class Site:
         self,
         path: str,
         parameters: Mapping[str, str],
-        values: Mapping[str, str | None],
+        values: Mapping[str, object],
         mistake: BadParameterError | None = None,
     ) -> Filters:
         """It shows ``values``, and keeps the other ``parameters`` of the view, but for its page."""
@@ -71,7 +71,7 @@ class Site:
         path: str,
         links: Links,
         *,
-        fresh: Json | None = None,
+        fresh: Freshness | None = None,
         filters: Filters | None = None,
         selected: str | None = None,
         as_json: str | None = None,
@@ -105,7 +105,7 @@ class Site:
                 tabs["/metrics/delivery"] = "Delivery"
         return tabs | ({"/flow": "Flow"} if export_files(self.folder) else {})
 
-    def _freshness(self) -> Json | None:
+    def _freshness(self) -> Freshness | None:
         with suppress(CloseoutError), open_snapshot(self.folder) as snapshot:
             return freshness(snapshot)
         return None

@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 from datetime import date
 from statistics import median_low
+from typing import Final
 
-from pipelines.core.json import Json
 from pipelines.report.aggregates import Rows
 from pipelines.report.alerts.causes import MOST_CAUSES
 from pipelines.report.alerts.findings import History
 from pipelines.report.alerts.shares import BASELINE_DAYS, FEWEST_BASELINE_DAYS
 from pipelines.report.figures import grouped, total
 from pipelines.report.scope import ONE_DAY
+from pipelines.report.shapes.alerts import Cause
 
-NO_RUNS, QUARANTINED_SHARE = "noRuns", "quarantinedShare"
+NO_RUNS: Final = "noRuns"
+QUARANTINED_SHARE: Final = "quarantinedShare"
 FEWEST_USUAL_RUNS = 10
 FEWEST_QUARANTINED = 5
 LEAST_QUARANTINED_SHARE = 0.02
@@ -69,7 +71,7 @@ def _bad_share(loads: Rows) -> float:
     return bad / (bad + total(loads, "accepted")) if bad else 0.0
 
 
-def _main_causes(loads: Rows) -> list[Json]:
+def _main_causes(loads: Rows) -> list[Cause]:
     """Each load's main cause, ranked. One that fewer lines have than an alert needs is none."""
     by_cause = grouped([load for load in loads if load["quarantined"]], "main_cause")
     counts = [(total(rows, "main_cause_events"), name) for name, rows in by_cause.items()]

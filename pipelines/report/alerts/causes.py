@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date
 
-from pipelines.core.json import Json
 from pipelines.report.aggregates import Rows
 from pipelines.report.alerts.metrics import ShareMetric
 from pipelines.report.alerts.shares import Baseline, DayCount
+from pipelines.report.shapes.alerts import Cause
 
 KINDS = {"setup_reason": "reason", "error_type": "errorType", "repository": "repository"}
 MOST = 2 / 3
@@ -35,8 +35,8 @@ class Breakdown:
             self._rows[row["day"]].append(row)
 
     def causes(
-        self, days: Sequence[DayCount], baseline: Baseline, also: Sequence[Json] = ()
-    ) -> list[Json]:
+        self, days: Sequence[DayCount], baseline: Baseline, also: Sequence[Cause] = ()
+    ) -> list[Cause]:
         """The leading causes of these days together, and those of ``also`` with their shares."""
         suspects = sorted(self._suspects(days, baseline), key=lambda c: (-c["share"], c["name"]))
         words = [cause for cause in suspects if cause["kind"] != "repository"]
@@ -44,13 +44,13 @@ class Breakdown:
         named = {(c["kind"], c["name"]) for c in (*_leading(words), *_leading(repositories), *also)}
         return [c for c in words + repositories if (c["kind"], c["name"]) in named][:MOST_CAUSES]
 
-    def _suspects(self, days: Sequence[DayCount], baseline: Baseline) -> list[Json]:
+    def _suspects(self, days: Sequence[DayCount], baseline: Baseline) -> list[Cause]:
         runs = sum(day.total for day in days)
         excess = sum(day.bad for day in days) - runs * baseline.share
         scale = runs / sum(day.total for day in baseline.days)
         usual, bad = self._sums(baseline.days, "bad"), self._sums(days, "bad")
         total, squared_weights = self._sums(days, "total"), self._sums(days, "squared_weights")
-        suspects = []
+        suspects: list[Cause] = []
         for key, count in bad.items():
             kind, name = key
             if kind == "repository":
@@ -74,8 +74,8 @@ class Breakdown:
         return sums
 
 
-def _leading(ranked: list[Json]) -> list[Json]:
-    leading: list[Json] = []
+def _leading(ranked: list[Cause]) -> list[Cause]:
+    leading: list[Cause] = []
     for cause in ranked:
         if cause["share"] < LEAST_SHARE or sum(c["share"] for c in leading) >= MOST:
             break

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from pipelines.core.json import Json
+from pipelines.report.shapes.alerts import Cause, Metric, ReportedAlert, ReportedIncident
 
 
 @dataclass
@@ -12,34 +12,35 @@ class Incident:
 
     since: date
     until: date
-    causes: list[Json] = field(default_factory=list)
+    causes: list[Cause] = field(default_factory=list)
     runs: int | None = None  # The bad runs of all its days, where the metric is a share of runs.
     recovered_on: date | None = None
     recovered_value: float | None = None
 
-    def as_json(self) -> Json:
+    def as_json(self) -> ReportedIncident:
         return {
             "from": str(self.since),
             "to": str(self.until),
             "runs": self.runs,
             "causes": self.causes,
-            "recovery": self.recovered_on
-            and {"day": str(self.recovered_on), "value": self.recovered_value},
+            "recovery": {"day": str(self.recovered_on), "value": self.recovered_value}
+            if self.recovered_on
+            else None,
         }
 
 
 @dataclass
 class Alert:
     day: date
-    metric: str
+    metric: Metric
     value: float
     baseline: float | None
     since: date  # The first day of its incident.
-    causes: list[Json] = field(default_factory=list)
+    causes: list[Cause] = field(default_factory=list)
     agent: str | None = None  # None for what belongs to no agent, such as the quarantine.
     incident: Incident | None = None  # None for an alert that stands alone.
 
-    def as_json(self) -> Json:
+    def as_json(self) -> ReportedAlert:
         incident = self.incident or Incident(self.since, self.day, self.causes)
         return {
             "day": str(self.day),
@@ -55,7 +56,7 @@ class Alert:
 
 @dataclass
 class History:
-    metric: str
+    metric: Metric
     agent: str | None = None
     alerts: list[Alert] = field(default_factory=list)
     incidents: list[Incident] = field(default_factory=list)

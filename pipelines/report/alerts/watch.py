@@ -2,7 +2,6 @@
 
 from datetime import date, datetime, timedelta
 
-from pipelines.core.json import Json
 from pipelines.core.settings import Judgements
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.aggregates import Aggregates, Rows
@@ -18,6 +17,7 @@ from pipelines.report.alerts.metrics import ShareMetric, share_metrics
 from pipelines.report.alerts.shares import Baseline, DayCount, Health, ShareWatch
 from pipelines.report.figures import grouped
 from pipelines.report.scope import Scope
+from pipelines.report.shapes.alerts import Cause, ReportedAlert
 from pipelines.warehouse.connection import Connection, records
 
 MISSED_FOR = timedelta(days=14)
@@ -25,7 +25,7 @@ MISSED_FOR = timedelta(days=14)
 
 def alerts_in(
     snapshot: Connection, scope: Scope, clock: datetime, judgements: Judgements
-) -> list[Json]:
+) -> list[ReportedAlert]:
     """The report's ``alerts``, by day."""
     alerts = [
         alert
@@ -105,7 +105,7 @@ def _explain(
     breakdown: Breakdown,
 ) -> None:
     """What led on any one day is a cause of the incident too, so a change of cause is not lost."""
-    daily: list[Json] = []
+    daily: list[Cause] = []
     for alert in history.alerts:
         if alert.incident is incident:
             alert.causes = breakdown.causes([counts[alert.day]], baseline)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from pipelines.core.json import Json
-from pipelines.core.wording import TILE_TITLES, label, number, percent
+from pipelines.core.wording import label, number, percent
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
+from pipelines.report.shapes.alerts import Cause, ReportedAlert
+from pipelines.report.wording import TILE_TITLES
 
-TITLES = {
-    **TILE_TITLES,
+TITLES: dict[str, str] = {
+    **dict(TILE_TITLES.items()),
     "setupRecordedShare": "The share of runs with a setup",
     "outcomeRecordedShare": "The share of runs with an outcome",
     QUARANTINED_SHARE: "The quarantined share of new events",
@@ -15,8 +16,8 @@ TITLES = {
 }
 
 
-def headline(alert: Json, quoted: Callable[[str], str] = str) -> str:
-    agent = of_agent(alert.get("agent"), quoted)
+def headline(alert: ReportedAlert, quoted: Callable[[str], str] = str) -> str:
+    agent = of_agent(alert["agent"], quoted)
     if alert["metric"] == NO_RUNS:
         return f"No runs on {alert['day']}{agent}, against a usual {alert['baseline']:,.0f}."
     usual = "" if alert["baseline"] is None else f", against a usual {percent(alert['baseline'])}"
@@ -28,7 +29,7 @@ def of_agent(agent: str | None, quoted: Callable[[str], str] = str) -> str:
     return f" for {quoted(agent)}" if agent else ""
 
 
-def explanation(alert: Json, quoted: Callable[[str], str] = str) -> str:
+def explanation(alert: ReportedAlert, quoted: Callable[[str], str] = str) -> str:
     """How long its incident is, and why. ``quoted`` is given every text that came from an event."""
     incident = alert["incident"]
     causes = "; ".join(
@@ -47,7 +48,7 @@ def explanation(alert: Json, quoted: Callable[[str], str] = str) -> str:
     return f"{span} {f'{title}: {causes}.' if causes else ''}".strip()
 
 
-def recovery(alert: Json) -> str | None:
+def recovery(alert: ReportedAlert) -> str | None:
     """The first healthy day after the alert's incident, if there has been one."""
     if not (healthy := alert["incident"]["recovery"]):
         return None
@@ -55,13 +56,13 @@ def recovery(alert: Json) -> str | None:
     return f"{TITLES[alert['metric']]} was {value} on {healthy['day']}{of_agent(alert['agent'])}."
 
 
-def incidents(alerts: list[Json]) -> list[Json]:
+def incidents(alerts: list[ReportedAlert]) -> list[ReportedAlert]:
     """The latest alert of each incident, open ones first, and of those the longest-running."""
     latest = {(alert["since"], alert["metric"], alert["agent"]): alert for alert in alerts}
     return sorted(latest.values(), key=lambda a: (bool(a["incident"]["recovery"]), a["since"]))
 
 
-def _cause(cause: Json, quoted: Callable[[str], str]) -> str:
+def _cause(cause: Cause, quoted: Callable[[str], str]) -> str:
     name = quoted(cause["name"])
     if cause["kind"] in ("reason", "errorType"):
         return f"{label(cause['name'])} ({name})"

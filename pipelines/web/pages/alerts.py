@@ -3,16 +3,18 @@
 from datetime import date
 from typing import Literal
 
-from pipelines.core.json import Json
 from pipelines.core.text import counted
+from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.alerts.bad_data import QUARANTINED_SHARE
 from pipelines.report.alerts.wording import TITLES, explanation, headline, incidents, recovery
 from pipelines.report.scope import MAX_DAYS, ONE_DAY
+from pipelines.report.shapes.alerts import Metric, ReportedAlert
+from pipelines.report.shapes.report import Report
 from pipelines.web.links import Links
 from pipelines.web.widgets import Banner, Cell
 
 # What a metric's bad runs are called, and how a list is narrowed to them.
-_BAD_RUNS = {
+_BAD_RUNS: dict[Metric, tuple[str, dict[str, str]]] = {
     "warmStartShare": ("cold start", {"start": "cold"}),
     "runSuccessRate": ("unsuccessful run", {"ending": "bad"}),
     "lostAtSetup": ("lost run", {"workspace": "none"}),
@@ -21,17 +23,17 @@ _BAD_RUNS = {
 }
 
 
-def alert_banners(report: Json, links: Links) -> list[Banner]:
+def alert_banners(report: Report, links: Links) -> list[Banner]:
     return [_banner(alert, links) for alert in incidents(report["alerts"])]
 
 
-def alert_mark(report: Json, day: str, *metrics: str) -> str | None:
+def alert_mark(report: Report, day: str, *metrics: Metric) -> str | None:
     on_the_day = (alert["metric"] for alert in report["alerts"] if alert["day"] == day)
     raised = [metric for metric in dict.fromkeys(on_the_day) if metric in metrics]
     return "Alert: " + ", ".join(TITLES[metric].lower() for metric in raised) if raised else None
 
 
-def _banner(alert: Json, links: Links) -> Banner:
+def _banner(alert: ReportedAlert, links: Links) -> Banner:
     lead, *more = _leads(alert, links) or [Cell("")]
     if not (healthy := recovery(alert)):
         return Banner("alert", headline(alert), explanation(alert), lead.href, lead.text, more)
@@ -43,7 +45,7 @@ def _banner(alert: Json, links: Links) -> Banner:
     return Banner(level, f"Recovered: {healthy}", text, lead.href, lead.text, more)
 
 
-def _leads(alert: Json, links: Links) -> list[Cell]:
+def _leads(alert: ReportedAlert, links: Links) -> list[Cell]:
     """To the bad runs of the whole incident, and to those of each of its causes."""
     if alert["metric"] == QUARANTINED_SHARE:
         return [Cell("See the lines that are still in quarantine", links.to("/metrics/data"))]
@@ -52,11 +54,11 @@ def _leads(alert: Json, links: Links) -> list[Cell]:
     incident, (noun, narrowing) = alert["incident"], _BAD_RUNS[alert["metric"]]
     earliest = str(date.fromisoformat(incident["to"]) - (MAX_DAYS - 1) * ONE_DAY)
     span = {"from": max(incident["from"], earliest), "to": incident["to"]}
-    bad = links.carrying({**span, "agent": alert["agent"], **narrowing})
+    bad = links.carrying({**span, "agent": alert["agent"] or EVERY_AGENT, **narrowing})
     if incident["from"] < earliest:
         return [Cell(f"See the {noun}s of its last {MAX_DAYS} days", bad.runs())]
     return [
-        Cell(f"See the {counted(incident['runs'], noun)}", bad.runs()),
+        Cell(f"See the {counted(incident['runs'] or 0, noun)}", bad.runs()),
         *(
             Cell(
                 f"{cause['runs']:,} of {cause['name']}", bad.runs(**{cause["kind"]: cause["name"]})

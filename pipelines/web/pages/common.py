@@ -3,23 +3,25 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
-from pipelines.core import wording
 from pipelines.core.folder import DataFolder
-from pipelines.core.json import Json
 from pipelines.core.times import from_ms, iso, parse_ms
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SURFACES, WORKSPACES
+from pipelines.report import wording
+from pipelines.report.shapes.common import Named
+from pipelines.report.shapes.previous import Figure, WhyWithheld
+from pipelines.report.shapes.report import AgentHistory, Freshness, Report
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.snapshots import STALE_AFTER
 from pipelines.web.charts import Datum
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import alert_banners
-from pipelines.web.widgets import Banner, Card, Cell, Change, Choices, Note, Page, Table
+from pipelines.web.widgets import Banner, Card, Cell, Change, Choices, Note, Page, Rows, Table
 
 ROWS_UNFOLDED = 8
 _COLOURED = {*OUTCOMES, *SURFACES, *WORKSPACES}
-_NOT_COMPARED = {
+_NOT_COMPARED: dict[WhyWithheld, str] = {
     "beforeHistory": "too little history",
     "outcomesMissing": "outcomes are missing in one period",
     "setupsMissing": "setups are missing in one period",
@@ -40,7 +42,7 @@ def short_day(day: str) -> str:
     return f"{parsed:%b} {parsed.day}"
 
 
-def day_datum(report: Json, day: str, values: Sequence[float | None], **more: Any) -> Datum:
+def day_datum(report: Report, day: str, values: Sequence[float | None], **more: Any) -> Datum:
     return Datum(day, short_day(day), values, is_partial=day == report["partialDay"], **more)
 
 
@@ -59,12 +61,12 @@ def figure(value: float | None, show: Show, href: str | None = None) -> Cell:
     return Cell(show(value), href if value else None, rank=value)
 
 
-def named(entry: Json, key: str, href: str | None) -> Cell:
-    text = entry.get("name") or entry[key]
-    return Cell(text, href, note=entry[key] if "name" in entry else None, rank=text.lower())
+def named(value: str, entry: Named, href: str | None) -> Cell:
+    text = entry.get("name") or value
+    return Cell(text, href, note=value if "name" in entry else None, rank=text.lower())
 
 
-def change(report: Json, key: str, *, is_share: bool, up_is: str = "neutral") -> Change:
+def change(report: Report, key: Figure, *, is_share: bool, up_is: str = "neutral") -> Change:
     """A share changes by points, and anything else by a percentage."""
     if reason := report["previous"]["withheld"].get(key):
         return Change(f"not compared: {_NOT_COMPARED[reason]}")
@@ -75,7 +77,7 @@ def change(report: Json, key: str, *, is_share: bool, up_is: str = "neutral") ->
     if size == "0.0":
         return Change("no change")
     text = f"{size} points" if is_share else f"{size}%"
-    direction: Any = "up" if amount > 0 else "down"
+    direction: Literal["up", "down"] = "up" if amount > 0 else "down"
     if up_is == "neutral":
         return Change(text, direction)
     return Change(text, direction, "better" if (amount > 0) == (up_is == "better") else "worse")
@@ -92,25 +94,31 @@ def failure_banners(folder: DataFolder) -> list[Banner]:
     return [Banner("alert", f"The last refresh failed, at {at}.", why)]
 
 
-def stale_banners(freshness: Json, now: datetime) -> list[Banner]:
+def stale_banners(freshness: Freshness, now: datetime) -> list[Banner]:
     """Old data must not look like good health."""
-    advice = {
-        "refreshedAt": ("The last refresh", "Run `closeout refresh`, and check the schedule."),
-        "newestRunAt": ("The newest run", "The producer may have gone silent."),
-    }
+    advice = [
+        (
+            freshness["refreshedAt"],
+            "last refresh",
+            "Run `closeout refresh`, and check the schedule.",
+        ),
+        (freshness["newestRunAt"], "newest run", "The producer may have gone silent."),
+    ]
     return [
-        Banner("warning", f"{what} is over 36 hours old.", f"It was at {wording.moment(at)}. {act}")
-        for key, (what, act) in advice.items()
-        if (at := freshness[key]) and now - from_ms(parse_ms(at)) > STALE_AFTER
+        Banner(
+            "warning", f"The {what} is over 36 hours old.", f"It was at {wording.moment(at)}. {act}"
+        )
+        for at, what, act in advice
+        if at and now - from_ms(parse_ms(at)) > STALE_AFTER
     ]
 
 
-def report_page(page: Page, report: Json, links: Links, path: str) -> Page:
+def report_page(page: Page, report: Report, links: Links, path: str) -> Page:
     """Add what every tab of the report says, and stand in for it when there is nothing to show."""
     span, before = report["range"], report["previous"]
     subtitle = f"{span['from']} to {span['to']}, UTC."
     page = replace(page, banners=alert_banners(report, links))
-    if not (report["usage"]["runs"] or any(report["usage"]["verdicts"].values())):
+    if not wording.has_figures(report):
         return replace(
             page, subtitle=subtitle, tiles=(), cards=[_nothing_here(report, links, path)]
         )
@@ -143,7 +151,7 @@ def without_columns(table: Table, *headers: str | None) -> Table:
     )
 
 
-def _nothing_here(report: Json, links: Links, tab: str) -> Card:
+def _nothing_here(report: Report, links: Links, tab: str) -> Card:
     if not report["available"]:
         advice = Note("Put event files in the inbox, then run `closeout refresh`.")
         return Card("empty", "No runs yet", "", [advice], is_wide=True)
@@ -151,7 +159,7 @@ def _nothing_here(report: Json, links: Links, tab: str) -> Card:
     if latest := report["latestRange"]:
         text = f"Show the latest range that has runs: {latest['from']} to {latest['to']}"
         offer = [Choices("Latest runs", [(text, links.to(tab, **latest), True)])]
-    rows = [
+    rows: Rows = [
         [
             _agent_with_runs(report, entry, links, tab),
             entry["from"],
@@ -166,7 +174,7 @@ def _nothing_here(report: Json, links: Links, tab: str) -> Card:
     )
 
 
-def _agent_with_runs(report: Json, entry: Json, links: Links, tab: str) -> Cell:
+def _agent_with_runs(report: Report, entry: AgentHistory, links: Links, tab: str) -> Cell:
     """The same tab, as many days and the same filters, unless the agent has no run with those."""
     agent = entry["agent"]
     if latest := report["latestRangeByAgent"].get(agent):

@@ -1,8 +1,9 @@
 """The Delivery tab."""
 
-from pipelines.core.json import Json
 from pipelines.core.wording import NO_DATA, duration, moment, number
 from pipelines.report.delivery import STATES
+from pipelines.report.shapes.delivery import Delivery, Installation, Outstanding
+from pipelines.report.shapes.report import Report
 from pipelines.web.charts import chart
 from pipelines.web.links import Links
 from pipelines.web.pages.common import day_datum
@@ -24,7 +25,7 @@ _MEANINGS = {
 }
 
 
-def delivery_page(report: Json, links: Links) -> Page:
+def delivery_page(report: Report, links: Links) -> Page:
     delivery, span = report["delivery"], report["range"]
     if delivery is None:
         advice = Note("Run `closeout refresh` to read the delivery store.")
@@ -51,14 +52,14 @@ def delivery_page(report: Json, links: Links) -> Page:
         f"{span['from']} to {span['to']}, UTC, as of {moment(delivery['refreshedAt'])}."
         " Of the filters, only the repository applies."
     )
-    cards = [_by_day(report), _installations(delivery), _not_delivered(delivery)]
+    cards = [_by_day(report, delivery), _installations(delivery), _not_delivered(delivery)]
     cards += [_withheld(delivery, links)] if delivery["withheld"] else []
     if outstanding := delivery["outstanding"]:
         cards.insert(0, _outstanding(outstanding))
     return Page("delivery", "Delivery", subtitle, tiles, cards)
 
 
-def _outstanding(outstanding: list[Json]) -> Card:
+def _outstanding(outstanding: list[Outstanding]) -> Card:
     rows: Rows = [
         [
             Cell(entry["executionId"], note=entry["repository"]),
@@ -83,7 +84,7 @@ def _outstanding(outstanding: list[Json]) -> Card:
     )
 
 
-def _withheld(delivery: Json, links: Links) -> Card:
+def _withheld(delivery: Delivery, links: Links) -> Card:
     rows: Rows = [
         [
             Cell(entry["runId"], links.run(entry["runId"]), note=entry["repository"]),
@@ -100,16 +101,14 @@ def _first_of(shown: int, length: int) -> str | None:
     return f"The first {shown:,} of {length:,}." if length > shown else None
 
 
-def _by_day(report: Json) -> Card:
-    data = [
-        day_datum(report, d["day"], [d[s] for s in STATES]) for d in report["delivery"]["byDay"]
-    ]
+def _by_day(report: Report, delivery: Delivery) -> Card:
+    data = [day_datum(report, d["day"], [d[s] for s in STATES]) for d in delivery["byDay"]]
     drawn = chart("columns", "Day", [Series(s.title(), _TONES[s]) for s in STATES], data)
     return Card("verdicts-by-day", "Verdicts each day", "By what has become of them.", [drawn])
 
 
-def _installations(delivery: Json) -> Card:
-    def quota(entry: Json) -> Cell:
+def _installations(delivery: Delivery) -> Card:
+    def quota(entry: Installation) -> Cell:
         if entry["quotaLimit"] is None:
             return Cell(NO_DATA)
         left = f"{number(entry['quotaRemaining'])} of {number(entry['quotaLimit'])}"
@@ -136,7 +135,7 @@ def _installations(delivery: Json) -> Card:
     return Card("installations", "Installations", "The quota is as GitHub last gave it.", [table])
 
 
-def _not_delivered(delivery: Json) -> Card:
+def _not_delivered(delivery: Delivery) -> Card:
     rows: Rows = [
         [
             Cell(entry["executionId"], note=entry["repository"]),

@@ -1,19 +1,24 @@
 """The System health tab: that something happened, why, and what it cost."""
 
 from dataclasses import replace
+from typing import Literal
 
-from pipelines.core import wording
-from pipelines.core.json import Json
 from pipelines.core.vocabulary import NOT_RECORDED, WORKSPACES
 from pipelines.core.wording import duration, label, number, percent
+from pipelines.report import wording
+from pipelines.report.ratios import SUCCESS_RATE
+from pipelines.report.shapes.alerts import Metric
+from pipelines.report.shapes.report import Report
+from pipelines.report.shapes.system import ColdStartCost, System, TileKey, WorkspaceTiming
 from pipelines.web.charts import chart
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import alert_mark
 from pipelines.web.pages.common import change, count_row, day_datum, figure, report_page, tone
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
+_DailyShare = Literal["warmStartShare", "runSuccessRate"]
 # Each tile's colour, what a rise means, and how its good and its total are narrowed to runs.
-_TILES: dict[str, tuple[str, str, dict[str, str], str]] = {
+_TILES: dict[TileKey, tuple[str, str, dict[str, str], str]] = {
     "runSuccessRate": ("success", "better", {"outcome": "success"}, "recorded, not cancelled"),
     "warmStartShare": ("resident", "better", {"start": "warm"}, "warm and cold starts"),
     "lostAtSetup": ("none", "worse", {"workspace": "none"}, "runs"),
@@ -21,11 +26,14 @@ _TILES: dict[str, tuple[str, str, dict[str, str], str]] = {
 }
 _OUT_OF = {"warmStartShare": {"start": "any"}, "runSuccessRate": {"ending": "any"}}
 # The kinds of bad data that make each share look better than it is.
-_ALSO_MARKED = {"warmStartShare": ["quarantinedShare"], "runSuccessRate": ["outcomeRecordedShare"]}
+_ALSO_MARKED: dict[_DailyShare, list[Metric]] = {
+    "warmStartShare": ["quarantinedShare"],
+    "runSuccessRate": ["outcomeRecordedShare"],
+}
 
 
-def health_page(report: Json, links: Links) -> Page:
-    system, links = report["system"], links.pinned_to(report)
+def health_page(report: Report, links: Links) -> Page:
+    system, links = report["system"], links.pinned_to(report["range"])
     successes = _daily_share(report, "runSuccessRate", "Cancelled runs are left out.", links)
     tiles = [_tile(report, key, links) for key in wording.tiles_of(report)]
     if report["has"]["workspaces"]:
@@ -51,8 +59,8 @@ def health_page(report: Json, links: Links) -> Page:
     return report_page(page, report, links, "/metrics/health")
 
 
-def _outcome_tiles(outcomes: Json, links: Links) -> list[Tile]:
-    wrong = [word for word in ("error", "failure", "timeout") if word in outcomes]
+def _outcome_tiles(outcomes: dict[str, int], links: Links) -> list[Tile]:
+    wrong = sorted(outcomes.keys() - {*SUCCESS_RATE.counted, *SUCCESS_RATE.left_out})
     counts = ", ".join(f"{label(word).lower()}: {number(outcomes[word])}" for word in wrong)
     return [
         Tile(
@@ -80,7 +88,7 @@ def _outcome_tiles(outcomes: Json, links: Links) -> list[Tile]:
     ]
 
 
-def _tile(report: Json, key: str, links: Links) -> Tile:
+def _tile(report: Report, key: TileKey, links: Links) -> Tile:
     tile, (colour, up_is, narrowing, of_what) = report["system"]["tiles"][key], _TILES[key]
     unclassified = Cell(
         f"{number(report['system']['unclassified'])} unclassified",
@@ -98,7 +106,7 @@ def _tile(report: Json, key: str, links: Links) -> Tile:
     )
 
 
-def _daily_share(report: Json, key: str, subtitle: str, links: Links) -> Card:
+def _daily_share(report: Report, key: _DailyShare, subtitle: str, links: Links) -> Card:
     title, (colour, _, narrowing, _) = wording.TILE_TITLES[key], _TILES[key]
     data = [
         day_datum(
@@ -126,7 +134,7 @@ def _daily_share(report: Json, key: str, subtitle: str, links: Links) -> Card:
     return Card(f"{key}-by-day", f"{title} each day", subtitle, [drawn])
 
 
-def _workspaces_by_day(report: Json, links: Links) -> Card:
+def _workspaces_by_day(report: Report, links: Links) -> Card:
     used = {entry["workspace"] for entry in report["system"]["byWorkspace"]}
     workspaces = [word for word in (*WORKSPACES, NOT_RECORDED) if word in used]
     data = [
@@ -144,7 +152,7 @@ def _workspaces_by_day(report: Json, links: Links) -> Card:
     return Card("workspaces-by-day", "How runs started", "Runs each day, by workspace.", [drawn])
 
 
-def _setup_reasons(system: Json, links: Links) -> Card:
+def _setup_reasons(system: System, links: Links) -> Card:
     counts = [entry["runs"] for entry in system["setupReasons"]]
     tables = [
         Table(
@@ -170,8 +178,8 @@ def _setup_reasons(system: Json, links: Links) -> Card:
     return Card("setup-reasons", "Setup reasons", subtitle, tables, is_wide=True, is_abreast=True)
 
 
-def _cold_start_cost(system: Json, links: Links) -> Card:
-    def runs(entry: Json) -> list[Cell]:
+def _cold_start_cost(system: System, links: Links) -> Card:
+    def runs(entry: ColdStartCost | WorkspaceTiming) -> list[Cell]:
         word, href = entry["workspace"], links.runs(workspace=entry["workspace"])
         return [Cell(label(word), href, tone=tone(word)), figure(entry["runs"], number, href)]
 
@@ -204,7 +212,7 @@ def _cold_start_cost(system: Json, links: Links) -> Card:
     )
 
 
-def _error_types(system: Json, links: Links) -> Card:
+def _error_types(system: System, links: Links) -> Card:
     counts = [entry["runs"] for entry in system["errorTypes"]]
     rows: Rows = [
         count_row(
@@ -222,7 +230,7 @@ def _error_types(system: Json, links: Links) -> Card:
     return Card("error-types", "Error types", "Why a run did not succeed.", [table])
 
 
-def _outcomes(report: Json, links: Links) -> Card:
+def _outcomes(report: Report, links: Links) -> Card:
     system = report["system"]
     counts = list(system["outcomes"].values())
     rows: Rows = [
@@ -233,8 +241,8 @@ def _outcomes(report: Json, links: Links) -> Card:
     return Card("outcomes", "Outcomes", subtitle, [Table(["Outcome", "Runs"], rows)])
 
 
-def _completeness(system: Json, links: Links) -> Card:
-    failed = system["failedWrites"] or {}
+def _completeness(system: System, links: Links) -> Card:
+    failed = system["failedWrites"] or {"run": None, "review": None}
     rows: Rows = [
         ["First fully recorded day", system["firstFullyRecordedDay"] or "none in this range"],
         [
@@ -242,7 +250,7 @@ def _completeness(system: Json, links: Links) -> Card:
             figure(system["outcomeNotRecorded"], number, links.runs(outcome=NOT_RECORDED)),
         ],
     ]
-    unwritten = [[f"{kind.title()} rows", number(failed.get(kind))] for kind in ("run", "review")]
+    unwritten = [[f"{kind.title()} rows", number(failed[kind])] for kind in ("run", "review")]
     note = Note(
         f"Failed writes are a running count, whatever the range. {wording.FAILED_WRITES_NOTE}"
     )

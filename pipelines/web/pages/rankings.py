@@ -1,10 +1,12 @@
 """The Usage tab's tables of repositories, models, surfaces and requesters, and their order."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
-from pipelines.core.json import Json
 from pipelines.core.wording import dollars, duration, number, percent
 from pipelines.report.order import Order
+from pipelines.report.shapes.report import Has
+from pipelines.report.shapes.usage import Rates, Usage
 from pipelines.web.links import Links
 from pipelines.web.pages.common import ROWS_UNFOLDED, bar, figure, named, tone, without_columns
 from pipelines.web.pages.sorting import sorted_by, with_sorting
@@ -49,32 +51,32 @@ def in_order(card: Card, order: Order | None, own: Order, links: Links) -> Card:
     return replace(card, contents=[table, *notes])
 
 
-def rates_card(report: Json, key: str, title: str, links: Links) -> Card:
-    entries = report["usage"][f"by{key.title()}"]
+def rates_card(entries: Mapping[str, Rates], key: str, title: str, has: Has, links: Links) -> Card:
+    most = [max((entry["runs"] for entry in entries.values()), default=0)]
     rows: Rows = [
         [
-            named(entry, key, own.runs()),
-            bar(entry["runs"], [entries[0]["runs"]], "volume", own.runs()),
+            named(value, entry, own.runs()),
+            bar(entry["runs"], most, "volume", own.runs()),
             figure(entry["runSuccessRate"]["ratio"], percent),
             figure(entry["warmStartShare"]["ratio"], percent),
             figure(entry["cost"]["dollars"], dollars),
         ]
-        for entry in entries
-        for own in [links.carrying({key: entry[key]})]
+        for value, entry in entries.items()
+        for own in [links.carrying({key: value})]
     ]
     table = Table([key.title(), "Runs", "Success", "Warm", "Cost"], rows, fold_after=ROWS_UNFOLDED)
-    has_workspaces = report["has"]["workspaces"]
+    has_workspaces = has["workspaces"]
     # A run's cost is not all its main model's.
     unused = [None if has_workspaces else "Warm", "Cost" if key == "model" else None]
     subtitle = f"Run success rate{' and warm-start share' * has_workspaces}."
     return Card(f"by-{key}", title, subtitle, [without_columns(table, *unused)])
 
 
-def surfaces_card(usage: Json, links: Links) -> Card:
+def surfaces_card(usage: Usage, links: Links) -> Card:
     entries = usage["bySurface"]
     rows: Rows = [
         [
-            named(entry, "surface", own.runs()),
+            named(entry["surface"], {}, own.runs()),
             bar(entry["runs"], [entries[0]["runs"]], tone(entry["surface"]), own.runs()),
             figure(entry["durationRuns"], number, own.runs(outcome="success")),
             *(figure(entry[key], duration) for key in ("p50Ms", "p95Ms")),
@@ -87,11 +89,11 @@ def surfaces_card(usage: Json, links: Links) -> Card:
     return Card("by-surface", "Surfaces", "Durations are those of successes.", [table])
 
 
-def requesters_card(usage: Json, links: Links) -> Card:
+def requesters_card(usage: Usage, links: Links) -> Card:
     entries = usage["byRequester"]
     rows: Rows = [
         [
-            named(entry, "requester", own.runs()),
+            named(entry["requester"], entry, own.runs()),
             bar(entry["runs"], [entries[0]["runs"]], "volume", own.runs()),
             figure(entry["succeeded"], number, own.runs(outcome="success")),
             *(figure(entry[key], duration) for key in ("wallMs", "p50Ms", "p95Ms")),

@@ -1,26 +1,19 @@
 """Who spends what: the Usage tab's tables of agents and of models."""
 
-from pipelines.core.json import Json
 from pipelines.core.text import counted
-from pipelines.core.wording import (
-    NO_DATA,
-    TOKEN_TITLES,
-    cost_notice,
-    dollars,
-    duration,
-    number,
-    percent,
-    unattributed_notice,
-)
+from pipelines.core.wording import NO_DATA, dollars, duration, number, percent, unattributed_notice
+from pipelines.report.shapes.report import Report
+from pipelines.report.shapes.usage import AgentUsage, ModelSpend, Spend
+from pipelines.report.wording import TOKEN_TITLES, cost_notice
 from pipelines.web.links import Links
 from pipelines.web.pages.common import ROWS_UNFOLDED, bar, figure, named
 from pipelines.web.widgets import Card, Cell, Note, Rows, Table, Tile
 
 
-def agents_card(agents: list[Json], links: Links) -> Card:
+def agents_card(agents: list[AgentUsage], links: Links) -> Card:
     rows: Rows = [
         [
-            named(agent, "value", links.to("/metrics", agent=agent["value"])),
+            named(agent["value"], agent, links.to("/metrics", agent=agent["value"])),
             bar(agent["runs"], [agents[0]["runs"]], "volume", links.runs(agent=agent["value"])),
             figure(agent["runSuccessRate"]["ratio"], percent),
             *(figure(agent[key], duration) for key in ("p50Ms", "p95Ms")),
@@ -38,11 +31,11 @@ def agents_card(agents: list[Json], links: Links) -> Card:
     return Card("by-agent", "Agents", subtitle, [table], True)
 
 
-def spend_card(report: Json, links: Links) -> Card:
+def spend_card(report: Report, links: Links) -> Card:
     usage = report["usage"]
     rows: Rows = [
         [
-            named(model, "model", links.runs(usedModel=model["model"])),
+            named(model["model"], model, links.runs(usedModel=model["model"])),
             figure(model["runs"], number, links.runs(usedModel=model["model"])),
             *(figure(model[key], number) for key in TOKEN_TITLES),
             _spend(model),
@@ -63,7 +56,7 @@ def spend_card(report: Json, links: Links) -> Card:
     return Card("spend-by-model", "Spend by model", subtitle, contents, True)
 
 
-def tokens_tile(models: list[Json], href: str | None) -> Tile:
+def tokens_tile(models: list[ModelSpend], href: str | None) -> Tile:
     counts = {key: sum(model[key] or 0 for model in models) for key in TOKEN_TITLES}
     if not (tokens := sum(counts.values())):
         return Tile("tokens", "Tokens", NO_DATA)
@@ -71,7 +64,7 @@ def tokens_tile(models: list[Json], href: str | None) -> Tile:
     return Tile("tokens", "Tokens", number(tokens), cached, href)
 
 
-def _spend(entry: Json) -> Cell:
+def _spend(entry: Spend) -> Cell:
     tokens = entry["unpricedTokens"]
     note = f"{counted(tokens, 'token')} unpriced" if tokens else None
     return Cell(dollars(entry["dollars"]), note=note, rank=entry["dollars"])

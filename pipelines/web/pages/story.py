@@ -1,15 +1,16 @@
 """The story of one run."""
 
-from pipelines.core.json import Json
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SWITCHBOARD, WORKSPACES
-from pipelines.core.wording import TOKEN_TITLES, dollars, duration, label, number
+from pipelines.core.wording import dollars, duration, label, number
+from pipelines.report.shapes.story import RunRow, Story, UsageRow
+from pipelines.report.wording import TOKEN_TITLES
 from pipelines.web.links import Links
 from pipelines.web.pages.common import tone
 from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Rows, Table, Tile
 
 
-def story_page(story: Json, links: Links) -> Page:
-    events = [
+def story_page(story: Story, links: Links) -> Page:
+    events: Rows = [
         [
             Cell(event["kind"].replace("_", " "), note=event["status"]),
             Cell(event["why"], tone="success" if event["counted"] else None),
@@ -35,10 +36,14 @@ def story_page(story: Json, links: Links) -> Page:
         cards.append(Card("quarantined", "Quarantined", "", [table], True))
     if story["usage"]:
         cards.append(_usage_card(story["usage"]))
-    for key, title in (("run", "Run row"), ("review", "Review row"), ("labels", "Labels")):
-        if key != "run" and not story[key]:
+    for key, title, row in (
+        ("run", "Run row", story["run"]),
+        ("review", "Review row", story["review"]),
+        ("labels", "Labels", story["labels"]),
+    ):
+        if key != "run" and not row:
             continue
-        recorded = [[name, str(v)] for name, v in (story[key] or {}).items() if v is not None]
+        recorded = [[name, str(v)] for name, v in (row or {}).items() if v is not None]
         table = Table(["Column", "Value"], recorded, 2, "It has none.", fold_after=14)
         cards.append(Card(key, title, "", [table]))
     conflict = Banner("warning", "A conflict.", "A later terminal close has another outcome.")
@@ -53,7 +58,7 @@ def story_page(story: Json, links: Links) -> Page:
     )
 
 
-def _way_back(run: Json | None, links: Links) -> tuple[str, str | None]:
+def _way_back(run: RunRow | None, links: Links) -> tuple[str, str | None]:
     """A list names its page in its links. A run that was reached otherwise leads to its day."""
     if "page" in links.carried:
         return "← Back to the list", links.runs()
@@ -63,7 +68,7 @@ def _way_back(run: Json | None, links: Links) -> tuple[str, str | None]:
     return f"← Runs of {day}", Links(links.root).day(day, agent=run["agent"] or "unknown")
 
 
-def _usage_card(usage: list[Json]) -> Card:
+def _usage_card(usage: list[UsageRow]) -> Card:
     rows: Rows = [
         [
             used["model"] or NOT_RECORDED,
@@ -76,7 +81,7 @@ def _usage_card(usage: list[Json]) -> Card:
     return Card("usage", "Tokens and cost", "", [table], True)
 
 
-def _story_tiles(run: Json) -> list[Tile]:
+def _story_tiles(run: RunRow) -> list[Tile]:
     outcome, workspace = run["outcome"], run["workspace"]
     ready = f"time to ready: {duration(run['gettingReadyMs'] or None)}"
     is_switchboards = run["producer"] == SWITCHBOARD
@@ -84,14 +89,14 @@ def _story_tiles(run: Json) -> list[Tile]:
         Tile(
             "outcome",
             "Outcome",
-            OUTCOMES.get(outcome, NOT_RECORDED),
+            OUTCOMES.get(outcome or "", NOT_RECORDED),
             label(run["errorType"] or ""),
             tone=tone(outcome),
         ),
         Tile(
             "workspace",
             "Workspace",
-            WORKSPACES.get(workspace, NOT_RECORDED),
+            WORKSPACES.get(workspace or "", NOT_RECORDED),
             label(run["setupReason"] or ""),
             tone=tone(workspace),
         )

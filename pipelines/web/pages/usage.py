@@ -1,13 +1,18 @@
 """The Usage tab."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
-from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
-from pipelines.core.wording import dollars, duration, is_recorded, label, left_out, number, percent
+from pipelines.core.wording import dollars, duration, label, number, percent
 from pipelines.report.order import Order
 from pipelines.report.previous import headline_figures
+from pipelines.report.run_list import LONGEST_MINUTE
+from pipelines.report.shapes.previous import Figure
+from pipelines.report.shapes.report import PullRequests, Report
+from pipelines.report.shapes.usage import Usage
+from pipelines.report.wording import is_recorded, left_out
 from pipelines.web.charts import Datum, chart
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import alert_mark
@@ -22,33 +27,36 @@ from pipelines.web.pages.rankings import in_order, rates_card, requesters_card, 
 from pipelines.web.pages.spend import agents_card, spend_card, tokens_tile
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
-LONGEST_MINUTE = 30
 MOST_RUNS_FIRST, COSTLIEST_FIRST = Order("runs", True), Order("cost", True)
 
 
-def usage_page(report: Json, links: Links, order: Order | None = None) -> Page:
-    usage, view, links = report["usage"], links, links.pinned_to(report)
+def usage_page(report: Report, links: Links, order: Order | None = None) -> Page:
+    usage, view, links = report["usage"], links, links.pinned_to(report["range"])
     has, entries = report["has"], report["breakdown"]
-    shown = {
-        key: has["workspaces"] or is_recorded(usage[f"by{key.title()}"], key)
-        for key in ("repository", "model", "requester", "surface")
-    }
+    repositories = {entry["repository"]: entry for entry in usage["byRepository"]}
+    models = {entry["model"]: entry for entry in usage["byModel"]}
+    surfaces = [entry["surface"] for entry in usage["bySurface"]]
+    requesters = [entry["requester"] for entry in usage["byRequester"]]
+
+    def shown(values: Iterable[str]) -> bool:
+        return has["workspaces"] or is_recorded(values)
 
     def ranked(card: Card, own: Order = MOST_RUNS_FIRST) -> Card:
         return in_order(card, order, own, view)
 
     cards = [
-        _runs_by_day(report, links, is_by_surface=shown["surface"]),
+        _runs_by_day(report, links, is_by_surface=shown(surfaces)),
         len(entries) > 1 and ranked(agents_card(entries, links)),
         usage["spendByModel"] and ranked(spend_card(report, links), COSTLIEST_FIRST),
-        shown["repository"] and ranked(rates_card(report, "repository", "Repositories", links)),
-        shown["model"] and ranked(rates_card(report, "model", "Main models", links)),
+        shown(repositories)
+        and ranked(rates_card(repositories, "repository", "Repositories", has, links)),
+        shown(models) and ranked(rates_card(models, "model", "Main models", has, links)),
         usage["histogram"] and _histogram(usage, links),
-        shown["surface"] and ranked(surfaces_card(usage, links)),
+        shown(surfaces) and ranked(surfaces_card(usage, links)),
         has["verdicts"] and _verdicts(usage, links),
         has["verdicts"] and _reviews_per_pull_request(usage, links),
         report["pullRequests"] and _pull_requests(report["pullRequests"]),
-        shown["requester"] and ranked(requesters_card(usage, links)),
+        shown(requesters) and ranked(requesters_card(usage, links)),
     ]
     page = Page("usage", "Usage", "", _tiles(report, links), _without_gaps([c for c in cards if c]))
     return report_page(page, report, links, "/metrics")
@@ -61,14 +69,14 @@ def _without_gaps(cards: list[Card]) -> list[Card]:
     return [replace(card, is_wide=True) if card is odd else card for card in cards]
 
 
-def _tiles(report: Json, links: Links) -> list[Tile]:
+def _tiles(report: Report, links: Links) -> list[Tile]:
     figures, cost = headline_figures(report["usage"]), report["usage"]["cost"]
     everything, successes = links.runs(), links.runs(outcome="success")
     reviews = links.runs(verdict="any")
     unpriced = f"{counted(cost['unpricedTokens'], 'token')} unpriced"
 
     def tile(
-        key: str, title: str, show: Show, detail: str, href: str | None, up_is: str = "neutral"
+        key: Figure, title: str, show: Show, detail: str, href: str | None, up_is: str = "neutral"
     ) -> Tile:
         moved = change(report, key, is_share=False, up_is=up_is)
         return Tile(key, title, show(figures[key]), detail, href, moved)
@@ -102,7 +110,7 @@ def _tiles(report: Json, links: Links) -> list[Tile]:
     ]
 
 
-def _runs_by_day(report: Json, links: Links, *, is_by_surface: bool) -> Card:
+def _runs_by_day(report: Report, links: Links, *, is_by_surface: bool) -> Card:
     used = [entry["surface"] for entry in report["usage"]["bySurface"]]
     tones = _surface_tones(used) if is_by_surface else {}
     data = [
@@ -133,14 +141,11 @@ def _surface_tones(used: list[str]) -> dict[str, str]:
     return {s: colour for s, colour in {**tones, NOT_RECORDED: "unknown"}.items() if s in used}
 
 
-def _pull_requests(counts: Json) -> Card:
+def _pull_requests(counts: PullRequests) -> Card:
     rows: Rows = [
-        [title, number(counts[key])]
-        for key, title in (
-            ("opened", "Opened"),
-            ("merged", "Merged"),
-            ("closedUnmerged", "Closed unmerged"),
-        )
+        ["Opened", number(counts["opened"])],
+        ["Merged", number(counts["merged"])],
+        ["Closed unmerged", number(counts["closedUnmerged"])],
     ]
     subtitle = (
         f"From GitHub, whatever the agent: {number(counts['loaded'])} are loaded,"
@@ -151,7 +156,7 @@ def _pull_requests(counts: Json) -> Card:
     )
 
 
-def _histogram(usage: Json, links: Links) -> Card:
+def _histogram(usage: Usage, links: Links) -> Card:
     runs = {entry["minute"]: entry["runs"] for entry in usage["histogram"]}
     data = [
         Datum(
@@ -166,7 +171,7 @@ def _histogram(usage: Json, links: Links) -> Card:
     return Card("histogram", "How long runs take", "Runs of every outcome.", [drawn])
 
 
-def _verdicts(usage: Json, links: Links) -> Card:
+def _verdicts(usage: Usage, links: Links) -> Card:
     verdicts, findings = usage["verdicts"], usage["findings"]
     by_verdict = [
         count_row(Cell(label(word), links.runs(verdict=word)), count, verdicts.values(), "volume")
@@ -188,7 +193,7 @@ def _verdicts(usage: Json, links: Links) -> Card:
     return Card("verdicts", "Verdicts and findings", "Branch reviews count too.", tables)
 
 
-def _reviews_per_pull_request(usage: Json, links: Links) -> Card:
+def _reviews_per_pull_request(usage: Usage, links: Links) -> Card:
     entries = usage["reviewsPerPullRequest"]
     data = [
         Datum(

@@ -1,0 +1,49 @@
+"""The report's ``alerts``."""
+
+from typing import Annotated, Literal, NotRequired, TypedDict
+
+from pipelines.report.shapes.common import Day, Span, about
+
+Metric = Literal[
+    "warmStartShare",
+    "runSuccessRate",
+    "lostAtSetup",
+    "setupRecordedShare",
+    "outcomeRecordedShare",
+    "quarantinedShare",
+    "noRuns",
+]
+
+
+class Cause(TypedDict):
+    kind: Annotated[str, about("`reason`, `errorType`, `repository` or `quarantine`.")]
+    name: str
+    runs: NotRequired[Annotated[int, about("Its bad runs, for all kinds but `quarantine`.")]]
+    events: NotRequired[Annotated[int, about("Its bad events, for `quarantine`.")]]
+    share: Annotated[float, about("How much of the change it explains, from 0 to 1.")]
+
+
+class Recovery(TypedDict):
+    """The first healthy day after an incident."""
+
+    day: Day
+    value: float | None
+
+
+class ReportedIncident(Span):
+    """The alerts of one metric, with no healthy day between them."""
+
+    runs: Annotated[int | None, about("Its bad runs, where the metric is a share of runs.")]
+    causes: list[Cause]
+    recovery: Recovery | None
+
+
+class ReportedAlert(TypedDict):
+    day: Day
+    metric: Metric
+    value: Annotated[float, about("A share from 0 to 1, or for `noRuns` a count.")]
+    baseline: Annotated[float | None, about("The usual value.")]
+    causes: list[Cause]
+    since: Annotated[Day, about("The first day of its incident.")]
+    agent: Annotated[str | None, about("Null for the quarantine, which belongs to none.")]
+    incident: ReportedIncident

@@ -1,0 +1,81 @@
+"""The report's ``system``."""
+
+from typing import Annotated, Literal, TypedDict
+
+from pipelines.core.settings import ReasonClass
+from pipelines.report.shapes.common import Day, Share, Span, about
+
+TileKey = Literal["runSuccessRate", "warmStartShare", "lostAtSetup", "reviewsWithVerdict"]
+
+
+class Tiles(TypedDict):
+    runSuccessRate: Annotated[Share, about("Of runs with an outcome other than `cancellation`.")]
+    warmStartShare: Annotated[Share, about("Of warm and cold starts.")]
+    lostAtSetup: Annotated[Share, about("Runs that got no workspace, of all runs.")]
+    reviewsWithVerdict: Annotated[Share, about("Reviews over runs. It can pass 1.")]
+
+
+class SystemDay(TypedDict):
+    day: Day
+    byWorkspace: Annotated[dict[str, int], about("Runs by workspace.")]
+    warmStartShare: Share
+    runSuccessRate: Share
+
+
+SetupReason = TypedDict("SetupReason", {"reason": str, "class": ReasonClass, "runs": int})
+
+
+class ErrorType(TypedDict):
+    errorType: str
+    runs: int
+
+
+class Timing(TypedDict):
+    runs: int
+    p50Ms: Annotated[int | None, about("The median duration, over all outcomes.")]
+    p50ReadyMs: Annotated[int | None, about("The median time to get ready.")]
+
+
+class WorkspaceTiming(Timing):
+    workspace: str
+
+
+class ColdStartCost(TypedDict):
+    """A cold start's two medians, less those of `coldStartBaseline`."""
+
+    workspace: str
+    runs: int
+    extraMs: int | None
+    extraReadyMs: int | None
+    totalExtraMs: Annotated[int | None, about("`extraMs` times `runs`.")]
+
+
+class WarmStarts(Span, Timing):
+    """The warm starts of the range, or else the latest ones."""
+
+    isInRange: bool
+
+
+class ColdStarts(TypedDict):
+    coldStartCost: list[ColdStartCost]
+    coldStartBaseline: WarmStarts | None
+
+
+class FailedWrites(TypedDict):
+    """The producer's newest counts of the rows that it failed to write, whatever the range."""
+
+    run: int | None
+    review: int | None
+
+
+class System(ColdStarts):
+    tiles: Tiles
+    unclassified: Annotated[int, about("Errors of unknown cause.")]
+    outcomeNotRecorded: int
+    firstFullyRecordedDay: Annotated[Day | None, about("From then on, every run has an outcome.")]
+    outcomes: Annotated[dict[str, int], about("Runs by outcome.")]
+    byDay: list[SystemDay]
+    setupReasons: Annotated[list[SetupReason], about("Why runs got a cold start, or no workspace.")]
+    errorTypes: list[ErrorType]
+    byWorkspace: list[WorkspaceTiming]
+    failedWrites: FailedWrites | None
