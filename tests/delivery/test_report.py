@@ -3,11 +3,13 @@ import pytest
 from pipelines.core.times import parse_ms
 from pipelines.definitions import build_definitions
 from pipelines.operations.parts import delivery_part
+from pipelines.report.shapes.report import Report
 from tests.delivery.executions import opened, owe
 from tests.support.command import closeout
 from tests.support.events import DAY, HOUR, MINUTE, SECOND
 from tests.support.folder import AS_OF, assert_holds
 from tests.support.server import client_on
+from tests.support.shapes import assert_conforms
 from tests.web.markup import text_of
 
 NOW = parse_ms(AS_OF)
@@ -28,12 +30,17 @@ def test_the_report_and_the_tab_account_for_every_verdict(checks, github, folder
     owe(store, "expired", completed_at=NOW - 7 * DAY - 1)
     owe(store, "before the range", completed_at=NOW - 40 * DAY)
     owe(store, "not owed", installation_id=None)
+    store.query("insert into withheld_reviews values ('r1', 'org1/api', 'in doubt', ?)", [NOW])
     time.ms = NOW
     github.set_remaining(2, 0)
     opened(checks, "unfinished", installation=2)
     folder.rebuild(delivery_part(folder.settings))
 
-    delivery = folder.report(from_day="2026-10-01", to_day="2026-10-10")["delivery"]
+    report = folder.report(from_day="2026-10-01", to_day="2026-10-10")
+    delivery = report["delivery"]
+    assert delivery["outstanding"]
+    assert delivery["withheldReviews"]
+    assert_conforms(report, Report)
     assert_holds(
         delivery,
         {

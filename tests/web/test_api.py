@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from tests.support.events import close
 from tests.support.folder import EXAMPLE, assert_holds
@@ -99,3 +100,23 @@ def test_openapi_lists_the_parameters(client):
     names = [parameter["name"] for parameter in paths["/metrics.json"]["get"]["parameters"]]
     assert names == ["from", "to", "agent", "repository", "requester", "surface"]
     assert {"/healthz", "/runs.csv", "/runs/{run_id}"} <= paths.keys()
+
+
+def schema_of(client, path):
+    description = client.get("/openapi.json").json()
+    answer = description["paths"][path]["get"]["responses"]["200"]["content"]["application/json"]
+    return Draft202012Validator({**answer["schema"], "components": description["components"]})
+
+
+def test_openapi_describes_the_report(client):
+    schema, report = schema_of(client, "/metrics.json"), client.get("/metrics.json").json()
+    schema.validate(report)
+    del report["system"]["tiles"]["lostAtSetup"]["ratio"]
+    assert [e.message for e in schema.iter_errors(report)] == ["'ratio' is a required property"]
+
+
+def test_openapi_describes_every_story(client, example):
+    schema = schema_of(client, "/api/runs/{run_id}")
+    for state in example.rows("run_states"):
+        schema.validate(client.get(f"/api/runs/{state['run_id']}").json())
+    assert not schema.is_valid({})
