@@ -86,6 +86,7 @@ SPOILERS = {
     "run_usage": "update run_usage set cost_basis = 'guessed'",
     "file_ledger": "update file_ledger set accepted = 0",
     "future_events": "insert into future_events (file) values ('a')",
+    "withheld_reviews": "insert into withheld_reviews (run_id) values ('a'), ('a')",
     "task_bands": "update task_bands set done = -1",
     "tracker_quarantine": "insert into tracker_quarantine (line) values (1), (1)",
     "flow_warnings": "insert into flow_warnings (found) values (1), (1)",

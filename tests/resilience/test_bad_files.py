@@ -2,6 +2,7 @@ import gzip
 import json
 import zlib
 
+from pipelines.ingest.dismissing import dismiss
 from tests.resilience.inputs import MIB, NEW_EVENTS, as_lines, gzip_bomb, ruin, ruin_a_block_of
 from tests.resilience.processes import limited_refresh
 from tests.support.command import closeout
@@ -72,7 +73,8 @@ def test_a_capped_refresh_survives_bad_files_an_emptied_inbox_and_a_damaged_snap
     (folder.inbox / "locked.jsonl").chmod(0o644)
     folder.write("cut.jsonl.gz", gzip.compress(as_lines(packed)))
     for name in bad_files.keys() - {"locked.jsonl", "cut.jsonl.gz"}:
-        folder.write(name, b"")
+        with folder.opened() as warehouse:
+            assert dismiss(warehouse, folder.settings.folder, folder.inbox / name) == 1
     folder.refresh()
     assert folder.report() == clean.report()
 
