@@ -77,6 +77,10 @@ class Quarantine:
         """An entry that is still bad gives way to its new copy. ``mended`` picks among the rest."""
         execute = self._connection.execute
         execute("""
+            -- A line that is tried again was kept trimmed, and is still known by all that it was.
+            update bad_lines set digest = kept.digest
+            from raw_quarantine as kept where bad_lines.event_id = kept.event_id;
+
             update bad_lines
             set load_id = kept.load_id, quarantined_at = kept.quarantined_at
             from (

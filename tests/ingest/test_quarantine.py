@@ -122,7 +122,7 @@ def test_a_folder_that_cannot_be_listed_is_in_quarantine_until_it_can(folder, mo
 
 
 def test_a_new_decoder_tries_the_kept_lines_in_their_old_places(folder, load_with_old_release):
-    path = folder.write("e.jsonl", [close("new"), BAD, close("known")])
+    path = folder.write("e.jsonl", [close("new"), BAD | {"prompt": "trimmed"}, close("known")])
     load_with_old_release()
     path.unlink()
     assert folder.load() == []
@@ -240,13 +240,14 @@ def test_free_text_is_published_nowhere_and_only_the_export_shows_a_cut_line(fol
     assert json.loads(exported.splitlines()[3])["content"] == cut_off
 
 
-def test_an_upgrade_drops_the_free_text_that_was_kept(folder):
+@pytest.mark.parametrize("resolved_at", ["null", "quarantined_at"])
+def test_an_upgrade_drops_the_free_text_that_was_kept(folder, resolved_at):
     stored = Path(__file__).parents[1] / "operations" / "formats" / "2.duckdb.gz"
     folder.settings.folder.warehouse.write_bytes(gzip.decompress(stored.read_bytes()))
     line = json.dumps(BAD | {"prompt": "unannounced"})
     folder.sql(
         f"update raw_quarantine set content = encode('{line}'), reason = 'unannounced',"
-        " resolved_at = quarantined_at"
+        f" resolved_at = {resolved_at}"
     )
 
     folder.refresh()
