@@ -86,7 +86,7 @@ def main() -> None:
         # The reader, such as `head`, has had enough. Keep the interpreter's last flush quiet too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
-    except (CloseoutError, OSError, duckdb.OperationalError) as error:
+    except (CloseoutError, OSError, duckdb.OperationalError, duckdb.FatalException) as error:
         complain(f"error: {_one_line(error)}")
         status = 1
     sys.exit(int(status or 0))

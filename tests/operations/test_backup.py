@@ -1,6 +1,7 @@
 import json
 from unittest import mock
 
+import duckdb
 import pytest
 
 from pipelines.notify.outbox import open_outbox
@@ -77,8 +78,9 @@ def test_what_a_killed_backup_left_does_not_block_its_retry(backup, example_copy
 
 def test_a_restore_that_was_cut_short_publishes_nothing_and_works_again(backup, example, tmp_path):
     new = tmp_path / "new"
-    with mock.patch("pipelines.operations.restore.create_bookkeeping", side_effect=OSError):
-        assert closeout("restore", backup, "--dir", new).code == 1
+    full = duckdb.FatalException("Failed to create checkpoint: No space left on device")
+    with mock.patch("pipelines.operations.restore.create_bookkeeping", side_effect=full):
+        closeout("restore", backup, "--dir", new).assert_refused("No space left")
 
     closeout("refresh", "--dir", new).assert_refused("restore", "again")
     assert closeout("restore", backup, "--dir", new).code == 0

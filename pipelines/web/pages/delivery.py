@@ -38,7 +38,6 @@ def delivery_page(report: Report, links: Links) -> Page:
     tiles = [
         *(Tile(s, s.title(), number(delivery[s]), _MEANINGS[s], tone=_TONES[s]) for s in STATES),
         Tile("owed", "Verdicts owed", number(delivery["owed"]), "finished in the range"),
-        Tile("withheld", "Withheld", number(delivery["withheld"]), "reviews that are never sent"),
         Tile("p50Ms", "Median delay", duration(delivery["p50Ms"]), "from finish to delivery"),
         Tile("p95Ms", "95th percentile", duration(delivery["p95Ms"]), "from finish to delivery"),
         Tile(
@@ -94,7 +93,13 @@ def _withheld(delivery: Delivery, links: Links) -> Card:
     ]
     caption = _first_of(len(rows), delivery["withheld"])
     table = Table(["Run", "Why"], rows, 2, caption=caption, fold_after=8, stacks=True)
-    return Card("withheld", "Withheld", "These reviews get no check.", [table], True)
+    return Card(
+        "withheld",
+        f"Withheld: {delivery['withheld']:,}",
+        "These reviews get no check.",
+        [table],
+        True,
+    )
 
 
 def _first_of(shown: int, length: int) -> str | None:
