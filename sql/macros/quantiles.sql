@@ -16,14 +16,8 @@
         group by {{ by | join(", ") }}
     ),
 
-    running as (
-        select
-            group_id,
-            {{ value }},
-            runs,
-            sum(weight) over (
-                partition by group_id order by {{ value }} rows unbounded preceding
-            )::bigint as running_weight
+    sampled as not materialized (
+        select group_id, {{ value }} as value, {{ value }} // 20000 as bucket, weight, runs
         from {{ rows }}
         inner join totals
         {% for column in by %}
@@ -32,10 +26,35 @@
         where totals.is_sampled and {{ value }} is not null
     ),
 
+    buckets as (
+        select
+            group_id, bucket, runs,
+            sum(sum(weight)) over (
+                partition by group_id order by bucket rows unbounded preceding
+            )::bigint as up_to_end,
+            up_to_end - sum(weight)::bigint as up_to_start
+        from sampled
+        group by group_id, bucket, runs
+    ),
+
+    -- Only the buckets that hold a quantile are sorted.
+    running as (
+        select
+            sampled.group_id, value, buckets.runs,
+            up_to_start + sum(weight) over (
+                partition by sampled.group_id, sampled.bucket order by value rows unbounded preceding
+            )::bigint as running_weight
+        from sampled
+        inner join buckets on sampled.group_id = buckets.group_id and sampled.bucket = buckets.bucket
+        {% for level in levels.values() %}
+        {{ "where" if loop.first else "or" }} ceil(buckets.runs * {{ level }}::double) between up_to_start + 1 and up_to_end
+        {% endfor %}
+    ),
+
     weighted as (
         select
         {% for name, level in levels.items() %}
-            min({{ value }}) filter (running_weight >= ceil(runs * {{ level }}::double)) as {{ name }},
+            min(value) filter (running_weight >= ceil(runs * {{ level }}::double)) as {{ name }},
         {% endfor %}
             group_id
         from running
