@@ -26,7 +26,9 @@ lint: $(INSTALLED)
 docs: $(INSTALLED)
 	$(BIN)/python -m pipelines.operations.reference > docs/tables.md
 
-.venv/.bench-installed: $(INSTALLED)
+.venv/.bench-installed: $(INSTALLED) tests/benchmarks/dbt/requirements.txt
+	$(PYTHON) -m venv .venv/dbt
+	.venv/dbt/bin/python -m pip install --quiet --requirement tests/benchmarks/dbt/requirements.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	touch $@
 

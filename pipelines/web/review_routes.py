@@ -3,15 +3,17 @@
 from collections.abc import Callable, Collection, Mapping
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 
 from pipelines.core.errors import BadParameterError, NotFoundError
+from pipelines.core.json import Json
 from pipelines.report.data_quality import LISTS, data_quality
 from pipelines.report.order import Order
 from pipelines.report.run_list import whole_number
 from pipelines.report.scope import FILTERS
 from pipelines.report.shapes.report import FilterName, Freshness, Report
 from pipelines.report.wording import filters_in_words
+from pipelines.warehouse.formats import plain
 from pipelines.warehouse.snapshots import open_snapshot
 from pipelines.web.links import Links
 from pipelines.web.pages.data import data_page
@@ -92,11 +94,23 @@ def delivery(request: Request) -> HTMLResponse:
 def data(request: Request) -> HTMLResponse:
     """The Data tab, about the whole history."""
     site, parameters = site_of(request), read_parameters(request, SELECTION | _DATA)
-    links, page = site.links(parameters), whole_number("page", parameters.get("page", "1"), least=1)
-    with open_snapshot(site.folder) as snapshot:
-        quality = data_quality(snapshot, parameters.get("list", "badLines"), page)
+    links, quality = site.links(parameters), _quality(site, parameters)
     fresh = Freshness(refreshedAt=quality["refreshedAt"], newestRunAt=quality["newestRunAt"])
-    return site.show(data_page(quality, links), "/metrics/data", links, fresh=fresh)
+    view = Links(site.root_path, {k: v for k, v in parameters.items() if k in _DATA})
+    page, as_json = data_page(quality, links), view.to("/metrics/data.json")
+    return site.show(page, "/metrics/data", links, fresh=fresh, as_json=as_json)
+
+
+@router.get("/metrics/data.json", **documented(_DATA))
+def data_as_json(request: Request) -> JSONResponse:
+    """The Data tab's lists, whose rows have the published tables' column names."""
+    return JSONResponse(plain(_quality(site_of(request), read_parameters(request, _DATA))))
+
+
+def _quality(site: Site, parameters: Mapping[str, str]) -> Json:
+    page = whole_number("page", parameters.get("page", "1"), least=1)
+    with open_snapshot(site.folder) as snapshot:
+        return data_quality(snapshot, parameters.get("list", "badLines"), page)
 
 
 @router.get("/metrics.json", **documented(SELECTION, Report))

@@ -18,6 +18,7 @@ from pipelines.report.scope import Selection
 from pipelines.warehouse.connection import connect
 from pipelines.warehouse.parquet import write_parquet
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
+from tests.benchmarks.dbt_peer import Dbt
 from tests.benchmarks.delivery import delivery
 from tests.benchmarks.flow import flow
 from tests.benchmarks.live import live
@@ -68,8 +69,12 @@ class Bench:
 
     @cached_property
     def first_refresh(self):
+        """Ours, the bare read, and dbt's."""
         return medians(
-            self.repeats, lambda: self.refresh("million", self.million_files), self.bare_read
+            self.repeats,
+            lambda: self.refresh("million", self.million_files),
+            self.bare_read,
+            lambda: Dbt(self.work / "dbt").run(self.million_files / "*.jsonl"),
         )
 
     @cached_property
@@ -94,19 +99,42 @@ class Bench:
 
 
 def refreshing(bench):
-    first, bare = bench.first_refresh
+    first, bare, dbt = bench.first_refresh
     line(
         f"First refresh, {bench.size(1_000_000):,} closes, against the bare read", first, bare, 3, 2
     )
-    shutil.copytree(bench.work / "million", bench.work / "daily")
-    seeds = itertools.count(2)
+    line("↳ dbt-duckdb's, against the bare read", dbt, bare)
 
-    def daily():
-        write_closes(bench.work / "daily/inbox", bench.size(1_000), 1, days=1, seed=next(seeds))
-        return bench.refresh("daily", afresh=False)
 
-    cost, bare = medians(bench.repeats + 2, daily, bench.bare_read)
-    line(f"Daily refresh, {bench.size(1_000):,} more, against the bare read", cost, bare, 1.25)
+class History:
+    """A folder with as many runs over so many days, to which a day's runs are added."""
+
+    def __init__(self, bench, runs, days):
+        self.bench, self.name, self.seeds = bench, f"history-{runs}", itertools.count(2)
+        self.files = bench.closes(runs, 10, days=days)
+        bench.refresh(self.name, self.files)
+        self.folder, self.newest = Folder(bench.work / self.name), None
+
+    def daily(self):
+        seed = next(self.seeds)
+        write_closes(self.folder.inbox, self.bench.size(1_000), 1, days=1, seed=seed)
+        self.newest = self.folder.inbox / f"{seed}-*.jsonl"
+        return self.bench.refresh(self.name, afresh=False)
+
+
+def daily(bench):
+    years, quarter = History(bench, 1_000_000, 1095), History(bench, 82_000, 90)
+    dbt = Dbt(bench.work / "dbt-daily")
+    dbt.run(years.files / "*.jsonl")
+    ours, theirs, short = medians(
+        bench.repeats, years.daily, lambda: dbt.run(years.newest), quarter.daily
+    )
+    dbt.assert_equal_to(years.folder)
+    work = (
+        f"Daily refresh, {bench.size(1_000):,} more on {bench.size(1_000_000):,} over three years"
+    )
+    line(f"{work}, against dbt-duckdb's", ours, theirs, 0.8)
+    line("↳ against the same on a history of 90 days", ours, short, 1.25)
 
 
 def against_clickhouse(bench):
@@ -121,7 +149,7 @@ def against_clickhouse(bench):
     for title, folder, most in (
         (f"{bench.size(77_000):,} runs", bench.quarter, None),
         (f"{bench.size(1_000_000):,} runs", bench.million, 1),
-        ("the same with sampled weights", bench.sampled(), 3),
+        ("the same with sampled weights", bench.sampled(), 1.5),
     ):
         settings = folder.settings
         with open_snapshot(settings.folder) as snapshot:
@@ -195,6 +223,7 @@ BENCHMARKS = {
     b.__name__: b
     for b in (
         refreshing,
+        daily,
         against_clickhouse,
         reading,
         shapes,

@@ -33,6 +33,8 @@ def test_every_bad_line_can_be_reached_and_the_ledger_shows_files_as_they_are(fo
         "inbox/prices.csv It is no table of runs",
     ):
         assert words in text_of(first)
+    (as_json,) = [url for url in links_of(pages[2].text) if "data.json" in url]
+    assert client.get(as_json).json()["badLines"]["rows"][0]["line"] == 201
     assert client.get("/metrics/data?page=0").status_code == 400
     assert client.get("/metrics/data?list=other").status_code == 400
 
