@@ -8,13 +8,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from jinja2 import FileSystemLoader, StrictUndefined, TemplateError
+from jinja2 import FileSystemLoader, StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 
 from pipelines.core.package import SQL_DIR
 
-# Plain SQL can hold braces, as in a nested struct or a JSON text, and must be left as it is.
-_IS_TEMPLATE = re.compile(r"\{\{-?\s*\w+\(|\{%-?\s*(set|for|if|macro|from|import|call)\s|\{#\s")
+# Plain SQL can hold braces, in a nested struct, a text or a comment, and must be left as it is.
+_TEXT_OR_JINJA = re.compile(
+    r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"""
+    r"|(?P<jinja>\{\{-?\s*[\w.]+\s*[(|}]|\{%|\{#)",
+    re.DOTALL,
+)
 _NAME = re.compile(r"[a-z_][a-z0-9_]*")
 
 
@@ -31,13 +35,16 @@ class Query:
 
 
 @cache
-def compile_sql(text: str, *, is_one_scope: bool = False, is_run_to_build: str = "true") -> Query:
+def compile_sql(
+    text: str, *, is_one_scope: bool = False, is_run_to_build: str = "true", is_users: bool = False
+) -> Query:
     """Raises ValueError.
 
     With ``is_one_scope``, a report's range and filters are parameters. ``is_run_to_build`` is the
     condition on ``run_id`` by which an incremental model can leave unchanged runs out early.
+    A built-in model's ``ref()`` is a bare name, for which a reader can put a CTE. A user's is not.
     """
-    if not _IS_TEMPLATE.search(text):
+    if not any(found["jinja"] for found in _TEXT_OR_JINJA.finditer(text)):
         return Query(text)
     parameters: set[str] = set()
 
@@ -45,9 +52,13 @@ def compile_sql(text: str, *, is_one_scope: bool = False, is_run_to_build: str =
         parameters.add(_checked(name))
         return f"${name}"
 
+    def ref(*package_and_name: str, **_version: object) -> str:
+        name = _checked(package_and_name[-1])
+        return f'main."{name}"' if is_users else name
+
     names = {
-        "ref": _checked,
-        "source": lambda _source, table: _checked(table),
+        "ref": ref,
+        "source": ref,
         "config": _config,
         "is_incremental": lambda: False,
         "param": param,
@@ -56,7 +67,7 @@ def compile_sql(text: str, *, is_one_scope: bool = False, is_run_to_build: str =
     }
     try:
         sql = _environment().from_string(text).render(names)
-    except (TemplateError, TypeError) as error:
+    except Exception as error:  # A template can compute, and so fail in any way.
         raise ValueError(f"its template is wrong: {error}") from error
     return Query(sql, frozenset(parameters))
 
@@ -77,7 +88,5 @@ def _environment() -> SandboxedEnvironment:
     return SandboxedEnvironment(
         loader=FileSystemLoader(SQL_DIR / "macros"),
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
         auto_reload=False,
     )

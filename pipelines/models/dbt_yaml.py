@@ -1,7 +1,7 @@
 """dbt's way of documenting and testing a model, put into ours."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pipelines.core.json import Json
@@ -15,9 +15,9 @@ _KNOWN_TESTS = "not_null, unique, accepted_values, relationships and unique_comb
 
 def models_in(document: object) -> dict[str, Json] | None:
     """By name, if the document is a dbt properties file, such as a `schema.yml`."""
-    if not isinstance(document, dict) or not document.keys() & {"models", "sources", "version"}:
+    if not isinstance(document, dict) or not isinstance(document.get("models"), list):
         return None
-    return _by_name(document.get("models") or [], "models")
+    return _by_name(document["models"], "models")
 
 
 def from_dbt(model: Json) -> Json:
@@ -26,7 +26,7 @@ def from_dbt(model: Json) -> Json:
         name: {
             "type": column.get("data_type") or "unknown",
             "description": column.get("description") or "",
-            "tests": _tests_of(column),
+            "data_tests": _tests_of(column),
         }
         for name, column in _by_name(model.get("columns") or [], "columns").items()
     }
@@ -44,10 +44,13 @@ def with_tests_as_audits(table: str, entry: Any) -> Any:
     audits: Json = {}
     columns = {}
     for name, column in entry.get("columns", {}).items():
-        tests = _tests_of(column)
-        audits |= _audits(table, str(name), [test for test in tests if not _is_plain(test)], audits)
-        plain = {"tests": [test for test in tests if _is_plain(test)]}
-        columns[name] = _without_tests(column) | plain if tests else column
+        if not isinstance(column, dict):
+            columns[name] = column
+            continue
+        # Under `tests`, the words keep our meaning, by which two nulls are not unique.
+        ours = [test for test in _tests_of(column, ["tests"]) if _is_plain(test)]
+        audits |= _audits(table, str(name), [t for t in _tests_of(column) if t not in ours], audits)
+        columns[name] = _without_tests(column) | {"tests": ours}
     audits |= _audits(table, None, _tests_of(entry), audits)
     own = entry.get("audits") or {}
     return _without_tests(entry) | {
@@ -62,8 +65,8 @@ def _by_name(items: object, what: str) -> dict[str, Json]:
     return {str(item["name"]).lower(): item for item in items}
 
 
-def _tests_of(owner: object) -> list[Any]:
-    lists = [owner.get(key) or [] for key in _TEST_KEYS] if isinstance(owner, dict) else []
+def _tests_of(owner: Json, keys: Sequence[str] = _TEST_KEYS) -> list[Any]:
+    lists = [owner.get(key) or [] for key in keys]
     if not all(isinstance(tests, list) for tests in lists):
         raise ValueError("`tests` or `data_tests` is not a list")
     return [test for tests in lists for test in tests]
@@ -87,6 +90,12 @@ def _audits(table: str, column: str | None, tests: list[Any], taken: Json) -> Js
         # dbt has had these at the top, and under `arguments` and `config`.
         options = {**given, **(given.get("arguments") or {}), **(given.get("config") or {})}
         kind, tested = str(kind).removeprefix("dbt_utils."), options.get("column_name", column)
+        if options.get("enabled") is False:
+            continue
+        if unknown := sorted(options.keys() & {"error_if", "warn_if", "fail_calc"}):
+            raise ValueError(
+                f"`{unknown[0]}` is not supported; write the test `{kind}` as an audit"
+            )
         rows = f"(from {identifier(table)} where {options.get('where') or 'true'})"
         try:
             query = _bad_rows(kind, rows, tested, options)
@@ -123,8 +132,9 @@ def _bad_rows(kind: str, rows: str, column: str | None, options: Json) -> str:
         words = ", ".join(literal(str(word)) for word in options["values"])
         return f"{present} and {value} not in ({words}) group by all"
     to, field = str(options["to"]), identifier(options["field"])
-    parent = (
-        compile_sql(f"{{{{ {to} }}}}").sql if "(" in to and "{" not in to else compile_sql(to).sql
-    )
-    keys = f"select parent.{field} from {parent} as parent where parent.{field} is not null"
+    parent = compile_sql(
+        f"{{{{ {to} }}}}" if "(" in to and "{" not in to else to, is_users=True
+    ).sql
+    # Qualified, so that a column which the parent lacks is not taken from the outer query.
+    keys = f"select {parent}.{field} from {parent} where {parent}.{field} is not null"
     return f"{present} and {value} not in ({keys}) group by all"

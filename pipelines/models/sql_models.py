@@ -50,8 +50,10 @@ def sql_model(
     vocabularies: Vocabularies,
     known: Mapping[str, Table],
     parameters: Mapping[str, object] | None = None,
+    *,
+    is_users: bool = False,
 ) -> Table:
-    query = compile_sql(path.read_text(encoding="utf-8-sig"))
+    query = compile_sql(path.read_text(encoding="utf-8-sig"), is_users=is_users)
     sql, bound = query.sql, query.bind(parameters or {})
     inputs = tables_in(sql)
     return replace(

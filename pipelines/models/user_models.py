@@ -98,21 +98,25 @@ def _read(
     audits, entry.audits = entry.audits, {}
     try:
         for audit in audits.values():
-            audit.query = compile_sql(audit.query).sql
-        return UserModel(file, sql_model(name, path, entry, GROUP, vocabularies, {})), audits
+            audit.query = compile_sql(audit.query, is_users=True).sql
+        return UserModel(
+            file, sql_model(name, path, entry, GROUP, vocabularies, {}, is_users=True)
+        ), audits
     except _MISTAKES as error:
         return _broken(name, file, _one_line(error)), {}
 
 
 def _yaml_files(folder: DataFolder, model: Path) -> list[Path]:
-    """Those that belong to no one model, in its folder and above, and then its own."""
-    places = [p for p in reversed(model.parents) if p.is_relative_to(folder.user_models)]
-    found = [path for place in places for path in sorted(place.glob("[!.]*.y*ml"))]
-    own = [path for path in found if path.with_suffix("") == model.with_suffix("")]
-    return [
-        *(path for path in found if not any(path.parent.glob(f"{path.stem}.[sS][qQ][lL]"))),
-        *own,
-    ]
+    """Any that names it, wherever it lies, and then its own. Others cannot break it."""
+    named = re.compile(rf"""name["']?\s*:\s*["']?{model.stem}(?!\w)""".encode(), re.IGNORECASE)
+    own, others = [], []
+    for path in sorted(folder.user_models.rglob("[!.]*.y*ml")):
+        if path.with_suffix("") == model.with_suffix(""):
+            own.append(path)
+        else:
+            with suppress(OSError):
+                others += [path] if named.search(path.read_bytes()) else []
+    return [*others, *own]
 
 
 def _entry_in(yaml_file: Path, model: Path) -> Entry | None:

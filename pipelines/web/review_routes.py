@@ -138,5 +138,6 @@ def form_with_mistake(request: Request, path: str, mistake: BadParameterError) -
         path,
         site.links(sound),
         filters=site.form(path, sound, typed, mistake),
+        as_json=Links(site.root_path, sound).to("/runs.json") if path == "/runs" else None,
         status=400,
     )

@@ -4,6 +4,8 @@ import pytest
 
 from pipelines.core.errors import CloseoutError
 from pipelines.models.user_models import built, read_user_models
+from pipelines.warehouse.connection import scalar
+from pipelines.warehouse.published import open_published
 
 MODELS = {
     "staging/stg_runs.sql": """
@@ -56,7 +58,7 @@ def test_a_dbt_model_and_its_properties_file_work_as_they_are(example_copy):
 
     assert passed == {
         "stg_runs": {
-            "unique": True,
+            "unique_run_id": True,
             "relationships_run_id": True,
             "relationships_run_id_2": False,
             "not_null_outcome": True,
@@ -86,3 +88,32 @@ def test_a_test_that_cannot_run_is_named_with_its_file(example_copy, test, words
     schema = f"models: [{{name: mine, columns: [{{name: id, data_tests: [{test}]}}]}}]"
     with pytest.raises(CloseoutError, match=f"sql/_models.yml: .*{words}"):
         build_all(example_copy, {"mine.sql": "select 1 as id", "_models.yml": schema})
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("select count(*) from {{ ref ('p', 'runs') }} -- all {# no #}\nwhere false", 0),
+        ("select {% for n in [7] %}{{ n }}{% if not loop.last %},{% endif %}\n{% endfor %}as n", 7),
+        ("with runs as (select 1) select count(*) from {{ ref('runs') }}", 11),
+        ("{#- only a comment -#} select 1", 1),
+        ("select '{{ ref(''x'') }}' like '{%if %' -- was {{ var('x') }}", False),
+    ],
+)
+def test_jinja_means_what_it_does_in_dbt_and_plain_sql_is_left_alone(example_copy, sql, expected):
+    unrelated = {"dbt_project.yml": "name: mine\nmodels: {mine: {}}", "notes.yml": "a: b: c"}
+    build_all(example_copy, {"mine.sql": sql, **unrelated})
+    with open_published(example_copy.settings.folder) as published:
+        assert scalar(published, "from mine") == expected
+
+
+def test_a_template_that_fails_breaks_only_its_model(example_copy):
+    with pytest.raises(CloseoutError, match=r"sql/mine\.sql: its template is wrong: division"):
+        build_all(example_copy, {"mine.sql": "{% set n = 0 %}select {{ 1 / n }}"})
+
+
+def test_tests_are_found_in_any_folder_and_judge_as_dbts_do(example_copy):
+    tests = "[unique, not_null, {accepted_values: {values: [a], config: {enabled: false}}}]"
+    schema = f"models: [{{name: mine, columns: [{{name: id, tests: {tests}}}]}}]"
+    files = {"mine.sql": "from (values (null), (null), ('b')) t(id)", "more/tests.yml": schema}
+    assert build_all(example_copy, files)[1] == {"mine": {"unique_id": True, "not_null_id": False}}
