@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pipelines.flow.series import read_series
 from tests.support.flow_replay import BANDS, Replay, assert_same, instant
 from tests.support.folder import Folder
-from tests.support.seed import SEED
+from tests.support.seed import SEED, needs_the_fixed_seed
 from tests.support.tracker import WORKFLOW, Tracker, ago
 
 EXAMPLES = 60
@@ -143,6 +143,7 @@ def test_the_bands_add_up_to_the_tasks_that_existed(tracker, answers):
             assert sum(point[band] for band in BANDS) == existed, (project, point)
 
 
+@needs_the_fixed_seed
 def test_the_histories_reach_every_series(answers):
     every = [series for _, series in answers.values()]
 

@@ -17,7 +17,7 @@ from pipelines.report.scope import Selection
 from pipelines.warehouse.snapshots import open_snapshot
 from tests.support.folder import Folder
 from tests.support.reference import resolve
-from tests.support.seed import SEED
+from tests.support.seed import SEED, needs_the_fixed_seed
 from tests.support.strategies import CLOCK, ID_PREFIX, event_sequences, in_batches
 
 SEQUENCES = 120
@@ -92,8 +92,12 @@ def published(folder):
     return report, *(folder.rows(table) for table in TABLES)
 
 
-def test_the_sequences_are_valid_and_reach_every_state(one_load, events, model):
+def test_the_sequences_are_valid(one_load):
     assert one_load.built_sql("select reason from quarantine") == []
+
+
+@needs_the_fixed_seed
+def test_the_sequences_reach_every_state(events, model):
     assert len(set(model.states.values())) == 5
     assert model.conflicts
     without_claims = [event for event in events if "liveRunIds" not in event]
