@@ -16,11 +16,11 @@ from pipelines.defs.resources import Warehouse
 from pipelines.ingest.discovery import canonical, ledger_name
 from pipelines.producers.formats import RAW_TABLES
 from pipelines.producers.inputs import load_inputs
-from pipelines.warehouse.builds import audit_table, build_table
+from pipelines.warehouse.building import Selected, build_part
 from pipelines.warehouse.parquet import write_parquet
 from pipelines.warehouse.publish import publish
 from pipelines.warehouse.snapshots import REVIEWS_PART, STALE_AFTER, open_snapshot
-from pipelines.warehouse.tables import Part, Table
+from pipelines.warehouse.tables import Part
 
 OVERDUE_AFTER = timedelta(hours=25)
 LOAD_STEP = "load_events"
@@ -62,29 +62,30 @@ def raw_event_assets(keys: Keys, after: Sequence[dg.AssetKey]) -> dg.AssetsDefin
     return load_events
 
 
-def table_asset(part: Part, table: Table, keys: Keys) -> dg.AssetsDefinition:
-    """The table and its checks in one step. Either can be run without the other."""
-    key = keys.table(table.name)
+def table_assets(part: Part, keys: Keys) -> dg.AssetsDefinition:
+    """One step, as for a dbt project. Any of its tables and checks can be run by itself."""
+    tables = {keys.table(table.name): table for table in part.built_tables}
     # The report goes first. The other parts do not depend on it, so that each can fail alone.
     priority = 0 if part.name == REVIEWS_PART else -1
 
     @dg.multi_asset(
-        name=keys.step(table.name),
-        specs=[asset_spec(table, keys, skippable=True)],
-        check_specs=[check_spec(check, key) for check in table.checks],
+        name=keys.step(f"build_{part.name}"),
+        specs=[asset_spec(table, keys, skippable=True) for table in tables.values()],
+        check_specs=[check_spec(c, key) for key, table in tables.items() for c in table.checks],
         can_subset=True,
         op_tags={"dagster/priority": priority},
     )
     def build_and_audit(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Results:
-        warehouse.observer.building(table.name)
-        connection = warehouse.building(part.name)
-        if key in context.selected_asset_keys:
-            build_table(connection, table, warehouse.clock)
-            yield materialisation(connection, table, keys)
-        selected = {check_key.name for check_key in context.selected_asset_check_keys}
-        checks = [check for check in table.checks if check.name in selected]
-        for check, finding in audit_table(connection, table, checks):
-            yield check_result(check, finding, key)
+        selected = Selected(
+            {tables[key].name for key in context.selected_asset_keys},
+            {(tables[key.asset_key].name, key.name) for key in context.selected_asset_check_keys},
+        )
+        connection, starting = warehouse.building(part.name), warehouse.observer.building
+        for turn in build_part(connection, part, warehouse.clock, selected, starting):
+            if turn.build_seconds is not None:
+                yield materialisation(connection, turn.table, keys, seconds=turn.build_seconds)
+            for check, finding in turn.findings:
+                yield check_result(check, finding, keys.table(turn.table.name))
 
     return build_and_audit
 
@@ -136,8 +137,7 @@ def parquet_asset(
 
 
 def part_assets(part: Part, settings: Settings, keys: Keys) -> list[dg.AssetsDefinition]:
-    assets = [table_asset(part, table, keys) for table in part.built_tables]
-    assets.append(snapshot_asset(part, settings.folder, keys))
+    assets = [table_assets(part, keys), snapshot_asset(part, settings.folder, keys)]
     if settings.parquet_dir:
         assets.append(parquet_asset(part, settings.folder, settings.parquet_dir, keys))
     return assets

@@ -1,22 +1,25 @@
 """Dagster's SQLite event log, without a new connection for every event.
 
-The stock class opens an engine, compiles the statement and checkpoints the file several times for
-each event, which is half of a small refresh. The files are the same, so the UI reads them as ever.
+The stock class opens an engine and compiles the statement anew for each, which makes a small
+refresh half as long again. This supplies the two connections that any SQL event log of Dagster's
+must, and touches no private member. The files are the same, so the UI reads them as ever.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, partial
 from typing import Any
 
 import sqlalchemy
-from dagster._core.storage.event_log import SqliteEventLogStorage
-from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
+from dagster._core.storage.event_log import SqliteEventLogStorage  # Where Dagster documents it.
+
+Connecting = AbstractContextManager[sqlalchemy.Connection]
+_SECONDS_TO_WAIT = 30
 
 
 class KeptOpenEventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
-        self._engines: dict[str, sqlalchemy.Engine] = {}
+        self.engines: dict[str | None, sqlalchemy.Engine] = {}
         super().__init__(base_dir, inst_data)
         # Dagster asks about its own schema for nearly every event. It stays as it is from here on.
         for question in ("has_table", "has_secondary_index", "has_asset_key_col"):
@@ -26,28 +29,34 @@ class KeptOpenEventLog(SqliteEventLogStorage):
     def from_config_value(cls, inst_data: Any, config_value: Any) -> "KeptOpenEventLog":
         return cls(inst_data=inst_data, **config_value)
 
+    def run_connection(self, run_id: str | None = None) -> Connecting:
+        return self._kept(run_id, partial(super().run_connection, run_id))
+
+    def index_connection(self) -> Connecting:
+        return self._kept(None, super().index_connection)
+
     @contextmanager
-    def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:
-        with self._db_lock:
-            if shard not in self._engines:
-                self._engines[shard] = self._open(shard)
-            with self._engines[shard].begin() as connection:
-                yield connection
-
-    def _open(self, shard: str) -> sqlalchemy.Engine:
-        engine = sqlalchemy.create_engine(
-            self.conn_string_for_shard(shard), connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS}
-        )
-
-        # In WAL mode this risks only the log's last lines in a power cut, never the file.
-        @sqlalchemy.event.listens_for(engine, "connect")
-        def sync_at_checkpoints(connection: Any, _record: object) -> None:
-            connection.execute("pragma synchronous = normal")
-
-        self._initdb(engine)
-        return engine
+    def _kept(
+        self, run_id: str | None, stock: Callable[[], Connecting]
+    ) -> Iterator[sqlalchemy.Connection]:
+        if run_id not in self.engines:
+            with stock() as first:  # It makes the file's tables.
+                self.engines[run_id] = _engine(first.engine.url)
+        with self.engines[run_id].begin() as connection:
+            yield connection
 
     def dispose(self) -> None:
-        for engine in self._engines.values():
+        for engine in self.engines.values():
             engine.dispose()
         super().dispose()
+
+
+def _engine(url: sqlalchemy.URL) -> sqlalchemy.Engine:
+    engine = sqlalchemy.create_engine(url, connect_args={"timeout": _SECONDS_TO_WAIT})
+
+    # In WAL mode this risks only the log's last lines in a power cut, never the file.
+    @sqlalchemy.event.listens_for(engine, "connect")
+    def sync_at_checkpoints(connection: Any, _record: object) -> None:
+        connection.execute("pragma synchronous = normal")
+
+    return engine

@@ -13,7 +13,7 @@ from tests.support.server import client_on
 
 # A line of the log, and the most seconds after it at which the kill comes.
 LOAD = ("load_events - STEP_START", 0.4)
-BUILD = ("run_states - STEP_START", 1.0)
+BUILD = ("build_reviews - STEP_START", 1.0)
 PUBLISH = ("reviews_snapshot - STEP_START", 0.3)
 
 

@@ -1,4 +1,4 @@
-"""A data folder for tests. It refreshes through the graph's own steps, without Dagster."""
+"""A data folder for tests. It calls the functions that the graph's steps are a few lines around."""
 
 import json
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ from pipelines.producers.inputs import load_inputs
 from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
 from pipelines.warehouse.build_files import BuildFiles
-from pipelines.warehouse.builds import audit_table, build_table
+from pipelines.warehouse.building import build_part
 from pipelines.warehouse.connection import connect, records
 from pipelines.warehouse.publish import publish
 from pipelines.warehouse.snapshots import open_snapshot
@@ -71,11 +71,10 @@ class Folder:
     def rebuild(self, part, as_of=AS_OF):
         folder = self.settings.folder
         with self.opened(part.name) as connection:
-            for table in part.built_tables:
-                build_table(connection, table, from_ms(parse_ms(as_of)))
-                for check, finding in audit_table(connection, table, table.checks):
-                    if not check.is_blocking:
-                        self.warnings[check.name] = list(finding.examples)
+            for turn in build_part(connection, part, from_ms(parse_ms(as_of))):
+                self.warnings |= {
+                    c.name: list(found.examples) for c, found in turn.findings if not c.is_blocking
+                }
             publish(connection, part, folder.snapshot(part.name))
 
     def rows(self, table, part="reviews"):
