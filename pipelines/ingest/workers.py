@@ -14,6 +14,8 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, Any, Self, cast
 
+import polars as pl
+
 from pipelines.core.errors import CloseoutError
 from pipelines.core.garbage import collect_garbage_rarely
 from pipelines.ingest.decoding import Decode, Decoded, Work
@@ -89,9 +91,17 @@ class Decoders:
             self._idle.put(worker)
 
 
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        """Arrow hands over a frame's buffers as they are, in a tenth of Polars' time."""
+        if isinstance(value, pl.DataFrame):
+            return pl.DataFrame, (value.to_arrow(compat_level=pl.CompatLevel.newest()),)
+        return NotImplemented
+
+
 def _send(message: object, pipe: IO[bytes]) -> None:
     pipe.write(_MESSAGE_FOLLOWS)
-    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    _Pickler(pipe, pickle.HIGHEST_PROTOCOL).dump(message)
     pipe.flush()
 
 

@@ -12,7 +12,7 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.tidying import tidy_text
 from pipelines.models.rules import RuleSchema
 from pipelines.producers.switchboard import schemas
-from pipelines.producers.switchboard.close_rows import CLOSE_ROW, TEXT, TIME, WHOLE
+from pipelines.producers.switchboard.close_rows import close_columns
 from pipelines.producers.switchboard.decode import Kind, Row, decode_event
 from pipelines.producers.switchboard.point_rows import POINT_ROW
 from pipelines.producers.switchboard.points import (
@@ -25,7 +25,7 @@ from pipelines.producers.switchboard.points import (
 from pipelines.producers.switchboard.run_ids import run_id_in
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 
-_LINES_AT_ONCE = 2_000  # Few enough that their Python objects stay near the processor.
+_LINES_AT_ONCE = 1_000  # Few enough that their Python objects stay near the processor.
 _LOWER_CASED = {
     *VOCABULARIES,
     *("agent", "repository", "answer_ending", "dominant_friction"),
@@ -53,7 +53,7 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
     batch = DecodedBatch()
     problems: dict[int, BadEventError] = {}
     positions: defaultdict[Kind, list[int]] = defaultdict(list)
-    arrays: defaultdict[Kind, list[pa.Array]] = defaultdict(list)
+    arrays: defaultdict[Kind, list[pa.RecordBatch]] = defaultdict(list)
     for start in range(0, len(lines), _LINES_AT_ONCE):
         rows: defaultdict[Kind, list[Row]] = defaultdict(list)
         for position, line in enumerate(lines[start : start + _LINES_AT_ONCE], start):
@@ -68,20 +68,21 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
                 positions[event[0]].append(position)
                 rows[event[0]].append(event[1])
         for kind, kept in rows.items():
-            arrays[kind].append(pa.array(kept, _FORMS[kind].row_type))
+            arrays[kind].append(_FORMS[kind].columns(kept))
     for kind, pieces in arrays.items():
-        batch.frames[kind], broken = _validated(kind, positions[kind], pa.concat_arrays(pieces))
+        batch.frames[kind], broken = _validated(kind, positions[kind], pa.concat_batches(pieces))
         problems |= broken
     batch.rejections = [Rejection(p, problems[p], run_id_in(lines[p])) for p in sorted(problems)]
     return batch
 
 
 def _validated(
-    kind: Kind, positions: list[int], rows: pa.Array
+    kind: Kind, positions: list[int], rows: pa.RecordBatch
 ) -> tuple[pl.DataFrame, dict[int, BadEventError]]:
     form = _FORMS[kind]
-    decoded = pl.DataFrame(pa.RecordBatch.from_struct_array(rows))
-    frame = form.tidy(decoded.lazy()).with_columns(position=pl.Series(positions)).collect()
+    frame = (
+        form.tidy(pl.DataFrame(rows).lazy()).with_columns(position=pl.Series(positions)).collect()
+    )
     problems = {
         positions[index]: BadEventError(f"{rule.field} {rule.problem}", value)
         for index, rule, value in form.schema.failures(frame)
@@ -141,29 +142,36 @@ def _tidy_live_lists(frame: pl.LazyFrame) -> pl.LazyFrame:
 
 @dataclass(frozen=True)
 class _Form:
-    row_type: pa.DataType
+    columns: Callable[[list[Row]], pa.RecordBatch]
     tidy: Callable[[pl.LazyFrame], pl.LazyFrame]
     schema: RuleSchema
     casts: Sequence[pl.Expr] = ()  # Safe only once the schema has passed.
 
 
+def _typed(row_type: pa.DataType) -> Callable[[list[Row]], pa.RecordBatch]:
+    return lambda rows: pa.RecordBatch.from_struct_array(pa.array(rows, row_type))
+
+
+_OBSERVED = ("observed_at", pa.timestamp("ms"))
 _FINISH = pl.col("finished_at").cast(pl.Int64).cast(pl.Datetime("ms"))
 _FORMS = {
-    Kind.CLOSE: _Form(CLOSE_ROW, _tidy_closes, schemas.CLOSES),
-    Kind.RUN_POINT: _Form(POINT_ROW, _tidy_points(RUN_POINT), schemas.RUN_POINTS, [_FINISH]),
+    Kind.CLOSE: _Form(close_columns, _tidy_closes, schemas.CLOSES),
+    Kind.RUN_POINT: _Form(
+        _typed(POINT_ROW), _tidy_points(RUN_POINT), schemas.RUN_POINTS, [_FINISH]
+    ),
     Kind.REVIEW_POINT: _Form(
-        POINT_ROW,
+        _typed(POINT_ROW),
         _tidy_points(REVIEW_POINT),
         schemas.REVIEW_POINTS,
         [_FINISH, pl.col("pull_request").cast(pl.Int64)],
     ),
     Kind.LIVE_LIST: _Form(
-        pa.struct([("observed_at", TIME), ("run_ids", pa.list_(TEXT))]),
+        _typed(pa.struct([_OBSERVED, ("run_ids", pa.list_(pa.string()))])),
         _tidy_live_lists,
         schemas.OBSERVATIONS,
     ),
     Kind.FAILED_WRITES: _Form(
-        pa.struct([("observed_at", TIME), ("run_rows", WHOLE), ("review_rows", WHOLE)]),
+        _typed(pa.struct([_OBSERVED, ("run_rows", pa.int64()), ("review_rows", pa.int64())])),
         _tidy_texts,
         schemas.OBSERVATIONS,
     ),

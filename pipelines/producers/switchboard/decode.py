@@ -11,7 +11,6 @@ from pipelines.ingest.json_text import check_text, parse_json
 from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import Adapter
 from pipelines.producers.switchboard import shapes
-from pipelines.producers.switchboard.close_rows import close_row
 from pipelines.producers.switchboard.point_rows import as_producer_point, layout_of, point_row
 from pipelines.producers.switchboard.points import RUN_POINT
 from pipelines.producers.switchboard.unread_keys import unread_usage_keys
@@ -61,8 +60,8 @@ def decode_event(line: bytes) -> tuple[Kind, Row] | None:
     except msgspec.DecodeError:
         return decode_parsed(parse_json(line))
     record = close.record or close
-    unread = unread_usage_keys(line) if record.usage and record.usage.by_model else []
-    return Kind.CLOSE, close_row(record, close.written_at or record.written_at, unread)
+    record.writtenAt = close.writtenAt or record.writtenAt
+    return Kind.CLOSE, (record, ())
 
 
 def decode_parsed(event: object) -> tuple[Kind, Row] | None:
@@ -88,6 +87,7 @@ def decode_parsed(event: object) -> tuple[Kind, Row] | None:
         event, written_at = envelope.record, envelope.written_at
     unreadable: list[str] = []
     record = read_fields(shapes.Record, event, unreadable)
-    if record.usage and record.usage.by_model:
-        unreadable += unread_usage_keys(msgspec.json.encode({"usage": event["usage"]}))
-    return Kind.CLOSE, close_row(record, written_at or record.written_at, sorted(unreadable))
+    record.writtenAt = written_at or record.writtenAt
+    if record.usage and record.usage.byModel:
+        unreadable += unread_usage_keys(event["usage"]["byModel"])
+    return Kind.CLOSE, (record, sorted(unreadable))

@@ -1,5 +1,7 @@
 """The Pandera schemas on the way in. A row that breaks a rule is quarantined with it."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from pipelines.core import vocabulary as words
@@ -10,6 +12,7 @@ from pipelines.models.rules import (
     one_of,
     required,
 )
+from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS, Field
 from pipelines.producers.switchboard.outcome import backend, is_fallback, requested, seeding
 from pipelines.producers.switchboard.points import MAX_BLOB_BYTES, REVIEW_POINT, RUN_POINT, Layout
 from pipelines.producers.switchboard.values import MAX_MEASURE
@@ -32,6 +35,13 @@ def error_type_matches_outcome(field: str = "error_type") -> list[Rule]:
     ]
 
 
+def _rules_of(field: Field) -> Iterator[Rule]:
+    if field.is_required:
+        yield required(field.column, field.path)
+    if field.words:
+        yield one_of(field.column, field.words, field.path)
+
+
 _wants_resident = requested == "resident"
 _plain_resident = _wants_resident & pl.col("setup_reason").is_null() & backend.is_null()
 
@@ -39,20 +49,13 @@ CLOSES = RuleSchema(
     "closes",
     [
         *valid_run_id("id"),
-        required("status"),
-        one_of("status", words.STATUSES),
-        required("started_at", "startedAt"),
-        required("finished_at", "finishedAt"),
-        one_of("verdict", words.VERDICTS, "verdict.verdict"),
+        *(rule for field in CLOSE_FIELDS for rule in _rules_of(field)),
         Rule(
             "setup_requested",
             "setup.requested",
             "is missing",
             ~pl.col("has_setup") | requested.is_not_null(),
         ),
-        one_of("setup_requested", words.REQUESTS, "setup.requested"),
-        one_of("setup_seeding", words.SEEDINGS, "setup.seeding"),
-        one_of("setup_backend", words.BACKENDS, "setup.backend"),
         Rule(
             "setup_reason",
             "setup.reason",

@@ -8,60 +8,8 @@ raw_closes:
       load_id: {type: integer, description: The load that brought it.}
       file: {type: varchar, description: The file that first held it.}
       line: {type: bigint, description: "Its line, or its position in a JSON array."}
-    run_id: {type: varchar, description: "`id`"}
-    status: {type: varchar, description: "`status`"}
-    is_provisional: {type: boolean, description: "`provisional`"}
-    is_restarting: {type: boolean, description: "`restarting`"}
-    written_at: {type: timestamp, description: "`writtenAt`, of the envelope or else the record"}
-    received_at: {type: timestamp, description: "`receivedAt`"}
-    started_at: {type: timestamp, description: "`startedAt`"}
-    finished_at: {type: timestamp, description: "`finishedAt`"}
-    restart_until_at: {type: timestamp, description: "`restartUntil`"}
-    agent: {type: varchar, description: "`agent`"}
-    model: {type: varchar, description: "`model`"}
-    repository: {type: varchar, description: "`repo`"}
-    requester: {type: varchar, description: "`userId`"}
-    channel: {type: varchar, description: "`channelId`"}
-    failure_kind: {type: varchar, description: "`failure.kind`"}
-    answer_ending: {type: varchar, description: "`answerOutcome.ending`"}
-    is_reply_ok: {type: boolean, description: "`replyOk`"}
-    setup_requested: {type: varchar, description: "`setup.requested`; null without a setup"}
-    setup_reason: {type: varchar, description: "`setup.reason`"}
-    setup_seeding: {type: varchar, description: "`setup.seeding`"}
-    setup_backend: {type: varchar, description: "`setup.backend`"}
-    is_restored: {type: boolean, description: "`setup.restored`"}
-    is_reallocated: {type: boolean, description: "`setup.reallocated`"}
-    pull_request: {type: bigint, description: "`targetPr`"}
-    review_head: {type: varchar, description: "`reviewHead`"}
-    head_sha: {type: varchar, description: "`headSha`"}
-    verdict: {type: varchar, description: "`verdict.verdict`"}
-    finding_severities: {type: "varchar[]", description: "`verdict.findings[].severity`"}
-    preset: {type: varchar, description: "`profile.preset`"}
-    machine_class: {type: varchar, description: "`profile.machine`"}
-    identity: {type: varchar, description: "`profile.identity`"}
-    profile_minutes: {type: double, description: "`profile.minutes`"}
-    has_route: {type: boolean, description: Whether there is a `route`.}
-    has_parent: {type: boolean, description: Whether there is a `parentRunId`.}
-    steps: {type: bigint, description: "`stepCount`"}
-    events: {type: bigint, description: "`eventCount`"}
-    tool_calls: {type: bigint, description: "`diagnosis.toolCalls`"}
-    turns: {type: bigint, description: "`usage.turns`"}
-    getting_ready_ms: {type: bigint, description: "`diagnosis.shape.gettingReadyMs`"}
-    thinking_ms: {type: bigint, description: "`diagnosis.shape.thinkingMs`"}
-    tools_ms: {type: bigint, description: "`diagnosis.shape.toolsMs`"}
-    finishing_up_ms: {type: bigint, description: "`diagnosis.shape.finishingUpMs`"}
-    overhead_ms: {type: bigint, description: "`diagnosis.shape.overheadMs`"}
-    not_recorded_ms: {type: bigint, description: "`diagnosis.shape.notRecordedMs`"}
-    not_loaded_ms: {type: bigint, description: "`diagnosis.shape.notLoadedMs`"}
-    usage_by_model:
-      type: struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, usd double, is_usd_null boolean)[]
-      description: "`usage.byModel`"
-    frictions:
-      type: struct(category varchar, count bigint, duration_ms bigint)[]
-      description: "`diagnosis.byCategory`"
     unreadable_measures: {type: "varchar[]", description: The optional measures that were no usable number.}
-    is_review_posted: {type: boolean, description: "`reviewPost.posted`"}
-    posted_head: {type: varchar, description: "`reviewPost.head`"}
+    # The rest are the fields of close_fields.py.
 
 raw_run_points:
   description: Every distinct run point (schema word `1`), with its positions named.

@@ -17,6 +17,7 @@ from pipelines.ingest.json_text import parse_json
 from pipelines.ingest.problems import BadEventError
 from pipelines.producers.switchboard import shapes
 from pipelines.producers.switchboard.decode import is_envelope
+from pipelines.producers.switchboard.kept_values import ModelUsage
 from pipelines.producers.switchboard.points import PADDED_WIDTH
 from pipelines.producers.switchboard.unread_keys import is_unread_usage
 from pipelines.producers.switchboard.values import Fields, is_absent
@@ -75,7 +76,7 @@ def _trimmer(annotation: Any) -> Trimmer:
         return _expecting(dict, lambda entries: {k: entry(v) for k, v in entries.items()})
     if isinstance(annotation, type) and issubclass(annotation, Fields):
         read = {f.encode_name: _trimmer(f.type) for f in msgspec.structs.fields(annotation)}
-        is_named = is_unread_usage if annotation is shapes.ModelUsage else lambda _: False
+        is_named = is_unread_usage if annotation is ModelUsage else lambda _: False
         return _expecting(
             dict,
             lambda keys: {

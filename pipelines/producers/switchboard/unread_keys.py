@@ -2,36 +2,16 @@
 
 from functools import lru_cache
 
-import msgspec
-
+from pipelines.core.json import Json
 from pipelines.producers.adapter import LIKE_USAGE
-from pipelines.producers.switchboard.shapes import ModelUsage
-
-_READ = frozenset(ModelUsage.__struct_encode_fields__)
-
-
-class _Usage(msgspec.Struct, rename="camel", gc=False):
-    by_model: (
-        dict[str, dict[str, msgspec.Raw] | str | float | bool | list[object] | None] | None
-    ) = None
-
-
-class _Record(msgspec.Struct, gc=False):
-    usage: _Usage | None = None
-    record: "_Record | None" = None
-
-
-_decode = msgspec.json.Decoder(_Record).decode
+from pipelines.producers.switchboard.kept_values import ModelUsage
 
 
 @lru_cache(1024)
 def is_unread_usage(key: str) -> bool:
-    return key not in _READ and bool(LIKE_USAGE.match(key))
+    return key not in ModelUsage.__struct_encode_fields__ and bool(LIKE_USAGE.match(key))
 
 
-def unread_usage_keys(close: bytes) -> list[str]:
-    outer = _decode(close)
-    usage = (outer.record and outer.record.usage) or outer.usage
-    models = (usage.by_model or {}).values() if usage else ()
-    others = {key for keys in models if isinstance(keys, dict) for key in keys.keys() - _READ}
-    return sorted(f"usage.byModel.*.{key}" for key in others if is_unread_usage(key))
+def unread_usage_keys(by_model: Json) -> list[str]:
+    keys = {key for usage in by_model.values() if isinstance(usage, dict) for key in usage}
+    return [f"usage.byModel.*.{key}" for key in keys if is_unread_usage(key)]

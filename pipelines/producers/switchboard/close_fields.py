@@ -1,0 +1,88 @@
+"""A close's fields, declared once.
+
+The decoder's structs, the columns of ``raw_closes``, their Pandera rules and their docs all come
+from this list. A key that is not in it is never parsed or stored.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from pipelines.core import vocabulary as words
+from pipelines.producers.switchboard.kept_values import (
+    AMOUNT,
+    COUNT,
+    DURATION,
+    FLAG,
+    FRICTIONS,
+    MODEL_USAGE,
+    PRESENCE,
+    PULL_REQUEST,
+    SEVERITIES,
+    SWITCH,
+    TEXT,
+    TIME,
+    Kept,
+)
+
+
+class Field(NamedTuple):
+    column: str
+    path: str  # In the producer's record.
+    kept: Kept = TEXT
+    is_required: bool = False
+    words: Collection[str] = ()  # Any other is quarantined.
+
+
+CLOSE_FIELDS = (
+    Field("run_id", "id"),
+    Field("status", "status", is_required=True, words=words.STATUSES),
+    Field("is_provisional", "provisional", SWITCH),
+    Field("is_restarting", "restarting", SWITCH),
+    Field("written_at", "writtenAt", TIME),
+    Field("received_at", "receivedAt", TIME),
+    Field("started_at", "startedAt", TIME, is_required=True),
+    Field("finished_at", "finishedAt", TIME, is_required=True),
+    Field("restart_until_at", "restartUntil", TIME),
+    Field("agent", "agent"),
+    Field("model", "model"),
+    Field("repository", "repo"),
+    Field("requester", "userId"),
+    Field("channel", "channelId"),
+    Field("failure_kind", "failure.kind"),
+    Field("answer_ending", "answerOutcome.ending"),
+    Field("is_reply_ok", "replyOk", FLAG),
+    Field("setup_requested", "setup.requested", words=words.REQUESTS),
+    Field("setup_reason", "setup.reason"),
+    Field("setup_seeding", "setup.seeding", words=words.SEEDINGS),
+    Field("setup_backend", "setup.backend", words=words.BACKENDS),
+    Field("is_restored", "setup.restored", SWITCH),
+    Field("is_reallocated", "setup.reallocated", SWITCH),
+    Field("pull_request", "targetPr", PULL_REQUEST),
+    Field("review_head", "reviewHead"),
+    Field("head_sha", "headSha"),
+    Field("verdict", "verdict.verdict", words=words.VERDICTS),
+    Field("finding_severities", "verdict.findings", SEVERITIES),
+    Field("preset", "profile.preset"),
+    Field("machine_class", "profile.machine"),
+    Field("identity", "profile.identity"),
+    Field("profile_minutes", "profile.minutes", AMOUNT),
+    Field("has_route", "route", PRESENCE),
+    Field("has_parent", "parentRunId", PRESENCE),
+    Field("steps", "stepCount", COUNT),
+    Field("events", "eventCount", COUNT),
+    Field("tool_calls", "diagnosis.toolCalls", COUNT),
+    Field("turns", "usage.turns", COUNT),
+    Field("getting_ready_ms", "diagnosis.shape.gettingReadyMs", DURATION),
+    Field("thinking_ms", "diagnosis.shape.thinkingMs", DURATION),
+    Field("tools_ms", "diagnosis.shape.toolsMs", DURATION),
+    Field("finishing_up_ms", "diagnosis.shape.finishingUpMs", DURATION),
+    Field("overhead_ms", "diagnosis.shape.overheadMs", DURATION),
+    Field("not_recorded_ms", "diagnosis.shape.notRecordedMs", DURATION),
+    Field("not_loaded_ms", "diagnosis.shape.notLoadedMs", DURATION),
+    Field("usage_by_model", "usage.byModel", MODEL_USAGE),
+    Field("frictions", "diagnosis.byCategory", FRICTIONS),
+    Field("is_review_posted", "reviewPost.posted", FLAG),
+    Field("posted_head", "reviewPost.head"),
+)
+# Objects that hold only optional measures. Like those, each reads as absent when it is malformed.
+MEASURES = ("usage", "diagnosis", "diagnosis.shape")
