@@ -16,3 +16,6 @@ def macro_sql(file: str, macro: str, *arguments: str) -> str:
     """What a macro of ``sql/macros`` gives, for a query that Python puts together."""
     call = f"{{{{ {macro}({', '.join(map(repr, arguments))}) }}}}"
     return compile_sql(f'{{% from "{file}.sql" import {macro} with context %}}{call}').sql
+
+
+IS_SWITCHBOARDS = macro_sql("scope", "is_switchboards")

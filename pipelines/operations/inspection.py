@@ -11,6 +11,7 @@ from pipelines.ingest.load import load_files
 from pipelines.operations.parts import reviews_part
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.inputs import find_named, given_by_name
+from pipelines.report.build import UNATTRIBUTED_TOKENS
 from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import Connection, connect, records, scalar
 from pipelines.warehouse.formats import as_json
@@ -49,7 +50,7 @@ _LISTS = {
 _COUNTS = {
     "provisional": "select count(*) from run_states where event_id is null",
     "pullRequests": "select count(*) from pull_requests",
-    "unattributedTokens": "select coalesce(sum(tokens), 0) from unattributed_tokens",
+    "unattributedTokens": UNATTRIBUTED_TOKENS,
 }
 
 

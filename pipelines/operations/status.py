@@ -5,12 +5,13 @@ from datetime import datetime
 from pipelines.core.errors import CloseoutError
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
-from pipelines.core.times import from_ms, iso, parse_ms
+from pipelines.core.times import iso
 from pipelines.report.build import data_counts, freshness
+from pipelines.report.wording import stale_notices
 from pipelines.sources.state import configured_sources, last_pull
 from pipelines.warehouse.access import refuse_if_lost
 from pipelines.warehouse.last_refresh import read_last_refresh
-from pipelines.warehouse.snapshots import STALE_AFTER, open_snapshot
+from pipelines.warehouse.snapshots import open_snapshot
 
 
 def read_status(settings: Settings, now: datetime) -> Json:
@@ -22,9 +23,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
             fresh, quarantined = dict(freshness(snapshot)), data_counts(snapshot)["quarantined"]
     except CloseoutError as error:
         problems.append(str(error))
-    for key, what in (("refreshedAt", "The last refresh"), ("newestRunAt", "The newest run")):
-        if fresh[key] and now - from_ms(parse_ms(fresh[key])) > STALE_AFTER:
-            problems.append(f"{what} is over 36 hours old.")
+    problems += stale_notices(fresh, now).values()
     if fresh["refreshedAt"] and not fresh["newestRunAt"]:
         problems.append("No run has been loaded.")
     is_stale = bool(problems)

@@ -23,6 +23,8 @@ from pipelines.report.usage import breakdown, max_sample_interval, usage
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
+UNATTRIBUTED_TOKENS = "select coalesce(sum(tokens), 0) from unattributed_tokens"
+
 
 def read_report(settings: Settings, selection: Selection | None = None) -> Report:
     """The report of the data folder's published snapshot."""
@@ -138,8 +140,6 @@ def data_counts(snapshot: Connection) -> DataCounts:
         "quarantined": scalar(
             snapshot, "select count(distinct digest) from quarantine where resolved_at is null"
         ),
-        "unattributedTokens": scalar(
-            snapshot, "select coalesce(sum(tokens), 0) from unattributed_tokens"
-        ),
+        "unattributedTokens": scalar(snapshot, UNATTRIBUTED_TOKENS),
     }
     return shaped(DataCounts, ids | counts)

@@ -6,12 +6,17 @@ from pipelines.core.errors import NotFoundError
 from pipelines.core.json import Json
 from pipelines.core.text import tidy_id
 from pipelines.core.times import iso
+from pipelines.models.sql_files import IS_SWITCHBOARDS
 from pipelines.report.shapes.common import shaped
 from pipelines.report.shapes.story import QuarantinedLine, RunRow, Story, UsageRow
 from pipelines.warehouse.connection import Connection, records
 from pipelines.warehouse.formats import as_json, plain
 from pipelines.warehouse.snapshots import refresh_clock
 
+_EVENTS, _STATES = (
+    f"(select *, {IS_SWITCHBOARDS} as is_switchboards from {table})"
+    for table in ("run_events", "run_states")
+)
 _WHY_OF_FACTS = {
     "closed": "It has ended. Of several endings the earliest counts, and of a transcript its last.",
     "swept": "It had not ended by {deadline}, six hours after its last sign of life.",
@@ -31,10 +36,10 @@ def explain_run(snapshot: Connection, run_id: str) -> Story:
     def rows(table: str, order: str = "run_id") -> list[Json]:
         return records(snapshot, f"from {table} where run_id = ? order by {order}", [run_id])
 
-    events, bad = rows("run_events", "arrival"), rows("quarantine", "event_id")
+    events, bad = rows(_EVENTS, "arrival"), rows("quarantine", "event_id")
     if not events and not bad:
         raise NotFoundError(f"No loaded event has the run id {run_id!r}.")
-    state, run, review = (next(iter(rows(t)), None) for t in ("run_states", "runs", "reviews"))
+    state, run, review = (next(iter(rows(t)), None) for t in (_STATES, "runs", "reviews"))
     counted = _counted_ids(events, state, review)
     return {
         "runId": run_id,
@@ -66,10 +71,6 @@ def explain_run(snapshot: Connection, run_id: str) -> Story:
     }
 
 
-def _is_switchboards(row: Json) -> bool:
-    return ":" not in row["run_id"]
-
-
 def _counted_ids(events: list[Json], state: Json | None, review: Json | None) -> set[int]:
     counted = {state["event_id"]} if state and state["event_id"] else set()
     if review and review["source"] == "point":
@@ -84,7 +85,7 @@ def _why(state: Json | None, events: list[Json], clock: datetime) -> str:
             return "It has a review point but no close and no run point, so it has no run row."
         return "Its only events are quarantined, so it has no row."
     deadline = state["deadline_at"] and iso(state["deadline_at"])
-    if not _is_switchboards(state):
+    if not state["is_switchboards"]:
         return _WHY_OF_FACTS[state["state"]].format(deadline=deadline)
     match state["state"]:
         case "closed":
@@ -109,7 +110,7 @@ def _event_why(event: Json, events: list[Json], state: Json | None, counted: set
         first = next(e for e in events if e["event_id"] == event["event_id"])
         return f"A duplicate of {first['file']}:{first['line']}."
     is_conflict = state and event["event_id"] == state["conflicting_event_id"]
-    if not _is_switchboards(event) and not is_conflict:
+    if not event["is_switchboards"] and not is_conflict:
         return _EVENT_WHY_OF_FACTS[event["kind"], event["event_id"] in counted]
     if event["event_id"] in counted:
         return {

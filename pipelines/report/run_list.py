@@ -20,7 +20,7 @@ from pipelines.warehouse.connection import Connection, literal, records
 from pipelines.warehouse.formats import Row, stream
 
 PAGE_SIZE = 50
-LONGEST_MINUTE = 30  # The last bar of `duration_histogram`.
+LONGEST_MINUTE = int(macro_sql("usage", "last_minute"))
 _FINDINGS = ("findings", *(f"{word}_findings" for word in words.SEVERITIES))
 NEWEST_FIRST = Order("finished", is_descending=True)
 _SORTED_FIGURES = {"finished": "finished_at", "duration": "wall_ms", "cost": "cost_usd"}
@@ -69,7 +69,7 @@ NARROWINGS = {
     ),
     "minute": Narrowing(
         "Whole minutes",
-        f"runs.wall_ms is not null and least(runs.wall_ms // 60000, {LONGEST_MINUTE}) = {{}}",
+        f"runs.wall_ms is not null and {macro_sql('usage', 'duration_minute', 'runs.')} = {{}}",
         is_number=True,
     ),
     "start": Narrowing("Start", "list_contains({}, runs.start_kind)", ("warm", "cold", "any")),

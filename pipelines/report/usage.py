@@ -47,10 +47,7 @@ _ROLLED_UP = """
 """
 _BY_MINUTE = "select minute, runs from model order by minute"
 _SPEND = f"""
-    select
-        requester, surface,
-        {macro_sql("usage", "weighted_dollars")} as cost_usd,
-        sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
+    select requester, surface, {macro_sql("usage", "weighted_spend")}
     from scoped_runs
     group by requester, surface
 """

@@ -1,9 +1,12 @@
 """The report in words, the same in the terminal and on the pages."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+from typing import Any
 
 from pipelines.core.settings import ReasonClass
 from pipelines.core.text import counted
+from pipelines.core.times import from_ms, parse_ms
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
 
 # A release had the general wording here too.
@@ -19,6 +22,7 @@ from pipelines.report.scope import FILTERS
 from pipelines.report.shapes.report import FilterName, Filters, PullRequests, Report
 from pipelines.report.shapes.system import System, TileKey
 from pipelines.report.shapes.usage import CostWithBases, TokenKey
+from pipelines.warehouse.snapshots import STALE_AFTER
 
 TILE_TITLES: dict[TileKey, str] = {
     "runSuccessRate": "Run success rate",
@@ -52,6 +56,15 @@ def sampling_notice(report: Report) -> str | None:
         f"Some rows are sampled, standing for up to {report['maxSampleInterval']:,} runs each,"
         " so these figures are estimates."
     )
+
+
+def stale_notices(freshness: Mapping[str, Any], now: datetime) -> dict[str, str]:
+    """By the key of each time that is too long ago. Old data must not look like good health."""
+    return {
+        key: f"The {what} is over {STALE_AFTER // timedelta(hours=1)} hours old."
+        for key, what in (("refreshedAt", "last refresh"), ("newestRunAt", "newest run"))
+        if freshness[key] and now - from_ms(parse_ms(freshness[key])) > STALE_AFTER
+    }
 
 
 def chosen_filters(report: Report) -> str:

@@ -7,6 +7,7 @@ rows stand until one more such event comes, however late.
 
 from datetime import datetime
 
+from pipelines.models.sql_files import IS_SWITCHBOARDS
 from pipelines.warehouse.connection import Connection, records, scalar, table_names
 from pipelines.warehouse.tables import Lineage
 
@@ -82,7 +83,7 @@ _FIRST_IDS = f"""
     union
     select subject from raw_pushed_values semi join touched using (event_id)
     union
-    select run_id from run_states where state = 'provisional' and contains(run_id, ':')
+    select run_id from run_states where state = 'provisional' and not {IS_SWITCHBOARDS}
     union
     -- So that `calls` always holds every call that has no run.
     select call_id from calls where run_id is null
@@ -106,7 +107,7 @@ _CHANGED = f"""
         select run_id from ({_EVENTS}) semi join touched using (event_id)
         union
         -- The clock, the live lists and the quarantine have a say in these.
-        select run_id from run_states where state <> 'closed' and not contains(run_id, ':')
+        select run_id from run_states where state <> 'closed' and {IS_SWITCHBOARDS}
         union
         select run_id from run_states semi join linked on id = run_id
         union

@@ -15,6 +15,7 @@ from pipelines.models.rules import (
     one_of,
     required,
 )
+from pipelines.models.sql_files import IS_SWITCHBOARDS
 from pipelines.producers.switchboard.points import MAX_WEIGHT
 from pipelines.producers.switchboard.schemas import error_type_matches_outcome
 from pipelines.warehouse.connection import Connection, identifier
@@ -25,7 +26,7 @@ from pipelines.warehouse.tables import Check, Finding
 _workspace, _reason = pl.col("workspace"), pl.col("setup_reason")
 _is_from_point = pl.col("state") == "fromPoint"
 _run_id = pl.col("run_id")
-_is_switchboards = ~_run_id.str.contains(":", literal=True)
+_is_switchboards = pl.sql_expr(IS_SWITCHBOARDS)
 
 
 def _of_switchboard(rule: Rule) -> Rule:

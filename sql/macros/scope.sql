@@ -26,7 +26,10 @@
 {% endfor %}
 {%- endmacro %}
 
-{# The default agent where the settings name none. Only Switchboard's run ids have no colon. #}
+{# For rows that carry no `producer`. Every other adapter starts an id with its name and a colon. #}
+{% macro is_switchboards() %}(run_id not like '%:%'){% endmacro %}
+
+{# The default agent where the settings name none. #}
 {% macro usual_agent() -%}
-coalesce((select 'review' from {{ ref("run_events") }} where not contains(run_id, ':') limit 1), '*')
+coalesce((select 'review' from {{ ref("run_events") }} where {{ is_switchboards() }} limit 1), '*')
 {%- endmacro %}

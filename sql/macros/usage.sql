@@ -6,6 +6,15 @@
 {%- endmacro %}
 
 {# Decimals, so that the sum does not depend on the order of the rows. #}
-{% macro weighted_dollars(column="cost_usd") -%}
-sum({{ column }}::decimal(27, 9) * weight)
+{% macro weighted_dollars(of="") -%}
+sum({{ of }}cost_usd::decimal(27, 9) * weight)
 {%- endmacro %}
+
+{% macro weighted_spend(of="") -%}
+{{ weighted_dollars(of) }} as cost_usd,
+sum({{ of }}unpriced_tokens::hugeint * weight) as unpriced_tokens
+{%- endmacro %}
+
+{# A run's bar in the histogram of durations. The last holds anything longer. #}
+{% macro last_minute() %}30{% endmacro %}
+{% macro duration_minute(of="") %}least({{ of }}wall_ms // 60000, {{ last_minute() }}){% endmacro %}

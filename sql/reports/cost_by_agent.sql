@@ -1,4 +1,4 @@
-{% from "usage.sql" import weighted_dollars %}
+{% from "usage.sql" import weighted_spend %}
 select
     scope,
     agent,
@@ -9,7 +9,6 @@ select
         else 'whole'
     end as priced,
     sum(weight)::bigint as runs,
-    {{ weighted_dollars() }} as cost_usd,
-    sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
+    {{ weighted_spend() }}
 from {{ ref('scoped_runs') }}
 group by scope, agent, outcome, priced

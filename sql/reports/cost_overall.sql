@@ -1,8 +1,7 @@
-{% from "usage.sql" import weighted_dollars %}
+{% from "usage.sql" import weighted_spend %}
 select
     scope,
     sum(weight)::bigint as runs,
-    {{ weighted_dollars() }} as cost_usd,
-    sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
+    {{ weighted_spend() }}
 from {{ ref('scoped_runs') }}
 group by scope

@@ -1,6 +1,7 @@
+{% from "usage.sql" import duration_minute %}
 select
     scope,
-    least(wall_ms // 60000, 30) as minute,
+    {{ duration_minute() }} as minute,
     sum(weight)::bigint as runs
 from {{ ref('scoped_runs') }}
 where wall_ms is not null

@@ -1,4 +1,4 @@
-{% from "usage.sql" import token_columns, weighted_dollars %}
+{% from "usage.sql" import token_columns, weighted_spend %}
 select
     scope,
     run_usage.model,
@@ -7,8 +7,7 @@ select
     {% for column in token_columns %}
     sum({{ column }}::hugeint * weight) as {{ column }},
     {% endfor %}
-    {{ weighted_dollars("run_usage.cost_usd") }} as cost_usd,
-    sum(run_usage.unpriced_tokens::hugeint * weight) as unpriced_tokens
+    {{ weighted_spend("run_usage.") }}
 from {{ ref('run_usage') }}
 inner join {{ ref('scoped_runs') }} using (run_id)
 group by scope, run_usage.model, cost_basis

@@ -1,19 +1,18 @@
 """What the report's pages share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
 from pipelines.core.folder import DataFolder
-from pipelines.core.times import from_ms, iso, parse_ms
+from pipelines.core.times import iso
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SURFACES, WORKSPACES
 from pipelines.report import wording
 from pipelines.report.shapes.common import Named
 from pipelines.report.shapes.previous import Figure, WhyWithheld
-from pipelines.report.shapes.report import AgentHistory, Freshness, Report
+from pipelines.report.shapes.report import AgentHistory, Report
 from pipelines.warehouse.last_refresh import read_last_refresh
-from pipelines.warehouse.snapshots import STALE_AFTER
 from pipelines.web.charts import Datum
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import alert_banners
@@ -94,22 +93,14 @@ def failure_banners(folder: DataFolder) -> list[Banner]:
     return [Banner("alert", f"The last refresh failed, at {at}.", why)]
 
 
-def stale_banners(freshness: Freshness, now: datetime) -> list[Banner]:
-    """Old data must not look like good health."""
-    advice = [
-        (
-            freshness["refreshedAt"],
-            "last refresh",
-            "Run `closeout refresh`, and check the schedule.",
-        ),
-        (freshness["newestRunAt"], "newest run", "The producer may have gone silent."),
-    ]
+def stale_banners(freshness: Mapping[str, Any], now: datetime) -> list[Banner]:
+    advice = {
+        "refreshedAt": "Run `closeout refresh`, and check the schedule.",
+        "newestRunAt": "The producer may have gone silent.",
+    }
     return [
-        Banner(
-            "warning", f"The {what} is over 36 hours old.", f"It was at {wording.moment(at)}. {act}"
-        )
-        for at, what, act in advice
-        if at and now - from_ms(parse_ms(at)) > STALE_AFTER
+        Banner("warning", notice, f"It was at {wording.moment(freshness[key])}. {advice[key]}")
+        for key, notice in wording.stale_notices(freshness, now).items()
     ]
 
 

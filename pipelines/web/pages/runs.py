@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.times import iso
-from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SEVERITIES
+from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SEVERITIES, SWITCHBOARD
 from pipelines.core.wording import dollars, duration, label, moment, number
 from pipelines.report.run_list import NARROWINGS, NEWEST_FIRST, RunList, page_count
 from pipelines.web.links import Links
@@ -128,7 +128,7 @@ def _row(run: Json, names: Mapping[str, str], links: Links) -> list[Cell | str]:
     finish = "about " * bool(run["is_time_estimated"]) + moment(iso(run["finished_at"]))
     pull_request = run["pull_request"] or run["pull_request_number"]
     return [
-        Cell(_short(run["run_id"]), links.run(run["run_id"]), finish + weight),
+        Cell(_short_id(run), links.run(run["run_id"]), finish + weight),
         Cell(name("agent"), note=run["model"]),
         Cell(name("repository"), note=pull_request and f"#{pull_request}"),
         Cell(name("requester"), note=run["surface"]),
@@ -142,7 +142,8 @@ def _row(run: Json, names: Mapping[str, str], links: Links) -> list[Cell | str]:
     ]
 
 
-def _short(run_id: str) -> str:
+def _short_id(run: Json) -> str:
     """Its start and its end, since the runs of one thread or trace share the start."""
-    is_long = ":" in run_id and len(run_id) > _LONGEST_ID
+    run_id: str = run["run_id"]
+    is_long = run["producer"] not in (SWITCHBOARD, None) and len(run_id) > _LONGEST_ID
     return f"{run_id[: _LONGEST_ID - 12]}…{run_id[-6:]}" if is_long else run_id
