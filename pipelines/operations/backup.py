@@ -7,15 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet
-
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
 from pipelines.flow.exports import export_files
 from pipelines.ingest.discovery import discover
-from pipelines.operations.manifest import NAME, Manifest, Store, checksums, write_manifest
+from pipelines.operations.manifest import NAME, Manifest, checksums, write_manifest
 from pipelines.operations.warehouse_format import format_version, open_warehouse
 from pipelines.warehouse.connection import Connection, identifier, table_names
 from pipelines.warehouse.drafts import sync_folder, sync_tree
@@ -43,8 +40,9 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
             copy_out(
                 warehouse, f"from {identifier(table)}", backup / WAREHOUSE / f"{table}.parquet"
             )
-        stores = {path.name: _copy_store(path, backup) for path in folder.root.glob("*.sqlite")}
-        manifest = Manifest(format_version(), last_clock(folder), stores, checksums(backup))
+        for path in folder.root.glob("*.sqlite"):
+            _copy_store(path, backup / STORES / path.name)
+        manifest = Manifest(format_version(), last_clock(folder), {}, checksums(backup))
         write_manifest(backup, manifest)
     return manifest
 
@@ -116,18 +114,13 @@ def _copy_settings(settings: Settings, backup: Path) -> None:
     (backup / FILES / source.name).write_text(text, encoding="utf-8")
 
 
-def _copy_store(path: Path, backup: Path) -> Store:
-    directory = backup / STORES / path.name
-    directory.mkdir(parents=True)
-    with closing(sqlite3.connect(path, isolation_level=None)) as store:
-        store.execute("begin")  # One view of all its tables, while others go on writing.
-        schema = store.execute(
-            "select type, name, sql from sqlite_master where sql is not null order by rowid"
-        ).fetchall()
-        for table in (name for kind, name, _ in schema if kind == "table"):
-            result = store.execute(f"select * from {identifier(table)}")
-            rows, names = result.fetchall(), [column[0] for column in result.description]
-            columns = {name: [row[i] for row in rows] for i, name in enumerate(names)}
-            pyarrow.parquet.write_table(pa.table(columns), directory / f"{table}.parquet")
-        (version,) = store.execute("pragma user_version").fetchone()
-    return Store(version, [statement for *_, statement in schema])
+def _copy_store(path: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path)) as store, closing(sqlite3.connect(target)) as copy:
+            copy.execute("pragma locking_mode = exclusive")  # A network disk has no shared memory.
+            store.backup(copy)
+            # Pages are copied unread. The vacuum finds damage, and drops what was deleted.
+            copy.executescript("pragma journal_mode = delete; vacuum")
+    except sqlite3.DatabaseError as error:
+        raise CloseoutError(f"{path} cannot be backed up: {error}.") from error

@@ -13,7 +13,7 @@ NAME = "manifest.json"
 
 
 class Store(msgspec.Struct):
-    """A SQLite store, as it has to be created again."""
+    """The schema of a SQLite store whose tables were backed up as Parquet, before format 4."""
 
     version: int
     statements: list[str]
@@ -22,7 +22,7 @@ class Store(msgspec.Struct):
 class Manifest(msgspec.Struct):
     format_version: int
     clock_at: datetime | None
-    stores: dict[str, Store]
+    stores: dict[str, Store]  # Even empty, an earlier release needs it to say that it is too old.
     sha256: dict[str, str]
 
 

@@ -61,9 +61,9 @@ def _copy_back(backup: Path, manifest: Manifest, folder: DataFolder) -> None:
         return [backup / path for path in listed if path.parts[: len(parts)] == parts]
 
     # Before the settings, without which no command would make a store of its own.
-    for name, store in manifest.stores.items():
-        if not (target := folder.root / Path(name).name).exists():
-            _restore_store(store, under(STORES, name), target)
+    for name in {path.parts[1] for path in listed if path.parts[0] == STORES}:
+        if not (target := folder.root / name).exists():
+            _restore_store(under(STORES, name), manifest.stores.get(name), target)
     for path in under(FILES):
         target = folder.root / path.relative_to(backup / FILES)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -81,15 +81,23 @@ def _copy_back(backup: Path, manifest: Manifest, folder: DataFolder) -> None:
         warehouse.execute("checkpoint")
 
 
-def _restore_store(store: Store, tables: list[Path], target: Path) -> None:
-    with drafted(target) as draft, closing(sqlite3.connect(draft)) as database:
-        for statement in store.statements:
-            database.execute(statement)
-        for path in tables:
-            table = pyarrow.parquet.ParquetFile(path).read()
-            places = ", ".join("?" * table.num_columns)
-            rows = zip(*table.to_pydict().values(), strict=True)
-            database.executemany(f"insert into {identifier(path.stem)} values ({places})", rows)
-        database.commit()
-        database.execute(f"pragma user_version = {store.version:d}")
-        database.execute("pragma journal_mode = wal")
+def _restore_store(files: list[Path], as_parquet: Store | None, target: Path) -> None:
+    with drafted(target) as draft:
+        if not as_parquet:
+            shutil.copyfile(files[0], draft)
+        with closing(sqlite3.connect(draft)) as database:
+            if as_parquet:
+                _fill_from_parquet(database, as_parquet, files)
+            database.execute("pragma journal_mode = wal")
+
+
+def _fill_from_parquet(database: sqlite3.Connection, store: Store, tables: list[Path]) -> None:
+    for statement in store.statements:
+        database.execute(statement)
+    for path in tables:
+        table = pyarrow.parquet.ParquetFile(path).read()
+        places = ", ".join("?" * table.num_columns)
+        rows = zip(*table.to_pydict().values(), strict=True)
+        database.executemany(f"insert into {identifier(path.stem)} values ({places})", rows)
+    database.commit()
+    database.execute(f"pragma user_version = {store.version:d}")

@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 from unittest import mock
 
 import duckdb
@@ -6,6 +8,7 @@ import pytest
 
 from pipelines.notify.outbox import open_outbox
 from pipelines.operations.manifest import verified_manifest
+from pipelines.operations.restore import restore as restore_backup
 from tests.support.command import closeout
 from tests.support.events import close
 from tests.support.folder import AS_OF, Folder
@@ -63,6 +66,57 @@ def test_a_damaged_newer_or_missing_backup_is_refused(backup, tmp_path):
     manifest.unlink()
     restore().assert_refused("not a backup")
     assert not (tmp_path / "new").exists()
+
+
+@pytest.fixture
+def store(example_copy):
+    """Held open, so that its last writes are in its write-ahead log alone."""
+    with open_outbox(example_copy.settings.folder) as outbox:
+        outbox.add("warmStartShare", "opened", "2026-10-09", "kept")
+    path = example_copy.root / "alerts.sqlite"
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        yield connection
+
+
+def test_a_store_in_use_is_copied_as_committed_and_without_what_was_deleted(
+    store, example_copy, tmp_path
+):
+    store.executescript(f"""
+        pragma secure_delete = off;
+        insert into messages (subject, kind, marker, text)
+        values ('', 'opened', '', '{"hush" * 9999}');
+        delete from messages where subject = '';
+        update messages set text = 'committed';
+        begin;
+        update messages set text = 'uncommitted';
+    """)
+
+    assert closeout("backup", tmp_path / "backup", "--dir", example_copy.root).code == 0
+    restore_backup(tmp_path / "backup", Folder(tmp_path / "new").settings.folder)
+
+    (copy,) = (tmp_path / "backup" / "stores").iterdir()
+    assert b"hush" not in copy.read_bytes()
+    with closing(sqlite3.connect(tmp_path / "new" / "alerts.sqlite")) as restored:
+        assert restored.execute("select text from messages").fetchall() == [("committed",)]
+        assert restored.execute("pragma journal_mode").fetchall() == [("wal",)]
+
+
+def test_a_store_that_was_cut_off_in_the_backup_is_refused(store, backup, tmp_path):
+    copy = backup / "stores" / "alerts.sqlite"
+    copy.write_bytes(copy.read_bytes()[:4096])
+
+    closeout("restore", backup, "--dir", tmp_path / "new").assert_refused("damaged", copy.name)
+
+
+def test_a_damaged_store_is_not_backed_up(store, example_copy, tmp_path):
+    store.close()
+    path = example_copy.root / "alerts.sqlite"
+    path.write_bytes(path.read_bytes()[:4096].ljust(path.stat().st_size, b"x"))
+
+    result = closeout("backup", tmp_path / "backup", "--dir", example_copy.root)
+
+    result.assert_refused("alerts.sqlite", "malformed")
+    assert list((tmp_path / "backup").iterdir()) == []
 
 
 def test_what_a_killed_backup_left_does_not_block_its_retry(backup, example_copy):

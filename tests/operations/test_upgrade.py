@@ -1,6 +1,7 @@
 """formats/folder-2.tar.gz is a data folder of format 2, with its report and a backup beside it.
 
 It holds the worked example, and a synthetic transcript that the release quarantined with its text.
+formats/backup-2.tar.gz is that release's backup of both SQLite stores and a tracker with bad rows.
 """
 
 import json
@@ -9,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from pipelines.delivery.store import open_delivery_store
+from pipelines.notify.outbox import open_outbox
 from tests.support.command import closeout
 from tests.support.folder import AS_OF, Folder, assert_holds
 from tests.support.server import client_on
@@ -18,9 +21,13 @@ PROMPT = b"unannounced-pricing"
 
 @pytest.fixture
 def released(tmp_path):
-    with tarfile.open(Path(__file__).with_name("formats") / "folder-2.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    return tmp_path
+    return unpacked("folder-2.tar.gz", tmp_path)
+
+
+def unpacked(name, directory):
+    with tarfile.open(Path(__file__).with_name("formats") / name) as archive:
+        archive.extractall(directory, filter="data")
+    return directory
 
 
 def assert_same_report(folder, released):
@@ -65,6 +72,23 @@ def test_its_backup_restores(released):
     assert result.code == 0, result.err
     assert_same_report(Folder(released / "new"), released)
     assert holding_the_prompt(released / "new") == []
+
+
+def test_its_stores_come_back_from_parquet(tmp_path):
+    backup, new = unpacked("backup-2.tar.gz", tmp_path) / "backup", Folder(tmp_path / "new")
+
+    result = closeout("restore", backup, "--dir", new.root)
+
+    assert result.code == 0, result.err
+    with open_delivery_store(new.settings.folder) as store:
+        executions = store.query("select id, status, summary from executions order by rowid")
+        assert list(map(tuple, executions)) == [
+            ("second", "success", "Fine ✓"),
+            ("first", "queued", None),
+        ]
+        assert list(map(tuple, store.query("select * from review_checks"))) == [("Review", 5)]
+    with open_outbox(new.settings.folder) as outbox:
+        assert outbox.open_marker("warmStartShare") == "2026-10-09"
 
 
 def test_a_model_keeps_a_name_that_a_table_now_has(released):
