@@ -16,13 +16,14 @@ from pipelines.warehouse.snapshots import refresh_clock
 Rows = list[dict[str, Any]]
 WHOLE = "select * from model"
 AT_ONCE = 2
+_SCOPED = ("scoped_runs", "scoped_reviews")
 
 
 def scoped_query(query: str) -> str:
     """Put a query after CTEs that stand in for the scope's models. Bind ``asdict(scope)``."""
     scoped = (
         f"{model} as not materialized ({model_sql('reports', model, is_one_scope=True)})"
-        for model in ("scoped_runs", "scoped_reviews")
+        for model in _SCOPED
     )
     return f"with {', '.join(scoped)} select * from ({query})"
 
@@ -54,12 +55,8 @@ class Aggregates:
         """Those of another scope, in the same snapshot."""
         return Aggregates(self._connection, scope)
 
-    def from_runs(self, query: str) -> Rows:
-        """What no aggregate holds: a query's rows, where ``scoped_runs`` is the scope's runs."""
-        return records(self._connection, scoped_query(query), asdict(self.scope))
-
     def rows(self, model: str, query: str = WHOLE) -> Rows:
-        """A query's rows, where ``model`` is the aggregate's rows for this scope."""
+        """A query's rows, where ``model`` is this scope's rows of an aggregate or ``scoped_*``."""
         if (model, query) not in self._rows:
             self._rows[model, query] = self._fetch(self._connection, model, query)
         return self._rows[model, query]
@@ -79,9 +76,10 @@ class Aggregates:
             )
 
     def _fetch(self, connection: Connection, model: str, query: str) -> Rows:
-        if self.standard_window:
+        if self.standard_window and model not in _SCOPED:
             source = f"select * from {model} where scope = $scope"
             parameters: dict[str, Any] = {"scope": self.standard_window}
         else:
-            source, parameters = scoped_query(model_sql("reports", model)), asdict(self.scope)
+            rows = f"from {model}" if model in _SCOPED else model_sql("reports", model)
+            source, parameters = scoped_query(rows), asdict(self.scope)
         return records(connection, f"with model as ({source}) {query}", parameters)

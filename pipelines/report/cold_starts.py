@@ -18,9 +18,7 @@ from pipelines.report.shapes.system import (
 )
 
 WARM_DAYS = 7
-_DAYS_WITH_ONE = """
-    select distinct finished_on from scoped_runs where workspace = 'resident' order by finished_on
-"""
+_DAYS_WITH_ONE = "select distinct finished_on from model where workspace = 'resident' order by 1"
 
 
 def timings(aggregates: Aggregates) -> list[WorkspaceTiming]:
@@ -57,7 +55,7 @@ def _baseline(aggregates: Aggregates) -> WarmStarts | None:
     # When nothing starts warm, the cost of a cold start matters most.
     scope = aggregates.scope
     ever = aggregates.of(scope.history_until(aggregates.clock))
-    days = [row["finished_on"] for row in ever.from_runs(_DAYS_WITH_ONE)]
+    days = [row["finished_on"] for row in ever.rows("scoped_runs", _DAYS_WITH_ONE)]
     if not days:
         return None
     last = max((day for day in days if day < scope.days[0]), default=days[-1])

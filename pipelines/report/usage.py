@@ -28,15 +28,13 @@ from pipelines.report.shapes.usage import (
 
 # There can be a million pull requests, so they are counted where they are.
 _BY_REVIEW_COUNT = """
-    select
-        if(pull_request is null, null, reviews) as reviews_each,
-        count(*) as pull_requests,
-        max(max_weight) as max_weight,
-        sum(columns(* exclude (scope, repository, pull_request, max_weight)))
-    from model
-    group by reviews_each
-    order by reviews_each
+    select reviews, count(*) as pull_requests from model
+    where pull_request is not null
+    group by reviews
+    order by reviews
 """
+# Straight from the rows: to add these up for each pull request first takes most of the time.
+_REVIEW_SUMS = f"select {macro_sql('usage', 'review_sums')} from model having count(*) > 0"
 # Days times requesters is too many rows to fetch, and no figure needs both at once.
 _ROLLED_UP = """
     select
@@ -48,19 +46,21 @@ _ROLLED_UP = """
 _BY_MINUTE = "select minute, runs from model order by minute"
 _SPEND = f"""
     select requester, surface, {macro_sql("usage", "weighted_spend")}
-    from scoped_runs
+    from model
     group by requester, surface
 """
 
 # What `usage` asks of each model, the slowest first.
 QUERIES = {
-    "reviews_by_pull_request": _BY_REVIEW_COUNT,
     "spend_by_model": WHOLE,
+    "reviews_by_pull_request": _BY_REVIEW_COUNT,
     "runs_by_day": _ROLLED_UP,
     **dict.fromkeys(("duration_overall", "duration_by_requester", "duration_by_surface"), WHOLE),
     **dict.fromkeys(
         ("runs_by_repository", "runs_by_model", "cost_by_agent", "reviews_by_agent"), WHOLE
     ),
+    "scoped_runs": _SPEND,
+    "scoped_reviews": _REVIEW_SUMS,
     "duration_histogram": _BY_MINUTE,
 }
 
@@ -76,7 +76,10 @@ def _runs(aggregates: Aggregates, *, by_requester: bool) -> Rows:
 
 
 def review_totals(aggregates: Aggregates) -> Rows:
-    """Pull requests grouped by their number of reviews; branch reviews have a row without one."""
+    return aggregates.rows("scoped_reviews", _REVIEW_SUMS)
+
+
+def _review_counts(aggregates: Aggregates) -> Rows:
     return aggregates.rows("reviews_by_pull_request", _BY_REVIEW_COUNT)
 
 
@@ -93,7 +96,7 @@ def usage_totals(aggregates: Aggregates) -> UsageTotals:
         "succeeded": SUCCESS_RATE.of(runs)["good"],
         "wallMs": _wall_ms(runs),
         "duration": {"runs": total(durations), **_quantiles(durations)},
-        "pullRequests": total([row for row in reviews if row["reviews_each"]], "pull_requests"),
+        "pullRequests": total(_review_counts(aggregates), "pull_requests"),
         "verdicts": {
             word: count
             for word in REVIEW_VERDICTS
@@ -110,7 +113,7 @@ def usage_totals(aggregates: Aggregates) -> UsageTotals:
 def usage(aggregates: Aggregates, settings: Settings) -> Usage:
     days = grouped(daily_runs(aggregates), "day")
     histogram = aggregates.rows("duration_histogram", _BY_MINUTE)
-    totals, spent = usage_totals(aggregates), aggregates.from_runs(_SPEND)
+    totals, spent = usage_totals(aggregates), aggregates.rows("scoped_runs", _SPEND)
     repositories, models = (_rates_by(aggregates, by, settings) for by in ("repository", "model"))
     return {
         **totals,
@@ -204,11 +207,7 @@ def _wall_ms(rows: Rows) -> int | None:
 def _reviews_per_pull_request(aggregates: Aggregates) -> list[ReviewCount] | None:
     if max_sample_interval(aggregates) > 1:  # Sampled rows cannot say.
         return None
-    return [
-        {"reviews": row["reviews_each"], "pullRequests": row["pull_requests"]}
-        for row in review_totals(aggregates)
-        if row["reviews_each"]
-    ]
+    return [shaped(ReviewCount, row) for row in _review_counts(aggregates)]
 
 
 def _quantiles(rows: Rows) -> Quantiles:

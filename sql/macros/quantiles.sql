@@ -2,75 +2,55 @@
    at which the running weight reaches ceil(level * total weight). Null values are left out.
    It gives the `by` columns, `runs`, and a column for each of `levels`, a map of name to level. #}
 {% macro weighted_quantiles(rows, value, by, levels) -%}
+{% set group = by | join(", ") %}
 (
-    -- With every weight 1, quantile_disc is the exact answer, and needs no sort.
-    with totals as materialized (
-        select
-            row_number() over () as group_id,
-            {{ by | join(", ") }},
-            sum(weight)::bigint as runs,
-            max(weight) > 1 as is_sampled,
-            quantile_disc({{ value }}, {{ levels.values() | list }}) as unweighted
+    with bucketed as not materialized (
+        select {{ group }}, {{ value }} as value, {{ value }} // 4000 as bucket, weight
         from {{ rows }}
         where {{ value }} is not null
-        group by {{ by | join(", ") }}
-    ),
-
-    sampled as not materialized (
-        select group_id, {{ value }} as value, {{ value }} // 20000 as bucket, weight, runs
-        from {{ rows }}
-        inner join totals
-        {% for column in by %}
-            {{ "on" if loop.first else "and" }} {{ rows }}.{{ column }} is not distinct from totals.{{ column }}
-        {% endfor %}
-        where totals.is_sampled and {{ value }} is not null
     ),
 
     buckets as (
         select
-            group_id, bucket, runs,
+            {{ group }}, bucket,
+            sum(sum(weight)) over (partition by {{ group }})::bigint as runs,
             sum(sum(weight)) over (
-                partition by group_id order by bucket rows unbounded preceding
+                partition by {{ group }} order by bucket rows unbounded preceding
             )::bigint as up_to_end,
             up_to_end - sum(weight)::bigint as up_to_start
-        from sampled
-        group by group_id, bucket, runs
+        from bucketed
+        group by {{ group }}, bucket
     ),
 
     -- Only the buckets that hold a quantile are sorted.
-    running as (
-        select
-            sampled.group_id, value, buckets.runs,
-            up_to_start + sum(weight) over (
-                partition by sampled.group_id, sampled.bucket order by value rows unbounded preceding
-            )::bigint as running_weight
-        from sampled
-        inner join buckets on sampled.group_id = buckets.group_id and sampled.bucket = buckets.bucket
+    candidates as (
+        select buckets.*, value, weight
+        from bucketed
+        inner join buckets on bucketed.bucket = buckets.bucket
+        {% for column in by %}
+            and bucketed.{{ column }} is not distinct from buckets.{{ column }}
+        {% endfor %}
         {% for level in levels.values() %}
-        {{ "where" if loop.first else "or" }} ceil(buckets.runs * {{ level }}::double) between up_to_start + 1 and up_to_end
+        {{ "where" if loop.first else "or" }} ceil(runs * {{ level }}::double) between up_to_start + 1 and up_to_end
         {% endfor %}
     ),
 
-    weighted as (
+    running as (
         select
-        {% for name, level in levels.items() %}
-            min(value) filter (running_weight >= ceil(runs * {{ level }}::double)) as {{ name }},
-        {% endfor %}
-            group_id
-        from running
-        group by group_id
+            {{ group }}, runs, value,
+            up_to_start + sum(weight) over (
+                partition by {{ group }}, bucket order by value rows unbounded preceding
+            )::bigint as running_weight
+        from candidates
     )
 
     select
-    {% for column in by %}
-        totals.{{ column }},
+        {{ group }}, runs
+    {% for name, level in levels.items() %}
+        , min(value) filter (running_weight >= ceil(runs * {{ level }}::double)) as {{ name }}
     {% endfor %}
-        totals.runs
-    {% for name in levels %}
-        , coalesce(weighted.{{ name }}, totals.unweighted[{{ loop.index }}]) as {{ name }}
-    {% endfor %}
-    from totals
-    left join weighted on totals.group_id = weighted.group_id
+    from running
+    group by {{ group }}, runs
 )
 {%- endmacro %}
 

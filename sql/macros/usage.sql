@@ -15,6 +15,19 @@ sum({{ of }}cost_usd::decimal(27, 9) * weight)
 sum({{ of }}unpriced_tokens::hugeint * weight) as unpriced_tokens
 {%- endmacro %}
 
+{% macro review_sums() -%}
+sum(weight)::bigint as reviews,
+sum(if(verdict = 'approved', weight, 0))::bigint as approved,
+sum(if(verdict = 'changes_requested', weight, 0))::bigint as changes_requested,
+sum(findings * weight) as findings,
+sum(blocking_findings * weight) as blocking_findings,
+sum(major_findings * weight) as major_findings,
+sum(minor_findings * weight) as minor_findings,
+sum(nit_findings * weight) as nit_findings,
+max(weight) as max_weight,
+sum(if(verdict = 'commented', weight, 0))::bigint as commented
+{%- endmacro %}
+
 {# A run's bar in the histogram of durations. The last holds anything longer. #}
 {% macro last_minute() %}30{% endmacro %}
 {% macro duration_minute(of="") %}least({{ of }}wall_ms // 60000, {{ last_minute() }}){% endmacro %}
