@@ -127,7 +127,10 @@ def _refuse_foreign_loads(folder: DataFolder) -> None:
         if "raw_file_reads" not in tables:
             return
         # A demo file that was read at two sizes has been changed, whatever it holds now.
-        query = "select file, count(distinct size_bytes) from raw_file_reads group by file"
+        query = (
+            "select file, count(distinct size_bytes) from raw_file_reads"
+            " where load_id is not null group by file"  # An export is in no load.
+        )
         written = _demo_files(folder)
         for name, versions in warehouse.execute(query).fetchall():
             if name not in written or versions > 1:

@@ -1,8 +1,6 @@
 """The tracker's exports into their raw tables, each whole or not at all."""
 
-from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 import polars as pl
 
@@ -10,11 +8,13 @@ from pipelines.core.folder import DataFolder
 from pipelines.flow.exports import export_files
 from pipelines.flow.reading import RefusedExportError, read_export
 from pipelines.flow.schemas import RAW_DOCUMENTATION, TRACKER_TABLES, TrackerTable
-from pipelines.ingest.discovery import examine
+from pipelines.ingest.discovery import InputFile, examine
 from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.quarantine import GATHER_BAD_LINES, merge_export
+from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.models.catalog import documented_table, read_entries
 from pipelines.warehouse.builds import record_build
-from pipelines.warehouse.connection import Connection, identifier, scalar, transaction
+from pipelines.warehouse.connection import Connection, identifier, records, scalar, transaction
 from pipelines.warehouse.frames import append
 
 RAW_TRACKER_TABLES = {
@@ -24,31 +24,36 @@ RAW_TRACKER_TABLES = {
 HISTORY = "flow_events"  # The one table that an export adds to, and does not replace.
 READER_VERSION = 2  # Raise it when rows would be read differently, so that exports are read again.
 _ROW_NAMES = {"row_id": "id", "row_key": "key"}  # What the quarantine notes of a row's cells.
-
-
-@dataclass(frozen=True)
-class _Export:
-    table: TrackerTable
-    path: Path
-    file: str
-    signature: str | None
+# Flow reads the ledger and the quarantine through these, which are assets of its own.
+_VIEWS = {
+    "raw_tracker_files": "file, tracker_table, signature, loaded_at, events_read as rows_read,"
+    " refusal from raw_file_reads",
+    "raw_tracker_quarantine": "tracker_table, file, line, row_id, reason, decode(content) as"
+    " content, resolved_at, row_key, is_dismissed from raw_quarantine",
+}
+_IS_TRACKERS = "tracker_table is not null"
+_EXPORTS = f"raw_file_reads where {_IS_TRACKERS}"
 
 
 def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) -> None:
     """A refused export is noted in the ledger, and its table keeps the last good rows."""
-    for table in RAW_TRACKER_TABLES.values():
-        connection.execute(f"create table if not exists {table.definition}")
+    for name, table in (LEDGER_TABLES | RAW_TRACKER_TABLES).items():
+        connection.execute(
+            f"create or replace view {name} as select {_VIEWS[name]} where {_IS_TRACKERS}"
+            if name in _VIEWS
+            else f"create table if not exists {table.definition}"
+        )
     # First, so that a load cut short cannot leave old tables looking up to date.
     record_build(connection, RAW_TRACKER_TABLES, clock)
-    exports = [_export(folder, path) for path in export_files(folder)]
-    files = [export.file for export in exports]
+    exports = [examine(folder, path) for path in export_files(folder)]
     connection.execute(
-        "delete from raw_tracker_files where not list_contains(?::varchar[], file)", [files]
+        f"delete from {_EXPORTS} and not list_contains(?::varchar[], file)",
+        [[export.name for export in exports]],
     )
     for export in exports:
-        twins = [other.file for other in exports if other.table is export.table and other != export]
+        twins = [one.name for one in exports if _table(one) is _table(export) and one != export]
         try:
-            if twins and export.table.name != HISTORY:
+            if twins and _table(export).name != HISTORY:
                 raise RefusedExportError(f"{twins[0]} is an export of the same table; keep one")
             if not _is_unchanged(connection, export):
                 with transaction(connection):
@@ -57,57 +62,58 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
             _note(connection, export, clock, refusal=str(refusal))
 
 
-def _export(folder: DataFolder, path: Path) -> _Export:
-    found = examine(folder, path)
-    signature = found.signature and f"{found.signature}:{READER_VERSION}"
-    return _Export(TRACKER_TABLES[path.stem.lower()], path, found.name, signature)
+def _table(export: InputFile) -> TrackerTable:
+    return TRACKER_TABLES[export.path.stem.lower()]
 
 
-def _is_unchanged(connection: Connection, export: _Export) -> bool:
-    query = "select 1 from raw_tracker_files where file = ? and signature = ? and refusal is null"
-    return bool(scalar(connection, query, [export.file, export.signature]))
+def _is_unchanged(connection: Connection, export: InputFile) -> bool:
+    query = f"from {_EXPORTS} and file = ? and signature = ? and reading = ? and refusal is null"
+    return bool(records(connection, query, [export.name, export.signature, str(READER_VERSION)]))
 
 
 def _note(
     connection: Connection,
-    export: _Export,
+    export: InputFile,
     clock: datetime,
     rows: int | None = None,
     refusal: str | None = None,
 ) -> None:
-    connection.execute("delete from raw_tracker_files where file = ?", [export.file])
-    values = [export.file, export.table.name, export.signature, clock, rows, refusal]
-    connection.execute("insert into raw_tracker_files values (?, ?, ?, ?, ?, ?)", values)
+    connection.execute(f"delete from {_EXPORTS} and file = ?", [export.name])
+    connection.execute(
+        "insert into raw_file_reads (file, tracker_table, signature, reading, loaded_at,"
+        " events_read, refusal) values (?, ?, ?, ?, ?, ?, ?)",
+        [export.name, _table(export).name, export.signature, READER_VERSION, clock, rows, refusal],
+    )
 
 
-def _load(connection: Connection, export: _Export, clock: datetime) -> int:
-    table, raw = export.table, f"raw_{export.table.name}"
+def _load(connection: Connection, export: InputFile, clock: datetime) -> int:
+    table = _table(export)
+    raw, replaces = f"raw_{table.name}", table.name != HISTORY
     connection.execute(f"""
-        create or replace temp table good_rows as select *, '' as content from {raw} limit 0;
-        create or replace temp table bad_rows as
-        select line, row_id, row_key, reason, content from raw_tracker_quarantine limit 0
+        create or replace temp table good_rows as select *, ''::blob as content from {raw} limit 0;
+        {GATHER_BAD_LINES}
     """)
     rows_read = 0
     for cells in read_export(export.path, table.wanted):
         rows_read += cells.height
-        good, bad = _split(table, cells)
+        good, bad = _split(table, cells.cast({"content": pl.Binary}))
         append(connection, "good_rows", good)
-        append(connection, "bad_rows", bad)
+        append(connection, "bad_lines", bad)
     if (
         table.name == "tasks"
         and rows_read
         and not scalar(connection, "select count(*) from good_rows")
     ):
         first = scalar(
-            connection, "select format('line {}: {}', line, reason) from bad_rows order by line"
+            connection, "select format('line {}: {}', line, reason) from bad_lines order by line"
         )
         raise RefusedExportError(f"it has no usable row ({first})")
     _keep_first_of_each_key(connection, table)
-    if table.name != HISTORY:
+    if replaces:
         connection.execute(f"delete from {raw}")
-    new = f"anti join {raw} using (id)" if table.name == HISTORY else ""
+    new = "" if replaces else f"anti join {raw} using (id)"
     connection.execute(f"insert into {raw} by name select * exclude (content) from good_rows {new}")
-    _merge_quarantine(connection, export, clock)
+    merge_export(connection, table.name, export.name, clock, replaces_table=replaces)
     return rows_read
 
 
@@ -145,7 +151,7 @@ def _keep_first_of_each_key(connection: Connection, table: TrackerTable) -> None
         window same_key as (partition by {key} order by line)
         qualify line > first_line;
 
-        insert into bad_rows by name
+        insert into bad_lines by name
         select
             * exclude (repeated, first_line, differs),
             format('the key is on line {{}} with other values: "{{}}"', first_line, repeated)
@@ -154,24 +160,3 @@ def _keep_first_of_each_key(connection: Connection, table: TrackerTable) -> None
 
         delete from good_rows where line in (select line from repeats);
     """)
-
-
-def _merge_quarantine(connection: Connection, export: _Export, clock: datetime) -> None:
-    """What the new export no longer holds is resolved; what it still holds is listed afresh."""
-    own = "file = $own" if export.table.name == HISTORY else "tracker_table = $own"
-    owner = {"own": export.file if export.table.name == HISTORY else export.table.name}
-    open_entries = f"{own} and resolved_at is null"
-    connection.execute(
-        f"delete from raw_tracker_quarantine where {open_entries}"
-        " and content in (select content from bad_rows)",
-        owner,
-    )
-    connection.execute(
-        f"update raw_tracker_quarantine set resolved_at = $clock where {open_entries}",
-        {**owner, "clock": clock},
-    )
-    connection.execute(
-        "insert into raw_tracker_quarantine by name"
-        " select *, ? as tracker_table, ? as file from bad_rows",
-        [export.table.name, export.file],
-    )

@@ -86,7 +86,7 @@ raw_decisions:
     line: {type: bigint, description: Its line in the export.}
 
 raw_tracker_quarantine:
-  description: Every bad row of the tracker's exports, with the reason.
+  description: A view of the tracker's rows in `raw_quarantine`, so that flow does not wait for the events.
   published: false
   columns:
     tracker_table: {type: varchar, description: The table.}
@@ -95,16 +95,17 @@ raw_tracker_quarantine:
     row_id: {type: varchar, description: "The row's id, where it has one."}
     reason: {type: varchar, description: "The column, what is wrong, and the value."}
     content: {type: varchar, description: The row as written; for Parquet its cells.}
-    resolved_at: {type: timestamp, description: The clock of the load whose export no longer held it.}
+    resolved_at: {type: timestamp, description: "The clock of the load whose export no longer held it, or when it was dismissed."}
     row_key: {type: varchar, description: "A task's key, by which a link may name it."}
+    is_dismissed: {type: boolean, description: "It was resolved by hand, and the export still holds it."}
 
 raw_tracker_files:
-  description: The ledger of the exports. One whose signature has not changed is not read again.
+  description: A view of the tracker's exports in `raw_file_reads`.
   published: false
   columns:
     file: {type: varchar, description: The export.}
     tracker_table: {type: varchar, description: Its table.}
-    signature: {type: varchar, description: "Its size and change times, and the version of the reader."}
+    signature: {type: varchar, description: Its size and change times.}
     loaded_at: {type: timestamp, description: The clock of its last reading.}
     rows_read: {type: bigint, description: Its rows.}
     refusal: {type: varchar, description: "Why it was refused, if it was."}

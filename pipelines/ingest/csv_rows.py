@@ -1,11 +1,12 @@
 """A CSV file as people save it: any usual separator, a title above the header, empty rows."""
 
 import csv
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice, product
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from pipelines.core.text import spelling
+from pipelines.ingest.problems import BadEventError
 
 MAX_CELL_CHARACTERS = 16 * 1024 * 1024
 _SEPARATORS = ",;\t|"
@@ -14,31 +15,27 @@ _LINES_BEFORE_HEADER = 100
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 
-class BadCsvError(Exception):
-    """From this row on, the file cannot be split into rows."""
-
-
-class CsvRow(NamedTuple):
+class Row(NamedTuple):
     line: int
-    cells: list[str]
-    text: str
-    problem: str | None
+    cells: Sequence[Any]
+    text: str = ""  # As it was written. A row of Parquet has none.
+    problem: str | None = None
 
     @property
     def is_ended(self) -> bool:
         return self.text.endswith(("\n", "\r"))
 
 
-def read_csv(file: TextIO, names: Collection[str]) -> tuple[list[str], Iterator[CsvRow]]:
+def read_csv(file: TextIO, names: Collection[str]) -> tuple[list[str], Iterator[Row]]:
     """The header, which is the line with most of these names, and the rows below it."""
     skipped, separator = _find_header(list(islice(file, _LINES_BEFORE_HEADER)), names)
     file.seek(0)
     records = _records(islice(file, skipped, None), separator, skipped + 1)
-    header = next((row.cells for row in records), [])
+    header = next((list(row.cells) for row in records), [])
     return header, (_measured(row, len(header)) for row in records if row.cells != header)
 
 
-def _measured(row: CsvRow, width: int) -> CsvRow:
+def _measured(row: Row, width: int) -> Row:
     if len(row.cells) > width and "".join(row.cells[width:]).strip():
         return row._replace(problem=row.problem or "the row has more cells than the header")
     if len(row.cells) < width and not row.is_ended:
@@ -57,7 +54,7 @@ def _find_header(lines: list[str], names: Collection[str]) -> tuple[int, str]:
     return max(product(range(len(lines)), _SEPARATORS), key=fit, default=(0, ","))
 
 
-def _records(lines: Iterable[str], separator: str, line: int) -> Iterator[CsvRow]:
+def _records(lines: Iterable[str], separator: str, line: int) -> Iterator[Row]:
     """Without the empty ones. ``line`` is the number of the first line."""
     taken: list[str] = []
 
@@ -74,12 +71,12 @@ def _records(lines: Iterable[str], separator: str, line: int) -> Iterator[CsvRow
             # Past one line, there is no telling which rows an open quote has swallowed.
             if len(taken) > 1 or len(taken[0]) > MAX_CELL_CHARACTERS:
                 message = f"the row on line {line} is not valid CSV: {error}"
-                raise BadCsvError(message) from None
+                raise BadEventError(message) from None
             cells = next(csv.reader(taken, delimiter=separator, skipinitialspace=True))
             problem = f"the row has a stray quote: {error}"
         if cells is None:
             return
         if "".join(cells).strip():
-            yield CsvRow(line, cells, "".join(taken), problem)
+            yield Row(line, cells, "".join(taken), problem)
         line += len(taken)
         taken.clear()

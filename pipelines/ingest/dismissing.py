@@ -9,6 +9,8 @@ from pipelines.ingest.unloading import known_name
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction
 
+# An export that is gone has left the ledger.
+_FILES = "select file from raw_file_reads union all select file from raw_quarantine"
 # Equal lines count once, wherever they lie, so they go together.
 _DISMISS = """
     update raw_quarantine
@@ -22,7 +24,7 @@ _DISMISS = """
 
 def dismiss(connection: Connection, folder: DataFolder, path: Path, line: int | None = None) -> int:
     """Gives the number of entries that were resolved."""
-    name, now = known_name(connection, folder, path), utc_now()
+    name, now = known_name(connection, folder, path, _FILES), utc_now()
     with transaction(connection):
         entries: int = scalar(connection, _DISMISS, {"now": now, "file": name, "line": line})
         if not entries:

@@ -21,6 +21,7 @@ _KNOWN = """
     with contents as (
         select file, coalesce(max(first_event_id) filter (duplicate = 0), 0) as present_from
         from raw_file_reads
+        where tracker_table is null
         group by file
     )
     select file, present_from, arg_max(given, revision), arg_max(from_event_id, revision)

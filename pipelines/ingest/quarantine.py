@@ -12,6 +12,34 @@ from pipelines.ingest.problems import CANNOT_BE_READ
 from pipelines.warehouse.connection import Connection, literal
 from pipelines.warehouse.frames import append, batches
 
+GATHER_BAD_LINES = "create or replace temp table bad_lines as from raw_quarantine limit 0"
+# An entry that is still bad gives way to its new copy, which keeps its age and its dismissal.
+_GIVE_WAY = """
+    -- A line that is tried again was kept trimmed, and is still known by all that it was.
+    update bad_lines set digest = kept.digest
+    from raw_quarantine as kept where bad_lines.event_id = kept.event_id;
+
+    update bad_lines
+    set load_id = kept.load_id, quarantined_at = kept.quarantined_at
+    from (
+        select file, digest, min(load_id) as load_id, min(quarantined_at) as quarantined_at
+        from raw_quarantine where resolved_at is null or is_dismissed group by all
+    ) as kept
+    where bad_lines.file = kept.file and bad_lines.digest = kept.digest;
+
+    update bad_lines
+    set is_dismissed = true, resolved_at = dismissed.resolved_at
+    from (
+        select digest, min(resolved_at) as resolved_at
+        from raw_quarantine where is_dismissed group by digest
+    ) as dismissed
+    where bad_lines.digest = dismissed.digest;
+
+    delete from raw_quarantine
+    where (resolved_at is null or is_dismissed)
+        and (file, digest) in (select file, digest from bad_lines);
+"""
+
 
 class BadLine(NamedTuple):
     event_id: int
@@ -32,7 +60,7 @@ class Quarantine:
     def __init__(self, connection: Connection, load_id: int, clock: datetime, decoder: str) -> None:
         self._connection, self._load_id, self._clock = connection, load_id, clock
         self._decoder = decoder
-        connection.execute("create or replace temp table bad_lines as from raw_quarantine limit 0")
+        connection.execute(GATHER_BAD_LINES)
 
     def add(self, lines: Sequence[BadLine]) -> None:
         rejections = [bad.rejection for bad in lines]
@@ -74,33 +102,9 @@ class Quarantine:
         return f"resolved_at is null and is_whole_line and decoder <> {literal(self._decoder)}"
 
     def merge(self, mended: Callable[[], list[int]]) -> None:
-        """An entry that is still bad gives way to its new copy. ``mended`` picks among the rest."""
+        """``mended`` picks among the entries that were not met again."""
         execute = self._connection.execute
-        execute("""
-            -- A line that is tried again was kept trimmed, and is still known by all that it was.
-            update bad_lines set digest = kept.digest
-            from raw_quarantine as kept where bad_lines.event_id = kept.event_id;
-
-            update bad_lines
-            set load_id = kept.load_id, quarantined_at = kept.quarantined_at
-            from (
-                select file, digest, min(load_id) as load_id, min(quarantined_at) as quarantined_at
-                from raw_quarantine where resolved_at is null or is_dismissed group by all
-            ) as kept
-            where bad_lines.file = kept.file and bad_lines.digest = kept.digest;
-
-            update bad_lines
-            set is_dismissed = true, resolved_at = dismissed.resolved_at
-            from (
-                select digest, min(resolved_at) as resolved_at
-                from raw_quarantine where is_dismissed group by digest
-            ) as dismissed
-            where bad_lines.digest = dismissed.digest;
-
-            delete from raw_quarantine
-            where (resolved_at is null or is_dismissed)
-                and (file, digest) in (select file, digest from bad_lines);
-        """)
+        execute(_GIVE_WAY)
         execute(
             "update raw_quarantine set resolved_at = ?"
             " where event_id in (select unnest(?::bigint[]))",
@@ -116,8 +120,28 @@ class Quarantine:
         execute("insert into raw_quarantine select * from bad_lines")
 
 
+def merge_export(
+    connection: Connection, table: str, file: str, clock: datetime, *, replaces_table: bool
+) -> None:
+    """``bad_lines`` has an export's bad rows. What it no longer holds is mended, not dismissed."""
+    export = {"table": table, "file": file, "clock": clock}
+    connection.execute(
+        "update bad_lines set tracker_table = $table, file = $file, quarantined_at = $clock,"
+        " digest = sha256($table || ':' || decode(content)), is_dismissed = false",
+        export,
+    )
+    connection.execute(_GIVE_WAY)
+    connection.execute(
+        "update raw_quarantine"
+        " set resolved_at = coalesce(resolved_at, $clock), is_dismissed = false"
+        " where tracker_table = $table and (file = $file or $replaces)",
+        {**export, "replaces": replaces_table},
+    )
+    connection.execute("insert into raw_quarantine select * from bad_lines")
+
+
 def files_with_open_entries(connection: Connection) -> set[str]:
-    query = "select distinct file from raw_quarantine where resolved_at is null"
+    query = "select file from raw_quarantine where resolved_at is null and tracker_table is null"
     return {file for (file,) in connection.execute(query).fetchall()}
 
 

@@ -8,7 +8,7 @@ raw_duplicates:
     original_event_id: {type: bigint, description: The event that it repeats.}
 
 raw_quarantine:
-  description: Every bad event, with the reason.
+  description: Every bad event, and every bad row of the tracker's exports, with the reason.
   published: false
   columns:
     event_id: {type: bigint, description: The event's place in the order of arrival.}
@@ -18,7 +18,7 @@ raw_quarantine:
     run_id: {type: varchar, description: "The run id, where the line shows one."}
     cause: {type: varchar, description: The field and what is wrong with it.}
     reason: {type: varchar, description: The cause and the value.}
-    content: {type: blob, description: "The line itself, for Switchboard's events alone."}
+    content: {type: blob, description: "The line itself, for Switchboard's events and the tracker's rows alone."}
     is_whole_line: {type: boolean, description: False when `content` is null or only a start.}
     digest: {type: varchar, description: Equal for equal bad lines.}
     decoder: {type: varchar, description: The decoder that last refused it. Another one tries again.}
@@ -26,11 +26,14 @@ raw_quarantine:
     resolved_at: {type: timestamp, description: "The clock of the load that found it mended, or when it was dismissed."}
     is_trimmed: {type: boolean, description: "`content` is JSON without its free text, and so can be published."}
     is_dismissed: {type: boolean, description: It was resolved by hand. So is an equal line that comes later.}
+    tracker_table: {type: varchar, description: "The table, for a row of the tracker's. Such a row is no event, and is in no load."}
+    row_id: {type: varchar, description: "That row's id, where it has one."}
+    row_key: {type: varchar, description: "A task's key, by which a link may name it."}
 
 raw_file_reads:
   description: >
     The ledger: one row each time that a file is read. A file whose signature has not changed is
-    not read again.
+    not read again. An export of the tracker's has only its last reading, which is in no load.
   published: false
   columns:
     load_id: {type: integer, description: The load.}
@@ -45,8 +48,10 @@ raw_file_reads:
     ignored: {type: bigint, description: Lines that hold nothing that is needed.}
     quarantined: {type: bigint, description: Bad events.}
     format: {type: varchar, description: What its content showed it to be.}
-    reading: {type: varchar, description: "A fingerprint of its input's `columns`, `outcomes` and `time_zone`."}
+    reading: {type: varchar, description: "A fingerprint of its input's `columns`, `outcomes` and `time_zone`; for an export, the reader's version."}
     checksum: {type: bigint, description: "The CRC-32 of its bytes, by which a copy is known under another name."}
+    tracker_table: {type: varchar, description: "The table, for an export of the tracker's."}
+    refusal: {type: varchar, description: "Why that export was refused, if it was."}
 
 raw_file_values:
   description: What `--set` or an input's `set` said of a file, each time that it changed.

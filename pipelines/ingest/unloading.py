@@ -11,6 +11,7 @@ from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, records, scalar, table_names, transaction
 
+_EVENT_FILES = "select file from raw_file_reads where tracker_table is null"
 _EFFECT = f"""
     with first_sightings as not materialized ({model_sql("staging", "first_sightings")}),
     unloaded_events as ({model_sql("staging", "unloaded_events")}),
@@ -60,13 +61,15 @@ def set_unloaded(
         )
 
 
-def known_name(connection: Connection, folder: DataFolder, path: Path) -> str:
+def known_name(
+    connection: Connection, folder: DataFolder, path: Path, among: str = _EVENT_FILES
+) -> str:
     """The file may be long gone, so its name in the ledger will do too."""
     if path.is_dir():
         raise CloseoutError(f"{path} is a folder. Unload its files one by one.")
     if "raw_file_reads" in table_names(connection):
         for name in (ledger_name(folder, canonical(path)), ledger_name(folder, path)):
-            if scalar(connection, "select 1 from raw_file_reads where file = ? limit 1", [name]):
+            if scalar(connection, f"select ? in ({among})", [name]):
                 return name
     raise CloseoutError(
         f"{path} has not been loaded. `closeout query 'from file_ledger'` lists those that have."

@@ -8,6 +8,7 @@ import duckdb
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
+from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.operations.kept_prompts import drop_kept_prompts, trimmed_entries
 from pipelines.warehouse.access import (
     DAMAGE_ADVICE,
@@ -48,7 +49,6 @@ def _know_contents_and_posts(connection: Connection) -> None:
         "raw_closes": ("is_review_posted boolean", "posted_head varchar"),
         "raw_file_reads": ("checksum bigint",),
         "raw_tasks": ("updated_at timestamp",),
-        "raw_tracker_quarantine": ("row_key varchar",),
     }
     for table, columns in added.items():
         for column in columns:
@@ -71,12 +71,48 @@ def _know_contents_and_posts(connection: Connection) -> None:
     """)
 
 
+def _take_in_the_tracker(connection: Connection) -> None:
+    """Format 3 had a ledger and a quarantine of its own for the tracker's exports."""
+    connection.execute("""
+        alter table if exists raw_file_reads add column tracker_table varchar;
+        alter table if exists raw_file_reads add column refusal varchar;
+        alter table if exists raw_quarantine add column tracker_table varchar;
+        alter table if exists raw_quarantine add column row_id varchar;
+        alter table if exists raw_quarantine add column row_key varchar;
+    """)
+    if "raw_tracker_files" not in table_names(connection):
+        return
+    for table in LEDGER_TABLES.values():  # The tracker may have been loaded alone.
+        connection.execute(f"create table if not exists {table.definition}")
+    connection.execute("""
+        insert into raw_file_reads by name
+        select
+            file, tracker_table, loaded_at, rows_read as events_read, refusal,
+            regexp_replace(signature, ':[0-9]+$', '') as signature  -- Less the reader's version.
+        from raw_tracker_files;
+
+        insert into raw_quarantine by name
+        select
+            * replace (encode(content) as content),
+            sha256(tracker_table || ':' || content) as digest, false as is_dismissed
+        from raw_tracker_quarantine;
+
+        drop table raw_tracker_files;
+        drop table raw_tracker_quarantine;
+    """)
+
+
+def _to_format_4(connection: Connection) -> None:
+    _know_contents_and_posts(connection)
+    _take_in_the_tracker(connection)
+
+
 # MIGRATIONS[0] turns format 1 into format 2, and so on. Only raw tables need one: all others are
 # rebuilt. Add a fixture to tests/operations/formats with each.
 MIGRATIONS: list[Callable[[Connection], None]] = [
     _drop_built_tables,
     _widen_the_ledger,
-    _know_contents_and_posts,
+    _to_format_4,
 ]
 
 

@@ -1,6 +1,7 @@
 with latest as (
     select *, count(*) over (partition by file) as times_read
     from {{ ref('raw_file_reads') }}
+    where tracker_table is null
     qualify load_id = max(load_id) over (partition by file)
 ),
 

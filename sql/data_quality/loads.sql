@@ -8,6 +8,7 @@ with reads as (
         sum(accepted)::bigint as accepted
     from {{ ref('raw_file_reads') }}
     {{ less_the_unloaded('raw_file_reads', 'first_event_id') }}
+    where tracker_table is null
     group by load_id
 ),
 
@@ -16,7 +17,7 @@ bad_lines as (
     select digest, min(load_id) as load_id, min(cause) as cause
     from {{ ref('raw_quarantine') }}
     {{ less_the_unloaded('raw_quarantine') }}
-    where resolved_at is null
+    where resolved_at is null and tracker_table is null
     group by digest
 ),
 

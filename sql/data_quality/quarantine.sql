@@ -16,3 +16,4 @@ select
     not is_trimmed and raw_quarantine.content is not null as has_kept_text
 from {{ ref('raw_quarantine') }}
 {{ less_the_unloaded('raw_quarantine') }}
+where tracker_table is null

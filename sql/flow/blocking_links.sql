@@ -1,10 +1,10 @@
--- A task whose row is quarantined still exists.
+-- A task whose row is quarantined or dismissed still exists.
 with known as (
     select id as task_id, key from {{ ref('raw_tasks') }}
     union
     select coalesce(row_id, row_key) as task_id, row_key as key
     from {{ ref('raw_tracker_quarantine') }}
-    where tracker_table = 'tasks' and resolved_at is null
+    where tracker_table = 'tasks' and (resolved_at is null or is_dismissed)
 ),
 
 names as (

@@ -1,4 +1,2 @@
-select
-    file, tracker_table, loaded_at, rows_read, refusal,
-    regexp_replace(signature, ':[0-9]+$', '') as signature  -- Without the reader's version.
+select file, tracker_table, loaded_at, rows_read, refusal, signature
 from {{ ref('raw_tracker_files') }}

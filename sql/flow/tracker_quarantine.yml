@@ -8,4 +8,4 @@ columns:
   row_id: {type: varchar, description: "The row's id, where it has one."}
   reason: {type: varchar, description: "The column, what is wrong, and the value."}
   content: {type: varchar, description: The row's cells.}
-  resolved_at: {type: timestamp, description: The clock of the load whose export no longer held it.}
+  resolved_at: {type: timestamp, description: "The clock of the load whose export no longer held it, or when it was dismissed."}

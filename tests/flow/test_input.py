@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from pipelines.flow import load, reading
+from pipelines.ingest.dismissing import dismiss
 from pipelines.operations.warehouse_format import prepare_warehouse
 from pipelines.warehouse.connection import connect, records
 
@@ -201,6 +202,21 @@ def test_a_parquet_uuid_reads_as_it_would_in_a_csv(tracker):
     assert tracker.values("users") == [uuid]
 
 
+def test_a_parquet_time_without_end_costs_only_its_row(tracker):
+    tracker.connection.sql("""
+        select
+            id::blob as id, 'p' as project_id, 'Todo' as status, time::timestamptz as created_at,
+            date '2026-10-09' as due_at, 1.50 as title, 'infinity'::date as unknown
+        from (values ('sixteen-letters!', '2026-10-01 12:00:00+02'), ('b', 'infinity')) t(id, time)
+    """).write_parquet(str(tracker.path / "tasks.parquet"))
+    tracker.load()
+
+    assert [
+        list(row.values()) for row in tracker.rows("tasks", "id, created_at, due_at, title")
+    ] == [["sixteen-letters!", at("2026-10-01 10:00"), at("2026-10-09 23:59:59.999999"), "1.50"]]
+    assert [(entry["line"], entry["row_id"]) for entry in tracker.quarantine] == [(2, "b")]
+
+
 @pytest.mark.parametrize(
     ("row", "reason"),
     [
@@ -263,6 +279,25 @@ def test_an_entry_is_resolved_when_the_export_no_longer_holds_it(tracker):
     assert tracker.values("tasks") == ["b"]
 
 
+def test_a_dismissal_lasts_while_the_exports_hold_the_row(tracker):
+    def open_rows():
+        return [entry["row_id"] for entry in tracker.quarantine if not entry["resolved_at"]]
+
+    b, c, path = task("b", "soon"), task("c", "later"), tracker.path / "tasks.csv"
+    tracker.load("tasks.csv", HEADER + task("a") + b + c)
+    assert dismiss(tracker.connection, tracker.folder, path, line=3) == 1
+    tracker.load("tasks.csv", HEADER + c + b + task("a") + task("d"))
+    assert (open_rows(), len(tracker.quarantine)) == (["c"], 2)
+
+    tracker.load("tasks.csv", HEADER + task("a"))
+    tracker.load("tasks.csv", HEADER + task("a") + b)
+    assert open_rows() == ["b"]
+
+    path.unlink()
+    tracker.load()
+    assert (dismiss(tracker.connection, tracker.folder, path), open_rows()) == (1, [])
+
+
 @pytest.mark.parametrize(
     ("name", "content", "refusal"),
     [
@@ -273,6 +308,8 @@ def test_an_entry_is_resolved_when_the_export_no_longer_holds_it(tracker):
         ("tasks.csv", (HEADER + task("é")).encode("cp1252"), "not UTF-8"),
         ("tasks.csv", HEADER + task("b", title='"Open') + task("c"), "line 2 is not valid CSV"),
         ("tasks.csv", HEADER + task("b", "01/10/2026"), "no usable row (line 2: created_at"),
+        ("tasks.jsonl", '{"id": "é"}'.encode("cp1252"), "not UTF-8"),
+        ("tasks.jsonl", '{"id": "b"}'.encode("utf-16"), "not UTF-8"),
         ("tasks.jsonl", HEADER + task("b"), "no line is a JSON object"),
         ("tasks.parquet", HEADER + task("b"), "not readable Parquet"),
     ],

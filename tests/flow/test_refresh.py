@@ -79,6 +79,37 @@ def test_a_refused_export_does_not_hold_back_the_review_report(folder, example):
     assert [row["id"] for row in run(folder, "flow", "ready", "--json").json] == ["b"]
 
 
+def test_the_runs_neither_count_the_trackers_rows_nor_are_rebuilt_for_them(example_copy):
+    folder = example_copy
+
+    def of_the_runs():
+        folder.refresh()
+        return [*map(folder.rows, ("file_ledger", "quarantine", "loads")), folder.report()]
+
+    def builds():
+        return folder.sql("from build_log where table_name in ('raw_quarantine', 'raw_file_reads')")
+
+    before = of_the_runs(), builds()
+    export(folder, tasks=TASKS + "c,p,,2026-10-01\n", users="name\nno id\n")
+    folder.refresh_flow()
+
+    assert (of_the_runs(), builds()) == before
+    assert folder.built_sql("select since_build_id from changed_runs")[0]["since_build_id"]
+    run(folder, "unload", folder.root / "tracker/tasks.csv").assert_refused("not been loaded")
+
+
+def test_a_dismissed_row_leaves_the_counts_and_its_task_still_blocks(folder):
+    links = "from_task_id,to_task_id,type\nc,b,BLOCKS\n"
+    export(folder, tasks=TASKS + "c,p,,2026-10-01\n", links=links)
+    folder.refresh_flow()
+
+    result = run(folder, "quarantine", "dismiss", folder.root / "tracker/tasks.csv")
+
+    assert result.code == 0, result.err
+    assert "Tracker: 2 tasks, 0 rows in quarantine." in result.out
+    assert run(folder, "flow", "ready", "--json").json == []
+
+
 def test_a_backup_keeps_events_that_no_export_holds_any_more(example_copy, tmp_path):
     original, restored = example_copy, tmp_path / "restored"
     for events in (STARTED, FINISHED):

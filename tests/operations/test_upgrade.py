@@ -12,6 +12,7 @@ import pytest
 
 from pipelines.delivery.store import open_delivery_store
 from pipelines.notify.outbox import open_outbox
+from pipelines.operations.restore import restore
 from tests.support.command import closeout
 from tests.support.folder import AS_OF, Folder, assert_holds
 from tests.support.server import client_on
@@ -89,6 +90,25 @@ def test_its_stores_come_back_from_parquet(tmp_path):
         assert list(map(tuple, store.query("select * from review_checks"))) == [("Review", 5)]
     with open_outbox(new.settings.folder) as outbox:
         assert outbox.open_marker("warmStartShare") == "2026-10-09"
+
+
+@pytest.mark.parametrize("has_events", [True, False])
+def test_its_trackers_ledger_and_quarantine_move_into_the_shared_ones(tmp_path, has_events):
+    new = Folder(tmp_path / "new")
+    restore(unpacked("backup-2.tar.gz", tmp_path) / "backup", new.settings.folder)
+    if not has_events:
+        new.sql("drop table raw_file_reads; drop table raw_quarantine")
+
+    new.refresh()
+    new.refresh_flow()
+
+    entries = new.rows("tracker_quarantine", "flow")
+    assert [(e["line"], e["content"], e["resolved_at"] is None) for e in entries] == [
+        (4, "c,p,,2026-10-01", True),
+        (5, "d,p,Todo,soon", False),
+    ]
+    assert [row["rows_read"] for row in new.rows("tracker_files", "flow")] == [4]
+    assert new.rows("quarantine") == new.rows("file_ledger") == []
 
 
 def test_a_model_keeps_a_name_that_a_table_now_has(released):

@@ -1,19 +1,13 @@
 """A CSV or Parquet file whose rows are runs."""
 
-import io
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple
-
-import pyarrow as pa
-import pyarrow.parquet
 
 from pipelines.core.text import spelling
-from pipelines.ingest.csv_rows import BadCsvError, read_csv
+from pipelines.ingest.csv_rows import Row
 from pipelines.ingest.discovery import InputFile, Reading
-from pipelines.ingest.files import GZIP_ERRORS, open_unpacked
-from pipelines.ingest.json_text import NOT_UTF8
+from pipelines.ingest.files import GZIP_ERRORS
 from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.table_rows import open_table
 from pipelines.producers.adapter import Adapter, Numbered, digest, listed_keys
 from pipelines.producers.facts import Close, Usage
 from pipelines.producers.own.keys import FLAT_KEYS
@@ -21,23 +15,13 @@ from pipelines.producers.own.records import is_own_export, is_unread_usage, key_
 
 TABLE_ENDINGS = (".csv", ".parquet")
 _REQUIRED = ("id", "outcome", "finishedAt")
-
-
-class _Row(NamedTuple):
-    line: int
-    cells: Sequence[Any]
-    problem: str | None = None
-    is_ended: bool | None = None  # None where a row cannot be cut off.
-
-
-_Rows = Iterator[_Row]
 _Bills = dict[tuple[str | None, int | None], tuple[Usage, ...]]
 
 
 def holds_runs(file: InputFile) -> bool:
     """Whether a table that nobody named has the required columns."""
     try:
-        with _opened(file, errors="replace") as (header, _):
+        with open_table(file.path, _names(file), errors="replace") as (header, _):
             return not _missing(_keys(header, file.reading))
     except (BadEventError, *GZIP_ERRORS):
         return False
@@ -48,7 +32,7 @@ def holds_runs(file: InputFile) -> bool:
 def _read_table(file: InputFile) -> Iterator[Numbered]:
     line = 0
     try:
-        with _opened(file) as (header, rows):
+        with open_table(file.path, _names(file)) as (header, rows):
             if not header:
                 raise BadEventError("the file is empty")
             if is_own_export(header):
@@ -72,12 +56,12 @@ def _read_table(file: InputFile) -> Iterator[Numbered]:
         yield line + 1, bad
 
 
-def _run(row: _Row, keys: Sequence[str | None], reading: Reading) -> Close:
+def _run(row: Row, keys: Sequence[str | None], reading: Reading) -> Close:
     if row.problem:
         raise BadEventError(row.problem)
     record = {key: cell for key, cell in zip(keys, row.cells, strict=False) if key}
     run = next(read_run(record, reading))
-    if row.is_ended is not None and keys[-1]:
+    if row.text and keys[-1]:  # Only a row of text can be cut off.
         run.row_start = digest([cell for key, cell in record.items() if key != keys[-1]])
         run.may_be_cut = not row.is_ended
     return run
@@ -118,39 +102,8 @@ def _missing(keys: Sequence[str | None]) -> list[str]:
     return [key for key in _REQUIRED if key not in keys]
 
 
-@contextmanager
-def _opened(file: InputFile, errors: str = "strict") -> Iterator[tuple[list[str], _Rows]]:
-    try:
-        with open_unpacked(file.path) as stream:
-            if file.ending == ".parquet":
-                yield _parquet(stream)
-            else:
-                text = io.TextIOWrapper(stream, "utf-8-sig", errors, newline="")
-                names = [*FLAT_KEYS, "status", *file.reading.columns.values()]
-                header, rows = read_csv(text, names)
-                yield header, (_Row(row.line, row.cells, row.problem, row.is_ended) for row in rows)
-    except UnicodeDecodeError:
-        raise BadEventError(NOT_UTF8) from None
-    except BadCsvError as error:
-        raise BadEventError(str(error)) from None
-    except (pa.ArrowException, OverflowError, ValueError):
-        raise BadEventError("the file is not readable Parquet") from None
-
-
-def _parquet(stream: Any) -> tuple[list[str], _Rows]:
-    stored = pyarrow.parquet.ParquetFile(stream)
-
-    def rows() -> Iterator[Sequence[Any]]:
-        for batch in stored.iter_batches(2_000):
-            yield from zip(*map(_cells, batch.columns), strict=True)
-
-    return stored.schema_arrow.names, (_Row(n, row) for n, row in enumerate(rows(), 1))
-
-
-def _cells(column: pa.Array) -> list[Any]:
-    if pa.types.is_timestamp(column.type):  # Python's times have no nanoseconds.
-        column = column.cast(pa.timestamp("ms", column.type.tz), safe=False)
-    return list(column.to_pylist())
+def _names(file: InputFile) -> list[str]:
+    return [*FLAT_KEYS, "status", *file.reading.columns.values()]
 
 
 OWN_TABLE = Adapter("Closeout runs (table)", read_file=_read_table)

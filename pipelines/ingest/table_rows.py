@@ -1,0 +1,51 @@
+"""A CSV or Parquet file as its header and its rows, whatever they are rows of."""
+
+import io
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from pipelines.ingest.csv_rows import Row, read_csv
+from pipelines.ingest.files import open_unpacked
+from pipelines.ingest.json_text import NOT_UTF8
+from pipelines.ingest.problems import BadEventError
+
+
+@contextmanager
+def open_table(
+    path: Path, names: Collection[str], errors: str = "strict"
+) -> Iterator[tuple[list[str], Iterator[Row]]]:
+    """A CSV's header is known by ``names``. Raises BadEventError where no more can be read."""
+    try:
+        with open_unpacked(path) as stream:
+            if path.name.lower().removesuffix(".gz").endswith(".parquet"):
+                yield _parquet(stream)
+            else:
+                yield read_csv(io.TextIOWrapper(stream, "utf-8-sig", errors, newline=""), names)
+    except UnicodeDecodeError:
+        raise BadEventError(NOT_UTF8) from None
+    except (pa.ArrowException, OverflowError, ValueError):
+        raise BadEventError("the file is not readable Parquet") from None
+
+
+def _parquet(stream: Any) -> tuple[list[str], Iterator[Row]]:
+    stored = pyarrow.parquet.ParquetFile(stream)
+
+    def rows() -> Iterator[Sequence[Any]]:
+        for batch in stored.iter_batches(2_000):
+            yield from zip(*map(_cells, batch.columns), strict=True)
+
+    return stored.schema_arrow.names, (Row(n, row) for n, row in enumerate(rows(), 1))
+
+
+def _cells(column: pa.Array) -> list[Any]:
+    if pa.types.is_timestamp(column.type) and column.type.unit == "ns":  # Python has none.
+        column = column.cast(pa.timestamp("us", column.type.tz), safe=False)
+    try:
+        return list(column.to_pylist())
+    except (OverflowError, ValueError):  # As text, a time like `infinity` costs only its row.
+        return list(column.cast(pa.string()).to_pylist())
