@@ -1,7 +1,8 @@
 """The aggregates of a scope: stored for a standard window, else from the same SQL files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from functools import cached_property
@@ -61,19 +62,20 @@ class Aggregates:
             self._rows[model, query] = self._fetch(self._connection, model, query)
         return self._rows[model, query]
 
-    def fetch_ahead(self, queries: Mapping[str, str]) -> None:
-        """Two at once: one alone leaves cores idle while it is planned and fetched."""
+    @contextmanager
+    def fetching_ahead(self, queries: Mapping[str, str]) -> Iterator[None]:
+        """While the block runs: one query alone leaves cores idle as it is planned and fetched."""
         catalog = identifier(scalar(self._connection, "select current_database()"))
 
-        def fetch(model: str, query: str) -> Rows:
-            with self._connection.cursor() as cursor:
-                cursor.execute(f"use {catalog}")
-                return self._fetch(cursor, model, query)
+        def fetch(cursor: Connection, model: str, query: str) -> Rows:
+            with cursor:
+                return self._fetch(cursor.execute(f"use {catalog}"), model, query)
 
+        cursors = [self._connection.cursor() for _ in queries]
         with ThreadPoolExecutor(AT_ONCE) as pool:
-            self._rows |= zip(
-                queries.items(), pool.map(fetch, queries, queries.values()), strict=True
-            )
+            fetched = pool.map(fetch, cursors, queries, queries.values())
+            yield
+            self._rows |= zip(queries.items(), fetched, strict=True)
 
     def _fetch(self, connection: Connection, model: str, query: str) -> Rows:
         if self.standard_window and model not in _SCOPED:

@@ -36,10 +36,9 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
     clock = refresh_clock(snapshot)
     scope = selection.scope_in(snapshot, settings)
     aggregates = Aggregates(snapshot, scope)
-    if not aggregates.standard_window:
-        aggregates.fetch_ahead(
-            {"timing_by_workspace": WHOLE, **USAGE_QUERIES, "setup_by_day": WHOLE}
-        )
+    queries = {"timing_by_workspace": WHOLE, **USAGE_QUERIES, "setup_by_day": WHOLE}
+    with aggregates.fetching_ahead(queries):
+        alerts = alerts_in(snapshot, scope, clock, settings.report)
     failed = records(snapshot, "select run_rows as run, review_rows as review from failed_writes")
     chosen = filter(None, (scope.filters[name] for name in FILTERS))
     used = usage(aggregates, settings)
@@ -59,7 +58,7 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
         "breakdown": breakdown(aggregates, settings),
         "pullRequests": _pull_requests(snapshot, scope),
         "system": health,
-        "alerts": alerts_in(snapshot, scope, clock, settings.report),
+        "alerts": alerts,
         **delivery_section(settings, scope),
         "data": data_counts(snapshot),
         "available": [

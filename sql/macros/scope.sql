@@ -5,8 +5,9 @@
 {{ param(column) ~ "::" ~ type if is_one_scope else "report_scope." ~ column }}
 {%- endmacro %}
 
+{# One scope needs no name, and a flag is quicker to group by than a text. #}
 {% macro scope_name() -%}
-{{ "'custom'" if is_one_scope else "report_scope.scope" }}
+{{ "true" if is_one_scope else "report_scope.scope" }}
 {%- endmacro %}
 
 {# Follows `from <table>`, and keeps its rows in the scope. #}

@@ -10,9 +10,14 @@
 sum({{ of }}cost_usd::decimal(27, 9) * weight)
 {%- endmacro %}
 
-{% macro weighted_spend(of="") -%}
-{{ weighted_dollars(of) }} as cost_usd,
-sum({{ of }}unpriced_tokens::hugeint * weight) as unpriced_tokens
+{% macro weighted_spend() -%}
+{{ weighted_dollars() }} as cost_usd,
+sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
+{%- endmacro %}
+
+{# The squares say how much a sampled count is worth. #}
+{% macro sampled_counts() -%}
+sum(weight)::bigint as runs, sum(weight::bigint * weight) as squared_weights
 {%- endmacro %}
 
 {% macro review_sums() -%}

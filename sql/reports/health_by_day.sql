@@ -1,3 +1,4 @@
+{% from "usage.sql" import sampled_counts %}
 select
     scope,
     finished_on as day,
@@ -7,8 +8,7 @@ select
     workspace,
     setup_reason,
     start_kind,
-    sum(weight)::bigint as runs,
-    sum(weight::bigint * weight) as squared_weights,
+    {{ sampled_counts() }},
     agent
 from {{ ref('scoped_runs') }}
 group by

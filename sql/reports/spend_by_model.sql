@@ -1,13 +1,26 @@
-{% from "usage.sql" import token_columns, weighted_spend %}
+{% from "usage.sql" import token_columns, weighted_dollars %}
+-- Added up before they are weighted, since a product of 128 bits is slow.
+with by_weight as (
+    select
+        scope, run_usage.model, cost_basis, weight,
+        count(*) as runs,
+        {% for column in token_columns %}
+        sum({{ column }}) as {{ column }},
+        {% endfor %}
+        {{ weighted_dollars("run_usage.") }} as cost_usd,
+        sum(run_usage.unpriced_tokens) as unpriced_tokens
+    from {{ ref('run_usage') }}
+    inner join {{ ref('scoped_runs') }} using (run_id)
+    group by scope, run_usage.model, cost_basis, weight
+)
+
 select
-    scope,
-    run_usage.model,
-    cost_basis,
-    sum(weight)::bigint as runs,
+    scope, model, cost_basis,
+    sum(runs * weight)::bigint as runs,
     {% for column in token_columns %}
-    sum({{ column }}::hugeint * weight) as {{ column }},
+    sum({{ column }} * weight) as {{ column }},
     {% endfor %}
-    {{ weighted_spend("run_usage.") }}
-from {{ ref('run_usage') }}
-inner join {{ ref('scoped_runs') }} using (run_id)
-group by scope, run_usage.model, cost_basis
+    sum(cost_usd) as cost_usd,
+    sum(unpriced_tokens * weight) as unpriced_tokens
+from by_weight
+group by scope, model, cost_basis

@@ -4,6 +4,7 @@ from datetime import date, datetime, timedelta
 
 from pipelines.core.settings import Judgements
 from pipelines.core.vocabulary import EVERY_AGENT
+from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.alerts.bad_data import (
     NO_RUNS,
@@ -21,6 +22,7 @@ from pipelines.report.shapes.alerts import Cause, ReportedAlert
 from pipelines.warehouse.connection import Connection, records
 
 MISSED_FOR = timedelta(days=14)
+_SAMPLED_COUNTS = macro_sql("usage", "sampled_counts")
 
 
 def alerts_in(
@@ -48,7 +50,7 @@ def watch(
     ever = Aggregates(snapshot, scope.history_until(clock))
     loads = records(snapshot, "select loaded_at::date as day, * from loads where day <= ?", [today])
     histories = [watch_quarantine(loads)]
-    for agent, own in sorted(grouped(ever.rows("health_by_day", _daily(metrics)), "agent").items()):
+    for agent, own in sorted(grouped(ever.rows("scoped_runs", _daily(metrics)), "agent").items()):
         # Among all agents, one that was retired is not missed for ever.
         is_among_all = scope.agent == EVERY_AGENT
         missed_until = min(own[-1]["day"] + MISSED_FOR, today) if is_among_all else today
@@ -65,7 +67,15 @@ def _daily(metrics: list[ShareMetric]) -> str:
         f' as "{m.name}"'
         for m in metrics
     )
-    return f"select agent, day, sum(runs) as runs, {counts} from model group by all order by day"
+    # `health_by_day` also groups by every cause, which only an incident needs.
+    return f"""
+        select agent, day, sum(runs) as runs, {counts}
+        from (
+            select agent, finished_on as day, outcome, workspace, start_kind, {_SAMPLED_COUNTS}
+            from model group by all
+        ) as model
+        group by all order by day
+    """
 
 
 def _watch_share(
