@@ -13,6 +13,7 @@ import pytest
 from pipelines.delivery.store import open_delivery_store
 from pipelines.notify.outbox import open_outbox
 from pipelines.operations.restore import restore
+from pipelines.producers.formats import RAW_TABLES
 from tests.support.command import closeout
 from tests.support.folder import AS_OF, Folder, assert_holds
 from tests.support.server import client_on
@@ -97,7 +98,8 @@ def test_its_trackers_ledger_and_quarantine_move_into_the_shared_ones(tmp_path, 
     new = Folder(tmp_path / "new")
     restore(unpacked("backup-2.tar.gz", tmp_path) / "backup", new.settings.folder)
     if not has_events:
-        new.sql("drop table raw_file_reads; drop table raw_quarantine")
+        for table in RAW_TABLES:
+            new.sql(f"drop table if exists {table}")
 
     new.refresh()
     new.refresh_flow()
