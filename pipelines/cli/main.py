@@ -10,7 +10,9 @@ import typer
 from pipelines.cli import (
     alerts,
     checks,
+    comparing,
     flow,
+    forgetting,
     inputs,
     operating,
     quarantine,
@@ -33,6 +35,7 @@ for command in (
     inputs.push,
     inputs.schema,
     reading.report,
+    comparing.compare,
     reading.explain,
     reading.export,
     querying.query,
@@ -44,6 +47,7 @@ for command in (
     operating.pull,
     operating.status,
     operating.unload,
+    forgetting.forget,
     operating.backup,
     operating.restore,
 ):

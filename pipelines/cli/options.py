@@ -29,6 +29,30 @@ Values = Annotated[
         help=f"What the files do not say: {', '.join(FIELDS)}, or else a label. Repeatable.",
     ),
 ]
+FromDay = Annotated[
+    str | None,
+    typer.Option("--from", metavar="DAY", help="The first day. By default six before --to."),
+]
+ToDay = Annotated[
+    str | None,
+    typer.Option("--to", metavar="DAY", help="The last day. By default the last refresh's."),
+]
+Agent = Annotated[
+    str | None, typer.Option(help="One agent, or all. By default all; review with Switchboard.")
+]
+Repository = Annotated[str | None, typer.Option(help="Such as acme/api.")]
+Requester = Annotated[str | None, typer.Option(help="Such as slack:U1.")]
+Surface = Annotated[str | None, typer.Option(help="Such as slack or cli.")]
+Labels = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--label", metavar="NAME=VALUE", help="Only the runs with this label. Repeatable."
+    ),
+]
+Zone = Annotated[
+    str | None,
+    typer.Option("--tz", metavar="ZONE", help="Where days begin. By default as set, else UTC."),
+]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Show Dagster's log.")]
 
 

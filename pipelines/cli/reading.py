@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 import duckdb
 import typer
 
+from pipelines.cli import options
 from pipelines.cli.options import AsJson, Directory
 from pipelines.cli.output import complain, print_json, print_table, say, say_waiting
 from pipelines.cli.report_text import print_report
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
+from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import load_settings
 from pipelines.report.build import read_report
 from pipelines.report.explain import explain_run
@@ -43,32 +45,29 @@ class FileFormat(StrEnum):
 
 
 def report(
-    from_day: Annotated[
-        str | None,
-        typer.Option(
-            "--from", metavar="DAY", help="The first UTC day. By default six before --to."
-        ),
-    ] = None,
-    to_day: Annotated[
-        str | None,
-        typer.Option(
-            "--to", metavar="DAY", help="The last UTC day. By default the last refresh's."
-        ),
-    ] = None,
-    agent: Annotated[
-        str | None, typer.Option(help="One agent, or all. By default all; review with Switchboard.")
-    ] = None,
-    repository: Annotated[str | None, typer.Option(help="Such as acme/api.")] = None,
-    requester: Annotated[str | None, typer.Option(help="Such as slack:U1.")] = None,
-    surface: Annotated[str | None, typer.Option(help="Such as slack or cli.")] = None,
+    from_day: options.FromDay = None,
+    to_day: options.ToDay = None,
+    agent: options.Agent = None,
+    repository: options.Repository = None,
+    requester: options.Requester = None,
+    surface: options.Surface = None,
     as_json: AsJson = False,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one page that opens offline.")
     ] = None,
     directory: Directory = None,
+    labels: options.Labels = None,
+    zone: options.Zone = None,
+    by: Annotated[
+        str | None, typer.Option(help=f"Break down by a label, or by {', '.join(DIMENSIONS)}.")
+    ] = None,
+    interval: Annotated[
+        str | None, typer.Option(help="day, or hour for a range of 14 days at most.")
+    ] = None,
 ) -> None:
     """Print the report."""
-    selection = Selection(from_day, to_day, agent, repository, requester, surface)
+    filters = (agent, repository, requester, surface, tuple(labels or ()))
+    selection = Selection(from_day, to_day, *filters, zone, by, interval)
     settings = load_settings(directory)
     content = read_report(settings, selection)
     if (last := read_last_refresh(settings.folder)) and last.failures:

@@ -71,6 +71,7 @@ def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = No
     """Make 90 days of synthetic events, refresh, and print the report."""
     from pipelines.cli.refresh_run import run_refresh
     from pipelines.demo.folder import fill_with_demo
+    from pipelines.demo.goals import write_goals
 
     settings = load_settings(directory).without_outside()
     clock = instant("--as-of", as_of) or utc_now()
@@ -78,8 +79,9 @@ def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = No
     say(f"Wrote 90 days of synthetic events to {settings.folder.inbox}.")
     if not run_refresh(settings, [], as_of=clock, verbose=verbose):
         raise typer.Exit(1)
+    write_goals(settings.folder)
     say()
-    print_report(read_report(settings))
+    print_report(read_report(load_settings(directory)))
     serve = shlex.join([_as_typed(), "serve", "--dir", str(directory or settings.folder.root)])
     say()
     say(f"To see the dashboard, run `{serve}` and open http://127.0.0.1:{DEFAULT_PORT}/")

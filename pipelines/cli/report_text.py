@@ -2,32 +2,43 @@
 
 from collections.abc import Sized
 
+from pipelines.cli.answers_text import (
+    print_breakdown,
+    print_goals,
+    print_hours,
+    print_quality,
+    print_queue,
+)
 from pipelines.cli.output import print_table, say
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import STATES
 from pipelines.core.wording import dollars, duration, label, number, percent, unattributed_notice
 from pipelines.report import wording
-from pipelines.report.alerts.wording import explanation, headline, incidents, recovery
+from pipelines.report.alerts.wording import ending, explanation, headline, incidents, recovery
 from pipelines.report.delivery import STATES as DELIVERY_STATES
 from pipelines.report.shapes.report import DataCounts, Report
-from pipelines.report.shapes.usage import AgentUsage, ModelSpend, Usage
+from pipelines.report.shapes.usage import ModelSpend, Usage
 
 MOST_ROWS = 15
 
 
 def print_report(report: Report) -> None:
-    span, chosen = report["range"], wording.chosen_filters(report)
-    say(f"{span['from']} to {span['to']} (UTC), {chosen}. Refreshed {report['refreshedAt']}.")
+    span, zone, chosen = report["range"], report["timeZone"], wording.chosen_filters(report)
+    say(f"{span['from']} to {span['to']} ({zone}), {chosen}. Refreshed {report['refreshedAt']}.")
     if notice := wording.sampling_notice(report):
         say(notice)
     for alert in incidents(report["alerts"]):
-        state = f"Recovered: {healthy} Before:" if (healthy := recovery(alert)) else "ALERT:"
+        state = f"{ending(alert)}: {healthy} Before:" if (healthy := recovery(alert)) else "ALERT:"
         say(f"{state} {headline(alert)} {explanation(alert)}".strip())
+    print_goals(report)
     if wording.has_figures(report):
         _print_health(report)
         _print_usage(report)
+        print_hours(report)
     else:
         _print_nothing_here(report)
+    if report["quality"] and report["has"]["verdicts"]:
+        print_quality(report["quality"])
     say()
     if others := wording.other_agents(report):
         say(f"{others} `--agent all` shows every agent.")
@@ -164,30 +175,15 @@ def _print_usage(report: Report) -> None:
     print_table("Usage", ["", "Value"], figures)
     if notice := wording.cost_notice(cost):
         say(notice)
-    _print_agents(report["breakdown"] if len(report["breakdown"]) > 1 else [])
+    print_queue(usage["queue"])
+    if report["by"] != "agent" or len(report["breakdown"]) > 1:
+        print_breakdown(report)
     _print_spend(usage["spendByModel"])
     _print_dimensions(usage, has_workspaces=report["has"]["workspaces"])
 
 
 def _average(noun: str, unpriced: int) -> str:
     return ", ".join(filter(None, [f"Cost of a {noun}", wording.left_out(unpriced, noun)]))
-
-
-def _print_agents(agents: list[AgentUsage]) -> None:
-    print_table(
-        _top("Agents", agents),
-        ["Agent", "Runs", "Run success rate", "Median", "95th percentile", "Cost", "For a success"],
-        [
-            (
-                agent.get("name", agent["value"]),
-                number(agent["runs"]),
-                percent(agent["runSuccessRate"]["ratio"]),
-                *(duration(agent[key]) for key in ("p50Ms", "p95Ms")),
-                *(dollars(agent[key]) for key in ("dollars", "dollarsPerSuccess")),
-            )
-            for agent in agents[:MOST_ROWS]
-        ],
-    )
 
 
 def _print_spend(models: list[ModelSpend]) -> None:

@@ -65,6 +65,14 @@ class DataFolder:
         return self.root / ".restoring"
 
     @property
+    def forgotten(self) -> Path:
+        return self.root / "forgotten.json"
+
+    @property
+    def being_forgotten(self) -> Path:
+        return self.root / ".forgetting.json"
+
+    @property
     def claims(self) -> Path:
         return self.root / ".claims"
 
@@ -121,7 +129,8 @@ class DataFolder:
             self.backups,
         )
         is_state = (
-            target.name.startswith(("warehouse.", "closeout.toml")) or ".sqlite" in target.name
+            target.name.startswith(("warehouse.", "closeout.toml", "forgotten.json"))
+            or ".sqlite" in target.name
         )
         if any(map(target.is_relative_to, own)) or (target.parent == self.root and is_state):
             raise CloseoutError(f"{output} is one of Closeout's own places. Write somewhere else.")

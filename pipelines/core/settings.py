@@ -12,6 +12,8 @@ import msgspec
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.given import given_values
+from pipelines.core.goals import Budget, LabelRule, Objective, refuse_shared_names
+from pipelines.core.section import Section
 from pipelines.core.text import tidy_id, tidy_word
 from pipelines.core.vocabulary import (
     EVERY_AGENT,
@@ -20,6 +22,7 @@ from pipelines.core.vocabulary import (
     SETUP_REASONS,
     SWITCHBOARD,
 )
+from pipelines.core.zones import UTC_ZONE, zone_named
 
 Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Url = Annotated[str, msgspec.Meta(pattern=r"^https?://[^\s<>|]+$")]
@@ -27,10 +30,6 @@ PositiveId = Annotated[int, msgspec.Meta(gt=0, le=2**63 - 1)]
 Hours = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 ReasonClass = Literal["design", "defect", "failure"]
 T = TypeVar("T")
-
-
-class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A table of the file. An unknown key is an error, so a typo cannot pass for a default."""
 
 
 class Price(Section, frozen=True, rename="camel"):
@@ -76,8 +75,13 @@ class Judgements(Section, frozen=True):
     restored_is_warm: bool = True
     reason_class: dict[str, ReasonClass] = {}
     default_agent: str | None = None
+    time_zone: str = UTC_ZONE
 
     def __post_init__(self) -> None:
+        try:
+            msgspec.structs.force_setattr(self, "time_zone", zone_named(self.time_zone))
+        except ValueError as error:
+            raise ValueError(f"time_zone {error}") from None
         for reason in self.reason_class:
             if reason not in SETUP_REASONS:
                 raise ValueError(f"reason_class names `{reason}`, which is no setup reason")
@@ -152,6 +156,10 @@ class Dagster(Section, frozen=True):
     keep_days: Annotated[float, msgspec.Meta(ge=0, le=36_500)] = 14
 
 
+class Retention(Section, frozen=True):
+    requester_days: Annotated[int, msgspec.Meta(ge=1, le=9_000)] | None = None
+
+
 class Settings(Section, frozen=True):
     folder: DataFolder
     report: Judgements = Judgements()
@@ -167,8 +175,14 @@ class Settings(Section, frozen=True):
     inputs: tuple[Input, ...] = ()
     query: Query = Query()
     dagster: Dagster = Dagster()
+    labels: tuple[LabelRule, ...] = ()
+    objectives: tuple[Objective, ...] = ()
+    budgets: tuple[Budget, ...] = ()
+    retention: Retention = Retention()
 
     def __post_init__(self) -> None:
+        refuse_shared_names(self.objectives, "objectives")
+        refuse_shared_names(self.budgets, "budgets")
         for path in self.readable_folders:
             if self.folder.root.is_relative_to(path):
                 raise ValueError(f"[query] readable names {path}, which holds the data folder")
@@ -206,8 +220,9 @@ class Settings(Section, frozen=True):
 
     def without_outside(self) -> "Settings":
         """Only what bears on the figures, so that nothing is fetched, sent or delivered."""
-        kept = ("folder", "report", "names", "prices", "flow", "cost", "runs", "query", "dagster")
-        return Settings(**{name: getattr(self, name) for name in kept})
+        return msgspec.structs.replace(
+            self, alerts=Alerts(), sources=Sources(), publish=Publish(), delivery=None, inputs=()
+        )
 
 
 def load_settings(directory: Path | str | None = None) -> Settings:

@@ -1,7 +1,9 @@
 """Figures and words as people read them, the same in the terminal and on the pages."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from pipelines.core.vocabulary import (
     ERROR_TYPES,
@@ -11,6 +13,7 @@ from pipelines.core.vocabulary import (
     STATES,
     WORKSPACES,
 )
+from pipelines.core.zones import UTC_ZONE
 
 NO_DATA = "no data"
 VERDICT_TITLES = {
@@ -44,9 +47,12 @@ def dollars(value: float | None) -> str:
     return f"${value:,.2f}" if value >= 0.01 or not value else f"${value:.4f}"
 
 
-def moment(instant: str | None) -> str:
+def moment(instant: str | None, zone: str = UTC_ZONE) -> str:
     """An ISO 8601 time of the report, to the minute."""
-    return f"{instant[:10]} {instant[11:16]} UTC" if instant else NO_DATA
+    if not instant:
+        return NO_DATA
+    at = datetime.fromisoformat(instant)
+    return f"{at.replace(tzinfo=at.tzinfo or UTC).astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M %Z}"
 
 
 def percent(ratio: float | None) -> str:

@@ -10,7 +10,11 @@ from pipelines.notify.announce import announce_alerts
 from pipelines.report.alerts.wording import headline
 from pipelines.warehouse.tables import Finding, Part, Promise
 
-NO_ALERTS = Promise("no_current_alerts", "No incident of the last two days is open.", False)
+NO_ALERTS = Promise(
+    "no_current_alerts",
+    "No incident of the last two days is open, and no objective or budget alerts.",
+    False,
+)
 MESSAGES_SENT = Promise("messages_sent", "The webhook took every message.", False)
 
 
@@ -27,7 +31,8 @@ def alerts_asset(settings: Settings, reviews: Part, keys: Keys) -> dg.AssetsDefi
     )
     def alerts() -> Results:
         announced = announce_alerts(settings)
-        current = [{"alert": headline(alert.as_json()).rstrip(".")} for alert in announced.current]
+        headlines = [*(headline(a.as_json()) for a in announced.current), *announced.about_goals]
+        current = [{"alert": text.rstrip(".")} for text in headlines]
         errors = [{"error": announced.error}] if announced.error else []
         yield dg.MaterializeResult(metadata={"open_incidents": len(current)})
         yield check_result(NO_ALERTS, Finding(len(current), current), key)

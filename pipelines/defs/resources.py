@@ -17,6 +17,7 @@ from pipelines.defs.history import tidy_history
 from pipelines.defs.recording import recorded
 from pipelines.ingest.discovery import Discovery
 from pipelines.ingest.load import FileRead
+from pipelines.operations.forgetting.steps import forgetting
 from pipelines.operations.seal import unsealed
 from pipelines.warehouse.access import connect_to_warehouse
 from pipelines.warehouse.build_files import BuildFiles
@@ -112,11 +113,12 @@ class Warehouse(DuckDBResource):
         with ExitStack() as held:
             lock = partial(writer_lock, self.settings.folder, wait)
             held.enter_context(recorded(self.settings, context, self.refresh.keys, lock))
+            self._clock = self.run_clock.read()  # After any wait for the lock.
+            held.enter_context(forgetting(self.settings, self._clock))
             held.enter_context(unsealed(self.settings))
             connection = held.enter_context(connect_to_warehouse(self.settings.folder))
             self._connection = connection
             self._build_files = BuildFiles(connection, self.settings.folder)
-            self._clock = self.run_clock.read()  # After any wait for the lock.
             yield self
 
 

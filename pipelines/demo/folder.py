@@ -15,6 +15,7 @@ from pipelines.core.times import to_ms
 from pipelines.demo.delivery import write_executions
 from pipelines.demo.events import write_events
 from pipelines.demo.other_agents import write_other_agents
+from pipelines.demo.pull_requests import write_pull_requests
 from pipelines.demo.tracker import write_tracker
 from pipelines.warehouse.connection import connect, scalar, table_names
 from pipelines.warehouse.drafts import drafted
@@ -31,6 +32,7 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
         staged.inbox.mkdir()
         write_events(staged.inbox, now.replace(tzinfo=UTC))
         write_other_agents(staged.inbox, to_ms(now))
+        write_pull_requests(staged.inbox, to_ms(now))
         write_executions(staged, to_ms(now))
         staged.tracker.mkdir()
         write_tracker(staged.tracker, now, _reviewed_pull_requests(staged))

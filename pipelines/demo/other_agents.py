@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -33,20 +34,22 @@ def write_other_agents(inbox: Path, now_ms: int, seed: int = 11) -> None:
     for name, make, each_day in (
         ("claude-code/transcripts", transcript, 12),
         ("codex/rollouts", rollout, 8),
-        ("otel/triage", _trace, 30),
+        ("otel/triage", partial(_trace, upgraded_ms=now_ms - now_ms % DAY_MS - 2 * DAY_MS), 30),
         ("github/docs-writer", _workflow_run, 6),
     ):
         path = inbox / f"{name}.jsonl"
         path.parent.mkdir(parents=True)
         path.write_bytes(msgspec.json.Encoder().encode_lines(written(make, each_day)))
-    rows = written(_migration, 12)
+    rows = written(_migration, 48)
     with (inbox / "migrations.csv").open("w", encoding="utf-8", newline="") as file:
         table = csv.DictWriter(file, rows[0])
         table.writeheader()
         table.writerows(rows)
 
 
-def _trace(random: Random, at_ms: int) -> Lines:
+def _trace(random: Random, at_ms: int, upgraded_ms: int) -> Lines:
+    """Its last version has a dearer model, and is no better."""
+    model, version = ("gpt-5.4", "1.5") if at_ms >= upgraded_ms else ("gpt-5.4-mini", "1.4")
     trace, root, took = hex_id(random), hex_id(random, 16), int(random.lognormvariate(9.2, 0.5))
     has_failed = random.random() < 0.03
 
@@ -61,7 +64,7 @@ def _trace(random: Random, at_ms: int) -> Lines:
         return {"traceId": trace, **times, "attributes": attributes(values), **own}
 
     call = {
-        "gen_ai.request.model": "gpt-5.4-mini",
+        "gen_ai.request.model": model,
         "gen_ai.usage.input_tokens": random.randint(2_000, 9_000),
         "gen_ai.usage.output_tokens": random.randint(50, 600),
     }
@@ -75,7 +78,7 @@ def _trace(random: Random, at_ms: int) -> Lines:
         span(agent, spanId=root, status={"code": 2 if has_failed else 1}),
     ]
     resource = {
-        "attributes": attributes({"service.name": "support-desk", "service.version": "1.4"})
+        "attributes": attributes({"service.name": "support-desk", "service.version": version})
     }
     yield (
         at_ms + took,
@@ -101,10 +104,10 @@ def _workflow_run(random: Random, at_ms: int) -> Lines:
 
 
 def _migration(random: Random, at_ms: int) -> Lines:
-    ended, outcome = (
-        at_ms + int(random.lognormvariate(13, 0.5)),
-        random.choices(("ok", "failed"), (9, 1))[0],
-    )
+    """Two versions take turns. The newer fails less and costs less, and is as quick."""
+    version, failures, most_dollars = random.choice((("1.0", 0.22, 1.2), ("1.1", 0.05, 0.9)))
+    ended = at_ms + int(random.lognormvariate(13, 0.5))
+    outcome = "failed" if random.random() < failures else "ok"
     yield (
         ended,
         {
@@ -112,12 +115,13 @@ def _migration(random: Random, at_ms: int) -> Lines:
             "agent": "migrator",
             "outcome": outcome,
             "errorType": "tests_failed" if outcome == "failed" else "",
+            "requestedAt": stamp(at_ms - int(random.lognormvariate(10, 1))),
             "startedAt": stamp(at_ms),
             "finishedAt": stamp(ended),
             "repository": f"acme/{random.choice(PROJECTS)}",
             "model": "demo/large-1",
-            "dollars": round(random.uniform(0.4, 3), 2),
+            "dollars": round(random.uniform(0.2, most_dollars), 2),
             "label.team": random.choice(_TEAMS),
-            "label.version": random.choice(("1.0", "1.1")),
+            "label.version": version,
         },
     )

@@ -32,7 +32,7 @@ def remove_duplicates(connection: Connection, events: EventTable, load_id: int) 
             ) as original
         from {table}
         where hash({cheap_key}) in (select cheap_key from repeated_keys)
-        qualify event_id <> original['event_id']
+        qualify event_id <> original['event_id'] and load_id = $load
         """,
         {"load": load_id},
     )

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import polars as pl
 
+from pipelines.core.forgotten import NOBODY, Forgotten
 from pipelines.ingest.contents import checksum_of
 from pipelines.ingest.decoding import Decoded, Formats, Work
 from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.duplicates import LOAD_COPIES, remove_duplicates
 from pipelines.ingest.files import MIB, Lines, Unreadable
+from pipelines.ingest.forgetting import without_people
 from pipelines.ingest.mending import mended_entries
 from pipelines.ingest.problems import (
     CANNOT_BE_READ,
@@ -84,6 +86,7 @@ def load_files(
     *,
     reread: Collection[str] = (),
     progress: Progress = lambda *_: None,
+    forgotten: Forgotten = NOBODY,
 ) -> list[FileRead]:
     """Load what changed, whole or not at all, and give the ledger rows of the files read."""
     tables = LEDGER_TABLES | {name: events.table for name, events in formats.tables.items()}
@@ -98,14 +101,14 @@ def load_files(
         BackgroundWriter(connection) as writer,
         Decoders(formats.decode, sum(file.size_bytes for file in changed)) as decoders,
     ):
-        load = _Load(connection, formats, decoders, writer, clock)
+        load = _Load(connection, formats, decoders, writer, clock, forgotten)
         for done, file in enumerate(changed):
             for _ in load.read(file):
                 progress(done, len(changed), load.events_read)
         if changed:
             load.finish(changed)
         # After the files: a kept line is not wanted once its file has mended it.
-        retried = _Load(connection, formats, decoders, writer, clock).retry_quarantine()
+        retried = _Load(connection, formats, decoders, writer, clock, forgotten).retry_quarantine()
         opened = resolve_opened_folders(connection, [file.name for file in files], clock)
         if changed or retried or opened or not _is_logged(connection, tables):
             record_build(connection, tables, clock)
@@ -139,9 +142,10 @@ class _Load:
         decoders: Decoders,
         writer: BackgroundWriter,
         clock: datetime,
+        forgotten: Forgotten,
     ) -> None:
         self._connection, self._formats, self._clock = connection, formats, clock
-        self._decoders, self._writer = decoders, writer
+        self._decoders, self._writer, self._forgotten = decoders, writer, forgotten
         newest = "".join(f" union all select max(load_id) from {name}" for name in formats.tables)
         self._id: int = scalar(
             connection,
@@ -262,7 +266,7 @@ class _Load:
         places = self._places(batch, decoded)
         start = 0
         for table, frame in decoded.frames.items():
-            rows = frame.drop("work").hstack(
+            rows = without_people(frame.drop("work"), self._forgotten).hstack(
                 places.slice(start, frame.height).select("event_id", "file")
             )
             self._writer.append(table, rows.with_columns(load_id=self._id))
@@ -270,7 +274,7 @@ class _Load:
             start += frame.height
         bad_places = places.slice(start, len(decoded.rejections)).select("event_id", "file")
         bad_lines = [
-            BadLine(event_id, file, bad, self._first_names.get(file, file))
+            BadLine(event_id, file, bad, self._first_names.get(file, file), self._forgotten)
             for (event_id, file), bad in zip(
                 bad_places.iter_rows(), decoded.rejections, strict=True
             )

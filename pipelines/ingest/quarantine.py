@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from pipelines.core.forgotten import Forgotten
 from pipelines.ingest.decoding import Rejection, line_digest
+from pipelines.ingest.forgetting import scrubbed_rejection
 from pipelines.ingest.problems import CANNOT_BE_READ
 from pipelines.warehouse.connection import Connection, literal
 from pipelines.warehouse.frames import append, batches
@@ -46,6 +48,7 @@ class BadLine(NamedTuple):
     file: str
     rejection: Rejection
     first_name: str  # That under which the file's bytes first came, so that a copy counts once.
+    forgotten: Forgotten
 
     @property
     def digest(self) -> str:
@@ -63,7 +66,7 @@ class Quarantine:
         connection.execute(GATHER_BAD_LINES)
 
     def add(self, lines: Sequence[BadLine]) -> None:
-        rejections = [bad.rejection for bad in lines]
+        rejections = [scrubbed_rejection(bad.rejection, bad.forgotten) for bad in lines]
         frame = pl.DataFrame(
             {
                 "event_id": [bad.event_id for bad in lines],

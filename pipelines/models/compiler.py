@@ -6,7 +6,7 @@ It needs no SQL parser, so the commands that only read can use it too.
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from jinja2 import FileSystemLoader, StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
@@ -34,15 +34,21 @@ class Query:
         return {name: values[name] for name in self.parameters}
 
 
-@cache
+@lru_cache(1024)
 def compile_sql(
-    text: str, *, is_one_scope: bool = False, is_run_to_build: str = "true", is_users: bool = False
+    text: str,
+    *,
+    is_one_scope: bool = False,
+    is_run_to_build: str = "true",
+    is_users: bool = False,
+    **variables: object,
 ) -> Query:
     """Raises ValueError.
 
     With ``is_one_scope``, a report's range and filters are parameters. ``is_run_to_build`` is the
     condition on ``run_id`` by which an incremental model can leave unchanged runs out early.
     A built-in model's ``ref()`` is a bare name, for which a reader can put a CTE. A user's is not.
+    ``variables`` are the code's own choices; users' text is always a parameter.
     """
     if not any(found["jinja"] for found in _TEXT_OR_JINJA.finditer(text)):
         return Query(text)
@@ -64,6 +70,7 @@ def compile_sql(
         "param": param,
         "is_one_scope": is_one_scope,
         "is_run_to_build": is_run_to_build,
+        **variables,
     }
     try:
         sql = _environment().from_string(text).render(names)

@@ -9,13 +9,17 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 from pipelines.core.vocabulary import EVERY_AGENT, REVIEW_AGENT
-from pipelines.core.wording import number, percent
+from pipelines.notify.goals import budgets_just_ended, note_budget, note_objective
 from pipelines.notify.outbox import Outbox, open_outbox
-from pipelines.notify.webhook import link, post, quoted
+from pipelines.notify.webhook import dashboard_link, post, quoted
+from pipelines.report.aggregates import Aggregates
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
+from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
 from pipelines.report.alerts.findings import Alert, History
 from pipelines.report.alerts.watch import watch
-from pipelines.report.alerts.wording import TITLES, explanation, headline, of_agent
+from pipelines.report.alerts.wording import TITLES, explanation, headline, of_agent, shown
+from pipelines.report.goals.reading import goals_in
+from pipelines.report.goals.wording import alert_headlines
 from pipelines.report.scope import Selection
 from pipelines.report.shapes.alerts import Cause
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
@@ -28,25 +32,31 @@ REFRESH = "refresh"
 class Announced:
     current: list[Alert]
     error: str | None = None
+    about_goals: Sequence[str] = ()  # The headline of each objective and budget that alerts.
 
 
 def announce_alerts(settings: Settings) -> Announced:
     """Find every agent's current incidents and, with a webhook, say what is new."""
     with open_snapshot(settings.folder) as snapshot:
         clock = refresh_clock(snapshot)
-        histories = watch(
-            snapshot, Selection(agent=EVERY_AGENT).scope(clock), clock, settings.report
-        )
-    today = clock.date()
+        scope = Selection(agent=EVERY_AGENT).scope_in(snapshot, settings)
+        histories, aggregates = watch(snapshot, scope, clock, settings), Aggregates(snapshot, scope)
+        goals = goals_in(snapshot, aggregates, settings)
+        budgets = [*budgets_just_ended(aggregates, settings, RECENT), *goals["budgets"]]
+    today = scope.day_of(clock)
     current = [
         h.open_alert for h in histories if h.open_alert and h.open_alert.day >= today - RECENT
     ]
     if not settings.alerts.webhook_url:
-        return Announced(current)
+        return Announced(current, None, alert_headlines(goals))
     with open_outbox(settings.folder) as outbox:
         for history in histories:
             _note_news(outbox, history, today, settings)
-        return Announced(current, outbox.send(settings.alerts.webhook_url))
+        for objective in goals["objectives"]:
+            note_objective(outbox, objective, clock, settings)
+        for budget in budgets:
+            note_budget(outbox, budget, settings)
+        return Announced(current, outbox.send(settings.alerts.webhook_url), alert_headlines(goals))
 
 
 def announce_refresh(settings: Settings, failures: Sequence[str]) -> str | None:
@@ -57,7 +67,7 @@ def announce_refresh(settings: Settings, failures: Sequence[str]) -> str | None:
         announced = outbox.open_marker(REFRESH)
         if failures and failures[0] != announced:
             lines = ["*Closeout: a refresh failed.*", *map(quoted, failures[:3])]
-            text = "\n".join([*lines, *_link(settings, "/metrics/data")])
+            text = "\n".join([*lines, *dashboard_link(settings.alerts.public_url, "/metrics/data")])
             outbox.add(REFRESH, "opened", failures[0], text)
         elif announced and not failures:
             outbox.add(REFRESH, "recovered", announced, "*Closeout: refreshes succeed again.*")
@@ -89,9 +99,11 @@ def _note_news(outbox: Outbox, history: History, today: date, settings: Settings
         if dated >= today - RECENT:
             outbox.add(subject, "opened", str(alert.since), _opening(alert, settings))
     elif announced and not alert and str(history.last_healthy_day or "") >= announced:
-        shown = (number if history.metric == NO_RUNS else percent)(history.last_healthy_value)
-        state = f"{TITLES[history.metric]} was {shown} on {history.last_healthy_day}"
-        text = f"*Closeout: recovered.* {state}{of_agent(history.agent, quoted)}."
+        value = shown(history.metric, history.last_healthy_value)
+        state = f"{TITLES[history.metric]} was {value} on {history.last_healthy_day}"
+        is_accepted = any(incident.is_new_usual for incident in history.incidents[-1:])
+        news = "the new usual" if is_accepted else "recovered"
+        text = f"*Closeout: {news}.* {state}{of_agent(history.agent, quoted)}."
         outbox.add(subject, "recovered", announced, text)
 
 
@@ -101,15 +113,11 @@ def _opening(alert: Alert, settings: Settings) -> str:
         {"from": max(alert.since - timedelta(6), alert.day - timedelta(89)), "to": alert.day}
         | ({"agent": alert.agent} if alert.agent else {})
     )
-    path = "/metrics/data" if alert.metric == QUARANTINED_SHARE else f"/metrics/health?{span}"
+    paths = {QUARANTINED_SHARE: "/metrics/data", COST_OF_A_SUCCESS: f"/metrics?{span}"}
+    path = paths.get(alert.metric, f"/metrics/health?{span}")
     lines = [
         f"*Closeout: {headline(facts, quoted)}*",
         explanation(facts, quoted),
-        *_link(settings, path),
+        *dashboard_link(settings.alerts.public_url, path),
     ]
     return "\n".join(filter(None, lines))
-
-
-def _link(settings: Settings, path: str) -> list[str]:
-    base = settings.alerts.public_url
-    return [link(base.rstrip("/") + path, "Open the dashboard")] if base else []

@@ -41,6 +41,10 @@ class Outbox:
         last = self._store.execute(query, [subject]).fetchone()
         return last["marker"] if last and last["kind"] == "opened" else None
 
+    def has_said(self, subject: str, marker: str) -> bool:
+        query = "select 1 from messages where subject = ? and marker = ?"
+        return bool(self._store.execute(query, [subject, marker]).fetchone())
+
     def add(self, subject: str, kind: str, marker: str, text: str) -> None:
         self._store.execute(
             "insert into messages (subject, kind, marker, text) values (?, ?, ?, ?)",

@@ -60,6 +60,11 @@ def link(url: str, text: str) -> str:
     return f"<{html.escape(url, quote=False)}|{text}>"
 
 
+def dashboard_link(base: str | None, path: str) -> list[str]:
+    """A message's last line, if the dashboard's address is known."""
+    return [link(base.rstrip("/") + path, "Open the dashboard")] if base else []
+
+
 def quoted(text: str) -> str:
     """Text from an event, which can neither mention anyone nor link nor leave its quotes."""
     inert = printable(text[:LONGEST_QUOTE]).replace("`", "'").replace("@", "@\N{ZERO WIDTH SPACE}")

@@ -16,6 +16,7 @@ from pipelines.operations.manifest import NAME, Manifest, checksums, write_manif
 from pipelines.operations.warehouse_format import format_version, open_warehouse
 from pipelines.warehouse.connection import Connection, identifier, table_names
 from pipelines.warehouse.drafts import sync_folder, sync_tree
+from pipelines.warehouse.half_forgotten import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.warehouse.parquet import copy_out
 from pipelines.warehouse.snapshots import last_clock
 
@@ -30,11 +31,14 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
     if folder.inbox in destination.resolve().parents:
         raise CloseoutError("A backup does not belong in the inbox. Give another folder.")
     with open_warehouse(folder, on_wait) as warehouse, _whole_or_nothing(destination) as backup:
+        if is_someone_half_forgotten(folder):
+            raise CloseoutError(f"{HALF_FORGOTTEN} Then back up.")
         # Source state goes before the inbox, so it never claims a file that the backup lacks.
         _copy_files(folder, list(folder.source_state.glob("*.json")), backup)
         _copy_files(folder, _not_loaded_yet(folder, warehouse), backup)
         _copy_files(folder, list(folder.user_models.rglob("*")), backup)
         _copy_files(folder, export_files(folder), backup)
+        _copy_files(folder, [folder.forgotten], backup)
         _copy_settings(settings, backup)
         for table in sorted(name for name in table_names(warehouse) if name.startswith("raw_")):
             copy_out(

@@ -66,6 +66,7 @@ def is_up_to_date(folder: DataFolder, others: Iterable[Path], now: datetime) -> 
     return not (
         look_at_inputs(folder, others).last_change
         or (deadline and deadline < now)
+        or folder.being_forgotten.exists()
         or any(p.stat().st_ctime * 1000 > to_ms(last.started_at) for p in edited if p.exists())
     )
 

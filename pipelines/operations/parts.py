@@ -25,7 +25,10 @@ def reviews_part(settings: Settings) -> Part:
             [*RAW_TABLES.values(), *run_tables(settings)],
             {SQL_DIR / group: group for group in ("staging", "facts", "data_quality", "reports")},
             VOCABULARIES,
-            {"default_agent": settings.default_agent},
+            {
+                "default_agent": settings.default_agent,
+                "requester_days": settings.retention.requester_days,
+            },
         ),
     )
 

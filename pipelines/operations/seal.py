@@ -47,12 +47,12 @@ def _build_files(folder: DataFolder) -> list[Path]:
 
 def _fingerprint(settings: Settings) -> bytes:
     folder = settings.folder
-    stored = [folder.warehouse, Path(f"{folder.warehouse}.wal"), *sorted(_build_files(folder))]
+    record = [folder.warehouse, Path(f"{folder.warehouse}.wal"), folder.forgotten]
+    stored = [*record, *sorted(_build_files(folder))]
     with ThreadPoolExecutor() as threads:
         checksums = list(threads.map(_checksum, filter(Path.exists, stored)))
-    return repr(
-        [_code_checksum(), settings.prices, settings.cost, settings.runs, checksums]
-    ).encode()
+    bearing = [settings.prices, settings.cost, settings.runs, settings.retention]
+    return repr([_code_checksum(), bearing, checksums]).encode()
 
 
 def _checksum(path: Path) -> int:

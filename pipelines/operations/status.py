@@ -10,6 +10,7 @@ from pipelines.report.build import data_counts, freshness
 from pipelines.report.wording import stale_notices
 from pipelines.sources.state import configured_sources, last_pull
 from pipelines.warehouse.access import refuse_if_lost
+from pipelines.warehouse.half_forgotten import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.snapshots import open_snapshot
 
@@ -36,6 +37,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
         except CloseoutError as error:
             problems.append(str(error))
     problems += settings.missing_inputs()
+    problems += [HALF_FORGOTTEN] * is_someone_half_forgotten(settings.folder)
     sources = {name: _last_pull(settings, name) for name in configured_sources(settings)}
     problems += [
         f"The last pull failed: {p['error']}" for p in sources.values() if p and p["error"]

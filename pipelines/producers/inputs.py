@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
+from pipelines.core.forgotten import read_forgotten
 from pipelines.core.given import given_values
 from pipelines.core.settings import Input, Settings
 from pipelines.ingest.discovery import (
@@ -18,6 +19,7 @@ from pipelines.ingest.discovery import (
     ledger_name,
 )
 from pipelines.ingest.file_values import Given, is_under, record_values
+from pipelines.ingest.forgetting import values_without_people
 from pipelines.ingest.load import FileRead, Progress, load_files
 from pipelines.ingest.passed_over import record_passed_over
 from pipelines.ingest.quarantine import files_with_open_entries
@@ -50,9 +52,16 @@ def load_inputs(
     is_delivering = settings.delivery and settings.delivery.review_check
     reread = {*reread, *(_with_unread_posts(connection, clock) if is_delivering else ())}
     files = [*found.files, *_to_try_again(connection, settings, found, reread)]
-    reads = load_files(connection, files, clock, FORMATS, reread=reread, progress=progress)
+    forgotten = read_forgotten(settings.folder)
+    reads = load_files(
+        connection, files, clock, FORMATS, reread=reread, progress=progress, forgotten=forgotten
+    )
     record_passed_over(connection, settings.folder, found.others)
-    corrected = record_values(connection, given_by_name(settings, paths, values), clock)
+    given = {
+        name: one._replace(values=values_without_people(one.values, forgotten))
+        for name, one in given_by_name(settings, paths, values).items()
+    }
+    corrected = record_values(connection, given, clock)
     return Loaded(replace(found, files=files), reads, corrected)
 
 

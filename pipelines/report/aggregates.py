@@ -3,30 +3,22 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import asdict
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any
 
 from pipelines.core.vocabulary import EVERY_AGENT
+from pipelines.core.zones import UTC_ZONE
 from pipelines.models.sql_files import model_sql
 from pipelines.report.scope import Scope
+from pipelines.report.scoped_sql import SCOPED, ScopedSql, window_of
 from pipelines.warehouse.connection import Connection, identifier, records, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
 Rows = list[dict[str, Any]]
 WHOLE = "select * from model"
 AT_ONCE = 2
-_SCOPED = ("scoped_runs", "scoped_reviews")
-
-
-def scoped_query(query: str) -> str:
-    """Put a query after CTEs that stand in for the scope's models. Bind ``asdict(scope)``."""
-    scoped = (
-        f"{model} as not materialized ({model_sql('reports', model, is_one_scope=True)})"
-        for model in _SCOPED
-    )
-    return f"with {', '.join(scoped)} select * from ({query})"
+_NEVER_STORED = {"queue_time": "analyses"}
 
 
 class Aggregates:
@@ -34,10 +26,12 @@ class Aggregates:
         self.scope = scope
         self._connection = connection
         self._rows: dict[tuple[str, str], Rows] = {}
-        same = " and ".join(f"{name} is not distinct from ${name}" for name in asdict(scope))
-        self.standard_window: str | None = scalar(
-            connection, f"select scope from report_scope where {same}", asdict(scope)
-        )
+        self.standard_window: str | None = None
+        if scope.time_zone == UTC_ZONE and not (scope.labels or scope.match):
+            window = window_of(scope)
+            same = " and ".join(f"{name} is not distinct from ${name}" for name in window)
+            query = f"select scope from report_scope where {same}"
+            self.standard_window = scalar(connection, query, window)
 
     @cached_property
     def agents(self) -> Rows:
@@ -52,6 +46,10 @@ class Aggregates:
     def clock(self) -> datetime:
         return refresh_clock(self._connection)
 
+    @property
+    def today(self) -> date:
+        return self.scope.day_of(self.clock)
+
     def of(self, scope: Scope) -> "Aggregates":
         """Those of another scope, in the same snapshot."""
         return Aggregates(self._connection, scope)
@@ -61,6 +59,11 @@ class Aggregates:
         if (model, query) not in self._rows:
             self._rows[model, query] = self._fetch(self._connection, model, query)
         return self._rows[model, query]
+
+    def ask(self, query: str, by: str | None = None, /, **values: object) -> Rows:
+        """Any query on ``scoped_runs`` and ``scoped_reviews``, with its parameters' ``values``."""
+        sql = ScopedSql(self.scope, by)
+        return records(self._connection, sql.query(query), sql.parameters | values)
 
     @contextmanager
     def fetching_ahead(self, queries: Mapping[str, str]) -> Iterator[None]:
@@ -78,10 +81,9 @@ class Aggregates:
             self._rows |= zip(queries.items(), fetched, strict=True)
 
     def _fetch(self, connection: Connection, model: str, query: str) -> Rows:
-        if self.standard_window and model not in _SCOPED:
-            source = f"select * from {model} where scope = $scope"
-            parameters: dict[str, Any] = {"scope": self.standard_window}
-        else:
-            rows = f"from {model}" if model in _SCOPED else model_sql("reports", model)
-            source, parameters = scoped_query(rows), asdict(self.scope)
-        return records(connection, f"with model as ({source}) {query}", parameters)
+        if self.standard_window and model not in (*SCOPED, *_NEVER_STORED):
+            source = f"with model as (select * from {model} where scope = $scope)"
+            return records(connection, f"{source} {query}", {"scope": self.standard_window})
+        folder, sql = _NEVER_STORED.get(model, "reports"), ScopedSql(self.scope)
+        rows = f"select * from {model}" if model in SCOPED else model_sql(folder, model)
+        return records(connection, f"with {sql.ctes}, model as ({rows}) {query}", sql.parameters)

@@ -1,25 +1,30 @@
 """The one JSON report that the terminal, the pages and the API all show."""
 
-from dataclasses import asdict, replace
-from datetime import datetime
+from dataclasses import replace
 
 from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_word
 from pipelines.core.times import EARLIEST_MS, END_MS, from_ms, iso
 from pipelines.core.vocabulary import EVERY_AGENT, STATES
 from pipelines.models.sql_files import macro_sql
-from pipelines.report.aggregates import WHOLE, Aggregates, scoped_query
+from pipelines.report.aggregates import WHOLE, Aggregates
 from pipelines.report.alerts.watch import alerts_in
+from pipelines.report.breakdown import breakdown, rows_by
 from pipelines.report.delivery import delivery_section
 from pipelines.report.figures import total
+from pipelines.report.goals.reading import goals_in
+from pipelines.report.hours import by_hour, is_hourly
+from pipelines.report.labels import dimension_named
 from pipelines.report.previous import previous_period
+from pipelines.report.quality import merged_pull_requests, quality
 from pipelines.report.scope import FILTERS, ONE_DAY, Scope, Selection
 from pipelines.report.shapes.common import Span, shaped
 from pipelines.report.shapes.report import DataCounts, Freshness, Has, PullRequests, Report
-from pipelines.report.shapes.system import FailedWrites
+from pipelines.report.shapes.system import FailedWrites, SystemHours
+from pipelines.report.shapes.usage import UsageHours
 from pipelines.report.system import system
 from pipelines.report.usage import QUERIES as USAGE_QUERIES
-from pipelines.report.usage import breakdown, max_sample_interval, usage
+from pipelines.report.usage import max_sample_interval, usage
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
@@ -36,37 +41,45 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
     clock = refresh_clock(snapshot)
     scope = selection.scope_in(snapshot, settings)
     aggregates = Aggregates(snapshot, scope)
+    by = dimension_named((selection.by or "").strip() or "agent", snapshot, settings)
+    has_hours = is_hourly(selection.interval, scope)
     queries = {"timing_by_workspace": WHOLE, **USAGE_QUERIES, "setup_by_day": WHOLE}
     with aggregates.fetching_ahead(queries):
-        alerts = alerts_in(snapshot, scope, clock, settings.report)
+        broken_down = rows_by(aggregates, by)
+        alerts = alerts_in(snapshot, scope, clock, settings)
+        goals, pulls = goals_in(snapshot, aggregates, settings), _pull_requests(snapshot, scope)
     failed = records(snapshot, "select run_rows as run, review_rows as review from failed_writes")
     chosen = filter(None, (scope.filters[name] for name in FILTERS))
-    used = usage(aggregates, settings)
-    health = system(
-        aggregates, settings.report, shaped(FailedWrites, failed[0]) if failed else None
-    )
-    latest = {} if used["runs"] else _latest_ranges(snapshot, scope, clock)
+    hours = by_hour(aggregates, settings.report) if has_hours else (UsageHours(), SystemHours())
+    used = usage(aggregates, settings, hours[0])
+    unwritten = shaped(FailedWrites, failed[0]) if failed else None
+    health = system(aggregates, settings.report, unwritten, hours[1])
+    latest = {} if used["runs"] else _latest_ranges(aggregates)
     return {
         "range": {**scope.span, "days": len(scope.days)},
+        "timeZone": scope.time_zone,
         "filters": scope.filters,
+        "labels": scope.label_filters,
         "names": {key: settings.names[key] for key in chosen if key in settings.names},
         **freshness(snapshot),
-        "partialDay": str(clock.date()) if clock.date() in scope.days else None,
+        "partialDay": str(aggregates.today) if aggregates.today in scope.days else None,
         "maxSampleInterval": max_sample_interval(aggregates),
-        "has": _what_its_runs_can_have(aggregates, settings),
+        "has": what_its_runs_can_have(aggregates, settings),
         "usage": used,
-        "breakdown": breakdown(aggregates, settings),
-        "pullRequests": _pull_requests(snapshot, scope),
+        **breakdown(aggregates, by, broken_down, settings),
+        "pullRequests": pulls,
+        "quality": quality(merged_pull_requests(aggregates)) if pulls else None,
         "system": health,
         "alerts": alerts,
+        **goals,
         **delivery_section(settings, scope),
         "data": data_counts(snapshot),
         "available": [
             {
                 "agent": agent["agent"],
                 "runs": agent["runs"],
-                "from": str(agent["first_finished_at"].date()),
-                "to": str(agent["last_finished_at"].date()),
+                "from": str(scope.day_of(agent["first_finished_at"])),
+                "to": str(scope.day_of(agent["last_finished_at"])),
             }
             for agent in aggregates.agents
         ],
@@ -76,7 +89,7 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
     }
 
 
-def _what_its_runs_can_have(aggregates: Aggregates, settings: Settings) -> Has:
+def what_its_runs_can_have(aggregates: Aggregates, settings: Settings) -> Has:
     """By the chosen agents' whole history, so that a quiet week hides nothing."""
     chosen = aggregates.chosen_agents
     reviewers = set(map(tidy_word, settings.runs.review_agents))
@@ -109,11 +122,12 @@ def _pull_requests(snapshot: Connection, scope: Scope) -> PullRequests | None:
     return shaped(PullRequests, counts) if counts["loaded"] else None
 
 
-def _latest_ranges(snapshot: Connection, scope: Scope, clock: datetime) -> dict[str, Span]:
+def _latest_ranges(aggregates: Aggregates) -> dict[str, Span]:
     """For each agent and for all: as many days, up to the last on which the filters have a run."""
+    scope = aggregates.scope
     ever = replace(scope, agent=EVERY_AGENT, from_at=from_ms(EARLIEST_MS), until_at=from_ms(END_MS))
     # A mistyped year is offered only when there is nothing else.
-    query = scoped_query(
+    query = (
         "select agent,"
         " coalesce(max(finished_on) filter (finished_on <= $today), min(finished_on)) as last"
         " from scoped_runs group by rollup (agent) having last is not null order by agent"
@@ -121,7 +135,7 @@ def _latest_ranges(snapshot: Connection, scope: Scope, clock: datetime) -> dict[
     earlier = (len(scope.days) - 1) * ONE_DAY
     return {
         row["agent"] or EVERY_AGENT: {"from": str(row["last"] - earlier), "to": str(row["last"])}
-        for row in records(snapshot, query, {**asdict(ever), "today": clock.date()})
+        for row in aggregates.of(ever).ask(query, today=aggregates.today)
     }
 
 

@@ -1,10 +1,11 @@
 """What there is to filter by, over the whole history, so that no filter narrows the choice."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SURFACES
+from pipelines.report.labels import label_names
 from pipelines.report.scope import default_agent
 from pipelines.warehouse.connection import Connection, records
 from pipelines.warehouse.snapshots import refresh_clock
@@ -14,13 +15,16 @@ MOST_VALUES = 500
 
 @dataclass(frozen=True)
 class FilterChoices:
-    today: date
+    clock: datetime
     default_agent: str
     values: dict[str, list[str]]  # Empty for a filter by what no run has.
+    label_names: list[str]
+    time_zone: str
+    has_review_quality: bool
 
 
 def filter_choices(snapshot: Connection, settings: Settings) -> FilterChoices:
-    agents = records(snapshot, "select agent, has_workspaces from runs_by_agent")
+    agents = records(snapshot, "select agent, has_workspaces, has_reviews from runs_by_agent")
     values = {"agent": [EVERY_AGENT, *sorted(row["agent"] for row in agents)]}
     for column in ("repository", "requester", "surface"):
         latest = records(
@@ -32,4 +36,23 @@ def filter_choices(snapshot: Connection, settings: Settings) -> FilterChoices:
         values[column] = [] if found == [NOT_RECORDED] else found
     if any(row["has_workspaces"] for row in agents):
         values["surface"] = list(dict.fromkeys([*SURFACES, NOT_RECORDED, *values["surface"]]))
-    return FilterChoices(refresh_clock(snapshot).date(), default_agent(snapshot, settings), values)
+    own = records(
+        snapshot,
+        "select name, value from run_labels group by all"
+        f" order by count(*) desc, name, value limit {MOST_VALUES}",
+    )
+    pairs = [
+        *(pair for rule in settings.labels for pair in rule.labels.items()),
+        *map(dict.values, own),
+    ]
+    values["label"] = sorted({":".join(pair) for pair in pairs})
+    has_pulls = bool(records(snapshot, "select 1 from pull_requests limit 1"))
+    default, names = default_agent(snapshot, settings), label_names(snapshot, settings)
+    return FilterChoices(
+        refresh_clock(snapshot),
+        default,
+        values,
+        names,
+        settings.report.time_zone,
+        any(row["has_reviews"] for row in agents) and has_pulls,
+    )

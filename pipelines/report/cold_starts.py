@@ -1,7 +1,5 @@
 """What a cold start costs, against the warm starts of the range or else the latest ones."""
 
-from dataclasses import replace
-from datetime import datetime, time
 from typing import Literal
 
 from pipelines.core.json import Json
@@ -60,9 +58,7 @@ def _baseline(aggregates: Aggregates) -> WarmStarts | None:
         return None
     last = max((day for day in days if day < scope.days[0]), default=days[-1])
     first = min(day for day in days if day > last - WARM_DAYS * ONE_DAY)
-    start, until = (datetime.combine(day, time()) for day in (first, last + ONE_DAY))
-    latest = aggregates.of(replace(scope, from_at=start, until_at=until))
-    return _warm_starts(latest, is_in_range=False)
+    return _warm_starts(aggregates.of(scope.over(first, last)), is_in_range=False)
 
 
 def _warm_starts(aggregates: Aggregates, *, is_in_range: bool) -> WarmStarts | None:

@@ -9,6 +9,7 @@ from pipelines.models.sql_files import model_sql
 from pipelines.report.aggregates import Rows
 from pipelines.report.figures import grouped, total
 from pipelines.report.scope import Scope
+from pipelines.report.scoped_sql import local_day
 from pipelines.report.shapes.common import shaped
 from pipelines.report.shapes.delivery import (
     Delivery,
@@ -73,7 +74,9 @@ def _delivery(snapshot: Connection, scope: Scope) -> Delivery:
         chosen = [scope.from_at, scope.until_at, scope.repository]
         return records(snapshot, f"{_SCOPED} select * from ({query}) {ending}", chosen)
 
-    counts = rows(model_sql("delivery", "verdicts_by_day"))
+    counts = rows(
+        model_sql("delivery", "verdicts_by_day", local_day=local_day(scope, "completed_at"))
+    )
     (delay,) = rows(model_sql("delivery", "delivery_delay"))
     backlogs = rows(model_sql("delivery", "backlog_by_installation"), "order by backlog desc, 1")
     pending = [shaped(Undelivered, row) for row in rows(_NOT_DELIVERED)]

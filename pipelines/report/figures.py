@@ -7,7 +7,7 @@ from pipelines.core.json import Json as Json  # A release had it here.
 from pipelines.core.settings import Judgements, ReasonClass, Settings
 from pipelines.core.vocabulary import BY_DESIGN_REASONS, LOST_REASONS, NOT_RECORDED
 from pipelines.report.aggregates import Rows
-from pipelines.report.shapes.common import Named, Share
+from pipelines.report.shapes.common import Named, Quantiles, Share
 
 
 def tile(good: int, total: int) -> Share:
@@ -50,3 +50,8 @@ def reason_class(reason: str, judgements: Judgements) -> ReasonClass:
     if reason in LOST_REASONS:
         return "failure"
     return "design" if reason in BY_DESIGN_REASONS else "defect"
+
+
+def quantiles(rows: Rows) -> Quantiles:
+    row = rows[0] if rows else {}
+    return {"p50Ms": row.get("p50_ms"), "p95Ms": row.get("p95_ms")}

@@ -49,8 +49,8 @@ def previous_period(current: Aggregates, settings: Settings, used: Usage, shown:
     now, then = headline_figures(used), headline_figures(usage)
     change = {key: _growth(now[key], then[key]) for key in now}
     change |= {key: _difference(shown[key]["ratio"], shares[key]["ratio"]) for key in TILE_TITLES}
-    starts = [agent["first_finished_at"].date() for agent in current.chosen_agents]
-    history_from, first_day = min(starts, default=None), before.scope.from_at.date()
+    starts = [scope.day_of(agent["first_finished_at"]) for agent in current.chosen_agents]
+    history_from, first_day = min(starts, default=None), scope.day_of(before.scope.from_at)
     withheld: dict[Figure, WhyWithheld]
     if history_from and history_from > first_day:
         withheld = dict.fromkeys(change, "beforeHistory")
@@ -59,7 +59,7 @@ def previous_period(current: Aggregates, settings: Settings, used: Usage, shown:
     return {
         "range": {
             "from": str(first_day),
-            "to": str(scope.from_at.date() - ONE_DAY),
+            "to": str(scope.days[0] - ONE_DAY),
             "days": len(scope.days),
             "until": iso(before.scope.until_at),
         },

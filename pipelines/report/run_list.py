@@ -1,8 +1,8 @@
 """The runs behind a figure. They come from the same scope as the aggregates, so the two agree."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from pipelines.core import vocabulary as words
@@ -10,12 +10,14 @@ from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.core.settings import Judgements
 from pipelines.core.text import tidy_id
+from pipelines.core.times import parse_ms
 from pipelines.core.wording import LABELS
 from pipelines.models.sql_files import macro_sql
-from pipelines.report.aggregates import Rows, scoped_query
+from pipelines.report.aggregates import Rows
 from pipelines.report.order import Order
 from pipelines.report.ratios import SUCCESS_RATE, warm_start_share
 from pipelines.report.scope import Scope
+from pipelines.report.scoped_sql import ScopedSql
 from pipelines.warehouse.connection import Connection, literal, records
 from pipelines.warehouse.formats import Row, stream
 
@@ -23,7 +25,12 @@ PAGE_SIZE = 50
 LONGEST_MINUTE = int(macro_sql("usage", "last_minute"))
 _FINDINGS = ("findings", *(f"{word}_findings" for word in words.SEVERITIES))
 NEWEST_FIRST = Order("finished", is_descending=True)
-_SORTED_FIGURES = {"finished": "finished_at", "duration": "wall_ms", "cost": "cost_usd"}
+_SORTED_FIGURES = {
+    "finished": "finished_at",
+    "duration": "wall_ms",
+    "cost": "cost_usd",
+    "queued": "queued_ms",
+}
 _SORTED_IDS = ("agent", "repository", "requester")
 SORTS = (*_SORTED_FIGURES, *_SORTED_IDS, "outcome", "workspace", "verdict")
 
@@ -37,6 +44,14 @@ class Narrowing:
     words: Collection[str] | None = None
     is_number: bool = False
     of_reviews: bool = False
+    parse: Callable[[str, str], object] | None = None
+
+
+def _instant(name: str, text: str) -> int:
+    try:
+        return parse_ms(text.replace(" ", "+"))  # A `+` that was typed into a URL.
+    except ValueError as error:
+        raise BadParameterError(name, f"{error}; write it like 2026-10-10T14:00:00Z") from None
 
 
 def _equals(title: str, column: str, accepted: Collection[str] | None = None) -> Narrowing:
@@ -72,6 +87,16 @@ NARROWINGS = {
         f"runs.wall_ms is not null and {macro_sql('usage', 'duration_minute', 'runs.')} = {{}}",
         is_number=True,
     ),
+    "hour": Narrowing(
+        "Hour", "epoch_ms(runs.finished_at) - {} between 0 and 3599999", parse=_instant
+    ),
+    "after": Narrowing("Finished after", "epoch_ms(runs.finished_at) > {}", parse=_instant),
+    "producer": _equals("Producer", "runs.producer"),
+    "queue": Narrowing("Queue time", "{} = 'known' and runs.queued_ms is not null", ("known",)),
+    "overMs": Narrowing("Longer than, in ms", "runs.wall_ms > {}", is_number=True),
+    "onPullRequest": Narrowing(
+        "Worked on pull request", "runs.pull_request_number = {}", None, True
+    ),
     "start": Narrowing("Start", "list_contains({}, runs.start_kind)", ("warm", "cold", "any")),
     "verdict": Narrowing(
         "Verdict",
@@ -105,19 +130,21 @@ class RunList:
         self._snapshot, self.scope, self.narrowed, self.order = snapshot, scope, typed, order
         self.names = names or {}
         values = {name: _value(name, text, judgements) for name, text in typed.items()}
-        self._parameters = {**asdict(scope), **{f"by_{n.lower()}": v for n, v in values.items()}}
+        sql = ScopedSql(scope)
+        self._parameters = sql.parameters
         # A review can outlive its run's point, so a list of reviews starts from the review rows.
         self.of_reviews = any(NARROWINGS[name].of_reviews for name in values)
         own = "reviews" if self.of_reviews else "runs"
-        conditions = [NARROWINGS[n].condition.format(f"$by_{n.lower()}") for n in values]
-        self._query = scoped_query(f"""
+        conditions = [NARROWINGS[n].condition.format(sql.bind(v)) for n, v in values.items()]
+        self._query = sql.query(f"""
             select
                 run_id, {own}.finished_at, scoped.weight, {own}.repository, {own}.requester,
                 {own}.surface, runs.model, runs.outcome, runs.error_type, runs.workspace,
                 runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, runs.cost_usd,
                 runs.unpriced_tokens, reviews.pull_request, reviews.verdict,
                 {", ".join(f"reviews.{column}" for column in _FINDINGS)},
-                scoped.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated
+                scoped.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated,
+                runs.queued_ms
             from scoped_{own} as scoped
             left join runs using (run_id)
             left join reviews using (run_id)
@@ -177,6 +204,8 @@ def whole_number(parameter: str, text: str, least: int = 0) -> int:
 
 def _value(name: str, typed: str, judgements: Judgements) -> Any:
     narrowing, text = NARROWINGS[name], tidy_id(typed)
+    if narrowing.parse:
+        return narrowing.parse(name, text)
     if narrowing.is_number:
         return whole_number(name, text)
     if narrowing.words is None:

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import get_args
 
 from pipelines.core.errors import BadParameterError
+from pipelines.core.goals import LabelRule, Pairs
 from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_id, tidy_word
 from pipelines.core.times import EARLIEST_MS, from_ms
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, REVIEW_AGENT, SURFACES
+from pipelines.core.zones import UTC_ZONE, day_start, local, zone_named
 from pipelines.models.sql_files import macro_sql
+from pipelines.report.labels import label_filters
 from pipelines.report.shapes.common import Span
-from pipelines.report.shapes.report import FilterName, Filters
+from pipelines.report.shapes.report import FilterName, Filters, LabelFilter
 from pipelines.warehouse.connection import Connection, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
@@ -26,7 +29,7 @@ FILTERS: tuple[FilterName, ...] = get_args(FilterName)
 
 @dataclass(frozen=True)
 class Scope:
-    """A row of the ``report_scope`` table."""
+    """A row of the ``report_scope`` table, and what no stored window has."""
 
     from_at: datetime
     until_at: datetime
@@ -34,11 +37,15 @@ class Scope:
     repository: str | None = None
     requester: str | None = None
     surface: str | None = None
+    time_zone: str = UTC_ZONE
+    labels: Pairs = ()  # Of several values for one name, a run needs any.
+    match: Pairs = ()  # An objective's or a budget's patterns.
+    rules: tuple[LabelRule, ...] = ()
 
     @cached_property
     def days(self) -> list[date]:
-        count = -((self.from_at - self.until_at) // ONE_DAY)
-        return [self.from_at.date() + offset * ONE_DAY for offset in range(count)]
+        first, last = self.day_of(self.from_at), self.day_of(self.until_at - timedelta.resolution)
+        return [first + offset * ONE_DAY for offset in range((last - first).days + 1)]
 
     @property
     def span(self) -> Span:
@@ -53,17 +60,30 @@ class Scope:
             "surface": self.surface,
         }
 
+    @property
+    def label_filters(self) -> list[LabelFilter]:
+        return [{"name": name, "value": value} for name, value in self.labels]
+
+    def day_of(self, instant: datetime) -> date:
+        return local(instant, self.time_zone).date()
+
+    def over(self, first: date, last: date) -> "Scope":
+        """The same filters, over other days."""
+        start, until = (day_start(day, self.time_zone) for day in (first, last + ONE_DAY))
+        return replace(self, from_at=start, until_at=until)
+
     def history_until(self, clock: datetime) -> "Scope":
         """Every day up to the clock's, so without the runs that are dated ahead."""
-        tomorrow = datetime.combine(clock.date() + ONE_DAY, time())
+        tomorrow = day_start(self.day_of(clock) + ONE_DAY, self.time_zone)
         return replace(self, from_at=from_ms(EARLIEST_MS), until_at=tomorrow)
 
     def period_before(self, clock: datetime) -> "Scope":
         """As many days just before, cut to the time that has elapsed of this one."""
-        length = self.until_at - self.from_at
-        elapsed = min(max(clock - self.from_at, timedelta()), length)
-        start = self.from_at - length
-        return replace(self, from_at=start, until_at=start + elapsed)
+        before = self.over(self.days[0] - len(self.days) * ONE_DAY, self.days[0] - ONE_DAY)
+        if clock >= self.until_at:
+            return before
+        elapsed = max(clock - self.from_at, timedelta())
+        return replace(before, until_at=min(before.from_at + elapsed, before.until_at))
 
 
 @dataclass(frozen=True)
@@ -76,9 +96,13 @@ class Selection:
     repository: str | None = None
     requester: str | None = None
     surface: str | None = None
+    labels: tuple[str, ...] = ()  # Each as `team=payments` or `team:payments`.
+    time_zone: str | None = None
+    by: str | None = None
+    interval: str | None = None
 
     def scope_in(self, snapshot: Connection, settings: Settings) -> Scope:
-        """With the snapshot's clock, and the agents and surfaces that it has."""
+        """With the snapshot's clock, and the agents, surfaces and labels that it has."""
         agent = _word(self.agent) or default_agent(snapshot, settings)
         if agent == "all" and not scalar(
             snapshot, "select 1 from runs_by_agent where agent = 'all'"
@@ -86,18 +110,25 @@ class Selection:
             agent = EVERY_AGENT
         is_plain = _word(self.surface) in (None, *SURFACES)
         surfaces = SURFACES if is_plain else surfaces_in(snapshot)
-        scope = replace(self, agent=agent).scope(refresh_clock(snapshot), surfaces)
+        zone = (self.time_zone or "").strip() or settings.report.time_zone
+        scope = replace(self, agent=agent, time_zone=zone).scope(refresh_clock(snapshot), surfaces)
         return replace(
             scope,
-            agent=_id_of("agent", scope.agent, snapshot, settings.names),
+            agent=id_of("agent", scope.agent, snapshot, settings.names),
             repository=scope.repository
-            and _id_of("repository", scope.repository, snapshot, settings.names),
+            and id_of("repository", scope.repository, snapshot, settings.names),
             requester=scope.requester
-            and _id_of("requester", scope.requester, snapshot, settings.names),
+            and id_of("requester", scope.requester, snapshot, settings.names),
+            labels=label_filters(self.labels, snapshot, settings),
+            rules=settings.labels,
         )
 
     def scope(self, clock: datetime, surfaces: Sequence[str] = SURFACES) -> Scope:
-        last = _day("to", self.to_day) or clock.date()
+        try:
+            zone = zone_named(self.time_zone or UTC_ZONE)
+        except ValueError as error:
+            raise BadParameterError("tz", str(error)) from None
+        last = _day("to", self.to_day) or local(clock, zone).date()
         first = _day("from", self.from_day) or last - (DEFAULT_DAYS - 1) * ONE_DAY
         if first > last:
             raise BadParameterError("from", f"({first}) is after `to` ({last})")
@@ -109,12 +140,13 @@ class Selection:
                 "surface", f"is {surface!r}, not one of {', '.join(surfaces[:20])}"
             )
         return Scope(
-            from_at=datetime.combine(first, time()),
-            until_at=datetime.combine(last + ONE_DAY, time()),
+            from_at=day_start(first, zone),
+            until_at=day_start(last + ONE_DAY, zone),
             agent=_word(self.agent) or REVIEW_AGENT,
             repository=_word(self.repository),
             requester=tidy_id(self.requester or "") or None,
             surface=surface,
+            time_zone=zone,
         )
 
 
@@ -129,7 +161,7 @@ def default_agent(snapshot: Connection, settings: Settings) -> str:
     return settings.default_agent or str(scalar(snapshot, usual))
 
 
-def _id_of(column: str, typed: str, snapshot: Connection, names: Mapping[str, str]) -> str:
+def id_of(column: str, typed: str, snapshot: Connection, names: Mapping[str, str]) -> str:
     """Pages show the names of ``[names]``, so people type those. An id that has runs wins."""
     bearers = [key for key, name in names.items() if tidy_word(name) == tidy_word(typed)]
     if not bearers:

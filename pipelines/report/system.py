@@ -2,7 +2,7 @@
 
 from pipelines.core.settings import Judgements
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
-from pipelines.report.aggregates import Aggregates
+from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.cold_starts import cold_start_cost, timings
 from pipelines.report.figures import (
     grouped,
@@ -13,7 +13,7 @@ from pipelines.report.figures import (
 )
 from pipelines.report.ratios import LOST_AT_SETUP, SUCCESS_RATE, warm_start_share
 from pipelines.report.scope import ONE_DAY
-from pipelines.report.shapes.system import FailedWrites, System, Tiles
+from pipelines.report.shapes.system import FailedWrites, Health, System, SystemHours, Tiles
 from pipelines.report.usage import daily_runs, review_totals
 
 
@@ -38,7 +38,9 @@ def _reviewers_runs(aggregates: Aggregates) -> int:
     return total([row for row in rows if row["agent"] in reviewers])
 
 
-def system(aggregates: Aggregates, judgements: Judgements, failed: FailedWrites | None) -> System:
+def system(
+    aggregates: Aggregates, judgements: Judgements, failed: FailedWrites | None, hours: SystemHours
+) -> System:
     runs, setups = daily_runs(aggregates), aggregates.rows("setup_by_day")
     runs_of_day, setups_of_day = grouped(runs, "day"), grouped(setups, "day")
     outcomes = runs_by(runs, "outcome")
@@ -54,12 +56,11 @@ def system(aggregates: Aggregates, judgements: Judgements, failed: FailedWrites 
         "byDay": [
             {
                 "day": str(day),
-                "byWorkspace": runs_by(setups_of_day[day], "workspace"),
-                "warmStartShare": warm_start_share(judgements).of(setups_of_day[day]),
-                "runSuccessRate": SUCCESS_RATE.of(runs_of_day[day]),
+                **health(runs_of_day[day], setups_of_day[day], judgements),
             }
             for day in aggregates.scope.days
         ],
+        **hours,
         "setupReasons": [
             {"reason": reason, "class": reason_class(reason, judgements), "runs": count}
             for reason, count in reasons.items()
@@ -68,6 +69,14 @@ def system(aggregates: Aggregates, judgements: Judgements, failed: FailedWrites 
         "byWorkspace": by_workspace,
         **cold_start_cost(aggregates, by_workspace),
         "failedWrites": failed,
+    }
+
+
+def health(runs: Rows, setups: Rows, judgements: Judgements) -> Health:
+    return {
+        "byWorkspace": runs_by(setups, "workspace"),
+        "warmStartShare": warm_start_share(judgements).of(setups),
+        "runSuccessRate": SUCCESS_RATE.of(runs),
     }
 
 

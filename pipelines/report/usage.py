@@ -4,25 +4,27 @@ from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import REVIEW_VERDICTS, SEVERITIES
 from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import WHOLE, Aggregates, Rows
-from pipelines.report.cost import cost, dollars_by_basis, dollars_per_success, spend, spend_by_model
+from pipelines.report.cost import cost, dollars_by_basis, spend, spend_by_model
 from pipelines.report.figures import (
     grouped,
     named,
+    quantiles,
     ranked,
     runs_by,
     stated_total,
     total,
 )
 from pipelines.report.ratios import SUCCESS_RATE, warm_start_share
-from pipelines.report.shapes.common import Quantiles, shaped
+from pipelines.report.shapes.common import shaped
 from pipelines.report.shapes.usage import (
-    AgentUsage,
     HistogramBar,
+    Queue,
     Rates,
     RequesterUsage,
     ReviewCount,
     SurfaceUsage,
     Usage,
+    UsageHours,
     UsageTotals,
 )
 
@@ -45,9 +47,12 @@ _ROLLED_UP = """
 """
 _BY_MINUTE = "select minute, runs from model order by minute"
 _SPEND = f"""
-    select requester, surface, {macro_sql("usage", "weighted_spend")}
-    from model
-    group by requester, surface
+    select requester, surface, agent, day, sum(cost_usd) as cost_usd, sum(tokens) as unpriced_tokens
+    from (
+        select requester, surface, agent, finished_on as day, {macro_sql("usage", "weighted_spend")}
+        from model group by all
+    ) as spent(requester, surface, agent, day, cost_usd, tokens)
+    group by grouping sets ((requester, surface), (agent, day))
 """
 
 # What `usage` asks of each model, the slowest first.
@@ -55,6 +60,7 @@ QUERIES = {
     "spend_by_model": WHOLE,
     "reviews_by_pull_request": _BY_REVIEW_COUNT,
     "runs_by_day": _ROLLED_UP,
+    "queue_time": WHOLE,
     **dict.fromkeys(("duration_overall", "duration_by_requester", "duration_by_surface"), WHOLE),
     **dict.fromkeys(
         ("runs_by_repository", "runs_by_model", "cost_by_agent", "reviews_by_agent"), WHOLE
@@ -73,6 +79,10 @@ def daily_runs(aggregates: Aggregates) -> Rows:
 def _runs(aggregates: Aggregates, *, by_requester: bool) -> Rows:
     rows = aggregates.rows("runs_by_day", _ROLLED_UP)
     return [row for row in rows if (row["day"] is None) == by_requester]
+
+
+def spend_by_agent_and_day(aggregates: Aggregates) -> Rows:
+    return [row for row in aggregates.rows("scoped_runs", _SPEND) if row["day"] is not None]
 
 
 def review_totals(aggregates: Aggregates) -> Rows:
@@ -95,7 +105,7 @@ def usage_totals(aggregates: Aggregates) -> UsageTotals:
         "runs": total(runs),
         "succeeded": SUCCESS_RATE.of(runs)["good"],
         "wallMs": _wall_ms(runs),
-        "duration": {"runs": total(durations), **_quantiles(durations)},
+        "duration": {"runs": total(durations), **quantiles(durations)},
         "pullRequests": total(_review_counts(aggregates), "pull_requests"),
         "verdicts": {
             word: count
@@ -110,10 +120,11 @@ def usage_totals(aggregates: Aggregates) -> UsageTotals:
     }
 
 
-def usage(aggregates: Aggregates, settings: Settings) -> Usage:
+def usage(aggregates: Aggregates, settings: Settings, hours: UsageHours) -> Usage:
     days = grouped(daily_runs(aggregates), "day")
     histogram = aggregates.rows("duration_histogram", _BY_MINUTE)
-    totals, spent = usage_totals(aggregates), aggregates.rows("scoped_runs", _SPEND)
+    totals = usage_totals(aggregates)
+    spent = [row for row in aggregates.rows("scoped_runs", _SPEND) if row["day"] is None]
     repositories, models = (_rates_by(aggregates, by, settings) for by in ("repository", "model"))
     return {
         **totals,
@@ -123,6 +134,8 @@ def usage(aggregates: Aggregates, settings: Settings) -> Usage:
             {"day": str(day), "runs": total(days[day]), "bySurface": runs_by(days[day], "surface")}
             for day in aggregates.scope.days
         ],
+        **hours,
+        "queue": _queue(aggregates),
         "byRequester": _by_requester(aggregates, grouped(spent, "requester"), settings),
         "bySurface": _by_surface(aggregates, grouped(spent, "surface")),
         "byRepository": [{"repository": name, **rates} for name, rates in repositories.items()],
@@ -143,7 +156,7 @@ def _by_requester(
             "runs": total(rows),
             "succeeded": SUCCESS_RATE.of(rows)["good"],
             "wallMs": _wall_ms(rows),
-            **_quantiles(durations[requester]),
+            **quantiles(durations[requester]),
             "cost": spend(spent[requester]),
         }
         for requester, rows in ranked(_runs(aggregates, by_requester=True), "requester").items()
@@ -157,7 +170,7 @@ def _by_surface(aggregates: Aggregates, spent: dict[str, Rows]) -> list[SurfaceU
             "surface": surface,
             "runs": runs,
             "durationRuns": total(durations[surface]),
-            **_quantiles(durations[surface]),
+            **quantiles(durations[surface]),
             "cost": spend(spent[surface]),
         }
         for surface, runs in runs_by(daily_runs(aggregates), "surface").items()
@@ -177,27 +190,13 @@ def _rates_by(aggregates: Aggregates, dimension: str, settings: Settings) -> dic
     }
 
 
-def breakdown(aggregates: Aggregates, settings: Settings) -> list[AgentUsage]:
-    """The report's ``breakdown``: the figures of each agent."""
-    agents = ranked(aggregates.rows("cost_by_agent"), "agent")
-    # The durations of a single agent have been worked out already.
-    durations = (
-        grouped(aggregates.rows("duration_by_agent"), "agent")
-        if len(agents) > 1
-        else dict.fromkeys(agents, aggregates.rows("duration_overall"))
-    )
-    return [
-        {
-            "value": agent,
-            **named(agent, settings),
-            "runs": total(rows),
-            "runSuccessRate": SUCCESS_RATE.of(rows),
-            **_quantiles(durations[agent]),
-            **spend(rows),
-            "dollarsPerSuccess": dollars_per_success(rows),
-        }
-        for agent, rows in agents.items()
-    ]
+def _queue(aggregates: Aggregates) -> Queue:
+    stages = grouped(aggregates.rows("queue_time"), "stage")
+    return {
+        "runs": total(stages["queued"]),
+        "queued": quantiles(stages["queued"]),
+        "worked": quantiles(stages["worked"]),
+    }
 
 
 def _wall_ms(rows: Rows) -> int | None:
@@ -208,8 +207,3 @@ def _reviews_per_pull_request(aggregates: Aggregates) -> list[ReviewCount] | Non
     if max_sample_interval(aggregates) > 1:  # Sampled rows cannot say.
         return None
     return [shaped(ReviewCount, row) for row in _review_counts(aggregates)]
-
-
-def _quantiles(rows: Rows) -> Quantiles:
-    row = rows[0] if rows else {}
-    return {"p50Ms": row.get("p50_ms"), "p95Ms": row.get("p95_ms")}

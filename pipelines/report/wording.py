@@ -19,7 +19,17 @@ from pipelines.core.wording import moment as moment
 from pipelines.core.wording import number as number
 from pipelines.core.wording import percent as percent
 from pipelines.report.scope import FILTERS
-from pipelines.report.shapes.report import FilterName, Filters, PullRequests, Report
+from pipelines.report.shapes.breakdown import BreakdownRow
+from pipelines.report.shapes.common import Share
+from pipelines.report.shapes.quality import Quality
+from pipelines.report.shapes.report import (
+    FilterName,
+    Filters,
+    Has,
+    LabelFilter,
+    PullRequests,
+    Report,
+)
 from pipelines.report.shapes.system import System, TileKey
 from pipelines.report.shapes.usage import CostWithBases, TokenKey
 from pipelines.warehouse.snapshots import STALE_AFTER
@@ -41,6 +51,10 @@ TOKEN_TITLES: dict[TokenKey, str] = {
     "cacheReadTokens": "Cache read",
     "cacheWriteTokens": "Cache write",
 }
+REVERTS_NOTE = (
+    "A revert is a rare and partial sign of a miss: most faults are mended by a later change,"
+    " and some reverts are no fault of the review."
+)
 FAILED_WRITES_NOTE = "A row that is dropped after the store accepted it cannot be seen."
 
 
@@ -68,19 +82,32 @@ def stale_notices(freshness: Mapping[str, Any], now: datetime) -> dict[str, str]
 
 
 def chosen_filters(report: Report) -> str:
-    return filters_in_words(report["filters"], report["names"])
+    return filters_in_words(report["filters"], report["names"], labels=report["labels"])
 
 
 def filters_in_words(
-    filters: Filters, names: Mapping[str, str], keys: Iterable[FilterName] = FILTERS
+    filters: Filters,
+    names: Mapping[str, str],
+    keys: Iterable[FilterName] = FILTERS,
+    labels: Iterable[LabelFilter] = (),
 ) -> str:
-    return ", ".join(
+    words = [
         "all agents"
         if (key, value) == ("agent", EVERY_AGENT)
         else f"{key} {f'{names[value]} ({value})' if value in names else value}"
         for key in keys
         if (value := filters[key])
-    )
+    ]
+    either: dict[str, list[str]] = {}
+    for one in labels:
+        either.setdefault(one["name"], []).append(one["value"])
+    return ", ".join([*words, *(f"{name} {' or '.join(v)}" for name, v in either.items())])
+
+
+def row_name(row: BreakdownRow) -> str:
+    if others := row.get("otherValues"):
+        return f"The other {others:,}"
+    return row.get("name", row["value"])
 
 
 def cold_start_notice(system: System) -> str | None:
@@ -113,8 +140,10 @@ def other_agents(report: Report) -> str | None:
 
 
 def tiles_of(report: Report) -> list[TileKey]:
-    """The shares that the report's runs can have."""
-    has = report["has"]
+    return tiles_that_apply(report["has"])
+
+
+def tiles_that_apply(has: Has) -> list[TileKey]:
     applies: dict[TileKey, bool] = {
         "warmStartShare": has["workspaces"],
         "lostAtSetup": has["workspaces"],
@@ -150,3 +179,23 @@ def pull_request_counts(counts: PullRequests) -> str:
         f" closed unmerged in this range, of {counts['loaded']:,} loaded"
         f" ({counts['loadedMerged']:,} merged)."
     )
+
+
+def quality_tiles(quality: Quality) -> list[tuple[str, Share]]:
+    return [
+        ("Reviewed before the merge", quality["coverage"]),
+        ("Reviewed at the merged commit", quality["reviewedAtMergedHead"]),
+        ("Merged against the verdict", quality["overridden"]),
+    ]
+
+
+def reverts_by_verdict(quality: Quality) -> list[tuple[str, str, Share]]:
+    """Each verdict, its title and its tile. Few reviewers only comment."""
+    tiles = quality["revertedAfter"]
+    rows = [
+        ("approved", "Approved", tiles["approved"]),
+        ("changes_requested", "Changes requested", tiles["changes_requested"]),
+        ("commented", "Commented", tiles["commented"]),
+        ("unreviewed", "Not reviewed", tiles["unreviewed"]),
+    ]
+    return [row for row in rows if row[0] != "commented" or row[2]["total"]]

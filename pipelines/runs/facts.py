@@ -75,7 +75,8 @@ RUNS = Share(
     {
         **_SHARED,
         **_as_they_are("state", "agent", "outcome", "error_type", "wall_ms"),
-        **_as_they_are("producer", "attempt", "is_time_estimated"),
+        **_as_they_are("producer", "attempt", "is_time_estimated", "queued_ms"),
+        "conversation_id": "resolved_runs.conversation",
         **{name: f"run_usage.{name}" for name in USAGE_SUMS},
         "model": "coalesce(resolved_runs.model, run_usage.model, resolved_runs.given_model)",
         "task_key": "resolved_runs.task",

@@ -146,6 +146,8 @@ runs:
     task_key: {type: varchar, description: The task that it worked on.}
     pull_request_number: {type: bigint, description: The pull request that it worked on.}
     is_time_estimated: {type: boolean, description: "It states no time, so `finished_at` is its file's modification time."}
+    queued_ms: {type: bigint, description: "From its request to its start. For Switchboard, this is part of `wall_ms`."}
+    conversation_id: {type: varchar, description: The session or thread that it was a turn of.}
   audits:
     every_resolved_id_has_a_row:
       description: The rows are exactly the ids that are closed, swept or known from a point.

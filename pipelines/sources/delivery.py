@@ -7,6 +7,8 @@ from datetime import datetime
 import msgspec
 
 from pipelines.core.folder import DataFolder
+from pipelines.core.forgotten import read_forgotten
+from pipelines.producers.forgetting import lines_without_people
 from pipelines.warehouse.drafts import drafted, sync_folder
 
 
@@ -36,7 +38,8 @@ class Delivery:
         month = self._home / f"{self.at:%Y-%m}"
         month.mkdir(parents=True, exist_ok=True)
         with drafted(month / f"{stem}.jsonl") as draft:
-            draft.write_bytes(msgspec.json.Encoder().encode_lines(events))
+            lines = msgspec.json.Encoder().encode_lines(events)
+            draft.write_bytes(lines_without_people(lines, read_forgotten(self.folder)))
         sync_folder(month)
         self._files += 1
         self.events += count or len(events)

@@ -13,9 +13,11 @@ from filelock import FileLock
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
+from pipelines.core.forgotten import read_forgotten
 from pipelines.core.times import to_ms
 from pipelines.ingest.files import MAX_LINE_BYTES, MIB
 from pipelines.producers.bundles import Bundle, as_lines
+from pipelines.producers.forgetting import lines_without_people
 from pipelines.warehouse.drafts import sync_folder
 
 SEGMENT_BYTES = 8 * MIB  # A refresh reads the growing file again from its start.
@@ -31,7 +33,7 @@ class Spool:
 
     def __init__(self, folder: DataFolder, now: Callable[[], datetime]) -> None:
         self._home, self._now, self._turn = folder.received, now, Lock()
-        self._received_at = 0
+        self._folder, self._received_at = folder, 0
         # A folder that is pushed again and again is mostly unchanged, and need not be stored again.
         self._stored: dict[bytes, tuple[object, Path]] = {}
 
@@ -64,6 +66,8 @@ class Spool:
         month = self._home / f"{now:%Y-%m}"
         month.mkdir(parents=True, exist_ok=True)
         with FileLock(self._home / ".lock"):
+            # Under the lock, so that a `forget` finds either these lines or its own work.
+            lines = lines_without_people(lines, read_forgotten(self._folder))
             segment = _segment(month, f"{now:%Y-%m-%d}")
             with FileIO(segment, "a+") as file:
                 size = _drop_half_a_line(file)

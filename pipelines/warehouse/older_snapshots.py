@@ -30,11 +30,12 @@ _AS_FORMAT_3 = {
     "unattributed_tokens": "select 0 as tokens limit 0",
     "pull_requests": """
         select '' as repository, finished_at as created_at, finished_at as closed_at,
-            finished_at as merged_at
+            finished_at as merged_at  -- Without a row, no query asks for more.
         from {old}.runs limit 0
     """,
 }
 _AS_FORMAT_4 = {
+    "runs": "select *, null::bigint as queued_ms, null::varchar as conversation_id from {old}.runs",
     "file_ledger": """
         select *, null::varchar as copy_of, null::varchar as signature from {old}.file_ledger
     """,

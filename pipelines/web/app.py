@@ -13,9 +13,8 @@ from starlette.exceptions import HTTPException
 from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
-from pipelines.report.scope import Selection
 from pipelines.warehouse.snapshots import NothingPublishedError
-from pipelines.web import flow_routes, review_routes, run_routes
+from pipelines.web import flow_routes, lead_routes, prometheus, review_routes, run_routes
 from pipelines.web.access import INGEST_TOKEN_VARIABLE, SECURITY_HEADERS, TOKEN_VARIABLE, Access
 from pipelines.web.links import Links
 from pipelines.web.openapi import DescribedApp
@@ -46,8 +45,10 @@ def create_app(
     # FastAPI's own documentation pages load their scripts from another host.
     app = DescribedApp(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
     app.root_path = root_path  # For the address that `serve` prints.
-    site = app.state.site = Site(settings.folder, root_path, now)
+    app.state.site = Site(settings.folder, root_path, now)
     app.include_router(review_routes.router)
+    app.include_router(lead_routes.router)
+    app.include_router(prometheus.router)
     app.include_router(run_routes.router)
     app.include_router(flow_routes.router)
     if ingest_token:
@@ -81,11 +82,7 @@ def create_app(
 
     @app.get("/", include_in_schema=False)
     def home() -> RedirectResponse:
-        """Without workspaces, System health has less to say than Usage."""
-        with suppress(CloseoutError):
-            if not site.answer(Selection()).report["has"]["workspaces"]:
-                return RedirectResponse(f"{root_path}/metrics")
-        return RedirectResponse(f"{root_path}/metrics/health")
+        return RedirectResponse(f"{root_path}/metrics/overview")
 
     @app.post("/v1/{_signal:path}", include_in_schema=False)
     async def no_receiver() -> JSONResponse:
@@ -111,7 +108,7 @@ def _explain_error(request: Request, error: Exception) -> Response:
     elif isinstance(error, BadParameterError | NotFoundError):
         status = 400 if isinstance(error, BadParameterError) else 404
     is_file = path.endswith((".json", ".csv")) and not path.startswith("/runs/")
-    if is_file or path.startswith(("/api/", "/v1/")):
+    if is_file or path == prometheus.PATH or path.startswith(("/api/", "/v1/")):
         named = {"parameter": error.parameter} if isinstance(error, BadParameterError) else {}
         return JSONResponse({"error": message, **named}, status)
     if isinstance(error, BadParameterError) and path in review_routes.FORMS:

@@ -6,12 +6,18 @@ from datetime import date, timedelta
 
 from pipelines.core.errors import BadParameterError
 from pipelines.core.vocabulary import EVERY_AGENT
+from pipelines.core.zones import local, zone_named
 from pipelines.report.choices import FilterChoices
+from pipelines.report.hours import MOST_DAYS_BY_HOUR
 from pipelines.report.scope import FILTERS
-from pipelines.web.links import Links
+from pipelines.web.links import Links, several
 from pipelines.web.widgets import Choices
 
 PRESET_DAYS = (7, 30, 90)
+_OFFERED_ZONES = (
+    *("UTC", "America/Los_Angeles", "America/New_York", "America/Sao_Paulo", "Europe/London"),
+    *("Europe/Berlin", "Asia/Kolkata", "Asia/Singapore", "Asia/Tokyo", "Australia/Sydney"),
+)
 # The Back button can bring a page back with what was last typed in its form, above figures that
 # are not for those values. No header or attribute keeps every browser from that.
 RESET_SCRIPT = 'addEventListener("pageshow",e=>e.persisted&&document.forms[0].reset())'
@@ -24,6 +30,11 @@ class Field:
     value: str
     options: Sequence[tuple[str, str]] = ()  # Each value, and what it is called.
     is_mistaken: bool = False
+    placeholder: str = "All"
+
+    @property
+    def title(self) -> str:
+        return {"tz": "Time zone", "by": "Compare by"}.get(self.name, self.name.title())
 
 
 @dataclass(frozen=True)
@@ -44,8 +55,12 @@ def filter_form(
     path: str,
     hidden: Mapping[str, str],
     mistake: BadParameterError | None = None,
+    own: Sequence[Field] = (),
 ) -> Filters:
-    """``hidden`` is the rest of the view, which the form and the presets keep."""
+    """``hidden`` is the rest of the view, which the form and the presets keep.
+
+    ``own`` are the page's own fields, which come first.
+    """
     mistaken = mistake.parameter if mistake else None
     shown = {"agent": choices.default_agent, **{key: str(v) for key, v in values.items() if v}}
     fields = [day_field(name, shown.get(name, ""), mistake) for name in ("from", "to")]
@@ -54,17 +69,24 @@ def filter_form(
         for name in FILTERS
         if choices.values[name] or name in shown
     ]
+    known = [(pair, "") for pair in choices.values["label"]]
+    labels = [*several(links.carried.get("label") or shown.get("label")), *[""] * bool(known)]
+    fields += [Field("label", "text", one, known, mistaken == "label") for one in labels]
+    zone = links.carried.get("tz") or shown.get("tz", "")
+    zones = [(name, "") for name in dict.fromkeys([choices.time_zone, *_OFFERED_ZONES])]
+    fields.append(Field("tz", "text", zone, zones, mistaken == "tz", choices.time_zone))
+    today = local(choices.clock, _zone_or(zone, choices.time_zone)).date()
     presets = []
     for days in PRESET_DAYS:
-        span = {"from": str(choices.today - timedelta(days - 1)), "to": str(choices.today)}
-        is_chosen = span.items() <= shown.items()
-        presets.append((f"{days} days", links.to(path, **hidden, **span), is_chosen))
+        span = {"from": str(today - timedelta(days - 1)), "to": str(today)}
+        kept = {**hidden, **({"interval": None} if days > MOST_DAYS_BY_HOUR else {}), **span}
+        presets.append((f"{days} days", links.to(path, **kept), span.items() <= shown.items()))
     action = Links(links.root).to(path)
     return Filters(
         action,
         Choices("Range", presets),
-        fields,
-        hidden,
+        [*own, *fields],
+        {k: v for k, v in hidden.items() if k not in [field.name for field in own]},
         clear=action if links.carried or hidden else None,
         mistake=str(mistake) if mistake else None,
     )
@@ -84,6 +106,13 @@ def _filter_field(
     everything = {EVERY_AGENT: "All agents"} if name == "agent" else {"": "All"}
     options = {**{key: names.get(key, key) for key in (*everything, *known, value)}, **everything}
     return Field(name, "select", value, list(options.items()), is_mistaken)
+
+
+def _zone_or(typed: str, usual: str) -> str:
+    try:
+        return zone_named(typed or usual)
+    except ValueError:
+        return usual
 
 
 def _fits_a_date_field(text: str) -> bool:

@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote, urlencode
 
+from pipelines.core.goals import DIMENSIONS
 from pipelines.report.shapes.common import Span
+
+AND_ALSO = "\0"  # Between the values of a parameter that repeats, which are carried as one text.
+
+
+def several(joined: str | None) -> list[str]:
+    return joined.split(AND_ALSO) if joined else []
 
 
 @dataclass(frozen=True)
@@ -18,7 +25,8 @@ class Links:
         if self.is_offline:
             return None
         merged = {key: v for key, v in {**self.carried, **changes}.items() if v is not None}
-        return f"{self.root}{path}?{urlencode(merged)}".removesuffix("?")
+        pairs = [(key, one) for key, v in merged.items() for one in str(v).split(AND_ALSO)]
+        return f"{self.root}{path}?{urlencode(pairs)}".removesuffix("?")
 
     def runs(self, **changes: object) -> str | None:
         return self.to("/runs", **changes)
@@ -31,6 +39,16 @@ class Links:
 
     def carrying(self, more: Mapping[str, str]) -> "Links":
         return replace(self, carried={**self.carried, **more})
+
+    def narrowed(self, name: str, value: str) -> "Links":
+        """To one value of a field or a label, in place of any others of that name."""
+        if name in DIMENSIONS:
+            return self.carrying({name: value})
+        own = (f"{name}:", f"{name}=")
+        kept = [
+            one for one in several(self.carried.get("label")) if not one.lower().startswith(own)
+        ]
+        return self.carrying({"label": AND_ALSO.join([*kept, f"{name}:{value}"])})
 
     def pinned_to(self, span: Span) -> "Links":
         """With the range spelled out, so that a list still matches its figure after a refresh."""

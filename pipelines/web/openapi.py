@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 from msgspec.json import schema_components
 
+from pipelines.report.shapes.comparison import Comparison
 from pipelines.report.shapes.report import Report
 from pipelines.report.shapes.story import Story
 
@@ -14,7 +15,7 @@ _REFERENCE = "#/components/schemas/{name}"
 class DescribedApp(FastAPI):
     def openapi(self) -> dict[str, Any]:
         description = super().openapi()
-        _, schemas = schema_components([Report, Story], ref_template=_REFERENCE)
+        _, schemas = schema_components([Report, Comparison, Story], ref_template=_REFERENCE)
         description.setdefault("components", {}).setdefault("schemas", {}).update(schemas)
         return description
 

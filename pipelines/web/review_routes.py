@@ -9,6 +9,7 @@ from pipelines.core.errors import BadParameterError, NotFoundError
 from pipelines.core.json import Json
 from pipelines.report.data_quality import LISTS, data_quality
 from pipelines.report.order import Order
+from pipelines.report.quality import KINDS
 from pipelines.report.run_list import whole_number
 from pipelines.report.scope import FILTERS
 from pipelines.report.shapes.report import FilterName, Freshness, Report
@@ -22,9 +23,12 @@ from pipelines.web.pages.health import health_page
 from pipelines.web.pages.rankings import SORTS
 from pipelines.web.pages.usage import usage_page
 from pipelines.web.parameters import (
+    BY,
+    INTERVAL,
     PAGE,
     RUN_LIST,
     SELECTION,
+    as_typed,
     documented,
     read_parameters,
     selection_of,
@@ -32,12 +36,18 @@ from pipelines.web.parameters import (
 from pipelines.web.site import Site
 from pipelines.web.widgets import Page
 
-_USAGE = SELECTION | {"sort": f"One of {', '.join(SORTS)}; descending after a `-`."}
+_REPORT, _HEALTH = SELECTION | BY | INTERVAL, SELECTION | INTERVAL
+_USAGE = _REPORT | {"sort": f"One of {', '.join(SORTS)}; descending after a `-`."}
 _DATA = PAGE | {"list": f"The list that `page` is of: {', '.join(LISTS)}."}
 # The pages that have the filter form, and their parameters.
 FORMS: dict[str, Mapping[str, str]] = {
     "/metrics": _USAGE,
-    "/metrics/health": SELECTION,
+    "/metrics/overview": SELECTION | BY,
+    "/metrics/health": _HEALTH,
+    "/metrics/compare": SELECTION
+    | BY
+    | {"a": "The value to compare with.", "b": "The one judged."},
+    "/metrics/quality": SELECTION | PAGE | {"list": f"Which to list: {', '.join(KINDS)}."},
     "/metrics/delivery": SELECTION,
     "/runs": RUN_LIST | PAGE,
 }
@@ -55,16 +65,21 @@ def report_tab(
     path: str,
     build: Callable[[Report, Links], Page],
     filtered_by: Collection[FilterName] = FILTERS,
+    **defaults: str,
 ) -> HTMLResponse:
     site, parameters = site_of(request), read_parameters(request, FORMS[path])
-    report, links = site.answer(selection_of(parameters)).report, site.links(parameters)
+    viewed = defaults | parameters
+    report, links = site.answer(selection_of(viewed)).report, site.links(parameters)
+    labels = report["labels"] if filtered_by == FILTERS else []
+    shown = Links(site.root_path, {k: v for k, v in viewed.items() if k in _REPORT})
     return site.show(
-        build(report, links),
+        build(report, site.links(viewed)),
         path,
         links,
         fresh=report,
         filters=site.form(path, parameters, {**report["range"], **report["filters"]}),
-        selected=filters_in_words(report["filters"], report["names"], filtered_by),
+        selected=filters_in_words(report["filters"], report["names"], filtered_by, labels),
+        as_json=shown.to("/metrics.json"),
     )
 
 
@@ -73,10 +88,14 @@ def usage(request: Request) -> HTMLResponse:
     """The Usage tab."""
     typed = read_parameters(request, _USAGE).get("sort")
     order = Order.parse(typed, SORTS) if typed else None
-    return report_tab(request, "/metrics", lambda report, links: usage_page(report, links, order))
+
+    def page(report: Report, links: Links) -> Page:
+        return usage_page(report, links, order, site_of(request).choices.label_names)
+
+    return report_tab(request, "/metrics", page)
 
 
-@router.get("/metrics/health", response_class=HTMLResponse, **documented(SELECTION))
+@router.get("/metrics/health", response_class=HTMLResponse, **documented(_HEALTH))
 def system_health(request: Request) -> HTMLResponse:
     """The System health tab."""
     return report_tab(request, "/metrics/health", health_page)
@@ -113,10 +132,10 @@ def _quality(site: Site, parameters: Mapping[str, str]) -> Json:
         return data_quality(snapshot, parameters.get("list", "badLines"), page)
 
 
-@router.get("/metrics.json", **documented(SELECTION, Report))
+@router.get("/metrics.json", **documented(_REPORT, Report))
 def report(request: Request) -> Response:
     """The report, as `closeout report --json` gives it. Send its ETag back to get a 304."""
-    answer = site_of(request).answer(selection_of(read_parameters(request, SELECTION)))
+    answer = site_of(request).answer(selection_of(read_parameters(request, _REPORT)))
     held = {
         tag.strip().removeprefix("W/")
         for tag in request.headers.get("if-none-match", "").split(",")
@@ -129,9 +148,7 @@ def report(request: Request) -> Response:
 def form_with_mistake(request: Request, path: str, mistake: BadParameterError) -> HTMLResponse:
     """The form as it was sent, with the mistake marked, and no figures."""
     site = site_of(request)
-    typed = {
-        k: v.strip() for k, v in request.query_params.items() if k in FORMS[path] and v.strip()
-    }
+    typed = as_typed(request, FORMS[path])
     sound = {name: value for name, value in typed.items() if name != mistake.parameter}
     return site.show(
         Page("empty", "That cannot be shown"),

@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
 from pipelines.core.settings import Settings
 from pipelines.report.build import freshness
 from pipelines.report.explain import explain_run
+from pipelines.report.goals.matching import narrowed_to
 from pipelines.report.order import Order
 from pipelines.report.run_list import (
     NARROWINGS,
@@ -28,7 +29,14 @@ from pipelines.web.links import Links
 from pipelines.web.openapi import answering
 from pipelines.web.pages.runs import runs_page
 from pipelines.web.pages.story import story_page
-from pipelines.web.parameters import PAGE, RUN_LIST, documented, read_parameters, selection_of
+from pipelines.web.parameters import (
+    GOALS,
+    PAGE,
+    RUN_LIST,
+    documented,
+    read_parameters,
+    selection_of,
+)
 from pipelines.web.review_routes import site_of
 
 router = APIRouter()
@@ -43,13 +51,14 @@ def runs(request: Request) -> HTMLResponse:
         scope, unpaged = listed.scope, {k: v for k, v in parameters.items() if k not in PAGE}
         view = Links(site.root_path, unpaged).pinned_to(scope.span)
         page, fresh = runs_page(listed, number, view), freshness(snapshot)
+    chosen = filters_in_words(scope.filters, listed.names, labels=scope.label_filters)
     return site.show(
         page,
         "/runs",
         site.links(parameters),
         fresh=fresh,
         filters=site.form("/runs", parameters, {**scope.span, **scope.filters}),
-        selected=filters_in_words(scope.filters, listed.names),
+        selected=", ".join([chosen, *(f"{k} {v}" for k, v in parameters.items() if k in GOALS)]),
         as_json=view.to("/runs.json", page=parameters.get("page")),
     )
 
@@ -66,6 +75,8 @@ def runs_as_json(request: Request) -> JSONResponse:
         {
             "range": listed.scope.span,
             "filters": {**listed.scope.filters, **listed.narrowed},
+            "labels": listed.scope.label_filters,
+            "timeZone": listed.scope.time_zone,
             "totals": as_json(totals, *totals),
             "page": number,
             "nextPage": number + 1 if number < pages else None,
@@ -116,6 +127,9 @@ def run_as_json(request: Request, run_id: str) -> JSONResponse:
 
 def _list(snapshot: Connection, settings: Settings, parameters: Mapping[str, str]) -> RunList:
     scope = selection_of(parameters).scope_in(snapshot, settings)
+    for kind, goals in (("objective", settings.objectives), ("budget", settings.budgets)):
+        if kind in parameters:
+            scope = narrowed_to(scope, goals, kind, parameters[kind])
     narrowed = {name: value for name, value in parameters.items() if name in NARROWINGS}
     order = Order.parse(parameters["sort"], SORTS) if "sort" in parameters else NEWEST_FIRST
     return RunList(snapshot, scope, narrowed, settings.report, order, settings.names)

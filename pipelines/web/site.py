@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,15 +16,16 @@ from pipelines.core.settings import Settings, load_settings
 from pipelines.flow.exports import export_files
 from pipelines.report.build import freshness, read_report
 from pipelines.report.choices import FilterChoices, filter_choices
+from pipelines.report.gauges import Gauge, published_gauges
 from pipelines.report.scope import Selection
 from pipelines.report.shapes.report import Freshness, Report
 from pipelines.warehouse.snapshots import DELIVERY_PART, REVIEWS_PART, open_snapshot
-from pipelines.web.form import Filters, filter_form
+from pipelines.web.form import Field, Filters, filter_form
 from pipelines.web.links import Links
 from pipelines.web.pages.common import failure_banners, stale_banners
 from pipelines.web.parameters import SELECTION
 from pipelines.web.render import Frame, render
-from pipelines.web.widgets import Page
+from pipelines.web.widgets import Banner, Page
 
 REPORTS_CACHED = 64
 
@@ -41,6 +42,7 @@ class Site:
         self.folder, self.root_path, self._now = folder, root_path, now
         self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
         self._cached_choices = lru_cache(1)(self._choices)
+        self._cached_gauges = lru_cache(1)(lambda _version: published_gauges(self.settings))
 
     @property
     def settings(self) -> Settings:
@@ -49,6 +51,13 @@ class Site:
 
     def answer(self, selection: Selection) -> Answer:
         return self._cached_answer(selection, self._version())
+
+    @property
+    def choices(self) -> FilterChoices:
+        return self._cached_choices(self._version())
+
+    def published_metrics(self) -> list[Gauge]:
+        return self._cached_gauges(self._version())
 
     def links(self, parameters: Mapping[str, str]) -> Links:
         return Links(self.root_path, {k: v for k, v in parameters.items() if k in SELECTION})
@@ -59,11 +68,19 @@ class Site:
         parameters: Mapping[str, str],
         values: Mapping[str, object],
         mistake: BadParameterError | None = None,
+        own: Sequence[Field] = (),
     ) -> Filters:
         """It shows ``values``, and keeps the other ``parameters`` of the view, but for its page."""
         hidden = {k: v for k, v in parameters.items() if k not in (*SELECTION, "page")}
-        choices, links = self._cached_choices(self._version()), self.links(parameters)
-        return filter_form(choices, self.settings.names, values, links, path, hidden, mistake)
+        names, links = self.settings.names, self.links(parameters)
+        return filter_form(self.choices, names, values, links, path, hidden, mistake, own)
+
+    def notices(self, fresh: Freshness | None) -> list[Banner]:
+        """What is wrong with the data folder, whatever the view."""
+        return [
+            *failure_banners(self.folder),
+            *(stale_banners(fresh, self._now()) if fresh else []),
+        ]
 
     def show(
         self,
@@ -84,10 +101,7 @@ class Site:
                 (title, (Links(self.root_path) if tab == "/flow" else links).to(tab), tab == path)
                 for tab, title in self._tabs().items()
             ],
-            banners=[
-                *failure_banners(self.folder),
-                *(stale_banners(fresh, self._now()) if fresh else []),
-            ],
+            banners=self.notices(fresh),
             filters=filters,
             selected=selected,
             refreshed_at=fresh["refreshedAt"] if fresh else None,
@@ -99,8 +113,17 @@ class Site:
         return HTMLResponse(render(frame, page), status)
 
     def _tabs(self) -> dict[str, str]:
-        tabs = {"/metrics": "Usage", "/metrics/health": "System health", "/metrics/data": "Data"}
+        tabs = {
+            "/metrics/overview": "Overview",
+            "/metrics": "Usage",
+            "/metrics/health": "System health",
+            "/metrics/compare": "Compare",
+        }
         with suppress(CloseoutError):  # Broken settings are what this page is about to say.
+            if self.choices.has_review_quality:
+                tabs["/metrics/quality"] = "Review quality"
+        tabs["/metrics/data"] = "Data"
+        with suppress(CloseoutError):
             if self.settings.shows_delivery:
                 tabs["/metrics/delivery"] = "Delivery"
         return tabs | ({"/flow": "Flow"} if export_files(self.folder) else {})

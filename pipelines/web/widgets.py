@@ -22,6 +22,7 @@ class Tile:
     change: Change | None = None
     aside: "Cell | None" = None
     tone: str | None = None
+    mood: Literal["calm", "troubled"] | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Cell:
     share: float | None = None  # The length of a bar, from 0 to 1.
     room: int = 0  # Characters kept for a bar's text, so that a column's bars have one scale.
     points: Sequence[tuple[float, str]] = ()  # Dots along the bar's track, each with its text.
+    interval: tuple[float, float, float] | None = None  # Low, middle and high, from -1 to 1.
     rank: float | str | None = None  # What its column sorts by.
 
 
@@ -120,6 +122,7 @@ class Card:
     contents: Sequence[Table | Chart | Note | Folded | Choices]
     is_wide: bool = False
     is_abreast: bool = False  # Its contents stand side by side where there is room.
+    is_target: bool = False  # A link on its page leads to it.
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
-select completed_at::date as day, state, count(*) as verdicts
+{% set day = local_day | default("completed_at::date") %}
+select {{ day }} as day, state, count(*) as verdicts
 from {{ ref('scoped_verdicts') }}
-group by completed_at::date, state
+group by {{ day }}, state

@@ -31,6 +31,7 @@ gathered as (
         arg_min({{ column }}, place) as {{ column }},
         {% endfor %}
         coalesce(arg_min(started_at, place) filter (is_final), min(started_at)) as started_at,
+        min(requested_at) as requested_at,
         bool_and(may_end_unsaid) as may_end_unsaid,
         -- A bill often comes late, and replaces the one before.
         arg_max(usage, (is_final, arrival)) filter (len(usage) > 0) as usage,
@@ -81,7 +82,8 @@ timed as (
             else 'closed'
         end as state,
         state = 'swept' and not may_end_unsaid as is_unfinished,
-        epoch_ms(stated_finish_at) - epoch_ms(started_at) as elapsed_ms
+        epoch_ms(stated_finish_at) - epoch_ms(started_at) as elapsed_ms,
+        finished_at < date_trunc('day', clock_at) - to_days({{ param('requester_days') }}::integer) as is_outlived
     from gathered
     left join last_calls using (run_id)
     cross join {{ ref('refresh_clock') }}
@@ -101,6 +103,11 @@ select
         when timed.state = 'swept' then nullif(timed.elapsed_ms, 0)
         else coalesce(timed.duration_ms, timed.elapsed_ms)
     end as wall_ms,
+    if(
+        timed.started_at >= timed.requested_at,
+        epoch_ms(timed.started_at) - epoch_ms(timed.requested_at),
+        null
+    ) as queued_ms,
     if(timed.is_unfinished, 'error', timed.outcome) as outcome,
     case
         when timed.is_unfinished then 'unfinished'
@@ -108,7 +115,12 @@ select
     end as error_type,
     coalesce(timed.agent, given.agent, timed.default_agent) as agent,
     coalesce(timed.repository, given.repository) as repository,
-    coalesce(timed.requester, given.requester) as requester,
+    -- What was given for a file holds for its runs of any age, so it is hidden here, run by run.
+    if(
+        timed.is_outlived and coalesce(timed.requester, given.requester) is not null,
+        'forgotten',
+        coalesce(timed.requester, given.requester)
+    ) as requester,
     coalesce(timed.task, given.task) as task,
     coalesce(timed.pull_request, try_cast(given.pullrequest as bigint)) as pull_request,
     timed.model,

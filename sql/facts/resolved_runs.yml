@@ -14,6 +14,7 @@ columns:
   is_time_estimated: {type: boolean, description: "It has no time, so its file's stands in."}
   ends_before_its_start: {type: boolean, description: Then it has no duration.}
   wall_ms: {type: bigint, description: Its duration.}
+  queued_ms: {type: bigint, description: From its request to its start.}
   outcome: {type: varchar, description: Its outcome.}
   error_type: {type: varchar, description: Its error type.}
   agent: {type: varchar, description: "As stated, else as given, else its format's."}

@@ -1,7 +1,7 @@
 {% from "events.sql" import is_changed, still_loaded with context %}
 {% set shared %}
     event_id, file, line, producer, is_final, progress, outcome, error_type, may_end_unsaid,
-    started_at, seen_at, duration_ms, attempt, agent, default_agent, model, repository,
+    requested_at, started_at, seen_at, duration_ms, attempt, agent, default_agent, model, repository,
     pull_request, requester, surface, task, labels, default_labels, review, usage, running_total,
     least_tokens, conversation, covers, retells, file_modified_at
 {%- endset %}

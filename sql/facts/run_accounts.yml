@@ -19,6 +19,7 @@ columns:
   outcome: {type: varchar, description: Null while it has not ended.}
   error_type: {type: varchar, description: The producer's word for what went wrong.}
   may_end_unsaid: {type: boolean, description: Having no ending is no error.}
+  requested_at: {type: timestamp, description: When it was asked for.}
   started_at: {type: timestamp, description: When it began.}
   seen_at: {type: timestamp, description: "Its finish, or else its last sign of life."}
   duration_ms: {type: bigint, description: As stated.}

@@ -15,6 +15,16 @@ sum({{ of }}cost_usd::decimal(27, 9) * weight)
 sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
 {%- endmacro %}
 
+{# How much of a run has a price. #}
+{% macro priced() -%}
+case when cost_usd is null then 'none' when unpriced_tokens > 0 then 'part' else 'whole' end
+{%- endmacro %}
+
+{# A run's duration without its time in the queue, which only Switchboard's includes. #}
+{% macro worked_ms(of="") -%}
+({{ of }}wall_ms - if({{ of }}producer = 'switchboard', least(coalesce({{ of }}queued_ms, 0), {{ of }}wall_ms), 0))
+{%- endmacro %}
+
 {# The squares say how much a sampled count is worth. #}
 {% macro sampled_counts() -%}
 sum(weight)::bigint as runs, sum(weight::bigint * weight) as squared_weights

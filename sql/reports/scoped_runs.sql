@@ -17,6 +17,11 @@ select
     runs.wall_ms,
     runs.getting_ready_ms,
     runs.cost_usd,
-    runs.unpriced_tokens
+    runs.unpriced_tokens,
+    runs.finished_at,
+    runs.producer,
+    runs.queued_ms,
+    runs.pull_request_number,
+    runs.conversation_id
 from {{ ref('runs') }}
 {{ in_scope("runs", agent="agent") }}

@@ -21,3 +21,8 @@ columns:
   getting_ready_ms: {type: bigint, description: Its time to ready.}
   cost_usd: {type: double, description: Its dollars.}
   unpriced_tokens: {type: bigint, description: Tokens without a price.}
+  finished_at: {type: timestamp, description: When it finished.}
+  producer: {type: varchar, description: Whose format it came in.}
+  queued_ms: {type: bigint, description: From its request to its start.}
+  pull_request_number: {type: bigint, description: The pull request that it worked on.}
+  conversation_id: {type: varchar, description: Its session or thread.}

@@ -7,6 +7,7 @@ import platform
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import httpx
 
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.build import read_report
+from pipelines.report.comparing.comparison import read_comparison
 from pipelines.report.scope import Selection
 from pipelines.warehouse.connection import connect
 from pipelines.warehouse.parquet import write_parquet
@@ -21,6 +23,7 @@ from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 from tests.benchmarks.dbt_peer import Dbt
 from tests.benchmarks.delivery import delivery
 from tests.benchmarks.flow import flow
+from tests.benchmarks.lead_simulation import simulations
 from tests.benchmarks.live import live
 from tests.benchmarks.measure import GIB, MISSED, call, line, medians, process
 from tests.benchmarks.producers import receiver, transcripts
@@ -168,6 +171,40 @@ def against_clickhouse(bench):
         line("↳ its eight aggregates alone, which equal ClickHouse's", part, theirs)
 
 
+def questions(bench):
+    """On the million's published rows, each of which is given a team and a version."""
+    folder = Folder(bench.work / "labelled")
+    shutil.copytree(bench.million.root / "snapshots", folder.root / "snapshots")
+    with connect(folder.settings.folder.snapshot("reviews")) as snapshot:
+        for name, values in (("team", 12), ("version", 2), ("ticket", 10_000)):
+            value = f"'{name[0]}' || hash(run_id, '{name}') % {values}"
+            snapshot.execute(f"insert into run_labels select run_id, '{name}', {value} from runs")
+    folder.configure('[[labels]]\nmatch = { repository = "acme/*-1*" }\nset = { area = "ones" }')
+    views = {
+        "by a label of 12 values": {"by": "team"},
+        "by a label of 10,000 values": {"by": "ticket"},
+        "by a label from a rule": {"by": "area"},
+        "by model": {"by": "model"},
+        "in America/New_York": {"time_zone": "America/New_York"},
+    }
+    others = {"narrowed to one label's value": {"labels": ("team=t1",)}}
+    settings = folder.settings
+    plain, *costs, compared = medians(
+        bench.repeats + 2,
+        *(
+            lambda view=view: call(read_report, settings, replace(CUSTOM, **view))
+            for view in ({}, *views.values(), *others.values())
+        ),
+        lambda: call(read_comparison, settings, replace(CUSTOM, by="version"), "v0", "v1"),
+    )
+    for title, cost in zip(views | others, costs, strict=True):
+        work = (
+            f"The 89-day report of {bench.size(1_000_000):,} runs, {title}, against the plain one"
+        )
+        line(work, cost, plain, 1.5 if title in views else None)
+    line("Comparing two versions on them, against the plain report", compared, plain)
+
+
 def reading(bench):
     settings = bench.million.settings
     with serving(bench.million) as url, httpx.Client(base_url=url, timeout=60) as client:
@@ -225,6 +262,8 @@ BENCHMARKS = {
         refreshing,
         daily,
         against_clickhouse,
+        questions,
+        simulations,
         reading,
         shapes,
         ten_million,

@@ -86,3 +86,13 @@ def line(work, ours, against, most=None, most_gib=None):
     print(f"| {' | '.join(cells)} |", flush=True)
     if "missed" in verdict + memory:
         MISSED.append(work)
+
+
+def share_line(work, value, *, least=None, most=None, form=".1%"):
+    """A figure of a simulation, which has no yardstick."""
+    verdict = ""
+    if least is not None or most is not None:
+        is_met = value >= least if most is None else value <= most
+        verdict = f"{least or most:{form}}: {'met' if is_met else '**missed**'}"
+        MISSED.extend([work] * (not is_met))
+    print(f"| {work} | {value:{form}} |  |  | {verdict} |  |", flush=True)

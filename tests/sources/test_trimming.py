@@ -3,8 +3,7 @@ import json
 import msgspec
 import pytest
 
-from pipelines.ingest.problems import BadEventError
-from pipelines.producers.switchboard.decode import decode_event
+from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.trimming import trimmed_record, trimmed_row
 from tests.support.events import as_analytics_row, close, run_point
 
@@ -12,10 +11,9 @@ PROSE = "PROSE that someone typed"
 
 
 def reading(line):
-    try:
-        return decode_event(line)
-    except BadEventError as error:
-        return error.cause
+    batch = decode_batch([line])
+    rows = {kind: frame.to_dicts() for kind, frame in batch.frames.items()}
+    return rows, [bad.problem.cause for bad in batch.rejections]
 
 
 @pytest.mark.parametrize(

@@ -140,3 +140,14 @@ def _point(blobs, doubles, named):
         "blobs": [str(named.get(name, default)) for name, default in blobs.items()],
         "doubles": [named.get(name, default) for name, default in doubles.items()],
     }
+
+
+def own_run(id, outcome="success", at=T0, took=MINUTE, **fields):
+    """A run in Closeout's own format. `dollars` is its bill, for the model `large`."""
+    bill = (
+        {"usage": [{"model": "large", "dollars": fields.pop("dollars")}]}
+        if "dollars" in fields
+        else {}
+    )
+    times = {"startedAt": at - took, "finishedAt": at}
+    return {"id": str(id), "agent": "bot", "outcome": outcome, **times, **bill, **fields}

@@ -92,7 +92,10 @@ class Folder:
             return records(connection, query)
 
     def report(self, **selection):
-        typed = {key: value and str(value) for key, value in selection.items()}
+        typed = {
+            key: value if isinstance(value, tuple) else value and str(value)
+            for key, value in selection.items()
+        }
         return read_report(self.settings, Selection(**typed))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import polars as pl
 
 from pipelines.core import vocabulary as words
+from pipelines.core.forgotten import FORGOTTEN
 from pipelines.producers.switchboard.outcome import (
     ERROR_TYPE,
     OTHERWISE,
@@ -26,12 +27,15 @@ _WALL_MS = (
     .dt.total_milliseconds()
     .clip(lower_bound=0)
 )
+_WAIT_MS = (pl.col("started_at") - pl.col("received_at")).dt.total_milliseconds()
+_QUEUED_MS = pl.when(_WAIT_MS >= 0).then(_WAIT_MS)
 _SURFACE = known(
     pl.col("channel").str.split_exact(":", 1).struct[0].str.strip_chars().str.to_lowercase(),
     words.SURFACES,
     None,
 )
 
+_CHANNEL = pl.col("channel").replace({f"{word}:{FORGOTTEN}": FORGOTTEN for word in words.SURFACES})
 _PRODUCER = {"producer": pl.lit(words.SWITCHBOARD), "is_time_estimated": pl.lit(False)}
 
 
@@ -57,7 +61,9 @@ def run_from_close() -> Columns:
         "setup_reason": SETUP_REASON,
         "start_kind": start_kind(WORKSPACE, SETUP_REASON),
         "surface": _SURFACE,
+        "channel": _CHANNEL,
         "wall_ms": _WALL_MS,
+        "queued_ms": _QUEUED_MS,
         "dominant_friction": _dominant_friction(),
         "route_class": first_match([(pl.col("has_route"), "routed"), (OTHERWISE, "chosen")]),
         "reply": first_match([(replied, "ok"), (~replied, "failed"), (OTHERWISE, "none")]),
@@ -83,6 +89,7 @@ def run_from_point() -> Columns:
         **_FINISH,
         **_PRODUCER,
         "wall_ms": _whole("wall_ms"),
+        "channel": _CHANNEL,
         "error_type": known(pl.col("error_type"), words.ERROR_TYPES, "unclassified"),
         "setup_reason": reason,
         "start_kind": start_kind(workspace, reason),

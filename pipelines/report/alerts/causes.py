@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from datetime import date
 
 from pipelines.report.aggregates import Rows
-from pipelines.report.alerts.metrics import ShareMetric
 from pipelines.report.alerts.shares import Baseline, DayCount
 from pipelines.report.shapes.alerts import Cause
 
-KINDS = {"setup_reason": "reason", "error_type": "errorType", "repository": "repository"}
+KINDS = {
+    "setup_reason": "reason",
+    "error_type": "errorType",
+    "repository": "repository",
+    "model": "model",
+}
+_PLACES = ("repository", "model")  # Good runs have these too.
 MOST = 2 / 3
 LEAST_SHARE = 0.15
 REPOSITORY_MARGIN = 0.25
@@ -17,14 +22,14 @@ HANDFUL = 5
 MOST_CAUSES = 5
 
 
-def breakdown_query(metric: ShareMetric) -> str:
+def breakdown_query(population: str, bad: str, columns: Sequence[str]) -> str:
     """Bad and all runs for each day and each value of the columns that may be a cause."""
     return " union all ".join(
         f"select agent, day, '{KINDS[column]}' as kind, {column} as name, sum(runs) as total,"
-        f" coalesce(sum(runs) filter ({metric.bad}), 0) as bad,"
-        f" coalesce(sum(squared_weights) filter ({metric.bad}), 0) as squared_weights"
-        f" from model where {metric.population} and {column} is not null group by all"
-        for column in (*metric.cause_columns, "repository")
+        f" coalesce(sum(runs) filter ({bad}), 0) as bad,"
+        f" coalesce(sum(squared_weights) filter ({bad}), 0) as squared_weights"
+        f" from model where {population} and {column} is not null group by all"
+        for column in (*columns, "repository")
     )
 
 
@@ -39,10 +44,10 @@ class Breakdown:
     ) -> list[Cause]:
         """The leading causes of these days together, and those of ``also`` with their shares."""
         suspects = sorted(self._suspects(days, baseline), key=lambda c: (-c["share"], c["name"]))
-        words = [cause for cause in suspects if cause["kind"] != "repository"]
-        repositories = [cause for cause in suspects if cause["kind"] == "repository"]
-        named = {(c["kind"], c["name"]) for c in (*_leading(words), *_leading(repositories), *also)}
-        return [c for c in words + repositories if (c["kind"], c["name"]) in named][:MOST_CAUSES]
+        words = [cause for cause in suspects if cause["kind"] not in _PLACES]
+        places = [cause for cause in suspects if cause["kind"] in _PLACES]
+        named = {(c["kind"], c["name"]) for c in (*_leading(words), *_leading(places), *also)}
+        return [c for c in words + places if (c["kind"], c["name"]) in named][:MOST_CAUSES]
 
     def _suspects(self, days: Sequence[DayCount], baseline: Baseline) -> list[Cause]:
         runs = sum(day.total for day in days)
@@ -53,7 +58,7 @@ class Breakdown:
         suspects: list[Cause] = []
         for key, count in bad.items():
             kind, name = key
-            if kind == "repository":
+            if kind in _PLACES:
                 extra = count - total[key] * baseline.share
                 # A busy repository has much of any change, so a cause has more than its part.
                 least_share = total[key] / runs + REPOSITORY_MARGIN

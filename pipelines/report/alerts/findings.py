@@ -16,6 +16,7 @@ class Incident:
     runs: int | None = None  # The bad runs of all its days, where the metric is a share of runs.
     recovered_on: date | None = None
     recovered_value: float | None = None
+    is_new_usual: bool = False  # It did not recover, but has lasted long enough to be accepted.
 
     def as_json(self) -> ReportedIncident:
         return {
@@ -26,6 +27,7 @@ class Incident:
             "recovery": {"day": str(self.recovered_on), "value": self.recovered_value}
             if self.recovered_on
             else None,
+            "isNewUsual": self.is_new_usual,
         }
 
 

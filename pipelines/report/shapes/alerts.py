@@ -12,11 +12,14 @@ Metric = Literal[
     "outcomeRecordedShare",
     "quarantinedShare",
     "noRuns",
+    "dollarsPerSuccess",
 ]
 
 
 class Cause(TypedDict):
-    kind: Annotated[str, about("`reason`, `errorType`, `repository` or `quarantine`.")]
+    kind: Annotated[
+        str, about("`reason`, `errorType`, `repository`, `model`, `label` or `quarantine`.")
+    ]
     name: str
     runs: NotRequired[Annotated[int, about("Its bad runs, for all kinds but `quarantine`.")]]
     events: NotRequired[Annotated[int, about("Its bad events, for `quarantine`.")]]
@@ -36,12 +39,13 @@ class ReportedIncident(Span):
     runs: Annotated[int | None, about("Its bad runs, where the metric is a share of runs.")]
     causes: list[Cause]
     recovery: Recovery | None
+    isNewUsual: Annotated[bool, about("A higher cost that lasted a week, and so ended its alert.")]
 
 
 class ReportedAlert(TypedDict):
     day: Day
     metric: Metric
-    value: Annotated[float, about("A share from 0 to 1, or for `noRuns` a count.")]
+    value: Annotated[float, about("A share from 0 to 1; a count for `noRuns`; or dollars.")]
     baseline: Annotated[float | None, about("The usual value.")]
     causes: list[Cause]
     since: Annotated[Day, about("The first day of its incident.")]

@@ -24,6 +24,7 @@ def about(text: str, *, keys: Iterable[str] = ()) -> Meta:
 
 Day = Annotated[str, Meta(extra_json_schema={"format": "date"})]
 Instant = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
+Hour = Annotated[Instant, about("Where an hour starts, with the zone's offset.")]
 
 # `from` and `class` are keywords, so a type that has one cannot be written as a class.
 Span = TypedDict("Span", {"from": Day, "to": Annotated[Day, about("Included.")]})

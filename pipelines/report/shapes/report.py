@@ -3,11 +3,14 @@
 from typing import Annotated, Literal, TypedDict
 
 from pipelines.report.shapes.alerts import ReportedAlert
+from pipelines.report.shapes.breakdown import Breakdown
 from pipelines.report.shapes.common import Day, Instant, Span, about
 from pipelines.report.shapes.delivery import DeliverySection
+from pipelines.report.shapes.goals import Goals
 from pipelines.report.shapes.previous import Previous
+from pipelines.report.shapes.quality import Quality
 from pipelines.report.shapes.system import System
-from pipelines.report.shapes.usage import AgentUsage, Usage
+from pipelines.report.shapes.usage import Usage
 
 FilterName = Literal["agent", "repository", "requester", "surface"]
 
@@ -21,6 +24,11 @@ class Filters(TypedDict):
     repository: str | None
     requester: str | None
     surface: str | None
+
+
+class LabelFilter(TypedDict):
+    name: str
+    value: str
 
 
 class Freshness(TypedDict):
@@ -65,18 +73,20 @@ class AgentHistory(Span):
     runs: int
 
 
-class Report(Freshness, DeliverySection):
-    """Days are UTC, counts and sums are weighted, and null means no data."""
+class Report(Freshness, Breakdown, Goals, DeliverySection):
+    """Days are those of `timeZone`, counts and sums are weighted, and null means no data."""
 
     range: Range
+    timeZone: str
     filters: Filters
+    labels: Annotated[list[LabelFilter], about("The labels that narrow it.")]
     names: Annotated[dict[str, str], about("The names of the ids in `filters`.")]
     partialDay: Annotated[Day | None, about("The last refresh's day, when it is in the range.")]
     maxSampleInterval: Annotated[int, about("The greatest weight. Above 1, figures are estimates.")]
     has: Has
     usage: Usage
-    breakdown: Annotated[list[AgentUsage], about("The figures of each agent.")]
     pullRequests: PullRequests | None
+    quality: Annotated[Quality | None, about("Null when no pull request is loaded.")]
     system: System
     alerts: list[ReportedAlert]
     data: DataCounts

@@ -1,9 +1,9 @@
 """The report's ``system``."""
 
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from pipelines.core.settings import ReasonClass
-from pipelines.report.shapes.common import Day, Share, Span, about
+from pipelines.report.shapes.common import Day, Hour, Share, Span, about
 
 TileKey = Literal["runSuccessRate", "warmStartShare", "lostAtSetup", "reviewsWithVerdict"]
 
@@ -15,11 +15,18 @@ class Tiles(TypedDict):
     reviewsWithVerdict: Annotated[Share, about("Reviews over runs. It can pass 1.")]
 
 
-class SystemDay(TypedDict):
-    day: Day
+class Health(TypedDict):
     byWorkspace: Annotated[dict[str, int], about("Runs by workspace.")]
     warmStartShare: Share
     runSuccessRate: Share
+
+
+class SystemDay(Health):
+    day: Day
+
+
+class SystemHour(Health):
+    at: Hour
 
 
 SetupReason = TypedDict("SetupReason", {"reason": str, "class": ReasonClass, "runs": int})
@@ -68,7 +75,11 @@ class FailedWrites(TypedDict):
     review: int | None
 
 
-class System(ColdStarts):
+class SystemHours(TypedDict):
+    byHour: NotRequired[Annotated[list[SystemHour], about("With `interval=hour`.")]]
+
+
+class System(ColdStarts, SystemHours):
     tiles: Tiles
     unclassified: Annotated[int, about("Errors of unknown cause.")]
     outcomeNotRecorded: int

@@ -1,9 +1,9 @@
-"""The report's ``usage`` and ``breakdown``."""
+"""The report's ``usage``."""
 
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from pipelines.core.vocabulary import COST_BASES, REVIEW_VERDICTS, SEVERITIES
-from pipelines.report.shapes.common import Day, Named, Quantiles, Share, about
+from pipelines.report.shapes.common import Day, Hour, Named, Quantiles, Share, about
 
 TokenKey = Literal["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"]
 WallMs = Annotated[int | None, about("The durations of all its runs, added up.")]
@@ -65,6 +65,26 @@ class UsageDay(TypedDict):
     bySurface: Annotated[dict[str, int], about("Runs by surface.")]
 
 
+class UsageHour(TypedDict):
+    at: Hour
+    runs: int
+    bySurface: Annotated[dict[str, int], about("Runs by surface.")]
+    dollars: float | None
+
+
+class Stage(TypedDict):
+    p50Ms: int | None
+    p95Ms: int | None
+
+
+class Queue(TypedDict):
+    """Of the runs that say when they were asked for, whatever their outcome."""
+
+    runs: int
+    queued: Annotated[Stage, about("From the request to the start.")]
+    worked: Annotated[Stage, about("From the start to the finish.")]
+
+
 class RequesterUsage(Named, Quantiles):
     requester: str
     runs: int
@@ -105,22 +125,18 @@ class ReviewCount(TypedDict):
     pullRequests: Annotated[int, about("Those that had this many reviews.")]
 
 
-class Usage(_Counts):
+class UsageHours(TypedDict):
+    byHour: NotRequired[Annotated[list[UsageHour], about("With `interval=hour`.")]]
+
+
+class Usage(_Counts, UsageHours):
     cost: CostWithBases
     spendByModel: list[ModelSpend]
     byDay: list[UsageDay]
+    queue: Queue
     byRequester: list[RequesterUsage]
     bySurface: list[SurfaceUsage]
     byRepository: list[RepositoryUsage]
     byModel: list[ModelUsage]
     histogram: list[HistogramBar]
     reviewsPerPullRequest: Annotated[list[ReviewCount] | None, about("Null with sampled rows.")]
-
-
-class AgentUsage(Named, Quantiles, Spend):
-    value: Annotated[str, about("The agent.")]
-    runs: int
-    runSuccessRate: Share
-    dollarsPerSuccess: Annotated[
-        float | None, about("The cost of all wholly priced runs, over the successes among them.")
-    ]

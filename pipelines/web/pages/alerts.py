@@ -6,9 +6,17 @@ from typing import Literal
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.alerts.bad_data import QUARANTINED_SHARE
-from pipelines.report.alerts.wording import TITLES, explanation, headline, incidents, recovery
+from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
+from pipelines.report.alerts.wording import (
+    TITLES,
+    ending,
+    explanation,
+    headline,
+    incidents,
+    recovery,
+)
 from pipelines.report.scope import MAX_DAYS, ONE_DAY
-from pipelines.report.shapes.alerts import Metric, ReportedAlert
+from pipelines.report.shapes.alerts import Cause, Metric, ReportedAlert
 from pipelines.report.shapes.report import Report
 from pipelines.web.links import Links
 from pipelines.web.widgets import Banner, Cell
@@ -34,7 +42,7 @@ def alert_mark(report: Report, day: str, *metrics: Metric) -> str | None:
 
 
 def _banner(alert: ReportedAlert, links: Links) -> Banner:
-    lead, *more = _leads(alert, links) or [Cell("")]
+    lead, *more = leads(alert, links) or [Cell("")]
     if not (healthy := recovery(alert)):
         return Banner("alert", headline(alert), explanation(alert), lead.href, lead.text, more)
     # A line that is mended leaves the alert, so these are still missing from the figures.
@@ -42,13 +50,15 @@ def _banner(alert: ReportedAlert, links: Links) -> Banner:
         "warning" if alert["metric"] == QUARANTINED_SHARE else "recovered"
     )
     text = f"Before: {headline(alert)} {explanation(alert)}"
-    return Banner(level, f"Recovered: {healthy}", text, lead.href, lead.text, more)
+    return Banner(level, f"{ending(alert)}: {healthy}", text, lead.href, lead.text, more)
 
 
-def _leads(alert: ReportedAlert, links: Links) -> list[Cell]:
+def leads(alert: ReportedAlert, links: Links) -> list[Cell]:
     """To the bad runs of the whole incident, and to those of each of its causes."""
     if alert["metric"] == QUARANTINED_SHARE:
         return [Cell("See the lines that are still in quarantine", links.to("/metrics/data"))]
+    if alert["metric"] == COST_OF_A_SUCCESS:
+        return _costly_runs(alert, links)
     if alert["metric"] not in _BAD_RUNS:
         return []
     incident, (noun, narrowing) = alert["incident"], _BAD_RUNS[alert["metric"]]
@@ -66,3 +76,17 @@ def _leads(alert: ReportedAlert, links: Links) -> list[Cell]:
             for cause in incident["causes"]
         ),
     ]
+
+
+def _costly_runs(alert: ReportedAlert, links: Links) -> list[Cell]:
+    incident = alert["incident"]
+    span = {"from": incident["from"], "to": incident["to"], "sort": "-cost"}
+    own = links.carrying({**span, "agent": alert["agent"] or EVERY_AGENT})
+
+    def of(cause: Cause) -> Links:
+        if cause["kind"] == "model":
+            return own.carrying({"usedModel": cause["name"]})
+        return own.narrowed(*cause["name"].split(":", 1))
+
+    causes = (Cell(f"those of {cause['name']}", of(cause).runs()) for cause in incident["causes"])
+    return [Cell("See its costliest runs", own.runs()), *causes]

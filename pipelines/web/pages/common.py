@@ -107,11 +107,11 @@ def stale_banners(freshness: Mapping[str, Any], now: datetime) -> list[Banner]:
 def report_page(page: Page, report: Report, links: Links, path: str) -> Page:
     """Add what every tab of the report says, and stand in for it when there is nothing to show."""
     span, before = report["range"], report["previous"]
-    subtitle = f"{span['from']} to {span['to']}, UTC."
+    subtitle = f"{span['from']} to {span['to']}, {report['timeZone']}."
     page = replace(page, banners=alert_banners(report, links))
     if not wording.has_figures(report):
         return replace(
-            page, subtitle=subtitle, tiles=(), cards=[_nothing_here(report, links, path)]
+            page, subtitle=subtitle, tiles=(), actions=(), cards=[nothing_here(report, links, path)]
         )
     if "beforeHistory" in before["withheld"].values():
         subtitle += (
@@ -119,7 +119,7 @@ def report_page(page: Page, report: Report, links: Links, path: str) -> Page:
             f" and the history only on {before['historyFrom']}."
         )
     elif before["isCutShort"]:
-        until = wording.moment(before["range"]["until"])
+        until = wording.moment(before["range"]["until"], report["timeZone"])
         subtitle += (
             f" Changes are against equal elapsed time: {before['range']['from']} to {until}."
         )
@@ -129,7 +129,9 @@ def report_page(page: Page, report: Report, links: Links, path: str) -> Page:
     banners = [*page.banners, *([Banner("info", "Sampled rows.", sampled)] if sampled else [])]
     others = wording.other_agents(report) if not links.is_offline else None
     everyone = [Choices("Agents", [(f"{others} Show all", links.to(path, agent="*"), False)])]
-    return replace(page, subtitle=subtitle, banners=banners, actions=everyone if others else ())
+    return replace(
+        page, subtitle=subtitle, banners=banners, actions=[*page.actions, *everyone * bool(others)]
+    )
 
 
 def without_columns(table: Table, *headers: str | None) -> Table:
@@ -142,7 +144,7 @@ def without_columns(table: Table, *headers: str | None) -> Table:
     )
 
 
-def _nothing_here(report: Report, links: Links, tab: str) -> Card:
+def nothing_here(report: Report, links: Links, tab: str) -> Card:
     if not report["available"]:
         advice = Note("Put event files in the inbox, then run `closeout refresh`.")
         return Card("empty", "No runs yet", "", [advice], is_wide=True)

@@ -48,7 +48,8 @@ def delivery_page(report: Report, links: Links) -> Page:
         ),
     ]
     subtitle = (
-        f"{span['from']} to {span['to']}, UTC, as of {moment(delivery['refreshedAt'])}."
+        f"{span['from']} to {span['to']}, {report['timeZone']}, as of"
+        f" {moment(delivery['refreshedAt'], report['timeZone'])}."
         " Of the filters, only the repository applies."
     )
     cards = [_by_day(report, delivery), _installations(delivery), _not_delivered(delivery)]

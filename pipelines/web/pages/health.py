@@ -1,5 +1,6 @@
 """The System health tab: that something happened, why, and what it cost."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -9,11 +10,11 @@ from pipelines.report import wording
 from pipelines.report.ratios import SUCCESS_RATE
 from pipelines.report.shapes.alerts import Metric
 from pipelines.report.shapes.report import Report
-from pipelines.report.shapes.system import ColdStartCost, System, TileKey, WorkspaceTiming
+from pipelines.report.shapes.system import ColdStartCost, Health, System, TileKey, WorkspaceTiming
 from pipelines.web.charts import chart
 from pipelines.web.links import Links
-from pipelines.web.pages.alerts import alert_mark
-from pipelines.web.pages.common import change, count_row, day_datum, figure, report_page, tone
+from pipelines.web.pages.common import change, count_row, figure, report_page, tone
+from pipelines.web.pages.periods import Period, interval_choices, periods, unit_of
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
 _DailyShare = Literal["warmStartShare", "runSuccessRate"]
@@ -33,6 +34,7 @@ _ALSO_MARKED: dict[_DailyShare, list[Metric]] = {
 
 
 def health_page(report: Report, links: Links) -> Page:
+    actions = interval_choices(report, links, "/metrics/health")
     system, links = report["system"], links.pinned_to(report["range"])
     successes = _daily_share(report, "runSuccessRate", "Cancelled runs are left out.", links)
     tiles = [_tile(report, key, links) for key in wording.tiles_of(report)]
@@ -55,7 +57,7 @@ def health_page(report: Report, links: Links) -> Page:
             _error_types(system, links),
         ]
         tiles += _outcome_tiles(system["outcomes"], links)[: 4 - len(tiles)]
-    page = Page("health", "System health", "", tiles, cards)
+    page = Page("health", "System health", "", tiles, cards, actions=actions)
     return report_page(page, report, links, "/metrics/health")
 
 
@@ -109,21 +111,20 @@ def _tile(report: Report, key: TileKey, links: Links) -> Tile:
 def _daily_share(report: Report, key: _DailyShare, subtitle: str, links: Links) -> Card:
     title, (colour, _, narrowing, _) = wording.TILE_TITLES[key], _TILES[key]
     data = [
-        day_datum(
-            report,
-            entry["day"],
+        period.datum(
             [tile["ratio"]],
-            href=links.day(entry["day"], **_OUT_OF[key]),
-            hrefs=[links.day(entry["day"], **narrowing)],
-            alert=alert_mark(report, entry["day"], key, *_ALSO_MARKED[key]),
+            key,
+            *_ALSO_MARKED[key],
+            href=period.links.runs(**_OUT_OF[key]),
+            hrefs=[period.links.runs(**narrowing)],
             detail=f"{number(tile['good'])} of {number(tile['total'])}" if tile["total"] else "",
         )
-        for entry in report["system"]["byDay"]
+        for period, entry in _by_period(report, links)
         for tile in [entry[key]]
     ]
     drawn = chart(
         "line",
-        "Day",
+        unit_of(report).title(),
         [Series(title, colour)],
         data,
         show=percent,
@@ -131,25 +132,34 @@ def _daily_share(report: Report, key: _DailyShare, subtitle: str, links: Links) 
         top=1,
         detail_heading="Runs",
     )
-    return Card(f"{key}-by-day", f"{title} each day", subtitle, [drawn])
+    unit = unit_of(report)
+    return Card(f"{key}-by-day", f"{title} each {unit}", subtitle, [drawn], unit == "hour")
 
 
 def _workspaces_by_day(report: Report, links: Links) -> Card:
     used = {entry["workspace"] for entry in report["system"]["byWorkspace"]}
     workspaces = [word for word in (*WORKSPACES, NOT_RECORDED) if word in used]
     data = [
-        day_datum(
-            report,
-            entry["day"],
+        period.datum(
             [entry["byWorkspace"].get(word, 0) for word in workspaces],
-            href=links.day(entry["day"]),
-            hrefs=[links.day(entry["day"], workspace=word) for word in workspaces],
-            alert=alert_mark(report, entry["day"], "lostAtSetup", "setupRecordedShare", "noRuns"),
+            "lostAtSetup",
+            "setupRecordedShare",
+            "noRuns",
+            href=period.links.runs(),
+            hrefs=[period.links.runs(workspace=word) for word in workspaces],
         )
-        for entry in report["system"]["byDay"]
+        for period, entry in _by_period(report, links)
     ]
-    drawn = chart("columns", "Day", [Series(label(w), tone(w)) for w in workspaces], data)
-    return Card("workspaces-by-day", "How runs started", "Runs each day, by workspace.", [drawn])
+    unit = unit_of(report)
+    drawn = chart("columns", unit.title(), [Series(label(w), tone(w)) for w in workspaces], data)
+    subtitle = f"Runs each {unit}, by workspace."
+    return Card("workspaces-by-day", "How runs started", subtitle, [drawn], unit == "hour")
+
+
+def _by_period(report: Report, links: Links) -> Iterable[tuple[Period, Health]]:
+    system = report["system"]
+    entries: Sequence[Health] = system["byHour"] if "byHour" in system else system["byDay"]
+    return zip(periods(report, links), entries, strict=True)
 
 
 def _setup_reasons(system: System, links: Links) -> Card:

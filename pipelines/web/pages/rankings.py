@@ -13,7 +13,6 @@ from pipelines.web.pages.sorting import sorted_by, with_sorting
 from pipelines.web.widgets import Card, Rows, Table
 
 COLUMNS = {
-    **dict.fromkeys(("Agent", "Model", "Repository", "Requester", "Surface"), "name"),
     "Runs": "runs",
     "Succeeded": "succeeded",
     "Success": "success",
@@ -28,7 +27,7 @@ COLUMNS = {
     "Cache read": "cacheRead",
     "Cache write": "cacheWrite",
 }
-SORTS = tuple(dict.fromkeys(COLUMNS.values()))
+SORTS = ("name", *COLUMNS.values())
 
 
 def in_order(card: Card, order: Order | None, own: Order, links: Links) -> Card:
@@ -36,7 +35,8 @@ def in_order(card: Card, order: Order | None, own: Order, links: Links) -> Card:
     table, *notes = card.contents
     if not isinstance(table, Table):
         return card
-    headers = {COLUMNS[header]: header for header in table.headers}
+    columns = {**COLUMNS, table.headers[0]: "name"}
+    headers = {columns[header]: header for header in table.headers}
     if order and order.column in headers:
         table = sorted_by(table, headers[order.column], is_descending=order.is_descending)
     else:
@@ -44,7 +44,7 @@ def in_order(card: Card, order: Order | None, own: Order, links: Links) -> Card:
     if not links.is_offline:
         table = with_sorting(
             replace(table, anchor=card.key),
-            COLUMNS,
+            columns,
             order,
             lambda other: f"{links.to('/metrics', sort=other)}#{card.key}",
         )

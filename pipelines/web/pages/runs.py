@@ -1,7 +1,5 @@
 """The list of runs behind a figure."""
 
-from collections.abc import Mapping
-
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.times import iso
@@ -22,6 +20,7 @@ _COLUMNS = {
     "Outcome": "outcome",
     "Workspace": "workspace",
     "Verdict": "verdict",
+    "Queued": "queued",
     "Duration": "duration",
     "Cost": "cost",
 }
@@ -43,7 +42,7 @@ def runs_page(runs: RunList, page: int, links: Links) -> Page:
         )
         for name, value in runs.narrowed.items()
     ]
-    subtitle = f"{span['from']} to {span['to']}, UTC."
+    subtitle = f"{span['from']} to {span['to']}, {runs.scope.time_zone}."
     if size:
         subtitle += f" {_review_sums(totals) if runs.of_reviews else _run_sums(totals)}"
     sampled = Banner(
@@ -82,7 +81,8 @@ def _table(runs: RunList, page: int, links: Links) -> Table:
         if _COLUMNS[header] != runs.order.column and not any(r[_COLUMNS[header]] for r in listed)
     ]
     unused += ["Agent"] * (runs.scope.agent != EVERY_AGENT)
-    rows = [_row(run, runs.names, from_here) for run in listed]
+    unused += ["Queued"] * ("queue" not in runs.narrowed and runs.order.column != "queued")
+    rows = [_row(run, runs, from_here) for run in listed]
     table = Table(list(_COLUMNS), rows, 7, "No runs match.", stacks=True)
     return with_sorting(
         without_columns(table, *unused), _COLUMNS, runs.order, lambda order: links.runs(sort=order)
@@ -114,7 +114,7 @@ def _review_sums(totals: Json) -> str:
     )
 
 
-def _row(run: Json, names: Mapping[str, str], links: Links) -> list[Cell | str]:
+def _row(run: Json, runs: RunList, links: Links) -> list[Cell | str]:
     def word(column: str, note: str) -> Cell:
         value = run[column]
         return Cell(
@@ -122,10 +122,12 @@ def _row(run: Json, names: Mapping[str, str], links: Links) -> list[Cell | str]:
         )
 
     def name(column: str) -> str:
-        return str(names.get(run[column], run[column] or NOT_RECORDED))
+        return str(runs.names.get(run[column], run[column] or NOT_RECORDED))
 
     weight = f", stands for {run['weight']:,}" if run["weight"] > 1 else ""
-    finish = "about " * bool(run["is_time_estimated"]) + moment(iso(run["finished_at"]))
+    finish = "about " * bool(run["is_time_estimated"]) + moment(
+        iso(run["finished_at"]), runs.scope.time_zone
+    )
     pull_request = run["pull_request"] or run["pull_request_number"]
     return [
         Cell(_short_id(run), links.run(run["run_id"]), finish + weight),
@@ -137,6 +139,7 @@ def _row(run: Json, names: Mapping[str, str], links: Links) -> list[Cell | str]:
         Cell(label(run["verdict"]), note=counted(run["findings"], "finding"))
         if run["verdict"]
         else "",
+        duration(run["queued_ms"]),
         duration(run["wall_ms"]),
         dollars(run["cost_usd"]),
     ]

@@ -1,34 +1,13 @@
-"""Who spends what: the Usage tab's tables of agents and of models."""
+"""The Usage tab's table of each model's tokens and dollars."""
 
 from pipelines.core.text import counted
-from pipelines.core.wording import NO_DATA, dollars, duration, number, percent, unattributed_notice
+from pipelines.core.wording import NO_DATA, dollars, number, percent, unattributed_notice
 from pipelines.report.shapes.report import Report
-from pipelines.report.shapes.usage import AgentUsage, ModelSpend, Spend
+from pipelines.report.shapes.usage import ModelSpend, Spend
 from pipelines.report.wording import TOKEN_TITLES, cost_notice
 from pipelines.web.links import Links
-from pipelines.web.pages.common import ROWS_UNFOLDED, bar, figure, named
+from pipelines.web.pages.common import ROWS_UNFOLDED, figure, named
 from pipelines.web.widgets import Card, Cell, Note, Rows, Table, Tile
-
-
-def agents_card(agents: list[AgentUsage], links: Links) -> Card:
-    rows: Rows = [
-        [
-            named(agent["value"], agent, links.to("/metrics", agent=agent["value"])),
-            bar(agent["runs"], [agents[0]["runs"]], "volume", links.runs(agent=agent["value"])),
-            figure(agent["runSuccessRate"]["ratio"], percent),
-            *(figure(agent[key], duration) for key in ("p50Ms", "p95Ms")),
-            _spend(agent),
-            figure(agent["dollarsPerSuccess"], dollars),
-        ]
-        for agent in agents
-    ]
-    headers = ["Agent", "Runs", "Success", "Median", "95th", "Cost", "For a success"]
-    subtitle = (
-        "Durations are those of successes. The cost for a success includes failed runs,"
-        " and leaves out runs that are not wholly priced."
-    )
-    table = Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)
-    return Card("by-agent", "Agents", subtitle, [table], True)
 
 
 def spend_card(report: Report, links: Links) -> Card:
@@ -38,7 +17,7 @@ def spend_card(report: Report, links: Links) -> Card:
             named(model["model"], model, links.runs(usedModel=model["model"])),
             figure(model["runs"], number, links.runs(usedModel=model["model"])),
             *(figure(model[key], number) for key in TOKEN_TITLES),
-            _spend(model),
+            spend_cell(model),
         ]
         for model in usage["spendByModel"]
     ]
@@ -64,7 +43,9 @@ def tokens_tile(models: list[ModelSpend], href: str | None) -> Tile:
     return Tile("tokens", "Tokens", number(tokens), cached, href)
 
 
-def _spend(entry: Spend) -> Cell:
+def spend_cell(entry: Spend, href: str | None = None) -> Cell:
     tokens = entry["unpricedTokens"]
     note = f"{counted(tokens, 'token')} unpriced" if tokens else None
-    return Cell(dollars(entry["dollars"]), note=note, rank=entry["dollars"])
+    return Cell(
+        dollars(entry["dollars"]), href if entry["dollars"] else None, note, rank=entry["dollars"]
+    )

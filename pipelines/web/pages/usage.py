@@ -1,6 +1,6 @@
 """The Usage tab."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from pipelines.core.text import counted
@@ -11,28 +11,33 @@ from pipelines.report.previous import headline_figures
 from pipelines.report.run_list import LONGEST_MINUTE
 from pipelines.report.shapes.previous import Figure
 from pipelines.report.shapes.report import PullRequests, Report
-from pipelines.report.shapes.usage import Usage
+from pipelines.report.shapes.usage import Queue, Stage, Usage, UsageDay, UsageHour
 from pipelines.report.wording import is_recorded, left_out
 from pipelines.web.charts import Datum, chart
 from pipelines.web.links import Links
-from pipelines.web.pages.alerts import alert_mark
+from pipelines.web.pages.breakdown import breakdown_card, by_choices, spend_chart_card
 from pipelines.web.pages.common import (
     Show,
     change,
     count_row,
-    day_datum,
     report_page,
 )
+from pipelines.web.pages.periods import interval_choices, periods, unit_of
 from pipelines.web.pages.rankings import in_order, rates_card, requesters_card, surfaces_card
-from pipelines.web.pages.spend import agents_card, spend_card, tokens_tile
+from pipelines.web.pages.spend import spend_card, tokens_tile
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
 MOST_RUNS_FIRST, COSTLIEST_FIRST = Order("runs", True), Order("cost", True)
 
 
-def usage_page(report: Report, links: Links, order: Order | None = None) -> Page:
+def usage_page(
+    report: Report, links: Links, order: Order | None = None, labels: Sequence[str] = ()
+) -> Page:
     usage, view, links = report["usage"], links, links.pinned_to(report["range"])
-    has, entries = report["has"], report["breakdown"]
+    has, is_hourly = report["has"], "byHour" in usage
+    by = {"by": report["by"]} if report["by"] != "agent" else {}
+    interval = {"interval": "hour"} if is_hourly else {}
+    actions = interval_choices(report, view.carrying(by), "/metrics")
     repositories = {entry["repository"]: entry for entry in usage["byRepository"]}
     models = {entry["model"]: entry for entry in usage["byModel"]}
     surfaces = [entry["surface"] for entry in usage["bySurface"]]
@@ -42,23 +47,28 @@ def usage_page(report: Report, links: Links, order: Order | None = None) -> Page
         return has["workspaces"] or is_recorded(values)
 
     def ranked(card: Card, own: Order = MOST_RUNS_FIRST) -> Card:
-        return in_order(card, order, own, view)
+        return in_order(card, order, own, view.carrying(by | interval))
 
     cards = [
         _runs_by_day(report, links, is_by_surface=shown(surfaces)),
-        len(entries) > 1 and ranked(agents_card(entries, links)),
+        spend_chart_card(
+            report, links, by_choices(report, labels, view.carrying(interval), "/metrics")
+        ),
+        (by or len(report["breakdown"]) > 1) and ranked(breakdown_card(report, links)),
         usage["spendByModel"] and ranked(spend_card(report, links), COSTLIEST_FIRST),
         shown(repositories)
         and ranked(rates_card(repositories, "repository", "Repositories", has, links)),
         shown(models) and ranked(rates_card(models, "model", "Main models", has, links)),
         usage["histogram"] and _histogram(usage, links),
+        usage["queue"]["runs"] and _queue(usage["queue"], links),
         shown(surfaces) and ranked(surfaces_card(usage, links)),
         has["verdicts"] and _verdicts(usage, links),
         has["verdicts"] and _reviews_per_pull_request(usage, links),
         report["pullRequests"] and _pull_requests(report["pullRequests"]),
         shown(requesters) and ranked(requesters_card(usage, links)),
     ]
-    page = Page("usage", "Usage", "", _tiles(report, links), _without_gaps([c for c in cards if c]))
+    shown_cards = _without_gaps([card for card in cards if card])
+    page = Page("usage", "Usage", "", _tiles(report, links), shown_cards, actions=actions)
     return report_page(page, report, links, "/metrics")
 
 
@@ -113,22 +123,38 @@ def _tiles(report: Report, links: Links) -> list[Tile]:
 def _runs_by_day(report: Report, links: Links, *, is_by_surface: bool) -> Card:
     used = [entry["surface"] for entry in report["usage"]["bySurface"]]
     tones = _surface_tones(used) if is_by_surface else {}
+    usage, unit = report["usage"], unit_of(report)
+    entries: Sequence[UsageDay | UsageHour] = (
+        usage["byHour"] if "byHour" in usage else usage["byDay"]
+    )
     data = [
-        day_datum(
-            report,
-            entry["day"],
+        period.datum(
             [entry["bySurface"].get(surface, 0) for surface in tones] or [entry["runs"]],
-            href=links.day(entry["day"]),
-            hrefs=[links.day(entry["day"], surface=surface) for surface in tones],
+            "noRuns",
+            href=period.links.runs(),
+            hrefs=[period.links.runs(surface=surface) for surface in tones],
             detail=counted(entry["runs"], "run") if tones else "",
-            alert=alert_mark(report, entry["day"], "noRuns"),
         )
-        for entry in report["usage"]["byDay"]
+        for period, entry in zip(periods(report, links), entries, strict=True)
     ]
     series = [Series(*pair) for pair in tones.items()] or [Series("Runs", "volume")]
-    drawn = chart("columns", "Day", series, data, detail_heading="All" if tones else None)
-    subtitle = "By where they were asked for." if tones else "By the day on which they finished."
-    return Card("runs-by-day", "Runs each day", subtitle, [drawn], True)
+    drawn = chart("columns", unit.title(), series, data, detail_heading="All" if tones else None)
+    subtitle = (
+        "By where they were asked for." if tones else f"By the {unit} in which they finished."
+    )
+    return Card("runs-by-day", f"Runs each {unit}", subtitle, [drawn], True)
+
+
+def _queue(queue: Queue, links: Links) -> Card:
+    def row(title: str, stage: Stage, order: str) -> list[Cell]:
+        href = links.runs(queue="known", sort=order)
+        return [Cell(title, href), *(Cell(duration(stage[k]), href) for k in ("p50Ms", "p95Ms"))]
+
+    rows = [row("Queued", queue["queued"], "-queued"), row("Working", queue["worked"], "-duration")]
+    subtitle = (
+        f"From request to start, and from start to finish, of {counted(queue['runs'], 'run')}."
+    )
+    return Card("queue", "Queue time", subtitle, [Table(["", "Median", "95th"], rows)])
 
 
 def _surface_tones(used: list[str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ given:
     - {run_id: after, agent: review, finished_at: 2026-10-02}
     - {run_id: bare, finished_at: 2026-10-01}
 expect:
-  - {scope: all, run_id: first, agent: review, repository: a/b, surface: web}
-  - {scope: all, run_id: last, agent: review, repository: a/b}
-  - {scope: filtered, run_id: first, agent: review, repository: a/b, surface: web}
-  - {scope: agentless, run_id: bare, agent: unknown}
+  - {scope: all, run_id: first, finished_at: 2026-10-01, agent: review, repository: a/b, surface: web}
+  - {scope: all, run_id: last, finished_at: "2026-10-01 23:59:59.999", agent: review, repository: a/b}
+  - {scope: filtered, run_id: first, finished_at: 2026-10-01, agent: review, repository: a/b, surface: web}
+  - {scope: agentless, run_id: bare, finished_at: 2026-10-01, agent: unknown}

@@ -1,0 +1,97 @@
+"""Who has been forgotten. Only keyed hashes are kept, by which an id is known again."""
+
+import hmac
+import json
+import re
+import secrets
+from collections.abc import Iterable
+from functools import cached_property
+
+import msgspec
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.text import encodable, tidy_id
+from pipelines.core.vocabulary import SURFACES
+
+FORGOTTEN = "forgotten"
+FORMAT = 1
+
+# In a text an id stands by itself: `ann` is not in `anna`, `ann.lee` or `ann/api`.
+_STARTS = re.compile(r"(?<!\w)(?<!\w[-./@])(?=\S)")
+_ENDS = re.compile(r"(?!\w|[-./@]\w)")
+
+
+class Forgotten(msgspec.Struct, frozen=True, dict=True):
+    format: int = FORMAT
+    key: str = ""
+    lengths: dict[str, int] = {}  # Of each id, by its hash, so that it can be found in a text.
+    before_ms: int = 0  # The runs that finished earlier have no requester.
+
+    def __bool__(self) -> bool:
+        return bool(self.lengths or self.before_ms)
+
+    def including(self, ids: Iterable[str]) -> "Forgotten":
+        keyed = msgspec.structs.replace(self, key=self.key or secrets.token_hex(32))
+        more = {keyed._hash(text): len(text) for one in ids for text in spellings(one)}
+        return msgspec.structs.replace(keyed, lengths=self.lengths | more)
+
+    def knows(self, value: str) -> bool:
+        return self._has(tidy_id(value))
+
+    def scrubbed(self, text: str) -> str:
+        """For a text that cannot be taken apart, such as a bad line."""
+        pieces, kept_from = [], 0
+        for found in _STARTS.finditer(text) if self.lengths else ():
+            start = found.start()
+            for end in (start + size for size in self._sizes if start >= kept_from):
+                if end <= len(text) and _ENDS.match(text, end) and self._has(text[start:end]):
+                    pieces += [text[kept_from:start], FORGOTTEN]
+                    kept_from = end
+        return "".join(pieces) + text[kept_from:]
+
+    def scrubbed_bytes(self, content: bytes) -> bytes:
+        if not self.lengths:
+            return content
+        text = self.scrubbed(content.decode(errors="surrogateescape"))
+        return text.encode(errors="surrogateescape")
+
+    @cached_property
+    def _sizes(self) -> list[int]:
+        return sorted(set(self.lengths.values()), reverse=True)
+
+    def _has(self, text: str) -> bool:
+        return len(text) in self._sizes and self._hash(text) in self.lengths
+
+    def _hash(self, text: str) -> str:
+        return hmac.digest(self.key.encode(), encodable(text).encode(), "sha256").hex()
+
+
+NOBODY = Forgotten()
+
+
+def spellings(one: str) -> set[str]:
+    """As it is, and as JSON may have written it."""
+    escaped = (json.dumps(one, ensure_ascii=is_ascii)[1:-1] for is_ascii in (True, False))
+    return {one, *escaped, one.replace("/", "\\/")}
+
+
+def forgotten_channel(channel: str) -> str:
+    """A run's surface is read from its channel's first word, which therefore stays."""
+    surface = channel.partition(":")[0].strip().lower()
+    return f"{surface}:{FORGOTTEN}" if surface in SURFACES else FORGOTTEN
+
+
+def read_forgotten(folder: DataFolder) -> Forgotten:
+    try:
+        forgotten = msgspec.json.decode(folder.forgotten.read_bytes(), type=Forgotten)
+    except FileNotFoundError:
+        return NOBODY
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise CloseoutError(
+            f"{folder.forgotten} is damaged, and without it forgotten people would come back."
+            " Copy it from a backup, or delete it and forget each of them again."
+        ) from error
+    if forgotten.format > FORMAT:
+        raise CloseoutError(f"{folder.forgotten} is from a later release. Upgrade Closeout.")
+    return forgotten

@@ -1,0 +1,65 @@
+"""The demo's teams, objectives and budgets."""
+
+import math
+import tomllib
+
+from pipelines.core.folder import DataFolder
+from pipelines.core.settings import load_settings
+from pipelines.report.build import read_report
+from pipelines.report.scope import Selection
+
+_START, _END = "## The demo's settings begin.\n", "## The demo's settings end.\n"
+_TEAMS = {
+    "payments": ("acme/billing",),
+    "platform": ("acme/api", "acme/infra", "acme/sdk"),
+    "growth": ("acme/web", "acme/mobile", "acme/search"),
+}
+_RULES = "".join(
+    f'\n[[labels]]\nmatch = {{ repository = "{repository}" }}\nset = {{ team = "{team}" }}\n'
+    for team, repositories in _TEAMS.items()
+    for repository in repositories
+)
+_OBJECTIVES = """
+[[objectives]]
+name = "Reviews succeed"
+match = { agent = "review" }
+metric = "runSuccessRate"
+target = 0.9
+
+[[objectives]]
+name = "Reviews are quick"
+match = { agent = "review" }
+under_minutes = 15
+target = 0.9
+"""
+
+
+def write_goals(folder: DataFolder) -> None:
+    """After the refresh, since a budget that is passed depends on the day of the month.
+
+    A file with settings of someone's own is left as it is.
+    """
+    file = folder.settings_file
+    text = file.read_text(encoding="utf-8-sig") if file.exists() else ""
+    before, _, rest = text.partition(_START)
+    theirs = before + rest.partition(_END)[2]
+    if tomllib.loads(theirs):
+        return
+
+    def write(budgets: dict[str, float]) -> None:
+        tables = "".join(
+            f'\n[[budgets]]\nname = "{team.title()}"\nmatch = {{ team = "{team}" }}\n'
+            f"dollars_a_month = {dollars}\n"
+            for team, dollars in budgets.items()
+        )
+        file.write_text(f"{theirs}{_START}{_RULES}{_OBJECTIVES}{tables}{_END}", encoding="utf-8")
+
+    write({"payments": 1, "platform": 1})
+    payments, platform = read_report(load_settings(folder.root), Selection())["budgets"]
+    roomy = math.ceil((platform["projected"] or platform["spent"]) * 1.2 / 100) * 100
+    write({"payments": _round_down(payments["spent"] * 0.95), "platform": roomy})
+
+
+def _round_down(dollars: float) -> float:
+    step = 10.0 ** math.floor(math.log10(max(dollars, 0.1)) - 1)
+    return round(max(dollars // step * step, 0.01), 2)

@@ -1,0 +1,1 @@
+"""Forgetting a person, or everyone who asked for an old run."""

@@ -1,0 +1,66 @@
+"""Forgotten people out of the files that Closeout pulled or received."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock
+
+from pipelines.core.folder import DataFolder
+from pipelines.core.forgotten import Forgotten, spellings
+from pipelines.core.settings import Sources
+from pipelines.core.times import from_ms
+from pipelines.producers.forgetting import lines_without_people
+from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.half_forgotten import Unfinished
+
+# By their exact names: a file of the user's in one of these folders is never changed.
+_OWN = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(-\d{5}|T\d{6}\.\d{3}Z-\d{3,}-[0-9a-f]{8})\.jsonl")
+
+
+def clean_own_files(
+    folder: DataFolder, forgotten: Forgotten, work: Unfinished, *, dry_run: bool = False
+) -> int:
+    """Gives the number of files that named someone."""
+    changed = 0
+    for home, lock in _homes(folder):
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        for path in sorted(home.glob("????-??/*.jsonl")):
+            if own := _OWN.fullmatch(path.name):
+                with FileLock(lock):  # One file at a time, so that the receiver hardly waits.
+                    changed += _clean(path, "-".join(own.groups()[:3]), forgotten, work, dry_run)
+        with FileLock(lock):
+            for draft in () if dry_run else home.glob("????-??/.*.jsonl.draft"):
+                draft.unlink()
+    return changed
+
+
+def _homes(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
+    """Each with its writer's lock. A source may have left the settings since."""
+    homes = {
+        folder.inbox / name: folder.source_state / f"{name}.lock"
+        for name in Sources.__struct_fields__
+    }
+    homes[folder.received] = folder.received / ".lock"
+    return ((home, lock) for home, lock in homes.items() if any(home.glob("????-??")))
+
+
+def _clean(path: Path, day: str, forgotten: Forgotten, work: Unfinished, dry_run: bool) -> bool:
+    # A file holds no run from after its day, so an earlier pass has seen to the older ones.
+    may_be_due = work.since_ms is not None and day >= str(from_ms(work.since_ms).date())
+    if not (may_be_due or work.ids):
+        return False
+    lines = path.read_bytes()
+    may_name = (
+        not one.isascii() or any(text.encode() in lines for text in spellings(one))
+        for one in work.ids
+    )
+    if (
+        not (may_be_due or any(may_name))
+        or (left := lines_without_people(lines, forgotten)) == lines
+    ):
+        return False
+    if not dry_run:
+        with drafted(path) as draft:
+            draft.write_bytes(left)
+    return True

@@ -1,0 +1,133 @@
+"""Forgetting, in the order that lets any later run finish what a kill cut short.
+
+A note of what is to be forgotten is written first. Each run that finds it clears the record, and
+the note goes only when everything was published again.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.forgotten import FORGOTTEN, NOBODY, Forgotten, read_forgotten
+from pipelines.core.settings import Settings
+from pipelines.core.text import tidy_id
+from pipelines.core.times import to_ms, utc_now
+from pipelines.operations.forgetting.files import clean_own_files
+from pipelines.operations.forgetting.record import rewrite, rows_that_name
+from pipelines.operations.forgetting.traces import clean_history, clean_messages
+from pipelines.operations.warehouse_format import open_warehouse, prepare_warehouse
+from pipelines.warehouse.access import connect_to_warehouse
+from pipelines.warehouse.connection import table_names
+from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.half_forgotten import Unfinished, note_unfinished, unfinished
+from pipelines.warehouse.snapshots import REVIEWS_PART, open_snapshot
+
+LONGEST_ID = 300
+
+
+@dataclass(frozen=True)
+class Found:
+    """Where an id is."""
+
+    events: int
+    quarantined: int
+    given: int
+    files: int
+
+
+def ask_to_forget(
+    settings: Settings, typed: str, on_wait: Callable[[], None], *, dry_run: bool = False
+) -> Found:
+    """The next run does the work."""
+    folder, person = settings.folder, tidy_id(typed)
+    if person in ("", FORGOTTEN) or len(person) > LONGEST_ID:
+        raise CloseoutError(f"--requester {typed[:40]!r} is nobody's id.")
+    alone = NOBODY.including([person])
+    with open_warehouse(folder, on_wait) as warehouse:
+        rows = rows_that_name(warehouse, alone, settings)
+        files = clean_own_files(folder, alone, Unfinished([person]), dry_run=True)
+        if not dry_run:
+            work = unfinished(folder) or Unfinished()
+            note_unfinished(folder, replace(work, ids=sorted({*work.ids, person})))
+    quarantined, given = (rows.pop(name, 0) for name in ("raw_quarantine", "raw_file_values"))
+    return Found(sum(rows.values()), quarantined, given, files)
+
+
+@contextmanager
+def forgetting(settings: Settings, clock: datetime) -> Iterator[None]:
+    """Around a run, which holds the writer's lock and has not opened the warehouse yet."""
+    folder = settings.folder
+    forgotten, work = read_forgotten(folder), unfinished(folder)
+    if (before_ms := _retained_from(settings, clock)) > forgotten.before_ms:
+        work = work or Unfinished()
+        if work.since_ms is None:
+            work = replace(work, since_ms=forgotten.before_ms)
+        note_unfinished(folder, work)
+    if work is None:
+        yield
+        return
+    forgotten = replace(
+        forgotten.including(work.ids), before_ms=max(before_ms, forgotten.before_ms)
+    )
+    with drafted(folder.forgotten) as draft:
+        draft.write_bytes(msgspec.json.encode(forgotten))
+    _clear(settings, forgotten, work)
+    folder.being_forgotten.touch()  # What is older than this was published with the id.
+    yield
+    if _is_published_anew(settings):
+        folder.being_forgotten.unlink()
+
+
+def _retained_from(settings: Settings, clock: datetime) -> int:
+    if (days := settings.retention.requester_days) is None:
+        return 0
+    # A clock that is set ahead must not forget what cannot be brought back.
+    today = datetime.combine(min(clock, utc_now()).date(), time())
+    return to_ms(today - timedelta(days))
+
+
+def _clear(settings: Settings, forgotten: Forgotten, work: Unfinished) -> None:
+    folder = settings.folder
+    prepare_warehouse(folder)
+    with connect_to_warehouse(folder) as warehouse:
+        warehouse.execute("checkpoint")  # So that the one file is the whole warehouse.
+        is_due = work.ids or rows_that_name(warehouse, forgotten, settings)
+    if is_due:
+        rewrite(folder, forgotten, settings)
+    folder.seal.unlink(missing_ok=True)  # So the build files are thrown away.
+    clean_own_files(folder, forgotten, work)
+    for draft in folder.snapshots.rglob(".*.draft*"):
+        draft.unlink()
+    if work.ids:
+        clean_messages(folder, forgotten)
+        clean_history(folder, work.ids)
+
+
+def _is_published_anew(settings: Settings) -> bool:
+    """A model of the user's that was not built again loses its table, which may hold the id."""
+    folder, parquet = settings.folder, settings.parquet_dir
+    if _is_stale(folder.snapshot(REVIEWS_PART), folder):
+        return False
+    for model in folder.model_snapshot("any").parent.glob("*.duckdb"):
+        for path in (model, *([parquet / f"{model.stem}.parquet"] if parquet else [])):
+            if _is_stale(path, folder):
+                path.unlink(missing_ok=True)
+    if parquet is None:
+        return True
+    with open_snapshot(folder) as snapshot:
+        names = table_names(snapshot)
+    written = (
+        p for n in names for p in (parquet / f"{n}.parquet", *parquet.glob(f"{n}/*/*.parquet"))
+    )
+    return not any(path.exists() and _is_stale(path, folder) for path in written)
+
+
+def _is_stale(path: Path, folder: DataFolder) -> bool:
+    return not path.exists() or path.stat().st_mtime_ns < folder.being_forgotten.stat().st_mtime_ns

@@ -1,0 +1,104 @@
+"""An id out of what quotes it: the messages that were sent, and Dagster's history."""
+
+import re
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.forgotten import Forgotten, spellings
+from pipelines.warehouse.sqlite import BUSY_SECONDS
+
+_RUN_TABLES = ("event_logs", "asset_check_executions", "run_tags", "runs")
+
+
+def clean_messages(folder: DataFolder, forgotten: Forgotten) -> None:
+    if folder.alert_store.exists():
+        with _without_a_trace(folder.alert_store) as store:
+            store.create_function("scrubbed", 1, forgotten.scrubbed)
+            if "messages" in _tables(store):
+                store.execute(
+                    "update messages set text = scrubbed(text), marker = scrubbed(marker)"
+                )
+
+
+def clean_history(folder: DataFolder, ids: Sequence[str]) -> None:
+    """A run that quotes the id is deleted whole: an edit could leave what Dagster cannot read."""
+    home = folder.dagster_home
+    # Dagster keeps JSON, and a message in it may quote JSON again.
+    texts = {twice for one in ids for text in spellings(one) for twice in spellings(text)}
+    quoted = re.compile(b"|".join(re.escape(text.encode()) for text in texts))
+    runs_file, logs = home / "history" / "runs.db", home / "history" / "runs"
+    shared = [runs_file, logs / "index.db", home / "schedules" / "schedules.db"]
+    going_on, doomed = _runs(runs_file, texts)
+    others = [
+        path
+        for path in home.rglob("*")
+        if path.is_file()
+        and path.suffix != ".yaml"
+        and not any(str(path).startswith(str(database)) for database in shared)
+        and path.name.partition(".")[0] not in going_on
+    ]
+    holding = {path for path in others if quoted.search(path.read_bytes())}
+    doomed |= {path.name.partition(".")[0] for path in holding if path.parent == logs}
+    for database in filter(Path.exists, shared):
+        _delete_rows(database, doomed, texts, going_on)
+    for path in others:
+        if path in holding or path.name.partition(".")[0] in doomed:
+            path.unlink(missing_ok=True)
+
+
+def _runs(runs_file: Path, texts: Collection[str]) -> tuple[set[str], set[str]]:
+    """Those that have not ended, and the others whose settings hold one of the texts."""
+    if not runs_file.exists():
+        return set(), set()
+    with closing(sqlite3.connect(runs_file, timeout=BUSY_SECONDS)) as database:
+        query = "select run_id, status in ('SUCCESS', 'FAILURE', 'CANCELED'), run_body from runs"
+        runs = [
+            (run, ended, any(t in body for t in texts))
+            for run, ended, body in database.execute(query)
+        ]
+    return {run for run, ended, _ in runs if not ended}, {
+        run for run, ended, holds in runs if ended and holds
+    }
+
+
+def _delete_rows(path: Path, runs: set[str], texts: Collection[str], going_on: set[str]) -> None:
+    with _without_a_trace(path) as database:
+        database.create_function("quotes", 1, lambda v: any(text in str(v) for text in texts))
+        database.create_function("is_over", 1, lambda run: run not in going_on)
+        tables = _tables(database)
+        for table in tables.intersection(_RUN_TABLES):
+            database.executemany(f"delete from {table} where run_id = ?", [(run,) for run in runs])
+        for table, statement in {
+            "event_logs": "delete from event_logs where quotes(event) and is_over(run_id)",
+            "asset_check_executions": "delete from asset_check_executions"
+            " where quotes(evaluation_event) and is_over(run_id)",
+            "asset_keys": "update asset_keys set last_materialization = null"
+            " where quotes(last_materialization)",
+            "job_ticks": "delete from job_ticks where quotes(tick_body)",
+        }.items():
+            if table in tables:
+                database.execute(statement)
+
+
+@contextmanager
+def _without_a_trace(path: Path) -> Iterator[sqlite3.Connection]:
+    """Neither a free page nor the write-ahead log keeps what the block removes."""
+    try:
+        with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as database:
+            with database:
+                yield database
+            database.execute("vacuum")
+            if database.execute("pragma wal_checkpoint(truncate)").fetchone()[0]:
+                raise sqlite3.OperationalError("another program is reading it")
+    except sqlite3.DatabaseError as error:
+        raise CloseoutError(f"{path} could not be cleared of the forgotten id: {error}.") from error
+
+
+def _tables(database: sqlite3.Connection) -> set[str]:
+    return {
+        name for (name,) in database.execute("select name from sqlite_master where type = 'table'")
+    }

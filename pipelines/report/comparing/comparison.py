@@ -1,0 +1,147 @@
+"""Two values of a field or a label, side by side."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import polars as pl
+
+from pipelines.core.errors import BadParameterError
+from pipelines.core.goals import pairs_of
+from pipelines.core.settings import Settings
+from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
+from pipelines.models.sql_files import macro_sql
+from pipelines.report.aggregates import Aggregates, Rows
+from pipelines.report.build import freshness
+from pipelines.report.comparing.verdicts import judged
+from pipelines.report.comparing.wording import summary
+from pipelines.report.figures import named
+from pipelines.report.labels import dimension_named
+from pipelines.report.ratios import SUCCESS_RATE
+from pipelines.report.scope import Scope, Selection, id_of
+from pipelines.report.scoped_sql import ScopedSql
+from pipelines.report.shapes.comparison import Comparison, Side
+from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.snapshots import open_snapshot
+
+MOST_VALUES = 200
+
+_RUNS = f"""
+    select
+        chosen = $side_b as is_b,
+        agent,
+        coalesce(repository, '') as repository,
+        coalesce(repository || '#' || pull_request_number::varchar, conversation_id, run_id)
+            as cluster,
+        weight::double as weight,
+        {SUCCESS_RATE.population_sql("model")} as has_ended,
+        not {SUCCESS_RATE.bad_sql("model")} as is_success,
+        wall_ms::double as wall_ms,
+        if({macro_sql("usage", "priced")} = 'whole', cost_usd, null) as cost_usd
+    from scoped_runs as model
+    where chosen in ($side_a, $side_b)
+    order by finished_at, run_id
+"""
+_VALUES = f"""
+    select value, sum(own)::bigint as runs, min(own_first) as first_at,
+        arg_max(own_agent, (own, own_agent)) as agent
+    from (
+        select chosen as value, agent as own_agent, sum(weight) as own,
+            min(finished_at) as own_first
+        from scoped_runs group by chosen, agent
+    ) as of_agents
+    group by value order by runs desc, value limit {MOST_VALUES}
+"""
+
+
+def read_comparison(settings: Settings, selection: Selection, a: str, b: str) -> Comparison:
+    """``selection.by`` names the field or label, of which ``a`` and ``b`` are values."""
+    with open_snapshot(settings.folder) as snapshot:
+        return compare(snapshot, settings, selection, a, b)
+
+
+def compared_scope(
+    snapshot: Connection, settings: Settings, selection: Selection
+) -> tuple[str, Scope]:
+    by = dimension_named(selection.by or "", snapshot, settings)
+    scope = selection.scope_in(snapshot, settings)
+    if scope.agent != EVERY_AGENT and not (selection.agent or "").strip():
+        # The default agent may have nothing to compare, where the others have.
+        values = {row["value"] for row in values_in(snapshot, scope, by)} - {NOT_RECORDED}
+        scope = scope if len(values) > 1 else replace(scope, agent=EVERY_AGENT)
+    return by, scope
+
+
+def likely_pair(values: Rows, a: str | None, b: str | None) -> tuple[str, str]:
+    """Where none is chosen, the two busiest values of one agent, the older as A."""
+    if a or b:
+        return a or "", b or ""
+    recorded = [row for row in values if row["value"] != NOT_RECORDED]
+    pairs = [
+        pair for pair in combinations(recorded[:30], 2) if pair[0]["agent"] == pair[1]["agent"]
+    ]
+    if not pairs:
+        return "", ""
+    best = max(pairs, key=lambda pair: pair[1]["runs"])
+    days_apart = abs((best[0]["first_at"] - best[1]["first_at"]).days)
+    older, newer = sorted(best, key=lambda row: row["first_at" if days_apart else "value"])
+    return older["value"], newer["value"]
+
+
+def values_in(snapshot: Connection, scope: Scope, by: str) -> Rows:
+    """Those with the most runs."""
+    return Aggregates(snapshot, scope).ask(_VALUES, by)
+
+
+def compare(
+    snapshot: Connection, settings: Settings, selection: Selection, a: str, b: str
+) -> Comparison:
+    by, scope = compared_scope(snapshot, settings, selection)
+    values = {side: _value(by, side, v, snapshot, settings) for side, v in (("a", a), ("b", b))}
+    if values["a"] == values["b"]:
+        raise BadParameterError("b", f"is {b[:40]!r}, and so is `a`; give two different values")
+    sql = ScopedSql(scope, by)
+    bound = sql.parameters | {f"side_{side}": value for side, value in values.items()}
+    runs = snapshot.sql(f"with {sql.ctes} {_RUNS}", params=bound).pl()
+    runs = runs.with_columns(is_shared=pl.col("is_b").n_unique().over("repository") == 2)
+
+    def side(name: str) -> Side:
+        own = runs.filter(pl.col("is_b") == (name == "b"))
+        if own.is_empty():
+            known = ", ".join(row["value"] for row in values_in(snapshot, scope, by)[:20])
+            others = f"those with runs are {known}" if known else "nor has any other"
+            problem = f"is {values[name][:40]!r}, a {by} with no run in this view; {others}"
+            raise BadParameterError(name, problem)
+        return {
+            "value": values[name],
+            **named(values[name], settings),
+            "agents": own["agent"].unique().sort().to_list(),
+            "runs": int(own["weight"].sum()),
+            "runsElsewhere": int(own.filter(~pl.col("is_shared"))["weight"].sum())
+            * (by != "repository"),
+        }
+
+    first, second = side("a"), side("b")
+    metrics = judged(runs, ignores_repositories=by == "repository")
+    return {
+        "range": {**scope.span, "days": len(scope.days)},
+        "timeZone": scope.time_zone,
+        "filters": scope.filters,
+        "labels": scope.label_filters,
+        **freshness(snapshot),
+        "by": by,
+        "a": first,
+        "b": second,
+        "sharedRepositories": runs.filter("is_shared")["repository"].n_unique(),
+        "runSuccessRate": metrics["runSuccessRate"],
+        "p50Ms": metrics["p50Ms"],
+        "dollarsPerSuccess": metrics["dollarsPerSuccess"],
+        "summary": summary(by, first, second, metrics),
+    }
+
+
+def _value(by: str, side: str, typed: str, snapshot: Connection, settings: Settings) -> str:
+    if not typed.strip():
+        raise BadParameterError(side, f"is empty; give a {by}")
+    ((_, value),) = pairs_of({by: typed}, side)
+    can_be_named = by in ("agent", "model", "repository", "requester")
+    return id_of(by, value, snapshot, settings.names) if can_be_named else value

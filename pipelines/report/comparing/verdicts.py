@@ -1,0 +1,96 @@
+"""From the runs of two sides to three verdicts, with Holm's correction over them."""
+
+import math
+from collections.abc import Mapping
+from statistics import NormalDist
+
+import polars as pl
+
+from pipelines.report.comparing.estimates import Z_95, Estimate, of_median, of_ratio
+from pipelines.report.shapes.comparison import Compared, ComparedMetric, Difference, Verdict
+
+LEVEL = 0.04  # The promise is 5%, and the tests are approximate.
+FEWEST_RUNS = 30
+METRICS: tuple[ComparedMetric, ...] = ("runSuccessRate", "p50Ms", "dollarsPerSuccess")
+
+# For a difference to be found four times in five, by the strictest of Holm's steps.
+_Z_TO_SETTLE = NormalDist().inv_cdf(1 - LEVEL / len(METRICS) / 2) + NormalDist().inv_cdf(0.8)
+
+Estimates = Mapping[ComparedMetric, Estimate | None]
+
+
+def estimates(runs: pl.DataFrame) -> Estimates:
+    """``has_ended`` runs count for the rate; ``wall_ms`` and ``cost_usd`` count where not null."""
+    success, wall, cost = (
+        pl.col("is_success").cast(pl.Float64),
+        pl.col("wall_ms"),
+        pl.col("cost_usd"),
+    )
+    return {
+        "runSuccessRate": of_ratio(runs.filter("has_ended"), success, pl.lit(1.0)),
+        "p50Ms": of_median(runs.filter(pl.col("is_success"), wall.is_not_null()), wall),
+        "dollarsPerSuccess": of_ratio(runs.filter(cost.is_not_null()), cost, success),
+    }
+
+
+def verdicts(found: Estimates) -> dict[ComparedMetric, Verdict]:
+    said: dict[ComparedMetric, Verdict] = dict.fromkeys(METRICS, "unclear")
+    tested = {m: e for m, e in found.items() if e and min(e.runs_a, e.runs_b) >= FEWEST_RUNS}
+    for rank, metric in enumerate(sorted(tested, key=lambda metric: tested[metric].p_value)):
+        if tested[metric].p_value > LEVEL / (len(METRICS) - rank):
+            break
+        is_better = (tested[metric].difference > 0) == (metric == "runSuccessRate")
+        said[metric] = "better" if is_better else "worse"
+    return said
+
+
+def judged(runs: pl.DataFrame, *, ignores_repositories: bool) -> dict[ComparedMetric, Compared]:
+    plain = estimates(runs.with_columns(repository=0))
+    fair = plain if ignores_repositories else estimates(runs)
+    plain_verdicts, fair_verdicts = verdicts(plain), verdicts(fair)
+
+    def compared(metric: ComparedMetric) -> Compared:
+        estimate, verdict = fair[metric], fair_verdicts[metric]
+        shown = estimate or plain[metric]
+        return {
+            **_difference(shown, verdict),
+            "runsA": shown.runs_a if shown else 0,
+            "runsB": shown.runs_b if shown else 0,
+            "moreRuns": _more_runs(estimate) if estimate and verdict == "unclear" else None,
+            "sharesNoRepository": bool(shown and not estimate),
+            "mixChangesVerdict": bool(estimate) and verdict != plain_verdicts[metric],
+            "plain": _difference(plain[metric], plain_verdicts[metric]),
+        }
+
+    return {metric: compared(metric) for metric in METRICS}
+
+
+def _difference(estimate: Estimate | None, verdict: Verdict) -> Difference:
+    if estimate is None:
+        return {"a": None, "b": None, "difference": None, "interval": None, "verdict": verdict}
+    middle, reach = estimate.difference, Z_95 * estimate.error
+    # From a handful of runs, an interval would be a guess that looks like a measure.
+    is_sound = min(estimate.runs_a, estimate.runs_b) >= FEWEST_RUNS and estimate.error > 1e-12
+    return {
+        "a": _tidy(estimate.a),
+        "b": _tidy(estimate.b),
+        "difference": _tidy(middle),
+        "interval": [_tidy(middle - reach), _tidy(middle + reach)] if is_sound else None,
+        "verdict": verdict,
+    }
+
+
+def _more_runs(estimate: Estimate) -> int | None:
+    """Of both sides together, in the same proportion. None for no difference at all."""
+    if not _tidy(estimate.difference):
+        return None
+    z = estimate.z or abs(estimate.difference) / max(estimate.error, 1e-12)
+    growth = max((_Z_TO_SETTLE / z) ** 2, FEWEST_RUNS / min(estimate.runs_a, estimate.runs_b))
+    more = max((growth - 1) * (estimate.runs_a + estimate.runs_b), 1)
+    step = int(10 ** max(math.floor(math.log10(more)) - 1, 0))
+    return math.ceil(more / step) * step
+
+
+def _tidy(value: float) -> float:
+    """Without the last digits, which depend on the order in which doubles are added."""
+    return round(value, 9) + 0.0 if abs(value) < 1000 else round(value, 4)

@@ -1,0 +1,118 @@
+"""The figures that a monitor scrapes. No requester is in any label."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from pipelines.core.settings import Settings
+from pipelines.core.times import parse_ms
+from pipelines.core.vocabulary import EVERY_AGENT
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.alerts.wording import incidents
+from pipelines.report.build import read_report, what_its_runs_can_have
+from pipelines.report.scope import Selection
+from pipelines.report.shapes.report import Report
+from pipelines.report.shapes.system import TileKey
+from pipelines.report.system import tiles
+from pipelines.report.wording import tiles_that_apply
+from pipelines.warehouse.snapshots import open_snapshot
+
+_TILES: dict[TileKey, str] = {
+    "runSuccessRate": "run_success",
+    "warmStartShare": "warm_start",
+    "lostAtSetup": "lost_at_setup",
+    "reviewsWithVerdict": "reviews_with_verdict",
+}
+HELP = {
+    "runs": "Runs of the last 7 days.",
+    "cost_dollars": "Their cost, without unpriced tokens.",
+    "cost_per_success_dollars": "The cost of wholly priced runs, over their successes.",
+    "success_duration_median_seconds": "The median duration of a success in the last 7 days.",
+    **{f"{name}_ratio": f"The tile {key} of the last 7 days." for key, name in _TILES.items()},
+    **{f"{name}_basis": f"The runs that {key} is a share of." for key, name in _TILES.items()},
+    "open_incidents": "Incidents with an alert in the last 7 days that have not ended.",
+    "objective_target_ratio": "What is promised.",
+    "objective_attained_ratio": "What was attained in the objective's window.",
+    "objective_budget_left_ratio": "1 less the bad runs over those allowed.",
+    "objective_burn_rate": "The window's share of bad runs, over the share that is allowed.",
+    "objective_burning": "1 while a fast burn alerts.",
+    "budget_limit_dollars": "What may be spent in a month.",
+    "budget_spent_dollars": "What was spent in this month.",
+    "budget_projected_dollars": "What the month is on course to cost.",
+    "budget_unpriced_tokens": "Tokens of this month that have no price.",
+    "refreshed_timestamp_seconds": "The clock of the last published refresh.",
+    "newest_run_timestamp_seconds": "When the newest run finished.",
+    "last_refresh_failed": "1 when the last refresh failed.",
+    "quarantined_events": "Events in quarantine.",
+    "delivery_backlog": "Verdicts and checks that wait for GitHub.",
+    "delivery_refreshed_timestamp_seconds": "When the backlog was read.",
+}
+
+
+class Gauge(NamedTuple):
+    name: str
+    value: float | None  # Without one it is left out, since no data is not 0.
+    labels: Mapping[str, str] = {}
+
+
+def published_gauges(settings: Settings) -> list[Gauge]:
+    report = read_report(settings, Selection(agent=EVERY_AGENT))
+    gauges = [*_of_agents(report, settings), *_of_goals(report), *_of_the_data(report)]
+    return [gauge for gauge in gauges if gauge.value is not None]
+
+
+def _of_agents(report: Report, settings: Settings) -> Iterator[Gauge]:
+    rows = {row["value"]: row for row in report["breakdown"]}
+    with open_snapshot(settings.folder) as snapshot:
+        scope = Selection(agent=EVERY_AGENT).scope_in(snapshot, settings)
+        for agent in (entry["agent"] for entry in report["available"]):
+            labels, row = {"agent": agent}, rows.get(agent)
+            yield Gauge("runs", row["runs"] if row else 0, labels)
+            if row is None:
+                continue
+            yield Gauge("cost_dollars", row["dollars"], labels)
+            yield Gauge("cost_per_success_dollars", row["dollarsPerSuccess"], labels)
+            yield Gauge("success_duration_median_seconds", _seconds(row["p50Ms"]), labels)
+            own = Aggregates(snapshot, replace(scope, agent=agent))
+            shares = tiles(own, settings.report)
+            for key in tiles_that_apply(what_its_runs_can_have(own, settings)):
+                yield Gauge(f"{_TILES[key]}_ratio", shares[key]["ratio"], labels)
+                yield Gauge(f"{_TILES[key]}_basis", shares[key]["total"], labels)
+
+
+def _of_goals(report: Report) -> Iterator[Gauge]:
+    for objective in report["objectives"]:
+        labels = {"objective": objective["name"]}
+        yield Gauge("objective_target_ratio", objective["target"], labels)
+        yield Gauge("objective_attained_ratio", objective["attained"]["ratio"], labels)
+        yield Gauge("objective_budget_left_ratio", objective["budgetLeft"], labels)
+        yield Gauge("objective_burning", bool(objective["alert"]), labels)
+        for burn in objective["burnRates"]:
+            yield Gauge(
+                "objective_burn_rate", burn["rate"], labels | {"window": f"{burn['hours']}h"}
+            )
+    for budget in report["budgets"]:
+        labels = {"budget": budget["name"]}
+        yield Gauge("budget_limit_dollars", budget["dollarsAMonth"], labels)
+        yield Gauge("budget_spent_dollars", None if budget["problem"] else budget["spent"], labels)
+        yield Gauge("budget_projected_dollars", budget["projected"], labels)
+        yield Gauge("budget_unpriced_tokens", budget["unpricedTokens"], labels)
+
+
+def _of_the_data(report: Report) -> Iterator[Gauge]:
+    going_on = [one for one in incidents(report["alerts"]) if not one["incident"]["recovery"]]
+    yield Gauge("open_incidents", len(going_on))
+    yield Gauge("refreshed_timestamp_seconds", _timestamp(report["refreshedAt"]))
+    yield Gauge("newest_run_timestamp_seconds", _timestamp(report["newestRunAt"]))
+    yield Gauge("quarantined_events", report["data"]["quarantined"])
+    if delivery := report.get("delivery"):
+        yield Gauge("delivery_backlog", sum(one["backlog"] for one in delivery["installations"]))
+        yield Gauge("delivery_refreshed_timestamp_seconds", _timestamp(delivery["refreshedAt"]))
+
+
+def _seconds(milliseconds: int | None) -> float | None:
+    return None if milliseconds is None else milliseconds / 1000
+
+
+def _timestamp(instant: str | None) -> float | None:
+    return _seconds(parse_ms(instant) if instant else None)

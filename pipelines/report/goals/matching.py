@@ -1,0 +1,43 @@
+"""The runs of an objective or a budget."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from pipelines.core.errors import BadParameterError
+from pipelines.core.goals import DIMENSIONS, Goal
+from pipelines.core.settings import Settings
+from pipelines.core.vocabulary import EVERY_AGENT
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.scope import Scope, Selection
+from pipelines.report.scoped_sql import USED_MODEL
+
+
+def scope_of(goal: Goal, settings: Settings, clock: datetime) -> Scope:
+    """In the settings' zone whatever a viewer chose, so that everyone sees the same figures."""
+    scope = Selection(agent=EVERY_AGENT, time_zone=settings.report.time_zone).scope(clock)
+    return replace(scope, match=goal.patterns, rules=settings.labels)
+
+
+def why_no_runs(goal: Goal, own: Aggregates, labels: Sequence[str]) -> str | None:
+    """A mistyped `match` must not pass for a promise that is kept."""
+    if own.of(own.scope.history_until(own.clock)).ask("select 1 from scoped_runs limit 1"):
+        return None
+    for name, _ in goal.patterns:
+        if name not in (*DIMENSIONS, *labels):
+            return f"Its match names `{name}`, which is no field, and no label of any run."
+    wanted = " and ".join(f"{name} `{pattern}`" for name, pattern in goal.patterns)
+    return f"No run has ever had {wanted}." if wanted else "No run has been loaded."
+
+
+def narrowed_to(scope: Scope, goals: Sequence[Goal], kind: str, name: str) -> Scope:
+    """For a list of the runs behind an objective or a budget."""
+    goal = next((goal for goal in goals if goal.name == name), None)
+    if goal is None:
+        known = ", ".join(goal.name for goal in goals) or "any in closeout.toml"
+        raise BadParameterError(kind, f"is {name[:40]!r}, not one of {known}")
+    return replace(scope, match=(*scope.match, *(_own_dollars(p, kind) for p in goal.patterns)))
+
+
+def _own_dollars(pattern: tuple[str, str], kind: str) -> tuple[str, str]:
+    return (USED_MODEL, pattern[1]) if (kind, pattern[0]) == ("budget", "model") else pattern

@@ -1,0 +1,51 @@
+"""The labels that there are, and what someone means who types one."""
+
+from collections.abc import Sequence
+
+from pipelines.core.errors import BadParameterError
+from pipelines.core.goals import DIMENSIONS, Pairs
+from pipelines.core.settings import Settings
+from pipelines.core.text import tidy_id, tidy_word
+from pipelines.warehouse.connection import Connection, records
+
+MOST_FILTERS = 16
+_NAMES_OFFERED = 20
+
+
+def label_names(snapshot: Connection, settings: Settings) -> list[str]:
+    """Those of the rules, then the runs' own, the commonest first."""
+    own = records(snapshot, "select name from run_labels group by name order by count(*) desc, 1")
+    ruled = (name for rule in settings.labels for name in rule.labels)
+    return list(dict.fromkeys([*ruled, *(row["name"] for row in own)]))
+
+
+def label_filters(typed: Sequence[str], snapshot: Connection, settings: Settings) -> Pairs:
+    if not (texts := [text for text in map(tidy_id, typed) if text]):
+        return ()
+    if len(texts) > MOST_FILTERS:
+        raise BadParameterError("label", f"is given {len(texts)} times; the most is {MOST_FILTERS}")
+    names = label_names(snapshot, settings)
+    return tuple(dict.fromkeys(_pair(text, names) for text in texts))
+
+
+def dimension_named(typed: str, snapshot: Connection, settings: Settings) -> str:
+    """What to break down or compare by: a run's field, or else a label."""
+    if (name := tidy_word(typed)) in DIMENSIONS:
+        return name
+    if name not in (names := label_names(snapshot, settings)):
+        known = ", ".join([*DIMENSIONS, *names[:_NAMES_OFFERED]])
+        raise BadParameterError("by", f"is {typed[:40]!r}, not one of {known}")
+    return name
+
+
+def _pair(text: str, names: Sequence[str]) -> tuple[str, str]:
+    """A name or a value can hold the sign between them too, so the names decide where to cut."""
+    cuts = [at for at, sign in enumerate(text[:200]) if sign in ":="]
+    for at in reversed(cuts):
+        name, value = tidy_word(text[:at]), tidy_id(text[at + 1 :])
+        if name in names and value:
+            return name, value
+    if not cuts or tidy_word(text[: cuts[0]]) in names:
+        raise BadParameterError("label", f"is {text[:40]!r}; write a name and a value, as team=web")
+    known = f"the labels are {', '.join(names[:_NAMES_OFFERED])}" if names else "no run has a label"
+    raise BadParameterError("label", f"names {text[: cuts[0]][:40]!r}, but {known}")

@@ -1,0 +1,111 @@
+"""The routes of the Overview, Compare and Review quality tabs."""
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse, JSONResponse
+
+from pipelines.core.errors import BadParameterError
+from pipelines.core.goals import DIMENSIONS
+from pipelines.core.vocabulary import EVERY_AGENT
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.build import freshness
+from pipelines.report.comparing.comparison import (
+    compare,
+    compared_scope,
+    likely_pair,
+    read_comparison,
+    values_in,
+)
+from pipelines.report.quality import KINDS, merged_pull_requests
+from pipelines.report.run_list import whole_number
+from pipelines.report.shapes.comparison import Comparison
+from pipelines.report.shapes.report import Report
+from pipelines.report.wording import filters_in_words
+from pipelines.warehouse.snapshots import open_snapshot
+from pipelines.web.form import Field
+from pipelines.web.links import Links
+from pipelines.web.pages.compare import compare_page
+from pipelines.web.pages.overview import overview_page
+from pipelines.web.pages.quality import quality_page
+from pipelines.web.parameters import documented, read_parameters, selection_of
+from pipelines.web.review_routes import FORMS, report_tab, site_of
+from pipelines.web.widgets import Page
+
+OVERVIEW, COMPARE, QUALITY = "/metrics/overview", "/metrics/compare", "/metrics/quality"
+
+router = APIRouter()
+
+
+@router.get(OVERVIEW, response_class=HTMLResponse, **documented(FORMS[OVERVIEW]))
+def overview(request: Request) -> HTMLResponse:
+    """Is anything wrong, and what does it cost? By default of every agent."""
+    site = site_of(request)
+    labels = site.choices.label_names
+
+    def page(report: Report, links: Links) -> Page:
+        return overview_page(report, links, site.notices(report), labels)
+
+    by = "team" if "team" in labels else "agent"
+    return report_tab(request, OVERVIEW, page, agent=EVERY_AGENT, by=by)
+
+
+@router.get(COMPARE, response_class=HTMLResponse, **documented(FORMS[COMPARE]))
+def comparison(request: Request) -> HTMLResponse:
+    """Two values of a label, side by side. By default two versions of one agent."""
+    site, parameters = site_of(request), read_parameters(request, FORMS[COMPARE])
+    labels, settings = site.choices.label_names, site.settings
+    selection = selection_of({"by": "version" if "version" in labels else "model"} | parameters)
+    found, mistake = None, None
+    with open_snapshot(site.folder) as snapshot:
+        by, scope = compared_scope(snapshot, settings, selection)
+        values, fresh = values_in(snapshot, scope, by), freshness(snapshot)
+        a, b = likely_pair(values, parameters.get("a"), parameters.get("b"))
+        try:
+            found = compare(snapshot, settings, selection, a, b) if a and b else None
+        except BadParameterError as error:
+            mistake = error  # Shown beside the values that there are.
+    known = [(row["value"], settings.names.get(row["value"], "")) for row in values]
+    own = [
+        Field("by", "select", by, [(name, name) for name in dict.fromkeys([*labels, *DIMENSIONS])]),
+        *(
+            Field(side, "text", value, known, bool(mistake and mistake.parameter == side), "Choose")
+            for side, value in (("a", a), ("b", b))
+        ),
+    ]
+    links = site.links(parameters)
+    view = links.carrying({"agent": scope.agent}).pinned_to(scope.span)
+    return site.show(
+        compare_page(found, by, values, scope, view),
+        COMPARE,
+        links,
+        fresh=fresh,
+        filters=site.form(COMPARE, parameters, {**scope.span, **scope.filters}, mistake, own),
+        selected=filters_in_words(scope.filters, settings.names, labels=scope.label_filters),
+        as_json=view.to(f"{COMPARE}.json", by=by, a=a, b=b) if found else None,
+        status=400 if mistake else 200,
+    )
+
+
+@router.get(f"{COMPARE}.json", **documented(FORMS[COMPARE], Comparison))
+def comparison_as_json(request: Request) -> JSONResponse:
+    """As `closeout compare --json` gives it. `by` is `version` by default."""
+    parameters = {"by": "version"} | read_parameters(request, FORMS[COMPARE])
+    a, b = (parameters.get(side, "") for side in ("a", "b"))
+    return JSONResponse(read_comparison(site_of(request).settings, selection_of(parameters), a, b))
+
+
+@router.get(QUALITY, response_class=HTMLResponse, **documented(FORMS[QUALITY]))
+def review_quality(request: Request) -> HTMLResponse:
+    """What became of the pull requests that were reviewed."""
+    site, parameters = site_of(request), read_parameters(request, FORMS[QUALITY])
+    number = whole_number("page", parameters.get("page", "1"), least=1)
+    if (kind := parameters.get("list", "reverted")) not in KINDS:
+        raise BadParameterError("list", f"is {kind[:40]!r}, not one of {', '.join(KINDS)}")
+    with open_snapshot(site.folder) as snapshot:
+        scope = selection_of(parameters).scope_in(snapshot, site.settings)
+        has_any = site.choices.has_review_quality
+        pulls = merged_pull_requests(Aggregates(snapshot, scope)) if has_any else []
+
+    def page(report: Report, links: Links) -> Page:
+        return quality_page(report, links, kind, list(filter(KINDS[kind], pulls)), number)
+
+    return report_tab(request, QUALITY, page, filtered_by=["agent", "repository"])

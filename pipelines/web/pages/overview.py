@@ -1,0 +1,147 @@
+"""The first page: is anything wrong, and what does it cost?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pipelines.core.text import counted
+from pipelines.core.wording import dollars, number, percent
+from pipelines.report.alerts.wording import explanation, headline, incidents
+from pipelines.report.goals import wording
+from pipelines.report.shapes.report import Report
+from pipelines.report.wording import has_figures, left_out
+from pipelines.web.links import Links
+from pipelines.web.pages.alerts import leads
+from pipelines.web.pages.breakdown import breakdown_card, by_choices, spend_chart_card
+from pipelines.web.pages.common import change, report_page
+from pipelines.web.pages.goals import bad_runs, goal_cards, recent_bad_runs, runs_of
+from pipelines.web.widgets import Banner, Card, Cell, Note, Page, Table, Tile
+
+PATH = "/metrics/overview"
+PROBLEMS_UNFOLDED = 4
+
+
+def overview_page(
+    report: Report, links: Links, notices: Sequence[Banner] = (), labels: Sequence[str] = ()
+) -> Page:
+    """``notices`` stand above every page, and count among the problems here."""
+    view, links = links, links.pinned_to(report["range"])
+    problems = [
+        *(Cell(notice.title, tone="error") for notice in notices),
+        *_of_goals(report, links),
+        *_of_runs(report, links),
+        *_of_the_data(report, links),
+    ]
+    spend = spend_chart_card(report, links, by_choices(report, labels, view, PATH))
+    page = report_page(Page("overview", "Overview"), report, view, PATH)
+    attention = _attention(report, problems, view)
+    if not has_figures(report):
+        cards = [*[replace(attention, is_wide=True)] * bool(problems), *page.cards]
+        return replace(page, banners=(), cards=[*cards, *goal_cards(report, links)])
+    return replace(
+        page,
+        banners=[banner for banner in page.banners if banner.level == "info"],
+        tiles=_tiles(report, links, len(problems)),
+        cards=[
+            attention,
+            replace(spend, is_wide=False),
+            *goal_cards(report, links),
+            breakdown_card(report, links),
+        ],
+    )
+
+
+def _tiles(report: Report, links: Links, problems: int) -> list[Tile]:
+    cost, success = report["usage"]["cost"], report["system"]["tiles"]["runSuccessRate"]
+    unpriced = left_out(cost["unpricedRuns"], "run")
+    return [
+        Tile(
+            "problems",
+            "Is anything wrong?",
+            counted(problems, "problem") if problems else "Nothing found",
+            "see what needs attention" if problems else "by alerts, goals and data checks",
+            "#attention" if problems else None,
+            mood="troubled" if problems else "calm",
+        ),
+        Tile(
+            "dollars",
+            "Cost",
+            dollars(cost["dollars"]),
+            unpriced or ("leaves out unpriced tokens" if cost["unpricedTokens"] else "of all runs"),
+            links.runs(sort="-cost"),
+            change(report, "dollars", is_share=False),
+        ),
+        Tile(
+            "runSuccessRate",
+            "Run success rate",
+            percent(success["ratio"]),
+            f"{number(success['good'])} of {number(success['total'])} that ran to an end",
+            links.runs(outcome="success"),
+            change(report, "runSuccessRate", is_share=True, up_is="better"),
+        ),
+        Tile(
+            "runs",
+            "Runs",
+            number(report["usage"]["runs"]),
+            "of every outcome",
+            links.runs(),
+            change(report, "runs", is_share=False),
+        ),
+    ]
+
+
+def _attention(report: Report, problems: list[Cell], links: Links) -> Card:
+    table = Table(
+        ["Problem"],
+        [[problem] for problem in problems],
+        empty="No open incident in this view, no missed goal, and the data is fresh and whole.",
+        fold_after=PROBLEMS_UNFOLDED,
+    )
+    ended = [alert for alert in incidents(report["alerts"]) if alert["incident"]["recovery"]]
+    notes = [Note(f"{counted(len(ended), 'incident')} of this range ended; see System health.")]
+    return Card("attention", "Needs attention", "", [table, *notes * bool(ended)], is_target=True)
+
+
+def _of_goals(report: Report, links: Links) -> Iterator[Cell]:
+    for objective in report["objectives"]:
+        if burn := objective["alert"]:
+            href = recent_bad_runs(report, objective, burn["hours"], links)
+            yield Cell(
+                wording.burn_headline(objective, burn), href, wording.burn_causes(burn), "error"
+            )
+        elif objective["isMet"] is False:
+            yield Cell(
+                wording.missed_headline(objective), bad_runs(objective, links).runs(), tone="error"
+            )
+    for budget in report["budgets"]:
+        if budget["alert"]:
+            href = runs_of(budget, "budget", links).runs(sort="-cost")
+            tone = "error" if budget["alert"] == "passed" else "caution"
+            yield Cell(wording.budget_headline(budget), href, tone=tone)
+    for goal in (*report["objectives"], *report["budgets"]):
+        if goal["problem"]:
+            yield Cell(
+                f"{wording.in_quotes(goal['name'])} matches no run.",
+                None,
+                goal["problem"],
+                "caution",
+            )
+
+
+def _of_runs(report: Report, links: Links) -> Iterator[Cell]:
+    for alert in incidents(report["alerts"]):
+        if not alert["incident"]["recovery"]:
+            href = next((lead.href for lead in leads(alert, links)), None)
+            yield Cell(headline(alert), href, explanation(alert), "error")
+
+
+def _of_the_data(report: Report, links: Links) -> Iterator[Cell]:
+    if bad := report["data"]["quarantined"]:
+        text = f"In quarantine, and so in no figure: {counted(bad, 'event')}."
+        yield Cell(text, links.to("/metrics/data"), tone="caution")
+    delivery, href = report.get("delivery"), links.to("/metrics/delivery")
+    if delivery and (outstanding := len(delivery["outstanding"])):
+        yield Cell(
+            f"Not delivered to GitHub: {counted(outstanding, 'verdict')}.", href, tone="caution"
+        )
+    elif "delivery" in report and delivery is None:
+        yield Cell("What was delivered to GitHub is not published.", href, tone="caution")

@@ -1,0 +1,90 @@
+{% from "usage.sql" import weighted_dollars %}
+-- Each pull request merged in the range, with the verdict that stood. The scope is all of history.
+with merged as (
+    select * from {{ ref('pull_requests') }} where merged_at is not null
+),
+
+reverts as (
+    select repository, number, merged_at, reverts_number as target
+    from merged
+    where reverts_number is not null
+
+    union all
+
+    select later.repository, later.number, later.merged_at, earlier.number as target
+    from merged as later
+    inner join merged as earlier
+        on later.repository = earlier.repository
+        and left(later.reverts_revision, 7) = left(earlier.merge_revision, 7)
+    where starts_with(earlier.merge_revision, later.reverts_revision) and later.number <> earlier.number
+),
+
+counted as (
+    select *
+    from merged
+    where merged_at >= {{ param('merged_from') }} and merged_at < {{ param('merged_until') }}
+        and repository = coalesce({{ param('repository') }}::varchar, repository)
+        and (repository, number) not in (select repository, number from reverts)
+),
+
+first_reverts as (
+    select repository, target as number, min(merged_at) as reverted_at, arg_min(reverts.number, merged_at) as reverted_by
+    from reverts
+    group by repository, target
+),
+
+verdicts as (
+    select
+        counted.repository, counted.number, counted.merged_at, reviews.run_id, reviews.verdict,
+        lower(coalesce(reviews.head_revision, '')) as reviewed_revision,
+        reviews.finished_at,
+        -- Switchboard's duration starts with the request.
+        epoch_ms(reviews.finished_at) - coalesce(reviews.duration_ms, 0)
+            + if(runs.producer = 'switchboard', coalesce(runs.queued_ms, 0), 0) as started_ms
+    from {{ ref('scoped_reviews') }} as scoped
+    inner join counted on scoped.repository = counted.repository and scoped.pull_request = counted.number
+    inner join {{ ref('reviews') }} as reviews on scoped.run_id = reviews.run_id
+    left join {{ ref('runs') }} as runs on scoped.run_id = runs.run_id
+),
+
+standing as (
+    select
+        repository, number,
+        min(finished_at) as first_verdict_at,
+{% for column in ("run_id", "verdict", "reviewed_revision", "finished_at") %}
+        arg_max({{ column }}, (started_ms, run_id)) as last_{{ column }}{{ "," if not loop.last }}
+{% endfor %}
+    from verdicts
+    where started_ms <= epoch_ms(merged_at)
+    group by repository, number
+),
+
+costs as (
+    select repository, pull_request_number as number, {{ weighted_dollars() }} as dollars
+    from {{ ref('scoped_runs') }}
+    where (repository, pull_request_number) in (select repository, number from counted)
+    group by repository, pull_request_number
+)
+
+select
+    counted.repository as repository,
+    counted.number as number,
+    counted.merged_at as merged_at,
+    standing.last_run_id as run_id,
+    standing.last_verdict as verdict,
+    standing.last_finished_at > counted.merged_at as is_verdict_late,
+    -- Either commit can be written short.
+    case
+        when length(standing.last_reviewed_revision) >= 7 and length(counted.head_revision) >= 7
+        then starts_with(lower(counted.head_revision), standing.last_reviewed_revision)
+            or starts_with(standing.last_reviewed_revision, lower(counted.head_revision))
+    end as is_at_merged_head,
+    epoch_ms(standing.first_verdict_at) - epoch_ms(counted.created_at) as first_review_ms,
+    counted.merged_at + interval {{ revert_days }} day > {{ param('clock') }} as is_too_recent,
+    if(first_reverts.reverted_at <= counted.merged_at + interval {{ revert_days }} day, first_reverts.reverted_by, null)
+        as reverted_by,
+    costs.dollars as cost_usd
+from counted
+left join standing on counted.repository = standing.repository and counted.number = standing.number
+left join first_reverts on counted.repository = first_reverts.repository and counted.number = first_reverts.number
+left join costs on counted.repository = costs.repository and counted.number = costs.number
