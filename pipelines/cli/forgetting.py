@@ -18,7 +18,7 @@ def forget(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
     directory: Directory = None,
 ) -> None:
-    """Replace a person's id with `forgotten`, for good. No total changes."""
+    """Replace a person's id with `forgotten`, for good, and refresh. It changes no total."""
     from pipelines.operations.forgetting.steps import ask_to_forget
 
     settings = load_settings(directory)

@@ -59,9 +59,10 @@ standing as (
     group by repository, number
 ),
 
+-- Whichever agent ran: what a pull request cost includes writing it.
 costs as (
     select repository, pull_request_number as number, {{ weighted_dollars() }} as dollars
-    from {{ ref('scoped_runs') }}
+    from {{ ref('runs') }}
     where (repository, pull_request_number) in (select repository, number from counted)
     group by repository, pull_request_number
 )

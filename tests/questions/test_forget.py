@@ -30,7 +30,7 @@ from tests.support.folder import AS_OF, Folder
 from tests.support.server import client_on
 
 ID = "slack:UZOË7"
-OTHER = f"{ID}7"
+OTHER = "slack:UZOË"
 TRACES = ("UZOË7", "UZO\\u00cb7")
 SETTINGS = '[publish]\nparquet_dir = "parquet"\n'
 
@@ -52,7 +52,7 @@ def unpacked(path):
 
 def holding(root, traces=TRACES):
     def holds(text):
-        return any(trace in text.replace(f"{trace}7", "") for trace in traces)
+        return any(trace in text for trace in traces)
 
     paths = [path for path in sorted(root.rglob("*")) if path.is_file()]
     return [

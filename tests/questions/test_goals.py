@@ -170,7 +170,8 @@ def test_a_budget_alerts_once_when_projected_and_once_when_passed_even_on_the_la
     team.configure(BUDGET.format('team = "payments"', 220))
     about_budgets()
     assert about_budgets() == [
-        "*Closeout: The budget `Pay` is on course for $243.00 in October, against $220.00. So far: $74.00.*"
+        "*Closeout: The budget `Pay` is on course for $243.00 in October, against $220.00. "
+        "So far: $74.00.*"
     ]
 
     team.write(

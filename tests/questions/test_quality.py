@@ -100,6 +100,11 @@ def test_only_the_repository_and_the_agent_narrow_it(merged):
     )
 
 
+def test_a_pull_request_costs_what_every_agent_spent_on_it(merged):
+    quality = merged.report(**RANGE, agent="another")["quality"]
+    assert (quality["coverage"]["numerator"], quality["dollarsPerMergedPullRequest"]) == (0, 4)
+
+
 def test_without_pull_requests_there_is_none(example):
     assert example.report()["quality"] is None
     assert "No pull request is loaded" in text_of(client_on(example).get("/metrics/quality"))

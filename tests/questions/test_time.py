@@ -89,7 +89,8 @@ def test_the_setting_moves_today_and_a_typed_zone_stands_over_it(hourly, tmp_pat
 def test_days_in_sql_are_those_of_zoneinfo(zone, year):
     scope = Selection(f"{year}-01-02", f"{year}-12-31", time_zone=zone).scope(datetime.now(UTC))
     step = timedelta(minutes=30)
-    query = f"select t, {local_day(scope, 't')} from range(?::timestamp, ?::timestamp, ?::interval) as r(t)"
+    instants = "range(?::timestamp, ?::timestamp, ?::interval) as r(t)"
+    query = f"select t, {local_day(scope, 't')} from {instants}"
     with connect() as connection:
         rows = connection.execute(query, [scope.from_at, scope.until_at, step]).fetchall()
     assert [

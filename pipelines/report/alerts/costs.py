@@ -1,7 +1,7 @@
 """Has the cost of a success jumped above that of the days before?
 
 A one-sided z-test on the logarithm of a ratio of sums, whose variance comes by the delta method.
-Ordinary day-to-day variation is added to it. docs/alerts.md has the figures.
+Ordinary day-to-day variation is added to it. docs/performance.md has the figures.
 """
 
 import math

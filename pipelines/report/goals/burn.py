@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 WATCHED_HOURS = (1, 6, 24)
-LEVEL = 2e-5  # For each look. docs/alerts.md has what that comes to in a year.
+LEVEL = 2e-5  # For each look. docs/performance.md has what that comes to in a year.
 LEAST_FACTOR = 2  # Over both the usual and the allowed share. Less is no hurry, however certain.
 FEWEST_BAD_RUNS = 5
 
