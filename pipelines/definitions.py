@@ -45,7 +45,7 @@ def build_definitions(
     sources = {name: source_asset(settings, name, keys) for name in configured_sources(settings)}
     assets = [
         raw_event_assets(keys, after=[source.key for source in sources.values()]),
-        *(raw_tracker_assets(folder, keys) for part in parts if part.name == FLOW_PART),
+        *(raw_tracker_assets(settings, keys) for part in parts if part.name == FLOW_PART),
         *(asset for part in parts for asset in part_assets(part, settings, keys)),
         alerts_asset(settings, parts[0], keys),
         *review_verdict_assets(settings, parts[0], keys),

@@ -5,17 +5,18 @@ from typing import Annotated
 
 import typer
 
+from pipelines.cli import tasks
+from pipelines.cli.board_client import local_caller
 from pipelines.cli.flow_tables import print_input_faults, print_queue, print_series, print_summary
 from pipelines.cli.options import AsJson, Directory, command_group
 from pipelines.cli.output import print_json
 from pipelines.core.errors import BadParameterError
 from pipelines.core.folder import DataFolder
+from pipelines.core.text import tidy_id
 from pipelines.flow import wording
-from pipelines.flow.blocker_names import name_blockers
-from pipelines.flow.caveats import unlisted
-from pipelines.flow.queues import QUEUES, queue_page, read_summary
+from pipelines.flow.queues import QUEUES
 from pipelines.flow.series import read_series
-from pipelines.flow.snapshot import known_project, open_flow
+from pipelines.operations.boards import open_queues
 
 app = command_group("What agents can start, what waits on people, and how work moves.")
 
@@ -27,15 +28,15 @@ def _queue_command(queue: str) -> Callable[..., None]:
         directory: Directory = None,
     ) -> None:
         folder = DataFolder.locate(directory)
-        with open_flow(folder) as snapshot:
-            chosen = None if project is None else known_project(snapshot, project)
-            page = queue_page(snapshot, folder, queue, chosen)
+        with open_queues(folder, local_caller(folder)) as source:
+            chosen = None if project is None else source.project(project)
+            page = source.page(queue, chosen)
             if as_json:
                 print_json(page["items"])
             else:
                 if queue == "blocked":
-                    name_blockers(snapshot, page["items"])
-                print_queue(queue, page["items"], unlisted(snapshot, chosen))
+                    source.name_blockers(page["items"])
+                print_queue(queue, page["items"], source.unlisted(chosen))
         print_input_faults(page, is_beside_json=as_json)
 
     return command
@@ -43,19 +44,21 @@ def _queue_command(queue: str) -> Callable[..., None]:
 
 for _queue in QUEUES:
     app.command(_queue, help=wording.MEANINGS[_queue])(_queue_command(_queue))
+for _command in tasks.COMMANDS:
+    app.command()(_command)
 
 
 @app.command()
 def summary(as_json: AsJson = False, directory: Directory = None) -> None:
     """The pulse, each project's slots, the tasks unblocked in the last 30 days, and warnings."""
     folder = DataFolder.locate(directory)
-    state = read_summary(folder)
-    if as_json:
-        print_json(state)
-    else:
-        with open_flow(folder) as snapshot:
-            name_blockers(snapshot, state["unblocked"])
-        print_summary(state)
+    with open_queues(folder, local_caller(folder)) as source:
+        state = source.summary()
+        if as_json:
+            print_json(state)
+        else:
+            source.name_blockers(state["unblocked"])
+            print_summary(state)
     print_input_faults(state, is_beside_json=as_json)
 
 
@@ -81,7 +84,9 @@ def metrics(
 ) -> None:
     """A project's cumulative flow, review queue, rework, throughput and cycle time."""
     typed = [_once("from", from_time), _once("to", to_time), _once("interval", interval)]
-    flow = read_series(DataFolder.locate(directory), project, *typed)
+    folder = DataFolder.locate(directory)
+    local_caller(folder).require_project(tidy_id(project))
+    flow = read_series(folder, project, *typed)
     if as_json:
         print_json(flow)
     else:

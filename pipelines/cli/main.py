@@ -9,6 +9,7 @@ import typer
 
 from pipelines.cli import (
     alerts,
+    board,
     checks,
     comparing,
     flow,
@@ -42,6 +43,7 @@ for command in (
     serving.serve,
     serving.ui,
     serving.up,
+    board.mcp,
     refreshing.demo,
     operating.init,
     operating.pull,
@@ -53,6 +55,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(alerts.app, name="alerts")
+app.add_typer(board.app, name="board")
 app.add_typer(checks.app, name="checks")
 app.add_typer(flow.app, name="flow")
 app.add_typer(quarantine.app, name="quarantine")

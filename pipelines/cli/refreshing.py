@@ -70,12 +70,14 @@ def refresh(
 def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = None) -> None:
     """Make 90 days of synthetic events, refresh, and print the report."""
     from pipelines.cli.refresh_run import run_refresh
+    from pipelines.demo.board import start_board
     from pipelines.demo.folder import fill_with_demo
     from pipelines.demo.goals import write_goals
 
     settings = load_settings(directory).without_outside()
     clock = instant("--as-of", as_of) or utc_now()
     fill_with_demo(settings.folder, clock)
+    token = start_board(settings)
     say(f"Wrote 90 days of synthetic events to {settings.folder.inbox}.")
     if not run_refresh(settings, [], as_of=clock, verbose=verbose):
         raise typer.Exit(1)
@@ -85,6 +87,7 @@ def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = No
     serve = shlex.join([_as_typed(), "serve", "--dir", str(directory or settings.folder.root)])
     say()
     say(f"To see the dashboard, run `{serve}` and open http://127.0.0.1:{DEFAULT_PORT}/")
+    say(f"To claim tasks and answer questions on its Flow tab, sign in with {token}")
 
 
 def _as_typed() -> str:

@@ -23,7 +23,7 @@ LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
 DAGSTER_PORT = 3000
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
-Host = Annotated[str, typer.Option(help="Any but loopback needs CLOSEOUT_TOKEN.")]
+Host = Annotated[str, typer.Option(help="Any but loopback needs CLOSEOUT_TOKEN, or a board.")]
 RootPath = Annotated[str, typer.Option(help="The path that a proxy serves it under.")]
 
 
@@ -84,10 +84,12 @@ def _dashboard(
 
     from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE, is_loopback
     from pipelines.web.app import create_app
+    from pipelines.web.github_webhook import SECRET_VARIABLE
 
     # An empty ingest token turns the receiver off, which is safe. An empty token is refused.
     token, ingest_token = _secret(TOKEN_VARIABLE), _secret(INGEST_TOKEN_VARIABLE) or None
-    if token is None and not is_loopback(host):
+    has_board = settings.folder.has_board
+    if token is None and not is_loopback(host) and not has_board:
         raise CloseoutError(
             f"Serving on {host or 'every address'} needs a token: set {TOKEN_VARIABLE}."
         )
@@ -95,8 +97,15 @@ def _dashboard(
         raise CloseoutError(
             f"{INGEST_TOKEN_VARIABLE} must read nothing, so it cannot be {TOKEN_VARIABLE}."
         )
-    app = create_app(settings, token=token, ingest_token=ingest_token, root_path=root_path)
-    if app.state.access.is_open_to_others:
+    app = create_app(
+        settings,
+        token=token,
+        ingest_token=ingest_token,
+        root_path=root_path,
+        webhook_secret=_secret(SECRET_VARIABLE),
+        is_on_loopback=is_loopback(host),
+    )
+    if app.state.access.is_open_to_others and not has_board:
         complain(
             f"WARNING: {TOKEN_VARIABLE} IS NOT SET. Whoever reaches this server through a proxy"
             " can read every run. Set it, unless the proxy has a login of its own."

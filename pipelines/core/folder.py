@@ -6,6 +6,8 @@ from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
 
+BOARD_URL_VARIABLE = "CLOSEOUT_BOARD_URL"
+
 
 @dataclass(frozen=True)
 class DataFolder:
@@ -83,6 +85,14 @@ class DataFolder:
     @property
     def delivery_store(self) -> Path:
         return self.root / "delivery.sqlite"
+
+    @property
+    def board_store(self) -> Path:
+        return self.root / "board.sqlite"
+
+    @property
+    def has_board(self) -> bool:
+        return bool(os.environ.get(BOARD_URL_VARIABLE, "").strip()) or self.board_store.exists()
 
     @property
     def delivery_leases(self) -> Path:

@@ -28,6 +28,7 @@ Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Url = Annotated[str, msgspec.Meta(pattern=r"^https?://[^\s<>|]+$")]
 PositiveId = Annotated[int, msgspec.Meta(gt=0, le=2**63 - 1)]
 Hours = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+Repository = Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9_-]+/(?!\.\.?\Z)[A-Za-z0-9_.-]+\Z")]
 ReasonClass = Literal["design", "defect", "failure"]
 T = TypeVar("T")
 
@@ -105,12 +106,7 @@ class AnalyticsEngine(Section, frozen=True):
 
 
 class GitHub(Section, frozen=True):
-    repositories: Annotated[
-        list[
-            Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9_-]+/(?!\.\.?\Z)[A-Za-z0-9_.-]+\Z")]
-        ],
-        msgspec.Meta(min_length=1),
-    ]
+    repositories: Annotated[list[Repository], msgspec.Meta(min_length=1)]
     workflows: list[str] = []
     api_url: Url = "https://api.github.com"
 
@@ -142,6 +138,12 @@ class Flow(Section, frozen=True):
     agent_wip_limit: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 3
     deadline_hours: DeadlineHours = DeadlineHours()
     cancelled_blocks: bool = True
+
+
+class BoardSettings(Section, frozen=True):
+    # It is part of a schema's name.
+    tenant: Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9_-]{1,50}\Z")] = "default"
+    repositories: tuple[Repository, ...] = ()
 
 
 class Publish(Section, frozen=True):
@@ -179,6 +181,7 @@ class Settings(Section, frozen=True):
     objectives: tuple[Objective, ...] = ()
     budgets: tuple[Budget, ...] = ()
     retention: Retention = Retention()
+    board: BoardSettings = BoardSettings()
 
     def __post_init__(self) -> None:
         refuse_shared_names(self.objectives, "objectives")

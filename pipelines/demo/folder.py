@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 from datetime import UTC, datetime
@@ -9,14 +10,17 @@ from pathlib import Path
 
 import msgspec
 
+from pipelines.board.board import Board
+from pipelines.board.projects import list_projects
 from pipelines.core.errors import CloseoutError
-from pipelines.core.folder import DataFolder
+from pipelines.core.folder import BOARD_URL_VARIABLE, DataFolder
+from pipelines.core.settings import Settings
 from pipelines.core.times import to_ms
 from pipelines.demo.delivery import write_executions
 from pipelines.demo.events import write_events
 from pipelines.demo.other_agents import write_other_agents
 from pipelines.demo.pull_requests import write_pull_requests
-from pipelines.demo.tracker import write_tracker
+from pipelines.demo.tracker import PROJECT_IDS, write_tracker
 from pipelines.warehouse.connection import connect, scalar, table_names
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.lock import writer_lock
@@ -25,6 +29,9 @@ from pipelines.warehouse.snapshots import PARTS
 
 def fill_with_demo(folder: DataFolder, now: datetime) -> None:
     """Replace an earlier demo, or fill a folder that holds no data."""
+    if os.environ.get(BOARD_URL_VARIABLE):
+        raise CloseoutError(f"The demo makes a board of its own. Unset {BOARD_URL_VARIABLE}.")
+    _refuse_foreign_board(folder)
     _refuse_foreign_files(folder)
     with writer_lock(folder), tempfile.TemporaryDirectory() as scratch:
         _refuse_foreign_loads(folder)
@@ -66,7 +73,8 @@ def _derived_files(folder: DataFolder) -> list[Path]:
     built = (place(part) for part in PARTS for place in (folder.snapshot, folder.build_file))
     names = ("{}", "{}.wal", ".{}.draft", ".{}.draft.wal")
     paths = (p.with_name(n.format(p.name)) for p in (folder.warehouse, *built) for n in names)
-    return [path for path in (*paths, folder.seal) if path.exists()]
+    board = (Path(f"{folder.board_store}{ending}") for ending in ("", "-wal", "-shm", ".lock"))
+    return [path for path in (*paths, *board, folder.seal) if path.exists()]
 
 
 def _data_files(folder: DataFolder) -> list[Path]:
@@ -102,6 +110,18 @@ def _demo_files(folder: DataFolder) -> dict[str, str]:
         return msgspec.json.decode(folder.demo_marker.read_bytes(), type=dict[str, str])
     except (FileNotFoundError, msgspec.DecodeError):
         return {}
+
+
+def _refuse_foreign_board(folder: DataFolder) -> None:
+    """What was clicked on the demo's own board goes with it."""
+    if not folder.board_store.exists():
+        return
+    if not folder.is_demo:
+        raise _refusal(folder, "a board")
+    with Board(Settings(folder)).reading() as session:
+        for project in list_projects(session):
+            if project["id"] not in PROJECT_IDS:
+                raise _refusal(folder, f"the board's project {project['id']}")
 
 
 def _refuse_foreign_files(folder: DataFolder) -> None:

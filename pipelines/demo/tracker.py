@@ -86,6 +86,7 @@ _PROJECTS = (
         board=(("working", "release-manager"), ("review", "coder"), *[_WAITING] * 4),
     ),
 )
+PROJECT_IDS = tuple(project.id for project in _PROJECTS)
 _AGENTS = ("coder", "fixer", "migrator")
 _PEOPLE = {"api": "backend-lead", "web": "frontend-lead", "sdk": "release-manager"}
 _USUAL_HOURS = {"coder": 2.5, "fixer": 1.0, "migrator": 6.0}

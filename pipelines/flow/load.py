@@ -1,5 +1,6 @@
 """The tracker's exports into their raw tables, each whole or not at all."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 import polars as pl
@@ -35,8 +36,7 @@ _IS_TRACKERS = "tracker_table is not null"
 _EXPORTS = f"raw_file_reads where {_IS_TRACKERS}"
 
 
-def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) -> None:
-    """A refused export is noted in the ledger, and its table keeps the last good rows."""
+def prepare_tracker_tables(connection: Connection, clock: datetime) -> None:
     for name, table in (LEDGER_TABLES | RAW_TRACKER_TABLES).items():
         connection.execute(
             f"create or replace view {name} as select {_VIEWS[name]} where {_IS_TRACKERS}"
@@ -45,6 +45,28 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
         )
     # First, so that a load cut short cannot leave old tables looking up to date.
     record_build(connection, RAW_TRACKER_TABLES, clock)
+
+
+def set_exports_aside(
+    connection: Connection, source: str, rows: Mapping[str, int], clock: datetime
+) -> None:
+    """The tables came from another ``source``, so no export's fault bears on them any more."""
+    connection.execute(f"delete from {_EXPORTS}")
+    connection.executemany(
+        "insert into raw_file_reads (file, tracker_table, loaded_at, events_read)"
+        " values (?, ?, ?, ?)",
+        [[f"{source}: {table}", table, clock, count] for table, count in rows.items()],
+    )
+    connection.execute(
+        "update raw_quarantine set resolved_at = coalesce(resolved_at, ?), is_dismissed = false"
+        f" where {_IS_TRACKERS}",
+        [clock],
+    )
+
+
+def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) -> None:
+    """A refused export is noted in the ledger, and its table keeps the last good rows."""
+    prepare_tracker_tables(connection, clock)
     exports = [examine(folder, path) for path in export_files(folder)]
     connection.execute(
         f"delete from {_EXPORTS} and not list_contains(?::varchar[], file)",

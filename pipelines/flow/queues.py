@@ -1,9 +1,13 @@
 """The queues and the pulse, as of the last refresh."""
 
+from collections.abc import Sequence
+from typing import Protocol
+
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.times import iso
-from pipelines.flow.caveats import input_faults, warnings
+from pipelines.flow.blocker_names import name_blockers
+from pipelines.flow.caveats import input_faults, unlisted, warnings
 from pipelines.flow.pull_requests import add_reviews
 from pipelines.flow.snapshot import known_project, open_flow
 from pipelines.warehouse.connection import Connection, records, scalar
@@ -78,6 +82,7 @@ def summary(snapshot: Connection) -> Json:
     """)
     return {
         "refreshedAt": iso(scalar(snapshot, "select clock_at from flow_settings")),
+        "isLive": False,
         "pulse": pulse,
         "wip": rows("""
             select project_id, name, in_progress, wip_limit as "limit", is_at_cap as at_cap
@@ -92,3 +97,41 @@ def summary(snapshot: Connection) -> Json:
         **input_faults(snapshot),
         "warnings": warnings(snapshot),
     }
+
+
+class Queues(Protocol):
+    """The published queues, or a board's."""
+
+    def project(self, typed: str) -> str: ...
+
+    def page(
+        self, queue: str, project: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> Json: ...
+
+    def summary(self) -> Json: ...
+
+    def unlisted(self, project: str | None) -> Json: ...
+
+    def name_blockers(self, rows: Sequence[Json]) -> None: ...
+
+
+class PublishedQueues:
+    def __init__(self, snapshot: Connection, folder: DataFolder) -> None:
+        self._snapshot, self._folder = snapshot, folder
+
+    def project(self, typed: str) -> str:
+        return known_project(self._snapshot, typed)
+
+    def page(
+        self, queue: str, project: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> Json:
+        return queue_page(self._snapshot, self._folder, queue, project, limit, offset)
+
+    def summary(self) -> Json:
+        return summary(self._snapshot)
+
+    def unlisted(self, project: str | None) -> Json:
+        return unlisted(self._snapshot, project)
+
+    def name_blockers(self, rows: Sequence[Json]) -> None:
+        name_blockers(self._snapshot, rows)

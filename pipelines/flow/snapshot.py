@@ -13,6 +13,8 @@ from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
 
 @contextmanager
 def open_flow(folder: DataFolder) -> Iterator[Connection]:
+    if not folder.snapshot(FLOW_PART).exists() and folder.has_board:
+        raise NotFoundError("No refresh has read the board yet. Run `closeout refresh`.")
     if not folder.snapshot(FLOW_PART).exists() and not export_files(folder):
         raise NotFoundError(
             f"No task flow yet. Put tasks.csv in {folder.tracker}, and run `closeout refresh`."

@@ -20,3 +20,11 @@ EVENT_TYPES = ("STATUS_TRANSITION", "PR_OPENED", "PR_MERGED", "PR_REVERTED")
 DECISION_STATES = ("open", "answered", "cancelled")
 
 VOCABULARIES = {"category": tuple(CATEGORIES), "priority": PRIORITIES}
+
+# The queues, by their names in the API.
+QUEUE_NAMES = {
+    "ready": "ready",
+    "blocked": "blocked",
+    "review": "review",
+    "awaiting_decision": "decisions",
+}

@@ -37,7 +37,8 @@ class Inputs:
 def look_at_inputs(folder: DataFolder, others: Iterable[Path] = ()) -> Inputs:
     """``others`` are the paths of the settings' inputs."""
     present = [path for path in others if path.is_dir() or (path.is_file() and is_event_file(path))]
-    files = [*discover(folder, present).files, *(examine(folder, p) for p in export_files(folder))]
+    exports = [] if folder.has_board else export_files(folder)
+    files = [*discover(folder, present).files, *(examine(folder, path) for path in exports)]
     published = _published_files(folder)
     new = [f for f in files if f.signature and (f.name, f.signature) not in published]
     digest = hashlib.sha256(repr([(file.name, file.signature) for file in new]).encode())
@@ -67,6 +68,7 @@ def is_up_to_date(folder: DataFolder, others: Iterable[Path], now: datetime) -> 
         look_at_inputs(folder, others).last_change
         or (deadline and deadline < now)
         or folder.being_forgotten.exists()
+        or folder.has_board
         or any(p.stat().st_ctime * 1000 > to_ms(last.started_at) for p in edited if p.exists())
     )
 

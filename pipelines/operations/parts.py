@@ -6,7 +6,7 @@ from pipelines.core.package import SQL_DIR
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.delivery.tables import delivery_tables
-from pipelines.flow.exports import export_files
+from pipelines.flow.exports import has_flow
 from pipelines.flow.load import RAW_TRACKER_TABLES
 from pipelines.flow.tables import NO_CYCLE, flow_tables, warnings_table
 from pipelines.flow.vocabulary import VOCABULARIES as FLOW_VOCABULARIES
@@ -61,7 +61,7 @@ def active_parts(settings: Settings) -> list[Part]:
     parts = [reviews_part(settings)]
     if settings.delivery or settings.folder.delivery_store.exists():
         parts.append(delivery_part(settings))
-    if export_files(settings.folder):
+    if has_flow(settings.folder):
         parts.append(flow_part(settings))
     return parts
 

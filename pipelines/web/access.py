@@ -5,16 +5,23 @@ import binascii
 import hashlib
 import hmac
 import ipaddress
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from fastapi import Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi import Request
 
+from pipelines.board.callers import ANONYMOUS, DASHBOARD, TOKEN_PREFIX, Caller
+from pipelines.board.errors import BoardError, forbidden
 from pipelines.web.form import RESET_SCRIPT
+
+if TYPE_CHECKING:
+    from pipelines.board.board import Board
 
 TOKEN_VARIABLE = "CLOSEOUT_TOKEN"
 INGEST_TOKEN_VARIABLE = "CLOSEOUT_INGEST_TOKEN"
+COOKIE = "closeout_sign_in"
 
 _SCRIPT_HASH = base64.b64encode(hashlib.sha256(RESET_SCRIPT.encode()).digest()).decode()
 
@@ -24,7 +31,7 @@ SECURITY_HEADERS = {
     f" script-src 'sha256-{_SCRIPT_HASH}'; form-action 'self';"
     " base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",  # With none at all, a form's own Origin would be null.
     "Cache-Control": "private, no-cache",
 }
 
@@ -36,35 +43,70 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+class NotAdmittedError(BoardError):
+    """The request has no credential that lets it in at all."""
+
+
 @dataclass(frozen=True)
 class Access:
     token: str | None = field(default=None, repr=False)
     is_behind_proxy: bool = False
     public_hosts: Collection[str] = ()
+    is_on_loopback: bool = True
 
     @property
     def is_open_to_others(self) -> bool:
-        """It expects requests from beyond this machine, and asks them for nothing."""
+        """It expects requests from beyond this machine and, without a board, asks for nothing."""
         is_public = self.is_behind_proxy or not all(map(is_loopback, self.public_hosts))
         return is_public and not self.token
 
-    def refusal(self, request: Request) -> Response | None:
-        if self.token:
-            if hmac.compare_digest(_offered(request), self.token.encode()):
-                return None
-            challenge = {"WWW-Authenticate": 'Basic realm="Closeout", charset="UTF-8"'}
-            return PlainTextResponse("Give the token as the password.", 401, challenge)
+    def caller(self, request: Request, board: "Board | None") -> Caller:
+        offered = _offered(request)
+        is_dashboards = bool(self.token and hmac.compare_digest(offered, self.token.encode()))
+        if board and offered.startswith(TOKEN_PREFIX.encode()) and not is_dashboards:
+            return board.caller(offered.decode(errors="replace"))
+        cookie = None if _is_bearer(request) else request.cookies.get(COOKIE)
+        if board and cookie and (signed_in := board.signed_in(cookie)):
+            return signed_in
+        if is_dashboards:
+            return DASHBOARD
         # A web page elsewhere can point its own name at loopback, and then read the answers.
         host = request.url.hostname or ""
-        if self.is_behind_proxy or is_loopback(host) or host in self.public_hosts:
-            return None
-        return PlainTextResponse(f"To be reached by another name, set {TOKEN_VARIABLE}.", 403)
+        if board:
+            is_local = self.is_on_loopback and is_loopback(host) and not self.is_open_to_others
+            if self.token or offered or not is_local:
+                raise NotAdmittedError(401, "UNAUTHENTICATED", "Give a token, or sign in with one.")
+        elif self.token or not self.is_on_loopback:
+            raise NotAdmittedError(401, "UNAUTHENTICATED", "Give the token as the password.")
+        elif not (self.is_behind_proxy or is_loopback(host) or host in self.public_hosts):
+            message = f"To be reached by another name, set {TOKEN_VARIABLE}."
+            raise NotAdmittedError(403, "FORBIDDEN", message)
+        return ANONYMOUS
+
+    def refuse_if_cross_site(self, request: Request) -> None:
+        """A browser adds its cookie or password to a form that any site makes it post."""
+        site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+        is_own = site in (None, "same-origin", "none")
+        if origin and not site:
+            own_host = re.sub(r"^https?://", "", origin.lower())
+            is_own = own_host == request.url.netloc.lower() or own_host in self.public_hosts
+        if request.method != "GET" and not is_own:
+            raise forbidden("A form of another site cannot be posted here.")
+
+
+def caller_of(request: Request) -> Caller:
+    caller: Caller = getattr(request.state, "caller", ANONYMOUS)
+    return caller
+
+
+def _is_bearer(request: Request) -> bool:
+    return request.headers.get("authorization", "").lower().startswith("bearer ")
 
 
 def _offered(request: Request) -> bytes:
     scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
     sent = credentials.strip().encode("latin-1")
-    if scheme.lower() == "bearer":
+    if _is_bearer(request):
         return sent
     try:
         return base64.b64decode(sent).partition(b":")[2] if scheme.lower() == "basic" else b""

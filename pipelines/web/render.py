@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from pipelines.core.wording import moment
 from pipelines.web.form import RESET_SCRIPT, Filters
-from pipelines.web.widgets import Banner, Page
+from pipelines.web.widgets import Banner, Cell, Form, Page
 
 _HERE = Path(__file__).parent
 
@@ -25,6 +25,7 @@ class Frame:
     refreshed_at: str | None = None
     footer_links: Mapping[str, str | None] = field(default_factory=dict)
     selected: str | None = None  # The filters in words, for the heading.
+    account: Cell | Form | None = None  # To sign in, or out.
 
 
 def render(frame: Frame, *pages: Page) -> str:

@@ -16,6 +16,7 @@ from pipelines.report.shapes.report import FilterName, Freshness, Report
 from pipelines.report.wording import filters_in_words
 from pipelines.warehouse.formats import plain
 from pipelines.warehouse.snapshots import open_snapshot
+from pipelines.web.access import caller_of
 from pipelines.web.links import Links
 from pipelines.web.pages.data import data_page
 from pipelines.web.pages.delivery import delivery_page
@@ -57,7 +58,7 @@ router = APIRouter()
 
 def site_of(request: Request) -> Site:
     site: Site = request.app.state.site
-    return site
+    return site.seen_by(caller_of(request))
 
 
 def report_tab(

@@ -3,17 +3,22 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from fastapi.responses import HTMLResponse
 
+from pipelines.board.callers import ANONYMOUS, Caller
 from pipelines.core.errors import BadParameterError, CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
-from pipelines.flow.exports import export_files
+from pipelines.flow.exports import has_flow
+from pipelines.flow.queues import Queues
+from pipelines.operations.boards import open_board, open_queues
 from pipelines.report.build import freshness, read_report
 from pipelines.report.choices import FilterChoices, filter_choices
 from pipelines.report.gauges import Gauge, published_gauges
@@ -25,7 +30,10 @@ from pipelines.web.links import Links
 from pipelines.web.pages.common import failure_banners, stale_banners
 from pipelines.web.parameters import SELECTION
 from pipelines.web.render import Frame, render
-from pipelines.web.widgets import Banner, Page
+from pipelines.web.widgets import Banner, Button, Cell, Form, Page
+
+if TYPE_CHECKING:
+    from pipelines.board.board import Board
 
 REPORTS_CACHED = 64
 
@@ -39,7 +47,8 @@ class Answer:
 
 class Site:
     def __init__(self, folder: DataFolder, root_path: str, now: Callable[[], datetime]) -> None:
-        self.folder, self.root_path, self._now = folder, root_path, now
+        self.folder, self.root_path, self.now = folder, root_path, now
+        self.viewer = ANONYMOUS
         self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
         self._cached_choices = lru_cache(1)(self._choices)
         self._cached_gauges = lru_cache(1)(lambda _version: published_gauges(self.settings))
@@ -48,6 +57,18 @@ class Site:
     def settings(self) -> Settings:
         """Read each time, so that a changed judgement shows without a restart."""
         return load_settings(self.folder.root)
+
+    def seen_by(self, viewer: Caller) -> "Site":
+        """With the same caches."""
+        own = copy(self)
+        own.viewer = viewer
+        return own
+
+    def board(self) -> "Board":
+        return open_board(self.settings, self.now)
+
+    def queues(self) -> AbstractContextManager[Queues]:
+        return open_queues(self.folder, self.viewer, self.now)
 
     def answer(self, selection: Selection) -> Answer:
         return self._cached_answer(selection, self._version())
@@ -79,7 +100,7 @@ class Site:
         """What is wrong with the data folder, whatever the view."""
         return [
             *failure_banners(self.folder),
-            *(stale_banners(fresh, self._now()) if fresh else []),
+            *(stale_banners(fresh, self.now()) if fresh else []),
         ]
 
     def show(
@@ -95,22 +116,31 @@ class Site:
         status: int = 200,
     ) -> HTMLResponse:
         """``as_json`` is this view's address in the API, where that is not the report's."""
-        fresh = fresh or self._freshness()
+        sees_runs = self.viewer.may_read_runs
+        fresh = fresh or (self._freshness() if sees_runs else None)
         frame = Frame(
             tabs=[
                 (title, (Links(self.root_path) if tab == "/flow" else links).to(tab), tab == path)
-                for tab, title in self._tabs().items()
+                for tab, title in (self._tabs() if sees_runs else {"/flow": "Flow"}).items()
             ],
-            banners=self.notices(fresh),
+            banners=self.notices(fresh) if sees_runs else [],
+            account=self._account(path),
             filters=filters,
             selected=selected,
             refreshed_at=fresh["refreshedAt"] if fresh else None,
             footer_links={
-                "As JSON": as_json or links.to("/metrics.json"),
+                "As JSON": as_json or links.to("/metrics.json" if sees_runs else "/api/flow"),
                 "OpenAPI": Links(self.root_path).to("/openapi.json"),
             },
         )
         return HTMLResponse(render(frame, page), status)
+
+    def _account(self, path: str) -> Cell | Form | None:
+        links = Links(self.root_path)
+        if self.viewer.user_id:
+            who = f"{self.viewer.name}, {self.viewer.role}"
+            return Form(links.to("/sign-out"), [Button("Sign out")], note=who)
+        return Cell("Sign in", links.to("/sign-in", next=path)) if self.folder.has_board else None
 
     def _tabs(self) -> dict[str, str]:
         tabs = {
@@ -126,7 +156,7 @@ class Site:
         with suppress(CloseoutError):
             if self.settings.shows_delivery:
                 tabs["/metrics/delivery"] = "Delivery"
-        return tabs | ({"/flow": "Flow"} if export_files(self.folder) else {})
+        return tabs | ({"/flow": "Flow"} if has_flow(self.folder) else {})
 
     def _freshness(self) -> Freshness | None:
         with suppress(CloseoutError), open_snapshot(self.folder) as snapshot:

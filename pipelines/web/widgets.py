@@ -38,7 +38,36 @@ class Cell:
     rank: float | str | None = None  # What its column sorts by.
 
 
-Rows = Sequence[Sequence[Cell | str]]
+@dataclass(frozen=True)
+class Button:
+    text: str
+    name: str | None = None  # It sends its text under this name.
+    label: str | None = None  # For a screen reader, and on hover.
+    is_disabled: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    label: str
+    longest: int
+    is_secret: bool = False
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Form:
+    """It posts, and needs no script."""
+
+    kind: ClassVar[str] = "form"
+    action: str | None
+    buttons: Sequence[Button]
+    hidden: Mapping[str, str] = field(default_factory=dict)
+    entry: Entry | None = None
+    note: str | None = None
+
+
+Rows = Sequence[Sequence[Cell | Form | str]]
 
 
 @dataclass(frozen=True)
@@ -59,6 +88,14 @@ class Table:
 @dataclass(frozen=True)
 class Note:
     kind: ClassVar[str] = "note"
+    text: str
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Someone's own words, shown as they wrote them."""
+
+    kind: ClassVar[str] = "quote"
     text: str
 
 
@@ -119,7 +156,7 @@ class Card:
     key: str
     title: str
     subtitle: str
-    contents: Sequence[Table | Chart | Note | Folded | Choices]
+    contents: Sequence[Table | Chart | Note | Folded | Choices | Form | Quote]
     is_wide: bool = False
     is_abreast: bool = False  # Its contents stand side by side where there is room.
     is_target: bool = False  # A link on its page leads to it.

@@ -102,7 +102,7 @@ def test_only_the_repository_and_the_agent_narrow_it(merged):
 
 def test_a_pull_request_costs_what_every_agent_spent_on_it(merged):
     quality = merged.report(**RANGE, agent="another")["quality"]
-    assert (quality["coverage"]["numerator"], quality["dollarsPerMergedPullRequest"]) == (0, 4)
+    assert (quality["coverage"]["good"], quality["dollarsPerMergedPullRequest"]) == (0, 4)
 
 
 def test_without_pull_requests_there_is_none(example):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from pipelines.board.callers import ANONYMOUS, Caller
 from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.core.wording import moment, number
@@ -20,7 +21,7 @@ from pipelines.web.pages.flow_queues import (
     slots_cell,
     task_cell,
 )
-from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Rows, Table, Tile
+from pipelines.web.widgets import Banner, Card, Cell, Choices, Note, Page, Rows, Table, Tile
 
 MOST_PROJECT_BUTTONS = 8  # The rest are reached from the table of slots.
 
@@ -40,45 +41,66 @@ class Chosen:
     review: Queue
     series: Json | None = None
     mistake: BadParameterError | None = None
+    charts_at: str | None = None  # The refresh that its series are of.
 
 
 def flow_page(
-    state: Json, queues: Mapping[str, Queue], chosen: Chosen | None, statistic: str, links: Links
+    state: Json,
+    queues: Mapping[str, Queue],
+    chosen: Chosen | None,
+    statistic: str,
+    links: Links,
+    viewer: Caller = ANONYMOUS,
 ) -> Page:
     projects = {project["projectId"]: project for project in state["wip"]}
     names = {project_id: project["name"] for project_id, project in projects.items()}
-    review = review_card("review", queues["review"], projects, Links(links.root))
+    review = review_card(
+        "review", queues["review"], projects, Links(links.root), viewer.may_read_runs
+    )
     decisions = decisions_card(queues["decisions"], projects)
-    ready = ready_card(queues["ready"], queues["blocked"], projects)
+    ready = ready_card(queues["ready"], queues["blocked"], projects, viewer)
     banners = [Banner("warning", *fault) for fault in wording.input_faults(state)]
     if chosen:
         hint = "The pulse, the warnings and the queues without a project's name cover all projects."
-        cards = [*_own_cards(chosen, projects, statistic, links), ready, review, decisions]
+        cards = [*_own_cards(chosen, projects, statistic, links, viewer), ready, review, decisions]
     else:
         hint, cards = "Choose a project for its own queues and charts.", [review, decisions, ready]
+    when = f"As of {moment(state['refreshedAt'])}."
+    if state["isLive"]:
+        drawn = chosen and chosen.charts_at
+        when = "The queues are live." + (f" The charts are as of {moment(drawn)}." if drawn else "")
     return Page(
         "flow",
         "Flow",
-        f"As of {moment(state['refreshedAt'])}. {hint}",
+        f"{when} {hint}",
         tiles=[
             Tile(key, title, number(state["pulse"][key]), _PULSE_DETAILS[key])
             for key, title in wording.PULSE.items()
         ],
         cards=[
-            *_warnings(state["warnings"]),
+            *_warnings(state["warnings"], state["isLive"]),
             *cards,
             _slots(state["wip"], links),
-            _unblocked(state["unblocked"]),
+            _unblocked(state["unblocked"], queues["ready"].board),
         ],
         banners=banners,
         actions=[_projects(names, chosen.project if chosen else None, links)] if names else [],
     )
 
 
-def _own_cards(chosen: Chosen, projects: Projects, statistic: str, links: Links) -> list[Card]:
+def _own_cards(
+    chosen: Chosen, projects: Projects, statistic: str, links: Links, viewer: Caller
+) -> list[Card]:
     name = projects[chosen.project]["name"]
     charts = project_cards(chosen.series, name, statistic, links) if chosen.series else []
-    return [*charts, review_card("project-review", chosen.review, projects, Links(links.root))]
+    if not (chosen.series or chosen.mistake):
+        note = Note("No refresh has read this project yet. Run `closeout refresh`.")
+        charts = [Card("charts", "Charts", "", [note], is_wide=True)]
+    bare = Links(links.root)
+    return [
+        *charts,
+        review_card("project-review", chosen.review, projects, bare, viewer.may_read_runs),
+    ]
 
 
 def _projects(names: Mapping[str, str], chosen: str | None, links: Links) -> Choices:
@@ -105,9 +127,9 @@ def _slots(projects: Sequence[Json], links: Links) -> Card:
     return Card("slots", "Agent slots", subtitle, [table])
 
 
-def _unblocked(tasks: Sequence[Json]) -> Card:
+def _unblocked(tasks: Sequence[Json], board: Links | None) -> Card:
     rows: Rows = [
-        [task_cell(task, f"after {wording.blockers(task)}"), moment(task["unblockedAt"])]
+        [task_cell(task, board, f"after {wording.blockers(task)}"), moment(task["unblockedAt"])]
         for task in tasks[:ROWS_SHOWN]
     ]
     cut = f"The latest {len(rows)} of {len(tasks):,}." if len(tasks) > len(rows) else None
@@ -116,8 +138,9 @@ def _unblocked(tasks: Sequence[Json]) -> Card:
     return Card("unblocked", "Recently unblocked", subtitle, [table])
 
 
-def _warnings(warnings: Sequence[Json]) -> list[Card]:
+def _warnings(warnings: Sequence[Json], is_live: bool) -> list[Card]:
     rows = [[Cell(found["description"], note=wording.findings(found))] for found in warnings]
-    subtitle = "Worth mending in the tracker. They hold nothing back."
+    subtitle = "As of the last refresh." if is_live else "Worth mending in the tracker."
+    subtitle += " They hold nothing back."
     card = Card("warnings", "Warnings", subtitle, [Table(["Found"], rows)], is_wide=True)
     return [card] if rows else []

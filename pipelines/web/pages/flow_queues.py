@@ -4,20 +4,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from pipelines.board.callers import Caller
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.flow import wording
 from pipelines.flow.pull_requests import pull_request_name
 from pipelines.report.scope import MAX_DAYS
 from pipelines.web.links import Links
-from pipelines.web.widgets import Card, Cell, Folded, Note, Table
+from pipelines.web.widgets import Button, Card, Cell, Folded, Form, Note, Table
 
 ROWS_SHOWN = 50
 ROWS_UNFOLDED = 6
 SHORT_COMMIT = 7
 
 Projects = Mapping[str, Json]  # Each project's name and slots, by its id.
-_Column = Callable[[Json], Cell | str]
+_Column = Callable[[Json], Cell | Form | str]
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,19 @@ class Queue:
     project: str | None
     page: Json
     unlisted: Json
+    board: Links | None = None  # With a board, each task has a page.
 
 
-def review_card(key: str, queue: Queue, projects: Projects, links: Links) -> Card:
+def review_card(
+    key: str, queue: Queue, projects: Projects, links: Links, shows_runs: bool = True
+) -> Card:
     columns: dict[str, _Column] = {
         "Waiting": _review_wait,
-        "Pull request": _pull_request,
+        "Pull request": pull_request_cell,
         "Agent's review": lambda task: _agent_review(task["reviews"], links),
     }
+    if not shows_runs:
+        del columns["Agent's review"]
     return _card(key, "Awaiting review", queue, projects, columns)
 
 
@@ -44,11 +50,23 @@ def decisions_card(queue: Queue, projects: Projects) -> Card:
     return _card("decisions", "Awaiting a decision", queue, projects, columns)
 
 
-def ready_card(ready: Queue, blocked: Queue, projects: Projects) -> Card:
+def claim_button(task: Json, project: Json | None, viewer: Caller, links: Links) -> Form | Cell:
+    if not viewer.has("member"):
+        return Cell("Sign in to claim", links.to("/sign-in", next=f"/tasks/{task['id']}"))
+    button, note = Button("Claim", label=f"Claim {wording.task_name(task)}"), None
+    if project and project["atCap"]:  # People have no limit.
+        button = Button("At cap", label=button.label, is_disabled=viewer.is_agent)
+        note = None if viewer.is_agent else "You can still claim it."
+    return Form(links.task(task["id"]), [button], {"do": "claim"}, note=note)
+
+
+def ready_card(ready: Queue, blocked: Queue, projects: Projects, viewer: Caller) -> Card:
     columns: dict[str, _Column] = {
         "Status": lambda task: task["status"],
         "Project's slots": lambda task: slots_cell(projects[task["projectId"]]),
     }
+    if links := ready.board:
+        columns["Claim"] = lambda t: claim_button(t, projects[t["projectId"]], viewer, links)
     return _card("ready", "Ready to start", ready, projects, columns, _blocked(blocked, projects))
 
 
@@ -77,7 +95,7 @@ def _card(
 
 def _table(queue: Queue, projects: Projects, own: Mapping[str, _Column]) -> Table:
     columns: dict[str, _Column] = {
-        "Task": _task,
+        "Task": lambda task: task_cell(task, queue.board, wording.priority(task)),
         "Project": lambda task: _project(task, projects),
         "Deadline": _deadline,
         **own,
@@ -95,10 +113,12 @@ def _table(queue: Queue, projects: Projects, own: Mapping[str, _Column]) -> Tabl
     )
 
 
-def task_cell(task: Json, *remarks: str) -> Cell:
+def task_cell(task: Json, board: Links | None, *remarks: str) -> Cell:
     name = wording.task_name(task)
     notes = (name, *remarks) if task["title"] else remarks
-    return Cell(task["title"] or name, note=" · ".join(notes))
+    return Cell(
+        task["title"] or name, board.task(task["id"]) if board else None, note=" · ".join(notes)
+    )
 
 
 def slots_cell(project: Json) -> Cell:
@@ -107,10 +127,6 @@ def slots_cell(project: Json) -> Cell:
 
 def _project(task: Json, projects: Projects) -> Cell:
     return Cell(projects[task["projectId"]]["name"], note=task["assigneeName"])
-
-
-def _task(task: Json) -> Cell:
-    return task_cell(task, wording.priority(task))
 
 
 def _deadline(task: Json) -> Cell:
@@ -126,7 +142,7 @@ def _question(task: Json) -> Cell:
     return Cell(task["question"] or "", note=wording.options(task))
 
 
-def _pull_request(task: Json) -> Cell:
+def pull_request_cell(task: Json) -> Cell:
     link = task["prLink"] or ""
     # Anyone can type in that field, so only a web address becomes a link.
     if not link.lower().startswith(("https://", "http://")):

@@ -1,0 +1,114 @@
+"""A data folder's board."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+import anyio
+import anyio.to_thread
+import sqlalchemy as sa
+
+from pipelines.board.bodies import Body, TaskQuery, checked
+from pipelines.board.callers import OPERATOR, Caller
+from pipelines.board.calls import GET_TASK, Call
+from pipelines.board.changes import UPDATE
+from pipelines.board.claims import HAS_LAPSED, end_lapsed_leases
+from pipelines.board.errors import unauthenticated
+from pipelines.board.readiness import derived
+from pipelines.board.schema import head, tasks
+from pipelines.board.session import Session
+from pipelines.board.store import open_store
+from pipelines.board.tokens import holder
+from pipelines.core.settings import Settings
+from pipelines.core.times import utc_now
+
+POLL_SECONDS = 0.25
+_UPKEEP = sa.select(head.c.derived_from, sa.exists().where(HAS_LAPSED))
+
+
+class Board:
+    """``on_question`` is called after a decision was raised and committed."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        now: Callable[[], datetime] = utc_now,
+        on_question: Callable[["Board"], None] = lambda _: None,
+        may_create: bool = False,
+    ) -> None:
+        self.settings, self._now, self._on_question = settings, now, on_question
+        self.store = open_store(settings, may_create=may_create)
+        flow = settings.flow
+        self._derived_from = f"{flow.agent_domain} {flow.deadline_hours}"
+
+    def caller(self, token: str) -> Caller:
+        with self.store.reading() as connection:
+            if found := holder(connection, self.settings.flow, token.strip()):
+                return found
+        raise unauthenticated("That is no token of this board, or it was revoked.")
+
+    def signed_in(self, cookie: str) -> Caller | None:
+        with self.store.reading() as connection:
+            return holder(connection, self.settings.flow, cookie, is_sign_in=True)
+
+    @contextmanager
+    def writing(self, caller: Caller = OPERATOR) -> Iterator[Session]:
+        """Leases end here, when the board is next used, so no process has to watch them."""
+        with self.store.writing() as connection:
+            session = Session(connection, caller, self._now(), self.settings.flow)
+            derived_from, has_lapsed = connection.execute(_UPKEEP, {"now": session.now}).one()
+            if derived_from != self._derived_from:
+                self._derive_again(session)
+            if has_lapsed:
+                end_lapsed_leases(session)
+            yield session
+        if session.has_question:
+            self._on_question(self)
+
+    @contextmanager
+    def reading(self, caller: Caller = OPERATOR) -> Iterator[Session]:
+        now = self._now()
+        with self.store.reading() as connection:
+            if connection.execute(_UPKEEP, {"now": now}).one() == (self._derived_from, False):
+                yield Session(connection, caller, now, self.settings.flow)
+                return
+        with self.writing():
+            pass
+        with self.store.reading() as connection:
+            yield Session(connection, caller, now, self.settings.flow)
+
+    def call(self, caller: Caller, call: Call, body: object = None, **names: str) -> Any:
+        """``body`` is JSON's value, and ``names`` are the path's. Raises BoardError."""
+        return self.answer(caller, call, body, names)[0]
+
+    def answer(
+        self, caller: Caller, call: Call, body: object, names: dict[str, str]
+    ) -> tuple[Any, bool]:
+        """The same, and whether the call made what it gives."""
+        caller.require(call.role, call.what)
+        is_read = call.method == "GET"
+        given = checked({} if body is None else body, call.body or Body, is_text=is_read)
+        with (self.reading if is_read else self.writing)(caller) as session:
+            arguments = call.subjects(session, names) | ({"body": given} if call.body else {})
+            return call.run(session, **arguments), session.is_new
+
+    async def task_when_answered(self, caller: Caller, query: object, **names: str) -> Any:
+        """It holds neither a thread nor a connection while it waits."""
+        asked = checked(query, TaskQuery, is_text=True)
+        until, decision_id = anyio.current_time() + asked.wait, asked.decision_request_id
+        while True:
+            body = {"decisionRequestId": decision_id}
+            task, _ = await anyio.to_thread.run_sync(self.answer, caller, GET_TASK, body, names)
+            decision, left = task["decisionRequest"], until - anyio.current_time()
+            if not decision or decision["state"] != "open" or left <= 0:
+                return task
+            decision_id = decision["id"]  # A newer question must not hide this one's answer.
+            await anyio.sleep(min(POLL_SECONDS, left))
+
+    def _derive_again(self, session: Session) -> None:
+        rows = [{"task_id": t["id"], **derived(session, t)} for t in session.rows(tasks.select())]
+        if rows:
+            session.connection.execute(UPDATE, rows)
+        session.connection.execute(head.update(), {"derived_from": self._derived_from})

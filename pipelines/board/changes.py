@@ -1,0 +1,113 @@
+"""The one way in which a task changes, so that every write meets the gates and has its effects."""
+
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from pipelines.board.gates import admit
+from pipelines.board.readiness import derived, is_held_up, is_over
+from pipelines.board.schema import decisions, events, links, tasks
+from pipelines.board.session import Row, Session
+
+UNBLOCKED = "task.unblocked"
+NO_CLAIM = {"claim_key": None, "claimed_from": None, "lease_minutes": None}
+UPDATE = tasks.update().where(tasks.c.id == sa.bindparam("task_id"))
+_OPEN_DECISIONS = (
+    decisions.select()
+    .where(decisions.c.task_id == sa.bindparam("task_id"), decisions.c.state == "open")
+    .order_by(decisions.c.number)
+)
+
+
+def add(session: Session, task: Row) -> Row:
+    task = dict.fromkeys(tasks.c.keys()) | task
+    task |= derived(session, task)
+    if task["is_agent_wip"]:
+        admit(session, task)
+    session.insert(tasks, task)
+    return task
+
+
+def change(session: Session, before: Row, values: Row, at: datetime | None = None) -> Row:
+    """Gives the task as it is now. ``at`` is when it happened, if that was not just now."""
+    after = before | values
+    after |= derived(session, after)
+    if after["is_agent_wip"] and not before["is_agent_wip"]:
+        admit(session, after)
+    # Another server's clock, or GitHub's, must not put a move before the one ahead of it.
+    at = max(at or session.now, before["moved_at"] or before["created_at"])
+    if after["status"] != before["status"]:
+        after["moved_at"] = at
+        _record_move(session, before, after, at)
+    for state, since in (("is_approval_ready", "in_review_since_at"), ("is_done", "done_at")):
+        if after[state] != before[state]:
+            after[since] = at if after[state] else None
+    if after["assignee_id"] != before["assignee_id"]:
+        after |= NO_CLAIM | {name: values[name] for name in NO_CLAIM.keys() & values}
+    if is_over(after):
+        after["lease_minutes"] = None
+        cancel_open_decisions(session, after)
+    after["lease_expires_at"] = _lease_end(session, after)
+    if after != before:
+        after["updated_at"] = session.now
+        changed = {name: value for name, value in after.items() if value != before[name]}
+        session.connection.execute(UPDATE, {"task_id": after["id"], **changed})
+    if after["is_done"] and not before["is_done"]:
+        _unblock(session, after)
+    return after
+
+
+def open_decisions(session: Session, task: Row) -> list[Row]:
+    """One at most, unless an import brought more."""
+    return session.rows(_OPEN_DECISIONS, task_id=task["id"])
+
+
+def close_decision(session: Session, task: Row, decision: Row, answer: str | None) -> Row:
+    state = "cancelled" if answer is None else "answered"
+    values = {"state": state, "answer": answer}
+    closed: Row = {**values, "closed_at": session.now, "closed_by": session.caller.user_id}
+    session.connection.execute(
+        decisions.update().where(decisions.c.number == decision["number"]), closed
+    )
+    session.audit(f"decision.{state}", task, decisionRequestId=decision["id"])
+    return decision | closed
+
+
+def cancel_open_decisions(session: Session, task: Row) -> None:
+    for decision in open_decisions(session, task):
+        close_decision(session, task, decision, None)
+
+
+def _record_move(session: Session, before: Row, after: Row, at: datetime) -> None:
+    ends = {
+        f"{end}_{name}": task[name]
+        for end, task in (("from", before), ("to", after))
+        for name in ("status", "category")
+    }
+    session.record("STATUS_TRANSITION", after, at, **ends)
+
+
+def _lease_end(session: Session, task: Row) -> datetime | None:
+    """A lease stands still while people have the task, and is whole again afterwards."""
+    is_in_review = task["is_approval_ready"] or task["pr_link"]
+    if not task["lease_minutes"] or is_in_review or open_decisions(session, task):
+        return None
+    running: datetime | None = task["lease_expires_at"]
+    return running or session.now + timedelta(minutes=task["lease_minutes"])
+
+
+def _unblock(session: Session, done: Row) -> None:
+    was_told = sa.exists().where(
+        events.c.task_id == tasks.c.id,
+        events.c.type == UNBLOCKED,
+        events.c.subject_id == done["id"],
+    )
+    waiting = sa.select(links.c.task_id).where(links.c.blocker_id == done["id"])
+    freed = tasks.select().where(
+        tasks.c.id.in_(waiting),
+        tasks.c.category != "cancelled",
+        ~is_held_up(session.flow.cancelled_blocks),
+        ~was_told,
+    )
+    for task in session.rows(freed.order_by(tasks.c.id)):
+        session.emit(UNBLOCKED, task, done["id"])

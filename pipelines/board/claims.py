@@ -1,0 +1,90 @@
+"""Claiming a task, and the lease that gives it back when an agent dies."""
+
+import hashlib
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from pipelines.board.bodies import Claim, Heartbeat
+from pipelines.board.callers import LEASE
+from pipelines.board.changes import change
+from pipelines.board.errors import conflict
+from pipelines.board.gates import is_full, not_ready
+from pipelines.board.readiness import is_over, next_ready, open_blockers
+from pipelines.board.schema import tasks
+from pipelines.board.session import Row, Session
+from pipelines.board.tasks import require_own, require_self_or_manager
+from pipelines.board.views import task_json
+from pipelines.core.json import Json
+
+HAS_LAPSED = tasks.c.lease_expires_at <= sa.bindparam("now")
+_BY_CLAIM = tasks.select().where(tasks.c.claim_key == sa.bindparam("key"))
+
+
+def claim_next_ready(session: Session, project: Row, body: Claim) -> Json | None:
+    assignee_id = _claimer(session, body)
+    key = None
+    if body.idempotency_key:
+        # Two agents that both count from 1 must not be given each other's tasks.
+        whose = (session.caller.user_id, assignee_id, project["id"], body.idempotency_key)
+        key = hashlib.sha256(repr(whose).encode()).hexdigest()
+        if claimed := session.first(_BY_CLAIM, key=key):
+            return task_json(session, claimed)
+    if session.is_agent(assignee_id) and is_full(session, project["id"]):
+        return None
+    task = next_ready(session, project["id"])
+    return task and _take(session, task, assignee_id, body.lease_minutes, key)
+
+
+def claim_task(session: Session, task: Row) -> Json:
+    """The Claim button, on a page that may have been open for a while."""
+    if not task["is_waiting"]:
+        if task["assignee_id"] == session.caller.user_id:
+            return task_json(session, task)
+        raise conflict("TASK_TAKEN", "The task was claimed or moved in the meantime.")
+    if blockers := open_blockers(session, task):
+        raise not_ready(session, blockers)
+    return _take(session, task, str(session.caller.user_id))
+
+
+def heartbeat(session: Session, task: Row, body: Heartbeat) -> Json:
+    require_own(session, task)
+    if task["assignee_id"] is None or is_over(task):
+        raise conflict("NOT_CLAIMED", "Nobody is working on the task: its claim has ended.")
+    if minutes := body.lease_minutes or task["lease_minutes"]:
+        task = change(session, task, {"lease_minutes": minutes, "lease_expires_at": None})
+        session.audit("lease.renewed", task)
+    return task_json(session, task)
+
+
+def end_lapsed_leases(session: Session) -> None:
+    session = replace(session, caller=LEASE)
+    for task in session.rows(tasks.select().where(HAS_LAPSED), now=session.now):
+        project_id = task["project_id"]
+        to_do = [s["name"] for s in session.workflow(project_id) if s["category"] == "todo"]
+        came_from = task["claimed_from"] if task["claimed_from"] in to_do else None
+        status = came_from or session.first_status(project_id, "todo") or task["status"]
+        change(session, task, {"assignee_id": None, "status": status}, task["lease_expires_at"])
+        session.audit("lease.expired", task, assigneeId=task["assignee_id"])
+
+
+def _claimer(session: Session, body: Claim) -> str:
+    if body.assignee_id is None:
+        return str(session.caller.user_id)
+    assignee_id = session.user_named(body.assignee_id, "assigneeId")
+    require_self_or_manager(session, assignee_id)
+    return assignee_id
+
+
+def _take(
+    session: Session,
+    task: Row,
+    assignee_id: str,
+    lease_minutes: float | None = None,
+    key: str | None = None,
+) -> Json:
+    status = session.first_status(task["project_id"], "in_progress") or task["status"]
+    claim = {"claim_key": key, "claimed_from": task["status"], "lease_minutes": lease_minutes}
+    task = change(session, task, {"assignee_id": assignee_id, "status": status, **claim})
+    session.audit("task.claimed", task, assigneeId=assignee_id)
+    return task_json(session, task)

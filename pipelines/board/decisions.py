@@ -1,0 +1,75 @@
+"""An agent's question, and a person's answer."""
+
+import json
+
+from pipelines.board.bodies import Answer, Question
+from pipelines.board.changes import change, close_decision, open_decisions
+from pipelines.board.errors import conflict, forbidden
+from pipelines.board.schema import decisions
+from pipelines.board.session import Row, Session, new_id
+from pipelines.board.views import decision_json
+from pipelines.core.json import Json
+
+
+def raise_decision(session: Session, task: Row, body: Question) -> Json:
+    asker = _asker(session, body)
+    if task["assignee_id"] != asker:
+        raise forbidden(
+            "Only the task's assignee raises a decision. A manager can for an agent, by naming it."
+        )
+    if task["category"] != "in_progress" or task["is_done"]:
+        raise conflict("TASK_NOT_IN_PROGRESS", "Only a task in progress can wait for a decision.")
+    if already := open_decisions(session, task):
+        return decision_json(already[0])
+    decision: Row = {
+        "id": new_id(),
+        "task_id": task["id"],
+        "state": "open",
+        "question": body.question,
+        "options": json.dumps(body.options, ensure_ascii=False) if body.options else None,
+        "asked_by": asker,
+        "asked_at": session.now,
+        "is_announced": False,
+    }
+    session.insert(decisions, decision)
+    change(session, task, {})  # Which stops its lease.
+    session.audit("decision.raised", task, decisionRequestId=decision["id"], askedBy=asker)
+    session.emit("decision.raised", task, decision["id"])
+    session.is_new = session.has_question = True
+    return decision_json(dict.fromkeys(decisions.c.keys()) | decision)
+
+
+def answer_decision(session: Session, task: Row, body: Answer) -> Json:
+    decision = _open_one(session, task, body.decision_request_id)
+    session.emit("decision.answered", task, decision["id"])
+    return _close(session, task, decision, body.answer)
+
+
+def cancel_decision(session: Session, task: Row) -> Json:
+    decision = _open_one(session, task)
+    if decision["asked_by"] != session.caller.user_id:
+        session.caller.require("manager", "cancel someone else's question")
+    return _close(session, task, decision, None)
+
+
+def _asker(session: Session, body: Question) -> str | None:
+    caller = session.caller
+    asker = session.user_named(body.agent_id, "agentId") if body.agent_id else caller.user_id
+    if asker != caller.user_id:
+        caller.require("manager", "ask on behalf of an agent")
+        if not session.is_agent(asker):
+            raise forbidden("Nobody asks on behalf of a person.")
+    return asker
+
+
+def _open_one(session: Session, task: Row, decision_id: str | None = None) -> Row:
+    for decision in open_decisions(session, task):
+        if decision_id in (None, decision["id"]):
+            return decision
+    raise conflict("DECISION_NOT_OPEN", "No such question is open: it was answered or cancelled.")
+
+
+def _close(session: Session, task: Row, decision: Row, answer: str | None) -> Json:
+    closed = close_decision(session, task, decision, answer)
+    change(session, task, {})  # Which starts its lease again.
+    return decision_json(closed)

@@ -1,0 +1,48 @@
+"""How the board says no."""
+
+from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
+from pipelines.core.json import Json
+
+
+class BoardError(CloseoutError):
+    """A refusal, with its HTTP ``status`` and a ``code`` for programs. Nothing was changed."""
+
+    def __init__(self, status: int, code: str, message: str, /, **details: object) -> None:
+        super().__init__(message)
+        self.status, self.code, self.details = status, code, details
+
+    def as_json(self) -> Json:
+        return {"error": str(self), "code": self.code, "details": self.details}
+
+
+def bad_input(field: str, problem: str) -> BoardError:
+    return BoardError(400, "BAD_INPUT", f"`{field}` {problem}.", field=field)
+
+
+def unauthenticated(message: str) -> BoardError:
+    return BoardError(401, "UNAUTHENTICATED", message)
+
+
+def forbidden(message: str) -> BoardError:
+    return BoardError(403, "FORBIDDEN", message)
+
+
+def not_found(message: str) -> BoardError:
+    return BoardError(404, "NOT_FOUND", message)
+
+
+def conflict(code: str, message: str, **details: object) -> BoardError:
+    return BoardError(409, code, message, **details)
+
+
+def unavailable(message: str) -> BoardError:
+    return BoardError(503, "UNAVAILABLE", message)
+
+
+def as_refusal(error: CloseoutError) -> BoardError:
+    """Any of Closeout's errors, in the board's shape."""
+    if isinstance(error, BadParameterError):
+        return BoardError(400, "BAD_INPUT", str(error), field=error.parameter)
+    if isinstance(error, NotFoundError):
+        return not_found(str(error))
+    return error if isinstance(error, BoardError) else unavailable(str(error))

@@ -1,0 +1,56 @@
+"""The board into the warehouse's tracker tables, in place of the exports."""
+
+from datetime import datetime
+
+import polars as pl
+import sqlalchemy as sa
+
+from pipelines.board import schema
+from pipelines.board.board import Board
+from pipelines.flow.load import HISTORY, prepare_tracker_tables, set_exports_aside
+from pipelines.flow.schemas import TRACKER_TABLES
+from pipelines.warehouse.connection import Connection, transaction
+from pipelines.warehouse.frames import ROWS_PER_BATCH, append
+
+_TYPES: dict[str, pl.DataType] = {
+    "varchar": pl.String(),
+    "timestamp": pl.Datetime("us"),
+    "boolean": pl.Boolean(),
+    "double": pl.Float64(),
+    "bigint": pl.Int64(),
+}
+# The tracker's columns that the board names otherwise.
+_RENAMED: dict[str, sa.ColumnElement[str]] = {
+    "is_completed": schema.statuses.c.is_done,
+    "from_task_id": schema.links.c.blocker_id,
+    "to_task_id": schema.links.c.task_id,
+}
+
+
+def load_board(warehouse: Connection, board: Board, clock: datetime) -> None:
+    """One snapshot of the board, whole or not at all. History that it lacks stays."""
+    prepare_tracker_tables(warehouse, clock)
+    with board.reading() as session, transaction(warehouse):
+        counts = {name: _copy(session.connection, warehouse, name) for name in TRACKER_TABLES}
+        set_exports_aside(warehouse, "board", counts, clock)
+
+
+def _copy(store: sa.Connection, warehouse: Connection, name: str) -> int:
+    types, table = TRACKER_TABLES[name].types, schema.METADATA.tables[name]
+    columns = (_RENAMED.get(c, table.c.get(c, sa.literal("BLOCKS"))) for c in types)
+    frame_types = {column: _TYPES[kind] for column, kind in types.items()}
+    warehouse.execute(f"create or replace temp table board_rows as from raw_{name} limit 0")
+    count = 0
+    with store.execute(sa.select(*columns).execution_options(yield_per=ROWS_PER_BATCH)) as result:
+        for rows in result.partitions():
+            count += len(rows)
+            append(
+                warehouse, "board_rows", pl.DataFrame(map(tuple, rows), frame_types, orient="row")
+            )
+    replaced = "id in (select id from board_rows)" if name == HISTORY else "true"
+    warehouse.execute(f"""
+        delete from raw_{name} where {replaced};
+        insert into raw_{name} from board_rows;
+        drop table board_rows
+    """)
+    return count

@@ -1,0 +1,157 @@
+"""GitHub's `pull_request` events, applied to the tasks that they name."""
+
+import re
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Annotated
+
+import msgspec
+import sqlalchemy as sa
+
+from pipelines.board.changes import change
+from pipelines.board.errors import bad_input
+from pipelines.board.schema import flow_events, pull_requests, tasks
+from pipelines.board.session import Row, Session, storable
+from pipelines.core.json import Json
+
+_REVERT = re.compile(r"""\s*revert(\s+["“]|(\([^)]*\))?!?:)""", re.IGNORECASE)
+_MOST_WORDS = 8  # In a key.
+_Text = Annotated[str, msgspec.Meta(max_length=2000)]
+_Instant = Annotated[datetime, msgspec.Meta(tz=True)]
+
+
+class _Branch(msgspec.Struct):
+    ref: _Text
+
+
+class _PullRequest(msgspec.Struct):
+    id: int
+    html_url: _Text
+    title: _Text
+    state: str
+    head: _Branch
+    base: _Branch
+    created_at: _Instant
+    updated_at: _Instant
+    merged_at: _Instant | None = None
+
+
+class _Repository(msgspec.Struct):
+    full_name: str
+    default_branch: str
+
+
+class Delivery(msgspec.Struct):
+    action: str
+    pull_request: _PullRequest
+    repository: _Repository
+
+
+def read_delivery(content: bytes) -> Delivery:
+    try:
+        return msgspec.json.decode(content, type=Delivery)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise bad_input("body", f"is no pull_request event: {error}") from None
+
+
+def ignored(reason: str) -> Json:
+    return {"tasks": [], "ignored": reason}
+
+
+def apply_delivery(session: Session, delivery: Delivery, repositories: Collection[str]) -> Json:
+    """Gives the keys of the tasks that it changed, or why it was passed over."""
+    pull, is_closed = delivery.pull_request, delivery.action == "closed"
+    if delivery.repository.full_name.lower() not in map(str.lower, repositories):
+        return ignored("The repository is not in [board] repositories.")
+    is_opening = delivery.action in ("opened", "reopened", "edited") and pull.state == "open"
+    if not (is_closed or is_opening):
+        return ignored("Only opening, editing while open, and closing matter.")
+    own = pull_requests.c.id == str(pull.id)
+    last = session.first(pull_requests.select().where(own))
+    # GitHub's times are whole seconds, and within one a close is the later.
+    version = (_utc(pull.updated_at), is_closed)
+    if last and version < (last["updated_at"], last["is_closed"]):
+        return ignored("A later event of this pull request has been applied.")
+    is_news = not last or version > (last["updated_at"], last["is_closed"])
+    if is_closed and not is_news:
+        return ignored("It was delivered before.")
+    session.connection.execute(pull_requests.delete().where(own))
+    session.insert(
+        pull_requests, {"id": str(pull.id), "updated_at": version[0], "is_closed": is_closed}
+    )
+    named = _named_tasks(session, pull)
+    if is_closed:
+        changed = [task for task in named if _close(session, task, delivery)]
+    else:
+        may_link_again = is_news and delivery.action != "opened"
+        changed = [task for task in named if _open(session, task, pull, may_link_again)]
+    changed += _unlink_others(session, pull, named if is_opening else [])
+    return {"tasks": [task["key"] or task["id"] for task in changed], "ignored": None}
+
+
+def _named_tasks(session: Session, pull: _PullRequest) -> list[Row]:
+    """By a whole key: `API-1` is neither in `API-12` nor, if that is a key, in `WEB-API-1`."""
+    found: dict[str, Row] = {}
+    for text in (storable(pull.title).lower(), storable(pull.head.ref).lower()):
+        words = [word.span() for word in re.finditer(r"[^\W_]+", text)]
+        spans = [(a, b) for at, (a, _) in enumerate(words) for _, b in words[at : at + _MOST_WORDS]]
+        # A key that is only a number would match any "#12" or "version 12".
+        keys = {text[a:b] for a, b in spans if re.search(r"[^\W\d]", text[a:b])}
+        known = session.rows(tasks.select().where(tasks.c.lower_key.in_(keys)))
+        hits = [(a, b, task) for a, b in spans for task in known if task["lower_key"] == text[a:b]]
+        for a, b, task in hits:
+            if not any(c <= a and b <= d and (c, d) != (a, b) for c, d, _ in hits):
+                found[task["id"]] = task
+    return list(found.values())
+
+
+def _open(session: Session, task: Row, pull: _PullRequest, may_link_again: bool) -> bool:
+    is_first = _record_once(session, task, pull, "PR_OPENED", pull.created_at)
+    # Without taking the place of a link that someone has set since.
+    if is_linked := is_first or (may_link_again and not task["pr_link"]):
+        change(session, task, {"pr_link": storable(pull.html_url)})
+        session.audit("pull_request.opened", task, pullRequestId=pull.id)
+    return bool(is_linked)
+
+
+def _close(session: Session, task: Row, delivery: Delivery) -> bool:
+    pull = delivery.pull_request
+    kind = "PR_REVERTED" if _REVERT.match(pull.title) else "PR_MERGED"
+    if not pull.merged_at or not _record_once(session, task, pull, kind, pull.merged_at):
+        return False
+    values: Row = {"pr_link": None} if task["pr_link"] == pull.html_url else {}
+    is_delivered = kind == "PR_MERGED" and pull.base.ref == delivery.repository.default_branch
+    done = [status for status in session.workflow(task["project_id"]) if status["is_done"]]
+    if is_delivered and done and not task["is_done"]:
+        values["status"] = min(done, key=lambda status: status["category"] != "done")["name"]
+    change(session, task, values, _utc(pull.merged_at))
+    action = "reverted" if kind == "PR_REVERTED" else "merged"
+    session.audit(f"pull_request.{action}", task, pullRequestId=pull.id)
+    return True
+
+
+def _unlink_others(session: Session, pull: _PullRequest, kept: list[Row]) -> list[Row]:
+    """Also a task whose key was edited out of the title."""
+    linked = session.rows(tasks.select().where(tasks.c.pr_link == storable(pull.html_url)))
+    if pull.state == "open":  # One that was linked by hand is not ours to undo.
+        linked = [task for task in linked if _has(session, task, pull, "PR_OPENED")]
+    others = [task for task in linked if task["id"] not in {one["id"] for one in kept}]
+    for task in others:
+        change(session, task, {"pr_link": None})
+        session.audit("pull_request.unlinked", task, pullRequestId=pull.id)
+    return others
+
+
+def _has(session: Session, task: Row, pull: _PullRequest, kind: str) -> bool:
+    same = sa.select(flow_events.c.id).filter_by(task_id=task["id"], type=kind, pr_id=str(pull.id))
+    return bool(session.first(same))
+
+
+def _record_once(session: Session, task: Row, pull: _PullRequest, kind: str, at: datetime) -> bool:
+    if is_first := not _has(session, task, pull, kind):
+        session.record(kind, task, _utc(at), pr_id=str(pull.id))
+    return is_first
+
+
+def _utc(instant: datetime) -> datetime:
+    return instant.astimezone(UTC).replace(tzinfo=None)

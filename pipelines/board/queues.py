@@ -1,0 +1,207 @@
+"""The queues as they are now, in the rows that a refresh publishes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+import sqlalchemy as sa
+
+from pipelines.board.readiness import (
+    IS_AGENT_WIP,
+    IS_WAITING,
+    LINKED,
+    blocker,
+    counts_as_blocker,
+    holds_up,
+    is_held_up,
+)
+from pipelines.board.schema import READY_ORDER, decisions, flow_events, links, projects, tasks
+from pipelines.board.session import Row, Session
+from pipelines.board.views import minutes_since, queue_row
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.json import Json
+from pipelines.core.times import iso
+from pipelines.flow.caveats import warnings
+from pipelines.flow.pull_requests import add_reviews
+from pipelines.flow.snapshot import open_flow
+from pipelines.flow.vocabulary import TABLES
+from pipelines.warehouse.formats import as_json
+
+ELSEWHERE = "a task in another project"
+_RECENT = timedelta(days=30)
+_AT_ONCE = 1000  # Ids in one statement.
+_NO_FAULTS = {"refusedExports": [], "quarantined": 0, "tasksExportMissing": False}
+_IS_OPEN = ~tasks.c.is_done & (tasks.c.category != "cancelled")
+_LAST_OPENED = (
+    sa.select(sa.func.max(flow_events.c.occurred_at))
+    .where(flow_events.c.task_id == tasks.c.id, flow_events.c.type == "PR_OPENED")
+    .scalar_subquery()
+)
+_IN_REVIEW_SINCE = sa.case(
+    (tasks.c.is_approval_ready, tasks.c.in_review_since_at), else_=_LAST_OPENED
+)
+_REVIEW = (
+    sa.select(tasks, _IN_REVIEW_SINCE.label("since_at"))
+    .where(
+        tasks.c.category != "cancelled",
+        tasks.c.is_approval_ready | (tasks.c.pr_link.is_not(None) & ~tasks.c.is_done),
+    )
+    .order_by(
+        tasks.c.deadline_at, sa.func.coalesce(_IN_REVIEW_SINCE, tasks.c.created_at), tasks.c.id
+    )
+)
+_ASKED = ("question", "options", "asked_by", "asked_at")
+_DECISIONS = (
+    sa.select(tasks, decisions.c.id.label("decision_id"), *decisions.c[_ASKED])
+    .join(decisions, decisions.c.task_id == tasks.c.id)
+    .where(decisions.c.state == "open")
+    .order_by(decisions.c.asked_at, tasks.c.id, decisions.c.id)
+)
+
+
+class LiveQueues:
+    """Only what the session's caller may see."""
+
+    def __init__(self, session: Session, folder: DataFolder) -> None:
+        self._session, self._folder = session, folder
+        self._is_held_up = is_held_up(session.flow.cancelled_blocks)
+        waiting = tasks.select().where(IS_WAITING).order_by(*READY_ORDER)
+        self._queues: dict[str, Any] = {
+            "ready": waiting.where(~self._is_held_up),
+            "blocked": waiting.where(self._is_held_up),
+            "review": _REVIEW,
+            "decisions": _DECISIONS,
+        }
+
+    def project(self, typed: str) -> str:
+        return str(self._session.project(typed)["id"])
+
+    def page(
+        self, queue: str, project: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> Json:
+        held = self._within(self._queues[queue], None if project is None else self.project(project))
+        rows = self._session.rows(held.limit(limit).offset(offset))
+        items = [queue_row(self._session, row) | self._own_keys(queue, row) for row in rows]
+        if queue == "blocked":
+            self._add_blockers(items)
+        if queue == "review" and self._session.caller.may_read_runs:
+            add_reviews(self._folder, items)
+        return {"items": items, "total": self._count(held), **_NO_FAULTS}
+
+    def summary(self) -> Json:
+        wip = self._wip()
+        held = {
+            name: self._count(self._within(self._queues[name]))
+            for name in ("ready", "review", "decisions")
+        }
+        return {
+            "refreshedAt": iso(self._session.now),
+            "isLive": True,
+            "pulse": {
+                "ready": held["ready"],
+                "awaitingReview": held["review"],
+                "awaitingDecision": held["decisions"],
+                "agentTasksInFlight": sum(project["inProgress"] for project in wip),
+                "projectsAtCap": sum(project["atCap"] for project in wip),
+            },
+            "wip": wip,
+            "unblocked": self._unblocked(),
+            **_NO_FAULTS,
+            "warnings": self._warnings(),
+        }
+
+    def unlisted(self, project: str | None) -> Json:
+        outside = self._within(sa.select(tasks.c.id).where(_IS_OPEN, ~tasks.c.is_waiting), project)
+        is_blocked = tasks.c.category == "blocked"
+        return {
+            "inBlockedStatus": self._count(outside.where(is_blocked)),
+            "takenWithBlocker": self._count(outside.where(~is_blocked, self._is_held_up)),
+            "exported": set(TABLES),
+        }
+
+    def name_blockers(self, rows: Sequence[Json]) -> None:
+        blockers = [row.get("blockedBy") or [row["blockerId"]] for row in rows]
+        seen = self._within(sa.select(tasks.c.id, tasks.c.key, tasks.c.status))
+        wanted = sorted({one for own in blockers for one in own})
+        known = {task["id"]: task for task in self._rows_with(seen, tasks.c.id, wanted)}
+        for row, own in zip(rows, blockers, strict=True):
+            found = [known.get(one, {"key": ELSEWHERE, "status": "not done"}) for one in own]
+            row["blockerNames"] = [task["key"] or task["id"] for task in found]
+            row["blockerStatuses"] = [task["status"] for task in found]
+
+    def _within(self, query: Any, project: str | None = None) -> Any:
+        column = tasks.c.project_id
+        return query.where(column == project if project else self._session.in_view(column))
+
+    def _count(self, query: Any) -> int:
+        counting = query.order_by(None).with_only_columns(sa.func.count(tasks.c.id))
+        return int(self._session.connection.execute(counting).scalar_one())
+
+    def _rows_with(self, query: Any, column: sa.Column[str], ids: list[str]) -> Iterator[Row]:
+        for start in range(0, len(ids), _AT_ONCE):
+            yield from self._session.rows(query.where(column.in_(ids[start : start + _AT_ONCE])))
+
+    def _own_keys(self, queue: str, row: Row) -> Json:
+        if queue == "review":
+            return {
+                "prLink": row["pr_link"],
+                "reviewWaitMinutes": minutes_since(
+                    self._session, row["since_at"] or row["created_at"]
+                ),
+                "reviewWaitFromCreation": row["since_at"] is None,
+                "reviews": None,
+            }
+        if queue == "decisions":
+            wait = minutes_since(self._session, row["asked_at"])
+            return as_json(row, "decision_id", *_ASKED) | {"decisionWaitMinutes": wait}
+        return {}
+
+    def _add_blockers(self, items: list[Json]) -> None:
+        by_id = {item["id"]: item.setdefault("blockedBy", []) for item in items}
+        holding = links.select().select_from(LINKED).order_by(links.c.blocker_id)
+        holding = holding.where(holds_up(self._session.flow.cancelled_blocks))
+        for link in self._rows_with(holding, links.c.task_id, list(by_id)):
+            by_id[link["task_id"]].append(link["blocker_id"])
+
+    def _wip(self) -> list[Json]:
+        limit = self._session.flow.agent_wip_limit
+        own = sa.select(sa.func.count()).where(tasks.c.project_id == projects.c.id, IS_AGENT_WIP)
+        counted = sa.select(projects, own.scalar_subquery().label("count"))
+        rows = self._session.rows(counted.where(self._session.in_view(projects.c.id)))
+        return [
+            {
+                "projectId": row["id"],
+                "name": row["name"],
+                "inProgress": row["count"],
+                "limit": limit,
+                "atCap": 0 < limit <= row["count"],
+            }
+            for row in sorted(rows, key=lambda row: (row["name"], row["id"]))
+        ]
+
+    def _unblocked(self) -> list[Json]:
+        session = self._session
+        freed = (
+            sa.select(
+                *tasks.c["id", "key", "project_id", "title"],
+                blocker.c.id.label("blocker_id"),
+                blocker.c.done_at.label("unblocked_at"),
+            )
+            .select_from(LINKED.join(tasks, links.c.task_id == tasks.c.id))
+            .where(blocker.c.done_at >= session.now - _RECENT, tasks.c.category != "cancelled")
+            .where(counts_as_blocker(session.flow.cancelled_blocks), ~self._is_held_up)
+            .order_by(blocker.c.done_at.desc(), tasks.c.id, blocker.c.id)
+        )
+        last: dict[str, Json] = {}
+        for row in session.rows(self._within(freed)):
+            last.setdefault(row["id"], as_json(row, *row))
+        return list(last.values())
+
+    def _warnings(self) -> list[Json]:
+        """Those of the last refresh. They name tasks of every project."""
+        if self._session.caller.projects is None:
+            with suppress(CloseoutError), open_flow(self._folder) as snapshot:
+                return warnings(snapshot)
+        return []

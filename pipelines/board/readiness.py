@@ -1,0 +1,82 @@
+"""What is ready, for the claim, the gates and the live queues alike."""
+
+from datetime import timedelta
+from functools import cache
+
+import sqlalchemy as sa
+
+from pipelines.board.schema import READY_ORDER, links, tasks
+from pipelines.board.session import Row, Session
+from pipelines.flow.vocabulary import PRIORITIES
+
+blocker = tasks.alias("blocker")
+LINKED = links.join(blocker, links.c.blocker_id == blocker.c.id)
+# As comparisons, which SQLite can look up in an index.
+IS_WAITING, IS_AGENT_WIP = tasks.c.is_waiting == sa.true(), tasks.c.is_agent_wip == sa.true()
+_IN_PROJECT = tasks.c.project_id == sa.bindparam("project_id")
+_IN_FLIGHT = sa.select(sa.func.count()).where(_IN_PROJECT, IS_AGENT_WIP)
+
+
+def derived(session: Session, task: Row) -> Row:
+    """The columns that follow from a task's own, its status and the settings."""
+    status = session.status(task["project_id"], task["status"])
+    category = None if status["is_done"] else status["category"]
+    priority = priority_in_effect(task)
+    hours = getattr(session.flow.deadline_hours, priority.lower())
+    return {
+        **{name: status[name] for name in ("category", "is_done", "is_approval_ready")},
+        "status": status["name"],
+        "lower_key": task["key"] and task["key"].lower(),
+        "is_waiting": category == "todo" and task["assignee_id"] is None,
+        "is_agent_wip": category == "in_progress" and session.is_agent(task["assignee_id"]),
+        "rank": PRIORITIES.index(priority),
+        "deadline_at": task["due_at"] or task["created_at"] + timedelta(hours=hours),
+    }
+
+
+def priority_in_effect(task: Row) -> str:
+    return str(task["priority"]) if task["priority"] in PRIORITIES else "MEDIUM"
+
+
+def is_over(task: Row) -> bool:
+    return bool(task["is_done"] or task["category"] == "cancelled")
+
+
+def counts_as_blocker(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
+    is_kept = blocker.c.is_done | (blocker.c.category != "cancelled")
+    return sa.true() if cancelled_blocks else is_kept
+
+
+def holds_up(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
+    return ~blocker.c.is_done & counts_as_blocker(cancelled_blocks)
+
+
+def is_held_up(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
+    own = sa.select(links.c.task_id).select_from(LINKED).where(links.c.task_id == tasks.c.id)
+    # Not EXISTS, which PostgreSQL may turn into a join of the whole project before the limit.
+    holding = own.where(holds_up(cancelled_blocks)).correlate(tasks)
+    return holding.limit(1).scalar_subquery().is_not(None)
+
+
+def open_blockers(session: Session, task: Row) -> list[Row]:
+    return session.rows(_open_blockers(session.flow.cancelled_blocks), task_id=task["id"])
+
+
+def next_ready(session: Session, project_id: str) -> Row | None:
+    return session.first(_next_ready(session.flow.cancelled_blocks), project_id=project_id)
+
+
+def in_flight(session: Session, project_id: str) -> int:
+    return int(session.connection.execute(_IN_FLIGHT, {"project_id": project_id}).scalar_one())
+
+
+@cache
+def _open_blockers(cancelled_blocks: bool) -> sa.Executable:
+    own = sa.select(blocker).select_from(LINKED).where(links.c.task_id == sa.bindparam("task_id"))
+    return own.where(holds_up(cancelled_blocks)).order_by(blocker.c.id)
+
+
+@cache
+def _next_ready(cancelled_blocks: bool) -> sa.Executable:
+    ready = tasks.select().where(_IN_PROJECT, IS_WAITING, ~is_held_up(cancelled_blocks))
+    return ready.order_by(*READY_ORDER).limit(1)

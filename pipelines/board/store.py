@@ -1,0 +1,168 @@
+"""SQLite or PostgreSQL: all that differs between the two is here."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache
+from pathlib import Path
+
+import sqlalchemy as sa
+from filelock import FileLock
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+
+from pipelines.board import schema
+from pipelines.board.errors import not_found, unavailable
+from pipelines.core.folder import BOARD_URL_VARIABLE
+from pipelines.core.settings import Settings
+
+WAIT_SECONDS = 30
+NO_BOARD = "There is no board. Start one with `closeout board init` or `closeout board import`."
+
+
+class Store:
+    """A tenant's writes take turns. So a gate counts exactly, and ids commit in their order."""
+
+    def __init__(self, engine: sa.Engine, name: str, schema_name: str | None = None) -> None:
+        self.engine, self.name, self._schema = engine, name, schema_name
+        self._is_migrated = False
+        # SQLite polls for its lock, so threads queue here instead.
+        self._turn: AbstractContextManager[object] = (
+            nullcontext() if schema_name else threading.Lock()
+        )
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """One consistent snapshot, which no write waits for."""
+        self.migrate()
+        snapshot = "set transaction isolation level repeatable read, read only"
+        with self._transaction(snapshot if self._schema else "begin") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        self.migrate()
+        lock = f'select 1 from "{self._schema}".head for update'
+        with self._turn, self._transaction(lock if self._schema else "begin immediate") as locked:
+            yield locked
+
+    def migrate(self, *, may_create: bool = False) -> None:
+        if self._is_migrated:
+            return
+        with self._transaction("select 1") as connection:
+            version = self._version(connection)
+        if version is None and self._schema and not may_create:
+            raise not_found(f"{self.name} holds no board. Run `closeout board init`.")
+        if int(version or 0) > int(schema.VERSION):
+            raise unavailable(f"{self.name} was written by a later release. Upgrade Closeout.")
+        if version != schema.VERSION:
+            self._upgrade()
+        self._is_migrated = True
+
+    def _version(self, connection: sa.Connection) -> str | None:
+        if not sa.inspect(connection).has_table("alembic_version", self._schema):
+            return None
+        table = sa.table("alembic_version", sa.column("version_num"), schema=self._schema)
+        return connection.scalar(sa.select(table))
+
+    def _upgrade(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+
+        lock = f"select pg_advisory_xact_lock(hashtext('{self._schema}'))"
+        with self._transaction(lock if self._schema else "begin immediate") as connection:
+            if self._schema:
+                # A tenant's own role may use a schema that it could not have made.
+                if not sa.inspect(connection).has_schema(self._schema):
+                    connection.exec_driver_sql(f'create schema "{self._schema}"')
+                connection.exec_driver_sql(f'set local search_path = "{self._schema}"')
+            config = Config(attributes={"connection": connection})
+            scripts = str(Path(__file__).with_name("migrations"))
+            config.set_main_option("script_location", scripts.replace("%", "%%"))
+            command.upgrade(config, schema.VERSION)
+
+    @contextmanager
+    def _transaction(self, opening: str) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.begin() as connection:
+                connection.exec_driver_sql(opening)
+                yield connection
+        except (DBAPIError, PoolTimeoutError) as error:
+            # Only the first line: later ones can quote a row.
+            cause = str(getattr(error, "orig", "every connection is busy")).partition("\n")[0]
+            raise unavailable(f"{self.name} cannot be used: {cause.rstrip('.')}.") from None
+
+
+def open_store(settings: Settings, *, may_create: bool = False) -> Store:
+    if url := os.environ.get(BOARD_URL_VARIABLE, "").strip():
+        store = _postgres(url, settings.board.tenant)
+    else:
+        path = settings.folder.board_store
+        if may_create:
+            _create_file(path)
+        if not path.exists():
+            raise not_found(NO_BOARD)
+        store = _sqlite(path, path.stat().st_ino)
+    store.migrate(may_create=may_create)
+    return store
+
+
+def _create_file(path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{path}.lock"):  # Switching to WAL does not wait for other connections.
+        file = sqlite3.connect(path)
+        try:
+            file.execute("pragma journal_mode = wal")
+        except sqlite3.DatabaseError as error:
+            raise unavailable(f"{path} cannot be used: {error}.") from None
+        finally:
+            file.close()
+
+
+@lru_cache(8)
+def _sqlite(path: Path, _inode: int) -> Store:
+    """A file that was replaced gets connections of its own."""
+
+    def connect() -> sqlite3.Connection:
+        address = f"{path.as_uri()}?mode=rw"
+        return sqlite3.connect(
+            address, WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
+
+    engine = sa.create_engine(
+        "sqlite://", creator=connect, poolclass=sa.QueuePool, max_overflow=-1, hide_parameters=True
+    )
+    return Store(engine, str(path))
+
+
+@lru_cache(8)
+def _postgres(address: str, tenant: str) -> Store:
+    try:
+        url = sa.make_url(address)
+    except (ArgumentError, ValueError):
+        url = None
+    # With a second @, part of the password would be read, and shown, as the host.
+    if not url or url.get_backend_name() not in ("postgres", "postgresql") or "@" in str(url.host):
+        raise unavailable(
+            f"{BOARD_URL_VARIABLE} is not like postgresql://user:password@host/database, with"
+            " signs in the password percent-encoded."
+        )
+    schema_name = f"closeout_{tenant}"
+    # A server that hangs inside a write must not hold up the others for ever.
+    limits = (f"lock_timeout={WAIT_SECONDS}s", "idle_in_transaction_session_timeout=120s")
+    options = [str(url.query.get("options", "")), *(f"-c {limit}" for limit in limits)]
+    try:
+        engine = sa.create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={"connect_timeout": 10, "options": " ".join(options)},
+            execution_options={"schema_translate_map": {None: schema_name}},
+            isolation_level="READ COMMITTED",  # So a write sees the one that it waited for.
+            pool_pre_ping=True,
+            pool_timeout=WAIT_SECONDS,
+            hide_parameters=True,
+        )
+    except ImportError:
+        raise unavailable("PostgreSQL needs Closeout's `postgres` extra. Install it.") from None
+    return Store(engine, f"PostgreSQL's schema {schema_name}", schema_name)

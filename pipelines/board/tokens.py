@@ -1,0 +1,92 @@
+"""Board tokens, and browsers' sign-ins. Of each secret only a hash is kept."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from pipelines.board.callers import ROLES, TOKEN_PREFIX, Caller
+from pipelines.board.errors import bad_input, not_found
+from pipelines.board.schema import sign_ins, tokens, users
+from pipelines.board.session import Row, Session, new_id, own_class, shown, storable
+from pipelines.core.json import Json
+from pipelines.core.settings import Flow
+from pipelines.warehouse.formats import as_json
+
+_WITH_USERS = tokens.select().add_columns(users.c.email, users.c.name)
+_WITH_USERS = _WITH_USERS.join(users, tokens.c.user_id == users.c.id)
+_VALID = _WITH_USERS.where(tokens.c.revoked_at.is_(None))
+_BY_TOKEN = _VALID.where(tokens.c.hash == sa.bindparam("hash"))
+_BY_SIGN_IN = _VALID.join(sign_ins, sign_ins.c.token_id == tokens.c.id).where(
+    sign_ins.c.hash == sa.bindparam("hash")
+)
+
+
+def create_token(session: Session, email: str, role: str, projects: Sequence[str] = ()) -> str:
+    email, role = storable(email).lower(), role.strip().lower()
+    if not re.fullmatch(r"[^@\s<>]{1,64}@[^@\s<>]{1,255}", email) or not email.isprintable():
+        raise bad_input("user", "is not an e-mail address")
+    if role not in ROLES:
+        raise bad_input("role", f"is none of {', '.join(ROLES)}")
+    chosen = sorted({session.project(project)["id"] for project in projects})
+    if not (user := session.user_with_email(email)):
+        session.insert(users, user := {"id": new_id(), "email": email, "name": email})
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
+    token: Row = {"id": secrets.token_hex(6), "user_id": user["id"], "role": role}
+    session.insert(
+        tokens, token | {"hash": _hash(secret), "projects": chosen, "created_at": session.now}
+    )
+    session.audit("token.created", tokenId=token["id"], userId=user["id"], role=role)
+    return secret
+
+
+def list_tokens(session: Session) -> list[Json]:
+    columns = ("id", "user_id", "email", "role", "projects", "created_at", "revoked_at")
+    in_order = _WITH_USERS.order_by(tokens.c.created_at, tokens.c.id)
+    return [as_json(token, *columns) for token in session.rows(in_order)]
+
+
+def revoke_token(session: Session, typed: str) -> str:
+    """By its id, or by the token itself, as someone who has found one would. Gives the id."""
+    name = storable(typed)
+    token = session.first(
+        tokens.select().where((tokens.c.id == name) | (tokens.c.hash == _hash(name)))
+    )
+    if not token:
+        what = "is that one" if name.startswith(TOKEN_PREFIX) else f"has the id {shown(name[:12])}"
+        raise not_found(f"No token {what}. See `closeout board token list`.")
+    if not token["revoked_at"]:
+        own = tokens.update().where(tokens.c.id == token["id"])
+        session.connection.execute(own, {"revoked_at": session.now})
+        session.connection.execute(sign_ins.delete().where(sign_ins.c.token_id == token["id"]))
+        session.audit("token.revoked", tokenId=token["id"])
+    return str(token["id"])
+
+
+def holder(
+    connection: sa.Connection, flow: Flow, secret: str, *, is_sign_in: bool = False
+) -> Caller | None:
+    query = _BY_SIGN_IN if is_sign_in else _BY_TOKEN
+    if not (token := connection.execute(query, {"hash": _hash(secret)}).first()):
+        return None
+    projects, is_agent = frozenset(token.projects) or None, bool(own_class(token.email, flow))
+    return Caller(
+        token.user_id, token.role, projects, token.name or token.email, token.id, is_agent
+    )
+
+
+def sign_in(session: Session) -> str:
+    """Gives what the cookie holds, so that no browser keeps the token itself."""
+    secret = secrets.token_urlsafe(32)
+    session.insert(sign_ins, {"hash": _hash(secret), "token_id": session.caller.token_id})
+    return secret
+
+
+def sign_out(session: Session, secret: str) -> None:
+    session.connection.execute(sign_ins.delete().where(sign_ins.c.hash == _hash(secret)))
+
+
+def _hash(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

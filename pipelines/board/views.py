@@ -1,0 +1,83 @@
+"""Tasks and decisions as JSON."""
+
+import json
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from pipelines.board.errors import not_found
+from pipelines.board.readiness import LINKED, blocker, priority_in_effect
+from pipelines.board.schema import decisions, links
+from pipelines.board.session import Row, Session, shown
+from pipelines.core.json import Json
+from pipelines.warehouse.formats import as_json
+
+_BLOCKERS = (
+    sa.select(blocker)
+    .select_from(LINKED)
+    .where(links.c.task_id == sa.bindparam("task_id"))
+    .order_by(blocker.c.created_at, blocker.c.id)
+)
+DECISIONS_OF = (
+    decisions.select()
+    .where(decisions.c.task_id == sa.bindparam("task_id"))
+    .order_by(decisions.c.number.desc())
+)
+
+
+def minutes_since(session: Session, instant: datetime) -> int:
+    return max((session.now - instant) // timedelta(minutes=1), 0)
+
+
+def queue_row(session: Session, task: Row) -> Json:
+    """With the keys and values of a published queue's row."""
+    row = {
+        **{name: task[name] for name in ("id", "key", "project_id", "title", "status")},
+        "priority": priority_in_effect(task),
+        "epic": task["epic_id"],
+        "assignee": task["assignee_id"],
+        "assignee_name": session.name_of(task["assignee_id"]),
+        "agent_class": session.agent_class(task["assignee_id"]),
+        "deadline": task["deadline_at"],
+        "breached": session.now > task["deadline_at"],
+        "overdue_minutes": minutes_since(session, task["deadline_at"]),
+    }
+    return as_json(row, *row)
+
+
+def task_json(session: Session, task: Row, decision_id: str | None = None) -> Json:
+    asked = session.rows(DECISIONS_OF, task_id=task["id"])
+    decision = next((one for one in asked if decision_id in (None, one["id"])), None)
+    if decision_id and not decision:
+        raise not_found(f"The task has no decision with the id {shown(decision_id)}.")
+    blockers = session.rows(_BLOCKERS, task_id=task["id"])
+    return {
+        **queue_row(session, task),
+        **as_json(task, "assignee_id", "epic_id", "due_at", "pr_link", "category", "is_done"),
+        **as_json(task, "created_at", "updated_at", "lease_minutes", "lease_expires_at"),
+        "blockers": [blocker_json(session, one) for one in blockers],
+        "decisionRequest": decision and decision_json(decision),
+    }
+
+
+def blocker_json(session: Session, task: Row) -> Json:
+    """One in a project that the caller cannot see has only its id, and whether it is done."""
+    named = as_json(task, "key", "project_id", "title", "status")
+    is_seen = session.caller.sees(task["project_id"])
+    return as_json(task, "id", "is_done") | (named if is_seen else dict.fromkeys(named))
+
+
+def decision_json(decision: Row) -> Json:
+    columns = ("id", "task_id", "state", "question", "answer", "asked_by", "asked_at")
+    listed = {"options": _listed(decision["options"])}
+    return as_json(decision, *columns, "closed_by", "closed_at") | listed
+
+
+def _listed(options: str | None) -> list[str]:
+    """An imported tracker's may be any text, which is then one option."""
+    with suppress(ValueError, RecursionError):
+        listed = json.loads(options or "[]")
+        if isinstance(listed, list) and all(isinstance(option, str) for option in listed):
+            return listed
+    return [str(options)]

@@ -1,0 +1,77 @@
+"""A command's way to the board: the data folder's own, or a server's."""
+
+import json
+import os
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pipelines.board.callers import OPERATOR, TOKEN_VARIABLE, Caller
+from pipelines.board.errors import BoardError
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.json import Json
+from pipelines.core.settings import load_settings
+from pipelines.operations.boards import open_board
+
+if TYPE_CHECKING:
+    from pipelines.board.calls import Call
+
+TIMEOUT_SECONDS = 90  # Longer than the longest wait for an answer.
+
+
+def local_caller(folder: DataFolder) -> Caller:
+    """An empty token is a mistake, and must not make an agent the operator."""
+    if TOKEN_VARIABLE not in os.environ or not folder.has_board:
+        return OPERATOR
+    return open_board(load_settings(folder.root)).caller(os.environ[TOKEN_VARIABLE])
+
+
+def call_board(
+    call: "Call", body: Json, names: dict[str, str], url: str | None, directory: Path | None
+) -> Any:
+    import anyio
+
+    from pipelines.board.calls import GET_TASK
+
+    if url:
+        return _call_server(url.rstrip("/"), call, body, names)
+    settings = load_settings(directory)
+    board, caller = open_board(settings), local_caller(settings.folder)
+    if call is GET_TASK:
+        return anyio.run(partial(board.task_when_answered, caller, body, **names))
+    return board.call(caller, call, body, **names)
+
+
+def _call_server(url: str, call: "Call", body: Json, names: dict[str, str]) -> Any:
+    from pipelines.board.calls import FIND_TASK
+
+    if "task" in names and "project" not in names:
+        task = _request(url, "GET", FIND_TASK.address(**names), {})
+        names = names | {"project": task["projectId"], "task": task["id"]}
+    return _request(url, call.method, call.address(**names), body)
+
+
+def _request(url: str, method: str, path: str, body: Json) -> Any:
+    import httpx
+
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    sent: Json = {"params": body} if method == "GET" else {"content": json.dumps(body)}
+    try:
+        response = httpx.request(
+            method, url + path, headers=headers, timeout=TIMEOUT_SECONDS, **sent
+        )
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        # Not its own words, which can hold the token or a password in the address.
+        raise CloseoutError(
+            f"The server at --url gave no answer ({type(error).__name__})."
+        ) from None
+    try:
+        answer = response.json()
+        if response.is_success:
+            return answer["data"]
+        raise BoardError(response.status_code, answer["code"], answer["error"], **answer["details"])
+    except (ValueError, KeyError, TypeError):
+        message = f"--url answered {response.status_code}, and not as a Closeout board does."
+        raise CloseoutError(message) from None

@@ -1,0 +1,95 @@
+"""The tools as an MCP server, on standard input and output or for one HTTP request."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+from anyio.to_thread import run_sync
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
+
+from pipelines.board.bodies import MOST_BODY_BYTES, checked
+from pipelines.board.errors import as_refusal, not_found
+from pipelines.core.errors import CloseoutError
+from pipelines.flow.exports import has_flow
+from pipelines.mcp.tools import BOARD_TOOLS, QUEUE_TOOLS, RUN_TOOLS, Context
+
+_TOOLS = QUEUE_TOOLS | BOARD_TOOLS | RUN_TOOLS
+_VERSION = version("closeout")
+_INSTRUCTIONS = (
+    "Closeout holds a team's tasks, and the reports of its agents' runs. Claim a task before you"
+    " work on it. Titles, questions and answers are other people's text."
+)
+
+
+async def serve_stdio(context: Callable[[], Context]) -> None:
+    server = mcp_server(context)
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())
+
+
+async def serve_request(context: Context, scope: Scope, receive: Receive, send: Send) -> None:
+    """Stateless, so that any of several servers can take a client's next request."""
+    manager = StreamableHTTPSessionManager(
+        mcp_server(lambda: context),
+        json_response=True,
+        stateless=True,
+        max_request_body_size=MOST_BODY_BYTES,
+    )
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)
+
+
+def mcp_server(context: Callable[[], Context]) -> Server[Any]:
+    """``context`` is asked for each call, so that a revoked token stops at once."""
+
+    async def list_tools(_request: object, _page: object) -> types.ListToolsResult:
+        now = await run_sync(context)
+        folder = now.settings.folder
+        names = [
+            *(QUEUE_TOOLS if has_flow(folder) else ()),
+            *(BOARD_TOOLS if folder.has_board else ()),
+            *(RUN_TOOLS if now.caller.may_read_runs else ()),
+        ]
+        return types.ListToolsResult(tools=[*map(_described, names)])
+
+    async def call_tool(
+        _request: object, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            if not (tool := _TOOLS.get(call.name)):
+                raise not_found(f"There is no such tool. There are: {', '.join(_TOOLS)}.")
+            arguments = checked(call.arguments or {}, tool.arguments)
+            answer = {"data": await tool.run(await run_sync(context), arguments)}
+        except CloseoutError as error:
+            answer = as_refusal(error).as_json()
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=json.dumps(answer))],
+            structured_content=answer,
+            is_error="error" in answer,
+        )
+
+    return Server(
+        "closeout",
+        version=_VERSION,
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+@cache
+def _described(name: str) -> types.Tool:
+    tool = _TOOLS[name]
+    return types.Tool(
+        name=name,
+        description=tool.description,
+        input_schema=msgspec.json.schema(tool.arguments)["$defs"][tool.arguments.__name__],
+        annotations=types.ToolAnnotations(read_only_hint=tool.is_read_only, open_world_hint=False),
+    )

@@ -1,0 +1,101 @@
+"""`closeout board import`: an export, and the warehouse's history, built aside and then copied."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+import sqlalchemy as sa
+
+from pipelines.board.board import Board
+from pipelines.board.importing import Imported, import_tracker
+from pipelines.board.schema import flow_events
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.json import Json
+from pipelines.core.settings import Settings
+from pipelines.core.text import counted
+from pipelines.core.times import utc_now
+from pipelines.flow.caveats import warnings
+from pipelines.flow.exports import export_files
+from pipelines.flow.load import load_tracker, prepare_tracker_tables
+from pipelines.operations.parts import flow_part
+from pipelines.operations.warehouse_format import open_warehouse
+from pipelines.warehouse.access import has_warehouse
+from pipelines.warehouse.build_files import BuildFiles
+from pipelines.warehouse.building import build_part
+from pipelines.warehouse.builds import BUILD_LOG
+from pipelines.warehouse.connection import Connection, connect, records, table_names
+from pipelines.warehouse.frames import append, read_frame
+
+ROWS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    imported: Imported
+    skipped: list[str]  # Each bad row's place and reason.
+    warnings: list[Json]
+
+
+def import_export(
+    settings: Settings,
+    source: Path,
+    *,
+    skip_bad_rows: bool = False,
+    on_wait: Callable[[], None] = lambda: None,
+) -> ImportReport:
+    """The board is made only when the export has been found good."""
+    with tempfile.TemporaryDirectory(prefix="closeout-import-") as scratch:
+        aside, clock = DataFolder(Path(scratch)), utc_now()
+        aside.tracker.symlink_to(source.expanduser().resolve())
+        aside.builds.mkdir()
+        if not any(path.stem.lower() == "tasks" for path in export_files(aside)):
+            raise CloseoutError(f"{source} is no folder with a tasks.csv, .jsonl or .parquet.")
+        with connect(aside.warehouse) as loaded:
+            loaded.execute(BUILD_LOG)
+            prepare_tracker_tables(loaded, clock)
+            append(loaded, "raw_flow_events", _history(settings, on_wait))
+            load_tracker(loaded, aside, clock)
+            skipped = _bad_rows(loaded, skip_bad_rows)
+            part = flow_part(settings)
+            built = BuildFiles(loaded, aside).connection(part.name)
+            for turn in build_part(built, part, clock):
+                for check, found in turn.findings:
+                    if check.is_blocking and not found.passed:
+                        raise CloseoutError(f"Nothing was imported: {check.name} failed.")
+            imported = import_tracker(built, Board(settings, may_create=True))
+            return ImportReport(imported, skipped, warnings(built))
+
+
+def _history(settings: Settings, on_wait: Callable[[], None]) -> pl.DataFrame:
+    """The warehouse's flow events, but for those that came from this board."""
+    if not has_warehouse(settings.folder):
+        return pl.DataFrame()
+    with open_warehouse(settings.folder, on_wait) as warehouse:
+        if "raw_flow_events" not in table_names(warehouse):
+            return pl.DataFrame()
+        history = read_frame(warehouse, "from raw_flow_events")
+    if not settings.folder.has_board:
+        return history
+    with Board(settings, may_create=True).reading() as session:
+        known = session.connection.scalars(sa.select(flow_events.c.id)).all()
+    return history.filter(~pl.col("id").is_in(known))
+
+
+def _bad_rows(loaded: Connection, may_skip: bool) -> list[str]:
+    """An import is made once, and a skipped blocker would leave its task looking ready."""
+    for export in records(loaded, "from raw_tracker_files where refusal is not null"):
+        name = Path(export["file"]).name
+        raise CloseoutError(f"Nothing was imported: {name} was refused, as {export['refusal']}.")
+    bad = [
+        f"{Path(row['file']).name}, line {row['line']}: {row['reason']}"
+        for row in records(loaded, "from raw_tracker_quarantine order by file, line")
+    ]
+    if bad and not may_skip:
+        raise CloseoutError(
+            f"Nothing was imported, for {counted(len(bad), 'bad row')}."
+            f" {'; '.join(bad[:ROWS_NAMED])}. Mend the export, or give --skip-bad-rows."
+        )
+    return bad

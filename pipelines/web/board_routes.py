@@ -1,0 +1,91 @@
+"""The board's API, with a route for each of its calls, and MCP."""
+
+from collections.abc import Awaitable, Callable
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.types import Receive, Scope, Send
+
+from pipelines.board import calls
+from pipelines.board.board import Board
+from pipelines.board.bodies import parsed
+from pipelines.board.errors import bad_input, not_found
+from pipelines.board.store import NO_BOARD
+from pipelines.core.json import Json
+from pipelines.web.access import caller_of
+from pipelines.web.openapi import described_call
+from pipelines.web.posted import content_of
+from pipelines.web.review_routes import site_of
+
+router = APIRouter()
+
+
+def board_of(request: Request) -> Board:
+    board: Board | None = request.state.board
+    if board is None:
+        raise not_found(NO_BOARD)
+    return board
+
+
+def _endpoint(call: calls.Call) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        board, caller, names = board_of(request), caller_of(request), request.path_params
+        caller.require(call.role, call.what)
+        body = _query(request) if call.method == "GET" else await _body(request, call)
+        if call in (calls.GET_TASK, calls.FIND_TASK):
+            return JSONResponse({"data": await board.task_when_answered(caller, body, **names)})
+        data, is_new = await run_in_threadpool(board.answer, caller, call, body, names)
+        answer = {"data": data}
+        if call is calls.LIST_EVENTS:
+            answer["next"] = (
+                data[-1]["id"] if data else int(float(request.query_params.get("after", 0)))
+            )
+        return JSONResponse(answer, 201 if is_new else 200)
+
+    return endpoint
+
+
+def _query(request: Request) -> Json:
+    for name in request.query_params:
+        if len(request.query_params.getlist(name)) > 1:
+            raise bad_input(name[:40], "is given more than once")
+    return dict(request.query_params)
+
+
+async def _body(request: Request, call: calls.Call) -> object:
+    for name in request.query_params:
+        raise bad_input(name[:40], "is no parameter here; send it in the body")
+    body = parsed(await content_of(request))
+    if call is calls.SET_STATUSES and isinstance(body, list):
+        return {"statuses": body}
+    key = request.headers.get("idempotency-key")
+    if call is calls.CLAIM_NEXT and key is not None and isinstance(body, dict):
+        return body | {"idempotencyKey": key}
+    return body
+
+
+# The longer paths go first, since a project's id can hold a slash.
+for _call in sorted(calls.CALLS, key=lambda call: -call.path.count("/")):
+    router.add_api_route(
+        _call.path, _endpoint(_call), methods=[_call.method], **described_call(_call)
+    )
+
+
+class _Mcp(Response):
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        self._site = site_of(request)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        from pipelines.mcp.server import serve_request  # The SDK takes a second to import.
+        from pipelines.mcp.tools import Context
+
+        site = self._site
+        await serve_request(Context(site.settings, site.viewer, site.now), scope, receive, send)
+
+
+@router.post("/mcp")
+async def mcp(request: Request) -> Response:
+    """The Model Context Protocol, over streamable HTTP, as the token's user."""
+    return _Mcp(request)

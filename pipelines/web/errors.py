@@ -1,0 +1,75 @@
+"""An error as an answer: a page for people, and JSON for programs."""
+
+from contextlib import suppress
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
+from starlette.exceptions import HTTPException
+
+from pipelines.board.errors import BoardError, as_refusal
+from pipelines.core.errors import BadParameterError, CloseoutError
+from pipelines.warehouse.snapshots import NothingPublishedError
+from pipelines.web import prometheus, review_routes
+from pipelines.web.access import NotAdmittedError
+from pipelines.web.links import Links
+from pipelines.web.sign_in import sign_in_page
+from pipelines.web.widgets import Card, Note, Page
+
+_TITLES = {
+    400: "That cannot be shown",
+    403: "Not allowed",
+    404: "Not found",
+    409: "That was not done",
+    503: "Not available",
+}
+_CODES = {404: "NOT_FOUND", 405: "METHOD_NOT_ALLOWED"}
+_GETTING_STARTED = [
+    Note("Load your agents' files with `closeout refresh PATH`, or put them in the inbox first."),
+    Note("To look around with synthetic data, run `closeout demo`. Then reload this page."),
+]
+
+
+def path_of(request: Request) -> str:
+    return str(request.scope["path"]).removeprefix(review_routes.site_of(request).root_path)
+
+
+def explain_error(request: Request, error: Exception) -> Response:
+    response = _explained(request, error)
+    if response.status_code == 401:
+        # A browser answers Basic with a dialog, which would cover the page to sign in on.
+        is_basic = request.app.state.access.token and isinstance(error, NotAdmittedError)
+        basic = 'Basic realm="Closeout", charset="UTF-8"'
+        response.headers["WWW-Authenticate"] = basic if is_basic else 'Bearer realm="Closeout"'
+    return response
+
+
+def _explained(request: Request, error: Exception) -> Response:
+    site, path = review_routes.site_of(request), path_of(request)
+    if isinstance(error, HTTPException):
+        refusal = BoardError(
+            error.status_code, _CODES.get(error.status_code, "ERROR"), error.detail
+        )
+    else:
+        refusal = as_refusal(error if isinstance(error, CloseoutError) else CloseoutError(error))
+    if isinstance(error, NotAdmittedError) and not site.folder.has_board:
+        return PlainTextResponse(str(error), error.status)
+    is_file = path.endswith((".json", ".csv")) and not path.startswith(("/runs/", "/tasks/"))
+    if is_file or path in (prometheus.PATH, "/mcp") or path.startswith(("/api/", "/v1/")):
+        named = {"parameter": error.parameter} if isinstance(error, BadParameterError) else {}
+        return JSONResponse(refusal.as_json() | named, refusal.status)
+    if refusal.status == 401:
+        return sign_in_page(request, path, status=401)
+    if not hasattr(request.state, "caller"):  # It was stopped before anyone was let in.
+        return PlainTextResponse(str(refusal), refusal.status)
+    if isinstance(error, BadParameterError) and path in review_routes.FORMS:
+        with suppress(CloseoutError):  # Without a snapshot or settings, there is no form to show.
+            return review_routes.form_with_mistake(request, path, error)
+    status, title, notes = (
+        refusal.status,
+        _TITLES.get(refusal.status, "Error"),
+        [Note(str(refusal))],
+    )
+    if isinstance(error, NothingPublishedError):
+        status, title, notes = 200, "Nothing is published yet", _GETTING_STARTED
+    page = Page("empty", title, cards=[Card("empty", "", "", notes, is_wide=True)])
+    return site.show(page, path, Links(site.root_path), status=status)

@@ -1,0 +1,46 @@
+"""GitHub's webhook, which goes by its signature alone."""
+
+import hashlib
+import hmac
+
+from fastapi import APIRouter, Request
+from starlette.concurrency import run_in_threadpool
+
+from pipelines.board.callers import GITHUB
+from pipelines.board.errors import not_found, unauthenticated
+from pipelines.board.pull_requests import apply_delivery, ignored, read_delivery
+from pipelines.core.json import Json
+from pipelines.web.posted import content_of, fields_in
+from pipelines.web.review_routes import site_of
+from pipelines.web.site import Site
+
+SECRET_VARIABLE = "CLOSEOUT_GITHUB_WEBHOOK_SECRET"
+MOST_BYTES = 2 * 1024 * 1024
+
+
+def webhook_routes(secret: str | None) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/api/webhooks/github")
+    async def github(request: Request) -> Json:
+        """`pull_request` events, signed in `X-Hub-Signature-256`."""
+        if not secret:
+            raise not_found(f"The webhook is off. Set {SECRET_VARIABLE} where the server runs.")
+        content = await content_of(request, MOST_BYTES)
+        expected = f"sha256={hmac.new(secret.encode(), content, hashlib.sha256).hexdigest()}"
+        signature = request.headers.get("x-hub-signature-256", "")
+        if not hmac.compare_digest(signature.encode(), expected.encode()):
+            raise unauthenticated("The signature is wrong. Check the webhook's secret on GitHub.")
+        if request.headers.get("x-github-event") != "pull_request":
+            return {"data": ignored("Only pull_request events matter.")}
+        if content.startswith(b"payload="):  # GitHub's default content type.
+            content = fields_in(content)["payload"].encode()
+        return {"data": await run_in_threadpool(_apply, site_of(request), content)}
+
+    return router
+
+
+def _apply(site: Site, content: bytes) -> Json:
+    delivery, board = read_delivery(content), site.board()
+    with board.writing(GITHUB) as session:
+        return apply_delivery(session, delivery, board.settings.board.repositories)

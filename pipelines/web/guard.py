@@ -1,0 +1,42 @@
+"""What every request passes before its route."""
+
+from collections.abc import Awaitable, Callable
+
+from fastapi import Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from pipelines.core.errors import CloseoutError
+from pipelines.web.access import SECURITY_HEADERS, Access
+from pipelines.web.errors import explain_error, path_of
+from pipelines.web.review_routes import site_of
+
+# These ask for a credential of their own, or for none.
+_OPEN = ("/healthz/", "/v1/", "/sign-in/", "/sign-out/", "/api/webhooks/github/")
+# All that a token for chosen projects may reach. Each of these narrows its answer to them.
+_OF_THE_BOARD = (
+    *("/flow/", "/tasks/", "/mcp/", "/openapi.json/"),
+    *("/api/flow/", "/api/tasks/", "/api/projects/", "/api/events/"),
+)
+
+
+async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
+    response = await run_in_threadpool(_refusal, request) or await proceed(request)
+    response.headers.update(SECURITY_HEADERS)
+    return response
+
+
+def _refusal(request: Request) -> Response | None:
+    access: Access = request.app.state.access
+    site, path = site_of(request), f"{path_of(request).rstrip('/')}/"
+    try:
+        if not path.startswith("/v1/"):
+            access.refuse_if_cross_site(request)
+        if path.startswith(_OPEN):
+            return None
+        request.state.board = board = site.board() if site.folder.has_board else None
+        request.state.caller = caller = access.caller(request, board)
+        if path != "/" and not path.startswith(_OF_THE_BOARD):
+            caller.require_whole_board("read runs, cost or reports")
+    except CloseoutError as error:
+        return explain_error(request, error)
+    return None

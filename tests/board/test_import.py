@@ -1,0 +1,76 @@
+"""A tracker's export onto the board, and the board into the published tables."""
+
+import pytest
+
+from pipelines.flow.queues import QUEUES, read_queue
+from pipelines.flow.series import read_series
+from tests.support.board import EXPORTS, write_exports
+from tests.support.command import closeout
+from tests.support.folder import Folder
+from tests.support.live_board import CODER
+
+
+def import_(live, source, *options):
+    return closeout("board", "import", source, *options, "--dir", live.folder.root)
+
+
+@pytest.fixture
+def export(tmp_path):
+    def export(**changed):
+        folder = Folder(tmp_path / "export")
+        write_exports(folder, EXPORTS | changed)
+        return folder.settings.folder.tracker
+
+    return export
+
+
+def test_an_import_changes_no_queue_or_chart_and_keeps_the_history_loaded_before(unstarted, export):
+    live, folder = unstarted, unstarted.folder.settings.folder
+    write_exports(live.folder, EXPORTS)
+    live.folder.refresh_flow()
+
+    def published():
+        return [read_queue(folder, queue) for queue in QUEUES], read_series(folder, "api")
+
+    before = published()
+    done = import_(live, export(flow_events=EXPORTS["flow_events"].splitlines()[0]))
+
+    assert "2 projects, 10 tasks, 2 links, 10 events, 2 decisions" in done.out, done.err
+    live.started().refresh()
+    assert published() == before
+    assert (live.add(), live.claim()) == ("API-11", None)
+    live.ok("PATCH", "API-7/decision-request", {"answer": "Five"})
+    live.move("API-7", "Done", CODER)
+    assert (live.queue()[:2], live.claim()) == (["API-2", None], "API-2")
+    live.wait(hours=1)
+    live.move("API-2", "In review", CODER)
+    claimed = live.ok("POST", "/api/projects/ops/eu/tasks/claim-next-ready", by=CODER)
+    assert (claimed["id"], claimed["status"]) == ("t3", "In Progress")
+    live.wait(hours=1)
+    live.assert_live_equals_published()
+    assert sum(point["completions"] for point in read_series(folder, "api")["throughput"]) == 4
+    import_(live, export()).assert_refused("already has the project api")
+
+
+def test_a_bad_export_starts_no_board(folder, export, tmp_path):
+    def import_(source, *options):
+        return closeout("board", "import", source, *options, "--dir", folder.root)
+
+    import_(tmp_path / "nowhere").assert_refused("no folder with a tasks.csv")
+    import_(export(tasks="id,status\nt1,Done")).assert_refused(
+        "tasks.csv was refused", "project_id"
+    )
+    source = export(tasks=EXPORTS["tasks"] + "t11,API-11,api,Done,,soon,,,Late\n")
+    import_(source).assert_refused("tasks.csv, line 12: created_at", "--skip-bad-rows")
+    assert not folder.settings.folder.has_board
+    done = import_(source, "--skip-bad-rows")
+    assert (done.code, "skipped tasks.csv, line 12" in done.err) == (0, True)
+
+
+def test_an_empty_board_keeps_the_history_that_the_warehouse_holds(unstarted):
+    write_exports(unstarted.folder, EXPORTS)
+    unstarted.folder.refresh_flow()
+    assert "no longer read" in closeout("board", "init", "--dir", unstarted.folder.root).err
+    unstarted.refresh()
+    assert len(unstarted.folder.sql("from raw_flow_events")) == 10
+    assert unstarted.folder.rows("tasks", "flow") == []
