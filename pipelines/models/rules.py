@@ -45,6 +45,8 @@ class RuleSchema:
 
     def failures(self, frame: pl.DataFrame) -> Iterator[tuple[int, Rule, object]]:
         """The position, broken rule and offending value of each failing row."""
+        if frame.is_empty():
+            return
         try:
             # An eager frame, because Pandera skips value checks on a lazy one.
             self.schema.validate(frame.select(self.columns), lazy=True)

@@ -75,6 +75,7 @@ def _parse(sql: str) -> exp.Expr:
     return parsed.expressions[0] if isinstance(parsed, exp.Block) else parsed
 
 
+@cache
 def tables_in(sql: str) -> tuple[str, ...]:
     return tables_read(_parse(sql))
 
@@ -107,10 +108,13 @@ def _insert(name: str, path: Path, connection: Connection, runs: str) -> None:
 
 def column_lineage(sql: str, inputs: Mapping[str, Iterable[str]]) -> Lineage:
     """``inputs`` are the columns of the tables that the query reads."""
+    return _lineage(sql, tuple((name, tuple(columns)) for name, columns in inputs.items()))
+
+
+@cache
+def _lineage(sql: str, inputs: tuple[tuple[str, tuple[str, ...]], ...]) -> Lineage:
     query = _parse(sql)
-    schema: dict[str, object] = {
-        n: dict.fromkeys(columns, "unknown") for n, columns in inputs.items()
-    }
+    schema: dict[str, object] = {n: dict.fromkeys(columns, "unknown") for n, columns in inputs}
     return {
         column: sorted(
             {

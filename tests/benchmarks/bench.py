@@ -20,6 +20,7 @@ from pipelines.report.scope import Selection
 from pipelines.warehouse.connection import connect
 from pipelines.warehouse.parquet import write_parquet
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
+from tests.benchmarks.board import board
 from tests.benchmarks.dbt_peer import Dbt
 from tests.benchmarks.delivery import delivery
 from tests.benchmarks.flow import flow
@@ -272,6 +273,7 @@ BENCHMARKS = {
         live,
         delivery,
         flow,
+        board,
     )
 }
 

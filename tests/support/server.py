@@ -27,10 +27,14 @@ def client_on(folder, **options):
     return TestClient(app_on(folder, **options), base_url="http://localhost")
 
 
-@contextmanager
 def serving(folder, **options):
     """Gives the server's URL, without a closing slash. Takes the options of `create_app`."""
-    server = uvicorn.Server(uvicorn.Config(app_on(folder, **options), log_config=None))
+    return running(app_on(folder, **options))
+
+
+@contextmanager
+def running(app):
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
     # The socket already listens, so a request that comes before the server is up just waits.
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
