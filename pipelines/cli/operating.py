@@ -1,5 +1,6 @@
 """The commands that look after a data folder."""
 
+import os
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ import typer
 from pipelines.cli.options import AsJson, AsOf, Directory, instant
 from pipelines.cli.output import complain, print_json, say, say_waiting
 from pipelines.core.errors import CloseoutError
-from pipelines.core.folder import DataFolder
+from pipelines.core.folder import BOARD_URL_VARIABLE, DataFolder
 from pipelines.core.settings import Settings, load_settings
 from pipelines.core.text import counted
 from pipelines.core.times import utc_now
@@ -98,6 +99,8 @@ def backup(
 
     manifest = back_up(load_settings(directory), destination, say_waiting)
     say(f"Backed up {counted(len(manifest.sha256), 'file')} to {destination}.")
+    if os.environ.get(BOARD_URL_VARIABLE):
+        say("The board is in PostgreSQL, and not in this backup. Use pg_dump for it.")
 
 
 def restore(

@@ -20,7 +20,9 @@ _OFFERED_ZONES = (
 )
 # The Back button can bring a page back with what was last typed in its form, above figures that
 # are not for those values. No header or attribute keeps every browser from that.
-RESET_SCRIPT = 'addEventListener("pageshow",e=>e.persisted&&document.forms[0].reset())'
+RESET_SCRIPT = (
+    'addEventListener("pageshow",e=>e.persisted&&document.querySelector(".filters").reset())'
+)
 
 
 @dataclass(frozen=True)

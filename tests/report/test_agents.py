@@ -41,7 +41,7 @@ def test_pages_and_terminal_leave_out_what_its_runs_cannot_have(claude_only):
 
     for word in ("review", "verdict", "warm", "workspace", "setup", "surface", "requester"):
         assert [text for text in texts if word in text.lower()] == [], word
-    assert "Cost of a run" in texts[0]
+    assert "Cost of a run" in texts[1]
 
 
 def test_tokens_without_a_run_are_named_beside_the_spend(folder):

@@ -313,7 +313,9 @@ def reviews(loaded):
 )
 def test_every_column_of_the_run_row(runs, run_id, state, weight):
     assert runs[run_id] == FULL_RUN | {"run_id": run_id, "state": state, "weight": weight} | {
-        "pull_request_number": FULL_CLOSE["targetPr"] if state == "closed" else None
+        "pull_request_number": FULL_CLOSE["targetPr"] if state == "closed" else None,
+        "queued_ms": 30_000 if state == "closed" else None,
+        "conversation_id": None,
     }
 
 

@@ -79,7 +79,7 @@ def test_another_host_without_a_token_does_not_start(example, monkeypatch):
 def test_links_stay_under_the_root_path(example, prefix):
     client = client_on(example, root_path="tools/closeout/")
     home = client.get(f"{prefix}/", follow_redirects=False)
-    assert home.headers["location"] == "/tools/closeout/metrics/health"
+    assert home.headers["location"] == "/tools/closeout/metrics/overview"
     slashed = client.get(f"{prefix}/metrics/health/?agent=a", follow_redirects=False)
     assert slashed.headers["location"] == "/tools/closeout/metrics/health?agent=a"
     assert client.head(f"{prefix}/healthz").status_code == 200

@@ -52,7 +52,8 @@ COUNTS = ("Runs", "Succeeded", "All", "Reviews", "Findings")
 
 def linked_counts(page):
     """Each count in a table, or behind a chart, with the link that leads to its runs."""
-    for content in (content for card in page.cards for content in card.contents):
+    cards = [card for card in page.cards if card.key != "spend"]  # Its columns are dollars.
+    for content in (content for card in cards for content in card.contents):
         table = content.table if isinstance(content, Chart) else content
         is_columns = isinstance(content, Chart) and content.form == "columns"
         for row in table.rows if isinstance(table, Table) else ():

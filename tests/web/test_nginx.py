@@ -99,17 +99,21 @@ def proxy(request, nginx, upstream, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("path", "target"),
+    ("path", "target", "title"),
     [
-        ("/closeout", "/closeout/metrics/health"),
-        ("/closeout/metrics/health/?to=2026-10-09", "/closeout/metrics/health?to=2026-10-09"),
+        ("/closeout", "/closeout/metrics/overview", "Overview"),
+        (
+            "/closeout/metrics/health/?to=2026-10-09",
+            "/closeout/metrics/health?to=2026-10-09",
+            "System health",
+        ),
     ],
 )
-def test_redirects_stay_on_tls_and_under_the_path(proxy, path, target):
+def test_redirects_stay_on_tls_and_under_the_path(proxy, path, target, title):
     while (answer := proxy.get(path)).is_redirect:
         assert str(answer.next_request.url).startswith(str(proxy.base_url.join("/closeout/")))
         path = answer.next_request.url
-    assert (answer.url, text_of(answer, "h1")) == (proxy.base_url.join(target), "System health")
+    assert (answer.url, text_of(answer, "h1")) == (proxy.base_url.join(target), title)
 
 
 def test_only_healthz_is_open_and_head_has_no_body(proxy):
