@@ -62,6 +62,11 @@ def open_decisions(session: Session, task: Row) -> list[Row]:
     return session.rows(_OPEN_DECISIONS, task_id=task["id"])
 
 
+def is_assignees(decision: Row, task: Row) -> bool:
+    """An imported one need not say who asked."""
+    return decision["asked_by"] in (None, task["assignee_id"])
+
+
 def close_decision(session: Session, task: Row, decision: Row, answer: str | None) -> Row:
     state = "cancelled" if answer is None else "answered"
     values = {"state": state, "answer": answer}
@@ -89,8 +94,10 @@ def _record_move(session: Session, before: Row, after: Row, at: datetime) -> Non
 
 def _lease_end(session: Session, task: Row) -> datetime | None:
     """A lease stands still while people have the task, and is whole again afterwards."""
-    is_in_review = task["is_approval_ready"] or task["pr_link"]
-    if not task["lease_minutes"] or is_in_review or open_decisions(session, task):
+    is_held = task["is_approval_ready"] or task["pr_link"] or task["category"] == "blocked"
+    if not task["lease_minutes"] or is_held:
+        return None
+    if any(is_assignees(decision, task) for decision in open_decisions(session, task)):
         return None
     running: datetime | None = task["lease_expires_at"]
     return running or session.now + timedelta(minutes=task["lease_minutes"])

@@ -3,7 +3,7 @@
 import json
 
 from pipelines.board.bodies import Answer, Question
-from pipelines.board.changes import change, close_decision, open_decisions
+from pipelines.board.changes import change, close_decision, is_assignees, open_decisions
 from pipelines.board.errors import conflict, forbidden
 from pipelines.board.schema import decisions
 from pipelines.board.session import Row, Session, new_id
@@ -19,8 +19,11 @@ def raise_decision(session: Session, task: Row, body: Question) -> Json:
         )
     if task["category"] != "in_progress" or task["is_done"]:
         raise conflict("TASK_NOT_IN_PROGRESS", "Only a task in progress can wait for a decision.")
-    if already := open_decisions(session, task):
-        return decision_json(already[0])
+    for earlier in open_decisions(session, task):
+        if is_assignees(earlier, task):
+            return decision_json(earlier)
+        # An earlier assignee's, whose answer would be taken for the answer to this question.
+        close_decision(session, task, earlier, None)
     decision: Row = {
         "id": new_id(),
         "task_id": task["id"],

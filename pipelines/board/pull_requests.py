@@ -77,7 +77,13 @@ def apply_delivery(session: Session, delivery: Delivery, repositories: Collectio
         return ignored("It was delivered before.")
     session.connection.execute(pull_requests.delete().where(own))
     session.insert(
-        pull_requests, {"id": str(pull.id), "updated_at": version[0], "is_closed": is_closed}
+        pull_requests,
+        {
+            "id": str(pull.id),
+            "url": storable(pull.html_url),
+            "updated_at": version[0],
+            "is_closed": is_closed,
+        },
     )
     named = _named_tasks(session, pull)
     if is_closed:
@@ -90,10 +96,10 @@ def apply_delivery(session: Session, delivery: Delivery, repositories: Collectio
 
 
 def _named_tasks(session: Session, pull: _PullRequest) -> list[Row]:
-    """By a whole key: `API-1` is neither in `API-12` nor, if that is a key, in `WEB-API-1`."""
+    """By a whole key: `API-1` is not in `API-12`, `API-1.2` or another key like `WEB-API-1`."""
     found: dict[str, Row] = {}
     for text in (storable(pull.title).lower(), storable(pull.head.ref).lower()):
-        words = [word.span() for word in re.finditer(r"[^\W_]+", text)]
+        words = [word.span() for word in re.finditer(r"(?:[^\W_]|(?<=\d)\.(?=\d))+", text)]
         spans = [(a, b) for at, (a, _) in enumerate(words) for _, b in words[at : at + _MOST_WORDS]]
         # A key that is only a number would match any "#12" or "version 12".
         keys = {text[a:b] for a, b in spans if re.search(r"[^\W\d]", text[a:b])}
@@ -119,7 +125,9 @@ def _close(session: Session, task: Row, delivery: Delivery) -> bool:
     kind = "PR_REVERTED" if _REVERT.match(pull.title) else "PR_MERGED"
     if not pull.merged_at or not _record_once(session, task, pull, kind, pull.merged_at):
         return False
-    values: Row = {"pr_link": None} if task["pr_link"] == pull.html_url else {}
+    values: Row = {}
+    if task["pr_link"] == pull.html_url:
+        values["pr_link"] = _other_link(session, task, pull)
     is_delivered = kind == "PR_MERGED" and pull.base.ref == delivery.repository.default_branch
     done = [status for status in session.workflow(task["project_id"]) if status["is_done"]]
     if is_delivered and done and not task["is_done"]:
@@ -137,9 +145,20 @@ def _unlink_others(session: Session, pull: _PullRequest, kept: list[Row]) -> lis
         linked = [task for task in linked if _has(session, task, pull, "PR_OPENED")]
     others = [task for task in linked if task["id"] not in {one["id"] for one in kept}]
     for task in others:
-        change(session, task, {"pr_link": None})
+        change(session, task, {"pr_link": _other_link(session, task, pull)})
         session.audit("pull_request.unlinked", task, pullRequestId=pull.id)
     return others
+
+
+def _other_link(session: Session, task: Row, pull: _PullRequest) -> str | None:
+    """The latest of the task's other pull requests that is still open."""
+    others = (
+        sa.select(pull_requests.c.url)
+        .join(flow_events, flow_events.c.pr_id == pull_requests.c.id)
+        .where(flow_events.c.task_id == task["id"], flow_events.c.type == "PR_OPENED")
+        .where(~pull_requests.c.is_closed, pull_requests.c.id != str(pull.id))
+    )
+    return session.connection.scalar(others.order_by(flow_events.c.sequence.desc()).limit(1))
 
 
 def _has(session: Session, task: Row, pull: _PullRequest, kind: str) -> bool:

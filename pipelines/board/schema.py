@@ -119,7 +119,9 @@ flow_events = _table(
 events = _table(
     "events", {"id": NUMBER}, type=Text, project_id=ID, task_id=ID, subject_id=ID, at=DateTime
 )
-pull_requests = _table("pull_requests", {"id": Text}, updated_at=DateTime, is_closed=Boolean)
+pull_requests = _table(
+    "pull_requests", {"id": Text}, url=Text, updated_at=DateTime, is_closed=Boolean
+)
 audit = _table(
     "audit",
     {"id": NUMBER},

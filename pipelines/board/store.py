@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -53,8 +53,10 @@ class Store:
             return
         with self._transaction("select 1") as connection:
             version = self._version(connection)
-        if version is None and self._schema and not may_create:
-            raise not_found(f"{self.name} holds no board. Run `closeout board init`.")
+        if version is None and not may_create:
+            raise unavailable(
+                f"{self.name} holds no board. Restore it, or run `closeout board init`."
+            )
         if int(version or 0) > int(schema.VERSION):
             raise unavailable(f"{self.name} was written by a later release. Upgrade Closeout.")
         if version != schema.VERSION:
@@ -96,16 +98,30 @@ class Store:
 
 
 def open_store(settings: Settings, *, may_create: bool = False) -> Store:
+    marker, path = settings.folder.board_marker, settings.folder.board_store
+    known = marker.read_text(errors="replace") if marker.exists() else None
+    without = f"To go on without it, delete {marker}."
     if url := os.environ.get(BOARD_URL_VARIABLE, "").strip():
         store = _postgres(url, settings.board.tenant)
+    elif known == "postgresql":
+        raise unavailable(
+            f"This folder's board is in PostgreSQL: set {BOARD_URL_VARIABLE}. {without}"
+        )
     else:
-        path = settings.folder.board_store
         if may_create:
             _create_file(path)
         if not path.exists():
-            raise not_found(NO_BOARD)
+            raise (
+                unavailable(f"{path} is missing. Restore it. {without}")
+                if known
+                else not_found(NO_BOARD)
+            )
         store = _sqlite(path, path.stat().st_ino)
     store.migrate(may_create=may_create)
+    if known != store.engine.dialect.name:
+        with suppress(OSError):  # A server may have the folder only to read.
+            marker.parent.mkdir(parents=True, exist_ok=True)
+            marker.write_text(store.engine.dialect.name)
     return store
 
 

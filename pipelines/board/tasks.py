@@ -72,7 +72,7 @@ def require_own(session: Session, task: Row) -> None:
     if task["assignee_id"] != session.caller.user_id and not session.caller.has("manager"):
         raise forbidden(
             "The task is not assigned to you, so only a manager can change it. If you had"
-            " claimed it, the lease has run out or a manager has taken it back."
+            " claimed it, the claim has ended."
         )
 
 

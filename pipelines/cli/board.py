@@ -78,6 +78,10 @@ def project(
 
     def in_words(made: Json) -> None:
         say(f"Added {made['id']}, with {', '.join(one['name'] for one in made['statuses'])}.")
+        if not any(one["category"] == "todo" for one in made["statuses"]):
+            complain(
+                "warning: No task will be ready, as no status is called To Do, Backlog or Open."
+            )
 
     body = {"id": project_id, "name": name, "statuses": status}
     run_call("CREATE_PROJECT", body, {}, url, as_json, directory, in_words)

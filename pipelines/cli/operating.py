@@ -121,6 +121,8 @@ def restore(
     if folder.restore_marker.exists():
         raise CloseoutError(f"{source} is copied to {folder.root}, but the refresh there failed.")
     say(f"Restored {source} to {folder.root}.")
+    if folder.board_store.exists():
+        say("Board tokens that were revoked after the backup work again. Revoke them anew.")
 
 
 def unload(

@@ -91,8 +91,14 @@ class DataFolder:
         return self.root / "board.sqlite"
 
     @property
+    def board_marker(self) -> Path:
+        """It names the kind of store, so that a lost board is an error and opens no door."""
+        return self.root / ".board"
+
+    @property
     def has_board(self) -> bool:
-        return bool(os.environ.get(BOARD_URL_VARIABLE, "").strip()) or self.board_store.exists()
+        is_set = bool(os.environ.get(BOARD_URL_VARIABLE, "").strip())
+        return is_set or self.board_marker.exists() or self.board_store.exists()
 
     @property
     def delivery_leases(self) -> Path:

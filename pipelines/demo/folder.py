@@ -74,7 +74,7 @@ def _derived_files(folder: DataFolder) -> list[Path]:
     names = ("{}", "{}.wal", ".{}.draft", ".{}.draft.wal")
     paths = (p.with_name(n.format(p.name)) for p in (folder.warehouse, *built) for n in names)
     board = (Path(f"{folder.board_store}{ending}") for ending in ("", "-wal", "-shm", ".lock"))
-    return [path for path in (*paths, *board, folder.seal) if path.exists()]
+    return [path for path in (*paths, *board, folder.board_marker, folder.seal) if path.exists()]
 
 
 def _data_files(folder: DataFolder) -> list[Path]:

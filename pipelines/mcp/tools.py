@@ -12,7 +12,7 @@ from msgspec import Meta
 from pipelines.board import bodies, calls
 from pipelines.board.bodies import Body, LeaseMinutes, Name, User
 from pipelines.board.callers import Caller
-from pipelines.board.errors import bad_input
+from pipelines.board.errors import BoardError, bad_input
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.flow.vocabulary import QUEUE_NAMES
@@ -111,7 +111,13 @@ def _split(arguments: Body) -> tuple[Json, dict[str, str]]:
 def _calling(call: calls.Call) -> Callable[[Context, Body], Awaitable[object]]:
     def run(context: Context, arguments: Body) -> object:
         body, names = _split(arguments)
-        return open_board(context.settings, context.now).call(context.caller, call, body, **names)
+        board = open_board(context.settings, context.now)
+        try:
+            return board.call(context.caller, call, body, **names)
+        except BoardError as error:
+            if call is calls.CLAIM_NEXT and error.details.get("field") == "assigneeId":
+                raise bad_input("assigneeEmail", "names no user") from None
+            raise
 
     return _in_a_thread(run)
 

@@ -30,7 +30,8 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
     _refuse_if_in_use(destination)
     if folder.inbox in destination.resolve().parents:
         raise CloseoutError("A backup does not belong in the inbox. Give another folder.")
-    with open_warehouse(folder, on_wait) as warehouse, _whole_or_nothing(destination) as backup:
+    opened = open_warehouse(folder, on_wait, may_create=folder.board_store.exists())
+    with opened as warehouse, _whole_or_nothing(destination) as backup:
         if is_someone_half_forgotten(folder):
             raise CloseoutError(f"{HALF_FORGOTTEN} Then back up.")
         # Source state goes before the inbox, so it never claims a file that the backup lacks.

@@ -6,6 +6,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.times import iso
+from pipelines.operations.boards import open_board
 from pipelines.report.build import data_counts, freshness
 from pipelines.report.wording import stale_notices
 from pipelines.sources.state import configured_sources, last_pull
@@ -36,7 +37,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
             refuse_if_lost(settings.folder)
         except CloseoutError as error:
             problems.append(str(error))
-    problems += settings.missing_inputs()
+    problems += settings.missing_inputs() + _board_problems(settings)
     problems += [HALF_FORGOTTEN] * is_someone_half_forgotten(settings.folder)
     sources = {name: _last_pull(settings, name) for name in configured_sources(settings)}
     problems += [
@@ -51,6 +52,16 @@ def read_status(settings: Settings, now: datetime) -> Json:
         "lastRefresh": refresh,
         "sources": sources,
     }
+
+
+def _board_problems(settings: Settings) -> list[str]:
+    try:
+        if settings.folder.has_board:
+            with open_board(settings).reading():
+                pass
+    except CloseoutError as error:
+        return [str(error)]
+    return []
 
 
 def _last_refresh(settings: Settings) -> Json | None:

@@ -148,11 +148,11 @@ def prepare_warehouse(folder: DataFolder, *, search_for_damage: bool = True) -> 
 
 @contextmanager
 def open_warehouse(
-    folder: DataFolder, on_wait: Callable[[], None] = lambda: None
+    folder: DataFolder, on_wait: Callable[[], None] = lambda: None, *, may_create: bool = False
 ) -> Iterator[Connection]:
-    """For work outside Dagster, on a warehouse that exists."""
+    """For work outside Dagster."""
     refuse_if_lost(folder)
-    if not has_warehouse(folder):
+    if not (may_create or has_warehouse(folder)):
         raise CloseoutError(f"{folder.root} has no warehouse yet. Run `closeout refresh` first.")
     with writer_lock(folder, on_wait):
         prepare_warehouse(folder)

@@ -141,3 +141,12 @@ def test_changed_settings_reorder_the_queue_and_count_other_agents(live):
     live.configure('[flow]\nagent_domain = "other.example"\ndeadline_hours = { MEDIUM = 1 }')
     assert live.queue() == [usual, due]
     assert live.send("GET", "/api/flow").json()["pulse"]["agentTasksInFlight"] == 0
+
+
+def test_a_lease_does_not_undo_a_block(live):
+    live.ok("PUT", "/api/projects/api/statuses", ["To Do", "Doing", "Blocked", "Done"])
+    task = live.add()
+    live.claim(leaseMinutes=1)
+    live.move(task, "Blocked")
+    live.wait(days=1)
+    assert live.ok("GET", task)["status"] == "Blocked"

@@ -107,3 +107,16 @@ def test_a_question_is_announced_once_as_text_though_the_webhook_was_down(workin
     (message,) = sent
     assert message.endswith(f"<https://c.example/x/tasks/{task_id}|Answer>")
     assert (message.count("<"), "&amp; 'go'?" in message, "@U1" in message) == (1, True, False)
+
+
+def test_a_new_assignee_neither_waits_on_an_earlier_question_nor_gets_its_answer(working):
+    earlier = ask(working)
+    working.ok("PATCH", "API-1", {"status": "To Do", "assigneeId": None}, by=CODER)
+    working.claim(FIXER, leaseMinutes=5)
+    assert working.ok("GET", "API-1")["leaseExpiresAt"]
+
+    own = working.ok("POST", DECISION, {"question": "Drop the table?"}, by=FIXER)
+
+    assert (own["question"], working.queue("awaiting_decision")) == ("Drop the table?", ["API-1"])
+    old = working.ok("GET", f"API-1?decisionRequestId={earlier['id']}")["decisionRequest"]
+    assert old["state"] == "cancelled"

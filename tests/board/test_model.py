@@ -33,7 +33,7 @@ class Task:
     status: str = "To Do"
     assignee: str | None = None
     blockers: set = field(default_factory=set)
-    is_asking: bool = False
+    asker: str | None = None
     has_lease: bool = False
     lease_left: int = LEASE
 
@@ -80,7 +80,7 @@ class Rules(RuleBasedStateMachine):
         old, self.tasks[key] = self.tasks[key], new
         self.moves += old.status != new.status
         new.has_lease &= new.status not in OVER and new.assignee == old.assignee
-        new.is_asking &= new.status not in OVER
+        new.asker = None if new.status in OVER else new.asker
         if new.status == "In Review":
             new.lease_left = LEASE
         if new.status == "Done" != old.status:
@@ -164,21 +164,21 @@ class Rules(RuleBasedStateMachine):
         refusal = None if task.status in WORKING else "TASK_NOT_IN_PROGRESS"
         refusal = refusal if task.assignee in AGENTS else "FORBIDDEN"
         if self.expect(refusal, calls.ASK, {"question": "?", "agentId": task.assignee}, task=key):
-            task.is_asking, task.lease_left = True, LEASE
+            task.asker, task.lease_left = task.assignee, LEASE
 
     @rule(number=picks)
     def answer(self, number):
         task = self.tasks[key := self.pick(number)]
         self.expect(
-            None if task.is_asking else "DECISION_NOT_OPEN", calls.ANSWER, {"answer": "!"}, task=key
+            None if task.asker else "DECISION_NOT_OPEN", calls.ANSWER, {"answer": "!"}, task=key
         )
-        task.is_asking = False
+        task.asker = None
 
     @rule(minutes=st.sampled_from([4, 11]))
     def time_passes(self, minutes):
         self.live.wait(minutes=minutes)
         for key, task in self.tasks.items():
-            if task.has_lease and not task.is_asking and task.status != "In Review":
+            if task.has_lease and task.asker != task.assignee and task.status != "In Review":
                 task.lease_left -= minutes
                 if task.lease_left <= 0:
                     self.put(key, replace(task, status="To Do", assignee=None))
@@ -194,7 +194,7 @@ class Rules(RuleBasedStateMachine):
             assert len(session.rows(flow_events.select())) == self.moves
         assert (ready, blocked) == (self.waiting(False), self.waiting(True))
         assert set(review) == {k for k, task in self.tasks.items() if task.status == "In Review"}
-        assert sorted(asking) == sorted(k for k, task in self.tasks.items() if task.is_asking)
+        assert sorted(asking) == sorted(k for k, task in self.tasks.items() if task.asker)
         told = self.board.call(OPERATOR, calls.LIST_EVENTS)
         told = [e["taskKey"] for e in told if e["type"] == "task.unblocked" and e["taskKey"]]
         assert sorted(told) == sorted(key for key, _ in self.unblocked if key)

@@ -93,6 +93,14 @@ def test_closing_clears_the_link_and_only_a_merge_into_the_default_branch_comple
     assert recorded(live) == [("PR_OPENED", 1), ("PR_MERGED", 6)]
 
 
+def test_the_link_falls_back_to_a_pull_request_that_is_still_open(live, deliver):
+    deliver(body("opened", 1))
+    for action, link in (("opened", f"{URL}0"), ("closed", URL)):
+        event = body(action, 2, pull=70)
+        event["pull_request"]["html_url"] += "0"
+        assert (deliver(event), state(live)[1]) == (["API-1"], link)
+
+
 def test_a_revert_completes_nothing(live, deliver):
     titles = ['Revert "API-1: trim"', "revert: API-1", "Revert(logs): API-1"]
     for pull, title in enumerate(titles):
@@ -107,7 +115,7 @@ def test_a_key_counts_only_whole(live, deliver):
     live.add("web-api"), live.add()
     for pull, (title, branch, keys) in enumerate(
         [
-            ("API-12 and XAPI-1, API-1a", "work", []),
+            ("API-12 and XAPI-1, API-1a, api-1.2.0", "work", []),
             ("[API-2] and (api-1)", "work", ["API-2", "API-1"]),
             ("Trim", "feature/api-1_trim", ["API-1"]),
             ("WEB-API-1", "work", ["WEB-API-1"]),

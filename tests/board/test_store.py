@@ -19,7 +19,7 @@ from pipelines.operations.backup import back_up
 from pipelines.operations.restore import restore
 from tests.support.command import closeout
 from tests.support.folder import Folder
-from tests.support.live_board import POSTGRES_URL, LiveBoard, needs_postgres
+from tests.support.live_board import BOSS, POSTGRES_URL, LiveBoard, needs_postgres
 
 FORMAT_1 = Path(__file__).with_name("format-1.sqlite.gz")
 
@@ -66,13 +66,28 @@ def test_a_call_does_not_wait_for_a_refresh_which_reads_one_snapshot(live):
         assert session.task(task)["status"] == "To Do"
 
 
-def test_a_backup_holds_the_board(example_copy, tmp_path):
-    live = LiveBoard(example_copy, "default").started("api")
+def test_a_backup_holds_the_board(folder, tmp_path):
+    live = LiveBoard(folder, "default").started("api")
     live.add(), live.claim()
-    back_up(example_copy.settings, tmp_path / "backup", print)
+    back_up(folder.settings, tmp_path / "backup", print)
     restored = Folder(tmp_path / "restored")
     restore(tmp_path / "backup", restored.settings.folder)
     assert LiveBoard(restored, "default").contents() == live.contents()
+
+
+def test_a_lost_board_is_an_error_and_opens_no_door(live, monkeypatch):
+    folder, client = live.folder.settings.folder, live.served(root_path="/x")
+    monkeypatch.setenv("CLOSEOUT_BOARD_URL", "")
+    for path in folder.root.glob("board.sqlite*"):
+        path.unlink()
+
+    assert client.get("/runs.json").status_code == 503
+    for command in (["flow", "ready"], ["mcp"]):
+        monkeypatch.setenv("CLOSEOUT_BOARD_TOKEN", live.tokens[BOSS])
+        closeout(*command, "--dir", folder.root).assert_refused(".board")
+    assert "To go on without it" in closeout("status", "--dir", folder.root).out
+    folder.board_marker.unlink(), folder.board_store.touch()
+    closeout("flow", "ready", "--dir", folder.root).assert_refused("holds no board")
 
 
 def test_a_damaged_file_is_named_and_lets_nobody_in(folder):

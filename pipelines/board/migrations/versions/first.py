@@ -92,7 +92,11 @@ def upgrade() -> None:
         ("at", sa.DateTime),
     )
     _create(
-        "pull_requests", ("id", sa.Text), ("updated_at", sa.DateTime), ("is_closed", sa.Boolean)
+        "pull_requests",
+        ("id", sa.Text),
+        ("url", sa.Text),
+        ("updated_at", sa.DateTime),
+        ("is_closed", sa.Boolean),
     )
     _create(
         "audit",
