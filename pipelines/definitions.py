@@ -24,6 +24,7 @@ from pipelines.defs.keys import Keys
 from pipelines.defs.resources import Observer, resources
 from pipelines.defs.schedules import schedule
 from pipelines.defs.sensors import inbox_sensor
+from pipelines.defs.sites import clickhouse_asset
 from pipelines.defs.sources import source_asset
 from pipelines.defs.user_models import displaced_tables, user_model_assets
 from pipelines.operations.input_changes import is_up_to_date
@@ -49,6 +50,7 @@ def build_definitions(
         *(asset for part in parts for asset in part_assets(part, settings, keys)),
         alerts_asset(settings, parts[0], keys),
         *review_verdict_assets(settings, parts[0], keys),
+        *([clickhouse_asset(settings, parts[0], keys)] if settings.site else []),
     ]
     assets += user_model_assets(settings, parts, [*assets, *sources.values()], keys)
 
@@ -67,7 +69,7 @@ def build_definitions(
 
     def is_needless(now: datetime) -> bool:
         # A source, a verdict or a message may have something due that no file shows.
-        has_more = sources or settings.delivery or settings.alerts.webhook_url
+        has_more = sources or settings.delivery or settings.alerts.webhook_url or settings.site
         return not has_more and is_up_to_date(folder, settings.input_paths, now)
 
     refresh_keys = [keys.table("raw_file_reads"), *map(keys.snapshot, parts)]

@@ -158,7 +158,8 @@ def _other_link(session: Session, task: Row, pull: _PullRequest) -> str | None:
         .where(flow_events.c.task_id == task["id"], flow_events.c.type == "PR_OPENED")
         .where(~pull_requests.c.is_closed, pull_requests.c.id != str(pull.id))
     )
-    return session.connection.scalar(others.order_by(flow_events.c.sequence.desc()).limit(1))
+    latest = session.first(others.order_by(flow_events.c.sequence.desc()).limit(1))
+    return str(latest["url"]) if latest else None
 
 
 def _has(session: Session, task: Row, pull: _PullRequest, kind: str) -> bool:

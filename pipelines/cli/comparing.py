@@ -8,6 +8,7 @@ from pipelines.cli import options
 from pipelines.cli.output import print_json, print_table, say
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import load_settings
+from pipelines.report.engines import DUCKDB
 from pipelines.report.scope import Selection
 from pipelines.report.wording import filters_in_words
 
@@ -26,6 +27,8 @@ def compare(
     zone: options.Zone = None,
     as_json: options.AsJson = False,
     directory: options.Directory = None,
+    engine: options.Engine = DUCKDB,
+    site: options.Site = None,
 ) -> None:
     """Say whether B succeeds more often than A, is quicker, and costs less."""
     from pipelines.report.comparing import wording  # These load Polars.
@@ -33,7 +36,9 @@ def compare(
 
     settings = load_settings(directory)
     filters = (agent, repository, requester, surface, tuple(labels or ()))
-    found = read_comparison(settings, Selection(from_day, to_day, *filters, zone, by), a, b)
+    found = read_comparison(
+        settings, Selection(from_day, to_day, *filters, zone, by, site=site), a, b, engine
+    )
     if as_json:
         print_json(found)
         return

@@ -43,6 +43,9 @@ def forget(
     if not any(vars(found).values()):
         say("Nothing has this id. Check its spelling and case, unless it was forgotten before.")
     say("These are left as they are, and may still hold it:")
+    if settings.site:
+        own = "" if has_succeeded else "this site's rows in ClickHouse, until a refresh succeeds; "
+        say(f"  - {own}other sites, each of which must forget it too")
     for place in _left(settings, tidy_id(requester)):
         say(f"  - {place}")
     raise typer.Exit(not has_succeeded)

@@ -21,6 +21,7 @@ from pipelines.cli import (
     reading,
     refreshing,
     serving,
+    sites,
 )
 from pipelines.cli.options import command_group, help_without_a_command
 from pipelines.cli.output import complain, say
@@ -59,6 +60,7 @@ app.add_typer(board.app, name="board")
 app.add_typer(checks.app, name="checks")
 app.add_typer(flow.app, name="flow")
 app.add_typer(quarantine.app, name="quarantine")
+app.add_typer(sites.app, name="sites")
 
 
 def _show_version(is_asked: bool) -> None:

@@ -53,6 +53,8 @@ Zone = Annotated[
     str | None,
     typer.Option("--tz", metavar="ZONE", help="Where days begin. By default as set, else UTC."),
 ]
+Engine = Annotated[str, typer.Option(help="duckdb for this folder, or clickhouse for all sites.")]
+Site = Annotated[str | None, typer.Option(help="One site, with --engine clickhouse.")]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Show Dagster's log.")]
 
 

@@ -19,6 +19,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import load_settings
 from pipelines.report.build import read_report
+from pipelines.report.engines import DUCKDB
 from pipelines.report.explain import explain_run
 from pipelines.report.scope import Selection
 from pipelines.warehouse.connection import Connection
@@ -64,12 +65,14 @@ def report(
     interval: Annotated[
         str | None, typer.Option(help="day, or hour for a range of 14 days at most.")
     ] = None,
+    engine: options.Engine = DUCKDB,
+    site: options.Site = None,
 ) -> None:
     """Print the report."""
     filters = (agent, repository, requester, surface, tuple(labels or ()))
-    selection = Selection(from_day, to_day, *filters, zone, by, interval)
+    selection = Selection(from_day, to_day, *filters, zone, by, interval, site)
     settings = load_settings(directory)
-    content = read_report(settings, selection)
+    content = read_report(settings, selection, engine)
     if (last := read_last_refresh(settings.folder)) and last.failures:
         complain(f"warning: The last refresh failed: {last.failures[0]}")
     if html:

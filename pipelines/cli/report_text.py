@@ -11,6 +11,7 @@ from pipelines.cli.answers_text import (
 )
 from pipelines.cli.output import print_table, say
 from pipelines.core.text import counted
+from pipelines.core.times import utc_now
 from pipelines.core.vocabulary import STATES
 from pipelines.core.wording import dollars, duration, label, number, percent, unattributed_notice
 from pipelines.report import wording
@@ -18,6 +19,7 @@ from pipelines.report.alerts.wording import ending, explanation, headline, incid
 from pipelines.report.delivery import STATES as DELIVERY_STATES
 from pipelines.report.shapes.report import DataCounts, Report
 from pipelines.report.shapes.usage import ModelSpend, Usage
+from pipelines.report.sites import LEFT_OUT, shared_runs_notice, silent_sites
 
 MOST_ROWS = 15
 
@@ -25,6 +27,7 @@ MOST_ROWS = 15
 def print_report(report: Report) -> None:
     span, zone, chosen = report["range"], report["timeZone"], wording.chosen_filters(report)
     say(f"{span['from']} to {span['to']} ({zone}), {chosen}. Refreshed {report['refreshedAt']}.")
+    _print_sites(report)
     if notice := wording.sampling_notice(report):
         say(notice)
     for alert in incidents(report["alerts"]):
@@ -55,6 +58,14 @@ def print_report(report: Report) -> None:
             f" {number(failed['review'])} review. {wording.FAILED_WRITES_NOTE}"
         )
     say(f"{state_counts(report['data'])} {number(report['data']['quarantined'])} in quarantine.")
+
+
+def _print_sites(report: Report) -> None:
+    if sites := report.get("sites"):
+        say(f"From the sites {', '.join(one['site'] for one in sites)}. {LEFT_OUT}")
+        shared = shared_runs_notice(report.get("sharedRuns"))
+        for warning in filter(None, [*silent_sites(sites, utc_now()), shared]):
+            say(f"WARNING: {warning}")
 
 
 def state_counts(data: DataCounts) -> str:

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipelines.cli.options import Directory
+from pipelines.cli.options import Directory, Engine
 from pipelines.cli.output import complain
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
+from pipelines.report.engines import DUCKDB
 
 if TYPE_CHECKING:
     import uvicorn
@@ -32,9 +33,10 @@ def serve(
     port: Port = DEFAULT_PORT,
     root_path: RootPath = "",
     directory: Directory = None,
+    engine: Engine = DUCKDB,
 ) -> None:
     """Serve the dashboard and its API and, with CLOSEOUT_INGEST_TOKEN, the receiver."""
-    with _dashboard(load_settings(directory), host, port, root_path) as (server, listener):
+    with _dashboard(load_settings(directory), host, port, root_path, engine) as (server, listener):
         server.run([listener])
 
 
@@ -78,7 +80,7 @@ def up(
 
 @contextmanager
 def _dashboard(
-    settings: Settings, host: str, port: int, root_path: str
+    settings: Settings, host: str, port: int, root_path: str, engine: str = DUCKDB
 ) -> Iterator[tuple["uvicorn.Server", socket.socket]]:
     import uvicorn
 
@@ -104,6 +106,7 @@ def _dashboard(
         root_path=root_path,
         webhook_secret=_secret(SECRET_VARIABLE),
         is_on_loopback=is_loopback(host),
+        engine=engine,
     )
     if app.state.access.is_open_to_others and not has_board:
         complain(

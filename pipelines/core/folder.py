@@ -75,6 +75,10 @@ class DataFolder:
         return self.root / ".forgetting.json"
 
     @property
+    def site_state(self) -> Path:
+        return self.root / ".site.json"
+
+    @property
     def claims(self) -> Path:
         return self.root / ".claims"
 

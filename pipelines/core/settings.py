@@ -1,6 +1,7 @@
 """``closeout.toml``, read and checked."""
 
 import os
+import re
 import tomllib
 from datetime import date
 from pathlib import Path
@@ -146,6 +147,21 @@ class BoardSettings(Section, frozen=True):
     repositories: tuple[Repository, ...] = ()
 
 
+class ClickHouse(Section, frozen=True):
+    url: str
+    site: Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9][a-z0-9_.-]{0,62}\Z")] | None = None
+
+    def __post_init__(self) -> None:
+        # Backups copy this file, and messages name the address.
+        if not re.fullmatch(
+            r"chdb:///[^?#]+|https?://([^\s:@/]+@)?[^\s@/?#]+(/[^\s/?#@]*)?", self.url
+        ):
+            raise ValueError(
+                "url is neither like https://user@host:8443/database nor chdb:///folder."
+                " The password goes in CLOSEOUT_CLICKHOUSE_PASSWORD"
+            )
+
+
 class Publish(Section, frozen=True):
     parquet_dir: Annotated[str, msgspec.Meta(min_length=1)] | None = None
 
@@ -182,6 +198,7 @@ class Settings(Section, frozen=True):
     budgets: tuple[Budget, ...] = ()
     retention: Retention = Retention()
     board: BoardSettings = BoardSettings()
+    clickhouse: ClickHouse | None = None
 
     def __post_init__(self) -> None:
         refuse_shared_names(self.objectives, "objectives")
@@ -198,6 +215,11 @@ class Settings(Section, frozen=True):
     def _path(self, written: str) -> Path:
         """A relative path starts at the data folder."""
         return self.folder.root / os.path.expanduser(written)  # noqa: PTH111 (Path's raises for ~nobody)
+
+    @property
+    def site(self) -> str | None:
+        """The name under which this folder sends its rows to ClickHouse."""
+        return self.clickhouse.site if self.clickhouse else None
 
     @property
     def shows_delivery(self) -> bool:
@@ -224,7 +246,13 @@ class Settings(Section, frozen=True):
     def without_outside(self) -> "Settings":
         """Only what bears on the figures, so that nothing is fetched, sent or delivered."""
         return msgspec.structs.replace(
-            self, alerts=Alerts(), sources=Sources(), publish=Publish(), delivery=None, inputs=()
+            self,
+            alerts=Alerts(),
+            sources=Sources(),
+            publish=Publish(),
+            delivery=None,
+            inputs=(),
+            clickhouse=None,
         )
 
 

@@ -41,6 +41,7 @@ def compile_sql(
     is_one_scope: bool = False,
     is_run_to_build: str = "true",
     is_users: bool = False,
+    engine: str = "duckdb",
     **variables: object,
 ) -> Query:
     """Raises ValueError.
@@ -48,6 +49,7 @@ def compile_sql(
     With ``is_one_scope``, a report's range and filters are parameters. ``is_run_to_build`` is the
     condition on ``run_id`` by which an incremental model can leave unchanged runs out early.
     A built-in model's ``ref()`` is a bare name, for which a reader can put a CTE. A user's is not.
+    Macros choose by ``engine`` where ClickHouse needs another query, not just another spelling.
     ``variables`` are the code's own choices; users' text is always a parameter.
     """
     if not any(found["jinja"] for found in _TEXT_OR_JINJA.finditer(text)):
@@ -69,6 +71,7 @@ def compile_sql(
         "is_incremental": lambda: False,
         "param": param,
         "is_one_scope": is_one_scope,
+        "engine": engine,
         "is_run_to_build": is_run_to_build,
         **variables,
     }

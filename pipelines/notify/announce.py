@@ -18,11 +18,12 @@ from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
 from pipelines.report.alerts.findings import Alert, History
 from pipelines.report.alerts.watch import watch
 from pipelines.report.alerts.wording import TITLES, explanation, headline, of_agent, shown
+from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.goals.reading import goals_in
 from pipelines.report.goals.wording import alert_headlines
 from pipelines.report.scope import Selection
 from pipelines.report.shapes.alerts import Cause
-from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
+from pipelines.warehouse.snapshots import refresh_clock
 
 RECENT = timedelta(days=2)
 REFRESH = "refresh"
@@ -35,9 +36,9 @@ class Announced:
     about_goals: Sequence[str] = ()  # The headline of each objective and budget that alerts.
 
 
-def announce_alerts(settings: Settings) -> Announced:
+def announce_alerts(settings: Settings, engine: str = DUCKDB) -> Announced:
     """Find every agent's current incidents and, with a webhook, say what is new."""
-    with open_snapshot(settings.folder) as snapshot:
+    with open_runs(settings, engine) as snapshot:
         clock = refresh_clock(snapshot)
         scope = Selection(agent=EVERY_AGENT).scope_in(snapshot, settings)
         histories, aggregates = watch(snapshot, scope, clock, settings), Aggregates(snapshot, scope)

@@ -13,6 +13,7 @@ from pipelines.flow.vocabulary import VOCABULARIES as FLOW_VOCABULARIES
 from pipelines.models.sql_models import with_sql_models
 from pipelines.producers.formats import RAW_TABLES
 from pipelines.runs.tables import run_tables
+from pipelines.sites.digests import digest_tables
 from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, REVIEWS_PART
 from pipelines.warehouse.tables import Part
 
@@ -22,7 +23,11 @@ def reviews_part(settings: Settings) -> Part:
         REVIEWS_PART,
         "The runs and their aggregates, as the report, the pages and the API read them.",
         with_sql_models(
-            [*RAW_TABLES.values(), *run_tables(settings)],
+            [
+                *RAW_TABLES.values(),
+                *run_tables(settings),
+                *(digest_tables() if settings.site else ()),
+            ],
             {SQL_DIR / group: group for group in ("staging", "facts", "data_quality", "reports")},
             VOCABULARIES,
             {

@@ -51,7 +51,7 @@ def _fingerprint(settings: Settings) -> bytes:
     stored = [*record, *sorted(_build_files(folder))]
     with ThreadPoolExecutor() as threads:
         checksums = list(threads.map(_checksum, filter(Path.exists, stored)))
-    bearing = [settings.prices, settings.cost, settings.runs, settings.retention]
+    bearing = [settings.prices, settings.cost, settings.runs, settings.retention, settings.site]
     return repr([_code_checksum(), bearing, checksums]).encode()
 
 

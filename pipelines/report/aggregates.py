@@ -10,9 +10,10 @@ from typing import Any
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.zones import UTC_ZONE
 from pipelines.models.sql_files import model_sql
+from pipelines.report.engines import DUCKDB, engine_of
 from pipelines.report.scope import Scope
 from pipelines.report.scoped_sql import SCOPED, ScopedSql, window_of
-from pipelines.warehouse.connection import Connection, identifier, records, scalar
+from pipelines.warehouse.connection import Connection, Readable, identifier, records, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
 Rows = list[dict[str, Any]]
@@ -22,12 +23,14 @@ _NEVER_STORED = {"queue_time": "analyses"}
 
 
 class Aggregates:
-    def __init__(self, connection: Connection, scope: Scope) -> None:
+    def __init__(self, connection: Readable, scope: Scope) -> None:
         self.scope = scope
         self._connection = connection
         self._rows: dict[tuple[str, str], Rows] = {}
         self.standard_window: str | None = None
-        if scope.time_zone == UTC_ZONE and not (scope.labels or scope.match):
+        self.engine = engine_of(connection)
+        is_plain = scope.time_zone == UTC_ZONE and not (scope.labels or scope.match)
+        if is_plain and self.engine == DUCKDB:
             window = window_of(scope)
             same = " and ".join(f"{name} is not distinct from ${name}" for name in window)
             query = f"select scope from report_scope where {same}"
@@ -62,12 +65,15 @@ class Aggregates:
 
     def ask(self, query: str, by: str | None = None, /, **values: object) -> Rows:
         """Any query on ``scoped_runs`` and ``scoped_reviews``, with its parameters' ``values``."""
-        sql = ScopedSql(self.scope, by)
+        sql = ScopedSql(self.scope, by, self.engine)
         return records(self._connection, sql.query(query), sql.parameters | values)
 
     @contextmanager
     def fetching_ahead(self, queries: Mapping[str, str]) -> Iterator[None]:
         """While the block runs: one query alone leaves cores idle as it is planned and fetched."""
+        if not isinstance(self._connection, Connection):  # ClickHouse keeps its own cores busy.
+            yield
+            return
         catalog = identifier(scalar(self._connection, "select current_database()"))
 
         def fetch(cursor: Connection, model: str, query: str) -> Rows:
@@ -80,10 +86,14 @@ class Aggregates:
             yield
             self._rows |= zip(queries.items(), fetched, strict=True)
 
-    def _fetch(self, connection: Connection, model: str, query: str) -> Rows:
+    def _fetch(self, connection: Readable, model: str, query: str) -> Rows:
         if self.standard_window and model not in (*SCOPED, *_NEVER_STORED):
             source = f"with model as (select * from {model} where scope = $scope)"
             return records(connection, f"{source} {query}", {"scope": self.standard_window})
-        folder, sql = _NEVER_STORED.get(model, "reports"), ScopedSql(self.scope)
-        rows = f"select * from {model}" if model in SCOPED else model_sql(folder, model)
+        folder, sql = _NEVER_STORED.get(model, "reports"), ScopedSql(self.scope, engine=self.engine)
+        rows = (
+            f"select * from {model}"
+            if model in SCOPED
+            else model_sql(folder, model, engine=self.engine)
+        )
         return records(connection, f"with {sql.ctes}, model as ({rows}) {query}", sql.parameters)

@@ -22,7 +22,12 @@ def rows_by(aggregates: Aggregates, by: str) -> Rows | None:
     if by == "agent":
         return None
     query = model_sql(
-        "analyses", "breakdown", is_by_model=by == "model", largest=LARGEST, costliest=COSTLIEST
+        "analyses",
+        "breakdown",
+        is_by_model=by == "model",
+        largest=LARGEST,
+        costliest=COSTLIEST,
+        engine=aggregates.engine,
     )
     return aggregates.ask(query, by)
 

@@ -11,6 +11,7 @@ from pipelines.report.aggregates import WHOLE, Aggregates
 from pipelines.report.alerts.watch import alerts_in
 from pipelines.report.breakdown import breakdown, rows_by
 from pipelines.report.delivery import delivery_section
+from pipelines.report.engines import DUCKDB, open_runs, sites_of
 from pipelines.report.figures import total
 from pipelines.report.goals.reading import goals_in
 from pipelines.report.hours import by_hour, is_hourly
@@ -19,25 +20,29 @@ from pipelines.report.previous import previous_period
 from pipelines.report.quality import merged_pull_requests, quality
 from pipelines.report.scope import FILTERS, ONE_DAY, Scope, Selection
 from pipelines.report.shapes.common import Span, shaped
+from pipelines.report.shapes.delivery import DeliverySection
 from pipelines.report.shapes.report import DataCounts, Freshness, Has, PullRequests, Report
 from pipelines.report.shapes.system import FailedWrites, SystemHours
 from pipelines.report.shapes.usage import UsageHours
+from pipelines.report.sites import sites_section
 from pipelines.report.system import system
 from pipelines.report.usage import QUERIES as USAGE_QUERIES
 from pipelines.report.usage import max_sample_interval, usage
-from pipelines.warehouse.connection import Connection, records, scalar
-from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
+from pipelines.warehouse.connection import Readable, records, scalar
+from pipelines.warehouse.snapshots import refresh_clock
 
 UNATTRIBUTED_TOKENS = "select coalesce(sum(tokens), 0) from unattributed_tokens"
 
 
-def read_report(settings: Settings, selection: Selection | None = None) -> Report:
-    """The report of the data folder's published snapshot."""
-    with open_snapshot(settings.folder) as snapshot:
+def read_report(
+    settings: Settings, selection: Selection | None = None, engine: str = DUCKDB
+) -> Report:
+    """The report of the data folder's published snapshot or, from `clickhouse`, of all sites."""
+    with open_runs(settings, engine) as snapshot:
         return build_report(snapshot, settings, selection or Selection())
 
 
-def build_report(snapshot: Connection, settings: Settings, selection: Selection) -> Report:
+def build_report(snapshot: Readable, settings: Settings, selection: Selection) -> Report:
     clock = refresh_clock(snapshot)
     scope = selection.scope_in(snapshot, settings)
     aggregates = Aggregates(snapshot, scope)
@@ -72,7 +77,8 @@ def build_report(snapshot: Connection, settings: Settings, selection: Selection)
         "system": health,
         "alerts": alerts,
         **goals,
-        **delivery_section(settings, scope),
+        **(DeliverySection() if sites_of(snapshot) else delivery_section(settings, scope)),
+        **sites_section(snapshot, scope),
         "data": data_counts(snapshot),
         "available": [
             {
@@ -102,7 +108,7 @@ def what_its_runs_can_have(aggregates: Aggregates, settings: Settings) -> Has:
     }
 
 
-def _pull_requests(snapshot: Connection, scope: Scope) -> PullRequests | None:
+def _pull_requests(snapshot: Readable, scope: Scope) -> PullRequests | None:
     """Of those that were loaded from GitHub. They belong to no agent; None without any."""
     (counts,) = records(
         snapshot,
@@ -139,13 +145,13 @@ def _latest_ranges(aggregates: Aggregates) -> dict[str, Span]:
     }
 
 
-def freshness(snapshot: Connection) -> Freshness:
+def freshness(snapshot: Readable) -> Freshness:
     is_mistaken = macro_sql("events", "is_far_ahead", "finished_at")
     newest = scalar(snapshot, f"select max(finished_at) from runs where not {is_mistaken}")
     return {"refreshedAt": iso(refresh_clock(snapshot)), "newestRunAt": newest and iso(newest)}
 
 
-def data_counts(snapshot: Connection) -> DataCounts:
+def data_counts(snapshot: Readable) -> DataCounts:
     states = records(snapshot, "select * from ids_by_state")
     ids = dict.fromkeys(STATES, 0) | {row["state"]: row["ids"] for row in states}
     counts = {

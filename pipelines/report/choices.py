@@ -5,9 +5,11 @@ from datetime import datetime
 
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SURFACES
+from pipelines.report.engines import SITE
 from pipelines.report.labels import label_names
 from pipelines.report.scope import default_agent
-from pipelines.warehouse.connection import Connection, records
+from pipelines.report.sites import site_states
+from pipelines.warehouse.connection import Readable, records
 from pipelines.warehouse.snapshots import refresh_clock
 
 MOST_VALUES = 500
@@ -23,7 +25,7 @@ class FilterChoices:
     has_review_quality: bool
 
 
-def filter_choices(snapshot: Connection, settings: Settings) -> FilterChoices:
+def filter_choices(snapshot: Readable, settings: Settings) -> FilterChoices:
     agents = records(snapshot, "select agent, has_workspaces, has_reviews from runs_by_agent")
     values = {"agent": [EVERY_AGENT, *sorted(row["agent"] for row in agents)]}
     for column in ("repository", "requester", "surface"):
@@ -46,6 +48,7 @@ def filter_choices(snapshot: Connection, settings: Settings) -> FilterChoices:
         *map(dict.values, own),
     ]
     values["label"] = sorted({":".join(pair) for pair in pairs})
+    values[SITE] = [state["site"] for state in site_states(snapshot)]
     has_pulls = bool(records(snapshot, "select 1 from pull_requests limit 1"))
     default, names = default_agent(snapshot, settings), label_names(snapshot, settings)
     return FilterChoices(

@@ -10,12 +10,12 @@ from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.alerts.wording import incidents
 from pipelines.report.build import read_report, what_its_runs_can_have
+from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.scope import Selection
 from pipelines.report.shapes.report import Report
 from pipelines.report.shapes.system import TileKey
 from pipelines.report.system import tiles
 from pipelines.report.wording import tiles_that_apply
-from pipelines.warehouse.snapshots import open_snapshot
 
 _TILES: dict[TileKey, str] = {
     "runSuccessRate": "run_success",
@@ -41,6 +41,7 @@ HELP = {
     "budget_projected_dollars": "What the month is on course to cost.",
     "budget_unpriced_tokens": "Tokens of this month that have no price.",
     "refreshed_timestamp_seconds": "The clock of the last published refresh.",
+    "site_refreshed_timestamp_seconds": "The clock of the refresh that a site last sent.",
     "newest_run_timestamp_seconds": "When the newest run finished.",
     "last_refresh_failed": "1 when the last refresh failed.",
     "quarantined_events": "Events in quarantine.",
@@ -55,15 +56,15 @@ class Gauge(NamedTuple):
     labels: Mapping[str, str] = {}
 
 
-def published_gauges(settings: Settings) -> list[Gauge]:
-    report = read_report(settings, Selection(agent=EVERY_AGENT))
-    gauges = [*_of_agents(report, settings), *_of_goals(report), *_of_the_data(report)]
+def published_gauges(settings: Settings, engine: str = DUCKDB) -> list[Gauge]:
+    report = read_report(settings, Selection(agent=EVERY_AGENT), engine)
+    gauges = [*_of_agents(report, settings, engine), *_of_goals(report), *_of_the_data(report)]
     return [gauge for gauge in gauges if gauge.value is not None]
 
 
-def _of_agents(report: Report, settings: Settings) -> Iterator[Gauge]:
+def _of_agents(report: Report, settings: Settings, engine: str) -> Iterator[Gauge]:
     rows = {row["value"]: row for row in report["breakdown"]}
-    with open_snapshot(settings.folder) as snapshot:
+    with open_runs(settings, engine) as snapshot:
         scope = Selection(agent=EVERY_AGENT).scope_in(snapshot, settings)
         for agent in (entry["agent"] for entry in report["available"]):
             labels, row = {"agent": agent}, rows.get(agent)
@@ -103,6 +104,9 @@ def _of_the_data(report: Report) -> Iterator[Gauge]:
     going_on = [one for one in incidents(report["alerts"]) if not one["incident"]["recovery"]]
     yield Gauge("open_incidents", len(going_on))
     yield Gauge("refreshed_timestamp_seconds", _timestamp(report["refreshedAt"]))
+    for site in report.get("sites", ()):
+        sent_at = _timestamp(site["refreshedAt"])
+        yield Gauge("site_refreshed_timestamp_seconds", sent_at, {"site": site["site"]})
     yield Gauge("newest_run_timestamp_seconds", _timestamp(report["newestRunAt"]))
     yield Gauge("quarantined_events", report["data"]["quarantined"])
     if delivery := report.get("delivery"):

@@ -6,29 +6,37 @@ from pipelines.core.errors import BadParameterError
 from pipelines.core.goals import DIMENSIONS, Pairs
 from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_id, tidy_word
-from pipelines.warehouse.connection import Connection, records
+from pipelines.report.engines import SITE, sites_of
+from pipelines.warehouse.connection import Readable, records
 
 MOST_FILTERS = 16
 _NAMES_OFFERED = 20
 
 
-def label_names(snapshot: Connection, settings: Settings) -> list[str]:
+def label_names(snapshot: Readable, settings: Settings) -> list[str]:
     """Those of the rules, then the runs' own, the commonest first."""
     own = records(snapshot, "select name from run_labels group by name order by count(*) desc, 1")
     ruled = (name for rule in settings.labels for name in rule.labels)
-    return list(dict.fromkeys([*ruled, *(row["name"] for row in own)]))
+    site = [SITE] if sites_of(snapshot) else []
+    return list(dict.fromkeys([*site, *ruled, *(row["name"] for row in own)]))
 
 
-def label_filters(typed: Sequence[str], snapshot: Connection, settings: Settings) -> Pairs:
+def label_filters(typed: Sequence[str], snapshot: Readable, settings: Settings) -> Pairs:
     if not (texts := [text for text in map(tidy_id, typed) if text]):
         return ()
     if len(texts) > MOST_FILTERS:
         raise BadParameterError("label", f"is given {len(texts)} times; the most is {MOST_FILTERS}")
     names = label_names(snapshot, settings)
-    return tuple(dict.fromkeys(_pair(text, names) for text in texts))
+    pairs = tuple(dict.fromkeys(_pair(text, names) for text in texts))
+    if sites := sites_of(snapshot):
+        for value in {value for name, value in pairs if name == SITE} - sites.pointers.keys():
+            raise BadParameterError(
+                SITE, f"is {value[:40]!r}, not one of {', '.join(sites.pointers)}"
+            )
+    return pairs
 
 
-def dimension_named(typed: str, snapshot: Connection, settings: Settings) -> str:
+def dimension_named(typed: str, snapshot: Readable, settings: Settings) -> str:
     """What to break down or compare by: a run's field, or else a label."""
     if (name := tidy_word(typed)) in DIMENSIONS:
         return name

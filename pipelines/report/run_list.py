@@ -14,11 +14,12 @@ from pipelines.core.times import parse_ms
 from pipelines.core.wording import LABELS
 from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import Rows
+from pipelines.report.engines import engine_of, sites_of
 from pipelines.report.order import Order
 from pipelines.report.ratios import SUCCESS_RATE, warm_start_share
 from pipelines.report.scope import Scope
 from pipelines.report.scoped_sql import ScopedSql
-from pipelines.warehouse.connection import Connection, literal, records
+from pipelines.warehouse.connection import Readable, literal, records
 from pipelines.warehouse.formats import Row, stream
 
 PAGE_SIZE = 50
@@ -120,7 +121,7 @@ NARROWINGS = {
 class RunList:
     def __init__(
         self,
-        snapshot: Connection,
+        snapshot: Readable,
         scope: Scope,
         typed: Mapping[str, str],
         judgements: Judgements,
@@ -130,7 +131,7 @@ class RunList:
         self._snapshot, self.scope, self.narrowed, self.order = snapshot, scope, typed, order
         self.names = names or {}
         values = {name: _value(name, text, judgements) for name, text in typed.items()}
-        sql = ScopedSql(scope)
+        sql = ScopedSql(scope, engine=engine_of(snapshot))
         self._parameters = sql.parameters
         # A review can outlive its run's point, so a list of reviews starts from the review rows.
         self.of_reviews = any(NARROWINGS[name].of_reviews for name in values)
@@ -144,7 +145,7 @@ class RunList:
                 runs.unpriced_tokens, reviews.pull_request, reviews.verdict,
                 {", ".join(f"reviews.{column}" for column in _FINDINGS)},
                 scoped.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated,
-                runs.queued_ms
+                runs.queued_ms{", scoped.site" if sites_of(snapshot) else ""}
             from scoped_{own} as scoped
             left join runs using (run_id)
             left join reviews using (run_id)
@@ -176,6 +177,8 @@ class RunList:
         return records(self._snapshot, query, self._parameters)
 
     def everything(self) -> tuple[list[str], Iterator[Row]]:
+        if sites := sites_of(self._snapshot):
+            return sites.streamed(self._ordered, self._parameters)
         return stream(self._snapshot, self._ordered, self._parameters)
 
 
@@ -192,8 +195,8 @@ def _sort_key(column: str, names: Mapping[str, str]) -> str:
     if column in _SORTED_FIGURES:
         return _SORTED_FIGURES[column]
     shown = names if column in _SORTED_IDS else LABELS
-    pairs = ", ".join(f"{literal(key)}: {literal(text)}" for key, text in shown.items())
-    return f"lower(coalesce(map {{{pairs}}}[{column}], {column}))" if shown else f"lower({column})"
+    cases = " ".join(f"when {literal(key)} then {literal(text)}" for key, text in shown.items())
+    return f"lower(case {column} {cases} else {column} end)" if shown else f"lower({column})"
 
 
 def whole_number(parameter: str, text: str, least: int = 0) -> int:

@@ -15,10 +15,11 @@ from pipelines.core.times import EARLIEST_MS, from_ms
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, REVIEW_AGENT, SURFACES
 from pipelines.core.zones import UTC_ZONE, day_start, local, zone_named
 from pipelines.models.sql_files import macro_sql
+from pipelines.report.engines import SITE, sites_of
 from pipelines.report.labels import label_filters
 from pipelines.report.shapes.common import Span
 from pipelines.report.shapes.report import FilterName, Filters, LabelFilter
-from pipelines.warehouse.connection import Connection, scalar
+from pipelines.warehouse.connection import Readable, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
 MAX_DAYS = 366
@@ -100,14 +101,18 @@ class Selection:
     time_zone: str | None = None
     by: str | None = None
     interval: str | None = None
+    site: str | None = None  # Only across sites.
 
-    def scope_in(self, snapshot: Connection, settings: Settings) -> Scope:
+    def scope_in(self, snapshot: Readable, settings: Settings) -> Scope:
         """With the snapshot's clock, and the agents, surfaces and labels that it has."""
         agent = _word(self.agent) or default_agent(snapshot, settings)
         if agent == "all" and not scalar(
             snapshot, "select 1 from runs_by_agent where agent = 'all'"
         ):
             agent = EVERY_AGENT
+        if (site := _word(self.site)) and not sites_of(snapshot):
+            raise BadParameterError(SITE, "is only for a report from ClickHouse, over all sites")
+        labels = (*self.labels, *([f"{SITE}={site}"] if site else ()))
         is_plain = _word(self.surface) in (None, *SURFACES)
         surfaces = SURFACES if is_plain else surfaces_in(snapshot)
         zone = (self.time_zone or "").strip() or settings.report.time_zone
@@ -119,7 +124,7 @@ class Selection:
             and id_of("repository", scope.repository, snapshot, settings.names),
             requester=scope.requester
             and id_of("requester", scope.requester, snapshot, settings.names),
-            labels=label_filters(self.labels, snapshot, settings),
+            labels=label_filters(labels, snapshot, settings),
             rules=settings.labels,
         )
 
@@ -150,18 +155,18 @@ class Selection:
         )
 
 
-def surfaces_in(snapshot: Connection) -> list[str]:
+def surfaces_in(snapshot: Readable) -> list[str]:
     """Switchboard's, and the words that other producers have used."""
     query = "select distinct surface from runs where surface not in ? order by surface"
     return [*SURFACES, *(word for (word,) in snapshot.execute(query, [SURFACES]).fetchall())]
 
 
-def default_agent(snapshot: Connection, settings: Settings) -> str:
+def default_agent(snapshot: Readable, settings: Settings) -> str:
     usual = f"select {macro_sql('scope', 'usual_agent')}"
     return settings.default_agent or str(scalar(snapshot, usual))
 
 
-def id_of(column: str, typed: str, snapshot: Connection, names: Mapping[str, str]) -> str:
+def id_of(column: str, typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
     """Pages show the names of ``[names]``, so people type those. An id that has runs wins."""
     bearers = [key for key, name in names.items() if tidy_word(name) == tidy_word(typed)]
     if not bearers:

@@ -7,6 +7,7 @@ from pipelines.core.goals import DIMENSIONS, Pairs
 from pipelines.core.vocabulary import NOT_RECORDED
 from pipelines.core.zones import UTC_ZONE, offsets
 from pipelines.models.sql_files import model_sql
+from pipelines.report.engines import DUCKDB, SITE
 from pipelines.report.scope import FILTERS, Scope
 
 USED_MODEL = "usedModel"  # In a match: any model of the run, not just its main one.
@@ -23,7 +24,7 @@ def local_day(scope: Scope, instant: str) -> str:
     (_, first), *later = offsets(scope.time_zone, scope.from_at, scope.until_at)
     changes = "".join(f" when {instant} >= timestamp '{at}' then {s}" for at, s in reversed(later))
     seconds = f"case{changes} else {first} end" if later else str(first)
-    return f"epoch_ms(epoch_ms({instant}) + 1000 * ({seconds}))::date"
+    return f"make_timestamp_ms(epoch_ms({instant}) + 1000 * ({seconds}))::date"
 
 
 def like(value: str, pattern: str, parameter: str) -> tuple[str, str]:
@@ -38,11 +39,13 @@ def like(value: str, pattern: str, parameter: str) -> tuple[str, str]:
 class ScopedSql:
     """With ``by``, a field or a label, ``scoped_runs`` has its value as the column ``chosen``."""
 
-    def __init__(self, scope: Scope, by: str | None = None) -> None:
+    def __init__(self, scope: Scope, by: str | None = None, engine: str = DUCKDB) -> None:
         self.parameters = window_of(scope)
-        self._scope = scope
+        self._scope, self._has_sites = scope, engine != DUCKDB
         self._joins: dict[str, str] = {}
-        runs, reviews = (model_sql("reports", model, is_one_scope=True) for model in SCOPED)
+        runs, reviews = (
+            model_sql("reports", model, is_one_scope=True, engine=engine) for model in SCOPED
+        )
         conditions = [*self._label_conditions(), *self._matches(scope.match)]
         chosen = f", coalesce({self._value(by)}, '{NOT_RECORDED}') as chosen" if by else ""
         is_utc = scope.time_zone == UTC_ZONE
@@ -53,7 +56,11 @@ class ScopedSql:
                 f" where {' and '.join(conditions) or 'true'}"
             )
         if conditions:
-            reviews = f"select * from ({reviews}) where run_id in (select run_id from scoped_runs)"
+            # A review can outlive its run, and has a site of its own.
+            is_by_site = self._has_sites and {name for name, _ in scope.labels} == {SITE}
+            of_runs = "run_id in (select run_id from scoped_runs)"
+            own = conditions[0] if is_by_site and not scope.match else of_runs
+            reviews = f"select * from ({reviews}) as run where {own}"
         self.ctes = (
             f"scoped_runs as not materialized ({runs}),"
             f" scoped_reviews as not materialized ({reviews})"
@@ -91,6 +98,8 @@ class ScopedSql:
 
     def _label(self, name: str) -> str:
         """The run's own, else that of the first rule that matches."""
+        if name == SITE and self._has_sites:
+            return "run.site"
         if name not in self._joins:
             alias = f"own_{len(self._joins)}"
             self._joins[name] = (

@@ -1,13 +1,29 @@
 """DuckDB connections, set up one way."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import duckdb
 
 Connection = duckdb.DuckDBPyConnection
+
+
+class Result(Protocol):
+    @property
+    def description(self) -> Sequence[Sequence[Any]]: ...
+
+    def fetchall(self) -> list[tuple[Any, ...]]: ...
+
+    def fetchmany(self, size: int, /) -> list[tuple[Any, ...]]: ...
+
+
+class Readable(Protocol):
+    """What answers a query in DuckDB's SQL: a connection, or the sites in ClickHouse."""
+
+    def execute(self, query: str, parameters: object = None, /) -> Result: ...
+
 
 # Everything that Closeout uses is built into DuckDB, so it never needs to download.
 CONNECTION_CONFIG: dict[str, Any] = {
@@ -57,13 +73,13 @@ def literal(text: str | Path) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def scalar(connection: Connection, query: str, parameters: object = None) -> Any:
+def scalar(connection: Readable, query: str, parameters: object = None) -> Any:
     # Fetch all: an unfinished result keeps the connection busy.
     rows = connection.execute(query, parameters).fetchall()
     return rows[0][0] if rows else None
 
 
-def records(connection: Connection, query: str, parameters: object = None) -> list[dict[str, Any]]:
+def records(connection: Readable, query: str, parameters: object = None) -> list[dict[str, Any]]:
     result = connection.execute(query, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

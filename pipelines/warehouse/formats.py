@@ -11,13 +11,13 @@ from typing import Any
 
 from pipelines.core.text import spreadsheet_safe
 from pipelines.core.times import iso
-from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.connection import Readable
 
 Row = Sequence[Any]
 
 
 def stream(
-    connection: Connection, query: str, parameters: object = None
+    connection: Readable, query: str, parameters: object = None
 ) -> tuple[list[str], Iterator[Row]]:
     """A query's column names, and its rows a few at a time."""
     result = connection.execute(query, parameters)

@@ -11,6 +11,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.warehouse.connection import (
     Connection,
+    Readable,
     connect,
     identifier,
     is_from_a_newer_duckdb,
@@ -63,7 +64,7 @@ def open_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Iterator[Conn
             ) from error
 
 
-def refresh_clock(snapshot: Connection) -> datetime:
+def refresh_clock(snapshot: Readable) -> datetime:
     clock: datetime = scalar(snapshot, "select clock_at from refresh_clock")
     return clock
 

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
+from pipelines.report.engines import DUCKDB, engine_named
 from pipelines.warehouse.snapshots import REVIEWS_PART
 from pipelines.web import (
     board_routes,
@@ -41,6 +42,7 @@ def create_app(
     now: Callable[[], datetime] = utc_now,
     webhook_secret: str | None = None,
     is_on_loopback: bool = True,
+    engine: str = DUCKDB,
 ) -> FastAPI:
     if token is not None and not token.strip():
         raise CloseoutError(
@@ -50,7 +52,7 @@ def create_app(
     # FastAPI's own documentation pages load their scripts from another host.
     app = DescribedApp(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
     app.root_path = root_path  # For the address that `serve` prints.
-    app.state.site = Site(settings.folder, root_path, now)
+    app.state.site = site = Site(settings.folder, root_path, now, engine_named(engine))
     for routes in (review_routes, lead_routes, prometheus, run_routes):
         app.include_router(routes.router)
     for routes in (flow_routes, board_routes, task_routes, sign_in):
@@ -77,7 +79,9 @@ def create_app(
     @app.get("/", include_in_schema=False)
     def home(request: Request) -> RedirectResponse:
         folder = settings.folder
-        is_board_alone = folder.has_board and not folder.snapshot(REVIEWS_PART).exists()
+        is_board_alone = (
+            folder.has_board and not folder.snapshot(REVIEWS_PART).exists() and not site.is_of_sites
+        )
         has_runs = caller_of(request).may_read_runs and not is_board_alone
         return RedirectResponse(root_path + ("/metrics/overview" if has_runs else "/flow"))
 

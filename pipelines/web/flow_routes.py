@@ -46,6 +46,7 @@ router = APIRouter()
 def flow(request: Request) -> HTMLResponse:
     """The Flow tab, when there are tracker files or a board."""
     site, asked = site_of(request), read_parameters(request, _TAB)
+    site.require_own_folder()
     if not has_flow(site.folder):
         raise NotFoundError(
             "There are no tracker files. Put tasks.csv in the data folder's tracker/."

@@ -8,6 +8,7 @@ from pipelines.core.errors import BadParameterError
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.zones import local, zone_named
 from pipelines.report.choices import FilterChoices
+from pipelines.report.engines import SITE
 from pipelines.report.hours import MOST_DAYS_BY_HOUR
 from pipelines.report.scope import FILTERS
 from pipelines.web.links import Links, several
@@ -71,6 +72,8 @@ def filter_form(
         for name in FILTERS
         if choices.values[name] or name in shown
     ]
+    if sites := choices.values[SITE]:
+        fields.append(_filter_field(SITE, links.carried.get(SITE, ""), sites, {}, mistaken == SITE))
     known = [(pair, "") for pair in choices.values["label"]]
     labels = [*several(links.carried.get("label") or shown.get("label")), *[""] * bool(known)]
     fields += [Field("label", "text", one, known, mistaken == "label") for one in labels]

@@ -20,7 +20,6 @@ from pipelines.report.run_list import whole_number
 from pipelines.report.shapes.comparison import Comparison
 from pipelines.report.shapes.report import Report
 from pipelines.report.wording import filters_in_words
-from pipelines.warehouse.snapshots import open_snapshot
 from pipelines.web.form import Field
 from pipelines.web.links import Links
 from pipelines.web.pages.compare import compare_page
@@ -55,7 +54,7 @@ def comparison(request: Request) -> HTMLResponse:
     labels, settings = site.choices.label_names, site.settings
     selection = selection_of({"by": "version" if "version" in labels else "model"} | parameters)
     found, mistake = None, None
-    with open_snapshot(site.folder) as snapshot:
+    with site.runs() as snapshot:
         by, scope = compared_scope(snapshot, settings, selection)
         values, fresh = values_in(snapshot, scope, by), freshness(snapshot)
         a, b = likely_pair(values, parameters.get("a"), parameters.get("b"))
@@ -90,7 +89,8 @@ def comparison_as_json(request: Request) -> JSONResponse:
     """As `closeout compare --json` gives it. `by` is `version` by default."""
     parameters = {"by": "version"} | read_parameters(request, FORMS[COMPARE])
     a, b = (parameters.get(side, "") for side in ("a", "b"))
-    return JSONResponse(read_comparison(site_of(request).settings, selection_of(parameters), a, b))
+    site = site_of(request)
+    return JSONResponse(read_comparison(site.settings, selection_of(parameters), a, b, site.engine))
 
 
 @router.get(QUALITY, response_class=HTMLResponse, **documented(FORMS[QUALITY]))
@@ -100,7 +100,7 @@ def review_quality(request: Request) -> HTMLResponse:
     number = whole_number("page", parameters.get("page", "1"), least=1)
     if (kind := parameters.get("list", "reverted")) not in KINDS:
         raise BadParameterError("list", f"is {kind[:40]!r}, not one of {', '.join(KINDS)}")
-    with open_snapshot(site.folder) as snapshot:
+    with site.runs() as snapshot:
         scope = selection_of(parameters).scope_in(snapshot, site.settings)
         has_any = site.choices.has_review_quality
         pulls = merged_pull_requests(Aggregates(snapshot, scope)) if has_any else []

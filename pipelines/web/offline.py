@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pipelines.core.times import utc_now
 from pipelines.report.shapes.report import Report
+from pipelines.report.sites import LEFT_OUT, silent_sites
 from pipelines.report.wording import chosen_filters
 from pipelines.web.links import Links
 from pipelines.web.pages.common import stale_banners
@@ -22,8 +23,15 @@ def offline_page(report: Report, banners: Sequence[Banner] = ()) -> str:
     pages = [health, usage_page(report, links)]
     frame = Frame(
         tabs=[(page.title, f"#{page.key}", False) for page in pages],
-        banners=[*banners, *stale_banners(report, utc_now())],
+        banners=[*banners, *_of_sites(report), *stale_banners(report, utc_now())],
         refreshed_at=report["refreshedAt"],
         selected=chosen_filters(report),
     )
     return render(frame, *pages)
+
+
+def _of_sites(report: Report) -> list[Banner]:
+    if not (sites := report.get("sites")):
+        return []
+    about = Banner("info", f"All sites: {', '.join(one['site'] for one in sites)}.", LEFT_OUT)
+    return [*(Banner("warning", text) for text in silent_sites(sites, utc_now())), about]

@@ -21,6 +21,7 @@ SELECTION = {
     "surface": "Such as `slack` or `cli`.",
     "label": "Such as `team:payments`. It can repeat; of one name's values, a run needs any.",
     "tz": "Where days begin, such as `Europe/Berlin`. By default as set, else UTC.",
+    "site": "One site, on a server with `--engine clickhouse`. It is short for `label=site:NAME`.",
 }
 BY = {"by": f"A label, or one of {', '.join(DIMENSIONS)}."}
 INTERVAL = {"interval": "`day`, or `hour` for a range of 14 days at most."}
@@ -84,4 +85,5 @@ def selection_of(parameters: Mapping[str, str]) -> Selection:
         typed("tz"),
         typed("by"),
         typed("interval"),
+        typed("site"),
     )

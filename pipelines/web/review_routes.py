@@ -105,6 +105,7 @@ def system_health(request: Request) -> HTMLResponse:
 @router.get("/metrics/delivery", response_class=HTMLResponse, **documented(SELECTION))
 def delivery(request: Request) -> HTMLResponse:
     """The Delivery tab, when delivery is set up."""
+    site_of(request).require_own_folder()
     if not site_of(request).settings.shows_delivery:
         raise NotFoundError("Delivery is off. Add [delivery] to closeout.toml to turn it on.")
     return report_tab(request, "/metrics/delivery", delivery_page, filtered_by=["repository"])
@@ -128,6 +129,7 @@ def data_as_json(request: Request) -> JSONResponse:
 
 
 def _quality(site: Site, parameters: Mapping[str, str]) -> Json:
+    site.require_own_folder()
     page = whole_number("page", parameters.get("page", "1"), least=1)
     with open_snapshot(site.folder) as snapshot:
         return data_quality(snapshot, parameters.get("list", "badLines"), page)

@@ -22,7 +22,7 @@ from pipelines.report.run_list import (
 )
 from pipelines.report.shapes.story import Story
 from pipelines.report.wording import filters_in_words
-from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.formats import as_json, csv_lines
 from pipelines.warehouse.snapshots import open_snapshot
 from pipelines.web.links import Links
@@ -46,7 +46,7 @@ router = APIRouter()
 def runs(request: Request) -> HTMLResponse:
     """The runs behind a figure."""
     site, parameters = site_of(request), read_parameters(request, RUN_LIST | PAGE)
-    with open_snapshot(site.folder) as snapshot:
+    with site.runs() as snapshot:
         listed, number = _list(snapshot, site.settings, parameters), _page(parameters)
         scope, unpaged = listed.scope, {k: v for k, v in parameters.items() if k not in PAGE}
         view = Links(site.root_path, unpaged).pinned_to(scope.span)
@@ -67,7 +67,7 @@ def runs(request: Request) -> HTMLResponse:
 def runs_as_json(request: Request) -> JSONResponse:
     """A page of that list, with the totals of all its pages."""
     site, parameters = site_of(request), read_parameters(request, RUN_LIST | PAGE)
-    with open_snapshot(site.folder) as snapshot:
+    with site.runs() as snapshot:
         listed, number = _list(snapshot, site.settings, parameters), _page(parameters)
         totals = listed.totals()
         pages, rows = page_count(totals["size"], number), listed.page(number)
@@ -90,7 +90,7 @@ def runs_as_csv(request: Request) -> StreamingResponse:
     """Every page of that list, as CSV."""
     site, parameters = site_of(request), read_parameters(request, RUN_LIST)
     with ExitStack() as stack:
-        listed = _list(stack.enter_context(open_snapshot(site.folder)), site.settings, parameters)
+        listed = _list(stack.enter_context(site.runs()), site.settings, parameters)
         lines = csv_lines(*listed.everything())
         held_open = stack.pop_all()
 
@@ -107,6 +107,7 @@ def runs_as_csv(request: Request) -> StreamingResponse:
 def run(request: Request, run_id: str) -> HTMLResponse:
     """The story that `closeout explain` tells. The parameters are those of the list it was in."""
     site, parameters = site_of(request), read_parameters(request, RUN_LIST | PAGE)
+    site.require_own_folder()
     with open_snapshot(site.folder) as snapshot:
         story, fresh = explain_run(snapshot, run_id), freshness(snapshot)
     return site.show(
@@ -121,11 +122,12 @@ def run(request: Request, run_id: str) -> HTMLResponse:
 @router.get("/api/runs/{run_id:path}", responses=answering(Story))
 def run_as_json(request: Request, run_id: str) -> JSONResponse:
     """That story, as `closeout explain --json` gives it."""
+    site_of(request).require_own_folder()
     with open_snapshot(site_of(request).folder) as snapshot:
         return JSONResponse(explain_run(snapshot, run_id))
 
 
-def _list(snapshot: Connection, settings: Settings, parameters: Mapping[str, str]) -> RunList:
+def _list(snapshot: Readable, settings: Settings, parameters: Mapping[str, str]) -> RunList:
     scope = selection_of(parameters).scope_in(snapshot, settings)
     for kind, goals in (("objective", settings.objectives), ("budget", settings.budgets)):
         if kind in parameters:

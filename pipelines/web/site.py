@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from fastapi.responses import HTMLResponse
 
 from pipelines.board.callers import ANONYMOUS, Caller
-from pipelines.core.errors import BadParameterError, CloseoutError
+from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
 from pipelines.flow.exports import has_flow
@@ -21,10 +21,15 @@ from pipelines.flow.queues import Queues
 from pipelines.operations.boards import open_board, open_queues
 from pipelines.report.build import freshness, read_report
 from pipelines.report.choices import FilterChoices, filter_choices
+from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.gauges import Gauge, published_gauges
 from pipelines.report.scope import Selection
 from pipelines.report.shapes.report import Freshness, Report
-from pipelines.warehouse.snapshots import DELIVERY_PART, REVIEWS_PART, open_snapshot
+from pipelines.report.sites import LEFT_OUT, silent_sites, states_of
+from pipelines.sites.client import connected
+from pipelines.sites.manifests import Pointer, read_pointers
+from pipelines.warehouse.connection import Readable
+from pipelines.warehouse.snapshots import DELIVERY_PART, REVIEWS_PART
 from pipelines.web.form import Field, Filters, filter_form
 from pipelines.web.links import Links
 from pipelines.web.pages.common import failure_banners, stale_banners
@@ -46,12 +51,15 @@ class Answer:
 
 
 class Site:
-    def __init__(self, folder: DataFolder, root_path: str, now: Callable[[], datetime]) -> None:
+    def __init__(
+        self, folder: DataFolder, root_path: str, now: Callable[[], datetime], engine: str = DUCKDB
+    ) -> None:
         self.folder, self.root_path, self.now = folder, root_path, now
-        self.viewer = ANONYMOUS
+        self.viewer, self.engine, self.is_of_sites = ANONYMOUS, engine, engine != DUCKDB
+        self._pointers: dict[str, Pointer] | None = None  # Read once for a request.
         self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
         self._cached_choices = lru_cache(1)(self._choices)
-        self._cached_gauges = lru_cache(1)(lambda _version: published_gauges(self.settings))
+        self._cached_gauges = lru_cache(1)(lambda _version: published_gauges(self.settings, engine))
 
     @property
     def settings(self) -> Settings:
@@ -64,10 +72,18 @@ class Site:
         own.viewer = viewer
         return own
 
+    def runs(self) -> AbstractContextManager[Readable]:
+        return open_runs(self.settings, self.engine)
+
+    def require_own_folder(self) -> None:
+        if self.is_of_sites:
+            raise NotFoundError(f"This dashboard is of all sites. {LEFT_OUT}")
+
     def board(self) -> "Board":
         return open_board(self.settings, self.now)
 
     def queues(self) -> AbstractContextManager[Queues]:
+        self.require_own_folder()
         return open_queues(self.folder, self.viewer, self.now)
 
     def answer(self, selection: Selection) -> Answer:
@@ -99,7 +115,7 @@ class Site:
     def notices(self, fresh: Freshness | None) -> list[Banner]:
         """What is wrong with the data folder, whatever the view."""
         return [
-            *failure_banners(self.folder),
+            *(self._silent_sites() if self.is_of_sites else failure_banners(self.folder)),
             *(stale_banners(fresh, self.now()) if fresh else []),
         ]
 
@@ -123,7 +139,7 @@ class Site:
                 (title, (Links(self.root_path) if tab == "/flow" else links).to(tab), tab == path)
                 for tab, title in (self._tabs() if sees_runs else {"/flow": "Flow"}).items()
             ],
-            banners=self.notices(fresh) if sees_runs else [],
+            banners=[*self.notices(fresh), *self._about_the_sites()] if sees_runs else [],
             account=self._account(path),
             filters=filters,
             selected=selected,
@@ -134,6 +150,26 @@ class Site:
             },
         )
         return HTMLResponse(render(frame, page), status)
+
+    def _sites(self) -> dict[str, Pointer]:
+        if self._pointers is None:
+            with connected(self.settings) as client:
+                self._pointers = read_pointers(client)
+        return self._pointers
+
+    def _silent_sites(self) -> list[Banner]:
+        with suppress(CloseoutError):  # The page itself says that ClickHouse does not answer.
+            return [
+                Banner("warning", text)
+                for text in silent_sites(states_of(self._sites()), self.now())
+            ]
+        return []
+
+    def _about_the_sites(self) -> list[Banner]:
+        with suppress(CloseoutError):
+            if self.is_of_sites and (names := list(self._sites())):
+                return [Banner("info", f"All sites: {', '.join(names)}.", LEFT_OUT)]
+        return []
 
     def _account(self, path: str) -> Cell | Form | None:
         links = Links(self.root_path)
@@ -152,6 +188,8 @@ class Site:
         with suppress(CloseoutError):  # Broken settings are what this page is about to say.
             if self.choices.has_review_quality:
                 tabs["/metrics/quality"] = "Review quality"
+        if self.is_of_sites:
+            return tabs
         tabs["/metrics/data"] = "Data"
         with suppress(CloseoutError):
             if self.settings.shows_delivery:
@@ -159,12 +197,14 @@ class Site:
         return tabs | ({"/flow": "Flow"} if has_flow(self.folder) else {})
 
     def _freshness(self) -> Freshness | None:
-        with suppress(CloseoutError), open_snapshot(self.folder) as snapshot:
+        with suppress(CloseoutError), self.runs() as snapshot:
             return freshness(snapshot)
         return None
 
     def _version(self) -> tuple[object, ...]:
         """Changes whenever a snapshot is published or the settings are saved."""
+        if self.is_of_sites:
+            return repr(self.settings), *(pointer.token for pointer in self._sites().values())
         paths = [self.folder.snapshot(part) for part in (REVIEWS_PART, DELIVERY_PART)]
         statuses = [path.stat() if path.exists() else None for path in paths]
         return (
@@ -173,10 +213,10 @@ class Site:
         )
 
     def _choices(self, _version: object) -> FilterChoices:
-        with open_snapshot(self.folder) as snapshot:
+        with self.runs() as snapshot:
             return filter_choices(snapshot, self.settings)
 
     def _answer(self, selection: Selection, _version: object) -> Answer:
-        report = read_report(self.settings, selection)
+        report = read_report(self.settings, selection, self.engine)
         body = json.dumps(report, separators=(",", ":")).encode()
         return Answer(report, body, f'"{hashlib.sha256(body).hexdigest()[:32]}"')

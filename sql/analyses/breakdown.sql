@@ -1,4 +1,4 @@
-{% from "quantiles.sql" import weighted_quantiles %}
+{% from "quantiles.sql" import weighted_quantiles with context %}
 {% from "usage.sql" import priced, weighted_dollars, weighted_spend %}
 -- Three kinds of row for each value of `chosen`: its runs, its spend each day, its durations.
 with chosen_runs as materialized (

@@ -1,4 +1,4 @@
-{% from "quantiles.sql" import weighted_quantiles %}
+{% from "quantiles.sql" import weighted_quantiles with context %}
 {% from "usage.sql" import worked_ms %}
 {% set levels = {"p50_ms": 0.5, "p95_ms": 0.95} %}
 -- Short waits have few distinct lengths, and would all fall in one bucket.

@@ -2,6 +2,24 @@
    at which the running weight reaches ceil(level * total weight). Null values are left out.
    It gives the `by` columns, `runs`, and a column for each of `levels`, a map of name to level. #}
 {% macro weighted_quantiles(rows, value, by, levels) -%}
+{{ (_by_function if engine == "clickhouse" else _by_buckets)(rows, value, by, levels) }}
+{%- endmacro %}
+
+{# ClickHouse has this very quantile. Asked for every level at once, it keeps one state for them. #}
+{% macro _by_function(rows, value, by, levels) -%}
+(
+    select
+        {{ by | join(", ") }}, sum(weight)::bigint as runs
+    {% for name in levels %}
+        , exact_quantiles({{ value }}, weight, {{ levels.values() | join(", ") }})[{{ loop.index }}] as {{ name }}
+    {% endfor %}
+    from {{ rows }}
+    where {{ value }} is not null
+    group by {{ by | join(", ") }}
+)
+{%- endmacro %}
+
+{% macro _by_buckets(rows, value, by, levels) -%}
 {% set group = by | join(", ") %}
 (
     with bucketed as not materialized (

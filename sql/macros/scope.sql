@@ -27,6 +27,11 @@
 {% endfor %}
 {%- endmacro %}
 
+{# Ends a list of columns. Only in ClickHouse are there the rows of several sites. #}
+{% macro and_site(table) -%}
+{{ ", " ~ table ~ ".site" if engine == "clickhouse" }}
+{%- endmacro %}
+
 {# For rows that carry no `producer`. Every other adapter starts an id with its name and a colon. #}
 {% macro is_switchboards() %}(run_id not like '%:%'){% endmacro %}
 

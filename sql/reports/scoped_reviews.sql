@@ -1,4 +1,4 @@
-{% from "scope.sql" import in_scope, scope_name with context %}
+{% from "scope.sql" import and_site, in_scope, scope_name with context %}
 select
     {{ scope_name() }} as scope,
     reviews.run_id,
@@ -12,6 +12,6 @@ select
     reviews.blocking_findings,
     reviews.major_findings,
     reviews.minor_findings,
-    reviews.nit_findings
+    reviews.nit_findings{{ and_site("reviews") }}
 from {{ ref('reviews') }}
 {{ in_scope("reviews", agent="reviewer") }}

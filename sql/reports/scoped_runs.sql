@@ -1,4 +1,4 @@
-{% from "scope.sql" import in_scope, scope_name with context %}
+{% from "scope.sql" import and_site, in_scope, scope_name with context %}
 select
     {{ scope_name() }} as scope,
     runs.run_id,
@@ -22,6 +22,6 @@ select
     runs.producer,
     runs.queued_ms,
     runs.pull_request_number,
-    runs.conversation_id
+    runs.conversation_id{{ and_site("runs") }}
 from {{ ref('runs') }}
 {{ in_scope("runs", agent="agent") }}

@@ -1,4 +1,4 @@
-{% from "quantiles.sql" import weighted_quantiles %}
+{% from "quantiles.sql" import weighted_quantiles with context %}
 {% set by = ["scope", "workspace"] %}
 with timings as not materialized (
     -- A time to ready of 0 was not measured.

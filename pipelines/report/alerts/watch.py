@@ -24,14 +24,14 @@ from pipelines.report.figures import grouped
 from pipelines.report.labels import label_names
 from pipelines.report.scope import Scope
 from pipelines.report.shapes.alerts import Cause, ReportedAlert
-from pipelines.warehouse.connection import Connection, records
+from pipelines.warehouse.connection import Readable, records
 
 MISSED_FOR = timedelta(days=14)
 _SAMPLED_COUNTS = macro_sql("usage", "sampled_counts")
 
 
 def alerts_in(
-    snapshot: Connection, scope: Scope, clock: datetime, settings: Settings
+    snapshot: Readable, scope: Scope, clock: datetime, settings: Settings
 ) -> list[ReportedAlert]:
     """The report's ``alerts``, by day."""
     alerts = [
@@ -43,7 +43,7 @@ def alerts_in(
     return [alert.as_json() for alert in sorted(alerts, key=lambda alert: alert.day)]
 
 
-def watch(snapshot: Connection, scope: Scope, clock: datetime, settings: Settings) -> list[History]:
+def watch(snapshot: Readable, scope: Scope, clock: datetime, settings: Settings) -> list[History]:
     """Each metric's history for each agent. The incidents that touch the scope get causes.
 
     It ends with the clock's day whatever the scope, so that an incident is seen whole, with its

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import combinations
+from typing import cast
 
 import polars as pl
 
@@ -14,16 +15,17 @@ from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.build import freshness
 from pipelines.report.comparing.verdicts import judged
 from pipelines.report.comparing.wording import summary
+from pipelines.report.engines import DUCKDB, engine_of, open_runs, sites_of
 from pipelines.report.figures import named
 from pipelines.report.labels import dimension_named
 from pipelines.report.ratios import SUCCESS_RATE
 from pipelines.report.scope import Scope, Selection, id_of
 from pipelines.report.scoped_sql import ScopedSql
 from pipelines.report.shapes.comparison import Comparison, Side
-from pipelines.warehouse.connection import Connection
-from pipelines.warehouse.snapshots import open_snapshot
+from pipelines.warehouse.connection import Connection, Readable, scalar
 
 MOST_VALUES = 200
+MOST_RUNS = 10_000_000  # They are compared in memory.
 
 _RUNS = f"""
     select
@@ -53,14 +55,16 @@ _VALUES = f"""
 """
 
 
-def read_comparison(settings: Settings, selection: Selection, a: str, b: str) -> Comparison:
+def read_comparison(
+    settings: Settings, selection: Selection, a: str, b: str, engine: str = DUCKDB
+) -> Comparison:
     """``selection.by`` names the field or label, of which ``a`` and ``b`` are values."""
-    with open_snapshot(settings.folder) as snapshot:
+    with open_runs(settings, engine) as snapshot:
         return compare(snapshot, settings, selection, a, b)
 
 
 def compared_scope(
-    snapshot: Connection, settings: Settings, selection: Selection
+    snapshot: Readable, settings: Settings, selection: Selection
 ) -> tuple[str, Scope]:
     by = dimension_named(selection.by or "", snapshot, settings)
     scope = selection.scope_in(snapshot, settings)
@@ -87,21 +91,21 @@ def likely_pair(values: Rows, a: str | None, b: str | None) -> tuple[str, str]:
     return older["value"], newer["value"]
 
 
-def values_in(snapshot: Connection, scope: Scope, by: str) -> Rows:
+def values_in(snapshot: Readable, scope: Scope, by: str) -> Rows:
     """Those with the most runs."""
     return Aggregates(snapshot, scope).ask(_VALUES, by)
 
 
 def compare(
-    snapshot: Connection, settings: Settings, selection: Selection, a: str, b: str
+    snapshot: Readable, settings: Settings, selection: Selection, a: str, b: str
 ) -> Comparison:
     by, scope = compared_scope(snapshot, settings, selection)
     values = {side: _value(by, side, v, snapshot, settings) for side, v in (("a", a), ("b", b))}
     if values["a"] == values["b"]:
         raise BadParameterError("b", f"is {b[:40]!r}, and so is `a`; give two different values")
-    sql = ScopedSql(scope, by)
+    sql = ScopedSql(scope, by, engine_of(snapshot))
     bound = sql.parameters | {f"side_{side}": value for side, value in values.items()}
-    runs = snapshot.sql(f"with {sql.ctes} {_RUNS}", params=bound).pl()
+    runs = _fetched(snapshot, f"with {sql.ctes} {_RUNS}", bound)
     runs = runs.with_columns(is_shared=pl.col("is_b").n_unique().over("repository") == 2)
 
     def side(name: str) -> Side:
@@ -139,7 +143,17 @@ def compare(
     }
 
 
-def _value(by: str, side: str, typed: str, snapshot: Connection, settings: Settings) -> str:
+def _fetched(snapshot: Readable, query: str, bound: dict[str, object]) -> pl.DataFrame:
+    if not (sites := sites_of(snapshot)):
+        return pl.DataFrame(cast(Connection, snapshot).sql(query, params=bound).pl())
+    if (count := scalar(sites, f"select count(*) as runs from ({query})", bound)) > MOST_RUNS:
+        problem = f"to `to` holds {count:,} runs of the two; the most is {MOST_RUNS:,}"
+        raise BadParameterError("from", problem)
+    flags = dict.fromkeys(("is_b", "has_ended", "is_success"), pl.Boolean)
+    return pl.DataFrame(sites.arrow(query, bound)).cast(flags)  # type: ignore[arg-type]
+
+
+def _value(by: str, side: str, typed: str, snapshot: Readable, settings: Settings) -> str:
     if not typed.strip():
         raise BadParameterError(side, f"is empty; give a {by}")
     ((_, value),) = pairs_of({by: typed}, side)

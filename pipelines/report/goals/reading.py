@@ -6,10 +6,10 @@ from pipelines.report.goals.budgets import budget_in
 from pipelines.report.goals.objectives import objective_in
 from pipelines.report.labels import label_names
 from pipelines.report.shapes.goals import Goals
-from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.connection import Readable
 
 
-def goals_in(snapshot: Connection, aggregates: Aggregates, settings: Settings) -> Goals:
+def goals_in(snapshot: Readable, aggregates: Aggregates, settings: Settings) -> Goals:
     labels = label_names(snapshot, settings) if settings.objectives or settings.budgets else []
     return {
         "objectives": [objective_in(aggregates, o, settings, labels) for o in settings.objectives],

@@ -9,6 +9,7 @@ from pipelines.report.shapes.delivery import DeliverySection
 from pipelines.report.shapes.goals import Goals
 from pipelines.report.shapes.previous import Previous
 from pipelines.report.shapes.quality import Quality
+from pipelines.report.shapes.sites import SitesSection
 from pipelines.report.shapes.system import System
 from pipelines.report.shapes.usage import Usage
 
@@ -73,7 +74,7 @@ class AgentHistory(Span):
     runs: int
 
 
-class Report(Freshness, Breakdown, Goals, DeliverySection):
+class Report(Freshness, Breakdown, Goals, DeliverySection, SitesSection):
     """Days are those of `timeZone`, counts and sums are weighted, and null means no data."""
 
     range: Range

@@ -12,6 +12,7 @@ from pipelines.report import wording
 from pipelines.report.shapes.common import Named
 from pipelines.report.shapes.previous import Figure, WhyWithheld
 from pipelines.report.shapes.report import AgentHistory, Report
+from pipelines.report.sites import shared_runs_notice
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.web.charts import Datum
 from pipelines.web.links import Links
@@ -108,7 +109,9 @@ def report_page(page: Page, report: Report, links: Links, path: str) -> Page:
     """Add what every tab of the report says, and stand in for it when there is nothing to show."""
     span, before = report["range"], report["previous"]
     subtitle = f"{span['from']} to {span['to']}, {report['timeZone']}."
-    page = replace(page, banners=alert_banners(report, links))
+    shared = shared_runs_notice(report.get("sharedRuns"))
+    twice = [Banner("warning", shared)] if shared else []
+    page = replace(page, banners=[*twice, *alert_banners(report, links)])
     if not wording.has_figures(report):
         return replace(
             page, subtitle=subtitle, tiles=(), actions=(), cards=[nothing_here(report, links, path)]

@@ -8,6 +8,7 @@ from pipelines.core.wording import dollars, number, percent
 from pipelines.report.alerts.wording import explanation, headline, incidents
 from pipelines.report.goals import wording
 from pipelines.report.shapes.report import Report
+from pipelines.report.sites import shared_runs_notice
 from pipelines.report.wording import has_figures, left_out
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import leads
@@ -135,9 +136,11 @@ def _of_runs(report: Report, links: Links) -> Iterator[Cell]:
 
 
 def _of_the_data(report: Report, links: Links) -> Iterator[Cell]:
+    if shared := shared_runs_notice(report.get("sharedRuns")):
+        yield Cell(shared, tone="caution")
     if bad := report["data"]["quarantined"]:
         text = f"In quarantine, and so in no figure: {counted(bad, 'event')}."
-        yield Cell(text, links.to("/metrics/data"), tone="caution")
+        yield Cell(text, None if "sites" in report else links.to("/metrics/data"), tone="caution")
     delivery, href = report.get("delivery"), links.to("/metrics/delivery")
     if delivery and (outstanding := len(delivery["outstanding"])):
         yield Cell(

@@ -130,7 +130,10 @@ def _row(run: Json, runs: RunList, links: Links) -> list[Cell | str]:
     )
     pull_request = run["pull_request"] or run["pull_request_number"]
     return [
-        Cell(_short_id(run), links.run(run["run_id"]), finish + weight),
+        # A run's story is on its own site's dashboard.
+        Cell(_short_id(run), note=f"{finish}{weight} · {run['site']}")
+        if "site" in run
+        else Cell(_short_id(run), links.run(run["run_id"]), finish + weight),
         Cell(name("agent"), note=run["model"]),
         Cell(name("repository"), note=pull_request and f"#{pull_request}"),
         Cell(name("requester"), note=run["surface"]),

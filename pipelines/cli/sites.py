@@ -1,0 +1,71 @@
+"""``closeout sites``."""
+
+from typing import Annotated
+
+import typer
+
+from pipelines.cli.options import AsJson, Directory, command_group
+from pipelines.cli.output import print_json, print_table, say
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import load_settings
+from pipelines.core.times import iso
+from pipelines.report.engines import CLICKHOUSE
+from pipelines.sites.client import connected
+from pipelines.sites.manifests import read_pointers
+
+app = command_group("The data folders that send their rows to one ClickHouse.")
+
+
+@app.command("list")
+def list_(as_json: AsJson = False, directory: Directory = None) -> None:
+    """Each site, its last refresh that arrived, and its rows of runs."""
+    with connected(load_settings(directory)) as client:
+        rows = [
+            (
+                site,
+                iso(p.manifest.clock),
+                sum(one.rows for one in p.manifest.slices["runs"].values()),
+            )
+            for site, p in read_pointers(client).items()
+        ]
+    if as_json:
+        print_json([dict(zip(("site", "refreshedAt", "rows"), row, strict=True)) for row in rows])
+    elif rows:
+        print_table(None, ["Site", "Refreshed", "Rows"], rows, texts=2)
+    else:
+        say("No site has sent its rows yet.")
+
+
+@app.command("take-over")
+def take_over_(directory: Directory = None) -> None:
+    """Make this folder the one that sends its site, as after a restore."""
+    from pipelines.sites.sending import take_over
+
+    take_over(settings := load_settings(directory))
+    say(f"The next refresh here replaces the rows of {settings.site} with this folder's.")
+
+
+@app.command()
+def remove(
+    site: Annotated[str, typer.Argument(help="From `sites list`.")], directory: Directory = None
+) -> None:
+    """Drop a site's rows from ClickHouse. Its own folder keeps them."""
+    from pipelines.sites.sending import remove_site
+
+    remove_site(load_settings(directory), site)
+    say(f"Removed {site}. If a folder still has that name, its next refresh sends it again.")
+
+
+@app.command()
+def alerts(directory: Directory = None) -> None:
+    """Tell the webhook of new incidents, objectives and budgets over all sites."""
+    from pipelines.notify.announce import announce_alerts
+
+    settings = load_settings(directory)
+    if settings.site or not settings.alerts.webhook_url:
+        # A site's own refreshes would call these incidents over, in the same record of messages.
+        raise CloseoutError("Run this in a folder with [alerts] webhook_url and no site.")
+    announced = announce_alerts(settings, CLICKHOUSE)
+    if announced.error:
+        raise CloseoutError(announced.error)
+    say(f"Open now: {len(announced.current) + len(announced.about_goals)}. What was new is sent.")

@@ -1,0 +1,38 @@
+"""Where a report is read from: this folder's snapshot, or all sites' rows in ClickHouse."""
+
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, cast
+
+from pipelines.core.errors import BadParameterError
+from pipelines.core.settings import Settings
+from pipelines.core.text import tidy_word
+from pipelines.warehouse.connection import Connection, Readable
+from pipelines.warehouse.snapshots import open_snapshot
+
+if TYPE_CHECKING:
+    from pipelines.sites.reading import Sites
+
+DUCKDB, CLICKHOUSE = "duckdb", "clickhouse"
+SITE = "site"  # Across sites it is a label that every run has.
+
+
+def engine_named(typed: str) -> str:
+    if (engine := tidy_word(typed)) not in (DUCKDB, CLICKHOUSE):
+        raise BadParameterError("engine", f"is {typed[:40]!r}, not {DUCKDB} or {CLICKHOUSE}")
+    return engine
+
+
+def open_runs(settings: Settings, engine: str = DUCKDB) -> AbstractContextManager[Readable]:
+    if engine_named(engine) == DUCKDB:
+        return open_snapshot(settings.folder)
+    from pipelines.sites.reading import open_sites  # It loads the SQL parser.
+
+    return open_sites(settings)
+
+
+def sites_of(snapshot: Readable) -> "Sites | None":
+    return None if isinstance(snapshot, Connection) else cast("Sites", snapshot)
+
+
+def engine_of(snapshot: Readable) -> str:
+    return CLICKHOUSE if sites_of(snapshot) else DUCKDB

@@ -1,0 +1,54 @@
+"""The report's ``sites`` and ``sharedRuns``, and what they say in words."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from pipelines.core.text import counted
+from pipelines.core.times import from_ms, iso, parse_ms
+from pipelines.core.wording import moment
+from pipelines.report.engines import sites_of
+from pipelines.report.scope import Scope
+from pipelines.report.shapes.sites import SharedRuns, SitesSection, SiteState
+from pipelines.sites.manifests import Pointer
+from pipelines.warehouse.connection import Readable
+from pipelines.warehouse.snapshots import STALE_AFTER
+
+LEFT_OUT = "A run's events, the quarantine, delivery and flow are on each site's own dashboard."
+
+
+def sites_section(snapshot: Readable, scope: Scope) -> SitesSection:
+    if not (sites := sites_of(snapshot)):
+        return {}
+    count, first = sites.shared_run_ids(scope.from_at, scope.until_at)
+    return {
+        "sites": site_states(snapshot),
+        "sharedRuns": {
+            "count": count,
+            "first": [{"runId": run_id, "sites": own} for run_id, own in first.items()],
+        },
+    }
+
+
+def site_states(snapshot: Readable) -> list[SiteState]:
+    return states_of(sites.pointers if (sites := sites_of(snapshot)) else {})
+
+
+def states_of(pointers: Mapping[str, Pointer]) -> list[SiteState]:
+    return [{"site": name, "refreshedAt": iso(p.manifest.clock)} for name, p in pointers.items()]
+
+
+def silent_sites(sites: Sequence[SiteState], now: datetime) -> list[str]:
+    """The newest site's clock is the report's, and must not hide one that has stopped."""
+    return [
+        f"The site {one['site']} has sent nothing since {moment(one['refreshedAt'])}."
+        for one in sites
+        if now - from_ms(parse_ms(one["refreshedAt"])) > STALE_AFTER
+    ]
+
+
+def shared_runs_notice(shared: SharedRuns | None) -> str | None:
+    if not shared or not shared["count"]:
+        return None
+    named = "; ".join(f"{run['runId']} ({', '.join(run['sites'])})" for run in shared["first"])
+    ids = counted(shared["count"], "run id")
+    return f"Held by several sites, and counted for each: {ids}, such as {named}."

@@ -1,0 +1,1 @@
+"""Many data folders, each a site, with the rows of all in one ClickHouse."""

@@ -1,0 +1,108 @@
+"""One way to ClickHouse, for a server and for the embedded engine."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock, Timeout
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import Settings
+
+if TYPE_CHECKING:
+    from clickhouse_connect.driver import Client
+
+PASSWORD_VARIABLE = "CLOSEOUT_CLICKHOUSE_PASSWORD"
+EMBEDDED_WAIT_SECONDS = 120
+_AUTHENTICATION = re.compile(r"AUTHENTICATION_FAILED|REQUIRED_PASSWORD|[Cc]ode:? (516|194)\b")
+_UNREACHABLE = {
+    "Connection refused": "the connection was refused",
+    "NameResolutionError": "its name was not found",
+    "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted",
+    "SSLError": "it does not speak TLS",
+    "timed out": "it did not answer in time",
+}
+# ClickHouse's defaults differ from standard SQL, and from DuckDB, in these.
+_AS_IN_DUCKDB: dict[str, object] = {
+    "join_use_nulls": 1,
+    "group_by_use_nulls": 1,
+    "cast_keep_nullable": 1,
+    "aggregate_functions_null_for_empty": 1,
+    "session_timezone": "UTC",
+}
+# On a replica, wait until it has what a quorum has taken. A single server ignores it.
+_CONSISTENT: dict[str, object] = {"select_sequential_consistency": 1}
+_READING = _AS_IN_DUCKDB | _CONSISTENT | {"readonly": 2}
+_WRITING = _CONSISTENT | {"async_insert": 0}
+
+logging.getLogger("clickhouse_connect").setLevel(logging.CRITICAL)  # Each error is raised too.
+
+
+@contextmanager
+def connected(settings: Settings, *, may_write: bool = False) -> Iterator["Client"]:
+    """Raises CloseoutError, for the block's queries too."""
+    if settings.clickhouse is None:
+        raise CloseoutError(f"Set [clickhouse] url in {settings.folder.settings_file} first.")
+    url, password = settings.clickhouse.url, os.environ.get(PASSWORD_VARIABLE, "")
+    try:
+        import clickhouse_connect
+        from clickhouse_connect.driver.exceptions import Error
+    except ImportError:
+        raise CloseoutError("ClickHouse needs Closeout's `clickhouse` extra. Install it.") from None
+    with ExitStack() as stack:
+        options: dict[str, Any] = {"settings": _WRITING if may_write else _READING}
+        try:
+            if url.startswith("chdb:"):
+                stack.enter_context(_turn_at(Path(url.removeprefix("chdb://")), may_write))
+            else:
+                # A session would tie every request to one node of a cluster.
+                options |= {"password": password, "autogenerate_session_id": False}
+                options |= {"interface": url.partition(":")[0], "connect_timeout": 10}
+            client = clickhouse_connect.get_client(dsn=url, tz_mode="naive_utc", **options)
+        except ImportError:
+            raise CloseoutError(
+                "A chdb:// url needs Closeout's `chdb` extra. Install it."
+            ) from None
+        except (Error, ValueError) as error:
+            raise _explained(url, error, password) from None
+        stack.callback(client.close)
+        try:
+            yield client
+        except Error as error:
+            raise _explained(url, error, password) from None
+
+
+@contextmanager
+def _turn_at(folder: Path, may_create: bool) -> Iterator[None]:
+    """The embedded engine serves one process at a time, and any number of its threads."""
+    if not (may_create or folder.is_dir()):
+        raise CloseoutError(f"No site has sent its rows to {folder} yet.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(f"{folder}.lock", EMBEDDED_WAIT_SECONDS, thread_local=False, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise CloseoutError(f"Another process keeps the ClickHouse in {folder} busy.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _explained(url: str, error: Exception, password: str) -> CloseoutError:
+    text = f"{error} {error.__cause__ or ''}"
+    if _AUTHENTICATION.search(text):
+        return CloseoutError(
+            f"ClickHouse at {url} refused the user or the password. Check {PASSWORD_VARIABLE}."
+        )
+    for sign, cause in _UNREACHABLE.items():
+        if sign in text:
+            return CloseoutError(f"ClickHouse at {url} cannot be reached: {cause}.")
+    line = " ".join((str(error).replace(password, "***") if password else str(error)).split())
+    # What follows quotes the query, with its values.
+    cause = re.split(r"\.? In scope |: [Ww]hile ", line)[0][:300]
+    return CloseoutError(f"ClickHouse at {url} failed: {cause}")

@@ -1,0 +1,85 @@
+"""A site's manifest: which slices are its rows now. To write one is to move the site's pointer.
+
+A slice is one table's rows of one month, as one send wrote them. It is a partition of its own,
+and never changes.
+"""
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from pipelines.core.errors import CloseoutError
+from pipelines.sites.tables import SITES
+
+if TYPE_CHECKING:
+    from clickhouse_connect.driver import Client
+
+FORMAT = 1
+
+
+class Slice(msgspec.Struct, frozen=True):
+    id: int
+    digest: str
+    rows: int
+    sums: tuple[int, ...]  # Of the table's `summed`, with dollars in billionths.
+
+
+class FolderCounts(msgspec.Struct, frozen=True):
+    """What a report says of the folder itself, as numbers alone."""
+
+    states: list[tuple[str, int, int]]
+    failed_writes: list[tuple[int | None, int | None]]
+    quarantined: int
+    unattributed_tokens: int
+    has_switchboard: bool
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    clock: datetime
+    slices: dict[str, dict[str, Slice]]  # By table, then by month.
+    counts: FolderCounts
+    retired: dict[int, datetime]  # Slices that a reader may still be on, and since when.
+    forgotten: str  # It changes when someone is forgotten.
+    format: int = FORMAT
+
+
+class Pointer(msgspec.Struct, frozen=True):
+    version: int
+    token: str
+    manifest: Manifest
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def read_pointers(client: "Client") -> dict[str, Pointer]:
+    """By site. One query, so that each site is seen before a send or after it."""
+    if not client.command(f"exists table {SITES}"):
+        return {}
+    latest = (
+        f"select site, slice, token, manifest from {SITES}"
+        " order by site, slice desc, token limit 1 by site"
+    )
+    return {
+        site: Pointer(version, token, _decoded(site, text))
+        for site, version, token, text in client.query(latest).result_rows
+    }
+
+
+def stored_rows(client: "Client", table: str, site: str | None = None) -> dict[int, int]:
+    """Of each slice that is there. ClickHouse answers this from its parts' metadata."""
+    own = " where site = {site:String}" if site else ""
+    query = f"select slice, count() from {table}{own} group by slice"
+    settings = {"aggregate_functions_null_for_empty": 0}
+    return {
+        row[0]: row[1]
+        for row in client.query(query, {"site": site} if site else None, settings).result_rows
+    }
+
+
+def _decoded(site: str, text: str) -> Manifest:
+    if msgspec.json.decode(text, type=_Versioned).format > FORMAT:
+        raise CloseoutError(f"The site {site} was sent by a later release. Upgrade Closeout.")
+    return msgspec.json.decode(text, type=Manifest)

@@ -1,0 +1,257 @@
+"""A site's snapshot to ClickHouse: write the changed months, audit them, then move the pointer."""
+
+import hashlib
+import secrets
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import pyarrow
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import Settings
+from pipelines.core.times import utc_now
+from pipelines.models.sql_files import macro_sql
+from pipelines.sites.client import connected
+from pipelines.sites.digests import MONTH_DIGESTS
+from pipelines.sites.manifests import (
+    FolderCounts,
+    Manifest,
+    Pointer,
+    Slice,
+    read_pointers,
+    stored_rows,
+)
+from pipelines.sites.ownership import next_token, other_names, require_ownership
+from pipelines.sites.tables import POINTERS, TABLES, SentTable
+from pipelines.warehouse.connection import Connection, scalar, table_names
+from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
+
+if TYPE_CHECKING:
+    from clickhouse_connect.driver import Client
+
+KEPT_FOR_READERS = timedelta(minutes=10)
+ROWS_PER_INSERT = 1_000_000
+_QUORUM = {"insert_quorum": "auto", "insert_quorum_parallel": 0}
+_Slices = dict[str, dict[str, Slice]]
+
+
+@dataclass(frozen=True)
+class Sent:
+    months: list[str]  # Each as its table and month.
+    rows: int
+    disagreements: list[str]  # With any, the pointer has not moved.
+
+
+def send(settings: Settings, now: datetime | None = None) -> Sent:
+    """Under the folder's writer lock. It can be killed, or repeated, at any point."""
+    site = _site_of(settings)
+    with open_snapshot(settings.folder) as snapshot, connected(settings, may_write=True) as client:
+        if MONTH_DIGESTS not in table_names(snapshot):
+            raise CloseoutError("This snapshot is from before the site was set. Refresh first.")
+        sender = _Sender(client, snapshot, site)
+        pointer = _own_pointer(client, settings, site)
+        slices = {name: sender.up_to_date(table, pointer) for name, table in TABLES.items()}
+        if disagreements := sender.disagreements or _disagreements(snapshot, slices):
+            # What it wrote goes now, or each failed send would leave a copy of those months.
+            _drop_all_but(client, site, pointer)
+            return Sent(sender.months, sender.rows, disagreements)
+        forgotten = _forgotten(settings)
+        retired = _retired(pointer, slices, forgotten, now or utc_now())
+        manifest = Manifest(refresh_clock(snapshot), slices, _counts(snapshot), retired, forgotten)
+        pointer = _own_pointer(client, settings, site)  # Again: a first send can be long.
+        moved = Pointer(
+            pointer.version + 1 if pointer else 1,
+            next_token(settings.folder, site, pointer),
+            manifest,
+        )
+        sender.move_pointer(moved)
+        _drop_all_but(client, site, _own_pointer(client, settings, site) or moved)
+    return Sent(sender.months, sender.rows, [])
+
+
+def disagreements_with(settings: Settings) -> list[str]:
+    """Between the snapshot and what the site's pointer leads to, for a check that runs alone."""
+    site = _site_of(settings)
+    with open_snapshot(settings.folder) as snapshot, connected(settings) as client:
+        if not (pointer := read_pointers(client).get(site)):
+            return [f"The site {site} has not been sent."]
+        slices = pointer.manifest.slices
+        stored = {name: stored_rows(client, name, site) for name in slices}
+        return _disagreements(snapshot, slices) + [
+            f"{name} of {month} has {stored[name].get(one.id, 0):,} of its {one.rows:,} rows."
+            for name, months in slices.items()
+            for month, one in months.items()
+            if stored[name].get(one.id) != one.rows
+        ]
+
+
+def take_over(settings: Settings) -> None:
+    """The next send replaces the site's rows with this folder's."""
+    site = _site_of(settings)
+    with connected(settings) as client:
+        next_token(settings.folder, site, read_pointers(client).get(site))
+
+
+def remove_site(settings: Settings, site: str) -> None:
+    with connected(settings, may_write=True) as client:
+        known = client.command(f"exists table {POINTERS.name}") and any(
+            stored_rows(client, table, site) for table in (POINTERS.name, *TABLES)
+        )
+        if not (site and known):
+            raise CloseoutError(f"There is no site {site[:70]!r}. See `closeout sites list`.")
+        _drop_all_but(client, site, None)
+
+
+class _Sender:
+    def __init__(self, client: "Client", snapshot: Connection, site: str) -> None:
+        self._client, self._snapshot, self._site = client, snapshot, site
+        self.months: list[str] = []
+        self.disagreements: list[str] = []
+        self.rows = 0
+        # Such a database copies only the tables' definitions, unless they are replicated too.
+        # ClickHouse Cloud makes any MergeTree a shared one by itself.
+        kind = client.command("select engine from system.databases where name = currentDatabase()")
+        self._inserting = _QUORUM if kind == "Replicated" else {}
+        present = {row[0] for row in client.query("show tables").result_rows}
+        for table in (*TABLES.values(), POINTERS):
+            if table.name not in present:
+                client.command(
+                    table.definition("ReplicatedMergeTree" if self._inserting else "MergeTree")
+                )
+
+    def up_to_date(self, table: SentTable, pointer: Pointer | None) -> dict[str, Slice]:
+        before = pointer.manifest.slices.get(table.name, {}) if pointer else {}
+        stored = stored_rows(self._client, table.name, self._site)
+        query = f"select month, digest from {MONTH_DIGESTS} where sent_table = ? order by month"
+        slices = {}
+        for month, digest in self._snapshot.execute(query, [table.name]).fetchall():
+            kept = before.get(name := f"{month:%Y-%m}")
+            is_intact = kept and kept.digest == digest and stored.get(kept.id) == kept.rows
+            slices[name] = kept if kept and is_intact else self._write(table, month, digest)
+        return slices
+
+    def move_pointer(self, pointer: Pointer) -> None:
+        row = [
+            self._site,
+            pointer.version,
+            pointer.token,
+            msgspec.json.encode(pointer.manifest).decode(),
+        ]
+        self._client.insert(
+            POINTERS.name, [row], ["site", "slice", *POINTERS.columns], settings=self._inserting
+        )
+
+    def _write(self, table: SentTable, month: date, digest: str) -> Slice:
+        slice_id, snapshot = secrets.randbits(63), self._snapshot
+        snapshot.execute(
+            "create or replace temp table sent as"
+            f" select $site as site, $slice as slice, * from ({table.local_rows})"
+            f" where {table.dated_by} >= $month and {table.dated_by} < $month + interval 1 month",
+            {"site": self._site, "slice": slice_id, "month": month},
+        )
+        rows, *sums = _local_totals(snapshot, table, "sent")
+        for batch in snapshot.sql("from sent").to_arrow_reader(ROWS_PER_INSERT):
+            self._client.insert_arrow(table.name, pyarrow.table(batch), settings=self._inserting)
+        arrived = self._client.query(
+            f"select {_totals(table, 'toInt128')} from {table.name} where slice = {slice_id}"
+        ).result_rows[0]
+        name = f"{table.name} of {month:%Y-%m}"
+        if list(arrived) != [rows, *sums]:
+            self.disagreements.append(f"{name} arrived as {list(arrived)}, not {[rows, *sums]}.")
+        self.months.append(name)
+        self.rows += rows
+        return Slice(slice_id, digest, rows, tuple(sums))
+
+
+def _site_of(settings: Settings) -> str:
+    if not settings.site:
+        raise CloseoutError("This folder has no [clickhouse] site, so it only reads.")
+    return settings.site
+
+
+def _own_pointer(client: "Client", settings: Settings, site: str) -> Pointer | None:
+    pointers = read_pointers(client)
+    require_ownership(settings.folder, site, pointers.get(site))
+    for name in other_names(settings.folder, site, pointers):
+        raise CloseoutError(
+            f"This folder's runs are in ClickHouse as the site {name}, and would count twice."
+            f" Run `closeout sites remove {name}` first."
+        )
+    return pointers.get(site)
+
+
+def _totals(table: SentTable, whole: str) -> str:
+    """In whole numbers, which both engines add up alike in any order."""
+    terms = (f"floor({name} * 1e9)" if name == "cost_usd" else name for name in table.summed)
+    return ", ".join(["count(*)", *(f"coalesce(sum({whole}({term})), 0)" for term in terms)])
+
+
+def _local_totals(snapshot: Connection, table: SentTable, rows: str) -> list[int]:
+    snapshot.execute("create temp macro if not exists whole(number) as number::hugeint")
+    return list(snapshot.execute(f"select {_totals(table, 'whole')} from {rows}").fetchall()[0])
+
+
+def _disagreements(snapshot: Connection, slices: _Slices) -> list[str]:
+    """From the tables themselves, so that a wrong digest cannot leave a month behind unseen."""
+    found = []
+    for name, table in TABLES.items():
+        own = [(one.rows, *one.sums) for one in slices.get(name, {}).values()]
+        local = _local_totals(snapshot, table, name)
+        there = [sum(totals[place] for totals in own) for place in range(len(local))]
+        if there != local:
+            what = ", ".join(["rows", *table.summed])
+            found.append(f"{name} adds up to {there} in ClickHouse and {local} here ({what}).")
+    return found
+
+
+def _counts(snapshot: Connection) -> FolderCounts:
+    def rows(query: str) -> list[Any]:
+        return snapshot.execute(query).fetchall()
+
+    return FolderCounts(
+        rows("select state, ids, conflicts from ids_by_state"),
+        rows("select run_rows, review_rows from failed_writes"),
+        scalar(snapshot, "select count(distinct digest) from quarantine where resolved_at is null"),
+        scalar(snapshot, "select coalesce(sum(tokens), 0) from unattributed_tokens"),
+        scalar(snapshot, f"select {macro_sql('scope', 'usual_agent')} <> '*'"),
+    )
+
+
+def _forgotten(settings: Settings) -> str:
+    with suppress(FileNotFoundError):
+        return hashlib.sha256(settings.folder.forgotten.read_bytes()).hexdigest()[:16]
+    return ""
+
+
+def _ids(slices: _Slices) -> set[int]:
+    return {one.id for months in slices.values() for one in months.values()}
+
+
+def _retired(
+    pointer: Pointer | None, slices: _Slices, forgotten: str, now: datetime
+) -> dict[int, datetime]:
+    """None is kept after a forget, since they hold the id."""
+    if pointer is None or pointer.manifest.forgotten != forgotten:
+        return {}
+    earlier = {n: at for n, at in pointer.manifest.retired.items() if now - at < KEPT_FOR_READERS}
+    return earlier | dict.fromkeys(_ids(pointer.manifest.slices) - _ids(slices), now)
+
+
+def _drop_all_but(client: "Client", site: str, pointer: Pointer | None) -> None:
+    """Also whatever a killed send left. Without a pointer, the whole site."""
+    kept = _ids(pointer.manifest.slices) | pointer.manifest.retired.keys() if pointer else set()
+    _drop(client, POINTERS.name, site, [pointer.version] if pointer else [])
+    for table in TABLES:
+        _drop(client, table, site, kept)
+
+
+def _drop(client: "Client", table: str, site: str, kept: Collection[int]) -> None:
+    for slice_id in sorted(stored_rows(client, table, site).keys() - kept):
+        client.command(
+            f"alter table {table} drop partition tuple({{site:String}}, {slice_id:d})",
+            {"site": site},
+        )

@@ -1,0 +1,98 @@
+"""The tables in ClickHouse. They hold the columns that reports read, and no others."""
+
+from dataclasses import dataclass
+
+SITES = "sites"
+KEY_SEPARATOR = "\x1f"  # Below every printable sign, so keys sort as their run ids do.
+
+_WORD = "LowCardinality(Nullable(String))"
+_TEXT, _COUNT, _DOLLARS = "Nullable(String)", "Nullable(Int64)", "Nullable(Float64)"
+TIME = "DateTime64(6, 'UTC')"
+_RUN = {"run_id": "String", "finished_at": TIME}
+_COUNTED = {**_RUN, "finished_on": "Date32", "weight": "Int32"}
+
+
+def _each(names: str, kind: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), kind)
+
+
+@dataclass(frozen=True)
+class SentTable:
+    name: str
+    columns: dict[str, str]
+    summed: tuple[str, ...] = ()  # What the check adds up, besides the rows.
+    dated_by: str = "finished_at"
+    borrows_date: bool = False  # From its run, so that a month or a range finds its rows too.
+
+    @property
+    def is_of_runs(self) -> bool:
+        return "run_id" in self.columns
+
+    @property
+    def local_rows(self) -> str:
+        """As they are sent, from a snapshot."""
+        joined = " inner join (select run_id, finished_at from runs) using (run_id)"
+        return f"select {', '.join(self.columns)} from {self.name}{joined * self.borrows_date}"
+
+    def definition(self, engine: str) -> str:
+        columns = [f"{name} {kind}" for name, kind in self.columns.items()]
+        # Joins go by this, so that an id which two sites hold does not multiply their rows.
+        key = ["run_key String default concat(run_id, '\\x1f', site)"] * self.is_of_runs
+        return (
+            f"create table if not exists {self.name}"
+            f" (site LowCardinality(String), slice UInt64, {', '.join(columns + key)})"
+            f" engine = {engine} partition by (site, slice) order by {self.dated_by}"
+        )
+
+
+_TOKENS = "input_tokens output_tokens cache_read_tokens cache_write_tokens unpriced_tokens"
+_FINDINGS = "findings blocking_findings major_findings minor_findings nit_findings"
+TABLES = {
+    table.name: table
+    for table in (
+        SentTable(
+            "runs",
+            _COUNTED
+            | _each("agent producer repository requester surface model outcome error_type", _WORD)
+            | _each("workspace setup_reason start_kind", _WORD)
+            | _each(
+                "wall_ms getting_ready_ms queued_ms unpriced_tokens pull_request_number", _COUNT
+            )
+            | {
+                "cost_usd": _DOLLARS,
+                "conversation_id": _TEXT,
+                "is_time_estimated": "Nullable(Bool)",
+            },
+            ("weight", "wall_ms", "cost_usd"),
+        ),
+        SentTable(
+            "run_usage",
+            _RUN
+            | _each("model cost_basis", _WORD)
+            | _each(_TOKENS, _COUNT)
+            | {"cost_usd": _DOLLARS},
+            ("input_tokens", "output_tokens", "cost_usd"),
+            borrows_date=True,
+        ),
+        SentTable("run_labels", _RUN | {"name": _WORD, "value": _TEXT}, borrows_date=True),
+        SentTable(
+            "reviews",
+            _COUNTED
+            | _each("reviewer repository requester surface verdict", _WORD)
+            | _each(f"pull_request duration_ms {_FINDINGS}", _COUNT)
+            | {"head_revision": _TEXT, "has_cost": "Nullable(Bool)"},
+            ("weight", "findings"),
+        ),
+        SentTable(
+            "pull_requests",
+            {"repository": "String", "number": "Int64", "created_at": TIME}
+            | _each("updated_at closed_at merged_at", f"Nullable({TIME})")
+            | _each("head_revision merge_revision reverts_revision", _TEXT)
+            | {"reverts_number": _COUNT},
+            ("number",),
+            dated_by="created_at",
+        ),
+    )
+}
+# A site's pointer: one row for each send, of which the highest `slice` stands.
+POINTERS = SentTable(SITES, {"token": "String", "manifest": "String"}, dated_by="token")
