@@ -34,9 +34,10 @@ _AS_IN_DUCKDB: dict[str, object] = {
     "aggregate_functions_null_for_empty": 1,
     "session_timezone": "UTC",
 }
-# On a replica, wait until it has what a quorum has taken. A single server ignores it.
+# A replica that lacks what a quorum has taken must not answer. A single server ignores it.
 _CONSISTENT: dict[str, object] = {"select_sequential_consistency": 1}
-_READING = _AS_IN_DUCKDB | _CONSISTENT | {"readonly": 2}
+# A query names every live slice, which for a hundred sites is past the default of 256 KiB.
+_READING = _AS_IN_DUCKDB | _CONSISTENT | {"max_query_size": 2**24, "readonly": 2}
 _WRITING = _CONSISTENT | {"async_insert": 0}
 
 logging.getLogger("clickhouse_connect").setLevel(logging.CRITICAL)  # Each error is raised too.

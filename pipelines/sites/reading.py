@@ -109,10 +109,9 @@ class Sites:
 
     def compiled(self, query: str, parameters: object = None) -> tuple[str, dict[str, Any]]:
         """ClickHouse's SQL, and the values that the server binds in it."""
-        values = _by_name(parameters)
+        types, values = bound_values(parameters)
         if _BY_AGENT in dialect.tables_in(query):
             query = f"with {_BY_AGENT} as ({model_sql('data_quality', _BY_AGENT)}) {query}"
-        types = tuple((name, _type_of(value)) for name, value in values.items())
         spelt = dialect.translated(query, _SCHEMA, types)
         is_ranged = "from_at" in values
         tables = ", ".join(
@@ -121,7 +120,7 @@ class Sites:
         )
         own = spelt.sql.removeprefix("WITH ")
         sql = f"with {tables}{' ' if own == spelt.sql else ', '}{own}"
-        return sql, {name: _bindable(v) for name, v in values.items() if f"{{{name}:" in sql}
+        return sql, {name: v for name, v in values.items() if f"{{{name}:" in sql}
 
     def shared_run_ids(
         self, from_at: datetime, until_at: datetime
@@ -176,10 +175,12 @@ def _in_range(days_beyond: str) -> str:
     )
 
 
-def _by_name(parameters: Any) -> dict[str, Any]:
-    if isinstance(parameters, Mapping):
-        return dict(parameters)
-    return {f"p{place}": value for place, value in enumerate(parameters or ())}
+def bound_values(parameters: Any) -> tuple[tuple[tuple[str, str], ...], dict[str, Any]]:
+    """DuckDB's parameters, named or in a row, as ClickHouse's types and values."""
+    if not isinstance(parameters, Mapping):
+        parameters = {f"p{place}": value for place, value in enumerate(parameters or ())}
+    types = tuple((name, _type_of(value)) for name, value in parameters.items())
+    return types, {name: _bindable(value) for name, value in parameters.items()}
 
 
 def _type_of(value: object) -> str:

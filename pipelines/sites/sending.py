@@ -1,8 +1,10 @@
 """A site's snapshot to ClickHouse: write the changed months, audit them, then move the pointer."""
 
 import hashlib
+import random
 import secrets
-from collections.abc import Collection
+import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 KEPT_FOR_READERS = timedelta(minutes=10)
 ROWS_PER_INSERT = 1_000_000
+WAITS_FOR_A_TURN = (0.1, 0.3, 1, 2, 4, 8, 15, 30)  # In seconds, on average.
 _QUORUM = {"insert_quorum": "auto", "insert_quorum_parallel": 0}
 _Slices = dict[str, dict[str, Slice]]
 
@@ -141,9 +144,22 @@ class _Sender:
             pointer.token,
             msgspec.json.encode(pointer.manifest).decode(),
         ]
-        self._client.insert(
-            POINTERS.name, [row], ["site", "slice", *POINTERS.columns], settings=self._inserting
-        )
+        columns = ["site", "slice", *POINTERS.columns]
+        self._in_turn(self._client.insert, POINTERS.name, [row], columns)
+
+    def _in_turn(self, insert: Callable[..., object], *arguments: object) -> None:
+        """Replicas take one insert into a table at a time, and refuse another site's meanwhile."""
+        from clickhouse_connect.driver.exceptions import DatabaseError
+
+        for seconds in (*WAITS_FOR_A_TURN, None):
+            try:
+                insert(*arguments, settings=self._inserting)
+            except DatabaseError as error:
+                if seconds is None or "UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE" not in str(error):
+                    raise
+                time.sleep(random.uniform(0, 2 * seconds))
+            else:
+                return
 
     def _write(self, table: SentTable, month: date, digest: str) -> Slice:
         slice_id, snapshot = secrets.randbits(63), self._snapshot
@@ -155,7 +171,7 @@ class _Sender:
         )
         rows, *sums = _local_totals(snapshot, table, "sent")
         for batch in snapshot.sql("from sent").to_arrow_reader(ROWS_PER_INSERT):
-            self._client.insert_arrow(table.name, pyarrow.table(batch), settings=self._inserting)
+            self._in_turn(self._client.insert_arrow, table.name, pyarrow.table(batch))
         arrived = self._client.query(
             f"select {_totals(table, 'toInt128')} from {table.name} where slice = {slice_id}"
         ).result_rows[0]

@@ -13,7 +13,7 @@ with accounts as (
                 if(is_final, 1, -1) * epoch_ms(seen_at) nulls last,
                 progress desc,
                 (outcome, error_type, started_at, duration_ms, default_agent, default_labels, review),
-                ({{ stated | join(", ") }}),
+                ({{ stated | join(", ") }}, conversation),
                 arrival
         ) as place
     from {{ ref('run_accounts') }}
