@@ -65,7 +65,7 @@ def translated(query: str, schema: Schema, types: tuple[tuple[str, str], ...] = 
 
 
 def _unwrapped(tree: exp.Expr) -> exp.Expr:
-    """`with .. select * from (query)` as one query, since ClickHouse need not keep an inner order."""
+    """`with .. select * from (query)` as one query: ClickHouse need not keep an inner order."""
     clauses = {name for name, value in tree.args.items() if value}
     if clauses != {"with_", "expressions", "from_"} or not tree.is_star:
         return tree

@@ -91,12 +91,9 @@ class Sites:
         return _Rows([(name,) for name in names], iter(rows))
 
     def streamed(self, query: str, parameters: object) -> tuple[list[str], Iterator[Sequence[Any]]]:
+        empty = self.client.query(*self.compiled(f"select * from ({query}) limit 0", parameters))
+        names = list(empty.column_names)
         stream = self.client.query_rows_stream(*self.compiled(query, parameters))
-        names = list(
-            self.client.query(
-                *self.compiled(f"select * from ({query}) limit 0", parameters)
-            ).column_names
-        )
 
         def rows() -> Iterator[Sequence[Any]]:
             with stream:

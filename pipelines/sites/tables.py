@@ -21,7 +21,8 @@ class SentTable:
     name: str
     columns: dict[str, str]
     summed: tuple[str, ...] = ()  # What the check adds up, besides the rows.
-    dated_by: str = "finished_at"
+    dated_by: str = "finished_at"  # In DuckDB's SQL.
+    ordered_by: str = "finished_at"
     borrows_date: bool = False  # From its run, so that a month or a range finds its rows too.
 
     @property
@@ -41,7 +42,7 @@ class SentTable:
         return (
             f"create table if not exists {self.name}"
             f" (site LowCardinality(String), slice UInt64, {', '.join(columns + key)})"
-            f" engine = {engine} partition by (site, slice) order by {self.dated_by}"
+            f" engine = {engine} partition by (site, slice) order by {self.ordered_by}"
         )
 
 
@@ -85,14 +86,15 @@ TABLES = {
         ),
         SentTable(
             "pull_requests",
-            {"repository": "String", "number": "Int64", "created_at": TIME}
-            | _each("updated_at closed_at merged_at", f"Nullable({TIME})")
+            {"repository": "String", "number": "Int64"}
+            | _each("created_at updated_at closed_at merged_at", f"Nullable({TIME})")
             | _each("head_revision merge_revision reverts_revision", _TEXT)
             | {"reverts_number": _COUNT},
             ("number",),
-            dated_by="created_at",
+            dated_by="coalesce(created_at, timestamp 'epoch')",
+            ordered_by="(repository, number)",
         ),
     )
 }
 # A site's pointer: one row for each send, of which the highest `slice` stands.
-POINTERS = SentTable(SITES, {"token": "String", "manifest": "String"}, dated_by="token")
+POINTERS = SentTable(SITES, {"token": "String", "manifest": "String"}, ordered_by="token")

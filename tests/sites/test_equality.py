@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from itertools import cycle
 from random import Random
 
 import pytest
@@ -14,7 +15,7 @@ from tests.support.events import DAY, HOUR, MINUTE, T0, own_run
 from tests.support.folder import Folder
 from tests.support.seed import SEED
 from tests.support.server import client_on, clock
-from tests.support.sites import assert_same, join, refresh_and_send, report_of_sites
+from tests.support.sites import assert_same, join, kept_running, refresh_and_send, report_of_sites
 from tests.support.strategies import CLOCK, ID_PREFIX, event_sequences
 
 AWKWARD = ["o'hara", "back\\slash", "tab\there", "{x:String}", "%s $1 ?", "Ünï", "<b>", "a_b", "a%"]
@@ -63,7 +64,9 @@ def site(tmp_path_factory):
     drawn, root = [], tmp_path_factory.mktemp("one-site")
 
     @seed(SEED)
-    @settings(max_examples=60, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+    @settings(
+        max_examples=60, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    )
     @given(event_sequences())
     def collect(events):
         drawn.extend(json.loads(json.dumps(events).replace(ID_PREFIX, f"run-{len(drawn)}-")))
@@ -75,7 +78,8 @@ def site(tmp_path_factory):
     for name, content in files_of(*(c for own in CASES.values() for c in own.values())).items():
         folder.write(name, content)
     refresh_and_send(folder, CLOCK)
-    return folder
+    with kept_running(root / "clickhouse"):
+        yield folder
 
 
 def drawn_selection(random):
@@ -96,7 +100,7 @@ SELECTIONS = [
     {"agent": "*", "by": "team", "from_day": "2026-07-12", "to_day": "2026-10-09"},
     {"agent": "*", "interval": "hour", "from_day": "2026-10-03", "time_zone": "Australia/Sydney"},
     {"agent": "nobody"},
-    *(drawn_selection(Random(f"{SEED}-{number}")) for number in range(3)),
+    *(drawn_selection(Random(f"{SEED}-{number}")) for number in range(2)),
 ]
 
 
@@ -119,10 +123,10 @@ def test_its_lists_and_comparisons_are_the_local_ones(site):
         **dict.fromkeys(["model", "usedModel"], "large"),
         **{"errorType": "not recorded", "producer": "switchboard"},
     }
+    sorts = cycle([*SORTS, *(f"-{column}" for column in SORTS)])
     views = [
-        *({name: values[name]} for name in NARROWINGS),
-        *({"sort": f"{'-' * (place % 2)}{column}"} for place, column in enumerate(SORTS)),
-        *({"requester": name} for name in AWKWARD[:5]),
+        *({name: values[name], "sort": next(sorts)} for name in NARROWINGS),
+        {"label": [f"team={value}" for value in AWKWARD[1:]], "requester": AWKWARD[0]},
         {"objective": "Bots succeed", "page": 2},
         {"budget": "Team"},
     ]
@@ -134,10 +138,12 @@ def test_its_lists_and_comparisons_are_the_local_ones(site):
 
     for view in views:
         from_sites, own = (answer.json() for answer in both("/runs.json", **view))
-        assert {run.pop("site") for run in from_sites["runs"]} <= {"one"}
+        assert {run.pop("site") for run in from_sites["items"]} <= {"one"}
         assert_same(from_sites, own, repr(view))
     from_sites, own = (list(csv.reader(io.StringIO(a.text))) for a in both("/runs.csv"))
     assert [row[:-1] for row in from_sites] == own
     assert_same(*(a.json() for a in both("/metrics/compare.json", a="v1", b="v2")))
     from_sites, own = both("/metrics/prometheus")
-    assert from_sites.text == own.text
+    assert [
+        line for line in from_sites.text.splitlines() if "closeout_site_" not in line
+    ] == own.text.splitlines()

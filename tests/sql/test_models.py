@@ -76,7 +76,9 @@ def comparable(rows):
     def plain(value):
         return round(float(value), 9) if isinstance(value, int | float | Decimal) else value
 
-    return sorted(repr(sorted((k, plain(v)) for k, v in row.items() if k != "site")) for row in rows)
+    return sorted(
+        repr(sorted((k, plain(v)) for k, v in row.items() if k != "site")) for row in rows
+    )
 
 
 @pytest.mark.parametrize("model", sorted(IN_CLICKHOUSE))

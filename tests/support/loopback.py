@@ -22,7 +22,7 @@ class Request:
 @dataclass
 class Reply:
     status: int = 200
-    body: object = ""  # Text is sent as it is; anything else as JSON.
+    body: object = ""  # Text and bytes are sent as they are; anything else as JSON.
     headers: dict = field(default_factory=dict)
     is_cut_off: bool = False
 
@@ -34,11 +34,14 @@ def serving(answer):
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            while self.headers["Transfer-Encoding"] and (size := int(self.rfile.readline(), 16)):
+                body += self.rfile.read(size + 2)[:-2]
             reply = answer(Request(self.command, self.path, self.headers, body))
             if reply is None:
                 return
-            is_text = isinstance(reply.body, str)
-            content = (reply.body if is_text else json.dumps(reply.body)).encode()
+            is_text = isinstance(reply.body, str | bytes)
+            content = reply.body if is_text else json.dumps(reply.body)
+            content = content.encode() if isinstance(content, str) else content
             kind = "text/plain" if is_text else "application/json"
             with suppress(ConnectionError):
                 self.send_response(reply.status)

@@ -1,12 +1,15 @@
 """Data folders as sites of one embedded ClickHouse."""
 
+from contextlib import closing
 from pathlib import Path
 
+import chdb
 import pytest
 
 from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
 from pipelines.sites.client import connected
+from pipelines.sites.reading import open_sites
 from pipelines.sites.sending import send
 from tests.support.folder import AS_OF
 
@@ -16,8 +19,15 @@ ONLY_OF_SITES = ("sites", "sharedRuns")
 def join(folder, where, site=None, more=""):
     """``where`` is the embedded engine's folder, or a URL."""
     url = f"chdb://{where}" if isinstance(where, Path) else where
-    folder.configure(f'{more}\n[clickhouse]\nurl = "{url}"\n' + (f'site = "{site}"' if site else ""))
+    folder.configure(
+        f'{more}\n[clickhouse]\nurl = "{url}"\n' + (f'site = "{site}"' if site else "")
+    )
     return folder
+
+
+def kept_running(engine):
+    """Or each request starts the engine again. A process can run one at a time."""
+    return closing(chdb.connect(str(engine)))
 
 
 def refresh_and_send(folder, as_of=AS_OF, now=None):
@@ -51,3 +61,10 @@ def assert_same(theirs, local, path="report"):
         assert theirs == pytest.approx(local, abs=1e-6, rel=0), path
     else:
         assert (theirs, type(theirs)) == (local, type(local)), path
+
+
+def live_runs(folder):
+    """What a reader sees: each run's site, id and cost."""
+    with open_sites(folder.settings) as sites:
+        rows = sites.execute("select site, run_id, cost_usd from runs").fetchall()
+    return sorted((site, run_id.removeprefix("custom:"), cost) for site, run_id, cost in rows)
