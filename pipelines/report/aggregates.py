@@ -29,8 +29,8 @@ class Aggregates:
         self._rows: dict[tuple[str, str], Rows] = {}
         self.standard_window: str | None = None
         self.engine = engine_of(connection)
-        is_plain = scope.time_zone == UTC_ZONE and not (scope.labels or scope.match)
-        if is_plain and self.engine == DUCKDB:
+        self._is_plain = not (scope.labels or scope.match)
+        if self._is_plain and scope.time_zone == UTC_ZONE and self.engine == DUCKDB:
             window = window_of(scope)
             same = " and ".join(f"{name} is not distinct from ${name}" for name in window)
             query = f"select scope from report_scope where {same}"
@@ -60,7 +60,7 @@ class Aggregates:
     def rows(self, model: str, query: str = WHOLE) -> Rows:
         """A query's rows, where ``model`` is this scope's rows of an aggregate or ``scoped_*``."""
         if (model, query) not in self._rows:
-            self._rows[model, query] = self._fetch(self._connection, model, query)
+            self._rows[model, query] = records(self._connection, *self.query_of(model, query))
         return self._rows[model, query]
 
     def ask(self, query: str, by: str | None = None, /, **values: object) -> Rows:
@@ -78,7 +78,7 @@ class Aggregates:
 
         def fetch(cursor: Connection, model: str, query: str) -> Rows:
             with cursor:
-                return self._fetch(cursor.execute(f"use {catalog}"), model, query)
+                return records(cursor.execute(f"use {catalog}"), *self.query_of(model, query))
 
         cursors = [self._connection.cursor() for _ in queries]
         with ThreadPoolExecutor(AT_ONCE) as pool:
@@ -86,14 +86,13 @@ class Aggregates:
             yield
             self._rows |= zip(queries.items(), fetched, strict=True)
 
-    def _fetch(self, connection: Readable, model: str, query: str) -> Rows:
+    def query_of(self, model: str, query: str = WHOLE) -> tuple[str, dict[str, Any]]:
+        """What ``rows`` runs, with its parameters."""
         if self.standard_window and model not in (*SCOPED, *_NEVER_STORED):
             source = f"with model as (select * from {model} where scope = $scope)"
-            return records(connection, f"{source} {query}", {"scope": self.standard_window})
+            return f"{source} {query}", {"scope": self.standard_window}
         folder, sql = _NEVER_STORED.get(model, "reports"), ScopedSql(self.scope, engine=self.engine)
-        rows = (
-            f"select * from {model}"
-            if model in SCOPED
-            else model_sql(folder, model, engine=self.engine)
-        )
-        return records(connection, f"with {sql.ctes}, model as ({rows}) {query}", sql.parameters)
+        rows = f"select * from {model}"
+        if model not in SCOPED:
+            rows = model_sql(folder, model, is_one_scope=self._is_plain, engine=self.engine)
+        return f"with {sql.ctes}, model as ({rows}) {query}", sql.parameters

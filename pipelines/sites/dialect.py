@@ -123,6 +123,8 @@ def _function(node: exp.Expr) -> exp.Expr:
                 expressions=levels,
                 params=[known, _call("toUInt64", counted)],
             )
+        case exp.IntDiv():
+            return _call("intDiv", node.this, node.expression)
         case exp.Lower():
             return _call("lowerUTF8", node.this)
         case exp.LogicalOr():

@@ -14,7 +14,7 @@ from pipelines.sites import dialect
 from pipelines.sites.client import connected
 from pipelines.sites.manifests import Pointer, read_pointers, stored_rows
 from pipelines.sites.stand_ins import fill_stand_ins
-from pipelines.sites.tables import KEY_SEPARATOR, TABLES, TIME, SentTable
+from pipelines.sites.tables import KEY_SEPARATOR, TABLES, TIME
 from pipelines.warehouse.connection import Connection, Result, connect
 from pipelines.warehouse.snapshots import NothingPublishedError
 
@@ -24,11 +24,16 @@ if TYPE_CHECKING:
 
 IDS_NAMED = 5
 _BY_AGENT, _CLOCK = "runs_by_agent", "refresh_clock"
+# What a query calls each table, and its columns under that name.
+_VIEWS = {
+    name: (table, tuple(column for column in table.columns if column not in table.borrowed))
+    for name, table in TABLES.items()
+} | {"usage_with_its_run": (TABLES["run_usage"], tuple(TABLES["run_usage"].columns))}
 _SCHEMA: dialect.Schema = (
-    *((name, ("site", *table.columns)) for name, table in TABLES.items()),
+    *((name, ("site", *columns)) for name, (_, columns) in _VIEWS.items()),
     (_CLOCK, ("clock_at",)),
 )
-_IN_CLICKHOUSE = {*TABLES, _BY_AGENT}
+_IN_CLICKHOUSE = {*_VIEWS, _BY_AGENT}
 _TYPES = {
     bool: "Bool",
     int: "Int64",
@@ -155,13 +160,13 @@ class Sites:
     def _rows_of(self, name: str, is_ranged: bool, is_joined: bool) -> str:
         if name == _CLOCK:
             return f"select toDateTime64('{self.clock}', 6, 'UTC') as clock_at"
-        table: SentTable = TABLES[name]
-        columns = ("run_key as run_id" if c == "run_id" else c for c in table.columns)
-        rows = f"select site, {', '.join(columns)} from {name} where {self._is_live(name)}"
+        table, own = _VIEWS[name]
+        columns = ", ".join("run_key as run_id" if c == "run_id" else c for c in own)
+        rows = f"select site, {columns} from {table.name} where {self._is_live(table.name)}"
         # These are only ever joined to the range's runs, and a join would read all of history.
-        if is_ranged and table.is_of_runs and (table.borrows_date or is_joined):
+        if is_ranged and table.is_of_runs and (table.borrowed or is_joined):
             # A review's point can be dated a little apart from its run's.
-            rows += f" and {_in_range('0' if table.borrows_date else '31')}"
+            rows += f" and {_in_range('0' if table.borrowed else '31')}"
         return rows if table.is_of_runs else rows + _ONE_OF_EACH
 
 

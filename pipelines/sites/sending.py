@@ -202,7 +202,8 @@ def _own_pointer(client: "Client", settings: Settings, site: str) -> Pointer | N
 
 def _totals(table: SentTable, whole: str) -> str:
     """In whole numbers, which both engines add up alike in any order."""
-    terms = (f"floor({name} * 1e9)" if name == "cost_usd" else name for name in table.summed)
+    billionths = "floor(if(cost_usd > 1e9, 1e9, cost_usd) * 1e9)"  # Past 64 bits they round apart.
+    terms = (billionths if name == "cost_usd" else name for name in table.summed)
     return ", ".join(["count(*)", *(f"coalesce(sum({whole}({term})), 0)" for term in terms)])
 
 

@@ -9,7 +9,7 @@ _WORD = "LowCardinality(Nullable(String))"
 _TEXT, _COUNT, _DOLLARS = "Nullable(String)", "Nullable(Int64)", "Nullable(Float64)"
 TIME = "DateTime64(6, 'UTC')"
 _RUN = {"run_id": "String", "finished_at": TIME}
-_COUNTED = {**_RUN, "finished_on": "Date32", "weight": "Int32"}
+_COUNTED = {**_RUN, "finished_on": "Date32", "weight": "UInt32"}
 
 
 def _each(names: str, kind: str) -> dict[str, str]:
@@ -23,7 +23,7 @@ class SentTable:
     summed: tuple[str, ...] = ()  # What the check adds up, besides the rows.
     dated_by: str = "finished_at"  # In DuckDB's SQL.
     ordered_by: str = "finished_at"
-    borrows_date: bool = False  # From its run, so that a month or a range finds its rows too.
+    borrowed: tuple[str, ...] = ()  # From its run, so that a month or a scope finds its rows too.
 
     @property
     def is_of_runs(self) -> bool:
@@ -32,13 +32,13 @@ class SentTable:
     @property
     def local_rows(self) -> str:
         """As they are sent, from a snapshot."""
-        joined = " inner join (select run_id, finished_at from runs) using (run_id)"
-        return f"select {', '.join(self.columns)} from {self.name}{joined * self.borrows_date}"
+        run = f" inner join (select run_id, {', '.join(self.borrowed)} from runs) using (run_id)"
+        return f"select {', '.join(self.columns)} from {self.name}{run if self.borrowed else ''}"
 
     def definition(self, engine: str) -> str:
         columns = [f"{name} {kind}" for name, kind in self.columns.items()]
         # Joins go by this, so that an id which two sites hold does not multiply their rows.
-        key = ["run_key String default concat(run_id, '\\x1f', site)"] * self.is_of_runs
+        key = ["run_key String alias concat(run_id, '\\x1f', site)"] * self.is_of_runs
         return (
             f"create table if not exists {self.name}"
             f" (site LowCardinality(String), slice UInt64, {', '.join(columns + key)})"
@@ -69,13 +69,14 @@ TABLES = {
         SentTable(
             "run_usage",
             _RUN
-            | _each("model cost_basis", _WORD)
+            | {"weight": _COUNTED["weight"]}
+            | _each("model cost_basis agent repository requester surface", _WORD)
             | _each(_TOKENS, _COUNT)
             | {"cost_usd": _DOLLARS},
             ("input_tokens", "output_tokens", "cost_usd"),
-            borrows_date=True,
+            borrowed=("finished_at", "weight", "agent", "repository", "requester", "surface"),
         ),
-        SentTable("run_labels", _RUN | {"name": _WORD, "value": _TEXT}, borrows_date=True),
+        SentTable("run_labels", _RUN | {"name": _WORD, "value": _TEXT}, borrowed=("finished_at",)),
         SentTable(
             "reviews",
             _COUNTED

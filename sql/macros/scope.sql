@@ -27,6 +27,19 @@
 {% endfor %}
 {%- endmacro %}
 
+{# Follows `from`: the rows of `run_usage`, each with its run's `scope` and `weight`. ClickHouse
+   stores them with what a plain scope asks of the run, since a join of all sites outgrows memory. #}
+{% macro scoped_usage() -%}
+{% if engine == "clickhouse" and is_one_scope %}
+(
+    select {{ scope_name() }} as scope, * from usage_with_its_run
+    {{ in_scope("usage_with_its_run", agent="agent") }}
+) as run_usage
+{% else %}
+{{ ref("run_usage") }} inner join {{ ref("scoped_runs") }} using (run_id)
+{% endif %}
+{%- endmacro %}
+
 {# Ends a list of columns. Only in ClickHouse are there the rows of several sites. #}
 {% macro and_site(table) -%}
 {{ ", " ~ table ~ ".site" if engine == "clickhouse" }}

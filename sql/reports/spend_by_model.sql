@@ -1,3 +1,4 @@
+{% from "scope.sql" import scoped_usage with context %}
 {% from "usage.sql" import token_columns, weighted_dollars %}
 -- Added up before they are weighted, since a product of 128 bits is slow.
 with by_weight as (
@@ -9,8 +10,7 @@ with by_weight as (
         {% endfor %}
         {{ weighted_dollars("run_usage.") }} as cost_usd,
         sum(run_usage.unpriced_tokens) as unpriced_tokens
-    from {{ ref('run_usage') }}
-    inner join {{ ref('scoped_runs') }} using (run_id)
+    from {{ scoped_usage() }}
     group by scope, run_usage.model, cost_basis, weight
 )
 

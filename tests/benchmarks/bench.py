@@ -29,6 +29,7 @@ from tests.benchmarks.live import live
 from tests.benchmarks.measure import GIB, MISSED, call, line, medians, process
 from tests.benchmarks.producers import receiver, transcripts
 from tests.benchmarks.records import AS_OF, write_closes
+from tests.benchmarks.sites import daily_send, many_sites
 from tests.support.command import COMMAND
 from tests.support.folder import Folder
 from tests.support.server import serving
@@ -274,6 +275,8 @@ BENCHMARKS = {
         delivery,
         flow,
         board,
+        many_sites,
+        daily_send,
     )
 }
 

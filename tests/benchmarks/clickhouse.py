@@ -4,8 +4,6 @@ import json
 
 from chdb.session import Session
 
-from pipelines.report.aggregates import Aggregates
-
 _QUANTILES = (
     "sum(weight) as runs, quantilesExactWeighted(0.5, 0.95)(wall_ms, weight)[1] as p50_ms,"
     " quantilesExactWeighted(0.5, 0.95)(wall_ms, weight)[2] as p95_ms"
@@ -49,6 +47,13 @@ _COLUMNS = {
 }
 
 
+def assert_same_rows(aggregates, name, columns, rows):
+    own = [column.removesuffix("_") for column in columns]
+    ours = sorted(tuple(str(row[column]) for column in own) for row in aggregates.rows(name))
+    assert ours, name
+    assert ours == sorted(tuple(map(str, row)) for row in rows), f"{name} differs by hand"
+
+
 class ClickHouse:
     def __init__(self, parquet_dir, scope):
         self._session = Session()
@@ -67,14 +72,10 @@ class ClickHouse:
         for query in self._queries.values():
             self._session.query(query, "Native")
 
-    def assert_equal_to(self, aggregates: Aggregates):
+    def assert_equal_to(self, aggregates):
         for name, query in self._queries.items():
             answer = json.loads(self._session.query(query, "JSONCompact").bytes())
-            columns = [column["name"].removesuffix("_") for column in answer["meta"]]
-            theirs = sorted(tuple(map(str, row)) for row in answer["data"])
-            ours = sorted(tuple(str(row[c]) for c in columns) for row in aggregates.rows(name))
-            assert ours, name
-            assert ours == theirs, f"{name} differs from ClickHouse"
+            assert_same_rows(aggregates, name, [c["name"] for c in answer["meta"]], answer["data"])
 
     def close(self):
         self._session.close()

@@ -33,7 +33,7 @@ def kept_running(engine):
 def refresh_and_send(folder, as_of=AS_OF, now=None):
     folder.refresh(as_of)
     sent = send(folder.settings, now)
-    assert not sent.disagreements
+    assert not sent.disagreements, sent.disagreements
     return sent
 
 
