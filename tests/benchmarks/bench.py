@@ -114,10 +114,10 @@ def refreshing(bench):
 class History:
     """A folder with as many runs over so many days, to which a day's runs are added."""
 
-    def __init__(self, bench, runs, days):
+    def __init__(self, bench, runs, days, files=10):
         self.bench, self.name, self.seeds = bench, f"history-{runs}", itertools.count(2)
-        self.files = bench.closes(runs, 10, days=days)
-        bench.refresh(self.name, self.files)
+        self.files = bench.closes(runs, files, days=days)
+        self.first = bench.refresh(self.name, self.files)
         self.folder, self.newest = Folder(bench.work / self.name), None
 
     def daily(self):
@@ -253,9 +253,11 @@ def shapes(bench):
 
 
 def ten_million(bench):
-    files = bench.closes(10_000_000, 100)
-    million, cost = bench.first_refresh[0], bench.refresh("ten-million", files)
-    line(f"{bench.size(10_000_000):,} closes, once, against a tenth of them", cost, million, 12, 12)
+    years, quarter = History(bench, 10_000_000, 1095, files=100), History(bench, 82_000, 90)
+    work = f"{bench.size(10_000_000):,} closes, once, against a tenth of them"
+    line(work, years.first, bench.first_refresh[0], 12, 12)
+    ours, short = medians(bench.repeats, years.daily, quarter.daily)
+    line(f"↳ a daily refresh on them, against one on {bench.size(82_000):,}", ours, short, 1.5)
 
 
 BENCHMARKS = {
