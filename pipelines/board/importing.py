@@ -101,6 +101,7 @@ def import_tracker(built: Connection, board: Board) -> Imported:
             counts.append(len(rows))
         for project in projects:
             session.audit("project.imported", project_id=project["id"])
+    board.store.analyze()
     return Imported(len(projects), len(tasks), *counts)
 
 

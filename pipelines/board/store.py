@@ -48,6 +48,13 @@ class Store:
         with self._turn, self._transaction(lock if self._schema else "begin immediate") as locked:
             yield locked
 
+    def analyze(self) -> None:
+        """After many rows at once. PostgreSQL would plan for empty tables until it next looks."""
+        if self._schema:
+            names = (f'"{self._schema}".{table.name}' for table in schema.METADATA.sorted_tables)
+            with self._transaction(f"analyze {', '.join(names)}"):
+                pass
+
     def migrate(self, *, may_create: bool = False) -> None:
         if self._is_migrated:
             return

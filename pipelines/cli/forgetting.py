@@ -46,6 +46,7 @@ def forget(
     if settings.site:
         own = "" if has_succeeded else "this site's rows in ClickHouse, until a refresh succeeds; "
         say(f"  - {own}other sites, each of which must forget it too")
+        say("  - ClickHouse's own query log and backups")
     for place in _left(settings, tidy_id(requester)):
         say(f"  - {place}")
     raise typer.Exit(not has_succeeded)

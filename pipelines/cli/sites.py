@@ -58,7 +58,7 @@ def remove(
 
 @app.command()
 def alerts(directory: Directory = None) -> None:
-    """Tell the webhook of new incidents, objectives and budgets over all sites."""
+    """Tell the webhook of silent sites, and of incidents and goals over all of them."""
     from pipelines.notify.announce import announce_alerts
 
     settings = load_settings(directory)
@@ -66,6 +66,6 @@ def alerts(directory: Directory = None) -> None:
         # A site's own refreshes would call these incidents over, in the same record of messages.
         raise CloseoutError("Run this in a folder with [alerts] webhook_url and no site.")
     announced = announce_alerts(settings, CLICKHOUSE)
-    if announced.error:
-        raise CloseoutError(announced.error)
+    if problems := [*filter(None, [announced.error]), *announced.about_sites]:
+        raise CloseoutError(" ".join(problems))
     say(f"Open now: {len(announced.current) + len(announced.about_goals)}. What was new is sent.")

@@ -23,6 +23,8 @@ from pipelines.report.goals.reading import goals_in
 from pipelines.report.goals.wording import alert_headlines
 from pipelines.report.scope import Selection
 from pipelines.report.shapes.alerts import Cause
+from pipelines.report.shapes.sites import SiteState
+from pipelines.report.sites import silent_sites, site_states
 from pipelines.warehouse.snapshots import refresh_clock
 
 RECENT = timedelta(days=2)
@@ -34,6 +36,7 @@ class Announced:
     current: list[Alert]
     error: str | None = None
     about_goals: Sequence[str] = ()  # The headline of each objective and budget that alerts.
+    about_sites: Sequence[str] = ()  # Those that have stopped sending.
 
 
 def announce_alerts(settings: Settings, engine: str = DUCKDB) -> Announced:
@@ -44,6 +47,7 @@ def announce_alerts(settings: Settings, engine: str = DUCKDB) -> Announced:
         histories, aggregates = watch(snapshot, scope, clock, settings), Aggregates(snapshot, scope)
         goals = goals_in(snapshot, aggregates, settings)
         budgets = [*budgets_just_ended(aggregates, settings, RECENT), *goals["budgets"]]
+        sites = site_states(snapshot)
     today = scope.day_of(clock)
     current = [
         h.open_alert for h in histories if h.open_alert and h.open_alert.day >= today - RECENT
@@ -57,7 +61,9 @@ def announce_alerts(settings: Settings, engine: str = DUCKDB) -> Announced:
             note_objective(outbox, objective, clock, settings)
         for budget in budgets:
             note_budget(outbox, budget, settings)
-        return Announced(current, outbox.send(settings.alerts.webhook_url), alert_headlines(goals))
+        silent = [text for site in sites for text in _note_silence(outbox, site)]
+        error = outbox.send(settings.alerts.webhook_url)
+    return Announced(current, error, alert_headlines(goals), silent)
 
 
 def announce_refresh(settings: Settings, failures: Sequence[str]) -> str | None:
@@ -106,6 +112,17 @@ def _note_news(outbox: Outbox, history: History, today: date, settings: Settings
         news = "the new usual" if is_accepted else "recovered"
         text = f"*Closeout: {news}.* {state}{of_agent(history.agent, quoted)}."
         outbox.add(subject, "recovered", announced, text)
+
+
+def _note_silence(outbox: Outbox, site: SiteState) -> list[str]:
+    """By the real time, since the report's clock stops when the sites do."""
+    subject, silent = f"site {site['site']}", silent_sites([site], utc_now())
+    announced = outbox.open_marker(subject)
+    if silent and not announced:
+        outbox.add(subject, "opened", site["refreshedAt"], f"*Closeout: {silent[0]}*")
+    elif announced and not silent:
+        outbox.add(subject, "recovered", announced, f"*Closeout: the {subject} sends again.*")
+    return silent
 
 
 def _opening(alert: Alert, settings: Settings) -> str:

@@ -2,9 +2,12 @@
 
 import logging
 import os
+import random
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +21,9 @@ if TYPE_CHECKING:
 
 PASSWORD_VARIABLE = "CLOSEOUT_CLICKHOUSE_PASSWORD"
 EMBEDDED_WAIT_SECONDS = 120
+WAITS_FOR_REPLICAS = (0.1, 0.3, 1, 2, 4, 8, 15, 30)  # In seconds, on average.
+# Another site's insert is under way, or this replica lags. The statement has done nothing.
+_TOO_EARLY = re.compile("UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE|REPLICA_IS_NOT_IN_QUORUM")
 _AUTHENTICATION = re.compile(r"AUTHENTICATION_FAILED|REQUIRED_PASSWORD|[Cc]ode:? (516|194)\b")
 _UNREACHABLE = {
     "Connection refused": "the connection was refused",
@@ -31,7 +37,6 @@ _AS_IN_DUCKDB: dict[str, object] = {
     "join_use_nulls": 1,
     "group_by_use_nulls": 1,
     "cast_keep_nullable": 1,
-    "aggregate_functions_null_for_empty": 1,
     "session_timezone": "UTC",
 }
 # A replica that lacks what a quorum has taken must not answer. A single server ignores it.
@@ -68,13 +73,28 @@ def connected(settings: Settings, *, may_write: bool = False) -> Iterator["Clien
             raise CloseoutError(
                 "A chdb:// url needs Closeout's `chdb` extra. Install it."
             ) from None
-        except (Error, ValueError) as error:
+        except (Error, ValueError, OSError) as error:
             raise _explained(url, error, password) from None
         stack.callback(client.close)
+        for name in ("query", "query_arrow", "query_rows_stream", "insert_arrow"):
+            setattr(client, name, partial(_patiently, getattr(client, name), Error))
         try:
             yield client
         except Error as error:
             raise _explained(url, error, password) from None
+
+
+def _patiently(
+    call: Callable[..., object], refusal: type[Exception], *arguments: object, **options: object
+) -> object:
+    for seconds in WAITS_FOR_REPLICAS:
+        try:
+            return call(*arguments, **options)
+        except refusal as error:
+            if not _TOO_EARLY.search(str(error)):
+                raise
+        time.sleep(random.uniform(0, 2 * seconds))
+    return call(*arguments, **options)
 
 
 @contextmanager
@@ -82,8 +102,10 @@ def _turn_at(folder: Path, may_create: bool) -> Iterator[None]:
     """The embedded engine serves one process at a time, and any number of its threads."""
     if not (may_create or folder.is_dir()):
         raise CloseoutError(f"No site has sent its rows to {folder} yet.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(f"{folder}.lock", EMBEDDED_WAIT_SECONDS, thread_local=False, is_singleton=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(
+        folder / "turn.lock", EMBEDDED_WAIT_SECONDS, thread_local=False, is_singleton=True
+    )
     try:
         lock.acquire()
     except Timeout:

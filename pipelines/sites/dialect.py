@@ -11,6 +11,7 @@ from sqlglot.optimizer.qualify import qualify
 Schema = tuple[tuple[str, tuple[str, ...]], ...]
 _PREFIX = "t_"
 _KEEPING_CASE = "duckdb, normalization_strategy=case_sensitive"
+_NULL_OVER_NO_ROWS = (exp.Sum, exp.Min, exp.Max, exp.Avg, exp.ArgMin, exp.ArgMax, exp.LogicalOr)
 _TYPES = {
     exp.DataType.Type.TIMESTAMP: "DateTime64(6, 'UTC')",
     exp.DataType.Type.TIMESTAMPNTZ: "DateTime64(6, 'UTC')",
@@ -57,6 +58,10 @@ def translated(query: str, schema: Schema, types: tuple[tuple[str, str], ...] = 
     joined = {
         join.this.name for join in tree.find_all(exp.Join) if isinstance(join.this, exp.Table)
     }
+    for aggregate in list(tree.find_all(*_NULL_OVER_NO_ROWS)):
+        # ClickHouse has a setting for this, which slows down every query of many groups.
+        if aggregate.parent_select and not aggregate.parent_select.args.get("group"):
+            aggregate.set("this", _call("toNullable", aggregate.this))
     for node in reversed(list(tree.walk(bfs=False))):
         if (spelt := _spelt(node, dict(types))) is not node:
             node.replace(spelt)

@@ -72,11 +72,8 @@ def stored_rows(client: "Client", table: str, site: str | None = None) -> dict[i
     """Of each slice that is there. ClickHouse answers this from its parts' metadata."""
     own = " where site = {site:String}" if site else ""
     query = f"select slice, count() from {table}{own} group by slice"
-    settings = {"aggregate_functions_null_for_empty": 0}
-    return {
-        row[0]: row[1]
-        for row in client.query(query, {"site": site} if site else None, settings).result_rows
-    }
+    rows = client.query(query, {"site": site} if site else None).result_rows
+    return {row[0]: row[1] for row in rows}
 
 
 def _decoded(site: str, text: str) -> Manifest:

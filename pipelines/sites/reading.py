@@ -149,7 +149,8 @@ class Sites:
                     if stored.get(one.id) != one.rows:
                         raise CloseoutError(
                             f"ClickHouse does not have {table} of {month} as {site} sent it. Try"
-                            " again; if it stays so, that site's next refresh mends it."
+                            " again; if it stays so, that site's next refresh mends it, or"
+                            f" `closeout sites remove {site}` leaves the site out."
                         )
 
     def _is_live(self, table: str) -> str:

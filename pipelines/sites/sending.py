@@ -1,10 +1,8 @@
 """A site's snapshot to ClickHouse: write the changed months, audit them, then move the pointer."""
 
 import hashlib
-import random
 import secrets
-import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -37,7 +35,6 @@ if TYPE_CHECKING:
 
 KEPT_FOR_READERS = timedelta(minutes=10)
 ROWS_PER_INSERT = 1_000_000
-WAITS_FOR_A_TURN = (0.1, 0.3, 1, 2, 4, 8, 15, 30)  # In seconds, on average.
 _QUORUM = {"insert_quorum": "auto", "insert_quorum_parallel": 0}
 _Slices = dict[str, dict[str, Slice]]
 
@@ -58,14 +55,16 @@ def send(settings: Settings, now: datetime | None = None) -> Sent:
         sender = _Sender(client, snapshot, site)
         pointer = _own_pointer(client, settings, site)
         slices = {name: sender.up_to_date(table, pointer) for name, table in TABLES.items()}
-        if disagreements := sender.disagreements or _disagreements(snapshot, slices):
+        disagreements = sender.disagreements or _disagreements(snapshot, slices)
+        disagreements = disagreements or _lost(client, site, slices)
+        pointer = _own_pointer(client, settings, site)  # Again: a first send can be long.
+        if disagreements:
             # What it wrote goes now, or each failed send would leave a copy of those months.
             _drop_all_but(client, site, pointer)
             return Sent(sender.months, sender.rows, disagreements)
         forgotten = _forgotten(settings)
         retired = _retired(pointer, slices, forgotten, now or utc_now())
         manifest = Manifest(refresh_clock(snapshot), slices, _counts(snapshot), retired, forgotten)
-        pointer = _own_pointer(client, settings, site)  # Again: a first send can be long.
         moved = Pointer(
             pointer.version + 1 if pointer else 1,
             next_token(settings.folder, site, pointer),
@@ -83,13 +82,7 @@ def disagreements_with(settings: Settings) -> list[str]:
         if not (pointer := read_pointers(client).get(site)):
             return [f"The site {site} has not been sent."]
         slices = pointer.manifest.slices
-        stored = {name: stored_rows(client, name, site) for name in slices}
-        return _disagreements(snapshot, slices) + [
-            f"{name} of {month} has {stored[name].get(one.id, 0):,} of its {one.rows:,} rows."
-            for name, months in slices.items()
-            for month, one in months.items()
-            if stored[name].get(one.id) != one.rows
-        ]
+        return _disagreements(snapshot, slices) + _lost(client, site, slices)
 
 
 def take_over(settings: Settings) -> None:
@@ -138,28 +131,12 @@ class _Sender:
         return slices
 
     def move_pointer(self, pointer: Pointer) -> None:
-        row = [
-            self._site,
-            pointer.version,
-            pointer.token,
-            msgspec.json.encode(pointer.manifest).decode(),
-        ]
-        columns = ["site", "slice", *POINTERS.columns]
-        self._in_turn(self._client.insert, POINTERS.name, [row], columns)
+        manifest = msgspec.json.encode(pointer.manifest).decode()
+        row = {"site": self._site, "slice": pointer.version, "token": pointer.token}
+        self._insert(POINTERS, pyarrow.Table.from_pylist([row | {"manifest": manifest}]))
 
-    def _in_turn(self, insert: Callable[..., object], *arguments: object) -> None:
-        """Replicas take one insert into a table at a time, and refuse another site's meanwhile."""
-        from clickhouse_connect.driver.exceptions import DatabaseError
-
-        for seconds in (*WAITS_FOR_A_TURN, None):
-            try:
-                insert(*arguments, settings=self._inserting)
-            except DatabaseError as error:
-                if seconds is None or "UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE" not in str(error):
-                    raise
-                time.sleep(random.uniform(0, 2 * seconds))
-            else:
-                return
+    def _insert(self, table: SentTable, rows: pyarrow.Table) -> None:
+        self._client.insert_arrow(table.name, rows, settings=self._inserting)
 
     def _write(self, table: SentTable, month: date, digest: str) -> Slice:
         slice_id, snapshot = secrets.randbits(63), self._snapshot
@@ -171,7 +148,7 @@ class _Sender:
         )
         rows, *sums = _local_totals(snapshot, table, "sent")
         for batch in snapshot.sql("from sent").to_arrow_reader(ROWS_PER_INSERT):
-            self._in_turn(self._client.insert_arrow, table.name, pyarrow.table(batch))
+            self._insert(table, pyarrow.table(batch))
         arrived = self._client.query(
             f"select {_totals(table, 'toInt128')} from {table.name} where slice = {slice_id}"
         ).result_rows[0]
@@ -223,6 +200,16 @@ def _disagreements(snapshot: Connection, slices: _Slices) -> list[str]:
             what = ", ".join(["rows", *table.summed])
             found.append(f"{name} adds up to {there} in ClickHouse and {local} here ({what}).")
     return found
+
+
+def _lost(client: "Client", site: str, slices: _Slices) -> list[str]:
+    stored = {name: stored_rows(client, name, site) for name in slices}
+    return [
+        f"{name} of {month} has {stored[name].get(one.id, 0):,} of its {one.rows:,} rows."
+        for name, months in slices.items()
+        for month, one in months.items()
+        if stored[name].get(one.id) != one.rows
+    ]
 
 
 def _counts(snapshot: Connection) -> FolderCounts:

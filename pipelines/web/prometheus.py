@@ -18,8 +18,9 @@ def prometheus(request: Request) -> Response:
     site = site_of(request)
     last = read_last_refresh(site.folder)
     has_failed = gauges.Gauge("last_refresh_failed", bool(last and last.failures))
+    own = [] if site.is_of_sites else [has_failed]  # This folder's says nothing of the sites'.
     registry, families = CollectorRegistry(), {}
-    for name, value, labels in (*site.published_metrics(), has_failed):
+    for name, value, labels in (*site.published_metrics(), *own):
         if name not in families:
             families[name] = Gauge(f"closeout_{name}", gauges.HELP[name], labels, registry=registry)
         (families[name].labels(**labels) if labels else families[name]).set(value or 0)

@@ -18,6 +18,8 @@ from tests.support.folder import Folder
 
 NINETY_DAYS = Selection("2026-07-13", "2026-10-10")
 RUNS_A_DAY = 900
+# Someone who writes for ClickHouse has no need of DuckDB's nulls, which cost time.
+DEFAULTS = {"group_by_use_nulls": 0}
 
 
 def copy_site(settings, numbers):
@@ -54,13 +56,15 @@ def eight_aggregates(settings, repeats):
         by_hand = {name: query.format(days=days, runs=runs) for name, query in AGGREGATES.items()}
         aggregates = Aggregates(sites, scope)
         for name, query in by_hand.items():
-            answer = client.query(query)
+            answer = client.query(query, settings=DEFAULTS)
             assert_same_rows(aggregates, name, answer.column_names, answer.result_rows)
         compiled = [sites.compiled(*aggregates.query_of(name)) for name in by_hand]
         return medians(
             repeats,
             lambda: call(lambda: [client.raw_query(*one, fmt="Native") for one in compiled]),
-            lambda: call(lambda: [client.raw_query(q, fmt="Native") for q in by_hand.values()]),
+            lambda: call(
+                lambda: [client.raw_query(q, None, DEFAULTS, "Native") for q in by_hand.values()]
+            ),
         )
 
 

@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from pipelines.core.errors import CloseoutError
-from pipelines.sites import sending
+from pipelines.sites import client
 from pipelines.sites.client import PASSWORD_VARIABLE
 from pipelines.sites.sending import send
 from tests.support.clickhouse_port import PASSWORD, ClickHousePort, refusal
@@ -86,7 +86,7 @@ def test_a_broken_answer_is_an_error_and_never_fewer_rows(site, port, fault, nam
 def test_replicas_get_replicated_tables_and_a_quorum_for_which_sites_take_turns(
     site, port, monkeypatch
 ):
-    monkeypatch.setattr(sending, "WAITS_FOR_A_TURN", (0, 0))
+    monkeypatch.setattr(client, "WAITS_FOR_REPLICAS", (0, 0))
     port.is_replicated, port.busy_inserts = True, 2
 
     send(site.settings)
@@ -96,6 +96,9 @@ def test_replicas_get_replicated_tables_and_a_quorum_for_which_sites_take_turns(
     assert ["ReplicatedMergeTree" in sql for sql in tables] == [True] * 6
     inserts = [options for sql, options in port.queries if sql.startswith("INSERT")]
     assert {(o["insert_quorum"], o["insert_quorum_parallel"]) for o in inserts} == {("auto", "0")}
+    lagging = [refusal(289, "REPLICA_IS_NOT_IN_QUORUM")] * 2
+    port.spoil = lambda sql, reply: lagging.pop() if lagging and "t_runs" in sql else reply
+    assert (len(live_runs(site)), lagging) == (3, [])
     port.busy_inserts = 3
     with pytest.raises(CloseoutError, match="UNSATISFIED_QUORUM"):
         send(site.settings)

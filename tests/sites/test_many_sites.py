@@ -5,6 +5,7 @@ import re
 import pytest
 
 from pipelines.core.times import from_ms, iso
+from pipelines.notify import announce
 from pipelines.report.shapes.report import Report
 from tests.support.command import closeout
 from tests.support.events import DAY, HOUR, T0, own_run
@@ -87,12 +88,20 @@ def test_the_pages_say_what_is_left_out_and_which_site_is_silent_and_lead_nowher
     assert (compared["a"]["runs"], compared["b"]["runs"]) == (2, 2)
 
 
-def test_a_budget_that_only_the_sites_together_pass_is_told_once(reader, tmp_path):
+def test_a_budget_that_only_the_sites_together_pass_and_a_silent_site_are_told_once(
+    reader, tmp_path, monkeypatch
+):
     messages = []
-    with serving(lambda request: messages.append(request.json) or Reply()) as url:
+    with serving(lambda request: messages.append(request.json["text"]) or Reply()) as url:
         more = f'{BUDGET}[alerts]\nwebhook_url = "{url}"'
         folder = join(Folder(tmp_path), reader.settings.clickhouse.url, more=more)
+        monkeypatch.setattr(announce, "utc_now", clock(T0 + HOUR))
         for _ in range(2):
-            assert closeout("sites", "alerts", "--dir", folder.root).code == 0
+            closeout("sites", "alerts", "--dir", folder.root).assert_refused(
+                "west has sent nothing"
+            )
+        monkeypatch.setattr(announce, "utc_now", clock(T0 - DAY))
+        assert closeout("sites", "alerts", "--dir", folder.root).code == 0
 
-    assert ["$14" in message["text"] for message in messages] == [True]
+    words = ("$14", "west has sent nothing", "west sends again")
+    assert all(w in text for w, text in zip(words, messages, strict=True)), messages

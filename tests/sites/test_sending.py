@@ -86,16 +86,16 @@ class Cut(BaseException):
 def test_a_send_that_is_cut_after_any_write_shows_old_rows_or_new(site, engine, monkeypatch):
     """Each try starts from what the one before left, and gets one write further."""
     with_two_months_changed(site)
-    in_turn, seen = sending._Sender._in_turn, []
+    insert, seen = sending._Sender._insert, []
     for allowed in count(1):
         writes = count(1)
 
         def write_and_stop(*arguments, writes=writes, allowed=allowed):
-            in_turn(*arguments)
+            insert(*arguments)
             if next(writes) == allowed:
                 raise Cut
 
-        monkeypatch.setattr(sending._Sender, "_in_turn", write_and_stop)
+        monkeypatch.setattr(sending._Sender, "_insert", write_and_stop)
         try:
             send(site.settings, utc_now() + timedelta(days=allowed))
             break
@@ -130,9 +130,9 @@ def test_a_real_kill_before_and_after_the_pointer_moves_counts_nothing_twice(sit
 
 def test_rows_that_arrive_twice_or_change_unseen_stop_the_pointer(site, monkeypatch):
     with_two_months_changed(site)
-    in_turn = sending._Sender._in_turn
+    insert = sending._Sender._insert
     with monkeypatch.context() as patched:
-        patched.setattr(sending._Sender, "_in_turn", lambda *a: (in_turn(*a), in_turn(*a)))
+        patched.setattr(sending._Sender, "_insert", lambda *a: (insert(*a), insert(*a)))
         assert "runs of 2026-08 arrived as [4," in send(site.settings).disagreements[0]
     assert (live_runs(site), stored(site, "select count() from runs")) == (BEFORE, [(3,)])
 
@@ -210,3 +210,26 @@ def test_a_mistyped_year_or_a_huge_number_does_not_stop_the_site(site):
 
     assert len(live_runs(site)) == len(site.rows("runs")) > 5
     assert_same(report_of_sites(site), site.report())
+
+
+def test_a_send_that_loses_a_race_neither_drops_the_winners_rows_nor_points_at_lost_ones(
+    site, tmp_path, monkeypatch
+):
+    rival, checked = Folder(shutil.copytree(site.root, tmp_path / "rival")), sending._disagreements
+
+    def interrupted_by(other):
+        def meanwhile(*arguments):
+            monkeypatch.setattr(sending, "_disagreements", checked)
+            other()
+            return checked(*arguments)
+
+        monkeypatch.setattr(sending, "_disagreements", meanwhile)
+
+    interrupted_by(lambda: send(rival.settings))
+    with pytest.raises(CloseoutError, match="another data folder"):
+        send(site.settings)
+    assert live_runs(site) == BEFORE
+
+    interrupted_by(lambda: sending.remove_site(rival.settings, "payments"))
+    assert "has 0 of its 1 rows" in send(rival.settings).disagreements[0]
+    assert closeout("sites", "list", "--json", "--dir", site.root).json == []

@@ -1,14 +1,12 @@
 """A stand-in for ClickHouse's HTTP port. The embedded engine answers the queries."""
 
 import base64
-import io
 import re
 import tempfile
 from contextlib import closing
 from urllib.parse import parse_qsl, urlsplit
 
 import chdb
-import lz4.frame
 
 from tests.support.loopback import Reply
 
@@ -36,16 +34,7 @@ class ClickHousePort:
         if request.headers["Authorization"] != f"Basic {login}":
             return refusal(516, "AUTHENTICATION_FAILED", 403)
         options, body = dict(parse_qsl(urlsplit(request.path).query, True)), request.body
-        if request.headers["Content-Encoding"] == "lz4":
-            with lz4.frame.open(io.BytesIO(body)) as frames:
-                body = frames.read()
-        if "query" in options:
-            sql = options["query"]
-        elif body.startswith(b"INSERT"):
-            head, _, body = body.partition(b"FORMAT Native\n")
-            sql = f"{head.decode()}FORMAT Native"
-        else:
-            sql = body.decode()
+        sql = options.get("query") or body.decode()
         self.queries.append((sql, options))
         if self.busy_inserts and sql.startswith("INSERT"):
             self.busy_inserts -= 1
