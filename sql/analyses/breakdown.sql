@@ -7,14 +7,14 @@ with chosen_runs as materialized (
 ),
 
 counts as materialized (
-    select chosen, outcome, {{ priced() }} as priced, sum(weight) as runs, {{ weighted_spend() }}
+    select chosen, outcome, {{ priced() }} as priced, sum(weight) as runs, {{ weighted_dollars() }} as cost_usd
     from chosen_runs
     group by chosen, outcome, priced
 ),
 
-spend as materialized (
 {% if is_by_model %}
-    -- A model's own dollars, also in the runs where it was not the main one.
+-- A model's own dollars, also in the runs where it was not the main one.
+spend as materialized (
     select
         coalesce(used.model, 'not recorded') as chosen,
         finished_on,
@@ -23,9 +23,6 @@ spend as materialized (
     from {{ ref('run_usage') }} as used
     inner join {{ ref('scoped_runs') }} as scoped on used.run_id = scoped.run_id
     group by 1, 2
-{% else %}
-    select chosen, finished_on, {{ weighted_spend() }} from chosen_runs group by chosen, finished_on
-{% endif %}
 ),
 
 sizes as (
@@ -37,6 +34,11 @@ sizes as (
     ) as both_kinds
     group by chosen
 ),
+{% else %}
+sizes as (
+    select chosen, sum(runs) as all_runs, sum(cost_usd) as dollars from counts group by chosen
+),
+{% endif %}
 
 -- No value is empty, so that can stand for the rest.
 shown as materialized (
@@ -64,8 +66,14 @@ group by name, outcome, priced
 
 union all
 
+{% if is_by_model %}
 select 'spend', name, null, null, finished_on, null, sum(cost_usd), sum(unpriced_tokens), null, null
 from spend inner join shown using (chosen)
+{% else %}
+-- Named before they are added up: values times days can be as many as the runs.
+select 'spend', name, null, null, finished_on, null, {{ weighted_spend() }}, null, null
+from chosen_runs inner join shown using (chosen)
+{% endif %}
 group by name, finished_on
 
 union all
