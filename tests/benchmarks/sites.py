@@ -75,10 +75,10 @@ def many_sites(bench):
     bench.refresh("first-site", bench.million_files, afresh=False)
     span = ("--from", NINETY_DAYS.from_day, "--to", NINETY_DAYS.to_day)
     report = (*COMMAND, "report", "--engine", "clickhouse", "--json", *span, "--dir", folder.root)
-    for numbers, most in ((range(1, 10), None), (range(10, 100), 1.25)):
+    for numbers, repeats, most in ((range(1, 10), bench.repeats, None), (range(10, 100), 1, 1.25)):
         copy_site(folder.settings, numbers)
-        size = f"{numbers.stop} sites of {bench.size(1_000_000):,} runs"
-        compiled, by_hand = eight_aggregates(folder.settings, bench.repeats)
+        size = f"{numbers.stop} sites of {bench.size(1_000_000):,} runs{', once' * (repeats == 1)}"
+        compiled, by_hand = eight_aggregates(folder.settings, repeats)
         line(f"The eight aggregates of 90 days, {size}, against by hand", compiled, by_hand, most)
         line("↳ the whole report, once, against those by hand", process(*report), by_hand)
     shutil.rmtree(bench.work / "clickhouse")
