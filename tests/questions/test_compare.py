@@ -6,11 +6,13 @@ import random
 import polars as pl
 import pytest
 
+from pipelines.core.times import from_ms
+from pipelines.report.comparing.comparison import likely_pair
 from pipelines.report.comparing.estimates import of_ratio
 from pipelines.report.shapes.comparison import Comparison
 from tests.benchmarks.lead_simulation import DIFFERENT, EQUAL, called_different, found_better
 from tests.support.command import closeout
-from tests.support.events import own_run
+from tests.support.events import HOUR, T0, own_run
 from tests.support.folder import Folder
 from tests.support.server import client_on
 from tests.support.shapes import assert_conforms
@@ -139,3 +141,15 @@ def test_equal_versions_are_rarely_called_different(title):
 
 def test_a_real_difference_is_found_against_the_mix():
     assert found_better(*DIFFERENT["The same, with B on the harder repositories"], 20) >= 0.6
+
+
+@pytest.mark.parametrize(
+    ("hours", "pair"), [(1, ("1.0", "1.1")), (-1, ("1.0", "1.1")), (48, ("1.1", "1.0"))]
+)
+def test_the_page_takes_the_older_value_as_a_and_within_a_day_the_lower(hours, pair):
+    values = [
+        {"value": value, "agent": "bot", "runs": 9, "first_at": from_ms(T0 + later * HOUR)}
+        for value, later in (("1.1", 0), ("1.0", hours))
+    ]
+
+    assert likely_pair(values, None, None) == pair

@@ -86,7 +86,7 @@ def likely_pair(values: Rows, a: str | None, b: str | None) -> tuple[str, str]:
     if not pairs:
         return "", ""
     best = max(pairs, key=lambda pair: pair[1]["runs"])
-    days_apart = abs((best[0]["first_at"] - best[1]["first_at"]).days)
+    days_apart = abs(best[0]["first_at"] - best[1]["first_at"]).days
     older, newer = sorted(best, key=lambda row: row["first_at" if days_apart else "value"])
     return older["value"], newer["value"]
 
