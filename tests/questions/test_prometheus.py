@@ -43,7 +43,8 @@ def test_promtool_finds_nothing_wrong(scraped):
 def test_the_figures_are_the_reports_and_name_no_requester(scraped):
     folder, text = scraped
     values, report = samples(text), folder.report(agent="review")
-    assert {name.removeprefix("closeout_") for name, *_ in values} == set(HELP)
+    names = {name.removeprefix("closeout_") for name, *_ in values}
+    assert names == HELP.keys() - {"site_refreshed_timestamp_seconds"}
     assert (
         values["closeout_warm_start_ratio", "review"]
         == report["system"]["tiles"]["warmStartShare"]["ratio"]

@@ -144,6 +144,7 @@ def test_its_lists_and_comparisons_are_the_local_ones(site):
     assert [row[:-1] for row in from_sites] == own
     assert_same(*(a.json() for a in both("/metrics/compare.json", a="v1", b="v2")))
     from_sites, own = both("/metrics/prometheus")
+    assert 'closeout_site_refreshed_timestamp_seconds{site="one"}' in from_sites.text
     assert [line for line in from_sites.text.splitlines() if "closeout_site_" not in line] == [
         line for line in own.text.splitlines() if "last_refresh_failed" not in line
     ]

@@ -14,6 +14,7 @@ from pipelines.board.board import Board
 from pipelines.board.history import audit_entries
 from pipelines.board.publishing import load_board
 from pipelines.board.schema import METADATA
+from pipelines.board.store import _postgres
 from pipelines.board.tokens import create_token
 from pipelines.core.times import iso
 from pipelines.flow.queues import QUEUES, read_queue, read_summary
@@ -41,6 +42,8 @@ def on_store(store):
     ):
         yield tenant
     if store == "postgres":
+        # A tenant's pool outlives its test, and enough of them would use up the server.
+        _postgres(POSTGRES_URL, tenant).engine.dispose()
         engine = sa.create_engine(POSTGRES_URL, poolclass=sa.NullPool)
         with engine.begin() as connection:
             connection.exec_driver_sql(f"drop schema if exists closeout_{tenant} cascade")
