@@ -13,7 +13,7 @@ from pipelines.board.bodies import Body, TaskQuery, checked
 from pipelines.board.callers import OPERATOR, Caller
 from pipelines.board.calls import GET_TASK, Call
 from pipelines.board.changes import UPDATE
-from pipelines.board.claims import HAS_LAPSED, end_lapsed_leases
+from pipelines.board.claims import end_lapsed_leases
 from pipelines.board.errors import unauthenticated
 from pipelines.board.readiness import derived
 from pipelines.board.schema import head, tasks
@@ -24,7 +24,9 @@ from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 
 POLL_SECONDS = 0.25
-_UPKEEP = sa.select(head.c.derived_from, sa.exists().where(HAS_LAPSED))
+# Not EXISTS: once PostgreSQL has prepared that, it reads every task in the hope of an early hit.
+_FIRST_EXPIRY = sa.select(sa.func.min(tasks.c.lease_expires_at)).scalar_subquery()
+_UPKEEP = sa.select(head.c.derived_from, _FIRST_EXPIRY <= sa.bindparam("now"))  # noqa: SIM300
 
 
 class Board:
@@ -71,7 +73,8 @@ class Board:
     def reading(self, caller: Caller = OPERATOR) -> Iterator[Session]:
         now = self._now()
         with self.store.reading() as connection:
-            if connection.execute(_UPKEEP, {"now": now}).one() == (self._derived_from, False):
+            derived_from, has_lapsed = connection.execute(_UPKEEP, {"now": now}).one()
+            if derived_from == self._derived_from and not has_lapsed:
                 yield Session(connection, caller, now, self.settings.flow)
                 return
         with self.writing():

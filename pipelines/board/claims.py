@@ -17,7 +17,7 @@ from pipelines.board.tasks import require_own, require_self_or_manager
 from pipelines.board.views import task_json
 from pipelines.core.json import Json
 
-HAS_LAPSED = tasks.c.lease_expires_at <= sa.bindparam("now")
+_HAS_LAPSED = tasks.c.lease_expires_at <= sa.bindparam("now")
 _BY_CLAIM = tasks.select().where(tasks.c.claim_key == sa.bindparam("key"))
 
 
@@ -59,7 +59,7 @@ def heartbeat(session: Session, task: Row, body: Heartbeat) -> Json:
 
 def end_lapsed_leases(session: Session) -> None:
     session = replace(session, caller=LEASE)
-    for task in session.rows(tasks.select().where(HAS_LAPSED), now=session.now):
+    for task in session.rows(tasks.select().where(_HAS_LAPSED), now=session.now):
         project_id = task["project_id"]
         to_do = [s["name"] for s in session.workflow(project_id) if s["category"] == "todo"]
         came_from = task["claimed_from"] if task["claimed_from"] in to_do else None

@@ -127,3 +127,13 @@ def test_a_tenant_can_have_a_role_of_its_own_that_reaches_no_other(folder, monke
 
     LiveBoard(folder, f"other_{role}")
     closeout("board", "init", "--dir", folder.root).assert_refused("permission denied")
+
+
+def test_a_read_takes_no_turn_among_the_writes(live, monkeypatch):
+    board = live.board
+    with board.writing():
+        pass
+    monkeypatch.setattr(board, "writing", lambda: pytest.fail("It waited for the writers."))
+
+    with board.reading() as session:
+        assert session.project("api")["id"] == "api"
