@@ -8,13 +8,16 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.qualify import qualify
 
+from pipelines.models.sql_models import tables_read
+from pipelines.sites.tables import TIME
+
 Schema = tuple[tuple[str, tuple[str, ...]], ...]
 _PREFIX = "t_"
 _KEEPING_CASE = "duckdb, normalization_strategy=case_sensitive"
 _NULL_OVER_NO_ROWS = (exp.Sum, exp.Min, exp.Max, exp.Avg, exp.ArgMin, exp.ArgMax, exp.LogicalOr)
 _TYPES = {
-    exp.DataType.Type.TIMESTAMP: "DateTime64(6, 'UTC')",
-    exp.DataType.Type.TIMESTAMPNTZ: "DateTime64(6, 'UTC')",
+    exp.DataType.Type.TIMESTAMP: TIME,
+    exp.DataType.Type.TIMESTAMPNTZ: TIME,
     exp.DataType.Type.DATE: "Date32",
     exp.DataType.Type.TEXT: "String",
     exp.DataType.Type.VARCHAR: "String",
@@ -39,9 +42,8 @@ def named(table: str) -> str:
 
 @lru_cache(512)
 def tables_in(query: str) -> frozenset[str]:
-    parsed = sqlglot.parse_one(query, dialect="duckdb")
-    own = {cte.alias for cte in parsed.find_all(exp.CTE)}
-    return frozenset(table.name for table in parsed.find_all(exp.Table)) - own
+    """Unlike the models', this cache is bounded: a server's queries vary without end."""
+    return frozenset(tables_read(sqlglot.parse_one(query, dialect="duckdb")))
 
 
 @lru_cache(512)
