@@ -25,14 +25,20 @@ from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.gauges import Gauge, published_gauges
 from pipelines.report.scope import Selection
 from pipelines.report.shapes.report import Freshness, Report
-from pipelines.report.sites import LEFT_OUT, silent_sites, states_of
+from pipelines.report.shapes.sites import SiteState
+from pipelines.report.sites import LEFT_OUT, states_of
 from pipelines.sites.client import connected
 from pipelines.sites.manifests import Pointer, read_pointers
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.snapshots import DELIVERY_PART, REVIEWS_PART
 from pipelines.web.form import Field, Filters, filter_form
 from pipelines.web.links import Links
-from pipelines.web.pages.common import failure_banners, stale_banners
+from pipelines.web.pages.common import (
+    all_sites_banners,
+    failure_banners,
+    silent_site_banners,
+    stale_banners,
+)
 from pipelines.web.parameters import SELECTION
 from pipelines.web.render import Frame, render
 from pipelines.web.widgets import Banner, Button, Cell, Form, Page
@@ -115,7 +121,11 @@ class Site:
     def notices(self, fresh: Freshness | None) -> list[Banner]:
         """What is wrong with the data folder, whatever the view."""
         return [
-            *(self._silent_sites() if self.is_of_sites else failure_banners(self.folder)),
+            *(
+                silent_site_banners(self._site_states(), self.now())
+                if self.is_of_sites
+                else failure_banners(self.folder)
+            ),
             *(stale_banners(fresh, self.now()) if fresh else []),
         ]
 
@@ -139,7 +149,9 @@ class Site:
                 (title, (Links(self.root_path) if tab == "/flow" else links).to(tab), tab == path)
                 for tab, title in (self._tabs() if sees_runs else {"/flow": "Flow"}).items()
             ],
-            banners=[*self.notices(fresh), *self._about_the_sites()] if sees_runs else [],
+            banners=[*self.notices(fresh), *all_sites_banners(self._site_states())]
+            if sees_runs
+            else [],
             account=self._account(path),
             filters=filters,
             selected=selected,
@@ -157,18 +169,9 @@ class Site:
                 self._pointers = read_pointers(client)
         return self._pointers
 
-    def _silent_sites(self) -> list[Banner]:
+    def _site_states(self) -> list[SiteState]:
         with suppress(CloseoutError):  # The page itself says that ClickHouse does not answer.
-            return [
-                Banner("warning", text)
-                for text in silent_sites(states_of(self._sites()), self.now())
-            ]
-        return []
-
-    def _about_the_sites(self) -> list[Banner]:
-        with suppress(CloseoutError):
-            if self.is_of_sites and (names := list(self._sites())):
-                return [Banner("info", f"All sites: {', '.join(names)}.", LEFT_OUT)]
+            return states_of(self._sites()) if self.is_of_sites else []
         return []
 
     def _account(self, path: str) -> Cell | Form | None:

@@ -12,7 +12,8 @@ from pipelines.report import wording
 from pipelines.report.shapes.common import Named
 from pipelines.report.shapes.previous import Figure, WhyWithheld
 from pipelines.report.shapes.report import AgentHistory, Report
-from pipelines.report.sites import shared_runs_notice
+from pipelines.report.shapes.sites import SiteState
+from pipelines.report.sites import LEFT_OUT, shared_runs_notice, silent_sites
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.web.charts import Datum
 from pipelines.web.links import Links
@@ -92,6 +93,15 @@ def failure_banners(folder: DataFolder) -> list[Banner]:
     again = " Another is under way." if last.result == "running" else ""
     why = f"{last.failures[0][:500].rstrip('.')}. What is shown may be out of date.{again}"
     return [Banner("alert", f"The last refresh failed, at {at}.", why)]
+
+
+def silent_site_banners(sites: Sequence[SiteState], now: datetime) -> list[Banner]:
+    return [Banner("warning", text) for text in silent_sites(sites, now)]
+
+
+def all_sites_banners(sites: Sequence[SiteState]) -> list[Banner]:
+    names = ", ".join(one["site"] for one in sites)
+    return [Banner("info", f"All sites: {names}.", LEFT_OUT)] if sites else []
 
 
 def stale_banners(freshness: Mapping[str, Any], now: datetime) -> list[Banner]:
