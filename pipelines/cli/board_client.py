@@ -12,6 +12,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.settings import load_settings
+from pipelines.core.transport import may_use_proxy, refuse_plain_http
 from pipelines.operations.boards import open_board
 
 if TYPE_CHECKING:
@@ -55,13 +56,13 @@ def _call_server(url: str, call: "Call", body: Json, names: dict[str, str]) -> A
 def _request(url: str, method: str, path: str, body: Json) -> Any:
     import httpx
 
+    refuse_plain_http(url, "--url")
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     sent: Json = {"params": body} if method == "GET" else {"content": json.dumps(body)}
     try:
-        response = httpx.request(
-            method, url + path, headers=headers, timeout=TIMEOUT_SECONDS, **sent
-        )
+        with httpx.Client(timeout=TIMEOUT_SECONDS, trust_env=may_use_proxy(url)) as client:
+            response = client.request(method, url + path, headers=headers, **sent)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         # Not its own words, which can hold the token or a password in the address.
         raise CloseoutError(

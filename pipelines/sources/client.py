@@ -15,6 +15,7 @@ import msgspec
 from pipelines.core.errors import CloseoutError
 from pipelines.core.text import printable
 from pipelines.core.times import to_ms
+from pipelines.core.transport import may_use_proxy, refuse_plain_http
 from pipelines.ingest.json_text import mended
 from pipelines.sources.bearer import Token
 
@@ -61,6 +62,7 @@ class Client:
         self, service: Service, url: str, timing: Timing, pace: Callable[[], None] = lambda: None
     ) -> None:
         self._service, self._url, self._timing, self._pace = service, url.rstrip("/"), timing, pace
+        refuse_plain_http(url, f"{service.title}'s URL")
         self._token = Token(service.token_variable, service.title)
         # httpx times each read alone, so a trickle would never end. A task can be cancelled.
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
@@ -69,6 +71,7 @@ class Client:
             verify=_tls_context(),
             timeout=None,
             follow_redirects=False,
+            trust_env=may_use_proxy(url),
         )
 
     def __enter__(self) -> "Client":

@@ -1,0 +1,45 @@
+"""The rule that keeps tokens and other secrets off the network in clear text."""
+
+import ipaddress
+import os
+from urllib.parse import urlsplit
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.text import printable
+
+ALLOW_HTTP_VARIABLE = "CLOSEOUT_ALLOW_HTTP"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def refuse_plain_http(url: str, setting: str) -> None:
+    """Call this before sending anything to ``url``. ``setting`` says where the user gave it.
+
+    The error names only the host, because the rest of a URL can be a secret.
+    """
+    host = _plain_http_host(url)
+    allowed = os.environ.get(ALLOW_HTTP_VARIABLE, "").lower().replace(",", " ").split()
+    if host and not is_loopback(host) and host not in allowed:
+        raise CloseoutError(
+            f"{setting} starts with http://, so secrets would cross the network unencrypted."
+            f" Use https://, or set {ALLOW_HTTP_VARIABLE}={printable(host)} if you trust"
+            " the network."
+        )
+
+
+def may_use_proxy(url: str) -> bool:
+    """The value for httpx's ``trust_env``: HTTP_PROXY would take loopback calls off the machine."""
+    return not is_loopback(_plain_http_host(url) or "")
+
+
+def _plain_http_host(url: str) -> str | None:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        raise CloseoutError("A URL has a malformed host. Check its square brackets.") from None
+    return parts.hostname if parts.scheme == "http" else None
