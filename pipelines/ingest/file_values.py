@@ -62,7 +62,8 @@ def _store(connection: Connection, rows: list[tuple[str, int, list[str], list[st
     columns = {"file": pl.String(), "start": pl.Int64(), "names": texts, "texts": texts}
     connection.register("given_now", pl.DataFrame(rows, columns, orient="row").to_arrow())
     connection.execute(
-        "insert into raw_file_values select ?, file, start, map(names, texts) from given_now",
+        "insert into raw_file_values (revision, file, from_event_id, given)"
+        " select ?, file, start, map(names, texts) from given_now",
         [revision],
     )
     connection.unregister("given_now")

@@ -1,0 +1,145 @@
+"""Keep unloaded facts out when they are received or pulled again, and let all others in.
+
+Nobody chooses which of the receiver's files a fact lands in. So the unload of such a file ends at
+its last loaded event, and what was unloaded is recognised by a fingerprint of each fact.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pipelines.core.forgotten import FORGOTTEN
+from pipelines.models.sql_files import model_sql
+from pipelines.warehouse.connection import Connection, scalar, table_names
+
+FACTS_FORMAT = "Closeout facts"
+
+
+class _Identity(NamedTuple):
+    """What makes two facts the same, as lists of SQL expressions.
+
+    Fingerprints are stored, so these must not change. They leave out what a later release may read
+    differently from the same file, and keep all that a sender may correct.
+    """
+
+    fields: str
+    people: str = "null"  # The fields that `forget` can rewrite.
+
+
+# These tools write their own files, so nobody corrects a run of theirs and sends it again.
+_IS_FROM_A_TOOL = "producer in ('claude-code', 'codex', 'github')"
+_STATED = """
+    outcome, error_type, epoch_ms(requested_at), epoch_ms(started_at), duration_ms, attempt, agent,
+    model, repository, pull_request, surface, task, review.verdict, review.head_revision,
+    review.findings, review.blocking_findings,
+    [
+        json_array(
+            u.model, u.input_tokens, u.output_tokens, u.cache_read_tokens, u.cache_write_tokens,
+            u.cost_usd
+        )
+        for u in usage
+    ]
+"""
+_IDENTITIES = {
+    "raw_run_facts": _Identity(
+        "run_id, conversation, epoch_ms(seen_at), outcome,"
+        f" if({_IS_FROM_A_TOOL}, null, json_array({_STATED}))",
+        f"if({_IS_FROM_A_TOOL}, null, json_array(requester, labels))",
+    ),
+    "raw_calls": _Identity("call_id, request_id, epoch_ms(called_at)"),
+    "raw_spans": _Identity("trace_id, span_id, start_ns, end_ns"),
+    "raw_pull_requests": _Identity("repository, number, epoch_ms(updated_at)"),
+    "raw_pushed_values": _Identity("subject, epoch_ms(given_at)"),
+}
+_HOLDS_FACTS = f"select file from raw_file_reads where format = '{FACTS_FORMAT}'"
+
+
+def _fingerprints(table: str) -> str:
+    """A subquery. A fingerprint is a digest of the fields, a colon, and a digest of the people."""
+    fields, people = (f"json_array({part})::varchar" for part in _IDENTITIES[table])
+    return f"""(
+        select
+            event_id, load_id, file, left(sha256({fields}), 20) as fields,
+            left(sha256({people}), 6) as people, contains({people}, '"{FORGOTTEN}"') as is_forgotten
+        from {table}
+    )"""
+
+
+def withdrawn_events() -> str:
+    """A query for the ids of the events that do not count because of an unload."""
+    return f"""
+        with first_sightings as not materialized ({model_sql("staging", "first_sightings")})
+        select event_id from ({model_sql("staging", "unloaded_events")}) where is_withdrawn
+    """
+
+
+def remember_facts(connection: Connection, file: str) -> None:
+    """Store the fingerprints of the facts that no longer count now that this file is unloaded."""
+    facts = " union all ".join(f"from {_fingerprints(table)}" for table in _IDENTITIES)
+    connection.execute(
+        f"""
+        update raw_unloaded_files
+        set fingerprints = (
+            select coalesce(list(distinct fields || ':' || people), [])
+            from ({facts}) semi join ({withdrawn_events()}) using (event_id)
+            where file = $file
+                or event_id in (select original_event_id from raw_duplicates where file = $file)
+        )
+        where file = $file
+        """,
+        {"file": file},
+    )
+
+
+def drop_unloaded_facts(connection: Connection, load_id: int, files: Sequence[str]) -> None:
+    """Delete this load's copies of unloaded facts in these files, and count them as duplicates."""
+    if not (files and scalar(connection, "select count(*) from raw_unloaded_files")):
+        return
+    for table in _IDENTITIES:
+        connection.execute(
+            f"""
+            create or replace temp table sent_again as
+            select event_id, file
+            from {_fingerprints(table)} as new
+            semi join (select unnest(fingerprints) as mark from raw_unloaded_files)
+                on new.fields = split_part(mark, ':', 1)
+                and (new.people = split_part(mark, ':', 2) or new.is_forgotten)
+            where load_id = $load and file in (select unnest($files::varchar[]))
+            """,
+            {"load": load_id, "files": list(files)},
+        )
+        connection.execute(f"""
+            delete from {table} where event_id in (select event_id from sent_again);
+            insert into load_copies (file) select file from sent_again;
+        """)
+
+
+def limit_earlier_unloads(connection: Connection) -> None:
+    """Migrate from format 4, where an unload also hid everything that the receiver added later."""
+    if not {"raw_unloaded_files", *_IDENTITIES} <= set(table_names(connection)):
+        return
+    connection.execute(f"""
+        update raw_unloaded_files as unloaded
+        set until_event_id = (
+            -- A later copy of such a file was unloaded whole, though it may hold later runs too.
+            select if(unloaded.copy_of is null, max(first_event_id + events_read), 0)
+            from raw_file_reads as reads
+            where reads.file = unloaded.file and reads.load_id <= unloaded.content_load_id
+        )
+        where file in ({_HOLDS_FACTS});
+
+        -- Unloaded facts that were sent again did not count, and must not begin to count now.
+        delete from raw_duplicates as copies
+        using raw_unloaded_files as unloaded
+        where copies.file = unloaded.file and copies.event_id >= unloaded.until_event_id
+            and copies.original_event_id in (
+                select event_id
+                from ({model_sql("staging", "first_sightings")}) as firsts
+                semi join raw_unloaded_files as earlier on firsts.file = earlier.file
+                    and firsts.event_id >= earlier.from_event_id
+                    and firsts.event_id < coalesce(earlier.until_event_id, firsts.event_id + 1)
+            );
+
+        delete from raw_unloaded_files where until_event_id = 0;
+    """)
+    for (file,) in connection.execute("select file from raw_unloaded_files").fetchall():
+        remember_facts(connection, file)
