@@ -10,6 +10,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.operations.kept_prompts import drop_kept_prompts, trimmed_entries
+from pipelines.producers.formats import RAW_TABLES
 from pipelines.warehouse.access import (
     DAMAGE_ADVICE,
     connect_to_warehouse,
@@ -107,12 +108,34 @@ def _to_format_4(connection: Connection) -> None:
     _take_in_the_tracker(connection)
 
 
+def _add_declared_columns(connection: Connection) -> None:
+    """Add, as nulls, the columns and the struct fields that the raw tables have gained."""
+    for name in set(table_names(connection)) & RAW_TABLES.keys():
+        for column in RAW_TABLES[name].columns:
+            alter, quoted = f"alter table {name}", identifier(column.name)
+            connection.execute(f"{alter} add column if not exists {quoted} {column.type}")
+            if column.type.startswith("struct"):
+                connection.execute(f"{alter} alter {quoted} type {column.type}")
+
+
+def _to_format_5(connection: Connection) -> None:
+    """Format 4 did not read what chooses a call's rate, so its files are read again."""
+    _add_declared_columns(connection)
+    defaults = {
+        "raw_calls": "may_share_id = false",
+        "raw_spans": "unread = [], extra_usage = [], revision = 1",
+    }
+    for table in defaults.keys() & table_names(connection):
+        connection.execute(f"update {table} set {defaults[table]}")
+
+
 # MIGRATIONS[0] turns format 1 into format 2, and so on. Only raw tables need one: all others are
 # rebuilt. Add a fixture to tests/operations/formats with each.
 MIGRATIONS: list[Callable[[Connection], None]] = [
     _drop_built_tables,
     _widen_the_ledger,
     _to_format_4,
+    _to_format_5,
 ]
 
 

@@ -10,7 +10,7 @@ from msgspec import inspect, structs
 
 from pipelines.ingest.tables import ARRIVAL_COLUMNS, EventTable
 from pipelines.ingest.tidying import tidy_text
-from pipelines.producers.facts import Call, Close, Fact, Given, PullRequest, Span
+from pipelines.producers.facts import Call, Close, Fact, Given, Listing, PullRequest, Span
 from pipelines.warehouse.tables import Column, Table
 
 _LOWER_CASED = ("agent", "default_agent", "service", "repository", "surface")
@@ -54,9 +54,11 @@ def columns_of(kind: type[Fact]) -> tuple[Column, ...]:
     )
 
 
-def _table(kind: type[Fact], name: str, key: str, *incidental: str) -> EventTable:
+def _table(
+    kind: type[Fact], name: str, key: str, *incidental: str, added_in: int = 3
+) -> EventTable:
     kinds, columns = frozenset({"python", "duckdb"}), (*ARRIVAL_COLUMNS, *columns_of(kind))
-    table = Table(name, kind.__doc__ or "", "raw", kinds, (), columns, False, added_in=3)
+    table = Table(name, kind.__doc__ or "", "raw", kinds, (), columns, False, added_in=added_in)
     return EventTable(table, key, incidental)
 
 
@@ -65,6 +67,7 @@ FACT_TABLES: dict[type[Fact], EventTable] = {
     Call: _table(Call, "raw_calls", "call_id"),
     Span: _table(Span, "raw_spans", "trace_id, span_id"),
     PullRequest: _table(PullRequest, "raw_pull_requests", "number, updated_at"),
+    Listing: _table(Listing, "raw_listings", "total", added_in=5),
     Given: _table(Given, "raw_pushed_values", "subject, given_at"),
 }
 

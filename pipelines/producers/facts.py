@@ -39,6 +39,12 @@ class Usage(NamedTuple):
     cache_write_1h_tokens: Count | None = None  # The part of the writes that is kept for an hour.
     cost_usd: Dollars | None = None
     is_one_call: bool = False  # Some rates depend on a call's size, which a total hides.
+    # These four choose the rate, and are kept as they were stated.
+    provider: Word | None = None
+    speed: Word | None = None
+    service_tier: Word | None = None
+    inference_geo: Word | None = None
+    web_searches: Count | None = None
 
     @property
     def tokens(self) -> int:
@@ -106,6 +112,8 @@ class Close(_Fact, tag="close", gc=False):
     may_be_cut: Annotated[bool, _doc("Its file ends in that last cell.")] = False
     reading: Annotated[Word | None, _doc("The fingerprint of the options it was read with.")] = None
     file_modified_at: Annotated[Time | None, _doc("Stands in where it has no time.")] = None
+    content_digest: Annotated[Word | None, _doc("Tells apart two runs that have one id.")] = None
+    origin: Annotated[Word | None, _doc("A digest of the file and line where it began.")] = None
 
 
 class Call(_Fact, tag="call", gc=False):
@@ -118,6 +126,8 @@ class Call(_Fact, tag="call", gc=False):
     conversation: Annotated[Id | None, _doc("With the time, finds a run that is not named.")] = None
     called_at: Annotated[Time | None, _doc("When it was answered.")] = None
     is_last_resort: Annotated[bool, _doc("It counts only in a run with no other calls.")] = False
+    may_share_id: Annotated[bool, _doc("A gateway may give other calls the same id.")] = False
+    forked_from: Annotated[Id | None, _doc("The conversation whose call this may repeat.")] = None
 
 
 class Span(_Fact, tag="span", gc=False):
@@ -129,7 +139,7 @@ class Span(_Fact, tag="span", gc=False):
     end_ns: Annotated[Nanoseconds, _doc("Since the epoch.")]
     parent_id: Annotated[Word | None, _doc("Null for a root.")] = None
     has_remote_parent: Annotated[bool, _doc("Its parent is in another process.")] = False
-    role: Annotated[Literal["agent", "pipeline", "call"] | None, _doc("What it is.")] = None
+    role: Annotated[Literal["agent", "turn", "pipeline", "call"] | None, _doc("What it is.")] = None
     outcome: Annotated[Outcome | None, _doc("Null when it went well.")] = None
     error_type: Annotated[Word | None, _doc("The producer's word for what went wrong.")] = None
     agent: Annotated[Word | None, _doc("The name of an agent or a pipeline.")] = None
@@ -138,6 +148,11 @@ class Span(_Fact, tag="span", gc=False):
     conversation: Annotated[Word | None, _doc("As stated.")] = None
     usage: Annotated[Usage | None, _doc("Its model and tokens, which may repeat others'.")] = None
     stated: Annotated[Labels, _doc("Fields and labels, named as for `--set`.")] = ()
+    response_id: Annotated[Word | None, _doc("The provider's id for the model's answer.")] = None
+    request_id: Annotated[Word | None, _doc("The provider's id for the request.")] = None
+    unread: Annotated[tuple[Word, ...], _doc("Attributes that look like tokens or cost.")] = ()
+    extra_usage: Annotated[tuple[Usage, ...], _doc("Billed work that `usage` leaves out.")] = ()
+    revision: Annotated[Number, _doc("The adapter's version. A later one's copy wins.")] = 1
 
 
 class PullRequest(_Fact, tag="pull_request", gc=False):
@@ -157,12 +172,24 @@ class PullRequest(_Fact, tag="pull_request", gc=False):
     reverts_revision: Annotated[Word | None, _doc("The commit that it reverts.")] = None
 
 
+class Listing(_Fact, tag="listing", gc=False):
+    """One page of a list of runs, which says how long the whole list is."""
+
+    repository: Annotated[Word | None, _doc("As stated.")]
+    total: Annotated[Count, _doc("The number of runs on all pages together.")]
+    run_ids: Annotated[tuple[Id, ...], _doc("The runs on this page, ended or not.")]
+
+
 class Given(_Fact, tag="given", gc=False):
-    """What `closeout push --set` said of a run or a trace. The latest stands."""
+    """What `closeout push --set` said of a run or a trace. For each name, the latest value wins."""
 
     subject: Annotated[Id, _doc("A run's id, or a trace's.")]
     given: Annotated[Labels, _doc("The fields and labels.")]
     given_at: Annotated[Time, _doc("When it was received.")]
+    removed: Annotated[
+        tuple[Word, ...] | None,
+        _doc("Names that `--unset` removed. Null when the push replaced every earlier value."),
+    ] = None
 
 
-Fact = Close | Call | Span | PullRequest | Given
+Fact = Close | Call | Span | PullRequest | Listing | Given

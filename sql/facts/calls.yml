@@ -11,4 +11,4 @@ columns:
   run_id: {type: varchar, description: "Its run, before any merge; null while none is known."}
   named_run_id: {type: varchar, description: The run that it names.}
   called_at: {type: timestamp, description: When it was first seen answered.}
-  usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean)", description: The model and its tokens.}
+  usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)", description: The model and its tokens.}
