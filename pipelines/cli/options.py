@@ -1,10 +1,12 @@
 """Options that several commands share."""
 
+from collections import Counter
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.given import FIELDS, given_values
@@ -31,14 +33,17 @@ Values = Annotated[
 ]
 FromDay = Annotated[
     str | None,
-    typer.Option("--from", metavar="DAY", help="The first day. By default six before --to."),
+    typer.Option(
+        "--from", metavar="DAY", help="The first day, or all. By default six before --to."
+    ),
 ]
 ToDay = Annotated[
     str | None,
     typer.Option("--to", metavar="DAY", help="The last day. By default the last refresh's."),
 ]
 Agent = Annotated[
-    str | None, typer.Option(help="One agent, or all. By default all; review with Switchboard.")
+    str | None,
+    typer.Option(help="One agent, or all. By default all; review with only Switchboard's runs."),
 ]
 Repository = Annotated[str | None, typer.Option(help="Such as acme/api.")]
 Requester = Annotated[str | None, typer.Option(help="Such as slack:U1.")]
@@ -56,6 +61,17 @@ Zone = Annotated[
 Engine = Annotated[str, typer.Option(help="duckdb for this folder, or clickhouse for all sites.")]
 Site = Annotated[str | None, typer.Option(help="One site, with --engine clickhouse.")]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Show Dagster's log.")]
+
+
+class Command(TyperCommand):
+    """Refuses an option that takes one value and is given several, instead of using the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                ctx.fail(f"{option.opts[0]} is given {times} times, and takes one value.")
+        return super().parse_args(ctx, args)
 
 
 def instant(option: str, text: str | None) -> datetime | None:

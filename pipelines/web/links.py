@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import quote, urlencode
 
 from pipelines.core.goals import DIMENSIONS
+from pipelines.core.zones import UTC_ZONE
 from pipelines.report.shapes.common import Span
 
 AND_ALSO = "\0"  # Between the values of a parameter that repeats, which are carried as one text.
@@ -19,12 +20,16 @@ class Links:
     root: str = ""
     carried: Mapping[str, str] = field(default_factory=dict)
     is_offline: bool = False  # A saved file has no server to link to.
+    zone: str = UTC_ZONE  # The reader's time zone.
+    # For a page's path, the parameters that only that page takes, such as its breakdown.
+    by_page: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def to(self, path: str, **changes: object) -> str | None:
         """A change to None drops that parameter."""
         if self.is_offline:
             return None
-        merged = {key: v for key, v in {**self.carried, **changes}.items() if v is not None}
+        given = {**self.carried, **self.by_page.get(path, {}), **changes}
+        merged = {key: v for key, v in given.items() if v is not None}
         pairs = [(key, one) for key, v in merged.items() for one in str(v).split(AND_ALSO)]
         return f"{self.root}{path}?{urlencode(pairs)}".removesuffix("?")
 

@@ -16,6 +16,7 @@ from pipelines.board.callers import ANONYMOUS, Caller
 from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
+from pipelines.core.zones import UTC_ZONE, zone_named
 from pipelines.flow.exports import has_flow
 from pipelines.flow.queues import Queues
 from pipelines.operations.boards import open_board, open_queues
@@ -47,6 +48,11 @@ if TYPE_CHECKING:
     from pipelines.board.board import Board
 
 REPORTS_CACHED = 64
+_SHARED_BY_TABS = {
+    "/metrics/overview": ("by",),
+    "/metrics": ("by", "interval"),
+    "/metrics/health": ("interval",),
+}
 
 
 @dataclass(frozen=True)
@@ -103,7 +109,17 @@ class Site:
         return self._cached_gauges(self._version())
 
     def links(self, parameters: Mapping[str, str]) -> Links:
-        return Links(self.root_path, {k: v for k, v in parameters.items() if k in SELECTION})
+        """They keep the view: the range and filters everywhere, the rest where a tab takes it."""
+        zone = UTC_ZONE
+        with suppress(CloseoutError, ValueError):  # The page itself reports a bad zone or setting.
+            zone = self.settings.report.time_zone
+            zone = zone_named(parameters.get("tz") or zone)
+        by_page = {
+            path: {name: parameters[name] for name in names if name in parameters}
+            for path, names in _SHARED_BY_TABS.items()
+        }
+        carried = {k: v for k, v in parameters.items() if k in SELECTION}
+        return Links(self.root_path, carried, zone=zone, by_page=by_page)
 
     def form(
         self,

@@ -48,7 +48,12 @@
 {# For rows that carry no `producer`. Every other adapter starts an id with its name and a colon. #}
 {% macro is_switchboards() %}(run_id not like '%:%'){% endmacro %}
 
-{# The default agent where the settings name none. #}
+{# The default agent where the settings name none: all, unless Switchboard's reviewer leads the data. #}
 {% macro usual_agent() -%}
-coalesce((select 'review' from {{ ref("run_events") }} where {{ is_switchboards() }} limit 1), '*')
+(
+    select if(
+        count(*) filter (producer <> 'switchboard') = 0 and count(*) filter (agent = 'review') > 0, 'review', '*'
+    )
+    from {{ ref("runs") }}
+)
 {%- endmacro %}

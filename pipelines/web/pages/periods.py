@@ -48,7 +48,7 @@ def interval_choices(report: Report, links: Links, path: str) -> list[Choices]:
         return []
     is_hourly = unit_of(report) == "hour"
     options = [
-        ("By day", links.to(path), not is_hourly),
+        ("By day", links.to(path, interval=None), not is_hourly),
         ("By hour", links.to(path, interval="hour"), is_hourly),
     ]
     return [Choices("Interval", options)]
