@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from io import BufferedIOBase
 from typing import TypeVar
 
+from pipelines.ingest.compression import UNPACKING_ERRORS, is_compressed, open_unpacked
 from pipelines.ingest.discovery import InputFile
-from pipelines.ingest.files import GZIP_ERRORS, MIB, open_unpacked
+from pipelines.ingest.files import MIB
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,10 @@ def beginnings(file: InputFile, contents: Sequence[Known]) -> list[Known]:
     """Those that the file is or begins with, as it lies on the disk or unpacked."""
     sizes = {content.size_bytes for content in contents if content.checksum is not None}
     found: set[tuple[int, int | None]] = set()
-    with suppress(OSError, *GZIP_ERRORS):
+    with suppress(OSError, *UNPACKING_ERRORS):
         with file.path.open("rb") as stream:
             found.update(_checksums(stream, (n for n in sizes if n <= file.size_bytes)).items())
-        if file.path.name.lower().endswith(".gz"):
+        if is_compressed(file.path):
             with open_unpacked(file.path) as unpacked:
                 found.update(_checksums(unpacked, sizes).items())
     return [

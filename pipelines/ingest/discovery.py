@@ -3,13 +3,25 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
+from pipelines.ingest.compression import content_ending
 
 ENDINGS = (".jsonl", ".ndjson", ".json", ".csv", ".parquet", ".binpb")
+AGENT_HOMES = frozenset({".claude", ".codex"})
+# Version control, packages, caches, keys and old copies. Claude Code saves a tool's long output,
+# which can look like anything, in `tool-results`.
+_SKIPPED_FOLDERS = frozenset(
+    {
+        *(".git", ".hg", ".svn", ".jj"),
+        *("node_modules", "site-packages", "__pycache__", ".venv", ".tox", ".cargo", ".rustup"),
+        *(".cache", ".npm", ".mypy_cache", ".ssh", ".gnupg", ".aws"),
+        *(".Trash", ".ipynb_checkpoints", ".rsync-partial", ".~tmp~", "tool-results"),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -36,16 +48,17 @@ class InputFile:
     modified_ns: int = 0
     reading: Reading = field(default_factory=Reading)
     changed_ns: int = 0
+    is_hidden: bool = False  # It was found in a dot-folder, where most files are not input.
 
     @property
     def ending(self) -> str:
-        return "." + self.path.name.lower().removesuffix(".gz").rpartition(".")[2]
+        return content_ending(self.path)
 
 
 @dataclass(frozen=True)
 class Discovery:
     files: list[InputFile]
-    others: list[Path]  # Those that were passed over.
+    others: list[Path]  # The files and folders that were skipped.
 
     @property
     def passed_over(self) -> int:
@@ -53,7 +66,11 @@ class Discovery:
 
 
 def is_event_file(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(ENDINGS)
+    return content_ending(path) in ENDINGS
+
+
+def is_skipped_folder(path: Path) -> bool:
+    return path.name in _SKIPPED_FOLDERS
 
 
 def ledger_name(folder: DataFolder, path: Path) -> str:
@@ -75,7 +92,7 @@ def check_named_paths(paths: Sequence[Path]) -> None:
         if not path.is_dir() and not (path.is_file() and is_event_file(path)):
             raise CloseoutError(
                 f"{path} is not an event file: the name must end in {', '.join(ENDINGS)},"
-                " or one of those and .gz."
+                " or one of those and .gz or .zst."
             )
 
 
@@ -84,27 +101,26 @@ def discover(
 ) -> Discovery:
     """The event files of the inbox and the given paths, in path order."""
     check_named_paths(paths)
-    events: set[Path] = set()
+    files: dict[Path, InputFile] = {}
     others: set[Path] = set()
     inbox = [folder.inbox] if with_inbox and folder.inbox.is_dir() else []
     for root in (*inbox, *map(canonical, paths)):
         for path, is_event in _walk(root, folder) if root.is_dir() else [(root, True)]:
-            (events if is_event else others).add(path)
-    return Discovery(
-        [examine(folder, path) for path in sorted(events, key=lambda path: path.parts)],
-        sorted(others),
-    )
+            if is_event:
+                files[path] = replace(examine(folder, path), is_hidden=_is_hidden(path, root))
+            else:
+                others.add(path)
+    in_order = sorted(files.values(), key=lambda file: file.path.parts)
+    return Discovery(in_order, sorted(others - files.keys()))
 
 
 def _walk(root: Path, folder: DataFolder) -> Iterator[tuple[Path, bool]]:
+    """Each file and each skipped folder, with whether it is to be read."""
     unlistable: list[OSError] = []
     # Closeout's own files are no input, and a link may lead in a circle.
     seen = {
-        folder.root,
-        folder.dagster_home,
-        folder.snapshots,
-        folder.source_state,
-        folder.tracker,
+        *(folder.root, folder.dagster_home, folder.snapshots, folder.source_state, folder.tracker),
+        *(folder.builds, folder.claims, folder.delivery_leases),
     } - {root.resolve()}
     for parent, folders, names in os.walk(root, onerror=unlistable.append, followlinks=True):
         here = Path(parent)
@@ -112,11 +128,34 @@ def _walk(root: Path, folder: DataFolder) -> Iterator[tuple[Path, bool]]:
             folders.clear()
             continue
         seen.add(here.resolve())
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (here / name for name in names if not name.startswith(".")):
-            yield path, is_event_file(path) and not path.is_fifo()
+        skipped = {
+            name
+            for name in folders
+            if is_skipped_folder(here / name) or _is_out_of_reach(here / name, root)
+        }
+        folders[:] = sorted(set(folders) - skipped)
+        yield from ((here / name, False) for name in skipped)
+        for path in (here / name for name in names):
+            if not path.name.startswith("."):
+                is_event = is_event_file(path) and not _is_out_of_reach(path, root)
+                yield path, is_event and not path.is_fifo()
+            # Closeout's own locks, drafts and notes are not worth listing.
+            elif here not in (folder.root, folder.received) and path.suffix != ".draft":
+                yield path, False
     # Handed on as files, so that the failure to read them is quarantined and seen.
     yield from ((Path(error.filename), True) for error in unlistable)
+
+
+def _is_hidden(path: Path, root: Path) -> bool:
+    """Dot-folders above the given path do not count: the data folder itself may be in one."""
+    return any(name.startswith(".") for name in path.parts[len(root.parts) - 1 : -1])
+
+
+def _is_out_of_reach(path: Path, root: Path) -> bool:
+    """Other programs' dot-folders hold files that are private, and links that lead anywhere."""
+    if not _is_hidden(path, root) or AGENT_HOMES.intersection(path.parts):
+        return False
+    return not os.access(path, os.R_OK) or (path.is_symlink() and path.is_dir())
 
 
 def examine(folder: DataFolder, path: Path) -> InputFile:

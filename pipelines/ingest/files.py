@@ -1,37 +1,31 @@
 """A file to the text of its events, in bounded memory."""
 
-import gzip
 import io
-import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-import msgspec
-
-from pipelines.ingest.json_text import MAX_NESTING, NOT_UTF8, mended
+from pipelines.ingest.compression import UNPACKING_ERRORS, content_ending, damaged_archive
+from pipelines.ingest.compression import open_unpacked as open_unpacked
+from pipelines.ingest.documents import numbered_records
+from pipelines.ingest.json_text import NOT_UTF8
 from pipelines.ingest.problems import BadEventError
 
 MIB = 1024 * 1024
 MAX_LINE_BYTES = 16 * MIB
 MAX_DOCUMENT_BYTES = 256 * MIB
 KEPT_BYTES = 64 * 1024
-GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
-BAD_GZIP = "the gzip data is cut off or damaged"
+GZIP_ERRORS = UNPACKING_ERRORS
 
-_MOST_BARE_VALUES = 1_000_000
 _EVENTS_PER_PIECE = 1_000
 _LINE_TOO_LONG = "the line is over the limit of 16 MiB"
-_ARRAY_KEYS = ("items", "runs", "data", "workflow_runs", "resourceSpans", "batches")
-_EVENT_KEYS = ("startedAt", "record", "blobs", "blob1", "liveRunIds", "failedWrites", "outcome")
-_split_document = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
 
 
 @dataclass(frozen=True)
 class Lines:
-    """Events, each with its line or its position in an array."""
+    """Events, each with its line, or its position in a document of one line."""
 
     numbers: list[int]
     texts: list[bytes]
@@ -52,17 +46,13 @@ Piece = Lines | Unreadable
 
 def read_events(path: Path) -> Iterator[Piece]:
     """Raises OSError when the file cannot be read. Whatever is wrong inside it is yielded."""
-    if path.name.lower().removesuffix(".gz").endswith(".json"):
+    if content_ending(path) == ".json":
         events = _read_document(path)
         if not isinstance(events, Unreadable):
             return _read_items(events)
         if not _has_one_event_a_line(path):
             return iter([events])
     return _read_lines(path)
-
-
-def open_unpacked(path: Path) -> io.BufferedReader | gzip.GzipFile:
-    return gzip.open(path) if path.name.lower().endswith(".gz") else path.open("rb")
 
 
 def _chunks(path: Path) -> Iterator[bytes]:
@@ -77,8 +67,8 @@ def _chunks(path: Path) -> Iterator[bytes]:
             # Unlike read, read1 hands over what came before a cut.
             while chunk := stream.read1(MIB):
                 yield chunk
-    except GZIP_ERRORS as error:
-        raise BadEventError(BAD_GZIP, str(error)) from None
+    except UNPACKING_ERRORS:
+        raise damaged_archive(path) from None
 
 
 def _read_lines(path: Path) -> Iterator[Piece]:
@@ -120,16 +110,17 @@ def _split_lines(text: bytes) -> list[bytes]:
 
 def _numbered(texts: list[bytes], first_number: int) -> Iterator[Piece]:
     for start in range(0, len(texts), _EVENTS_PER_PIECE):
-        yield from _pieces(texts[start : start + _EVENTS_PER_PIECE], first_number + start)
+        some, first = texts[start : start + _EVENTS_PER_PIECE], first_number + start
+        yield from _pieces(some, range(first, first + len(some)))
 
 
-def _pieces(texts: list[bytes], first_number: int) -> Iterator[Piece]:
+def _pieces(texts: list[bytes], numbers: Sequence[int]) -> Iterator[Piece]:
     # The usual piece needs no look at each line: none is blank, too long or ends in a CR.
     if {text[-1:] for text in texts} == {b"}"} and max(map(len, texts)) <= MAX_LINE_BYTES:
-        yield Lines(list(range(first_number, first_number + len(texts))), texts)
+        yield Lines(list(numbers), texts)
         return
     lines = Lines([], [])
-    for number, line in enumerate(texts, first_number):
+    for number, line in zip(numbers, texts, strict=True):
         text = line.removesuffix(b"\r")
         if len(text) > MAX_LINE_BYTES:
             if lines.texts:
@@ -143,52 +134,21 @@ def _pieces(texts: list[bytes], first_number: int) -> Iterator[Piece]:
         yield lines
 
 
-def _read_document(path: Path) -> list[msgspec.Raw] | Unreadable:
-    document = bytearray()
+def _read_document(path: Path) -> Iterator[tuple[int, bytes]] | Unreadable:
+    document = io.BytesIO()
     try:
         for chunk in _chunks(path):
-            document += chunk
-            if len(document) > MAX_DOCUMENT_BYTES:
+            document.write(chunk)
+            if document.tell() > MAX_DOCUMENT_BYTES:
                 raise BadEventError("the JSON document is over the limit of 256 MiB")
-        return _events_of(document) if document and not document.isspace() else []
+        return numbered_records(document.getvalue(), MAX_LINE_BYTES)
     except BadEventError as problem:
-        return Unreadable(1, problem.detached(), bytes(document[:KEPT_BYTES]))
+        return Unreadable(problem.line or 1, problem.detached(), document.getvalue()[:KEPT_BYTES])
 
 
-def _read_items(items: list[msgspec.Raw]) -> Iterator[Piece]:
-    """The items are views into the document, copied a few at a time."""
-    for start in range(0, len(items), _EVENTS_PER_PIECE):
-        texts = [bytes(item).strip() for item in items[start : start + _EVENTS_PER_PIECE]]
-        yield from _pieces(texts, start + 1)
-
-
-def _events_of(document: bytearray) -> list[msgspec.Raw]:
-    # Splitting keeps an object for each item, and a small .gz can hold a hundred million of them.
-    if document.count(b",") > _MOST_BARE_VALUES + 100 * document.count(b":"):
-        raise BadEventError("the file holds over a million values that are not events")
-    try:
-        try:
-            outer = _split_document(document)
-        except msgspec.DecodeError:
-            outer = _split_document(mended(bytes(document)))
-    except msgspec.DecodeError as error:
-        raise BadEventError("the file is not a JSON object or array", str(error)) from None
-    except UnicodeDecodeError:
-        raise BadEventError(NOT_UTF8) from None
-    except RecursionError:
-        raise BadEventError(f"the file is nested more than {MAX_NESTING} levels deep") from None
-    if isinstance(outer, list):
-        return outer
-    # An event may have an array under one of the keys that an API answer uses.
-    if all(bytes(outer.get(key, b"null")) == b"null" for key in _EVENT_KEYS):
-        arrays = [
-            msgspec.json.decode(outer[key], type=list[msgspec.Raw])
-            for key in _ARRAY_KEYS
-            if key in outer and bytes(memoryview(outer[key])[:1]) == b"["
-        ]
-        if arrays:
-            return next(filter(None, arrays), [])
-    return [msgspec.Raw(document)]
+def _read_items(records: Iterator[tuple[int, bytes]]) -> Iterator[Piece]:
+    while some := list(islice(records, _EVENTS_PER_PIECE)):
+        yield from _pieces([text for _, text in some], [number for number, _ in some])
 
 
 def _has_one_event_a_line(path: Path) -> bool:

@@ -14,6 +14,7 @@ NOT_JSON = "the line is not valid JSON"
 NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 
 _OPENS_A_DOCUMENT = "the line opens JSON that spans lines; such a file must end in .json"
+_SEVERAL_DOCUMENTS = f"{NOT_JSON}: more follows its end. A file of API pages must end in .json"
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _SURROGATE = re.compile(
@@ -44,7 +45,9 @@ def parse_json(line: bytes) -> object:
     except msgspec.DecodeError as error:
         if line.strip() in (b"[", b"{"):
             raise BadEventError(_OPENS_A_DOCUMENT) from None
-        raise BadEventError(NOT_JSON, str(error)) from None
+        if "trailing characters" in str(error) and line.startswith((b"{", b"[")):
+            raise BadEventError(_SEVERAL_DOCUMENTS) from None
+        raise BadEventError(NOT_JSON, detail=str(error)) from None
 
 
 def is_json(line: bytes) -> bool:

@@ -209,7 +209,7 @@ class _Load:
             read.signature = None
             # A file that went away after it was listed would leave an entry that nothing resolves.
             if not (file.signature and isinstance(error, FileNotFoundError)):
-                problem = BadEventError(CANNOT_BE_READ, error.strerror)
+                problem = BadEventError(CANNOT_BE_READ, detail=error.strerror)
                 self._add(read, Work(file, None, Unreadable(1, problem)))
 
     def finish(self, files: Sequence[InputFile]) -> None:

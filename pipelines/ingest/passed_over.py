@@ -1,4 +1,4 @@
-"""Noting the files that a refresh found and did not read, so that none goes unseen."""
+"""The files that gave nothing: those that were skipped, and those that were read in vain."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,20 +6,39 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.core.folder import DataFolder
-from pipelines.ingest.discovery import examine, is_event_file
+from pipelines.ingest.discovery import Discovery, examine, is_event_file, is_skipped_folder
+from pipelines.ingest.load import FileRead
 from pipelines.warehouse.connection import Connection, transaction
 from pipelines.warehouse.frames import append
 
-_OTHER_ENDING = "its name has no ending that Closeout reads"
-_NO_RUNS = "it is no table of runs"
+# The ledger's format for a file that was opened, and proved to be settings or the like.
+SIDE_FILE_FORMAT = "a tool's side file"
+
+
+def skip_side_files(connection: Connection, found: Discovery) -> Discovery:
+    """After a load, count the side files among the skipped ones."""
+    query = "select file from raw_file_reads group by file having arg_max_null(format, load_id) = ?"
+    names = {name for (name,) in connection.execute(query, [SIDE_FILE_FORMAT]).fetchall()}
+    return Discovery(
+        [file for file in found.files if file.name not in names],
+        [*found.others, *(file.path for file in found.files if file.name in names)],
+    )
+
+
+def files_that_gave_nothing(reads: Sequence[FileRead]) -> dict[str, str]:
+    """Why, for each file that gave neither an event nor a quarantine entry."""
+    return {
+        read.file: f"it has no run, tokens or pull request (it was read as: {read.format})"
+        if read.ignored
+        else "it has no records"
+        for read in reads
+        if read.events_read == read.ignored and read.format != SIDE_FILE_FORMAT
+    }
 
 
 def record_passed_over(connection: Connection, folder: DataFolder, paths: Sequence[Path]) -> None:
     files = [examine(folder, path) for path in paths]
-    rows = [
-        (f.name, f.size_bytes, f.signature, _NO_RUNS if is_event_file(f.path) else _OTHER_ENDING)
-        for f in files
-    ]
+    rows = [(file.name, file.size_bytes, file.signature, _reason(file.path)) for file in files]
     if set(rows) == set(connection.execute("from passed_over_files").fetchall()):
         return
     columns = {
@@ -31,3 +50,13 @@ def record_passed_over(connection: Connection, folder: DataFolder, paths: Sequen
     with transaction(connection):
         connection.execute("delete from passed_over_files")
         append(connection, "passed_over_files", pl.DataFrame(rows, columns, orient="row"))
+
+
+def _reason(path: Path) -> str:
+    if is_skipped_folder(path):
+        return "it is a folder that Closeout does not search"
+    if path.name.startswith("."):
+        return "its name starts with a dot"
+    if is_event_file(path):
+        return "it holds no runs"
+    return "its name has no ending that Closeout reads"

@@ -16,9 +16,12 @@ _LONGEST_VALUE = 120
 class BadEventError(Exception):
     """``cause`` names the field and the fault, and so groups; ``reason`` adds the value."""
 
-    def __init__(self, cause: str, value: object = None) -> None:
+    def __init__(self, cause: str, value: object = None, *, detail: str | None = None) -> None:
+        """``value`` comes from the input. ``detail`` comes from a library or the system."""
         super().__init__(cause)
         self.run_id: str | None = None
+        self.line: int | None = None  # Where a reader of the whole file stopped.
+        value = detail or value
         self.cause = encodable(cause)
         self.reason = self.cause if value is None else f"{self.cause}: {_shown(value)}"
 

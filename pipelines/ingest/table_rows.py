@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
+from pipelines.ingest.compression import content_ending, open_unpacked
 from pipelines.ingest.csv_rows import Row, read_csv
-from pipelines.ingest.files import open_unpacked
 from pipelines.ingest.json_text import NOT_UTF8
 from pipelines.ingest.problems import BadEventError
 
@@ -22,7 +22,7 @@ def open_table(
     """A CSV's header is known by ``names``. Raises BadEventError where no more can be read."""
     try:
         with open_unpacked(path) as stream:
-            if path.name.lower().removesuffix(".gz").endswith(".parquet"):
+            if content_ending(path) == ".parquet":
                 yield _parquet(stream)
             else:
                 yield read_csv(io.TextIOWrapper(stream, "utf-8-sig", errors, newline=""), names)

@@ -14,7 +14,7 @@ raw_quarantine:
     event_id: {type: bigint, description: The event's place in the order of arrival.}
     load_id: {type: integer, description: The load that brought it.}
     file: {type: varchar, description: The file that first held it.}
-    line: {type: bigint, description: "Its line, or its position in a JSON array."}
+    line: {type: bigint, description: "Its line, or its position in a JSON document of one line."}
     run_id: {type: varchar, description: "The run id, where the line shows one."}
     cause: {type: varchar, description: The field and what is wrong with it.}
     reason: {type: varchar, description: The cause and the value.}
@@ -29,6 +29,7 @@ raw_quarantine:
     tracker_table: {type: varchar, description: "The table, for a row of the tracker's. Such a row is no event, and is in no load."}
     row_id: {type: varchar, description: "That row's id, where it has one."}
     row_key: {type: varchar, description: "A task's key, by which a link may name it."}
+    removed_at: {type: timestamp, description: The clock of the load that read the file and no longer found the line.}
 
 raw_file_reads:
   description: >
@@ -62,6 +63,7 @@ raw_file_values:
     file: {type: varchar, description: The file as the ledger knows it.}
     from_event_id: {type: bigint, description: What the file held before this event keeps its earlier values.}
     given: {type: "map(varchar, varchar)", description: The fields and labels.}
+    typed_names: {type: "varchar[]", description: "The names in `given` that came from `--set`. The others came from an input's `set`."}
 
 raw_unloaded_files:
   description: Files taken out of the numbers by `closeout unload`. Their rows stay in the raw tables.
@@ -72,9 +74,11 @@ raw_unloaded_files:
     from_event_id: {type: bigint, description: What the file held before this event still counts.}
     content_load_id: {type: integer, description: The load that read the content which was unloaded.}
     copy_of: {type: varchar, description: "The unloaded file whose content it brought, if a refresh unloaded it for that."}
+    until_event_id: {type: bigint, description: "For a file of received or pulled facts: this event and later ones came after the unload, and count."}
+    fingerprints: {type: "varchar[]", description: "For such a file: its unloaded facts, which stay out when they are sent again."}
 
 passed_over_files:
-  description: The files that the last refresh found and did not read.
+  description: The files and folders that the last refresh skipped.
   added_in: 4
   columns:
     file: {type: varchar, description: "The path, relative to the data folder when inside it."}

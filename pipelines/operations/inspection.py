@@ -8,6 +8,7 @@ from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.ingest.file_values import record_values
 from pipelines.ingest.load import load_files
+from pipelines.ingest.passed_over import files_that_gave_nothing, skip_side_files
 from pipelines.operations.parts import reviews_part
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.inputs import find_named, given_by_name
@@ -63,16 +64,21 @@ def inspect_paths(
     found = find_named(settings, paths)
     with connect() as connection:
         connection.execute(f"set temp_directory = ''; {BUILD_LOG}")  # It must write nothing.
-        load_files(connection, found.files, clock, FORMATS)
+        reads = load_files(connection, found.files, clock, FORMATS)
         record_values(connection, given_by_name(settings, paths, values), clock)
         build_rows(connection, reviews_part(settings), clock)
+        lists = {
+            name: [as_json(r, *r) for r in records(connection, query)]
+            for name, query in _LISTS.items()
+        }
+        lists["problems"] += [
+            {"file": file, "line": 1, "reason": f"the file gives nothing: {why}"}
+            for file, why in files_that_gave_nothing(reads).items()
+        ][:MOST_SHOWN]
         return {
-            **{
-                name: [as_json(r, *r) for r in records(connection, query)]
-                for name, query in _LISTS.items()
-            },
+            **lists,
             **{name: scalar(connection, query) for name, query in _COUNTS.items()},
-            "passedOver": found.passed_over,
+            "passedOver": skip_side_files(connection, found).passed_over,
         }
 
 

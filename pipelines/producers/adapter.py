@@ -34,6 +34,8 @@ _REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git)?/?$", re.
 class Session:
     """Reads one file's lines in order, for a format in which a line depends on those before it."""
 
+    file_name = ""  # Set by the reader before the first line.
+
     def __init__(self) -> None:
         self.facts: list[tuple[int, Fact]] = []
 

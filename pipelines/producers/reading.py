@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from pipelines.core.times import EARLIEST_MS, END_MS
+from pipelines.ingest.compression import UNPACKING_ERRORS, damaged_archive
 from pipelines.ingest.decoding import Work
 from pipelines.ingest.discovery import InputFile, Reading
-from pipelines.ingest.files import BAD_GZIP, GZIP_ERRORS, Lines, Unreadable, read_events
+from pipelines.ingest.files import Lines, Unreadable, read_events
 from pipelines.ingest.json_text import is_json, parse_json
 from pipelines.ingest.problems import CANNOT_BE_READ, HOPELESS, BadEventError, is_hopeless
 from pipelines.producers.adapter import Adapter, Found, Session
@@ -61,7 +62,7 @@ def read_line(number: int, text: bytes, reading: Reading) -> list[Finding]:
 
 
 def _read_sessions(file: InputFile, first: Adapter | None) -> Iterator[Finding]:
-    sessions = _Sessions(first)
+    sessions = _Sessions(first, file.path.name)
     quiet: list[int] = []
     bad_lines = 0
     for piece in read_events(file.path):
@@ -92,14 +93,17 @@ def _read_sessions(file: InputFile, first: Adapter | None) -> Iterator[Finding]:
 class _Sessions:
     """One session for each format in a file: files that were joined end to end hold several."""
 
-    def __init__(self, first: Adapter | None) -> None:
+    def __init__(self, first: Adapter | None, file_name: str) -> None:
+        self._file_name = file_name
         self._open: dict[str, Session] = {}
         self._present = self._of(first)
 
     def _of(self, adapter: Adapter | None) -> Session | None:
         if adapter is None or adapter.session is None:
             return None
-        return self._open.setdefault(adapter.name, adapter.session())
+        session = self._open.setdefault(adapter.name, adapter.session())
+        session.file_name = self._file_name
+        return session
 
     def read(self, number: int, text: bytes) -> bool:
         """False for a line that stands alone."""
@@ -134,12 +138,12 @@ def _guarded(file: InputFile, found: Iterable[Finding], *, may_give_up: bool) ->
             if may_give_up and is_hopeless(bad_lines, 0, lines):
                 yield number + 1, BadEventError(HOPELESS), None
                 return
-    except GZIP_ERRORS as error:
-        yield number + 1, BadEventError(BAD_GZIP, str(error)), None
+    except UNPACKING_ERRORS:
+        yield number + 1, damaged_archive(file.path), None
     except FileNotFoundError:
         return  # It went away after it was listed, and would leave an entry that nothing resolves.
     except OSError as error:
-        yield 1, BadEventError(CANNOT_BE_READ, error.strerror), None
+        yield 1, BadEventError(CANNOT_BE_READ, detail=error.strerror), None
 
 
 def _modified_at(file: InputFile) -> int:

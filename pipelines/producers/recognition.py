@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 
 from pipelines.core.json import Json
 from pipelines.ingest.decoding import Work
-from pipelines.ingest.discovery import InputFile
-from pipelines.ingest.files import Lines, Piece, Unreadable, read_events
+from pipelines.ingest.discovery import AGENT_HOMES, InputFile
+from pipelines.ingest.files import KEPT_BYTES, Lines, Piece, Unreadable, read_events
 from pipelines.ingest.json_text import parse_json
+from pipelines.ingest.passed_over import SIDE_FILE_FORMAT
 from pipelines.ingest.problems import BadEventError, is_hopeless
 from pipelines.producers.adapter import Adapter, listed_keys
 from pipelines.producers.bundles import BUNDLES
@@ -19,9 +20,11 @@ from pipelines.producers.codex.exec import EXEC
 from pipelines.producers.codex.rollouts import ROLLOUT
 from pipelines.producers.github import PULL_REQUESTS, WORKFLOW_RUNS
 from pipelines.producers.otlp.requests import OTLP_JSON, OTLP_PROTOBUF
-from pipelines.producers.own.records import OWN_EXPORT, OWN_JSON
+from pipelines.producers.own.records import OWN_EXPORT, OWN_JSON, read_run
 from pipelines.producers.own.tables import OWN_TABLE, TABLE_ENDINGS
+from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
+from pipelines.producers.unsupported import unsupported_tool
 
 _SIDE_FILE_KEYS = (
     {"agentType"},
@@ -30,7 +33,7 @@ _SIDE_FILE_KEYS = (
     {"session_id", "ts", "text"},
     {"id", "thread_name"},
 )
-_TOOL_HOMES = {".claude", ".codex", "subagents"}
+_TOOL_HOMES = {*AGENT_HOMES, "subagents"}
 # How the first line of a file that is being written this instant begins.
 _LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|closeoutFacts)"')
 _WHAT_LOADS = (
@@ -39,7 +42,7 @@ _WHAT_LOADS = (
 )
 
 SIDE_FILE = Adapter(
-    "a tool's side file",
+    SIDE_FILE_FORMAT,
     lambda record: any(keys <= record.keys() for keys in _SIDE_FILE_KEYS),
     read_file=lambda _: iter([(1, None)]),
 )
@@ -74,14 +77,17 @@ def is_foreign(line: bytes) -> bool:
 
 def split(file: InputFile) -> Iterator[Work]:
     """A file as work for the decoders: in pieces where each line stands alone, else whole."""
-    adapter = SIDE_FILE if _is_tool_result(file.path) else _BY_ENDING.get(file.ending)
-    if adapter:
+    # A shell's wildcard can name the files of a folder that a search would skip.
+    is_tool_result = file.path.parent.name == "tool-results"
+    if adapter := SIDE_FILE if is_tool_result else _BY_ENDING.get(file.ending):
         yield Work(file, adapter.name)
         return
     pieces = read_events(file.path)
     adapter, seen, keys = _look_into(pieces)
-    is_a_tools = _TOOL_HOMES.intersection(file.path.parts) and not file.reading.is_named
-    if seen and is_a_tools and adapter is None:
+    if adapter is None and seen and (tool := unsupported_tool(_start_of(seen[0]))):
+        problem = BadEventError(f"the file is from {tool}, which Closeout does not read yet")
+        yield Work(file, None, Unreadable(1, problem))
+    elif _is_side_file(file, adapter, seen):
         yield Work(file, SIDE_FILE.name)
     elif adapter is None:
         yield from (Work(file, None, piece) for piece in _unrecognised(seen, keys))
@@ -91,9 +97,31 @@ def split(file: InputFile) -> Iterator[Work]:
         yield from (Work(file, adapter.name, piece) for piece in chain(seen, pieces))
 
 
-def _is_tool_result(path: Path) -> bool:
-    """Claude Code saves a tool's long output beside a transcript. It can look like anything."""
-    return path.parent.name == "tool-results"
+def _start_of(piece: Piece) -> bytes:
+    return b"\n".join(piece.texts[:5])[:KEPT_BYTES] if isinstance(piece, Lines) else piece.start
+
+
+def _is_side_file(file: InputFile, adapter: Adapter | None, seen: list[Piece]) -> bool:
+    """Whether it is one of the settings, credentials and caches that tools keep beside runs."""
+    is_in_tool_home = bool(_TOOL_HOMES.intersection(file.path.parts))
+    if file.reading.is_named or not (file.is_hidden or is_in_tool_home):
+        return False
+    if adapter is None:
+        # An agent's log that cannot be unpacked or decoded may be hiding runs.
+        is_log = is_in_tool_home and file.ending != ".json"
+        return not (is_log and seen and isinstance(seen[0], Unreadable))
+    # These two formats have no marks of their own, so any program's state can look like them.
+    is_loose = adapter in (OWN_JSON, SWITCHBOARD_EVENTS)
+    return file.is_hidden and is_loose and not _has_a_run(file, seen[-1])
+
+
+def _has_a_run(file: InputFile, piece: Piece) -> bool:
+    texts = piece.texts if isinstance(piece, Lines) else []
+    for text in texts:
+        with suppress(BadEventError):
+            if list(read_run(parse_json(text), file.reading)):
+                return True
+    return any(frame.height for frame in decode_batch(texts).frames.values())
 
 
 def _look_into(pieces: Iterator[Piece]) -> tuple[Adapter | None, list[Piece], Json]:

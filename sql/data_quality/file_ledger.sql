@@ -34,3 +34,5 @@ select
 from latest
 left join {{ ref('raw_unloaded_files') }} on latest.file = raw_unloaded_files.file
 left join stored on latest.file = stored.file
+-- These are listed with the files that were skipped.
+where format is distinct from 'a tool''s side file'

@@ -10,13 +10,13 @@ def names(folder, *paths):
     return [file.name for file in discover(folder.settings.folder, paths).files]
 
 
-def test_folders_are_walked_in_path_order_without_hidden_or_other_files(folder):
-    wanted = ["a/deep/z.ndjson", "b.JSONL.GZ", "c.json"]
+def test_folders_are_walked_in_path_order_and_what_is_skipped_is_counted(folder):
+    wanted = [".agent/r.csv.zst", "a/deep/z.ndjson", "b.JSONL.GZ", "c.json"]
     for name in [*reversed(wanted), ".part.jsonl", ".git/x.json", "notes.txt", "a/x.gz"]:
         folder.write(name, b"")
     os.mkfifo(folder.inbox / "pipe.jsonl")
     assert names(folder) == [f"inbox/{name}" for name in wanted]
-    assert discover(folder.settings.folder).passed_over == 3
+    assert discover(folder.settings.folder).passed_over == 5
 
 
 def test_a_file_is_listed_once_however_it_is_reached(folder):

@@ -5,6 +5,7 @@ import tracemalloc
 import pytest
 
 from pipelines.ingest import files
+from pipelines.ingest.compression import zstd
 from pipelines.ingest.files import KEPT_BYTES, MAX_LINE_BYTES, MIB, Lines, read_events
 
 A, B = b'{"id": "a"}', b'{"id": "b"}'
@@ -38,15 +39,42 @@ def test_one_event_a_line(read, name):
 @pytest.mark.parametrize(
     "document",
     [
-        b"\xef\xbb\xbf[\r\n%s,\r\n%s\r\n]\r\n",
+        b"\xef\xbb\xbf[%s, %s]\r\n",
+        b'{"items": [%s]}{"items": []}{"items": [%s]}',
+        b"[%s][%s]",
         b'{"items": [%s, %s], "next": null}',
         b'{"runs": [%s, %s]}',
         b'{"meta": [{"name": "blob1"}], "items": [], "data": [%s, %s], "rows": 2}',
         b'{"note": "\\ud83d", "mean": NaN, "data": [%s, %s]}',
     ],
 )
-def test_the_events_of_a_document_are_numbered_by_position(read, document):
+def test_the_events_of_a_document_of_one_line_are_numbered_by_position(read, document):
     assert read("e.json", document % (A, B)) == [(1, A), (2, B)]
+
+
+@pytest.mark.parametrize(
+    ("document", "lines"),
+    [
+        (b"[\r\n%s,\r\n\r\n%s\r\n]\r\n", [2, 4]),
+        (b'{"first": {"id": "a"},\n "items": [\n%s, %s]}', [3, 3]),
+        (b'\n{"runs": [%s]}\n{"mean": NaN,\n"runs": [\n%s]}', [2, 5]),
+    ],
+)
+def test_the_events_of_a_longer_document_have_the_line_that_an_editor_shows(read, document, lines):
+    assert read("e.json", document % (A, B)) == list(zip(lines, (A, B), strict=True))
+
+
+def test_a_broken_document_names_the_line_of_its_fault(read):
+    ((line, _),) = read("e.json", b"[\n%s,\n%s,\n{'id': 3},\n4]" % (A, B))
+    assert line == 4
+
+
+@pytest.mark.parametrize("name", ["e.jsonl.zst", "e.JSON.ZST"])
+def test_zstandard_is_read_frame_after_frame_up_to_a_cut(read, name):
+    frames = zstd.compress(A + b"\n") + zstd.compress(B + b"\n")
+    assert read(name, frames) == [(1, A), (2, B)]
+    cut = frames + zstd.compress(A)[:-4]
+    assert read(name, cut) == [(1, A), (2, B), (3, "the Zstandard data is cut off or damaged")]
 
 
 def test_a_single_event_may_have_an_array_called_data(read):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from pipelines.core.text import spelling
+from pipelines.ingest.compression import UNPACKING_ERRORS
 from pipelines.ingest.csv_rows import Row
 from pipelines.ingest.discovery import InputFile, Reading
-from pipelines.ingest.files import GZIP_ERRORS
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.table_rows import open_table
 from pipelines.producers.adapter import Adapter, Numbered, digest, listed_keys
@@ -23,7 +23,7 @@ def holds_runs(file: InputFile) -> bool:
     try:
         with open_table(file.path, _names(file), errors="replace") as (header, _):
             return not _missing(_keys(header, file.reading))
-    except (BadEventError, *GZIP_ERRORS):
+    except (BadEventError, *UNPACKING_ERRORS):
         return False
     except OSError:
         return True  # So that the failure to read it is quarantined and seen.

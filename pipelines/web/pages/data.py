@@ -21,7 +21,7 @@ _CLEARING = (
 _AHEAD = (
     "Over a day after the last refresh, as by a mistyped year. They count on the day they name."
 )
-_PASSED_OVER = f"Nothing in them counts. Closeout reads {', '.join(ENDINGS)}, also with .gz."
+_PASSED_OVER = f"Nothing in them counts. Closeout reads {', '.join(ENDINGS)}, also as .gz or .zst."
 _CARD_KEYS = {"unknownWords": "unknown-words"}
 
 

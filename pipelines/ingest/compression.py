@@ -1,0 +1,40 @@
+"""Compressed files, which are known by the last ending of their name."""
+
+import gzip
+import io
+import sys
+import zlib
+from pathlib import Path
+
+from pipelines.ingest.problems import BadEventError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+COMPRESSIONS = {".gz": "gzip", ".zst": "Zstandard"}
+UNPACKING_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError)
+
+
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in COMPRESSIONS
+
+
+def content_ending(path: Path) -> str:
+    """`.jsonl` for `runs.JSONL` and for `runs.jsonl.zst`."""
+    return (Path(path.stem) if is_compressed(path) else path).suffix.lower()
+
+
+def open_unpacked(path: Path) -> io.BufferedIOBase:
+    match path.suffix.lower():
+        case ".gz":
+            return gzip.open(path)
+        case ".zst":
+            return zstd.open(path)
+    return path.open("rb")
+
+
+def damaged_archive(path: Path) -> BadEventError:
+    kind = COMPRESSIONS.get(path.suffix.lower(), "compressed")
+    return BadEventError(f"the {kind} data is cut off or damaged")
