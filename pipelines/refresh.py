@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
+from pipelines.core.given import edits_of
 from pipelines.core.settings import Settings
 from pipelines.core.times import iso
 from pipelines.definitions import build_definitions
@@ -26,11 +27,13 @@ def refresh(
     observer: Observer | None = None,
     verbose: bool = False,
     values: Mapping[str, str] | None = None,
+    unset: Sequence[str] = (),
 ) -> RunResult:
     """Refresh from the inbox and the given paths. With ``pull``, live sources are pulled first.
 
-    ``values`` are what ``--set`` gives for the paths.
+    ``values`` and ``unset`` are what ``--set`` and ``--unset`` say of the paths.
     """
+    edits_of(values, unset)  # A mistake in these is the caller's, and not a failed refresh.
     name = PULL_AND_REFRESH_JOB if pull and configured_sources(settings) else REFRESH_JOB
     config = {
         "ops": {
@@ -39,6 +42,7 @@ def refresh(
                     "paths": list(map(str, paths)),
                     "reread": list(map(str, reread)),
                     "set": dict(values or {}),
+                    **({"unset": list(unset)} if unset else {}),
                 }
             }
         },

@@ -71,6 +71,10 @@ class DataFolder:
         return self.root / "forgotten.json"
 
     @property
+    def saved_unloads(self) -> Path:
+        return self.root / "unloaded.json"
+
+    @property
     def being_forgotten(self) -> Path:
         return self.root / ".forgetting.json"
 
@@ -149,7 +153,9 @@ class DataFolder:
             self.backups,
         )
         is_state = (
-            target.name.startswith(("warehouse.", "closeout.toml", "forgotten.json"))
+            target.name.startswith(
+                ("warehouse.", "closeout.toml", "forgotten.json", "unloaded.json")
+            )
             or ".sqlite" in target.name
         )
         if any(map(target.is_relative_to, own)) or (target.parent == self.root and is_state):

@@ -1,13 +1,20 @@
 """What someone says of a file's runs that the file does not: ``--set``, or ``set`` of an input."""
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
-from pipelines.core.text import spelling, tidy_id, tidy_word
+from pipelines.core.errors import CloseoutError
+from pipelines.core.text import counted, spelling, tidy_id, tidy_word
 
 MOST_LABELS = 16
 LONGEST_LABEL = 100
 FIELDS = ("agent", "repository", "requester", "model", "task", "pullRequest")
 
+# What `--set` and `--unset` ask for: each name's new value, or None to remove it.
+Edits = Mapping[str, str | None]
+Change = tuple[str, str | None, str | None]  # A name, its value before, and its value after.
+
+_EARLIER_VALUES_SHOWN = 3
 _FIELDS_BY_SPELLING = {spelling(name): name for name in FIELDS}
 
 
@@ -15,7 +22,7 @@ def given_values(typed: Mapping[str, object]) -> dict[str, str]:
     """Fields under their own names, and labels. An empty value is left out. Raises ValueError."""
     values = {}
     for key, item in typed.items():
-        name = _FIELDS_BY_SPELLING.get(spelling(key)) or tidy_word(key)
+        name = _name_of(key)
         value = (tidy_word if name in ("agent", "repository") else tidy_id)(str(item))
         if not value:
             continue
@@ -26,6 +33,54 @@ def given_values(typed: Mapping[str, object]) -> dict[str, str]:
     if len(values.keys() - FIELDS) > MOST_LABELS:
         raise ValueError(f"there are over {MOST_LABELS} labels")
     return dict(sorted(values.items()))
+
+
+def edits_of(values: Mapping[str, str] | None, unset: Iterable[str] = ()) -> Edits:
+    """Check the arguments of ``--set`` and ``--unset``, and normalise their names and values."""
+    values, removed = values or {}, sorted(map(_name_of, unset))
+    try:
+        edits = given_values(values)
+    except ValueError as error:
+        raise CloseoutError(f"--set: {error}.") from None
+    # An empty value usually comes from a shell variable that is not set.
+    if empty := [key for key, value in values.items() if not given_values({key: value})]:
+        raise CloseoutError(
+            f"--set {empty[0]}= has an empty value. To remove a value, use --unset {empty[0]}."
+        )
+    if not all(0 < len(name) <= LONGEST_LABEL for name in removed):
+        raise CloseoutError("--unset needs the name of a field or a label, like --unset team.")
+    if both := edits.keys() & removed:
+        raise CloseoutError(f"--set and --unset both name {min(both)}. Use one of them.")
+    return {**edits, **dict.fromkeys(removed)}
+
+
+def edited(values: Mapping[str, str], edits: Edits) -> dict[str, str]:
+    """Values that the edits do not name stay."""
+    return {name: value for name, value in sorted({**values, **edits}.items()) if value}
+
+
+def changes_between(before: Mapping[str, str], after: Mapping[str, str]) -> set[Change]:
+    changes = ((name, before.get(name), after.get(name)) for name in {*before, *after})
+    return {(name, old, new) for name, old, new in changes if old != new}
+
+
+def describe_changes(changes: Counter[Change], noun: str) -> list[str]:
+    """A sentence for each new value. ``changes`` counts files or runs, as ``noun`` says."""
+    by_result: defaultdict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
+    for (name, before, after), count in changes.items():
+        by_result[name, after or ""][before] += count
+    sentences = []
+    for (name, after), earlier in sorted(by_result.items()):
+        action = f"Set {name}={after} for" if after else f"Removed {name} from"
+        old = sorted(filter(None, earlier))
+        more = " and others" if len(old) > _EARLIER_VALUES_SHOWN else ""
+        was = f" (was {', '.join(old[:_EARLIER_VALUES_SHOWN])}{more})" if old else ""
+        sentences.append(f"{action} {counted(earlier.total(), noun)}{was}.")
+    return sentences
+
+
+def _name_of(key: str) -> str:
+    return _FIELDS_BY_SPELLING.get(spelling(key)) or tidy_word(key)
 
 
 def check_label(name: str, value: str) -> None:

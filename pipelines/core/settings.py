@@ -150,6 +150,9 @@ class BoardSettings(Section, frozen=True):
 class ClickHouse(Section, frozen=True):
     url: str
     site: Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9][a-z0-9_.-]{0,62}\Z")] | None = None
+    allow_unreplicated: bool = (
+        False  # Send to one node of a cluster, though the others get no rows.
+    )
 
     def __post_init__(self) -> None:
         # Backups copy this file, and messages name the address.

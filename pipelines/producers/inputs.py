@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.forgotten import read_forgotten
-from pipelines.core.given import given_values
+from pipelines.core.given import edits_of, given_values
 from pipelines.core.settings import Input, Settings
 from pipelines.ingest.discovery import (
     Discovery,
@@ -19,7 +19,6 @@ from pipelines.ingest.discovery import (
     ledger_name,
 )
 from pipelines.ingest.file_values import Given, is_under, record_values
-from pipelines.ingest.forgetting import values_without_people
 from pipelines.ingest.load import FileRead, Progress, load_files
 from pipelines.ingest.passed_over import record_passed_over
 from pipelines.ingest.quarantine import files_with_open_entries
@@ -34,7 +33,7 @@ from pipelines.warehouse.connection import Connection, table_names
 class Loaded:
     found: Discovery
     reads: list[FileRead]
-    corrected: list[str]  # Files for which other values had been given before.
+    corrected: list[str]  # A sentence for each given value that changed.
 
 
 def load_inputs(
@@ -44,10 +43,12 @@ def load_inputs(
     paths: Sequence[Path] = (),
     *,
     values: Mapping[str, str] | None = None,
+    unset: Sequence[str] = (),
     reread: Collection[str] = (),
     progress: Progress = lambda *_: None,
 ) -> Loaded:
-    """``values`` are given for ``paths``."""
+    """``values`` and ``unset`` are what ``--set`` and ``--unset`` say of ``paths``."""
+    given = given_by_name(settings, paths, values, unset)
     found = find_inputs(settings, paths)
     is_delivering = settings.delivery and settings.delivery.review_check
     reread = {*reread, *(_with_unread_posts(connection, clock) if is_delivering else ())}
@@ -57,11 +58,8 @@ def load_inputs(
         connection, files, clock, FORMATS, reread=reread, progress=progress, forgotten=forgotten
     )
     record_passed_over(connection, settings.folder, found.others)
-    given = {
-        name: one._replace(values=values_without_people(one.values, forgotten))
-        for name, one in given_by_name(settings, paths, values).items()
-    }
-    corrected = record_values(connection, given, clock)
+    given = {name: one.without_people(forgotten) for name, one in given.items()}
+    corrected = record_values(connection, given, clock, {read.first_event_id for read in reads})
     return Loaded(replace(found, files=files), reads, corrected)
 
 
@@ -95,20 +93,19 @@ def _with_readings(settings: Settings, found: Discovery, paths: Sequence[Path]) 
 
 
 def given_by_name(
-    settings: Settings, paths: Sequence[Path], values: Mapping[str, str] | None
+    settings: Settings,
+    paths: Sequence[Path],
+    values: Mapping[str, str] | None,
+    unset: Sequence[str] = (),
 ) -> dict[str, Given]:
     given = {
-        _name(settings, path): Given(given_values(one.set), is_standing=True)
+        _name(settings, path): Given(given_values(one.set))
         for path, one in settings.input_paths.items()
         if one.set is not None
     }
-    for name in (_name(settings, path) for path in paths if values):
-        around = max((root for root in given if is_under(name, root)), key=len, default="")
-        standing = given[around].values if around else {}
-        try:
-            given[name] = Given(given_values({**standing, **(values or {})}))
-        except ValueError as error:
-            raise CloseoutError(f"--set: {error}.") from None
+    if edits := edits_of(values, unset):
+        for name in (_name(settings, path) for path in paths):
+            given[name] = replace(given.get(name, Given()), edits=edits)
     return given
 
 

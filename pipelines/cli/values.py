@@ -1,0 +1,30 @@
+"""The options ``--set`` and ``--unset``."""
+
+from typing import Annotated
+
+import typer
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.given import FIELDS, edits_of
+
+Values = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help=f"What the files do not say: {', '.join(FIELDS)}, or else a label. Repeatable.",
+    ),
+]
+Unset = Annotated[
+    list[str] | None,
+    typer.Option("--unset", metavar="KEY", help="Remove a value that --set gave. Repeatable."),
+]
+
+
+def typed_values(pairs: list[str] | None, unset: list[str] | None = None) -> dict[str, str]:
+    """The values of --set as they were typed, once both options are known to be usable."""
+    if bare := [pair for pair in pairs or () if "=" not in pair]:
+        raise CloseoutError(f"--set {bare[0]!r} has no value; write it like team=payments.")
+    values = dict(pair.split("=", 1) for pair in pairs or ())
+    edits_of(values, unset or ())
+    return values
