@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from pipelines.cli.options import AsJson, AsOf, Directory, Values, instant, typed_values
+from pipelines.cli.options import AsJson, AsOf, Directory, instant
 from pipelines.cli.output import complain, print_json, print_table, say
+from pipelines.cli.values import Unset, Values, typed_values
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.given import given_values
+from pipelines.core.given import describe_changes, edits_of
 from pipelines.core.settings import Settings, load_settings
 from pipelines.core.text import counted
 from pipelines.core.times import utc_now
@@ -82,18 +83,29 @@ def push(
     url: Annotated[str, typer.Argument(help="Where `closeout serve` or `closeout up` listens.")],
     paths: Paths,
     values: Values = None,
+    unset: Unset = None,
 ) -> None:
     """Read files here, and send a receiver their facts alone. Needs CLOSEOUT_INGEST_TOKEN."""
+    from pipelines.ingest.discovery import check_named_paths
     from pipelines.producers.inputs import find_named
     from pipelines.sources.push import push as push_files
 
-    typed = typed_values(values)
-    files = find_named(Settings(DataFolder.locate()), paths).files
-    pushed = push_files(url, files, typed and given_values(typed))
+    edits, usable, problems = edits_of(typed_values(values), unset or ()), [], []
+    for path in paths:
+        try:
+            check_named_paths([path])
+            usable.append(path)
+        except CloseoutError as error:
+            problems.append(str(error))
+    if not usable:
+        raise CloseoutError(problems[0])
+    files = find_named(Settings(DataFolder.locate()), usable).files
+    pushed = push_files(url, files, edits)
     say(f"Sent {counted(pushed.facts, 'fact')} from {counted(len(files), 'file')}.")
-    for problem in pushed.problems[:PROBLEMS_SHOWN]:
+    for sentence in describe_changes(pushed.changes, "run"):
+        say(sentence)
+    problems += pushed.problems
+    for problem in problems[:PROBLEMS_SHOWN]:
         complain(f"  {problem}")
-    if pushed.problems:
-        raise CloseoutError(
-            f"Not all was sent: {counted(len(pushed.problems), 'problem')}, as above."
-        )
+    if problems:
+        raise CloseoutError(f"Not all was sent: {counted(len(problems), 'problem')}, as above.")

@@ -9,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from pipelines.cli.options import AsOf, Directory, Values, Verbose, instant, typed_values
+from pipelines.cli.options import AsOf, Directory, Verbose, instant
 from pipelines.cli.output import complain, say
 from pipelines.cli.report_text import print_report
 from pipelines.cli.serving import DEFAULT_PORT
+from pipelines.cli.values import Unset, Values, typed_values
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import load_settings
@@ -28,6 +29,7 @@ def refresh(
         typer.Argument(metavar="[PATH]...", help="Files and folders to load besides the inbox."),
     ] = None,
     values: Values = None,
+    unset: Unset = None,
     as_of: AsOf = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit non-zero when these files hold a bad event.")
@@ -42,8 +44,8 @@ def refresh(
     folder, clock = DataFolder.locate(directory), instant("--as-of", as_of)
     paths, reread = [*(paths or []), *(reread or [])], reread or []
     check_named_paths(paths)
-    if (given := typed_values(values)) and not paths:
-        raise CloseoutError("--set needs the PATH that it is for.")
+    if ((given := typed_values(values, unset)) or unset) and not paths:
+        raise CloseoutError(f"{'--set' if given else '--unset'} needs the PATH that it is for.")
     if folders := [path for path in reread if path.is_dir()]:
         raise CloseoutError(f"--reread takes a file, and {folders[0]} is a folder.")
 

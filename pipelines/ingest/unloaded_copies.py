@@ -18,7 +18,9 @@ _CONTENTS = """
             as was_named
     from raw_file_reads
     left join raw_unloaded_files using (file)
-    where load_id < $load and accepted + duplicate + quarantined > 0 and size_bytes > 0
+    where load_id < $load and size_bytes > 0
+        and (accepted + duplicate + quarantined > 0 or load_id = 0)  -- 0 is from before a reset.
+        and until_event_id is null  -- Received facts are recognised one by one instead.
     qualify load_id >= coalesce(content_load_id, max(load_id) over (partition by file))
 """
 _UNLOAD = """

@@ -41,11 +41,13 @@ _STATED = """
 """
 _IDENTITIES = {
     "raw_run_facts": _Identity(
-        "run_id, conversation, epoch_ms(seen_at), outcome,"
+        "regexp_replace(run_id, ':open$', ':started'), conversation, epoch_ms(seen_at), outcome,"
         f" if({_IS_FROM_A_TOOL}, null, json_array({_STATED}))",
         f"if({_IS_FROM_A_TOOL}, null, json_array(requester, labels))",
     ),
-    "raw_calls": _Identity("call_id, request_id, epoch_ms(called_at)"),
+    "raw_calls": _Identity(
+        "split_part(call_id, ':compaction:', 1), request_id, epoch_ms(called_at)"
+    ),
     "raw_spans": _Identity("trace_id, span_id, start_ns, end_ns"),
     "raw_pull_requests": _Identity("repository, number, epoch_ms(updated_at)"),
     "raw_pushed_values": _Identity("subject, epoch_ms(given_at)"),
@@ -72,21 +74,21 @@ def withdrawn_events() -> str:
     """
 
 
-def remember_facts(connection: Connection, file: str) -> None:
+def remember_facts(connection: Connection, file: str, earlier: Sequence[str] = ()) -> None:
     """Store the fingerprints of the facts that no longer count now that this file is unloaded."""
     facts = " union all ".join(f"from {_fingerprints(table)}" for table in _IDENTITIES)
     connection.execute(
         f"""
         update raw_unloaded_files
         set fingerprints = (
-            select coalesce(list(distinct fields || ':' || people), [])
+            select list_distinct(list(fields || ':' || people) || $earlier::varchar[])
             from ({facts}) semi join ({withdrawn_events()}) using (event_id)
             where file = $file
                 or event_id in (select original_event_id from raw_duplicates where file = $file)
         )
         where file = $file
         """,
-        {"file": file},
+        {"file": file, "earlier": list(earlier)},
     )
 
 

@@ -7,26 +7,42 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import canonical, ledger_name
+from pipelines.ingest.saved_unloads import save_unloads
+from pipelines.ingest.unloaded_facts import FACTS_FORMAT, remember_facts, withdrawn_events
 from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, records, scalar, table_names, transaction
 
 _EVENT_FILES = "select file from raw_file_reads where tracker_table is null"
 _EFFECT = f"""
-    with first_sightings as not materialized ({model_sql("staging", "first_sightings")}),
-    unloaded_events as ({model_sql("staging", "unloaded_events")}),
-    withdrawn as (select event_id from unloaded_events where is_withdrawn)
     select
-        (select count(*) from withdrawn) as events,
+        (select count(*) from ({withdrawn_events()})) as events,
         (
             select count(*) from ({model_sql("data_quality", "quarantine")})
             where resolved_at is null
         ) as quarantined
 """
-_UNLOAD = """
+_UNLOAD = f"""
     insert into raw_unloaded_files by name
-    select file, $now as unloaded_at, 0 as from_event_id, max(load_id) as content_load_id
+    select
+        file, $now as unloaded_at, 0 as from_event_id, max(load_id) as content_load_id,
+        if(bool_or(format = '{FACTS_FORMAT}'), max(first_event_id + events_read), null)
+            as until_event_id
     from raw_file_reads where file = $file group by file
+"""
+# Null when the file is not unloaded, and false when some of its events still count.
+_IS_WHOLLY_UNLOADED = """
+    select from_event_id = 0 and (until_event_id is null or not exists (
+        from raw_file_reads as reads
+        where reads.file = $file and first_event_id >= until_event_id and accepted > 0
+    ))
+    from raw_unloaded_files where file = $file
+"""
+# While facts were unloaded their copies were dropped, and those may be the only ones left.
+_READ_DROPPED_COPIES_AGAIN = f"""
+    update raw_file_reads set signature = null
+    where format = '{FACTS_FORMAT}' and duplicate > 0
+        and load_id > (select content_load_id from raw_unloaded_files where file = ?)
 """
 
 
@@ -44,21 +60,25 @@ def set_unloaded(
     connection: Connection, folder: DataFolder, path: Path, *, unloaded: bool, dry_run: bool = False
 ) -> Change:
     name = known_name(connection, folder, path)
-    query = "select from_event_id from raw_unloaded_files where file = ?"
-    unloaded_from = scalar(connection, query, [name])
-    if unloaded_from == 0 if unloaded else unloaded_from is None:
+    is_wholly_unloaded = scalar(connection, _IS_WHOLLY_UNLOADED, {"file": name})
+    if is_wholly_unloaded if unloaded else is_wholly_unloaded is None:
         raise CloseoutError(f"{name} is {'already' if unloaded else 'not'} unloaded.")
     with transaction(connection, commit=not dry_run):
         (before,) = records(connection, _EFFECT)
+        earlier = scalar(
+            connection, "select fingerprints from raw_unloaded_files where file = ?", [name]
+        )
+        if not unloaded:
+            connection.execute(_READ_DROPPED_COPIES_AGAIN, [name])
         connection.execute("delete from raw_unloaded_files where ? in (file, copy_of)", [name])
         if unloaded:
             connection.execute(_UNLOAD, {"file": name, "now": utc_now()})
+            remember_facts(connection, name, earlier or [])
         (after,) = records(connection, _EFFECT)
         record_build(connection, ["raw_unloaded_files"], utc_now())
         events, quarantined = (abs(after[key] - before[key]) for key in ("events", "quarantined"))
-        return Change(
-            name, events, max(_distinct_events(connection, name) - events, 0), quarantined
-        )
+    save_unloads(connection, folder)
+    return Change(name, events, max(_distinct_events(connection, name) - events, 0), quarantined)
 
 
 def known_name(

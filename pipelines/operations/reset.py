@@ -1,19 +1,31 @@
 """Starting a data folder's history afresh, on purpose."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+import duckdb
+
+from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import utc_now
+from pipelines.ingest.saved_unloads import SavedFile, save_unloads, write_unloads
+from pipelines.operations.warehouse_format import prepare_warehouse
+from pipelines.warehouse.access import connect_to_warehouse
+from pipelines.warehouse.connection import records
 from pipelines.warehouse.lock import writer_lock
+from pipelines.warehouse.snapshots import open_snapshot
 
 
 def reset(folder: DataFolder, on_wait: Callable[[], None]) -> Path | None:
     """Move the history aside, and say where to. Nothing is deleted.
 
-    The inbox, the settings and the stores stay: a verdict or an alert must not go out twice.
+    The inbox, the unloads, the settings and the stores stay: a verdict or an alert must not go out
+    twice.
     """
     with writer_lock(folder, on_wait):
+        if not folder.saved_unloads.exists():
+            _save_earlier_unloads(folder)
         history = [
             folder.source_state,  # So that each source is pulled from its start again.
             folder.builds,
@@ -30,3 +42,19 @@ def reset(folder: DataFolder, on_wait: Callable[[], None]) -> Path | None:
         for path in present:
             path.rename(aside / path.name)
         return aside
+
+
+def _save_earlier_unloads(folder: DataFolder) -> None:
+    """Formats before 5 kept no copy of the unloads. Without the warehouse, their names must do."""
+    query = """
+        select file, loaded_at, size_bytes, unloaded_at from file_ledger
+        where unloaded_at is not null
+    """
+    with suppress(CloseoutError, duckdb.Error):
+        with open_snapshot(folder) as snapshot:
+            files = [SavedFile(**row) for row in records(snapshot, query)]
+        if files:
+            write_unloads(folder, files)
+            prepare_warehouse(folder)
+            with connect_to_warehouse(folder) as warehouse:
+                save_unloads(warehouse, folder)

@@ -1,8 +1,13 @@
 """Is this data folder being looked after? For a monitor."""
 
+import os
+import shutil
+import tempfile
 from datetime import datetime
+from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.times import iso
@@ -14,6 +19,8 @@ from pipelines.warehouse.access import refuse_if_lost
 from pipelines.warehouse.half_forgotten import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.snapshots import open_snapshot
+
+LEAST_FREE_BYTES = 20 * 1024 * 1024  # The largest request that the receiver takes.
 
 
 def read_status(settings: Settings, now: datetime) -> Json:
@@ -38,6 +45,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
         except CloseoutError as error:
             problems.append(str(error))
     problems += settings.missing_inputs() + _board_problems(settings)
+    problems += _disk_problems(settings.folder)
     problems += [HALF_FORGOTTEN] * is_someone_half_forgotten(settings.folder)
     sources = {name: _last_pull(settings, name) for name in configured_sources(settings)}
     problems += [
@@ -52,6 +60,21 @@ def read_status(settings: Settings, now: datetime) -> Json:
         "lastRefresh": refresh,
         "sources": sources,
     }
+
+
+def _disk_problems(folder: DataFolder) -> list[str]:
+    """Whether the receiver and a refresh could write. The inbox may be on a disk of its own."""
+    for place in filter(Path.is_dir, (folder.root, folder.inbox, folder.received)):
+        if (free := shutil.disk_usage(place).free) < LEAST_FREE_BYTES:
+            return [f"The disk of {place} is full: {free // 1024:,} KiB are free."]
+        # A quota or a lack of inodes shows only in a write, which another user may not try.
+        if os.geteuid() in (0, folder.root.stat().st_uid):
+            try:
+                with tempfile.TemporaryFile(dir=place, prefix=".", buffering=0) as probe:
+                    probe.write(bytes(4096))
+            except OSError as error:
+                return [f"Nothing can be stored in {place}: {error.strerror}."]
+    return []
 
 
 def _board_problems(settings: Settings) -> list[str]:

@@ -9,9 +9,11 @@ from typing import Literal
 
 import msgspec
 
+from pipelines.core.given import Edits
 from pipelines.core.json import Json
+from pipelines.ingest.unloaded_facts import FACTS_FORMAT
 from pipelines.producers.adapter import Adapter, Session, decoder_of
-from pipelines.producers.facts import Close, Fact, Given, Labels, Span, Time
+from pipelines.producers.facts import Close, Fact, Given, Label, Labels, Span, Time, Word
 
 FACTS_PER_BUNDLE = 1_000
 
@@ -20,6 +22,7 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
     closeout_facts: Literal[1]
     facts: list[Fact]
     set: Labels | None = None  # What was given for these facts' runs.
+    unset: tuple[Word, ...] | None = None  # The names of earlier values to remove.
     received_at: Time | None = None
 
     def __post_init__(self) -> None:
@@ -32,6 +35,14 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
             if isinstance(fact, Span) and not fact.trace_id.startswith("otel:"):
                 raise ValueError("a trace's id does not start with its producer")
 
+    def received(self, at: int) -> "Bundle":
+        """A stored ``set`` without an ``unset`` is an old one, which replaces all values."""
+        if self.set is None and self.unset is None:
+            return msgspec.structs.replace(self, received_at=at)
+        return msgspec.structs.replace(
+            self, set=self.set or (), unset=self.unset or (), received_at=at
+        )
+
     def given(self) -> Iterator[Given]:
         subjects = {
             fact.trace_id if isinstance(fact, Span) else fact.run_id
@@ -40,14 +51,17 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
         }
         if self.set is not None and self.received_at:
             yield from (
-                Given(s, self.set, self.received_at) for s in sorted(filter(None, subjects))
+                Given(subject, self.set, self.received_at, self.unset)
+                for subject in sorted(filter(None, subjects))
             )
 
 
-def bundled(facts: Iterable[Fact], given: Labels | None = None) -> Iterator[Bundle]:
-    remaining = iter(facts)
+def bundled(facts: Iterable[Fact], edits: Edits | None = None) -> Iterator[Bundle]:
+    edits, remaining = edits or {}, iter(facts)
+    given = tuple(Label(name, value) for name, value in edits.items() if value)
+    unset = tuple(name for name, value in edits.items() if not value)
     while some := list(islice(remaining, FACTS_PER_BUNDLE)):
-        yield Bundle(1, some, given)
+        yield Bundle(1, some, given or None, unset or None)
 
 
 def as_lines(bundles: Sequence[Bundle]) -> bytes:
@@ -68,4 +82,4 @@ class _Bundles(Session):
         return bundle is not None
 
 
-BUNDLES = Adapter("Closeout facts", _recognises, session=_Bundles)
+BUNDLES = Adapter(FACTS_FORMAT, _recognises, session=_Bundles)

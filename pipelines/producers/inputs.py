@@ -22,6 +22,7 @@ from pipelines.ingest.file_values import Given, is_under, record_values
 from pipelines.ingest.load import FileRead, Progress, load_files
 from pipelines.ingest.passed_over import record_passed_over
 from pipelines.ingest.quarantine import files_with_open_entries
+from pipelines.ingest.saved_unloads import restore_unloads, save_unloads
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.own.keys import FLAT_KEYS
 from pipelines.producers.own.records import key_of
@@ -50,6 +51,7 @@ def load_inputs(
     """``values`` and ``unset`` are what ``--set`` and ``--unset`` say of ``paths``."""
     given = given_by_name(settings, paths, values, unset)
     found = find_inputs(settings, paths)
+    restore_unloads(connection, settings.folder)
     is_delivering = settings.delivery and settings.delivery.review_check
     reread = {*reread, *(_with_unread_posts(connection, clock) if is_delivering else ())}
     files = [*found.files, *_to_try_again(connection, settings, found, reread)]
@@ -57,6 +59,7 @@ def load_inputs(
     reads = load_files(
         connection, files, clock, FORMATS, reread=reread, progress=progress, forgotten=forgotten
     )
+    save_unloads(connection, settings.folder)
     record_passed_over(connection, settings.folder, found.others)
     given = {name: one.without_people(forgotten) for name, one in given.items()}
     corrected = record_values(connection, given, clock, {read.first_event_id for read in reads})
@@ -140,7 +143,13 @@ def _to_try_again(
     """Those, and the files with open entries, which may have been mended, wherever they lie."""
     if "raw_quarantine" not in table_names(connection):
         return []
-    names = (reread | files_with_open_entries(connection)) - {file.name for file in found.files}
+    # A migration marks the files that this release reads differently.
+    query = """
+        select file from raw_file_reads group by file having max_by(signature = 'outdated', load_id)
+    """
+    outdated = {file for (file,) in connection.execute(query).fetchall()}
+    names = reread | outdated | files_with_open_entries(connection)
+    names -= {file.name for file in found.files}
     paths = (settings.folder.root / name for name in sorted(names))
     files = [examine(settings.folder, path) for path in paths if path.is_file()]
     # Read with other options than before, as after its input was removed, it would be misread.

@@ -2,18 +2,20 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
 
 from pipelines.core.errors import CloseoutError
+from pipelines.core.given import Change, Edits
 from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.files import MIB
 from pipelines.ingest.problems import CANNOT_BE_READ, BadEventError
 from pipelines.producers.bundles import as_lines, bundled
-from pipelines.producers.facts import Fact, Label
+from pipelines.producers.facts import Fact
 from pipelines.producers.reading import SwitchboardLine, findings
 from pipelines.producers.recognition import split
 from pipelines.sources.client import Client, Service, Timing
@@ -31,18 +33,20 @@ SERVICE = Service(
 
 class _Answer(msgspec.Struct):
     accepted: int
+    changes: list[tuple[Change, int]] = []
 
 
 @dataclass
 class Pushed:
     facts: int = 0
+    changes: Counter[Change] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
 
 
 def push(
     url: str,
     files: Sequence[InputFile],
-    values: Mapping[str, str] | None,
+    edits: Edits | None,
     timing: Timing | None = None,
 ) -> Pushed:
     """What is good is sent, whatever else is bad. Sending it again changes nothing."""
@@ -50,16 +54,17 @@ def push(
         raise CloseoutError(
             "The first argument is the receiver's URL, such as https://closeout.example."
         )
-    given = None if values is None else tuple(Label(*pair) for pair in values.items())
     pushed, waiting = Pushed(), bytearray()
     base = re.sub(r"/v1(/\w+)?/?$", "", url)
     with Client(SERVICE, base, timing or Timing(utc_now, time.sleep, TIMEOUT_SECONDS)) as client:
 
         def send() -> None:
-            pushed.facts += client.post("/v1/facts", bytes(waiting), _Answer).accepted
+            answer = client.post("/v1/facts", bytes(waiting), _Answer)
+            pushed.facts += answer.accepted
+            pushed.changes.update(dict(answer.changes))
             waiting.clear()
 
-        for bundle in (b for file in files for b in bundled(_facts(file, pushed.problems), given)):
+        for bundle in (b for file in files for b in bundled(_facts(file, pushed.problems), edits)):
             waiting += as_lines([bundle])
             if len(waiting) >= REQUEST_BYTES:
                 send()

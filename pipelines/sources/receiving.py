@@ -2,10 +2,14 @@
 
 import gzip
 import io
+import re
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
+from pipelines.core.given import Change
 from pipelines.core.text import counted
 from pipelines.ingest.discovery import Reading
 from pipelines.ingest.files import GZIP_ERRORS, MIB
@@ -20,14 +24,19 @@ from pipelines.sources.spool import TooLargeError
 
 MAX_BODY_BYTES = 20 * MIB
 MOST_RUNS = 50_000
+MOST_BAD_SPANS = 50_000
+# Real data has under half as many in 20 MiB. A body of `{},` has 14 million, and parses into 1 GB.
+MOST_JSON_VALUES = 3_000_000
 ENCODINGS = ("", "identity", "gzip", "deflate")
 TOO_LARGE = "The body is over the limit of 20 MiB, unpacked. Send less at once."
+_LINE = re.compile(rb"\S[^\r\n]*")
 
 
 @dataclass(frozen=True)
 class Received:
     bundles: list[Bundle]
     rejected: list[BadEventError] = field(default_factory=list)  # Spans, among good ones.
+    changes: Counter[Change] = field(default_factory=Counter)  # Known once it is stored.
 
     @property
     def facts(self) -> int:
@@ -55,6 +64,7 @@ def protobuf_traces(body: bytes) -> Received:
 
 
 def json_traces(body: bytes) -> Received:
+    _refuse_too_many_values(body)
     request = parse_json(body)
     if not isinstance(request, dict) or (request and not OTLP_JSON.recognises(request)):
         raise BadEventError("the body has no resourceSpans")
@@ -63,19 +73,43 @@ def json_traces(body: bytes) -> Received:
 
 def _spans(found: Iterable[Found]) -> Received:
     """An exporter never sends a refused batch again, so one bad span must not cost the others."""
-    spans = list(found)
-    bad = [one for one in spans if isinstance(one, BadEventError)]
-    if bad and len(bad) == len(spans):
+    good: list[Fact] = []
+    bad: list[BadEventError] = []
+    for one in found:
+        if not isinstance(one, BadEventError):
+            good.append(one)
+        elif len(bad) < MOST_BAD_SPANS:
+            bad.append(one)
+        else:
+            raise TooLargeError(f"Over {MOST_BAD_SPANS:,} spans are bad: {bad[0].reason}.")
+    if bad and not good:
         raise bad[0]
-    return Received(list(bundled(s for s in spans if not isinstance(s, BadEventError))), bad)
+    return Received(list(bundled(good)), bad)
+
+
+def _refuse_too_many_values(body: bytes) -> None:
+    """Estimated from the punctuation, before parsing takes the time and the memory."""
+    if sum(map(body.count, (b"{", b"[", b","))) > MOST_JSON_VALUES:
+        raise TooLargeError(f"The body has over {MOST_JSON_VALUES:,} values. Send less at once.")
+
+
+def _lines(body: bytes) -> list[bytes]:
+    """The lines that are not blank."""
+    lines = [line[0] for line in islice(_LINE.finditer(body), MOST_RUNS + 1)]
+    if len(lines) > MOST_RUNS:
+        raise TooLargeError(f"Send {counted(MOST_RUNS, 'line')} at most.")
+    return lines
 
 
 def runs(body: bytes) -> Received:
     """An object, an array, or an object on each line. One bad run refuses them all."""
+    _refuse_too_many_values(body)
     try:
         parsed = parse_json(body)
     except BadEventError:
-        parsed = [parse_json(line) for line in body.splitlines() if line.strip()]
+        if body.lstrip().startswith(b"["):  # A broken array, which has no run on any line.
+            raise
+        parsed = [parse_json(line) for line in _lines(body)]
     if isinstance(parsed, dict) and parsed.keys() == {"runs"}:
         parsed = parsed["runs"]
     records = parsed if isinstance(parsed, list) else [parsed]
@@ -94,7 +128,8 @@ def runs(body: bytes) -> Received:
 
 def facts(body: bytes) -> Received:
     """What `closeout push` sends."""
-    bundles = [decode_bundle(line) for line in body.splitlines() if line.strip()]
+    _refuse_too_many_values(body)
+    bundles = [decode_bundle(line) for line in _lines(body)]
     if None in bundles:
         raise BadEventError("a line is no bundle of facts from `closeout push`")
     return Received(list(filter(None, bundles)))

@@ -1,12 +1,17 @@
 """What the receiver has acknowledged, appended to a few large files in the inbox."""
 
+import errno
 import hashlib
 import os
+import weakref
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from io import FileIO
 from pathlib import Path
 from threading import Lock
+from typing import NamedTuple
 
 import msgspec
 from filelock import FileLock
@@ -14,18 +19,37 @@ from filelock import FileLock
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.forgotten import read_forgotten
+from pipelines.core.given import Change
 from pipelines.core.times import to_ms
 from pipelines.ingest.files import MAX_LINE_BYTES, MIB
+from pipelines.ingest.saved_unloads import read_unloads
 from pipelines.producers.bundles import Bundle, as_lines
 from pipelines.producers.forgetting import lines_without_people
+from pipelines.sources.pushed_values import changes_made_by
 from pipelines.warehouse.drafts import sync_folder
 
 SEGMENT_BYTES = 8 * MIB  # A refresh reads the growing file again from its start.
 BUNDLES_REMEMBERED = 100_000
+_NUMBER = "[0-9]" * 5
 
 
 class TooLargeError(CloseoutError):
     pass
+
+
+class _Written(NamedTuple):
+    """One write to a segment. Its last bytes hold the time of receipt, which no other write has."""
+
+    segment: Path
+    end: int
+    last_bytes: bytes
+
+    def is_on_disk(self) -> bool:
+        """The file may have been deleted since, and another may have taken its name."""
+        with suppress(FileNotFoundError), self.segment.open("rb") as file:
+            file.seek(self.end - len(self.last_bytes))
+            return file.read(len(self.last_bytes)) == self.last_bytes
+        return False
 
 
 class Spool:
@@ -34,41 +58,83 @@ class Spool:
     def __init__(self, folder: DataFolder, now: Callable[[], datetime]) -> None:
         self._home, self._now, self._turn = folder.received, now, Lock()
         self._folder, self._received_at = folder, 0
+        folder.root.mkdir(parents=True, exist_ok=True)
+        # While it is open, no new folder can get the same inode.
+        self._root = os.open(folder.root, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._root)
         # A folder that is pushed again and again is mostly unchanged, and need not be stored again.
-        self._stored: dict[bytes, tuple[object, Path]] = {}
+        self._stored: dict[bytes, _Written] = {}
+        self._last_segment: Path | None = None
+        self._unloaded: set[Path] = set()
+        self._unloads_changed_at: int | None = None
 
-    def append(self, bundles: Sequence[Bundle]) -> None:
-        """Returns when they are safe on disk. After an OSError, none of them is kept."""
-        marks = [hashlib.sha256(msgspec.json.encode(bundle.facts)).digest() for bundle in bundles]
+    def append(self, bundles: Sequence[Bundle]) -> Counter[Change]:
+        """Store the bundles on disk, and return what they change about their runs' values.
+
+        After an OSError, none of them is kept.
+        """
+        marks = [hashlib.sha256(msgspec.json.encode(bundle)).digest() for bundle in bundles]
         with self._turn:
+            self._refuse_if_moved()
+            self._notice_unloads()
             now = self._now()
-            # Never the same twice, since the later of two pushes is the one that stands.
+            # Never the same twice, since the later of two pushes is the one that wins.
             self._received_at = max(to_ms(now), self._received_at + 1)
+            stamped = [bundle.received(self._received_at) for bundle in bundles]
+            pushed = [given for bundle in stamped for given in bundle.given()]
+            changes = changes_made_by(pushed, self._segments() if pushed else [])
             new = {
-                mark: msgspec.structs.replace(bundle, received_at=self._received_at)
-                for mark, bundle in zip(marks, bundles, strict=True)
-                if not self._has(mark, bundle)
+                mark: as_lines([bundle])
+                for mark, bundle in zip(marks, stamped, strict=True)
+                if changes or not (mark in self._stored and self._stored[mark].is_on_disk())
             }
-            lines = [as_lines([bundle]) for bundle in new.values()]
-            if any(len(line) > MAX_LINE_BYTES for line in lines):
+            if any(len(line) > MAX_LINE_BYTES for line in new.values()):
                 raise TooLargeError("A thousand of its facts are over 16 MiB. Send fewer at once.")
-            if lines:
-                segment = self._write(b"".join(lines), now)
+            if new:
+                written = self._write(b"".join(new.values()), now)
                 if len(self._stored) > BUNDLES_REMEMBERED:
                     self._stored.clear()
-                self._stored |= {mark: (bundle.set, segment) for mark, bundle in new.items()}
+                self._stored |= dict.fromkeys(new, written)
+        return changes
 
-    def _has(self, mark: bytes, bundle: Bundle) -> bool:
-        given, segment = self._stored.get(mark, (None, None))
-        return segment is not None and given == bundle.set and segment.exists()
+    def _refuse_if_moved(self) -> None:
+        """No refresh of the moved folder would find what was written at its old path."""
+        root = self._folder.root
+        if not (root.exists() and os.path.samestat(root.stat(), os.fstat(self._root))):
+            raise OSError(errno.ESTALE, "the data folder was moved or deleted; restart the server")
 
-    def _write(self, lines: bytes, now: datetime) -> Path:
+    def _notice_unloads(self) -> None:
+        path = self._folder.saved_unloads
+        changed_at = path.stat().st_ctime_ns if path.exists() else None
+        if changed_at != self._unloads_changed_at:
+            self._unloads_changed_at = changed_at
+            self._stored.clear()
+            with suppress(CloseoutError):  # The next refresh writes a damaged file anew.
+                unloaded = (one.file for one in read_unloads(self._folder) if one.unloaded_at)
+                self._unloaded = {self._folder.root / name for name in unloaded}
+
+    def _segments(self) -> list[Path]:
+        return sorted(set(self._home.glob(f"????-??/????-??-??-{_NUMBER}.jsonl")) - self._unloaded)
+
+    def _segment(self, month: Path, day: str) -> Path:
+        """The file to append to. One that was unloaded or deleted is not used again."""
+        known = {*month.glob(f"{day}-{_NUMBER}.jsonl"), *self._unloaded, self._last_segment}
+        today = (
+            path for path in known if path and path.match(f"{month.name}/{day}-{_NUMBER}.jsonl")
+        )
+        if (last := max(today, key=lambda path: path.name, default=None)) is None:
+            return month / f"{day}-00000.jsonl"
+        if last in self._unloaded or not last.exists() or last.stat().st_size >= SEGMENT_BYTES:
+            return month / f"{day}-{int(last.stem[-5:]) + 1:05}.jsonl"
+        return last
+
+    def _write(self, lines: bytes, now: datetime) -> _Written:
         month = self._home / f"{now:%Y-%m}"
         month.mkdir(parents=True, exist_ok=True)
         with FileLock(self._home / ".lock"):
             # Under the lock, so that a `forget` finds either these lines or its own work.
             lines = lines_without_people(lines, read_forgotten(self._folder))
-            segment = _segment(month, f"{now:%Y-%m-%d}")
+            segment = self._segment(month, f"{now:%Y-%m-%d}")
             with FileIO(segment, "a+") as file:
                 size = _drop_half_a_line(file)
                 try:
@@ -82,15 +148,8 @@ class Spool:
             if not size:
                 for directory in (month, *month.parents[:3]):
                     sync_folder(directory)
-        return segment
-
-
-def _segment(month: Path, day: str) -> Path:
-    numbers = [int(path.stem[-5:]) for path in month.glob(f"{day}-{'[0-9]' * 5}.jsonl")]
-    number = max(numbers, default=0)
-    if numbers and (month / f"{day}-{number:05}.jsonl").stat().st_size >= SEGMENT_BYTES:
-        number += 1
-    return month / f"{day}-{number:05}.jsonl"
+        self._last_segment = segment
+        return _Written(segment, size + len(lines), lines[-64:])
 
 
 def _drop_half_a_line(file: FileIO) -> int:

@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -18,11 +19,12 @@ from pipelines.sources import receiving
 from pipelines.sources.receiving import Received
 from pipelines.sources.spool import Spool, TooLargeError
 
-_PROTOBUF = "application/x-protobuf"
+_JSON, _PROTOBUF = "application/json", "application/x-protobuf"
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"description": "Bad data, of which nothing was kept."},
     401: {"description": "The bearer token is not the ingest token."},
-    413: {"description": "Over 20 MiB, unpacked."},
+    413: {"description": "Over 20 MiB, unpacked, or too many runs or values."},
+    415: {"description": "An unknown encoding, or for traces an unknown content type."},
     503: {"description": "It could not be stored. Send it again."},
 }
 
@@ -37,15 +39,13 @@ class _Receiver:
         self._spool, self._token = spool, token
 
     async def _take(self, request: Request, read: Callable[[bytes], Received]) -> Received:
-        _check_token(request, self._token)
         encoding = request.headers.get("content-encoding", "").strip().lower()
         if encoding not in receiving.ENCODINGS:
             raise _RefusalError(415, "Send it unpacked, or with gzip.")
 
         def store(body: bytes) -> Received:
             received = read(receiving.unpacked(body, encoding))
-            self._spool.append(received.bundles)
-            return received
+            return replace(received, changes=self._spool.append(received.bundles))
 
         try:
             return await run_in_threadpool(store, await _body(request))
@@ -59,14 +59,21 @@ class _Receiver:
 
     async def _as_json(self, request: Request, read: Callable[[bytes], Received]) -> Response:
         try:
-            return JSONResponse({"accepted": (await self._take(request, read)).facts})
+            _check_token(request, self._token)
+            received = await self._take(request, read)
         except _RefusalError as refusal:
             return JSONResponse({"error": refusal.message}, refusal.status, refusal.headers)
+        changes = {"changes": list(received.changes.items())} if received.changes else {}
+        return JSONResponse({"accepted": received.facts, **changes})
 
     async def traces(self, request: Request) -> Response:
         """OTLP/HTTP, as protobuf or JSON."""
-        is_json = "json" in request.headers.get("content-type", "").lower()
+        kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        is_json = kind == _JSON
         try:
+            _check_token(request, self._token)
+            if not is_json and kind not in (_PROTOBUF, "application/protobuf"):
+                raise _RefusalError(415, f"Send the Content-Type {_PROTOBUF} or {_JSON}.")
             received = await self._take(
                 request, receiving.json_traces if is_json else receiving.protobuf_traces
             )

@@ -20,6 +20,7 @@
 {% macro less_the_unloaded(table, event_id="event_id") -%}
 anti join {{ ref("raw_unloaded_files") }} as unloaded
     on {{ table }}.file = unloaded.file and {{ table }}.{{ event_id }} >= unloaded.from_event_id
+    and (unloaded.until_event_id is null or {{ table }}.{{ event_id }} < unloaded.until_event_id)
 {%- endmacro %}
 
 {# A day allows for a wrong time zone. Beyond it a time is taken for a mistake, such as a mistyped year. #}

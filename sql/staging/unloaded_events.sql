@@ -14,4 +14,5 @@ select
 from {{ ref('first_sightings') }}
 inner join {{ ref('raw_unloaded_files') }} as unloaded
     on first_sightings.file = unloaded.file and first_sightings.event_id >= unloaded.from_event_id
+    and (unloaded.until_event_id is null or first_sightings.event_id < unloaded.until_event_id)
 left join surviving_copies on first_sightings.event_id = surviving_copies.original_event_id

@@ -1,0 +1,45 @@
+"""What a push changes about its runs' values, judged by the received files that are still there.
+
+This only informs the sender. A refresh merges the values from the raw tables.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from pipelines.core.given import Change, Edits, changes_between, edited
+from pipelines.ingest.problems import BadEventError
+from pipelines.producers.bundles import Bundle, decode_bundle
+from pipelines.producers.facts import Given
+
+SEGMENTS_SEARCHED = 32  # The newest ones, which bounds the time and the memory that a push takes.
+
+
+def changes_made_by(pushed: Sequence[Given], segments: Sequence[Path]) -> Counter[Change]:
+    """Count the runs for each change. ``segments`` are in the order in which they were written."""
+    before: dict[str, dict[str, str]] = {given.subject: {} for given in pushed}
+    for segment in segments[-SEGMENTS_SEARCHED:]:
+        with suppress(FileNotFoundError):
+            for given in _given_in(segment, segment.stat().st_ctime_ns, segment.stat().st_size):
+                if given.subject in before:
+                    before[given.subject] = _applied(before[given.subject], given)
+    after = dict(before)
+    for given in pushed:
+        after[given.subject] = _applied(after[given.subject], given)
+    return Counter(change for run in before for change in changes_between(before[run], after[run]))
+
+
+def _applied(values: dict[str, str], given: Given) -> dict[str, str]:
+    edits: Edits = {**dict(given.given), **dict.fromkeys(given.removed or ())}
+    return edited({} if given.removed is None else values, edits)
+
+
+@lru_cache(maxsize=2 * SEGMENTS_SEARCHED)
+def _given_in(segment: Path, *_version: int) -> list[Given]:
+    bundles: list[Bundle | None] = []
+    for line in segment.read_bytes().splitlines():
+        with suppress(BadEventError):  # A line that a kill cut short was never acknowledged.
+            bundles.append(decode_bundle(line) if b'"set":' in line else None)
+    return [given for bundle in bundles if bundle for given in bundle.given()]
