@@ -23,7 +23,7 @@ from pipelines.cli import (
     serving,
     sites,
 )
-from pipelines.cli.options import command_group, help_without_a_command
+from pipelines.cli.options import Command, command_group, help_without_a_command
 from pipelines.cli.output import complain, say
 from pipelines.core.errors import CloseoutError
 from pipelines.core.garbage import collect_garbage_rarely
@@ -54,7 +54,7 @@ for command in (
     operating.backup,
     operating.restore,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(board.app, name="board")
 app.add_typer(checks.app, name="checks")

@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import httpx
@@ -22,7 +23,9 @@ from pipelines.sources.bearer import Token
 BACKOFF_SECONDS = (1, 4, 16)
 LONGEST_WAIT_SECONDS = 330  # Cloudflare's block lasts five minutes.
 LONGEST_QUOTE = 200
+MOST_REDIRECTS = 3
 T = TypeVar("T")
+_ETAG = re.compile(r"[!-~]{1,200}")
 
 # They log URLs and the server's headers, either of which can hold a secret.
 logging.getLogger("httpx").setLevel(logging.WARNING)
@@ -43,6 +46,7 @@ class Service:
     settings_advice: str
     headers: Mapping[str, str] = field(default_factory=dict)
     verb: str = "pull"
+    follows_redirects: bool = False  # Only to the same scheme, host and port.
 
 
 @dataclass(frozen=True)
@@ -89,16 +93,35 @@ class Client:
             kind, content = "text/plain", body.encode()
         else:
             kind, content = "application/x-ndjson", body
-        return self._call(shape, "POST", path, content=content, headers={"Content-Type": kind})
+        read = partial(self._read, shape=shape)
+        return self._call(read, "POST", path, content=content, headers={"Content-Type": kind})
 
     def get(self, path: str, shape: type[T], **query: str | int) -> T:
-        return self._call(shape, "GET", path, params=query)
+        return self._call(partial(self._read, shape=shape), "GET", path, params=query)
 
-    def _call(self, shape: type[T], method: str, path: str, **options: Any) -> T:
+    def get_if_changed(
+        self, path: str, shape: type[T], etag: str | None, **query: str | int
+    ) -> tuple[T | None, str | None]:
+        """The answer and its ETag. The answer is None when ``etag`` is still current."""
+
+        def read(response: httpx.Response) -> tuple[T | None, str | None]:
+            if etag and response.status_code == httpx.codes.NOT_MODIFIED:
+                return None, etag
+            new = response.headers.get("ETag", "")
+            # It is stored and sent back, so it must fit a header and must not echo the token.
+            is_usable = _ETAG.fullmatch(new) and self._token.hidden_in_message(new) == new
+            return self._read(response, shape), new if is_usable else None
+
+        headers = {"If-None-Match": etag} if etag else {}
+        return self._call(read, "GET", path, params=query, headers=headers)
+
+    def _call(
+        self, read: Callable[[httpx.Response], T], method: str, path: str, **options: Any
+    ) -> T:
         backoffs = list(BACKOFF_SECONDS)
         while True:
             try:
-                return self._read(self._send(method, path, options), shape)
+                return read(self._send(method, path, options))
             except _AttemptError as failed:
                 if not (failed.may_pass and backoffs) or failed.wait > LONGEST_WAIT_SECONDS:
                     message = f"{self._service.title} {failed.problem}. {failed.advice}"
@@ -108,7 +131,7 @@ class Client:
 
     def _send(self, method: str, path: str, options: Mapping[str, Any]) -> httpx.Response:
         self._pace()
-        call = self._http.request(method, self._url + path, **options)
+        call = self._request(method, self._url + path, options)
         advice = f"Check that it is up, and {self._service.settings_advice}."
         try:
             return self._runner.run(asyncio.wait_for(call, self._timing.timeout))
@@ -121,6 +144,15 @@ class Client:
         except (httpx.InvalidURL, UnicodeError, OverflowError, ExceptionGroup):
             raise _AttemptError("has no usable address", advice, may_pass=False) from None
         raise _AttemptError(problem, advice)
+
+    async def _request(self, method: str, url: str, options: Mapping[str, Any]) -> httpx.Response:
+        response = await self._http.request(method, url, **options)
+        for _ in range(MOST_REDIRECTS if self._service.follows_redirects else 0):
+            here, moved = response.url, response.next_request
+            if not moved or (moved.url.scheme, moved.url.netloc) != (here.scheme, here.netloc):
+                break
+            response = await self._http.send(moved)
+        return response
 
     def _read(self, response: httpx.Response, shape: type[T]) -> T:
         if not response.is_success:
@@ -145,7 +177,8 @@ class Client:
         elif may_pass:
             advice = f"Check that it is up, and {service.verb} again later."
         elif 300 <= status < 400:
-            advice = f"Redirects are not followed. Check {service.settings_advice}."
+            where = " to another server" if service.follows_redirects else ""
+            advice = f"Redirects{where} are not followed. Check {service.settings_advice}."
         else:
             advice = f"Check {service.settings_advice}."
         return _AttemptError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from typing import Any
+from urllib.parse import urlencode
 
 import msgspec
 
@@ -21,6 +22,7 @@ from pipelines.sources.state import progress, save_progress
 DAY = 86_400
 HISTORY = 90 * DAY
 RERUN_REACH = 30 * DAY  # For that long, a run can be run again.
+MARKS_KEPT = RERUN_REACH + 2 * DAY  # A recheck begins at the midnight before the last one's reach.
 PULL_OVERLAP = 3_600  # Our clock is not GitHub's, and its lists lag.
 PAGE_SIZE = 100
 MOST_RESULTS = 1_000
@@ -31,6 +33,7 @@ SERVICE = Service(
     token_advice="holds a token that may read the repository's actions and pull requests",
     settings_advice="repositories and api_url in [sources.github], and that the token can see them",
     headers={"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"},
+    follows_redirects=True,  # As for a repository that was renamed or transferred.
 )
 
 
@@ -58,15 +61,26 @@ class Listed(msgspec.Struct):
     run_attempt: int = 1
 
 
+class Page(msgspec.Struct):
+    """What to remember of a page, to go on through its list when GitHub says it is unchanged."""
+
+    etag: str | None
+    items: int
+    total: int = 0
+
+
 class Cursor(msgspec.Struct):
     """How far one list has been read."""
 
     until: int = 0  # Epoch seconds.
     written: dict[str, int] = {}  # What may come again, with the time that it is listed under.
+    rechecked_at: int = 0  # When all the runs that can be run again were last listed.
+    pages: dict[str, Page] = {}  # The last pull's, by their query.
 
 
 class Progress(msgspec.Struct):
     lists: dict[str, Cursor] = {}
+    workflows: dict[str, tuple[str | None, list[Workflow]]] = {}  # Each page, with its ETag.
 
 
 def pull_github(github: GitHub, delivery: Delivery, timing: Timing) -> None:
@@ -101,32 +115,53 @@ class _Pull:
         self._progress = progress(delivery.folder, delivery.name, Progress) or Progress()
 
     def workflows(self, repository: str) -> Iterator[Workflow]:
+        path, known = f"/repos/{repository}/actions/workflows", self._progress.workflows
         for page in _pages():
-            listed = self._client.get(f"/repos/{repository}/actions/workflows", Workflows, **page)
-            yield from listed.workflows
-            if len(listed.workflows) < PAGE_SIZE:
+            etag, workflows = known.get(key := f"{self._host}{path}?{urlencode(page)}", (None, []))
+            listed, etag = self._client.get_if_changed(path, Workflows, etag, **page)
+            known[key] = etag, (workflows := listed.workflows if listed else workflows)
+            yield from workflows
+            if len(workflows) < PAGE_SIZE:
                 return
 
     def pull_requests(self, repository: str) -> None:
         path = f"/repos/{repository}/pulls"
-        cursor, since = self._cursor(path, PULL_OVERLAP)
+        cursor = self._cursor(path, PULL_OVERLAP)
+        since = cursor.until - PULL_OVERLAP
         found: dict[str, tuple[int, Fact]] = {}
+        pages: dict[str, Page] = {}
         # Newest first, so that one which is updated meanwhile pushes none off a page unseen.
         for page in _pages(state="all", sort="updated", direction="desc"):
-            items = self._client.get(path, list[Json], **page)
-            pulls = [pull for item in items for pull in read_pulls(item)]
+            known = cursor.pages.get(key := urlencode(page))
+            items, etag = self._client.get_if_changed(
+                path, list[Json], known and known.etag, **page
+            )
+            if page["page"] == 1:  # Any change moves its pull request to this page.
+                pages[key] = Page(etag, len(items or ()))
+            pulls = [pull for item in items or () for pull in read_pulls(item)]
             recent = [pull for pull in pulls if pull.updated_at >= since * 1000]
             found |= {fingerprint(pull): (pull.updated_at // 1000, pull) for pull in recent}
             if len(recent) < PAGE_SIZE:
                 break
         new = [pull for mark, (_, pull) in found.items() if mark not in cursor.written]
         marks = {mark: at for mark, (at, _) in found.items()}
-        self._save(cursor, new, marks, self._now, PULL_OVERLAP)
+        self._save(cursor, new, marks, self._now, PULL_OVERLAP, pages)
 
     def runs(self, repository: str, workflow: Workflow) -> None:
+        """GitHub lists runs by their creation alone, so finding reruns takes a long list.
+
+        The first pull of each day asks for that one, and the others go back only to yesterday.
+        """
         path = f"/repos/{repository}/actions/workflows/{workflow.id}/runs"
-        cursor, since = self._cursor(path, RERUN_REACH)
-        for until, items in self._windows(path, since, self._now):
+        cursor = self._cursor(path, RERUN_REACH)
+        since = cursor.until - DAY
+        if is_recheck := cursor.rechecked_at // DAY != self._now // DAY:
+            since = min(cursor.rechecked_at or cursor.until, cursor.until) - RERUN_REACH
+        pages: dict[str, Page] = {}
+        # Whole days keep the query the same from hour to hour, as a conditional request needs.
+        first, last = since // DAY * DAY, (self._now // DAY + 1) * DAY - 1
+        for end, items in self._windows(path, first, last, cursor.pages, pages):
+            until = min(end, self._now)
             facts: list[Fact] = []
             marks: dict[str, int] = {}
             try:
@@ -137,24 +172,38 @@ class _Pull:
                         marks[mark] = created or until
                 since = until
             finally:  # What was fetched before a rate limit is not asked for again.
-                self._save(cursor, facts, marks, since, RERUN_REACH)
+                self._save(cursor, facts, marks, since, MARKS_KEPT, cursor.pages)
+        # Only now, since a page that is unchanged will not be looked at again.
+        cursor.rechecked_at = self._now if is_recheck else cursor.rechecked_at
+        self._save(cursor, [], {}, since, MARKS_KEPT, pages)
 
-    def _windows(self, path: str, first: int, last: int) -> Iterator[tuple[int, list[Json]]]:
-        """The runs created in these seconds, in windows that are under GitHub's cap."""
+    def _windows(
+        self, path: str, first: int, last: int, known: dict[str, Page], pages: dict[str, Page]
+    ) -> Iterator[tuple[int, list[Json]]]:
+        """The runs created in these seconds, in windows that are under GitHub's cap.
+
+        ``known`` pages that are unchanged give no runs. Every page is added to ``pages``.
+        """
         items: list[Json] = []
-        for page in _pages(created=f"{iso(from_ms(first * 1000))}..{iso(from_ms(last * 1000))}"):
-            listed = self._client.get(path, Runs, **page)
-            if listed.total_count >= MOST_RESULTS and first < last:
+        seen = 0
+        for query in _pages(created=f"{iso(from_ms(first * 1000))}..{iso(from_ms(last * 1000))}"):
+            page = known.get(key := urlencode(query), Page(None, 0))
+            listed, etag = self._client.get_if_changed(path, Runs, page.etag, **query)
+            if listed:
+                page = Page(etag, len(listed.workflow_runs), listed.total_count)
+                items += listed.workflow_runs
+            pages[key] = page
+            if page.total >= MOST_RESULTS and first < last:
                 middle = (first + last) // 2
-                yield from self._windows(path, first, middle)
-                yield from self._windows(path, middle + 1, last)
+                yield from self._windows(path, first, middle, known, pages)
+                yield from self._windows(path, middle + 1, last, known, pages)
                 return
-            if listed.total_count > MOST_RESULTS:
+            if page.total > MOST_RESULTS:
                 raise CloseoutError(
                     "Over 1,000 runs were created in one second; GitHub lists no more."
                 )
-            items += listed.workflow_runs
-            if len(items) >= listed.total_count or not listed.workflow_runs:
+            seen += page.items
+            if seen >= page.total or not page.items:
                 break
         yield last, items
 
@@ -172,17 +221,22 @@ class _Pull:
             elif run.status == "completed":
                 yield mark, item
 
-    def _cursor(self, path: str, overlap: int) -> tuple[Cursor, int]:
-        """A list's cursor, and the time to read it from."""
+    def _cursor(self, path: str, overlap: int) -> Cursor:
         cursor = self._progress.lists.setdefault(self._host + path, Cursor())
         cursor.until = min(cursor.until, self._now) or self._now - HISTORY + overlap
-        return cursor, cursor.until - overlap
+        return cursor
 
     def _save(
-        self, cursor: Cursor, facts: Sequence[Fact], marks: dict[str, int], until: int, overlap: int
+        self,
+        cursor: Cursor,
+        facts: Sequence[Fact],
+        marks: dict[str, int],
+        until: int,
+        overlap: int,
+        pages: dict[str, Page],
     ) -> None:
         self._delivery.write(list(bundled(facts)), len(facts))
-        cursor.until = max(cursor.until, until)
+        cursor.until, cursor.pages = max(cursor.until, until), pages
         cursor.written = {
             m: at for m, at in (cursor.written | marks).items() if at >= cursor.until - overlap
         }
@@ -190,7 +244,8 @@ class _Pull:
 
 
 def _closes(attempt: Json, workflow: Workflow) -> Iterator[Fact]:
-    for close in read_runs({"workflow_run": attempt, "workflow": {"name": workflow.name}}):
+    named = {"name": workflow.name, "path": workflow.path}
+    for close in read_runs({"workflow_run": attempt, "workflow": named}):
         if isinstance(close, BadEventError):
             raise close
         yield close

@@ -63,7 +63,7 @@ class Spool:
         self._root = os.open(folder.root, os.O_RDONLY)
         weakref.finalize(self, os.close, self._root)
         # A folder that is pushed again and again is mostly unchanged, and need not be stored again.
-        self._stored: dict[bytes, _Written] = {}
+        self._stored: dict[bytes, tuple[object, _Written]] = {}
         self._last_segment: Path | None = None
         self._unloaded: set[Path] = set()
         self._unloads_changed_at: int | None = None
@@ -73,7 +73,7 @@ class Spool:
 
         After an OSError, none of them is kept.
         """
-        marks = [hashlib.sha256(msgspec.json.encode(bundle)).digest() for bundle in bundles]
+        marks = [hashlib.sha256(msgspec.json.encode(bundle.facts)).digest() for bundle in bundles]
         with self._turn:
             self._refuse_if_moved()
             self._notice_unloads()
@@ -84,18 +84,23 @@ class Spool:
             pushed = [given for bundle in stamped for given in bundle.given()]
             changes = changes_made_by(pushed, self._segments() if pushed else [])
             new = {
-                mark: as_lines([bundle])
+                mark: bundle
                 for mark, bundle in zip(marks, stamped, strict=True)
-                if changes or not (mark in self._stored and self._stored[mark].is_on_disk())
+                if changes or not self._has(mark, bundle)
             }
-            if any(len(line) > MAX_LINE_BYTES for line in new.values()):
+            lines = [as_lines([bundle]) for bundle in new.values()]
+            if any(len(line) > MAX_LINE_BYTES for line in lines):
                 raise TooLargeError("A thousand of its facts are over 16 MiB. Send fewer at once.")
             if new:
-                written = self._write(b"".join(new.values()), now)
+                written = self._write(b"".join(lines), now)
                 if len(self._stored) > BUNDLES_REMEMBERED:
                     self._stored.clear()
-                self._stored |= dict.fromkeys(new, written)
+                self._stored |= {mark: ((b.set, b.unset), written) for mark, b in new.items()}
         return changes
+
+    def _has(self, mark: bytes, bundle: Bundle) -> bool:
+        edits, written = self._stored.get(mark, (None, None))
+        return written is not None and edits == (bundle.set, bundle.unset) and written.is_on_disk()
 
     def _refuse_if_moved(self) -> None:
         """No refresh of the moved folder would find what was written at its old path."""

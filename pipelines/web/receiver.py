@@ -19,7 +19,7 @@ from pipelines.sources import receiving
 from pipelines.sources.receiving import Received
 from pipelines.sources.spool import Spool, TooLargeError
 
-_JSON, _PROTOBUF = "application/json", "application/x-protobuf"
+_PROTOBUF = "application/x-protobuf"
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"description": "Bad data, of which nothing was kept."},
     401: {"description": "The bearer token is not the ingest token."},
@@ -69,11 +69,11 @@ class _Receiver:
     async def traces(self, request: Request) -> Response:
         """OTLP/HTTP, as protobuf or JSON."""
         kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-        is_json = kind == _JSON
+        is_json = "json" in kind
         try:
             _check_token(request, self._token)
-            if not is_json and kind not in (_PROTOBUF, "application/protobuf"):
-                raise _RefusalError(415, f"Send the Content-Type {_PROTOBUF} or {_JSON}.")
+            if not is_json and kind not in (_PROTOBUF, "application/protobuf", ""):
+                raise _RefusalError(415, f"Send the Content-Type {_PROTOBUF} or application/json.")
             received = await self._take(
                 request, receiving.json_traces if is_json else receiving.protobuf_traces
             )
