@@ -105,6 +105,8 @@ def push(
     for sentence in describe_changes(pushed.changes, "run"):
         say(sentence)
     problems += pushed.problems
+    if not (pushed.facts or problems):
+        raise CloseoutError("These paths hold nothing to send. `closeout inspect` shows why.")
     for problem in problems[:PROBLEMS_SHOWN]:
         complain(f"  {problem}")
     if problems:

@@ -43,6 +43,8 @@ class Price(Section, frozen=True, rename="camel"):
     cache_write: Rate | None = None
     cache_write_1h: Rate | None = msgspec.field(default=None, name="cacheWrite1h")
     since: date | None = msgspec.field(default=None, name="from")
+    mode: str = ""  # "fast", "priority", "flex" or "batch". Empty is the standard rate.
+    web_searches: Rate | None = None  # Dollars a thousand searches.
 
 
 class Cost(Section, frozen=True):

@@ -50,7 +50,7 @@ _IDENTITIES = {
     ),
     "raw_spans": _Identity("trace_id, span_id, start_ns, end_ns"),
     "raw_pull_requests": _Identity("repository, number, epoch_ms(updated_at)"),
-    "raw_pushed_values": _Identity("subject, epoch_ms(given_at)"),
+    "raw_pushed_values": _Identity("epoch_ms(given_at)"),
 }
 _HOLDS_FACTS = f"select file from raw_file_reads where format = '{FACTS_FORMAT}'"
 

@@ -13,7 +13,7 @@ from pipelines.core.given import Edits
 from pipelines.core.json import Json
 from pipelines.ingest.unloaded_facts import FACTS_FORMAT
 from pipelines.producers.adapter import Adapter, Session, decoder_of
-from pipelines.producers.facts import Close, Fact, Given, Label, Labels, Span, Time, Word
+from pipelines.producers.facts import Call, Close, Fact, Given, Label, Labels, Span, Time, Word
 
 FACTS_PER_BUNDLE = 1_000
 
@@ -43,17 +43,23 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
             self, set=self.set or (), unset=self.unset or (), received_at=at
         )
 
-    def given(self) -> Iterator[Given]:
-        subjects = {
+    def runs(self) -> frozenset[str]:
+        """The ids of its runs and traces."""
+        ids = (
             fact.trace_id if isinstance(fact, Span) else fact.run_id
             for fact in self.facts
             if isinstance(fact, Close | Span)
-        }
+        )
+        return frozenset(filter(None, ids))
+
+    def given(self) -> Iterator[Given]:
         if self.set is not None and self.received_at:
-            yield from (
-                Given(subject, self.set, self.received_at, self.unset)
-                for subject in sorted(filter(None, subjects))
-            )
+            # A call that belongs to no run takes the values of its conversation.
+            calls = (fact for fact in self.facts if isinstance(fact, Call))
+            for subject in sorted(
+                self.runs().union(c.conversation for c in calls if c.conversation)
+            ):
+                yield Given(subject, self.set, self.received_at, self.unset)
 
 
 def bundled(facts: Iterable[Fact], edits: Edits | None = None) -> Iterator[Bundle]:

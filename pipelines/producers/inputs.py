@@ -20,7 +20,7 @@ from pipelines.ingest.discovery import (
 )
 from pipelines.ingest.file_values import Given, is_under, record_values
 from pipelines.ingest.load import FileRead, Progress, load_files
-from pipelines.ingest.passed_over import record_passed_over
+from pipelines.ingest.passed_over import SIDE_FILE_FORMAT, record_passed_over, skip_side_files
 from pipelines.ingest.quarantine import files_with_open_entries
 from pipelines.ingest.saved_unloads import restore_unloads, save_unloads
 from pipelines.producers.formats import FORMATS
@@ -60,10 +60,11 @@ def load_inputs(
         connection, files, clock, FORMATS, reread=reread, progress=progress, forgotten=forgotten
     )
     save_unloads(connection, settings.folder)
+    found = skip_side_files(connection, replace(found, files=files))
     record_passed_over(connection, settings.folder, found.others)
     given = {name: one.without_people(forgotten) for name, one in given.items()}
     corrected = record_values(connection, given, clock, {read.first_event_id for read in reads})
-    return Loaded(replace(found, files=files), reads, corrected)
+    return Loaded(found, [read for read in reads if read.format != SIDE_FILE_FORMAT], corrected)
 
 
 def find_inputs(settings: Settings, paths: Sequence[Path] = ()) -> Discovery:

@@ -21,8 +21,8 @@ from pipelines.sources.state import progress, save_progress
 
 DAY = 86_400
 HISTORY = 90 * DAY
-RERUN_REACH = 30 * DAY  # For that long, a run can be run again.
-MARKS_KEPT = RERUN_REACH + 2 * DAY  # A recheck begins at the midnight before the last one's reach.
+RERUN_REACH = 31 * DAY  # A run can be run again for 30 days, and we look once a day.
+MARKS_KEPT = RERUN_REACH + DAY  # A list begins at midnight.
 PULL_OVERLAP = 3_600  # Our clock is not GitHub's, and its lists lag.
 PAGE_SIZE = 100
 MOST_RESULTS = 1_000
@@ -154,9 +154,8 @@ class _Pull:
         """
         path = f"/repos/{repository}/actions/workflows/{workflow.id}/runs"
         cursor = self._cursor(path, RERUN_REACH)
-        since = cursor.until - DAY
-        if is_recheck := cursor.rechecked_at // DAY != self._now // DAY:
-            since = min(cursor.rechecked_at or cursor.until, cursor.until) - RERUN_REACH
+        is_recheck = cursor.rechecked_at // DAY != self._now // DAY
+        since = cursor.until - (RERUN_REACH if is_recheck else DAY)
         pages: dict[str, Page] = {}
         # Whole days keep the query the same from hour to hour, as a conditional request needs.
         first, last = since // DAY * DAY, (self._now // DAY + 1) * DAY - 1

@@ -13,6 +13,7 @@ from pipelines.core.given import Change, Edits
 from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.files import MIB
+from pipelines.ingest.passed_over import SIDE_FILE_FORMAT
 from pipelines.ingest.problems import CANNOT_BE_READ, BadEventError
 from pipelines.producers.bundles import as_lines, bundled
 from pipelines.producers.facts import Fact
@@ -73,20 +74,24 @@ def push(
 
 
 def _facts(file: InputFile, problems: list[str]) -> Iterator[Fact]:
-    line = None
+    known_problems, has_facts, is_side_file = len(problems), False, False
     try:
-        for line, found, _ in (finding for work in split(file) for finding in findings(work)):
-            if isinstance(found, SwitchboardLine):
-                problems.append(
-                    f"{file.name}:{line}: Switchboard's events cannot be pushed, so the rest of"
-                    " the file was not read. Load it with `closeout refresh`"
-                )
-                return
-            if isinstance(found, BadEventError):
-                problems.append(f"{file.name}:{line}: {found.reason}")
-            elif found:
-                yield found
-        if line is None and file.reading.is_named:  # As when the agent crashed before it wrote.
-            problems.append(f"{file.name}: the file is empty")
+        for work in split(file):
+            is_side_file = work.format == SIDE_FILE_FORMAT
+            for line, found, _ in findings(work):
+                if isinstance(found, SwitchboardLine):
+                    problems.append(
+                        f"{file.name}:{line}: Switchboard's events cannot be pushed, so the rest"
+                        " of the file was not read. Load it with `closeout refresh`"
+                    )
+                    return
+                if isinstance(found, BadEventError):
+                    problems.append(f"{file.name}:{line}: {found.reason}")
+                elif found:
+                    has_facts = True
+                    yield found
+        # As when the agent crashed before it wrote a result.
+        if file.reading.is_named and not (has_facts or is_side_file or problems[known_problems:]):
+            problems.append(f"{file.name}: the file is empty, or has nothing that Closeout reads")
     except OSError as error:
         problems.append(f"{file.name}: {CANNOT_BE_READ}: {error.strerror}")

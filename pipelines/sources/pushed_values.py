@@ -4,7 +4,7 @@ This only informs the sender. A refresh merges the values from the raw tables.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -17,8 +17,9 @@ from pipelines.producers.facts import Given
 SEGMENTS_SEARCHED = 32  # The newest ones, which bounds the time and the memory that a push takes.
 
 
-def changes_made_by(pushed: Sequence[Given], segments: Sequence[Path]) -> Counter[Change]:
+def changes_made_by(bundles: Sequence[Bundle], segments: Sequence[Path]) -> Counter[Change]:
     """Count the runs for each change. ``segments`` are in the order in which they were written."""
+    pushed = _given_to_runs(bundles)
     before: dict[str, dict[str, str]] = {given.subject: {} for given in pushed}
     for segment in segments[-SEGMENTS_SEARCHED:]:
         with suppress(FileNotFoundError):
@@ -42,4 +43,13 @@ def _given_in(segment: Path, *_version: int) -> list[Given]:
     for line in segment.read_bytes().splitlines():
         with suppress(BadEventError):  # A line that a kill cut short was never acknowledged.
             bundles.append(decode_bundle(line) if b'"set":' in line else None)
-    return [given for bundle in bundles if bundle for given in bundle.given()]
+    return _given_to_runs(filter(None, bundles))
+
+
+def _given_to_runs(bundles: Iterable[Bundle]) -> list[Given]:
+    return [
+        Given(run, bundle.set, bundle.received_at, bundle.unset)
+        for bundle in bundles
+        if bundle.set is not None and bundle.received_at
+        for run in bundle.runs()
+    ]

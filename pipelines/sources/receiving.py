@@ -11,8 +11,9 @@ from itertools import islice
 
 from pipelines.core.given import Change
 from pipelines.core.text import counted
+from pipelines.ingest.compression import UNPACKING_ERRORS
 from pipelines.ingest.discovery import Reading
-from pipelines.ingest.files import GZIP_ERRORS, MIB
+from pipelines.ingest.files import MIB
 from pipelines.ingest.json_text import parse_json
 from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import Found
@@ -52,7 +53,7 @@ def unpacked(body: bytes, encoding: str) -> bytes:
             body = stream.decompress(body, MAX_BODY_BYTES + 1)
             if not stream.eof and len(body) <= MAX_BODY_BYTES:
                 raise EOFError
-    except GZIP_ERRORS:
+    except UNPACKING_ERRORS:
         raise BadEventError(f"the {encoding} data is cut off or damaged") from None
     if len(body) > MAX_BODY_BYTES:
         raise TooLargeError(TOO_LARGE)

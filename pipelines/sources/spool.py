@@ -81,8 +81,8 @@ class Spool:
             # Never the same twice, since the later of two pushes is the one that wins.
             self._received_at = max(to_ms(now), self._received_at + 1)
             stamped = [bundle.received(self._received_at) for bundle in bundles]
-            pushed = [given for bundle in stamped for given in bundle.given()]
-            changes = changes_made_by(pushed, self._segments() if pushed else [])
+            has_values = any(bundle.set is not None for bundle in stamped)
+            changes = changes_made_by(stamped, self._segments() if has_values else [])
             new = {
                 mark: bundle
                 for mark, bundle in zip(marks, stamped, strict=True)
