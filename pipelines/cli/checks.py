@@ -83,5 +83,7 @@ def sweep(as_of: AsOf = None, directory: Directory = None) -> None:
         say("skipped: another sweep is under way")
         return
     say(f"{tick.delivered} delivered, {tick.undelivered} undelivered, {tick.refused} refused")
+    if tick.withdrawn:
+        say(f"{tick.withdrawn} withdrawn")
     for problem in (*tick.problems, *tick.why_left):
         complain(problem)

@@ -58,7 +58,9 @@ class _Page(msgspec.Struct):
 def result_of(error: DeliveryError | None) -> Result:
     if error is None:
         return Result.DELIVERED
-    return Result.REFUSED if isinstance(error, RefusedError) else Result.UNDELIVERED
+    # The sweep keeps trying after a 404, which may be a temporary loss of access.
+    is_refused = isinstance(error, RefusedError) and not isinstance(error, NoAccessError)
+    return Result.REFUSED if is_refused else Result.UNDELIVERED
 
 
 def timestamp(epoch_ms: int) -> str:
@@ -76,7 +78,7 @@ class CheckRuns:
         self, row: Execution, summary: str | None, *, always_look: bool = False
     ) -> DeliveryError | None:
         """Send the verdict, and stamp the row when GitHub has it."""
-        title = _TITLES[row.status]
+        title = "Withdrawn" if row.is_withdrawal else _TITLES[row.status]
         text = (summary or "").encode()[:MAX_SUMMARY_BYTES].decode(errors="ignore")
         fields = {
             "status": "completed",
@@ -86,7 +88,9 @@ class CheckRuns:
             **({"started_at": timestamp(row.started_at)} if row.started_at else {}),
         }
         error = self.write(row, fields, always_look=always_look)
-        if error is None:
+        if error is None and row.is_withdrawal:
+            self.store.remove(row.id)  # It is no verdict, so it must not count as a delivered one.
+        elif error is None:
             self.store.update(row.id, delivered_at=self.clock.now_ms())
         elif isinstance(error, RefusedError):
             self.store.update(row.id, refusal=str(error))
@@ -138,24 +142,24 @@ class CheckRuns:
             update(row.check_run_id)
             # A create that was given up for lost may have landed since, and would stay queued.
             if row.create_attempted_at and "conclusion" in fields:
-                for check_id in self._list_checks(row, send)[row.id] - {row.check_run_id}:
+                for check_id in self._list_checks(row, send)[row.external_id] - {row.check_run_id}:
                     update(check_id)
             return
-        later = self.store.later_than(row.id)
+        later = [] if row.is_withdrawal else self.store.later_than(row.id)
         # A later execution whose answer was lost has a check too, and only the list shows it.
         doubts = [e.create_attempted_at or 0 for e in (row, *later) if not e.check_run_id]
         listed = self._list_checks(row, send) if always_look or any(doubts) else defaultdict(set)
-        if own := listed[row.id]:
+        if own := listed[row.external_id]:
             # With the doubt, so that a later attempt looks again for those that this one missed.
             doubt = row.create_attempted_at or self.clock.now_ms()
             self.store.update(row.id, check_run_id=max(own), create_attempted_at=doubt)
             for check_id in sorted(own, reverse=True):
                 update(check_id)
-        elif any(other.check_run_id or listed[other.id] for other in later):
+        elif any(other.check_run_id or listed[other.external_id] for other in later):
             raise SupersededError("superseded by a later execution's check")
         elif self.clock.now_ms() - max(doubts) < DOUBT_MS:
             raise PassingError("a create got no clear answer, and may still land")
-        else:
+        elif not row.is_withdrawal:
             self._create(row, send, fields)
 
     def _create(self, row: Execution, send: Send, fields: dict[str, Any]) -> None:

@@ -20,6 +20,7 @@ from pipelines.delivery.budget import Budget
 from pipelines.delivery.check_runs import CheckRuns, Result, result_of, timestamp
 from pipelines.delivery.clock import MINUTE, Clock
 from pipelines.delivery.github import TIMEOUT_SECONDS, GitHub
+from pipelines.delivery.last_sweep import note_sweep
 from pipelines.delivery.store import FINISHED, Execution, open_delivery_store
 from pipelines.delivery.sweep import SIDE_BY_SIDE, Tick, sweep
 
@@ -140,7 +141,9 @@ class Checks:
         """One tick of the reconcile sweep. It does nothing while another is under way."""
         try:
             with FileLock(self._folder.root / "sweep.lock", blocking=False):
-                return sweep(self._runs, side_by_side)
+                tick = sweep(self._runs, side_by_side)
+                note_sweep(self._folder, self._clock.now_ms())
+                return tick
         except Timeout:
             return Tick(was_already_running=True)
 

@@ -12,9 +12,11 @@ from typing import Any
 import httpx
 import jwt
 
+from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Delivery
 from pipelines.core.text import encodable
 from pipelines.core.times import to_ms
+from pipelines.core.transport import may_use_proxy, refuse_plain_http
 from pipelines.delivery.budget import Budget
 from pipelines.delivery.clock import MINUTE, SECOND, Clock
 from pipelines.delivery.problems import (
@@ -41,6 +43,7 @@ class GitHub:
         self._http = httpx.Client(
             base_url=settings.api_url,
             timeout=timeout,
+            trust_env=may_use_proxy(settings.api_url),
             headers={
                 "Accept": "application/vnd.github+json",
                 "User-Agent": f"closeout/{version('closeout')}",
@@ -107,8 +110,11 @@ class GitHub:
         if self._budget.wait_ms(installation):
             raise PassingError("GitHub asked to wait", stops_installation=True)
         try:
+            refuse_plain_http(str(self._http.base_url), "[delivery] api_url")
             headers = {"Authorization": f"Bearer {bearer}"}
             return self._http.request(method, path, headers=headers, **content)
+        except CloseoutError as error:
+            raise DeliveryError(str(error), stops_installation=True) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise PassingError(
                 f"GitHub did not answer ({type(error).__name__})",

@@ -1,6 +1,7 @@
-"""The pipeline's own review verdicts, as executions for the sweep to deliver."""
+"""Keep the pipeline's review verdicts in the delivery store, for the sweep to deliver."""
 
 import re
+from dataclasses import replace
 
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
@@ -9,11 +10,18 @@ from pipelines.core.text import counted
 from pipelines.core.times import from_ms, to_ms
 from pipelines.core.vocabulary import SEVERITIES, SWITCHBOARD
 from pipelines.core.wording import label
-from pipelines.delivery.checks import LEASE_WAIT_SECONDS, REPOSITORY
-from pipelines.delivery.store import IS_OWED, Execution, Store, open_delivery_store
+from pipelines.delivery.checks import REPOSITORY
+from pipelines.delivery.store import (
+    IS_OWED,
+    REVIEW,
+    WITHDRAWAL,
+    Execution,
+    Store,
+    open_delivery_store,
+)
 from pipelines.delivery.sweep import OLDEST_MS
 from pipelines.models.sql_files import macro_sql
-from pipelines.warehouse.connection import records
+from pipelines.warehouse.connection import records, scalar
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 _IS_FAR_AHEAD = macro_sql("events", "is_far_ahead", "reviews.finished_at")
@@ -21,12 +29,12 @@ _REVIEWS = f"""
     with candidates as (
         select reviews.*, runs.producer, runs.status, runs.outcome
         from reviews inner join runs using (run_id)
-        where producer in $producers and source = 'close' and not {_IS_FAR_AHEAD}
-            and (reviews.finished_at > $since or run_id in (select unnest($unsent::varchar[])))
-            and reviews.repository is not null and verdict in ('approved', 'changes_requested')
-            and regexp_full_match(head_revision, '[0-9a-fA-F]{{40}}')
+        where run_id in (select unnest($followed::varchar[])) or (
+            producer in $producers and verdict in ('approved', 'changes_requested')
+            and reviews.finished_at > $since and not {_IS_FAR_AHEAD}
+        )
     ),
-    -- Of all its terminal closes: a green check cannot be taken back, so one `false` is enough.
+    -- Of all its terminal closes: a green check can let a change merge, so one `false` is enough.
     posts as (
         select
             run_id,
@@ -38,19 +46,24 @@ _REVIEWS = f"""
     )
     select * from candidates left join posts using (run_id) order by finished_at, run_id
 """
-_PREFIX = "review:"
-# A runner's own executions were opened, whatever their ids.
-_UNSENT = f"""
+_FOLLOWED = f"""
     select * from executions
-    where id like '{_PREFIX}%' and opened_at is null and {IS_OWED}
-        and check_run_id is null and create_attempted_at is null
+    where id like '{REVIEW}%' and opened_at is null and (({IS_OWED}) or completed_at >= ?)
+"""
+_FIRST_LOAD = """
+    select epoch_ms(min(loaded_at))
+    from (select loaded_at from loads union all select loaded_at from file_ledger)
 """
 _FULL_REVISION = re.compile(r"[0-9a-f]{40}")
+_UNLOADED = "its review was unloaded, or replaced by a close without one"
+_UNTIL_FREE = -1  # A sweep holds a row for a few attempts at most.
 
 
 def add_review_verdicts(folder: DataFolder, settings: Delivery, check_name: str) -> int:
-    """Gives the number added. It calls nothing."""
-    installations = {owner.lower(): number for owner, number in settings.installations.items()}
+    """Add new verdicts, and correct those whose reviews have changed. Returns the number added.
+
+    It sends nothing to GitHub.
+    """
     with open_snapshot(folder) as snapshot, open_delivery_store(folder) as store:
         now = to_ms(refresh_clock(snapshot))
         store.query(
@@ -59,50 +72,105 @@ def add_review_verdicts(folder: DataFolder, settings: Delivery, check_name: str)
         ((since,),) = store.query(
             "select first_seen_at from review_checks where name = ?", [check_name]
         )
-        unsent = [Execution(**row) for row in store.query(_UNSENT)]
+        followed = {
+            row["id"].removeprefix(REVIEW): Execution(**row)
+            for row in store.query(_FOLLOWED, [now - OLDEST_MS])
+        }
         chosen = {
             "producers": list(settings.producers),
             # Old history is never posted, even if the setting was first seen on an old --as-of.
             "since": from_ms(max(since, now - OLDEST_MS)),
-            "unsent": [row.id.removeprefix(_PREFIX) for row in unsent],
+            "followed": list(followed),
         }
-        found = [
-            (_execution(review, check_name, installations[owner], now), _why_withheld(review))
-            for review in records(snapshot, _REVIEWS, chosen)
-            if (owner := review["repository"].partition("/")[0]) in installations
-            and REPOSITORY.fullmatch(review["repository"])
-        ]
-        # A later close or an unload still counts, until the verdict is on its way.
-        standing = {_verdict(execution) for execution, reason in found if not reason}
-        for row in unsent:
-            if _verdict(row) not in standing:
-                _take_back(store, row)
-        with store.transaction():
-            return sum(_add(store, execution, reason) for execution, reason in found)
-
-
-def _verdict(row: Execution) -> tuple[object, ...]:
-    return row.id, row.repo, row.sha, row.status, row.summary
-
-
-def _take_back(store: Store, row: Execution) -> None:
-    with store.lease(row.id, LEASE_WAIT_SECONDS):
-        store.query(
-            f"delete from executions where id = ? and id in (select id from ({_UNSENT}))", [row.id]
+        reviews = {review["run_id"]: review for review in records(snapshot, _REVIEWS, chosen)}
+        first_load = scalar(snapshot, _FIRST_LOAD) or now
+        for run_id in followed.keys() - reviews.keys():
+            row = followed[run_id]
+            # After `init --reset` older reviews are missing, though nobody has taken them back.
+            if not row.delivered_at or (row.completed_at or 0) >= first_load:
+                _take_back(store, row.id, _UNLOADED, now)
+                _list_as_withheld(store, run_id, row.repo, _UNLOADED, now)
+        return sum(
+            _follow(store, review, followed.get(run_id), settings, check_name, now)
+            for run_id, review in reviews.items()
         )
 
 
-def _add(store: Store, execution: Execution, why_withheld: str | None) -> bool:
-    run_id = execution.id.removeprefix(_PREFIX)
-    if not why_withheld:
+def _follow(
+    store: Store, review: Json, row: Execution | None, settings: Delivery, name: str, now: int
+) -> bool:
+    """Bring the store in line with one review. Returns whether a verdict was added."""
+    run_id, repository = review["run_id"], review["repository"] or ""
+    installations = {owner.lower(): number for owner, number in settings.installations.items()}
+    installation = installations.get(repository.partition("/")[0])
+    doubt, not_set_up = _why_withheld(review), _why_not_set_up(review, settings, installation)
+    if row and row.delivered_at and not_set_up and not doubt:
+        return False  # A change of settings leaves delivered checks alone.
+    reason = doubt or not_set_up
+    verdict = None if reason else _execution(review, name, installation, now)
+    if row and (verdict is None or _contents(verdict) != _contents(row)):
+        _take_back(store, row.id, reason or "a later close changed its review", now)
+    if verdict:
         store.query("delete from withheld_reviews where run_id = ?", [run_id])
-        return store.add(execution)
-    if not store.find(execution.id):
-        store.query(
-            "insert into withheld_reviews values (?, ?, ?, ?) on conflict do nothing",
-            [run_id, execution.repo, why_withheld, execution.completed_at],
-        )
+        return not store.find(verdict.id) and _add(store, verdict)
+    if not store.find(REVIEW + run_id):
+        _list_as_withheld(store, run_id, repository, str(reason), now)
     return False
+
+
+def _contents(row: Execution) -> tuple[object, ...]:
+    return row.repo, row.sha, row.status, row.summary
+
+
+def _withdrawal_id(row: Execution) -> str:
+    return f"{WITHDRAWAL}{row.sha}:{row.id}"
+
+
+def _take_back(store: Store, execution_id: str, reason: str, now: int) -> None:
+    """Remove a verdict. If it is an approval that GitHub may have, leave a withdrawal to sweep.
+
+    A failing check stays as it is, because GitHub lets a change merge past a neutral one.
+    """
+    with store.lease(execution_id, _UNTIL_FREE) as row, store.transaction():
+        store.remove(execution_id)
+        if row and row.status == "success" and row.may_have_check:
+            store.add(
+                Execution(
+                    _withdrawal_id(row),
+                    row.run,
+                    row.repo,
+                    row.sha,
+                    "skipped",
+                    started_at=row.started_at,
+                    completed_at=now,
+                    summary=f"This approval was withdrawn: {reason}.",
+                    installation_id=row.installation_id,
+                    check_run_id=row.check_run_id,
+                    create_attempted_at=row.create_attempted_at,
+                )
+            )
+
+
+def _add(store: Store, verdict: Execution) -> bool:
+    """A verdict for a check that was about to be withdrawn takes that check over."""
+    if not store.find(_withdrawal_id(verdict)):
+        return store.add(verdict)
+    with store.lease(_withdrawal_id(verdict), _UNTIL_FREE) as old, store.transaction():
+        if old and (old.run, old.repo) == (verdict.run, verdict.repo):
+            store.remove(old.id)
+            verdict = replace(
+                verdict, check_run_id=old.check_run_id, create_attempted_at=old.create_attempted_at
+            )
+        return store.add(verdict)
+
+
+def _list_as_withheld(store: Store, run_id: str, repository: str, reason: str, now: int) -> None:
+    store.query(
+        "insert into withheld_reviews values (?, ?, ?, ?) on conflict (run_id) do update"
+        " set repo = excluded.repo, reason = excluded.reason"
+        " where (repo, reason) <> (excluded.repo, excluded.reason)",
+        [run_id, repository, reason, now],
+    )
 
 
 def _why_withheld(review: Json) -> str | None:
@@ -111,29 +179,40 @@ def _why_withheld(review: Json) -> str | None:
     ending, good = (
         (review["status"], "completed") if is_switchboards else (review["outcome"], "success")
     )
-    if ending != good:
-        return f"its run ended as {ending or 'unknown'}"
-    if review["is_posted"] is False:
-        return "the producer did not post it"
-    return None if _commit(review) else "it was posted on a commit that is not known in full"
+    reasons = {
+        "its close has not been loaded": review["source"] != "close",
+        f"its run ended as {ending or 'unknown'}": ending != good,
+        "the producer did not post it": review["is_posted"] is False,
+        "it neither approves nor requests changes": review["verdict"]
+        not in ("approved", "changes_requested"),
+        "it names no repository as owner/name": not REPOSITORY.fullmatch(
+            review["repository"] or ""
+        ),
+        "its head is not a full 40-digit commit id": not _FULL_REVISION.fullmatch(_commit(review)),
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
 
 
-def _commit(review: Json) -> str | None:
+def _why_not_set_up(review: Json, settings: Delivery, installation: int | None) -> str | None:
+    if review["producer"] not in settings.producers:
+        return "its producer is not in [delivery] producers"
+    return None if installation else "its repository's owner is not in [delivery.installations]"
+
+
+def _commit(review: Json) -> str:
     """Where the producer posted the review, which after a rebase is not where it was made."""
-    own, posted = review["head_revision"].lower(), review["posted_head"]
-    if not review["is_posted"] or (posted and own.startswith(posted)):
-        return str(own)
-    return posted if posted and _FULL_REVISION.fullmatch(posted) else None
+    own, posted = (review["head_revision"] or "").lower(), review["posted_head"] or ""
+    return own if not review["is_posted"] or (posted and own.startswith(posted)) else posted
 
 
-def _execution(review: Json, check_name: str, installation: int, now: int) -> Execution:
+def _execution(review: Json, check_name: str, installation: int | None, now: int) -> Execution:
     severities = ", ".join(f"{review[f'{word}_findings']:,} {word}" for word in SEVERITIES)
     findings = counted(review["findings"], "finding")
     return Execution(
-        _PREFIX + review["run_id"],
+        REVIEW + review["run_id"],
         check_name,
         review["repository"],
-        _commit(review) or "",
+        _commit(review),
         "success" if review["verdict"] == "approved" else "failure",
         started_at=min(to_ms(review["finished_at"]) - (review["duration_ms"] or 0), now),
         completed_at=now,

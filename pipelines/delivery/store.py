@@ -18,6 +18,9 @@ IS_OWED = (
     "status not in ('queued', 'running') and installation_id is not null"
     " and delivered_at is null and delivery_refused_at is null"
 )
+# The ids of the rows that a refresh adds. A runner's own rows have `opened_at`, whatever their ids.
+REVIEW = "review:"  # Followed by the run's id.
+WITHDRAWAL = "withdrawal:"  # Followed by the commit, a colon and the id of the withdrawn row.
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,20 @@ class Execution:
     last_error: str | None = None
     first_404_at: int | None = None
     is_summary_refused: bool | None = None
+
+    @property
+    def is_withdrawal(self) -> bool:
+        """A withdrawal makes an approval's check neutral. It never creates a check."""
+        return self.opened_at is None and self.id.startswith(WITHDRAWAL)
+
+    @property
+    def external_id(self) -> str:
+        """The id by which GitHub lists this row's check."""
+        return self.id.split(":", 2)[2] if self.is_withdrawal else self.id
+
+    @property
+    def may_have_check(self) -> bool:
+        return bool(self.check_run_id or self.create_attempted_at)
 
 
 class Store:
@@ -80,6 +97,9 @@ class Store:
         self.query(
             f"update executions set {changes} where id = :id", {**values, "id": execution_id}
         )
+
+    def remove(self, execution_id: str) -> None:
+        self.query("delete from executions where id = ?", [execution_id])
 
     def later_than(self, execution_id: str) -> list[Execution]:
         """The executions of the same check on the same commit that started after this one."""

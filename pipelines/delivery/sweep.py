@@ -14,7 +14,7 @@ from pipelines.delivery.problems import (
     RefusedError,
     RepositoryError,
 )
-from pipelines.delivery.store import IS_OWED, Execution
+from pipelines.delivery.store import IS_OWED, REVIEW, WITHDRAWAL, Execution
 
 MOST_ROWS = 50
 YOUNGEST_MS = 10 * MINUTE  # Until then, the call that concluded it may still be trying.
@@ -31,7 +31,15 @@ _OWED = f"""
     left join repositories
         on (repositories.installation_id, repositories.repo)
             = (executions.installation_id, lower(executions.repo))
-    where id in (select id from executions where {IS_OWED} and completed_at between ? and ?)
+    where id in (select id from executions where {IS_OWED} and completed_at >= ?)
+        -- A refresh's correction of a check that may be on GitHub already is due at once.
+        and (
+            completed_at <= ?
+            or (
+                (id like '{REVIEW}%' or id like '{WITHDRAWAL}%') and opened_at is null
+                and coalesce(check_run_id, create_attempted_at) is not null
+            )
+        )
     order by coalesce(last_turn, 0), completed_at, started_at, executions.rowid
 """
 _NOTE_TURN = """
@@ -49,6 +57,7 @@ class Tick:
     problems: tuple[str, ...] = ()
     left: int = 0  # Those that were due, and were not attempted.
     why_left: tuple[str, ...] = ()
+    withdrawn: int = 0  # Withheld approvals that now have no check, or a neutral one.
 
 
 @dataclass
@@ -113,6 +122,7 @@ def sweep(checks: CheckRuns, side_by_side: int = SIDE_BY_SIDE) -> Tick:
         problems=tuple(problems),
         left=left.total(),
         why_left=tuple(f"{counted(n, 'verdict')} left: {why}" for why, n in left.items()),
+        withdrawn=counts[Result.SKIPPED],
     )
 
 
@@ -158,8 +168,9 @@ def _work(checks: CheckRuns, backlog: _Backlog, share: int, deadline: int) -> No
             error = _deliver(checks, row)
             if is_given_up := _is_final(error, row, checks.clock.now_ms()):
                 checks.store.update(row.id, delivery_refused_at=checks.clock.now_ms())
-        is_still_owed = error and not is_given_up
-        backlog.results.append(Result.UNDELIVERED if is_still_owed else result_of(error))
+        result = Result.REFUSED if is_given_up else result_of(error)
+        # A withdrawal uses one of the tick's attempts, but it delivers no verdict.
+        backlog.results.append(Result.SKIPPED if row.is_withdrawal and not error else result)
         if error:
             backlog.problems.append(f"{repository}: {error}")
         if error and not isinstance(error, RefusedError):

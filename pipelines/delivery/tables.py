@@ -4,13 +4,12 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-import polars as pl
+import pyarrow as pa
 
 from pipelines.core.folder import DataFolder
-from pipelines.delivery.store import open_delivery_store
+from pipelines.delivery.store import Store, open_delivery_store
 from pipelines.models.python_tables import PythonTables
 from pipelines.warehouse.connection import Connection
-from pipelines.warehouse.frames import append
 from pipelines.warehouse.tables import Table
 
 _TABLES = PythonTables(Path(__file__).with_name("tables.yml"), "delivery")
@@ -40,10 +39,30 @@ def delivery_tables(folder: DataFolder) -> list[Table]:
     return [_TABLES.clock("delivery_clock"), *copies]
 
 
+def copy_store(folder: DataFolder, connection: Connection, clock: datetime) -> None:
+    """Create the same tables on any connection, from one consistent reading of the store."""
+    for name in ("delivery_clock", *_QUERIES):
+        connection.execute(f"create table {_TABLES.described(name).definition}")
+    connection.execute("insert into delivery_clock values (?)", [clock])
+    with open_delivery_store(folder) as store:
+        store.query("begin")
+        for name in _QUERIES:
+            _insert_rows(store, name, connection)
+
+
 def _copy(folder: DataFolder, name: str, connection: Connection, _clock: datetime) -> None:
     with open_delivery_store(folder) as store:
-        rows = store.query(_QUERIES[name])
-    if rows:
-        frame = pl.DataFrame(list(map(dict, rows)), infer_schema_length=None)
-        times = pl.col("^.*_at$").cast(pl.Int64).cast(pl.Datetime("ms"))
-        append(connection, name, frame.with_columns(times))
+        _insert_rows(store, name, connection)
+
+
+def _insert_rows(store: Store, name: str, connection: Connection) -> None:
+    if rows := store.query(_QUERIES[name]):
+        connection.register("stored", pa.Table.from_pylist(list(map(dict, rows))))
+        connection.execute(f"""
+            insert into {name} by name
+            select
+                columns(lambda c: not ends_with(c, '_at')),
+                epoch_ms(columns('^.*_at$')::bigint) as "\\0"
+            from stored
+        """)
+        connection.unregister("stored")

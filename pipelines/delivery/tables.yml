@@ -33,11 +33,11 @@ installations:
     paused_until_at: {type: timestamp, description: The end of the last wait that GitHub named.}
 
 withheld_reviews:
-  description: Reviews whose verdicts are never sent, as they might pass a commit wrongly.
+  description: Reviews whose verdicts are not sent, each with the reason.
   added_in: 4
   grain: [run_id]
   columns:
     run_id: {type: varchar, description: The review's run.}
-    repository: {type: varchar, description: "`owner/name`, in lower case."}
+    repository: {type: varchar, description: "`owner/name`, in lower case; empty when the review names none."}
     reason: {type: varchar, description: Why it is withheld.}
     withheld_at: {type: timestamp, description: The clock of the refresh that first met it.}

@@ -8,6 +8,7 @@ import httpx
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.text import printable
+from pipelines.core.transport import may_use_proxy, refuse_plain_http
 
 TIMEOUT_SECONDS = 10
 LONGEST_QUOTE = 300
@@ -30,9 +31,13 @@ class WebhookError(CloseoutError):
 
 def post(url: str, text: str) -> None:
     try:
+        refuse_plain_http(url, "[alerts] webhook_url")
+        message = {"text": text, "unfurl_links": False}
         response = httpx.post(
-            url, json={"text": text, "unfurl_links": False}, timeout=TIMEOUT_SECONDS
+            url, json=message, timeout=TIMEOUT_SECONDS, trust_env=may_use_proxy(url)
         )
+    except CloseoutError as error:
+        raise WebhookError(str(error)) from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise WebhookError(
             f"The alert webhook could not be reached ({type(error).__name__}). {_ADVICE}"

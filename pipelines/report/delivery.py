@@ -1,10 +1,14 @@
 """The report's ``delivery``: whether verdicts reach GitHub, and how soon."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import get_args
 
 from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
 from pipelines.core.times import iso
+from pipelines.delivery.last_sweep import delivery_clock, last_sweep_file
 from pipelines.models.sql_files import model_sql
 from pipelines.report.aggregates import Rows
 from pipelines.report.figures import grouped, total
@@ -21,8 +25,7 @@ from pipelines.report.shapes.delivery import (
     VerdictState,
     WithheldReview,
 )
-from pipelines.warehouse.connection import Connection, records, scalar
-from pipelines.warehouse.snapshots import DELIVERY_PART, open_snapshot
+from pipelines.warehouse.connection import Connection, connect, records, scalar
 
 STATES: tuple[VerdictState, ...] = get_args(VerdictState)
 MOST_LISTED = 50
@@ -59,20 +62,32 @@ _WITHHELD = f"""
 
 
 def delivery_section(settings: Settings, scope: Scope) -> DeliverySection:
-    """No key when delivery is off; null without a snapshot, which costs the rest nothing."""
+    """Read from the store itself, because checks are concluded and swept between refreshes.
+
+    There is no key when delivery is off. The value is null when the store is missing or unreadable.
+    """
     if not settings.shows_delivery:
         return {}
-    try:
-        with open_snapshot(settings.folder, DELIVERY_PART) as snapshot:
-            return {"delivery": _delivery(snapshot, scope)}
-    except CloseoutError:
-        return {"delivery": None}
+    from pipelines.delivery.tables import copy_store  # Loads PyArrow.
+
+    folder = settings.folder
+    if folder.delivery_store.exists() and (clock := delivery_clock(folder)):
+        with suppress(CloseoutError), connect() as connection:
+            copy_store(folder, connection, clock)
+            connection.execute(f"create table verdicts as {model_sql('delivery', 'verdicts')}")
+            return {"delivery": _delivery(connection, scope)}
+    return {"delivery": None}
 
 
-def _delivery(snapshot: Connection, scope: Scope) -> Delivery:
+def delivery_inputs(folder: DataFolder) -> list[Path]:
+    """The files whose change makes a cached report's ``delivery`` out of date."""
+    return [folder.delivery_store, Path(f"{folder.delivery_store}-wal"), last_sweep_file(folder)]
+
+
+def _delivery(connection: Connection, scope: Scope) -> Delivery:
     def rows(query: str, ending: str = "") -> Rows:
         chosen = [scope.from_at, scope.until_at, scope.repository]
-        return records(snapshot, f"{_SCOPED} select * from ({query}) {ending}", chosen)
+        return records(connection, f"{_SCOPED} select * from ({query}) {ending}", chosen)
 
     counts = rows(
         model_sql("delivery", "verdicts_by_day", local_day=local_day(scope, "completed_at"))
@@ -83,7 +98,7 @@ def _delivery(snapshot: Connection, scope: Scope) -> Delivery:
     withheld = rows(_WITHHELD)
     days = grouped(counts, "day")
     return {
-        "refreshedAt": iso(scalar(snapshot, "select clock_at from delivery_clock")),
+        "refreshedAt": iso(scalar(connection, "select clock_at from delivery_clock")),
         "owed": total(counts, "verdicts"),
         **_by_state(counts),
         "p50Ms": delay["p50_ms"],

@@ -19,7 +19,7 @@ from tests.support.loopback import Reply, serving
         ([lose_the_answer] * 3, "undelivered", 3),
         ([error(403, "Resource not accessible by integration")], "undelivered", 1),
         ([error(301)], "undelivered", 1),
-        ([error(404)], "refused", 1),
+        ([error(404)], "undelivered", 1),
         ([error(422)], "refused", 1),
     ],
 )

@@ -123,3 +123,27 @@ def test_all_is_delivered_only_when_nothing_is_outstanding_in_any_range(github, 
         ("lapsed", "org1/api", "expired"),
         ("stuck", "org1/api", "unconcluded"),
     ]
+
+
+def test_the_tab_follows_each_call_and_sweep_without_a_refresh(checks, github, folder, time):
+    client, time.ms = client_on(folder), NOW
+
+    def shown():
+        delivery = client.get("/metrics.json?to=2026-10-10").json()["delivery"]
+        return delivery["waiting"], delivery["delivered"], delivery["oldestWaiting"]
+
+    assert shown() == (0, 0, None)
+    github.failing.add("org1/api")
+    opened(checks)
+    assert checks.conclude("e1", "success") == "undelivered"
+    assert shown()[:2] == (1, 0)
+    assert "Every verdict was delivered" not in text_of(client.get("/metrics/delivery"))
+
+    time.advance(HOUR)
+    checks.sweep()
+    assert shown()[2]["waitedMs"] >= HOUR
+    github.failing.clear()
+    time.advance(10 * MINUTE)
+    checks.sweep()
+    assert shown() == (0, 1, None)
+    assert "owed" not in text_of(client.get("/metrics/delivery")).lower().split()

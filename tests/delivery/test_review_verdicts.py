@@ -1,9 +1,13 @@
+import pytest
+
 from pipelines.core.times import from_ms, iso
 from pipelines.delivery.review_verdicts import add_review_verdicts
 from pipelines.ingest.unloading import set_unloaded
 from pipelines.operations.parts import delivery_part
+from pipelines.operations.reset import reset
 from tests.delivery.executions import NAME, counts, sha_of
 from tests.support.events import DAY, HOUR, MINUTE, T0, close, review_point, run_point
+from tests.support.github import error, lose_the_answer
 from tests.support.server import client_on
 
 
@@ -22,6 +26,14 @@ def refresh(folder, at):
     return add_review_verdicts(folder.settings.folder, folder.settings.delivery, NAME)
 
 
+def withheld(folder):
+    return {one["runId"]: one["reason"] for one in folder.report()["delivery"]["withheldReviews"]}
+
+
+def conclusions(github):
+    return {check["head_sha"]: check["conclusion"] for check in github.checks}
+
+
 def test_new_reviews_are_delivered_once_and_history_never(checks, github, folder, time):
     folder.configure(github.settings(f'review_check = "{NAME}"\ninstallations.Org1 = 1'))
     folder.write("history.jsonl", [review("history", finishedAt=T0 - MINUTE)])
@@ -33,11 +45,11 @@ def test_new_reviews_are_delivered_once_and_history_never(checks, github, folder
         [
             review("approved", repo="ORG1/api"),
             review("rejected", "request_changes", ["major", "nit", "nit"]),
-            review("late history", finishedAt=T0 - HOUR),
-            review("short head", reviewHead="9fceb02"),
-            review("no installation", repo="org2/api"),
-            review("no repository", repo=None),
-            review("unknown verdict", "abstain"),
+            review("late-history", finishedAt=T0 - HOUR),
+            review("short-head", reviewHead="9fceb02"),
+            review("no-installation", repo="org2/api"),
+            review("no-repository", repo=None),
+            review("unknown-verdict", "abstain"),
             run_point("point", **point),
             review_point("point", head=sha_of("point"), **point),
         ],
@@ -53,6 +65,12 @@ def test_new_reviews_are_delivered_once_and_history_never(checks, github, folder
         (sha_of("approved"), NAME, "success"),
         (sha_of("rejected"), NAME, "failure"),
     ]
+    assert withheld(folder) == {
+        "short-head": "its head is not a full 40-digit commit id",
+        "no-installation": "its repository's owner is not in [delivery.installations]",
+        "no-repository": "it names no repository as owner/name",
+        "point": "its close has not been loaded",
+    }
     rejected = github.checks[1]
     assert rejected["completed_at"] == "2026-10-09T13:00:00Z"
     assert rejected["output"]["summary"] == (
@@ -128,3 +146,98 @@ def test_recent_reviews_that_an_earlier_format_loaded_are_read_again(github, fol
     )
     assert refresh(folder, T0 + HOUR) == 0
     assert len(store.query("select * from withheld_reviews")) == 1
+
+
+@pytest.fixture
+def swept(checks, github, folder, store, time):
+    """Load these reviews and sweep, with each create answered by the given step."""
+
+    def load_and_sweep(reviews, steps=()):
+        folder.configure(github.settings(f'review_check = "{NAME}"\ninstallations.org1 = 1'))
+        store.query("insert into review_checks values (?, ?)", [NAME, T0])
+        path = folder.write("a.jsonl", reviews)
+        time.advance(HOUR)
+        refresh(folder, time.ms)
+        github.script("create", *steps)
+        time.advance(10 * MINUTE)
+        checks.sweep(side_by_side=1)
+        return path
+
+    return load_and_sweep
+
+
+@pytest.mark.parametrize("how", ["a later close", "an unload"])
+@pytest.mark.parametrize(
+    ("create", "expected"),
+    [("502", []), ("no answer", []), ("lands late", ["neutral"]), ("lost answer", ["neutral"])],
+)
+def test_an_approval_that_is_withheld_after_a_create_never_ends_green(
+    swept, checks, github, folder, time, how, create, expected
+):
+    steps = {
+        "502": error(502),
+        "no answer": lambda *_: None,
+        "lands late": github.landing_late(60, error(502)),
+        "lost answer": lose_the_answer,
+    }
+    path = swept([review("r")], [steps[create]])
+    if how == "an unload":
+        with folder.opened() as warehouse:
+            set_unloaded(warehouse, folder.settings.folder, path, unloaded=True)
+    else:
+        folder.write("b.jsonl", [review("r", reviewPost={"posted": False})])
+    refresh(folder, time.ms)
+    for _ in range(2):  # The first sweep is within the time in which the create may still land.
+        assert checks.sweep().delivered == 0
+        time.advance(10 * MINUTE)
+
+    assert [check["conclusion"] for check in github.checks] == expected
+    delivery = folder.report()["delivery"]
+    assert (delivery["withheld"], delivery["owed"], delivery["outstanding"]) == (1, 0, [])
+
+
+def test_a_delivered_check_follows_its_review_but_a_red_one_is_never_made_neutral(
+    swept, checks, github, folder, time
+):
+    swept([*map(review, ["turned", "rebased", "stays"]), review("red", "request_changes")])
+    later = [
+        review("turned", "request_changes", writtenAt=T0),
+        review("rebased", reviewPost={"posted": True, "head": sha_of("new")}, writtenAt=T0),
+        review("red", "request_changes", reviewPost={"posted": False}),
+    ]
+    folder.write("b.jsonl", later)
+    refresh(folder, time.ms)
+    time.advance(10 * MINUTE)
+    assert checks.sweep().withdrawn == 1
+
+    ends = {"turned": "failure", "rebased": "neutral", "stays": "success", "red": "failure"}
+    assert conclusions(github) == {sha_of(id): end for id, end in ends.items()} | {
+        sha_of("new"): "success"
+    }
+    assert len(github.checks) == 5
+    assert list(withheld(folder)) == ["red"]
+
+
+@pytest.mark.parametrize("sweeps_between", [0, 1])
+def test_undoing_an_unload_makes_the_same_check_green_again(
+    swept, checks, github, folder, time, sweeps_between
+):
+    path = swept([review("r")])
+    for unloaded, sweeps in ((True, sweeps_between), (False, 1)):
+        with folder.opened() as warehouse:
+            set_unloaded(warehouse, folder.settings.folder, path, unloaded=unloaded)
+        refresh(folder, time.ms)
+        time.advance(10 * MINUTE)
+        for _ in range(sweeps):
+            checks.sweep()
+
+    assert ([check["conclusion"] for check in github.checks], withheld(folder)) == (["success"], {})
+
+
+def test_a_reset_withdraws_no_delivered_check(swept, checks, github, folder, time):
+    swept([review("r")]).unlink()
+    reset(folder.settings.folder, print)
+    folder.write("b.jsonl", [close("other")])
+    refresh(folder, time.ms)
+    checks.sweep()
+    assert conclusions(github) == {sha_of("r"): "success"}

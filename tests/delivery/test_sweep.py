@@ -147,7 +147,7 @@ def test_failing_repositories_starve_no_other(checks, github, store):
 def test_a_404_is_final_only_after_an_hour(checks, github, time, minutes, expected):
     opened(checks)
     github.hidden.add("org1/api")
-    assert checks.conclude("e1", "failure", "In full.") == "refused"
+    assert checks.conclude("e1", "failure", "In full.") == "undelivered"
     for _ in range(minutes // 10):
         time.advance(10 * MINUTE)
         checks.sweep()

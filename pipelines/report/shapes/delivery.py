@@ -55,15 +55,15 @@ class WithheldReview(TypedDict):
 
 
 class Delivery(VerdictCounts):
-    refreshedAt: Instant
-    owed: Annotated[int, about("The verdicts that finished in the range.")]
+    refreshedAt: Annotated[Instant, about("The clock of the last refresh or sweep.")]
+    owed: Annotated[int, about("All verdicts that finished in the range, delivered or not.")]
     p50Ms: Annotated[int | None, about("The median delay from finish to delivery.")]
     p95Ms: Annotated[int | None, about("The 95th percentile of the same.")]
     oldestWaiting: Undelivered | None
     byDay: list[DeliveryDay]
     installations: list[Installation]
     notDelivered: Annotated[list[Undelivered], about("The first 50, waiting ones first.")]
-    withheld: Annotated[int, about("Reviews that are never sent.")]
+    withheld: Annotated[int, about("Reviews whose verdicts are not sent.")]
     withheldReviews: Annotated[list[WithheldReview], about("The latest 50 of those.")]
     outstanding: list[Outstanding]
     refusedIn30Days: Annotated[int, about("Whatever the range.")]
@@ -71,5 +71,5 @@ class Delivery(VerdictCounts):
 
 class DeliverySection(TypedDict):
     delivery: NotRequired[
-        Annotated[Delivery | None, about("Absent when it is off; null until it is published.")]
+        Annotated[Delivery | None, about("Absent when it is off; null without a readable store.")]
     ]

@@ -37,7 +37,7 @@ def delivery_page(report: Report, links: Links) -> Page:
     oldest = delivery["oldestWaiting"]
     tiles = [
         *(Tile(s, s.title(), number(delivery[s]), _MEANINGS[s], tone=_TONES[s]) for s in STATES),
-        Tile("owed", "Verdicts owed", number(delivery["owed"]), "finished in the range"),
+        Tile("owed", "All verdicts", number(delivery["owed"]), "finished in the range"),
         Tile("p50Ms", "Median delay", duration(delivery["p50Ms"]), "from finish to delivery"),
         Tile("p95Ms", "95th percentile", duration(delivery["p95Ms"]), "from finish to delivery"),
         Tile(
@@ -48,7 +48,7 @@ def delivery_page(report: Report, links: Links) -> Page:
         ),
     ]
     subtitle = (
-        f"{span['from']} to {span['to']}, {report['timeZone']}, as of"
+        f"{span['from']} to {span['to']}, {report['timeZone']}. Waiting times are as of"
         f" {moment(delivery['refreshedAt'], report['timeZone'])}."
         " Of the filters, only the repository applies."
     )
@@ -88,7 +88,7 @@ def _withheld(delivery: Delivery, links: Links) -> Card:
     rows: Rows = [
         [
             Cell(entry["runId"], links.run(entry["runId"]), note=entry["repository"]),
-            entry["reason"].capitalize(),
+            entry["reason"][:1].upper() + entry["reason"][1:],
         ]
         for entry in delivery["withheldReviews"]
     ]
@@ -97,7 +97,7 @@ def _withheld(delivery: Delivery, links: Links) -> Card:
     return Card(
         "withheld",
         f"Withheld: {delivery['withheld']:,}",
-        "These reviews get no check.",
+        "These reviews are not sent. An approval that had reached GitHub is made neutral.",
         [table],
         True,
     )
@@ -133,7 +133,7 @@ def _installations(delivery: Delivery) -> Card:
         for entry in delivery["installations"]
     ]
     table = Table(
-        ["Installation", "Owed", "Backlog", "Quota left"],
+        ["Installation", "Verdicts", "Backlog", "Quota left"],
         rows,
         empty="None has been used yet.",
         stacks=True,
