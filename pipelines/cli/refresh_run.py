@@ -18,6 +18,8 @@ from pipelines.defs.resources import Observer
 from pipelines.defs.sources import PULLED
 from pipelines.ingest.discovery import Discovery, canonical, ledger_name
 from pipelines.ingest.load import FileRead
+from pipelines.ingest.passed_over import files_that_gave_nothing
+from pipelines.ingest.unloaded_facts import FACTS_FORMAT
 from pipelines.producers.own.records import OWN_EXPORT
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
 from pipelines.refresh import refresh
@@ -41,7 +43,7 @@ class _Terminal(Observer):
         self._last_line_at: float | None = None
         self.discovery = Discovery([], [])
         self.reads: list[FileRead] = []
-        self.corrected_files: list[str] = []
+        self.corrections: list[str] = []
         self.parts_published: set[str] = set()
 
     def __enter__(self) -> "_Terminal":
@@ -67,8 +69,8 @@ class _Terminal(Observer):
     def loaded(self, discovery: Discovery, reads: list[FileRead]) -> None:
         self.discovery, self.reads = discovery, reads
 
-    def corrected(self, files: list[str]) -> None:
-        self.corrected_files = files
+    def corrected(self, changes: list[str]) -> None:
+        self.corrections = changes
 
     def published(self, part: str) -> None:
         self.parts_published.add(part)
@@ -87,6 +89,7 @@ def run_refresh(
     strict: bool = False,
     verbose: bool = False,
     values: Mapping[str, str] | None = None,
+    unset: Sequence[str] = (),
 ) -> bool:
     """Refresh and print the summary. False when the command should exit non-zero."""
     with _Terminal(spin=not verbose) as terminal:
@@ -99,6 +102,7 @@ def run_refresh(
             observer=terminal,
             verbose=verbose,
             values=values,
+            unset=unset,
         )
     errors = {
         line: found
@@ -111,6 +115,11 @@ def run_refresh(
     if REVIEWS_PART in terminal.parts_published:
         _print_load(terminal.discovery, terminal.reads)
         warnings += _about_inputs(settings, terminal, values or {})
+        warnings += [
+            f"{path} holds no file that Closeout reads."
+            for path in map(canonical, paths)
+            if path.is_dir() and not any(path in f.path.parents for f in terminal.discovery.files)
+        ]
         named = [ledger_name(settings.folder, canonical(p)) for p in paths if not p.is_dir()]
         seen = [file.name for file in terminal.discovery.files]
         read = [read.file for read in terminal.reads]
@@ -135,9 +144,12 @@ def run_refresh(
 
 def _about_inputs(settings: Settings, terminal: _Terminal, values: Mapping[str, str]) -> list[str]:
     """Says what was corrected, and gives the warnings."""
-    if files := terminal.corrected_files:
-        say(f"Corrected the values given for {counted(len(files), 'file')}, such as {files[0]}.")
+    for change in terminal.corrections:
+        say(change)
     warnings = settings.missing_inputs()
+    if empty := files_that_gave_nothing(terminal.reads):
+        name, why = next(iter(empty.items()))
+        warnings.append(f"{counted(len(empty), 'file')} gave nothing, such as {name}: {why}.")
     has_switchboards = any(read.format == SWITCHBOARD_EVENTS.name for read in terminal.reads)
     if has_switchboards and given_values(values).keys() & FIELDS:
         warnings.append("Of --set, only labels apply to Switchboard's events.")
@@ -168,7 +180,8 @@ def _still_unloaded(snapshot: Connection, names: list[str]) -> list[str]:
         else f"{row['file']} is unloaded, so nothing in it counts. Use `closeout unload --undo`,"
         " or give new content a new name."
         for row in unloaded
-        if row["file"] in names
+        # What the receiver adds to a file after its unload does count.
+        if row["file"] in names and row["format"] != FACTS_FORMAT
     ]
 
 

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pipelines.cli.options import Directory, Engine
-from pipelines.cli.output import complain
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
@@ -26,6 +25,10 @@ DAGSTER_PORT = 3000
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
 Host = Annotated[str, typer.Option(help="Any but loopback needs CLOSEOUT_TOKEN, or a board.")]
 RootPath = Annotated[str, typer.Option(help="The path that a proxy serves it under.")]
+ProxySignsIn = Annotated[
+    bool,
+    typer.Option("--proxy-signs-in", help="The proxy has its own login, so no token is needed."),
+]
 
 
 def serve(
@@ -34,9 +37,11 @@ def serve(
     root_path: RootPath = "",
     directory: Directory = None,
     engine: Engine = DUCKDB,
+    proxy_signs_in: ProxySignsIn = False,
 ) -> None:
     """Serve the dashboard and its API and, with CLOSEOUT_INGEST_TOKEN, the receiver."""
-    with _dashboard(load_settings(directory), host, port, root_path, engine) as (server, listener):
+    settings = load_settings(directory)
+    with _dashboard(settings, host, port, root_path, proxy_signs_in, engine) as (server, listener):
         server.run([listener])
 
 
@@ -56,13 +61,22 @@ def up(
     root_path: RootPath = "",
     ui_port: Annotated[int, typer.Option(min=0, max=65535, help="Dagster's port.")] = DAGSTER_PORT,
     directory: Directory = None,
+    proxy_signs_in: ProxySignsIn = False,
+    with_ui: Annotated[
+        bool | None,
+        typer.Option(
+            "--ui/--no-ui",
+            help="Start Dagster's UI, which has no login. Off when the dashboard has one.",
+        ),
+    ] = None,
 ) -> None:
     """Run the dashboard, the receiver and Dagster together, so that new runs show by themselves."""
     from pipelines.cli.supervision import supervised
-    from pipelines.web.access import INGEST_TOKEN_VARIABLE
+    from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE
 
     settings = load_settings(directory)
-    with _dashboard(settings, host, port, root_path) as (server, listener):
+    has_login = bool(_secret(TOKEN_VARIABLE)) or settings.folder.has_board or proxy_signs_in
+    with _dashboard(settings, host, port, root_path, proxy_signs_in) as (server, listener):
         if not _secret(INGEST_TOKEN_VARIABLE):
             print(f"The receiver is off; {INGEST_TOKEN_VARIABLE} turns it on.", flush=True)
 
@@ -72,7 +86,10 @@ def up(
         # The server raises a signal again when it has stopped, and Dagster then still runs.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: stop())
-        command, environment = _dagster(settings.folder, ui_port, "--ui-port")
+        starts_ui = not has_login if with_ui is None else with_ui
+        command, environment = _dagster(
+            settings.folder, ui_port if starts_ui else None, "--ui-port"
+        )
         quietly = [*command, "--log-level", "warning", "--code-server-log-level", "warning"]
         with supervised("Dagster", quietly, environment, settings.folder.dagster_home, stop):
             server.run([listener])
@@ -80,7 +97,12 @@ def up(
 
 @contextmanager
 def _dashboard(
-    settings: Settings, host: str, port: int, root_path: str, engine: str = DUCKDB
+    settings: Settings,
+    host: str,
+    port: int,
+    root_path: str,
+    proxy_signs_in: bool,
+    engine: str = DUCKDB,
 ) -> Iterator[tuple["uvicorn.Server", socket.socket]]:
     import uvicorn
 
@@ -108,10 +130,11 @@ def _dashboard(
         is_on_loopback=is_loopback(host),
         engine=engine,
     )
-    if app.state.access.is_open_to_others and not has_board:
-        complain(
-            f"WARNING: {TOKEN_VARIABLE} IS NOT SET. Whoever reaches this server through a proxy"
-            " can read every run. Set it, unless the proxy has a login of its own."
+    if app.state.access.is_open_to_others and not (has_board or proxy_signs_in):
+        raise CloseoutError(
+            f"With {'--root-path' if app.root_path else '[alerts] public_url'}, whoever reaches the"
+            f" proxy could read every run. Set {TOKEN_VARIABLE}, or give --proxy-signs-in if the"
+            " proxy has its own login."
         )
     with listen(host, port) as listener:
         address = f"[{host}]" if ":" in host else host
@@ -131,21 +154,26 @@ def _dashboard(
 
 
 def _dagster(
-    folder: DataFolder, port: int, option: str = "--port"
+    folder: DataFolder, port: int | None, option: str = "--port"
 ) -> tuple[list[str], dict[str, str]]:
-    """The command that starts it, and its environment."""
+    """The command that starts it, and its environment. Without a port only the daemon runs."""
     from pipelines.defs.history import fail_dead_runs
     from pipelines.defs.home import with_history
 
     _, warning = with_history(folder, lambda instance: fail_dead_runs(instance, folder))
     if warning:
         print(f"warning: {warning}", file=sys.stderr)
+    places = {"DAGSTER_HOME": str(folder.dagster_home), "CLOSEOUT_DIR": str(folder.root)}
+    code = ["--module-name", "pipelines.definitions"]
+    if port is None:
+        print("Starting Dagster without its UI, which has no login. --ui starts it.", flush=True)
+        # The module of the `dagster-daemon` command, which may not be on the PATH.
+        return [sys.executable, "-m", "dagster._daemon", "run", *code], os.environ | places
     with listen(LOOPBACK, port, option) as free:
         port = free.getsockname()[1]
     print(f"Starting Dagster on http://{LOOPBACK}:{port}/ (Ctrl-C stops it)", flush=True)
-    options = ["--module-name", "pipelines.definitions", "--host", LOOPBACK, "--port", str(port)]
+    options = [*code, "--host", LOOPBACK, "--port", str(port)]
     quiet = "-Wignore:Function `dev_command`"  # Its advice to use `dg` is not for our users.
-    places = {"DAGSTER_HOME": str(folder.dagster_home), "CLOSEOUT_DIR": str(folder.root)}
     return [sys.executable, quiet, "-m", "dagster", "dev", *options], os.environ | places
 
 

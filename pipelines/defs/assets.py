@@ -31,6 +31,7 @@ class LoadConfig(dg.Config):
     paths: list[str] = Field(default=[], description="Files and folders to load besides the inbox.")
     reread: list[str] = Field(default=[], description="Files to decode even if they are unchanged.")
     set: dict[str, str] = Field(default={}, description="Fields and labels for the paths' runs.")
+    unset: list[str] = Field(default=[], description="Names of values to remove from those runs.")
 
 
 def raw_event_assets(keys: Keys, after: Sequence[dg.AssetKey]) -> dg.AssetsDefinition:
@@ -44,6 +45,7 @@ def raw_event_assets(keys: Keys, after: Sequence[dg.AssetKey]) -> dg.AssetsDefin
             warehouse.clock,
             [Path(path) for path in (*config.paths, *config.reread)],
             values=config.set,
+            unset=config.unset,
             reread={ledger_name(folder, canonical(Path(path))) for path in config.reread},
             progress=warehouse.observer.loading,
         )

@@ -32,20 +32,24 @@ def recorded(
     # It begins before any wait for the lock, and ends while the lock is held.
     with attempted(settings.folder) as attempt, lock():
         attempt.begin()
-        failures = [INTERRUPTED]
+        failures, model_errors = [INTERRUPTED], []
         try:
             yield
             # A run that was cancelled between two steps has no failure of its own.
             is_whole = _assets(instance, run, _MADE).issuperset(refresh_keys)
-            failures = result_of(instance, run.run_id).failures or ([] if is_whole else failures)
+            result = result_of(instance, run.run_id)
+            model_errors = list(result.model_errors.values())
+            others = [line for line in result.failures if line not in result.model_errors]
+            failures = others or ([] if is_whole else failures)
         except Exception as error:
             failures = [str(error).partition("\n")[0]]
             raise
         finally:
-            attempt.end(failures)
+            attempt.end(failures, model_errors)
             # On a full disk it cannot be stored, and the run's own error is the one to show.
             with suppress(OSError, CloseoutError):
-                if (problem := announce_refresh(settings, failures)) and context.log:
+                problem = announce_refresh(settings, failures, model_errors)
+                if problem and context.log:
                     context.log.warning(problem)
 
 

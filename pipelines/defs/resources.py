@@ -38,8 +38,8 @@ class Observer:
     def loaded(self, discovery: Discovery, reads: list[FileRead]) -> None:
         """The load has been committed."""
 
-    def corrected(self, files: list[str]) -> None:
-        """Other values had been given for these files before."""
+    def corrected(self, changes: list[str]) -> None:
+        """Values that were given for some files have changed. Each change is a sentence."""
 
     def building(self, table: str) -> None:
         """A table's turn has come."""

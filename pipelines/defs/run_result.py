@@ -6,8 +6,11 @@ from typing import Any
 import dagster as dg
 
 from pipelines.warehouse.access import DAMAGE_ADVICE
+from pipelines.warehouse.findings import describe_finding
 from pipelines.warehouse.last_refresh import INTERRUPTED
+from pipelines.warehouse.tables import Finding
 
+MODEL_STEP = "your_model_"
 _EVENTS = {
     dg.DagsterEventType.STEP_FAILURE,
     dg.DagsterEventType.RESOURCE_INIT_FAILURE,
@@ -21,6 +24,13 @@ class RunResult:
     warnings: list[str]
     # For each line about a check: that check's name, and what it found.
     findings: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # For each failure of one of the user's own models: a sentence that names the model.
+    model_errors: dict[str, str] = field(default_factory=dict)
+
+    def add_failure(self, line: str, step: str | None) -> None:
+        if (model := (step or "").partition(MODEL_STEP)[2]) and line != INTERRUPTED:
+            self.model_errors[line] = f"Your model {model} was not published: {line}"
+        self.failures.append(line)
 
 
 def result_of(instance: dg.DagsterInstance, run_id: str) -> RunResult:
@@ -30,12 +40,14 @@ def result_of(instance: dg.DagsterInstance, run_id: str) -> RunResult:
         data: Any = event.event_specific_data
         if event.event_type is not dg.DagsterEventType.ASSET_CHECK_EVALUATION:
             if data.error and data.error.cls_name != "DagsterAssetCheckFailedError":
-                result.failures.append(_error_line(data.error))
+                result.add_failure(_error_line(data.error), event.step_key)
         elif not data.passed:
-            is_blocking = data.severity is dg.AssetCheckSeverity.ERROR
             found = _found(data)
             line = f"Check {data.check_name} on {data.asset_key.path[-1]}: {found}"
-            (result.failures if is_blocking else result.warnings).append(line)
+            if data.severity is dg.AssetCheckSeverity.ERROR:
+                result.add_failure(line, event.step_key)
+            else:
+                result.warnings.append(line)
             result.findings[line] = (data.check_name, found)
     return result
 
@@ -52,11 +64,8 @@ def history_error(instance: dg.DagsterInstance, run_id: str) -> str | None:
 
 
 def _found(check: Any) -> str:
-    count = check.metadata["bad_rows"].value
-    examples = check.metadata["examples"].value[:3] if "examples" in check.metadata else []
-    shown = "; ".join(" ".join(str(v)[:400] for v in list(row.values())[:4]) for row in examples)
-    more = f"; and {count - len(examples):,} more" if count > len(examples) else ""
-    return shown + more
+    examples = check.metadata["examples"].value if "examples" in check.metadata else []
+    return describe_finding(check.check_name, Finding(check.metadata["bad_rows"].value, examples))
 
 
 def _error_line(error: Any) -> str:

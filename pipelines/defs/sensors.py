@@ -57,7 +57,7 @@ def inbox_sensor(
         deadline = next_deadline(folder)
         is_due = deadline is not None and to_ms(deadline) < now() * 1000
         has_work = found.last_change is not None or is_due
-        if not has_work and not (last and last.result == "failed"):
+        if not has_work and not (last and (last.result == "failed" or last.model_errors)):
             _save(context, _Cursor())
             return dg.SkipReason("The inbox has not changed.")
         work = f"{found.fingerprint} {deadline}" if is_due else found.fingerprint

@@ -12,6 +12,7 @@ from pipelines.defs.assets import Results
 from pipelines.defs.checks import check_result, check_spec
 from pipelines.defs.keys import Keys
 from pipelines.defs.metadata import asset_spec, materialisation
+from pipelines.defs.run_result import MODEL_STEP
 from pipelines.models.user_models import UserModel, built, lineage_of, read_user_models
 from pipelines.warehouse.parquet import write_parquet
 from pipelines.warehouse.published import open_published, user_model_files
@@ -61,7 +62,7 @@ def _asset(
     warnings = [NAME_IS_FREE] * (table.name in displaced)
 
     @dg.multi_asset(
-        name=keys.step(f"your_model_{table.name}"),
+        name=keys.step(MODEL_STEP + table.name),
         specs=[asset_spec(table, keys, after=sorted(snapshots))],
         check_specs=[check_spec(check, key) for check in (*table.checks, *warnings)],
         required_resource_keys={"warehouse"},  # For its lock.

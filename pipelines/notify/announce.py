@@ -29,6 +29,7 @@ from pipelines.warehouse.snapshots import refresh_clock
 
 RECENT = timedelta(days=2)
 REFRESH = "refresh"
+MODELS = "your models"
 
 
 @dataclass(frozen=True)
@@ -66,21 +67,40 @@ def announce_alerts(settings: Settings, engine: str = DUCKDB) -> Announced:
     return Announced(current, error, alert_headlines(goals), silent)
 
 
-def announce_refresh(settings: Settings, failures: Sequence[str]) -> str | None:
+def announce_refresh(
+    settings: Settings, failures: Sequence[str], model_errors: Sequence[str] = ()
+) -> str | None:
     """A failure that repeats is one incident. Gives the webhook's error, if it had one."""
     if not settings.alerts.webhook_url:
         return None
     with open_outbox(settings.folder) as outbox:
         announced = outbox.open_marker(REFRESH)
+        # A refresh that failed may not have reached the models, so it says nothing about them.
+        has_model_news = not failures and _note_models(outbox, model_errors)
         if failures and failures[0] != announced:
             lines = ["*Closeout: a refresh failed.*", *map(quoted, failures[:3])]
             text = "\n".join([*lines, *dashboard_link(settings.alerts.public_url, "/metrics/data")])
             outbox.add(REFRESH, "opened", failures[0], text)
         elif announced and not failures:
             outbox.add(REFRESH, "recovered", announced, "*Closeout: refreshes succeed again.*")
-        elif not failures:
+        elif not failures and not has_model_news:
             return None  # The alerts' own step has just tried whatever is waiting.
         return outbox.send(settings.alerts.webhook_url)
+
+
+def _note_models(outbox: Outbox, errors: Sequence[str]) -> bool:
+    """Add a message when other models are broken than last time. Returns whether it did."""
+    # The marker leaves out the details, since an audit's bad rows differ from day to day.
+    marker = "\n".join(sorted({error.partition(": ")[0] for error in errors}))
+    announced = outbox.open_marker(MODELS) or ""
+    if marker == announced:
+        return False
+    if errors:
+        heading = "*Closeout: a model of yours was not published.* The built-in tables were."
+        outbox.add(MODELS, "opened", marker, "\n".join([heading, *map(quoted, errors[:10])]))
+    else:
+        outbox.add(MODELS, "recovered", announced, "*Closeout: your models are published again.*")
+    return True
 
 
 def send_sample(settings: Settings) -> None:
@@ -108,10 +128,15 @@ def _note_news(outbox: Outbox, history: History, today: date, settings: Settings
     elif announced and not alert and str(history.last_healthy_day or "") >= announced:
         value = shown(history.metric, history.last_healthy_value)
         state = f"{TITLES[history.metric]} was {value} on {history.last_healthy_day}"
-        is_accepted = any(incident.is_new_usual for incident in history.incidents[-1:])
-        news = "the new usual" if is_accepted else "recovered"
-        text = f"*Closeout: {news}.* {state}{of_agent(history.agent, quoted)}."
-        outbox.add(subject, "recovered", announced, text)
+        text = f"*Closeout: {_ending(history, announced)}.* {state}"
+        outbox.add(subject, "recovered", announced, f"{text}{of_agent(history.agent, quoted)}.")
+
+
+def _ending(history: History, since: str) -> str:
+    """An alert on a partial day can vanish as more runs arrive, with the figure still high."""
+    if any(one.is_new_usual and str(one.until) >= since for one in history.incidents[-1:]):
+        return "the new usual"
+    return "recovered" if history.is_near_usual else "the alert has ended, without a recovery"
 
 
 def _note_silence(outbox: Outbox, site: SiteState) -> list[str]:

@@ -3,10 +3,11 @@
 from datetime import datetime, timedelta
 
 from pipelines.core.settings import Settings
-from pipelines.core.times import iso
+from pipelines.core.times import iso, parse_ms, to_ms
 from pipelines.notify.outbox import Outbox
 from pipelines.notify.webhook import dashboard_link, quoted
 from pipelines.report.aggregates import Aggregates
+from pipelines.report.alerts.findings import DAYS_TO_BECOME_USUAL
 from pipelines.report.goals import wording
 from pipelines.report.goals.budgets import budget_in
 from pipelines.report.shapes.goals import ReportedBudget, ReportedObjective
@@ -14,6 +15,7 @@ from pipelines.report.shapes.goals import ReportedBudget, ReportedObjective
 OVERVIEW = "/metrics/overview"
 CALM_HOURS = 6
 CALM_RUNS = 10
+NEAR_USUAL = 1.1
 
 
 def note_objective(
@@ -27,20 +29,28 @@ def note_objective(
             f"{wording.burn_causes(burn, quoted)} It stands at {wording.standing(objective)}.",
             *dashboard_link(settings.alerts.public_url, OVERVIEW),
         ]
-        outbox.add(subject, "opened", iso(clock), "\n".join(line.strip() for line in lines))
-    elif announced and not burn and _is_calm(objective):
+        marker = f"{iso(clock)} {burn['usualShare']}"
+        outbox.add(subject, "opened", marker, "\n".join(line.strip() for line in lines))
+    elif announced and not burn and (ending := _ending(objective, announced, clock)):
         text = (
-            f"*Closeout: the objective {quoted(objective['name'])} no longer burns fast.*"
+            f"*Closeout: the objective {quoted(objective['name'])} {ending}.*"
             f" It stands at {wording.standing(objective)}."
         )
         outbox.add(subject, "recovered", announced, text)
 
 
-def _is_calm(objective: ReportedObjective) -> bool:
-    """By runs that went well. Silence, or a burn that has only become the usual, is no recovery."""
+def _ending(objective: ReportedObjective, marker: str, clock: datetime) -> str | None:
+    """Judged by recent runs. Silence, or a burn that has become the usual, is no recovery."""
     rates = (r for r in objective["burnRates"] if r["hours"] >= CALM_HOURS)
-    recent = next((rate for rate in rates if rate["total"] >= CALM_RUNS), None)
-    return recent is not None and (not recent["bad"] or (recent["rate"] or 2) < 2)
+    if not (recent := next((rate for rate in rates if rate["total"] >= CALM_RUNS), None)):
+        return None
+    began, _, usual = marker.partition(" ")  # An earlier release stored only the time.
+    share = recent["bad"] / recent["total"]
+    if round(share + objective["target"], 9) <= 1 or share <= NEAR_USUAL * float(usual or 0):
+        return "no longer burns fast"
+    if to_ms(clock - timedelta(DAYS_TO_BECOME_USUAL)) >= parse_ms(began):
+        return f"has not recovered, and {share:.0%} bad runs is the new usual"
+    return None
 
 
 def note_budget(outbox: Outbox, budget: ReportedBudget, settings: Settings) -> None:

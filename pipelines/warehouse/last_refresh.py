@@ -29,6 +29,8 @@ class LastRefresh(msgspec.Struct, frozen=True):
     failures: list[str] = []
     failed_at: datetime | None = None
     claim: str | None = None
+    # One sentence for each of the user's models that was not published. They fail no refresh.
+    model_errors: list[str] = []
 
 
 def read_last_refresh(folder: DataFolder) -> LastRefresh | None:
@@ -59,13 +61,13 @@ class Attempt:
     def begin(self) -> None:
         before = read_last_refresh(self._folder) or self._record
         failed_at = (before.failed_at or before.started_at) if before.failures else None
-        self._write(failures=before.failures, failed_at=failed_at)
+        self._write(failures=before.failures, failed_at=failed_at, model_errors=before.model_errors)
 
-    def end(self, failures: Sequence[str]) -> None:
+    def end(self, failures: Sequence[str], model_errors: Sequence[str] = ()) -> None:
         if failures:
             self._write(result="failed", failures=list(failures), failed_at=self._record.started_at)
         else:
-            self._write(result="succeeded")
+            self._write(result="succeeded", model_errors=list(model_errors))
 
     @property
     def is_unended(self) -> bool:

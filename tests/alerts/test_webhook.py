@@ -1,6 +1,9 @@
+from datetime import datetime
+
 import pytest
 
-from pipelines.notify.announce import announce_alerts
+from pipelines.notify import goals
+from pipelines.notify.announce import announce_alerts, announce_refresh
 from pipelines.notify.outbox import SCHEMA, open_outbox
 from pipelines.warehouse.sqlite import open_store
 from tests.support.command import closeout
@@ -138,3 +141,27 @@ def test_a_store_of_the_first_version_still_sends_what_it_holds(folder, slack):
     with open_store(folder.settings.folder.alert_store, SCHEMA[:1]) as first:
         first.execute("insert into messages values (1, 'refresh', 'opened', 'm', 'kept', null)")
     assert (send(folder), slack.texts) == (None, ["kept"])
+
+
+def test_a_broken_model_is_announced_by_name_once_and_not_as_a_failed_refresh(folder, slack):
+    for errors in (["1 bad row"], ["2 bad rows"], [], []):
+        named = [f"Your model slow was not published: {error}" for error in errors]
+        announce_refresh(folder.settings, [], named)
+    broken, fixed = slack.texts
+    assert ("Your model slow" in broken, "failed" in broken) == (True, False)
+    assert fixed == "*Closeout: your models are published again.*"
+
+
+@pytest.mark.parametrize(
+    ("bad", "days", "ending"),
+    [
+        (19, 1, None),
+        (10, 1, "no longer burns fast"),
+        (19, 7, "has not recovered, and 19% bad runs is the new usual"),
+    ],
+)
+def test_a_fast_burn_recovers_only_within_its_target_or_near_its_usual(bad, days, ending):
+    objective = {"target": 0.9, "burnRates": [{"hours": 6, "bad": bad, "total": 100}]}
+    clock = datetime(2026, 3, 1 + days)
+    assert goals._ending(objective, "2026-03-01T00:00:00Z 0.02", clock) == ending
+    assert goals._ending(objective, "2026-03-01T00:00:00Z 0.18", clock) == "no longer burns fast"

@@ -2,6 +2,7 @@ import os
 import re
 import sys
 import time
+from unittest import mock
 
 import httpx
 import pytest
@@ -31,6 +32,29 @@ def test_a_run_that_is_sent_shows_by_itself_under_traffic_and_all_stops_together
             # The pipe ends only when every process that it started has.
             up.assert_succeeds()
     assert "DEBUG" not in up.output
+
+
+@pytest.mark.parametrize(
+    ("token", "options", "has_ui"),
+    [
+        (None, [], True),
+        (None, ["--no-ui"], False),
+        (None, ["--proxy-signs-in"], False),
+        ("secret", [], False),
+        ("secret", ["--ui"], True),
+    ],
+)
+def test_beside_a_login_dagsters_ui_starts_only_when_asked_for(
+    folder, monkeypatch, token, options, has_ui
+):
+    monkeypatch.delenv("CLOSEOUT_TOKEN", raising=False)
+    if token:
+        monkeypatch.setenv("CLOSEOUT_TOKEN", token)
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("pipelines.cli.supervision.supervised", supervised := mock.MagicMock())
+    result = closeout("up", "--port", "0", "--ui-port", "0", *options, "--dir", folder.root)
+    assert (result.code, "--port" in supervised.call_args.args[1]) == (0, has_ui)
 
 
 def test_the_ingest_token_cannot_be_the_one_that_reads(folder, monkeypatch):

@@ -3,6 +3,9 @@ import pytest
 
 from pipelines.definitions import build_definitions
 from pipelines.operations.reference import table_reference
+from pipelines.warehouse.findings import describe_finding
+from pipelines.warehouse.last_refresh import read_last_refresh
+from pipelines.warehouse.tables import Finding
 from tests.support.command import closeout
 from tests.support.events import DAY, T0, close
 from tests.support.folder import AS_OF, EXAMPLE, Folder
@@ -106,3 +109,20 @@ def test_a_model_has_lineage_and_keeps_its_last_good_version(example_copy):
 
 def test_the_documented_tables_are_the_published_ones():
     assert (EXAMPLE.parents[1] / "docs" / "tables.md").read_text() == table_reference(), "make docs"
+
+
+def test_broken_models_are_named_and_fail_no_status(refreshed):
+    folder = refreshed[0]
+    last = read_last_refresh(folder.settings.folder)
+    assert (last.result, last.failures) == ("succeeded", [])
+    assert "Your model typo was not published: sql/typo.sql: " in "\n".join(last.model_errors)
+    audit = "Your model doubled was not published: Check unique on doubled: 1 bad row: "
+    assert any(line.startswith(audit) and "one=1" in line for line in last.model_errors)
+    assert closeout("status", "--as-of", AS_OF, "--dir", folder.root).code == 0
+
+
+def test_a_failing_audit_gives_its_count_and_its_columns_names():
+    rows = [{"agent": None, "ratio": 1.5}, {"agent": "a\nb", "ratio": 2}]
+    text = describe_finding("under_one", Finding(1200, rows))
+    assert text.startswith("1,200 bad rows: agent=null, ratio=1.5; agent=a")
+    assert (text.endswith("ratio=2; and 1,198 more"), "\n" in text) == (True, False)

@@ -51,22 +51,26 @@ def test_an_empty_token_does_not_start(example, monkeypatch, token, options):
 
 
 @pytest.mark.parametrize(
-    ("token", "root", "settings", "warns"),
+    ("token", "arguments", "settings", "is_refused"),
     [
-        (None, "/x", "", True),
-        (None, "", '[alerts]\npublic_url = "https://closeout.example"', True),
-        (None, "", "", False),
-        (TOKEN, "/x", "", False),
+        (None, ["serve", "--root-path", "/x"], "", True),
+        (None, ["up", "--root-path", "/x"], "", True),
+        (None, ["serve"], '[alerts]\npublic_url = "https://closeout.example"', True),
+        (None, ["serve", "--root-path", "/x", "--proxy-signs-in"], "", False),
+        (None, ["serve"], "", False),
+        (TOKEN, ["serve", "--root-path", "/x"], "", False),
     ],
 )
-def test_no_token_behind_a_proxy_is_a_warning(folder, monkeypatch, token, root, settings, warns):
+def test_no_token_behind_a_proxy_is_refused(
+    folder, monkeypatch, token, arguments, settings, is_refused
+):
     monkeypatch.delenv("CLOSEOUT_TOKEN", raising=False)
     if token:
         monkeypatch.setenv("CLOSEOUT_TOKEN", token)
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     folder.configure(settings)
-    result = closeout("serve", "--port", "0", "--root-path", root, "--dir", folder.root)
-    assert (result.code, "WARNING: CLOSEOUT_TOKEN IS NOT SET" in result.err) == (0, warns)
+    result = closeout(*arguments, "--port", "0", "--dir", folder.root)
+    assert (bool(result.code), "--proxy-signs-in" in result.err) == (is_refused, is_refused)
 
 
 def test_another_host_without_a_token_does_not_start(example, monkeypatch):

@@ -16,6 +16,7 @@ from pipelines.report.shapes.alerts import Cause
 NO_RUNS: Final = "noRuns"
 QUARANTINED_SHARE: Final = "quarantinedShare"
 FEWEST_USUAL_RUNS = 10
+RECOVERED_SHARE_OF_RUNS = 0.5
 FEWEST_QUARANTINED = 5
 LEAST_QUARANTINED_SHARE = 0.02
 
@@ -28,15 +29,14 @@ def watch_for_silence(
     day, usual_until = min(runs, default=today), 0
     earlier: list[tuple[date, int]] = []
     while day <= last_day:
-        if count := runs.get(day, 0):
-            history.note_healthy(day, count)
-        elif day < today:
-            known = earlier[max(usual_until - BASELINE_DAYS, 0) : usual_until]
-            alike = [n for other, n in known if other.weekday() == day.weekday()]
-            if len(known) >= FEWEST_BASELINE_DAYS:
-                usual = median_low(alike or [n for _, n in known])
-                if usual >= FEWEST_USUAL_RUNS:
-                    history.note_alert(day, 0, usual)
+        count, known = runs.get(day, 0), earlier[max(usual_until - BASELINE_DAYS, 0) : usual_until]
+        alike = [n for other, n in known if other.weekday() == day.weekday()]
+        usual = median_low(alike or [n for _, n in known] or [0])
+        is_back = count >= RECOVERED_SHARE_OF_RUNS * usual
+        if count and (is_back or day < today):
+            history.note_no_alert(day, count, is_near_usual=is_back)
+        elif day < today and len(known) >= FEWEST_BASELINE_DAYS and usual >= FEWEST_USUAL_RUNS:
+            history.note_alert(day, 0, usual)
         earlier.append((day, count))
         # A silence is left out while it lasts. Afterwards it counts, so quiet weekends are learnt.
         usual_until = usual_until if history.open_alert else len(earlier)
@@ -53,14 +53,16 @@ def watch_quarantine(loads: Rows) -> History:
         candidates = [of_day, *([load] for load in of_day)]
         enough = [c for c in candidates if total(c, "quarantined") >= FEWEST_QUARANTINED]
         worst = max(enough, key=_bad_share, default=[])
+        usual = [load for earlier in healthy[-BASELINE_DAYS:] for load in earlier]
         if _bad_share(worst) >= LEAST_QUARANTINED_SHARE:
-            usual = [load for earlier in healthy[-BASELINE_DAYS:] for load in earlier]
             alert = history.note_alert(day, _bad_share(worst), _bad_share(usual) if usual else None)
             alert.causes = _main_causes(worst)[:1]
             bad_loads.setdefault(alert.since, []).extend(worst)
         elif total(of_day, "accepted") and _bad_share(of_day) < LEAST_QUARANTINED_SHARE:
-            history.note_healthy(day, _bad_share(of_day))
-            healthy.append(of_day)
+            is_back = _bad_share(of_day) - _bad_share(usual) < LEAST_QUARANTINED_SHARE / 2
+            history.note_no_alert(day, _bad_share(of_day), is_near_usual=is_back)
+            if not history.open_alert:
+                healthy.append(of_day)
     for incident in history.incidents:
         incident.causes = _main_causes(bad_loads[incident.since])[:MOST_CAUSES]
     return history

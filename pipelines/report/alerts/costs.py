@@ -12,17 +12,17 @@ from datetime import date
 from statistics import fmean
 from typing import Final
 
-from pipelines.report.alerts.findings import History
+from pipelines.report.alerts.findings import DAYS_TO_BECOME_USUAL, History
 from pipelines.report.alerts.shares import BASELINE_DAYS
 
 COST_OF_A_SUCCESS: Final = "dollarsPerSuccess"
 FEWEST_BASELINE_DAYS = 7
 FEWEST_SUCCESSES = 10
 LEAST_JUMP = 1.3
+RECOVERED_UNDER = 1.1  # Well under the jump, so that one cheaper day of a lasting rise is no end.
 LEAST_DAILY_VARIATION = 0.08
 Z_COMPLETE_DAY = 3.3
 Z_PARTIAL_DAY = 4.2
-DAYS_TO_BECOME_USUAL = 7  # A dearer model can be a decision, which must not alert for ever.
 
 
 @dataclass(frozen=True)
@@ -87,16 +87,15 @@ def watch_cost(
             healthy.append(day)
             continue
         usual = Usual(list(healthy))
-        is_dear = day.each >= LEAST_JUMP * usual.each
+        is_dear = day.each >= RECOVERED_UNDER * usual.each
         if len(dear) >= DAYS_TO_BECOME_USUAL and is_dear:
-            history.note_healthy(day.day, day.each)
-            history.incidents[-1].is_new_usual = True
+            history.note_healthy(day.day, day.each, is_near_usual=False)
             healthy, dear = deque([*dear, day], BASELINE_DAYS), []
         elif (dear and is_dear) or usual.has_jumped(day, is_partial=day.day == today):
             baselines.setdefault(history.note_alert(day.day, day.each, usual.each).since, usual)
             dear.append(day)
         elif not (dear and day.day == today):  # A few cheap hours are no recovery yet.
-            history.note_healthy(day.day, day.each)
+            history.note_healthy(day.day, day.each, is_near_usual=not is_dear)
             healthy.append(day)
             dear = []
     return history, baselines

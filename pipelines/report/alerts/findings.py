@@ -5,6 +5,9 @@ from datetime import date
 
 from pipelines.report.shapes.alerts import Cause, Metric, ReportedAlert, ReportedIncident
 
+# A change that has lasted this long may be a decision, which must not be an incident for ever.
+DAYS_TO_BECOME_USUAL = 7
+
 
 @dataclass
 class Incident:
@@ -64,6 +67,8 @@ class History:
     incidents: list[Incident] = field(default_factory=list)
     last_healthy_day: date | None = None
     last_healthy_value: float | None = None
+    is_near_usual: bool = True  # Of the last healthy day, which may only be too small to judge.
+    _improved_days: int = 0
 
     @property
     def open_alert(self) -> Alert | None:
@@ -76,13 +81,23 @@ class History:
         if not self.open_alert:
             self.incidents.append(Incident(day, day))
         incident = self.incidents[-1]
-        incident.until = day
+        incident.until, self._improved_days = day, 0
         self.alerts.append(
             Alert(day, self.metric, value, baseline, incident.since, [], self.agent, incident)
         )
         return self.alerts[-1]
 
-    def note_healthy(self, day: date, value: float) -> None:
+    def note_healthy(self, day: date, value: float, *, is_near_usual: bool = True) -> None:
+        """End any open incident: as recovered if the value is near the usual, else as the usual."""
         if self.open_alert:
-            self.incidents[-1].recovered_on, self.incidents[-1].recovered_value = day, value
+            incident = self.incidents[-1]
+            incident.recovered_on, incident.recovered_value = day, value
+            incident.is_new_usual = not is_near_usual
         self.last_healthy_day, self.last_healthy_value = day, value
+        self.is_near_usual = is_near_usual
+
+    def note_no_alert(self, day: date, value: float, *, is_near_usual: bool) -> None:
+        """A complete day without an alert. An incident outlasts days that are merely better."""
+        self._improved_days += 1
+        if is_near_usual or not self.open_alert or self._improved_days >= DAYS_TO_BECOME_USUAL:
+            self.note_healthy(day, value, is_near_usual=is_near_usual)

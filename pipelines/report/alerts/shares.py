@@ -12,6 +12,8 @@ from datetime import date
 from enum import Enum
 from functools import cached_property
 
+from pipelines.report.alerts.findings import DAYS_TO_BECOME_USUAL
+
 BASELINE_DAYS = 28
 FEWEST_BASELINE_DAYS = 3
 FEWEST_BASELINE_RUNS = 60
@@ -20,7 +22,6 @@ FEWEST_EXCESS_RUNS = 5
 LEAST_DAILY_VARIATION = 0.06  # On the arcsine scale: about 2.5 points at a share of 79%.
 Z_COMPLETE_DAY = 2.7
 Z_PARTIAL_DAY = 3.6  # Higher, since a partial day is looked at again and again.
-CALM_DAYS_TO_RECOVER = 3
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,13 @@ class ShareWatch:
         ):
             return Health.ALERT
         # Ending an incident takes more than dipping under the minimum, or it would flap.
-        is_calm = change < self._minimum_change / 2 or self._calm_days + 1 >= CALM_DAYS_TO_RECOVER
+        is_calm = self.is_near_usual(day) or self._calm_days + 1 >= DAYS_TO_BECOME_USUAL
         if day.is_partial or (self._is_in_incident and not is_calm):
             return Health.UNDECIDED
         return Health.HEALTHY
+
+    def is_near_usual(self, day: DayCount) -> bool:
+        return not self.baseline or day.share - self.baseline.share < self._minimum_change / 2
 
     def remember(self, day: DayCount, health: Health) -> None:
         if health is not Health.UNDECIDED:

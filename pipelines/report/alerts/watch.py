@@ -116,7 +116,7 @@ def _watch_share(
             history.note_alert(day, value, metric.value(baseline.share))
             baselines[day] = baseline
         elif health is Health.HEALTHY:
-            history.note_healthy(day, value)
+            history.note_healthy(day, value, is_near_usual=watcher.is_near_usual(count))
         watcher.remember(count, health)
     if shown := _touching(history, scope):
         query = breakdown_query(metric.population, metric.bad, metric.cause_columns)

@@ -27,7 +27,7 @@ class Cause(TypedDict):
 
 
 class Recovery(TypedDict):
-    """The first healthy day after an incident."""
+    """The day that ended an incident. With ``isNewUsual`` the figure had not recovered."""
 
     day: Day
     value: float | None
@@ -39,7 +39,7 @@ class ReportedIncident(Span):
     runs: Annotated[int | None, about("Its bad runs, where the metric is a share of runs.")]
     causes: list[Cause]
     recovery: Recovery | None
-    isNewUsual: Annotated[bool, about("A higher cost that lasted a week, and so ended its alert.")]
+    isNewUsual: Annotated[bool, about("It ended after a week without a recovery.")]
 
 
 class ReportedAlert(TypedDict):

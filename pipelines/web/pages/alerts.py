@@ -46,9 +46,8 @@ def _banner(alert: ReportedAlert, links: Links) -> Banner:
     if not (healthy := recovery(alert)):
         return Banner("alert", headline(alert), explanation(alert), lead.href, lead.text, more)
     # A line that is mended leaves the alert, so these are still missing from the figures.
-    level: Literal["warning", "recovered"] = (
-        "warning" if alert["metric"] == QUARANTINED_SHARE else "recovered"
-    )
+    is_still_bad = alert["metric"] == QUARANTINED_SHARE or alert["incident"]["isNewUsual"]
+    level: Literal["warning", "recovered"] = "warning" if is_still_bad else "recovered"
     text = f"Before: {headline(alert)} {explanation(alert)}"
     return Banner(level, f"{ending(alert)}: {healthy}", text, lead.href, lead.text, more)
 
