@@ -47,7 +47,7 @@ def edits_of(values: Mapping[str, str] | None, unset: Iterable[str] = ()) -> Edi
         raise CloseoutError(
             f"--set {empty[0]}= has an empty value. To remove a value, use --unset {empty[0]}."
         )
-    if not all(0 < len(name) <= LONGEST_LABEL for name in removed):
+    if not all(0 < len(name) <= LONGEST_LABEL and "=" not in name for name in removed):
         raise CloseoutError("--unset needs the name of a field or a label, like --unset team.")
     if both := edits.keys() & removed:
         raise CloseoutError(f"--set and --unset both name {min(both)}. Use one of them.")

@@ -1,3 +1,7 @@
+import errno
+import shutil
+import tempfile
+from types import SimpleNamespace
 import json
 import re
 
@@ -95,3 +99,18 @@ def test_a_mistyped_year_is_neither_the_newest_run_nor_the_latest_count(folder):
         "inbox/a.jsonl:2 r2 is dated 2062-09-30",
         "inbox/a.jsonl:3 is dated 2062-09-30",
     ]
+
+
+def test_a_disk_on_which_nothing_can_be_stored_fails_the_status(example, monkeypatch):
+    def problems():
+        result = closeout("status", "--json", "--dir", example.root, "--as-of", AS_OF)
+        return result.code, " ".join(json.loads(result.out)["problems"])
+
+    def over_quota(**_):
+        raise OSError(errno.EDQUOT, "Disk quota exceeded")
+
+    assert problems() == (0, "")
+    monkeypatch.setattr(tempfile, "TemporaryFile", over_quota)
+    assert problems() == (1, f"Nothing can be stored in {example.root}: Disk quota exceeded.")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=4096))
+    assert problems() == (1, f"The disk of {example.root} is full: 4 KiB are free.")

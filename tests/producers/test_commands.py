@@ -24,13 +24,12 @@ def test_what_is_set_fills_gaps_and_is_corrected_later(folder, tmp_path):
     given = ["--set", "model=x", "--set", "Pull_Request=7", "--set", "tier=given"]
     first = refresh(folder, path.parent, *given, "--set", "agent=Fixr", "--set", "taem=pay")
     path.unlink()
-    second = refresh(folder, path.parent, *given, "--set", "agent=fixer", "--set", "team=pay")
+    corrections = ["--set", "agent=fixer", "--set", "team=pay", "--unset", "taem"]
+    second = refresh(folder, path.parent, *corrections)
     folder.refresh(paths=[path.parent])
 
-    assert ("Corrected" in first.out, "Corrected the values given for 1 file" in second.out) == (
-        False,
-        True,
-    )
+    assert "Set agent=fixr for 1 file." in first.out
+    assert "Set agent=fixer for 1 file (was fixr)." in second.out
     (run,) = folder.rows("runs")
     assert (run["agent"], run["model"], run["pull_request_number"]) == ("fixer", "stated", 7)
     assert [(row["name"], row["value"]) for row in folder.rows("run_labels")] == [
@@ -46,7 +45,7 @@ def test_a_file_name_that_is_used_again_leaves_earlier_runs_their_values(folder,
         outs += refresh(folder, path, "--set", f"pullRequest={number}").out
 
     assert [run["pull_request_number"] for run in folder.rows("runs")] == [1, 2]
-    assert "Corrected" not in outs
+    assert "(was" not in outs
 
 
 def test_a_shared_id_and_figures_that_are_not_read_are_warned_of(folder):

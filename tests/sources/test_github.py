@@ -1,5 +1,6 @@
 """The GitHub source, against a stand-in that refuses whatever GitHub would not understand."""
 
+import hashlib
 import re
 from urllib.parse import parse_qsl, urlsplit
 
@@ -21,6 +22,7 @@ def stamp(at):
 class GitHub:
     def __init__(self):
         self.attempts, self.pulls, self.paths, self.refusals = {}, {}, [], {}
+        self.statuses, self.runs_listed, self.is_renamed = [], 0, False
 
     def add_run(self, id, created, started=None, **fields):
         attempts = self.attempts.setdefault(id, [])
@@ -51,14 +53,20 @@ class GitHub:
             return Reply(400, {"message": "Not a read of this version"})
         if refusal := self.refusals.pop(len(self.paths), None):
             return refusal
+        if self.is_renamed and url.path.startswith("/repos/"):
+            moved = request.path.replace("/repos/acme/api", "/repositories/42")
+            return Reply(301, {"message": "Moved Permanently"}, {"Location": self.url + moved})
         try:
-            return Reply(
-                body=self._answer(
-                    url.path.removeprefix("/repos/acme/api"), **dict(parse_qsl(url.query))
-                )
-            )
+            path = url.path.removeprefix("/repos/acme/api").removeprefix("/repositories/42")
+            body = self._answer(path, **dict(parse_qsl(url.query)))
         except LookupError:
             return Reply(404, {"message": "Not Found"})
+        etag = f'W/"{hashlib.sha256(repr(body).encode()).hexdigest()}"'
+        self.statuses.append(304 if request.headers["If-None-Match"] == etag else 200)
+        if self.statuses[-1] == 304:
+            return Reply(304, headers={"ETag": etag})
+        self.runs_listed += len(body["workflow_runs"]) if path.endswith("/runs") else 0
+        return Reply(body=body, headers={"ETag": etag})
 
     def _answer(self, path, page="1", per_page="30", **query):
         size = min(int(per_page), 100)
@@ -134,6 +142,47 @@ def test_reruns_of_old_runs_and_their_earlier_attempts_are_found(folder, github,
     assert [path for path in github.paths if "attempts" in path] == [
         "/repos/acme/api/actions/runs/1/attempts/2"
     ]
+
+
+def test_an_hourly_pull_lists_only_recent_runs_and_only_when_they_changed(folder, github, pull):
+    for n in range(1, 30):
+        github.add_run(n, T0 - (n + 1) * DAY)
+    github.add_run(100, T0 - HOUR, status="in_progress", conclusion=None)
+    for n in range(101, 250):
+        github.add_run(n, T0 - MINUTE)
+    github.add_pull(1, T0)
+    pull()
+
+    github.runs_listed = 0
+    assert (pull(later=HOUR).events, github.runs_listed) == (0, 150)
+    github.statuses.clear()
+    assert (pull(later=HOUR).error, set(github.statuses)) == (None, {304})
+
+    github.attempts[100][0] |= {"status": "completed", "conclusion": "success"}  # On page 2.
+    github.add_pull(1, pull.now, merged_at=stamp(pull.now))
+    github.add_run(28, T0 - 29 * DAY, pull.now)
+    assert pull(later=HOUR).events == 2
+    assert pull(later=DAY).events == 1
+    assert {"github:100", "github:28#2"} <= set(run_ids(folder))
+
+
+def test_a_page_whose_runs_were_not_all_fetched_is_asked_for_again(folder, github, pull):
+    pull()
+    github.add_run(1, T0)
+    github.add_run(1, T0, T0 + MINUTE)
+    github.refusals[len(github.paths) + 5] = limit(T0 + 9 * HOUR)
+    assert "rate limit" in pull(later=HOUR).error
+    assert github.paths[-1].endswith("/attempts/1")
+    assert pull(later=HOUR).events == 2
+
+
+def test_a_renamed_repository_is_followed(folder, github, pull):
+    github.add_run(1, T0 - HOUR)
+    pull()
+    github.is_renamed = True
+    github.add_run(2, T0)
+    assert pull(later=HOUR).error is None
+    assert run_ids(folder) == ["github:1", "github:2"]
 
 
 def limit(reset_ms):
