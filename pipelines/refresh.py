@@ -42,7 +42,7 @@ def refresh(
                     "paths": list(map(str, paths)),
                     "reread": list(map(str, reread)),
                     "set": dict(values or {}),
-                    **({"unset": list(unset)} if unset else {}),
+                    "unset": list(unset),
                 }
             }
         },

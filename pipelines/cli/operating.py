@@ -87,6 +87,8 @@ def status(as_json: AsJson = False, as_of: AsOf = None, directory: Directory = N
         for name, pulled in state["sources"].items():
             how = pulled and f"{'failed' if pulled['error'] else 'succeeded'} at {pulled['at']}"
             say(f"Last pull of {name}: {how or 'none'}")
+        for warning in state["warnings"]:
+            complain(f"warning: {warning}")
     raise typer.Exit(not state["ok"])
 
 

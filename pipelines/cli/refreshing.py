@@ -65,6 +65,7 @@ def refresh(
             strict=strict,
             verbose=verbose,
             values=given,
+            unset=unset or (),
         )
     raise typer.Exit(not has_succeeded)
 

@@ -17,7 +17,7 @@ from pipelines.report.wording import stale_notices
 from pipelines.sources.state import configured_sources, last_pull
 from pipelines.warehouse.access import refuse_if_lost
 from pipelines.warehouse.half_forgotten import HALF_FORGOTTEN, is_someone_half_forgotten
-from pipelines.warehouse.last_refresh import read_last_refresh
+from pipelines.warehouse.last_refresh import LastRefresh, read_last_refresh
 from pipelines.warehouse.snapshots import open_snapshot
 
 LEAST_FREE_BYTES = 20 * 1024 * 1024  # The largest request that the receiver takes.
@@ -36,7 +36,8 @@ def read_status(settings: Settings, now: datetime) -> Json:
     if fresh["refreshedAt"] and not fresh["newestRunAt"]:
         problems.append("No run has been loaded.")
     is_stale = bool(problems)
-    refresh = _last_refresh(settings)
+    last = read_last_refresh(settings.folder)
+    refresh = last and _last_refresh(last)
     if refresh and refresh["failures"]:
         problems.append(f"The last refresh failed: {refresh['failures'][0]}")
     else:
@@ -55,6 +56,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
         "ok": not problems,
         "stale": is_stale,
         "problems": problems,
+        "warnings": last.model_errors if last else [],
         **fresh,
         "quarantined": quarantined,
         "lastRefresh": refresh,
@@ -87,9 +89,7 @@ def _board_problems(settings: Settings) -> list[str]:
     return []
 
 
-def _last_refresh(settings: Settings) -> Json | None:
-    if (last := read_last_refresh(settings.folder)) is None:
-        return None
+def _last_refresh(last: LastRefresh) -> Json:
     return {"result": last.result, "startedAt": iso(last.started_at), "failures": last.failures}
 
 

@@ -1,9 +1,9 @@
 import errno
+import json
+import re
 import shutil
 import tempfile
 from types import SimpleNamespace
-import json
-import re
 
 from pipelines.core.settings import load_settings
 from pipelines.core.times import utc_now

@@ -1,0 +1,10 @@
+description: The values that pushes gave and did not remove. For each name, the latest push wins.
+added_in: 5
+published: false
+materialized: view
+grain: [subject, name]
+columns:
+  subject: {type: varchar, description: "The id of a run, a trace or a conversation."}
+  name: {type: varchar, description: "A field, or a label."}
+  value: {type: varchar, description: Its value.}
+  recency: {type: bigint, description: "When it was received, in epoch milliseconds."}
