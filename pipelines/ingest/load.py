@@ -31,6 +31,7 @@ from pipelines.ingest.quarantine import (
 )
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.unloaded_copies import unload_copies, unloaded_without_checksum
+from pipelines.ingest.unloaded_facts import FACTS_FORMAT, drop_unloaded_facts
 from pipelines.ingest.workers import MOST_WORKERS, Decoders
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction
@@ -237,6 +238,8 @@ class _Load:
         self._flush(is_last=True)
         self._writer.finish()
         self._connection.execute(LOAD_COPIES)
+        fact_files = [read.file for read in self.reads if read.format == FACTS_FORMAT]
+        drop_unloaded_facts(self._connection, self._id, fact_files)
         for name in self._tables_loaded:
             remove_duplicates(self._connection, self._formats.tables[name], self._id)
 

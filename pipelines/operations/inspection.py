@@ -46,6 +46,7 @@ _LISTS = {
         group by all
         order by runs desc, agent
     """,
+    "unknownWords": f"from unknown_words order by occurrences desc, word limit {MOST_SHOWN}",
     "problems": f"select file, line, reason from quarantine order by event_id limit {MOST_SHOWN}",
 }
 _COUNTS = {

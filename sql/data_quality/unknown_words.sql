@@ -28,6 +28,10 @@ close_words as (
     select 'unreadable_measure' as vocabulary, unnest(unreadable_measures) as word from closes
     union all
     select 'unreadable_measure' as vocabulary, unnest(unread) as word
+    from {{ ref('raw_spans') }}
+    anti join withdrawn using (event_id)
+    union all
+    select 'unreadable_measure' as vocabulary, unnest(unread) as word
     from {{ ref('raw_run_facts') }}
     anti join withdrawn using (event_id)
 ),
