@@ -52,7 +52,7 @@ def test_loopback_is_allowed_and_takes_no_proxy(url):
     ("command", "settings"),
     [
         (f"push {REMOTE} runs.json", ""),
-        (f"claim --url {REMOTE}", ""),
+        (f"task show T-1 --url {REMOTE}", ""),
         ("pull", f'[sources.run_store]\nurl = "{REMOTE}"'),
         ("pull", f'[sources.github]\nrepositories = ["a/b"]\napi_url = "{REMOTE}"'),
         (

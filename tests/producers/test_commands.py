@@ -49,12 +49,13 @@ def test_a_file_name_that_is_used_again_leaves_earlier_runs_their_values(folder,
 
 
 def test_a_shared_id_and_figures_that_are_not_read_are_warned_of(folder):
-    folder.write("one.csv", b"id,outcome,finishedAt,agent,Prompt Tokens\n1,ok,1791540000,a,5\n")
-    folder.write("two.csv", b"id,outcome,finishedAt,agent,total_tokens\n1,ok,1791550000,b,5\n")
+    columns = b"producer,id,outcome,finishedAt,agent,"
+    folder.write("one.csv", columns + b"Prompt Tokens\nours,1,ok,1791540000,a,5\n")
+    folder.write("two.csv", columns + b"total_tokens\nours,1,ok,1791550000,b,5\n")
 
     result = refresh(folder, folder.write("void.csv", b""))
 
-    assert "ids_are_not_shared on resolved_runs: custom:1" in result.err
+    assert "ids_are_not_shared on resolved_runs: ours:1" in result.err
     assert [row["word"] for row in folder.rows("unknown_words")] == ["Prompt Tokens"]
     assert "void.csv:1: the file is empty" in result.out
 
