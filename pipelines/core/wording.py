@@ -79,5 +79,6 @@ def unattributed_notice(data: Mapping[str, Any]) -> str | None:
     if not data["unattributedTokens"]:
         return None
     return (
-        f"{data['unattributedTokens']:,} tokens belong to no known run yet, and are in no figure."
+        f"{data['unattributedTokens']:,} tokens belong to no known run. They are in the spend"
+        " totals, and in no figure for each run."
     )

@@ -9,6 +9,7 @@ import duckdb
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.ingest.tables import LEDGER_TABLES
+from pipelines.ingest.unloaded_facts import limit_earlier_unloads
 from pipelines.operations.kept_prompts import drop_kept_prompts, trimmed_entries
 from pipelines.producers.formats import RAW_TABLES
 from pipelines.warehouse.access import (
@@ -127,6 +128,12 @@ def _to_format_5(connection: Connection) -> None:
     }
     for table in defaults.keys() & table_names(connection):
         connection.execute(f"update {table} set {defaults[table]}")
+    if "raw_file_reads" in table_names(connection):
+        connection.execute(
+            "update raw_file_reads set signature = 'outdated'"
+            " where regexp_matches(format, '^(Claude Code|Codex|OpenTelemetry|GitHub)')"
+        )
+    limit_earlier_unloads(connection)
 
 
 # MIGRATIONS[0] turns format 1 into format 2, and so on. Only raw tables need one: all others are

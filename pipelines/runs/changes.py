@@ -8,10 +8,12 @@ rows stand until one more such event comes, however late.
 from datetime import datetime
 
 from pipelines.models.sql_files import IS_SWITCHBOARDS
+from pipelines.runs.shared_ids import SUFFIX_MARK
 from pipelines.warehouse.connection import Connection, records, scalar, table_names
 from pipelines.warehouse.tables import Lineage
 
 _EVENT_TABLES = ("raw_closes", "raw_run_points", "raw_review_points")
+_STATED_ID = f"split_part(run_id, '{SUFFIX_MARK}', 1)"
 _EVENTS = " union all ".join(f"select run_id, event_id from {table}" for table in _EVENT_TABLES)
 
 LINEAGE: Lineage = {
@@ -59,7 +61,7 @@ _TOUCHED_EVENTS = """
         union
         select file from raw_file_reads
         group by file
-        having max(load_id) > $load and count(distinct coalesce(reading, '')) > 1
+        having max(load_id) > $load and count(distinct (reading, format)) > 1
     )
     select event_id from first_sightings where load_id > $load
     union
@@ -75,7 +77,14 @@ _TOUCHED_EVENTS = """
 _IDS_OF_FACTS = """(
     select event_id, unnest([run_id, conversation, row_start] || covers) as id from raw_run_facts
     union all
-    select event_id, unnest([call_id, run_id, conversation]) as id from raw_calls
+    select
+        event_id,
+        -- The last is the running total by which `distinct_calls` knows a call that a fork replays.
+        unnest([
+            call_id, run_id, conversation,
+            if(is_last_resort, regexp_extract(call_id, '[^:]*$'), null)
+        ]) as id
+    from raw_calls
 )"""
 _FIRST_IDS = f"""
     create or replace temp table linked as
@@ -83,7 +92,7 @@ _FIRST_IDS = f"""
     union
     select subject from raw_pushed_values semi join touched using (event_id)
     union
-    select run_id from run_states where state = 'provisional' and not {IS_SWITCHBOARDS}
+    select {_STATED_ID} from run_states where state = 'provisional' and not {IS_SWITCHBOARDS}
     union
     -- So that `calls` always holds every call that has no run.
     select call_id from calls where run_id is null
@@ -109,7 +118,7 @@ _CHANGED = f"""
         -- The clock, the live lists and the quarantine have a say in these.
         select run_id from run_states where state <> 'closed' and {IS_SWITCHBOARDS}
         union
-        select run_id from run_states semi join linked on id = run_id
+        select run_id from run_states semi join linked on id = {_STATED_ID}
         union
         select run_id from traced_runs semi join traces using (trace_id) where run_id is not null
     )

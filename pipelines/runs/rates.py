@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime, time, timedelta
-from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pipelines.core.settings import Price
+from pipelines.producers.billing import mode_word
+from pipelines.runs.price_list import listed_model, listed_prices, plain_name
 
 _FIRST_DAY, _END_DAY = date(2000, 1, 1), date(2101, 1, 1)
 _ANY_SIZE = 2**62
@@ -19,14 +20,28 @@ _LISTED = (
     ("cache_write_mtok", "input_mtok"),
     ("cache_write_1h_mtok", "cache_write_mtok", "input_mtok"),
 )
-# A gateway puts its provider before the model's name, and a cloud has names of its own.
-_PROVIDERS_TO_TRY = (None, "litellm", "aws")
+# Anthropic charges a tenth more for every token of inference that stays in the United States.
+_REGION_FACTORS = {None: 1.0, "us": 1.1}
 
 Prices = Mapping[str, Price | list[Price]]
 
 
-class Rates(NamedTuple):
+class Tariff(NamedTuple):
+    """What chooses a call's rates, besides its day and its size. Unstated words are empty."""
+
     model: str
+    provider: str = ""
+    speed: str = ""
+    service_tier: str = ""
+    inference_geo: str = ""
+
+    @property
+    def mode(self) -> str:
+        """Empty for the standard rate."""
+        return "+".join(sorted(filter(None, {mode_word(self.speed), mode_word(self.service_tier)})))
+
+
+class Rates(NamedTuple):
     cost_basis: str
     from_on: date
     to_on: date
@@ -37,63 +52,77 @@ class Rates(NamedTuple):
     cache_read_rate: float | None
     cache_write_rate: float | None
     cache_write_1h_rate: float | None
+    web_search_rate: float | None
 
 
-def rates_of(model: str, prices: Prices, *, may_use_list: bool) -> Iterator[Rates]:
-    """No two of them hold for the same day and size of call."""
-    own = _own_prices(model, prices)
-    for first, last in _periods((price.since or _FIRST_DAY for price in own), _END_DAY):
-        price = [price for price in own if (price.since or _FIRST_DAY) <= first][-1]
-        hour = price.cache_write if price.cache_write_1h is None else price.cache_write_1h
-        rates = price.input, price.output, price.cache_read, price.cache_write, hour
-        yield Rates(model, "setting", first, last, 0, _ANY_SIZE, *rates)
-    own_from = (own[0].since or _FIRST_DAY) if own else _END_DAY
-    if may_use_list and own_from > _FIRST_DAY and (listed := _listed_model(model)):
-        yield from _listed_rates(model, listed, own_from)
-
-
-def _own_prices(model: str, prices: Prices) -> list[Price]:
-    """Of the names that fit, the model's own counts, and else the one with most letters."""
-    fitting = [
-        name for name in prices if re.fullmatch(".*".join(map(re.escape, name.split("*"))), model)
-    ]
-    if not fitting:
-        return []
-    entry = prices[max(fitting, key=lambda name: (name == model, len(name.replace("*", ""))))]
-    return sorted(entry if isinstance(entry, list) else [entry], key=lambda p: p.since or date.min)
-
-
-def _periods(starts: Iterable[date], end: date) -> Iterator[tuple[date, date]]:
-    days = sorted({max(day, _FIRST_DAY) for day in starts if day < end})
-    return ((first, after - timedelta(days=1)) for first, after in pairwise([*days, end]))
-
-
-@cache
-def _listed_model(model: str) -> Any:
-    from genai_prices import Usage, calc_price  # Slow to load, and Switchboard never needs it.
-
-    for provider in _PROVIDERS_TO_TRY:
-        try:
-            return calc_price(Usage(), model, provider_id=provider).model
-        except LookupError:
-            continue
-    return None
-
-
-def _listed_rates(model: str, listed: Any, end: date) -> Iterator[Rates]:
-    conditions = listed.prices if isinstance(listed.prices, list) else []
-    changes = (getattr(price.constraint, "start_date", _FIRST_DAY) for price in conditions)
-    for first, last in _periods([_FIRST_DAY, *changes], end):
+def rates_of(tariff: Tariff, prices: Prices, *, may_use_list: bool) -> Iterator[Rates]:
+    """No two of them hold for the same day and size of call. An unknown mode or region has none."""
+    factor = _REGION_FACTORS.get(mode_word(tariff.inference_geo))
+    if factor is None:
+        return
+    own = _own_prices(tariff, prices)
+    listed = listed_model(tariff.model, tariff.provider) if may_use_list else None
+    changes = [*(price.since or _FIRST_DAY for price in own), *_changes_of(listed)]
+    for first, last in _periods([_FIRST_DAY, *changes]):
         # A few models are cheaper at night. A run has its day's rate, which is that of noon.
-        price = listed.get_prices(datetime.combine(first, time(12), UTC))
-        kinds = [
-            next((rate for name in names if (rate := getattr(price, name)) is not None), None)
-            for names in _LISTED
-        ]
+        noon = datetime.combine(first, time(12), UTC)
+        search = listed and _rate_at(listed.get_prices(noon).web_searches_kcount, 0)
+        if in_force := [price for price in own if (price.since or _FIRST_DAY) <= first]:
+            basis, kinds = "setting", _own_kinds(in_force[-1])
+            search = search if in_force[-1].web_searches is None else in_force[-1].web_searches
+        elif price := listed and listed_prices(listed, tariff.mode, noon):
+            basis, kinds = "list", _listed_kinds(price)
+        else:
+            continue
         tiers = sorted({tier.start + 1 for kind in kinds for tier in getattr(kind, "tiers", ())})
         for least, above in pairwise([0, *tiers, _ANY_SIZE]):
-            rates = [_rate_at(kind, least) for kind in kinds]
-            yield Rates(model, "list", first, last, least, above - 1, *rates)
+            rates = [(rate := _rate_at(kind, least)) and rate * factor for kind in kinds]
+            yield Rates._make((basis, first, last, least, above - 1, *rates, search))
+
+
+def _own_prices(tariff: Tariff, prices: Prices) -> list[Price]:
+    """Of the names that fit, the model's own counts, and else the one with most letters."""
+    names = tariff.model, plain_name(tariff.model)
+    fitting = {
+        pattern: in_mode
+        for pattern, entry in prices.items()
+        if any(re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), name) for name in names)
+        if (in_mode := [p for p in _as_list(entry) if (mode_word(p.mode) or "") == tariff.mode])
+    }
+    if not fitting:
+        return []
+    best = max(fitting, key=lambda name: (name in names, len(name.replace("*", ""))))
+    return sorted(fitting[best], key=lambda price: price.since or date.min)
+
+
+def _as_list(entry: Price | list[Price]) -> list[Price]:
+    return entry if isinstance(entry, list) else [entry]
+
+
+def _own_kinds(price: Price) -> list[Any]:
+    hour = price.cache_write if price.cache_write_1h is None else price.cache_write_1h
+    return [price.input, price.output, price.cache_read, price.cache_write, hour]
+
+
+def _listed_kinds(price: Any) -> list[Any]:
+    return [
+        next((rate for name in names if (rate := getattr(price, name)) is not None), None)
+        for names in _LISTED
+    ]
+
+
+def _changes_of(listed: Any) -> list[date]:
+    """The days on which the list's prices for a model change."""
+    if listed is None:
+        return []
+    dated = listed.prices if isinstance(listed.prices, list) else []
+    conditions = (*dated, *(listed.price_variants or ()))
+    return [getattr(price.constraint, "start_date", _FIRST_DAY) for price in conditions]
+
+
+def _periods(starts: Iterable[date]) -> Iterator[tuple[date, date]]:
+    days = sorted({max(day, _FIRST_DAY) for day in starts if day < _END_DAY})
+    return ((first, after - timedelta(days=1)) for first, after in pairwise([*days, _END_DAY]))
 
 
 def _rate_at(rate: Any, size: int) -> float | None:

@@ -14,8 +14,8 @@ from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.models.python_tables import PythonTables
 from pipelines.producers.fact_tables import columns_of
 from pipelines.producers.facts import Close
-from pipelines.runs import changes, facts, schemas, switchboard
-from pipelines.runs.rates import Rates, rates_of
+from pipelines.runs import changes, facts, schemas, shared_ids, switchboard
+from pipelines.runs.rates import Rates, Tariff, rates_of
 from pipelines.runs.traced_runs import fill_traced_runs
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append
@@ -37,15 +37,15 @@ _TRACE_LINEAGE: Lineage = {
 }
 _RATE_LINEAGE: Lineage = {"model": [("run_charges", "model"), ("raw_closes", "usage_by_model")]}
 # Whether the bundled list may price a model, which it never does for Switchboard.
-_MODELS = """
-    select model, bool_or(takes_list)
+_TARIFFS = f"""
+    select {", ".join(Tariff._fields)}, bool_or(takes_list)
     from (
-        select model, cost_usd is null as takes_list from run_charges
+        select {", ".join(Tariff._fields)}, cost_usd is null as takes_list from run_charges
         union
-        select unnest(usage_by_model).model, false from raw_closes
+        select unnest(usage_by_model).model, '', '', '', '', false from raw_closes
     )
     where model is not null
-    group by model
+    group by all
 """
 
 
@@ -69,6 +69,7 @@ def run_tables(settings: Settings) -> list[Table]:
         _TABLES.table("vocabulary", _fill_vocabulary, kind="python"),
         _TABLES.table("model_rates", partial(_fill_rates, settings), _RATE_LINEAGE, kind="python"),
         replace(changed, build=changes.build_changed_runs),
+        _TABLES.table("split_runs", shared_ids.fill_split_runs, shared_ids.LINEAGE, kind="python"),
         incremental(traced, fill_traced_runs, key="trace_id"),
         incremental(states, _fill_states),
         incremental(runs, _fill_runs),
@@ -88,13 +89,14 @@ def _fill_vocabulary(connection: Connection, _clock: datetime) -> None:
 
 def _fill_rates(settings: Settings, connection: Connection, _clock: datetime) -> None:
     rates = [
-        one
-        for model, takes_list in connection.execute(_MODELS).fetchall()
+        (*tariff, *one)
+        for *tariff, takes_list in connection.execute(_TARIFFS).fetchall()
         for one in rates_of(
-            model, settings.prices, may_use_list=takes_list and settings.cost.price_list
+            Tariff(*tariff), settings.prices, may_use_list=takes_list and settings.cost.price_list
         )
     ]
-    frame = pl.DataFrame(rates, Rates._fields, orient="row", infer_schema_length=None)
+    columns = Tariff._fields + Rates._fields
+    frame = pl.DataFrame(rates, columns, orient="row", infer_schema_length=None)
     append(connection, "model_rates", frame)
 
 

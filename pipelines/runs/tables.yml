@@ -50,9 +50,13 @@ model_rates:
     bundled list. All are in dollars a million tokens, and null leaves that kind unpriced.
   published: false
   added_in: 3
-  grain: [model, from_on, from_tokens]
+  grain: [model, provider, speed, service_tier, inference_geo, from_on, from_tokens]
   columns:
     model: {type: varchar, description: As the runs name it.}
+    provider: {type: varchar, description: Who served the call; empty when not stated.}
+    speed: {type: varchar, description: "Such as `fast`; empty when not stated."}
+    service_tier: {type: varchar, description: "Such as `priority`, `flex` or `batch`; empty when not stated."}
+    inference_geo: {type: varchar, description: "Such as `us`; empty when not stated."}
     cost_basis: {type: varchar, description: "`setting` or `list`."}
     from_on: {type: date, description: The first day that the rates hold.}
     to_on: {type: date, description: The last.}
@@ -63,6 +67,18 @@ model_rates:
     cache_read_rate: {type: double, description: For reads from the cache.}
     cache_write_rate: {type: double, description: For writes to the cache.}
     cache_write_1h_rate: {type: double, description: For writes that are kept for an hour.}
+    web_search_rate: {type: double, description: Dollars a thousand searches.}
+
+split_runs:
+  description: >
+    Facts that state the same id as another run's, each with the id of its own run. The run that
+    finished first keeps the stated id.
+  published: false
+  added_in: 5
+  grain: [event_id]
+  columns:
+    event_id: {type: bigint, description: The fact.}
+    run_id: {type: varchar, description: Its run.}
 
 run_states:
   description: >

@@ -1,6 +1,5 @@
 description: >
-  Tokens that belong to no known run yet, as those of a subagent whose parent is not loaded. They
-  are in no other figure.
+  The tokens of `unattributed_usage`, which belong to no known run, for each model.
 added_in: 3
 grain: [model]
 columns:

@@ -1,21 +1,5 @@
-{% from "events.sql" import is_changed, still_loaded with context %}
-{% from "usage.sql" import tokens %}
-with distinct_calls as (
-    select
-        call_id,
-        request_id,
-        is_last_resort,
-        arg_max(usage, ({{ tokens("usage.") }}, usage.model is not null, usage)) as usage,
-        min(run_id) as named_run_id,
-        -- A fork copies a call under its own conversation, and later.
-        arg_min(conversation, (called_at, conversation)) as conversation,
-        min(called_at) as called_at
-    from {{ still_loaded("raw_calls") }} as copies
-    where {{ is_changed("event_id", "fact_ids") }}
-    group by call_id, request_id, is_last_resort
-),
-
-names as (
+{% from "usage.sql" import input_size, tokens %}
+with names as (
     select name, arg_min(run_id, (is_covered, run_id)) as run_id
     from (
         select run_id as name, run_id, false as is_covered
@@ -33,18 +17,40 @@ starts as (
     from {{ ref('run_accounts') }}
     where conversation is not null and started_at is not null
     group by conversation, started_at
+),
+
+-- A headless run has no start. It includes its conversation's calls whose prompt is not loaded.
+headless_runs as (
+    select conversation, arg_min(run_id, (not is_final, seen_at, run_id)) as run_id
+    from {{ ref('run_accounts') }}
+    where started_at is null and not may_end_unsaid and retells is distinct from 'conversation'
+    group by conversation
+),
+
+attributed as (
+    select distinct_calls.*, coalesce(names.run_id, starts.run_id, headless_runs.run_id) as run_id
+    from {{ ref('distinct_calls') }}
+    left join names on distinct_calls.named_run_id = names.name
+    left join headless_runs on distinct_calls.conversation = headless_runs.conversation
+    asof left join starts
+        on distinct_calls.conversation = starts.conversation
+        and distinct_calls.called_at >= starts.started_at
 )
 
 select
-    distinct_calls.call_id,
-    distinct_calls.request_id,
-    distinct_calls.is_last_resort,
-    coalesce(names.run_id, starts.run_id) as run_id,
-    distinct_calls.named_run_id,
-    distinct_calls.called_at,
-    distinct_calls.usage
-from distinct_calls
-left join names on distinct_calls.named_run_id = names.name
-asof left join starts
-    on distinct_calls.conversation = starts.conversation
-    and distinct_calls.called_at >= starts.started_at
+    call_id, request_id, is_last_resort, is_id_shared, run_id, named_run_id, conversation, called_at,
+    event_id, split_part(call_id, ':', 1) as producer, split_part(call_id, ':', 1) as default_agent,
+    usage
+from attributed
+where not is_id_shared
+
+union all
+
+-- Calls that share an id are one call when they are in one run and have the same input.
+select
+    call_id, null, is_last_resort, true, run_id, min(named_run_id), min(conversation), min(called_at),
+    min(event_id), split_part(call_id, ':', 1), split_part(call_id, ':', 1),
+    arg_max(usage, ({{ tokens("usage.") }}, event_id))
+from attributed
+where is_id_shared
+group by call_id, is_last_resort, run_id, if(run_id is null, conversation, null), {{ input_size("usage.") }}

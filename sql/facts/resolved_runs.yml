@@ -41,14 +41,14 @@ audits:
     query: select run_id from resolved_runs where ends_before_its_start order by run_id
   ids_are_not_shared:
     description: >
-      Endings with one id and another agent or start, which are counted as one run. If they are
-      several, give each source a `producer`, or each try an `attempt`.
+      Endings with one `producer` and id, but another agent or start, which are counted as one run.
+      If they are several, give each source its own `producer`, or each try an `attempt`.
     severity: warn
     query: >
       select run_id
       from run_accounts
       left join (select event_id, value from given_by_event where name = 'agent') using (event_id)
-      where is_final and conversation is null
+      where is_final and conversation is null and producer <> 'custom'
       group by run_id
       having count(distinct event_id) > 1
         and (count(distinct coalesce(agent, value)) > 1 or count(distinct started_at) > 1)

@@ -1,12 +1,13 @@
 description: >
-  Every account of a run: each close or sighting that is still loaded, and each run that a trace
-  shows. Its columns are those of `raw_run_facts`. Like the tables that follow it, up to
-  `run_charges`, it holds only the runs that this refresh works out again.
+  Every account of a run: each row of `run_facts` with the run that it belongs to, and each run that
+  a trace shows.
 added_in: 3
 published: false
 grain: [arrival]
 columns:
-  run_id: {type: varchar, description: "The run, as this account names it.", tests: [not_null]}
+  run_id: {type: varchar, description: "The run, before any merge.", tests: [not_null]}
+  stated_run_id: {type: varchar, description: "The id in the fact, which several runs may share."}
+  is_split: {type: boolean, description: Several runs have that id.}
   arrival: {type: bigint, description: Its place in the order of arrival.}
   trace_id: {type: varchar, description: The trace that shows it.}
   settles_at: {type: timestamp, description: "Until then, a span above it may yet come."}

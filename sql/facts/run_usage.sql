@@ -1,4 +1,5 @@
-{% from "usage.sql" import token_columns, tokens %}
+{% from "pricing.sql" import charge_columns, priced_sums, with_prices with context %}
+{% from "usage.sql" import token_columns %}
 with counted_events as not materialized (
     select event_id from {{ ref('run_states') }} where {{ is_run_to_build }}
 ),
@@ -10,17 +11,9 @@ closes as not materialized (
 ),
 
 charges as not materialized (
-    select
-        run_id,
-        model,
-        finished_on,
-        {{ token_columns | join(", ") }},
-        least(coalesce(cache_write_1h_tokens, 0), cache_write_tokens) as hour_tokens,
-        if(is_one_call, {{ tokens() }} - coalesce(output_tokens, 0), 0) as call_size,
-        cost_usd as stated_usd,
-        true as takes_setting,
-        true as takes_list
+    select run_id, {{ charge_columns() }}
     from {{ ref('run_charges') }}
+    where run_id is not null
 
     union all
 
@@ -32,7 +25,9 @@ charges as not materialized (
         {% for column in token_columns %}
         used.{{ column }},
         {% endfor %}
+        '', '', '', '',
         0,
+        null,
         0,
         used.usd,
         not used.is_usd_null,
@@ -41,46 +36,10 @@ charges as not materialized (
 ),
 
 priced as not materialized (
-    select
-        charges.*,
-        rates.cost_basis as rate_basis,
-        [
-            input_tokens * input_rate,
-            output_tokens * output_rate,
-            cache_read_tokens * cache_read_rate,
-            (cache_write_tokens - hour_tokens) * cache_write_rate,
-            nullif(hour_tokens, 0) * cache_write_1h_rate
-        ] as parts,
-        coalesce(stated_usd, list_sum(parts) / 1e6) as cost_usd,
-        if(
-            stated_usd is null,
-            if(input_rate is null, coalesce(input_tokens, 0), 0)
-            + if(output_rate is null, coalesce(output_tokens, 0), 0)
-            + if(cache_read_rate is null, coalesce(cache_read_tokens, 0), 0)
-            + if(cache_write_rate is null, coalesce(cache_write_tokens - hour_tokens, 0), 0)
-            + if(cache_write_1h_rate is null, hour_tokens, 0),
-            0
-        ) as unpriced_tokens
-    from charges
-    left join {{ ref('model_rates') }} as rates
-        on charges.model = rates.model
-        and charges.finished_on between rates.from_on and rates.to_on
-        and charges.call_size between rates.from_tokens and rates.to_tokens
-        and if(rates.cost_basis = 'list', charges.takes_list, charges.takes_setting)
+    {{ with_prices("charges") }}
 )
 
-select
-    run_id,
-    model,
-    {% for column in token_columns %}
-    sum({{ column }})::bigint as {{ column }},
-    {% endfor %}
-    sum(cost_usd::decimal(36, 12))::double as cost_usd,
-    case
-        when count(cost_usd) = 0 then 'unpriced'
-        else coalesce(min(rate_basis) filter (stated_usd is null and cost_usd is not null), 'stated')
-    end as cost_basis,
-    sum(unpriced_tokens)::bigint as unpriced_tokens
+select run_id, model, {{ priced_sums() }}
 from priced
 group by run_id, model
 

@@ -1,8 +1,14 @@
 {% set token_columns = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"] %}
+{% set tariff_words = ["provider", "speed", "service_tier", "inference_geo"] %}
 
 {# All four counts of a row, or of a struct given as "name.". A count that is not stated adds nothing. #}
 {% macro tokens(of="") -%}
 ({% for column in token_columns %}coalesce({{ of }}{{ column }}, 0){{ " + " if not loop.last }}{% endfor %})
+{%- endmacro %}
+
+{# What a call sent to the model, cached or not. #}
+{% macro input_size(of="") -%}
+({{ tokens(of) }} - coalesce({{ of }}output_tokens, 0))
 {%- endmacro %}
 
 {# Decimals, so that the sum does not depend on the order of the rows. #}

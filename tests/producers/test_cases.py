@@ -52,6 +52,8 @@ def test_case(name, tmp_path):
     assert sum(row["tokens"] for row in memory.rows("unattributed_tokens")) == case.get(
         "unattributed", 0
     )
+    if "unattributed_usage" in case:
+        assert_holds(plain(memory.rows("unattributed_usage")), case["unattributed_usage"])
     assert_holds(memory.rows("pull_requests"), case.get("pull_requests", []))
     bad = [f"{row['file'][6:]}:{row['line']} {row['reason']}" for row in memory.rows("quarantine")]
     starts = case.get("quarantined", [])

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec import field as renamed
 
 from pipelines.core.json import Json
+from pipelines.ingest.json_text import parse_json
 from pipelines.producers.adapter import (
     Adapter,
     Session,
@@ -17,12 +18,16 @@ from pipelines.producers.adapter import (
     error_word,
     instant,
 )
-from pipelines.producers.claude_code.messages import PRODUCER, ApiUsage, Message, named
+from pipelines.producers.claude_code.messages import PRODUCER, ApiUsage, Calls, Message, named
 from pipelines.producers.facts import MAX_MEASURE, Call, Close, Count, Dollars, Outcome, Usage, Word
 
 _RESUMES_ITS_TOTALS = (2, 1, 277)
 _OUT_OF_BUDGET = ("error_max_turns", "error_max_budget_usd")
 _KINDS = ("system", "assistant", "user", "result")
+_OWN_KEYS = {
+    *("uuid", "parent_tool_use_id", "claude_code_version", "mcp_servers", "num_turns"),
+    *("total_cost_usd", "total_cost", "modelUsage"),
+}
 
 Totals = tuple[Usage, ...]
 
@@ -58,7 +63,15 @@ class _Line(Struct, gc=False):
 
 
 def _recognises(record: Json) -> bool:
-    return record.get("type") in _KINDS and "session_id" in record
+    """Other tools, such as Cursor, write the same kinds of line without Claude Code's own keys."""
+    if record.get("type") not in _KINDS or "session_id" not in record:
+        return False
+    usage, message = record.get("usage"), record.get("message")
+    return (
+        not _OWN_KEYS.isdisjoint(record)
+        or (isinstance(usage, dict) and "input_tokens" in usage)
+        or (isinstance(message, dict) and "usage" in message)
+    )
 
 
 _decode = decoder_of(
@@ -76,7 +89,7 @@ class _Conversation:
     last_at: int | None = None
     opening: tuple[int, str] | None = None  # The present run's first line, and an id from it.
     lines: int = 0
-    calls: dict[str, tuple[int, Call]] = field(default_factory=dict)
+    calls: Calls = field(default_factory=Calls)
 
     @property
     def has_totals_of_its_own(self) -> bool | None:
@@ -94,7 +107,12 @@ class _Stream(Session):
         entry = _decode(line)
         if entry is None or entry.session_id is None:
             return False
-        talk = self._conversations.setdefault(entry.session_id, _Conversation())
+        if entry.session_id not in self._conversations:
+            record = parse_json(line)
+            if not (isinstance(record, dict) and _recognises(record)):
+                return False
+            self._conversations[entry.session_id] = _Conversation()
+        talk = self._conversations[entry.session_id]
         is_start = (entry.type, entry.subtype) == ("system", "init")
         if entry.type == "result":
             self._close(number, entry, talk)
@@ -137,8 +155,8 @@ class _Stream(Session):
             talk.earlier = result
 
     def _keep(self, number: int, run: Close, talk: _Conversation) -> None:
-        self.facts += [(number, run), *talk.calls.values()]
-        talk.opening, talk.last_at, talk.lines, talk.calls = None, None, 0, {}
+        self.facts += [(number, run), *talk.calls.take()]
+        talk.opening, talk.last_at, talk.lines = None, None, 0
 
 
 def _opening_id(entry: _Line) -> str:
@@ -147,13 +165,14 @@ def _opening_id(entry: _Line) -> str:
 
 def _note_call(number: int, entry: _Line, talk: _Conversation, at: int | None) -> None:
     message = entry.message
+    talk.calls.user_lines += entry.type == "user"
     if isinstance(message, Message) and message.id and message.usage and message.is_from_a_model:
         usage, run_id = message.usage.of(message.model, is_one_call=True), talk.opening
         # Its output count is not the final one, which a result or the transcript has.
         call = Call(
             named(message.id), usage, entry.request_id, run_id and run_id[1], None, at, True
         )
-        talk.calls[call.call_id] = number, call
+        talk.calls.add(number, call, message)
 
 
 def _run(run_id: str, session_id: str, talk: _Conversation) -> Close:
@@ -166,7 +185,7 @@ def _run(run_id: str, session_id: str, talk: _Conversation) -> Close:
         model=start.model,
         default_labels=coding_labels(start.cwd, start.claude_code_version),
         conversation=named(session_id),
-        covers=tuple(talk.calls),
+        covers=talk.calls.ids,
     )
 
 

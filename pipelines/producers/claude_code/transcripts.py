@@ -15,7 +15,7 @@ from pipelines.producers.adapter import (
     instant,
     needed,
 )
-from pipelines.producers.claude_code.messages import PRODUCER, Message, named
+from pipelines.producers.claude_code.messages import PRODUCER, Calls, Message, named
 from pipelines.producers.facts import Call, Close, Count, Word
 
 _INTERRUPTION = "[Request interrupted by user"
@@ -63,7 +63,7 @@ class _Transcript(Session):
         # A command is a prompt if the model answers it, as it does a skill but not /model.
         self._command: tuple[int, Close] | None = None
         self._subagent_prompt: str | None = None
-        self._calls: dict[tuple[str, str | None], tuple[int, Call]] = {}
+        self._calls = Calls()
 
     def read(self, number: int, line: bytes) -> bool:
         entry = _decode(line)
@@ -72,6 +72,7 @@ class _Transcript(Session):
         if entry.type == "assistant":
             self._answered(number, entry, needed(entry.message, "message"))
         elif entry.type == "user":
+            self._calls.user_lines += 1
             self._told(number, entry, needed(entry.message, "message"))
         elif entry.subtype == "turn_duration" and not entry.is_sidechain:
             run = self._going_on(number, entry)
@@ -80,8 +81,8 @@ class _Transcript(Session):
         return True
 
     def end(self) -> None:
-        self.facts += filter(None, [self._run, *self._calls.values()])
-        self._run, self._calls = None, {}
+        self.facts += filter(None, [self._run, *self._calls.take()])
+        self._run = None
 
     def _told(self, number: int, entry: _Line, message: Message) -> None:
         if entry.is_sidechain:
@@ -124,12 +125,9 @@ class _Transcript(Session):
             _seen(run, at)
             _note_answer(run, entry, message)
         if message.usage and message.is_from_a_model:
-            usages = message.usage.of(message.model, is_one_call=True), *message.usage.advice
-            for place, usage in enumerate(usages):
-                key = named(f"{own_id}:advice:{place}" if place else own_id), entry.request_id
-                if key not in self._calls or usage.tokens > self._calls[key][1].usage.tokens:
-                    call = Call(key[0], usage, entry.request_id, run_id, _session(entry), at)
-                    self._calls[key] = number, call
+            usage = message.usage.of(message.model, is_one_call=True)
+            call = Call(named(own_id), usage, entry.request_id, run_id, _session(entry), at)
+            self._calls.add(number, call, message)
 
     def _begin(self, run: tuple[int, Close]) -> None:
         self.end()

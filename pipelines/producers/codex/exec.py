@@ -28,6 +28,7 @@ class _Turn:
     # What it is known by while it is open: its thread alone, then with its first item too.
     open_ids: list[str]
     lines: int = 0
+    items_digest: str = ""
 
 
 def _recognises(record: Json) -> bool:
@@ -57,15 +58,16 @@ class _Exec(Session):
         elif entry.type in ("turn.completed", "turn.failed"):
             self._close(number, entry)
         elif turn := self._turn:
-            turn.lines += 1
+            turn.lines, turn.items_digest = turn.lines + 1, digest(turn.items_digest, entry.item)
             if turn.lines == 1:
                 turn.open_ids.append(f"{turn.open_ids[0]}:{digest(entry.item)}")
         return True
 
     def end(self) -> None:
         if turn := self._turn:
-            run = self._run(turn.open_ids[-1])
-            run.progress, run.covers = turn.lines, tuple(turn.open_ids[:-1])
+            # With no item yet, only its `origin` tells a killed turn from another turn's start.
+            run = self._run(turn.open_ids[-1] if turn.lines else f"{self._thread}:started")
+            run.progress, run.covers = turn.lines, tuple(turn.open_ids[:1])
             self.facts.append((turn.line, run))
         self._turn = None
 
@@ -82,15 +84,20 @@ class _Exec(Session):
             run.outcome = "success"
         else:
             run.outcome, run.error_type = "error", "turn_failed"
+            run.content_digest = digest(self._turn and self._turn.items_digest)
         if entry.usage:
             run.running_total = (entry.usage.of(None, is_one_call=False),)
         self.facts.append((number, run))
         self._turn = None
 
     def _run(self, run_id: str) -> Close:
-        thread = self._thread
         return Close(
-            PRODUCER, run_id, default_agent=PRODUCER, conversation=thread, retells="conversation"
+            PRODUCER,
+            run_id,
+            default_agent=PRODUCER,
+            conversation=self._thread,
+            retells="conversation",
+            origin=self._turn and digest(self._thread, self.file_name, self._turn.line),
         )
 
 

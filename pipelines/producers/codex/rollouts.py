@@ -17,13 +17,14 @@ from pipelines.producers.adapter import (
     needed,
     repository_in,
 )
+from pipelines.producers.billing import mode_word
 from pipelines.producers.codex.tokens import PRODUCER, Tokens, named
 from pipelines.producers.facts import Call, Close, Count, Word
 
 _KINDS = ("session_meta", "turn_context", "event_msg", "token_usage_record", "response_item")
 _STARTS = ("task_started", "turn_started")
 _ENDS = ("task_complete", "turn_complete", "turn_aborted")
-_NEEDED_EVENTS = (*_STARTS, *_ENDS, "token_count")
+_NEEDED_EVENTS = (*_STARTS, *_ENDS, "token_count", "thread_settings_applied")
 
 
 class _Git(Struct, gc=False):
@@ -33,6 +34,11 @@ class _Git(Struct, gc=False):
 class _Counts(Struct, gc=False):
     total_token_usage: Tokens | None = None
     last_token_usage: Tokens | None = None
+
+
+class _Settings(Struct, gc=False):
+    service_tier: Word | None = None
+    model_provider_id: Word | None = None
 
 
 class _Payload(Struct, gc=False):
@@ -48,6 +54,9 @@ class _Payload(Struct, gc=False):
     root_turn_id: Word | None = None
     response_id: Word | None = None
     model: Word | None = None
+    model_provider: Word | None = None
+    service_tier: Word | None = None
+    thread_settings: _Settings | None = None
     started_at: float | None = None
     completed_at: float | None = None
     duration_ms: Count | None = None
@@ -103,6 +112,7 @@ class _Rollout(Session):
         self._turns: dict[str, _Turn] = {}
         self._turn: _Turn | None = None
         self._model: str | None = None
+        self._settings = _Settings()
         self._total: Tokens | None = None
         self._has_turn_ids = False
 
@@ -114,6 +124,8 @@ class _Rollout(Session):
         kind = payload.type if entry.type == "event_msg" else entry.type
         if kind == "session_meta":
             self._enter(payload)
+        elif payload.thread_settings:
+            self._settings = payload.thread_settings
         elif kind in (*_STARTS, *_ENDS, "turn_context", "token_usage_record", "token_count"):
             self._note(number, kind, payload, at)
         elif kind == "user_message" and not self._has_turn_ids:
@@ -134,12 +146,18 @@ class _Rollout(Session):
                 self.facts.append((turn.line, turn.run))
         self._turns, self._turn = {}, None
 
+    @property
+    def _replayed_id(self) -> str | None:
+        """The thread whose history this one began with."""
+        return None if self._replayed is self._thread else self._replayed.id
+
     def _enter(self, meta: _Payload) -> None:
         needed(meta.id, "payload.id")
         earlier, self._replayed = self._replayed, meta
         if meta.id not in (earlier.forked_from_id, earlier.parent_thread):
             self.end()
             self._thread, self._total, self._has_turn_ids = meta, None, False
+            self._settings = _Settings()
 
     def _note(self, number: int, kind: str | None, payload: _Payload, at: int | None) -> None:
         if payload.turn_id:
@@ -147,6 +165,7 @@ class _Rollout(Session):
         turn = self._turn
         if kind == "turn_context":
             self._model = payload.model or self._model
+            self._settings.service_tier = payload.service_tier or self._settings.service_tier
         if kind in ("token_count", "token_usage_record"):
             self._count(number, payload, at)
         if turn is None:
@@ -170,8 +189,17 @@ class _Rollout(Session):
             own_id = f"{turn.id if turn else thread}:{digest(self._total)}"
         else:
             return
-        call = Call(named(own_id), tokens.of(self._model, is_one_call=True), called_at=at)
+        provider = self._settings.model_provider_id or self._thread.model_provider
+        usage = tokens.of(self._model, is_one_call=True)._replace(
+            provider=None if provider == "openai" else provider,
+            service_tier=mode_word(payload.service_tier or self._settings.service_tier),
+        )
+        call = Call(named(own_id), usage, called_at=at)
         call.conversation, call.is_last_resort = thread and named(thread), not payload.usage
+        if call.is_last_resort and (parent := self._thread.forked_from_id or self._replayed_id):
+            call.forked_from = named(parent)
+            if turn is None:  # It is the parent's call, so no turn of this thread may take it.
+                call.conversation = None
         if call.usage.tokens and turn:
             (turn.records if payload.usage else turn.counts).append((number, call))
         elif call.usage.tokens:

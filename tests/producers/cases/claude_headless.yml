@@ -86,3 +86,61 @@ a_result_and_its_transcript:
     claude-code:streamed: {agent: reviewer, model: big, input_tokens: 70, finished_at: "2026-10-09T09:00:04Z", labels: {project: api, team: payments, version: 2.1.300}}
     claude-code:bare: {cost_usd: 2, wall_ms: 61000, finished_at: "2026-10-09T09:21:00Z"}
     claude-code:typed: {input_tokens: 10}
+
+an_interactive_session_that_is_resumed_headless:
+  files:
+    # The first total includes the typed prompt and a model that no transcript shows.
+    r1.json: [{<<: *result, session_id: r, uuid: resumed, usage: {input_tokens: 20, output_tokens: 2}, modelUsage: {"big[1m]": {inputTokens: 523, outputTokens: 52, costUSD: 9}, small: {inputTokens: 7, costUSD: 0.25}}}]
+    r2.json: [{<<: *result, session_id: r, uuid: again, usage: {input_tokens: 30, output_tokens: 3}, modelUsage: {"big[1m]": {inputTokens: 553, outputTokens: 55, costUSD: 10}, small: {inputTokens: 7, costUSD: 0.25}}}]
+    r.jsonl:
+      - {type: user, sessionId: r, uuid: r-typed, timestamp: "2026-10-09T09:00:00Z", message: {content: SECRET}}
+      - {type: assistant, sessionId: r, requestId: q, timestamp: "2026-10-09T09:00:04Z", message: {<<: *said, id: r1, usage: {input_tokens: 500, output_tokens: 50}}}
+      - {type: user, sessionId: r, uuid: r-second, timestamp: "2026-10-09T09:10:00Z", message: {content: SECRET}}
+      - {type: assistant, sessionId: r, requestId: q, timestamp: "2026-10-09T09:10:04Z", message: {<<: *said, id: r2, usage: {input_tokens: 20, output_tokens: 2}}}
+      - {type: user, sessionId: r, uuid: r-third, timestamp: "2026-10-09T09:20:00Z", message: {content: SECRET}}
+      - {type: assistant, sessionId: r, requestId: q, timestamp: "2026-10-09T09:20:04Z", message: {<<: *said, id: r3, usage: {input_tokens: 30, output_tokens: 3}}}
+    # This version began its total again.
+    s1.json: [{<<: *result, session_id: s, uuid: afresh, usage: {input_tokens: 20, output_tokens: 2}, modelUsage: {big: {inputTokens: 25, outputTokens: 2, costUSD: 1}}}]
+    s.jsonl:
+      - {type: user, sessionId: s, uuid: s-typed, timestamp: "2026-10-09T09:00:00Z", message: {content: SECRET}}
+      - {type: assistant, sessionId: s, requestId: q, timestamp: "2026-10-09T09:00:04Z", message: {<<: *said, id: s1, usage: {input_tokens: 500, output_tokens: 50}}}
+      - {type: user, sessionId: s, uuid: s-second, timestamp: "2026-10-09T09:10:00Z", message: {content: SECRET}}
+      - {type: assistant, sessionId: s, requestId: q, timestamp: "2026-10-09T09:10:04Z", message: {<<: *said, id: s2, usage: {input_tokens: 20, output_tokens: 2}}}
+  runs:
+    claude-code:r-typed: {input_tokens: 500, output_tokens: 50}
+    claude-code:resumed: {input_tokens: 30, output_tokens: 2, cost_usd: 0.25, finished_at: "2026-10-09T09:10:04Z"}
+    claude-code:again: {input_tokens: 30, output_tokens: 3, cost_usd: 1}
+    claude-code:s-typed: {input_tokens: 500}
+    claude-code:afresh: {input_tokens: 25, cost_usd: 1}
+
+a_result_with_a_subagents_file_and_no_transcript:
+  files:
+    result.json: [{<<: *result, session_id: sub, uuid: whole, modelUsage: {big: {inputTokens: 70, costUSD: 1}}}]
+    agent.jsonl:
+      - {type: assistant, sessionId: sub, isSidechain: true, requestId: q, timestamp: "2026-10-09T09:00:04Z", message: {<<: *said, id: sub1}}
+  runs:
+    claude-code:whole: {input_tokens: 70, cost_usd: 1}
+
+streams_through_a_gateway_that_reuses_an_id:
+  files:
+    out.jsonl:
+      - {<<: *init, session_id: w, uuid: i7}
+      - {type: assistant, session_id: w, uuid: w1, message: {<<: *said, id: hop, usage: {input_tokens: 30, output_tokens: 1}}}
+      - {<<: *result, session_id: w, uuid: through, modelUsage: {big: {inputTokens: 30, costUSD: 1}}}
+    w.jsonl:
+      - {type: user, sessionId: w, uuid: wp, timestamp: "2026-10-09T09:00:00Z", message: {content: SECRET}}
+      - {type: assistant, sessionId: w, timestamp: "2026-10-09T09:00:04Z", message: {<<: *said, id: hop, usage: {input_tokens: 30, output_tokens: 1}}}
+      - {type: user, sessionId: w, uuid: w-later, timestamp: "2026-10-09T09:30:00Z", message: {content: SECRET}}
+      - {type: assistant, sessionId: w, timestamp: "2026-10-09T09:30:04Z", message: {<<: *said, id: hop, usage: {input_tokens: 45, output_tokens: 1}}}
+    other.jsonl:
+      - {type: user, sessionId: v, uuid: elsewhere, timestamp: "2026-10-09T09:00:00Z", message: {content: SECRET}}
+      - {type: assistant, sessionId: v, timestamp: "2026-10-09T09:00:04Z", message: {<<: *said, id: hop, usage: {input_tokens: 30, output_tokens: 1}}}
+  runs:
+    claude-code:through: {input_tokens: 30, cost_usd: 1, finished_at: "2026-10-09T09:00:04Z"}
+    claude-code:w-later: {input_tokens: 45}
+    claude-code:elsewhere: {input_tokens: 30}
+
+bad_lookalike_of_another_tool:
+  files:
+    lookalike.json: [{type: result, subtype: success, duration_ms: 5, session_id: c, usage: {inputTokens: 9}}]
+  quarantined: ["lookalike.json:1 the file is"]

@@ -97,3 +97,44 @@ bad_lines:
     - "live.jsonl:2 the line is not valid JSON"
     - "live.jsonl:3 timestamp is neither"
     - "live.jsonl:4 message.usage.input_tokens is wrong"
+
+a_gateway_that_gives_every_answer_one_id:
+  files:
+    g1.jsonl:
+      - {<<: *user, sessionId: g1, uuid: g1a, timestamp: "2026-10-09T10:00:00Z"}
+      - {type: assistant, sessionId: g1, timestamp: "2026-10-09T10:00:01Z", message: {<<: *said, id: proxy, stop_reason: null, usage: {input_tokens: 0, output_tokens: 0}}}
+      - {type: assistant, sessionId: g1, timestamp: "2026-10-09T10:00:02Z", message: {<<: *said, id: proxy, stop_reason: tool_use}}
+      - {<<: *tool, sessionId: g1, uuid: g1t, timestamp: "2026-10-09T10:00:03Z"}
+      # The same response goes on with a second tool, after the first one's result.
+      - {type: assistant, sessionId: g1, timestamp: "2026-10-09T10:00:04Z", message: {<<: *said, id: proxy, stop_reason: tool_use}}
+      - {<<: *tool, sessionId: g1, uuid: g1u, timestamp: "2026-10-09T10:00:05Z"}
+      - {type: assistant, sessionId: g1, timestamp: "2026-10-09T10:00:06Z", message: {<<: *said, id: proxy, usage: {input_tokens: 30, output_tokens: 2}}}
+      - {<<: *user, sessionId: g1, uuid: g1b, timestamp: "2026-10-09T10:01:00Z"}
+      - {type: assistant, sessionId: g1, timestamp: "2026-10-09T10:01:01Z", message: {<<: *said, id: proxy}}
+    g2.jsonl:
+      - {<<: *user, sessionId: g2, uuid: g2a, timestamp: "2026-10-09T10:00:00Z"}
+      - {type: assistant, sessionId: g2, timestamp: "2026-10-09T10:00:02Z", message: {<<: *said, id: proxy}}
+    fork-of-g2.jsonl:
+      - {<<: *user, sessionId: g3, uuid: g2a, timestamp: "2026-10-09T10:00:00Z"}
+      - {type: assistant, sessionId: g3, timestamp: "2026-10-09T10:00:02Z", message: {<<: *said, id: proxy}}
+    g4.jsonl:
+      - {<<: *user, sessionId: g4, uuid: g4a, timestamp: "2026-10-09T11:00:00Z"}
+      - {type: assistant, sessionId: g4, timestamp: "2026-10-09T11:00:01Z", message: {<<: *said, id: msg_01Fixed9By8The7Gateway6}}
+      - {<<: *user, sessionId: g4, uuid: g4b, timestamp: "2026-10-09T11:01:00Z"}
+      - {type: assistant, sessionId: g4, timestamp: "2026-10-09T11:01:01Z", message: {<<: *said, id: msg_01Fixed9By8The7Gateway6, usage: {input_tokens: 40, output_tokens: 1}}}
+  runs:
+    claude-code:g1a: {usage: {big: [40, 7, null, null]}}
+    claude-code:g1b: {usage: {big: [10, 5, null, null]}}
+    claude-code:g2a: {usage: {big: [10, 5, null, null]}}
+    claude-code:g4a: {usage: {big: [10, 5, null, null]}}
+    claude-code:g4b: {usage: {big: [40, 1, null, null]}}
+
+spend_with_no_prompt:
+  files:
+    excerpt.jsonl:
+      - {<<: *answer, sessionId: cut, timestamp: "2026-10-08T23:00:00Z", message: {<<: *said, id: alone, model: claude-haiku-4-5, usage: {input_tokens: 1000000, output_tokens: 0}}}
+  set:
+    excerpt.jsonl: {team: payments, requester: kim}
+  unattributed: 1000000
+  unattributed_usage:
+    - {finished_on: "2026-10-08", agent: claude-code, requester: kim, labels: {team: payments}, model: claude-haiku-4-5, cost_usd: 1, cost_basis: list}

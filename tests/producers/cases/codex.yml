@@ -93,3 +93,51 @@ an_early_rollout_that_names_no_turn:
       - {<<: *event, timestamp: "2026-10-09T10:00:05Z", payload: {type: token_count, info: *one}}
   runs:
     codex:early:0: {state: swept, outcome: null, wall_ms: 5000, usage: {big: [40, 5, 60, null]}}
+
+forks_that_replay_counts_without_turns:
+  files:
+    origin.jsonl:
+      - &origin {<<: *event, type: session_meta, payload: {id: o}}
+      - {<<: *event, type: turn_context, payload: {turn_id: o1, model: big}}
+      - &seven {<<: *event, payload: {type: token_count, info: {total_token_usage: &7 {input_tokens: 700}, last_token_usage: *7}}}
+      - {<<: *event, payload: {type: task_complete, turn_id: o1}}
+    left.jsonl:
+      - {<<: *later, type: session_meta, payload: {id: l, forked_from_id: o}}
+      - *origin
+      - {<<: [*later, *seven]}
+      - {<<: *later, type: turn_context, payload: {turn_id: l1, model: big}}
+      - &eight {<<: *later, payload: {type: token_count, info: {total_token_usage: {input_tokens: 780}, last_token_usage: {input_tokens: 80}}}}
+      - {<<: *later, payload: {type: task_complete, turn_id: l1}}
+    right.jsonl:
+      - {<<: *later, type: session_meta, payload: {id: r, forked_from_id: o}}
+      - {<<: *later, type: turn_context, payload: {turn_id: r1, model: big}}
+      - {<<: [*later, *seven]}
+      - *eight
+      - {<<: *later, payload: {type: task_complete, turn_id: r1}}
+    # Their parent is not loaded, so its tokens count once, with no run.
+    orphan-1.jsonl:
+      - {<<: *later, type: session_meta, payload: {id: y, forked_from_id: gone}}
+      - &nine {<<: *later, payload: {type: token_count, info: {total_token_usage: &9 {input_tokens: 900}, last_token_usage: *9}}}
+      - {<<: *later, type: turn_context, payload: {turn_id: y1, model: big}}
+      - {<<: *later, payload: {type: task_complete, turn_id: y1}}
+    orphan-2.jsonl: [{<<: *later, type: session_meta, payload: {id: z, forked_from_id: gone}}, *nine]
+  unattributed: 900
+  runs:
+    codex:o1: {input_tokens: 700}
+    codex:l1: {input_tokens: 80}
+    codex:r1: {input_tokens: 80}
+    codex:y1: {input_tokens: null}
+
+exec_turns_that_fail_alike_or_are_killed:
+  files:
+    attempt-1.jsonl:
+      - &thread {type: thread.started, thread_id: a}
+      - {type: turn.started}
+      - &same {type: item.completed, item: {text: SECRET}}
+      - &failed {type: turn.failed, error: {message: SECRET}}
+    attempt-2.jsonl: [*thread, {type: turn.started}, *same, {type: item.completed, item: {text: more}}, *failed]
+    attempt-3.jsonl: [*thread, {type: turn.started}]
+  runs:
+    codex:a:*#~*: {error_type: turn_failed}
+    codex:a:*: {error_type: turn_failed}
+  provisional: [codex:a:started]

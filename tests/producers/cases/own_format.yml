@@ -104,3 +104,32 @@ among_switchboards_events:
     sb: {producer: switchboard, labels: {team: core}}
     custom:beside: {labels: {team: core}}
   quarantined: ["mixed.jsonl:3 the line is from a Claude Code transcript"]
+
+two_sources_with_the_same_ids:
+  files:
+    early.csv: |
+      id,outcome,agent,started_at,finished_at,dollars
+      far,success,,,2026-10-01 02:00,1
+      billed,success,,,2026-10-01 02:00,
+      agents,success,lint,,2026-10-01 02:00,1
+      starts,success,,2026-10-01 01:00,2026-10-01 02:00,1
+      slow,success,lint,2026-10-01 01:00,2026-10-01 02:00,
+      open,running,,2026-10-01 00:59,,
+    late.csv: |
+      id,outcome,agent,started_at,finished_at,dollars
+      far,failed,,,2026-10-01 08:01,2
+      billed,success,lint,,2026-10-01 08:00,3
+      agents,failed,tests,,2026-10-01 02:00,2
+      starts,failed,,2026-10-01 01:30,2026-10-01 02:01,2
+      slow,success,,2026-10-01 01:00,2026-10-03 02:00,4
+      open,success,,2026-10-01 01:00,2026-10-01 02:00,5
+  runs:
+    custom:far: {outcome: success, cost_usd: 1}
+    custom:far#~*: {outcome: failure, cost_usd: 2}
+    custom:billed: {agent: lint, cost_usd: 3}
+    custom:agents: {agent: lint, cost_usd: 1}
+    custom:agents#~*: {agent: tests, cost_usd: 2}
+    custom:starts: {cost_usd: 1}
+    custom:starts#~*: {cost_usd: 2}
+    custom:slow: {cost_usd: 4, finished_at: "2026-10-01T02:00:00Z"}
+    custom:open: {cost_usd: 5}

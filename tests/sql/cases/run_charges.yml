@@ -1,16 +1,20 @@
+shapes:
+  - &plain {provider: "", speed: "", service_tier: "", inference_geo: ""}
 given:
   resolved_runs:
-    - {run_id: billed, state: closed, given_model: g, usage: [{input_tokens: 1}]}
+    - {run_id: billed, state: closed, given_model: g, usage: [{input_tokens: 1, speed: " Fast"}]}
     - {run_id: called, state: swept}
     - {run_id: waiting, state: provisional, usage: [{input_tokens: 1}]}
-    - {run_id: first, state: closed, conversation: c, running_total: [{input_tokens: 10}]}
-    - {run_id: second, state: closed, conversation: c, running_total: [{input_tokens: 14}]}
+    - {run_id: totalled, state: closed, conversation: c, running_total: [{input_tokens: 14}]}
+  total_shares: [{run_id: totalled, input_tokens: 4}]
   calls:
     - {run_id: billed, is_last_resort: false, usage: {input_tokens: 99}}
     - {run_id: called, is_last_resort: false, usage: {model: m, input_tokens: 2}}
     - {run_id: called, is_last_resort: true, usage: {model: m, input_tokens: 99}}
+    - {named_run_id: gone, event_id: 7, called_at: 2026-10-01, is_last_resort: false, usage: {input_tokens: 3}}
+    - {named_run_id: gone, event_id: 8, is_last_resort: true, usage: {input_tokens: 99}}
 expect:
-  - {run_id: billed, model: g, input_tokens: 1}
-  - {run_id: called, model: m, input_tokens: 2}
-  - {run_id: first, input_tokens: 10, is_one_call: false}
-  - {run_id: second, input_tokens: 4, is_one_call: false}
+  - {<<: *plain, run_id: billed, model: g, input_tokens: 1, speed: fast}
+  - {<<: *plain, run_id: called, model: m, input_tokens: 2}
+  - {<<: *plain, run_id: totalled, input_tokens: 4, is_one_call: false}
+  - {<<: *plain, event_id: 7, finished_on: 2026-10-01, input_tokens: 3}

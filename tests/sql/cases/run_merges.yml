@@ -1,5 +1,5 @@
 given:
-  calls: [{call_id: m, run_id: prompt, is_last_resort: false}]
+  calls: [{call_id: m, run_id: prompt, is_last_resort: false, is_id_shared: false}]
   run_accounts:
     - {run_id: result, conversation: a, is_final: true, covers: [m, opened]}
     - {run_id: opened, conversation: a, is_final: false, covers: [m]}

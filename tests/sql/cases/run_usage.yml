@@ -1,10 +1,12 @@
+shapes:
+  - &plain {provider: "", speed: "", service_tier: "", inference_geo: ""}
 given:
   model_rates:
-    - {model: m, cost_basis: list, from_on: 2026-01-01, to_on: 2026-12-31, from_tokens: 0, to_tokens: 1000000, input_rate: 1}
-    - {model: m, cost_basis: list, from_on: 2026-01-01, to_on: 2026-12-31, from_tokens: 1000001, to_tokens: 9000000, input_rate: 2}
+    - {<<: *plain, model: m, cost_basis: list, from_on: 2026-01-01, to_on: 2026-12-31, from_tokens: 0, to_tokens: 1000000, input_rate: 1}
+    - {<<: *plain, model: m, cost_basis: list, from_on: 2026-01-01, to_on: 2026-12-31, from_tokens: 1000001, to_tokens: 9000000, input_rate: 2}
   run_charges:
-    - {run_id: "p:a", model: m, finished_on: 2026-10-01, input_tokens: 1000000, output_tokens: 3, is_one_call: true}
-    - {run_id: "p:a", model: m, finished_on: 2026-10-01, input_tokens: 2000000, is_one_call: true}
+    - {<<: *plain, run_id: "p:a", model: m, finished_on: 2026-10-01, input_tokens: 1000000, output_tokens: 3, is_one_call: true}
+    - {<<: *plain, run_id: "p:a", model: m, finished_on: 2026-10-01, input_tokens: 2000000, is_one_call: true}
   run_states: [{run_id: s, event_id: 1}, {run_id: p, event_id: 3}]
   raw_closes:
     - {event_id: 1, run_id: s, finished_at: 2026-10-01, usage_by_model: [{model: m, input_tokens: 5, is_usd_null: false}, {model: n, usd: 0}]}

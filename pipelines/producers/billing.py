@@ -1,0 +1,11 @@
+"""The words with which a provider says how a call was billed."""
+
+_STANDARD = frozenset(
+    ("", "standard", "default", "auto", "normal", "on_demand", "global", "not_available")
+)
+
+
+def mode_word(stated: str | None) -> str | None:
+    """A speed, service tier or region in lower case, or None when it means the standard rate."""
+    word = (stated or "").strip().lower()
+    return None if word in _STANDARD else word

@@ -1,0 +1,62 @@
+{% from "events.sql" import is_changed, still_loaded with context %}
+{% from "usage.sql" import tokens %}
+with copies as (
+    select
+        *,
+        request_id is null and bool_or(may_share_id) over (partition by call_id, is_last_resort) as is_id_shared
+    from {{ still_loaded("raw_calls") }} as loaded
+    where {{ is_changed("event_id", "fact_ids") }}
+),
+
+grouped as (
+    select
+        call_id,
+        request_id,
+        is_last_resort,
+        is_id_shared,
+        -- Of two copies of one size, the one that says more about its rate wins.
+        arg_max(
+            usage,
+            (
+                {{ tokens("usage.") }},
+                usage.model is not null,
+                coalesce(usage.web_searches, 0),
+                list_count([usage.provider, usage.speed, usage.service_tier, usage.inference_geo]),
+                usage
+            )
+        ) as usage,
+        min(run_id) as named_run_id,
+        -- A fork copies a call under its own conversation, and later.
+        arg_min(conversation, (called_at, conversation)) as conversation,
+        min(called_at) as called_at,
+        arg_min_null(forked_from, (called_at, forked_from)) as forked_from,
+        bool_or(conversation is null) as is_before_first_turn,
+        min(event_id) as event_id
+    from copies
+    group by
+        call_id, request_id, is_last_resort, is_id_shared,
+        -- Copies with a shared id are compared in `calls`, once their runs are known.
+        if(is_id_shared, event_id, null)
+),
+
+-- A Codex call's id ends in a digest of its thread's running total, which a fork inherits.
+totals as (
+    select *, regexp_extract(call_id, '[^:]*$') as total from grouped where is_last_resort
+),
+
+inherited as (
+    select copy.event_id
+    from totals as copy
+    inner join totals as other on copy.total = other.total and copy.call_id <> other.call_id
+    where (copy.forked_from = other.conversation and copy.forked_from is distinct from other.forked_from)
+        or (
+            copy.forked_from is not null and copy.is_before_first_turn
+            and (not other.is_before_first_turn or other.call_id < copy.call_id)
+        )
+)
+
+select
+    call_id, request_id, is_last_resort, is_id_shared, named_run_id, conversation, called_at,
+    event_id, usage
+from grouped
+anti join inherited using (event_id)
