@@ -1,4 +1,5 @@
 import shutil
+from unittest import mock
 
 import pytest
 from filelock import FileLock
@@ -10,6 +11,13 @@ from tests.support.seed import SEED
 
 def pytest_terminal_summary(terminalreporter):
     terminalreporter.write_line(f"To draw the same examples again, set CLOSEOUT_SEED={SEED}.")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _exports_are_read_at_once():
+    """A test has finished writing a tracker's export before it loads it."""
+    with mock.patch("pipelines.flow.whole_exports.QUIET_SECONDS", 0):
+        yield
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ from pipelines.board.schema import head, tasks
 from pipelines.board.session import Session
 from pipelines.board.store import open_store
 from pipelines.board.tokens import holder
+from pipelines.board.workflows import complete_migrated_workflows
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 
@@ -49,7 +50,9 @@ class Board:
         with self.store.reading() as connection:
             if found := holder(connection, self.settings.flow, token.strip()):
                 return found
-        raise unauthenticated("That is no token of this board, or it was revoked.")
+        raise unauthenticated(
+            "That is no token of this board, or it was revoked, or it is suspended after a restore."
+        )
 
     def signed_in(self, cookie: str) -> Caller | None:
         with self.store.reading() as connection:
@@ -111,6 +114,7 @@ class Board:
             await anyio.sleep(min(POLL_SECONDS, left))
 
     def _derive_again(self, session: Session) -> None:
+        complete_migrated_workflows(session)
         rows = [{"task_id": t["id"], **derived(session, t)} for t in session.rows(tasks.select())]
         if rows:
             session.connection.execute(UPDATE, rows)

@@ -32,7 +32,10 @@ class Caller:
         if self.has(role):
             return
         if self == ANONYMOUS:
-            raise unauthenticated(f"To {what}, give a board token, or sign in with one.")
+            raise unauthenticated(
+                f"To {what}, give a board token, or sign in with one. Commands and `closeout mcp`"
+                f" read it from {TOKEN_VARIABLE}."
+            )
         raise forbidden(f"To {what} takes a board token with the role {role}.")
 
     def require_project(self, project_id: str) -> None:

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from pipelines.board.gates import admit
-from pipelines.board.readiness import derived, is_held_up, is_over
+from pipelines.board.gates import admit, check_change
+from pipelines.board.readiness import derived, is_held_up, is_in_review, is_over
 from pipelines.board.schema import decisions, events, links, tasks
 from pipelines.board.session import Row, Session
 
@@ -32,8 +32,8 @@ def change(session: Session, before: Row, values: Row, at: datetime | None = Non
     """Gives the task as it is now. ``at`` is when it happened, if that was not just now."""
     after = before | values
     after |= derived(session, after)
-    if after["is_agent_wip"] and not before["is_agent_wip"]:
-        admit(session, after)
+    check_change(session, before, after)
+    after |= _review_state(before, after)
     # Another server's clock, or GitHub's, must not put a move before the one ahead of it.
     at = max(at or session.now, before["moved_at"] or before["created_at"])
     if after["status"] != before["status"]:
@@ -46,6 +46,7 @@ def change(session: Session, before: Row, values: Row, at: datetime | None = Non
         after |= NO_CLAIM | {name: values[name] for name in NO_CLAIM.keys() & values}
     if is_over(after):
         after["lease_minutes"] = None
+    if is_over(after) or _is_taken_back(before, after):
         cancel_open_decisions(session, after)
     after["lease_expires_at"] = _lease_end(session, after)
     if after != before:
@@ -81,6 +82,18 @@ def close_decision(session: Session, task: Row, decision: Row, answer: str | Non
 def cancel_open_decisions(session: Session, task: Row) -> None:
     for decision in open_decisions(session, task):
         close_decision(session, task, decision, None)
+
+
+def _review_state(before: Row, after: Row) -> Row:
+    if after["is_done"]:
+        return {"was_in_review": None, "merge_note": None}
+    return {"was_in_review": True} if is_in_review(before) and not is_in_review(after) else {}
+
+
+def _is_taken_back(before: Row, after: Row) -> bool:
+    """Whoever had the task no longer waits for an answer."""
+    has_changed_hands = before["assignee_id"] not in (None, after["assignee_id"])
+    return has_changed_hands or after["category"] == "todo" != before["category"]
 
 
 def _record_move(session: Session, before: Row, after: Row, at: datetime) -> None:

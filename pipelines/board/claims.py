@@ -83,7 +83,8 @@ def _take(
     lease_minutes: float | None = None,
     key: str | None = None,
 ) -> Json:
-    status = session.first_status(task["project_id"], "in_progress") or task["status"]
+    workflow = session.workflow(task["project_id"])
+    status = next((s["name"] for s in workflow if s["is_claim_target"]), task["status"])
     claim = {"claim_key": key, "claimed_from": task["status"], "lease_minutes": lease_minutes}
     task = change(session, task, {"assignee_id": assignee_id, "status": status, **claim})
     session.audit("task.claimed", task, assigneeId=assignee_id)

@@ -21,8 +21,8 @@ def raise_decision(session: Session, task: Row, body: Question) -> Json:
         raise conflict("TASK_NOT_IN_PROGRESS", "Only a task in progress can wait for a decision.")
     for earlier in open_decisions(session, task):
         if is_assignees(earlier, task):
-            return decision_json(earlier)
-        # An earlier assignee's, whose answer would be taken for the answer to this question.
+            return _repeated(decision_json(earlier), body)
+        # Imported, and someone else's, whose answer would be taken for the answer to this question.
         close_decision(session, task, earlier, None)
     decision: Row = {
         "id": new_id(),
@@ -53,6 +53,16 @@ def cancel_decision(session: Session, task: Row) -> Json:
     if decision["asked_by"] != session.caller.user_id:
         session.caller.require("manager", "cancel someone else's question")
     return _close(session, task, decision, None)
+
+
+def _repeated(open_one: Json, body: Question) -> Json:
+    if body.question != open_one["question"] or body.options not in (None, open_one["options"]):
+        raise conflict(
+            "DECISION_ALREADY_OPEN",
+            "The task has another open question. Wait for its answer, or cancel it first.",
+            decisionRequest=open_one,
+        )
+    return open_one
 
 
 def _asker(session: Session, body: Question) -> str | None:

@@ -1,11 +1,14 @@
 """What has happened: the events that agents follow, a task's history, and the audit."""
 
+import heapq
+
 from pipelines.board.bodies import EventQuery
 from pipelines.board.changes import UNBLOCKED
 from pipelines.board.schema import audit, events, flow_events, tasks
 from pipelines.board.session import Row, Session, storable
 from pipelines.board.views import DECISIONS_OF, decision_json
 from pipelines.core.json import Json
+from pipelines.core.times import iso
 from pipelines.warehouse.formats import as_json
 
 
@@ -24,15 +27,28 @@ def list_events(session: Session, body: EventQuery) -> list[Json]:
 
 
 def history_of(session: Session, task: Row) -> Json:
-    """Its moves and pull requests, and its decisions, each with the latest first."""
+    """Its moves, pull requests and edits, and its decisions, each with the latest first."""
     own = flow_events.select().where(
         flow_events.c.task_id == task["id"], session.in_view(flow_events.c.project_id)
     )
+    moves = [
+        as_json(event, "type", "from_status", "to_status")
+        | {"at": event["occurred_at"], "by": event["actor_id"], "assignee": event["assignee_id"]}
+        for event in session.rows(own.order_by(flow_events.c.sequence.desc()))
+    ]
+    changes = audit.select().filter_by(task_id=task["id"], action="task.changed")
+    edits = [
+        {"type": "EDITED", "fields": fields, "at": entry["at"], "by": entry["user_id"]}
+        | {"assignee": entry["details"]["assigneeId"]}
+        for entry in session.rows(changes.order_by(audit.c.id.desc()))
+        if (fields := [field for field in entry["details"]["fields"] if field != "status"])
+    ]
     return {
         "events": [
-            as_json(event, "type", "occurred_at", "from_status", "to_status")
-            | {"assigneeName": session.name_of(event["assignee_id"])}
-            for event in session.rows(own.order_by(flow_events.c.sequence.desc()))
+            event
+            | {"at": iso(event["at"]), "assigneeName": session.name_of(event["assignee"])}
+            | {"byName": session.name_of(event["by"]) or event["by"]}
+            for event in heapq.merge(moves, edits, key=lambda event: event["at"], reverse=True)
         ],
         "decisions": [
             decision_json(one)

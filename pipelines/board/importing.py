@@ -9,28 +9,39 @@ import sqlalchemy as sa
 from pipelines.board import schema
 from pipelines.board.board import Board
 from pipelines.board.bodies import Status
-from pipelines.board.errors import conflict
-from pipelines.board.projects import MEANING, USUAL_STATUSES, key_prefix, meanings
+from pipelines.board.errors import BoardError, conflict
+from pipelines.board.projects import key_prefix
 from pipelines.board.readiness import derived
 from pipelines.board.session import Row, Session
 from pipelines.board.tasks import last_key_number, set_key_number
+from pipelines.board.workflows import USUAL_STATUSES, meanings, save_workflow
 from pipelines.flow.vocabulary import CATEGORIES
 from pipelines.warehouse.connection import Connection, records
 
 _NUMBERED = re.compile(r"(.+)-([0-9]{1,15})")
-_USER_COLUMNS = ("assignee_id", "asked_by")
 _STATUSES = """
     with names as (
         select project_id, name, sort_order, line, true as is_declared from raw_statuses
         union all select project_id, status, null, line, false from raw_tasks
     )
-    select project_id, name, category, is_done, is_approval_ready, is_declared
+    select project_id, name, category, is_done, is_approval_ready, is_known, is_declared
     from names inner join status_meanings using (project_id)
     where status_key = lower(name)
     qualify row_number() over (
         partition by project_id, status_key order by is_declared desc, line
     ) = 1
     order by is_declared desc, sort_order nulls first, line
+"""
+_PROJECTS = """
+    select
+        project_id as id, name,
+        project_id in (
+            select id from raw_projects
+            union select project_id from raw_statuses
+            union select project_id from raw_tasks
+        ) as is_exported
+    from projects
+    order by project_id
 """
 _TASKS = """
     select
@@ -75,26 +86,33 @@ class Imported:
     decisions: int
 
 
-def import_tracker(built: Connection, board: Board) -> Imported:
-    """``built`` holds the flow part's tables. All of it comes onto the board, or nothing."""
-    with board.writing() as session:
-        projects = records(built, "select project_id as id, name from projects")
-        tasks = records(built, _TASKS)
-        _refuse_known(session, schema.projects, projects, "project")
-        _refuse_known(session, schema.tasks, tasks, "task")
-        user_ids = _add_users(session, records(built, "select * exclude (line) from raw_users"))
+def import_tracker(built: Connection, board: Board) -> tuple[Imported, list[Row]]:
+    """``built`` holds the flow part's tables. All of it comes onto the board, or nothing.
 
-        def with_users(rows: list[Row]) -> list[Row]:
+    Returns the counts, and how each status of the export was read.
+    """
+    with board.writing() as session:
+        projects, project_ids = _new_projects(session, records(built, _PROJECTS))
+        user_ids = _add_users(session, records(built, "select * exclude (line) from raw_users"))
+        board_ids = {"project_id": project_ids, "assignee_id": user_ids, "asked_by": user_ids}
+
+        def read(query: str) -> list[Row]:
+            rows = records(built, query)
             for row in rows:
-                row |= {c: user_ids.get(row[c], row[c]) for c in _USER_COLUMNS if c in row}
+                row |= {c: ids.get(row[c], row[c]) for c, ids in board_ids.items() if c in row}
             return rows
 
-        _add_projects(session, projects, records(built, _STATUSES), tasks)
-        session.insert(schema.tasks, *(t | derived(session, t) for t in with_users(tasks)))
+        tasks, statuses = read(_TASKS), read(_STATUSES)
+        _refuse_known(session, schema.tasks, tasks, "task")
+        _add_projects(session, projects, statuses, tasks)
+        session.insert(schema.tasks, *(t | derived(session, t) for t in tasks))
         copied = {schema.links: _LINKS, schema.flow_events: _EVENTS, schema.decisions: _DECISIONS}
         counts = []
         for table, query in copied.items():
-            rows = with_users(records(built, query))
+            rows = read(query)
+            if table is schema.flow_events:  # An export may repeat the history of an earlier one.
+                known = set(session.connection.execute(sa.select(*table.c["id", "task_id"])))
+                rows = [row for row in rows if (row["id"], row["task_id"]) not in known]
             if "id" in table.c:
                 _refuse_known(session, table, rows, table.name.removesuffix("s"))
             session.insert(table, *rows)
@@ -102,16 +120,41 @@ def import_tracker(built: Connection, board: Board) -> Imported:
         for project in projects:
             session.audit("project.imported", project_id=project["id"])
     board.store.analyze()
-    return Imported(len(projects), len(tasks), *counts)
+    for status in statuses:
+        stored = session.status(status["project_id"], status["name"])
+        status["is_claim_target"] = stored["is_claim_target"]
+    return Imported(len(projects), len(tasks), *counts), statuses
+
+
+def _new_projects(session: Session, named: list[Row]) -> tuple[list[Row], dict[str, str]]:
+    """The projects to add, and the board's spelling of each id that it already has.
+
+    A project that only history names is added empty, and a later import can fill it.
+    """
+    spellings = {p["id"].lower(): p["id"] for p in session.rows(schema.projects.select())}
+    created = sa.select(schema.audit.c.project_id).filter_by(action="project.created")
+    in_use = set(session.connection.scalars(created.union(sa.select(schema.tasks.c.project_id))))
+    ids = {p["id"]: spellings.get(p["id"].lower(), p["id"]) for p in named}
+    new = []
+    for project in named:
+        project_id = ids[project["id"]]
+        if project["is_exported"] and project_id in in_use:
+            raise _already_imported("project", project_id)
+        if project["is_exported"] or project_id.lower() not in spellings:
+            session.connection.execute(schema.projects.delete().filter_by(id=project_id))
+            new.append({"id": project_id, "name": project["name"]})
+    return new, ids
 
 
 def _refuse_known(session: Session, table: sa.Table, rows: list[Row], what: str) -> None:
     known = set(session.connection.scalars(sa.select(table.c.id)))
     if twice := sorted(known.intersection(row["id"] for row in rows)):
-        raise conflict(
-            "ALREADY_IMPORTED",
-            f"The board already has the {what} {twice[0]}. An import only adds new projects.",
-        )
+        raise _already_imported(what, twice[0])
+
+
+def _already_imported(what: str, name: str) -> BoardError:
+    message = f"The board already has the {what} {name}. An import only adds new projects."
+    return conflict("ALREADY_IMPORTED", message)
 
 
 def _add_users(session: Session, users: list[Row]) -> dict[str, str]:
@@ -149,7 +192,7 @@ def _add_projects(
         commonest = (+prefixes[project["id"]]).most_common(1)
         prefix = commonest[0][0] if commonest else key_prefix(project["id"])
         session.insert(schema.projects, project | {"key_prefix": prefix})
-        session.set_workflow(project["id"], _whole_workflow(workflows[project["id"]], usual))
+        save_workflow(session, project["id"], _whole_workflow(workflows[project["id"]], usual))
     for prefix, number in last_numbers.items():
         set_key_number(session, prefix, max(number, last_key_number(session, prefix)))
 
@@ -157,11 +200,12 @@ def _add_projects(
 def _whole_workflow(own: list[Row], usual: list[Row]) -> list[Row]:
     """A project without declared statuses gets a usual one for each stage that no task is in."""
 
-    def stage(status: Row) -> tuple[int, bool]:
-        return list(CATEGORIES).index(status["category"]), status["is_approval_ready"]
+    def stage(status: Row) -> tuple[int, bool, bool]:
+        place = list(CATEGORIES).index(status["category"])
+        return place, status["is_approval_ready"], not status["is_known"]
 
     if not any(status["is_declared"] for status in own):
         stages, names = set(map(stage, own)), {status["name"].lower() for status in own}
         lacking = [s for s in usual if stage(s) not in stages and s["name"].lower() not in names]
         own = sorted([*own, *lacking], key=stage)
-    return [{column: status[column] for column in ("name", *MEANING)} for status in own]
+    return own

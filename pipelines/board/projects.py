@@ -1,6 +1,5 @@
 """Projects, and their statuses."""
 
-import json
 import re
 from collections.abc import Sequence
 
@@ -12,38 +11,18 @@ from pipelines.board.errors import bad_input, conflict
 from pipelines.board.readiness import derived
 from pipelines.board.schema import flow_events, projects, tasks
 from pipelines.board.session import Row, Session
+from pipelines.board.workflows import MEANING, USUAL_STATUSES, meanings, save_workflow
 from pipelines.core.json import Json
-from pipelines.models.sql_files import model_sql
-from pipelines.warehouse.connection import connect, records
 from pipelines.warehouse.formats import as_json
-
-USUAL_STATUSES = ("To Do", "In Progress", "In Review", "Done", "Cancelled")
-MEANING = ("category", "is_done", "is_approval_ready")
-_MEANINGS = f"""
-    with
-        raw_statuses as (
-            select '' as project_id, *, line as sort_order from (select unnest(
-                from_json($statuses, '[{{"name": "varchar", "category": "varchar",
-                    "is_completed": "boolean", "is_approval_ready": "boolean", "line": "int"}}]'),
-                recursive := true
-            ))
-        ),
-        raw_tasks as (select '' as project_id, null::varchar as status),
-        raw_flow_events as (select project_id, status from_status, status to_status from raw_tasks)
-    select name, meanings.category, is_done, meanings.is_approval_ready
-    from ({model_sql("flow", "status_meanings")}) as meanings
-    inner join raw_statuses on status_key = lower(name)
-    order by line
-"""
 
 
 def create_project(session: Session, body: NewProject) -> Json:
     session.caller.require_whole_board("add a project")
-    if session.first(projects.select().where(projects.c.id == body.id)):
+    if session.first(projects.select().where(sa.func.lower(projects.c.id) == body.id.lower())):
         raise conflict("PROJECT_EXISTS", f"There is a project with the id {body.id}.")
     project = {"id": body.id, "name": body.name or body.id, "key_prefix": key_prefix(body.id)}
     session.insert(projects, project)
-    session.set_workflow(body.id, meanings(_ordered(body.statuses or USUAL_STATUSES)))
+    save_workflow(session, body.id, meanings(_ordered(body.statuses or USUAL_STATUSES)))
     session.audit("project.created", project_id=body.id)
     session.is_new = True
     return _project_json(session, project)
@@ -66,7 +45,7 @@ def set_statuses(session: Session, project: Row, body: Workflow) -> Json:
             f"Tasks are in {', '.join(stranded)}. Move them first, or give `renamedFrom`.",
             statuses=stranded,
         )
-    session.set_workflow(project["id"], new)
+    save_workflow(session, project["id"], new)
     _rename(session, project["id"], {name: one["name"] for name, one in successors.items()})
     meaning_changed = [
         successor["name"]
@@ -84,17 +63,6 @@ def set_statuses(session: Session, project: Row, body: Workflow) -> Json:
 
 def key_prefix(project_id: str) -> str:
     return re.sub(r"[\W_]+", "-", project_id).strip("-").upper() or "TASK"
-
-
-def meanings(workflow: Sequence[Status]) -> list[Row]:
-    """By the model that gives a tracker's statuses theirs."""
-    columns = ("name", "category", "is_completed", "is_approval_ready")
-    given = [
-        {column: getattr(status, column) for column in columns} | {"line": line}
-        for line, status in enumerate(workflow)
-    ]
-    with connect() as database:
-        return records(database, _MEANINGS, {"statuses": json.dumps(given)})
 
 
 def _ordered(given: Sequence[Status | str]) -> list[Status]:

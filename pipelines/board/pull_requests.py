@@ -10,9 +10,11 @@ import sqlalchemy as sa
 
 from pipelines.board.changes import change
 from pipelines.board.errors import bad_input
+from pipelines.board.readiness import open_blockers
 from pipelines.board.schema import flow_events, pull_requests, tasks
 from pipelines.board.session import Row, Session, storable
 from pipelines.core.json import Json
+from pipelines.flow.pull_requests import pull_request_name
 
 _REVERT = re.compile(r"""\s*revert(\s+["“]|(\([^)]*\))?!?:)""", re.IGNORECASE)
 _MOST_WORDS = 8  # In a key.
@@ -125,22 +127,45 @@ def _close(session: Session, task: Row, delivery: Delivery) -> bool:
     kind = "PR_REVERTED" if _REVERT.match(pull.title) else "PR_MERGED"
     if not pull.merged_at or not _record_once(session, task, pull, kind, pull.merged_at):
         return False
-    values: Row = {}
-    if task["pr_link"] == pull.html_url:
-        values["pr_link"] = _other_link(session, task, pull)
-    is_delivered = kind == "PR_MERGED" and pull.base.ref == delivery.repository.default_branch
-    done = [status for status in session.workflow(task["project_id"]) if status["is_done"]]
-    if is_delivered and done and not task["is_done"]:
-        values["status"] = min(done, key=lambda status: status["category"] != "done")["name"]
+    link = task["pr_link"]
+    if not link or _is_same(link, pull.html_url):
+        link = _other_link(session, task, pull)
+    values: Row = {"pr_link": link}
+    if kind == "PR_MERGED" and not task["is_done"]:
+        done = [status for status in session.workflow(task["project_id"]) if status["is_done"]]
+        if reason := _reason_to_stay(session, task | values, delivery, done):
+            name = pull_request_name(pull.html_url) or "A pull request"
+            values["merge_note"] = f"{name} was merged, but did not complete the task: {reason}."
+        else:
+            values["status"] = min(done, key=lambda status: status["category"] != "done")["name"]
     change(session, task, values, _utc(pull.merged_at))
     action = "reverted" if kind == "PR_REVERTED" else "merged"
     session.audit(f"pull_request.{action}", task, pullRequestId=pull.id)
     return True
 
 
+def _reason_to_stay(session: Session, task: Row, delivery: Delivery, done: list[Row]) -> str | None:
+    is_delivered = delivery.pull_request.base.ref == delivery.repository.default_branch
+    reasons = {
+        "it was not merged into the default branch": not is_delivered,
+        "the task was cancelled": task["category"] == "cancelled",
+        "the task was blocked": task["category"] == "blocked" or open_blockers(session, task),
+        "the task had another open pull request": task["pr_link"],
+        "the project has no status that is done": not done,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def _is_same(link: str, url: str) -> bool:
+    """A link that someone typed may lead to any page of the pull request."""
+    return (pull_request_name(link) or link) == (pull_request_name(url) or url)
+
+
 def _unlink_others(session: Session, pull: _PullRequest, kept: list[Row]) -> list[Row]:
     """Also a task whose key was edited out of the title."""
-    linked = session.rows(tasks.select().where(tasks.c.pr_link == storable(pull.html_url)))
+    url = storable(pull.html_url)
+    linked = session.rows(tasks.select().where(tasks.c.pr_link.istartswith(url, autoescape=True)))
+    linked = [task for task in linked if _is_same(task["pr_link"], url)]
     if pull.state == "open":  # One that was linked by hand is not ours to undo.
         linked = [task for task in linked if _has(session, task, pull, "PR_OPENED")]
     others = [task for task in linked if task["id"] not in {one["id"] for one in kept}]

@@ -23,11 +23,12 @@ def derived(session: Session, task: Row) -> Row:
     category = None if status["is_done"] else status["category"]
     priority = priority_in_effect(task)
     hours = getattr(session.flow.deadline_hours, priority.lower())
+    is_free = task["assignee_id"] is None and not (task["pr_link"] or status["is_approval_ready"])
     return {
         **{name: status[name] for name in ("category", "is_done", "is_approval_ready")},
         "status": status["name"],
         "lower_key": task["key"] and task["key"].lower(),
-        "is_waiting": category == "todo" and task["assignee_id"] is None,
+        "is_waiting": category == "todo" and is_free,
         "is_agent_wip": category == "in_progress" and session.is_agent(task["assignee_id"]),
         "rank": PRIORITIES.index(priority),
         "deadline_at": task["due_at"] or task["created_at"] + timedelta(hours=hours),
@@ -40,6 +41,10 @@ def priority_in_effect(task: Row) -> str:
 
 def is_over(task: Row) -> bool:
     return bool(task["is_done"] or task["category"] == "cancelled")
+
+
+def is_in_review(task: Row) -> bool:
+    return bool(task["is_approval_ready"] or task["pr_link"]) and not is_over(task)
 
 
 def counts_as_blocker(cancelled_blocks: bool) -> sa.ColumnElement[bool]:

@@ -16,7 +16,7 @@ from sqlalchemy import (
     Text,
 )
 
-VERSION = "1"
+VERSION = "2"
 METADATA = MetaData()
 # Ids break ties, so they sort by code point on both stores, as they do in DuckDB.
 ID = Text().with_variant(Text(collation="C"), "postgresql")
@@ -40,6 +40,7 @@ tokens = _table(
     projects=JSON,
     created_at=DateTime,
     revoked_at=DateTime,
+    suspended_at=DateTime,
 )
 sign_ins = _table("sign_ins", {"hash": Text}, token_id=ID)
 projects = _table("projects", {"id": ID}, name=Text, key_prefix=Text)
@@ -51,6 +52,7 @@ statuses = _table(
     category=Text,
     is_done=Boolean,
     is_approval_ready=Boolean,
+    is_claim_target=Boolean,
 )
 tasks = _table(
     "tasks",
@@ -69,6 +71,8 @@ tasks = _table(
     moved_at=DateTime,
     in_review_since_at=DateTime,
     done_at=DateTime,
+    was_in_review=Boolean,  # Since it was last done.
+    merge_note=Text,  # Why a merged pull request did not complete it.
     # Its claim.
     claim_key=Text,
     claimed_from=Text,
@@ -114,6 +118,7 @@ flow_events = _table(
     to_category=Text,
     assignee_id=ID,
     pr_id=Text,
+    actor_id=ID,  # Who made the change. Imported events do not say.
 )
 # What `/api/events` pages through. `subject_id` is the blocker or the decision.
 events = _table(

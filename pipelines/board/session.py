@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from pipelines.board.callers import Caller
-from pipelines.board.errors import bad_input, conflict, not_found
+from pipelines.board.errors import bad_input, conflict, forbidden, not_found
 from pipelines.board.schema import audit, events, flow_events, projects, statuses, tasks, users
 from pipelines.core.json import Json
 from pipelines.core.settings import Flow
@@ -64,9 +64,12 @@ class Session:
         return sa.true() if chosen is None else project_id.in_(sorted(chosen))
 
     def project(self, typed: str) -> Row:
-        self.caller.require_project(project_id := storable(typed))
-        if found := self.first(_PROJECT, id=project_id):
-            return found
+        """By its id, in any letter case."""
+        name = storable(typed)
+        found = self.rows(_PROJECTS, id=name, lower=name.lower())
+        if found := [project for project in found if self.caller.sees(project["id"])]:
+            return min(found, key=lambda project: project["id"] != name)
+        self.caller.require_project(name)
         some = sa.select(projects.c.id).where(self.in_view(projects.c.id)).order_by(projects.c.id)
         there = ", ".join(self.connection.scalars(some.limit(10))) or "none"
         raise not_found(f"No project has the id {shown(typed)}. There are: {there}.")
@@ -76,16 +79,18 @@ class Session:
         name = storable(typed)
         found = self.rows(_TASKS, name=name, lower=name.lower())
         found = [task for task in found if project_id in (None, task["project_id"])]
+        found = [task for task in found if self.caller.sees(task["project_id"])]
         found = [task for task in found if task["id"] == name] or found
+        if not found and project_id is None and self.caller.projects is not None:
+            # The same answer whether or not another project has the task.
+            raise forbidden("No task in this token's projects has that id or key.")
         if not found:
             place = f" in {shown(project_id)}" if project_id else ""
             raise not_found(f"No task{place} has the id or key {shown(name)}.")
-        own = [task for task in found if self.caller.sees(task["project_id"])] or found[:1]
-        self.caller.require_project(own[0]["project_id"])
-        if len(own) > 1:
-            ids = sorted(task["id"] for task in own)
+        if len(found) > 1:
+            ids = sorted(task["id"] for task in found)
             raise conflict("AMBIGUOUS_KEY", f"{shown(name)} names several tasks.", taskIds=ids)
-        return own[0]
+        return found[0]
 
     def workflow(self, project_id: str) -> list[Row]:
         if project_id not in self._workflows:
@@ -148,7 +153,8 @@ class Session:
     def record(self, kind: str, task: Row, at: datetime, **columns: object) -> None:
         """A flow event, which the charts are drawn from."""
         event = {"id": new_id(), "type": kind, "occurred_at": at, **_about(task), **columns}
-        self.insert(flow_events, event | {"assignee_id": task["assignee_id"]})
+        people = {"assignee_id": task["assignee_id"], "actor_id": self.caller.user_id}
+        self.insert(flow_events, event | people)
 
     def emit(self, kind: str, task: Row, subject_id: str) -> None:
         self.insert(
@@ -161,7 +167,9 @@ def _about(task: Row) -> Row:
 
 
 # Built once, since building a statement takes longer than running it.
-_PROJECT = projects.select().where(projects.c.id == sa.bindparam("id"))
+_PROJECTS = projects.select().where(
+    (projects.c.id == sa.bindparam("id")) | (sa.func.lower(projects.c.id) == sa.bindparam("lower"))
+)
 _USER = users.select().where(users.c.id == sa.bindparam("id"))
 _USER_BY_EMAIL = users.select().where(users.c.email == sa.bindparam("email")).order_by(users.c.id)
 _STATUSES = (

@@ -19,6 +19,12 @@ from pipelines.core.folder import BOARD_URL_VARIABLE
 from pipelines.core.settings import Settings
 
 WAIT_SECONDS = 30
+# A server that hangs inside a write must not hold up the others for ever. They are set in each
+# transaction, because a pooler such as PgBouncer refuses them as a connection's options.
+_LIMITS = (
+    f"set local lock_timeout = '{WAIT_SECONDS}s';"
+    " set local idle_in_transaction_session_timeout = '120s'; "
+)
 NO_BOARD = "There is no board. Start one with `closeout board init` or `closeout board import`."
 
 
@@ -96,7 +102,7 @@ class Store:
     def _transaction(self, opening: str) -> Iterator[sa.Connection]:
         try:
             with self.engine.begin() as connection:
-                connection.exec_driver_sql(opening)
+                connection.exec_driver_sql(_LIMITS + opening if self._schema else opening)
                 yield connection
         except (DBAPIError, PoolTimeoutError) as error:
             # Only the first line: later ones can quote a row.
@@ -123,7 +129,7 @@ def open_store(settings: Settings, *, may_create: bool = False) -> Store:
                 if known
                 else not_found(NO_BOARD)
             )
-        store = _sqlite(path, path.stat().st_ino)
+        store = _shared_sqlite(path, path.stat().st_ino)
     store.migrate(may_create=may_create)
     if known != store.engine.dialect.name:
         with suppress(OSError):  # A server may have the folder only to read.
@@ -145,9 +151,12 @@ def _create_file(path: Path) -> None:
 
 
 @lru_cache(8)
-def _sqlite(path: Path, _inode: int) -> Store:
+def _shared_sqlite(path: Path, _inode: int) -> Store:
     """A file that was replaced gets connections of its own."""
+    return sqlite_store(path)
 
+
+def sqlite_store(path: Path) -> Store:
     def connect() -> sqlite3.Connection:
         address = f"{path.as_uri()}?mode=rw"
         return sqlite3.connect(
@@ -173,13 +182,11 @@ def _postgres(address: str, tenant: str) -> Store:
             " signs in the password percent-encoded."
         )
     schema_name = f"closeout_{tenant}"
-    # A server that hangs inside a write must not hold up the others for ever.
-    limits = (f"lock_timeout={WAIT_SECONDS}s", "idle_in_transaction_session_timeout=120s")
-    options = [str(url.query.get("options", "")), *(f"-c {limit}" for limit in limits)]
     try:
         engine = sa.create_engine(
             url.set(drivername="postgresql+psycopg"),
-            connect_args={"connect_timeout": 10, "options": " ".join(options)},
+            # Behind a pooler, a prepared statement would be on another server connection.
+            connect_args={"connect_timeout": 10, "prepare_threshold": None},
             execution_options={"schema_translate_map": {None: schema_name}},
             isolation_level="READ COMMITTED",  # So a write sees the one that it waited for.
             pool_pre_ping=True,

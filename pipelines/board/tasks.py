@@ -13,6 +13,7 @@ from pipelines.board.bodies import (
     priority_of,
 )
 from pipelines.board.errors import forbidden
+from pipelines.board.gates import check_review
 from pipelines.board.schema import key_numbers, links, tasks
 from pipelines.board.session import Row, Session, new_id
 from pipelines.board.views import task_json
@@ -59,6 +60,8 @@ def update_task(session: Session, task: Row, body: TaskChange) -> Json:
 def delete_task(session: Session, task: Row) -> Json:
     """Its history stays, as that of a task that has left an export does."""
     require_own(session, task)
+    if session.caller.is_agent:  # Deleting frees the tasks that it blocks, as completing does.
+        check_review(task)
     changes.cancel_open_decisions(session, task)
     gone = task_json(session, task)
     is_linked = (links.c.task_id == task["id"]) | (links.c.blocker_id == task["id"])

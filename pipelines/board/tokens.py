@@ -4,6 +4,7 @@ import hashlib
 import re
 import secrets
 from collections.abc import Sequence
+from datetime import datetime
 
 import sqlalchemy as sa
 
@@ -17,7 +18,7 @@ from pipelines.warehouse.formats import as_json
 
 _WITH_USERS = tokens.select().add_columns(users.c.email, users.c.name)
 _WITH_USERS = _WITH_USERS.join(users, tokens.c.user_id == users.c.id)
-_VALID = _WITH_USERS.where(tokens.c.revoked_at.is_(None))
+_VALID = _WITH_USERS.where(tokens.c.revoked_at.is_(None), tokens.c.suspended_at.is_(None))
 _BY_TOKEN = _VALID.where(tokens.c.hash == sa.bindparam("hash"))
 _BY_SIGN_IN = _VALID.join(sign_ins, sign_ins.c.token_id == tokens.c.id).where(
     sign_ins.c.hash == sa.bindparam("hash")
@@ -43,9 +44,10 @@ def create_token(session: Session, email: str, role: str, projects: Sequence[str
 
 
 def list_tokens(session: Session) -> list[Json]:
-    columns = ("id", "user_id", "email", "role", "projects", "created_at", "revoked_at")
+    columns = ("id", "user_id", "email", "role", "projects")
+    times = ("created_at", "revoked_at", "suspended_at")
     in_order = _WITH_USERS.order_by(tokens.c.created_at, tokens.c.id)
-    return [as_json(token, *columns) for token in session.rows(in_order)]
+    return [as_json(token, *columns, *times) for token in session.rows(in_order)]
 
 
 def revoke_token(session: Session, typed: str) -> str:
@@ -63,6 +65,26 @@ def revoke_token(session: Session, typed: str) -> str:
         session.connection.execute(sign_ins.delete().where(sign_ins.c.token_id == token["id"]))
         session.audit("token.revoked", tokenId=token["id"])
     return str(token["id"])
+
+
+def suspend_tokens(connection: sa.Connection, now: datetime) -> int:
+    """A restored board cannot know which tokens were revoked after its backup. Gives the count."""
+    connection.execute(sign_ins.delete())
+    unrevoked = tokens.update().where(tokens.c.revoked_at.is_(None))
+    return connection.execute(unrevoked, {"suspended_at": now}).rowcount
+
+
+def suspended_tokens(session: Session) -> list[Json]:
+    return [t for t in list_tokens(session) if t["suspendedAt"] and not t["revokedAt"]]
+
+
+def resume_tokens(session: Session) -> list[Json]:
+    """Turn on every suspended token that has not been revoked, and list them."""
+    resumed = suspended_tokens(session)
+    session.connection.execute(tokens.update(), {"suspended_at": None})
+    for token in resumed:
+        session.audit("token.resumed", tokenId=token["id"])
+    return [token | {"suspendedAt": None} for token in resumed]
 
 
 def holder(

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from pipelines.board.errors import not_found
-from pipelines.board.readiness import LINKED, blocker, priority_in_effect
+from pipelines.board.readiness import LINKED, blocker, open_blockers, priority_in_effect
 from pipelines.board.schema import decisions, links
 from pipelines.board.session import Row, Session, shown
 from pipelines.core.json import Json
@@ -56,6 +56,8 @@ def task_json(session: Session, task: Row, decision_id: str | None = None) -> Js
         **queue_row(session, task),
         **as_json(task, "assignee_id", "epic_id", "due_at", "pr_link", "category", "is_done"),
         **as_json(task, "created_at", "updated_at", "lease_minutes", "lease_expires_at"),
+        "isReady": task["is_waiting"] and not (blockers and open_blockers(session, task)),
+        "mergeNote": task["merge_note"],
         "blockers": [blocker_json(session, one) for one in blockers],
         "decisionRequest": decision and decision_json(decision),
     }

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipelines.board.callers import ROLES
+from pipelines.board.callers import ANONYMOUS, OPERATOR, ROLES
 from pipelines.cli.board_client import local_caller
 from pipelines.cli.options import AsJson, Directory, command_group
 from pipelines.cli.output import complain, print_json, print_table, say, say_waiting
@@ -18,6 +18,7 @@ from pipelines.core.text import counted
 from pipelines.core.times import utc_now
 from pipelines.flow import wording
 from pipelines.flow.exports import export_files
+from pipelines.flow.vocabulary import CATEGORIES
 from pipelines.operations.boards import open_board
 
 if TYPE_CHECKING:
@@ -57,10 +58,29 @@ def import_(
     report = import_export(settings, folder, skip_bad_rows=skip_bad_rows, on_wait=say_waiting)
     counts = (counted(n, name.removesuffix("s")) for name, n in vars(report.imported).items())
     say(f"Imported {', '.join(counts)}. From now on the board is read, and no export.")
+    _print_statuses(report.statuses)
     for row in report.skipped:
         complain(f"warning: skipped {row}")
     for warning in report.warnings:
         complain(f"warning: {warning['description']} {wording.findings(warning)}")
+
+
+def _print_statuses(statuses: list[Json]) -> None:
+    def reading(status: Json) -> str:
+        meaning = "Done" if status["is_done"] else CATEGORIES[status["category"]]
+        notes = {
+            "not done for the queues": status["category"] == "done" and not status["is_done"],
+            "in review": status["is_approval_ready"],
+            "a claim moves a task here": status["is_claim_target"],
+            "name not known": not status["is_known"],
+        }
+        return ", ".join([meaning, *(note for note, holds in notes.items() if holds)])
+
+    in_order = sorted(statuses, key=lambda status: status["project_id"])
+    rows = [(status["project_id"], status["name"], reading(status)) for status in in_order]
+    print_table(None, ["Project", "Status", "Read as"], rows, texts=3)
+    if not all(status["is_known"] for status in statuses):
+        say("To change how a status is read, give its category in PUT /api/projects/ID/statuses.")
 
 
 @app.command()
@@ -80,7 +100,7 @@ def project(
         say(f"Added {made['id']}, with {', '.join(one['name'] for one in made['statuses'])}.")
         if not any(one["category"] == "todo" for one in made["statuses"]):
             complain(
-                "warning: No task will be ready, as no status is called To Do, Backlog or Open."
+                "warning: No task will be ready, as no status has a name like To Do or Backlog."
             )
 
     body = {"id": project_id, "name": name, "statuses": status}
@@ -140,6 +160,33 @@ def list_(as_json: AsJson = False, directory: Directory = None) -> None:
 
     with _managing(directory, "list tokens") as session:
         tokens = list_tokens(session)
+    _print_tokens(tokens, as_json, "There is no token yet.")
+
+
+@token_app.command()
+def resume(as_json: AsJson = False, directory: Directory = None) -> None:
+    """Turn on the tokens that a restore suspended, and list them. Revoked ones stay off."""
+    from pipelines.board.tokens import resume_tokens
+
+    with _managing(directory, "resume tokens") as session:
+        tokens = resume_tokens(session)
+    _print_tokens(tokens, as_json, "No token is suspended.")
+    if tokens and not as_json:
+        say("These work again. End any that should not with `closeout board token revoke ID`.")
+
+
+@token_app.command()
+def suspend(directory: Directory = None) -> None:
+    """Turn every token off until `token resume`. `closeout restore` does this by itself."""
+    from pipelines.board.tokens import suspend_tokens
+
+    with _managing(directory, "suspend tokens") as session:
+        count = suspend_tokens(session.connection, session.now)
+        session.audit("tokens.suspended")
+    say(f"Suspended {counted(count, 'token')}.")
+
+
+def _print_tokens(tokens: list[Json], as_json: bool, when_empty: str) -> None:
     if as_json:
         print_json(tokens)
         return
@@ -150,13 +197,13 @@ def list_(as_json: AsJson = False, directory: Directory = None) -> None:
             t["role"],
             ", ".join(t["projects"]) or "all",
             t["createdAt"],
-            t["revokedAt"],
+            t["revokedAt"] or ("no, but suspended" if t["suspendedAt"] else None),
         )
         for t in tokens
     ]
     print_table(None, ["Id", "User", "Role", "Projects", "Created", "Revoked"], rows, texts=6)
     if not rows:
-        say("There is no token yet.")
+        say(when_empty)
 
 
 @token_app.command()
@@ -173,7 +220,7 @@ def revoke(
 
 
 def mcp(directory: Directory = None) -> None:
-    """Serve MCP on standard input and output, as the user of CLOSEOUT_BOARD_TOKEN."""
+    """Serve MCP on standard input and output, as CLOSEOUT_BOARD_TOKEN's user, else read-only."""
     import anyio
 
     from pipelines.mcp.server import serve_stdio
@@ -181,7 +228,9 @@ def mcp(directory: Directory = None) -> None:
 
     def context() -> Context:
         settings = load_settings(directory)
-        return Context(settings, local_caller(settings.folder), utc_now)
+        caller = local_caller(settings.folder)
+        # The caller is an agent, so it never gets the operator's rights.
+        return Context(settings, ANONYMOUS if caller == OPERATOR else caller, utc_now)
 
     context()  # A wrong token or setting is told now, and not at the first call.
     anyio.run(serve_stdio, context)

@@ -205,6 +205,7 @@ def _print_task(task: Json) -> None:
         "Deadline": task["deadline"],
         "Lease ends": task["leaseExpiresAt"],
         "Pull request": task["prLink"],
+        "Note": task["mergeNote"],
         "Blockers": ", ".join(blockers),
     }
     say(f"{wording.task_name(task)}  {task['title'] or ''}")

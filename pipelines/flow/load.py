@@ -6,9 +6,10 @@ from datetime import datetime
 import polars as pl
 
 from pipelines.core.folder import DataFolder
-from pipelines.flow.exports import export_files
-from pipelines.flow.reading import RefusedExportError, read_export
+from pipelines.flow.project_ids import unify_project_ids
+from pipelines.flow.reading import RefusedExportError, cut_off, read_export
 from pipelines.flow.schemas import RAW_DOCUMENTATION, TRACKER_TABLES, TrackerTable
+from pipelines.flow.whole_exports import STILL_CHANGING, refuse_cut_cell, settled_exports
 from pipelines.ingest.discovery import InputFile, examine
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.quarantine import GATHER_BAD_LINES, merge_export
@@ -23,7 +24,7 @@ RAW_TRACKER_TABLES = {
     for name, entry in read_entries(RAW_DOCUMENTATION).items()
 }
 HISTORY = "flow_events"  # The one table that an export adds to, and does not replace.
-READER_VERSION = 2  # Raise it when rows would be read differently, so that exports are read again.
+READER_VERSION = 3  # Raise it when rows would be read differently, so that exports are read again.
 _ROW_NAMES = {"row_id": "id", "row_key": "key"}  # What the quarantine notes of a row's cells.
 # Flow reads the ledger and the quarantine through these, which are assets of its own.
 _VIEWS = {
@@ -67,7 +68,7 @@ def set_exports_aside(
 def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) -> None:
     """A refused export is noted in the ledger, and its table keeps the last good rows."""
     prepare_tracker_tables(connection, clock)
-    exports = [examine(folder, path) for path in export_files(folder)]
+    exports, changing = settled_exports(folder)
     connection.execute(
         f"delete from {_EXPORTS} and not list_contains(?::varchar[], file)",
         [[export.name for export in exports]],
@@ -77,11 +78,16 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
         try:
             if twins and _table(export).name != HISTORY:
                 raise RefusedExportError(f"{twins[0]} is an export of the same table; keep one")
+            if export.name in changing:
+                raise RefusedExportError(STILL_CHANGING)
             if not _is_unchanged(connection, export):
                 with transaction(connection):
                     _note(connection, export, clock, rows=_load(connection, export, clock))
+                    if examine(folder, export.path) != export:
+                        raise RefusedExportError(STILL_CHANGING)
         except RefusedExportError as refusal:
             _note(connection, export, clock, refusal=str(refusal))
+    unify_project_ids(connection)
 
 
 def _table(export: InputFile) -> TrackerTable:
@@ -121,6 +127,8 @@ def _load(connection: Connection, export: InputFile, clock: datetime) -> int:
         good, bad = _split(table, cells.cast({"content": pl.Binary}))
         append(connection, "good_rows", good)
         append(connection, "bad_lines", bad)
+        if replaces and cells["ends_in"][-1]:
+            refuse_cut_cell(connection, table, cells["line"][-1], cells["ends_in"][-1])
     if (
         table.name == "tasks"
         and rows_read
@@ -143,6 +151,8 @@ def _split(table: TrackerTable, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
     tidied = table.tidied(cells)
     reasons: list[str | None] = [None] * tidied.height
     for position, rule, value in table.schema.failures(tidied):
+        if tidied["ends_in"][position] == rule.field:
+            raise cut_off(tidied["line"][position])
         reasons[position] = BadEventError(f"{rule.field} {rule.problem}", value).reason
     judged = tidied.with_columns(
         reason=pl.col("problem").fill_null(pl.Series(reasons, dtype=pl.String))

@@ -2,19 +2,20 @@
 
 import json
 import math
+import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 from uuid import UUID
 
 import msgspec
 import polars as pl
 
 from pipelines.core.text import spelling
-from pipelines.ingest.csv_rows import Row
 from pipelines.ingest.files import Unreadable, read_events
 from pipelines.ingest.json_text import NOT_UTF8, parse_json
 from pipelines.ingest.problems import BadEventError
@@ -24,6 +25,20 @@ ROWS_PER_BATCH = 50_000
 _UUID_BYTES = 16
 
 RefusedExportError = BadEventError
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[str | None]
+    content: str
+    problem: str | None = None
+    ends_in: str | None = None  # The column in which a CSV file ends without a line break.
+
+
+def cut_off(line: int) -> RefusedExportError:
+    return RefusedExportError(
+        f"its last row, on line {line}, looks cut off; if it is whole, end it with a line break"
+    )
 
 
 @dataclass(frozen=True)
@@ -45,13 +60,13 @@ class Wanted:
 
 
 def read_export(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
-    """Each frame has the wanted columns as text, and ``line``, ``content`` and ``problem``."""
+    """Each frame has the wanted columns as text, and the other fields of ``Row``."""
     rows = (_json_rows if path.suffix.lower() == ".jsonl" else _table_rows)(path, wanted)
     try:
         while batch := list(islice(rows, ROWS_PER_BATCH)):
-            lines, cells, contents, problems = zip(*batch, strict=True)
+            lines, cells, contents, problems, ends = zip(*batch, strict=True)
             texts = dict(zip(wanted.columns, zip(*cells, strict=True), strict=True))
-            texts |= {"content": contents, "problem": problems}
+            texts |= {"content": contents, "problem": problems, "ends_in": ends}
             frame = pl.DataFrame(texts, schema=dict.fromkeys(texts, pl.String))
             yield frame.with_columns(line=pl.Series(lines))
     except UnicodeDecodeError:
@@ -64,10 +79,16 @@ def _table_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
     with open_table(path, wanted.columns) as (header, rows):
         wanted.require(places := wanted.match(header))
         width, picks = len(header), [places.get(column, -1) for column in wanted.columns]
-        for line, cells, text, problem in rows:
+        last_column = next((column for column, at in places.items() if at == width - 1), None)
+        for row in rows:
+            line, cells, text = row.line, row.cells, row.text
             if text:
+                if row.problem and not row.is_ended:
+                    raise cut_off(line)
                 padded = [*cells, *[None] * (max(width - len(cells), 0) + 1)]
-                yield Row(line, [padded[at] for at in picks], text.rstrip("\r\n"), problem)
+                picked = [padded[at] for at in picks]
+                ends_in = None if row.is_ended else last_column
+                yield Row(line, picked, text.rstrip("\r\n"), row.problem, ends_in)
             elif any((texts := {c: _text(cells[at]) for c, at in places.items()}).values()):
                 content = msgspec.json.encode(texts).decode()
                 yield Row(line, [*map(texts.get, wanted.columns)], content)
@@ -75,10 +96,12 @@ def _table_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
 
 def _json_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
     places: dict[tuple[str, ...], dict[str, int]] = {}
-    has_bad_lines = False
+    has_bad_lines, unparsed = False, None
     for number, text in _lines(path):
         try:
+            unparsed = number
             row = parse_json(text.encode())
+            unparsed = None
             if not isinstance(row, dict):
                 raise BadEventError("the line is not a JSON object")
             if (keys := tuple(row)) not in places:
@@ -91,10 +114,18 @@ def _json_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
         if any(value not in (None, "") for value in values):
             cells = [_text(values[places[keys].get(c, -1)]) for c in wanted.columns]
             yield Row(number, cells, text)
+    if unparsed and not _ends_with_line_break(path):
+        raise cut_off(unparsed)
     if places:
         wanted.require({column for found in places.values() for column in found})
     elif has_bad_lines:
         raise RefusedExportError("no line is a JSON object with each column once")
+
+
+def _ends_with_line_break(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() in (b"\n", b"\r")
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

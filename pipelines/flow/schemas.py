@@ -1,17 +1,20 @@
 """Each tracker table's cells, typed and held to a Pandera schema."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
+from pipelines.core.times import NUMBER, from_ms, iso
 from pipelines.flow import vocabulary as words
 from pipelines.flow.reading import Wanted
 from pipelines.ingest.tidying import tidy_text
 from pipelines.models.catalog import read_entries
 from pipelines.models.rules import Rule, RuleSchema, one_of, required
+from pipelines.producers.own.cells import instant
 
 RAW_DOCUMENTATION = Path(__file__).with_name("raw_tables.yml")
 
@@ -47,12 +50,22 @@ def parse_time(text: pl.Expr) -> pl.Expr:
     offset = (
         part("hours").cast(pl.Int64) * 60 + part("minutes").cast(pl.Int64).fill_null(0)
     ).fill_null(0)
-    instant = local.str.to_datetime(
+    moment = local.str.to_datetime(
         "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False
     ) - pl.duration(minutes=pl.when(part("sign") == "-").then(-offset).otherwise(offset))
-    return (
-        text.str.extract_groups(_TIME).struct.with_fields(instant=instant).struct.field("instant")
-    )
+    return text.str.extract_groups(_TIME).struct.with_fields(instant=moment).struct.field("instant")
+
+
+def _in_iso_8601(texts: pl.Series) -> pl.Series:
+    """Other spellings, such as 2026/12/01 or 1 Dec 2026, are read as in a CSV of runs."""
+    rewritten = {}
+    for text in texts.filter(~texts.str.contains(_TIME)).unique():
+        with suppress(ValueError):  # The text stays, and the schema refuses it.
+            epoch_ms = instant(text, None)
+            written = None if epoch_ms is None else iso(from_ms(epoch_ms))
+            is_day = ":" not in text and not NUMBER.fullmatch(text)
+            rewritten[text] = written.removesuffix("T00:00:00Z") if written and is_day else written
+    return texts.replace(rewritten)
 
 
 def _typed(text: pl.Expr, kind: str) -> pl.Expr:
@@ -127,6 +140,8 @@ class TrackerTable:
             text = text.str.replace(r"^([0-9]+)\.0$", "$1")  # As a column with gaps writes 7.
         if name not in _FREE_TEXT:
             text = text.replace(["NULL", "\\N"], None)  # How database tools write a null.
+        if self.types[name] == "timestamp":
+            text = text.map_batches(_in_iso_8601, pl.String)
         if name in self.rewrites:
             text = self.rewrites[name](text)
         if name not in self.words:

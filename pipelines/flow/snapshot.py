@@ -24,10 +24,15 @@ def open_flow(folder: DataFolder) -> Iterator[Connection]:
 
 
 def known_project(snapshot: Connection, typed: str) -> str:
+    """The project's id as it is published, whatever the letter case that was typed."""
     project = tidy_id(typed)
-    if not scalar(snapshot, "select 1 from projects where project_id = ?", [project]):
+    query = """
+        select first(project_id order by project_id <> $id, project_id) from projects
+        where lower(project_id) = lower($id)
+    """
+    if not (found := scalar(snapshot, query, {"id": project})):
         some = scalar(snapshot, "select list(project_id order by project_id)[:10] from projects")
         raise NotFoundError(
             f"No project has the id {project!r}. There are: {', '.join(some or ['none'])}."
         )
-    return project
+    return str(found)

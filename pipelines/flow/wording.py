@@ -6,6 +6,7 @@ from contextlib import suppress
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.wording import NO_DATA, duration, label, moment
+from pipelines.core.zones import UTC_ZONE
 
 MEANINGS = {
     "ready": "Tasks that an agent can start now.",
@@ -53,10 +54,10 @@ def priority(task: Json) -> str:
     return str(task["priority"]).title()
 
 
-def deadline(task: Json) -> str:
+def deadline(task: Json, zone: str = UTC_ZONE) -> str:
     if task["breached"]:
         return f"{minutes(task['overdueMinutes'])} overdue"
-    return moment(task["deadline"])
+    return moment(task["deadline"], zone)
 
 
 def blockers(task: Json) -> str:

@@ -1,6 +1,5 @@
 """The tools as an MCP server, on standard input and output or for one HTTP request."""
 
-import json
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
@@ -8,16 +7,17 @@ from typing import Any
 
 import msgspec
 from anyio.to_thread import run_sync
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
 from pipelines.board.bodies import MOST_BODY_BYTES, checked
-from pipelines.board.errors import as_refusal, not_found
+from pipelines.board.errors import as_refusal
 from pipelines.core.errors import CloseoutError
 from pipelines.flow.exports import has_flow
+from pipelines.mcp.results import as_text, fitted
 from pipelines.mcp.tools import BOARD_TOOLS, QUEUE_TOOLS, RUN_TOOLS, Context
 
 _TOOLS = QUEUE_TOOLS | BOARD_TOOLS | RUN_TOOLS
@@ -62,15 +62,16 @@ def mcp_server(context: Callable[[], Context]) -> Server[Any]:
     async def call_tool(
         _request: object, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if not (tool := _TOOLS.get(call.name)):
+            message = f"There is no such tool. There are: {', '.join(_TOOLS)}."
+            raise MCPError(types.INVALID_PARAMS, message)
         try:
-            if not (tool := _TOOLS.get(call.name)):
-                raise not_found(f"There is no such tool. There are: {', '.join(_TOOLS)}.")
             arguments = checked(call.arguments or {}, tool.arguments)
-            answer = {"data": await tool.run(await run_sync(context), arguments)}
+            answer = fitted(await tool.run(await run_sync(context), arguments))
         except CloseoutError as error:
             answer = as_refusal(error).as_json()
         return types.CallToolResult(
-            content=[types.TextContent(type="text", text=json.dumps(answer))],
+            content=[types.TextContent(type="text", text=as_text(answer))],
             structured_content=answer,
             is_error="error" in answer,
         )

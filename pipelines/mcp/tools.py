@@ -24,6 +24,7 @@ from pipelines.warehouse.snapshots import open_snapshot
 
 TaskName = Annotated[Name, Meta(description="The task's id, or its key.")]
 Day = Annotated[Name, Meta(description="YYYY-MM-DD.")]
+LONGEST_WAIT_SECONDS = 45  # MCP's TypeScript client gives up on a call after 60.
 _PATH = {"projectId": "project", "taskId": "task"}
 
 
@@ -53,6 +54,7 @@ class ListTasks(Body, kw_only=True):
 
 
 class GetTask(bodies.TaskQuery, kw_only=True):
+    wait: Annotated[bodies.Wait, Meta(extra_json_schema={"maximum": LONGEST_WAIT_SECONDS})] = 0
     task_id: TaskName
     project_id: Name | None = None
 
@@ -128,6 +130,7 @@ def _in_a_thread(run: Callable[[Context, Any], object]) -> Callable[..., Awaitab
 
 async def _get_task(context: Context, arguments: GetTask) -> object:
     body, names = _split(arguments)
+    body["wait"] = min(arguments.wait, LONGEST_WAIT_SECONDS)
     board = await run_sync(open_board, context.settings, context.now)
     return await board.task_when_answered(context.caller, body, **names)
 

@@ -21,6 +21,7 @@ from pipelines.warehouse.parquet import copy_out
 from pipelines.warehouse.snapshots import last_clock
 
 WAREHOUSE, STORES, FILES = "warehouse", "stores", "files"
+NO_WEBHOOK, NO_WEBHOOK_URL = "# webhook_url is not backed up", "https://not-backed-up.invalid"
 _DRAFT = ".draft"
 _WEBHOOK = re.compile(r"^(?=[ \t]*(alerts\.)?webhook_url\b).*$", re.MULTILINE)
 
@@ -39,7 +40,7 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
         _copy_files(folder, _not_loaded_yet(folder, warehouse), backup)
         _copy_files(folder, list(folder.user_models.rglob("*")), backup)
         _copy_files(folder, export_files(folder), backup)
-        _copy_files(folder, [folder.forgotten], backup)
+        _copy_files(folder, [folder.forgotten, folder.board_marker], backup)
         _copy_settings(settings, backup)
         for table in sorted(name for name in table_names(warehouse) if name.startswith("raw_")):
             copy_out(
@@ -112,9 +113,9 @@ def _copy_settings(settings: Settings, backup: Path) -> None:
     source, secret = settings.folder.settings_file, settings.alerts.webhook_url
     if not source.exists():
         return
-    text = _WEBHOOK.sub("# webhook_url is not backed up", source.read_text(encoding="utf-8-sig"))
+    text = _WEBHOOK.sub(NO_WEBHOOK, source.read_text(encoding="utf-8-sig"))
     if secret:  # Written another way, such as in an inline table.
-        text = text.replace(secret, "https://not-backed-up.invalid")
+        text = text.replace(secret, NO_WEBHOOK_URL)
     (backup / FILES).mkdir(exist_ok=True)
     (backup / FILES / source.name).write_text(text, encoding="utf-8")
 

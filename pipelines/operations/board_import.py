@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from pipelines.board.board import Board
 from pipelines.board.importing import Imported, import_tracker
-from pipelines.board.schema import flow_events
+from pipelines.board.schema import flow_events, tasks
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
@@ -35,6 +35,7 @@ ROWS_NAMED = 5
 @dataclass(frozen=True)
 class ImportReport:
     imported: Imported
+    statuses: list[Json]  # How each was read.
     skipped: list[str]  # Each bad row's place and reason.
     warnings: list[Json]
 
@@ -65,12 +66,12 @@ def import_export(
                 for check, found in turn.findings:
                     if check.is_blocking and not found.passed:
                         raise CloseoutError(f"Nothing was imported: {check.name} failed.")
-            imported = import_tracker(built, Board(settings, may_create=True))
-            return ImportReport(imported, skipped, warnings(built))
+            imported, statuses = import_tracker(built, Board(settings, may_create=True))
+            return ImportReport(imported, statuses, skipped, warnings(built))
 
 
 def _history(settings: Settings, on_wait: Callable[[], None]) -> pl.DataFrame:
-    """The warehouse's flow events, but for those that came from this board."""
+    """The warehouse's flow events, but for those that this board has, and those of its tasks."""
     if not has_warehouse(settings.folder):
         return pl.DataFrame()
     with open_warehouse(settings.folder, on_wait) as warehouse:
@@ -81,7 +82,8 @@ def _history(settings: Settings, on_wait: Callable[[], None]) -> pl.DataFrame:
         return history
     with Board(settings, may_create=True).reading() as session:
         known = session.connection.scalars(sa.select(flow_events.c.id)).all()
-    return history.filter(~pl.col("id").is_in(known))
+        own_tasks = session.connection.scalars(sa.select(tasks.c.id)).all()
+    return history.filter(~pl.col("id").is_in(known), ~pl.col("task_id").is_in(own_tasks))
 
 
 def _bad_rows(loaded: Connection, may_skip: bool) -> list[str]:

@@ -8,13 +8,18 @@ from pathlib import Path
 
 import pyarrow.parquet
 
+from pipelines.board.store import sqlite_store
+from pipelines.board.tokens import suspend_tokens
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.operations.backup import FILES, STORES, WAREHOUSE
+from pipelines.core.settings import load_settings
+from pipelines.core.times import utc_now
+from pipelines.operations.backup import FILES, NO_WEBHOOK, NO_WEBHOOK_URL, STORES, WAREHOUSE
+from pipelines.operations.boards import open_board
 from pipelines.operations.manifest import NAME, Manifest, Store, verified_manifest
 from pipelines.operations.warehouse_format import create_bookkeeping
 from pipelines.warehouse.access import has_warehouse
-from pipelines.warehouse.connection import connect, identifier
+from pipelines.warehouse.connection import Connection, connect, identifier, records, table_names
 from pipelines.warehouse.drafts import draft_of, drafted
 from pipelines.warehouse.lock import writer_lock
 from pipelines.warehouse.snapshots import last_clock
@@ -35,9 +40,28 @@ def restore(
             shutil.copyfile(backup / NAME, marker)
         if not has_warehouse(folder):
             _copy_back(backup, manifest, folder)
+    if folder.has_board:
+        try:
+            open_board(load_settings(folder.root))
+        except CloseoutError as error:
+            raise CloseoutError(f"{error} Then run the same restore again.") from None
     if publish(manifest):
         folder.restore_marker.unlink(missing_ok=True)
     return manifest
+
+
+def steps_after_restore(folder: DataFolder) -> list[str]:
+    """What stays off in a restored folder until a person acts."""
+    steps = []
+    if folder.board_store.exists():
+        steps.append(
+            "The board's tokens are suspended, because some may have been revoked since the backup."
+            " `closeout board token resume` lists them and turns them on."
+        )
+    text = folder.settings_file.read_text("utf-8") if folder.settings_file.exists() else ""
+    if NO_WEBHOOK in text or NO_WEBHOOK_URL in text:
+        steps.append(f"Alerts are not sent until you set webhook_url in {folder.settings_file}.")
+    return steps
 
 
 def _refuse_if_in_use(folder: DataFolder, backup: Path, manifest: Manifest) -> None:
@@ -63,7 +87,7 @@ def _copy_back(backup: Path, manifest: Manifest, folder: DataFolder) -> None:
     # Before the settings, without which no command would make a store of its own.
     for name in {path.parts[1] for path in listed if path.parts[0] == STORES}:
         if not (target := folder.root / name).exists():
-            _restore_store(under(STORES, name), manifest.stores.get(name), target)
+            _restore_store(under(STORES, name), manifest.stores.get(name), target, folder)
     for path in under(FILES):
         target = folder.root / path.relative_to(backup / FILES)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -79,12 +103,27 @@ def _copy_back(backup: Path, manifest: Manifest, folder: DataFolder) -> None:
                 [str(path)],
             )
         warehouse.execute("checkpoint")
+        # An earlier release's backup has no marker, and tells of its board only in the ledger.
+        if _has_read_a_board(warehouse) and not folder.board_store.exists():
+            folder.board_marker.write_text("postgresql")
 
 
-def _restore_store(files: list[Path], as_parquet: Store | None, target: Path) -> None:
+def _has_read_a_board(warehouse: Connection) -> bool:
+    query = "from raw_file_reads where file = 'board: tasks'"
+    return "raw_file_reads" in table_names(warehouse) and bool(records(warehouse, query))
+
+
+def _restore_store(
+    files: list[Path], as_parquet: Store | None, target: Path, folder: DataFolder
+) -> None:
     with drafted(target) as draft:
         if not as_parquet:
             shutil.copyfile(files[0], draft)
+        if target == folder.board_store:  # In the draft, so that no kill leaves the tokens on.
+            board = sqlite_store(draft)
+            with board.writing() as connection:
+                suspend_tokens(connection, utc_now())
+            board.engine.dispose()
         with closing(sqlite3.connect(draft)) as database:
             if as_parquet:
                 _fill_from_parquet(database, as_parquet, files)

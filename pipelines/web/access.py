@@ -4,16 +4,17 @@ import base64
 import binascii
 import hashlib
 import hmac
-import ipaddress
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from fastapi import Request
 
 from pipelines.board.callers import ANONYMOUS, DASHBOARD, TOKEN_PREFIX, Caller
 from pipelines.board.errors import BoardError, forbidden
+from pipelines.core.transport import is_loopback
 from pipelines.web.form import RESET_SCRIPT
 
 if TYPE_CHECKING:
@@ -36,13 +37,6 @@ SECURITY_HEADERS = {
 }
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
 class NotAdmittedError(BoardError):
     """The request has no credential that lets it in at all."""
 
@@ -60,15 +54,24 @@ class Access:
         is_public = self.is_behind_proxy or not all(map(is_loopback, self.public_hosts))
         return is_public and not self.token
 
+    @property
+    def dashboard_cookie(self) -> str | None:
+        """What a browser holds after signing in with the token. It ends when the token changes."""
+        return self.token and hmac.new(self.token.encode(), COOKIE.encode(), "sha256").hexdigest()
+
+    def is_token(self, offered: bytes) -> bool:
+        return bool(self.token and hmac.compare_digest(offered, self.token.encode()))
+
     def caller(self, request: Request, board: "Board | None") -> Caller:
         offered = _offered(request)
-        is_dashboards = bool(self.token and hmac.compare_digest(offered, self.token.encode()))
+        is_dashboards = self.is_token(offered)
         if board and offered.startswith(TOKEN_PREFIX.encode()) and not is_dashboards:
             return board.caller(offered.decode(errors="replace"))
         cookie = None if _is_bearer(request) else request.cookies.get(COOKIE)
         if board and cookie and (signed_in := board.signed_in(cookie)):
             return signed_in
-        if is_dashboards:
+        own_cookie = (self.dashboard_cookie or "").encode()
+        if is_dashboards or (cookie and hmac.compare_digest(cookie.encode(), own_cookie)):
             return DASHBOARD
         # A web page elsewhere can point its own name at loopback, and then read the answers.
         host = request.url.hostname or ""
@@ -97,6 +100,12 @@ class Access:
 def caller_of(request: Request) -> Caller:
     caller: Caller = getattr(request.state, "caller", ANONYMOUS)
     return caller
+
+
+def address_of(request: Request) -> str:
+    """The request's path and query, encoded, without the root path."""
+    path = str(request.scope["path"]).removeprefix(request.app.state.site.root_path)
+    return f"{quote(path)}?{request.scope['query_string'].decode('latin-1')}".removesuffix("?")
 
 
 def _is_bearer(request: Request) -> bool:

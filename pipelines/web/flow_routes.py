@@ -11,13 +11,14 @@ from pipelines.core.errors import BadParameterError, NotFoundError
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import iso
 from pipelines.flow.exports import has_flow
-from pipelines.flow.queues import QUEUES, Queues
+from pipelines.flow.queues import QUEUES
 from pipelines.flow.series import read_series, series
 from pipelines.flow.snapshot import open_flow
 from pipelines.flow.vocabulary import QUEUE_NAMES
 from pipelines.flow.wording import STATISTICS
 from pipelines.report.run_list import whole_number
 from pipelines.warehouse.connection import scalar
+from pipelines.web.flow_view import VIEW, WINDOW, view_links, window_of
 from pipelines.web.links import Links
 from pipelines.web.pages.flow import Chosen, flow_page
 from pipelines.web.pages.flow_form import window_form
@@ -31,21 +32,15 @@ _TASKS = {
     **PAGE,
     "limit": f"Rows on a page: {DEFAULT_LIMIT} by default, {MOST_LIMIT} at most.",
 }
-_WINDOW = {
-    "from": "ISO 8601. By default 30 days before `to`.",
-    "to": "ISO 8601; a day is included. By default, and at most, the last refresh's clock.",
-    "interval": "`day` or `week`.",
-}
-_TAB = {"project": "Adds its own queues and charts.", **_WINDOW, "statistic": ", ".join(STATISTICS)}
 _NARROWED = ("ready", "blocked")  # What waits on people stays in view across projects.
 
 router = APIRouter()
 
 
-@router.get("/flow", response_class=HTMLResponse, **documented(_TAB))
+@router.get("/flow", response_class=HTMLResponse, **documented(VIEW))
 def flow(request: Request) -> HTMLResponse:
     """The Flow tab, when there are tracker files or a board."""
-    site, asked = site_of(request), read_parameters(request, _TAB)
+    site, asked = site_of(request), read_parameters(request, VIEW)
     site.require_own_folder()
     if not has_flow(site.folder):
         raise NotFoundError(
@@ -55,38 +50,43 @@ def flow(request: Request) -> HTMLResponse:
         raise BadParameterError(
             "statistic", f"is {statistic[:40]!r}, not one of {', '.join(STATISTICS)}"
         )
+    links, _ = view_links(site, asked)
+    window = window_of(asked, links.zone)
     with site.queues() as source:
         state = source.summary()
         project = source.project(asked["project"]) if "project" in asked else None
-        board = Links(site.root_path) if state["isLive"] else None
-        queues = {
-            name: _first_rows(source, name, project if name in _NARROWED else None, board)
-            for name in QUEUES
-        }
+        chosen = _chosen(site.folder, project, window) if project else None
+        # No link or hidden field repeats a mistake.
+        mistake = chosen.mistake if chosen else None
+        valid = {name: asked[name] for name in asked if not mistake or name != mistake.parameter}
+        links, tabs = view_links(site, valid)
+
+        def queue(name: str, of: str | None) -> Queue:
+            page = source.page(name, of, None if asked.get("all") == name else ROWS_SHOWN)
+            return Queue(name, of, page, source.unlisted(of), links, state["isLive"])
+
+        queues = {name: queue(name, project if name in _NARROWED else None) for name in QUEUES}
+        if project:
+            queues["project-review"] = queue("review", project)
         source.name_blockers([*queues["blocked"].page["items"], *state["unblocked"]])
-        own = _first_rows(source, "review", project, board) if project else None
-    chosen = _chosen(site.folder, project, own, asked) if project and own else None
-    # No link or hidden field repeats a mistake.
-    mistake = chosen.mistake if chosen else None
-    mistaken = mistake.parameter if mistake else None
-    links = Links(site.root_path, {name: asked[name] for name in asked if name != mistaken})
-    window = chosen.series["window"] if chosen and chosen.series else None
+    drawn = chosen.series["window"] if chosen and chosen.series else None
     return site.show(
         flow_page(state, queues, chosen, statistic, links, site.viewer),
         "/flow",
-        Links(site.root_path),
-        filters=window_form(window, asked, chosen.charts_at, links, mistake)
+        tabs,
+        filters=window_form(drawn, asked, chosen.charts_at, links, mistake)
         if chosen and chosen.charts_at
         else None,
-        as_json=_as_json(project, links),
-        status=400 if mistaken else 200,
+        as_json=_as_json(
+            project, Links(site.root_path, {k: window[k] for k in window if k in valid})
+        ),
+        status=400 if mistake else 200,
     )
 
 
-def _as_json(project: str | None, links: Links) -> str | None:
+def _as_json(project: str | None, window: Links) -> str | None:
     if not project:
-        return Links(links.root).to("/api/flow")
-    window = Links(links.root, {key: v for key, v in links.carried.items() if key in _WINDOW})
+        return Links(window.root).to("/api/flow")
     return window.to(f"/api/projects/{quote(project, safe='')}/flow-metrics")
 
 
@@ -109,33 +109,28 @@ def project_tasks(request: Request, project_id: str) -> JSONResponse:
     return _queue(request, project_id)
 
 
-@router.get("/api/projects/{project_id:path}/flow-metrics", **documented(_WINDOW))
+@router.get("/api/projects/{project_id:path}/flow-metrics", **documented(WINDOW))
 def flow_metrics(request: Request, project_id: str) -> JSONResponse:
     """The project's series, as `closeout flow metrics --json` gives them."""
-    site, chosen = site_of(request), read_parameters(request, _WINDOW)
+    site, chosen = site_of(request), read_parameters(request, WINDOW)
     with site.queues() as source:
         project = source.project(project_id)
     try:
-        return JSONResponse(read_series(site.folder, project, *map(chosen.get, _WINDOW)))
+        return JSONResponse(read_series(site.folder, project, *map(chosen.get, WINDOW)))
     except NotFoundError:  # Its own message would list every project.
         raise NotFoundError("No refresh has read this project yet.") from None
 
 
-def _first_rows(source: Queues, name: str, project: str | None, board: Links | None) -> Queue:
-    page = source.page(name, project, ROWS_SHOWN)
-    return Queue(name, project, page, source.unlisted(project), board)
-
-
-def _chosen(folder: DataFolder, project: str, review: Queue, asked: Mapping[str, str]) -> Chosen:
+def _chosen(folder: DataFolder, project: str, window: Mapping[str, str]) -> Chosen:
     # A board's project has no series until a refresh has read it.
     with suppress(NotFoundError), open_flow(folder) as snapshot:
         clock = iso(scalar(snapshot, "select clock_at from flow_settings"))
         try:
-            drawn = series(snapshot, project, *map(asked.get, _WINDOW))
+            drawn = series(snapshot, project, *map(window.get, WINDOW))
         except BadParameterError as mistake:
-            return Chosen(project, review, None, mistake, clock)
-        return Chosen(project, review, drawn, None, clock)
-    return Chosen(project, review)
+            return Chosen(project, None, mistake, clock)
+        return Chosen(project, drawn, None, clock)
+    return Chosen(project)
 
 
 def _queue(request: Request, project: str | None) -> JSONResponse:

@@ -1,6 +1,7 @@
 """What every request passes before its route."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -8,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from pipelines.core.errors import CloseoutError
 from pipelines.web.access import SECURITY_HEADERS, Access
 from pipelines.web.errors import explain_error, path_of
+from pipelines.web.posted import form_of
 from pipelines.web.review_routes import site_of
 
 # These ask for a credential of their own, or for none.
@@ -20,12 +22,18 @@ _OF_THE_BOARD = (
 
 
 async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-    response = await run_in_threadpool(_refusal, request) or await proceed(request)
+    if error := await run_in_threadpool(_refusal, request):
+        if request.method == "POST" and path_of(request).startswith("/tasks/"):
+            with suppress(CloseoutError):  # For the sign-in page, which keeps a typed answer.
+                request.state.form = await form_of(request)
+        response = await run_in_threadpool(explain_error, request, error)
+    else:
+        response = await proceed(request)
     response.headers.update(SECURITY_HEADERS)
     return response
 
 
-def _refusal(request: Request) -> Response | None:
+def _refusal(request: Request) -> CloseoutError | None:
     access: Access = request.app.state.access
     site, path = site_of(request), f"{path_of(request).rstrip('/')}/"
     try:
@@ -38,5 +46,5 @@ def _refusal(request: Request) -> Response | None:
         if path != "/" and not path.startswith(_OF_THE_BOARD):
             caller.require_whole_board("read runs, cost or reports")
     except CloseoutError as error:
-        return explain_error(request, error)
+        return error
     return None

@@ -1,22 +1,23 @@
-"""Signing a browser in with a board token, and out again."""
+"""Signing a browser in with a board token or the dashboard's token, and out again."""
 
-import re
 from typing import Annotated
-from urllib.parse import quote
+from urllib.parse import parse_qsl, unquote
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from pipelines.board import tokens
+from pipelines.board.callers import DASHBOARD
 from pipelines.board.errors import BoardError
-from pipelines.web.access import COOKIE
+from pipelines.web.access import COOKIE, Access
+from pipelines.web.flow_view import VIEW
+from pipelines.web.pages.task import Posted
 from pipelines.web.posted import form_of
-from pipelines.web.render import Frame, render
 from pipelines.web.review_routes import site_of
-from pipelines.web.widgets import Banner, Button, Card, Entry, Form, Note, Page
+from pipelines.web.sign_in_form import own_address, sign_in_page
+from pipelines.web.task_routes import task_response
 
 KEPT_SECONDS = 30 * 24 * 3600
-_HOW = "Whoever runs Closeout makes one with `closeout board token create`."
 
 router = APIRouter(include_in_schema=False)
 
@@ -30,20 +31,35 @@ def ask_for_a_token(request: Request) -> HTMLResponse:
 @router.post("/sign-in")
 def sign_in(request: Request, form: Annotated[dict[str, str], Depends(form_of)]) -> Response:
     site = site_of(request)
-    board, then = site.board(), form.get("next", "")
-    try:
-        caller = board.caller(form.get("token", ""))
-    except BoardError as error:
-        return sign_in_page(request, then, str(error), error.status)
-    with board.writing(caller) as session:
-        secret = tokens.sign_in(session)
-    response = RedirectResponse(site.root_path + quote(_own_path(then)), 303)
+    access: Access = request.app.state.access
+    board, then, token = site.board(), own_address(form.get("next", "")), form.get("token", "")
+    request.state.form = form
+    if access.is_token(token.strip().encode()):
+        caller, secret, kept_seconds = DASHBOARD, str(access.dashboard_cookie), None
+    else:
+        try:
+            caller = board.caller(token)
+        except BoardError as error:
+            return sign_in_page(request, then, str(error), error.status)
+        with board.writing(caller) as session:
+            secret, kept_seconds = tokens.sign_in(session), KEPT_SECONDS
+    response: Response = RedirectResponse(site.root_path + then, 303)
+    path, _, query = then.partition("?")
+    if form.get("answer") and path.startswith("/tasks/"):
+        # The page is sent at once, because a redirect would put the answer into an address.
+        request.state.board, request.state.caller = board, caller
+        view = {name: value for name, value in parse_qsl(query) if name in VIEW}
+        draft = Posted(typed=form["answer"], decision_id=form.get("decisionRequestId"))
+        try:
+            response = task_response(request, unquote(path.removeprefix("/tasks/")), view, draft)
+        except BoardError as error:
+            return sign_in_page(request, then, str(error), error.status)
     # Behind a proxy the request itself is plain HTTP, and only the browser's Origin tells.
     addresses = (str(request.url), request.headers.get("origin", ""))
     response.set_cookie(
         COOKIE,
         secret,
-        KEPT_SECONDS,
+        kept_seconds,
         path=site.root_path or "/",
         secure=any(address.startswith("https:") for address in addresses),
         httponly=True,
@@ -61,23 +77,3 @@ def sign_out(request: Request) -> Response:
     response = RedirectResponse(f"{site.root_path}/sign-in", 303)
     response.delete_cookie(COOKIE, site.root_path or "/")
     return response
-
-
-def sign_in_page(
-    request: Request, then: str, problem: str | None = None, status: int = 200
-) -> HTMLResponse:
-    """Anyone may see it, so it has none of the frame's figures."""
-    entry = Entry("token", "Your board token", 200, is_secret=True)
-    action = f"{site_of(request).root_path}/sign-in"
-    form = Form(action, [Button("Sign in")], {"next": _own_path(then)}, entry)
-    page = Page(
-        "sign-in",
-        "Sign in",
-        cards=[Card("sign-in", "", "", [form, Note(_HOW)])],
-        banners=[Banner("alert", problem)] if problem else [],
-    )
-    return HTMLResponse(render(Frame(), page), status)
-
-
-def _own_path(typed: str) -> str:
-    return typed if re.match(r"/\w", typed) else "/flow"

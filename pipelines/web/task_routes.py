@@ -1,5 +1,6 @@
 """A task's page, and the forms that post to it."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -9,12 +10,17 @@ from pipelines.board import calls
 from pipelines.board.errors import BoardError, bad_input
 from pipelines.board.history import history_of
 from pipelines.board.views import task_json
+from pipelines.core.text import tidy_id
 from pipelines.report.task_runs import runs_of_task
+from pipelines.web.access import address_of
 from pipelines.web.board_routes import board_of
+from pipelines.web.flow_view import VIEW, view_links
 from pipelines.web.links import Links
-from pipelines.web.pages.task import Refused, task_page
+from pipelines.web.pages.task import Posted, task_page
+from pipelines.web.parameters import as_typed
 from pipelines.web.posted import form_of
 from pipelines.web.review_routes import site_of
+from pipelines.web.sign_in_form import sign_in_page
 
 _ACTIONS = {"claim": calls.CLAIM_TASK, "answer": calls.ANSWER}
 
@@ -23,32 +29,48 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/tasks/{name:path}")
 def show_task(request: Request, name: str) -> HTMLResponse:
-    return _page(request, name)
+    posted = Posted(done=request.query_params.get("done"))
+    return task_response(request, name, as_typed(request, VIEW), posted)
 
 
 @router.post("/tasks/{name:path}")
 def act(request: Request, name: str, form: Annotated[dict[str, str], Depends(form_of)]) -> Response:
-    site = site_of(request)
-    if not (call := _ACTIONS.get(form.pop("do", ""))):
+    site, view, action = site_of(request), as_typed(request, VIEW), form.pop("do", "")
+    if action not in _ACTIONS:
         raise bad_input("do", f"is none of {', '.join(_ACTIONS)}")
+    request.state.form = form  # For the sign-in page, which keeps a typed answer.
     try:
-        board_of(request).call(site.viewer, call, form, task=name)
+        board_of(request).call(site.viewer, _ACTIONS[action], form, task=name)
     except BoardError as error:
+        if error.status == 403 and not site.viewer.has(_ACTIONS[action].role):
+            return sign_in_page(request, address_of(request), str(error), error.status)
         if error.status not in (400, 409):
             raise
-        return _page(request, name, Refused(str(error), form.get("answer", "")), error.status)
-    return RedirectResponse(str(Links(site.root_path).task(name)), 303)
+        if not (error.code == "DECISION_NOT_OPEN" and _is_repeated_answer(request, name, form)):
+            posted = Posted(str(error), form.get("answer", ""), form.get("decisionRequestId"))
+            return task_response(request, name, view, posted, error.status)
+    links = Links(site.root_path, view | {"done": action})
+    return RedirectResponse(str(links.run(name, "/tasks")), 303)
 
 
-def _page(
-    request: Request, name: str, refused: Refused | None = None, status: int = 200
+def _is_repeated_answer(request: Request, name: str, form: Mapping[str, str]) -> bool:
+    """A second tap sends the answer that the first one gave."""
+    viewer, query = site_of(request).viewer, {"decisionRequestId": form.get("decisionRequestId")}
+    decision = board_of(request).call(viewer, calls.GET_TASK, query, task=name)["decisionRequest"]
+    sent = (viewer.user_id, tidy_id(form["answer"]))
+    return bool(decision) and (decision["closedBy"], decision["answer"]) == sent
+
+
+def task_response(
+    request: Request, name: str, view: Mapping[str, str], posted: Posted, status: int = 200
 ) -> HTMLResponse:
     site = site_of(request)
     with board_of(request).reading(site.viewer) as session:
         row = session.task(name)
         task, history = task_json(session, row), history_of(session, row)
     runs = runs_of_task(site.folder, task["key"], task["id"]) if site.viewer.may_read_runs else None
-    links = Links(site.root_path)
-    page = task_page(task, history, runs, site.viewer, links, refused)
-    as_json = links.to(calls.GET_TASK.address(project=task["projectId"], task=task["id"]))
-    return site.show(page, f"/tasks/{name}", links, as_json=as_json, status=status)
+    links, tabs = view_links(site, view)
+    page = task_page(task, history, runs, site.viewer, links, posted)
+    address = calls.GET_TASK.address(project=task["projectId"], task=task["id"])
+    as_json = Links(site.root_path).to(address)
+    return site.show(page, f"/tasks/{name}", tabs, as_json=as_json, status=status)

@@ -8,26 +8,46 @@ with used as (
     select project_id, lower(to_status) as status_key from {{ ref('raw_flow_events') }}
 ),
 
+spelled as (
+    -- "Won't Do", "WONT_DO" and "won’t-do" are one name.
+    select project_id, status_key, regexp_replace(status_key, '[^\pL\pN]', '', 'g') as letters
+    from used
+    where status_key is not null
+),
+
 by_name as (
     select
         project_id,
         status_key,
+        regexp_full_match(letters, '(in|under|needs|awaiting|readyfor|waitingfor)?(code|peer)?(review|qa)') as is_review,
         case
-            when regexp_full_match(status_key, 'to[ _-]?do|backlog|open') then 'todo'
-            when status_key in ('done', 'completed', 'closed') then 'done'
-            when status_key = 'blocked' then 'blocked'
-            when status_key in ('cancelled', 'canceled') then 'cancelled'
-            else 'in_progress'
+            when is_review then 'in_progress'
+            when letters in (
+                'todo', 'backlog', 'open', 'reopened', 'new', 'ready', 'planned', 'unstarted', 'notstarted', 'upnext',
+                'selectedfordevelopment', 'readyfordevelopment', 'readyfordev'
+            ) then 'todo'
+            when letters in (
+                'inprogress', 'doing', 'started', 'active', 'working', 'wip', 'workinprogress', 'indevelopment', 'indev'
+            ) then 'in_progress'
+            when letters in ('blocked', 'onhold', 'hold', 'paused', 'waiting', 'pending', 'deferred', 'stuck') then 'blocked'
+            when letters in (
+                'done', 'complete', 'completed', 'closed', 'resolved', 'fixed', 'finished', 'merged', 'shipped', 'released'
+            ) then 'done'
+            when letters in (
+                'cancelled', 'canceled', 'wontdo', 'wontfix', 'willnotdo', 'willnotfix', 'notplanned', 'duplicate',
+                'declined', 'rejected', 'abandoned', 'obsolete', 'invalid', 'cannotreproduce'
+            ) then 'cancelled'
         end as category
-    from used
-    where status_key is not null
+    from spelled
 ),
 
 statuses as (
     select
         by_name.project_id,
         by_name.status_key,
-        coalesce(declared.category, by_name.category) as category,
+        coalesce(declared.category, by_name.category, 'in_progress') as category,
+        coalesce(declared.category, by_name.category) is not null as is_known,
+        by_name.is_review,
         declared.name is not null as is_declared,
         coalesce(declared.category = 'done', false) as is_given_done,
         coalesce(declared.is_completed, false) as is_completed,
@@ -45,9 +65,9 @@ workflows as (
         bool_or(is_completed) as has_completed_status,
         bool_or(is_given_done) as has_done_category,
         bool_or(is_marked_for_approval) as has_approval_status,
-        -- Cancelled often sorts last, and would leave the project with nothing that is done.
+        -- Cancelled, On Hold and Backlog often sort last, and none of them is done.
         last(status_key order by sort_order nulls first, line)
-            filter (is_declared and category <> 'cancelled') as last_status_key
+            filter (is_declared and category in ('in_progress', 'done')) as last_status_key
     from statuses
     group by project_id
 )
@@ -62,6 +82,7 @@ select
         when last_status_key is not null then status_key = last_status_key
         else category = 'done'
     end as is_done,
-    if(has_approval_status, is_marked_for_approval, status_key in ('in review', 'review', 'code review', 'qa')) as is_approval_ready
+    if(has_approval_status, is_marked_for_approval, is_review) as is_approval_ready,
+    is_known
 from statuses
 inner join workflows on statuses.project_id = workflows.project_id

@@ -25,7 +25,7 @@ def ask(live, question="Keep the header?", **more):
 
 def test_an_answer_is_read_by_its_id_whatever_came_after(working):
     first = ask(working, options=["Yes", "No"])
-    assert ask(working, "Again?") == first
+    assert ask(working, options=["Yes", "No"]) == first
     assert working.queue("awaiting_decision") == ["API-1"]
     working.ok("PATCH", DECISION, {"answer": "Quite so"})
     second = ask(working)

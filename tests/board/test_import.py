@@ -74,3 +74,65 @@ def test_an_empty_board_keeps_the_history_that_the_warehouse_holds(unstarted):
     unstarted.refresh()
     assert len(unstarted.folder.sql("from raw_flow_events")) == 10
     assert unstarted.folder.rows("tasks", "flow") == []
+
+
+def tasks_in(project, *statuses):
+    rows = (
+        f"{project}{n},{project},{status},2026-10-0{n + 1}" for n, status in enumerate(statuses)
+    )
+    return "\n".join(["id,project_id,status,created_at", *rows, ""])
+
+
+@pytest.fixture
+def import_only(unstarted, tmp_path):
+    def import_only(name, **tables):
+        write_exports(Folder(tmp_path / name), tables)
+        done = import_(unstarted, tmp_path / name / "tracker")
+        assert done.code == 0, done.err
+        return " ".join(done.out.split())
+
+    return import_only
+
+
+@pytest.mark.parametrize("working", [[], ["In Development"]])
+def test_usual_status_names_are_understood_and_no_other_is_a_claims_target(
+    unstarted, import_only, working
+):
+    names = ["Won't Fix", "ON_HOLD", "Parked", "Resolved", "Needs Review", "New", *working]
+    printed = import_only("export", tasks=tasks_in("api", *names))
+
+    for reading in (
+        "Won't Fix Cancelled",
+        "ON_HOLD Blocked",
+        "Parked In progress, name not known",
+        "Resolved Done",
+        "Needs Review In progress, in review",
+        "New To do",
+    ):
+        assert reading in printed
+    live = unstarted.started()
+    claimed = live.ok("POST", "claim-next-ready", by=CODER)
+    assert (claimed["id"], claimed["status"]) == ("api5", [*working, "In Progress"][0])
+    live.assert_live_equals_published()
+
+
+def test_history_that_was_loaded_twice_or_for_another_project_stops_no_import(
+    unstarted, import_only
+):
+    events = "id,task_id,project_id,type,occurred_at,pr_id\n" + "".join(
+        f"{event},{project}0,{project},PR_REVERTED,2026-10-05,7\n"
+        for event, project in (("e1", "api"), ("e2", "api"), ("e3", "web"))
+    )
+    write_exports(unstarted.folder, {"tasks": tasks_in("api", "Open"), "flow_events": events})
+    unstarted.folder.refresh_flow()
+
+    import_only("first", tasks=tasks_in("api", "Open"), flow_events=events)
+    import_only("second", tasks=tasks_in("ops", "Open"))
+    import_only("third", tasks=tasks_in("WEB", "Open"), flow_events=events)
+
+    live = unstarted.started()
+    live.assert_live_equals_published()
+    assert len(live.contents()["flow_events"]) == 2
+    assert [project["id"] for project in live.ok("GET", "/api/projects")] == ["api", "ops", "web"]
+    series = read_series(live.folder.settings.folder, "API")
+    assert series["rework"]["summary"]["revertedPrCount"] == 1

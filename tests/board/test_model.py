@@ -80,7 +80,8 @@ class Rules(RuleBasedStateMachine):
         old, self.tasks[key] = self.tasks[key], new
         self.moves += old.status != new.status
         new.has_lease &= new.status not in OVER and new.assignee == old.assignee
-        new.asker = None if new.status in OVER else new.asker
+        is_taken_back = new.assignee != old.assignee or new.status == "To Do"
+        new.asker = None if new.status in OVER or is_taken_back else new.asker
         if new.status == "In Review":
             new.lease_left = LEASE
         if new.status == "Done" != old.status:

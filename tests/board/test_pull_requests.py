@@ -137,3 +137,41 @@ def test_it_goes_by_its_signature_and_its_repositories(live, deliver):
     )
     assert live.send("POST", "/api/webhooks/github", event).status_code == 404
     assert live.contents() == before
+
+
+@pytest.mark.parametrize(
+    ("hold", "status", "reason"),
+    [
+        (("PATCH", "API-1", {"status": "Cancelled"}), "Cancelled", "was cancelled"),
+        (("PATCH", "API-1", {"status": "Blocked"}), "Blocked", "was blocked"),
+        (("PUT", "API-1/blockers/API-2"), "To Do", "was blocked"),
+        (("PATCH", "API-1", {"prLink": f"{URL}0"}), "To Do", "another open pull request"),
+    ],
+)
+def test_a_merge_is_recorded_and_says_why_a_task_stayed(live, deliver, hold, status, reason):
+    live.ok("PUT", "/api/projects/api/statuses", ["To Do", "Blocked", "Done", "Cancelled"])
+    live.add()
+    live.ok(*hold)
+
+    assert deliver(body("closed", 5, merged=True)) == ["API-1"]
+
+    task = live.ok("GET", "API-1")
+    assert (task["status"], reason in task["mergeNote"]) == (status, True)
+    assert task["mergeNote"] in live.send("GET", "/tasks/API-1").text
+    assert recorded(live)[-1] == ("PR_MERGED", 5)
+    live.wait(minutes=9)
+    live.assert_live_equals_published()
+
+
+def test_the_last_of_two_pull_requests_completes_the_task(live, deliver):
+    def second(*event, **more):
+        delivery = body(*event, pull=70, **more)
+        delivery["pull_request"]["html_url"] += "0"
+        return delivery
+
+    deliver(body("opened", 1)), deliver(second("opened", 2))
+    deliver(second("closed", 3, merged=True))
+    assert state(live) == ("To Do", URL)
+    live.ok("PATCH", "API-1", {"prLink": f"{URL}/files"})
+    deliver(body("closed", 4, merged=True))
+    assert (state(live), live.ok("GET", "API-1")["mergeNote"]) == (("Done", None), None)

@@ -19,7 +19,7 @@ from pipelines.operations.backup import back_up
 from pipelines.operations.restore import restore
 from tests.support.command import closeout
 from tests.support.folder import Folder
-from tests.support.live_board import BOSS, POSTGRES_URL, LiveBoard, needs_postgres
+from tests.support.live_board import BOSS, CODER, POSTGRES_URL, LiveBoard, needs_postgres
 
 FORMAT_1 = Path(__file__).with_name("format-1.sqlite.gz")
 
@@ -46,7 +46,7 @@ def test_a_later_format_is_refused(live):
     with board.store.writing() as connection:
         version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num"))
         connection.execute(version.update().values(version_num="99"))
-    store._sqlite.cache_clear(), store._postgres.cache_clear()
+    store._shared_sqlite.cache_clear(), store._postgres.cache_clear()
     assert "later release" in live.send("GET", "/api/flow").json()["error"]
 
 
@@ -72,7 +72,8 @@ def test_a_backup_holds_the_board(folder, tmp_path):
     back_up(folder.settings, tmp_path / "backup", print)
     restored = Folder(tmp_path / "restored")
     restore(tmp_path / "backup", restored.settings.folder)
-    assert LiveBoard(restored, "default").contents() == live.contents()
+    but_tokens = {"tokens": None}
+    assert LiveBoard(restored, "default").contents() | but_tokens == live.contents() | but_tokens
 
 
 def test_a_lost_board_is_an_error_and_opens_no_door(live, monkeypatch):
@@ -137,3 +138,30 @@ def test_a_read_takes_no_turn_among_the_writes(live, monkeypatch):
 
     with board.reading() as session:
         assert session.project("api")["id"] == "api"
+
+
+def test_the_migration_to_format_2_corrects_what_format_1_stored(live):
+    names = ["To Do", {"name": "Won't Do", "category": "in_progress"}, "Doing", "Done"]
+    live.ok("PUT", "/api/projects/api/statuses", names)
+    taken, linked, free = live.add(), live.add(prLink="https://github.example/1"), live.add()
+    live.claim()
+    live.ok("POST", f"{taken}/decision-request", {"question": "Why?"}, by=CODER)
+    with live.board.store.writing() as connection:
+        if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql(f"set local search_path = closeout_{live.tenant}")
+        for statement in (
+            f"update tasks set assignee_id = null where key = '{taken}'",
+            f"update tasks set is_waiting = true where key = '{linked}'",
+            "alter table flow_events drop column actor_id",
+            "alter table statuses drop column is_claim_target",
+            "alter table tasks drop column was_in_review",
+            "alter table tasks drop column merge_note",
+            "alter table tokens drop column suspended_at",
+            "update alembic_version set version_num = '1'",
+        ):
+            connection.exec_driver_sql(statement)
+    live.board.store._is_migrated = False
+
+    assert (live.queue(), live.queue("awaiting_decision")) == ([free], [])
+    assert f"by {CODER}" in live.send("GET", f"/tasks/{taken}").text
+    assert live.ok("POST", "claim-next-ready", by=CODER)["status"] == "Doing"

@@ -55,7 +55,7 @@ def add_done(tracker, project):
         ("given", "Out"),
         ("given", "Done"),
         ("bare", "closed"),
-        ("bare", "Shipped"),
+        ("bare", "Parked"),
     ):
         tracker.task(own, f"{own}-{status}", status)
         tracker.task(project, f"after-{own}-{status}")

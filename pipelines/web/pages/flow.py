@@ -1,11 +1,12 @@
 """The Flow tab: the pulse and each project's slots, around the queues and the charts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pipelines.board.callers import ANONYMOUS, Caller
 from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
+from pipelines.core.text import counted
 from pipelines.core.wording import moment, number
 from pipelines.flow import wording
 from pipelines.web.links import Links
@@ -18,6 +19,7 @@ from pipelines.web.pages.flow_queues import (
     decisions_card,
     ready_card,
     review_card,
+    show_all,
     slots_cell,
     task_cell,
 )
@@ -25,11 +27,13 @@ from pipelines.web.widgets import Banner, Card, Cell, Choices, Note, Page, Rows,
 
 MOST_PROJECT_BUTTONS = 8  # The rest are reached from the table of slots.
 
-_PULSE_DETAILS = {
-    "ready": "unassigned and unblocked",
-    "awaitingReview": "waiting on people",
-    "agentTasksInFlight": "in progress",
-    "projectsAtCap": "no free slot for an agent",
+_NO_HISTORY = "There is no export of flow_events, so moves may be missing."
+# Each figure's detail, and the card that lists what it counts.
+_PULSE = {
+    "ready": ("unassigned and unblocked", "ready"),
+    "awaitingReview": ("waiting on people", "review"),
+    "agentTasksInFlight": ("in progress", "slots"),
+    "projectsAtCap": ("no free slot for an agent", "slots"),
 }
 
 
@@ -38,7 +42,6 @@ class Chosen:
     """A project, with its series, or else the mistake that kept them from being read."""
 
     project: str
-    review: Queue
     series: Json | None = None
     mistake: BadParameterError | None = None
     charts_at: str | None = None  # The refresh that its series are of.
@@ -54,34 +57,45 @@ def flow_page(
 ) -> Page:
     projects = {project["projectId"]: project for project in state["wip"]}
     names = {project_id: project["name"] for project_id, project in projects.items()}
-    review = review_card(
-        "review", queues["review"], projects, Links(links.root), viewer.may_read_runs
-    )
+    review = review_card("review", queues["review"], projects, viewer.may_read_runs)
     decisions = decisions_card(queues["decisions"], projects)
     ready = ready_card(queues["ready"], queues["blocked"], projects, viewer)
     banners = [Banner("warning", *fault) for fault in wording.input_faults(state)]
     if chosen:
         hint = "The pulse, the warnings and the queues without a project's name cover all projects."
-        cards = [*_own_cards(chosen, projects, statistic, links, viewer), ready, review, decisions]
+        cards = [
+            *_own_cards(chosen, queues["project-review"], projects, statistic, viewer),
+            ready,
+            review,
+            decisions,
+        ]
     else:
         hint, cards = "Choose a project for its own queues and charts.", [review, decisions, ready]
-    when = f"As of {moment(state['refreshedAt'])}."
+    when = f"As of {moment(state['refreshedAt'], links.zone)}."
     if state["isLive"]:
         drawn = chosen and chosen.charts_at
-        when = "The queues are live." + (f" The charts are as of {moment(drawn)}." if drawn else "")
+        when = "The queues are live."
+        when += f" The charts are as of {moment(drawn, links.zone)}." if drawn else ""
+    all_projects = links.to("/flow", project=None) if chosen else ""
     return Page(
         "flow",
         "Flow",
         f"{when} {hint}",
         tiles=[
-            Tile(key, title, number(state["pulse"][key]), _PULSE_DETAILS[key])
-            for key, title in wording.PULSE.items()
+            Tile(
+                key,
+                wording.PULSE[key],
+                number(state["pulse"][key]),
+                detail,
+                f"{all_projects}#{card}",
+            )
+            for key, (detail, card) in _PULSE.items()
         ],
         cards=[
             *_warnings(state["warnings"], state["isLive"]),
             *cards,
-            _slots(state["wip"], links),
-            _unblocked(state["unblocked"], queues["ready"].board),
+            _slots(state["wip"], state["pulse"], links),
+            _unblocked(state["unblocked"], queues["ready"]),
         ],
         banners=banners,
         actions=[_projects(names, chosen.project if chosen else None, links)] if names else [],
@@ -89,18 +103,16 @@ def flow_page(
 
 
 def _own_cards(
-    chosen: Chosen, projects: Projects, statistic: str, links: Links, viewer: Caller
+    chosen: Chosen, review: Queue, projects: Projects, statistic: str, viewer: Caller
 ) -> list[Card]:
     name = projects[chosen.project]["name"]
-    charts = project_cards(chosen.series, name, statistic, links) if chosen.series else []
+    charts = project_cards(chosen.series, name, statistic, review.links) if chosen.series else []
+    if "flow_events" not in review.unlisted["exported"]:
+        charts = [replace(card, subtitle=f"{card.subtitle} {_NO_HISTORY}") for card in charts]
     if not (chosen.series or chosen.mistake):
         note = Note("No refresh has read this project yet. Run `closeout refresh`.")
         charts = [Card("charts", "Charts", "", [note], is_wide=True)]
-    bare = Links(links.root)
-    return [
-        *charts,
-        review_card("project-review", chosen.review, projects, bare, viewer.may_read_runs),
-    ]
+    return [*charts, review_card("project-review", review, projects, viewer.may_read_runs)]
 
 
 def _projects(names: Mapping[str, str], chosen: str | None, links: Links) -> Choices:
@@ -109,10 +121,10 @@ def _projects(names: Mapping[str, str], chosen: str | None, links: Links) -> Cho
         for place, (project, name) in enumerate(names.items())
         if place < MOST_PROJECT_BUTTONS or project == chosen
     ]
-    return Choices("Project", [("Overview", Links(links.root).to("/flow"), not chosen), *buttons])
+    return Choices("Project", [("Overview", links.to("/flow", project=None), not chosen), *buttons])
 
 
-def _slots(projects: Sequence[Json], links: Links) -> Card:
+def _slots(projects: Sequence[Json], pulse: Json, links: Links) -> Card:
     rows = [
         [
             Cell(project["name"], links.to("/flow", project=project["projectId"])),
@@ -123,19 +135,27 @@ def _slots(projects: Sequence[Json], links: Links) -> Card:
     table = Table(
         ["Project", "In use"], rows, empty="There is no project.", fold_after=ROWS_UNFOLDED
     )
-    subtitle = "Tasks that agents have in progress. People are not counted."
-    return Card("slots", "Agent slots", subtitle, [table])
+    subtitle = (
+        f"Agents have {counted(pulse['agentTasksInFlight'], 'task')} in progress, with"
+        f" {counted(pulse['projectsAtCap'], 'project')} at cap. People are not counted."
+    )
+    return Card("slots", "Agent slots", subtitle, [table], is_target=True)
 
 
-def _unblocked(tasks: Sequence[Json], board: Links | None) -> Card:
+def _unblocked(tasks: Sequence[Json], queue: Queue) -> Card:
+    links = queue.links
     rows: Rows = [
-        [task_cell(task, board, f"after {wording.blockers(task)}"), moment(task["unblockedAt"])]
-        for task in tasks[:ROWS_SHOWN]
+        [
+            task_cell(task, queue, f"after {wording.blockers(task)}"),
+            moment(task["unblockedAt"], links.zone),
+        ]
+        for task in (tasks if links.carried.get("all") == "unblocked" else tasks[:ROWS_SHOWN])
     ]
     cut = f"The latest {len(rows)} of {len(tasks):,}." if len(tasks) > len(rows) else None
     table = Table(["Task", "When"], rows, empty="No task was unblocked.", caption=cut, fold_after=3)
     subtitle = "Their last blocker became done in the last 30 days."
-    return Card("unblocked", "Recently unblocked", subtitle, [table])
+    more = show_all("unblocked", "unblocked", len(rows), len(tasks), links)
+    return Card("unblocked", "Recently unblocked", subtitle, [table, *more], is_target=True)
 
 
 def _warnings(warnings: Sequence[Json], is_live: bool) -> list[Card]:

@@ -23,30 +23,32 @@ _BANDS = {
 
 
 def project_cards(flow: Json, name: str, statistic: str, links: Links) -> list[Card]:
+    zone = links.zone
     return [
-        _cumulative_flow(flow, name),
-        *_review(flow["reviewQueue"]),
-        *_rework(flow["rework"]),
-        _throughput(flow["throughput"], flow["window"]["interval"]),
+        _cumulative_flow(flow, name, zone),
+        *_review(flow["reviewQueue"], zone),
+        *_rework(flow["rework"], zone),
+        _throughput(flow["throughput"], flow["window"]["interval"], zone),
         _cycle_time(flow, statistic, links),
     ]
 
 
-def _cumulative_flow(flow: Json, name: str) -> Card:
+def _cumulative_flow(flow: Json, name: str, zone: str) -> Card:
     window = flow["window"]
     series = [Series(CATEGORIES[band], tone) for band, tone in _BANDS.items()]
-    bands = chart("columns", "At", series, _data(flow["cumulativeFlow"], *_BANDS))
-    subtitle = f"The tasks now in the project, {moment(window['from'])} to {moment(window['to'])}."
+    bands = chart("columns", "At", series, _data(flow["cumulativeFlow"], zone, *_BANDS))
+    start, end = moment(window["from"], zone), moment(window["to"], zone)
+    subtitle = f"The tasks now in the project, {start} to {end}."
     return Card("cumulative-flow", f"Cumulative flow: {name}", subtitle, [bands], is_wide=True)
 
 
-def _review(points: Sequence[Json]) -> list[Card]:
-    depth = chart("columns", "At", [Series("In review", "waiting")], _data(points, "depth"))
+def _review(points: Sequence[Json], zone: str) -> list[Card]:
+    depth = chart("columns", "At", [Series("In review", "waiting")], _data(points, zone, "depth"))
     age = chart(
         "line",
         "At",
         [Series("Oldest", "waiting-longest"), Series("Average", "waiting")],
-        _data(points, "maxAgeHours", "averageAgeHours"),
+        _data(points, zone, "maxAgeHours", "averageAgeHours"),
         show=wording.hours,
         show_axis="{:,g}h".format,
         top=4,
@@ -57,14 +59,17 @@ def _review(points: Sequence[Json]) -> list[Card]:
     ]
 
 
-def _rework(rework: Json) -> list[Card]:
+def _rework(rework: Json, zone: str) -> list[Card]:
     points, totals = _buckets(rework["points"]), rework["summary"]
     events = chart(
         "columns",
         "Up to",
         [Series("Rework", "rework")],
         _data(
-            points, "reworkEvents", detail=lambda p: counted(p["totalTransitions"], "transition")
+            points,
+            zone,
+            "reworkEvents",
+            detail=lambda p: counted(p["totalTransitions"], "transition"),
         ),
         detail_heading="Of",
     )
@@ -72,7 +77,7 @@ def _rework(rework: Json) -> list[Card]:
         "line",
         "Up to",
         [Series("Rework rate", "rework")],
-        _data(points, "rate"),
+        _data(points, zone, "rate"),
         show=percent,
         show_axis="{:.0%}".format,
     )
@@ -87,8 +92,8 @@ def _rework(rework: Json) -> list[Card]:
     ]
 
 
-def _throughput(points: Sequence[Json], interval: str) -> Card:
-    data = _data(_buckets(points), "completions")
+def _throughput(points: Sequence[Json], interval: str, zone: str) -> Card:
+    data = _data(_buckets(points), zone, "completions")
     completed = chart("columns", "Up to", [Series("Completed", "success")], data)
     total = sum(point["completions"] for point in points)
     subtitle = f"Completions in each {interval}: {total:,} in all."
@@ -130,9 +135,10 @@ def _buckets(points: Sequence[Json]) -> Sequence[Json]:
 
 
 def _data(
-    points: Sequence[Json], *keys: str, detail: Callable[[Json], str] = lambda _: ""
+    points: Sequence[Json], zone: str, *keys: str, detail: Callable[[Json], str] = lambda _: ""
 ) -> list[Datum]:
     return [
-        Datum(moment(p["at"]), short_day(p["date"]), [p[key] for key in keys], detail=detail(p))
-        for p in points
+        Datum(at, short_day(at), [point[key] for key in keys], detail=detail(point))
+        for point in points
+        if (at := moment(point["at"], zone))
     ]

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.core.times import iso
+from pipelines.core.wording import moment
 from pipelines.web.form import Filters, day_field
 from pipelines.web.links import Links
 from pipelines.web.widgets import Choices
@@ -23,7 +24,9 @@ def window_form(
 ) -> Filters:
     """After a mistake there is no ``window``, and the fields hold what was ``asked``."""
     bare = Links(links.root)
-    days = {end: window[end][:10] if window else asked.get(end, "") for end in _ENDS}
+    days = {
+        end: moment(window[end], links.zone)[:10] if window else asked.get(end, "") for end in _ENDS
+    }
     return Filters(
         action=bare.to("/flow"),
         presets=_presets(window, clock, links),

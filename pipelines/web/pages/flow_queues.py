@@ -1,17 +1,16 @@
 """The queues on the Flow tab."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date, timedelta
+from dataclasses import dataclass, replace
 
 from pipelines.board.callers import Caller
 from pipelines.core.json import Json
 from pipelines.core.text import counted
+from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.flow import wording
 from pipelines.flow.pull_requests import pull_request_name
-from pipelines.report.scope import MAX_DAYS
 from pipelines.web.links import Links
-from pipelines.web.widgets import Button, Card, Cell, Folded, Form, Note, Table
+from pipelines.web.widgets import Button, Card, Cell, Choices, Folded, Form, Note, Table
 
 ROWS_SHOWN = 50
 ROWS_UNFOLDED = 6
@@ -29,16 +28,15 @@ class Queue:
     project: str | None
     page: Json
     unlisted: Json
-    board: Links | None = None  # With a board, each task has a page.
+    links: Links
+    is_live: bool  # With a board, each task has a page.
 
 
-def review_card(
-    key: str, queue: Queue, projects: Projects, links: Links, shows_runs: bool = True
-) -> Card:
+def review_card(key: str, queue: Queue, projects: Projects, shows_runs: bool) -> Card:
     columns: dict[str, _Column] = {
         "Waiting": _review_wait,
         "Pull request": pull_request_cell,
-        "Agent's review": lambda task: _agent_review(task["reviews"], links),
+        "Agent's review": lambda task: _agent_review(task["reviews"], Links(queue.links.root)),
     }
     if not shows_runs:
         del columns["Agent's review"]
@@ -50,14 +48,28 @@ def decisions_card(queue: Queue, projects: Projects) -> Card:
     return _card("decisions", "Awaiting a decision", queue, projects, columns)
 
 
+def task_link(task: Json, links: Links) -> str | None:
+    return links.run(task["id"], "/tasks")
+
+
+def sign_in_link(task: Json, links: Links) -> str | None:
+    then = task_link(task, replace(links, root=""))
+    return Links(links.root).to("/sign-in", next=then)
+
+
+def show_all(name: str, card: str, shown: int, total: int, links: Links) -> list[Choices]:
+    link = f"{links.to('/flow', all=name)}#{card}"
+    return [Choices("Rows", [(f"Show all {total:,}", link, False)])] if total > shown else []
+
+
 def claim_button(task: Json, project: Json | None, viewer: Caller, links: Links) -> Form | Cell:
     if not viewer.has("member"):
-        return Cell("Sign in to claim", links.to("/sign-in", next=f"/tasks/{task['id']}"))
+        return Cell("Sign in to claim", sign_in_link(task, links))
     button, note = Button("Claim", label=f"Claim {wording.task_name(task)}"), None
     if project and project["atCap"]:  # People have no limit.
         button = Button("At cap", label=button.label, is_disabled=viewer.is_agent)
         note = None if viewer.is_agent else "You can still claim it."
-    return Form(links.task(task["id"]), [button], {"do": "claim"}, note=note)
+    return Form(task_link(task, links), [button], {"do": "claim"}, note=note)
 
 
 def ready_card(ready: Queue, blocked: Queue, projects: Projects, viewer: Caller) -> Card:
@@ -65,18 +77,20 @@ def ready_card(ready: Queue, blocked: Queue, projects: Projects, viewer: Caller)
         "Status": lambda task: task["status"],
         "Project's slots": lambda task: slots_cell(projects[task["projectId"]]),
     }
-    if links := ready.board:
+    if ready.is_live:
+        links = ready.links
         columns["Claim"] = lambda t: claim_button(t, projects[t["projectId"]], viewer, links)
     return _card("ready", "Ready to start", ready, projects, columns, _blocked(blocked, projects))
 
 
-def _blocked(queue: Queue, projects: Projects) -> Sequence[Folded | Note]:
+def _blocked(queue: Queue, projects: Projects) -> Sequence[Folded | Note | Choices]:
     table = _table(queue, projects, {"Blocked by": wording.blockers_with_statuses})
     if not table.rows:
         return [Note(table.empty)]
     folded = Folded(f"{queue.page['total']:,} blocked", table)
     elsewhere = wording.blocked_elsewhere(queue.unlisted)
-    return [folded, Note(elsewhere)] if elsewhere else [folded]
+    more = show_all(queue.name, "ready", len(table.rows), queue.page["total"], queue.links)
+    return [folded, *more, *([Note(elsewhere)] if elsewhere else [])]
 
 
 def _card(
@@ -85,23 +99,25 @@ def _card(
     queue: Queue,
     projects: Projects,
     columns: Mapping[str, _Column],
-    below: Sequence[Folded | Note] = (),
+    below: Sequence[Folded | Note | Choices] = (),
 ) -> Card:
     if queue.project:
         title = f"{title}: {projects[queue.project]['name']}"
-    contents = (_table(queue, projects, columns), *below)
-    return Card(key, title, wording.MEANINGS[queue.name], contents, is_wide=True)
+    table, total = _table(queue, projects, columns), queue.page["total"]
+    contents = (table, *show_all(queue.name, key, len(table.rows), total, queue.links), *below)
+    subtitle = wording.MEANINGS[queue.name] + (f" {total:,} in all." if total else "")
+    return Card(key, title, subtitle, contents, is_wide=True, is_target=True)
 
 
 def _table(queue: Queue, projects: Projects, own: Mapping[str, _Column]) -> Table:
     columns: dict[str, _Column] = {
-        "Task": lambda task: task_cell(task, queue.board, wording.priority(task)),
+        "Task": lambda task: task_cell(task, queue, wording.priority(task)),
         "Project": lambda task: _project(task, projects),
-        "Deadline": _deadline,
+        "Deadline": lambda task: _deadline(task, queue.links.zone),
         **own,
     }
     tasks, total = queue.page["items"], queue.page["total"]
-    cut = f"The first {len(tasks)} of {total:,}. The command and the API list them all."
+    cut = f"The first {len(tasks)} of {total:,}."
     return Table(
         list(columns),
         [[column(task) for column in columns.values()] for task in tasks],
@@ -113,11 +129,13 @@ def _table(queue: Queue, projects: Projects, own: Mapping[str, _Column]) -> Tabl
     )
 
 
-def task_cell(task: Json, board: Links | None, *remarks: str) -> Cell:
+def task_cell(task: Json, queue: Queue, *remarks: str) -> Cell:
     name = wording.task_name(task)
     notes = (name, *remarks) if task["title"] else remarks
     return Cell(
-        task["title"] or name, board.task(task["id"]) if board else None, note=" · ".join(notes)
+        task["title"] or name,
+        task_link(task, queue.links) if queue.is_live else None,
+        note=" · ".join(notes),
     )
 
 
@@ -129,8 +147,8 @@ def _project(task: Json, projects: Projects) -> Cell:
     return Cell(projects[task["projectId"]]["name"], note=task["assigneeName"])
 
 
-def _deadline(task: Json) -> Cell:
-    return Cell(wording.deadline(task), tone="overdue" if task["breached"] else None)
+def _deadline(task: Json, zone: str) -> Cell:
+    return Cell(wording.deadline(task, zone), tone="overdue" if task["breached"] else None)
 
 
 def _review_wait(task: Json) -> Cell:
@@ -153,10 +171,9 @@ def pull_request_cell(task: Json) -> Cell:
 def _agent_review(reviews: Json | None, links: Links) -> Cell:
     if not reviews:
         return Cell("none")
-    # The run list refuses a longer range.
-    earliest = date.fromisoformat(reviews["to"]) - timedelta(MAX_DAYS - 1)
-    days = {"from": max(reviews["from"], str(earliest)), "to": reviews["to"]}
-    runs = links.runs(repository=reviews["repository"], pullRequest=reviews["pullRequest"], **days)
+    # Nothing but the pull request narrows the list, so that it holds every review that is counted.
+    whole = {"from": "all", "agent": EVERY_AGENT}
+    runs = links.runs(repository=reviews["repository"], pullRequest=reviews["pullRequest"], **whole)
     verdict = wording.agent_review(reviews)
     if head := reviews["lastHead"]:
         verdict = f"{verdict}, on {head[:SHORT_COMMIT]}"

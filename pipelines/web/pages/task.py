@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 
 from pipelines.board.bodies import LONGEST_PROSE
-from pipelines.board.callers import Caller
+from pipelines.board.callers import GITHUB, LEASE, Caller
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.wording import dollars, duration, label, moment
 from pipelines.flow import wording
 from pipelines.web.links import Links
-from pipelines.web.pages.flow_queues import ROWS_UNFOLDED, claim_button, pull_request_cell
+from pipelines.web.pages.flow_queues import (
+    ROWS_UNFOLDED,
+    claim_button,
+    pull_request_cell,
+    sign_in_link,
+    task_link,
+)
 from pipelines.web.widgets import (
     Banner,
     Button,
@@ -30,75 +36,103 @@ _PULL_REQUEST_EVENTS = {
     "PR_MERGED": "A pull request was merged",
     "PR_REVERTED": "A revert was merged",
 }
+_ACTORS = {GITHUB.user_id: "from GitHub", LEASE.user_id: "its lease ran out"}
+_FIELDS = {
+    "assigneeId": "assignee",
+    "epicId": "epic",
+    "dueAt": "due time",
+    "prLink": "pull request",
+}
 
 
 @dataclass(frozen=True)
-class Refused:
-    """A form that changed nothing, and the answer that was typed into it."""
+class Posted:
+    """What became of the form that led to this page."""
 
-    reason: str
-    typed: str
+    refusal: str | None = None
+    typed: str = ""  # An answer that has not been sent.
+    decision_id: str | None = None  # The question that it was typed for.
+    done: str | None = None  # `claim` or `answer`.
 
 
 def task_page(
-    task: Json,
-    history: Json,
-    runs: Json | None,
-    viewer: Caller,
-    links: Links,
-    refused: Refused | None,
+    task: Json, history: Json, runs: Json | None, viewer: Caller, links: Links, posted: Posted
 ) -> Page:
-    asked = history["decisions"]
-    open_ones = [one for one in reversed(asked) if one["state"] == "open"]
-    typed = refused.typed if refused else ""
+    asked, zone = history["decisions"], links.zone
+    waiting = next((one for one in reversed(asked) if one["state"] == "open"), None)
+    # An answer goes back into the form only under the question that it was typed for.
+    fits = waiting and viewer.has("manager") and posted.decision_id in (None, waiting["id"])
+    cards = []
+    if posted.typed and not fits:
+        cards.append(
+            Card("typed", "Your answer", "It is not sent.", [Quote(posted.typed)], is_wide=True)
+        )
+    if waiting:
+        cards.append(_awaiting(task, waiting, viewer, links, posted.typed if fits else ""))
     return Page(
         "task",
         task["title"] or wording.task_name(task),
         f"{wording.task_name(task)} · {task['status']}",
-        banners=[Banner("alert", "That was not done.", refused.reason)] if refused else [],
+        banners=_banners(task, asked, viewer, posted),
         cards=[
-            *([Card("typed", "Your answer", "", [Quote(typed)], is_wide=True)] if typed else []),
-            *(_awaiting(task, decision, viewer, links) for decision in open_ones[:1]),
+            *cards,
             _facts(task, viewer, links),
             _blockers(task, links),
-            *([_decisions(asked)] if len(asked) > len(open_ones[:1]) else []),
-            *([_runs(runs, wording.task_name(task), links)] if runs else []),
-            _history(task, history["events"]),
+            *([_decisions(asked, zone)] if len(asked) > bool(waiting) else []),
+            *([_runs(runs, task, links)] if runs else []),
+            _history(task, history["events"], zone),
         ],
     )
 
 
-def _awaiting(task: Json, decision: Json, viewer: Caller, links: Links) -> Card:
-    action = links.task(task["id"])
+def _banners(task: Json, decisions: list[Json], viewer: Caller, posted: Posted) -> list[Banner]:
+    """The address says what was done, so the page confirms only what the board shows too."""
+    banners, user = [], viewer.user_id
+    if posted.refusal:
+        banners.append(Banner("alert", "That was not done.", posted.refusal))
+    elif posted.typed:
+        banners.append(Banner("info", "You are signed in.", "Your answer is below, not sent yet."))
+    if posted.done == "claim" and user and task["assignee"] == user:
+        banners.append(Banner("info", "Done.", "The task is yours."))
+    if posted.done == "answer" and any(d["answer"] and d["closedBy"] == user for d in decisions):
+        banners.append(Banner("info", "Done.", "Your answer was sent."))
+    if task["mergeNote"]:
+        banners.append(Banner("warning", task["mergeNote"]))
+    return banners
+
+
+def _awaiting(task: Json, decision: Json, viewer: Caller, links: Links, typed: str) -> Card:
+    action = task_link(task, links)
     hidden = {"do": "answer", "decisionRequestId": decision["id"]}
     options = decision["options"]
     contents: list[Quote | Form | Note | Choices] = [Quote(decision["question"] or "")]
     if viewer.has("manager"):
         if options:
             contents.append(Form(action, [Button(text, "answer") for text in options], hidden))
-        entry = Entry("answer", "Or in your own words" if options else "Your answer", LONGEST_PROSE)
+        prompt = "Or in your own words" if options else "Your answer"
+        entry = Entry("answer", prompt, LONGEST_PROSE, value=typed)
         contents.append(Form(action, [Button("Send the answer")], hidden, entry))
     else:
         contents += [Quote(f"Options: {' · '.join(options)}")] * bool(options)
-        sign_in = links.to("/sign-in", next=f"/tasks/{task['id']}")
+        sign_in = sign_in_link(task, links)
         contents.append(Choices("Sign in", [("Sign in as a manager to answer", sign_in, False)]))
-    subtitle = f"Asked by {decision['askedByName'] or 'an agent'}, {moment(decision['askedAt'])}."
+    asked_at = moment(decision["askedAt"], links.zone)
+    subtitle = f"Asked by {decision['askedByName'] or 'an agent'}, {asked_at}."
     return Card("awaiting", "Awaiting your decision", subtitle, contents, is_wide=True)
 
 
 def _facts(task: Json, viewer: Caller, links: Links) -> Card:
     is_over = task["isDone"] or task["category"] == "cancelled"
     is_late = task["breached"] and not is_over
-    deadline = Cell(wording.deadline(task), tone="overdue") if is_late else moment(task["deadline"])
-    is_ready = task["category"] == "todo" and not (task["assignee"] or is_over)
-    is_ready = is_ready and all(blocker["isDone"] for blocker in task["blockers"])
+    due = moment(task["deadline"], links.zone)
+    deadline = Cell(wording.deadline(task), tone="overdue") if is_late else due
     assignee = task["assigneeName"] or task["assignee"] or "nobody"
     facts: dict[str, Cell | Form | str | None] = {
         "Project": Cell(task["projectId"], links.to("/flow", project=task["projectId"])),
-        "Assignee": claim_button(task, None, viewer, links) if is_ready else assignee,
+        "Assignee": claim_button(task, None, viewer, links) if task["isReady"] else assignee,
         "Priority": wording.priority(task),
         "Deadline": deadline,
-        "Lease": _lease(task),
+        "Lease": _lease(task, links.zone),
         "Epic": task["epic"],
         "Pull request": pull_request_cell(task),
     }
@@ -106,16 +140,16 @@ def _facts(task: Json, viewer: Caller, links: Links) -> Card:
     return Card("facts", "", "", [Table([wording.task_name(task), task["status"]], rows, texts=2)])
 
 
-def _lease(task: Json) -> str | None:
+def _lease(task: Json, zone: str) -> str | None:
     if task["leaseExpiresAt"]:
-        return f"until {moment(task['leaseExpiresAt'])}"
+        return f"until {moment(task['leaseExpiresAt'], zone)}"
     return "stopped while it waits on people" if task["leaseMinutes"] else None
 
 
 def _blockers(task: Json, links: Links) -> Card:
     rows: Rows = [
         [
-            Cell(one["title"] or wording.task_name(one), links.task(one["id"]), one["key"]),
+            Cell(one["title"] or wording.task_name(one), task_link(one, links), one["key"]),
             one["status"],
         ]
         if one["projectId"]
@@ -126,20 +160,27 @@ def _blockers(task: Json, links: Links) -> Card:
     return Card("blockers", "Blockers", "", [table])
 
 
-def _decisions(decisions: list[Json]) -> Card:
+def _decisions(decisions: list[Json], zone: str) -> Card:
     def outcome(one: Json) -> Cell:
-        closed = one["closedAt"] and f"{one['closedByName']}, {moment(one['closedAt'])}"
+        closed = one["closedAt"] and f"{one['closedByName']}, {moment(one['closedAt'], zone)}"
         return Cell(one["answer"] or label(one["state"]), note=closed)
 
-    rows = [[Cell(d["question"] or "", note=moment(d["askedAt"])), outcome(d)] for d in decisions]
+    rows = [
+        [Cell(d["question"] or "", note=moment(d["askedAt"], zone)), outcome(d)] for d in decisions
+    ]
     table = Table(["Question", "Answer"], rows, texts=2, stacks=True)
     return Card("decisions", "Decisions", "", [table], is_wide=True)
 
 
-def _runs(runs: Json, name: str, links: Links) -> Card:
+def _runs(runs: Json, task: Json, links: Links) -> Card:
+    name = wording.task_name(task)
+    # Only the time zone is kept, so that the list holds every run that is counted.
+    links = Links(
+        links.root, {k: v for k, v in links.carried.items() if k == "tz"}, zone=links.zone
+    )
     rows: Rows = [
         [
-            Cell(moment(run["finishedAt"]), links.run(run["runId"]), run["agent"]),
+            Cell(moment(run["finishedAt"], links.zone), links.run(run["runId"]), run["agent"]),
             label(run["outcome"]),
             duration(run["wallMs"]),
             dollars(run["dollars"]),
@@ -160,11 +201,26 @@ def _runs(runs: Json, name: str, links: Links) -> Card:
     return Card("runs", "Runs", total if rows else "", [table])
 
 
-def _history(task: Json, events: list[Json]) -> Card:
-    def what(event: Json) -> Cell:
-        move = f"{event['fromStatus']} → {event['toStatus']}"
-        return Cell(_PULL_REQUEST_EVENTS.get(event["type"], move), note=event["assigneeName"])
-
-    steps = [*((what(e), e["occurredAt"]) for e in events), (Cell("Created"), task["createdAt"])]
-    rows: Rows = [[step, moment(at)] for step, at in steps]
+def _history(task: Json, events: list[Json], zone: str) -> Card:
+    rows: Rows = [
+        *([Cell(_what(event), note=_who(event)), moment(event["at"], zone)] for event in events),
+        ["Created", moment(task["createdAt"], zone)],
+    ]
     return Card("history", "History", "", [Table(["What", "When"], rows, fold_after=ROWS_UNFOLDED)])
+
+
+def _what(event: Json) -> str:
+    if event["type"] != "EDITED":
+        return _PULL_REQUEST_EVENTS.get(
+            event["type"], f"{event['fromStatus']} → {event['toStatus']}"
+        )
+    if event["fields"] == ["assigneeId"]:
+        return f"Assigned to {event['assigneeName'] or 'nobody'}"
+    return f"Changed: {', '.join(_FIELDS.get(field, field) for field in event['fields'])}"
+
+
+def _who(event: Json) -> str | None:
+    """An imported event knows only whose the task was."""
+    if event["by"]:
+        return _ACTORS.get(event["by"], f"by {event['byName']}")
+    return f"while assigned to {event['assigneeName']}" if event["assigneeName"] else None

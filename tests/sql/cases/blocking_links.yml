@@ -12,8 +12,10 @@ given:
     - {from_task_id: bad, to_task_id: b, type: BLOCKS}
     - {from_task_id: deleted, to_task_id: b, type: BLOCKS}
     - {from_task_id: dismissed, to_task_id: b, type: BLOCKS}
+    - {from_task_id: k-1, to_task_id: C, type: BLOCKS}
     - {from_task_id: b, to_task_id: a, type: RELATES}
 expect:
+  - {blocker_name: k-1, task_name: C, blocker_id: a, task_id: c}
   - {blocker_name: a, task_name: K-3, blocker_id: a, task_id: c}
   - {blocker_name: a, task_name: K-3, blocker_id: a, task_id: d}
   - {blocker_name: K-9, task_name: K-1, blocker_id: bad, task_id: a}

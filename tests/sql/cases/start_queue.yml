@@ -7,6 +7,8 @@ given:
     - {task_id: taken, category: todo, is_done: false, assignee_id: u, agent_class: human}
     - {task_id: started, category: in_progress, is_done: false}
     - {task_id: done, category: todo, is_done: true}
+    - {task_id: linked, category: todo, is_done: false, pr_link: a}
+    - {task_id: to-approve, category: todo, is_done: false, is_approval_ready: true}
   blockers:
     - {task_id: low, blocker_id: taken, is_done: false}
     - {task_id: low, blocker_id: started, is_done: false}

@@ -7,22 +7,24 @@ given:
     - {project_id: given, name: Closed, sort_order: 2}
     - {project_id: given, name: Code Review, sort_order: 3, is_approval_ready: false}
     - {project_id: sorted, name: Cancelled, sort_order: 11}
+    - {project_id: sorted, name: On Hold, sort_order: 12}
     - {project_id: sorted, name: Live, sort_order: 10}
     - {project_id: sorted, name: Done, sort_order: 9}
   raw_tasks: [{project_id: bare, status: Closed}, {project_id: bare, status: To Do}, {project_id: bare, status: In Review}]
   raw_flow_events: [{project_id: bare, from_status: Blocked, to_status: Cancelled}, {project_id: bare}]
 expect:
-  - {project_id: flagged, status_key: shipped, category: done, is_done: true, is_approval_ready: false}
-  - {project_id: flagged, status_key: qa, category: in_progress, is_done: false, is_approval_ready: true}
-  - {project_id: sorted, status_key: live, category: in_progress, is_done: true, is_approval_ready: false}
-  - {project_id: sorted, status_key: done, category: done, is_done: false, is_approval_ready: false}
-  - {project_id: bare, status_key: closed, category: done, is_done: true, is_approval_ready: false}
-  - {project_id: bare, status_key: to do, category: todo, is_done: false, is_approval_ready: false}
-  - {project_id: bare, status_key: blocked, category: blocked, is_done: false, is_approval_ready: false}
-  - {project_id: bare, status_key: cancelled, category: cancelled, is_done: false, is_approval_ready: false}
-  - {project_id: bare, status_key: in review, category: in_progress, is_done: false, is_approval_ready: true}
-  - {project_id: flagged, status_key: review, category: in_progress, is_done: false, is_approval_ready: false}
-  - {project_id: given, status_key: released, category: done, is_done: true, is_approval_ready: false}
-  - {project_id: given, status_key: closed, category: done, is_done: false, is_approval_ready: false}
-  - {project_id: given, status_key: code review, category: in_progress, is_done: false, is_approval_ready: true}
-  - {project_id: sorted, status_key: cancelled, category: cancelled, is_done: false, is_approval_ready: false}
+  - {project_id: flagged, status_key: shipped, category: done, is_done: true, is_approval_ready: false, is_known: true}
+  - {project_id: flagged, status_key: qa, category: in_progress, is_done: false, is_approval_ready: true, is_known: true}
+  - {project_id: sorted, status_key: live, category: in_progress, is_done: true, is_approval_ready: false, is_known: false}
+  - {project_id: sorted, status_key: done, category: done, is_done: false, is_approval_ready: false, is_known: true}
+  - {project_id: bare, status_key: closed, category: done, is_done: true, is_approval_ready: false, is_known: true}
+  - {project_id: bare, status_key: to do, category: todo, is_done: false, is_approval_ready: false, is_known: true}
+  - {project_id: bare, status_key: blocked, category: blocked, is_done: false, is_approval_ready: false, is_known: true}
+  - {project_id: bare, status_key: cancelled, category: cancelled, is_done: false, is_approval_ready: false, is_known: true}
+  - {project_id: bare, status_key: in review, category: in_progress, is_done: false, is_approval_ready: true, is_known: true}
+  - {project_id: flagged, status_key: review, category: in_progress, is_done: false, is_approval_ready: false, is_known: true}
+  - {project_id: given, status_key: released, category: done, is_done: true, is_approval_ready: false, is_known: true}
+  - {project_id: given, status_key: closed, category: done, is_done: false, is_approval_ready: false, is_known: true}
+  - {project_id: given, status_key: code review, category: in_progress, is_done: false, is_approval_ready: true, is_known: true}
+  - {project_id: sorted, status_key: cancelled, category: cancelled, is_done: false, is_approval_ready: false, is_known: true}
+  - {project_id: sorted, status_key: on hold, category: blocked, is_done: false, is_approval_ready: false, is_known: true}

@@ -1,0 +1,36 @@
+"""Format 2: who made a move, the review gate, a claim's target, and suspended tokens."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision, down_revision = "2", "1"
+
+_ID = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+
+def upgrade() -> None:
+    op.add_column("flow_events", sa.Column("actor_id", _ID))
+    op.add_column("statuses", sa.Column("is_claim_target", sa.Boolean))
+    op.add_column("tasks", sa.Column("was_in_review", sa.Boolean))
+    op.add_column("tasks", sa.Column("merge_note", sa.Text))
+    op.add_column("tokens", sa.Column("suspended_at", sa.DateTime))
+    # A move and its audit entry were written with the same time.
+    op.execute("""
+        update flow_events set actor_id = (
+            select min(audit.user_id) from audit
+            where audit.task_id = flow_events.task_id and audit.at = flow_events.occurred_at
+                and audit.action in ('task.changed', 'task.claimed')
+        )
+    """)
+    # Format 1 left a question open when its task was taken from the asker.
+    op.execute("""
+        update decisions set state = 'cancelled'
+        where state = 'open'
+            and id in (select subject_id from events where type = 'decision.raised')
+            and not exists (
+                select 1 from tasks
+                where tasks.id = decisions.task_id and tasks.assignee_id = decisions.asked_by
+            )
+    """)
+    # The next call then chooses each claim's target, and derives every task's columns again.
+    op.execute("update head set derived_from = null")

@@ -1,0 +1,49 @@
+"""The page that asks for a token."""
+
+import re
+from urllib.parse import quote
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+
+from pipelines.web.access import COOKIE, TOKEN_VARIABLE
+from pipelines.web.render import Frame, render
+from pipelines.web.review_routes import site_of
+from pipelines.web.widgets import Banner, Button, Card, Entry, Form, Note, Page, Quote
+
+_HOW = "Whoever runs Closeout makes one with `closeout board token create`."
+_READ_ONLY = f"`{TOKEN_VARIABLE}` works here too. With it you can read, but not claim or answer."
+_DRAFT = ("answer", "decisionRequestId")  # The fields of an answer that waits for the sign-in.
+_LONGEST_TOKEN = 2000
+
+
+def sign_in_page(
+    request: Request, then: str, problem: str | None = None, status: int = 200
+) -> HTMLResponse:
+    """Anyone may see it, so it has none of the frame's figures."""
+    entry = Entry("token", "Your board token", _LONGEST_TOKEN, is_secret=True)
+    root, posted = site_of(request).root_path, getattr(request.state, "form", {})
+    draft = {name: posted[name] for name in _DRAFT if posted.get(name)}
+    contents: list[Form | Note | Quote] = [
+        Form(f"{root}/sign-in", [Button("Sign in")], {"next": own_address(then), **draft}, entry),
+        Note(_HOW),
+    ]
+    if request.app.state.access.token:
+        contents.append(Note(_READ_ONLY))
+    if "answer" in draft:
+        kept = Note("Your answer is not sent yet. Sign in as a manager to send it:")
+        contents += [kept, Quote(draft["answer"])]
+    if COOKIE in request.cookies:
+        contents.append(Form(f"{root}/sign-out", [Button("Sign out")]))
+    page = Page(
+        "sign-in",
+        "Sign in",
+        cards=[Card("sign-in", "", "", contents)],
+        banners=[Banner("alert", problem)] if problem else [],
+    )
+    return HTMLResponse(render(Frame(), page), status)
+
+
+def own_address(typed: str) -> str:
+    """An address on this server, with its query. What is already encoded stays as it is."""
+    return quote(typed, safe="/?&=%+") if re.match(r"/\w", typed) else "/flow"
