@@ -70,6 +70,12 @@ def inspect(
         say(notice)
     for problem in found["problems"][:PROBLEMS_SHOWN]:
         say(f"  {problem['file']}:{problem['line']}: {problem['reason']}")
+    for unknown in found["unknownWords"][:PROBLEMS_SHOWN]:
+        kind, times = (
+            unknown["vocabulary"].replace("_", " "),
+            counted(unknown["occurrences"], "time"),
+        )
+        say(f'  warning: unknown {kind} "{unknown["word"]}", seen {times}')
 
 
 def schema() -> None:

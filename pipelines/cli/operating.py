@@ -113,6 +113,7 @@ def restore(
     from pipelines.cli.refresh_run import run_refresh
     from pipelines.operations.manifest import Manifest
     from pipelines.operations.restore import restore as restore_backup
+    from pipelines.operations.restore import steps_after_restore
 
     folder = DataFolder.locate(directory)
 
@@ -123,8 +124,8 @@ def restore(
     if folder.restore_marker.exists():
         raise CloseoutError(f"{source} is copied to {folder.root}, but the refresh there failed.")
     say(f"Restored {source} to {folder.root}.")
-    if folder.board_store.exists():
-        say("Board tokens that were revoked after the backup work again. Revoke them anew.")
+    for step in steps_after_restore(folder):
+        say(step)
 
 
 def unload(

@@ -55,7 +55,7 @@ def test_a_shared_id_and_figures_that_are_not_read_are_warned_of(folder):
 
     result = refresh(folder, folder.write("void.csv", b""))
 
-    assert "ids_are_not_shared on resolved_runs: ours:1" in result.err
+    assert "ids_are_not_shared on resolved_runs: 1 bad row: run_id=ours:1" in result.err
     assert [row["word"] for row in folder.rows("unknown_words")] == ["Prompt Tokens"]
     assert "void.csv:1: the file is empty" in result.out
 
