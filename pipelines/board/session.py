@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from pipelines.board.callers import Caller
-from pipelines.board.errors import bad_input, conflict, forbidden, not_found
+from pipelines.board.errors import bad_input, conflict, not_found
 from pipelines.board.schema import audit, events, flow_events, projects, statuses, tasks, users
 from pipelines.core.json import Json
 from pipelines.core.settings import Flow
@@ -75,15 +75,12 @@ class Session:
         raise not_found(f"No project has the id {shown(typed)}. There are: {there}.")
 
     def task(self, typed: str, project_id: str | None = None) -> Row:
-        """By its id, else by its key in any letter case."""
+        """By its id, else by its key in any letter case. A hidden task is simply not found."""
         name = storable(typed)
         found = self.rows(_TASKS, name=name, lower=name.lower())
         found = [task for task in found if project_id in (None, task["project_id"])]
         found = [task for task in found if self.caller.sees(task["project_id"])]
         found = [task for task in found if task["id"] == name] or found
-        if not found and project_id is None and self.caller.projects is not None:
-            # The same answer whether or not another project has the task.
-            raise forbidden("No task in this token's projects has that id or key.")
         if not found:
             place = f" in {shown(project_id)}" if project_id else ""
             raise not_found(f"No task{place} has the id or key {shown(name)}.")

@@ -78,7 +78,10 @@ def test_each_credential_gets_what_the_table_says_and_no_more(live, store, tmp_p
     assert denied("dashboard") == above(READER) | no_ingest
     assert live.contents() == before
     assert denied(live.token(CODER, "reader")) == above(READER) | no_ingest
-    elsewhere = dict.fromkeys({*LEAST, *OF_A_PROJECT, "metrics"} - {*ACROSS_PROJECTS}, 403)
+    not_found = {"/tasks/API-1", "GET /api/tasks/API-1"}
+    elsewhere = dict.fromkeys(
+        {*LEAST, *OF_A_PROJECT, "metrics"} - {*ACROSS_PROJECTS, *not_found}, 403
+    )
     assert denied(live.token(CODER, "manager", "web")) == elsewhere | no_runs | no_ingest
     assert denied(live.tokens[CODER]) == above(MEMBER) | no_ingest
     only_all = {"POST /api/projects": 403}
@@ -154,7 +157,7 @@ def test_a_token_for_one_project_learns_nothing_of_another(live):
     }
     assert "A task in another project" in text_of(answers[6])
     assert 'data-card="runs"' not in answers[6].text
-    assert live.refused("PUT", f"{freed}/blockers/{asked}", by=token)[0] == 403
+    assert live.refused("PUT", f"{freed}/blockers/{asked}", by=token)[0] == 404
 
 
 def test_a_sign_in_dies_with_its_token_and_serves_no_other_site(live):
