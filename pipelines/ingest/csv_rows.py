@@ -1,16 +1,19 @@
 """A CSV file as people save it: any usual separator, a title above the header, empty rows."""
 
 import csv
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice, product
 from typing import Any, NamedTuple, TextIO
 
-from pipelines.core.text import spelling
+from pipelines.core.text import encodable, spelling
+from pipelines.ingest.json_text import NOT_UTF8
 from pipelines.ingest.problems import BadEventError
 
 MAX_CELL_CHARACTERS = 16 * 1024 * 1024
 _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 100
+_BAD_BYTE = re.compile("[\udc80-\udcff]")  # As the error handler `surrogateescape` leaves it.
 
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
@@ -31,8 +34,20 @@ def read_csv(file: TextIO, names: Collection[str]) -> tuple[list[str], Iterator[
     skipped, separator = _find_header(list(islice(file, _LINES_BEFORE_HEADER)), names)
     file.seek(0)
     records = _records(islice(file, skipped, None), separator, skipped + 1)
-    header = next((list(row.cells) for row in records), [])
-    return header, (_measured(row, len(header)) for row in records if row.cells != header)
+    header = next(records, Row(1, []))
+    return list(header.cells), _rows_below(header, records)
+
+
+def _rows_below(header: Row, records: Iterator[Row]) -> Iterator[Row]:
+    if header.problem == NOT_UTF8 or "\0" in header.text:  # One entry for a file in UTF-16.
+        raise stopped_at(header.line, NOT_UTF8)
+    yield from (_measured(row, len(header.cells)) for row in records if row.cells != header.cells)
+
+
+def stopped_at(line: int, cause: str) -> BadEventError:
+    problem = BadEventError(cause)
+    problem.line = line
+    return problem
 
 
 def _measured(row: Row, width: int) -> Row:
@@ -70,13 +85,15 @@ def _records(lines: Iterable[str], separator: str, line: int) -> Iterator[Row]:
         except csv.Error as error:
             # Past one line, there is no telling which rows an open quote has swallowed.
             if len(taken) > 1 or len(taken[0]) > MAX_CELL_CHARACTERS:
-                message = f"the row on line {line} is not valid CSV: {error}"
-                raise BadEventError(message) from None
+                cause = f"the row on line {line} is not valid CSV: {error}"
+                raise stopped_at(line, cause) from None
             cells = next(csv.reader(taken, delimiter=separator, skipinitialspace=True))
             problem = f"the row has a stray quote: {error}"
         if cells is None:
             return
-        if "".join(cells).strip():
+        if bad_lines := [n for n, text in enumerate(taken, line) if _BAD_BYTE.search(text)]:
+            yield Row(bad_lines[0], [*map(encodable, cells)], encodable("".join(taken)), NOT_UTF8)
+        elif "".join(cells).strip():
             yield Row(line, cells, "".join(taken), problem)
         line += len(taken)
         taken.clear()

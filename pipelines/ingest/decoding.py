@@ -28,9 +28,8 @@ class Rejection:
     problem: BadEventError
     digest: str | None = None  # Of the line. Without one, its place tells it from others.
     run_id: str | None = None
-    content: bytes | None = None
-    is_whole_line: bool = False
-    is_trimmed: bool = False
+    content: bytes | None = None  # The event without its free text, to be tried again later.
+    size_bytes: int = 0
 
 
 def line_digest(line: bytes) -> str:

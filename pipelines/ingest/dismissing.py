@@ -1,10 +1,11 @@
-"""Resolving quarantine entries by hand, for lines that nobody will mend."""
+"""Resolving quarantine entries by hand, for lines that nobody will fix."""
 
 from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import utc_now
+from pipelines.ingest.quarantine import IS_UNSETTLED
 from pipelines.ingest.unloading import known_name
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction
@@ -12,12 +13,12 @@ from pipelines.warehouse.connection import Connection, scalar, transaction
 # An export that is gone has left the ledger.
 _FILES = "select file from raw_file_reads union all select file from raw_quarantine"
 # Equal lines count once, wherever they lie, so they go together.
-_DISMISS = """
+_DISMISS = f"""
     update raw_quarantine
-    set resolved_at = $now, is_dismissed = true
-    where resolved_at is null and digest in (
+    set resolved_at = coalesce(resolved_at, $now), is_dismissed = true
+    where {IS_UNSETTLED} and digest in (
         select digest from raw_quarantine
-        where resolved_at is null and file = $file and line = coalesce($line, line)
+        where {IS_UNSETTLED} and file = $file and line = coalesce($line, line)
     )
 """
 

@@ -16,7 +16,6 @@ from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.duplicates import LOAD_COPIES, remove_duplicates
 from pipelines.ingest.files import MIB, Lines, Unreadable
 from pipelines.ingest.forgetting import without_people
-from pipelines.ingest.mending import mended_entries
 from pipelines.ingest.problems import (
     CANNOT_BE_READ,
     HOPELESS,
@@ -29,6 +28,7 @@ from pipelines.ingest.quarantine import (
     files_refused_by_another_decoder,
     resolve_opened_folders,
 )
+from pipelines.ingest.resolving import resolve_entries
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.unloaded_copies import unload_copies, unloaded_without_checksum
 from pipelines.ingest.unloaded_facts import FACTS_FORMAT, drop_unloaded_facts
@@ -182,7 +182,7 @@ class _Load:
                 self._batch.kept_ids.append(event_id)
         if has_retried:
             self._store_the_rest()
-            self._quarantine.merge(self._quarantine.untried_entries)
+            self._quarantine.merge(self._quarantine.resolve_retried)
         return has_retried
 
     def read(self, file: InputFile) -> Iterable[None]:
@@ -230,7 +230,7 @@ class _Load:
             ledger.with_columns(load_id=self._id, loaded_at=self._clock),
         )
         self._quarantine.merge(
-            lambda: mended_entries(connection, files, self._formats.tables, self._id)
+            lambda: resolve_entries(connection, files, self._formats.tables, self._id, self._clock)
         )
         unload_copies(connection, files, self._id)
 
@@ -315,6 +315,6 @@ class _Load:
         for bad in decoded.rejections:
             read = batch.reads[bad.work]
             read.quarantined += 1
-            self._bad_bytes[read.file] += len(bad.content or b"")
+            self._bad_bytes[read.file] += bad.size_bytes
             if bad.problem.cause == CANNOT_BE_READ:  # So that the next refresh tries again.
                 read.signature = None

@@ -1,4 +1,4 @@
-"""Keeping bad events, and resolving them when they are mended."""
+"""Keeping bad events, and resolving them when they are fixed."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -11,21 +11,34 @@ from pipelines.core.forgotten import Forgotten
 from pipelines.ingest.decoding import Rejection, line_digest
 from pipelines.ingest.forgetting import scrubbed_rejection
 from pipelines.ingest.problems import CANNOT_BE_READ
+from pipelines.ingest.prose import looks_like_an_id
 from pipelines.warehouse.connection import Connection, literal
 from pipelines.warehouse.frames import append, batches
 
 GATHER_BAD_LINES = "create or replace temp table bad_lines as from raw_quarantine limit 0"
+# Open, or listed as no longer in its file.
+IS_UNSETTLED = (
+    "(resolved_at is null or (removed_at is not null and run_id is null and not is_dismissed))"
+)
 # An entry that is still bad gives way to its new copy, which keeps its age and its dismissal.
-_GIVE_WAY = """
+_GIVE_WAY = f"""
     -- A line that is tried again was kept trimmed, and is still known by all that it was.
     update bad_lines set digest = kept.digest
     from raw_quarantine as kept where bad_lines.event_id = kept.event_id;
+
+    -- Another release may have had another digest for the same line.
+    update raw_quarantine as kept set digest = bad_lines.digest
+    from bad_lines
+    where (kept.file, kept.line) = (bad_lines.file, bad_lines.line)
+        and kept.decoder <> bad_lines.decoder
+        and not kept.is_whole_line
+        and coalesce(kept.run_id = bad_lines.run_id, true);
 
     update bad_lines
     set load_id = kept.load_id, quarantined_at = kept.quarantined_at
     from (
         select file, digest, min(load_id) as load_id, min(quarantined_at) as quarantined_at
-        from raw_quarantine where resolved_at is null or is_dismissed group by all
+        from raw_quarantine where {IS_UNSETTLED} or is_dismissed group by all
     ) as kept
     where bad_lines.file = kept.file and bad_lines.digest = kept.digest;
 
@@ -38,7 +51,7 @@ _GIVE_WAY = """
     where bad_lines.digest = dismissed.digest;
 
     delete from raw_quarantine
-    where (resolved_at is null or is_dismissed)
+    where ({IS_UNSETTLED} or is_dismissed)
         and (file, digest) in (select file, digest from bad_lines);
 """
 
@@ -54,7 +67,7 @@ class BadLine(NamedTuple):
     def digest(self) -> str:
         bad = self.rejection
         place = f"{self.first_name}:{bad.line}:{bad.problem.cause}:"
-        return bad.digest or line_digest(place.encode() + (bad.content or b""))
+        return bad.digest or line_digest(place.encode())
 
 
 class Quarantine:
@@ -77,8 +90,8 @@ class Quarantine:
                 "cause": [bad.problem.cause for bad in rejections],
                 "reason": [bad.problem.reason for bad in rejections],
                 "content": pl.Series([bad.content for bad in rejections], dtype=pl.Binary),
-                "is_whole_line": [bad.is_whole_line for bad in rejections],
-                "is_trimmed": [bad.is_trimmed for bad in rejections],
+                "is_whole_line": [bad.content is not None for bad in rejections],
+                "is_trimmed": [bad.content is not None for bad in rejections],
             }
         ).with_columns(
             load_id=self._load_id,
@@ -92,27 +105,25 @@ class Quarantine:
         """The kept lines that another release's decoder refused."""
         query = f"select event_id, file, line, content from raw_quarantine where {self._is_untried}"
         # The stream sees only what is committed, and this transaction may have settled some.
-        untried = self.untried_entries()
+        ids = self._connection.execute(f"select event_id from ({query})").fetchall()
+        untried = [event_id for (event_id,) in ids]
         for kept in batches(self._connection, query) if untried else ():
             yield kept.filter(pl.col("event_id").is_in(untried))
-
-    def untried_entries(self) -> list[int]:
-        query = f"select event_id from raw_quarantine where {self._is_untried}"
-        return [event_id for (event_id,) in self._connection.execute(query).fetchall()]
 
     @property
     def _is_untried(self) -> str:
         return f"resolved_at is null and is_whole_line and decoder <> {literal(self._decoder)}"
 
-    def merge(self, mended: Callable[[], list[int]]) -> None:
-        """``mended`` picks among the entries that were not met again."""
+    def resolve_retried(self) -> None:
+        self._connection.execute(
+            f"update raw_quarantine set resolved_at = ? where {self._is_untried}", [self._clock]
+        )
+
+    def merge(self, resolve: Callable[[], None]) -> None:
+        """``resolve`` is called when only the entries that were not met again are left."""
         execute = self._connection.execute
         execute(_GIVE_WAY)
-        execute(
-            "update raw_quarantine set resolved_at = ?"
-            " where event_id in (select unnest(?::bigint[]))",
-            [self._clock, mended()],
-        )
+        resolve()
         # What is left of these files has now been tried by this decoder, as far as it can be.
         execute(
             "update raw_quarantine set decoder = $decoder"
@@ -130,9 +141,16 @@ def merge_export(
     export = {"table": table, "file": file, "clock": clock}
     connection.execute(
         "update bad_lines set tracker_table = $table, file = $file, quarantined_at = $clock,"
-        " digest = sha256($table || ':' || decode(content)), is_dismissed = false",
+        " digest = sha256($table || ':' || decode(content)), is_dismissed = false,"
+        " content = null",  # A row has titles, descriptions and comments.
         export,
     )
+    for column in ("row_id", "row_key"):
+        cells = connection.execute(f"select distinct {column} from bad_lines").fetchall()
+        connection.execute(
+            f"update bad_lines set {column} = null where {column} in (select unnest(?::varchar[]))",
+            [[cell for (cell,) in cells if cell and not looks_like_an_id(cell)]],
+        )
     connection.execute(_GIVE_WAY)
     connection.execute(
         "update raw_quarantine"

@@ -17,19 +17,30 @@ from pipelines.ingest.problems import BadEventError
 
 @contextmanager
 def open_table(
-    path: Path, names: Collection[str], errors: str = "strict"
+    path: Path, names: Collection[str], *, refuse_bad_bytes: bool = True
 ) -> Iterator[tuple[list[str], Iterator[Row]]]:
-    """A CSV's header is known by ``names``. Raises BadEventError where no more can be read."""
+    """A CSV's header is known by ``names``. Raises BadEventError where no more can be read.
+
+    Without ``refuse_bad_bytes``, a byte that is not UTF-8 is the problem of its row alone.
+    """
     try:
         with open_unpacked(path) as stream:
             if content_ending(path) == ".parquet":
                 yield _parquet(stream)
             else:
-                yield read_csv(io.TextIOWrapper(stream, "utf-8-sig", errors, newline=""), names)
+                text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="")
+                header, rows = read_csv(text, names)
+                yield header, map(_in_utf8, rows) if refuse_bad_bytes else rows
     except UnicodeDecodeError:
         raise BadEventError(NOT_UTF8) from None
     except (pa.ArrowException, OverflowError, ValueError):
         raise BadEventError("the file is not readable Parquet") from None
+
+
+def _in_utf8(row: Row) -> Row:
+    if row.problem == NOT_UTF8:
+        raise BadEventError(f"on line {row.line}, {NOT_UTF8}")
+    return row
 
 
 def _parquet(stream: Any) -> tuple[list[str], Iterator[Row]]:

@@ -1,92 +1,145 @@
-"""Free text that earlier formats kept in the quarantine, which an upgrade drops.
+"""Remove the private text that formats before 5 stored, wherever Closeout wrote it.
 
-Up to format 2, a file in any format but Switchboard's was quarantined with its text, and
-Switchboard's bad lines were kept whole. Up to format 3, a reason could quote such text.
+The warehouse is rewritten last. Until then it still shows what to look for, so an upgrade that is
+killed starts again without missing anything.
 """
 
+import logging
+import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
+import duckdb
 import polars as pl
+from filelock import FileLock
 
 from pipelines.core.folder import DataFolder
-from pipelines.producers.switchboard.kept_lines import KeptLine, kept_lines
-from pipelines.warehouse.connection import Connection, connect, literal, scalar, table_names
+from pipelines.core.forgotten import NOBODY
+from pipelines.operations.forgetting.files import _OWN, _homes
+from pipelines.operations.forgetting.traces import clean_history, clean_messages
+from pipelines.operations.stored_text import TextRemover, line_without_prose
+from pipelines.warehouse.connection import Connection, connect, identifier, literal, records
 from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.frames import append
+from pipelines.warehouse.frames import append, batches
 
-_LINES_AT_ONCE = 500
-_IS_FOREIGN = r"""
-    with kept as (select *, decode(content, 'replace') as text from raw_quarantine),
-    switchboards as (
-        select event_id, file
-        from kept
-        where cause <> 'id is missing' and (
-            regexp_matches(text, '"(blobs|blob1|liveRunIds|failedWrites)"\s*:')
-            or (regexp_matches(text, '"status"\s*:') and regexp_matches(text, '"startedAt"\s*:'))
-        ) and not regexp_matches(text, '"(sessionId|session_id|payload)"\s*:')
-    )
-    select event_id
-    from kept
-    anti join switchboards using (event_id)
-    where content is not null and (
-        (cause = 'id is missing' and not regexp_matches(text, '"startedAt"\s*:'))
-        or regexp_matches(text, '"(sessionId|session_id|payload|resourceSpans)"\s*:')
-        or file not in (select file from raw_file_reads where accepted + duplicate > 0)
-    )
+_START_OF_A_QUOTE = 30  # Characters. A message may have cut off the rest.
+_TABLES = """
+    select
+        table_name as name,
+        list(column_name order by column_index) as columns,
+        list(column_name) filter (data_type = 'VARCHAR') as texts
+    from duckdb_columns() semi join duckdb_tables() using (database_name, table_name)
+    where database_name = 'old'
+    group by table_name
 """
 
 
-def drop_kept_prompts(folder: DataFolder, version: int) -> None:
-    """The warehouse keeps its format. A file of another format is read again, if it is there."""
-    with connect() as connection:
-        connection.execute(f"attach {literal(folder.warehouse)} as old (read_only); use old")
-        if "raw_quarantine" not in table_names(connection) or not _find_text(connection, version):
-            return
-        # Into a new file, table by table: an update would leave the text in blocks that were freed.
-        with drafted(folder.warehouse) as draft:
-            connection.execute(f"attach {literal(draft)} as new")
-            for name in table_names(connection) - {"raw_quarantine"}:
-                connection.execute(f'create table new."{name}" as from "{name}"')
-            connection.execute("""
-                create table new.raw_quarantine as
-                select kept.* replace (
-                    if(cleaned.event_id is null, kept.content, cleaned.content) as content,
-                    if(cleaned.event_id is null, kept.reason, coalesce(cleaned.reason, cause))
-                        as reason,
-                    is_whole_line and (cleaned.event_id is null or cleaned.content is not null)
-                        as is_whole_line
-                )
-                from raw_quarantine as kept left join cleaned on kept.event_id = cleaned.event_id;
-                detach new
-            """)
+def drop_kept_prompts(folder: DataFolder, version: int = 4) -> None:
+    """Each file keeps its format. The caller holds the writer's lock, and has checkpointed."""
+    resets = sorted(folder.backups.glob("reset-*"))
+    copies = [
+        *folder.backups.glob("warehouse-format-*.duckdb"),
+        *folder.backups.glob(f"reset-*/{folder.warehouse.name}"),
+    ]
+    remover = TextRemover()
+    _find_text(folder.warehouse, remover)
+    readable = []
+    for path in copies:
+        with _unless_damaged(path):
+            with connect(path) as copy:
+                copy.execute("checkpoint")  # A reset may have moved a write-ahead log with it.
+            _find_text(path, remover)
+            readable.append(path)
+    if remover.quoted:
+        clean_history(folder, sorted({text[:_START_OF_A_QUOTE] for text in remover.quoted}))
+        clean_messages(folder, NOBODY.including(remover.quoted))
+    if remover.replacements:
+        _clean_own_files(folder)
+    for root in (folder.root, *resets):
+        shutil.rmtree(root / folder.builds.name, ignore_errors=True)
+        snapshots = root / folder.snapshots.name
+        for draft in snapshots.rglob(".*.draft*"):
+            draft.unlink()
+        readable += snapshots.rglob("*.duckdb") if remover.replacements else ()
+    for path in reversed(readable):
+        with _unless_damaged(path):
+            _rewrite(path, remover)
+    _rewrite(folder.warehouse, remover)
 
 
 def trimmed_entries(connection: Connection) -> list[int]:
-    return [event_id for event_id, _, _, kept in _kept(connection) if kept.is_trimmed]
+    query = "select event_id from raw_quarantine where content is not null"
+    return [event_id for (event_id,) in connection.execute(query).fetchall()]
 
 
-def _find_text(connection: Connection, version: int) -> bool:
-    """Fills ``cleaned`` with what is to be left of each entry that holds any."""
-    connection.execute("create temp table cleaned (event_id bigint, content blob, reason varchar)")
-    if version < 3:
-        connection.execute(f"insert into cleaned (event_id) {_IS_FOREIGN}")
-    foreign = {
-        event_id for (event_id,) in connection.execute("select event_id from cleaned").fetchall()
-    }
-    rows = []
-    for event_id, content, reason, kept in _kept(connection):
-        left = (kept.content, kept.problem and kept.problem.reason)
-        if event_id not in foreign and kept.is_trimmed and left != (content, reason):
-            rows.append((event_id, *left))
-    columns = {"event_id": pl.Int64, "content": pl.Binary, "reason": pl.String}
-    append(connection, "cleaned", pl.DataFrame(rows, columns, orient="row"))
-    return bool(scalar(connection, "select count(*) from cleaned"))
+@contextmanager
+def _unless_damaged(path: Path) -> Iterator[None]:
+    """A reset often sets a damaged warehouse aside. That must not stop the upgrade."""
+    try:
+        yield
+    except duckdb.Error:
+        logging.getLogger(__name__).warning(
+            "%s cannot be read, so it may still hold private text. Delete it if you can.", path
+        )
 
 
-def _kept(connection: Connection) -> Iterator[tuple[int, bytes, str, KeptLine]]:
-    result = connection.execute(
-        "select event_id, content, reason from raw_quarantine where is_whole_line"
-    )
-    while rows := result.fetchmany(_LINES_AT_ONCE):
-        for row, kept in zip(rows, kept_lines([row[1] for row in rows]), strict=True):
-            yield row[0], row[1], row[2], kept
+@contextmanager
+def _reading(path: Path) -> Iterator[Connection]:
+    with connect() as connection:
+        connection.execute(f"attach {literal(path)} as old (read_only); use old")
+        yield connection
+
+
+def _find_text(path: Path, remover: TextRemover) -> None:
+    with _reading(path) as connection:
+        for table in records(connection, _TABLES):
+            if change := remover.change_for(table["name"]):
+                for rows in batches(connection, f"from {identifier(table['name'])}"):
+                    change(rows)
+
+
+def _rewrite(path: Path, remover: TextRemover) -> None:
+    """Into a new file, since an update would leave the text in the blocks that it freed."""
+    with drafted(path) as draft, _reading(path) as connection:
+        tables = records(connection, _TABLES)
+        connection.execute(f"""
+            attach {literal(draft)} as new; copy from database old to new (schema); use new;
+            create temp table replacements (old_text varchar, new_text varchar)
+        """)
+        pairs = list(remover.replacements.items())
+        schema = {"old_text": pl.String, "new_text": pl.String}
+        append(connection, "replacements", pl.DataFrame(pairs, schema, orient="row"))
+        for table in tables:
+            name = identifier(table["name"])
+            if change := remover.change_for(table["name"]):
+                for rows in batches(connection, f"from old.{name}"):
+                    append(connection, table["name"], change(rows))
+            else:
+                is_built = bool(pairs) and not table["name"].startswith("raw_")
+                texts = (table["texts"] or []) if is_built else []
+                columns = (_replaced(c) if c in texts else identifier(c) for c in table["columns"])
+                connection.execute(
+                    f"insert into {name} select {', '.join(columns)} from old.{name}"
+                )
+        connection.execute("use memory; detach new; detach old")
+
+
+def _replaced(column: str) -> str:
+    name = identifier(column)
+    return f"coalesce((select new_text from replacements where old_text = {name}), {name})"
+
+
+def own_files(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
+    for home, lock in _homes(folder):
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        yield from ((p, lock) for p in home.glob("????-??/*.jsonl") if _OWN.fullmatch(p.name))
+
+
+def _clean_own_files(folder: DataFolder) -> None:
+    for path, lock in own_files(folder):
+        with FileLock(lock):
+            lines = path.read_bytes().split(b"\n")
+            if (cleaned := list(map(line_without_prose, lines))) != lines:
+                with drafted(path) as draft:
+                    draft.write_bytes(b"\n".join(cleaned))

@@ -18,6 +18,7 @@ from pipelines.core.times import parse_ms
 from pipelines.ingest.discovery import InputFile, Reading
 from pipelines.ingest.json_text import parse_json
 from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.prose import is_prose, is_quotable
 from pipelines.producers.facts import Fact, Label, Usage
 
 T = TypeVar("T")
@@ -27,6 +28,7 @@ Numbered = tuple[int, Found | None]  # A line, and what it gave. None is a line 
 _ERROR_WORD = re.compile(r"[\w.:/$-]{1,100}", re.ASCII)
 _KEY = re.compile(r"(?=.{1,30}$)[^\W\d][\w.-]*( [\w.()#-]+){0,2}")
 _KEYS_SHOWN = 20
+_QUOTED_INPUT = re.compile(r"(Invalid (?:enum )?value|unknown field) ['\"`](.*)['\"`]", re.DOTALL)
 LIKE_USAGE = re.compile(r"(?=[\w.-]{1,40}$).*(token|cost|usd|dollar|price)", re.IGNORECASE)
 _REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git)?/?$", re.ASCII)
 
@@ -65,7 +67,15 @@ def shaped(record: object, shape: type[T]) -> T:
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at ")
         field = place.strip("`$.") or "the line"
-        raise BadEventError(f"{re.sub(r'[0-9]+(?=])', '', field)} is wrong ({problem})") from None
+        field = re.sub(r"[0-9]+(?=])", "", field)
+        raise BadEventError(f"{field} is wrong ({without_quoted_input(problem)})") from None
+
+
+def without_quoted_input(message: str) -> str:
+    """Of msgspec's messages, those about an unknown word or key quote it."""
+    return _QUOTED_INPUT.sub(lambda m: m[0] if is_quotable(m[2]) else m[1], message).replace(
+        "`", ""
+    )
 
 
 def decoder_of(shape: type[T], is_needed: Callable[[Json], bool]) -> Callable[[bytes], T | None]:
@@ -102,7 +112,10 @@ def error_word(value: object) -> str | None:
 
 def listed_keys(keys: Iterable[str]) -> str:
     """A few of a file's keys or columns, less any that look like prose or like data."""
-    shown = [key.strip() for key in keys if _KEY.fullmatch(key.strip())]
+    names = [key.strip() for key in keys]
+    # A table without a header gives its first row in place of one.
+    is_data = any(re.fullmatch(r"[0-9].*", name) or is_prose(name) for name in names)
+    shown = [name for name in names if _KEY.fullmatch(name) and not (is_data and " " in name)]
     more = ", .." if len(shown) > _KEYS_SHOWN else ""
     return ", ".join(shown[:_KEYS_SHOWN]) + more if shown else "no names"
 

@@ -9,21 +9,22 @@ import polars as pl
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.ingest.decoding import Decoded, Formats, Rejection, Work, line_digest
 from pipelines.ingest.files import Lines, Unreadable
+from pipelines.ingest.json_text import NOT_JSON, NOT_UTF8
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.tables import LEDGER_TABLES
+from pipelines.producers.broken_lines import run_id_in_broken
 from pipelines.producers.fact_tables import FACT_TABLES, as_frame
 from pipelines.producers.facts import Fact
 from pipelines.producers.reading import Finding, SwitchboardLine, findings
 from pipelines.producers.recognition import is_foreign, split
 from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
-from pipelines.producers.switchboard.kept_lines import kept_lines
-from pipelines.producers.switchboard.run_ids import run_id_in
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
+from pipelines.producers.switchboard.trimming import trimmed_line
 
 # Raise this when a change lets in a line that was refused, and the quarantine is tried again.
 # A change of vocabulary does so by itself.
-DECODER_REVISION = 2
+DECODER_REVISION = 3
 DECODER = hashlib.sha256(
     repr([DECODER_REVISION, {name: sorted(words) for name, words in VOCABULARIES.items()}]).encode()
 ).hexdigest()[:12]
@@ -59,8 +60,11 @@ class _Rows:
             elif isinstance(one, SwitchboardLine):
                 self.add_switchboard_lines(work, Lines([line], [text or b""]))
             elif isinstance(one, BadEventError):
-                digest = line_digest(text + one.cause.encode()) if text else None
-                self._decoded.rejections.append(Rejection(work, line, one, digest, one.run_id))
+                digest = line_digest(text + one.cause.encode()) if text else one.digest
+                run_id = one.run_id
+                if text and one.cause.startswith((NOT_JSON, NOT_UTF8)):
+                    run_id = run_id_in_broken(text, self._batch[work].format)
+                self._decoded.rejections.append(Rejection(work, line, one, digest, run_id))
             else:
                 self._facts[type(one)].append((work, line, one))
                 if len(self._facts[type(one)]) >= _FACTS_AT_ONCE:
@@ -72,10 +76,10 @@ class _Rows:
         self._switchboard.texts.extend(lines.texts)
 
     def add_unreadable(self, work: int, piece: Unreadable) -> None:
-        is_kept = self._batch[work].format == SWITCHBOARD_EVENTS.name
-        run_id, content = run_id_in(piece.start), piece.start if is_kept else None
+        run_id = run_id_in_broken(piece.start, self._batch[work].format)
+        digest = line_digest(piece.start + piece.problem.cause.encode()) if piece.start else None
         self._decoded.rejections.append(
-            Rejection(work, piece.number, piece.problem, None, run_id, content)
+            Rejection(work, piece.number, piece.problem, digest, run_id, None, len(piece.start))
         )
 
     def decoded(self) -> Decoded:
@@ -99,15 +103,14 @@ class _Rows:
                 places[frame["position"]].hstack(frame.drop("position"))
             )
         self._decoded.ignored += [(works[at], numbers[at]) for at in batch.ignored]
-        kept = kept_lines([texts[bad.position] for bad in batch.rejections])
-        for bad, (content, is_trimmed, trimmed_problem) in zip(batch.rejections, kept, strict=True):
+        for bad in batch.rejections:
             work, line, text = works[bad.position], numbers[bad.position], texts[bad.position]
             if self._batch[work].format and is_foreign(text):
                 self.add(work, findings(self._batch[work]._replace(piece=Lines([line], [text]))))
             else:
-                problem, digest = trimmed_problem or bad.problem, line_digest(text)
+                digest, content = line_digest(text), trimmed_line(text)
                 self._decoded.rejections.append(
-                    Rejection(work, line, problem, digest, bad.run_id, content, True, is_trimmed)
+                    Rejection(work, line, bad.problem, digest, bad.run_id, content, len(text))
                 )
 
 

@@ -159,9 +159,10 @@ def _unrecognised(seen: list[Piece], keys: Json) -> Iterator[Unreadable]:
         parse_json(first.texts[0])
         problem = BadEventError(cause)
         problem.reason = f"{cause}. It has {f'the keys {listed_keys(keys)}' if keys else 'no keys'}"
+        start = b""  # Its id is not that of a run.
     except BadEventError as unparsed:
         if first.is_unended and _LIVE_OPENING.match(first.texts[0]):
             return
-        problem = unparsed.detached()
+        problem, start = unparsed.detached(), first.texts[0]
     problem.reason += f". {_WHAT_LOADS}."
-    yield Unreadable(first.numbers[0], problem, first.texts[0])
+    yield Unreadable(first.numbers[0], problem, start)

@@ -9,11 +9,22 @@ from pipelines.warehouse.connection import Connection, records, scalar
 
 MOST_ROWS = 100
 
+# A snapshot of an earlier release has no `removed_at`, and is read until the next refresh.
+_QUARANTINE = """(
+    from quarantine union all by name
+    (select null::timestamp as removed_at, false as is_dismissed limit 0)
+)"""
+
 LISTS = {
-    "badLines": """
-        select file, line, run_id, reason from quarantine
+    "badLines": f"""
+        select file, line, run_id, reason, removed_at from {_QUARANTINE}
         where resolved_at is null
         order by file, line, event_id
+    """,
+    "removedLines": f"""
+        select file, line, reason, removed_at from {_QUARANTINE}
+        where removed_at is not null and run_id is null and not is_dismissed
+        order by removed_at desc, file, line, event_id
     """,
     "files": "from file_ledger order by unloaded_at is null, loaded_at desc, file desc",
     "passedOver": "from passed_over_files order by file not like 'inbox/%', file",

@@ -4,7 +4,7 @@ description: >
 added_in: 4
 columns:
   file: {type: varchar, description: The file that held it.}
-  line: {type: bigint, description: "Its line, or its position in a JSON array."}
+  line: {type: bigint, description: "Its line, or its position in a JSON document of one line."}
   run_id: {type: varchar, description: "The run, if it is of one."}
   dated_at: {type: timestamp, description: The time that it names.}
 audits:

@@ -6,7 +6,7 @@ columns:
   event_id: {type: bigint, description: The event; the same for all its copies.}
   arrival: {type: bigint, description: This copy's place in the order of arrival.}
   file: {type: varchar, description: The file that held it.}
-  line: {type: bigint, description: "Its line, or its position in a JSON array."}
+  line: {type: bigint, description: "Its line, or its position in a JSON document of one line."}
   kind: {type: varchar, description: "`provisional`, `restarting`, `terminal`, `run_point` or `review_point`."}
   status: {type: varchar, description: "The status as it came; for other producers than Switchboard, the outcome."}
   written_at: {type: timestamp, description: "When it was written, if it says."}

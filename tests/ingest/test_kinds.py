@@ -52,7 +52,7 @@ def test_what_is_no_event_of_its_kind_is_refused():
         (b"{oops", "the line is not valid JSON"),
         (as_line(close()) * 2, "the line is not valid JSON"),
         (b"[", "the line opens JSON that spans lines; such a file must end in .json"),
-        ([1], "the event is not a JSON object: [1]"),
+        ([1], "the event is not a JSON object"),
         (b"null", "the event is not a JSON object"),
         ({}, "id is missing"),
         ({"record": "r1"}, 'record is not an object: "r1"'),

@@ -12,7 +12,7 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.producers import inputs, recognition
 from pipelines.producers.switchboard import batches
 from tests.support.command import closeout
-from tests.support.events import close, restarting
+from tests.support.events import close
 
 LATER = "2026-10-11T00:00:00Z"
 BAD = close("bad", status="paused")
@@ -139,7 +139,7 @@ def test_a_new_decoder_goes_by_the_file_where_it_must(folder, load_with_old_rele
     load_with_old_release()
     folder.write("mended.jsonl", [close("mended"), BAD, close()])
     folder.load()
-    assert run_ids(folder) == ["r1", "long", "mended"]
+    assert run_ids(folder) == ["new", "r1", "long", "mended"]
     assert entries(folder) == [
         ("long.jsonl:1", True),
         ("mended.jsonl:1", True),
@@ -155,37 +155,7 @@ def test_kept_lines_are_tried_when_their_file_fails(folder, load_with_old_releas
     assert run_ids(folder) == ["new"]
 
 
-GOOD = [close(f"g{n}") for n in range(3)]
 NAMELESS = close(None)
-OWN = {"id": "a", "outcome": "success", "finishedAt": LATER}
-
-
-@pytest.mark.parametrize(
-    ("before", "later", "is_resolved"),
-    [
-        ([BAD], [[close("other")]], False),
-        (['{"agent": "rev'], [[close("other")]], False),
-        ([*GOOD, BAD], [[]], False),
-        ([*GOOD, BAD], [GOOD[:1]], False),
-        (
-            [*GOOD, NAMELESS],
-            [[close("x"), close("y")], [close("x"), close("y"), close("z")]],
-            False,
-        ),
-        ([*GOOD, restarting("bad"), BAD], [[restarting("bad")]], False),
-        ([OWN | {"outcome": "odd"}], [[OWN | {"id": "b"}]], False),
-        ([*GOOD, BAD], [GOOD[1:]], True),
-        ([*GOOD, BAD], [[], GOOD], True),
-        ([*GOOD, BAD], [[close("bad")]], True),
-        ([OWN | {"outcome": "odd"}], [[OWN]], True),
-        (json.dumps(close()).encode("utf-16"), [[close()]], True),
-    ],
-)
-def test_only_the_same_file_can_mend_an_entry(folder, before, later, is_resolved):
-    for content in (before, *later):
-        folder.write("current.jsonl", content)
-        folder.load()
-    assert [resolved for _, resolved in entries(folder)] == [is_resolved]
 
 
 def test_a_file_with_an_open_entry_is_looked_at_wherever_it_lies(folder):
@@ -217,40 +187,3 @@ def test_a_dismissed_line_stays_dismissed_as_its_file_grows(folder):
     folder.write("e.jsonl", [BAD, NAMELESS, close()])
     folder.load()
     assert entries(folder) == [("e.jsonl:1", True), ("e.jsonl:2", False)]
-
-
-def test_free_text_is_published_nowhere_and_only_the_export_shows_a_cut_line(folder):
-    prose = "the unannounced pricing change"
-    cut_off = json.dumps(close("cut", prompt=prose))[:-2]
-    folder.write(
-        "e.jsonl",
-        [
-            BAD | {"prompt": prose},
-            close("title", verdict={"findings": [prose]}),
-            close("nested", status={"prompt": prose}),
-            cut_off,
-        ],
-    )
-    folder.refresh()
-
-    assert len(folder.rows("quarantine")) == 4
-    assert "unannounced" not in str(folder.rows("quarantine"))
-    exported = closeout("export", "quarantine", "--format", "jsonl", "--dir", folder.root).out
-    assert exported.count("unannounced") == 1
-    assert json.loads(exported.splitlines()[3])["content"] == cut_off
-
-
-@pytest.mark.parametrize("resolved_at", ["null", "quarantined_at"])
-def test_an_upgrade_drops_the_free_text_that_was_kept(folder, resolved_at):
-    stored = Path(__file__).parents[1] / "operations" / "formats" / "2.duckdb.gz"
-    folder.settings.folder.warehouse.write_bytes(gzip.decompress(stored.read_bytes()))
-    line = json.dumps(BAD | {"prompt": "unannounced"})
-    folder.sql(
-        f"update raw_quarantine set content = encode('{line}'), reason = 'unannounced',"
-        f" resolved_at = {resolved_at}"
-    )
-
-    folder.refresh()
-
-    assert [json.loads(row["content"]) for row in folder.rows("quarantine")] == [BAD, BAD]
-    assert not [p for p in folder.root.rglob("*.duckdb") if b"unannounced" in p.read_bytes()]

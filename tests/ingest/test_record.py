@@ -143,7 +143,7 @@ def test_required_fields_and_closed_vocabularies():
             (close() | {field: ""}, f"{field} is missing")
             for field in ("id", "status", "startedAt", "finishedAt")
         ),
-        (close("r 1"), 'id is not 1 to 64 of A-Z a-z 0-9 _ -: "r 1"'),
+        (close("r 1"), "id is not 1 to 64 of A-Z a-z 0-9 _ -"),
         (close("x" * 65), "id is not 1 to 64"),
         (close(7), "id is not text: 7"),
         (close(status="done"), 'status is not a known word: "done"'),

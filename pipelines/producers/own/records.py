@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
-from pipelines.core.given import MOST_LABELS, check_label
+from pipelines.core.given import LONGEST_LABEL, MOST_LABELS, check_label
 from pipelines.core.json import Json
 from pipelines.core.text import spelling, tidy_word
 from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, SEVERITIES
 from pipelines.ingest.discovery import Reading
 from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.prose import is_quotable, kept_run_id
 from pipelines.producers.adapter import LIKE_USAGE, Adapter, attempt_id, needed
 from pipelines.producers.facts import MAX_MEASURE, Close, Label, Review, Usage
 from pipelines.producers.own import cells
@@ -21,6 +23,7 @@ from pipelines.producers.own.keys import (
     USAGE_KEYS,
     VERDICT_SPELLINGS,
 )
+from pipelines.producers.text_columns import remove_prose
 
 T = TypeVar("T")
 
@@ -34,8 +37,6 @@ _KEYS = {
     "cachereadinputtokens": "cacheReadTokens",
     "cachecreationinputtokens": "cacheWriteTokens",
 }
-# Only a short value without spaces, or one like a date, is quoted in a reason: no prose is.
-_QUOTABLE = re.compile(r"[^\s]{1,30}|[0-9][\w :./,+-]{1,35}|\w{1,15} \w{1,15}")
 _EXPORTED = {"run_id", "weight", "finished_on"}
 
 
@@ -68,29 +69,55 @@ class _Fields:
         for written, value in record.items():
             key = None if cells.is_blank(value) else key_of(str(written))
             if key and self.values.setdefault(key, value) != value:
-                raise BadEventError(f"{key[:60]} is there twice, with different values")
+                raise BadEventError(f"{shown_key(key)} is there twice, with different values")
 
     def get(self, key: str, read: Callable[[Any], T | None]) -> T | None:
         value = self.values.get(key)
         try:
             return None if value is None else read(value)
         except ValueError as error:
-            is_quotable = not isinstance(value, dict | list) and _QUOTABLE.fullmatch(str(value))
-            raise BadEventError(f"{key[:60]} {error}", value if is_quotable else None) from None
+            raise BadEventError(f"{shown_key(key)} {error}", value) from None
+
+
+def shown_key(key: str) -> str:
+    """A label's name is the file's own text."""
+    return key if is_quotable(key.removeprefix("label.")) else "a label"
 
 
 def read_run(record: object, reading: Reading) -> Iterator[Close]:
     if isinstance(record, dict) and is_own_export(record):
         return
     fields = _Fields(record)
-    producer = fields.get("producer", _producer) or "custom"
-    attempt = fields.get("attempt", cells.number_from_one)
-    run_id = attempt_id(producer, needed(fields.get("id", cells.run_id), "id"), attempt)
+    producer, run_id, attempt = _identity(fields)
     try:
-        yield _close(fields, reading, producer, run_id, attempt)
+        close = _close(fields, reading, producer, run_id, attempt)
     except BadEventError as problem:
         problem.run_id = run_id
         raise
+    remove_prose(close)
+    yield close
+
+
+def run_id_of_row(record: Json, reading: Reading, *, has_every_cell: bool) -> str | None:
+    """Of a bad row of a table. None if it may be a piece of a cell with an unquoted line break."""
+    with suppress(BadEventError):
+        fields = _Fields(record)
+        _, run_id, _ = _identity(fields)
+        if has_every_cell and re.fullmatch(r"\S*[0-9]", fields.get("id", cells.word) or ""):
+            return run_id
+        time = partial(cells.instant, zone=reading.time_zone)
+        for key, read in (("outcome", partial(_outcome, reading)), ("finishedAt", time)):
+            with suppress(BadEventError):
+                if fields.get(key, read):
+                    return run_id
+    return None
+
+
+def _identity(fields: _Fields) -> tuple[str, str, int | None]:
+    producer = fields.get("producer", _producer) or "custom"
+    attempt = fields.get("attempt", cells.number_from_one)
+    own_id = needed(fields.get("id", cells.run_id), "id")
+    return producer, kept_run_id(attempt_id(producer, own_id, attempt)), attempt
 
 
 def _close(
@@ -143,7 +170,7 @@ def _outcome(reading: Reading, value: object) -> Any:
     own = (word for other, word in reading.outcomes.items() if tidy_word(other) == written.lower())
     if outcome := next(own, None) or OUTCOME_SPELLINGS.get(spelling(written)):
         return outcome
-    raise ValueError("is not a known word; give its meaning in `outcomes` of [[inputs]]")
+    raise ValueError("is not a known word; give its meaning in the outcomes of [[inputs]]")
 
 
 def _verdict(value: object) -> Any:
@@ -164,8 +191,9 @@ def _labels(fields: _Fields) -> tuple[Label, ...]:
     try:
         for label in labels:
             check_label(*label)
-    except ValueError as error:
-        raise BadEventError(f"among the labels, {error}") from None
+    except ValueError:
+        cause = f"a label has no name, or its name or value is over {LONGEST_LABEL} characters"
+        raise BadEventError(cause) from None
     return tuple(labels)
 
 

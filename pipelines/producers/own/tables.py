@@ -10,8 +10,16 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.table_rows import open_table
 from pipelines.producers.adapter import Adapter, Numbered, digest, listed_keys
 from pipelines.producers.facts import Close, Usage
+from pipelines.producers.own.cells import is_blank
 from pipelines.producers.own.keys import FLAT_KEYS
-from pipelines.producers.own.records import is_own_export, is_unread_usage, key_of, read_run
+from pipelines.producers.own.records import (
+    is_own_export,
+    is_unread_usage,
+    key_of,
+    read_run,
+    run_id_of_row,
+    shown_key,
+)
 
 TABLE_ENDINGS = (".csv", ".parquet")
 _REQUIRED = ("id", "outcome", "finishedAt")
@@ -21,7 +29,7 @@ _Bills = dict[tuple[str | None, int | None], tuple[Usage, ...]]
 def holds_runs(file: InputFile) -> bool:
     """Whether a table that nobody named has the required columns."""
     try:
-        with open_table(file.path, _names(file), errors="replace") as (header, _):
+        with open_table(file.path, _names(file)) as (header, _):
             return not _missing(_keys(header, file.reading))
     except (BadEventError, *UNPACKING_ERRORS):
         return False
@@ -32,7 +40,7 @@ def holds_runs(file: InputFile) -> bool:
 def _read_table(file: InputFile) -> Iterator[Numbered]:
     line = 0
     try:
-        with open_table(file.path, _names(file)) as (header, rows):
+        with open_table(file.path, _names(file), refuse_bad_bytes=False) as (header, rows):
             if not header:
                 raise BadEventError("the file is empty")
             if is_own_export(header):
@@ -43,7 +51,7 @@ def _read_table(file: InputFile) -> Iterator[Numbered]:
             if missing := _missing(keys):
                 raise BadEventError(
                     f"a required column is missing: {', '.join(missing)}."
-                    f" The file has {listed_keys(header)}. Name yours in `columns` of [[inputs]]"
+                    f" The file has {listed_keys(header)}. Name yours in the columns of [[inputs]]"
                 )
             bills: _Bills = {}
             for row in rows:
@@ -53,14 +61,26 @@ def _read_table(file: InputFile) -> Iterator[Numbered]:
                 except BadEventError as bad:
                     yield line, bad
     except BadEventError as bad:
-        yield line + 1, bad
+        yield bad.line or line + 1, bad
 
 
 def _run(row: Row, keys: Sequence[str | None], reading: Reading) -> Close:
-    if row.problem:
-        raise BadEventError(row.problem)
     record = {key: cell for key, cell in zip(keys, row.cells, strict=False) if key}
-    run = next(read_run(record, reading))
+    try:
+        if row.problem:
+            raise BadEventError(row.problem)
+        run = next(read_run(record, reading))
+    except BadEventError as problem:
+        # Known by the cells that are read, so that it may move, or gain a column that is not.
+        filled = sorted((key, repr(cell)) for key, cell in record.items() if not is_blank(cell))
+        problem.digest = digest(filled, problem.cause)
+        if row.text:
+            problem.run_id = run_id_of_row(
+                record, reading, has_every_cell=len(row.cells) >= len(keys)
+            )
+            if problem.run_id is None and "id" in dict(filled) and len(row.cells) != len(keys):
+                problem.reason = problem.cause
+        raise
     if row.text and keys[-1]:  # Only a row of text can be cut off.
         run.row_start = digest([cell for key, cell in record.items() if key != keys[-1]])
         run.may_be_cut = not row.is_ended
@@ -81,7 +101,8 @@ def _keys(header: Sequence[str], reading: Reading) -> list[str | None]:
     chosen = {spelling(column): key_of(key) for key, column in reading.columns.items()}
     if absent := [c for c in reading.columns.values() if spelling(c) not in map(spelling, header)]:
         raise BadEventError(
-            f"`columns` names {listed_keys(absent)}, but the file has {listed_keys(header)}"
+            f"the columns of [[inputs]] name {listed_keys(absent)},"
+            f" but the file has {listed_keys(header)}"
         )
     keys = [
         chosen.get(spelling(column))
@@ -94,7 +115,7 @@ def _keys(header: Sequence[str], reading: Reading) -> list[str | None]:
             "outcome" if spelling(c) == "status" else k for c, k in zip(header, keys, strict=True)
         ]
     if twice := [key for key in keys if key and keys.count(key) > 1]:
-        raise BadEventError(f"the column {twice[0][:60]} is there twice")
+        raise BadEventError(f"the column {shown_key(twice[0])} is there twice")
     return keys
 
 

@@ -24,6 +24,7 @@ from pipelines.producers.switchboard.points import (
 )
 from pipelines.producers.switchboard.run_ids import run_id_in
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
+from pipelines.producers.text_columns import SWITCHBOARD_RULES, without_prose
 
 _LINES_AT_ONCE = 1_000  # Few enough that their Python objects stay near the processor.
 _LOWER_CASED = {
@@ -88,9 +89,8 @@ def _validated(
         for index, rule, value in form.schema.failures(frame)
     }
     good = frame.filter(~pl.col("position").is_in(list(problems))) if problems else frame
-    return good.select("position", *SWITCHBOARD_TABLES[kind].identity).with_columns(
-        form.casts
-    ), problems
+    stored = good.select("position", *SWITCHBOARD_TABLES[kind].identity).with_columns(form.casts)
+    return without_prose(stored, SWITCHBOARD_RULES), problems
 
 
 def _tidy_texts(frame: pl.LazyFrame) -> pl.LazyFrame:

@@ -10,7 +10,9 @@ from pipelines.producers.switchboard.decode import is_envelope
 from pipelines.producers.switchboard.point_rows import as_producer_point, layout_of
 
 _RUN_ID = re.compile(RUN_ID_PATTERN)
-_FIRST_ID_KEY = re.compile(rb'"(?:id|blob16)"\s*:\s*"\s*(%s)\s*"' % RUN_ID_PATTERN.encode())
+_FIRST_ID_KEY = re.compile(
+    rb"""["'](?:id|blob16)["']\s*:\s*["']\s*(%s)\s*["']""" % RUN_ID_PATTERN.encode()
+)
 
 
 def run_id_in(line: bytes) -> str | None:

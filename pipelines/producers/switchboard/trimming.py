@@ -1,11 +1,10 @@
 """Cutting an event down to what the decoder reads, without changing how it is read.
 
-Unknown words and bad values stay, so that quarantine and the alerts see them.
+Unknown words and bad values stay, so that quarantine and the alerts see them. Prose does not.
 """
 
 import json
 import math
-import re
 from collections.abc import Callable
 from functools import cache
 from types import NoneType, UnionType
@@ -15,17 +14,20 @@ import msgspec
 
 from pipelines.ingest.json_text import parse_json
 from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.prose import kept_code, kept_name
 from pipelines.producers.switchboard import shapes
+from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS
 from pipelines.producers.switchboard.decode import is_envelope
 from pipelines.producers.switchboard.kept_values import ModelUsage
-from pipelines.producers.switchboard.points import PADDED_WIDTH
+from pipelines.producers.switchboard.points import PADDED_WIDTH, REVIEW_POINT, RUN_POINT
 from pipelines.producers.switchboard.unread_keys import is_unread_usage
 from pipelines.producers.switchboard.values import Fields, is_absent
+from pipelines.producers.text_columns import SWITCHBOARD_NAMES
 
-LEFT_OUT = "(text left out)"
 Trimmer = Callable[[Any], Any]
 
-_WORD = re.compile(r"\s*[\w.:/-]{0,64}\s*", re.ASCII)
+# Text under these keys may have a few words. Under any other it is one word, a number or a date.
+_NAME_KEYS = {f.path.rpartition(".")[2] for f in CLOSE_FIELDS if f.column in SWITCHBOARD_NAMES}
 _ROW_KEYS = (
     "index1",
     "_sample_interval",
@@ -33,20 +35,23 @@ _ROW_KEYS = (
 )
 
 
-def trimmed_line(line: bytes) -> bytes:
-    """An event of any kind. What is not JSON cannot be taken apart, and stays as it is."""
+def trimmed_line(line: bytes) -> bytes | None:
+    """An event of any kind. None for what is not JSON, which cannot be taken apart."""
     try:
         event = parse_json(line)
     except BadEventError:
-        return line
+        return None
     if not isinstance(event, dict):
-        return msgspec.json.encode(_misplaced(event))
+        return msgspec.json.encode(_scalar(event))
     kept = trimmed_row(event)
     for shape in (shapes.Record, shapes.Point, shapes.LiveList, shapes.FailedWrites):
         kept |= _trimmer(shape)(event)
+    for key, trim in (("blobs", _blobs), ("indexes", lambda items: list(map(_name, items)))):
+        if isinstance(event.get(key), list):
+            kept[key] = trim(event[key])
     if is_envelope(event):
         kept["record"] = trimmed_record(event["record"])
-    return line if kept == event else json.dumps(kept).encode()
+    return json.dumps(kept).encode()
 
 
 def trimmed_record(record: object) -> Any:
@@ -58,7 +63,20 @@ def trimmed_counts(counts: object) -> Any:
 
 
 def trimmed_row(row: dict[str, Any]) -> dict[str, Any]:
-    return {key: _scalar(row[key]) for key in _ROW_KEYS if key in row}
+    blobs = _blobs([row.get(f"blob{n}") for n in range(1, PADDED_WIDTH + 1)])
+    texts = {f"blob{n}": blob for n, blob in enumerate(blobs, 1)} | {
+        "index1": _name(row.get("index1"))
+    }
+    return {key: texts.get(key, _scalar(row[key])) for key in _ROW_KEYS if key in row}
+
+
+def _blobs(blobs: list[Any]) -> list[object]:
+    is_review = bool(blobs) and str(blobs[0]).strip().lower() == REVIEW_POINT.schema_word
+    columns = dict(enumerate((REVIEW_POINT if is_review else RUN_POINT).blobs, 1))
+    return [
+        _name(blob) if columns.get(position) in SWITCHBOARD_NAMES else _scalar(blob)
+        for position, blob in enumerate(blobs)
+    ]
 
 
 @cache
@@ -73,30 +91,32 @@ def _trimmer(annotation: Any) -> Trimmer:
         return _expecting(list, lambda items: [item(value) for value in items])
     if origin is dict:
         entry = _trimmer(arguments[1])
-        return _expecting(dict, lambda entries: {k: entry(v) for k, v in entries.items()})
+        key = kept_name if arguments[1] is ModelUsage else kept_code
+        return _expecting(dict, lambda entries: {key(k): entry(v) for k, v in entries.items()})
     if isinstance(annotation, type) and issubclass(annotation, Fields):
         read = {f.encode_name: _trimmer(f.type) for f in msgspec.structs.fields(annotation)}
+        read |= dict.fromkeys(_NAME_KEYS & read.keys(), _name)
         is_named = is_unread_usage if annotation is ModelUsage else lambda _: False
         return _expecting(
             dict,
             lambda keys: {
-                k: read.get(k, _misplaced)(v) for k, v in keys.items() if k in read or is_named(k)
+                k: read.get(k, _scalar)(v) for k, v in keys.items() if k in read or is_named(k)
             },
         )
     return _scalar
 
 
 def _expecting(container: type, trim: Trimmer) -> Trimmer:
-    return lambda value: trim(value) if isinstance(value, container) else _misplaced(value)
+    return lambda value: trim(value) if isinstance(value, container) else _scalar(value)
 
 
-def _misplaced(value: object) -> object:
-    """Text in place of an object or an array is likely prose, such as a finding's title."""
-    is_prose = isinstance(value, str) and not is_absent(value) and not _WORD.fullmatch(value)
-    return LEFT_OUT if is_prose else _scalar(value)
+def _name(value: object) -> object:
+    return kept_name(value) if isinstance(value, str) else _scalar(value)
 
 
 def _scalar(value: object) -> object:
+    if isinstance(value, str):
+        return kept_code(value)
     if isinstance(value, dict | list):  # Just as wrong when empty.
         return type(value)()
     if isinstance(value, float) and not math.isfinite(value):  # It would be written as null.

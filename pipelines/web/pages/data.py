@@ -15,9 +15,14 @@ from pipelines.web.widgets import Banner, Card, Cell, Choices, Note, Page, Table
 _ONLY_SWITCHBOARDS = ("fromPoint", "awaitingSuccessor")
 _LEDGER_COUNTS = ("events_read", "accepted", "duplicate", "ignored", "quarantined")
 _CLEARING = (
-    "To clear an entry, mend its line in the same file and refresh. If nobody will, run"
-    " `closeout quarantine dismiss FILE --line N`. Deleting or rotating the file clears nothing."
+    "To clear an entry, fix its line and refresh. If nobody will, run"
+    " `closeout quarantine dismiss FILE --line N`. Deleting or emptying the file clears nothing."
 )
+_REMOVED = (
+    "These bad lines named no run, so Closeout cannot tell whether they were fixed or lost."
+    " They are not counted as quarantined. To clear one, dismiss it."
+)
+_AWAITS_ITS_RUN = "The line is no longer in the file, and nothing has come for this run since."
 _AHEAD = (
     "Over a day after the last refresh, as by a mistyped year. They count on the day they name."
 )
@@ -67,20 +72,37 @@ def data_page(quality: Json, links: Links) -> Page:
     bad_lines = listed(
         "badLines",
         ["File", "Line", "Run", "Reason"],
-        lambda r: [r["file"], str(r["line"]), run(r), r["reason"]],
+        lambda r: [
+            r["file"],
+            str(r["line"]),
+            run(r),
+            Cell(r["reason"], note=r["removed_at"] and _AWAITS_ITS_RUN),
+        ],
         4,
         "Nothing is in quarantine.",
+    )
+    removed_lines = listed(
+        "removedLines",
+        ["File", "Line", "Reason", "Gone since"],
+        lambda r: [
+            r["file"],
+            str(r["line"]),
+            r["reason"],
+            moment(iso(r["removed_at"]), links.zone),
+        ],
+        4,
+        "",
     )
     ahead = listed(
         "futureEvents",
         ["Place", "Run", "Dated"],
-        lambda r: [f"{r['file']}:{r['line']}", run(r), moment(iso(r["dated_at"]))],
+        lambda r: [f"{r['file']}:{r['line']}", run(r), moment(iso(r["dated_at"]), links.zone)],
         3,
         "",
     )
     passed_over = listed(
         "passedOver",
-        ["File", "Why it was not read"],
+        ["File", "Why it was skipped"],
         lambda r: [r["file"], r["reason"][:1].upper() + r["reason"][1:]],
         2,
         "",
@@ -102,7 +124,7 @@ def data_page(quality: Json, links: Links) -> Page:
     waiting = listed(
         "waiting",
         ["Run", "State", "Since"],
-        lambda r: [run(r), label(r["state"]), moment(iso(r["waiting_since_at"]))],
+        lambda r: [run(r), label(r["state"]), moment(iso(r["waiting_since_at"]), links.zone)],
         3,
         "No run is waiting.",
     )
@@ -110,8 +132,8 @@ def data_page(quality: Json, links: Links) -> Page:
         "files",
         ["File", "Last read", "Events", "Accepted", "Duplicate", "Ignored", "Quarantined"],
         lambda r: [
-            Cell(r["file"], note=_unloaded(r) or r["format"]),
-            moment(iso(r["loaded_at"])),
+            Cell(r["file"], note=_unloaded(r) or _format(r)),
+            moment(iso(r["loaded_at"]), links.zone),
             *(number(r[c]) for c in _LEDGER_COUNTS),
         ],
         2,
@@ -124,8 +146,8 @@ def data_page(quality: Json, links: Links) -> Page:
         "Data",
         "What was loaded and what is in doubt, over the whole history.",
         [
-            _instant("refreshedAt", "Last refresh", quality),
-            _instant("newestRunAt", "Newest run", quality),
+            _instant("refreshedAt", "Last refresh", quality, links.zone),
+            _instant("newestRunAt", "Newest run", quality, links.zone),
             Tile(
                 "quarantined", "Quarantined", number(counts["quarantined"]), "events, not counted"
             ),
@@ -138,6 +160,10 @@ def data_page(quality: Json, links: Links) -> Page:
             *_unless_empty(
                 quality["badLines"],
                 Card("badLines", "Lines in quarantine", "", [Note(_CLEARING), *bad_lines], True),
+            ),
+            *_unless_empty(
+                quality["removedLines"],
+                Card("removedLines", "No longer in the file", _REMOVED, removed_lines, True),
             ),
             *_unless_empty(
                 quality["futureEvents"], Card("futureEvents", "Dated ahead", _AHEAD, ahead, True)
@@ -174,6 +200,12 @@ def _unless_empty(found: Json, card: Card) -> list[Card]:
     return [card] if found["length"] else []
 
 
+def _format(file: Json) -> str | None:
+    if file["events_read"] > file["ignored"]:
+        return str(file["format"] or "") or None
+    return f"{file['format'] or 'No records'}: it gave nothing"
+
+
 def _unloaded(file: Json) -> str | None:
     if not file["unloaded_at"]:
         return None
@@ -192,6 +224,6 @@ def _pager(key: str, found: Json, links: Links) -> Choices:
     return Choices("Page", [(f"{n:,}", to(n), n == page) for n in near])
 
 
-def _instant(key: str, title: str, quality: Json) -> Tile:
-    at = quality[key]
-    return Tile(key, title, at[:10], f"at {at[11:16]} UTC") if at else Tile(key, title, moment(at))
+def _instant(key: str, title: str, quality: Json, zone: str) -> Tile:
+    at = moment(quality[key], zone)
+    return Tile(key, title, at[:10], f"at {at[11:]}") if quality[key] else Tile(key, title, at)

@@ -1,0 +1,97 @@
+"""What becomes of a quarantine entry when its file is read again and the line is not met.
+
+- If the bytes that held the line are still there, the line has been read at last: it is resolved.
+- Otherwise the line was removed. The entry is resolved once an event of its run is accepted.
+- If its run is not known, it stops counting, and is listed as no longer in the file.
+
+Deleting or emptying a file changes nothing.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from pipelines.ingest.contents import Content, beginnings
+from pipelines.ingest.discovery import InputFile
+from pipelines.ingest.problems import CANNOT_BE_READ
+from pipelines.ingest.tables import EventTable
+from pipelines.warehouse.connection import Connection, records
+
+# Grouped by the read that last met them.
+_ENTRIES_NOT_MET = """
+    select
+        entry.file, met.load_id, met.size_bytes, met.checksum, met.signature,
+        entry.cause = $cannot_be_read as was_unreadable,
+        list(entry.event_id) as event_ids
+    from raw_quarantine as entry
+    inner join raw_file_reads as present using (file)
+    inner join raw_file_reads as met
+        on entry.file = met.file
+        and entry.event_id - met.first_event_id between 0 and met.events_read - 1
+    where entry.resolved_at is null
+        and present.load_id = $load
+        and present.signature is not null
+        and (was_unreadable or (present.size_bytes > 0 and present.events_read > 0))
+    group by all
+"""
+_AMONG_IDS = "event_id in (select unnest($ids::bigint[]))"
+_RESOLVE = f"update raw_quarantine set resolved_at = $clock where {_AMONG_IDS}"
+_MARK_REMOVED = f"""
+    update raw_quarantine
+    set removed_at = coalesce(removed_at, $clock), resolved_at = if(run_id is null, $clock, null)
+    where {_AMONG_IDS}
+"""
+_RESOLVE_ACCEPTED_RUNS = """
+    update raw_quarantine as entry
+    set resolved_at = $clock
+    from (
+        -- A line that is not JSON may show its id without the producer's name before it.
+        select event_id, file, line, unnest([run_id, regexp_replace(run_id, '^[^:]*:', '')]) as id,
+            load_id
+        from ({events})
+        where load_id >= (select min(load_id) from raw_quarantine where {is_waiting})
+    ) as accepted
+    where {is_waiting} and entry.run_id = accepted.id and (
+        accepted.load_id > entry.load_id
+        or accepted.event_id > entry.event_id
+        -- An entry that was met again has a newer event id, and keeps its first load.
+        or (
+            (accepted.load_id, accepted.file) = (entry.load_id, entry.file)
+            and accepted.line > entry.line
+        )
+    )
+"""
+
+
+@dataclass(frozen=True)
+class _Entries(Content):
+    was_unreadable: bool
+    event_ids: list[int]
+
+
+def resolve_entries(
+    connection: Connection,
+    files: Sequence[InputFile],
+    tables: Mapping[str, EventTable],
+    load_id: int,
+    clock: datetime,
+) -> None:
+    """The load's ledger rows are written, and the entries that it met again are taken out."""
+    by_name = {file.name: file for file in files}
+    values = {"load": load_id, "cannot_be_read": CANNOT_BE_READ}
+    readable: list[int] = []
+    removed: list[int] = []
+    for entries in (_Entries(**row) for row in records(connection, _ENTRIES_NOT_MET, values)):
+        is_readable = entries.was_unreadable or beginnings(by_name[entries.file], [entries])
+        (readable if is_readable else removed).extend(entries.event_ids)
+    connection.execute(_RESOLVE, {"clock": clock, "ids": readable})
+    connection.execute(_MARK_REMOVED, {"clock": clock, "ids": removed})
+    events = " union all ".join(
+        f"select event_id, load_id, file, line, run_id from {name}"
+        for name, one in tables.items()
+        if any(column.name == "run_id" for column in one.table.columns)
+    )
+    is_waiting = "resolved_at is null and removed_at is not null"
+    connection.execute(
+        _RESOLVE_ACCEPTED_RUNS.format(events=events, is_waiting=is_waiting), {"clock": clock}
+    )

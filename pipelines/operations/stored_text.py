@@ -1,0 +1,134 @@
+"""Today's rules about private text, applied to rows and lines that an earlier release stored."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+import polars as pl
+
+from pipelines.core.json import Json
+from pipelines.ingest.json_text import is_json, parse_json
+from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.prose import is_quotable, kept_run_id, looks_like_an_id, text_digest
+from pipelines.producers.adapter import without_quoted_input
+from pipelines.producers.bundles import decode_bundle
+from pipelines.producers.facts import Close
+from pipelines.producers.recognition import is_foreign
+from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
+from pipelines.producers.switchboard.trimming import trimmed_line
+from pipelines.producers.text_columns import (
+    CLOSE_RULES,
+    SWITCHBOARD_RULES,
+    Rules,
+    remove_prose,
+    without_prose,
+)
+
+Change = Callable[[pl.DataFrame], pl.DataFrame]
+
+_RULES: dict[str, Rules] = {
+    **dict.fromkeys(SWITCHBOARD_TABLES, SWITCHBOARD_RULES),
+    "raw_run_facts": CLOSE_RULES,
+    "raw_pushed_values": {"subject": kept_run_id},
+}
+# Format 3 had tables of its own for the tracker's exports.
+_QUARANTINES = ("raw_quarantine", "raw_tracker_quarantine")
+_LEDGERS = ("raw_file_reads", "raw_tracker_files")
+_QUOTED_VALUE = re.compile(r': (["\[{].*)', re.DOTALL)
+_PARSER_MESSAGES = ('"JSON is malformed', '"Input data was truncated')
+# Names of columns, keys or labels, where one of them has several words.
+_NAMES = re.compile(
+    r"(?<=file has )(?=[^.]*\w \w)(?!no names).*?(?=\. Name yours|$)"
+    r"|(?<=has the keys )(?=[^.]*\w \w).*?(?=\. Closeout loads|$)"
+    r"|(?<=^label\.)\S+ (?!is ).*?(?= is )|(?<=among the labels, )`.*`"
+)
+
+
+class TextRemover:
+    """Changes rows, and remembers each text that it took out, to find its copies."""
+
+    def __init__(self) -> None:
+        self.replacements: dict[str, str] = {}
+        self.quoted: set[str] = set()  # Those that a warning or an alert may have repeated.
+
+    def change_for(self, table: str) -> Change | None:
+        if table in _RULES:
+            rules = {path: partial(self._apply, rule) for path, rule in _RULES[table].items()}
+            return partial(without_prose, rules=rules)
+        if table in _QUARANTINES:
+            return self._entries
+        return self._refusals if table in _LEDGERS else None
+
+    def _apply(self, rule: Callable[[str], str], text: str) -> str:
+        if (kept := rule(text)) != text:
+            self.replacements[text] = kept
+            self.quoted.add(text)
+        return kept
+
+    def _reason(self, reason: str | None) -> str | None:
+        if reason is None:
+            return None
+        kept = _NAMES.sub("(left out)", reason)
+        if " is wrong (" in kept:
+            kept = without_quoted_input(kept)
+        if (value := _QUOTED_VALUE.search(kept)) and not _may_be_quoted(value[1]):
+            kept = kept[: value.start()]
+            self.quoted.update([value[1].strip('"')] if " " in value[1] else [])
+        if kept != reason:
+            self.replacements[reason] = kept
+        return kept
+
+    def _refusals(self, reads: pl.DataFrame) -> pl.DataFrame:
+        if "refusal" not in reads.columns:
+            return reads
+        return reads.with_columns(
+            pl.Series("refusal", map(self._reason, reads["refusal"]), pl.String)
+        )
+
+    def _entries(self, entries: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame(list(map(self._entry, entries.to_dicts())), entries.schema)
+
+    def _entry(self, entry: Json) -> Json:
+        kept: Json = {key: self._reason(entry.get(key)) for key in ("cause", "reason")}
+        if kept["cause"] and not kept["reason"].startswith(kept["cause"]):
+            kept["reason"] = self.replacements[entry["reason"]] = kept["cause"]
+        line, is_whole = entry["content"], entry.get("is_whole_line")
+        content = trimmed_line(line) if line and is_whole and not is_foreign(line) else None
+        kept |= dict.fromkeys(("is_whole_line", "is_trimmed"), content is not None)
+        if line and content != line:
+            text = line if isinstance(line, str) else line.decode(errors="replace")
+            self.replacements[text] = (content or b"").decode() or text_digest(text)
+        kept["content"] = content
+        is_row = entry["file"].lower().removesuffix(".gz").endswith(".csv")
+        for key in ("run_id", "row_id", "row_key"):
+            if (name := entry.get(key)) is None:
+                continue
+            if (is_row or key != "run_id") and not looks_like_an_id(name):
+                kept[key] = None
+                self.replacements.setdefault(name, text_digest(name))
+            elif key == "run_id":
+                kept[key] = self._apply(kept_run_id, name)
+        return {key: kept.get(key, value) for key, value in entry.items()}
+
+
+def _may_be_quoted(value: str) -> bool:
+    return value.startswith(_PARSER_MESSAGES) or (
+        is_json(value.encode()) and is_quotable(parse_json(value.encode()))
+    )
+
+
+def line_without_prose(line: bytes) -> bytes:
+    """Of a file that Closeout pulled or received. A line without prose keeps its bytes."""
+    with suppress(BadEventError):
+        cleaned = trimmed_line(line) or line
+        if bundle := decode_bundle(line):
+            for fact in bundle.facts:
+                if isinstance(fact, Close):
+                    remove_prose(fact)
+            cleaned = msgspec.json.encode(bundle)
+        elif is_foreign(line):
+            return line
+        return line if parse_json(cleaned) == parse_json(line) else cleaned
+    return line

@@ -1,0 +1,63 @@
+"""What each text column of the raw tables may hold, so that no prose is stored in one."""
+
+from collections.abc import Callable, Mapping
+
+import polars as pl
+
+from pipelines.ingest.prose import kept_code, kept_error_type, kept_name, kept_run_id
+from pipelines.producers.facts import Close
+
+# By column. `usage.model` is a field of the structs in the column `usage`.
+Rules = Mapping[str, Callable[[str], str]]
+
+_NAMES = ("agent", "model", "repository", "requester")
+SWITCHBOARD_NAMES = (*_NAMES, "channel", "preset", "machine_class", "identity")
+_SWITCHBOARD_CODES = (
+    *("failure_kind", "answer_ending", "setup_reason", "finding_severities", "frictions.category"),
+    *("error_type", "dominant_friction", "route_class", "reply", "lineage", "surface"),
+    *("review_head", "head_sha", "posted_head", "head_revision", "unreadable_measures", "run_ids"),
+)
+SWITCHBOARD_RULES: Rules = {
+    **dict.fromkeys((*SWITCHBOARD_NAMES, "usage_by_model.model"), kept_name),
+    **dict.fromkeys(_SWITCHBOARD_CODES, kept_code),
+}
+_CLOSE_FIELD_RULES: Rules = {
+    **dict.fromkeys((*_NAMES, "surface", "task"), kept_name),
+    "run_id": kept_run_id,
+    "error_type": kept_error_type,
+}
+CLOSE_RULES: Rules = {
+    **_CLOSE_FIELD_RULES,
+    "usage.model": kept_name,
+    "review.head_revision": kept_code,
+}
+_PASSES_EVERY_RULE = r"^[A-Za-z0-9_.:/-]{0,100}$"
+
+
+def remove_prose(close: Close) -> None:
+    """Apply CLOSE_RULES to one fact, before it is stored or sent."""
+    for field, rule in _CLOSE_FIELD_RULES.items():
+        if text := getattr(close, field):
+            setattr(close, field, rule(text))
+    close.usage = tuple(u._replace(model=u.model and kept_name(u.model)) for u in close.usage)
+    if close.review and (head := close.review.head_revision):
+        close.review = close.review._replace(head_revision=kept_code(head))
+
+
+def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    for path, rule in rules.items():
+        name, _, field = path.partition(".")
+        if name not in rows.columns:
+            continue
+        is_list = rows[name].dtype == pl.List
+        items = rows[name].explode() if is_list else rows[name]
+        texts = (items.struct.field(field) if field else items).drop_nulls()
+        doubtful = texts.filter(~texts.str.contains(_PASSES_EVERY_RULE)).unique()
+        if replaced := {text: kept for text in doubtful if (kept := rule(text)) != text}:
+            item = pl.element() if is_list else pl.col(name)
+            if field:
+                item = item.struct.with_fields(pl.field(field).replace(replaced))
+            else:
+                item = item.replace(replaced)
+            rows = rows.with_columns(pl.col(name).list.eval(item) if is_list else item)
+    return rows
