@@ -15,12 +15,12 @@ from pipelines.board.calls import GET_TASK, Call
 from pipelines.board.changes import UPDATE
 from pipelines.board.claims import end_lapsed_leases
 from pipelines.board.errors import unauthenticated
+from pipelines.board.old_workflows import complete_migrated_workflows
 from pipelines.board.readiness import derived
 from pipelines.board.schema import head, tasks
 from pipelines.board.session import Session
 from pipelines.board.store import open_store
 from pipelines.board.tokens import holder
-from pipelines.board.workflows import complete_migrated_workflows
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 

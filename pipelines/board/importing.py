@@ -8,14 +8,12 @@ import sqlalchemy as sa
 
 from pipelines.board import schema
 from pipelines.board.board import Board
-from pipelines.board.bodies import Status
 from pipelines.board.errors import BoardError, conflict
 from pipelines.board.projects import key_prefix
 from pipelines.board.readiness import derived
 from pipelines.board.session import Row, Session
 from pipelines.board.tasks import last_key_number, set_key_number
-from pipelines.board.workflows import USUAL_STATUSES, meanings, save_workflow
-from pipelines.flow.vocabulary import CATEGORIES
+from pipelines.board.workflows import save_workflow, with_every_stage
 from pipelines.warehouse.connection import Connection, records
 
 _NUMBERED = re.compile(r"(.+)-([0-9]{1,15})")
@@ -187,25 +185,10 @@ def _add_projects(
         if key := _NUMBERED.fullmatch((task["key"] or task["id"]).upper()):
             prefixes[task["project_id"]][key[1]] += bool(task["key"])
             last_numbers[key[1]] = max(last_numbers.get(key[1], 0), int(key[2]))
-    usual = meanings([Status(name=name) for name in USUAL_STATUSES])
     for project in projects:
         commonest = (+prefixes[project["id"]]).most_common(1)
         prefix = commonest[0][0] if commonest else key_prefix(project["id"])
         session.insert(schema.projects, project | {"key_prefix": prefix})
-        save_workflow(session, project["id"], _whole_workflow(workflows[project["id"]], usual))
+        save_workflow(session, project["id"], with_every_stage(workflows[project["id"]]))
     for prefix, number in last_numbers.items():
         set_key_number(session, prefix, max(number, last_key_number(session, prefix)))
-
-
-def _whole_workflow(own: list[Row], usual: list[Row]) -> list[Row]:
-    """A project without declared statuses gets a usual one for each stage that no task is in."""
-
-    def stage(status: Row) -> tuple[int, bool, bool]:
-        place = list(CATEGORIES).index(status["category"])
-        return place, status["is_approval_ready"], not status["is_known"]
-
-    if not any(status["is_declared"] for status in own):
-        stages, names = set(map(stage, own)), {status["name"].lower() for status in own}
-        lacking = [s for s in usual if stage(s) not in stages and s["name"].lower() not in names]
-        own = sorted([*own, *lacking], key=stage)
-    return own

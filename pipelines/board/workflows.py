@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Sequence
-
-import sqlalchemy as sa
+from functools import cache
 
 from pipelines.board.bodies import Status
-from pipelines.board.schema import statuses, tasks
 from pipelines.board.session import Row, Session
+from pipelines.flow.vocabulary import CATEGORIES
 from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.connection import connect, records
 
@@ -63,21 +62,20 @@ def save_workflow(session: Session, project_id: str, workflow: Sequence[Row]) ->
     session.set_workflow(project_id, rows)
 
 
-def complete_migrated_workflows(session: Session) -> None:
-    """Format 1 stored no claim's target, and knew fewer names for review.
+def with_every_stage(workflow: list[Row]) -> list[Row]:
+    """A project without declared statuses gets a usual one for each stage that it lacks."""
 
-    Stored categories stay, because nothing says whether a person chose them.
-    """
-    migrated = sa.select(statuses.c.project_id).where(statuses.c.is_claim_target.is_(None))
-    for project_id in session.connection.scalars(migrated.distinct()).all():
-        stored = session.workflow(project_id)
-        by_name = meanings([Status(name=status["name"]) for status in stored])
-        has_review = any(status["is_approval_ready"] for status in stored)
-        for status, named in zip(stored, by_name, strict=True):
-            agrees = named["category"] == status["category"]
-            status |= {"is_known": agrees and named["is_known"], "is_declared": agrees}
-            if named["is_approval_ready"] and not has_review:
-                status["is_approval_ready"] = True
-                own = tasks.update().filter_by(project_id=project_id, status=status["name"])
-                session.connection.execute(own.values(in_review_since_at=tasks.c.moved_at))
-        save_workflow(session, project_id, stored)
+    def stage(status: Row) -> tuple[int, bool, bool]:
+        place = list(CATEGORIES).index(status["category"])
+        return place, status["is_approval_ready"], not status["is_known"]
+
+    if any(status["is_declared"] for status in workflow):
+        return workflow
+    stages, names = set(map(stage, workflow)), {status["name"].lower() for status in workflow}
+    lacking = [s for s in _usual() if stage(s) not in stages and s["name"].lower() not in names]
+    return sorted([*workflow, *lacking], key=stage)
+
+
+@cache
+def _usual() -> list[Row]:
+    return meanings([Status(name=name) for name in USUAL_STATUSES])

@@ -136,3 +136,22 @@ def test_history_that_was_loaded_twice_or_for_another_project_stops_no_import(
     assert [project["id"] for project in live.ok("GET", "/api/projects")] == ["api", "ops", "web"]
     series = read_series(live.folder.settings.folder, "API")
     assert series["rework"]["summary"]["revertedPrCount"] == 1
+
+
+def test_statuses_that_format_1_read_as_in_progress_are_read_again(unstarted, import_only):
+    links = "from_task_id,to_task_id,type\napi1,api2,BLOCKS\n"
+    import_only("export", tasks=tasks_in("api", "Odd", "Odder", "Open"), links=links)
+    live = unstarted.started()
+    live.store_as_format_1(
+        "delete from statuses where name = 'In Progress'",
+        *(
+            f"update {table} set {column} = '{name}' where {column} = '{placeholder}'"
+            for table, column in (("statuses", "name"), ("tasks", "status"))
+            for placeholder, name in (("Odd", "Duplicate"), ("Odder", "Resolved"))
+        ),
+    )
+
+    assert live.ok("GET", "api0")["category"] == "cancelled"
+    claimed = live.ok("POST", "claim-next-ready", by=CODER)
+    assert (claimed["id"], claimed["status"]) == ("api2", "In Progress")
+    live.assert_live_equals_published()

@@ -59,7 +59,7 @@ def test_bad_input_names_its_field(live):
 
 def test_titles_questions_and_answers_stay_text(live):
     task = live.add(title=MARKUP, prLink="javascript:alert(1)", epicId=MARKUP)
-    live.claim()
+    live.ok("PATCH", task, {"status": "In Progress", "assigneeId": CODER})
     live.ok("POST", ASK, {"question": MARKUP, "options": [f'">{MARKUP}']}, by=CODER)
     pages = [live.send("GET", path) for path in ("/flow", f"/tasks/{task}")]
     live.ok("PATCH", ASK, {"answer": MARKUP})

@@ -146,21 +146,10 @@ def test_the_migration_to_format_2_corrects_what_format_1_stored(live):
     taken, linked, free = live.add(), live.add(prLink="https://github.example/1"), live.add()
     live.claim()
     live.ok("POST", f"{taken}/decision-request", {"question": "Why?"}, by=CODER)
-    with live.board.store.writing() as connection:
-        if connection.dialect.name == "postgresql":
-            connection.exec_driver_sql(f"set local search_path = closeout_{live.tenant}")
-        for statement in (
-            f"update tasks set assignee_id = null where key = '{taken}'",
-            f"update tasks set is_waiting = true where key = '{linked}'",
-            "alter table flow_events drop column actor_id",
-            "alter table statuses drop column is_claim_target",
-            "alter table tasks drop column was_in_review",
-            "alter table tasks drop column merge_note",
-            "alter table tokens drop column suspended_at",
-            "update alembic_version set version_num = '1'",
-        ):
-            connection.exec_driver_sql(statement)
-    live.board.store._is_migrated = False
+    live.store_as_format_1(
+        f"update tasks set assignee_id = null where key = '{taken}'",
+        f"update tasks set is_waiting = true where key = '{linked}'",
+    )
 
     assert (live.queue(), live.queue("awaiting_decision")) == ([free], [])
     assert f"by {CODER}" in live.send("GET", f"/tasks/{taken}").text

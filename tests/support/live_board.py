@@ -132,6 +132,24 @@ class LiveBoard:
             tables = METADATA.tables.items()
             return {name: sorted(map(repr, session.rows(table.select()))) for name, table in tables}
 
+    def store_as_format_1(self, *statements):
+        """The statements put back what that format's release would have stored."""
+        store = self.board.store
+        with store.writing() as connection:
+            if connection.dialect.name == "postgresql":
+                connection.exec_driver_sql(f"set local search_path = closeout_{self.tenant}")
+            for statement in (
+                *statements,
+                "alter table flow_events drop column actor_id",
+                "alter table statuses drop column is_claim_target",
+                "alter table tasks drop column was_in_review",
+                "alter table tasks drop column merge_note",
+                "alter table tokens drop column suspended_at",
+                "update alembic_version set version_num = '1'",
+            ):
+                connection.exec_driver_sql(statement)
+        store._is_migrated = False
+
     def refresh(self):
         with self.folder.opened() as warehouse:
             load_board(warehouse, self.board, self.now)
