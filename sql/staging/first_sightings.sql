@@ -17,3 +17,5 @@ union all
 select event_id, load_id, file from {{ ref('raw_pull_requests') }}
 union all
 select event_id, load_id, file from {{ ref('raw_pushed_values') }}
+union all
+select event_id, load_id, file from {{ ref('raw_listings') }}
