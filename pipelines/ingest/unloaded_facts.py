@@ -46,8 +46,10 @@ _IDENTITIES = {
         f"if({_IS_FROM_A_TOOL}, null, json_array(requester, labels))",
     ),
     "raw_calls": _Identity(
-        "split_part(call_id, ':compaction:', 1), request_id, epoch_ms(called_at)"
+        "split_part(call_id, ':compaction:', 1),"
+        " coalesce(request_id, run_id, conversation)"  # A gateway may use one id for all its calls.
     ),
+    "raw_listings": _Identity("repository, total, run_ids"),
     "raw_spans": _Identity("trace_id, span_id, start_ns, end_ns"),
     "raw_pull_requests": _Identity("repository, number, epoch_ms(updated_at)"),
     "raw_pushed_values": _Identity("epoch_ms(given_at)"),

@@ -14,6 +14,7 @@ from pipelines.core.json import Json
 from pipelines.ingest.unloaded_facts import FACTS_FORMAT
 from pipelines.producers.adapter import Adapter, Session, decoder_of
 from pipelines.producers.facts import Call, Close, Fact, Given, Label, Labels, Span, Time, Word
+from pipelines.producers.text_columns import remove_prose
 
 FACTS_PER_BUNDLE = 1_000
 
@@ -32,6 +33,8 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
                 f"{fact.producer}:"
             ):
                 raise ValueError("a run's id does not start with its producer")
+            if isinstance(fact, Close):  # An older `push` did not do this.
+                remove_prose(fact)
             if isinstance(fact, Span) and not fact.trace_id.startswith("otel:"):
                 raise ValueError("a trace's id does not start with its producer")
 
