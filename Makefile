@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint docs bench fuzz soak
+.PHONY: install demo test test-clickhouse lint docs bench fuzz soak
 
 install: $(INSTALLED)
 
@@ -16,6 +16,17 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# The ClickHouse tests again, on the long-term releases that Closeout supports.
+CHDB_25.8 := chdb==4.0.2
+CHDB_26.3 := chdb==4.1.7 chdb-core==26.3.0
+CLICKHOUSE_TESTS ?= tests/sites tests/sql/test_models.py::test_model_in_clickhouse
+
+test-clickhouse: test-clickhouse-25.8 test-clickhouse-26.3
+
+test-clickhouse-%: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target .venv/clickhouse-$* $(CHDB_$*)
+	PYTHONPATH=$(CURDIR)/.venv/clickhouse-$* $(BIN)/python -m pytest $(CLICKHOUSE_TESTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -10,21 +10,25 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
+from pipelines.core.transport import may_use_proxy, refuse_plain_http
 
 if TYPE_CHECKING:
     from clickhouse_connect.driver import Client
 
 PASSWORD_VARIABLE = "CLOSEOUT_CLICKHOUSE_PASSWORD"
+OLDEST_VERSION = "25.8"
 EMBEDDED_WAIT_SECONDS = 120
 WAITS_FOR_REPLICAS = (0.1, 0.3, 1, 2, 4, 8, 15, 30)  # In seconds, on average.
 # Another site's insert is under way, or this replica lags. The statement has done nothing.
 _TOO_EARLY = re.compile("UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE|REPLICA_IS_NOT_IN_QUORUM")
 _AUTHENTICATION = re.compile(r"AUTHENTICATION_FAILED|REQUIRED_PASSWORD|[Cc]ode:? (516|194)\b")
+_STANDARD_PORTS = {"http": 80, "https": 443}
 _UNREACHABLE = {
     "Connection refused": "the connection was refused",
     "NameResolutionError": "its name was not found",
@@ -65,9 +69,7 @@ def connected(settings: Settings, *, may_write: bool = False) -> Iterator["Clien
             if url.startswith("chdb:"):
                 stack.enter_context(_turn_at(Path(url.removeprefix("chdb://")), may_write))
             else:
-                # A session would tie every request to one node of a cluster.
-                options |= {"password": password, "autogenerate_session_id": False}
-                options |= {"interface": url.partition(":")[0], "connect_timeout": 10}
+                options |= _server_options(url, password)
             client = clickhouse_connect.get_client(dsn=url, tz_mode="naive_utc", **options)
         except ImportError:
             raise CloseoutError(
@@ -76,12 +78,32 @@ def connected(settings: Settings, *, may_write: bool = False) -> Iterator["Clien
         except (Error, ValueError, OSError) as error:
             raise _explained(url, error, password) from None
         stack.callback(client.close)
+        if not client.min_version(OLDEST_VERSION):
+            raise CloseoutError(
+                f"ClickHouse at {url} is version {client.server_version}."
+                f" Closeout needs {OLDEST_VERSION} or later."
+            )
         for name in ("query", "query_arrow", "query_rows_stream", "insert_arrow"):
             setattr(client, name, partial(_patiently, getattr(client, name), Error))
         try:
             yield client
         except Error as error:
             raise _explained(url, error, password) from None
+
+
+def _server_options(url: str, password: str) -> dict[str, object]:
+    from clickhouse_connect.driver.httputil import default_pool_manager
+
+    refuse_plain_http(url, "[clickhouse] url")
+    parts = urlsplit(url)
+    return {
+        "interface": parts.scheme,
+        "port": parts.port or _STANDARD_PORTS[parts.scheme],  # The driver's are 8443 and 8123.
+        "password": password,
+        "connect_timeout": 10,
+        "autogenerate_session_id": False,  # A session would tie every request to one node.
+        "pool_mgr": None if may_use_proxy(url) else default_pool_manager(),
+    }
 
 
 def _patiently(

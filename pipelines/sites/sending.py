@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 import pyarrow
+import pyarrow.compute
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
@@ -26,6 +27,7 @@ from pipelines.sites.manifests import (
     stored_rows,
 )
 from pipelines.sites.ownership import next_token, other_names, require_ownership
+from pipelines.sites.replication import create_tables
 from pipelines.sites.tables import POINTERS, TABLES, SentTable
 from pipelines.warehouse.connection import Connection, scalar, table_names
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
@@ -52,7 +54,9 @@ def send(settings: Settings, now: datetime | None = None) -> Sent:
     with open_snapshot(settings.folder) as snapshot, connected(settings, may_write=True) as client:
         if MONTH_DIGESTS not in table_names(snapshot):
             raise CloseoutError("This snapshot is from before the site was set. Refresh first.")
-        sender = _Sender(client, snapshot, site)
+        allow_unreplicated = bool(settings.clickhouse and settings.clickhouse.allow_unreplicated)
+        is_replicated = create_tables(client, allow_unreplicated=allow_unreplicated)
+        sender = _Sender(client, snapshot, site, is_replicated)
         pointer = _own_pointer(client, settings, site)
         slices = {name: sender.up_to_date(table, pointer) for name, table in TABLES.items()}
         disagreements = sender.disagreements or _disagreements(snapshot, slices)
@@ -103,21 +107,14 @@ def remove_site(settings: Settings, site: str) -> None:
 
 
 class _Sender:
-    def __init__(self, client: "Client", snapshot: Connection, site: str) -> None:
+    def __init__(
+        self, client: "Client", snapshot: Connection, site: str, is_replicated: bool
+    ) -> None:
         self._client, self._snapshot, self._site = client, snapshot, site
         self.months: list[str] = []
         self.disagreements: list[str] = []
         self.rows = 0
-        # Such a database copies only the tables' definitions, unless they are replicated too.
-        # ClickHouse Cloud makes any MergeTree a shared one by itself.
-        kind = client.command("select engine from system.databases where name = currentDatabase()")
-        self._inserting = _QUORUM if kind == "Replicated" else {}
-        present = {row[0] for row in client.query("show tables").result_rows}
-        for table in (*TABLES.values(), POINTERS):
-            if table.name not in present:
-                client.command(
-                    table.definition("ReplicatedMergeTree" if self._inserting else "MergeTree")
-                )
+        self._inserting = _QUORUM if is_replicated else {}
 
     def up_to_date(self, table: SentTable, pointer: Pointer | None) -> dict[str, Slice]:
         before = pointer.manifest.slices.get(table.name, {}) if pointer else {}
@@ -148,7 +145,7 @@ class _Sender:
         )
         rows, *sums = _local_totals(snapshot, table, "sent")
         for batch in snapshot.sql("from sent").to_arrow_reader(ROWS_PER_INSERT):
-            self._insert(table, pyarrow.table(batch))
+            self._insert(table, _with_zeros_under_nulls(batch))
         arrived = self._client.query(
             f"select {_totals(table, 'toInt128')} from {table.name} where slice = {slice_id}"
         ).result_rows[0]
@@ -158,6 +155,17 @@ class _Sender:
         self.months.append(name)
         self.rows += rows
         return Slice(slice_id, digest, rows, tuple(sums))
+
+
+def _with_zeros_under_nulls(batch: pyarrow.RecordBatch) -> pyarrow.Table:
+    """DuckDB leaves NaN in the slot of a null, which ClickHouse 25.8 and 26.3 refuse to convert."""
+    columns = [
+        pyarrow.compute.if_else(column.is_valid(), column.fill_null(0), None)
+        if pyarrow.types.is_floating(column.type)
+        else column
+        for column in batch.columns
+    ]
+    return pyarrow.table(columns, schema=batch.schema)
 
 
 def _site_of(settings: Settings) -> str:

@@ -2,6 +2,7 @@
 
 import socket
 
+import clickhouse_connect
 import pytest
 
 from pipelines.core.errors import CloseoutError
@@ -102,3 +103,79 @@ def test_replicas_get_replicated_tables_and_a_quorum_for_which_sites_take_turns(
     port.busy_inserts = 3
     with pytest.raises(CloseoutError, match="UNSATISFIED_QUORUM"):
         send(site.settings)
+
+
+def cluster_of(*is_local):
+    return f"(select 'main' as cluster, arrayJoin({list(is_local)}) as is_local)"
+
+
+def test_a_cluster_whose_database_is_not_replicated_is_refused_unless_allowed(site, port):
+    port.pretends = {"system.clusters": cluster_of(1, 0)}
+
+    with pytest.raises(CloseoutError, match="cluster main, but the database is not replicated"):
+        send(site.settings)
+    assert not any(sql.startswith(("create", "INSERT")) for sql, _ in port.queries)
+
+    site.configure(f"{site.settings.folder.settings_file.read_text()}\nallow_unreplicated = true")
+    assert send(site.settings).rows == 9
+
+
+@pytest.mark.parametrize(
+    "pretends",
+    [
+        {"system.clusters": cluster_of(1)},
+        {"system.clusters": cluster_of(0, 0)},
+        {"system.clusters": cluster_of(1, 0), "getSetting('cloud_mode')": "true"},
+    ],
+    ids=["alone in its cluster", "knows of another cluster", "cloud"],
+)
+def test_a_server_that_needs_no_replication_is_sent_to(site, port, pretends):
+    port.pretends = pretends
+
+    assert send(site.settings).rows == 9
+
+
+def test_a_user_who_may_not_list_clusters_is_told_the_grant(site, port):
+    denied = refusal(497, "ACCESS_DENIED", 403)
+    port.spoil = lambda sql, reply: denied if "system.clusters" in sql else reply
+
+    with pytest.raises(CloseoutError, match=r"SELECT ON system\.clusters"):
+        send(site.settings)
+
+
+def test_a_server_that_is_too_old_is_refused(site, port):
+    port.pretends = {"version()": "'25.3.6.56'"}
+
+    with pytest.raises(CloseoutError, match=r"version 25\.3\.6\.56\. Closeout needs 25\.8"):
+        send(site.settings)
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [("https://127.0.0.1/db", 443), ("https://127.0.0.1:8443/db", 8443), ("http://[::1]/db", 80)],
+)
+def test_a_url_without_a_port_means_the_standard_port(site, monkeypatch, url, expected):
+    def refuse(**options):
+        raise ValueError(f"port {options['port']}.")
+
+    monkeypatch.setattr(clickhouse_connect, "get_client", refuse)
+
+    with pytest.raises(CloseoutError, match=rf"port {expected}\."):
+        send(join(site, url, "payments").settings)
+
+
+def test_the_password_reaches_neither_a_proxy_nor_the_target_of_a_redirect(site, port, monkeypatch):
+    passwords = []
+
+    def other_server(request):
+        passwords.append(request.headers["Authorization"])
+        return Reply(404)
+
+    with serving(other_server) as other:
+        monkeypatch.setenv("http_proxy", other)
+        monkeypatch.setenv("no_proxy", "nothing.invalid")
+        port.spoil = lambda *_: Reply(307, headers={"Location": other})
+        with pytest.raises(CloseoutError, match="404"):
+            send(site.settings)
+
+    assert passwords == [None]

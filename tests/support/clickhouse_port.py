@@ -28,6 +28,7 @@ class ClickHousePort:
         self.queries = []  # Each with the parameters of its URL.
         self.spoil = lambda _sql, reply: reply
         self.is_replicated, self.busy_inserts = False, 0
+        self.pretends = {}  # Parts of a query, each with the SQL that the engine runs in its place.
 
     def answer(self, request):
         login = base64.b64encode(f"closeout:{PASSWORD}".encode()).decode()
@@ -41,8 +42,11 @@ class ClickHousePort:
             return refusal(286, "UNSATISFIED_QUORUM_FOR_PREVIOUS_WRITE")
         if self.is_replicated and "system.databases" in sql:
             return Reply(body="Replicated\n")
+        sql = sql.replace("ReplicatedMerge", "Merge")
+        for real, pretended in self.pretends.items():
+            sql = sql.replace(real, pretended)
         try:
-            reply = Reply(body=self._run(sql.replace("ReplicatedMerge", "Merge"), options, body))
+            reply = Reply(body=self._run(sql, options, body))
         except RuntimeError as error:
             reply = Reply(500, str(error))
         return self.spoil(sql, reply)
