@@ -145,7 +145,7 @@ class _Sender:
         )
         rows, *sums = _local_totals(snapshot, table, "sent")
         for batch in snapshot.sql("from sent").to_arrow_reader(ROWS_PER_INSERT):
-            self._insert(table, _with_zeros_under_nulls(batch))
+            self._insert(table, with_zeros_under_nulls(pyarrow.table(batch)))
         arrived = self._client.query(
             f"select {_totals(table, 'toInt128')} from {table.name} where slice = {slice_id}"
         ).result_rows[0]
@@ -157,15 +157,17 @@ class _Sender:
         return Slice(slice_id, digest, rows, tuple(sums))
 
 
-def _with_zeros_under_nulls(batch: pyarrow.RecordBatch) -> pyarrow.Table:
-    """DuckDB leaves NaN in the slot of a null, which ClickHouse 25.8 and 26.3 refuse to convert."""
-    columns = [
-        pyarrow.compute.if_else(column.is_valid(), column.fill_null(0), None)
-        if pyarrow.types.is_floating(column.type)
-        else column
-        for column in batch.columns
-    ]
-    return pyarrow.table(columns, schema=batch.schema)
+def with_zeros_under_nulls(rows: pyarrow.Table) -> pyarrow.Table:
+    """DuckDB leaves NaN or the least integer in a null's slot. ClickHouse 25.8 and 26.3 convert
+    that too, and refuse it."""
+
+    def zeroed(column: pyarrow.ChunkedArray) -> pyarrow.ChunkedArray:
+        if not (pyarrow.types.is_floating(column.type) or pyarrow.types.is_temporal(column.type)):
+            return column
+        filled = column.fill_null(pyarrow.scalar(0, column.type))
+        return pyarrow.compute.if_else(column.is_valid(), filled, None)
+
+    return pyarrow.table(list(map(zeroed, rows.columns)), schema=rows.schema)
 
 
 def _site_of(settings: Settings) -> str:

@@ -12,6 +12,7 @@ from pipelines.models.sql_files import model_sql
 from pipelines.sites import dialect
 from pipelines.sites.client import connected
 from pipelines.sites.reading import bound_values
+from pipelines.sites.sending import with_zeros_under_nulls
 from pipelines.warehouse.connection import connect, records
 from tests.support.folder import Folder, all_tables
 from tests.support.sites import join
@@ -68,7 +69,7 @@ def copy_to(client, connection, name):
     kept = {c: TYPES[str(t)] for c, t in zip(rows.columns, rows.types, strict=True)}
     columns = ", ".join(f"`{column}` {kind}" for column, kind in kept.items())
     client.command(f"create table {dialect.named(name)} ({columns}) engine = Log")
-    client.insert_arrow(dialect.named(name), rows.to_arrow_table())
+    client.insert_arrow(dialect.named(name), with_zeros_under_nulls(rows.to_arrow_table()))
     return tuple(kept)
 
 
