@@ -9,10 +9,19 @@ from msgspec import Meta, Struct
 from pipelines.core.json import Json
 from pipelines.ingest.discovery import Reading
 from pipelines.ingest.problems import BadEventError
-from pipelines.producers.adapter import Adapter, attempt_id, error_word, instant, needed, shaped
-from pipelines.producers.facts import Close, Number, Outcome, PullRequest, Word
+from pipelines.producers.adapter import (
+    Adapter,
+    Found,
+    attempt_id,
+    error_word,
+    instant,
+    needed,
+    shaped,
+)
+from pipelines.producers.facts import Close, Count, Listing, Number, Outcome, PullRequest, Word
 
 PRODUCER = "github"
+WORKFLOW_FILE_ENDING = re.compile(r"\.ya?ml$")
 
 _OUTCOMES: dict[str, Outcome] = {
     "success": "success",
@@ -26,7 +35,7 @@ _NEVER_RAN = ("skipped", "action_required")
 _GH_KEYS = {
     "databaseId": "id",
     "attempt": "run_attempt",
-    "workflowName": "name",
+    "displayTitle": "display_title",
     "startedAt": "run_started_at",
     "createdAt": "created_at",
     "updatedAt": "updated_at",
@@ -37,6 +46,7 @@ _GH_KEYS = {
 _GH_RUN_KEYS = ("databaseId", "attempt", "status", "conclusion", "startedAt", "updatedAt")
 _GH_PULL_KEYS = ("number", "url", "updatedAt", "mergedAt")
 _REPOSITORY = re.compile(r"/([\w.-]{1,100}/[\w.-]{1,100})/(?:pulls?|actions/runs)/[0-9]", re.ASCII)
+_NOT_A_LETTER = re.compile(r"[\W_]")
 _REVERTS = re.compile(r"\bReverts ([\w.-]{1,100}/[\w.-]{1,100})#([1-9][0-9]{0,9})\b", re.ASCII)
 _REVERT_BRANCH = re.compile(r"revert-([1-9][0-9]{0,9})-")
 _REVERTS_COMMIT = re.compile(r"This reverts commit ([0-9a-f]{7,40})\b")
@@ -69,7 +79,6 @@ class _Run(Struct):
     conclusion: str | None = None
     name: str | None = None
     display_title: str | None = None
-    event: str | None = None
     path: Word | None = None
     run_attempt: Number | None = None
     created_at: str | None = None
@@ -80,6 +89,14 @@ class _Run(Struct):
     repository: _Repository | None = None
     pull_requests: list[_Numbered] | None = None
     url: str | None = None
+
+    @property
+    def repository_name(self) -> str | None:
+        return (self.repository and self.repository.full_name) or _repository_in(self.url)
+
+
+class _Page(Struct):
+    total_count: Count | None = None
 
 
 class _Pull(Struct):
@@ -109,32 +126,56 @@ def _recognises_runs(record: Json) -> bool:
     return is_wrapped or isinstance(record.get("workflow_runs"), list) or _is_run(record)
 
 
-def read_runs(record: Json, _reading: Reading | None = None) -> Iterator[Close | BadEventError]:
+def read_runs(record: Json, _reading: Reading | None = None) -> Iterator[Found]:
     listed = record.get("workflow_runs")
+    runs = []
     for item in listed if isinstance(listed, list) else [record.get("workflow_run") or record]:
         try:
-            if isinstance(item, dict) and "id" not in item:
-                item = _from_gh(item, _GH_RUN_KEYS)
-            run = shaped(item, _Run)
-            run.name = _workflows_name(run, record.get("workflow"))
-            if needed(run.status, "status").lower() == "completed":
-                yield from _close(run)
+            runs.append(_run(item, record.get("workflow")))
         except BadEventError as problem:
             yield problem
+    names = {run.path: run.name for run in runs if run.path and not _may_be_titled(run)}
+    for run in runs:
+        try:
+            if needed(run.status, "status").lower() == "completed":
+                name = _name_in_place_of_title(run, names) if _may_be_titled(run) else run.name
+                yield from _close(run, shaped({"name": name}, _Named).name)
+        except BadEventError as problem:
+            yield problem
+    if runs and (total := shaped(record, _Page).total_count):
+        repository = (runs[0].repository_name or "").lower() or None
+        yield Listing(repository, total, tuple(f"{PRODUCER}:{run.id}" for run in runs))
 
 
-def _workflows_name(run: _Run, workflow: object) -> str | None:
-    """Where a workflow sets run-name, a run's own name is its title, which can be anything."""
+def _run(item: object, workflow: object) -> _Run:
+    if isinstance(item, dict) and "id" not in item:
+        item = _from_gh(item, _GH_RUN_KEYS)
+        if "workflowName" in item or "displayTitle" not in item:
+            workflow = {"name": item.get("workflowName") or None}
+    run = shaped(item, _Run)
     if isinstance(workflow, dict):
-        return shaped(workflow, _Named).name
-    # Without run-name, these events' titles are those of a commit, a pull request or an issue.
-    has_other_title = (run.event or "").startswith(("push", "pull_request", "issue"))
-    if has_other_title and run.name == run.display_title:
-        return (run.path or "").partition("@")[0].rpartition("/")[2] or None
-    return shaped({"name": run.name}, _Named).name
+        run.name, run.display_title = shaped(workflow, _Named).name, None
+    return run
 
 
-def _close(run: _Run) -> Iterator[Close]:
+def _may_be_titled(run: _Run) -> bool:
+    """Where a workflow sets run-name, the API gives the run's title, which can be anything, as its
+    name too. Without run-name the two are also equal, for a manual or a scheduled run."""
+    return run.display_title is not None and run.name == run.display_title
+
+
+def _name_in_place_of_title(run: _Run, names_by_path: dict[str, str | None]) -> str | None:
+    file_name = (run.path or "").partition("@")[0].rpartition("/")[2]
+    stem = WORKFLOW_FILE_ENDING.sub("", file_name)
+    if (
+        stem
+        and _NOT_A_LETTER.sub("", run.name or "").lower() == _NOT_A_LETTER.sub("", stem).lower()
+    ):
+        return run.name  # It says no more than the file's name does.
+    return names_by_path.get(run.path or "") or stem or None
+
+
+def _close(run: _Run, agent: str | None) -> Iterator[Close]:
     conclusion = needed(run.conclusion, "conclusion").lower()
     if conclusion in _NEVER_RAN:
         return
@@ -150,8 +191,8 @@ def _close(run: _Run) -> Iterator[Close]:
         started_at=instant(run.run_started_at or run.created_at, "run_started_at"),
         seen_at=needed(instant(run.updated_at, "updated_at"), "updated_at"),
         attempt=run.run_attempt,
-        default_agent=run.name,
-        repository=(run.repository and run.repository.full_name) or _repository_in(run.url),
+        default_agent=agent,
+        repository=run.repository_name,
         pull_request=numbers[0] if len(numbers) == 1 else None,
         requester=_person(run.triggering_actor or run.actor),
     )

@@ -39,7 +39,7 @@ conclusions_and_attempts:
       - {databaseId: 8, attempt: 1, workflowName: Docs, status: completed, conclusion: success, startedAt: "2026-10-09T10:00:00Z", updatedAt: "2026-10-09T10:00:05Z", url: "https://github.example/acme/web/actions/runs/8"}
       - {databaseId: 9, status: completed, conclusion: success}
   runs:
-    github:20: {agent: review.yml}
+    github:20: {agent: review}
     github:1: {agent: ai review, outcome: success, wall_ms: 40000, requester: "github:Maintainer", repository: acme/api, pull_request_number: 7, attempt: 1, cost_usd: null}
     github:1#2: {outcome: failure, error_type: null, attempt: 2}
     github:2: {outcome: success}
@@ -63,3 +63,32 @@ pull_requests:
     - {number: 2, state: closed, merge_revision: null, reverts_number: 1}
     - {number: 3, state: open, reverts_number: 2, reverts_revision: abcdef12}
     - {number: 4, state: merged, merge_revision: fed, author: "github:me"}
+
+a_title_never_becomes_an_agent:
+  files:
+    page.json:
+      - total_count: 7
+        workflow_runs:
+          - {<<: *run, id: 101, name: SECRET, event: workflow_dispatch, path: .github/workflows/fix.yaml}
+          - {<<: *run, id: 102, name: SECRET, event: repository_dispatch, path: .github/workflows/fix.yaml@main}
+          - {<<: *run, id: 103, name: SECRET, event: schedule}
+          # Another run on the page shows this workflow's own name.
+          - {<<: *run, id: 104, name: SECRET, event: schedule, path: .github/workflows/ci.yml}
+          - {<<: *run, id: 105, name: Nightly triage, event: push, path: .github/workflows/ci.yml}
+          - {<<: *run, id: 106, name: Code Review, display_title: Code Review, path: .github/workflows/code-review.yml}
+          - {<<: *run, id: 107, name: SECRET, event: dynamic, path: dynamic/agents/copilot}
+    gh.jsonl:
+      - &gh {databaseId: 108, attempt: 1, name: SECRET, status: completed, conclusion: success, startedAt: "2026-10-09T10:00:00Z", updatedAt: "2026-10-09T10:00:05Z"}
+      - {<<: *gh, databaseId: 109, displayTitle: SECRET}
+      - {<<: *gh, databaseId: 110, displayTitle: Docs, workflowName: Docs}
+  runs:
+    github:101: {agent: fix}
+    github:102: {agent: fix}
+    github:103: {agent: null}
+    github:104: {agent: nightly triage}
+    github:105: {agent: nightly triage}
+    github:106: {agent: code review}
+    github:107: {agent: copilot}
+    github:108: {agent: null}
+    github:109: {agent: null}
+    github:110: {agent: docs}

@@ -1,0 +1,17 @@
+description: >
+  Repositories for which a page of GitHub's API lists more workflow runs than are loaded, as when
+  only the first page was fetched.
+added_in: 5
+grain: [repository]
+columns:
+  repository: {type: varchar, description: Null when the page does not name one.}
+  file: {type: varchar, description: The file with the longest list.}
+  listed_runs: {type: bigint, description: That list's `total_count`.}
+  missing_runs: {type: bigint, description: At least this many of them are in no loaded file.}
+  reason: {type: varchar, description: The warning for the user.}
+audits:
+  all_pages_loaded:
+    description: Lists of workflow runs whose other pages were not loaded.
+    severity: warn
+    query: |
+      select file || ': ' || reason as finding from missing_runs order by file, repository
