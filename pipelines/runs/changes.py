@@ -81,10 +81,18 @@ _IDS_OF_FACTS = """(
         event_id,
         -- The last is the running total by which `distinct_calls` knows a call that a fork replays.
         unnest([
-            call_id, run_id, conversation,
+            call_id, run_id, conversation, request_id, split_part(call_id, ':', 2),
             if(is_last_resort, regexp_extract(call_id, '[^:]*$'), null)
         ]) as id
     from raw_calls
+    union all
+    select
+        event_id,
+        unnest([
+            trace_id, response_id, request_id,
+            if(role = 'turn', 'claude-code:' || conversation, null)
+        ]) as id
+    from raw_spans
 )"""
 _FIRST_IDS = f"""
     create or replace temp table linked as
@@ -93,6 +101,9 @@ _FIRST_IDS = f"""
     select subject from raw_pushed_values semi join touched using (event_id)
     union
     select {_STATED_ID} from run_states where state = 'provisional' and not {IS_SWITCHBOARDS}
+    union
+    select trace_id from traced_runs
+    semi join (from run_states where state = 'provisional') using (run_id)
     union
     -- So that `calls` always holds every call that has no run.
     select call_id from calls where run_id is null
@@ -106,11 +117,7 @@ _FURTHER_IDS = f"""
 """
 _CHANGED = f"""
     with traces as (
-        select trace_id from raw_spans semi join touched using (event_id)
-        union
-        select trace_id from traced_runs semi join linked on id = trace_id
-        union
-        select trace_id from traced_runs semi join linked on id = run_id
+        select trace_id from raw_spans semi join linked on id = trace_id
     ),
     changed as (
         select run_id from ({_EVENTS}) semi join touched using (event_id)

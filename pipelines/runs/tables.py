@@ -13,10 +13,10 @@ from pipelines.core.text import tidy_word
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.models.python_tables import PythonTables
 from pipelines.producers.fact_tables import columns_of
-from pipelines.producers.facts import Close
 from pipelines.runs import changes, facts, schemas, shared_ids, switchboard
 from pipelines.runs.rates import Rates, Tariff, rates_of
 from pipelines.runs.traced_runs import fill_traced_runs
+from pipelines.runs.traces import TracedClose
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append
 from pipelines.warehouse.incremental import CHANGED_RUNS, incremental
@@ -25,10 +25,8 @@ from pipelines.warehouse.tables import Lineage, Table
 _TABLES = PythonTables(Path(__file__).with_name("tables.yml"), "runs", VOCABULARIES)
 
 _TRACE_LINEAGE: Lineage = {
-    **{
-        name: [("raw_spans", name)]
-        for name in ("event_id", "trace_id", "agent", "usage", "outcome")
-    },
+    **{name: [("raw_spans", name)] for name in ("event_id", "trace_id", "agent", "outcome")},
+    "calls": [("raw_spans", name) for name in ("usage", "extra_usage", "response_id")],
     "run_id": [
         ("raw_spans", "span_id"),
         ("raw_spans", "role"),
@@ -52,7 +50,7 @@ _TARIFFS = f"""
 def run_tables(settings: Settings) -> list[Table]:
     changed = _TABLES.described(CHANGED_RUNS, changes.LINEAGE, kind="sql")
     traced = _TABLES.described("traced_runs", _TRACE_LINEAGE, kind="python")
-    traced = replace(traced, columns=(*traced.columns, *columns_of(Close)))
+    traced = replace(traced, columns=(*traced.columns, *columns_of(TracedClose)))
     states = _TABLES.described("run_states", facts.STATES.lineage_with(switchboard.STATE_LINEAGE))
     runs = _TABLES.described(
         "runs",

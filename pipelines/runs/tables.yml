@@ -32,7 +32,7 @@ changed_runs:
 
 traced_runs:
   description: >
-    The runs that each trace's spans show, as closes. A row without a run id holds the tokens that
+    The runs that each trace's spans show, as closes. A row without a run id holds the calls that
     belong to no run yet.
   published: false
   added_in: 3

@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from pipelines.producers.fact_tables import as_frame, columns_of
-from pipelines.producers.facts import Close, Label, Span, Usage
+from pipelines.producers.facts import Label, Span, Usage
 from pipelines.runs.loaded import still_loaded
-from pipelines.runs.traces import TracedRun, runs_of
+from pipelines.runs.traces import TracedClose, TracedRun, runs_of
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, batches
 
@@ -20,11 +20,11 @@ Row = dict[str, Any]
 
 
 def fill_traced_runs(connection: Connection, traces: str) -> None:
-    # Of two copies of a span that differ, the earlier finish stands.
+    # Of two copies of a span that differ, a later adapter's wins, and then the earlier finish.
     query = f"""
         select event_id, file, line, {", ".join(_SPAN_COLUMNS)}
         from {still_loaded("raw_spans", traces)}
-        order by trace_id, span_id, end_ns, ({", ".join(_SPAN_COLUMNS)})
+        order by trace_id, span_id, revision desc, end_ns, ({", ".join(_SPAN_COLUMNS)})
     """
     rows = (row for frame in batches(connection, query) for row in frame.iter_rows(named=True))
     found = (run for _, trace in groupby(rows, lambda row: row["trace_id"]) for run in _runs(trace))
@@ -44,7 +44,9 @@ def fill_traced_runs(connection: Connection, traces: str) -> None:
             orient="row",
         ).with_columns(pl.col("settles_at").cast(pl.Datetime("ms")))
         append(
-            connection, "traced_runs", places.hstack(as_frame(Close, [r.close for _, r in some]))
+            connection,
+            "traced_runs",
+            places.hstack(as_frame(TracedClose, [r.close for _, r in some])),
         )
 
 
@@ -56,5 +58,6 @@ def _runs(trace: Iterator[Row]) -> Iterator[tuple[Row, TracedRun]]:
 def _span(row: Row) -> Span:
     span = Span(*(row[name] for name in _SPAN_COLUMNS))
     span.usage = row["usage"] and Usage(**row["usage"])
+    span.extra_usage = tuple(Usage(**usage) for usage in row["extra_usage"])
     span.stated = tuple(Label(**pair) for pair in row["stated"])
     return span

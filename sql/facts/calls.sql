@@ -54,3 +54,10 @@ select
 from attributed
 where is_id_shared
 group by call_id, is_last_resort, run_id, if(run_id is null, conversation, null), {{ input_size("usage.") }}
+
+union all
+
+select
+    call_id, request_id, false, false, run_id, run_id, trace_id, called_at, event_id,
+    split_part(trace_id, ':', 1), default_agent, usage
+from {{ ref('span_calls') }}

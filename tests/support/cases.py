@@ -45,14 +45,14 @@ def export_request(spans):
     return {"resourceSpans": [{"resource": resource, "scopeSpans": [scope]}]}
 
 
-def _span(trace, id, at, parent=None, attributes=None, fails=None, flags=256):
+def _span(trace, id, at, parent=None, attributes=None, fails=None, flags=256, name=SECRET):
     start, end = (str((T0 + 1000 * seconds) * 10**6) for seconds in at)
     exception = _attributes({"exception.type": fails, "exception.message": SECRET})
     return {
         "traceId": f"{trace:032x}",
         "spanId": f"{id:016x}",
         "parentSpanId": f"{parent:016x}" if parent else "",
-        "name": SECRET,
+        "name": name,
         "flags": flags,
         "startTimeUnixNano": start,
         "endTimeUnixNano": end,
@@ -63,7 +63,10 @@ def _span(trace, id, at, parent=None, attributes=None, fails=None, flags=256):
 
 
 def _attributes(values):
-    return [
-        {"key": key, "value": {"intValue" if isinstance(v, int) else "stringValue": str(v)}}
-        for key, v in values.items()
-    ]
+    return [{"key": key, "value": _value(value)} for key, value in values.items()]
+
+
+def _value(value):
+    if isinstance(value, bool | float):
+        return {"boolValue" if isinstance(value, bool) else "doubleValue": value}
+    return {"intValue" if isinstance(value, int) else "stringValue": str(value)}

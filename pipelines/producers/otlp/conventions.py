@@ -1,79 +1,104 @@
 """What a span's attributes mean, by the GenAI, OpenInference and CI/CD conventions."""
 
-from collections.abc import Mapping
-from typing import Any, cast
+import re
+from typing import cast
 
 from pipelines.core.given import given_values
 from pipelines.core.times import EARLIEST_MS, END_MS
 from pipelines.core.vocabulary import OUTCOMES
 from pipelines.ingest.problems import BadEventError
-from pipelines.producers.adapter import error_word, less_the_cached, repository_in
-from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE, Label, Outcome, Span, Usage
+from pipelines.producers.adapter import digest, error_word, repository_in
+from pipelines.producers.facts import LONGEST_WORD, Label, Outcome, Span, Usage
+from pipelines.producers.otlp import usage
+from pipelines.producers.otlp.attributes import Attributes, first_word
 
-Attributes = Mapping[str, Any]
+# Raise this when the same span gives another fact, so that its new copy replaces the stored one.
+REVISION = 2
 
 _OWN = "closeout."
-_GEN_AI, _INFERENCE = "gen_ai.usage.", "llm.token_count."
-# In the order of `Usage`. The first name found counts: some spans have old and new side by side.
-_TOKENS = tuple(
-    (*(_GEN_AI + name for name in names), _INFERENCE + other)
-    for *names, other in (
-        ("input_tokens", "prompt_tokens", "prompt"),
-        ("output_tokens", "completion_tokens", "completion"),
-        ("cache_read.input_tokens", "cache_read_input_tokens", "prompt_details.cache_read"),
-        (
-            "cache_write.input_tokens",
-            "cache_creation.input_tokens",
-            "cache_write_input_tokens",
-            "cache_creation_input_tokens",
-            "prompt_details.cache_write",
-        ),
-    )
-)
-_MODELS = ("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
 _AGENTS = ("gen_ai.agent.name", "agent.name", "cicd.pipeline.name")
 _CONVERSATIONS = ("gen_ai.conversation.id", "session.id")
-_READ = frozenset(
-    {
-        *(name for names in _TOKENS for name in names),
-        *(*_MODELS, *_AGENTS, *_CONVERSATIONS),
-        *("gen_ai.operation.name", "openinference.span.kind", "cicd.pipeline.result"),
-        *("gen_ai.agent.version", "service.name", "service.version"),
-        *("error.type", "exception.type"),
-    }
+_RESPONSE_IDS = ("gen_ai.response.id", "ai.response.id")
+_READ = usage.NAMES | {
+    *(*_AGENTS, *_CONVERSATIONS, *_RESPONSE_IDS),
+    *("gen_ai.operation.name", "openinference.span.kind", "cicd.pipeline.result"),
+    *("gen_ai.agent.version", "service.name", "service.version", "error.type", "exception.type"),
+    *("anthropic.request.id", "request_id", "success"),
+}
+_READ_PREFIXES = (_OWN, "vcs.", *usage.PREFIXES)
+
+_CLAUDE_CODE_TURN, _CLAUDE_CODE_REQUEST = "claude_code.interaction", "claude_code.llm_request"
+_WEB_SEARCH = "anthropic.tool_use web_search"  # The Claude API's span for one billed search.
+# Operations that name a model without running it.
+_NO_INFERENCE = re.compile(
+    r"count_?tokens|input_?tokens\.count|\btokenize\b|^create_agent|^anthropic\.sessions\.",
+    re.IGNORECASE,
 )
 
 
 def is_read(key: str) -> bool:
     """All other attributes are dropped unseen, prompts and answers among them."""
-    return key in _READ or key.startswith((_OWN, "vcs."))
+    return key in _READ or key.startswith(_READ_PREFIXES)
 
 
-def describe(span: Span, own: Attributes, resource: Attributes, *, has_failed: bool) -> Span:
-    """Fill in a span from its attributes. Raises BadEventError."""
+def describe(
+    span: Span, name: str, own: Attributes, resource: Attributes, *, has_failed: bool
+) -> Span:
+    """Fill in a span from its name and attributes. Raises BadEventError."""
     if not all(EARLIEST_MS <= ns // 10**6 < END_MS for ns in (span.start_ns, span.end_ns)):
         raise BadEventError(
             "a span's start or end is not in the years 2000 to 2099, in nanoseconds"
         )
-    counts = [_count(own, names) for names in _TOKENS]
-    usage = less_the_cached(Usage(_word(own, *_MODELS), *counts))  # type: ignore[arg-type]
-    result = (_word(own, "cicd.pipeline.result") or "skip").lower()
+    result = (first_word(own, "cicd.pipeline.result") or "skip").lower()
     if result != "skip":
         span.role = "pipeline"
+    elif name == _CLAUDE_CODE_TURN:
+        span.role = "turn"
     elif _is_agent(own):
         span.role = "agent"
-    elif usage.model or usage.tokens:
-        span.role = "call"
     span.outcome, span.error_type = _ending(own, result, has_failed=has_failed)
-    if span.role in ("agent", "pipeline"):
-        span.agent = _word(own, *_AGENTS) or _word(resource, *_AGENTS)
-        span.conversation = _word(own, *_CONVERSATIONS)
-    if usage.model or usage.tokens:
-        span.usage = usage._replace(is_one_call=span.role == "call")
-    span.service = _word(resource, "service.name")
-    span.service_version = _word(resource, "service.version")
+    if span.role:
+        span.agent = first_word(own, *_AGENTS) or first_word(resource, *_AGENTS)
+        span.conversation = first_word(own, *_CONVERSATIONS)
+    if span.role or not _NO_INFERENCE.search(str(own.get("gen_ai.operation.name") or name)):
+        _describe_usage(span, name, own)
+    if name == _CLAUDE_CODE_REQUEST:
+        _describe_claude_code_request(span, own)
+    span.service = first_word(resource, "service.name")
+    span.service_version = first_word(resource, "service.version")
     span.stated = _stated({**resource, **own})
+    span.revision = REVISION
     return span
+
+
+def _describe_usage(span: Span, name: str, own: Attributes) -> None:
+    span.unread = usage.unread_numbers(own)
+    if name == _WEB_SEARCH and span.outcome is None:
+        span.usage = Usage(web_searches=1, is_one_call=True)
+        return
+    main, *extra = usage.read_usage(own, is_claude_code=name == _CLAUDE_CODE_REQUEST)
+    if not (main.model or main.tokens or main.cost_usd or extra):
+        return
+    span.role = span.role or "call"
+    span.usage = main._replace(is_one_call=span.role == "call")
+    span.extra_usage = tuple(one._replace(is_one_call=span.role == "call") for one in extra)
+    if span.role == "call":
+        span.response_id = _first_id(own, *_RESPONSE_IDS)
+        span.request_id = _first_id(own, "anthropic.request.id")
+
+
+def _describe_claude_code_request(span: Span, own: Attributes) -> None:
+    span.request_id = _first_id(own, "request_id")
+    if span.outcome or str(own.get("success")).lower() == "false":
+        span.outcome, span.error_type = "error", span.error_type or "api_error"
+    # Outside a prompt it is background work, such as naming the session: spend, but no run.
+    span.role = "call" if span.parent_id else None
+
+
+def _first_id(attributes: Attributes, *names: str) -> str | None:
+    """Some gateways pack a whole record into an id, which is then kept as a digest."""
+    text = next(filter(None, (str(attributes.get(name, "")).strip() for name in names)), None)
+    return digest(text) if text and len(text) > LONGEST_WORD else text
 
 
 def _is_agent(own: Attributes) -> bool:
@@ -91,10 +116,10 @@ def _ending(own: Attributes, result: str, *, has_failed: bool) -> tuple[Outcome 
 
 
 def _stated(attributes: Attributes) -> tuple[Label, ...]:
-    owner, name = (_word(attributes, f"vcs.{key}.name") for key in ("owner", "repository"))
-    change = _word(attributes, "vcs.change.id") or ""
+    owner, name = (first_word(attributes, f"vcs.{key}.name") for key in ("owner", "repository"))
+    change = first_word(attributes, "vcs.change.id") or ""
     typed = {
-        "version": _word(attributes, "gen_ai.agent.version"),
+        "version": first_word(attributes, "gen_ai.agent.version"),
         "repository": repository_in(str(attributes.get("vcs.repository.url.full", "")))
         or (f"{owner}/{name}" if owner and name and "/" not in name else name),
         "pullRequest": change
@@ -109,25 +134,3 @@ def _stated(attributes: Attributes) -> tuple[Label, ...]:
             "a closeout.* or vcs.* attribute is too long, one too many, or no pull request's number"
         ) from None
     return tuple(Label(*pair) for pair in values.items())
-
-
-def _word(attributes: Attributes, *names: str) -> str | None:
-    for name in names:
-        if (value := attributes.get(name)) is not None and (text := str(value).strip()):
-            if len(text) > LONGEST_WORD:
-                raise BadEventError(f"{name} is over {LONGEST_WORD} characters")
-            return text
-    return None
-
-
-def _count(attributes: Attributes, names: tuple[str, ...]) -> int | None:
-    name = next((name for name in names if attributes.get(name) is not None), None)
-    if name is None:
-        return None
-    try:
-        number = float(attributes[name])
-    except (ValueError, OverflowError):
-        number = -1
-    if not (0 <= number <= MAX_MEASURE and number.is_integer()) or attributes[name] is True:
-        raise BadEventError(f"{name} is not a whole number from 0 to 10^12")
-    return int(number)

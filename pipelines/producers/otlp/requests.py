@@ -1,8 +1,8 @@
-"""An export request to its spans. JSON is given protobuf's field names, so one walk serves both."""
+"""An export request, as JSON or protobuf, to its spans."""
 
 import base64
 import binascii
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -10,12 +10,15 @@ from msgspec import Struct
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from pipelines.core.json import Json
+from pipelines.ingest.compression import open_unpacked
 from pipelines.ingest.discovery import InputFile, Reading
-from pipelines.ingest.files import MAX_DOCUMENT_BYTES, open_unpacked
+from pipelines.ingest.files import MAX_DOCUMENT_BYTES
 from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import Adapter, Found, Numbered, shaped
 from pipelines.producers.facts import Span
-from pipelines.producers.otlp.conventions import Attributes, describe, is_read
+from pipelines.producers.otlp.attributes import Attributes
+from pipelines.producers.otlp.conventions import describe, is_read
+from pipelines.producers.otlp.other_signals import SIGNALS, not_read_yet, other_signal_in_protobuf
 
 PRODUCER = "otel"
 
@@ -23,7 +26,8 @@ _REMOTE_PARENT = 512
 _ERROR = (2, "2", "STATUS_CODE_ERROR", "ERROR")
 _REQUEST_KEYS = ("resourceSpans", "resource_spans", "batches")
 _SCOPE_KEYS = ("scopeSpans", "instrumentationLibrarySpans")
-_OTHER_SIGNALS = ("resourceLogs", "resourceMetrics")  # A collector can write all to one file.
+_SCALARS = ("string_value", "int_value", "double_value", "bool_value")
+_JSON_SCALARS = ("stringValue", "intValue", "doubleValue", "boolValue")
 _FIRST_FIELD = b"\n"  # How a bare request starts. As a length's first byte, it would be 160 MiB.
 
 
@@ -31,28 +35,18 @@ class _Shape(Struct, rename="camel", gc=False):
     pass
 
 
-class _Value(_Shape, gc=False):
-    string_value: str | None = None
-    int_value: int | str | None = None
-    double_value: float | str | None = None
-    bool_value: bool | None = None
-
-
-class _Attribute(_Shape, gc=False):
-    key: str = ""
-    value: _Value | None = None
-
-
-class _Described(_Shape, gc=False):
-    name: str | None = None
-    attributes: list[_Attribute] | None = None
+# Attributes and events stay untyped, so that a fault in one that is not read costs nothing.
+class _Resource(_Shape, gc=False):
+    attributes: list[Any] | None = None
 
 
 class _Status(_Shape, gc=False):
     code: int | str | None = None
 
 
-class _Span(_Described, gc=False):
+class _Span(_Shape, gc=False):
+    name: Any = None
+    attributes: list[Any] | None = None
     trace_id: str = ""
     span_id: str = ""
     parent_span_id: str | None = None
@@ -60,15 +54,15 @@ class _Span(_Described, gc=False):
     start_time_unix_nano: int = 0
     end_time_unix_nano: int = 0
     status: _Status | None = None
-    events: list[_Described] | None = None
+    events: Any = None
 
 
 class _ScopeSpans(_Shape, gc=False):
-    spans: list[_Span] | None = None
+    spans: list[Any] | None = None
 
 
 class _ResourceSpans(_Shape, gc=False):
-    resource: _Described | None = None
+    resource: _Resource | None = None
     scope_spans: list[_ScopeSpans] | None = None
     instrumentation_library_spans: list[_ScopeSpans] | None = None
 
@@ -76,27 +70,64 @@ class _ResourceSpans(_Shape, gc=False):
         self.scope_spans = self.scope_spans or self.instrumentation_library_spans
 
 
+def _request_in(record: Json) -> Json:
+    return record["trace"] if isinstance(record.get("trace"), dict) else record
+
+
+def _has_spans(record: Json) -> bool:
+    request = _request_in(record)
+    return any(isinstance(request.get(key), list) for key in (*_REQUEST_KEYS, *_SCOPE_KEYS))
+
+
 def _recognises(record: Json) -> bool:
-    request = record["trace"] if isinstance(record.get("trace"), dict) else record
-    keys = (*_REQUEST_KEYS, *_SCOPE_KEYS, *_OTHER_SIGNALS)
-    return any(isinstance(request.get(key), list) for key in keys)
+    return _has_spans(record) or any(isinstance(record.get(key), list) for key in SIGNALS)
 
 
-def spans_in_json(record: Json, _reading: Reading | None = None) -> Iterator[Found]:
+def _read_line(record: Json, _reading: Reading) -> Iterator[Found]:
+    """Logs and metrics between a file's traces are ignored."""
+    return spans_in_json(record) if _has_spans(record) else iter(())
+
+
+def spans_in_json(record: Json) -> Iterator[Found]:
     """Takes a request, Tempo's answer, or one resource's part of either."""
-    request = record["trace"] if isinstance(record.get("trace"), dict) else record
+    request = _request_in(record)
     if "resource_spans" in request:
         raise BadEventError("the keys are in snake_case; OTLP's JSON has them in camelCase")
+    if not _has_spans(record) and (signals := [SIGNALS[key] for key in SIGNALS if key in record]):
+        raise not_read_yet(signals)
     parts = next((request[key] for key in _REQUEST_KEYS if key in request), [request])
-    return _spans(shaped(parts, list[_ResourceSpans]), _json_value)
+    for part in shaped(parts, list[_ResourceSpans]):
+        resource = _json_attributes(part.resource.attributes if part.resource else None)
+        for item in (item for scope in part.scope_spans or () for item in scope.spans or ()):
+            try:
+                span = shaped(item, _Span)
+            except BadEventError as problem:
+                yield problem
+                continue
+            events = span.events if isinstance(span.events, list) else []
+            exceptions = [e for e in events if isinstance(e, dict) and e.get("name") == "exception"]
+            exception = _json_attributes(exceptions[-1].get("attributes") if exceptions else None)
+            yield _described(span, _json_attributes(span.attributes), exception, resource)
 
 
-def spans_in_protobuf(body: bytes) -> Iterator[Found]:
+def spans_in_protobuf(body: bytes) -> list[Found]:
     try:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:
-        raise BadEventError("the data is no OTLP trace request, or is cut off") from None
-    return _spans(request.resource_spans, _protobuf_value)
+        problem = BadEventError("the data is no OTLP trace request, or is cut off")
+        raise other_signal_in_protobuf(body) or problem from None
+    found = []
+    for part in request.resource_spans:
+        resource = _protobuf_attributes(part.resource)
+        for span in (span for scope in part.scope_spans for span in scope.spans):
+            exceptions = [event for event in span.events if event.name == "exception"]
+            exception = _protobuf_attributes(exceptions[-1]) if exceptions else {}
+            found.append(_described(span, _protobuf_attributes(span), exception, resource))
+    if not any(isinstance(one, Span) for one in found) and (
+        other := other_signal_in_protobuf(body)
+    ):
+        raise other
+    return found
 
 
 def _read_protobuf_file(file: InputFile) -> Iterator[Numbered]:
@@ -117,22 +148,14 @@ def _read_protobuf_file(file: InputFile) -> Iterator[Numbered]:
                 return
 
 
-def _spans(parts: Iterable[Any], value_of: Callable[[Any], object]) -> Iterator[Found]:
-    def attributes(holder: Any) -> Attributes:
-        pairs = (holder and holder.attributes) or ()
-        found = ((pair.key, value_of(pair.value)) for pair in pairs if is_read(pair.key))
-        return {key: value for key, value in found if value is not None}
-
-    for part in parts:
-        resource = attributes(part.resource)
-        for span in (span for scope in part.scope_spans or () for span in scope.spans or ()):
-            has_failed = span.status is not None and span.status.code in _ERROR
-            exceptions = [e for e in span.events or () if has_failed and e.name == "exception"]
-            own = {**attributes(exceptions[-1] if exceptions else None), **attributes(span)}
-            try:
-                yield describe(_placed(span), own, resource, has_failed=has_failed)
-            except BadEventError as problem:
-                yield problem
+def _described(span: Any, own: Attributes, exception: Attributes, resource: Attributes) -> Found:
+    has_failed = span.status is not None and span.status.code in _ERROR
+    name = span.name if isinstance(span.name, str) else ""
+    attributes = {**exception, **own} if has_failed else own
+    try:
+        return describe(_placed(span), name, attributes, resource, has_failed=has_failed)
+    except BadEventError as problem:
+        return problem
 
 
 def _placed(span: Any) -> Span:
@@ -167,17 +190,25 @@ def _from_base64(text: str) -> bytes:
     return base64.b64decode(text.replace("-", "+").replace("_", "/"), validate=True)
 
 
-def _json_value(value: _Value | None) -> object:
-    held = (
-        (value.string_value, value.int_value, value.double_value, value.bool_value) if value else ()
-    )
-    return next((one for one in held if one is not None), None)
+def _json_attributes(pairs: object) -> Attributes:
+    attributes = {}
+    for pair in pairs if isinstance(pairs, list) else ():
+        if isinstance(pair, dict) and isinstance(key := pair.get("key"), str) and is_read(key):
+            value = pair.get("value")
+            if isinstance(value, dict):
+                value = next((v for v in map(value.get, _JSON_SCALARS) if v is not None), None)
+            if isinstance(value, str | int | float):
+                attributes[key] = value
+    return attributes
 
 
-def _protobuf_value(value: Any) -> object:
-    kind = value.WhichOneof("value")
-    return getattr(value, kind) if kind in _Value.__struct_fields__ else None
+def _protobuf_attributes(holder: Any) -> Attributes:
+    return {
+        pair.key: getattr(pair.value, kind)
+        for pair in holder.attributes
+        if is_read(pair.key) and (kind := pair.value.WhichOneof("value")) in _SCALARS
+    }
 
 
-OTLP_JSON = Adapter("OpenTelemetry traces", _recognises, spans_in_json)
+OTLP_JSON = Adapter("OpenTelemetry traces", _recognises, _read_line)
 OTLP_PROTOBUF = Adapter("OpenTelemetry traces (protobuf)", read_file=_read_protobuf_file)

@@ -1,0 +1,127 @@
+"""A trace's spans as a tree, also when parents are missing or form a cycle."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from pipelines.producers.facts import Span
+
+AGENT_ROLES = ("agent", "turn")
+
+
+@dataclass(eq=False)
+class Node:
+    span: Span
+    parent: "Node | None" = None
+    children: list["Node"] = field(default_factory=list)
+    # These two follow the spans' own parents, and do not change when an orphan is adopted.
+    missing_ancestor: str | None = None  # The id at which its ancestry breaks off.
+    is_anchored: bool = True  # Its ancestry reaches a root or another process.
+    run: "Node | None" = None  # The nearest run at or above it.
+
+    @property
+    def duration_ns(self) -> int:
+        return self.span.end_ns - self.span.start_ns
+
+
+def build_tree(spans: Iterable[Span]) -> list[Node]:
+    """Takes each span of one trace once, in any order. Returns each node after its parent."""
+    nodes = sorted(map(Node, spans), key=_outermost_first)
+    by_id = {node.span.span_id: node for node in nodes}
+    for node in nodes:
+        node.parent = by_id.get(node.span.parent_id or "")
+    tree = _parents_first(nodes)
+    for node in tree:
+        if parent := node.parent:
+            node.missing_ancestor, node.is_anchored = parent.missing_ancestor, parent.is_anchored
+        elif node.span.parent_id and node.span.parent_id not in by_id:
+            node.missing_ancestor = node.span.parent_id
+            node.is_anchored = node.span.has_remote_parent
+    if not (orphans := _orphans(tree)):
+        return tree
+    _adopt(nodes, orphans)
+    return _parents_first(nodes)
+
+
+def _outermost_first(node: Node) -> tuple[int, int, bool, bool, str]:
+    span = node.span
+    is_agent = span.role in AGENT_ROLES
+    return span.start_ns, -span.end_ns, not is_agent, span.parent_id is not None, span.span_id
+
+
+def _parents_first(nodes: list[Node]) -> list[Node]:
+    _break_cycles(nodes)
+    for node in nodes:
+        node.children = []
+    for node in nodes:
+        if node.parent:
+            node.parent.children.append(node)
+    ordered = [node for node in nodes if node.parent is None]
+    for node in ordered:
+        ordered += node.children
+    return ordered
+
+
+def _break_cycles(nodes: list[Node]) -> None:
+    """The outermost span of a cycle becomes a root, as does a span that is its own parent."""
+    visited: set[Node] = set()
+    for start in nodes:
+        path: list[Node] = []
+        node: Node | None = start
+        while node and node not in visited:
+            visited.add(node)
+            path.append(node)
+            node = node.parent
+        if node and node in path:
+            min(path[path.index(node) :], key=_outermost_first).parent = None
+
+
+def _orphans(tree: list[Node]) -> set[Node]:
+    """The outermost agents and calls below each span that has not arrived."""
+    with_role: set[Node | None] = set()  # A role of their own, or above them.
+    for node in tree:
+        if node.span.role or node.parent in with_role:
+            with_role.add(node)
+    return {n for n in tree if n.span.role and n.missing_ancestor and n.parent not in with_role}
+
+
+def _adopt(nodes: list[Node], orphans: set[Node]) -> None:
+    """Gives each orphan to the shortest agent that encloses it in time, if there is one."""
+    started = _StartedAgents(node.span.end_ns for node in nodes)
+    for node in nodes:
+        if node in orphans:
+            node.parent = started.shortest_around(node) or node.parent
+        if node.span.role in AGENT_ROLES:
+            started.add(node)
+
+
+class _StartedAgents:
+    """Finds the shortest agent that ends at or after a time, in logarithmic time.
+
+    It is a Fenwick tree over the end times, latest first. Two spans that wait for the same ancestor
+    ran side by side, so each slot keeps two agents that do not, of which one can always adopt.
+    """
+
+    def __init__(self, ends: Iterable[int]) -> None:
+        self._negated_ends = sorted({-end for end in ends})
+        self._slots: list[list[Node]] = [[] for _ in range(len(self._negated_ends) + 1)]
+
+    def add(self, agent: Node) -> None:
+        slot = self._slot_of(agent)
+        while slot < len(self._slots):
+            first, *others = sorted([agent, *self._slots[slot]], key=lambda n: n.duration_ns)
+            unrelated = [n for n in others if n.missing_ancestor != first.missing_ancestor]
+            self._slots[slot] = [first, *unrelated[:1]]
+            slot += slot & -slot
+
+    def shortest_around(self, orphan: Node) -> Node | None:
+        slot, agents = self._slot_of(orphan), []
+        while slot:
+            agents += [
+                a for a in self._slots[slot] if a.missing_ancestor != orphan.missing_ancestor
+            ]
+            slot -= slot & -slot
+        return min(agents, key=lambda agent: agent.duration_ns, default=None)
+
+    def _slot_of(self, node: Node) -> int:
+        return bisect_left(self._negated_ends, -node.span.end_ns) + 1

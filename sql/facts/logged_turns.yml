@@ -1,0 +1,8 @@
+description: >
+  Claude Code's traced prompts that a transcript or a headless result of the same session also holds.
+added_in: 5
+published: false
+grain: [run_id]
+columns:
+  run_id: {type: varchar, description: The traced run.}
+  logged_run_id: {type: varchar, description: The run that counts in its place.}
