@@ -29,25 +29,31 @@ _PULLED_FILES = "inbox/github/"  # The source always knew the workflow's own nam
 Names = dict[str, str | None]  # By run id.
 
 
-def remove_run_titles(connection: Connection, folder: DataFolder) -> int:
-    """Renames the runs in a warehouse of any format, and returns how many. It can be repeated.
+def remove_run_titles(connection: Connection, folder: DataFolder) -> dict[str, str]:
+    """Renames the runs in a warehouse of any format. Returns each removed text with its new name.
 
     The old text stays in freed blocks until the caller copies the warehouse into a new file.
     """
     if "raw_run_facts" not in table_names(connection):
-        return 0
+        return {}
     if not (names := _corrected_names(connection, folder)):
-        return 0
+        return {}
     _rename_in_received_files(folder, names)
     connection.execute("create or replace temp table run_names (run_id varchar, name varchar)")
     columns = {"run_id": pl.String, "name": pl.String}
     append(connection, "run_names", pl.DataFrame(list(names.items()), columns, orient="row"))
+    renamed = connection.execute(
+        "select distinct default_agent, coalesce(run_names.name, 'unknown')"
+        " from raw_run_facts inner join run_names using (run_id) order by all"
+    ).fetchall()
     connection.execute("""
         update raw_run_facts set default_agent = run_names.name
         from run_names where raw_run_facts.run_id = run_names.run_id;
         drop table run_names
     """)
-    return len(names)
+    in_use = connection.execute("select distinct unnest([agent, default_agent]) from raw_run_facts")
+    kept = {name for (name,) in in_use.fetchall()}
+    return {old: new for old, new in renamed if old and old not in kept}
 
 
 def _corrected_names(connection: Connection, folder: DataFolder) -> Names:

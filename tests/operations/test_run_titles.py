@@ -39,7 +39,7 @@ def test_titles_go_and_names_and_runs_stay(tmp_path):
 
     renamed = [remove_run_titles(memory.connection, memory.settings.folder) for _ in range(2)]
 
-    assert renamed == [4, 0]
+    assert renamed == [{"secret": "agent", TITLE.lower(): "unknown", "fix.yml": "fix"}, {}]
     assert {int(row["run_id"][7:]): row["agent"] for row in memory.build().rows("runs")} == {
         1: "agent",
         2: "a name of many words",
