@@ -13,6 +13,7 @@ from pipelines.warehouse.tables import Column, Table
 
 MONTH_DIGESTS = "month_digests"
 _OF_RUNS = [table for table in TABLES.values() if table.is_of_runs]
+_OTHERS = [table for table in TABLES.values() if not table.is_of_runs]
 _TABLE = Column("sent_table", "varchar", "The table in ClickHouse.")
 _MONTH = Column("month", "date", "The first day of the rows' month.")
 
@@ -33,7 +34,7 @@ def digest_tables() -> list[Table]:
         MONTH_DIGESTS,
         "One row for each table and month that is sent to ClickHouse. It changes with their rows.",
         (_TABLE, _MONTH, Column("digest", "varchar", "The sum of the rows' hashes.")),
-        ("run_digests", "pull_requests"),
+        ("run_digests", *(table.name for table in _OTHERS)),
     )
     return [
         incremental(by_run, _fill_runs),
@@ -65,7 +66,7 @@ def _build_months(connection: Connection, _clock: datetime) -> None:
         select sent_table, month, sum(digest)::varchar as digest
         from (
             select sent_table, month, digest from run_digests
-            union all select {_digests(TABLES["pull_requests"])}
+            {" ".join(f"union all select {_digests(table)}" for table in _OTHERS)}
         )
         group by sent_table, month
     """)

@@ -15,7 +15,7 @@ from pipelines.sites.tables import SITES
 if TYPE_CHECKING:
     from clickhouse_connect.driver import Client
 
-FORMAT = 1
+FORMAT = 2  # Format 1 has no slices of `unattributed_usage`, and is read as it is.
 
 
 class Slice(msgspec.Struct, frozen=True):
@@ -32,7 +32,6 @@ class FolderCounts(msgspec.Struct, frozen=True):
     failed_writes: list[tuple[int | None, int | None]]
     quarantined: int
     unattributed_tokens: int
-    has_switchboard: bool
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -70,6 +69,8 @@ def read_pointers(client: "Client") -> dict[str, Pointer]:
 
 def stored_rows(client: "Client", table: str, site: str | None = None) -> dict[int, int]:
     """Of each slice that is there. ClickHouse answers this from its parts' metadata."""
+    if not client.command(f"exists table {table}"):  # No site of this release has sent yet.
+        return {}
     own = " where site = {site:String}" if site else ""
     query = f"select slice, count() from {table}{own} group by slice"
     rows = client.query(query, {"site": site} if site else None).result_rows

@@ -15,7 +15,7 @@ from pipelines.sites.client import connected
 from pipelines.sites.manifests import Pointer, read_pointers, stored_rows
 from pipelines.sites.stand_ins import fill_stand_ins
 from pipelines.sites.tables import KEY_SEPARATOR, TABLES, TIME
-from pipelines.warehouse.connection import Connection, Result, connect
+from pipelines.warehouse.connection import Connection, Result, connect, literal
 from pipelines.warehouse.snapshots import NothingPublishedError
 
 if TYPE_CHECKING:
@@ -162,13 +162,18 @@ class Sites:
         if name == _CLOCK:
             return f"select toDateTime64('{self.clock}', 6, 'UTC') as clock_at"
         table, own = _VIEWS[name]
+        if not any(table.name in pointer.manifest.slices for pointer in self.pointers.values()):
+            # Only sites of an earlier release have sent, so the table may not exist.
+            kinds = {"site": "String", **table.columns}.items()
+            empty = (f"defaultValueOfTypeName({literal(kind)}) as {c}" for c, kind in kinds)
+            return f"select {', '.join(empty)} where 0"
         columns = ", ".join("run_key as run_id" if c == "run_id" else c for c in own)
         rows = f"select site, {columns} from {table.name} where {self._is_live(table.name)}"
         # These are only ever joined to the range's runs, and a join would read all of history.
         if is_ranged and table.is_of_runs and (table.borrowed or is_joined):
             # A review's point can be dated a little apart from its run's.
             rows += f" and {_in_range('0' if table.borrowed else '31')}"
-        return rows if table.is_of_runs else rows + _ONE_OF_EACH
+        return rows + _ONE_OF_EACH if name == "pull_requests" else rows
 
 
 def _in_range(days_beyond: str) -> str:

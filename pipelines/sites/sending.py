@@ -15,7 +15,6 @@ import pyarrow.compute
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
-from pipelines.models.sql_files import macro_sql
 from pipelines.sites.client import connected
 from pipelines.sites.digests import MONTH_DIGESTS
 from pipelines.sites.manifests import (
@@ -98,9 +97,7 @@ def take_over(settings: Settings) -> None:
 
 def remove_site(settings: Settings, site: str) -> None:
     with connected(settings, may_write=True) as client:
-        known = client.command(f"exists table {POINTERS.name}") and any(
-            stored_rows(client, table, site) for table in (POINTERS.name, *TABLES)
-        )
+        known = any(stored_rows(client, table, site) for table in (POINTERS.name, *TABLES))
         if not (site and known):
             raise CloseoutError(f"There is no site {site[:70]!r}. See `closeout sites list`.")
         _drop_all_but(client, site, None)
@@ -231,7 +228,6 @@ def _counts(snapshot: Connection) -> FolderCounts:
         rows("select run_rows, review_rows from failed_writes"),
         scalar(snapshot, "select count(distinct digest) from quarantine where resolved_at is null"),
         scalar(snapshot, "select coalesce(sum(tokens), 0) from unattributed_tokens"),
-        scalar(snapshot, f"select {macro_sql('scope', 'usual_agent')} <> '*'"),
     )
 
 

@@ -12,7 +12,6 @@ _TABLES = """
     create table ids_by_state (state varchar, ids bigint, conflicts bigint);
     create table failed_writes (run_rows bigint, review_rows bigint);
     create table unattributed_tokens (tokens hugeint);
-    create table run_events (run_id varchar);
     create table loads (loaded_at timestamp)
 """
 
@@ -30,8 +29,6 @@ def fill_stand_ins(database: Connection, manifests: Sequence[Manifest]) -> None:
         "ids_by_state": [(state, ids[state], conflicts[state]) for state in ids],
         "failed_writes": [sums] if sums else [],
         "unattributed_tokens": [(one.unattributed_tokens,) for one in counts],
-        # It is asked only whether there is an id of Switchboard's, for the default agent.
-        "run_events": [("any",) for one in counts if one.has_switchboard],
     }
     database.execute(_TABLES)
     for table, own in rows.items():

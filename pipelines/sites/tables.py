@@ -76,6 +76,14 @@ TABLES = {
             ("input_tokens", "output_tokens", "cost_usd"),
             borrowed=("finished_at", "weight", "agent", "repository", "requester", "surface"),
         ),
+        SentTable(
+            "unattributed_usage",
+            {"finished_at": TIME, "labels": "Map(String, String)"}
+            | _each("model cost_basis agent producer repository requester surface", _WORD)
+            | _each(_TOKENS, _COUNT)
+            | {"cost_usd": _DOLLARS},
+            ("input_tokens", "output_tokens", "cost_usd"),
+        ),
         SentTable("run_labels", _RUN | {"name": _WORD, "value": _TEXT}, borrowed=("finished_at",)),
         SentTable(
             "reviews",

@@ -94,7 +94,7 @@ def test_replicas_get_replicated_tables_and_a_quorum_for_which_sites_take_turns(
 
     assert (len(live_runs(site)), port.busy_inserts) == (3, 0)
     tables = [sql for sql, _ in port.queries if sql.startswith("create table")]
-    assert ["ReplicatedMergeTree" in sql for sql in tables] == [True] * 6
+    assert ["ReplicatedMergeTree" in sql for sql in tables] == [True] * 7
     inserts = [options for sql, options in port.queries if sql.startswith("INSERT")]
     assert {(o["insert_quorum"], o["insert_quorum_parallel"]) for o in inserts} == {("auto", "0")}
     lagging = [refusal(289, "REPLICA_IS_NOT_IN_QUORUM")] * 2
