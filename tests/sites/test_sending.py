@@ -1,8 +1,10 @@
+import re
 import shutil
 import subprocess
 import sys
 from datetime import timedelta
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -233,3 +235,12 @@ def test_a_send_that_loses_a_race_neither_drops_the_winners_rows_nor_points_at_l
     interrupted_by(lambda: sending.remove_site(rival.settings, "payments"))
     assert "has 0 of its 1 rows" in send(rival.settings).disagreements[0]
     assert closeout("sites", "list", "--json", "--dir", site.root).json == []
+
+
+def test_the_documented_query_counts_each_run_once_beside_retired_slices(site):
+    page = (Path(__file__).parents[2] / "docs" / "sites.md").read_text()
+    with_two_months_changed(site)
+    send(site.settings)
+
+    assert stored(site, "select count() from runs") == [(7,)]
+    assert stored(site, re.search(r"```sql\n(.*?)```", page, re.DOTALL)[1]) == [("payments", 5, 3)]
