@@ -25,6 +25,15 @@ from pipelines.warehouse.snapshots import open_snapshot
 TaskName = Annotated[Name, Meta(description="The task's id, or its key.")]
 Day = Annotated[Name, Meta(description="YYYY-MM-DD.")]
 LONGEST_WAIT_SECONDS = 45  # MCP's TypeScript client gives up on a call after 60.
+# A longer wait is shortened, not refused.
+Wait = Annotated[
+    float,
+    Meta(
+        ge=0,
+        description="Seconds to wait for the answer.",
+        extra_json_schema={"maximum": LONGEST_WAIT_SECONDS},
+    ),
+]
 _PATH = {"projectId": "project", "taskId": "task"}
 
 
@@ -54,7 +63,7 @@ class ListTasks(Body, kw_only=True):
 
 
 class GetTask(bodies.TaskQuery, kw_only=True):
-    wait: Annotated[bodies.Wait, Meta(extra_json_schema={"maximum": LONGEST_WAIT_SECONDS})] = 0
+    wait: Wait = 0
     task_id: TaskName
     project_id: Name | None = None
 
