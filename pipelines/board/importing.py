@@ -87,7 +87,7 @@ class Imported:
 def import_tracker(built: Connection, board: Board) -> tuple[Imported, list[Row]]:
     """``built`` holds the flow part's tables. All of it comes onto the board, or nothing.
 
-    Returns the counts, and how each status of the export was read.
+    Returns the counts, and how each status was read.
     """
     with board.writing() as session:
         projects, project_ids = _new_projects(session, records(built, _PROJECTS))
@@ -117,11 +117,15 @@ def import_tracker(built: Connection, board: Board) -> tuple[Imported, list[Row]
             counts.append(len(rows))
         for project in projects:
             session.audit("project.imported", project_id=project["id"])
+        in_export = {(status["project_id"], status["name"]): status for status in statuses}
+        readings = [
+            in_export.get((project["id"], status["name"]), {"is_added": True, "is_known": True})
+            | status
+            for project in projects
+            for status in session.workflow(project["id"])
+        ]
     board.store.analyze()
-    for status in statuses:
-        stored = session.status(status["project_id"], status["name"])
-        status["is_claim_target"] = stored["is_claim_target"]
-    return Imported(len(projects), len(tasks), *counts), statuses
+    return Imported(len(projects), len(tasks), *counts), readings
 
 
 def _new_projects(session: Session, named: list[Row]) -> tuple[list[Row], dict[str, str]]:

@@ -73,11 +73,11 @@ def _print_statuses(statuses: list[Json]) -> None:
             "in review": status["is_approval_ready"],
             "a claim moves a task here": status["is_claim_target"],
             "name not known": not status["is_known"],
+            "added": status.get("is_added"),
         }
         return ", ".join([meaning, *(note for note, holds in notes.items() if holds)])
 
-    in_order = sorted(statuses, key=lambda status: status["project_id"])
-    rows = [(status["project_id"], status["name"], reading(status)) for status in in_order]
+    rows = [(status["project_id"], status["name"], reading(status)) for status in statuses]
     print_table(None, ["Project", "Status", "Read as"], rows, texts=3)
     if not all(status["is_known"] for status in statuses):
         say("To change how a status is read, give its category in PUT /api/projects/ID/statuses.")

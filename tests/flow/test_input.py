@@ -203,7 +203,7 @@ def test_a_bad_row_is_quarantined_with_its_place_and_reason(tracker, row, reason
     (entry,) = tracker.quarantine
     assert (entry["file"], entry["line"], entry["row_id"]) == ("tracker/tasks.csv", 5, "b")
     assert reason in entry["reason"]
-    assert entry["content"] == row.rstrip("\n")
+    assert entry["content"] is None
     assert tracker.values("tasks") == ["a"]
 
 

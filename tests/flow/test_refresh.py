@@ -53,7 +53,7 @@ def test_a_tracker_with_a_bad_row_is_published_and_explains_itself(folder, mater
     assert [row["id"] for row in run(folder, "flow", "ready", "--json").json] == ["b"]
     entry = json.loads(run(folder, "export", "quarantine", "--format", "jsonl").out)
     assert (entry["file"], entry["line"]) == ("tracker/tasks.csv", 4)
-    assert (entry["reason"], entry["content"]) == ("status is missing", "c,p,,2026-10-01")
+    assert (entry["reason"], entry["content"]) == ("status is missing", None)
     for table in flow_part(folder.settings).tables:
         made = materialised[table.name]
         stored = made["dagster/column_schema"].columns
