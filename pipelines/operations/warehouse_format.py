@@ -10,7 +10,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.unloaded_facts import limit_earlier_unloads
-from pipelines.operations.kept_prompts import drop_kept_prompts, trimmed_entries
+from pipelines.operations.kept_prompts import drop_kept_prompts
 from pipelines.producers.formats import RAW_TABLES
 from pipelines.warehouse.access import (
     DAMAGE_ADVICE,
@@ -59,9 +59,7 @@ def _know_contents_and_posts(connection: Connection) -> None:
         return
     connection.execute(
         "create or replace table raw_quarantine as"
-        " select *, event_id in (select unnest(?::bigint[])) as is_trimmed, false as is_dismissed"
-        " from raw_quarantine",
-        [trimmed_entries(connection)],
+        " select *, content is not null as is_trimmed, false as is_dismissed from raw_quarantine"
     )
     connection.execute("""
         create or replace table raw_unloaded_files as
@@ -129,6 +127,8 @@ def _to_format_5(connection: Connection) -> None:
     for table in defaults.keys() & table_names(connection):
         connection.execute(f"update {table} set {defaults[table]}")
     if "raw_file_reads" in table_names(connection):
+        for raw in RAW_TABLES.values():
+            connection.execute(f"create table if not exists {raw.definition}")
         connection.execute(
             "update raw_file_reads set signature = 'outdated'"
             " where regexp_matches(format, '^(Claude Code|Codex|OpenTelemetry|GitHub)')"
@@ -228,8 +228,8 @@ def _read_raw_tables(connection: Connection) -> None:
 def _migrate(folder: DataFolder, version: int) -> None:
     with connect_to_warehouse(folder) as connection:
         connection.execute("checkpoint")  # So that the one file is the whole warehouse.
-    if version < 4:  # Before the copy, which must not keep them either.
-        drop_kept_prompts(folder, version)
+    if version < 5:  # Before the copy, which must not keep them either.
+        drop_kept_prompts(folder)
     folder.backups.mkdir(exist_ok=True)
     with drafted(folder.backups / f"warehouse-format-{version}.duckdb") as draft:
         shutil.copyfile(folder.warehouse, draft)

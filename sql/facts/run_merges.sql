@@ -163,3 +163,10 @@ union all
 
 select run_id, into_run_id, false as is_part
 from replaced
+
+union all
+
+select logged_turns.run_id, coalesce(onward.into_run_id, steps.into_run_id, logged_run_id), false
+from {{ ref('logged_turns') }}
+left join steps on logged_turns.logged_run_id = steps.run_id
+left join steps as onward on steps.into_run_id = onward.run_id

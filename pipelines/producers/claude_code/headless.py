@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 from msgspec import field as renamed
 
 from pipelines.core.json import Json
@@ -28,6 +28,7 @@ _OWN_KEYS = {
     *("uuid", "parent_tool_use_id", "claude_code_version", "mcp_servers", "num_turns"),
     *("total_cost_usd", "total_cost", "modelUsage"),
 }
+_NOT_IDENTIFYING = ("server_tool_use", "speed", "service_tier", "inference_geo")
 
 Totals = tuple[Usage, ...]
 
@@ -142,7 +143,7 @@ class _Stream(Session):
 
     def _close(self, number: int, result: _Line, talk: _Conversation) -> None:
         figures = result.duration_ms, result.duration_api_ms, result.usage, _dollars(result)
-        own_id = result.uuid or f"{result.session_id}:{digest(*figures)}"
+        own_id = result.uuid or f"{result.session_id}:{_stable_digest(*figures)}"
         run = _run(named(own_id), result.session_id or "", talk)
         run.is_final, run.duration_ms = True, result.duration_ms
         run.outcome, run.error_type = _ending(result)
@@ -160,7 +161,18 @@ class _Stream(Session):
 
 
 def _opening_id(entry: _Line) -> str:
-    return named(entry.uuid or f"{entry.session_id}:open:{digest(entry)}")
+    return named(entry.uuid or f"{entry.session_id}:open:{_stable_digest(entry)}")
+
+
+def _stable_digest(*values: object) -> str:
+    """An id is stored, so it must not change when the adapter learns to read another key."""
+
+    def identifying(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {k: identifying(v) for k, v in value.items() if k not in _NOT_IDENTIFYING}
+        return [*map(identifying, value)] if isinstance(value, list | tuple) else value
+
+    return digest(*identifying(to_builtins(values)))
 
 
 def _note_call(number: int, entry: _Line, talk: _Conversation, at: int | None) -> None:
