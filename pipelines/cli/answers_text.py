@@ -5,9 +5,18 @@ from pipelines.core.text import counted
 from pipelines.core.wording import dollars, duration, number, percent
 from pipelines.report import wording
 from pipelines.report.goals import wording as goals
+from pipelines.report.quality import REVERT_DAYS
 from pipelines.report.shapes.quality import Quality
 from pipelines.report.shapes.report import Report
-from pipelines.report.shapes.usage import Queue
+from pipelines.report.shapes.usage import Queue, Spend
+
+
+def with_caveat(text: str, caveat: str) -> str:
+    return f"{text} ({caveat})" if caveat else text
+
+
+def spend_text(spend: Spend) -> str:
+    return with_caveat(dollars(spend["dollars"]), wording.row_caveat(spend))
 
 
 def print_goals(report: Report) -> None:
@@ -15,8 +24,8 @@ def print_goals(report: Report) -> None:
         if burn := objective["alert"]:
             say(f"ALERT: {goals.burn_headline(objective, burn)} {goals.burn_causes(burn)}".strip())
     for budget in report["budgets"]:
-        if budget["alert"]:
-            say(f"ALERT: {goals.budget_headline(budget)}")
+        if goals.needs_attention(budget):
+            say(f"{'ALERT' if budget['alert'] else 'WARNING'}: {goals.budget_headline(budget)}")
     print_table(
         "Objectives, whatever the range and filters",
         ["Objective", "Promise", "State", "Since", "Attained", "Allowance left", "Burn, 24 hours"],
@@ -36,13 +45,14 @@ def print_goals(report: Report) -> None:
     )
     print_table(
         "Budgets, this month",
-        ["Budget", "State", "A month", "Spent", "Projected", "Unpriced tokens"],
+        ["Budget", "State", "A month", "Spent", "Projected"],
         [
             (
                 one["name"],
                 goals.budget_state(one),
-                *(dollars(one[key]) for key in ("dollarsAMonth", "spent", "projected")),
-                number(one["unpricedTokens"]),
+                dollars(one["dollarsAMonth"]),
+                with_caveat(dollars(one["spent"]), goals.budget_caveat(one)),
+                dollars(one["projected"]),
             )
             for one in report["budgets"]
         ],
@@ -72,7 +82,11 @@ def print_breakdown(report: Report) -> None:
                 number(row["runs"]),
                 percent(row["runSuccessRate"]["ratio"]),
                 *(duration(row[key]) for key in ("p50Ms", "p95Ms")),
-                *(dollars(row[key]) for key in ("dollars", "dollarsPerSuccess")),
+                spend_text(row),
+                with_caveat(
+                    dollars(row["dollarsPerSuccess"]),
+                    wording.part_of(row["whollyPricedRuns"], row["runs"], "runs"),
+                ),
             )
             for row in report["breakdown"]
         ],
@@ -125,7 +139,8 @@ def print_quality(quality: Quality) -> None:
     )
     say(
         f"Median wait for the first verdict: {duration(quality['firstReviewP50Ms'])}."
-        f" Cost of a merged pull request: {dollars(quality['dollarsPerMergedPullRequest'])}."
+        f" Reverted after more than {REVERT_DAYS} days: {quality['revertedLater']:,}."
         f" Merged too lately to know of a revert: {quality['tooRecent']:,}."
     )
+    say(f"Cost of a merged pull request: {with_caveat(*wording.pull_request_cost(quality))}.")
     say(wording.REVERTS_NOTE)

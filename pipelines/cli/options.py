@@ -9,7 +9,6 @@ import typer
 from typer.core import TyperCommand
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.given import FIELDS, given_values
 from pipelines.core.times import from_ms, parse_ms
 
 Directory = Annotated[
@@ -21,14 +20,6 @@ AsOf = Annotated[
     str | None,
     typer.Option(
         "--as-of", metavar="TIME", help="The clock, as ISO 8601 with a zone. By default now."
-    ),
-]
-Values = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--set",
-        metavar="KEY=VALUE",
-        help=f"What the files do not say: {', '.join(FIELDS)}, or else a label. Repeatable.",
     ),
 ]
 FromDay = Annotated[
@@ -81,20 +72,6 @@ def instant(option: str, text: str | None) -> datetime | None:
         raise CloseoutError(
             f"{option} {text!r} {error}; write it like 2026-10-10T00:15:00Z."
         ) from None
-
-
-def typed_values(pairs: list[str] | None) -> dict[str, str] | None:
-    """The values of --set as they were typed, once they are known to be usable."""
-    if not pairs:
-        return None
-    if bare := [pair for pair in pairs if "=" not in pair]:
-        raise CloseoutError(f"--set {bare[0]!r} has no value; write it like team=payments.")
-    values = dict(pair.split("=", 1) for pair in pairs)
-    try:
-        given_values(values)
-    except ValueError as error:
-        raise CloseoutError(f"--set: {error}.") from None
-    return values
 
 
 def help_without_a_command(context: typer.Context) -> None:

@@ -5,31 +5,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import Annotated, BinaryIO
 
-import duckdb
 import typer
 
 from pipelines.cli import options
 from pipelines.cli.options import AsJson, Directory
-from pipelines.cli.output import complain, print_json, print_table, say, say_waiting
+from pipelines.cli.output import complain, print_json, print_table, say
 from pipelines.cli.report_text import print_report
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import load_settings
+from pipelines.core.zones import UTC_ZONE
 from pipelines.report.build import read_report
 from pipelines.report.engines import DUCKDB
 from pipelines.report.explain import explain_run
+from pipelines.report.field_wording import described
 from pipelines.report.scope import Selection
-from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.published import open_published
 from pipelines.warehouse.snapshots import open_snapshot
-
-if TYPE_CHECKING:
-    import pyarrow
 
 
 class Subject(StrEnum):
@@ -122,10 +119,10 @@ def explain(
         [(f"{q['file']}:{q['line']}", q["reason"], q["resolvedAt"]) for q in story["quarantined"]],
         texts=3,
     )
-    rows = [("Run row", story["run"]), ("Review row", story["review"]), ("Labels", story["labels"])]
+    rows = [("Run", story["run"]), ("Review", story["review"])]
     for title, row in [*rows, *(("Usage", used) for used in story["usage"])]:
-        recorded = [(key, value) for key, value in (row or {}).items() if value is not None]
-        print_table(title, ["Column", "Value"], recorded, texts=2)
+        print_table(title, ["Field", "Value"], described(row, UTC_ZONE), texts=2)
+    print_table("Labels", ["Label", "Value"], story["labels"].items(), texts=2)
 
 
 def export(
@@ -147,21 +144,7 @@ def export(
         raise CloseoutError("Parquet is not text; name a file with -o.")
     folder = DataFolder.locate(directory)
     with open_published(folder, models=()) as snapshot, _writing(folder, output) as file:
-        kept = _kept_text(folder, snapshot) if subject is Subject.QUARANTINE else None
-        write_rows(snapshot, subject, chosen, file, kept)
-
-
-def _kept_text(folder: DataFolder, snapshot: Connection) -> "pyarrow.Table | None":
-    from pipelines.operations.kept_text import kept_text
-    from pipelines.report.export import lines_without_text
-
-    if not (digests := lines_without_text(snapshot)):
-        return None
-    try:
-        return kept_text(folder, digests, say_waiting)
-    except (CloseoutError, OSError, duckdb.Error) as error:
-        complain(f"warning: lines that are not JSON go without their text: {error}")
-        return None
+        write_rows(snapshot, subject, chosen, file)
 
 
 @contextmanager

@@ -8,12 +8,14 @@ from pipelines.cli.answers_text import (
     print_hours,
     print_quality,
     print_queue,
+    spend_text,
+    with_caveat,
 )
 from pipelines.cli.output import print_table, say
 from pipelines.core.text import counted
 from pipelines.core.times import utc_now
 from pipelines.core.vocabulary import STATES
-from pipelines.core.wording import dollars, duration, label, number, percent, unattributed_notice
+from pipelines.core.wording import dollars, duration, label, number, percent
 from pipelines.report import wording
 from pipelines.report.alerts.wording import ending, explanation, headline, incidents, recovery
 from pipelines.report.delivery import STATES as DELIVERY_STATES
@@ -22,6 +24,7 @@ from pipelines.report.shapes.usage import ModelSpend, Usage
 from pipelines.report.sites import LEFT_OUT, shared_runs_notice, silent_sites
 
 MOST_ROWS = 15
+MOST_EMPTY_DAYS = 31  # A longer range lists only the days that have something.
 
 
 def print_report(report: Report) -> None:
@@ -47,11 +50,11 @@ def print_report(report: Report) -> None:
         say(f"{others} `--agent all` shows every agent.")
     if counts := report["pullRequests"]:
         say(f"Pull requests: {wording.pull_request_counts(counts)}")
-    if notice := unattributed_notice(report["data"]):
-        say(notice)
+    if outside := wording.runs_outside_notice(report):
+        say(f"{outside} `--from all` shows all time.")
     if sent := report.get("delivery"):
         states = ", ".join(f"{sent[state]:,} {state}" for state in DELIVERY_STATES)
-        say(f"Verdicts owed to GitHub: {sent['owed']:,}; {states}.")
+        say(f"Verdicts for GitHub: {sent['owed']:,}; {states}.")
     if failed := report["system"]["failedWrites"]:
         say(
             f"Rows the store failed to write: {number(failed['run'])} run,"
@@ -77,6 +80,8 @@ def _print_nothing_here(report: Report) -> None:
     if not (available := report["available"]):
         say("No runs yet. Put event files in the inbox, or run `closeout refresh FILE`.")
         return
+    for notice in wording.unknown_filter_notices(report["unknownFilters"]):
+        say(notice)
     say("No runs match. Choose among these with --agent, --from and --to.")
     if latest := report["latestRange"]:
         say(f"The latest range that has runs: --from {latest['from']} --to {latest['to']}")
@@ -107,15 +112,21 @@ def _print_health(report: Report) -> None:
         )
     print_table(
         "By day",
-        ["Day", "Runs", "Run success rate", "Warm-start share" if has_workspaces else None],
+        ["Day", "Runs", "Run success rate", "Warm-start share" if has_workspaces else None, "Cost"],
         [
             (
                 day["day"],
                 number(used["runs"]),
                 percent(day["runSuccessRate"]["ratio"]),
                 percent(day["warmStartShare"]["ratio"]),
+                with_caveat(
+                    dollars(spent["dollars"]), wording.spend_caveat(0, 0, spent.get("withoutRun"))
+                ),
             )
-            for day, used in zip(system["byDay"], report["usage"]["byDay"], strict=True)
+            for day, used, spent in zip(
+                system["byDay"], report["usage"]["byDay"], report["spendByDay"], strict=True
+            )
+            if used["runs"] or spent["dollars"] or report["range"]["days"] <= MOST_EMPTY_DAYS
         ],
     )
     print_table(
@@ -154,7 +165,7 @@ def _print_health(report: Report) -> None:
             (
                 label(c["workspace"]),
                 number(c["runs"]),
-                duration(c["extraMs"]),
+                with_caveat(duration(c["extraMs"]), wording.cold_start_caveat(system, c)),
                 duration(c["extraReadyMs"]),
             )
             for c in system["coldStartCost"]
@@ -166,13 +177,21 @@ def _print_health(report: Report) -> None:
 
 def _print_usage(report: Report) -> None:
     usage, cost = report["usage"], report["usage"]["cost"]
+    timed = sum(bar["runs"] for bar in usage["histogram"])
+    successes = wording.part_of(usage["duration"]["runs"], usage["succeeded"], "successes")
     figures = [
         ("Runs", number(usage["runs"])),
         ("Succeeded", number(usage["succeeded"])),
-        ("Total time", duration(usage["wallMs"])),
-        ("Median duration of a success", duration(usage["duration"]["p50Ms"])),
-        ("95th percentile", duration(usage["duration"]["p95Ms"])),
-        ("Cost", dollars(cost["dollars"])),
+        (
+            with_caveat("Total time", wording.part_of(timed, usage["runs"], "runs")),
+            duration(usage["wallMs"]),
+        ),
+        (
+            with_caveat("Median duration of a success", successes),
+            duration(usage["duration"]["p50Ms"]),
+        ),
+        (with_caveat("95th percentile", successes), duration(usage["duration"]["p95Ms"])),
+        (with_caveat("Cost", wording.total_caveat(cost)), dollars(cost["dollars"])),
         (_average("run", cost["unpricedRuns"]), dollars(cost["dollarsPerRun"])),
         ("Unpriced tokens", number(cost["unpricedTokens"])),
     ]
@@ -184,7 +203,7 @@ def _print_usage(report: Report) -> None:
             *((f"Findings, {word}", number(count)) for word, count in usage["findings"].items()),
         ]
     print_table("Usage", ["", "Value"], figures)
-    if notice := wording.cost_notice(cost):
+    for notice in filter(None, [wording.cost_notice(cost), wording.without_run_notice(cost)]):
         say(notice)
     print_queue(usage["queue"])
     if report["by"] != "agent" or len(report["breakdown"]) > 1:
@@ -206,7 +225,7 @@ def _print_spend(models: list[ModelSpend]) -> None:
                 model.get("name", model["model"]),
                 number(model["runs"]),
                 *(number(model[key]) for key in wording.TOKEN_TITLES),
-                dollars(model["dollars"]),
+                spend_text(model),
             )
             for model in models[:MOST_ROWS]
         ],
@@ -227,7 +246,7 @@ def _print_dimensions(usage: Usage, *, has_workspaces: bool) -> None:
                 number(r["runs"]),
                 number(r["succeeded"]),
                 *(duration(r[key]) for key in ("wallMs", "p50Ms", "p95Ms")),
-                dollars(r["cost"]["dollars"]),
+                spend_text(r["cost"]),
             )
             for r in requesters[:MOST_ROWS]
             if has_requesters
@@ -248,7 +267,7 @@ def _print_dimensions(usage: Usage, *, has_workspaces: bool) -> None:
                 number(entry["runs"]),
                 percent(entry["runSuccessRate"]["ratio"]),
                 percent(entry["warmStartShare"]["ratio"]),
-                dollars(entry["cost"]["dollars"]),
+                spend_text(entry["cost"]),
             )
             for entry in repositories[:MOST_ROWS]
             if has_repositories
@@ -263,7 +282,7 @@ def _print_dimensions(usage: Usage, *, has_workspaces: bool) -> None:
                 number(s["runs"]),
                 duration(s["p50Ms"]),
                 duration(s["p95Ms"]),
-                dollars(s["cost"]["dollars"]),
+                spend_text(s["cost"]),
             )
             for s in usage["bySurface"]
             if has_surfaces

@@ -11,6 +11,7 @@ from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.zones import UTC_ZONE
 from pipelines.models.sql_files import model_sql
 from pipelines.report.engines import DUCKDB, engine_of
+from pipelines.report.history import agent_histories
 from pipelines.report.scope import Scope
 from pipelines.report.scoped_sql import SCOPED, ScopedSql, window_of
 from pipelines.warehouse.connection import Connection, Readable, identifier, records, scalar
@@ -29,7 +30,7 @@ class Aggregates:
         self._rows: dict[tuple[str, str], Rows] = {}
         self.standard_window: str | None = None
         self.engine = engine_of(connection)
-        self._is_plain = not (scope.labels or scope.match)
+        self._is_plain = not (scope.labels or scope.match or scope.excluded)
         if self._is_plain and scope.time_zone == UTC_ZONE and self.engine == DUCKDB:
             window = window_of(scope)
             same = " and ".join(f"{name} is not distinct from ${name}" for name in window)
@@ -39,7 +40,7 @@ class Aggregates:
     @cached_property
     def agents(self) -> Rows:
         """Every agent of the whole history, whatever the scope."""
-        return records(self._connection, "select * from runs_by_agent order by runs desc, agent")
+        return agent_histories(self._connection)
 
     @property
     def chosen_agents(self) -> Rows:
@@ -67,6 +68,14 @@ class Aggregates:
         """Any query on ``scoped_runs`` and ``scoped_reviews``, with its parameters' ``values``."""
         sql = ScopedSql(self.scope, by, self.engine)
         return records(self._connection, sql.query(query), sql.parameters | values)
+
+    def ask_without_run(self, query: str, by: str | None = None, /, **values: object) -> Rows:
+        """Any query on ``scoped_spend``, the spend that belongs to no run."""
+        key = (str(by), f"{query} {values}")
+        if key not in self._rows:
+            sql = ScopedSql(self.scope, by, self.engine, without_run=True)
+            self._rows[key] = records(self._connection, sql.query(query), sql.parameters | values)
+        return list(self._rows[key])
 
     @contextmanager
     def fetching_ahead(self, queries: Mapping[str, str]) -> Iterator[None]:

@@ -14,17 +14,19 @@ from pipelines.report.delivery import delivery_section
 from pipelines.report.engines import DUCKDB, open_runs, sites_of
 from pipelines.report.figures import total
 from pipelines.report.goals.reading import goals_in
+from pipelines.report.history import history_start
 from pipelines.report.hours import by_hour, is_hourly
 from pipelines.report.labels import dimension_named
 from pipelines.report.previous import previous_period
-from pipelines.report.quality import merged_pull_requests, quality
-from pipelines.report.scope import FILTERS, ONE_DAY, Scope, Selection
+from pipelines.report.quality import quality
+from pipelines.report.scope import FILTERS, ONE_DAY, Scope, Selection, first_day_of_history
 from pipelines.report.shapes.common import Span, shaped
 from pipelines.report.shapes.delivery import DeliverySection
 from pipelines.report.shapes.report import DataCounts, Freshness, Has, PullRequests, Report
 from pipelines.report.shapes.system import FailedWrites, SystemHours
 from pipelines.report.shapes.usage import UsageHours
 from pipelines.report.sites import sites_section
+from pipelines.report.suggestions import unknown_filters
 from pipelines.report.system import system
 from pipelines.report.usage import QUERIES as USAGE_QUERIES
 from pipelines.report.usage import max_sample_interval, usage
@@ -59,7 +61,11 @@ def build_report(snapshot: Readable, settings: Settings, selection: Selection) -
     used = usage(aggregates, settings, hours[0])
     unwritten = shaped(FailedWrites, failed[0]) if failed else None
     health = system(aggregates, settings.report, unwritten, hours[1])
-    latest = {} if used["runs"] else _latest_ranges(aggregates)
+    is_empty = not (used["runs"] or "withoutRun" in used["cost"])
+    latest = _latest_ranges(aggregates) if is_empty else {}
+    first_day = first_day_of_history(
+        history_start(aggregates.agents), aggregates.today, scope.time_zone
+    )
     return {
         "range": {**scope.span, "days": len(scope.days)},
         "timeZone": scope.time_zone,
@@ -73,7 +79,7 @@ def build_report(snapshot: Readable, settings: Settings, selection: Selection) -
         "usage": used,
         **breakdown(aggregates, by, broken_down, settings),
         "pullRequests": pulls,
-        "quality": quality(merged_pull_requests(aggregates)) if pulls else None,
+        "quality": quality(aggregates) if pulls else None,
         "system": health,
         "alerts": alerts,
         **goals,
@@ -89,6 +95,8 @@ def build_report(snapshot: Readable, settings: Settings, selection: Selection) -
             }
             for agent in aggregates.agents
         ],
+        "allTime": {"from": str(first_day), "to": str(aggregates.today)},
+        "unknownFilters": unknown_filters(aggregates, settings.names) if is_empty else [],
         "latestRange": latest.get(scope.agent),
         "latestRangeByAgent": latest,
         "previous": previous_period(aggregates, settings, used, health["tiles"]),
@@ -136,12 +144,16 @@ def _latest_ranges(aggregates: Aggregates) -> dict[str, Span]:
     query = (
         "select agent,"
         " coalesce(max(finished_on) filter (finished_on <= $today), min(finished_on)) as last"
-        " from scoped_runs group by rollup (agent) having last is not null order by agent"
+        " from {} group by rollup (agent) having last is not null order by agent"
     )
     earlier = (len(scope.days) - 1) * ONE_DAY
+    history, today = aggregates.of(ever), aggregates.today
+    # A range with runs wins over one that has only spend without a run.
+    rows = history.ask_without_run(query.format("scoped_spend"), today=today)
+    rows += history.ask(query.format("scoped_runs"), today=today)
     return {
         row["agent"] or EVERY_AGENT: {"from": str(row["last"] - earlier), "to": str(row["last"])}
-        for row in aggregates.of(ever).ask(query, today=aggregates.today)
+        for row in rows
     }
 
 

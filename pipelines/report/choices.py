@@ -6,6 +6,7 @@ from datetime import datetime
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SURFACES
 from pipelines.report.engines import SITE
+from pipelines.report.history import agent_histories, history_start
 from pipelines.report.labels import label_names
 from pipelines.report.scope import default_agent
 from pipelines.report.sites import site_states
@@ -23,10 +24,11 @@ class FilterChoices:
     label_names: list[str]
     time_zone: str
     has_review_quality: bool
+    history_start: datetime | None
 
 
 def filter_choices(snapshot: Readable, settings: Settings) -> FilterChoices:
-    agents = records(snapshot, "select agent, has_workspaces, has_reviews from runs_by_agent")
+    agents = agent_histories(snapshot)
     values = {"agent": [EVERY_AGENT, *sorted(row["agent"] for row in agents)]}
     for column in ("repository", "requester", "surface"):
         latest = records(
@@ -58,4 +60,5 @@ def filter_choices(snapshot: Readable, settings: Settings) -> FilterChoices:
         names,
         settings.report.time_zone,
         any(row["has_reviews"] for row in agents) and has_pulls,
+        history_start(agents),
     )

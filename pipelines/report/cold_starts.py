@@ -5,7 +5,7 @@ from typing import Literal
 from pipelines.core.json import Json
 from pipelines.core.vocabulary import COLD_START_WORKSPACES
 from pipelines.report.aggregates import Aggregates
-from pipelines.report.figures import ranked
+from pipelines.report.figures import ranked, total
 from pipelines.report.scope import ONE_DAY
 from pipelines.report.shapes.system import (
     ColdStartCost,
@@ -16,7 +16,11 @@ from pipelines.report.shapes.system import (
 )
 
 WARM_DAYS = 7
-_DAYS_WITH_ONE = "select distinct finished_on from model where workspace = 'resident' order by 1"
+FEWEST_STARTS = 20  # The median of fewer is mostly chance.
+_WARM_BY_DAY = """
+    select finished_on as day, sum(weight)::bigint as runs from model
+    where workspace = 'resident' and wall_ms is not null group by finished_on order by 1
+"""
 
 
 def timings(aggregates: Aggregates) -> list[WorkspaceTiming]:
@@ -48,17 +52,21 @@ def cold_start_cost(aggregates: Aggregates, by_workspace: list[WorkspaceTiming])
 
 
 def _baseline(aggregates: Aggregates) -> WarmStarts | None:
-    if own := _warm_starts(aggregates, is_in_range=True):
+    own = _warm_starts(aggregates, is_in_range=True)
+    if own and own["runs"] >= FEWEST_STARTS:
         return own
-    # When nothing starts warm, the cost of a cold start matters most.
+    # When little starts warm, the cost of a cold start matters most.
     scope = aggregates.scope
-    ever = aggregates.of(scope.history_until(aggregates.clock))
-    days = [row["finished_on"] for row in ever.rows("scoped_runs", _DAYS_WITH_ONE)]
-    if not days:
-        return None
-    last = max((day for day in days if day < scope.days[0]), default=days[-1])
+    rows = aggregates.of(scope.history_until(aggregates.clock)).rows("scoped_runs", _WARM_BY_DAY)
+    if not (days := [row["day"] for row in rows]):
+        return own
+    last = max((day for day in days if day <= scope.days[-1]), default=days[-1])
     first = min(day for day in days if day > last - WARM_DAYS * ONE_DAY)
-    return _warm_starts(aggregates.of(scope.over(first, last)), is_in_range=False)
+    for earlier in (day for day in reversed(days) if day <= first):
+        if total([row for row in rows if earlier <= row["day"] <= last]) >= FEWEST_STARTS:
+            first, own = earlier, None
+            break
+    return own or _warm_starts(aggregates.of(scope.over(first, last)), is_in_range=False)
 
 
 def _warm_starts(aggregates: Aggregates, *, is_in_range: bool) -> WarmStarts | None:

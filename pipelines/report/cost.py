@@ -7,6 +7,7 @@ from pipelines.report.figures import grouped, named, stated_total, total
 from pipelines.report.ratios import SUCCESS_RATE
 from pipelines.report.shapes.common import shaped
 from pipelines.report.shapes.usage import Cost, ModelSpend, Spend, Tokens
+from pipelines.report.without_run import spend_without_run
 
 
 def dollars(rows: Rows) -> float | None:
@@ -15,7 +16,16 @@ def dollars(rows: Rows) -> float | None:
 
 
 def spend(rows: Rows) -> Spend:
-    return {"dollars": dollars(rows), "unpricedTokens": total(rows, "unpriced_tokens")}
+    spent: Spend = {"dollars": dollars(rows), "unpricedTokens": total(rows, "unpriced_tokens")}
+    if no_run := [row for row in rows if row.get("has_no_run")]:
+        spent["withoutRun"] = {"dollars": dollars(no_run), "tokens": token_total(no_run)}
+    if runs := sum(row.get("runs_without_cost") or 0 for row in rows):
+        spent["runsWithoutCost"] = runs
+    return spent
+
+
+def token_total(rows: Rows) -> int:
+    return sum(total(rows, column) for column in TOKEN_COLUMNS)
 
 
 def cost(aggregates: Aggregates) -> Cost:
@@ -24,12 +34,17 @@ def cost(aggregates: Aggregates) -> Cost:
     reviewers = {row["agent"] for row in reviews}
     of_reviewers = [row for row in runs if row["agent"] in reviewers]
     return {
-        **spend(runs),
+        **spend(runs + spend_without_run(aggregates)),
         "dollarsPerReview": _each(of_reviewers, total(reviews, "priced_reviews")),
         "unpricedReviews": total(reviews, "reviews") - total(reviews, "priced_reviews"),
-        "dollarsPerRun": _each(priced, total(priced)),
+        "dollarsPerRun": dollars_per_run(runs),
         "unpricedRuns": total(runs) - total(priced),
     }
+
+
+def dollars_per_run(rows: Rows) -> float | None:
+    priced = [row for row in rows if row["priced"] != "none"]
+    return _each(priced, total(priced))
 
 
 def dollars_per_success(rows: Rows) -> float | None:
@@ -39,7 +54,7 @@ def dollars_per_success(rows: Rows) -> float | None:
 
 
 def dollars_by_basis(aggregates: Aggregates) -> dict[str, float | None]:
-    bases = grouped(aggregates.rows("spend_by_model"), "cost_basis")
+    bases = grouped(_of_models(aggregates), "cost_basis")
     return {basis: dollars(bases[basis]) for basis in COST_BASES if basis != "unpriced"}
 
 
@@ -53,9 +68,13 @@ def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[ModelSpen
             **shaped(Tokens, {name: stated_total(rows, name) for name in TOKEN_COLUMNS}),
             **spend(rows),
         }
-        for model, rows in grouped(aggregates.rows("spend_by_model"), "model").items()
+        for model, rows in grouped(_of_models(aggregates), "model").items()
     ]
     return sorted(entries, key=lambda e: (-(e["dollars"] or 0), -e["runs"], e["model"]))
+
+
+def _of_models(aggregates: Aggregates) -> Rows:
+    return aggregates.rows("spend_by_model") + spend_without_run(aggregates)
 
 
 def _each(rows: Rows, count: int) -> float | None:

@@ -6,6 +6,7 @@ from pipelines.core.errors import NotFoundError
 from pipelines.core.json import Json
 from pipelines.core.text import tidy_id
 from pipelines.core.times import iso
+from pipelines.core.wording import moment
 from pipelines.models.sql_files import IS_SWITCHBOARDS
 from pipelines.report.shapes.common import shaped
 from pipelines.report.shapes.story import QuarantinedLine, RunRow, Story, UsageRow
@@ -30,7 +31,8 @@ _EVENT_WHY_OF_FACTS = {
 }
 
 
-def explain_run(snapshot: Connection, run_id: str) -> Story:
+def explain_run(snapshot: Connection, run_id: str, zone: str | None = None) -> Story:
+    """With a ``zone``, the times in its sentences are local ones, and else ISO 8601."""
     run_id = tidy_id(run_id)
 
     def rows(table: str, order: str = "run_id") -> list[Json]:
@@ -44,7 +46,7 @@ def explain_run(snapshot: Connection, run_id: str) -> Story:
     return {
         "runId": run_id,
         "state": state["state"] if state else None,
-        "why": _why(state, events, refresh_clock(snapshot)),
+        "why": _why(state, events, refresh_clock(snapshot), zone),
         "conflict": bool(state and state["is_conflict"]),
         "events": [
             {
@@ -79,12 +81,13 @@ def _counted_ids(events: list[Json], state: Json | None, review: Json | None) ->
     return counted
 
 
-def _why(state: Json | None, events: list[Json], clock: datetime) -> str:
+def _why(state: Json | None, events: list[Json], clock: datetime, zone: str | None) -> str:
     if state is None:
         if events:
             return "It has a review point but no close and no run point, so it has no run row."
         return "Its only events are quarantined, so it has no row."
     deadline = state["deadline_at"] and iso(state["deadline_at"])
+    deadline = moment(deadline, zone) if zone else deadline
     if not state["is_switchboards"]:
         return _WHY_OF_FACTS[state["state"]].format(deadline=deadline)
     match state["state"]:

@@ -17,38 +17,14 @@ _QUERIES = {
     "reviews": "select * from reviews order by finished_at, run_id",
     "quarantine": "select * exclude (event_id) from quarantine order by event_id",
 }
-_WITH_KEPT_TEXT = """
-    select quarantine.* exclude (event_id)
-        replace (coalesce(quarantine.content, kept_text.content) as content)
-    from quarantine left join kept_text on quarantine.digest = kept_text.digest
-    order by event_id
-"""
 _HAS_TRACKER = "select 1 from duckdb_views() where view_name = 'tracker_quarantine'"
 _TRACKER_QUARANTINE = (
     "select file, line, reason, content, resolved_at from tracker_quarantine order by all"
 )
 
 
-def lines_without_text(snapshot: Connection) -> list[str]:
-    """The digests of the entries whose text is not published. Before format 4, all was."""
-    query = "select distinct digest from quarantine where has_kept_text"
-    columns = [row[0] for row in snapshot.execute("describe quarantine").fetchall()]
-    rows = snapshot.execute(query).fetchall() if "has_kept_text" in columns else []
-    return [digest for (digest,) in rows]
-
-
-def export(
-    snapshot: Connection,
-    subject: str,
-    file_format: str,
-    output: BinaryIO,
-    kept_text: pyarrow.Table | None = None,
-) -> None:
-    """``kept_text`` has a ``content`` for digests of the quarantine."""
+def export(snapshot: Connection, subject: str, file_format: str, output: BinaryIO) -> None:
     query = _QUERIES.get(subject, "")
-    if kept_text is not None:
-        snapshot.register("kept_text", kept_text)
-        query = _WITH_KEPT_TEXT
     if subject == "quarantine" and scalar(snapshot, _HAS_TRACKER):
         query = f"({query}) union all by name ({_TRACKER_QUARANTINE})"
     if subject == "points":

@@ -25,7 +25,10 @@ _TILES: dict[TileKey, str] = {
 }
 HELP = {
     "runs": "Runs of the last 7 days.",
-    "cost_dollars": "Their cost, without unpriced tokens.",
+    "cost_dollars": "The spend of the last 7 days, with or without a run, less unpriced tokens.",
+    "cost_without_run_dollars": "The part of that spend that belongs to no run.",
+    "unpriced_tokens": "Tokens of the last 7 days that have no price.",
+    "runs_without_cost": "Runs of the last 7 days that have no cost at all.",
     "cost_per_success_dollars": "The cost of wholly priced runs, over their successes.",
     "success_duration_median_seconds": "The median duration of a success in the last 7 days.",
     **{f"{name}_ratio": f"The tile {key} of the last 7 days." for key, name in _TILES.items()},
@@ -72,6 +75,10 @@ def _of_agents(report: Report, settings: Settings, engine: str) -> Iterator[Gaug
             if row is None:
                 continue
             yield Gauge("cost_dollars", row["dollars"], labels)
+            if no_run := row.get("withoutRun"):
+                yield Gauge("cost_without_run_dollars", no_run["dollars"], labels)
+            yield Gauge("unpriced_tokens", row["unpricedTokens"], labels)
+            yield Gauge("runs_without_cost", row.get("runsWithoutCost", 0), labels)
             yield Gauge("cost_per_success_dollars", row["dollarsPerSuccess"], labels)
             yield Gauge("success_duration_median_seconds", _seconds(row["p50Ms"]), labels)
             own = Aggregates(snapshot, replace(scope, agent=agent))

@@ -36,6 +36,16 @@ def label_filters(typed: Sequence[str], snapshot: Readable, settings: Settings) 
     return pairs
 
 
+def excluded_values(typed: Sequence[str], snapshot: Readable, settings: Settings) -> Pairs:
+    """Each as `team:payments` or `agent:review`."""
+    if len(typed) > MOST_FILTERS:
+        raise BadParameterError(
+            "except", f"is given {len(typed)} times; the most is {MOST_FILTERS}"
+        )
+    names = [*DIMENSIONS, *label_names(snapshot, settings)] if typed else []
+    return tuple(_pair(tidy_id(text), names, "except") for text in typed)
+
+
 def dimension_named(typed: str, snapshot: Readable, settings: Settings) -> str:
     """What to break down or compare by: a run's field, or else a label."""
     if (name := tidy_word(typed)) in DIMENSIONS:
@@ -46,7 +56,7 @@ def dimension_named(typed: str, snapshot: Readable, settings: Settings) -> str:
     return name
 
 
-def _pair(text: str, names: Sequence[str]) -> tuple[str, str]:
+def _pair(text: str, names: Sequence[str], parameter: str = "label") -> tuple[str, str]:
     """A name or a value can hold the sign between them too, so the names decide where to cut."""
     cuts = [at for at, sign in enumerate(text[:200]) if sign in ":="]
     for at in reversed(cuts):
@@ -54,6 +64,8 @@ def _pair(text: str, names: Sequence[str]) -> tuple[str, str]:
         if name in names and value:
             return name, value
     if not cuts or tidy_word(text[: cuts[0]]) in names:
-        raise BadParameterError("label", f"is {text[:40]!r}; write a name and a value, as team=web")
+        raise BadParameterError(
+            parameter, f"is {text[:40]!r}; write a name and a value, as team=web"
+        )
     known = f"the labels are {', '.join(names[:_NAMES_OFFERED])}" if names else "no run has a label"
-    raise BadParameterError("label", f"names {text[: cuts[0]][:40]!r}, but {known}")
+    raise BadParameterError(parameter, f"names {text[: cuts[0]][:40]!r}, but {known}")

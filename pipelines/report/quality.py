@@ -6,15 +6,21 @@ from statistics import median_low
 
 from pipelines.core.json import Json
 from pipelines.core.vocabulary import REVIEW_VERDICTS
-from pipelines.models.sql_files import model_sql
+from pipelines.models.sql_files import macro_sql, model_sql
 from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.cost import dollars
-from pipelines.report.figures import tile
+from pipelines.report.figures import tile, total
 from pipelines.report.shapes.common import Share
-from pipelines.report.shapes.quality import Quality
+from pipelines.report.shapes.quality import CostBasis, Quality
+from pipelines.report.without_run import spend_without_run
 
 REVERT_DAYS = 14
 UNREVIEWED = "unreviewed"
+
+_UNLINKED = f"""
+    select repository, {macro_sql("usage", "weighted_dollars")} as cost_usd
+    from scoped_runs where pull_request_number is null group by repository
+"""
 
 Test = Callable[[Json], object]
 
@@ -24,7 +30,9 @@ def _known_after(verdict: str) -> Test:
 
 
 def _reverted_after(verdict: str) -> Test:
-    return lambda pull: pull["reverted_by"] and _known_after(verdict)(pull)
+    return lambda pull: (
+        pull["reverted_by"] and not pull["is_reverted_later"] and _known_after(verdict)(pull)
+    )
 
 
 # The pull requests behind each figure, for the report and for the lists alike.
@@ -37,6 +45,7 @@ KINDS: dict[str, Test] = {
     "late": lambda pull: pull["is_verdict_late"],
     "tooRecent": lambda pull: pull["is_too_recent"],
     "reverted": lambda pull: pull["reverted_by"],
+    "revertedLater": lambda pull: pull["is_reverted_later"],
     "priced": lambda pull: pull["cost_usd"] is not None,
     **{f"after-{word}": _known_after(word) for word in (*REVIEW_VERDICTS, UNREVIEWED)},
     **{f"reverted-{word}": _reverted_after(word) for word in (*REVIEW_VERDICTS, UNREVIEWED)},
@@ -56,10 +65,15 @@ def merged_pull_requests(aggregates: Aggregates) -> Rows:
     return sorted(rows, key=lambda r: (r["merged_at"], r["repository"], r["number"]), reverse=True)
 
 
-def quality(pulls: Rows) -> Quality:
-    count = {kind: sum(map(bool, map(test, pulls))) for kind, test in KINDS.items()}
+def first_review_median(pulls: Rows) -> int | None:
     # A review of a branch can come before its pull request is opened.
     waits = [max(p["first_review_ms"], 0) for p in pulls if p["first_review_ms"] is not None]
+    return median_low(waits) if waits else None
+
+
+def quality(aggregates: Aggregates) -> Quality:
+    pulls = merged_pull_requests(aggregates)
+    count = {kind: sum(map(bool, map(test, pulls))) for kind, test in KINDS.items()}
     spent = dollars(pulls)
 
     def reverted(verdict: str) -> Share:
@@ -78,7 +92,26 @@ def quality(pulls: Rows) -> Quality:
             "commented": reverted("commented"),
             "unreviewed": reverted(UNREVIEWED),
         },
+        "reverted": count["reverted"],
+        "revertedLater": count["revertedLater"],
         "tooRecent": count["tooRecent"],
-        "firstReviewP50Ms": median_low(waits) if waits else None,
+        "firstReviewP50Ms": first_review_median(pulls),
         "dollarsPerMergedPullRequest": None if spent is None else spent / count["priced"],
+        "costBasis": _cost_basis(aggregates, pulls, tile(count["priced"], count["merged"])),
+    }
+
+
+def _cost_basis(aggregates: Aggregates, pulls: Rows, priced: Share) -> CostBasis:
+    """Coding runs seldom name their pull request, and they are most of what it costs."""
+    everyone = aggregates.of(aggregates.scope.unfiltered())
+    repositories = {None, *(pull["repository"] for pull in pulls)}
+    rows = everyone.ask(_UNLINKED) + spend_without_run(everyone) if pulls else []
+    unlinked = dollars([row for row in rows if row["repository"] in repositories]) or 0.0
+    linked = dollars(pulls)
+    return {
+        "pullRequests": priced,
+        "dollars": linked,
+        "runsNotWhollyPriced": total(pulls, "runs_not_wholly_priced"),
+        "unlinkedDollars": unlinked,
+        "isRepresentative": (priced["ratio"] or 0) >= 0.5 and (linked or 0) >= unlinked,
     }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pipelines.core import vocabulary as words
@@ -12,13 +12,14 @@ from pipelines.core.settings import Judgements
 from pipelines.core.text import tidy_id
 from pipelines.core.times import parse_ms
 from pipelines.core.wording import LABELS
-from pipelines.models.sql_files import macro_sql
-from pipelines.report.aggregates import Rows
-from pipelines.report.engines import engine_of, sites_of
+from pipelines.models.sql_files import macro_sql, model_sql
+from pipelines.report.aggregates import Aggregates, Rows
+from pipelines.report.engines import sites_of
 from pipelines.report.order import Order
 from pipelines.report.ratios import SUCCESS_RATE, warm_start_share
 from pipelines.report.scope import Scope
-from pipelines.report.scoped_sql import ScopedSql
+from pipelines.report.scoped_sql import USED_MODEL, ScopedSql
+from pipelines.report.without_run import spend_without_run
 from pipelines.warehouse.connection import Readable, literal, records
 from pipelines.warehouse.formats import Row, stream
 
@@ -46,6 +47,7 @@ class Narrowing:
     is_number: bool = False
     of_reviews: bool = False
     parse: Callable[[str, str], object] | None = None
+    fits_spend: bool = False  # It also applies to spend that has no run.
 
 
 def _instant(name: str, text: str) -> int:
@@ -78,21 +80,33 @@ NARROWINGS = {
     "reason": _equals("Setup reason", "runs.setup_reason", words.SETUP_REASONS),
     "errorType": _equals("Error type", "runs.error_type"),
     "model": _equals("Model", "runs.model"),
-    "usedModel": Narrowing(
-        "Used the model",
-        "run_id in (select run_id from run_usage"
-        f" where coalesce(model, '{words.NOT_RECORDED}') = {{}})",
-    ),
+    USED_MODEL: Narrowing("Spent on the model", ""),  # It becomes part of the scope.
     "minute": Narrowing(
         "Whole minutes",
         f"runs.wall_ms is not null and {macro_sql('usage', 'duration_minute', 'runs.')} = {{}}",
         is_number=True,
     ),
     "hour": Narrowing(
-        "Hour", "epoch_ms(runs.finished_at) - {} between 0 and 3599999", parse=_instant
+        "Hour",
+        "epoch_ms(runs.finished_at) - {} between 0 and 3599999",
+        parse=_instant,
+        fits_spend=True,
     ),
-    "after": Narrowing("Finished after", "epoch_ms(runs.finished_at) > {}", parse=_instant),
-    "producer": _equals("Producer", "runs.producer"),
+    "after": Narrowing(
+        "Finished after", "epoch_ms(runs.finished_at) > {}", parse=_instant, fits_spend=True
+    ),
+    "producer": replace(_equals("Producer", "runs.producer"), fits_spend=True),
+    "duration": Narrowing("Duration", "{} = 'known' and runs.wall_ms is not null", ("known",)),
+    "agents": Narrowing(
+        "Agents",
+        "{} = 'reviewers' and scoped.agent in (select agent from scoped_reviews)",
+        ("reviewers",),
+    ),
+    "task": Narrowing(
+        "Task",
+        "list_contains({}, lower(runs.task_key))",
+        parse=lambda _, text: text.lower().split(","),
+    ),
     "queue": Narrowing("Queue time", "{} = 'known' and runs.queued_ms is not null", ("known",)),
     "overMs": Narrowing("Longer than, in ms", "runs.wall_ms > {}", is_number=True),
     "onPullRequest": Narrowing(
@@ -118,6 +132,24 @@ NARROWINGS = {
 }
 
 
+_OWN_SPEND = """
+    select run_id, sum(cost_usd) as cost_usd, sum(unpriced_tokens) as unpriced_tokens
+    from run_usage where {} group by run_id
+"""
+_KINDS = f"""
+    select
+        outcome, workspace, start_kind, {macro_sql("usage", "priced")} as priced,
+        sum(weight)::bigint as runs, {macro_sql("usage", "weighted_spend")},
+        {macro_sql("missing", "runs_without", "wall_ms")} as runs_without_duration
+    from listed group by outcome, workspace, start_kind, priced
+"""
+_TOKENS = f"""
+    select sum({macro_sql("usage", "tokens")}::hugeint * listed.weight) as tokens
+    from (select * from run_usage where {{}}) as used
+    inner join listed on used.run_id = listed.run_id
+"""
+
+
 class RunList:
     def __init__(
         self,
@@ -129,27 +161,47 @@ class RunList:
         names: Mapping[str, str] | None = None,
     ) -> None:
         self._snapshot, self.scope, self.narrowed, self.order = snapshot, scope, typed, order
-        self.names = names or {}
-        values = {name: _value(name, text, judgements) for name, text in typed.items()}
-        sql = ScopedSql(scope, engine=engine_of(snapshot))
+        self.names, self.judgements = names or {}, judgements
+        if "task" in typed and sites_of(snapshot):
+            raise BadParameterError("task", "is only for a site's own dashboard")
+        self._values = {name: _value(name, text, judgements) for name, text in typed.items()}
+        if model := self._values.pop(USED_MODEL, None):
+            scope = replace(scope, match=(*scope.match, (USED_MODEL, model)))
+        self.aggregates = Aggregates(snapshot, scope)
+        self._sql = sql = ScopedSql(scope, engine=self.aggregates.engine)
         self._parameters = sql.parameters
         # A review can outlive its run's point, so a list of reviews starts from the review rows.
-        self.of_reviews = any(NARROWINGS[name].of_reviews for name in values)
+        self.of_reviews = any(NARROWINGS[name].of_reviews for name in self._values)
         own = "reviews" if self.of_reviews else "runs"
-        conditions = [NARROWINGS[n].condition.format(sql.bind(v)) for n, v in values.items()]
+        conditions = [NARROWINGS[n].condition.format(sql.bind(v)) for n, v in self._values.items()]
+        # Behind a model's dollars, each run shows what it spent on that model.
+        self._models = sql.model_condition("model")
+        self.is_of_models = bool(self._models)
+        spent, usage = "runs", ""
+        if self.is_of_models:
+            spent, usage = (
+                "used",
+                f"left join ({_OWN_SPEND.format(self._models)}) as used using (run_id)",
+            )
+        self._spend = f"{spent}.cost_usd, {spent}.unpriced_tokens"
+        self._source = f"""
+            from scoped_{own} as scoped
+            left join runs using (run_id)
+            left join reviews using (run_id)
+            {usage}
+            where {" and ".join(conditions) or "true"}
+        """
         self._query = sql.query(f"""
             select
                 run_id, {own}.finished_at, scoped.weight, {own}.repository, {own}.requester,
                 {own}.surface, runs.model, runs.outcome, runs.error_type, runs.workspace,
-                runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, runs.cost_usd,
-                runs.unpriced_tokens, reviews.pull_request, reviews.verdict,
+                runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, {self._spend},
+                reviews.pull_request, reviews.verdict,
                 {", ".join(f"reviews.{column}" for column in _FINDINGS)},
                 scoped.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated,
                 runs.queued_ms{", scoped.site" if sites_of(snapshot) else ""}
-            from scoped_{own} as scoped
-            left join runs using (run_id)
-            left join reviews using (run_id)
-            where {" and ".join(conditions) or "true"}
+                {", runs.cost_usd as run_cost_usd" if self.is_of_models else ""}
+            {self._source}
         """)
         direction = "desc" if order.is_descending else "asc"
         first = f"{_sort_key(order.column, self.names)} {direction} nulls last"
@@ -171,6 +223,43 @@ class RunList:
         """
         (row,) = records(self._snapshot, query, self._parameters)
         return {**row, "cost_usd": None if row["cost_usd"] is None else float(row["cost_usd"])}
+
+    def kinds(self) -> Rows:
+        """Its runs and dollars by outcome, workspace, kind of start and how much has a price."""
+        return self._ask(_KINDS)
+
+    def durations(self) -> Rows:
+        has_queue, engine = "queue" in self._values, self.aggregates.engine
+        return self._ask(
+            model_sql("analyses", "list_durations", has_queue=has_queue, engine=engine)
+        )
+
+    def tokens(self) -> int:
+        return int(self._ask(_TOKENS.format(self._models or "true"))[0]["tokens"] or 0)
+
+    def without_run(self) -> Rows:
+        """The spend with no run that the same figure includes, the latest day first."""
+        if not all(NARROWINGS[name].fits_spend for name in self._values):
+            return []
+        where = " and ".join(NARROWINGS[name].condition.format(f"${name}") for name in self._values)
+        grain = "finished_on as day, agent, model"
+        rows = spend_without_run(self.aggregates, None, grain, where or "true", **self._values)
+        return sorted(rows, key=lambda r: (-r["day"].toordinal(), r["agent"], r["model"] or ""))
+
+    def widened(self, *names: str) -> "RunList":
+        """The same list without these narrowings."""
+        kept = {name: text for name, text in self.narrowed.items() if name not in names}
+        return RunList(self._snapshot, self.scope, kept, self.judgements)
+
+    def _ask(self, query: str) -> Rows:
+        listed = f"""
+            select
+                run_id, scoped.weight, runs.producer, runs.outcome, runs.workspace, runs.start_kind,
+                runs.wall_ms, runs.queued_ms, {self._spend}
+            {self._source}
+        """
+        whole = f"with {self._sql.ctes}, listed as ({listed}) select * from ({query})"
+        return records(self._snapshot, whole, self._parameters)
 
     def page(self, number: int) -> Rows:
         query = f"{self._ordered} limit {PAGE_SIZE} offset {(number - 1) * PAGE_SIZE}"

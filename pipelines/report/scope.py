@@ -1,7 +1,7 @@
 """Which rows a report is about."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -12,17 +12,20 @@ from pipelines.core.goals import LabelRule, Pairs
 from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_id, tidy_word
 from pipelines.core.times import EARLIEST_MS, from_ms
-from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, REVIEW_AGENT, SURFACES
+from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SURFACES
 from pipelines.core.zones import UTC_ZONE, day_start, local, zone_named
 from pipelines.models.sql_files import macro_sql
 from pipelines.report.engines import SITE, sites_of
+from pipelines.report.history import agent_histories, history_start
 from pipelines.report.labels import label_filters
 from pipelines.report.shapes.common import Span
 from pipelines.report.shapes.report import FilterName, Filters, LabelFilter
 from pipelines.warehouse.connection import Readable, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
-MAX_DAYS = 366
+MAX_DAYS = 366  # Unless the history is longer.
+MAX_HISTORY_DAYS = 3660
+ALL_TIME = "all"  # As the first day.
 DEFAULT_DAYS = 7
 ONE_DAY = timedelta(days=1)
 FILTERS: tuple[FilterName, ...] = get_args(FilterName)
@@ -34,7 +37,7 @@ class Scope:
 
     from_at: datetime
     until_at: datetime
-    agent: str = REVIEW_AGENT
+    agent: str = EVERY_AGENT
     repository: str | None = None
     requester: str | None = None
     surface: str | None = None
@@ -42,6 +45,7 @@ class Scope:
     labels: Pairs = ()  # Of several values for one name, a run needs any.
     match: Pairs = ()  # An objective's or a budget's patterns.
     rules: tuple[LabelRule, ...] = ()
+    excluded: Pairs = ()  # Values of a field or a label that a run must not have.
 
     @cached_property
     def days(self) -> list[date]:
@@ -72,6 +76,9 @@ class Scope:
         """The same filters, over other days."""
         start, until = (day_start(day, self.time_zone) for day in (first, last + ONE_DAY))
         return replace(self, from_at=start, until_at=until)
+
+    def unfiltered(self) -> "Scope":
+        return Scope(self.from_at, self.until_at, time_zone=self.time_zone, rules=self.rules)
 
     def history_until(self, clock: datetime) -> "Scope":
         """Every day up to the clock's, so without the runs that are dated ahead."""
@@ -116,29 +123,42 @@ class Selection:
         is_plain = _word(self.surface) in (None, *SURFACES)
         surfaces = SURFACES if is_plain else surfaces_in(snapshot)
         zone = (self.time_zone or "").strip() or settings.report.time_zone
-        scope = replace(self, agent=agent, time_zone=zone).scope(refresh_clock(snapshot), surfaces)
+        scope = replace(self, agent=agent, time_zone=zone).scope(
+            refresh_clock(snapshot), surfaces, lambda: history_start(agent_histories(snapshot))
+        )
         return replace(
             scope,
             agent=id_of("agent", scope.agent, snapshot, settings.names),
             repository=scope.repository
             and id_of("repository", scope.repository, snapshot, settings.names),
             requester=scope.requester
-            and id_of("requester", scope.requester, snapshot, settings.names),
+            and _requester(id_of("requester", scope.requester, snapshot, settings.names), snapshot),
             labels=label_filters(labels, snapshot, settings),
             rules=settings.labels,
         )
 
-    def scope(self, clock: datetime, surfaces: Sequence[str] = SURFACES) -> Scope:
+    def scope(
+        self,
+        clock: datetime,
+        surfaces: Sequence[str] = SURFACES,
+        find_history_start: Callable[[], datetime | None] = lambda: None,
+    ) -> Scope:
         try:
             zone = zone_named(self.time_zone or UTC_ZONE)
         except ValueError as error:
             raise BadParameterError("tz", str(error)) from None
         last = _day("to", self.to_day) or local(clock, zone).date()
-        first = _day("from", self.from_day) or last - (DEFAULT_DAYS - 1) * ONE_DAY
+        if _word(self.from_day) == ALL_TIME:
+            first = first_day_of_history(find_history_start(), last, zone)
+        else:
+            first = _day("from", self.from_day) or last - (DEFAULT_DAYS - 1) * ONE_DAY
         if first > last:
             raise BadParameterError("from", f"({first}) is after `to` ({last})")
         if (days := (last - first).days + 1) > MAX_DAYS:
-            raise BadParameterError("from", f"to `to` is {days:,} days; the most is {MAX_DAYS}")
+            today = min(last, local(clock, zone).date())
+            most = (today - first_day_of_history(find_history_start(), today, zone)).days + 1
+            if days > (most := max(most, MAX_DAYS)):
+                raise BadParameterError("from", f"to `to` is {days:,} days; the most is {most:,}")
         surface = _word(self.surface)
         if surface not in (None, NOT_RECORDED, *surfaces):
             raise BadParameterError(
@@ -147,7 +167,7 @@ class Selection:
         return Scope(
             from_at=day_start(first, zone),
             until_at=day_start(last + ONE_DAY, zone),
-            agent=_word(self.agent) or REVIEW_AGENT,
+            agent=_word(self.agent) or EVERY_AGENT,
             repository=_word(self.repository),
             requester=tidy_id(self.requester or "") or None,
             surface=surface,
@@ -155,9 +175,15 @@ class Selection:
         )
 
 
+def first_day_of_history(start: datetime | None, last: date, zone: str) -> date:
+    first = min(local(start, zone).date(), last) if start else last
+    return max(first, last - (MAX_HISTORY_DAYS - 1) * ONE_DAY)
+
+
 def surfaces_in(snapshot: Readable) -> list[str]:
     """Switchboard's, and the words that other producers have used."""
-    query = "select distinct surface from runs where surface not in ? order by surface"
+    both = "select surface from runs union all select surface from unattributed_usage"
+    query = f"select distinct surface from ({both}) as used where surface not in ? order by surface"
     return [*SURFACES, *(word for (word,) in snapshot.execute(query, [SURFACES]).fetchall())]
 
 
@@ -179,6 +205,15 @@ def id_of(column: str, typed: str, snapshot: Readable, names: Mapping[str, str])
         shared = f"is {typed[:40]!r}, a name that {' and '.join(known)} share; give one of these"
         raise BadParameterError(column, shared)
     return known[0]
+
+
+def _requester(typed: str, snapshot: Readable) -> str:
+    """Its stored spelling. Requesters are the one filter that is not stored in lower case."""
+    query = "select distinct requester from runs where lower(requester) = lower(?) order by 1"
+    known: list[str] = [key for (key,) in snapshot.execute(query, [typed]).fetchall()]
+    if len(known) > 1 and typed not in known:
+        raise BadParameterError("requester", f"is {typed[:40]!r}; give {' or '.join(known)}")
+    return known[0] if len(known) == 1 else typed
 
 
 def _word(text: str | None) -> str | None:

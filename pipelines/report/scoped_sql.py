@@ -12,6 +12,7 @@ from pipelines.report.scope import FILTERS, Scope
 
 USED_MODEL = "usedModel"  # In a match: any model of the run, not just its main one.
 SCOPED = ("scoped_runs", "scoped_reviews")
+_WITHOUT_RUN = "scoped_spend_without_run"
 
 
 def window_of(scope: Scope) -> dict[str, Any]:
@@ -37,16 +38,26 @@ def like(value: str, pattern: str, parameter: str) -> tuple[str, str]:
 
 
 class ScopedSql:
-    """With ``by``, a field or a label, ``scoped_runs`` has its value as the column ``chosen``."""
+    """With ``by``, a field or a label, ``scoped_runs`` has its value as the column ``chosen``.
 
-    def __init__(self, scope: Scope, by: str | None = None, engine: str = DUCKDB) -> None:
+    With ``without_run`` the only CTE is ``scoped_spend``: the scope's spend that has no run.
+    """
+
+    def __init__(
+        self, scope: Scope, by: str | None = None, engine: str = DUCKDB, without_run: bool = False
+    ) -> None:
         self.parameters = window_of(scope)
-        self._scope, self._has_sites = scope, engine != DUCKDB
+        self._scope, self._has_sites, self._without_run = scope, engine != DUCKDB, without_run
         self._joins: dict[str, str] = {}
         runs, reviews = (
             model_sql("reports", model, is_one_scope=True, engine=engine) for model in SCOPED
         )
-        conditions = [*self._label_conditions(), *self._matches(scope.match)]
+        if without_run:
+            runs = model_sql("analyses", _WITHOUT_RUN, is_one_scope=True, engine=engine)
+        conditions = [*self._label_conditions(), *self._matches(scope.match), *self._exclusions()]
+        if of_models := self.model_condition("run.model" if without_run else "model"):
+            used = f"run.run_id in (select run_id from run_usage where {of_models})"
+            conditions.append(of_models if without_run else used)
         chosen = f", coalesce({self._value(by)}, '{NOT_RECORDED}') as chosen" if by else ""
         is_utc = scope.time_zone == UTC_ZONE
         day = "" if is_utc else f" replace ({local_day(scope, 'finished_at')} as finished_on)"
@@ -55,11 +66,14 @@ class ScopedSql:
                 f"select run.*{day}{chosen} from ({runs}) as run {' '.join(self._joins.values())}"
                 f" where {' and '.join(conditions) or 'true'}"
             )
+        if without_run:
+            self.ctes = f"scoped_spend as not materialized ({runs})"
+            return
         if conditions:
             # A review can outlive its run, and has a site of its own.
             is_by_site = self._has_sites and {name for name, _ in scope.labels} == {SITE}
             of_runs = "run_id in (select run_id from scoped_runs)"
-            own = conditions[0] if is_by_site and not scope.match else of_runs
+            own = conditions[0] if is_by_site and len(conditions) == 1 else of_runs
             reviews = f"select * from ({reviews}) as run where {own}"
         self.ctes = (
             f"scoped_runs as not materialized ({runs}),"
@@ -74,6 +88,25 @@ class ScopedSql:
         self.parameters[name] = value
         return f"${name}"
 
+    def model_condition(self, column: str) -> str:
+        """Which models' own spend the scope is about. Empty when it is about whole runs."""
+        included = [
+            self._like(column, pattern) for name, pattern in self._scope.match if name == USED_MODEL
+        ]
+        excluded = [
+            f"coalesce({column}, '{NOT_RECORDED}') <> {self.bind(value)}"
+            for name, value in self._scope.excluded
+            if name == USED_MODEL
+        ]
+        return " and ".join([*included, *excluded])
+
+    def _exclusions(self) -> list[str]:
+        return [
+            f"coalesce({self._value(name)}, '{NOT_RECORDED}') <> {self.bind(value)}"
+            for name, value in self._scope.excluded
+            if name != USED_MODEL
+        ]
+
     def _label_conditions(self) -> list[str]:
         wanted: dict[str, list[str]] = {}
         for name, value in self._scope.labels:
@@ -84,14 +117,12 @@ class ScopedSql:
         ]
 
     def _matches(self, patterns: Pairs) -> list[str]:
-        conditions = []
-        for name, pattern in patterns:
-            value = "model" if name == USED_MODEL else self._value(name)
-            parameter = self.bind(None)
-            condition, self.parameters[parameter[1:]] = like(value, pattern, parameter)
-            used = f"run.run_id in (select run_id from run_usage where {condition})"
-            conditions.append(used if name == USED_MODEL else condition)
-        return conditions
+        return [self._like(self._value(n), pattern) for n, pattern in patterns if n != USED_MODEL]
+
+    def _like(self, value: str, pattern: str) -> str:
+        parameter = self.bind(None)
+        condition, self.parameters[parameter[1:]] = like(value, pattern, parameter)
+        return condition
 
     def _value(self, name: str) -> str:
         return f"run.{name}" if name in DIMENSIONS else self._label(name)
@@ -100,13 +131,7 @@ class ScopedSql:
         """The run's own, else that of the first rule that matches."""
         if name == SITE and self._has_sites:
             return "run.site"
-        if name not in self._joins:
-            alias = f"own_{len(self._joins)}"
-            self._joins[name] = (
-                f"left join (select run_id, value from run_labels where name = {self.bind(name)})"
-                f" as {alias} on run.run_id = {alias}.run_id"
-            )
-        own = f"own_{list(self._joins).index(name)}.value"
+        own = self._own_label(name)
         ruled = "".join(
             f" when {' and '.join(self._matches(rule.patterns)) or 'true'}"
             f" then {self.bind(rule.labels[name])}::varchar"
@@ -114,3 +139,14 @@ class ScopedSql:
             if name in rule.labels
         )
         return f"coalesce({own}, case{ruled} end)" if ruled else own
+
+    def _own_label(self, name: str) -> str:
+        if self._without_run:  # ClickHouse gives an empty text for a key that a map lacks.
+            return f"nullif(run.labels[{self.bind(name)}], '')"
+        if name not in self._joins:
+            alias = f"own_{len(self._joins)}"
+            self._joins[name] = (
+                f"left join (select run_id, value from run_labels where name = {self.bind(name)})"
+                f" as {alias} on run.run_id = {alias}.run_id"
+            )
+        return f"own_{list(self._joins).index(name)}.value"

@@ -27,6 +27,7 @@ from pipelines.report.shapes.usage import (
     UsageHours,
     UsageTotals,
 )
+from pipelines.report.without_run import spend_without_run
 
 # There can be a million pull requests, so they are counted where they are.
 _BY_REVIEW_COUNT = """
@@ -47,12 +48,21 @@ _ROLLED_UP = """
 """
 _BY_MINUTE = "select minute, runs from model order by minute"
 _SPEND = f"""
-    select requester, surface, agent, day, sum(cost_usd) as cost_usd, sum(tokens) as unpriced_tokens
+    select
+        requester, surface, agent, day, sum(cost_usd) as cost_usd, sum(tokens) as unpriced_tokens,
+        sum(no_cost) as runs_without_cost, sum(no_duration) as runs_without_duration
     from (
-        select requester, surface, agent, finished_on as day, {macro_sql("usage", "weighted_spend")}
+        select
+            requester, surface, agent, finished_on as day, {macro_sql("usage", "weighted_spend")},
+            {macro_sql("missing", "runs_without", "cost_usd")},
+            {macro_sql("missing", "runs_without", "wall_ms")}
         from model group by all
-    ) as spent(requester, surface, agent, day, cost_usd, tokens)
+    ) as spent(requester, surface, agent, day, cost_usd, tokens, no_cost, no_duration)
     group by grouping sets ((requester, surface), (agent, day))
+"""
+_WITHOUT_COST = """
+    select repository, sum(weight)::bigint as runs from model
+    where cost_usd is null group by repository
 """
 
 # What `usage` asks of each model, the slowest first.
@@ -82,7 +92,8 @@ def _runs(aggregates: Aggregates, *, by_requester: bool) -> Rows:
 
 
 def spend_by_agent_and_day(aggregates: Aggregates) -> Rows:
-    return [row for row in aggregates.rows("scoped_runs", _SPEND) if row["day"] is not None]
+    of_runs = [row for row in aggregates.rows("scoped_runs", _SPEND) if row["day"] is not None]
+    return of_runs + spend_without_run(aggregates)
 
 
 def review_totals(aggregates: Aggregates) -> Rows:
@@ -125,7 +136,8 @@ def usage(aggregates: Aggregates, settings: Settings, hours: UsageHours) -> Usag
     histogram = aggregates.rows("duration_histogram", _BY_MINUTE)
     totals = usage_totals(aggregates)
     spent = [row for row in aggregates.rows("scoped_runs", _SPEND) if row["day"] is None]
-    repositories, models = (_rates_by(aggregates, by, settings) for by in ("repository", "model"))
+    repositories = _rates_by(_of_repositories(aggregates), "repository", settings)
+    models = _rates_by(aggregates.rows("runs_by_model"), "model", settings)
     return {
         **totals,
         "cost": {**totals["cost"], "byBasis": dollars_by_basis(aggregates)},
@@ -136,8 +148,8 @@ def usage(aggregates: Aggregates, settings: Settings, hours: UsageHours) -> Usag
         ],
         **hours,
         "queue": _queue(aggregates),
-        "byRequester": _by_requester(aggregates, grouped(spent, "requester"), settings),
-        "bySurface": _by_surface(aggregates, grouped(spent, "surface")),
+        "byRequester": _by_requester(aggregates, spent, settings),
+        "bySurface": _by_surface(aggregates, spent),
         "byRepository": [{"repository": name, **rates} for name, rates in repositories.items()],
         "byModel": [{"model": name, **rates} for name, rates in models.items()],
         "histogram": [shaped(HistogramBar, row) for row in histogram],
@@ -145,10 +157,11 @@ def usage(aggregates: Aggregates, settings: Settings, hours: UsageHours) -> Usag
     }
 
 
-def _by_requester(
-    aggregates: Aggregates, spent: dict[str, Rows], settings: Settings
-) -> list[RequesterUsage]:
+def _by_requester(aggregates: Aggregates, spent: Rows, settings: Settings) -> list[RequesterUsage]:
     durations = grouped(aggregates.rows("duration_by_requester"), "requester")
+    no_run = spend_without_run(aggregates)
+    of_runs, of_no_run = grouped(spent, "requester"), grouped(no_run, "requester")
+    requesters = ranked(_runs(aggregates, by_requester=True) + no_run, "requester")
     return [
         {
             "requester": requester,
@@ -156,37 +169,52 @@ def _by_requester(
             "runs": total(rows),
             "succeeded": SUCCESS_RATE.of(rows)["good"],
             "wallMs": _wall_ms(rows),
+            "runsWithoutDuration": total(of_runs[requester], "runs_without_duration"),
+            "durationRuns": total(durations[requester]),
             **quantiles(durations[requester]),
-            "cost": spend(spent[requester]),
+            "cost": spend(of_runs[requester] + of_no_run[requester]),
         }
-        for requester, rows in ranked(_runs(aggregates, by_requester=True), "requester").items()
+        for requester, rows in requesters.items()
     ]
 
 
-def _by_surface(aggregates: Aggregates, spent: dict[str, Rows]) -> list[SurfaceUsage]:
+def _by_surface(aggregates: Aggregates, spent: Rows) -> list[SurfaceUsage]:
     durations = grouped(aggregates.rows("duration_by_surface"), "surface")
+    no_run = spend_without_run(aggregates)
+    spent_on = grouped(spent + no_run, "surface")
     return [
         {
             "surface": surface,
-            "runs": runs,
+            "runs": total(rows),
+            "succeeded": SUCCESS_RATE.of(rows)["good"],
             "durationRuns": total(durations[surface]),
             **quantiles(durations[surface]),
-            "cost": spend(spent[surface]),
+            "cost": spend(spent_on[surface]),
         }
-        for surface, runs in runs_by(daily_runs(aggregates), "surface").items()
+        for surface, rows in ranked(daily_runs(aggregates) + no_run, "surface").items()
     ]
 
 
-def _rates_by(aggregates: Aggregates, dimension: str, settings: Settings) -> dict[str, Rates]:
+def _of_repositories(aggregates: Aggregates) -> Rows:
+    rows = aggregates.rows("runs_by_repository")
+    empty = dict.fromkeys(rows[0] if rows else ())
+    without_cost = [
+        empty | {"repository": row["repository"], "runs_without_cost": row["runs"]}
+        for row in aggregates.rows("scoped_runs", _WITHOUT_COST)
+    ]
+    return rows + without_cost + spend_without_run(aggregates)
+
+
+def _rates_by(rows: Rows, dimension: str, settings: Settings) -> dict[str, Rates]:
     return {
         value: {
             **named(value, settings),
-            "runs": total(rows),
-            "runSuccessRate": SUCCESS_RATE.of(rows),
-            "warmStartShare": warm_start_share(settings.report).of(rows),
-            "cost": spend(rows),
+            "runs": total(own),
+            "runSuccessRate": SUCCESS_RATE.of(own),
+            "warmStartShare": warm_start_share(settings.report).of(own),
+            "cost": spend(own),
         }
-        for value, rows in ranked(aggregates.rows(f"runs_by_{dimension}"), dimension).items()
+        for value, own in ranked(rows, dimension).items()
     }
 
 

@@ -18,6 +18,7 @@ from pipelines.core.wording import label as label
 from pipelines.core.wording import moment as moment
 from pipelines.core.wording import number as number
 from pipelines.core.wording import percent as percent
+from pipelines.report.cold_starts import FEWEST_STARTS
 from pipelines.report.scope import FILTERS
 from pipelines.report.shapes.breakdown import BreakdownRow
 from pipelines.report.shapes.common import Share
@@ -29,9 +30,10 @@ from pipelines.report.shapes.report import (
     LabelFilter,
     PullRequests,
     Report,
+    UnknownFilter,
 )
-from pipelines.report.shapes.system import System, TileKey
-from pipelines.report.shapes.usage import CostWithBases, TokenKey
+from pipelines.report.shapes.system import ColdStartCost, System, TileKey
+from pipelines.report.shapes.usage import Cost, CostWithBases, Spend, TokenKey, WithoutRun
 from pipelines.warehouse.snapshots import STALE_AFTER
 
 TILE_TITLES: dict[TileKey, str] = {
@@ -60,7 +62,26 @@ FAILED_WRITES_NOTE = "A row that is dropped after the store accepted it cannot b
 
 def has_figures(report: Report) -> bool:
     """A review can outlive its run's point, so a range without runs may still have verdicts."""
-    return bool(report["usage"]["runs"] or any(report["usage"]["verdicts"].values()))
+    usage = report["usage"]
+    return bool(usage["runs"] or any(usage["verdicts"].values()) or "withoutRun" in usage["cost"])
+
+
+def runs_outside_notice(report: Report) -> str | None:
+    """So that a week's figures do not pass for everything that was loaded."""
+    agent, *others = report["filters"].values()
+    if any(others) or report["labels"] or report["allTime"]["from"] >= report["range"]["from"]:
+        return None
+    ever = sum(one["runs"] for one in report["available"] if agent in (EVERY_AGENT, one["agent"]))
+    outside = ever - report["usage"]["runs"]
+    return f"This range leaves out {outside:,} of {counted(ever, 'run')}." if outside else None
+
+
+def unknown_filter_notices(unknown: Iterable[UnknownFilter]) -> list[str]:
+    return [
+        f"No run has the {one['name']} {one['value']}."
+        + f" Did you mean {' or '.join(one['suggestions'])}?" * bool(one["suggestions"])
+        for one in unknown
+    ]
 
 
 def sampling_notice(report: Report) -> str | None:
@@ -111,19 +132,30 @@ def row_name(row: BreakdownRow) -> str:
 
 
 def cold_start_notice(system: System) -> str | None:
-    """Says so when a cold start is not measured against the range's own warm starts."""
+    """Which warm starts a cold start is measured against."""
     warm = system["coldStartBaseline"]
-    if not system["coldStartCost"] or (warm and warm["isInRange"]):
+    if not system["coldStartCost"]:
         return None
     if not warm:
         return "No run with these filters ever had a warm start to measure against."
+    starts = counted(warm["runs"], "warm start")
+    doubt = " That is too few to rely on." * (warm["runs"] < FEWEST_STARTS)
+    if warm["isInRange"]:
+        return f"Measured against this range's {starts}.{doubt}"
     days = (
         f"on {warm['to']}" if warm["from"] == warm["to"] else f"from {warm['from']} to {warm['to']}"
     )
     return (
-        "This range has no warm start, so cold starts are measured against the latest ones:"
-        f" {counted(warm['runs'], 'warm start')} {days}."
+        "This range has too few warm starts, so cold starts are measured against the latest ones:"
+        f" {starts} {days}.{doubt}"
     )
+
+
+def cold_start_caveat(system: System, cost: ColdStartCost) -> str:
+    warm = system["coldStartBaseline"]
+    if warm and warm["runs"] < FEWEST_STARTS:
+        return f"against only {counted(warm['runs'], 'warm start')}"
+    return f"from only {counted(cost['runs'], 'run')}" * (cost["runs"] < FEWEST_STARTS)
 
 
 def other_agents(report: Report) -> str | None:
@@ -171,6 +203,54 @@ def cost_notice(cost: CostWithBases) -> str | None:
 
 def left_out(count: int, noun: str) -> str:
     return f"leaves out {counted(count, noun)} with no cost" if count else ""
+
+
+def part_of(part: int, whole: int, noun: str) -> str:
+    """For a figure that rests on only some of its runs."""
+    return f"from {part:,} of {whole:,} {noun}" if 0 < part < whole else ""
+
+
+def spend_caveat(unpriced_tokens: int, unpriced_runs: int, no_run: WithoutRun | None) -> str:
+    """What a sum of dollars leaves out, and how much of it has no run."""
+    parts = [
+        left_out(unpriced_runs, "run"),
+        f"{counted(unpriced_tokens, 'token')} unpriced" if unpriced_tokens else "",
+        f"includes {dollars(no_run['dollars'])} with no run"
+        if no_run and no_run["dollars"]
+        else "",
+    ]
+    return "; ".join(filter(None, parts))
+
+
+def row_caveat(spend: Spend) -> str:
+    runs = spend.get("runsWithoutCost", 0)
+    return spend_caveat(spend["unpricedTokens"], runs, spend.get("withoutRun"))
+
+
+def total_caveat(cost: Cost) -> str:
+    return spend_caveat(cost["unpricedTokens"], cost["unpricedRuns"], cost.get("withoutRun"))
+
+
+def without_run_notice(spend: Spend) -> str | None:
+    if not (no_run := spend.get("withoutRun")):
+        return None
+    cost = "unpriced" if no_run["dollars"] is None else dollars(no_run["dollars"])
+    return (
+        f"Spend with no run: {counted(no_run['tokens'], 'token')}, {cost}."
+        " It is in the spend totals, and in no figure for each run."
+    )
+
+
+def pull_request_cost(quality: Quality) -> tuple[str, str]:
+    """The cost of a merged pull request, unless too little is known, and what it rests on."""
+    basis, mean = quality["costBasis"], quality["dollarsPerMergedPullRequest"]
+    priced, unlinked = basis["pullRequests"], basis["unlinkedDollars"]
+    parts = [f"{priced['good']:,} of {priced['total']:,} have a priced run that names them"]
+    if unlinked:
+        parts.append(f"{dollars(unlinked)} of spend names no pull request")
+    if basis["runsNotWhollyPriced"]:
+        parts.append(f"{counted(basis['runsNotWhollyPriced'], 'run')} not wholly priced")
+    return dollars(mean) if basis["isRepresentative"] else "not known", "; ".join(parts)
 
 
 def pull_request_counts(counts: PullRequests) -> str:

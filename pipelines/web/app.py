@@ -83,7 +83,7 @@ def create_app(
             folder.has_board and not folder.snapshot(REVIEWS_PART).exists() and not site.is_of_sites
         )
         has_runs = caller_of(request).may_read_runs and not is_board_alone
-        return RedirectResponse(root_path + ("/metrics/overview" if has_runs else "/flow"))
+        return RedirectResponse(root_path + (site.first_page() if has_runs else "/flow"))
 
     @app.post("/v1/{_signal:path}", include_in_schema=False)
     async def no_receiver() -> JSONResponse:

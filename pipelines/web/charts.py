@@ -28,6 +28,7 @@ class Datum:
     detail: str = ""
     is_partial: bool = False
     alert: str | None = None
+    note: str = ""  # What its figures include or leave out.
 
 
 def chart(
@@ -55,6 +56,7 @@ def chart(
         ]
         tick = datum.tick if index % every == 0 else None
         summary = datum.detail or ("" if marks else show(datum.values[0] if series else None))
+        summary = "; ".join(filter(None, [summary, datum.note]))
         return Slot(datum.label, tick, marks, summary, datum.href, datum.is_partial, datum.alert)
 
     slots = [slot(index, datum) for index, datum in enumerate(data)]
@@ -91,7 +93,7 @@ def _detail(datum: Datum) -> Cell:
 
 
 def _remark(datum: Datum) -> str | None:
-    return "; ".join(filter(None, ["partial" * datum.is_partial, datum.alert])) or None
+    return "; ".join(filter(None, ["partial" * datum.is_partial, datum.alert, datum.note])) or None
 
 
 def _round_up(value: float, *, is_whole: bool) -> float:

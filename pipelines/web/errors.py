@@ -10,9 +10,9 @@ from pipelines.board.errors import BoardError, as_refusal
 from pipelines.core.errors import BadParameterError, CloseoutError
 from pipelines.warehouse.snapshots import NothingPublishedError
 from pipelines.web import prometheus, review_routes
-from pipelines.web.access import NotAdmittedError
+from pipelines.web.access import NotAdmittedError, address_of
 from pipelines.web.links import Links
-from pipelines.web.sign_in import sign_in_page
+from pipelines.web.sign_in_form import sign_in_page
 from pipelines.web.widgets import Card, Note, Page
 
 _TITLES = {
@@ -58,7 +58,7 @@ def _explained(request: Request, error: Exception) -> Response:
         named = {"parameter": error.parameter} if isinstance(error, BadParameterError) else {}
         return JSONResponse(refusal.as_json() | named, refusal.status)
     if refusal.status == 401:
-        return sign_in_page(request, path, status=401)
+        return sign_in_page(request, address_of(request), status=401)
     if not hasattr(request.state, "caller"):  # It was stopped before anyone was let in.
         return PlainTextResponse(str(refusal), refusal.status)
     if isinstance(error, BadParameterError) and path in review_routes.FORMS:

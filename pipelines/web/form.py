@@ -10,7 +10,7 @@ from pipelines.core.zones import local, zone_named
 from pipelines.report.choices import FilterChoices
 from pipelines.report.engines import SITE
 from pipelines.report.hours import MOST_DAYS_BY_HOUR
-from pipelines.report.scope import FILTERS
+from pipelines.report.scope import ALL_TIME, FILTERS, first_day_of_history
 from pipelines.web.links import Links, several
 from pipelines.web.widgets import Choices
 
@@ -80,12 +80,17 @@ def filter_form(
     zone = links.carried.get("tz") or shown.get("tz", "")
     zones = [(name, "") for name in dict.fromkeys([choices.time_zone, *_OFFERED_ZONES])]
     fields.append(Field("tz", "text", zone, zones, mistaken == "tz", choices.time_zone))
-    today = local(choices.clock, _zone_or(zone, choices.time_zone)).date()
+    zone = _zone_or(zone, choices.time_zone)
+    today = local(choices.clock, zone).date()
     presets = []
     for days in PRESET_DAYS:
         span = {"from": str(today - timedelta(days - 1)), "to": str(today)}
         kept = {**hidden, **({"interval": None} if days > MOST_DAYS_BY_HOUR else {}), **span}
         presets.append((f"{days} days", links.to(path, **kept), span.items() <= shown.items()))
+    ever = {"from": str(first_day_of_history(choices.history_start, today, zone)), "to": str(today)}
+    kept = {**hidden, "interval": None, "from": ALL_TIME, "to": None}
+    is_chosen = ever.items() <= shown.items() and not any(chosen for *_, chosen in presets)
+    presets.append(("All time", links.to(path, **kept), is_chosen))
     action = Links(links.root).to(path)
     return Filters(
         action,

@@ -1,25 +1,33 @@
 """The routes of the Overview, Compare and Review quality tabs."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from pipelines.core.errors import BadParameterError
 from pipelines.core.goals import DIMENSIONS
-from pipelines.core.vocabulary import EVERY_AGENT
-from pipelines.report.aggregates import Aggregates
+from pipelines.core.settings import Settings
+from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.build import freshness
 from pipelines.report.comparing.comparison import (
+    MOST_VALUES,
     compare,
     compared_scope,
     likely_pair,
     read_comparison,
+    value_named,
     values_in,
 )
 from pipelines.report.quality import KINDS, merged_pull_requests
 from pipelines.report.run_list import whole_number
+from pipelines.report.scope import Scope
 from pipelines.report.shapes.comparison import Comparison
 from pipelines.report.shapes.report import Report
 from pipelines.report.wording import filters_in_words
+from pipelines.warehouse.connection import Readable
+from pipelines.warehouse.snapshots import refresh_clock
 from pipelines.web.form import Field
 from pipelines.web.links import Links
 from pipelines.web.pages.compare import compare_page
@@ -27,7 +35,7 @@ from pipelines.web.pages.overview import overview_page
 from pipelines.web.pages.quality import quality_page
 from pipelines.web.parameters import documented, read_parameters, selection_of
 from pipelines.web.review_routes import FORMS, report_tab, site_of
-from pipelines.web.widgets import Page
+from pipelines.web.widgets import Banner, Page
 
 OVERVIEW, COMPARE, QUALITY = "/metrics/overview", "/metrics/compare", "/metrics/quality"
 
@@ -36,15 +44,15 @@ router = APIRouter()
 
 @router.get(OVERVIEW, response_class=HTMLResponse, **documented(FORMS[OVERVIEW]))
 def overview(request: Request) -> HTMLResponse:
-    """Is anything wrong, and what does it cost? By default of every agent."""
+    """Is anything wrong, and what does it cost?"""
     site = site_of(request)
     labels = site.choices.label_names
 
     def page(report: Report, links: Links) -> Page:
-        return overview_page(report, links, site.notices(report), labels)
+        return overview_page(report, links, site.notices(report, links.zone), labels)
 
     by = "team" if "team" in labels else "agent"
-    return report_tab(request, OVERVIEW, page, agent=EVERY_AGENT, by=by)
+    return report_tab(request, OVERVIEW, page, by=by)
 
 
 @router.get(COMPARE, response_class=HTMLResponse, **documented(FORMS[COMPARE]))
@@ -57,7 +65,7 @@ def comparison(request: Request) -> HTMLResponse:
     with site.runs() as snapshot:
         by, scope = compared_scope(snapshot, settings, selection)
         values, fresh = values_in(snapshot, scope, by), freshness(snapshot)
-        a, b = likely_pair(values, parameters.get("a"), parameters.get("b"))
+        a, b, notice = _pair_in_view(snapshot, scope, by, values, parameters, settings)
         try:
             found = compare(snapshot, settings, selection, a, b) if a and b else None
         except BadParameterError as error:
@@ -72,8 +80,9 @@ def comparison(request: Request) -> HTMLResponse:
     ]
     links = site.links(parameters)
     view = links.carrying({"agent": scope.agent}).pinned_to(scope.span)
+    page = compare_page(found, by, values, scope, view)
     return site.show(
-        compare_page(found, by, values, scope, view),
+        replace(page, banners=[*[Banner("info", notice)] * bool(notice), *page.banners]),
         COMPARE,
         links,
         fresh=fresh,
@@ -82,6 +91,31 @@ def comparison(request: Request) -> HTMLResponse:
         as_json=view.to(f"{COMPARE}.json", by=by, a=a, b=b) if found else None,
         status=400 if mistake else 200,
     )
+
+
+def _pair_in_view(
+    snapshot: Readable,
+    scope: Scope,
+    by: str,
+    values: Rows,
+    parameters: Mapping[str, str],
+    settings: Settings,
+) -> tuple[str, str, str]:
+    """The two values to compare, and a notice when they are not the ones that were sent.
+
+    The form sends the last pair along when the reader changes `by`, the range or a filter.
+    """
+    sent = {
+        s: value_named(by, s, parameters[s], snapshot, settings) for s in "ab" if s in parameters
+    }
+    missing = set(sent.values()) - {row["value"] for row in values}
+    if missing and len(values) < MOST_VALUES:
+        ever = scope.unfiltered().history_until(refresh_clock(snapshot))
+        is_of_another_name = len(missing) == len(sent)
+        if is_of_another_name or missing <= {row["value"] for row in values_in(snapshot, ever, by)}:
+            notice = f"No run in this view has the {by} {' or '.join(sorted(missing))}."
+            return *likely_pair(values, None, None), notice
+    return *likely_pair(values, parameters.get("a"), parameters.get("b")), ""
 
 
 @router.get(f"{COMPARE}.json", **documented(FORMS[COMPARE], Comparison))

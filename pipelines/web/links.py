@@ -42,9 +42,6 @@ class Links:
     def run(self, run_id: str, under: str = "/runs") -> str | None:
         return self.to(f"{under}/{quote(run_id, safe='')}")
 
-    def task(self, task_id: str) -> str | None:
-        return Links(self.root).run(task_id, "/tasks")
-
     def carrying(self, more: Mapping[str, str]) -> "Links":
         return replace(self, carried={**self.carried, **more})
 

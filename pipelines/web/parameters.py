@@ -13,7 +13,7 @@ from pipelines.web.links import AND_ALSO, several
 from pipelines.web.openapi import answering
 
 SELECTION = {
-    "from": "The first day, as YYYY-MM-DD. By default six days before `to`.",
+    "from": "The first day, as YYYY-MM-DD, or `all` for all time. By default six before `to`.",
     "to": "The last day, as YYYY-MM-DD. By default that of the last refresh.",
     "agent": "`*` or `all` selects every run, and `unknown` those without an agent.",
     "repository": "Such as `acme/api`.",
@@ -32,6 +32,7 @@ GOALS = {
 RUN_LIST = (
     SELECTION
     | GOALS
+    | {"except": "A field's or label's value to leave out, such as `team:web`. It can repeat."}
     | {
         name: narrowing.title + (f": {', '.join(narrowing.words)}." if narrowing.words else ".")
         for name, narrowing in NARROWINGS.items()
@@ -61,7 +62,7 @@ def read_parameters(request: Request, accepted: Mapping[str, str]) -> dict[str, 
     for name in request.query_params:
         if name not in accepted:
             raise BadParameterError(name[:40], f"is no parameter here; use {', '.join(accepted)}")
-        if name != "label" and len(request.query_params.getlist(name)) > 1:
+        if name not in ("label", "except") and len(request.query_params.getlist(name)) > 1:
             raise BadParameterError(name, "is given more than once")
     return as_typed(request, accepted)
 

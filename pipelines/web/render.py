@@ -1,5 +1,6 @@
 """Pages to HTML."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,10 +10,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from pipelines.core.wording import moment
+from pipelines.core.zones import UTC_ZONE
 from pipelines.web.form import RESET_SCRIPT, Filters
+from pipelines.web.links import several
 from pipelines.web.widgets import Banner, Cell, Form, Page
 
 _HERE = Path(__file__).parent
+_DAY = re.compile(r"(?<![^\s(])(\d{4}-\d\d-\d\d[.,:;)]?)(?!\S)")
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,21 @@ class Frame:
     footer_links: Mapping[str, str | None] = field(default_factory=dict)
     selected: str | None = None  # The filters in words, for the heading.
     account: Cell | Form | None = None  # To sign in, or out.
+    zone: str = UTC_ZONE
 
 
 def render(frame: Frame, *pages: Page) -> str:
     return _templates().get_template("page.html").render(frame=frame, pages=pages)
 
 
+def _with_days(text: str) -> Markup:
+    """Marks each day, which a browser would otherwise break at its hyphens. It escapes first."""
+    return Markup(_DAY.sub(r'<span class="day">\1</span>', str(escape(text))))
+
+
 def _with_code(text: str) -> Markup:
     """Text in backticks is a command. Everything is escaped first."""
-    parts = [escape(part) for part in text.split("`")]
+    parts = [_with_days(part) for part in text.split("`")]
     return Markup().join(Markup("<code>%s</code>") % p if i % 2 else p for i, p in enumerate(parts))
 
 
@@ -48,7 +58,12 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {"with_code": _with_code, "moment": moment}
+    environment.filters |= {
+        "with_code": _with_code,
+        "with_days": _with_days,
+        "moment": moment,
+        "several": several,
+    }
     sheets = sorted((_HERE / "static").glob("*.css"))
     environment.globals["style"] = Markup("".join(s.read_text(encoding="utf-8") for s in sheets))
     environment.globals["reset_script"] = Markup(RESET_SCRIPT)

@@ -1,6 +1,7 @@
 """The routes of the report."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
@@ -8,6 +9,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pipelines.core.errors import BadParameterError, NotFoundError
 from pipelines.core.json import Json
 from pipelines.report.data_quality import LISTS, data_quality
+from pipelines.report.hours import MOST_DAYS_BY_HOUR, TooLongForHoursError
 from pipelines.report.order import Order
 from pipelines.report.quality import KINDS
 from pipelines.report.run_list import whole_number
@@ -16,7 +18,7 @@ from pipelines.report.shapes.report import FilterName, Freshness, Report
 from pipelines.report.wording import filters_in_words
 from pipelines.warehouse.formats import plain
 from pipelines.warehouse.snapshots import open_snapshot
-from pipelines.web.access import caller_of
+from pipelines.web.access import address_of, caller_of
 from pipelines.web.links import Links
 from pipelines.web.pages.data import data_page
 from pipelines.web.pages.delivery import delivery_page
@@ -35,7 +37,7 @@ from pipelines.web.parameters import (
     selection_of,
 )
 from pipelines.web.site import Site
-from pipelines.web.widgets import Page
+from pipelines.web.widgets import Banner, Page
 
 _REPORT, _HEALTH = SELECTION | BY | INTERVAL, SELECTION | INTERVAL
 _USAGE = _REPORT | {"sort": f"One of {', '.join(SORTS)}; descending after a `-`."}
@@ -58,7 +60,7 @@ router = APIRouter()
 
 def site_of(request: Request) -> Site:
     site: Site = request.app.state.site
-    return site.seen_by(caller_of(request))
+    return site.seen_by(caller_of(request), address_of(request))
 
 
 def report_tab(
@@ -69,12 +71,22 @@ def report_tab(
     **defaults: str,
 ) -> HTMLResponse:
     site, parameters = site_of(request), read_parameters(request, FORMS[path])
-    viewed = defaults | parameters
-    report, links = site.answer(selection_of(viewed)).report, site.links(parameters)
+    notices = []
+    try:
+        report = site.answer(selection_of(defaults | parameters)).report
+    except TooLongForHoursError:  # The form keeps the interval while the reader widens the range.
+        del parameters["interval"]
+        report = site.answer(selection_of(defaults | parameters)).report
+        notices = [
+            Banner("info", "Shown by day.", f"Hours are for {MOST_DAYS_BY_HOUR} days at most.")
+        ]
+    links, viewed = site.links(parameters), defaults | parameters
     labels = report["labels"] if filtered_by == FILTERS else []
     shown = Links(site.root_path, {k: v for k, v in viewed.items() if k in _REPORT})
+    own = {k: v for k, v in parameters.items() if k not in SELECTION | PAGE}
+    page = build(report, replace(links, by_page={**links.by_page, path: own}))
     return site.show(
-        build(report, site.links(viewed)),
+        replace(page, banners=[*notices, *page.banners]),
         path,
         links,
         fresh=report,

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import islice
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
 
 from pipelines.core.settings import Settings
+from pipelines.core.vocabulary import TOKEN_COLUMNS
 from pipelines.report.build import freshness
 from pipelines.report.explain import explain_run
 from pipelines.report.goals.matching import narrowed_to
+from pipelines.report.labels import excluded_values
 from pipelines.report.order import Order
 from pipelines.report.run_list import (
     NARROWINGS,
@@ -20,12 +23,13 @@ from pipelines.report.run_list import (
     page_count,
     whole_number,
 )
+from pipelines.report.scoped_sql import USED_MODEL
 from pipelines.report.shapes.story import Story
 from pipelines.report.wording import filters_in_words
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.formats import as_json, csv_lines
 from pipelines.warehouse.snapshots import open_snapshot
-from pipelines.web.links import Links
+from pipelines.web.links import Links, several
 from pipelines.web.openapi import answering
 from pipelines.web.pages.runs import runs_page
 from pipelines.web.pages.story import story_page
@@ -38,6 +42,8 @@ from pipelines.web.parameters import (
     selection_of,
 )
 from pipelines.web.review_routes import site_of
+
+_WITHOUT_RUN = ("day", "agent", "model", *TOKEN_COLUMNS, "cost_usd", "unpriced_tokens")
 
 router = APIRouter()
 
@@ -71,6 +77,7 @@ def runs_as_json(request: Request) -> JSONResponse:
         listed, number = _list(snapshot, site.settings, parameters), _page(parameters)
         totals = listed.totals()
         pages, rows = page_count(totals["size"], number), listed.page(number)
+        no_run = listed.without_run()
     return JSONResponse(
         {
             "range": listed.scope.span,
@@ -81,6 +88,7 @@ def runs_as_json(request: Request) -> JSONResponse:
             "page": number,
             "nextPage": number + 1 if number < pages else None,
             "items": [as_json(row, *row) for row in rows],
+            "spendWithoutRun": [as_json(row, *_WITHOUT_RUN) for row in no_run],
         }
     )
 
@@ -108,12 +116,13 @@ def run(request: Request, run_id: str) -> HTMLResponse:
     """The story that `closeout explain` tells. The parameters are those of the list it was in."""
     site, parameters = site_of(request), read_parameters(request, RUN_LIST | PAGE)
     site.require_own_folder()
+    links = site.links(parameters)
     with open_snapshot(site.folder) as snapshot:
-        story, fresh = explain_run(snapshot, run_id), freshness(snapshot)
+        story, fresh = explain_run(snapshot, run_id, links.zone), freshness(snapshot)
     return site.show(
-        story_page(story, Links(site.root_path, parameters)),
+        story_page(story, replace(links, carried=parameters)),
         "",
-        site.links(parameters),
+        links,
         fresh=fresh,
         as_json=Links(site.root_path).run(run_id, under="/api/runs"),
     )
@@ -132,6 +141,10 @@ def _list(snapshot: Readable, settings: Settings, parameters: Mapping[str, str])
     for kind, goals in (("objective", settings.objectives), ("budget", settings.budgets)):
         if kind in parameters:
             scope = narrowed_to(scope, goals, kind, parameters[kind])
+    excluded = excluded_values(several(parameters.get("except")), snapshot, settings)
+    scope = replace(
+        scope, excluded=tuple((USED_MODEL if n == "model" else n, v) for n, v in excluded)
+    )
     narrowed = {name: value for name, value in parameters.items() if name in NARROWINGS}
     order = Order.parse(parameters["sort"], SORTS) if "sort" in parameters else NEWEST_FIRST
     return RunList(snapshot, scope, narrowed, settings.report, order, settings.names)

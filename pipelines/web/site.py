@@ -22,16 +22,18 @@ from pipelines.flow.queues import Queues
 from pipelines.operations.boards import open_board, open_queues
 from pipelines.report.build import freshness, read_report
 from pipelines.report.choices import FilterChoices, filter_choices
+from pipelines.report.delivery import delivery_inputs
 from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.gauges import Gauge, published_gauges
-from pipelines.report.scope import Selection
+from pipelines.report.history import week_hides_latest_load
+from pipelines.report.scope import ALL_TIME, Selection
 from pipelines.report.shapes.report import Freshness, Report
 from pipelines.report.shapes.sites import SiteState
 from pipelines.report.sites import LEFT_OUT, states_of
 from pipelines.sites.client import connected
 from pipelines.sites.manifests import Pointer, read_pointers
 from pipelines.warehouse.connection import Readable
-from pipelines.warehouse.snapshots import DELIVERY_PART, REVIEWS_PART
+from pipelines.warehouse.snapshots import REVIEWS_PART
 from pipelines.web.form import Field, Filters, filter_form
 from pipelines.web.links import Links
 from pipelines.web.pages.common import (
@@ -68,6 +70,7 @@ class Site:
     ) -> None:
         self.folder, self.root_path, self.now = folder, root_path, now
         self.viewer, self.engine, self.is_of_sites = ANONYMOUS, engine, engine != DUCKDB
+        self._address = "/"  # Of the request, to come back to after signing in.
         self._pointers: dict[str, Pointer] | None = None  # Read once for a request.
         self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
         self._cached_choices = lru_cache(1)(self._choices)
@@ -78,10 +81,10 @@ class Site:
         """Read each time, so that a changed judgement shows without a restart."""
         return load_settings(self.folder.root)
 
-    def seen_by(self, viewer: Caller) -> "Site":
+    def seen_by(self, viewer: Caller, address: str = "/") -> "Site":
         """With the same caches."""
         own = copy(self)
-        own.viewer = viewer
+        own.viewer, own._address = viewer, address
         return own
 
     def runs(self) -> AbstractContextManager[Readable]:
@@ -104,6 +107,14 @@ class Site:
     @property
     def choices(self) -> FilterChoices:
         return self._cached_choices(self._version())
+
+    def first_page(self) -> str:
+        """The Overview, of all time when its usual week would hide what was just loaded."""
+        with suppress(CloseoutError), self.runs() as snapshot:
+            week = Selection().scope_in(snapshot, self.settings)
+            if not self.is_of_sites and week_hides_latest_load(snapshot, week.from_at):
+                return f"/metrics/overview?from={ALL_TIME}"
+        return "/metrics/overview"
 
     def published_metrics(self) -> list[Gauge]:
         return self._cached_gauges(self._version())
@@ -134,15 +145,15 @@ class Site:
         names, links = self.settings.names, self.links(parameters)
         return filter_form(self.choices, names, values, links, path, hidden, mistake, own)
 
-    def notices(self, fresh: Freshness | None) -> list[Banner]:
+    def notices(self, fresh: Freshness | None, zone: str) -> list[Banner]:
         """What is wrong with the data folder, whatever the view."""
         return [
             *(
                 silent_site_banners(self._site_states(), self.now())
                 if self.is_of_sites
-                else failure_banners(self.folder)
+                else failure_banners(self.folder, zone)
             ),
-            *(stale_banners(fresh, self.now()) if fresh else []),
+            *(stale_banners(fresh, self.now(), zone) if fresh else []),
         ]
 
     def show(
@@ -162,15 +173,16 @@ class Site:
         fresh = fresh or (self._freshness() if sees_runs else None)
         frame = Frame(
             tabs=[
-                (title, (Links(self.root_path) if tab == "/flow" else links).to(tab), tab == path)
+                (title, links.to(tab), tab == path)
                 for tab, title in (self._tabs() if sees_runs else {"/flow": "Flow"}).items()
             ],
-            banners=[*self.notices(fresh), *all_sites_banners(self._site_states())]
+            banners=[*self.notices(fresh, links.zone), *all_sites_banners(self._site_states())]
             if sees_runs
             else [],
-            account=self._account(path),
+            account=self._account(),
             filters=filters,
             selected=selected,
+            zone=links.zone,
             refreshed_at=fresh["refreshedAt"] if fresh else None,
             footer_links={
                 "As JSON": as_json or links.to("/metrics.json" if sees_runs else "/api/flow"),
@@ -190,12 +202,16 @@ class Site:
             return states_of(self._sites()) if self.is_of_sites else []
         return []
 
-    def _account(self, path: str) -> Cell | Form | None:
+    def _account(self) -> Cell | Form | None:
         links = Links(self.root_path)
         if self.viewer.user_id:
             who = f"{self.viewer.name}, {self.viewer.role}"
             return Form(links.to("/sign-out"), [Button("Sign out")], note=who)
-        return Cell("Sign in", links.to("/sign-in", next=path)) if self.folder.has_board else None
+        return (
+            Cell("Sign in", links.to("/sign-in", next=self._address))
+            if self.folder.has_board
+            else None
+        )
 
     def _tabs(self) -> dict[str, str]:
         tabs = {
@@ -224,7 +240,7 @@ class Site:
         """Changes whenever a snapshot is published or the settings are saved."""
         if self.is_of_sites:
             return repr(self.settings), *(pointer.token for pointer in self._sites().values())
-        paths = [self.folder.snapshot(part) for part in (REVIEWS_PART, DELIVERY_PART)]
+        paths = [self.folder.snapshot(REVIEWS_PART), *delivery_inputs(self.folder)]
         statuses = [path.stat() if path.exists() else None for path in paths]
         return (
             repr(self.settings),

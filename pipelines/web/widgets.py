@@ -36,7 +36,6 @@ class Cell:
     points: Sequence[tuple[float, str]] = ()  # Dots along the bar's track, each with its text.
     interval: tuple[float, float, float] | None = None  # Low, middle and high, from -1 to 1.
     rank: float | str | None = None  # What its column sorts by.
-    has_code: bool = False  # Backticks in its text mark code.
     basis: "Cell | None" = None  # Under a derived figure: what it comes from, with its own link.
 
 

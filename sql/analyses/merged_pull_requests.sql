@@ -1,4 +1,4 @@
-{% from "usage.sql" import weighted_dollars %}
+{% from "usage.sql" import priced, weighted_dollars %}
 -- Each pull request merged in the range, with the verdict that stood. The scope is all of history.
 with merged as (
     select * from {{ ref('pull_requests') }} where merged_at is not null
@@ -61,9 +61,12 @@ standing as (
 
 -- Whichever agent ran: what a pull request cost includes writing it.
 costs as (
-    select repository, pull_request_number as number, {{ weighted_dollars() }} as dollars
+    select
+        repository, pull_request_number as number, {{ weighted_dollars() }} as dollars,
+        sum(if({{ priced() }} = 'whole', 0, weight))::bigint as runs_not_wholly_priced
     from {{ ref('runs') }}
     where (repository, pull_request_number) in (select repository, number from counted)
+        and finished_at < {{ param('until_at') }}::timestamp
     group by repository, pull_request_number
 )
 
@@ -82,9 +85,10 @@ select
     end as is_at_merged_head,
     epoch_ms(standing.first_verdict_at) - epoch_ms(counted.created_at) as first_review_ms,
     counted.merged_at + interval {{ revert_days }} day > {{ param('clock') }} as is_too_recent,
-    if(first_reverts.reverted_at <= counted.merged_at + interval {{ revert_days }} day, first_reverts.reverted_by, null)
-        as reverted_by,
-    costs.dollars as cost_usd
+    first_reverts.reverted_by as reverted_by,
+    first_reverts.reverted_at > counted.merged_at + interval {{ revert_days }} day as is_reverted_later,
+    costs.dollars as cost_usd,
+    costs.runs_not_wholly_priced as runs_not_wholly_priced
 from counted
 left join standing on counted.repository = standing.repository and counted.number = standing.number
 left join first_reverts on counted.repository = first_reverts.repository and counted.number = first_reverts.number

@@ -1,7 +1,7 @@
 {% from "usage.sql" import weighted_dollars %}
--- Counted from the range's start, so that hours are those of its zone.
+{% from "scope.sql" import hour_number with context %}
 select
-    (epoch_ms(finished_at) - epoch_ms({{ param('from_at') }}::timestamp)) // 3600000 as hour_number,
+    {{ hour_number() }} as hour_number,
     surface,
     outcome,
     workspace,

@@ -40,6 +40,11 @@
 {% endif %}
 {%- endmacro %}
 
+{# Counted from the range's start, so that hours are those of its zone. #}
+{% macro hour_number() -%}
+(epoch_ms(finished_at) - epoch_ms({{ param('from_at') }}::timestamp)) // 3600000
+{%- endmacro %}
+
 {# Ends a list of columns. Only in ClickHouse are there the rows of several sites. #}
 {% macro and_site(table) -%}
 {{ ", " ~ table ~ ".site" if engine == "clickhouse" }}
@@ -52,7 +57,11 @@
 {% macro usual_agent() -%}
 (
     select if(
-        count(*) filter (producer <> 'switchboard') = 0 and count(*) filter (agent = 'review') > 0, 'review', '*'
+        count(*) filter (producer <> 'switchboard') = 0
+        and count(*) filter (agent = 'review') > 0
+        and (select count(*) from {{ ref("unattributed_usage") }}) = 0,
+        'review',
+        '*'
     )
     from {{ ref("runs") }}
 )

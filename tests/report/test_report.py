@@ -26,7 +26,7 @@ def test_the_range_defaults_to_the_week_of_the_clock(example):
     [
         ({"repository": " ACME/api "}, 9, 3),
         ({"requester": "web:U2"}, 1, 1),
-        ({"requester": "web:u2"}, 0, 0),
+        ({"requester": "WEB:u2"}, 1, 1),
         ({"requester": "x' or '1'='1"}, 0, 0),
         ({"surface": "Slack"}, 6, 2),
         ({"surface": "not recorded"}, 1, 0),

@@ -23,7 +23,8 @@ def rows_of(response):
 
 def anchors_of(markup):
     """The text and the address of each link that has a text."""
-    found = re.findall(r'<a href="([^"]*)"[^>]*>([^<]+)</a>', markup)
+    plain = re.sub(r'<span class="day">(.*?)</span>', r"\1", markup)
+    found = re.findall(r'<a href="([^"]*)"[^>]*>([^<]+)</a>', plain)
     return [(html.unescape(text), html.unescape(url)) for url, text in found]
 
 

@@ -100,7 +100,9 @@ def compare(
     snapshot: Readable, settings: Settings, selection: Selection, a: str, b: str
 ) -> Comparison:
     by, scope = compared_scope(snapshot, settings, selection)
-    values = {side: _value(by, side, v, snapshot, settings) for side, v in (("a", a), ("b", b))}
+    values = {
+        side: value_named(by, side, v, snapshot, settings) for side, v in (("a", a), ("b", b))
+    }
     if values["a"] == values["b"]:
         raise BadParameterError("b", f"is {b[:40]!r}, and so is `a`; give two different values")
     sql = ScopedSql(scope, by, engine_of(snapshot))
@@ -153,7 +155,7 @@ def _fetched(snapshot: Readable, query: str, bound: dict[str, object]) -> pl.Dat
     return pl.DataFrame(sites.arrow(query, bound)).cast(flags)  # type: ignore[arg-type]
 
 
-def _value(by: str, side: str, typed: str, snapshot: Readable, settings: Settings) -> str:
+def value_named(by: str, side: str, typed: str, snapshot: Readable, settings: Settings) -> str:
     if not typed.strip():
         raise BadParameterError(side, f"is empty; give a {by}")
     ((_, value),) = pairs_of({by: typed}, side)

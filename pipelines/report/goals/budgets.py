@@ -10,12 +10,13 @@ from pipelines.core.goals import Budget
 from pipelines.core.settings import Settings
 from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import Aggregates, Rows
-from pipelines.report.cost import dollars
-from pipelines.report.figures import total
+from pipelines.report.cost import dollars, spend
+from pipelines.report.figures import grouped
 from pipelines.report.goals.matching import scope_of, why_no_runs
 from pipelines.report.scope import ONE_DAY, Scope
 from pipelines.report.scoped_sql import like
-from pipelines.report.shapes.goals import BudgetAlert, ReportedBudget
+from pipelines.report.shapes.goals import BudgetAlert, BudgetDay, ReportedBudget
+from pipelines.report.without_run import spend_without_run
 
 PATTERN_DAYS = 28
 FEWEST_DAYS = 7
@@ -38,19 +39,32 @@ def budget_in(
     )
     rows = _daily_spend(aggregates, scope.history_until(clock))
     this_month = [row for row in rows if row["day"] >= month.days[0]]
-    spent = dollars(this_month) or 0.0
-    ahead = _ahead({row["day"]: dollars([row]) or 0.0 for row in rows}, month, clock)
+    cost = spend(this_month)
+    spent = cost["dollars"] or 0.0
+    running: list[BudgetDay] = [
+        {"day": str(day), "spent": dollars([r for r in this_month if r["day"] <= day]) or 0.0}
+        for day in month.days
+        if day <= today
+    ]
+    daily = {day: dollars(own) or 0.0 for day, own in grouped(rows, "day").items()}
+    ahead = _ahead(daily, month, clock)
     projected = None if ahead is None else spent + ahead
-    return {
+    reported: ReportedBudget = {
         "name": budget.name,
         "range": month.span,
         "problem": None if rows else why_no_runs(budget, aggregates.of(scope), labels),
         "dollarsAMonth": budget.dollars_a_month,
         "spent": spent,
         "projected": projected,
-        "unpricedTokens": total(this_month, "unpriced_tokens"),
+        "unpricedTokens": cost["unpricedTokens"],
+        "unpricedRuns": cost.get("runsWithoutCost", 0),
+        "overSince": next((d["day"] for d in running if d["spent"] > budget.dollars_a_month), None),
+        "byDay": running,
         "alert": _alert(spent, projected, budget.dollars_a_month),
     }
+    if "withoutRun" in cost:
+        reported["withoutRun"] = cost["withoutRun"]
+    return reported
 
 
 def _daily_spend(aggregates: Aggregates, scope: Scope) -> Rows:
@@ -63,9 +77,14 @@ def _daily_spend(aggregates: Aggregates, scope: Scope) -> Rows:
             select finished_on, weight, used.cost_usd, used.unpriced_tokens
             from run_usage as used inner join scoped_runs using (run_id) where {condition}
         )"""
-    query = f"select finished_on as day, {macro_sql('usage', 'weighted_spend')} from {source}"
+    query = f"""
+        select
+            finished_on as day, {macro_sql("usage", "weighted_spend")},
+            {macro_sql("missing", "runs_without", "cost_usd")} as runs_without_cost
+        from {source} group by finished_on
+    """
     own = aggregates.of(replace(scope, match=tuple(others.items())))
-    return own.ask(f"{query} group by finished_on", **values)
+    return own.ask(query, **values) + spend_without_run(aggregates.of(scope))
 
 
 def _ahead(daily: Mapping[date, float], month: Scope, clock: datetime) -> float | None:

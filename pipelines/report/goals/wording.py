@@ -7,6 +7,7 @@ from pipelines.core.text import counted
 from pipelines.core.wording import NO_DATA, dollars, percent
 from pipelines.report.alerts.wording import causes_in_words
 from pipelines.report.shapes.goals import Burn, Goals, ReportedBudget, ReportedObjective
+from pipelines.report.wording import spend_caveat
 
 Quoted = Callable[[str], str]
 
@@ -57,7 +58,10 @@ def budget_headline(budget: ReportedBudget, quoted: Quoted = in_quotes) -> str:
     name, month = quoted(budget["name"]), f"{date.fromisoformat(budget['range']['from']):%B}"
     limit, spent = dollars(budget["dollarsAMonth"]), dollars(budget["spent"])
     if budget["alert"] == "passed":
-        return f"The budget {name} is passed: {spent} of {limit} spent in {month}."
+        return (
+            f"Over budget since {budget['overSince']}:"
+            f" {name} has spent {spent} of {limit} in {month}."
+        )
     return (
         f"The budget {name} is on course for {dollars(budget['projected'])} in {month},"
         f" against {limit}. So far: {spent}."
@@ -68,10 +72,19 @@ def budget_state(budget: ReportedBudget) -> str:
     if budget["problem"]:
         return "No runs"
     if budget["alert"] == "passed":
-        return "Passed"
+        return "Over budget"
     if (budget["projected"] or 0) > budget["dollarsAMonth"]:
-        return "On course to pass"
-    return "Within"
+        return "Heading over"
+    return "Within budget"
+
+
+def needs_attention(budget: ReportedBudget) -> bool:
+    """Sooner than its alert, which waits for a margin so that it does not come and go."""
+    return budget_state(budget) in ("Over budget", "Heading over")
+
+
+def budget_caveat(budget: ReportedBudget) -> str:
+    return spend_caveat(budget["unpricedTokens"], budget["unpricedRuns"], budget.get("withoutRun"))
 
 
 def burn_rate(rate: float | None) -> str:

@@ -1,9 +1,10 @@
 """The report's ``objectives`` and ``budgets``. They are as of the last refresh, in any view."""
 
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from pipelines.report.shapes.alerts import Cause
-from pipelines.report.shapes.common import Share, Span, about
+from pipelines.report.shapes.common import Day, Share, Span, about
+from pipelines.report.shapes.usage import WithoutRun
 
 BudgetAlert = Literal["projected", "passed"]
 
@@ -42,11 +43,20 @@ class ReportedObjective(_Goal):
     alert: Burn | None
 
 
+class BudgetDay(TypedDict):
+    day: Day
+    spent: Annotated[float, about("From the start of the month to the end of this day.")]
+
+
 class ReportedBudget(_Goal):
     dollarsAMonth: float
     spent: Annotated[float, about("In this calendar month.")]
     projected: Annotated[float | None, about("At the month's end. Null without a week of history.")]
     unpricedTokens: Annotated[int, about("Of this month. Both figures leave them out.")]
+    unpricedRuns: Annotated[int, about("Of this month, with no cost at all.")]
+    withoutRun: NotRequired[WithoutRun]
+    overSince: Annotated[Day | None, about("The day on which `spent` went over the limit.")]
+    byDay: list[BudgetDay]
     alert: Annotated[BudgetAlert | None, about("`projected`: on course to pass it by a tenth.")]
 
 

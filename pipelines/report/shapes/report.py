@@ -64,7 +64,7 @@ class DataCounts(TypedDict):
     provisional: Annotated[int, about("Started, not closed.")]
     conflicts: Annotated[int, about("Runs whose closes disagree.")]
     quarantined: Annotated[int, about("Events that were refused.")]
-    unattributedTokens: Annotated[int, about("Of no known run, and so in no figure.")]
+    unattributedTokens: Annotated[int, about("Of no known run. They are in the spend totals.")]
 
 
 class AgentHistory(Span):
@@ -72,6 +72,14 @@ class AgentHistory(Span):
 
     agent: str
     runs: int
+
+
+class UnknownFilter(TypedDict):
+    """A filter's value that no run ever had."""
+
+    name: str
+    value: str
+    suggestions: Annotated[list[str], about("Similar values that runs have.")]
 
 
 class Report(Freshness, Breakdown, Goals, DeliverySection, SitesSection):
@@ -92,6 +100,8 @@ class Report(Freshness, Breakdown, Goals, DeliverySection, SitesSection):
     alerts: list[ReportedAlert]
     data: DataCounts
     available: list[AgentHistory]
+    allTime: Annotated[Span, about("The range that `from=all` selects.")]
+    unknownFilters: Annotated[list[UnknownFilter], about("Only when the report is empty.")]
     latestRange: Annotated[Span | None, about("When the range has no runs, the latest that has.")]
     latestRangeByAgent: Annotated[dict[str, Span], about("The same for each agent, and for `*`.")]
     previous: Previous

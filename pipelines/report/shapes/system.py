@@ -58,7 +58,7 @@ class ColdStartCost(TypedDict):
 
 
 class WarmStarts(Span, Timing):
-    """The warm starts of the range, or else the latest ones."""
+    """The warm starts of the range or, when it has under 20, the latest ones."""
 
     isInRange: bool
 

@@ -9,8 +9,17 @@ TokenKey = Literal["inputTokens", "outputTokens", "cacheReadTokens", "cacheWrite
 WallMs = Annotated[int | None, about("The durations of all its runs, added up.")]
 
 
+class WithoutRun(TypedDict):
+    """The part of the spend that belongs to no run. No figure for each run includes it."""
+
+    dollars: float | None
+    tokens: int
+
+
 class Spend(TypedDict):
     dollars: float | None
+    withoutRun: NotRequired[WithoutRun]
+    runsWithoutCost: NotRequired[Annotated[int, about("In a table's row, when there are any.")]]
     unpricedTokens: Annotated[int, about("Tokens that have no price, and are not in `dollars`.")]
 
 
@@ -90,12 +99,15 @@ class RequesterUsage(Named, Quantiles):
     runs: int
     succeeded: int
     wallMs: WallMs
+    runsWithoutDuration: Annotated[int, about("Of any outcome. `wallMs` leaves them out.")]
+    durationRuns: Annotated[int, about("The successes that have a duration.")]
     cost: Spend
 
 
 class SurfaceUsage(Quantiles):
     surface: str
     runs: int
+    succeeded: int
     durationRuns: Annotated[int, about("The successes that have a duration.")]
     cost: Spend
 

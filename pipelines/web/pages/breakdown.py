@@ -4,14 +4,23 @@ from collections.abc import Sequence
 
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.vocabulary import NOT_RECORDED
-from pipelines.core.wording import dollars, duration, percent
+from pipelines.core.wording import dollars, duration
 from pipelines.report.shapes.breakdown import BreakdownRow
 from pipelines.report.shapes.report import Report
-from pipelines.report.wording import is_recorded, row_name
+from pipelines.report.wording import is_recorded, part_of, row_name, spend_caveat, total_caveat
 from pipelines.web.charts import chart
-from pipelines.web.links import Links
+from pipelines.web.links import AND_ALSO, Links
 from pipelines.web.pages.alerts import alert_mark
-from pipelines.web.pages.common import ROWS_UNFOLDED, bar, day_datum, figure, named
+from pipelines.web.pages.common import (
+    ROWS_UNFOLDED,
+    bar,
+    day_datum,
+    dollar_tick,
+    figure,
+    named,
+    series_tone,
+    share_cell,
+)
 from pipelines.web.pages.rankings import COLUMNS
 from pipelines.web.pages.spend import spend_cell
 from pipelines.web.widgets import Card, Cell, Choices, Note, Series, Table
@@ -37,22 +46,28 @@ def by_choices(report: Report, labels: Sequence[str], links: Links, path: str) -
 def spend_chart_card(report: Report, links: Links, choices: Sequence[Choices]) -> Card:
     by, days = report["by"], report["spendByDay"]
     rows = {row["value"]: row for row in report["breakdown"] if "otherValues" not in row}
-    charted, has_others = list(days[0]["byValue"]), any(day["others"] for day in days)
+    places, has_others = report["valueOrder"][by], any(day["others"] for day in days)
+    charted = sorted(days[0]["byValue"], key=places.__getitem__)
     series = [
-        Series(row_name(rows[value]), "unknown" if value == NOT_RECORDED else f"series-{place}")
-        for place, value in enumerate(charted, 1)
+        Series(
+            row_name(rows[value]),
+            "unknown" if value == NOT_RECORDED else series_tone(places[value]),
+        )
+        for value in charted
     ] + [Series("All others", "volume")] * has_others
+    others = links.carrying({"except": AND_ALSO.join(f"{by}:{value}" for value in charted)})
     data = [
         day_datum(
             report,
             day["day"],
-            [*day["byValue"].values(), *[day["others"]] * has_others],
+            [*(day["byValue"][value] for value in charted), *[day["others"]] * has_others],
             href=links.day(day["day"], sort="-cost"),
             hrefs=[
                 *(_spent_on(links, by, value).day(day["day"], sort="-cost") for value in charted),
-                *[None] * has_others,
+                *[others.day(day["day"], sort="-cost")] * has_others,
             ],
             detail=dollars(day["dollars"]),
+            note=spend_caveat(0, 0, day.get("withoutRun")),
             alert=alert_mark(report, day["day"], "dollarsPerSuccess"),
         )
         for day in days
@@ -63,11 +78,18 @@ def spend_chart_card(report: Report, links: Links, choices: Sequence[Choices]) -
         series,
         data,
         show=dollars,
-        show_axis=lambda value: f"${value:,.10g}",
+        show_axis=dollar_tick,
         detail_heading="All",
     )
     shown = drawn if series else Note("No run in this view has a cost.")
-    return Card("spend", f"Spend each day, by {by}", "", [*choices, shown], True)
+    caveat = total_caveat(report["usage"]["cost"])
+    return Card(
+        "spend",
+        f"Spend each day, by {by}",
+        caveat and f"In this range: {caveat}.",
+        [*choices, shown],
+        True,
+    )
 
 
 def breakdown_card(report: Report, links: Links) -> Card:
@@ -80,16 +102,19 @@ def breakdown_card(report: Report, links: Links) -> Card:
         else:
             own = links.narrowed(by, entry["value"])
             is_filter = by not in ("model", "producer")
-            name = named(entry["value"], entry, own.to("/metrics") if is_filter else own.runs())
+            listed = _spent_on(links, by, entry["value"]).runs()
+            name = named(entry["value"], entry, own.to("/metrics") if is_filter else listed)
         successes = own.runs(outcome="success")
         spent = None if "otherValues" in entry else _spent_on(links, by, entry["value"])
+        timed = part_of(entry["durationRuns"], entry["runSuccessRate"]["good"], "successes")
+        priced = part_of(entry["whollyPricedRuns"], entry["runs"], "runs")
         return [
             name,
             bar(entry["runs"], most, "volume", own.runs()),
-            figure(entry["runSuccessRate"]["ratio"], percent, own.runs(ending="any")),
-            *(figure(entry[key], duration, successes) for key in ("p50Ms", "p95Ms")),
+            share_cell(entry["runSuccessRate"], own.runs(ending="any"), entry["runs"]),
+            *(figure(entry[key], duration, successes, timed) for key in ("p50Ms", "p95Ms")),
             spend_cell(entry, spent.runs(sort="-cost") if spent else None),
-            figure(entry["dollarsPerSuccess"], dollars, own.runs(sort="-cost")),
+            figure(entry["dollarsPerSuccess"], dollars, own.runs(sort="-cost"), priced),
         ]
 
     first = by.capitalize() + " label" * (by.capitalize() in COLUMNS)

@@ -8,10 +8,12 @@ from typing import Any, Literal
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SURFACES, WORKSPACES
+from pipelines.core.zones import UTC_ZONE
 from pipelines.report import wording
-from pipelines.report.shapes.common import Named
+from pipelines.report.scope import ALL_TIME
+from pipelines.report.shapes.common import Named, Share
 from pipelines.report.shapes.previous import Figure, WhyWithheld
-from pipelines.report.shapes.report import AgentHistory, Report
+from pipelines.report.shapes.report import AgentHistory, Report, UnknownFilter
 from pipelines.report.shapes.sites import SiteState
 from pipelines.report.sites import LEFT_OUT, shared_runs_notice, silent_sites
 from pipelines.warehouse.last_refresh import read_last_refresh
@@ -21,6 +23,7 @@ from pipelines.web.pages.alerts import alert_banners
 from pipelines.web.widgets import Banner, Card, Cell, Change, Choices, Note, Page, Rows, Table
 
 ROWS_UNFOLDED = 8
+SERIES_COLOURS = 12
 _COLOURED = {*OUTCOMES, *SURFACES, *WORKSPACES}
 _NOT_COMPARED: dict[WhyWithheld, str] = {
     "beforeHistory": "too little history",
@@ -58,8 +61,23 @@ def count_row(what: Cell, count: float, entries: Iterable[float], colour: str) -
     return [what, bar(count, entries, colour, what.href)]
 
 
-def figure(value: float | None, show: Show, href: str | None = None) -> Cell:
-    return Cell(show(value), href if value else None, rank=value)
+def figure(value: float | None, show: Show, href: str | None = None, note: str = "") -> Cell:
+    """``note`` says what it rests on, when that is only part of the data."""
+    return Cell(show(value), href if value else None, None if value is None else note, rank=value)
+
+
+def share_cell(share: Share, href: str | None, runs: int) -> Cell:
+    return figure(
+        share["ratio"], wording.percent, href, wording.part_of(share["total"], runs, "runs")
+    )
+
+
+def dollar_tick(value: float) -> str:
+    return f"${value:,.10g}"
+
+
+def series_tone(place: int) -> str:
+    return f"series-{place % SERIES_COLOURS + 1}"
 
 
 def named(value: str, entry: Named, href: str | None) -> Cell:
@@ -84,15 +102,16 @@ def change(report: Report, key: Figure, *, is_share: bool, up_is: str = "neutral
     return Change(text, direction, "better" if (amount > 0) == (up_is == "better") else "worse")
 
 
-def failure_banners(folder: DataFolder) -> list[Banner]:
+def failure_banners(folder: DataFolder, zone: str = UTC_ZONE) -> list[Banner]:
     """It is not of the report, which a failed refresh leaves as it was."""
     last = read_last_refresh(folder)
+    broken_models = [Banner("warning", text) for text in last.model_errors] if last else []
     if not (last and last.failures):
-        return []
-    at = wording.moment(iso(last.failed_at or last.started_at))
+        return broken_models
+    at = wording.moment(iso(last.failed_at or last.started_at), zone)
     again = " Another is under way." if last.result == "running" else ""
     why = f"{last.failures[0][:500].rstrip('.')}. What is shown may be out of date.{again}"
-    return [Banner("alert", f"The last refresh failed, at {at}.", why)]
+    return [Banner("alert", f"The last refresh failed, at {at}.", why), *broken_models]
 
 
 def silent_site_banners(sites: Sequence[SiteState], now: datetime) -> list[Banner]:
@@ -104,14 +123,32 @@ def all_sites_banners(sites: Sequence[SiteState]) -> list[Banner]:
     return [Banner("info", f"All sites: {names}.", LEFT_OUT)] if sites else []
 
 
-def stale_banners(freshness: Mapping[str, Any], now: datetime) -> list[Banner]:
+def stale_banners(
+    freshness: Mapping[str, Any], now: datetime, zone: str = UTC_ZONE
+) -> list[Banner]:
     advice = {
         "refreshedAt": "Run `closeout refresh`, and check the schedule.",
         "newestRunAt": "The producer may have gone silent.",
     }
     return [
-        Banner("warning", notice, f"It was at {wording.moment(freshness[key])}. {advice[key]}")
+        Banner(
+            "warning", notice, f"It was at {wording.moment(freshness[key], zone)}. {advice[key]}"
+        )
         for key, notice in wording.stale_notices(freshness, now).items()
+    ]
+
+
+def suggestion_banners(unknown: Sequence[UnknownFilter], links: Links, path: str) -> list[Banner]:
+    return [
+        Banner(
+            "info",
+            notice,
+            more_links=[
+                Cell(f"Show {value}", links.narrowed(one["name"], value).to(path))
+                for value in one["suggestions"]
+            ],
+        )
+        for one, notice in zip(unknown, wording.unknown_filter_notices(unknown), strict=True)
     ]
 
 
@@ -121,7 +158,8 @@ def report_page(page: Page, report: Report, links: Links, path: str) -> Page:
     subtitle = f"{span['from']} to {span['to']}, {report['timeZone']}."
     shared = shared_runs_notice(report.get("sharedRuns"))
     twice = [Banner("warning", shared)] if shared else []
-    page = replace(page, banners=[*twice, *alert_banners(report, links)])
+    suggestions = suggestion_banners(report["unknownFilters"], links, path)
+    page = replace(page, banners=[*suggestions, *twice, *alert_banners(report, links)])
     if not wording.has_figures(report):
         return replace(
             page, subtitle=subtitle, tiles=(), actions=(), cards=[nothing_here(report, links, path)]
@@ -140,11 +178,27 @@ def report_page(page: Page, report: Report, links: Links, path: str) -> Page:
         subtitle += f" Changes are against {before['range']['from']} to {before['range']['to']}."
     sampled = wording.sampling_notice(report)
     banners = [*page.banners, *([Banner("info", "Sampled rows.", sampled)] if sampled else [])]
-    others = wording.other_agents(report) if not links.is_offline else None
-    everyone = [Choices("Agents", [(f"{others} Show all", links.to(path, agent="*"), False)])]
-    return replace(
-        page, subtitle=subtitle, banners=banners, actions=[*page.actions, *everyone * bool(others)]
-    )
+    wider = [
+        (wording.other_agents(report), "Show all", links.to(path, agent="*")),
+        (wording.runs_outside_notice(report), "Show all time", _all_time(links, path)),
+    ]
+    offers = [
+        Choices(offer, [(f"{text} {offer}", href, False)])
+        for text, offer, href in wider
+        if text and href
+    ]
+    return replace(page, subtitle=subtitle, banners=banners, actions=[*page.actions, *offers])
+
+
+def _all_time(links: Links, path: str) -> str | None:
+    return links.to(path, **{"from": ALL_TIME, "to": None, "interval": None})
+
+
+def without_gaps(cards: list[Card]) -> list[Card]:
+    """Narrow cards stand in pairs, so an odd one takes the whole width."""
+    narrow = [card for card in cards if not card.is_wide]
+    odd = narrow[-1] if len(narrow) % 2 else None
+    return [replace(card, is_wide=True) if card is odd else card for card in cards]
 
 
 def without_columns(table: Table, *headers: str | None) -> Table:
@@ -164,7 +218,11 @@ def nothing_here(report: Report, links: Links, tab: str) -> Card:
     offer = []
     if latest := report["latestRange"]:
         text = f"Show the latest range that has runs: {latest['from']} to {latest['to']}"
-        offer = [Choices("Latest runs", [(text, links.to(tab, **latest), True)])]
+        options = [
+            (text, links.to(tab, **latest), True),
+            ("Show all time", _all_time(links, tab), False),
+        ]
+        offer = [Choices("Latest runs", options)]
     rows: Rows = [
         [
             _agent_with_runs(report, entry, links, tab),
@@ -188,4 +246,8 @@ def _agent_with_runs(report: Report, entry: AgentHistory, links: Links, tab: str
     last = max(min(entry["to"], report["refreshedAt"][:10]), entry["from"])
     first = date.fromisoformat(last) - timedelta(report["range"]["days"] - 1)
     unfiltered = replace(links, carried={"from": str(first), "to": last})
-    return Cell(agent, unfiltered.to(tab, agent=agent), note="only without these filters")
+    return Cell(
+        agent,
+        unfiltered.to(tab, agent=agent, tz=links.carried.get("tz")),
+        note="only without these filters",
+    )

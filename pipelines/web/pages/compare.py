@@ -1,11 +1,14 @@
 """The Compare tab."""
 
+from typing import Literal
+
+from pipelines.core.text import counted
 from pipelines.core.times import iso
 from pipelines.core.wording import moment, number
 from pipelines.report.aggregates import Rows
 from pipelines.report.comparing import wording
 from pipelines.report.scope import Scope
-from pipelines.report.shapes.comparison import ComparedMetric, Comparison, Side
+from pipelines.report.shapes.comparison import ComparedMetric, Comparison
 from pipelines.web.links import Links
 from pipelines.web.pages.common import ROWS_UNFOLDED
 from pipelines.web.widgets import Banner, Card, Cell, Note, Page, Table
@@ -59,15 +62,20 @@ def _row(found: Comparison, metric: ComparedMetric, links: Links) -> list[Cell |
         reach = 1.1 * max(abs(low), abs(high))
         drawn = (low / reach, compared["difference"] / reach, high / reach)
 
-    def figure(value: float | None, side: Side) -> Cell:
-        href = links.narrowed(found["by"], side["value"]).runs(**_BEHIND[metric])
-        return Cell(wording.SHOW[metric](value), href)
+    def figure(side: Literal["a", "b"]) -> Cell:
+        """Only a figure without the weighting can be found again in a list of runs."""
+        href = links.narrowed(found["by"], found[side]["value"]).runs(**_BEHIND[metric])
+        fair, plain = (wording.SHOW[metric](one[side]) for one in (compared, compared["plain"]))
+        rows = counted(compared["runsA" if side == "a" else "runsB"], "run")
+        if fair == plain:
+            return Cell(fair, href, f"from {rows}")
+        return Cell(fair, note=f"from {rows}", basis=Cell(f"{plain} unweighted", href))
 
     return [
         wording.TITLES[metric],
         Cell(compared["verdict"].title(), note=wording.remarks(metric, compared), tone=tone),
-        figure(compared["a"], found["a"]),
-        figure(compared["b"], found["b"]),
+        figure("a"),
+        figure("b"),
         wording.signed(metric, compared["difference"]),
         Cell(wording.interval(metric, compared), tone=tone if drawn else None, interval=drawn),
     ]

@@ -1,19 +1,22 @@
 """Objectives and budgets, as tables."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import partial
 
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, percent
 from pipelines.report.goals import wording
-from pipelines.report.shapes.goals import ReportedBudget, ReportedObjective
+from pipelines.report.shapes.goals import BurnRate, ReportedBudget, ReportedObjective
 from pipelines.report.shapes.report import Report
+from pipelines.web.charts import Datum, chart
 from pipelines.web.links import Links
-from pipelines.web.widgets import Card, Cell, Rows, Table
+from pipelines.web.pages.common import dollar_tick, figure, short_day, without_gaps
+from pipelines.web.widgets import Card, Cell, Series, Table
 
-_TONES = {"Met": "success", "Within": "success", "No runs": "unknown"} | dict.fromkeys(
-    ("Missed", "Burning fast", "Passed"), "error"
+_TONES = {"Met": "success", "Within budget": "success", "No runs": "unknown"} | dict.fromkeys(
+    ("Missed", "Burning fast", "Over budget"), "error"
 )
 
 
@@ -31,6 +34,12 @@ def bad_runs(objective: ReportedObjective, links: Links) -> Links:
     return runs_of(objective, "objective", links).carrying(bad)
 
 
+def _counted_runs(objective: ReportedObjective) -> dict[str, str]:
+    if objective["underMinutes"] is not None:
+        return {"outcome": "success", "duration": "known"}
+    return {"start": "any"} if objective["metric"] == "warmStartShare" else {"ending": "any"}
+
+
 def recent_bad_runs(
     report: Report, objective: ReportedObjective, hours: int, links: Links
 ) -> str | None:
@@ -43,25 +52,29 @@ def objectives_card(report: Report, links: Links) -> Card:
     def row(objective: ReportedObjective) -> list[Cell]:
         attained, state = objective["attained"], wording.objective_state(objective)
         bad = attained["total"] - attained["good"]
-        runs, short = (
-            runs_of(objective, "objective", links).runs(),
-            bad_runs(objective, links).runs(),
-        )
+        runs = runs_of(objective, "objective", links)
+        counted_runs = runs.runs(**_counted_runs(objective))
+        short = bad_runs(objective, links).runs()
+        since = f"since {objective['range']['from']}"
         return [
-            Cell(objective["name"], runs, wording.promise(objective)),
+            Cell(objective["name"], runs.runs(), wording.promise(objective)),
             Cell(state, note=objective["problem"], tone=_TONES[state]),
-            Cell(percent(attained["ratio"]), runs, f"since {objective['range']['from']}"),
-            Cell(percent(objective["budgetLeft"]), short if bad else None, f"{bad:,} fell short"),
-            *(
-                Cell(
-                    wording.burn_rate(burn["rate"]),
-                    recent_bad_runs(report, objective, burn["hours"], links)
-                    if burn["bad"]
-                    else None,
-                )
-                for burn in objective["burnRates"]
+            Cell(
+                percent(attained["ratio"]),
+                note=since,
+                basis=Cell(counted(attained["total"], "run"), counted_runs),
             ),
+            Cell(
+                percent(objective["budgetLeft"]),
+                basis=Cell(f"{bad:,} fell short", short if bad else None),
+            ),
+            *map(partial(burn_cell, objective), objective["burnRates"]),
         ]
+
+    def burn_cell(objective: ReportedObjective, burn: BurnRate) -> Cell:
+        href = recent_bad_runs(report, objective, burn["hours"], links) if burn["bad"] else None
+        basis = Cell(f"{burn['bad']:,} bad", href) if burn["total"] else None
+        return Cell(wording.burn_rate(burn["rate"]), basis=basis)
 
     hours = [f"Burn, {burn['hours']}h" for burn in report["objectives"][0]["burnRates"]]
     headers = ["Objective", "State", "Attained", "Allowance left", *hours]
@@ -74,36 +87,28 @@ def objectives_card(report: Report, links: Links) -> Card:
 
 
 def budgets_card(report: Report, links: Links) -> Card:
-    rows: Rows = [
-        [
+    def row(budget: ReportedBudget) -> list[Cell | str]:
+        state, since = wording.budget_state(budget), budget["overSince"]
+        href, tone = (
+            runs_of(budget, "budget", links).runs(sort="-cost"),
+            _TONES.get(state, "caution"),
+        )
+        is_new = budget["projected"] is None
+        return [
             Cell(budget["name"], href),
-            Cell(
-                state,
-                note=budget["problem"] or _unpriced(budget),
-                tone=_TONES.get(state, "caution"),
-            ),
-            Cell(
-                dollars(budget["spent"]),
+            Cell(state, note=budget["problem"] or (since and f"since {since}"), tone=tone),
+            figure(
+                None if budget["problem"] else budget["spent"],
+                dollars,
                 href,
-                tone=_TONES.get(state, "caution"),
-                share=min(budget["spent"] / budget["dollarsAMonth"], 1),
-                room=10,
+                wording.budget_caveat(budget),
             ),
             dollars(budget["dollarsAMonth"]),
-            Cell(
-                dollars(budget["projected"]),
-                note="under a week of history" * (budget["projected"] is None),
-            ),
-            counted(budget["unpricedTokens"], "token") if budget["unpricedTokens"] else "none",
+            Cell(dollars(budget["projected"]), note="under a week of history" * is_new),
         ]
-        for budget in report["budgets"]
-        for state, href in [
-            (wording.budget_state(budget), runs_of(budget, "budget", links).runs(sort="-cost"))
-        ]
-    ]
-    table = Table(
-        ["Budget", "State", "Spent", "A month", "Projected", "Unpriced"], rows, 2, stacks=True
-    )
+
+    headers = ["Budget", "State", "Spent", "A month", "Projected"]
+    table = Table(headers, list(map(row, report["budgets"])), 2, stacks=True)
     subtitle = (
         "This calendar month, whatever the range and filters."
         " The projection follows the weekdays of the last four weeks."
@@ -111,12 +116,33 @@ def budgets_card(report: Report, links: Links) -> Card:
     return Card("budgets", "Budgets", subtitle, [table], True)
 
 
-def _unpriced(budget: ReportedBudget) -> str | None:
-    return "by the tokens that have a price" if budget["unpricedTokens"] else None
+def _running_total_card(number: int, budget: ReportedBudget, links: Links) -> Card:
+    spent, own = (
+        {day["day"]: day["spent"] for day in budget["byDay"]},
+        runs_of(budget, "budget", links),
+    )
+    first, last = (date.fromisoformat(budget["range"][end]) for end in ("from", "to"))
+    days = [str(first + timedelta(offset)) for offset in range(last.day)]
+    data = [
+        Datum(
+            day,
+            short_day(day),
+            [spent.get(day), budget["dollarsAMonth"]],
+            hrefs=[own.runs(to=day, sort="-cost"), None],
+            alert="Went over budget" if day == budget["overSince"] else None,
+        )
+        for day in days
+    ]
+    series = [Series("Spent so far", "series-1"), Series("Limit", "limit")]
+    drawn = chart("line", "Day", series, data, show=dollars, show_axis=dollar_tick)
+    title = f"{budget['name']}: running total in {first:%B}"
+    return Card(f"budget-{number}", title, "", [drawn])
 
 
 def goal_cards(report: Report, links: Links) -> list[Card]:
+    budgets = [budget for budget in report["budgets"] if not budget["problem"]]
     return [
         *([objectives_card(report, links)] if report["objectives"] else []),
         *([budgets_card(report, links)] if report["budgets"] else []),
+        *without_gaps([_running_total_card(n, one, links) for n, one in enumerate(budgets, 1)]),
     ]

@@ -190,16 +190,19 @@ def _setup_reasons(system: System, links: Links) -> Card:
 
 def _cold_start_cost(system: System, links: Links) -> Card:
     def runs(entry: ColdStartCost | WorkspaceTiming) -> list[Cell]:
-        word, href = entry["workspace"], links.runs(workspace=entry["workspace"])
+        word, href = entry["workspace"], links.runs(workspace=entry["workspace"], duration="known")
         return [Cell(label(word), href, tone=tone(word)), figure(entry["runs"], number, href)]
 
-    def extra(milliseconds: int | None) -> str:
+    def extra(milliseconds: float | None) -> str:
         return ("+" if (milliseconds or 0) > 0 else "") + duration(milliseconds)
 
     extras: Rows = [
         [
             *runs(entry),
-            *(extra(entry[key]) for key in ("extraReadyMs", "extraMs", "totalExtraMs")),
+            *(
+                figure(entry[key], extra, note=wording.cold_start_caveat(system, entry))
+                for key in ("extraReadyMs", "extraMs", "totalExtraMs")
+            ),
         ]
         for entry in system["coldStartCost"]
     ]

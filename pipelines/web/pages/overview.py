@@ -9,12 +9,13 @@ from pipelines.report.alerts.wording import explanation, headline, incidents
 from pipelines.report.goals import wording
 from pipelines.report.shapes.report import Report
 from pipelines.report.sites import shared_runs_notice
-from pipelines.report.wording import has_figures, left_out
+from pipelines.report.wording import has_figures, total_caveat, without_run_notice
 from pipelines.web.links import Links
 from pipelines.web.pages.alerts import leads
 from pipelines.web.pages.breakdown import breakdown_card, by_choices, spend_chart_card
 from pipelines.web.pages.common import change, report_page
 from pipelines.web.pages.goals import bad_runs, goal_cards, recent_bad_runs, runs_of
+from pipelines.web.pages.spend import spend_card
 from pipelines.web.widgets import Banner, Card, Cell, Note, Page, Table, Tile
 
 PATH = "/metrics/overview"
@@ -34,40 +35,41 @@ def overview_page(
     ]
     spend = spend_chart_card(report, links, by_choices(report, labels, view, PATH))
     page = report_page(Page("overview", "Overview"), report, view, PATH)
+    page = replace(page, banners=[banner for banner in page.banners if banner.level == "info"])
     attention = _attention(report, problems, view)
     if not has_figures(report):
         cards = [*[replace(attention, is_wide=True)] * bool(problems), *page.cards]
-        return replace(page, banners=(), cards=[*cards, *goal_cards(report, links)])
+        return replace(page, cards=[*cards, *goal_cards(report, links)])
     return replace(
         page,
-        banners=[banner for banner in page.banners if banner.level == "info"],
         tiles=_tiles(report, links, len(problems)),
         cards=[
             attention,
             replace(spend, is_wide=False),
             *goal_cards(report, links),
             breakdown_card(report, links),
+            *[replace(spend_card(report, links), is_target=True)]
+            * bool(report["usage"]["spendByModel"]),
         ],
     )
 
 
 def _tiles(report: Report, links: Links, problems: int) -> list[Tile]:
     cost, success = report["usage"]["cost"], report["system"]["tiles"]["runSuccessRate"]
-    unpriced = left_out(cost["unpricedRuns"], "run")
     return [
         Tile(
             "problems",
             "Is anything wrong?",
             counted(problems, "problem") if problems else "Nothing found",
             "see what needs attention" if problems else "by alerts, goals and data checks",
-            "#attention" if problems else None,
+            "#attention" if problems and not links.is_offline else None,
             mood="troubled" if problems else "calm",
         ),
         Tile(
             "dollars",
             "Cost",
             dollars(cost["dollars"]),
-            unpriced or ("leaves out unpriced tokens" if cost["unpricedTokens"] else "of all runs"),
+            total_caveat(cost) or "of all runs",
             links.runs(sort="-cost"),
             change(report, "dollars", is_share=False),
         ),
@@ -94,7 +96,7 @@ def _attention(report: Report, problems: list[Cell], links: Links) -> Card:
     table = Table(
         ["Problem"],
         [[problem] for problem in problems],
-        empty="No open incident in this view, no missed goal, and the data is fresh and whole.",
+        empty="No open incident in this view, no missed goal, and nothing wrong with the data.",
         fold_after=PROBLEMS_UNFOLDED,
     )
     ended = [alert for alert in incidents(report["alerts"]) if alert["incident"]["recovery"]]
@@ -114,7 +116,7 @@ def _of_goals(report: Report, links: Links) -> Iterator[Cell]:
                 wording.missed_headline(objective), bad_runs(objective, links).runs(), tone="error"
             )
     for budget in report["budgets"]:
-        if budget["alert"]:
+        if wording.needs_attention(budget):
             href = runs_of(budget, "budget", links).runs(sort="-cost")
             tone = "error" if budget["alert"] == "passed" else "caution"
             yield Cell(wording.budget_headline(budget), href, tone=tone)
@@ -141,6 +143,13 @@ def _of_the_data(report: Report, links: Links) -> Iterator[Cell]:
     if bad := report["data"]["quarantined"]:
         text = f"In quarantine, and so in no figure: {counted(bad, 'event')}."
         yield Cell(text, None if "sites" in report else links.to("/metrics/data"), tone="caution")
+    cost = report["usage"]["cost"]
+    if notice := without_run_notice(cost):
+        href = links.runs()
+        yield Cell(notice, href and f"{href}#without-run", tone="caution")
+    if tokens := cost["unpricedTokens"]:
+        text = f"Without a price, and so in no cost: {counted(tokens, 'token')}."
+        yield Cell(text, None if links.is_offline else "#spend-by-model", tone="caution")
     delivery, href = report.get("delivery"), links.to("/metrics/delivery")
     if delivery and (outstanding := len(delivery["outstanding"])):
         yield Cell(

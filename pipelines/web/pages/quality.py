@@ -5,15 +5,17 @@ from datetime import date, timedelta
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.times import iso
+from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, duration, label, moment, number, percent
-from pipelines.report import wording
+from pipelines.report import cost, wording
 from pipelines.report.aggregates import Rows
-from pipelines.report.quality import REVERT_DAYS, UNREVIEWED
+from pipelines.report.quality import REVERT_DAYS, UNREVIEWED, first_review_median
 from pipelines.report.run_list import PAGE_SIZE, page_count
-from pipelines.report.scope import MAX_DAYS
+from pipelines.report.scope import ALL_TIME
 from pipelines.report.shapes.quality import Quality
 from pipelines.report.shapes.report import Report
 from pipelines.web.links import Links
+from pipelines.web.pages.common import figure
 from pipelines.web.widgets import Card, Cell, Choices, Note, Page, Table, Tile
 
 PATH = "/metrics/quality"
@@ -28,6 +30,7 @@ _OTHER_TITLES = {
     "headUnknown": "Reviewed at an unknown commit",
     "late": "Merged while the review ran",
     "tooRecent": "Merged too lately to know",
+    "revertedLater": f"Reverted after more than {REVERT_DAYS} days",
     "priced": "With a priced run",
 }
 
@@ -48,7 +51,7 @@ def quality_page(report: Report, links: Links, kind: str, pulls: Rows, page: int
         cards = [Card("empty", "Nothing to judge by", "", [Note(advice)], True)]
         return Page("quality", "Review quality", subtitle, cards=cards)
     links = links.pinned_to(span)
-    cards = [_reverts(report, quality, links), _listed(report, links, kind, pulls, page)]
+    cards = [_reverts(report, quality, links), _listed(report, quality, links, kind, pulls, page)]
     return Page("quality", "Review quality", subtitle, _tiles(quality, links), cards)
 
 
@@ -82,17 +85,16 @@ def _tiles(quality: Quality, links: Links) -> list[Tile]:
         "firstReviewP50Ms",
         "Wait for the first verdict",
         duration(quality["firstReviewP50Ms"]),
-        "the median, from opening",
+        f"the median from opening, of {quality['coverage']['good']:,} reviewed",
         _list_of(links, "reviewed"),
     )
-    cost = Tile(
+    spent = Tile(
         "dollarsPerMergedPullRequest",
         "Cost of a merged pull request",
-        dollars(quality["dollarsPerMergedPullRequest"]),
-        "all its runs, failed ones too",
+        *wording.pull_request_cost(quality),
         _list_of(links, "priced"),
     )
-    return [*shares, wait, cost]
+    return [*shares, wait, spent]
 
 
 def _reverts(report: Report, quality: Quality, links: Links) -> Card:
@@ -112,6 +114,11 @@ def _reverts(report: Report, quality: Quality, links: Links) -> Card:
     contents: list[Table | Note | Choices] = []
     if (recent := quality["tooRecent"]) < quality["merged"]:
         contents.append(Table(["Verdict at the merge", "Share", "Reverted", "Of"], rows))
+    if later := quality["revertedLater"]:
+        text = f"Reverted after more than {REVERT_DAYS} days: {counted(later, 'pull request')}"
+        contents.append(
+            Choices("Reverted later", [(text, _list_of(links, "revertedLater"), False)])
+        )
     if recent:
         first = date.fromisoformat(report["range"]["to"]) - timedelta(89)
         text = f"Left out, as merged too lately to know: {counted(recent, 'pull request')}"
@@ -123,7 +130,9 @@ def _reverts(report: Report, quality: Quality, links: Links) -> Card:
     return Card("reverts", title, wording.REVERTS_NOTE, contents, True)
 
 
-def _listed(report: Report, links: Links, kind: str, pulls: Rows, page: int) -> Card:
+def _listed(
+    report: Report, quality: Quality, links: Links, kind: str, pulls: Rows, page: int
+) -> Card:
     pages = page_count(len(pulls), page)
     rows = [_row(report, pull, links) for pull in pulls[(page - 1) * PAGE_SIZE :][:PAGE_SIZE]]
     headers = ["Pull request", "Verdict at the merge", "Reverted by", "First verdict after", "Cost"]
@@ -141,7 +150,28 @@ def _listed(report: Report, links: Links, kind: str, pulls: Rows, page: int) -> 
     )
     table = Table(headers, rows, 3, "None in this view.", stacks=True)
     title = f"{_title(kind)}: {counted(len(pulls), 'pull request')}"
-    return Card("pull-requests", title, "", [choices, table, *[paging] * (pages > 1)], True)
+    contents: list[Choices | Table] = [choices, table, *[paging] * (pages > 1)]
+    return Card("pull-requests", title, _summary(quality, kind, pulls), contents, True)
+
+
+def _summary(quality: Quality, kind: str, pulls: Rows) -> str:
+    """It repeats the figures that lead to this list."""
+    said = []
+    wholes = {"reviewed": (quality["merged"], "merged")} | dict.fromkeys(
+        ("atMergedHead", "overridden"), (quality["coverage"]["good"], "reviewed")
+    )
+    whole, word = wholes.get(kind, (0, ""))
+    if whole:
+        said.append(f"That is {percent(len(pulls) / whole)} of the {whole:,} {word}.")
+    if (wait := first_review_median(pulls)) is not None:
+        said.append(f"Median wait for the first verdict: {duration(wait)}.")
+    if spent := cost.dollars(pulls):
+        priced = sum(pull["cost_usd"] is not None for pull in pulls)
+        said.append(
+            f"The runs that name them cost {dollars(spent)}, or {dollars(spent / priced)}"
+            f" for each of the {priced:,} with a priced run."
+        )
+    return " ".join(said)
 
 
 def _title(kind: str) -> str:
@@ -153,20 +183,27 @@ def _title(kind: str) -> str:
 
 
 def _row(report: Report, pull: Json, links: Links) -> list[Cell | str]:
-    last = pull["merged_at"].date() + timedelta(REVERT_DAYS)
-    own = Links(links.root, {"agent": report["filters"]["agent"], "repository": pull["repository"]})
-    span = {"from": last - timedelta(MAX_DAYS - 1), "to": last}
+    # Its cost is that of every agent, on any day.
+    view = {"from": ALL_TIME, "agent": EVERY_AGENT, "repository": pull["repository"]}
+    runs = Links(links.root, view).runs(onPullRequest=pull["number"], tz=links.carried.get("tz"))
+    unpriced = pull["runs_not_wholly_priced"]
+    later = f"after more than {REVERT_DAYS} days" if pull["is_reverted_later"] else None
     at_another = "on another commit" if pull["is_at_merged_head"] is False else None
     return [
         Cell(
             f"{pull['repository']}#{pull['number']}",
-            own.runs(**span, onPullRequest=pull["number"]),
+            runs,
             f"merged {moment(iso(pull['merged_at']), report['timeZone'])}",
         ),
         Cell(label(pull["verdict"]), links.run(pull["run_id"]), at_another)
         if pull["verdict"]
         else "Not reviewed",
-        f"#{pull['reverted_by']}" if pull["reverted_by"] else "",
+        Cell(f"#{pull['reverted_by']}", note=later) if pull["reverted_by"] else "",
         duration(pull["first_review_ms"] and max(pull["first_review_ms"], 0)),
-        dollars(None if pull["cost_usd"] is None else float(pull["cost_usd"])),
+        figure(
+            cost.dollars([pull]),
+            dollars,
+            runs,
+            f"{counted(unpriced, 'run')} not wholly priced" if unpriced else "",
+        ),
     ]

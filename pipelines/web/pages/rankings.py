@@ -3,14 +3,24 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from pipelines.core.wording import dollars, duration, number, percent
+from pipelines.core.wording import duration, number
 from pipelines.report.order import Order
 from pipelines.report.shapes.report import Has
-from pipelines.report.shapes.usage import Rates, Usage
+from pipelines.report.shapes.usage import Rates, RequesterUsage, SurfaceUsage, Usage
+from pipelines.report.wording import part_of
 from pipelines.web.links import Links
-from pipelines.web.pages.common import ROWS_UNFOLDED, bar, figure, named, tone, without_columns
+from pipelines.web.pages.common import (
+    ROWS_UNFOLDED,
+    bar,
+    figure,
+    named,
+    share_cell,
+    tone,
+    without_columns,
+)
 from pipelines.web.pages.sorting import sorted_by, with_sorting
-from pipelines.web.widgets import Card, Rows, Table
+from pipelines.web.pages.spend import spend_cell
+from pipelines.web.widgets import Card, Cell, Rows, Table
 
 COLUMNS = {
     "Runs": "runs",
@@ -57,9 +67,9 @@ def rates_card(entries: Mapping[str, Rates], key: str, title: str, has: Has, lin
         [
             named(value, entry, own.runs()),
             bar(entry["runs"], most, "volume", own.runs()),
-            figure(entry["runSuccessRate"]["ratio"], percent),
-            figure(entry["warmStartShare"]["ratio"], percent),
-            figure(entry["cost"]["dollars"], dollars),
+            share_cell(entry["runSuccessRate"], own.runs(ending="any"), entry["runs"]),
+            share_cell(entry["warmStartShare"], own.runs(start="any"), entry["runs"]),
+            spend_cell(entry["cost"], own.runs(sort="-cost")),
         ]
         for value, entry in entries.items()
         for own in [links.carrying({key: value})]
@@ -72,15 +82,21 @@ def rates_card(entries: Mapping[str, Rates], key: str, title: str, has: Has, lin
     return Card(f"by-{key}", title, subtitle, [without_columns(table, *unused)])
 
 
+def _durations(entry: SurfaceUsage | RequesterUsage, links: Links) -> list[Cell]:
+    href = links.runs(outcome="success")
+    note = part_of(entry["durationRuns"], entry["succeeded"], "successes")
+    return [figure(entry[key], duration, href, note) for key in ("p50Ms", "p95Ms")]
+
+
 def surfaces_card(usage: Usage, links: Links) -> Card:
     entries = usage["bySurface"]
     rows: Rows = [
         [
             named(entry["surface"], {}, own.runs()),
             bar(entry["runs"], [entries[0]["runs"]], tone(entry["surface"]), own.runs()),
-            figure(entry["durationRuns"], number, own.runs(outcome="success")),
-            *(figure(entry[key], duration) for key in ("p50Ms", "p95Ms")),
-            figure(entry["cost"]["dollars"], dollars),
+            figure(entry["succeeded"], number, own.runs(outcome="success")),
+            *_durations(entry, own),
+            spend_cell(entry["cost"], own.runs(sort="-cost")),
         ]
         for entry in entries
         for own in [links.carrying({"surface": entry["surface"]})]
@@ -96,8 +112,14 @@ def requesters_card(usage: Usage, links: Links) -> Card:
             named(entry["requester"], entry, own.runs()),
             bar(entry["runs"], [entries[0]["runs"]], "volume", own.runs()),
             figure(entry["succeeded"], number, own.runs(outcome="success")),
-            *(figure(entry[key], duration) for key in ("wallMs", "p50Ms", "p95Ms")),
-            figure(entry["cost"]["dollars"], dollars),
+            figure(
+                entry["wallMs"],
+                duration,
+                own.runs(),
+                part_of(entry["runs"] - entry["runsWithoutDuration"], entry["runs"], "runs"),
+            ),
+            *_durations(entry, own),
+            spend_cell(entry["cost"], own.runs(sort="-cost")),
         ]
         for entry in entries
         for own in [links.carrying({"requester": entry["requester"]})]

@@ -5,10 +5,15 @@ from pipelines.core.text import counted
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SEVERITIES, SWITCHBOARD
 from pipelines.core.wording import dollars, duration, label, moment, number
+from pipelines.report.aggregates import Rows
+from pipelines.report.cost import spend, token_total
 from pipelines.report.run_list import NARROWINGS, NEWEST_FIRST, RunList, page_count
-from pipelines.web.links import Links
-from pipelines.web.pages.common import tone, without_columns
+from pipelines.report.suggestions import unknown_filters
+from pipelines.web.links import Links, several
+from pipelines.web.pages.common import ROWS_UNFOLDED, suggestion_banners, tone, without_columns
+from pipelines.web.pages.list_summary import summary_tiles
 from pipelines.web.pages.sorting import with_sorting
+from pipelines.web.pages.spend import spend_cell
 from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Table
 
 # Each header, and what it sorts by.
@@ -42,9 +47,16 @@ def runs_page(runs: RunList, page: int, links: Links) -> Page:
         )
         for name, value in runs.narrowed.items()
     ]
+    if excluded := several(links.carried.get("except")):
+        removable.append((f"Except {', '.join(excluded)} ✕", links.runs(**{"except": None}), True))
+    no_run = runs.without_run()
+    is_empty = not (size or no_run)
     subtitle = f"{span['from']} to {span['to']}, {runs.scope.time_zone}."
-    if size:
-        subtitle += f" {_review_sums(totals) if runs.of_reviews else _run_sums(totals)}"
+    if runs.of_reviews:
+        subtitle += f" {_review_sums(totals)}"
+    elif runs.is_of_models:
+        subtitle += " Tokens and dollars are those of the chosen models, not of whole runs."
+    unknown = unknown_filters(runs.aggregates, runs.names) if is_empty else []
     sampled = Banner(
         "info", "Sampled rows.", f"The list has {counted(size, 'row')}; some stand for several."
     )
@@ -53,13 +65,44 @@ def runs_page(runs: RunList, page: int, links: Links) -> Page:
         "runs",
         _title(runs, totals),
         subtitle,
-        banners=[sampled] * (size != weighted),
+        summary_tiles(runs, totals["wall_ms"], no_run),
+        banners=[*[sampled] * (size != weighted), *suggestion_banners(unknown, links, "/runs")],
         actions=[
             *([Choices("Narrowed by", removable)] if removable else []),
             Choices("Download", [("Download CSV", links.to("/runs.csv"), False)]),
         ],
-        cards=[Card("runs", "", "", [_table(runs, page, links), *paging], True)],
+        cards=[
+            Card("runs", "", "", [_table(runs, page, links), *paging], True),
+            *_without_run(no_run),
+        ],
     )
+
+
+def _without_run(rows: Rows) -> list[Card]:
+    listed = [
+        [
+            str(row["day"]),
+            row["agent"],
+            row["model"] or NOT_RECORDED,
+            number(token_total([row])),
+            spend_cell(spend([row | {"has_no_run": False}])),
+        ]
+        for row in rows
+    ]
+    table = Table(
+        ["Day", "Agent", "Model", "Tokens", "Cost"],
+        listed,
+        3,
+        fold_after=ROWS_UNFOLDED,
+        stacks=True,
+    )
+    subtitle = (
+        "Model calls that belong to no loaded run, such as a subagent's without its parent."
+        " They are in the cost above, and not in the CSV."
+    )
+    return [
+        Card("without-run", "Spend with no run", subtitle, [table], True, is_target=True)
+    ] * bool(rows)
 
 
 def _title(runs: RunList, totals: Json) -> str:
@@ -101,10 +144,6 @@ def _paging(runs: RunList, page: int, pages: int, links: Links) -> Choices:
     )
 
 
-def _run_sums(totals: Json) -> str:
-    return f"Total time: {duration(totals['wall_ms'])}. Cost: {dollars(totals['cost_usd'])}."
-
-
 def _review_sums(totals: Json) -> str:
     """Pull requests and findings lead here too, so their figures must be found again."""
     severities = ", ".join(f"{number(totals[f'{word}_findings'])} {word}" for word in SEVERITIES)
@@ -144,8 +183,15 @@ def _row(run: Json, runs: RunList, links: Links) -> list[Cell | str]:
         else "",
         duration(run["queued_ms"]),
         duration(run["wall_ms"]),
-        dollars(run["cost_usd"]),
+        Cell(dollars(run["cost_usd"]), note=_cost_note(run)),
     ]
+
+
+def _cost_note(run: Json) -> str:
+    if run["unpriced_tokens"]:
+        return f"{counted(run['unpriced_tokens'], 'token')} unpriced"
+    whole = dollars(run.get("run_cost_usd", run["cost_usd"]))
+    return f"of the run's {whole}" * (whole != dollars(run["cost_usd"]))
 
 
 def _short_id(run: Json) -> str:

@@ -1,10 +1,9 @@
 """The Usage tab's table of each model's tokens and dollars."""
 
-from pipelines.core.text import counted
-from pipelines.core.wording import NO_DATA, dollars, number, percent, unattributed_notice
+from pipelines.core.wording import NO_DATA, dollars, number, percent
 from pipelines.report.shapes.report import Report
 from pipelines.report.shapes.usage import ModelSpend, Spend
-from pipelines.report.wording import TOKEN_TITLES, cost_notice
+from pipelines.report.wording import TOKEN_TITLES, cost_notice, row_caveat, without_run_notice
 from pipelines.web.links import Links
 from pipelines.web.pages.common import ROWS_UNFOLDED, figure, named
 from pipelines.web.widgets import Card, Cell, Note, Rows, Table, Tile
@@ -17,7 +16,7 @@ def spend_card(report: Report, links: Links) -> Card:
             named(model["model"], model, links.runs(usedModel=model["model"])),
             figure(model["runs"], number, links.runs(usedModel=model["model"])),
             *(figure(model[key], number) for key in TOKEN_TITLES),
-            spend_cell(model),
+            spend_cell(model, links.runs(usedModel=model["model"], sort="-cost")),
         ]
         for model in usage["spendByModel"]
     ]
@@ -28,7 +27,7 @@ def spend_card(report: Report, links: Links) -> Card:
             "To price the rest, add `[prices]` to closeout.toml. For runs that name no model,"
             " refresh with `--set model=NAME`."
         )
-    notes.append(unattributed_notice(report["data"]))
+    notes.append(without_run_notice(usage["cost"]))
     contents: list[Table | Note] = [Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)]
     contents += [Note(" ".join(filter(None, notes)))] * any(notes)
     subtitle = "Each model's own tokens and dollars. A run that used two counts under both."
@@ -40,12 +39,11 @@ def tokens_tile(models: list[ModelSpend], href: str | None) -> Tile:
     if not (tokens := sum(counts.values())):
         return Tile("tokens", "Tokens", NO_DATA)
     cached = f"{percent(counts['cacheReadTokens'] / tokens)} read from the cache"
+    if no_run := sum(model["withoutRun"]["tokens"] for model in models if "withoutRun" in model):
+        cached += f"; includes {no_run:,} with no run"
     return Tile("tokens", "Tokens", number(tokens), cached, href)
 
 
 def spend_cell(entry: Spend, href: str | None = None) -> Cell:
-    tokens = entry["unpricedTokens"]
-    note = f"{counted(tokens, 'token')} unpriced" if tokens else None
-    return Cell(
-        dollars(entry["dollars"]), href if entry["dollars"] else None, note, rank=entry["dollars"]
-    )
+    spent = entry["dollars"]
+    return Cell(dollars(spent), href if spent else None, row_caveat(entry), rank=spent)

@@ -1,12 +1,17 @@
 """The story of one run."""
 
+from pipelines.core.times import from_ms, parse_ms
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SWITCHBOARD, WORKSPACES
-from pipelines.core.wording import dollars, duration, label, number
+from pipelines.core.wording import dollars, duration, label, moment, number
+from pipelines.core.zones import local
+from pipelines.report.field_wording import described
 from pipelines.report.shapes.story import RunRow, Story, UsageRow
-from pipelines.report.wording import TOKEN_TITLES
+from pipelines.report.wording import TOKEN_TITLES, spend_caveat
 from pipelines.web.links import Links
 from pipelines.web.pages.common import tone
 from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Rows, Table, Tile
+
+_BASES = {"stated": "stated by the agent", "setting": "your price", "list": "list price"}
 
 
 def story_page(story: Story, links: Links) -> Page:
@@ -14,13 +19,19 @@ def story_page(story: Story, links: Links) -> Page:
         [
             Cell(event["kind"].replace("_", " "), note=event["status"]),
             Cell(event["why"], tone="success" if event["counted"] else None),
-            event["writtenAt"] or event["finishedAt"] or NOT_RECORDED,
+            moment(at, links.zone)
+            if (at := event["writtenAt"] or event["finishedAt"])
+            else NOT_RECORDED,
             f"{event['file']}:{event['line']}",
         ]
         for event in story["events"]
     ]
     quarantined = [
-        [f"{entry['file']}:{entry['line']}", entry["reason"], entry["resolvedAt"] or "no"]
+        [
+            f"{entry['file']}:{entry['line']}",
+            entry["reason"],
+            moment(entry["resolvedAt"], links.zone) if entry["resolvedAt"] else "no",
+        ]
         for entry in story["quarantined"]
     ]
     table = Table(
@@ -36,15 +47,14 @@ def story_page(story: Story, links: Links) -> Page:
         cards.append(Card("quarantined", "Quarantined", "", [table], True))
     if story["usage"]:
         cards.append(_usage_card(story["usage"]))
-    for key, title, row in (
-        ("run", "Run row", story["run"]),
-        ("review", "Review row", story["review"]),
-        ("labels", "Labels", story["labels"]),
+    for key, title, rows in (
+        ("run", "Run", described(story["run"], links.zone)),
+        ("review", "Review", described(story["review"], links.zone)),
+        ("labels", "Labels", list(story["labels"].items())),
     ):
-        if key != "run" and not row:
+        if key != "run" and not rows:
             continue
-        recorded = [[name, str(v)] for name, v in (row or {}).items() if v is not None]
-        table = Table(["Column", "Value"], recorded, 2, "It has none.", fold_after=14)
+        table = Table(["Field", "Value"], rows, 2, "It has no run row.", fold_after=14)
         cards.append(Card(key, title, "", [table]))
     conflict = Banner("warning", "A conflict.", "A later terminal close has another outcome.")
     return Page(
@@ -64,8 +74,9 @@ def _way_back(run: RunRow | None, links: Links) -> tuple[str, str | None]:
         return "← Back to the list", links.runs()
     if not run:
         return "← Runs", links.runs()
-    day = run["finishedAt"][:10]
-    return f"← Runs of {day}", Links(links.root).day(day, agent=run["agent"] or "unknown")
+    day = str(local(from_ms(parse_ms(run["finishedAt"])), links.zone).date())
+    agent, zone = run["agent"] or "unknown", links.carried.get("tz")
+    return f"← Runs of {day}", Links(links.root).day(day, agent=agent, tz=zone)
 
 
 def _usage_card(usage: list[UsageRow]) -> Card:
@@ -73,7 +84,7 @@ def _usage_card(usage: list[UsageRow]) -> Card:
         [
             used["model"] or NOT_RECORDED,
             *(number(used[key]) for key in TOKEN_TITLES),
-            Cell(dollars(used["costUsd"]), note=used["costBasis"]),
+            Cell(dollars(used["costUsd"]), note=_BASES.get(used["costBasis"] or "")),
         ]
         for used in usage
     ]
@@ -107,6 +118,6 @@ def _story_tiles(run: RunRow) -> list[Tile]:
             "cost",
             "Cost",
             dollars(run["costUsd"]),
-            f"{number(run['unpricedTokens'] or 0)} tokens unpriced",
+            spend_caveat(run["unpricedTokens"] or 0, 0, None),
         ),
     ]

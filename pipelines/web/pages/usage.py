@@ -1,7 +1,6 @@
 """The Usage tab."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
@@ -12,7 +11,7 @@ from pipelines.report.run_list import LONGEST_MINUTE
 from pipelines.report.shapes.previous import Figure
 from pipelines.report.shapes.report import PullRequests, Report
 from pipelines.report.shapes.usage import Queue, Stage, Usage, UsageDay, UsageHour
-from pipelines.report.wording import is_recorded, left_out
+from pipelines.report.wording import is_recorded, left_out, part_of, total_caveat
 from pipelines.web.charts import Datum, chart
 from pipelines.web.links import Links
 from pipelines.web.pages.breakdown import breakdown_card, by_choices, spend_chart_card
@@ -21,12 +20,15 @@ from pipelines.web.pages.common import (
     change,
     count_row,
     report_page,
+    series_tone,
+    without_gaps,
 )
 from pipelines.web.pages.periods import interval_choices, periods, unit_of
 from pipelines.web.pages.rankings import in_order, rates_card, requesters_card, surfaces_card
 from pipelines.web.pages.spend import spend_card, tokens_tile
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
+_SPARE_COLOURS = 7  # The first of the style sheet's series, which no surface has.
 MOST_RUNS_FIRST, COSTLIEST_FIRST = Order("runs", True), Order("cost", True)
 
 
@@ -34,10 +36,7 @@ def usage_page(
     report: Report, links: Links, order: Order | None = None, labels: Sequence[str] = ()
 ) -> Page:
     usage, view, links = report["usage"], links, links.pinned_to(report["range"])
-    has, is_hourly = report["has"], "byHour" in usage
-    by = {"by": report["by"]} if report["by"] != "agent" else {}
-    interval = {"interval": "hour"} if is_hourly else {}
-    actions = interval_choices(report, view.carrying(by), "/metrics")
+    has, actions = report["has"], interval_choices(report, view, "/metrics")
     repositories = {entry["repository"]: entry for entry in usage["byRepository"]}
     models = {entry["model"]: entry for entry in usage["byModel"]}
     surfaces = [entry["surface"] for entry in usage["bySurface"]]
@@ -47,14 +46,13 @@ def usage_page(
         return has["workspaces"] or is_recorded(values)
 
     def ranked(card: Card, own: Order = MOST_RUNS_FIRST) -> Card:
-        return in_order(card, order, own, view.carrying(by | interval))
+        return in_order(card, order, own, view)
 
     cards = [
         _runs_by_day(report, links, is_by_surface=shown(surfaces)),
-        spend_chart_card(
-            report, links, by_choices(report, labels, view.carrying(interval), "/metrics")
-        ),
-        (by or len(report["breakdown"]) > 1) and ranked(breakdown_card(report, links)),
+        spend_chart_card(report, links, by_choices(report, labels, view, "/metrics")),
+        (report["by"] != "agent" or len(report["breakdown"]) > 1)
+        and ranked(breakdown_card(report, links)),
         usage["spendByModel"] and ranked(spend_card(report, links), COSTLIEST_FIRST),
         shown(repositories)
         and ranked(rates_card(repositories, "repository", "Repositories", has, links)),
@@ -67,23 +65,20 @@ def usage_page(
         report["pullRequests"] and _pull_requests(report["pullRequests"]),
         shown(requesters) and ranked(requesters_card(usage, links)),
     ]
-    shown_cards = _without_gaps([card for card in cards if card])
+    shown_cards = without_gaps([card for card in cards if card])
     page = Page("usage", "Usage", "", _tiles(report, links), shown_cards, actions=actions)
     return report_page(page, report, links, "/metrics")
-
-
-def _without_gaps(cards: list[Card]) -> list[Card]:
-    """Narrow cards stand in pairs, so an odd one takes the whole width."""
-    narrow = [card for card in cards if not card.is_wide]
-    odd = narrow[-1] if len(narrow) % 2 else None
-    return [replace(card, is_wide=True) if card is odd else card for card in cards]
 
 
 def _tiles(report: Report, links: Links) -> list[Tile]:
     figures, cost = headline_figures(report["usage"]), report["usage"]["cost"]
     everything, successes = links.runs(), links.runs(outcome="success")
     reviews = links.runs(verdict="any")
-    unpriced = f"{counted(cost['unpricedTokens'], 'token')} unpriced"
+    usage = report["usage"]
+    timed = part_of(sum(bar["runs"] for bar in usage["histogram"]), usage["runs"], "runs")
+    of_successes = (
+        part_of(usage["duration"]["runs"], usage["succeeded"], "successes") or "of a success"
+    )
 
     def tile(
         key: Figure, title: str, show: Show, detail: str, href: str | None, up_is: str = "neutral"
@@ -92,10 +87,11 @@ def _tiles(report: Report, links: Links) -> list[Tile]:
         return Tile(key, title, show(figures[key]), detail, href, moved)
 
     if report["has"]["verdicts"]:
-        detail = left_out(cost["unpricedReviews"], "review") or "all cost, over verdicts"
+        detail = left_out(cost["unpricedReviews"], "review") or "reviewers' cost, over verdicts"
         succeeded = "whatever the verdict"
         volume = tile("pullRequests", "Pull requests", number, "with a review", reviews)
-        average = tile("dollarsPerReview", "Cost of a review", dollars, detail, reviews, "worse")
+        reviewers = links.runs(agents="reviewers")
+        average = tile("dollarsPerReview", "Cost of a review", dollars, detail, reviewers, "worse")
     else:
         detail = left_out(cost["unpricedRuns"], "run") or "on average"
         rate = report["system"]["tiles"]["runSuccessRate"]["ratio"]
@@ -105,15 +101,15 @@ def _tiles(report: Report, links: Links) -> list[Tile]:
     return [
         tile("runs", "Runs", number, "of every outcome", everything),
         tile("succeeded", "Succeeded", number, succeeded, successes),
-        tile("p50Ms", "Median duration", duration, "of a success", successes, "worse"),
-        tile("p95Ms", "95th percentile", duration, "of a success", successes, "worse"),
+        tile("p50Ms", "Median duration", duration, of_successes, successes, "worse"),
+        tile("p95Ms", "95th percentile", duration, of_successes, successes, "worse"),
         volume,
-        tile("wallMs", "Total time", duration, "of all runs", everything),
+        tile("wallMs", "Total time", duration, timed or "of all runs", everything),
         tile(
             "dollars",
             "Cost",
             dollars,
-            unpriced if cost["unpricedTokens"] else "of all runs",
+            total_caveat(cost) or "of all runs",
             everything,
         ),
         average,
@@ -121,8 +117,8 @@ def _tiles(report: Report, links: Links) -> list[Tile]:
 
 
 def _runs_by_day(report: Report, links: Links, *, is_by_surface: bool) -> Card:
-    used = [entry["surface"] for entry in report["usage"]["bySurface"]]
-    tones = _surface_tones(used) if is_by_surface else {}
+    used = [entry["surface"] for entry in report["usage"]["bySurface"] if entry["runs"]]
+    tones = _surface_tones(used, report["valueOrder"]["surface"]) if is_by_surface else {}
     usage, unit = report["usage"], unit_of(report)
     entries: Sequence[UsageDay | UsageHour] = (
         usage["byHour"] if "byHour" in usage else usage["byDay"]
@@ -157,13 +153,12 @@ def _queue(queue: Queue, links: Links) -> Card:
     return Card("queue", "Queue time", subtitle, [Table(["", "Median", "95th"], rows)])
 
 
-def _surface_tones(used: list[str]) -> dict[str, str]:
-    """A team's own words take the colours that Switchboard's leave over. Empty when too few are."""
-    own = [surface for surface in used if surface not in (*SURFACES, NOT_RECORDED)]
-    spare = [surface for surface in SURFACES if surface not in used]
-    if len(own) > len(spare):
+def _surface_tones(used: list[str], places: dict[str, int]) -> dict[str, str]:
+    """A team's own words take colours that Switchboard's do not have. Empty when too few are."""
+    own = sorted(set(used) - {*SURFACES, NOT_RECORDED}, key=places.__getitem__)
+    if len(own) > _SPARE_COLOURS:
         return {}
-    tones = {**{surface: surface for surface in SURFACES}, **dict(zip(own, spare, strict=False))}
+    tones = {s: s for s in SURFACES} | {s: series_tone(places[s] % _SPARE_COLOURS) for s in own}
     return {s: colour for s, colour in {**tones, NOT_RECORDED: "unknown"}.items() if s in used}
 
 
@@ -194,7 +189,9 @@ def _histogram(usage: Usage, links: Links) -> Card:
         for minute in range(LONGEST_MINUTE + 1)
     ]
     drawn = chart("columns", "Duration", [Series("Runs", "volume")], data)
-    return Card("histogram", "How long runs take", "Runs of every outcome.", [drawn])
+    timed = part_of(sum(runs.values()), usage["runs"], "runs")
+    subtitle = f"Runs of every outcome{timed and f', {timed}'}."
+    return Card("histogram", "How long runs take", subtitle, [drawn])
 
 
 def _verdicts(usage: Usage, links: Links) -> Card:
