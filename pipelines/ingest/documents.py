@@ -9,12 +9,13 @@ from pipelines.ingest.json_text import MAX_NESTING, NOT_UTF8, mended
 from pipelines.ingest.problems import BadEventError
 
 _MOST_BARE_VALUES = 1_000_000
+_BARE_VALUES = "the file holds over a million values that are not events"
 _ARRAY_KEYS = ("items", "runs", "data", "workflow_runs", "resourceSpans", "batches")
 _EVENT_KEYS = ("startedAt", "record", "blobs", "blob1", "liveRunIds", "failedWrites", "outcome")
 # GitHub's adapter reads such a page whole, to see from the count whether pages are missing.
 _COUNTED_PAGE_KEYS = {"total_count", "workflow_runs"}
 _ERROR_POSITION = re.compile(r"\(byte ([0-9]+)\)")
-_split_documents = msgspec.json.Decoder(msgspec.Raw).decode_lines
+_RAW = msgspec.json.Decoder(msgspec.Raw)
 _split_values = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
 
 
@@ -24,15 +25,14 @@ def numbered_records(text: bytes, largest_page_bytes: int) -> Iterator[tuple[int
     Raises BadEventError, before any record is given, if the file is not JSON.
     """
     # Splitting keeps an object for each item, and a small .gz can hold a hundred million of them.
-    values = text.count(b",") + text.count(b"[") + text.count(b"{") + text.count(b"\n")
-    if values > _MOST_BARE_VALUES + 100 * text.count(b":"):
-        raise BadEventError("the file holds over a million values that are not events")
+    if text.count(b",") > _MOST_BARE_VALUES + 100 * text.count(b":"):
+        raise BadEventError(_BARE_VALUES)
     try:
         try:
-            _split_documents(text)
+            documents = _documents(text)
         except msgspec.DecodeError:
-            text = mended(text)
-        arrays = [_records_of(one, largest_page_bytes) for one in _split_documents(text)]
+            documents = _documents(text := mended(text))
+        arrays = [_records_of(one, largest_page_bytes) for one in documents]
     except msgspec.DecodeError as error:
         problem = BadEventError("the file is not a JSON object or array", detail=str(error))
         if position := _ERROR_POSITION.search(str(error)):
@@ -45,6 +45,18 @@ def numbered_records(text: bytes, largest_page_bytes: int) -> Iterator[tuple[int
     if b"\n" in text.rstrip():
         return _with_lines(text, arrays)
     return enumerate((bytes(record) for _, records in arrays for record in records), 1)
+
+
+def _documents(text: bytes) -> list[msgspec.Raw]:
+    try:
+        return [_RAW.decode(text)] if text and not text.isspace() else []
+    except msgspec.DecodeError as error:
+        if "trailing characters" not in str(error):
+            raise
+    # Documents need no commas between them, so their number is judged by the size.
+    if len(text) > 2 * _MOST_BARE_VALUES + 10_000 * text.count(b":"):
+        raise BadEventError(_BARE_VALUES)
+    return _RAW.decode_lines(text)
 
 
 def _records_of(

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.core.folder import DataFolder
+from pipelines.ingest.compression import content_ending
 from pipelines.ingest.discovery import Discovery, examine, is_event_file, is_skipped_folder
 from pipelines.ingest.load import FileRead
 from pipelines.warehouse.connection import Connection, transaction
@@ -58,5 +59,6 @@ def _reason(path: Path) -> str:
     if path.name.startswith("."):
         return "its name starts with a dot"
     if is_event_file(path):
-        return "it holds no runs"
+        is_table = content_ending(path) in (".csv", ".parquet")
+        return "it is no table of runs" if is_table else "it holds no runs"
     return "its name has no ending that Closeout reads"

@@ -30,8 +30,7 @@ _GIVE_WAY = f"""
     update raw_quarantine as kept set digest = bad_lines.digest
     from bad_lines
     where (kept.file, kept.line) = (bad_lines.file, bad_lines.line)
-        and kept.decoder <> bad_lines.decoder
-        and not kept.is_whole_line
+        and (kept.digest is null or (kept.decoder <> bad_lines.decoder and not kept.is_whole_line))
         and coalesce(kept.run_id = bad_lines.run_id, true);
 
     update bad_lines

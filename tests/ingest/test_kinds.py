@@ -11,6 +11,7 @@ from tests.support.events import (
     review_point,
     run_point,
 )
+from tests.support.memory import Memory
 
 FAILED = {"at": T0, "failedWrites": {"run": 2, "review": "0"}}
 
@@ -60,6 +61,25 @@ def test_what_is_no_event_of_its_kind_is_refused():
         ({"at": T0, "liveRunIds": "r1"}, 'liveRunIds is not an array: "r1"'),
         ({"at": T0, "failedWrites": {"run": -1}}, "failedWrites.run is not a whole number"),
     )
+
+
+def test_a_run_with_an_outcome_is_not_misread_for_also_having_a_status(tmp_path):
+    memory = Memory(tmp_path)
+    events = [
+        close("agrees", outcome="success"),
+        close("failed", outcome="failure"),
+        close("billed", outcome="success", inputTokens=7),
+        close("done", outcome="success", status="done"),
+    ]
+    memory.write("e.jsonl", b"\n".join(map(as_line, events)))
+    memory.load()
+    runs = memory.build().rows("(select run_id, outcome, input_tokens from runs)")
+    assert [tuple(run.values()) for run in runs] == [
+        ("agrees", "success", None),
+        ("custom:billed", "success", 7),
+        ("custom:done", "success", None),
+        ("custom:failed", "failure", None),
+    ]
 
 
 def test_a_bad_line_does_not_shift_its_neighbours():

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pipelines.core.given import LONGEST_LABEL, MOST_LABELS, check_label
 from pipelines.core.json import Json
 from pipelines.core.text import spelling, tidy_word
-from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, SEVERITIES
+from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, SEVERITIES, STATUSES
 from pipelines.ingest.discovery import Reading
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.prose import is_quotable, kept_run_id
@@ -240,7 +240,23 @@ def _review(fields: _Fields) -> Review | None:
 
 def _recognises(record: Json) -> bool:
     keys = {spelling(key) for key, value in record.items() if value is not None}
-    return "outcome" in keys and "status" not in keys
+    return "outcome" in keys and ("status" not in keys or is_run_with_a_status(record))
+
+
+def is_run_with_a_status(record: Json) -> bool:
+    """Whether Switchboard's reader would refuse it, or lose its outcome or its tokens."""
+    outcome = OUTCOME_SPELLINGS.get(spelling(str(record.get("outcome"))))
+    if outcome is None:
+        return False
+    status, usage = str(record.get("status")).strip().lower(), record.get("usage")
+    keys = [*record, *(usage if isinstance(usage, dict) else ())]
+    return (
+        status not in STATUSES
+        or "startedAt" not in record
+        or (status == "completed") != (outcome == "success")
+        or isinstance(usage, list)
+        or any(key_of(key) in USAGE_KEYS.keys() - {"model"} for key in keys)
+    )
 
 
 OWN_EXPORT = Adapter("Closeout's own export", is_own_export, read_run)

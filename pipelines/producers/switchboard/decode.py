@@ -10,6 +10,7 @@ from pipelines.core.vocabulary import STATUSES
 from pipelines.ingest.json_text import check_text, parse_json
 from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import Adapter
+from pipelines.producers.own.records import is_run_with_a_status
 from pipelines.producers.switchboard import shapes
 from pipelines.producers.switchboard.point_rows import as_producer_point, layout_of, point_row
 from pipelines.producers.switchboard.points import RUN_POINT
@@ -81,6 +82,8 @@ def decode_parsed(event: object) -> tuple[Kind, Row] | None:
         failed = read_fields(shapes.FailedWrites, event, [])
         counts = failed.failed_writes
         return Kind.FAILED_WRITES, (failed.at, counts.run, counts.review)
+    if not is_envelope(event) and is_run_with_a_status(event):
+        raise BadEventError("the event is in Closeout's own format")  # Which then reads it.
     written_at = None
     if is_envelope(event):
         envelope = read_fields(shapes.Envelope, event, [])

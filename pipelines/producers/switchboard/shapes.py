@@ -19,7 +19,7 @@ CleanClose: Any = defstruct(
     "CleanClose",
     [
         ("record", Record | None, None),
-        *((key, None, None) for key in ("blobs", "blob1", "liveRunIds", "failedWrites")),
+        *((key, None, None) for key in ("blobs", "blob1", "liveRunIds", "failedWrites", "outcome")),
     ],
     bases=(Record,),
 )
