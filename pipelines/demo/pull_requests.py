@@ -10,7 +10,7 @@ import msgspec
 from pipelines.core.json import Json
 from pipelines.demo.days import DAY_MS, HOUR_MS, MINUTE_MS
 from pipelines.demo.sessions import hex_id, stamp
-from pipelines.ingest.files import open_unpacked
+from pipelines.ingest.compression import open_unpacked
 
 _REPOSITORIES = ("acme/billing", "acme/sdk", "acme/docs")
 _DAYS = 45

@@ -7,8 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from pipelines.ingest.compression import UNPACKING_ERRORS, content_ending, damaged_archive
-from pipelines.ingest.compression import open_unpacked as open_unpacked
+from pipelines.ingest.compression import (
+    UNPACKING_ERRORS,
+    content_ending,
+    damaged_archive,
+    open_unpacked,
+)
 from pipelines.ingest.documents import numbered_records
 from pipelines.ingest.json_text import NOT_UTF8
 from pipelines.ingest.problems import BadEventError

@@ -35,7 +35,7 @@ _TABLES = """
 """
 
 
-def drop_kept_prompts(folder: DataFolder, version: int = 4) -> None:
+def drop_kept_prompts(folder: DataFolder) -> None:
     """Each file keeps its format. The caller holds the writer's lock, and has checkpointed."""
     resets = sorted(folder.backups.glob("reset-*"))
     copies = [
@@ -66,11 +66,6 @@ def drop_kept_prompts(folder: DataFolder, version: int = 4) -> None:
         with _unless_damaged(path):
             _rewrite(path, remover)
     _rewrite(folder.warehouse, remover)
-
-
-def trimmed_entries(connection: Connection) -> list[int]:
-    query = "select event_id from raw_quarantine where content is not null"
-    return [event_id for (event_id,) in connection.execute(query).fetchall()]
 
 
 @contextmanager

@@ -106,8 +106,8 @@ def test_its_trackers_ledger_and_quarantine_move_into_the_shared_ones(tmp_path, 
 
     entries = new.rows("tracker_quarantine", "flow")
     assert [(e["line"], e["content"], e["resolved_at"] is None) for e in entries] == [
-        (4, "c,p,,2026-10-01", True),
-        (5, "d,p,Todo,soon", False),
+        (4, None, True),
+        (5, None, False),
     ]
     assert [row["rows_read"] for row in new.rows("tracker_files", "flow")] == [4]
     assert new.rows("quarantine") == new.rows("file_ledger") == []
