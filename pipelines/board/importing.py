@@ -136,7 +136,7 @@ def _new_projects(session: Session, named: list[Row]) -> tuple[list[Row], dict[s
     spellings = {p["id"].lower(): p["id"] for p in session.rows(schema.projects.select())}
     created = sa.select(schema.audit.c.project_id).filter_by(action="project.created")
     in_use = set(session.connection.scalars(created.union(sa.select(schema.tasks.c.project_id))))
-    ids = {p["id"]: spellings.get(p["id"].lower(), p["id"]) for p in named}
+    ids: dict[str, str] = {p["id"]: spellings.get(p["id"].lower()) or p["id"] for p in named}
     new = []
     for project in named:
         project_id = ids[project["id"]]

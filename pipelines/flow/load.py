@@ -160,7 +160,11 @@ def _split(table: TrackerTable, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
     bad = judged.filter(pl.col("reason").is_not_null()).select(
         "line", "reason", "content", **_row_names(table)
     )
-    return table.stored(judged.filter(pl.col("reason").is_null())), bad
+    is_stored = pl.col("reason").is_null()
+    if table.name == "links":  # A bad row that names two tasks may block, so it does until fixed.
+        judged = judged.with_columns(pl.col("type").fill_null("BLOCKS"))
+        is_stored = pl.all_horizontal(pl.col("from_task_id", "to_task_id").is_not_null())
+    return table.stored(judged.filter(is_stored)), bad
 
 
 def _row_names(table: TrackerTable) -> dict[str, str]:

@@ -62,3 +62,13 @@ def test_projects_that_differ_only_in_letter_case_are_one(tracker):
     assert tracker.values("tasks", "project_id") == ["Api"] * 3
     assert tracker.values("statuses", "project_id") == ["Api"] * 2
     assert tracker.quarantine == []
+
+
+def test_a_bad_link_that_names_two_tasks_blocks_while_it_is_in_quarantine(tracker):
+    tracker.load("links.csv", "from_task_id,to_task_id,type\na,b\na,c,BLOCKS,extra\na,,BLOCKS\n")
+
+    assert [tuple(row.values()) for row in tracker.rows("links")] == [
+        ("a", "b", "BLOCKS"),
+        ("a", "c", "BLOCKS"),
+    ]
+    assert len(tracker.quarantine) == 3
