@@ -27,7 +27,11 @@ grouped as (
         ) as usage,
         min(run_id) as named_run_id,
         -- A fork copies a call under its own conversation, and later.
-        arg_min(conversation, (called_at, conversation)) as conversation,
+        if(
+            bool_or(conversation is null and forked_from is not null),
+            null,
+            arg_min(conversation, (called_at, conversation))
+        ) as conversation,
         min(called_at) as called_at,
         arg_min_null(forked_from, (called_at, forked_from)) as forked_from,
         bool_or(conversation is null) as is_before_first_turn,
