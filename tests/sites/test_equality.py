@@ -125,7 +125,8 @@ def test_its_lists_and_comparisons_are_the_local_ones(site):
     }
     sorts = cycle([*SORTS, *(f"-{column}" for column in SORTS)])
     views = [
-        *({name: values[name], "sort": next(sorts)} for name in NARROWINGS),
+        *({name: values[name], "sort": next(sorts)} for name in NARROWINGS if name != "task"),
+        {"except": ["team:a_b", "model:large"]},
         {"label": [f"team={value}" for value in AWKWARD[1:]], "requester": AWKWARD[0]},
         {"objective": "Bots succeed", "page": 2},
         {"budget": "Team"},
@@ -137,6 +138,7 @@ def test_its_lists_and_comparisons_are_the_local_ones(site):
         return answers
 
     for view in views:
+        both("/runs", **view)
         from_sites, own = (answer.json() for answer in both("/runs.json", **view))
         assert {run.pop("site") for run in from_sites["items"]} <= {"one"}
         assert_same(from_sites, own, repr(view))

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import io
 from collections.abc import Iterator
 from typing import Any
 
@@ -132,7 +133,7 @@ def spans_in_protobuf(body: bytes) -> list[Found]:
 
 def _read_protobuf_file(file: InputFile) -> Iterator[Numbered]:
     """One bare request, or several that are each behind their length. A "line" is a request."""
-    with open_unpacked(file.path) as stream:
+    with io.BufferedReader(open_unpacked(file.path)) as stream:
         is_bare, number = stream.peek(1)[:1] == _FIRST_FIELD, 0
         while stream.peek(1):
             number += 1
