@@ -8,7 +8,7 @@ from pipelines.cli.options import Directory
 from pipelines.cli.output import say, say_waiting
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings, load_settings
-from pipelines.core.text import counted, tidy_id, tidy_word
+from pipelines.core.text import counted, printable, tidy_id, tidy_word
 from pipelines.warehouse.half_forgotten import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.warehouse.snapshots import last_clock
 
@@ -28,6 +28,8 @@ def forget(
         f"{counted(found.events, 'event')}, {counted(found.quarantined, 'quarantined line')},"
         f" the values given for {counted(found.given, 'file')}, and"
         f" {counted(found.files, 'pulled or received file')}"
+        + (f"; in {counted(found.tracker_rows, 'tracker row')}" if found.tracker_rows else "")
+        + ("; on the board" if found.is_on_board else "")
     )
     has_succeeded = True
     if dry_run:
@@ -42,12 +44,16 @@ def forget(
         say(f"Forgot the id in {places}. It is replaced whenever it comes again, too.")
     if not any(vars(found).values()):
         say("Nothing has this id. Check its spelling and case, unless it was forgotten before.")
+    if found.users_files:
+        say("These files of yours hold the id. They are not changed, and a load ignores it:")
+    for path in found.users_files:
+        say(f"  - {printable(str(path))}")
     say("These are left as they are, and may still hold it:")
     if settings.site:
         own = "" if has_succeeded else "this site's rows in ClickHouse, until a refresh succeeds; "
         say(f"  - {own}other sites, each of which must forget it too")
         say("  - ClickHouse's own query log and backups")
-    for place in _left(settings, tidy_id(requester)):
+    for place in _left(settings):
         say(f"  - {place}")
     raise typer.Exit(not has_succeeded)
 
@@ -59,16 +65,11 @@ def _refuse_a_name(settings: Settings, typed: str) -> None:
         raise CloseoutError(f"{typed!r} is a name in [names]. Give the id: {' or '.join(ids)}.")
 
 
-def _left(settings: Settings, person: str) -> list[str]:
-    folder = settings.folder
-    file = folder.settings_file
-    is_in_settings = file.exists() and person in file.read_text(encoding="utf-8-sig")
-    inputs = ", ".join(map(str, [folder.inbox, *settings.input_paths]))
+def _left(settings: Settings) -> list[str]:
+    is_in_postgres = settings.folder.has_board and not settings.folder.board_store.exists()
     return [
-        f"your own files ({inputs}, and any that you named), their paths, and your exports",
-        f"{file}{', which does hold it' if is_in_settings else ''}, and your models' SQL",
-        f"older backups, and {folder.backups}",
-        "repository names, run ids, and names of agents and tasks",
-        "the tracker's exports and tables, and the board",
-        "your producers' own stores, and messages that were already sent",
+        "older backups and exports that you keep elsewhere",
+        *["PostgreSQL's own write-ahead log and backups"] * is_in_postgres,
+        "file paths, repository names, run ids, and the keys of agents and tasks",
+        "your producers' own stores, and messages and checks that were already sent",
     ]

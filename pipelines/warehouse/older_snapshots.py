@@ -46,6 +46,15 @@ _AS_FORMAT_4 = {
         select '' as file, 0 as line, '' as run_id, null::timestamp as dated_at limit 0
     """,
 }
+_AS_FORMAT_5 = {
+    "unattributed_usage": """
+        select
+            finished_at, finished_on, producer, agent, repository, requester, surface,
+            map {{'': ''}} as labels, model, input_tokens, output_tokens, cache_read_tokens,
+            cache_write_tokens, cost_usd, 'unpriced' as cost_basis, unpriced_tokens
+        from {old}.runs limit 0
+    """,
+}
 _DELIVERY_AS_FORMAT_4 = {
     "executions": "select *, started_at as opened_at from {old}.executions",
     "withheld_reviews": """
@@ -56,6 +65,7 @@ _DELIVERY_AS_FORMAT_4 = {
 _STEPS = (
     ("runs", "run_usage", _AS_FORMAT_3),
     ("runs", "future_events", _AS_FORMAT_4),
+    ("runs", "unattributed_usage", _AS_FORMAT_5),
     ("executions", "withheld_reviews", _DELIVERY_AS_FORMAT_4),
 )
 

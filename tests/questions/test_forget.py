@@ -246,6 +246,6 @@ def test_a_name_an_empty_id_and_a_damaged_list_are_refused(example_copy):
     forget("platform team").assert_refused("Give the id: slack:U1")
     forget(" ").assert_refused("nobody's id")
     assert "Nothing has this id" in forget("slack:u1").out
-    assert "which does hold it" in forget("slack:U1").out
+    assert "closeout.toml" in forget("slack:U1").out
     example_copy.settings.folder.forgotten.write_text("{")
     closeout("refresh", "--dir", example_copy.root).assert_refused("forgotten.json is damaged")

@@ -15,7 +15,8 @@ from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.half_forgotten import Unfinished
 
 # By their exact names: a file of the user's in one of these folders is never changed.
-_OWN = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(-\d{5}|T\d{6}\.\d{3}Z-\d{3,}-[0-9a-f]{8})\.jsonl")
+_DAY = r"(\d{4})-?(\d\d)-?(\d\d)"
+_OWN = re.compile(_DAY + r"(-\d{5}|T\d{6}\.\d{3}Z-\d{3,}-[0-9a-f]{8})\.jsonl")
 
 
 def clean_own_files(
@@ -23,16 +24,23 @@ def clean_own_files(
 ) -> int:
     """Gives the number of files that named someone."""
     changed = 0
+    for path, lock in own_files(folder):
+        day = "-".join(re.findall(_DAY, path.name)[0])
+        with FileLock(lock):  # One file at a time, so that the receiver hardly waits.
+            changed += _clean(path, day, forgotten, work, dry_run)
     for home, lock in _homes(folder):
-        lock.parent.mkdir(parents=True, exist_ok=True)
-        for path in sorted(home.glob("????-??/*.jsonl")):
-            if own := _OWN.fullmatch(path.name):
-                with FileLock(lock):  # One file at a time, so that the receiver hardly waits.
-                    changed += _clean(path, "-".join(own.groups()[:3]), forgotten, work, dry_run)
         with FileLock(lock):
             for draft in () if dry_run else home.glob("????-??/.*.jsonl.draft"):
                 draft.unlink()
     return changed
+
+
+def own_files(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
+    """Each file that Closeout pulled or received, with its writer's lock."""
+    for home, lock in _homes(folder):
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        paths = sorted(home.glob("????-??/*.jsonl"))
+        yield from ((path, lock) for path in paths if _OWN.fullmatch(path.name))
 
 
 def _homes(folder: DataFolder) -> Iterator[tuple[Path, Path]]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
-from pipelines.core.folder import DataFolder
-from pipelines.core.forgotten import Forgotten
+from pipelines.core.forgotten import FORGOTTEN, Forgotten
 from pipelines.core.settings import Settings
 from pipelines.core.times import from_ms
 from pipelines.ingest.file_values import is_under
@@ -17,6 +17,7 @@ from pipelines.ingest.forgetting import (
     values_without_people,
     without_people,
 )
+from pipelines.ingest.tracker_people import tracker_without_people
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.inputs import given_by_name
 from pipelines.warehouse.connection import Connection, connect, identifier, literal, table_names
@@ -25,6 +26,10 @@ from pipelines.warehouse.frames import append, batches
 
 _TELLING = {*PEOPLE, *LABEL_LISTS, "channel"}
 _QUARANTINE, _VALUES = "raw_quarantine", "raw_file_values"
+TRACKER_TABLES = (
+    *("raw_users", "raw_projects", "raw_tasks", "raw_flow_events", "raw_decisions"),
+    "raw_tracker_quarantine",  # A table only up to format 3.
+)
 
 Change = Callable[[pl.DataFrame], pl.DataFrame]
 
@@ -36,7 +41,7 @@ def rows_that_name(
     counts = {_VALUES: len(_changed_values(warehouse, forgotten, settings))}
     for table, change in _changes(warehouse, forgotten).items():
         wanted = {*_TELLING, *TIMES, "end_ns"} & _columns(warehouse, table)
-        columns = "*" if table == _QUARANTINE else ", ".join(sorted(wanted))
+        columns = "*" if table in (_QUARANTINE, *TRACKER_TABLES) else ", ".join(sorted(wanted))
         counts[table] = sum(
             int(rows.to_struct().ne_missing(change(rows).to_struct()).sum())
             for rows in batches(warehouse, f"select {columns} from {table}")
@@ -44,23 +49,31 @@ def rows_that_name(
     return {table: count for table, count in counts.items() if count}
 
 
-def rewrite(folder: DataFolder, forgotten: Forgotten, settings: Settings) -> None:
-    """Into a new file, since an update would leave the id in the blocks that it freed."""
-    with drafted(folder.warehouse) as draft, connect() as connection:
-        connection.execute(f"attach {literal(folder.warehouse)} as old (read_only); use old")
+def rewrite(warehouse: Path, forgotten: Forgotten, settings: Settings) -> None:
+    """Into a new file, since an update would leave the id in the blocks that it freed.
+
+    The warehouse can have any format, and keeps it.
+    """
+    with drafted(warehouse) as draft, connect() as connection:
+        connection.execute(f"attach {literal(warehouse)} as old (read_only); use old")
         changes, names = _changes(connection, forgotten), table_names(connection)
         values = _changed_values(connection, forgotten, settings)
         connection.execute(
             f"attach {literal(draft)} as new; copy from database old to new (schema)"
         )
         connection.execute("use new")
-        for name in names - changes.keys() - {_VALUES}:
+        # Format 1 also held built tables. They stay empty, as its migration drops them anyway.
+        kept = {n for n in names if n.startswith("raw_") or n in ("warehouse_format", "build_log")}
+        for name in kept - changes.keys() - {_VALUES}:
             connection.execute(f"insert into {identifier(name)} from old.{identifier(name)}")
         for name, change in changes.items():
             for rows in batches(connection, f"from old.{name}"):
                 append(connection, name, change(rows))
         if _VALUES in names:
             _copy_values(connection, values)
+        if "raw_users" in names:  # Everyone who was forgotten by id is now the same user.
+            same = f"raw_users where id = '{FORGOTTEN}'"
+            connection.execute(f"delete from {same} and rowid > (select min(rowid) from {same})")
         connection.execute("use memory; detach new; detach old")
 
 
@@ -71,11 +84,11 @@ def _changes(warehouse: Connection, forgotten: Forgotten) -> dict[str, Change]:
         for table in present & FORMATS.tables.keys()
         if _TELLING & _columns(warehouse, table)
     }
-    return (
-        changes | {_QUARANTINE: partial(_bad_lines, forgotten)}
-        if _QUARANTINE in present
-        else changes
-    )
+    for table in present.intersection(TRACKER_TABLES) if forgotten.lengths else ():
+        changes[table] = partial(tracker_without_people, forgotten=forgotten)
+    if _QUARANTINE in present:
+        changes[_QUARANTINE] = partial(_bad_lines, forgotten)
+    return changes
 
 
 def _columns(warehouse: Connection, table: str) -> set[str]:
@@ -83,25 +96,16 @@ def _columns(warehouse: Connection, table: str) -> set[str]:
 
 
 def _bad_lines(forgotten: Forgotten, entries: pl.DataFrame) -> pl.DataFrame:
-    """Whose an old bad line is cannot be told, so its text goes. The tracker's rows are its own."""
-    is_event = pl.col("tracker_table").is_null()
-    is_old = is_event & (pl.col("quarantined_at") < from_ms(forgotten.before_ms))
-    texts = {
-        name: pl.Series(
-            [text and forgotten.scrubbed(text) for text in entries[name]], dtype=pl.String
-        )
-        for name in ("cause", "reason")
-    }
-    lines = [line and forgotten.scrubbed_bytes(line) for line in entries["content"]]
-    content = pl.Series(lines, dtype=pl.Binary)
-    return entries.with_columns(
-        cause=pl.when(is_event).then(texts["cause"]).otherwise("cause"),
-        reason=pl.when(~is_event)
-        .then("reason")
-        .when(is_old)
-        .then(texts["cause"])
-        .otherwise(texts["reason"]),
-        content=pl.when(~is_event).then("content").when(~is_old).then(content),
+    """Nothing says whose an old bad event is, so retention removes all of its text."""
+    is_old = pl.col("quarantined_at") < from_ms(forgotten.before_ms)
+    if "tracker_table" in entries.columns:
+        is_old &= pl.col("tracker_table").is_null()
+    causes = [text and forgotten.scrubbed(text) for text in entries["cause"]]
+    # It has the same `reason` and `content` as the tracker's bad rows.
+    entries = tracker_without_people(entries, forgotten)
+    return entries.with_columns(cause=pl.Series(causes, dtype=pl.String)).with_columns(
+        reason=pl.when(is_old).then("cause").otherwise("reason"),
+        content=pl.when(is_old).then(None).otherwise("content"),
         is_whole_line=pl.when(is_old).then(False).otherwise("is_whole_line"),
     )
 

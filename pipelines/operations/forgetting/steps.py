@@ -19,15 +19,23 @@ from pipelines.core.forgotten import FORGOTTEN, NOBODY, Forgotten, read_forgotte
 from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_id
 from pipelines.core.times import to_ms, utc_now
+from pipelines.operations.forgetting.board import clean_board, is_on_board
+from pipelines.operations.forgetting.copies import clean_copies, refuse_unreadable_copies
 from pipelines.operations.forgetting.files import clean_own_files
-from pipelines.operations.forgetting.record import rewrite, rows_that_name
-from pipelines.operations.forgetting.traces import clean_history, clean_messages
+from pipelines.operations.forgetting.record import TRACKER_TABLES, rewrite, rows_that_name
+from pipelines.operations.forgetting.search import users_files_with
+from pipelines.operations.forgetting.traces import clean_history, clean_messages, clean_verdicts
 from pipelines.operations.warehouse_format import open_warehouse, prepare_warehouse
 from pipelines.warehouse.access import connect_to_warehouse
-from pipelines.warehouse.connection import table_names
+from pipelines.warehouse.connection import Connection, records, table_names
 from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.half_forgotten import Unfinished, note_unfinished, unfinished
-from pipelines.warehouse.snapshots import REVIEWS_PART, open_snapshot
+from pipelines.warehouse.half_forgotten import (
+    Unfinished,
+    is_someone_half_forgotten,
+    note_unfinished,
+    unfinished,
+)
+from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, REVIEWS_PART, open_snapshot
 
 LONGEST_ID = 300
 
@@ -40,6 +48,9 @@ class Found:
     quarantined: int
     given: int
     files: int
+    tracker_rows: int
+    is_on_board: bool
+    users_files: list[Path]  # These are named, and not changed.
 
 
 def ask_to_forget(
@@ -49,15 +60,28 @@ def ask_to_forget(
     folder, person = settings.folder, tidy_id(typed)
     if person in ("", FORGOTTEN) or len(person) > LONGEST_ID:
         raise CloseoutError(f"--requester {typed[:40]!r} is nobody's id.")
-    alone = NOBODY.including([person])
+    # The board and many trackers store an e-mail address in lower case.
+    ids = sorted({person, person.lower() if "@" in person else person})
+    alone = NOBODY.including(ids)
     with open_warehouse(folder, on_wait) as warehouse:
+        # What would stop the work half-way fails here, before anything has changed.
+        refuse_unreadable_copies(folder)
+        on_board = folder.has_board and is_on_board(settings, alone)
         rows = rows_that_name(warehouse, alone, settings)
-        files = clean_own_files(folder, alone, Unfinished([person]), dry_run=True)
+        files = clean_own_files(folder, alone, Unfinished(ids), dry_run=True)
+        users_files = users_files_with(settings, ids, _loaded_files(warehouse))
         if not dry_run:
             work = unfinished(folder) or Unfinished()
-            note_unfinished(folder, replace(work, ids=sorted({*work.ids, person})))
+            note_unfinished(folder, replace(work, ids=sorted({*work.ids, *ids})))
     quarantined, given = (rows.pop(name, 0) for name in ("raw_quarantine", "raw_file_values"))
-    return Found(sum(rows.values()), quarantined, given, files)
+    tracker_rows = sum(rows.pop(name, 0) for name in TRACKER_TABLES)
+    return Found(sum(rows.values()), quarantined, given, files, tracker_rows, on_board, users_files)
+
+
+def _loaded_files(warehouse: Connection) -> list[str]:
+    if "raw_file_reads" not in table_names(warehouse):
+        return []
+    return [row["file"] for row in records(warehouse, "select distinct file from raw_file_reads")]
 
 
 @contextmanager
@@ -100,21 +124,32 @@ def _clear(settings: Settings, forgotten: Forgotten, work: Unfinished) -> None:
         warehouse.execute("checkpoint")  # So that the one file is the whole warehouse.
         is_due = work.ids or rows_that_name(warehouse, forgotten, settings)
     if is_due:
-        rewrite(folder, forgotten, settings)
+        rewrite(folder.warehouse, forgotten, settings)
     folder.seal.unlink(missing_ok=True)  # So the build files are thrown away.
     clean_own_files(folder, forgotten, work)
     for draft in folder.snapshots.rglob(".*.draft*"):
         draft.unlink()
+    clean_copies(settings, forgotten, work.ids)
     if work.ids:
+        if folder.has_board:
+            clean_board(settings, forgotten)
+        clean_verdicts(folder, forgotten)
         clean_messages(folder, forgotten)
         clean_history(folder, work.ids)
 
 
 def _is_published_anew(settings: Settings) -> bool:
-    """A model of the user's that was not built again loses its table, which may hold the id."""
+    """A part or a user's model that was not built again loses its tables, which may hold the id."""
     folder, parquet = settings.folder, settings.parquet_dir
     if _is_stale(folder.snapshot(REVIEWS_PART), folder):
         return False
+    for part in (FLOW_PART, DELIVERY_PART) if is_someone_half_forgotten(folder) else ():
+        if folder.snapshot(part).exists() and _is_stale(folder.snapshot(part), folder):
+            with open_snapshot(folder, part) as snapshot:
+                names = table_names(snapshot) - {"snapshot_info"}
+            for path in _parquet_files(parquet, names):
+                path.unlink()
+            folder.snapshot(part).unlink()
     for model in folder.model_snapshot("any").parent.glob("*.duckdb"):
         for path in (model, *([parquet / f"{model.stem}.parquet"] if parquet else [])):
             if _is_stale(path, folder):
@@ -123,10 +158,12 @@ def _is_published_anew(settings: Settings) -> bool:
         return True
     with open_snapshot(folder) as snapshot:
         names = table_names(snapshot)
-    written = (
-        p for n in names for p in (parquet / f"{n}.parquet", *parquet.glob(f"{n}/*/*.parquet"))
-    )
-    return not any(path.exists() and _is_stale(path, folder) for path in written)
+    return not any(_is_stale(path, folder) for path in _parquet_files(parquet, names))
+
+
+def _parquet_files(directory: Path | None, tables: set[str]) -> list[Path]:
+    patterns = (pattern for t in tables for pattern in (f"{t}.parquet", f"{t}/*/*.parquet"))
+    return [path for pattern in patterns for path in directory.glob(pattern)] if directory else []
 
 
 def _is_stale(path: Path, folder: DataFolder) -> bool:

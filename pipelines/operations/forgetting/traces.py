@@ -1,4 +1,4 @@
-"""An id out of what quotes it: the messages that were sent, and Dagster's history."""
+"""Remove a person's id from sent alerts, from checks' summaries and from Dagster's history."""
 
 import re
 import sqlite3
@@ -16,11 +16,22 @@ _RUN_TABLES = ("event_logs", "asset_check_executions", "run_tags", "runs")
 
 def clean_messages(folder: DataFolder, forgotten: Forgotten) -> None:
     if folder.alert_store.exists():
-        with _without_a_trace(folder.alert_store) as store:
+        with without_a_trace(folder.alert_store) as store:
             store.create_function("scrubbed", 1, forgotten.scrubbed)
             if "messages" in _tables(store):
                 store.execute(
                     "update messages set text = scrubbed(text), marker = scrubbed(marker)"
+                )
+
+
+def clean_verdicts(folder: DataFolder, forgotten: Forgotten) -> None:
+    if folder.delivery_store.exists():
+        with without_a_trace(folder.delivery_store) as store:
+            store.create_function("scrubbed", 1, lambda text: text and forgotten.scrubbed(text))
+            if "executions" in _tables(store):
+                store.execute(
+                    "update executions set summary = scrubbed(summary),"
+                    " refusal = scrubbed(refusal), last_error = scrubbed(last_error)"
                 )
 
 
@@ -66,7 +77,7 @@ def _runs(runs_file: Path, texts: Collection[str]) -> tuple[set[str], set[str]]:
 
 
 def _delete_rows(path: Path, runs: set[str], texts: Collection[str], going_on: set[str]) -> None:
-    with _without_a_trace(path) as database:
+    with without_a_trace(path) as database:
         database.create_function("quotes", 1, lambda v: any(text in str(v) for text in texts))
         database.create_function("is_over", 1, lambda run: run not in going_on)
         tables = _tables(database)
@@ -85,7 +96,7 @@ def _delete_rows(path: Path, runs: set[str], texts: Collection[str], going_on: s
 
 
 @contextmanager
-def _without_a_trace(path: Path) -> Iterator[sqlite3.Connection]:
+def without_a_trace(path: Path) -> Iterator[sqlite3.Connection]:
     """Neither a free page nor the write-ahead log keeps what the block removes."""
     try:
         with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as database:

@@ -1,0 +1,82 @@
+"""Remove forgotten people from the board, in SQLite or PostgreSQL."""
+
+from collections.abc import Iterator
+
+import sqlalchemy as sa
+from sqlalchemy.exc import DBAPIError
+
+from pipelines.board.board import Board
+from pipelines.board.schema import METADATA, audit, sign_ins, tokens, users
+from pipelines.board.session import Session
+from pipelines.core.errors import CloseoutError
+from pipelines.core.forgotten import FORGOTTEN, Forgotten
+from pipelines.core.settings import Settings
+from pipelines.ingest.tracker_people import (
+    TEXT_COLUMNS,
+    USER_COLUMNS,
+    cleaned_value,
+    is_forgotten_user,
+)
+from pipelines.operations.forgetting.traces import without_a_trace
+
+
+def is_on_board(settings: Settings, forgotten: Forgotten) -> bool:
+    with Board(settings).reading() as session:
+        return next(_changes(session, forgotten), None) is not None
+
+
+def clean_board(settings: Settings, forgotten: Forgotten) -> None:
+    """Tasks and their history stay. The person's tokens are revoked."""
+    board = Board(settings)
+    with board.writing() as session:
+        for statement in list(_changes(session, forgotten)):
+            session.connection.execute(statement)
+    # Both stores keep the old version of an updated row until they are vacuumed.
+    if board.store.engine.dialect.name == "sqlite":
+        with without_a_trace(settings.folder.board_store):
+            return
+    schema = f"closeout_{settings.board.tenant}"
+    tables = ", ".join(f'"{schema}".{name}' for name in METADATA.tables)
+    try:
+        with board.store.engine.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.exec_driver_sql(f"vacuum (full, analyze) {tables}")
+    except DBAPIError as error:
+        cause = str(error.orig).partition("\n")[0]
+        raise CloseoutError(f"{board.store.name} could not be vacuumed: {cause}") from None
+
+
+def _changes(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
+    yield from _user_changes(session, forgotten)
+    for table in METADATA.tables.values():
+        for column in (c for c in table.c if c.name in (*USER_COLUMNS, *TEXT_COLUMNS)):
+            for value in session.connection.scalars(sa.select(column).distinct()).all():
+                if value and (left := cleaned_value(column.name, value, forgotten)) != value:
+                    yield table.update().where(column == value).values({column: left})
+    for entry in session.rows(sa.select(audit.c.id, audit.c.details)):
+        details = entry["details"] or {}
+        people = [
+            key
+            for key in ("userId", "assigneeId", "askedBy")
+            if is_forgotten_user(details.get(key), forgotten)
+        ]
+        if people:
+            left = details | dict.fromkeys(people, FORGOTTEN)
+            yield audit.update().where(audit.c.id == entry["id"]).values(details=left)
+
+
+def _user_changes(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
+    """A user who is known by address keeps an id that says nothing. Others merge into one."""
+    anonymous = {"email": None, "name": FORGOTTEN}
+    for user in session.rows(users.select()):
+        is_the_id = is_forgotten_user(user["id"], forgotten)
+        if not (is_the_id or is_forgotten_user(user["email"], forgotten)):
+            continue
+        own = tokens.c.user_id == user["id"]
+        yield sign_ins.delete().where(sign_ins.c.token_id.in_(sa.select(tokens.c.id).where(own)))
+        yield (
+            tokens.update().where(own, tokens.c.revoked_at.is_(None)).values(revoked_at=session.now)
+        )
+        new_id = FORGOTTEN if is_the_id else user["id"]
+        yield users.delete().where(users.c.id.in_([user["id"], new_id]))
+        yield users.insert().values(id=new_id, **anonymous)

@@ -1,0 +1,62 @@
+"""Remove forgotten people from what migrations and resets left in ``backups/``."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
+from pipelines.core.forgotten import Forgotten
+from pipelines.core.settings import Settings
+from pipelines.operations.forgetting.record import rewrite, rows_that_name
+from pipelines.operations.forgetting.search import holds
+from pipelines.warehouse.connection import connect, identifier, scalar, table_names
+
+
+def warehouse_copies(folder: DataFolder) -> list[Path]:
+    patterns = ("warehouse-format-*.duckdb", "reset-*/warehouse.duckdb")
+    found = (path for pattern in patterns for path in folder.backups.glob(pattern))
+    return sorted(path for path in found if path.stat().st_size)
+
+
+def refuse_unreadable_copies(folder: DataFolder) -> None:
+    """A copy may be the only history that is left, so deleting it is the user's decision."""
+    for path in warehouse_copies(folder):
+        if not _is_readable(path):
+            raise CloseoutError(
+                f"{path} is damaged or in use, so the id cannot be removed from it. Delete it, or"
+                " move it out of the data folder, and run the command again."
+            )
+
+
+def clean_copies(settings: Settings, forgotten: Forgotten, ids: Sequence[str]) -> None:
+    """Each copy keeps its format. Without ``ids``, for retention, a damaged copy is skipped."""
+    folder = settings.folder
+    if ids:
+        refuse_unreadable_copies(folder)
+    for path in filter(_is_readable, warehouse_copies(folder)):
+        with connect(path) as copy:
+            copy.execute("checkpoint")  # So that the one file is the whole warehouse.
+            is_due = ids or rows_that_name(copy, forgotten, settings)
+        if is_due:
+            rewrite(path, forgotten, settings)
+    for draft in folder.backups.glob(".warehouse-format-*.draft*"):
+        draft.unlink()
+    for reset in map(DataFolder, folder.backups.glob("reset-*") if ids else ()):
+        shutil.rmtree(reset.builds, ignore_errors=True)  # A cache.
+        reset.last_refresh.unlink(missing_ok=True)
+        for path in list(reset.snapshots.rglob("*")):
+            if path.is_file() and (path.suffix != ".duckdb" or holds(path, ids) is not False):
+                path.unlink()
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        with connect(path, read_only=True) as copy:
+            for name in table_names(copy):
+                scalar(copy, f"select max(hash(*columns(*))) from {identifier(name)}")
+    except duckdb.Error:
+        return False
+    return True

@@ -1,0 +1,76 @@
+"""Find the files that hold an id and that Closeout does not change, so as to name them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import duckdb
+
+from pipelines.core.forgotten import spellings
+from pipelines.core.settings import Settings
+from pipelines.ingest.compression import UNPACKING_ERRORS, open_unpacked
+from pipelines.operations.forgetting.files import own_files
+from pipelines.warehouse.connection import connect, identifier, literal, table_names
+
+_CHUNK_BYTES = 4 * 1024 * 1024
+_OVERLAP_BYTES = 4096  # More than the longest spelling of an id.
+
+
+def users_files_with(settings: Settings, ids: Sequence[str], loaded: Sequence[str]) -> list[Path]:
+    """``loaded`` has the ledger's names of files, which may be anywhere."""
+    folder = settings.folder
+    own_folders = [folder.builds, folder.snapshots, folder.dagster_home, settings.parquet_dir]
+    rewritten = {path for path, _ in own_files(folder)} | {folder.being_forgotten}
+    own_stores = (folder.warehouse, folder.alert_store, folder.delivery_store, folder.board_store)
+    roots = [folder.root, folder.tracker, folder.inbox, *settings.input_paths]
+    found = {
+        *(path for root in roots for path in (root, *root.rglob("*"))),
+        *(folder.root / name for name in loaded),
+    }
+
+    def is_closeouts(path: Path) -> bool:
+        place = path.relative_to(folder.backups).parts[0] if folder.backups in path.parents else ""
+        return (
+            path in rewritten
+            or any(home in path.parents for home in own_folders)
+            or str(path).startswith(tuple(map(str, own_stores)))
+            or (place.startswith(("warehouse-format-", "reset-")) and "sources" not in path.parts)
+        )
+
+    return sorted(p for p in found if p.is_file() and not is_closeouts(p) and holds(p, ids))
+
+
+def holds(path: Path, ids: Sequence[str]) -> bool | None:
+    """Whether the file has one of the ids as a whole word. None when it cannot be read."""
+    texts = "|".join(re.escape(text) for one in ids for text in spellings(one))
+    flags = re.IGNORECASE if any("@" in one for one in ids) else 0
+    whole = re.compile(rf"(?:{texts})(?!\w|[-./@]\w)", flags)
+    try:
+        for text in _rows(path) if path.suffix in (".parquet", ".duckdb") else _chunks(path):
+            # Looked at afterwards, because a pattern that begins with a look-behind is slow.
+            for found in whole.finditer(text):
+                before = text[max(found.start() - 2, 0) : found.start()]
+                if not re.search(r"(?<!\\)\w\Z|\w[-./@]\Z", before):
+                    return True
+    except (OSError, duckdb.Error, *UNPACKING_ERRORS):
+        return None
+    return False
+
+
+def _rows(path: Path) -> Iterator[str]:
+    is_parquet = path.suffix == ".parquet"
+    with connect() if is_parquet else connect(path, read_only=True) as connection:
+        tables = [literal(path)] if is_parquet else map(identifier, table_names(connection))
+        for table in tables:
+            connection.execute(f"select whole_row::varchar from {table} as whole_row")
+            while rows := connection.fetchmany(10_000):
+                yield "\n".join(text for (text,) in rows)
+
+
+def _chunks(path: Path) -> Iterator[str]:
+    with open_unpacked(path) as file:
+        tail = b""
+        while chunk := file.read(_CHUNK_BYTES):
+            # Without its zero bytes, UTF-16 reads as ASCII.
+            yield (tail + chunk).replace(b"\0", b"").decode(errors="replace")
+            tail = chunk[-_OVERLAP_BYTES:]
