@@ -14,6 +14,7 @@ from pipelines.cli.options import Directory, Engine
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
+from pipelines.core.transport import is_loopback
 from pipelines.report.engines import DUCKDB
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ def _dashboard(
 ) -> Iterator[tuple["uvicorn.Server", socket.socket]]:
     import uvicorn
 
-    from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE, is_loopback
+    from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE
     from pipelines.web.app import create_app
     from pipelines.web.github_webhook import SECRET_VARIABLE
 

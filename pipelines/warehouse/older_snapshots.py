@@ -55,18 +55,11 @@ _AS_FORMAT_5 = {
         from {old}.runs limit 0
     """,
 }
-_DELIVERY_AS_FORMAT_4 = {
-    "executions": "select *, started_at as opened_at from {old}.executions",
-    "withheld_reviews": """
-        select '' as run_id, '' as repository, '' as reason, null::timestamp as withheld_at limit 0
-    """,
-}
 # In order: a table that shows the part, one that the format brought, and the views that make it.
 _STEPS = (
     ("runs", "run_usage", _AS_FORMAT_3),
     ("runs", "future_events", _AS_FORMAT_4),
     ("runs", "unattributed_usage", _AS_FORMAT_5),
-    ("executions", "withheld_reviews", _DELIVERY_AS_FORMAT_4),
 )
 
 

@@ -26,7 +26,7 @@ _MEANINGS = {
 
 
 def delivery_page(report: Report, links: Links) -> Page:
-    delivery, span = report["delivery"], report["range"]
+    delivery, span, zone = report["delivery"], report["range"], report["timeZone"]
     if delivery is None:
         advice = Note("Run `closeout refresh` to read the delivery store.")
         return Page(
@@ -48,18 +48,22 @@ def delivery_page(report: Report, links: Links) -> Page:
         ),
     ]
     subtitle = (
-        f"{span['from']} to {span['to']}, {report['timeZone']}. Waiting times are as of"
-        f" {moment(delivery['refreshedAt'], report['timeZone'])}."
+        f"{span['from']} to {span['to']}, {zone}. Waiting times are as of"
+        f" {moment(delivery['refreshedAt'], zone)}."
         " Of the filters, only the repository applies."
     )
-    cards = [_by_day(report, delivery), _installations(delivery), _not_delivered(delivery)]
+    cards = [
+        _by_day(report, delivery),
+        _installations(delivery, zone),
+        _not_delivered(delivery, zone),
+    ]
     cards += [_withheld(delivery, links)] if delivery["withheld"] else []
     if outstanding := delivery["outstanding"]:
-        cards.insert(0, _outstanding(outstanding))
+        cards.insert(0, _outstanding(outstanding, zone))
     return Page("delivery", "Delivery", subtitle, tiles, cards)
 
 
-def _outstanding(outstanding: list[Outstanding]) -> Card:
+def _outstanding(outstanding: list[Outstanding], zone: str) -> Card:
     rows: Rows = [
         [
             Cell(entry["executionId"], note=entry["repository"]),
@@ -67,7 +71,7 @@ def _outstanding(outstanding: list[Outstanding]) -> Card:
                 "Never concluded" if entry["state"] == "unconcluded" else entry["state"].title(),
                 tone=_TONES[entry["state"]],
             ),
-            moment(entry["sinceAt"]),
+            moment(entry["sinceAt"], zone),
             entry["lastError"] or "None",
         ]
         for entry in outstanding[:_MOST_OUTSTANDING_SHOWN]
@@ -113,18 +117,19 @@ def _by_day(report: Report, delivery: Delivery) -> Card:
     return Card("verdicts-by-day", "Verdicts each day", "By what has become of them.", [drawn])
 
 
-def _installations(delivery: Delivery) -> Card:
+def _installations(delivery: Delivery, zone: str) -> Card:
     def quota(entry: Installation) -> Cell:
         if entry["quotaLimit"] is None:
             return Cell(NO_DATA)
         left = f"{number(entry['quotaRemaining'])} of {number(entry['quotaLimit'])}"
-        return Cell(left, note=f"resets {moment(entry['quotaResetsAt'])}")
+        return Cell(left, note=f"resets {moment(entry['quotaResetsAt'], zone)}")
 
     rows: Rows = [
         [
             Cell(
                 str(entry["installationId"]),
-                note=entry["pausedUntilAt"] and f"paused until {moment(entry['pausedUntilAt'])}",
+                note=entry["pausedUntilAt"]
+                and f"paused until {moment(entry['pausedUntilAt'], zone)}",
             ),
             number(entry["owed"]),
             number(entry["backlog"]),
@@ -141,12 +146,12 @@ def _installations(delivery: Delivery) -> Card:
     return Card("installations", "Installations", "The quota is as GitHub last gave it.", [table])
 
 
-def _not_delivered(delivery: Delivery) -> Card:
+def _not_delivered(delivery: Delivery, zone: str) -> Card:
     rows: Rows = [
         [
             Cell(entry["executionId"], note=entry["repository"]),
             Cell(entry["state"].title(), tone=_TONES[entry["state"]]),
-            moment(entry["completedAt"]),
+            moment(entry["completedAt"], zone),
             entry["lastError"] or "Not tried yet",
         ]
         for entry in delivery["notDelivered"]
