@@ -59,7 +59,7 @@ def _with_inherited_models(tree: list[Node]) -> Iterator[tuple[Node, list[Usage]
 
 def _combined(own: SpanCall, inner: list[SpanCall]) -> list[SpanCall]:
     """The innermost figures count, with whatever only the span around them states."""
-    if not (own.usages or own.response_id):
+    if not (own.usages or own.response_id) or _adds_nothing(own, inner):
         return inner
     if not inner:
         return [own] if own.usages else []
@@ -81,6 +81,13 @@ def _combined(own: SpanCall, inner: list[SpanCall]) -> list[SpanCall]:
     own.response_id = inner[0].response_id or own.response_id
     own.request_id = inner[0].request_id or own.request_id
     return [own]
+
+
+def _adds_nothing(own: SpanCall, inner: list[SpanCall]) -> bool:
+    """An agent's figures only sum up those below it. Its cost counts where they state none."""
+    if own.node.span.role == "call" or not any(_tokens(call.usages) for call in inner):
+        return False
+    return not _has_cost(own.usages) or any(_has_cost(call.usages) for call in inner)
 
 
 def _is_another_response(own: SpanCall, inner: list[SpanCall]) -> bool:
@@ -115,7 +122,7 @@ def _completed(usages: list[Usage], other: list[Usage]) -> list[Usage]:
 def _cost_to_share(source: list[Usage], targets: list[Usage]) -> float:
     """The stated cost of ``source``, if it is for the same tokens and ``targets`` state none."""
     is_for_them = _tokens(targets) > 0 and _tokens(source) in (0, _tokens(targets))
-    if not is_for_them or any(usage.cost_usd for usage in targets):
+    if not is_for_them or _has_cost(targets):
         return 0
     return sum(usage.cost_usd or 0 for usage in source)
 
@@ -127,6 +134,10 @@ def _with_cost(usages: list[Usage], cost: float, all_tokens: int) -> list[Usage]
 def _detail(usages: list[Usage]) -> tuple[int, int, int]:
     cached = sum((u.cache_read_tokens or 0) + (u.cache_write_tokens or 0) for u in usages)
     return _tokens(usages), cached, sum(usage.cache_write_1h_tokens or 0 for usage in usages)
+
+
+def _has_cost(usages: list[Usage]) -> bool:
+    return any(usage.cost_usd for usage in usages)
 
 
 def _tokens(usages: Iterable[Usage]) -> int:
