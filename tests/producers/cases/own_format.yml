@@ -71,7 +71,8 @@ bad_runs_of_other_tools:
   files:
     todos.json: [{id: "1", status: completed, content: SECRET}]
     both.jsonl: [{<<: *run, id: both, status: completed}]
-  quarantined: ["both.jsonl:1 startedAt is missing", "todos.json:1 the file is in no format"]
+  runs: {"custom:both": {}}
+  quarantined: ["todos.json:1 the file is in no format"]
 
 bad_runs:
   files:
