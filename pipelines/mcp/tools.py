@@ -19,7 +19,8 @@ from pipelines.flow.vocabulary import QUEUE_NAMES
 from pipelines.operations.boards import open_board, open_queues
 from pipelines.report.build import read_report
 from pipelines.report.explain import explain_run
-from pipelines.report.scope import Selection
+from pipelines.report.scope import FILTERS, Selection
+from pipelines.report.wording import unknown_filter_notices
 from pipelines.warehouse.snapshots import open_snapshot
 
 TaskName = Annotated[Name, Meta(description="The task's id, or its key.")]
@@ -154,7 +155,12 @@ def _list_tasks(context: Context, asked: ListTasks) -> object:
 
 def _get_report(context: Context, asked: GetReport) -> object:
     context.caller.require_whole_board("read reports")
-    return read_report(context.settings, Selection(**msgspec.structs.asdict(asked)))
+    report = read_report(context.settings, Selection(**msgspec.structs.asdict(asked)))
+    if unknown := report["unknownFilters"]:  # A model would take the empty report for the answer.
+        name = unknown[0]["name"]
+        field = name if name in FILTERS else "labels"
+        raise BoardError(400, "BAD_INPUT", " ".join(unknown_filter_notices(unknown)), field=field)
+    return report
 
 
 def _explain_run(context: Context, asked: ExplainRun) -> object:
@@ -197,8 +203,9 @@ BOARD_TOOLS = {
     ),
     "create_task": Tool("Add a task to a project.", CreateTask, _calling(calls.CREATE_TASK)),
     "update_task": Tool(
-        "Change a task of yours; null clears a field. Finish it by setting a done status, such as"
-        " Done. A wrong status is answered with the project's own.",
+        "Change a task of yours; null clears a field. Finish it by setting a review status, or a"
+        " done status if it needs no review. Once in review, only a person or a merge completes"
+        " it. A wrong status is answered with the project's own.",
         UpdateTask,
         _calling(calls.UPDATE_TASK),
     ),

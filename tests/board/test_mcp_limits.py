@@ -84,7 +84,7 @@ def test_a_years_report_fits_and_an_unknown_filter_is_refused(example):
     async def work(client):
         year = await client.call_tool("get_report", {"from": "2025-11-01"})
         assert len(year.content[0].text) <= MOST_CHARACTERS
-        assert "usage.byDay" in year.structured_content["truncated"]["lists"]
+        assert "system.byDay" in year.structured_content["truncated"]["lists"]
         for name in ("requester", "repository", "agent"):
             refusal = await use(client, "get_report", **{name: "nobody"})
             assert (refusal["code"], refusal["details"]) == ("BAD_INPUT", {"field": name})

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.support.live_board import BOSS, CODER, PERSON
+from tests.support.live_board import BOSS, CODER, PERSON, LiveBoard
 from tests.web.markup import link_to, links_of, text_of
 
 TYPED = "Keep it,\nbut <shorter> & plain."
@@ -121,7 +121,7 @@ def test_flow_and_task_pages_keep_the_view_and_its_time_zone(live, answer):
             address = urlsplit(link)
             if address.path.startswith(("/flow", "/tasks/", "/metrics/")):
                 kept = parse_qs(address.query)
-                assert (kept["requester"], kept["tz"]) == (["kim"], ["Asia/Tokyo"]), link
+                assert (kept.get("requester"), kept.get("tz")) == (["kim"], ["Asia/Tokyo"]), link
                 assert "from" in kept, link
                 assert live.send("GET", link).status_code == 200, link
 
@@ -144,3 +144,20 @@ def test_each_figure_of_the_pulse_opens_a_list_that_repeats_it(live, monkeypatch
         assert f"{figure} {noun}" in card(link)
     (show_all,) = [link for link in links_of(card(tiles[0][0])) if "all=ready#" in link]
     assert card(show_all).count(">Waiting<") == 3
+
+
+def test_a_tasks_cost_opens_the_runs_that_name_it_by_key_or_id(folder):
+    live = LiveBoard(folder, "default").started("api")
+    task = live.ok("GET", live.add())
+    rows = (
+        f"r{day},success,2026-0{day}-01T09:00:00Z,{name},{day}"
+        for day, name in enumerate(("api-1", task["id"], "API-12"), 1)
+    )
+    folder.write("runs.csv", "\n".join(["id,outcome,finishedAt,task,costUsd", *rows, ""]).encode())
+    folder.refresh()
+
+    page = live.send("GET", "/tasks/API-1?agent=other&from=2026-10-01")
+    listed = text_of(live.send("GET", link_to(page, "List them all")))
+
+    assert "2 runs, costing $3.00" in text_of(page)
+    assert ("2 runs" in listed, "$3.00" in listed) == (True, True)

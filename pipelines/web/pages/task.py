@@ -6,6 +6,7 @@ from pipelines.board.bodies import LONGEST_PROSE
 from pipelines.board.callers import GITHUB, LEASE, Caller
 from pipelines.core.json import Json
 from pipelines.core.text import counted
+from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, duration, label, moment
 from pipelines.flow import wording
 from pipelines.web.links import Links
@@ -198,14 +199,16 @@ def _runs(runs: Json, task: Json, links: Links) -> Card:
         caption=f"The latest {len(rows)}." if runs["runs"] > len(rows) else None,
         fold_after=ROWS_UNFOLDED,
     )
-    return Card("runs", "Runs", total if rows else "", [table])
+    names = ",".join(filter(None, (task["key"], task["id"])))
+    whole = links.runs(task=names, agent=EVERY_AGENT, **{"from": "all"})
+    more = [Choices("Runs", [("List them all", whole, False)])] if rows else []
+    return Card("runs", "Runs", total if rows else "", [table, *more])
 
 
 def _history(task: Json, events: list[Json], zone: str) -> Card:
-    rows: Rows = [
-        *([Cell(_what(event), note=_who(event)), moment(event["at"], zone)] for event in events),
-        ["Created", moment(task["createdAt"], zone)],
-    ]
+    steps = [(Cell(_what(event), note=_who(event)), event["at"]) for event in events]
+    steps.append((Cell("Created"), task["createdAt"]))
+    rows: Rows = [[step, moment(at, zone)] for step, at in steps]
     return Card("history", "History", "", [Table(["What", "When"], rows, fold_after=ROWS_UNFOLDED)])
 
 
