@@ -6,6 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from pipelines.core.folder import DataFolder
+from pipelines.core.forgotten import Forgotten, read_forgotten
 from pipelines.flow.project_ids import unify_project_ids
 from pipelines.flow.reading import RefusedExportError, cut_off, read_export
 from pipelines.flow.schemas import RAW_DOCUMENTATION, TRACKER_TABLES, TrackerTable
@@ -14,6 +15,7 @@ from pipelines.ingest.discovery import InputFile, examine
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.quarantine import GATHER_BAD_LINES, merge_export
 from pipelines.ingest.tables import LEDGER_TABLES
+from pipelines.ingest.tracker_people import tracker_without_people
 from pipelines.models.catalog import documented_table, read_entries
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, identifier, records, scalar, transaction
@@ -82,7 +84,8 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
                 raise RefusedExportError(STILL_CHANGING)
             if not _is_unchanged(connection, export):
                 with transaction(connection):
-                    _note(connection, export, clock, rows=_load(connection, export, clock))
+                    rows = _load(connection, export, clock, read_forgotten(folder))
+                    _note(connection, export, clock, rows=rows)
                     if examine(folder, export.path) != export:
                         raise RefusedExportError(STILL_CHANGING)
         except RefusedExportError as refusal:
@@ -114,7 +117,7 @@ def _note(
     )
 
 
-def _load(connection: Connection, export: InputFile, clock: datetime) -> int:
+def _load(connection: Connection, export: InputFile, clock: datetime, forgotten: Forgotten) -> int:
     table = _table(export)
     raw, replaces = f"raw_{table.name}", table.name != HISTORY
     connection.execute(f"""
@@ -125,8 +128,8 @@ def _load(connection: Connection, export: InputFile, clock: datetime) -> int:
     for cells in read_export(export.path, table.wanted):
         rows_read += cells.height
         good, bad = _split(table, cells.cast({"content": pl.Binary}))
-        append(connection, "good_rows", good)
-        append(connection, "bad_lines", bad)
+        append(connection, "good_rows", tracker_without_people(good, forgotten))
+        append(connection, "bad_lines", tracker_without_people(bad, forgotten))
         if replaces and cells["ends_in"][-1]:
             refuse_cut_cell(connection, table, cells["line"][-1], cells["ends_in"][-1])
     if (

@@ -51,6 +51,7 @@ def import_export(
     with tempfile.TemporaryDirectory(prefix="closeout-import-") as scratch:
         aside, clock = DataFolder(Path(scratch)), utc_now()
         aside.tracker.symlink_to(source.expanduser().resolve())
+        aside.forgotten.symlink_to(settings.folder.forgotten)
         aside.builds.mkdir()
         if not any(path.stem.lower() == "tasks" for path in export_files(aside)):
             raise CloseoutError(f"{source} is no folder with a tasks.csv, .jsonl or .parquet.")
