@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from pipelines.core.folder import DataFolder
 from pipelines.core.forgotten import NOBODY
-from pipelines.operations.forgetting.files import _OWN, _homes
+from pipelines.operations.forgetting.files import own_files
 from pipelines.operations.forgetting.traces import clean_history, clean_messages
 from pipelines.operations.stored_text import TextRemover, line_without_prose
 from pipelines.warehouse.connection import Connection, connect, identifier, literal, records
@@ -123,12 +123,6 @@ def _rewrite(path: Path, remover: TextRemover) -> None:
 def _replaced(column: str) -> str:
     name = identifier(column)
     return f"coalesce((select new_text from replacements where old_text = {name}), {name})"
-
-
-def own_files(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
-    for home, lock in _homes(folder):
-        lock.parent.mkdir(parents=True, exist_ok=True)
-        yield from ((p, lock) for p in home.glob("????-??/*.jsonl") if _OWN.fullmatch(p.name))
 
 
 def _clean_own_files(folder: DataFolder) -> None:
