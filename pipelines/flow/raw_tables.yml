@@ -94,7 +94,7 @@ raw_tracker_quarantine:
     line: {type: bigint, description: "The line, or a Parquet file's row."}
     row_id: {type: varchar, description: "The row's id, where it has one."}
     reason: {type: varchar, description: "The column, what is wrong, and the value."}
-    content: {type: varchar, description: "Always null: a row can hold private text, and the export still has it."}
+    content: {type: varchar, description: "Always null: a row can hold a task's description, and the export still has it."}
     resolved_at: {type: timestamp, description: "The clock of the load whose export no longer held it, or when it was dismissed."}
     row_key: {type: varchar, description: "A task's key, by which a link may name it."}
     is_dismissed: {type: boolean, description: "It was resolved by hand, and the export still holds it."}

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from tests.support.live_board import BOSS, CODER, PERSON, LiveBoard
-from tests.web.markup import link_to, links_of, text_of
+from tests.web.markup import anchors_of, link_to, links_of, text_of
 
 TYPED = "Keep it,\nbut <shorter> & plain."
 
@@ -117,12 +117,12 @@ def test_flow_and_task_pages_keep_the_view_and_its_time_zone(live, answer):
 
     for page in (flow, *(live.send("GET", link) for link in tasks)):
         assert "UTC" not in text_of(page)
-        for link in links_of(page.text):
+        for text, link in anchors_of(page.text):
             address = urlsplit(link)
             if address.path.startswith(("/flow", "/tasks/", "/metrics/")):
                 kept = parse_qs(address.query)
                 assert (kept.get("requester"), kept.get("tz")) == (["kim"], ["Asia/Tokyo"]), link
-                assert "from" in kept, link
+                assert ("from" in kept) != (text == "Reset"), link
                 assert live.send("GET", link).status_code == 200, link
 
 

@@ -12,6 +12,7 @@ from pipelines.web.links import Links
 from pipelines.web.widgets import Choices
 
 _ENDS = ("from", "to")
+_CLEARED = (*_ENDS, "interval", "statistic")
 _PRESETS = {"30 days": (30, "day"), "90 days": (90, "day"), "26 weeks": (182, "week")}
 
 
@@ -32,7 +33,7 @@ def window_form(
         presets=_presets(window, clock, links),
         fields=[day_field(end, day, mistake) for end, day in days.items()],
         hidden={name: value for name, value in links.carried.items() if name not in _ENDS},
-        clear=bare.to("/flow", project=asked["project"]) if len(asked) > 1 else None,
+        clear=links.to("/flow", **dict.fromkeys(_CLEARED)) if asked.keys() & _CLEARED else None,
         mistake=str(mistake) if mistake else None,
     )
 
