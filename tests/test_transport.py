@@ -1,11 +1,18 @@
 """No secret leaves the machine over plain HTTP. A mock transport stands in for the network."""
 
+from unittest.mock import Mock
+
 import httpx
 import pytest
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.transport import may_use_proxy, refuse_plain_http
+from pipelines.delivery.github import KEY_VARIABLE, GitHub
+from pipelines.delivery.problems import DeliveryError
+from pipelines.sites.client import connected
 from tests.support.command import closeout
+from tests.support.events import T0
+from tests.support.github import FakeTime, pem
 
 REMOTE = "http://closeout.invalid:8000"
 TOKENS = ("INGEST", "BOARD", "GITHUB", "RUN_STORE", "CLOUDFLARE")
@@ -52,7 +59,7 @@ def test_loopback_is_allowed_and_takes_no_proxy(url):
     ("command", "settings"),
     [
         (f"push {REMOTE} runs.json", ""),
-        (f"task show T-1 --url {REMOTE}", ""),
+        (f"flow show T-1 --url {REMOTE}", ""),
         ("pull", f'[sources.run_store]\nurl = "{REMOTE}"'),
         ("pull", f'[sources.github]\nrepositories = ["a/b"]\napi_url = "{REMOTE}"'),
         (
@@ -89,3 +96,21 @@ def test_a_redirect_takes_githubs_token_nowhere_else(folder, monkeypatch, target
 
     closeout("pull", "--dir", folder.root).assert_refused("301", "another server")
     assert [url.startswith("https://api.invalid/") for url in urls] == [True]
+
+
+def test_delivery_sends_nothing(folder, monkeypatch, sent):
+    monkeypatch.setenv(KEY_VARIABLE, pem())
+    folder.configure(f'[delivery]\napp_id = 1\napi_url = "{REMOTE}"')
+    github = GitHub(folder.settings.delivery, Mock(wait_ms=lambda _: 0), FakeTime(T0).clock, 1)
+    with pytest.raises(DeliveryError, match="CLOSEOUT_ALLOW_HTTP"):
+        github.authenticate(1)
+    github.close()
+    assert sent == []
+
+
+def test_clickhouse_is_not_connected_to(folder, monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("clickhouse_connect"), "get_client", connect := Mock())
+    folder.configure(f'[clickhouse]\nurl = "{REMOTE}/closeout"')
+    with pytest.raises(CloseoutError, match="CLOSEOUT_ALLOW_HTTP"), connected(folder.settings):
+        pass
+    assert not connect.called

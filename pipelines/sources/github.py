@@ -132,10 +132,8 @@ class _Pull:
         pages: dict[str, Page] = {}
         # Newest first, so that one which is updated meanwhile pushes none off a page unseen.
         for page in _pages(state="all", sort="updated", direction="desc"):
-            known = cursor.pages.get(key := urlencode(page))
-            items, etag = self._client.get_if_changed(
-                path, list[Json], known and known.etag, **page
-            )
+            known = cursor.pages.get(key := urlencode(page), Page(None, 0))
+            items, etag = self._client.get_if_changed(path, list[Json], known.etag, **page)
             if page["page"] == 1:  # Any change moves its pull request to this page.
                 pages[key] = Page(etag, len(items or ()))
             pulls = [pull for item in items or () for pull in read_pulls(item)]
