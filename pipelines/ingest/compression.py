@@ -26,7 +26,7 @@ def content_ending(path: Path) -> str:
     return (Path(path.stem) if is_compressed(path) else path).suffix.lower()
 
 
-def open_unpacked(path: Path) -> io.BufferedIOBase:
+def open_unpacked(path: Path) -> io.BufferedReader | gzip.GzipFile | zstd.ZstdFile:
     match path.suffix.lower():
         case ".gz":
             return gzip.open(path)

@@ -62,6 +62,12 @@ def test_a_damaged_log_of_an_agent_is_reported(memory):
     assert second.startswith("the file is in no format")
 
 
+def test_a_damaged_table_is_reported(memory):
+    memory.write("runs.csv.zst", zstd.compress(b"id,outcome,finishedAt\n")[:-2])
+    (problem,) = inspected(memory)["problems"]
+    assert "cut off or damaged" in problem["reason"]
+
+
 def test_tables_can_be_compressed_with_zstandard(memory):
     parquet = io.BytesIO()
     pl.DataFrame([RUN]).write_parquet(parquet)

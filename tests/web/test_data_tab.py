@@ -50,3 +50,21 @@ def test_every_page_says_when_and_why_the_last_refresh_failed(example_copy, tmp_
         assert "The last refresh failed, at 2026-10-09 12:00 UTC." in page
         assert "The &lt;b&gt;disk&lt;/b&gt; is full." in page
     assert "last refresh failed" in closeout("report", "--json", "--dir", example_copy.root).err
+
+
+def test_a_line_that_left_its_file_and_named_no_run_is_listed_apart(folder):
+    folder.write("log.jsonl", [close("a"), "garbage", close("lost", status="paused")])
+    folder.write("empty.jsonl", [])
+    folder.load()
+    folder.write("log.jsonl", [close("b")])
+    folder.refresh()
+
+    still_open, apart = text_of(client_on(folder).get("/metrics/data")).split(
+        "No longer in the file"
+    )
+
+    assert folder.report()["data"]["quarantined"] == 1
+    assert "nothing has come for this run since" in still_open
+    assert "not valid JSON" not in still_open
+    assert "inbox/log.jsonl 2 the line is not valid JSON" in apart
+    assert "No records: it gave nothing" in apart

@@ -31,9 +31,9 @@ def holds_runs(file: InputFile) -> bool:
     try:
         with open_table(file.path, _names(file)) as (header, _):
             return not _missing(_keys(header, file.reading))
-    except (BadEventError, *UNPACKING_ERRORS):
+    except BadEventError:
         return False
-    except OSError:
+    except (OSError, *UNPACKING_ERRORS):
         return True  # So that the failure to read it is quarantined and seen.
 
 
