@@ -98,6 +98,9 @@ def _spelt(node: exp.Expr, types: Mapping[str, str]) -> exp.Expr:
             node.set("materialized", None)
         case exp.In() if field := node.args.get("field"):
             return _call("in", node.this, field)
+        case exp.In() if any(item.find(exp.Column) for item in node.expressions):
+            # ClickHouse 25.8 takes only constants in the list.
+            return exp.paren(exp.or_(*(node.this.eq(item) for item in node.expressions)))
         case exp.Cast():
             return _cast(node)
         case exp.Filter():
