@@ -61,8 +61,8 @@ def _changes(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
             if is_forgotten_user(details.get(key), forgotten)
         ]
         if people:
-            left = details | dict.fromkeys(people, FORGOTTEN)
-            yield audit.update().where(audit.c.id == entry["id"]).values(details=left)
+            cleaned = details | dict.fromkeys(people, FORGOTTEN)
+            yield audit.update().where(audit.c.id == entry["id"]).values(details=cleaned)
 
 
 def _user_changes(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
