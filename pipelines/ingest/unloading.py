@@ -65,9 +65,8 @@ def set_unloaded(
         raise CloseoutError(f"{name} is {'already' if unloaded else 'not'} unloaded.")
     with transaction(connection, commit=not dry_run):
         (before,) = records(connection, _EFFECT)
-        earlier = scalar(
-            connection, "select fingerprints from raw_unloaded_files where file = ?", [name]
-        )
+        query = "select fingerprints, until_event_id from raw_unloaded_files where file = ?"
+        earlier, until = connection.execute(query, [name]).fetchone() or (None, None)
         if not unloaded:
             connection.execute(_READ_DROPPED_COPIES_AGAIN, [name])
         connection.execute("delete from raw_unloaded_files where ? in (file, copy_of)", [name])
@@ -78,7 +77,8 @@ def set_unloaded(
         record_build(connection, ["raw_unloaded_files"], utc_now())
         events, quarantined = (abs(after[key] - before[key]) for key in ("events", "quarantined"))
     save_unloads(connection, folder)
-    return Change(name, events, max(_distinct_events(connection, name) - events, 0), quarantined)
+    affected = _distinct_events(connection, name, None if unloaded else until)
+    return Change(name, events, max(affected - events, 0), quarantined)
 
 
 def known_name(
@@ -96,10 +96,15 @@ def known_name(
     )
 
 
-def _distinct_events(connection: Connection, name: str) -> int:
-    firsts = f"select event_id from ({model_sql('staging', 'first_sightings')}) where file = $file"
+def _distinct_events(connection: Connection, name: str, until: int | None) -> int:
     query = f"""
-        select count(distinct event_id)
-        from ({firsts} union all select original_event_id from raw_duplicates where file = $file)
+        select count(distinct original_event_id)
+        from (
+            select file, event_id, event_id as original_event_id
+            from ({model_sql("staging", "first_sightings")})
+            union all
+            select file, event_id, original_event_id from raw_duplicates
+        )
+        where file = ? and coalesce(event_id < ?::bigint, true)
     """
-    return int(scalar(connection, query, {"file": name}))
+    return int(scalar(connection, query, [name, until]))

@@ -164,6 +164,8 @@ def test_the_upgrade_brings_back_the_runs_that_an_unload_had_hidden(folder):
         limit_earlier_unloads(warehouse)
     send(sender(folder, days=1), "wrong")
     assert counting(folder) == ["hidden"]
+    undone = unload(folder, segments(folder)[0], unloaded=False)
+    assert (undone.events, undone.shared) == (1, 0)
 
 
 @pytest.mark.parametrize("is_warehouse_lost", [False, True])
