@@ -93,7 +93,7 @@ def _records(lines: Iterable[str], separator: str, line: int) -> Iterator[Row]:
             return
         if bad_lines := [n for n, text in enumerate(taken, line) if _BAD_BYTE.search(text)]:
             yield Row(bad_lines[0], [*map(encodable, cells)], encodable("".join(taken)), NOT_UTF8)
-        elif "".join(cells).strip():
+        elif problem or "".join(cells).strip():
             yield Row(line, cells, "".join(taken), problem)
         line += len(taken)
         taken.clear()

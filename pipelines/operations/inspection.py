@@ -72,6 +72,9 @@ def inspect_paths(
             name: [as_json(r, *r) for r in records(connection, query)]
             for name, query in _LISTS.items()
         }
+        lists["problems"][:0] = records(
+            connection, "select file, 1 as line, reason from missing_runs order by all"
+        )
         lists["problems"] += [
             {"file": file, "line": 1, "reason": f"the file gives nothing: {why}"}
             for file, why in files_that_gave_nothing(reads).items()

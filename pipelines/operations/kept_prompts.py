@@ -18,6 +18,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.forgotten import NOBODY
 from pipelines.operations.forgetting.files import own_files
 from pipelines.operations.forgetting.traces import clean_history, clean_messages
+from pipelines.operations.run_titles import remove_run_titles
 from pipelines.operations.stored_text import TextRemover, line_without_prose
 from pipelines.warehouse.connection import Connection, connect, identifier, literal, records
 from pipelines.warehouse.drafts import drafted
@@ -43,12 +44,12 @@ def drop_kept_prompts(folder: DataFolder) -> None:
         *folder.backups.glob(f"reset-*/{folder.warehouse.name}"),
     ]
     remover = TextRemover()
+    _remove_titles(folder.warehouse, folder, remover)
     _find_text(folder.warehouse, remover)
     readable = []
     for path in copies:
         with _unless_damaged(path):
-            with connect(path) as copy:
-                copy.execute("checkpoint")  # A reset may have moved a write-ahead log with it.
+            _remove_titles(path, folder, remover)
             _find_text(path, remover)
             readable.append(path)
     if remover.quoted:
@@ -84,6 +85,14 @@ def _reading(path: Path) -> Iterator[Connection]:
     with connect() as connection:
         connection.execute(f"attach {literal(path)} as old (read_only); use old")
         yield connection
+
+
+def _remove_titles(path: Path, folder: DataFolder, remover: TextRemover) -> None:
+    with connect(path) as warehouse:
+        titles = remove_run_titles(warehouse, folder)
+        warehouse.execute("checkpoint")  # Also of a write-ahead log that a reset moved with it.
+    remover.replacements |= titles
+    remover.quoted |= {title for title in titles if " " in title}
 
 
 def _find_text(path: Path, remover: TextRemover) -> None:

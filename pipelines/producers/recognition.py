@@ -19,6 +19,7 @@ from pipelines.producers.claude_code.transcripts import TRANSCRIPT
 from pipelines.producers.codex.exec import EXEC
 from pipelines.producers.codex.rollouts import ROLLOUT
 from pipelines.producers.github import PULL_REQUESTS, WORKFLOW_RUNS
+from pipelines.producers.otlp.other_signals import only_other_signals
 from pipelines.producers.otlp.requests import OTLP_JSON, OTLP_PROTOBUF
 from pipelines.producers.own.records import OWN_EXPORT, OWN_JSON, read_run
 from pipelines.producers.own.tables import OWN_TABLE, TABLE_ENDINGS
@@ -87,6 +88,8 @@ def split(file: InputFile) -> Iterator[Work]:
     if adapter is None and seen and (tool := unsupported_tool(_start_of(seen[0]))):
         problem = BadEventError(f"the file is from {tool}, which Closeout does not read yet")
         yield Work(file, None, Unreadable(1, problem))
+    elif adapter is OTLP_JSON and (unread := only_other_signals(read_events(file.path))):
+        yield Work(file, None, Unreadable(1, unread))
     elif _is_side_file(file, adapter, seen):
         yield Work(file, SIDE_FILE.name)
     elif adapter is None:
