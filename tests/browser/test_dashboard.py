@@ -132,7 +132,9 @@ def test_the_offline_file_needs_nothing_else(page, example, report, tmp_path):
     assert closeout("report", *days, "--html", path, "--dir", example.root).code == 0
     page.on("request", lambda request: requests.append(request.url))
     page.goto(path.as_uri())
-    expect(tile(page, "runs")).to_be_hidden()
+    expect(tile(page, "problems")).to_be_visible()
+    page.get_by_role("link", name="System health").click()
+    expect(tile(page, "problems")).to_be_hidden()
     assert_health_is_shown(page, report)
     page.get_by_role("link", name="Usage").click()
     assert_usage_is_shown(page, report)

@@ -18,8 +18,8 @@ def test_the_report_is_readable(example):
     ]
 
     assert "Warm-start share 66.7% 4 6" in lines
-    assert "2026-10-04 0 no data no data" in lines
-    assert "Cold start from a snapshot 1 5m 40s 1m 07s" in lines
+    assert "2026-10-04 0 no data no data no data" in lines
+    assert "Cold start from a snapshot 1 5m 40s (against only 3 warm starts) 1m 07s" in lines
 
 
 def test_an_empty_result_says_where_the_runs_are(example):

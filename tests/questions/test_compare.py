@@ -127,7 +127,8 @@ def test_the_page_draws_the_same_answer_and_leads_to_the_runs(versions):
     assert found == compare(versions, "old", "new", "--json").json
     assert found["summary"] in text_of(page)
     assert page.text.count('<span class="interval') == 3
-    assert len(rows_of(client.get(link_to(page, "57.5%").replace("/runs", "/runs.csv")))) == 500
+    unweighted = link_to(page, f"{found['runSuccessRate']['plain']['a']:.1%} unweighted")
+    assert len(rows_of(client.get(unweighted.replace("/runs", "/runs.csv")))) == 500
     assert "B against A" in text_of(client.get("/metrics/compare"))
 
 

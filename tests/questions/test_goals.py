@@ -88,8 +88,8 @@ def test_an_objective_has_its_tile_its_allowance_and_its_runs(team):
     client = client_on(team, now=clock(T0))
     page = client.get("/")
     assert "“Quick” is missed: 94.9%" in text_of(page)
-    for text, count in (("50.0%", 7), ("97.5%", 280), ("-28.2%", 56)):
-        href = link_to(page, text) if text != "97.5%" else link_to(page, "<Bots> succeed")
+    for text, count in (("7 fell short", 7), ("280 runs", 280), ("56 fell short", 56)):
+        href = link_to(page, text)
         assert len(rows_of(client.get(href.replace("/runs", "/runs.csv")))) == count
     assert "Missed" in closeout("report", "--dir", team.root).out
 
@@ -180,7 +180,7 @@ def test_a_budget_alerts_once_when_projected_and_once_when_passed_even_on_the_la
     team.refresh("2026-11-01T00:15Z")
     about_budgets()
     assert about_budgets()[1:] == [
-        "*Closeout: The budget `Pay` is passed: $224.00 of $220.00 spent in October.*"
+        "*Closeout: Over budget since 2026-10-31: `Pay` has spent $224.00 of $220.00 in October.*"
     ]
 
 

@@ -44,7 +44,7 @@ def test_the_figures_are_the_reports_and_name_no_requester(scraped):
     folder, text = scraped
     values, report = samples(text), folder.report(agent="review")
     names = {name.removeprefix("closeout_") for name, *_ in values}
-    assert names == HELP.keys() - {"site_refreshed_timestamp_seconds"}
+    assert names == HELP.keys() - {"site_refreshed_timestamp_seconds", "cost_without_run_dollars"}
     assert (
         values["closeout_warm_start_ratio", "review"]
         == report["system"]["tiles"]["warmStartShare"]["ratio"]

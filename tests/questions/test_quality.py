@@ -113,7 +113,7 @@ def test_without_pull_requests_there_is_none(example):
 def test_the_page_and_the_terminal_say_it_and_lead_to_the_runs(merged):
     client = client_on(merged)
     page = client.get("/metrics/quality?from=2026-09-19")
-    assert "Reverted: 4 pull requests" in text_of(page)
+    assert "Reverted: 5 pull requests" in text_of(page)
     assert "Merged against the verdict: 1 pull request" in text_of(
         client.get(link_to(page, "20.0%"))
     )

@@ -49,7 +49,7 @@ def test_tokens_without_a_run_are_named_beside_the_spend(folder):
         folder.write(name, content)
     folder.refresh()
 
-    assert "15 tokens belong to no known run yet" in text_of(client_on(folder).get("/metrics"))
+    assert "Spend with no run: 15 tokens" in text_of(client_on(folder).get("/metrics"))
 
 
 def test_an_empty_range_offers_the_latest_that_is_not(claude_only):
@@ -88,8 +88,8 @@ def test_all_agents_and_their_breakdown(folder):
     folder.refresh()
     everyone, client = folder.report(agent="all"), client_on(folder)
 
-    assert folder.report()["filters"]["agent"] == "review"
-    assert "leaves out 3 other agents" in text_of(client.get("/metrics"))
+    assert folder.report()["filters"]["agent"] == "*"
+    assert "leaves out 3 other agents" in text_of(client.get("/metrics?agent=review"))
     assert everyone == folder.report(agent="*")
     assert everyone["breakdown"][0] == {
         "value": "fixer",
@@ -100,6 +100,9 @@ def test_all_agents_and_their_breakdown(folder):
         "dollars": 3,
         "unpricedTokens": 0,
         "dollarsPerSuccess": 3,
+        "durationRuns": 1,
+        "runsWithoutCost": 1,
+        "whollyPricedRuns": 2,
     }
     usage = everyone["usage"]
     assert (usage["runs"], usage["duration"]["runs"], usage["histogram"][0]["runs"]) == (6, 4, 1)

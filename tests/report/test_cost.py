@@ -140,7 +140,7 @@ def test_each_model_has_its_own_spend_and_averages_leave_out_the_unpriced(folder
     )
     folder.refresh()
 
-    usage = folder.report()["usage"]
+    usage = folder.report(agent="review")["usage"]
     spend = [(m["model"], m["runs"], m["inputTokens"], m["dollars"]) for m in usage["spendByModel"]]
     assert spend == [("helper", 1, None, 3), ("main", 2, 12, 1)]
     for agent in ("review", "all"):

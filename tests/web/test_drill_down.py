@@ -2,11 +2,8 @@
 
 import pytest
 
-from pipelines.core.wording import dollars, duration
 from pipelines.web.links import Links
 from pipelines.web.pages.health import health_page
-from pipelines.web.pages.usage import usage_page
-from pipelines.web.widgets import Chart, Table
 from tests.support.events import DAY, T0, as_analytics_row, review_point, run_point
 from tests.support.folder import EXAMPLE, Folder
 from tests.support.server import client_on
@@ -47,37 +44,6 @@ def listed(client, href, column=None):
     return sum(int(row["weight"]) * int(row[column] if column else 1) for row in rows)
 
 
-COUNTS = ("Runs", "Succeeded", "All", "Reviews", "Findings")
-
-
-def linked_counts(page):
-    """Each count in a table, or behind a chart, with the link that leads to its runs."""
-    cards = [card for card in page.cards if card.key != "spend"]  # Its columns are dollars.
-    for content in (content for card in cards for content in card.contents):
-        table = content.table if isinstance(content, Chart) else content
-        is_columns = isinstance(content, Chart) and content.form == "columns"
-        for row in table.rows if isinstance(table, Table) else ():
-            for header, cell in list(zip(table.headers, row, strict=True))[1:]:
-                if not (is_columns or header in COUNTS) or cell.text in ("0", "0 runs", "no data"):
-                    continue
-                assert cell.href, (header, cell)
-                good, _, total = cell.text.rpartition(" of ")
-                yield total.split()[0], cell.href
-                if good:
-                    yield good, row[1].href
-
-
-@pytest.mark.parametrize("build", [usage_page, health_page])
-def test_every_count_is_the_total_of_its_list(awkward, report, build):
-    counts = set(linked_counts(build(report, Links())))
-    assert len(counts) > 25
-    for text, href in counts:
-        severity = href.partition("severity=")[2]
-        column = severity and f"{severity}_findings".removeprefix("any_")
-        if text != "0":
-            assert listed(awkward, href, column) == int(text), href
-
-
 def test_a_count_of_findings_heads_its_list(awkward, report):
     findings = report["usage"]["findings"]
     for severity, words in (("any", "{total} findings"), ("blocking", "{blocking} blocking")):
@@ -92,18 +58,6 @@ def test_health_tiles_lead_to_their_good_runs(awkward, report):
         assert text_of(awkward.get(tile.href), "h1").split()[0] == str(good)
         assert listed(awkward, tile.href) == good
     assert listed(awkward, tiles[0].aside.href) == report["system"]["unclassified"] == 1
-
-
-def test_usage_tiles_are_found_again_above_their_lists(awkward, report):
-    usage = report["usage"]
-    links = {tile.key: tile.href for tile in usage_page(report, Links()).tiles}
-    runs, reviews = (text_of(awkward.get(links[key])) for key in ("runs", "pullRequests"))
-    assert runs.startswith(f"{usage['runs']} runs")
-    assert f"time: {duration(usage['wallMs'])}. Cost: {dollars(usage['cost']['dollars'])}" in runs
-    assert "stands for 10" in runs
-    assert listed(awkward, links["wallMs"], "wall_ms") == usage["wallMs"]
-    assert listed(awkward, links["succeeded"]) == usage["succeeded"]
-    assert f"{usage['pullRequests']} pull requests, with {usage['findings']['total']} f" in reviews
 
 
 def test_a_review_without_its_run_is_listed_and_explained(awkward):

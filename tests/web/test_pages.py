@@ -107,14 +107,14 @@ def test_ids_survive_their_links(odd):
     client = client_on(odd)
     links = links_of(client.get("/metrics").text)
     links = {link for link in links if "requester=" in link or "model=" in link}
-    links = [link for link in links if "outcome=" not in link]
+    links = [link for link in links if link.count("=") == 3]
     lists = [rows_of(client.get(link.replace("/runs", "/runs.csv"))) for link in links]
     assert [len(rows) for rows in lists] == [1, 1] * len(ODD_IDS)
 
 
 def test_the_csv_holds_no_formula(odd):
     rows = rows_of(client_on(odd).get("/runs.csv"))
-    expected = {*ODD_IDS, "'=1+1"} - {"=1+1"}
+    expected = {*ODD_IDS, "'=1+1", "(text left out)"} - {"=1+1", "two\nlines"}
     assert {row["model"] for row in rows} == {row["requester"] for row in rows} == expected
 
 

@@ -41,7 +41,9 @@ def team(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("team"))
     folder.configure(SETTINGS)
     said = {"repository": "acme/api", "requester": "Grace", "dollars": 1}
-    runs = [own_run(n, at=T0 - n * DAY, labels={"version": f"v{n % 2}"}, **said) for n in range(1, 40)]
+    runs = [
+        own_run(n, at=T0 - n * DAY, labels={"version": f"v{n % 2}"}, **said) for n in range(1, 40)
+    ]
     runs.append(own_run("linked", pullRequest=1, review={"verdict": "approved"}, **said))
     points = [
         *(run_point(f"cold-{n}", **COLD) for n in range(20)),
@@ -72,14 +74,19 @@ def test_spend_with_no_run_is_in_every_total_and_in_no_average(team, pages):
     assert (model["runs"], model["inputTokens"], model["withoutRun"]) == (0, 300_000, no_run)
     assert [day["day"] for day in report["spendByDay"] if "withoutRun" in day] == ["2026-10-08"]
     splits = [report["spendByDay"], report["breakdown"], usage["spendByModel"], usage["byHour"]]
-    splits += [[row["cost"] for row in usage[by]] for by in ("byRequester", "bySurface", "byRepository")]
+    splits += [
+        [row["cost"] for row in usage[by]] for by in ("byRequester", "bySurface", "byRepository")
+    ]
     for rows in splits:
         assert sum(row["dollars"] or 0 for row in rows) == pytest.approx(6.8)
     assert (report["budgets"][0]["spent"], report["budgets"][0]["withoutRun"]) == (0.8, no_run)
     gauges = pages.get("/metrics/prometheus").text
     for name in ("cost_dollars", "cost_without_run_dollars"):
         assert f'closeout_{name}{{agent="claude-code"}} 0.8' in gauges
-    for text in (text_of(pages.get("/metrics/overview")), closeout("report", "--dir", team.root).out):
+    for text in (
+        text_of(pages.get("/metrics/overview")),
+        closeout("report", "--dir", team.root).out,
+    ):
         assert "includes $0.80 with no run" in text
         assert "Spend with no run: 400,000 tokens, $0.80" in text
 

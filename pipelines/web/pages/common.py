@@ -73,7 +73,7 @@ def share_cell(share: Share, href: str | None, runs: int) -> Cell:
 
 
 def dollar_tick(value: float) -> str:
-    return f"${value:,.10g}"
+    return f"${value:,.2f}".removesuffix(".00") if value == round(value, 2) else f"${value:.3g}"
 
 
 def series_tone(place: int) -> str:

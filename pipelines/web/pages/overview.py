@@ -48,8 +48,7 @@ def overview_page(
             replace(spend, is_wide=False),
             *goal_cards(report, links),
             breakdown_card(report, links),
-            *[replace(spend_card(report, links), is_target=True)]
-            * bool(report["usage"]["spendByModel"]),
+            *[spend_card(report, links)] * bool(report["usage"]["spendByModel"]),
         ],
     )
 
@@ -96,12 +95,15 @@ def _attention(report: Report, problems: list[Cell], links: Links) -> Card:
     table = Table(
         ["Problem"],
         [[problem] for problem in problems],
-        empty="No open incident in this view, no missed goal, and nothing wrong with the data.",
+        empty="No open incident in this view, no missed goal, and nothing in quarantine.",
         fold_after=PROBLEMS_UNFOLDED,
     )
     ended = [alert for alert in incidents(report["alerts"]) if alert["incident"]["recovery"]]
     notes = [Note(f"{counted(len(ended), 'incident')} of this range ended; see System health.")]
-    return Card("attention", "Needs attention", "", [table, *notes * bool(ended)], is_target=True)
+    notes *= bool(ended)
+    if tokens := report["usage"]["cost"]["unpricedTokens"]:
+        notes.append(Note(f"Without a price, and so in no cost: {counted(tokens, 'token')}."))
+    return Card("attention", "Needs attention", "", [table, *notes], is_target=True)
 
 
 def _of_goals(report: Report, links: Links) -> Iterator[Cell]:
@@ -143,13 +145,9 @@ def _of_the_data(report: Report, links: Links) -> Iterator[Cell]:
     if bad := report["data"]["quarantined"]:
         text = f"In quarantine, and so in no figure: {counted(bad, 'event')}."
         yield Cell(text, None if "sites" in report else links.to("/metrics/data"), tone="caution")
-    cost = report["usage"]["cost"]
-    if notice := without_run_notice(cost):
+    if notice := without_run_notice(report["usage"]["cost"]):
         href = links.runs()
         yield Cell(notice, href and f"{href}#without-run", tone="caution")
-    if tokens := cost["unpricedTokens"]:
-        text = f"Without a price, and so in no cost: {counted(tokens, 'token')}."
-        yield Cell(text, None if links.is_offline else "#spend-by-model", tone="caution")
     delivery, href = report.get("delivery"), links.to("/metrics/delivery")
     if delivery and (outstanding := len(delivery["outstanding"])):
         yield Cell(
