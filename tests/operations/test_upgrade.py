@@ -34,7 +34,7 @@ def unpacked(name, directory):
 
 def assert_same_report(folder, released):
     before = json.loads((released / "report.json").read_text())
-    now = folder.report()
+    now = folder.report(agent="review")  # That release showed this agent by default.
     # That release showed changes against a period that starts before the history.
     before["previous"]["change"] = dict.fromkeys(before["previous"]["change"])
     for key in ("range", "filters", "usage", "system", "previous"):

@@ -47,7 +47,9 @@ def test_every_page_says_when_and_why_the_last_refresh_failed(example_copy, tmp_
     closeout("report", "--html", tmp_path / "saved.html", "--dir", example_copy.root)
 
     for page in (*(client.get(path).text for path in paths), (tmp_path / "saved.html").read_text()):
-        assert "The last refresh failed, at 2026-10-09 12:00 UTC." in page
+        assert "The last refresh failed, at 2026-10-09 12:00 UTC." in re.sub(
+            "</?span.*?>", "", page
+        )
         assert "The &lt;b&gt;disk&lt;/b&gt; is full." in page
     assert "last refresh failed" in closeout("report", "--json", "--dir", example_copy.root).err
 
