@@ -135,8 +135,8 @@ def test_the_offline_file_needs_nothing_else(page, example, report, tmp_path):
     expect(tile(page, "problems")).to_be_visible()
     page.get_by_role("link", name="System health").click()
     expect(tile(page, "problems")).to_be_hidden()
-    assert_health_is_shown(page, report)
+    assert_health_is_shown(page.locator("#health"), report)
     page.get_by_role("link", name="Usage").click()
-    assert_usage_is_shown(page, report)
+    assert_usage_is_shown(page.locator("#usage"), report)
     expect(tile(page, "warmStartShare")).to_be_hidden()
     assert requests == [path.as_uri()]

@@ -73,7 +73,8 @@ def share_cell(share: Share, href: str | None, runs: int) -> Cell:
 
 
 def dollar_tick(value: float) -> str:
-    return f"${value:,.2f}".removesuffix(".00") if value == round(value, 2) else f"${value:.3g}"
+    is_whole_cents = round(value, 9) == round(value, 2)
+    return f"${value:,.2f}".removesuffix(".00") if is_whole_cents else f"${value:.3g}"
 
 
 def series_tone(place: int) -> str:
