@@ -20,7 +20,7 @@ LINEAGE: Lineage = {
     "run_id": [
         *(("run_facts", name) for name in ("run_id", "agent", "started_at", "seen_at")),
         ("given_by_event", "value"),
-        ("raw_pushed_values", "given"),
+        ("values_pushed_with_facts", "value"),
     ],
 }
 # A `producer` promises that its ids are unique, so only ids without one are in doubt.
@@ -31,20 +31,26 @@ _IN_DOUBT = """
         qualify count(*) over (partition by run_id) > 1
     ),
     given as (
-        select event_id, arg_max(value, revision) as agent
-        from given_by_event where name = 'agent' group by event_id
-    ),
-    pushed as (
-        select subject as run_id, file, line, pair.value as agent
-        from (select subject, file, line, unnest(given) as pair from raw_pushed_values)
-        where pair.name = 'agent'
+        select event_id, arg_max(value, recency) as given_agent
+        from (
+            select event_id, name, value, revision as recency from given_by_event
+            union all
+            select event_id, name, value, recency from values_pushed_with_facts
+        )
+        where name = 'agent'
+        group by event_id
     )
     select
         run_id, event_id, is_final, seen_at, date_trunc('second', started_at) as started_at,
-        coalesce(candidates.agent, given.agent, pushed.agent) as own_agent, content_digest
+        -- An agent that was given for all of an id's facts tells none of them apart.
+        coalesce(
+            agent,
+            if(count(distinct coalesce(given_agent, '')) over same_id > 1, given_agent, null)
+        ) as own_agent,
+        content_digest
     from candidates
     left join given using (event_id)
-    left join pushed using (run_id, file, line)
+    window same_id as (partition by run_id)
     order by run_id, is_final desc, seen_at, started_at, own_agent, content_digest
 """
 

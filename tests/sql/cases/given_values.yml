@@ -5,10 +5,7 @@ given:
     - {run_id: traced, trace_id: t}
     - {run_id: one, stated_run_id: one, is_split: true, event_id: 3, file: f, line: 1}
     - {run_id: other, stated_run_id: one, is_split: true, event_id: 4, file: f, line: 2}
-  raw_duplicates: [{original_event_id: 4, file: f, line: 3}]
-  raw_pushed_values:
-    - {subject: one, file: f, line: 1, given: [{name: team, value: a}], given_at: 2026-10-01}
-    - {subject: one, file: f, line: 3, given: [{name: team, value: b}], given_at: 2026-10-02}
+  values_pushed_with_facts: [{event_id: 3, name: team, value: a}, {event_id: 4, name: team, value: b}]
   run_merges: [{run_id: part, into_run_id: r}]
   given_by_event:
     - {event_id: 1, name: team, value: own, revision: 1}
