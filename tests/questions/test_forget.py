@@ -151,7 +151,7 @@ def test_no_file_keeps_the_id_no_total_changes_and_it_does_not_come_back(known, 
     }
     before, rows = totals(copy), raw_rows(copy)
     dry = closeout("forget", "--requester", ID, "--dry-run", "--dir", copy.root)
-    assert "6 events, 2 quarantined lines, the values given for 2 files, and 3 pulled" in dry.out
+    assert "6 events, 1 quarantined line, the values given for 2 files, and 3 pulled" in dry.out
     assert not copy.settings.folder.being_forgotten.exists()
     (copy.root / "sql" / "retired.sql").unlink()
 
