@@ -4,7 +4,7 @@ description: >
 added_in: 3
 published: false
 columns:
-  call_id: {type: varchar, description: The call.}
+  call_id: {type: varchar, description: The call., tests: [not_null]}
   request_id: {type: varchar, description: As stated.}
   is_last_resort: {type: boolean, description: It counts only in a run with no other calls.}
   is_id_shared: {type: boolean, description: A gateway may have given other calls its id.}

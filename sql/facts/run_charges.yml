@@ -15,7 +15,7 @@ columns:
   cost_usd: {type: double, description: As stated.}
   cache_write_1h_tokens: {type: bigint, description: The part of the writes that is kept for an hour.}
   web_searches: {type: bigint, description: Searches that the provider ran and charges for.}
-  provider: {type: varchar, description: Who served the call; empty when not stated.}
+  provider: {type: varchar, description: Who served the call; empty when not stated., tests: [not_null]}
   speed: {type: varchar, description: "Such as `fast`; empty when not stated."}
   service_tier: {type: varchar, description: "Such as `priority`, `flex` or `batch`; empty when not stated."}
   inference_geo: {type: varchar, description: "Such as `us`; empty when not stated."}

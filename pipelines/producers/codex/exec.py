@@ -97,7 +97,7 @@ class _Exec(Session):
             default_agent=PRODUCER,
             conversation=self._thread,
             retells="conversation",
-            origin=self._turn and digest(self._thread, self.file_name, self._turn.line),
+            origin=digest(self._thread, self.file_name, self._turn.line) if self._turn else None,
         )
 
 
