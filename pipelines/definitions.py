@@ -8,10 +8,8 @@ from typing import Any
 import dagster as dg
 
 from pipelines.core.settings import Settings, load_settings
-from pipelines.defs.alerts import alerts_asset
-from pipelines.defs.assets import part_assets, raw_event_assets
-from pipelines.defs.delivery import review_verdict_assets, sweep_job
-from pipelines.defs.flow import raw_tracker_assets
+from pipelines.defs.assets import step_assets
+from pipelines.defs.delivery import sweep_job
 from pipelines.defs.jobs import (
     PULL_AND_REFRESH_JOB,
     PULL_GITHUB_JOB,
@@ -21,38 +19,30 @@ from pipelines.defs.jobs import (
     asset_job,
 )
 from pipelines.defs.keys import Keys
-from pipelines.defs.resources import Observer, resources
+from pipelines.defs.resources import resources
 from pipelines.defs.schedules import schedule
-from pipelines.defs.sensors import inbox_sensor
-from pipelines.defs.sites import clickhouse_asset
-from pipelines.defs.sources import source_asset
-from pipelines.defs.user_models import displaced_tables, user_model_assets
-from pipelines.operations.input_changes import is_up_to_date
-from pipelines.operations.parts import active_parts
-from pipelines.sources.state import configured_sources
-from pipelines.warehouse.snapshots import FLOW_PART
+from pipelines.defs.sensors import inbox_sensor, outside_refresh_sensor
+from pipelines.engine.plan import Plan
+from pipelines.engine.stages import SOURCES
+from pipelines.engine.watching import is_up_to_date
+from pipelines.warehouse.snapshots import PARTS
 
 
 def build_definitions(
-    settings: Settings,
-    *,
-    key_prefix: str | Sequence[str] = (),
-    automation: bool = True,
-    observer: Observer | None = None,
+    settings: Settings, *, key_prefix: str | Sequence[str] = (), automation: bool = True
 ) -> dg.Definitions:
-    """With ``automation`` false, the schedules and the sensor are there but start stopped."""
-    folder, parts = settings.folder, active_parts(settings)
-    keys = replace(Keys.under(key_prefix), displaced=displaced_tables(folder, parts))
-    sources = {name: source_asset(settings, name, keys) for name in configured_sources(settings)}
-    assets = [
-        raw_event_assets(keys, after=[source.key for source in sources.values()]),
-        *(raw_tracker_assets(settings, keys) for part in parts if part.name == FLOW_PART),
-        *(asset for part in parts for asset in part_assets(part, settings, keys)),
-        alerts_asset(settings, parts[0], keys),
-        *review_verdict_assets(settings, parts[0], keys),
-        *([clickhouse_asset(settings, parts[0], keys)] if settings.site else []),
-    ]
-    assets += user_model_assets(settings, parts, [*assets, *sources.values()], keys)
+    """With ``automation`` false, the schedules and the sensors are there but start stopped."""
+    plan = Plan(settings)
+    keys = replace(Keys.under(key_prefix), displaced=plan.displaced)
+    stages = {stage: plan.steps(stage) for stage in (SOURCES, *plan.stages)}
+    # Falling priorities run the stages in the engine's order, though each can fail alone.
+    by_step = {
+        step.name: step_assets(step, {s.name for s in steps}, settings, keys.of_stage(stage), -turn)
+        for turn, (stage, steps) in enumerate(stages.items())
+        for step in steps
+    }
+    sources = {step.name: by_step.pop(step.name) for step in stages[SOURCES]}
+    assets = list(by_step.values())
 
     refresh = daily = asset_job(REFRESH_JOB, assets)
     jobs = [refresh]
@@ -68,11 +58,11 @@ def build_definitions(
         scheduled["checks_sweep"] = sweep_job(settings)
 
     def is_needless(now: datetime) -> bool:
-        # A source, a verdict or a message may have something due that no file shows.
-        has_more = sources or settings.delivery or settings.alerts.webhook_url or settings.site
-        return not has_more and is_up_to_date(folder, settings.input_paths, now)
+        return not sources and is_up_to_date(settings, now)
 
-    refresh_keys = [keys.table("raw_file_reads"), *map(keys.snapshot, parts)]
+    snapshots = (f"{stage}_snapshot" for stage in plan.stages if stage in PARTS)
+    refresh_keys = [*map(keys.asset, ("raw_file_reads", *snapshots))]
+    steps = [step for steps in stages.values() for step in steps]
     return dg.Definitions(
         assets=[*sources.values(), *assets],
         jobs=[*jobs, *scheduled.values()],
@@ -80,8 +70,11 @@ def build_definitions(
             schedule("daily_refresh", daily, is_on=automation, is_needless=is_needless),
             *(schedule(name, job, is_on=automation) for name, job in scheduled.items()),
         ],
-        sensors=[inbox_sensor(folder, refresh, is_on=automation, inputs=settings.input_paths)],
-        resources=resources(settings, observer or Observer(), refresh_keys),
+        sensors=[
+            inbox_sensor(settings, refresh, is_on=automation),
+            outside_refresh_sensor(settings, steps, keys, is_on=automation),
+        ],
+        resources=resources(settings, refresh_keys),
         # The steps share one connection, and a process for each would take ten times as long.
         executor=dg.in_process_executor,
     )

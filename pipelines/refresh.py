@@ -1,20 +1,16 @@
 """A refresh as a Python call."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from pipelines.core.given import edits_of
 from pipelines.core.settings import Settings
-from pipelines.core.times import iso
-from pipelines.definitions import build_definitions
-from pipelines.defs.assets import LOAD_STEP
-from pipelines.defs.jobs import PULL_AND_REFRESH_JOB, REFRESH_JOB
-from pipelines.defs.launch import launch
-from pipelines.defs.resources import Observer
-from pipelines.defs.run_result import RunResult
-from pipelines.sources.state import configured_sources
-from pipelines.warehouse.last_refresh import attempted
+from pipelines.core.times import from_ms, to_ms
+from pipelines.engine.outcomes import RefreshResult
+from pipelines.engine.refreshing import refresh_folder
+from pipelines.engine.run import Observer
+from pipelines.engine.stages import Request
 
 
 def refresh(
@@ -25,32 +21,16 @@ def refresh(
     reread: Sequence[Path] = (),
     pull: bool = False,
     observer: Observer | None = None,
-    verbose: bool = False,
     values: Mapping[str, str] | None = None,
     unset: Sequence[str] = (),
-) -> RunResult:
+) -> RefreshResult:
     """Refresh from the inbox and the given paths. With ``pull``, live sources are pulled first.
 
     ``values`` and ``unset`` are what ``--set`` and ``--unset`` say of the paths.
     """
     edits_of(values, unset)  # A mistake in these is the caller's, and not a failed refresh.
-    name = PULL_AND_REFRESH_JOB if pull and configured_sources(settings) else REFRESH_JOB
-    config = {
-        "ops": {
-            LOAD_STEP: {
-                "config": {
-                    "paths": list(map(str, paths)),
-                    "reread": list(map(str, reread)),
-                    "set": dict(values or {}),
-                    "unset": list(unset),
-                }
-            }
-        },
-        "resources": {"clock": {"config": {"as_of": as_of and iso(as_of)}}},
-    }
-    with attempted(settings.folder) as attempt:
-        job = build_definitions(settings, observer=observer).resolve_job_def(name)
-        result = launch(job, settings.folder, config, verbose=verbose)
-        if attempt.is_unended:  # The run failed before it reached the warehouse.
-            attempt.end(result.failures)
-    return result
+    if as_of and as_of.tzinfo:
+        as_of = as_of.astimezone(UTC).replace(tzinfo=None)
+    request = Request([*map(Path, paths)], [*map(Path, reread)], values or {}, unset)
+    clock = as_of and from_ms(to_ms(as_of))
+    return refresh_folder(settings, request, as_of=clock, pull=pull, observer=observer)

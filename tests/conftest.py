@@ -1,6 +1,7 @@
 import shutil
 from unittest import mock
 
+import pandas  # noqa: F401 (a command that runs in this process would shut it out, and chdb needs it)
 import pytest
 from filelock import FileLock
 

@@ -26,7 +26,7 @@ from pipelines.cli import (
 from pipelines.cli.options import Command, command_group, help_without_a_command
 from pipelines.cli.output import complain, say
 from pipelines.core.errors import CloseoutError
-from pipelines.core.garbage import collect_garbage_rarely
+from pipelines.core.process import collect_garbage_rarely
 
 app = command_group(
     "Counts each run of your AI agents exactly once, with its outcome and its cost."

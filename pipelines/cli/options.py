@@ -51,7 +51,9 @@ Zone = Annotated[
 ]
 Engine = Annotated[str, typer.Option(help="duckdb for this folder, or clickhouse for all sites.")]
 Site = Annotated[str | None, typer.Option(help="One site, with --engine clickhouse.")]
-Verbose = Annotated[bool, typer.Option("--verbose", help="Show Dagster's log.")]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", help="Name each step and table, and show tracebacks.")
+]
 
 
 class Command(TyperCommand):

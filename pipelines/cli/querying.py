@@ -27,13 +27,22 @@ class Shape(StrEnum):
 
 
 def query(
-    sql: Annotated[str, typer.Argument(help="One SELECT, in DuckDB's SQL.")],
+    sql: Annotated[str, typer.Argument(help="One SELECT, in DuckDB's SQL. It may use ref().")],
     shape: Annotated[Shape, typer.Option("--format", help="How to print the rows.")] = Shape.TABLE,
     as_json: AsJson = False,
     directory: Directory = None,
 ) -> None:
     """Query the published tables. `show tables` lists them."""
     settings = load_settings(directory)
+    if "{" in sql:
+        from pipelines.models.compiler import compile_sql  # Jinja is slow to load.
+
+        try:
+            query = compile_sql(sql, is_users=True)
+            sql = query.sql
+            query.bind({})
+        except ValueError as error:
+            raise CloseoutError(f"The query cannot be compiled: {error}.") from None
     try:
         with (
             open_published(settings.folder) as published,

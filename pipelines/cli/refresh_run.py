@@ -1,31 +1,29 @@
 """A refresh as the terminal shows it: progress while it runs, and a few lines at its end."""
 
+import sys
 import time
+import traceback
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-
-from rich.console import Console
-from rich.status import Status
+from typing import Any
 
 from pipelines.cli.output import complain, say, say_waiting
 from pipelines.cli.report_text import state_counts
+from pipelines.core.format_names import FACTS_FORMAT, OWN_EXPORT_FORMAT, SWITCHBOARD_FORMAT
 from pipelines.core.given import FIELDS, given_values
+from pipelines.core.process import keep_pandas_out
 from pipelines.core.settings import Settings
 from pipelines.core.text import counted
 from pipelines.core.wording import unattributed_notice
-from pipelines.defs.resources import Observer
-from pipelines.defs.sources import PULLED
-from pipelines.ingest.discovery import Discovery, canonical, ledger_name
-from pipelines.ingest.load import FileRead
-from pipelines.ingest.passed_over import files_that_gave_nothing
-from pipelines.ingest.unloaded_facts import FACTS_FORMAT
-from pipelines.producers.own.records import OWN_EXPORT
-from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
+from pipelines.engine.outcomes import PULLED, LoadSummary
+from pipelines.engine.refreshing import build_models
+from pipelines.engine.run import Observer
+from pipelines.ingest.discovery import canonical, ledger_name
 from pipelines.refresh import refresh
 from pipelines.report.build import data_counts
 from pipelines.warehouse.connection import Connection, records, scalar
-from pipelines.warehouse.snapshots import FLOW_PART, REVIEWS_PART, open_snapshot
+from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
 
 # To the job these are warnings, so that it goes on with what it has.
 _ERRORS_TO_THE_COMMAND = (PULLED.name, "exports_accepted")
@@ -36,47 +34,62 @@ SECONDS_BETWEEN_PROGRESS_LINES = 3
 class _Terminal(Observer):
     """A spinner on a terminal; in a log, a line every few seconds of a long load."""
 
-    def __init__(self, *, spin: bool) -> None:
-        self._console = Console(stderr=True)
-        self._spins = spin and self._console.is_terminal
-        self._status = Status("Starting", console=self._console)
+    def __init__(self, *, verbose: bool) -> None:
+        self._verbose, self._spins = verbose, sys.stderr.isatty() and not verbose
+        self._status: Any = None
         self._last_line_at: float | None = None
-        self.discovery = Discovery([], [])
-        self.reads: list[FileRead] = []
-        self.corrections: list[str] = []
-        self.parts_published: set[str] = set()
 
     def __enter__(self) -> "_Terminal":
-        if self._spins:
-            self._status.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._status.stop()
+        if self._status:
+            self._status.stop()
+
+    def _show(self, line: str) -> None:
+        if self._spins and not self._status:
+            from rich.console import Console  # A refresh with nothing to do never needs it.
+
+            self._status = Console(stderr=True).status(line)
+            self._status.start()
+        if self._status:
+            self._status.update(line)
+
+    def starting(self, step: str) -> None:
+        self._show("Starting")
+        if self._verbose:
+            complain(f"Starting {step}")
+
+    def failed(self, error: Exception) -> None:
+        if self._verbose:
+            traceback.print_exception(error)
 
     def waiting(self) -> None:
         say_waiting()
 
     def loading(self, files_done: int, files_to_read: int, events_read: int) -> None:
         line = f"Loading file {files_done + 1:,} of {files_to_read:,}: {events_read:,} events"
-        self._status.update(line)
+        self._show(line)
         now = time.monotonic()
         self._last_line_at = self._last_line_at or now
         if not self._spins and now - self._last_line_at >= SECONDS_BETWEEN_PROGRESS_LINES:
             self._last_line_at = now
             complain(line)
 
-    def loaded(self, discovery: Discovery, reads: list[FileRead]) -> None:
-        self.discovery, self.reads = discovery, reads
-
-    def corrected(self, changes: list[str]) -> None:
-        self.corrections = changes
-
-    def published(self, part: str) -> None:
-        self.parts_published.add(part)
-
     def building(self, table: str) -> None:
-        self._status.update(f"Building {table}")
+        self._show(f"Building {table}")
+        if self._verbose:
+            complain(f"Building {table}")
+
+
+def run_models(settings: Settings, names: Sequence[str], *, verbose: bool) -> bool:
+    """Build some of the user's models and print how it went. False when one of them failed."""
+    keep_pandas_out()
+    with _Terminal(verbose=verbose) as terminal:
+        result = build_models(settings, names, terminal)
+    if result.built and not result.failures:
+        say(f"Published {', '.join(result.built)}.")
+    return _print_problems(result.warnings, result.failures)
 
 
 def run_refresh(
@@ -92,7 +105,9 @@ def run_refresh(
     unset: Sequence[str] = (),
 ) -> bool:
     """Refresh and print the summary. False when the command should exit non-zero."""
-    with _Terminal(spin=not verbose) as terminal:
+    if not settings.site:  # The embedded ClickHouse needs it.
+        keep_pandas_out()
+    with _Terminal(verbose=verbose) as terminal:
         result = refresh(
             settings,
             paths,
@@ -100,7 +115,6 @@ def run_refresh(
             reread=reread,
             pull=pull,
             observer=terminal,
-            verbose=verbose,
             values=values,
             unset=unset,
         )
@@ -112,17 +126,16 @@ def run_refresh(
     warnings = [line for line in result.warnings if line not in errors]
     failures = [*result.failures, *errors.values()]
     bad = 0
-    if REVIEWS_PART in terminal.parts_published:
-        _print_load(terminal.discovery, terminal.reads)
-        warnings += _about_inputs(settings, terminal, values or {})
-        warnings += [
-            f"{path} holds no file that Closeout reads."
-            for path in map(canonical, paths)
-            if path.is_dir() and not any(path in f.path.parents for f in terminal.discovery.files)
-        ]
-        named = [ledger_name(settings.folder, canonical(p)) for p in paths if not p.is_dir()]
-        seen = [file.name for file in terminal.discovery.files]
-        read = [read.file for read in terminal.reads]
+    if "reviews_snapshot" in result.current:
+        load, folder = result.load, settings.folder
+        _print_load(load)
+        warnings += _about_inputs(settings, load, values or {})
+        for path in filter(Path.is_dir, map(canonical, paths)):
+            start = "" if path == folder.root else f"{ledger_name(folder, path)}/"
+            if not any(name.startswith(start) for name in load.files):
+                warnings.append(f"{path} holds no file that Closeout reads.")
+        named = [ledger_name(folder, canonical(p)) for p in paths if not p.is_dir()]
+        seen, read = load.files, [read.file for read in load.reads]
         with open_snapshot(settings.folder) as snapshot:
             bad = _print_quarantine(snapshot, seen, read)
             counts = data_counts(snapshot)
@@ -131,10 +144,14 @@ def run_refresh(
                 say(notice)
             failures += [f"{name} holds no usable event." for name in _useless(snapshot, named)]
             warnings += _still_unloaded(snapshot, [*named, *read])
-    if FLOW_PART in terminal.parts_published:
+    if "flow_snapshot" in result.current:
         bad += _print_tracker(settings)
     if strict and bad:
         failures.append(f"--strict: {counted(bad, 'event')} of these files in quarantine.")
+    return _print_problems(warnings, failures)
+
+
+def _print_problems(warnings: list[str], failures: list[str]) -> bool:
     for warning in warnings:
         complain(f"warning: {warning}")
     for failure in failures:
@@ -142,15 +159,19 @@ def run_refresh(
     return not failures
 
 
-def _about_inputs(settings: Settings, terminal: _Terminal, values: Mapping[str, str]) -> list[str]:
+def _about_inputs(settings: Settings, load: LoadSummary, values: Mapping[str, str]) -> list[str]:
     """Says what was corrected, and gives the warnings."""
-    for change in terminal.corrections:
+    for change in load.corrections:
         say(change)
     warnings = settings.missing_inputs()
-    if empty := files_that_gave_nothing(terminal.reads):
+    if not load.reads:
+        return warnings
+    from pipelines.ingest.passed_over import files_that_gave_nothing
+
+    if empty := files_that_gave_nothing(load.reads):
         name, why = next(iter(empty.items()))
         warnings.append(f"{counted(len(empty), 'file')} gave nothing, such as {name}: {why}.")
-    has_switchboards = any(read.format == SWITCHBOARD_EVENTS.name for read in terminal.reads)
+    has_switchboards = any(read.format == SWITCHBOARD_FORMAT for read in load.reads)
     if has_switchboards and given_values(values).keys() & FIELDS:
         warnings.append("Of --set, only labels apply to Switchboard's events.")
     return warnings
@@ -185,13 +206,15 @@ def _still_unloaded(snapshot: Connection, names: list[str]) -> list[str]:
     ]
 
 
-def _print_load(discovery: Discovery, reads: list[FileRead]) -> None:
+def _print_load(load: LoadSummary) -> None:
+    reads = load.reads
+
     def total(name: str) -> int:
         return sum(getattr(read, name) for read in reads)
 
     say(
-        f"Files: {len(reads):,} read, {len(discovery.files) - len(reads):,} unchanged,"
-        f" {discovery.passed_over:,} passed over."
+        f"Files: {len(reads):,} read, {len(load.files) - len(reads):,} unchanged,"
+        f" {load.passed_over:,} passed over."
     )
     say(
         f"Events: {total('events_read'):,} read, {total('accepted'):,} accepted,"
@@ -231,7 +254,7 @@ def _useless(snapshot: Connection, named: list[str]) -> list[str]:
             or (quarantined = 0 and ignored > 0 and format not in $barren)
         from file_ledger where file = $file
     """
-    barren = [SWITCHBOARD_EVENTS.name, OWN_EXPORT.name]
+    barren = [SWITCHBOARD_FORMAT, OWN_EXPORT_FORMAT]
     return [
         name for name in named if not scalar(snapshot, usable, {"file": name, "barren": barren})
     ]

@@ -1,4 +1,4 @@
-"""The commands that refresh. Dagster is loaded only when one of them runs."""
+"""The commands that refresh. The engine is loaded only when one of them runs."""
 
 import os
 import shlex
@@ -37,10 +37,23 @@ def refresh(
     reread: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Decode a file afresh. Repeatable.")
     ] = None,
+    select: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL",
+            help="Build only this model of yours, and those that depend on it. Repeatable.",
+        ),
+    ] = None,
     verbose: Verbose = False,
     directory: Directory = None,
 ) -> None:
     """Pull, load new events, build the tables, check them and publish."""
+    if select:
+        if paths or values or unset or reread or as_of or strict:
+            raise CloseoutError("--select loads nothing, so it takes only --dir and --verbose.")
+        from pipelines.cli.refresh_run import run_models
+
+        raise typer.Exit(not run_models(load_settings(directory), select, verbose=verbose))
     folder, clock = DataFolder.locate(directory), instant("--as-of", as_of)
     paths, reread = [*(paths or []), *(reread or [])], reread or []
     check_named_paths(paths)

@@ -4,7 +4,8 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -48,12 +49,12 @@ def serve(
 
 def ui(port: Port = DAGSTER_PORT, directory: Directory = None) -> None:
     """Start Dagster's UI and daemon on the data folder, on loopback."""
-    folder = load_settings(directory).folder
-    command, environment = _dagster(folder, port)
-    os.chdir(folder.dagster_home)  # Away from any dagster.yaml or .env that is not ours.
-    # A shell's `&` ignores SIGINT, and Dagster would then ignore SIGTERM as well.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    os.execve(sys.executable, command, environment)
+    from pipelines.cli.supervision import supervised
+
+    folder, stopping = load_settings(directory).folder, threading.Event()
+    _on_stop_signal(stopping.set)
+    with supervised(_dagster(folder, port), _environment(folder), folder.dagster_home):
+        stopping.wait()
 
 
 def up(
@@ -84,16 +85,25 @@ def up(
         def stop() -> None:
             server.should_exit = True
 
-        # The server raises a signal again when it has stopped, and Dagster then still runs.
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda *_: stop())
+        # The server raises a signal again when it has stopped, and the services then still run.
+        _on_stop_signal(stop)
         starts_ui = not has_login if with_ui is None else with_ui
-        command, environment = _dagster(
-            settings.folder, ui_port if starts_ui else None, "--ui-port"
-        )
-        quietly = [*command, "--log-level", "warning", "--code-server-log-level", "warning"]
-        with supervised("Dagster", quietly, environment, settings.folder.dagster_home, stop):
+        folder = settings.folder
+        services = {
+            "The refresher": [sys.executable, "-P", "-m", "pipelines.engine.resident"],
+            **_dagster(folder, ui_port if starts_ui else None, "--ui-port"),
+        }
+        with supervised(services, _environment(folder), folder.dagster_home):
             server.run([listener])
+
+
+def _on_stop_signal(stop: Callable[[], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop())
+
+
+def _environment(folder: DataFolder) -> dict[str, str]:
+    return os.environ | {"DAGSTER_HOME": str(folder.dagster_home), "CLOSEOUT_DIR": str(folder.root)}
 
 
 @contextmanager
@@ -154,28 +164,27 @@ def _dashboard(
         yield uvicorn.Server(config), listener
 
 
-def _dagster(
-    folder: DataFolder, port: int | None, option: str = "--port"
-) -> tuple[list[str], dict[str, str]]:
-    """The command that starts it, and its environment. Without a port only the daemon runs."""
+def _dagster(folder: DataFolder, port: int | None, option: str = "--port") -> dict[str, list[str]]:
+    """The commands of Dagster's services. Without a port only the daemon runs."""
     from pipelines.defs.history import fail_dead_runs
     from pipelines.defs.home import with_history
 
     _, warning = with_history(folder, lambda instance: fail_dead_runs(instance, folder))
     if warning:
         print(f"warning: {warning}", file=sys.stderr)
-    places = {"DAGSTER_HOME": str(folder.dagster_home), "CLOSEOUT_DIR": str(folder.root)}
+    # Modules, since the commands may not be on the PATH. They yield the processor to the dashboard.
+    python = ["nice", sys.executable, "-m"]
     code = ["--module-name", "pipelines.definitions"]
+    code += ["--log-level", "warning", "--code-server-log-level", "warning"]
+    services = {"Dagster's daemon": [*python, "dagster._daemon", "run", *code]}
     if port is None:
         print("Starting Dagster without its UI, which has no login. --ui starts it.", flush=True)
-        # The module of the `dagster-daemon` command, which may not be on the PATH.
-        return [sys.executable, "-m", "dagster._daemon", "run", *code], os.environ | places
+        return services
     with listen(LOOPBACK, port, option) as free:
         port = free.getsockname()[1]
     print(f"Starting Dagster on http://{LOOPBACK}:{port}/ (Ctrl-C stops it)", flush=True)
-    options = [*code, "--host", LOOPBACK, "--port", str(port)]
-    quiet = "-Wignore:Function `dev_command`"  # Its advice to use `dg` is not for our users.
-    return [sys.executable, quiet, "-m", "dagster", "dev", *options], os.environ | places
+    address = ["--host", LOOPBACK, "--port", str(port), "--dagster-log-level", "warning"]
+    return services | {"Dagster's UI": [*python, "dagster_webserver", *code, *address]}
 
 
 def _secret(variable: str) -> str | None:

@@ -1,65 +1,102 @@
-"""A child process that lives exactly as long as its parent needs it."""
+"""Child processes that are restarted when they die, and that end with their parent."""
 
 import os
 import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pipelines.core.errors import CloseoutError
+from pipelines.cli.output import complain
 
 SECONDS_TO_FINISH = 45  # Enough for a refresh that is under way.
 SECONDS_TO_STOP = 10
+FIRST_RESTART_SECONDS = 1
+LONGEST_RESTART_SECONDS = 60
 
 
 @contextmanager
 def supervised(
+    services: Mapping[str, Sequence[str]], environment: Mapping[str, str], home: Path
+) -> Iterator[None]:
+    """Keep each command running, under its name, until the block ends."""
+    stopping = threading.Event()
+    keepers = [
+        threading.Thread(target=_keep_running, args=(name, command, environment, home, stopping))
+        for name, command in services.items()
+    ]
+    for keeper in keepers:
+        keeper.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        for keeper in keepers:
+            keeper.join()
+
+
+def _keep_running(
     name: str,
     command: Sequence[str],
     environment: Mapping[str, str],
     home: Path,
-    on_end: Callable[[], None],
-) -> Iterator[None]:
-    """``on_end`` is called if it ends by itself, and the block then ends in an error."""
+    stopping: threading.Event,
+) -> None:
+    pause = FIRST_RESTART_SECONDS
+    while not stopping.is_set():
+        began = time.monotonic()
+        try:
+            with _running(command, environment, home) as child:
+                while child.poll() is None and not stopping.wait(0.2):
+                    pass
+            ending = f"ended with status {child.returncode}"
+        except OSError as error:
+            ending = f"could not start: {error.strerror}"
+        if time.monotonic() - began > LONGEST_RESTART_SECONDS:
+            pause = FIRST_RESTART_SECONDS
+        if not stopping.is_set():
+            complain(f"warning: {name} {ending}. It starts again in {pause} s.")
+        stopping.wait(pause)
+        pause = min(2 * pause, LONGEST_RESTART_SECONDS)
+
+
+@contextmanager
+def _running(
+    command: Sequence[str], environment: Mapping[str, str], home: Path
+) -> Iterator[subprocess.Popen[bytes]]:
     # In a group of its own, so that all it has started can be found and stopped.
     child = subprocess.Popen(
         command, env=environment, cwd=home, stdin=subprocess.DEVNULL, start_new_session=True
     )
-
     # Its input ends only if this process is killed outright, and so cannot stop the child itself.
     sentry = subprocess.Popen(
         ["/bin/sh", "-c", 'read _; kill "$0"', str(child.pid)],
         stdin=subprocess.PIPE,
         start_new_session=True,
     )
-
-    def watch() -> None:
-        child.wait()
-        on_end()
-
-    threading.Thread(target=watch, daemon=True).start()
     try:
-        yield
-        if child.returncode is not None:
-            raise CloseoutError(f"{name} ended by itself, with status {child.returncode}.")
+        yield child
     finally:
+        has_died = child.poll() is not None
         child.terminate()
-        if not _has_ended(child.pid, SECONDS_TO_FINISH):
+        if not _has_ended(child, 0 if has_died else SECONDS_TO_FINISH):
             _signal_group(child.pid, signal.SIGTERM)
-            if not _has_ended(child.pid, SECONDS_TO_STOP):
+            if not _has_ended(child, SECONDS_TO_STOP):
                 _signal_group(child.pid, signal.SIGKILL)
+        child.wait()
         sentry.kill()
         sentry.communicate()
 
 
-def _has_ended(group: int, seconds: float) -> bool:
+def _has_ended(leader: subprocess.Popen[bytes], seconds: float) -> bool:
+    """Whether every process of its group ends in time."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
+        leader.poll()  # Until it is reaped, it still counts as a member.
         try:
-            os.killpg(group, 0)
+            os.killpg(leader.pid, 0)
         except ProcessLookupError:
             return True
         time.sleep(0.1)

@@ -51,6 +51,10 @@ class DataFolder:
         return self.builds / "seal"
 
     @property
+    def refresh_record(self) -> Path:
+        return self.builds / "refresh.json"
+
+    @property
     def lock_file(self) -> Path:
         return self.root / "warehouse.lock"
 

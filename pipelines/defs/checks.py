@@ -1,11 +1,11 @@
 """A table's checks as asset checks."""
 
-import json
 from typing import Any
 
 import dagster as dg
 
-from pipelines.warehouse.tables import Finding, Promise
+from pipelines.engine.outcomes import Checked
+from pipelines.warehouse.tables import Promise
 
 
 def check_spec(check: Promise, asset: dg.AssetKey) -> dg.AssetCheckSpec:
@@ -14,16 +14,26 @@ def check_spec(check: Promise, asset: dg.AssetKey) -> dg.AssetCheckSpec:
     )
 
 
-def check_result(check: Promise, finding: Finding, asset: dg.AssetKey) -> dg.AssetCheckResult:
-    metadata: dict[str, Any] = {"bad_rows": finding.bad_rows}
+def check_result(outcome: Checked, asset: dg.AssetKey) -> dg.AssetCheckResult:
+    """For a check that ran in a Dagster job."""
+    return dg.AssetCheckResult(**_fields(outcome, asset))
+
+
+def check_evaluation(outcome: Checked, asset: dg.AssetKey) -> dg.AssetCheckEvaluation:
+    """For a check that ran outside Dagster."""
+    return dg.AssetCheckEvaluation(**_fields(outcome, asset))
+
+
+def _fields(outcome: Checked, asset: dg.AssetKey) -> dict[str, Any]:
+    check, finding = outcome.check, outcome.finding
+    metadata: dict[str, Any] = {"bad_rows": dg.MetadataValue.int(finding.bad_rows)}
     if finding.examples:
-        examples = json.loads(json.dumps(list(finding.examples), default=str))
-        metadata["examples"] = dg.MetadataValue.json(examples)
-    return dg.AssetCheckResult(
-        asset_key=asset,
-        check_name=check.name,
-        passed=finding.passed,
-        severity=dg.AssetCheckSeverity.ERROR if check.is_blocking else dg.AssetCheckSeverity.WARN,
-        description=check.description,
-        metadata=metadata,
-    )
+        metadata["examples"] = dg.MetadataValue.json(list(finding.examples))
+    return {
+        "asset_key": asset,
+        "check_name": check.name,
+        "passed": finding.passed,
+        "severity": dg.AssetCheckSeverity["ERROR" if check.is_blocking else "WARN"],
+        "description": check.description,
+        "metadata": metadata,
+    }

@@ -1,11 +1,9 @@
-"""Delivery in Dagster: the sweep's job, and review verdicts after a publish."""
+"""Delivery in Dagster: the sweep's job."""
 
 import dagster as dg
 
-from pipelines.core.settings import Delivery, Settings
-from pipelines.defs.keys import Keys
+from pipelines.core.settings import Settings
 from pipelines.defs.resources import RunClaim
-from pipelines.warehouse.tables import Part
 
 SWEEP_JOB = "sweep_checks"
 
@@ -32,26 +30,3 @@ def sweep_job(settings: Settings) -> dg.JobDefinition:
         deliver_what_is_owed()
 
     return sweep
-
-
-def review_verdict_assets(
-    settings: Settings, reviews: Part, keys: Keys
-) -> list[dg.AssetsDefinition]:
-    delivery: Delivery | None = settings.delivery
-    if delivery is None or not (check_name := delivery.review_check) or settings.folder.is_demo:
-        return []
-
-    @dg.asset(
-        key=keys.table("review_verdicts"),
-        deps=[keys.snapshot(reviews)],
-        description="Adds an execution for each new review verdict. The sweep delivers it.",
-        group_name="delivery",
-        kinds={"sqlite"},
-    )
-    def review_verdicts() -> dg.MaterializeResult[None]:
-        from pipelines.delivery.review_verdicts import add_review_verdicts
-
-        added = add_review_verdicts(settings.folder, delivery, check_name)
-        return dg.MaterializeResult(metadata={"added": added})
-
-    return [review_verdicts]

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import dagster as dg
 from filelock import FileLock
@@ -74,7 +74,7 @@ def open_instance(folder: DataFolder) -> dg.DagsterInstance:
         home.mkdir(parents=True, exist_ok=True)
         with FileLock(home / "setup.lock"):  # Two first runs would both create Dagster's tables.
             prepare_home(folder)
-            instance = dg.DagsterInstance.local_temp(str(home), overrides=_for_one_command(home))
+            instance = dg.DagsterInstance.from_config(str(home))
             instance.get_run_ids(limit=1)
             instance.get_asset_keys(limit=1)
             instance.all_instigator_state()
@@ -107,18 +107,3 @@ def _set_aside(folder: DataFolder) -> Path:
         for path in set(home.iterdir()) - {aside, lock}:
             path.rename(aside / path.name)
     return aside
-
-
-def _for_one_command(home: Path) -> dict[str, Any]:
-    return {
-        # Capturing output would swallow the command's own, and costs two processes.
-        "compute_logs": {
-            "module": "dagster._core.storage.noop_compute_log_manager",
-            "class": "NoOpComputeLogManager",
-        },
-        "event_log_storage": {
-            "module": "pipelines.defs.event_log",
-            "class": "KeptOpenEventLog",
-            "config": {"base_dir": str(home / "history" / "runs")},
-        },
-    }

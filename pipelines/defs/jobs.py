@@ -10,6 +10,7 @@ PULL_AND_REFRESH_JOB = "pull_and_refresh"
 PULL_JOB = "pull"
 PULL_RUNS_JOB = "pull_runs"
 PULL_GITHUB_JOB = "pull_from_github"
+PULL_ONLY_JOBS = (PULL_JOB, PULL_RUNS_JOB, PULL_GITHUB_JOB)
 
 _DESCRIPTIONS = {
     REFRESH_JOB: "Load what is new, bring every table up to date, check it and publish it.",

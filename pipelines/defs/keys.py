@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from pipelines.warehouse.tables import Part
+from pipelines.engine.stages import MODELS
 
 
 @dataclass(frozen=True)
 class Keys:
-    """Gives each table its asset key, under an optional prefix."""
+    """Gives each asset its key, under an optional prefix."""
 
     prefix: tuple[str, ...] = ()
     # Built-in tables that came after a user's model of the same name, which keeps its key.
@@ -20,11 +20,11 @@ class Keys:
     def under(cls, prefix: str | Sequence[str]) -> "Keys":
         return cls(tuple(filter(None, prefix.split("/") if isinstance(prefix, str) else prefix)))
 
-    def table(self, name: str) -> dg.AssetKey:
+    def asset(self, name: str) -> dg.AssetKey:
         return dg.AssetKey([*self.prefix, f"closeout_{name}" if name in self.displaced else name])
 
     def step(self, name: str) -> str:
-        return self.table(name).to_python_identifier()
+        return self.asset(name).to_python_identifier()
 
-    def snapshot(self, part: Part) -> dg.AssetKey:
-        return self.table(f"{part.name}_snapshot")
+    def of_stage(self, stage: str) -> "Keys":
+        return Keys(self.prefix) if stage == MODELS else self

@@ -1,81 +1,94 @@
-"""The sensor that refreshes when the inbox changes."""
+"""The sensors: one refreshes when input comes, and one shows refreshes that ran elsewhere."""
 
 import time
-from collections.abc import Callable, Collection
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import dagster as dg
 import msgspec
-from msgspec.structs import replace
 
-from pipelines.core.folder import DataFolder
-from pipelines.core.times import to_ms
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import Settings
+from pipelines.defs.checks import check_evaluation
 from pipelines.defs.history import fail_dead_runs, is_under_way
-from pipelines.operations.input_changes import look_at_inputs, next_deadline
-from pipelines.warehouse.last_refresh import read_last_refresh
+from pipelines.defs.keys import Keys
+from pipelines.defs.metadata import built_metadata
+from pipelines.engine.outcomes import Built, Checked, Outcome
+from pipelines.engine.record import read_record
+from pipelines.engine.steps import Step
+from pipelines.engine.watching import RESIDENT, Watcher
+from pipelines.warehouse.claims import Claim, claim_of
+from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.lock import is_being_written
+from pipelines.warehouse.published import open_published
 
-SETTLE_SECONDS = 20
-LONGEST_WAIT_SECONDS = 600  # A file that is always being appended to never settles.
-FIRST_RETRY_SECONDS = 30
-LONGEST_RETRY_SECONDS = 3600
-
-
-class _Cursor(msgspec.Struct):
-    launched_for: str | None = None
-    waiting_since: float | None = None
-    launched_at: float = 0
-    launches: int = 0  # For the same work, in a row.
-
-    @property
-    def retry_at(self) -> float:
-        wait = FIRST_RETRY_SECONDS * 2.0 ** min(self.launches - 1, 20)
-        return self.launched_at + min(wait, LONGEST_RETRY_SECONDS)
+AssetEvent = dg.AssetMaterialization | dg.AssetCheckEvaluation | dg.AssetObservation
 
 
 def inbox_sensor(
-    folder: DataFolder,
-    job: Any,
-    *,
-    is_on: bool,
-    inputs: Collection[Path] = (),
-    now: Callable[[], float] = time.time,
+    settings: Settings, job: Any, *, is_on: bool, now: Callable[[], float] = time.time
 ) -> dg.SensorDefinition:
-    @dg.sensor(
-        job=job,
-        minimum_interval_seconds=10,
-        default_status=dg.DefaultSensorStatus["RUNNING" if is_on else "STOPPED"],
-    )
+    folder = settings.folder
+
+    @dg.sensor(job=job, minimum_interval_seconds=10, default_status=_status(is_on))
     def inbox_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Refreshes when input has come and settled, a run is due, or the last refresh failed."""
         fail_dead_runs(context.instance, folder)
+        if claim_of(folder, RESIDENT) is Claim.HELD:
+            return dg.SkipReason("`closeout up` refreshes by itself.")
         if is_being_written(folder) or is_under_way(context.instance, folder, job.name):
             return dg.SkipReason("A refresh is under way.")
-        cursor = msgspec.json.decode(context.cursor or "{}", type=_Cursor)
-        found, last = look_at_inputs(folder, inputs), read_last_refresh(folder)
-        deadline = next_deadline(folder)
-        is_due = deadline is not None and to_ms(deadline) < now() * 1000
-        has_work = found.last_change is not None or is_due
-        if not has_work and not (last and (last.result == "failed" or last.model_errors)):
-            _save(context, _Cursor())
-            return dg.SkipReason("The inbox has not changed.")
-        work = f"{found.fingerprint} {deadline}" if is_due else found.fingerprint
-        launches = cursor.launches if work == cursor.launched_for or not has_work else 0
-        if launches and now() < cursor.retry_at:
-            seconds = cursor.retry_at - now()
-            return dg.SkipReason(f"The last run left this undone; trying again in {seconds:.0f} s.")
-        since = cursor.waiting_since or now()
-        # The receiver writes whole lines, and under steady traffic it is never quiet.
-        is_settling = now() - (found.last_change or 0) < SETTLE_SECONDS and not found.last_received
-        if is_settling and now() - since < LONGEST_WAIT_SECONDS:
-            _save(context, replace(cursor, waiting_since=since))
-            return dg.SkipReason("Waiting for the files to settle.")
-        _save(context, _Cursor(work, launched_at=now(), launches=launches + 1))
-        return dg.RunRequest()
+        watcher = msgspec.json.decode(context.cursor or "{}", type=Watcher)
+        reason = watcher.reason_to_wait(settings, now())
+        context.update_cursor(msgspec.json.encode(watcher).decode())
+        return dg.SkipReason(reason) if reason else dg.RunRequest()
 
     return inbox_changed
 
 
-def _save(context: dg.SensorEvaluationContext, cursor: _Cursor) -> None:
-    context.update_cursor(msgspec.json.encode(cursor).decode())
+def outside_refresh_sensor(
+    settings: Settings, steps: Sequence[Step], keys: Keys, *, is_on: bool
+) -> dg.SensorDefinition:
+    @dg.sensor(minimum_interval_seconds=30, default_status=_status(is_on))
+    def refreshed_outside(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        """Reports the last refresh of the command or of `closeout up`, with its checks."""
+        since, stages = float(context.cursor or 0), read_record(settings.folder).stages.values()
+        new = [stage for stage in stages if (stage.finished_at or 0) > since]
+        if not new:
+            return dg.SensorResult(skip_reason="No refresh has run outside Dagster since.")
+        outcomes = {name: found for stage in new for name, found in stage.outcomes.items()}
+        with ExitStack() as held:
+            published = None
+            with suppress(CloseoutError):  # The first refresh may have failed.
+                published = held.enter_context(open_published(settings.folder))
+            events = [
+                event
+                for step in steps
+                for event in _events(step, outcomes.get(step.name, ()), published, keys)
+            ]
+        cursor = max(stage.finished_at or 0 for stage in new)
+        return dg.SensorResult(asset_events=events, cursor=repr(cursor))
+
+    return refreshed_outside
+
+
+def _events(
+    step: Step, outcomes: Sequence[Outcome], published: Connection | None, keys: Keys
+) -> Iterator[AssetEvent]:
+    keys, tables = keys.of_stage(step.stage), {asset.name: asset.table for asset in step.assets}
+    for outcome in outcomes:
+        if isinstance(outcome, Built):
+            # In the published tables, a displaced name is the user's model's.
+            holder = None if outcome.asset in keys.displaced else published
+            metadata = built_metadata(outcome, tables.get(outcome.asset), holder, keys)
+            yield dg.AssetMaterialization(keys.asset(outcome.asset), metadata=metadata)
+        elif isinstance(outcome, Checked):
+            yield check_evaluation(outcome, keys.asset(outcome.asset))
+        else:
+            about, failure = "The step that builds it failed.", {"error": outcome.message}
+            yield from (dg.AssetObservation(keys.asset(n), about, metadata=failure) for n in tables)
+
+
+def _status(is_on: bool) -> dg.DefaultSensorStatus:
+    return dg.DefaultSensorStatus.RUNNING if is_on else dg.DefaultSensorStatus.STOPPED

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
+from pipelines.core.fingerprints import signature_of
 from pipelines.core.folder import DataFolder
 from pipelines.ingest.compression import content_ending
 
@@ -164,8 +165,7 @@ def examine(folder: DataFolder, path: Path) -> InputFile:
         status = path.stat()
     except OSError:
         return InputFile(path, name, 0, None)
-    # The change time catches a rewrite that keeps the size and restores the modification time.
-    signature = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    signature = signature_of(status)
     return InputFile(
         path, name, status.st_size, signature, status.st_mtime_ns, changed_ns=status.st_ctime_ns
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.core.forgotten import NOBODY, Forgotten
+from pipelines.core.format_names import FACTS_FORMAT
 from pipelines.ingest.contents import checksum_of
 from pipelines.ingest.decoding import Decoded, Formats, Work
 from pipelines.ingest.discovery import InputFile
@@ -31,7 +32,7 @@ from pipelines.ingest.quarantine import (
 from pipelines.ingest.resolving import resolve_entries
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.unloaded_copies import unload_copies, unloaded_without_checksum
-from pipelines.ingest.unloaded_facts import FACTS_FORMAT, drop_unloaded_facts
+from pipelines.ingest.unloaded_facts import drop_unloaded_facts
 from pipelines.ingest.workers import MOST_WORKERS, Decoders
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction

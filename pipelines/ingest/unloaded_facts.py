@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pipelines.core.forgotten import FORGOTTEN
+from pipelines.core.format_names import FACTS_FORMAT
 from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.connection import Connection, scalar, table_names
-
-FACTS_FORMAT = "Closeout facts"
 
 
 class _Identity(NamedTuple):

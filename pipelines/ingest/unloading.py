@@ -5,10 +5,11 @@ from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
+from pipelines.core.format_names import FACTS_FORMAT
 from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import canonical, ledger_name
 from pipelines.ingest.saved_unloads import save_unloads
-from pipelines.ingest.unloaded_facts import FACTS_FORMAT, remember_facts, withdrawn_events
+from pipelines.ingest.unloaded_facts import remember_facts, withdrawn_events
 from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, records, scalar, table_names, transaction

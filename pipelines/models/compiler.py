@@ -6,12 +6,11 @@ It needs no SQL parser, so the commands that only read can use it too.
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from jinja2 import FileSystemLoader, StrictUndefined
-from jinja2.sandbox import SandboxedEnvironment
-
-from pipelines.core.package import SQL_DIR
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 # Plain SQL can hold braces, in a nested struct, a text or a comment, and must be left as it is.
 _TEXT_OR_JINJA = re.compile(
@@ -26,6 +25,7 @@ _NAME = re.compile(r"[a-z_][a-z0-9_]*")
 class Query:
     sql: str
     parameters: frozenset[str] = frozenset()
+    tables: frozenset[str] = frozenset()  # Those that it names with `ref()`.
 
     def bind(self, values: Mapping[str, object]) -> dict[str, object]:
         """Only those that it has: DuckDB refuses any more."""
@@ -55,13 +55,14 @@ def compile_sql(
     if not any(found["jinja"] for found in _TEXT_OR_JINJA.finditer(text)):
         return Query(text)
     parameters: set[str] = set()
+    tables: set[str] = set()
 
     def param(name: str) -> str:
         parameters.add(_checked(name))
         return f"${name}"
 
     def ref(*package_and_name: str, **_version: object) -> str:
-        name = _checked(package_and_name[-1])
+        tables.add(name := _checked(package_and_name[-1]))
         return f'main."{name}"' if is_users else name
 
     names = {
@@ -76,10 +77,10 @@ def compile_sql(
         **variables,
     }
     try:
-        sql = _environment().from_string(text).render(names)
+        sql = _template(text, is_users).render(names)
     except Exception as error:  # A template can compute, and so fail in any way.
         raise ValueError(f"its template is wrong: {error}") from error
-    return Query(sql, frozenset(parameters))
+    return Query(sql, frozenset(parameters), frozenset(tables))
 
 
 def _config(**_: object) -> str:
@@ -93,10 +94,7 @@ def _checked(name: str) -> str:
     return name
 
 
-@cache
-def _environment() -> SandboxedEnvironment:
-    return SandboxedEnvironment(
-        loader=FileSystemLoader(SQL_DIR / "macros"),
-        undefined=StrictUndefined,
-        auto_reload=False,
-    )
+def _template(text: str, is_users: bool) -> "Template":
+    from pipelines.models.templates import built_in_template, environment  # Jinja is slow to load.
+
+    return environment().from_string(text) if is_users else built_in_template(text)

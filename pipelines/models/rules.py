@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-import pandera.polars as pa
 import polars as pl
-from pandera.errors import SchemaErrors
+
+if TYPE_CHECKING:
+    import pandera.polars as pa
 
 
 @dataclass(frozen=True)
@@ -15,38 +18,45 @@ class Rule:
     problem: str
     holds: pl.Expr  # Null, as for an absent value, passes.
 
-    def as_check(self, number: int) -> pa.Check:
-        passes = self.holds.fill_null(True).alias(self.column)
-        return pa.Check(
-            lambda data: data.lazyframe.select(passes),
-            name=str(number),
-            error=f"{self.field} {self.problem}",
-            ignore_na=False,
-        )
-
 
 class RuleSchema:
     """Rules in order of precedence: a row is blamed on the first that it breaks."""
 
     def __init__(self, name: str, rules: Sequence[Rule]) -> None:
-        self.rules = rules
-        checks: dict[str, list[pa.Check]] = {rule.column: [] for rule in rules}
-        for number, rule in enumerate(rules):
-            checks[rule.column].append(rule.as_check(number))
-        self.schema = pa.DataFrameSchema(
+        self.name, self.rules = name, rules
+
+    @cached_property
+    def schema(self) -> "pa.DataFrameSchema":
+        import pandera.polars as pa  # Slow to load, and a run that only reads models needs none.
+
+        def as_check(number: int, rule: Rule) -> pa.Check:
+            passes = rule.holds.fill_null(True).alias(rule.column)
+            return pa.Check(
+                lambda data: data.lazyframe.select(passes),
+                name=str(number),
+                error=f"{rule.field} {rule.problem}",
+                ignore_na=False,
+            )
+
+        checks: dict[str, list[pa.Check]] = {rule.column: [] for rule in self.rules}
+        for number, rule in enumerate(self.rules):
+            checks[rule.column].append(as_check(number, rule))
+        return pa.DataFrameSchema(
             {column: pa.Column(checks=own, nullable=True) for column, own in checks.items()},
-            name=name,
+            name=self.name,
         )
 
     @property
     def columns(self) -> list[str]:
         read = (name for rule in self.rules for name in rule.holds.meta.root_names())
-        return sorted({*read, *self.schema.columns})
+        return sorted({*read, *(rule.column for rule in self.rules)})
 
     def failures(self, frame: pl.DataFrame) -> Iterator[tuple[int, Rule, object]]:
         """The position, broken rule and offending value of each failing row."""
         if frame.is_empty():
             return
+        from pandera.errors import SchemaErrors
+
         try:
             # An eager frame, because Pandera skips value checks on a lazy one.
             self.schema.validate(frame.select(self.columns), lazy=True)

@@ -19,4 +19,4 @@ def macro_sql(file: str, macro: str, *arguments: str) -> str:
     return compile_sql(f'{{% from "{file}.sql" import {macro} with context %}}{call}').sql
 
 
-IS_SWITCHBOARDS = macro_sql("scope", "is_switchboards")
+IS_SWITCHBOARDS = "(run_id not like '%:%')"

@@ -3,13 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-
-import sqlglot
-from sqlglot import exp
-from sqlglot.lineage import lineage
-from sqlglot.optimizer.scope import traverse_scope
 
 from pipelines.models.catalog import (
     Entry,
@@ -55,39 +50,25 @@ def sql_model(
 ) -> Table:
     query = compile_sql(path.read_text(encoding="utf-8-sig"), is_users=is_users)
     sql, bound = query.sql, query.bind(parameters or {})
-    inputs = tables_in(sql)
+    inputs = tuple(sorted(query.tables))
+    if is_users:  # Only a user's model may name a table without `ref()`.
+        from pipelines.models.lineage import tables_in
+
+        inputs = tables_in(sql)
+
+    def lineage() -> Lineage:
+        from pipelines.models.lineage import column_lineage  # The parser is slow to load.
+
+        return column_lineage(sql, {n: [c.name for c in known[n].columns] for n in inputs})
+
     return replace(
         documented_table(name, entry, group, "sql"),
         checks=declared_checks(name, entry, vocabularies),
         depends_on=inputs,
         build=partial(_build, name, entry.materialized, sql, bound),
-        lineage=lambda: column_lineage(
-            sql, {n: [c.name for c in known[n].columns] for n in inputs}
-        ),
+        lineage=lineage,
         sql=sql,
     )
-
-
-@cache
-def _parse(sql: str) -> exp.Expr:
-    # A comment after the closing semicolon parses as a second statement.
-    parsed = sqlglot.parse_one(sql, dialect="duckdb")
-    return parsed.expressions[0] if isinstance(parsed, exp.Block) else parsed
-
-
-@cache
-def tables_in(sql: str) -> tuple[str, ...]:
-    return tables_read(_parse(sql))
-
-
-def tables_read(query: exp.Expr) -> tuple[str, ...]:
-    names = {
-        source.name.lower()
-        for scope in traverse_scope(query)
-        for source in scope.sources.values()
-        if isinstance(source, exp.Table) and source.name
-    }
-    return tuple(sorted(names))
 
 
 def _build(
@@ -104,26 +85,3 @@ def _build(
 def _insert(name: str, path: Path, connection: Connection, runs: str) -> None:
     sql = compile_sql(path.read_text(encoding="utf-8"), is_run_to_build=runs).sql
     connection.execute(f"insert into {identifier(name)} from (\n{sql}\n) where {runs}")
-
-
-def column_lineage(sql: str, inputs: Mapping[str, Iterable[str]]) -> Lineage:
-    """``inputs`` are the columns of the tables that the query reads."""
-    return _lineage(sql, tuple((name, tuple(columns)) for name, columns in inputs.items()))
-
-
-@cache
-def _lineage(sql: str, inputs: tuple[tuple[str, tuple[str, ...]], ...]) -> Lineage:
-    query = _parse(sql)
-    schema: dict[str, object] = {n: dict.fromkeys(columns, "unknown") for n, columns in inputs}
-    return {
-        column: sorted(
-            {
-                (leaf.source.name, leaf.name.rpartition(".")[2].strip('"'))
-                for leaf in node.walk()
-                if isinstance(leaf.source, exp.Table) and leaf.source.name in schema
-            }
-        )
-        for column, node in lineage(
-            None, query, schema=schema, dialect="duckdb", trim_selects=False
-        ).items()
-    }

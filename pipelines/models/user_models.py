@@ -5,8 +5,8 @@ table, and a broken one leaves its own last good version in place.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -28,7 +28,8 @@ from pipelines.models.catalog import (
 )
 from pipelines.models.compiler import compile_sql
 from pipelines.models.dbt_yaml import from_dbt, models_in, with_tests_as_audits
-from pipelines.models.sql_models import column_lineage, sql_model, tables_in
+from pipelines.models.lineage import column_lineage, tables_in
+from pipelines.models.sql_models import sql_model
 from pipelines.warehouse.confinement import as_subquery, confined
 from pipelines.warehouse.connection import Connection, identifier, literal
 from pipelines.warehouse.drafts import drafted
@@ -178,11 +179,10 @@ def _without_cycles(models: dict[str, UserModel]) -> list[UserModel]:
             return list(models.values())
 
 
-@contextmanager
-def built(
+def build_user_model(
     folder: DataFolder, model: UserModel, readable: Sequence[Path] = ()
-) -> Iterator[tuple[Connection, list[tuple[Check, Finding]]]]:
-    """Build and audit a model, and publish it as the block ends unless a blocking check failed."""
+) -> list[tuple[Check, Finding]]:
+    """Build and audit a model, and publish it unless a blocking check failed."""
     if model.problem or model.table.sql is None:
         raise CloseoutError(f"{model.file}: {model.problem}")
     target, name = folder.model_snapshot(model.table.name), identifier(model.table.name)
@@ -202,11 +202,11 @@ def built(
                     f"checkpoint draft; create or replace view {name} as from draft.{name}"
                 )
                 results = [(check, check.run(connection)) for check in model.table.checks]
-                yield connection, results
             if any(check.is_blocking and not finding.passed for check, finding in results):
                 raise _AuditFailedError
     except (duckdb.Error, CloseoutError) as error:
         raise CloseoutError(f"{model.file}: {_one_line(error)}") from error
+    return results
 
 
 def lineage_of(connection: Connection, table: Table) -> Lineage:

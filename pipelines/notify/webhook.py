@@ -4,8 +4,6 @@ import html
 import logging
 import re
 
-import httpx
-
 from pipelines.core.errors import CloseoutError
 from pipelines.core.text import printable
 from pipelines.core.transport import may_use_proxy, refuse_plain_http
@@ -30,6 +28,8 @@ class WebhookError(CloseoutError):
 
 
 def post(url: str, text: str) -> None:
+    import httpx  # Slow to load, and a folder without a webhook never posts.
+
     try:
         refuse_plain_http(url, "[alerts] webhook_url")
         message = {"text": text, "unfurl_links": False}
@@ -47,15 +47,14 @@ def post(url: str, text: str) -> None:
     body = response.text.strip()
     word = body if _ERROR_WORD.fullmatch(body) and body not in url else None
     answer = f"The alert webhook answered {response.status_code}{f' ({word})' if word else ''}"
-    if (seconds := _retry_after(response)) is not None:
+    if (seconds := _retry_after(response.headers.get("retry-after", "").strip())) is not None:
         raise WebhookError(f"{answer}, and asked to wait {seconds:,} seconds.", seconds)
     if word in _BAD_MESSAGES:
         raise WebhookError(f"{answer}, so that message is dropped.", is_message_refused=True)
     raise WebhookError(f"{answer}. {_ADVICE}")
 
 
-def _retry_after(response: httpx.Response) -> int | None:
-    text = response.headers.get("retry-after", "").strip()
+def _retry_after(text: str) -> int | None:
     is_seconds = text.isascii() and text.isdigit() and len(text) < 10
     return min(int(text), LONGEST_RETRY_AFTER) if is_seconds else None
 

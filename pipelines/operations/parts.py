@@ -6,7 +6,6 @@ from pipelines.core.package import SQL_DIR
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.delivery.tables import delivery_tables
-from pipelines.flow.exports import has_flow
 from pipelines.flow.load import RAW_TRACKER_TABLES
 from pipelines.flow.tables import NO_CYCLE, flow_tables, warnings_table
 from pipelines.flow.vocabulary import VOCABULARIES as FLOW_VOCABULARIES
@@ -61,15 +60,8 @@ def flow_part(settings: Settings) -> Part:
     )
 
 
-def active_parts(settings: Settings) -> list[Part]:
-    """The parts that this data folder has, the reviews first."""
-    parts = [reviews_part(settings)]
-    if settings.delivery or settings.folder.delivery_store.exists():
-        parts.append(delivery_part(settings))
-    if has_flow(settings.folder):
-        parts.append(flow_part(settings))
-    return parts
+PART_BUILDERS = {REVIEWS_PART: reviews_part, DELIVERY_PART: delivery_part, FLOW_PART: flow_part}
 
 
 def every_part(settings: Settings) -> list[Part]:
-    return [reviews_part(settings), delivery_part(settings), flow_part(settings)]
+    return [build(settings) for build in PART_BUILDERS.values()]

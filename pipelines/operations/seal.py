@@ -5,17 +5,14 @@ file, an unload, an upgrade, a change of prices. Then the raw tables are searche
 everything is built from them again.
 """
 
-import hashlib
 import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
+from pipelines.core.fingerprints import code_fingerprint
 from pipelines.core.folder import DataFolder
-from pipelines.core.package import PACKAGE_DIR, SQL_DIR
 from pipelines.core.settings import Settings
 from pipelines.operations.warehouse_format import prepare_warehouse
 
@@ -52,7 +49,7 @@ def _fingerprint(settings: Settings) -> bytes:
     with ThreadPoolExecutor() as threads:
         checksums = list(threads.map(_checksum, filter(Path.exists, stored)))
     bearing = [settings.prices, settings.cost, settings.runs, settings.retention, settings.site]
-    return repr([_code_checksum(), bearing, checksums]).encode()
+    return repr([code_fingerprint(), bearing, checksums]).encode()
 
 
 def _checksum(path: Path) -> int:
@@ -61,13 +58,3 @@ def _checksum(path: Path) -> int:
         while chunk := file.read(_CHUNK_BYTES):
             checksum = zlib.crc32(chunk, checksum)
     return checksum
-
-
-@cache
-def _code_checksum() -> str:
-    """Of everything that has a say in a built row."""
-    code = [*PACKAGE_DIR.rglob("*"), *SQL_DIR.rglob("*")]
-    digest = hashlib.sha256(repr([*map(version, ("duckdb", "polars", "genai-prices"))]).encode())
-    for path in sorted(p for p in code if p.suffix in (".py", ".sql", ".yml") and p.is_file()):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()

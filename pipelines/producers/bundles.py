@@ -9,9 +9,9 @@ from typing import Literal
 
 import msgspec
 
+from pipelines.core.format_names import FACTS_FORMAT
 from pipelines.core.given import Edits
 from pipelines.core.json import Json
-from pipelines.ingest.unloaded_facts import FACTS_FORMAT
 from pipelines.producers.adapter import Adapter, Session, decoder_of
 from pipelines.producers.facts import Call, Close, Fact, Given, Label, Labels, Span, Time, Word
 from pipelines.producers.text_columns import remove_prose

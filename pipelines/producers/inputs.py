@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
+from pipelines.core.fingerprints import signatures
 from pipelines.core.forgotten import read_forgotten
 from pipelines.core.given import edits_of, given_values
 from pipelines.core.settings import Input, Settings
@@ -35,6 +36,8 @@ class Loaded:
     found: Discovery
     reads: list[FileRead]
     corrected: list[str]  # A sentence for each given value that changed.
+    # Files with open entries, wherever they lie, and their signatures from before the load.
+    retried: dict[str, str | None]
 
 
 def load_inputs(
@@ -54,7 +57,9 @@ def load_inputs(
     restore_unloads(connection, settings.folder)
     is_delivering = settings.delivery and settings.delivery.review_check
     reread = {*reread, *(_with_unread_posts(connection, clock) if is_delivering else ())}
-    files = [*found.files, *_to_try_again(connection, settings, found, reread)]
+    pending = _pending_files(connection)
+    before = signatures(settings.folder.root / name for name in pending)
+    files = [*found.files, *_to_try_again(connection, settings, found, reread | pending)]
     forgotten = read_forgotten(settings.folder)
     reads = load_files(
         connection, files, clock, FORMATS, reread=reread, progress=progress, forgotten=forgotten
@@ -64,7 +69,10 @@ def load_inputs(
     record_passed_over(connection, settings.folder, found.others)
     given = {name: one.without_people(forgotten) for name, one in given.items()}
     corrected = record_values(connection, given, clock, {read.first_event_id for read in reads})
-    return Loaded(found, [read for read in reads if read.format != SIDE_FILE_FORMAT], corrected)
+    before |= {str(file.path): file.signature for file in files}
+    paths = [settings.folder.root / name for name in _pending_files(connection)]
+    retried = {str(path): before.get(str(path)) for path in paths}
+    return Loaded(found, [r for r in reads if r.format != SIDE_FILE_FORMAT], corrected, retried)
 
 
 def find_inputs(settings: Settings, paths: Sequence[Path] = ()) -> Discovery:
@@ -138,19 +146,22 @@ def _with_unread_posts(connection: Connection, clock: datetime) -> set[str]:
     return {file for (file,) in connection.execute(query, [clock]).fetchall()}
 
 
-def _to_try_again(
-    connection: Connection, settings: Settings, found: Discovery, reread: set[str]
-) -> list[InputFile]:
-    """Those, and the files with open entries, which may have been mended, wherever they lie."""
+def _pending_files(connection: Connection) -> set[str]:
+    """Files with open entries, and those that a migration marked to be read again."""
     if "raw_quarantine" not in table_names(connection):
-        return []
-    # A migration marks the files that this release reads differently.
+        return set()
     query = """
         select file from raw_file_reads group by file having max_by(signature = 'outdated', load_id)
     """
     outdated = {file for (file,) in connection.execute(query).fetchall()}
-    names = reread | outdated | files_with_open_entries(connection)
-    names -= {file.name for file in found.files}
+    return outdated | files_with_open_entries(connection)
+
+
+def _to_try_again(
+    connection: Connection, settings: Settings, found: Discovery, wanted: set[str]
+) -> list[InputFile]:
+    """Those of the wanted files that lie outside the folders that this refresh reads."""
+    names = wanted - {file.name for file in found.files}
     paths = (settings.folder.root / name for name in sorted(names))
     files = [examine(settings.folder, path) for path in paths if path.is_file()]
     # Read with other options than before, as after its input was removed, it would be misread.

@@ -47,11 +47,12 @@ _PRESENT = """
         []::varchar[] as trace_ids,
         []::bigint[] as fact_ids
 """
-# What was published had passed its checks, and no table lagged behind.
 _TO_BUILD_ON = f"""
-    select build_id as build, before.last_load_id as load, before.last_revision as revision
-    from changed_runs as before, build_log, ({_PRESENT}) as present
-    where table_name = 'changed_runs' and is_published
+    select
+        getvariable('published_build') as build,
+        before.last_load_id as load, before.last_revision as revision
+    from changed_runs as before, ({_PRESENT}) as present
+    where build is not null
         and before.unloaded_files = present.unloaded_files and before.clock_at <= present.clock_at
 """
 _TOUCHED_EVENTS = """

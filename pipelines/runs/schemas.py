@@ -3,12 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-import pandera.polars as pa
 import polars as pl
-from pandera.errors import SchemaErrors
 
 from pipelines.core import vocabulary as words
-from pipelines.models.catalog import EXAMPLES_SHOWN
+from pipelines.models.catalog import EXAMPLES_SHOWN, find_rows
 from pipelines.models.rules import (
     Rule,
     RuleSchema,
@@ -19,7 +17,7 @@ from pipelines.models.sql_files import IS_SWITCHBOARDS
 from pipelines.producers.switchboard.points import MAX_WEIGHT
 from pipelines.producers.switchboard.schemas import error_type_matches_outcome
 from pipelines.warehouse.connection import Connection, identifier
-from pipelines.warehouse.frames import batches, read_frame
+from pipelines.warehouse.frames import batches
 from pipelines.warehouse.incremental import unaudited_runs
 from pipelines.warehouse.tables import Check, Finding
 
@@ -116,7 +114,6 @@ REVIEWS = RuleSchema(
         *(rule for word in words.SEVERITIES for rule in _not_negative(f"{word}_findings")),
     ],
 )
-ONE_ROW_FOR_EACH_ID = pa.DataFrameSchema({"run_id": pa.Column(pl.String, unique=True)})
 
 
 def pandera_checks(table: str, schema: RuleSchema) -> tuple[Check, ...]:
@@ -146,10 +143,5 @@ def _broken_rules(table: str, schema: RuleSchema, connection: Connection) -> Fin
 
 
 def _repeated_ids(table: str, connection: Connection) -> Finding:
-    query = f"select run_id from {table} where {unaudited_runs(connection, table)}"
-    try:
-        ONE_ROW_FOR_EACH_ID.validate(read_frame(connection, query), lazy=True)
-    except SchemaErrors as errors:
-        ids = errors.failure_cases.select(run_id="failure_case")
-        return Finding(ids.height, ids.unique().head(EXAMPLES_SHOWN).to_dicts())
-    return Finding(0)
+    audited = f"select run_id from {table} where {unaudited_runs(connection, table)}"
+    return find_rows(f"{audited} group by run_id having count(*) > 1", connection)

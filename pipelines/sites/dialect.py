@@ -8,7 +8,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.qualify import qualify
 
-from pipelines.models.sql_models import tables_read
+from pipelines.models.lineage import tables_read
 from pipelines.sites.tables import TIME
 
 Schema = tuple[tuple[str, tuple[str, ...]], ...]

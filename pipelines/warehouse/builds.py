@@ -6,12 +6,12 @@ not on the order of steps in one run. Each database file logs its own tables.
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import uuid4
 
-from pipelines.core.errors import CloseoutError
-from pipelines.warehouse.connection import Connection, records, transaction
-from pipelines.warehouse.tables import Check, Finding, Part, Table
+from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.tables import Part
 
 BUILD_LOG = """
 create table if not exists build_log (
@@ -19,52 +19,55 @@ create table if not exists build_log (
     is_published boolean
 )
 """
-_BOTH_LOGS = "(from build_log union all by name from warehouse.build_log)"
+_COLUMNS = "table_name, build_id, clock_at, inputs, passed_checks, is_published"
 
 
-def build_table(connection: Connection, table: Table, clock: datetime) -> None:
-    if table.build is None:
-        raise ValueError(f"{table.name} is loaded, not built")
-    with transaction(connection):
-        current = _build_ids(connection)
-        if missing := [name for name in table.depends_on if name not in current]:
-            raise CloseoutError(f"{table.name} needs {', '.join(missing)}; materialise that first.")
-        table.build(connection, clock)
-        record_build(connection, [table.name], clock, {n: current[n] for n in table.depends_on})
+@dataclass
+class Build:
+    clock: datetime
+    inputs: dict[str, str] = field(default_factory=dict)  # Each input table's build.
+    passed_checks: set[str] = field(default_factory=set)
+    is_published: bool = False
+    id: str = field(default_factory=lambda: uuid4().hex)
 
 
-def record_build(
-    connection: Connection,
-    names: Iterable[str],
-    clock: datetime,
-    inputs: dict[str, str] | None = None,
-) -> None:
-    tables = list(names)
-    connection.execute("delete from build_log where table_name in ?", [tables])
+def read_builds(connection: Connection) -> dict[str, Build]:
+    """Those of the part that the connection builds, and of the warehouse's raw tables."""
+    query = f"select {_COLUMNS} from (from build_log union all by name from warehouse.build_log)"
+    return {
+        name: Build(clock, json.loads(inputs), set(passed), bool(is_published), id)
+        for name, id, clock, inputs, passed, is_published in connection.execute(query).fetchall()
+    }
+
+
+def forget_builds(connection: Connection, names: Iterable[str]) -> None:
+    connection.execute("delete from build_log where table_name in ?", [list(names)])
+
+
+def write_builds(connection: Connection, builds: dict[str, Build]) -> None:
+    rows = [
+        [
+            name,
+            one.id,
+            str(one.clock),
+            json.dumps(one.inputs),
+            [*one.passed_checks],
+            one.is_published,
+        ]
+        for name, one in builds.items()
+    ]
+    forget_builds(connection, builds)
     connection.execute(
-        "insert into build_log (table_name, build_id, clock_at, inputs, passed_checks)"
-        " select unnest(?), ?, ?, ?, []",
-        [tables, uuid4().hex, clock, json.dumps(inputs or {})],
+        f"insert into build_log ({_COLUMNS})"
+        " select row->>0, row->>1, row->>2, row->>3, (row->4)::varchar[], row->5"
+        " from (select unnest(?::json::json[]) as row)",
+        [json.dumps(rows)],
     )
 
 
-def audit_table(
-    connection: Connection, table: Table, checks: Iterable[Check]
-) -> list[tuple[Check, Finding]]:
-    """Run checks, and note which of them the table's present build passes."""
-    results = [(check, check.run(connection)) for check in checks]
-    if results:
-        connection.execute(
-            "update build_log"
-            " set passed_checks = list_filter(passed_checks, lambda name: name not in $ran)"
-            " || $passed::varchar[] where table_name = $table",
-            {
-                "ran": [check.name for check, _ in results],
-                "passed": [check.name for check, finding in results if finding.passed],
-                "table": table.name,
-            },
-        )
-    return results
+def record_build(connection: Connection, names: Iterable[str], clock: datetime) -> None:
+    """For raw tables, which one load fills together."""
+    write_builds(connection, dict.fromkeys(names, Build(clock)))
 
 
 def record_publish(connection: Connection) -> None:
@@ -73,26 +76,19 @@ def record_publish(connection: Connection) -> None:
 
 def reasons_not_to_publish(connection: Connection, part: Part) -> list[str]:
     """Empty when every table was built from the present inputs and passed its blocking checks."""
-    log = {row["table_name"]: row for row in records(connection, f"from {_BOTH_LOGS}")}
-    current = _build_ids(connection)
-    reasons = []
+    builds, reasons = read_builds(connection), []
     for table in part.tables:
-        if table.name not in log:
+        if (build := builds.get(table.name)) is None:
             reasons.append(f"{table.name} has not been built")
             continue
-        inputs = json.loads(log[table.name]["inputs"])
         reasons += [
             f"{table.name} is older than its input {name}"
             for name in table.depends_on
-            if inputs.get(name) != current.get(name)
+            if name not in builds or build.inputs.get(name) != builds[name].id
         ]
         reasons += [
             f"{table.name} has not passed its check {check.name}"
             for check in table.checks
-            if check.is_blocking and check.name not in log[table.name]["passed_checks"]
+            if check.is_blocking and check.name not in build.passed_checks
         ]
     return reasons
-
-
-def _build_ids(connection: Connection) -> dict[str, str]:
-    return dict(connection.execute(f"select table_name, build_id from {_BOTH_LOGS}").fetchall())

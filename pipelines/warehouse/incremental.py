@@ -4,10 +4,11 @@ Such a table has a ``run_id``, or a ``trace_id``. One query or function fills it
 only told which ids to make rows for.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
 
+from pipelines.warehouse.builds import Build
 from pipelines.warehouse.connection import Connection, identifier, literal, scalar
 from pipelines.warehouse.tables import Table
 
@@ -22,6 +23,13 @@ _CHANGED = {
 
 # Takes a SQL condition on the key, and adds the rows of the runs that meet it.
 FillRuns = Callable[[Connection, str], None]
+
+
+def note_published_build(connection: Connection, builds: Mapping[str, Build]) -> None:
+    """A build may keep rows only from one that was published: it had passed its checks."""
+    last = builds.get(CHANGED_RUNS)
+    build_id = literal(last.id) if last and last.is_published else "null"
+    connection.execute(f"set variable published_build = {build_id}")
 
 
 def incremental(table: Table, fill: FillRuns, key: str = "run_id") -> Table:

@@ -9,12 +9,16 @@ from pipelines.warehouse.drafts import drafted
 PARTITIONED_BY_MONTH = ("runs", "reviews")
 
 
-def write_parquet(connection: Connection, tables: Iterable[str], directory: Path) -> None:
+def write_parquet(connection: Connection, tables: Iterable[str], directory: Path) -> list[Path]:
+    """Gives the files that it wrote."""
+    written: list[Path] = []
     for table in tables:
         if table in PARTITIONED_BY_MONTH:
-            _write_months(connection, table, directory / table)
+            written += _write_months(connection, table, directory / table)
         else:
-            copy_out(connection, _select(connection, table), directory / f"{table}.parquet")
+            written.append(directory / f"{table}.parquet")
+            copy_out(connection, _select(connection, table), written[-1])
+    return written
 
 
 def copy_out(connection: Connection, query: str, target: Path) -> None:
@@ -35,7 +39,7 @@ def _select(connection: Connection, table: str) -> str:
     return f"select {', '.join(columns)} from {identifier(table)}"
 
 
-def _write_months(connection: Connection, table: str, directory: Path) -> None:
+def _write_months(connection: Connection, table: str, directory: Path) -> set[Path]:
     query = f"select distinct date_trunc('month', finished_on)::date from {table}"
     written = set()
     for (first,) in connection.execute(query).fetchall():
@@ -45,3 +49,4 @@ def _write_months(connection: Connection, table: str, directory: Path) -> None:
         written.add(target)
     for emptied in set(directory.glob("month=*/data.parquet")) - written:
         emptied.unlink()
+    return written

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+from pipelines.models.lineage import tables_in
 from pipelines.models.sql_files import model_sql
-from pipelines.models.sql_models import tables_in
 from pipelines.warehouse.connection import connect
 from tests.benchmarks.measure import process
 from tests.benchmarks.records import AS_OF

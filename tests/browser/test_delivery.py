@@ -3,7 +3,6 @@ from playwright.sync_api import expect
 from pipelines.core.times import parse_ms
 from pipelines.core.wording import duration, number
 from pipelines.demo.delivery import write_executions
-from pipelines.operations.parts import delivery_part
 from tests.support.folder import AS_OF
 from tests.support.server import serving
 
@@ -12,7 +11,7 @@ def test_the_tab_shows_the_demos_verdicts_and_fits_a_phone(page, example_copy):
     places = example_copy.settings.folder
     write_executions(places, parse_ms(AS_OF))
     places.demo_marker.write_text("{}")
-    example_copy.rebuild(delivery_part(example_copy.settings))
+    example_copy.refresh_delivery()
     delivery = example_copy.report(from_day="2026-09-20", to_day="2026-10-10")["delivery"]
 
     with serving(example_copy) as url:

@@ -21,7 +21,7 @@ def test_the_example_gives_its_report_in_any_time_zone(tmp_path, zone, example):
     assert 'events.jsonl:20: status is not a known word: "finished"' in refreshed.out
     assert "8 closed, 2 fromPoint, 1 swept, 1 awaitingSuccessor" in refreshed.out
     assert 'unknown failure kind "a_kind_added_tomorrow"' in refreshed.err
-    assert "STEP_START" not in refreshed.err
+    assert "Starting build_reviews" not in refreshed.err
     expected = json.loads((EXAMPLE / "report.json").read_text())
     assert_holds(run("report", *RANGE, "--json").json, expected)
     assert run("report", "--json").json == example.report()
@@ -31,7 +31,7 @@ def test_empty_input_gives_an_empty_report(tmp_path):
     refreshed = closeout("refresh", "--dir", tmp_path / "new", "--strict", "--verbose")
 
     assert refreshed.code == 0
-    assert "STEP_START" in refreshed.err
+    assert "Starting build_reviews" in refreshed.err
     report = closeout("report", "--dir", tmp_path / "new", "--json").json
     assert report["usage"]["runs"] == 0
     assert report["usage"]["duration"] == {"runs": 0, "p50Ms": None, "p95Ms": None}

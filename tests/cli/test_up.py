@@ -7,6 +7,7 @@ from unittest import mock
 import httpx
 import pytest
 
+from pipelines.cli import supervision
 from tests.resilience.processes import started
 from tests.support.command import COMMAND, closeout
 
@@ -26,7 +27,8 @@ def test_a_run_that_is_sent_shows_by_itself_under_traffic_and_all_stops_together
                     time.sleep(1)
                 else:
                     pytest.fail("No run was shown.")
-            assert httpx.get(f"{dagster}server_info", trust_env=False, timeout=60).is_success
+            with httpx.Client(transport=httpx.HTTPTransport(retries=9), trust_env=False) as client:
+                assert client.get(f"{dagster}server_info", timeout=60).is_success
         finally:
             up.process.terminate()
             # The pipe ends only when every process that it started has.
@@ -54,7 +56,7 @@ def test_beside_a_login_dagsters_ui_starts_only_when_asked_for(
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.setattr("pipelines.cli.supervision.supervised", supervised := mock.MagicMock())
     result = closeout("up", "--port", "0", "--ui-port", "0", *options, "--dir", folder.root)
-    assert (result.code, "--port" in supervised.call_args.args[1]) == (0, has_ui)
+    assert (result.code, "Dagster's UI" in supervised.call_args.args[0]) == (0, has_ui)
 
 
 def test_the_ingest_token_cannot_be_the_one_that_reads(folder, monkeypatch):
@@ -68,7 +70,7 @@ def test_the_child_ends_when_its_parent_is_killed_outright():
 import os, time
 from pipelines.cli.supervision import supervised
 script = "trap 'echo stopped; exit' TERM; echo up; for n in $(seq 600); do sleep 0.1; done"
-with supervised("Child", ["/bin/sh", "-c", script], os.environ, ".", print):
+with supervised({"Child": ["/bin/sh", "-c", script]}, os.environ, "."):
     print("supervised", flush=True)
     time.sleep(60)
 """
@@ -78,3 +80,15 @@ with supervised("Child", ["/bin/sh", "-c", script], os.environ, ".", print):
             running.read_until("up")
         running.process.kill()
         assert running.process.stdout.read() == "stopped\n"
+
+
+def test_a_service_that_dies_is_started_again(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(supervision, "FIRST_RESTART_SECONDS", 0)
+    script = "test -e died || { touch died; exit 3; }; touch back; exec sleep 60"
+    with supervision.supervised({"Flaky": ["/bin/sh", "-c", script]}, os.environ, tmp_path):
+        for _ in range(600):
+            if (tmp_path / "back").exists():
+                break
+            time.sleep(0.1)
+    assert (tmp_path / "back").exists()
+    assert capsys.readouterr().err.count("Flaky ended with status 3") == 1

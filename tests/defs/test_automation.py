@@ -4,9 +4,12 @@ from datetime import timedelta
 import dagster as dg
 import pytest
 
-from pipelines.core.times import iso, utc_now
+from pipelines.core.times import utc_now
 from pipelines.definitions import build_definitions
 from pipelines.defs.sensors import inbox_sensor
+from pipelines.engine.watching import RESIDENT
+from pipelines.refresh import refresh
+from pipelines.warehouse.claims import claimed
 from pipelines.warehouse.last_refresh import LastRefresh, read_last_refresh, write_last_refresh
 from pipelines.warehouse.lock import writer_lock
 from tests.support.command import closeout
@@ -19,7 +22,7 @@ def tick(folder):
     """Evaluate the sensor as if that many seconds had passed, keeping its cursor."""
     state = {"cursor": None, "now": 0}
     job = build_definitions(folder.settings).jobs[0]
-    sensor = inbox_sensor(folder.settings.folder, job, is_on=True, now=lambda: state["now"])
+    sensor = inbox_sensor(folder.settings, job, is_on=True, now=lambda: state["now"])
 
     def evaluate(seconds_later, at=None):
         state["now"] = (at or time.time()) + seconds_later
@@ -51,17 +54,42 @@ def test_a_file_that_never_settles_is_loaded_in_the_end(folder, tick):
     assert tick(1, at=changed_at) == "run"
 
 
-def test_a_command_line_refresh_is_in_the_history_and_satisfies_the_sensor(folder, tick):
-    folder.write("a.jsonl", [close()])
-    assert closeout("refresh", "--dir", folder.root).code == 0
+def test_a_command_line_refresh_shows_in_dagster_and_satisfies_the_sensor(folder, tick):
+    folder.write("a.jsonl", [close(), close("ahead", finishedAt=4_000_000_000_000)])
+    folder.write("../sql/broken.sql", b"select nothing from runs")
+    definitions = build_definitions(folder.settings)
+    sensor = definitions.resolve_sensor_def("refreshed_outside")
+    assert sensor(dg.build_sensor_context()).skip_reason
+    closeout("refresh", "--dir", folder.root).assert_refused("broken.sql")
 
+    reported = sensor(dg.build_sensor_context())
+
+    def events(kind):
+        return [event for event in reported.asset_events if isinstance(event, kind)]
+
+    made = {event.asset_key: event.metadata for event in events(dg.AssetMaterialization)}
+    (failed,) = events(dg.AssetObservation)
+    assert {*made, failed.asset_key} == {s.key for s in definitions.resolve_all_asset_specs()}
+    assert "broken.sql" in failed.metadata["error"].value
+    assert made[dg.AssetKey("runs")]["dagster/row_count"].value == 2
+    assert "wall_ms" in made[dg.AssetKey("runs")]["dagster/column_lineage"].value.deps_by_column
+    checks = {check.check_name: check.passed for check in events(dg.AssetCheckEvaluation)}
+    assert (checks["pandera_schema"], checks["none_from_the_future"]) == (True, False)
+    with dg.DagsterInstance.ephemeral() as instance:
+        for event in reported.asset_events:
+            instance.report_runless_asset_event(event)
+    assert sensor(dg.build_sensor_context(cursor=reported.cursor)).skip_reason
+
+    (folder.root / "sql" / "broken.sql").unlink()
+    assert closeout("refresh", "--dir", folder.root).code == 0
     assert "not changed" in tick(60)
-    with dg.DagsterInstance.from_config(str(folder.root / "dagster")) as instance:
-        assert [(run.job_name, run.is_success) for run in instance.get_runs()] == [
-            ("refresh", True)
-        ]
-        assert instance.get_latest_materialization_event(dg.AssetKey("reviews_snapshot"))
-        assert not instance.telemetry_enabled
+
+
+def test_the_sensor_leaves_refreshes_to_up(folder, tick):
+    folder.write("a.jsonl", [close()])
+    with claimed(folder.settings.folder, RESIDENT):
+        assert "by itself" in tick(60)
+    assert tick(60) == "run"
 
 
 def test_the_snapshot_has_a_freshness_policy(folder):
@@ -117,11 +145,9 @@ def test_the_daily_refresh_is_skipped_when_nothing_is_new_or_due(folder):
         return isinstance(daily(dg.build_schedule_context()), dg.SkipReason)
 
     folder.write("a.jsonl", [close()])
-    write_last_refresh(folder.settings.folder, LastRefresh("succeeded", utc_now()))
-    folder.refresh(iso(utc_now() - timedelta(days=1)))
+    refresh(folder.settings, as_of=utc_now() - timedelta(days=1))
     assert not is_skipped()
-    folder.refresh(iso(utc_now()))
-    (folder.inbox / "a.jsonl").unlink()
+    refresh(folder.settings)
     assert is_skipped()
     folder.write("b.jsonl", [close("r2")])
     assert not is_skipped()

@@ -4,13 +4,12 @@ from dataclasses import replace
 import dagster as dg
 import pytest
 
-from pipelines import definitions
 from pipelines.core.package import SQL_DIR
 from pipelines.definitions import build_definitions
 from pipelines.models.catalog import read_entry
-from pipelines.operations.parts import delivery_part, flow_part, reviews_part
+from pipelines.operations.parts import PART_BUILDERS, delivery_part, flow_part, reviews_part
 from pipelines.producers.switchboard import rows
-from pipelines.warehouse.builds import audit_table
+from pipelines.warehouse.building import Selected, build_part
 from tests.support.cases import CASES, files_of
 from tests.support.command import closeout
 from tests.support.events import T0, close
@@ -102,7 +101,8 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
     example_copy.configure('[report]\ndefault_agent = "all"\n[prices.big]\ninput = 1')
     example_copy.refresh(paths=[example_copy.inbox], values={"team": "x"})
     before = snapshot_bytes(example_copy)
-    tables = reviews_part(example_copy.settings).built_tables
+    part = reviews_part(example_copy.settings)
+    tables = part.built_tables
     # Downstream first, so that a view is spoiled from clean rows.
     with example_copy.opened("reviews") as connection:
         for table in reversed(tables):
@@ -112,11 +112,18 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
         "update scoped_runs set weight = 100; update scoped_reviews set weight = 100"
     )
 
-    for table in tables:
-        checks = dg.AssetSelection.checks_for_assets(table.name)
-        expected = {(table.name, check.name) for check in table.checks}
-        assert expected
-        assert failed_checks(materialise(example_copy, checks)) == expected
+    expected = {(table.name, check.name) for table in tables for check in table.checks}
+    assert {table for table, _ in expected} == {table.name for table in tables}
+    with example_copy.opened("reviews") as connection:
+        turns = list(build_part(connection, part, None, Selected((), expected)))
+    assert {
+        (t.table.name, c.name) for t in turns for c, f in t.findings if not f.passed
+    } == expected
+    of_runs = {key for key in expected if key[0] == "runs"}
+    assert (
+        failed_checks(materialise(example_copy, dg.AssetSelection.checks_for_assets("runs")))
+        == of_runs
+    )
 
     assert "has not passed its check" in failure_text(materialise(example_copy, PUBLISH))
     assert snapshot_bytes(example_copy) == before
@@ -132,10 +139,9 @@ def test_every_blocking_check_of_the_other_parts_can_fail(demo, tmp_path, make_p
     with folder.opened(part.name) as connection:
         for table in reversed(part.built_tables):
             spoil(connection, table)
-            blocking = [check for check in table.checks if check.is_blocking]
-            results = audit_table(connection, table, blocking)
-            assert results
-            assert [(table.name, c.name) for c, finding in results if finding.passed] == []
+            blocking = {(table.name, check.name) for check in table.checks if check.is_blocking}
+            (turn,) = build_part(connection, part, None, Selected((), blocking))
+            assert [(table.name, c.name) for c, finding in turn.findings if finding.passed] == []
 
     result = materialise(folder, dg.AssetSelection.assets(f"{part.name}_snapshot"))
     assert "has not passed its check" in failure_text(result)
@@ -162,7 +168,7 @@ def test_an_aggregate_that_loses_rows_is_not_published(example_copy, monkeypatch
         connection.execute("delete from duration_histogram where minute = 30")
 
     tables = tuple(replace(t, build=lossy) if t is model else t for t in part.tables)
-    monkeypatch.setattr(definitions, "active_parts", lambda _: [replace(part, tables=tables)])
+    monkeypatch.setitem(PART_BUILDERS, "reviews", lambda _: replace(part, tables=tables))
     result = materialise(example_copy, dg.AssetSelection.assets(model.name) | PUBLISH)
 
     assert failed_checks(result) == {("duration_histogram", "reconciles")}

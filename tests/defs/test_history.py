@@ -1,12 +1,9 @@
-import sqlite3
-
 import dagster as dg
 import pytest
 
 from pipelines.defs import history
 from pipelines.defs.history import fail_dead_runs, is_under_way, tidy_history
 from pipelines.defs.home import open_instance
-from pipelines.defs.launch import launch
 from pipelines.warehouse.claims import claimed
 
 
@@ -76,16 +73,3 @@ def test_the_damaged_log_of_a_dead_run_is_no_obstacle(folder, monkeypatch):
     with open_instance(folder.settings.folder) as instance:
         tidy_history(instance, folder.settings)
         assert instance.get_run_by_id(run_id).is_failure
-
-
-def test_damage_that_shows_only_inside_a_step_is_set_aside_too(folder):
-    damage = [sqlite3.DatabaseError("database disk image is malformed")]
-
-    @dg.op
-    def reads_the_history():
-        if damage:
-            raise damage.pop()
-
-    job = dg.job(name="refresh")(lambda: reads_the_history() and None)
-    result = launch(job, folder.settings.folder, {})
-    assert (result.failures, "was damaged" in result.warnings[0]) == ([], True)

@@ -5,8 +5,9 @@ import shutil
 import duckdb
 import pytest
 
+from pipelines.core import fingerprints
+from pipelines.operations import seal
 from pipelines.operations.parts import reviews_part
-from pipelines.warehouse import seal
 from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.connection import table_names
 from pipelines.warehouse.snapshots import open_snapshot
@@ -57,7 +58,7 @@ def kill(folder, _monkeypatch):
 
 
 def upgrade(_folder, monkeypatch):
-    monkeypatch.setattr(seal, "_code_checksum", lambda: "another release")
+    monkeypatch.setattr(seal, "code_fingerprint", lambda: "another release")
 
 
 def reprice(folder, _monkeypatch):
@@ -94,9 +95,9 @@ def test_a_build_file_that_cannot_be_opened_fails_one_run_only(example_copy, exa
 
 
 def test_the_code_checksum_follows_a_model(monkeypatch, tmp_path):
-    monkeypatch.setattr(seal, "SQL_DIR", tmp_path)
+    monkeypatch.setattr(fingerprints, "SQL_DIR", tmp_path)
     checksums = set()
     for sql in ("select 1", "select 2", "select 1"):
         (tmp_path / "model.sql").write_text(sql)
-        checksums.add(seal._code_checksum.__wrapped__())
+        checksums.add(fingerprints.code_fingerprint.__wrapped__())
     assert len(checksums) == 2

@@ -2,7 +2,6 @@ import pytest
 
 from pipelines.core.times import parse_ms
 from pipelines.definitions import build_definitions
-from pipelines.operations.parts import delivery_part
 from pipelines.report.shapes.report import Report
 from tests.delivery.executions import opened, owe
 from tests.support.command import closeout
@@ -34,7 +33,7 @@ def test_the_report_and_the_tab_account_for_every_verdict(checks, github, folder
     time.ms = NOW
     github.set_remaining(2, 0)
     opened(checks, "unfinished", installation=2)
-    folder.rebuild(delivery_part(folder.settings))
+    folder.refresh_delivery()
 
     report = folder.report(from_day="2026-10-01", to_day="2026-10-10")
     delivery = report["delivery"]
@@ -76,7 +75,7 @@ def test_delivery_that_was_just_set_up_shows_as_empty(github, folder):
     assert folder.report()["delivery"] is None
     assert "Nothing is published yet" in text_of(client.get("/metrics/delivery"))
 
-    folder.rebuild(delivery_part(folder.settings))
+    folder.refresh_delivery()
     empty = {"owed": 0, "p50Ms": None, "oldestWaiting": None, "installations": []}
     assert_holds(folder.report()["delivery"], empty)
     assert "no verdict is waiting" in text_of(client.get("/metrics/delivery"))
@@ -105,7 +104,7 @@ def test_the_demos_rows_are_never_sent_even_with_the_setting(github, folder, sto
 
 def test_all_is_delivered_only_when_nothing_is_outstanding_in_any_range(github, folder, store):
     def tab():
-        folder.rebuild(delivery_part(folder.settings))
+        folder.refresh_delivery()
         return text_of(client_on(folder).get("/metrics/delivery?from=2026-10-10&to=2026-10-10"))
 
     assert "Every verdict was delivered." in tab()

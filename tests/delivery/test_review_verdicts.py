@@ -3,7 +3,6 @@ import pytest
 from pipelines.core.times import from_ms, iso
 from pipelines.delivery.review_verdicts import add_review_verdicts
 from pipelines.ingest.unloading import set_unloaded
-from pipelines.operations.parts import delivery_part
 from pipelines.operations.reset import reset
 from tests.delivery.executions import NAME, counts, sha_of
 from tests.support.events import DAY, HOUR, MINUTE, T0, close, review_point, run_point
@@ -110,7 +109,7 @@ def test_a_review_in_doubt_is_withheld_and_a_rebased_one_follows_its_post(github
         "review:rebased": rebased,
         "review:short": sha_of("short"),
     }
-    folder.rebuild(delivery_part(folder.settings))
+    folder.refresh_delivery()
     assert folder.report()["delivery"]["withheld"] == 4
     assert folder.report(to_day="2026-10-01")["delivery"]["withheld"] == 0
     assert "Its run ended as stopped_hard" in client_on(folder).get("/metrics/delivery").text

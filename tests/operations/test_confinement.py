@@ -3,7 +3,7 @@
 import pytest
 
 from pipelines.core.errors import CloseoutError
-from pipelines.models.user_models import built, read_user_models
+from pipelines.models.user_models import build_user_model, read_user_models
 from tests.support.command import closeout
 
 WRITE = "copy (select 1) to '{open}/out.csv'"
@@ -49,8 +49,7 @@ def build(folder, sql, audit="select 1 where false"):
     folder.write("../sql/mine.sql", sql.encode())
     folder.write("../sql/mine.yml", [{"audits": {"mine": {"query": audit}}}])
     (model,) = read_user_models(folder.settings.folder, ["runs"], [], {})
-    with built(folder.settings.folder, model, folder.settings.readable_folders) as (_, results):
-        return results
+    return build_user_model(folder.settings.folder, model, folder.settings.readable_folders)
 
 
 def test_no_query_model_or_audit_writes_or_reads_anything_else(folder):

@@ -3,7 +3,7 @@
 import pytest
 
 from pipelines.core.errors import CloseoutError
-from pipelines.models.user_models import built, read_user_models
+from pipelines.models.user_models import build_user_model, read_user_models
 from pipelines.warehouse.connection import scalar
 from pipelines.warehouse.published import open_published
 
@@ -48,8 +48,8 @@ def build_all(folder, files):
     places, found = folder.settings.folder, {}
     models = {m.table.name: m for m in read_user_models(places, ["runs", "reviews"], [], {})}
     for name in sorted(models, reverse=True):
-        with built(places, models[name]) as (_, results):
-            found[name] = {check.name: finding.passed for check, finding in results}
+        results = build_user_model(places, models[name])
+        found[name] = {check.name: finding.passed for check, finding in results}
     return models, found
 
 

@@ -4,12 +4,14 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 
 import httpx
 
-from pipelines.defs.launch import prepare_home
+from pipelines.defs.home import prepare_home
 from pipelines.report.build import build_report
 from pipelines.report.scope import Selection
+from pipelines.warehouse.lock import writer_lock
 from pipelines.warehouse.snapshots import open_snapshot
 from tests.resilience.inputs import NEW_EVENTS
 from tests.resilience.processes import refresh_command, started
@@ -35,18 +37,17 @@ def dagster_job(folder):
 def test_a_command_and_a_dagster_job_wait_for_a_refresh_and_then_run(example_copy, clean):
     folder = example_copy
     folder.write("early.jsonl", NEW_EVENTS[:1500])
-    with started(refresh_command(folder, "--verbose")) as first:
-        first.read_until("load_events - STEP_SUCCESS")
-        folder.write("late.jsonl", NEW_EVENTS[500:])
-        with started(refresh_command(folder)) as second, dagster_job(folder) as job:
-            second.read_until("waiting for it")
-            job.read_until("waiting for it")
+    with ExitStack() as running:
+        with writer_lock(folder.settings.folder):
+            first, second = (running.enter_context(started(refresh_command(folder))) for _ in "12")
+            waiting = [first, running.enter_context(dagster_job(folder)), second]
+            for refresh in waiting:
+                refresh.read_until("waiting for it")
+            folder.write("late.jsonl", NEW_EVENTS[500:])
+        # The commands say too little to fill their pipes, so the three may run in any order.
+        for refresh in (waiting[1], first, second):
+            refresh.assert_succeeds()
 
-            # The second says too little to fill its pipe, so the two may take turns in any order.
-            for refresh in (first, job, second):
-                refresh.assert_succeeds()
-
-    assert "waiting for it" not in first.output
     assert folder.report() == clean.report()
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from pipelines.defs.home import with_history
 from pipelines.warehouse import access
 from tests.resilience.inputs import NEW_EVENTS, ruin, ruin_a_block_of
 from tests.resilience.processes import started
@@ -49,8 +50,10 @@ def test_a_damaged_run_history_is_set_aside(pending, clean, name):
 
     result = closeout("refresh", "--dir", pending.root, "--as-of", AS_OF)
 
-    assert (result.code, "history was damaged" in result.err) == (0, True), result.err
+    assert result.code == 0, result.err
     assert pending.report() == clean.report()
+    runs, warning = with_history(pending.settings.folder, lambda dagster: dagster.get_runs_count())
+    assert (runs, "history was damaged" in warning) == (0, True)
     assert (pending.root / "dagster" / "damaged" / name).exists()
 
 

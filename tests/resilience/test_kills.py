@@ -5,16 +5,15 @@ import random
 import signal
 import time
 
-from pipelines.defs.home import open_instance
 from tests.resilience.processes import refresh_command, started
 from tests.support.command import closeout
 from tests.support.folder import AS_OF
 from tests.support.server import client_on
 
 # A line of the log, and the most seconds after it at which the kill comes.
-LOAD = ("load_events - STEP_START", 0.4)
-BUILD = ("build_reviews - STEP_START", 1.0)
-PUBLISH = ("reviews_snapshot - STEP_START", 0.3)
+LOAD = ("Starting load_events", 0.1)
+BUILD = ("Starting build_reviews", 0.3)
+PUBLISH = ("Starting reviews_snapshot", 0.1)
 
 
 def kill_refresh(folder, moment, chance):
@@ -45,5 +44,3 @@ def test_kills_in_the_load_the_build_and_the_publish_lose_nothing(pending, examp
     (new,) = [row for row in pending.rows("file_ledger") if row["file"] == "inbox/new.jsonl"]
     assert (new["times_read"], new["accepted"]) == (1, new["events_read"])
     assert not list(pending.root.rglob("*.draft*"))
-    with open_instance(pending.settings.folder) as instance:
-        assert all(run.is_finished for run in instance.get_runs())

@@ -61,7 +61,7 @@ def test_the_daily_job_publishes_despite_a_failed_pull(folder, store):
 
 def test_the_sensors_job_never_pulls(folder, store, engine):
     definitions = build_definitions(folder.settings)
-    assert [sensor.job_name for sensor in definitions.sensors] == ["refresh"]
+    assert definitions.resolve_sensor_def("inbox_changed").job_name == "refresh"
 
     def assets(job):
         keys = definitions.resolve_job_def(job).asset_layer.executable_asset_keys

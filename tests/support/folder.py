@@ -1,4 +1,4 @@
-"""A data folder for tests. It calls the functions that the graph's steps are a few lines around."""
+"""A data folder for tests. It calls the engine, one stage at a time."""
 
 import json
 from contextlib import contextmanager
@@ -6,20 +6,24 @@ from pathlib import Path
 
 from pipelines.core.settings import load_settings
 from pipelines.core.times import from_ms, parse_ms
-from pipelines.flow.load import load_tracker
-from pipelines.operations.parts import every_part, flow_part, reviews_part
-from pipelines.operations.seal import unsealed
-from pipelines.producers.inputs import load_inputs
+from pipelines.engine.outcomes import Checked
+from pipelines.engine.plan import Plan
+from pipelines.engine.refreshing import run_steps
+from pipelines.engine.run import Observer, Run
+from pipelines.engine.stages import Request
+from pipelines.operations.parts import every_part
 from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
-from pipelines.warehouse.build_files import BuildFiles
-from pipelines.warehouse.building import build_part
 from pipelines.warehouse.connection import connect, records
-from pipelines.warehouse.publish import publish
 from pipelines.warehouse.snapshots import open_snapshot
 
 AS_OF = "2026-10-10T00:15:00Z"
 EXAMPLE = Path(__file__).parents[1] / "example"
+
+
+class Raising(Observer):
+    def failed(self, error):
+        raise error
 
 
 class Folder:
@@ -49,33 +53,37 @@ class Folder:
     @contextmanager
     def opened(self, part=None):
         """The warehouse as a run holds it; with a part, the connection that builds it."""
-        settings, folder = self.settings, self.settings.folder
-        with unsealed(settings), connect(folder.warehouse) as warehouse:
-            yield BuildFiles(warehouse, folder).connection(part) if part else warehouse
+        with Run(self.settings).locked(None, is_refresh=False) as run:
+            yield run.building(part) if part else run.connection
 
-    def load(self, as_of=AS_OF, **options):
-        """Only the raw tables. Gives the ledger rows of the files that were read."""
-        with self.opened() as connection:
-            return load_inputs(connection, self.settings, from_ms(parse_ms(as_of)), **options).reads
+    def run_stage(self, stage, as_of=AS_OF, steps=slice(None), **request):
+        """Runs even if nothing has changed. Gives the ledger rows of the files that were read."""
+        settings = self.settings
+        planned = Plan(settings).steps(stage)
+        run = Run(settings, Raising(), Request(**request))
+        with run.locked(from_ms(parse_ms(as_of)), is_refresh=False):
+            run_steps(run, planned, set(), only={step.assets[0].name for step in planned[steps]})
+        self.warnings |= {
+            one.check.name: list(one.finding.examples)
+            for outcomes in run.stages[stage].outcomes.values()
+            for one in outcomes
+            if isinstance(one, Checked) and not one.check.is_blocking
+        }
+        assert not run.result.failures
+        return run.result.load.reads
 
-    def refresh(self, as_of=AS_OF, **options):
-        reads = self.load(as_of, **options)
-        self.rebuild(reviews_part(self.settings), as_of)
-        return reads
+    def load(self, as_of=AS_OF, **request):
+        """Only the raw tables."""
+        return self.run_stage("reviews", as_of, slice(1), **request)
+
+    def refresh(self, as_of=AS_OF, **request):
+        return self.run_stage("reviews", as_of, **request)
 
     def refresh_flow(self, as_of=AS_OF):
-        with self.opened() as connection:
-            load_tracker(connection, self.settings.folder, from_ms(parse_ms(as_of)))
-        self.rebuild(flow_part(self.settings), as_of)
+        self.run_stage("flow", as_of)
 
-    def rebuild(self, part, as_of=AS_OF):
-        folder = self.settings.folder
-        with self.opened(part.name) as connection:
-            for turn in build_part(connection, part, from_ms(parse_ms(as_of))):
-                self.warnings |= {
-                    c.name: list(found.examples) for c, found in turn.findings if not c.is_blocking
-                }
-            publish(connection, part, folder.snapshot(part.name))
+    def refresh_delivery(self, as_of=AS_OF):
+        self.run_stage("delivery", as_of)
 
     def rows(self, table, part="reviews"):
         with open_snapshot(self.settings.folder, part) as snapshot:

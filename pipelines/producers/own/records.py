@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
+from pipelines.core.format_names import OWN_EXPORT_FORMAT
 from pipelines.core.given import LONGEST_LABEL, MOST_LABELS, check_label
 from pipelines.core.json import Json
 from pipelines.core.text import spelling, tidy_word
@@ -259,5 +260,5 @@ def is_run_with_a_status(record: Json) -> bool:
     )
 
 
-OWN_EXPORT = Adapter("Closeout's own export", is_own_export, read_run)
+OWN_EXPORT = Adapter(OWN_EXPORT_FORMAT, is_own_export, read_run)
 OWN_JSON = Adapter("Closeout runs", _recognises, read_run)

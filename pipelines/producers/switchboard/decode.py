@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from pipelines.core.format_names import SWITCHBOARD_FORMAT
 from pipelines.core.json import Json
 from pipelines.core.vocabulary import STATUSES
 from pipelines.ingest.json_text import check_text, parse_json
@@ -44,7 +45,7 @@ def _recognises(record: Json) -> bool:
 
 
 # Its lines are decoded by the batch, since nearly all are closes that need no look at each.
-SWITCHBOARD_EVENTS = Adapter("Switchboard events", _recognises)
+SWITCHBOARD_EVENTS = Adapter(SWITCHBOARD_FORMAT, _recognises)
 
 
 def is_envelope(event: Json) -> bool:

@@ -1,0 +1,5 @@
+"""The names of the input formats that code outside their adapters tells apart."""
+
+FACTS_FORMAT = "Closeout facts"
+OWN_EXPORT_FORMAT = "Closeout's own export"
+SWITCHBOARD_FORMAT = "Switchboard events"

@@ -1,0 +1,24 @@
+"""Settings of the interpreter, in the processes that are Closeout's own."""
+
+import atexit
+import gc
+import sys
+
+
+def collect_garbage_rarely() -> None:
+    """By default it runs every 700 objects, takes a tenth of a refresh and finds little."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # Spares a last search through all that was imported.
+
+
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
+def keep_pandas_out() -> None:
+    """Arrow and Pandera import pandas wherever it is installed, which costs a refresh a second."""
+    if "pandas" not in sys.modules:
+        sys.meta_path.insert(0, _NoPandas)

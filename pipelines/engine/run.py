@@ -1,0 +1,225 @@
+"""One run of steps on a data folder. The command, `up` and Dagster's jobs all go through it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.fingerprints import signatures
+from pipelines.core.settings import Settings
+from pipelines.core.times import utc_now
+from pipelines.engine.outcomes import Built, Failed, Outcome, RefreshResult, is_failure
+from pipelines.engine.record import (
+    Fingerprint,
+    Record,
+    StageRecord,
+    read_record,
+    write_record,
+)
+from pipelines.engine.stages import SOURCES, Request, expiry_of, fingerprint_of, stages_of
+from pipelines.engine.steps import Step
+from pipelines.warehouse.access import DAMAGE_ADVICE, connect_to_warehouse
+from pipelines.warehouse.build_files import BuildFiles
+from pipelines.warehouse.building import Selected
+from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.last_refresh import INTERRUPTED, attempted
+from pipelines.warehouse.lock import writer_lock
+from pipelines.warehouse.snapshots import PARTS, REVIEWS_PART
+
+
+class Observer:
+    """Told how a run is going. The command line overrides these; Dagster has its own log."""
+
+    def waiting(self) -> None:
+        """Another run holds the warehouse."""
+
+    def starting(self, step: str) -> None:
+        """A step's turn has come."""
+
+    def loading(self, files_done: int, files_to_read: int, events_read: int) -> None:
+        """Called often during a load."""
+
+    def building(self, table: str) -> None:
+        """A table's turn has come."""
+
+    def failed(self, error: Exception) -> None:
+        """A step has raised this."""
+
+
+@dataclass
+class StageRun:
+    """A stage that is under way. Its steps note here what else its result depends on."""
+
+    fingerprint: Fingerprint | None  # From before it read anything.
+    steps_left: set[str]
+    outcomes: dict[str, list[Outcome]] = field(default_factory=dict)
+    watched: dict[str, str | None] = field(default_factory=dict)
+    deadline: datetime | None = None
+    shows_ages: bool = False
+    is_reusable: bool = True
+
+    def watch(self, *paths: Path) -> None:
+        self.watched |= signatures(paths)
+
+
+class Run:
+    def __init__(
+        self, settings: Settings, observer: Observer | None = None, request: Request | None = None
+    ) -> None:
+        self.settings, self.observer = settings, observer or Observer()
+        self.request, self.result = request or Request(), RefreshResult()
+        self.clock = utc_now()
+        self.stages: dict[str, StageRun] = {}
+        self._record, self._held = Record(), ExitStack()
+        self._fingerprints: dict[str, Fingerprint] = {}
+
+    @contextmanager
+    def locked(
+        self, as_of: datetime | None, *, is_refresh: bool, is_in_dagster: bool = False
+    ) -> Iterator["Run"]:
+        """Hold the writer's lock. A refresh also records how it ends, and tells the webhook."""
+        folder = self.settings.folder
+        with ExitStack() as outer:
+            # It begins before any wait for the lock, and ends while the lock is held.
+            attempt = outer.enter_context(attempted(folder)) if is_refresh else None
+            outer.enter_context(writer_lock(folder, self.observer.waiting))
+            self.clock, self._record = as_of or utc_now(), read_record(folder)
+            failures = [INTERRUPTED]
+            try:
+                if attempt:
+                    attempt.begin()
+                with self._held:
+                    yield self
+                failures = self._refresh_failures()
+            except Exception as error:
+                failures = [error_line(error)]
+                raise
+            finally:
+                self._save_record(None if is_in_dagster else time.time())
+                if attempt:
+                    model_errors = list(self.result.model_errors.values())
+                    attempt.end(failures, model_errors)
+                    self._announce(failures, model_errors)
+
+    @cached_property
+    def connection(self) -> Connection:
+        """The warehouse, opened when a step first needs it."""
+        from pipelines.operations.seal import unsealed
+
+        may_forget = self.settings.retention.requester_days is not None
+        with ExitStack() as opening:
+            if may_forget or self.settings.folder.being_forgotten.exists():
+                from pipelines.operations.forgetting.steps import forgetting
+
+                opening.enter_context(forgetting(self.settings, self.clock))
+            opening.enter_context(unsealed(self.settings))
+            connection = opening.enter_context(connect_to_warehouse(self.settings.folder))
+            self._held.push(opening.pop_all())
+        return connection
+
+    @cached_property
+    def _build_files(self) -> BuildFiles:
+        return BuildFiles(self.connection, self.settings.folder)
+
+    def building(self, part: str) -> Connection:
+        return self._build_files.connection(part)
+
+    def reuse(self, stage: str, *, is_clock_given: bool) -> bool:
+        """If nothing that a stage depends on has changed, take over its last result."""
+        last = self._record.stages.get(stage)
+        now = self._fingerprints[stage] = fingerprint_of(stage, self.settings, self.request)
+        if last is None or not last.matches(now):
+            return False
+        is_in_time = last.clock <= self.clock < last.expires_at
+        if not (self.clock == last.clock if is_clock_given else is_in_time):
+            return False
+        for step, outcomes in last.outcomes.items():
+            for outcome in outcomes:
+                self.result.add(step, outcome)
+        if stage == REVIEWS_PART:
+            self.result.load = last.load
+        return True
+
+    def execute(
+        self, step: Step, stage_steps: set[str], selected: Selected | None = None
+    ) -> Iterator[Outcome]:
+        """Run a step, or part of it. ``stage_steps`` names all steps of its stage.
+
+        What the step raises is noted in the result, and raised again.
+        """
+        self.observer.starting(step.name)
+        stage = self.stages.setdefault(step.stage, StageRun(None, set(stage_steps)))
+        outcomes = stage.outcomes.setdefault(step.name, [])
+        try:
+            if len(stage.outcomes) == 1 and step.stage != SOURCES:
+                stage.fingerprint = self._fingerprints.get(step.stage) or fingerprint_of(
+                    step.stage, self.settings, self.request
+                )
+            for outcome in step.run(self, selected or step.everything):
+                self._note(step, outcome)
+                yield outcome
+        except Exception as error:
+            self._note(step, Failed(error_line(error)))
+            raise
+        if selected in (None, step.everything) and not any(map(is_failure, outcomes)):
+            stage.steps_left.discard(step.name)
+
+    def _note(self, step: Step, outcome: Outcome) -> None:
+        self.stages[step.stage].outcomes[step.name].append(outcome)
+        self.result.add(step.name, outcome)
+        if isinstance(outcome, Built):
+            self.result.built.append(outcome.asset)
+
+    def _refresh_failures(self) -> list[str]:
+        """A broken model of the user's fails no refresh. A run that was cancelled has no error."""
+        result = self.result
+        snapshots = {f"{stage}_snapshot" for stage in stages_of(self.settings) if stage in PARTS}
+        failures = [line for line in result.failures if line not in result.model_errors]
+        return failures or ([] if snapshots <= result.current else [INTERRUPTED])
+
+    def _save_record(self, finished_at: float | None) -> None:
+        ran = {name: stage for name, stage in self.stages.items() if name != SOURCES}
+        for name, stage in ran.items():
+            expiry = expiry_of(self.settings, self.clock, shows_ages=stage.shows_ages)
+            fingerprint = None if stage.steps_left else stage.fingerprint
+            if fingerprint and not stage.is_reusable:
+                fingerprint = replace(fingerprint, context=None)
+            self._record.stages[name] = StageRecord(
+                fingerprint,
+                self.clock,
+                min(expiry, stage.deadline or expiry),
+                stage.deadline,
+                stage.watched,
+                stage.outcomes,
+                finished_at=finished_at,
+            )
+        if REVIEWS_PART in ran:
+            self._record.stages[REVIEWS_PART].load = replace(
+                self.result.load, reads=[], corrections=[]
+            )
+        if ran:
+            write_record(self.settings.folder, self._record)
+
+    def _announce(self, failures: list[str], model_errors: list[str]) -> None:
+        if not self.settings.alerts.webhook_url:
+            return
+        from pipelines.notify.announce import announce_refresh
+
+        # On a full disk it cannot be stored, and the run's own error is the one to show.
+        with suppress(OSError, CloseoutError):
+            if problem := announce_refresh(self.settings, failures, model_errors):
+                self.result.warnings.append(problem)
+
+
+def error_line(error: BaseException) -> str:
+    if not isinstance(error, Exception) or "Query interrupted" in str(error):  # DuckDB's Ctrl-C.
+        return INTERRUPTED
+    line = str(error).strip().partition("\n")[0] or type(error).__name__
+    is_damage = "corrupt data" in line.lower()
+    return f"The warehouse is damaged. {DAMAGE_ADVICE} ({line})" if is_damage else line

@@ -1,0 +1,132 @@
+"""The stages of a refresh, and what each one depends on.
+
+This module imports no data library but DuckDB, so that a refresh with nothing to do ends quickly.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from pipelines.core.fingerprints import code_fingerprint, digest_of, signatures
+from pipelines.core.settings import Settings
+from pipelines.core.zones import UTC_ZONE, day_start, local
+from pipelines.engine.record import Fingerprint
+from pipelines.flow.exports import export_files, has_flow
+from pipelines.ingest.discovery import Discovery, discover
+from pipelines.warehouse.published import user_model_files
+from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, PARTS, REVIEWS_PART
+
+SOURCES, ALERTS, MODELS, SITE = "sources", "alerts", "models", "site"
+
+# How long a result that shows ages or recent hours stays current.
+_SHORT_LIFE = timedelta(minutes=15)
+_READS_THE_CLOCK = re.compile(rb"\b(now|today|random|uuid\w*|current_\w+|get_current_\w+)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one refresh is asked to load, besides the inbox and the inputs of the settings."""
+
+    paths: Sequence[Path] = ()
+    reread: Sequence[Path] = ()
+    values: Mapping[str, str] = field(default_factory=dict)
+    unset: Sequence[str] = ()
+
+
+def stages_of(settings: Settings) -> list[str]:
+    """In the order in which they run. The report goes first, and nothing waits for a server."""
+    folder = settings.folder
+    optional = {
+        DELIVERY_PART: settings.delivery or folder.delivery_store.exists(),
+        FLOW_PART: has_flow(folder),
+        MODELS: user_model_files(folder),
+        SITE: settings.site,
+    }
+    return [REVIEWS_PART, ALERTS, *(stage for stage, is_used in optional.items() if is_used)]
+
+
+def standing_inputs(settings: Settings) -> Discovery:
+    """The files of the inbox and of the settings' inputs."""
+    return discover(settings.folder, [path for path in settings.input_paths if path.exists()])
+
+
+def fingerprint_of(stage: str, settings: Settings, request: Request) -> Fingerprint:
+    inputs, stores = _DEPENDENCIES[stage](settings)
+    context = None if stores is None else digest_of(code_fingerprint(), settings, stores)
+    if stage != REVIEWS_PART or not (request.paths or request.reread):
+        return Fingerprint(digest_of(inputs), context)
+    named = _listed(discover(settings.folder, request.paths, with_inbox=False))
+    asked = digest_of(named, request.paths, dict(request.values), request.unset)
+    return Fingerprint(digest_of(inputs), None if request.reread else context, asked)
+
+
+def expiry_of(settings: Settings, clock: datetime, *, shows_ages: bool) -> datetime:
+    """The next midnight, or sooner for a result that changes by the minute."""
+    zones = {UTC_ZONE, settings.report.time_zone}
+    midnight = min(day_start(local(clock, z).date() + timedelta(days=1), z) for z in zones)
+    return min(midnight, clock + _SHORT_LIFE) if shows_ages else midnight
+
+
+def _listed(found: Discovery) -> object:
+    return [(file.name, file.signature) for file in found.files], [*map(str, found.others)]
+
+
+def _reviews(settings: Settings) -> tuple[object, object]:
+    return _listed(standing_inputs(settings)), ()
+
+
+def _alerts(settings: Settings) -> tuple[object, object]:
+    # A message or a verdict may be waiting to go out.
+    has_outbox = settings.alerts.webhook_url or settings.delivery
+    return (), None if has_outbox else signatures([settings.folder.snapshot(REVIEWS_PART)])
+
+
+def _delivery(settings: Settings) -> tuple[object, object]:
+    return (), _sqlite(settings.folder.delivery_store)
+
+
+def _flow(settings: Settings) -> tuple[object, object]:
+    folder = settings.folder
+    if not folder.has_board:
+        return signatures(export_files(folder)), ()
+    # A board in PostgreSQL shows no change from outside, and a question may be waiting to go out.
+    is_opaque = not folder.board_store.exists() or settings.alerts.webhook_url
+    return (), None if is_opaque else _sqlite(folder.board_store)
+
+
+def _models(settings: Settings) -> tuple[object, object]:
+    folder = settings.folder
+    files = sorted(path for path in folder.user_models.rglob("*") if path.is_file())
+    is_opaque = settings.readable_folders or any(map(_reads_the_clock, files))
+    return signatures(files), None if is_opaque else signatures(map(folder.snapshot, PARTS))
+
+
+def _reads_the_clock(path: Path) -> bool:
+    with suppress(OSError):
+        return path.suffix.lower() in (".sql", ".yml", ".yaml") and bool(
+            _READS_THE_CLOCK.search(path.read_bytes())
+        )
+    return False
+
+
+def _sqlite(store: Path) -> object:
+    """A reader creates an empty write-ahead log, which is no change."""
+    log = Path(f"{store}-wal")
+    with suppress(OSError):
+        if log.stat().st_size:
+            return signatures([store, log])
+    return signatures([store])
+
+
+# Each gives the stage's input files, and the state of its other stores or None if that is unknown.
+_DEPENDENCIES: dict[str, Callable[[Settings], tuple[object, object]]] = {
+    REVIEWS_PART: _reviews,
+    ALERTS: _alerts,
+    DELIVERY_PART: _delivery,
+    FLOW_PART: _flow,
+    MODELS: _models,
+    SITE: lambda _: ((), None),
+}

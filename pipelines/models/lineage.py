@@ -1,0 +1,56 @@
+"""The tables and columns that a query reads, found by parsing it."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.lineage import lineage
+from sqlglot.optimizer.scope import traverse_scope
+
+from pipelines.warehouse.tables import Lineage
+
+
+@cache
+def _parse(sql: str) -> exp.Expr:
+    # A comment after the closing semicolon parses as a second statement.
+    parsed = sqlglot.parse_one(sql, dialect="duckdb")
+    return parsed.expressions[0] if isinstance(parsed, exp.Block) else parsed
+
+
+@cache
+def tables_in(sql: str) -> tuple[str, ...]:
+    return tables_read(_parse(sql))
+
+
+def tables_read(query: exp.Expr) -> tuple[str, ...]:
+    names = {
+        source.name.lower()
+        for scope in traverse_scope(query)
+        for source in scope.sources.values()
+        if isinstance(source, exp.Table) and source.name
+    }
+    return tuple(sorted(names))
+
+
+def column_lineage(sql: str, inputs: Mapping[str, Iterable[str]]) -> Lineage:
+    """``inputs`` are the columns of the tables that the query reads."""
+    return _lineage(sql, tuple((name, tuple(columns)) for name, columns in inputs.items()))
+
+
+@cache
+def _lineage(sql: str, inputs: tuple[tuple[str, tuple[str, ...]], ...]) -> Lineage:
+    query = _parse(sql)
+    schema: dict[str, object] = {n: dict.fromkeys(columns, "unknown") for n, columns in inputs}
+    return {
+        column: sorted(
+            {
+                (leaf.source.name, leaf.name.rpartition(".")[2].strip('"'))
+                for leaf in node.walk()
+                if isinstance(leaf.source, exp.Table) and leaf.source.name in schema
+            }
+        )
+        for column, node in lineage(
+            None, query, schema=schema, dialect="duckdb", trim_selects=False
+        ).items()
+    }
