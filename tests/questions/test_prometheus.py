@@ -21,6 +21,7 @@ def scraped(demo, tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("scraped"))
     for name in ("snapshots", ".synthetic-demo.json"):
         (folder.root / name).symlink_to(demo.root / name)
+    shutil.copy(demo.root / "delivery.sqlite", folder.root)
     odd = f"[[budgets]]\nname = '''{NAME}'''\ndollars_a_month = 5\n"
     folder.configure((demo.root / "closeout.toml").read_text() + odd)
     return folder, client_on(folder).get(PATH).text

@@ -21,10 +21,13 @@ def rows_of(response):
     return list(csv.DictReader(io.StringIO(response.text, newline="")))
 
 
+def with_plain_days(markup):
+    return re.sub(r'<span class="day">(.*?)</span>', r"\1", markup)
+
+
 def anchors_of(markup):
     """The text and the address of each link that has a text."""
-    plain = re.sub(r'<span class="day">(.*?)</span>', r"\1", markup)
-    found = re.findall(r'<a href="([^"]*)"[^>]*>([^<]+)</a>', plain)
+    found = re.findall(r'<a href="([^"]*)"[^>]*>([^<]+)</a>', with_plain_days(markup))
     return [(html.unescape(text), html.unescape(url)) for url, text in found]
 
 

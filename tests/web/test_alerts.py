@@ -7,11 +7,11 @@ from tests.support.days import COLD, day_of_runs, night_after, steady_days
 from tests.support.events import close
 from tests.support.folder import Folder
 from tests.support.server import client_on, clock
-from tests.web.markup import anchors_of, text_of
+from tests.web.markup import anchors_of, text_of, with_plain_days
 
 
 def banners(page, level):
-    return re.findall(rf'<p class="banner {level}".*?</p>', page.text, re.DOTALL)
+    return re.findall(rf'<p class="banner {level}".*?</p>', with_plain_days(page.text), re.DOTALL)
 
 
 def assert_links_have_their_counts(client, banner):
@@ -80,10 +80,10 @@ def test_a_run_dated_far_ahead_disturbs_neither_alerts_nor_changes(recovered, ag
 
 def test_the_demos_banners_cover_their_incidents(demo):
     client = client_on(demo)
-    found = banners(client.get("/metrics/health"), "alert")
+    found = banners(client.get("/metrics/health?agent=review"), "alert")
     assert "from=2026-10-05&amp;to=2026-10-09" in found[0]
     for banner in found:
         assert_links_have_their_counts(client, banner)
-    alerts = client.get("/metrics.json").json()["alerts"]
+    alerts = client.get("/metrics.json?agent=review").json()["alerts"]
     causes = [cause for a in alerts for cause in a["causes"] + a["incident"]["causes"]]
     assert min(cause["runs"] for cause in causes) > 5
