@@ -1,9 +1,17 @@
-"""Seeded, synthetic closes of about 1 KB, in the producer's format."""
+"""Seeded, synthetic closes in the producer's format, with the keys that Closeout does not read.
+
+Each is about 1.3 KB. A real one is about 6 KB, because its free text is longer.
+"""
 
 import random
+from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import msgspec
+
+from pipelines.producers.switchboard import decode
+from tests.benchmarks.measure import share_line
 
 DAY_MS = 86_400_000
 AS_OF = "2026-10-10T00:15:00Z"
@@ -28,7 +36,12 @@ def record(rng, run_id, finished_at, padding=0):
     wall, surface = int(rng.lognormvariate(12.6, 0.55)), _SURFACES[below(6)]
     model, has_failed = f"synthetic/model-{below(3)}", below(100) < 7
     findings = [{"severity": _SEVERITIES[below(6)], "title": "A finding"} for _ in range(below(4))]
-    verdict = {"verdict": "request_changes" if findings else "approve", "findings": findings}
+    verdict = {
+        "verdict": "request_changes" if findings else "approve",
+        "summary": "The change does what it says — see the findings.",
+        "findings": findings,
+    }
+    head = f"{rng.getrandbits(160):040x}"
     return {
         "id": run_id,
         "agent": "review",
@@ -43,19 +56,23 @@ def record(rng, run_id, finished_at, padding=0):
         **({"failure": {"kind": "provider_transient"}} if has_failed else {"verdict": verdict}),
         "answerOutcome": {"ending": "answered"},
         "replyOk": True,
-        "setup": _SETUPS[below(20)],
-        "targetPr": 1 + below(5000),
-        "reviewHead": f"{rng.getrandbits(160):040x}",
+        "setup": {"version": 1, **_SETUPS[below(20)]},
+        "targetPr": (number := 1 + below(5000)),
+        "pr": {"number": number},
+        "reviewHead": head,
+        "reviewPost": {"posted": True, "head": head, "reason": "The head is verified."},
         "profile": {"preset": "standard", "machine": "m", "identity": "bot", "minutes": 30},
         "stepCount": below(60),
         "eventCount": below(400),
         "usage": {
-            "turns": below(30),
+            "turns": (turns := below(30)),
             "byModel": {
                 model: {
+                    "turns": turns,
                     "inputTokens": below(90_000),
                     "outputTokens": below(9_000),
                     "cacheReadTokens": below(400_000),
+                    "cacheWriteTokens": below(30_000),
                     "usd": below(9_000) / 10_000,
                 }
             },
@@ -70,6 +87,8 @@ def record(rng, run_id, finished_at, padding=0):
             },
             "byCategory": {"slow_tool": {"count": below(3), "durationMs": below(40_000)}},
         },
+        "title": f"Review of pull request {number}",
+        "activity": "Reading the diff",
         "label": "Review the pull request and say what stands in the way of merging it.",
         **(
             {"events": [{"type": "text", "text": "x" * 1000}] * (padding // 1024)}
@@ -90,3 +109,19 @@ def write_closes(directory, closes, files, *, days=89, padding=0, seed=1):
                 run_id = f"{rng.getrandbits(96):024x}"
                 file.write(encode(record(rng, run_id, start + span * n // closes, padding)) + b"\n")
     return directory
+
+
+def fallback_share(directory, lines_per_file=2_000):
+    """The share of the files' first lines that the fast decoder hands to the slow one."""
+    lines = []
+    for path in sorted(Path(directory).glob("*.jsonl")):
+        with path.open("rb") as file:
+            lines += islice(file, lines_per_file)
+    with patch.object(decode, "decode_parsed", wraps=decode.decode_parsed) as slow_decoder:
+        for line in lines:
+            decode.decode_event(line)
+    return slow_decoder.call_count / len(lines)
+
+
+def print_fallback_share(directory):
+    share_line("↳ closes that fell back to the slow decoder", fallback_share(directory), most=0.01)

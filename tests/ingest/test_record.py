@@ -125,7 +125,7 @@ def test_every_field_lands_in_its_column():
 def test_the_fast_path_and_the_tidying_path_give_the_same_row(monkeypatch):
     example = (EXAMPLE / "events.jsonl").read_bytes().splitlines()
     tidy_me = close(" r1 ", model="", route="", parentRunId=False, failure={"kind": " "})
-    prices = close(usage={"byModel": {"b": {"usd": None}, "a": {"usd": 2}, "c": {}}})
+    prices = close(usage={"byModel": {"b": {"usd": None}, "a": {"usd": 2}, "c": {"turns": 3}}})
     records = [FULL, tidy_me, prices]
     events = [*records, *(envelope(record, T0) for record in records), *example]
     # A byte-order mark stops the fast decoder and changes nothing else.

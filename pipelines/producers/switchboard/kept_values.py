@@ -30,6 +30,7 @@ class ModelUsage(Measures, forbid_unknown_fields=True):
     cache_read_tokens: Count | None = None
     cache_write_tokens: Count | None = None
     usd: Amount | UnsetType | None = UNSET
+    turns: values.Unread = None  # Every entry has it, so it must not count as unknown.
 
 
 class Friction(Measures):

@@ -21,7 +21,7 @@ from pipelines.producers.switchboard.decode import is_envelope
 from pipelines.producers.switchboard.kept_values import ModelUsage
 from pipelines.producers.switchboard.points import PADDED_WIDTH, REVIEW_POINT, RUN_POINT
 from pipelines.producers.switchboard.unread_keys import is_unread_usage
-from pipelines.producers.switchboard.values import Fields, is_absent
+from pipelines.producers.switchboard.values import Fields, Unread, is_absent
 from pipelines.producers.text_columns import SWITCHBOARD_NAMES
 
 Trimmer = Callable[[Any], Any]
@@ -94,7 +94,8 @@ def _trimmer(annotation: Any) -> Trimmer:
         key = kept_name if arguments[1] is ModelUsage else kept_code
         return _expecting(dict, lambda entries: {key(k): entry(v) for k, v in entries.items()})
     if isinstance(annotation, type) and issubclass(annotation, Fields):
-        read = {f.encode_name: _trimmer(f.type) for f in msgspec.structs.fields(annotation)}
+        fields = msgspec.structs.fields(annotation)
+        read = {f.encode_name: _trimmer(f.type) for f in fields if f.type is not Unread}
         read |= dict.fromkeys(_NAME_KEYS & read.keys(), _name)
         is_named = is_unread_usage if annotation is ModelUsage else lambda _: False
         return _expecting(

@@ -108,6 +108,7 @@ PullRequest = Annotated[
 ]
 Weight = Annotated[int, Meta(ge=1, le=MAX_WEIGHT), _strict(_between(1, MAX_WEIGHT, whole=True))]
 Double = Annotated[float, Meta(gt=-MAX_DOUBLE, lt=MAX_DOUBLE), _strict(_double)]
+Unread = object  # A known key that may hold anything, and is never stored.
 
 
 def is_absent(value: object) -> bool:
@@ -130,7 +131,7 @@ def _reader(annotation: Any) -> Reader:
         return _list_reader(_reader(arguments[0]))
     if origin is dict:
         return _forgiving(_map_reader(_reader(arguments[1])))
-    if annotation is Any:
+    if annotation in (Any, Unread):
         return lambda value, _field, _unreadable: value
     if issubclass(annotation, Fields):
         reader = _struct_reader(annotation)
