@@ -23,7 +23,8 @@ def is_compressed(path: Path) -> bool:
 
 def content_ending(path: Path) -> str:
     """`.jsonl` for `runs.JSONL` and for `runs.jsonl.zst`."""
-    return (Path(path.stem) if is_compressed(path) else path).suffix.lower()
+    ending = path.suffix.lower()
+    return Path(path.stem).suffix.lower() if ending in COMPRESSIONS else ending
 
 
 def open_unpacked(path: Path) -> io.BufferedReader | gzip.GzipFile | zstd.ZstdFile:

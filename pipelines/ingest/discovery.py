@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
@@ -40,6 +40,9 @@ class Reading:
         return hashlib.sha256(repr(options).encode()).hexdigest()[:12] if any(options) else None
 
 
+_PLAIN_READING = Reading()
+
+
 @dataclass(frozen=True)
 class InputFile:
     path: Path
@@ -47,9 +50,9 @@ class InputFile:
     size_bytes: int
     signature: str | None  # None when the path cannot be examined; reading it then says why.
     modified_ns: int = 0
-    reading: Reading = field(default_factory=Reading)
     changed_ns: int = 0
     is_hidden: bool = False  # It was found in a dot-folder, where most files are not input.
+    reading: Reading = _PLAIN_READING
 
     @property
     def ending(self) -> str:
@@ -102,70 +105,81 @@ def discover(
 ) -> Discovery:
     """The event files of the inbox and the given paths, in path order."""
     check_named_paths(paths)
-    files: dict[Path, InputFile] = {}
+    files: dict[str, InputFile] = {}
     others: set[Path] = set()
     inbox = [folder.inbox] if with_inbox and folder.inbox.is_dir() else []
     for root in (*inbox, *map(canonical, paths)):
-        for path, is_event in _walk(root, folder) if root.is_dir() else [(root, True)]:
-            if is_event:
-                files[path] = replace(examine(folder, path), is_hidden=_is_hidden(path, root))
+        for found in _walk(root, folder) if root.is_dir() else [examine(folder, root)]:
+            if isinstance(found, InputFile):
+                files[str(found.path)] = found
             else:
-                others.add(path)
+                others.add(found)
     in_order = sorted(files.values(), key=lambda file: file.path.parts)
-    return Discovery(in_order, sorted(others - files.keys()))
+    return Discovery(in_order, sorted(path for path in others if str(path) not in files))
 
 
-def _walk(root: Path, folder: DataFolder) -> Iterator[tuple[Path, bool]]:
-    """Each file and each skipped folder, with whether it is to be read."""
-    unlistable: list[OSError] = []
+def _walk(root: Path, folder: DataFolder) -> Iterator[InputFile | Path]:
+    """Each file to read, and the path of each file or folder that is skipped."""
     # Closeout's own files are no input, and a link may lead in a circle.
     seen = {
         *(folder.root, folder.dagster_home, folder.snapshots, folder.source_state, folder.tracker),
         *(folder.builds, folder.claims, folder.delivery_leases),
     } - {root.resolve()}
-    for parent, folders, names in os.walk(root, onerror=unlistable.append, followlinks=True):
-        here = Path(parent)
-        if here.resolve() in seen:
-            folders.clear()
+    # Dot-folders above the root do not count as hidden: the data folder itself may be in one.
+    pending = [(root, root.resolve(), False)]
+    while pending:
+        here, resolved, is_in_hidden = pending.pop()
+        if resolved in seen:
             continue
-        seen.add(here.resolve())
-        skipped = {
-            name
-            for name in folders
-            if is_skipped_folder(here / name) or _is_out_of_reach(here / name, root)
-        }
-        folders[:] = sorted(set(folders) - skipped)
-        yield from ((here / name, False) for name in skipped)
-        for path in (here / name for name in names):
-            if not path.name.startswith("."):
-                is_event = is_event_file(path) and not _is_out_of_reach(path, root)
-                yield path, is_event and not path.is_fifo()
-            # Closeout's own locks, drafts and notes are not worth listing.
-            elif here not in (folder.root, folder.received) and path.suffix != ".draft":
-                yield path, False
-    # Handed on as files, so that the failure to read them is quarantined and seen.
-    yield from ((Path(error.filename), True) for error in unlistable)
+        seen.add(resolved)
+        try:
+            with os.scandir(here) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
+        except OSError:
+            # Handed on as a file, so that the failure to read it is quarantined and seen.
+            yield examine(folder, here, is_hidden=is_in_hidden)
+            continue
+        is_hidden = is_in_hidden or here.name.startswith(".")
+        is_foreign = is_hidden and AGENT_HOMES.isdisjoint(here.parts)
+        for entry in entries:
+            path = here / entry.name
+            if _is_folder(entry):
+                if is_skipped_folder(path) or (is_foreign and _is_out_of_reach(path)):
+                    yield path
+                else:
+                    target = path.resolve() if entry.is_symlink() else resolved / entry.name
+                    pending.append((path, target, is_hidden))
+            elif entry.name.startswith("."):
+                # Closeout's own locks, drafts and notes are not worth listing.
+                if here not in (folder.root, folder.received) and path.suffix != ".draft":
+                    yield path
+            elif not is_event_file(path) or (is_foreign and _is_out_of_reach(path)):
+                yield path
+            elif entry.is_file(follow_symlinks=False) or not path.is_fifo():
+                yield examine(folder, path, is_hidden=is_hidden)
+            else:
+                yield path
 
 
-def _is_hidden(path: Path, root: Path) -> bool:
-    """Dot-folders above the given path do not count: the data folder itself may be in one."""
-    return any(name.startswith(".") for name in path.parts[len(root.parts) - 1 : -1])
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # Such as a link to itself.
+        return False
 
 
-def _is_out_of_reach(path: Path, root: Path) -> bool:
+def _is_out_of_reach(path: Path) -> bool:
     """Other programs' dot-folders hold files that are private, and links that lead anywhere."""
-    if not _is_hidden(path, root) or AGENT_HOMES.intersection(path.parts):
+    if path.name in AGENT_HOMES:
         return False
     return not os.access(path, os.R_OK) or (path.is_symlink() and path.is_dir())
 
 
-def examine(folder: DataFolder, path: Path) -> InputFile:
+def examine(folder: DataFolder, path: Path, *, is_hidden: bool = False) -> InputFile:
     name = ledger_name(folder, path)
     try:
         status = path.stat()
     except OSError:
-        return InputFile(path, name, 0, None)
-    signature = signature_of(status)
-    return InputFile(
-        path, name, status.st_size, signature, status.st_mtime_ns, changed_ns=status.st_ctime_ns
-    )
+        return InputFile(path, name, 0, None, is_hidden=is_hidden)
+    times = status.st_mtime_ns, status.st_ctime_ns
+    return InputFile(path, name, status.st_size, signature_of(status), *times, is_hidden)

@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import sys
+from itertools import count
+from pathlib import Path
 from random import Random
 
 import httpx
@@ -18,17 +20,14 @@ from tests.resilience.processes import started
 from tests.support.command import COMMAND
 from tests.support.folder import Folder
 
-BARE_READ = (
-    "import duckdb, sys; duckdb.connect(sys.argv[1]).execute("
-    "'create table t as select * from read_ndjson(?, ignore_errors = true)', [sys.argv[2]])"
-)
+CCUSAGE = Path(sys.prefix) / "ccusage/node_modules/.bin/ccusage"
 DAY_MS = 86_400_000
 SPANS_A_SECOND = 2_000
 
 
-def write_transcripts(directory, files, file_bytes):
+def write_transcripts(directory, files, file_bytes=185_000, seed=1):
     """Sessions with the bulk of real ones: tool results between answers, 2.4 KB a line."""
-    random, end_ms = Random(1), parse_ms(AS_OF)
+    random, end_ms = Random(seed), parse_ms(AS_OF)
     words = [hex_id(random, random.randint(2, 9)) for _ in range(5_000)]
     texts = [
         " ".join(random.choices(words, k=int(random.expovariate(1 / 420)))) for _ in range(999)
@@ -66,36 +65,43 @@ def write_transcripts(directory, files, file_bytes):
 
 
 def transcripts(bench):
-    files = bench.size(5_000)
-    directory = bench.inputs / f"transcripts-{files}"
-    if not directory.exists():
-        write_transcripts(draft := directory.with_suffix(".draft"), files, 185_000)
-        draft.rename(directory)
+    """A laptop: the first refresh, one with nothing new, and one with a new session."""
+    files = bench.size(1_500)
+    home = bench.inputs / f"claude-{files}"
+    if not home.exists():
+        write_transcripts((draft := home.with_suffix(".draft")) / "projects", files)
+        draft.rename(home)
+    directory, seeds = home / "projects", count(2)
     size = sum(path.stat().st_size for path in directory.rglob("*.jsonl"))
 
-    def bare_read():
-        (bench.work / "bare.duckdb").unlink(missing_ok=True)
-        return process(
-            sys.executable, "-c", BARE_READ, bench.work / "bare.duckdb", directory / "*/*.jsonl"
-        )
+    def ccusage():
+        homes = (f"{name}={home}" for name in ("HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"))
+        return process(shutil.which("env"), *homes, CCUSAGE, "claude", "daily", "--offline")
 
-    first, bare = medians(bench.repeats, lambda: bench.refresh("transcripts", directory), bare_read)
-    line(
-        f"First refresh, {size / 1e9:.2f} GB in {files:,} transcripts, against the bare read",
-        first,
-        bare,
-        3,
-        1,
-    )
-    bench.refresh("empty")
-    unchanged, unlisted, empty = medians(
+    def refresh_again():
+        return bench.refresh("transcripts", directory, afresh=False)
+
+    def add_a_session():
+        write_transcripts(bench.work / "transcripts" / "inbox", 1, seed=next(seeds))
+        return refresh_again()
+
+    work = f"First refresh, {size / 1e6:.0f} MB in {files:,} transcripts"
+    if CCUSAGE.exists():
+        first, theirs = medians(
+            bench.repeats, lambda: bench.refresh("transcripts", directory), ccusage
+        )
+        line(f"{work}, against ccusage", first, theirs, 8, 1)
+    else:
+        bench.refresh("transcripts", directory)
+        print(f"| {work}: skipped, because `make bench` has not installed ccusage |")
+    unchanged, one_more, importing = medians(
         bench.repeats + 2,
-        lambda: bench.refresh("transcripts", directory, afresh=False),
-        lambda: bench.refresh("transcripts", afresh=False),
-        lambda: bench.refresh("empty", afresh=False),
+        refresh_again,
+        add_a_session,
+        lambda: process(sys.executable, "-c", "import duckdb"),
     )
-    line("The same, unchanged, against a refresh of an empty folder", unchanged, empty, 1.25)
-    line("↳ against a refresh of its data folder with no path", unchanged, unlisted, 1.25)
+    line("↳ again with nothing new, against `import duckdb`", unchanged, importing, 5)
+    line("↳ again with one new session, against `import duckdb`", one_more, importing, 15)
 
 
 def export_request(random, spans=512):
