@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PYTEST := PYTHONHASHSEED=$${CLOSEOUT_SEED:-1} $(BIN)/python -m pytest \
+	--numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: install demo test test-clickhouse lint docs bench fuzz soak
+.PHONY: install demo test test-seeds test-clickhouse lint docs bench fuzz soak
 
 install: $(INSTALLED)
 
@@ -15,7 +17,12 @@ demo: $(INSTALLED)
 	$(BIN)/closeout demo --dir demo-data
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST)
+
+# The tests that draw examples, with a new seed each time. They print it, to be repeated.
+test-seeds: $(INSTALLED)
+	CLOSEOUT_SEED=$${CLOSEOUT_SEED:-$$(od -An -N3 -tu4 /dev/urandom | tr -d ' ')} \
+		$(PYTEST) $$(grep -rl --include='test_*.py' tests.support.seed tests)
 
 # The ClickHouse tests again, on the long-term releases that Closeout supports.
 CHDB_25.8 := chdb==4.0.2

@@ -18,6 +18,7 @@ from pipelines.warehouse.claims import Claim, abandoned_claims, claim_of
 
 RUNS_ALWAYS_KEPT = 20
 MOST_BYTES = 1_500_000_000
+OUTSIDE_EVENTS_KEPT = 20_000  # Those of about a hundred refreshes.
 SECONDS_TO_CLAIM = 180  # For a run that was launched to load the code and reach its first step.
 SECONDS_TO_PRUNE = 30  # What is left then waits for the next run.
 _FREE_BYTES_WORTH_A_VACUUM = 100_000_000
@@ -72,6 +73,22 @@ def tidy_history(instance: dg.DagsterInstance, settings: Settings) -> None:
         with suppress(Timeout), FileLock(folder.dagster_home / "tidy.lock", blocking=False):
             fail_dead_runs(instance, folder)
             _prune(instance, folder.dagster_home, timedelta(settings.dagster.keep_days))
+
+
+def prune_outside_events(instance: dg.DagsterInstance, folder: DataFolder) -> None:
+    """Refreshes outside Dagster are reported as events of no run, which Dagster never deletes."""
+    if not is_own(instance, folder):
+        return
+    path = folder.dagster_home / "history" / "runs" / "index.db"
+    newest = "select id from event_logs where run_id = '' order by id desc limit 1 offset ?"
+    with closing(sqlite3.connect(path, timeout=30)) as index, index:
+        for (last,) in index.execute(newest, [OUTSIDE_EVENTS_KEPT]).fetchall():
+            old = f"(select id from event_logs where run_id = '' and id <= {last:d})"
+            index.execute(f"delete from asset_event_tags where event_id in {old}")
+            index.execute(
+                f"delete from asset_check_executions where evaluation_event_storage_id in {old}"
+            )
+            index.execute(f"delete from event_logs where id in {old}")
 
 
 def _prune(instance: dg.DagsterInstance, home: Path, keep: timedelta) -> None:

@@ -11,7 +11,7 @@ import msgspec
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
 from pipelines.defs.checks import check_evaluation
-from pipelines.defs.history import fail_dead_runs, is_under_way
+from pipelines.defs.history import fail_dead_runs, is_under_way, prune_outside_events
 from pipelines.defs.keys import Keys
 from pipelines.defs.metadata import built_metadata
 from pipelines.engine.outcomes import Built, Checked, Outcome
@@ -24,6 +24,8 @@ from pipelines.warehouse.lock import is_being_written
 from pipelines.warehouse.published import open_published
 
 AssetEvent = dg.AssetMaterialization | dg.AssetCheckEvaluation | dg.AssetObservation
+# Under steady traffic `up` refreshes every few seconds, and each report is some 200 events.
+SECONDS_BETWEEN_REPORTS_OF_UP = 300
 
 
 def inbox_sensor(
@@ -57,6 +59,10 @@ def outside_refresh_sensor(
         new = [stage for stage in stages if (stage.finished_at or 0) > since]
         if not new:
             return dg.SensorResult(skip_reason="No refresh has run outside Dagster since.")
+        is_up = claim_of(settings.folder, RESIDENT) is Claim.HELD
+        if is_up and time.time() - since < SECONDS_BETWEEN_REPORTS_OF_UP:
+            return dg.SensorResult(skip_reason="The last report is only a few minutes old.")
+        prune_outside_events(context.instance, settings.folder)
         outcomes = {name: found for stage in new for name, found in stage.outcomes.items()}
         with ExitStack() as held:
             published = None

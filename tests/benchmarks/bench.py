@@ -138,7 +138,7 @@ def daily(bench):
     work = (
         f"Daily refresh, {bench.size(1_000):,} more on {bench.size(1_000_000):,} over three years"
     )
-    line(f"{work}, against dbt-duckdb's", ours, theirs, 0.8)
+    line(f"{work}, against dbt-duckdb's", ours, theirs, 0.6)
     line("↳ against the same on a history of 90 days", ours, short, 1.25)
 
 
@@ -282,12 +282,15 @@ BENCHMARKS = {
     )
 }
 
+# Together these take over an hour, and run only when they are named.
+LONG = ("simulations", "ten_million", "many_sites", "daily_send", "flow")
+
 
 def main(arguments=None):
     """Gives the exit status: 1 when a target is missed."""
     MISSED.clear()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=list(BENCHMARKS), default=list(BENCHMARKS))
+    parser.add_argument("--only", nargs="+", choices=list(BENCHMARKS))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--smoke", action="store_true", help="A thousandth of the size, once.")
     parser.add_argument(
@@ -302,7 +305,8 @@ def main(arguments=None):
             options.inputs or Path(work),
             *((0.001, 1) if options.smoke else (1, options.repeats)),
         )
-        for name in options.only:
+        usual = [name for name in BENCHMARKS if options.smoke or name not in LONG]
+        for name in options.only or usual:
             BENCHMARKS[name](bench)
     if options.smoke:  # The targets are for the full size.
         return 0

@@ -9,12 +9,12 @@ import time
 
 import httpx
 
-from tests.benchmarks.measure import Cost, line
+from tests.benchmarks.measure import Cost, line, process
 from tests.resilience.processes import started
 from tests.support.command import COMMAND
 
-RUNS = 90
-ALLOWED = Cost(90)
+RUNS = 60
+ALLOWED = Cost(10)
 
 
 def live(bench):
@@ -22,6 +22,7 @@ def live(bench):
     root = shutil.copytree(bench.quarter.root, bench.work / "live")
     command = [*COMMAND, "up", "--port", "0", "--ui-port", "0", "--dir", root]
     sent, delays = [], []
+    process(*COMMAND, "refresh", "--dir", root)  # A copy is read again, and the clock moves on.
     with started(command, env=os.environ | {"CLOSEOUT_INGEST_TOKEN": "bench"}) as up:
         try:
             up.read_until("Starting Dagster")
@@ -40,6 +41,6 @@ def live(bench):
             up.process.terminate()
             assert up.process.wait() == 0
     history = f"{bench.size(77_000):,} runs"
-    title = f"The longest wait of a run sent to `up`, at one a second on {history}, against 90 s"
+    title = f"The longest wait of a run sent to `up`, at one a second on {history}, against 10 s"
     line(title, Cost(max(delays)), ALLOWED, 1)
     line("↳ the median wait", Cost(statistics.median(delays)), ALLOWED)

@@ -6,6 +6,8 @@ import pytest
 
 from pipelines.core.times import utc_now
 from pipelines.definitions import build_definitions
+from pipelines.defs import history
+from pipelines.defs.home import open_instance
 from pipelines.defs.sensors import inbox_sensor
 from pipelines.engine.watching import RESIDENT
 from pipelines.refresh import refresh
@@ -54,15 +56,22 @@ def test_a_file_that_never_settles_is_loaded_in_the_end(folder, tick):
     assert tick(1, at=changed_at) == "run"
 
 
-def test_a_command_line_refresh_shows_in_dagster_and_satisfies_the_sensor(folder, tick):
+def test_a_command_line_refresh_shows_in_dagster_and_satisfies_the_sensor(
+    folder, tick, monkeypatch
+):
     folder.write("a.jsonl", [close(), close("ahead", finishedAt=4_000_000_000_000)])
     folder.write("../sql/broken.sql", b"select nothing from runs")
     definitions = build_definitions(folder.settings)
     sensor = definitions.resolve_sensor_def("refreshed_outside")
-    assert sensor(dg.build_sensor_context()).skip_reason
+    instance = open_instance(folder.settings.folder)
+
+    def look(cursor=None):
+        return sensor(dg.build_sensor_context(instance=instance, cursor=cursor))
+
+    assert look().skip_reason
     closeout("refresh", "--dir", folder.root).assert_refused("broken.sql")
 
-    reported = sensor(dg.build_sensor_context())
+    reported = look()
 
     def events(kind):
         return [event for event in reported.asset_events if isinstance(event, kind)]
@@ -75,10 +84,12 @@ def test_a_command_line_refresh_shows_in_dagster_and_satisfies_the_sensor(folder
     assert "wall_ms" in made[dg.AssetKey("runs")]["dagster/column_lineage"].value.deps_by_column
     checks = {check.check_name: check.passed for check in events(dg.AssetCheckEvaluation)}
     assert (checks["pandera_schema"], checks["none_from_the_future"]) == (True, False)
-    with dg.DagsterInstance.ephemeral() as instance:
-        for event in reported.asset_events:
-            instance.report_runless_asset_event(event)
-    assert sensor(dg.build_sensor_context(cursor=reported.cursor)).skip_reason
+    assert look(reported.cursor).skip_reason
+    for event in [*events(dg.AssetCheckEvaluation)[:2], *events(dg.AssetMaterialization)[:1] * 3]:
+        instance.report_runless_asset_event(event)
+    monkeypatch.setattr(history, "OUTSIDE_EVENTS_KEPT", 2)
+    look()
+    assert len(instance.fetch_materializations(event.asset_key, limit=9).records) == 2
 
     (folder.root / "sql" / "broken.sql").unlink()
     assert closeout("refresh", "--dir", folder.root).code == 0

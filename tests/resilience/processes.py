@@ -6,6 +6,7 @@ import signal
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
@@ -59,6 +60,19 @@ def started(command, **options):
         finally:
             watchdog.cancel()
             end_with_its_children()
+
+
+def kill_with_descendants(pid):
+    """As a power cut would: the children too, although they are in groups of their own."""
+    family = [pid]
+    for member in family:
+        with suppress(OSError):
+            os.kill(member, signal.SIGSTOP)
+            for thread in Path(f"/proc/{member}/task").iterdir():
+                family += map(int, (thread / "children").read_text().split())
+    for member in family:
+        with suppress(ProcessLookupError):
+            os.kill(member, signal.SIGKILL)
 
 
 def limited_refresh(folder, limit):

@@ -23,7 +23,7 @@ import httpx
 from pipelines.operations.manifest import verified_manifest
 from pipelines.warehouse.last_refresh import read_last_refresh
 from tests.resilience.inputs import MIB, as_lines
-from tests.resilience.processes import started
+from tests.resilience.processes import kill_with_descendants, started
 from tests.support.command import COMMAND, closeout
 from tests.support.events import MINUTE, T0, close, provisional, restarting
 from tests.support.folder import AS_OF, Folder
@@ -151,17 +151,21 @@ class Soak:
         self.live = Folder(new)
         self.runs_shown = len(self.live.rows("runs"))
 
-    def receive(self, is_last=False):
+    def receive(self, command="serve", is_last=False):
         """Like an exporter, it sends again only what got no answer."""
-        command = [*COMMAND, "serve", "--port", "0", "--dir", self.live.root]
-        with started(command, env=os.environ | {"CLOSEOUT_INGEST_TOKEN": "soak"}) as server:
-            server.read_until("Receiving on")
+        options = ["--port", "0", "--dir", self.live.root, *["--no-ui"] * (command == "up")]
+        environment = os.environ | {"CLOSEOUT_INGEST_TOKEN": "soak"}
+        with started([*COMMAND, command, *options], env=environment) as server:
+            server.read_until("Starting Dagster" if command == "up" else "Receiving on")
             url = re.search(r"(\S+/v1/runs)", server.output)[1]
             client = httpx.Client(headers={"Authorization": "Bearer soak"}, trust_env=False)
             if is_last:
                 assert not self.unanswered or client.post(url, json=self.unanswered).is_success
                 return
-            killer = threading.Timer(self.chance.uniform(0.2, 1.5), server.process.kill)
+            threading.Thread(target=server.process.stdout.read, daemon=True).start()
+            # `up` gets the time to begin a few refreshes.
+            seconds = self.chance.uniform(*(1.5, 8) if command == "up" else (0.2, 1.5))
+            killer = threading.Timer(seconds, kill_with_descendants, [server.process.pid])
             with self.disk_perhaps_full(), suppress(httpx.TransportError):
                 killer.start()
                 while True:
@@ -169,8 +173,17 @@ class Soak:
                     if client.post(url, json=self.unanswered).is_success:
                         self.notes["runs acknowledged"] += len(self.unanswered)
                         self.unanswered = []
+                    time.sleep(0.05 * (command == "up"))
             killer.join()
-        self.kills["receiver"] += 1
+        self.kills[command] += 1
+
+    def up(self):
+        before = read_last_refresh(self.live.settings.folder)
+        self.receive("up")
+        after, runs = read_last_refresh(self.live.settings.folder), len(self.live.rows("runs"))
+        self.notes["up killed after it began a refresh"] += after != before
+        assert runs >= self.runs_shown
+        self.runs_shown = runs
 
     def _sent_runs(self):
         run = {"outcome": "success", "finishedAt": T0, "dollars": 0.25, "labels": {"by": "http"}}
@@ -184,7 +197,7 @@ class Soak:
         self.whole("refresh", "--dir", self.live.root, "--as-of", AS_OF)
         self.whole("backup", self.backup, "--dir", self.live.root)
         self.seconds["restore"] = self.seconds["refresh"]
-        steps = {self.refresh: 12, self.back_up: 2, self.recover: 1.5, self.receive: 4}
+        steps = {self.refresh: 12, self.back_up: 2, self.recover: 1.5, self.receive: 4, self.up: 2}
         while self.kills.total() < kills:
             self.chance.choices(list(steps), list(steps.values()))[0]()
             print(f"{self.kills.total()} kills", flush=True)

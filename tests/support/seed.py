@@ -1,12 +1,10 @@
-"""The seed of the property tests: a new one each run, unless CLOSEOUT_SEED repeats one."""
+"""The seed of the property tests: 1, unless CLOSEOUT_SEED gives another (see `make test-seeds`)."""
 
 import os
-import secrets
 
 import pytest
 
-# Through the environment, so that pytest's worker processes share it.
-SEED = int(os.environ.setdefault("CLOSEOUT_SEED", str(secrets.randbelow(10**9))))
+SEED = int(os.environ.get("CLOSEOUT_SEED", "1"))
 
 # For a test of the generators: any one draw may miss a rare case, and that is no fault.
 needs_the_fixed_seed = pytest.mark.skipif(SEED != 1, reason="needs CLOSEOUT_SEED=1")
