@@ -24,7 +24,6 @@ _UNRECORDED = "It could not record how it ended, which usually means that the di
 class LastRefresh(msgspec.Struct, frozen=True):
     result: Literal["running", "succeeded", "failed"]
     started_at: datetime
-    inputs: str = ""  # Unused, and kept for the programs that give it.
     # While it is running, these are of the attempt before it: nothing has mended them yet.
     failures: list[str] = []
     failed_at: datetime | None = None
