@@ -153,12 +153,15 @@ def _walk(root: Path, folder: DataFolder) -> Iterator[InputFile | Path]:
                 # Closeout's own locks, drafts and notes are not worth listing.
                 if here not in (folder.root, folder.received) and path.suffix != ".draft":
                     yield path
-            elif not is_event_file(path) or (is_foreign and _is_out_of_reach(path)):
-                yield path
-            elif entry.is_file(follow_symlinks=False) or not path.is_fifo():
+            elif _is_input(entry, path) and not (is_foreign and _is_out_of_reach(path)):
                 yield examine(folder, path, is_hidden=is_hidden)
             else:
                 yield path
+
+
+def _is_input(entry: os.DirEntry[str], path: Path) -> bool:
+    """Reading a named pipe would wait for ever."""
+    return is_event_file(path) and (entry.is_file(follow_symlinks=False) or not path.is_fifo())
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
