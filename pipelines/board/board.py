@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pkgutil import resolve_name
 from typing import Any
 
 import anyio
@@ -11,14 +12,14 @@ import sqlalchemy as sa
 
 from pipelines.board.bodies import Body, TaskQuery, checked
 from pipelines.board.callers import OPERATOR, Caller
-from pipelines.board.calls import GET_TASK, Call
+from pipelines.board.calls import Call
 from pipelines.board.changes import UPDATE
 from pipelines.board.claims import end_lapsed_leases
 from pipelines.board.errors import unauthenticated
 from pipelines.board.old_workflows import complete_migrated_workflows
 from pipelines.board.readiness import derived
 from pipelines.board.schema import head, tasks
-from pipelines.board.session import Session
+from pipelines.board.session import Row, Session
 from pipelines.board.store import open_store
 from pipelines.board.tokens import holder
 from pipelines.core.settings import Settings
@@ -87,31 +88,38 @@ class Board:
 
     def call(self, caller: Caller, call: Call, body: object = None, **names: str) -> Any:
         """``body`` is JSON's value, and ``names`` are the path's. Raises BoardError."""
-        return self.answer(caller, call, body, names)[0]
+        return self._run(caller, call, body, names)[0]
 
-    def answer(
+    async def answer(
         self, caller: Caller, call: Call, body: object, names: dict[str, str]
     ) -> tuple[Any, bool]:
-        """The same, and whether the call made what it gives."""
-        caller.require(call.role, call.what)
-        is_read = call.method == "GET"
-        given = checked({} if body is None else body, call.body or Body, is_text=is_read)
-        with (self.reading if is_read else self.writing)(caller) as session:
-            arguments = call.subjects(session, names) | ({"body": given} if call.body else {})
-            return call.run(session, **arguments), session.is_new
+        """The call's result, and whether the call created it.
 
-    async def task_when_answered(self, caller: Caller, query: object, **names: str) -> Any:
-        """It holds neither a thread nor a connection while it waits."""
-        asked = checked(query, TaskQuery, is_text=True)
+        A call that reads a task may wait for its decision. It holds neither a thread nor a
+        connection meanwhile.
+        """
+        if call.body is not TaskQuery:
+            return await anyio.to_thread.run_sync(self._run, caller, call, body, names)
+        asked = checked(body, TaskQuery, is_text=True)
         until, decision_id = anyio.current_time() + asked.wait, asked.decision_request_id
         while True:
             body = {"decisionRequestId": decision_id}
-            task, _ = await anyio.to_thread.run_sync(self.answer, caller, GET_TASK, body, names)
+            task, _ = await anyio.to_thread.run_sync(self._run, caller, call, body, names)
             decision, left = task["decisionRequest"], until - anyio.current_time()
             if not decision or decision["state"] != "open" or left <= 0:
-                return task
+                return task, False
             decision_id = decision["id"]  # A newer question must not hide this one's answer.
             await anyio.sleep(min(POLL_SECONDS, left))
+
+    def _run(
+        self, caller: Caller, call: Call, body: object, names: dict[str, str]
+    ) -> tuple[Any, bool]:
+        caller.require(call.role, call.what)
+        is_read, handler = call.method == "GET", resolve_name(f"{__package__}.{call.handler}")
+        given = checked({} if body is None else body, call.body or Body, is_text=is_read)
+        with (self.reading if is_read else self.writing)(caller) as session:
+            arguments = _subjects(session, names) | ({"body": given} if call.body else {})
+            return handler(session, **arguments), session.is_new
 
     def _derive_again(self, session: Session) -> None:
         complete_migrated_workflows(session)
@@ -119,3 +127,12 @@ class Board:
         if rows:
             session.connection.execute(UPDATE, rows)
         session.connection.execute(head.update(), {"derived_from": self._derived_from})
+
+
+def _subjects(session: Session, names: dict[str, str]) -> dict[str, Row]:
+    """The rows that a call's path names, as far as the caller may see them."""
+    project = session.project(names["project"]) if "project" in names else None
+    if "task" not in names:
+        return {"project": project} if project else {}
+    found = {"task": session.task(names["task"], project["id"] if project else None)}
+    return found | ({"blocker": session.task(names["blocker"])} if "blocker" in names else {})

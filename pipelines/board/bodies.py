@@ -1,4 +1,7 @@
-"""What a call may send, with its limits. Every way in is checked by these."""
+"""What a call may send, with its limits. Every way in is checked by these.
+
+Each field is also an argument of the call's command and of its MCP tool.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
+from msgspec.structs import FieldInfo
 
 from pipelines.board.errors import BoardError, bad_input
 from pipelines.core.text import encodable, tidy_id
@@ -20,20 +24,17 @@ _DEEPEST = 4
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Title = Annotated[str, Meta(min_length=1, max_length=500)]
 Prose = Annotated[str, Meta(min_length=1, max_length=LONGEST_PROSE)]
-Link = Annotated[str, Meta(min_length=1, max_length=2000, description="The open pull request.")]
-User = Annotated[str, Meta(min_length=1, max_length=320, description="A user's id or e-mail.")]
-Priority = Annotated[Name, Meta(description=f"One of {', '.join(PRIORITIES)}.")]
-Time = Annotated[Name, Meta(description="ISO 8601, UTC without a zone. A day means its end.")]
+Link = Annotated[str, Meta(min_length=1, max_length=2000)]
+User = Annotated[str, Meta(min_length=1, max_length=320)]
 Options = Annotated[list[Title], Meta(max_length=20)]
-Wait = Annotated[
-    float, Meta(ge=0, le=LONGEST_WAIT_SECONDS, description="Seconds to wait for the answer.")
-]
-LeaseMinutes = Annotated[
-    float,
-    Meta(gt=0, le=7 * 24 * 60, description="Without a heartbeat for so long, the claim ends."),
-]
-IdempotencyKey = Annotated[Name, Meta(description="A repeat with it gives the same task.")]
+Wait = Annotated[float, Meta(ge=0, le=LONGEST_WAIT_SECONDS)]
+LeaseMinutes = Annotated[float, Meta(gt=0, le=7 * 24 * 60)]
 Category = Literal["todo", "in_progress", "blocked", "done", "cancelled"]
+
+
+def _about(description: str, **names: str) -> Meta:
+    """A field's help. ``flag`` renames it in a command, and ``argument`` in an MCP tool."""
+    return Meta(description=description, extra=names)
 
 
 class Body(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
@@ -41,12 +42,17 @@ class Body(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=T
 
 
 class TaskFields(Body, kw_only=True):
-    status: Name | UnsetType = UNSET
-    priority: Priority | UnsetType | None = UNSET
-    assignee_id: User | UnsetType | None = UNSET
-    epic_id: Name | UnsetType | None = UNSET
-    due_at: Time | UnsetType | None = UNSET
-    pr_link: Link | UnsetType | None = UNSET
+    status: Annotated[Name | UnsetType, _about("One of the project's statuses.")] = UNSET
+    priority: Annotated[Name | UnsetType | None, _about(f"One of {', '.join(PRIORITIES)}.")] = UNSET
+    assignee_id: Annotated[
+        User | UnsetType | None, _about("A user's id or e-mail.", flag="assignee")
+    ] = UNSET
+    epic_id: Annotated[Name | UnsetType | None, _about("The epic's id.", flag="epic")] = UNSET
+    due_at: Annotated[
+        Name | UnsetType | None,
+        _about("ISO 8601, UTC without a zone. A day means its end.", flag="due"),
+    ] = UNSET
+    pr_link: Annotated[Link | UnsetType | None, _about("The open pull request's URL.")] = UNSET
 
 
 class NewTask(TaskFields, kw_only=True):
@@ -58,28 +64,39 @@ class TaskChange(TaskFields, kw_only=True):
 
 
 class TaskQuery(Body, kw_only=True):
-    decision_request_id: Name | None = None
-    wait: Wait = 0
+    decision_request_id: Annotated[
+        Name | None, _about("A decision's id. By default the latest.", flag="decision")
+    ] = None
+    wait: Annotated[Wait, _about("Seconds to wait for the answer.")] = 0
 
 
 class Heartbeat(Body, kw_only=True):
-    lease_minutes: LeaseMinutes | None = None
+    lease_minutes: Annotated[
+        LeaseMinutes | None, _about("Without a heartbeat for so long, the claim ends.")
+    ] = None
 
 
 class Claim(Heartbeat, kw_only=True):
-    assignee_id: User | None = None
-    idempotency_key: IdempotencyKey | None = None
+    assignee_id: Annotated[
+        User | None,
+        _about("A user's id or e-mail. By default you.", flag="assignee", argument="assigneeEmail"),
+    ] = None
+    idempotency_key: Annotated[Name | None, _about("A repeat with it gives the same task.")] = None
 
 
 class Question(Body, kw_only=True):
     question: Prose
-    options: Options | None = None
-    agent_id: User | None = None
+    options: Annotated[Options | None, _about("The answers to offer.", flag="option")] = None
+    agent_id: Annotated[
+        User | None, _about("The id or e-mail of the agent that a manager asks for.", flag="agent")
+    ] = None
 
 
 class Answer(Body, kw_only=True):
     answer: Prose
-    decision_request_id: Name | None = None
+    decision_request_id: Annotated[
+        Name | None, _about("Answer only if the open decision has this id.", flag="decision")
+    ] = None
 
 
 class Status(Body, kw_only=True):
@@ -95,9 +112,13 @@ Statuses = Annotated[list[Status | Name], Meta(min_length=1, max_length=50)]
 
 
 class NewProject(Body, kw_only=True):
-    id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+    id: Annotated[
+        str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"), _about("Such as api, for API-1.")
+    ]
     name: Name | None = None
-    statuses: Statuses | None = None
+    statuses: Annotated[
+        Statuses | None, _about("In order, in place of the usual ones.", flag="status")
+    ] = None
 
 
 class Workflow(Body, kw_only=True):
@@ -110,6 +131,12 @@ class EventQuery(Body, kw_only=True):
 
 
 B = TypeVar("B", bound=Body)
+
+
+def about(field: FieldInfo) -> dict[str, str]:
+    """What ``_about`` says of a field: its ``description``, and any other names that it has."""
+    meta = getattr(field.type, "__metadata__", [Meta()])[-1]
+    return {"description": meta.description or "", **(meta.extra or {})}
 
 
 def parsed(content: bytes) -> Any:

@@ -1,35 +1,47 @@
-"""Every call of the board, once: the routes, the MCP tools and the commands are made from these."""
+"""Every call of the board. The HTTP routes, the commands and the MCP tools are made from these.
 
-from collections.abc import Callable
+Commands import this module at start-up, so it names each handler and does not import it.
+"""
+
+import re
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 from urllib.parse import quote
 
-from pipelines.board import blockers, bodies, claims, decisions, history, projects, tasks
-from pipelines.board.session import Row, Session
+from pipelines.board import bodies
 from pipelines.core.text import encodable
+
+
+class Offer(NamedTuple):
+    """The name and the help text of a call, as a command or as a tool."""
+
+    name: str
+    description: str
 
 
 @dataclass(frozen=True)
 class Call:
     method: str
     path: str
-    run: Callable[..., Any]
-    role: str  # The least.
-    what: str  # It reads after "To".
+    handler: str  # A function of this package, as module:name.
+    role: str  # The lowest role that may make the call.
+    what: str  # Completes "To ..." in a refusal.
     body: type[bodies.Body] | None = None
+    command: Offer | None = None
+    tool: Offer | None = None
+
+    @property
+    def path_names(self) -> list[str]:
+        return re.findall(r"\{(\w+)", self.path)
+
+    @property
+    def subject(self) -> str | None:
+        """The one name that a command or a tool needs. A task is found without its project."""
+        return next((name for name in ("task", "project") if name in self.path_names), None)
 
     def address(self, **names: str) -> str:
         quoted = {name: quote(encodable(value), safe="") for name, value in names.items()}
         return self.path.replace(":path", "").format_map(quoted)
-
-    def subjects(self, session: Session, names: dict[str, str]) -> dict[str, Row]:
-        """What the path names, as far as the caller may see it."""
-        project = session.project(names["project"]) if "project" in names else None
-        if "task" not in names:
-            return {"project": project} if project else {}
-        found = {"task": session.task(names["task"], project["id"] if project else None)}
-        return found | ({"blocker": session.task(names["blocker"])} if "blocker" in names else {})
 
 
 _PROJECT = "/api/projects/{project:path}"  # An imported project's id can hold a slash.
@@ -38,40 +50,124 @@ _TASK = f"{_TASKS}/{{task}}"
 _BLOCKER, _DECISION = f"{_TASK}/blockers/{{blocker}}", f"{_TASK}/decision-request"
 
 LIST_EVENTS = Call(
-    "GET", "/api/events", history.list_events, "reader", "follow events", bodies.EventQuery
+    "GET", "/api/events", "history:list_events", "reader", "follow events", bodies.EventQuery
 )
-LIST_PROJECTS = Call("GET", "/api/projects", projects.list_projects, "reader", "list projects")
+LIST_PROJECTS = Call("GET", "/api/projects", "projects:list_projects", "reader", "list projects")
 CREATE_PROJECT = Call(
-    "POST", "/api/projects", projects.create_project, "manager", "add a project", bodies.NewProject
+    "POST",
+    "/api/projects",
+    "projects:create_project",
+    "manager",
+    "add a project",
+    bodies.NewProject,
+    command=Offer("project", "Add a project."),
 )
 SET_STATUSES = Call(
-    "PUT", f"{_PROJECT}/statuses", projects.set_statuses, "manager", "set statuses", bodies.Workflow
+    "PUT",
+    f"{_PROJECT}/statuses",
+    "projects:set_statuses",
+    "manager",
+    "set statuses",
+    bodies.Workflow,
 )
-CREATE_TASK = Call("POST", _TASKS, tasks.create_task, "member", "add a task", bodies.NewTask)
-GET_TASK = Call("GET", _TASK, tasks.get_task, "reader", "read a task", bodies.TaskQuery)
-FIND_TASK = Call(
-    "GET", "/api/tasks/{task:path}", tasks.get_task, "reader", "find a task", bodies.TaskQuery
-)
-UPDATE_TASK = Call("PATCH", _TASK, tasks.update_task, "member", "change a task", bodies.TaskChange)
-DELETE_TASK = Call("DELETE", _TASK, tasks.delete_task, "member", "delete a task")
-ADD_BLOCKER = Call("PUT", _BLOCKER, blockers.add_blocker, "manager", "add a blocker")
-REMOVE_BLOCKER = Call("DELETE", _BLOCKER, blockers.remove_blocker, "manager", "remove a blocker")
 CLAIM_NEXT = Call(
     "POST",
     f"{_TASKS}/claim-next-ready",
-    claims.claim_next_ready,
+    "claims:claim_next_ready",
     "member",
     "claim the next task",
     bodies.Claim,
+    command=Offer("claim", "Take the project's first ready task."),
+    tool=Offer(
+        "claim_next_ready_task",
+        "Take the project's first ready task, which nobody else then gets. The data is null when"
+        " nothing is ready, or agents are at the project's limit: try again later.",
+    ),
 )
-CLAIM_TASK = Call("POST", f"{_TASK}/claim", claims.claim_task, "member", "claim a task")
+CLAIM_TASK = Call("POST", f"{_TASK}/claim", "claims:claim_task", "member", "claim a task")
+CREATE_TASK = Call(
+    "POST",
+    _TASKS,
+    "tasks:create_task",
+    "member",
+    "add a task",
+    bodies.NewTask,
+    command=Offer("add", "Add a task."),
+    tool=Offer("create_task", "Add a task to a project."),
+)
+GET_TASK = Call(
+    "GET",
+    _TASK,
+    "tasks:get_task",
+    "reader",
+    "read a task",
+    bodies.TaskQuery,
+    command=Offer("show", "Show a task, with its blockers and its decision."),
+    tool=Offer(
+        "get_task",
+        "A task, with its blockers and its latest decision, or the one with decisionRequestId."
+        " With wait, it returns as soon as that is answered; call again while it is still open.",
+    ),
+)
+FIND_TASK = Call(
+    "GET", "/api/tasks/{task:path}", "tasks:get_task", "reader", "find a task", bodies.TaskQuery
+)
+UPDATE_TASK = Call(
+    "PATCH",
+    _TASK,
+    "tasks:update_task",
+    "member",
+    "change a task",
+    bodies.TaskChange,
+    command=Offer(
+        "update", "Change a task. An empty value, as in --assignee '', clears that field."
+    ),
+    tool=Offer(
+        "update_task",
+        "Change a task of yours; null clears a field. Finish it by setting a review status, or a"
+        " done status if it needs no review. Once in review, only a person or a merge completes"
+        " it. A wrong status is answered with the project's own.",
+    ),
+)
+DELETE_TASK = Call("DELETE", _TASK, "tasks:delete_task", "member", "delete a task")
 HEARTBEAT = Call(
-    "POST", f"{_TASK}/heartbeat", claims.heartbeat, "member", "renew a lease", bodies.Heartbeat
+    "POST",
+    f"{_TASK}/heartbeat",
+    "claims:heartbeat",
+    "member",
+    "renew a lease",
+    bodies.Heartbeat,
+    command=Offer("heartbeat", "Renew the lease on a task."),
+    tool=Offer(
+        "heartbeat",
+        "Renew your lease on a task. If it is refused, the task is no longer yours: stop work.",
+    ),
 )
-ASK = Call("POST", _DECISION, decisions.raise_decision, "member", "ask a question", bodies.Question)
+ADD_BLOCKER = Call("PUT", _BLOCKER, "blockers:add_blocker", "manager", "add a blocker")
+REMOVE_BLOCKER = Call("DELETE", _BLOCKER, "blockers:remove_blocker", "manager", "remove a blocker")
+ASK = Call(
+    "POST",
+    _DECISION,
+    "decisions:raise_decision",
+    "member",
+    "ask a question",
+    bodies.Question,
+    command=Offer("ask", "Put a question about your task to a person."),
+    tool=Offer(
+        "mark_awaiting_decision",
+        "Ask a person a question about your task in progress. Then read the answer with get_task,"
+        " giving this result's id as decisionRequestId.",
+    ),
+)
 ANSWER = Call(
-    "PATCH", _DECISION, decisions.answer_decision, "manager", "answer a question", bodies.Answer
+    "PATCH",
+    _DECISION,
+    "decisions:answer_decision",
+    "manager",
+    "answer a question",
+    bodies.Answer,
+    command=Offer("answer", "Answer a task's open question."),
 )
-CANCEL = Call("DELETE", _DECISION, decisions.cancel_decision, "member", "cancel a question")
+CANCEL = Call("DELETE", _DECISION, "decisions:cancel_decision", "member", "cancel a question")
 
 CALLS = [call for call in globals().values() if isinstance(call, Call)]

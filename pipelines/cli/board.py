@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pipelines.board.callers import ANONYMOUS, OPERATOR, ROLES
+from pipelines.board.calls import CREATE_PROJECT
 from pipelines.cli.board_client import local_caller
 from pipelines.cli.options import AsJson, Directory, command_group
 from pipelines.cli.output import complain, print_json, print_table, say, say_waiting
-from pipelines.cli.tasks import Url, run_call
+from pipelines.cli.tasks import command_for
 from pipelines.core.json import Json
 from pipelines.core.settings import load_settings
 from pipelines.core.text import counted
@@ -83,28 +84,7 @@ def _print_statuses(statuses: list[Json]) -> None:
         say("To change how a status is read, give its category in PUT /api/projects/ID/statuses.")
 
 
-@app.command()
-def project(
-    project_id: Annotated[str, typer.Argument(metavar="ID", help="Such as api, for API-1.")],
-    name: str | None = None,
-    status: Annotated[
-        list[str] | None, typer.Option(help="In order, in place of the usual ones. Repeatable.")
-    ] = None,
-    url: Url = None,
-    as_json: AsJson = False,
-    directory: Directory = None,
-) -> None:
-    """Add a project."""
-
-    def in_words(made: Json) -> None:
-        say(f"Added {made['id']}, with {', '.join(one['name'] for one in made['statuses'])}.")
-        if not any(one["category"] == "todo" for one in made["statuses"]):
-            complain(
-                "warning: No task will be ready, as no status has a name like To Do or Backlog."
-            )
-
-    body = {"id": project_id, "name": name, "statuses": status}
-    run_call("CREATE_PROJECT", body, {}, url, as_json, directory, in_words)
+app.command()(command_for(CREATE_PROJECT))
 
 
 @app.command()

@@ -2,11 +2,11 @@
 
 import json
 import os
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pipelines.board.callers import OPERATOR, TOKEN_VARIABLE, Caller
+from pipelines.board.calls import FIND_TASK, Call
 from pipelines.board.errors import BoardError
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
@@ -14,9 +14,6 @@ from pipelines.core.json import Json
 from pipelines.core.settings import load_settings
 from pipelines.core.transport import may_use_proxy, refuse_plain_http
 from pipelines.operations.boards import open_board
-
-if TYPE_CHECKING:
-    from pipelines.board.calls import Call
 
 TIMEOUT_SECONDS = 90  # Longer than the longest wait for an answer.
 
@@ -29,28 +26,18 @@ def local_caller(folder: DataFolder) -> Caller:
 
 
 def call_board(
-    call: "Call", body: Json, names: dict[str, str], url: str | None, directory: Path | None
+    call: Call, body: Json, names: dict[str, str], url: str | None, directory: Path | None
 ) -> Any:
     import anyio
 
-    from pipelines.board.calls import GET_TASK
-
     if url:
-        return _call_server(url.rstrip("/"), call, body, names)
+        if "task" in names:  # Its route needs its project.
+            task = _request(url, "GET", FIND_TASK.address(**names), {})
+            names = names | {"project": task["projectId"], "task": task["id"]}
+        return _request(url, call.method, call.address(**names), body)
     settings = load_settings(directory)
     board, caller = open_board(settings), local_caller(settings.folder)
-    if call is GET_TASK:
-        return anyio.run(partial(board.task_when_answered, caller, body, **names))
-    return board.call(caller, call, body, **names)
-
-
-def _call_server(url: str, call: "Call", body: Json, names: dict[str, str]) -> Any:
-    from pipelines.board.calls import FIND_TASK
-
-    if "task" in names and "project" not in names:
-        task = _request(url, "GET", FIND_TASK.address(**names), {})
-        names = names | {"project": task["projectId"], "task": task["id"]}
-    return _request(url, call.method, call.address(**names), body)
+    return anyio.run(board.answer, caller, call, body, names)[0]
 
 
 def _request(url: str, method: str, path: str, body: Json) -> Any:
@@ -62,7 +49,7 @@ def _request(url: str, method: str, path: str, body: Json) -> Any:
     sent: Json = {"params": body} if method == "GET" else {"content": json.dumps(body)}
     try:
         with httpx.Client(timeout=TIMEOUT_SECONDS, trust_env=may_use_proxy(url)) as client:
-            response = client.request(method, url + path, headers=headers, **sent)
+            response = client.request(method, url.rstrip("/") + path, headers=headers, **sent)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         # Not its own words, which can hold the token or a password in the address.
         raise CloseoutError(

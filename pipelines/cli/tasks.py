@@ -1,15 +1,20 @@
-"""The commands of ``closeout flow`` that work on a board's tasks."""
+"""The commands that make one call of the board, generated from the calls' declarations."""
 
 from collections.abc import Callable
+from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated, Any
+from types import NoneType
+from typing import Annotated, Any, get_args, get_origin
 
 import typer
+from msgspec.structs import FieldInfo, fields
 
+from pipelines.board import calls
+from pipelines.board.bodies import Body, about
 from pipelines.board.errors import BoardError
 from pipelines.cli.board_client import call_board
 from pipelines.cli.options import AsJson, Directory
-from pipelines.cli.output import print_json, say
+from pipelines.cli.output import complain, print_json, say
 from pipelines.core.json import Json
 from pipelines.flow import wording
 
@@ -19,98 +24,61 @@ Url = Annotated[
 ]
 Project = Annotated[str, typer.Argument(help="The project's id.")]
 Task = Annotated[str, typer.Argument(help="The task's key or id.")]
-Assignee = Annotated[str | None, typer.Option(metavar="USER", help="An e-mail or an id.")]
-Priority = Annotated[str | None, typer.Option(help="urgent, high, medium or low.")]
-Status = Annotated[str | None, typer.Option(help="One of the project's.")]
-Epic = Annotated[str | None, typer.Option(metavar="ID")]
-Due = Annotated[str | None, typer.Option(metavar="TIME", help="A day, or ISO 8601.")]
-PrLink = Annotated[str | None, typer.Option(metavar="URL", help="Its open pull request.")]
-Decision = Annotated[str | None, typer.Option(metavar="ID", help="By default the latest.")]
-Lease = Annotated[float | None, typer.Option(help="Unless renewed within these, the claim ends.")]
-_CLEARED_BY_NOTHING = ("priority", "assigneeId", "epicId", "dueAt", "prLink")
 
 
-def claim(
-    project: Project,
-    assignee: Assignee = None,
-    lease_minutes: Lease = None,
-    idempotency_key: Annotated[
-        str | None, typer.Option(help="A repeat with it gives the same task.")
-    ] = None,
-    url: Url = None,
-    as_json: AsJson = False,
-    directory: Directory = None,
-) -> None:
-    """Take the project's first ready task."""
-    body = {
-        "assigneeId": assignee,
-        "leaseMinutes": lease_minutes,
-        "idempotencyKey": idempotency_key,
+def command_for(call: calls.Call) -> Callable[..., None]:
+    """The call's subject and required fields are arguments, and its other fields are options."""
+    assert call.command
+    declared = fields(call.body or Body)
+    subjects = {
+        n: kind for n, kind in {"project": Project, "task": Task}.items() if n == call.subject
     }
-    run_call("CLAIM_NEXT", body, {"project": project}, url, as_json, directory, _print_claimed)
+
+    def command(url: str | None, as_json: bool, directory: Path | None, **typed: Any) -> None:
+        body = {
+            field.encode_name: None if value == "" and _can_be_cleared(call, field) else value
+            for field in declared
+            if (value := typed[field.name]) is not None
+        }
+        _run(call, body, {name: typed[name] for name in subjects}, url, as_json, directory)
+
+    shared = {"url": (Url, None), "as_json": (AsJson, False), "directory": (Directory, None)}
+    parameters = [
+        *(_parameter(name, kind) for name, kind in subjects.items()),
+        *map(_field_parameter, declared),
+        *(_parameter(name, *declaration) for name, declaration in shared.items()),
+    ]
+    command.__name__, command.__doc__ = call.command
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {one.name: one.annotation for one in parameters}
+    return command
 
 
-def add(
-    project: Project,
-    title: str,
-    priority: Priority = None,
-    status: Status = None,
-    assignee: Assignee = None,
-    epic: Epic = None,
-    due: Due = None,
-    pr_link: PrLink = None,
-    url: Url = None,
-    as_json: AsJson = False,
-    directory: Directory = None,
-) -> None:
-    """Add a task."""
-    values = (priority, assignee, epic, due, pr_link)
-    body = {"title": title, "status": status, **dict(zip(_CLEARED_BY_NOTHING, values, strict=True))}
-    run_call("CREATE_TASK", body, {"project": project}, url, as_json, directory, _print_task)
+def _parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
 
 
-def show(
-    task: Task,
-    decision: Decision = None,
-    wait: Annotated[float | None, typer.Option(help="Seconds to wait for an answer.")] = None,
-    url: Url = None,
-    as_json: AsJson = False,
-    directory: Directory = None,
-) -> None:
-    """Show a task, with its blockers and its decision."""
-    body = {"decisionRequestId": decision, "wait": wait}
-    run_call("GET_TASK", body, {"task": task}, url, as_json, directory, _print_task)
+def _field_parameter(field: FieldInfo) -> Parameter:
+    names = about(field)
+    if field.required:
+        return _parameter(field.name, Annotated[str, typer.Argument(help=names["description"])])
+    kind: Any = str | None
+    description = names["description"]
+    if _accepts(field.type, list):
+        kind, description = list[str] | None, f"{description} Repeatable."
+    elif _accepts(field.type, float):
+        kind = float | None
+    flag = f"--{names.get('flag', field.name).replace('_', '-')}"
+    return _parameter(field.name, Annotated[kind, typer.Option(flag, help=description)], None)
 
 
-def update(
-    task: Task,
-    title: str | None = None,
-    priority: Priority = None,
-    status: Status = None,
-    assignee: Assignee = None,
-    epic: Epic = None,
-    due: Due = None,
-    pr_link: PrLink = None,
-    url: Url = None,
-    as_json: AsJson = False,
-    directory: Directory = None,
-) -> None:
-    """Change a task. An empty value, as in --assignee '', clears that field."""
-    values = (priority, assignee, epic, due, pr_link)
-    body = {"title": title, "status": status, **dict(zip(_CLEARED_BY_NOTHING, values, strict=True))}
-    run_call("UPDATE_TASK", body, {"task": task}, url, as_json, directory, _print_task)
+def _accepts(annotation: object, kind: type) -> bool:
+    inner = get_args(annotation)
+    return kind in (annotation, get_origin(annotation)) or any(_accepts(one, kind) for one in inner)
 
 
-def heartbeat(
-    task: Task,
-    lease_minutes: Lease = None,
-    url: Url = None,
-    as_json: AsJson = False,
-    directory: Directory = None,
-) -> None:
-    """Renew the lease on a task."""
-    body = {"leaseMinutes": lease_minutes}
-    run_call("HEARTBEAT", body, {"task": task}, url, as_json, directory, _print_task)
+def _can_be_cleared(call: calls.Call, field: FieldInfo) -> bool:
+    return call is calls.UPDATE_TASK and _accepts(field.type, NoneType)
 
 
 def block(
@@ -122,68 +90,34 @@ def block(
     directory: Directory = None,
 ) -> None:
     """Make a task wait for another."""
-    call, names = "REMOVE_BLOCKER" if remove else "ADD_BLOCKER", {"task": task, "blocker": by}
-    run_call(call, {}, names, url, as_json, directory, _print_task)
+    call = calls.REMOVE_BLOCKER if remove else calls.ADD_BLOCKER
+    _run(call, {}, {"task": task, "blocker": by}, url, as_json, directory)
 
 
-def ask(
-    task: Task,
-    question: str,
-    option: Annotated[
-        list[str] | None, typer.Option(help="An answer to offer. Repeatable.")
-    ] = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="USER", help="The agent that a manager asks for.")
-    ] = None,
-    url: Url = None,
-    as_json: AsJson = False,
-    directory: Directory = None,
-) -> None:
-    """Put a question about your task to a person."""
-    body = {"question": question, "options": option, "agentId": agent}
-    run_call("ASK", body, {"task": task}, url, as_json, directory, _print_decision)
+COMMANDS = [*(command_for(call) for call in calls.CALLS if call.command and call.subject), block]
 
 
-def answer(
-    task: Task,
-    answer: str,
-    decision: Annotated[
-        str | None, typer.Option(metavar="ID", help="Only if it is this one.")
-    ] = None,
-    url: Url = None,
-    as_json: AsJson = False,
-    directory: Directory = None,
-) -> None:
-    """Answer a task's open question."""
-    body = {"answer": answer, "decisionRequestId": decision}
-    run_call("ANSWER", body, {"task": task}, url, as_json, directory, _print_decision)
-
-
-COMMANDS = (claim, add, show, update, heartbeat, block, ask, answer)
-
-
-def run_call(
-    name: str,
-    options: Json,
+def _run(
+    call: calls.Call,
+    body: Json,
     names: dict[str, str],
     url: str | None,
     as_json: bool,
     directory: Path | None,
-    in_words: Callable[[Any], None],
 ) -> None:
-    """The call goes by its ``name``, so that other commands start without the board's imports."""
-    from pipelines.board import calls
-
-    given = {key: value for key, value in options.items() if value is not None}
-    if name == "UPDATE_TASK":
-        given |= {key: None for key in _CLEARED_BY_NOTHING if given.get(key) == ""}
     try:
-        data = call_board(getattr(calls, name), given, names, url, directory)
+        data = call_board(call, body, names, url, directory)
     except BoardError as error:
         if as_json:
             print_json(error.as_json())
         raise BoardError(error.status, error.code, f"{error} ({error.code})") from None
-    (print_json if as_json else in_words)(data)
+    (print_json if as_json else _PRINTERS.get(call, _print_task))(data)
+
+
+def _print_project(project: Json) -> None:
+    say(f"Added {project['id']}, with {', '.join(one['name'] for one in project['statuses'])}.")
+    if not any(one["category"] == "todo" for one in project["statuses"]):
+        complain("warning: No task will be ready, as no status has a name like To Do or Backlog.")
 
 
 def _print_claimed(task: Json | None) -> None:
@@ -222,3 +156,11 @@ def _print_decision(decision: Json) -> None:
         say(f"  - {option}")
     if decision["answer"]:
         say(f"  Answer: {decision['answer']}")
+
+
+_PRINTERS: dict[calls.Call, Callable[[Any], None]] = {
+    calls.CREATE_PROJECT: _print_project,
+    calls.CLAIM_NEXT: _print_claimed,
+    calls.ASK: _print_decision,
+    calls.ANSWER: _print_decision,
+}

@@ -9,11 +9,10 @@ import msgspec
 from anyio.to_thread import run_sync
 from msgspec import Meta
 
-from pipelines.board import bodies, calls
-from pipelines.board.bodies import Body, LeaseMinutes, Name, User
+from pipelines.board import calls
+from pipelines.board.bodies import Body, Name, about
 from pipelines.board.callers import Caller
 from pipelines.board.errors import BoardError, bad_input
-from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.flow.vocabulary import QUEUE_NAMES
 from pipelines.operations.boards import open_board, open_queues
@@ -35,7 +34,10 @@ Wait = Annotated[
         extra_json_schema={"maximum": LONGEST_WAIT_SECONDS},
     ),
 ]
-_PATH = {"projectId": "project", "taskId": "task"}
+_PATH_ARGUMENTS: dict[str | None, list[Any]] = {
+    "project": [("project_id", Name)],
+    "task": [("task_id", TaskName), ("project_id", Name | None, None)],
+}
 
 
 @dataclass(frozen=True)
@@ -63,38 +65,6 @@ class ListTasks(Body, kw_only=True):
     page: Annotated[int, Meta(ge=1, le=10**6)] = 1
 
 
-class GetTask(bodies.TaskQuery, kw_only=True):
-    wait: Wait = 0
-    task_id: TaskName
-    project_id: Name | None = None
-
-
-class CreateTask(bodies.NewTask, kw_only=True):
-    project_id: Name
-
-
-class UpdateTask(bodies.TaskChange, kw_only=True):
-    task_id: TaskName
-    project_id: Name | None = None
-
-
-class ClaimNext(Body, kw_only=True):
-    project_id: Name
-    assignee_email: Annotated[User, Meta(description="By default you.")] | None = None
-    lease_minutes: LeaseMinutes | None = None
-    idempotency_key: bodies.IdempotencyKey | None = None
-
-
-class Heartbeat(bodies.Heartbeat, kw_only=True):
-    task_id: TaskName
-    project_id: Name | None = None
-
-
-class Ask(bodies.Question, kw_only=True):
-    task_id: TaskName
-    project_id: Name | None = None
-
-
 class GetReport(Body, kw_only=True):
     from_day: Day | None = msgspec.field(default=None, name="from")
     to_day: Day | None = msgspec.field(default=None, name="to")
@@ -112,37 +82,41 @@ class ExplainRun(Body, kw_only=True):
     run_id: Annotated[str, Meta(min_length=1, max_length=2000)]
 
 
-def _split(arguments: Body) -> tuple[Json, dict[str, str]]:
-    """A call's body, and what its path names."""
-    body = msgspec.to_builtins(arguments)
-    if "assigneeEmail" in body:
-        body["assigneeId"] = body.pop("assigneeEmail")
-    return body, {name: value for key, name in _PATH.items() if (value := body.pop(key, None))}
+def _board_tool(call: calls.Call, offer: calls.Offer) -> Tool:
+    """The tool's arguments are the call's fields, and the task or the project of its path."""
+    body = call.body or Body
+    arguments: list[Any] = [*_PATH_ARGUMENTS[call.subject]]
+    renamed = {}  # The tool's name for a field, by the API's name.
+    for field in msgspec.structs.fields(body):
+        if name := about(field).get("argument"):
+            renamed[field.encode_name] = name
+            arguments.append(
+                (field.name, field.type, msgspec.field(default=field.default, name=name))
+            )
+        if field.name == "wait":
+            arguments.append((field.name, Wait, field.default))
 
-
-def _calling(call: calls.Call) -> Callable[[Context, Body], Awaitable[object]]:
-    def run(context: Context, arguments: Body) -> object:
-        body, names = _split(arguments)
-        board = open_board(context.settings, context.now)
+    async def run(context: Context, asked: Body) -> object:
+        given = msgspec.to_builtins(asked)
+        names = {name: v for name in ("project", "task") if (v := given.pop(f"{name}Id", None))}
+        given |= {key: given.pop(name) for key, name in renamed.items()}
+        if "wait" in given:
+            given["wait"] = min(given["wait"], LONGEST_WAIT_SECONDS)
+        board = await run_sync(open_board, context.settings, context.now)
         try:
-            return board.call(context.caller, call, body, **names)
+            return (await board.answer(context.caller, call, given, names))[0]
         except BoardError as error:
-            if call is calls.CLAIM_NEXT and error.details.get("field") == "assigneeId":
-                raise bad_input("assigneeEmail", "names no user") from None
-            raise
+            if (key := error.details.get("field")) not in renamed:
+                raise
+            message = str(error).replace(f"`{key}`", f"`{renamed[key]}`")
+            raise BoardError(error.status, error.code, message, field=renamed[key]) from None
 
-    return _in_a_thread(run)
+    shape: Any = msgspec.defstruct(offer.name, arguments, bases=(body,), kw_only=True)
+    return Tool(offer.description, shape, run, is_read_only=call.method == "GET")
 
 
 def _in_a_thread(run: Callable[[Context, Any], object]) -> Callable[..., Awaitable[object]]:
     return lambda context, arguments: run_sync(run, context, arguments)
-
-
-async def _get_task(context: Context, arguments: GetTask) -> object:
-    body, names = _split(arguments)
-    body["wait"] = min(arguments.wait, LONGEST_WAIT_SECONDS)
-    board = await run_sync(open_board, context.settings, context.now)
-    return await board.task_when_answered(context.caller, body, **names)
 
 
 def _list_tasks(context: Context, asked: ListTasks) -> object:
@@ -193,37 +167,4 @@ QUEUE_TOOLS = {
         is_read_only=True,
     )
 }
-BOARD_TOOLS = {
-    "get_task": Tool(
-        "A task, with its blockers and its latest decision, or the one with decisionRequestId."
-        " With wait, it returns as soon as that is answered; call again while it is still open.",
-        GetTask,
-        _get_task,
-        is_read_only=True,
-    ),
-    "create_task": Tool("Add a task to a project.", CreateTask, _calling(calls.CREATE_TASK)),
-    "update_task": Tool(
-        "Change a task of yours; null clears a field. Finish it by setting a review status, or a"
-        " done status if it needs no review. Once in review, only a person or a merge completes"
-        " it. A wrong status is answered with the project's own.",
-        UpdateTask,
-        _calling(calls.UPDATE_TASK),
-    ),
-    "claim_next_ready_task": Tool(
-        "Take the project's first ready task, which nobody else then gets. The data is null when"
-        " nothing is ready, or agents are at the project's limit: try again later.",
-        ClaimNext,
-        _calling(calls.CLAIM_NEXT),
-    ),
-    "heartbeat": Tool(
-        "Renew your lease on a task. If it is refused, the task is no longer yours: stop work.",
-        Heartbeat,
-        _calling(calls.HEARTBEAT),
-    ),
-    "mark_awaiting_decision": Tool(
-        "Ask a person a question about your task in progress. Then read the answer with get_task,"
-        " giving this result's id as decisionRequestId.",
-        Ask,
-        _calling(calls.ASK),
-    ),
-}
+BOARD_TOOLS = {call.tool.name: _board_tool(call, call.tool) for call in calls.CALLS if call.tool}

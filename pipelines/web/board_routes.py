@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
-from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from pipelines.board import calls
@@ -33,9 +32,7 @@ def _endpoint(call: calls.Call) -> Callable[[Request], Awaitable[Response]]:
         board, caller, names = board_of(request), caller_of(request), request.path_params
         caller.require(call.role, call.what)
         body = _query(request) if call.method == "GET" else await _body(request, call)
-        if call in (calls.GET_TASK, calls.FIND_TASK):
-            return JSONResponse({"data": await board.task_when_answered(caller, body, **names)})
-        data, is_new = await run_in_threadpool(board.answer, caller, call, body, names)
+        data, is_new = await board.answer(caller, call, body, names)
         answer = {"data": data}
         if call is calls.LIST_EVENTS:
             answer["next"] = (

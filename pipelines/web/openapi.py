@@ -1,6 +1,5 @@
 """The answers' schemas in /openapi.json. They describe an answer, and never validate one."""
 
-import re
 from typing import Any
 
 from fastapi import FastAPI
@@ -35,8 +34,7 @@ def answering(shape: type) -> dict[int | str, dict[str, Any]]:
 def described_call(call: Call) -> dict[str, Any]:
     """The options of a route of the board."""
     text = {"schema": {"type": "string"}}
-    in_path = re.findall(r"\{(\w+)", call.path)
-    parameters = [{"name": name, "in": "path", "required": True, **text} for name in in_path]
+    parameters = [{"name": n, "in": "path", "required": True, **text} for n in call.path_names]
     extra: dict[str, Any] = {"parameters": parameters}
     if call.body and call.method == "GET":
         parameters += [{"name": f.encode_name, "in": "query", **text} for f in fields(call.body)]

@@ -50,8 +50,8 @@ def test_without_a_token_the_command_reads_and_changes_nothing(folder):
 
 
 def test_a_wait_ends_before_a_client_gives_up(folder, monkeypatch):
-    async def wait_asked_for(_board, _caller, query, **_names):
-        return {"wait": query["wait"]}
+    async def wait_asked_for(_board, _caller, _call, query, _names):
+        return {"wait": query["wait"]}, False
 
     async def work(client):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
@@ -59,7 +59,7 @@ def test_a_wait_ends_before_a_client_gives_up(folder, monkeypatch):
         assert await use(client, "get_task", taskId="API-1", wait=60) == {"wait": 45}
 
     LiveBoard(folder, "default").started()
-    monkeypatch.setattr(Board, "task_when_answered", wait_asked_for)
+    monkeypatch.setattr(Board, "answer", wait_asked_for)
     in_process(folder, work)
 
 
