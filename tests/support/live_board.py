@@ -12,14 +12,12 @@ import sqlalchemy as sa
 
 from pipelines.board.board import Board
 from pipelines.board.history import audit_entries
-from pipelines.board.publishing import load_board
 from pipelines.board.schema import METADATA
 from pipelines.board.store import _postgres
 from pipelines.board.tokens import create_token
 from pipelines.core.times import iso
 from pipelines.flow.queues import QUEUES, read_queue, read_summary
 from pipelines.flow.vocabulary import QUEUE_NAMES
-from pipelines.operations.parts import flow_part
 from tests.support.server import client_on
 from tests.support.tracker import NOW
 
@@ -151,9 +149,9 @@ class LiveBoard:
         store._is_migrated = False
 
     def refresh(self):
-        with self.folder.opened() as warehouse:
-            load_board(warehouse, self.board, self.now)
-        self.folder.rebuild(flow_part(self.folder.settings), iso(self.now))
+        # On the real clock, which the engine gives the board, every lease would have ended.
+        with mock.patch("pipelines.board.board.Board", return_value=self.board):
+            self.folder.refresh_flow(iso(self.now))
 
     def assert_live_equals_published(self):
         self.refresh()
