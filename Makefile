@@ -48,6 +48,7 @@ docs: $(INSTALLED)
 	$(PYTHON) -m venv .venv/dbt
 	.venv/dbt/bin/python -m pip install --quiet --requirement tests/benchmarks/dbt/requirements.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	npm install --silent --prefix .venv/ccusage ccusage@20.0.24
 	touch $@
 
 # A million mutated lines through the adapters. FUZZ takes options, such as FUZZ='--seed 1'.

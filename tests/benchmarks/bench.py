@@ -28,7 +28,7 @@ from tests.benchmarks.lead_simulation import simulations
 from tests.benchmarks.live import live
 from tests.benchmarks.measure import GIB, MISSED, call, line, medians, process
 from tests.benchmarks.producers import receiver, transcripts
-from tests.benchmarks.records import AS_OF, write_closes
+from tests.benchmarks.records import AS_OF, print_fallback_share, write_closes
 from tests.benchmarks.sites import daily_send, many_sites
 from tests.support.command import COMMAND
 from tests.support.folder import Folder
@@ -109,6 +109,7 @@ def refreshing(bench):
         f"First refresh, {bench.size(1_000_000):,} closes, against the bare read", first, bare, 3, 2
     )
     line("↳ dbt-duckdb's, against the bare read", dbt, bare)
+    print_fallback_share(bench.million_files)
 
 
 class History:

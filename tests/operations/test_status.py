@@ -34,10 +34,10 @@ def test_nothing_published_is_not_ok(folder):
 
 def test_a_failed_or_killed_refresh_is_not_ok_and_a_running_one_is(example_copy):
     folder = example_copy.settings.folder
-    write_last_refresh(folder, LastRefresh("failed", utc_now(), "", ["The disk is full."]))
+    write_last_refresh(folder, LastRefresh("failed", utc_now(), ["The disk is full."]))
     assert status(example_copy)[1]["problems"] == ["The last refresh failed: The disk is full."]
 
-    write_last_refresh(folder, LastRefresh("running", utc_now(), ""))
+    write_last_refresh(folder, LastRefresh("running", utc_now()))
     with writer_lock(folder):
         assert status(example_copy)[0] == 0
     assert "killed" in status(example_copy)[1]["problems"][0]
