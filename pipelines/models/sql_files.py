@@ -17,6 +17,3 @@ def macro_sql(file: str, macro: str, *arguments: str) -> str:
     """What a macro of ``sql/macros`` gives, for a query that Python puts together."""
     call = f"{{{{ {macro}({', '.join(map(repr, arguments))}) }}}}"
     return compile_sql(f'{{% from "{file}.sql" import {macro} with context %}}{call}').sql
-
-
-IS_SWITCHBOARDS = "(run_id not like '%:%')"

@@ -6,18 +6,14 @@ from pipelines.core.errors import NotFoundError
 from pipelines.core.json import Json
 from pipelines.core.text import tidy_id
 from pipelines.core.times import iso
+from pipelines.core.vocabulary import SWITCHBOARD
 from pipelines.core.wording import moment
-from pipelines.models.sql_files import IS_SWITCHBOARDS
 from pipelines.report.shapes.common import shaped
 from pipelines.report.shapes.story import QuarantinedLine, RunRow, Story, UsageRow
 from pipelines.warehouse.connection import Connection, records
 from pipelines.warehouse.formats import as_json, plain
 from pipelines.warehouse.snapshots import refresh_clock
 
-_EVENTS, _STATES = (
-    f"(select *, {IS_SWITCHBOARDS} as is_switchboards from {table})"
-    for table in ("run_events", "run_states")
-)
 _WHY_OF_FACTS = {
     "closed": "It has ended. Of several endings the earliest counts, and of a transcript its last.",
     "swept": "It had not ended by {deadline}, six hours after its last sign of life.",
@@ -38,10 +34,10 @@ def explain_run(snapshot: Connection, run_id: str, zone: str | None = None) -> S
     def rows(table: str, order: str = "run_id") -> list[Json]:
         return records(snapshot, f"from {table} where run_id = ? order by {order}", [run_id])
 
-    events, bad = rows(_EVENTS, "arrival"), rows("quarantine", "event_id")
+    events, bad = rows("run_events", "arrival"), rows("quarantine", "event_id")
     if not events and not bad:
         raise NotFoundError(f"No loaded event has the run id {run_id!r}.")
-    state, run, review = (next(iter(rows(t)), None) for t in (_STATES, "runs", "reviews"))
+    state, run, review = (next(iter(rows(t)), None) for t in ("run_states", "runs", "reviews"))
     counted = _counted_ids(events, state, review)
     return {
         "runId": run_id,
@@ -88,7 +84,7 @@ def _why(state: Json | None, events: list[Json], clock: datetime, zone: str | No
         return "Its only events are quarantined, so it has no row."
     deadline = state["deadline_at"] and iso(state["deadline_at"])
     deadline = moment(deadline, zone) if zone else deadline
-    if not state["is_switchboards"]:
+    if state["producer"] != SWITCHBOARD:
         return _WHY_OF_FACTS[state["state"]].format(deadline=deadline)
     match state["state"]:
         case "closed":
@@ -113,7 +109,7 @@ def _event_why(event: Json, events: list[Json], state: Json | None, counted: set
         first = next(e for e in events if e["event_id"] == event["event_id"])
         return f"A duplicate of {first['file']}:{first['line']}."
     is_conflict = state and event["event_id"] == state["conflicting_event_id"]
-    if not event["is_switchboards"] and not is_conflict:
+    if state and state["producer"] != SWITCHBOARD and not is_conflict:
         return _EVENT_WHY_OF_FACTS[event["kind"], event["event_id"] in counted]
     if event["event_id"] in counted:
         return {

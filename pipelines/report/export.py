@@ -6,7 +6,7 @@ from typing import BinaryIO
 import polars as pl
 import pyarrow.parquet
 
-from pipelines.models.sql_files import IS_SWITCHBOARDS
+from pipelines.core.vocabulary import SWITCHBOARD
 from pipelines.producers.switchboard.points import review_points, run_points
 from pipelines.warehouse.connection import Connection, scalar
 from pipelines.warehouse.formats import csv_lines, json_lines, stream
@@ -42,7 +42,7 @@ def export(snapshot: Connection, subject: str, file_format: str, output: BinaryI
 def _export_points(snapshot: Connection, file_format: str, output: BinaryIO) -> None:
     def switchboards(table: str) -> pl.DataFrame:
         """Other producers' ids and words do not fit a point."""
-        return read_frame(snapshot, f"from ({_QUERIES[table]}) where {IS_SWITCHBOARDS}")
+        return read_frame(snapshot, f"from ({_QUERIES[table]}) where producer = ?", SWITCHBOARD)
 
     points = pl.concat(
         [

@@ -7,7 +7,7 @@ rows stand until one more such event comes, however late.
 
 from datetime import datetime
 
-from pipelines.models.sql_files import IS_SWITCHBOARDS
+from pipelines.core.vocabulary import SWITCHBOARD
 from pipelines.runs.shared_ids import SUFFIX_MARK
 from pipelines.warehouse.connection import Connection, records, scalar, table_names
 from pipelines.warehouse.tables import Lineage
@@ -101,7 +101,8 @@ _FIRST_IDS = f"""
     union
     select subject from raw_pushed_values semi join touched using (event_id)
     union
-    select {_STATED_ID} from run_states where state = 'provisional' and not {IS_SWITCHBOARDS}
+    select {_STATED_ID} from run_states
+    where state = 'provisional' and producer <> '{SWITCHBOARD}'
     union
     select trace_id from traced_runs
     semi join (from run_states where state = 'provisional') using (run_id)
@@ -124,7 +125,7 @@ _CHANGED = f"""
         select run_id from ({_EVENTS}) semi join touched using (event_id)
         union
         -- The clock, the live lists and the quarantine have a say in these.
-        select run_id from run_states where state <> 'closed' and {IS_SWITCHBOARDS}
+        select run_id from run_states where state <> 'closed' and producer = '{SWITCHBOARD}'
         union
         select run_id from run_states semi join linked on id = {_STATED_ID}
         union

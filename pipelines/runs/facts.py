@@ -1,4 +1,4 @@
-"""The share of ``run_states``, ``runs`` and ``reviews`` that comes from ``resolved_runs``."""
+"""The share of ``runs`` and ``reviews`` that comes from ``resolved_runs``."""
 
 import re
 from collections.abc import Mapping
@@ -54,28 +54,17 @@ def _as_they_are(*names: str) -> dict[str, str]:
 
 _IS_WAITING = "resolved_runs.state = 'provisional'"
 _SHARED = {
-    **_as_they_are("run_id", "finished_at", "repository", "requester", "surface"),
+    **_as_they_are("run_id", "producer", "finished_at", "repository", "requester", "surface"),
     "finished_on": "resolved_runs.finished_at::date",
     "weight": "1",
 }
 
-STATES = Share(
-    "run_states",
-    {
-        **_as_they_are("run_id", "state", "conflicting_event_id", "conflicting_outcome"),
-        "event_id": f"if({_IS_WAITING}, null, resolved_runs.event_id)",
-        "deadline_at": "if(resolved_runs.state = 'closed', null, resolved_runs.deadline_at)",
-        "waiting_since_at": f"if({_IS_WAITING}, resolved_runs.finished_at, null)",
-        "is_conflict": "resolved_runs.conflicting_event_id is not null",
-        **dict.fromkeys(("is_live", "is_quarantined"), "false"),
-    },
-)
 RUNS = Share(
     "runs",
     {
         **_SHARED,
         **_as_they_are("state", "agent", "outcome", "error_type", "wall_ms"),
-        **_as_they_are("producer", "attempt", "is_time_estimated", "queued_ms"),
+        **_as_they_are("attempt", "is_time_estimated", "queued_ms"),
         "conversation_id": "resolved_runs.conversation",
         **{name: f"run_usage.{name}" for name in USAGE_SUMS},
         "model": "coalesce(resolved_runs.model, run_usage.model, resolved_runs.given_model)",

@@ -13,7 +13,6 @@ from pipelines.models.rules import (
     one_of,
     required,
 )
-from pipelines.models.sql_files import IS_SWITCHBOARDS
 from pipelines.producers.switchboard.points import MAX_WEIGHT
 from pipelines.producers.switchboard.schemas import error_type_matches_outcome
 from pipelines.warehouse.connection import Connection, identifier
@@ -24,7 +23,7 @@ from pipelines.warehouse.tables import Check, Finding
 _workspace, _reason = pl.col("workspace"), pl.col("setup_reason")
 _is_from_point = pl.col("state") == "fromPoint"
 _run_id = pl.col("run_id")
-_is_switchboards = pl.sql_expr(IS_SWITCHBOARDS)
+_is_switchboards = pl.col("producer") == words.SWITCHBOARD
 
 
 def _of_switchboard(rule: Rule) -> Rule:
@@ -33,12 +32,20 @@ def _of_switchboard(rule: Rule) -> Rule:
 
 
 _SHARED_RULES = [
-    required("run_id"),
+    *map(required, ("run_id", "producer")),
+    _of_switchboard(
+        Rule(
+            "run_id",
+            "run_id",
+            "is not well formed",
+            _run_id.str.contains(f"^{words.RUN_ID_PATTERN}$"),
+        )
+    ),
     Rule(
         "run_id",
         "run_id",
-        "is not well formed",
-        ~_is_switchboards | _run_id.str.contains(f"^{words.RUN_ID_PATTERN}$"),
+        "does not start with its producer",
+        _is_switchboards | _run_id.str.starts_with(pl.col("producer") + ":"),
     ),
     *map(required, ("finished_at", "finished_on", "weight")),
     Rule("weight", "weight", "is out of range", pl.col("weight").is_between(1, MAX_WEIGHT)),
@@ -63,15 +70,7 @@ RUNS = RuleSchema(
     "runs",
     [
         *_SHARED_RULES,
-        *map(required, ("state", "producer", "is_time_estimated")),
-        Rule(
-            "run_id",
-            "run_id",
-            "does not start with its producer",
-            pl.when(_is_switchboards)
-            .then(pl.col("producer") == words.SWITCHBOARD)
-            .otherwise(_run_id.str.starts_with(pl.col("producer") + ":")),
-        ),
+        *map(required, ("state", "is_time_estimated")),
         _of_switchboard(required("status")),
         _of_switchboard(one_of("error_type", words.ERROR_TYPES)),
         *_not_negative("wall_ms"),

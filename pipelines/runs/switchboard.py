@@ -1,31 +1,35 @@
-"""Switchboard's share of ``run_states``, ``runs`` and ``reviews``, which Polars works out."""
+"""Switchboard's raw tables, read through its adapter into closes, run rows and review rows."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import polars as pl
 
-from pipelines.producers.switchboard import rows
+from pipelines.core.vocabulary import SWITCHBOARD
+from pipelines.producers.switchboard import resolution, rows
 from pipelines.producers.switchboard.outcome import OTHERWISE
-from pipelines.producers.switchboard.resolution import (
-    LIVE_LIST_REACH,
-    Evidence,
-    first_of_each_id,
-    resolve,
-)
 from pipelines.runs.facts import USAGE_SUMS
 from pipelines.runs.loaded import less_the_unloaded, still_loaded
-from pipelines.warehouse.connection import Connection, scalar
+from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, append_all, batches, read_frame
 from pipelines.warehouse.tables import Lineage
 
-_DECIDING_COLUMNS = """
-    run_id, event_id, arrival, written_at, finished_at, is_provisional, is_restarting,
-    restart_until_at, status, failure_kind, answer_ending, is_reply_ok,
-    setup_requested, setup_reason, setup_seeding, setup_backend
+# The ids of the newest live lists that are dated within a day of the clock, on either side.
+_LIVE_IDS = f"""
+    select unnest(run_ids) from (
+        select run_ids from {still_loaded("raw_live_lists")}
+        where observed_at between $1::timestamp - interval 1 day and $1::timestamp + interval 1 day
+        qualify observed_at = max(observed_at) over ()
+    )
+"""
+_QUARANTINED_IDS = f"""
+    select distinct run_id from raw_quarantine {less_the_unloaded("raw_quarantine")}
+    where resolved_at is null
 """
 STATE_LINEAGE: Lineage = {
     "run_id": [("raw_closes", "run_id"), ("raw_run_points", "run_id")],
+    "producer": [],
     "state": [
         *(("raw_closes", c) for c in ("is_provisional", "is_restarting", "restart_until_at")),
         ("raw_run_points", "run_id"),
@@ -102,30 +106,28 @@ REVIEW_LINEAGE = {
 }
 
 
-def fill_states(connection: Connection, runs: str) -> None:
-    # The stored clock, which is older than this run's when the asset is materialised alone.
-    clock = scalar(connection, "select clock_at from refresh_clock")
+def closes(connection: Connection, runs: str, clock: datetime) -> pl.DataFrame:
+    """The closes and run points of these runs, for ``run_states`` to choose from."""
 
-    def read(query: str, *parameters: object) -> pl.LazyFrame:
-        return read_frame(connection, query, *parameters).lazy()
+    def read(table: str, columns: rows.Columns) -> pl.LazyFrame:
+        needed = _columns_read_by(*columns.values())
+        query = f"select {needed}, false as is_swept from {still_loaded(table, runs)}"
+        return read_frame(connection, query).lazy().select(**columns)
 
-    evidence = Evidence(
-        closes=read(f"select {_DECIDING_COLUMNS} from {still_loaded('raw_closes', runs)}"),
-        run_points=read(
-            "select run_id, event_id, arrival, weight, outcome"
-            f" from {still_loaded('raw_run_points', runs)}"
-        ),
-        live_lists=read(
-            f"select observed_at, run_ids from {still_loaded('raw_live_lists')}"
-            " where observed_at >= ?",
-            clock - LIVE_LIST_REACH,
-        ),
-        quarantined_ids=read(
-            f"select distinct run_id from raw_quarantine {less_the_unloaded('raw_quarantine')}"
-            " where resolved_at is null and run_id is not null"
-        ).collect()["run_id"],
+    def is_among(query: str, *parameters: object) -> pl.Expr:
+        ids = read_frame(connection, query, *parameters).to_series()
+        return pl.col("run_id").is_in(ids.implode())
+
+    both = read("raw_closes", resolution.FROM_CLOSE), read("raw_run_points", resolution.FROM_POINT)
+    return (
+        pl.concat(both, how="diagonal")
+        .with_columns(
+            producer=pl.lit(SWITCHBOARD),
+            is_live=is_among(_LIVE_IDS, clock),
+            is_quarantined=is_among(_QUARANTINED_IDS),
+        )
+        .collect()
     )
-    append(connection, "run_states", resolve(evidence, clock))
 
 
 def fill_runs(connection: Connection, runs: str) -> None:
@@ -136,20 +138,25 @@ def fill_runs(connection: Connection, runs: str) -> None:
 def fill_reviews(connection: Connection, runs: str, review_agents: Collection[str]) -> None:
     has_review = (pl.col("state") == "closed") & rows.has_review(review_agents)
     append_all(connection, "reviews", _rows_of(connection, _CLOSED_REVIEWS, runs, has_review))
-    candidates = connection.sql(
-        f"select * from {still_loaded(_POINT_REVIEWS.table, runs)} {_POINT_REVIEWS.joined(runs)}"
-        " anti join (select run_id from run_states where state = 'closed') using (run_id)"
-    ).pl()
-    chosen = first_of_each_id(candidates.lazy(), "weight")
-    append(connection, "reviews", chosen.select(**_POINT_REVIEWS.columns).collect())
+    points = f"""
+        select * from {still_loaded(_POINT_REVIEWS.table, runs)} {_POINT_REVIEWS.joined(runs)}
+        anti join (select run_id from run_states where state = 'closed') using (run_id)
+        qualify row_number() over (partition by run_id order by weight, arrival) = 1
+    """
+    append(connection, "reviews", read_frame(connection, points).select(**_POINT_REVIEWS.columns))
+
+
+def _columns_read_by(*expressions: pl.Expr) -> str:
+    """As a select list, without the columns that come from the run's state."""
+    names = {name for expression in expressions for name in expression.meta.root_names()}
+    return ", ".join(sorted(names - {"", "state", "is_swept"}))
 
 
 def _rows_of(
     connection: Connection, source: _RowSource, runs: str, keep: pl.Expr = OTHERWISE
 ) -> Iterator[pl.DataFrame]:
     """The rows of the events that count, from only the columns that they are made of."""
-    read = {root for e in (keep, *source.columns.values()) for root in e.meta.root_names()}
-    columns = ", ".join(sorted(read - {"", "state", "is_swept"}))
+    columns = _columns_read_by(keep, *source.columns.values())
     query = f"""
         select {columns}, state, state = 'swept' as is_swept
         from {source.table}

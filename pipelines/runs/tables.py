@@ -13,7 +13,7 @@ from pipelines.core.text import tidy_word
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.models.python_tables import PythonTables
 from pipelines.producers.fact_tables import columns_of
-from pipelines.runs import changes, facts, schemas, shared_ids, switchboard
+from pipelines.runs import changes, facts, schemas, shared_ids, states, switchboard
 from pipelines.runs.rates import Rates, Tariff, rates_of
 from pipelines.runs.traced_runs import fill_traced_runs
 from pipelines.runs.traces import TracedClose
@@ -51,7 +51,6 @@ def run_tables(settings: Settings) -> list[Table]:
     changed = _TABLES.described(CHANGED_RUNS, changes.LINEAGE, kind="sql")
     traced = _TABLES.described("traced_runs", _TRACE_LINEAGE, kind="python")
     traced = replace(traced, columns=(*traced.columns, *columns_of(TracedClose)))
-    states = _TABLES.described("run_states", facts.STATES.lineage_with(switchboard.STATE_LINEAGE))
     runs = _TABLES.described(
         "runs",
         facts.RUNS.lineage_with(switchboard.RUN_LINEAGE),
@@ -69,7 +68,7 @@ def run_tables(settings: Settings) -> list[Table]:
         replace(changed, build=changes.build_changed_runs),
         _TABLES.table("split_runs", shared_ids.fill_split_runs, shared_ids.LINEAGE, kind="python"),
         incremental(traced, fill_traced_runs, key="trace_id"),
-        incremental(states, _fill_states),
+        incremental(_TABLES.described("run_states", states.LINEAGE), states.fill_states),
         incremental(runs, _fill_runs),
         incremental(reviews, partial(_fill_reviews, settings)),
     ]
@@ -96,11 +95,6 @@ def _fill_rates(settings: Settings, connection: Connection, _clock: datetime) ->
     columns = Tariff._fields + Rates._fields
     frame = pl.DataFrame(rates, columns, orient="row", infer_schema_length=None)
     append(connection, "model_rates", frame)
-
-
-def _fill_states(connection: Connection, runs: str) -> None:
-    switchboard.fill_states(connection, runs)
-    facts.STATES.fill(connection)
 
 
 def _fill_runs(connection: Connection, runs: str) -> None:

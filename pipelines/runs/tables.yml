@@ -83,7 +83,7 @@ split_runs:
 run_states:
   description: >
     Each run id resolved to its state and to the one event that counts: its first terminal close,
-    else its finest point, else the restart that nobody claimed.
+    else its finest point, else, once its deadline has passed, the close that the sweep ends it with.
   grain: [run_id]
   columns:
     run_id: &run_id {type: varchar, description: "The run's id. Except for Switchboard's, it starts with its producer and a colon."}
@@ -99,6 +99,7 @@ run_states:
     is_conflict: {type: boolean, description: A later terminal close has another outcome than the first.}
     conflicting_event_id: {type: bigint, description: The first such close.}
     conflicting_outcome: {type: varchar, description: Its outcome.}
+    producer: &producer {type: varchar, description: "`switchboard`, `claude-code`, `codex`, `otel`, `github`, or a name of your own."}
   audits:
     none_waiting_over_a_day:
       description: Ids that have been provisional or awaiting a successor for over a day.
@@ -157,7 +158,7 @@ runs:
     route_class: {type: varchar, description: "`routed` or `chosen`."}
     reply: {type: varchar, description: "Whether the answer reached the requester: `ok`, `failed` or `none`."}
     lineage: {type: varchar, description: "`child` of another run, or `root`."}
-    producer: {type: varchar, description: "`switchboard`, `claude-code`, `codex`, `otel`, `github`, or a name of your own."}
+    producer: *producer
     attempt: {type: bigint, description: Which attempt it was.}
     task_key: {type: varchar, description: The task that it worked on.}
     pull_request_number: {type: bigint, description: The pull request that it worked on.}
@@ -196,3 +197,4 @@ reviews:
     nit_findings: {type: bigint, description: Findings of this severity.}
     reviewer: {type: varchar, description: Its run's agent.}
     has_cost: {type: boolean, description: Its run has dollars.}
+    producer: *producer

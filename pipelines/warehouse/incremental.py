@@ -15,9 +15,9 @@ from pipelines.warehouse.tables import Table
 CHANGED_RUNS = "changed_runs"
 _EVERY_RUN = "true"
 _CHANGED = {
-    # Which new runs the changed facts make is known only once they are resolved.
+    # Which new runs the changed facts make is known only once they are linked.
     "run_id": f"run_id in (select unnest(run_ids) from {CHANGED_RUNS}"
-    " union all select run_id from resolved_runs)",
+    " union all select run_id from linked_closes)",
     "trace_id": f"trace_id in (select unnest(trace_ids) from {CHANGED_RUNS})",
 }
 
@@ -44,7 +44,7 @@ def incremental(table: Table, fill: FillRuns, key: str = "run_id") -> Table:
         fill(connection, runs)
         connection.execute(f"set variable {_written(table.name)} = {literal(runs)}")
 
-    inputs = {*table.depends_on, CHANGED_RUNS, *(["resolved_runs"] if key == "run_id" else [])}
+    inputs = {*table.depends_on, CHANGED_RUNS, *(["linked_closes"] if key == "run_id" else [])}
     return replace(table, build=build, depends_on=tuple(sorted(inputs)))
 
 

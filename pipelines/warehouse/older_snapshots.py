@@ -46,7 +46,10 @@ _AS_FORMAT_4 = {
         select '' as file, 0 as line, '' as run_id, null::timestamp as dated_at limit 0
     """,
 }
+# In those formats, only other producers' ids have a colon.
+_PRODUCER = "if(contains(run_id, ':'), split_part(run_id, ':', 1), 'switchboard') as producer"
 _AS_FORMAT_5 = {
+    **{name: f"select *, {_PRODUCER} from {{old}}.{name}" for name in ("run_states", "reviews")},
     "unattributed_usage": """
         select
             finished_at, finished_on, producer, agent, repository, requester, surface,

@@ -1,63 +1,26 @@
 {% set stated = ["agent", "repository", "requester", "pull_request", "task", "model", "surface", "attempt"] %}
-with accounts as (
+with gathered as (
     select
-        run_accounts.*,
-        coalesce(into_run_id, run_id) as whole_run_id,
-        -- The earliest ending stands; without one, the furthest sighting. The rest breaks ties,
-        -- so that the order of arrival plays no part.
-        row_number() over (
-            partition by coalesce(into_run_id, run_id)
-            order by
-                into_run_id is not null,
-                is_final desc,
-                if(is_final, 1, -1) * epoch_ms(seen_at) nulls last,
-                progress desc,
-                (outcome, error_type, started_at, duration_ms, default_agent, default_labels, review),
-                ({{ stated | join(", ") }}, conversation),
-                arrival
-        ) as place
-    from {{ ref('run_accounts') }}
-    left join {{ ref('run_merges') }} using (run_id)
-    where is_part is not false
-),
-
-gathered as (
-    select
-        whole_run_id as run_id,
-        {% for column in ["producer", "event_id", "outcome", "error_type", "duration_ms", "settles_at"] %}
-        arg_min_null({{ column }}, place) as {{ column }},
+        closes.run_id,
+        {% for column in ["producer", "outcome", "stated_finish_at", "finished_at"] %}
+        arg_min_null(closes.{{ column }}, place) as {{ column }},
         {% endfor %}
-        {% for column in stated + ["default_agent", "review", "conversation", "seen_at", "file_modified_at"] %}
+        arg_min_null(error_type, place) as error_type,
+        arg_min_null(duration_ms, place) as duration_ms,
+        {% for column in stated + ["default_agent", "review", "conversation"] %}
         arg_min({{ column }}, place) as {{ column }},
         {% endfor %}
-        coalesce(arg_min(started_at, place) filter (is_final), min(started_at)) as started_at,
+        coalesce(arg_min(started_at, place) filter (closes.is_final), min(started_at)) as started_at,
         min(requested_at) as requested_at,
         bool_and(may_end_unsaid) as may_end_unsaid,
         -- A bill often comes late, and replaces the one before.
-        arg_max(usage, (is_final, arrival)) filter (len(usage) > 0) as usage,
+        arg_max(usage, (closes.is_final, arrival)) filter (len(usage) > 0) as usage,
         arg_min(running_total, place) filter (len(running_total) > 0) as running_total,
         max(least_tokens) as least_tokens,
         arg_min(default_labels, place) filter (len(default_labels) > 0) as default_labels
-    from accounts
-    group by whole_run_id
-),
-
-conflicts as (
-    select
-        gathered.run_id,
-        arg_min(accounts.event_id, place) as conflicting_event_id,
-        arg_min(accounts.outcome, place) as conflicting_outcome
-    from accounts
-    inner join gathered on accounts.whole_run_id = gathered.run_id
-    where accounts.is_final and accounts.outcome <> gathered.outcome
-    group by gathered.run_id
-),
-
-last_calls as (
-    select coalesce(into_run_id, run_id) as run_id, max(called_at) as called_at
-    from {{ ref('calls') }}
-    left join {{ ref('run_merges') }} using (run_id)
-    group by coalesce(into_run_id, run_id)
+    from {{ ref('linked_closes') }} as closes
+    inner join {{ ref('run_accounts') }} using (event_id)
+    group by closes.run_id
 ),
 
 given as (
@@ -73,19 +36,12 @@ given as (
 timed as (
     select
         gathered.*,
-        if(outcome is null, greatest(seen_at, called_at), seen_at) as stated_finish_at,
-        coalesce(stated_finish_at, file_modified_at) as finished_at,
-        if(outcome is null, finished_at + interval 6 hour, settles_at) as deadline_at,
-        case
-            when deadline_at >= clock_at then 'provisional'
-            when outcome is null then 'swept'
-            else 'closed'
-        end as state,
+        state,
         state = 'swept' and not may_end_unsaid as is_unfinished,
         epoch_ms(stated_finish_at) - epoch_ms(started_at) as elapsed_ms,
         finished_at < date_trunc('day', clock_at) - to_days({{ param('requester_days') }}::integer) as is_outlived
     from gathered
-    left join last_calls using (run_id)
+    inner join {{ ref('run_states') }} using (run_id)
     cross join {{ ref('refresh_clock') }}
 )
 
@@ -93,8 +49,6 @@ select
     timed.run_id,
     timed.producer,
     timed.state,
-    timed.event_id,
-    timed.deadline_at,
     timed.finished_at,
     timed.stated_finish_at is null as is_time_estimated,
     coalesce(timed.elapsed_ms < 0, false) as ends_before_its_start,
@@ -132,9 +86,6 @@ select
     timed.usage,
     timed.running_total,
     timed.least_tokens,
-    timed.default_labels,
-    conflicts.conflicting_event_id,
-    conflicts.conflicting_outcome
+    timed.default_labels
 from timed
 left join given using (run_id)
-left join conflicts using (run_id)

@@ -1,6 +1,5 @@
 description: >
-  Each run that is known from facts, with its state and all that its accounts say. One with no
-  ending is swept six hours after its last sign of life.
+  Each run that is known from facts, with its state and all that its closes say.
 added_in: 3
 published: false
 grain: [run_id]
@@ -8,8 +7,6 @@ columns:
   run_id: {type: varchar, description: The run.}
   producer: {type: varchar, description: Whose format it came in.}
   state: {type: varchar, description: "`closed`, `swept` or `provisional`."}
-  event_id: {type: bigint, description: The account that stands.}
-  deadline_at: {type: timestamp, description: "When it is swept, or no longer waits for a span above it."}
   finished_at: {type: timestamp, description: "Its finish, or its last sign of life.", tests: [not_null]}
   is_time_estimated: {type: boolean, description: "It has no time, so its file's stands in."}
   ends_before_its_start: {type: boolean, description: Then it has no duration.}
@@ -32,8 +29,6 @@ columns:
   running_total: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)[]", description: Its conversation's bill so far.}
   least_tokens: {type: bigint, description: Its own share of that is no smaller.}
   default_labels: {type: "struct(name varchar, value varchar)[]", description: They stand unless others are given.}
-  conflicting_event_id: {type: bigint, description: The first ending with another outcome.}
-  conflicting_outcome: {type: varchar, description: That outcome.}
 audits:
   no_finish_before_its_start:
     description: Runs that finish before they start, and so have no duration.

@@ -21,7 +21,11 @@ from pipelines.producers.switchboard.points import REVIEW_POINT, RUN_POINT
 
 Columns = dict[str, pl.Expr]
 
-_FINISH = {"finished_at": pl.col("finished_at"), "finished_on": pl.col("finished_at").dt.date()}
+_OF_EVERY_ROW = {
+    "producer": pl.lit(words.SWITCHBOARD),
+    "finished_at": pl.col("finished_at"),
+    "finished_on": pl.col("finished_at").dt.date(),
+}
 _WALL_MS = (
     (pl.col("finished_at") - pl.coalesce("received_at", "started_at"))
     .dt.total_milliseconds()
@@ -36,7 +40,6 @@ _SURFACE = known(
 )
 
 _CHANNEL = pl.col("channel").replace({f"{word}:{FORGOTTEN}": FORGOTTEN for word in words.SURFACES})
-_PRODUCER = {"producer": pl.lit(words.SWITCHBOARD), "is_time_estimated": pl.lit(False)}
 
 
 def has_review(review_agents: Collection[str]) -> pl.Expr:
@@ -52,7 +55,7 @@ def run_from_close() -> Columns:
     """Its tokens and dollars are taken as they are, from the sums of ``run_usage``."""
     replied = pl.col("is_reply_ok")
     worked_out = {
-        **_FINISH,
+        **_OF_EVERY_ROW,
         "weight": pl.lit(1),
         "status": status,
         "outcome": OUTCOME,
@@ -68,7 +71,7 @@ def run_from_close() -> Columns:
         "route_class": first_match([(pl.col("has_route"), "routed"), (OTHERWISE, "chosen")]),
         "reply": first_match([(replied, "ok"), (~replied, "failed"), (OTHERWISE, "none")]),
         "lineage": first_match([(pl.col("has_parent"), "child"), (OTHERWISE, "root")]),
-        **_PRODUCER,
+        "is_time_estimated": pl.lit(False),
         "pull_request_number": pl.col("pull_request"),
     }
     return _as_they_are("state", *RUN_POINT.blobs, *RUN_POINT.doubles) | worked_out
@@ -86,8 +89,8 @@ def run_from_point() -> Columns:
         # A point writes 0 for a number that was not recorded.
         **{name: pl.when(pl.col(name) > 0).then(_whole(name)) for name in RUN_POINT.doubles},
         **{name: pl.when(pl.col(name) > 0).then(name) for name in ("cost_usd", "profile_minutes")},
-        **_FINISH,
-        **_PRODUCER,
+        **_OF_EVERY_ROW,
+        "is_time_estimated": pl.lit(False),
         "wall_ms": _whole("wall_ms"),
         "channel": _CHANNEL,
         "error_type": known(pl.col("error_type"), words.ERROR_TYPES, "unclassified"),
@@ -106,7 +109,7 @@ def review_from_close() -> Columns:
     return {
         **_as_they_are("run_id", "repository", "pull_request", "requester", "has_cost"),
         "reviewer": pl.col("agent"),
-        **_FINISH,
+        **_OF_EVERY_ROW,
         "source": pl.lit("close"),
         "weight": pl.lit(1),
         "head_revision": pl.coalesce("review_head", "head_sha"),
@@ -124,7 +127,7 @@ def review_from_point() -> Columns:
         # Bounded, so that a count times its weight fits in 64 bits.
         **{name: _whole(name).clip(upper_bound=10**12) for name in REVIEW_POINT.doubles},
         "duration_ms": _whole("duration_ms"),
-        **_FINISH,
+        **_OF_EVERY_ROW,
         "source": pl.lit("point"),
         "reviewer": pl.col("run_agent").fill_null(words.REVIEW_AGENT),
         "has_cost": pl.col("has_cost").fill_null(False),

@@ -1,0 +1,49 @@
+with ranked as (
+    select
+        coalesce(into_run_id, run_id) as whole_run_id,
+        event_id, producer, is_final, outcome, seen_at, settles_at, file_modified_at,
+        -- The earliest ending ranks first; without one, the furthest sighting. The rest breaks ties,
+        -- so that the order of arrival plays no part.
+        row_number() over (
+            partition by coalesce(into_run_id, run_id)
+            order by
+                into_run_id is not null,
+                is_final desc,
+                if(is_final, 1, -1) * epoch_ms(seen_at) nulls last,
+                progress desc,
+                (outcome, error_type, started_at, duration_ms, default_agent, default_labels, review),
+                (agent, repository, requester, pull_request, task, model, surface, attempt, conversation),
+                arrival
+        ) as place
+    from {{ ref('run_accounts') }}
+    left join {{ ref('run_merges') }} using (run_id)
+    where is_part is not false
+),
+
+run_times as (
+    select whole_run_id, arg_min(seen_at, place) as seen_at, arg_min(file_modified_at, place) as file_modified_at
+    from ranked
+    group by whole_run_id
+),
+
+last_calls as (
+    select coalesce(into_run_id, run_id) as whole_run_id, max(called_at) as called_at
+    from {{ ref('calls') }}
+    left join {{ ref('run_merges') }} using (run_id)
+    group by coalesce(into_run_id, run_id)
+)
+
+select
+    whole_run_id as run_id,
+    event_id,
+    producer,
+    place,
+    if(outcome is null, 'provisional', 'terminal') as kind,
+    is_final,
+    outcome,
+    if(outcome is null, greatest(run_times.seen_at, called_at), run_times.seen_at) as stated_finish_at,
+    coalesce(stated_finish_at, run_times.file_modified_at) as finished_at,
+    if(outcome is null, finished_at + interval 6 hour, settles_at) as deadline_at
+from ranked
+inner join run_times using (whole_run_id)
+left join last_calls using (whole_run_id)
