@@ -11,7 +11,6 @@ from datetime import UTC, date, timedelta
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 
-from pipelines.core.times import from_ms
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.scope import Selection
 from pipelines.warehouse.snapshots import open_snapshot
@@ -143,5 +142,5 @@ def test_a_custom_range_equals_the_materialised_window_of_the_same_days(one_load
 
 def is_materialised(folder, selection):
     with open_snapshot(folder.settings.folder, "reviews") as snapshot:
-        scope = Selection(**selection).scope(from_ms(CLOCK))
+        scope = Selection(**selection).scope_in(snapshot, folder.settings)
         return Aggregates(snapshot, scope).standard_window is not None

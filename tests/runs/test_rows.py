@@ -139,6 +139,7 @@ FULL_RUN = RUN_COLUMNS | {
 FULL_REVIEW = {
     "reviewer": "review",
     "has_cost": True,
+    "producer": "switchboard",
     "repository": "acme/api",
     "pull_request": 42,
     "head_revision": "abc1234",
