@@ -22,7 +22,7 @@ LINEAGE: Lineage = {
     "clock_at": [("refresh_clock", "clock_at")],
     "unloaded_files": [("raw_unloaded_files", "file")],
     "run_ids": [
-        *((table, "run_id") for table in (*_EVENT_TABLES, "raw_run_facts")),
+        *((table, "run_id") for table in (*_EVENT_TABLES, "raw_run_facts", "superseded_closes")),
         ("raw_duplicates", "original_event_id"),
         ("raw_quarantine", "event_id"),
     ],
@@ -126,6 +126,8 @@ _CHANGED = f"""
         union
         -- The clock, the live lists and the quarantine have a say in these.
         select run_id from run_states where state <> 'closed' and producer = '{SWITCHBOARD}'
+        union
+        select run_id from superseded_closes
         union
         select run_id from run_states semi join linked on id = {_STATED_ID}
         union

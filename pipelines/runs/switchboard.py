@@ -38,6 +38,7 @@ STATE_LINEAGE: Lineage = {
         ("refresh_clock", "clock_at"),
         ("unloaded_events", "is_withdrawn"),
         ("raw_unloaded_files", "file"),
+        ("superseded_closes", "event_id"),
     ],
     "event_id": [("raw_closes", "event_id"), ("raw_run_points", "event_id")],
     "deadline_at": [("raw_closes", "restart_until_at"), ("raw_closes", "finished_at")],
@@ -111,7 +112,10 @@ def closes(connection: Connection, runs: str, clock: datetime) -> pl.DataFrame:
 
     def read(table: str, columns: rows.Columns) -> pl.LazyFrame:
         needed = _columns_read_by(*columns.values())
-        query = f"select {needed}, false as is_swept from {still_loaded(table, runs)}"
+        query = (
+            f"select {needed}, false as is_swept from {still_loaded(table, runs)}"
+            " anti join superseded_closes using (event_id)"
+        )
         return read_frame(connection, query).lazy().select(**columns)
 
     def is_among(query: str, *parameters: object) -> pl.Expr:

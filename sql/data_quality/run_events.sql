@@ -18,6 +18,7 @@ with events as not materialized (
         is_review_posted,
         posted_head
     from {{ ref('raw_closes') }}
+    anti join {{ ref('superseded_closes') }} using (event_id)
 
     union all
 

@@ -144,3 +144,17 @@ def test_a_bad_new_row_is_caught_and_is_not_built_on(built, monkeypatch):
     built.refresh()
 
     assert column(built, "outcome")["new"] == "success"
+
+
+def test_a_close_that_is_read_again_in_the_own_format_counts_once(built):
+    again = {"id": "settled", "status": "completed", "outcome": "success"}
+    built.write("second.jsonl", [again | {"finishedAt": FIRST[0]["finishedAt"]}])
+
+    built.refresh()
+
+    assert built.built_sql("from changed_runs")[0]["since_build_id"]
+    for table in TABLES:
+        ids = {row["run_id"] for row in built.rows(table)}
+        assert "settled" not in ids
+        assert ("custom:settled" in ids) == (table != "reviews")
+    assert_equals_a_full_build(built)
