@@ -40,6 +40,8 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True):
     added_in: int = 1  # The warehouse format that brought the table.
     columns: dict[str, ColumnEntry] = {}
     audits: dict[str, Audit] = {}
+    # The inputs that its rows come from. When all of them are empty, the query is not even planned.
+    rows_from: list[str] = []
 
 
 def read_entry(path: Path) -> Entry:
