@@ -1,7 +1,7 @@
 """Keeps the first copy of each event, and notes where the others were seen."""
 
 from pipelines.ingest.tables import EventTable
-from pipelines.warehouse.connection import Connection, identifier
+from pipelines.warehouse.connection import Connection, identifier, scalar
 
 LOAD_COPIES = "create or replace temp table load_copies (file varchar, original_event_id bigint)"
 
@@ -11,27 +11,28 @@ def remove_duplicates(connection: Connection, events: EventTable, load_id: int) 
 
     Events are compared field by field. A stored hash would have to stay the same in every release.
     """
-    table, columns, cheap_key = events.table.name, events.identity, events.key
+    table, columns = events.table.name, events.identity
+    key = f"hash({events.key})"
+    repeated_keys = f"""
+        create or replace temp table repeated_keys as
+        select {key} as repeated_key
+        from {table}
+        where {key} in (select {key} from {table} where load_id = $load)
+        group by all
+        having count(*) > 1
+    """
+    if not scalar(connection, repeated_keys, {"load": load_id}):
+        return
     connection.execute(
         f"""
         create or replace temp table copies as
-        with new_keys as (
-            select hash({cheap_key}) as cheap_key from {table} where load_id = $load
-        ),
-        repeated_keys as (
-            select hash({cheap_key}) as cheap_key
-            from {table}
-            where hash({cheap_key}) in (select cheap_key from new_keys)
-            group by all
-            having count(*) > 1
-        )
         select
             event_id, file, line,
             first({{'event_id': event_id, 'file': file, 'line': line}}) over (
                 partition by {", ".join(map(identifier, columns))} order by load_id, event_id
             ) as original
         from {table}
-        where hash({cheap_key}) in (select cheap_key from repeated_keys)
+        where {key} in (from repeated_keys)
         qualify event_id <> original['event_id'] and load_id = $load
         """,
         {"load": load_id},

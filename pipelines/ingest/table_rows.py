@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet
 
 from pipelines.ingest.compression import content_ending, open_unpacked
 from pipelines.ingest.csv_rows import Row, read_csv
@@ -44,7 +43,9 @@ def _in_utf8(row: Row) -> Row:
 
 
 def _parquet(stream: Any) -> tuple[list[str], Iterator[Row]]:
-    stored = pyarrow.parquet.ParquetFile(stream)
+    from pyarrow.parquet import ParquetFile  # Slow to import, and few loads need it.
+
+    stored = ParquetFile(stream)
 
     def rows() -> Iterator[Sequence[Any]]:
         for batch in stored.iter_batches(2_000):

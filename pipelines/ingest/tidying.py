@@ -1,16 +1,36 @@
-"""Columns of text, as every table stores them."""
+"""Columns of text, as every table stores them: trimmed, in NFC, and null when empty."""
+
+from collections.abc import Collection
 
 import polars as pl
 
+# Printable ASCII without a space, and the same without a capital letter.
+_TIDY = r"^[!-~]+$"
+_TIDY_IN_LOWER_CASE = r"^[!-@\[-~]+$"
+
 
 def tidy_text(text: pl.Expr, *, lower: bool) -> pl.Expr:
-    def tidied(texts: pl.Series) -> pl.Series:
-        texts = texts.str.strip_chars()
-        # Normalising costs more than all the rest, and cannot change ASCII.
-        if texts.str.len_bytes().sum() != texts.str.len_chars().sum():
-            texts = texts.str.normalize("NFC")
-        return texts
+    return text.map_batches(
+        lambda texts: _tidied(texts, lower=lower), return_dtype=pl.String, is_elementwise=True
+    )
 
-    text = text.map_batches(tidied, return_dtype=pl.String, is_elementwise=True)
-    text = text.str.to_lowercase() if lower else text
-    return text.replace("", None)
+
+def tidy_texts(frame: pl.DataFrame, lower_cased: Collection[str]) -> pl.DataFrame:
+    """Tidy every text column."""
+    return frame.with_columns(
+        _tidied(column, lower=column.name in lower_cased)
+        for column in frame
+        if column.dtype == pl.String
+    )
+
+
+def _tidied(texts: pl.Series, *, lower: bool) -> pl.Series:
+    # Most columns are tidy already, and one pass to see that costs less than the steps below.
+    is_empty = texts.null_count() == len(texts)
+    if is_empty or texts.str.contains(_TIDY_IN_LOWER_CASE if lower else _TIDY).all():
+        return texts
+    texts = texts.str.strip_chars()
+    # Normalising costs more than all the rest, and cannot change ASCII.
+    if texts.str.len_bytes().sum() != texts.str.len_chars().sum():
+        texts = texts.str.normalize("NFC")
+    return (texts.str.to_lowercase() if lower else texts).replace("", None)

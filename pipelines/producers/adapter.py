@@ -7,6 +7,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -136,6 +137,7 @@ def repository_in(url: str | None) -> str | None:
     return found[1] if found else None
 
 
+@lru_cache
 def coding_labels(folder: str | None, version: str | None) -> tuple[Label, ...]:
     """Of the working folder, only the last part is kept."""
     project = re.split(r"[/\\]", (folder or "").rstrip("/\\"))[-1]

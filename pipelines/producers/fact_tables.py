@@ -9,17 +9,24 @@ import pyarrow as pa
 from msgspec import inspect, structs
 
 from pipelines.ingest.tables import ARRIVAL_COLUMNS, EventTable
-from pipelines.ingest.tidying import tidy_text
+from pipelines.ingest.tidying import tidy_texts
 from pipelines.producers.facts import Call, Close, Fact, Given, Listing, PullRequest, Span
 from pipelines.warehouse.tables import Column, Table
 
 _LOWER_CASED = ("agent", "default_agent", "service", "repository", "surface")
-_SCALARS: dict[type, tuple[str, pa.DataType]] = {
-    inspect.StrType: ("varchar", pa.string()),
-    inspect.LiteralType: ("varchar", pa.string()),
-    inspect.IntType: ("bigint", pa.int64()),
-    inspect.FloatType: ("double", pa.float64()),
-    inspect.BoolType: ("boolean", pa.bool_()),
+ARROW_TYPES = {
+    "varchar": pa.string(),
+    "bigint": pa.int64(),
+    "double": pa.float64(),
+    "boolean": pa.bool_(),
+    "timestamp": pa.timestamp("ms"),
+}
+_SQL_TYPES = {
+    inspect.StrType: "varchar",
+    inspect.LiteralType: "varchar",
+    inspect.IntType: "bigint",
+    inspect.FloatType: "double",
+    inspect.BoolType: "boolean",
 }
 
 
@@ -27,7 +34,7 @@ def _stored_as(kind: Any) -> tuple[str, pa.DataType]:
     """A declared type in DuckDB's words, and in Arrow's."""
     match kind:
         case inspect.Metadata(extra_json_schema={"title": "time"}):
-            return "timestamp", pa.timestamp("ms")
+            return "timestamp", ARROW_TYPES["timestamp"]
         case inspect.Metadata():
             return _stored_as(kind.type)
         case inspect.UnionType():
@@ -39,7 +46,8 @@ def _stored_as(kind: Any) -> tuple[str, pa.DataType]:
             fields = {field.name: _stored_as(field.type) for field in kind.fields}
             listed = ", ".join(f"{name} {sql}" for name, (sql, _) in fields.items())
             return f"struct({listed})", pa.struct({n: arrow for n, (_, arrow) in fields.items()})
-    return _SCALARS[type(kind)]
+    sql = _SQL_TYPES[type(kind)]
+    return sql, ARROW_TYPES[sql]
 
 
 @cache
@@ -75,9 +83,4 @@ FACT_TABLES: dict[type[Fact], EventTable] = {
 def as_frame(kind: type[Fact], facts: Sequence[Fact]) -> pl.DataFrame:
     row = pa.struct({field.name: _stored_as(field.type)[1] for field in _fields(kind)})
     rows = pa.array(map(structs.astuple, facts), row, size=len(facts))
-    frame = pl.DataFrame(pa.RecordBatch.from_struct_array(rows))
-    return frame.with_columns(
-        tidy_text(pl.col(name), lower=name in _LOWER_CASED)
-        for name, dtype in frame.schema.items()
-        if dtype == pl.String
-    )
+    return tidy_texts(pl.DataFrame(pa.RecordBatch.from_struct_array(rows)), _LOWER_CASED)

@@ -48,7 +48,7 @@ class Usage(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        return sum(count or 0 for count in self[1:5])
+        return sum(filter(None, self[1:5]))
 
 
 class Review(NamedTuple):

@@ -47,7 +47,7 @@ def remove_prose(close: Close) -> None:
 def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     for path, rule in rules.items():
         name, _, field = path.partition(".")
-        if name not in rows.columns:
+        if name not in rows.columns or rows[name].null_count() == rows.height:
             continue
         is_list = rows[name].dtype == pl.List
         items = rows[name].explode() if is_list else rows[name]

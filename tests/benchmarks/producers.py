@@ -25,6 +25,24 @@ DAY_MS = 86_400_000
 SPANS_A_SECOND = 2_000
 
 
+def add_real_keys(answer):
+    """What Claude Code writes on each of the model's answers, and the demo leaves out."""
+    message = answer["message"]
+    answer |= {"requestId": f"req_{message['id']}", "userType": "external", "gitBranch": "main"}
+    message |= {"type": "message", "role": "assistant", "stop_sequence": None}
+    if usage := message.get("usage"):
+        usage |= {
+            "server_tool_use": {"web_search_requests": 0, "web_fetch_requests": 0},
+            "cache_creation": {
+                "ephemeral_1h_input_tokens": usage["cache_creation_input_tokens"],
+                "ephemeral_5m_input_tokens": 0,
+            },
+            "service_tier": "standard",
+            "speed": "standard",
+            "iterations": [],
+        }
+
+
 def write_transcripts(directory, files, file_bytes=185_000, seed=1):
     """Sessions with the bulk of real ones: tool results between answers, 2.4 KB a line."""
     random, end_ms = Random(seed), parse_ms(AS_OF)
@@ -42,6 +60,7 @@ def write_transcripts(directory, files, file_bytes=185_000, seed=1):
                 entry |= {"sessionId": session, "parentUuid": hex_id(random), "isSidechain": False}
                 written = [entry]
                 if entry["type"] == "assistant":
+                    add_real_keys(entry)
                     entry["message"]["content"] = [
                         {"type": "text", "text": random.choice(texts)[:600]}
                     ]

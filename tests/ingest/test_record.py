@@ -1,9 +1,13 @@
+import json
+from codecs import BOM_UTF8
 from itertools import product
 
 import pytest
+from polars.testing import assert_frame_equal
 
 from pipelines.core.times import from_ms
 from pipelines.producers.switchboard import decode
+from pipelines.producers.switchboard.batches import decode_batch
 from tests.ingest.decoding import as_line, assert_reasons, assert_rows, decoded
 from tests.support.events import T0, close, envelope
 from tests.support.folder import EXAMPLE
@@ -134,6 +138,31 @@ def test_the_fast_path_and_the_tidying_path_give_the_same_row(monkeypatch):
 
     monkeypatch.setattr(decode, "decode_parsed", lambda _: pytest.fail("left the fast path"))
     assert decoded(*events[:6]) == tidied[:6]
+
+
+def mutations(value):
+    """Copies of a JSON value, each with one part replaced or one key added."""
+    yield from (None, True, False, 0, -1, 7, 1.9, 2.0, 10**13, 2**70, T0, T0 + 0.5)
+    yield from ("", " ", "7", " Approve ", "E\u0301", "a b c d e f g", [], [None], {}, {"a": {}})
+    if isinstance(value, dict):
+        yield from (value | {key: 1} for key in ("turns", "costUSD", "unknown"))
+        for key, item in value.items():
+            yield from (value | {key: changed} for changed in mutations(item))
+    elif isinstance(value, list) and value:
+        yield from ([changed, *value[1:]] for changed in mutations(value[0]))
+
+
+@pytest.mark.parametrize("event", [FULL, envelope(FULL, T0)], ids=["bare", "enveloped"])
+def test_the_two_paths_agree_on_every_mutation_of_a_close(event):
+    lines = [json.dumps(changed).encode() for changed in mutations(event)]
+    fast, slow = decode_batch(lines), decode_batch([BOM_UTF8 + line for line in lines])
+
+    assert fast.frames.keys() == slow.frames.keys() == {decode.Kind.CLOSE}
+    assert_frame_equal(fast.frames[decode.Kind.CLOSE], slow.frames[decode.Kind.CLOSE])
+    reasons = [
+        [(r.position, r.problem.reason, r.run_id) for r in b.rejections] for b in (fast, slow)
+    ]
+    assert reasons[0] == reasons[1] != []
 
 
 def test_required_fields_and_closed_vocabularies():

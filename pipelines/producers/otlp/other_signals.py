@@ -4,10 +4,6 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from google.protobuf.message import DecodeError
-from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
-from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
-
 from pipelines.ingest.files import Lines, Piece
 from pipelines.ingest.problems import BadEventError
 
@@ -36,6 +32,10 @@ def only_other_signals(pieces: Iterable[Piece]) -> BadEventError | None:
 
 def other_signal_in_protobuf(body: bytes) -> BadEventError | None:
     """Protobuf does not say what it holds, so this is asked once the body has given no span."""
+    from google.protobuf.message import DecodeError
+    from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
+    from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
+
     with suppress(DecodeError):
         for part in LogsData.FromString(body).resource_logs:
             records = (record for scope in part.scope_logs for record in scope.log_records)

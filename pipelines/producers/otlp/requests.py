@@ -6,9 +6,7 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from google.protobuf.message import DecodeError
 from msgspec import Struct
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from pipelines.core.json import Json
 from pipelines.ingest.compression import open_unpacked
@@ -112,6 +110,10 @@ def spans_in_json(record: Json) -> Iterator[Found]:
 
 
 def spans_in_protobuf(body: bytes) -> list[Found]:
+    # Protobuf is slow to import, and most loads have no use for it.
+    from google.protobuf.message import DecodeError
+    from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
     try:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.tidying import tidy_text
+from pipelines.ingest.tidying import tidy_text, tidy_texts
 from pipelines.models.rules import RuleSchema
 from pipelines.producers.switchboard import schemas
 from pipelines.producers.switchboard.close_rows import close_columns
@@ -81,9 +81,7 @@ def _validated(
     kind: Kind, positions: list[int], rows: pa.RecordBatch
 ) -> tuple[pl.DataFrame, dict[int, BadEventError]]:
     form = _FORMS[kind]
-    frame = (
-        form.tidy(pl.DataFrame(rows).lazy()).with_columns(position=pl.Series(positions)).collect()
-    )
+    frame = form.tidy(pl.DataFrame(rows)).with_columns(position=pl.Series(positions))
     problems = {
         positions[index]: BadEventError(f"{rule.field} {rule.problem}", value)
         for index, rule, value in form.schema.failures(frame)
@@ -93,20 +91,12 @@ def _validated(
     return without_prose(stored, SWITCHBOARD_RULES), problems
 
 
-def _tidy_texts(frame: pl.LazyFrame) -> pl.LazyFrame:
-    return frame.with_columns(
-        tidy_text(pl.col(name), lower=name in _LOWER_CASED)
-        for name, dtype in frame.collect_schema().items()
-        if dtype == pl.String
-    )
-
-
-def _tidy_closes(frame: pl.LazyFrame) -> pl.LazyFrame:
+def _tidy_closes(frame: pl.DataFrame) -> pl.DataFrame:
     def keys(column: str, key: str, *, lower: bool) -> pl.Expr:
         tidied = pl.element().struct.with_fields(tidy_text(pl.field(key), lower=lower).alias(key))
         return pl.col(column).list.eval(tidied)
 
-    return _tidy_texts(frame).with_columns(
+    return tidy_texts(frame, _LOWER_CASED).with_columns(
         pl.col("finding_severities").list.eval(tidy_text(pl.element(), lower=True)),
         keys("usage_by_model", "model", lower=False),
         keys("frictions", "category", lower=True),
@@ -114,11 +104,11 @@ def _tidy_closes(frame: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def _tidy_points(layout: Layout) -> Callable[[pl.LazyFrame], pl.LazyFrame]:
+def _tidy_points(layout: Layout) -> Callable[[pl.DataFrame], pl.DataFrame]:
     is_oversized = pl.element().str.strip_chars().str.len_bytes() > MAX_BLOB_BYTES
     measures = [name for name in layout.doubles if name != "finished_at"]
 
-    def tidy(frame: pl.LazyFrame) -> pl.LazyFrame:
+    def tidy(frame: pl.DataFrame) -> pl.DataFrame:
         named = frame.select(
             "weight",
             "is_padded",
@@ -130,12 +120,12 @@ def _tidy_points(layout: Layout) -> Callable[[pl.LazyFrame], pl.LazyFrame]:
             .list.first(),
             **named_columns(layout),
         )
-        return _tidy_texts(named).with_columns(pl.col(measures).fill_null(0))
+        return tidy_texts(named, _LOWER_CASED).with_columns(pl.col(measures).fill_null(0))
 
     return tidy
 
 
-def _tidy_live_lists(frame: pl.LazyFrame) -> pl.LazyFrame:
+def _tidy_live_lists(frame: pl.DataFrame) -> pl.DataFrame:
     ids = pl.col("run_ids").list.eval(tidy_text(pl.element(), lower=False))
     return frame.with_columns(ids.list.drop_nulls().list.unique().list.sort())
 
@@ -143,7 +133,7 @@ def _tidy_live_lists(frame: pl.LazyFrame) -> pl.LazyFrame:
 @dataclass(frozen=True)
 class _Form:
     columns: Callable[[list[Row]], pa.RecordBatch]
-    tidy: Callable[[pl.LazyFrame], pl.LazyFrame]
+    tidy: Callable[[pl.DataFrame], pl.DataFrame]
     schema: RuleSchema
     casts: Sequence[pl.Expr] = ()  # Safe only once the schema has passed.
 
@@ -172,7 +162,7 @@ _FORMS = {
     ),
     Kind.FAILED_WRITES: _Form(
         _typed(pa.struct([_OBSERVED, ("run_rows", pa.int64()), ("review_rows", pa.int64())])),
-        _tidy_texts,
+        lambda frame: frame,
         schemas.OBSERVATIONS,
     ),
 }

@@ -1,12 +1,12 @@
 """What follows from the close's fields: the decoder's struct, and decoded closes as columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from operator import attrgetter
 from typing import Any
 
 import msgspec
 import pyarrow as pa
+from msgspec.structs import astuple
 
 from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS, MEASURES
 from pipelines.producers.switchboard.kept_values import FLAG
@@ -30,21 +30,20 @@ def shape_at(path: str = "") -> Any:
 
 def close_columns(rows: Sequence[tuple[Any, ...]]) -> pa.RecordBatch:
     """Each row is a record, and the names of its measures that could not be read."""
-
-    @cache
-    def found_at(path: str) -> list[Any]:
-        parent, _, key = path.rpartition(".")
-        return list(map(attrgetter(key), objects_at(parent)))
-
-    @cache
-    def objects_at(path: str) -> list[Any]:
-        empty = shape_at(path)()
-        return [one or empty for one in found_at(path)] if path else [row[0] for row in rows]
-
-    columns = {field.column: field.kept.column(found_at(field.path)) for field in CLOSE_FIELDS}
-    columns["has_setup"] = FLAG.column([setup is not None for setup in found_at("setup")])
-    columns["unreadable_measures"] = pa.array([row[1] for row in rows], pa.list_(pa.string()))
-    # Each refers to the other, and would keep the batch until the collector came.
-    found_at.cache_clear()
-    objects_at.cache_clear()
+    records, unreadable = zip(*rows, strict=True)
+    found = dict(_values_by_path(records))
+    columns = {field.column: field.kept.column(found[field.path]) for field in CLOSE_FIELDS}
+    columns["has_setup"] = FLAG.column([setup is not None for setup in found["setup"]])
+    columns["unreadable_measures"] = pa.array(unreadable, pa.list_(pa.string()))
     return pa.record_batch(columns)
+
+
+def _values_by_path(objects: Sequence[Any], path: str = "") -> Iterator[tuple[str, Sequence[Any]]]:
+    """Transpose the objects at ``path``, and the objects inside them, into one column per key."""
+    empty, prefix = shape_at(path)(), path and f"{path}."
+    # A record from the fast decoder has further fields at its end, which are cut off here.
+    columns = zip(*map(astuple, [one or empty for one in objects]), strict=False)
+    for key, values in zip(empty.__struct_fields__, columns, strict=False):
+        yield prefix + key, values
+        if shape_at(prefix + key).__struct_fields__:
+            yield from _values_by_path(values, prefix + key)

@@ -1,13 +1,13 @@
 """Each kind of value in a close: how it is read, and the column that it becomes."""
 
-from collections.abc import Callable
-from itertools import accumulate, chain
-from operator import attrgetter
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 from msgspec import UNSET, UnsetType
 
+from pipelines.producers.fact_tables import ARROW_TYPES
 from pipelines.producers.switchboard import values
 from pipelines.producers.switchboard.values import Amount, Count, Duration, Fields, Measures
 
@@ -15,7 +15,7 @@ from pipelines.producers.switchboard.values import Amount, Count, Duration, Fiel
 class Kept(NamedTuple):
     read_as: Any
     sql_type: str
-    column: Callable[[list[Any]], pa.Array]
+    column: Callable[[Sequence[Any]], pa.Array]
     told: str = "`{}`"  # In the docs, around the field's path.
 
 
@@ -38,74 +38,77 @@ class Friction(Measures):
     duration_ms: Duration | None = None
 
 
-def _plain(read_as: Any, sql_type: str, arrow_type: pa.DataType) -> Kept:
-    return Kept(read_as, sql_type, lambda found: pa.array(found, arrow_type))
+def _plain(read_as: Any, sql_type: str) -> Kept:
+    return Kept(read_as, sql_type, lambda found: pa.array(found, ARROW_TYPES[sql_type]))
 
 
-def _presence(found: list[Any]) -> pa.Array:
+def _presence(found: Sequence[Any]) -> pa.Array:
     present = [v is not None and v is not False and not values.is_absent(v) for v in found]
     return pa.array(present, pa.bool_())
 
 
-def _lists(lengths: list[int], items: pa.Array) -> pa.Array:
-    return pa.ListArray.from_arrays(pa.array([0, *accumulate(lengths)], pa.int32()), items)
-
-
-def _severities(found: list[list[Finding | None] | None]) -> pa.Array:
+def _severities(found: Sequence[list[Finding | None] | None]) -> pa.Array:
     words = [[one.severity for one in findings if one] if findings else () for findings in found]
     return pa.array(words, pa.list_(pa.string()))
 
 
-def _entries(
-    key: str,
-    counts: tuple[str, ...],
-    more: Callable[[list[Any]], dict[str, pa.Array]] | None = None,
-) -> Callable[[list[Any]], pa.Array]:
-    def column(found: list[dict[str, Any] | None]) -> pa.Array:
-        maps = [one if one and len(one) == 1 else _in_key_order(one) for one in found]
-        entries = list(chain.from_iterable(map(dict.values, maps)))
-        parts = {
-            key: pa.array(list(chain.from_iterable(maps)), pa.string()),
-            **{name: COUNT.column(list(map(attrgetter(name), entries))) for name in counts},
-            **(more(entries) if more else {}),
-        }
-        structs = pa.StructArray.from_arrays(list(parts.values()), list(parts))
-        return _lists(list(map(len, maps)), structs)
+def _entries(read_as: Any, as_row: Callable[[str, Any], tuple[Any, ...]], **types: str) -> Kept:
+    """An object that is stored as a list of structs, whose fields have these SQL types."""
+    entry_type = pa.struct({name: ARROW_TYPES[sql_type] for name, sql_type in types.items()})
 
-    return column
+    def column(found: Sequence[dict[str, Any] | None]) -> pa.Array:
+        objects = [one if one and len(one) == 1 else _in_key_order(one or {}) for one in found]
+        rows = [as_row(key, entry) for one in objects for key, entry in one.items()]
+        offsets = pa.array([0, *accumulate(map(len, objects))], pa.int32())
+        return pa.ListArray.from_arrays(offsets, pa.array(rows, entry_type))
+
+    fields = ", ".join(f"{name} {sql_type}" for name, sql_type in types.items())
+    return Kept(dict[str, read_as], f"struct({fields})[]", column)
 
 
-def _in_key_order(entries: dict[str, Any] | None) -> dict[str, Any]:
+def _in_key_order(entries: dict[str, Any]) -> dict[str, Any]:
     """So that the order of keys does not tell two equal events apart."""
-    return dict(sorted(entries.items(), key=lambda e: e[0].strip().lower())) if entries else {}
+    return dict(sorted(entries.items(), key=lambda entry: entry[0].strip().lower()))
 
 
-def _dollars(usages: list[ModelUsage]) -> dict[str, pa.Array]:
-    return {
-        "usd": AMOUNT.column([None if one.usd is UNSET else one.usd for one in usages]),
-        "is_usd_null": FLAG.column([one.usd is None for one in usages]),
-    }
+def _usage_row(model: str, usage: ModelUsage) -> tuple[Any, ...]:
+    return (
+        model,
+        usage.input_tokens,
+        usage.output_tokens,
+        usage.cache_read_tokens,
+        usage.cache_write_tokens,
+        None if usage.usd is UNSET else usage.usd,
+        usage.usd is None,
+    )
 
 
-TEXT = _plain(str, "varchar", pa.string())
-TIME = _plain(values.Time, "timestamp", pa.timestamp("ms"))
-COUNT = _plain(Count, "bigint", pa.int64())
-DURATION = _plain(Duration, "bigint", pa.int64())
-PULL_REQUEST = _plain(values.PullRequest, "bigint", pa.int64())
-AMOUNT = _plain(Amount, "double", pa.float64())
-FLAG = _plain(bool, "boolean", pa.bool_())
+TEXT = _plain(str, "varchar")
+TIME = _plain(values.Time, "timestamp")
+COUNT = _plain(Count, "bigint")
+DURATION = _plain(Duration, "bigint")
+PULL_REQUEST = _plain(values.PullRequest, "bigint")
+AMOUNT = _plain(Amount, "double")
+FLAG = _plain(bool, "boolean")
 SWITCH = Kept(bool, "boolean", lambda found: FLAG.column(list(map(bool, found))))
 PRESENCE = Kept(Any, "boolean", _presence, "Whether there is a `{}`.")
 SEVERITIES = Kept(list[Finding], "varchar[]", _severities, "`{}[].severity`")
 
-_TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-MODEL_USAGE = Kept(
-    dict[str, ModelUsage],
-    f"struct(model varchar, {' bigint, '.join(_TOKENS)} bigint, usd double, is_usd_null boolean)[]",
-    _entries("model", _TOKENS, _dollars),
+MODEL_USAGE = _entries(
+    ModelUsage,
+    _usage_row,
+    model="varchar",
+    input_tokens="bigint",
+    output_tokens="bigint",
+    cache_read_tokens="bigint",
+    cache_write_tokens="bigint",
+    usd="double",
+    is_usd_null="boolean",
 )
-FRICTIONS = Kept(
-    dict[str, Friction],
-    "struct(category varchar, count bigint, duration_ms bigint)[]",
-    _entries("category", ("count", "duration_ms")),
+FRICTIONS = _entries(
+    Friction,
+    lambda category, friction: (category, friction.count, friction.duration_ms),
+    category="varchar",
+    count="bigint",
+    duration_ms="bigint",
 )
