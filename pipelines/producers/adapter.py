@@ -107,8 +107,9 @@ def needed(value: T | None, field: str) -> T:
 
 
 def error_word(value: object) -> str | None:
-    """Only a word: anything longer is a message."""
-    return value if isinstance(value, str) and _ERROR_WORD.fullmatch(value) else None
+    """Only a word: anything longer is a message, and one with several slashes is a path."""
+    is_word = isinstance(value, str) and _ERROR_WORD.fullmatch(value) and value.count("/") < 2
+    return str(value) if is_word else None
 
 
 def listed_keys(keys: Iterable[str]) -> str:

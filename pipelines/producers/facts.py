@@ -128,6 +128,7 @@ class Call(_Fact, tag="call", gc=False):
     is_last_resort: Annotated[bool, _doc("It counts only in a run with no other calls.")] = False
     may_share_id: Annotated[bool, _doc("A gateway may give other calls the same id.")] = False
     forked_from: Annotated[Id | None, _doc("The conversation whose call this may repeat.")] = None
+    first_line_id: Annotated[Word | None, _doc("Tells apart responses that share an id.")] = None
 
 
 class Span(_Fact, tag="span", gc=False):

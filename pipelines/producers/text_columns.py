@@ -4,7 +4,14 @@ from collections.abc import Callable, Mapping
 
 import polars as pl
 
-from pipelines.ingest.prose import kept_code, kept_error_type, kept_name, kept_run_id
+from pipelines.ingest.prose import (
+    is_prose,
+    kept_code,
+    kept_error_type,
+    kept_name,
+    kept_run_id,
+    text_digest,
+)
 from pipelines.producers.facts import Close
 
 # By column. `usage.model` is a field of the structs in the column `usage`.
@@ -30,6 +37,12 @@ CLOSE_RULES: Rules = {
     **_CLOSE_FIELD_RULES,
     "usage.model": kept_name,
     "review.head_revision": kept_code,
+}
+CALL_RULES: Rules = {"usage.model": kept_name}
+SPAN_RULES: Rules = {
+    **dict.fromkeys(("agent", "service", "usage.model", "stated.value"), kept_name),
+    "conversation": lambda text: text_digest(text) if is_prose(text) else text,
+    "error_type": kept_error_type,
 }
 _PASSES_EVERY_RULE = r"^[A-Za-z0-9_.:/-]{0,100}$"
 
