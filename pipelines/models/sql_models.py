@@ -14,7 +14,7 @@ from pipelines.models.catalog import (
     read_entry,
 )
 from pipelines.models.compiler import compile_sql
-from pipelines.warehouse.connection import Connection, identifier
+from pipelines.warehouse.connection import Connection, identifier, scalar
 from pipelines.warehouse.incremental import incremental
 from pipelines.warehouse.tables import Lineage, Table
 
@@ -61,25 +61,24 @@ def sql_model(
 
         return column_lineage(sql, {n: [c.name for c in known[n].columns] for n in inputs})
 
+    def build(connection: Connection, _clock: datetime) -> None:
+        # Planning a long query takes far more time than finding that it has nothing to read.
+        has_rows = " or ".join(f"exists (from {identifier(one)})" for one in entry.rows_from)
+        if has_rows and not scalar(connection, f"select {has_rows}"):
+            connection.execute(f"create or replace table {table.definition}")
+        else:
+            kind = entry.materialized
+            connection.execute(f"create or replace {kind} {identifier(name)} as\n{sql}", bound)
+
+    table = documented_table(name, entry, group, "sql")
     return replace(
-        documented_table(name, entry, group, "sql"),
+        table,
         checks=declared_checks(name, entry, vocabularies),
         depends_on=inputs,
-        build=partial(_build, name, entry.materialized, sql, bound),
+        build=build,
         lineage=lineage,
         sql=sql,
     )
-
-
-def _build(
-    name: str,
-    kind: str,
-    sql: str,
-    bound: Mapping[str, object],
-    connection: Connection,
-    _clock: datetime,
-) -> None:
-    connection.execute(f"create or replace {kind} {identifier(name)} as\n{sql}", bound)
 
 
 def _insert(name: str, path: Path, connection: Connection, runs: str) -> None:

@@ -75,6 +75,10 @@ _TOUCHED_EVENTS = """
         or event_id in (select event_id from raw_quarantine where resolved_at is not null)
         or file in (select file from files)
 """
+# An incremental build holds its new rows in memory, and for this many it saves little time.
+_IS_MUCH_OF_THE_HISTORY = """
+    select count(*) > greatest(100000, (select count(*) from first_sightings) / 10) from touched
+"""
 _IDS_OF_FACTS = """(
     select event_id, unnest([run_id, conversation, row_start] || covers) as id from raw_run_facts
     union all
@@ -149,6 +153,8 @@ def build_changed_runs(connection: Connection, _clock: datetime) -> None:
         return
     build_id = before[0].pop("build")
     connection.execute(_TOUCHED_EVENTS, before[0])
+    if scalar(connection, _IS_MUCH_OF_THE_HISTORY):
+        return
     connection.execute(_FIRST_IDS)
     while scalar(connection, _FURTHER_IDS):
         pass

@@ -16,8 +16,8 @@ from pipelines.models.rules import (
 from pipelines.producers.switchboard.points import MAX_WEIGHT
 from pipelines.producers.switchboard.schemas import error_type_matches_outcome
 from pipelines.warehouse.connection import Connection, identifier
-from pipelines.warehouse.frames import batches
-from pipelines.warehouse.incremental import unaudited_runs
+from pipelines.warehouse.frames import ROWS_PER_BATCH
+from pipelines.warehouse.incremental import runs_to_check
 from pipelines.warehouse.tables import Check, Finding
 
 _workspace, _reason = pl.col("workspace"), pl.col("setup_reason")
@@ -123,16 +123,20 @@ def pandera_checks(table: str, schema: RuleSchema) -> tuple[Check, ...]:
             run=partial(_broken_rules, table, schema),
         ),
         Check(
-            "one_row_for_each_run_id", "No run is counted twice.", run=partial(_repeated_ids, table)
+            "one_row_for_each_run_id",
+            "No run is counted twice.",
+            run=partial(
+                find_rows, f"select run_id from {table} group by run_id having count(*) > 1"
+            ),
         ),
     )
 
 
 def _broken_rules(table: str, schema: RuleSchema, connection: Connection) -> Finding:
     columns = ", ".join(map(identifier, schema.columns))
-    query = f"select {columns} from {table} where {unaudited_runs(connection, table)}"
+    batches = connection.sql(f"select {columns} from {table}").to_arrow_reader(ROWS_PER_BATCH)
     count, examples = 0, []
-    for frame in batches(connection, query):
+    for frame in map(pl.DataFrame, batches):
         for position, rule, value in schema.failures(frame):
             count += 1
             if count <= EXAMPLES_SHOWN:
@@ -141,6 +145,21 @@ def _broken_rules(table: str, schema: RuleSchema, connection: Connection) -> Fin
     return Finding(count, examples)
 
 
-def _repeated_ids(table: str, connection: Connection) -> Finding:
-    audited = f"select run_id from {table} where {unaudited_runs(connection, table)}"
-    return find_rows(f"{audited} group by run_id having count(*) > 1", connection)
+def _ids_without_rows(connection: Connection) -> Finding:
+    query = f"""
+        select run_id
+        from (select run_id, true as has_row from runs)
+        full join (
+            select run_id, true as is_due from run_states
+            where event_id is not null and {runs_to_check(connection, "runs")}
+        ) using (run_id)
+        where has_row is null or is_due is null
+    """
+    return find_rows(query, connection)
+
+
+EVERY_ID_HAS_A_ROW = Check(
+    "every_resolved_id_has_a_row",
+    "The rows are exactly the ids that are closed, swept or known from a point.",
+    run=_ids_without_rows,
+)

@@ -41,6 +41,7 @@ _TARIFFS = f"""
         select {", ".join(Tariff._fields)}, cost_usd is null as takes_list from run_charges
         union
         select unnest(usage_by_model).model, '', '', '', '', false from raw_closes
+        where $has_own_prices
     )
     where model is not null
     group by all
@@ -54,7 +55,7 @@ def run_tables(settings: Settings) -> list[Table]:
     runs = _TABLES.described(
         "runs",
         facts.RUNS.lineage_with(switchboard.RUN_LINEAGE),
-        schemas.pandera_checks("runs", schemas.RUNS),
+        (*schemas.pandera_checks("runs", schemas.RUNS), schemas.EVERY_ID_HAS_A_ROW),
     )
     reviews = _TABLES.described(
         "reviews",
@@ -85,9 +86,10 @@ def _fill_vocabulary(connection: Connection, _clock: datetime) -> None:
 
 
 def _fill_rates(settings: Settings, connection: Connection, _clock: datetime) -> None:
+    tariffs = connection.execute(_TARIFFS, {"has_own_prices": bool(settings.prices)}).fetchall()
     rates = [
         (*tariff, *one)
-        for *tariff, takes_list in connection.execute(_TARIFFS).fetchall()
+        for *tariff, takes_list in tariffs
         for one in rates_of(
             Tariff(*tariff), settings.prices, may_use_list=takes_list and settings.cost.price_list
         )

@@ -165,15 +165,6 @@ runs:
     is_time_estimated: {type: boolean, description: "It states no time, so `finished_at` is its file's modification time."}
     queued_ms: {type: bigint, description: "From its request to its start. For Switchboard, this is part of `wall_ms`."}
     conversation_id: {type: varchar, description: The session or thread that it was a turn of.}
-  audits:
-    every_resolved_id_has_a_row:
-      description: The rows are exactly the ids that are closed, swept or known from a point.
-      query: |
-        select run_id
-        from (select run_id, true as has_row from runs)
-        full join (select run_id, true as is_due from run_states where event_id is not null)
-            using (run_id)
-        where has_row is null or is_due is null
 
 reviews:
   description: One row for each run that gave a verdict.

@@ -1,16 +1,18 @@
 """Tables that keep the rows of unchanged runs from one build to the next.
 
 Such a table has a ``run_id``, or a ``trace_id``. One query or function fills it either way: it is
-only told which ids to make rows for.
+only told which ids to make rows for. Its checks must judge each id's rows by themselves, because
+they see only the new rows: the kept rows have passed already.
 """
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from pipelines.warehouse.builds import Build
 from pipelines.warehouse.connection import Connection, identifier, literal, scalar
-from pipelines.warehouse.tables import Table
+from pipelines.warehouse.tables import Check, Finding, Table
 
 CHANGED_RUNS = "changed_runs"
 _EVERY_RUN = "true"
@@ -33,28 +35,47 @@ def note_published_build(connection: Connection, builds: Mapping[str, Build]) ->
 
 
 def incremental(table: Table, fill: FillRuns, key: str = "run_id") -> Table:
+    name, new_rows = identifier(table.name), _new_rows(table.name)
+
     def build(connection: Connection, _clock: datetime) -> None:
-        # Then the table is as it was published, or was built from these same changes.
-        if scalar(connection, f"select since_build_id from {CHANGED_RUNS}"):
-            connection.execute(f"delete from {identifier(table.name)} where {_CHANGED[key]}")
-            runs = _CHANGED[key]
-        else:
+        connection.execute(f"drop table if exists temp.{new_rows}")
+        if not scalar(connection, f"select since_build_id from {CHANGED_RUNS}"):
             connection.execute(f"create or replace table {table.definition}")
-            runs = _EVERY_RUN
-        fill(connection, runs)
-        connection.execute(f"set variable {_written(table.name)} = {literal(runs)}")
+            fill(connection, _EVERY_RUN)
+            return
+        # The table is as it was published, or was built from these same changes.
+        connection.execute(f"delete from {name} where {_CHANGED[key]}")
+        # A temporary table hides the stored one of its name, so it receives the new rows.
+        connection.execute(f"create temp table {table.definition}")
+        fill(connection, _CHANGED[key])
+        connection.execute(f"alter table temp.{name} rename to {new_rows}")
+        connection.execute(f"insert into {name} from {new_rows}")
 
     inputs = {*table.depends_on, CHANGED_RUNS, *(["linked_closes"] if key == "run_id" else [])}
-    return replace(table, build=build, depends_on=tuple(sorted(inputs)))
+    checks = (replace(one, run=partial(_check_new_rows, table.name, one)) for one in table.checks)
+    return replace(table, build=build, depends_on=tuple(sorted(inputs)), checks=tuple(checks))
 
 
-def unaudited_runs(connection: Connection, table: str) -> str:
-    """The condition for a check that judges each run by itself: kept rows have passed it already.
-
-    A check that is run without a build before it looks at every run.
-    """
-    return scalar(connection, f"select getvariable('{_written(table)}')") or _EVERY_RUN
+def runs_to_check(connection: Connection, table: str) -> str:
+    """The condition on ``run_id`` for a check that compares this table with another."""
+    return _CHANGED["run_id"] if _has_new_rows(connection, table) else _EVERY_RUN
 
 
-def _written(table: str) -> str:
-    return f"runs_written_to_{table}"
+def _check_new_rows(table: str, check: Check, connection: Connection) -> Finding:
+    """After a full build, or with no build before it, a check sees every row."""
+    if not _has_new_rows(connection, table):
+        return check.run(connection)
+    connection.execute(f"create temp view {identifier(table)} as from {_new_rows(table)}")
+    try:
+        return check.run(connection)
+    finally:
+        connection.execute(f"drop view temp.{identifier(table)}")
+
+
+def _has_new_rows(connection: Connection, table: str) -> bool:
+    query = "select 1 from duckdb_tables() where temporary and table_name = ?"
+    return bool(scalar(connection, query, [_new_rows(table)]))
+
+
+def _new_rows(table: str) -> str:
+    return f"new_rows_of_{table}"

@@ -2,6 +2,7 @@ description: >
   Each close or sighting with the run that it is linked to. `run_states` picks the one that counts.
 added_in: 5
 published: false
+rows_from: [run_accounts]
 grain: [event_id]
 columns:
   run_id: {type: varchar, description: "The run, after any merge."}

@@ -3,6 +3,7 @@ description: >
   only the first page was fetched.
 added_in: 5
 grain: [repository]
+rows_from: [raw_listings]
 columns:
   repository: {type: varchar, description: Null when the page does not name one.}
   file: {type: varchar, description: The file with the longest list.}

@@ -1,6 +1,7 @@
 description: "Each pull request, as it stood when it was last updated."
 added_in: 3
 grain: [repository, number]
+rows_from: [raw_pull_requests]
 columns:
   repository: {type: varchar, description: "`owner/name`, in lower case.", tests: [not_null]}
   number: {type: bigint, description: Its number., tests: [not_null]}

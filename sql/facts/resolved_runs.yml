@@ -2,6 +2,7 @@ description: >
   Each run that is known from facts, with its state and all that its closes say.
 added_in: 3
 published: false
+rows_from: [linked_closes]
 grain: [run_id]
 columns:
   run_id: {type: varchar, description: The run.}

@@ -3,6 +3,7 @@ description: >
   a trace shows.
 added_in: 3
 published: false
+rows_from: [run_facts, traced_runs]
 grain: [arrival]
 columns:
   run_id: {type: varchar, description: "The run, before any merge.", tests: [not_null]}

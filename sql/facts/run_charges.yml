@@ -3,6 +3,7 @@ description: >
   calls. Calls that have no run are here too.
 added_in: 3
 published: false
+rows_from: [resolved_runs, calls]
 columns:
   run_id: {type: varchar, description: The run; null for a call that has none.}
   event_id: {type: bigint, description: The call that has no run.}

@@ -4,6 +4,7 @@ description: >
   runs that this refresh works out again.
 added_in: 5
 published: false
+rows_from: [raw_run_facts]
 grain: [arrival]
 columns:
   run_id: {type: varchar, description: "The run, as the fact names it."}

@@ -34,6 +34,7 @@ offered as (
 
 select run_id, name, arg_max(value, (rank, recency, value)) as value
 from offered
-semi join (select run_id from {{ ref('run_states') }} where event_id is not null) as counted using (run_id)
+semi join (select run_id from {{ ref('run_states') }} where event_id is not null and {{ is_run_to_build }}) as counted
+    using (run_id)
 where rank <> 1 or name not in ('agent', 'repository', 'requester', 'model', 'task', 'pullRequest')
 group by run_id, name

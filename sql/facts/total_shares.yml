@@ -3,6 +3,7 @@ description: >
   previous one.
 added_in: 5
 published: false
+rows_from: [resolved_runs]
 columns:
   run_id: {type: varchar, description: The run., tests: [not_null]}
   model: {type: varchar, description: The model.}

@@ -3,6 +3,7 @@ description: >
   whose parent is not loaded. It is in the spend totals, and in no figure for each run. A call moves
   to `run_usage` when its run is loaded.
 added_in: 5
+rows_from: [run_charges]
 columns:
   finished_at: {type: timestamp, description: When the calls were answered., tests: [not_null]}
   finished_on: {type: date, description: That day in UTC.}

@@ -3,6 +3,7 @@ description: >
   that came in the same line as each fact.
 added_in: 5
 published: false
+rows_from: [raw_pushed_values]
 grain: [event_id, name]
 columns:
   event_id: {type: bigint, description: The fact.}

@@ -3,6 +3,7 @@ description: >
   finish. Earlier releases read a line with both `status` and `outcome` as Switchboard's.
 added_in: 5
 published: false
+rows_from: [raw_run_facts]
 grain: [event_id]
 columns:
   event_id: {type: bigint, description: The close.}

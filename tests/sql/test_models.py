@@ -61,6 +61,7 @@ def test_model(model, tables):
         assert records(connection, f"from {model} order by all") == records(
             connection, "from expected order by all"
         )
+        assert connection.table(model).types == connection.table("expected").types
 
 
 def copy_to(client, connection, name):
