@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from pipelines.core.errors import CloseoutError
+from pipelines.engine.refreshing import refresh_folder
 from pipelines.ingest import files, load, problems
 from pipelines.producers import recognition
 from tests.support.events import T0, as_analytics_row, close, envelope, live_list, run_point
@@ -83,7 +83,7 @@ def test_an_unchanged_file_is_left_alone(folder, monkeypatch):
     before = path.read_bytes(), path.stat().st_mtime_ns
     folder.load()
     assert (path.read_bytes(), path.stat().st_mtime_ns) == before
-    assert ledger(folder.load(reread=["inbox/e.jsonl"])) == {"e.jsonl": (0, 1, 0, 1)}
+    assert ledger(folder.load(reread=[folder.inbox / "e.jsonl"])) == {"e.jsonl": (0, 1, 0, 1)}
 
     monkeypatch.setattr(recognition, "read_events", lambda _: pytest.fail("read again"))
     assert folder.load() == []
@@ -141,5 +141,5 @@ def test_the_ledgers_check_sees_a_row_that_was_lost(folder):
     folder.write("a.jsonl", [close(), close("r2")])
     folder.refresh()
     folder.sql("delete from raw_closes where run_id = 'r2'")
-    with pytest.raises(CloseoutError, match="file_ledger has not passed its check adds_up"):
-        folder.refresh()
+    failures = refresh_folder(folder.settings).failures
+    assert any(line.startswith("Check adds_up on file_ledger") for line in failures)

@@ -120,8 +120,9 @@ def test_a_bad_row_of_the_tracker_keeps_only_its_id(tmp_path):
         "id,project_id,status,created_at,notes",
         f"t1,p,Open,{END},",
         f"t2,p,Open,{PROSE},{PROSE}",
+        "Hushed talks,soon\n",
     ]
-    (memory.settings.folder.tracker / "tasks.csv").write_bytes(lines([*rows, "Hushed talks,soon"]))
+    (memory.settings.folder.tracker / "tasks.csv").write_bytes(lines(rows))
     load_tracker(memory.connection, memory.settings.folder, CLOCK)
     assert [e["row_id"] for e in memory.rows("(select line, row_id from raw_quarantine)")] == [
         "t2",

@@ -151,7 +151,7 @@ def test_kept_lines_are_tried_when_their_file_fails(folder, load_with_old_releas
     folder.write("e.jsonl", [close("new")])
     load_with_old_release()
     monkeypatch.setattr(recognition, "read_events", refuse_access)
-    folder.load(reread=["inbox/e.jsonl"])
+    folder.load(reread=[folder.inbox / "e.jsonl"])
     assert run_ids(folder) == ["new"]
 
 
