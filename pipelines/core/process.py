@@ -14,11 +14,11 @@ def collect_garbage_rarely() -> None:
 class _NoPandas:
     @staticmethod
     def find_spec(name: str, *_: object) -> None:
-        if name == "pandas":
+        if name in ("pandas", "numpy"):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
 def keep_pandas_out() -> None:
-    """Arrow and Pandera import pandas wherever it is installed, which costs a refresh a second."""
-    if "pandas" not in sys.modules:
+    """Arrow and Pandera import pandas and NumPy where they are installed, which takes a second."""
+    if "numpy" not in sys.modules:
         sys.meta_path.insert(0, _NoPandas)

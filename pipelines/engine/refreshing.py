@@ -27,7 +27,7 @@ def refresh_folder(
         if pull:
             run_steps(run, plan.steps(SOURCES), failed)
         for stage in plan.stages:
-            if not run.reuse(stage, is_clock_given=as_of is not None):
+            if not run.reuse(stage):
                 run_steps(run, plan.steps(stage), failed)
     return run.result
 

@@ -74,7 +74,7 @@ class Run:
     ) -> None:
         self.settings, self.observer = settings, observer or Observer()
         self.request, self.result = request or Request(), RefreshResult()
-        self.clock = utc_now()
+        self.clock, self._is_clock_given = utc_now(), False
         self.stages: dict[str, StageRun] = {}
         self._record, self._held = Record(), ExitStack()
         self._fingerprints: dict[str, Fingerprint] = {}
@@ -90,6 +90,7 @@ class Run:
             attempt = outer.enter_context(attempted(folder)) if is_refresh else None
             outer.enter_context(writer_lock(folder, self.observer.waiting))
             self.clock, self._record = as_of or utc_now(), read_record(folder)
+            self._is_clock_given = as_of is not None
             failures = [INTERRUPTED]
             try:
                 if attempt:
@@ -130,14 +131,14 @@ class Run:
     def building(self, part: str) -> Connection:
         return self._build_files.connection(part)
 
-    def reuse(self, stage: str, *, is_clock_given: bool) -> bool:
+    def reuse(self, stage: str) -> bool:
         """If nothing that a stage depends on has changed, take over its last result."""
         last = self._record.stages.get(stage)
         now = self._fingerprints[stage] = fingerprint_of(stage, self.settings, self.request)
         if last is None or not last.matches(now):
             return False
         is_in_time = last.clock <= self.clock < last.expires_at
-        if not (self.clock == last.clock if is_clock_given else is_in_time):
+        if not (self.clock == last.clock if self._is_clock_given else is_in_time):
             return False
         for step, outcomes in last.outcomes.items():
             for outcome in outcomes:
@@ -187,6 +188,8 @@ class Run:
         ran = {name: stage for name, stage in self.stages.items() if name != SOURCES}
         for name, stage in ran.items():
             expiry = expiry_of(self.settings, self.clock, shows_ages=stage.shows_ages)
+            if self._is_clock_given:  # The next refresh by the real clock must replace it.
+                expiry = self.clock
             fingerprint = None if stage.steps_left else stage.fingerprint
             if fingerprint and not stage.is_reusable:
                 fingerprint = replace(fingerprint, context=None)

@@ -23,7 +23,11 @@ SOURCES, ALERTS, MODELS, SITE = "sources", "alerts", "models", "site"
 
 # How long a result that shows ages or recent hours stays current.
 _SHORT_LIFE = timedelta(minutes=15)
-_READS_THE_CLOCK = re.compile(rb"\b(now|today|random|uuid\w*|current_\w+|get_current_\w+)\b", re.I)
+_READS_THE_CLOCK = re.compile(
+    rb"\b(now|today|age|(get_)?current_\w+|localtime\w*|transaction_timestamp"
+    rb"|\w*(random|uuid)\w*)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)

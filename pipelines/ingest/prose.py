@@ -6,6 +6,7 @@ belongs, or an unquoted line break shifts the cells of a CSV row.
 
 import hashlib
 import re
+from functools import lru_cache
 
 LEFT_OUT = "(text left out)"
 MOST_WORDS_IN_AN_ID = 4
@@ -18,6 +19,7 @@ _NUMBER_OR_DATE = re.compile(
     r"[-+$#]?[0-9][-+0-9 :.,/'etz]{0,40}(?:[ap]m|utc|[a-z]{1,3}t|[$%])?", re.IGNORECASE
 )
 _SHORT_WORD = re.compile(r"[\w-]+")
+_SECRET = re.compile(r"(sk|rk|gh[pousr]|github_pat|xox.|glpat|closeout)[-_].{8}|AKIA|AIza")
 # Chinese and Japanese have no spaces, so three of their characters count as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,3}|[^\s\u3040-\u9fff]+")
 _RUN_ID = re.compile(r"([^:]*:)(.*?)(#[0-9]+)?", re.DOTALL)
@@ -26,6 +28,8 @@ _RUN_ID = re.compile(r"([^:]*:)(.*?)(#[0-9]+)?", re.DOTALL)
 def is_quotable(value: object) -> bool:
     """Whether a reason may show the value: one short word, a number or a date."""
     text = str(value).strip()
+    if _SECRET.match(text):
+        return False
     is_word = _SHORT_WORD.fullmatch(text) and len(text.encode()) <= _MOST_QUOTED_BYTES
     return not isinstance(value, dict | list) and bool(is_word or _NUMBER_OR_DATE.fullmatch(text))
 
@@ -47,9 +51,11 @@ def kept_code(text: str) -> str:
 def kept_error_type(text: str) -> str:
     """A code, or up to three plain words such as `rate limit`."""
     is_phrase = _PLAIN_PHRASE.fullmatch(text) and not is_prose(text, most_words=3)
-    return text if is_phrase or kept_code(text) != LEFT_OUT else "unclassified"
+    is_code = kept_code(text) != LEFT_OUT and text.count("/") < 2 and not _SECRET.match(text)
+    return text if is_phrase or is_code else "unclassified"
 
 
+@lru_cache(4096)
 def kept_name(text: str) -> str:
     """The name of an agent, a model, a person or the like."""
     return LEFT_OUT if is_prose(text) else text

@@ -35,6 +35,22 @@ attributed as (
     asof left join starts
         on distinct_calls.conversation = starts.conversation
         and distinct_calls.called_at >= starts.started_at
+),
+
+-- In one run, a response with a shared id is known by its first line. A copy that lacks that line
+-- is a copy of the response with the same input.
+shared as (
+    select
+        *,
+        coalesce(run_id, conversation) as scope,
+        {{ input_size("usage.") }} as input_size,
+        coalesce(
+            first_line_id,
+            min(first_line_id) over (partition by call_id, is_last_resort, scope, input_size),
+            input_size::varchar
+        ) as response
+    from attributed
+    where is_id_shared
 )
 
 select
@@ -46,14 +62,12 @@ where not is_id_shared
 
 union all
 
--- Calls that share an id are one call when they are in one run and have the same input.
 select
-    call_id, null, is_last_resort, true, run_id, min(named_run_id), min(conversation), min(called_at),
+    call_id, request_id, is_last_resort, true, run_id, min(named_run_id), min(conversation), min(called_at),
     min(event_id), split_part(call_id, ':', 1), split_part(call_id, ':', 1),
     arg_max(usage, ({{ tokens("usage.") }}, event_id))
-from attributed
-where is_id_shared
-group by call_id, is_last_resort, run_id, if(run_id is null, conversation, null), {{ input_size("usage.") }}
+from shared
+group by call_id, request_id, is_last_resort, run_id, scope, response
 
 union all
 

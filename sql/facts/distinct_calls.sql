@@ -1,11 +1,18 @@
 {% from "events.sql" import is_changed, still_loaded with context %}
-{% from "usage.sql" import tokens %}
+{% from "usage.sql" import input_size, tokens %}
+-- An id is shared when the adapter doubts it, or when two runs have it with different inputs.
 with copies as (
     select
         *,
-        request_id is null and bool_or(may_share_id) over (partition by call_id, is_last_resort) as is_id_shared
+        nullif({{ input_size("usage.") }}, 0) as input_size,
+        bool_or(may_share_id) over same_id or coalesce(
+            min(run_id) over same_id < max(run_id) over same_id
+            and min(input_size) over same_id < max(input_size) over same_id,
+            false
+        ) as is_id_shared
     from {{ still_loaded("raw_calls") }} as loaded
     where {{ is_changed("event_id", "fact_ids") }}
+    window same_id as (partition by call_id, request_id, is_last_resort)
 ),
 
 grouped as (
@@ -35,6 +42,7 @@ grouped as (
         min(called_at) as called_at,
         arg_min_null(forked_from, (called_at, forked_from)) as forked_from,
         bool_or(conversation is null) as is_before_first_turn,
+        min(first_line_id) as first_line_id,
         min(event_id) as event_id
     from copies
     group by
@@ -61,6 +69,6 @@ inherited as (
 
 select
     call_id, request_id, is_last_resort, is_id_shared, named_run_id, conversation, called_at,
-    event_id, usage
+    first_line_id, event_id, usage
 from grouped
 anti join inherited using (event_id)

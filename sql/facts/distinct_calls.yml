@@ -12,5 +12,6 @@ columns:
   named_run_id: {type: varchar, description: The run that it names.}
   conversation: {type: varchar, description: The session or thread of its earliest copy.}
   called_at: {type: timestamp, description: When it was first seen answered.}
+  first_line_id: {type: varchar, description: Tells apart responses that share an id.}
   event_id: {type: bigint, description: Its first copy.}
   usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)", description: The model and its tokens.}

@@ -21,7 +21,8 @@ sizes as (
         sum({{ input_size("used.") }}) as prompt_tokens,
         sum(coalesce(used.output_tokens, 0)) as output_tokens,
         arg_min({{ input_size("used.") }}, place) as first_prompt_tokens,
-        count(used.cost_usd) > 0 as has_cost
+        count(used.cost_usd) > 0 as has_cost,
+        max(list_count([used.speed, used.service_tier, used.inference_geo])) as modes_stated
     from items
     group by call_id
 ),
@@ -48,18 +49,18 @@ copies as (
     inner join sizes on call.call_id = sizes.call_id
 ),
 
--- A gateway can give many answers one id. Copies of one answer have the same prompt, and a copy
--- whose stream was cut short overlaps the others in time.
+-- A gateway can give many answers one id. Copies of one answer overlap in time, though each
+-- framework may count its tokens in its own way. Only a random id is trusted that far.
 identified as (
     select
         *,
-        min(request_id) over same_id is null and (
-            min(prompt_tokens) over same_id < max(prompt_tokens) over same_id
-            or (
-                min(output_tokens) over same_id < max(output_tokens) over same_id
-                and max(started_at) over same_id > min(called_at) over same_id
-            )
-        ) as is_id_reused,
+        regexp_matches(shared_id, '[A-Za-z0-9]{16}|[0-9a-f]{8}(-[0-9a-f]{4}){3}') as is_id_random,
+        max(started_at) over same_id > min(called_at) over same_id as are_apart,
+        min(nullif(first_prompt_tokens, 0)) over same_id < max(first_prompt_tokens) over same_id as prompts_differ,
+        min(nullif(output_tokens, 0)) over same_id < max(output_tokens) over same_id as outputs_differ,
+        min(request_id) over same_id is null
+        and coalesce(if(are_apart, prompts_differ or outputs_differ, prompts_differ and not is_id_random), false)
+            as is_id_reused,
         if(is_id_reused, concat_ws(':', shared_id, prompt_tokens, output_tokens, called_at), shared_id) as identity
     from copies
     window same_id as (partition by shared_id)
@@ -78,6 +79,9 @@ logged_identities as (
     union
     select identity from identified semi join logged using (response_id, first_prompt_tokens)
     union
+    select identity from identified semi join logged using (response_id)
+    where is_id_random and not is_id_reused
+    union
     -- Through a cloud or a gateway, Claude Code's requests have no id.
     select identity from identified semi join logged using (conversation, first_prompt_tokens)
     where request_id is null
@@ -88,7 +92,7 @@ counted as (
     select
         *,
         first(call_id) over (
-            partition by identity order by prompt_tokens + output_tokens desc, has_cost desc, call_id
+            partition by identity order by prompt_tokens + output_tokens desc, has_cost desc, modes_stated desc, call_id
         ) as fullest_call_id
     from identified
     anti join logged_identities using (identity)

@@ -154,6 +154,8 @@ def test_the_clock_alone_matters_only_at_a_deadline_or_on_a_new_day(tmp_path, mo
     assert not builds_after(hours=16)
     assert builds_after(hours=1)
     assert builds_after(hours=-2)
+    refresh(world.folder.settings, as_of=world.now - timedelta(minutes=1))
+    assert builds_after(seconds=0)
 
 
 def test_an_edited_model_is_built_without_the_report(tmp_path, monkeypatch):

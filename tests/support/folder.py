@@ -56,11 +56,12 @@ class Folder:
         with Run(self.settings).locked(None, is_refresh=False) as run:
             yield run.building(part) if part else run.connection
 
-    def run_stage(self, stage, as_of=AS_OF, steps=slice(None), **request):
+    def run_stage(self, stage, as_of=AS_OF, steps=slice(None), progress=None, **request):
         """Runs even if nothing has changed. Gives the ledger rows of the files that were read."""
         settings = self.settings
         planned = Plan(settings).steps(stage)
         run = Run(settings, Raising(), Request(**request))
+        run.observer.loading = progress or run.observer.loading
         with run.locked(from_ms(parse_ms(as_of)), is_refresh=False):
             run_steps(run, planned, set(), only={step.assets[0].name for step in planned[steps]})
         self.warnings |= {

@@ -9,6 +9,7 @@ from msgspec import field as renamed
 
 from pipelines.core.json import Json
 from pipelines.ingest.json_text import parse_json
+from pipelines.ingest.prose import kept_name
 from pipelines.producers.adapter import (
     Adapter,
     Session,
@@ -184,7 +185,7 @@ def _note_call(number: int, entry: _Line, talk: _Conversation, at: int | None) -
         call = Call(
             named(message.id), usage, entry.request_id, run_id and run_id[1], None, at, True
         )
-        talk.calls.add(number, call, message)
+        talk.calls.add(number, entry.uuid, call, message)
 
 
 def _run(run_id: str, session_id: str, talk: _Conversation) -> Close:
@@ -194,7 +195,7 @@ def _run(run_id: str, session_id: str, talk: _Conversation) -> Close:
         run_id,
         seen_at=talk.last_at,
         default_agent=PRODUCER,
-        model=start.model,
+        model=start.model and kept_name(start.model),
         default_labels=coding_labels(start.cwd, start.claude_code_version),
         conversation=named(session_id),
         covers=talk.calls.ids,
@@ -240,7 +241,7 @@ def _dollars(result: _Line) -> float | None:
 def _totals(by_model: dict[str, _ModelUsage] | None, dollars: float | None = None) -> Totals:
     totals = tuple(
         Usage(
-            model,
+            kept_name(model),
             used.input_tokens,
             used.output_tokens,
             used.cache_read_input_tokens,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pipelines.ingest.prose import kept_name
 from pipelines.producers.billing import mode_word
 from pipelines.producers.facts import Call, Count, Usage, Word
 
@@ -40,7 +41,7 @@ class ApiUsage(Struct, gc=False):
 
     def of(self, model: str | None, *, is_one_call: bool) -> Usage:
         return Usage(
-            model,
+            model and kept_name(model),
             self.input_tokens,
             self.output_tokens,
             self.cache_read_input_tokens,
@@ -93,22 +94,26 @@ class Message(Struct, gc=False):
 
 
 class _Response(NamedTuple):
+    """The latest line of the latest response with some id."""
+
     serial: int  # How many earlier responses in the file had its id.
-    input_size: int
-    has_stopped: bool
+    first_line_id: str | None
+    usage: Usage
+    stop_reason: str | None
     user_lines: int
+    run: int
 
 
 class Calls:
     """Collects a file's model calls. One response is written as several lines, which share its id.
 
-    Some gateways give every response the same id. Without a request id, responses are then told
-    apart by the size of their input, which grows with the conversation.
+    Some gateways give every response the same id. Each is then known by its first line.
     """
 
     def __init__(self) -> None:
         self.user_lines = 0  # Prompts and tool results so far.
-        self._responses: dict[str, _Response] = {}
+        self._run = 0
+        self._responses: dict[tuple[str, str | None], _Response] = {}
         self._calls: dict[tuple[str, str | None, int], tuple[int, Call]] = {}
 
     def __bool__(self) -> bool:
@@ -118,36 +123,54 @@ class Calls:
     def ids(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(call_id for call_id, _, _ in self._calls))
 
-    def add(self, line: int, call: Call, message: Message) -> None:
-        serial = 0
-        if call.request_id is None:
-            is_random = bool(_RANDOM_ID.search(call.call_id))
-            serial = self._serial(call, message, is_random)
-            call.may_share_id = serial > 0 or not is_random
+    def add(self, line: int, line_id: str | None, call: Call, message: Message) -> None:
+        key = call.call_id, call.request_id
+        is_trusted = call.request_id is not None or bool(_RANDOM_ID.search(call.call_id))
+        if (last := self._responses.get(key)) is None:
+            # A file that begins with an answer may have been cut inside it.
+            serial, first_line_id = 0, line_id if self.user_lines or self._responses else None
+        elif self._is_another(last, call.usage, message.stop_reason, is_trusted):
+            serial, first_line_id = last.serial + 1, line_id
+        else:
+            serial, first_line_id = last[:2]
+        self._responses[key] = _Response(
+            serial, first_line_id, call.usage, message.stop_reason, self.user_lines, self._run
+        )
+        if serial or not is_trusted:
+            call.may_share_id, call.first_line_id = True, first_line_id
         self._keep_largest(line, call, serial)
         for suffix, usage in message.usage.extra_usage(call.usage) if message.usage else ():
             extra = replace(call, call_id=call.call_id + suffix, usage=usage)
             self._keep_largest(line, extra, serial)
 
     def take(self) -> list[tuple[int, Call]]:
-        """The calls that were added since the last time, each with its line."""
-        calls, self._calls = self._calls, {}
+        """The calls of the run that has ended, each with its line."""
+        calls, self._calls, self._run = self._calls, {}, self._run + 1
         return list(calls.values())
 
-    def _serial(self, call: Call, message: Message, is_random: bool) -> int:
-        size, serial = call.usage.tokens - (call.usage.output_tokens or 0), 0
-        if last := self._responses.get(call.call_id):
-            # A response's first lines can hold a provisional count.
-            is_over = last.has_stopped or (not is_random and last.user_lines < self.user_lines)
-            serial = last.serial + (is_over and 0 < last.input_size != size > 0)
-        has_stopped = message.stop_reason is not None
-        self._responses[call.call_id] = _Response(serial, size, has_stopped, self.user_lines)
-        return serial
+    def _is_another(
+        self, last: _Response, usage: Usage, stop_reason: str | None, is_trusted: bool
+    ) -> bool:
+        """A response's first lines can hold a provisional count, and tools can interrupt it."""
+        has_other_input = 0 < _input_size(last.usage) != _input_size(usage) > 0
+        if is_trusted:
+            return last.stop_reason is not None and has_other_input
+        if last.run < self._run:
+            return True
+        is_interrupted = last.user_lines < self.user_lines
+        if last.stop_reason is None:
+            return is_interrupted and has_other_input
+        has_other_end = (stop_reason, usage.tokens) != (last.stop_reason, last.usage.tokens)
+        return has_other_input or (is_interrupted and has_other_end)
 
     def _keep_largest(self, line: int, call: Call, serial: int) -> None:
         key = call.call_id, call.request_id, serial
         if key not in self._calls or _extent(call.usage) > _extent(self._calls[key][1].usage):
             self._calls[key] = line, call
+
+
+def _input_size(usage: Usage) -> int:
+    return usage.tokens - (usage.output_tokens or 0)
 
 
 def _extent(usage: Usage) -> tuple[int, int, bool]:

@@ -127,7 +127,7 @@ class _Transcript(Session):
         if message.usage and message.is_from_a_model:
             usage = message.usage.of(message.model, is_one_call=True)
             call = Call(named(own_id), usage, entry.request_id, run_id, _session(entry), at)
-            self._calls.add(number, call, message)
+            self._calls.add(number, entry.uuid or entry.timestamp, call, message)
 
     def _begin(self, run: tuple[int, Close]) -> None:
         self.end()

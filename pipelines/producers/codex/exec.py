@@ -1,5 +1,6 @@
 """``codex exec --json``. A run is a turn, which has no id, model or time of its own."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,7 @@ class _Line(Struct, gc=False):
     usage: Tokens | None = None
     error: Any = None
     item: Any = None
+    message: Any = None
 
 
 @dataclass
@@ -43,9 +45,12 @@ class _Exec(Session):
         super().__init__()
         self._thread: str | None = None
         self._turn: _Turn | None = None
+        self._failures: Counter[object] = Counter()
 
     def read(self, number: int, line: bytes) -> bool:
         entry = _decode(line)
+        if entry and entry.type == "error" and self._turn:
+            self._turn.items_digest = digest(self._turn.items_digest, entry.message)
         if entry is None or not entry.type.startswith(_KINDS):
             return False
         if entry.type == "thread.started":
@@ -84,7 +89,10 @@ class _Exec(Session):
             run.outcome = "success"
         else:
             run.outcome, run.error_type = "error", "turn_failed"
-            run.content_digest = digest(self._turn and self._turn.items_digest)
+            # A retry loop that appends to one file can fail twice with the very same lines.
+            content = run.run_id, self._turn and self._turn.items_digest
+            self._failures[content] += 1
+            run.content_digest = digest(content[1], self._failures[content])
         if entry.usage:
             run.running_total = (entry.usage.of(None, is_one_call=False),)
         self.facts.append((number, run))

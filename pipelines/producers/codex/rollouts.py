@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from pipelines.core.json import Json
+from pipelines.ingest.prose import kept_name
 from pipelines.producers.adapter import (
     Adapter,
     Session,
@@ -164,6 +165,7 @@ class _Rollout(Session):
             self._turn, self._has_turn_ids = self._turn_of(number, payload.turn_id, at), True
         turn = self._turn
         if kind == "turn_context":
+            payload.model = payload.model and kept_name(payload.model)
             self._model = payload.model or self._model
             self._settings.service_tier = payload.service_tier or self._settings.service_tier
         if kind in ("token_count", "token_usage_record"):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.prose import kept_name
 from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE
 
 Attributes = Mapping[str, Any]
@@ -14,7 +15,7 @@ def first_word(attributes: Attributes, *names: str) -> str | None:
         if (value := attributes.get(name)) is not None and (text := str(value).strip()):
             if len(text) > LONGEST_WORD:
                 raise BadEventError(f"{name} is over {LONGEST_WORD} characters")
-            return text
+            return kept_name(text)
     return None
 
 

@@ -7,6 +7,7 @@ from pipelines.core.given import given_values
 from pipelines.core.times import EARLIEST_MS, END_MS
 from pipelines.core.vocabulary import OUTCOMES
 from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.prose import is_prose, kept_name, text_digest
 from pipelines.producers.adapter import digest, error_word, repository_in
 from pipelines.producers.facts import LONGEST_WORD, Label, Outcome, Span, Usage
 from pipelines.producers.otlp import usage
@@ -32,7 +33,7 @@ _WEB_SEARCH = "anthropic.tool_use web_search"  # The Claude API's span for one b
 # Operations that name a model without running it.
 _NO_INFERENCE = re.compile(
     r"count_?tokens|input_?tokens\.count|\btokenize\b|^create_agent|^anthropic\.sessions\.",
-    re.IGNORECASE,
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -59,8 +60,8 @@ def describe(
     span.outcome, span.error_type = _ending(own, result, has_failed=has_failed)
     if span.role:
         span.agent = first_word(own, *_AGENTS) or first_word(resource, *_AGENTS)
-        span.conversation = first_word(own, *_CONVERSATIONS)
-    if span.role or not _NO_INFERENCE.search(str(own.get("gen_ai.operation.name") or name)):
+        span.conversation = _first_id(own, *_CONVERSATIONS)
+    if span.role or not _NO_INFERENCE.search(f"{own.get('gen_ai.operation.name')}\n{name}"):
         _describe_usage(span, name, own)
     if name == _CLAUDE_CODE_REQUEST:
         _describe_claude_code_request(span, own)
@@ -98,7 +99,9 @@ def _describe_claude_code_request(span: Span, own: Attributes) -> None:
 def _first_id(attributes: Attributes, *names: str) -> str | None:
     """Some gateways pack a whole record into an id, which is then kept as a digest."""
     text = next(filter(None, (str(attributes.get(name, "")).strip() for name in names)), None)
-    return digest(text) if text and len(text) > LONGEST_WORD else text
+    if text and len(text) > LONGEST_WORD:
+        return digest(text)
+    return text_digest(text) if text and is_prose(text) else text
 
 
 def _is_agent(own: Attributes) -> bool:
@@ -133,4 +136,4 @@ def _stated(attributes: Attributes) -> tuple[Label, ...]:
         raise BadEventError(
             "a closeout.* or vcs.* attribute is too long, one too many, or no pull request's number"
         ) from None
-    return tuple(Label(*pair) for pair in values.items())
+    return tuple(Label(name, kept_name(value)) for name, value in values.items())

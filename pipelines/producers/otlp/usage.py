@@ -110,8 +110,13 @@ _MODES = {
     mode: tuple(prefix + mode for prefix in _MODE_PREFIXES)
     for mode in ("speed", "service_tier", "inference_geo")
 }
+_VERCEL_METADATA = "ai.response.providerMetadata"
+_MODES["service_tier"] += (
+    f"{_VERCEL_METADATA}.openai.serviceTier",
+    f"{_VERCEL_METADATA}.azure.serviceTier",
+)
 # Attributes whose text is an object with some of the names above in it.
-_OBJECTS = (_LOGFIRE[:-1], _LANGCHAIN[:-1], "llm.invocation_parameters")
+_OBJECTS = (_LOGFIRE[:-1], _LANGCHAIN[:-1], "llm.invocation_parameters", _VERCEL_METADATA)
 
 NAMES = frozenset(
     {
@@ -216,8 +221,9 @@ def _number(attributes: Attributes, *names: str) -> float | None:
 
 
 def _mode(attributes: Attributes, *names: str) -> str | None:
-    """Only a word counts: a speech model's `speed` is a number, and prose must not be stored."""
-    words = (error_word(attributes[name]) for name in names if name in attributes)
+    """Only a name counts: a speech model's `speed` is a number, and prose must not be stored."""
+    stated = (attributes[name] for name in names if isinstance(attributes.get(name), str))
+    words = (error_word("_".join(text.split(maxsplit=2))) for text in stated)
     return next((word for word in words if word and as_number(word) is None), None)
 
 

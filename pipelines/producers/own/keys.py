@@ -49,6 +49,12 @@ USAGE_KEYS = {
     "cacheWriteTokens": _key(_COUNT, "Written to the cache."),
     "dollars": _key(_AMOUNT, "Without it, the tokens are priced."),
 }
+RATE_KEYS = {
+    "speed": _key(_WORD, "Such as fast."),
+    "serviceTier": _key(_WORD, "Such as priority, flex or batch."),
+    "inferenceGeo": _key(_WORD, "Such as us."),
+    "webSearches": _key(_COUNT, "Searches that the provider ran and charges for."),
+}
 REVIEW_KEYS = {
     "verdict": {"enum": list(REVIEW_VERDICTS)},
     "head": _key(_WORD, "The commit that was reviewed."),
@@ -82,11 +88,11 @@ RUN_KEYS = {
         "propertyNames": {"minLength": 1, "maxLength": LONGEST_LABEL},
         "additionalProperties": {"type": "string", "maxLength": LONGEST_LABEL},
     },
-    "usage": {"type": "array", "items": {"type": "object", "properties": USAGE_KEYS}},
+    "usage": {"type": "array", "items": {"type": "object", "properties": USAGE_KEYS | RATE_KEYS}},
     "review": {"type": "object", "properties": REVIEW_KEYS, "required": ["verdict"]},
 }
 # In a table, those of one usage entry and of the review stand beside the others.
-FLAT_KEYS = (*RUN_KEYS, *USAGE_KEYS, *REVIEW_KEYS, *SEVERITIES)
+FLAT_KEYS = (*RUN_KEYS, *USAGE_KEYS, *RATE_KEYS, *REVIEW_KEYS, *SEVERITIES)
 
 JSON_SCHEMA = {
     "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -13,8 +13,9 @@ from pipelines.core.text import spelling, tidy_word
 from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, SEVERITIES, STATUSES
 from pipelines.ingest.discovery import Reading
 from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.prose import is_quotable, kept_run_id
+from pipelines.ingest.prose import is_quotable, kept_code, kept_run_id
 from pipelines.producers.adapter import LIKE_USAGE, Adapter, attempt_id, needed
+from pipelines.producers.billing import mode_word
 from pipelines.producers.facts import MAX_MEASURE, Close, Label, Review, Usage
 from pipelines.producers.own import cells
 from pipelines.producers.own.keys import (
@@ -212,12 +213,24 @@ def _usage(fields: _Fields) -> tuple[Usage, ...]:
     for entry in entries:
         counts: list[Any] = [entry.get(key, cells.count) for key in USAGE_KEYS if "Tokens" in key]
         usage = Usage(entry.get("model", cells.word), *counts)
-        usage = usage._replace(cost_usd=entry.get("dollars", cells.amount))
+        usage = usage._replace(
+            cost_usd=entry.get("dollars", cells.amount),
+            speed=entry.get("speed", _mode),
+            service_tier=entry.get("serviceTier", _mode),
+            inference_geo=entry.get("inferenceGeo", _mode),
+            web_searches=entry.get("webSearches", cells.count),
+        )
         if any(figure is not None for figure in usage[1:7]):
             usages.append(usage)
         elif listed:
             raise BadEventError(f"an entry of usage has none of {', '.join([*USAGE_KEYS][1:])}")
     return tuple(sorted(usages, key=repr))
+
+
+def _mode(value: object) -> str | None:
+    """A `speed` that is a number, such as tokens a second, is no mode."""
+    text = str(value).strip()
+    return mode_word(kept_code(text.replace(" ", "_", 1))) if text[:1].isalpha() else None
 
 
 def _review(fields: _Fields) -> Review | None:

@@ -138,3 +138,29 @@ spend_with_no_prompt:
   unattributed: 1000000
   unattributed_usage:
     - {finished_on: "2026-10-08", agent: claude-code, requester: kim, labels: {team: payments}, model: claude-haiku-4-5, cost_usd: 1, cost_basis: list}
+
+other_gateways_that_reuse_ids:
+  files:
+    # A fixed id that looks random, and a fixed request id, in two unrelated sessions.
+    one.jsonl:
+      - {<<: *user, sessionId: f1, uuid: f1, timestamp: "2026-10-09T10:00:00Z"}
+      - {<<: *answer, sessionId: f1, timestamp: "2026-10-09T10:00:01Z", message: {<<: *said, id: &fixed 7d3f0b1c-1111-4222-8333-944455556666}}
+    two.jsonl:
+      - {<<: *user, sessionId: f2, uuid: f2, timestamp: "2026-10-09T10:00:00Z"}
+      - {<<: *answer, sessionId: f2, timestamp: "2026-10-09T10:00:01Z", message: {<<: *said, id: *fixed, usage: {input_tokens: 20, output_tokens: 5}}}
+    # No input count, and two subagents with the same input.
+    three.jsonl:
+      - {<<: *user, sessionId: f3, uuid: f3, timestamp: "2026-10-09T10:00:00Z"}
+      - {type: assistant, sessionId: f3, uuid: f3a, timestamp: "2026-10-09T10:00:01Z", message: {<<: *said, id: via, stop_reason: tool_use, usage: {output_tokens: 1}}}
+      - {<<: *tool, sessionId: f3, uuid: f3t, timestamp: "2026-10-09T10:00:08Z"}
+      - {type: assistant, sessionId: f3, uuid: f3b, timestamp: "2026-10-09T10:00:09Z", message: {<<: *said, id: via, model: "SECRET words where a model should be", usage: {output_tokens: 2}}}
+    left.jsonl:
+      - &task {<<: *user, sessionId: f3, isSidechain: true, timestamp: "2026-10-09T10:00:02Z"}
+      - {type: assistant, sessionId: f3, isSidechain: true, uuid: left, timestamp: "2026-10-09T10:00:03Z", message: {<<: *said, id: via}}
+    right.jsonl:
+      - *task
+      - {type: assistant, sessionId: f3, isSidechain: true, uuid: right, timestamp: "2026-10-09T10:00:03Z", message: {<<: *said, id: via}}
+  runs:
+    claude-code:f1: {input_tokens: 10}
+    claude-code:f2: {input_tokens: 20}
+    claude-code:f3: {usage: {big: [20, 11, null, null], (text left out): [null, 2, null, null]}}

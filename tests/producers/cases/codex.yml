@@ -141,3 +141,12 @@ exec_turns_that_fail_alike_or_are_killed:
     codex:a:*#~*: {error_type: turn_failed}
     codex:a:*: {error_type: turn_failed}
   provisional: [codex:a:started]
+
+exec_turns_that_fail_with_the_same_lines_in_one_file:
+  files:
+    retries.jsonl: [&retry {type: thread.started, thread_id: b}, {type: turn.started}, *failed, *retry, {type: turn.started}, *failed]
+    with-an-error.jsonl: [*retry, {type: turn.started}, {type: error, message: SECRET}, *failed]
+  runs:
+    codex:b:*#~*: {outcome: error}
+    codex:b:*#~?*: {outcome: error}
+    codex:b:*: {outcome: error}

@@ -225,3 +225,25 @@ a_prompt_that_claude_code_both_traced_and_logged_is_one_run:
     claude-code:typed-prompt: {input_tokens: 42}
     claude-code:printed-result: {input_tokens: 70, cost_usd: 0.5}
     otel:*2c:*1: {input_tokens: 55}
+
+copies_of_one_response_that_count_it_differently:
+  files:
+    copies.jsonl:
+      - spans:
+          - {trace: 901, id: 1, at: [0, 9], is: {gen_ai.request.model: claude-opus-5-5, gen_ai.response.id: msg_01OneAnswerSeenThreeTimes, gen_ai.usage.input_tokens: 100000}}
+          - {trace: 902, id: 1, at: [1, 8], is: {gen_ai.request.model: claude-opus-5-5, gen_ai.response.id: msg_01OneAnswerSeenThreeTimes, gen_ai.usage.input_tokens: 4000}}
+          - {trace: 903, id: 1, at: [1, 8], is: {gen_ai.request.model: claude-opus-5-5, gen_ai.response.id: msg_01OneAnswerSeenThreeTimes, gen_ai.usage.input_tokens: 100000, gen_ai.request.speed: fast}}
+  runs:
+    otel:*385:*1: {input_tokens: 100000, cost_usd: 0.8}
+    otel:*386:*1: {input_tokens: null}
+    otel:*387:*1: {input_tokens: null}
+
+names_with_spaces_and_prose_in_names:
+  files:
+    names.jsonl:
+      - spans:
+          - {trace: 911, id: 1, at: [0, 9], is: {gen_ai.request.model: deepseek-r1, gen_ai.provider.name: LM Studio, gen_ai.usage.input_tokens: 7}}
+          - {trace: 912, id: 1, at: [0, 9], is: {gen_ai.operation.name: invoke_agent, gen_ai.agent.name: &prose SECRET words that were meant as a prompt, session.id: *prose, closeout.task: *prose}}
+  runs:
+    otel:*38f:*1: {cost_usd: null, unpriced_tokens: 7}
+    otel:*390:*1: {agent: (text left out), task_key: (text left out)}

@@ -134,3 +134,14 @@ two_sources_with_the_same_ids:
     custom:starts#~*: {cost_usd: 2}
     custom:slow: {cost_usd: 4, finished_at: "2026-10-01T02:00:00Z"}
     custom:open: {cost_usd: 5}
+
+a_stated_mode_and_a_path_as_the_error_type:
+  files:
+    modes.jsonl:
+      - {<<: *run, id: fast, model: claude-opus-5-5, inputTokens: 100000, speed: fast, webSearches: 20}
+      - {<<: *run, id: measured, model: claude-opus-5-5, inputTokens: 100000, speed: 41.5}
+      - {<<: *run, id: path, outcome: error, errorType: "ENOENT:/home/SECRET/pay.xlsx"}
+  runs:
+    custom:fast: {cost_usd: 1}
+    custom:measured: {cost_usd: 0.4}
+    custom:path: {error_type: unclassified}

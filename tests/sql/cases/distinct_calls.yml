@@ -3,7 +3,7 @@ given:
   raw_calls:
     - {event_id: 9, call_id: unchanged, run_id: r}
     - {event_id: 1, call_id: copied, request_id: q, run_id: r, usage: {output_tokens: 1}}
-    - {event_id: 2, call_id: copied, request_id: q, usage: {output_tokens: 9}}
+    - {event_id: 2, call_id: copied, request_id: q, may_share_id: false, usage: {output_tokens: 9}}
     - {event_id: 3, call_id: copied, request_id: q, usage: {output_tokens: 9, speed: fast}}
     - {event_id: 4, call_id: relay, may_share_id: false}
     - {event_id: 5, call_id: relay, may_share_id: true}
