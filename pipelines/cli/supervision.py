@@ -15,6 +15,8 @@ SECONDS_TO_FINISH = 45  # Enough for a refresh that is under way.
 SECONDS_TO_STOP = 10
 FIRST_RESTART_SECONDS = 1
 LONGEST_RESTART_SECONDS = 60
+# A child's input also ends when this process is killed outright, and so cannot stop it otherwise.
+_STOP_AT_END_OF_INPUT = 'exec 3<&0; (read _ <&3; kill $$) 2>/dev/null & exec "$@" </dev/null 3<&-'
 
 
 @contextmanager
@@ -68,11 +70,9 @@ def _running(
 ) -> Iterator[subprocess.Popen[bytes]]:
     # In a group of its own, so that all it has started can be found and stopped.
     child = subprocess.Popen(
-        command, env=environment, cwd=home, stdin=subprocess.DEVNULL, start_new_session=True
-    )
-    # Its input ends only if this process is killed outright, and so cannot stop the child itself.
-    sentry = subprocess.Popen(
-        ["/bin/sh", "-c", 'read _; kill "$0"', str(child.pid)],
+        ["/bin/sh", "-c", _STOP_AT_END_OF_INPUT, "sh", *command],
+        env=environment,
+        cwd=home,
         stdin=subprocess.PIPE,
         start_new_session=True,
     )
@@ -80,14 +80,13 @@ def _running(
         yield child
     finally:
         has_died = child.poll() is not None
-        child.terminate()
+        if child.stdin:
+            child.stdin.close()
         if not _has_ended(child, 0 if has_died else SECONDS_TO_FINISH):
             _signal_group(child.pid, signal.SIGTERM)
             if not _has_ended(child, SECONDS_TO_STOP):
                 _signal_group(child.pid, signal.SIGKILL)
         child.wait()
-        sentry.kill()
-        sentry.communicate()
 
 
 def _has_ended(leader: subprocess.Popen[bytes], seconds: float) -> bool:
