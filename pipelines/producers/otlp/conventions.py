@@ -33,7 +33,7 @@ _WEB_SEARCH = "anthropic.tool_use web_search"  # The Claude API's span for one b
 # Operations that name a model without running it.
 _NO_INFERENCE = re.compile(
     r"count_?tokens|input_?tokens\.count|\btokenize\b|^create_agent|^anthropic\.sessions\.",
-    re.IGNORECASE | re.MULTILINE,
+    re.IGNORECASE,
 )
 
 
@@ -61,7 +61,10 @@ def describe(
     if span.role:
         span.agent = first_word(own, *_AGENTS) or first_word(resource, *_AGENTS)
         span.conversation = _first_id(own, *_CONVERSATIONS)
-    if span.role or not _NO_INFERENCE.search(f"{own.get('gen_ai.operation.name')}\n{name}"):
+    # An SDK's method, such as `messages.count_tokens`, says more than a wrapper's `chat`.
+    operation = str(own.get("gen_ai.operation.name") or name)
+    is_free = _NO_INFERENCE.search(operation) or ("." in name and _NO_INFERENCE.search(name))
+    if span.role or not is_free:
         _describe_usage(span, name, own)
     if name == _CLAUDE_CODE_REQUEST:
         _describe_claude_code_request(span, own)

@@ -131,6 +131,7 @@ operations_that_run_no_model:
           - {trace: 27, id: 1, at: [0, 1], name: anthropic.messages.count_tokens, is: *chat}
           - {trace: 28, id: 1, at: [0, 1], is: {<<: *chat, gen_ai.operation.name: count_tokens, gen_ai.usage.input_tokens: 9}}
           - {trace: 29, id: 1, at: [0, 1], is: {<<: *chat, gen_ai.operation.name: create_agent}}
+          - {trace: 931, id: 1, at: [0, 1], name: anthropic.messages.count_tokens, is: {<<: *chat, gen_ai.operation.name: chat}}
           - {trace: 30, id: 1, at: [0, 1], name: count_tokens, is: {<<: *chat, gen_ai.operation.name: chat}}
   runs:
     otel:*1e:*1: {model: big}
