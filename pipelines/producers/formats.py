@@ -19,6 +19,7 @@ from pipelines.producers.reading import Finding, SwitchboardLine, findings
 from pipelines.producers.recognition import is_foreign, split
 from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
+from pipelines.producers.switchboard.run_ids import run_id_in
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 from pipelines.producers.switchboard.trimming import trimmed_line
 
@@ -103,14 +104,14 @@ class _Rows:
                 places[frame["position"]].hstack(frame.drop("position"))
             )
         self._decoded.ignored += [(works[at], numbers[at]) for at in batch.ignored]
-        for bad in batch.rejections:
-            work, line, text = works[bad.position], numbers[bad.position], texts[bad.position]
+        for at, problem in sorted(batch.problems.items()):
+            work, line, text = works[at], numbers[at], texts[at]
             if self._batch[work].format and is_foreign(text):
                 self.add(work, findings(self._batch[work]._replace(piece=Lines([line], [text]))))
             else:
                 digest, content = line_digest(text), trimmed_line(text)
                 self._decoded.rejections.append(
-                    Rejection(work, line, bad.problem, digest, bad.run_id, content, len(text))
+                    Rejection(work, line, problem, digest, run_id_in(text), content, len(text))
                 )
 
 

@@ -13,7 +13,7 @@ def decoded(*events):
     """For each event: its row with its `kind`, the reason it was refused, or None if ignored."""
     batch = decode_batch([as_line(event) for event in events])
     results = dict.fromkeys(batch.ignored)
-    results |= {bad.position: bad.problem.reason for bad in batch.rejections}
+    results |= {position: problem.reason for position, problem in batch.problems.items()}
     for kind, frame in batch.frames.items():
         results |= {row.pop("position"): row | {"kind": kind} for row in frame.to_dicts()}
     return [results[position] for position in range(len(events))]

@@ -1,6 +1,7 @@
 from pipelines.core.times import from_ms
 from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import Kind
+from pipelines.producers.switchboard.run_ids import run_id_in
 from tests.ingest.decoding import as_line, assert_reasons, assert_rows, decoded
 from tests.support.events import (
     T0,
@@ -102,5 +103,6 @@ def test_a_refused_line_gives_the_id_of_its_run():
         (close("x" * 65), None),
         ({"blobs": 3}, None),
     ]
-    batch = decode_batch([as_line(event) for event, _ in cases])
-    assert [bad.run_id for bad in batch.rejections] == [run_id for _, run_id in cases]
+    lines = [as_line(event) for event, _ in cases]
+    assert len(decode_batch(lines).problems) == len(cases)
+    assert list(map(run_id_in, lines)) == [run_id for _, run_id in cases]

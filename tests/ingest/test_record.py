@@ -159,10 +159,8 @@ def test_the_two_paths_agree_on_every_mutation_of_a_close(event):
 
     assert fast.frames.keys() == slow.frames.keys() == {decode.Kind.CLOSE}
     assert_frame_equal(fast.frames[decode.Kind.CLOSE], slow.frames[decode.Kind.CLOSE])
-    reasons = [
-        [(r.position, r.problem.reason, r.run_id) for r in b.rejections] for b in (fast, slow)
-    ]
-    assert reasons[0] == reasons[1] != []
+    reasons = [{at: problem.reason for at, problem in b.problems.items()} for b in (fast, slow)]
+    assert reasons[0] == reasons[1] != {}
 
 
 def test_required_fields_and_closed_vocabularies():

@@ -13,7 +13,7 @@ PROSE = "PROSE that someone typed"
 def reading(line):
     batch = decode_batch([line])
     rows = {kind: frame.to_dicts() for kind, frame in batch.frames.items()}
-    return rows, [bad.problem.cause for bad in batch.rejections]
+    return rows, [problem.cause for problem in batch.problems.values()]
 
 
 @pytest.mark.parametrize(

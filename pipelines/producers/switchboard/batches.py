@@ -12,7 +12,6 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.tidying import tidy_text, tidy_texts
 from pipelines.models.rules import RuleSchema
 from pipelines.producers.switchboard import schemas
-from pipelines.producers.switchboard.close_rows import close_columns
 from pipelines.producers.switchboard.decode import Kind, Row, decode_event
 from pipelines.producers.switchboard.point_rows import POINT_ROW
 from pipelines.producers.switchboard.points import (
@@ -22,7 +21,7 @@ from pipelines.producers.switchboard.points import (
     Layout,
     named_columns,
 )
-from pipelines.producers.switchboard.run_ids import run_id_in
+from pipelines.producers.switchboard.shapes import close_columns
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 from pipelines.producers.text_columns import SWITCHBOARD_RULES, without_prose
 
@@ -34,25 +33,17 @@ _LOWER_CASED = {
 }
 
 
-@dataclass(frozen=True)
-class Rejection:
-    position: int
-    problem: BadEventError
-    run_id: str | None
-
-
 @dataclass
 class DecodedBatch:
     """Each line is in exactly one of these three, by its position in the batch."""
 
     frames: dict[Kind, pl.DataFrame] = field(default_factory=dict)
-    rejections: list[Rejection] = field(default_factory=list)
+    problems: dict[int, BadEventError] = field(default_factory=dict)
     ignored: list[int] = field(default_factory=list)
 
 
 def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
     batch = DecodedBatch()
-    problems: dict[int, BadEventError] = {}
     positions: defaultdict[Kind, list[int]] = defaultdict(list)
     arrays: defaultdict[Kind, list[pa.RecordBatch]] = defaultdict(list)
     for start in range(0, len(lines), _LINES_AT_ONCE):
@@ -61,7 +52,7 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
             try:
                 event = decode_event(line)
             except BadEventError as problem:
-                problems[position] = problem.detached()
+                batch.problems[position] = problem.detached()
                 continue
             if event is None:
                 batch.ignored.append(position)
@@ -72,8 +63,7 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
             arrays[kind].append(_FORMS[kind].columns(kept))
     for kind, pieces in arrays.items():
         batch.frames[kind], broken = _validated(kind, positions[kind], pa.concat_batches(pieces))
-        problems |= broken
-    batch.rejections = [Rejection(p, problems[p], run_id_in(lines[p])) for p in sorted(problems)]
+        batch.problems |= broken
     return batch
 
 

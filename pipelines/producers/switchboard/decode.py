@@ -13,9 +13,9 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import Adapter
 from pipelines.producers.own.records import is_run_with_a_status
 from pipelines.producers.switchboard import shapes
+from pipelines.producers.switchboard.kept_values import unread_usage_keys
 from pipelines.producers.switchboard.point_rows import as_producer_point, layout_of, point_row
 from pipelines.producers.switchboard.points import RUN_POINT
-from pipelines.producers.switchboard.unread_keys import unread_usage_keys
 from pipelines.producers.switchboard.values import is_absent, read_fields
 
 Row = tuple[Any, ...]

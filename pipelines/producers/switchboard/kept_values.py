@@ -1,12 +1,15 @@
 """Each kind of value in a close: how it is read, and the column that it becomes."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 from msgspec import UNSET, UnsetType
 
+from pipelines.core.json import Json
+from pipelines.producers.adapter import LIKE_USAGE
 from pipelines.producers.fact_tables import ARROW_TYPES
 from pipelines.producers.switchboard import values
 from pipelines.producers.switchboard.values import Amount, Count, Duration, Fields, Measures
@@ -31,6 +34,17 @@ class ModelUsage(Measures, forbid_unknown_fields=True):
     cache_write_tokens: Count | None = None
     usd: Amount | UnsetType | None = UNSET
     turns: values.Unread = None  # Every entry has it, so it must not count as unknown.
+
+
+@lru_cache(1024)
+def is_unread_usage(key: str) -> bool:
+    """Whether a key looks like tokens or cost and is not read, such as `costUSD`."""
+    return key not in ModelUsage.__struct_encode_fields__ and bool(LIKE_USAGE.match(key))
+
+
+def unread_usage_keys(by_model: Json) -> list[str]:
+    keys = {key for usage in by_model.values() if isinstance(usage, dict) for key in usage}
+    return [f"usage.byModel.*.{key}" for key in keys if is_unread_usage(key)]
 
 
 class Friction(Measures):

@@ -12,10 +12,10 @@ from pipelines.models.rules import (
     one_of,
     required,
 )
+from pipelines.producers.facts import MAX_MEASURE
 from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS, Field
 from pipelines.producers.switchboard.outcome import backend, is_fallback, requested, seeding
 from pipelines.producers.switchboard.points import MAX_BLOB_BYTES, REVIEW_POINT, RUN_POINT, Layout
-from pipelines.producers.switchboard.values import MAX_MEASURE
 
 
 def valid_run_id(field: str = "run_id") -> list[Rule]:

@@ -18,9 +18,8 @@ from pipelines.ingest.prose import kept_code, kept_name
 from pipelines.producers.switchboard import shapes
 from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS
 from pipelines.producers.switchboard.decode import is_envelope
-from pipelines.producers.switchboard.kept_values import ModelUsage
+from pipelines.producers.switchboard.kept_values import ModelUsage, is_unread_usage
 from pipelines.producers.switchboard.points import PADDED_WIDTH, REVIEW_POINT, RUN_POINT
-from pipelines.producers.switchboard.unread_keys import is_unread_usage
 from pipelines.producers.switchboard.values import Fields, Unread, is_absent
 from pipelines.producers.text_columns import SWITCHBOARD_NAMES
 

@@ -15,9 +15,9 @@ from msgspec import UNSET, Meta
 
 from pipelines.core.times import EARLIEST_MS, END_MS, NUMBER, parse_ms
 from pipelines.ingest.problems import BadEventError
+from pipelines.producers.facts import MAX_MEASURE
 from pipelines.producers.switchboard.points import MAX_DOUBLE, MAX_WEIGHT
 
-MAX_MEASURE = 10**12
 _LONGEST_FIELD = 120
 # In a point, the position is what names a field.
 _POSITION_NAMES = {"indexes": "index", "blobs": "blob", "doubles": "double"}
