@@ -10,11 +10,9 @@ from random import Random
 
 import msgspec
 
-from pipelines.demo.days import DAY_MS, HOUR_MS, INCIDENT_DAYS_AGO, Day, arrivals, plan_day
+from pipelines.demo.days import DAY_MS, HOUR_MS, Day, arrivals, plan_day
 from pipelines.demo.records import Record, Team
 from pipelines.demo.writes import Write, as_closes, as_narrow_points, provisional, restarting
-
-__all__ = ["INCIDENT_DAYS_AGO", "write_events"]
 
 _UNCOMPRESSED_DAYS = 7
 

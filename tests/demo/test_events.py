@@ -6,7 +6,8 @@ from statistics import median
 
 import pytest
 
-from pipelines.demo.events import INCIDENT_DAYS_AGO, write_events
+from pipelines.demo.days import INCIDENT_DAYS_AGO
+from pipelines.demo.events import write_events
 from tests.support.events import DAY, T0
 from tests.support.reference import resolve
 
