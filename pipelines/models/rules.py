@@ -29,22 +29,10 @@ class RuleSchema:
     def schema(self) -> "pa.DataFrameSchema":
         import pandera.polars as pa  # Slow to load, and a run that only reads models needs none.
 
-        def as_check(number: int, rule: Rule) -> pa.Check:
-            passes = rule.holds.fill_null(True).alias(rule.column)
-            return pa.Check(
-                lambda data: data.lazyframe.select(passes),
-                name=str(number),
-                error=f"{rule.field} {rule.problem}",
-                ignore_na=False,
-            )
-
-        checks: dict[str, list[pa.Check]] = {rule.column: [] for rule in self.rules}
-        for number, rule in enumerate(self.rules):
-            checks[rule.column].append(as_check(number, rule))
-        return pa.DataFrameSchema(
-            {column: pa.Column(checks=own, nullable=True) for column, own in checks.items()},
-            name=self.name,
-        )
+        # One check for all the rules: Pandera spends milliseconds on each check that it runs.
+        passes = pl.all_horizontal(rule.holds.fill_null(True) for rule in self.rules)
+        check = pa.Check(lambda data: data.lazyframe.select(passes), name="rules", ignore_na=False)
+        return pa.DataFrameSchema(checks=check, name=self.name)
 
     @property
     def columns(self) -> list[str]:
@@ -61,13 +49,15 @@ class RuleSchema:
             # An eager frame, because Pandera skips value checks on a lazy one.
             self.schema.validate(frame.select(self.columns), lazy=True)
         except SchemaErrors as errors:
-            blamed: dict[int, Rule] = {}
-            for error in sorted(errors.schema_errors, key=lambda e: -int(e.check.name)):
-                if error.check_output is None:  # The check itself broke; no row is at fault.
-                    raise
-                failing = error.check_output["check_output"].not_().arg_true()
-                blamed |= dict.fromkeys(failing, self.rules[int(error.check.name)])
-            for position, rule in sorted(blamed.items()):
+            (error,) = errors.schema_errors
+            if error.check_output is None:  # The check itself broke; no row is at fault.
+                raise
+            first_broken = pl.coalesce(
+                pl.when(~rule.holds).then(number) for number, rule in enumerate(self.rules)
+            )
+            numbers = frame.select(first_broken).to_series()
+            for position in error.check_output["check_output"].not_().arg_true():
+                rule = self.rules[numbers[position]]
                 yield position, rule, frame.item(position, rule.column)
 
 

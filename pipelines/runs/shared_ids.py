@@ -18,7 +18,7 @@ _SAME_FINISH = timedelta(hours=6)
 LINEAGE: Lineage = {
     "event_id": [("run_facts", "event_id")],
     "run_id": [
-        *(("run_facts", name) for name in ("run_id", "agent", "started_at", "seen_at")),
+        *(("raw_run_facts", name) for name in ("run_id", "agent", "started_at", "seen_at")),
         ("given_by_event", "value"),
         ("values_pushed_with_facts", "value"),
     ],
@@ -26,7 +26,7 @@ LINEAGE: Lineage = {
 # A `producer` promises that its ids are unique, so only ids without one are in doubt.
 _IN_DOUBT = """
     with candidates as (
-        select * from run_facts
+        select * from raw_run_facts semi join run_facts using (event_id)
         where producer = 'custom' or (is_final and retells = 'conversation')
         qualify count(*) over (partition by run_id) > 1
     ),

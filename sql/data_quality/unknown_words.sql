@@ -1,73 +1,45 @@
+{# Each raw table, with the vocabulary of each word that it holds. #}
+{% set words_of = {
+    "raw_closes": {
+        "failure_kind": "failure_kind",
+        "ending": "answer_ending",
+        "setup_reason": "setup_reason",
+        "severity": "unnest(finding_severities)",
+        "friction": "unnest(frictions).category",
+        "unreadable_measure": "unnest(unreadable_measures)",
+    },
+    "raw_run_points": {
+        "error_type": "error_type",
+        "setup_reason": "setup_reason",
+        "friction": "dominant_friction",
+        "route_class": "route_class",
+        "reply": "reply",
+        "lineage": "lineage",
+        "surface": "surface",
+    },
+    "raw_review_points": {"surface": "surface"},
+    "raw_spans": {"unreadable_measure": "unnest(unread)"},
+    "raw_run_facts": {"unreadable_measure": "unnest(unread)"},
+} %}
 with withdrawn as (
     select event_id from {{ ref('unloaded_events') }} where is_withdrawn
 ),
 
-closes as not materialized (
-    select * from {{ ref('raw_closes') }} anti join withdrawn using (event_id)
-),
-
-run_points as not materialized (
-    select * from {{ ref('raw_run_points') }} anti join withdrawn using (event_id)
-),
-
-review_points as not materialized (
-    select * from {{ ref('raw_review_points') }} anti join withdrawn using (event_id)
-),
-
-close_words as (
-    select 'failure_kind' as vocabulary, failure_kind as word from closes
+counted as (
+    {% for table, words in words_of.items() %}
+    {% for vocabulary, word in words.items() %}
+    select '{{ vocabulary }}' as vocabulary, word, count(*) as occurrences
+    from (select {{ word }} as word from {{ ref(table) }} anti join withdrawn using (event_id)) as words
+    where word <> ''
+    group by word
     union all
-    select 'ending' as vocabulary, answer_ending as word from closes
-    union all
-    select 'setup_reason' as vocabulary, setup_reason as word from closes
-    union all
-    select 'severity' as vocabulary, unnest(finding_severities) as word from closes
-    union all
-    select 'friction' as vocabulary, unnest(frictions).category as word from closes
-    union all
-    select 'unreadable_measure' as vocabulary, unnest(unreadable_measures) as word from closes
-    union all
-    select 'unreadable_measure' as vocabulary, unnest(unread) as word
-    from {{ ref('raw_spans') }}
+    {% endfor %}
+    {% endfor %}
+    select 'surface', lower(trim(split_part(channel, ':', 1))), count(*)
+    from {{ ref('raw_closes') }}
     anti join withdrawn using (event_id)
-    union all
-    select 'unreadable_measure' as vocabulary, unnest(unread) as word
-    from {{ ref('raw_run_facts') }}
-    anti join withdrawn using (event_id)
-),
-
-point_words as (
-    select 'error_type' as vocabulary, error_type as word from run_points
-    union all
-    select 'setup_reason' as vocabulary, setup_reason as word from run_points
-    union all
-    select 'friction' as vocabulary, dominant_friction as word from run_points
-    union all
-    select 'route_class' as vocabulary, route_class as word from run_points
-    union all
-    select 'reply' as vocabulary, reply as word from run_points
-    union all
-    select 'lineage' as vocabulary, lineage as word from run_points
-    union all
-    select 'surface' as vocabulary, surface as word from run_points
-    union all
-    select 'surface' as vocabulary, surface as word from review_points
-),
-
-channels as (
-    select channel, count(*) as occurrences
-    from closes
     where contains(channel, ':')
     group by channel
-),
-
-counted as (
-    select vocabulary, word, count(*) as occurrences from close_words group by vocabulary, word
-    union all
-    select vocabulary, word, count(*) as occurrences from point_words group by vocabulary, word
-    union all
-    select 'surface' as vocabulary, lower(trim(split_part(channel, ':', 1))) as word, occurrences
-    from channels
 )
 
 select counted.vocabulary, counted.word, sum(counted.occurrences)::bigint as occurrences

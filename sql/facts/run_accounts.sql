@@ -1,8 +1,17 @@
-{% from "closes.sql" import close_columns %}
 {% from "events.sql" import is_changed with context %}
-with starts as (
+{% set close_columns %}
+    event_id, file, line, producer, is_final, progress, outcome, error_type, may_end_unsaid,
+    requested_at, started_at, seen_at, duration_ms, attempt, agent, default_agent, model, repository,
+    pull_request, requester, surface, task, labels, default_labels, review, usage, running_total,
+    least_tokens, conversation, covers, retells, file_modified_at
+{% endset %}
+with facts as not materialized (
+    select * from {{ ref('raw_run_facts') }} inner join {{ ref('run_facts') }} using (event_id)
+),
+
+starts as (
     select conversation, started_at, min(run_id) as run_id
-    from {{ ref('run_facts') }}
+    from facts
     where run_id is not null and conversation is not null and started_at is not null
     group by conversation, started_at
 ),
@@ -10,20 +19,19 @@ with starts as (
 -- A file that begins in the middle of a run goes on with the one that had last started.
 continuations as (
     select unnamed.event_id, starts.run_id
-    from (select * from {{ ref('run_facts') }} where run_id is null) as unnamed
+    from (select * from facts where run_id is null) as unnamed
     asof join starts
         on unnamed.conversation = starts.conversation and unnamed.started_at >= starts.started_at
 )
 
 select
     coalesce(split_runs.run_id, facts.run_id, continuations.run_id) as run_id,
-    coalesce(facts.run_id, continuations.run_id) as stated_run_id,
     split_runs.run_id is not null as is_split,
     arrival,
     null::varchar as trace_id,
     null::timestamp as settles_at,
-    {{ close_columns() }}
-from {{ ref('run_facts') }} as facts
+    {{ close_columns }}
+from facts
 left join continuations using (event_id)
 left join {{ ref('split_runs') }} using (event_id)
 where coalesce(facts.run_id, continuations.run_id) is not null
@@ -32,11 +40,10 @@ union all
 
 select
     run_id,
-    run_id as stated_run_id,
     false as is_split,
     event_id as arrival,
     trace_id,
     settles_at,
-    {{ close_columns() }}
+    {{ close_columns }}
 from {{ ref('traced_runs') }}
 where run_id is not null and {{ is_changed("trace_id", "trace_ids") }}

@@ -7,8 +7,7 @@ rows_from: [run_facts, traced_runs]
 grain: [arrival]
 columns:
   run_id: {type: varchar, description: "The run, before any merge.", tests: [not_null]}
-  stated_run_id: {type: varchar, description: "The id in the fact, which several runs may share."}
-  is_split: {type: boolean, description: Several runs have that id.}
+  is_split: {type: boolean, description: Several runs state the same id.}
   arrival: {type: bigint, description: Its place in the order of arrival.}
   trace_id: {type: varchar, description: The trace that shows it.}
   settles_at: {type: timestamp, description: "Until then, a span above it may yet come."}

@@ -1,4 +1,3 @@
-{% from "closes.sql" import close_columns %}
 {% from "events.sql" import is_changed, still_loaded with context %}
 with readings as (
     select file, arg_max_null(reading, load_id) as reading
@@ -48,9 +47,4 @@ facts as (
     qualify is_current_reading = max(is_current_reading) over (partition by file, run_id)
 )
 
-select
-    run_id,
-    arrival,
-    content_digest,
-    {{ close_columns() }}
-from facts
+select event_id, arrival from facts

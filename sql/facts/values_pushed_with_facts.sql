@@ -1,7 +1,8 @@
 {% from "events.sql" import still_loaded with context %}
 with facts as (
     select event_id, run_id as subject, file, line
-    from {{ ref('run_facts') }}
+    from {{ ref('raw_run_facts') }}
+    semi join {{ ref('run_facts') }} using (event_id)
     where producer = 'custom' or retells = 'conversation'
     qualify count(*) over (partition by run_id) > 1
 ),

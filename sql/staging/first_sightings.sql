@@ -1,21 +1,7 @@
-select event_id, load_id, file from {{ ref('raw_closes') }}
-union all
-select event_id, load_id, file from {{ ref('raw_run_points') }}
-union all
-select event_id, load_id, file from {{ ref('raw_review_points') }}
-union all
-select event_id, load_id, file from {{ ref('raw_live_lists') }}
-union all
-select event_id, load_id, file from {{ ref('raw_failed_writes') }}
-union all
-select event_id, load_id, file from {{ ref('raw_run_facts') }}
-union all
-select event_id, load_id, file from {{ ref('raw_calls') }}
-union all
-select event_id, load_id, file from {{ ref('raw_spans') }}
-union all
-select event_id, load_id, file from {{ ref('raw_pull_requests') }}
-union all
-select event_id, load_id, file from {{ ref('raw_pushed_values') }}
-union all
-select event_id, load_id, file from {{ ref('raw_listings') }}
+{% for table in [
+    "raw_closes", "raw_run_points", "raw_review_points", "raw_live_lists", "raw_failed_writes",
+    "raw_run_facts", "raw_calls", "raw_spans", "raw_pull_requests", "raw_pushed_values", "raw_listings",
+] %}
+select event_id, load_id, file from {{ ref(table) }}
+{{ "union all" if not loop.last }}
+{% endfor %}

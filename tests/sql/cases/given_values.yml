@@ -3,8 +3,8 @@ given:
     - {run_id: r, event_id: 1}
     - {run_id: part, event_id: 2}
     - {run_id: traced, trace_id: t}
-    - {run_id: one, stated_run_id: one, is_split: true, event_id: 3, file: f, line: 1}
-    - {run_id: other, stated_run_id: one, is_split: true, event_id: 4, file: f, line: 2}
+    - {run_id: one, is_split: true, event_id: 3, file: f, line: 1}
+    - {run_id: other, is_split: true, event_id: 4, file: f, line: 2}
   values_pushed_with_facts: [{event_id: 3, name: team, value: a}, {event_id: 4, name: team, value: b}]
   run_merges: [{run_id: part, into_run_id: r}]
   given_by_event:

@@ -14,5 +14,5 @@ given:
     - {event_id: 5, file: t, run_id: "p:row", reading: new}
     - {event_id: 6, run_id: "p:unloaded"}
 expect:
-  - {event_id: 2, arrival: 2, run_id: "p:grown", is_final: true}
-  - {event_id: 5, arrival: 5, run_id: "p:row", file: t}
+  - {event_id: 2, arrival: 2}
+  - {event_id: 5, arrival: 5}

@@ -1,5 +1,6 @@
 given:
-  run_facts:
+  run_facts: [{event_id: 1}, {event_id: 2}]
+  raw_run_facts:
     - {run_id: one, producer: custom, event_id: 1, file: f, line: 1}
     - {run_id: one, producer: custom, event_id: 2, file: f, line: 2}
   raw_duplicates: [{original_event_id: 2, file: f, line: 3}, {original_event_id: 5, file: f, line: 2}]
