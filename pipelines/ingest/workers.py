@@ -4,7 +4,6 @@ They are plain subprocesses on a pipe. Unlike those of ``multiprocessing``, they
 calling program's main module again, and they end by themselves when it is killed.
 """
 
-import io
 import os
 import pickle
 import subprocess
@@ -101,10 +100,8 @@ class _Pickler(pickle.Pickler):
 
 
 def _send(message: object, pipe: IO[bytes]) -> None:
-    # In one write, because after each of pickle's many this thread would wait for its turn again.
-    pickled = io.BytesIO()
-    _Pickler(pickled, pickle.HIGHEST_PROTOCOL).dump(message)
-    pipe.writelines([_MESSAGE_FOLLOWS, pickled.getbuffer()])
+    pipe.write(_MESSAGE_FOLLOWS)
+    _Pickler(pipe, pickle.HIGHEST_PROTOCOL).dump(message)
     pipe.flush()
 
 
