@@ -12,14 +12,13 @@ from pipelines.ingest.files import Lines, Unreadable
 from pipelines.ingest.json_text import NOT_JSON, NOT_UTF8
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.tables import LEDGER_TABLES
-from pipelines.producers.broken_lines import run_id_in_broken
+from pipelines.producers.broken_lines import run_id_in, run_id_in_broken
 from pipelines.producers.fact_tables import FACT_TABLES, as_frame
 from pipelines.producers.facts import Fact
 from pipelines.producers.reading import Finding, SwitchboardLine, findings
 from pipelines.producers.recognition import is_foreign, split
 from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
-from pipelines.producers.switchboard.run_ids import run_id_in
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 from pipelines.producers.switchboard.trimming import trimmed_line
 

@@ -1,7 +1,7 @@
 from pipelines.core.times import from_ms
+from pipelines.producers.broken_lines import run_id_in
 from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import Kind
-from pipelines.producers.switchboard.run_ids import run_id_in
 from tests.ingest.decoding import as_line, assert_reasons, assert_rows, decoded
 from tests.support.events import (
     T0,
