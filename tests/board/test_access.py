@@ -43,7 +43,14 @@ def run_paths(app):
     return [path for path in paths if not path.startswith(own)]
 
 
-def test_each_credential_gets_what_the_table_says_and_no_more(live, store, tmp_path):
+@pytest.fixture
+def client(live):
+    with live.served(token="dashboard", ingest_token="ingest") as client:
+        client.follow_redirects = False
+        yield client
+
+
+def test_each_credential_gets_what_the_table_says_and_no_more(live, client, store, tmp_path):
     assert {f"{c.method} {c.address(**NAMES)}" for c in calls.CALLS} == set(LEAST)
     live.add(status="In Progress", assigneeId=CODER)
     live.add()
@@ -51,8 +58,6 @@ def test_each_credential_gets_what_the_table_says_and_no_more(live, store, tmp_p
         stranger = LiveBoard(Folder(tmp_path / "other"), tenant).token(BOSS, "manager")
     with live.board.writing() as session:
         revoke_token(session, live.tokens[BOSS])
-    client = live.served(token="dashboard", ingest_token="ingest")
-    client.follow_redirects = False
     runs = run_paths(client.app)
     assert len(runs) > 10
 

@@ -115,6 +115,7 @@ def test_flow_and_task_pages_keep_the_view_and_its_time_zone(live, answer):
     assert len(tasks) == 2
     assert "2026-10-01 00:00 JST to" in text_of(flow)
 
+    followed = set()
     for page in (flow, *(live.send("GET", link) for link in tasks)):
         assert "UTC" not in text_of(page)
         for text, link in anchors_of(page.text):
@@ -123,7 +124,9 @@ def test_flow_and_task_pages_keep_the_view_and_its_time_zone(live, answer):
                 kept = parse_qs(address.query)
                 assert (kept.get("requester"), kept.get("tz")) == (["kim"], ["Asia/Tokyo"]), link
                 assert ("from" in kept) != (text == "Reset"), link
-                assert live.send("GET", link).status_code == 200, link
+                followed.add(link.partition("#")[0])
+    for link in sorted(followed):
+        assert live.send("GET", link).status_code == 200, link
 
 
 def test_each_figure_of_the_pulse_opens_a_list_that_repeats_it(live, monkeypatch):
