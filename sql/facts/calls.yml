@@ -3,6 +3,7 @@ description: >
   started, else that conversation's headless run.
 added_in: 3
 published: false
+rows_from: [distinct_calls, span_calls]
 columns:
   call_id: {type: varchar, description: The call., tests: [not_null]}
   request_id: {type: varchar, description: As stated.}

@@ -3,6 +3,7 @@ description: >
   replays. Copies whose id is shared are all kept.
 added_in: 5
 published: false
+rows_from: [raw_calls]
 grain: [event_id]
 columns:
   call_id: {type: varchar, description: The call.}

@@ -3,6 +3,7 @@ description: >
   holds. A call has a row for each kind of billed work, such as its compaction.
 added_in: 5
 published: false
+rows_from: [traced_runs]
 grain: [call_id]
 columns:
   call_id: {type: varchar, description: "The trace, the span and the row's place in the call."}

@@ -19,7 +19,7 @@ from pipelines.report.comparing.comparison import read_comparison
 from pipelines.report.scope import Selection
 from pipelines.warehouse.connection import connect
 from pipelines.warehouse.parquet import write_parquet
-from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
+from pipelines.warehouse.snapshots import open_snapshot
 from tests.benchmarks.board import board
 from tests.benchmarks.dbt_peer import Dbt
 from tests.benchmarks.delivery import delivery
@@ -159,7 +159,7 @@ def against_clickhouse(bench):
     ):
         settings = folder.settings
         with open_snapshot(settings.folder) as snapshot:
-            scope = CUSTOM.scope(refresh_clock(snapshot))
+            scope = CUSTOM.scope_in(snapshot, settings)
             write_parquet(snapshot, ["runs", "reviews"], folder.root / "parquet")
             clickhouse = ClickHouse(folder.root / "parquet", scope)
             clickhouse.assert_equal_to(Aggregates(snapshot, scope))
