@@ -138,6 +138,17 @@ audit = _table(
     details=JSON,
 )
 
+# The columns that can name a person, for `closeout forget`.
+USER_COLUMNS = (
+    *(tokens.c.user_id, tasks.c.assignee_id, decisions.c.asked_by, decisions.c.closed_by),
+    *(flow_events.c.assignee_id, flow_events.c.actor_id, audit.c.user_id),
+)
+TEXT_COLUMNS = (
+    *(users.c.name, projects.c.name, tasks.c.title),
+    *(decisions.c.question, decisions.c.options, decisions.c.answer),
+)
+AUDITED_USERS = ("userId", "assigneeId", "askedBy")  # Keys in the audit's details.
+
 READY_ORDER = (tasks.c.rank, tasks.c.deadline_at, tasks.c.created_at, tasks.c.id)
 
 Index("tasks_waiting", tasks.c.project_id, tasks.c.is_waiting, *READY_ORDER)

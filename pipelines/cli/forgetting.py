@@ -9,7 +9,7 @@ from pipelines.cli.output import say, say_waiting
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings, load_settings
 from pipelines.core.text import counted, printable, tidy_id, tidy_word
-from pipelines.warehouse.half_forgotten import HALF_FORGOTTEN, is_someone_half_forgotten
+from pipelines.forgetting.people import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.warehouse.snapshots import last_clock
 
 
@@ -19,7 +19,7 @@ def forget(
     directory: Directory = None,
 ) -> None:
     """Replace a person's id with `forgotten`, for good, and refresh. It changes no total."""
-    from pipelines.operations.forgetting.steps import ask_to_forget
+    from pipelines.forgetting.erasing.steps import ask_to_forget
 
     settings = load_settings(directory)
     _refuse_a_name(settings, requester)

@@ -116,7 +116,7 @@ class Run:
         may_forget = self.settings.retention.requester_days is not None
         with ExitStack() as opening:
             if may_forget or self.settings.folder.being_forgotten.exists():
-                from pipelines.operations.forgetting.steps import forgetting
+                from pipelines.forgetting.erasing.steps import forgetting
 
                 opening.enter_context(forgetting(self.settings, self.clock))
             opening.enter_context(unsealed(self.settings))

@@ -6,16 +6,16 @@ from datetime import datetime
 import polars as pl
 
 from pipelines.core.folder import DataFolder
-from pipelines.core.forgotten import Forgotten, read_forgotten
 from pipelines.flow.project_ids import unify_project_ids
 from pipelines.flow.reading import RefusedExportError, cut_off, read_export
 from pipelines.flow.schemas import RAW_DOCUMENTATION, TRACKER_TABLES, TrackerTable
 from pipelines.flow.whole_exports import STILL_CHANGING, refuse_cut_cell, settled_exports
+from pipelines.forgetting.people import Forgotten, read_forgotten
+from pipelines.forgetting.rows import without_people
 from pipelines.ingest.discovery import InputFile, examine
 from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.quarantine import GATHER_BAD_LINES, merge_export
+from pipelines.ingest.quarantine import GATHER_BAD_LINES, QUARANTINE, merge_export
 from pipelines.ingest.tables import LEDGER_TABLES
-from pipelines.ingest.tracker_people import tracker_without_people
 from pipelines.models.catalog import documented_table, read_entries
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, identifier, records, scalar, transaction
@@ -128,8 +128,10 @@ def _load(connection: Connection, export: InputFile, clock: datetime, forgotten:
     for cells in read_export(export.path, table.wanted):
         rows_read += cells.height
         good, bad = _split(table, cells.cast({"content": pl.Binary}))
-        append(connection, "good_rows", tracker_without_people(good, forgotten))
-        append(connection, "bad_lines", tracker_without_people(bad, forgotten))
+        # A good row's text is digested for the quarantine if the row proves to be a duplicate.
+        good = without_people(good, QUARANTINE, forgotten)
+        append(connection, "good_rows", without_people(good, RAW_TRACKER_TABLES[raw], forgotten))
+        append(connection, "bad_lines", without_people(bad, QUARANTINE, forgotten))
         if replaces and cells["ends_in"][-1]:
             refuse_cut_cell(connection, table, cells["line"][-1], cells["ends_in"][-1])
     if (

@@ -3,7 +3,7 @@ raw_projects:
   published: false
   columns:
     id: {type: varchar, description: The project.}
-    name: {type: varchar, description: Its name.}
+    name: {type: varchar, holds: text, description: Its name.}
     line: {type: bigint, description: Its line in the export.}
 
 raw_statuses:
@@ -27,9 +27,9 @@ raw_tasks:
     status: {type: varchar, description: Its present status.}
     created_at: {type: timestamp, description: When it was created.}
     key: {type: varchar, description: The name that people use for it.}
-    title: {type: varchar, description: Its title.}
+    title: {type: varchar, holds: text, description: Its title.}
     priority: {type: varchar, description: "`URGENT`, `HIGH`, `MEDIUM` or `LOW`, or an unknown word as written."}
-    assignee_id: {type: varchar, description: Who has it.}
+    assignee_id: {type: varchar, holds: user, description: Who has it.}
     epic_id: {type: varchar, description: Its epic.}
     pr_link: {type: varchar, description: Its open pull request.}
     due_at: {type: timestamp, description: When it is due. A day is stored as its last instant.}
@@ -49,9 +49,9 @@ raw_users:
   description: People and agents, as last exported.
   published: false
   columns:
-    id: {type: varchar, description: The user.}
-    email: {type: varchar, description: It tells an agent from a person.}
-    name: {type: varchar, description: The name to show.}
+    id: {type: varchar, holds: user, description: The user.}
+    email: {type: varchar, holds: email, description: It tells an agent from a person.}
+    name: {type: varchar, holds: user_name, description: The name to show.}
     line: {type: bigint, description: Its line in the export.}
 
 raw_flow_events:
@@ -67,7 +67,7 @@ raw_flow_events:
     to_status: {type: varchar, description: The status entered.}
     from_category: {type: varchar, description: As the tracker recorded it.}
     to_category: {type: varchar, description: As the tracker recorded it.}
-    assignee_id: {type: varchar, description: Who had the task then.}
+    assignee_id: {type: varchar, holds: user, description: Who had the task then.}
     pr_id: {type: varchar, description: The pull request.}
     sequence: {type: bigint, description: Its place among the task's events.}
     line: {type: bigint, description: Its line in the export.}
@@ -80,9 +80,9 @@ raw_decisions:
     task_id: {type: varchar, description: Its task.}
     state: {type: varchar, description: "`open`, `answered` or `cancelled`."}
     asked_at: {type: timestamp, description: When it was asked.}
-    question: {type: varchar, description: The question.}
-    options: {type: varchar, description: "The choices, as the tracker writes them."}
-    asked_by: {type: varchar, description: Who asked.}
+    question: {type: varchar, holds: text, description: The question.}
+    options: {type: varchar, holds: text, description: "The choices, as the tracker writes them."}
+    asked_by: {type: varchar, holds: user, description: Who asked.}
     line: {type: bigint, description: Its line in the export.}
 
 raw_tracker_quarantine:
@@ -92,9 +92,9 @@ raw_tracker_quarantine:
     tracker_table: {type: varchar, description: The table.}
     file: {type: varchar, description: The export.}
     line: {type: bigint, description: "The line, or a Parquet file's row."}
-    row_id: {type: varchar, description: "The row's id, where it has one."}
-    reason: {type: varchar, description: "The column, what is wrong, and the value."}
-    content: {type: varchar, description: "Always null: a row can hold a task's description, and the export still has it."}
+    row_id: {type: varchar, holds: user, description: "The row's id, where it has one."}
+    reason: {type: varchar, holds: text, description: "The column, what is wrong, and the value."}
+    content: {type: varchar, holds: text, description: "Always null: a row can hold a task's description, and the export still has it."}
     resolved_at: {type: timestamp, description: "The clock of the load whose export no longer held it, or when it was dismissed."}
     row_key: {type: varchar, description: "A task's key, by which a link may name it."}
     is_dismissed: {type: boolean, description: "It was resolved by hand, and the export still holds it."}

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import polars as pl
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.forgotten import Forgotten
 from pipelines.core.given import (
     FIELDS,
     MOST_LABELS,
@@ -20,7 +19,8 @@ from pipelines.core.given import (
     describe_changes,
     edited,
 )
-from pipelines.ingest.forgetting import values_without_people
+from pipelines.forgetting.people import Forgotten
+from pipelines.forgetting.rows import values_without_people
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, scalar, transaction
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import polars as pl
 
-from pipelines.core.forgotten import NOBODY, Forgotten
 from pipelines.core.format_names import FACTS_FORMAT
+from pipelines.forgetting.people import NOBODY, Forgotten
+from pipelines.forgetting.rows import without_people
 from pipelines.ingest.contents import checksum_of
 from pipelines.ingest.decoding import Decoded, Formats, Work
 from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.duplicates import LOAD_COPIES, remove_duplicates
 from pipelines.ingest.files import MIB, Lines, Unreadable
-from pipelines.ingest.forgetting import without_people
 from pipelines.ingest.problems import (
     CANNOT_BE_READ,
     HOPELESS,
@@ -270,7 +270,8 @@ class _Load:
         places = self._places(batch, decoded)
         start = 0
         for table, frame in decoded.frames.items():
-            rows = without_people(frame.drop("work"), self._forgotten).hstack(
+            declared = self._formats.tables[table].table
+            rows = without_people(frame.drop("work"), declared, self._forgotten).hstack(
                 places.slice(start, frame.height).select("event_id", "file")
             )
             self._writer.append(table, rows.with_columns(load_id=self._id))
@@ -278,7 +279,7 @@ class _Load:
             start += frame.height
         bad_places = places.slice(start, len(decoded.rejections)).select("event_id", "file")
         bad_lines = [
-            BadLine(event_id, file, bad, self._first_names.get(file, file), self._forgotten)
+            BadLine(event_id, file, bad, self._first_names.get(file, file))
             for (event_id, file), bad in zip(
                 bad_places.iter_rows(), decoded.rejections, strict=True
             )
@@ -286,7 +287,7 @@ class _Load:
         self._is_going_well = len(bad_lines) <= places.height / 2
         if bad_lines:
             self._writer.wait()
-            self._quarantine.add(bad_lines)
+            self._quarantine.add(bad_lines, self._forgotten)
         if not batch.kept_ids:
             self._count(batch, decoded, places)
 

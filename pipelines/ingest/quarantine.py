@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pipelines.core.forgotten import Forgotten
+from pipelines.forgetting.people import Forgotten
+from pipelines.forgetting.rows import without_people
 from pipelines.ingest.decoding import Rejection, line_digest
-from pipelines.ingest.forgetting import scrubbed_rejection
 from pipelines.ingest.problems import CANNOT_BE_READ
 from pipelines.ingest.prose import looks_like_an_id
+from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.warehouse.connection import Connection, literal
 from pipelines.warehouse.frames import append, batches
 
+QUARANTINE = LEDGER_TABLES["raw_quarantine"]
 GATHER_BAD_LINES = "create or replace temp table bad_lines as from raw_quarantine limit 0"
 # Open, or listed as no longer in its file.
 IS_UNSETTLED = (
@@ -60,7 +62,6 @@ class BadLine(NamedTuple):
     file: str
     rejection: Rejection
     first_name: str  # That under which the file's bytes first came, so that a copy counts once.
-    forgotten: Forgotten
 
     @property
     def digest(self) -> str:
@@ -77,8 +78,8 @@ class Quarantine:
         self._decoder = decoder
         connection.execute(GATHER_BAD_LINES)
 
-    def add(self, lines: Sequence[BadLine]) -> None:
-        rejections = [scrubbed_rejection(bad.rejection, bad.forgotten) for bad in lines]
+    def add(self, lines: Sequence[BadLine], forgotten: Forgotten) -> None:
+        rejections = [bad.rejection for bad in lines]
         frame = pl.DataFrame(
             {
                 "event_id": [bad.event_id for bad in lines],
@@ -98,7 +99,7 @@ class Quarantine:
             quarantined_at=self._clock,
             is_dismissed=False,
         )
-        append(self._connection, "bad_lines", frame)
+        append(self._connection, "bad_lines", without_people(frame, QUARANTINE, forgotten))
 
     def lines_to_retry(self) -> Iterator[pl.DataFrame]:
         """The kept lines that another release's decoder refused."""

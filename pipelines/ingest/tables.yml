@@ -16,9 +16,9 @@ raw_quarantine:
     file: {type: varchar, description: The file that first held it.}
     line: {type: bigint, description: "Its line, or its position in a JSON document of one line."}
     run_id: {type: varchar, description: "The run id, where the line shows one."}
-    cause: {type: varchar, description: The field and what is wrong with it.}
-    reason: {type: varchar, description: The cause and the value.}
-    content: {type: blob, description: "The line itself, for Switchboard's events and the tracker's rows alone."}
+    cause: {type: varchar, holds: text, description: The field and what is wrong with it.}
+    reason: {type: varchar, holds: text, description: The cause and the value.}
+    content: {type: blob, holds: text, description: "The line itself, for Switchboard's events and the tracker's rows alone."}
     is_whole_line: {type: boolean, description: False when `content` is null or only a start.}
     digest: {type: varchar, description: Equal for equal bad lines.}
     decoder: {type: varchar, description: The decoder that last refused it. Another one tries again.}
@@ -27,7 +27,7 @@ raw_quarantine:
     is_trimmed: {type: boolean, description: "`content` is JSON without its free text, and so can be published."}
     is_dismissed: {type: boolean, description: It was resolved by hand. So is an equal line that comes later.}
     tracker_table: {type: varchar, description: "The table, for a row of the tracker's. Such a row is no event, and is in no load."}
-    row_id: {type: varchar, description: "That row's id, where it has one."}
+    row_id: {type: varchar, holds: user, description: "That row's id, where it has one."}
     row_key: {type: varchar, description: "A task's key, by which a link may name it."}
     removed_at: {type: timestamp, description: The clock of the load that read the file and no longer found the line.}
 

@@ -7,8 +7,8 @@ its last loaded event, and what was unloaded is recognised by a fingerprint of e
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pipelines.core.forgotten import FORGOTTEN
 from pipelines.core.format_names import FACTS_FORMAT
+from pipelines.forgetting.people import FORGOTTEN
 from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.connection import Connection, scalar, table_names
 

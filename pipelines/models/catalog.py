@@ -10,7 +10,7 @@ import yaml
 
 from pipelines.warehouse.confinement import as_subquery
 from pipelines.warehouse.connection import Connection, identifier, literal, records, scalar
-from pipelines.warehouse.tables import Check, Column, Finding, Table
+from pipelines.warehouse.tables import Check, Column, Finding, Holds, Table
 
 EXAMPLES_SHOWN = 20
 Vocabularies = Mapping[str, Collection[str]]
@@ -24,6 +24,7 @@ class ColumnEntry(msgspec.Struct, forbid_unknown_fields=True):
     type: str = "unknown"
     description: str = ""
     tests: list[Literal["not_null", "unique"] | AcceptedValues] = []
+    holds: Holds | None = None  # For a raw column that can name a person.
 
 
 class Audit(msgspec.Struct, forbid_unknown_fields=True):
@@ -65,7 +66,7 @@ def documented_table(name: str, entry: Entry, group: str, *kinds: str) -> Table:
         group=group,
         kinds=frozenset({*kinds, "duckdb"}),
         grain=tuple(entry.grain or ()),
-        columns=tuple(Column(n, c.type, c.description) for n, c in entry.columns.items()),
+        columns=tuple(Column(n, c.type, c.description, c.holds) for n, c in entry.columns.items()),
         is_published=entry.published,
         added_in=entry.added_in,
     )

@@ -11,12 +11,12 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
 from pipelines.flow.exports import export_files
+from pipelines.forgetting.people import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.ingest.discovery import discover
 from pipelines.operations.manifest import NAME, Manifest, checksums, write_manifest
 from pipelines.operations.warehouse_format import format_version, open_warehouse
 from pipelines.warehouse.connection import Connection, identifier, table_names
 from pipelines.warehouse.drafts import sync_folder, sync_tree
-from pipelines.warehouse.half_forgotten import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.warehouse.parquet import copy_out
 from pipelines.warehouse.snapshots import last_clock
 

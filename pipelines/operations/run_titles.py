@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 import msgspec
 import polars as pl
-from filelock import FileLock
 
 from pipelines.core.folder import DataFolder
+from pipelines.forgetting.erasing.files import rewrite_own_files
 from pipelines.ingest.discovery import examine
 from pipelines.producers.fact_tables import as_frame
 from pipelines.producers.facts import Close
@@ -16,7 +18,6 @@ from pipelines.producers.github import PRODUCER, WORKFLOW_FILE_ENDING, WORKFLOW_
 from pipelines.producers.reading import findings
 from pipelines.producers.recognition import split
 from pipelines.warehouse.connection import Connection, table_names
-from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.frames import append
 
 # A stored name does not say whether it is a title. Where its file is gone, it is taken for a
@@ -38,7 +39,8 @@ def remove_run_titles(connection: Connection, folder: DataFolder) -> dict[str, s
         return {}
     if not (names := _corrected_names(connection, folder)):
         return {}
-    _rename_in_received_files(folder, names)
+    # What `closeout push` sent is also in the receiver's own files.
+    rewrite_own_files(folder, partial(_renamed_lines, names))
     connection.execute("create or replace temp table run_names (run_id varchar, name varchar)")
     columns = {"run_id": pl.String, "name": pl.String}
     append(connection, "run_names", pl.DataFrame(list(names.items()), columns, orient="row"))
@@ -92,14 +94,8 @@ def _names_in_files(folder: DataFolder, files: Iterable[str]) -> Names:
     return dict(as_frame(Close, closes).select("run_id", "default_agent").iter_rows())
 
 
-def _rename_in_received_files(folder: DataFolder, names: Names) -> None:
-    """What `closeout push` sent is also in the receiver's own files."""
-    for path in sorted(folder.received.glob("????-??/????-??-??-?????.jsonl")):
-        with FileLock(folder.received / ".lock"):
-            lines = path.read_bytes().splitlines(keepends=True)
-            if (renamed := [_renamed(line, names) for line in lines]) != lines:
-                with drafted(path) as draft:
-                    draft.write_bytes(b"".join(renamed))
+def _renamed_lines(names: Names, path: Path) -> bytes:
+    return b"".join(_renamed(line, names) for line in path.read_bytes().splitlines(keepends=True))
 
 
 def _renamed(line: bytes, names: Names) -> bytes:
@@ -109,7 +105,7 @@ def _renamed(line: bytes, names: Names) -> bytes:
         bundle = msgspec.json.decode(line)
     except msgspec.DecodeError:
         return line  # It was cut off by a kill, and was never acknowledged.
-    closes = [f for f in bundle["facts"] if f["fact"] == "close" and f["run_id"] in names]
+    closes = [f for f in bundle.get("facts", ()) if f["fact"] == "close" and f["run_id"] in names]
     for close in closes:
         close["default_agent"] = names[close["run_id"]]
     return msgspec.json.encode(bundle) + b"\n" if closes else line

@@ -11,12 +11,12 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.times import iso
+from pipelines.forgetting.people import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.operations.boards import open_board
 from pipelines.report.build import data_counts, freshness
 from pipelines.report.wording import stale_notices
 from pipelines.sources.state import configured_sources, last_pull
 from pipelines.warehouse.access import refuse_if_lost
-from pipelines.warehouse.half_forgotten import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.warehouse.last_refresh import LastRefresh, read_last_refresh
 from pipelines.warehouse.snapshots import open_snapshot
 

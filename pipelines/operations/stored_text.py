@@ -9,6 +9,7 @@ import msgspec
 import polars as pl
 
 from pipelines.core.json import Json
+from pipelines.forgetting.erasing.rewriting import Change
 from pipelines.ingest.json_text import is_json, parse_json
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.prose import is_quotable, kept_run_id, looks_like_an_id, text_digest
@@ -25,8 +26,6 @@ from pipelines.producers.text_columns import (
     remove_prose,
     without_prose,
 )
-
-Change = Callable[[pl.DataFrame], pl.DataFrame]
 
 _RULES: dict[str, Rules] = {
     **dict.fromkeys(SWITCHBOARD_TABLES, SWITCHBOARD_RULES),

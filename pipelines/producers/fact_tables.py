@@ -57,7 +57,12 @@ def _fields(kind: type[Fact]) -> Any:
 
 def columns_of(kind: type[Fact]) -> tuple[Column, ...]:
     return tuple(
-        Column(field.name, _stored_as(field.type)[0], field.type.extra_json_schema["description"])
+        Column(
+            field.name,
+            _stored_as(field.type)[0],
+            field.type.extra_json_schema["description"],
+            (field.type.extra or {}).get("holds"),
+        )
         for field in _fields(kind)
     )
 

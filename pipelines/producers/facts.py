@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from pipelines.core.given import LONGEST_LABEL, MOST_LABELS
 from pipelines.core.times import EARLIEST_MS, END_MS
+from pipelines.warehouse.tables import Holds
 
 LONGEST_WORD = 300
 MAX_MEASURE = 10**12
@@ -64,8 +65,8 @@ class Review(NamedTuple):
 Labels = Annotated[tuple[Label, ...], Meta(max_length=2 * MOST_LABELS)]
 
 
-def _doc(text: str) -> Meta:
-    return Meta(description=text)
+def _doc(text: str, holds: Holds | None = None) -> Meta:
+    return Meta(description=text, extra={"holds": holds})
 
 
 class _Fact(Struct, tag_field="fact", omit_defaults=True, forbid_unknown_fields=True, gc=False):
@@ -92,11 +93,11 @@ class Close(_Fact, tag="close", gc=False):
     model: Annotated[Word | None, _doc("Its main model, as stated.")] = None
     repository: Annotated[Word | None, _doc("As stated.")] = None
     pull_request: Annotated[Number | None, _doc("As stated.")] = None
-    requester: Annotated[Word | None, _doc("As stated.")] = None
+    requester: Annotated[Word | None, _doc("As stated.", "person")] = None
     surface: Annotated[Word | None, _doc("As stated.")] = None
     task: Annotated[Word | None, _doc("As stated.")] = None
-    labels: Annotated[Labels, _doc("As stated.")] = ()
-    default_labels: Annotated[Labels, _doc("They stand unless others are given.")] = ()
+    labels: Annotated[Labels, _doc("As stated.", "labels")] = ()
+    default_labels: Annotated[Labels, _doc("They stand unless others are given.", "labels")] = ()
     review: Annotated[Review | None, _doc("Its verdict and findings.")] = None
     usage: Annotated[tuple[Usage, ...], _doc("Its whole bill, which stands over its calls.")] = ()
     running_total: Annotated[tuple[Usage, ...], _doc("Its conversation's bill so far.")] = ()
@@ -148,7 +149,7 @@ class Span(_Fact, tag="span", gc=False):
     service_version: Annotated[Word | None, _doc("As stated.")] = None
     conversation: Annotated[Word | None, _doc("As stated.")] = None
     usage: Annotated[Usage | None, _doc("Its model and tokens, which may repeat others'.")] = None
-    stated: Annotated[Labels, _doc("Fields and labels, named as for `--set`.")] = ()
+    stated: Annotated[Labels, _doc("Fields and labels, named as for `--set`.", "labels")] = ()
     response_id: Annotated[Word | None, _doc("The provider's id for the model's answer.")] = None
     request_id: Annotated[Word | None, _doc("The provider's id for the request.")] = None
     unread: Annotated[tuple[Word, ...], _doc("Attributes that look like tokens or cost.")] = ()
@@ -165,7 +166,7 @@ class PullRequest(_Fact, tag="pull_request", gc=False):
     created_at: Annotated[Time | None, _doc("When it was opened.")] = None
     closed_at: Annotated[Time | None, _doc("When it was closed.")] = None
     merged_at: Annotated[Time | None, _doc("When it was merged.")] = None
-    author: Annotated[Word | None, _doc("Who opened it.")] = None
+    author: Annotated[Word | None, _doc("Who opened it.", "person")] = None
     base_branch: Annotated[Word | None, _doc("Where it is to be merged.")] = None
     head_revision: Annotated[Word | None, _doc("Its last commit.")] = None
     merge_revision: Annotated[Word | None, _doc("The commit that merged it.")] = None
@@ -185,7 +186,7 @@ class Given(_Fact, tag="given", gc=False):
     """What `closeout push --set` said of a run or a trace. For each name, the latest value wins."""
 
     subject: Annotated[Id, _doc("A run's id, or a trace's.")]
-    given: Annotated[Labels, _doc("The fields and labels.")]
+    given: Annotated[Labels, _doc("The fields and labels.", "labels")]
     given_at: Annotated[Time, _doc("When it was received.")]
     removed: Annotated[
         tuple[Word, ...] | None,

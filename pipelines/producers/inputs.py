@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.fingerprints import signatures
-from pipelines.core.forgotten import read_forgotten
 from pipelines.core.given import edits_of, given_values
 from pipelines.core.settings import Input, Settings
+from pipelines.forgetting.people import read_forgotten
 from pipelines.ingest.discovery import (
     Discovery,
     InputFile,

@@ -7,8 +7,8 @@ from datetime import datetime
 import msgspec
 
 from pipelines.core.folder import DataFolder
-from pipelines.core.forgotten import read_forgotten
-from pipelines.producers.forgetting import lines_without_people
+from pipelines.forgetting.lines import lines_without_people
+from pipelines.forgetting.people import read_forgotten
 from pipelines.warehouse.drafts import drafted, sync_folder
 
 

@@ -18,13 +18,13 @@ from filelock import FileLock
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.forgotten import read_forgotten
 from pipelines.core.given import Change
 from pipelines.core.times import to_ms
+from pipelines.forgetting.lines import lines_without_people
+from pipelines.forgetting.people import read_forgotten
 from pipelines.ingest.files import MAX_LINE_BYTES, MIB
 from pipelines.ingest.saved_unloads import read_unloads
 from pipelines.producers.bundles import Bundle, as_lines
-from pipelines.producers.forgetting import lines_without_people
 from pipelines.sources.pushed_values import changes_made_by
 from pipelines.warehouse.drafts import sync_folder
 

@@ -5,12 +5,24 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import Any
+from typing import Any, Literal
 
 from pipelines.warehouse.connection import Connection, identifier
 
 # For each column, the (table, column) pairs that it is made from.
 Lineage = Mapping[str, Sequence[tuple[str, str]]]
+
+# How a column can name a person, which tells `forget` and retention what to do with it.
+Holds = Literal[
+    "person",  # The id of a run's requester or of a pull request's author.
+    "channel",  # A direct message's channel is its requester's id.
+    "labels",  # Any label's value may be an id.
+    "user",  # The id of a user of the tracker or the board.
+    "email",  # In a table of users.
+    "user_name",  # In a table of users.
+    "text",  # Free text, which may quote an id.
+]
+PersonalColumns = Mapping[str, Holds]
 
 
 @dataclass(frozen=True)
@@ -18,6 +30,7 @@ class Column:
     name: str
     type: str
     description: str
+    holds: Holds | None = None
 
 
 @dataclass(frozen=True)
@@ -62,6 +75,10 @@ class Table:
     lineage: Callable[[], Lineage] = field(default=dict)
     sql: str | None = None
     added_in: int = 1
+
+    @property
+    def personal_columns(self) -> PersonalColumns:
+        return {column.name: column.holds for column in self.columns if column.holds}
 
     @property
     def definition(self) -> str:

@@ -2,17 +2,21 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from pipelines.board import schema
 from pipelines.board.errors import BoardError
 from pipelines.delivery.store import open_delivery_store
+from pipelines.flow.load import RAW_TRACKER_TABLES
+from pipelines.forgetting.erasing.steps import ask_to_forget, forgetting
 from pipelines.operations.board_import import import_export
-from pipelines.operations.forgetting.steps import ask_to_forget, forgetting
 from pipelines.operations.reset import reset
+from pipelines.producers.formats import RAW_TABLES
 from pipelines.warehouse.connection import connect, scalar
 from tests.delivery.executions import owe
 from tests.questions.test_forget import holding
@@ -31,10 +35,9 @@ EXPORTS = {
 
 
 def forget(folder, person=ID):
-    """The steps of the command, without Dagster."""
+    """The steps of the command, with only the runs refreshed."""
     found = ask_to_forget(folder.settings, person, print)
-    with forgetting(folder.settings, CLOCK):
-        folder.refresh()
+    folder.refresh()
     return found
 
 
@@ -137,3 +140,16 @@ def test_the_board_loses_the_person_and_keeps_their_work(folder, store, by):
         assert live.ok("GET", key)["title"] == "For forgotten, soon"
         with pytest.raises(BoardError):
             live.board.caller(live.tokens[PERSON])
+
+
+def test_every_column_that_is_named_like_a_person_is_declared():
+    """A new column that `forget` does not know of would keep the id."""
+    named = re.compile(
+        r"requester|author|channel|email|(\w+_)?labels|stated|title|question|answer"
+        r"|(assignee|actor|user)_id|(asked|closed)_by"
+    )
+    for table in (RAW_TABLES | RAW_TRACKER_TABLES).values():
+        undeclared = [c.name for c in table.columns if named.fullmatch(c.name) and not c.holds]
+        assert (table.name, undeclared) == (table.name, [])
+    on_board = {c for t in schema.METADATA.tables.values() for c in t.c if named.fullmatch(c.name)}
+    assert on_board - {*schema.USER_COLUMNS, *schema.TEXT_COLUMNS} == {schema.users.c.email}

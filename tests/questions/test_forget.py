@@ -6,13 +6,15 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import dagster as dg
 import pyarrow.parquet
 import pytest
 
-from pipelines.core.forgotten import NOBODY
 from pipelines.core.times import from_ms
+from pipelines.defs.home import open_instance
+from pipelines.forgetting.erasing import steps
+from pipelines.forgetting.people import NOBODY
 from pipelines.notify.outbox import open_outbox
-from pipelines.operations.forgetting import steps
 from pipelines.sources.delivery import Delivery
 from pipelines.warehouse.connection import connect, table_names
 from tests.support.command import closeout
@@ -106,6 +108,16 @@ def raw_rows(folder):
     return [folder.sql(f"select count(*) as rows from {table}")[0]["rows"] for table in tables]
 
 
+@dg.op
+def log(context, text):
+    context.log.warning(text)
+
+
+@dg.job
+def in_a_run(text):
+    log(text)
+
+
 @pytest.fixture(scope="module")
 def known(tmp_path_factory):
     """The id is everywhere that it can get to."""
@@ -129,6 +141,10 @@ def known(tmp_path_factory):
     assert done.code == 0, done.err
     with open_outbox(folder.settings.folder) as outbox:
         outbox.add("refresh", "opened", f"bad: {ID}", f"It failed for `{ID}`.")
+    with open_instance(folder.settings.folder) as instance:
+        quoting = {"example": ID}
+        instance.report_runless_asset_event(dg.AssetMaterialization("runs", metadata=quoting))
+        in_a_run.execute_in_process(instance=instance, input_values={"text": ID})
     folder.theirs = theirs
     return folder
 

@@ -23,6 +23,7 @@ from pipelines.producers.switchboard.kept_values import (
     TIME,
     Kept,
 )
+from pipelines.warehouse.tables import Holds
 
 
 class Field(NamedTuple):
@@ -31,6 +32,7 @@ class Field(NamedTuple):
     kept: Kept = TEXT
     is_required: bool = False
     words: Collection[str] = ()  # Any other is quarantined.
+    holds: Holds | None = None
 
 
 CLOSE_FIELDS = (
@@ -46,8 +48,8 @@ CLOSE_FIELDS = (
     Field("agent", "agent"),
     Field("model", "model"),
     Field("repository", "repo"),
-    Field("requester", "userId"),
-    Field("channel", "channelId"),
+    Field("requester", "userId", holds="person"),
+    Field("channel", "channelId", holds="channel"),
     Field("failure_kind", "failure.kind"),
     Field("answer_ending", "answerOutcome.ending"),
     Field("is_reply_ok", "replyOk", FLAG),

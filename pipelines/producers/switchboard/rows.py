@@ -5,7 +5,7 @@ from collections.abc import Collection
 import polars as pl
 
 from pipelines.core import vocabulary as words
-from pipelines.core.forgotten import FORGOTTEN
+from pipelines.forgetting.people import FORGOTTEN
 from pipelines.producers.switchboard.outcome import (
     ERROR_TYPE,
     OTHERWISE,

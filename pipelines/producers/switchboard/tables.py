@@ -8,7 +8,9 @@ from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS
 from pipelines.warehouse.tables import Column
 
 _TABLES = raw_tables(Path(__file__).with_name("tables.yml"))
-_FIELDS = [Column(f.column, f.kept.sql_type, f.kept.told.format(f.path)) for f in CLOSE_FIELDS]
+_FIELDS = [
+    Column(f.column, f.kept.sql_type, f.kept.told.format(f.path), f.holds) for f in CLOSE_FIELDS
+]
 _CLOSES = _TABLES["raw_closes"]
 _TABLES["raw_closes"] = replace(_CLOSES, columns=(*_CLOSES.columns, *_FIELDS))
 

@@ -23,13 +23,13 @@ raw_run_points:
     status: {type: varchar, description: blob5}
     error_type: {type: varchar, description: blob6}
     dominant_friction: {type: varchar, description: blob7}
-    channel: {type: varchar, description: blob8}
+    channel: {type: varchar, holds: channel, description: blob8}
     repository: {type: varchar, description: blob9}
     machine_class: {type: varchar, description: blob10}
     route_class: {type: varchar, description: blob11}
     reply: {type: varchar, description: blob12}
     lineage: {type: varchar, description: blob13}
-    requester: {type: varchar, description: blob14}
+    requester: {type: varchar, holds: person, description: blob14}
     identity: {type: varchar, description: blob15}
     run_id: {type: varchar, description: blob16}
     surface: {type: varchar, description: blob17}
@@ -68,7 +68,7 @@ raw_review_points:
     pull_request: {type: bigint, description: blob4}
     head_revision: {type: varchar, description: blob5}
     verdict: {type: varchar, description: blob6}
-    requester: {type: varchar, description: blob7}
+    requester: {type: varchar, holds: person, description: blob7}
     surface: {type: varchar, description: blob8}
     finished_at: {type: timestamp, description: double1}
     duration_ms: {type: double, description: double2}

@@ -8,31 +8,27 @@ from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.forgotten import Forgotten, spellings
+from pipelines.forgetting.people import Forgotten, spellings
 from pipelines.warehouse.sqlite import BUSY_SECONDS
 
 _RUN_TABLES = ("event_logs", "asset_check_executions", "run_tags", "runs")
 
 
 def clean_messages(folder: DataFolder, forgotten: Forgotten) -> None:
-    if folder.alert_store.exists():
-        with without_a_trace(folder.alert_store) as store:
-            store.create_function("scrubbed", 1, forgotten.scrubbed)
-            if "messages" in _tables(store):
-                store.execute(
-                    "update messages set text = scrubbed(text), marker = scrubbed(marker)"
-                )
+    _scrub(folder.alert_store, "messages", ["text", "marker"], forgotten)
 
 
 def clean_verdicts(folder: DataFolder, forgotten: Forgotten) -> None:
-    if folder.delivery_store.exists():
-        with without_a_trace(folder.delivery_store) as store:
+    _scrub(folder.delivery_store, "executions", ["summary", "refusal", "last_error"], forgotten)
+
+
+def _scrub(path: Path, table: str, columns: Sequence[str], forgotten: Forgotten) -> None:
+    if path.exists():
+        with without_a_trace(path) as store:
             store.create_function("scrubbed", 1, lambda text: text and forgotten.scrubbed(text))
-            if "executions" in _tables(store):
-                store.execute(
-                    "update executions set summary = scrubbed(summary),"
-                    " refusal = scrubbed(refusal), last_error = scrubbed(last_error)"
-                )
+            if table in _tables(store):
+                changes = ", ".join(f"{column} = scrubbed({column})" for column in columns)
+                store.execute(f"update {table} set {changes}")
 
 
 def clean_history(folder: DataFolder, ids: Sequence[str]) -> None:

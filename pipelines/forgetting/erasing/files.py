@@ -1,18 +1,17 @@
-"""Forgotten people out of the files that Closeout pulled or received."""
+"""Remove forgotten people from the files that Closeout pulled or received."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from filelock import FileLock
 
 from pipelines.core.folder import DataFolder
-from pipelines.core.forgotten import Forgotten, spellings
 from pipelines.core.settings import Sources
 from pipelines.core.times import from_ms
-from pipelines.producers.forgetting import lines_without_people
+from pipelines.forgetting.lines import lines_without_people
+from pipelines.forgetting.people import Forgotten, Unfinished, spellings
 from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.half_forgotten import Unfinished
 
 # By their exact names: a file of the user's in one of these folders is never changed.
 _DAY = r"(\d{4})-?(\d\d)-?(\d\d)"
@@ -23,14 +22,39 @@ def clean_own_files(
     folder: DataFolder, forgotten: Forgotten, work: Unfinished, *, dry_run: bool = False
 ) -> int:
     """Gives the number of files that named someone."""
+
+    def clean(path: Path) -> bytes | None:
+        # A file holds no run from after its day, so an earlier pass has seen to the older ones.
+        day = "-".join(re.findall(_DAY, path.name)[0])
+        may_be_due = work.since_ms is not None and day >= str(from_ms(work.since_ms).date())
+        if not (may_be_due or work.ids):
+            return None
+        lines = path.read_bytes()
+        may_name = (
+            not one.isascii() or any(text.encode() in lines for text in spellings(one))
+            for one in work.ids
+        )
+        return lines_without_people(lines, forgotten) if may_be_due or any(may_name) else None
+
+    return rewrite_own_files(folder, clean, dry_run=dry_run)
+
+
+def rewrite_own_files(
+    folder: DataFolder, clean: Callable[[Path], bytes | None], *, dry_run: bool = False
+) -> int:
+    """``clean`` gives a file's new content, or None to skip it. Gives the number that differ."""
     changed = 0
     for path, lock in own_files(folder):
-        day = "-".join(re.findall(_DAY, path.name)[0])
         with FileLock(lock):  # One file at a time, so that the receiver hardly waits.
-            changed += _clean(path, day, forgotten, work, dry_run)
-    for home, lock in _homes(folder):
+            if (content := clean(path)) is None or content == path.read_bytes():
+                continue
+            changed += 1
+            if not dry_run:
+                with drafted(path) as draft:
+                    draft.write_bytes(content)
+    for home, lock in () if dry_run else _homes(folder):
         with FileLock(lock):
-            for draft in () if dry_run else home.glob("????-??/.*.jsonl.draft"):
+            for draft in home.glob("????-??/.*.jsonl.draft"):
                 draft.unlink()
     return changed
 
@@ -51,24 +75,3 @@ def _homes(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
     }
     homes[folder.received] = folder.received / ".lock"
     return ((home, lock) for home, lock in homes.items() if any(home.glob("????-??")))
-
-
-def _clean(path: Path, day: str, forgotten: Forgotten, work: Unfinished, dry_run: bool) -> bool:
-    # A file holds no run from after its day, so an earlier pass has seen to the older ones.
-    may_be_due = work.since_ms is not None and day >= str(from_ms(work.since_ms).date())
-    if not (may_be_due or work.ids):
-        return False
-    lines = path.read_bytes()
-    may_name = (
-        not one.isascii() or any(text.encode() in lines for text in spellings(one))
-        for one in work.ids
-    )
-    if (
-        not (may_be_due or any(may_name))
-        or (left := lines_without_people(lines, forgotten)) == lines
-    ):
-        return False
-    if not dry_run:
-        with drafted(path) as draft:
-            draft.write_bytes(left)
-    return True

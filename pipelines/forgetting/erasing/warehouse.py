@@ -1,37 +1,25 @@
-"""Forgotten people out of the warehouse."""
+"""Remove forgotten people from a warehouse of any format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from pipelines.core.forgotten import FORGOTTEN, Forgotten
 from pipelines.core.settings import Settings
 from pipelines.core.times import from_ms
+from pipelines.flow.load import RAW_TRACKER_TABLES
+from pipelines.forgetting.erasing.rewriting import Change, copy_rows, rewriting
+from pipelines.forgetting.people import FORGOTTEN, Forgotten
+from pipelines.forgetting.rows import TIMES, values_without_people, without_people
 from pipelines.ingest.file_values import is_under
-from pipelines.ingest.forgetting import (
-    LABEL_LISTS,
-    PEOPLE,
-    TIMES,
-    values_without_people,
-    without_people,
-)
-from pipelines.ingest.tracker_people import tracker_without_people
-from pipelines.producers.formats import FORMATS
+from pipelines.producers.formats import RAW_TABLES
 from pipelines.producers.inputs import given_by_name
-from pipelines.warehouse.connection import Connection, connect, identifier, literal, table_names
-from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.frames import append, batches
+from pipelines.warehouse.connection import Connection, identifier, table_names
+from pipelines.warehouse.frames import batches
 
-_TELLING = {*PEOPLE, *LABEL_LISTS, "channel"}
+_TABLES = RAW_TABLES | RAW_TRACKER_TABLES
 _QUARANTINE, _VALUES = "raw_quarantine", "raw_file_values"
-TRACKER_TABLES = (
-    *("raw_users", "raw_projects", "raw_tasks", "raw_flow_events", "raw_decisions"),
-    "raw_tracker_quarantine",  # A table only up to format 3.
-)
-
-Change = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 def rows_that_name(
@@ -40,8 +28,8 @@ def rows_that_name(
     """For each raw table that has any, the rows that forgetting would change."""
     counts = {_VALUES: len(_changed_values(warehouse, forgotten, settings))}
     for table, change in _changes(warehouse, forgotten).items():
-        wanted = {*_TELLING, *TIMES, "end_ns"} & _columns(warehouse, table)
-        columns = "*" if table in (_QUARANTINE, *TRACKER_TABLES) else ", ".join(sorted(wanted))
+        wanted = {*_TABLES[table].personal_columns, *TIMES, "end_ns"} & _columns(warehouse, table)
+        columns = "*" if table == _QUARANTINE else ", ".join(map(identifier, wanted))
         counts[table] = sum(
             int(rows.to_struct().ne_missing(change(rows).to_struct()).sum())
             for rows in batches(warehouse, f"select {columns} from {table}")
@@ -50,43 +38,27 @@ def rows_that_name(
 
 
 def rewrite(warehouse: Path, forgotten: Forgotten, settings: Settings) -> None:
-    """Into a new file, since an update would leave the id in the blocks that it freed.
-
-    The warehouse can have any format, and keeps it.
-    """
-    with drafted(warehouse) as draft, connect() as connection:
-        connection.execute(f"attach {literal(warehouse)} as old (read_only); use old")
+    """The warehouse keeps its format."""
+    with rewriting(warehouse) as connection:
         changes, names = _changes(connection, forgotten), table_names(connection)
-        values = _changed_values(connection, forgotten, settings)
-        connection.execute(
-            f"attach {literal(draft)} as new; copy from database old to new (schema)"
-        )
-        connection.execute("use new")
         # Format 1 also held built tables. They stay empty, as its migration drops them anyway.
-        kept = {n for n in names if n.startswith("raw_") or n in ("warehouse_format", "build_log")}
-        for name in kept - changes.keys() - {_VALUES}:
-            connection.execute(f"insert into {identifier(name)} from old.{identifier(name)}")
-        for name, change in changes.items():
-            for rows in batches(connection, f"from old.{name}"):
-                append(connection, name, change(rows))
-        if _VALUES in names:
-            _copy_values(connection, values)
+        for name in names:
+            if name == _VALUES:
+                _copy_values(connection, _changed_values(connection, forgotten, settings))
+            elif name.startswith("raw_") or name in ("warehouse_format", "build_log"):
+                copy_rows(connection, name, changes.get(name))
         if "raw_users" in names:  # Everyone who was forgotten by id is now the same user.
-            same = f"raw_users where id = '{FORGOTTEN}'"
+            same = f"new.raw_users where id = '{FORGOTTEN}'"
             connection.execute(f"delete from {same} and rowid > (select min(rowid) from {same})")
-        connection.execute("use memory; detach new; detach old")
 
 
 def _changes(warehouse: Connection, forgotten: Forgotten) -> dict[str, Change]:
-    present = table_names(warehouse)
     changes: dict[str, Change] = {
-        table: partial(without_people, forgotten=forgotten)
-        for table in present & FORMATS.tables.keys()
-        if _TELLING & _columns(warehouse, table)
+        name: partial(without_people, table=_TABLES[name], forgotten=forgotten)
+        for name in table_names(warehouse) & _TABLES.keys()
+        if _TABLES[name].personal_columns.keys() & _columns(warehouse, name)
     }
-    for table in present.intersection(TRACKER_TABLES) if forgotten.lengths else ():
-        changes[table] = partial(tracker_without_people, forgotten=forgotten)
-    if _QUARANTINE in present:
+    if _QUARANTINE in changes:
         changes[_QUARANTINE] = partial(_bad_lines, forgotten)
     return changes
 
@@ -100,10 +72,7 @@ def _bad_lines(forgotten: Forgotten, entries: pl.DataFrame) -> pl.DataFrame:
     is_old = pl.col("quarantined_at") < from_ms(forgotten.before_ms)
     if "tracker_table" in entries.columns:
         is_old &= pl.col("tracker_table").is_null()
-    causes = [text and forgotten.scrubbed(text) for text in entries["cause"]]
-    # It has the same `reason` and `content` as the tracker's bad rows.
-    entries = tracker_without_people(entries, forgotten)
-    return entries.with_columns(cause=pl.Series(causes, dtype=pl.String)).with_columns(
+    return without_people(entries, _TABLES[_QUARANTINE], forgotten).with_columns(
         reason=pl.when(is_old).then("cause").otherwise("reason"),
         content=pl.when(is_old).then(None).otherwise("content"),
         is_whole_line=pl.when(is_old).then(False).otherwise("is_whole_line"),
@@ -118,7 +87,7 @@ def _changed_values(
     changed = {}
     for revision, file, given, is_old in _given(warehouse, forgotten):
         is_old = is_old and not any(is_under(file, root) for root in standing)
-        if (left := values_without_people(given, forgotten, is_old=is_old)) != given:
+        if (left := values_without_people(given, forgotten, is_expired=is_old)) != given:
             changed[revision, file] = left
     return changed
 
@@ -141,7 +110,7 @@ def _copy_values(connection: Connection, changed: dict[tuple[int, str], dict[str
     rows = [(*key, list(given), list(given.values())) for key, given in changed.items()]
     connection.register("changed", pl.DataFrame(rows, columns, orient="row").to_arrow())
     connection.execute(f"""
-        insert into {_VALUES}
+        insert into new.{_VALUES}
         select kept.* replace (if(names is null, given, map(names, texts)) as given)
         from old.{_VALUES} as kept left join changed using (revision, file)
     """)

@@ -15,26 +15,30 @@ from msgspec.structs import replace
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.forgotten import FORGOTTEN, NOBODY, Forgotten, read_forgotten
 from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_id
 from pipelines.core.times import to_ms, utc_now
-from pipelines.operations.forgetting.board import clean_board, is_on_board
-from pipelines.operations.forgetting.copies import clean_copies, refuse_unreadable_copies
-from pipelines.operations.forgetting.files import clean_own_files
-from pipelines.operations.forgetting.record import TRACKER_TABLES, rewrite, rows_that_name
-from pipelines.operations.forgetting.search import users_files_with
-from pipelines.operations.forgetting.traces import clean_history, clean_messages, clean_verdicts
+from pipelines.flow.load import RAW_TRACKER_TABLES
+from pipelines.forgetting.erasing.board import clean_board, is_on_board
+from pipelines.forgetting.erasing.copies import clean_copies, refuse_unreadable_copies
+from pipelines.forgetting.erasing.files import clean_own_files
+from pipelines.forgetting.erasing.search import users_files_with
+from pipelines.forgetting.erasing.traces import clean_history, clean_messages, clean_verdicts
+from pipelines.forgetting.erasing.warehouse import rewrite, rows_that_name
+from pipelines.forgetting.people import (
+    FORGOTTEN,
+    NOBODY,
+    Forgotten,
+    Unfinished,
+    is_someone_half_forgotten,
+    note_unfinished,
+    read_forgotten,
+    unfinished,
+)
 from pipelines.operations.warehouse_format import open_warehouse, prepare_warehouse
 from pipelines.warehouse.access import connect_to_warehouse
 from pipelines.warehouse.connection import Connection, records, table_names
 from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.half_forgotten import (
-    Unfinished,
-    is_someone_half_forgotten,
-    note_unfinished,
-    unfinished,
-)
 from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, REVIEWS_PART, open_snapshot
 
 LONGEST_ID = 300
@@ -74,7 +78,7 @@ def ask_to_forget(
             work = unfinished(folder) or Unfinished()
             note_unfinished(folder, replace(work, ids=sorted({*work.ids, *ids})))
     quarantined, given = (rows.pop(name, 0) for name in ("raw_quarantine", "raw_file_values"))
-    tracker_rows = sum(rows.pop(name, 0) for name in TRACKER_TABLES)
+    tracker_rows = sum(rows.pop(name, 0) for name in RAW_TRACKER_TABLES)
     return Found(sum(rows.values()), quarantined, given, files, tracker_rows, on_board, users_files)
 
 
@@ -146,7 +150,7 @@ def _is_published_anew(settings: Settings) -> bool:
     for part in (FLOW_PART, DELIVERY_PART) if is_someone_half_forgotten(folder) else ():
         if folder.snapshot(part).exists() and _is_stale(folder.snapshot(part), folder):
             with open_snapshot(folder, part) as snapshot:
-                names = table_names(snapshot) - {"snapshot_info"}
+                names = _tables_and_views(snapshot) - {"snapshot_info"}
             for path in _parquet_files(parquet, names):
                 path.unlink()
             folder.snapshot(part).unlink()
@@ -157,8 +161,12 @@ def _is_published_anew(settings: Settings) -> bool:
     if parquet is None:
         return True
     with open_snapshot(folder) as snapshot:
-        names = table_names(snapshot)
+        names = _tables_and_views(snapshot)
     return not any(_is_stale(path, folder) for path in _parquet_files(parquet, names))
+
+
+def _tables_and_views(snapshot: Connection) -> set[str]:
+    return {row["name"] for row in records(snapshot, "show tables")}
 
 
 def _parquet_files(directory: Path | None, tables: set[str]) -> list[Path]:

@@ -1,23 +1,29 @@
 """Remove forgotten people from the board, in SQLite or PostgreSQL."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
 from pipelines.board.board import Board
-from pipelines.board.schema import METADATA, audit, sign_ins, tokens, users
-from pipelines.board.session import Session
-from pipelines.core.errors import CloseoutError
-from pipelines.core.forgotten import FORGOTTEN, Forgotten
-from pipelines.core.settings import Settings
-from pipelines.ingest.tracker_people import (
+from pipelines.board.schema import (
+    AUDITED_USERS,
+    METADATA,
     TEXT_COLUMNS,
     USER_COLUMNS,
-    cleaned_value,
-    is_forgotten_user,
+    audit,
+    sign_ins,
+    tokens,
+    users,
 )
-from pipelines.operations.forgetting.traces import without_a_trace
+from pipelines.board.session import Session
+from pipelines.core.errors import CloseoutError
+from pipelines.core.settings import Settings
+from pipelines.forgetting.erasing.traces import without_a_trace
+from pipelines.forgetting.people import FORGOTTEN, Forgotten
+from pipelines.forgetting.rows import replacements
+from pipelines.warehouse.tables import Holds
 
 
 def is_on_board(settings: Settings, forgotten: Forgotten) -> bool:
@@ -48,29 +54,23 @@ def clean_board(settings: Settings, forgotten: Forgotten) -> None:
 
 def _changes(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
     yield from _user_changes(session, forgotten)
-    for table in METADATA.tables.values():
-        for column in (c for c in table.c if c.name in (*USER_COLUMNS, *TEXT_COLUMNS)):
-            for value in session.connection.scalars(sa.select(column).distinct()).all():
-                if value and (left := cleaned_value(column.name, value, forgotten)) != value:
-                    yield table.update().where(column == value).values({column: left})
+    declared: dict[Holds, tuple[Any, ...]] = {"user": USER_COLUMNS, "text": TEXT_COLUMNS}
+    for holds, column in ((holds, one) for holds, some in declared.items() for one in some):
+        for row in session.rows(sa.select(column).distinct()):
+            if new := replacements(row, {column.name: holds}, forgotten):
+                yield sa.update(column.table).where(column == row[column.name]).values(new)
     for entry in session.rows(sa.select(audit.c.id, audit.c.details)):
         details = entry["details"] or {}
-        people = [
-            key
-            for key in ("userId", "assigneeId", "askedBy")
-            if is_forgotten_user(details.get(key), forgotten)
-        ]
-        if people:
-            cleaned = details | dict.fromkeys(people, FORGOTTEN)
-            yield audit.update().where(audit.c.id == entry["id"]).values(details=cleaned)
+        if new := replacements(details, dict.fromkeys(AUDITED_USERS, "user"), forgotten):
+            yield audit.update().where(audit.c.id == entry["id"]).values(details=details | new)
 
 
 def _user_changes(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
     """A user who is known by address keeps an id that says nothing. Others merge into one."""
     anonymous = {"email": None, "name": FORGOTTEN}
     for user in session.rows(users.select()):
-        is_the_id = is_forgotten_user(user["id"], forgotten)
-        if not (is_the_id or is_forgotten_user(user["email"], forgotten)):
+        is_the_id = forgotten.is_user(user["id"])
+        if not (is_the_id or forgotten.is_user(user["email"] or "")):
             continue
         own = tokens.c.user_id == user["id"]
         yield sign_ins.delete().where(sign_ins.c.token_id.in_(sa.select(tokens.c.id).where(own)))

@@ -1,4 +1,7 @@
-"""Who has been forgotten. Only keyed hashes are kept, by which an id is known again."""
+"""Who has been forgotten, and the note of a `forget` that has not finished.
+
+Once it has finished, only keyed hashes are kept, by which an id is known again.
+"""
 
 import hmac
 import json
@@ -6,6 +9,7 @@ import re
 import secrets
 from collections.abc import Iterable
 from functools import cached_property
+from typing import AnyStr
 
 import msgspec
 
@@ -13,9 +17,11 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.text import encodable, tidy_id
 from pipelines.core.vocabulary import SURFACES
+from pipelines.warehouse.drafts import drafted, sync_folder
 
 FORGOTTEN = "forgotten"
 FORMAT = 1
+HALF_FORGOTTEN = "A `forget` has not finished. `closeout refresh` finishes it."
 
 # In a text an id stands by itself: `ann` is not in `anna`, `ann.lee` or `ann/api`.
 _STARTS = re.compile(r"(?<!\w)(?<!\w[-./@])(?=\S)")
@@ -37,10 +43,17 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
         return msgspec.structs.replace(keyed, lengths=self.lengths | more)
 
     def knows(self, value: str) -> bool:
-        return self._has(tidy_id(value))
+        return bool(self.lengths) and self._has(tidy_id(value))
 
-    def scrubbed(self, text: str) -> str:
+    def is_user(self, value: str) -> bool:
+        """For a user of the tracker or the board, whose e-mail address matches in any case."""
+        return self.knows(value) or ("@" in value and self.knows(value.lower()))
+
+    def scrubbed(self, text: AnyStr) -> AnyStr:
         """For a text that cannot be taken apart, such as a bad line."""
+        if isinstance(text, bytes):
+            decoded = text.decode(errors="surrogateescape")
+            return self.scrubbed(decoded).encode(errors="surrogateescape")
         pieces, kept_from = [], 0
         for found in _STARTS.finditer(text) if self.lengths else ():
             start = found.start()
@@ -49,12 +62,6 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
                     pieces += [text[kept_from:start], FORGOTTEN]
                     kept_from = end
         return "".join(pieces) + text[kept_from:]
-
-    def scrubbed_bytes(self, content: bytes) -> bytes:
-        if not self.lengths:
-            return content
-        text = self.scrubbed(content.decode(errors="surrogateescape"))
-        return text.encode(errors="surrogateescape")
 
     @cached_property
     def _sizes(self) -> list[int]:
@@ -95,3 +102,28 @@ def read_forgotten(folder: DataFolder) -> Forgotten:
     if forgotten.format > FORMAT:
         raise CloseoutError(f"{folder.forgotten} is from a later release. Upgrade Closeout.")
     return forgotten
+
+
+class Unfinished(msgspec.Struct, frozen=True):
+    """The note stays until a run has published without the person."""
+
+    ids: list[str] = []  # In the clear, like the data that still holds them.
+    since_ms: int | None = None  # For retention: where its last finished pass ended.
+
+
+def unfinished(folder: DataFolder) -> Unfinished | None:
+    try:
+        return msgspec.json.decode(folder.being_forgotten.read_bytes(), type=Unfinished)
+    except FileNotFoundError:
+        return None
+
+
+def note_unfinished(folder: DataFolder, work: Unfinished) -> None:
+    """The caller holds the writer's lock."""
+    with drafted(folder.being_forgotten) as draft:
+        draft.write_bytes(msgspec.json.encode(work))
+    sync_folder(folder.root)
+
+
+def is_someone_half_forgotten(folder: DataFolder) -> bool:
+    return bool((unfinished(folder) or Unfinished()).ids)

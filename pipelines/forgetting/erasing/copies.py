@@ -8,10 +8,10 @@ import duckdb
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.forgotten import Forgotten
 from pipelines.core.settings import Settings
-from pipelines.operations.forgetting.record import rewrite, rows_that_name
-from pipelines.operations.forgetting.search import holds
+from pipelines.forgetting.erasing.search import holds
+from pipelines.forgetting.erasing.warehouse import rewrite, rows_that_name
+from pipelines.forgetting.people import Forgotten
 from pipelines.warehouse.connection import connect, identifier, scalar, table_names
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import duckdb
 
-from pipelines.core.forgotten import spellings
 from pipelines.core.settings import Settings
+from pipelines.forgetting.erasing.files import own_files
+from pipelines.forgetting.people import spellings
 from pipelines.ingest.compression import UNPACKING_ERRORS, open_unpacked
-from pipelines.operations.forgetting.files import own_files
 from pipelines.warehouse.connection import connect, identifier, literal, table_names
 
 _CHUNK_BYTES = 4 * 1024 * 1024

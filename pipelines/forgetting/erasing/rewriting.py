@@ -1,0 +1,42 @@
+"""Rewrite a DuckDB file as a new file, since an update leaves the old values in freed blocks."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from pipelines.warehouse.connection import Connection, connect, identifier, literal
+from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.frames import append, batches
+
+Change = Callable[[pl.DataFrame], pl.DataFrame]
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Connection]:
+    with connect() as connection:
+        connection.execute(f"attach {literal(path)} as old (read_only); use old")
+        yield connection
+
+
+@contextmanager
+def rewriting(path: Path) -> Iterator[Connection]:
+    """The file is `old`. The block fills the empty tables of `new`, which then replaces it."""
+    with drafted(path) as draft, reading(path) as connection:
+        connection.execute(
+            f"attach {literal(draft)} as new; copy from database old to new (schema)"
+        )
+        yield connection
+        connection.execute("use memory; detach new; detach old")
+
+
+def copy_rows(connection: Connection, table: str, change: Change | None) -> None:
+    name = identifier(table)
+    if change is None:
+        connection.execute(f"insert into new.{name} from old.{name}")
+        return
+    connection.execute("use new")
+    for rows in batches(connection, f"from old.{name}"):
+        append(connection, table, change(rows))
+    connection.execute("use old")

@@ -1,1 +1,0 @@
-"""Forgetting a person, or everyone who asked for an old run."""
