@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -15,21 +16,25 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.prose import is_quotable, kept_run_id, looks_like_an_id, text_digest
 from pipelines.producers.adapter import without_quoted_input
 from pipelines.producers.bundles import decode_bundle
-from pipelines.producers.facts import Close
+from pipelines.producers.fact_tables import FACT_TABLES
+from pipelines.producers.facts import Fact
 from pipelines.producers.recognition import is_foreign
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 from pipelines.producers.switchboard.trimming import trimmed_line
 from pipelines.producers.text_columns import (
+    CALL_RULES,
     CLOSE_RULES,
+    SPAN_RULES,
     SWITCHBOARD_RULES,
     Rules,
-    remove_prose,
     without_prose,
 )
 
 _RULES: dict[str, Rules] = {
     **dict.fromkeys(SWITCHBOARD_TABLES, SWITCHBOARD_RULES),
     "raw_run_facts": CLOSE_RULES,
+    "raw_calls": CALL_RULES,
+    "raw_spans": SPAN_RULES,
     "raw_pushed_values": {"subject": kept_run_id},
 }
 # Format 3 had tables of its own for the tracker's exports.
@@ -124,10 +129,25 @@ def line_without_prose(line: bytes) -> bytes:
         cleaned = trimmed_line(line) or line
         if bundle := decode_bundle(line):
             for fact in bundle.facts:
-                if isinstance(fact, Close):
-                    remove_prose(fact)
+                _remove_prose(fact)
             cleaned = msgspec.json.encode(bundle)
         elif is_foreign(line):
             return line
         return line if parse_json(cleaned) == parse_json(line) else cleaned
     return line
+
+
+def _remove_prose(fact: Fact) -> None:
+    """Apply the rules of the fact's table, so that the line still reads as its stored row."""
+    for path, rule in _RULES.get(FACT_TABLES[type(fact)].table.name, {}).items():
+        name, _, field = path.partition(".")
+        setattr(fact, name, _cleaned(getattr(fact, name), field, rule))
+
+
+def _cleaned(value: Any, field: str, rule: Callable[[str], str]) -> Any:
+    """``value`` is a text, a named tuple with the ``field``, or a tuple of those."""
+    if not value or not field:
+        return value and rule(value)
+    if type(value) is tuple:
+        return tuple(_cleaned(one, field, rule) for one in value)
+    return value._replace(**{field: _cleaned(getattr(value, field), "", rule)})
