@@ -20,11 +20,14 @@ class Layout:
     doubles: tuple[str, ...]
     blob_widths: tuple[int, ...]
 
+    def position(self, column: str) -> str:
+        if column in self.blobs:
+            return f"blob{self.blobs.index(column) + 2}"
+        return f"double{self.doubles.index(column) + 1}"
+
     def field(self, column: str) -> str:
         """A column as the producer knows it, such as ``blob5 (status)``."""
-        if column in self.blobs:
-            return f"blob{self.blobs.index(column) + 2} ({column})"
-        return f"double{self.doubles.index(column) + 1} ({column})"
+        return f"{self.position(column)} ({column})"
 
 
 RUN_POINT = Layout(

@@ -5,18 +5,33 @@ from pathlib import Path
 
 from pipelines.ingest.tables import EventTable, raw_tables
 from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS
+from pipelines.producers.switchboard.points import REVIEW_POINT, RUN_POINT, Layout
 from pipelines.warehouse.tables import Column
 
-_TABLES = raw_tables(Path(__file__).with_name("tables.yml"))
-_FIELDS = [
-    Column(f.column, f.kept.sql_type, f.kept.told.format(f.path), f.holds) for f in CLOSE_FIELDS
-]
-_CLOSES = _TABLES["raw_closes"]
-_TABLES["raw_closes"] = replace(_CLOSES, columns=(*_CLOSES.columns, *_FIELDS))
+# A point's column holds the same kind of personal data as the close's column of that name.
+_HOLDS = {field.column: field.holds for field in CLOSE_FIELDS}
 
+
+def _point_columns(layout: Layout) -> list[Column]:
+    types = dict.fromkeys(layout.blobs, "varchar") | dict.fromkeys(layout.doubles, "double")
+    cast = {"finished_at": "timestamp", "pull_request": "bigint"}
+    return [
+        Column(name, cast.get(name, sql_type), layout.position(name), _HOLDS.get(name))
+        for name, sql_type in types.items()
+    ]
+
+
+_RUN_COLUMNS = {
+    "raw_closes": [
+        Column(f.column, f.kept.sql_type, f.kept.told.format(f.path), f.holds) for f in CLOSE_FIELDS
+    ],
+    "raw_run_points": _point_columns(RUN_POINT),
+    "raw_review_points": _point_columns(REVIEW_POINT),
+}
 SWITCHBOARD_TABLES = {
     name: EventTable(
-        table, "run_id, finished_at" if "closes" in name or "points" in name else "observed_at"
+        replace(table, columns=(*table.columns, *_RUN_COLUMNS.get(name, ()))),
+        "run_id, finished_at" if name in _RUN_COLUMNS else "observed_at",
     )
-    for name, table in _TABLES.items()
+    for name, table in raw_tables(Path(__file__).with_name("tables.yml")).items()
 }
