@@ -75,9 +75,11 @@ _TOUCHED_EVENTS = """
         or event_id in (select event_id from raw_quarantine where resolved_at is not null)
         or file in (select file from files)
 """
-# An incremental build holds its new rows in memory, and for this many it saves little time.
+# An incremental build holds its new rows in memory. So everything is built from nothing when the
+# new events are more than this, and also more than a tenth of all events.
+MANY_EVENTS = 100_000
 _IS_MUCH_OF_THE_HISTORY = """
-    select count(*) > greatest(100000, (select count(*) from first_sightings) / 10) from touched
+    select count(*) > greatest(?, (select count(*) from first_sightings) / 10) from touched
 """
 _IDS_OF_FACTS = """(
     select event_id, unnest([run_id, conversation, row_start] || covers) as id from raw_run_facts
@@ -105,8 +107,7 @@ _FIRST_IDS = f"""
     union
     select subject from raw_pushed_values semi join touched using (event_id)
     union
-    select {_STATED_ID} from run_states
-    where state = 'provisional' and producer <> '{SWITCHBOARD}'
+    select {_STATED_ID} from run_states where state = 'provisional'
     union
     select trace_id from traced_runs
     semi join (from run_states where state = 'provisional') using (run_id)
@@ -153,7 +154,7 @@ def build_changed_runs(connection: Connection, _clock: datetime) -> None:
         return
     build_id = before[0].pop("build")
     connection.execute(_TOUCHED_EVENTS, before[0])
-    if scalar(connection, _IS_MUCH_OF_THE_HISTORY):
+    if scalar(connection, _IS_MUCH_OF_THE_HISTORY, [MANY_EVENTS]):
         return
     connection.execute(_FIRST_IDS)
     while scalar(connection, _FURTHER_IDS):

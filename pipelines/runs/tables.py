@@ -34,7 +34,7 @@ _TRACE_LINEAGE: Lineage = {
     ],
 }
 _RATE_LINEAGE: Lineage = {"model": [("run_charges", "model"), ("raw_closes", "usage_by_model")]}
-# Whether the bundled list may price a model, which it never does for Switchboard.
+# Whether the bundled list may price a model. Only `[prices]` can price Switchboard's.
 _TARIFFS = f"""
     select {", ".join(Tariff._fields)}, bool_or(takes_list)
     from (

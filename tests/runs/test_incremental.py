@@ -11,6 +11,7 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.unloading import set_unloaded
 from pipelines.producers import inputs
 from pipelines.producers.switchboard import batches, rows
+from pipelines.runs import changes
 from tests.support.events import DAY, T0, close, live_list, restarting, review_point, run_point
 from tests.support.folder import AS_OF, Folder
 from tests.support.graph import failed_checks, materialise
@@ -158,3 +159,13 @@ def test_a_close_that_is_read_again_in_the_own_format_counts_once(built):
         assert "settled" not in ids
         assert ("custom:settled" in ids) == (table != "reviews")
     assert_equals_a_full_build(built)
+
+
+def test_a_load_that_is_much_of_the_history_builds_everything(built, monkeypatch):
+    monkeypatch.setattr(changes, "MANY_EVENTS", 1)
+    built.write("second.jsonl", [close("new"), close("newer")])
+
+    built.refresh()
+
+    assert built.built_sql("from changed_runs")[0]["since_build_id"] is None
+    assert {"settled", "new", "newer"} <= column(built, "state").keys()
