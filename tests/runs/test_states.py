@@ -6,7 +6,7 @@ import polars as pl
 
 from pipelines.runs.states import CLOSE_SCHEMA, resolve
 
-CLOCK = datetime(2026, 10, 1, 12)
+CLOCK = datetime.fromisoformat("2026-10-01T12:00")
 EARLIER = CLOCK - timedelta(hours=6)
 
 
