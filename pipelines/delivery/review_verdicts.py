@@ -27,10 +27,10 @@ from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 _IS_FAR_AHEAD = macro_sql("events", "is_far_ahead", "reviews.finished_at")
 _REVIEWS = f"""
     with candidates as (
-        select reviews.*, runs.producer, runs.status, runs.outcome
+        select reviews.*, runs.status, runs.outcome
         from reviews inner join runs using (run_id)
         where run_id in (select unnest($followed::varchar[])) or (
-            producer in $producers and verdict in ('approved', 'changes_requested')
+            runs.producer in $producers and verdict in ('approved', 'changes_requested')
             and reviews.finished_at > $since and not {_IS_FAR_AHEAD}
         )
     ),
