@@ -22,7 +22,7 @@ from pipelines.demo.other_agents import write_other_agents
 from pipelines.demo.pull_requests import write_pull_requests
 from pipelines.demo.tracker import PROJECT_IDS, write_tracker
 from pipelines.warehouse.connection import connect, scalar, table_names
-from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.drafts import draft_of, drafted
 from pipelines.warehouse.lock import writer_lock
 from pipelines.warehouse.snapshots import PARTS
 
@@ -74,7 +74,13 @@ def _derived_files(folder: DataFolder) -> list[Path]:
     names = ("{}", "{}.wal", ".{}.draft", ".{}.draft.wal")
     paths = (p.with_name(n.format(p.name)) for p in (folder.warehouse, *built) for n in names)
     board = (Path(f"{folder.board_store}{ending}") for ending in ("", "-wal", "-shm", ".lock"))
-    return [path for path in (*paths, *board, folder.board_marker, folder.seal) if path.exists()]
+    notes = (
+        folder.board_marker,
+        folder.seal,
+        folder.refresh_record,
+        draft_of(folder.refresh_record),
+    )
+    return [path for path in (*paths, *board, *notes) if path.exists()]
 
 
 def _data_files(folder: DataFolder) -> list[Path]:

@@ -237,4 +237,4 @@ def _migrate(folder: DataFolder, version: int) -> None:
         for migration in MIGRATIONS[version - 1 :]:
             migration(connection)
         connection.execute("update warehouse_format set version = ?", [format_version()])
-        connection.execute("delete from build_log")
+        connection.execute(f"drop table build_log; {BUILD_LOG}")

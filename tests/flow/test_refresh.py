@@ -3,9 +3,8 @@
 import json
 
 import dagster as dg
-import pytest
 
-from pipelines.defs import assets, flow, metadata
+from pipelines.definitions import build_definitions
 from pipelines.operations.parts import flow_part
 from tests.support.command import closeout
 from tests.support.folder import AS_OF, EXAMPLE, Folder
@@ -27,22 +26,16 @@ def run(folder, *arguments):
     return closeout(*arguments, "--dir", folder.root)
 
 
-@pytest.fixture
-def materialised(monkeypatch):
-    """The metadata that each asset hands to Dagster, by table."""
-    made = {}
-
-    def keep(connection, table, *others, **options):
-        result = metadata.materialisation(connection, table, *others, **options)
-        made[table.name] = result.metadata
-        return result
-
-    for module in (assets, flow):
-        monkeypatch.setattr(module, "materialisation", keep)
-    return made
+def reported_to_dagster(folder):
+    """The metadata that the sensor reports of the command's refresh, by table."""
+    sensor = build_definitions(folder.settings).resolve_sensor_def("refreshed_outside")
+    with dg.DagsterInstance.ephemeral() as instance:
+        events = sensor(dg.build_sensor_context(instance=instance)).asset_events
+    made = (event for event in events if isinstance(event, dg.AssetMaterialization))
+    return {e.asset_key.path[-1]: {k: v.value for k, v in e.metadata.items()} for e in made}
 
 
-def test_a_tracker_with_a_bad_row_is_published_and_explains_itself(folder, materialised):
+def test_a_tracker_with_a_bad_row_is_published_and_explains_itself(folder):
     export(folder, tasks=TASKS + "c,p,,2026-10-01\n", flow_events=EVENTS + STARTED + FINISHED)
 
     result = run(folder, "refresh", "--as-of", AS_OF)
@@ -54,6 +47,7 @@ def test_a_tracker_with_a_bad_row_is_published_and_explains_itself(folder, mater
     entry = json.loads(run(folder, "export", "quarantine", "--format", "jsonl").out)
     assert (entry["file"], entry["line"]) == ("tracker/tasks.csv", 4)
     assert (entry["reason"], entry["content"]) == ("status is missing", None)
+    materialised = reported_to_dagster(folder)
     for table in flow_part(folder.settings).tables:
         made = materialised[table.name]
         stored = made["dagster/column_schema"].columns

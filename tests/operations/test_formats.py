@@ -29,7 +29,9 @@ def test_a_warehouse_of_each_released_format_gives_its_report(folder, version):
     assert (read.accepted, read.duplicate) == (0, 19)
     expected = json.loads((EXAMPLE / "report.json").read_text())
     expected["data"]["closed"] += 3 if version >= 3 else 0  # Two prompts and a trace.
-    assert_holds(folder.report(from_day="2026-10-07", to_day="2026-10-09"), expected)
+    assert_holds(
+        folder.report(from_day="2026-10-07", to_day="2026-10-09", agent="review"), expected
+    )
     facts = [len(folder.rows(table)) for table in ("pull_requests", "run_labels")]
     assert facts == ([4, 8] if version >= 3 else [0, 0])
     folder.refresh_flow()
