@@ -4,10 +4,10 @@ import json
 
 import dagster as dg
 
-from pipelines.definitions import build_definitions
 from pipelines.operations.parts import flow_part
 from tests.support.command import closeout
 from tests.support.folder import AS_OF, EXAMPLE, Folder
+from tests.support.graph import materialise
 
 TASKS = "id,project_id,status,created_at\na,p,Done,2026-10-01\nb,p,Todo,2026-10-01\n"
 EVENTS = "id,task_id,project_id,type,occurred_at,from_status,to_status\n"
@@ -27,11 +27,9 @@ def run(folder, *arguments):
 
 
 def reported_to_dagster(folder):
-    """The metadata that the sensor reports of the command's refresh, by table."""
-    sensor = build_definitions(folder.settings).resolve_sensor_def("refreshed_outside")
-    with dg.DagsterInstance.ephemeral() as instance:
-        events = sensor(dg.build_sensor_context(instance=instance)).asset_events
-    made = (event for event in events if isinstance(event, dg.AssetMaterialization))
+    """The metadata that each of flow's assets hands to Dagster, by table."""
+    result = materialise(folder, dg.AssetSelection.assets("flow_snapshot").upstream())
+    made = (event.materialization for event in result.get_asset_materialization_events())
     return {e.asset_key.path[-1]: {k: v.value for k, v in e.metadata.items()} for e in made}
 
 

@@ -88,7 +88,7 @@ def test_a_refresh_resolves_only_what_is_linked_to_a_change(folder):
         *(CASES["claude_transcripts"][n] for n in ("a_run_in_two_files", "forks_and_subagents"))
     )
     # A request id links facts too, and the cases all use one.
-    files = {name: text.replace(b'"q"', f'"q{name[0]}"'.encode()) for name, text in files.items()}
+    files = {name: text.replace(b'"q"', b"null") for name, text in files.items()}
     tail = files.pop("0/tail.jsonl")
     for name, content in files.items():
         folder.write(name, content)
