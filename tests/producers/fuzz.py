@@ -85,6 +85,8 @@ def seeds():
     }
     # A path that loses a slash has another last part, which is kept.
     files = {name: text.replace(f"/{SECRET}/".encode(), b"/x/") for name, text in files.items()}
+    # A sentence in a name's field that is cut to a few words is a name.
+    files = {name: text.replace(f"{SECRET} words".encode(), b"x y") for name, text in files.items()}
     return files | {"spans.binpb": as_protobuf(), "runs.parquet": as_parquet()}
 
 
