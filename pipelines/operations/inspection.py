@@ -89,5 +89,5 @@ def inspect_paths(
 def build_rows(connection: Connection, part: Part, clock: datetime) -> None:
     """Every table but the aggregates, with no log and no checks."""
     for table in part.built_tables:
-        if table.build and table.group != "reports":
+        if table.build and table.group not in ("reports", "aggregates"):
             table.build(connection, clock)

@@ -16,6 +16,8 @@ from pipelines.sites.digests import digest_tables
 from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, REVIEWS_PART
 from pipelines.warehouse.tables import Part
 
+_RUN_MODEL_GROUPS = ("staging", "facts", "data_quality", "reports", "aggregates")
+
 
 def reviews_part(settings: Settings) -> Part:
     return Part(
@@ -27,7 +29,7 @@ def reviews_part(settings: Settings) -> Part:
                 *run_tables(settings),
                 *(digest_tables() if settings.site else ()),
             ],
-            {SQL_DIR / group: group for group in ("staging", "facts", "data_quality", "reports")},
+            {SQL_DIR / group: group for group in _RUN_MODEL_GROUPS},
             VOCABULARIES,
             {
                 "default_agent": settings.default_agent,

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from functools import cached_property
 from typing import Any
 
+from pipelines.core.package import SQL_DIR
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.zones import UTC_ZONE
 from pipelines.models.sql_files import model_sql
@@ -20,7 +21,14 @@ from pipelines.warehouse.snapshots import refresh_clock
 Rows = list[dict[str, Any]]
 WHOLE = "select * from model"
 AT_ONCE = 2
-_NEVER_STORED = {"queue_time": "analyses"}
+_FOLDERS = {
+    path.stem: folder
+    for folder in ("aggregates", "reports", "analyses")
+    for path in (SQL_DIR / folder).glob("*.sql")
+}
+# A refresh stores the standard windows of the eight aggregates, and of two that are slow as views.
+_STORED = {name for name, folder in _FOLDERS.items() if folder == "aggregates"}
+_STORED |= {"spend_by_model", "duration_by_agent"}
 
 
 class Aggregates:
@@ -97,10 +105,10 @@ class Aggregates:
 
     def query_of(self, model: str, query: str = WHOLE) -> tuple[str, dict[str, Any]]:
         """What ``rows`` runs, with its parameters."""
-        if self.standard_window and model not in (*SCOPED, *_NEVER_STORED):
+        if self.standard_window and model in _STORED:
             source = f"with model as (select * from {model} where scope = $scope)"
             return f"{source} {query}", {"scope": self.standard_window}
-        folder, sql = _NEVER_STORED.get(model, "reports"), ScopedSql(self.scope, engine=self.engine)
+        folder, sql = _FOLDERS[model], ScopedSql(self.scope, engine=self.engine)
         rows = f"select * from {model}"
         if model not in SCOPED:
             rows = model_sql(folder, model, is_one_scope=self._is_plain, engine=self.engine)

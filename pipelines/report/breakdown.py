@@ -10,7 +10,7 @@ from pipelines.report.cost import dollars, dollars_per_success, spend
 from pipelines.report.figures import grouped, named, quantiles, total
 from pipelines.report.ratios import SUCCESS_RATE, WITHOUT_COST
 from pipelines.report.shapes.breakdown import Breakdown, BreakdownRow, Rest, SpendDay
-from pipelines.report.usage import daily_runs, spend_by_agent_and_day
+from pipelines.report.usage import daily_runs, totals_by
 from pipelines.report.without_run import spend_without_run
 
 LARGEST = 50
@@ -119,7 +119,7 @@ def _of_agents(aggregates: Aggregates) -> tuple[_Groups, _Groups, _Groups]:
         if len(agents) > 1
         else dict.fromkeys(agents, aggregates.rows("duration_overall"))
     )
-    return agents, grouped(spend_by_agent_and_day(aggregates), "agent"), durations
+    return agents, grouped(totals_by(aggregates, "agent"), "agent"), durations
 
 
 def _daily(aggregates: Aggregates, spent: _Groups, charted: list[str]) -> list[SpendDay]:

@@ -10,6 +10,7 @@ from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import WHOLE, Aggregates
 from pipelines.report.alerts.watch import alerts_in
 from pipelines.report.breakdown import breakdown, rows_by
+from pipelines.report.cost import review_totals
 from pipelines.report.delivery import delivery_section
 from pipelines.report.engines import DUCKDB, open_runs, sites_of
 from pipelines.report.figures import total
@@ -109,7 +110,7 @@ def what_its_runs_can_have(aggregates: Aggregates, settings: Settings) -> Has:
     reviewers = set(map(tidy_word, settings.runs.review_agents))
     return {
         "workspaces": any(agent["has_workspaces"] for agent in chosen),
-        "verdicts": bool(aggregates.rows("reviews_by_agent"))
+        "verdicts": bool(review_totals(aggregates))
         or any(
             a["has_reviews"] or (a["has_workspaces"] and a["agent"] in reviewers) for a in chosen
         ),

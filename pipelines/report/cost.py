@@ -2,12 +2,24 @@
 
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import COST_BASES, TOKEN_COLUMNS
+from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.figures import grouped, named, stated_total, total
 from pipelines.report.ratios import SUCCESS_RATE
 from pipelines.report.shapes.common import shaped
 from pipelines.report.shapes.usage import Cost, ModelSpend, Spend, Tokens
 from pipelines.report.without_run import spend_without_run
+
+# Straight from the rows: to add these up for each pull request first takes most of the time.
+REVIEWS_BY_AGENT = f"""
+    select agent, {macro_sql("usage", "review_sums")},
+        sum(if(has_cost, weight, 0))::bigint as priced_reviews
+    from model group by agent
+"""
+
+
+def review_totals(aggregates: Aggregates) -> Rows:
+    return aggregates.rows("scoped_reviews", REVIEWS_BY_AGENT)
 
 
 def dollars(rows: Rows) -> float | None:
@@ -29,7 +41,7 @@ def token_total(rows: Rows) -> int:
 
 
 def cost(aggregates: Aggregates) -> Cost:
-    runs, reviews = aggregates.rows("cost_by_agent"), aggregates.rows("reviews_by_agent")
+    runs, reviews = aggregates.rows("cost_by_agent"), review_totals(aggregates)
     priced = [row for row in runs if row["priced"] != "none"]
     reviewers = {row["agent"] for row in reviews}
     of_reviewers = [row for row in runs if row["agent"] in reviewers]

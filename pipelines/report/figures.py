@@ -3,7 +3,6 @@
 from collections import defaultdict
 from typing import Any
 
-from pipelines.core.json import Json as Json  # A release had it here.
 from pipelines.core.settings import Judgements, ReasonClass, Settings
 from pipelines.core.vocabulary import BY_DESIGN_REASONS, LOST_REASONS, NOT_RECORDED
 from pipelines.report.aggregates import Rows

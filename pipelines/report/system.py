@@ -4,6 +4,7 @@ from pipelines.core.settings import Judgements
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
 from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.cold_starts import cold_start_cost, timings
+from pipelines.report.cost import review_totals
 from pipelines.report.figures import (
     grouped,
     reason_class,
@@ -14,7 +15,7 @@ from pipelines.report.figures import (
 from pipelines.report.ratios import LOST_AT_SETUP, SUCCESS_RATE, warm_start_share
 from pipelines.report.scope import ONE_DAY
 from pipelines.report.shapes.system import FailedWrites, Health, System, SystemHours, Tiles
-from pipelines.report.usage import daily_runs, review_totals
+from pipelines.report.usage import daily_runs
 
 
 def tiles(aggregates: Aggregates, judgements: Judgements) -> Tiles:

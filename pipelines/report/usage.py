@@ -1,10 +1,19 @@
 """The report's ``usage``: how much the agents are used, by whom, and what comes of it."""
 
+from typing import Any
+
+from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import REVIEW_VERDICTS, SEVERITIES
-from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import WHOLE, Aggregates, Rows
-from pipelines.report.cost import cost, dollars_by_basis, spend, spend_by_model
+from pipelines.report.cost import (
+    REVIEWS_BY_AGENT,
+    cost,
+    dollars_by_basis,
+    review_totals,
+    spend,
+    spend_by_model,
+)
 from pipelines.report.figures import (
     grouped,
     named,
@@ -19,10 +28,7 @@ from pipelines.report.shapes.common import shaped
 from pipelines.report.shapes.usage import (
     HistogramBar,
     Queue,
-    Rates,
-    RequesterUsage,
     ReviewCount,
-    SurfaceUsage,
     Usage,
     UsageHours,
     UsageTotals,
@@ -36,68 +42,40 @@ _BY_REVIEW_COUNT = """
     group by reviews
     order by reviews
 """
-# Straight from the rows: to add these up for each pull request first takes most of the time.
-_REVIEW_SUMS = f"select {macro_sql('usage', 'review_sums')} from model having count(*) > 0"
-# Days times requesters is too many rows to fetch, and no figure needs both at once.
-_ROLLED_UP = """
-    select
-        day, surface, requester, outcome,
-        sum(runs) as runs, sum(wall_ms) as wall_ms, max(max_weight) as max_weight
+# Days times requesters is too many rows to fetch.
+_BY_DAY = """
+    select day, surface, outcome, sum(runs) as runs, sum(wall_ms) as wall_ms,
+        max(max_weight) as max_weight
     from model
-    group by grouping sets ((day, surface, outcome), (requester, outcome))
+    group by day, surface, outcome
 """
 _BY_MINUTE = "select minute, runs from model order by minute"
-_SPEND = f"""
-    select
-        requester, surface, agent, day, sum(cost_usd) as cost_usd, sum(tokens) as unpriced_tokens,
-        sum(no_cost) as runs_without_cost, sum(no_duration) as runs_without_duration
-    from (
-        select
-            requester, surface, agent, finished_on as day, {macro_sql("usage", "weighted_spend")},
-            {macro_sql("missing", "runs_without", "cost_usd")},
-            {macro_sql("missing", "runs_without", "wall_ms")}
-        from model group by all
-    ) as spent(requester, surface, agent, day, cost_usd, tokens, no_cost, no_duration)
-    group by grouping sets ((requester, surface), (agent, day))
-"""
-_WITHOUT_COST = """
-    select repository, sum(weight)::bigint as runs from model
-    where cost_usd is null group by repository
-"""
+# The dimensions that have an aggregate of their durations. The others have a warm-start share.
+_TIMED = ("requester", "surface")
+
 
 # What `usage` asks of each model, the slowest first.
 QUERIES = {
-    "spend_by_model": WHOLE,
+    **dict.fromkeys(("spend_by_model", "totals_by_dimension", "queue_time"), WHOLE),
     "reviews_by_pull_request": _BY_REVIEW_COUNT,
-    "runs_by_day": _ROLLED_UP,
-    "queue_time": WHOLE,
+    "runs_by_day": _BY_DAY,
     **dict.fromkeys(("duration_overall", "duration_by_requester", "duration_by_surface"), WHOLE),
-    **dict.fromkeys(
-        ("runs_by_repository", "runs_by_model", "cost_by_agent", "reviews_by_agent"), WHOLE
-    ),
-    "scoped_runs": _SPEND,
-    "scoped_reviews": _REVIEW_SUMS,
+    "cost_by_agent": WHOLE,
+    "scoped_reviews": REVIEWS_BY_AGENT,
     "duration_histogram": _BY_MINUTE,
 }
 
 
+def totals_by(aggregates: Aggregates, dimension: str) -> Rows:
+    """The runs and spend of each value, with the spend that has no run. An agent's are by day."""
+    rows = [row for row in aggregates.rows("totals_by_dimension") if row[dimension] is not None]
+    # Runs count under their main model, and spend with no run has none.
+    return rows if dimension == "model" else rows + spend_without_run(aggregates)
+
+
 def daily_runs(aggregates: Aggregates) -> Rows:
     """Runs by day, surface and outcome."""
-    return _runs(aggregates, by_requester=False)
-
-
-def _runs(aggregates: Aggregates, *, by_requester: bool) -> Rows:
-    rows = aggregates.rows("runs_by_day", _ROLLED_UP)
-    return [row for row in rows if (row["day"] is None) == by_requester]
-
-
-def spend_by_agent_and_day(aggregates: Aggregates) -> Rows:
-    of_runs = [row for row in aggregates.rows("scoped_runs", _SPEND) if row["day"] is not None]
-    return of_runs + spend_without_run(aggregates)
-
-
-def review_totals(aggregates: Aggregates) -> Rows:
-    return aggregates.rows("scoped_reviews", _REVIEW_SUMS)
+    return aggregates.rows("runs_by_day", _BY_DAY)
 
 
 def _review_counts(aggregates: Aggregates) -> Rows:
@@ -135,9 +113,6 @@ def usage(aggregates: Aggregates, settings: Settings, hours: UsageHours) -> Usag
     days = grouped(daily_runs(aggregates), "day")
     histogram = aggregates.rows("duration_histogram", _BY_MINUTE)
     totals = usage_totals(aggregates)
-    spent = [row for row in aggregates.rows("scoped_runs", _SPEND) if row["day"] is None]
-    repositories = _rates_by(_of_repositories(aggregates), "repository", settings)
-    models = _rates_by(aggregates.rows("runs_by_model"), "model", settings)
     return {
         **totals,
         "cost": {**totals["cost"], "byBasis": dollars_by_basis(aggregates)},
@@ -148,74 +123,43 @@ def usage(aggregates: Aggregates, settings: Settings, hours: UsageHours) -> Usag
         ],
         **hours,
         "queue": _queue(aggregates),
-        "byRequester": _by_requester(aggregates, spent, settings),
-        "bySurface": _by_surface(aggregates, spent),
-        "byRepository": [{"repository": name, **rates} for name, rates in repositories.items()],
-        "byModel": [{"model": name, **rates} for name, rates in models.items()],
+        "byRequester": _entries("requester", aggregates, settings),
+        "bySurface": _entries("surface", aggregates, settings),
+        "byRepository": _entries("repository", aggregates, settings),
+        "byModel": _entries("model", aggregates, settings),
         "histogram": [shaped(HistogramBar, row) for row in histogram],
         "reviewsPerPullRequest": _reviews_per_pull_request(aggregates),
     }
 
 
-def _by_requester(aggregates: Aggregates, spent: Rows, settings: Settings) -> list[RequesterUsage]:
-    durations = grouped(aggregates.rows("duration_by_requester"), "requester")
-    no_run = spend_without_run(aggregates)
-    of_runs, of_no_run = grouped(spent, "requester"), grouped(no_run, "requester")
-    requesters = ranked(_runs(aggregates, by_requester=True) + no_run, "requester")
+def _entries(dimension: str, aggregates: Aggregates, settings: Settings) -> list[Any]:
+    """An entry for each value of the dimension, ranked by runs."""
+    rows, is_timed = totals_by(aggregates, dimension), dimension in _TIMED
+    durations = grouped(aggregates.rows(f"duration_by_{dimension}") if is_timed else [], dimension)
+
+    def times(value: str, own: Rows) -> Json:
+        return {
+            "succeeded": SUCCESS_RATE.of(own)["good"],
+            "wallMs": _wall_ms(own),
+            "runsWithoutDuration": total(own, "runs_without_duration"),
+            "durationRuns": total(durations[value]),
+            **quantiles(durations[value]),
+        }
+
+    def rates(own: Rows) -> Json:
+        warm = warm_start_share(settings.report)
+        return {"runSuccessRate": SUCCESS_RATE.of(own), "warmStartShare": warm.of(own)}
+
     return [
         {
-            "requester": requester,
-            **named(requester, settings),
-            "runs": total(rows),
-            "succeeded": SUCCESS_RATE.of(rows)["good"],
-            "wallMs": _wall_ms(rows),
-            "runsWithoutDuration": total(of_runs[requester], "runs_without_duration"),
-            "durationRuns": total(durations[requester]),
-            **quantiles(durations[requester]),
-            "cost": spend(of_runs[requester] + of_no_run[requester]),
-        }
-        for requester, rows in requesters.items()
-    ]
-
-
-def _by_surface(aggregates: Aggregates, spent: Rows) -> list[SurfaceUsage]:
-    durations = grouped(aggregates.rows("duration_by_surface"), "surface")
-    no_run = spend_without_run(aggregates)
-    spent_on = grouped(spent + no_run, "surface")
-    return [
-        {
-            "surface": surface,
-            "runs": total(rows),
-            "succeeded": SUCCESS_RATE.of(rows)["good"],
-            "durationRuns": total(durations[surface]),
-            **quantiles(durations[surface]),
-            "cost": spend(spent_on[surface]),
-        }
-        for surface, rows in ranked(daily_runs(aggregates) + no_run, "surface").items()
-    ]
-
-
-def _of_repositories(aggregates: Aggregates) -> Rows:
-    rows = aggregates.rows("runs_by_repository")
-    empty = dict.fromkeys(rows[0] if rows else ())
-    without_cost = [
-        empty | {"repository": row["repository"], "runs_without_cost": row["runs"]}
-        for row in aggregates.rows("scoped_runs", _WITHOUT_COST)
-    ]
-    return rows + without_cost + spend_without_run(aggregates)
-
-
-def _rates_by(rows: Rows, dimension: str, settings: Settings) -> dict[str, Rates]:
-    return {
-        value: {
+            dimension: value,
             **named(value, settings),
             "runs": total(own),
-            "runSuccessRate": SUCCESS_RATE.of(own),
-            "warmStartShare": warm_start_share(settings.report).of(own),
+            **(times(value, own) if is_timed else rates(own)),
             "cost": spend(own),
         }
         for value, own in ranked(rows, dimension).items()
-    }
+    ]
 
 
 def _queue(aggregates: Aggregates) -> Queue:

@@ -7,7 +7,7 @@ from pipelines.report.aggregates import Aggregates, Rows
 _TOKENS = ", ".join(f"sum({column}) as {column}" for column in TOKEN_COLUMNS)
 # With no runs and no outcome, these rows can be added to an aggregate's and change only its spend.
 _NO_RUN = {"has_no_run": True, "runs": 0, "priced": "none"} | dict.fromkeys(
-    ("outcome", "start_kind", "wall_ms")
+    ("outcome", "start_kind", "wall_ms", "runs_without_duration")
 )
 
 

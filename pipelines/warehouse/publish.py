@@ -13,10 +13,11 @@ from pipelines.warehouse.connection import (
     identifier,
     literal,
     scalar,
+    table_names,
     transaction,
 )
 from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.tables import Part
+from pipelines.warehouse.tables import Part, Table
 
 
 def publish(connection: Connection, part: Part, target: Path) -> list[str]:
@@ -30,7 +31,7 @@ def publish(connection: Connection, part: Part, target: Path) -> list[str]:
     target.parent.mkdir(parents=True, exist_ok=True)
     with drafted(target) as draft:
         _copy_build_file(connection, draft)
-        _keep_only(connection, names, draft)
+        _keep_only(connection, names, _views_to_keep(connection, part), draft)
     record_publish(connection)
     return names
 
@@ -41,14 +42,26 @@ def _copy_build_file(connection: Connection, draft: Path) -> None:
     shutil.copyfile(scalar(connection, query), draft)
 
 
-def _keep_only(connection: Connection, names: list[str], draft: Path) -> None:
+def _views_to_keep(connection: Connection, part: Part) -> list[Table]:
+    """The published SQL models that are views, each after the views that it reads."""
+    tables, kept = table_names(connection), list[Table]()
+    for model in reversed(part.built_tables):
+        is_read = model.is_published or any(model.name in view.depends_on for view in kept)
+        if model.sql and is_read and model.name not in tables:
+            kept.insert(0, model)
+    return kept
+
+
+def _keep_only(connection: Connection, names: list[str], views: list[Table], draft: Path) -> None:
     connection.execute(f"attach {literal(draft)} as draft")
     try:
         with transaction(connection):
             drop_all_but(connection, "draft", names)
-            # A view may read the warehouse, so it is published as its rows.
-            for name in map(identifier, names):
+            # Any other view may read the warehouse, so it is published as its rows.
+            for name in map(identifier, set(names) - {view.name for view in views}):
                 connection.execute(f"create table if not exists draft.{name} as from {name}")
+            for view in views:
+                connection.execute(f"create view draft.{identifier(view.name)} as {view.sql}")
             connection.execute(
                 "create table draft.snapshot_info as"
                 " select ? as snapshot_id, version as format_version, ? as published_at"

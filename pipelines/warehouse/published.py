@@ -30,7 +30,7 @@ def open_published(folder: DataFolder, models: Iterable[str] | None = None) -> I
         for number, path in enumerate(path for path in paths if path.exists()):
             catalog = f"published_{number}"
             connection.execute(f"attach {literal(path)} as {catalog} (read_only)")
-            query = "select table_name from duckdb_tables() where database_name = ?"
+            query = "select table_name from information_schema.tables where table_catalog = ?"
             for (table,) in connection.execute(query, [catalog]).fetchall():
                 name = identifier(table)
                 connection.execute(f"create view if not exists {name} as from {catalog}.{name}")

@@ -50,9 +50,6 @@
 {{ ", " ~ table ~ ".site" if engine == "clickhouse" }}
 {%- endmacro %}
 
-{# For rows that carry no `producer`. Every other adapter starts an id with its name and a colon. #}
-{% macro is_switchboards() %}(run_id not like '%:%'){% endmacro %}
-
 {# The default agent where the settings name none: all, unless Switchboard's reviewer leads the data. #}
 {% macro usual_agent() -%}
 (

@@ -1,15 +1,9 @@
-description: What the runs of each window cost, whatever their outcome.
-grain: [scope]
+description: >
+  What the runs of each window cost, whatever their outcome.
+  One row for each `scope`.
+materialized: view
 columns:
-  scope: {type: varchar, description: The window., tests: [not_null]}
-  runs: {type: bigint, description: "Runs, weighted.", tests: [not_null]}
+  scope: {type: varchar, description: The window.}
+  runs: {type: bigint, description: "Runs, weighted."}
   cost_usd: {type: "decimal(38,9)", description: "Dollars, weighted."}
   unpriced_tokens: {type: hugeint, description: Tokens that the dollars leave out.}
-audits:
-  reconciles:
-    description: Its runs add up to the runs in scope.
-    query: |
-      select *
-      from (select scope, sum(runs) as built from cost_overall group by scope)
-      full join (select scope, sum(weight) as expected from scoped_runs group by scope) using (scope)
-      where built is distinct from expected

@@ -1,16 +1,10 @@
-description: "Each agent's reviews, and how many of them have a cost."
+description: >
+  Each agent's reviews, and how many of them have a cost.
+  One row for each `scope`, `agent`.
 added_in: 3
-grain: [scope, agent]
+materialized: view
 columns:
-  scope: {type: varchar, description: The window., tests: [not_null]}
+  scope: {type: varchar, description: The window.}
   agent: {type: varchar, description: "The agent, or `unknown`."}
-  reviews: {type: bigint, description: "Reviews, weighted.", tests: [not_null]}
+  reviews: {type: bigint, description: "Reviews, weighted."}
   priced_reviews: {type: bigint, description: Those whose run has dollars.}
-audits:
-  reconciles:
-    description: Its reviews add up to the review rows in scope.
-    query: |
-      select *
-      from (select scope, sum(reviews) as built from reviews_by_agent group by scope)
-      full join (select scope, sum(weight) as expected from scoped_reviews group by scope) using (scope)
-      where built is distinct from expected

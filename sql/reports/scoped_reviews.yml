@@ -1,7 +1,8 @@
-description: The review rows of each window.
+description: >
+  The review rows of each window.
+  One row for each `scope`, `run_id`.
 materialized: view
 published: false
-grain: [scope, run_id]
 columns:
   scope: {type: varchar, description: The window.}
   run_id: {type: varchar, description: The run.}

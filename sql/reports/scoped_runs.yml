@@ -1,7 +1,8 @@
-description: The runs of each window. Every aggregate of runs starts here.
+description: >
+  The runs of each window. Every aggregate of runs starts here.
+  One row for each `scope`, `run_id`.
 materialized: view
 published: false
-grain: [scope, run_id]
 columns:
   scope: {type: varchar, description: The window.}
   run_id: {type: varchar, description: The run.}

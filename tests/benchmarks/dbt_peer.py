@@ -37,7 +37,8 @@ class Dbt:
         self.project = Path(shutil.copytree(Path(__file__).with_name("dbt"), project))
         (self.project / "models" / "report_scope.sql").write_text(_WINDOWS)
         for name in ("scoped_runs", "scoped_reviews", *AGGREGATES):
-            sql, kind = model_sql("reports", name), "table" if name in AGGREGATES else "view"
+            folder, kind = ("aggregates", "table") if name in AGGREGATES else ("reports", "view")
+            sql = model_sql(folder, name)
             header = [f"-- depends_on: {{{{ ref('{table}') }}}}" for table in tables_in(sql)]
             lines = [f"{{{{ config(materialized='{kind}') }}}}", *header, sql]
             (self.project / "models" / f"{name}.sql").write_text("\n".join(lines))

@@ -30,7 +30,10 @@ def test_only_raw_tables_are_in_the_warehouse_and_only_published_ones_in_the_sna
     raw = {table.name for table in part.raw_tables}
     assert {row["table_name"] for row in stored} == {*raw, "build_log", "warehouse_format"}
     published = {table.name for table in part.tables if table.is_published}
-    assert {name for (name,) in shown} == tables == {*published, "snapshot_info"}
+    views = {table.name for table in part.tables if table.group == "reports"} - tables
+    assert {"cost_overall", "scoped_runs"} <= views
+    assert {name for (name,) in shown} == {*published, *views, "snapshot_info"}
+    assert tables == {*published, "snapshot_info"} - views
 
 
 def test_built_tables_outlast_a_load(example_copy):

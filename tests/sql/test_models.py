@@ -21,6 +21,7 @@ CASES = Path(__file__).with_name("cases")
 # ClickHouse stores no windows, so it has no `report_scope`: there a scope is always parameters.
 IN_CLICKHOUSE = {
     **{p.stem: "reports" for p in SQL_DIR.glob("reports/*.sql") if p.stem != "report_scope"},
+    **{p.stem: "aggregates" for p in SQL_DIR.glob("aggregates/*.sql")},
     "runs_by_agent": "data_quality",
 }
 TYPES = {

@@ -43,7 +43,7 @@ class Memory:
         return self
 
     def broken_checks(self):
-        built = (table for table in _part().built_tables if table.group != "reports")
+        built = (t for t in _part().built_tables if t.group not in ("reports", "aggregates"))
         checks = ((table.name, check) for table in built for check in table.checks)
         return [
             (name, c.name)

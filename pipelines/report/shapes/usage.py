@@ -94,8 +94,7 @@ class Queue(TypedDict):
     worked: Annotated[Stage, about("From the start to the finish.")]
 
 
-class RequesterUsage(Named, Quantiles):
-    requester: str
+class Times(Named, Quantiles):
     runs: int
     succeeded: int
     wallMs: WallMs
@@ -104,12 +103,12 @@ class RequesterUsage(Named, Quantiles):
     cost: Spend
 
 
-class SurfaceUsage(Quantiles):
+class RequesterUsage(Times):
+    requester: str
+
+
+class SurfaceUsage(Times):
     surface: str
-    runs: int
-    succeeded: int
-    durationRuns: Annotated[int, about("The successes that have a duration.")]
-    cost: Spend
 
 
 class Rates(Named):

@@ -93,6 +93,6 @@ def _spend(runs: RunList, kinds: Rows, no_run: Rows) -> _Figures:
         priced = total([row for row in kinds if row["priced"] == "whole"])
         yield "For a success", Cell(dollars(each), note=part_of(priced, total(kinds), "runs"))
     if list(runs.narrowed) == ["agents"]:
-        priced = total(runs.aggregates.rows("reviews_by_agent"), "priced_reviews")
+        priced = total(cost.review_totals(runs.aggregates), "priced_reviews")
         each = cost.cost(runs.aggregates)["dollarsPerReview"]
         yield "Cost of a review", Cell(dollars(each), note=f"over {counted(priced, 'review')}")

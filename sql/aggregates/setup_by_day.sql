@@ -1,3 +1,4 @@
+-- Its check reads {{ ref('scope_totals') }}.
 select
     scope,
     finished_on as day,

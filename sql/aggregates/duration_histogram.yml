@@ -10,5 +10,5 @@ audits:
     query: |
       select *
       from (select scope, sum(runs) as built from duration_histogram group by scope)
-      full join (select scope, sum(weight) as expected from scoped_runs where wall_ms is not null group by scope) using (scope)
-      where built is distinct from expected
+      full join scope_totals using (scope)
+      where coalesce(built, 0) is distinct from timed_runs

@@ -1,3 +1,4 @@
+-- Its check reads {{ ref('scope_totals') }}.
 {% from "usage.sql" import duration_minute %}
 select
     scope,

@@ -1,0 +1,8 @@
+description: The counts that the aggregates' checks compare with, so that each check need not read every run.
+published: false
+grain: [scope]
+columns:
+  scope: {type: varchar, description: The window.}
+  runs: {type: bigint, description: "Runs, weighted."}
+  timed_runs: {type: bigint, description: The runs that have a duration.}
+  timed_successes: {type: bigint, description: The successes that have a duration.}
