@@ -1,11 +1,12 @@
 """`closeout compare`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from pipelines.cli import options
-from pipelines.cli.output import print_json, print_table, say
+from pipelines.cli.output import print_json
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import load_settings
 from pipelines.report.engines import DUCKDB
@@ -31,8 +32,10 @@ def compare(
     site: options.Site = None,
 ) -> None:
     """Say whether B succeeds more often than A, is quicker, and costs less."""
-    from pipelines.report.comparing import wording  # These load Polars.
-    from pipelines.report.comparing.comparison import read_comparison
+    from pipelines.cli.terminal import print_page
+    from pipelines.report.comparing.comparison import read_comparison  # Loads Polars.
+    from pipelines.web.links import Links
+    from pipelines.web.pages.compare import differences_page
 
     settings = load_settings(directory)
     filters = (agent, repository, requester, surface, tuple(labels or ()))
@@ -44,28 +47,5 @@ def compare(
         return
     span = found["range"]
     chosen = filters_in_words(found["filters"], settings.names, labels=found["labels"])
-    say(f"{span['from']} to {span['to']} ({found['timeZone']}), {chosen}.")
-    say(wording.basis(found))
-    print_table(
-        found["summary"],
-        [
-            "",
-            *(wording.name_of(found[s]) for s in ("a", "b")),
-            "Difference",
-            "95% interval",
-            "Verdict",
-        ],
-        [
-            (
-                title,
-                *(wording.SHOW[metric](found[metric][side]) for side in ("a", "b")),
-                wording.signed(metric, found[metric]["difference"]),
-                wording.interval(metric, found[metric]),
-                found[metric]["verdict"],
-            )
-            for metric, title in wording.TITLES.items()
-        ],
-    )
-    for metric, title in wording.TITLES.items():
-        if remark := wording.remarks(metric, found[metric]):
-            say(f"{title}: {remark}")
+    title = f"{span['from']} to {span['to']} ({found['timeZone']}), {chosen}."
+    print_page(replace(differences_page(found, Links(is_offline=True)), title=title))

@@ -23,6 +23,17 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
+def print_heading(title: str, subtitle: str = "") -> None:
+    from rich.console import Console  # Imported here, so that `--json` starts without it.
+    from rich.text import Text
+
+    say()
+    if title:
+        Console(soft_wrap=True).print(Text(printable(title), style="bold"))
+    if subtitle:
+        Console(soft_wrap=True).print(Text(printable(subtitle), style="dim"))
+
+
 def print_table(
     title: str | None,
     headers: Sequence[str | None],
@@ -49,7 +60,6 @@ def print_table(
         cells = (cell for cell, header in zip(row, headers, strict=True) if header is not None)
         table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in cells))
     if table.row_count:
-        console = Console(width=None if sys.stdout.isatty() else 200)
         if title:
-            console.print(Text(f"\n{printable(title)}", style="bold"))
-        console.print(table)
+            print_heading(title)
+        Console(width=None if sys.stdout.isatty() else 200).print(table)

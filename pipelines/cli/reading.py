@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -11,18 +12,17 @@ import typer
 
 from pipelines.cli import options
 from pipelines.cli.options import AsJson, Directory
-from pipelines.cli.output import complain, print_json, print_table, say
-from pipelines.cli.report_text import print_report
+from pipelines.cli.output import complain, print_json, say
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import load_settings
-from pipelines.core.zones import UTC_ZONE
+from pipelines.core.times import utc_now
 from pipelines.report.build import read_report
 from pipelines.report.engines import DUCKDB
 from pipelines.report.explain import explain_run
-from pipelines.report.field_wording import described
 from pipelines.report.scope import Selection
+from pipelines.report.shapes.report import Report
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.published import open_published
@@ -86,6 +86,13 @@ def report(
         print_report(content)
 
 
+def print_report(content: Report) -> None:
+    from pipelines.cli.terminal import print_page  # Imported here, so that `--json` starts sooner.
+    from pipelines.web.pages.summary import summary_page
+
+    print_page(summary_page(content, utc_now()))
+
+
 def explain(
     run_id: Annotated[str, typer.Argument(help="The run's id.")],
     as_json: AsJson = False,
@@ -97,32 +104,12 @@ def explain(
     if as_json:
         print_json(story)
         return
-    say(f"{story['runId']}: {story['state'] or 'no state'}. {story['why']}")
-    print_table(
-        "Events, in order of arrival",
-        ["Where", "Kind", "Status", "Written", "What became of it"],
-        [
-            (
-                f"{e['file']}:{e['line']}",
-                e["kind"],
-                e["status"],
-                e["writtenAt"] or e["finishedAt"],
-                e["why"],
-            )
-            for e in story["events"]
-        ],
-        texts=5,
-    )
-    print_table(
-        "Quarantined",
-        ["Where", "Reason", "Resolved"],
-        [(f"{q['file']}:{q['line']}", q["reason"], q["resolvedAt"]) for q in story["quarantined"]],
-        texts=3,
-    )
-    rows = [("Run", story["run"]), ("Review", story["review"])]
-    for title, row in [*rows, *(("Usage", used) for used in story["usage"])]:
-        print_table(title, ["Field", "Value"], described(row, UTC_ZONE), texts=2)
-    print_table("Labels", ["Label", "Value"], story["labels"].items(), texts=2)
+    from pipelines.cli.terminal import print_page
+    from pipelines.web.links import Links
+    from pipelines.web.pages.story import story_page
+
+    title = f"{story['runId']}: {story['state'] or 'no state'}."
+    print_page(replace(story_page(story, Links(is_offline=True)), title=title))
 
 
 def export(

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.cli.output import complain, say, say_waiting
-from pipelines.cli.report_text import state_counts
 from pipelines.core.format_names import FACTS_FORMAT, OWN_EXPORT_FORMAT, SWITCHBOARD_FORMAT
 from pipelines.core.given import FIELDS, given_values
 from pipelines.core.process import keep_pandas_out
@@ -22,6 +21,7 @@ from pipelines.engine.run import Observer
 from pipelines.ingest.discovery import canonical, ledger_name
 from pipelines.refresh import refresh
 from pipelines.report.build import data_counts
+from pipelines.report.wording import state_counts
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
 

@@ -11,7 +11,7 @@ import typer
 
 from pipelines.cli.options import AsOf, Directory, Verbose, instant
 from pipelines.cli.output import complain, say
-from pipelines.cli.report_text import print_report
+from pipelines.cli.reading import print_report
 from pipelines.cli.serving import DEFAULT_PORT
 from pipelines.cli.values import Unset, Values, typed_values
 from pipelines.core.errors import CloseoutError

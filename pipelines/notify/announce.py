@@ -17,10 +17,16 @@ from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
 from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
 from pipelines.report.alerts.findings import Alert, History
 from pipelines.report.alerts.watch import watch
-from pipelines.report.alerts.wording import TITLES, explanation, headline, of_agent, shown
+from pipelines.report.alerts.wording import (
+    TITLES,
+    alert_headlines,
+    explanation,
+    headline,
+    of_agent,
+    shown,
+)
 from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.goals.reading import goals_in
-from pipelines.report.goals.wording import alert_headlines
 from pipelines.report.scope import Selection
 from pipelines.report.shapes.alerts import Cause
 from pipelines.report.shapes.sites import SiteState

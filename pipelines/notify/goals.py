@@ -7,8 +7,8 @@ from pipelines.core.times import iso, parse_ms, to_ms
 from pipelines.notify.outbox import Outbox
 from pipelines.notify.webhook import dashboard_link, quoted
 from pipelines.report.aggregates import Aggregates
+from pipelines.report.alerts import wording
 from pipelines.report.alerts.findings import DAYS_TO_BECOME_USUAL
-from pipelines.report.goals import wording
 from pipelines.report.goals.budgets import budget_in
 from pipelines.report.shapes.goals import ReportedBudget, ReportedObjective
 

@@ -4,36 +4,22 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from pipelines.core.settings import ReasonClass
 from pipelines.core.text import counted
 from pipelines.core.times import from_ms, parse_ms
-from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
-
-# A release had the general wording here too.
-from pipelines.core.wording import NO_DATA as NO_DATA
-from pipelines.core.wording import VERDICT_TITLES as VERDICT_TITLES
-from pipelines.core.wording import dollars as dollars
-from pipelines.core.wording import duration as duration
-from pipelines.core.wording import label as label
-from pipelines.core.wording import moment as moment
-from pipelines.core.wording import number as number
-from pipelines.core.wording import percent as percent
-from pipelines.report.cold_starts import FEWEST_STARTS
+from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, STATES
+from pipelines.core.wording import dollars
 from pipelines.report.scope import FILTERS
-from pipelines.report.shapes.breakdown import BreakdownRow
-from pipelines.report.shapes.common import Share
-from pipelines.report.shapes.quality import Quality
 from pipelines.report.shapes.report import (
+    DataCounts,
     FilterName,
     Filters,
     Has,
     LabelFilter,
-    PullRequests,
     Report,
     UnknownFilter,
 )
-from pipelines.report.shapes.system import ColdStartCost, System, TileKey
-from pipelines.report.shapes.usage import Cost, CostWithBases, Spend, TokenKey, WithoutRun
+from pipelines.report.shapes.system import TileKey
+from pipelines.report.shapes.usage import Cost, Spend, TokenKey, WithoutRun
 from pipelines.warehouse.snapshots import STALE_AFTER
 
 TILE_TITLES: dict[TileKey, str] = {
@@ -42,22 +28,12 @@ TILE_TITLES: dict[TileKey, str] = {
     "lostAtSetup": "Lost at setup",
     "reviewsWithVerdict": "Reviews with a verdict",
 }
-CLASS_TITLES: dict[ReasonClass, str] = {
-    "defect": "Defect",
-    "failure": "Failure",
-    "design": "By design",
-}
 TOKEN_TITLES: dict[TokenKey, str] = {
     "inputTokens": "Input",
     "outputTokens": "Output",
     "cacheReadTokens": "Cache read",
     "cacheWriteTokens": "Cache write",
 }
-REVERTS_NOTE = (
-    "A revert is a rare and partial sign of a miss: most faults are mended by a later change,"
-    " and some reverts are no fault of the review."
-)
-FAILED_WRITES_NOTE = "A row that is dropped after the store accepted it cannot be seen."
 
 
 def has_figures(report: Report) -> bool:
@@ -125,39 +101,6 @@ def filters_in_words(
     return ", ".join([*words, *(f"{name} {' or '.join(v)}" for name, v in either.items())])
 
 
-def row_name(row: BreakdownRow) -> str:
-    if others := row.get("otherValues"):
-        return f"The other {others:,}"
-    return row.get("name", row["value"])
-
-
-def cold_start_notice(system: System) -> str | None:
-    """Which warm starts a cold start is measured against."""
-    warm = system["coldStartBaseline"]
-    if not system["coldStartCost"]:
-        return None
-    if not warm:
-        return "No run with these filters ever had a warm start to measure against."
-    starts = counted(warm["runs"], "warm start")
-    doubt = " That is too few to rely on." * (warm["runs"] < FEWEST_STARTS)
-    if warm["isInRange"]:
-        return f"Measured against this range's {starts}.{doubt}"
-    days = (
-        f"on {warm['to']}" if warm["from"] == warm["to"] else f"from {warm['from']} to {warm['to']}"
-    )
-    return (
-        "This range has too few warm starts, so cold starts are measured against the latest ones:"
-        f" {starts} {days}.{doubt}"
-    )
-
-
-def cold_start_caveat(system: System, cost: ColdStartCost) -> str:
-    warm = system["coldStartBaseline"]
-    if warm and warm["runs"] < FEWEST_STARTS:
-        return f"against only {counted(warm['runs'], 'warm start')}"
-    return f"from only {counted(cost['runs'], 'run')}" * (cost["runs"] < FEWEST_STARTS)
-
-
 def other_agents(report: Report) -> str | None:
     """So that one agent's figures do not pass for the whole team's."""
     span, chosen = report["range"], report["filters"]["agent"]
@@ -188,19 +131,6 @@ def is_recorded(values: Iterable[str]) -> bool:
     return any(value != NOT_RECORDED for value in values)
 
 
-def cost_notice(cost: CostWithBases) -> str | None:
-    """Where the dollars come from."""
-    sources = {
-        "stated": "stated by the agents",
-        "setting": "from your prices",
-        "list": "from the bundled price list",
-    }
-    parts = [f"{dollars(v)} {sources[key]}" for key, v in cost["byBasis"].items() if v is not None]
-    if not parts:
-        return None
-    return f"Of the cost: {', '.join(parts)}. It is no bill: Claude Code too states list prices."
-
-
 def left_out(count: int, noun: str) -> str:
     return f"leaves out {counted(count, noun)} with no cost" if count else ""
 
@@ -222,11 +152,6 @@ def spend_caveat(unpriced_tokens: int, unpriced_runs: int, no_run: WithoutRun | 
     return "; ".join(filter(None, parts))
 
 
-def row_caveat(spend: Spend) -> str:
-    runs = spend.get("runsWithoutCost", 0)
-    return spend_caveat(spend["unpricedTokens"], runs, spend.get("withoutRun"))
-
-
 def total_caveat(cost: Cost) -> str:
     return spend_caveat(cost["unpricedTokens"], cost["unpricedRuns"], cost.get("withoutRun"))
 
@@ -241,41 +166,6 @@ def without_run_notice(spend: Spend) -> str | None:
     )
 
 
-def pull_request_cost(quality: Quality) -> tuple[str, str]:
-    """The cost of a merged pull request, unless too little is known, and what it rests on."""
-    basis, mean = quality["costBasis"], quality["dollarsPerMergedPullRequest"]
-    priced, unlinked = basis["pullRequests"], basis["unlinkedDollars"]
-    parts = [f"{priced['good']:,} of {priced['total']:,} have a priced run that names them"]
-    if unlinked:
-        parts.append(f"{dollars(unlinked)} of spend names no pull request")
-    if basis["runsNotWhollyPriced"]:
-        parts.append(f"{counted(basis['runsNotWhollyPriced'], 'run')} not wholly priced")
-    return dollars(mean) if basis["isRepresentative"] else "not known", "; ".join(parts)
-
-
-def pull_request_counts(counts: PullRequests) -> str:
-    return (
-        f"{counts['opened']:,} opened, {counts['merged']:,} merged and {counts['closedUnmerged']:,}"
-        f" closed unmerged in this range, of {counts['loaded']:,} loaded"
-        f" ({counts['loadedMerged']:,} merged)."
-    )
-
-
-def quality_tiles(quality: Quality) -> list[tuple[str, Share]]:
-    return [
-        ("Reviewed before the merge", quality["coverage"]),
-        ("Reviewed at the merged commit", quality["reviewedAtMergedHead"]),
-        ("Merged against the verdict", quality["overridden"]),
-    ]
-
-
-def reverts_by_verdict(quality: Quality) -> list[tuple[str, str, Share]]:
-    """Each verdict, its title and its tile. Few reviewers only comment."""
-    tiles = quality["revertedAfter"]
-    rows = [
-        ("approved", "Approved", tiles["approved"]),
-        ("changes_requested", "Changes requested", tiles["changes_requested"]),
-        ("commented", "Commented", tiles["commented"]),
-        ("unreviewed", "Not reviewed", tiles["unreviewed"]),
-    ]
-    return [row for row in rows if row[0] != "commented" or row[2]["total"]]
+def state_counts(data: DataCounts) -> str:
+    states = ", ".join(f"{n:,} {key}" for key, n in data.items() if key in STATES and n) or "none"
+    return f"Runs by state: {states}; {counted(data['conflicts'], 'conflict')}."

@@ -17,9 +17,11 @@ def test_the_report_is_readable(example):
         " ".join(x.split()) for x in closeout("report", "--dir", example.root).out.splitlines()
     ]
 
-    assert "Warm-start share 66.7% 4 6" in lines
+    assert "Warm-start share 66.7% 4 of 6 warm and cold starts" in lines
     assert "2026-10-04 0 no data no data no data" in lines
-    assert "Cold start from a snapshot 1 5m 40s (against only 3 warm starts) 1m 07s" in lines
+    doubt = "(against only 3 warm starts)"
+    extras = f"+1m 07s {doubt} +5m 40s {doubt} +5m 40s {doubt}"
+    assert f"Cold start from a snapshot 1 {extras}" in lines
 
 
 def test_an_empty_result_says_where_the_runs_are(example):

@@ -1,12 +1,17 @@
-"""An alert in words, the same on a page, in the terminal and in a message."""
+"""Alerts, objectives and budgets in words, the same on a page, in the terminal and in a message."""
 
 from collections.abc import Callable
+from datetime import date
 
-from pipelines.core.wording import dollars, label, number, percent
+from pipelines.core.text import counted
+from pipelines.core.wording import NO_DATA, dollars, label, number, percent
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
 from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
 from pipelines.report.shapes.alerts import Cause, ReportedAlert
-from pipelines.report.wording import TILE_TITLES
+from pipelines.report.shapes.goals import Burn, Goals, ReportedBudget, ReportedObjective
+from pipelines.report.wording import TILE_TITLES, spend_caveat
+
+Quoted = Callable[[str], str]
 
 TITLES: dict[str, str] = {
     **dict(TILE_TITLES.items()),
@@ -22,7 +27,7 @@ def shown(metric: str, value: float | None) -> str:
     return {NO_RUNS: number, COST_OF_A_SUCCESS: dollars}.get(metric, percent)(value)
 
 
-def headline(alert: ReportedAlert, quoted: Callable[[str], str] = str) -> str:
+def headline(alert: ReportedAlert, quoted: Quoted = str) -> str:
     agent = of_agent(alert["agent"], quoted)
     if alert["metric"] == NO_RUNS:
         return f"No runs on {alert['day']}{agent}, against a usual {alert['baseline']:,.0f}."
@@ -31,11 +36,11 @@ def headline(alert: ReportedAlert, quoted: Callable[[str], str] = str) -> str:
     return f"{TITLES[alert['metric']]} was {value} on {alert['day']}{agent}{usual}."
 
 
-def of_agent(agent: str | None, quoted: Callable[[str], str] = str) -> str:
+def of_agent(agent: str | None, quoted: Quoted = str) -> str:
     return f" for {quoted(agent)}" if agent else ""
 
 
-def explanation(alert: ReportedAlert, quoted: Callable[[str], str] = str) -> str:
+def explanation(alert: ReportedAlert, quoted: Quoted = str) -> str:
     """How long its incident is, and why. ``quoted`` is given every text that came from an event."""
     incident = alert["incident"]
     if incident["from"] == incident["to"]:
@@ -49,7 +54,7 @@ def explanation(alert: ReportedAlert, quoted: Callable[[str], str] = str) -> str
     return f"{span} {causes_in_words(incident['causes'], quoted)}".strip()
 
 
-def causes_in_words(causes: list[Cause], quoted: Callable[[str], str] = str) -> str:
+def causes_in_words(causes: list[Cause], quoted: Quoted = str) -> str:
     listed = "; ".join(f"{_cause(c, quoted)}, {c['share']:.0%} of the change" for c in causes)
     return f"{'Causes' if len(causes) > 1 else 'Cause'}: {listed}." if causes else ""
 
@@ -72,8 +77,94 @@ def incidents(alerts: list[ReportedAlert]) -> list[ReportedAlert]:
     return sorted(latest.values(), key=lambda a: (bool(a["incident"]["recovery"]), a["since"]))
 
 
-def _cause(cause: Cause, quoted: Callable[[str], str]) -> str:
+def _cause(cause: Cause, quoted: Quoted) -> str:
     name = quoted(cause["name"])
     if cause["kind"] in ("reason", "errorType"):
         return f"{label(cause['name'])} ({name})"
     return name if cause["kind"] == "quarantine" else f"{cause['kind']} {name}"
+
+
+def in_quotes(name: str) -> str:
+    return f"“{name}”"
+
+
+def promise(objective: ReportedObjective) -> str:
+    what = {"runSuccessRate": "of runs succeed", "warmStartShare": "of starts are warm"}.get(
+        objective["metric"], f"of successes take {objective['underMinutes'] or 0:g} min at most"
+    )
+    return f"{objective['target'] * 100:.6g}% {what}"
+
+
+def last_hours(hours: int) -> str:
+    return "the last hour" if hours == 1 else f"the last {hours} hours"
+
+
+def burn_headline(objective: ReportedObjective, burn: Burn, quoted: Quoted = in_quotes) -> str:
+    return (
+        f"The objective {quoted(objective['name'])} is burning fast: {burn['bad']:,} of"
+        f" {counted(burn['total'], 'run')} in {last_hours(burn['hours'])} fell short,"
+        f" against a usual {percent(burn['usualShare'])}."
+    )
+
+
+def burn_causes(burn: Burn, quoted: Quoted = str) -> str:
+    return causes_in_words(burn["causes"], quoted)
+
+
+def standing(objective: ReportedObjective) -> str:
+    reached = percent(objective["attained"]["ratio"])
+    return f"{reached} since {objective['range']['from']}, where {promise(objective)} is promised"
+
+
+def missed_headline(objective: ReportedObjective) -> str:
+    return f"The objective {in_quotes(objective['name'])} is missed: {standing(objective)}."
+
+
+def objective_state(objective: ReportedObjective) -> str:
+    if objective["alert"]:
+        return "Burning fast"
+    return {True: "Met", False: "Missed", None: "No runs"}[objective["isMet"]]
+
+
+def budget_headline(budget: ReportedBudget, quoted: Quoted = in_quotes) -> str:
+    name, month = quoted(budget["name"]), f"{date.fromisoformat(budget['range']['from']):%B}"
+    limit, spent = dollars(budget["dollarsAMonth"]), dollars(budget["spent"])
+    if budget["alert"] == "passed":
+        return (
+            f"Over budget since {budget['overSince']}:"
+            f" {name} has spent {spent} of {limit} in {month}."
+        )
+    return (
+        f"The budget {name} is on course for {dollars(budget['projected'])} in {month},"
+        f" against {limit}. So far: {spent}."
+    )
+
+
+def budget_state(budget: ReportedBudget) -> str:
+    if budget["problem"]:
+        return "No runs"
+    if budget["alert"] == "passed":
+        return "Over budget"
+    if (budget["projected"] or 0) > budget["dollarsAMonth"]:
+        return "Heading over"
+    return "Within budget"
+
+
+def needs_attention(budget: ReportedBudget) -> bool:
+    """Sooner than its alert, which waits for a margin so that it does not come and go."""
+    return budget_state(budget) in ("Over budget", "Heading over")
+
+
+def budget_caveat(budget: ReportedBudget) -> str:
+    return spend_caveat(budget["unpricedTokens"], budget["unpricedRuns"], budget.get("withoutRun"))
+
+
+def burn_rate(rate: float | None) -> str:
+    return NO_DATA if rate is None else f"{rate:,.1f}\N{MULTIPLICATION SIGN}"
+
+
+def alert_headlines(goals: Goals) -> list[str]:
+    return [
+        *(burn_headline(one, one["alert"]) for one in goals["objectives"] if one["alert"]),
+        *(budget_headline(one) for one in goals["budgets"] if one["alert"]),
+    ]

@@ -13,8 +13,7 @@ from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
 from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import Aggregates, Rows
 from pipelines.report.build import freshness
-from pipelines.report.comparing.verdicts import judged
-from pipelines.report.comparing.wording import summary
+from pipelines.report.comparing.verdicts import judged, summary
 from pipelines.report.engines import DUCKDB, engine_of, open_runs, sites_of
 from pipelines.report.figures import named
 from pipelines.report.labels import dimension_named

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import polars as pl
 
 from pipelines.report.comparing.estimates import Z_95, Estimate, of_median, of_ratio
-from pipelines.report.shapes.comparison import Compared, ComparedMetric, Difference, Verdict
+from pipelines.report.shapes.comparison import Compared, ComparedMetric, Difference, Side, Verdict
 
 LEVEL = 0.04  # The promise is 5%, and the tests are approximate.
 FEWEST_RUNS = 30
@@ -94,3 +94,33 @@ def _more_runs(estimate: Estimate) -> int | None:
 def _tidy(value: float) -> float:
     """Without the last digits, which depend on the order in which doubles are added."""
     return round(value, 9) + 0.0 if abs(value) < 1000 else round(value, 4)
+
+
+TITLES: dict[ComparedMetric, str] = {
+    "runSuccessRate": "Run success rate",
+    "p50Ms": "Median duration",
+    "dollarsPerSuccess": "Cost of a success",
+}
+_DOES = {
+    ("runSuccessRate", "better"): "succeeds more often",
+    ("runSuccessRate", "worse"): "succeeds less often",
+    ("p50Ms", "better"): "is quicker",
+    ("p50Ms", "worse"): "is slower",
+    ("dollarsPerSuccess", "better"): "costs less for each success",
+    ("dollarsPerSuccess", "worse"): "costs more for each success",
+}
+
+
+def name_of(side: Side) -> str:
+    return side.get("name", side["value"])
+
+
+def summary(by: str, a: Side, b: Side, metrics: Mapping[ComparedMetric, Compared]) -> str:
+    def does(verdict: str) -> str:
+        return " and ".join(_DOES[m, verdict] for m in METRICS if metrics[m]["verdict"] == verdict)
+
+    if not (clear := ", but ".join(filter(None, [does("better"), does("worse")]))):
+        return f"These runs show no clear difference between {by} {name_of(a)} and {name_of(b)}."
+    unclear = " and ".join(TITLES[m].lower() for m in METRICS if metrics[m]["verdict"] == "unclear")
+    rest = f" On {unclear}, it is unclear." if unclear else ""
+    return f"Against {name_of(a)}, {by} {name_of(b)} {clear}.{rest}"

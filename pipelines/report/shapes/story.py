@@ -50,6 +50,7 @@ class UsageRow(Tokens):
     model: str | None
     costUsd: float | None
     costBasis: str | None
+    unpricedTokens: int | None
 
 
 class Story(TypedDict):

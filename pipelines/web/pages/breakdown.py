@@ -7,7 +7,7 @@ from pipelines.core.vocabulary import NOT_RECORDED
 from pipelines.core.wording import dollars, duration
 from pipelines.report.shapes.breakdown import BreakdownRow
 from pipelines.report.shapes.report import Report
-from pipelines.report.wording import is_recorded, part_of, row_name, spend_caveat, total_caveat
+from pipelines.report.wording import is_recorded, part_of, spend_caveat, total_caveat
 from pipelines.web.charts import chart
 from pipelines.web.links import AND_ALSO, Links
 from pipelines.web.pages.alerts import alert_mark
@@ -50,7 +50,7 @@ def spend_chart_card(report: Report, links: Links, choices: Sequence[Choices]) -
     charted = sorted(days[0]["byValue"], key=places.__getitem__)
     series = [
         Series(
-            row_name(rows[value]),
+            _row_name(rows[value]),
             "unknown" if value == NOT_RECORDED else series_tone(places[value]),
         )
         for value in charted
@@ -98,7 +98,7 @@ def breakdown_card(report: Report, links: Links) -> Card:
 
     def row(entry: BreakdownRow) -> list[Cell]:
         if "otherValues" in entry:
-            name, own = Cell(row_name(entry)), Links(is_offline=True)
+            name, own = Cell(_row_name(entry)), Links(is_offline=True)
         else:
             own = links.narrowed(by, entry["value"])
             is_filter = by not in ("model", "producer")
@@ -133,3 +133,9 @@ def breakdown_card(report: Report, links: Links) -> Card:
 
 def _spent_on(links: Links, by: str, value: str) -> Links:
     return links.carrying({"usedModel": value}) if by == "model" else links.narrowed(by, value)
+
+
+def _row_name(row: BreakdownRow) -> str:
+    if others := row.get("otherValues"):
+        return f"The other {others:,}"
+    return row.get("name", row["value"])

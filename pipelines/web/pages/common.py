@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SURFACES, WORKSPACES
+from pipelines.core.wording import moment, number, percent
 from pipelines.core.zones import UTC_ZONE
 from pipelines.report import wording
 from pipelines.report.scope import ALL_TIME
@@ -52,8 +53,8 @@ def day_datum(report: Report, day: str, values: Sequence[float | None], **more: 
 
 def bar(value: float, entries: Iterable[float], colour: str, href: str | None = None) -> Cell:
     most = max(entries)
-    share, room = value / (most or 1), len(wording.number(most))
-    return replace(figure(value, wording.number, href), tone=colour, share=share, room=room)
+    share, room = value / (most or 1), len(number(most))
+    return replace(figure(value, number, href), tone=colour, share=share, room=room)
 
 
 def count_row(what: Cell, count: float, entries: Iterable[float], colour: str) -> list[Cell]:
@@ -67,9 +68,7 @@ def figure(value: float | None, show: Show, href: str | None = None, note: str =
 
 
 def share_cell(share: Share, href: str | None, runs: int) -> Cell:
-    return figure(
-        share["ratio"], wording.percent, href, wording.part_of(share["total"], runs, "runs")
-    )
+    return figure(share["ratio"], percent, href, wording.part_of(share["total"], runs, "runs"))
 
 
 def dollar_tick(value: float) -> str:
@@ -109,7 +108,7 @@ def failure_banners(folder: DataFolder, zone: str = UTC_ZONE) -> list[Banner]:
     broken_models = [Banner("warning", text) for text in last.model_errors] if last else []
     if not (last and last.failures):
         return broken_models
-    at = wording.moment(iso(last.failed_at or last.started_at), zone)
+    at = moment(iso(last.failed_at or last.started_at), zone)
     again = " Another is under way." if last.result == "running" else ""
     why = f"{last.failures[0][:500].rstrip('.')}. What is shown may be out of date.{again}"
     return [Banner("alert", f"The last refresh failed, at {at}.", why), *broken_models]
@@ -132,9 +131,7 @@ def stale_banners(
         "newestRunAt": "The producer may have gone silent.",
     }
     return [
-        Banner(
-            "warning", notice, f"It was at {wording.moment(freshness[key], zone)}. {advice[key]}"
-        )
+        Banner("warning", notice, f"It was at {moment(freshness[key], zone)}. {advice[key]}")
         for key, notice in wording.stale_notices(freshness, now).items()
     ]
 
@@ -171,7 +168,7 @@ def report_page(page: Page, report: Report, links: Links, path: str) -> Page:
             f" and the history only on {before['historyFrom']}."
         )
     elif before["isCutShort"]:
-        until = wording.moment(before["range"]["until"], report["timeZone"])
+        until = moment(before["range"]["until"], report["timeZone"])
         subtitle += (
             f" Changes are against equal elapsed time: {before['range']['from']} to {until}."
         )
@@ -214,7 +211,9 @@ def without_columns(table: Table, *headers: str | None) -> Table:
 
 def nothing_here(report: Report, links: Links, tab: str) -> Card:
     if not report["available"]:
-        advice = Note("Put event files in the inbox, then run `closeout refresh`.")
+        advice = Note(
+            "Run `closeout refresh FILE`, or put files in the inbox and run `closeout refresh`."
+        )
         return Card("empty", "No runs yet", "", [advice], is_wide=True)
     offer = []
     if latest := report["latestRange"]:
@@ -229,7 +228,7 @@ def nothing_here(report: Report, links: Links, tab: str) -> Card:
             _agent_with_runs(report, entry, links, tab),
             entry["from"],
             entry["to"],
-            wording.number(entry["runs"]),
+            number(entry["runs"]),
         ]
         for entry in report["available"]
     ]

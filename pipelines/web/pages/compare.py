@@ -1,20 +1,27 @@
 """The Compare tab."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 from pipelines.core.text import counted
 from pipelines.core.times import iso
-from pipelines.core.wording import moment, number
+from pipelines.core.wording import NO_DATA, dollars, duration, moment, number, percent
 from pipelines.report.aggregates import Rows
-from pipelines.report.comparing import wording
+from pipelines.report.comparing.verdicts import FEWEST_RUNS, TITLES, name_of
 from pipelines.report.scope import Scope
-from pipelines.report.shapes.comparison import ComparedMetric, Comparison
+from pipelines.report.shapes.comparison import Compared, ComparedMetric, Comparison
 from pipelines.web.links import Links
 from pipelines.web.pages.common import ROWS_UNFOLDED
 from pipelines.web.widgets import Banner, Card, Cell, Note, Page, Table
 
 PATH = "/metrics/compare"
 _TONES = {"better": "success", "worse": "error", "unclear": "cancellation"}
+_SHOW: dict[ComparedMetric, Callable[[float | None], str]] = {
+    "runSuccessRate": percent,
+    "p50Ms": duration,
+    "dollarsPerSuccess": dollars,
+}
 _BEHIND: dict[ComparedMetric, dict[str, str]] = {
     "runSuccessRate": {"ending": "any"},
     "p50Ms": {"outcome": "success"},
@@ -35,23 +42,30 @@ def compare_page(
     choosing = _values(found, by, values, scope, links)
     if found is None:
         return Page("compare", "Compare", subtitle, cards=[choosing])
-    verdicts = {found[metric]["verdict"] for metric in wording.TITLES} - {"unclear"}
+    page = differences_page(found, links)
+    (card,) = page.cards
+    explained = replace(card, contents=[*card.contents, Note(_METHOD)])
+    return replace(page, subtitle=subtitle, cards=[explained, choosing])
+
+
+def differences_page(found: Comparison, links: Links) -> Page:
+    verdicts = {found[metric]["verdict"] for metric in TITLES} - {"unclear"}
     banner = Banner("info", found["summary"])
     if verdicts:
         banner = Banner("warning" if "worse" in verdicts else "recovered", found["summary"])
     headers = [
         "Figure",
         "Verdict",
-        *(f"{s.upper()}: {wording.name_of(found[s])}" for s in ("a", "b")),
+        *(f"{s.upper()}: {name_of(found[s])}" for s in ("a", "b")),
     ]
     table = Table(
         [*headers, "Difference", "95% interval"],
-        [_row(found, metric, links) for metric in wording.TITLES],
+        [_row(found, metric, links) for metric in TITLES],
         texts=2,
         stacks=True,
     )
-    card = Card("differences", "B against A", wording.basis(found), [table, Note(_METHOD)], True)
-    return Page("compare", "Compare", subtitle, cards=[card, choosing], banners=[banner])
+    card = Card("differences", "B against A", _basis(found), [table], True)
+    return Page("compare", "Compare", cards=[card], banners=[banner])
 
 
 def _row(found: Comparison, metric: ComparedMetric, links: Links) -> list[Cell | str]:
@@ -65,19 +79,19 @@ def _row(found: Comparison, metric: ComparedMetric, links: Links) -> list[Cell |
     def figure(side: Literal["a", "b"]) -> Cell:
         """Only a figure without the weighting can be found again in a list of runs."""
         href = links.narrowed(found["by"], found[side]["value"]).runs(**_BEHIND[metric])
-        fair, plain = (wording.SHOW[metric](one[side]) for one in (compared, compared["plain"]))
+        fair, plain = (_SHOW[metric](one[side]) for one in (compared, compared["plain"]))
         rows = counted(compared["runsA" if side == "a" else "runsB"], "run")
         if fair == plain:
             return Cell(fair, href, f"from {rows}")
         return Cell(fair, note=f"from {rows}", basis=Cell(f"{plain} unweighted", href))
 
     return [
-        wording.TITLES[metric],
-        Cell(compared["verdict"].title(), note=wording.remarks(metric, compared), tone=tone),
+        TITLES[metric],
+        Cell(compared["verdict"].title(), note=_remarks(metric, compared), tone=tone),
         figure("a"),
         figure("b"),
-        wording.signed(metric, compared["difference"]),
-        Cell(wording.interval(metric, compared), tone=tone if drawn else None, interval=drawn),
+        _signed(metric, compared["difference"]),
+        Cell(_interval(metric, compared), tone=tone if drawn else None, interval=drawn),
     ]
 
 
@@ -112,3 +126,48 @@ def _values(found: Comparison | None, by: str, values: Rows, scope: Scope, links
         " label. `closeout refresh PATH --set version=2` gives runs a version."
     )
     return Card("values", f"Values of {by}", subtitle, [table], True)
+
+
+def _signed(metric: ComparedMetric, value: float | None) -> str:
+    if value is None:
+        return NO_DATA
+    size = abs(value)
+    text = f"{size * 100:.1f} points" if metric == "runSuccessRate" else _SHOW[metric](size)
+    return ("+" if value > 0 else "\N{MINUS SIGN}" if value < 0 else "") + text
+
+
+def _interval(metric: ComparedMetric, compared: Compared) -> str:
+    return " to ".join(_signed(metric, end) for end in compared["interval"] or []) or NO_DATA
+
+
+def _remarks(metric: ComparedMetric, compared: Compared) -> str:
+    """Why it is unclear, and what the mix of repositories did."""
+    plain, said = compared["plain"], []
+    if compared["difference"] is None:
+        return "One side has no run that this figure can rest on."
+    if compared["sharesNoRepository"]:
+        return "The two share no repository, so this difference may be that of their repositories."
+    if min(compared["runsA"], compared["runsB"]) < FEWEST_RUNS:
+        said.append(f"A verdict needs {FEWEST_RUNS} runs a side.")
+    if more := compared["moreRuns"]:
+        said.append(f"About {counted(more, 'more run')} would settle a difference of this size.")
+    if compared["mixChangesVerdict"]:
+        said.append(
+            "The mix of repositories changes the verdict: taken plainly, the difference is"
+            f" {_signed(metric, plain['difference'])}, and {plain['verdict']}."
+        )
+    return " ".join(said)
+
+
+def _basis(comparison: Comparison) -> str:
+    """Which runs the figures rest on."""
+    a, b, shared = comparison["a"], comparison["b"], comparison["sharedRepositories"]
+    runs = f"{counted(a['runs'], 'run')} of {name_of(a)}, and {b['runs']:,} of {name_of(b)}."
+    if a["agents"] != b["agents"] and comparison["by"] != "agent":
+        agents = " against ".join(", ".join(side["agents"][:5]) for side in (a, b))
+        runs += f" They are not of the same agents ({agents}), which may be the real difference."
+    if not shared:
+        return runs
+    elsewhere = a["runsElsewhere"] + b["runsElsewhere"]
+    left_out = f" That leaves out {counted(elsewhere, 'run')} on others." if elsewhere else ""
+    return f"{runs} Each repository that both ran on has the same weight on both sides.{left_out}"

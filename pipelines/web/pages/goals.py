@@ -7,7 +7,7 @@ from functools import partial
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, percent
-from pipelines.report.goals import wording
+from pipelines.report.alerts import wording
 from pipelines.report.shapes.goals import BurnRate, ReportedBudget, ReportedObjective
 from pipelines.report.shapes.report import Report
 from pipelines.web.charts import Datum, chart

@@ -4,9 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from pipelines.core.settings import ReasonClass
+from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, WORKSPACES
 from pipelines.core.wording import duration, label, number, percent
 from pipelines.report import wording
+from pipelines.report.cold_starts import FEWEST_STARTS
 from pipelines.report.ratios import SUCCESS_RATE
 from pipelines.report.shapes.alerts import Metric
 from pipelines.report.shapes.report import Report
@@ -31,6 +34,11 @@ _ALSO_MARKED: dict[_DailyShare, list[Metric]] = {
     "warmStartShare": ["quarantinedShare"],
     "runSuccessRate": ["outcomeRecordedShare"],
 }
+_CLASS_TITLES: dict[ReasonClass, str] = {
+    "defect": "Defect",
+    "failure": "Failure",
+    "design": "By design",
+}
 
 
 def health_page(report: Report, links: Links) -> Page:
@@ -48,7 +56,7 @@ def health_page(report: Report, links: Links) -> Page:
             _error_types(system, links),
             successes,
             _outcomes(report, links),
-            _completeness(system, links),
+            completeness_card(system, links),
         ]
     else:
         cards = [
@@ -182,7 +190,7 @@ def _setup_reasons(system: System, links: Links) -> Card:
             empty=f"{title}: none.",
             fold_after=4,
         )
-        for word, title in wording.CLASS_TITLES.items()
+        for word, title in _CLASS_TITLES.items()
     ]
     subtitle = "Why a run got a cold start, or no workspace at all."
     return Card("setup-reasons", "Setup reasons", subtitle, tables, is_wide=True, is_abreast=True)
@@ -200,7 +208,7 @@ def _cold_start_cost(system: System, links: Links) -> Card:
         [
             *runs(entry),
             *(
-                figure(entry[key], extra, note=wording.cold_start_caveat(system, entry))
+                figure(entry[key], extra, note=_cold_start_caveat(system, entry))
                 for key in ("extraReadyMs", "extraMs", "totalExtraMs")
             ),
         ]
@@ -218,7 +226,7 @@ def _cold_start_cost(system: System, links: Links) -> Card:
                 ["Extra", "Runs", "Time to ready", "Duration", "In all"],
                 extras,
                 empty="No cold starts.",
-                caption=wording.cold_start_notice(system),
+                caption=_cold_start_notice(system),
             ),
             Table(["Medians", "Runs", "Time to ready", "Duration"], medians),
         ],
@@ -254,7 +262,7 @@ def _outcomes(report: Report, links: Links) -> Card:
     return Card("outcomes", "Outcomes", subtitle, [Table(["Outcome", "Runs"], rows)])
 
 
-def _completeness(system: System, links: Links) -> Card:
+def completeness_card(system: System, links: Links) -> Card:
     failed = system["failedWrites"] or {"run": None, "review": None}
     rows: Rows = [
         ["First fully recorded day", system["firstFullyRecordedDay"] or "none in this range"],
@@ -265,7 +273,8 @@ def _completeness(system: System, links: Links) -> Card:
     ]
     unwritten = [[f"{kind.title()} rows", number(failed[kind])] for kind in ("run", "review")]
     note = Note(
-        f"Failed writes are a running count, whatever the range. {wording.FAILED_WRITES_NOTE}"
+        "Failed writes are a running count, whatever the range."
+        " A row that is dropped after the store accepted it cannot be seen."
     )
     subtitle = "What these figures may be missing."
     tables = [
@@ -275,3 +284,30 @@ def _completeness(system: System, links: Links) -> Card:
     return Card(
         "completeness", "Completeness", subtitle, [*tables, note], is_wide=True, is_abreast=True
     )
+
+
+def _cold_start_notice(system: System) -> str | None:
+    """Which warm starts a cold start is measured against."""
+    warm = system["coldStartBaseline"]
+    if not system["coldStartCost"]:
+        return None
+    if not warm:
+        return "No run with these filters ever had a warm start to measure against."
+    starts = counted(warm["runs"], "warm start")
+    doubt = " That is too few to rely on." * (warm["runs"] < FEWEST_STARTS)
+    if warm["isInRange"]:
+        return f"Measured against this range's {starts}.{doubt}"
+    days = (
+        f"on {warm['to']}" if warm["from"] == warm["to"] else f"from {warm['from']} to {warm['to']}"
+    )
+    return (
+        "This range has too few warm starts, so cold starts are measured against the latest ones:"
+        f" {starts} {days}.{doubt}"
+    )
+
+
+def _cold_start_caveat(system: System, cost: ColdStartCost) -> str:
+    warm = system["coldStartBaseline"]
+    if warm and warm["runs"] < FEWEST_STARTS:
+        return f"against only {counted(warm['runs'], 'warm start')}"
+    return f"from only {counted(cost['runs'], 'run')}" * (cost["runs"] < FEWEST_STARTS)

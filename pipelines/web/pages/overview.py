@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from pipelines.core.text import counted
 from pipelines.core.wording import dollars, number, percent
-from pipelines.report.alerts.wording import explanation, headline, incidents
-from pipelines.report.goals import wording
+from pipelines.report.alerts import wording
 from pipelines.report.shapes.report import Report
 from pipelines.report.sites import shared_runs_notice
 from pipelines.report.wording import has_figures, total_caveat, without_run_notice
@@ -29,7 +28,7 @@ def overview_page(
     view, links = links, links.pinned_to(report["range"])
     problems = [
         *(Cell(notice.title, tone="error") for notice in notices),
-        *_of_goals(report, links),
+        *goal_problems(report, links),
         *_of_runs(report, links),
         *_of_the_data(report, links),
     ]
@@ -98,7 +97,9 @@ def _attention(report: Report, problems: list[Cell], links: Links) -> Card:
         empty="No open incident in this view, no missed goal, and nothing in quarantine.",
         fold_after=PROBLEMS_UNFOLDED,
     )
-    ended = [alert for alert in incidents(report["alerts"]) if alert["incident"]["recovery"]]
+    ended = [
+        alert for alert in wording.incidents(report["alerts"]) if alert["incident"]["recovery"]
+    ]
     notes = [Note(f"{counted(len(ended), 'incident')} of this range ended; see System health.")]
     notes *= bool(ended)
     if tokens := report["usage"]["cost"]["unpricedTokens"]:
@@ -106,7 +107,7 @@ def _attention(report: Report, problems: list[Cell], links: Links) -> Card:
     return Card("attention", "Needs attention", "", [table, *notes], is_target=True)
 
 
-def _of_goals(report: Report, links: Links) -> Iterator[Cell]:
+def goal_problems(report: Report, links: Links) -> Iterator[Cell]:
     for objective in report["objectives"]:
         if burn := objective["alert"]:
             href = recent_bad_runs(report, objective, burn["hours"], links)
@@ -133,10 +134,10 @@ def _of_goals(report: Report, links: Links) -> Iterator[Cell]:
 
 
 def _of_runs(report: Report, links: Links) -> Iterator[Cell]:
-    for alert in incidents(report["alerts"]):
+    for alert in wording.incidents(report["alerts"]):
         if not alert["incident"]["recovery"]:
             href = next((lead.href for lead in leads(alert, links)), None)
-            yield Cell(headline(alert), href, explanation(alert), "error")
+            yield Cell(wording.headline(alert), href, wording.explanation(alert), "error")
 
 
 def _of_the_data(report: Report, links: Links) -> Iterator[Cell]:

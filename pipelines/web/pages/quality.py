@@ -7,11 +7,12 @@ from pipelines.core.text import counted
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, duration, label, moment, number, percent
-from pipelines.report import cost, wording
+from pipelines.report import cost
 from pipelines.report.aggregates import Rows
 from pipelines.report.quality import REVERT_DAYS, UNREVIEWED, first_review_median
 from pipelines.report.run_list import PAGE_SIZE, page_count
 from pipelines.report.scope import ALL_TIME
+from pipelines.report.shapes.common import Share
 from pipelines.report.shapes.quality import Quality
 from pipelines.report.shapes.report import Report
 from pipelines.web.links import Links
@@ -33,6 +34,10 @@ _OTHER_TITLES = {
     "revertedLater": f"Reverted after more than {REVERT_DAYS} days",
     "priced": "With a priced run",
 }
+_REVERTS_NOTE = (
+    "A revert is a rare and partial sign of a miss: most faults are mended by a later change,"
+    " and some reverts are no fault of the review."
+)
 
 
 def quality_page(report: Report, links: Links, kind: str, pulls: Rows, page: int) -> Page:
@@ -51,35 +56,32 @@ def quality_page(report: Report, links: Links, kind: str, pulls: Rows, page: int
         cards = [Card("empty", "Nothing to judge by", "", [Note(advice)], True)]
         return Page("quality", "Review quality", subtitle, cards=cards)
     links = links.pinned_to(span)
-    cards = [_reverts(report, quality, links), _listed(report, quality, links, kind, pulls, page)]
-    return Page("quality", "Review quality", subtitle, _tiles(quality, links), cards)
+    cards = [
+        reverts_card(report, quality, links),
+        _listed(report, quality, links, kind, pulls, page),
+    ]
+    return Page("quality", "Review quality", subtitle, quality_tiles(quality, links), cards)
 
 
 def _list_of(links: Links, kind: str, page: int | None = None) -> str:
     return f"{links.to(PATH, list=kind, page=page)}#pull-requests"
 
 
-def _tiles(quality: Quality, links: Links) -> list[Tile]:
-    asides = {
-        "reviewed": (quality["lateVerdicts"], "late", "with the verdict after it"),
-        "atMergedHead": (quality["headUnknown"], "headUnknown", "unknown"),
-    }
+def quality_tiles(quality: Quality, links: Links) -> list[Tile]:
+    def share(kind: str, tile: Share, title: str, of_what: str, aside: Cell | None = None) -> Tile:
+        detail = f"{number(tile['good'])} of {number(tile['total'])} {of_what}"
+        return Tile(kind, title, percent(tile["ratio"]), detail, _list_of(links, kind), aside=aside)
+
+    def aside(count: int, words: str, kind: str) -> Cell | None:
+        return Cell(f"{count:,} {words}", _list_of(links, kind)) if count else None
+
+    late = aside(quality["lateVerdicts"], "with the verdict after it", "late")
+    unknown = aside(quality["headUnknown"], "unknown", "headUnknown")
+    at_head = quality["reviewedAtMergedHead"]
     shares = [
-        Tile(
-            kind,
-            title,
-            percent(tile["ratio"]),
-            f"{number(tile['good'])} of {number(tile['total'])} {of_what}",
-            _list_of(links, kind),
-            aside=Cell(f"{count:,} {words}", _list_of(links, behind)) if count else None,
-        )
-        for (title, tile), kind, of_what in zip(
-            wording.quality_tiles(quality),
-            ("reviewed", "atMergedHead", "overridden"),
-            ("merged", "reviewed", "reviewed"),
-            strict=True,
-        )
-        for count, behind, words in [asides.get(kind, (0, "", ""))]
+        share("reviewed", quality["coverage"], "Reviewed before the merge", "merged", late),
+        share("atMergedHead", at_head, "Reviewed at the merged commit", "reviewed", unknown),
+        share("overridden", quality["overridden"], "Merged against the verdict", "reviewed"),
     ]
     wait = Tile(
         "firstReviewP50Ms",
@@ -91,13 +93,13 @@ def _tiles(quality: Quality, links: Links) -> list[Tile]:
     spent = Tile(
         "dollarsPerMergedPullRequest",
         "Cost of a merged pull request",
-        *wording.pull_request_cost(quality),
+        *_pull_request_cost(quality),
         _list_of(links, "priced"),
     )
     return [*shares, wait, spent]
 
 
-def _reverts(report: Report, quality: Quality, links: Links) -> Card:
+def reverts_card(report: Report, quality: Quality, links: Links) -> Card:
     rows = [
         [
             Cell(title),
@@ -109,25 +111,24 @@ def _reverts(report: Report, quality: Quality, links: Links) -> Card:
                 number(tile["total"]), _list_of(links, f"after-{word}") if tile["total"] else None
             ),
         ]
-        for word, title, tile in wording.reverts_by_verdict(quality)
+        for word, title, tile in _reverts_by_verdict(quality)
     ]
     contents: list[Table | Note | Choices] = []
     if (recent := quality["tooRecent"]) < quality["merged"]:
         contents.append(Table(["Verdict at the merge", "Share", "Reverted", "Of"], rows))
     if later := quality["revertedLater"]:
         text = f"Reverted after more than {REVERT_DAYS} days: {counted(later, 'pull request')}"
-        contents.append(
-            Choices("Reverted later", [(text, _list_of(links, "revertedLater"), False)])
-        )
+        link = Choices("Reverted later", [(text, _list_of(links, "revertedLater"), False)])
+        contents.append(Note(text) if links.is_offline else link)
     if recent:
         first = date.fromisoformat(report["range"]["to"]) - timedelta(89)
         text = f"Left out, as merged too lately to know: {counted(recent, 'pull request')}"
         options: list[tuple[str, str | None, bool]] = [(text, _list_of(links, "tooRecent"), False)]
         if report["range"]["days"] < 90:
             options.append(("Show 90 days", links.to(PATH, **{"from": first}), False))
-        contents.append(Choices("Too recent", options))
+        contents.append(Note(text) if links.is_offline else Choices("Too recent", options))
     title = f"Reverted within {REVERT_DAYS} days"
-    return Card("reverts", title, wording.REVERTS_NOTE, contents, True)
+    return Card("reverts", title, _REVERTS_NOTE, contents, True)
 
 
 def _listed(
@@ -207,3 +208,27 @@ def _row(report: Report, pull: Json, links: Links) -> list[Cell | str]:
             f"{counted(unpriced, 'run')} not wholly priced" if unpriced else "",
         ),
     ]
+
+
+def _pull_request_cost(quality: Quality) -> tuple[str, str]:
+    """The cost of a merged pull request, unless too little is known, and what it rests on."""
+    basis, mean = quality["costBasis"], quality["dollarsPerMergedPullRequest"]
+    priced, unlinked = basis["pullRequests"], basis["unlinkedDollars"]
+    parts = [f"{priced['good']:,} of {priced['total']:,} have a priced run that names them"]
+    if unlinked:
+        parts.append(f"{dollars(unlinked)} of spend names no pull request")
+    if basis["runsNotWhollyPriced"]:
+        parts.append(f"{counted(basis['runsNotWhollyPriced'], 'run')} not wholly priced")
+    return dollars(mean) if basis["isRepresentative"] else "not known", "; ".join(parts)
+
+
+def _reverts_by_verdict(quality: Quality) -> list[tuple[str, str, Share]]:
+    """Each verdict, its title and its tile. Few reviewers only comment."""
+    tiles = quality["revertedAfter"]
+    rows = [
+        ("approved", "Approved", tiles["approved"]),
+        ("changes_requested", "Changes requested", tiles["changes_requested"]),
+        ("commented", "Commented", tiles["commented"]),
+        ("unreviewed", "Not reviewed", tiles["unreviewed"]),
+    ]
+    return [row for row in rows if row[0] != "commented" or row[2]["total"]]

@@ -1,12 +1,14 @@
 """The Usage tab's tables of repositories, models, surfaces and requesters, and their order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
 
 from pipelines.core.wording import duration, number
 from pipelines.report.order import Order
 from pipelines.report.shapes.report import Has
-from pipelines.report.shapes.usage import Rates, RequesterUsage, SurfaceUsage, Usage
+from pipelines.report.shapes.usage import Times
 from pipelines.report.wording import part_of
 from pipelines.web.links import Links
 from pipelines.web.pages.common import (
@@ -16,7 +18,6 @@ from pipelines.web.pages.common import (
     named,
     share_cell,
     tone,
-    without_columns,
 )
 from pipelines.web.pages.sorting import sorted_by, with_sorting
 from pipelines.web.pages.spend import spend_cell
@@ -38,6 +39,37 @@ COLUMNS = {
     "Cache write": "cacheWrite",
 }
 SORTS = ("name", *COLUMNS.values())
+# Each dimension's title, and its columns after the runs. A run's cost is not all its main model's.
+_RANKINGS = {
+    "repository": ("Repositories", ("Success", "Warm", "Cost")),
+    "model": ("Main models", ("Success", "Warm")),
+    "surface": ("Surfaces", ("Succeeded", "Median", "95th", "Cost")),
+    "requester": ("Requesters", ("Succeeded", "Total time", "Median", "95th", "Cost")),
+}
+
+
+def _total_time(entry: Times, links: Links) -> Cell:
+    note = part_of(entry["runs"] - entry["runsWithoutDuration"], entry["runs"], "runs")
+    return figure(entry["wallMs"], duration, links.runs(), note)
+
+
+def _quantile(key: Literal["p50Ms", "p95Ms"], entry: Times, links: Links) -> Cell:
+    note = part_of(entry["durationRuns"], entry["succeeded"], "successes")
+    return figure(entry[key], duration, links.runs(outcome="success"), note)
+
+
+# Each column's cell, from an entry and the links to its runs.
+_CELLS: dict[str, Callable[[Any, Links], Cell]] = {
+    "Succeeded": lambda e, links: figure(e["succeeded"], number, links.runs(outcome="success")),
+    "Success": lambda e, links: share_cell(
+        e["runSuccessRate"], links.runs(ending="any"), e["runs"]
+    ),
+    "Warm": lambda e, links: share_cell(e["warmStartShare"], links.runs(start="any"), e["runs"]),
+    "Total time": _total_time,
+    "Median": partial(_quantile, "p50Ms"),
+    "95th": partial(_quantile, "p95Ms"),
+    "Cost": lambda e, links: spend_cell(e["cost"], links.runs(sort="-cost")),
+}
 
 
 def in_order(card: Card, order: Order | None, own: Order, links: Links) -> Card:
@@ -61,69 +93,23 @@ def in_order(card: Card, order: Order | None, own: Order, links: Links) -> Card:
     return replace(card, contents=[table, *notes])
 
 
-def rates_card(entries: Mapping[str, Rates], key: str, title: str, has: Has, links: Links) -> Card:
+def ranking_card(dimension: str, entries: Mapping[str, Any], has: Has, links: Links) -> Card:
+    """``entries`` is the report's list for the dimension, by value."""
+    title, all_headers = _RANKINGS[dimension]
+    headers = [header for header in all_headers if header != "Warm" or has["workspaces"]]
     most = [max((entry["runs"] for entry in entries.values()), default=0)]
+    is_surfaces, is_timed = dimension == "surface", "Median" in headers
     rows: Rows = [
         [
             named(value, entry, own.runs()),
-            bar(entry["runs"], most, "volume", own.runs()),
-            share_cell(entry["runSuccessRate"], own.runs(ending="any"), entry["runs"]),
-            share_cell(entry["warmStartShare"], own.runs(start="any"), entry["runs"]),
-            spend_cell(entry["cost"], own.runs(sort="-cost")),
+            bar(entry["runs"], most, tone(value) if is_surfaces else "volume", own.runs()),
+            *(_CELLS[header](entry, own) for header in headers),
         ]
         for value, entry in entries.items()
-        for own in [links.carrying({key: value})]
+        for own in [links.carrying({dimension: value})]
     ]
-    table = Table([key.title(), "Runs", "Success", "Warm", "Cost"], rows, fold_after=ROWS_UNFOLDED)
-    has_workspaces = has["workspaces"]
-    # A run's cost is not all its main model's.
-    unused = [None if has_workspaces else "Warm", "Cost" if key == "model" else None]
-    subtitle = f"Run success rate{' and warm-start share' * has_workspaces}."
-    return Card(f"by-{key}", title, subtitle, [without_columns(table, *unused)])
-
-
-def _durations(entry: SurfaceUsage | RequesterUsage, links: Links) -> list[Cell]:
-    href = links.runs(outcome="success")
-    note = part_of(entry["durationRuns"], entry["succeeded"], "successes")
-    return [figure(entry[key], duration, href, note) for key in ("p50Ms", "p95Ms")]
-
-
-def surfaces_card(usage: Usage, links: Links) -> Card:
-    entries = usage["bySurface"]
-    rows: Rows = [
-        [
-            named(entry["surface"], {}, own.runs()),
-            bar(entry["runs"], [entries[0]["runs"]], tone(entry["surface"]), own.runs()),
-            figure(entry["succeeded"], number, own.runs(outcome="success")),
-            *_durations(entry, own),
-            spend_cell(entry["cost"], own.runs(sort="-cost")),
-        ]
-        for entry in entries
-        for own in [links.carrying({"surface": entry["surface"]})]
-    ]
-    table = Table(["Surface", "Runs", "Succeeded", "Median", "95th", "Cost"], rows, stacks=True)
-    return Card("by-surface", "Surfaces", "Durations are those of successes.", [table])
-
-
-def requesters_card(usage: Usage, links: Links) -> Card:
-    entries = usage["byRequester"]
-    rows: Rows = [
-        [
-            named(entry["requester"], entry, own.runs()),
-            bar(entry["runs"], [entries[0]["runs"]], "volume", own.runs()),
-            figure(entry["succeeded"], number, own.runs(outcome="success")),
-            figure(
-                entry["wallMs"],
-                duration,
-                own.runs(),
-                part_of(entry["runs"] - entry["runsWithoutDuration"], entry["runs"], "runs"),
-            ),
-            *_durations(entry, own),
-            spend_cell(entry["cost"], own.runs(sort="-cost")),
-        ]
-        for entry in entries
-        for own in [links.carrying({"requester": entry["requester"]})]
-    ]
-    headers = ["Requester", "Runs", "Succeeded", "Total time", "Median", "95th", "Cost"]
-    table = Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)
-    return Card("by-requester", "Requesters", "Durations are those of successes.", [table], True)
+    folds = None if is_surfaces else ROWS_UNFOLDED
+    table = Table([dimension.title(), "Runs", *headers], rows, fold_after=folds, stacks=is_timed)
+    rates = f"Run success rate{' and warm-start share' * has['workspaces']}."
+    subtitle = "Durations are those of successes." if is_timed else rates
+    return Card(f"by-{dimension}", title, subtitle, [table], is_wide=dimension == "requester")

@@ -2,8 +2,8 @@
 
 from pipelines.core.wording import NO_DATA, dollars, number, percent
 from pipelines.report.shapes.report import Report
-from pipelines.report.shapes.usage import ModelSpend, Spend
-from pipelines.report.wording import TOKEN_TITLES, cost_notice, row_caveat, without_run_notice
+from pipelines.report.shapes.usage import CostWithBases, ModelSpend, Spend
+from pipelines.report.wording import TOKEN_TITLES, spend_caveat, without_run_notice
 from pipelines.web.links import Links
 from pipelines.web.pages.common import ROWS_UNFOLDED, figure, named
 from pipelines.web.widgets import Card, Cell, Note, Rows, Table, Tile
@@ -21,7 +21,7 @@ def spend_card(report: Report, links: Links) -> Card:
         for model in usage["spendByModel"]
     ]
     headers = ["Model", "Runs", *TOKEN_TITLES.values(), "Cost"]
-    notes = [cost_notice(usage["cost"])]
+    notes = [_cost_notice(usage["cost"])]
     if usage["cost"]["unpricedTokens"]:
         notes.append(
             "To price the rest, add `[prices]` to closeout.toml. For runs that name no model,"
@@ -45,5 +45,19 @@ def tokens_tile(models: list[ModelSpend], href: str | None) -> Tile:
 
 
 def spend_cell(entry: Spend, href: str | None = None) -> Cell:
-    spent = entry["dollars"]
-    return Cell(dollars(spent), href if spent else None, row_caveat(entry), rank=spent)
+    spent, unpriced_runs = entry["dollars"], entry.get("runsWithoutCost", 0)
+    caveat = spend_caveat(entry["unpricedTokens"], unpriced_runs, entry.get("withoutRun"))
+    return Cell(dollars(spent), href if spent else None, caveat, rank=spent)
+
+
+def _cost_notice(cost: CostWithBases) -> str | None:
+    """Where the dollars come from."""
+    sources = {
+        "stated": "stated by the agents",
+        "setting": "from your prices",
+        "list": "from the bundled price list",
+    }
+    parts = [f"{dollars(v)} {sources[key]}" for key, v in cost["byBasis"].items() if v is not None]
+    if not parts:
+        return None
+    return f"Of the cost: {', '.join(parts)}. It is no bill: Claude Code too states list prices."

@@ -1,6 +1,6 @@
 """The Usage tab."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
@@ -10,7 +10,7 @@ from pipelines.report.previous import headline_figures
 from pipelines.report.run_list import LONGEST_MINUTE
 from pipelines.report.shapes.previous import Figure
 from pipelines.report.shapes.report import PullRequests, Report
-from pipelines.report.shapes.usage import Queue, Stage, Usage, UsageDay, UsageHour
+from pipelines.report.shapes.usage import Queue, Rates, Stage, Times, Usage, UsageDay, UsageHour
 from pipelines.report.wording import is_recorded, left_out, part_of, total_caveat
 from pipelines.web.charts import Datum, chart
 from pipelines.web.links import Links
@@ -24,7 +24,7 @@ from pipelines.web.pages.common import (
     without_gaps,
 )
 from pipelines.web.pages.periods import interval_choices, periods, unit_of
-from pipelines.web.pages.rankings import in_order, rates_card, requesters_card, surfaces_card
+from pipelines.web.pages.rankings import in_order, ranking_card
 from pipelines.web.pages.spend import spend_card, tokens_tile
 from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
@@ -37,10 +37,10 @@ def usage_page(
 ) -> Page:
     usage, view, links = report["usage"], links, links.pinned_to(report["range"])
     has, actions = report["has"], interval_choices(report, view, "/metrics")
+    surfaces = {entry["surface"]: entry for entry in usage["bySurface"]}
+    requesters = {entry["requester"]: entry for entry in usage["byRequester"]}
     repositories = {entry["repository"]: entry for entry in usage["byRepository"]}
     models = {entry["model"]: entry for entry in usage["byModel"]}
-    surfaces = [entry["surface"] for entry in usage["bySurface"]]
-    requesters = [entry["requester"] for entry in usage["byRequester"]]
 
     def shown(values: Iterable[str]) -> bool:
         return has["workspaces"] or is_recorded(values)
@@ -48,22 +48,24 @@ def usage_page(
     def ranked(card: Card, own: Order = MOST_RUNS_FIRST) -> Card:
         return in_order(card, order, own, view)
 
+    def ranking(dimension: str, entries: Mapping[str, Times | Rates]) -> Card | None:
+        return ranked(ranking_card(dimension, entries, has, links)) if shown(entries) else None
+
     cards = [
         _runs_by_day(report, links, is_by_surface=shown(surfaces)),
         spend_chart_card(report, links, by_choices(report, labels, view, "/metrics")),
         (report["by"] != "agent" or len(report["breakdown"]) > 1)
         and ranked(breakdown_card(report, links)),
         usage["spendByModel"] and ranked(spend_card(report, links), COSTLIEST_FIRST),
-        shown(repositories)
-        and ranked(rates_card(repositories, "repository", "Repositories", has, links)),
-        shown(models) and ranked(rates_card(models, "model", "Main models", has, links)),
+        ranking("repository", repositories),
+        ranking("model", models),
         usage["histogram"] and _histogram(usage, links),
         usage["queue"]["runs"] and _queue(usage["queue"], links),
-        shown(surfaces) and ranked(surfaces_card(usage, links)),
+        ranking("surface", surfaces),
         has["verdicts"] and _verdicts(usage, links),
         has["verdicts"] and _reviews_per_pull_request(usage, links),
-        report["pullRequests"] and _pull_requests(report["pullRequests"]),
-        shown(requesters) and ranked(requesters_card(usage, links)),
+        report["pullRequests"] and pull_requests_card(report["pullRequests"]),
+        ranking("requester", requesters),
     ]
     shown_cards = without_gaps([card for card in cards if card])
     page = Page("usage", "Usage", "", _tiles(report, links), shown_cards, actions=actions)
@@ -93,11 +95,10 @@ def _tiles(report: Report, links: Links) -> list[Tile]:
         reviewers = links.runs(agents="reviewers")
         average = tile("dollarsPerReview", "Cost of a review", dollars, detail, reviewers, "worse")
     else:
-        detail = left_out(cost["unpricedRuns"], "run") or "on average"
         rate = report["system"]["tiles"]["runSuccessRate"]["ratio"]
         succeeded = "" if rate is None else f"{percent(rate)} of those that ran to an end"
         volume = tokens_tile(report["usage"]["spendByModel"], everything)
-        average = tile("dollarsPerRun", "Cost of a run", dollars, detail, everything, "worse")
+        average = cost_of_a_run_tile(report, links)
     return [
         tile("runs", "Runs", number, "of every outcome", everything),
         tile("succeeded", "Succeeded", number, succeeded, successes),
@@ -114,6 +115,13 @@ def _tiles(report: Report, links: Links) -> list[Tile]:
         ),
         average,
     ]
+
+
+def cost_of_a_run_tile(report: Report, links: Links) -> Tile:
+    cost, key = report["usage"]["cost"], "dollarsPerRun"
+    detail = left_out(cost["unpricedRuns"], "run") or "on average"
+    moved = change(report, "dollarsPerRun", is_share=False, up_is="worse")
+    return Tile(key, "Cost of a run", dollars(cost["dollarsPerRun"]), detail, links.runs(), moved)
 
 
 def _runs_by_day(report: Report, links: Links, *, is_by_surface: bool) -> Card:
@@ -162,7 +170,7 @@ def _surface_tones(used: list[str], places: dict[str, int]) -> dict[str, str]:
     return {s: colour for s, colour in {**tones, NOT_RECORDED: "unknown"}.items() if s in used}
 
 
-def _pull_requests(counts: PullRequests) -> Card:
+def pull_requests_card(counts: PullRequests) -> Card:
     rows: Rows = [
         ["Opened", number(counts["opened"])],
         ["Merged", number(counts["merged"])],
