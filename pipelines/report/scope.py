@@ -1,7 +1,7 @@
 """Which rows a report is about."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -111,80 +111,51 @@ class Selection:
     site: str | None = None  # Only across sites.
 
     def scope_in(self, snapshot: Readable, settings: Settings) -> Scope:
-        """With the snapshot's clock, and the agents, surfaces and labels that it has."""
-        agent = _word(self.agent) or default_agent(snapshot, settings)
-        if agent == "all" and not scalar(
-            snapshot, "select 1 from runs_by_agent where agent = 'all'"
-        ):
-            agent = EVERY_AGENT
+        """Check each part against the snapshot, and fill in the parts that are absent."""
+        try:
+            zone = zone_named((self.time_zone or "").strip() or settings.report.time_zone)
+        except ValueError as error:
+            raise BadParameterError("tz", str(error)) from None
         if (site := _word(self.site)) and not sites_of(snapshot):
             raise BadParameterError(SITE, "is only for a report from ClickHouse, over all sites")
         labels = (*self.labels, *([f"{SITE}={site}"] if site else ()))
-        is_plain = _word(self.surface) in (None, *SURFACES)
-        surfaces = SURFACES if is_plain else surfaces_in(snapshot)
-        zone = (self.time_zone or "").strip() or settings.report.time_zone
-        scope = replace(self, agent=agent, time_zone=zone).scope(
-            refresh_clock(snapshot), surfaces, lambda: history_start(agent_histories(snapshot))
-        )
-        return replace(
-            scope,
-            agent=id_of("agent", scope.agent, snapshot, settings.names),
-            repository=scope.repository
-            and id_of("repository", scope.repository, snapshot, settings.names),
-            requester=scope.requester
-            and _requester(id_of("requester", scope.requester, snapshot, settings.names), snapshot),
+        first, last = self._days(snapshot, zone)
+        repository, requester = _word(self.repository), tidy_id(self.requester or "") or None
+        names = settings.names
+        return Scope(
+            from_at=day_start(first, zone),
+            until_at=day_start(last + ONE_DAY, zone),
+            surface=_surface(_word(self.surface), snapshot),
+            agent=_agent(_word(self.agent) or default_agent(snapshot, settings), snapshot, names),
+            repository=repository and id_of("repository", repository, snapshot, names),
+            requester=requester and _requester(requester, snapshot, names),
+            time_zone=zone,
             labels=label_filters(labels, snapshot, settings),
             rules=settings.labels,
         )
 
-    def scope(
-        self,
-        clock: datetime,
-        surfaces: Sequence[str] = SURFACES,
-        find_history_start: Callable[[], datetime | None] = lambda: None,
-    ) -> Scope:
-        try:
-            zone = zone_named(self.time_zone or UTC_ZONE)
-        except ValueError as error:
-            raise BadParameterError("tz", str(error)) from None
-        last = _day("to", self.to_day) or local(clock, zone).date()
+    def _days(self, snapshot: Readable, zone: str) -> tuple[date, date]:
+        def history_from(until: date) -> date:
+            return first_day_of_history(history_start(agent_histories(snapshot)), until, zone)
+
+        today = local(refresh_clock(snapshot), zone).date()
+        last = _day("to", self.to_day) or today
         if _word(self.from_day) == ALL_TIME:
-            first = first_day_of_history(find_history_start(), last, zone)
+            first = history_from(last)
         else:
             first = _day("from", self.from_day) or last - (DEFAULT_DAYS - 1) * ONE_DAY
         if first > last:
             raise BadParameterError("from", f"({first}) is after `to` ({last})")
         if (days := (last - first).days + 1) > MAX_DAYS:
-            today = min(last, local(clock, zone).date())
-            most = (today - first_day_of_history(find_history_start(), today, zone)).days + 1
-            if days > (most := max(most, MAX_DAYS)):
+            until = min(last, today)
+            if days > (most := max((until - history_from(until)).days + 1, MAX_DAYS)):
                 raise BadParameterError("from", f"to `to` is {days:,} days; the most is {most:,}")
-        surface = _word(self.surface)
-        if surface not in (None, NOT_RECORDED, *surfaces):
-            raise BadParameterError(
-                "surface", f"is {surface!r}, not one of {', '.join(surfaces[:20])}"
-            )
-        return Scope(
-            from_at=day_start(first, zone),
-            until_at=day_start(last + ONE_DAY, zone),
-            agent=_word(self.agent) or EVERY_AGENT,
-            repository=_word(self.repository),
-            requester=tidy_id(self.requester or "") or None,
-            surface=surface,
-            time_zone=zone,
-        )
+        return first, last
 
 
 def first_day_of_history(start: datetime | None, last: date, zone: str) -> date:
     first = min(local(start, zone).date(), last) if start else last
     return max(first, last - (MAX_HISTORY_DAYS - 1) * ONE_DAY)
-
-
-def surfaces_in(snapshot: Readable) -> list[str]:
-    """Switchboard's, and the words that other producers have used."""
-    both = "select surface from runs union all select surface from unattributed_usage"
-    query = f"select distinct surface from ({both}) as used where surface not in ? order by surface"
-    return [*SURFACES, *(word for (word,) in snapshot.execute(query, [SURFACES]).fetchall())]
 
 
 def default_agent(snapshot: Readable, settings: Settings) -> str:
@@ -207,8 +178,27 @@ def id_of(column: str, typed: str, snapshot: Readable, names: Mapping[str, str])
     return known[0]
 
 
-def _requester(typed: str, snapshot: Readable) -> str:
+def _agent(typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
+    if typed == "all" and not scalar(snapshot, "select 1 from runs_by_agent where agent = 'all'"):
+        return EVERY_AGENT
+    return id_of("agent", typed, snapshot, names)
+
+
+def _surface(typed: str | None, snapshot: Readable) -> str | None:
+    """One of Switchboard's surfaces, or a word that another producer has used."""
+    if typed in (None, NOT_RECORDED, *SURFACES):
+        return typed
+    both = "select surface from runs union all select surface from unattributed_usage"
+    query = f"select distinct surface from ({both}) as used where surface not in ? order by surface"
+    known = [*SURFACES, *(word for (word,) in snapshot.execute(query, [SURFACES]).fetchall())]
+    if typed not in known:
+        raise BadParameterError("surface", f"is {typed!r}, not one of {', '.join(known[:20])}")
+    return typed
+
+
+def _requester(typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
     """Its stored spelling. Requesters are the one filter that is not stored in lower case."""
+    typed = id_of("requester", typed, snapshot, names)
     query = "select distinct requester from runs where lower(requester) = lower(?) order by 1"
     known: list[str] = [key for (key,) in snapshot.execute(query, [typed]).fetchall()]
     if len(known) > 1 and typed not in known:

@@ -1,13 +1,13 @@
 """The report's time zone, its hours, and queue time."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from pipelines.core.errors import BadParameterError
 from pipelines.core.times import parse_ms
-from pipelines.report.scope import Selection
+from pipelines.report.scope import Scope
 from pipelines.report.scoped_sql import local_day
 from pipelines.report.shapes.report import Report
 from pipelines.warehouse.connection import connect
@@ -87,7 +87,8 @@ def test_the_setting_moves_today_and_a_typed_zone_stands_over_it(hourly, tmp_pat
 )
 @pytest.mark.parametrize("year", [2011, 2026])
 def test_days_in_sql_are_those_of_zoneinfo(zone, year):
-    scope = Selection(f"{year}-01-02", f"{year}-12-31", time_zone=zone).scope(datetime.now(UTC))
+    now = datetime.now(UTC)
+    scope = Scope(now, now, time_zone=zone).over(date(year, 1, 2), date(year, 12, 31))
     step = timedelta(minutes=30)
     instants = "range(?::timestamp, ?::timestamp, ?::interval) as r(t)"
     query = f"select t, {local_day(scope, 't')} from {instants}"

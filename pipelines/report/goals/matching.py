@@ -7,16 +7,16 @@ from datetime import datetime
 from pipelines.core.errors import BadParameterError
 from pipelines.core.goals import DIMENSIONS, Goal
 from pipelines.core.settings import Settings
-from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.aggregates import Aggregates
-from pipelines.report.scope import Scope, Selection
+from pipelines.report.scope import Scope
 from pipelines.report.scoped_sql import USED_MODEL
 
 
 def scope_of(goal: Goal, settings: Settings, clock: datetime) -> Scope:
-    """In the settings' zone whatever a viewer chose, so that everyone sees the same figures."""
-    scope = Selection(agent=EVERY_AGENT, time_zone=settings.report.time_zone).scope(clock)
-    return replace(scope, match=goal.patterns, rules=settings.labels)
+    """The clock's day, in the settings' zone, so that every viewer sees the same figures."""
+    zone = settings.report.time_zone
+    scope = Scope(clock, clock, time_zone=zone, match=goal.patterns, rules=settings.labels)
+    return scope.over(scope.day_of(clock), scope.day_of(clock))
 
 
 def why_no_runs(goal: Goal, own: Aggregates, labels: Sequence[str]) -> str | None:
