@@ -32,10 +32,10 @@ def compare(
     site: options.Site = None,
 ) -> None:
     """Say whether B succeeds more often than A, is quicker, and costs less."""
+    from pipelines.answers.compare import differences_page
+    from pipelines.answers.links import Links
     from pipelines.cli.terminal import print_page
     from pipelines.report.comparing.comparison import read_comparison  # Loads Polars.
-    from pipelines.web.links import Links
-    from pipelines.web.pages.compare import differences_page
 
     settings = load_settings(directory)
     filters = (agent, repository, requester, surface, tuple(labels or ()))

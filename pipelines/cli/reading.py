@@ -73,8 +73,8 @@ def report(
     if (last := read_last_refresh(settings.folder)) and last.failures:
         complain(f"warning: The last refresh failed: {last.failures[0]}")
     if html:
+        from pipelines.answers.common import failure_banners
         from pipelines.web.offline import offline_page  # Loads Jinja.
-        from pipelines.web.pages.common import failure_banners
 
         with _writing(settings.folder, html) as file:
             file.write(offline_page(content, failure_banners(settings.folder)).encode())
@@ -87,8 +87,8 @@ def report(
 
 
 def print_report(content: Report) -> None:
+    from pipelines.answers.summary import summary_page
     from pipelines.cli.terminal import print_page  # Imported here, so that `--json` starts sooner.
-    from pipelines.web.pages.summary import summary_page
 
     print_page(summary_page(content, utc_now()))
 
@@ -104,9 +104,9 @@ def explain(
     if as_json:
         print_json(story)
         return
+    from pipelines.answers.links import Links
+    from pipelines.answers.story import story_page
     from pipelines.cli.terminal import print_page
-    from pipelines.web.links import Links
-    from pipelines.web.pages.story import story_page
 
     title = f"{story['runId']}: {story['state'] or 'no state'}."
     print_page(replace(story_page(story, Links(is_offline=True)), title=title))

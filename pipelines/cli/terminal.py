@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from pipelines.answers.widgets import Banner, Card, Cell, Chart, Form, Note, Page, Table, Tile
 from pipelines.cli.output import print_heading, print_table, say
-from pipelines.web.widgets import Banner, Card, Cell, Chart, Form, Note, Page, Table, Tile
 
 LONGEST_INLINE_NOTE = 45  # A cell's longer note goes under its table, to keep the columns narrow.
 _PREFIXES = {"alert": "ALERT:", "warning": "WARNING:"}

@@ -6,14 +6,14 @@ from fastapi import Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.exceptions import HTTPException
 
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Card, Note, Page
 from pipelines.board.errors import BoardError, as_refusal
 from pipelines.core.errors import BadParameterError, CloseoutError
 from pipelines.warehouse.snapshots import NothingPublishedError
 from pipelines.web import prometheus, review_routes
 from pipelines.web.access import NotAdmittedError, address_of
-from pipelines.web.links import Links
 from pipelines.web.sign_in_form import sign_in_page
-from pipelines.web.widgets import Card, Note, Page
 
 _TITLES = {
     400: "That cannot be shown",

@@ -7,6 +7,9 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse
 
+from pipelines.answers.flow import Chosen, flow_page
+from pipelines.answers.flow_queues import ROWS_SHOWN, Queue
+from pipelines.answers.links import Links
 from pipelines.core.errors import BadParameterError, NotFoundError
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import iso
@@ -18,11 +21,8 @@ from pipelines.flow.vocabulary import QUEUE_NAMES
 from pipelines.flow.wording import STATISTICS
 from pipelines.report.run_list import whole_number
 from pipelines.warehouse.connection import scalar
+from pipelines.web.flow_form import window_form
 from pipelines.web.flow_view import VIEW, WINDOW, view_links, window_of
-from pipelines.web.links import Links
-from pipelines.web.pages.flow import Chosen, flow_page
-from pipelines.web.pages.flow_form import window_form
-from pipelines.web.pages.flow_queues import ROWS_SHOWN, Queue
 from pipelines.web.parameters import PAGE, documented, read_parameters
 from pipelines.web.review_routes import site_of
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from pipelines.answers.links import Links
 from pipelines.core.times import iso
 from pipelines.core.zones import day_start
 from pipelines.flow.queues import QUEUES
 from pipelines.flow.wording import STATISTICS
-from pipelines.web.links import Links
 from pipelines.web.parameters import SELECTION
 from pipelines.web.site import Site
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from pipelines.answers.links import Links, several
+from pipelines.answers.widgets import Choices
 from pipelines.core.errors import BadParameterError
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.zones import local, zone_named
@@ -11,8 +13,6 @@ from pipelines.report.choices import FilterChoices
 from pipelines.report.engines import SITE
 from pipelines.report.hours import MOST_DAYS_BY_HOUR
 from pipelines.report.scope import ALL_TIME, FILTERS, first_day_of_history
-from pipelines.web.links import Links, several
-from pipelines.web.widgets import Choices
 
 PRESET_DAYS = (7, 30, 90)
 _OFFERED_ZONES = (

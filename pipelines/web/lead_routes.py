@@ -6,6 +6,11 @@ from dataclasses import replace
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse
 
+from pipelines.answers.compare import compare_page
+from pipelines.answers.links import Links
+from pipelines.answers.overview import overview_page
+from pipelines.answers.quality import quality_page
+from pipelines.answers.widgets import Banner, Page
 from pipelines.core.errors import BadParameterError
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import Settings
@@ -29,13 +34,8 @@ from pipelines.report.wording import filters_in_words
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.snapshots import refresh_clock
 from pipelines.web.form import Field
-from pipelines.web.links import Links
-from pipelines.web.pages.compare import compare_page
-from pipelines.web.pages.overview import overview_page
-from pipelines.web.pages.quality import quality_page
 from pipelines.web.parameters import documented, read_parameters, selection_of
 from pipelines.web.review_routes import FORMS, report_tab, site_of
-from pipelines.web.widgets import Banner, Page
 
 OVERVIEW, COMPARE, QUALITY = "/metrics/overview", "/metrics/compare", "/metrics/quality"
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
+from pipelines.answers.common import all_sites_banners, silent_site_banners, stale_banners
+from pipelines.answers.health import health_page
+from pipelines.answers.links import Links
+from pipelines.answers.overview import overview_page
+from pipelines.answers.usage import usage_page
+from pipelines.answers.widgets import Banner
 from pipelines.core.times import utc_now
 from pipelines.report.shapes.report import Report
 from pipelines.report.wording import chosen_filters
-from pipelines.web.links import Links
-from pipelines.web.pages.common import all_sites_banners, silent_site_banners, stale_banners
-from pipelines.web.pages.health import health_page
-from pipelines.web.pages.overview import overview_page
-from pipelines.web.pages.usage import usage_page
 from pipelines.web.render import Frame, render
-from pipelines.web.widgets import Banner
 
 
 def offline_page(report: Report, banners: Sequence[Banner] = ()) -> str:

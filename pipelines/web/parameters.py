@@ -5,11 +5,11 @@ from typing import Any
 
 from fastapi import Request
 
+from pipelines.answers.links import AND_ALSO, several
 from pipelines.core.errors import BadParameterError
 from pipelines.core.goals import DIMENSIONS
 from pipelines.report.run_list import NARROWINGS, SORTS
 from pipelines.report.scope import Selection
-from pipelines.web.links import AND_ALSO, several
 from pipelines.web.openapi import answering
 
 SELECTION = {

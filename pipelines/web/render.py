@@ -9,11 +9,11 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from pipelines.answers.links import several
+from pipelines.answers.widgets import Banner, Cell, Form, Page
 from pipelines.core.wording import moment
 from pipelines.core.zones import UTC_ZONE
 from pipelines.web.form import RESET_SCRIPT, Filters
-from pipelines.web.links import several
-from pipelines.web.widgets import Banner, Cell, Form, Page
 
 _HERE = Path(__file__).parent
 _DAY = re.compile(r"(?<![^\s(])(\d{4}-\d\d-\d\d[.,:;)]?)(?!\S)")

@@ -6,6 +6,13 @@ from dataclasses import replace
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
+from pipelines.answers.data import data_page
+from pipelines.answers.delivery import delivery_page
+from pipelines.answers.health import health_page
+from pipelines.answers.links import Links
+from pipelines.answers.rankings import SORTS
+from pipelines.answers.usage import usage_page
+from pipelines.answers.widgets import Banner, Page
 from pipelines.core.errors import BadParameterError, NotFoundError
 from pipelines.core.json import Json
 from pipelines.report.data_quality import LISTS, data_quality
@@ -19,12 +26,6 @@ from pipelines.report.wording import filters_in_words
 from pipelines.warehouse.formats import plain
 from pipelines.warehouse.snapshots import open_snapshot
 from pipelines.web.access import address_of, caller_of
-from pipelines.web.links import Links
-from pipelines.web.pages.data import data_page
-from pipelines.web.pages.delivery import delivery_page
-from pipelines.web.pages.health import health_page
-from pipelines.web.pages.rankings import SORTS
-from pipelines.web.pages.usage import usage_page
 from pipelines.web.parameters import (
     BY,
     INTERVAL,
@@ -37,7 +38,6 @@ from pipelines.web.parameters import (
     selection_of,
 )
 from pipelines.web.site import Site
-from pipelines.web.widgets import Banner, Page
 
 _REPORT, _HEALTH = SELECTION | BY | INTERVAL, SELECTION | INTERVAL
 _USAGE = _REPORT | {"sort": f"One of {', '.join(SORTS)}; descending after a `-`."}

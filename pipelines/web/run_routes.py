@@ -8,6 +8,9 @@ from itertools import islice
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
 
+from pipelines.answers.links import Links, several
+from pipelines.answers.runs import runs_page
+from pipelines.answers.story import story_page
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import TOKEN_COLUMNS
 from pipelines.report.build import freshness
@@ -29,10 +32,7 @@ from pipelines.report.wording import filters_in_words
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.formats import as_json, csv_lines
 from pipelines.warehouse.snapshots import open_snapshot
-from pipelines.web.links import Links, several
 from pipelines.web.openapi import answering
-from pipelines.web.pages.runs import runs_page
-from pipelines.web.pages.story import story_page
 from pipelines.web.parameters import (
     GOALS,
     PAGE,

@@ -6,12 +6,12 @@ from urllib.parse import parse_qsl, unquote
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from pipelines.answers.task import Posted
 from pipelines.board import tokens
 from pipelines.board.callers import DASHBOARD
 from pipelines.board.errors import BoardError
 from pipelines.web.access import COOKIE, Access
 from pipelines.web.flow_view import VIEW
-from pipelines.web.pages.task import Posted
 from pipelines.web.posted import form_of
 from pipelines.web.review_routes import site_of
 from pipelines.web.sign_in_form import own_address, sign_in_page

@@ -6,10 +6,10 @@ from urllib.parse import quote
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from pipelines.answers.widgets import Banner, Button, Card, Entry, Form, Note, Page, Quote
 from pipelines.web.access import COOKIE, TOKEN_VARIABLE
 from pipelines.web.render import Frame, render
 from pipelines.web.review_routes import site_of
-from pipelines.web.widgets import Banner, Button, Card, Entry, Form, Note, Page, Quote
 
 _HOW = "Whoever runs Closeout makes one with `closeout board token create`."
 _READ_ONLY = f"`{TOKEN_VARIABLE}` works here too. With it you can read, but not claim or answer."

@@ -12,6 +12,14 @@ from typing import TYPE_CHECKING
 
 from fastapi.responses import HTMLResponse
 
+from pipelines.answers.common import (
+    all_sites_banners,
+    failure_banners,
+    silent_site_banners,
+    stale_banners,
+)
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Banner, Button, Cell, Form, Page
 from pipelines.board.callers import ANONYMOUS, Caller
 from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
 from pipelines.core.folder import DataFolder
@@ -35,16 +43,8 @@ from pipelines.sites.manifests import Pointer, read_pointers
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.snapshots import REVIEWS_PART
 from pipelines.web.form import Field, Filters, filter_form
-from pipelines.web.links import Links
-from pipelines.web.pages.common import (
-    all_sites_banners,
-    failure_banners,
-    silent_site_banners,
-    stale_banners,
-)
 from pipelines.web.parameters import SELECTION
 from pipelines.web.render import Frame, render
-from pipelines.web.widgets import Banner, Button, Cell, Form, Page
 
 if TYPE_CHECKING:
     from pipelines.board.board import Board

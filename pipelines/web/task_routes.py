@@ -6,6 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from pipelines.answers.links import Links
+from pipelines.answers.task import Posted, task_page
 from pipelines.board import calls
 from pipelines.board.errors import BoardError, bad_input
 from pipelines.board.history import history_of
@@ -15,8 +17,6 @@ from pipelines.report.task_runs import runs_of_task
 from pipelines.web.access import address_of
 from pipelines.web.board_routes import board_of
 from pipelines.web.flow_view import VIEW, view_links
-from pipelines.web.links import Links
-from pipelines.web.pages.task import Posted, task_page
 from pipelines.web.parameters import as_typed
 from pipelines.web.posted import form_of
 from pipelines.web.review_routes import site_of

@@ -2,11 +2,11 @@
 
 import pytest
 
+from pipelines.answers.breakdown import breakdown_card
+from pipelines.answers.links import Links
 from pipelines.core.errors import BadParameterError, CloseoutError
 from pipelines.report.breakdown import COSTLIEST, LARGEST
 from pipelines.report.shapes.report import Report
-from pipelines.web.links import Links
-from pipelines.web.pages.breakdown import breakdown_card
 from tests.support.command import closeout
 from tests.support.events import DAY, MINUTE, T0, own_run
 from tests.support.folder import Folder

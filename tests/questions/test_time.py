@@ -5,14 +5,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from pipelines.answers.links import Links
+from pipelines.answers.periods import periods
 from pipelines.core.errors import BadParameterError
 from pipelines.core.times import parse_ms
 from pipelines.report.scope import Scope
 from pipelines.report.scoped_sql import local_day
 from pipelines.report.shapes.report import Report
 from pipelines.warehouse.connection import connect
-from pipelines.web.links import Links
-from pipelines.web.pages.periods import periods
 from tests.support.command import closeout
 from tests.support.days import day_of_runs, night_after, steady_days
 from tests.support.events import HOUR, MINUTE, SECOND, T0, close, own_run

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pipelines.web.links import Links
-from pipelines.web.pages.health import health_page
+from pipelines.answers.health import health_page
+from pipelines.answers.links import Links
 from tests.support.events import DAY, T0, as_analytics_row, review_point, run_point
 from tests.support.folder import EXAMPLE, Folder
 from tests.support.server import client_on

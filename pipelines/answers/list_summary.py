@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pipelines.answers.widgets import Cell, Tile
 from pipelines.core.text import counted
 from pipelines.core.wording import dollars, duration, number, percent
 from pipelines.report import cost
@@ -12,7 +13,6 @@ from pipelines.report.run_list import RunList
 from pipelines.report.shapes.common import Share
 from pipelines.report.system import tiles
 from pipelines.report.wording import TILE_TITLES, left_out, part_of, spend_caveat
-from pipelines.web.widgets import Cell, Tile
 
 _STAGES = {"success": "", "queued": "Queued, ", "worked": "Working, "}
 _Figures = Iterator[tuple[str, Cell]]

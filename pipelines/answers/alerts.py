@@ -3,6 +3,8 @@
 from datetime import date
 from typing import Literal
 
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Banner, Cell
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.alerts.bad_data import QUARANTINED_SHARE
@@ -18,8 +20,6 @@ from pipelines.report.alerts.wording import (
 from pipelines.report.scope import MAX_DAYS, ONE_DAY
 from pipelines.report.shapes.alerts import Cause, Metric, ReportedAlert
 from pipelines.report.shapes.report import Report
-from pipelines.web.links import Links
-from pipelines.web.widgets import Banner, Cell
 
 # What a metric's bad runs are called, and how a list is narrowed to them.
 _BAD_RUNS: dict[Metric, tuple[str, dict[str, str]]] = {

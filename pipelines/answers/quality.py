@@ -2,6 +2,9 @@
 
 from datetime import date, timedelta
 
+from pipelines.answers.common import figure
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Card, Cell, Choices, Note, Page, Table, Tile
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.times import iso
@@ -15,9 +18,6 @@ from pipelines.report.scope import ALL_TIME
 from pipelines.report.shapes.common import Share
 from pipelines.report.shapes.quality import Quality
 from pipelines.report.shapes.report import Report
-from pipelines.web.links import Links
-from pipelines.web.pages.common import figure
-from pipelines.web.widgets import Card, Cell, Choices, Note, Page, Table, Tile
 
 PATH = "/metrics/quality"
 _TITLES = {

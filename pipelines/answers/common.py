@@ -5,6 +5,10 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
+from pipelines.answers.alerts import alert_banners
+from pipelines.answers.charts import Datum
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Banner, Card, Cell, Change, Choices, Note, Page, Rows, Table
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SURFACES, WORKSPACES
@@ -18,10 +22,6 @@ from pipelines.report.shapes.report import AgentHistory, Report, UnknownFilter
 from pipelines.report.shapes.sites import SiteState
 from pipelines.report.sites import LEFT_OUT, shared_runs_notice, silent_sites
 from pipelines.warehouse.last_refresh import read_last_refresh
-from pipelines.web.charts import Datum
-from pipelines.web.links import Links
-from pipelines.web.pages.alerts import alert_banners
-from pipelines.web.widgets import Banner, Card, Cell, Change, Choices, Note, Page, Rows, Table
 
 ROWS_UNFOLDED = 8
 SERIES_COLOURS = 12

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from pipelines.answers.alerts import alert_mark
+from pipelines.answers.charts import Datum
+from pipelines.answers.common import short_day
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Choices
 from pipelines.core.wording import moment
 from pipelines.report.hours import MOST_DAYS_BY_HOUR
 from pipelines.report.shapes.alerts import Metric
 from pipelines.report.shapes.report import Report
-from pipelines.web.charts import Datum
-from pipelines.web.links import Links
-from pipelines.web.pages.alerts import alert_mark
-from pipelines.web.pages.common import short_day
-from pipelines.web.widgets import Choices
 
 
 @dataclass(frozen=True)

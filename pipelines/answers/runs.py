@@ -1,5 +1,11 @@
 """The list of runs behind a figure."""
 
+from pipelines.answers.common import ROWS_UNFOLDED, suggestion_banners, tone, without_columns
+from pipelines.answers.links import Links, several
+from pipelines.answers.list_summary import summary_tiles
+from pipelines.answers.sorting import with_sorting
+from pipelines.answers.spend import spend_cell
+from pipelines.answers.widgets import Banner, Card, Cell, Choices, Page, Table
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.times import iso
@@ -9,12 +15,6 @@ from pipelines.report.aggregates import Rows
 from pipelines.report.cost import spend, token_total
 from pipelines.report.run_list import NARROWINGS, NEWEST_FIRST, RunList, page_count
 from pipelines.report.suggestions import unknown_filters
-from pipelines.web.links import Links, several
-from pipelines.web.pages.common import ROWS_UNFOLDED, suggestion_banners, tone, without_columns
-from pipelines.web.pages.list_summary import summary_tiles
-from pipelines.web.pages.sorting import with_sorting
-from pipelines.web.pages.spend import spend_cell
-from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Table
 
 # Each header, and what it sorts by.
 _COLUMNS = {

@@ -3,15 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from pipelines.board.callers import ANONYMOUS, Caller
-from pipelines.core.errors import BadParameterError
-from pipelines.core.json import Json
-from pipelines.core.text import counted
-from pipelines.core.wording import moment, number
-from pipelines.flow import wording
-from pipelines.web.links import Links
-from pipelines.web.pages.flow_charts import project_cards
-from pipelines.web.pages.flow_queues import (
+from pipelines.answers.flow_charts import project_cards
+from pipelines.answers.flow_queues import (
     ROWS_SHOWN,
     ROWS_UNFOLDED,
     Projects,
@@ -23,7 +16,14 @@ from pipelines.web.pages.flow_queues import (
     slots_cell,
     task_cell,
 )
-from pipelines.web.widgets import Banner, Card, Cell, Choices, Note, Page, Rows, Table, Tile
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Banner, Card, Cell, Choices, Note, Page, Rows, Table, Tile
+from pipelines.board.callers import ANONYMOUS, Caller
+from pipelines.core.errors import BadParameterError
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.core.wording import moment, number
+from pipelines.flow import wording
 
 MOST_PROJECT_BUTTONS = 8  # The rest are reached from the table of slots.
 

@@ -5,13 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from pipelines.core.wording import duration, number
-from pipelines.report.order import Order
-from pipelines.report.shapes.report import Has
-from pipelines.report.shapes.usage import Times
-from pipelines.report.wording import part_of
-from pipelines.web.links import Links
-from pipelines.web.pages.common import (
+from pipelines.answers.common import (
     ROWS_UNFOLDED,
     bar,
     figure,
@@ -19,9 +13,15 @@ from pipelines.web.pages.common import (
     share_cell,
     tone,
 )
-from pipelines.web.pages.sorting import sorted_by, with_sorting
-from pipelines.web.pages.spend import spend_cell
-from pipelines.web.widgets import Card, Cell, Rows, Table
+from pipelines.answers.links import Links
+from pipelines.answers.sorting import sorted_by, with_sorting
+from pipelines.answers.spend import spend_cell
+from pipelines.answers.widgets import Card, Cell, Rows, Table
+from pipelines.core.wording import duration, number
+from pipelines.report.order import Order
+from pipelines.report.shapes.report import Has
+from pipelines.report.shapes.usage import Times
+from pipelines.report.wording import part_of
 
 COLUMNS = {
     "Runs": "runs",

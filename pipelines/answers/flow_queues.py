@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Button, Card, Cell, Choices, Folded, Form, Note, Table
 from pipelines.board.callers import Caller
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.flow import wording
 from pipelines.flow.pull_requests import pull_request_name
-from pipelines.web.links import Links
-from pipelines.web.widgets import Button, Card, Cell, Choices, Folded, Form, Note, Table
 
 ROWS_SHOWN = 50
 ROWS_UNFOLDED = 6

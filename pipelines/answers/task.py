@@ -2,22 +2,15 @@
 
 from dataclasses import dataclass
 
-from pipelines.board.bodies import LONGEST_PROSE
-from pipelines.board.callers import GITHUB, LEASE, Caller
-from pipelines.core.json import Json
-from pipelines.core.text import counted
-from pipelines.core.vocabulary import EVERY_AGENT
-from pipelines.core.wording import dollars, duration, label, moment
-from pipelines.flow import wording
-from pipelines.web.links import Links
-from pipelines.web.pages.flow_queues import (
+from pipelines.answers.flow_queues import (
     ROWS_UNFOLDED,
     claim_button,
     pull_request_cell,
     sign_in_link,
     task_link,
 )
-from pipelines.web.widgets import (
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import (
     Banner,
     Button,
     Card,
@@ -31,6 +24,13 @@ from pipelines.web.widgets import (
     Rows,
     Table,
 )
+from pipelines.board.bodies import LONGEST_PROSE
+from pipelines.board.callers import GITHUB, LEASE, Caller
+from pipelines.core.json import Json
+from pipelines.core.text import counted
+from pipelines.core.vocabulary import EVERY_AGENT
+from pipelines.core.wording import dollars, duration, label, moment
+from pipelines.flow import wording
 
 _PULL_REQUEST_EVENTS = {
     "PR_OPENED": "A pull request was opened",

@@ -2,16 +2,9 @@
 
 from collections.abc import Sequence
 
-from pipelines.core.goals import DIMENSIONS
-from pipelines.core.vocabulary import NOT_RECORDED
-from pipelines.core.wording import dollars, duration
-from pipelines.report.shapes.breakdown import BreakdownRow
-from pipelines.report.shapes.report import Report
-from pipelines.report.wording import is_recorded, part_of, spend_caveat, total_caveat
-from pipelines.web.charts import chart
-from pipelines.web.links import AND_ALSO, Links
-from pipelines.web.pages.alerts import alert_mark
-from pipelines.web.pages.common import (
+from pipelines.answers.alerts import alert_mark
+from pipelines.answers.charts import chart
+from pipelines.answers.common import (
     ROWS_UNFOLDED,
     bar,
     day_datum,
@@ -21,9 +14,16 @@ from pipelines.web.pages.common import (
     series_tone,
     share_cell,
 )
-from pipelines.web.pages.rankings import COLUMNS
-from pipelines.web.pages.spend import spend_cell
-from pipelines.web.widgets import Card, Cell, Choices, Note, Series, Table
+from pipelines.answers.links import AND_ALSO, Links
+from pipelines.answers.rankings import COLUMNS
+from pipelines.answers.spend import spend_cell
+from pipelines.answers.widgets import Card, Cell, Choices, Note, Series, Table
+from pipelines.core.goals import DIMENSIONS
+from pipelines.core.vocabulary import NOT_RECORDED
+from pipelines.core.wording import dollars, duration
+from pipelines.report.shapes.breakdown import BreakdownRow
+from pipelines.report.shapes.report import Report
+from pipelines.report.wording import is_recorded, part_of, spend_caveat, total_caveat
 
 _LABELS_OFFERED = 6
 

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
+from pipelines.answers.common import ROWS_UNFOLDED
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Banner, Card, Cell, Note, Page, Table
 from pipelines.core.text import counted
 from pipelines.core.times import iso
 from pipelines.core.wording import NO_DATA, dollars, duration, moment, number, percent
@@ -11,9 +14,6 @@ from pipelines.report.aggregates import Rows
 from pipelines.report.comparing.verdicts import FEWEST_RUNS, TITLES, name_of
 from pipelines.report.scope import Scope
 from pipelines.report.shapes.comparison import Compared, ComparedMetric, Comparison
-from pipelines.web.links import Links
-from pipelines.web.pages.common import ROWS_UNFOLDED
-from pipelines.web.widgets import Banner, Card, Cell, Note, Page, Table
 
 PATH = "/metrics/compare"
 _TONES = {"better": "success", "worse": "error", "unclear": "cancellation"}

@@ -4,15 +4,15 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from pipelines.answers.common import tone
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Banner, Card, Cell, Choices, Page, Rows, Table, Tile
 from pipelines.core.times import from_ms, parse_ms
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SWITCHBOARD, WORKSPACES
 from pipelines.core.wording import dollars, duration, label, moment, number
 from pipelines.core.zones import local
 from pipelines.report.shapes.story import RunRow, Story, UsageRow
 from pipelines.report.wording import TOKEN_TITLES, spend_caveat
-from pipelines.web.links import Links
-from pipelines.web.pages.common import tone
-from pipelines.web.widgets import Banner, Card, Cell, Choices, Page, Rows, Table, Tile
 
 _BASES = {"stated": "stated by the agent", "setting": "your price", "list": "list price"}
 _TITLES = {

@@ -4,16 +4,16 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import partial
 
+from pipelines.answers.charts import Datum, chart
+from pipelines.answers.common import dollar_tick, figure, short_day, without_gaps
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Card, Cell, Series, Table
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, percent
 from pipelines.report.alerts import wording
 from pipelines.report.shapes.goals import BurnRate, ReportedBudget, ReportedObjective
 from pipelines.report.shapes.report import Report
-from pipelines.web.charts import Datum, chart
-from pipelines.web.links import Links
-from pipelines.web.pages.common import dollar_tick, figure, short_day, without_gaps
-from pipelines.web.widgets import Card, Cell, Series, Table
 
 _TONES = {"Met": "success", "Within budget": "success", "No runs": "unknown"} | dict.fromkeys(
     ("Missed", "Burning fast", "Over budget"), "error"

@@ -1,12 +1,12 @@
 """The Usage tab's table of each model's tokens and dollars."""
 
+from pipelines.answers.common import ROWS_UNFOLDED, figure, named
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Card, Cell, Note, Rows, Table, Tile
 from pipelines.core.wording import NO_DATA, dollars, number, percent
 from pipelines.report.shapes.report import Report
 from pipelines.report.shapes.usage import CostWithBases, ModelSpend, Spend
 from pipelines.report.wording import TOKEN_TITLES, spend_caveat, without_run_notice
-from pipelines.web.links import Links
-from pipelines.web.pages.common import ROWS_UNFOLDED, figure, named
-from pipelines.web.widgets import Card, Cell, Note, Rows, Table, Tile
 
 
 def spend_card(report: Report, links: Links) -> Card:

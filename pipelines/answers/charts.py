@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from pipelines.answers.widgets import Cell, Chart, Mark, Rows, Series, Slot, Table
 from pipelines.core.wording import NO_DATA, number
-from pipelines.web.widgets import Cell, Chart, Mark, Rows, Series, Slot, Table
 
 MOST_TICKS = 7
 GRID_STEPS = 4

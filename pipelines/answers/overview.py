@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from pipelines.answers.alerts import leads
+from pipelines.answers.breakdown import breakdown_card, by_choices, spend_chart_card
+from pipelines.answers.common import change, report_page
+from pipelines.answers.goals import bad_runs, goal_cards, recent_bad_runs, runs_of
+from pipelines.answers.links import Links
+from pipelines.answers.spend import spend_card
+from pipelines.answers.widgets import Banner, Card, Cell, Note, Page, Table, Tile
 from pipelines.core.text import counted
 from pipelines.core.wording import dollars, number, percent
 from pipelines.report.alerts import wording
 from pipelines.report.shapes.report import Report
 from pipelines.report.sites import shared_runs_notice
 from pipelines.report.wording import has_figures, total_caveat, without_run_notice
-from pipelines.web.links import Links
-from pipelines.web.pages.alerts import leads
-from pipelines.web.pages.breakdown import breakdown_card, by_choices, spend_chart_card
-from pipelines.web.pages.common import change, report_page
-from pipelines.web.pages.goals import bad_runs, goal_cards, recent_bad_runs, runs_of
-from pipelines.web.pages.spend import spend_card
-from pipelines.web.widgets import Banner, Card, Cell, Note, Page, Table, Tile
 
 PATH = "/metrics/overview"
 PROBLEMS_UNFOLDED = 4

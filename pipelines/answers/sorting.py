@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from pipelines.answers.widgets import Cell, Table
 from pipelines.report.order import Order
-from pipelines.web.widgets import Cell, Table
 
 Href = Callable[[Order], str | None]
 

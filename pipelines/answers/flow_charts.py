@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
+from pipelines.answers.charts import Datum, chart
+from pipelines.answers.common import short_day
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Card, Cell, Choices, Note, Series, Table
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.wording import moment, percent
 from pipelines.flow import wording
 from pipelines.flow.vocabulary import CATEGORIES
-from pipelines.web.charts import Datum, chart
-from pipelines.web.links import Links
-from pipelines.web.pages.common import short_day
-from pipelines.web.widgets import Card, Cell, Choices, Note, Series, Table
 
 # Each category's tone, from the bottom up.
 _BANDS = {

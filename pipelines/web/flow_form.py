@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Choices
 from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.core.times import iso
 from pipelines.core.wording import moment
 from pipelines.web.form import Filters, day_field
-from pipelines.web.links import Links
-from pipelines.web.widgets import Choices
 
 _ENDS = ("from", "to")
 _CLEARED = (*_ENDS, "interval", "statistic")

@@ -4,6 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from pipelines.answers.charts import chart
+from pipelines.answers.common import change, count_row, figure, report_page, tone
+from pipelines.answers.links import Links
+from pipelines.answers.periods import Period, interval_choices, periods, unit_of
+from pipelines.answers.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 from pipelines.core.settings import ReasonClass
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, WORKSPACES
@@ -14,11 +19,6 @@ from pipelines.report.ratios import SUCCESS_RATE
 from pipelines.report.shapes.alerts import Metric
 from pipelines.report.shapes.report import Report
 from pipelines.report.shapes.system import ColdStartCost, Health, System, TileKey, WorkspaceTiming
-from pipelines.web.charts import chart
-from pipelines.web.links import Links
-from pipelines.web.pages.common import change, count_row, figure, report_page, tone
-from pipelines.web.pages.periods import Period, interval_choices, periods, unit_of
-from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
 _DailyShare = Literal["warmStartShare", "runSuccessRate"]
 # Each tile's colour, what a rise means, and how its good and its total are narrowed to runs.

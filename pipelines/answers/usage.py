@@ -2,6 +2,21 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from pipelines.answers.breakdown import breakdown_card, by_choices, spend_chart_card
+from pipelines.answers.charts import Datum, chart
+from pipelines.answers.common import (
+    Show,
+    change,
+    count_row,
+    report_page,
+    series_tone,
+    without_gaps,
+)
+from pipelines.answers.links import Links
+from pipelines.answers.periods import interval_choices, periods, unit_of
+from pipelines.answers.rankings import in_order, ranking_card
+from pipelines.answers.spend import spend_card, tokens_tile
+from pipelines.answers.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
 from pipelines.core.wording import dollars, duration, label, number, percent
@@ -12,21 +27,6 @@ from pipelines.report.shapes.previous import Figure
 from pipelines.report.shapes.report import PullRequests, Report
 from pipelines.report.shapes.usage import Queue, Rates, Stage, Times, Usage, UsageDay, UsageHour
 from pipelines.report.wording import is_recorded, left_out, part_of, total_caveat
-from pipelines.web.charts import Datum, chart
-from pipelines.web.links import Links
-from pipelines.web.pages.breakdown import breakdown_card, by_choices, spend_chart_card
-from pipelines.web.pages.common import (
-    Show,
-    change,
-    count_row,
-    report_page,
-    series_tone,
-    without_gaps,
-)
-from pipelines.web.pages.periods import interval_choices, periods, unit_of
-from pipelines.web.pages.rankings import in_order, ranking_card
-from pipelines.web.pages.spend import spend_card, tokens_tile
-from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
 _SPARE_COLOURS = 7  # The first of the style sheet's series, which no surface has.
 MOST_RUNS_FIRST, COSTLIEST_FIRST = Order("runs", True), Order("cost", True)

@@ -1,13 +1,13 @@
 """The Delivery tab."""
 
+from pipelines.answers.charts import chart
+from pipelines.answers.common import day_datum
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 from pipelines.core.wording import NO_DATA, duration, moment, number
 from pipelines.report.delivery import STATES
 from pipelines.report.shapes.delivery import Delivery, Installation, Outstanding
 from pipelines.report.shapes.report import Report
-from pipelines.web.charts import chart
-from pipelines.web.links import Links
-from pipelines.web.pages.common import day_datum
-from pipelines.web.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 
 _TONES = {
     "delivered": "success",

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
+from pipelines.answers import health, quality, usage
+from pipelines.answers.common import all_sites_banners, silent_site_banners, without_columns
+from pipelines.answers.goals import goal_cards
+from pipelines.answers.links import Links
+from pipelines.answers.overview import goal_problems
+from pipelines.answers.widgets import Banner, Card, Cell, Chart, Note, Page, Rows, Table
 from pipelines.core.wording import dollars, moment, number, percent
 from pipelines.report import wording
 from pipelines.report.delivery import STATES as DELIVERY_STATES
 from pipelines.report.shapes.report import Report
-from pipelines.web.links import Links
-from pipelines.web.pages import health, quality, usage
-from pipelines.web.pages.common import all_sites_banners, silent_site_banners, without_columns
-from pipelines.web.pages.goals import goal_cards
-from pipelines.web.pages.overview import goal_problems
-from pipelines.web.widgets import Banner, Card, Cell, Chart, Note, Page, Rows, Table
 
 MOST_ROWS = 15
 MOST_EMPTY_DAYS = 31  # A longer range lists only the days that have something.

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
+from pipelines.answers.common import bar
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Banner, Card, Cell, Choices, Note, Page, Table, Tile
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import STATES
 from pipelines.core.wording import label, moment, number, unattributed_notice
 from pipelines.ingest.discovery import ENDINGS
-from pipelines.web.links import Links
-from pipelines.web.pages.common import bar
-from pipelines.web.widgets import Banner, Card, Cell, Choices, Note, Page, Table, Tile
 
 _ONLY_SWITCHBOARDS = ("fromPoint", "awaitingSuccessor")
 _LEDGER_COUNTS = ("events_read", "accepted", "duplicate", "ignored", "quarantined")

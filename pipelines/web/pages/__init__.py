@@ -1,1 +1,0 @@
-"""Each page, as the widgets that show its figures. None computes a figure of its own."""
