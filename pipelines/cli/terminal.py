@@ -28,11 +28,7 @@ def _print_banner(banner: Banner) -> None:
 
 
 def _print_tiles(tiles: Sequence[Tile]) -> None:
-    rows = [
-        (tile.title, tile.value, "; ".join(filter(None, [tile.detail, aside and aside.text])))
-        for tile in tiles
-        for aside in [tile.aside]
-    ]
+    rows = [(tile.title, tile.value, _joined(tile.detail, tile.aside)) for tile in tiles]
     print_table(None, ["Figure", "Value", "Detail"], rows, texts=3)
 
 
@@ -57,7 +53,7 @@ def _print_table(table: Table) -> None:
     def text_of(cell: Cell | Form | str, row_name: str) -> str:
         if not isinstance(cell, Cell):
             return cell if isinstance(cell, str) else ""
-        note = "; ".join(filter(None, [cell.note, cell.basis and cell.basis.text]))
+        note = _joined(cell.note, cell.basis)
         if len(note) <= LONGEST_INLINE_NOTE:
             return f"{cell.text} ({note})" if note not in ("", cell.text) else cell.text
         footnotes.append(f"* {row_name}: {note}")
@@ -70,3 +66,7 @@ def _print_table(table: Table) -> None:
     print_table(None, table.headers, rows, texts=table.texts)
     for footnote in footnotes:
         say(footnote)
+
+
+def _joined(note: str | None, more: Cell | None) -> str:
+    return "; ".join(filter(None, [note, more.text if more else None]))
