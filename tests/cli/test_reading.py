@@ -24,6 +24,13 @@ def test_the_report_is_readable(example):
     assert f"Cold start from a snapshot 1 {extras}" in lines
 
 
+def test_a_report_view_can_be_queried_like_a_table(example):
+    query = "select runs from cost_overall where scope = 'last_7_days'"
+    answer = closeout("query", query, "--json", "--dir", example.root).json
+
+    assert answer == [{"runs": example.report()["usage"]["runs"]}]
+
+
 def test_an_empty_result_says_where_the_runs_are(example):
     shown = closeout("report", "--dir", example.root, "--agent", "nobody").out
     assert "coding 2026-10-09 2026-10-09 1" in " ".join(shown.split())

@@ -50,11 +50,24 @@ def test_every_asset_explains_itself(example_copy):
     assert ("scoped_runs", "wall_ms") in sources("duration_overall", "p95_ms")
 
 
+def test_the_eight_aggregates_have_a_group_of_their_own(folder):
+    specs = build_definitions(folder.settings).resolve_all_asset_specs()
+
+    assert {spec.key.path[-1] for spec in specs if spec.group_name == "aggregates"} == {
+        *("runs_by_day", "duration_by_requester", "duration_by_surface", "duration_overall"),
+        *("duration_histogram", "reviews_by_pull_request", "setup_by_day", "timing_by_workspace"),
+    }
+
+
 def test_the_daily_schedule_runs_by_default(folder):
     schedule = build_definitions(folder.settings).resolve_schedule_def("daily_refresh")
 
     assert (schedule.cron_schedule, schedule.execution_timezone) == ("15 0 * * *", "UTC")
     assert schedule.default_status is dg.DefaultScheduleStatus.RUNNING
+
+
+def is_view(table):
+    return read_entry(next(SQL_DIR.rglob(f"{table.name}.yml"))).materialized == "view"
 
 
 def spoil(connection, table):
@@ -72,7 +85,7 @@ def spoil(connection, table):
         "create table spoiled as "
         + " union all ".join(f"select {copy} from {table.name}" for copy in copies)
     )
-    kind = "view" if entry and entry.materialized == "view" else "table"
+    kind = "view" if entry and is_view(table) else "table"
     connection.execute(f"drop {kind} {table.name}; alter table spoiled rename to {table.name}")
     if table.name in SPOILERS:
         connection.execute(SPOILERS[table.name])
@@ -113,7 +126,9 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
     )
 
     expected = {(table.name, check.name) for table in tables for check in table.checks}
-    assert {table for table, _ in expected} == {table.name for table in tables}
+    # A check of a report's view would make every refresh compute it.
+    views = {t.name for t in tables if t.group == "reports" and is_view(t)}
+    assert {table for table, _ in expected} == {table.name for table in tables} - views
     with example_copy.opened("reviews") as connection:
         turns = list(build_part(connection, part, None, Selected((), expected)))
     assert {
