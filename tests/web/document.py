@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from html.parser import HTMLParser
 
 _VOID = {"input", "meta", "link", "br"}
@@ -13,13 +14,18 @@ class Node:
     attributes: dict
     children: list = field(default_factory=list)
 
+    @cached_property
+    def descendants(self):
+        nodes = (child for child in self.children if isinstance(child, Node))
+        return [node for child in nodes for node in (child, *child.descendants)]
+
     def all(self, tag=None, of_class=None):
-        found = []
-        for child in (child for child in self.children if isinstance(child, Node)):
-            classes = (None, *(child.get("class") or "").split())
-            found += [child] * (tag in (None, child.tag) and of_class in classes)
-            found += child.all(tag, of_class)
-        return found
+        return [
+            node
+            for node in self.descendants
+            if tag in (None, node.tag)
+            and (of_class is None or of_class in (node.get("class") or "").split())
+        ]
 
     def one(self, tag=None, of_class=None):
         return self.all(tag, of_class)[0]
@@ -27,7 +33,7 @@ class Node:
     def get(self, name):
         return self.attributes.get(name)
 
-    @property
+    @cached_property
     def text(self):
         return " ".join(" ".join(getattr(child, "text", child) for child in self.children).split())
 
