@@ -1,5 +1,6 @@
 description: The counts that the aggregates' checks compare with, so that each check need not read every run.
 published: false
+added_in: 5
 grain: [scope]
 columns:
   scope: {type: varchar, description: The window.}

@@ -31,6 +31,7 @@ def test_only_raw_tables_are_in_the_warehouse_and_only_published_ones_in_the_sna
     assert {row["table_name"] for row in stored} == {*raw, "build_log", "warehouse_format"}
     published = {table.name for table in part.tables if table.is_published}
     views = {table.name for table in part.tables if table.group == "reports"} - tables
+    views.remove("scope_totals")  # Only the checks read it.
     assert {"cost_overall", "scoped_runs"} <= views
     assert {name for (name,) in shown} == {*published, *views, "snapshot_info"}
     assert tables == {*published, "snapshot_info"} - views
