@@ -155,8 +155,9 @@ def test_every_blocking_check_of_the_other_parts_can_fail(demo, tmp_path, make_p
         for table in reversed(part.built_tables):
             spoil(connection, table)
             blocking = {(table.name, check.name) for check in table.checks if check.is_blocking}
-            (turn,) = build_part(connection, part, None, Selected((), blocking))
-            assert [(table.name, c.name) for c, finding in turn.findings if finding.passed] == []
+            turns = build_part(connection, part, None, Selected((), blocking))
+            findings = [pair for turn in turns for pair in turn.findings]
+            assert {(table.name, c.name) for c, found in findings if not found.passed} == blocking
 
     result = materialise(folder, dg.AssetSelection.assets(f"{part.name}_snapshot"))
     assert "has not passed its check" in failure_text(result)
