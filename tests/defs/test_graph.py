@@ -103,6 +103,10 @@ SPOILERS = {
     "tracker_quarantine": "insert into tracker_quarantine (line) values (1), (1)",
     "flow_warnings": "insert into flow_warnings (found) values (1), (1)",
     "missing_moves": "insert into missing_moves (position) values (1), (1)",
+    "superseded_closes": "insert into superseded_closes (event_id) values (1), (1)",
+    "pushed_values": "insert into pushed_values (subject) values ('a'), ('a')",
+    "values_pushed_with_facts": "insert into values_pushed_with_facts (event_id) values (1), (1)",
+    "missing_runs": "insert into missing_runs (repository) values ('a'), ('a')",
 }
 
 
