@@ -7,11 +7,17 @@ from pipelines.flow.series import read_series
 from tests.support.board import EXPORTS, write_exports
 from tests.support.command import closeout
 from tests.support.folder import Folder
-from tests.support.live_board import CODER
+from tests.support.live_board import CODER, on_store
 
 
 def import_(live, source, *options):
     return closeout("board", "import", source, *options, "--dir", live.folder.root)
+
+
+def refresh_without_a_board(folder):
+    """As before the board was started, when no PostgreSQL was named either."""
+    with on_store("sqlite"):
+        folder.refresh_flow()
 
 
 @pytest.fixture
@@ -27,7 +33,7 @@ def export(tmp_path):
 def test_an_import_changes_no_queue_or_chart_and_keeps_the_history_loaded_before(unstarted, export):
     live, folder = unstarted, unstarted.folder.settings.folder
     write_exports(live.folder, EXPORTS)
-    live.folder.refresh_flow()
+    refresh_without_a_board(live.folder)
 
     def published():
         return [read_queue(folder, queue) for queue in QUEUES], read_series(folder, "api")
@@ -69,7 +75,7 @@ def test_a_bad_export_starts_no_board(folder, export, tmp_path):
 
 def test_an_empty_board_keeps_the_history_that_the_warehouse_holds(unstarted):
     write_exports(unstarted.folder, EXPORTS)
-    unstarted.folder.refresh_flow()
+    refresh_without_a_board(unstarted.folder)
     assert "no longer read" in closeout("board", "init", "--dir", unstarted.folder.root).err
     unstarted.refresh()
     assert len(unstarted.folder.sql("from raw_flow_events")) == 10
@@ -124,7 +130,7 @@ def test_history_that_was_loaded_twice_or_for_another_project_stops_no_import(
         for event, project in (("e1", "api"), ("e2", "api"), ("e3", "web"))
     )
     write_exports(unstarted.folder, {"tasks": tasks_in("api", "Open"), "flow_events": events})
-    unstarted.folder.refresh_flow()
+    refresh_without_a_board(unstarted.folder)
 
     import_only("first", tasks=tasks_in("api", "Open"), flow_events=events)
     import_only("second", tasks=tasks_in("ops", "Open"))
