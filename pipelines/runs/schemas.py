@@ -7,12 +7,7 @@ import polars as pl
 
 from pipelines.core import vocabulary as words
 from pipelines.models.catalog import EXAMPLES_SHOWN, find_rows
-from pipelines.models.rules import (
-    Rule,
-    RuleSchema,
-    one_of,
-    required,
-)
+from pipelines.models.rules import Rule, RuleSchema, one_of, required
 from pipelines.producers.switchboard.points import MAX_WEIGHT
 from pipelines.producers.switchboard.schemas import error_type_matches_outcome
 from pipelines.warehouse.connection import Connection, identifier
@@ -31,23 +26,14 @@ def _of_switchboard(rule: Rule) -> Rule:
     return replace(rule, holds=~_is_switchboards | rule.holds)
 
 
+_is_well_formed = (
+    pl.when(_is_switchboards)
+    .then(_run_id.str.contains(f"^{words.RUN_ID_PATTERN}$"))
+    .otherwise(_run_id.str.starts_with(pl.col("producer") + ":"))
+)
 _SHARED_RULES = [
-    *map(required, ("run_id", "producer")),
-    _of_switchboard(
-        Rule(
-            "run_id",
-            "run_id",
-            "is not well formed",
-            _run_id.str.contains(f"^{words.RUN_ID_PATTERN}$"),
-        )
-    ),
-    Rule(
-        "run_id",
-        "run_id",
-        "does not start with its producer",
-        _is_switchboards | _run_id.str.starts_with(pl.col("producer") + ":"),
-    ),
-    *map(required, ("finished_at", "finished_on", "weight")),
+    *map(required, ("run_id", "producer", "finished_at", "finished_on", "weight")),
+    Rule("run_id", "run_id", "is not well formed for its producer", _is_well_formed),
     Rule("weight", "weight", "is out of range", pl.col("weight").is_between(1, MAX_WEIGHT)),
     _of_switchboard(one_of("surface", words.SURFACES)),
 ]
@@ -116,19 +102,11 @@ REVIEWS = RuleSchema(
 
 
 def pandera_checks(table: str, schema: RuleSchema) -> tuple[Check, ...]:
+    about = "Known words, required values and invariants, by the table's Pandera schema."
+    repeated = partial(find_rows, f"select run_id from {table} group by run_id having count(*) > 1")
     return (
-        Check(
-            "pandera_schema",
-            "Known words, required values and invariants, by the table's Pandera schema.",
-            run=partial(_broken_rules, table, schema),
-        ),
-        Check(
-            "one_row_for_each_run_id",
-            "No run is counted twice.",
-            run=partial(
-                find_rows, f"select run_id from {table} group by run_id having count(*) > 1"
-            ),
-        ),
+        Check("pandera_schema", about, run=partial(_broken_rules, table, schema)),
+        Check("one_row_for_each_run_id", "No run is counted twice.", run=repeated),
     )
 
 

@@ -1,5 +1,6 @@
 """``run_states``: for each run id of any producer, the one close that counts, and the sweep."""
 
+import re
 from datetime import datetime
 
 import polars as pl
@@ -33,18 +34,25 @@ _LINKED_CLOSES = """
         finished_at as written_at
     from linked_closes
 """
-_LINKED_SOURCES = {
-    **{name: [name] for name in ("run_id", "producer", "event_id", "deadline_at")},
-    "state": ["place", "kind", "deadline_at"],
-    "waiting_since_at": ["finished_at"],
-    "is_conflict": ["outcome", "is_final"],
-    "conflicting_event_id": ["event_id"],
-    "conflicting_outcome": ["outcome"],
+_SOURCES = {
+    "run_id": "linked_closes.run_id raw_closes.run_id raw_run_points.run_id",
+    "producer": "linked_closes.producer",
+    "state": """
+        linked_closes.place linked_closes.kind linked_closes.deadline_at raw_closes.is_provisional
+        raw_closes.is_restarting raw_closes.restart_until_at raw_run_points.run_id
+        raw_live_lists.run_ids raw_quarantine.run_id refresh_clock.clock_at
+        unloaded_events.is_withdrawn raw_unloaded_files.file superseded_closes.event_id
+    """,
+    "event_id": "linked_closes.event_id raw_closes.event_id raw_run_points.event_id",
+    "deadline_at": "linked_closes.deadline_at raw_closes.restart_until_at raw_closes.finished_at",
+    "waiting_since_at": "linked_closes.finished_at raw_closes.written_at raw_closes.finished_at",
+    "is_live": "raw_live_lists.run_ids",
+    "is_quarantined": "raw_quarantine.run_id",
+    "is_conflict": "linked_closes.outcome linked_closes.is_final raw_closes.status",
+    "conflicting_event_id": "linked_closes.event_id raw_closes.event_id",
+    "conflicting_outcome": "linked_closes.outcome raw_closes.status",
 }
-LINEAGE: Lineage = {
-    name: [*sources, *(("linked_closes", column) for column in _LINKED_SOURCES.get(name, ()))]
-    for name, sources in switchboard.STATE_LINEAGE.items()
-}
+LINEAGE: Lineage = {name: re.findall(r"(\w+)\.(\w+)", text) for name, text in _SOURCES.items()}
 
 _kind, _outcome, _deadline = pl.col("kind"), pl.col("outcome"), pl.col("deadline_at")
 _BEST_FIRST = (

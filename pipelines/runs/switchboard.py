@@ -28,28 +28,6 @@ _QUARANTINED_IDS = f"""
     select distinct run_id from raw_quarantine {less_the_unloaded("raw_quarantine")}
     where resolved_at is null
 """
-STATE_LINEAGE: Lineage = {
-    "run_id": [("raw_closes", "run_id"), ("raw_run_points", "run_id")],
-    "producer": [],
-    "state": [
-        *(("raw_closes", c) for c in ("is_provisional", "is_restarting", "restart_until_at")),
-        ("raw_run_points", "run_id"),
-        ("raw_live_lists", "run_ids"),
-        ("raw_quarantine", "run_id"),
-        ("refresh_clock", "clock_at"),
-        ("unloaded_events", "is_withdrawn"),
-        ("raw_unloaded_files", "file"),
-        ("superseded_closes", "event_id"),
-    ],
-    "event_id": [("raw_closes", "event_id"), ("raw_run_points", "event_id")],
-    "deadline_at": [("raw_closes", "restart_until_at"), ("raw_closes", "finished_at")],
-    "waiting_since_at": [("raw_closes", "written_at"), ("raw_closes", "finished_at")],
-    "is_live": [("raw_live_lists", "run_ids")],
-    "is_quarantined": [("raw_quarantine", "run_id")],
-    "is_conflict": [("raw_closes", "status")],
-    "conflicting_event_id": [("raw_closes", "event_id")],
-    "conflicting_outcome": [("raw_closes", "status")],
-}
 
 
 @dataclass(frozen=True)
