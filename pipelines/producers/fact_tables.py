@@ -21,7 +21,7 @@ ARROW_TYPES = {
     "boolean": pa.bool_(),
     "timestamp": pa.timestamp("ms"),
 }
-_SQL_TYPES = {
+_SQL_TYPES: dict[type, str] = {
     inspect.StrType: "varchar",
     inspect.LiteralType: "varchar",
     inspect.IntType: "bigint",
