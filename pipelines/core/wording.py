@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from pipelines.core.text import counted
 from pipelines.core.vocabulary import (
     ERROR_TYPES,
     OTHER_ERROR_TYPES,
@@ -82,3 +83,29 @@ def unattributed_notice(data: Mapping[str, Any]) -> str | None:
         f"{data['unattributedTokens']:,} tokens belong to no known run. They are in the spend"
         " totals, and in no figure for each run."
     )
+
+
+def left_out(count: int, noun: str) -> str:
+    return f"leaves out {counted(count, noun)} with no cost" if count else ""
+
+
+def part_of(part: int, whole: int, noun: str) -> str:
+    """For a figure that rests on only some of its runs."""
+    return f"from {part:,} of {whole:,} {noun}" if 0 < part < whole else ""
+
+
+def spend_caveat(unpriced_tokens: int, unpriced_runs: int, no_run: Mapping[str, Any] | None) -> str:
+    """What a sum of dollars leaves out, and how much of it has no run."""
+    parts = [
+        left_out(unpriced_runs, "run"),
+        f"{counted(unpriced_tokens, 'token')} unpriced" if unpriced_tokens else "",
+        f"includes {dollars(no_run['dollars'])} with no run"
+        if no_run and no_run["dollars"]
+        else "",
+    ]
+    return "; ".join(filter(None, parts))
+
+
+def state_counts(data: Mapping[str, Any]) -> str:
+    states = ", ".join(f"{n:,} {key}" for key, n in data.items() if key in STATES and n) or "none"
+    return f"Runs by state: {states}; {counted(data['conflicts'], 'conflict')}."

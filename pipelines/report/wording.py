@@ -6,11 +6,14 @@ from typing import Any
 
 from pipelines.core.text import counted
 from pipelines.core.times import from_ms, parse_ms
-from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, STATES
+from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
 from pipelines.core.wording import dollars
+from pipelines.core.wording import left_out as left_out
+from pipelines.core.wording import part_of as part_of
+from pipelines.core.wording import spend_caveat as spend_caveat
+from pipelines.core.wording import state_counts as state_counts
 from pipelines.report.scope import FILTERS
 from pipelines.report.shapes.report import (
-    DataCounts,
     FilterName,
     Filters,
     Has,
@@ -19,7 +22,7 @@ from pipelines.report.shapes.report import (
     UnknownFilter,
 )
 from pipelines.report.shapes.system import TileKey
-from pipelines.report.shapes.usage import Cost, Spend, TokenKey, WithoutRun
+from pipelines.report.shapes.usage import Cost, Spend, TokenKey
 from pipelines.warehouse.snapshots import STALE_AFTER
 
 TILE_TITLES: dict[TileKey, str] = {
@@ -131,27 +134,6 @@ def is_recorded(values: Iterable[str]) -> bool:
     return any(value != NOT_RECORDED for value in values)
 
 
-def left_out(count: int, noun: str) -> str:
-    return f"leaves out {counted(count, noun)} with no cost" if count else ""
-
-
-def part_of(part: int, whole: int, noun: str) -> str:
-    """For a figure that rests on only some of its runs."""
-    return f"from {part:,} of {whole:,} {noun}" if 0 < part < whole else ""
-
-
-def spend_caveat(unpriced_tokens: int, unpriced_runs: int, no_run: WithoutRun | None) -> str:
-    """What a sum of dollars leaves out, and how much of it has no run."""
-    parts = [
-        left_out(unpriced_runs, "run"),
-        f"{counted(unpriced_tokens, 'token')} unpriced" if unpriced_tokens else "",
-        f"includes {dollars(no_run['dollars'])} with no run"
-        if no_run and no_run["dollars"]
-        else "",
-    ]
-    return "; ".join(filter(None, parts))
-
-
 def total_caveat(cost: Cost) -> str:
     return spend_caveat(cost["unpricedTokens"], cost["unpricedRuns"], cost.get("withoutRun"))
 
@@ -164,8 +146,3 @@ def without_run_notice(spend: Spend) -> str | None:
         f"Spend with no run: {counted(no_run['tokens'], 'token')}, {cost}."
         " It is in the spend totals, and in no figure for each run."
     )
-
-
-def state_counts(data: DataCounts) -> str:
-    states = ", ".join(f"{n:,} {key}" for key, n in data.items() if key in STATES and n) or "none"
-    return f"Runs by state: {states}; {counted(data['conflicts'], 'conflict')}."
