@@ -9,9 +9,55 @@ from pipelines.core.errors import CloseoutError
 BOARD_URL_VARIABLE = "CLOSEOUT_BOARD_URL"
 
 
+class _Place:
+    """An attribute of a data folder: the path of that name inside it."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, folder: "DataFolder", _owner: type) -> Path:
+        return folder.root / self._name
+
+
 @dataclass(frozen=True)
 class DataFolder:
     root: Path
+
+    # Input
+    settings_file = _Place("closeout.toml")
+    inbox = _Place("inbox")
+    received = _Place("inbox/received")
+    tracker = _Place("tracker")
+    user_models = _Place("sql")
+
+    # State that cannot be rebuilt
+    warehouse = _Place("warehouse.duckdb")
+    forgotten = _Place("forgotten.json")
+    saved_unloads = _Place("unloaded.json")
+    source_state = _Place("sources")
+    site_state = _Place(".site.json")
+    alert_store = _Place("alerts.sqlite")
+    delivery_store = _Place("delivery.sqlite")
+    board_store = _Place("board.sqlite")
+    board_marker = _Place(".board")  # Names the kind of store, so that a lost board is an error.
+    demo_marker = _Place(".synthetic-demo.json")
+
+    # Output, caches and history
+    snapshots = _Place("snapshots")
+    builds = _Place(".builds")
+    seal = _Place(".builds/seal")
+    refresh_record = _Place(".builds/refresh.json")
+    last_refresh = _Place(".last_refresh.json")
+    backups = _Place("backups")
+    dagster_home = _Place("dagster")
+
+    # Locks, and notes of work in progress
+    lock_file = _Place("warehouse.lock")
+    last_refresh_lock = _Place(".last_refresh.lock")
+    claims = _Place(".claims")
+    delivery_leases = _Place(".leases")
+    restore_marker = _Place(".restoring")
+    being_forgotten = _Place(".forgetting.json")
 
     @classmethod
     def locate(cls, directory: Path | str | None = None) -> "DataFolder":
@@ -23,145 +69,21 @@ class DataFolder:
         return cls(root)
 
     @property
-    def settings_file(self) -> Path:
-        return self.root / "closeout.toml"
-
-    @property
-    def inbox(self) -> Path:
-        return self.root / "inbox"
-
-    @property
-    def received(self) -> Path:
-        return self.inbox / "received"
-
-    @property
-    def tracker(self) -> Path:
-        return self.root / "tracker"
-
-    @property
-    def warehouse(self) -> Path:
-        return self.root / "warehouse.duckdb"
-
-    @property
-    def builds(self) -> Path:
-        return self.root / ".builds"
-
-    @property
-    def seal(self) -> Path:
-        return self.builds / "seal"
-
-    @property
-    def refresh_record(self) -> Path:
-        return self.builds / "refresh.json"
-
-    @property
-    def lock_file(self) -> Path:
-        return self.root / "warehouse.lock"
-
-    @property
-    def last_refresh(self) -> Path:
-        return self.root / ".last_refresh.json"
-
-    @property
-    def last_refresh_lock(self) -> Path:
-        return self.root / ".last_refresh.lock"
-
-    @property
-    def restore_marker(self) -> Path:
-        return self.root / ".restoring"
-
-    @property
-    def forgotten(self) -> Path:
-        return self.root / "forgotten.json"
-
-    @property
-    def saved_unloads(self) -> Path:
-        return self.root / "unloaded.json"
-
-    @property
-    def being_forgotten(self) -> Path:
-        return self.root / ".forgetting.json"
-
-    @property
-    def site_state(self) -> Path:
-        return self.root / ".site.json"
-
-    @property
-    def claims(self) -> Path:
-        return self.root / ".claims"
-
-    @property
-    def alert_store(self) -> Path:
-        return self.root / "alerts.sqlite"
-
-    @property
-    def delivery_store(self) -> Path:
-        return self.root / "delivery.sqlite"
-
-    @property
-    def board_store(self) -> Path:
-        return self.root / "board.sqlite"
-
-    @property
-    def board_marker(self) -> Path:
-        """It names the kind of store, so that a lost board is an error and opens no door."""
-        return self.root / ".board"
-
-    @property
     def has_board(self) -> bool:
         is_set = bool(os.environ.get(BOARD_URL_VARIABLE, "").strip())
         return is_set or self.board_marker.exists() or self.board_store.exists()
 
     @property
-    def delivery_leases(self) -> Path:
-        return self.root / ".leases"
-
-    @property
-    def demo_marker(self) -> Path:
-        return self.root / ".synthetic-demo.json"
-
-    @property
     def is_demo(self) -> bool:
         return self.demo_marker.exists()
-
-    @property
-    def source_state(self) -> Path:
-        return self.root / "sources"
-
-    @property
-    def user_models(self) -> Path:
-        return self.root / "sql"
-
-    @property
-    def backups(self) -> Path:
-        return self.root / "backups"
-
-    @property
-    def dagster_home(self) -> Path:
-        return self.root / "dagster"
-
-    @property
-    def snapshots(self) -> Path:
-        return self.root / "snapshots"
 
     def refuse_to_overwrite(self, output: Path) -> None:
         """An export must not land on the folder's own files, nor be loaded back from the inbox."""
         target = output.resolve()
-        own = (
-            self.inbox,
-            self.tracker,
-            self.snapshots,
-            self.builds,
-            self.dagster_home,
-            self.source_state,
-            self.backups,
-        )
-        is_state = (
-            target.name.startswith(
-                ("warehouse.", "closeout.toml", "forgotten.json", "unloaded.json")
-            )
-            or ".sqlite" in target.name
-        )
+        inputs = (self.inbox, self.tracker, self.source_state)
+        own = (*inputs, self.snapshots, self.builds, self.dagster_home, self.backups)
+        state_files = ("warehouse.", "closeout.toml", "forgotten.json", "unloaded.json")
+        is_state = target.name.startswith(state_files) or ".sqlite" in target.name
         if any(map(target.is_relative_to, own)) or (target.parent == self.root and is_state):
             raise CloseoutError(f"{output} is one of Closeout's own places. Write somewhere else.")
 

@@ -99,6 +99,6 @@ def _bad_rows(loaded: Connection, may_skip: bool) -> list[str]:
     if bad and not may_skip:
         raise CloseoutError(
             f"Nothing was imported, for {counted(len(bad), 'bad row')}."
-            f" {'; '.join(bad[:ROWS_NAMED])}. Mend the export, or give --skip-bad-rows."
+            f" {'; '.join(bad[:ROWS_NAMED])}. Fix the export, or give --skip-bad-rows."
         )
     return bad

@@ -9,15 +9,17 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.forgetting.erasing.rewriting import Change
 from pipelines.ingest.json_text import is_json, parse_json
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.prose import is_quotable, kept_run_id, looks_like_an_id, text_digest
+from pipelines.operations.run_titles import AgentNames, find_run_titles
 from pipelines.producers.adapter import without_quoted_input
 from pipelines.producers.bundles import decode_bundle
 from pipelines.producers.fact_tables import FACT_TABLES
-from pipelines.producers.facts import Fact
+from pipelines.producers.facts import Close, Fact
 from pipelines.producers.recognition import is_foreign
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 from pipelines.producers.switchboard.trimming import trimmed_line
@@ -29,6 +31,8 @@ from pipelines.producers.text_columns import (
     Rules,
     without_prose,
 )
+from pipelines.warehouse.connection import Connection, table_names
+from pipelines.warehouse.frames import batches
 
 _RULES: dict[str, Rules] = {
     **dict.fromkeys(SWITCHBOARD_TABLES, SWITCHBOARD_RULES),
@@ -57,13 +61,33 @@ class TextRemover:
         self.replacements: dict[str, str] = {}
         self.quoted: set[str] = set()  # Those that a warning or an alert may have repeated.
 
-    def change_for(self, table: str) -> Change | None:
+    def examine(self, warehouse: Connection, folder: DataFolder) -> AgentNames:
+        """Note every text that the warehouse will lose. Returns its runs' corrected agent names."""
+        agents, titles = find_run_titles(warehouse, folder)
+        self.replacements |= titles
+        self.quoted |= {title for title in titles if " " in title}
+        for table in table_names(warehouse):
+            if change := self.change_for(table, agents):
+                for rows in batches(warehouse, f"from {table}"):
+                    change(rows)
+        return agents
+
+    def change_for(self, table: str, agents: AgentNames) -> Change | None:
         if table in _RULES:
-            rules = {path: partial(self._apply, rule) for path, rule in _RULES[table].items()}
-            return partial(without_prose, rules=rules)
+            return partial(self._facts, table, agents)
         if table in _QUARANTINES:
             return self._entries
         return self._refusals if table in _LEDGERS else None
+
+    def _facts(self, table: str, agents: AgentNames, rows: pl.DataFrame) -> pl.DataFrame:
+        if table == "raw_run_facts" and agents:
+            stored = pl.col("default_agent")
+            renamed = pl.col("run_id").replace_strict(
+                agents, default=stored, return_dtype=pl.String
+            )
+            rows = rows.with_columns(default_agent=renamed)
+        rules = {path: partial(self._apply, rule) for path, rule in _RULES[table].items()}
+        return without_prose(rows, rules)
 
     def _apply(self, rule: Callable[[str], str], text: str) -> str:
         if (kept := rule(text)) != text:
@@ -123,12 +147,14 @@ def _may_be_quoted(value: str) -> bool:
     )
 
 
-def line_without_prose(line: bytes) -> bytes:
+def line_without_prose(line: bytes, agents: AgentNames) -> bytes:
     """Of a file that Closeout pulled or received. A line without prose keeps its bytes."""
     with suppress(BadEventError):
         cleaned = trimmed_line(line) or line
         if bundle := decode_bundle(line):
             for fact in bundle.facts:
+                if isinstance(fact, Close):
+                    fact.default_agent = agents.get(fact.run_id or "", fact.default_agent)
                 _remove_prose(fact)
             cleaned = msgspec.json.encode(bundle)
         elif is_foreign(line):

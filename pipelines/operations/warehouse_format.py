@@ -8,9 +8,10 @@ import duckdb
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
+from pipelines.forgetting.erasing.rewriting import read_every_block
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.unloaded_facts import limit_earlier_unloads
-from pipelines.operations.kept_prompts import drop_kept_prompts
+from pipelines.operations.private_text import remove_private_text
 from pipelines.producers.formats import RAW_TABLES
 from pipelines.warehouse.access import (
     DAMAGE_ADVICE,
@@ -33,55 +34,49 @@ from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.lock import writer_lock
 
 
-def _drop_built_tables(connection: Connection) -> None:
+def _to_format_2(connection: Connection) -> None:
     """Format 1 built its tables in the warehouse itself."""
     raw = [name for name in table_names(connection) if name.startswith("raw_")]
     drop_all_but(connection, "warehouse", [*raw, "warehouse_format", "build_log"])
 
 
-def _widen_the_ledger(connection: Connection) -> None:
+def _to_format_3(connection: Connection) -> None:
     """Format 2 read one format, with no options."""
     for column in ("format", "reading"):
         connection.execute(f"alter table if exists raw_file_reads add column {column} varchar")
 
 
-def _know_contents_and_posts(connection: Connection) -> None:
+def _to_format_4(connection: Connection) -> None:
     """Format 3 knew a file by its name alone, and read neither `reviewPost` nor `updated_at`."""
-    added = {
-        "raw_closes": ("is_review_posted boolean", "posted_head varchar"),
-        "raw_file_reads": ("checksum bigint",),
-        "raw_tasks": ("updated_at timestamp",),
-    }
-    for table, columns in added.items():
-        for column in columns:
-            connection.execute(f"alter table if exists {table} add column {column}")
-    if "raw_quarantine" not in table_names(connection):
-        return
-    connection.execute(
-        "create or replace table raw_quarantine as"
-        " select *, content is not null as is_trimmed, false as is_dismissed from raw_quarantine"
-    )
     connection.execute("""
-        create or replace table raw_unloaded_files as
-        select
-            *, 0::bigint as from_event_id,
-            (select max(load_id) from raw_file_reads where file = unloaded.file) as content_load_id,
-            null::varchar as copy_of
-        from raw_unloaded_files as unloaded
-    """)
-
-
-def _take_in_the_tracker(connection: Connection) -> None:
-    """Format 3 had a ledger and a quarantine of its own for the tracker's exports."""
-    connection.execute("""
+        alter table if exists raw_closes add column is_review_posted boolean;
+        alter table if exists raw_closes add column posted_head varchar;
+        alter table if exists raw_tasks add column updated_at timestamp;
+        alter table if exists raw_file_reads add column checksum bigint;
         alter table if exists raw_file_reads add column tracker_table varchar;
         alter table if exists raw_file_reads add column refusal varchar;
-        alter table if exists raw_quarantine add column tracker_table varchar;
-        alter table if exists raw_quarantine add column row_id varchar;
-        alter table if exists raw_quarantine add column row_key varchar;
     """)
-    if "raw_tracker_files" not in table_names(connection):
-        return
+    if "raw_quarantine" in table_names(connection):
+        connection.execute("""
+            create or replace table raw_quarantine as
+            select
+                *, content is not null as is_trimmed, false as is_dismissed,
+                null::varchar as tracker_table, null::varchar as row_id, null::varchar as row_key
+            from raw_quarantine;
+
+            create or replace table raw_unloaded_files as
+            select
+                *, 0::bigint as from_event_id,
+                (select max(load_id) from raw_file_reads where file = u.file) as content_load_id,
+                null::varchar as copy_of
+            from raw_unloaded_files as u
+        """)
+    if "raw_tracker_files" in table_names(connection):
+        _merge_tracker_ledger(connection)
+
+
+def _merge_tracker_ledger(connection: Connection) -> None:
+    """Format 3 had a ledger and a quarantine of its own for the tracker's exports."""
     for table in LEDGER_TABLES.values():  # The tracker may have been loaded alone.
         connection.execute(f"create table if not exists {table.definition}")
     connection.execute("""
@@ -100,11 +95,6 @@ def _take_in_the_tracker(connection: Connection) -> None:
         drop table raw_tracker_files;
         drop table raw_tracker_quarantine;
     """)
-
-
-def _to_format_4(connection: Connection) -> None:
-    _know_contents_and_posts(connection)
-    _take_in_the_tracker(connection)
 
 
 def _add_declared_columns(connection: Connection) -> None:
@@ -139,8 +129,8 @@ def _to_format_5(connection: Connection) -> None:
 # MIGRATIONS[0] turns format 1 into format 2, and so on. Only raw tables need one: all others are
 # rebuilt. Add a fixture to tests/operations/formats with each.
 MIGRATIONS: list[Callable[[Connection], None]] = [
-    _drop_built_tables,
-    _widen_the_ledger,
+    _to_format_2,
+    _to_format_3,
     _to_format_4,
     _to_format_5,
 ]
@@ -167,6 +157,7 @@ def prepare_warehouse(folder: DataFolder, *, search_for_damage: bool = True) -> 
     """Make the warehouse ready to open for writing. The caller holds the writer's lock."""
     refuse_if_lost(folder)
     if not has_warehouse(folder):
+        remove_private_text(folder)  # A reset may have set an old warehouse aside, unmigrated.
         # Created aside, so that a kill cannot leave a file that looks damaged.
         with drafted(folder.warehouse) as draft, connect(draft) as connection:
             create_bookkeeping(connection, format_version())
@@ -201,7 +192,8 @@ def _inspect(folder: DataFolder, search_for_damage: bool) -> int:
             version = int(scalar(connection, "select version from warehouse_format"))
             refuse_newer(version, folder.warehouse)
             if search_for_damage:
-                _read_raw_tables(connection)
+                raw = (name for name in table_names(connection) if name.startswith("raw_"))
+                read_every_block(connection, raw)
             return version
     except duckdb.Error as error:
         reason = str(error).splitlines()[0]
@@ -218,18 +210,10 @@ def _inspect(folder: DataFolder, search_for_damage: bool) -> int:
         ) from error
 
 
-def _read_raw_tables(connection: Connection) -> None:
-    """DuckDB checks a block only as it reads it: after a load has written, or never."""
-    for name in table_names(connection):
-        if name.startswith("raw_"):
-            scalar(connection, f"select max(hash(*columns(*))) from {identifier(name)}")
-
-
 def _migrate(folder: DataFolder, version: int) -> None:
     with connect_to_warehouse(folder) as connection:
         connection.execute("checkpoint")  # So that the one file is the whole warehouse.
-    if version < 5:  # Before the copy, which must not keep them either.
-        drop_kept_prompts(folder)
+    remove_private_text(folder)  # Before the copy, which must not keep that text either.
     folder.backups.mkdir(exist_ok=True)
     with drafted(folder.backups / f"warehouse-format-{version}.duckdb") as draft:
         shutil.copyfile(folder.warehouse, draft)

@@ -1,8 +1,11 @@
 """The upgrade that removes the titles which earlier releases stored as agents' names."""
 
-from pipelines.operations.run_titles import remove_run_titles
+from pipelines.operations.private_text import remove_private_text
+from pipelines.operations.run_titles import find_run_titles
+from pipelines.operations.warehouse_format import create_bookkeeping
 from pipelines.producers.bundles import as_lines, bundled
 from pipelines.producers.facts import Close
+from pipelines.warehouse.connection import connect
 from tests.support.cases import SECRET, content_of
 from tests.support.events import T0
 from tests.support.memory import Memory
@@ -25,6 +28,9 @@ def bundle(number, name):
 
 def test_titles_go_and_names_and_runs_stay(tmp_path):
     memory = Memory(tmp_path)
+    folder = memory.settings.folder
+    memory.connection = connect(folder.warehouse)
+    create_bookkeeping(memory.connection, 4)
     # Without `display_title` these load as earlier releases loaded every run.
     kept = memory.write("kept.jsonl", content_of([run(1, SECRET), run(2, "a name of many words")]))
     common = [run(number, LONG_NAME) for number in range(10, 15)]
@@ -37,7 +43,11 @@ def test_titles_go_and_names_and_runs_stay(tmp_path):
     titled = run(1, SECRET, display_title=SECRET, path=".github/workflows/agent.yml")
     kept.write_bytes(content_of([titled, run(2, "a name of many words")]))
 
-    renamed = [remove_run_titles(memory.connection, memory.settings.folder) for _ in range(2)]
+    renamed = [find_run_titles(memory.connection, folder)[1]]
+    memory.connection.close()
+    remove_private_text(folder)
+    memory.connection = connect(folder.warehouse)
+    renamed.append(find_run_titles(memory.connection, folder)[1])
 
     assert renamed == [{"secret": "agent", TITLE.lower(): "unknown", "fix.yml": "fix"}, {}]
     assert {int(row["run_id"][7:]): row["agent"] for row in memory.build().rows("runs")} == {

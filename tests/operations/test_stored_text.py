@@ -21,8 +21,8 @@ FACTS = [
 @pytest.mark.parametrize("fact", FACTS, ids=["span", "call"])
 def test_a_row_and_its_received_line_lose_the_same_text(fact):
     kind = type(fact)
-    row = TextRemover().change_for(FACT_TABLES[kind].table.name)(as_frame(kind, [fact]))
-    line = line_without_prose(msgspec.json.encode({"closeoutFacts": 1, "facts": [fact]}))
+    row = TextRemover().change_for(FACT_TABLES[kind].table.name, {})(as_frame(kind, [fact]))
+    line = line_without_prose(msgspec.json.encode({"closeoutFacts": 1, "facts": [fact]}), {})
 
     assert b"secret" not in line
     assert row.to_dicts() == as_frame(kind, decode_bundle(line).facts).to_dicts()

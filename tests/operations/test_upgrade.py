@@ -5,17 +5,24 @@ formats/backup-2.tar.gz is that release's backup of both SQLite stores and a tra
 """
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
 
 from pipelines.delivery.store import open_delivery_store
+from pipelines.forgetting.erasing.search import holds
+from pipelines.forgetting.erasing.steps import ask_to_forget, forgetting
 from pipelines.notify.outbox import open_outbox
+from pipelines.operations.reset import reset
 from pipelines.operations.restore import restore
+from pipelines.operations.warehouse_format import prepare_warehouse
 from pipelines.producers.formats import RAW_TABLES
+from pipelines.warehouse.connection import connect, scalar
 from tests.support.command import closeout
 from tests.support.folder import AS_OF, Folder, assert_holds
+from tests.support.memory import CLOCK
 from tests.support.server import client_on
 
 PROMPT = b"unannounced-pricing"
@@ -66,6 +73,25 @@ def test_a_refresh_reads_again_what_was_quarantined_whole_and_drops_its_text(rel
     assert folder.report()["data"]["quarantined"] == 2
     assert holding_the_prompt(folder.root) == []
     assert len([row for row in folder.rows("quarantine") if row["content"]]) == 1
+
+
+def test_a_warehouse_that_a_reset_set_aside_loses_its_text_and_a_forgotten_person(released):
+    folder = Folder(released / "data")
+    (named,) = folder.sql("select max(requester) as person, count(*) as closes from raw_closes")
+    copy = reset(folder.settings.folder, print) / "warehouse.duckdb"
+    shutil.rmtree(folder.inbox)
+    assert PROMPT in copy.read_bytes()
+
+    prepare_warehouse(folder.settings.folder)
+    assert holding_the_prompt(folder.root) == []
+    assert holds(copy, [named["person"]])
+
+    ask_to_forget(folder.settings, named["person"], print)
+    with forgetting(folder.settings, CLOCK):
+        assert holds(copy, [named["person"]]) is False
+    with connect(copy) as old:
+        assert scalar(old, "from warehouse_format") == 2
+        assert scalar(old, "select count(*) from raw_closes") == named["closes"]
 
 
 def test_its_backup_restores(released):

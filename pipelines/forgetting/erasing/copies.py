@@ -9,10 +9,11 @@ import duckdb
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
+from pipelines.forgetting.erasing.rewriting import read_every_block
 from pipelines.forgetting.erasing.search import holds
-from pipelines.forgetting.erasing.warehouse import rewrite, rows_that_name
+from pipelines.forgetting.erasing.warehouse import clean_warehouse
 from pipelines.forgetting.people import Forgotten
-from pipelines.warehouse.connection import connect, identifier, scalar, table_names
+from pipelines.warehouse.connection import connect, table_names
 
 
 def warehouse_copies(folder: DataFolder) -> list[Path]:
@@ -37,11 +38,7 @@ def clean_copies(settings: Settings, forgotten: Forgotten, ids: Sequence[str]) -
     if ids:
         refuse_unreadable_copies(folder)
     for path in filter(_is_readable, warehouse_copies(folder)):
-        with connect(path) as copy:
-            copy.execute("checkpoint")  # So that the one file is the whole warehouse.
-            is_due = ids or rows_that_name(copy, forgotten, settings)
-        if is_due:
-            rewrite(path, forgotten, settings)
+        clean_warehouse(path, forgotten, settings, always=bool(ids))
     for draft in folder.backups.glob(".warehouse-format-*.draft*"):
         draft.unlink()
     for reset in map(DataFolder, folder.backups.glob("reset-*") if ids else ()):
@@ -55,8 +52,7 @@ def clean_copies(settings: Settings, forgotten: Forgotten, ids: Sequence[str]) -
 def _is_readable(path: Path) -> bool:
     try:
         with connect(path, read_only=True) as copy:
-            for name in table_names(copy):
-                scalar(copy, f"select max(hash(*columns(*))) from {identifier(name)}")
+            read_every_block(copy, table_names(copy))
     except duckdb.Error:
         return False
     return True

@@ -1,12 +1,12 @@
 """Rewrite a DuckDB file as a new file, since an update leaves the old values in freed blocks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 
-from pipelines.warehouse.connection import Connection, connect, identifier, literal
+from pipelines.warehouse.connection import Connection, connect, identifier, literal, scalar
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.frames import append, batches
 
@@ -14,19 +14,15 @@ Change = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Connection]:
-    with connect() as connection:
-        connection.execute(f"attach {literal(path)} as old (read_only); use old")
-        yield connection
-
-
-@contextmanager
 def rewriting(path: Path) -> Iterator[Connection]:
     """The file is `old`. The block fills the empty tables of `new`, which then replaces it."""
-    with drafted(path) as draft, reading(path) as connection:
-        connection.execute(
-            f"attach {literal(draft)} as new; copy from database old to new (schema)"
-        )
+    if Path(f"{path}.wal").exists():  # The old file's log must not outlive it.
+        with connect(path) as connection:
+            connection.execute("checkpoint")
+    with drafted(path) as draft, connect() as connection:
+        connection.execute(f"attach {literal(path)} as old (read_only); use old")
+        connection.execute(f"attach {literal(draft)} as new")
+        connection.execute("copy from database old to new (schema)")
         yield connection
         connection.execute("use memory; detach new; detach old")
 
@@ -40,3 +36,9 @@ def copy_rows(connection: Connection, table: str, change: Change | None) -> None
     for rows in batches(connection, f"from old.{name}"):
         append(connection, table, change(rows))
     connection.execute("use old")
+
+
+def read_every_block(connection: Connection, tables: Iterable[str]) -> None:
+    """Raises for a damaged table. DuckDB checks a block only when it reads that block."""
+    for name in tables:
+        scalar(connection, f"select max(hash(*columns(*))) from {identifier(name)}")

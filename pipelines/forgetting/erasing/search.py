@@ -10,23 +10,23 @@ from pipelines.core.settings import Settings
 from pipelines.forgetting.erasing.files import own_files
 from pipelines.forgetting.people import spellings
 from pipelines.ingest.compression import UNPACKING_ERRORS, open_unpacked
-from pipelines.warehouse.connection import connect, identifier, literal, table_names
+from pipelines.warehouse.connection import Connection, connect, identifier, literal, table_names
 
 _CHUNK_BYTES = 4 * 1024 * 1024
 _OVERLAP_BYTES = 4096  # More than the longest spelling of an id.
 
 
-def users_files_with(settings: Settings, ids: Sequence[str], loaded: Sequence[str]) -> list[Path]:
-    """``loaded`` has the ledger's names of files, which may be anywhere."""
+def users_files_with(settings: Settings, ids: Sequence[str], warehouse: Connection) -> list[Path]:
+    """Searches the data folder, the inputs, and every other file that the ledger names."""
     folder = settings.folder
     own_folders = [folder.builds, folder.snapshots, folder.dagster_home, settings.parquet_dir]
     rewritten = {path for path, _ in own_files(folder)} | {folder.being_forgotten}
     own_stores = (folder.warehouse, folder.alert_store, folder.delivery_store, folder.board_store)
     roots = [folder.root, folder.tracker, folder.inbox, *settings.input_paths]
-    found = {
-        *(path for root in roots for path in (root, *root.rglob("*"))),
-        *(folder.root / name for name in loaded),
-    }
+    found = {path for root in roots for path in (root, *root.rglob("*"))}
+    if "raw_file_reads" in table_names(warehouse):
+        loaded = warehouse.execute("select distinct file from raw_file_reads").fetchall()
+        found |= {folder.root / name for (name,) in loaded}
 
     def is_closeouts(path: Path) -> bool:
         place = path.relative_to(folder.backups).parts[0] if folder.backups in path.parents else ""

@@ -24,7 +24,7 @@ from pipelines.forgetting.erasing.copies import clean_copies, refuse_unreadable_
 from pipelines.forgetting.erasing.files import clean_own_files
 from pipelines.forgetting.erasing.search import users_files_with
 from pipelines.forgetting.erasing.traces import clean_history, clean_messages, clean_verdicts
-from pipelines.forgetting.erasing.warehouse import rewrite, rows_that_name
+from pipelines.forgetting.erasing.warehouse import clean_warehouse, count_rows_to_erase
 from pipelines.forgetting.people import (
     FORGOTTEN,
     NOBODY,
@@ -36,8 +36,7 @@ from pipelines.forgetting.people import (
     unfinished,
 )
 from pipelines.operations.warehouse_format import open_warehouse, prepare_warehouse
-from pipelines.warehouse.access import connect_to_warehouse
-from pipelines.warehouse.connection import Connection, records, table_names
+from pipelines.warehouse.connection import records
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, REVIEWS_PART, open_snapshot
 
@@ -71,21 +70,15 @@ def ask_to_forget(
         # What would stop the work half-way fails here, before anything has changed.
         refuse_unreadable_copies(folder)
         on_board = folder.has_board and is_on_board(settings, alone)
-        rows = rows_that_name(warehouse, alone, settings)
+        rows = count_rows_to_erase(warehouse, alone, settings)
         files = clean_own_files(folder, alone, Unfinished(ids), dry_run=True)
-        users_files = users_files_with(settings, ids, _loaded_files(warehouse))
+        users_files = users_files_with(settings, ids, warehouse)
         if not dry_run:
             work = unfinished(folder) or Unfinished()
             note_unfinished(folder, replace(work, ids=sorted({*work.ids, *ids})))
     quarantined, given = (rows.pop(name, 0) for name in ("raw_quarantine", "raw_file_values"))
     tracker_rows = sum(rows.pop(name, 0) for name in RAW_TRACKER_TABLES)
-    return Found(sum(rows.values()), quarantined, given, files, tracker_rows, on_board, users_files)
-
-
-def _loaded_files(warehouse: Connection) -> list[str]:
-    if "raw_file_reads" not in table_names(warehouse):
-        return []
-    return [row["file"] for row in records(warehouse, "select distinct file from raw_file_reads")]
+    return Found(rows.total(), quarantined, given, files, tracker_rows, on_board, users_files)
 
 
 @contextmanager
@@ -124,11 +117,7 @@ def _retained_from(settings: Settings, clock: datetime) -> int:
 def _clear(settings: Settings, forgotten: Forgotten, work: Unfinished) -> None:
     folder = settings.folder
     prepare_warehouse(folder)
-    with connect_to_warehouse(folder) as warehouse:
-        warehouse.execute("checkpoint")  # So that the one file is the whole warehouse.
-        is_due = work.ids or rows_that_name(warehouse, forgotten, settings)
-    if is_due:
-        rewrite(folder.warehouse, forgotten, settings)
+    clean_warehouse(folder.warehouse, forgotten, settings, always=bool(work.ids))
     folder.seal.unlink(missing_ok=True)  # So the build files are thrown away.
     clean_own_files(folder, forgotten, work)
     for draft in folder.snapshots.rglob(".*.draft*"):
@@ -149,29 +138,24 @@ def _is_published_anew(settings: Settings) -> bool:
         return False
     for part in (FLOW_PART, DELIVERY_PART) if is_someone_half_forgotten(folder) else ():
         if folder.snapshot(part).exists() and _is_stale(folder.snapshot(part), folder):
-            with open_snapshot(folder, part) as snapshot:
-                names = _tables_and_views(snapshot) - {"snapshot_info"}
-            for path in _parquet_files(parquet, names):
+            for path in [*_parquet_files(settings, part), folder.snapshot(part)]:
                 path.unlink()
-            folder.snapshot(part).unlink()
     for model in folder.model_snapshot("any").parent.glob("*.duckdb"):
         for path in (model, *([parquet / f"{model.stem}.parquet"] if parquet else [])):
             if _is_stale(path, folder):
                 path.unlink(missing_ok=True)
-    if parquet is None:
-        return True
-    with open_snapshot(folder) as snapshot:
-        names = _tables_and_views(snapshot)
-    return not any(_is_stale(path, folder) for path in _parquet_files(parquet, names))
+    return not any(_is_stale(path, folder) for path in _parquet_files(settings, REVIEWS_PART))
 
 
-def _tables_and_views(snapshot: Connection) -> set[str]:
-    return {row["name"] for row in records(snapshot, "show tables")}
-
-
-def _parquet_files(directory: Path | None, tables: set[str]) -> list[Path]:
+def _parquet_files(settings: Settings, part: str) -> list[Path]:
+    if (directory := settings.parquet_dir) is None:
+        return []
+    with open_snapshot(settings.folder, part) as snapshot:
+        tables = {row["name"] for row in records(snapshot, "show tables")}
+    if part != REVIEWS_PART:
+        tables.discard("snapshot_info")  # The file of that name describes the runs' snapshot.
     patterns = (pattern for t in tables for pattern in (f"{t}.parquet", f"{t}/*/*.parquet"))
-    return [path for pattern in patterns for path in directory.glob(pattern)] if directory else []
+    return [path for pattern in patterns for path in directory.glob(pattern)]
 
 
 def _is_stale(path: Path, folder: DataFolder) -> bool:

@@ -12,6 +12,12 @@ from pipelines.forgetting.people import Forgotten, spellings
 from pipelines.warehouse.sqlite import BUSY_SECONDS
 
 _RUN_TABLES = ("event_logs", "asset_check_executions", "run_tags", "runs")
+_REMOVE_QUOTES = {
+    "event_logs": "delete from {} where quotes(event) and is_over(run_id)",
+    "asset_check_executions": "delete from {} where quotes(evaluation_event) and is_over(run_id)",
+    "asset_keys": "update {} set last_materialization = null where quotes(last_materialization)",
+    "job_ticks": "delete from {} where quotes(tick_body)",
+}
 
 
 def clean_messages(folder: DataFolder, forgotten: Forgotten) -> None:
@@ -39,56 +45,44 @@ def clean_history(folder: DataFolder, ids: Sequence[str]) -> None:
     quoted = re.compile(b"|".join(re.escape(text.encode()) for text in texts))
     runs_file, logs = home / "history" / "runs.db", home / "history" / "runs"
     shared = [runs_file, logs / "index.db", home / "schedules" / "schedules.db"]
-    going_on, doomed = _runs(runs_file, texts)
+    active, to_delete = _runs(runs_file, texts)
     others = [
         path
         for path in home.rglob("*")
         if path.is_file()
         and path.suffix != ".yaml"
         and not any(str(path).startswith(str(database)) for database in shared)
-        and path.name.partition(".")[0] not in going_on
+        and path.name.partition(".")[0] not in active
     ]
     holding = {path for path in others if quoted.search(path.read_bytes())}
-    doomed |= {path.name.partition(".")[0] for path in holding if path.parent == logs}
+    to_delete |= {path.name.partition(".")[0] for path in holding if path.parent == logs}
     for database in filter(Path.exists, shared):
-        _delete_rows(database, doomed, texts, going_on)
+        _delete_rows(database, to_delete, texts, active)
     for path in others:
-        if path in holding or path.name.partition(".")[0] in doomed:
+        if path in holding or path.name.partition(".")[0] in to_delete:
             path.unlink(missing_ok=True)
 
 
 def _runs(runs_file: Path, texts: Collection[str]) -> tuple[set[str], set[str]]:
-    """Those that have not ended, and the others whose settings hold one of the texts."""
+    """The runs that have not ended, and the ended runs whose settings hold one of the texts."""
     if not runs_file.exists():
         return set(), set()
+    query = "select run_id, status in ('SUCCESS', 'FAILURE', 'CANCELED'), run_body from runs"
     with closing(sqlite3.connect(runs_file, timeout=BUSY_SECONDS)) as database:
-        query = "select run_id, status in ('SUCCESS', 'FAILURE', 'CANCELED'), run_body from runs"
-        runs = [
-            (run, ended, any(t in body for t in texts))
-            for run, ended, body in database.execute(query)
-        ]
-    return {run for run, ended, _ in runs if not ended}, {
-        run for run, ended, holds in runs if ended and holds
-    }
+        runs = database.execute(query).fetchall()
+    active = {run for run, has_ended, _ in runs if not has_ended}
+    return active, {run for run, _, body in runs if any(text in body for text in texts)} - active
 
 
-def _delete_rows(path: Path, runs: set[str], texts: Collection[str], going_on: set[str]) -> None:
+def _delete_rows(path: Path, runs: set[str], texts: Collection[str], active: set[str]) -> None:
     with without_a_trace(path) as database:
         database.create_function("quotes", 1, lambda v: any(text in str(v) for text in texts))
-        database.create_function("is_over", 1, lambda run: run not in going_on)
+        database.create_function("is_over", 1, lambda run: run not in active)
         tables = _tables(database)
         for table in tables.intersection(_RUN_TABLES):
             database.executemany(f"delete from {table} where run_id = ?", [(run,) for run in runs])
-        for table, statement in {
-            "event_logs": "delete from event_logs where quotes(event) and is_over(run_id)",
-            "asset_check_executions": "delete from asset_check_executions"
-            " where quotes(evaluation_event) and is_over(run_id)",
-            "asset_keys": "update asset_keys set last_materialization = null"
-            " where quotes(last_materialization)",
-            "job_ticks": "delete from job_ticks where quotes(tick_body)",
-        }.items():
-            if table in tables:
-                database.execute(statement)
+        for table in tables.intersection(_REMOVE_QUOTES):
+            database.execute(_REMOVE_QUOTES[table].format(table))
 
 
 @contextmanager
@@ -106,6 +100,4 @@ def without_a_trace(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _tables(database: sqlite3.Connection) -> set[str]:
-    return {
-        name for (name,) in database.execute("select name from sqlite_master where type = 'table'")
-    }
+    return {name for (name,) in database.execute("select tbl_name from sqlite_master")}
