@@ -1,30 +1,18 @@
 """The whole graph."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import datetime
-from typing import Any
 
 import dagster as dg
 
 from pipelines.core.settings import Settings, load_settings
 from pipelines.defs.assets import step_assets
-from pipelines.defs.delivery import sweep_job
-from pipelines.defs.jobs import (
-    PULL_AND_REFRESH_JOB,
-    PULL_GITHUB_JOB,
-    PULL_JOB,
-    PULL_RUNS_JOB,
-    REFRESH_JOB,
-    asset_job,
-)
+from pipelines.defs.jobs import build_jobs
 from pipelines.defs.keys import Keys
-from pipelines.defs.resources import resources
-from pipelines.defs.schedules import schedule
+from pipelines.defs.resources import build_resources
+from pipelines.defs.schedules import build_schedules
 from pipelines.defs.sensors import inbox_sensor, outside_refresh_sensor
 from pipelines.engine.plan import Plan
 from pipelines.engine.stages import SOURCES
-from pipelines.engine.watching import is_up_to_date
 from pipelines.warehouse.snapshots import PARTS
 
 
@@ -33,7 +21,8 @@ def build_definitions(
 ) -> dg.Definitions:
     """With ``automation`` false, the schedules and the sensors are there but start stopped."""
     plan = Plan(settings)
-    keys = replace(Keys.under(key_prefix), displaced=plan.displaced)
+    prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix
+    keys = Keys(tuple(filter(None, prefix)), plan.displaced)
     stages = {stage: plan.steps(stage) for stage in (SOURCES, *plan.stages)}
     # Falling priorities run the stages in the engine's order, though each can fail alone.
     by_step = {
@@ -43,38 +32,19 @@ def build_definitions(
     }
     sources = {step.name: by_step.pop(step.name) for step in stages[SOURCES]}
     assets = list(by_step.values())
-
-    refresh = daily = asset_job(REFRESH_JOB, assets)
-    jobs = [refresh]
-    scheduled: dict[str, Any] = {}
-    if sources:
-        daily = asset_job(PULL_AND_REFRESH_JOB, [*sources.values(), *assets])
-        jobs += [daily, asset_job(PULL_JOB, list(sources.values()))]
-    if "run_store" in sources:
-        scheduled["pull_run_store"] = asset_job(PULL_RUNS_JOB, [sources["run_store"]])
-    if "github" in sources:
-        scheduled["pull_github"] = asset_job(PULL_GITHUB_JOB, [sources["github"]])
-    if settings.delivery:
-        scheduled["checks_sweep"] = sweep_job(settings)
-
-    def is_needless(now: datetime) -> bool:
-        return not sources and is_up_to_date(settings, now)
-
+    jobs = build_jobs(settings, assets, sources)
     snapshots = (f"{stage}_snapshot" for stage in plan.stages if stage in PARTS)
-    refresh_keys = [*map(keys.asset, ("raw_file_reads", *snapshots))]
+    refresh_keys = [keys.asset(name).to_user_string() for name in ("raw_file_reads", *snapshots)]
     steps = [step for steps in stages.values() for step in steps]
     return dg.Definitions(
         assets=[*sources.values(), *assets],
-        jobs=[*jobs, *scheduled.values()],
-        schedules=[
-            schedule("daily_refresh", daily, is_on=automation, is_needless=is_needless),
-            *(schedule(name, job, is_on=automation) for name, job in scheduled.items()),
-        ],
+        jobs=list(jobs.values()),
+        schedules=list(build_schedules(settings, jobs, is_on=automation)),
         sensors=[
-            inbox_sensor(settings, refresh, is_on=automation),
+            inbox_sensor(settings, jobs["refresh"], is_on=automation),
             outside_refresh_sensor(settings, steps, keys, is_on=automation),
         ],
-        resources=resources(settings, refresh_keys),
+        resources=build_resources(settings, refresh_keys),
         # The steps share one connection, and a process for each would take ten times as long.
         executor=dg.in_process_executor,
     )

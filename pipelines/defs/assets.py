@@ -10,21 +10,20 @@ import dagster as dg
 from pydantic import Field
 
 from pipelines.core.settings import Settings
-from pipelines.defs.checks import check_result, check_spec
+from pipelines.defs.events import built_metadata, check_fields
 from pipelines.defs.jobs import PULL_ONLY_JOBS
 from pipelines.defs.keys import Keys
-from pipelines.defs.metadata import asset_spec, built_metadata
 from pipelines.engine.outcomes import Built, Checked
 from pipelines.engine.part_steps import LOAD_STEP
 from pipelines.engine.run import Run
 from pipelines.engine.stages import MODELS, SOURCES, Request
-from pipelines.engine.steps import Step
+from pipelines.engine.steps import Asset, Step
 from pipelines.warehouse.building import Selected
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.published import open_published
 from pipelines.warehouse.snapshots import PARTS, STALE_AFTER
 
-OVERDUE_AFTER = timedelta(hours=25)
+_FRESHNESS = dg.FreshnessPolicy.time_window(STALE_AFTER, warn_window=timedelta(hours=25))
 
 
 class LoadConfig(dg.Config):
@@ -41,15 +40,17 @@ def step_assets(
     step: Step, stage_steps: set[str], settings: Settings, keys: Keys, priority: int
 ) -> dg.AssetsDefinition:
     assets = {keys.asset(asset.name): asset for asset in step.assets}
-    options: dict[str, Any] = {"skippable": step.can_subset}
-    if step.name == f"{step.stage}_snapshot":
-        policy = dg.FreshnessPolicy.time_window(STALE_AFTER, warn_window=OVERDUE_AFTER)
-        options["freshness_policy"] = policy
+    prefixed_name = keys.asset(step.name).to_python_identifier()
+    checks = [
+        dg.AssetCheckSpec(c.name, asset=key, description=c.description, blocking=c.is_blocking)
+        for key, asset in assets.items()
+        for c in asset.checks
+    ]
 
     @dg.multi_asset(
-        name=step.name if step.name.startswith("load_") else keys.step(step.name),
-        specs=[asset_spec(asset, keys, **options) for asset in step.assets],
-        check_specs=[check_spec(c, key) for key, asset in assets.items() for c in asset.checks],
+        name=step.name if step.name.startswith("load_") else prefixed_name,
+        specs=[_spec(asset, step, keys) for asset in step.assets],
+        check_specs=checks,
         can_subset=step.can_subset,
         # A pull needs no lock, and so never waits for a refresh.
         required_resource_keys={"run_claim" if step.stage == SOURCES else "warehouse"},
@@ -69,11 +70,11 @@ def step_assets(
         for outcome in run.execute(step, stage_steps, selected if step.can_subset else None):
             if isinstance(outcome, Built):
                 key = keys.asset(outcome.asset)
-                with _holder(run, step) as connection:
+                with _connection_for(run, step) as connection:
                     metadata = built_metadata(outcome, assets[key].table, connection, keys)
                 yield dg.MaterializeResult(asset_key=key, metadata=metadata)
             elif isinstance(outcome, Checked):
-                yield check_result(outcome, keys.asset(outcome.asset))
+                yield dg.AssetCheckResult(**check_fields(outcome, keys))
         # In a run that also refreshes, raising would skip the refresh.
         if context.job_name in PULL_ONLY_JOBS and run.result.findings:
             raise dg.Failure(next(iter(run.result.findings.values()))[1])
@@ -81,7 +82,29 @@ def step_assets(
     return run_step
 
 
-def _holder(run: Run, step: Step) -> AbstractContextManager[Connection | None]:
+def _spec(asset: Asset, step: Step, keys: Keys) -> dg.AssetSpec:
+    description, metadata = asset.description, dict[str, Any]()
+    if table := asset.table:
+        if table.sql:
+            description += f"\n\n```sql\n{table.sql.strip()}\n```"
+        columns = [dg.TableColumn(c.name, c.type, c.description) for c in table.columns]
+        metadata["dagster/table_name"] = table.name
+        metadata["dagster/column_schema"] = dg.TableSchema(columns)
+        if table.grain:
+            metadata["grain"] = ", ".join(table.grain)
+    return dg.AssetSpec(
+        keys.asset(asset.name),
+        deps=map(keys.asset, asset.depends_on),
+        description=description,
+        group_name=asset.group,
+        kinds=set(asset.kinds),
+        metadata=metadata,
+        skippable=step.can_subset,
+        freshness_policy=_FRESHNESS if step.name == f"{step.stage}_snapshot" else None,
+    )
+
+
+def _connection_for(run: Run, step: Step) -> AbstractContextManager[Connection | None]:
     """A connection that has the step's tables."""
     if step.stage == MODELS:
         return open_published(run.settings.folder)

@@ -1,10 +1,10 @@
 """Keeping Closeout's own Dagster history in order. A deployment of the user's is left alone."""
 
-import os
 import shutil
 import sqlite3
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from math import ceil
 from pathlib import Path
@@ -23,12 +23,8 @@ SECONDS_TO_CLAIM = 180  # For a run that was launched to load the code and reach
 SECONDS_TO_PRUNE = 30  # What is left then waits for the next run.
 _FREE_BYTES_WORTH_A_VACUUM = 100_000_000
 _AT_ONCE = 2_000
-_BEGUN = [
-    dg.DagsterRunStatus.NOT_STARTED,
-    dg.DagsterRunStatus.STARTING,
-    dg.DagsterRunStatus.STARTED,
-    dg.DagsterRunStatus.CANCELING,
-]
+_BEGUN = [dg.DagsterRunStatus[s] for s in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
+_RUNS, _EVENTS = "history/runs.db", "history/runs/index.db"  # Dagster's files, in its home.
 
 
 def is_own(instance: dg.DagsterInstance, folder: DataFolder) -> bool:
@@ -46,12 +42,9 @@ def is_alive(record: dg.RunRecord, folder: DataFolder) -> bool:
 
 
 def is_under_way(instance: dg.DagsterInstance, folder: DataFolder, job_name: str) -> bool:
-    def runs(statuses: list[dg.DagsterRunStatus]) -> list[dg.RunRecord]:
-        return list(instance.get_run_records(dg.RunsFilter(job_name=job_name, statuses=statuses)))
-
-    return bool(runs([dg.DagsterRunStatus.QUEUED])) or any(
-        is_alive(r, folder) for r in runs(_BEGUN)
-    )
+    runs = dg.RunsFilter(job_name=job_name, statuses=[dg.DagsterRunStatus.QUEUED, *_BEGUN])
+    records = instance.get_run_records(runs)
+    return any(r.dagster_run.status not in _BEGUN or is_alive(r, folder) for r in records)
 
 
 def fail_dead_runs(instance: dg.DagsterInstance, folder: DataFolder) -> None:
@@ -79,23 +72,23 @@ def prune_outside_events(instance: dg.DagsterInstance, folder: DataFolder) -> No
     """Refreshes outside Dagster are reported as events of no run, which Dagster never deletes."""
     if not is_own(instance, folder):
         return
-    path = folder.dagster_home / "history" / "runs" / "index.db"
-    newest = "select id from event_logs where run_id = '' order by id desc limit 1 offset ?"
-    with closing(sqlite3.connect(path, timeout=30)) as index, index:
-        for (last,) in index.execute(newest, [OUTSIDE_EVENTS_KEPT]).fetchall():
-            old = f"(select id from event_logs where run_id = '' and id <= {last:d})"
-            index.execute(f"delete from asset_event_tags where event_id in {old}")
-            index.execute(
-                f"delete from asset_check_executions where evaluation_event_storage_id in {old}"
-            )
-            index.execute(f"delete from event_logs where id in {old}")
+    old = (
+        "select id from event_logs where run_id = ''"
+        f" order by id desc limit -1 offset {OUTSIDE_EVENTS_KEPT:d}"
+    )
+    with _opened(folder.dagster_home / _EVENTS) as events:
+        events.execute(f"delete from asset_event_tags where event_id in ({old})")
+        events.execute(
+            f"delete from asset_check_executions where evaluation_event_storage_id in ({old})"
+        )
+        events.execute(f"delete from event_logs where id in ({old})")
 
 
 def _prune(instance: dg.DagsterInstance, home: Path, keep: timedelta) -> None:
     deadline, runs = time.monotonic() + SECONDS_TO_PRUNE, instance.get_runs_count()
     if runs <= RUNS_ALWAYS_KEPT:
         return
-    shared = (home / "history" / "runs.db", home / "history" / "runs" / "index.db")
+    shared = (home / _RUNS, home / _EVENTS)
     excess = _bytes_in(home) - sum(map(_free_bytes, shared)) - MOST_BYTES
     too_many = excess * runs / (excess + MOST_BYTES)  # Were all runs of one size.
     old = instance.get_runs_count(dg.RunsFilter(created_before=datetime.now(UTC) - keep))
@@ -103,14 +96,17 @@ def _prune(instance: dg.DagsterInstance, home: Path, keep: timedelta) -> None:
     if limit <= 0:
         return
     pruned = []
-    for record in instance.get_run_records(limit=limit, ascending=True):
-        if time.monotonic() > deadline:
-            break
-        if record.dagster_run.is_finished:
-            _delete(instance, home, record.dagster_run.run_id)
-            pruned.append(record.dagster_run.run_id)
-    if pruned:
-        _drop_what_dagster_leaves(*shared, pruned)
+    for run in instance.get_runs(limit=limit, ascending=True):
+        if run.is_finished and time.monotonic() < deadline:
+            _delete(instance, home, run.run_id)
+            pruned.append([run.run_id])
+    with _opened(home / _EVENTS) as events:  # Dagster leaves a deleted run's checks behind.
+        events.executemany("delete from asset_check_executions where run_id = ?", pruned)
+    for path in shared:
+        if _free_bytes(path) > _FREE_BYTES_WORTH_A_VACUUM:
+            # It needs room for a copy, and the file to itself. Later runs try again.
+            with suppress(sqlite3.OperationalError), _opened(path, timeout=5) as database:
+                database.executescript("vacuum; pragma wal_checkpoint(truncate)")
 
 
 def _delete(instance: dg.DagsterInstance, home: Path, run_id: str) -> None:
@@ -122,43 +118,34 @@ def _delete(instance: dg.DagsterInstance, home: Path, run_id: str) -> None:
 
 
 def _drop_log_if_damaged(home: Path, run_id: str) -> None:
-    """Dagster makes a missing one anew, and fails on a damaged one."""
-    verdict = None
-    path = home / "history" / "runs" / f"{run_id}.db"
-    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as log:
-        (verdict,) = log.execute("pragma quick_check(1)").fetchone()
-    if verdict != "ok":
-        _drop_log(home, run_id)
+    """Dagster makes a missing log anew, and fails on a damaged one."""
+    with suppress(sqlite3.DatabaseError), _opened(home / f"history/runs/{run_id}.db") as log:
+        if log.execute("pragma quick_check(1)").fetchone() == ("ok",):
+            return
+    _drop_log(home, run_id)
 
 
 def _drop_log(home: Path, run_id: str) -> None:
     for ending in (".db", ".db-wal", ".db-shm"):
-        (home / "history" / "runs" / f"{run_id}{ending}").unlink(missing_ok=True)
+        (home / f"history/runs/{run_id}{ending}").unlink(missing_ok=True)
 
 
-def _drop_what_dagster_leaves(runs_file: Path, index_file: Path, pruned: list[str]) -> None:
-    with closing(sqlite3.connect(index_file, timeout=30)) as index, index:
-        index.executemany(
-            "delete from asset_check_executions where run_id = ?", [(run_id,) for run_id in pruned]
-        )
-    for path in (runs_file, index_file):
-        if _free_bytes(path) > _FREE_BYTES_WORTH_A_VACUUM:
-            # It needs room for a copy, and the file to itself. Later runs try again.
-            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path)) as database:
-                database.executescript("vacuum; pragma wal_checkpoint(truncate)")
+@contextmanager
+def _opened(path: Path, timeout: float = 30) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(path, timeout)) as database, database:
+        yield database
 
 
 def _free_bytes(path: Path) -> int:
     """SQLite fills these again before the file grows."""
-    with closing(sqlite3.connect(path, timeout=30)) as database:
+    with _opened(path) as database:
         query = "select freelist_count * page_size from pragma_freelist_count, pragma_page_size"
         return int(database.execute(query).fetchone()[0])
 
 
 def _bytes_in(home: Path) -> int:
     total = 0
-    for parent, _, names in os.walk(home):
-        for name in names:
-            with suppress(FileNotFoundError):
-                total += Path(parent, name).stat().st_size
+    for path in home.rglob("*"):
+        with suppress(FileNotFoundError):  # SQLite's side files come and go.
+            total += path.stat().st_size
     return total

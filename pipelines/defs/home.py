@@ -69,12 +69,10 @@ def prepare_home(folder: DataFolder) -> Path:
 
 
 def open_instance(folder: DataFolder) -> dg.DagsterInstance:
-    home = folder.dagster_home
     try:
-        home.mkdir(parents=True, exist_ok=True)
-        with FileLock(home / "setup.lock"):  # Two first runs would both create Dagster's tables.
-            prepare_home(folder)
-            instance = dg.DagsterInstance.from_config(str(home))
+        # Without the lock, two first runs would both create Dagster's tables.
+        with FileLock(folder.dagster_home / "setup.lock"):
+            instance = dg.DagsterInstance.from_config(str(prepare_home(folder)))
             instance.get_run_ids(limit=1)
             instance.get_asset_keys(limit=1)
             instance.all_instigator_state()

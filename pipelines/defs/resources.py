@@ -1,8 +1,7 @@
 """The engine's run as a resource, held from a job's first step to its last."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime
 from uuid import uuid4
 
@@ -27,13 +26,6 @@ class Clock(dg.ConfigurableResource["Clock"]):
         return from_ms(parse_ms(self.as_of)) if self.as_of else None
 
 
-@dataclass(frozen=True)
-class Refresh:
-    """The assets that a run must materialise to count as a refresh: the load, and each publish."""
-
-    keys: Collection[dg.AssetKey]
-
-
 class RunClaim(dg.ConfigurableResource["RunClaim"]):
     """Shows that the run's process is there. Every job has it, and so tidies Dagster's history."""
 
@@ -54,7 +46,7 @@ class Warehouse(DuckDBResource):
     """
 
     settings: dg.ResourceDependency[Settings]
-    refresh: dg.ResourceDependency[Refresh]
+    refresh_assets: list[str]  # A run that materialises all of these counts as a refresh.
     run_claim: RunClaim
     run_clock: Clock
     _run: Run = PrivateAttr()
@@ -70,28 +62,28 @@ class Warehouse(DuckDBResource):
                 if context.log:
                     context.log.info("Another run holds the warehouse; waiting for it.")
 
-        is_refresh = _planned_assets(context).issuperset(self.refresh.keys)
+        is_refresh = _planned_assets(context).issuperset(self.refresh_assets)
         self._run = Run(self.settings, Logging())
         with self._run.locked(self.run_clock.read(), is_refresh=is_refresh, is_in_dagster=True):
             yield self
 
 
-def _planned_assets(context: dg.InitResourceContext) -> set[dg.AssetKey | None]:
+def _planned_assets(context: dg.InitResourceContext) -> set[str]:
     """Dagster notes them when it creates a run, by whatever means its steps were chosen."""
     if context.run is None or context.instance is None:
         return set()
     kind = dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED
     entries = context.instance.all_logs(context.run.run_id, kind)
-    return {entry.get_dagster_event().asset_key for entry in entries}
+    return {key.to_user_string() for e in entries if (key := e.get_dagster_event().asset_key)}
 
 
-def resources(settings: Settings, refresh_keys: Collection[dg.AssetKey]) -> dict[str, object]:
+def build_resources(settings: Settings, refresh_assets: list[str]) -> dict[str, object]:
     clock, run_claim = Clock.configure_at_launch(), RunClaim(settings=settings)
     warehouse = Warehouse(
         database=str(settings.folder.warehouse),
         connection_config=CONNECTION_CONFIG,
         settings=settings,
-        refresh=Refresh(refresh_keys),
+        refresh_assets=refresh_assets,
         run_claim=run_claim,
         run_clock=clock,
     )

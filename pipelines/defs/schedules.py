@@ -1,37 +1,38 @@
 """The schedules."""
 
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import dagster as dg
 
+from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
+from pipelines.engine.watching import is_up_to_date
 
+# For each job that is scheduled if it exists: its schedule's name, times and description.
 _SCHEDULES = {
-    "daily_refresh": ("15 0 * * *", "Refreshes shortly after the UTC day ends."),
-    "pull_run_store": ("*/15 * * * *", "Pulls the run store, which keeps only a few days."),
-    "pull_github": ("5 * * * *", "Pulls new workflow runs and pull requests."),
-    "checks_sweep": ("*/10 * * * *", "Delivers the verdicts that GitHub does not have yet."),
+    "pull_runs": ("pull_run_store", "*/15 * * * *", "Pulls the run store, which soon forgets."),
+    "pull_from_github": ("pull_github", "5 * * * *", "Pulls new workflow runs and pull requests."),
+    "sweep_checks": ("checks_sweep", "*/10 * * * *", "Delivers the verdicts that GitHub lacks."),
 }
 
 
-def schedule(
-    name: str, job: Any, *, is_on: bool, is_needless: Callable[[datetime], bool] = lambda _: False
-) -> dg.ScheduleDefinition:
-    cron, description = _SCHEDULES[name]
+def build_schedules(
+    settings: Settings, jobs: Mapping[str, Any], *, is_on: bool
+) -> Iterator[dg.ScheduleDefinition]:
+    status = dg.DefaultScheduleStatus["RUNNING" if is_on else "STOPPED"]
+    options: dict[str, Any] = {"execution_timezone": "UTC", "default_status": status}
 
-    @dg.schedule(
-        cron,
-        name=name,
-        description=description,
-        job=job,
-        execution_timezone="UTC",
-        default_status=dg.DefaultScheduleStatus["RUNNING" if is_on else "STOPPED"],
-    )
-    def tick() -> dg.RunRequest | dg.SkipReason:
-        if is_needless(utc_now()):
+    @dg.schedule("15 0 * * *", job=jobs.get("pull_and_refresh", jobs["refresh"]), **options)
+    def daily_refresh() -> dg.RunRequest | dg.SkipReason:
+        """Refreshes shortly after the UTC day ends."""
+        if "pull" not in jobs and is_up_to_date(settings, utc_now()):
             return dg.SkipReason("Nothing is new, and nothing is due.")
         return dg.RunRequest()
 
-    return tick
+    yield daily_refresh
+    for job, (name, cron, description) in _SCHEDULES.items():
+        if job in jobs:
+            yield dg.ScheduleDefinition(
+                name, job=jobs[job], cron_schedule=cron, description=description, **options
+            )

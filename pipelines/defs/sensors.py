@@ -10,10 +10,9 @@ import msgspec
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
-from pipelines.defs.checks import check_evaluation
+from pipelines.defs.events import built_metadata, check_fields
 from pipelines.defs.history import fail_dead_runs, is_under_way, prune_outside_events
 from pipelines.defs.keys import Keys
-from pipelines.defs.metadata import built_metadata
 from pipelines.engine.outcomes import Built, Checked, Outcome
 from pipelines.engine.record import read_record
 from pipelines.engine.steps import Step
@@ -90,7 +89,7 @@ def _events(
             metadata = built_metadata(outcome, tables.get(outcome.asset), holder, keys)
             yield dg.AssetMaterialization(keys.asset(outcome.asset), metadata=metadata)
         elif isinstance(outcome, Checked):
-            yield check_evaluation(outcome, keys.asset(outcome.asset))
+            yield dg.AssetCheckEvaluation(**check_fields(outcome, keys))
         else:
             about, failure = "The step that builds it failed.", {"error": outcome.message}
             yield from (dg.AssetObservation(keys.asset(n), about, metadata=failure) for n in tables)

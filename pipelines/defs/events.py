@@ -1,12 +1,11 @@
-"""What the Dagster UI shows of an asset."""
+"""What Dagster's events say about a step's outcomes, whether it ran in a job or outside."""
 
 from typing import Any
 
 import dagster as dg
 
 from pipelines.defs.keys import Keys
-from pipelines.engine.outcomes import Built
-from pipelines.engine.steps import Asset
+from pipelines.engine.outcomes import Built, Checked
 from pipelines.models.user_models import GROUP, lineage_of
 from pipelines.warehouse.connection import Connection, identifier, scalar
 from pipelines.warehouse.tables import Table
@@ -14,25 +13,20 @@ from pipelines.warehouse.tables import Table
 _IS_THERE = "select count(*) from information_schema.tables where table_name = ?"
 
 
-def asset_spec(asset: Asset, keys: Keys, **options: Any) -> dg.AssetSpec:
-    description, metadata = asset.description, dict[str, Any]()
-    if table := asset.table:
-        if table.sql:
-            description += f"\n\n```sql\n{table.sql.strip()}\n```"
-        columns = [dg.TableColumn(c.name, c.type, c.description) for c in table.columns]
-        metadata["dagster/table_name"] = table.name
-        metadata["dagster/column_schema"] = dg.TableSchema(columns)
-        if table.grain:
-            metadata["grain"] = ", ".join(table.grain)
-    return dg.AssetSpec(
-        keys.asset(asset.name),
-        deps=map(keys.asset, asset.depends_on),
-        description=description,
-        group_name=asset.group,
-        kinds=set(asset.kinds),
-        metadata=metadata,
-        **options,
-    )
+def check_fields(outcome: Checked, keys: Keys) -> dict[str, Any]:
+    """The arguments of an ``AssetCheckResult`` or an ``AssetCheckEvaluation``."""
+    check, finding = outcome.check, outcome.finding
+    metadata: dict[str, Any] = {"bad_rows": dg.MetadataValue.int(finding.bad_rows)}
+    if finding.examples:
+        metadata["examples"] = dg.MetadataValue.json(list(finding.examples))
+    return {
+        "asset_key": keys.asset(outcome.asset),
+        "check_name": check.name,
+        "passed": finding.passed,
+        "severity": dg.AssetCheckSeverity["ERROR" if check.is_blocking else "WARN"],
+        "description": check.description,
+        "metadata": metadata,
+    }
 
 
 def built_metadata(
