@@ -6,6 +6,7 @@ from dataclasses import replace
 from pipelines.core.folder import DataFolder
 from pipelines.delivery.clock import DAY, MINUTE, SECOND
 from pipelines.delivery.store import Execution, open_delivery_store
+from pipelines.demo.synthetic import draw, hex_id
 
 DAYS = 30
 A_DAY = 120
@@ -13,8 +14,8 @@ _INSTALLATIONS = {"acme/api": 1001, "acme/web": 1001, "acme-labs/sdk": 1002, "ac
 _SHORT_OF_QUOTA = 1002
 
 
-def write_executions(folder: DataFolder, now_ms: int, seed: int = 7) -> None:
-    rng = random.Random(seed)
+def write_executions(folder: DataFolder, now_ms: int) -> None:
+    rng = random.Random(7)
     with open_delivery_store(folder) as store, store.transaction():
         for number in range(DAYS * A_DAY):
             finished_at = now_ms - number * DAY // A_DAY - rng.randrange(9 * MINUTE)
@@ -34,8 +35,8 @@ def _execution(rng: random.Random, number: int, finished_at: int, now_ms: int) -
         f"synthetic-{number:04}",
         "AI review",
         repository,
-        f"{rng.getrandbits(160):040x}",
-        rng.choices(["success", "failure", "skipped"], [60, 37, 3])[0],
+        hex_id(rng, 40),
+        draw(rng, {"success": 60, "failure": 37, "skipped": 3}),
         started_at=finished_at - rng.randrange(2 * MINUTE, 12 * MINUTE),
         completed_at=finished_at,
         installation_id=installation,

@@ -3,15 +3,19 @@
 import gzip
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, timedelta
+from datetime import datetime
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from random import Random
 
 import msgspec
 
-from pipelines.demo.days import DAY_MS, HOUR_MS, Day, arrivals, plan_day
-from pipelines.demo.records import Record, Team
+from pipelines.core.json import Json
+from pipelines.core.times import from_ms, to_ms
+from pipelines.demo.days import Day, arrivals, plan_day
+from pipelines.demo.records import Team
+from pipelines.demo.synthetic import DAY_MS, HOUR_MS
 from pipelines.demo.writes import Write, as_closes, as_narrow_points, provisional, restarting
 
 _UNCOMPRESSED_DAYS = 7
@@ -25,29 +29,25 @@ def write_events(
     The first ninth of them are points of 16 blobs, and the last days hold an incident in which
     the warm share collapses. The same arguments give the same bytes.
     """
-    random = Random(seed)
-    now_ms = int(now.timestamp() * 1000)
-    today = now.astimezone(UTC).date()
-    calendar = [plan_day(random, today - timedelta(ago), ago) for ago in reversed(range(days))]
+    random, now_ms = Random(seed), to_ms(now)
+    team = Team(random)
+    calendar = [plan_day(random, now_ms, ago) for ago in reversed(range(days))]
+    writes = _writes(random, team, calendar, runs_per_day, now_ms)
+    good_lines = ((at_ms, msgspec.json.encode(event)) for at_ms, event in writes)
 
-    lines_by_day: dict[int, list[tuple[int, bytes]]] = defaultdict(list)
-    for at_ms, line in _lines(random, calendar, runs_per_day, now_ms):
+    lines_by_day: dict[int, list[bytes]] = defaultdict(list)
+    lines = chain(good_lines, _bad_lines(random, team, calendar[0], now_ms))
+    for at_ms, line in sorted(lines, key=itemgetter(0)):
         if at_ms <= now_ms:
-            lines_by_day[at_ms // DAY_MS].append((at_ms, line))
+            lines_by_day[at_ms // DAY_MS].append(line + b"\n")
 
     inbox.mkdir(parents=True, exist_ok=True)
     for day in calendar:
-        lines = sorted(lines_by_day[day.start_ms // DAY_MS], key=itemgetter(0))
-        _write_file(inbox, day.date, today, b"".join(line + b"\n" for _, line in lines))
-
-
-def _lines(
-    random: Random, calendar: list[Day], runs_per_day: int, now_ms: int
-) -> Iterator[tuple[int, bytes]]:
-    team = Team(random)
-    for write in _writes(random, team, calendar, runs_per_day, now_ms):
-        yield write.at_ms, msgspec.json.encode(write.event)
-    yield from _bad_lines(random, team, calendar, now_ms)
+        name = f"{from_ms(day.start_ms).date()}.jsonl"
+        content = b"".join(lines_by_day[day.start_ms // DAY_MS])
+        if day not in calendar[-_UNCOMPRESSED_DAYS:]:
+            name, content = f"{name}.gz", gzip.compress(content, compresslevel=1, mtime=0)
+        (inbox / name).write_bytes(content)
 
 
 def _writes(
@@ -75,29 +75,20 @@ def _writes(
         running = [record for record in running if record["finishedAt"] > at_ms]
         live_ids = [record["id"] for record in running if record["startedAt"] <= at_ms]
         failed_writes = {row: n + (random.random() < 0.04) for row, n in failed_writes.items()}
-        yield Write(at_ms, {"at": at_ms, "liveRunIds": live_ids})
-        yield Write(at_ms, {"at": at_ms, "failedWrites": failed_writes})
+        yield at_ms, {"at": at_ms, "liveRunIds": live_ids}
+        yield at_ms, {"at": at_ms, "failedWrites": failed_writes}
 
 
-def _bad_lines(
-    random: Random, team: Team, calendar: list[Day], now_ms: int
-) -> Iterator[tuple[int, bytes]]:
+def _bad_lines(random: Random, team: Team, day: Day, now_ms: int) -> Iterator[tuple[int, bytes]]:
     """One line for each of four mistakes that a producer makes."""
 
-    def spoiled(fields: Record) -> tuple[int, bytes]:
-        record = team.run(calendar[0], random.randint(calendar[0].start_ms, now_ms) - HOUR_MS)
-        at_ms = max(record["finishedAt"], calendar[0].start_ms)
+    def spoiled(fields: Json) -> tuple[int, bytes]:
+        record = team.run(day, random.randint(day.start_ms, now_ms) - HOUR_MS)
+        at_ms = max(record["finishedAt"], day.start_ms)
         return at_ms, msgspec.json.encode(record | fields)
 
     yield spoiled({"status": "finished"})
-    yield spoiled({"startedAt": calendar[0].start_ms // 1000})
+    yield spoiled({"startedAt": day.start_ms // 1000})
     yield spoiled({"setup": {"version": 1, "requested": "cold", "reason": "workload_full"}})
     at_ms, whole_line = spoiled({})
     yield at_ms, whole_line[:60]
-
-
-def _write_file(inbox: Path, day: date, today: date, content: bytes) -> None:
-    if (today - day).days < _UNCOMPRESSED_DAYS:
-        (inbox / f"{day}.jsonl").write_bytes(content)
-    else:
-        (inbox / f"{day}.jsonl.gz").write_bytes(gzip.compress(content, compresslevel=1, mtime=0))

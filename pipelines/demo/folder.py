@@ -5,7 +5,8 @@ import json
 import os
 import shutil
 import tempfile
-from datetime import UTC, datetime
+from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -19,7 +20,7 @@ from pipelines.core.times import to_ms
 from pipelines.demo.delivery import write_executions
 from pipelines.demo.events import write_events
 from pipelines.demo.other_agents import write_other_agents
-from pipelines.demo.pull_requests import write_pull_requests
+from pipelines.demo.pull_requests import read_reviews, write_pull_requests
 from pipelines.demo.tracker import PROJECT_IDS, write_tracker
 from pipelines.warehouse.connection import connect, scalar, table_names
 from pipelines.warehouse.drafts import draft_of, drafted
@@ -36,51 +37,35 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
     with writer_lock(folder), tempfile.TemporaryDirectory() as scratch:
         _refuse_foreign_loads(folder)
         staged = DataFolder(Path(scratch))
-        staged.inbox.mkdir()
-        write_events(staged.inbox, now.replace(tzinfo=UTC))
-        write_other_agents(staged.inbox, to_ms(now))
-        write_pull_requests(staged.inbox, to_ms(now))
-        write_executions(staged, to_ms(now))
-        staged.tracker.mkdir()
-        write_tracker(staged.tracker, now, _reviewed_pull_requests(staged))
+        _write_demo(staged, now)
         for path in [*_data_files(folder), *_derived_files(folder)]:
             path.unlink()
         # The marker goes first, so that an interrupted demo can be run again.
         with drafted(folder.demo_marker) as marker:
-            marker.write_text(json.dumps(_fingerprints(staged), indent=1))
+            marker.write_text(json.dumps(dict(_digests(staged)), indent=1))
         for path in _data_files(staged):
             target = folder.root / path.relative_to(staged.root)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
 
 
-def _reviewed_pull_requests(folder: DataFolder) -> list[str]:
-    """Links to those of the last two days, on a host that is reserved for examples."""
-    days = sorted(folder.inbox.glob("*.jsonl"))[-2:]
-    lines = (line for day in days for line in day.read_bytes().splitlines())
-    events = (json.loads(line) for line in lines if b'"verdict"' in line and b'"targetPr"' in line)
-    closes = (event.get("record", event) for event in events)
-    links = (
-        f"https://github.example/{c['repo']}/pull/{c['targetPr']}"
-        for c in closes
-        if c["agent"] == "review"
-    )
-    return list(dict.fromkeys(links))
+def _write_demo(folder: DataFolder, now: datetime) -> None:
+    write_events(folder.inbox, now)
+    write_other_agents(folder.inbox, to_ms(now))
+    write_pull_requests(folder.inbox, read_reviews(folder.inbox, days=45), to_ms(now))
+    write_executions(folder, to_ms(now))
+    recent = read_reviews(folder.inbox, days=2)
+    links = (f"https://github.example/{r['repo']}/pull/{r['targetPr']}" for r in recent)
+    write_tracker(folder.tracker, now, list(dict.fromkeys(links)))
 
 
 def _derived_files(folder: DataFolder) -> list[Path]:
     """By their exact names, so that a copy that someone keeps beside one counts as their data."""
-    built = (place(part) for part in PARTS for place in (folder.snapshot, folder.build_file))
-    names = ("{}", "{}.wal", ".{}.draft", ".{}.draft.wal")
-    paths = (p.with_name(n.format(p.name)) for p in (folder.warehouse, *built) for n in names)
-    board = (Path(f"{folder.board_store}{ending}") for ending in ("", "-wal", "-shm", ".lock"))
-    notes = (
-        folder.board_marker,
-        folder.seal,
-        folder.refresh_record,
-        draft_of(folder.refresh_record),
-    )
-    return [path for path in (*paths, *board, *notes) if path.exists()]
+    built = [place(part) for part in PARTS for place in (folder.snapshot, folder.build_file)]
+    files = (*built, folder.warehouse, folder.seal, folder.refresh_record)
+    paths = [*files, *map(draft_of, files), folder.board_store, folder.board_marker]
+    sides = (Path(f"{p}{end}") for p in paths for end in ("", ".wal", "-wal", "-shm", ".lock"))
+    return [path for path in sides if path.exists()]
 
 
 def _data_files(folder: DataFolder) -> list[Path]:
@@ -103,12 +88,10 @@ def _data_files(folder: DataFolder) -> list[Path]:
     ]
 
 
-def _fingerprints(folder: DataFolder) -> dict[str, str]:
-    return {str(path.relative_to(folder.root)): _digest(path) for path in _data_files(folder)}
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+def _digests(folder: DataFolder) -> Iterator[tuple[str, str]]:
+    for path in _data_files(folder):
+        digest = hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+        yield str(path.relative_to(folder.root)), digest
 
 
 def _demo_files(folder: DataFolder) -> dict[str, str]:
@@ -132,9 +115,8 @@ def _refuse_foreign_board(folder: DataFolder) -> None:
 
 def _refuse_foreign_files(folder: DataFolder) -> None:
     written = _demo_files(folder)
-    for path in _data_files(folder):
-        name = str(path.relative_to(folder.root))
-        if name not in written or written[name] != _digest(path):
+    for name, digest in _digests(folder):
+        if written.get(name) != digest:
             raise _refusal(folder, name)
 
 
@@ -147,10 +129,8 @@ def _refuse_foreign_loads(folder: DataFolder) -> None:
         tables = table_names(warehouse)
         # The tracker's files have been matched already; this is about history that outlived them.
         for name in ("tasks", "flow_events"):
-            has_rows = f"raw_{name}" in tables and scalar(
-                warehouse, f"select count(*) from raw_{name}"
-            )
-            if has_rows and not (folder.tracker / f"{name}.csv").exists():
+            is_loaded = f"raw_{name}" in tables and scalar(warehouse, f"select 1 from raw_{name}")
+            if is_loaded and not (folder.tracker / f"{name}.csv").exists():
                 raise _refusal(folder, f"the tracker's {name}")
         if "raw_file_reads" not in tables:
             return

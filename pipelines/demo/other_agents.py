@@ -1,54 +1,37 @@
 """Synthetic runs of the agents that do not work on Switchboard, each in its own format."""
 
-import csv
-from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from random import Random
 
-import msgspec
-
 from pipelines.core.json import Json
-from pipelines.demo.days import DAY_MS, HOUR_MS
-from pipelines.demo.sessions import PROJECTS, hex_id, rollout, stamp, transcript
+from pipelines.demo.sessions import PROJECTS, Lines, rollout, transcript
+from pipelines.demo.synthetic import DAY_MS, HOUR_MS, draw, hex_id, stamp, write_rows
 
 DAYS = 45
 _TEAMS = ("payments", "platform", "growth")
 
-Lines = Iterator[tuple[int, Json]]
 
-
-def write_other_agents(inbox: Path, now_ms: int, seed: int = 11) -> None:
-    """The same arguments give the same bytes."""
-    random = Random(seed)
-
-    def written(make: Callable[[Random, int], Lines], each_day: int) -> list[Json]:
-        today = now_ms - now_ms % DAY_MS
+def write_other_agents(inbox: Path, now_ms: int) -> None:
+    random, today = Random(11), now_ms - now_ms % DAY_MS
+    for name, make, each_day in (
+        ("claude-code/transcripts.jsonl", transcript, 12),
+        ("codex/rollouts.jsonl", rollout, 8),
+        ("otel/triage.jsonl", partial(_trace, upgraded_ms=today - 2 * DAY_MS), 30),
+        ("github/docs-writer.jsonl", _workflow_run, 6),
+        ("migrations.csv", _migration, 48),
+    ):
         starts = (
             today - ago * DAY_MS + random.randint(6 * HOUR_MS, 20 * HOUR_MS)
             for ago in reversed(range(DAYS))
             for _ in range(random.randint(each_day * 3 // 4, each_day * 5 // 4))
         )
-        return [line for start in starts for at, line in make(random, start) if at <= now_ms]
-
-    for name, make, each_day in (
-        ("claude-code/transcripts", transcript, 12),
-        ("codex/rollouts", rollout, 8),
-        ("otel/triage", partial(_trace, upgraded_ms=now_ms - now_ms % DAY_MS - 2 * DAY_MS), 30),
-        ("github/docs-writer", _workflow_run, 6),
-    ):
-        path = inbox / f"{name}.jsonl"
-        path.parent.mkdir(parents=True)
-        path.write_bytes(msgspec.json.Encoder().encode_lines(written(make, each_day)))
-    rows = written(_migration, 48)
-    with (inbox / "migrations.csv").open("w", encoding="utf-8", newline="") as file:
-        table = csv.DictWriter(file, rows[0])
-        table.writeheader()
-        table.writerows(rows)
+        lines = [line for start in starts for at, line in make(random, start) if at <= now_ms]
+        write_rows(inbox / name, lines)
 
 
 def _trace(random: Random, at_ms: int, upgraded_ms: int) -> Lines:
-    """Its last version has a dearer model, and is no better."""
+    """Its last version has a more expensive model, and is no better."""
     model, version = ("gpt-5.4", "1.5") if at_ms >= upgraded_ms else ("gpt-5.4-mini", "1.4")
     trace, root, took = hex_id(random), hex_id(random, 16), int(random.lognormvariate(9.2, 0.5))
     has_failed = random.random() < 0.03
@@ -77,30 +60,24 @@ def _trace(random: Random, at_ms: int, upgraded_ms: int) -> Lines:
         span(call, spanId=hex_id(random, 16), parentSpanId=root),
         span(agent, spanId=root, status={"code": 2 if has_failed else 1}),
     ]
-    resource = {
-        "attributes": attributes({"service.name": "support-desk", "service.version": version})
-    }
-    yield (
-        at_ms + took,
-        {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]},
-    )
+    service = attributes({"service.name": "support-desk", "service.version": version})
+    batch = {"resource": {"attributes": service}, "scopeSpans": [{"spans": spans}]}
+    yield at_ms + took, {"resourceSpans": [batch]}
 
 
 def _workflow_run(random: Random, at_ms: int) -> Lines:
     ended = at_ms + int(random.lognormvariate(12.2, 0.4))
-    yield (
-        ended,
-        {
-            "id": at_ms,
-            "name": "Docs writer",
-            "run_attempt": 1,
-            "status": "completed",
-            "conclusion": random.choices(("success", "failure", "cancelled"), (92, 5, 3))[0],
-            "run_started_at": stamp(at_ms),
-            "updated_at": stamp(ended),
-            "repository": {"full_name": f"acme/{random.choice(PROJECTS)}"},
-        },
-    )
+    run = {
+        "id": at_ms,
+        "name": "Docs writer",
+        "run_attempt": 1,
+        "status": "completed",
+        "conclusion": draw(random, {"success": 92, "failure": 5, "cancelled": 3}),
+        "run_started_at": stamp(at_ms),
+        "updated_at": stamp(ended),
+        "repository": {"full_name": f"acme/{random.choice(PROJECTS)}"},
+    }
+    yield ended, run
 
 
 def _migration(random: Random, at_ms: int) -> Lines:
@@ -108,20 +85,18 @@ def _migration(random: Random, at_ms: int) -> Lines:
     version, failures, most_dollars = random.choice((("1.0", 0.22, 1.2), ("1.1", 0.05, 0.9)))
     ended = at_ms + int(random.lognormvariate(13, 0.5))
     outcome = "failed" if random.random() < failures else "ok"
-    yield (
-        ended,
-        {
-            "id": hex_id(random, 10),
-            "agent": "migrator",
-            "outcome": outcome,
-            "errorType": "tests_failed" if outcome == "failed" else "",
-            "requestedAt": stamp(at_ms - int(random.lognormvariate(10, 1))),
-            "startedAt": stamp(at_ms),
-            "finishedAt": stamp(ended),
-            "repository": f"acme/{random.choice(PROJECTS)}",
-            "model": "demo/large-1",
-            "dollars": round(random.uniform(0.2, most_dollars), 2),
-            "label.team": random.choice(_TEAMS),
-            "label.version": version,
-        },
-    )
+    run = {
+        "id": hex_id(random, 10),
+        "agent": "migrator",
+        "outcome": outcome,
+        "errorType": "tests_failed" if outcome == "failed" else "",
+        "requestedAt": stamp(at_ms - int(random.lognormvariate(10, 1))),
+        "startedAt": stamp(at_ms),
+        "finishedAt": stamp(ended),
+        "repository": f"acme/{random.choice(PROJECTS)}",
+        "model": "demo/large-1",
+        "dollars": round(random.uniform(0.2, most_dollars), 2),
+        "label.team": random.choice(_TEAMS),
+        "label.version": version,
+    }
+    yield ended, run

@@ -1,83 +1,61 @@
 """The final record of each synthetic run: who asked, where it ran, what it did, how it ended."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 from random import Random
-from typing import Any, Generic, TypeVar
 
-from pipelines.demo.days import MINUTE_MS, Day
+from pipelines.core.json import Json
+from pipelines.demo.days import Day
+from pipelines.demo.synthetic import MINUTE_MS, draw, hex_id
 
-Record = dict[str, Any]
-T = TypeVar("T")
-
-
-class _Mix(Generic[T]):
-    """Values and how often each is drawn."""
-
-    def __init__(self, weights: dict[T, float]) -> None:
-        self._values = list(weights)
-        self._running_weights = list(accumulate(weights.values()))
-
-    def draw(self, random: Random) -> T:
-        return random.choices(self._values, cum_weights=self._running_weights)[0]
-
-
-_REPOSITORIES = _Mix(
-    {
-        "acme/api": 28,
-        "acme/web": 22,
-        "acme/mobile": 13,
-        "acme/billing": 11,
-        "acme/infra": 10,
-        "acme/search": 8,
-        "acme/sdk": 5,
-        "acme/docs": 3,
-    }
-)
-_REQUESTERS_AND_CHANNELS = _Mix(
-    {
-        ("slack:U101", "slack:C10"): 17,
-        ("slack:U102", "slack:C10"): 13,
-        ("slack:U103", "slack:C20"): 10,
-        ("slack:U104", "slack:C20"): 7,
-        ("slack:U105", "slack:C30"): 4,
-        ("http:ci", "http:hooks"): 15,
-        ("mcp:U201", "mcp:editor"): 10,
-        ("mcp:U202", "mcp:editor"): 6,
-        ("web:U301", "web:home"): 7,
-        ("web:U302", "web:home"): 4,
-        ("cli:U401", "cli:terminal"): 5,
-        ("cli:U402", "cli:terminal"): 2,
-    }
-)
+# Each table gives values, and how often each is drawn.
+_REPOSITORIES = {
+    "acme/api": 28,
+    "acme/web": 22,
+    "acme/mobile": 13,
+    "acme/billing": 11,
+    "acme/infra": 10,
+    "acme/search": 8,
+    "acme/sdk": 5,
+    "acme/docs": 3,
+}
+_REQUESTERS_AND_CHANNELS = {
+    ("slack:U101", "slack:C10"): 17,
+    ("slack:U102", "slack:C10"): 13,
+    ("slack:U103", "slack:C20"): 10,
+    ("slack:U104", "slack:C20"): 7,
+    ("slack:U105", "slack:C30"): 4,
+    ("http:ci", "http:hooks"): 15,
+    ("mcp:U201", "mcp:editor"): 10,
+    ("mcp:U202", "mcp:editor"): 6,
+    ("web:U301", "web:home"): 7,
+    ("web:U302", "web:home"): 4,
+    ("cli:U401", "cli:terminal"): 5,
+    ("cli:U402", "cli:terminal"): 2,
+}
 # Each with its dollars a million input tokens.
-_MODELS = _Mix({("demo/medium", 2.0): 62, ("demo/large", 6.0): 23, ("demo/small", 0.5): 15})
+_MODELS = {("demo/medium", 2.0): 62, ("demo/large", 6.0): 23, ("demo/small", 0.5): 15}
 
-_STEADY_FALLBACKS = _Mix(
-    {
-        "workload_unverified": 44,
-        "fleet_draining": 13,
-        "deploy_fence": 10,
-        "workspace_preserved": 9,
-        "settlement_pending": 5,
-        "workload_full": 8,
-        "not_resident": 5,
-        "image_stale": 3,
-        "fallback_other": 3,
-    }
-)
-_INCIDENT_FALLBACKS = _Mix(
-    {
-        "workload_unverified": 95.8,
-        "fleet_draining": 1.4,
-        "deploy_fence": 1,
-        "workspace_preserved": 0.8,
-        "settlement_pending": 0.4,
-        "fallback_other": 0.6,
-    }
-)
-_LOSSES = _Mix({"sandbox_start_timeout": 17, "stopped_in_drain": 5, "resident_claim_error": 2})
-_SEEDINGS = _Mix({"snapshot": 84, "fresh_after_seed_failure": 14, "fresh_no_snapshot": 2})
+_STEADY_FALLBACKS = {
+    "workload_unverified": 44,
+    "fleet_draining": 13,
+    "deploy_fence": 10,
+    "workspace_preserved": 9,
+    "settlement_pending": 5,
+    "workload_full": 8,
+    "not_resident": 5,
+    "image_stale": 3,
+    "fallback_other": 3,
+}
+_INCIDENT_FALLBACKS = {
+    "workload_unverified": 95.8,
+    "fleet_draining": 1.4,
+    "deploy_fence": 1,
+    "workspace_preserved": 0.8,
+    "settlement_pending": 0.4,
+    "fallback_other": 0.6,
+}
+_LOSSES = {"sandbox_start_timeout": 17, "stopped_in_drain": 5, "resident_claim_error": 2}
+_SEEDINGS = {"snapshot": 84, "fresh_after_seed_failure": 14, "fresh_no_snapshot": 2}
 _MEDIAN_COLD_READY_MS = {
     "snapshot": 55_000,
     "fresh_no_snapshot": 105_000,
@@ -85,26 +63,24 @@ _MEDIAN_COLD_READY_MS = {
 }
 
 # Status, failure kind and answer ending of the runs that got a workspace.
-_ENDINGS: _Mix[tuple[str, str | None, str | None]] = _Mix(
-    {
-        ("completed", None, "answered"): 92.4,
-        ("completed", None, "time_budget"): 1.2,
-        ("completed", None, "turn_budget"): 0.6,
-        ("completed", None, "interrupted"): 0.2,
-        ("stopped_soft", None, "soft_stop"): 1.3,
-        ("stopped_hard", None, "hard_stop"): 0.7,
-        ("interrupted", None, None): 0.5,
-        ("failed", "provider_transient", None): 1.3,
-        ("failed", "model_stream_incomplete", None): 0.6,
-        ("failed", "tool_recovery_exhausted", None): 0.4,
-        ("failed", "policy_refusal", None): 0.3,
-        ("failed", None, None): 0.45,
-        ("failed", "context_overflow", None): 0.05,  # A word that the pipeline does not know.
-    }
-)
-_REVIEWS_PER_PULL_REQUEST = _Mix({1: 46, 2: 29, 3: 14, 4: 7, 5: 4})
-_SEVERITIES = _Mix({"blocking": 6, "major": 24, "minor": 40, "nit": 30})
-_FRICTIONS = _Mix({"slow_tool": 5, "slow_model_turn": 4, "failed_tool": 3, "retry": 1})
+_ENDINGS: dict[tuple[str, str | None, str | None], float] = {
+    ("completed", None, "answered"): 92.4,
+    ("completed", None, "time_budget"): 1.2,
+    ("completed", None, "turn_budget"): 0.6,
+    ("completed", None, "interrupted"): 0.2,
+    ("stopped_soft", None, "soft_stop"): 1.3,
+    ("stopped_hard", None, "hard_stop"): 0.7,
+    ("interrupted", None, None): 0.5,
+    ("failed", "provider_transient", None): 1.3,
+    ("failed", "model_stream_incomplete", None): 0.6,
+    ("failed", "tool_recovery_exhausted", None): 0.4,
+    ("failed", "policy_refusal", None): 0.3,
+    ("failed", None, None): 0.45,
+    ("failed", "context_overflow", None): 0.05,  # A word that the pipeline does not know.
+}
+_REVIEWS_PER_PULL_REQUEST = {1: 46, 2: 29, 3: 14, 4: 7, 5: 4}
+_SEVERITIES = {"blocking": 6, "major": 24, "minor": 40, "nit": 30}
+_FRICTIONS = {"slow_tool": 5, "slow_model_turn": 4, "failed_tool": 3, "retry": 1}
 _BUDGET_MINUTES = 30
 
 
@@ -125,13 +101,13 @@ class Team:
         self._open: list[_PullRequest] = []
         self._last_numbers: dict[str, int] = {}
 
-    def run(self, day: Day, received_ms: int) -> Record:
+    def run(self, day: Day, received_ms: int) -> Json:
         random = self._random
         is_review = random.random() >= 0.06
         pull_request = self._next_to_review() if is_review else self._new_pull_request()
-        model, input_price = _MODELS.draw(random)
-        record: Record = {
-            "id": f"run_{random.getrandbits(64):016x}",
+        model, input_price = draw(random, _MODELS)
+        record: Json = {
+            "id": f"run_{hex_id(random, 16)}",
             "agent": "review" if is_review else "coding",
             "model": model,
             "repo": pull_request.repository,
@@ -145,7 +121,7 @@ class Team:
             return record | self._loss(record["startedAt"])
 
         record["setup"], ready_ms = self._setup(day, is_review)
-        status, failure_kind, ending = _ENDINGS.draw(random)
+        status, failure_kind, ending = draw(random, _ENDINGS)
         record["status"] = status
         record["replyOk"] = status != "failed" or random.random() < 0.6
         if failure_kind:
@@ -169,14 +145,14 @@ class Team:
         return pull_request
 
     def _new_pull_request(self) -> _PullRequest:
-        repository = _REPOSITORIES.draw(self._random)
+        repository = draw(self._random, _REPOSITORIES)
         number = self._last_numbers[repository] = self._last_numbers.get(repository, 100) + 1
-        requester, channel = _REQUESTERS_AND_CHANNELS.draw(self._random)
-        reviews = _REVIEWS_PER_PULL_REQUEST.draw(self._random)
+        requester, channel = draw(self._random, _REQUESTERS_AND_CHANNELS)
+        reviews = draw(self._random, _REVIEWS_PER_PULL_REQUEST)
         return _PullRequest(repository, number, requester, channel, reviews)
 
-    def _loss(self, started_ms: int) -> Record:
-        reason = _LOSSES.draw(self._random)
+    def _loss(self, started_ms: int) -> Json:
+        reason = draw(self._random, _LOSSES)
         median_ms = 10 * MINUTE_MS if reason == "sandbox_start_timeout" else 30_000
         return {
             "status": "stopped_hard" if reason == "stopped_in_drain" else "failed",
@@ -184,21 +160,21 @@ class Team:
             "finishedAt": started_ms + self._around(median_ms, 0.1),
         }
 
-    def _setup(self, day: Day, is_review: bool) -> tuple[Record, int]:
+    def _setup(self, day: Day, is_review: bool) -> tuple[Json, int]:
         """The workspace that the run gets, and how long it takes to be ready."""
         random = self._random
         if not is_review and random.random() < 0.3:
             return {"version": 1, "requested": "cold"}, self._around(90_000, 0.35)
-        setup: Record = {"version": 1, "requested": "resident"}
+        setup: Json = {"version": 1, "requested": "resident"}
         if random.random() < day.warm_share:
             if random.random() < 0.13:
                 return setup | {"restored": True}, self._around(24_000, 0.35)
             return setup, self._around(4_000, 0.4)
         fallbacks = _INCIDENT_FALLBACKS if day.severity else _STEADY_FALLBACKS
-        seeding = _SEEDINGS.draw(random)
+        seeding = draw(random, _SEEDINGS)
         # Sandboxes start more slowly when every run wants one.
         ready_ms = self._around(_MEDIAN_COLD_READY_MS[seeding] * (1 + 0.5 * day.severity), 0.35)
-        return setup | {"reason": fallbacks.draw(random), "seeding": seeding}, ready_ms
+        return setup | {"reason": draw(random, fallbacks), "seeding": seeding}, ready_ms
 
     def _work_ms(self, ending: str | None, is_review: bool) -> int:
         budget_ms = _BUDGET_MINUTES * MINUTE_MS
@@ -207,14 +183,14 @@ class Team:
         median_minutes = (5 if is_review else 11) * (1 if ending else 0.4)
         return min(budget_ms, self._around(median_minutes * MINUTE_MS, 0.55))
 
-    def _measures(self, ready_ms: int, work_ms: int, model: str, input_price: float) -> Record:
+    def _measures(self, ready_ms: int, work_ms: int, model: str, input_price: float) -> Json:
         random = self._random
         turns = 1 + self._around(work_ms / 20_000, 0.25)
         tool_calls = self._around(turns * 1.6, 0.2)
         thinking_ms = int(work_ms * random.uniform(0.45, 0.7))
         finishing_ms = work_ms // 30
         tools_ms = work_ms - thinking_ms - finishing_ms
-        diagnosis: Record = {
+        diagnosis: Json = {
             "toolCalls": tool_calls,
             "shape": {
                 "gettingReadyMs": ready_ms,
@@ -225,7 +201,7 @@ class Team:
         }
         if random.random() < 0.3:
             friction = {"count": random.randint(1, 3), "durationMs": tools_ms // 3}
-            diagnosis["byCategory"] = {_FRICTIONS.draw(random): friction}
+            diagnosis["byCategory"] = {draw(random, _FRICTIONS): friction}
         return {
             "stepCount": turns + tool_calls,
             "eventCount": 4 + 2 * (turns + tool_calls),
@@ -233,7 +209,7 @@ class Team:
             "usage": {"turns": turns, "byModel": {model: self._usage(turns, input_price)}},
         }
 
-    def _usage(self, turns: int, input_price: float) -> Record:
+    def _usage(self, turns: int, input_price: float) -> Json:
         fresh = self._around(turns * 2_200, 0.4)
         output = self._around(turns * 450, 0.4)
         cache_read, cache_write = fresh * 9, fresh // 2
@@ -247,14 +223,14 @@ class Team:
             "usd": round(as_input_tokens * input_price / 1e6, 4) if is_priced else None,
         }
 
-    def _review(self, pull_request: _PullRequest) -> Record:
+    def _review(self, pull_request: _PullRequest) -> Json:
         random = self._random
-        head = f"{random.getrandbits(48):012x}"
+        head = hex_id(random, 12)
         is_approved = random.random() < (0.15 if pull_request.reviews_left else 0.93)
         if is_approved:
             severities = random.choices(("minor", "nit"), k=random.choice((0, 0, 1, 1, 2, 3)))
         else:
-            severities = [_SEVERITIES.draw(random) for _ in range(random.randint(1, 6))]
+            severities = [draw(random, _SEVERITIES) for _ in range(random.randint(1, 6))]
         verdict = {
             "verdict": "approve" if is_approved else "request_changes",
             "findings": [{"severity": severity} for severity in severities],

@@ -4,22 +4,14 @@ from collections.abc import Iterator
 from random import Random
 
 from pipelines.core.json import Json
-from pipelines.core.times import from_ms, iso
+from pipelines.demo.synthetic import hex_id, stamp
 
 PROJECTS = ("api", "web", "billing", "infra")
-_TEXT = "Synthetic text."
+
+Lines = Iterator[tuple[int, Json]]  # Each with its time.
 
 
-def hex_id(random: Random, digits: int = 32) -> str:
-    return f"{random.getrandbits(4 * digits):0{digits}x}"
-
-
-def stamp(at_ms: int) -> str:
-    return iso(from_ms(at_ms))
-
-
-def transcript(random: Random, at_ms: int) -> Iterator[tuple[int, Json]]:
-    """One session's lines, each with its time."""
+def transcript(random: Random, at_ms: int) -> Lines:
     shared = {
         "sessionId": hex_id(random),
         "cwd": f"/home/demo/{random.choice(PROJECTS)}",
@@ -32,7 +24,7 @@ def transcript(random: Random, at_ms: int) -> Iterator[tuple[int, Json]]:
         return at_ms, shared | own
 
     for _ in range(random.randint(1, 6)):
-        yield line("user", {"content": _TEXT})
+        yield line("user", {"content": "Synthetic text."})
         is_interrupted = random.random() < 0.08
         for calls_left in reversed(range(random.randint(1, 5))):
             at_ms += int(random.lognormvariate(10.3, 0.8))
@@ -45,28 +37,21 @@ def transcript(random: Random, at_ms: int) -> Iterator[tuple[int, Json]]:
             }
             context += written
             stop = "tool_use" if calls_left or is_interrupted else "end_turn"
-            yield line(
-                "assistant",
-                {"id": hex_id(random), "model": model, "stop_reason": stop, "usage": usage},
-            )
+            answer = {"id": hex_id(random), "model": model, "stop_reason": stop, "usage": usage}
+            yield line("assistant", answer)
         if is_interrupted:
             yield line("user", {"content": "[Request interrupted by user]"})
         at_ms += random.randint(20_000, 400_000)
 
 
-def rollout(random: Random, at_ms: int) -> Iterator[tuple[int, Json]]:
+def rollout(random: Random, at_ms: int) -> Lines:
     def line(kind: str, **payload: object) -> tuple[int, Json]:
         return at_ms, {"timestamp": stamp(at_ms), "type": kind, "payload": payload}
 
     project = random.choice(PROJECTS)
     git = {"repository_url": f"https://github.example/acme/{project}.git"}
-    yield line(
-        "session_meta",
-        id=hex_id(random),
-        cwd=f"/home/demo/{project}",
-        cli_version="0.160.0",
-        git=git,
-    )
+    cwd = f"/home/demo/{project}"
+    yield line("session_meta", id=hex_id(random), cwd=cwd, cli_version="0.160.0", git=git)
     for _ in range(random.randint(1, 4)):
         turn, took = hex_id(random), int(random.lognormvariate(11.3, 0.7))
         yield line("event_msg", type="task_started", turn_id=turn)

@@ -1,6 +1,5 @@
 """A synthetic task tracker for the Flow tab: three projects, with 60 days of history."""
 
-import csv
 import json
 import random
 from collections import defaultdict
@@ -9,19 +8,20 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from pipelines.core.json import Json
+from pipelines.core.times import iso
+from pipelines.demo.synthetic import draw, write_rows
 from pipelines.flow.vocabulary import PRIORITIES
 
 DAYS = 60
 _HOUR = timedelta(hours=1)
-_Row = dict[str, object]
 
 
 @dataclass(frozen=True)
 class _Project:
     id: str
     name: str
-    # One for each of _STAGES.
-    statuses: tuple[str, ...]
+    statuses: tuple[str, ...]  # One for each of _STAGES.
     subjects: tuple[str, ...]
     finished_a_day: float
     rejected_share: float
@@ -121,25 +121,21 @@ def write_tracker(
         tracker.add("users", id=role, email=f"{role}@acme.example", name=name)
     for project in _PROJECTS:
         tracker.add_project(project)
-    directory.mkdir(parents=True, exist_ok=True)
     for table, rows in tracker.tables.items():
-        with (directory / f"{table}.csv").open("w", encoding="utf-8", newline="") as file:
-            columns = dict.fromkeys(column for row in rows for column in row)
-            writer = csv.DictWriter(file, list(columns))
-            writer.writeheader()
-            writer.writerows(rows)
+        write_rows(directory / f"{table}.csv", rows)
 
 
 class _Tracker:
     def __init__(self, rng: random.Random, now: datetime, pull_requests: Sequence[str]) -> None:
         self.rng, self.now = rng, now
         self.unused_links = list(pull_requests)
-        self.tables: dict[str, list[_Row]] = defaultdict(list)
+        self.tables: dict[str, list[Json]] = defaultdict(list)
         self.numbers: dict[str, int] = defaultdict(int)
 
-    def add(self, table: str, **row: object) -> _Row:
-        self.tables[table].append(row)
-        return row
+    def add(self, table: str, **row: object) -> Json:
+        times = {k: f"{v:%Y-%m-%dT%H:%M:%S}Z" for k, v in row.items() if isinstance(v, datetime)}
+        self.tables[table].append(row | times)
+        return self.tables[table][-1]
 
     def add_project(self, project: _Project) -> None:
         self.add("projects", id=project.id, name=project.name)
@@ -155,7 +151,7 @@ class _Tracker:
             )
         self.add_board(project, self.add_history(project))
 
-    def add_history(self, project: _Project) -> _Row:
+    def add_history(self, project: _Project) -> Json:
         """Gives the task that was finished last."""
         count = round(DAYS * project.finished_a_day)
         for number in range(count):
@@ -163,7 +159,7 @@ class _Tracker:
             if number % 17 == 8:
                 self.add_task(project, None, ["todo", "dropped"], ended_at)
                 continue
-            assignee = self.rng.choices(["coder", "fixer", _PEOPLE[project.id]], [5, 3, 2])[0]
+            assignee = draw(self.rng, {"coder": 5, "fixer": 3, _PEOPLE[project.id]: 2})
             # Rare enough to be drawn as points in any window.
             assignee = "migrator" if number % 14 == 3 else assignee
             task = self.add_task(project, assignee, self.way_to_done(project), ended_at)
@@ -183,8 +179,8 @@ class _Tracker:
             stages += ["review", "done", "working"]
         return [*stages, "review", "done"]
 
-    def add_board(self, project: _Project, last_finished: _Row) -> None:
-        at: dict[str, list[_Row]] = defaultdict(list)
+    def add_board(self, project: _Project, last_finished: Json) -> None:
+        at: dict[str, list[Json]] = defaultdict(list)
         for stage, assignee in project.board:
             stages = ["todo"] if stage == "todo" else ["todo", "working", stage]
             since = self.now - self.rng.uniform(1, 6 if stage == "working" else 60) * _HOUR
@@ -192,7 +188,7 @@ class _Tracker:
         for task in at["review"]:
             task["pr_link"] = self.take_link(project)
         working, waiting = at["working"][0], at["todo"]
-        waiting[-1]["due_at"] = _text(self.now + timedelta(days=5))
+        waiting[-1]["due_at"] = iso(self.now + timedelta(days=5))
         for kind, source, target in (
             ("BLOCKS", working, waiting[0]),
             ("BLOCKS", last_finished, waiting[1]),
@@ -214,7 +210,7 @@ class _Tracker:
 
     def add_task(
         self, project: _Project, assignee: str | None, stages: list[str], ended_at: datetime
-    ) -> _Row:
+    ) -> Json:
         """Times are laid out backwards from the last move, so that none is in the future."""
         times = [ended_at]
         for stage in reversed(stages[:-1]):
@@ -232,17 +228,12 @@ class _Tracker:
             priority=self.rng.choices(PRIORITIES, [1, 4, 9, 5])[0],
             assignee_id=assignee,
             epic_id=f"{project.id}-epic-{subject + 1}",
-            created_at=_text(times[0]),
+            created_at=times[0],
         )
         pr_id = f"pr-{task_id}"
         for source, target, time in zip(stages, stages[1:], times[1:], strict=False):
-            self.add_event(
-                task,
-                "STATUS_TRANSITION",
-                time,
-                from_status=project.status(source),
-                to_status=project.status(target),
-            )
+            move = {"from_status": project.status(source), "to_status": project.status(target)}
+            self.add_event(task, "STATUS_TRANSITION", time, **move)
         for stage, kind in (("review", "PR_OPENED"), ("done", "PR_MERGED")):
             if stage in stages:
                 self.add_event(task, kind, times[stages.index(stage)], pr_id=pr_id)
@@ -253,19 +244,19 @@ class _Tracker:
         usual = {"todo": 60.0, "working": working, "stuck": 30.0}.get(stage, 12.0)
         return usual * min(self.rng.lognormvariate(0, 0.7), 4)
 
-    def add_event(self, task: _Row, kind: str, time: datetime, **more: str) -> None:
+    def add_event(self, task: Json, kind: str, time: datetime, **more: str) -> None:
         self.add(
             "flow_events",
             id=f"event-{len(self.tables['flow_events']) + 1}",
             task_id=task["id"],
             project_id=task["project_id"],
             type=kind,
-            occurred_at=_text(time),
+            occurred_at=time,
             assignee_id=task["assignee_id"],
             **more,
         )
 
-    def add_decision(self, task: _Row, state: str, hours_ago: float) -> None:
+    def add_decision(self, task: Json, state: str, hours_ago: float) -> None:
         number = len(self.tables["decisions"])
         question, options = _QUESTIONS[number % len(_QUESTIONS)]
         self.add(
@@ -273,12 +264,8 @@ class _Tracker:
             id=f"decision-{number + 1}",
             task_id=task["id"],
             state=state,
-            asked_at=_text(self.now - hours_ago * _HOUR),
+            asked_at=self.now - hours_ago * _HOUR,
             question=question,
             options=json.dumps(options),
             asked_by=task["assignee_id"],
         )
-
-
-def _text(time: datetime) -> str:
-    return f"{time:%Y-%m-%dT%H:%M:%S}Z"

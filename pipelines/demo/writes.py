@@ -2,23 +2,19 @@
 
 from collections.abc import Iterator
 from random import Random
-from typing import NamedTuple
 
-from pipelines.demo.days import MINUTE_MS
-from pipelines.demo.records import Record
+from pipelines.core.json import Json
+from pipelines.demo.synthetic import MINUTE_MS
 
 _GRACE_MS = 5 * MINUTE_MS
 _KNOWN_AT_START = ("id", "agent", "model", "repo", "userId", "channelId", "receivedAt", "startedAt")
 _TOKEN_COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _TIMED_PARTS = ("gettingReadyMs", "thinkingMs", "toolsMs", "finishingUpMs")
 
-
-class Write(NamedTuple):
-    at_ms: int
-    event: Record
+Write = tuple[int, Json]  # When an event is written, and the event.
 
 
-def as_closes(random: Random, record: Record) -> Iterator[Write]:
+def as_closes(random: Random, record: Json) -> Iterator[Write]:
     yield provisional(record)
 
     luck = random.random()
@@ -29,40 +25,40 @@ def as_closes(random: Random, record: Record) -> Iterator[Write]:
             return
 
     written_ms = record["finishedAt"] + random.randint(50, 900)
-    terminal = Write(written_ms, {"record": record, "writtenAt": written_ms})
-    yield terminal
+    terminal = {"record": record, "writtenAt": written_ms}
+    yield written_ms, terminal
 
     luck = random.random()
     if luck < 0.02:
-        yield terminal._replace(at_ms=written_ms + 2_000)
+        yield written_ms + 2_000, terminal
     elif luck < 0.0203 and record["status"] == "completed":
         # A process that is shutting down closes a run that had already ended: a conflict.
         late_ms = written_ms + MINUTE_MS
-        yield Write(late_ms, record | {"status": "interrupted", "writtenAt": late_ms})
+        yield late_ms, record | {"status": "interrupted", "writtenAt": late_ms}
 
 
-def provisional(record: Record) -> Write:
+def provisional(record: Json) -> Write:
     return _unfinished(record, record["startedAt"], {"provisional": True})
 
 
-def restarting(record: Record, at_ms: int) -> Write:
+def restarting(record: Json, at_ms: int) -> Write:
     fields = {"restarting": True, "restartUntil": at_ms + _GRACE_MS, "setup": record["setup"]}
     return _unfinished(record, at_ms, fields)
 
 
-def _unfinished(record: Record, at_ms: int, fields: Record) -> Write:
+def _unfinished(record: Json, at_ms: int, fields: Json) -> Write:
     known = {key: record[key] for key in _KNOWN_AT_START}
-    return Write(at_ms, known | {"status": "interrupted", "finishedAt": at_ms} | fields)
+    return at_ms, known | {"status": "interrupted", "finishedAt": at_ms} | fields
 
 
-def as_narrow_points(record: Record) -> Iterator[Write]:
+def as_narrow_points(record: Json) -> Iterator[Write]:
     """The run's point from before the row had 20 blobs, and its review point if it has one."""
-    yield Write(record["finishedAt"], _narrow_run_point(record))
+    yield record["finishedAt"], _narrow_run_point(record)
     if "verdict" in record:
-        yield Write(record["finishedAt"], _review_point(record))
+        yield record["finishedAt"], _review_point(record)
 
 
-def _narrow_run_point(record: Record) -> Record:
+def _narrow_run_point(record: Json) -> Json:
     diagnosis = record.get("diagnosis", {})
     shape = diagnosis.get("shape", {})
     usage = record.get("usage", {})
@@ -103,7 +99,7 @@ def _narrow_run_point(record: Record) -> Record:
     return {"indexes": [record["agent"]], "blobs": blobs, "doubles": doubles}
 
 
-def _review_point(record: Record) -> Record:
+def _review_point(record: Json) -> Json:
     severities = [finding["severity"] for finding in record["verdict"]["findings"]]
     blobs = [
         "review-1",
