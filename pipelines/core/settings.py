@@ -5,7 +5,7 @@ import re
 import tomllib
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal
 from zoneinfo import available_timezones
 
 import msgspec
@@ -31,7 +31,6 @@ PositiveId = Annotated[int, msgspec.Meta(gt=0, le=2**63 - 1)]
 Hours = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Repository = Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9_-]+/(?!\.\.?\Z)[A-Za-z0-9_.-]+\Z")]
 ReasonClass = Literal["design", "defect", "failure"]
-T = TypeVar("T")
 
 
 class Price(Section, frozen=True, rename="camel"):
@@ -152,9 +151,7 @@ class BoardSettings(Section, frozen=True):
 class ClickHouse(Section, frozen=True):
     url: str
     site: Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9][a-z0-9_.-]{0,62}\Z")] | None = None
-    allow_unreplicated: bool = (
-        False  # Send to one node of a cluster, though the others get no rows.
-    )
+    allow_unreplicated: bool = False  # Send to one node of a cluster, though others get no rows.
 
     def __post_init__(self) -> None:
         # Backups copy this file, and messages name the address.
@@ -264,23 +261,18 @@ class Settings(Section, frozen=True):
 def load_settings(directory: Path | str | None = None) -> Settings:
     """The settings of a data folder; the defaults when it has no ``closeout.toml``."""
     folder = DataFolder.locate(directory)
+    file = folder.settings_file
     try:
-        tables = _read_tables(folder.settings_file)
+        tables = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {}
         if "folder" in tables:
             raise ValueError("unknown field `folder`; use --dir or CLOSEOUT_DIR")
         settings = msgspec.convert({**tables, "folder": folder}, Settings)
     except UnicodeDecodeError as error:
-        raise CloseoutError(f"{folder.settings_file} is not UTF-8; save it as UTF-8.") from error
+        raise CloseoutError(f"{file} is not UTF-8; save it as UTF-8.") from error
     except (ValueError, msgspec.ValidationError) as error:
-        raise CloseoutError(f"{folder.settings_file}: {str(error).replace('$.', '')}") from error
+        raise CloseoutError(f"{file}: {str(error).replace('$.', '')}") from error
     return msgspec.structs.replace(
-        settings, names=_by_tidy_id(settings.names), prices=_by_tidy_id(settings.prices)
+        settings,
+        names={tidy_id(key): name for key, name in settings.names.items()},
+        prices={tidy_id(model): price for model, price in settings.prices.items()},
     )
-
-
-def _read_tables(path: Path) -> dict[str, Any]:
-    return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-
-
-def _by_tidy_id(entries: dict[str, T]) -> dict[str, T]:
-    return {tidy_id(key): value for key, value in entries.items()}

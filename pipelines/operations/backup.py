@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import msgspec
+
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
 from pipelines.flow.exports import export_files
 from pipelines.forgetting.people import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.ingest.discovery import discover
-from pipelines.operations.manifest import NAME, Manifest, checksums, write_manifest
+from pipelines.operations.manifest import NAME, Manifest, checksums
 from pipelines.operations.warehouse_format import format_version, open_warehouse
 from pipelines.warehouse.connection import Connection, identifier, table_names
 from pipelines.warehouse.drafts import sync_folder, sync_tree
@@ -35,21 +37,18 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
     with opened as warehouse, _whole_or_nothing(destination) as backup:
         if is_someone_half_forgotten(folder):
             raise CloseoutError(f"{HALF_FORGOTTEN} Then back up.")
-        # Source state goes before the inbox, so it never claims a file that the backup lacks.
-        _copy_files(folder, list(folder.source_state.glob("*.json")), backup)
-        _copy_files(folder, _not_loaded_yet(folder, warehouse), backup)
-        _copy_files(folder, list(folder.user_models.rglob("*")), backup)
-        _copy_files(folder, export_files(folder), backup)
-        _copy_files(folder, [folder.forgotten, folder.board_marker], backup)
+        for path in filter(Path.is_file, _plain_files(folder, warehouse)):
+            target = backup / FILES / path.relative_to(folder.root)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
         _copy_settings(settings, backup)
         for table in sorted(name for name in table_names(warehouse) if name.startswith("raw_")):
-            copy_out(
-                warehouse, f"from {identifier(table)}", backup / WAREHOUSE / f"{table}.parquet"
-            )
+            target = backup / WAREHOUSE / f"{table}.parquet"
+            copy_out(warehouse, f"from {identifier(table)}", target)
         for path in folder.root.glob("*.sqlite"):
             _copy_store(path, backup / STORES / path.name)
-        manifest = Manifest(format_version(), last_clock(folder), {}, checksums(backup))
-        write_manifest(backup, manifest)
+        manifest = Manifest(format_version(), last_clock(folder), checksums(backup))
+        (backup / NAME).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
     return manifest
 
 
@@ -94,18 +93,15 @@ def _clear(destination: Path, draft: Path) -> None:
             path.unlink()
 
 
-def _not_loaded_yet(folder: DataFolder, warehouse: Connection) -> list[Path]:
+def _plain_files(folder: DataFolder, warehouse: Connection) -> Iterator[Path]:
+    # Source state goes before the inbox, so it never claims a file that the backup lacks.
+    yield from folder.source_state.glob("*.json")
     has_ledger = "raw_file_reads" in table_names(warehouse)
     query = "select file, signature from raw_file_reads"
     loaded = set(warehouse.execute(query).fetchall() if has_ledger else [])
-    return [f.path for f in discover(folder).files if (f.name, f.signature) not in loaded]
-
-
-def _copy_files(folder: DataFolder, paths: list[Path], backup: Path) -> None:
-    for path in filter(Path.is_file, paths):
-        target = backup / FILES / path.relative_to(folder.root)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, target)
+    yield from (f.path for f in discover(folder).files if (f.name, f.signature) not in loaded)
+    yield from folder.user_models.rglob("*")
+    yield from (*export_files(folder), folder.forgotten, folder.board_marker)
 
 
 def _copy_settings(settings: Settings, backup: Path) -> None:

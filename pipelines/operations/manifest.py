@@ -22,17 +22,13 @@ class Store(msgspec.Struct):
 class Manifest(msgspec.Struct):
     format_version: int
     clock_at: datetime | None
-    stores: dict[str, Store]  # Even empty, an earlier release needs it to say that it is too old.
     sha256: dict[str, str]
+    stores: dict[str, Store] = {}
 
 
 def checksums(backup: Path) -> dict[str, str]:
     files = sorted(path for path in backup.rglob("*") if path.is_file())
     return {path.relative_to(backup).as_posix(): _sha256(path) for path in files}
-
-
-def write_manifest(backup: Path, manifest: Manifest) -> None:
-    (backup / NAME).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
 
 
 def verified_manifest(backup: Path) -> Manifest:

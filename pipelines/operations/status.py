@@ -3,6 +3,8 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -24,30 +26,34 @@ LEAST_FREE_BYTES = 20 * 1024 * 1024  # The largest request that the receiver tak
 
 
 def read_status(settings: Settings, now: datetime) -> Json:
-    problems: list[str] = []
+    folder, problems = settings.folder, list[str]()
+
+    @contextmanager
+    def noting_errors() -> Iterator[None]:
+        try:
+            yield
+        except CloseoutError as error:
+            problems.append(str(error))
+
     fresh: Json = {"refreshedAt": None, "newestRunAt": None}
     quarantined = None
-    try:
-        with open_snapshot(settings.folder) as snapshot:
-            fresh, quarantined = dict(freshness(snapshot)), data_counts(snapshot)["quarantined"]
-    except CloseoutError as error:
-        problems.append(str(error))
+    with noting_errors(), open_snapshot(folder) as snapshot:
+        fresh, quarantined = dict(freshness(snapshot)), data_counts(snapshot)["quarantined"]
     problems += stale_notices(fresh, now).values()
     if fresh["refreshedAt"] and not fresh["newestRunAt"]:
         problems.append("No run has been loaded.")
     is_stale = bool(problems)
-    last = read_last_refresh(settings.folder)
-    refresh = last and _last_refresh(last)
-    if refresh and refresh["failures"]:
-        problems.append(f"The last refresh failed: {refresh['failures'][0]}")
+    last = read_last_refresh(folder)
+    if last and last.failures:
+        problems.append(f"The last refresh failed: {last.failures[0]}")
     else:
-        try:
-            refuse_if_lost(settings.folder)
-        except CloseoutError as error:
-            problems.append(str(error))
-    problems += settings.missing_inputs() + _board_problems(settings)
-    problems += _disk_problems(settings.folder)
-    problems += [HALF_FORGOTTEN] * is_someone_half_forgotten(settings.folder)
+        with noting_errors():
+            refuse_if_lost(folder)
+    problems += settings.missing_inputs()
+    if folder.has_board:
+        with noting_errors(), open_board(settings).reading():
+            pass
+    problems += _disk_problems(folder) + [HALF_FORGOTTEN] * is_someone_half_forgotten(folder)
     sources = {name: _last_pull(settings, name) for name in configured_sources(settings)}
     problems += [
         f"The last pull failed: {p['error']}" for p in sources.values() if p and p["error"]
@@ -59,7 +65,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
         "warnings": last.model_errors if last else [],
         **fresh,
         "quarantined": quarantined,
-        "lastRefresh": refresh,
+        "lastRefresh": last and _last_refresh(last),
         "sources": sources,
     }
 
@@ -79,16 +85,6 @@ def _disk_problems(folder: DataFolder) -> list[str]:
     return []
 
 
-def _board_problems(settings: Settings) -> list[str]:
-    try:
-        if settings.folder.has_board:
-            with open_board(settings).reading():
-                pass
-    except CloseoutError as error:
-        return [str(error)]
-    return []
-
-
 def _last_refresh(last: LastRefresh) -> Json:
     return {"result": last.result, "startedAt": iso(last.started_at), "failures": last.failures}
 
@@ -96,10 +92,9 @@ def _last_refresh(last: LastRefresh) -> Json:
 def _last_pull(settings: Settings, name: str) -> Json | None:
     if (last := last_pull(settings.folder, name)) is None:
         return None
-    succeeded_at = last.succeeded_at and iso(last.succeeded_at)
     return {
         "at": iso(last.at),
         "error": last.error,
         "events": last.events,
-        "succeededAt": succeeded_at,
+        "succeededAt": last.succeeded_at and iso(last.succeeded_at),
     }

@@ -62,7 +62,6 @@ def rewrite_own_files(
 def own_files(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
     """Each file that Closeout pulled or received, with its writer's lock."""
     for home, lock in _homes(folder):
-        lock.parent.mkdir(parents=True, exist_ok=True)
         paths = sorted(home.glob("????-??/*.jsonl"))
         yield from ((path, lock) for path in paths if _OWN.fullmatch(path.name))
 
