@@ -19,8 +19,8 @@ from pipelines.delivery.problems import (
     DeliveryError,
     InvalidError,
     NoAccessError,
-    PassingError,
     RefusedError,
+    RetryableError,
     SupersededError,
 )
 from pipelines.delivery.store import Execution, Store
@@ -109,7 +109,7 @@ class CheckRuns:
         always_look: bool = False,
         patience_seconds: float = PATIENCE_SECONDS,
     ) -> DeliveryError | None:
-        """Gives the last attempt's error, or None when one succeeded."""
+        """Send the fields, with retries. Returns the last error, or None after a success."""
         installation = row.installation_id
         if installation is None:
             return DeliveryError("the execution has no installation")
@@ -127,7 +127,7 @@ class CheckRuns:
                 error = None
             except DeliveryError as raised:
                 error = raised
-            if not isinstance(error, PassingError):
+            if not isinstance(error, RetryableError):
                 break
         self.store.update(row.id, last_error=error and str(error))
         return error
@@ -150,7 +150,7 @@ class CheckRuns:
         doubts = [e.create_attempted_at or 0 for e in (row, *later) if not e.check_run_id]
         listed = self._list_checks(row, send) if always_look or any(doubts) else defaultdict(set)
         if own := listed[row.external_id]:
-            # With the doubt, so that a later attempt looks again for those that this one missed.
+            # The attempt stays marked, so that a later call looks for checks that this one missed.
             doubt = row.create_attempted_at or self.clock.now_ms()
             self.store.update(row.id, check_run_id=max(own), create_attempted_at=doubt)
             for check_id in sorted(own, reverse=True):
@@ -158,47 +158,39 @@ class CheckRuns:
         elif any(other.check_run_id or listed[other.external_id] for other in later):
             raise SupersededError("superseded by a later execution's check")
         elif self.clock.now_ms() - max(doubts) < DOUBT_MS:
-            raise PassingError("a create got no clear answer, and may still land")
+            raise RetryableError("a create got no clear answer, and may still land")
         elif not row.is_withdrawal:
             self._create(row, send, fields)
 
     def _create(self, row: Execution, send: Send, fields: dict[str, Any]) -> None:
-        def doubt() -> None:
+        def mark_attempt() -> None:
             self.store.update(row.id, create_attempted_at=self.clock.now_ms())
 
+        path = f"{_repository(row)}/check-runs"
         body = {**fields, "name": row.run, "head_sha": row.sha, "external_id": row.id}
-        known: dict[str, object] = {"create_attempted_at": row.create_attempted_at}
+        earlier = row.create_attempted_at
         try:
-            # In doubt before the POST, so that a crash leads to a look, not a second check.
-            answer = send("POST", f"{_repository(row)}/check-runs", json=body, before_sending=doubt)
-            known["check_run_id"] = _decoded(answer, _CheckRun).id
+            # Marked before the POST, so that after a crash the next call looks for the check first.
+            check = _decoded(send("POST", path, json=body, before_sending=mark_attempt), _CheckRun)
         except DeliveryError as error:
-            if error.may_have_landed:
-                doubt()
-            else:
-                self.store.update(row.id, **known)
+            attempted_at = self.clock.now_ms() if error.may_have_landed else earlier
+            self.store.update(row.id, create_attempted_at=attempted_at)
             raise
-        self.store.update(row.id, **known)
+        self.store.update(row.id, check_run_id=check.id, create_attempted_at=earlier)
 
     def _list_checks(self, row: Execution, send: Send) -> defaultdict[str | None, set[int]]:
         """Check ids by external id."""
         path = f"{_repository(row)}/commits/{quote(row.sha, safe='')}/check-runs"
-        query = {
-            "check_name": row.run,
-            "app_id": self.github.app_id,
-            "filter": "all",
-            "per_page": PAGE_SIZE,
-        }
+        query = {"check_name": row.run, "app_id": self.github.app_id, "filter": "all"}
         listed: defaultdict[str | None, set[int]] = defaultdict(set)
         seen = 0
         for number in range(1, MOST_PAGES + 1):
-            answer = send("GET", path, params={**query, "page": number})
+            answer = send("GET", path, params={**query, "per_page": PAGE_SIZE, "page": number})
             page: _Page = _decoded(answer, _Page)
             for check in page.check_runs:
                 listed[check.external_id].add(check.id)
             seen += len(page.check_runs)
-            has_more = "next" in answer.links or (page.check_runs and seen < page.total_count)
-            if not has_more:
+            if "next" not in answer.links and (not page.check_runs or seen >= page.total_count):
                 return listed
         raise DeliveryError("the commit's list of checks does not end")
 
@@ -211,4 +203,4 @@ def _decoded(answer: httpx.Response, shape: type[Any]) -> Any:
     try:
         return msgspec.json.decode(answer.content, type=shape)
     except msgspec.DecodeError:
-        raise PassingError("GitHub's answer could not be read", may_have_landed=True) from None
+        raise RetryableError("GitHub's answer could not be read", may_have_landed=True) from None

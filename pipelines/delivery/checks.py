@@ -1,13 +1,9 @@
-"""The calls that a runner makes. Each records the fact first, and tells GitHub second.
-
-with open_checks(load_settings()) as checks:
-    checks.open("e1", name="AI review", repo="acme/api", sha=sha, installation=5678)
-    checks.conclude("e1", "success", summary="No findings.")
-"""
+"""The calls that a runner makes. Each records the fact first, and tells GitHub second."""
 
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Literal
 
 from filelock import FileLock, Timeout
@@ -52,12 +48,8 @@ class Checks:
         _require(REPOSITORY.fullmatch(repo), f"The repo must be owner/name, not {repo!r}.")
         _require(_SHA.fullmatch(sha), f"The sha must be hexadecimal, not {sha!r}.")
         _require(0 < installation < 2**63, "The installation must be a positive number.")
-        now = self._clock.now_ms()
-        self._store.add(
-            Execution(
-                execution_id, name, repo, sha, "queued", installation_id=installation, opened_at=now
-            )
-        )
+        new = Execution(execution_id, name, repo, sha, "queued", installation_id=installation)
+        self._store.add(replace(new, opened_at=self._clock.now_ms()))
         row = self._known(execution_id)
         stored = (row.run, row.repo, row.sha, row.installation_id)
         is_same = stored == (name, repo, sha, installation)
@@ -133,7 +125,7 @@ class Checks:
         with self._store.lease(execution_id, LEASE_WAIT_SECONDS) as row:
             if row is None:
                 return Result.UNDELIVERED
-            if row.delivered_at or row.delivery_refused_at:
+            if row.is_settled:
                 return Result.DELIVERED if row.delivered_at else Result.REFUSED
             return result_of(self._runs.conclude(row, row.summary))
 
@@ -163,9 +155,8 @@ def open_checks(
     folder, clock = settings.folder, clock or Clock()
     if settings.delivery is None:
         raise CloseoutError(f"Delivery is off. Add [delivery] to {folder.settings_file}.")
-    _require(
-        not folder.is_demo, "This folder holds the demo's synthetic rows, which are never sent."
-    )
+    if folder.is_demo:
+        raise CloseoutError("This folder holds the demo's synthetic rows, which are never sent.")
     with open_delivery_store(folder) as store:
         budget = Budget(store, clock)
         with closing(GitHub(settings.delivery, budget, clock, timeout)) as github:

@@ -23,8 +23,8 @@ from pipelines.delivery.problems import (
     DeliveryError,
     InvalidError,
     NoAccessError,
-    PassingError,
     RepositoryError,
+    RetryableError,
 )
 
 KEY_VARIABLE = "CLOSEOUT_GITHUB_PRIVATE_KEY"
@@ -39,7 +39,7 @@ _LOOKS_LIKE_A_SECRET = re.compile(r"\S*(gh[a-z]_|eyJ)\S*")
 class GitHub:
     def __init__(self, settings: Delivery, budget: Budget, clock: Clock, timeout: float) -> None:
         self.app_id, self._budget, self._clock = settings.app_id, budget, clock
-        self._tokens: dict[int, tuple[str, int]] = {}  # With their ends; only ever in memory.
+        self._tokens: dict[int, tuple[str, int]] = {}  # With expiry times. Never stored.
         self._http = httpx.Client(
             base_url=settings.api_url,
             timeout=timeout,
@@ -108,7 +108,7 @@ class GitHub:
     ) -> httpx.Response:
         # Asked before each request, since another process may have met the limit meanwhile.
         if self._budget.wait_ms(installation):
-            raise PassingError("GitHub asked to wait", stops_installation=True)
+            raise RetryableError("GitHub asked to wait", stops_installation=True)
         try:
             refuse_plain_http(str(self._http.base_url), "[delivery] api_url")
             headers = {"Authorization": f"Bearer {bearer}"}
@@ -116,22 +116,18 @@ class GitHub:
         except CloseoutError as error:
             raise DeliveryError(str(error), stops_installation=True) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise PassingError(
+            raise RetryableError(
                 f"GitHub did not answer ({type(error).__name__})",
                 may_have_landed=not isinstance(error, _NEVER_SENT),
             ) from None
 
     def _mint(self, installation: int) -> tuple[str, int]:
-        signed = self._signed_jwt()
-        answer = self._send(
-            installation, "POST", f"/app/installations/{installation}/access_tokens", signed
-        )
+        path, signed = f"/app/installations/{installation}/access_tokens", self._signed_jwt()
+        answer = self._send(installation, "POST", path, signed)
         if not answer.is_success:
-            is_passing = (
-                self._budget.note_rate_limit(installation, answer) or answer.is_server_error
-            )
-            problem = f"no token: {_described(answer, signed)}"
-            raise (PassingError if is_passing else DeliveryError)(problem)
+            is_limited = self._budget.note_rate_limit(installation, answer)
+            kind = RetryableError if is_limited or answer.is_server_error else DeliveryError
+            raise kind(f"no token: {_described(answer, signed)}")
         with suppress(ValueError, KeyError, TypeError):
             minted = answer.json()
             if _FITS_A_HEADER.fullmatch(minted["token"]):
@@ -148,9 +144,8 @@ class GitHub:
         try:
             return jwt.encode(claims, _parsed(key), "RS256")
         except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
-            raise DeliveryError(
-                f"no credentials: {KEY_VARIABLE} is not an RSA private key in PEM"
-            ) from None
+            problem = f"no credentials: {KEY_VARIABLE} is not an RSA private key in PEM"
+            raise DeliveryError(problem) from None
 
 
 @lru_cache(maxsize=1)
@@ -160,8 +155,10 @@ def _parsed(pem: str) -> Any:
 
 
 def _error_of(answer: httpx.Response, problem: str, *, is_limited: bool) -> DeliveryError:
-    if is_limited or answer.is_server_error:
-        return PassingError(problem, stops_installation=is_limited, may_have_landed=not is_limited)
+    if is_limited:
+        return RetryableError(problem, stops_installation=True)
+    if answer.is_server_error:
+        return RetryableError(problem, may_have_landed=True)
     if answer.status_code == 401:
         return DeliveryError(problem, stops_installation=True)
     return {404: NoAccessError, 422: InvalidError}.get(answer.status_code, RepositoryError)(problem)

@@ -2,22 +2,22 @@
 
 
 class DeliveryError(Exception):
-    """Undelivered for now, and not worth another attempt in this call."""
+    """The verdict stays undelivered, and this call does not retry."""
 
     def __init__(
         self, message: str, *, stops_installation: bool = False, may_have_landed: bool = False
     ) -> None:
         super().__init__(message)
-        self.stops_installation = stops_installation  # Its other repositories would fare no better.
-        self.may_have_landed = may_have_landed  # GitHub may yet do what was asked.
+        self.stops_installation = stops_installation  # Its other repositories would fail too.
+        self.may_have_landed = may_have_landed  # GitHub may have carried out the request.
 
 
-class PassingError(DeliveryError):
+class RetryableError(DeliveryError):
     """A rate limit or a fault on GitHub's side: another attempt may work."""
 
 
 class RepositoryError(DeliveryError):
-    """Undelivered until a person mends it. The installation's other repositories are fine."""
+    """Undelivered until a person fixes it. The installation's other repositories are fine."""
 
 
 class RefusedError(DeliveryError):
@@ -25,11 +25,11 @@ class RefusedError(DeliveryError):
 
 
 class InvalidError(RefusedError):
-    """A 422: it never will, however often it is sent."""
+    """A 422: GitHub will never accept the request."""
 
 
 class NoAccessError(RefusedError):
-    """A 404, which GitHub also answers for a passing loss of access."""
+    """A 404, which GitHub also answers for a temporary loss of access."""
 
 
 class SupersededError(RefusedError):

@@ -11,14 +11,8 @@ from pipelines.core.times import from_ms, to_ms
 from pipelines.core.vocabulary import SEVERITIES, SWITCHBOARD
 from pipelines.core.wording import label
 from pipelines.delivery.checks import REPOSITORY
-from pipelines.delivery.store import (
-    IS_OWED,
-    REVIEW,
-    WITHDRAWAL,
-    Execution,
-    Store,
-    open_delivery_store,
-)
+from pipelines.delivery.schema import IS_OWED
+from pipelines.delivery.store import REVIEW, WITHDRAWAL, Execution, Store, open_delivery_store
 from pipelines.delivery.sweep import OLDEST_MS
 from pipelines.models.sql_files import macro_sql
 from pipelines.warehouse.connection import records, scalar
@@ -29,7 +23,7 @@ _REVIEWS = f"""
     with candidates as (
         select reviews.*, runs.status, runs.outcome
         from reviews inner join runs using (run_id)
-        where run_id in (select unnest($followed::varchar[])) or (
+        where run_id in (select unnest($tracked::varchar[])) or (
             runs.producer in $producers and verdict in ('approved', 'changes_requested')
             and reviews.finished_at > $since and not {_IS_FAR_AHEAD}
         )
@@ -46,10 +40,11 @@ _REVIEWS = f"""
     )
     select * from candidates left join posts using (run_id) order by finished_at, run_id
 """
-_FOLLOWED = f"""
+_TRACKED = f"""
     select * from executions
     where id like '{REVIEW}%' and opened_at is null and (({IS_OWED}) or completed_at >= ?)
 """
+_FIRST_SEEN = "select first_seen_at from review_checks where name = ?"
 _FIRST_LOAD = """
     select epoch_ms(min(loaded_at))
     from (select loaded_at from loads union all select loaded_at from file_ledger)
@@ -66,37 +61,33 @@ def add_review_verdicts(folder: DataFolder, settings: Delivery, check_name: str)
     """
     with open_snapshot(folder) as snapshot, open_delivery_store(folder) as store:
         now = to_ms(refresh_clock(snapshot))
-        store.query(
-            "insert into review_checks values (?, ?) on conflict do nothing", [check_name, now]
-        )
-        ((since,),) = store.query(
-            "select first_seen_at from review_checks where name = ?", [check_name]
-        )
-        followed = {
+        store.query("insert or ignore into review_checks values (?, ?)", [check_name, now])
+        ((since,),) = store.query(_FIRST_SEEN, [check_name])
+        tracked = {
             row["id"].removeprefix(REVIEW): Execution(**row)
-            for row in store.query(_FOLLOWED, [now - OLDEST_MS])
+            for row in store.query(_TRACKED, [now - OLDEST_MS])
         }
         chosen = {
             "producers": list(settings.producers),
             # Old history is never posted, even if the setting was first seen on an old --as-of.
             "since": from_ms(max(since, now - OLDEST_MS)),
-            "followed": list(followed),
+            "tracked": list(tracked),
         }
         reviews = {review["run_id"]: review for review in records(snapshot, _REVIEWS, chosen)}
         first_load = scalar(snapshot, _FIRST_LOAD) or now
-        for run_id in followed.keys() - reviews.keys():
-            row = followed[run_id]
-            # After `init --reset` older reviews are missing, though nobody has taken them back.
+        for run_id in tracked.keys() - reviews.keys():
+            row = tracked[run_id]
+            # After `init --reset` older reviews are missing, though nobody withdrew them.
             if not row.delivered_at or (row.completed_at or 0) >= first_load:
-                _take_back(store, row.id, _UNLOADED, now)
+                _withdraw(store, row.id, _UNLOADED, now)
                 _list_as_withheld(store, run_id, row.repo, _UNLOADED, now)
         return sum(
-            _follow(store, review, followed.get(run_id), settings, check_name, now)
+            _sync_verdict(store, review, tracked.get(run_id), settings, check_name, now)
             for run_id, review in reviews.items()
         )
 
 
-def _follow(
+def _sync_verdict(
     store: Store, review: Json, row: Execution | None, settings: Delivery, name: str, now: int
 ) -> bool:
     """Bring the store in line with one review. Returns whether a verdict was added."""
@@ -109,7 +100,7 @@ def _follow(
     reason = doubt or not_set_up
     verdict = None if reason else _execution(review, name, installation, now)
     if row and (verdict is None or _contents(verdict) != _contents(row)):
-        _take_back(store, row.id, reason or "a later close changed its review", now)
+        _withdraw(store, row.id, reason or "a later close changed its review", now)
     if verdict:
         store.query("delete from withheld_reviews where run_id = ?", [run_id])
         return not store.find(verdict.id) and _add(store, verdict)
@@ -126,29 +117,19 @@ def _withdrawal_id(row: Execution) -> str:
     return f"{WITHDRAWAL}{row.sha}:{row.id}"
 
 
-def _take_back(store: Store, execution_id: str, reason: str, now: int) -> None:
+def _withdraw(store: Store, execution_id: str, reason: str, now: int) -> None:
     """Remove a verdict. If it is an approval that GitHub may have, leave a withdrawal to sweep.
 
     A failing check stays as it is, because GitHub lets a change merge past a neutral one.
     """
     with store.lease(execution_id, _UNTIL_FREE) as row, store.transaction():
         store.remove(execution_id)
-        if row and row.status == "success" and row.may_have_check:
-            store.add(
-                Execution(
-                    _withdrawal_id(row),
-                    row.run,
-                    row.repo,
-                    row.sha,
-                    "skipped",
-                    started_at=row.started_at,
-                    completed_at=now,
-                    summary=f"This approval was withdrawn: {reason}.",
-                    installation_id=row.installation_id,
-                    check_run_id=row.check_run_id,
-                    create_attempted_at=row.create_attempted_at,
-                )
-            )
+        if row and row.status == "success" and (row.check_run_id or row.create_attempted_at):
+            withdrawal = Execution(_withdrawal_id(row), row.run, row.repo, row.sha, "skipped")
+            kept = ("started_at", "installation_id", "check_run_id", "create_attempted_at")
+            values = {name: getattr(row, name) for name in kept}
+            summary = f"This approval was withdrawn: {reason}."
+            store.add(replace(withdrawal, completed_at=now, summary=summary, **values))
 
 
 def _add(store: Store, verdict: Execution) -> bool:
@@ -175,19 +156,17 @@ def _list_as_withheld(store: Store, run_id: str, repository: str, reason: str, n
 
 def _why_withheld(review: Json) -> str | None:
     """A green check can let a change merge, so a review in any doubt is not sent."""
-    is_switchboards = review["producer"] == SWITCHBOARD
-    ending, good = (
-        (review["status"], "completed") if is_switchboards else (review["outcome"], "success")
-    )
+    is_switchboard = review["producer"] == SWITCHBOARD
+    ending = review["status" if is_switchboard else "outcome"]
+    is_success = ending == ("completed" if is_switchboard else "success")
+    has_verdict = review["verdict"] in ("approved", "changes_requested")
+    has_repository = REPOSITORY.fullmatch(review["repository"] or "")
     reasons = {
         "its close has not been loaded": review["source"] != "close",
-        f"its run ended as {ending or 'unknown'}": ending != good,
+        f"its run ended as {ending or 'unknown'}": not is_success,
         "the producer did not post it": review["is_posted"] is False,
-        "it neither approves nor requests changes": review["verdict"]
-        not in ("approved", "changes_requested"),
-        "it names no repository as owner/name": not REPOSITORY.fullmatch(
-            review["repository"] or ""
-        ),
+        "it neither approves nor requests changes": not has_verdict,
+        "it names no repository as owner/name": not has_repository,
         "its head is not a full 40-digit commit id": not _FULL_REVISION.fullmatch(_commit(review)),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)

@@ -1,90 +1,65 @@
 """The versions of ``delivery.sqlite``. Times are epoch milliseconds."""
 
+# The columns of `executions` that both versions have. Only the statuses that they allow differ.
+_EXECUTION_COLUMNS = """
+    id text primary key not null,
+    run text not null,
+    repo text not null,
+    sha text not null,
+    status text not null check (status in ({statuses})),
+    started_at integer,
+    completed_at integer,
+    summary text,
+    installation_id integer,
+    check_run_id integer,
+    delivered_at integer,
+    delivery_refused_at integer,
+    opened_at integer,
+    create_attempted_at integer,
+    position integer,
+    bucket_shown text,
+    bucket_written_at integer,
+    refusal text,
+    last_error text
+"""
+_NAMES = ", ".join(line.split()[0] for line in _EXECUTION_COLUMNS.strip().splitlines())
+_STATUSES = "'queued', 'running', 'success', 'failure', 'skipped'"
+# The index `owed` serves only a query that repeats this condition.
+IS_OWED = (
+    "status not in ('queued', 'running') and installation_id is not null"
+    " and delivered_at is null and delivery_refused_at is null"
+)
+
 _FIRST = [
+    f"create table executions ({_EXECUTION_COLUMNS.format(statuses=_STATUSES)})",
     """
-        create table executions (
-            id text primary key not null,
-            run text not null,
-            repo text not null,
-            sha text not null,
-            status text not null
-                check (status in ('queued', 'running', 'success', 'failure', 'skipped')),
-            started_at integer,
-            completed_at integer,
-            summary text,
-            installation_id integer,
-            check_run_id integer,
-            delivered_at integer,
-            delivery_refused_at integer,
-            opened_at integer,
-            create_attempted_at integer,
-            position integer,
-            bucket_shown text,
-            bucket_written_at integer,
-            refusal text,
-            last_error text
-        )
-        """,
-    "create index owed on executions (installation_id, completed_at)"
-    " where status in ('success', 'failure', 'skipped') and installation_id is not null"
-    " and delivered_at is null and delivery_refused_at is null",
-    "create index by_commit on executions (sha collate nocase)",
-    """
-        create table installations (
-            id integer primary key,
-            quota_remaining integer,
-            quota_limit integer,
-            quota_resets_at integer,
-            paused_until integer,
-            paused_ahead_ms integer
-        )
-        """,
+    create table installations (
+        id integer primary key,
+        quota_remaining integer,
+        quota_limit integer,
+        quota_resets_at integer,
+        paused_until integer,
+        paused_ahead_ms integer
+    )
+    """,
     "create table review_checks (name text primary key, first_seen_at integer not null)",
 ]
-
-_KEPT = """
-    id, run, repo, sha, status, started_at, completed_at, summary, installation_id, check_run_id,
-    delivered_at, delivery_refused_at, opened_at, create_attempted_at, position, bucket_shown,
-    bucket_written_at, refusal, last_error
-"""
-# SQLite cannot change a CHECK, so the table is made anew. Its row ids are the order of opening.
+# SQLite cannot change a CHECK, so the table is made again. Its row ids are the order of opening.
 _SECOND = [
     "alter table executions rename to earlier_executions",
-    """
+    f"""
     create table executions (
-        id text primary key not null,
-        run text not null,
-        repo text not null,
-        sha text not null,
-        status text not null check (
-            status in ('queued', 'running', 'success', 'failure', 'skipped', 'cancelled')
-        ),
-        started_at integer,
-        completed_at integer,
-        summary text,
-        installation_id integer,
-        check_run_id integer,
-        delivered_at integer,
-        delivery_refused_at integer,
-        opened_at integer,
-        create_attempted_at integer,
-        position integer,
-        bucket_shown text,
-        bucket_written_at integer,
-        refusal text,
-        last_error text,
+        {_EXECUTION_COLUMNS.format(statuses=_STATUSES + ", 'cancelled'")},
         first_404_at integer,
         is_summary_refused integer
     )
     """,
     f"""
-    insert into executions (rowid, {_KEPT}, is_summary_refused)
-    select rowid, {_KEPT}, refusal like 'GitHub answered 422%' from earlier_executions
+    insert into executions (rowid, {_NAMES}, is_summary_refused)
+    select rowid, {_NAMES}, refusal like 'GitHub answered 422%' from earlier_executions
     """,
     "drop table earlier_executions",
-    "create index owed on executions (installation_id, completed_at)"
-    " where status not in ('queued', 'running') and installation_id is not null"
-    " and delivered_at is null and delivery_refused_at is null",
+    f"create index owed on executions (installation_id, completed_at) where {IS_OWED}",
     "create index by_commit on executions (sha collate nocase)",
     "alter table installations add column unnamed_wait_ms integer",
     "alter table installations add column last_write_at integer",

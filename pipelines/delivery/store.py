@@ -1,10 +1,10 @@
-"""``delivery.sqlite``: what separate processes agree on. Times are epoch milliseconds."""
+"""``delivery.sqlite``: the state that processes share. Times are epoch milliseconds."""
 
 import hashlib
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
@@ -14,10 +14,6 @@ from pipelines.delivery.schema import SCHEMA
 from pipelines.warehouse.sqlite import immediately, open_store
 
 FINISHED = ("success", "failure", "skipped", "cancelled")
-IS_OWED = (
-    "status not in ('queued', 'running') and installation_id is not null"
-    " and delivered_at is null and delivery_refused_at is null"
-)
 # The ids of the rows that a refresh adds. A runner's own rows have `opened_at`, whatever their ids.
 REVIEW = "review:"  # Followed by the run's id.
 WITHDRAWAL = "withdrawal:"  # Followed by the commit, a colon and the id of the withdrawn row.
@@ -38,9 +34,7 @@ class Execution:
     delivered_at: int | None = None
     delivery_refused_at: int | None = None
     opened_at: int | None = None
-    create_attempted_at: int | None = (
-        None  # Of the last create that left a doubt: a check may exist.
-    )
+    create_attempted_at: int | None = None  # The last create that may have made a check.
     position: int | None = None
     bucket_shown: str | None = None
     bucket_written_at: int | None = None
@@ -60,8 +54,9 @@ class Execution:
         return self.id.split(":", 2)[2] if self.is_withdrawal else self.id
 
     @property
-    def may_have_check(self) -> bool:
-        return bool(self.check_run_id or self.create_attempted_at)
+    def is_settled(self) -> bool:
+        """Delivered, or refused for good. Nothing more is sent for it."""
+        return bool(self.delivered_at or self.delivery_refused_at)
 
 
 class Store:
@@ -94,9 +89,7 @@ class Store:
 
     def update(self, execution_id: str, **values: object) -> None:
         changes = ", ".join(f"{name} = :{name}" for name in values)
-        self.query(
-            f"update executions set {changes} where id = :id", {**values, "id": execution_id}
-        )
+        self.query(f"update executions set {changes} where id = :id", values | {"id": execution_id})
 
     def remove(self, execution_id: str) -> None:
         self.query("delete from executions where id = ?", [execution_id])
@@ -118,26 +111,22 @@ class Store:
 
     @contextmanager
     def lease(self, execution_id: str, wait_seconds: float) -> Iterator[Execution | None]:
-        """The row as it is now, held for this caller; None when another still holds it."""
+        """Lock an execution and read it again. Gives None if another process has the lock."""
         name = hashlib.sha256(execution_id.encode()).hexdigest()[:32]
         with self.lock(name, wait_seconds) as is_held:
             yield self.find(execution_id) if is_held else None
-        # Whoever gets a stamped row sends nothing, so its lock has no more work to do.
-        if (row := self.find(execution_id)) and (row.delivered_at or row.delivery_refused_at):
+        if (row := self.find(execution_id)) and row.is_settled:
             (self._folder.delivery_leases / name).unlink(missing_ok=True)
 
     @contextmanager
     def lock(self, name: str, wait_seconds: float) -> Iterator[bool]:
-        """It is an OS lock. So it cannot run out under a slow holder, nor outlast a killed one."""
+        """An OS lock, so a slow holder keeps it and a killed holder releases it."""
         self._folder.delivery_leases.mkdir(exist_ok=True)
         lock = FileLock(self._folder.delivery_leases / name, wait_seconds, thread_local=False)
-        try:
+        with suppress(Timeout):
             lock.acquire()
-        except Timeout:
-            yield False
-            return
         try:
-            yield True
+            yield lock.is_locked
         finally:
             lock.release()
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict, deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 from pipelines.core.text import counted
 from pipelines.delivery.check_runs import LONGEST_WAIT_MS, CheckRuns, Result, result_of
@@ -14,7 +15,8 @@ from pipelines.delivery.problems import (
     RefusedError,
     RepositoryError,
 )
-from pipelines.delivery.store import IS_OWED, REVIEW, WITHDRAWAL, Execution
+from pipelines.delivery.schema import IS_OWED
+from pipelines.delivery.store import REVIEW, WITHDRAWAL, Execution
 
 MOST_ROWS = 50
 YOUNGEST_MS = 10 * MINUTE  # Until then, the call that concluded it may still be trying.
@@ -62,7 +64,7 @@ class Tick:
 
 @dataclass
 class _Backlog:
-    """One installation's rows by repository, the one whose turn it is first."""
+    """One installation's rows by repository. The first repository has the next turn."""
 
     installation: int
     repositories: dict[str, deque[str]] = field(default_factory=dict)
@@ -101,14 +103,9 @@ class _Backlog:
 def sweep(checks: CheckRuns, side_by_side: int = SIDE_BY_SIDE) -> Tick:
     deadline, backlogs = checks.clock.now_ms() + DEADLINE_MS, _backlogs(checks)
     with ThreadPoolExecutor(side_by_side) as pool:
-        # What an installation leaves of its share goes round again.
+        # Attempts that one installation does not use are shared out again.
         while checks.clock.now_ms() < deadline and any(shares := _shares(backlogs)):
-            turns = [
-                pool.submit(_work, checks, b, n, deadline)
-                for b, n in zip(backlogs, shares, strict=True)
-            ]
-            for turn in turns:
-                turn.result()
+            list(pool.map(partial(_work, checks, deadline), backlogs, shares))
     counts = Counter(result for backlog in backlogs for result in backlog.results)
     limit = f"a tick attempts {MOST_ROWS}" if counts.total() == MOST_ROWS else "its time was up"
     for backlog in backlogs:
@@ -146,7 +143,7 @@ def _backlogs(checks: CheckRuns) -> list[_Backlog]:
 
 
 def _shares(backlogs: list[_Backlog]) -> list[int]:
-    """Deal the attempts that are left, one at a time."""
+    """Share the remaining attempts between the installations, round robin."""
     left = MOST_ROWS - sum(len(backlog.results) for backlog in backlogs)
     lengths = list(map(len, backlogs))
     turns = [i for depth in range(left) for i, length in enumerate(lengths) if length > depth]
@@ -154,7 +151,7 @@ def _shares(backlogs: list[_Backlog]) -> list[int]:
     return [dealt[index] for index in range(len(backlogs))]
 
 
-def _work(checks: CheckRuns, backlog: _Backlog, share: int, deadline: int) -> None:
+def _work(checks: CheckRuns, deadline: int, backlog: _Backlog, share: int) -> None:
     for _ in range(share):
         if not backlog.repositories or checks.clock.now_ms() >= deadline:
             return
@@ -162,7 +159,7 @@ def _work(checks: CheckRuns, backlog: _Backlog, share: int, deadline: int) -> No
         with checks.store.lease(execution_id, wait_seconds=0) as row:
             if row is None:
                 backlog.left["another process is delivering it"] += 1
-            if row is None or row.delivered_at or row.delivery_refused_at:
+            if row is None or row.is_settled:
                 continue
             checks.store.query(_NOTE_TURN, [backlog.installation, repository])
             error = _deliver(checks, row)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from pipelines.core.folder import DataFolder
-from pipelines.delivery.store import Store, open_delivery_store
+from pipelines.delivery.store import open_delivery_store
 from pipelines.models.python_tables import PythonTables
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.tables import Table
@@ -32,10 +32,14 @@ _QUERIES = {
         select run_id, lower(repo) as repository, reason, withheld_at from withheld_reviews
     """,
 }
+_WITH_TIMESTAMPS = r"""
+    select columns(lambda c: not ends_with(c, '_at')), epoch_ms(columns('^.*_at$')::bigint) as "\0"
+    from stored
+"""
 
 
 def delivery_tables(folder: DataFolder) -> list[Table]:
-    copies = (_TABLES.table(name, partial(_copy, folder, name), kind="sqlite") for name in _QUERIES)
+    copies = (_TABLES.table(n, partial(_copy, folder, [n]), kind="sqlite") for n in _QUERIES)
     return [_TABLES.clock("delivery_clock"), *copies]
 
 
@@ -44,25 +48,14 @@ def copy_store(folder: DataFolder, connection: Connection, clock: datetime) -> N
     for name in ("delivery_clock", *_QUERIES):
         connection.execute(f"create table {_TABLES.described(name).definition}")
     connection.execute("insert into delivery_clock values (?)", [clock])
+    _copy(folder, list(_QUERIES), connection, clock)
+
+
+def _copy(folder: DataFolder, names: list[str], connection: Connection, _clock: datetime) -> None:
     with open_delivery_store(folder) as store:
         store.query("begin")
-        for name in _QUERIES:
-            _insert_rows(store, name, connection)
-
-
-def _copy(folder: DataFolder, name: str, connection: Connection, _clock: datetime) -> None:
-    with open_delivery_store(folder) as store:
-        _insert_rows(store, name, connection)
-
-
-def _insert_rows(store: Store, name: str, connection: Connection) -> None:
-    if rows := store.query(_QUERIES[name]):
-        connection.register("stored", pa.Table.from_pylist(list(map(dict, rows))))
-        connection.execute(f"""
-            insert into {name} by name
-            select
-                columns(lambda c: not ends_with(c, '_at')),
-                epoch_ms(columns('^.*_at$')::bigint) as "\\0"
-            from stored
-        """)
-        connection.unregister("stored")
+        for name in names:
+            if rows := store.query(_QUERIES[name]):
+                connection.register("stored", pa.Table.from_pylist(list(map(dict, rows))))
+                connection.execute(f"insert into {name} by name {_WITH_TIMESTAMPS}")
+                connection.unregister("stored")
