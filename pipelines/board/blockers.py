@@ -12,10 +12,11 @@ from pipelines.core.json import Json
 
 
 def add_blocker(session: Session, task: Row, blocker: Row) -> Json:
-    if not session.first(links.select().where(_link(task, blocker))):
+    link = {"task_id": task["id"], "blocker_id": blocker["id"]}
+    if not session.find(links, **link):
         if _waits_for(session, blocker, task):
             raise conflict("BLOCKS_CYCLE", "The tasks would block each other in a circle.")
-        session.insert(links, {"task_id": task["id"], "blocker_id": blocker["id"]})
+        session.insert(links, link)
         blockers = open_blockers(session, task) if task["is_agent_wip"] else []
         if any(one["id"] == blocker["id"] for one in blockers):
             raise not_ready(session, blockers)
@@ -24,13 +25,9 @@ def add_blocker(session: Session, task: Row, blocker: Row) -> Json:
 
 
 def remove_blocker(session: Session, task: Row, blocker: Row) -> Json:
-    if session.connection.execute(links.delete().where(_link(task, blocker))).rowcount:
+    if session.delete(links, task_id=task["id"], blocker_id=blocker["id"]):
         session.audit("blocker.removed", task, blockerId=blocker["id"])
     return task_json(session, task)
-
-
-def _link(task: Row, blocker: Row) -> sa.ColumnElement[bool]:
-    return sa.and_(links.c.task_id == task["id"], links.c.blocker_id == blocker["id"])
 
 
 def _waits_for(session: Session, task: Row, other: Row) -> bool:

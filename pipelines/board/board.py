@@ -126,7 +126,7 @@ class Board:
         rows = [{"task_id": t["id"], **derived(session, t)} for t in session.rows(tasks.select())]
         if rows:
             session.connection.execute(UPDATE, rows)
-        session.connection.execute(head.update(), {"derived_from": self._derived_from})
+        session.update(head, {"derived_from": self._derived_from})
 
 
 def _subjects(session: Session, names: dict[str, str]) -> dict[str, Row]:

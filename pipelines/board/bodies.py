@@ -4,8 +4,6 @@ Each field is also an argument of the call's command and of its MCP tool.
 """
 
 import re
-from collections.abc import Iterator
-from datetime import UTC, date, datetime, time
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -14,7 +12,7 @@ from msgspec.structs import FieldInfo
 
 from pipelines.board.errors import BoardError, bad_input
 from pipelines.core.text import encodable, tidy_id
-from pipelines.flow.vocabulary import PRIORITIES, PRIORITY_BY_WORD
+from pipelines.flow.vocabulary import PRIORITIES
 
 MOST_BODY_BYTES = 128 * 1024
 LONGEST_WAIT_SECONDS = 60
@@ -174,29 +172,3 @@ def _named(message: str) -> BoardError:
     error = bad_input(path.rstrip("`") or "body", wording)
     error.details["field"] = re.split(r"[.\[`]", path)[0] or "body"
     return error
-
-
-def given_fields(body: Body) -> Iterator[tuple[str, Any]]:
-    return ((name, v) for name, v in msgspec.structs.asdict(body).items() if v is not UNSET)
-
-
-def priority_of(word: str) -> str:
-    if word.lower() not in PRIORITY_BY_WORD:
-        raise bad_input("priority", f"is none of {', '.join(PRIORITIES)}")
-    return PRIORITY_BY_WORD[word.lower()]
-
-
-def due_time(text: str) -> datetime:
-    problem = bad_input("dueAt", "is not a time like 2026-10-09T14:30:00Z, from 1900 to 2999")
-    try:
-        is_day = len(text) <= len("2026-10-09")
-        at = (
-            datetime.combine(date.fromisoformat(text), time.max)
-            if is_day
-            else datetime.fromisoformat(text.upper())
-        )
-    except ValueError:
-        raise problem from None
-    if not 1900 <= at.year <= 2999:
-        raise problem
-    return at.astimezone(UTC).replace(tzinfo=None) if at.tzinfo else at

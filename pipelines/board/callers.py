@@ -6,7 +6,7 @@ from pipelines.board.errors import forbidden, unauthenticated
 
 ROLES = ("reader", "member", "manager")
 TOKEN_VARIABLE = "CLOSEOUT_BOARD_TOKEN"
-TOKEN_PREFIX = "closeout_"  # So that a scanner of secrets can tell one.
+TOKEN_PREFIX = "closeout_"  # So that secret scanners can recognise a token.
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,6 @@ class Caller:
 ANONYMOUS = Caller()
 DASHBOARD = Caller(name="CLOSEOUT_TOKEN")
 OPERATOR = Caller("operator", "manager", name="operator")
-# What acts by itself has a name in the audit, which no user's id can be mistaken for.
+# The names of automatic changes in the audit. The brackets set them apart from user ids.
 GITHUB = Caller("(github)", "manager")
 LEASE = Caller("(lease)", "manager")

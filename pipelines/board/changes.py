@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from pipelines.board.gates import admit, check_change
+from pipelines.board.gates import check_change
 from pipelines.board.readiness import derived, is_held_up, is_in_review, is_over
 from pipelines.board.schema import decisions, events, links, tasks
 from pipelines.board.session import Row, Session
@@ -19,17 +19,8 @@ _OPEN_DECISIONS = (
 )
 
 
-def add(session: Session, task: Row) -> Row:
-    task = dict.fromkeys(tasks.c.keys()) | task
-    task |= derived(session, task)
-    if task["is_agent_wip"]:
-        admit(session, task)
-    session.insert(tasks, task)
-    return task
-
-
 def change(session: Session, before: Row, values: Row, at: datetime | None = None) -> Row:
-    """Gives the task as it is now. ``at`` is when it happened, if that was not just now."""
+    """Returns the changed task. ``at`` is when the change happened, by default now."""
     after = before | values
     after |= derived(session, after)
     check_change(session, before, after)
@@ -38,7 +29,9 @@ def change(session: Session, before: Row, values: Row, at: datetime | None = Non
     at = max(at or session.now, before["moved_at"] or before["created_at"])
     if after["status"] != before["status"]:
         after["moved_at"] = at
-        _record_move(session, before, after, at)
+        origin = {"from_status": before["status"], "from_category": before["category"]}
+        target = {"to_status": after["status"], "to_category": after["category"]}
+        session.record("STATUS_TRANSITION", after, at, **origin, **target)
     for state, since in (("is_approval_ready", "in_review_since_at"), ("is_done", "done_at")):
         if after[state] != before[state]:
             after[since] = at if after[state] else None
@@ -63,18 +56,15 @@ def open_decisions(session: Session, task: Row) -> list[Row]:
     return session.rows(_OPEN_DECISIONS, task_id=task["id"])
 
 
-def is_assignees(decision: Row, task: Row) -> bool:
-    """An imported one need not say who asked."""
+def is_from_assignee(decision: Row, task: Row) -> bool:
+    """Whether the assignee asked the question. An imported decision may not name its asker."""
     return decision["asked_by"] in (None, task["assignee_id"])
 
 
 def close_decision(session: Session, task: Row, decision: Row, answer: str | None) -> Row:
-    state = "cancelled" if answer is None else "answered"
-    values = {"state": state, "answer": answer}
-    closed: Row = {**values, "closed_at": session.now, "closed_by": session.caller.user_id}
-    session.connection.execute(
-        decisions.update().where(decisions.c.number == decision["number"]), closed
-    )
+    state, user_id = "cancelled" if answer is None else "answered", session.caller.user_id
+    closed: Row = {"state": state, "answer": answer, "closed_at": session.now, "closed_by": user_id}
+    session.update(decisions, closed, number=decision["number"])
     session.audit(f"decision.{state}", task, decisionRequestId=decision["id"])
     return decision | closed
 
@@ -91,33 +81,24 @@ def _review_state(before: Row, after: Row) -> Row:
 
 
 def _is_taken_back(before: Row, after: Row) -> bool:
-    """Whoever had the task no longer waits for an answer."""
+    """The task was reassigned or moved back to do, so nobody waits for an answer any more."""
     has_changed_hands = before["assignee_id"] not in (None, after["assignee_id"])
     return has_changed_hands or after["category"] == "todo" != before["category"]
 
 
-def _record_move(session: Session, before: Row, after: Row, at: datetime) -> None:
-    ends = {
-        f"{end}_{name}": task[name]
-        for end, task in (("from", before), ("to", after))
-        for name in ("status", "category")
-    }
-    session.record("STATUS_TRANSITION", after, at, **ends)
-
-
 def _lease_end(session: Session, task: Row) -> datetime | None:
-    """A lease stands still while people have the task, and is whole again afterwards."""
+    """A lease is paused while the task waits for a person, and then starts again in full."""
     is_held = task["is_approval_ready"] or task["pr_link"] or task["category"] == "blocked"
     if not task["lease_minutes"] or is_held:
         return None
-    if any(is_assignees(decision, task) for decision in open_decisions(session, task)):
+    if any(is_from_assignee(decision, task) for decision in open_decisions(session, task)):
         return None
     running: datetime | None = task["lease_expires_at"]
     return running or session.now + timedelta(minutes=task["lease_minutes"])
 
 
 def _unblock(session: Session, done: Row) -> None:
-    was_told = sa.exists().where(
+    was_emitted = sa.exists().where(
         events.c.task_id == tasks.c.id,
         events.c.type == UNBLOCKED,
         events.c.subject_id == done["id"],
@@ -127,7 +108,7 @@ def _unblock(session: Session, done: Row) -> None:
         tasks.c.id.in_(waiting),
         tasks.c.category != "cancelled",
         ~is_held_up(session.flow.cancelled_blocks),
-        ~was_told,
+        ~was_emitted,
     )
     for task in session.rows(freed.order_by(tasks.c.id)):
         session.emit(UNBLOCKED, task, done["id"])

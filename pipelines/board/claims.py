@@ -1,4 +1,4 @@
-"""Claiming a task, and the lease that gives it back when an agent dies."""
+"""Claims, and the leases that return a task to the queue when its agent dies."""
 
 import hashlib
 from dataclasses import replace
@@ -22,8 +22,10 @@ _BY_CLAIM = tasks.select().where(tasks.c.claim_key == sa.bindparam("key"))
 
 
 def claim_next_ready(session: Session, project: Row, body: Claim) -> Json | None:
-    assignee_id = _claimer(session, body)
-    key = None
+    assignee_id, key = str(session.caller.user_id), None
+    if body.assignee_id:
+        assignee_id = session.user_named(body.assignee_id, "assigneeId")
+        require_self_or_manager(session, assignee_id)
     if body.idempotency_key:
         # Two agents that both count from 1 must not be given each other's tasks.
         whose = (session.caller.user_id, assignee_id, project["id"], body.idempotency_key)
@@ -63,17 +65,9 @@ def end_lapsed_leases(session: Session) -> None:
         project_id = task["project_id"]
         to_do = [s["name"] for s in session.workflow(project_id) if s["category"] == "todo"]
         came_from = task["claimed_from"] if task["claimed_from"] in to_do else None
-        status = came_from or session.first_status(project_id, "todo") or task["status"]
+        status = came_from or session.first_to_do_status(project_id) or task["status"]
         change(session, task, {"assignee_id": None, "status": status}, task["lease_expires_at"])
         session.audit("lease.expired", task, assigneeId=task["assignee_id"])
-
-
-def _claimer(session: Session, body: Claim) -> str:
-    if body.assignee_id is None:
-        return str(session.caller.user_id)
-    assignee_id = session.user_named(body.assignee_id, "assigneeId")
-    require_self_or_manager(session, assignee_id)
-    return assignee_id
 
 
 def _take(

@@ -3,7 +3,7 @@
 import json
 
 from pipelines.board.bodies import Answer, Question
-from pipelines.board.changes import change, close_decision, is_assignees, open_decisions
+from pipelines.board.changes import change, close_decision, is_from_assignee, open_decisions
 from pipelines.board.errors import conflict, forbidden
 from pipelines.board.schema import decisions
 from pipelines.board.session import Row, Session, new_id
@@ -20,9 +20,9 @@ def raise_decision(session: Session, task: Row, body: Question) -> Json:
     if task["category"] != "in_progress" or task["is_done"]:
         raise conflict("TASK_NOT_IN_PROGRESS", "Only a task in progress can wait for a decision.")
     for earlier in open_decisions(session, task):
-        if is_assignees(earlier, task):
+        if is_from_assignee(earlier, task):
             return _repeated(decision_json(earlier), body)
-        # Imported, and someone else's, whose answer would be taken for the answer to this question.
+        # Someone else's imported question. Its answer could be mistaken for this question's.
         close_decision(session, task, earlier, None)
     decision: Row = {
         "id": new_id(),
@@ -35,7 +35,7 @@ def raise_decision(session: Session, task: Row, body: Question) -> Json:
         "is_announced": False,
     }
     session.insert(decisions, decision)
-    change(session, task, {})  # Which stops its lease.
+    change(session, task, {})  # Pauses the lease.
     session.audit("decision.raised", task, decisionRequestId=decision["id"], askedBy=asker)
     session.emit("decision.raised", task, decision["id"])
     session.is_new = session.has_question = True
@@ -43,26 +43,26 @@ def raise_decision(session: Session, task: Row, body: Question) -> Json:
 
 
 def answer_decision(session: Session, task: Row, body: Answer) -> Json:
-    decision = _open_one(session, task, body.decision_request_id)
+    decision = _open_decision(session, task, body.decision_request_id)
     session.emit("decision.answered", task, decision["id"])
     return _close(session, task, decision, body.answer)
 
 
 def cancel_decision(session: Session, task: Row) -> Json:
-    decision = _open_one(session, task)
+    decision = _open_decision(session, task)
     if decision["asked_by"] != session.caller.user_id:
         session.caller.require("manager", "cancel someone else's question")
     return _close(session, task, decision, None)
 
 
-def _repeated(open_one: Json, body: Question) -> Json:
-    if body.question != open_one["question"] or body.options not in (None, open_one["options"]):
+def _repeated(earlier: Json, body: Question) -> Json:
+    if body.question != earlier["question"] or body.options not in (None, earlier["options"]):
         raise conflict(
             "DECISION_ALREADY_OPEN",
             "The task has another open question. Wait for its answer, or cancel it first.",
-            decisionRequest=open_one,
+            decisionRequest=earlier,
         )
-    return open_one
+    return earlier
 
 
 def _asker(session: Session, body: Question) -> str | None:
@@ -75,7 +75,7 @@ def _asker(session: Session, body: Question) -> str | None:
     return asker
 
 
-def _open_one(session: Session, task: Row, decision_id: str | None = None) -> Row:
+def _open_decision(session: Session, task: Row, decision_id: str | None = None) -> Row:
     for decision in open_decisions(session, task):
         if decision_id in (None, decision["id"]):
             return decision
@@ -84,5 +84,5 @@ def _open_one(session: Session, task: Row, decision_id: str | None = None) -> Ro
 
 def _close(session: Session, task: Row, decision: Row, answer: str | None) -> Json:
     closed = close_decision(session, task, decision, answer)
-    change(session, task, {})  # Which starts its lease again.
+    change(session, task, {})  # Starts the lease again.
     return decision_json(closed)

@@ -1,4 +1,4 @@
-"""How the board says no."""
+"""The board's errors."""
 
 from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
 from pipelines.core.json import Json

@@ -1,4 +1,4 @@
-"""The gates. They hold for agents alone, and judge the state that a write would leave."""
+"""The gates. They apply only to agents, and check the state that a write would leave."""
 
 from pipelines.board.errors import BoardError, conflict
 from pipelines.board.readiness import in_flight, is_in_review, open_blockers
@@ -13,7 +13,7 @@ def check_change(session: Session, before: Row, after: Row) -> None:
 
 
 def admit(session: Session, task: Row) -> None:
-    """Before a task that was not an agent's work in progress becomes that."""
+    """Check that a task may become an agent's work in progress."""
     if blockers := open_blockers(session, task):
         raise not_ready(session, blockers)
     if is_full(session, task["project_id"]):

@@ -1,4 +1,4 @@
-"""A tracker's export onto the board, read by the loader and the models that a refresh uses."""
+"""Copy a tracker's export to the board, after the loader and the flow models have read it."""
 
 import re
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ from pipelines.board.errors import BoardError, conflict
 from pipelines.board.projects import key_prefix
 from pipelines.board.readiness import derived
 from pipelines.board.session import Row, Session
-from pipelines.board.tasks import last_key_number, set_key_number
+from pipelines.board.tasks import advance_key_number
 from pipelines.board.workflows import save_workflow, with_every_stage
 from pipelines.warehouse.connection import Connection, records
 
@@ -85,7 +85,7 @@ class Imported:
 
 
 def import_tracker(built: Connection, board: Board) -> tuple[Imported, list[Row]]:
-    """``built`` holds the flow part's tables. All of it comes onto the board, or nothing.
+    """``built`` holds the flow part's tables. The import is one transaction.
 
     Returns the counts, and how each status was read.
     """
@@ -143,7 +143,7 @@ def _new_projects(session: Session, named: list[Row]) -> tuple[list[Row], dict[s
         if project["is_exported"] and project_id in in_use:
             raise _already_imported("project", project_id)
         if project["is_exported"] or project_id.lower() not in spellings:
-            session.connection.execute(schema.projects.delete().filter_by(id=project_id))
+            session.delete(schema.projects, id=project_id)
             new.append({"id": project_id, "name": project["name"]})
     return new, ids
 
@@ -160,7 +160,7 @@ def _already_imported(what: str, name: str) -> BoardError:
 
 
 def _add_users(session: Session, users: list[Row]) -> dict[str, str]:
-    """Gives the board's id for each user whose e-mail it already had, as from a token."""
+    """Returns the board's id for each user whose e-mail the board already has."""
     known = session.rows(schema.users.select())
     by_email, emails = {u["email"]: u["id"] for u in known}, {u["id"]: u["email"] for u in known}
     ids = {}
@@ -171,9 +171,8 @@ def _add_users(session: Session, users: list[Row]) -> dict[str, str]:
         elif user["id"] not in emails:
             session.insert(schema.users, user | {"email": email})
         elif email:
-            raise conflict(
-                "ALREADY_IMPORTED", f"The board has another user with the id {user['id']}."
-            )
+            message = f"The board has another user with the id {user['id']}."
+            raise conflict("ALREADY_IMPORTED", message)
     return ids
 
 
@@ -195,4 +194,4 @@ def _add_projects(
         session.insert(schema.projects, project | {"key_prefix": prefix})
         save_workflow(session, project["id"], with_every_stage(workflows[project["id"]]))
     for prefix, number in last_numbers.items():
-        set_key_number(session, prefix, max(number, last_key_number(session, prefix)))
+        advance_key_number(session, prefix, at_least=number)

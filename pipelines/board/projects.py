@@ -87,7 +87,7 @@ def _successors(old: list[Row], new: list[Row], asked: list[Status]) -> dict[str
 
 
 def _rename(session: Session, project_id: str, names: dict[str, str]) -> None:
-    """In the history too, where a name says whether the task was in review."""
+    """Rename statuses in the history too, where the name says whether a task was in review."""
     if not (names := {old: new for old, new in names.items() if old != new}):
         return
     for table, columns in (
@@ -95,9 +95,7 @@ def _rename(session: Session, project_id: str, names: dict[str, str]) -> None:
         (flow_events, ("from_status", "to_status")),
     ):
         values = {c: sa.case(names, value=table.c[c], else_=table.c[c]) for c in columns}
-        session.connection.execute(
-            table.update().where(table.c.project_id == project_id).values(values)
-        )
+        session.connection.execute(table.update().filter_by(project_id=project_id).values(values))
 
 
 def _project_json(session: Session, project: Row) -> Json:

@@ -10,15 +10,8 @@ from pipelines.board.board import Board
 from pipelines.flow.load import HISTORY, prepare_tracker_tables, set_exports_aside
 from pipelines.flow.schemas import TRACKER_TABLES
 from pipelines.warehouse.connection import Connection, transaction
-from pipelines.warehouse.frames import ROWS_PER_BATCH, append
+from pipelines.warehouse.frames import ROWS_PER_BATCH, append, read_frame
 
-_TYPES: dict[str, pl.DataType] = {
-    "varchar": pl.String(),
-    "timestamp": pl.Datetime("us"),
-    "boolean": pl.Boolean(),
-    "double": pl.Float64(),
-    "bigint": pl.Int64(),
-}
 # The tracker's columns that the board names otherwise.
 _RENAMED: dict[str, sa.ColumnElement[str]] = {
     "is_completed": schema.statuses.c.is_done,
@@ -36,17 +29,14 @@ def load_board(warehouse: Connection, board: Board, clock: datetime) -> None:
 
 
 def _copy(store: sa.Connection, warehouse: Connection, name: str) -> int:
-    types, table = TRACKER_TABLES[name].types, schema.METADATA.tables[name]
-    columns = (_RENAMED.get(c, table.c.get(c, sa.literal("BLOCKS"))) for c in types)
-    frame_types = {column: _TYPES[kind] for column, kind in types.items()}
+    columns, table = list(TRACKER_TABLES[name].columns), schema.METADATA.tables[name]
+    query = sa.select(*(_RENAMED.get(c, table.c.get(c, sa.literal("BLOCKS"))) for c in columns))
     warehouse.execute(f"create or replace temp table board_rows as from raw_{name} limit 0")
-    count = 0
-    with store.execute(sa.select(*columns).execution_options(yield_per=ROWS_PER_BATCH)) as result:
+    types, count = read_frame(warehouse, "from board_rows").select(columns).schema, 0
+    with store.execute(query.execution_options(yield_per=ROWS_PER_BATCH)) as result:
         for rows in result.partitions():
             count += len(rows)
-            append(
-                warehouse, "board_rows", pl.DataFrame(map(tuple, rows), frame_types, orient="row")
-            )
+            append(warehouse, "board_rows", pl.DataFrame(map(tuple, rows), types, orient="row"))
     replaced = "id in (select id from board_rows)" if name == HISTORY else "true"
     warehouse.execute(f"""
         delete from raw_{name} where {replaced};

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated
 
 import msgspec
@@ -15,6 +15,7 @@ from pipelines.board.schema import flow_events, pull_requests, tasks
 from pipelines.board.session import Row, Session, storable
 from pipelines.core.json import Json
 from pipelines.flow.pull_requests import pull_request_name
+from pipelines.flow.times import naive_utc
 
 _REVERT = re.compile(r"""\s*revert(\s+["“]|(\([^)]*\))?!?:)""", re.IGNORECASE)
 _MOST_WORDS = 8  # In a key.
@@ -61,37 +62,29 @@ def ignored(reason: str) -> Json:
 
 
 def apply_delivery(session: Session, delivery: Delivery, repositories: Collection[str]) -> Json:
-    """Gives the keys of the tasks that it changed, or why it was passed over."""
+    """Returns the keys of the tasks that changed, or why the event was ignored."""
     pull, is_closed = delivery.pull_request, delivery.action == "closed"
     if delivery.repository.full_name.lower() not in map(str.lower, repositories):
         return ignored("The repository is not in [board] repositories.")
     is_opening = delivery.action in ("opened", "reopened", "edited") and pull.state == "open"
     if not (is_closed or is_opening):
         return ignored("Only opening, editing while open, and closing matter.")
-    own = pull_requests.c.id == str(pull.id)
-    last = session.first(pull_requests.select().where(own))
-    # GitHub's times are whole seconds, and within one a close is the later.
-    version = (_utc(pull.updated_at), is_closed)
+    last = session.find(pull_requests, id=str(pull.id))
+    # GitHub's times are whole seconds, and within one second a close counts as later.
+    version = (naive_utc(pull.updated_at), is_closed)
     if last and version < (last["updated_at"], last["is_closed"]):
         return ignored("A later event of this pull request has been applied.")
-    is_news = not last or version > (last["updated_at"], last["is_closed"])
-    if is_closed and not is_news:
+    is_newer = not last or version > (last["updated_at"], last["is_closed"])
+    if is_closed and not is_newer:
         return ignored("It was delivered before.")
-    session.connection.execute(pull_requests.delete().where(own))
-    session.insert(
-        pull_requests,
-        {
-            "id": str(pull.id),
-            "url": storable(pull.html_url),
-            "updated_at": version[0],
-            "is_closed": is_closed,
-        },
-    )
+    session.delete(pull_requests, id=str(pull.id))
+    state = {"url": storable(pull.html_url), "updated_at": version[0], "is_closed": is_closed}
+    session.insert(pull_requests, {"id": str(pull.id), **state})
     named = _named_tasks(session, pull)
     if is_closed:
         changed = [task for task in named if _close(session, task, delivery)]
     else:
-        may_link_again = is_news and delivery.action != "opened"
+        may_link_again = is_newer and delivery.action != "opened"
         changed = [task for task in named if _open(session, task, pull, may_link_again)]
     changed += _unlink_others(session, pull, named if is_opening else [])
     return {"tasks": [task["key"] or task["id"] for task in changed], "ignored": None}
@@ -115,7 +108,7 @@ def _named_tasks(session: Session, pull: _PullRequest) -> list[Row]:
 
 def _open(session: Session, task: Row, pull: _PullRequest, may_link_again: bool) -> bool:
     is_first = _record_once(session, task, pull, "PR_OPENED", pull.created_at)
-    # Without taking the place of a link that someone has set since.
+    # A repeat never replaces a link that someone has set since.
     if is_linked := is_first or (may_link_again and not task["pr_link"]):
         change(session, task, {"pr_link": storable(pull.html_url)})
         session.audit("pull_request.opened", task, pullRequestId=pull.id)
@@ -138,7 +131,7 @@ def _close(session: Session, task: Row, delivery: Delivery) -> bool:
             values["merge_note"] = f"{name} was merged, but did not complete the task: {reason}."
         else:
             values["status"] = min(done, key=lambda status: status["category"] != "done")["name"]
-    change(session, task, values, _utc(pull.merged_at))
+    change(session, task, values, naive_utc(pull.merged_at))
     action = "reverted" if kind == "PR_REVERTED" else "merged"
     session.audit(f"pull_request.{action}", task, pullRequestId=pull.id)
     return True
@@ -162,12 +155,12 @@ def _is_same(link: str, url: str) -> bool:
 
 
 def _unlink_others(session: Session, pull: _PullRequest, kept: list[Row]) -> list[Row]:
-    """Also a task whose key was edited out of the title."""
+    """Clear the link on every task but ``kept``, as when a key was edited out of the title."""
     url = storable(pull.html_url)
     linked = session.rows(tasks.select().where(tasks.c.pr_link.istartswith(url, autoescape=True)))
     linked = [task for task in linked if _is_same(task["pr_link"], url)]
-    if pull.state == "open":  # One that was linked by hand is not ours to undo.
-        linked = [task for task in linked if _has(session, task, pull, "PR_OPENED")]
+    if pull.state == "open":  # A link that someone set by hand stays.
+        linked = [task for task in linked if _is_recorded(session, task, pull, "PR_OPENED")]
     others = [task for task in linked if task["id"] not in {one["id"] for one in kept}]
     for task in others:
         change(session, task, {"pr_link": _other_link(session, task, pull)})
@@ -187,16 +180,11 @@ def _other_link(session: Session, task: Row, pull: _PullRequest) -> str | None:
     return str(latest["url"]) if latest else None
 
 
-def _has(session: Session, task: Row, pull: _PullRequest, kind: str) -> bool:
-    same = sa.select(flow_events.c.id).filter_by(task_id=task["id"], type=kind, pr_id=str(pull.id))
-    return bool(session.first(same))
+def _is_recorded(session: Session, task: Row, pull: _PullRequest, kind: str) -> bool:
+    return bool(session.find(flow_events, task_id=task["id"], type=kind, pr_id=str(pull.id)))
 
 
 def _record_once(session: Session, task: Row, pull: _PullRequest, kind: str, at: datetime) -> bool:
-    if is_first := not _has(session, task, pull, kind):
-        session.record(kind, task, _utc(at), pr_id=str(pull.id))
+    if is_first := not _is_recorded(session, task, pull, kind):
+        session.record(kind, task, naive_utc(at), pr_id=str(pull.id))
     return is_first
-
-
-def _utc(instant: datetime) -> datetime:
-    return instant.astimezone(UTC).replace(tzinfo=None)

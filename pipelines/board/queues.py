@@ -25,6 +25,7 @@ from pipelines.core.json import Json
 from pipelines.core.times import iso
 from pipelines.flow.caveats import warnings
 from pipelines.flow.pull_requests import add_reviews
+from pipelines.flow.queues import add_blocker_names, blocker_ids, summary_figures
 from pipelines.flow.snapshot import open_flow
 from pipelines.flow.vocabulary import TABLES
 from pipelines.warehouse.formats import as_json
@@ -81,33 +82,24 @@ class LiveQueues:
     def page(
         self, queue: str, project: str | None = None, limit: int | None = None, offset: int = 0
     ) -> Json:
-        held = self._within(self._queues[queue], None if project is None else self.project(project))
-        rows = self._session.rows(held.limit(limit).offset(offset))
+        project = None if project is None else self.project(project)
+        query = self._within(self._queues[queue], project)
+        rows = self._session.rows(query.limit(limit).offset(offset))
         items = [queue_row(self._session, row) | self._own_keys(queue, row) for row in rows]
         if queue == "blocked":
             self._add_blockers(items)
         if queue == "review" and self._session.caller.may_read_runs:
             add_reviews(self._folder, items)
-        return {"items": items, "total": self._count(held), **_NO_FAULTS}
+        return {"items": items, "total": self._count(query), **_NO_FAULTS}
 
     def summary(self) -> Json:
-        wip = self._wip()
-        held = {
-            name: self._count(self._within(self._queues[name]))
-            for name in ("ready", "review", "decisions")
-        }
+        def total(queue: str) -> int:
+            return self._count(self._within(self._queues[queue]))
+
         return {
             "refreshedAt": iso(self._session.now),
             "isLive": True,
-            "pulse": {
-                "ready": held["ready"],
-                "awaitingReview": held["review"],
-                "awaitingDecision": held["decisions"],
-                "agentTasksInFlight": sum(project["inProgress"] for project in wip),
-                "projectsAtCap": sum(project["atCap"] for project in wip),
-            },
-            "wip": wip,
-            "unblocked": self._unblocked(),
+            **summary_figures(total, self._wip(), self._unblocked()),
             **_NO_FAULTS,
             "warnings": self._warnings(),
         }
@@ -122,14 +114,11 @@ class LiveQueues:
         }
 
     def name_blockers(self, rows: Sequence[Json]) -> None:
-        blockers = [row.get("blockedBy") or [row["blockerId"]] for row in rows]
-        seen = self._within(sa.select(tasks.c.id, tasks.c.key, tasks.c.status))
-        wanted = sorted({one for own in blockers for one in own})
-        known = {task["id"]: task for task in self._rows_with(seen, tasks.c.id, wanted)}
-        for row, own in zip(rows, blockers, strict=True):
-            found = [known.get(one, {"key": ELSEWHERE, "status": "not done"}) for one in own]
-            row["blockerNames"] = [task["key"] or task["id"] for task in found]
-            row["blockerStatuses"] = [task["status"] for task in found]
+        known = dict.fromkeys(blocker_ids(rows), (ELSEWHERE, "not done"))
+        visible = self._within(sa.select(*tasks.c["id", "key", "status"]))
+        for task in self._rows_with(visible, tasks.c.id, list(known)):
+            known[task["id"]] = (task["key"] or task["id"], task["status"])
+        add_blocker_names(rows, known)
 
     def _within(self, query: Any, project: str | None = None) -> Any:
         column = tasks.c.project_id
@@ -145,11 +134,10 @@ class LiveQueues:
 
     def _own_keys(self, queue: str, row: Row) -> Json:
         if queue == "review":
+            since = row["since_at"] or row["created_at"]
             return {
                 "prLink": row["pr_link"],
-                "reviewWaitMinutes": minutes_since(
-                    self._session, row["since_at"] or row["created_at"]
-                ),
+                "reviewWaitMinutes": minutes_since(self._session, since),
                 "reviewWaitFromCreation": row["since_at"] is None,
                 "reviews": None,
             }
@@ -167,19 +155,12 @@ class LiveQueues:
 
     def _wip(self) -> list[Json]:
         limit = self._session.flow.agent_wip_limit
-        own = sa.select(sa.func.count()).where(tasks.c.project_id == projects.c.id, IS_AGENT_WIP)
-        counted = sa.select(projects, own.scalar_subquery().label("count"))
-        rows = self._session.rows(counted.where(self._session.in_view(projects.c.id)))
-        return [
-            {
-                "projectId": row["id"],
-                "name": row["name"],
-                "inProgress": row["count"],
-                "limit": limit,
-                "atCap": 0 < limit <= row["count"],
-            }
-            for row in sorted(rows, key=lambda row: (row["name"], row["id"]))
-        ]
+        count = sa.select(sa.func.count()).where(tasks.c.project_id == projects.c.id, IS_AGENT_WIP)
+        in_progress = count.scalar_subquery().label("in_progress")
+        query = sa.select(projects.c.id.label("project_id"), projects.c.name, in_progress)
+        rows = self._session.rows(query.where(self._session.in_view(projects.c.id)))
+        rows.sort(key=lambda row: (row["name"], row["project_id"]))
+        return [row | {"limit": limit, "at_cap": 0 < limit <= row["in_progress"]} for row in rows]
 
     def _unblocked(self) -> list[Json]:
         session = self._session
@@ -196,7 +177,7 @@ class LiveQueues:
         )
         last: dict[str, Json] = {}
         for row in session.rows(self._within(freed)):
-            last.setdefault(row["id"], as_json(row, *row))
+            last.setdefault(row["id"], row)
         return list(last.values())
 
     def _warnings(self) -> list[Json]:

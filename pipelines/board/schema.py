@@ -1,4 +1,4 @@
-"""The board's tables as the latest migration leaves them. Times are UTC."""
+"""The board's tables. A change here needs a migration and a new version. Times are UTC."""
 
 from typing import Any
 

@@ -23,7 +23,7 @@ def new_id() -> str:
 
 
 def storable(typed: str) -> str:
-    """A name from an address or a command. PostgreSQL cannot even look for a NUL."""
+    """A name from a URL or a command, without NULs, which PostgreSQL refuses even in a query."""
     return tidy_id(typed).replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
@@ -32,7 +32,7 @@ def shown(typed: str) -> str:
 
 
 def own_class(email: str, flow: Flow) -> str:
-    """Empty for a person."""
+    """The agent class in an e-mail address. Empty for a person."""
     domain = f"@{flow.agent_domain.lower()}"
     is_agent = email.startswith("agent+") and email.endswith(domain)
     return email.removeprefix("agent+").removesuffix(domain) if is_agent else ""
@@ -44,7 +44,7 @@ class Session:
     caller: Caller
     now: datetime
     flow: Flow
-    is_new: bool = False  # The call made what it answers with.
+    is_new: bool = False  # The call created its result, so HTTP answers 201.
     has_question: bool = False
     _workflows: dict[str, list[Row]] = field(default_factory=dict)
     _users: dict[str, Row | None] = field(default_factory=dict)
@@ -58,6 +58,15 @@ class Session:
     def insert(self, table: sa.Table, *rows: Mapping[str, object]) -> None:
         if rows:
             self.connection.execute(table.insert(), rows)
+
+    def find(self, table: sa.Table, **columns: object) -> Row | None:
+        return self.first(table.select().filter_by(**columns))
+
+    def update(self, table: sa.Table, values: Row, **columns: object) -> None:
+        self.connection.execute(table.update().filter_by(**columns), values)
+
+    def delete(self, table: sa.Table, **columns: object) -> int:
+        return self.connection.execute(table.delete().filter_by(**columns)).rowcount
 
     def in_view(self, project_id: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
         chosen = self.caller.projects
@@ -95,7 +104,7 @@ class Session:
         return self._workflows[project_id]
 
     def set_workflow(self, project_id: str, workflow: list[Row]) -> None:
-        self.connection.execute(statuses.delete().where(statuses.c.project_id == project_id))
+        self.delete(statuses, project_id=project_id)
         self._workflows[project_id] = [
             {**status, "project_id": project_id, "sort_order": place}
             for place, status in enumerate(workflow)
@@ -109,11 +118,9 @@ class Session:
                 return status
         raise bad_input("status", f"is none of {', '.join(one['name'] for one in workflow)}")
 
-    def first_status(self, project_id: str, category: str) -> str | None:
-        workflow = self.workflow(project_id)
-        return next(
-            (s["name"] for s in workflow if s["category"] == category and not s["is_done"]), None
-        )
+    def first_to_do_status(self, project_id: str) -> str | None:
+        open_statuses = (status for status in self.workflow(project_id) if not status["is_done"])
+        return next((s["name"] for s in open_statuses if s["category"] == "todo"), None)
 
     def user(self, user_id: str | None) -> Row | None:
         if user_id and user_id not in self._users:
@@ -132,7 +139,7 @@ class Session:
         return (user["name"] or user["id"]) if (user := self.user(user_id)) else None
 
     def agent_class(self, user_id: str | None) -> str:
-        """As the `assignees` model has it."""
+        """The same rule as in the `assignees` model."""
         if not (user := self.user(user_id)):
             return "unassigned"
         own = own_class(user["email"] or "", self.flow)
@@ -154,9 +161,9 @@ class Session:
         self.insert(flow_events, event | people)
 
     def emit(self, kind: str, task: Row, subject_id: str) -> None:
-        self.insert(
-            events, {"type": kind, "subject_id": subject_id, "at": self.now, **_about(task)}
-        )
+        """An event for `/api/events`. ``subject_id`` is the blocker or the decision."""
+        event = {"type": kind, "subject_id": subject_id, "at": self.now}
+        self.insert(events, event | _about(task))
 
 
 def _about(task: Row) -> Row:

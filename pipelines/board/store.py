@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -29,15 +29,13 @@ NO_BOARD = "There is no board. Start one with `closeout board init` or `closeout
 
 
 class Store:
-    """A tenant's writes take turns. So a gate counts exactly, and ids commit in their order."""
+    """A tenant's writes run one at a time, so gates count exactly and ids commit in order."""
 
     def __init__(self, engine: sa.Engine, name: str, schema_name: str | None = None) -> None:
         self.engine, self.name, self._schema = engine, name, schema_name
         self._is_migrated = False
         # SQLite polls for its lock, so threads queue here instead.
-        self._turn: AbstractContextManager[object] = (
-            nullcontext() if schema_name else threading.Lock()
-        )
+        self._turn = nullcontext() if schema_name else threading.Lock()
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -55,7 +53,7 @@ class Store:
             yield locked
 
     def analyze(self) -> None:
-        """After many rows at once. PostgreSQL would plan for empty tables until it next looks."""
+        """Update PostgreSQL's statistics after an import, or it would plan for empty tables."""
         if self._schema:
             names = (f'"{self._schema}".{table.name}' for table in schema.METADATA.sorted_tables)
             with self._transaction(f"analyze {', '.join(names)}"):
@@ -73,7 +71,7 @@ class Store:
         if int(version or 0) > int(schema.VERSION):
             raise unavailable(f"{self.name} was written by a later release. Upgrade Closeout.")
         if version != schema.VERSION:
-            self._upgrade()
+            self._create_or_upgrade()
         self._is_migrated = True
 
     def _version(self, connection: sa.Connection) -> str | None:
@@ -82,7 +80,7 @@ class Store:
         table = sa.table("alembic_version", sa.column("version_num"), schema=self._schema)
         return connection.scalar(sa.select(table))
 
-    def _upgrade(self) -> None:
+    def _create_or_upgrade(self) -> None:
         from alembic import command
         from alembic.config import Config
 
@@ -96,7 +94,13 @@ class Store:
             config = Config(attributes={"connection": connection})
             scripts = str(Path(__file__).with_name("migrations"))
             config.set_main_option("script_location", scripts.replace("%", "%%"))
-            command.upgrade(config, schema.VERSION)
+            if self._version(connection):  # Read again, now that no other process can change it.
+                command.upgrade(config, schema.VERSION)
+                return
+            schema.METADATA.create_all(connection, checkfirst=False)
+            connection.execute(schema.head.insert(), {"id": 1})
+            connection.execute(schema.users.insert(), {"id": "operator", "name": "operator"})
+            command.stamp(config, schema.VERSION)
 
     @contextmanager
     def _transaction(self, opening: str) -> Iterator[sa.Connection]:
@@ -123,12 +127,10 @@ def open_store(settings: Settings, *, may_create: bool = False) -> Store:
     else:
         if may_create:
             _create_file(path)
+        if known and not path.exists():
+            raise unavailable(f"{path} is missing. Restore it. {without}")
         if not path.exists():
-            raise (
-                unavailable(f"{path} is missing. Restore it. {without}")
-                if known
-                else not_found(NO_BOARD)
-            )
+            raise not_found(NO_BOARD)
         store = _shared_sqlite(path, path.stat().st_ino)
     store.migrate(may_create=may_create)
     if known != store.engine.dialect.name:
@@ -141,13 +143,11 @@ def open_store(settings: Settings, *, may_create: bool = False) -> Store:
 def _create_file(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{path}.lock"):  # Switching to WAL does not wait for other connections.
-        file = sqlite3.connect(path)
         try:
-            file.execute("pragma journal_mode = wal")
+            with closing(sqlite3.connect(path)) as file:
+                file.execute("pragma journal_mode = wal")
         except sqlite3.DatabaseError as error:
             raise unavailable(f"{path} cannot be used: {error}.") from None
-        finally:
-            file.close()
 
 
 @lru_cache(8)

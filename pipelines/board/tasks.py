@@ -1,39 +1,40 @@
 """Adding, reading, changing and deleting a task."""
 
-import sqlalchemy as sa
+from datetime import time
+
+from msgspec import UNSET, structs
 
 from pipelines.board import changes
-from pipelines.board.bodies import (
-    NewTask,
-    TaskChange,
-    TaskFields,
-    TaskQuery,
-    due_time,
-    given_fields,
-    priority_of,
-)
-from pipelines.board.errors import forbidden
-from pipelines.board.gates import check_review
+from pipelines.board.bodies import NewTask, TaskChange, TaskFields, TaskQuery
+from pipelines.board.errors import bad_input, forbidden
+from pipelines.board.gates import admit, check_review
+from pipelines.board.readiness import derived
 from pipelines.board.schema import key_numbers, links, tasks
 from pipelines.board.session import Row, Session, new_id
 from pipelines.board.views import task_json
 from pipelines.core.json import Json
+from pipelines.flow.times import parse_instant
+from pipelines.flow.vocabulary import PRIORITIES, PRIORITY_BY_WORD
 from pipelines.warehouse.formats import as_json
 
 
 def create_task(session: Session, project: Row, body: NewTask) -> Json:
     values = _values(session, project["id"], body)
     require_self_or_manager(session, values.get("assignee_id"))
-    first = session.first_status(project["id"], "todo")
-    task = {
+    prefix = project["key_prefix"]
+    first = session.first_to_do_status(project["id"])
+    task: Row = dict.fromkeys(tasks.c.keys()) | {
         "id": new_id(),
         "project_id": project["id"],
-        "key": _next_key(session, project["key_prefix"]),
+        "key": f"{prefix}-{advance_key_number(session, prefix, step=1)}",
         "status": first or session.workflow(project["id"])[0]["name"],
         "created_at": session.now,
         "updated_at": session.now,
     }
-    task = changes.add(session, task | values)
+    task |= values | derived(session, task | values)
+    if task["is_agent_wip"]:
+        admit(session, task)
+    session.insert(tasks, task)
     session.audit("task.created", task, assigneeId=task["assignee_id"])
     session.is_new = True
     return task_json(session, task)
@@ -58,15 +59,15 @@ def update_task(session: Session, task: Row, body: TaskChange) -> Json:
 
 
 def delete_task(session: Session, task: Row) -> Json:
-    """Its history stays, as that of a task that has left an export does."""
+    """The task's history stays, as it does for a task that disappears from an export."""
     require_own(session, task)
     if session.caller.is_agent:  # Deleting frees the tasks that it blocks, as completing does.
         check_review(task)
     changes.cancel_open_decisions(session, task)
     gone = task_json(session, task)
-    is_linked = (links.c.task_id == task["id"]) | (links.c.blocker_id == task["id"])
-    session.connection.execute(links.delete().where(is_linked))
-    session.connection.execute(tasks.delete().where(tasks.c.id == task["id"]))
+    session.delete(links, task_id=task["id"])
+    session.delete(links, blocker_id=task["id"])
+    session.delete(tasks, id=task["id"])
     session.audit("task.deleted", task)
     return gone
 
@@ -85,30 +86,26 @@ def require_self_or_manager(session: Session, assignee_id: str | None) -> None:
 
 
 def _values(session: Session, project_id: str, body: TaskFields) -> Row:
-    values = dict(given_fields(body))
+    values = {name: value for name, value in structs.asdict(body).items() if value is not UNSET}
     if values.get("status"):
         values["status"] = session.status(project_id, values["status"])["name"]
     if values.get("priority"):
-        values["priority"] = priority_of(values["priority"])
+        values["priority"] = PRIORITY_BY_WORD.get(values["priority"].lower())
+        if not values["priority"]:
+            raise bad_input("priority", f"is none of {', '.join(PRIORITIES)}")
     if values.get("assignee_id"):
         values["assignee_id"] = session.user_named(values["assignee_id"], "assigneeId")
     if values.get("due_at"):
-        values["due_at"] = due_time(values["due_at"])
+        values["due_at"] = parse_instant(values["due_at"], time.max)
+        if not values["due_at"] or not 1900 <= values["due_at"].year <= 2999:
+            raise bad_input("dueAt", "is not a time like 2026-10-09T14:30:00Z, from 1900 to 2999")
     return values
 
 
-def _next_key(session: Session, prefix: str) -> str:
-    """Counted by prefix, so that a key is never given twice, not even after a delete."""
-    number = last_key_number(session, prefix) + 1
-    set_key_number(session, prefix, number)
-    return f"{prefix}-{number}"
-
-
-def last_key_number(session: Session, prefix: str) -> int:
-    query = sa.select(key_numbers.c.last).where(key_numbers.c.prefix == prefix)
-    return session.connection.scalar(query) or 0
-
-
-def set_key_number(session: Session, prefix: str, number: int) -> None:
-    session.connection.execute(key_numbers.delete().where(key_numbers.c.prefix == prefix))
+def advance_key_number(session: Session, prefix: str, *, step: int = 0, at_least: int = 0) -> int:
+    """Keys are counted by prefix, so that a key is never used twice, not even after a delete."""
+    row = session.find(key_numbers, prefix=prefix)
+    number = max((row["last"] if row else 0) + step, at_least)
+    session.delete(key_numbers, prefix=prefix)
     session.insert(key_numbers, {"prefix": prefix, "last": number})
+    return number

@@ -51,18 +51,15 @@ def list_tokens(session: Session) -> list[Json]:
 
 
 def revoke_token(session: Session, typed: str) -> str:
-    """By its id, or by the token itself, as someone who has found one would. Gives the id."""
+    """``typed`` is the token's id, or the token itself, as after a leak. Returns the id."""
     name = storable(typed)
-    token = session.first(
-        tokens.select().where((tokens.c.id == name) | (tokens.c.hash == _hash(name)))
-    )
+    token = session.find(tokens, id=name) or session.find(tokens, hash=_hash(name))
     if not token:
         what = "is that one" if name.startswith(TOKEN_PREFIX) else f"has the id {shown(name[:12])}"
         raise not_found(f"No token {what}. See `closeout board token list`.")
     if not token["revoked_at"]:
-        own = tokens.update().where(tokens.c.id == token["id"])
-        session.connection.execute(own, {"revoked_at": session.now})
-        session.connection.execute(sign_ins.delete().where(sign_ins.c.token_id == token["id"]))
+        session.update(tokens, {"revoked_at": session.now}, id=token["id"])
+        session.delete(sign_ins, token_id=token["id"])
         session.audit("token.revoked", tokenId=token["id"])
     return str(token["id"])
 
@@ -74,14 +71,10 @@ def suspend_tokens(connection: sa.Connection, now: datetime) -> int:
     return connection.execute(unrevoked, {"suspended_at": now}).rowcount
 
 
-def suspended_tokens(session: Session) -> list[Json]:
-    return [t for t in list_tokens(session) if t["suspendedAt"] and not t["revokedAt"]]
-
-
 def resume_tokens(session: Session) -> list[Json]:
     """Turn on every suspended token that has not been revoked, and list them."""
-    resumed = suspended_tokens(session)
-    session.connection.execute(tokens.update(), {"suspended_at": None})
+    resumed = [t for t in list_tokens(session) if t["suspendedAt"] and not t["revokedAt"]]
+    session.update(tokens, {"suspended_at": None})
     for token in resumed:
         session.audit("token.resumed", tokenId=token["id"])
     return [token | {"suspendedAt": None} for token in resumed]
@@ -100,14 +93,14 @@ def holder(
 
 
 def sign_in(session: Session) -> str:
-    """Gives what the cookie holds, so that no browser keeps the token itself."""
+    """Returns a secret for the cookie, so that no browser keeps the token itself."""
     secret = secrets.token_urlsafe(32)
     session.insert(sign_ins, {"hash": _hash(secret), "token_id": session.caller.token_id})
     return secret
 
 
 def sign_out(session: Session, secret: str) -> None:
-    session.connection.execute(sign_ins.delete().where(sign_ins.c.hash == _hash(secret)))
+    session.delete(sign_ins, hash=_hash(secret))
 
 
 def _hash(secret: str) -> str:

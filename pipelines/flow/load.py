@@ -2,28 +2,28 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import partial
 
 import polars as pl
 
 from pipelines.core.folder import DataFolder
 from pipelines.flow.project_ids import unify_project_ids
 from pipelines.flow.reading import RefusedExportError, cut_off, read_export
-from pipelines.flow.schemas import RAW_DOCUMENTATION, TRACKER_TABLES, TrackerTable
+from pipelines.flow.schemas import RAW_ENTRIES, TRACKER_TABLES, TrackerTable
 from pipelines.flow.whole_exports import STILL_CHANGING, refuse_cut_cell, settled_exports
-from pipelines.forgetting.people import Forgotten, read_forgotten
+from pipelines.forgetting.people import read_forgotten
 from pipelines.forgetting.rows import without_people
 from pipelines.ingest.discovery import InputFile, examine
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.quarantine import GATHER_BAD_LINES, QUARANTINE, merge_export
 from pipelines.ingest.tables import LEDGER_TABLES
-from pipelines.models.catalog import documented_table, read_entries
+from pipelines.models.catalog import documented_table
 from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, identifier, records, scalar, transaction
 from pipelines.warehouse.frames import append
 
 RAW_TRACKER_TABLES = {
-    name: documented_table(name, entry, "flow", "python")
-    for name, entry in read_entries(RAW_DOCUMENTATION).items()
+    name: documented_table(name, entry, "flow", "python") for name, entry in RAW_ENTRIES.items()
 }
 HISTORY = "flow_events"  # The one table that an export adds to, and does not replace.
 READER_VERSION = 3  # Raise it when rows would be read differently, so that exports are read again.
@@ -37,6 +37,11 @@ _VIEWS = {
 }
 _IS_TRACKERS = "tracker_table is not null"
 _EXPORTS = f"raw_file_reads where {_IS_TRACKERS}"
+_ALREADY_LOADED = f"""
+    from {_EXPORTS}
+        and file = $file and signature = $signature and reading = $reading and refusal is null
+"""
+_FIRST_PROBLEM = "select format('line {}: {}', line, reason) from bad_lines order by line"
 
 
 def prepare_tracker_tables(connection: Connection, clock: datetime) -> None:
@@ -53,13 +58,10 @@ def prepare_tracker_tables(connection: Connection, clock: datetime) -> None:
 def set_exports_aside(
     connection: Connection, source: str, rows: Mapping[str, int], clock: datetime
 ) -> None:
-    """The tables came from another ``source``, so no export's fault bears on them any more."""
+    """The tables came from another ``source``, so problems with exports no longer apply."""
     connection.execute(f"delete from {_EXPORTS}")
-    connection.executemany(
-        "insert into raw_file_reads (file, tracker_table, loaded_at, events_read)"
-        " values (?, ?, ?, ?)",
-        [[f"{source}: {table}", table, clock, count] for table, count in rows.items()],
-    )
+    for table, count in rows.items():
+        _record_read(connection, f"{source}: {table}", table, clock, events_read=count)
     connection.execute(
         "update raw_quarantine set resolved_at = coalesce(resolved_at, ?), is_dismissed = false"
         f" where {_IS_TRACKERS}",
@@ -75,57 +77,44 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
         f"delete from {_EXPORTS} and not list_contains(?::varchar[], file)",
         [[export.name for export in exports]],
     )
+    tables = {export.name: TRACKER_TABLES[export.path.stem.lower()] for export in exports}
     for export in exports:
-        twins = [one.name for one in exports if _table(one) is _table(export) and one != export]
+        table = tables[export.name]
+        twins = [name for name in tables if tables[name] is table and name != export.name]
+        version = {"signature": export.signature, "reading": str(READER_VERSION)}
+        record = partial(_record_read, connection, export.name, table.name, clock, **version)
         try:
-            if twins and _table(export).name != HISTORY:
+            if twins and table.name != HISTORY:
                 raise RefusedExportError(f"{twins[0]} is an export of the same table; keep one")
             if export.name in changing:
                 raise RefusedExportError(STILL_CHANGING)
-            if not _is_unchanged(connection, export):
-                with transaction(connection):
-                    rows = _load(connection, export, clock, read_forgotten(folder))
-                    _note(connection, export, clock, rows=rows)
-                    if examine(folder, export.path) != export:
-                        raise RefusedExportError(STILL_CHANGING)
+            if records(connection, _ALREADY_LOADED, version | {"file": export.name}):
+                continue
+            with transaction(connection):
+                record(events_read=_load(connection, folder, export, clock))
+                if examine(folder, export.path) != export:
+                    raise RefusedExportError(STILL_CHANGING)
         except RefusedExportError as refusal:
-            _note(connection, export, clock, refusal=str(refusal))
+            record(refusal=str(refusal))
     unify_project_ids(connection)
 
 
-def _table(export: InputFile) -> TrackerTable:
-    return TRACKER_TABLES[export.path.stem.lower()]
+def _record_read(db: Connection, file: str, table: str, clock: datetime, **more: object) -> None:
+    db.execute(f"delete from {_EXPORTS} and file = ?", [file])
+    row = {"file": file, "tracker_table": table, "loaded_at": clock, **more}
+    db.execute("insert into raw_file_reads by name select unnest(?)", [row])
 
 
-def _is_unchanged(connection: Connection, export: InputFile) -> bool:
-    query = f"from {_EXPORTS} and file = ? and signature = ? and reading = ? and refusal is null"
-    return bool(records(connection, query, [export.name, export.signature, str(READER_VERSION)]))
-
-
-def _note(
-    connection: Connection,
-    export: InputFile,
-    clock: datetime,
-    rows: int | None = None,
-    refusal: str | None = None,
-) -> None:
-    connection.execute(f"delete from {_EXPORTS} and file = ?", [export.name])
-    connection.execute(
-        "insert into raw_file_reads (file, tracker_table, signature, reading, loaded_at,"
-        " events_read, refusal) values (?, ?, ?, ?, ?, ?, ?)",
-        [export.name, _table(export).name, export.signature, READER_VERSION, clock, rows, refusal],
-    )
-
-
-def _load(connection: Connection, export: InputFile, clock: datetime, forgotten: Forgotten) -> int:
-    table = _table(export)
+def _load(connection: Connection, folder: DataFolder, export: InputFile, clock: datetime) -> int:
+    """Returns the number of rows read."""
+    table, forgotten = TRACKER_TABLES[export.path.stem.lower()], read_forgotten(folder)
     raw, replaces = f"raw_{table.name}", table.name != HISTORY
     connection.execute(f"""
         create or replace temp table good_rows as select *, ''::blob as content from {raw} limit 0;
         {GATHER_BAD_LINES}
     """)
     rows_read = 0
-    for cells in read_export(export.path, table.wanted):
+    for cells in read_export(export.path, table):
         rows_read += cells.height
         good, bad = _split(table, cells.cast({"content": pl.Binary}))
         # A good row's text is digested for the quarantine if the row proves to be a duplicate.
@@ -134,15 +123,8 @@ def _load(connection: Connection, export: InputFile, clock: datetime, forgotten:
         append(connection, "bad_lines", without_people(bad, QUARANTINE, forgotten))
         if replaces and cells["ends_in"][-1]:
             refuse_cut_cell(connection, table, cells["line"][-1], cells["ends_in"][-1])
-    if (
-        table.name == "tasks"
-        and rows_read
-        and not scalar(connection, "select count(*) from good_rows")
-    ):
-        first = scalar(
-            connection, "select format('line {}: {}', line, reason) from bad_lines order by line"
-        )
-        raise RefusedExportError(f"it has no usable row ({first})")
+    if table.name == "tasks" and rows_read and not scalar(connection, "from good_rows limit 1"):
+        raise RefusedExportError(f"it has no usable row ({scalar(connection, _FIRST_PROBLEM)})")
     _keep_first_of_each_key(connection, table)
     if replaces:
         connection.execute(f"delete from {raw}")
@@ -173,12 +155,12 @@ def _split(table: TrackerTable, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
 
 
 def _row_names(table: TrackerTable) -> dict[str, str]:
-    return {name: column for name, column in _ROW_NAMES.items() if column in table.types}
+    return {name: column for name, column in _ROW_NAMES.items() if column in table.columns}
 
 
 def _keep_first_of_each_key(connection: Connection, table: TrackerTable) -> None:
     """An equal row again is a duplicate. A different one with the same key is quarantined."""
-    key, values = ", ".join(table.key), ", ".join(map(identifier, table.types))
+    key, values = ", ".join(table.key), ", ".join(map(identifier, table.columns))
     names = "".join(f"{column} as {name}, " for name, column in _row_names(table).items())
     connection.execute(f"""
         create or replace temp table repeats as

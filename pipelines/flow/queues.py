@@ -1,15 +1,15 @@
-"""The queues and the pulse, as of the last refresh."""
+"""The queues as of the last refresh, and the JSON that they share with a board's live queues."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.times import iso
-from pipelines.flow.blocker_names import name_blockers
-from pipelines.flow.caveats import input_faults, unlisted, warnings
+from pipelines.flow.caveats import warnings
 from pipelines.flow.pull_requests import add_reviews
-from pipelines.flow.snapshot import known_project, open_flow
+from pipelines.flow.snapshot import known_project
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.formats import as_json
 
@@ -18,7 +18,32 @@ _TASK = """
     assignee_id as assignee, assignee_name, agent_class, deadline_at as deadline,
     is_breached as breached, overdue_minutes
 """
-_IN_PROJECT = "$project::varchar is null or project_id = $project"
+_IN_PROJECT = "inner join tasks using (task_id) where $1::varchar is null or project_id = $1"
+_BLOCKERS = """
+    select task_id, (coalesce(key, task_id), status) from tasks
+    where task_id in (select unnest(?::varchar[]))
+"""
+_OUTSIDE_THE_QUEUES = """
+    select
+        count(*) filter (category = 'blocked'),
+        count(*) filter (
+            category <> 'blocked' and task_id in (select task_id from blockers where not is_done)
+        )
+    from tasks
+    anti join start_queue using (task_id)
+    where not is_done and category <> 'cancelled'
+        and ($1::varchar is null or project_id = $1)
+"""
+_WIP = """
+    select project_id, name, in_progress, wip_limit as "limit", is_at_cap as at_cap
+    from agent_wip inner join projects using (project_id)
+    order by name, project_id
+"""
+_UNBLOCKED = """
+    select task_id as id, key, project_id, title, blocker_id, unblocked_at
+    from unblocked_tasks inner join tasks using (task_id)
+    order by unblocked_at desc, task_id
+"""
 # Each queue's rows, and its columns besides the task's.
 QUEUES = {
     "ready": ("(from start_queue where blocked_by is null)", ""),
@@ -34,71 +59,6 @@ QUEUES = {
 }
 
 
-def read_queue(folder: DataFolder, queue: str, project: str | None = None) -> list[Json]:
-    with open_flow(folder) as snapshot:
-        return list(queue_page(snapshot, folder, queue, project)["items"])
-
-
-def read_summary(folder: DataFolder) -> Json:
-    with open_flow(folder) as snapshot:
-        return summary(snapshot)
-
-
-def queue_page(
-    snapshot: Connection,
-    folder: DataFolder,
-    queue: str,
-    project: str | None = None,
-    limit: int | None = None,
-    offset: int = 0,
-) -> Json:
-    """Some ``items`` of a queue in its order, the ``total`` that it holds, and faults of input."""
-    source, own_columns = QUEUES[queue]
-    chosen = {"project": None if project is None else known_project(snapshot, project)}
-    held = f"from {source} inner join tasks using (task_id) where {_IN_PROJECT}"
-    query = f"select {_TASK}, {own_columns} {held} order by position limit $limit offset $offset"
-    items = [
-        as_json(row, *row)
-        for row in records(snapshot, query, {**chosen, "limit": limit, "offset": offset})
-    ]
-    if queue == "review":
-        add_reviews(folder, items)
-    total = scalar(snapshot, f"select count(*) {held}", chosen)
-    return {"items": items, "total": total, **input_faults(snapshot)}
-
-
-def summary(snapshot: Connection) -> Json:
-    def rows(query: str) -> list[Json]:
-        return [as_json(row, *row) for row in records(snapshot, query)]
-
-    (pulse,) = rows("""
-        select
-            (select count(*) from start_queue where blocked_by is null) as ready,
-            (select count(*) from review_queue) as awaiting_review,
-            (select count(*) from decision_queue) as awaiting_decision,
-            coalesce(sum(in_progress), 0) as agent_tasks_in_flight,
-            count(*) filter (is_at_cap) as projects_at_cap
-        from agent_wip
-    """)
-    return {
-        "refreshedAt": iso(scalar(snapshot, "select clock_at from flow_settings")),
-        "isLive": False,
-        "pulse": pulse,
-        "wip": rows("""
-            select project_id, name, in_progress, wip_limit as "limit", is_at_cap as at_cap
-            from agent_wip inner join projects using (project_id)
-            order by name, project_id
-        """),
-        "unblocked": rows("""
-            select task_id as id, key, project_id, title, blocker_id, unblocked_at
-            from unblocked_tasks inner join tasks using (task_id)
-            order by unblocked_at desc, task_id
-        """),
-        **input_faults(snapshot),
-        "warnings": warnings(snapshot),
-    }
-
-
 class Queues(Protocol):
     """The published queues, or a board's."""
 
@@ -106,32 +66,97 @@ class Queues(Protocol):
 
     def page(
         self, queue: str, project: str | None = None, limit: int | None = None, offset: int = 0
-    ) -> Json: ...
+    ) -> Json:
+        """Some ``items`` of a queue in order, its ``total``, and any problems with the input."""
 
     def summary(self) -> Json: ...
 
-    def unlisted(self, project: str | None) -> Json: ...
+    def unlisted(self, project: str | None) -> Json:
+        """What an empty queue does not rule out: tasks blocked elsewhere, and missing exports."""
 
-    def name_blockers(self, rows: Sequence[Json]) -> None: ...
+    def name_blockers(self, rows: Sequence[Json]) -> None:
+        """Give each blocked or unblocked task ``blockerNames`` and ``blockerStatuses``."""
 
 
+@dataclass(frozen=True)
 class PublishedQueues:
-    def __init__(self, snapshot: Connection, folder: DataFolder) -> None:
-        self._snapshot, self._folder = snapshot, folder
+    snapshot: Connection
+    folder: DataFolder
 
     def project(self, typed: str) -> str:
-        return known_project(self._snapshot, typed)
+        return known_project(self.snapshot, typed)
 
     def page(
         self, queue: str, project: str | None = None, limit: int | None = None, offset: int = 0
     ) -> Json:
-        return queue_page(self._snapshot, self._folder, queue, project, limit, offset)
+        project = None if project is None else self.project(project)
+        source, columns = QUEUES[queue]
+        query = f"select {_TASK}, {columns} from {source} {_IN_PROJECT} order by position"
+        rows = records(self.snapshot, f"{query} limit $2 offset $3", [project, limit, offset])
+        items = [as_json(row, *row) for row in rows]
+        if queue == "review":
+            add_reviews(self.folder, items)
+        return {"items": items, "total": self._total(queue, project), **self._input_faults()}
 
     def summary(self) -> Json:
-        return summary(self._snapshot)
+        snapshot = self.snapshot
+        return {
+            "refreshedAt": iso(scalar(snapshot, "select clock_at from flow_settings")),
+            "isLive": False,
+            **summary_figures(self._total, records(snapshot, _WIP), records(snapshot, _UNBLOCKED)),
+            **self._input_faults(),
+            "warnings": warnings(snapshot),
+        }
 
     def unlisted(self, project: str | None) -> Json:
-        return unlisted(self._snapshot, project)
+        ((blocked, taken),) = self.snapshot.execute(_OUTSIDE_THE_QUEUES, [project]).fetchall()
+        return {"inBlockedStatus": blocked, "takenWithBlocker": taken, "exported": self._exported()}
 
     def name_blockers(self, rows: Sequence[Json]) -> None:
-        name_blockers(self._snapshot, rows)
+        ids = blocker_ids(rows)
+        known = dict(self.snapshot.execute(_BLOCKERS, [ids]).fetchall())
+        add_blocker_names(rows, {one: known.get(one, (one, "in quarantine")) for one in ids})
+
+    def _exported(self) -> set[str]:
+        return {row["tracker_table"] for row in records(self.snapshot, "from tracker_files")}
+
+    def _input_faults(self) -> Json:
+        """Why the queues may be out of date, or lack tasks."""
+        refused = "select file, refusal from tracker_files where refusal is not null order by file"
+        quarantined = "select count(*) from tracker_quarantine where resolved_at is null"
+        return {
+            "refusedExports": records(self.snapshot, refused),
+            "quarantined": scalar(self.snapshot, quarantined),
+            "tasksExportMissing": "tasks" not in self._exported(),
+        }
+
+    def _total(self, queue: str, project: str | None = None) -> int:
+        query = f"select count(*) from {QUEUES[queue][0]} {_IN_PROJECT}"
+        return int(scalar(self.snapshot, query, [project]))
+
+
+def summary_figures(total: Callable[[str], int], wip: list[Json], unblocked: list[Json]) -> Json:
+    """``total`` counts the tasks in a queue."""
+    return {
+        "pulse": {
+            "ready": total("ready"),
+            "awaitingReview": total("review"),
+            "awaitingDecision": total("decisions"),
+            "agentTasksInFlight": sum(project["in_progress"] for project in wip),
+            "projectsAtCap": sum(project["at_cap"] for project in wip),
+        },
+        "wip": [as_json(row, *row) for row in wip],
+        "unblocked": [as_json(row, *row) for row in unblocked],
+    }
+
+
+def blocker_ids(rows: Sequence[Json]) -> list[str]:
+    return [one for row in rows for one in row.get("blockedBy") or [row["blockerId"]]]
+
+
+def add_blocker_names(rows: Sequence[Json], known: Mapping[str, tuple[str, str]]) -> None:
+    """``known`` has the name and the status of each blocker, by its id."""
+    for row in rows:
+        blockers = [known[one] for one in blocker_ids([row])]
+        row["blockerNames"] = [name for name, _ in blockers]
+        row["blockerStatuses"] = [status for _, status in blockers]

@@ -1,11 +1,10 @@
-"""The columns that are wanted of an export, as batches of text cells."""
+"""Read an export's known columns as batches of text cells."""
 
 import json
 import math
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
@@ -16,6 +15,8 @@ import msgspec
 import polars as pl
 
 from pipelines.core.text import spelling
+from pipelines.flow.schemas import TrackerTable
+from pipelines.flow.times import naive_utc
 from pipelines.ingest.files import Unreadable, read_events
 from pipelines.ingest.json_text import NOT_UTF8, parse_json
 from pipelines.ingest.problems import BadEventError
@@ -41,31 +42,27 @@ def cut_off(line: int) -> RefusedExportError:
     )
 
 
-@dataclass(frozen=True)
-class Wanted:
-    columns: Sequence[str]
-    required: Collection[str]
-
-    def match(self, header: Iterable[str]) -> dict[str, int]:
-        """Where each column is, however its name is spelt."""
-        names = {spelling(column): column for column in self.columns}
-        found = [(names[s], at) for at, h in enumerate(header) if (s := spelling(h)) in names]
-        if twice := [column for column, at in found if dict(found)[column] != at]:
-            raise RefusedExportError(f"the column {twice[0]} is there twice")
-        return dict(found)
-
-    def require(self, present: Collection[str]) -> None:
-        if missing := [c for c in self.columns if c in self.required and c not in present]:
-            raise RefusedExportError(f"a required column is missing: {', '.join(missing)}")
+def _positions(table: TrackerTable, header: Iterable[str]) -> dict[str, int]:
+    """Where each of the table's columns is in the header, however its name is spelt there."""
+    names = {spelling(column): column for column in table.columns}
+    found = [(names[s], at) for at, h in enumerate(header) if (s := spelling(h)) in names]
+    if twice := [column for column, at in found if dict(found)[column] != at]:
+        raise RefusedExportError(f"the column {twice[0]} is there twice")
+    return dict(found)
 
 
-def read_export(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
-    """Each frame has the wanted columns as text, and the other fields of ``Row``."""
-    rows = (_json_rows if path.suffix.lower() == ".jsonl" else _table_rows)(path, wanted)
+def _require_columns(table: TrackerTable, present: Collection[str]) -> None:
+    if missing := [column for column in table.required if column not in present]:
+        raise RefusedExportError(f"a required column is missing: {', '.join(missing)}")
+
+
+def read_export(path: Path, table: TrackerTable) -> Iterator[pl.DataFrame]:
+    """Each frame has the table's columns as text, and the other fields of ``Row``."""
+    rows = (_json_rows if path.suffix.lower() == ".jsonl" else _table_rows)(path, table)
     try:
         while batch := list(islice(rows, ROWS_PER_BATCH)):
             lines, cells, contents, problems, ends = zip(*batch, strict=True)
-            texts = dict(zip(wanted.columns, zip(*cells, strict=True), strict=True))
+            texts = dict(zip(table.columns, zip(*cells, strict=True), strict=True))
             texts |= {"content": contents, "problem": problems, "ends_in": ends}
             frame = pl.DataFrame(texts, schema=dict.fromkeys(texts, pl.String))
             yield frame.with_columns(line=pl.Series(lines))
@@ -75,10 +72,10 @@ def read_export(path: Path, wanted: Wanted) -> Iterator[pl.DataFrame]:
         raise RefusedExportError(f"it cannot be read: {error.strerror or error}") from None
 
 
-def _table_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
-    with open_table(path, wanted.columns) as (header, rows):
-        wanted.require(places := wanted.match(header))
-        width, picks = len(header), [places.get(column, -1) for column in wanted.columns]
+def _table_rows(path: Path, table: TrackerTable) -> Iterator[Row]:
+    with open_table(path, list(table.columns)) as (header, rows):
+        _require_columns(table, places := _positions(table, header))
+        width, picks = len(header), [places.get(column, -1) for column in table.columns]
         last_column = next((column for column, at in places.items() if at == width - 1), None)
         for row in rows:
             line, cells, text = row.line, row.cells, row.text
@@ -91,10 +88,10 @@ def _table_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
                 yield Row(line, picked, text.rstrip("\r\n"), row.problem, ends_in)
             elif any((texts := {c: _text(cells[at]) for c, at in places.items()}).values()):
                 content = msgspec.json.encode(texts).decode()
-                yield Row(line, [*map(texts.get, wanted.columns)], content)
+                yield Row(line, [*map(texts.get, table.columns)], content)
 
 
-def _json_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
+def _json_rows(path: Path, table: TrackerTable) -> Iterator[Row]:
     places: dict[tuple[str, ...], dict[str, int]] = {}
     has_bad_lines, unparsed = False, None
     for number, text in _lines(path):
@@ -105,19 +102,19 @@ def _json_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
             if not isinstance(row, dict):
                 raise BadEventError("the line is not a JSON object")
             if (keys := tuple(row)) not in places:
-                places[keys] = wanted.match(keys)
+                places[keys] = _positions(table, keys)
         except BadEventError as problem:
             has_bad_lines = True
-            yield Row(number, [None] * len(wanted.columns), text, str(problem))
+            yield Row(number, [None] * len(table.columns), text, str(problem))
             continue
         values = [*row.values(), None]
         if any(value not in (None, "") for value in values):
-            cells = [_text(values[places[keys].get(c, -1)]) for c in wanted.columns]
+            cells = [_text(values[places[keys].get(c, -1)]) for c in table.columns]
             yield Row(number, cells, text)
     if unparsed and not _ends_with_line_break(path):
         raise cut_off(unparsed)
     if places:
-        wanted.require({column for found in places.values() for column in found})
+        _require_columns(table, {column for found in places.values() for column in found})
     elif has_bad_lines:
         raise RefusedExportError("no line is a JSON object with each column once")
 
@@ -145,8 +142,7 @@ def _text(value: object) -> str | None:
         case float() if value.is_integer():
             return str(int(value))
         case datetime():
-            in_utc = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
-            return f"{in_utc.isoformat(timespec='microseconds')}Z"
+            return f"{naive_utc(value).isoformat(timespec='microseconds')}Z"
         case bytes():
             is_uuid = len(value) == _UUID_BYTES and not value.isascii()
             return str(UUID(bytes=value)) if is_uuid else value.decode()

@@ -1,22 +1,19 @@
-"""Each tracker table's cells, typed and held to a Pandera schema."""
+"""Tidy, type and check the cells of a tracker's table, as `raw_tables.yml` declares its columns."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from pipelines.core.times import NUMBER, from_ms, iso
-from pipelines.flow import vocabulary as words
-from pipelines.flow.reading import Wanted
+from pipelines.flow.vocabulary import PRIORITY_BY_WORD, TABLES, VOCABULARIES
 from pipelines.ingest.tidying import tidy_text
-from pipelines.models.catalog import read_entries
+from pipelines.models.catalog import AcceptedValues, read_entries
 from pipelines.models.rules import Rule, RuleSchema, one_of, required
 from pipelines.producers.own.cells import instant
 
-RAW_DOCUMENTATION = Path(__file__).with_name("raw_tables.yml")
+RAW_ENTRIES = read_entries(Path(__file__).with_name("raw_tables.yml"))
 
 # The years leave out placeholders like 0001 and 9999, on which date arithmetic overflows.
 _TIME = (
@@ -80,137 +77,71 @@ def _typed(text: pl.Expr, kind: str) -> pl.Expr:
     return pl.when(number.is_finite()).then(number)
 
 
-@dataclass(frozen=True)
-class TrackerTable:
-    name: str
-    required: Sequence[str]
-    key: Sequence[str] = ("id",)
-    words: Mapping[str, Collection[str] | None] = field(default_factory=dict)  # None: any capitals.
-    rules: Sequence[Rule] = ()
-    rewrites: Mapping[str, Callable[[pl.Expr], pl.Expr]] = field(default_factory=dict)
+def _rewritten(column: str, text: pl.Expr) -> pl.Expr:
+    """The rules that apply to a single column."""
+    match column:
+        case "priority":  # An unknown word stays as written, so that a warning can name it.
+            return text.str.to_lowercase().replace_strict(PRIORITY_BY_WORD, default=text)
+        case "due_at":  # A date means the end of that day.
+            is_day = text.str.contains(_DAY) & parse_time(text).is_not_null()
+            return pl.when(is_day).then(text + " 23:59:59.999999").otherwise(text)
+        case "updated_at":  # It is only a hint, so a bad value is dropped and the row is kept.
+            return pl.when(parse_time(text).is_not_null()).then(text)
+        case "type":
+            return text.str.replace_all(r"[ -]", "_").str.to_uppercase()
+        case "state" | "category" | "from_category" | "to_category":
+            return text.str.replace_all(r"[ -]", "_").str.to_lowercase()
+    return text
 
-    @cached_property
-    def types(self) -> dict[str, str]:
-        columns = read_entries(RAW_DOCUMENTATION)[f"raw_{self.name}"].columns
-        return {name: column.type for name, column in columns.items() if name != "line"}
+
+class TrackerTable:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.columns = {n: c for n, c in RAW_ENTRIES[f"raw_{name}"].columns.items() if n != "line"}
+        self.required = [n for n, column in self.columns.items() if "not_null" in column.tests]
+        self._parsed = {n: c.type for n, c in self.columns.items() if c.type != "varchar"}
 
     @property
-    def wanted(self) -> Wanted:
-        return Wanted(list(self.types), self.required)
+    def key(self) -> list[str]:
+        """The SQL expressions that identify a row."""
+        if self.name == "statuses":
+            return ["project_id", "lower(name)"]
+        return ["id"] if "id" in self.columns else self.required
 
     @cached_property
     def schema(self) -> RuleSchema:
-        unreadable = (
-            Rule(
-                name,
-                name,
-                _PROBLEMS[kind],
-                pl.col(name).is_null() | pl.col(f"typed_{name}").is_not_null(),
-            )
-            for name, kind in self._parsed.items()
-        )
-        unknown = (one_of(name, known) for name, known in self.words.items() if known)
-        return RuleSchema(
-            self.name, [*map(required, self.required), *unreadable, *unknown, *self.rules]
-        )
+        rules = [*map(required, self.required)]
+        for name, kind in self._parsed.items():
+            is_readable = pl.col(name).is_null() | pl.col(f"typed_{name}").is_not_null()
+            rules.append(Rule(name, name, _PROBLEMS[kind], is_readable))
+        for name, column in self.columns.items():
+            for words in (t.accepted_values for t in column.tests if isinstance(t, AcceptedValues)):
+                rules.append(one_of(name, VOCABULARIES[words] if isinstance(words, str) else words))
+        for name in sorted(self.columns.keys() & {"from_status", "to_status"}):
+            is_present = (pl.col("type") != "STATUS_TRANSITION") | pl.col(name).is_not_null()
+            rules.append(Rule(name, name, "is missing from a transition", is_present))
+        return RuleSchema(self.name, rules)
 
     def tidied(self, cells: pl.DataFrame) -> pl.DataFrame:
         """Tidy text, with ``typed_x`` beside each column ``x`` that is not text."""
-        return (
-            cells.lazy()
-            .with_columns(self._tidy(name) for name in self.types)
-            .with_columns(
-                _typed(pl.col(n), kind).alias(f"typed_{n}") for n, kind in self._parsed.items()
-            )
-            .collect()
-        )
+        typed = {f"typed_{name}": _typed(pl.col(name), kind) for name, kind in self._parsed.items()}
+        tidy = cells.lazy().with_columns(map(self._tidy, self.columns))
+        return tidy.with_columns(**typed).collect()
 
     def stored(self, tidied: pl.DataFrame) -> pl.DataFrame:
-        columns = {name: f"typed_{name}" if name in self._parsed else name for name in self.types}
+        columns = {name: f"typed_{name}" if name in self._parsed else name for name in self.columns}
         return tidied.select("line", "content", **columns)
 
-    @property
-    def _parsed(self) -> dict[str, str]:
-        return {name: kind for name, kind in self.types.items() if kind != "varchar"}
-
     def _tidy(self, name: str) -> pl.Expr:
-        # A no-break space would make "To Do" an unknown status, and so one in progress.
+        # A no-break space would make "To Do" an unknown status, which counts as in progress.
         text = tidy_text(pl.col(name), lower=False).str.replace_all("\xa0", " ", literal=True)
         if name == "id" or name.endswith("_id"):
-            text = text.str.replace(r"^([0-9]+)\.0$", "$1")  # As a column with gaps writes 7.
+            text = text.str.replace(r"^([0-9]+)\.0$", "$1")  # A data frame with nulls writes 7.0.
         if name not in _FREE_TEXT:
             text = text.replace(["NULL", "\\N"], None)  # How database tools write a null.
-        if self.types[name] == "timestamp":
+        if self.columns[name].type == "timestamp":
             text = text.map_batches(_in_iso_8601, pl.String)
-        if name in self.rewrites:
-            text = self.rewrites[name](text)
-        if name not in self.words:
-            return text
-        text = text.str.replace_all(r"[ -]", "_")
-        is_lower = any(word.islower() for word in self.words[name] or ())
-        return text.str.to_lowercase() if is_lower else text.str.to_uppercase()
+        return _rewritten(name, text)
 
 
-def _of_a_transition(column: str) -> Rule:
-    holds = (pl.col("type") != "STATUS_TRANSITION") | pl.col(column).is_not_null()
-    return Rule(column, column, "is missing from a transition", holds)
-
-
-def _own_priority(text: pl.Expr) -> pl.Expr:
-    """An unknown word stays as written, for a warning to name."""
-    return text.str.to_lowercase().replace_strict(words.PRIORITY_BY_WORD, default=text)
-
-
-def _day_as_its_end(text: pl.Expr) -> pl.Expr:
-    is_day = text.str.contains(_DAY) & parse_time(text).is_not_null()
-    return pl.when(is_day).then(text + " 23:59:59.999999").otherwise(text)
-
-
-def _time_or_nothing(text: pl.Expr) -> pl.Expr:
-    """For a time that is only a hint, and so is not worth losing its row."""
-    return pl.when(parse_time(text).is_not_null()).then(text)
-
-
-TRACKER_TABLES = {
-    table.name: table
-    for table in (
-        TrackerTable("projects", ["id"]),
-        TrackerTable(
-            "statuses",
-            ["project_id", "name"],
-            ("project_id", "lower(name)"),
-            {"category": words.CATEGORIES},
-        ),
-        TrackerTable(
-            "tasks",
-            ["id", "project_id", "status", "created_at"],
-            rewrites={
-                "priority": _own_priority,
-                "due_at": _day_as_its_end,
-                "updated_at": _time_or_nothing,
-            },
-        ),
-        TrackerTable(
-            "links",
-            ["from_task_id", "to_task_id", "type"],
-            ("from_task_id", "to_task_id", "type"),
-            {"type": None},
-        ),
-        TrackerTable("users", ["id"]),
-        TrackerTable(
-            "flow_events",
-            ["id", "task_id", "project_id", "type", "occurred_at"],
-            words={
-                "type": words.EVENT_TYPES,
-                "from_category": words.CATEGORIES,
-                "to_category": words.CATEGORIES,
-            },
-            rules=[_of_a_transition("from_status"), _of_a_transition("to_status")],
-        ),
-        TrackerTable(
-            "decisions",
-            ["id", "task_id", "state", "asked_at"],
-            words={"state": words.DECISION_STATES},
-        ),
-    )
-}
+TRACKER_TABLES = {name: TrackerTable(name) for name in TABLES}

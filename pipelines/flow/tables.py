@@ -1,6 +1,5 @@
 """The flow tables that Python builds, and its one check that is not a query."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
@@ -53,19 +52,9 @@ def _fill_warnings(checks: Sequence[Check], connection: Connection, _clock: date
 
 def _fill_settings(settings: Flow, connection: Connection, clock: datetime) -> None:
     hours = settings.deadline_hours
-    connection.execute(
-        "insert into flow_settings values (?, ?, ?, ?, ?, ?, ?, ?)",
-        [
-            clock,
-            settings.agent_domain,
-            settings.agent_wip_limit,
-            hours.urgent,
-            hours.high,
-            hours.medium,
-            hours.low,
-            settings.cancelled_blocks,
-        ],
-    )
+    row = [clock, settings.agent_domain, settings.agent_wip_limit]
+    row += [hours.urgent, hours.high, hours.medium, hours.low, settings.cancelled_blocks]
+    connection.execute("insert into flow_settings values (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def _fill_order(connection: Connection, _clock: datetime) -> None:
@@ -81,11 +70,8 @@ def _fill_order(connection: Connection, _clock: datetime) -> None:
 
 def _find_cycles(connection: Connection) -> Finding:
     """In Python, because a recursive query takes the square of a long chain's length."""
-    blockers: defaultdict[str, list[str]] = defaultdict(list)
-    for task, blocker in connection.execute(
-        "select task_id, blocker_id from blockers order by all"
-    ).fetchall():
-        blockers[task].append(blocker)
+    query = "select task_id, list(blocker_id order by blocker_id) from blockers group by all"
+    blockers = dict(connection.execute(f"{query} order by task_id").fetchall())
     cycles: list[dict[str, str]] = []
     while len(cycles) < EXAMPLES_SHOWN:
         try:

@@ -16,8 +16,6 @@ PRIORITY_BY_WORD = {
     **dict.fromkeys(("medium", "normal", "p2"), "MEDIUM"),
     **dict.fromkeys(("low", "lowest", "minor", "trivial", "p3", "p4"), "LOW"),
 }
-EVENT_TYPES = ("STATUS_TRANSITION", "PR_OPENED", "PR_MERGED", "PR_REVERTED")
-DECISION_STATES = ("open", "answered", "cancelled")
 
 VOCABULARIES = {"category": tuple(CATEGORIES), "priority": PRIORITIES}
 

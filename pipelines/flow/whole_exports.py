@@ -39,7 +39,7 @@ def refuse_cut_cell(connection: Connection, table: TrackerTable, line: int, colu
     cell = identifier(column)
     others = "".join(
         f" and old.{other} is not distinct from new.{other}"
-        for other in map(identifier, table.types)
+        for other in map(identifier, table.columns)
         if other != cell
     )
     blocks = "union all select 'BLOCKS'" if (table.name, column) == ("links", "type") else ""

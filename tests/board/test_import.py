@@ -2,12 +2,13 @@
 
 import pytest
 
-from pipelines.flow.queues import QUEUES, read_queue
+from pipelines.flow.queues import QUEUES
 from pipelines.flow.series import read_series
 from tests.support.board import EXPORTS, write_exports
 from tests.support.command import closeout
 from tests.support.folder import Folder
 from tests.support.live_board import CODER, on_store
+from tests.support.tracker import read_queue
 
 
 def import_(live, source, *options):

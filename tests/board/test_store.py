@@ -24,7 +24,7 @@ from tests.support.live_board import BOSS, CODER, POSTGRES_URL, LiveBoard, needs
 FORMAT_1 = Path(__file__).with_name("format-1.sqlite.gz")
 
 
-def test_the_migrations_make_the_schema_that_the_code_uses(live):
+def test_a_new_board_has_the_schema_that_the_code_uses(live):
     with live.board.store.reading() as connection:
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql(f"set local search_path = closeout_{live.tenant}")
@@ -33,7 +33,10 @@ def test_the_migrations_make_the_schema_that_the_code_uses(live):
 
 def test_a_board_of_format_1_opens_whole(folder):
     folder.settings.folder.board_store.write_bytes(gzip.decompress(FORMAT_1.read_bytes()))
-    task = Board(folder.settings).call(OPERATOR, calls.FIND_TASK, task="API-1")
+    board = Board(folder.settings)
+    with board.store.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), METADATA) == []
+    task = board.call(OPERATOR, calls.FIND_TASK, task="API-1")
     assert (task["title"], task["agentClass"], task["decisionRequest"]["answer"]) == (
         "Trim the logs",
         "coder",

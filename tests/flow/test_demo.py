@@ -3,12 +3,11 @@ from datetime import timedelta
 import pytest
 
 from pipelines.demo.tracker import write_tracker
-from pipelines.flow.queues import read_queue, read_summary
 from pipelines.flow.series import read_series
 from pipelines.flow.vocabulary import TABLES
 from tests.support.flow_replay import Replay, assert_same, instant
 from tests.support.folder import Folder
-from tests.support.tracker import NOW, read_tables
+from tests.support.tracker import NOW, read_queue, read_summary, read_tables
 
 LINKS = [f"https://github.example/acme/{repo}/pull/7" for repo in ("web", "api")]
 

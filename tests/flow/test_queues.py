@@ -2,10 +2,9 @@
 
 import pytest
 
-from pipelines.flow.queues import read_queue, read_summary
 from tests.support.events import close
 from tests.support.folder import Folder, assert_holds
-from tests.support.tracker import Tracker, ago
+from tests.support.tracker import Tracker, ago, read_queue, read_summary
 
 LINK = "https://github.example/acme/api/pull/1"
 

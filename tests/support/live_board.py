@@ -16,10 +16,10 @@ from pipelines.board.schema import METADATA
 from pipelines.board.store import _postgres
 from pipelines.board.tokens import create_token
 from pipelines.core.times import iso
-from pipelines.flow.queues import QUEUES, read_queue, read_summary
+from pipelines.flow.queues import QUEUES
 from pipelines.flow.vocabulary import QUEUE_NAMES
 from tests.support.server import client_on
-from tests.support.tracker import NOW
+from tests.support.tracker import NOW, read_queue, read_summary
 
 POSTGRES_VARIABLE = "CLOSEOUT_TEST_POSTGRES_URL"
 POSTGRES_URL = os.environ.get(POSTGRES_VARIABLE)

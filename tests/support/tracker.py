@@ -5,6 +5,8 @@ import itertools
 from collections import defaultdict
 from datetime import datetime, timedelta
 
+from pipelines.flow.queues import PublishedQueues
+from pipelines.flow.snapshot import open_flow
 from tests.support.folder import AS_OF
 
 NOW = datetime.fromisoformat(AS_OF.removesuffix("Z"))
@@ -98,3 +100,14 @@ def read_tables(directory):
         with path.open(encoding="utf-8", newline="") as file:
             tables[path.stem] = [{k: v for k, v in r.items() if v} for r in csv.DictReader(file)]
     return tables
+
+
+def read_queue(folder, queue, project=None):
+    """A published queue's rows, even if the folder has a board."""
+    with open_flow(folder) as snapshot:
+        return PublishedQueues(snapshot, folder).page(queue, project)["items"]
+
+
+def read_summary(folder):
+    with open_flow(folder) as snapshot:
+        return PublishedQueues(snapshot, folder).summary()
