@@ -158,9 +158,9 @@ def cost_incidents(trials, days, runs, dear_from=math.inf, seed=5):
     """The first day of each, for every trial. Costs vary by a tenth from day to day."""
     rng = random.Random(seed)
     histories = (
-        watch_cost(_cost_days(rng, days, runs, dear_from), date.max)[0] for _ in range(trials)
+        watch_cost(_cost_days(rng, days, runs, dear_from), date.max)[1] for _ in range(trials)
     )
-    return [[(one.since - date(2026, 1, 1)).days for one in h.incidents] for h in histories]
+    return [[(day - date(2026, 1, 1)).days for day in starts] for starts in histories]
 
 
 def simulations(bench):
