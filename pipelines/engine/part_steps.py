@@ -8,6 +8,7 @@ from pipelines.core.settings import Settings
 from pipelines.engine.outcomes import Built, LoadSummary, Outcome, checked
 from pipelines.engine.run import Run
 from pipelines.engine.steps import Asset, Step
+from pipelines.engine.storage import loading
 from pipelines.flow.load import RAW_TRACKER_TABLES, load_tracker
 from pipelines.ingest.discovery import canonical, ledger_name
 from pipelines.producers.formats import RAW_TABLES
@@ -66,16 +67,18 @@ def part_steps(
 def _load_events(run: Run, _selected: Selected) -> Iterator[Outcome]:
     """Load new and changed files. One pass over a file fills all the raw tables."""
     folder, request, stage = run.settings.folder, run.request, run.stages[REVIEWS_PART]
-    loaded = load_inputs(
-        run.connection,
-        run.settings,
-        run.clock,
-        [*request.paths, *request.reread],
-        values=request.values,
-        unset=request.unset,
-        reread={ledger_name(folder, canonical(path)) for path in request.reread},
-        progress=run.observer.loading,
-    )
+    connection = run.connection
+    with loading(folder, run.builds, RAW_TABLES):
+        loaded = load_inputs(
+            connection,
+            run.settings,
+            run.clock,
+            [*request.paths, *request.reread],
+            values=request.values,
+            unset=request.unset,
+            reread={ledger_name(folder, canonical(path)) for path in request.reread},
+            progress=run.observer.loading,
+        )
     names = [file.name for file in loaded.found.files]
     run.result.load = LoadSummary(names, loaded.found.passed_over, loaded.reads, loaded.corrected)
     stage.watched |= loaded.retried
@@ -88,24 +91,28 @@ def _load_events(run: Run, _selected: Selected) -> Iterator[Outcome]:
 def _load_tracker(run: Run, _selected: Selected) -> Iterator[Outcome]:
     """Load the board, else the changed exports. A refused one leaves its table as it was."""
     run.observer.building("the tracker's tables")
-    if run.settings.folder.has_board:
-        # The board's libraries are slow to import, and most folders have no board.
-        from pipelines.board.board import Board
-        from pipelines.board.publishing import load_board
-        from pipelines.notify.decisions import announce_decisions
+    connection, folder = run.connection, run.settings.folder
+    with loading(folder, run.builds, RAW_TRACKER_TABLES):
+        if folder.has_board:
+            # The board's libraries are slow to import, and most folders have no board.
+            from pipelines.board.board import Board
+            from pipelines.board.publishing import load_board
+            from pipelines.notify.decisions import announce_decisions
 
-        board = Board(run.settings)
-        load_board(run.connection, board, run.clock)
-        announce_decisions(board)  # Any that a server died before sending.
-    else:
-        load_tracker(run.connection, run.settings.folder, run.clock)
+            board = Board(run.settings)
+            load_board(connection, board, run.clock)
+            announce_decisions(board)  # Any that a server died before sending.
+        else:
+            load_tracker(connection, folder, run.clock)
     yield from map(Built, RAW_TRACKER_TABLES)
 
 
 def _build(part: Part, run: Run, selected: Selected) -> Iterator[Outcome]:
     """Build each table after its inputs, and check it before anything reads it."""
-    turns = build_part(run.building(part.name), part, run.clock, selected, run.observer.building)
-    for turn in turns:
+    connection = run.building(part.name)
+    for turn in build_part(
+        connection, part, run.clock, selected, run.observer.building, run.builds
+    ):
         if turn.build_seconds is not None:
             yield Built(turn.table.name, {"seconds": turn.build_seconds})
         yield from (checked(turn.table.name, check, found) for check, found in turn.findings)
@@ -116,7 +123,7 @@ def _publish(part: Part, run: Run, _selected: Selected) -> Iterator[Outcome]:
     run.observer.building(f"the {part.name} snapshot")
     connection, stage = run.building(part.name), run.stages[part.name]
     target = run.settings.folder.snapshot(part.name)
-    tables = publish(connection, part, target)
+    tables = publish(connection, part, target, run.builds)
     stage.watch(target)
     stage.shows_ages = True
     if part.name == REVIEWS_PART:

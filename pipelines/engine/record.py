@@ -1,19 +1,26 @@
-"""What each stage of the last refresh read and reported.
+"""The one record of what was built from what: each stage's inputs, and each table's.
 
-It lets a refresh skip a stage whose inputs have not changed, and lets Dagster show refreshes that
-ran outside it. It is only a cache: without it, every stage runs.
+It lets a refresh skip a stage whose inputs have not changed and build on the last build's tables,
+and lets Dagster show refreshes that ran outside it. It is only a cache. A run deletes it before it
+opens the warehouse, so after a kill everything is built from the raw tables again.
 """
 
+import zlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
-from pipelines.core.fingerprints import signatures
+from pipelines.core.fingerprints import code_fingerprint, digest_of, signatures
 from pipelines.core.folder import DataFolder
+from pipelines.core.settings import Settings
 from pipelines.engine.outcomes import LoadSummary, Outcome
+from pipelines.warehouse.building import Builds
 from pipelines.warehouse.drafts import drafted
+
+_CHUNK_BYTES = 1024 * 1024
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
@@ -50,16 +57,19 @@ class StageRecord(msgspec.Struct):
 
 
 class Record(msgspec.Struct):
-    storage: dict[str, str | None] = {}  # The signatures of the files that the refresh left.
     stages: dict[str, StageRecord] = {}
+    storage: dict[str, str | None] = {}  # The stages hold while the files have these signatures.
+    builds: Builds = {}
+    contents: str | None = None  # The builds hold while `digest_of_contents` gives this.
 
 
 def read_record(folder: DataFolder) -> Record:
-    """Empty when anything else has touched the warehouse since, such as an unload or a kill."""
+    """Without stages when anything else has touched the warehouse since, such as an unload."""
     with suppress(OSError, msgspec.DecodeError):
         record = msgspec.json.decode(folder.refresh_record.read_bytes(), type=Record)
-        if record.storage == _storage(folder):
-            return record
+        if record.storage != _storage(folder):
+            record.stages = {}
+        return record
     return Record()
 
 
@@ -74,6 +84,32 @@ def write_record(folder: DataFolder, record: Record) -> None:
                 draft.write_bytes(msgspec.json.encode(record))
 
 
+def warehouse_files(folder: DataFolder) -> list[Path]:
+    return [folder.warehouse, Path(f"{folder.warehouse}.wal")]
+
+
+def build_files(folder: DataFolder) -> list[Path]:
+    return sorted(path for path in folder.builds.glob("*.duckdb*") if path.is_file())
+
+
+def digest_of_contents(settings: Settings) -> str:
+    """Of every stored byte, so that damage changes it too, and of all that bears on a built row."""
+    folder = settings.folder
+    stored = [*warehouse_files(folder), folder.forgotten, *build_files(folder)]
+    with ThreadPoolExecutor() as threads:
+        checksums = list(threads.map(_checksum, filter(Path.exists, stored)))
+    bearing = [settings.prices, settings.cost, settings.runs, settings.retention, settings.site]
+    return digest_of(code_fingerprint(), bearing, checksums)
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
 def _storage(folder: DataFolder) -> dict[str, str | None]:
-    stores = (folder.warehouse, Path(f"{folder.warehouse}.wal"), folder.seal)
-    return signatures((*stores, folder.forgotten, folder.being_forgotten, folder.saved_unloads))
+    notes = (folder.forgotten, folder.being_forgotten, folder.saved_unloads)
+    return signatures((*warehouse_files(folder), *notes))

@@ -24,9 +24,10 @@ from pipelines.engine.record import (
 )
 from pipelines.engine.stages import SOURCES, Request, expiry_of, fingerprint_of, stages_of
 from pipelines.engine.steps import Step
-from pipelines.warehouse.access import DAMAGE_ADVICE, connect_to_warehouse
+from pipelines.engine.storage import opened
+from pipelines.warehouse.access import DAMAGE_ADVICE
 from pipelines.warehouse.build_files import BuildFiles
-from pipelines.warehouse.building import Selected
+from pipelines.warehouse.building import Builds, Selected
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.last_refresh import INTERRUPTED, attempted
 from pipelines.warehouse.lock import writer_lock
@@ -76,7 +77,7 @@ class Run:
         self.request, self.result = request or Request(), RefreshResult()
         self.clock, self._is_clock_given = utc_now(), False
         self.stages: dict[str, StageRun] = {}
-        self._record, self._held = Record(), ExitStack()
+        self._record, self._held, self._has_opened = Record(), ExitStack(), False
         self._fingerprints: dict[str, Fingerprint] = {}
 
     @contextmanager
@@ -109,27 +110,31 @@ class Run:
                     self._announce(failures, model_errors)
 
     @cached_property
-    def connection(self) -> Connection:
-        """The warehouse, opened when a step first needs it."""
-        from pipelines.operations.seal import unsealed
-
+    def _storage(self) -> tuple[Connection, BuildFiles]:
+        """Opened when a step first needs it."""
         may_forget = self.settings.retention.requester_days is not None
         with ExitStack() as opening:
             if may_forget or self.settings.folder.being_forgotten.exists():
                 from pipelines.forgetting.erasing.steps import forgetting
 
                 opening.enter_context(forgetting(self.settings, self.clock))
-            opening.enter_context(unsealed(self.settings))
-            connection = opening.enter_context(connect_to_warehouse(self.settings.folder))
+            storage = opening.enter_context(opened(self.settings, self._record))
             self._held.push(opening.pop_all())
-        return connection
+        self._has_opened = True
+        return storage
 
-    @cached_property
-    def _build_files(self) -> BuildFiles:
-        return BuildFiles(self.connection, self.settings.folder)
+    @property
+    def connection(self) -> Connection:
+        """To the warehouse."""
+        return self._storage[0]
 
     def building(self, part: str) -> Connection:
-        return self._build_files.connection(part)
+        return self._storage[1].connection(part)
+
+    @property
+    def builds(self) -> Builds:
+        """Ask for a connection first: opening the files shows whether these still hold."""
+        return self._record.builds
 
     def reuse(self, stage: str) -> bool:
         """If nothing that a stage depends on has changed, take over its last result."""
@@ -206,7 +211,9 @@ class Run:
             self._record.stages[REVIEWS_PART].load = replace(
                 self.result.load, reads=[], corrections=[]
             )
-        if ran:
+        if self._has_opened and not ran:  # Its caller may have written anything.
+            self._record.stages = {}
+        if ran or self._has_opened:
             write_record(self.settings.folder, self._record)
 
     def _announce(self, failures: list[str], model_errors: list[str]) -> None:

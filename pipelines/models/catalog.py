@@ -45,6 +45,7 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True):
     rows_from: list[str] = []
 
 
+@cache
 def read_entry(path: Path) -> Entry:
     return msgspec.convert(read_yaml(path) or {}, Entry)
 
@@ -84,39 +85,42 @@ def declared_checks(name: str, entry: Entry, vocabularies: Vocabularies) -> tupl
         if isinstance(test, AcceptedValues)
     }
     table = identifier(name)
-    audits = {}
+    checks = {}
+
+    def add(check: str, description: str, query: str) -> None:
+        checks[check] = Check(check, description, run=partial(find_rows, query), needs_rows=True)
+
     if keys:
         described = " and for each ".join(", ".join(key) or "refresh" for key in keys)
         query = " union all by name ".join(_repeated(table, key) for key in keys)
-        audits["unique"] = Audit(query, f"One row for each {described}.")
+        add("unique", f"One row for each {described}.", query)
     if required:
         missing = " or ".join(f"{identifier(column)} is null" for column in required)
-        audits["not_null"] = Audit(
-            f"select * from {table} where {missing}", f"Never null: {', '.join(required)}."
-        )
+        add("not_null", f"Never null: {', '.join(required)}.", f"from {table} where {missing}")
     if accepted:
         strange = " or ".join(
             f"{identifier(column)} not in ({', '.join(map(literal, words))})"
             for column, words in accepted.items()
         )
-        audits["accepted_values"] = Audit(
-            f"select * from {table} where {strange}", f"Known words only: {', '.join(accepted)}."
-        )
-    return tuple(
-        Check(
-            key, audit.description, audit.severity == "error", run=partial(find_rows, audit.query)
-        )
-        for key, audit in (audits | entry.audits).items()
-    )
+        described = f"Known words only: {', '.join(accepted)}."
+        add("accepted_values", described, f"from {table} where {strange}")
+    for title, audit in entry.audits.items():
+        is_blocking, run = audit.severity == "error", partial(_run_audit, audit.query)
+        checks[title] = Check(title, audit.description, is_blocking, run=run)
+    return tuple(checks.values())
 
 
 def find_rows(query: str, connection: Connection) -> Finding:
     """Run a query for bad rows."""
-    bad = as_subquery(connection, query)
-    count = scalar(connection, f"select count(*) from {bad}")
+    count = scalar(connection, f"select count(*) from ({query})")
     if not count:
         return Finding(0)
-    return Finding(count, records(connection, f"select * from {bad} limit {EXAMPLES_SHOWN}"))
+    return Finding(count, records(connection, f"from ({query}) limit {EXAMPLES_SHOWN}"))
+
+
+def _run_audit(query: str, connection: Connection) -> Finding:
+    """An audit can be a user's, so it is refused unless it only reads."""
+    return find_rows(as_subquery(connection, query), connection)
 
 
 def _repeated(table: str, key: list[str]) -> str:

@@ -16,7 +16,7 @@ from pipelines.models.catalog import (
 from pipelines.models.compiler import compile_sql
 from pipelines.warehouse.connection import Connection, identifier, scalar
 from pipelines.warehouse.incremental import incremental
-from pipelines.warehouse.tables import Lineage, Table
+from pipelines.warehouse.tables import Lineage, Table, Written
 
 
 def with_sql_models(
@@ -61,14 +61,16 @@ def sql_model(
 
         return column_lineage(sql, {n: [c.name for c in known[n].columns] for n in inputs})
 
-    def build(connection: Connection, _clock: datetime) -> None:
+    def build(connection: Connection, _clock: datetime) -> Written | None:
         # Planning a long query takes far more time than finding that it has nothing to read.
         has_rows = " or ".join(f"exists (from {identifier(one)})" for one in entry.rows_from)
         if has_rows and not scalar(connection, f"select {has_rows}"):
             connection.execute(f"create or replace table {table.definition}")
-        else:
-            kind = entry.materialized
-            connection.execute(f"create or replace {kind} {identifier(name)} as\n{sql}", bound)
+            return "no rows"
+        connection.execute(
+            f"create or replace {entry.materialized} {identifier(name)} as\n{sql}", bound
+        )
+        return None
 
     table = documented_table(name, entry, group, "sql")
     return replace(

@@ -129,7 +129,7 @@ def _ids_without_rows(connection: Connection) -> Finding:
         from (select run_id, true as has_row from runs)
         full join (
             select run_id, true as is_due from run_states
-            where event_id is not null and {runs_to_check(connection, "runs")}
+            where event_id is not null and {runs_to_check(connection)}
         ) using (run_id)
         where has_row is null or is_due is null
     """

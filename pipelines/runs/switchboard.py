@@ -146,7 +146,7 @@ def _rows_of(
         inner join (select event_id, state from run_states where {runs}) using (event_id)
         {source.joined(runs)}
     """
-    # Only a full build is large, and a stream's cursor would search the kept rows as well.
+    # Only a full build is large.
     frames = batches(connection, query) if runs == EVERY_RUN else [read_frame(connection, query)]
     for events in frames:
         if not events.is_empty():

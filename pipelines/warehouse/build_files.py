@@ -1,13 +1,10 @@
 """Where tables are built: a DuckDB file for each part, attached beside the warehouse.
 
 So publishing is a file copy, and a build never writes to the record. The files are a cache,
-which is thrown away when its seal is broken.
+which is thrown away unless it is exactly as the last run left it.
 """
 
-import duckdb
-
 from pipelines.core.folder import DataFolder
-from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import Connection, identifier, literal
 
 
@@ -17,25 +14,24 @@ class BuildFiles:
     def __init__(self, warehouse: Connection, folder: DataFolder) -> None:
         self._warehouse, self._folder = warehouse, folder
         self._connections: dict[str, Connection] = {}
+        self._parts: set[str] = set()
 
     def connection(self, part: str) -> Connection:
         """It creates tables in the part's file, and finds the raw ones in the warehouse."""
         if part not in self._connections:
+            self._parts.add(part)
             self._connections[part] = self._attach(part)
         return self._connections[part]
 
+    def checkpoint(self) -> None:
+        """Raises unless every file that was asked for is saved. Closing would hide a failure."""
+        for part in self._parts:
+            self._warehouse.execute(f"checkpoint {identifier(f'{part}_build')}")
+
     def _attach(self, part: str) -> Connection:
-        name, path = identifier(f"{part}_build"), self._folder.build_file(part)
+        name, path = identifier(f"{part}_build"), literal(self._folder.build_file(part))
         connection = self._warehouse.cursor()
-        try:
-            # A file that was not closed is never opened again, so it needs no write-ahead log.
-            connection.execute(
-                f"attach if not exists {literal(path)} as {name} (recovery_mode 'no_wal_writes')"
-            )
-        except duckdb.Error:
-            path.unlink(missing_ok=True)  # Half made on a full disk, it would be sealed as it is.
-            raise
-        connection.execute(
-            f"set search_path = '{name},warehouse'; set enable_progress_bar = false; {BUILD_LOG}"
-        )
+        # A file that was not closed is never opened again, so it needs no write-ahead log.
+        connection.execute(f"attach if not exists {path} as {name} (recovery_mode 'no_wal_writes')")
+        connection.execute(f"set search_path = '{name},warehouse'; set enable_progress_bar = false")
         return connection

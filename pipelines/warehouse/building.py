@@ -2,17 +2,33 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from uuid import uuid4
 
-import duckdb
+import msgspec
 
 from pipelines.core.errors import CloseoutError
-from pipelines.warehouse.builds import Build, forget_builds, read_builds, write_builds
-from pipelines.warehouse.connection import Connection, transaction
-from pipelines.warehouse.incremental import note_published_build
-from pipelines.warehouse.tables import Check, Finding, Part, Table
+from pipelines.warehouse.connection import Connection, literal
+from pipelines.warehouse.incremental import CHANGED_RUNS, only_new_rows
+from pipelines.warehouse.tables import Check, Finding, Part, Table, Written
+
+
+class Build(msgspec.Struct):
+    """What a table was made from, and which checks it has passed.
+
+    Anyone can materialise a subset of the graph in Dagster, so publishing relies on these records
+    and not on the order of steps in one run.
+    """
+
+    inputs: dict[str, str] = {}  # The id of each input table's build.
+    passed_checks: set[str] = set()
+    is_published: bool = False
+    id: str = msgspec.field(default_factory=lambda: uuid4().hex)
+
+
+Builds = dict[str, Build]  # By table.
 
 
 @dataclass(frozen=True)
@@ -21,11 +37,6 @@ class Selected:
 
     tables: Collection[str]
     checks: Collection[tuple[str, str]]
-
-    @classmethod
-    def all_of(cls, part: Part) -> "Selected":
-        tables = part.built_tables
-        return cls({t.name for t in tables}, {(t.name, c.name) for t in tables for c in t.checks})
 
 
 @dataclass(frozen=True)
@@ -41,55 +52,61 @@ def build_part(
     clock: datetime,
     selected: Selected | None = None,
     starting: Callable[[str], None] = lambda _name: None,
+    builds: Builds | None = None,
 ) -> Iterator[Turn]:
-    """Nothing is built on a table that failed a blocking check; the other tables go on."""
-    selected = selected or Selected.all_of(part)
-    builds, own = read_builds(connection), [table.name for table in part.built_tables]
-    note_published_build(connection, builds)
-    # The log is written once, at the end. Until then it vouches for nothing.
-    forget_builds(connection, own)
-    try:
-        yield from _turns(connection, part, clock, selected, starting, builds)
-    finally:
-        with suppress(duckdb.Error):  # After a fatal error, that error is the one to show.
-            write_builds(connection, {name: builds[name] for name in own if name in builds})
+    """Nothing is built on a table that failed a blocking check; the other tables go on.
 
-
-def _turns(
-    connection: Connection,
-    part: Part,
-    clock: datetime,
-    selected: Selected,
-    starting: Callable[[str], None],
-    builds: dict[str, Build],
-) -> Iterator[Turn]:
+    ``builds`` is kept up to date. Without it, the raw tables are taken to be loaded.
+    """
+    builds = {table.name: Build() for table in part.raw_tables} if builds is None else builds
+    _note_published_build(connection, part, builds)
     blocked: set[str] = set()
     for table in part.built_tables:
-        checks = [check for check in table.checks if (table.name, check.name) in selected.checks]
+        is_due = selected is None or table.name in selected.tables
+        checks = [
+            c for c in table.checks if not selected or (table.name, c.name) in selected.checks
+        ]
         if blocked.intersection(table.depends_on):
             blocked.add(table.name)
-        elif checks or table.name in selected.tables:
+        elif is_due or checks:
             starting(table.name)
-            began, seconds = time.perf_counter(), None
-            if table.name in selected.tables:
-                builds[table.name] = _build(connection, table, clock, builds)
-                seconds = time.perf_counter() - began
-            findings = [(check, check.run(connection)) for check in checks]
+            began = time.perf_counter()
+            written = _build(connection, table, clock, builds) if is_due else None
+            seconds = time.perf_counter() - began if is_due else None
+            findings = _run_checks(connection, checks, written)
             if build := builds.get(table.name):
                 build.passed_checks -= {check.name for check in checks}
                 build.passed_checks |= {check.name for check, found in findings if found.passed}
-            if seconds and any(c.is_blocking and not found.passed for c, found in findings):
+            if is_due and any(c.is_blocking and not found.passed for c, found in findings):
                 blocked.add(table.name)
             yield Turn(table, seconds, findings)
 
 
-def _build(
-    connection: Connection, table: Table, clock: datetime, builds: dict[str, Build]
-) -> Build:
-    if table.build is None:
-        raise ValueError(f"{table.name} is loaded, not built")
+def _note_published_build(connection: Connection, part: Part, builds: Builds) -> None:
+    """A build may keep rows only from one that was published, if no build has failed since."""
+    last = builds.get(CHANGED_RUNS)
+    is_whole = builds.keys() >= part.by_name.keys()
+    build_id = literal(last.id) if last and last.is_published and is_whole else "null"
+    connection.execute(f"set variable published_build = {build_id}")
+
+
+def _build(connection: Connection, table: Table, clock: datetime, builds: Builds) -> Written | None:
     if missing := [name for name in table.depends_on if name not in builds]:
         raise CloseoutError(f"{table.name} needs {', '.join(missing)}; materialise that first.")
-    with transaction(connection):
-        table.build(connection, clock)
-    return Build(clock, {name: builds[name].id for name in table.depends_on})
+    builds.pop(table.name, None)  # A build that fails can leave half a table.
+    written = table.build(connection, clock) if table.build else None
+    builds[table.name] = Build({name: builds[name].id for name in table.depends_on})
+    return written
+
+
+def _run_checks(
+    connection: Connection, checks: list[Check], written: Written | None
+) -> list[tuple[Check, Finding]]:
+    with only_new_rows(connection) if checks and written == "new rows" else nullcontext():
+        return [
+            (
+                check,
+                Finding(0) if written == "no rows" and check.needs_rows else check.run(connection),
+            )
+            for check in checks
+        ]

@@ -90,12 +90,18 @@ def table_names(connection: Connection) -> set[str]:
     return {name for (name,) in connection.execute(query).fetchall()}
 
 
+def relation_kinds(connection: Connection, database: str) -> dict[str, str]:
+    """For each name in the database, `table` or `view`."""
+    query = """
+        select table_name, 'table' from duckdb_tables() where database_name = $1
+        union all
+        select view_name, 'view' from duckdb_views() where database_name = $1
+    """
+    return dict(connection.execute(query, [database]).fetchall())
+
+
 def drop_all_but(connection: Connection, database: str, tables: Collection[str]) -> None:
     """Drop the database's views, and its tables other than these."""
-    query = "select table_name, table_type from information_schema.tables where table_catalog = ?"
-    for name, kind in connection.execute(query, [database]).fetchall():
-        qualified = f"{identifier(database)}.{identifier(name)}"
-        if kind == "VIEW":
-            connection.execute(f"drop view {qualified}")
-        elif name not in tables:
-            connection.execute(f"drop table {qualified}")
+    for name, kind in relation_kinds(connection, database).items():
+        if kind == "view" or name not in tables:
+            connection.execute(f"drop {kind} {identifier(database)}.{identifier(name)}")

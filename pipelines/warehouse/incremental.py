@@ -5,17 +5,15 @@ only told which ids to make rows for. Its checks must judge each id's rows by th
 they see only the new rows: the kept rows have passed already.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 
 import duckdb
 
-from pipelines.warehouse.builds import Build
 from pipelines.warehouse.connection import Connection, identifier, literal, scalar
-from pipelines.warehouse.tables import Check, Finding, Table
+from pipelines.warehouse.tables import Table, Written
 
 CHANGED_RUNS = "changed_runs"
 EVERY_RUN = "true"
@@ -30,68 +28,40 @@ _CHANGED = {
 FillRuns = Callable[[Connection, str], None]
 
 
-def note_published_build(connection: Connection, builds: Mapping[str, Build]) -> None:
-    """A build may keep rows only from one that was published: it had passed its checks."""
-    last = builds.get(CHANGED_RUNS)
-    build_id = literal(last.id) if last and last.is_published else "null"
-    connection.execute(f"set variable published_build = {build_id}")
-
-
 def incremental(table: Table, fill: FillRuns, key: str = "run_id") -> Table:
-    name, new_rows = identifier(table.name), _new_rows(table.name)
+    name, changed = identifier(table.name), _CHANGED[key]
 
-    def build(connection: Connection, _clock: datetime) -> None:
-        connection.execute(f"drop table if exists temp.{new_rows}")
+    def build(connection: Connection, _clock: datetime) -> Written | None:
         if not scalar(connection, f"select since_build_id from {CHANGED_RUNS}"):
             connection.execute(f"create or replace table {table.definition}")
             fill(connection, EVERY_RUN)
-            return
+            return None
+        connection.execute("attach if not exists ':memory:' as new_rows")
+        connection.execute(f"create or replace table new_rows.{table.definition}")
+        with only_new_rows(connection):
+            fill(connection, changed)
         # The table is as it was published, or was built from these same changes.
-        connection.execute(f"delete from {name} where {_CHANGED[key]}")
-        # A temporary table hides the stored one of its name, so it receives the new rows.
-        connection.execute(f"create temp table {table.definition}")
-        with _only_new_rows_of(connection, table.depends_on):
-            fill(connection, _CHANGED[key])
-        connection.execute(f"alter table temp.{name} rename to {new_rows}")
-        connection.execute(f"insert into {name} from {new_rows}")
+        connection.execute(f"delete from {name} where {changed}")
+        connection.execute(f"insert into {name} from new_rows.{name}")
+        return "new rows"
 
     inputs = {*table.depends_on, CHANGED_RUNS, *(["linked_closes"] if key == "run_id" else [])}
-    checks = (replace(one, run=partial(_check_new_rows, table, one)) for one in table.checks)
-    return replace(table, build=build, depends_on=tuple(sorted(inputs)), checks=tuple(checks))
-
-
-def runs_to_check(connection: Connection, table: str) -> str:
-    """The condition on ``run_id`` for a check that compares this table with another."""
-    return _CHANGED["run_id"] if _with_new_rows(connection, [table]) else EVERY_RUN
-
-
-def _check_new_rows(table: Table, check: Check, connection: Connection) -> Finding:
-    """After a full build, or with no build before it, a check sees every row."""
-    is_partial = _with_new_rows(connection, [table.name])
-    with _only_new_rows_of(connection, [table.name, *table.depends_on] if is_partial else []):
-        return check.run(connection)
+    return replace(table, build=build, depends_on=tuple(sorted(inputs)))
 
 
 @contextmanager
-def _only_new_rows_of(connection: Connection, tables: Iterable[str]) -> Iterator[None]:
-    """Hide the kept rows of these tables. Only this connection, and no cursor, sees it so."""
-    hidden = _with_new_rows(connection, tables)
-    for table in hidden:
-        connection.execute(f"create temp view {identifier(table)} as from {_new_rows(table)}")
+def only_new_rows(connection: Connection) -> Iterator[None]:
+    """A table's name stands for its new rows, if this run has built it incrementally."""
+    search_path = scalar(connection, "select current_setting('search_path')")
+    connection.execute(f"set search_path = {literal(f'new_rows,{search_path}')}")
     try:
         yield
     finally:
-        for table in hidden:
-            with suppress(duckdb.Error):  # A failed transaction takes its views with it.
-                connection.execute(f"drop view temp.{identifier(table)}")
+        with suppress(duckdb.Error):  # After a fatal error, that error is the one to show.
+            connection.execute(f"set search_path = {literal(search_path)}")
 
 
-def _with_new_rows(connection: Connection, tables: Iterable[str]) -> list[str]:
-    """Those that this connection has built incrementally."""
-    query = "select list(table_name) from duckdb_tables() where temporary"
-    temporary = scalar(connection, query) or ()
-    return [table for table in tables if _new_rows(table) in temporary]
-
-
-def _new_rows(table: str) -> str:
-    return f"new_rows_of_{table}"
+def runs_to_check(connection: Connection) -> str:
+    """The condition on ``run_id`` for a check that compares its table with another."""
+    is_partial = scalar(connection, "select current_database()") == "new_rows"
+    return _CHANGED["run_id"] if is_partial else EVERY_RUN

@@ -1,12 +1,13 @@
 """The last step of write, audit, publish."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from uuid import uuid4
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.times import utc_now
-from pipelines.warehouse.builds import reasons_not_to_publish, record_publish
+from pipelines.warehouse.building import Builds
 from pipelines.warehouse.connection import (
     Connection,
     drop_all_but,
@@ -20,9 +21,9 @@ from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.tables import Part, Table
 
 
-def publish(connection: Connection, part: Part, target: Path) -> list[str]:
+def publish(connection: Connection, part: Part, target: Path, builds: Builds) -> list[str]:
     """Make a snapshot of the part's build file, rename it into place, and name its tables."""
-    if reasons := reasons_not_to_publish(connection, part):
+    if reasons := list(_reasons_not_to_publish(part, builds)):
         more = f" (and {len(reasons) - 3} more)" if len(reasons) > 3 else ""
         raise CloseoutError(
             f"Not published: {'; '.join(reasons[:3])}{more}. Materialise the whole graph."
@@ -31,9 +32,24 @@ def publish(connection: Connection, part: Part, target: Path) -> list[str]:
     target.parent.mkdir(parents=True, exist_ok=True)
     with drafted(target) as draft:
         _copy_build_file(connection, draft)
-        _keep_only(connection, names, _views_to_keep(connection, part), draft)
-    record_publish(connection)
+        _keep_only(connection, part, names, draft)
+    for table in part.built_tables:
+        builds[table.name].is_published = True
     return names
+
+
+def _reasons_not_to_publish(part: Part, builds: Builds) -> Iterator[str]:
+    """Every table must be built from the present inputs, and have passed its blocking checks."""
+    for table in part.tables:
+        if (build := builds.get(table.name)) is None:
+            yield f"{table.name} has not been built"
+            continue
+        for name in table.depends_on:
+            if name not in builds or build.inputs.get(name) != builds[name].id:
+                yield f"{table.name} is older than its input {name}"
+        for check in table.checks:
+            if check.is_blocking and check.name not in build.passed_checks:
+                yield f"{table.name} has not passed its check {check.name}"
 
 
 def _copy_build_file(connection: Connection, draft: Path) -> None:
@@ -42,9 +58,9 @@ def _copy_build_file(connection: Connection, draft: Path) -> None:
     shutil.copyfile(scalar(connection, query), draft)
 
 
-def _views_to_keep(connection: Connection, part: Part) -> list[Table]:
+def _views_to_keep(part: Part, tables: set[str]) -> list[Table]:
     """The published SQL models that are views, each after the views that it reads."""
-    tables, kept = table_names(connection), list[Table]()
+    kept: list[Table] = []
     for model in reversed(part.built_tables):
         is_read = model.is_published or any(model.name in view.depends_on for view in kept)
         if model.sql and is_read and model.name not in tables:
@@ -52,14 +68,16 @@ def _views_to_keep(connection: Connection, part: Part) -> list[Table]:
     return kept
 
 
-def _keep_only(connection: Connection, names: list[str], views: list[Table], draft: Path) -> None:
+def _keep_only(connection: Connection, part: Part, names: list[str], draft: Path) -> None:
+    tables = table_names(connection)
+    views = _views_to_keep(part, tables)
     connection.execute(f"attach {literal(draft)} as draft")
     try:
         with transaction(connection):
             drop_all_but(connection, "draft", names)
             # Any other view may read the warehouse, so it is published as its rows.
-            for name in map(identifier, set(names) - {view.name for view in views}):
-                connection.execute(f"create table if not exists draft.{name} as from {name}")
+            for name in map(identifier, set(names) - tables - {view.name for view in views}):
+                connection.execute(f"create table draft.{name} as from {name}")
             for view in views:
                 connection.execute(f"create view draft.{identifier(view.name)} as {view.sql}")
             connection.execute(

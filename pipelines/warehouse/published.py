@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pipelines.core.folder import DataFolder
-from pipelines.warehouse.connection import Connection, connect, identifier, literal
+from pipelines.warehouse.connection import Connection, connect, identifier, literal, relation_kinds
 from pipelines.warehouse.snapshots import require_snapshot
 
 
@@ -30,8 +30,6 @@ def open_published(folder: DataFolder, models: Iterable[str] | None = None) -> I
         for number, path in enumerate(path for path in paths if path.exists()):
             catalog = f"published_{number}"
             connection.execute(f"attach {literal(path)} as {catalog} (read_only)")
-            query = "select table_name from information_schema.tables where table_catalog = ?"
-            for (table,) in connection.execute(query, [catalog]).fetchall():
-                name = identifier(table)
+            for name in map(identifier, relation_kinds(connection, catalog)):
                 connection.execute(f"create view if not exists {name} as from {catalog}.{name}")
         yield connection

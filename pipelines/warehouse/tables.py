@@ -24,6 +24,9 @@ Holds = Literal[
 ]
 PersonalColumns = Mapping[str, Holds]
 
+# What a build may say that it wrote, so that its checks read no more than they must.
+Written = Literal["no rows", "new rows"]
+
 
 @dataclass(frozen=True)
 class Column:
@@ -57,6 +60,7 @@ class Promise:
 @dataclass(frozen=True, kw_only=True)
 class Check(Promise):
     run: Callable[[Connection], Finding]
+    needs_rows: bool = False  # It cannot fail on an empty table.
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class Table:
     checks: tuple[Check, ...] = ()
     depends_on: tuple[str, ...] = ()
     # Takes the refresh's clock. A raw table has none: its part's loader fills it.
-    build: Callable[[Connection, datetime], None] | None = None
+    build: Callable[[Connection, datetime], Written | None] | None = None
     lineage: Callable[[], Lineage] = field(default=dict)
     sql: str | None = None
     added_in: int = 1
@@ -103,7 +107,7 @@ class Part:
     def raw_tables(self) -> list[Table]:
         return [table for table in self.tables if table.build is None]
 
-    @property
+    @cached_property
     def built_tables(self) -> list[Table]:
         """The tables that are rebuilt, each after its inputs."""
         order = TopologicalSorter({t.name: t.depends_on for t in self.tables}).static_order()

@@ -1,4 +1,4 @@
-"""The build files are a cache: kept while their seal is whole, and thrown away otherwise."""
+"""The build files are a cache: kept only while every file is as it was left."""
 
 import shutil
 
@@ -6,9 +6,9 @@ import duckdb
 import pytest
 
 from pipelines.core import fingerprints
-from pipelines.operations import seal
+from pipelines.engine import record
+from pipelines.engine.run import Run
 from pipelines.operations.parts import reviews_part
-from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.connection import table_names
 from pipelines.warehouse.snapshots import open_snapshot
 from tests.resilience.inputs import ruin_a_block_of
@@ -18,7 +18,7 @@ from tests.support.events import close
 
 def built_tables(folder):
     with folder.opened("reviews") as connection:
-        return table_names(connection) - {"build_log"}
+        return table_names(connection)
 
 
 def test_only_raw_tables_are_in_the_warehouse_and_only_published_ones_in_the_snapshot(example_copy):
@@ -28,7 +28,7 @@ def test_only_raw_tables_are_in_the_warehouse_and_only_published_ones_in_the_sna
         shown, tables = snapshot.execute("show tables").fetchall(), table_names(snapshot)
 
     raw = {table.name for table in part.raw_tables}
-    assert {row["table_name"] for row in stored} == {*raw, "build_log", "warehouse_format"}
+    assert {row["table_name"] for row in stored} - {"build_log"} == {*raw, "warehouse_format"}
     published = {table.name for table in part.tables if table.is_published}
     views = {table.name for table in part.tables if table.group == "reports"} - tables
     views.remove("scope_totals")  # Only the checks read it.
@@ -62,7 +62,7 @@ def kill(folder, _monkeypatch):
 
 
 def upgrade(_folder, monkeypatch):
-    monkeypatch.setattr(seal, "code_fingerprint", lambda: "another release")
+    monkeypatch.setattr(record, "code_fingerprint", lambda: "another release")
 
 
 def reprice(folder, _monkeypatch):
@@ -88,10 +88,11 @@ def test_built_tables_are_thrown_away_after(mishap, example_copy, example, monke
 
 def test_a_build_file_that_cannot_be_opened_fails_one_run_only(example_copy, example):
     places = example_copy.settings.folder
-    with example_copy.opened() as warehouse:
+    with Run(example_copy.settings).locked(None, is_refresh=False) as run:
+        assert run.connection
         places.build_file("reviews").write_bytes(b"\0" * 4096)  # As a full disk leaves a new one.
         with pytest.raises(duckdb.IOException):
-            BuildFiles(warehouse, places).connection("reviews")
+            run.building("reviews")
 
     example_copy.refresh()
 

@@ -1,0 +1,71 @@
+"""The warehouse and the build files, as one run holds them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+import duckdb
+
+from pipelines.core.fingerprints import signatures
+from pipelines.core.folder import DataFolder
+from pipelines.core.settings import Settings
+from pipelines.engine.record import (
+    Record,
+    build_files,
+    digest_of_contents,
+    read_record,
+    warehouse_files,
+)
+from pipelines.warehouse.access import connect_to_warehouse
+from pipelines.warehouse.build_files import BuildFiles
+from pipelines.warehouse.building import Build, Builds
+from pipelines.warehouse.connection import Connection, relation_kinds
+
+
+@contextmanager
+def opened(settings: Settings, record: Record) -> Iterator[tuple[Connection, BuildFiles]]:
+    """Keeps ``record.builds`` only if every file is exactly as the last run of this code left it.
+
+    After a kill, damage, an unload, an upgrade or a change of prices, the raw tables are searched
+    for damage and the build files are thrown away.
+    """
+    folder = settings.folder
+    contents = read_record(folder).contents  # Forgetting may have deleted the record by now.
+    is_intact = contents is not None and contents == digest_of_contents(settings)
+    if not is_intact:
+        from pipelines.operations.warehouse_format import prepare_warehouse
+
+        prepare_warehouse(folder)
+        for path in build_files(folder):
+            path.unlink()
+    folder.builds.mkdir(exist_ok=True)
+    is_saved = False
+    connection = connect_to_warehouse(folder)
+    try:
+        with connection:
+            folder.refresh_record.unlink(missing_ok=True)
+            if not is_intact:
+                record.builds = {name: Build() for name in relation_kinds(connection, "warehouse")}
+            files = BuildFiles(connection, folder)
+            try:
+                yield connection, files
+            finally:
+                # A failure here costs one full build, and must not hide the run's own error.
+                with suppress(duckdb.Error):
+                    files.checkpoint()
+                    is_saved = True
+    finally:
+        record.contents = None
+        if is_saved:
+            with suppress(OSError):
+                record.contents = digest_of_contents(settings)
+
+
+@contextmanager
+def loading(folder: DataFolder, builds: Builds, tables: Iterable[str]) -> Iterator[None]:
+    """If the block writes to the warehouse, what was built from these raw tables is out of date."""
+    before = signatures(warehouse_files(folder))
+    try:
+        yield
+    finally:
+        has_written = signatures(warehouse_files(folder)) != before
+        builds |= {name: Build() for name in tables if has_written or name not in builds}
