@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 from pipelines.board.bodies import Status
 from pipelines.board.session import Row, Session
@@ -38,8 +38,13 @@ def meanings(workflow: Sequence[Status]) -> list[Row]:
         {column: getattr(status, column) for column in columns} | {"line": line}
         for line, status in enumerate(workflow)
     ]
+    return list(map(dict, _run_model(json.dumps(given))))
+
+
+@lru_cache(64)
+def _run_model(statuses: str) -> list[Row]:
     with connect() as database:
-        return records(database, _MEANINGS, {"statuses": json.dumps(given)})
+        return records(database, _MEANINGS, {"statuses": statuses})
 
 
 def is_for_work(status: Row) -> bool:
@@ -72,10 +77,6 @@ def with_every_stage(workflow: list[Row]) -> list[Row]:
     if any(status["is_declared"] for status in workflow):
         return workflow
     stages, names = set(map(stage, workflow)), {status["name"].lower() for status in workflow}
-    lacking = [s for s in _usual() if stage(s) not in stages and s["name"].lower() not in names]
+    usual = meanings([Status(name=name) for name in USUAL_STATUSES])
+    lacking = [s for s in usual if stage(s) not in stages and s["name"].lower() not in names]
     return sorted([*workflow, *lacking], key=stage)
-
-
-@cache
-def _usual() -> list[Row]:
-    return meanings([Status(name=name) for name in USUAL_STATUSES])

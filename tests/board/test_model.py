@@ -1,5 +1,6 @@
 """Any sequence of calls leaves the board as a small model of the rules would."""
 
+import os
 from dataclasses import dataclass, field, replace
 
 from hypothesis import settings
@@ -203,6 +204,7 @@ class Rules(RuleBasedStateMachine):
 
 def test_the_board_follows_its_model_and_a_refresh_publishes_the_same_queues(live):
     live.configure(f"[flow]\nagent_wip_limit = {LIMIT}")
-    options = settings(max_examples=8, stateful_step_count=40, deadline=None)
+    examples = 8 if "CLOSEOUT_SEED" in os.environ else 3
+    options = settings(max_examples=examples, stateful_step_count=40, deadline=None)
     run_state_machine_as_test(lambda: Rules(live), settings=options)
     live.assert_live_equals_published()

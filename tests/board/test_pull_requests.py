@@ -139,26 +139,25 @@ def test_it_goes_by_its_signature_and_its_repositories(live, deliver):
     assert live.contents() == before
 
 
-@pytest.mark.parametrize(
-    ("hold", "status", "reason"),
-    [
-        (("PATCH", "API-1", {"status": "Cancelled"}), "Cancelled", "was cancelled"),
-        (("PATCH", "API-1", {"status": "Blocked"}), "Blocked", "was blocked"),
-        (("PUT", "API-1/blockers/API-2"), "To Do", "was blocked"),
-        (("PATCH", "API-1", {"prLink": f"{URL}0"}), "To Do", "another open pull request"),
-    ],
-)
-def test_a_merge_is_recorded_and_says_why_a_task_stayed(live, deliver, hold, status, reason):
+def test_a_merge_is_recorded_and_says_why_a_task_stayed(live, deliver):
     live.ok("PUT", "/api/projects/api/statuses", ["To Do", "Blocked", "Done", "Cancelled"])
-    live.add()
-    live.ok(*hold)
+    holds = [
+        ("PATCH", "", {"status": "Cancelled"}, "Cancelled", "was cancelled"),
+        ("PATCH", "", {"status": "Blocked"}, "Blocked", "was blocked"),
+        ("PUT", "/blockers/API-1", None, "To Do", "was blocked"),
+        ("PATCH", "", {"prLink": f"{URL}0"}, "To Do", "another open pull request"),
+    ]
+    for pull, (method, path, change, status, reason) in enumerate(holds):
+        key = live.add()
+        live.ok(method, key + path, change)
 
-    assert deliver(body("closed", 5, merged=True)) == ["API-1"]
+        assert deliver(body("closed", 5, key, merged=True, pull=pull)) == [key]
 
-    task = live.ok("GET", "API-1")
-    assert (task["status"], reason in task["mergeNote"]) == (status, True)
-    assert task["mergeNote"] in live.send("GET", "/tasks/API-1").text
-    assert recorded(live)[-1] == ("PR_MERGED", 5)
+        task = live.ok("GET", key)
+        assert (task["status"], reason in task["mergeNote"]) == (status, True)
+        assert task["mergeNote"] in live.send("GET", f"/tasks/{key}").text
+        assert recorded(live)[-1] == ("PR_MERGED", 5)
+        assert recorded(live).count(("PR_MERGED", 5)) == pull + 1
     live.wait(minutes=9)
     live.assert_live_equals_published()
 

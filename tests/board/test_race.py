@@ -21,15 +21,24 @@ from tests.support.seed import SEED
 
 CLAIMERS, SERVERS, TASKS, LIMIT, KILL_EVERY = 32, 3, 96, 12, 12
 TASKS_PATH = "/api/projects/api/tasks"
-# One import, then a fork for each line of input, so that a killed server is soon replaced.
+# One import and one request, then a fork for each line of input, so that a killed server is soon
+# replaced. No child inherits a connection to the store.
 SERVE = """
-import os, socket, sys, uvicorn
+import gc, os, socket, sys, uvicorn
+from fastapi.testclient import TestClient
+from pipelines.board import claims, history
+from pipelines.board.store import open_store
 from pipelines.core.settings import load_settings
 from pipelines.web.app import create_app
-app, listener = create_app(load_settings(sys.argv[1])), socket.socket(fileno=int(sys.argv[2]))
+settings, listener = load_settings(sys.argv[1]), socket.socket(fileno=int(sys.argv[2]))
+app = create_app(settings)
+TestClient(app, base_url="http://localhost").get("/api/events").raise_for_status()
+open_store(settings).engine.dispose()
+(config := uvicorn.Config(app, log_level="error")).load()
+gc.freeze()
 for _ in sys.stdin:
     if not (child := os.fork()):
-        uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])
+        uvicorn.Server(config).run([listener])
         os._exit(0)
     print(child, flush=True)
 """

@@ -1,3 +1,5 @@
+import ssl
+
 import httpx
 import pytest
 
@@ -20,6 +22,12 @@ def sent(monkeypatch):
 
     monkeypatch.setattr(httpx.HTTPTransport, "handle_request", send_to_loopback)
     return urls
+
+
+@pytest.fixture(autouse=True)
+def _without_certificates(monkeypatch):
+    """These tests speak plain HTTP, and each new client would take 50 ms to load certificates."""
+    monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_, **__: None)
 
 
 @pytest.fixture

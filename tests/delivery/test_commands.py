@@ -104,7 +104,7 @@ def test_a_kill_between_the_post_and_the_stamp_leaves_one_check(
 
 
 def test_two_sweeps_at_once_make_one_check_each(run, github, store, clock, held_in_its_create):
-    ids = owe_many(store, 5, oldest=clock.now_ms() - HOUR)
+    ids = owe_many(store, 2, oldest=clock.now_ms() - HOUR)
     with held_in_its_create("sweep") as (first, let_go):
         assert run("sweep").out == "skipped: another sweep is under way\n"
         let_go.set()

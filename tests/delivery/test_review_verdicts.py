@@ -125,8 +125,7 @@ def test_an_unsent_verdict_follows_its_review_and_a_mistyped_year_waits(github, 
 
     stopped = close("stopped", status="stopped_hard", writtenAt=T0)
     folder.write("b.jsonl", [review("turned", "request_changes", writtenAt=T0), stopped])
-    with folder.opened() as warehouse:
-        set_unloaded(warehouse, folder.settings.folder, wrong, unloaded=True)
+    unload(folder, wrong)
     refresh(folder, T0 + 8 * DAY)
 
     assert dict(map(tuple, store.query("select id, status from executions"))) == {
@@ -149,56 +148,67 @@ def test_recent_reviews_that_an_earlier_format_loaded_are_read_again(github, fol
 
 @pytest.fixture
 def swept(checks, github, folder, store, time):
-    """Load these reviews and sweep, with each create answered by the given step."""
+    """Load each list of reviews as the file of its name, and sweep."""
 
-    def load_and_sweep(reviews, steps=()):
-        folder.configure(github.settings(f'review_check = "{NAME}"\ninstallations.org1 = 1'))
+    def load_and_sweep(**files):
+        installations = "".join(f"installations.org{n} = {n}\n" for n in range(1, 9))
+        folder.configure(github.settings(f'review_check = "{NAME}"\n{installations}'))
         store.query("insert into review_checks values (?, ?)", [NAME, T0])
-        path = folder.write("a.jsonl", reviews)
+        paths = [folder.write(f"{name}.jsonl", reviews) for name, reviews in files.items()]
         time.advance(HOUR)
         refresh(folder, time.ms)
-        github.script("create", *steps)
         time.advance(10 * MINUTE)
         checks.sweep(side_by_side=1)
-        return path
+        return paths
 
     return load_and_sweep
 
 
-@pytest.mark.parametrize("how", ["a later close", "an unload"])
-@pytest.mark.parametrize(
-    ("create", "expected"),
-    [("502", []), ("no answer", []), ("lands late", ["neutral"]), ("lost answer", ["neutral"])],
-)
+def unload(folder, *paths, unloaded=True):
+    with folder.opened() as warehouse:
+        for path in paths:
+            set_unloaded(warehouse, folder.settings.folder, path, unloaded=unloaded)
+
+
 def test_an_approval_that_is_withheld_after_a_create_never_ends_green(
-    swept, checks, github, folder, time, how, create, expected
+    swept, checks, github, folder, time
 ):
-    steps = {
-        "502": error(502),
-        "no answer": lambda *_: None,
-        "lands late": github.landing_late(60, error(502)),
-        "lost answer": lose_the_answer,
+    creates = {
+        "502": (lambda *_: error(502), []),
+        "no-answer": (lambda *_: None, []),
+        "lands-late": (github.landing_late(60, error(502)), ["neutral"]),
+        "lost-answer": (lose_the_answer, ["neutral"]),
     }
-    path = swept([review("r")], [steps[create]])
-    if how == "an unload":
-        with folder.opened() as warehouse:
-            set_unloaded(warehouse, folder.settings.folder, path, unloaded=True)
-    else:
-        folder.write("b.jsonl", [review("r", reviewPost={"posted": False})])
+    # Each has an installation of its own, so that no failure ends the sweep for another.
+    cases = {f"{how}-{name}": creates[name] for how in ("unloaded", "closed") for name in creates}
+    repos = {id: f"org{number}/api" for number, id in enumerate(cases, 1)}
+
+    def answer_create(call, proceed):
+        return cases[call.body["external_id"].removeprefix("review:")][0](call, proceed)
+
+    def reviews(how, **fields):
+        return [review(id, repo=repos[id], **fields) for id in cases if id.startswith(how)]
+
+    github.script("create", *[answer_create] * len(cases))
+    path, _ = swept(unloaded=reviews("unloaded"), closed=reviews("closed"))
+    assert github.take_calls().count("create") == len(cases)
+    unload(folder, path)
+    folder.write("later.jsonl", reviews("closed", reviewPost={"posted": False}))
     refresh(folder, time.ms)
-    for _ in range(2):  # The first sweep is within the time in which the create may still land.
-        assert checks.sweep().delivered == 0
+    for _ in range(2):  # The first sweep is within the time in which a create may still land.
+        assert checks.sweep(side_by_side=1).delivered == 0
         time.advance(10 * MINUTE)
 
-    assert [check["conclusion"] for check in github.checks] == expected
+    for id, (_, expected) in cases.items():
+        assert [check["conclusion"] for check in github.checks_of(f"review:{id}")] == expected, id
     delivery = folder.report()["delivery"]
-    assert (delivery["withheld"], delivery["owed"], delivery["outstanding"]) == (1, 0, [])
+    assert (delivery["withheld"], delivery["owed"], delivery["outstanding"]) == (8, 0, [])
 
 
 def test_a_delivered_check_follows_its_review_but_a_red_one_is_never_made_neutral(
     swept, checks, github, folder, time
 ):
-    swept([*map(review, ["turned", "rebased", "stays"]), review("red", "request_changes")])
+    swept(a=[*map(review, ["turned", "rebased", "stays"]), review("red", "request_changes")])
     later = [
         review("turned", "request_changes", writtenAt=T0),
         review("rebased", reviewPost={"posted": True, "head": sha_of("new")}, writtenAt=T0),
@@ -217,24 +227,27 @@ def test_a_delivered_check_follows_its_review_but_a_red_one_is_never_made_neutra
     assert list(withheld(folder)) == ["red"]
 
 
-@pytest.mark.parametrize("sweeps_between", [0, 1])
-def test_undoing_an_unload_makes_the_same_check_green_again(
-    swept, checks, github, folder, time, sweeps_between
-):
-    path = swept([review("r")])
-    for unloaded, sweeps in ((True, sweeps_between), (False, 1)):
-        with folder.opened() as warehouse:
-            set_unloaded(warehouse, folder.settings.folder, path, unloaded=unloaded)
-        refresh(folder, time.ms)
-        time.advance(10 * MINUTE)
-        for _ in range(sweeps):
-            checks.sweep()
+def test_undoing_an_unload_makes_the_same_check_green_again(swept, checks, github, folder, time):
+    neutral, still_green = swept(a=[review("neutral")], b=[review("still-green")])
+    unload(folder, neutral)
+    refresh(folder, time.ms)
+    time.advance(10 * MINUTE)
+    checks.sweep()
+    unload(folder, still_green)  # No sweep runs before this one is undone.
+    refresh(folder, time.ms)
 
-    assert ([check["conclusion"] for check in github.checks], withheld(folder)) == (["success"], {})
+    unload(folder, neutral, still_green, unloaded=False)
+    refresh(folder, time.ms)
+    time.advance(10 * MINUTE)
+    checks.sweep()
+
+    assert [check["conclusion"] for check in github.checks] == ["success"] * 2
+    assert withheld(folder) == {}
 
 
 def test_a_reset_withdraws_no_delivered_check(swept, checks, github, folder, time):
-    swept([review("r")]).unlink()
+    (path,) = swept(a=[review("r")])
+    path.unlink()
     reset(folder.settings.folder, print)
     folder.write("b.jsonl", [close("other")])
     refresh(folder, time.ms)

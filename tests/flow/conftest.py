@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from pipelines.flow import load
-from pipelines.operations.warehouse_format import prepare_warehouse
+from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import connect, records
 
 
@@ -36,6 +36,6 @@ class Tracker:
 
 @pytest.fixture
 def tracker(folder):
-    prepare_warehouse(folder.settings.folder)
-    with connect(folder.settings.folder.warehouse) as connection:
+    with connect() as connection:
+        connection.execute(BUILD_LOG)
         yield Tracker(folder.settings.folder, connection)

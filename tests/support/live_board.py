@@ -60,7 +60,7 @@ class LiveBoard:
 
     @property
     def board(self):
-        return Board(self.folder.settings, now=lambda: self.now, may_create=True)
+        return Board(self.folder.settings, now=lambda: self.now, may_create=not self.tokens)
 
     @cached_property
     def client(self):
