@@ -1,3 +1,4 @@
+import shutil
 import time
 from datetime import timedelta
 
@@ -19,11 +20,17 @@ from tests.support.events import close
 from tests.support.graph import PUBLISH, materialise
 
 
+@pytest.fixture(scope="module")
+def instance():
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield instance
+
+
 @pytest.fixture
-def tick(folder):
+def tick(folder, instance):
     """Evaluate the sensor as if that many seconds had passed, keeping its cursor."""
     state = {"cursor": None, "now": 0}
-    job = build_definitions(folder.settings).jobs[0]
+    job = dg.define_asset_job("refresh")
     sensor = inbox_sensor(folder.settings, job, is_on=True, now=lambda: state["now"])
 
     def evaluate(seconds_later, at=None):
@@ -33,8 +40,7 @@ def tick(folder):
         state["cursor"] = context.cursor
         return result.skip_message if isinstance(result, dg.SkipReason) else "run"
 
-    with dg.DagsterInstance.ephemeral() as instance:
-        yield evaluate
+    return evaluate
 
 
 def test_the_sensor_waits_for_files_to_settle_and_runs_once(folder, tick):
@@ -109,22 +115,6 @@ def test_the_snapshot_has_a_freshness_policy(folder):
     assert policy.fail_window.to_timedelta() == timedelta(hours=36)
 
 
-def test_it_joins_another_teams_graph_under_a_prefix_with_automation_off(folder):
-    @dg.asset(deps=[dg.AssetKey(["closeout", "reviews_snapshot"])])
-    def runs():
-        """The team's own asset, whose name is also one of ours."""
-
-    folder.write("a.jsonl", [close()])
-    ours = build_definitions(folder.settings, key_prefix="closeout", automation=False)
-    merged = dg.Definitions.merge(ours, dg.Definitions(assets=[runs]))
-    dg.Definitions.validate_loadable(merged)
-
-    assert {d.default_status.name for d in (*ours.schedules, *ours.sensors)} == {"STOPPED"}
-    result = merged.resolve_job_def("refresh").execute_in_process()
-    assert {e.asset_key.path[0] for e in result.get_asset_materialization_events()} == {"closeout"}
-    assert len(folder.rows("runs")) == 1
-
-
 def test_the_sensor_tries_again_with_a_growing_wait(folder, tick):
     now = folder.write("a.jsonl", [close()]).stat().st_ctime + 60
     launched = [s for s in range(0, 500, 10) if tick(s, at=now) == "run"]
@@ -136,9 +126,8 @@ def test_a_failed_refresh_is_tried_again_though_nothing_is_new(folder, tick):
     assert [tick(0), "trying again" in tick(1)] == ["run", True]
 
 
-def test_checks_alone_or_a_few_assets_are_no_refresh(folder, tick):
-    folder.write("a.jsonl", [close()])
-    folder.refresh()
+def test_checks_alone_or_a_few_assets_are_no_refresh(example, folder, tick):
+    shutil.copytree(example.root, folder.root, dirs_exist_ok=True)
     failed = LastRefresh("failed", utc_now(), failures=["The disk is full."])
     write_last_refresh(folder.settings.folder, failed)
     folder.write("b.jsonl", [close("meanwhile")])
@@ -151,8 +140,9 @@ def test_checks_alone_or_a_few_assets_are_no_refresh(folder, tick):
 
 
 def test_the_daily_refresh_is_skipped_when_nothing_is_new_or_due(folder):
+    daily = build_definitions(folder.settings).resolve_schedule_def("daily_refresh")
+
     def is_skipped():
-        daily = build_definitions(folder.settings).resolve_schedule_def("daily_refresh")
         return isinstance(daily(dg.build_schedule_context()), dg.SkipReason)
 
     folder.write("a.jsonl", [close()])

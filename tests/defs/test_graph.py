@@ -4,6 +4,7 @@ from dataclasses import replace
 import dagster as dg
 import pytest
 
+from pipelines.core.errors import CloseoutError
 from pipelines.core.package import SQL_DIR
 from pipelines.definitions import build_definitions
 from pipelines.models.catalog import read_entry
@@ -14,25 +15,49 @@ from tests.support.cases import CASES, files_of
 from tests.support.command import closeout
 from tests.support.events import T0, close
 from tests.support.folder import AS_OF, Folder
-from tests.support.graph import PUBLISH, failed_checks, failure_text, materialise
+from tests.support.graph import PUBLISH, failed_checks, failure_text, materialise, run_assets
 
 
 def snapshot_bytes(folder):
     return folder.settings.folder.snapshot("reviews").read_bytes()
 
 
-def test_every_asset_explains_itself(example_copy):
-    specs = {s.key: s for s in build_definitions(example_copy.settings).resolve_all_asset_specs()}
-    result = materialise(example_copy)
-    made = {
-        e.asset_key: e.materialization.metadata for e in result.get_asset_materialization_events()
-    }
+@pytest.fixture(scope="module")
+def joined(example, tmp_path_factory):
+    """The example's events, refreshed by the job in another team's graph, under a prefix."""
+
+    @dg.asset(deps=[dg.AssetKey(["closeout", "reviews_snapshot"])])
+    def runs():
+        """The team's own asset, whose name is also one of ours."""
+
+    folder = Folder(tmp_path_factory.mktemp("joined"))
+    shutil.copytree(example.inbox, folder.inbox, dirs_exist_ok=True)
+    ours = build_definitions(folder.settings, key_prefix="closeout", automation=False)
+    merged = dg.Definitions.merge(ours, dg.Definitions(assets=[runs]))
+    dg.Definitions.validate_loadable(merged)
+    clock = {"resources": {"clock": {"config": {"as_of": AS_OF}}}}
+    return folder, ours, merged.resolve_job_def("refresh").execute_in_process(clock)
+
+
+def test_it_joins_another_teams_graph_under_a_prefix_with_automation_off(joined):
+    folder, ours, result = joined
+
+    assert {d.default_status.name for d in (*ours.schedules, *ours.sensors)} == {"STOPPED"}
+    assert {e.asset_key.path[0] for e in result.get_asset_materialization_events()} == {"closeout"}
+    assert len(folder.rows("runs")) == 11
+
+
+def test_every_asset_explains_itself(joined):
+    folder, ours, result = joined
+    specs = {spec.key.path[-1]: spec for spec in ours.resolve_all_asset_specs()}
+    events = result.get_asset_materialization_events()
+    made = {event.asset_key.path[-1]: event.materialization.metadata for event in events}
 
     assert result.success
     assert made.keys() == specs.keys()
     assert all(s.description and s.kinds and s.group_name != "default" for s in specs.values())
-    for table in reviews_part(example_copy.settings).tables:
-        key = dg.AssetKey(table.name)
+    for table in reviews_part(folder.settings).tables:
+        key = table.name
         stored = made[key]["dagster/column_schema"].schema.columns
         documented = specs[key].metadata["dagster/column_schema"].columns
         assert [(c.name, c.type.replace('"', "")) for c in stored] == [
@@ -40,11 +65,11 @@ def test_every_asset_explains_itself(example_copy):
         ]
         assert all(column.description for column in stored)
         assert ("dagster/column_lineage" in made[key]) == bool(table.depends_on)
-    assert made[dg.AssetKey("runs")]["dagster/row_count"].value == 11
+    assert made["runs"]["dagster/row_count"].value == 11
 
     def sources(table, column):
-        lineage = made[dg.AssetKey(table)]["dagster/column_lineage"].column_lineage
-        return {(dep.asset_key.path[0], dep.column_name) for dep in lineage.deps_by_column[column]}
+        lineage = made[table]["dagster/column_lineage"].column_lineage
+        return {(dep.asset_key.path[-1], dep.column_name) for dep in lineage.deps_by_column[column]}
 
     assert ("raw_closes", "received_at") in sources("runs", "wall_ms")
     assert ("scoped_runs", "wall_ms") in sources("duration_overall", "p95_ms")
@@ -163,8 +188,8 @@ def test_every_blocking_check_of_the_other_parts_can_fail(demo, tmp_path, make_p
             findings = [pair for turn in turns for pair in turn.findings]
             assert {(table.name, c.name) for c, found in findings if not found.passed} == blocking
 
-    result = materialise(folder, dg.AssetSelection.assets(f"{part.name}_snapshot"))
-    assert "has not passed its check" in failure_text(result)
+    with pytest.raises(CloseoutError, match="has not passed its check"):
+        run_assets(folder, f"{part.name}_snapshot", part=part.name)
     assert snapshot.read_bytes() == before
 
 
@@ -197,31 +222,31 @@ def test_an_aggregate_that_loses_rows_is_not_published(example_copy, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("selection", "reason"),
+    ("asset", "with_checks", "reason"),
     [
-        (dg.AssetSelection.groups("raw"), "is older than its input raw_"),
-        (dg.AssetSelection.assets("runs"), "is older than its input runs"),
-        (dg.AssetSelection.assets("refresh_clock"), "is older than its input refresh_clock"),
-        (dg.AssetSelection.assets("runs_by_day").without_checks(), "has not passed its check"),
+        ("raw_closes", True, "is older than its input raw_"),
+        ("runs", True, "is older than its input runs"),
+        ("refresh_clock", True, "is older than its input refresh_clock"),
+        ("runs_by_day", False, "has not passed its check"),
     ],
 )
-def test_publishing_half_rebuilt_tables_is_refused(example_copy, selection, reason):
+def test_publishing_half_rebuilt_tables_is_refused(example_copy, asset, with_checks, reason):
     before = snapshot_bytes(example_copy)
     example_copy.write("more.jsonl", [close("new", finishedAt=T0)])
-    assert materialise(example_copy, selection).success
+    assert run_assets(example_copy, asset, with_checks=with_checks).failures == []
 
-    result = materialise(example_copy, PUBLISH)
+    with pytest.raises(CloseoutError, match=reason):
+        run_assets(example_copy, "reviews_snapshot")
 
-    assert reason in failure_text(result)
     assert snapshot_bytes(example_copy) == before
 
 
 def test_publishing_alone_works_on_a_whole_build(example_copy):
     example_copy.settings.folder.snapshot("reviews").unlink()
-    assert materialise(example_copy, PUBLISH).success
+    assert run_assets(example_copy, "reviews_snapshot").failures == []
     assert example_copy.report()["usage"]["runs"] == 9
 
 
 def test_an_asset_without_its_inputs_says_so(folder):
-    result = materialise(folder, dg.AssetSelection.assets("runs"))
-    assert "materialise that first" in failure_text(result)
+    with pytest.raises(CloseoutError, match="materialise that first"):
+        run_assets(folder, "runs")

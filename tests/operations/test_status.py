@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 from pipelines.core.settings import load_settings
 from pipelines.core.times import utc_now
+from pipelines.warehouse.claims import claimed
 from pipelines.warehouse.last_refresh import LastRefresh, attempted, write_last_refresh
 from pipelines.warehouse.lock import writer_lock
 from tests.resilience.processes import limited_refresh
@@ -37,8 +38,8 @@ def test_a_failed_or_killed_refresh_is_not_ok_and_a_running_one_is(example_copy)
     write_last_refresh(folder, LastRefresh("failed", utc_now(), ["The disk is full."]))
     assert status(example_copy)[1]["problems"] == ["The last refresh failed: The disk is full."]
 
-    write_last_refresh(folder, LastRefresh("running", utc_now()))
-    with writer_lock(folder):
+    write_last_refresh(folder, LastRefresh("running", utc_now(), claim="refresh"))
+    with claimed(folder, "refresh"):
         assert status(example_copy)[0] == 0
     assert "killed" in status(example_copy)[1]["problems"][0]
 

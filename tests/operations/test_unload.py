@@ -27,7 +27,7 @@ RIGHT = [close("tie"), SHARED, restarting("orphan", finishedAt=T0 - DAY)]
 def mixed(folder):
     folder.write("a-wrong.jsonl", WRONG)
     folder.write("b-right.jsonl", RIGHT)
-    folder.refresh()
+    folder.load()
     return folder
 
 
@@ -36,6 +36,7 @@ def unload(folder, *options):
 
 
 def test_unloading_gives_the_report_of_never_having_loaded_and_can_be_undone(mixed, tmp_path):
+    mixed.refresh()
     clean, before = Folder(tmp_path / "clean"), mixed.report()
     clean.write("b-right.jsonl", RIGHT)
     clean.refresh()

@@ -61,11 +61,20 @@ def test_its_snapshot_is_read_before_any_refresh(released):
         assert client.get(path).status_code == 200, path
 
 
-def test_a_refresh_reads_again_what_was_quarantined_whole_and_drops_its_text(released):
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    """The released folder, with two models of the user's, and the result of its first refresh."""
+    released = unpacked("folder-2.tar.gz", tmp_path_factory.mktemp("upgraded"))
     folder = Folder(released / "data")
     assert "warehouse.duckdb" in holding_the_prompt(folder.root)
+    folder.configure('[publish]\nparquet_dir = "lake"\n[query]\nreadable = ["lake"]')
+    folder.write("../sql/pull_requests.sql", b"select count(*) as mine from {{ ref('reviews') }}")
+    folder.write("../sql/onward.sql", b"select mine, '{{' as braces from pull_requests")
+    return released, folder, closeout("refresh", "--dir", folder.root, "--as-of", AS_OF)
 
-    result = closeout("refresh", "--dir", folder.root, "--as-of", AS_OF)
+
+def test_a_refresh_reads_again_what_was_quarantined_whole_and_drops_its_text(upgraded):
+    released, folder, result = upgraded
 
     assert result.code == 0, result.err
     assert_same_report(folder, released)
@@ -139,13 +148,8 @@ def test_its_trackers_ledger_and_quarantine_move_into_the_shared_ones(tmp_path, 
     assert new.rows("quarantine") == new.rows("file_ledger") == []
 
 
-def test_a_model_keeps_a_name_that_a_table_now_has(released):
-    folder = Folder(released / "data")
-    folder.configure('[publish]\nparquet_dir = "lake"\n[query]\nreadable = ["lake"]')
-    folder.write("../sql/pull_requests.sql", b"select count(*) as mine from {{ ref('reviews') }}")
-    folder.write("../sql/onward.sql", b"select mine, '{{' as braces from pull_requests")
-
-    result = closeout("refresh", "--dir", folder.root, "--as-of", AS_OF)
+def test_a_model_keeps_a_name_that_a_table_now_has(upgraded):
+    _, folder, result = upgraded
 
     assert (result.code, "hides the built-in table" in result.err) == (0, True), result.err
     for table in ("pull_requests", "onward", f"'{folder.root}/lake/pull_requests.parquet'"):

@@ -2,7 +2,11 @@
 
 import dagster as dg
 
+from pipelines.core.times import from_ms, parse_ms
 from pipelines.definitions import build_definitions
+from pipelines.engine.plan import Plan
+from pipelines.engine.run import Run
+from pipelines.warehouse.building import Selected
 from tests.support.folder import AS_OF
 
 PUBLISH = dg.AssetSelection.assets("reviews_snapshot")
@@ -20,6 +24,18 @@ def materialise(folder, selection=None):
         },
         raise_on_error=False,
     )
+
+
+def run_assets(folder, *names, part="reviews", with_checks=True):
+    """What Dagster asks of the engine for those assets, without the cost of Dagster."""
+    steps = Plan(folder.settings).steps(part)
+    with Run(folder.settings).locked(from_ms(parse_ms(AS_OF)), is_refresh=False) as run:
+        for step in steps:
+            if assets := {asset.name for asset in step.assets}.intersection(names):
+                checks = {key for key in step.everything.checks if with_checks and key[0] in assets}
+                selected = Selected(assets, checks) if step.can_subset else None
+                list(run.execute(step, {one.name for one in steps}, selected))
+    return run.result
 
 
 def failed_checks(result):
