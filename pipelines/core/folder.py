@@ -45,7 +45,6 @@ class DataFolder:
     # Output, caches and history
     snapshots = _Place("snapshots")
     builds = _Place(".builds")
-    seal = _Place(".builds/seal")
     refresh_record = _Place(".builds/refresh.json")
     last_refresh = _Place(".last_refresh.json")
     backups = _Place("backups")

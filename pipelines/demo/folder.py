@@ -62,7 +62,8 @@ def _write_demo(folder: DataFolder, now: datetime) -> None:
 def _derived_files(folder: DataFolder) -> list[Path]:
     """By their exact names, so that a copy that someone keeps beside one counts as their data."""
     built = [place(part) for part in PARTS for place in (folder.snapshot, folder.build_file)]
-    files = (*built, folder.warehouse, folder.seal, folder.refresh_record)
+    seal = folder.builds / "seal"  # Format 4 left this.
+    files = (*built, folder.warehouse, seal, folder.refresh_record)
     paths = [*files, *map(draft_of, files), folder.board_store, folder.board_marker]
     sides = (Path(f"{p}{end}") for p in paths for end in ("", ".wal", "-wal", "-shm", ".lock"))
     return [path for path in sides if path.exists()]

@@ -34,10 +34,15 @@ from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.lock import writer_lock
 
 
+def _raw_tables(connection: Connection) -> list[str]:
+    return [name for name in table_names(connection) if name.startswith("raw_")]
+
+
 def _to_format_2(connection: Connection) -> None:
     """Format 1 built its tables in the warehouse itself."""
-    raw = [name for name in table_names(connection) if name.startswith("raw_")]
-    drop_all_but(connection, "warehouse", [*raw, "warehouse_format", "build_log"])
+    drop_all_but(
+        connection, "warehouse", [*_raw_tables(connection), "warehouse_format", "build_log"]
+    )
 
 
 def _to_format_3(connection: Connection) -> None:
@@ -153,7 +158,7 @@ def refuse_newer(version: int, what: object) -> None:
         )
 
 
-def prepare_warehouse(folder: DataFolder, *, search_for_damage: bool = True) -> None:
+def prepare_warehouse(folder: DataFolder) -> None:
     """Make the warehouse ready to open for writing. The caller holds the writer's lock."""
     refuse_if_lost(folder)
     if not has_warehouse(folder):
@@ -162,7 +167,7 @@ def prepare_warehouse(folder: DataFolder, *, search_for_damage: bool = True) -> 
         with drafted(folder.warehouse) as draft, connect(draft) as connection:
             create_bookkeeping(connection, format_version())
         return
-    version = _inspect(folder, search_for_damage)
+    version = _inspect(folder)
     if version < format_version():
         _migrate(folder, version)
 
@@ -181,7 +186,7 @@ def open_warehouse(
             yield connection
 
 
-def _inspect(folder: DataFolder, search_for_damage: bool) -> int:
+def _inspect(folder: DataFolder) -> int:
     """Gives the format. Asked read-only, so that a file that is refused is also untouched."""
     try:
         with connect_to_warehouse(folder, read_only=True) as connection:
@@ -191,9 +196,7 @@ def _inspect(folder: DataFolder, search_for_damage: bool) -> int:
                 )
             version = int(scalar(connection, "select version from warehouse_format"))
             refuse_newer(version, folder.warehouse)
-            if search_for_damage:
-                raw = (name for name in table_names(connection) if name.startswith("raw_"))
-                read_every_block(connection, raw)
+            read_every_block(connection, _raw_tables(connection))
             return version
     except duckdb.Error as error:
         reason = str(error).splitlines()[0]

@@ -6,7 +6,11 @@ import pytest
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.package import SQL_DIR
+from pipelines.core.times import from_ms
 from pipelines.definitions import build_definitions
+from pipelines.demo.delivery import write_executions
+from pipelines.demo.tracker import write_tracker
+from pipelines.engine.run import Run
 from pipelines.models.catalog import read_entry
 from pipelines.operations.parts import PART_BUILDERS, delivery_part, flow_part, reviews_part
 from pipelines.producers.switchboard import rows
@@ -135,6 +139,11 @@ SPOILERS = {
 }
 
 
+def failing(run, part, checks):
+    turns = build_part(run.building(part.name), part, None, Selected((), checks), builds=run.builds)
+    return {(t.table.name, c.name) for t in turns for c, found in t.findings if not found.passed}
+
+
 def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
     for name, content in files_of(
         *(case for cases in CASES.values() for case in cases.values())
@@ -158,11 +167,8 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
     # A check of a report's view would make every refresh compute it.
     views = {t.name for t in tables if t.group == "reports" and is_view(t)}
     assert {table for table, _ in expected} == {table.name for table in tables} - views
-    with example_copy.opened("reviews") as connection:
-        turns = list(build_part(connection, part, None, Selected((), expected)))
-    assert {
-        (t.table.name, c.name) for t in turns for c, f in t.findings if not f.passed
-    } == expected
+    with Run(example_copy.settings).locked(None, is_refresh=False) as run:
+        assert failing(run, part, expected) == expected
     of_runs = {key for key in expected if key[0] == "runs"}
     assert (
         failed_checks(materialise(example_copy, dg.AssetSelection.checks_for_assets("runs")))
@@ -174,19 +180,20 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
 
 
 @pytest.mark.parametrize("make_part", [flow_part, delivery_part])
-def test_every_blocking_check_of_the_other_parts_can_fail(demo, tmp_path, make_part):
-    folder = Folder(shutil.copytree(demo.root, tmp_path / "copy"))
+def test_every_blocking_check_of_the_other_parts_can_fail(folder, make_part):
+    write_tracker(folder.root / "tracker", from_ms(T0), [])
+    write_executions(folder.settings.folder, T0)
+    folder.settings.folder.demo_marker.write_text("{}")  # So that delivery is shown.
     part = make_part(folder.settings)
+    folder.run_stage(part.name)
     snapshot = folder.settings.folder.snapshot(part.name)
     before = snapshot.read_bytes()
 
-    with folder.opened(part.name) as connection:
+    with Run(folder.settings).locked(None, is_refresh=False) as run:
         for table in reversed(part.built_tables):
-            spoil(connection, table)
+            spoil(run.building(part.name), table)
             blocking = {(table.name, check.name) for check in table.checks if check.is_blocking}
-            turns = build_part(connection, part, None, Selected((), blocking))
-            findings = [pair for turn in turns for pair in turn.findings]
-            assert {(table.name, c.name) for c, found in findings if not found.passed} == blocking
+            assert failing(run, part, blocking) == blocking
 
     with pytest.raises(CloseoutError, match="has not passed its check"):
         run_assets(folder, f"{part.name}_snapshot", part=part.name)
@@ -196,7 +203,7 @@ def test_every_blocking_check_of_the_other_parts_can_fail(demo, tmp_path, make_p
 def test_a_rule_gone_wrong_stops_the_refresh_and_names_the_run(example_copy, monkeypatch):
     before = snapshot_bytes(example_copy)
     monkeypatch.setattr(rows, "WORKSPACE", rows.WORKSPACE.replace("none", "resident"))
-    example_copy.settings.folder.seal.unlink()  # As a change to the code would break it.
+    example_copy.settings.folder.refresh_record.unlink()  # As a change to the code would break it.
 
     result = closeout("refresh", "--dir", example_copy.root, "--as-of", AS_OF)
 

@@ -118,8 +118,7 @@ def _clear(settings: Settings, forgotten: Forgotten, work: Unfinished) -> None:
     folder = settings.folder
     prepare_warehouse(folder)
     clean_warehouse(folder.warehouse, forgotten, settings, always=bool(work.ids))
-    folder.seal.unlink(missing_ok=True)  # So the build files are thrown away.
-    folder.refresh_record.unlink(missing_ok=True)
+    folder.refresh_record.unlink(missing_ok=True)  # So the build files are thrown away.
     clean_own_files(folder, forgotten, work)
     for draft in folder.snapshots.rglob(".*.draft*"):
         draft.unlink()
