@@ -1,16 +1,17 @@
 """Pulling the producer's points from Cloudflare Workers Analytics Engine."""
 
-from typing import Any
+from collections.abc import Iterator
+from itertools import repeat
 
 import msgspec
 
 from pipelines.core.errors import CloseoutError
+from pipelines.core.json import Json
 from pipelines.core.settings import AnalyticsEngine
 from pipelines.core.times import from_ms, iso, parse_ms, to_ms
 from pipelines.producers.switchboard.trimming import trimmed_row
 from pipelines.sources.client import Client, Service, Timing
 from pipelines.sources.delivery import Delivery, fingerprint
-from pipelines.sources.state import progress, save_progress
 
 DAY = 86_400
 HISTORY = 92 * DAY
@@ -22,13 +23,12 @@ SERVICE = Service(
     token_variable="CLOSEOUT_CLOUDFLARE_TOKEN",
     token_advice="holds a token with Account Analytics: Read for this account",
     settings_advice="account_id, dataset and api_url in [sources.analytics_engine]",
+    headers={"Content-Type": "text/plain"},
 )
-
-Row = dict[str, Any]
 
 
 class Answer(msgspec.Struct):
-    data: list[Row]
+    data: list[Json]
     rows: int
 
     def __post_init__(self) -> None:
@@ -43,33 +43,27 @@ class Progress(msgspec.Struct):
     newest_row: int = 0  # When it was written.
 
 
-class Pace:
-    """Called before each request, it waits out a period whose calls are used up."""
-
-    def __init__(self, timing: Timing) -> None:
-        self._timing, self._since, self._calls = timing, timing.now(), 0
-
-    def __call__(self) -> None:
-        if self._calls == CALLS_A_PERIOD:
-            spent = (self._timing.now() - self._since).total_seconds()
-            if spent < PERIOD_SECONDS:
-                self._timing.sleep(PERIOD_SECONDS - max(spent, 0))
-            self._since, self._calls = self._timing.now(), 0
-        self._calls += 1
+def _pace(timing: Timing) -> Iterator[None]:
+    """Yields once for each request, and waits out a period whose calls are used up."""
+    while True:
+        began = timing.now()
+        yield from repeat(None, CALLS_A_PERIOD)
+        if (spent := (timing.now() - began).total_seconds()) < PERIOD_SECONDS:
+            timing.sleep(PERIOD_SECONDS - max(spent, 0))
 
 
 def pull_analytics_engine(engine: AnalyticsEngine, delivery: Delivery, timing: Timing) -> None:
     end, dataset = to_ms(delivery.at) // 1000, f"{engine.account_id}/{engine.dataset}"
-    done = progress(delivery.folder, delivery.name, Progress)
+    done = delivery.progress(Progress)
     if done is None or done.dataset != dataset:
         done = Progress(dataset, until=0, written={})
     # A day is read again for the rows that showed up late.
     first = max(min(done.until, end) - DAY, end - HISTORY)
     emptied = None
-    with Client(SERVICE, engine.api_url, timing, Pace(timing)) as client:
+    with Client(SERVICE, engine.api_url, timing, _pace(timing)) as client:
         for start in range(first, end, DAY):
             stop = min(start + DAY, end)
-            answered = _rows(client, engine, start, stop, [done.newest_row])
+            answered = _rows(client, engine, range(start, stop), [done.newest_row])
             if answered is None:
                 emptied = emptied or start
             rows = {fingerprint(r): r for r in map(trimmed_row, answered or ())}
@@ -79,7 +73,7 @@ def pull_analytics_engine(engine: AnalyticsEngine, delivery: Delivery, timing: T
                 recent = {mark: until for mark, until in done.written.items() if until > stop - DAY}
                 newest_row = max([done.newest_row, *map(_written_at, answered)])
                 done = Progress(dataset, stop, recent | dict.fromkeys(rows, stop), newest_row)
-                save_progress(delivery.folder, delivery.name, done)
+                delivery.save_progress(done)
     if emptied:
         raise CloseoutError(
             f"{SERVICE.title} answered 200 with no rows for a part of the day from"
@@ -89,7 +83,7 @@ def pull_analytics_engine(engine: AnalyticsEngine, delivery: Delivery, timing: T
         )
 
 
-def _written_at(row: Row) -> int:
+def _written_at(row: Json) -> int:
     try:
         return parse_ms(f"{row.get('timestamp')}Z") // 1000
     except ValueError:
@@ -97,30 +91,28 @@ def _written_at(row: Row) -> int:
 
 
 def _rows(
-    client: Client,
-    engine: AnalyticsEngine,
-    start: int,
-    stop: int,
-    known: list[int],
-    halvings: int = 0,
-) -> list[Row] | None:
-    """``known`` are seconds at which a row was written. None if the answer denies one of them."""
+    client: Client, engine: AnalyticsEngine, window: range, known: list[int], halvings: int = 0
+) -> list[Json] | None:
+    """The rows written in a window of epoch seconds, which is halved while it looks sampled.
+
+    None if the answer is empty although the window holds a ``known`` second, which had a row.
+    """
     query = (
-        f"SELECT * FROM {engine.dataset}"
-        f" WHERE timestamp >= toDateTime({start}) AND timestamp < toDateTime({stop}) FORMAT JSON"
+        f"SELECT * FROM {engine.dataset} WHERE timestamp >= toDateTime({window.start})"
+        f" AND timestamp < toDateTime({window.stop}) FORMAT JSON"
     )
-    rows = client.post(f"/accounts/{engine.account_id}/analytics_engine/sql", query, Answer).data
-    if not rows:
-        return None if any(start <= second < stop for second in known) else []
-    if not all(map(_looks_sampled, rows)) or halvings == MOST_HALVINGS or stop - start <= 1:
+    path = f"/accounts/{engine.account_id}/analytics_engine/sql"
+    if not (rows := client.post(path, query.encode(), Answer).data):
+        return None if any(second in window for second in known) else []
+    if not all(map(_looks_sampled, rows)) or halvings == MOST_HALVINGS or len(window) <= 1:
         return rows
-    middle, known = (start + stop) // 2, list(map(_written_at, rows))
-    earlier = _rows(client, engine, start, middle, known, halvings + 1)
-    later = _rows(client, engine, middle, stop, known, halvings + 1)
+    middle, known = len(window) // 2, list(map(_written_at, rows))
+    earlier = _rows(client, engine, window[:middle], known, halvings + 1)
+    later = _rows(client, engine, window[middle:], known, halvings + 1)
     return None if earlier is None or later is None else earlier + later
 
 
-def _looks_sampled(row: Row) -> bool:
+def _looks_sampled(row: Json) -> bool:
     try:
         weight = float(row.get("_sample_interval", 1))
     except (TypeError, ValueError, OverflowError):

@@ -7,31 +7,27 @@ from pipelines.core.errors import CloseoutError
 
 HIDDEN = "[token]"
 # Anything shorter also turns up in honest data, which must not be altered.
-_TELLING_LENGTH = 8
+_DISTINCTIVE_LENGTH = 8
 
 
 class Token:
     def __init__(self, variable: str, service: str) -> None:
-        self._secret = os.environ.get(variable, "").strip()
-        if not self._secret:
+        self.secret = os.environ.get(variable, "").strip()
+        if not self.secret:
             raise CloseoutError(f"{service} needs a token. Set {variable}.")
-        if not re.fullmatch(r"[!-~]+", self._secret):
+        if not re.fullmatch(r"[!-~]+", self.secret):
             raise CloseoutError(
                 f"{service} needs a token of ASCII without spaces. Check {variable}."
             )
 
-    @property
-    def header(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self._secret}"}
-
     def hidden_in_data(self, body: bytes) -> bytes:
-        if len(self._secret) >= _TELLING_LENGTH:
-            for spelling in (self._secret, self._secret.replace("/", r"\/")):
+        if len(self.secret) >= _DISTINCTIVE_LENGTH:
+            for spelling in (self.secret, self.secret.replace("/", r"\/")):
                 body = body.replace(spelling.encode(), HIDDEN.encode())
         return body
 
     def hidden_in_message(self, text: str) -> str:
         """Hides each word that holds a piece of the token, since an echo may be cut or escaped."""
-        size = min(len(self._secret), _TELLING_LENGTH)
-        pieces = {self._secret[n : n + size] for n in range(len(self._secret) - size + 1)}
+        size = min(len(self.secret), _DISTINCTIVE_LENGTH)
+        pieces = {self.secret[n : n + size] for n in range(len(self.secret) - size + 1)}
         return " ".join(HIDDEN if any(p in word for p in pieces) else word for word in text.split())

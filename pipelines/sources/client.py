@@ -3,19 +3,20 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from functools import cache, partial
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 import httpx
 import msgspec
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.text import printable
-from pipelines.core.times import to_ms
+from pipelines.core.times import to_ms, utc_now
 from pipelines.core.transport import may_use_proxy, refuse_plain_http
 from pipelines.ingest.json_text import mended
 from pipelines.sources.bearer import Token
@@ -36,71 +37,59 @@ _parse = msgspec.json.Decoder(float_hook=float).decode
 _tls_context = cache(httpx.create_ssl_context)  # Reading the certificates is slow.
 
 
-@dataclass(frozen=True)
-class Service:
-    """How to name a service, and what to have someone check, when a call to it fails."""
+class Service(NamedTuple):
+    """How to call a service, and what to tell someone to check when a call fails."""
 
     title: str
     token_variable: str
     token_advice: str
     settings_advice: str
-    headers: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str]
     verb: str = "pull"
     follows_redirects: bool = False  # Only to the same scheme, host and port.
 
 
-@dataclass(frozen=True)
-class Timing:
+class Timing(NamedTuple):
     now: Callable[[], datetime]
     sleep: Callable[[float], object]
     timeout: float
 
 
+REAL_TIME = Timing(utc_now, time.sleep, timeout=60)
+
+
 class _AttemptError(Exception):
-    def __init__(self, problem: str, advice: str, *, may_pass: bool = True, wait: float = 0):
-        self.problem, self.advice, self.may_pass, self.wait = problem, advice, may_pass, wait
+    def __init__(self, problem: str, advice: str, *, may_retry: bool = True, wait: float = 0):
+        self.problem, self.advice, self.may_retry, self.wait = problem, advice, may_retry, wait
 
 
-class Client:
-    def __init__(
-        self, service: Service, url: str, timing: Timing, pace: Callable[[], None] = lambda: None
-    ) -> None:
-        self._service, self._url, self._timing, self._pace = service, url.rstrip("/"), timing, pace
+class Client(ExitStack):
+    """Its calls raise CloseoutError. It takes an item of ``pace`` before each request."""
+
+    def __init__(self, service: Service, url: str, timing: Timing, pace: Iterable[None] = ()):
+        super().__init__()
+        self._service, self._url, self._timing = service, url.rstrip("/"), timing
+        self._pace = iter(pace)
         refuse_plain_http(url, f"{service.title}'s URL")
         self._token = Token(service.token_variable, service.title)
-        # httpx times each read alone, so a trickle would never end. A task can be cancelled.
-        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._http = httpx.AsyncClient(
-            headers={**service.headers, **self._token.header},
+            headers={**service.headers, "Authorization": f"Bearer {self._token.secret}"},
             verify=_tls_context(),
             timeout=None,
-            follow_redirects=False,
             trust_env=may_use_proxy(url),
         )
+        # httpx times each read alone, so a trickle would never end. A task can be cancelled.
+        self._runner = self.enter_context(asyncio.Runner(loop_factory=asyncio.new_event_loop))
+        self.callback(lambda: self._runner.run(self._http.aclose()))
 
-    def __enter__(self) -> "Client":
-        return self
+    def post(self, path: str, body: bytes, shape: type[T]) -> T:
+        return self._call("POST", path, lambda answer: self._read(answer, shape), content=body)
 
-    def __exit__(self, *_: object) -> None:
-        with self._runner:
-            self._runner.run(self._http.aclose())
-
-    def post(self, path: str, body: str | bytes | dict[str, object], shape: type[T]) -> T:
-        """Sends text as it is, bytes as JSON lines and the rest as JSON. Raises CloseoutError."""
-        if isinstance(body, dict):
-            kind, content = "application/json", msgspec.json.encode(body)
-        elif isinstance(body, str):
-            kind, content = "text/plain", body.encode()
-        else:
-            kind, content = "application/x-ndjson", body
-        read = partial(self._read, shape=shape)
-        return self._call(read, "POST", path, content=content, headers={"Content-Type": kind})
-
-    def get(self, path: str, shape: type[T], **query: str | int) -> T:
-        return self._call(partial(self._read, shape=shape), "GET", path, params=query)
+    def get(self, path: str, shape: type[T]) -> T:
+        return self._call("GET", path, lambda answer: self._read(answer, shape))
 
     def get_if_changed(
-        self, path: str, shape: type[T], etag: str | None, **query: str | int
+        self, path: str, shape: type[T], etag: str | None, query: Mapping[str, object]
     ) -> tuple[T | None, str | None]:
         """The answer and its ETag. The answer is None when ``etag`` is still current."""
 
@@ -113,24 +102,21 @@ class Client:
             return self._read(response, shape), new if is_usable else None
 
         headers = {"If-None-Match": etag} if etag else {}
-        return self._call(read, "GET", path, params=query, headers=headers)
+        return self._call("GET", path, read, params=query, headers=headers)
 
-    def _call(
-        self, read: Callable[[httpx.Response], T], method: str, path: str, **options: Any
-    ) -> T:
+    def _call(self, method: str, path: str, read: Callable[[Any], T], **options: Any) -> T:
         backoffs = list(BACKOFF_SECONDS)
         while True:
+            next(self._pace, None)
             try:
                 return read(self._send(method, path, options))
             except _AttemptError as failed:
-                if not (failed.may_pass and backoffs) or failed.wait > LONGEST_WAIT_SECONDS:
+                if not (failed.may_retry and backoffs) or failed.wait > LONGEST_WAIT_SECONDS:
                     message = f"{self._service.title} {failed.problem}. {failed.advice}"
                     raise CloseoutError(message) from None
-                wait = max(backoffs.pop(0), failed.wait)
-            self._timing.sleep(wait)
+                self._timing.sleep(max(backoffs.pop(0), failed.wait))
 
     def _send(self, method: str, path: str, options: Mapping[str, Any]) -> httpx.Response:
-        self._pace()
         call = self._request(method, self._url + path, options)
         advice = f"Check that it is up, and {self._service.settings_advice}."
         try:
@@ -142,7 +128,7 @@ class Client:
         except httpx.HTTPError as error:  # Its text can quote what the server sent.
             problem = f"broke off its answer ({type(error).__name__})"
         except (httpx.InvalidURL, UnicodeError, OverflowError, ExceptionGroup):
-            raise _AttemptError("has no usable address", advice, may_pass=False) from None
+            raise _AttemptError("has no usable address", advice, may_retry=False) from None
         raise _AttemptError(problem, advice)
 
     async def _request(self, method: str, url: str, options: Mapping[str, Any]) -> httpx.Response:
@@ -167,27 +153,23 @@ class Client:
             ) from None
 
     def _refusal(self, response: httpx.Response) -> _AttemptError:
-        status, service = response.status_code, self._service
-        wait = _wait_for_the_limit(response, self._timing.now())
-        may_pass = status == 408 or wait is not None or response.is_server_error
+        status, service, now = response.status_code, self._service, self._timing.now()
+        wait = _rate_limit_wait(response, now)
+        may_retry = status == 408 or wait is not None or response.is_server_error
         if wait is not None:
             advice = f"Check what else uses up its rate limit, and {service.verb} again later."
         elif status in (401, 403):
             advice = f"Check that {service.token_variable} {service.token_advice}."
-        elif may_pass:
+        elif may_retry:
             advice = f"Check that it is up, and {service.verb} again later."
         elif 300 <= status < 400:
             where = " to another server" if service.follows_redirects else ""
             advice = f"Redirects{where} are not followed. Check {service.settings_advice}."
         else:
             advice = f"Check {service.settings_advice}."
-        return _AttemptError(
-            f"answered {status}{self._quoted(response.content.decode(errors='replace'))}",
-            advice,
-            may_pass=may_pass,
-            wait=wait
-            or _seconds_asked(response.headers.get("Retry-After", ""), self._timing.now()),
-        )
+        problem = f"answered {status}{self._quoted(response.content.decode(errors='replace'))}"
+        wait = wait or _seconds_asked(response.headers.get("Retry-After", ""), now)
+        return _AttemptError(problem, advice, may_retry=may_retry, wait=wait)
 
     def _quoted(self, text: str) -> str:
         # Hidden before the last cut, which could leave a piece too short to recognise.
@@ -195,7 +177,7 @@ class Client:
         return f" ({printable(words[:LONGEST_QUOTE])})" if words else ""
 
 
-def _wait_for_the_limit(response: httpx.Response, now: datetime) -> float | None:
+def _rate_limit_wait(response: httpx.Response, now: datetime) -> float | None:
     """None unless a rate limit was met, which GitHub can also say with a 403."""
     headers, status = response.headers, response.status_code
     if status not in (403, 429):

@@ -1,4 +1,4 @@
-"""One pull's files in the inbox."""
+"""What one pull writes: its files in the inbox, and how far it got."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import msgspec
 from pipelines.core.folder import DataFolder
 from pipelines.forgetting.lines import lines_without_people
 from pipelines.forgetting.people import read_forgotten
+from pipelines.sources.state import S, read_state, write_state
 from pipelines.warehouse.drafts import drafted, sync_folder
 
 
@@ -20,12 +21,17 @@ def fingerprint(value: object) -> str:
 class Delivery:
     def __init__(self, folder: DataFolder, name: str, at: datetime) -> None:
         self.folder, self.name, self.at = folder, name, at
-        self.events = 0
-        self._files = 0
+        self.events = self._files = 0
         self._home = folder.inbox / name
 
+    def progress(self, shape: type[S]) -> S | None:
+        return read_state(self.folder, f"{self.name}.progress", shape)
+
+    def save_progress(self, record: msgspec.Struct) -> None:
+        write_state(self.folder, f"{self.name}.progress", record)
+
     def clear_drafts(self) -> None:
-        """Those of a pull that was killed. Call it only with the source's lock held."""
+        """Delete the drafts of a killed pull. Call it only with the source's lock held."""
         for draft in self._home.glob("*/.*.jsonl.draft"):
             draft.unlink()
 

@@ -1,7 +1,6 @@
 """Pulling pull requests, and the runs of the workflows that are agents, from GitHub."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 from urllib.parse import urlencode
 
 import msgspec
@@ -13,11 +12,10 @@ from pipelines.core.times import from_ms, iso, to_ms
 from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import instant, shaped
 from pipelines.producers.bundles import bundled
-from pipelines.producers.facts import Fact
+from pipelines.producers.facts import Fact, PullRequest
 from pipelines.producers.github import read_pulls, read_runs
 from pipelines.sources.client import Client, Service, Timing
 from pipelines.sources.delivery import Delivery, fingerprint
-from pipelines.sources.state import progress, save_progress
 
 DAY = 86_400
 HISTORY = 90 * DAY
@@ -112,13 +110,13 @@ class _Pull:
     def __init__(self, client: Client, delivery: Delivery, host: str) -> None:
         self._client, self._delivery, self._host = client, delivery, host
         self._now = to_ms(delivery.at) // 1000
-        self._progress = progress(delivery.folder, delivery.name, Progress) or Progress()
+        self._progress = delivery.progress(Progress) or Progress()
 
     def workflows(self, repository: str) -> Iterator[Workflow]:
         path, known = f"/repos/{repository}/actions/workflows", self._progress.workflows
         for page in _pages():
             etag, workflows = known.get(key := f"{self._host}{path}?{urlencode(page)}", (None, []))
-            listed, etag = self._client.get_if_changed(path, Workflows, etag, **page)
+            listed, etag = self._client.get_if_changed(path, Workflows, etag, page)
             known[key] = etag, (workflows := listed.workflows if listed else workflows)
             yield from workflows
             if len(workflows) < PAGE_SIZE:
@@ -128,22 +126,23 @@ class _Pull:
         path = f"/repos/{repository}/pulls"
         cursor = self._cursor(path, PULL_OVERLAP)
         since = cursor.until - PULL_OVERLAP
-        found: dict[str, tuple[int, Fact]] = {}
+        found: dict[str, PullRequest] = {}
         pages: dict[str, Page] = {}
-        # Newest first, so that one which is updated meanwhile pushes none off a page unseen.
+        # Newest first, so that an update during the pull pushes nothing off a page unseen.
         for page in _pages(state="all", sort="updated", direction="desc"):
             known = cursor.pages.get(key := urlencode(page), Page(None, 0))
-            items, etag = self._client.get_if_changed(path, list[Json], known.etag, **page)
+            items, etag = self._client.get_if_changed(path, list[Json], known.etag, page)
             if page["page"] == 1:  # Any change moves its pull request to this page.
                 pages[key] = Page(etag, len(items or ()))
             pulls = [pull for item in items or () for pull in read_pulls(item)]
             recent = [pull for pull in pulls if pull.updated_at >= since * 1000]
-            found |= {fingerprint(pull): (pull.updated_at // 1000, pull) for pull in recent}
+            found |= {fingerprint(pull): pull for pull in recent}
             if len(recent) < PAGE_SIZE:
                 break
-        new = [pull for mark, (_, pull) in found.items() if mark not in cursor.written]
-        marks = {mark: at for mark, (at, _) in found.items()}
-        self._save(cursor, new, marks, self._now, PULL_OVERLAP, pages)
+        self._write([pull for mark, pull in found.items() if mark not in cursor.written])
+        cursor.written |= {mark: pull.updated_at // 1000 for mark, pull in found.items()}
+        cursor.pages = pages
+        self._advance(cursor, self._now, PULL_OVERLAP)
 
     def runs(self, repository: str, workflow: Workflow) -> None:
         """GitHub lists runs by their creation alone, so finding reruns takes a long list.
@@ -169,10 +168,13 @@ class _Pull:
                         marks[mark] = created or until
                 since = until
             finally:  # What was fetched before a rate limit is not asked for again.
-                self._save(cursor, facts, marks, since, MARKS_KEPT, cursor.pages)
+                self._write(facts)
+                cursor.written |= marks
+                self._advance(cursor, since, MARKS_KEPT)
         # Only now, since a page that is unchanged will not be looked at again.
         cursor.rechecked_at = self._now if is_recheck else cursor.rechecked_at
-        self._save(cursor, [], {}, since, MARKS_KEPT, pages)
+        cursor.pages = pages
+        self._advance(cursor, since, MARKS_KEPT)
 
     def _windows(
         self, path: str, first: int, last: int, known: dict[str, Page], pages: dict[str, Page]
@@ -185,7 +187,7 @@ class _Pull:
         seen = 0
         for query in _pages(created=f"{iso(from_ms(first * 1000))}..{iso(from_ms(last * 1000))}"):
             page = known.get(key := urlencode(query), Page(None, 0))
-            listed, etag = self._client.get_if_changed(path, Runs, page.etag, **query)
+            listed, etag = self._client.get_if_changed(path, Runs, page.etag, query)
             if listed:
                 page = Page(etag, len(listed.workflow_runs), listed.total_count)
                 items += listed.workflow_runs
@@ -223,31 +225,23 @@ class _Pull:
         cursor.until = min(cursor.until, self._now) or self._now - HISTORY + overlap
         return cursor
 
-    def _save(
-        self,
-        cursor: Cursor,
-        facts: Sequence[Fact],
-        marks: dict[str, int],
-        until: int,
-        overlap: int,
-        pages: dict[str, Page],
-    ) -> None:
+    def _write(self, facts: Sequence[Fact]) -> None:
         self._delivery.write(list(bundled(facts)), len(facts))
-        cursor.until, cursor.pages = max(cursor.until, until), pages
-        cursor.written = {
-            m: at for m, at in (cursor.written | marks).items() if at >= cursor.until - overlap
-        }
-        save_progress(self._delivery.folder, self._delivery.name, self._progress)
+
+    def _advance(self, cursor: Cursor, until: int, overlap: int) -> None:
+        """Move the cursor on, drop the marks that cannot be listed again, and save it."""
+        cursor.until = max(cursor.until, until)
+        cursor.written = {m: at for m, at in cursor.written.items() if at >= cursor.until - overlap}
+        self._delivery.save_progress(self._progress)
 
 
 def _closes(attempt: Json, workflow: Workflow) -> Iterator[Fact]:
-    named = {"name": workflow.name, "path": workflow.path}
-    for close in read_runs({"workflow_run": attempt, "workflow": named}):
+    for close in read_runs({"workflow_run": attempt, "workflow": {"name": workflow.name}}):
         if isinstance(close, BadEventError):
             raise close
         yield close
 
 
-def _pages(**query: str) -> Iterator[dict[str, Any]]:
+def _pages(**query: str) -> Iterator[Json]:
     yield from ({**query, "per_page": PAGE_SIZE, "page": n} for n in range(1, MOST_PAGES + 1))
     raise CloseoutError(f"GitHub gave over {MOST_PAGES:,} pages of one list.")

@@ -1,22 +1,17 @@
 """One pull of one source, and the record of how it went."""
 
-import time
 from collections.abc import Callable
-from datetime import datetime
 
 from filelock import FileLock
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
-from pipelines.core.times import utc_now
 from pipelines.sources.analytics_engine import pull_analytics_engine
-from pipelines.sources.client import Timing
+from pipelines.sources.client import REAL_TIME, Timing
 from pipelines.sources.delivery import Delivery
 from pipelines.sources.github import pull_github
 from pipelines.sources.run_store import pull_run_store
-from pipelines.sources.state import LastPull, configured_sources, last_pull, save_last_pull
-
-TIMEOUT_SECONDS = 60
+from pipelines.sources.state import LastPull, configured_sources, last_pull, write_state
 
 _PULLS: dict[str, Callable[..., None]] = {
     "run_store": pull_run_store,
@@ -25,24 +20,17 @@ _PULLS: dict[str, Callable[..., None]] = {
 }
 
 
-def pull(
-    settings: Settings,
-    name: str,
-    *,
-    now: Callable[[], datetime] = utc_now,
-    sleep: Callable[[float], object] = time.sleep,
-    timeout: float = TIMEOUT_SECONDS,
-) -> LastPull:
+def pull(settings: Settings, name: str, timing: Timing = REAL_TIME) -> LastPull:
     """Write what is new to the inbox. A failure is recorded and returned, not raised."""
     folder = settings.folder
     if name not in configured_sources(settings):
         raise CloseoutError(f"{folder.settings_file} has no [sources.{name}].")
     folder.source_state.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.source_state / f"{name}.lock"):
-        delivery, error = Delivery(folder, name, now()), None
+        delivery, error = Delivery(folder, name, timing.now()), None
         try:
             delivery.clear_drafts()
-            _PULLS[name](getattr(settings.sources, name), delivery, Timing(now, sleep, timeout))
+            _PULLS[name](getattr(settings.sources, name), delivery, timing)
         except CloseoutError as failure:
             error = str(failure)
         except OSError as failure:
@@ -50,5 +38,5 @@ def pull(
         before = last_pull(folder, name)
         succeeded_at = delivery.at if error is None else before.succeeded_at if before else None
         record = LastPull(delivery.at, error, delivery.events, succeeded_at)
-        save_last_pull(folder, name, record)
+        write_state(folder, f"{name}.last_pull", record)
         return record

@@ -1,33 +1,30 @@
 """Reading files where they lie, and sending a receiver their facts alone."""
 
 import re
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 import msgspec
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.given import Change, Edits
-from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.files import MIB
-from pipelines.ingest.passed_over import SIDE_FILE_FORMAT
 from pipelines.ingest.problems import CANNOT_BE_READ, BadEventError
 from pipelines.producers.bundles import as_lines, bundled
 from pipelines.producers.facts import Fact
 from pipelines.producers.reading import SwitchboardLine, findings
-from pipelines.producers.recognition import split
-from pipelines.sources.client import Client, Service, Timing
+from pipelines.producers.recognition import SIDE_FILE, split
+from pipelines.sources.client import REAL_TIME, Client, Service
 
 REQUEST_BYTES = 4 * MIB
-TIMEOUT_SECONDS = 120
+TIMING = REAL_TIME._replace(timeout=120)
 SERVICE = Service(
     title="The receiver",
     token_variable="CLOSEOUT_INGEST_TOKEN",
     token_advice="holds the same token as where the receiver runs",
     settings_advice="the URL, which is that of the dashboard",
+    headers={"Content-Type": "application/x-ndjson"},
     verb="push",
 )
 
@@ -37,27 +34,20 @@ class _Answer(msgspec.Struct):
     changes: list[tuple[Change, int]] = []
 
 
-@dataclass
-class Pushed:
+class Pushed(msgspec.Struct):
     facts: int = 0
-    changes: Counter[Change] = field(default_factory=Counter)
-    problems: list[str] = field(default_factory=list)
+    changes: Counter[Change] = msgspec.field(default_factory=Counter)
+    problems: list[str] = []
 
 
-def push(
-    url: str,
-    files: Sequence[InputFile],
-    edits: Edits | None,
-    timing: Timing | None = None,
-) -> Pushed:
-    """What is good is sent, whatever else is bad. Sending it again changes nothing."""
+def push(url: str, files: Sequence[InputFile], edits: Edits | None) -> Pushed:
+    """Send every good fact, and list the problems. Sending the files again changes nothing."""
     if not re.match(r"https?://", url):
         raise CloseoutError(
             "The first argument is the receiver's URL, such as https://closeout.example."
         )
     pushed, waiting = Pushed(), bytearray()
-    base = re.sub(r"/v1(/\w+)?/?$", "", url)
-    with Client(SERVICE, base, timing or Timing(utc_now, time.sleep, TIMEOUT_SECONDS)) as client:
+    with Client(SERVICE, re.sub(r"/v1(/\w+)?/?$", "", url), TIMING) as client:
 
         def send() -> None:
             answer = client.post("/v1/facts", bytes(waiting), _Answer)
@@ -77,7 +67,7 @@ def _facts(file: InputFile, problems: list[str]) -> Iterator[Fact]:
     known_problems, has_facts, is_side_file = len(problems), False, False
     try:
         for work in split(file):
-            is_side_file = work.format == SIDE_FILE_FORMAT
+            is_side_file = work.format == SIDE_FILE.name
             for line, found, _ in findings(work):
                 if isinstance(found, SwitchboardLine):
                     problems.append(

@@ -20,26 +20,26 @@ SEGMENTS_SEARCHED = 32  # The newest ones, which bounds the time and the memory 
 def changes_made_by(bundles: Sequence[Bundle], segments: Sequence[Path]) -> Counter[Change]:
     """Count the runs for each change. ``segments`` are in the order in which they were written."""
     pushed = _given_to_runs(bundles)
-    before: dict[str, dict[str, str]] = {given.subject: {} for given in pushed}
+    values: dict[str, dict[str, str]] = {given.subject: {} for given in pushed}
     for segment in segments[-SEGMENTS_SEARCHED:]:
         with suppress(FileNotFoundError):
-            for given in _given_in(segment, segment.stat().st_ctime_ns, segment.stat().st_size):
-                if given.subject in before:
-                    before[given.subject] = _applied(before[given.subject], given)
-    after = dict(before)
-    for given in pushed:
-        after[given.subject] = _applied(after[given.subject], given)
-    return Counter(change for run in before for change in changes_between(before[run], after[run]))
+            _apply(values, _given_in(segment, segment.stat().st_ctime_ns, segment.stat().st_size))
+    before = dict(values)
+    _apply(values, pushed)
+    return Counter(change for run in before for change in changes_between(before[run], values[run]))
 
 
-def _applied(values: dict[str, str], given: Given) -> dict[str, str]:
-    edits: Edits = {**dict(given.given), **dict.fromkeys(given.removed or ())}
-    return edited({} if given.removed is None else values, edits)
+def _apply(values: dict[str, dict[str, str]], pushed: Iterable[Given]) -> None:
+    for given in (given for given in pushed if given.subject in values):
+        edits: Edits = {**dict(given.given), **dict.fromkeys(given.removed or ())}
+        values[given.subject] = edited(
+            {} if given.removed is None else values[given.subject], edits
+        )
 
 
 @lru_cache(maxsize=2 * SEGMENTS_SEARCHED)
 def _given_in(segment: Path, *_version: int) -> list[Given]:
-    bundles: list[Bundle | None] = []
+    bundles = []
     for line in segment.read_bytes().splitlines():
         with suppress(BadEventError):  # A line that a kill cut short was never acknowledged.
             bundles.append(decode_bundle(line) if b'"set":' in line else None)

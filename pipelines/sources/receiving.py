@@ -4,12 +4,9 @@ import gzip
 import io
 import re
 import zlib
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import islice
 
-from pipelines.core.given import Change
 from pipelines.core.text import counted
 from pipelines.ingest.compression import UNPACKING_ERRORS
 from pipelines.ingest.discovery import Reading
@@ -32,16 +29,8 @@ ENCODINGS = ("", "identity", "gzip", "deflate")
 TOO_LARGE = "The body is over the limit of 20 MiB, unpacked. Send less at once."
 _LINE = re.compile(rb"\S[^\r\n]*")
 
-
-@dataclass(frozen=True)
-class Received:
-    bundles: list[Bundle]
-    rejected: list[BadEventError] = field(default_factory=list)  # Spans, among good ones.
-    changes: Counter[Change] = field(default_factory=Counter)  # Known once it is stored.
-
-    @property
-    def facts(self) -> int:
-        return sum(len(bundle.facts) for bundle in self.bundles)
+# The bundles to store, and why any spans among them were rejected.
+Received = tuple[list[Bundle], list[BadEventError]]
 
 
 def unpacked(body: bytes, encoding: str) -> bytes:
@@ -85,7 +74,7 @@ def _spans(found: Iterable[Found]) -> Received:
             raise TooLargeError(f"Over {MOST_BAD_SPANS:,} spans are bad: {bad[0].reason}.")
     if bad and not good:
         raise bad[0]
-    return Received(list(bundled(good)), bad)
+    return list(bundled(good)), bad
 
 
 def _refuse_too_many_values(body: bytes) -> None:
@@ -124,7 +113,7 @@ def runs(body: bytes) -> Received:
             closes += read_run(record, Reading())
         except BadEventError as problem:
             raise BadEventError(f"run {position}: {problem.reason}") from None
-    return Received(list(bundled(closes)))
+    return list(bundled(closes)), []
 
 
 def facts(body: bytes) -> Received:
@@ -133,4 +122,4 @@ def facts(body: bytes) -> Received:
     bundles = [decode_bundle(line) for line in _lines(body)]
     if None in bundles:
         raise BadEventError("a line is no bundle of facts from `closeout push`")
-    return Received(list(filter(None, bundles)))
+    return list(filter(None, bundles)), []

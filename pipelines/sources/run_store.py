@@ -6,7 +6,8 @@ The token can delete runs too, so this module holds the only three routes it is 
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
+from msgspec import Struct
+from msgspec.json import encode
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import RunStore
@@ -14,7 +15,6 @@ from pipelines.core.times import to_ms
 from pipelines.producers.switchboard.trimming import trimmed_counts, trimmed_record
 from pipelines.sources.client import Client, Service, Timing
 from pipelines.sources.delivery import Delivery, fingerprint
-from pipelines.sources.state import progress, save_progress
 
 PAGE_SIZE = 200
 MOST_PAGES = 10_000
@@ -23,41 +23,42 @@ SERVICE = Service(
     token_variable="CLOSEOUT_RUN_STORE_TOKEN",
     token_advice="holds the store's token",
     settings_advice="url and store_key in [sources.run_store]",
+    headers={"Content-Type": "application/json"},
 )
 
 
-class Cursor(msgspec.Struct, frozen=True, rename="camel"):
+class Cursor(Struct, frozen=True, rename="camel"):
     finished_at: int | float
     id: str
 
 
-class Page(msgspec.Struct, rename="camel"):
+class Page(Struct, rename="camel"):
     items: list[Any]
     next_before: Cursor | None = None
 
 
-class LiveRun(msgspec.Struct, rename="camel"):
+class LiveRun(Struct, rename="camel"):
     run_id: str
 
 
-class Live(msgspec.Struct):
+class Live(Struct):
     runs: list[LiveRun]
 
 
-class Health(msgspec.Struct, rename="camel"):
+class Health(Struct, rename="camel"):
     failed_writes: dict[str, Any]
 
 
-class Progress(msgspec.Struct):
+class Progress(Struct):
     listed: set[str] = set()  # The fingerprints of the last whole listing.
 
 
 def pull_run_store(store: RunStore, delivery: Delivery, timing: Timing) -> None:
     at, key = to_ms(delivery.at), {"storeKey": store.store_key}
-    known = progress(delivery.folder, delivery.name, Progress) or Progress()
+    known = delivery.progress(Progress) or Progress()
     with Client(SERVICE, store.url, timing) as client:
         # In this order, a run that ends in between is live or closed, and so is not swept.
-        live = client.post("/runs/live", {**key}, Live)
+        live = client.post("/runs/live", encode(key), Live)
         records = {fingerprint(r): r for r in map(trimmed_record, _listing(client, key))}
         events: list[object] = [
             {"record": record, "writtenAt": at}
@@ -67,13 +68,13 @@ def pull_run_store(store: RunStore, delivery: Delivery, timing: Timing) -> None:
         # Last in the same file: without the records, it would have runs swept that have closed.
         events.append({"at": at, "liveRunIds": [run.run_id for run in live.runs]})
         try:
-            health = client.post("/runs/metrics-health", {**key}, Health)
+            health = client.post("/runs/metrics-health", encode(key), Health)
             events.append({"at": at, "failedWrites": trimmed_counts(health.failed_writes)})
         except CloseoutError as error:
             raise CloseoutError(f"{error} Only /runs/metrics-health failed.") from None
         finally:  # A missing counter is no reason to go without the runs.
             delivery.write(events)
-            save_progress(delivery.folder, delivery.name, Progress(set(records)))
+            delivery.save_progress(Progress(set(records)))
 
 
 def _listing(client: Client, key: dict[str, str]) -> Iterator[object]:
@@ -82,19 +83,17 @@ def _listing(client: Client, key: dict[str, str]) -> Iterator[object]:
     last: Cursor | None = None
     for _ in range(MOST_PAGES):
         position = {"before": last.finished_at, "beforeId": last.id} if last else {}
-        page = client.post("/runs/list", {**key, "limit": PAGE_SIZE, **position}, Page)
+        page = client.post("/runs/list", encode({**key, "limit": PAGE_SIZE, **position}), Page)
         yield from page.items
-        cursor = page.next_before
-        if cursor is None:
+        if (cursor := page.next_before) is None:
             return
         if cursor in cursors or (last and cursor.finished_at > last.finished_at):
-            raise _paging_error("a cursor that does not advance")
+            problem = "a cursor that does not advance"
+            break
         cursors.add(last := cursor)
-    raise _paging_error(f"more than {MOST_PAGES:,} pages")
-
-
-def _paging_error(problem: str) -> CloseoutError:
-    return CloseoutError(
+    else:
+        problem = f"more than {MOST_PAGES:,} pages"
+    raise CloseoutError(
         f"{SERVICE.title} answered 200 with {problem}."
         " Check that /runs/list honours before and beforeId, and that no proxy caches it."
     )

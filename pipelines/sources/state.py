@@ -1,7 +1,6 @@
 """What each source remembers between pulls, in files that anyone can read at any time."""
 
 from datetime import datetime
-from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -25,30 +24,17 @@ def configured_sources(settings: Settings) -> list[str]:
 
 
 def last_pull(folder: DataFolder, name: str) -> LastPull | None:
-    return _read(folder.source_state / f"{name}.last_pull.json", LastPull)
+    return read_state(folder, f"{name}.last_pull", LastPull)
 
 
-def save_last_pull(folder: DataFolder, name: str, record: LastPull) -> None:
-    _write(folder.source_state / f"{name}.last_pull.json", record)
-
-
-def progress(folder: DataFolder, name: str, shape: type[S]) -> S | None:
+def read_state(folder: DataFolder, stem: str, shape: type[S]) -> S | None:
     """None also when the file is damaged: starting over repeats events, and loses none."""
-    return _read(folder.source_state / f"{name}.progress.json", shape)
-
-
-def save_progress(folder: DataFolder, name: str, record: msgspec.Struct) -> None:
-    _write(folder.source_state / f"{name}.progress.json", record)
-
-
-def _read(path: Path, shape: type[S]) -> S | None:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=shape)
+        return msgspec.json.decode((folder.source_state / f"{stem}.json").read_bytes(), type=shape)
     except (FileNotFoundError, UnicodeDecodeError, msgspec.DecodeError):
         return None
 
 
-def _write(path: Path, record: msgspec.Struct) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with drafted(path) as draft:
+def write_state(folder: DataFolder, stem: str, record: msgspec.Struct) -> None:
+    with drafted(folder.source_state / f"{stem}.json") as draft:
         draft.write_bytes(msgspec.json.encode(record))

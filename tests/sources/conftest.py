@@ -3,6 +3,7 @@ import json
 import pytest
 
 from pipelines.core.times import from_ms
+from pipelines.sources.client import Timing
 from pipelines.sources.pull import pull
 from tests.sources.services import TOKEN, AnalyticsEngine, RunStore
 from tests.support.events import HOUR, T0
@@ -16,10 +17,10 @@ class Puller:
         self.folder, self.name = folder, name
         self.now, self.waits = T0 + HOUR, []
 
-    def __call__(self, later=0, **options):
+    def __call__(self, later=0, timeout=60):
         self.now += later
-        clock = {"now": lambda: from_ms(self.now), "sleep": self._sleep}
-        return pull(self.folder.settings, self.name, **clock, **options)
+        timing = Timing(lambda: from_ms(self.now), self._sleep, timeout)
+        return pull(self.folder.settings, self.name, timing)
 
     def _sleep(self, seconds):
         self.waits.append(seconds)

@@ -5,6 +5,7 @@ import pytest
 from filelock import FileLock, Timeout
 
 from pipelines.core.times import from_ms
+from pipelines.sources.delivery import Delivery
 from pipelines.sources.state import last_pull
 from pipelines.warehouse.lock import writer_lock
 from tests.support.events import DAY, HOUR, MINUTE, T0, close, provisional, restarting
@@ -121,10 +122,10 @@ def test_a_failing_counter_is_reported_and_does_not_cost_the_runs(store, pull_st
     assert pull_store.records == [close()]
 
 
-@pytest.mark.parametrize("step", ["delivery.Delivery.write", "run_store.save_progress"])
+@pytest.mark.parametrize("step", ["write", "save_progress"])
 def test_a_crash_before_or_after_the_file_loses_nothing(store, pull_store, step):
     store.put(close())
-    with mock.patch(f"pipelines.sources.{step}", side_effect=SystemExit), pytest.raises(SystemExit):
+    with mock.patch.object(Delivery, step, side_effect=SystemExit), pytest.raises(SystemExit):
         pull_store()
     pull_store(later=MINUTE)
     assert pull_store.records[-1:] == [close()]
