@@ -2,9 +2,7 @@
 
 from functools import lru_cache
 
-_STANDARD = frozenset(
-    ("", "standard", "default", "auto", "normal", "on_demand", "global", "not_available")
-)
+_STANDARD = {"", "standard", "default", "auto", "normal", "on_demand", "global", "not_available"}
 
 
 @lru_cache

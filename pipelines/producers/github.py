@@ -167,10 +167,8 @@ def _may_be_titled(run: _Run) -> bool:
 def _name_in_place_of_title(run: _Run, names_by_path: dict[str, str | None]) -> str | None:
     file_name = (run.path or "").partition("@")[0].rpartition("/")[2]
     stem = WORKFLOW_FILE_ENDING.sub("", file_name)
-    if (
-        stem
-        and _NOT_A_LETTER.sub("", run.name or "").lower() == _NOT_A_LETTER.sub("", stem).lower()
-    ):
+    in_name, in_stem = (_NOT_A_LETTER.sub("", text).lower() for text in (run.name or "", stem))
+    if stem and in_name == in_stem:
         return run.name  # It says no more than the file's name does.
     return names_by_path.get(run.path or "") or stem or None
 
@@ -202,12 +200,8 @@ def _recognises_pulls(record: Json) -> bool:
     wrapped = record.get("pull_request")
     pull = wrapped if isinstance(wrapped, dict) and "number" in wrapped else record
     marks = ("merged_at", "mergedAt", "headRefName", "headRefOid", "baseRefName", "mergeCommit")
-    is_linked = "/pull/" in str(pull.get("url"))
-    return (
-        "outcome" not in record
-        and "number" in pull
-        and (is_linked or any(m in pull for m in marks))
-    )
+    is_marked = "/pull/" in str(pull.get("url")) or any(mark in pull for mark in marks)
+    return is_marked and "number" in pull and "outcome" not in record
 
 
 def read_pulls(record: Json, _reading: Reading | None = None) -> Iterator[PullRequest]:
@@ -251,8 +245,7 @@ def _reverted_number(repository: str, prose: str, branch: str) -> int | None:
 def _from_gh(item: Json, required: tuple[str, ...]) -> Json:
     if missing := [key for key in required if key not in item]:
         raise BadEventError(f"add {','.join(missing)} to the fields of gh's --json")
-    renamed = {new: item[old] for old, new in _GH_KEYS.items() if item.get(old)}
-    return item | renamed
+    return item | {new: item[old] for old, new in _GH_KEYS.items() if item.get(old)}
 
 
 def _time(text: str | None, field: str) -> int | None:

@@ -81,22 +81,17 @@ def rates_of(tariff: Tariff, prices: Prices, *, may_use_list: bool) -> Iterator[
 
 
 def _own_prices(tariff: Tariff, prices: Prices) -> list[Price]:
-    """Of the names that fit, the model's own counts, and else the one with most letters."""
+    """The model's exact name wins, and otherwise the longest pattern that matches it."""
     names = tariff.model, plain_name(tariff.model)
-    fitting = {
-        pattern: in_mode
-        for pattern, entry in prices.items()
-        if any(re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), name) for name in names)
-        if (in_mode := [p for p in _as_list(entry) if (mode_word(p.mode) or "") == tariff.mode])
-    }
-    if not fitting:
-        return []
-    best = max(fitting, key=lambda name: (name in names, len(name.replace("*", ""))))
-    return sorted(fitting[best], key=lambda price: price.since or date.min)
-
-
-def _as_list(entry: Price | list[Price]) -> list[Price]:
-    return entry if isinstance(entry, list) else [entry]
+    fitting = {}
+    for pattern, entry in prices.items():
+        listed = entry if isinstance(entry, list) else [entry]
+        in_mode = [price for price in listed if (mode_word(price.mode) or "") == tariff.mode]
+        regex = ".*".join(map(re.escape, pattern.split("*")))
+        if in_mode and any(re.fullmatch(regex, name) for name in names):
+            fitting[pattern] = sorted(in_mode, key=lambda price: price.since or date.min)
+    best = max(fitting, key=lambda name: (name in names, len(name.replace("*", ""))), default="")
+    return fitting.get(best, [])
 
 
 def _own_kinds(price: Price) -> list[Any]:

@@ -1,11 +1,11 @@
 """The model calls of one trace, each once, although nested spans repeat each other's figures."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pipelines.producers.facts import Usage
-from pipelines.runs.span_tree import Node
+from pipelines.runs.span_tree import Node, at_or_above
 
 _MODES = ("provider", "speed", "service_tier", "inference_geo")
 
@@ -20,41 +20,28 @@ class SpanCall:
 
 def calls_of(tree: list[Node]) -> list[SpanCall]:
     """Takes a tree whose runs are marked."""
-    own_usages = dict(_with_inherited_models(tree))
     below: defaultdict[Node | None, list[SpanCall]] = defaultdict(list)
-    above_failed_call: set[Node | None] = set()
+    above_failed_call = at_or_above(tree, lambda span: span.role == "call" and bool(span.outcome))
     for node in reversed(tree):
         span, calls = node.span, below.pop(node, [])
         # An agent's own figure can be that of its earlier runs, so it is no stand-in for a failure.
-        is_doubtful = span.role == "agent" and node in above_failed_call
-        if span.usage and not (is_doubtful and not calls):
-            own = SpanCall(node, own_usages[node], span.response_id, span.request_id)
+        if span.usage and (calls or span.role != "agent" or node not in above_failed_call):
+            own = SpanCall(node, _billed(node, span.usage), span.response_id, span.request_id)
             calls = _combined(own, calls)
         # The shorter list is copied, or a deep trace would take quadratic time.
         shorter, below[node.parent] = sorted((calls, below[node.parent]), key=len)
         below[node.parent] += shorter
-        if node in above_failed_call or (span.role == "call" and span.outcome):
-            above_failed_call.add(node.parent)
     return below[None]
 
 
-def _with_inherited_models(tree: list[Node]) -> Iterator[tuple[Node, list[Usage]]]:
-    """A span without a model has that of the nearest span above it, with its provider."""
-    nearest: dict[Node | None, Usage] = {None: Usage()}
-    for node in tree:
-        usage, above = node.span.usage, nearest[node.parent]
-        nearest[node] = usage if usage and usage.model else above
-        stated = (usage, *node.span.extra_usage) if usage else ()
-        billed = (one for one in stated if one.tokens or one.cost_usd or one.web_searches)
-        yield (
-            node,
-            [
-                one
-                if one.model
-                else one._replace(model=above.model, provider=one.provider or above.provider)
-                for one in billed
-            ],
-        )
+def _billed(node: Node, usage: Usage) -> list[Usage]:
+    """A usage without a model has that of the nearest span above it, with its provider."""
+    above = node.parent.model_usage if node.parent else Usage()
+    return [
+        u if u.model else u._replace(model=above.model, provider=u.provider or above.provider)
+        for u in (usage, *node.span.extra_usage)
+        if u.tokens or u.cost_usd or u.web_searches
+    ]
 
 
 def _combined(own: SpanCall, inner: list[SpanCall]) -> list[SpanCall]:

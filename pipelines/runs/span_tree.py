@@ -1,10 +1,11 @@
 """A trace's spans as a tree, also when parents are missing or form a cycle."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from pipelines.producers.facts import Span
+from pipelines.producers.facts import Span, Usage
 
 AGENT_ROLES = ("agent", "turn")
 
@@ -17,7 +18,10 @@ class Node:
     # These two follow the spans' own parents, and do not change when an orphan is adopted.
     missing_ancestor: str | None = None  # The id at which its ancestry breaks off.
     is_anchored: bool = True  # Its ancestry reaches a root or another process.
-    run: "Node | None" = None  # The nearest run at or above it.
+    # These three come from the nearest span at or above it that is a run or states the value.
+    run: "Node | None" = None
+    model_usage: Usage = field(default_factory=Usage)
+    stated: dict[str, str] = field(default_factory=dict)
 
     @property
     def duration_ns(self) -> int:
@@ -37,10 +41,23 @@ def build_tree(spans: Iterable[Span]) -> list[Node]:
         elif node.span.parent_id and node.span.parent_id not in by_id:
             node.missing_ancestor = node.span.parent_id
             node.is_anchored = node.span.has_remote_parent
-    if not (orphans := _orphans(tree)):
-        return tree
-    _adopt(nodes, orphans)
-    return _parents_first(nodes)
+    if orphans := _orphans(tree):
+        _adopt(nodes, orphans)
+        tree = _parents_first(nodes)
+    for node in tree:
+        above, usage = node.parent or node, node.span.usage
+        node.model_usage = usage if usage and usage.model else above.model_usage
+        node.stated = above.stated | dict(node.span.stated)
+    return tree
+
+
+def at_or_above(tree: list[Node], is_wanted: Callable[[Span], bool]) -> set[Node | None]:
+    """The wanted nodes and all their ancestors, including None, the parent of a root."""
+    found: set[Node | None] = set()
+    for node in reversed(tree):
+        if node in found or is_wanted(node.span):
+            found |= {node, node.parent}
+    return found
 
 
 def _outermost_first(node: Node) -> tuple[int, int, bool, bool, str]:
@@ -51,13 +68,11 @@ def _outermost_first(node: Node) -> tuple[int, int, bool, bool, str]:
 
 def _parents_first(nodes: list[Node]) -> list[Node]:
     _break_cycles(nodes)
+    children: defaultdict[Node | None, list[Node]] = defaultdict(list)
     for node in nodes:
-        node.children = []
-    for node in nodes:
-        if node.parent:
-            node.parent.children.append(node)
-    ordered = [node for node in nodes if node.parent is None]
-    for node in ordered:
+        children[node.parent].append(node)
+    for node in (ordered := children[None]):
+        node.children = children[node]
         ordered += node.children
     return ordered
 
@@ -117,11 +132,10 @@ class _StartedAgents:
     def shortest_around(self, orphan: Node) -> Node | None:
         slot, agents = self._slot_of(orphan), []
         while slot:
-            agents += [
-                a for a in self._slots[slot] if a.missing_ancestor != orphan.missing_ancestor
-            ]
+            agents += self._slots[slot]
             slot -= slot & -slot
-        return min(agents, key=lambda agent: agent.duration_ns, default=None)
+        unrelated = (a for a in agents if a.missing_ancestor != orphan.missing_ancestor)
+        return min(unrelated, key=lambda agent: agent.duration_ns, default=None)
 
     def _slot_of(self, node: Node) -> int:
         return bisect_left(self._negated_ends, -node.span.end_ns) + 1

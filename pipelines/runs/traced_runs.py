@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import groupby, islice
-from typing import Any
 
 import polars as pl
 
+from pipelines.core.json import Json
 from pipelines.producers.fact_tables import as_frame, columns_of
 from pipelines.producers.facts import Label, Span, Usage
 from pipelines.runs.loaded import still_loaded
@@ -14,9 +14,10 @@ from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, batches
 
 _RUNS_AT_ONCE = 20_000
+_PLACE = pl.Schema(
+    {"event_id": int, "file": str, "line": int, "trace_id": str, "settles_at": pl.Datetime("ms")}
+)
 _SPAN_COLUMNS = [column.name for column in columns_of(Span)]
-
-Row = dict[str, Any]
 
 
 def fill_traced_runs(connection: Connection, traces: str) -> None:
@@ -29,33 +30,17 @@ def fill_traced_runs(connection: Connection, traces: str) -> None:
     rows = (row for frame in batches(connection, query) for row in frame.iter_rows(named=True))
     found = (run for _, trace in groupby(rows, lambda row: row["trace_id"]) for run in _runs(trace))
     while some := list(islice(found, _RUNS_AT_ONCE)):
-        places = pl.DataFrame(
-            [
-                (row["event_id"], row["file"], row["line"], row["trace_id"], run.settles_at)
-                for row, run in some
-            ],
-            {
-                "event_id": pl.Int64,
-                "file": pl.String,
-                "line": pl.Int64,
-                "trace_id": pl.String,
-                "settles_at": pl.Int64,
-            },
-            orient="row",
-        ).with_columns(pl.col("settles_at").cast(pl.Datetime("ms")))
-        append(
-            connection,
-            "traced_runs",
-            places.hstack(as_frame(TracedClose, [r.close for _, r in some])),
-        )
+        places = pl.DataFrame([row | {"settles_at": run.settles_at} for row, run in some], _PLACE)
+        closes = as_frame(TracedClose, [run.close for _, run in some])
+        append(connection, "traced_runs", places.hstack(closes))
 
 
-def _runs(trace: Iterator[Row]) -> Iterator[tuple[Row, TracedRun]]:
+def _runs(trace: Iterator[Json]) -> Iterator[tuple[Json, TracedRun]]:
     rows = {span_id: next(copies) for span_id, copies in groupby(trace, lambda row: row["span_id"])}
     return ((rows[run.span.span_id], run) for run in runs_of(map(_span, rows.values())))
 
 
-def _span(row: Row) -> Span:
+def _span(row: Json) -> Span:
     span = Span(*(row[name] for name in _SPAN_COLUMNS))
     span.usage = row["usage"] and Usage(**row["usage"])
     span.extra_usage = tuple(Usage(**usage) for usage in row["extra_usage"])

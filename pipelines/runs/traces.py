@@ -10,7 +10,7 @@ from pipelines.core.given import FIELDS
 from pipelines.producers.claude_code.messages import PRODUCER as CLAUDE_CODE
 from pipelines.producers.facts import Close, Id, Label, Span, Time, Usage, Word
 from pipelines.runs.span_calls import SpanCall, calls_of
-from pipelines.runs.span_tree import AGENT_ROLES, Node, build_tree
+from pipelines.runs.span_tree import AGENT_ROLES, Node, at_or_above, build_tree
 
 SETTLE_MS = 5 * 60_000
 _NS_PER_MS = 1_000_000
@@ -46,31 +46,22 @@ def runs_of(spans: Iterable[Span]) -> Iterator[TracedRun]:
     calls: defaultdict[Node | None, list[SpanCall]] = defaultdict(list)
     for call in calls_of(tree):
         calls[call.node.run].append(call)
-    stated: dict[Node | None, dict[str, str]] = {None: {}}
-    models: dict[Node | None, str | None] = {None: None}
-    for node in tree:
-        stated[node] = stated[node.parent] | dict(node.span.stated)
-        models[node] = (node.span.usage and node.span.usage.model) or models[node.parent]
-
     for run in runs:
-        close = _close(run, subagents[run], stated[run], calls[run])
+        close = _close(run, subagents[run], calls[run])
         if not any(usage.model for call in close.calls for usage in call.usages):
-            close.model = models[run] or stated[run].get("model")
+            close.model = run.model_usage.model or run.stated.get("model")
         settles_at = None if run.is_anchored else run.span.end_ns // _NS_PER_MS + SETTLE_MS
         yield TracedRun(run.span, close, settles_at)
     if strays := calls[None]:
         first = min((call.node for call in strays), key=lambda n: (n.span.start_ns, n.span.span_id))
-        close = _close(first, [], stated[first], strays)
+        close = _close(first, [], strays)
         close.run_id, close.is_final, close.outcome, close.error_type = None, False, None, None
         yield TracedRun(first.span, close)
 
 
 def _mark_runs(tree: list[Node]) -> tuple[list[Node], defaultdict[Node, list[Node]]]:
     """Returns the runs, and the agents that are directly below each agent."""
-    above_call: set[Node | None] = set()
-    for node in reversed(tree):
-        if node.span.role == "call" or node in above_call:
-            above_call.add(node.parent)
+    above_call = at_or_above(tree, lambda span: span.role == "call")
     subagents: defaultdict[Node, list[Node]] = defaultdict(list)
     nearest_agent: dict[Node | None, Node | None] = {None: None}
     for node in tree:
@@ -106,10 +97,8 @@ def _deciding_span(run: Node, subagents: list[Node]) -> Span:
     return _deciding_span(last, []) if last is not run and last.span.role == "turn" else last.span
 
 
-def _close(
-    run: Node, subagents: list[Node], stated: dict[str, str], calls: list[SpanCall]
-) -> TracedClose:
-    span, ending = run.span, _deciding_span(run, subagents)
+def _close(run: Node, subagents: list[Node], calls: list[SpanCall]) -> TracedClose:
+    span, stated, ending = run.span, run.stated, _deciding_span(run, subagents)
     producer = span.trace_id.partition(":")[0]
     # A turn's session is the one in Claude Code's own files, which may hold the same prompt.
     session_owner = CLAUDE_CODE if span.role == "turn" else producer
@@ -140,10 +129,8 @@ def _close(
 
 def _traced_call(call: SpanCall) -> TracedCall:
     span = call.node.span
-    started_at, ended_at = span.start_ns // _NS_PER_MS, span.end_ns // _NS_PER_MS
-    return TracedCall(
-        _id_of(span), call.response_id, call.request_id, started_at, ended_at, tuple(call.usages)
-    )
+    times = span.start_ns // _NS_PER_MS, span.end_ns // _NS_PER_MS
+    return TracedCall(_id_of(span), call.response_id, call.request_id, *times, tuple(call.usages))
 
 
 def _id_of(span: Span) -> str:

@@ -1,11 +1,10 @@
 """``claude -p`` with JSON output, and the GitHub Action's execution file. A run is one result."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
-from msgspec import Struct, to_builtins
-from msgspec import field as renamed
+from msgspec import Struct, field, to_builtins
+from msgspec.structs import astuple
 
 from pipelines.core.json import Json
 from pipelines.ingest.json_text import parse_json
@@ -22,7 +21,7 @@ from pipelines.producers.adapter import (
 from pipelines.producers.claude_code.messages import PRODUCER, ApiUsage, Calls, Message, named
 from pipelines.producers.facts import MAX_MEASURE, Call, Close, Count, Dollars, Outcome, Usage, Word
 
-_RESUMES_ITS_TOTALS = (2, 1, 277)
+_RESUMES_ITS_TOTALS = (2, 1, 277)  # Earlier versions count from zero in a resumed session.
 _OUT_OF_BUDGET = ("error_max_turns", "error_max_budget_usd")
 _KINDS = ("system", "assistant", "user", "result")
 _OWN_KEYS = {
@@ -34,12 +33,12 @@ _NOT_IDENTIFYING = ("server_tool_use", "speed", "service_tier", "inference_geo")
 Totals = tuple[Usage, ...]
 
 
-class _ModelUsage(Struct, rename="camel", gc=False):
+class _ModelUsage(Struct, rename="camel", gc=False):  # The counts are in the order of Usage.
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
-    cost_usd: Dollars | None = renamed(default=None, name="costUSD")
+    cost_usd: Dollars | None = field(default=None, name="costUSD")
 
 
 class _Line(Struct, gc=False):
@@ -60,8 +59,12 @@ class _Line(Struct, gc=False):
     usage: ApiUsage | None = None
     total_cost_usd: Dollars | None = None
     total_cost: Dollars | None = None
-    model_usage: dict[Word, _ModelUsage] | None = renamed(default=None, name="modelUsage")
+    model_usage: dict[Word, _ModelUsage] | None = field(default=None, name="modelUsage")
     model_usage_since_last_result: dict[Word, _ModelUsage] | None = None
+
+    @property
+    def dollars(self) -> float | None:
+        return self.total_cost if self.total_cost_usd is None else self.total_cost_usd
 
 
 def _recognises(record: Json) -> bool:
@@ -76,31 +79,16 @@ def _recognises(record: Json) -> bool:
     )
 
 
-_decode = decoder_of(
-    _Line,
-    lambda record: record.get("type") in _KINDS[1:] or record.get("subtype") == "init",
-)
+def _is_needed(record: Json) -> bool:
+    return record.get("type") in _KINDS[1:] or record.get("subtype") == "init"
 
 
-@dataclass
-class _Conversation:
-    """One session's lines so far. A file can hold several sessions, even interleaved."""
-
-    start: _Line | None = None
-    earlier: _Line | None = None  # The result before the present run.
-    last_at: int | None = None
-    opening: tuple[int, str] | None = None  # The present run's first line, and an id from it.
-    lines: int = 0
-    calls: Calls = field(default_factory=Calls)
-
-    @property
-    def has_totals_of_its_own(self) -> bool | None:
-        """Whether they begin at nothing when it is resumed; None when the version is not known."""
-        version = re.findall(r"[0-9]{1,9}", (self.start and self.start.claude_code_version) or "")
-        return tuple(map(int, version[:3])) < _RESUMES_ITS_TOTALS if version else None
+_decode = decoder_of(_Line, _is_needed)
 
 
 class _Stream(Session):
+    """A file can hold several conversations, even interleaved."""
+
     def __init__(self) -> None:
         super().__init__()
         self._conversations: dict[str, _Conversation] = {}
@@ -110,62 +98,109 @@ class _Stream(Session):
         if entry is None or entry.session_id is None:
             return False
         if entry.session_id not in self._conversations:
-            record = parse_json(line)
-            if not (isinstance(record, dict) and _recognises(record)):
+            if not (isinstance(record := parse_json(line), dict) and _recognises(record)):
                 return False
-            self._conversations[entry.session_id] = _Conversation()
-        talk = self._conversations[entry.session_id]
-        is_start = (entry.type, entry.subtype) == ("system", "init")
-        if entry.type == "result":
-            self._close(number, entry, talk)
-        elif is_start or entry.type in ("assistant", "user"):
-            at = instant(entry.timestamp, "timestamp")
-            if is_start:
-                self._start(entry, talk)
-            talk.opening = talk.opening or (number, _opening_id(entry))
-            talk.last_at, talk.lines = at or talk.last_at, talk.lines + 1
-            _note_call(number, entry, talk, at)
+            self._conversations[entry.session_id] = _Conversation(named(entry.session_id), self)
+        self._conversations[entry.session_id].read(number, entry)
         return True
 
     def end(self) -> None:
-        for session_id, talk in self._conversations.items():
-            self._leave_open(session_id, talk)
+        for conversation in self._conversations.values():
+            conversation.keep_unfinished_run()
 
-    def _start(self, entry: _Line, talk: _Conversation) -> None:
-        if talk.start and talk.calls:  # The process before this one died.
-            self._leave_open(entry.session_id or "", talk)
-        talk.start = entry
 
-    def _leave_open(self, session_id: str, talk: _Conversation) -> None:
-        if talk.opening:
-            run = _run(talk.opening[1], session_id, talk)
-            run.progress = talk.lines
-            self._keep(talk.opening[0], run, talk)
+class _Conversation(Struct):
+    id: str
+    stream: Session
+    init: _Line | None = None
+    last_result: _Line | None = None  # The latest that had totals.
+    # The rest describe the present run.
+    opening: tuple[int, str] | None = None  # Its first line's number, and an id from that line.
+    last_at: int | None = None
+    lines: int = 0
+    calls: Calls = field(default_factory=Calls)
 
-    def _close(self, number: int, result: _Line, talk: _Conversation) -> None:
-        figures = result.duration_ms, result.duration_api_ms, result.usage, _dollars(result)
-        own_id = result.uuid or f"{result.session_id}:{_stable_digest(*figures)}"
-        run = _run(named(own_id), result.session_id or "", talk)
+    def read(self, number: int, entry: _Line) -> None:
+        is_init = (entry.type, entry.subtype) == ("system", "init")
+        if entry.type == "result":
+            self._close(number, entry)
+        if not (is_init or entry.type in ("assistant", "user")):
+            return
+        at, message = instant(entry.timestamp, "timestamp"), entry.message
+        if is_init:
+            if self.init and self.calls:  # The process before this one died.
+                self.keep_unfinished_run()
+            self.init = entry
+        if self.opening is None:
+            self.opening = number, named(entry.uuid or f"{entry.session_id}:open:{_digest(entry)}")
+        self.last_at, self.lines = at or self.last_at, self.lines + 1
+        self.calls.user_lines += entry.type == "user"
+        if isinstance(message, Message) and message.id and (usage := message.billed()):
+            call = Call(named(message.id), usage, entry.request_id, self.opening[1], called_at=at)
+            call.is_last_resort = (
+                True  # Only a result or the transcript has the final output count.
+            )
+            self.calls.add(number, entry.uuid, call, message)
+
+    def keep_unfinished_run(self) -> None:
+        if self.opening:
+            self._keep_run(*self.opening, progress=self.lines)
+
+    def _close(self, number: int, result: _Line) -> None:
+        figures = result.duration_ms, result.duration_api_ms, result.usage, result.dollars
+        run_id = named(result.uuid or f"{result.session_id}:{_digest(*figures)}")
+        opening, has_calls = self.opening, bool(self.calls)
+        run = self._keep_run(number, run_id)
         run.is_final, run.duration_ms = True, result.duration_ms
         run.outcome, run.error_type = _ending(result)
-        run.covers += (talk.opening[1],) if talk.opening else ()
-        run.retells = None if talk.calls else "one_run"
-        _bill(run, result, talk)
-        self._keep(number, run, talk)
-        # One that crashed has no totals, and the next goes on from those before it.
-        if result.model_usage or _dollars(result):
-            talk.earlier = result
+        run.covers += (opening[1],) if opening else ()
+        run.retells = None if has_calls else "one_run"
+        self._bill(run, result, has_calls=has_calls)
+        # A run that crashed has no totals, and the next run's continue from those before it.
+        if result.model_usage or result.dollars:
+            self.last_result = result
 
-    def _keep(self, number: int, run: Close, talk: _Conversation) -> None:
-        self.facts += [(number, run), *talk.calls.take()]
-        talk.opening, talk.last_at, talk.lines = None, None, 0
+    def _keep_run(self, number: int, run_id: str, progress: int = 0) -> Close:
+        """Add the present run and its calls to the facts, and begin the next."""
+        init = self.init or _Line("system")
+        run = Close(
+            PRODUCER,
+            run_id,
+            progress=progress,
+            seen_at=self.last_at,
+            default_agent=PRODUCER,
+            model=init.model and kept_name(init.model),
+            default_labels=coding_labels(init.cwd, init.claude_code_version),
+            conversation=self.id,
+            covers=self.calls.ids,
+        )
+        self.stream.facts += [(number, run), *self.calls.take()]
+        self.opening, self.last_at, self.lines = None, None, 0
+        return run
+
+    def _bill(self, run: Close, result: _Line, *, has_calls: bool) -> None:
+        """A result has its conversation's totals. Find this run's share, if the file shows it."""
+        earlier, dollars = self.last_result, result.dollars
+        version = re.findall(r"[0-9]{1,9}", (self.init and self.init.claude_code_version) or "")
+        main_loop = (result.usage or ApiUsage()).of(None, is_one_call=False)
+        run.running_total = totals = _totals(result.model_usage, dollars)
+        if result.model_usage_since_last_result is not None:
+            run.usage = _totals(result.model_usage_since_last_result) or (Usage(cost_usd=0.0),)
+        elif not totals:
+            before = (earlier and earlier.total_cost_usd) or 0
+            own = dollars - before if dollars is not None and dollars >= before else dollars
+            # A result of nothing but zeros, as after a crash, says less than the calls before it.
+            if main_loop.tokens or own or (own == 0 and not has_calls):
+                run.usage = (main_loop._replace(cost_usd=own),)
+        elif earlier:
+            run.usage = _since(_totals(earlier.model_usage, earlier.dollars), totals)
+        elif not version:
+            run.least_tokens = min(main_loop.tokens, MAX_MEASURE)
+        elif tuple(map(int, version[:3])) < _RESUMES_ITS_TOTALS:
+            run.usage = totals
 
 
-def _opening_id(entry: _Line) -> str:
-    return named(entry.uuid or f"{entry.session_id}:open:{_stable_digest(entry)}")
-
-
-def _stable_digest(*values: object) -> str:
+def _digest(*values: object) -> str:
     """An id is stored, so it must not change when the adapter learns to read another key."""
 
     def identifying(value: Any) -> Any:
@@ -174,32 +209,6 @@ def _stable_digest(*values: object) -> str:
         return [*map(identifying, value)] if isinstance(value, list | tuple) else value
 
     return digest(*identifying(to_builtins(values)))
-
-
-def _note_call(number: int, entry: _Line, talk: _Conversation, at: int | None) -> None:
-    message = entry.message
-    talk.calls.user_lines += entry.type == "user"
-    if isinstance(message, Message) and message.id and message.usage and message.is_from_a_model:
-        usage, run_id = message.usage.of(message.model, is_one_call=True), talk.opening
-        # Its output count is not the final one, which a result or the transcript has.
-        call = Call(
-            named(message.id), usage, entry.request_id, run_id and run_id[1], None, at, True
-        )
-        talk.calls.add(number, entry.uuid, call, message)
-
-
-def _run(run_id: str, session_id: str, talk: _Conversation) -> Close:
-    start = talk.start or _Line("system")
-    return Close(
-        PRODUCER,
-        run_id,
-        seen_at=talk.last_at,
-        default_agent=PRODUCER,
-        model=start.model and kept_name(start.model),
-        default_labels=coding_labels(start.cwd, start.claude_code_version),
-        conversation=named(session_id),
-        covers=talk.calls.ids,
-    )
 
 
 def _ending(result: _Line) -> tuple[Outcome, str | None]:
@@ -215,39 +224,9 @@ def _ending(result: _Line) -> tuple[Outcome, str | None]:
     return "success", None
 
 
-def _bill(run: Close, result: _Line, talk: _Conversation) -> None:
-    main_loop = (result.usage or ApiUsage()).of(None, is_one_call=False)
-    run.running_total = totals = _totals(result.model_usage, _dollars(result))
-    if result.model_usage_since_last_result is not None:
-        run.usage = _totals(result.model_usage_since_last_result) or (Usage(cost_usd=0.0),)
-    elif not totals:
-        dollars, before = _dollars(result), (talk.earlier and talk.earlier.total_cost_usd) or 0
-        own = dollars - before if dollars is not None and dollars >= before else dollars
-        # A result of nothing but zeros, as after a crash, says less than the lines before it.
-        is_telling = main_loop.tokens or own or (own == 0 and not talk.calls)
-        run.usage = (main_loop._replace(cost_usd=own),) if is_telling else ()
-    elif talk.earlier:
-        run.usage = _since(_totals(talk.earlier.model_usage, _dollars(talk.earlier)), totals)
-    elif talk.has_totals_of_its_own:
-        run.usage = totals
-    elif talk.has_totals_of_its_own is None:
-        run.least_tokens = min(main_loop.tokens, MAX_MEASURE)
-
-
-def _dollars(result: _Line) -> float | None:
-    return result.total_cost if result.total_cost_usd is None else result.total_cost_usd
-
-
 def _totals(by_model: dict[str, _ModelUsage] | None, dollars: float | None = None) -> Totals:
     totals = tuple(
-        Usage(
-            kept_name(model),
-            used.input_tokens,
-            used.output_tokens,
-            used.cache_read_input_tokens,
-            used.cache_creation_input_tokens,
-            cost_usd=used.cost_usd,
-        )
+        Usage(kept_name(model), *astuple(used)[:4])._replace(cost_usd=used.cost_usd)
         for model, used in sorted((by_model or {}).items())
     )
     if len(totals) == 1 and totals[0].cost_usd is None:

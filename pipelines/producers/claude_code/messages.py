@@ -40,6 +40,7 @@ class ApiUsage(Struct, gc=False):
     iterations: "list[Iteration] | None" = None
 
     def of(self, model: str | None, *, is_one_call: bool) -> Usage:
+        searches = self.server_tool_use.web_search_requests if self.server_tool_use else None
         return Usage(
             model and kept_name(model),
             self.input_tokens,
@@ -51,8 +52,7 @@ class ApiUsage(Struct, gc=False):
             speed=mode_word(self.speed),
             service_tier=mode_word(self.service_tier),
             inference_geo=mode_word(self.inference_geo),
-            web_searches=(self.server_tool_use and self.server_tool_use.web_search_requests)
-            or None,
+            web_searches=searches or None,
         )
 
     def extra_usage(self, main: Usage) -> Iterator[tuple[str, Usage]]:
@@ -91,6 +91,11 @@ class Message(Struct, gc=False):
     @property
     def is_from_a_model(self) -> bool:
         return self.model != "<synthetic>"
+
+    def billed(self) -> Usage | None:
+        if self.usage is None or not self.is_from_a_model:
+            return None
+        return self.usage.of(self.model, is_one_call=True)
 
 
 class _Response(NamedTuple):
@@ -177,5 +182,5 @@ def _extent(usage: Usage) -> tuple[int, int, bool]:
     return usage.tokens, usage.web_searches or 0, usage.speed is not None
 
 
-def named(own_id: str) -> str:
+def named(own_id: str | None) -> str:
     return f"{PRODUCER}:{own_id}"

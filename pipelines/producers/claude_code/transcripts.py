@@ -16,7 +16,7 @@ from pipelines.producers.adapter import (
     needed,
 )
 from pipelines.producers.claude_code.messages import PRODUCER, Calls, Message, named
-from pipelines.producers.facts import Call, Close, Count, Word
+from pipelines.producers.facts import Call, Close, Count, Outcome, Word
 
 _INTERRUPTION = "[Request interrupted by user"
 _COMMAND = re.compile(r"<(command-name|command-message|bash-input)>|/[\w:-]+(\s|$)")
@@ -48,12 +48,11 @@ def _recognises(record: Json) -> bool:
     return isinstance(kind, str) and ("sessionId" in record or kind in _SIDE_LINES)
 
 
-_decode = decoder_of(
-    _Line,
-    lambda record: (
-        record.get("type") in ("user", "assistant") or record.get("subtype") == "turn_duration"
-    ),
-)
+def _is_needed(record: Json) -> bool:
+    return record.get("type") in ("user", "assistant") or record.get("subtype") == "turn_duration"
+
+
+_decode = decoder_of(_Line, _is_needed)
 
 
 class _Transcript(Session):
@@ -70,12 +69,12 @@ class _Transcript(Session):
         if entry is None or entry.session_id is None:
             return False
         if entry.type == "assistant":
-            self._answered(number, entry, needed(entry.message, "message"))
+            self._read_answer(number, entry, needed(entry.message, "message"))
         elif entry.type == "user":
             self._calls.user_lines += 1
-            self._told(number, entry, needed(entry.message, "message"))
+            self._read_user_line(number, entry, needed(entry.message, "message"))
         elif entry.subtype == "turn_duration" and not entry.is_sidechain:
-            run = self._going_on(number, entry)
+            run = self._continued_run(number, entry, None)
             run.outcome, run.duration_ms = run.outcome or "success", entry.duration_ms
             run.seen_at = run.seen_at or _time(entry)
         return True
@@ -84,33 +83,27 @@ class _Transcript(Session):
         self.facts += filter(None, [self._run, *self._calls.take()])
         self._run = None
 
-    def _told(self, number: int, entry: _Line, message: Message) -> None:
+    def _read_user_line(self, number: int, entry: _Line, message: Message) -> None:
         if entry.is_sidechain:
             self._subagent_prompt = entry.prompt_id
-            return
-        if entry.is_meta or entry.is_compact_summary:
+        if entry.is_sidechain or entry.is_meta or entry.is_compact_summary:
             return
         texts, at = _texts(message), _time(entry)
         if texts is None:
-            _seen(self._going_on(number, entry), at)
+            self._continued_run(number, entry, at)
         elif any(text.startswith(_INTERRUPTION) for text in texts):
-            self._interrupted(number, entry, at)
+            if self._command is None:  # A command was stopped before the model had a part in it.
+                run = self._continued_run(number, entry, at)
+                run.outcome, run.error_type = "cancellation", None
+            self._command = None
         elif any(text.startswith(_COMMAND_OUTPUTS) for text in texts):
             self._command = None
         elif any(map(_COMMAND.match, texts)):
-            self._command = number, _prompted(entry, at)
+            self._command = number, _prompted_run(entry, at)
         else:
-            self._begin((number, _prompted(entry, at)))
+            self._begin((number, _prompted_run(entry, at)))
 
-    def _interrupted(self, number: int, entry: _Line, at: int) -> None:
-        if self._command:  # It was stopped before the model had a part in it.
-            self._command = None
-            return
-        run = self._going_on(number, entry)
-        run.outcome, run.error_type = "cancellation", None
-        _seen(run, at)
-
-    def _answered(self, number: int, entry: _Line, message: Message) -> None:
+    def _read_answer(self, number: int, entry: _Line, message: Message) -> None:
         # Claude Code writes answers of its own, some only when a session is resumed days later.
         if not (message.is_from_a_model or entry.is_api_error_message):
             return
@@ -120,25 +113,25 @@ class _Transcript(Session):
         else:
             if self._command:
                 self._begin(self._command)
-            run = self._going_on(number, entry)
-            run_id = run.run_id
-            _seen(run, at)
-            _note_answer(run, entry, message)
-        if message.usage and message.is_from_a_model:
-            usage = message.usage.of(message.model, is_one_call=True)
-            call = Call(named(own_id), usage, entry.request_id, run_id, _session(entry), at)
+            run = self._continued_run(number, entry, at)
+            run_id, run.duration_ms = run.run_id, None  # It has gone on past a stated duration.
+            if run.outcome != "cancellation":
+                run.outcome, run.error_type = _ending(entry, message)
+        if usage := message.billed():
+            call = Call(named(own_id), usage, entry.request_id, run_id, named(entry.session_id), at)
             self._calls.add(number, entry.uuid or entry.timestamp, call, message)
 
     def _begin(self, run: tuple[int, Close]) -> None:
         self.end()
         self._run, self._command, self._subagent_prompt = run, None, None
 
-    def _going_on(self, number: int, entry: _Line) -> Close:
-        """The present run. In a file that starts inside one, the time says which it is."""
-        if self._run is None:
-            self._run = number, _close(entry, None, _time(entry))
-        self._run[1].progress += 1
-        return self._run[1]
+    def _continued_run(self, number: int, entry: _Line, at: int | None) -> Close:
+        """The present run, a line further. A file that starts inside a run gives it no id."""
+        _, run = self._run = self._run or (number, _new_run(entry, _time(entry)))
+        run.progress += 1
+        if at:
+            run.seen_at = max(run.seen_at or at, at)
+        return run
 
 
 def _texts(message: Message) -> list[str] | None:
@@ -150,44 +143,28 @@ def _texts(message: Message) -> list[str] | None:
     return [block.text.lstrip() for block in message.content if block.text]
 
 
-def _prompted(entry: _Line, at: int) -> Close:
-    run = _close(entry, named(needed(entry.uuid, "uuid")), at)
-    run.seen_at, run.covers = at, tuple(filter(None, [_prompt_key(entry.prompt_id)]))
+def _new_run(entry: _Line, at: int) -> Close:
+    run = Close(PRODUCER, None, may_end_unsaid=True, started_at=at, default_agent=PRODUCER)
+    run.conversation = named(entry.session_id)
+    return run
+
+
+def _prompted_run(entry: _Line, at: int) -> Close:
+    run = _new_run(entry, at)
+    run.run_id, run.seen_at = named(needed(entry.uuid, "uuid")), at
+    run.covers = tuple(filter(None, [_prompt_key(entry.prompt_id)]))
     run.default_labels = coding_labels(entry.cwd, entry.version)
     return run
 
 
-def _close(entry: _Line, run_id: str | None, started_at: int) -> Close:
-    return Close(
-        PRODUCER,
-        run_id,
-        may_end_unsaid=True,
-        started_at=started_at,
-        default_agent=PRODUCER,
-        conversation=_session(entry),
-    )
-
-
-def _note_answer(run: Close, entry: _Line, message: Message) -> None:
-    run.duration_ms = None  # It has gone on past the time that was stated.
-    if run.outcome == "cancellation":
-        return
+def _ending(entry: _Line, message: Message) -> tuple[Outcome | None, str | None]:
     if entry.is_api_error_message:
-        run.outcome, run.error_type = "error", error_word(entry.error) or "api_error"
-    else:
-        run.outcome, run.error_type = "success" if message.stop_reason == "end_turn" else None, None
-
-
-def _seen(run: Close, at: int) -> None:
-    run.seen_at = max(run.seen_at or at, at)
+        return "error", error_word(entry.error) or "api_error"
+    return "success" if message.stop_reason == "end_turn" else None, None
 
 
 def _time(entry: _Line) -> int:
     return needed(instant(entry.timestamp, "timestamp"), "timestamp")
-
-
-def _session(entry: _Line) -> str:
-    return named(entry.session_id or "")
 
 
 def _prompt_key(prompt_id: str | None) -> str | None:

@@ -1,7 +1,6 @@
 """``codex exec --json``. A run is a turn, which has no id, model or time of its own."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
 from msgspec import Struct
@@ -24,10 +23,9 @@ class _Line(Struct, gc=False):
     message: Any = None
 
 
-@dataclass
-class _Turn:
+class _Turn(Struct):
     line: int
-    # What it is known by while it is open: its thread alone, then with its first item too.
+    # Its ids while it is open: one from its thread alone, then one with its first item too.
     open_ids: list[str]
     lines: int = 0
     items_digest: str = ""
@@ -59,7 +57,7 @@ class _Exec(Session):
             self._thread = named(needed(entry.thread_id, "thread_id"))
         elif entry.type == "turn.started":
             self.end()
-            self._turn = _Turn(number, [f"{self._known_thread}:open"])
+            self._turn = _Turn(number, [f"{self._known_thread()}:open"])
         elif entry.type in ("turn.completed", "turn.failed"):
             self._close(number, entry)
         elif turn := self._turn:
@@ -76,14 +74,13 @@ class _Exec(Session):
             self.facts.append((turn.line, run))
         self._turn = None
 
-    @property
     def _known_thread(self) -> str:
         if self._thread is None:
             raise BadEventError("the turn has no thread.started line before it")
         return self._thread
 
     def _close(self, number: int, entry: _Line) -> None:
-        run = self._run(f"{self._known_thread}:{digest(entry.type, entry.usage, entry.error)}")
+        run = self._run(f"{self._known_thread()}:{digest(entry.type, entry.usage, entry.error)}")
         run.is_final, run.covers = True, tuple(self._turn.open_ids if self._turn else ())
         if entry.type == "turn.completed":
             run.outcome = "success"

@@ -1,6 +1,5 @@
 """The rollouts under ``~/.codex/sessions``. A run is a turn, which forks and subagents replay."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec import Struct
@@ -82,15 +81,12 @@ class _Line(Struct, gc=False):
     timestamp: str | None = None
 
 
-@dataclass
-class _Turn:
+class _Turn(Struct):
     line: int
-    id: str
     run: Close
-    root: str | None = None
+    root: str | None = None  # The turn that a subagent's turn works for.
     has_context: bool = False
-    records: list[tuple[int, Call]] = field(default_factory=list)
-    counts: list[tuple[int, Call]] = field(default_factory=list)
+    calls: list[tuple[int, Call]] = []
 
 
 def _recognises(record: Json) -> bool:
@@ -109,6 +105,7 @@ _decode = decoder_of(_Line, _is_needed)
 class _Rollout(Session):
     def __init__(self) -> None:
         super().__init__()
+        # The file's own session_meta, and that of the thread whose history is being replayed.
         self._thread = self._replayed = _Payload()
         self._turns: dict[str, _Turn] = {}
         self._turn: _Turn | None = None
@@ -133,24 +130,20 @@ class _Rollout(Session):
             # Early versions name no turn, and record no end of one.
             self._turn = self._turn_of(number, f"{self._replayed.id}:{len(self._turns)}", at)
         elif kind in ("response_item", "agent_message") and self._turn:
-            _seen(self._turn.run, at)
+            _note_progress(self._turn.run, at)
         return True
 
     def end(self) -> None:
         for turn in self._turns.values():
-            calls = turn.records or turn.counts
-            root = turn.root or (None if self._thread.parent_thread else turn.id)
+            # Where a turn has usage records, its token counts only repeat them.
+            calls = [pair for pair in turn.calls if not pair[1].is_last_resort] or turn.calls
+            root = turn.root or (None if self._thread.parent_thread else turn.run.run_id)
             for _, call in calls:
-                call.run_id = root and named(root)
+                call.run_id = root
             self.facts += calls
-            if root == turn.id and (turn.has_context or calls):
+            if root == turn.run.run_id and (turn.has_context or calls):
                 self.facts.append((turn.line, turn.run))
         self._turns, self._turn = {}, None
-
-    @property
-    def _replayed_id(self) -> str | None:
-        """The thread whose history this one began with."""
-        return None if self._replayed is self._thread else self._replayed.id
 
     def _enter(self, meta: _Payload) -> None:
         needed(meta.id, "payload.id")
@@ -165,47 +158,51 @@ class _Rollout(Session):
             self._turn, self._has_turn_ids = self._turn_of(number, payload.turn_id, at), True
         turn = self._turn
         if kind == "turn_context":
-            payload.model = payload.model and kept_name(payload.model)
-            self._model = payload.model or self._model
+            model = payload.model and kept_name(payload.model)
+            self._model = model or self._model
             self._settings.service_tier = payload.service_tier or self._settings.service_tier
-        if kind in ("token_count", "token_usage_record"):
-            self._count(number, payload, at)
+            if turn:
+                turn.has_context, turn.run.model = True, turn.run.model or model
+        elif kind in ("token_count", "token_usage_record"):
+            call = self._call(payload, at)
+            if call and call.usage.tokens:
+                (turn.calls if turn else self.facts).append((number, call))
         if turn is None:
             return
-        turn.root = payload.root_turn_id or turn.root
-        if kind == "turn_context":
-            turn.has_context, turn.run.model = True, turn.run.model or payload.model
-        elif kind in _STARTS and not turn.run.is_final:
+        turn.root = named(payload.root_turn_id) if payload.root_turn_id else turn.root
+        if kind in _STARTS and not turn.run.is_final:
             turn.run.started_at = _seconds(payload.started_at, "started_at") or at
         elif kind in _ENDS and not turn.run.is_final:
             _finish(turn.run, payload, at)
-        _seen(turn.run, at)
+        _note_progress(turn.run, at)
 
-    def _count(self, number: int, payload: _Payload, at: int | None) -> None:
+    def _call(self, payload: _Payload, at: int | None) -> Call | None:
+        """From a usage record, or else from a token count whose total has changed."""
         turn, info = self._turn, payload.info or _Counts()
-        thread = self._thread.parent_thread or self._thread.id
+        thread = named(self._thread.parent_thread or self._thread.id)
         if payload.usage:
-            tokens, own_id = payload.usage, needed(payload.response_id, "payload.response_id")
+            tokens, call_id = (
+                payload.usage,
+                named(needed(payload.response_id, "payload.response_id")),
+            )
         elif info.last_token_usage and info.total_token_usage != self._total:
             tokens, self._total = info.last_token_usage, info.total_token_usage
-            own_id = f"{turn.id if turn else thread}:{digest(self._total)}"
+            call_id = f"{turn.run.run_id if turn else thread}:{digest(self._total)}"
         else:
-            return
+            return None
         provider = self._settings.model_provider_id or self._thread.model_provider
         usage = tokens.of(self._model, is_one_call=True)._replace(
             provider=None if provider == "openai" else provider,
             service_tier=mode_word(payload.service_tier or self._settings.service_tier),
         )
-        call = Call(named(own_id), usage, called_at=at)
-        call.conversation, call.is_last_resort = thread and named(thread), not payload.usage
-        if call.is_last_resort and (parent := self._thread.forked_from_id or self._replayed_id):
+        call = Call(call_id, usage, called_at=at, is_last_resort=not payload.usage)
+        call.conversation = self._thread.id and thread
+        replayed = None if self._replayed is self._thread else self._replayed.id
+        if call.is_last_resort and (parent := self._thread.forked_from_id or replayed):
             call.forked_from = named(parent)
             if turn is None:  # It is the parent's call, so no turn of this thread may take it.
                 call.conversation = None
-        if call.usage.tokens and turn:
-            (turn.records if payload.usage else turn.counts).append((number, call))
-        elif call.usage.tokens:
-            self.facts.append((number, call))
+        return call
 
     def _turn_of(self, number: int, turn_id: str, at: int | None) -> _Turn:
         if turn_id not in self._turns:
@@ -221,7 +218,7 @@ class _Rollout(Session):
                 default_labels=coding_labels(meta.cwd, meta.cli_version),
                 conversation=self._thread.id and named(self._thread.id),
             )
-            self._turns[turn_id] = _Turn(number, turn_id, run)
+            self._turns[turn_id] = _Turn(number, run)
         return self._turns[turn_id]
 
 
@@ -237,13 +234,13 @@ def _finish(run: Close, payload: _Payload, at: int | None) -> None:
         run.outcome = "success"
 
 
-def _seen(run: Close, at: int | None) -> None:
+def _note_progress(run: Close, at: int | None) -> None:
     if not run.is_final:
         run.seen_at, run.progress = at or run.seen_at, run.progress + 1
 
 
 def _seconds(value: float | None, field: str) -> int | None:
-    return instant(value and value * 1000, f"payload.{field}") if value else None
+    return instant(value * 1000, f"payload.{field}") if value else None
 
 
 ROLLOUT = Adapter("Codex rollout", _recognises, session=_Rollout)

@@ -20,5 +20,5 @@ class Tokens(Struct, gc=False):
         return less_the_cached(usage._replace(is_one_call=is_one_call))
 
 
-def named(own_id: str) -> str:
+def named(own_id: str | None) -> str:
     return f"{PRODUCER}:{own_id}"

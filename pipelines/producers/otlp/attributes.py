@@ -1,32 +1,40 @@
-"""Reading one value from a span's attributes, which can have several names and any type."""
+"""A span's attributes. A value can have several names, of which the first wins, and any type."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.prose import kept_name
+from pipelines.producers.adapter import error_word
 from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE
 
-Attributes = Mapping[str, Any]
 
+class Attributes(dict[str, Any]):
+    def text(self, *names: str) -> str | None:
+        return next(filter(None, (str(self[n]).strip() for n in names if n in self)), None)
 
-def first_word(attributes: Attributes, *names: str) -> str | None:
-    for name in names:
-        if (value := attributes.get(name)) is not None and (text := str(value).strip()):
-            if len(text) > LONGEST_WORD:
+    def word(self, *names: str) -> str | None:
+        for name in filter(self.__contains__, names):
+            if len(text := str(self[name]).strip()) > LONGEST_WORD:
                 raise BadEventError(f"{name} is over {LONGEST_WORD} characters")
-            return kept_name(text)
-    return None
+            if text:
+                return kept_name(text)
+        return None
 
-
-def first_count(attributes: Attributes, *names: str) -> int | None:
-    for name in names:
-        if name in attributes:
-            number = as_number(attributes[name])
-            if number is None or not number.is_integer():
+    def count(self, *names: str) -> int | None:
+        for name in filter(self.__contains__, names):
+            if (number := as_number(self[name])) is None or not number.is_integer():
                 raise BadEventError(f"{name} is not a whole number from 0 to 10^12")
             return int(number)
-    return None
+        return None
+
+    def number(self, *names: str) -> float | None:
+        return next(filter(None, (as_number(self[n]) for n in names if n in self)), None)
+
+    def mode(self, *names: str) -> str | None:
+        """Only a name counts: a speech model's `speed` is a number, and prose is never stored."""
+        stated = (self[name] for name in names if isinstance(self.get(name), str))
+        words = (error_word("_".join(text.split(maxsplit=2))) for text in stated)
+        return next((word for word in words if word and as_number(word) is None), None)
 
 
 def as_number(value: Any) -> float | None:

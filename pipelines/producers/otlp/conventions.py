@@ -4,14 +4,13 @@ import re
 from typing import cast
 
 from pipelines.core.given import given_values
-from pipelines.core.times import EARLIEST_MS, END_MS
 from pipelines.core.vocabulary import OUTCOMES
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.prose import is_prose, kept_name, text_digest
 from pipelines.producers.adapter import digest, error_word, repository_in
 from pipelines.producers.facts import LONGEST_WORD, Label, Outcome, Span, Usage
 from pipelines.producers.otlp import usage
-from pipelines.producers.otlp.attributes import Attributes, first_word
+from pipelines.producers.otlp.attributes import Attributes
 
 # Raise this when the same span gives another fact, so that its new copy replaces the stored one.
 REVISION = 2
@@ -42,24 +41,21 @@ def is_read(key: str) -> bool:
     return key in _READ or key.startswith(_READ_PREFIXES)
 
 
-def describe(
-    span: Span, name: str, own: Attributes, resource: Attributes, *, has_failed: bool
-) -> Span:
+def describe(span: Span, name: str, own: Attributes, resource: Attributes) -> Span:
     """Fill in a span from its name and attributes. Raises BadEventError."""
-    if not all(EARLIEST_MS <= ns // 10**6 < END_MS for ns in (span.start_ns, span.end_ns)):
-        raise BadEventError(
-            "a span's start or end is not in the years 2000 to 2099, in nanoseconds"
-        )
-    result = (first_word(own, "cicd.pipeline.result") or "skip").lower()
+    result = (own.word("cicd.pipeline.result") or "skip").lower()
     if result != "skip":
         span.role = "pipeline"
+        span.outcome = cast(Outcome, result) if result in OUTCOMES else "error"
     elif name == _CLAUDE_CODE_TURN:
         span.role = "turn"
     elif _is_agent(own):
         span.role = "agent"
-    span.outcome, span.error_type = _ending(own, result, has_failed=has_failed)
+    if span.outcome:
+        word = error_word(own.get("error.type")) or error_word(own.get("exception.type"))
+        span.error_type = word if result in ("skip", *OUTCOMES) else error_word(result)
     if span.role:
-        span.agent = first_word(own, *_AGENTS) or first_word(resource, *_AGENTS)
+        span.agent = own.word(*_AGENTS) or resource.word(*_AGENTS)
         span.conversation = _first_id(own, *_CONVERSATIONS)
     # An SDK's method, such as `messages.count_tokens`, says more than a wrapper's `chat`.
     operation = str(own.get("gen_ai.operation.name") or name)
@@ -68,10 +64,9 @@ def describe(
         _describe_usage(span, name, own)
     if name == _CLAUDE_CODE_REQUEST:
         _describe_claude_code_request(span, own)
-    span.service = first_word(resource, "service.name")
-    span.service_version = first_word(resource, "service.version")
-    span.stated = _stated({**resource, **own})
-    span.revision = REVISION
+    span.service = resource.word("service.name")
+    span.service_version = resource.word("service.version")
+    span.stated = _stated(Attributes(resource | own))
     return span
 
 
@@ -101,7 +96,7 @@ def _describe_claude_code_request(span: Span, own: Attributes) -> None:
 
 def _first_id(attributes: Attributes, *names: str) -> str | None:
     """Some gateways pack a whole record into an id, which is then kept as a digest."""
-    text = next(filter(None, (str(attributes.get(name, "")).strip() for name in names)), None)
+    text = attributes.text(*names)
     if text and len(text) > LONGEST_WORD:
         return digest(text)
     return text_digest(text) if text and is_prose(text) else text
@@ -112,25 +107,14 @@ def _is_agent(own: Attributes) -> bool:
     return is_invoked or str(own.get("openinference.span.kind")).upper() == "AGENT"
 
 
-def _ending(own: Attributes, result: str, *, has_failed: bool) -> tuple[Outcome | None, str | None]:
-    word = error_word(own.get("error.type")) or error_word(own.get("exception.type"))
-    if result == "skip":
-        return ("error", word) if has_failed else (None, None)
-    if result in OUTCOMES:
-        return cast(Outcome, result), word
-    return "error", error_word(result)
-
-
 def _stated(attributes: Attributes) -> tuple[Label, ...]:
-    owner, name = (first_word(attributes, f"vcs.{key}.name") for key in ("owner", "repository"))
-    change = first_word(attributes, "vcs.change.id") or ""
+    owner, name = (attributes.word(f"vcs.{key}.name") for key in ("owner", "repository"))
+    change = attributes.word("vcs.change.id") or ""
     typed = {
-        "version": first_word(attributes, "gen_ai.agent.version"),
+        "version": attributes.word("gen_ai.agent.version"),
         "repository": repository_in(str(attributes.get("vcs.repository.url.full", "")))
         or (f"{owner}/{name}" if owner and name and "/" not in name else name),
-        "pullRequest": change
-        if change.isdecimal()
-        else None,  # Some hosts name a change otherwise.
+        "pullRequest": change if change.isdecimal() else None,  # Some hosts use other ids.
         **{key.removeprefix(_OWN): v for key, v in attributes.items() if key.startswith(_OWN)},
     }
     try:

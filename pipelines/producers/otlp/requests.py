@@ -1,14 +1,14 @@
 """An export request, as JSON or protobuf, to its spans."""
 
 import base64
-import binascii
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
 
 from pipelines.core.json import Json
+from pipelines.core.times import EARLIEST_MS, END_MS
 from pipelines.ingest.compression import open_unpacked
 from pipelines.ingest.discovery import InputFile, Reading
 from pipelines.ingest.files import MAX_DOCUMENT_BYTES
@@ -16,7 +16,7 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import Adapter, Found, Numbered, shaped
 from pipelines.producers.facts import Span
 from pipelines.producers.otlp.attributes import Attributes
-from pipelines.producers.otlp.conventions import describe, is_read
+from pipelines.producers.otlp.conventions import REVISION, describe, is_read
 from pipelines.producers.otlp.other_signals import SIGNALS, not_read_yet, other_signal_in_protobuf
 
 PRODUCER = "otel"
@@ -30,20 +30,17 @@ _JSON_SCALARS = ("stringValue", "intValue", "doubleValue", "boolValue")
 _FIRST_FIELD = b"\n"  # How a bare request starts. As a length's first byte, it would be 160 MiB.
 
 
-class _Shape(Struct, rename="camel", gc=False):
-    pass
-
-
+# The fields have protobuf's names, so the same code walks both encodings.
 # Attributes and events stay untyped, so that a fault in one that is not read costs nothing.
-class _Resource(_Shape, gc=False):
+class _Resource(Struct, gc=False):
     attributes: list[Any] | None = None
 
 
-class _Status(_Shape, gc=False):
+class _Status(Struct, gc=False):
     code: int | str | None = None
 
 
-class _Span(_Shape, gc=False):
+class _Span(Struct, rename="camel", gc=False):
     name: Any = None
     attributes: list[Any] | None = None
     trace_id: str = ""
@@ -56,11 +53,11 @@ class _Span(_Shape, gc=False):
     events: Any = None
 
 
-class _ScopeSpans(_Shape, gc=False):
+class _ScopeSpans(Struct, gc=False):
     spans: list[Any] | None = None
 
 
-class _ResourceSpans(_Shape, gc=False):
+class _ResourceSpans(Struct, rename="camel", gc=False):
     resource: _Resource | None = None
     scope_spans: list[_ScopeSpans] | None = None
     instrumentation_library_spans: list[_ScopeSpans] | None = None
@@ -95,18 +92,7 @@ def spans_in_json(record: Json) -> Iterator[Found]:
     if not _has_spans(record) and (signals := [SIGNALS[key] for key in SIGNALS if key in record]):
         raise not_read_yet(signals)
     parts = next((request[key] for key in _REQUEST_KEYS if key in request), [request])
-    for part in shaped(parts, list[_ResourceSpans]):
-        resource = _json_attributes(part.resource.attributes if part.resource else None)
-        for item in (item for scope in part.scope_spans or () for item in scope.spans or ()):
-            try:
-                span = shaped(item, _Span)
-            except BadEventError as problem:
-                yield problem
-                continue
-            events = span.events if isinstance(span.events, list) else []
-            exceptions = [e for e in events if isinstance(e, dict) and e.get("name") == "exception"]
-            exception = _json_attributes(exceptions[-1].get("attributes") if exceptions else None)
-            yield _described(span, _json_attributes(span.attributes), exception, resource)
+    yield from _spans(shaped(parts, list[_ResourceSpans]), _json_span, _json_attributes)
 
 
 def spans_in_protobuf(body: bytes) -> list[Found]:
@@ -119,16 +105,9 @@ def spans_in_protobuf(body: bytes) -> list[Found]:
     except DecodeError:
         problem = BadEventError("the data is no OTLP trace request, or is cut off")
         raise other_signal_in_protobuf(body) or problem from None
-    found = []
-    for part in request.resource_spans:
-        resource = _protobuf_attributes(part.resource)
-        for span in (span for scope in part.scope_spans for span in scope.spans):
-            exceptions = [event for event in span.events if event.name == "exception"]
-            exception = _protobuf_attributes(exceptions[-1]) if exceptions else {}
-            found.append(_described(span, _protobuf_attributes(span), exception, resource))
-    if not any(isinstance(one, Span) for one in found) and (
-        other := other_signal_in_protobuf(body)
-    ):
+    found = list(_spans(request.resource_spans, _protobuf_span, _protobuf_attributes))
+    has_spans = any(isinstance(one, Span) for one in found)
+    if not has_spans and (other := other_signal_in_protobuf(body)):
         raise other
     return found
 
@@ -151,50 +130,71 @@ def _read_protobuf_file(file: InputFile) -> Iterator[Numbered]:
                 return
 
 
-def _described(span: Any, own: Attributes, exception: Attributes, resource: Attributes) -> Found:
-    has_failed = span.status is not None and span.status.code in _ERROR
-    name = span.name if isinstance(span.name, str) else ""
-    attributes = {**exception, **own} if has_failed else own
-    try:
-        return describe(_placed(span), name, attributes, resource, has_failed=has_failed)
-    except BadEventError as problem:
-        return problem
+def _spans(
+    parts: Iterable[Any],
+    read_span: Callable[[Any], tuple[Any, list[Any]]],
+    read_attributes: Callable[[Any], Attributes],
+) -> Iterator[Found]:
+    """``read_span`` gives a span, and the attributes of each of its exceptions."""
+    for part in parts:
+        resource = read_attributes(part.resource.attributes if part.resource else ())
+        for item in (item for scope in part.scope_spans or () for item in scope.spans or ()):
+            try:
+                raw, exceptions = read_span(item)
+                span, own = _bare_span(raw), read_attributes(raw.attributes)
+                if span.outcome and exceptions:
+                    own = Attributes(read_attributes(exceptions[-1]) | own)
+                yield describe(span, raw.name if isinstance(raw.name, str) else "", own, resource)
+            except BadEventError as problem:
+                yield problem
 
 
-def _placed(span: Any) -> Span:
-    trace, own = _hex(span.trace_id, 16, "traceId"), _hex(span.span_id, 8, "spanId")
+def _json_span(item: object) -> tuple[_Span, list[Any]]:
+    span = shaped(item, _Span)
+    events = (
+        [e for e in span.events if isinstance(e, dict)] if isinstance(span.events, list) else []
+    )
+    return span, [event.get("attributes") for event in events if event.get("name") == "exception"]
+
+
+def _protobuf_span(span: Any) -> tuple[Any, list[Any]]:
+    return span, [event.attributes for event in span.events if event.name == "exception"]
+
+
+def _bare_span(raw: Any) -> Span:
+    """All that does not come from its name or its attributes."""
+    trace, own = _hex(raw.trace_id, 16, "traceId"), _hex(raw.span_id, 8, "spanId")
     if not (trace and own):
         raise BadEventError("a span's traceId or spanId is missing")
-    return Span(
-        f"{PRODUCER}:{trace}",
-        own,
-        span.start_time_unix_nano,
-        span.end_time_unix_nano,
-        _hex(span.parent_span_id, 8, "parentSpanId"),
-        bool((span.flags or 0) & _REMOTE_PARENT),
-    )
+    times = raw.start_time_unix_nano, raw.end_time_unix_nano
+    span = Span(f"{PRODUCER}:{trace}", own, *times, revision=REVISION)
+    span.parent_id = _hex(raw.parent_span_id, 8, "parentSpanId")
+    span.has_remote_parent = bool((raw.flags or 0) & _REMOTE_PARENT)
+    span.outcome = "error" if raw.status is not None and raw.status.code in _ERROR else None
+    if not all(EARLIEST_MS <= ns // 10**6 < END_MS for ns in times):
+        raise BadEventError(
+            "a span's start or end is not in the years 2000 to 2099, in nanoseconds"
+        )
+    return span
 
 
 def _hex(written: str | bytes | None, size: int, field: str) -> str | None:
     """From bytes, hex or base64. An id of nothing but zeros is none."""
     try:
         if isinstance(written, str):
-            is_hex = not written.endswith("=") and len(written) <= 2 * size
-            # Some stores drop an id's leading zeros.
-            written = bytes.fromhex(written.zfill(2 * size)) if is_hex else _from_base64(written)
+            if written.endswith("=") or len(written) > 2 * size:
+                written = base64.b64decode(written, altchars="-_", validate=True)
+            else:  # Some stores drop an id's leading zeros.
+                written = bytes.fromhex(written.zfill(2 * size))
         if written and len(written) != size:
             raise ValueError
-    except (ValueError, binascii.Error):
+    except ValueError:
         raise BadEventError(f"a span's {field} is not {size} bytes, as hex or base64") from None
     return written.hex() if written and any(written) else None
 
 
-def _from_base64(text: str) -> bytes:
-    return base64.b64decode(text.replace("-", "+").replace("_", "/"), validate=True)
-
-
 def _json_attributes(pairs: object) -> Attributes:
-    attributes = {}
+    attributes = Attributes()
     for pair in pairs if isinstance(pairs, list) else ():
         if isinstance(pair, dict) and isinstance(key := pair.get("key"), str) and is_read(key):
             value = pair.get("value")
@@ -205,12 +205,12 @@ def _json_attributes(pairs: object) -> Attributes:
     return attributes
 
 
-def _protobuf_attributes(holder: Any) -> Attributes:
-    return {
-        pair.key: getattr(pair.value, kind)
-        for pair in holder.attributes
+def _protobuf_attributes(pairs: Any) -> Attributes:
+    return Attributes(
+        (pair.key, getattr(pair.value, kind))
+        for pair in pairs
         if is_read(pair.key) and (kind := pair.value.WhichOneof("value")) in _SCALARS
-    }
+    )
 
 
 OTLP_JSON = Adapter("OpenTelemetry traces", _recognises, _read_line)

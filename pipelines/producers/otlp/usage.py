@@ -6,13 +6,14 @@ Names are listed in order of preference, because some spans have old and new nam
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 
 from pipelines.producers.adapter import error_word, less_the_cached
 from pipelines.producers.billing import mode_word
 from pipelines.producers.facts import Usage
-from pipelines.producers.otlp.attributes import Attributes, as_number, first_count, first_word
+from pipelines.producers.otlp.attributes import Attributes, as_number
 
 _GEN_AI = "gen_ai.usage."
 _PYDANTIC_AI = "gen_ai.usage.details."
@@ -100,33 +101,28 @@ _NOT_PROVIDERS = ("strands-agents", "langchain", "crewai", "gcp.vertex.agent", "
 # Vercel's AI SDK adds the API's name, as in `groq.chat`, and calls Together `togetherai`.
 _API_ENDING = re.compile(r"((?<=^together)ai)?\.(chat|completion|embedding|messages|responses)$")
 # What the provider answered wins over what was asked for.
+_MODE_OWNERS = ("gen_ai", "anthropic", "openai", "gen_ai.openai")
 _MODE_PREFIXES = (
-    *(f"{owner}.response." for owner in ("gen_ai", "anthropic", "openai", "gen_ai.openai")),
+    *(f"{owner}.response." for owner in _MODE_OWNERS),
     *(_GEN_AI, _ANTHROPIC, _LOGFIRE),
-    *(f"{owner}.request." for owner in ("gen_ai", "anthropic", "openai", "gen_ai.openai")),
+    *(f"{owner}.request." for owner in _MODE_OWNERS),
     "llm.invocation_parameters.",
 )
-_MODES = {
-    mode: tuple(prefix + mode for prefix in _MODE_PREFIXES)
+_SPEED, _TIER, _GEO = (
+    tuple(prefix + mode for prefix in _MODE_PREFIXES)
     for mode in ("speed", "service_tier", "inference_geo")
-}
-_VERCEL_METADATA = "ai.response.providerMetadata"
-_MODES["service_tier"] += (
-    f"{_VERCEL_METADATA}.openai.serviceTier",
-    f"{_VERCEL_METADATA}.azure.serviceTier",
 )
+_VERCEL_METADATA = "ai.response.providerMetadata"
+_TIER += _under(_VERCEL_METADATA, ".openai.serviceTier .azure.serviceTier")
 # Attributes whose text is an object with some of the names above in it.
 _OBJECTS = (_LOGFIRE[:-1], _LANGCHAIN[:-1], "llm.invocation_parameters", _VERCEL_METADATA)
 
-NAMES = frozenset(
-    {
-        *(*_INPUT, *_OUTPUT, *_CACHE_READ, *_CACHE_WRITE, *_CACHE_WRITE_1H, *_WEB_SEARCHES),
-        *(*_REASONING, *_TOTAL, *_COST, *_COST_PARTS, *_MODELS, *_PROVIDERS, *_OBJECTS),
-        *(*_CLAUDE_CODE, "model", "speed"),
-        *(name for prefix in _EXTRA_WORK for name in _under(prefix, _EXTRA_COUNTS)),
-        *(name for names in _MODES.values() for name in names),
-    }
-)
+NAMES = {
+    *(*_INPUT, *_OUTPUT, *_CACHE_READ, *_CACHE_WRITE, *_CACHE_WRITE_1H, *_WEB_SEARCHES),
+    *(*_REASONING, *_TOTAL, *_COST, *_COST_PARTS, *_MODELS, *_PROVIDERS, *_OBJECTS),
+    *(*_SPEED, *_TIER, *_GEO, *_CLAUDE_CODE, "model", "speed"),
+    *(name for prefix in _EXTRA_WORK for name in _under(prefix, _EXTRA_COUNTS)),
+}
 PREFIXES = (_GEN_AI, _OPENINFERENCE, _VERCEL, _ANTHROPIC, "llm.usage.")
 
 # Counts that are part of one that is read, and have its rate.
@@ -137,94 +133,63 @@ _INCLUDED = re.compile(
 _MOST_UNREAD = 20
 
 
-def read_usage(attributes: Attributes, *, is_claude_code: bool) -> tuple[Usage, ...]:
+def read_usage(attributes: Attributes, *, is_claude_code: bool) -> list[Usage]:
     """The span's own usage, and then any billed work that this leaves out."""
-    attributes = {**dict(_values_in_objects(attributes)), **attributes}
+    attributes = Attributes(_values_in_objects(attributes), **attributes)
     usage = _tokens(attributes)
-    model, speed = first_word(attributes, *_MODELS), None
+    model, speed = attributes.word(*_MODELS), attributes.mode(*_SPEED)
     if is_claude_code:
-        model, speed = model or first_word(attributes, "model"), _mode(attributes, "speed")
+        model, speed = model or attributes.word("model"), attributes.mode("speed") or speed
         usage = usage if usage.tokens else _counts(attributes, _CLAUDE_CODE)
-    providers = (_API_ENDING.sub("", _mode(attributes, name) or "") for name in _PROVIDERS)
-    provider = next((p for p in providers if p and p.lower() not in _NOT_PROVIDERS), None)
-    speed = speed or _mode(attributes, *_MODES["speed"])
-    service_tier = _mode(attributes, *_MODES["service_tier"])
-    inference_geo = _mode(attributes, *_MODES["inference_geo"])
-
-    usages = [
-        usage._replace(
-            cost_usd=_cost(attributes), web_searches=first_count(attributes, *_WEB_SEARCHES)
-        )
-    ]
+    providers = (_API_ENDING.sub("", attributes.mode(name) or "") for name in _PROVIDERS)
+    pricing: dict[str, Any] = {
+        "provider": next((p for p in providers if p and p.lower() not in _NOT_PROVIDERS), None),
+        "speed": mode_word(speed),
+        "service_tier": mode_word(attributes.mode(*_TIER)),
+        "inference_geo": mode_word(attributes.mode(*_GEO)),
+    }
+    cost, searches = _cost(attributes), attributes.count(*_WEB_SEARCHES)
+    usages = [usage._replace(model=model, cost_usd=cost, web_searches=searches, **pricing)]
     for prefix, own_model in _EXTRA_WORK.items():
         if (extra := _counts(attributes, _under(prefix, _EXTRA_COUNTS))).tokens:
-            usages.append(extra._replace(model=own_model))
-    return tuple(
-        one._replace(
-            model=one.model or model,
-            provider=provider,
-            speed=mode_word(speed),
-            service_tier=mode_word(service_tier),
-            inference_geo=mode_word(inference_geo),
-        )
-        for one in usages
-    )
+            usages.append(extra._replace(model=own_model or model, **pricing))
+    return usages
 
 
 def unread_numbers(attributes: Attributes) -> tuple[str, ...]:
     """The names of the usage figures that are in no total, and of costs that are not numbers."""
-    unread = (
-        name
-        for name, value in attributes.items()
-        if (name in _COST and as_number(value) is None)
-        or (
-            name not in NAMES
-            and name.startswith(PREFIXES)
-            and as_number(value)
-            and error_word(name)
-            and not _INCLUDED.fullmatch(name)
-        )
-    )
+    unknown = (name for name in attributes.keys() - NAMES if name.startswith(PREFIXES))
+    figures = [n for n in unknown if attributes.number(n) and error_word(n)]
+    unread = [name for name in figures if not _INCLUDED.fullmatch(name)]
+    unread += (name for name in attributes.keys() & _COST if as_number(attributes[name]) is None)
     return tuple(sorted(unread)[:_MOST_UNREAD])
 
 
 def _tokens(attributes: Attributes) -> Usage:
-    input_tokens, output, cache_read, cache_write, cache_write_1h = (
-        first_count(attributes, *names)
-        for names in (_INPUT, _OUTPUT, _CACHE_READ, _CACHE_WRITE, _CACHE_WRITE_1H)
-    )
-    usage = Usage(None, input_tokens, output, cache_read, cache_write, cache_write_1h)
+    kinds = _INPUT, _OUTPUT, _CACHE_READ, _CACHE_WRITE, _CACHE_WRITE_1H
+    counts: list[Any] = [attributes.count(*names) for names in kinds]
+    usage = Usage(None, *counts)
     # By the conventions, input includes the cached tokens and output includes the reasoning.
     # A stated total gives away the frameworks that count them apart.
-    total, reasoning = _number(attributes, *_TOTAL), int(_number(attributes, *_REASONING) or 0)
+    total, reasoning = attributes.number(*_TOTAL), int(attributes.number(*_REASONING) or 0)
     if total == usage.tokens:
         return usage
-    if total and total == (input_tokens or 0) + (output or 0) + reasoning and reasoning:
-        usage = usage._replace(output_tokens=(output or 0) + reasoning)
+    output = (usage.output_tokens or 0) + reasoning
+    if reasoning and total == (usage.input_tokens or 0) + output:
+        usage = usage._replace(output_tokens=output)
     return less_the_cached(usage)
 
 
 def _counts(attributes: Attributes, names: tuple[str, ...]) -> Usage:
-    input_tokens, output, cache_read, cache_write = (first_count(attributes, n) for n in names)
+    input_tokens, output, cache_read, cache_write = map(attributes.count, names)
     return Usage(None, input_tokens, output, cache_read, cache_write)
 
 
 def _cost(attributes: Attributes) -> float | None:
     """Several frameworks write 0 for a model whose price they do not know, so 0 is no cost."""
-    prompt, completion = (_number(attributes, name) for name in _COST_PARTS)
+    prompt, completion = map(attributes.number, _COST_PARTS)
     parts = None if prompt is None or completion is None else as_number(prompt + completion)
-    return _number(attributes, *_COST) or parts or None
-
-
-def _number(attributes: Attributes, *names: str) -> float | None:
-    return next(filter(None, (as_number(attributes[n]) for n in names if n in attributes)), None)
-
-
-def _mode(attributes: Attributes, *names: str) -> str | None:
-    """Only a name counts: a speech model's `speed` is a number, and prose must not be stored."""
-    stated = (attributes[name] for name in names if isinstance(attributes.get(name), str))
-    words = (error_word("_".join(text.split(maxsplit=2))) for text in stated)
-    return next((word for word in words if word and as_number(word) is None), None)
+    return attributes.number(*_COST) or parts or None
 
 
 def _values_in_objects(attributes: Attributes) -> Iterator[tuple[str, object]]:

@@ -132,15 +132,11 @@ def _written_time(text: str) -> datetime:
         return datetime.fromisoformat(text.upper())
     except ValueError:
         is_year_first = text[:4].isdigit()
+    orders = zip(_SOME_DAYS, (False, not is_year_first), strict=True)
     try:
         with warnings.catch_warnings(action="error"):  # As for a zone that it does not know.
             # Two defaults show a part that is missing, and two orders one that is in doubt.
-            readings = {
-                parser.parse(
-                    text[:100], default=default, dayfirst=is_day_first and not is_year_first
-                )
-                for default, is_day_first in zip(_SOME_DAYS, (False, True), strict=True)
-            }
+            readings = {parser.parse(text[:100], default=d, dayfirst=first) for d, first in orders}
     except (ValueError, ArithmeticError, Warning):
         raise ValueError("is not a time like 2026-12-01T09:00:00Z") from None
     if len(readings) > 1:

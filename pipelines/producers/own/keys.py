@@ -8,27 +8,22 @@ from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE
 PRODUCER_PATTERN = r"[a-z0-9][a-z0-9_.-]{0,39}"
 
 
-def _by_spelling(spellings: dict[str, str]) -> dict[str, str]:
-    return {other: word for word, others in spellings.items() for other in others.split()}
-
-
-OUTCOME_SPELLINGS = _by_spelling(
-    {
-        "success": "success succeeded successful ok pass passed completed complete done",
-        "failure": "failure failed fail",
-        "error": "error errored crashed",
-        "timeout": "timeout timedout",
-        "cancellation": "cancellation cancelled canceled aborted",
-        "running": "running started inprogress",
-    }
-)
-VERDICT_SPELLINGS = _by_spelling(
-    {
-        "approved": "approved approve",
-        "changes_requested": "changesrequested requestchanges",
-        "commented": "commented comment",
-    }
-)
+# Each word, and its spellings in lower case without punctuation.
+_OUTCOMES = {
+    "success": "success succeeded successful ok pass passed completed complete done",
+    "failure": "failure failed fail",
+    "error": "error errored crashed",
+    "timeout": "timeout timedout",
+    "cancellation": "cancellation cancelled canceled aborted",
+    "running": "running started inprogress",
+}
+_VERDICTS = {
+    "approved": "approved approve",
+    "changes_requested": "changesrequested requestchanges",
+    "commented": "commented comment",
+}
+OUTCOME_SPELLINGS = {other: word for word, others in _OUTCOMES.items() for other in others.split()}
+VERDICT_SPELLINGS = {other: word for word, others in _VERDICTS.items() for other in others.split()}
 
 
 def _key(kind: Json, description: str) -> Json:
@@ -69,7 +64,7 @@ RUN_KEYS = {
         "default": "custom",
     },
     "attempt": _key(_NUMBER, "Each attempt is a run."),
-    "outcome": {"enum": list(dict.fromkeys(OUTCOME_SPELLINGS.values()))},
+    "outcome": {"enum": list(_OUTCOMES)},
     "requestedAt": _key(_TIME, "When it was asked for."),
     "startedAt": _key(_TIME, "When it began to work."),
     "finishedAt": _key(_TIME, "ISO 8601, UTC without a zone; or epoch seconds or milliseconds."),
@@ -91,7 +86,7 @@ RUN_KEYS = {
     "usage": {"type": "array", "items": {"type": "object", "properties": USAGE_KEYS | RATE_KEYS}},
     "review": {"type": "object", "properties": REVIEW_KEYS, "required": ["verdict"]},
 }
-# In a table, those of one usage entry and of the review stand beside the others.
+# A table has the keys of one usage entry and of the review as columns beside the others.
 FLAT_KEYS = (*RUN_KEYS, *USAGE_KEYS, *RATE_KEYS, *REVIEW_KEYS, *SEVERITIES)
 
 JSON_SCHEMA = {

@@ -212,8 +212,7 @@ def _usage(fields: _Fields) -> tuple[Usage, ...]:
     usages = []
     for entry in entries:
         counts: list[Any] = [entry.get(key, cells.count) for key in USAGE_KEYS if "Tokens" in key]
-        usage = Usage(entry.get("model", cells.word), *counts)
-        usage = usage._replace(
+        usage = Usage(entry.get("model", cells.word), *counts)._replace(
             cost_usd=entry.get("dollars", cells.amount),
             speed=entry.get("speed", _mode),
             service_tier=entry.get("serviceTier", _mode),

@@ -10,16 +10,9 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.table_rows import open_table
 from pipelines.producers.adapter import Adapter, Numbered, digest, listed_keys
 from pipelines.producers.facts import Close, Usage
+from pipelines.producers.own import records
 from pipelines.producers.own.cells import is_blank
 from pipelines.producers.own.keys import FLAT_KEYS
-from pipelines.producers.own.records import (
-    is_own_export,
-    is_unread_usage,
-    key_of,
-    read_run,
-    run_id_of_row,
-    shown_key,
-)
 
 TABLE_ENDINGS = (".csv", ".parquet")
 _REQUIRED = ("id", "outcome", "finishedAt")
@@ -30,7 +23,7 @@ def holds_runs(file: InputFile) -> bool:
     """Whether a table that nobody named has the required columns."""
     try:
         with open_table(file.path, _names(file)) as (header, _):
-            return not _missing(_keys(header, file.reading))
+            return set(_REQUIRED) <= set(_keys(header, file.reading))
     except BadEventError:
         return False
     except (OSError, *UNPACKING_ERRORS):
@@ -41,18 +34,7 @@ def _read_table(file: InputFile) -> Iterator[Numbered]:
     line = 0
     try:
         with open_table(file.path, _names(file), refuse_bad_bytes=False) as (header, rows):
-            if not header:
-                raise BadEventError("the file is empty")
-            if is_own_export(header):
-                raise BadEventError(
-                    "the file is Closeout's own export, whose runs never load again"
-                )
-            keys = _keys(header, file.reading)
-            if missing := _missing(keys):
-                raise BadEventError(
-                    f"a required column is missing: {', '.join(missing)}."
-                    f" The file has {listed_keys(header)}. Name yours in the columns of [[inputs]]"
-                )
+            keys = _checked_keys(header, file.reading)
             bills: _Bills = {}
             for row in rows:
                 line = row.line
@@ -69,15 +51,14 @@ def _run(row: Row, keys: Sequence[str | None], reading: Reading) -> Close:
     try:
         if row.problem:
             raise BadEventError(row.problem)
-        run = next(read_run(record, reading))
+        run = next(records.read_run(record, reading))
     except BadEventError as problem:
         # Known by the cells that are read, so that it may move, or gain a column that is not.
         filled = sorted((key, repr(cell)) for key, cell in record.items() if not is_blank(cell))
         problem.digest = digest(filled, problem.cause)
         if row.text:
-            problem.run_id = run_id_of_row(
-                record, reading, has_every_cell=len(row.cells) >= len(keys)
-            )
+            is_whole = len(row.cells) >= len(keys)
+            problem.run_id = records.run_id_of_row(record, reading, has_every_cell=is_whole)
             if problem.run_id is None and "id" in dict(filled) and len(row.cells) != len(keys):
                 problem.reason = problem.cause
         raise
@@ -98,7 +79,7 @@ def _with_its_other_models(run: Close, bills: _Bills) -> Close:
 
 def _keys(header: Sequence[str], reading: Reading) -> list[str | None]:
     """The key that each column stands for."""
-    chosen = {spelling(column): key_of(key) for key, column in reading.columns.items()}
+    chosen = {spelling(column): records.key_of(key) for key, column in reading.columns.items()}
     if absent := [c for c in reading.columns.values() if spelling(c) not in map(spelling, header)]:
         raise BadEventError(
             f"the columns of [[inputs]] name {listed_keys(absent)},"
@@ -106,21 +87,29 @@ def _keys(header: Sequence[str], reading: Reading) -> list[str | None]:
         )
     keys = [
         chosen.get(spelling(column))
-        or (None if key_of(column) in chosen.values() else key_of(column))
-        or (column if is_unread_usage(column) else None)
+        or (None if records.key_of(column) in chosen.values() else records.key_of(column))
+        or (column if records.is_unread_usage(column) else None)
         for column in header
     ]
     if reading.is_named and "outcome" not in keys:
-        keys = [
-            "outcome" if spelling(c) == "status" else k for c, k in zip(header, keys, strict=True)
-        ]
+        keys = ["outcome" if spelling(c) == "status" else keys[n] for n, c in enumerate(header)]
     if twice := [key for key in keys if key and keys.count(key) > 1]:
-        raise BadEventError(f"the column {shown_key(twice[0])} is there twice")
+        raise BadEventError(f"the column {records.shown_key(twice[0])} is there twice")
     return keys
 
 
-def _missing(keys: Sequence[str | None]) -> list[str]:
-    return [key for key in _REQUIRED if key not in keys]
+def _checked_keys(header: Sequence[str], reading: Reading) -> list[str | None]:
+    if not header:
+        raise BadEventError("the file is empty")
+    if records.is_own_export(header):
+        raise BadEventError("the file is Closeout's own export, whose runs never load again")
+    keys = _keys(header, reading)
+    if missing := [key for key in _REQUIRED if key not in keys]:
+        raise BadEventError(
+            f"a required column is missing: {', '.join(missing)}."
+            f" The file has {listed_keys(header)}. Name yours in the columns of [[inputs]]"
+        )
+    return keys
 
 
 def _names(file: InputFile) -> list[str]:
