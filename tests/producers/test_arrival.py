@@ -9,8 +9,12 @@ from tests.support.cases import CASES, files_of
 from tests.support.events import HOUR, MINUTE, T0
 from tests.support.folder import Folder
 from tests.support.memory import Memory
+from tests.support.seed import SEED
 
-SEEDS = range(int(os.environ.get("CLOSEOUT_SEEDS", "4")))
+# `make test` draws once, for all formats together. `make test-seeds` draws for each format.
+IS_THOROUGH = bool(os.environ.keys() & {"CLOSEOUT_SEED", "CLOSEOUT_SEEDS"})
+SEEDS = range(SEED, SEED + int(os.environ.get("CLOSEOUT_SEEDS", 4 if IS_THOROUGH else 1)))
+FORMATS = [[name] for name in CASES] if IS_THOROUGH else [list(CASES)]
 TABLES = ("runs", "run_usage", "run_labels", "reviews", "pull_requests", "unattributed_tokens")
 
 
@@ -37,9 +41,9 @@ def rows_of(source):
     return {table: source.rows(table) for table in TABLES}
 
 
-@pytest.fixture(scope="module", params=list(CASES))
+@pytest.fixture(scope="module", params=FORMATS, ids="+".join)
 def at_once(request, tmp_path_factory):
-    files, memory = good_files(request.param), Memory(tmp_path_factory.mktemp("whole"))
+    files, memory = good_files(*request.param), Memory(tmp_path_factory.mktemp("whole"))
     for name, content in files.items():
         memory.write(name, content)
     memory.load()
@@ -51,7 +55,7 @@ def test_the_way_that_files_arrive_changes_no_row(at_once, seed, tmp_path):
     (files, expected), random, memory = at_once, Random(seed), Memory(tmp_path)
     for name, content in arrivals(files, random):
         memory.write(name, content)
-        if random.random() < 0.4:
+        if random.random() < (0.4 if IS_THOROUGH else 0.1):
             memory.load()
     memory.load()
 
@@ -59,7 +63,7 @@ def test_the_way_that_files_arrive_changes_no_row(at_once, seed, tmp_path):
     assert rows_of(memory.build()) == expected
 
 
-@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
+@pytest.mark.parametrize("seed", SEEDS[::2])
 def test_refreshes_that_build_on_each_other_give_the_rows_of_one(tmp_path, seed):
     files, random = good_files(*CASES), Random(seed)
     stepwise, whole = Folder(tmp_path / "stepwise"), Folder(tmp_path / "whole")
@@ -67,12 +71,13 @@ def test_refreshes_that_build_on_each_other_give_the_rows_of_one(tmp_path, seed)
     for number, (name, content) in enumerate(writes, 1):
         for folder in (stepwise, whole):
             os.utime(folder.write(name, content), (1_791_576_000,) * 2)
-        if number % (len(writes) // 6) == 0:
+        if number % (len(writes) // (6 if IS_THOROUGH else 3)) == 0:
             stepwise.refresh(T0 + 2 * HOUR + number * MINUTE)
     stepwise.refresh()
-    for name in random.sample(sorted(files), 12):
-        for folder in (stepwise, whole):
-            folder.load(paths=[folder.inbox / name], values={"team": "late", "model": "given"})
+    names = random.sample(sorted(files), 12)
+    for folder in (stepwise, whole):
+        paths = [folder.inbox / name for name in names]
+        folder.load(paths=paths, values={"team": "late", "model": "given"})
     stepwise.refresh()
     whole.refresh()
 

@@ -1,5 +1,10 @@
-"""Each case in cases/: its files in, and its rows out. A `*` in a run id stands for a hash."""
+"""Each case in cases/: its files in, and its rows out. A `*` in a run id stands for a hash.
 
+Building the tables takes far longer than any case's rows, so cases of different producers share a
+warehouse. With a seed other than 1 (`make test-seeds`), each case has its own.
+"""
+
+import re
 from fnmatch import fnmatchcase
 
 import pytest
@@ -8,11 +13,39 @@ from pipelines.warehouse.formats import plain
 from tests.support.cases import CASES, SECRET, content_of
 from tests.support.folder import assert_holds
 from tests.support.memory import Memory
+from tests.support.seed import SEED
 
-EVERY_CASE = {
-    f"{file}-{name}": case for file, cases in CASES.items() for name, case in cases.items()
-}
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+
+
+def batches():
+    """Groups of cases by name. No two in a group have the same producer or fill the same total."""
+    groups = []
+    for adapter, cases in CASES.items():
+        for name, case in cases.items():
+            producers = {run_id.partition(":")[0] for run_id in case.get("runs", {})}
+            uses = {adapter, *producers, *(case.keys() & {"unattributed", "pull_requests"})}
+            if re.search(r"request.?id", repr(case["files"]), re.IGNORECASE):
+                uses.add("request ids")  # They link the calls of different producers.
+            group = next((g for g in groups if SEED == 1 and uses.isdisjoint(g[0])), None)
+            if group is None:
+                groups.append(group := (set(), {}))
+            group[0].update(uses)
+            group[1][f"{adapter}-{name}"] = case
+    return [cases for _, cases in groups]
+
+
+def merged(cases):
+    """Several cases as one, with each case's files in a folder of its own."""
+    whole = {"files": {}, "set": {}, "runs": {}, "provisional": [], "quarantined": []}
+    for folder, case in sorted(cases.items()):
+        for key in ("files", "set"):
+            whole[key] |= {f"{folder}/{name}": value for name, value in case.get(key, {}).items()}
+        whole["runs"] |= case.get("runs", {})
+        whole["provisional"] = sorted(whole["provisional"] + case.get("provisional", []))
+        whole["quarantined"] += [f"{folder}/{start}" for start in case.get("quarantined", [])]
+        whole = case | whole
+    return whole
 
 
 def described(memory):
@@ -31,9 +64,9 @@ def fits(run, expected):
     return review and all(run[key] == value for key, value in expected.items() if key != "review")
 
 
-@pytest.mark.parametrize("name", EVERY_CASE)
-def test_case(name, tmp_path):
-    case, memory = EVERY_CASE[name], Memory(tmp_path)
+@pytest.mark.parametrize("cases", batches(), ids="+".join)
+def test_cases(cases, tmp_path):
+    case, memory = merged(cases), Memory(tmp_path)
     paths = {file: memory.write(file, content_of(listed)) for file, listed in case["files"].items()}
     reads = memory.load()
     for file, values in case.get("set", {}).items():

@@ -4,8 +4,15 @@ from unittest import mock
 import pytest
 
 from pipelines.core.errors import CloseoutError
+from pipelines.sources import analytics_engine
 from tests.support.events import DAY, HOUR, MINUTE, T0, review_point, run_point
 from tests.support.loopback import Reply
+
+
+@pytest.fixture
+def short_history(monkeypatch):
+    """A first pull asks for each day, so a week in place of 92 days is much quicker."""
+    monkeypatch.setattr(analytics_engine, "HISTORY", 7 * DAY // 1000)
 
 
 def weights(puller):
@@ -32,6 +39,7 @@ def test_the_first_pull_covers_92_days_and_its_rows_load(folder, engine, pull_en
     assert folder.rows("quarantine") == []
 
 
+@pytest.mark.usefixtures("short_history")
 def test_a_later_pull_reads_a_day_again_and_writes_only_what_is_new(engine, pull_engine):
     engine.put(T0, run_point("early"))
     pull_engine()
@@ -45,6 +53,7 @@ def test_a_later_pull_reads_a_day_again_and_writes_only_what_is_new(engine, pull
     assert weights(pull_engine) == [("early", 1), ("late", 1)]
 
 
+@pytest.mark.usefixtures("short_history")
 def test_a_sampled_window_is_halved_until_it_is_whole(engine, pull_engine):
     for n in range(24):
         engine.put(T0 - n * HOUR, run_point(f"r{n:02}"), weight=2 if n == 5 else 1)
@@ -52,42 +61,48 @@ def test_a_sampled_window_is_halved_until_it_is_whole(engine, pull_engine):
     pull_engine()
 
     assert weights(pull_engine) == [(f"r{n:02}", 2 if n == 5 else 1) for n in range(24)]
-    assert len(engine.requests) == 91 + 7
+    assert len(engine.requests) == 6 + 7
 
 
+@pytest.mark.usefixtures("short_history")
 def test_one_weight_of_ten_among_others_is_not_a_sampled_window(engine, pull_engine):
     engine.put(T0, run_point("a"), weight=10)
     engine.put(T0, run_point("b"))
     pull_engine()
-    assert len(engine.requests) == 92
+    assert len(engine.requests) == 7
 
 
-def test_halving_is_bounded_and_calls_stay_under_the_accounts_limit(engine, pull_engine):
-    for day in range(52):
+@pytest.mark.usefixtures("short_history")
+def test_halving_is_bounded_and_calls_stay_under_the_limit(engine, pull_engine, monkeypatch):
+    assert analytics_engine.CALLS_A_PERIOD == 600
+    monkeypatch.setattr(analytics_engine, "CALLS_A_PERIOD", 30)
+    for day in range(3):
         engine.put(T0 - day * DAY, run_point(f"r{day:02}"), weight=10)
 
     assert pull_engine().error is None
-    assert weights(pull_engine) == [(f"r{day:02}", 10) for day in range(52)]
-    assert len(engine.requests) == 92 + 52 * 10
+    assert weights(pull_engine) == [(f"r{day:02}", 10) for day in range(3)]
+    assert len(engine.requests) == 7 + 3 * 10
     assert pull_engine.waits == [300]
 
 
+@pytest.mark.usefixtures("short_history")
 def test_a_failed_pull_resumes_without_a_gap(engine, pull_engine):
-    for day in range(92):
+    for day in range(7):
         engine.put(T0 - day * DAY, run_point(f"r{day:02}"))
-    engine.fail(Reply(422, "Input was invalid:\nunknown table"), after=40)
+    engine.fail(Reply(422, "Input was invalid:\nunknown table"), after=4)
 
     failed = pull_engine()
     assert "Analytics Engine answered 422 (Input was invalid: unknown table)" in failed.error
     assert "dataset" in failed.error
-    assert (failed.events, failed.succeeded_at) == (40, None)
+    assert (failed.events, failed.succeeded_at) == (4, None)
 
     engine.requests.clear()
     assert pull_engine(later=3 * DAY).error is None
-    assert weights(pull_engine) == [(f"r{day:02}", 1) for day in range(92)]
-    assert len(engine.requests) == 1 + 52 + 3
+    assert weights(pull_engine) == [(f"r{day:02}", 1) for day in range(7)]
+    assert len(engine.requests) == 1 + 3 + 3
 
 
+@pytest.mark.usefixtures("short_history")
 def test_a_crash_while_writing_a_window_loses_nothing(engine, pull_engine):
     engine.put(T0, run_point())
     crash = mock.patch("pipelines.sources.delivery.drafted", side_effect=SystemExit)
@@ -104,10 +119,11 @@ def test_an_answer_that_is_not_whole_never_means_no_rows(folder, engine, pull_en
     assert not (folder.root / "sources/analytics_engine.progress.json").exists()
 
 
+@pytest.mark.usefixtures("short_history")
 def test_another_dataset_is_pulled_from_its_start(folder, engine, pull_engine):
     pull_engine()
     folder.configure(engine.toml.replace("run_metrics", "other"))
-    engine.put(T0 - 50 * DAY, run_point())
+    engine.put(T0 - 5 * DAY, run_point())
     assert pull_engine().events == 1
 
 
@@ -118,6 +134,7 @@ def test_a_dataset_name_that_is_sql_is_refused(folder, engine, pull_engine):
     assert engine.requests == []
 
 
+@pytest.mark.usefixtures("short_history")
 def test_an_empty_answer_for_a_window_that_had_rows_is_asked_for_again(engine, pull_engine):
     engine.put(T0, run_point("before"))
     pull_engine()

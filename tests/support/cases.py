@@ -9,7 +9,9 @@ from tests.support.events import T0
 
 CASES = {
     path.stem: {
-        name: case for name, case in yaml.safe_load(path.read_text()).items() if name != "shapes"
+        name: case
+        for name, case in yaml.load(path.read_text(), yaml.CSafeLoader).items()
+        if name != "shapes"
     }
     for path in sorted((Path(__file__).parents[1] / "producers" / "cases").glob("*.yml"))
 }
