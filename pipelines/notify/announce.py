@@ -2,75 +2,72 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from typing import Any  # forwarded
 from urllib.parse import urlencode
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
-from pipelines.core.times import utc_now
+from pipelines.core.times import iso, parse_ms, to_ms, utc_now
 from pipelines.core.vocabulary import EVERY_AGENT, REVIEW_AGENT
-from pipelines.notify.goals import budgets_just_ended, note_budget, note_objective
 from pipelines.notify.outbox import Outbox, open_outbox
-from pipelines.notify.webhook import dashboard_link, post, quoted
+from pipelines.notify.webhook import link, message, post, quoted
 from pipelines.report.aggregates import Aggregates
+from pipelines.report.alerts import wording
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
 from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
-from pipelines.report.alerts.findings import Alert, History
+from pipelines.report.alerts.findings import DAYS_TO_BECOME_USUAL, History, ReportedAlert
 from pipelines.report.alerts.watch import watch
-from pipelines.report.alerts.wording import (
-    TITLES,
-    alert_headlines,
-    explanation,
-    headline,
-    of_agent,
-    shown,
-)
 from pipelines.report.engines import DUCKDB, open_runs
-from pipelines.report.goals.reading import goals_in
+from pipelines.report.goals.budgets import ReportedBudget, budget_in
+from pipelines.report.goals.objectives import ReportedObjective, objective_in
 from pipelines.report.scope import Selection
-from pipelines.report.shapes.alerts import Cause
-from pipelines.report.shapes.sites import SiteState
-from pipelines.report.sites import silent_sites, site_states
-from pipelines.warehouse.snapshots import refresh_clock
+from pipelines.report.sites import SiteState, silent_sites, site_states
 
 RECENT = timedelta(days=2)
 REFRESH = "refresh"
 MODELS = "your models"
+OVERVIEW = "/metrics/overview"
+CALM_HOURS = 6
+CALM_RUNS = 10
+NEAR_USUAL = 1.1
 
 
 @dataclass(frozen=True)
 class Announced:
-    current: list[Alert]
+    headlines: list[str]  # Of each open incident, and of each objective and budget that alerts.
     error: str | None = None
-    about_goals: Sequence[str] = ()  # The headline of each objective and budget that alerts.
     about_sites: Sequence[str] = ()  # Those that have stopped sending.
+    current: Sequence[Any] = ()  # forwarded
+    about_goals = property(lambda self: self.headlines)  # forwarded
 
 
 def announce_alerts(settings: Settings, engine: str = DUCKDB) -> Announced:
     """Find every agent's current incidents and, with a webhook, say what is new."""
     with open_runs(settings, engine) as snapshot:
-        clock = refresh_clock(snapshot)
-        scope = Selection(agent=EVERY_AGENT).scope_in(snapshot, settings)
-        histories, aggregates = watch(snapshot, scope, clock, settings), Aggregates(snapshot, scope)
-        goals = goals_in(snapshot, aggregates, settings)
-        budgets = [*budgets_just_ended(aggregates, settings, RECENT), *goals["budgets"]]
-        sites = site_states(snapshot)
-    today = scope.day_of(clock)
-    current = [
-        h.open_alert for h in histories if h.open_alert and h.open_alert.day >= today - RECENT
+        aggregates = Aggregates(snapshot, Selection(agent=EVERY_AGENT).scope_in(snapshot, settings))
+        histories, sites = watch(aggregates, settings), site_states(snapshot)
+        objectives = [objective_in(aggregates, one, settings) for one in settings.objectives]
+        budgets = [budget_in(aggregates, one, settings) for one in settings.budgets]
+        ended = _budgets_just_ended(aggregates, settings)
+    oldest, dashboard = str(aggregates.today - RECENT), settings.alerts.public_url
+    alerts = filter(None, (history.open_alert for history in histories))
+    headlines = [
+        *(wording.headline(alert) for alert in alerts if alert["day"] >= oldest),
+        *(wording.burn_headline(one, one["alert"]) for one in objectives if one["alert"]),
+        *(wording.budget_headline(one) for one in budgets if one["alert"]),
     ]
     if not settings.alerts.webhook_url:
-        return Announced(current, None, alert_headlines(goals))
+        return Announced(headlines)
     with open_outbox(settings.folder) as outbox:
         for history in histories:
-            _note_news(outbox, history, today, settings)
-        for objective in goals["objectives"]:
-            note_objective(outbox, objective, clock, settings)
-        for budget in budgets:
-            note_budget(outbox, budget, settings)
+            _note_incident(outbox, history, oldest, dashboard)
+        for objective in objectives:
+            _note_objective(outbox, objective, aggregates.clock, dashboard)
+        for budget in ended + budgets:
+            _note_budget(outbox, budget, dashboard)
         silent = [text for site in sites for text in _note_silence(outbox, site)]
-        error = outbox.send(settings.alerts.webhook_url)
-    return Announced(current, error, alert_headlines(goals), silent)
+        return Announced(headlines, outbox.send(settings.alerts.webhook_url), silent)
 
 
 def announce_refresh(
@@ -84,8 +81,8 @@ def announce_refresh(
         # A refresh that failed may not have reached the models, so it says nothing about them.
         has_model_news = not failures and _note_models(outbox, model_errors)
         if failures and failures[0] != announced:
-            lines = ["*Closeout: a refresh failed.*", *map(quoted, failures[:3])]
-            text = "\n".join([*lines, *dashboard_link(settings.alerts.public_url, "/metrics/data")])
+            page = link(settings.alerts.public_url, "/metrics/data")
+            text = message("a refresh failed.", *map(quoted, failures[:3]), page)
             outbox.add(REFRESH, "opened", failures[0], text)
         elif announced and not failures:
             outbox.add(REFRESH, "recovered", announced, "*Closeout: refreshes succeed again.*")
@@ -112,37 +109,88 @@ def _note_models(outbox: Outbox, errors: Sequence[str]) -> bool:
 def send_sample(settings: Settings) -> None:
     if not settings.alerts.webhook_url:
         raise CloseoutError(f"Set [alerts] webhook_url in {settings.folder.settings_file} first.")
-    today = utc_now().date()
-    cause: Cause = {"kind": "reason", "name": "workload_unverified", "share": 0.9}
-    sample = Alert(today, "warmStartShare", 0.5, 0.79, today, [cause])
-    post(
-        settings.alerts.webhook_url,
-        f"This is a test, with made-up figures.\n{_opening(sample, settings)}",
-    )
+    sample = History("warmStartShare").note_alert(utc_now().date(), 0.5, 0.79)
+    sample["incident"]["causes"] = [{"kind": "reason", "name": "workload_unverified", "share": 0.9}]
+    text = _opening(sample, settings.alerts.public_url)
+    post(settings.alerts.webhook_url, f"This is a test, with made-up figures.\n{text}")
 
 
-def _note_news(outbox: Outbox, history: History, today: date, settings: Settings) -> None:
+def _note_incident(outbox: Outbox, history: History, oldest: str, dashboard: str | None) -> None:
     # The review agent's incidents are stored under the metric alone, as they always were.
     is_plain = history.agent in (None, REVIEW_AGENT)
     subject = history.metric if is_plain else f"{history.metric} of {history.agent}"
-    alert, announced = history.open_alert, outbox.open_marker(subject)
-    if alert and not announced:
+    alert, healthy, since = history.open_alert, history.last_healthy, outbox.open_marker(subject)
+    if alert and not since:
         # Old history ends in a silence that lasts until today, and that is no news either.
-        dated = alert.since if alert.metric == NO_RUNS else alert.day
-        if dated >= today - RECENT:
-            outbox.add(subject, "opened", str(alert.since), _opening(alert, settings))
-    elif announced and not alert and str(history.last_healthy_day or "") >= announced:
-        value = shown(history.metric, history.last_healthy_value)
-        state = f"{TITLES[history.metric]} was {value} on {history.last_healthy_day}"
-        text = f"*Closeout: {_ending(history, announced)}.* {state}"
-        outbox.add(subject, "recovered", announced, f"{text}{of_agent(history.agent, quoted)}.")
+        if (alert["since"] if alert["metric"] == NO_RUNS else alert["day"]) >= oldest:
+            outbox.add(subject, "opened", alert["since"], _opening(alert, dashboard))
+    elif since and not alert and healthy and healthy["day"] >= since:
+        # An alert on a partial day can vanish as more runs arrive, with the figure still high.
+        ending = "recovered" if history.is_near_usual else "the alert has ended, without a recovery"
+        if any(one["isNewUsual"] and one["to"] >= since for one in history.incidents[-1:]):
+            ending = "the new usual"
+        agent = wording.of_agent(history.agent, quoted)
+        state = wording.healthy_day(history.metric, healthy, agent)
+        outbox.add(subject, "recovered", since, message(f"{ending}.", remark=state))
 
 
-def _ending(history: History, since: str) -> str:
-    """An alert on a partial day can vanish as more runs arrive, with the figure still high."""
-    if any(one.is_new_usual and str(one.until) >= since for one in history.incidents[-1:]):
-        return "the new usual"
-    return "recovered" if history.is_near_usual else "the alert has ended, without a recovery"
+def _opening(alert: ReportedAlert, dashboard: str | None) -> str:
+    since, day = date.fromisoformat(alert["since"]), date.fromisoformat(alert["day"])
+    agent = {"agent": alert["agent"]} if alert["agent"] else {}
+    view = urlencode({"from": max(since - timedelta(6), day - timedelta(89)), "to": day, **agent})
+    paths = {QUARANTINED_SHARE: "/metrics/data", COST_OF_A_SUCCESS: f"/metrics?{view}"}
+    page = link(dashboard, paths.get(alert["metric"], f"/metrics/health?{view}"))
+    return message(wording.headline(alert, quoted), wording.explanation(alert, quoted), page)
+
+
+def _note_objective(
+    outbox: Outbox, objective: ReportedObjective, clock: datetime, dashboard: str | None
+) -> None:
+    subject = f"objective {objective['name']}"
+    state = f"It stands at {wording.standing(objective)}."
+    announced, burn = outbox.open_marker(subject), objective["alert"]
+    if burn and not announced:
+        why = f"{wording.causes_in_words(burn['causes'], quoted)} {state}".strip()
+        headline, page = wording.burn_headline(objective, burn, quoted), link(dashboard, OVERVIEW)
+        text = message(headline, why, page)
+        outbox.add(subject, "opened", f"{iso(clock)} {burn['usualShare']}", text)
+    elif announced and not burn and (ending := _burn_ending(objective, announced, clock)):
+        text = message(f"the objective {quoted(objective['name'])} {ending}.", remark=state)
+        outbox.add(subject, "recovered", announced, text)
+
+
+def _burn_ending(objective: ReportedObjective, marker: str, clock: datetime) -> str | None:
+    """Judged by recent runs. Silence, or a burn that has become the usual, is no recovery."""
+    rates = (r for r in objective["burnRates"] if r["hours"] >= CALM_HOURS)
+    if not (recent := next((rate for rate in rates if rate["total"] >= CALM_RUNS), None)):
+        return None
+    began, _, usual = marker.partition(" ")  # An earlier release stored only the time.
+    share = recent["bad"] / recent["total"]
+    if round(share + objective["target"], 9) <= 1 or share <= NEAR_USUAL * float(usual or 0):
+        return "no longer burns fast"
+    if to_ms(clock - timedelta(DAYS_TO_BECOME_USUAL)) >= parse_ms(began):
+        return f"has not recovered, and {share:.0%} bad runs is the new usual"
+    return None
+
+
+def _note_budget(outbox: Outbox, budget: ReportedBudget, dashboard: str | None) -> None:
+    """Once for each kind of alert in a month, and anew when the budget is changed."""
+    subject = f"budget {budget['name']}"
+    month = f"{budget['range']['from'][:7]} {budget['dollarsAMonth']}"
+    said = (outbox.has_said(subject, f"{month} {kind}") for kind in (budget["alert"], "passed"))
+    if budget["alert"] and not any(said):
+        text = message(wording.budget_headline(budget, quoted), link(dashboard, OVERVIEW))
+        outbox.add(subject, "opened", f"{month} {budget['alert']}", text)
+
+
+def _budgets_just_ended(aggregates: Aggregates, settings: Settings) -> list[ReportedBudget]:
+    """A nightly refresh first sees a month's last day when the next month has begun."""
+    first = aggregates.today.replace(day=1)
+    end = aggregates.scope.over(first, first).from_at - timedelta(milliseconds=1)
+    if aggregates.clock - end > RECENT:
+        return []
+    ended = (budget_in(aggregates, budget, settings, end) for budget in settings.budgets)
+    return [budget for budget in ended if budget["alert"] == "passed"]
 
 
 def _note_silence(outbox: Outbox, site: SiteState) -> list[str]:
@@ -154,19 +202,3 @@ def _note_silence(outbox: Outbox, site: SiteState) -> list[str]:
     elif announced and not silent:
         outbox.add(subject, "recovered", announced, f"*Closeout: the {subject} sends again.*")
     return silent
-
-
-def _opening(alert: Alert, settings: Settings) -> str:
-    facts = alert.as_json()
-    span = urlencode(
-        {"from": max(alert.since - timedelta(6), alert.day - timedelta(89)), "to": alert.day}
-        | ({"agent": alert.agent} if alert.agent else {})
-    )
-    paths = {QUARANTINED_SHARE: "/metrics/data", COST_OF_A_SUCCESS: f"/metrics?{span}"}
-    path = paths.get(alert.metric, f"/metrics/health?{span}")
-    lines = [
-        f"*Closeout: {headline(facts, quoted)}*",
-        explanation(facts, quoted),
-        *dashboard_link(settings.alerts.public_url, path),
-    ]
-    return "\n".join(filter(None, lines))

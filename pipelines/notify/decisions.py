@@ -12,7 +12,7 @@ from pipelines.board.session import Row
 from pipelines.board.views import decision_json
 from pipelines.core.errors import CloseoutError
 from pipelines.notify.outbox import open_outbox
-from pipelines.notify.webhook import link, quoted
+from pipelines.notify.webhook import link, message, quoted
 
 _UNANNOUNCED = (
     sa.select(decisions, tasks.c.key, tasks.c.title)
@@ -53,10 +53,10 @@ def announce_soon(board: Board) -> None:
 def _message(decision: Row, asker: str, public_url: str | None) -> str:
     name, options = decision["key"] or decision["task_id"], decision_json(decision)["options"]
     path = f"/tasks/{quote(decision['task_id'], safe='')}"
-    lines = [
-        f"*Closeout: {quoted(name)} awaits a decision.* {quoted(decision['title'] or name)}",
+    return message(
+        f"{quoted(name)} awaits a decision.",
         f"{quoted(asker)} asks: {quoted(decision['question'])}",
         options and f"Options: {', '.join(map(quoted, options))}",
-        public_url and link(public_url.rstrip("/") + path, "Answer"),
-    ]
-    return "\n".join(filter(None, lines))
+        link(public_url, path, "Answer"),
+        remark=quoted(decision["title"] or name),
+    )

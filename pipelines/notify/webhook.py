@@ -32,10 +32,8 @@ def post(url: str, text: str) -> None:
 
     try:
         refuse_plain_http(url, "[alerts] webhook_url")
-        message = {"text": text, "unfurl_links": False}
-        response = httpx.post(
-            url, json=message, timeout=TIMEOUT_SECONDS, trust_env=may_use_proxy(url)
-        )
+        payload, may_proxy = {"text": text, "unfurl_links": False}, may_use_proxy(url)
+        response = httpx.post(url, json=payload, timeout=TIMEOUT_SECONDS, trust_env=may_proxy)
     except CloseoutError as error:
         raise WebhookError(str(error)) from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -59,14 +57,13 @@ def _retry_after(text: str) -> int | None:
     return min(int(text), LONGEST_RETRY_AFTER) if is_seconds else None
 
 
-def link(url: str, text: str) -> str:
-    """Slack reads `&` as the start of an entity, in a link's address too."""
-    return f"<{html.escape(url, quote=False)}|{text}>"
+def link(base: str | None, path: str, text: str = "Open the dashboard") -> str | None:
+    """None if the dashboard's address is unknown. Slack reads `&` as an entity here too."""
+    return f"<{html.escape(base.rstrip('/') + path, quote=False)}|{text}>" if base else None
 
 
-def dashboard_link(base: str | None, path: str) -> list[str]:
-    """A message's last line, if the dashboard's address is known."""
-    return [link(base.rstrip("/") + path, "Open the dashboard")] if base else []
+def message(headline: str, *lines: str | None, remark: str = "") -> str:
+    return "\n".join(filter(None, [f"*Closeout: {headline}* {remark}".rstrip(), *lines]))
 
 
 def quoted(text: str) -> str:

@@ -1,23 +1,63 @@
-"""What there is to filter by, over the whole history, so that no filter narrows the choice."""
+"""What else a reader could select: the values to filter by, and the ranges that have runs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from difflib import get_close_matches
+from typing import Annotated, TypedDict
 
 from pipelines.core.settings import Settings
+from pipelines.core.times import EARLIEST_MS, END_MS, from_ms
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SURFACES
+from pipelines.report.aggregates import Aggregates
 from pipelines.report.engines import SITE
-from pipelines.report.history import agent_histories, history_start
-from pipelines.report.labels import label_names
-from pipelines.report.scope import default_agent
+from pipelines.report.figures import Span, about
+from pipelines.report.scope import (
+    ONE_DAY,
+    agent_histories,
+    default_agent,
+    history_start,
+    label_names,
+)
 from pipelines.report.sites import site_states
-from pipelines.warehouse.connection import Readable, records
+from pipelines.warehouse.connection import Readable, records, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
 MOST_VALUES = 500
+MOST_SUGGESTIONS = 3
+BUSY_WEEK_RUNS = 500
+_MOST_COMPARED = 5000
+_VALUES = f"""
+    select chosen from {{}} group by chosen
+    order by chosen = $typed desc, count(*) desc, chosen limit {_MOST_COMPARED}
+"""
+_JUST_LOADED = """
+    select count(*) filter (finished_at < ?) * 10 > count(*) from runs
+    where run_id in (
+        select run_id from run_events inner join file_ledger using (file)
+        where not is_duplicate and loaded_at > (select max(loaded_at) from file_ledger) - ?
+    )
+"""
+# A mistyped year is offered only when there is nothing else.
+_LAST_DAYS = """
+    select
+        agent, coalesce(max(finished_on) filter (finished_on <= $today), min(finished_on)) as last
+    from {} group by rollup (agent) having last is not null order by agent
+"""
+
+
+class UnknownFilter(TypedDict):
+    """A filter's value that no run ever had."""
+
+    name: str
+    value: str
+    suggestions: Annotated[list[str], about("Similar values that runs have.")]
 
 
 @dataclass(frozen=True)
 class FilterChoices:
+    """Over the whole history, so that no filter narrows the choice."""
+
     clock: datetime
     default_agent: str
     values: dict[str, list[str]]  # Empty for a filter by what no run has.
@@ -45,11 +85,8 @@ def filter_choices(snapshot: Readable, settings: Settings) -> FilterChoices:
         "select name, value from run_labels group by all"
         f" order by count(*) desc, name, value limit {MOST_VALUES}",
     )
-    pairs = [
-        *(pair for rule in settings.labels for pair in rule.labels.items()),
-        *map(dict.values, own),
-    ]
-    values["label"] = sorted({":".join(pair) for pair in pairs})
+    ruled = (pair for rule in settings.labels for pair in rule.labels.items())
+    values["label"] = sorted({":".join(pair) for pair in (*ruled, *map(dict.values, own))})
     values[SITE] = [state["site"] for state in site_states(snapshot)]
     has_pulls = bool(records(snapshot, "select 1 from pull_requests limit 1"))
     default, names = default_agent(snapshot, settings), label_names(snapshot, settings)
@@ -62,3 +99,48 @@ def filter_choices(snapshot: Readable, settings: Settings) -> FilterChoices:
         any(row["has_reviews"] for row in agents) and has_pulls,
         history_start(agents),
     )
+
+
+def unknown_filters(aggregates: Aggregates, names: Mapping[str, str]) -> list[UnknownFilter]:
+    """It reads the whole history, so ask only when a view is empty."""
+    scope, unknown = aggregates.scope, list[UnknownFilter]()
+    everything = aggregates.all_time(is_filtered=False)
+    for name, typed in (*scope.filters.items(), *scope.labels):
+        if not isinstance(typed, str) or typed in (EVERY_AGENT, NOT_RECORDED):
+            continue
+        rows = everything.ask(_VALUES.format("scoped_runs"), name, typed=typed)
+        rows += everything.ask(_VALUES.format("scoped_spend"), name, typed=typed)
+        known = [row["chosen"] for row in rows if row["chosen"] != NOT_RECORDED]
+        if typed not in known:
+            similar = _similar(typed.lower(), known, names)
+            unknown.append({"name": name, "value": typed, "suggestions": similar})
+    return unknown
+
+
+def _similar(typed: str, known: list[str], names: Mapping[str, str]) -> list[str]:
+    spellings = {
+        text.lower(): value for value in known for text in (value, names.get(value, value))
+    }
+    close = get_close_matches(typed, spellings, MOST_SUGGESTIONS, cutoff=0.7)
+    holding = [text for text in spellings if typed in text]
+    return list(dict.fromkeys(spellings[text] for text in (*close, *holding)))[:MOST_SUGGESTIONS]
+
+
+def latest_ranges(aggregates: Aggregates) -> dict[str, Span]:
+    """For each agent and for all: as many days, up to the last on which the filters have a run."""
+    scope, earlier = aggregates.scope, (len(aggregates.scope.days) - 1) * ONE_DAY
+    start, end = from_ms(EARLIEST_MS), from_ms(END_MS)
+    ever = aggregates.of(scope, agent=EVERY_AGENT, from_at=start, until_at=end)
+    return {
+        row["agent"] or EVERY_AGENT: {"from": str(row["last"] - earlier), "to": str(row["last"])}
+        for table in ("scoped_spend", "scoped_runs")  # A range with runs wins over mere spend.
+        for row in ever.ask(_LAST_DAYS.format(table), today=aggregates.today)
+    }
+
+
+def week_hides_latest_load(snapshot: Readable, week_from: datetime) -> bool:
+    """Whether a quiet week leaves out over a tenth of the runs of the last day of loading."""
+    runs = scalar(snapshot, "select count(*) from runs where finished_at >= ?", [week_from])
+    if not runs:
+        return (history_start(agent_histories(snapshot)) or week_from) < week_from
+    return runs < BUSY_WEEK_RUNS and bool(scalar(snapshot, _JUST_LOADED, [week_from, ONE_DAY]))

@@ -1,14 +1,24 @@
 """The report's dollars. An average leaves out the runs that have none."""
 
+from typing import Annotated, Literal, NotRequired, TypedDict
+
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import COST_BASES, TOKEN_COLUMNS
 from pipelines.models.sql_files import macro_sql
-from pipelines.report.aggregates import Aggregates, Rows
-from pipelines.report.figures import grouped, named, stated_total, total
-from pipelines.report.ratios import SUCCESS_RATE
-from pipelines.report.shapes.common import shaped
-from pipelines.report.shapes.usage import Cost, ModelSpend, Spend, Tokens
-from pipelines.report.without_run import spend_without_run
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.figures import (
+    SUCCESS_RATE,
+    Named,
+    Rows,
+    about,
+    grouped,
+    named,
+    shaped,
+    stated_total,
+    total,
+)
+
+TokenKey = Literal["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"]
 
 # Straight from the rows: to add these up for each pull request first takes most of the time.
 REVIEWS_BY_AGENT = f"""
@@ -16,6 +26,47 @@ REVIEWS_BY_AGENT = f"""
         sum(if(has_cost, weight, 0))::bigint as priced_reviews
     from model group by agent
 """
+
+
+class WithoutRun(TypedDict):
+    """The part of the spend that belongs to no run. No figure for each run includes it."""
+
+    dollars: float | None
+    tokens: int
+
+
+class Spend(TypedDict):
+    dollars: float | None
+    withoutRun: NotRequired[WithoutRun]
+    runsWithoutCost: NotRequired[Annotated[int, about("In a table's row, when there are any.")]]
+    unpricedTokens: Annotated[int, about("Tokens that have no price, and are not in `dollars`.")]
+
+
+class Cost(Spend):
+    dollarsPerReview: Annotated[float | None, about("Reviewers' dollars, over priced reviews.")]
+    unpricedReviews: int
+    dollarsPerRun: Annotated[float | None, about("It leaves out `unpricedRuns`.")]
+    unpricedRuns: int
+
+
+class CostWithBases(Cost):
+    byBasis: Annotated[
+        dict[str, float | None], about("`dollars`, by where the price is from.", keys=COST_BASES)
+    ]
+
+
+class Tokens(TypedDict):
+    inputTokens: int | None
+    outputTokens: int | None
+    cacheReadTokens: int | None
+    cacheWriteTokens: int | None
+
+
+class ModelSpend(Named, Tokens, Spend):
+    """A model's own tokens and dollars. A run that used two models counts under both."""
+
+    model: str
+    runs: int
 
 
 def review_totals(aggregates: Aggregates) -> Rows:
@@ -46,7 +97,7 @@ def cost(aggregates: Aggregates) -> Cost:
     reviewers = {row["agent"] for row in reviews}
     of_reviewers = [row for row in runs if row["agent"] in reviewers]
     return {
-        **spend(runs + spend_without_run(aggregates)),
+        **spend(runs + aggregates.without_run),
         "dollarsPerReview": _each(of_reviewers, total(reviews, "priced_reviews")),
         "unpricedReviews": total(reviews, "reviews") - total(reviews, "priced_reviews"),
         "dollarsPerRun": dollars_per_run(runs),
@@ -66,12 +117,13 @@ def dollars_per_success(rows: Rows) -> float | None:
 
 
 def dollars_by_basis(aggregates: Aggregates) -> dict[str, float | None]:
-    bases = grouped(_of_models(aggregates), "cost_basis")
+    bases = grouped(aggregates.rows("spend_by_model") + aggregates.without_run, "cost_basis")
     return {basis: dollars(bases[basis]) for basis in COST_BASES if basis != "unpriced"}
 
 
 def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[ModelSpend]:
     """Ranked by dollars, then by runs."""
+    models = grouped(aggregates.rows("spend_by_model") + aggregates.without_run, "model")
     entries: list[ModelSpend] = [
         {
             "model": model,
@@ -80,13 +132,9 @@ def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[ModelSpen
             **shaped(Tokens, {name: stated_total(rows, name) for name in TOKEN_COLUMNS}),
             **spend(rows),
         }
-        for model, rows in grouped(_of_models(aggregates), "model").items()
+        for model, rows in models.items()
     ]
     return sorted(entries, key=lambda e: (-(e["dollars"] or 0), -e["runs"], e["model"]))
-
-
-def _of_models(aggregates: Aggregates) -> Rows:
-    return aggregates.rows("spend_by_model") + spend_without_run(aggregates)
 
 
 def _each(rows: Rows, count: int) -> float | None:

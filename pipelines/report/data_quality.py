@@ -1,11 +1,19 @@
 """What was loaded, what was not, and what is in doubt, over the whole warehouse."""
 
+from collections import Counter
 from math import ceil
+from typing import Annotated, TypedDict
 
-from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
-from pipelines.report.build import data_counts, freshness
-from pipelines.warehouse.connection import Connection, records, scalar
+from pipelines.core.times import iso
+from pipelines.core.vocabulary import STATES
+from pipelines.models.sql_files import macro_sql
+from pipelines.report.engines import sites_of
+from pipelines.report.figures import Instant, about, shaped, stated_total
+from pipelines.report.scope import require_one_of
+from pipelines.sites.manifests import FAILED_WRITES, folder_counts
+from pipelines.warehouse.connection import Connection, Readable, records, scalar
+from pipelines.warehouse.snapshots import refresh_clock
 
 MOST_ROWS = 100
 
@@ -59,10 +67,58 @@ LISTS = {
 }
 
 
+class Freshness(TypedDict):
+    refreshedAt: Instant
+    newestRunAt: Annotated[Instant | None, about("The latest finish, whatever the filters.")]
+
+
+class DataCounts(TypedDict):
+    """Run ids by state, and what is in doubt. Over the whole history, and unweighted."""
+
+    closed: int
+    fromPoint: Annotated[int, about("Known from a point, without a close.")]
+    swept: Annotated[int, about("Given up, as they never ended.")]
+    awaitingSuccessor: int
+    provisional: Annotated[int, about("Started, not closed.")]
+    conflicts: Annotated[int, about("Runs whose closes disagree.")]
+    quarantined: Annotated[int, about("Events that were refused.")]
+    unattributedTokens: Annotated[int, about("Of no known run. They are in the spend totals.")]
+
+
+class FailedWrites(TypedDict):
+    """The producer's newest counts of the rows that it failed to write, whatever the range."""
+
+    run: int | None
+    review: int | None
+
+
+def freshness(snapshot: Readable) -> Freshness:
+    is_mistaken = macro_sql("events", "is_far_ahead", "finished_at")
+    newest = scalar(snapshot, f"select max(finished_at) from runs where not {is_mistaken}")
+    return {"refreshedAt": iso(refresh_clock(snapshot)), "newestRunAt": newest and iso(newest)}
+
+
+def data_counts(snapshot: Readable) -> DataCounts:
+    sites, counts = sites_of(snapshot), Counter(dict.fromkeys((*STATES, "conflicts"), 0))
+    for folder in sites.folder_counts if sites else [folder_counts(snapshot)]:
+        for state, ids, conflicts in folder.states:
+            counts.update({state: ids, "conflicts": conflicts})
+        counts.update(quarantined=folder.quarantined, unattributedTokens=folder.unattributed_tokens)
+    return shaped(DataCounts, counts)
+
+
+def failed_writes(snapshot: Readable) -> FailedWrites | None:
+    if sites := sites_of(snapshot):
+        pairs = [pair for folder in sites.folder_counts for pair in folder.failed_writes]
+    else:
+        pairs = snapshot.execute(FAILED_WRITES).fetchall()
+    rows = [{"run": run, "review": review} for run, review in pairs]
+    return shaped(FailedWrites, {k: stated_total(rows, k) for k in rows[0]}) if rows else None
+
+
 def data_quality(snapshot: Connection, paged: str = "badLines", page: int = 1) -> Json:
     """Each list has its whole length and a page of rows: the first, unless it is ``paged``."""
-    if paged not in LISTS:
-        raise BadParameterError("list", f"is {paged[:40]!r}, not one of {', '.join(LISTS)}")
+    require_one_of("list", paged, LISTS)
     return {
         **freshness(snapshot),
         "data": data_counts(snapshot),

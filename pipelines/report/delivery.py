@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
+from typing import Annotated, Literal, NotRequired, TypedDict, get_args
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
@@ -10,23 +10,12 @@ from pipelines.core.settings import Settings
 from pipelines.core.times import iso
 from pipelines.delivery.last_sweep import delivery_clock, last_sweep_file
 from pipelines.models.sql_files import model_sql
-from pipelines.report.aggregates import Rows
-from pipelines.report.figures import grouped, total
-from pipelines.report.scope import Scope
-from pipelines.report.scoped_sql import local_day
-from pipelines.report.shapes.common import shaped
-from pipelines.report.shapes.delivery import (
-    Delivery,
-    DeliverySection,
-    Installation,
-    Outstanding,
-    Undelivered,
-    VerdictCounts,
-    VerdictState,
-    WithheldReview,
-)
+from pipelines.report.aggregates import Aggregates, local_day
+from pipelines.report.engines import sites_of
+from pipelines.report.figures import Day, Instant, Rows, about, grouped, shaped, total
 from pipelines.warehouse.connection import Connection, connect, records, scalar
 
+VerdictState = Literal["delivered", "waiting", "refused", "expired"]
 STATES: tuple[VerdictState, ...] = get_args(VerdictState)
 MOST_LISTED = 50
 
@@ -61,12 +50,80 @@ _WITHHELD = f"""
 """
 
 
-def delivery_section(settings: Settings, scope: Scope) -> DeliverySection:
+class VerdictCounts(TypedDict):
+    delivered: int
+    waiting: int
+    refused: Annotated[int, about("Given up, or superseded.")]
+    expired: Annotated[int, about("Undelivered for over 7 days.")]
+
+
+class DeliveryDay(VerdictCounts):
+    day: Day
+
+
+class Installation(TypedDict):
+    installationId: int
+    owed: int
+    backlog: Annotated[int, about("Its verdicts that are waiting.")]
+    quotaRemaining: int | None
+    quotaLimit: int | None
+    quotaResetsAt: Instant | None
+    pausedUntilAt: Instant | None
+
+
+class _Execution(TypedDict):
+    executionId: str
+    repository: str
+    lastError: str | None
+
+
+class Undelivered(_Execution):
+    state: VerdictState
+    completedAt: Instant
+    waitedMs: int
+
+
+class Outstanding(_Execution):
+    """Whatever the range: an undelivered verdict of the last 30 days, or a check left open."""
+
+    state: Literal["waiting", "expired", "unconcluded"]
+    sinceAt: Instant
+
+
+class WithheldReview(TypedDict):
+    runId: str
+    repository: str
+    reason: str
+    withheldAt: Instant
+
+
+class Delivery(VerdictCounts):
+    refreshedAt: Annotated[Instant, about("The clock of the last refresh or sweep.")]
+    owed: Annotated[int, about("All verdicts that finished in the range, delivered or not.")]
+    p50Ms: Annotated[int | None, about("The median delay from finish to delivery.")]
+    p95Ms: Annotated[int | None, about("The 95th percentile of the same.")]
+    oldestWaiting: Undelivered | None
+    byDay: list[DeliveryDay]
+    installations: list[Installation]
+    notDelivered: Annotated[list[Undelivered], about("The first 50, waiting ones first.")]
+    withheld: Annotated[int, about("Reviews whose verdicts are not sent.")]
+    withheldReviews: Annotated[list[WithheldReview], about("The latest 50 of those.")]
+    outstanding: list[Outstanding]
+    refusedIn30Days: Annotated[int, about("Whatever the range.")]
+
+
+class DeliverySection(TypedDict):
+    delivery: NotRequired[
+        Annotated[Delivery | None, about("Absent when it is off; null without a readable store.")]
+    ]
+
+
+def delivery_section(aggregates: Aggregates, settings: Settings) -> DeliverySection:
     """Read from the store itself, because checks are concluded and swept between refreshes.
 
     There is no key when delivery is off. The value is null when the store is missing or unreadable.
     """
-    if not settings.shows_delivery:
+    if not settings.shows_delivery or sites_of(aggregates.snapshot):
         return {}
     from pipelines.delivery.tables import copy_store  # Loads PyArrow.
 
@@ -75,7 +132,7 @@ def delivery_section(settings: Settings, scope: Scope) -> DeliverySection:
         with suppress(CloseoutError), connect() as connection:
             copy_store(folder, connection, clock)
             connection.execute(f"create table verdicts as {model_sql('delivery', 'verdicts')}")
-            return {"delivery": _delivery(connection, scope)}
+            return {"delivery": _delivery(connection, aggregates)}
     return {"delivery": None}
 
 
@@ -84,14 +141,15 @@ def delivery_inputs(folder: DataFolder) -> list[Path]:
     return [folder.delivery_store, Path(f"{folder.delivery_store}-wal"), last_sweep_file(folder)]
 
 
-def _delivery(connection: Connection, scope: Scope) -> Delivery:
+def _delivery(connection: Connection, aggregates: Aggregates) -> Delivery:
+    scope = aggregates.scope
+
     def rows(query: str, ending: str = "") -> Rows:
         chosen = [scope.from_at, scope.until_at, scope.repository]
         return records(connection, f"{_SCOPED} select * from ({query}) {ending}", chosen)
 
-    counts = rows(
-        model_sql("delivery", "verdicts_by_day", local_day=local_day(scope, "completed_at"))
-    )
+    day = local_day(scope, "completed_at")
+    counts = rows(model_sql("delivery", "verdicts_by_day", local_day=day))
     (delay,) = rows(model_sql("delivery", "delivery_delay"))
     backlogs = rows(model_sql("delivery", "backlog_by_installation"), "order by backlog desc, 1")
     pending = [shaped(Undelivered, row) for row in rows(_NOT_DELIVERED)]

@@ -1,6 +1,7 @@
 """The story of one run id: its events, which one counted and why, and the resulting rows."""
 
 from datetime import datetime
+from typing import Annotated, TypedDict
 
 from pipelines.core.errors import NotFoundError
 from pipelines.core.json import Json
@@ -8,10 +9,10 @@ from pipelines.core.text import tidy_id
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import SWITCHBOARD
 from pipelines.core.wording import moment
-from pipelines.report.shapes.common import shaped
-from pipelines.report.shapes.story import QuarantinedLine, RunRow, Story, UsageRow
+from pipelines.report.cost import Tokens
+from pipelines.report.figures import Instant, about, shaped
 from pipelines.warehouse.connection import Connection, records
-from pipelines.warehouse.formats import as_json, plain
+from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.snapshots import refresh_clock
 
 _WHY_OF_FACTS = {
@@ -25,6 +26,66 @@ _EVENT_WHY_OF_FACTS = {
     ("provisional", True): "Counted: the last that was seen of it.",
     ("provisional", False): "It was still going on.",
 }
+_EVENT_COLUMNS = ("file", "line", "kind", "status", "written_at", "finished_at", "weight")
+
+
+class Event(TypedDict):
+    file: str
+    line: int
+    kind: str
+    status: str | None
+    writtenAt: Instant | None
+    finishedAt: Instant | None
+    weight: int | None
+    counted: bool
+    duplicate: bool
+    why: Annotated[str, about("What became of it, in words.")]
+
+
+class QuarantinedLine(TypedDict):
+    file: str
+    line: int
+    reason: str
+    resolvedAt: Instant | None
+
+
+class RunRow(TypedDict):
+    """Its row of `runs`. It has that table's other columns too."""
+
+    finishedAt: Instant
+    producer: str
+    agent: str | None
+    model: str | None
+    outcome: str | None
+    errorType: str | None
+    workspace: str | None
+    setupReason: str | None
+    wallMs: int | None
+    gettingReadyMs: int | None
+    costUsd: float | None
+    unpricedTokens: int | None
+
+
+class UsageRow(Tokens):
+    """A row of `run_usage`. It has that table's other columns too."""
+
+    model: str | None
+    costUsd: float | None
+    costBasis: str | None
+    unpricedTokens: int | None
+
+
+class Story(TypedDict):
+    runId: str
+    state: str | None
+    why: Annotated[str, about("Why it is in that state, in words.")]
+    conflict: Annotated[bool, about("A later terminal close has another outcome.")]
+    events: Annotated[list[Event], about("In order of arrival.")]
+    quarantined: list[QuarantinedLine]
+    run: RunRow | None
+    review: Annotated[Json | None, about("Its row of `reviews`.")]
+    usage: list[UsageRow]
+    labels: dict[str, str]
 
 
 def explain_run(snapshot: Connection, run_id: str, zone: str | None = None) -> Story:
@@ -46,13 +107,7 @@ def explain_run(snapshot: Connection, run_id: str, zone: str | None = None) -> S
         "conflict": bool(state and state["is_conflict"]),
         "events": [
             {
-                "file": event["file"],
-                "line": event["line"],
-                "kind": event["kind"],
-                "status": event["status"],
-                "writtenAt": plain(event["written_at"]),
-                "finishedAt": plain(event["finished_at"]),
-                "weight": event["weight"],
+                **shaped(Event, event, *_EVENT_COLUMNS),
                 "counted": event["event_id"] in counted and not event["is_duplicate"],
                 "duplicate": event["is_duplicate"],
                 "why": _event_why(event, events, state, counted),

@@ -1,7 +1,6 @@
 """The figures that a monitor scrapes. No requester is in any label."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from pipelines.core.settings import Settings
@@ -9,13 +8,11 @@ from pipelines.core.times import parse_ms
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.alerts.wording import incidents
-from pipelines.report.build import read_report, what_its_runs_can_have
+from pipelines.report.build import build_report
 from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.scope import Selection
 from pipelines.report.shapes.report import Report
-from pipelines.report.shapes.system import TileKey
-from pipelines.report.system import tiles
-from pipelines.report.wording import tiles_that_apply
+from pipelines.report.system import TileKey, run_features, tiles, tiles_that_apply
 
 _TILES: dict[TileKey, str] = {
     "runSuccessRate": "run_success",
@@ -60,32 +57,33 @@ class Gauge(NamedTuple):
 
 
 def published_gauges(settings: Settings, engine: str = DUCKDB) -> list[Gauge]:
-    report = read_report(settings, Selection(agent=EVERY_AGENT), engine)
-    gauges = [*_of_agents(report, settings, engine), *_of_goals(report), *_of_the_data(report)]
+    selection = Selection(agent=EVERY_AGENT)
+    with open_runs(settings, engine) as snapshot:
+        report = build_report(snapshot, settings, selection)
+        everyone = Aggregates(snapshot, selection.scope_in(snapshot, settings))
+        gauges = [*_of_agents(report, everyone, settings), *_of_goals(report), *_of_data(report)]
     return [gauge for gauge in gauges if gauge.value is not None]
 
 
-def _of_agents(report: Report, settings: Settings, engine: str) -> Iterator[Gauge]:
+def _of_agents(report: Report, everyone: Aggregates, settings: Settings) -> Iterator[Gauge]:
     rows = {row["value"]: row for row in report["breakdown"]}
-    with open_runs(settings, engine) as snapshot:
-        scope = Selection(agent=EVERY_AGENT).scope_in(snapshot, settings)
-        for agent in (entry["agent"] for entry in report["available"]):
-            labels, row = {"agent": agent}, rows.get(agent)
-            yield Gauge("runs", row["runs"] if row else 0, labels)
-            if row is None:
-                continue
-            yield Gauge("cost_dollars", row["dollars"], labels)
-            if no_run := row.get("withoutRun"):
-                yield Gauge("cost_without_run_dollars", no_run["dollars"], labels)
-            yield Gauge("unpriced_tokens", row["unpricedTokens"], labels)
-            yield Gauge("runs_without_cost", row.get("runsWithoutCost", 0), labels)
-            yield Gauge("cost_per_success_dollars", row["dollarsPerSuccess"], labels)
-            yield Gauge("success_duration_median_seconds", _seconds(row["p50Ms"]), labels)
-            own = Aggregates(snapshot, replace(scope, agent=agent))
-            shares = tiles(own, settings.report)
-            for key in tiles_that_apply(what_its_runs_can_have(own, settings)):
-                yield Gauge(f"{_TILES[key]}_ratio", shares[key]["ratio"], labels)
-                yield Gauge(f"{_TILES[key]}_basis", shares[key]["total"], labels)
+    for agent in (entry["agent"] for entry in report["available"]):
+        labels, row = {"agent": agent}, rows.get(agent)
+        yield Gauge("runs", row["runs"] if row else 0, labels)
+        if row is None:
+            continue
+        yield Gauge("cost_dollars", row["dollars"], labels)
+        if no_run := row.get("withoutRun"):
+            yield Gauge("cost_without_run_dollars", no_run["dollars"], labels)
+        yield Gauge("unpriced_tokens", row["unpricedTokens"], labels)
+        yield Gauge("runs_without_cost", row.get("runsWithoutCost", 0), labels)
+        yield Gauge("cost_per_success_dollars", row["dollarsPerSuccess"], labels)
+        yield Gauge("success_duration_median_seconds", row["p50Ms"] and row["p50Ms"] / 1000, labels)
+        own = everyone.of(everyone.scope, agent=agent)
+        shares = tiles(own, settings.report)
+        for key in tiles_that_apply(run_features(own, settings)):
+            yield Gauge(f"{_TILES[key]}_ratio", shares[key]["ratio"], labels)
+            yield Gauge(f"{_TILES[key]}_basis", shares[key]["total"], labels)
 
 
 def _of_goals(report: Report) -> Iterator[Gauge]:
@@ -96,9 +94,8 @@ def _of_goals(report: Report) -> Iterator[Gauge]:
         yield Gauge("objective_budget_left_ratio", objective["budgetLeft"], labels)
         yield Gauge("objective_burning", bool(objective["alert"]), labels)
         for burn in objective["burnRates"]:
-            yield Gauge(
-                "objective_burn_rate", burn["rate"], labels | {"window": f"{burn['hours']}h"}
-            )
+            window = {"window": f"{burn['hours']}h"}
+            yield Gauge("objective_burn_rate", burn["rate"], labels | window)
     for budget in report["budgets"]:
         labels = {"budget": budget["name"]}
         yield Gauge("budget_limit_dollars", budget["dollarsAMonth"], labels)
@@ -107,7 +104,7 @@ def _of_goals(report: Report) -> Iterator[Gauge]:
         yield Gauge("budget_unpriced_tokens", budget["unpricedTokens"], labels)
 
 
-def _of_the_data(report: Report) -> Iterator[Gauge]:
+def _of_data(report: Report) -> Iterator[Gauge]:
     going_on = [one for one in incidents(report["alerts"]) if not one["incident"]["recovery"]]
     yield Gauge("open_incidents", len(going_on))
     yield Gauge("refreshed_timestamp_seconds", _timestamp(report["refreshedAt"]))
@@ -121,9 +118,5 @@ def _of_the_data(report: Report) -> Iterator[Gauge]:
         yield Gauge("delivery_refreshed_timestamp_seconds", _timestamp(delivery["refreshedAt"]))
 
 
-def _seconds(milliseconds: int | None) -> float | None:
-    return None if milliseconds is None else milliseconds / 1000
-
-
 def _timestamp(instant: str | None) -> float | None:
-    return _seconds(parse_ms(instant) if instant else None)
+    return parse_ms(instant) / 1000 if instant else None

@@ -1,45 +1,72 @@
 """The report's ``previous``: the tiles of the period before, and how they have changed."""
 
-from dataclasses import dataclass
+from typing import Annotated, Literal, TypedDict
 
 from pipelines.core.settings import Settings
 from pipelines.core.times import iso
 from pipelines.report.aggregates import Aggregates
-from pipelines.report.ratios import WITHOUT_COST, WITHOUT_OUTCOME, WITHOUT_SETUP, Ratio
-from pipelines.report.scope import ONE_DAY
-from pipelines.report.shapes.previous import Figure, Previous, WhyWithheld
-from pipelines.report.shapes.system import Tiles
-from pipelines.report.shapes.usage import Usage, UsageTotals
-from pipelines.report.system import tiles
-from pipelines.report.usage import usage_totals
-from pipelines.report.wording import TILE_TITLES
-
-
-@dataclass(frozen=True)
-class _Record:
-    """Something that a run may lack, and the figures that rest on it."""
-
-    reason: WhyWithheld
-    model: str
-    lacking: Ratio
-    figures: tuple[Figure, ...]
-    tolerance: float = 0.1  # How far the two periods' shares of runs that lack it may differ.
-
-    def share_lacking(self, aggregates: Aggregates) -> float | None:
-        return self.lacking.of(aggregates.rows(self.model))["ratio"]
-
-
-_RECORDS = (
-    _Record(
-        "outcomesMissing",
-        "cost_by_agent",
-        WITHOUT_OUTCOME,
-        ("succeeded", "p50Ms", "p95Ms", "runSuccessRate"),
-    ),
-    _Record("setupsMissing", "setup_by_day", WITHOUT_SETUP, ("lostAtSetup",)),
-    # A run that never reached a model has no cost either, so this share moves by itself.
-    _Record("costsMissing", "cost_by_agent", WITHOUT_COST, ("dollars",), tolerance=1 / 3),
+from pipelines.report.figures import (
+    WITHOUT_COST,
+    WITHOUT_OUTCOME,
+    WITHOUT_SETUP,
+    Day,
+    Instant,
+    Ratio,
+    Span,
+    about,
+    difference,
 )
+from pipelines.report.scope import ONE_DAY
+from pipelines.report.system import TILE_TITLES, TileKey, Tiles, tiles
+from pipelines.report.usage import Usage, UsageTotals, usage_totals
+
+Figure = Literal[
+    "runs",
+    "succeeded",
+    "wallMs",
+    "pullRequests",
+    "p50Ms",
+    "p95Ms",
+    "dollars",
+    "dollarsPerReview",
+    "dollarsPerRun",
+    TileKey,
+]
+WhyWithheld = Literal["beforeHistory", "outcomesMissing", "setupsMissing", "costsMissing"]
+_OF_SUCCESSES: tuple[Figure, ...] = ("succeeded", "p50Ms", "p95Ms", "runSuccessRate")
+# What a run may lack: the model that counts such runs, their share, how far that share may differ
+# between the periods, and the figures that rest on it.
+_MAY_BE_MISSING: dict[WhyWithheld, tuple[str, Ratio, float, tuple[Figure, ...]]] = {
+    "outcomesMissing": ("cost_by_agent", WITHOUT_OUTCOME, 0.1, _OF_SUCCESSES),
+    "setupsMissing": ("setup_by_day", WITHOUT_SETUP, 0.1, ("lostAtSetup",)),
+    # A run that never reached a model has no cost either, so this share moves by itself.
+    "costsMissing": ("cost_by_agent", WITHOUT_COST, 1 / 3, ("dollars",)),
+}
+
+
+class PreviousRange(Span):
+    days: int
+    until: Annotated[Instant, about("Where it ends, which `isCutShort` makes earlier than `to`.")]
+
+
+class PreviousSystem(TypedDict):
+    tiles: Tiles
+
+
+class Previous(TypedDict):
+    """As many days just before the range."""
+
+    range: PreviousRange
+    isCutShort: Annotated[bool, about("Cut to the time that has elapsed of the range.")]
+    historyFrom: Annotated[Day | None, about("The day of the chosen agents' first run.")]
+    usage: UsageTotals
+    system: PreviousSystem
+    change: Annotated[
+        dict[Figure, float | None], about("A share's difference; any other's relative change.")
+    ]
+    withheld: Annotated[
+        dict[Figure, WhyWithheld], about("The changes that are left null, and why.")
+    ]
 
 
 def previous_period(current: Aggregates, settings: Settings, used: Usage, shown: Tiles) -> Previous:
@@ -48,7 +75,7 @@ def previous_period(current: Aggregates, settings: Settings, used: Usage, shown:
     usage, shares = usage_totals(before), tiles(before, settings.report)
     now, then = headline_figures(used), headline_figures(usage)
     change = {key: _growth(now[key], then[key]) for key in now}
-    change |= {key: _difference(shown[key]["ratio"], shares[key]["ratio"]) for key in TILE_TITLES}
+    change |= {key: difference(shown[key]["ratio"], shares[key]["ratio"]) for key in TILE_TITLES}
     starts = [scope.day_of(agent["first_finished_at"]) for agent in current.chosen_agents]
     history_from, first_day = min(starts, default=None), scope.day_of(before.scope.from_at)
     withheld: dict[Figure, WhyWithheld]
@@ -74,12 +101,12 @@ def previous_period(current: Aggregates, settings: Settings, used: Usage, shown:
 
 def _recorded_unevenly(current: Aggregates, before: Aggregates) -> dict[Figure, WhyWithheld]:
     """The figures whose change would be one of what was recorded, not of what happened."""
-    return {
-        figure: record.reason
-        for record in _RECORDS
-        if abs(_difference(*map(record.share_lacking, (current, before))) or 0) > record.tolerance
-        for figure in record.figures
-    }
+    withheld: dict[Figure, WhyWithheld] = {}
+    for reason, (model, lacking, tolerance, figures) in _MAY_BE_MISSING.items():
+        now, then = (lacking.of(period.rows(model))["ratio"] for period in (current, before))
+        if abs(difference(now, then) or 0) > tolerance:
+            withheld |= dict.fromkeys(figures, reason)
+    return withheld
 
 
 def headline_figures(usage: Usage | UsageTotals) -> dict[Figure, float | None]:
@@ -93,7 +120,3 @@ def headline_figures(usage: Usage | UsageTotals) -> dict[Figure, float | None]:
 
 def _growth(now: float | None, then: float | None) -> float | None:
     return None if now is None or not then else now / then - 1
-
-
-def _difference(now: float | None, then: float | None) -> float | None:
-    return None if now is None or then is None else now - then

@@ -1,18 +1,16 @@
-"""The report's ``quality``: how verdicts compare with what became of the pull requests."""
+"""The report's ``pullRequests`` and ``quality``: how verdicts compare with what was merged."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from statistics import median_low
+from typing import Annotated, TypedDict
 
 from pipelines.core.json import Json
 from pipelines.core.vocabulary import REVIEW_VERDICTS
 from pipelines.models.sql_files import macro_sql, model_sql
-from pipelines.report.aggregates import Aggregates, Rows
+from pipelines.report.aggregates import Aggregates
 from pipelines.report.cost import dollars
-from pipelines.report.figures import tile, total
-from pipelines.report.shapes.common import Share
-from pipelines.report.shapes.quality import CostBasis, Quality
-from pipelines.report.without_run import spend_without_run
+from pipelines.report.figures import Rows, Share, about, shaped, share, total
+from pipelines.warehouse.connection import records
 
 REVERT_DAYS = 14
 UNREVIEWED = "unreviewed"
@@ -21,8 +19,70 @@ _UNLINKED = f"""
     select repository, {macro_sql("usage", "weighted_dollars")} as cost_usd
     from scoped_runs where pull_request_number is null group by repository
 """
+_COUNTS = """
+    select
+        count(*) as loaded,
+        count(merged_at) as loaded_merged,
+        count(*) filter (created_at >= $start and created_at < $until) as opened,
+        count(*) filter (merged_at >= $start and merged_at < $until) as merged,
+        count(*) filter (merged_at is null and closed_at >= $start and closed_at < $until)
+            as closed_unmerged
+    from pull_requests
+    where repository = coalesce($repository, repository)
+"""
 
 Test = Callable[[Json], object]
+
+
+class PullRequests(TypedDict):
+    """Those from GitHub, whatever the agent. The two `loaded` counts ignore the range."""
+
+    loaded: int
+    loadedMerged: int
+    opened: int
+    merged: int
+    closedUnmerged: int
+
+
+class RevertedAfter(TypedDict):
+    """Reverted within 14 days, by the verdict that stood at the merge."""
+
+    approved: Share
+    changes_requested: Share
+    commented: Share
+    unreviewed: Share
+
+
+class CostBasis(TypedDict):
+    """What `dollarsPerMergedPullRequest` rests on, and what it leaves out."""
+
+    pullRequests: Annotated[Share, about("Those that a priced run names, over merged.")]
+    dollars: Annotated[float | None, about("Of the runs that name them.")]
+    runsNotWhollyPriced: Annotated[int, about("Among the runs that name a merged pull request.")]
+    unlinkedDollars: Annotated[
+        float, about("Spent in the range, in these repositories or none, on no pull request.")
+    ]
+    isRepresentative: Annotated[
+        bool, about("It covers half of the merged, and more dollars than `unlinkedDollars`.")
+    ]
+
+
+class Quality(TypedDict):
+    """Of the pull requests merged in the range, less the reverts themselves."""
+
+    merged: int
+    coverage: Annotated[Share, about("Reviewed, over merged.")]
+    reviewedAtMergedHead: Annotated[Share, about("The verdict was on the commit that was merged.")]
+    headUnknown: Annotated[int, about("Reviewed, but one of the two commits is not recorded.")]
+    overridden: Annotated[Share, about("Merged against `changes_requested`, over reviewed.")]
+    lateVerdicts: Annotated[int, about("The review began before the merge, and ended after it.")]
+    revertedAfter: RevertedAfter
+    reverted: Annotated[int, about("Whenever that was.")]
+    revertedLater: Annotated[int, about("After more than 14 days, and so not in `revertedAfter`.")]
+    tooRecent: Annotated[int, about("Merged too lately to know, and left out of `revertedAfter`.")]
+    firstReviewP50Ms: Annotated[int | None, about("From opening to the first verdict.")]
+    dollarsPerMergedPullRequest: Annotated[float | None, about("Of those with a priced run.")]
+    costBasis: CostBasis
 
 
 def _known_after(verdict: str) -> Test:
@@ -52,11 +112,17 @@ KINDS: dict[str, Test] = {
 }
 
 
+def pull_request_counts(aggregates: Aggregates) -> PullRequests | None:
+    scope = aggregates.scope
+    values = {"start": scope.from_at, "until": scope.until_at, "repository": scope.repository}
+    (counts,) = records(aggregates.snapshot, _COUNTS, values)
+    return shaped(PullRequests, counts) if counts["loaded"] else None
+
+
 def merged_pull_requests(aggregates: Aggregates) -> Rows:
     """The newest first. Other filters do not apply: they would make some look unreviewed."""
     scope = aggregates.scope
-    ever = replace(scope.history_until(aggregates.clock), requester=None, surface=None, labels=())
-    rows = aggregates.of(ever).ask(
+    rows = aggregates.all_time(requester=None, surface=None, labels=()).ask(
         model_sql("analyses", "merged_pull_requests", revert_days=REVERT_DAYS),
         merged_from=scope.from_at,
         merged_until=scope.until_at,
@@ -77,14 +143,14 @@ def quality(aggregates: Aggregates) -> Quality:
     spent = dollars(pulls)
 
     def reverted(verdict: str) -> Share:
-        return tile(count[f"reverted-{verdict}"], count[f"after-{verdict}"])
+        return share(count[f"reverted-{verdict}"], count[f"after-{verdict}"])
 
     return {
         "merged": count["merged"],
-        "coverage": tile(count["reviewed"], count["merged"]),
-        "reviewedAtMergedHead": tile(count["atMergedHead"], count["reviewed"]),
+        "coverage": share(count["reviewed"], count["merged"]),
+        "reviewedAtMergedHead": share(count["atMergedHead"], count["reviewed"]),
         "headUnknown": count["headUnknown"],
-        "overridden": tile(count["overridden"], count["reviewed"]),
+        "overridden": share(count["overridden"], count["reviewed"]),
         "lateVerdicts": count["late"],
         "revertedAfter": {
             "approved": reverted("approved"),
@@ -97,7 +163,7 @@ def quality(aggregates: Aggregates) -> Quality:
         "tooRecent": count["tooRecent"],
         "firstReviewP50Ms": first_review_median(pulls),
         "dollarsPerMergedPullRequest": None if spent is None else spent / count["priced"],
-        "costBasis": _cost_basis(aggregates, pulls, tile(count["priced"], count["merged"])),
+        "costBasis": _cost_basis(aggregates, pulls, share(count["priced"], count["merged"])),
     }
 
 
@@ -105,7 +171,7 @@ def _cost_basis(aggregates: Aggregates, pulls: Rows, priced: Share) -> CostBasis
     """Coding runs seldom name their pull request, and they are most of what it costs."""
     everyone = aggregates.of(aggregates.scope.unfiltered())
     repositories = {None, *(pull["repository"] for pull in pulls)}
-    rows = everyone.ask(_UNLINKED) + spend_without_run(everyone) if pulls else []
+    rows = everyone.ask(_UNLINKED) + everyone.without_run if pulls else []
     unlinked = dollars([row for row in rows if row["repository"] in repositories]) or 0.0
     linked = dollars(pulls)
     return {

@@ -13,15 +13,31 @@ from pipelines.core.text import tidy_id
 from pipelines.core.times import parse_ms
 from pipelines.core.wording import LABELS
 from pipelines.models.sql_files import macro_sql, model_sql
-from pipelines.report.aggregates import Aggregates, Rows
+from pipelines.report.aggregates import USED_MODEL, Aggregates, ScopedSql
 from pipelines.report.engines import sites_of
-from pipelines.report.order import Order
-from pipelines.report.ratios import SUCCESS_RATE, warm_start_share
-from pipelines.report.scope import Scope
-from pipelines.report.scoped_sql import USED_MODEL, ScopedSql
-from pipelines.report.without_run import spend_without_run
+from pipelines.report.figures import SUCCESS_RATE, Rows, warm_start_share
+from pipelines.report.scope import Scope, require_one_of
 from pipelines.warehouse.connection import Readable, literal, records
 from pipelines.warehouse.formats import Row, stream
+
+
+@dataclass(frozen=True)
+class Order:
+    """The order of a list, as the `sort` parameter gives it."""
+
+    column: str
+    is_descending: bool = False
+
+    @classmethod
+    def parse(cls, typed: str, columns: Collection[str]) -> "Order":
+        if (column := typed.removeprefix("-")) not in columns:
+            problem = f"is {typed[:40]!r}, not one of {', '.join(columns)}, with or without a `-`"
+            raise BadParameterError("sort", problem)
+        return cls(column, typed.startswith("-"))
+
+    def __str__(self) -> str:
+        return "-" * self.is_descending + self.column
+
 
 PAGE_SIZE = 50
 LONGEST_MINUTE = int(macro_sql("usage", "last_minute"))
@@ -136,6 +152,17 @@ _OWN_SPEND = """
     select run_id, sum(cost_usd) as cost_usd, sum(unpriced_tokens) as unpriced_tokens
     from run_usage where {} group by run_id
 """
+_TOTALS = f"""
+    select
+        count(*) as size,
+        coalesce(sum(weight), 0) as runs,
+        count(distinct (repository, pull_request)) filter (pull_request is not null)
+            as pull_requests,
+        sum(wall_ms::hugeint * weight) as wall_ms,
+        {macro_sql("usage", "weighted_dollars")} as cost_usd,
+        {", ".join(f"coalesce(sum({c}::hugeint * weight), 0) as {c}" for c in _FINDINGS)}
+    from listed
+"""
 _KINDS = f"""
     select
         outcome, workspace, start_kind, {macro_sql("usage", "priced")} as priced,
@@ -168,7 +195,7 @@ class RunList:
         if model := self._values.pop(USED_MODEL, None):
             scope = replace(scope, match=(*scope.match, (USED_MODEL, model)))
         self.aggregates = Aggregates(snapshot, scope)
-        self._sql = sql = ScopedSql(scope, engine=self.aggregates.engine)
+        sql = ScopedSql(scope, engine=self.aggregates.engine)
         self._parameters = sql.parameters
         # A review can outlive its run's point, so a list of reviews starts from the review rows.
         self.of_reviews = any(NARROWINGS[name].of_reviews for name in self._values)
@@ -179,49 +206,32 @@ class RunList:
         self.is_of_models = bool(self._models)
         spent, usage = "runs", ""
         if self.is_of_models:
-            spent, usage = (
-                "used",
-                f"left join ({_OWN_SPEND.format(self._models)}) as used using (run_id)",
-            )
-        self._spend = f"{spent}.cost_usd, {spent}.unpriced_tokens"
-        self._source = f"""
+            spent = "used"
+            usage = f"left join ({_OWN_SPEND.format(self._models)}) as used using (run_id)"
+        columns = f"""
+            run_id, {own}.finished_at, scoped.weight, {own}.repository, {own}.requester,
+            {own}.surface, runs.model, runs.outcome, runs.error_type, runs.workspace,
+            runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, {spent}.cost_usd,
+            {spent}.unpriced_tokens, reviews.pull_request, reviews.verdict,
+            {", ".join(f"reviews.{column}" for column in _FINDINGS)},
+            scoped.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated,
+            runs.queued_ms{", scoped.site" if sites_of(snapshot) else ""}
+            {", runs.cost_usd as run_cost_usd" if self.is_of_models else ""}
+        """
+        source = f"""
             from scoped_{own} as scoped
-            left join runs using (run_id)
-            left join reviews using (run_id)
-            {usage}
+            left join runs using (run_id) left join reviews using (run_id) {usage}
             where {" and ".join(conditions) or "true"}
         """
-        self._query = sql.query(f"""
-            select
-                run_id, {own}.finished_at, scoped.weight, {own}.repository, {own}.requester,
-                {own}.surface, runs.model, runs.outcome, runs.error_type, runs.workspace,
-                runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, {self._spend},
-                reviews.pull_request, reviews.verdict,
-                {", ".join(f"reviews.{column}" for column in _FINDINGS)},
-                scoped.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated,
-                runs.queued_ms{", scoped.site" if sites_of(snapshot) else ""}
-                {", runs.cost_usd as run_cost_usd" if self.is_of_models else ""}
-            {self._source}
-        """)
+        self._listed = f"with {sql.ctes}, listed as (select {columns}, runs.start_kind {source})"
+        rows = sql.query(f"select {columns} {source}")
         direction = "desc" if order.is_descending else "asc"
         first = f"{_sort_key(order.column, self.names)} {direction} nulls last"
-        self._ordered = f"{self._query} order by {first}, finished_at desc, run_id"
+        self._ordered = f"{rows} order by {first}, finished_at desc, run_id"
 
     def totals(self) -> Json:
         """The number of rows, as ``size``, and what they add up to, weighted as in the report."""
-        sums = (f"coalesce(sum({c}::hugeint * weight), 0) as {c}" for c in _FINDINGS)
-        query = f"""
-            select
-                count(*) as size,
-                coalesce(sum(weight), 0) as runs,
-                count(distinct (repository, pull_request))
-                    filter (pull_request is not null) as pull_requests,
-                sum(wall_ms::hugeint * weight) as wall_ms,
-                {macro_sql("usage", "weighted_dollars")} as cost_usd,
-                {", ".join(sums)}
-            from ({self._query})
-        """
-        (row,) = records(self._snapshot, query, self._parameters)
+        (row,) = self._ask(_TOTALS)
         return {**row, "cost_usd": None if row["cost_usd"] is None else float(row["cost_usd"])}
 
     def kinds(self) -> Rows:
@@ -229,10 +239,8 @@ class RunList:
         return self._ask(_KINDS)
 
     def durations(self) -> Rows:
-        has_queue, engine = "queue" in self._values, self.aggregates.engine
-        return self._ask(
-            model_sql("analyses", "list_durations", has_queue=has_queue, engine=engine)
-        )
+        options = {"has_queue": "queue" in self._values, "engine": self.aggregates.engine}
+        return self._ask(model_sql("analyses", "list_durations", **options))
 
     def tokens(self) -> int:
         return int(self._ask(_TOKENS.format(self._models or "true"))[0]["tokens"] or 0)
@@ -243,7 +251,7 @@ class RunList:
             return []
         where = " and ".join(NARROWINGS[name].condition.format(f"${name}") for name in self._values)
         grain = "finished_on as day, agent, model"
-        rows = spend_without_run(self.aggregates, None, grain, where or "true", **self._values)
+        rows = self.aggregates.without_run_by(None, grain, where or "true", **self._values)
         return sorted(rows, key=lambda r: (-r["day"].toordinal(), r["agent"], r["model"] or ""))
 
     def widened(self, *names: str) -> "RunList":
@@ -252,14 +260,7 @@ class RunList:
         return RunList(self._snapshot, self.scope, kept, self.judgements)
 
     def _ask(self, query: str) -> Rows:
-        listed = f"""
-            select
-                run_id, scoped.weight, runs.producer, runs.outcome, runs.workspace, runs.start_kind,
-                runs.wall_ms, runs.queued_ms, {self._spend}
-            {self._source}
-        """
-        whole = f"with {self._sql.ctes}, listed as ({listed}) select * from ({query})"
-        return records(self._snapshot, whole, self._parameters)
+        return records(self._snapshot, f"{self._listed} select * from ({query})", self._parameters)
 
     def page(self, number: int) -> Rows:
         query = f"{self._ordered} limit {PAGE_SIZE} offset {(number - 1) * PAGE_SIZE}"
@@ -304,10 +305,8 @@ def _value(name: str, typed: str, judgements: Judgements) -> Any:
         # Switchboard's error types are words in any case. Other producers' keep theirs.
         return text.lower() if name == "errorType" and text.lower() in words.ERROR_TYPES else text
     if (word := text.lower()) not in narrowing.words:
-        raise BadParameterError(name, f"is {text[:40]!r}, not one of {', '.join(narrowing.words)}")
+        require_one_of(name, text, narrowing.words)
     if name != "start":
         return word
     warm = warm_start_share(judgements).counted
-    return [
-        kind for kind in words.START_KINDS if word in ("any", "warm" if kind in warm else "cold")
-    ]
+    return [k for k in words.START_KINDS if word == "any" or (k in warm) == (word == "warm")]

@@ -1,14 +1,15 @@
-"""Which rows a report is about."""
+"""Which rows a report is about. A ``Selection`` is as typed, and a ``Scope`` is its meaning."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from typing import get_args
+from typing import Annotated, Literal, TypedDict, get_args
 
 from pipelines.core.errors import BadParameterError
-from pipelines.core.goals import LabelRule, Pairs
+from pipelines.core.goals import DIMENSIONS, LabelRule, Pairs
 from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_id, tidy_word
 from pipelines.core.times import EARLIEST_MS, from_ms
@@ -16,11 +17,8 @@ from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SURFACES
 from pipelines.core.zones import UTC_ZONE, day_start, local, zone_named
 from pipelines.models.sql_files import macro_sql
 from pipelines.report.engines import SITE, sites_of
-from pipelines.report.history import agent_histories, history_start
-from pipelines.report.labels import label_filters
-from pipelines.report.shapes.common import Span
-from pipelines.report.shapes.report import FilterName, Filters, LabelFilter
-from pipelines.warehouse.connection import Readable, scalar
+from pipelines.report.figures import Rows, Span, about
+from pipelines.warehouse.connection import Readable, records, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
 MAX_DAYS = 366  # Unless the history is longer.
@@ -28,7 +26,45 @@ MAX_HISTORY_DAYS = 3660
 ALL_TIME = "all"  # As the first day.
 DEFAULT_DAYS = 7
 ONE_DAY = timedelta(days=1)
+MOST_DAYS_BY_HOUR = 14
+MOST_LABEL_FILTERS = 16
+_NAMES_OFFERED = 20
+FilterName = Literal["agent", "repository", "requester", "surface"]
 FILTERS: tuple[FilterName, ...] = get_args(FilterName)
+_WITHOUT_RUNS = """
+    select
+        coalesce(agent, 'unknown') as agent,
+        min(finished_at) as first_finished_at,
+        max(finished_at) as last_finished_at
+    from unattributed_usage group by 1 order by 1
+"""
+
+
+class TooLongForHoursError(BadParameterError):
+    """The range has too many days to be shown hour by hour."""
+
+
+class Range(Span):
+    days: int
+
+
+class Filters(TypedDict):
+    agent: Annotated[str, about("`*` is every agent.")]
+    repository: str | None
+    requester: str | None
+    surface: str | None
+
+
+class LabelFilter(TypedDict):
+    name: str
+    value: str
+
+
+class ReportedScope(TypedDict):
+    range: Range
+    timeZone: str
+    filters: Filters
+    labels: Annotated[list[LabelFilter], about("The labels that narrow it.")]
 
 
 @dataclass(frozen=True)
@@ -46,6 +82,8 @@ class Scope:
     match: Pairs = ()  # An objective's or a budget's patterns.
     rules: tuple[LabelRule, ...] = ()
     excluded: Pairs = ()  # Values of a field or a label that a run must not have.
+    by: str = "agent"  # The field or label of the breakdown.
+    is_hourly: bool = False
 
     @cached_property
     def days(self) -> list[date]:
@@ -68,6 +106,14 @@ class Scope:
     @property
     def label_filters(self) -> list[LabelFilter]:
         return [{"name": name, "value": value} for name, value in self.labels]
+
+    def as_json(self) -> ReportedScope:
+        return {
+            "range": {**self.span, "days": len(self.days)},
+            "timeZone": self.time_zone,
+            "filters": self.filters,
+            "labels": self.label_filters,
+        }
 
     def day_of(self, instant: datetime) -> date:
         return local(instant, self.time_zone).date()
@@ -130,8 +176,10 @@ class Selection:
             repository=repository and id_of("repository", repository, snapshot, names),
             requester=requester and _requester(requester, snapshot, names),
             time_zone=zone,
-            labels=label_filters(labels, snapshot, settings),
+            labels=_label_filters(labels, snapshot, settings),
             rules=settings.labels,
+            by=dimension_named((self.by or "").strip() or "agent", snapshot, settings),
+            is_hourly=_is_hourly(_word(self.interval) or "day", (last - first).days + 1),
         )
 
     def _days(self, snapshot: Readable, zone: str) -> tuple[date, date]:
@@ -153,6 +201,22 @@ class Selection:
         return first, last
 
 
+def agent_histories(snapshot: Readable) -> Rows:
+    """The rows of ``runs_by_agent``, with each agent's spend that has no run."""
+    rows = records(snapshot, "select * from runs_by_agent order by runs desc, agent")
+    agents = {row["agent"]: row for row in rows}
+    for spent in records(snapshot, _WITHOUT_RUNS):
+        no_runs = {"runs": 0, "has_workspaces": False, "has_reviews": False}
+        agent = agents.setdefault(spent["agent"], spent | no_runs)
+        for column, extreme in (("first_finished_at", min), ("last_finished_at", max)):
+            agent[column] = extreme(agent[column], spent[column])
+    return list(agents.values())
+
+
+def history_start(agents: Rows) -> datetime | None:
+    return min((agent["first_finished_at"] for agent in agents), default=None)
+
+
 def first_day_of_history(start: datetime | None, last: date, zone: str) -> date:
     first = min(local(start, zone).date(), last) if start else last
     return max(first, last - (MAX_HISTORY_DAYS - 1) * ONE_DAY)
@@ -161,6 +225,35 @@ def first_day_of_history(start: datetime | None, last: date, zone: str) -> date:
 def default_agent(snapshot: Readable, settings: Settings) -> str:
     usual = f"select {macro_sql('scope', 'usual_agent')}"
     return settings.default_agent or str(scalar(snapshot, usual))
+
+
+def label_names(snapshot: Readable, settings: Settings) -> list[str]:
+    """Those of the rules, then the runs' own, the commonest first."""
+    own = records(snapshot, "select name from run_labels group by name order by count(*) desc, 1")
+    ruled = (name for rule in settings.labels for name in rule.labels)
+    site = [SITE] if sites_of(snapshot) else []
+    return list(dict.fromkeys([*site, *ruled, *(row["name"] for row in own)]))
+
+
+def require_one_of(parameter: str, typed: str, known: Collection[str]) -> None:
+    if typed not in known:
+        raise BadParameterError(parameter, f"is {typed[:40]!r}, not one of {', '.join(known)}")
+
+
+def excluded_values(typed: Sequence[str], snapshot: Readable, settings: Settings) -> Pairs:
+    """Each as `team:payments` or `agent:review`."""
+    names = [*DIMENSIONS, *label_names(snapshot, settings)] if typed else []
+    return _pairs("except", typed, names)
+
+
+def dimension_named(typed: str, snapshot: Readable, settings: Settings) -> str:
+    """What to break down or compare by: a run's field, or else a label."""
+    if (name := tidy_word(typed)) in DIMENSIONS:
+        return name
+    if name not in (names := label_names(snapshot, settings)):
+        known = ", ".join([*DIMENSIONS, *names[:_NAMES_OFFERED]])
+        raise BadParameterError("by", f"is {typed[:40]!r}, not one of {known}")
+    return name
 
 
 def id_of(column: str, typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
@@ -206,6 +299,45 @@ def _requester(typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
     return known[0] if len(known) == 1 else typed
 
 
+def _label_filters(typed: Sequence[str], snapshot: Readable, settings: Settings) -> Pairs:
+    texts = [text for text in typed if tidy_id(text)]
+    pairs = _pairs("label", texts, label_names(snapshot, settings)) if texts else ()
+    for name, value in pairs:
+        if name == SITE and (sites := sites_of(snapshot)):
+            require_one_of(SITE, value, sites.pointers)
+    return pairs
+
+
+def _pairs(parameter: str, typed: Sequence[str], names: Sequence[str]) -> Pairs:
+    if len(typed) > MOST_LABEL_FILTERS:
+        problem = f"is given {len(typed)} times; the most is {MOST_LABEL_FILTERS}"
+        raise BadParameterError(parameter, problem)
+    return tuple(dict.fromkeys(_pair(parameter, tidy_id(text), names) for text in typed))
+
+
+def _pair(parameter: str, text: str, names: Sequence[str]) -> tuple[str, str]:
+    """A name or a value can hold the sign between them too, so the names decide where to cut."""
+    cuts = [at for at, sign in enumerate(text[:200]) if sign in ":="]
+    for at in reversed(cuts):
+        name, value = tidy_word(text[:at]), tidy_id(text[at + 1 :])
+        if name in names and value:
+            return name, value
+    if not cuts or tidy_word(text[: cuts[0]]) in names:
+        problem = f"is {text[:40]!r}; write a name and a value, as team=web"
+        raise BadParameterError(parameter, problem)
+    known = f"the labels are {', '.join(names[:_NAMES_OFFERED])}" if names else "no run has a label"
+    raise BadParameterError(parameter, f"names {text[: cuts[0]][:40]!r}, but {known}")
+
+
+def _is_hourly(interval: str, days: int) -> bool:
+    if interval not in ("day", "hour"):
+        raise BadParameterError("interval", f"is {interval[:40]!r}, not day or hour")
+    if interval == "hour" and days > MOST_DAYS_BY_HOUR:
+        problem = f"hour is for {MOST_DAYS_BY_HOUR} days at most, and the range has {days}"
+        raise TooLongForHoursError("interval", problem)
+    return interval == "hour"
+
+
 def _word(text: str | None) -> str | None:
     return tidy_word(text or "") or None
 
@@ -213,10 +345,7 @@ def _word(text: str | None) -> str | None:
 def _day(parameter: str, text: str | None) -> date | None:
     if not (text := (text or "").strip()):
         return None
-    problem = f"is {text[:40]!r}, which is no day; write YYYY-MM-DD"
-    if not re.fullmatch(r"(19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}", text):
-        raise BadParameterError(parameter, problem)
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise BadParameterError(parameter, problem) from None
+    if re.fullmatch(r"(19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}", text):
+        with suppress(ValueError):
+            return date.fromisoformat(text)
+    raise BadParameterError(parameter, f"is {text[:40]!r}, which is no day; write YYYY-MM-DD")

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import Annotated, TypedDict
 
 from pipelines.core.text import counted
 from pipelines.core.times import from_ms, iso, parse_ms
 from pipelines.core.wording import moment
+from pipelines.report.aggregates import Aggregates
 from pipelines.report.engines import sites_of
-from pipelines.report.scope import Scope
-from pipelines.report.shapes.sites import SharedRuns, SitesSection, SiteState
+from pipelines.report.figures import about
 from pipelines.sites.manifests import Pointer
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.snapshots import STALE_AFTER
@@ -16,17 +17,34 @@ from pipelines.warehouse.snapshots import STALE_AFTER
 LEFT_OUT = "A run's events, the quarantine, delivery and flow are on each site's own dashboard."
 
 
-def sites_section(snapshot: Readable, scope: Scope) -> SitesSection:
-    if not (sites := sites_of(snapshot)):
+class SiteState(TypedDict):
+    site: str
+    refreshedAt: Annotated[str, about("The clock of the refresh that it last sent.")]
+
+
+class SharedRun(TypedDict):
+    runId: str
+    sites: list[str]
+
+
+class SharedRuns(TypedDict):
+    """Run ids of the range that several sites hold. Each site's run is counted."""
+
+    count: int
+    first: list[SharedRun]
+
+
+class SitesSection(TypedDict, total=False):
+    sites: Annotated[list[SiteState], about("Only from ClickHouse.")]
+    sharedRuns: SharedRuns
+
+
+def sites_section(aggregates: Aggregates) -> SitesSection:
+    if not (sites := sites_of(aggregates.snapshot)):
         return {}
-    count, first = sites.shared_run_ids(scope.from_at, scope.until_at)
-    return {
-        "sites": site_states(snapshot),
-        "sharedRuns": {
-            "count": count,
-            "first": [{"runId": run_id, "sites": own} for run_id, own in first.items()],
-        },
-    }
+    count, first = sites.shared_run_ids(aggregates.scope.from_at, aggregates.scope.until_at)
+    shared: list[SharedRun] = [{"runId": run_id, "sites": own} for run_id, own in first.items()]
+    return {"sites": site_states(sites), "sharedRuns": {"count": count, "first": shared}}
 
 
 def site_states(snapshot: Readable) -> list[SiteState]:

@@ -1,88 +1,246 @@
 """The report's ``system``: whether the platform is healthy, and why not."""
 
-from pipelines.core.settings import Judgements
-from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
-from pipelines.report.aggregates import Aggregates, Rows
-from pipelines.report.cold_starts import cold_start_cost, timings
-from pipelines.report.cost import review_totals
-from pipelines.report.figures import (
-    grouped,
-    reason_class,
-    runs_by,
-    tile,
-    total,
+from typing import Annotated, Literal, NotRequired, TypedDict
+
+from pipelines.core.settings import Judgements, ReasonClass, Settings
+from pipelines.core.text import tidy_word
+from pipelines.core.vocabulary import (
+    BY_DESIGN_REASONS,
+    COLD_START_WORKSPACES,
+    EVERY_AGENT,
+    LOST_REASONS,
+    NOT_RECORDED,
 )
-from pipelines.report.ratios import LOST_AT_SETUP, SUCCESS_RATE, warm_start_share
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.cost import review_totals
+from pipelines.report.data_quality import FailedWrites, failed_writes
+from pipelines.report.figures import (
+    LOST_AT_SETUP,
+    SUCCESS_RATE,
+    Day,
+    Hour,
+    Rows,
+    Share,
+    Span,
+    about,
+    difference,
+    grouped,
+    ranked,
+    runs_by,
+    shaped,
+    share,
+    total,
+    warm_start_share,
+)
 from pipelines.report.scope import ONE_DAY
-from pipelines.report.shapes.system import FailedWrites, Health, System, SystemHours, Tiles
-from pipelines.report.usage import daily_runs
+from pipelines.report.usage import daily_runs, hourly_runs
+
+TileKey = Literal["runSuccessRate", "warmStartShare", "lostAtSetup", "reviewsWithVerdict"]
+
+TILE_TITLES: dict[TileKey, str] = {
+    "runSuccessRate": "Run success rate",
+    "warmStartShare": "Warm-start share",
+    "lostAtSetup": "Lost at setup",
+    "reviewsWithVerdict": "Reviews with a verdict",
+}
+WARM_DAYS = 7
+FEWEST_STARTS = 20  # The median of fewer is mostly chance.
+_WARM_BY_DAY = """
+    select finished_on as day, sum(weight)::bigint as runs from model
+    where workspace = 'resident' and wall_ms is not null group by finished_on order by 1
+"""
+
+
+class Has(TypedDict):
+    """What the chosen agents' runs can have, by their whole history."""
+
+    workspaces: bool
+    verdicts: bool
+
+
+class Tiles(TypedDict):
+    runSuccessRate: Annotated[Share, about("Of runs with an outcome other than `cancellation`.")]
+    warmStartShare: Annotated[Share, about("Of warm and cold starts.")]
+    lostAtSetup: Annotated[Share, about("Runs that got no workspace, of all runs.")]
+    reviewsWithVerdict: Annotated[Share, about("Reviews over runs. It can pass 1.")]
+
+
+class Health(TypedDict):
+    byWorkspace: Annotated[dict[str, int], about("Runs by workspace.")]
+    warmStartShare: Share
+    runSuccessRate: Share
+
+
+class SystemDay(Health):
+    day: Day
+
+
+class SystemHour(Health):
+    at: Hour
+
+
+SetupReason = TypedDict("SetupReason", {"reason": str, "class": ReasonClass, "runs": int})
+
+
+class ErrorType(TypedDict):
+    errorType: str
+    runs: int
+
+
+class Timing(TypedDict):
+    runs: int
+    p50Ms: Annotated[int | None, about("The median duration, over all outcomes.")]
+    p50ReadyMs: Annotated[int | None, about("The median time to get ready.")]
+
+
+class WorkspaceTiming(Timing):
+    workspace: str
+
+
+class ColdStartCost(TypedDict):
+    """A cold start's two medians, less those of `coldStartBaseline`."""
+
+    workspace: str
+    runs: int
+    extraMs: int | None
+    extraReadyMs: int | None
+    totalExtraMs: Annotated[int | None, about("`extraMs` times `runs`.")]
+
+
+class WarmStarts(Span, Timing):
+    """The warm starts of the range or, when it has under 20, the latest ones."""
+
+    isInRange: bool
+
+
+class System(TypedDict):
+    tiles: Tiles
+    unclassified: Annotated[int, about("Errors of unknown cause.")]
+    outcomeNotRecorded: int
+    firstFullyRecordedDay: Annotated[Day | None, about("From then on, every run has an outcome.")]
+    outcomes: Annotated[dict[str, int], about("Runs by outcome.")]
+    byDay: list[SystemDay]
+    byHour: NotRequired[Annotated[list[SystemHour], about("With `interval=hour`.")]]
+    setupReasons: Annotated[list[SetupReason], about("Why runs got a cold start, or no workspace.")]
+    errorTypes: list[ErrorType]
+    byWorkspace: list[WorkspaceTiming]
+    coldStartCost: list[ColdStartCost]
+    coldStartBaseline: WarmStarts | None
+    failedWrites: FailedWrites | None
+
+
+def run_features(aggregates: Aggregates, settings: Settings) -> Has:
+    """By the chosen agents' whole history, so that a quiet week hides nothing."""
+    chosen, reviewers = aggregates.chosen_agents, set(map(tidy_word, settings.runs.review_agents))
+    may_review = any(
+        a["has_reviews"] or (a["has_workspaces"] and a["agent"] in reviewers) for a in chosen
+    )
+    return {
+        "workspaces": any(agent["has_workspaces"] for agent in chosen),
+        "verdicts": may_review or bool(review_totals(aggregates)),
+    }
+
+
+def tiles_that_apply(has: Has) -> list[TileKey]:
+    needs = dict.fromkeys(("warmStartShare", "lostAtSetup"), has["workspaces"])
+    needs["reviewsWithVerdict"] = has["verdicts"]
+    return [key for key in TILE_TITLES if needs.get(key, True)]
 
 
 def tiles(aggregates: Aggregates, judgements: Judgements) -> Tiles:
-    runs, setups = daily_runs(aggregates), aggregates.rows("setup_by_day")
+    setups, reviewable = aggregates.rows("setup_by_day"), aggregates.rows("cost_by_agent")
+    if aggregates.scope.agent == EVERY_AGENT:  # Agents that never give a verdict are left out.
+        reviewers = {agent["agent"] for agent in aggregates.agents if agent["has_reviews"]}
+        reviewable = [row for row in reviewable if row["agent"] in reviewers]
     return {
-        "runSuccessRate": SUCCESS_RATE.of(runs),
+        "runSuccessRate": SUCCESS_RATE.of(daily_runs(aggregates)),
         "warmStartShare": warm_start_share(judgements).of(setups),
         "lostAtSetup": LOST_AT_SETUP.of(setups),
-        "reviewsWithVerdict": tile(
-            total(review_totals(aggregates), "reviews"), _reviewers_runs(aggregates)
-        ),
+        "reviewsWithVerdict": share(total(review_totals(aggregates), "reviews"), total(reviewable)),
     }
 
 
-def _reviewers_runs(aggregates: Aggregates) -> int:
-    """Among all agents, those that never give a verdict are left out."""
-    rows = aggregates.rows("cost_by_agent")
-    if aggregates.scope.agent != EVERY_AGENT:
-        return total(rows)
-    reviewers = {agent["agent"] for agent in aggregates.agents if agent["has_reviews"]}
-    return total([row for row in rows if row["agent"] in reviewers])
-
-
-def system(
-    aggregates: Aggregates, judgements: Judgements, failed: FailedWrites | None, hours: SystemHours
-) -> System:
+def system(aggregates: Aggregates, judgements: Judgements) -> System:
     runs, setups = daily_runs(aggregates), aggregates.rows("setup_by_day")
     runs_of_day, setups_of_day = grouped(runs, "day"), grouped(setups, "day")
-    outcomes = runs_by(runs, "outcome")
+    outcomes, days = runs_by(runs, "outcome"), aggregates.scope.days
     error_types = runs_by([row for row in setups if row["error_type"]], "error_type")
     reasons = runs_by([row for row in setups if row["setup_reason"]], "setup_reason")
-    by_workspace = timings(aggregates)
-    return {
+    after_gaps = [row["day"] + ONE_DAY for row in runs if row["outcome"] is None]
+    recorded_from = max(after_gaps, default=days[0])
+    timings = _timings(aggregates)
+    colds = [workspace for workspace in timings if workspace in COLD_START_WORKSPACES]
+    warm = _warm_baseline(aggregates) if colds else None
+
+    def health(runs: Rows, setups: Rows) -> Health:
+        return {
+            "byWorkspace": runs_by(setups, "workspace"),
+            "warmStartShare": warm_start_share(judgements).of(setups),
+            "runSuccessRate": SUCCESS_RATE.of(runs),
+        }
+
+    section: System = {
         "tiles": tiles(aggregates, judgements),
         "unclassified": error_types.get("unclassified", 0),
         "outcomeNotRecorded": outcomes.get(NOT_RECORDED, 0),
-        "firstFullyRecordedDay": _first_fully_recorded_day(aggregates),
+        "firstFullyRecordedDay": str(recorded_from) if recorded_from in days else None,
         "outcomes": outcomes,
-        "byDay": [
-            {
-                "day": str(day),
-                **health(runs_of_day[day], setups_of_day[day], judgements),
-            }
-            for day in aggregates.scope.days
-        ],
-        **hours,
+        "byDay": [{"day": str(d), **health(runs_of_day[d], setups_of_day[d])} for d in days],
         "setupReasons": [
-            {"reason": reason, "class": reason_class(reason, judgements), "runs": count}
+            {"reason": reason, "class": _reason_class(reason, judgements), "runs": count}
             for reason, count in reasons.items()
         ],
         "errorTypes": [{"errorType": word, "runs": count} for word, count in error_types.items()],
-        "byWorkspace": by_workspace,
-        **cold_start_cost(aggregates, by_workspace),
-        "failedWrites": failed,
+        "byWorkspace": [{"workspace": name, **timing} for name, timing in timings.items()],
+        "coldStartCost": [_cold_start_cost(name, timings[name], warm) for name in colds],
+        "coldStartBaseline": warm,
+        "failedWrites": failed_writes(aggregates.snapshot),
     }
+    if aggregates.scope.is_hourly:
+        hours = hourly_runs(aggregates)
+        section["byHour"] = [{"at": at, **health(rows, rows)} for at, rows in hours.items()]
+    return section
 
 
-def health(runs: Rows, setups: Rows, judgements: Judgements) -> Health:
+def _reason_class(reason: str, judgements: Judgements) -> ReasonClass:
+    usual: ReasonClass = "design" if reason in BY_DESIGN_REASONS else "defect"
+    return judgements.reason_class.get(reason, "failure" if reason in LOST_REASONS else usual)
+
+
+def _timings(aggregates: Aggregates) -> dict[str, Timing]:
+    workspaces = ranked(aggregates.rows("timing_by_workspace"), "workspace").items()
+    return {n: shaped(Timing, row, "runs", "p50_ms", "p50_ready_ms") for n, (row,) in workspaces}
+
+
+def _cold_start_cost(workspace: str, cold: Timing, warm: Timing | None) -> ColdStartCost:
+    extra = difference(cold["p50Ms"], warm["p50Ms"]) if warm else None
     return {
-        "byWorkspace": runs_by(setups, "workspace"),
-        "warmStartShare": warm_start_share(judgements).of(setups),
-        "runSuccessRate": SUCCESS_RATE.of(runs),
+        "workspace": workspace,
+        "runs": cold["runs"],
+        "extraMs": extra,
+        "extraReadyMs": difference(cold["p50ReadyMs"], warm["p50ReadyMs"]) if warm else None,
+        "totalExtraMs": extra and extra * cold["runs"],
     }
 
 
-def _first_fully_recorded_day(aggregates: Aggregates) -> str | None:
-    days = aggregates.scope.days
-    gaps = [row["day"] for row in daily_runs(aggregates) if row["outcome"] is None]
-    first = max(gaps) + ONE_DAY if gaps else days[0]
-    return str(first) if first <= days[-1] else None
+def _warm_baseline(aggregates: Aggregates) -> WarmStarts | None:
+    own = _warm_starts(aggregates, is_in_range=True)
+    if own and own["runs"] >= FEWEST_STARTS:
+        return own
+    # When little starts warm, the cost of a cold start matters most.
+    scope = aggregates.scope
+    rows = aggregates.all_time().rows("scoped_runs", _WARM_BY_DAY)
+    if not (days := [row["day"] for row in rows]):
+        return own
+    last = max((day for day in days if day <= scope.days[-1]), default=days[-1])
+    first = min(day for day in days if day > last - WARM_DAYS * ONE_DAY)
+    for earlier in (day for day in reversed(days) if day <= first):
+        if total([row for row in rows if earlier <= row["day"] <= last]) >= FEWEST_STARTS:
+            first, own = earlier, None
+            break
+    return own or _warm_starts(aggregates.of(scope.over(first, last)), is_in_range=False)
+
+
+def _warm_starts(aggregates: Aggregates, *, is_in_range: bool) -> WarmStarts | None:
+    warm = _timings(aggregates).get("resident")
+    return {**aggregates.scope.span, **warm, "isInRange": is_in_range} if warm else None

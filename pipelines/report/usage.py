@@ -1,39 +1,50 @@
 """The report's ``usage``: how much the agents are used, by whom, and what comes of it."""
 
-from typing import Any
+import math
+from datetime import timedelta
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import REVIEW_VERDICTS, SEVERITIES
-from pipelines.report.aggregates import WHOLE, Aggregates, Rows
+from pipelines.core.zones import local_iso
+from pipelines.models.sql_files import macro_sql
+from pipelines.report.aggregates import WHOLE, Aggregates
 from pipelines.report.cost import (
     REVIEWS_BY_AGENT,
+    Cost,
+    CostWithBases,
+    ModelSpend,
+    Spend,
     cost,
+    dollars,
     dollars_by_basis,
     review_totals,
     spend,
     spend_by_model,
 )
 from pipelines.report.figures import (
+    SUCCESS_RATE,
+    Day,
+    Hour,
+    Named,
+    Quantiles,
+    Rows,
+    Share,
+    about,
     grouped,
     named,
     quantiles,
     ranked,
     runs_by,
+    shaped,
     stated_total,
     total,
+    warm_start_share,
 )
-from pipelines.report.ratios import SUCCESS_RATE, warm_start_share
-from pipelines.report.shapes.common import shaped
-from pipelines.report.shapes.usage import (
-    HistogramBar,
-    Queue,
-    ReviewCount,
-    Usage,
-    UsageHours,
-    UsageTotals,
-)
-from pipelines.report.without_run import spend_without_run
+
+WallMs = Annotated[int | None, about("The durations of all its runs, added up.")]
+ONE_HOUR = timedelta(hours=1)
 
 # There can be a million pull requests, so they are counted where they are.
 _BY_REVIEW_COUNT = """
@@ -49,11 +60,8 @@ _BY_DAY = """
     from model
     group by day, surface, outcome
 """
-_BY_MINUTE = "select minute, runs from model order by minute"
 # The dimensions that have an aggregate of their durations. The others have a warm-start share.
 _TIMED = ("requester", "surface")
-
-
 # What `usage` asks of each model, the slowest first.
 QUERIES = {
     **dict.fromkeys(("spend_by_model", "totals_by_dimension", "queue_time"), WHOLE),
@@ -62,15 +70,119 @@ QUERIES = {
     **dict.fromkeys(("duration_overall", "duration_by_requester", "duration_by_surface"), WHOLE),
     "cost_by_agent": WHOLE,
     "scoped_reviews": REVIEWS_BY_AGENT,
-    "duration_histogram": _BY_MINUTE,
+    "duration_histogram": "select minute, runs from model order by minute",
 }
+
+
+class Duration(Quantiles):
+    runs: Annotated[int, about("The successes that have a duration.")]
+
+
+class _Counts(TypedDict):
+    runs: int
+    succeeded: int
+    wallMs: WallMs
+    duration: Duration
+    pullRequests: Annotated[int, about("Those that had a review.")]
+    verdicts: Annotated[dict[str, int], about("Reviews by verdict.", keys=REVIEW_VERDICTS)]
+    findings: Annotated[dict[str, int], about("By severity.", keys=("total", *SEVERITIES))]
+
+
+class UsageTotals(_Counts):
+    cost: Cost
+
+
+class _Period(TypedDict):
+    runs: int
+    bySurface: Annotated[dict[str, int], about("Runs by surface.")]
+
+
+class UsageDay(_Period):
+    day: Day
+
+
+class UsageHour(_Period):
+    at: Hour
+    dollars: float | None
+
+
+class Stage(TypedDict):
+    p50Ms: int | None
+    p95Ms: int | None
+
+
+class Queue(TypedDict):
+    """Of the runs that say when they were asked for, whatever their outcome."""
+
+    runs: int
+    queued: Annotated[Stage, about("From the request to the start.")]
+    worked: Annotated[Stage, about("From the start to the finish.")]
+
+
+class Times(Named, Quantiles):
+    runs: int
+    succeeded: int
+    wallMs: WallMs
+    runsWithoutDuration: Annotated[int, about("Of any outcome. `wallMs` leaves them out.")]
+    durationRuns: Annotated[int, about("The successes that have a duration.")]
+    cost: Spend
+
+
+class RequesterUsage(Times):
+    requester: str
+
+
+class SurfaceUsage(Times):
+    surface: str
+
+
+class Rates(Named):
+    runs: int
+    runSuccessRate: Share
+    warmStartShare: Share
+    cost: Spend
+
+
+class RepositoryUsage(Rates):
+    repository: str
+
+
+class ModelUsage(Rates):
+    model: Annotated[str, about("The main model, under which a run counts wholly.")]
+
+
+class HistogramBar(TypedDict):
+    minute: Annotated[int, about("A duration in whole minutes; 30 holds anything longer.")]
+    runs: int
+
+
+class ReviewCount(TypedDict):
+    reviews: int
+    pullRequests: Annotated[int, about("Those that had this many reviews.")]
+
+
+class _Hours(TypedDict):
+    byHour: NotRequired[Annotated[list[UsageHour], about("With `interval=hour`.")]]
+
+
+class Usage(_Counts, _Hours):
+    cost: CostWithBases
+    spendByModel: list[ModelSpend]
+    byDay: list[UsageDay]
+    queue: Queue
+    byRequester: list[RequesterUsage]
+    bySurface: list[SurfaceUsage]
+    byRepository: list[RepositoryUsage]
+    byModel: list[ModelUsage]
+    histogram: list[HistogramBar]
+    reviewsPerPullRequest: Annotated[list[ReviewCount] | None, about("Null with sampled rows.")]
 
 
 def totals_by(aggregates: Aggregates, dimension: str) -> Rows:
     """The runs and spend of each value, with the spend that has no run. An agent's are by day."""
     rows = [row for row in aggregates.rows("totals_by_dimension") if row[dimension] is not None]
     # Runs count under their main model, and spend with no run has none.
-    return rows if dimension == "model" else rows + spend_without_run(aggregates)
+    return rows if dimension == "model" else rows + aggregates.without_run
 
 
 def daily_runs(aggregates: Aggregates) -> Rows:
@@ -78,8 +190,11 @@ def daily_runs(aggregates: Aggregates) -> Rows:
     return aggregates.rows("runs_by_day", _BY_DAY)
 
 
-def _review_counts(aggregates: Aggregates) -> Rows:
-    return aggregates.rows("reviews_by_pull_request", _BY_REVIEW_COUNT)
+def hourly_runs(aggregates: Aggregates) -> dict[str, Rows]:
+    """For every hour of the range, by its local start."""
+    scope, hours = aggregates.scope, grouped(aggregates.rows("runs_by_hour"), "hour_number")
+    numbers = range(math.ceil((scope.until_at - scope.from_at) / ONE_HOUR))
+    return {local_iso(scope.from_at + n * ONE_HOUR, scope.time_zone): hours[n] for n in numbers}
 
 
 def max_sample_interval(aggregates: Aggregates) -> int:
@@ -90,12 +205,13 @@ def max_sample_interval(aggregates: Aggregates) -> int:
 def usage_totals(aggregates: Aggregates) -> UsageTotals:
     runs, reviews = daily_runs(aggregates), review_totals(aggregates)
     durations = aggregates.rows("duration_overall")
+    counts = aggregates.rows("reviews_by_pull_request", _BY_REVIEW_COUNT)
     return {
         "runs": total(runs),
         "succeeded": SUCCESS_RATE.of(runs)["good"],
         "wallMs": _wall_ms(runs),
         "duration": {"runs": total(durations), **quantiles(durations)},
-        "pullRequests": total(_review_counts(aggregates), "pull_requests"),
+        "pullRequests": total(counts, "pull_requests"),
         "verdicts": {
             word: count
             for word in REVIEW_VERDICTS
@@ -109,27 +225,46 @@ def usage_totals(aggregates: Aggregates) -> UsageTotals:
     }
 
 
-def usage(aggregates: Aggregates, settings: Settings, hours: UsageHours) -> Usage:
-    days = grouped(daily_runs(aggregates), "day")
-    histogram = aggregates.rows("duration_histogram", _BY_MINUTE)
-    totals = usage_totals(aggregates)
+def usage(aggregates: Aggregates, settings: Settings) -> Usage:
+    totals, days = usage_totals(aggregates), grouped(daily_runs(aggregates), "day")
+    stages = grouped(aggregates.rows("queue_time"), "stage")
+    histogram = aggregates.rows("duration_histogram", QUERIES["duration_histogram"])
+    counts = aggregates.rows("reviews_by_pull_request", _BY_REVIEW_COUNT)
+    is_sampled = max_sample_interval(aggregates) > 1
     return {
         **totals,
         "cost": {**totals["cost"], "byBasis": dollars_by_basis(aggregates)},
         "spendByModel": spend_by_model(aggregates, settings),
-        "byDay": [
-            {"day": str(day), "runs": total(days[day]), "bySurface": runs_by(days[day], "surface")}
-            for day in aggregates.scope.days
-        ],
-        **hours,
-        "queue": _queue(aggregates),
+        "byDay": [{"day": str(day), **_period(days[day])} for day in aggregates.scope.days],
+        **_hours(aggregates),
+        "queue": {
+            "runs": total(stages["queued"]),
+            "queued": quantiles(stages["queued"]),
+            "worked": quantiles(stages["worked"]),
+        },
         "byRequester": _entries("requester", aggregates, settings),
         "bySurface": _entries("surface", aggregates, settings),
         "byRepository": _entries("repository", aggregates, settings),
         "byModel": _entries("model", aggregates, settings),
         "histogram": [shaped(HistogramBar, row) for row in histogram],
-        "reviewsPerPullRequest": _reviews_per_pull_request(aggregates),
+        "reviewsPerPullRequest": None if is_sampled else [shaped(ReviewCount, r) for r in counts],
     }
+
+
+def _hours(aggregates: Aggregates) -> _Hours:
+    if not aggregates.scope.is_hourly:
+        return {}
+    hour = f"{macro_sql('scope', 'hour_number')} as hour_number"
+    no_run = grouped(aggregates.without_run_by(grain=hour), "hour_number")
+    hours: list[UsageHour] = [
+        {"at": at, **_period(rows), "dollars": dollars(rows + no_run[number])}
+        for number, (at, rows) in enumerate(hourly_runs(aggregates).items())
+    ]
+    return {"byHour": hours}
+
+
+def _period(rows: Rows) -> _Period:
+    return {"runs": total(rows), "bySurface": runs_by(rows, "surface")}
 
 
 def _entries(dimension: str, aggregates: Aggregates, settings: Settings) -> list[Any]:
@@ -162,20 +297,5 @@ def _entries(dimension: str, aggregates: Aggregates, settings: Settings) -> list
     ]
 
 
-def _queue(aggregates: Aggregates) -> Queue:
-    stages = grouped(aggregates.rows("queue_time"), "stage")
-    return {
-        "runs": total(stages["queued"]),
-        "queued": quantiles(stages["queued"]),
-        "worked": quantiles(stages["worked"]),
-    }
-
-
 def _wall_ms(rows: Rows) -> int | None:
     return stated_total(rows, "wall_ms") if rows else 0
-
-
-def _reviews_per_pull_request(aggregates: Aggregates) -> list[ReviewCount] | None:
-    if max_sample_interval(aggregates) > 1:  # Sampled rows cannot say.
-        return None
-    return [shaped(ReviewCount, row) for row in _review_counts(aggregates)]

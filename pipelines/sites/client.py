@@ -67,7 +67,7 @@ def connected(settings: Settings, *, may_write: bool = False) -> Iterator["Clien
         options: dict[str, Any] = {"settings": _WRITING if may_write else _READING}
         try:
             if url.startswith("chdb:"):
-                stack.enter_context(_turn_at(Path(url.removeprefix("chdb://")), may_write))
+                _wait_for_turn(stack, Path(url.removeprefix("chdb://")), may_write)
             else:
                 options |= _server_options(url, password)
             client = clickhouse_connect.get_client(dsn=url, tz_mode="naive_utc", **options)
@@ -119,23 +119,16 @@ def _patiently(
     return call(*arguments, **options)
 
 
-@contextmanager
-def _turn_at(folder: Path, may_create: bool) -> Iterator[None]:
+def _wait_for_turn(stack: ExitStack, folder: Path, may_create: bool) -> None:
     """The embedded engine serves one process at a time, and any number of its threads."""
     if not (may_create or folder.is_dir()):
         raise CloseoutError(f"No site has sent its rows to {folder} yet.")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(
-        folder / "turn.lock", EMBEDDED_WAIT_SECONDS, thread_local=False, is_singleton=True
-    )
+    lock, wait = folder / "turn.lock", EMBEDDED_WAIT_SECONDS
     try:
-        lock.acquire()
+        stack.enter_context(FileLock(lock, wait, thread_local=False, is_singleton=True))
     except Timeout:
         raise CloseoutError(f"Another process keeps the ClickHouse in {folder} busy.") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _explained(url: str, error: Exception, password: str) -> CloseoutError:

@@ -11,11 +11,14 @@ import msgspec
 
 from pipelines.core.errors import CloseoutError
 from pipelines.sites.tables import SITES
+from pipelines.warehouse.connection import Readable, scalar
 
 if TYPE_CHECKING:
     from clickhouse_connect.driver import Client
 
 FORMAT = 2  # Format 1 has no slices of `unattributed_usage`, and is read as it is.
+FAILED_WRITES = "select run_rows, review_rows from failed_writes"
+UNATTRIBUTED_TOKENS = "select coalesce(sum(tokens), 0) from unattributed_tokens"
 
 
 class Slice(msgspec.Struct, frozen=True):
@@ -51,6 +54,15 @@ class Pointer(msgspec.Struct, frozen=True):
 
 class _Versioned(msgspec.Struct):
     format: int
+
+
+def folder_counts(snapshot: Readable) -> FolderCounts:
+    return FolderCounts(
+        snapshot.execute("select state, ids, conflicts from ids_by_state").fetchall(),
+        snapshot.execute(FAILED_WRITES).fetchall(),
+        scalar(snapshot, "select count(distinct digest) from quarantine where resolved_at is null"),
+        scalar(snapshot, UNATTRIBUTED_TOKENS),
+    )
 
 
 def read_pointers(client: "Client") -> dict[str, Pointer]:

@@ -13,12 +13,21 @@ from pipelines.sites.manifests import Pointer
 from pipelines.warehouse.drafts import drafted
 
 
-def require_ownership(folder: DataFolder, site: str, pointer: Pointer | None) -> None:
-    if pointer and pointer.token not in _tokens(folder).get(site, ()):
+def own_pointer(folder: DataFolder, site: str, pointers: dict[str, Pointer]) -> Pointer | None:
+    """Refuses a site that another folder sends, and a folder that was sent under another name."""
+    tokens = _tokens(folder)
+    own = [name for name, pointer in pointers.items() if pointer.token in tokens.get(name, ())]
+    if site in pointers and site not in own:
         raise CloseoutError(
             f"The site {site} is sent by another data folder. Give this one another [clickhouse]"
             " site or, if it replaces that folder, run `closeout sites take-over`."
         )
+    if other := next((name for name in own if name != site), None):
+        raise CloseoutError(
+            f"This folder's runs are in ClickHouse as the site {other}, and would count twice."
+            f" Run `closeout sites remove {other}` first."
+        )
+    return pointers.get(site)
 
 
 def next_token(folder: DataFolder, site: str, pointer: Pointer | None) -> str:
@@ -36,9 +45,3 @@ def _tokens(folder: DataFolder) -> dict[str, list[str]]:
         return msgspec.json.decode(folder.site_state.read_bytes(), type=dict[str, list[str]])
     except (FileNotFoundError, msgspec.DecodeError):
         return {}
-
-
-def other_names(folder: DataFolder, site: str, pointers: dict[str, Pointer]) -> list[str]:
-    """Sites that this same folder sent before it was renamed."""
-    own = _tokens(folder)
-    return [name for name, p in pointers.items() if name != site and p.token in own.get(name, ())]

@@ -13,9 +13,8 @@ from pipelines.models.sql_files import model_sql
 from pipelines.sites import dialect
 from pipelines.sites.client import connected
 from pipelines.sites.manifests import Pointer, read_pointers, stored_rows
-from pipelines.sites.stand_ins import fill_stand_ins
 from pipelines.sites.tables import KEY_SEPARATOR, TABLES, TIME
-from pipelines.warehouse.connection import Connection, Result, connect, literal
+from pipelines.warehouse.connection import Result, literal
 from pipelines.warehouse.snapshots import NothingPublishedError
 
 if TYPE_CHECKING:
@@ -33,7 +32,6 @@ _SCHEMA: dialect.Schema = (
     *((name, ("site", *columns)) for name, (_, columns) in _VIEWS.items()),
     (_CLOCK, ("clock_at",)),
 )
-_IN_CLICKHOUSE = {*_VIEWS, _BY_AGENT}
 _TYPES = {
     bool: "Bool",
     int: "Int64",
@@ -64,11 +62,10 @@ class _Rows:
 @contextmanager
 def open_sites(settings: Settings, *, checks_rows: bool = True) -> Iterator["Sites"]:
     """Each site as its pointer stood at the start, whatever is sent meanwhile."""
-    with connected(settings) as client, connect() as stand_ins:
+    with connected(settings) as client:
         if not (pointers := read_pointers(client)):
             raise NothingPublishedError("No site has sent its rows to this ClickHouse yet.")
-        fill_stand_ins(stand_ins, [pointer.manifest for pointer in pointers.values()])
-        sites = Sites(client, pointers, stand_ins)
+        sites = Sites(client, pointers)
         if checks_rows:
             sites.require_whole()
         yield sites
@@ -77,16 +74,13 @@ def open_sites(settings: Settings, *, checks_rows: bool = True) -> Iterator["Sit
 
 
 class Sites:
-    def __init__(
-        self, client: "Client", pointers: dict[str, Pointer], stand_ins: Connection
-    ) -> None:
-        self.client, self.pointers, self._stand_ins = client, pointers, stand_ins
+    def __init__(self, client: "Client", pointers: dict[str, Pointer]) -> None:
+        self.client, self.pointers = client, pointers
+        self.folder_counts = [pointer.manifest.counts for pointer in pointers.values()]
         self.clock = max(pointer.manifest.clock for pointer in pointers.values())
         self._answers: dict[str, tuple[list[str], list[tuple[Any, ...]]]] = {}
 
     def execute(self, query: str, parameters: object = None, /) -> Result:
-        if not dialect.tables_in(query) & _IN_CLICKHOUSE:
-            return self._stand_ins.execute(query, parameters)
         sql, bound = self.compiled(query, parameters)
         if (key := repr((sql, bound))) not in self._answers:  # The rows cannot change.
             result = self.client.query(sql, bound)

@@ -2,11 +2,10 @@
 
 import hashlib
 import secrets
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 import pyarrow
@@ -18,17 +17,16 @@ from pipelines.core.times import utc_now
 from pipelines.sites.client import connected
 from pipelines.sites.digests import MONTH_DIGESTS
 from pipelines.sites.manifests import (
-    FolderCounts,
     Manifest,
     Pointer,
     Slice,
+    folder_counts,
     read_pointers,
     stored_rows,
 )
-from pipelines.sites.ownership import next_token, other_names, require_ownership
-from pipelines.sites.replication import create_tables
-from pipelines.sites.tables import POINTERS, TABLES, SentTable
-from pipelines.warehouse.connection import Connection, scalar, table_names
+from pipelines.sites.ownership import next_token, own_pointer
+from pipelines.sites.tables import POINTERS, TABLES, SentTable, create_tables
+from pipelines.warehouse.connection import Connection, table_names
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 if TYPE_CHECKING:
@@ -49,32 +47,30 @@ class Sent:
 
 def send(settings: Settings, now: datetime | None = None) -> Sent:
     """Under the folder's writer lock. It can be killed, or repeated, at any point."""
-    site = _site_of(settings)
-    with open_snapshot(settings.folder) as snapshot, connected(settings, may_write=True) as client:
+    site, folder = _site_of(settings), settings.folder
+    with open_snapshot(folder) as snapshot, connected(settings, may_write=True) as client:
         if MONTH_DIGESTS not in table_names(snapshot):
             raise CloseoutError("This snapshot is from before the site was set. Refresh first.")
         allow_unreplicated = bool(settings.clickhouse and settings.clickhouse.allow_unreplicated)
         is_replicated = create_tables(client, allow_unreplicated=allow_unreplicated)
         sender = _Sender(client, snapshot, site, is_replicated)
-        pointer = _own_pointer(client, settings, site)
+        pointer = own_pointer(folder, site, read_pointers(client))
         slices = {name: sender.up_to_date(table, pointer) for name, table in TABLES.items()}
         disagreements = sender.disagreements or _disagreements(snapshot, slices)
         disagreements = disagreements or _lost(client, site, slices)
-        pointer = _own_pointer(client, settings, site)  # Again: a first send can be long.
+        # Again, since a first send can be long.
+        pointer = own_pointer(folder, site, read_pointers(client))
         if disagreements:
             # What it wrote goes now, or each failed send would leave a copy of those months.
             _drop_all_but(client, site, pointer)
             return Sent(sender.months, sender.rows, disagreements)
         forgotten = _forgotten(settings)
         retired = _retired(pointer, slices, forgotten, now or utc_now())
-        manifest = Manifest(refresh_clock(snapshot), slices, _counts(snapshot), retired, forgotten)
-        moved = Pointer(
-            pointer.version + 1 if pointer else 1,
-            next_token(settings.folder, site, pointer),
-            manifest,
-        )
+        counts, version = folder_counts(snapshot), pointer.version + 1 if pointer else 1
+        manifest = Manifest(refresh_clock(snapshot), slices, counts, retired, forgotten)
+        moved = Pointer(version, next_token(folder, site, pointer), manifest)
         sender.move_pointer(moved)
-        _drop_all_but(client, site, _own_pointer(client, settings, site) or moved)
+        _drop_all_but(client, site, own_pointer(folder, site, read_pointers(client)) or moved)
     return Sent(sender.months, sender.rows, [])
 
 
@@ -173,17 +169,6 @@ def _site_of(settings: Settings) -> str:
     return settings.site
 
 
-def _own_pointer(client: "Client", settings: Settings, site: str) -> Pointer | None:
-    pointers = read_pointers(client)
-    require_ownership(settings.folder, site, pointers.get(site))
-    for name in other_names(settings.folder, site, pointers):
-        raise CloseoutError(
-            f"This folder's runs are in ClickHouse as the site {name}, and would count twice."
-            f" Run `closeout sites remove {name}` first."
-        )
-    return pointers.get(site)
-
-
 def _totals(table: SentTable, whole: str) -> str:
     """In whole numbers, which both engines add up alike in any order."""
     billionths = "floor(if(cost_usd > 1e9, 1e9, cost_usd) * 1e9)"  # Past 64 bits they round apart.
@@ -219,18 +204,6 @@ def _lost(client: "Client", site: str, slices: _Slices) -> list[str]:
     ]
 
 
-def _counts(snapshot: Connection) -> FolderCounts:
-    def rows(query: str) -> list[Any]:
-        return snapshot.execute(query).fetchall()
-
-    return FolderCounts(
-        rows("select state, ids, conflicts from ids_by_state"),
-        rows("select run_rows, review_rows from failed_writes"),
-        scalar(snapshot, "select count(distinct digest) from quarantine where resolved_at is null"),
-        scalar(snapshot, "select coalesce(sum(tokens), 0) from unattributed_tokens"),
-    )
-
-
 def _forgotten(settings: Settings) -> str:
     with suppress(FileNotFoundError):
         return hashlib.sha256(settings.folder.forgotten.read_bytes()).hexdigest()[:16]
@@ -254,14 +227,8 @@ def _retired(
 def _drop_all_but(client: "Client", site: str, pointer: Pointer | None) -> None:
     """Also whatever a killed send left. Without a pointer, the whole site."""
     kept = _ids(pointer.manifest.slices) | pointer.manifest.retired.keys() if pointer else set()
-    _drop(client, POINTERS.name, site, [pointer.version] if pointer else [])
-    for table in TABLES:
-        _drop(client, table, site, kept)
-
-
-def _drop(client: "Client", table: str, site: str, kept: Collection[int]) -> None:
-    for slice_id in sorted(stored_rows(client, table, site).keys() - kept):
-        client.command(
-            f"alter table {table} drop partition tuple({{site:String}}, {slice_id:d})",
-            {"site": site},
-        )
+    versions = {pointer.version} if pointer else set()
+    for table, ids in {POINTERS.name: versions, **dict.fromkeys(TABLES, kept)}.items():
+        for slice_id in sorted(stored_rows(client, table, site).keys() - ids):
+            partition = f"tuple({{site:String}}, {slice_id:d})"
+            client.command(f"alter table {table} drop partition {partition}", {"site": site})

@@ -102,7 +102,7 @@ def test_quiet_weekends_are_learnt_and_today_is_not_judged():
     runs = {monday + timedelta(n): 80 for n in range(28) if n % 7 < 5}
     today = monday + timedelta(29)
 
-    days = [alert.day for alert in watch_for_silence(runs, today, today).alerts]
+    days = [date.fromisoformat(a["day"]) for a in watch_for_silence(runs, today, today).alerts]
 
     assert days == [monday + timedelta(n) for n in (5, 6, 28)]
 

@@ -18,9 +18,10 @@ def dated(usual, later):
 def ending(history):
     """How many days after its first the one incident ended, and how."""
     (incident,) = history.incidents
-    if incident.recovered_on:
-        how = "new usual" if incident.is_new_usual else "recovered"
-        return (incident.recovered_on - incident.since).days, how
+    if recovery := incident["recovery"]:
+        how = "new usual" if incident["isNewUsual"] else "recovered"
+        first, last = map(date.fromisoformat, (incident["from"], recovery["day"]))
+        return (last - first).days, how
     return None
 
 

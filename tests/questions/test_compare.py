@@ -7,9 +7,8 @@ import polars as pl
 import pytest
 
 from pipelines.core.times import from_ms
-from pipelines.report.comparing.comparison import likely_pair
+from pipelines.report.comparing.comparison import Comparison, likely_pair
 from pipelines.report.comparing.estimates import of_ratio
-from pipelines.report.shapes.comparison import Comparison
 from tests.benchmarks.lead_simulation import DIFFERENT, EQUAL, called_different, found_better
 from tests.support.command import closeout
 from tests.support.events import HOUR, T0, own_run

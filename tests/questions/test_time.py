@@ -9,8 +9,8 @@ from pipelines.answers.links import Links
 from pipelines.answers.periods import periods
 from pipelines.core.errors import BadParameterError
 from pipelines.core.times import parse_ms
+from pipelines.report.aggregates import local_day
 from pipelines.report.scope import Scope
-from pipelines.report.scoped_sql import local_day
 from pipelines.report.shapes.report import Report
 from pipelines.warehouse.connection import connect
 from tests.support.command import closeout

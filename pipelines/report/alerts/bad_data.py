@@ -5,13 +5,11 @@ from datetime import date
 from statistics import median_low
 from typing import Final
 
-from pipelines.report.aggregates import Rows
 from pipelines.report.alerts.causes import MOST_CAUSES
-from pipelines.report.alerts.findings import History
-from pipelines.report.alerts.shares import BASELINE_DAYS, FEWEST_BASELINE_DAYS
-from pipelines.report.figures import grouped, total
+from pipelines.report.alerts.findings import BASELINE_DAYS, Cause, History
+from pipelines.report.alerts.shares import FEWEST_BASELINE_DAYS
+from pipelines.report.figures import Rows, grouped, total
 from pipelines.report.scope import ONE_DAY
-from pipelines.report.shapes.alerts import Cause
 
 NO_RUNS: Final = "noRuns"
 QUARANTINED_SHARE: Final = "quarantinedShare"
@@ -48,7 +46,7 @@ def watch_quarantine(loads: Rows) -> History:
     """A load, or a day's small loads together, of whose new events too many were bad."""
     history = History(QUARANTINED_SHARE)
     healthy: list[Rows] = []
-    bad_loads: dict[date, Rows] = {}  # By the first day of their incident.
+    bad_loads: dict[str, Rows] = {}  # By the first day of their incident.
     for day, of_day in sorted(grouped(loads, "day").items()):
         candidates = [of_day, *([load] for load in of_day)]
         enough = [c for c in candidates if total(c, "quarantined") >= FEWEST_QUARANTINED]
@@ -56,15 +54,15 @@ def watch_quarantine(loads: Rows) -> History:
         usual = [load for earlier in healthy[-BASELINE_DAYS:] for load in earlier]
         if _bad_share(worst) >= LEAST_QUARANTINED_SHARE:
             alert = history.note_alert(day, _bad_share(worst), _bad_share(usual) if usual else None)
-            alert.causes = _main_causes(worst)[:1]
-            bad_loads.setdefault(alert.since, []).extend(worst)
+            alert["causes"] = _main_causes(worst)[:1]
+            bad_loads.setdefault(alert["since"], []).extend(worst)
         elif total(of_day, "accepted") and _bad_share(of_day) < LEAST_QUARANTINED_SHARE:
             is_back = _bad_share(of_day) - _bad_share(usual) < LEAST_QUARANTINED_SHARE / 2
             history.note_no_alert(day, _bad_share(of_day), is_near_usual=is_back)
             if not history.open_alert:
                 healthy.append(of_day)
     for incident in history.incidents:
-        incident.causes = _main_causes(bad_loads[incident.since])[:MOST_CAUSES]
+        incident["causes"] = _main_causes(bad_loads[incident["from"]])[:MOST_CAUSES]
     return history
 
 

@@ -1,12 +1,11 @@
 """What explains the extra bad runs of a day, or of a whole incident."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
-from pipelines.report.aggregates import Rows
+from pipelines.report.alerts.findings import Cause
 from pipelines.report.alerts.shares import Baseline, DayCount
-from pipelines.report.shapes.alerts import Cause
+from pipelines.report.figures import Rows, grouped, total
 
 KINDS = {
     "setup_reason": "reason",
@@ -33,50 +32,41 @@ def breakdown_query(population: str, bad: str, columns: Sequence[str]) -> str:
     )
 
 
-class Breakdown:
-    def __init__(self, rows: Rows) -> None:
-        self._rows: defaultdict[date, Rows] = defaultdict(list)
-        for row in rows:
-            self._rows[row["day"]].append(row)
+def share_causes(
+    rows: Mapping[date, Rows], days: Sequence[DayCount], usual: Baseline, also: Sequence[Cause] = ()
+) -> list[Cause]:
+    """The leading causes of these days together, and those of ``also`` with their shares.
 
-    def causes(
-        self, days: Sequence[DayCount], baseline: Baseline, also: Sequence[Cause] = ()
-    ) -> list[Cause]:
-        """The leading causes of these days together, and those of ``also`` with their shares."""
-        suspects = sorted(self._suspects(days, baseline), key=lambda c: (-c["share"], c["name"]))
-        words = [cause for cause in suspects if cause["kind"] not in _PLACES]
-        places = [cause for cause in suspects if cause["kind"] in _PLACES]
-        named = {(c["kind"], c["name"]) for c in (*_leading(words), *_leading(places), *also)}
-        return [c for c in words + places if (c["kind"], c["name"]) in named][:MOST_CAUSES]
+    ``rows`` are those of ``breakdown_query``, by day.
+    """
+    suspects = sorted(_suspects(rows, days, usual), key=lambda c: (-c["share"], c["name"]))
+    words = [cause for cause in suspects if cause["kind"] not in _PLACES]
+    places = [cause for cause in suspects if cause["kind"] in _PLACES]
+    named = {(c["kind"], c["name"]) for c in (*_leading(words), *_leading(places), *also)}
+    return [c for c in words + places if (c["kind"], c["name"]) in named][:MOST_CAUSES]
 
-    def _suspects(self, days: Sequence[DayCount], baseline: Baseline) -> list[Cause]:
-        runs = sum(day.total for day in days)
-        excess = sum(day.bad for day in days) - runs * baseline.share
-        scale = runs / sum(day.total for day in baseline.days)
-        usual, bad = self._sums(baseline.days, "bad"), self._sums(days, "bad")
-        total, squared_weights = self._sums(days, "total"), self._sums(days, "squared_weights")
-        suspects: list[Cause] = []
-        for key, count in bad.items():
-            kind, name = key
+
+def _suspects(
+    rows: Mapping[date, Rows], days: Sequence[DayCount], baseline: Baseline
+) -> Iterator[Cause]:
+    runs = sum(day.total for day in days)
+    excess = sum(day.bad for day in days) - runs * baseline.share
+    scale = runs / sum(day.total for day in baseline.days)
+    now, usual = ([row for day in some for row in rows[day.day]] for some in (days, baseline.days))
+    for kind, of_kind in grouped(now, "kind").items():
+        before = grouped([row for row in usual if row["kind"] == kind], "name")
+        for name, own in grouped(of_kind, "name").items():
+            bad = total(own, "bad")
             if kind in _PLACES:
-                extra = count - total[key] * baseline.share
+                extra = bad - total(own, "total") * baseline.share
                 # A busy repository has much of any change, so a cause has more than its part.
-                least_share = total[key] / runs + REPOSITORY_MARGIN
+                least_share = total(own, "total") / runs + REPOSITORY_MARGIN
             else:
-                extra, least_share = count - usual[key] * scale, 0
+                extra, least_share = bad - total(before[name], "bad") * scale, 0
             # A sampled row is one observation, however many runs it stands for.
-            is_evident = extra * count > HANDFUL * squared_weights[key]
+            is_evident = extra * bad > HANDFUL * total(own, "squared_weights")
             if is_evident and excess > 0 and extra / excess >= least_share:
-                share = min(extra / excess, 1.0)
-                suspects.append({"kind": kind, "name": name, "runs": count, "share": share})
-        return suspects
-
-    def _sums(self, days: Sequence[DayCount], measure: str) -> Counter[tuple[str, str]]:
-        sums: Counter[tuple[str, str]] = Counter()
-        for day in days:
-            for row in self._rows[day.day]:
-                sums[row["kind"], row["name"]] += row[measure]
-        return sums
+                yield {"kind": kind, "name": name, "runs": bad, "share": min(extra / excess, 1.0)}
 
 
 def _leading(ranked: list[Cause]) -> list[Cause]:

@@ -6,14 +6,21 @@ Ordinary day-to-day variation is added to it. docs/performance.md has the figure
 
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain
 from statistics import fmean
 from typing import Final
 
-from pipelines.report.alerts.findings import DAYS_TO_BECOME_USUAL, History
-from pipelines.report.alerts.shares import BASELINE_DAYS
+from pipelines.core.settings import Settings
+from pipelines.core.vocabulary import NOT_RECORDED
+from pipelines.models.sql_files import macro_sql
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.alerts.findings import BASELINE_DAYS, DAYS_TO_BECOME_USUAL, Cause, History
+from pipelines.report.cost import dollars
+from pipelines.report.figures import grouped, total
+from pipelines.report.scope import label_names
 
 COST_OF_A_SUCCESS: Final = "dollarsPerSuccess"
 FEWEST_BASELINE_DAYS = 7
@@ -23,6 +30,24 @@ RECOVERED_UNDER = 1.1  # Well under the jump, so that one cheaper day of a lasti
 LEAST_DAILY_VARIATION = 0.08
 Z_COMPLETE_DAY = 3.3
 Z_PARTIAL_DAY = 4.2
+LEAST_SHARE = 0.4
+LEAST_GAIN = 0.15  # A label that all runs have, before and after, explains nothing.
+MOST_LABELS = 16
+
+_IS_PRICED = f"{macro_sql('usage', 'priced')} = 'whole'"
+_BY_LABEL = f"""
+    select chosen as value, finished_on as day, sum(weight) as runs,
+        {macro_sql("usage", "weighted_dollars")} as cost_usd
+    from scoped_runs where {_IS_PRICED} group by all
+"""
+_BY_MODEL = f"""
+    select used.model as value, finished_on as day, sum(weight) as runs,
+        {macro_sql("usage", "weighted_dollars", "used.")} as cost_usd
+    from run_usage as used
+    inner join (select run_id, finished_on, weight from scoped_runs where {_IS_PRICED}) as priced
+        on used.run_id = priced.run_id
+    group by all
+"""
 
 
 @dataclass(frozen=True)
@@ -67,7 +92,7 @@ class Usual:
         spread = fmean(math.log(other.each / self.each) ** 2 for other in self.days)
         sampling = fmean(other.variance for other in self.days)
         daily = max(spread - sampling, LEAST_DAILY_VARIATION**2)
-        # One dear run makes its own day uncertain, and a few runs make any day so.
+        # One expensive run makes its own day uncertain, and a few runs make any day so.
         own = max(day.variance, fmean(o.variance * o.size for o in self.days) / day.size)
         variance = own + daily + (sampling + daily) / len(self.days)
         z = math.log(day.each / self.each) / math.sqrt(variance)
@@ -81,21 +106,52 @@ def watch_cost(
     history = History(COST_OF_A_SUCCESS, agent)
     baselines: dict[date, Usual] = {}
     healthy: deque[CostDay] = deque(maxlen=BASELINE_DAYS)
-    dear: list[CostDay] = []
+    costly: list[CostDay] = []
     for day in (day for day in days if day.dollars > 0 and day.size >= FEWEST_SUCCESSES):
         if len(healthy) < FEWEST_BASELINE_DAYS:
             healthy.append(day)
             continue
         usual = Usual(list(healthy))
-        is_dear = day.each >= RECOVERED_UNDER * usual.each
-        if len(dear) >= DAYS_TO_BECOME_USUAL and is_dear:
+        is_high = day.each >= RECOVERED_UNDER * usual.each
+        if len(costly) >= DAYS_TO_BECOME_USUAL and is_high:
             history.note_healthy(day.day, day.each, is_near_usual=False)
-            healthy, dear = deque([*dear, day], BASELINE_DAYS), []
-        elif (dear and is_dear) or usual.has_jumped(day, is_partial=day.day == today):
-            baselines.setdefault(history.note_alert(day.day, day.each, usual.each).since, usual)
-            dear.append(day)
-        elif not (dear and day.day == today):  # A few cheap hours are no recovery yet.
-            history.note_healthy(day.day, day.each, is_near_usual=not is_dear)
+            healthy, costly = deque([*costly, day], BASELINE_DAYS), []
+        elif (costly and is_high) or usual.has_jumped(day, is_partial=day.day == today):
+            since = history.note_alert(day.day, day.each, usual.each)["since"]
+            baselines.setdefault(date.fromisoformat(since), usual)
+            costly.append(day)
+        elif not (costly and day.day == today):  # A few cheap hours are no recovery yet.
+            history.note_healthy(day.day, day.each, is_near_usual=not is_high)
             healthy.append(day)
-            dear = []
+            costly = []
     return history, baselines
+
+
+def cost_causes(
+    ever: Aggregates, agent: str, days: Sequence[CostDay], usual: Usual, settings: Settings
+) -> list[Cause]:
+    """The two models and the two labels that explain most of a jump."""
+    own = ever.of(ever.scope.over(usual.days[0].day, days[-1].day), agent=agent)
+    spent, spent_before = (sum(day.dollars for day in some) for some in (days, usual.days))
+    scale = sum(day.successes for day in days) / sum(day.successes for day in usual.days)
+    recent_days, usual_days = ({day.day for day in some} for some in (days, usual.days))
+
+    def suspects(label: str | None) -> Iterator[Cause]:
+        """Each value's dollars, less what it would have cost at the usual rate for each success."""
+        query, kind = (_BY_LABEL, "label") if label else (_BY_MODEL, "model")
+        for value, rows in grouped(own.ask(query, label), "value").items():
+            recent = [row for row in rows if row["day"] in recent_days]
+            now = dollars(recent) or 0
+            before = dollars([row for row in rows if row["day"] in usual_days]) or 0
+            share = min((now - before * scale) / (spent - spent_before * scale), 1.0)
+            has_gained = not label or now / spent - before / spent_before >= LEAST_GAIN
+            if share >= LEAST_SHARE and has_gained and value != NOT_RECORDED:
+                name = f"{label}:{value}" if label else value
+                yield {"kind": kind, "name": name, "runs": int(total(recent)), "share": share}
+
+    labels = label_names(ever.snapshot, settings)[:MOST_LABELS]
+    return _leading(suspects(None)) + _leading(chain.from_iterable(map(suspects, labels)))
+
+
+def _leading(suspects: Iterable[Cause]) -> list[Cause]:
+    return sorted(suspects, key=lambda cause: (-round(cause["share"], 6), cause["name"]))[:2]

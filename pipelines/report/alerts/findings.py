@@ -1,100 +1,113 @@
-"""What watching one metric over the whole history comes to."""
+"""The report's ``alerts``, and what watching one metric over the whole history comes to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Annotated, Literal, NotRequired, TypedDict
 
-from pipelines.report.shapes.alerts import Cause, Metric, ReportedAlert, ReportedIncident
+from pipelines.report.figures import Day, Span, about
 
 # A change that has lasted this long may be a decision, which must not be an incident for ever.
 DAYS_TO_BECOME_USUAL = 7
+BASELINE_DAYS = 28
+
+Metric = Literal[
+    "warmStartShare",
+    "runSuccessRate",
+    "lostAtSetup",
+    "setupRecordedShare",
+    "outcomeRecordedShare",
+    "quarantinedShare",
+    "noRuns",
+    "dollarsPerSuccess",
+]
 
 
-@dataclass
-class Incident:
-    """The alerts of one metric from the first to the last, with no healthy day between them."""
-
-    since: date
-    until: date
-    causes: list[Cause] = field(default_factory=list)
-    runs: int | None = None  # The bad runs of all its days, where the metric is a share of runs.
-    recovered_on: date | None = None
-    recovered_value: float | None = None
-    is_new_usual: bool = False  # It did not recover, but has lasted long enough to be accepted.
-
-    def as_json(self) -> ReportedIncident:
-        return {
-            "from": str(self.since),
-            "to": str(self.until),
-            "runs": self.runs,
-            "causes": self.causes,
-            "recovery": {"day": str(self.recovered_on), "value": self.recovered_value}
-            if self.recovered_on
-            else None,
-            "isNewUsual": self.is_new_usual,
-        }
+class Cause(TypedDict):
+    kind: Annotated[
+        str, about("`reason`, `errorType`, `repository`, `model`, `label` or `quarantine`.")
+    ]
+    name: str
+    runs: NotRequired[Annotated[int, about("Its bad runs, for all kinds but `quarantine`.")]]
+    events: NotRequired[Annotated[int, about("Its bad events, for `quarantine`.")]]
+    share: Annotated[float, about("How much of the change it explains, from 0 to 1.")]
 
 
-@dataclass
-class Alert:
-    day: date
+class Recovery(TypedDict):
+    """The day that ended an incident. With ``isNewUsual`` the figure had not recovered."""
+
+    day: Day
+    value: float | None
+
+
+class ReportedIncident(Span):
+    """The alerts of one metric, with no healthy day between them."""
+
+    runs: Annotated[int | None, about("Its bad runs, where the metric is a share of runs.")]
+    causes: list[Cause]
+    recovery: Recovery | None
+    isNewUsual: Annotated[bool, about("It ended after a week without a recovery.")]
+
+
+class ReportedAlert(TypedDict):
+    day: Day
     metric: Metric
-    value: float
-    baseline: float | None
-    since: date  # The first day of its incident.
-    causes: list[Cause] = field(default_factory=list)
-    agent: str | None = None  # None for what belongs to no agent, such as the quarantine.
-    incident: Incident | None = None  # None for an alert that stands alone.
-
-    def as_json(self) -> ReportedAlert:
-        incident = self.incident or Incident(self.since, self.day, self.causes)
-        return {
-            "day": str(self.day),
-            "metric": self.metric,
-            "value": self.value,
-            "baseline": self.baseline,
-            "causes": self.causes,
-            "since": str(self.since),
-            "agent": self.agent,
-            "incident": incident.as_json(),
-        }
+    value: Annotated[float, about("A share from 0 to 1; a count for `noRuns`; or dollars.")]
+    baseline: Annotated[float | None, about("The usual value.")]
+    causes: list[Cause]
+    since: Annotated[Day, about("The first day of its incident.")]
+    agent: Annotated[str | None, about("Null for the quarantine, which belongs to none.")]
+    incident: ReportedIncident
 
 
 @dataclass
 class History:
     metric: Metric
     agent: str | None = None
-    alerts: list[Alert] = field(default_factory=list)
-    incidents: list[Incident] = field(default_factory=list)
-    last_healthy_day: date | None = None
-    last_healthy_value: float | None = None
+    alerts: list[ReportedAlert] = field(default_factory=list)
+    incidents: list[ReportedIncident] = field(default_factory=list)
+    last_healthy: Recovery | None = None
     is_near_usual: bool = True  # Of the last healthy day, which may only be too small to judge.
     _improved_days: int = 0
 
     @property
-    def open_alert(self) -> Alert | None:
+    def open_alert(self) -> ReportedAlert | None:
         """The latest alert, unless a healthy day has followed it."""
-        if not self.alerts or (self.last_healthy_day or date.min) > self.alerts[-1].day:
-            return None
-        return self.alerts[-1]
+        return self.alerts[-1] if self.alerts and not self.incidents[-1]["recovery"] else None
 
-    def note_alert(self, day: date, value: float, baseline: float | None) -> Alert:
+    def incidents_in(self, span: Span) -> Iterator[tuple[ReportedIncident, list[ReportedAlert]]]:
+        """Those that overlap these days, each with all of its alerts."""
+        for incident in self.incidents:
+            if incident["from"] <= span["to"] and incident["to"] >= span["from"]:
+                yield incident, [alert for alert in self.alerts if alert["incident"] is incident]
+
+    def note_alert(self, day: date, value: float, baseline: float | None) -> ReportedAlert:
         if not self.open_alert:
-            self.incidents.append(Incident(day, day))
+            span: Span = {"from": str(day), "to": str(day)}
+            self.incidents.append(
+                {**span, "runs": None, "causes": [], "recovery": None, "isNewUsual": False}
+            )
         incident = self.incidents[-1]
-        incident.until, self._improved_days = day, 0
-        self.alerts.append(
-            Alert(day, self.metric, value, baseline, incident.since, [], self.agent, incident)
-        )
-        return self.alerts[-1]
+        incident["to"], self._improved_days = str(day), 0
+        alert: ReportedAlert = {
+            "day": str(day),
+            "metric": self.metric,
+            "value": value,
+            "baseline": baseline,
+            "causes": [],
+            "since": incident["from"],
+            "agent": self.agent,
+            "incident": incident,
+        }
+        self.alerts.append(alert)
+        return alert
 
-    def note_healthy(self, day: date, value: float, *, is_near_usual: bool = True) -> None:
+    def note_healthy(self, day: date, value: float, *, is_near_usual: bool) -> None:
         """End any open incident: as recovered if the value is near the usual, else as the usual."""
+        self.last_healthy, self.is_near_usual = {"day": str(day), "value": value}, is_near_usual
         if self.open_alert:
-            incident = self.incidents[-1]
-            incident.recovered_on, incident.recovered_value = day, value
-            incident.is_new_usual = not is_near_usual
-        self.last_healthy_day, self.last_healthy_value = day, value
-        self.is_near_usual = is_near_usual
+            self.incidents[-1]["recovery"] = self.last_healthy
+            self.incidents[-1]["isNewUsual"] = not is_near_usual
 
     def note_no_alert(self, day: date, value: float, *, is_near_usual: bool) -> None:
         """A complete day without an alert. An incident outlasts days that are merely better."""

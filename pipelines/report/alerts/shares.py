@@ -11,10 +11,19 @@ from dataclasses import dataclass
 from datetime import date
 from enum import Enum
 from functools import cached_property
+from typing import NamedTuple
 
-from pipelines.report.alerts.findings import DAYS_TO_BECOME_USUAL
+from pipelines.core.settings import Judgements
+from pipelines.report.alerts.findings import BASELINE_DAYS, DAYS_TO_BECOME_USUAL, Metric
+from pipelines.report.figures import (
+    LOST_AT_SETUP,
+    SUCCESS_RATE,
+    WITHOUT_OUTCOME,
+    WITHOUT_SETUP,
+    Ratio,
+    warm_start_share,
+)
 
-BASELINE_DAYS = 28
 FEWEST_BASELINE_DAYS = 3
 FEWEST_BASELINE_RUNS = 60
 FEWEST_RUNS = 10
@@ -22,6 +31,24 @@ FEWEST_EXCESS_RUNS = 5
 LEAST_DAILY_VARIATION = 0.06  # On the arcsine scale: about 2.5 points at a share of 79%.
 Z_COMPLETE_DAY = 2.7
 Z_PARTIAL_DAY = 3.6  # Higher, since a partial day is looked at again and again.
+
+
+class ShareMetric(NamedTuple):
+    name: Metric
+    ratio: Ratio
+    minimum_change: float  # How far it must move to raise an alert.
+    cause_columns: tuple[str, ...] = ()
+    reports_bad_share: bool = False
+
+
+def share_metrics(judgements: Judgements) -> list[ShareMetric]:
+    return [
+        ShareMetric("warmStartShare", warm_start_share(judgements), 0.10, ("setup_reason",)),
+        ShareMetric("runSuccessRate", SUCCESS_RATE, 0.07, ("error_type",)),
+        ShareMetric("lostAtSetup", LOST_AT_SETUP, 0.03, ("setup_reason",), True),
+        ShareMetric("setupRecordedShare", WITHOUT_SETUP, 0.10),
+        ShareMetric("outcomeRecordedShare", WITHOUT_OUTCOME, 0.10),
+    ]
 
 
 @dataclass(frozen=True)

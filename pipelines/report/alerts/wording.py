@@ -4,12 +4,13 @@ from collections.abc import Callable
 from datetime import date
 
 from pipelines.core.text import counted
-from pipelines.core.wording import NO_DATA, dollars, label, number, percent
+from pipelines.core.wording import NO_DATA, dollars, label, number, percent, spend_caveat
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
 from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
-from pipelines.report.shapes.alerts import Cause, ReportedAlert
-from pipelines.report.shapes.goals import Burn, Goals, ReportedBudget, ReportedObjective
-from pipelines.report.wording import TILE_TITLES, spend_caveat
+from pipelines.report.alerts.findings import Cause, Recovery, ReportedAlert
+from pipelines.report.goals.budgets import ReportedBudget
+from pipelines.report.goals.objectives import Burn, ReportedObjective
+from pipelines.report.system import TILE_TITLES
 
 Quoted = Callable[[str], str]
 
@@ -28,12 +29,11 @@ def shown(metric: str, value: float | None) -> str:
 
 
 def headline(alert: ReportedAlert, quoted: Quoted = str) -> str:
-    agent = of_agent(alert["agent"], quoted)
-    if alert["metric"] == NO_RUNS:
-        return f"No runs on {alert['day']}{agent}, against a usual {alert['baseline']:,.0f}."
-    value, baseline = (shown(alert["metric"], alert[key]) for key in ("value", "baseline"))
-    usual = "" if alert["baseline"] is None else f", against a usual {baseline}"
-    return f"{TITLES[alert['metric']]} was {value} on {alert['day']}{agent}{usual}."
+    metric, baseline, agent = alert["metric"], alert["baseline"], of_agent(alert["agent"], quoted)
+    if metric == NO_RUNS:
+        return f"No runs on {alert['day']}{agent}, against a usual {baseline:,.0f}."
+    usual = "" if baseline is None else f", against a usual {shown(metric, baseline)}"
+    return f"{TITLES[metric]} was {shown(metric, alert['value'])} on {alert['day']}{agent}{usual}."
 
 
 def of_agent(agent: str | None, quoted: Quoted = str) -> str:
@@ -65,10 +65,12 @@ def ending(alert: ReportedAlert) -> str:
 
 def recovery(alert: ReportedAlert) -> str | None:
     """The first healthy day after the alert's incident, if there has been one."""
-    if not (healthy := alert["incident"]["recovery"]):
-        return None
-    value = shown(alert["metric"], healthy["value"])
-    return f"{TITLES[alert['metric']]} was {value} on {healthy['day']}{of_agent(alert['agent'])}."
+    healthy = alert["incident"]["recovery"]
+    return healthy_day(alert["metric"], healthy, of_agent(alert["agent"])) if healthy else None
+
+
+def healthy_day(metric: str, healthy: Recovery, agent: str) -> str:
+    return f"{TITLES[metric]} was {shown(metric, healthy['value'])} on {healthy['day']}{agent}."
 
 
 def incidents(alerts: list[ReportedAlert]) -> list[ReportedAlert]:
@@ -161,10 +163,3 @@ def budget_caveat(budget: ReportedBudget) -> str:
 
 def burn_rate(rate: float | None) -> str:
     return NO_DATA if rate is None else f"{rate:,.1f}\N{MULTIPLICATION SIGN}"
-
-
-def alert_headlines(goals: Goals) -> list[str]:
-    return [
-        *(burn_headline(one, one["alert"]) for one in goals["objectives"] if one["alert"]),
-        *(budget_headline(one) for one in goals["budgets"] if one["alert"]),
-    ]

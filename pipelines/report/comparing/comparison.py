@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import combinations
-from typing import cast
+from typing import Annotated, cast
 
 import polars as pl
 
@@ -11,16 +11,12 @@ from pipelines.core.goals import pairs_of
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
 from pipelines.models.sql_files import macro_sql
-from pipelines.report.aggregates import Aggregates, Rows
-from pipelines.report.build import freshness
-from pipelines.report.comparing.verdicts import judged, summary
+from pipelines.report.aggregates import Aggregates, ScopedSql
+from pipelines.report.comparing.verdicts import Compared, Side, judged, summary
+from pipelines.report.data_quality import Freshness, freshness
 from pipelines.report.engines import DUCKDB, engine_of, open_runs, sites_of
-from pipelines.report.figures import named
-from pipelines.report.labels import dimension_named
-from pipelines.report.ratios import SUCCESS_RATE
-from pipelines.report.scope import Scope, Selection, id_of
-from pipelines.report.scoped_sql import ScopedSql
-from pipelines.report.shapes.comparison import Comparison, Side
+from pipelines.report.figures import SUCCESS_RATE, Rows, about, named
+from pipelines.report.scope import ReportedScope, Scope, Selection, dimension_named, id_of
 from pipelines.warehouse.connection import Connection, Readable, scalar
 
 MOST_VALUES = 200
@@ -34,8 +30,8 @@ _RUNS = f"""
         coalesce(repository || '#' || pull_request_number::varchar, conversation_id, run_id)
             as cluster,
         weight::double as weight,
-        {SUCCESS_RATE.population_sql("model")} as has_ended,
-        not {SUCCESS_RATE.bad_sql("model")} as is_success,
+        {SUCCESS_RATE.population_sql()} as has_ended,
+        not {SUCCESS_RATE.bad_sql()} as is_success,
         wall_ms::double as wall_ms,
         if({macro_sql("usage", "priced")} = 'whole', cost_usd, null) as cost_usd
     from scoped_runs as model
@@ -52,6 +48,17 @@ _VALUES = f"""
     ) as of_agents
     group by value order by runs desc, value limit {MOST_VALUES}
 """
+
+
+class Comparison(ReportedScope, Freshness):
+    by: str
+    a: Side
+    b: Side
+    sharedRepositories: int
+    runSuccessRate: Compared
+    p50Ms: Compared
+    dollarsPerSuccess: Compared
+    summary: Annotated[str, about("The verdicts in plain words.")]
 
 
 def read_comparison(
@@ -79,9 +86,7 @@ def likely_pair(values: Rows, a: str | None, b: str | None) -> tuple[str, str]:
     if a or b:
         return a or "", b or ""
     recorded = [row for row in values if row["value"] != NOT_RECORDED]
-    pairs = [
-        pair for pair in combinations(recorded[:30], 2) if pair[0]["agent"] == pair[1]["agent"]
-    ]
+    pairs = [(x, y) for x, y in combinations(recorded[:30], 2) if x["agent"] == y["agent"]]
     if not pairs:
         return "", ""
     best = max(pairs, key=lambda pair: pair[1]["runs"])
@@ -99,9 +104,7 @@ def compare(
     snapshot: Readable, settings: Settings, selection: Selection, a: str, b: str
 ) -> Comparison:
     by, scope = compared_scope(snapshot, settings, selection)
-    values = {
-        side: value_named(by, side, v, snapshot, settings) for side, v in (("a", a), ("b", b))
-    }
+    values = {s: value_named(by, s, typed, snapshot, settings) for s, typed in (("a", a), ("b", b))}
     if values["a"] == values["b"]:
         raise BadParameterError("b", f"is {b[:40]!r}, and so is `a`; give two different values")
     sql = ScopedSql(scope, by, engine_of(snapshot))
@@ -128,10 +131,7 @@ def compare(
     first, second = side("a"), side("b")
     metrics = judged(runs, ignores_repositories=by == "repository")
     return {
-        "range": {**scope.span, "days": len(scope.days)},
-        "timeZone": scope.time_zone,
-        "filters": scope.filters,
-        "labels": scope.label_filters,
+        **scope.as_json(),
         **freshness(snapshot),
         "by": by,
         "a": first,

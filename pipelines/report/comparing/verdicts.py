@@ -3,11 +3,15 @@
 import math
 from collections.abc import Mapping
 from statistics import NormalDist
+from typing import Annotated, Literal, TypedDict
 
 import polars as pl
 
 from pipelines.report.comparing.estimates import Z_95, Estimate, of_median, of_ratio
-from pipelines.report.shapes.comparison import Compared, ComparedMetric, Difference, Side, Verdict
+from pipelines.report.figures import Named, about
+
+ComparedMetric = Literal["runSuccessRate", "p50Ms", "dollarsPerSuccess"]
+Verdict = Literal["better", "worse", "unclear"]
 
 LEVEL = 0.04  # The promise is 5%, and the tests are approximate.
 FEWEST_RUNS = 30
@@ -19,13 +23,36 @@ _Z_TO_SETTLE = NormalDist().inv_cdf(1 - LEVEL / len(METRICS) / 2) + NormalDist()
 Estimates = Mapping[ComparedMetric, Estimate | None]
 
 
+class Difference(TypedDict):
+    a: float | None
+    b: float | None
+    difference: Annotated[float | None, about("B less A.")]
+    interval: Annotated[list[float] | None, about("Its 95% interval. Null under 30 runs a side.")]
+    verdict: Annotated[Verdict, about("Of B.")]
+
+
+class Compared(Difference):
+    """With each repository that both ran on given the same weight on both sides."""
+
+    runsA: Annotated[int, about("The rows that the figure rests on.")]
+    runsB: int
+    moreRuns: Annotated[int | None, about("If unclear, about how many would settle its size.")]
+    sharesNoRepository: Annotated[bool, about("So the figures are plain, and the verdict unclear.")]
+    mixChangesVerdict: Annotated[bool, about("`plain` has another verdict.")]
+    plain: Annotated[Difference, about("Of all runs, whatever their repositories.")]
+
+
+class Side(Named):
+    value: str
+    agents: Annotated[list[str], about("Whose runs they are.")]
+    runs: int
+    runsElsewhere: Annotated[int, about("On repositories that the other side never ran on.")]
+
+
 def estimates(runs: pl.DataFrame) -> Estimates:
     """``has_ended`` runs count for the rate; ``wall_ms`` and ``cost_usd`` count where not null."""
-    success, wall, cost = (
-        pl.col("is_success").cast(pl.Float64),
-        pl.col("wall_ms"),
-        pl.col("cost_usd"),
-    )
+    success = pl.col("is_success").cast(pl.Float64)
+    wall, cost = pl.col("wall_ms"), pl.col("cost_usd")
     return {
         "runSuccessRate": of_ratio(runs.filter("has_ended"), success, pl.lit(1.0)),
         "p50Ms": of_median(runs.filter(pl.col("is_success"), wall.is_not_null()), wall),

@@ -1,43 +1,56 @@
 """The report's ``budgets``: what a month has cost, and where it is heading."""
 
 from calendar import monthrange
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, datetime
 from statistics import fmean
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from pipelines.core.goals import Budget
 from pipelines.core.settings import Settings
 from pipelines.models.sql_files import macro_sql
-from pipelines.report.aggregates import Aggregates, Rows
-from pipelines.report.cost import dollars, spend
-from pipelines.report.figures import grouped
-from pipelines.report.goals.matching import scope_of, why_no_runs
+from pipelines.report.aggregates import Aggregates, ScopedSql
+from pipelines.report.cost import WithoutRun, dollars, spend
+from pipelines.report.figures import Day, Rows, about, grouped
+from pipelines.report.goals.matching import ReportedGoal, scope_of, why_no_runs
 from pipelines.report.scope import ONE_DAY, Scope
-from pipelines.report.scoped_sql import like
-from pipelines.report.shapes.goals import BudgetAlert, BudgetDay, ReportedBudget
-from pipelines.report.without_run import spend_without_run
+from pipelines.warehouse.connection import records
 
 PATTERN_DAYS = 28
 FEWEST_DAYS = 7
 MARGIN = 1.1
 
+BudgetAlert = Literal["projected", "passed"]
+
+
+class BudgetDay(TypedDict):
+    day: Day
+    spent: Annotated[float, about("From the start of the month to the end of this day.")]
+
+
+class ReportedBudget(ReportedGoal):
+    dollarsAMonth: float
+    spent: Annotated[float, about("In this calendar month.")]
+    projected: Annotated[float | None, about("At the month's end. Null without a week of history.")]
+    unpricedTokens: Annotated[int, about("Of this month. Both figures leave them out.")]
+    unpricedRuns: Annotated[int, about("Of this month, with no cost at all.")]
+    withoutRun: NotRequired[WithoutRun]
+    overSince: Annotated[Day | None, about("The day on which `spent` went over the limit.")]
+    byDay: list[BudgetDay]
+    alert: Annotated[BudgetAlert | None, about("`projected`: on course to pass it by a tenth.")]
+
 
 def budget_in(
-    aggregates: Aggregates,
-    budget: Budget,
-    settings: Settings,
-    labels: Sequence[str],
-    clock: datetime | None = None,
+    aggregates: Aggregates, budget: Budget, settings: Settings, clock: datetime | None = None
 ) -> ReportedBudget:
     """``clock`` is for a month that has ended; by default it is the snapshot's."""
     clock = clock or aggregates.clock
     scope = scope_of(budget, settings, clock)
     today = scope.days[-1]
-    month = scope.over(
-        today.replace(day=1), today.replace(day=monthrange(today.year, today.month)[1])
-    )
-    rows = _daily_spend(aggregates, scope.history_until(clock))
+    length = monthrange(today.year, today.month)[1]
+    month = scope.over(today.replace(day=1), today.replace(day=length))
+    rows = _daily_spend(aggregates.of(scope.history_until(clock)))
     this_month = [row for row in rows if row["day"] >= month.days[0]]
     cost = spend(this_month)
     spent = cost["dollars"] or 0.0
@@ -52,7 +65,7 @@ def budget_in(
     reported: ReportedBudget = {
         "name": budget.name,
         "range": month.span,
-        "problem": None if rows else why_no_runs(budget, aggregates.of(scope), labels),
+        "problem": None if rows else why_no_runs(budget, aggregates.of(scope), settings),
         "dollarsAMonth": budget.dollars_a_month,
         "spent": spent,
         "projected": projected,
@@ -67,15 +80,16 @@ def budget_in(
     return reported
 
 
-def _daily_spend(aggregates: Aggregates, scope: Scope) -> Rows:
+def _daily_spend(own: Aggregates) -> Rows:
     """With a model in the match, that model's own dollars, in whichever run they were spent."""
-    others = dict(scope.match)
-    source, values = "scoped_runs", {}
-    if model := others.pop("model", None):
-        condition, values["pattern"] = like("used.model", model, "$pattern")
+    others, source = dict(own.scope.match), "scoped_runs"
+    model = others.pop("model", None)
+    sql = ScopedSql(replace(own.scope, match=tuple(others.items())), engine=own.engine)
+    if model:
         source = f"""(
             select finished_on, weight, used.cost_usd, used.unpriced_tokens
-            from run_usage as used inner join scoped_runs using (run_id) where {condition}
+            from run_usage as used inner join scoped_runs using (run_id)
+            where {sql.like("used.model", model)}
         )"""
     query = f"""
         select
@@ -83,8 +97,7 @@ def _daily_spend(aggregates: Aggregates, scope: Scope) -> Rows:
             {macro_sql("missing", "runs_without", "cost_usd")} as runs_without_cost
         from {source} group by finished_on
     """
-    own = aggregates.of(replace(scope, match=tuple(others.items())))
-    return own.ask(query, **values) + spend_without_run(aggregates.of(scope))
+    return records(own.snapshot, sql.query(query), sql.parameters) + own.without_run
 
 
 def _ahead(daily: Mapping[date, float], month: Scope, clock: datetime) -> float | None:

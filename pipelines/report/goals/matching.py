@@ -1,15 +1,22 @@
-"""The runs of an objective or a budget."""
+"""The runs of an objective or a budget. Both are as of the last refresh, in any view."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Annotated, TypedDict
 
 from pipelines.core.errors import BadParameterError
 from pipelines.core.goals import DIMENSIONS, Goal
 from pipelines.core.settings import Settings
-from pipelines.report.aggregates import Aggregates
-from pipelines.report.scope import Scope
-from pipelines.report.scoped_sql import USED_MODEL
+from pipelines.report.aggregates import USED_MODEL, Aggregates
+from pipelines.report.figures import Span, about
+from pipelines.report.scope import Scope, label_names
+
+
+class ReportedGoal(TypedDict):
+    name: str
+    range: Annotated[Span, about("Its days, in the zone of the settings.")]
+    problem: Annotated[str | None, about("Why it has no figures, if its `match` finds no run.")]
 
 
 def scope_of(goal: Goal, settings: Settings, clock: datetime) -> Scope:
@@ -19,12 +26,12 @@ def scope_of(goal: Goal, settings: Settings, clock: datetime) -> Scope:
     return scope.over(scope.day_of(clock), scope.day_of(clock))
 
 
-def why_no_runs(goal: Goal, own: Aggregates, labels: Sequence[str]) -> str | None:
+def why_no_runs(goal: Goal, own: Aggregates, settings: Settings) -> str | None:
     """A mistyped `match` must not pass for a promise that is kept."""
-    if own.of(own.scope.history_until(own.clock)).ask("select 1 from scoped_runs limit 1"):
+    if own.all_time().ask("select 1 from scoped_runs limit 1"):
         return None
     for name, _ in goal.patterns:
-        if name not in (*DIMENSIONS, *labels):
+        if name not in (*DIMENSIONS, *label_names(own.snapshot, settings)):
             return f"Its match names `{name}`, which is no field, and no label of any run."
     wanted = " and ".join(f"{name} `{pattern}`" for name, pattern in goal.patterns)
     return f"No run has ever had {wanted}." if wanted else "No run has been loaded."
@@ -36,8 +43,6 @@ def narrowed_to(scope: Scope, goals: Sequence[Goal], kind: str, name: str) -> Sc
     if goal is None:
         known = ", ".join(goal.name for goal in goals) or "any in closeout.toml"
         raise BadParameterError(kind, f"is {name[:40]!r}, not one of {known}")
-    return replace(scope, match=(*scope.match, *(_own_dollars(p, kind) for p in goal.patterns)))
-
-
-def _own_dollars(pattern: tuple[str, str], kind: str) -> tuple[str, str]:
-    return (USED_MODEL, pattern[1]) if (kind, pattern[0]) == ("budget", "model") else pattern
+    renamed = {"model": USED_MODEL} if kind == "budget" else {}  # It counts a model's own dollars.
+    patterns = ((renamed.get(field, field), pattern) for field, pattern in goal.patterns)
+    return replace(scope, match=(*scope.match, *patterns))

@@ -1,52 +1,84 @@
 """The report's ``objectives``: is a promise kept, and is its allowance burning fast?"""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
+from typing import Annotated, NamedTuple, TypedDict
 
 from pipelines.core.goals import UNDER_MINUTES, Objective
 from pipelines.core.settings import Settings
 from pipelines.models.sql_files import macro_sql
-from pipelines.report.aggregates import Aggregates, Rows
-from pipelines.report.alerts.causes import Breakdown, breakdown_query
-from pipelines.report.alerts.shares import BASELINE_DAYS, Baseline, DayCount
-from pipelines.report.figures import tile, total
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.alerts.causes import breakdown_query, share_causes
+from pipelines.report.alerts.findings import BASELINE_DAYS, Cause
+from pipelines.report.alerts.shares import Baseline, DayCount
+from pipelines.report.figures import (
+    SUCCESS_RATE,
+    Rows,
+    Share,
+    about,
+    grouped,
+    share,
+    total,
+    warm_start_share,
+)
 from pipelines.report.goals.burn import WATCHED_HOURS, Count, is_burning
-from pipelines.report.goals.matching import scope_of, why_no_runs
-from pipelines.report.ratios import SUCCESS_RATE, warm_start_share
+from pipelines.report.goals.matching import ReportedGoal, scope_of, why_no_runs
 from pipelines.report.scope import ONE_DAY
-from pipelines.report.shapes.goals import Burn, BurnRate, ReportedObjective
 
 SHOWN_HOURS = (*WATCHED_HOURS, 72)
 
 
-@dataclass(frozen=True)
-class Measure:
-    """As SQL on a table of runs: those that count, and the bad ones among them."""
+class _LastHours(TypedDict):
+    hours: int
+    bad: int
+    total: int
+
+
+class BurnRate(_LastHours):
+    rate: Annotated[float | None, about("Its share of bad runs, over the share that is allowed.")]
+
+
+class Burn(_LastHours):
+    """Far more bad runs in the last hours than usual."""
+
+    usualShare: Annotated[float, about("Of bad runs, before those hours.")]
+    causes: list[Cause]
+
+
+class ReportedObjective(ReportedGoal):
+    metric: Annotated[str, about("`runSuccessRate`, `warmStartShare` or `under_minutes`.")]
+    underMinutes: float | None
+    target: float
+    attained: Share
+    isMet: bool | None
+    budgetLeft: Annotated[float | None, about("1 less the bad runs over those allowed.")]
+    burnRates: list[BurnRate]
+    alert: Burn | None
+
+
+class Measure(NamedTuple):
+    """As SQL on the runs in ``model``: those that count, and the bad ones among them."""
 
     population: str
     bad: str
     cause_column: str
 
 
-def measure_of(objective: Objective, settings: Settings, table: str = "model") -> Measure:
+def _measure_of(objective: Objective, settings: Settings) -> Measure:
     if objective.under_minutes is not None:
-        timed = f"({table}.outcome = 'success' and {table}.wall_ms is not null)"
-        return Measure(
-            timed, f"({table}.wall_ms > {objective.under_minutes * 60_000:.0f})", "model"
-        )
-    is_warmth = objective.metric == "warmStartShare"
-    ratio = warm_start_share(settings.report) if is_warmth else SUCCESS_RATE
-    cause = "setup_reason" if is_warmth else "error_type"
-    return Measure(ratio.population_sql(table), ratio.bad_sql(table), cause)
+        timed = "(model.outcome = 'success' and model.wall_ms is not null)"
+        return Measure(timed, f"(model.wall_ms > {objective.under_minutes * 60_000:.0f})", "model")
+    ratio, cause = SUCCESS_RATE, "error_type"
+    if objective.metric == "warmStartShare":
+        ratio, cause = warm_start_share(settings.report), "setup_reason"
+    return Measure(ratio.population_sql(), ratio.bad_sql(), cause)
 
 
 def objective_in(
-    aggregates: Aggregates, objective: Objective, settings: Settings, labels: Sequence[str]
+    aggregates: Aggregates, objective: Objective, settings: Settings
 ) -> ReportedObjective:
     scope = scope_of(objective, settings, aggregates.clock)
-    today, measure = scope.days[-1], measure_of(objective, settings)
+    today, measure = scope.days[-1], _measure_of(objective, settings)
     window = scope.over(today - (objective.days - 1) * ONE_DAY, today)
     own = aggregates.of(scope.over(today - max(objective.days, BASELINE_DAYS) * ONE_DAY, today))
     ages = " ".join(f"when finished_at > $since_{h} then {h}" for h in SHOWN_HOURS)
@@ -66,11 +98,11 @@ def objective_in(
     return {
         "name": objective.name,
         "range": window.span,
-        "problem": None if rows else why_no_runs(objective, own, labels),
+        "problem": None if rows else why_no_runs(objective, own, settings),
         "metric": objective.metric or UNDER_MINUTES,
         "underMinutes": objective.under_minutes,
         "target": objective.target,
-        "attained": tile(runs - bad, runs),
+        "attained": share(runs - bad, runs),
         "isMet": bad <= allowed * runs if runs else None,
         "budgetLeft": float(1 - bad / (allowed * runs)) if allowed * runs else None,
         "burnRates": [_burn_rate(_split(rows, h)[0], h, allowed) for h in SHOWN_HOURS],
@@ -118,10 +150,6 @@ def _explained(own: Aggregates, measure: Measure, hours: int, now: Count, usual:
     """
     rows = own.ask(query, since=own.clock - timedelta(hours=hours), today=today, before=before)
     baseline = Baseline([DayCount(before, *usual, size=usual.total)])
-    return {
-        "hours": hours,
-        "bad": now.bad,
-        "total": now.total,
-        "usualShare": usual.share,
-        "causes": Breakdown(rows).causes([DayCount(today, *now, size=now.total)], baseline),
-    }
+    causes = share_causes(grouped(rows, "day"), [DayCount(today, *now, size=now.total)], baseline)
+    last: _LastHours = {"hours": hours, "bad": now.bad, "total": now.total}
+    return {**last, "usualShare": usual.share, "causes": causes}
