@@ -1,4 +1,4 @@
-"""The board into the warehouse's tracker tables, in place of the exports."""
+"""Copy the board into the warehouse's tracker tables, in place of the exports."""
 
 from datetime import datetime
 
@@ -12,7 +12,7 @@ from pipelines.flow.schemas import TRACKER_TABLES
 from pipelines.warehouse.connection import Connection, transaction
 from pipelines.warehouse.frames import ROWS_PER_BATCH, append, read_frame
 
-# The tracker's columns that the board names otherwise.
+# The tracker's columns that the board names differently.
 _RENAMED: dict[str, sa.ColumnElement[str]] = {
     "is_completed": schema.statuses.c.is_done,
     "from_task_id": schema.links.c.blocker_id,
@@ -21,8 +21,8 @@ _RENAMED: dict[str, sa.ColumnElement[str]] = {
 
 
 def load_board(warehouse: Connection, board: Board, clock: datetime) -> None:
-    """One snapshot of the board, whole or not at all. History that it lacks stays."""
-    prepare_tracker_tables(warehouse, clock)
+    """Copy one snapshot in one transaction. Events that only the warehouse has stay."""
+    prepare_tracker_tables(warehouse)
     with board.reading() as session, transaction(warehouse):
         counts = {name: _copy(session.connection, warehouse, name) for name in TRACKER_TABLES}
         set_exports_aside(warehouse, "board", counts, clock)

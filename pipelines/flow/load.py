@@ -1,4 +1,4 @@
-"""The tracker's exports into their raw tables, each whole or not at all."""
+"""Load the tracker's exports into their raw tables, each in one transaction."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -18,7 +18,6 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.quarantine import GATHER_BAD_LINES, QUARANTINE, merge_export
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.models.catalog import documented_table
-from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, identifier, records, scalar, transaction
 from pipelines.warehouse.frames import append
 
@@ -44,15 +43,13 @@ _ALREADY_LOADED = f"""
 _FIRST_PROBLEM = "select format('line {}: {}', line, reason) from bad_lines order by line"
 
 
-def prepare_tracker_tables(connection: Connection, clock: datetime) -> None:
+def prepare_tracker_tables(connection: Connection, _clock: datetime | None = None) -> None:
     for name, table in (LEDGER_TABLES | RAW_TRACKER_TABLES).items():
         connection.execute(
             f"create or replace view {name} as select {_VIEWS[name]} where {_IS_TRACKERS}"
             if name in _VIEWS
             else f"create table if not exists {table.definition}"
         )
-    # First, so that a load cut short cannot leave old tables looking up to date.
-    record_build(connection, RAW_TRACKER_TABLES, clock)
 
 
 def set_exports_aside(
@@ -71,7 +68,7 @@ def set_exports_aside(
 
 def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) -> None:
     """A refused export is noted in the ledger, and its table keeps the last good rows."""
-    prepare_tracker_tables(connection, clock)
+    prepare_tracker_tables(connection)
     exports, changing = settled_exports(folder)
     connection.execute(
         f"delete from {_EXPORTS} and not list_contains(?::varchar[], file)",
@@ -148,7 +145,7 @@ def _split(table: TrackerTable, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
         "line", "reason", "content", **_row_names(table)
     )
     is_stored = pl.col("reason").is_null()
-    if table.name == "links":  # A bad row that names two tasks may block, so it does until fixed.
+    if table.name == "links":  # A bad row that names two tasks blocks until it is fixed.
         judged = judged.with_columns(pl.col("type").fill_null("BLOCKS"))
         is_stored = pl.all_horizontal(pl.col("from_task_id", "to_task_id").is_not_null())
     return table.stored(judged.filter(is_stored)), bad

@@ -1,4 +1,4 @@
-"""`API` and `api` are one project."""
+"""Project ids ignore letter case, so `API` and `api` are one project."""
 
 from pipelines.warehouse.connection import Connection, transaction
 

@@ -1,4 +1,4 @@
-"""What the review agent said of a task's pull request."""
+"""The review agent's verdicts on a task's pull request."""
 
 import re
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Half an export can look like a whole one, and would make blocked tasks look ready."""
+"""Detect an export that is only partly written, which would make blocked tasks look ready."""
 
 import time
 from collections.abc import Callable

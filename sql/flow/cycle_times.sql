@@ -8,8 +8,8 @@ with completions as (
     where is_completion
 ),
 
--- Not followed, by the window's end, by another completion or by leaving `done`.
-standing as (
+-- A completion is final if the task was neither reopened nor completed again within the window.
+final_completions as (
     select * from completions
     where not exists (
         select 1 from {{ ref('transitions') }} as later
@@ -32,17 +32,17 @@ starts as (
 
 timed as (
     select
-        standing.project_id,
-        standing.task_id,
-        standing.assignee_id,
-        standing.occurred_at as completed_at,
+        completion.project_id,
+        completion.task_id,
+        completion.assignee_id,
+        completion.occurred_at as completed_at,
         case
             when starts.first_category = 'in_progress' then tasks.created_at
-            when starts.first_category <> 'done' and starts.start_position < standing.position then starts.started_at
+            when starts.first_category <> 'done' and starts.start_position < completion.position then starts.started_at
         end as started_at
-    from standing
-    inner join starts on standing.task_id = starts.task_id
-    left join {{ ref('tasks') }} on standing.task_id = tasks.task_id
+    from final_completions as completion
+    inner join starts on completion.task_id = starts.task_id
+    left join {{ ref('tasks') }} on completion.task_id = tasks.task_id
 )
 
 select

@@ -3,7 +3,6 @@ from datetime import datetime
 import pytest
 
 from pipelines.flow import load
-from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import connect, records
 
 
@@ -37,5 +36,4 @@ class Tracker:
 @pytest.fixture
 def tracker(folder):
     with connect() as connection:
-        connection.execute(BUILD_LOG)
         yield Tracker(folder.settings.folder, connection)

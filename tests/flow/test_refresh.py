@@ -4,6 +4,7 @@ import json
 
 import dagster as dg
 
+from pipelines.engine.record import read_record
 from pipelines.operations.parts import flow_part
 from tests.support.command import closeout
 from tests.support.folder import AS_OF, EXAMPLE, Folder
@@ -79,7 +80,8 @@ def test_the_runs_neither_count_the_trackers_rows_nor_are_rebuilt_for_them(examp
         return [*map(folder.rows, ("file_ledger", "quarantine", "loads")), folder.report()]
 
     def builds():
-        return folder.sql("from build_log where table_name in ('raw_quarantine', 'raw_file_reads')")
+        record = read_record(folder.settings.folder)
+        return [record.builds[name] for name in ("raw_quarantine", "raw_file_reads")]
 
     before = of_the_runs(), builds()
     export(folder, tasks=TASKS + "c,p,,2026-10-01\n", users="name\nno id\n")
