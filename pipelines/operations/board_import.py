@@ -57,7 +57,7 @@ def import_export(
             raise CloseoutError(f"{source} is no folder with a tasks.csv, .jsonl or .parquet.")
         with connect(aside.warehouse) as loaded:
             loaded.execute(BUILD_LOG)
-            prepare_tracker_tables(loaded, clock)
+            prepare_tracker_tables(loaded)
             append(loaded, "raw_flow_events", _history(settings, on_wait))
             load_tracker(loaded, aside, clock)
             skipped = _bad_rows(loaded, skip_bad_rows)

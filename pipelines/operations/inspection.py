@@ -12,7 +12,7 @@ from pipelines.ingest.passed_over import files_that_gave_nothing, skip_side_file
 from pipelines.operations.parts import reviews_part
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.inputs import find_named, given_by_name
-from pipelines.report.build import UNATTRIBUTED_TOKENS
+from pipelines.sites.manifests import UNATTRIBUTED_TOKENS
 from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import Connection, connect, records, scalar
 from pipelines.warehouse.formats import as_json

@@ -15,7 +15,7 @@ from pipelines.core.settings import Settings
 from pipelines.core.times import iso
 from pipelines.forgetting.people import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.operations.boards import open_board
-from pipelines.report.build import data_counts, freshness
+from pipelines.report.data_quality import data_counts, freshness
 from pipelines.report.wording import stale_notices
 from pipelines.sources.state import configured_sources, last_pull
 from pipelines.warehouse.access import refuse_if_lost
