@@ -1,16 +1,28 @@
 """What a load asks of the formats, about which it knows nothing else."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
-
-import polars as pl
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 from pipelines.ingest.discovery import InputFile
-from pipelines.ingest.files import Lines, Unreadable
-from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.tables import EventTable
+from pipelines.ingest.files import Piece
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from pipelines.ingest.tables import EventTable
+
+# Every event of a batch is a row in one frame, with its `work` in the batch and its `line`.
+# A frame's key is its raw table, or one of these two.
+Decoded = dict[str, "pl.DataFrame"]
+BAD_LINES = "bad_lines"
+IGNORED_LINES = "ignored_lines"
+
+# The ledger's format for a file that was opened, and proved to be settings or the like.
+SIDE_FILE_FORMAT = "a tool's side file"
 
 
 class Work(NamedTuple):
@@ -18,31 +30,7 @@ class Work(NamedTuple):
 
     file: InputFile
     format: str | None
-    piece: Lines | Unreadable | None = None
-
-
-@dataclass(frozen=True)
-class Rejection:
-    work: int
-    line: int
-    problem: BadEventError
-    digest: str | None = None  # Of the line. Without one, its place tells it from others.
-    run_id: str | None = None
-    content: bytes | None = None  # The event without its free text, to be tried again later.
-    size_bytes: int = 0
-
-
-def line_digest(line: bytes) -> str:
-    return hashlib.sha256(line).hexdigest()
-
-
-@dataclass
-class Decoded:
-    """Each event is in exactly one of these, with its ``work`` in the batch and its ``line``."""
-
-    frames: dict[str, pl.DataFrame] = field(default_factory=dict)
-    rejections: list[Rejection] = field(default_factory=list)
-    ignored: list[tuple[int, int]] = field(default_factory=list)
+    piece: Piece | None = None
 
 
 Decode = Callable[[Sequence[Work]], Decoded]
@@ -54,3 +42,7 @@ class Formats:
     revision: str  # What another revision refused is tried again.
     split: Callable[[InputFile], Iterator[Work]]  # Raises OSError when the file cannot be read.
     decode: Decode  # A module's function, so that another process can be told to call it.
+
+
+def line_digest(line: bytes) -> str:
+    return hashlib.sha256(line).hexdigest()

@@ -11,17 +11,24 @@ def remove_duplicates(connection: Connection, events: EventTable, load_id: int) 
 
     Events are compared field by field. A stored hash would have to stay the same in every release.
     """
-    table, columns = events.table.name, events.identity
-    key = f"hash({events.key})"
+    table, key = events.table.name, f"hash({events.key})"
+    # Only the row groups whose range of this column, usually a time, meets the load's are read.
+    last = events.key.split(", ")[-1]
+    query = (
+        f"select min({last}), max({last}), bool_or({last} is null) from {table} where load_id = ?"
+    )
+    ((low, high, has_nulls),) = connection.execute(query, [load_id]).fetchall()
+    is_near = f"({last} between $low and $high{f' or {last} is null' if has_nulls else ''})"
+    values = {"load": load_id, "low": low, "high": high}
     repeated_keys = f"""
         create or replace temp table repeated_keys as
         select {key} as repeated_key
         from {table}
-        where {key} in (select {key} from {table} where load_id = $load)
+        where {is_near} and {key} in (select {key} from {table} where load_id = $load)
         group by all
         having count(*) > 1
     """
-    if not scalar(connection, repeated_keys, {"load": load_id}):
+    if not scalar(connection, repeated_keys, values):
         return
     connection.execute(
         f"""
@@ -29,13 +36,14 @@ def remove_duplicates(connection: Connection, events: EventTable, load_id: int) 
         select
             event_id, file, line,
             first({{'event_id': event_id, 'file': file, 'line': line}}) over (
-                partition by {", ".join(map(identifier, columns))} order by load_id, event_id
+                partition by {", ".join(map(identifier, events.identity))}
+                order by load_id, event_id
             ) as original
         from {table}
-        where {key} in (from repeated_keys)
+        where {is_near} and {key} in (from repeated_keys)
         qualify event_id <> original['event_id'] and load_id = $load
         """,
-        {"load": load_id},
+        values,
     )
     # A file that has grown is read from its start, which shows no event in a new place.
     connection.execute(f"""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from pipelines.ingest.compression import (
     UNPACKING_ERRORS,
@@ -35,8 +36,7 @@ class Lines:
     is_unended: bool = False  # The file's last line, without a line end: it may yet grow.
 
 
-@dataclass(frozen=True)
-class Unreadable:
+class Unreadable(NamedTuple):
     """A line or the rest of a file that cannot be handed to the decoder."""
 
     number: int

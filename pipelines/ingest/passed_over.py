@@ -7,13 +7,12 @@ import polars as pl
 
 from pipelines.core.folder import DataFolder
 from pipelines.ingest.compression import content_ending
+from pipelines.ingest.decoding import SIDE_FILE_FORMAT as SIDE_FILE_FORMAT
 from pipelines.ingest.discovery import Discovery, examine, is_event_file, is_skipped_folder
 from pipelines.ingest.load import FileRead
+from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.warehouse.connection import Connection, transaction
 from pipelines.warehouse.frames import append
-
-# The ledger's format for a file that was opened, and proved to be settings or the like.
-SIDE_FILE_FORMAT = "a tool's side file"
 
 
 def skip_side_files(connection: Connection, found: Discovery) -> Discovery:
@@ -42,15 +41,11 @@ def record_passed_over(connection: Connection, folder: DataFolder, paths: Sequen
     rows = [(file.name, file.size_bytes, file.signature, _reason(file.path)) for file in files]
     if set(rows) == set(connection.execute("from passed_over_files").fetchall()):
         return
-    columns = {
-        "file": pl.String,
-        "size_bytes": pl.Int64,
-        "signature": pl.String,
-        "reason": pl.String,
-    }
     with transaction(connection):
         connection.execute("delete from passed_over_files")
-        append(connection, "passed_over_files", pl.DataFrame(rows, columns, orient="row"))
+        columns = [column.name for column in LEDGER_TABLES["passed_over_files"].columns]
+        frame = pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
+        append(connection, "passed_over_files", frame)
 
 
 def _reason(path: Path) -> str:

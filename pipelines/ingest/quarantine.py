@@ -1,20 +1,15 @@
-"""Keeping bad events, and resolving them when they are fixed."""
+"""Keeping bad events. A load gathers them in `bad_lines`, then merges them with those it has."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
-from typing import NamedTuple
 
 import polars as pl
 
-from pipelines.forgetting.people import Forgotten
-from pipelines.forgetting.rows import without_people
-from pipelines.ingest.decoding import Rejection, line_digest
-from pipelines.ingest.problems import CANNOT_BE_READ
+from pipelines.ingest.decoding import line_digest
 from pipelines.ingest.prose import looks_like_an_id
 from pipelines.ingest.tables import LEDGER_TABLES
-from pipelines.warehouse.connection import Connection, literal
-from pipelines.warehouse.frames import append, batches
+from pipelines.warehouse.connection import Connection
 
 QUARANTINE = LEDGER_TABLES["raw_quarantine"]
 GATHER_BAD_LINES = "create or replace temp table bad_lines as from raw_quarantine limit 0"
@@ -22,8 +17,8 @@ GATHER_BAD_LINES = "create or replace temp table bad_lines as from raw_quarantin
 IS_UNSETTLED = (
     "(resolved_at is null or (removed_at is not null and run_id is null and not is_dismissed))"
 )
-# An entry that is still bad gives way to its new copy, which keeps its age and its dismissal.
-_GIVE_WAY = f"""
+# An entry that is still bad is replaced by its new copy, which keeps its age and its dismissal.
+_REPLACE_REPEATED = f"""
     -- A line that is tried again was kept trimmed, and is still known by all that it was.
     update bad_lines set digest = kept.digest
     from raw_quarantine as kept where bad_lines.event_id = kept.event_id;
@@ -57,87 +52,39 @@ _GIVE_WAY = f"""
 """
 
 
-class BadLine(NamedTuple):
-    event_id: int
-    file: str
-    rejection: Rejection
-    first_name: str  # That under which the file's bytes first came, so that a copy counts once.
+def as_entries(
+    bad_lines: pl.DataFrame, first_names: Mapping[str, str], decoder: str, clock: datetime
+) -> pl.DataFrame:
+    """Rows for `bad_lines`. A line without a digest is known by its place and its cause.
 
-    @property
-    def digest(self) -> str:
-        bad = self.rejection
-        place = f"{self.first_name}:{bad.line}:{bad.problem.cause}:"
-        return bad.digest or line_digest(place.encode())
+    ``first_names`` gives the name under which a file's bytes first came, so a copy counts once.
+    """
+    digests = [
+        digest or line_digest(f"{first_names.get(file, file)}:{line}:{cause}:".encode())
+        for digest, file, line, cause in bad_lines["digest", "file", "line", "cause"].iter_rows()
+    ]
+    return bad_lines.drop("size_bytes").with_columns(
+        digest=pl.Series(digests, dtype=pl.String),
+        is_whole_line=pl.col("content").is_not_null(),
+        is_trimmed=pl.col("content").is_not_null(),
+        decoder=pl.lit(decoder),
+        quarantined_at=clock,
+        is_dismissed=False,
+    )
 
 
-class Quarantine:
-    """One load's bad lines. They are gathered apart, then merged with what is already kept."""
-
-    def __init__(self, connection: Connection, load_id: int, clock: datetime, decoder: str) -> None:
-        self._connection, self._load_id, self._clock = connection, load_id, clock
-        self._decoder = decoder
-        connection.execute(GATHER_BAD_LINES)
-
-    def add(self, lines: Sequence[BadLine], forgotten: Forgotten) -> None:
-        rejections = [bad.rejection for bad in lines]
-        frame = pl.DataFrame(
-            {
-                "event_id": [bad.event_id for bad in lines],
-                "file": [bad.file for bad in lines],
-                "digest": [bad.digest for bad in lines],
-                "line": [bad.line for bad in rejections],
-                "run_id": pl.Series([bad.run_id for bad in rejections], dtype=pl.String),
-                "cause": [bad.problem.cause for bad in rejections],
-                "reason": [bad.problem.reason for bad in rejections],
-                "content": pl.Series([bad.content for bad in rejections], dtype=pl.Binary),
-                "is_whole_line": [bad.content is not None for bad in rejections],
-                "is_trimmed": [bad.content is not None for bad in rejections],
-            }
-        ).with_columns(
-            load_id=self._load_id,
-            decoder=pl.lit(self._decoder),
-            quarantined_at=self._clock,
-            is_dismissed=False,
-        )
-        append(self._connection, "bad_lines", without_people(frame, QUARANTINE, forgotten))
-
-    def lines_to_retry(self) -> Iterator[pl.DataFrame]:
-        """The kept lines that another release's decoder refused."""
-        query = f"select event_id, file, line, content from raw_quarantine where {self._is_untried}"
-        # The stream sees only what is committed, and this transaction may have settled some.
-        ids = self._connection.execute(f"select event_id from ({query})").fetchall()
-        untried = [event_id for (event_id,) in ids]
-        for kept in batches(self._connection, query) if untried else ():
-            yield kept.filter(pl.col("event_id").is_in(untried))
-
-    @property
-    def _is_untried(self) -> str:
-        return f"resolved_at is null and is_whole_line and decoder <> {literal(self._decoder)}"
-
-    def resolve_retried(self) -> None:
-        self._connection.execute(
-            f"update raw_quarantine set resolved_at = ? where {self._is_untried}", [self._clock]
-        )
-
-    def merge(self, resolve: Callable[[], None]) -> None:
-        """``resolve`` is called when only the entries that were not met again are left."""
-        execute = self._connection.execute
-        execute(_GIVE_WAY)
-        resolve()
-        # What is left of these files has now been tried by this decoder, as far as it can be.
-        execute(
-            "update raw_quarantine set decoder = $decoder"
-            " where resolved_at is null and not is_whole_line and decoder <> $decoder and file in"
-            " (select file from raw_file_reads where load_id = $load and signature is not null)",
-            {"decoder": self._decoder, "load": self._load_id},
-        )
-        execute("insert into raw_quarantine select * from bad_lines")
+@contextmanager
+def merging_bad_lines(connection: Connection) -> Iterator[None]:
+    """Inside the block, the quarantine has only the entries that were not met again."""
+    connection.execute(_REPLACE_REPEATED)
+    yield
+    connection.execute("insert into raw_quarantine select * from bad_lines")
 
 
 def merge_export(
     connection: Connection, table: str, file: str, clock: datetime, *, replaces_table: bool
 ) -> None:
-    """``bad_lines`` has an export's bad rows. What it no longer holds is mended, not dismissed."""
+    """``bad_lines`` has an export's bad rows. What it no longer holds is fixed, not dismissed."""
     export = {"table": table, "file": file, "clock": clock}
     connection.execute(
         "update bad_lines set tracker_table = $table, file = $file, quarantined_at = $clock,"
@@ -151,42 +98,10 @@ def merge_export(
             f"update bad_lines set {column} = null where {column} in (select unnest(?::varchar[]))",
             [[cell for (cell,) in cells if cell and not looks_like_an_id(cell)]],
         )
-    connection.execute(_GIVE_WAY)
-    connection.execute(
-        "update raw_quarantine"
-        " set resolved_at = coalesce(resolved_at, $clock), is_dismissed = false"
-        " where tracker_table = $table and (file = $file or $replaces)",
-        {**export, "replaces": replaces_table},
-    )
-    connection.execute("insert into raw_quarantine select * from bad_lines")
-
-
-def files_with_open_entries(connection: Connection) -> set[str]:
-    query = "select file from raw_quarantine where resolved_at is null and tracker_table is null"
-    return {file for (file,) in connection.execute(query).fetchall()}
-
-
-def files_refused_by_another_decoder(connection: Connection, decoder: str) -> set[str]:
-    """Such an entry's line is not kept, so it is tried again from its file."""
-    query = (
-        "select file from raw_quarantine"
-        " where resolved_at is null and not is_whole_line and decoder <> ?"
-    )
-    return {file for (file,) in connection.execute(query, [decoder]).fetchall()}
-
-
-def resolve_opened_folders(connection: Connection, files: Sequence[str], clock: datetime) -> bool:
-    """A folder that could not be listed is never read as a file. A file in it shows it mended."""
-    unresolved = "resolved_at is null and cause = $cause"
-    query = f"select distinct file from raw_quarantine where {unresolved}"
-    opened = [
-        name
-        for (name,) in connection.execute(query, {"cause": CANNOT_BE_READ}).fetchall()
-        if any(file.startswith(name + os.sep) for file in files)
-    ]
-    if opened:
+    with merging_bad_lines(connection):
         connection.execute(
-            f"update raw_quarantine set resolved_at = $clock where {unresolved} and file in $names",
-            {"clock": clock, "cause": CANNOT_BE_READ, "names": opened},
+            "update raw_quarantine"
+            " set resolved_at = coalesce(resolved_at, $clock), is_dismissed = false"
+            " where tracker_table = $table and (file = $file or $replaces)",
+            {**export, "replaces": replaces_table},
         )
-    return bool(opened)

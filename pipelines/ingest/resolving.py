@@ -7,6 +7,7 @@
 Deleting or emptying a file changes nothing.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -95,3 +96,16 @@ def resolve_entries(
     connection.execute(
         _RESOLVE_ACCEPTED_RUNS.format(events=events, is_waiting=is_waiting), {"clock": clock}
     )
+
+
+def resolve_opened_folders(connection: Connection, files: Sequence[str], clock: datetime) -> bool:
+    """A folder that could not be listed is never read as a file. A file in it shows it is fixed."""
+    query = "select file, event_id from raw_quarantine where resolved_at is null and cause = ?"
+    opened = [
+        event_id
+        for name, event_id in connection.execute(query, [CANNOT_BE_READ]).fetchall()
+        if event_id and any(file.startswith(name + os.sep) for file in files)
+    ]
+    if opened:
+        connection.execute(_RESOLVE, {"clock": clock, "ids": opened})
+    return bool(opened)

@@ -68,12 +68,3 @@ def _goes_on_from_what_stays(file: InputFile, original: _Earlier, known: list[_E
     own = [c for c in staying if c.file == file.name]
     longer = [c for c in staying if c.size_bytes > original.size_bytes]
     return any(c.checksum is None for c in own) or bool(beginnings(file, [*own, *longer]))
-
-
-def unloaded_without_checksum(connection: Connection) -> set[str]:
-    """An earlier format kept none, so such a file is read once more."""
-    query = """
-        select file from raw_file_reads semi join raw_unloaded_files using (file)
-        group by file having count(checksum) = 0
-    """
-    return {file for (file,) in connection.execute(query).fetchall()}

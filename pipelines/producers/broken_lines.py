@@ -9,7 +9,7 @@ from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import attempt_id
 from pipelines.producers.own.records import OWN_JSON
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS, is_envelope
-from pipelines.producers.switchboard.point_rows import as_producer_point, layout_of
+from pipelines.producers.switchboard.points import as_producer_point, layout_of
 
 _RUN_ID = re.compile(RUN_ID_PATTERN)
 _FIRST_ID_KEY = re.compile(

@@ -14,7 +14,7 @@ from pipelines.producers.facts import Call, Close, Fact, Given, Listing, PullReq
 from pipelines.warehouse.tables import Column, Table
 
 _LOWER_CASED = ("agent", "default_agent", "service", "repository", "surface")
-ARROW_TYPES = {
+_ARROW_TYPES = {
     "varchar": pa.string(),
     "bigint": pa.int64(),
     "double": pa.float64(),
@@ -30,40 +30,46 @@ _SQL_TYPES: dict[type, str] = {
 }
 
 
-def _stored_as(kind: Any) -> tuple[str, pa.DataType]:
-    """A declared type in DuckDB's words, and in Arrow's."""
+def _sql_type(kind: Any) -> str:
     match kind:
         case inspect.Metadata(extra_json_schema={"title": "time"}):
-            return "timestamp", ARROW_TYPES["timestamp"]
+            return "timestamp"
         case inspect.Metadata():
-            return _stored_as(kind.type)
+            return _sql_type(kind.type)
         case inspect.UnionType():
-            return _stored_as(kind.types[0])
+            return _sql_type(kind.types[0])
         case inspect.VarTupleType():
-            sql, arrow = _stored_as(kind.item_type)
-            return f"{sql}[]", pa.list_(arrow)
+            return f"{_sql_type(kind.item_type)}[]"
         case inspect.NamedTupleType():
-            fields = {field.name: _stored_as(field.type) for field in kind.fields}
-            listed = ", ".join(f"{name} {sql}" for name, (sql, _) in fields.items())
-            return f"struct({listed})", pa.struct({n: arrow for n, (_, arrow) in fields.items()})
-    sql = _SQL_TYPES[type(kind)]
-    return sql, ARROW_TYPES[sql]
+            return f"struct({', '.join(f'{f.name} {_sql_type(f.type)}' for f in kind.fields)})"
+    return _SQL_TYPES[kind.__class__]
 
 
 @cache
-def _fields(kind: type[Fact]) -> Any:
-    return inspect.type_info(kind).fields  # type: ignore[attr-defined]
+def arrow_type(sql_type: str) -> pa.DataType:
+    """For a type of the raw tables, in which no struct holds another."""
+    if sql_type.endswith("[]"):
+        return pa.list_(arrow_type(sql_type.removesuffix("[]")))
+    if sql_type.startswith("struct("):
+        fields = map(str.split, sql_type.removeprefix("struct(").removesuffix(")").split(","))
+        return pa.struct({name: arrow_type(field_type) for name, field_type in fields})
+    return _ARROW_TYPES[sql_type]
 
 
+def arrow_rows(rows: Sequence[tuple[Any, ...]], row_type: pa.DataType) -> pa.RecordBatch:
+    return pa.RecordBatch.from_struct_array(pa.array(rows, row_type))
+
+
+@cache
 def columns_of(kind: type[Fact]) -> tuple[Column, ...]:
     return tuple(
         Column(
             field.name,
-            _stored_as(field.type)[0],
+            _sql_type(field.type),
             field.type.extra_json_schema["description"],
             (field.type.extra or {}).get("holds"),
         )
-        for field in _fields(kind)
+        for field in inspect.type_info(kind).fields  # type: ignore[attr-defined]
     )
 
 
@@ -86,6 +92,6 @@ FACT_TABLES: dict[type[Fact], EventTable] = {
 
 
 def as_frame(kind: type[Fact], facts: Sequence[Fact]) -> pl.DataFrame:
-    row = pa.struct({field.name: _stored_as(field.type)[1] for field in _fields(kind)})
-    rows = pa.array(map(structs.astuple, facts), row, size=len(facts))
-    return tidy_texts(pl.DataFrame(pa.RecordBatch.from_struct_array(rows)), _LOWER_CASED)
+    row_type = pa.struct({column.name: arrow_type(column.type) for column in columns_of(kind)})
+    rows = arrow_rows(list(map(structs.astuple, facts)), row_type)
+    return tidy_texts(pl.DataFrame(rows), _LOWER_CASED)

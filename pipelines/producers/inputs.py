@@ -10,6 +10,7 @@ from pipelines.core.fingerprints import signatures
 from pipelines.core.given import edits_of, given_values
 from pipelines.core.settings import Input, Settings
 from pipelines.forgetting.people import read_forgotten
+from pipelines.ingest.decoding import SIDE_FILE_FORMAT
 from pipelines.ingest.discovery import (
     Discovery,
     InputFile,
@@ -21,8 +22,7 @@ from pipelines.ingest.discovery import (
 )
 from pipelines.ingest.file_values import Given, is_under, record_values
 from pipelines.ingest.load import FileRead, Progress, load_files
-from pipelines.ingest.passed_over import SIDE_FILE_FORMAT, record_passed_over, skip_side_files
-from pipelines.ingest.quarantine import files_with_open_entries
+from pipelines.ingest.passed_over import record_passed_over, skip_side_files
 from pipelines.ingest.saved_unloads import restore_unloads, save_unloads
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.own.keys import FLAT_KEYS
@@ -152,9 +152,9 @@ def _pending_files(connection: Connection) -> set[str]:
         return set()
     query = """
         select file from raw_file_reads group by file having max_by(signature = 'outdated', load_id)
+        union select file from raw_quarantine where resolved_at is null and tracker_table is null
     """
-    outdated = {file for (file,) in connection.execute(query).fetchall()}
-    return outdated | files_with_open_entries(connection)
+    return {file for (file,) in connection.execute(query).fetchall()}
 
 
 def _to_try_again(

@@ -6,11 +6,10 @@ from contextlib import suppress
 from itertools import chain
 
 from pipelines.core.json import Json
-from pipelines.ingest.decoding import Work
+from pipelines.ingest.decoding import SIDE_FILE_FORMAT, Work
 from pipelines.ingest.discovery import AGENT_HOMES, InputFile
 from pipelines.ingest.files import KEPT_BYTES, Lines, Piece, Unreadable, read_events
 from pipelines.ingest.json_text import parse_json
-from pipelines.ingest.passed_over import SIDE_FILE_FORMAT
 from pipelines.ingest.problems import BadEventError, is_hopeless
 from pipelines.producers.adapter import Adapter, listed_keys
 from pipelines.producers.bundles import BUNDLES

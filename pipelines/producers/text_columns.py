@@ -64,8 +64,8 @@ def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
             continue
         is_list = rows[name].dtype == pl.List
         items = rows[name].explode() if is_list else rows[name]
-        texts = (items.struct.field(field) if field else items).drop_nulls()
-        doubtful = texts.filter(~texts.str.contains(_PASSES_EVERY_RULE)).unique()
+        texts = (items.struct.field(field) if field else items).unique()
+        doubtful = texts.filter(~texts.str.contains(_PASSES_EVERY_RULE))
         if replaced := {text: kept for text in doubtful if (kept := rule(text)) != text}:
             item = pl.element() if is_list else pl.col(name)
             if field:

@@ -1,35 +1,39 @@
 """A batch of lines to validated frames, one for each raw table. Nothing here touches a file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 import pyarrow as pa
+from msgspec.structs import astuple
 
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.tidying import tidy_text, tidy_texts
-from pipelines.models.rules import RuleSchema
-from pipelines.producers.switchboard import schemas
+from pipelines.producers.fact_tables import arrow_rows, arrow_type
+from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS, OBJECT_PATHS, object_at
 from pipelines.producers.switchboard.decode import Kind, Row, decode_event
-from pipelines.producers.switchboard.point_rows import POINT_ROW
-from pipelines.producers.switchboard.points import (
-    MAX_BLOB_BYTES,
-    REVIEW_POINT,
-    RUN_POINT,
-    Layout,
-    named_columns,
-)
-from pipelines.producers.switchboard.shapes import close_columns
+from pipelines.producers.switchboard.points import MAX_BLOB_BYTES, REVIEW_POINT, RUN_POINT, Layout
+from pipelines.producers.switchboard.schemas import SCHEMAS
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 from pipelines.producers.text_columns import SWITCHBOARD_RULES, without_prose
 
-_LINES_AT_ONCE = 1_000  # Few enough that their Python objects stay near the processor.
+_LINES_AT_ONCE = 400  # Few enough that their Python objects stay in the processor's cache.
 _LOWER_CASED = {
     *VOCABULARIES,
     *("agent", "repository", "answer_ending", "dominant_friction"),
     *("setup_requested", "setup_seeding", "setup_backend"),
+}
+_LAYOUTS = {Kind.RUN_POINT: RUN_POINT, Kind.REVIEW_POINT: REVIEW_POINT}
+_POINT_ROW = (
+    "indexes varchar[], blobs varchar[], doubles double[], weight bigint, is_padded boolean"
+)
+_ROW_COLUMNS = {
+    **dict.fromkeys(_LAYOUTS, _POINT_ROW),
+    Kind.LIVE_LIST: "observed_at timestamp, run_ids varchar[]",
+    Kind.FAILED_WRITES: "observed_at timestamp, run_rows bigint, review_rows bigint",
 }
 
 
@@ -60,99 +64,87 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
                 positions[event[0]].append(position)
                 rows[event[0]].append(event[1])
         for kind, kept in rows.items():
-            arrays[kind].append(_FORMS[kind].columns(kept))
+            arrays[kind].append(_columns(kind, kept))
     for kind, pieces in arrays.items():
-        batch.frames[kind], broken = _validated(kind, positions[kind], pa.concat_batches(pieces))
+        frame = _tidied(kind, pl.DataFrame(pa.concat_batches(pieces)))
+        broken = {
+            positions[kind][index]: BadEventError(f"{rule.field} {rule.problem}", value)
+            for index, rule, value in SCHEMAS[kind].failures(frame)
+        }
+        frame = frame.with_columns(position=pl.Series(positions[kind]))
+        good = frame.filter(~pl.col("position").is_in(list(broken))) if broken else frame
+        batch.frames[kind] = _as_stored(kind, good)
         batch.problems |= broken
     return batch
 
 
-def _validated(
-    kind: Kind, positions: list[int], rows: pa.RecordBatch
-) -> tuple[pl.DataFrame, dict[int, BadEventError]]:
-    form = _FORMS[kind]
-    frame = form.tidy(pl.DataFrame(rows)).with_columns(position=pl.Series(positions))
-    problems = {
-        positions[index]: BadEventError(f"{rule.field} {rule.problem}", value)
-        for index, rule, value in form.schema.failures(frame)
+def _columns(kind: Kind, rows: Sequence[Row]) -> pa.RecordBatch:
+    if kind is not Kind.CLOSE:
+        return arrow_rows(rows, arrow_type(f"struct({_ROW_COLUMNS[kind]})"))
+    # A close's row is its record, and the names of its measures that could not be read.
+    records, unreadable = zip(*rows, strict=True)
+    values = dict(_values_by_path(records))
+    columns = {
+        "has_setup": pa.array(list(map(bool, values["setup"])), pa.bool_()),
+        "unreadable_measures": pa.array(unreadable, pa.list_(pa.string())),
     }
-    good = frame.filter(~pl.col("position").is_in(list(problems))) if problems else frame
-    stored = good.select("position", *SWITCHBOARD_TABLES[kind].identity).with_columns(form.casts)
-    return without_prose(stored, SWITCHBOARD_RULES), problems
+    for column, path, value, *_ in CLOSE_FIELDS:
+        cells = list(map(value.to_cell, values[path])) if value.to_cell else values[path]
+        columns[column] = pa.array(cells, arrow_type(value.sql_type))
+    return pa.record_batch(columns)
 
 
-def _tidy_closes(frame: pl.DataFrame) -> pl.DataFrame:
+def _values_by_path(objects: Sequence[Any], path: str = "") -> Iterator[tuple[str, Sequence[Any]]]:
+    """Transpose the objects at ``path``, and the objects inside them, into one column per key."""
+    empty, prefix = object_at(path).clean(), path and f"{path}."
+    # A record from the fast decoder has further fields at its end, which are cut off here.
+    columns = zip(*map(astuple, [one or empty for one in objects]), strict=False)
+    for key, values in zip(empty.__struct_fields__, columns, strict=False):
+        yield prefix + key, values
+        if prefix + key in OBJECT_PATHS:
+            yield from _values_by_path(values, prefix + key)
+
+
+def _tidied(kind: Kind, frame: pl.DataFrame) -> pl.DataFrame:
     def keys(column: str, key: str, *, lower: bool) -> pl.Expr:
         tidied = pl.element().struct.with_fields(tidy_text(pl.field(key), lower=lower).alias(key))
         return pl.col(column).list.eval(tidied)
 
-    return tidy_texts(frame, _LOWER_CASED).with_columns(
-        pl.col("finding_severities").list.eval(tidy_text(pl.element(), lower=True)),
-        keys("usage_by_model", "model", lower=False),
-        keys("frictions", "category", lower=True),
-        is_swept=False,
-    )
-
-
-def _tidy_points(layout: Layout) -> Callable[[pl.DataFrame], pl.DataFrame]:
-    is_oversized = pl.element().str.strip_chars().str.len_bytes() > MAX_BLOB_BYTES
-    measures = [name for name in layout.doubles if name != "finished_at"]
-
-    def tidy(frame: pl.DataFrame) -> pl.DataFrame:
-        named = frame.select(
-            "weight",
-            "is_padded",
-            index_count=pl.col("indexes").list.len(),
-            blob_count=pl.col("blobs").list.len(),
-            double_count=pl.col("doubles").list.len(),
-            oversized_text=pl.concat_list("indexes", "blobs")
-            .list.filter(is_oversized)
-            .list.first(),
-            **named_columns(layout),
+    if kind is Kind.CLOSE:
+        return tidy_texts(frame, _LOWER_CASED).with_columns(
+            pl.col("finding_severities").list.eval(tidy_text(pl.element(), lower=True)),
+            keys("usage_by_model", "model", lower=False),
+            keys("frictions", "category", lower=True),
+            is_swept=False,
         )
-        return tidy_texts(named, _LOWER_CASED).with_columns(pl.col(measures).fill_null(0))
-
-    return tidy
-
-
-def _tidy_live_lists(frame: pl.DataFrame) -> pl.DataFrame:
-    ids = pl.col("run_ids").list.eval(tidy_text(pl.element(), lower=False))
-    return frame.with_columns(ids.list.drop_nulls().list.unique().list.sort())
+    if kind is Kind.LIVE_LIST:
+        ids = pl.col("run_ids").list.eval(tidy_text(pl.element(), lower=False))
+        return frame.with_columns(ids.list.drop_nulls().list.unique().list.sort())
+    return _with_named_positions(frame, _LAYOUTS[kind]) if kind in _LAYOUTS else frame
 
 
-@dataclass(frozen=True)
-class _Form:
-    columns: Callable[[list[Row]], pa.RecordBatch]
-    tidy: Callable[[pl.DataFrame], pl.DataFrame]
-    schema: RuleSchema
-    casts: Sequence[pl.Expr] = ()  # Safe only once the schema has passed.
+def _with_named_positions(points: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    is_oversized = pl.element().str.strip_chars().str.len_bytes() > MAX_BLOB_BYTES
+    blobs, doubles = pl.col("blobs").list, pl.col("doubles").list
+    named = points.select(
+        "weight",
+        "is_padded",
+        index_count=pl.col("indexes").list.len(),
+        blob_count=blobs.len(),
+        double_count=doubles.len(),
+        oversized_text=pl.concat_list("indexes", "blobs").list.filter(is_oversized).list.first(),
+        **{name: blobs.get(i, null_on_oob=True) for i, name in enumerate(layout.blobs, start=1)},
+        **{name: doubles.get(i, null_on_oob=True) for i, name in enumerate(layout.doubles)},
+    )
+    measures = [name for name in layout.doubles if name != "finished_at"]
+    return tidy_texts(named, _LOWER_CASED).with_columns(pl.col(measures).fill_null(0))
 
 
-def _typed(row_type: pa.DataType) -> Callable[[list[Row]], pa.RecordBatch]:
-    return lambda rows: pa.RecordBatch.from_struct_array(pa.array(rows, row_type))
-
-
-_OBSERVED = ("observed_at", pa.timestamp("ms"))
-_FINISH = pl.col("finished_at").cast(pl.Int64).cast(pl.Datetime("ms"))
-_FORMS = {
-    Kind.CLOSE: _Form(close_columns, _tidy_closes, schemas.CLOSES),
-    Kind.RUN_POINT: _Form(
-        _typed(POINT_ROW), _tidy_points(RUN_POINT), schemas.RUN_POINTS, [_FINISH]
-    ),
-    Kind.REVIEW_POINT: _Form(
-        _typed(POINT_ROW),
-        _tidy_points(REVIEW_POINT),
-        schemas.REVIEW_POINTS,
-        [_FINISH, pl.col("pull_request").cast(pl.Int64)],
-    ),
-    Kind.LIVE_LIST: _Form(
-        _typed(pa.struct([_OBSERVED, ("run_ids", pa.list_(pa.string()))])),
-        _tidy_live_lists,
-        schemas.OBSERVATIONS,
-    ),
-    Kind.FAILED_WRITES: _Form(
-        _typed(pa.struct([_OBSERVED, ("run_rows", pa.int64()), ("review_rows", pa.int64())])),
-        lambda frame: frame,
-        schemas.OBSERVATIONS,
-    ),
-}
+def _as_stored(kind: Kind, rows: pl.DataFrame) -> pl.DataFrame:
+    """The casts are safe only for rows that have passed the schema."""
+    rows = rows.select("position", *SWITCHBOARD_TABLES[kind].identity)
+    if kind in _LAYOUTS:
+        rows = rows.with_columns(pl.col("finished_at").cast(pl.Int64).cast(pl.Datetime("ms")))
+    if kind is Kind.REVIEW_POINT:
+        rows = rows.cast({"pull_request": pl.Int64})
+    return without_prose(rows, SWITCHBOARD_RULES)

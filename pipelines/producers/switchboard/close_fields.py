@@ -5,23 +5,23 @@ from this list. A key that is not in it is never parsed or stored.
 """
 
 from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
 from pipelines.core import vocabulary as words
-from pipelines.producers.switchboard.kept_values import (
+from pipelines.producers.switchboard import values
+from pipelines.producers.switchboard.measures import FRICTIONS, MODEL_USAGE, SEVERITIES
+from pipelines.producers.switchboard.values import (
     AMOUNT,
     COUNT,
     DURATION,
     FLAG,
-    FRICTIONS,
-    MODEL_USAGE,
+    NAME,
     PRESENCE,
-    PULL_REQUEST,
-    SEVERITIES,
     SWITCH,
     TEXT,
     TIME,
-    Kept,
+    Value,
 )
 from pipelines.warehouse.tables import Holds
 
@@ -29,7 +29,7 @@ from pipelines.warehouse.tables import Holds
 class Field(NamedTuple):
     column: str
     path: str  # In the producer's record.
-    kept: Kept = TEXT
+    kind: Value = TEXT
     is_required: bool = False
     words: Collection[str] = ()  # Any other is quarantined.
     holds: Holds | None = None
@@ -45,11 +45,11 @@ CLOSE_FIELDS = (
     Field("started_at", "startedAt", TIME, is_required=True),
     Field("finished_at", "finishedAt", TIME, is_required=True),
     Field("restart_until_at", "restartUntil", TIME),
-    Field("agent", "agent"),
-    Field("model", "model"),
-    Field("repository", "repo"),
-    Field("requester", "userId", holds="person"),
-    Field("channel", "channelId", holds="channel"),
+    Field("agent", "agent", NAME),
+    Field("model", "model", NAME),
+    Field("repository", "repo", NAME),
+    Field("requester", "userId", NAME, holds="person"),
+    Field("channel", "channelId", NAME, holds="channel"),
     Field("failure_kind", "failure.kind"),
     Field("answer_ending", "answerOutcome.ending"),
     Field("is_reply_ok", "replyOk", FLAG),
@@ -59,14 +59,14 @@ CLOSE_FIELDS = (
     Field("setup_backend", "setup.backend", words=words.BACKENDS),
     Field("is_restored", "setup.restored", SWITCH),
     Field("is_reallocated", "setup.reallocated", SWITCH),
-    Field("pull_request", "targetPr", PULL_REQUEST),
+    Field("pull_request", "targetPr", values.whole_number(1)),
     Field("review_head", "reviewHead"),
     Field("head_sha", "headSha"),
     Field("verdict", "verdict.verdict", words=words.VERDICTS),
     Field("finding_severities", "verdict.findings", SEVERITIES),
-    Field("preset", "profile.preset"),
-    Field("machine_class", "profile.machine"),
-    Field("identity", "profile.identity"),
+    Field("preset", "profile.preset", NAME),
+    Field("machine_class", "profile.machine", NAME),
+    Field("identity", "profile.identity", NAME),
     Field("profile_minutes", "profile.minutes", AMOUNT),
     Field("has_route", "route", PRESENCE),
     Field("has_parent", "parentRunId", PRESENCE),
@@ -86,5 +86,21 @@ CLOSE_FIELDS = (
     Field("is_review_posted", "reviewPost.posted", FLAG),
     Field("posted_head", "reviewPost.head"),
 )
+OBJECT_PATHS = {field.path.rpartition(".")[0] for field in CLOSE_FIELDS}
 # Objects that hold only optional measures. Like those, each reads as absent when it is malformed.
-MEASURES = ("usage", "diagnosis", "diagnosis.shape")
+_MEASURES = ("usage", "diagnosis", "diagnosis.shape")
+
+
+@cache
+def object_at(path: str) -> Value:
+    """The record, whose path is empty, or an object inside it."""
+    prefix = path and f"{path}."
+    keys = {}
+    for field in CLOSE_FIELDS:
+        if field.path.startswith(prefix):
+            key, is_deeper, _ = field.path.removeprefix(prefix).partition(".")
+            keys[key] = object_at(prefix + key) if is_deeper else field.kind
+    return values.measure(values.struct(keys)) if path in _MEASURES else values.struct(keys)
+
+
+RECORD = object_at("")

@@ -1,4 +1,4 @@
-"""One line of JSON to a row of its kind."""
+"""One line of JSON to a row of its kind. A key that is not declared is never parsed or stored."""
 
 from enum import StrEnum
 from typing import Any
@@ -12,11 +12,17 @@ from pipelines.ingest.json_text import check_text, parse_json
 from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import Adapter
 from pipelines.producers.own.records import is_run_with_a_status
-from pipelines.producers.switchboard import shapes
-from pipelines.producers.switchboard.kept_values import unread_usage_keys
-from pipelines.producers.switchboard.point_rows import as_producer_point, layout_of, point_row
-from pipelines.producers.switchboard.points import RUN_POINT
-from pipelines.producers.switchboard.values import is_absent, read_fields
+from pipelines.producers.switchboard.close_fields import RECORD
+from pipelines.producers.switchboard.measures import unread_usage_keys
+from pipelines.producers.switchboard.points import POINT, RUN_POINT, as_producer_point, layout_of
+from pipelines.producers.switchboard.values import (
+    TEXT,
+    TIME,
+    array,
+    is_absent,
+    struct,
+    whole_number,
+)
 
 Row = tuple[Any, ...]
 
@@ -31,12 +37,27 @@ class Kind(StrEnum):
     FAILED_WRITES = "raw_failed_writes"
 
 
-_decode_clean_close = msgspec.json.Decoder(shapes.CleanClose).decode
+LIVE_LIST = struct({"liveRunIds": array(TEXT), "at": TIME})
+FAILED_COUNTS = struct({"run": whole_number(0), "review": whole_number(0)})
+FAILED_WRITES = struct({"failedWrites": FAILED_COUNTS, "at": TIME})
+_ENVELOPE = struct({"writtenAt": TIME})
+_KEYS_OF_OTHER_KINDS = ("blobs", "blob1", "liveRunIds", "failedWrites")
+
+# A bare or enveloped close that needs no tidying. Any other kind fails to decode as one.
+_CleanClose: Any = msgspec.defstruct(
+    "CleanClose",
+    [
+        ("record", RECORD.clean | None, None),
+        *((key, None, None) for key in (*_KEYS_OF_OTHER_KINDS, "outcome")),
+    ],
+    bases=(RECORD.clean,),
+)
+_decode_clean_close = msgspec.json.Decoder(_CleanClose).decode
 
 
 def _recognises(record: Json) -> bool:
     keys = {key for key, value in record.items() if not is_absent(value)}
-    is_other_kind = keys & {"blobs", "blob1", "liveRunIds", "failedWrites"}
+    is_other_kind = keys.intersection(_KEYS_OF_OTHER_KINDS)
     # An id and a status alone are what any list of tasks has.
     is_close = len(keys & {"id", "status", "startedAt", "finishedAt"}) > 2 or (
         {"id", "agent"} <= keys and str(record.get("status")).strip().lower() in STATUSES
@@ -71,27 +92,33 @@ def decode_parsed(event: object) -> tuple[Kind, Row] | None:
     if not isinstance(event, dict):
         raise BadEventError("the event is not a JSON object", "null" if event is None else event)
     if point := as_producer_point(event):
-        layout = layout_of(point)
-        if layout is None:
-            return None
-        kind = Kind.RUN_POINT if layout is RUN_POINT else Kind.REVIEW_POINT
-        return kind, point_row(point, is_padded=point is not event)
+        return _decode_point(point, is_padded=point is not event)
     if not is_absent(event.get("liveRunIds")):
-        live = read_fields(shapes.LiveList, event, [])
-        return Kind.LIVE_LIST, (live.at, live.live_run_ids)
+        live = LIVE_LIST.read(event, "", [])
+        return Kind.LIVE_LIST, (live.at, live.liveRunIds)
     if not is_absent(event.get("failedWrites")):
-        failed = read_fields(shapes.FailedWrites, event, [])
-        counts = failed.failed_writes
-        return Kind.FAILED_WRITES, (failed.at, counts.run, counts.review)
-    if not is_envelope(event) and is_run_with_a_status(event):
-        raise BadEventError("the event is in Closeout's own format")  # Which then reads it.
+        failed = FAILED_WRITES.read(event, "", [])
+        return Kind.FAILED_WRITES, (failed.at, failed.failedWrites.run, failed.failedWrites.review)
     written_at = None
     if is_envelope(event):
-        envelope = read_fields(shapes.Envelope, event, [])
-        event, written_at = envelope.record, envelope.written_at
+        event, written_at = event["record"], _ENVELOPE.read(event, "", []).writtenAt
+    elif is_run_with_a_status(event):
+        raise BadEventError("the event is in Closeout's own format")  # Which then reads it.
     unreadable: list[str] = []
-    record = read_fields(shapes.Record, event, unreadable)
+    record = RECORD.read(event, "", unreadable)
     record.writtenAt = written_at or record.writtenAt
     if record.usage and record.usage.byModel:
         unreadable += unread_usage_keys(event["usage"]["byModel"])
     return Kind.CLOSE, (record, sorted(unreadable))
+
+
+def _decode_point(point: Json, *, is_padded: bool) -> tuple[Kind, Row] | None:
+    if (layout := layout_of(point)) is None:
+        return None
+    try:
+        read = msgspec.convert(point, POINT.clean)
+    except msgspec.ValidationError:
+        read = POINT.read(point, "", [])
+    indexes, blobs, doubles, weight = msgspec.structs.astuple(read)
+    kind = Kind.RUN_POINT if layout is RUN_POINT else Kind.REVIEW_POINT
+    return kind, (indexes or [], blobs, doubles or [], weight or 1, is_padded)

@@ -4,13 +4,26 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from pipelines.core.json import Json
 from pipelines.core.vocabulary import REVIEW_AGENT, UNKNOWN_AGENT
+from pipelines.ingest.problems import BadEventError
+from pipelines.producers.switchboard import values
 
 MAX_BLOB_BYTES = 96
-MAX_DOUBLE = 10**13
 MAX_WEIGHT = 1_000_000
 PADDED_WIDTH = 20
 NARROW_RUN_BLOBS = 16
+# The keys of the padded form, in which Analytics Engine returns a point.
+BLOB_KEYS = [f"blob{n}" for n in range(1, PADDED_WIDTH + 1)]
+DOUBLE_KEYS = [f"double{n}" for n in range(1, PADDED_WIDTH + 1)]
+POINT = values.struct(
+    {
+        "indexes": values.array(values.NAME, "index"),
+        "blobs": values.array(values.TEXT, "blob"),
+        "doubles": values.array(values.DOUBLE, "double"),
+        "_sample_interval": values.whole_number(1, MAX_WEIGHT),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -100,14 +113,31 @@ REVIEW_POINT = Layout(
     blob_widths=(8,),
 )
 
+_LAYOUTS = {layout.schema_word: layout for layout in (RUN_POINT, REVIEW_POINT)}
 
-def named_columns(layout: Layout) -> dict[str, pl.Expr]:
-    """Each position of the ``blobs`` and ``doubles`` lists under its name."""
-    blobs, doubles = pl.col("blobs").list, pl.col("doubles").list
+
+def as_producer_point(event: Json) -> Json | None:
+    """The event with its positions in lists, or None when it is no point."""
+    if not values.is_absent(event.get("blobs")):
+        return event
+    if values.is_absent(event.get("blob1")):
+        return None
     return {
-        **{name: blobs.get(i, null_on_oob=True) for i, name in enumerate(layout.blobs, start=1)},
-        **{name: doubles.get(i, null_on_oob=True) for i, name in enumerate(layout.doubles)},
+        "indexes": [event.get("index1")],
+        "blobs": list(map(event.get, BLOB_KEYS)),
+        "doubles": list(map(event.get, DOUBLE_KEYS)),
+        "_sample_interval": event.get("_sample_interval"),
     }
+
+
+def layout_of(point: Json) -> Layout | None:
+    """None for a schema word that is not ours."""
+    blobs = point["blobs"]
+    if not isinstance(blobs, list):
+        raise BadEventError("blobs is not an array", blobs)
+    if not blobs or values.is_absent(blobs[0]):
+        raise BadEventError("blob1 (schema) is missing")
+    return _LAYOUTS.get(values.TEXT.read(blobs[0], "blob1 (schema)", []).strip().lower())
 
 
 def run_points(runs: pl.DataFrame) -> pl.DataFrame:
@@ -126,7 +156,7 @@ def review_points(reviews: pl.DataFrame) -> pl.DataFrame:
 def _positional(rows: pl.DataFrame, layout: Layout, index: pl.Expr, width: pl.Expr) -> pl.DataFrame:
     blobs = [pl.lit(layout.schema_word), *(_blob(pl.col(name)) for name in layout.blobs)]
     doubles = [
-        pl.col(name).cast(pl.Float64).fill_null(0).clip(upper_bound=MAX_DOUBLE - 1)
+        pl.col(name).cast(pl.Float64).fill_null(0).clip(upper_bound=values.MAX_DOUBLE - 1)
         for name in layout.doubles
     ]
     return rows.with_columns(pl.col("finished_at").dt.epoch("ms")).select(

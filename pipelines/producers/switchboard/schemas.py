@@ -6,14 +6,10 @@ import polars as pl
 
 from pipelines.core import vocabulary as words
 from pipelines.core.times import EARLIEST_MS, END_MS, LOOKS_LIKE_SECONDS, OUT_OF_RANGE
-from pipelines.models.rules import (
-    Rule,
-    RuleSchema,
-    one_of,
-    required,
-)
+from pipelines.models.rules import Rule, RuleSchema, one_of, required
 from pipelines.producers.facts import MAX_MEASURE
 from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS, Field
+from pipelines.producers.switchboard.decode import Kind
 from pipelines.producers.switchboard.outcome import backend, is_fallback, requested, seeding
 from pipelines.producers.switchboard.points import MAX_BLOB_BYTES, REVIEW_POINT, RUN_POINT, Layout
 
@@ -45,37 +41,34 @@ def _rules_of(field: Field) -> Iterator[Rule]:
 _wants_resident = requested == "resident"
 _plain_resident = _wants_resident & pl.col("setup_reason").is_null() & backend.is_null()
 
-CLOSES = RuleSchema(
-    "closes",
-    [
-        *valid_run_id("id"),
-        *(rule for field in CLOSE_FIELDS for rule in _rules_of(field)),
-        Rule(
-            "setup_requested",
-            "setup.requested",
-            "is missing",
-            ~pl.col("has_setup") | requested.is_not_null(),
-        ),
-        Rule(
-            "setup_reason",
-            "setup.reason",
-            "is a fallback word, which needs setup.requested resident",
-            ~is_fallback | _wants_resident,
-        ),
-        Rule(
-            "setup_seeding",
-            "setup.seeding",
-            "needs a fallback word in setup.reason",
-            seeding.is_null() | is_fallback,
-        ),
-        Rule(
-            "is_restored",
-            "setup.restored",
-            "needs setup.requested resident, with no reason and no backend",
-            ~pl.col("is_restored") | _plain_resident,
-        ),
-    ],
-)
+_CLOSE_RULES = [
+    *valid_run_id("id"),
+    *(rule for field in CLOSE_FIELDS for rule in _rules_of(field)),
+    Rule(
+        "setup_requested",
+        "setup.requested",
+        "is missing",
+        ~pl.col("has_setup") | requested.is_not_null(),
+    ),
+    Rule(
+        "setup_reason",
+        "setup.reason",
+        "is a fallback word, which needs setup.requested resident",
+        ~is_fallback | _wants_resident,
+    ),
+    Rule(
+        "setup_seeding",
+        "setup.seeding",
+        "needs a fallback word in setup.reason",
+        seeding.is_null() | is_fallback,
+    ),
+    Rule(
+        "is_restored",
+        "setup.restored",
+        "needs setup.requested resident, with no reason and no backend",
+        ~pl.col("is_restored") | _plain_resident,
+    ),
+]
 
 
 def _point_rules(layout: Layout) -> list[Rule]:
@@ -107,32 +100,32 @@ def _point_rules(layout: Layout) -> list[Rule]:
     ]
 
 
-RUN_POINTS = RuleSchema(
-    "run points",
-    [
-        *_point_rules(RUN_POINT),
-        required("status", RUN_POINT.field("status")),
-        *(
-            one_of(name, words.VOCABULARIES[name], RUN_POINT.field(name))
-            for name in ("status", "outcome", "workspace")
-        ),
-        *error_type_matches_outcome(RUN_POINT.field("error_type")),
-    ],
-)
+_RUN_POINT_RULES = [
+    *_point_rules(RUN_POINT),
+    required("status", RUN_POINT.field("status")),
+    *(
+        one_of(name, words.VOCABULARIES[name], RUN_POINT.field(name))
+        for name in ("status", "outcome", "workspace")
+    ),
+    *error_type_matches_outcome(RUN_POINT.field("error_type")),
+]
 
 _number = pl.col("pull_request").cast(pl.Int64, strict=False)
-REVIEW_POINTS = RuleSchema(
-    "review points",
-    [
-        *_point_rules(REVIEW_POINT),
-        required("verdict", REVIEW_POINT.field("verdict")),
-        one_of("verdict", words.VERDICTS.values(), REVIEW_POINT.field("verdict")),
-        Rule(
-            "pull_request",
-            REVIEW_POINT.field("pull_request"),
-            "is not a pull request number",
-            pl.col("pull_request").is_null() | _number.is_between(1, MAX_MEASURE).fill_null(False),
-        ),
-    ],
-)
-OBSERVATIONS = RuleSchema("live lists and failed writes", [required("observed_at", "at")])
+_REVIEW_POINT_RULES = [
+    *_point_rules(REVIEW_POINT),
+    required("verdict", REVIEW_POINT.field("verdict")),
+    one_of("verdict", words.VERDICTS.values(), REVIEW_POINT.field("verdict")),
+    Rule(
+        "pull_request",
+        REVIEW_POINT.field("pull_request"),
+        "is not a pull request number",
+        pl.col("pull_request").is_null() | _number.is_between(1, MAX_MEASURE).fill_null(False),
+    ),
+]
+_RULES = {
+    Kind.CLOSE: _CLOSE_RULES,
+    Kind.RUN_POINT: _RUN_POINT_RULES,
+    Kind.REVIEW_POINT: _REVIEW_POINT_RULES,
+    **dict.fromkeys((Kind.LIVE_LIST, Kind.FAILED_WRITES), [required("observed_at", "at")]),
+}
+SCHEMAS = {kind: RuleSchema(kind, rules) for kind, rules in _RULES.items()}

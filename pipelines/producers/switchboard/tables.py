@@ -23,7 +23,8 @@ def _point_columns(layout: Layout) -> list[Column]:
 
 _RUN_COLUMNS = {
     "raw_closes": [
-        Column(f.column, f.kept.sql_type, f.kept.told.format(f.path), f.holds) for f in CLOSE_FIELDS
+        Column(f.column, f.kind.sql_type, f.kind.description.format(f.path), f.holds)
+        for f in CLOSE_FIELDS
     ],
     "raw_run_points": _point_columns(RUN_POINT),
     "raw_review_points": _point_columns(REVIEW_POINT),

@@ -1,50 +1,74 @@
-"""How each kind of value is read.
-
-A type here says two things: what a clean value looks like, which msgspec checks at full speed,
-and the function that reads every other spelling of it or says what is wrong.
-"""
+"""The kinds of value in Switchboard's events, and how objects and arrays are made of them."""
 
 import math
-from collections.abc import Callable
-from functools import cache
-from types import NoneType, UnionType
-from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, NamedTuple
 
-import msgspec
-from msgspec import UNSET, Meta
+from msgspec import UNSET, Meta, defstruct
 
 from pipelines.core.times import EARLIEST_MS, END_MS, NUMBER, parse_ms
 from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.prose import kept_code, kept_name
 from pipelines.producers.facts import MAX_MEASURE
-from pipelines.producers.switchboard.points import MAX_DOUBLE, MAX_WEIGHT
 
+MAX_DOUBLE = 10**13
 _LONGEST_FIELD = 120
-# In a point, the position is what names a field.
-_POSITION_NAMES = {"indexes": "index", "blobs": "blob", "doubles": "double"}
-
-# Takes a value, its field's name, and a list to note unreadable measures in.
-Reader = Callable[[Any, str, list[str]], Any]
-S = TypeVar("S", bound=msgspec.Struct)
 
 
-class Fields(msgspec.Struct, rename="camel", gc=False):
-    """An object of an event. Its unknown keys are ignored."""
+def is_absent(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
 
 
-class Measures(Fields, gc=False):
-    """An object of optional measures. Like them, it reads as absent when it is malformed."""
+def is_present(value: object) -> bool:
+    return value is not None and value is not False and not is_absent(value)
 
 
-def _text(value: object) -> str:
-    if not isinstance(value, str):
-        raise ValueError("is not text")
+def trim_scalar(value: object) -> object:
+    if isinstance(value, str):
+        return kept_code(value)
+    if isinstance(value, dict | list):  # Just as wrong when empty.
+        return type(value)()
+    if isinstance(value, float) and not math.isfinite(value):  # It would be written as null.
+        return str(value)
     return value
 
 
-def _flag(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError("is not true or false")
-    return value
+def trim_name(value: object) -> object:
+    """A name may have a few words. Any other text is one word, a number or a date."""
+    return kept_name(value) if isinstance(value, str) else trim_scalar(value)
+
+
+class Value(NamedTuple):
+    """A kind of value. Its fast reader, slow reader, trimming and column all follow from this."""
+
+    clean: Any  # The type of a value that needs no tidying, which msgspec checks at full speed.
+    # Reads any other spelling, or raises BadEventError. It takes the value, the field's name, and
+    # a list to which it adds the names of unreadable measures.
+    read: Callable[[Any, str, list[str]], Any]
+    trim: Callable[[Any], Any] = trim_scalar  # Removes prose, without changing how it is read.
+    sql_type: str = ""
+    to_cell: Callable[[Any], Any] | None = None  # Without one, the value is stored as it is.
+    description: str = "`{}`"  # For the docs, around the field's path.
+    default: Any = None
+
+
+def _scalar(clean: Any, sql_type: str, parse: Callable[[Any], object]) -> Value:
+    def read(value: object, field: str, _unreadable: list[str]) -> object:
+        try:
+            return parse(value)
+        except ValueError as error:
+            raise BadEventError(f"{field} {error}", value) from None
+
+    return Value(clean, read, sql_type=sql_type)
+
+
+def _exactly(clean: type, sql_type: str, problem: str) -> Value:
+    def parse(value: object) -> object:
+        if not isinstance(value, clean):
+            raise ValueError(problem)
+        return value
+
+    return _scalar(clean, sql_type, parse)
 
 
 def _number(value: object) -> float:
@@ -55,140 +79,124 @@ def _number(value: object) -> float:
     return value
 
 
-def _between(low: int, high: int, *, whole: bool) -> Callable[[object], float]:
-    def read(value: object) -> float:
+def whole_number(low: int, high: int = MAX_MEASURE) -> Value:
+    def parse(value: object) -> int:
         number = _number(value)
-        if not low <= number <= high or (whole and number != int(number)):
-            raise ValueError(f"is not a {'whole ' * whole}number from {low:,} to {high:,}")
-        return int(number) if whole else float(number)
+        if not low <= number <= high or number != int(number):
+            raise ValueError(f"is not a whole number from {low:,} to {high:,}")
+        return int(number)
 
-    return read
+    return _scalar(Annotated[int, Meta(ge=low, le=high)], "bigint", parse)
+
+
+def _amount(value: object) -> float:
+    if not 0 <= (number := _number(value)) <= MAX_MEASURE:
+        raise ValueError(f"is not a number from 0 to {MAX_MEASURE:,}")
+    return float(number)
 
 
 def _double(value: object) -> float:
-    number = _number(value)
-    if not abs(number) < MAX_DOUBLE:
+    if not abs(number := _number(value)) < MAX_DOUBLE:
         raise ValueError("is not below 10^13 in size")
     return float(number)
 
 
-_amount = _between(0, MAX_MEASURE, whole=False)
-_count = _between(0, MAX_MEASURE, whole=True)
+def measure(kind: Value) -> Value:
+    """An optional measure. A malformed one reads as absent, and does not quarantine its event."""
 
-
-def _strict(parse: Callable[[object], object]) -> Reader:
-    def read(value: object, field: str, _unreadable: list[str]) -> object:
-        try:
-            return parse(value)
-        except ValueError as error:
-            raise BadEventError(f"{field} {error}", value) from None
-
-    return read
-
-
-def _forgiving(reader: Reader) -> Reader:
     def read(value: object, field: str, unreadable: list[str]) -> object:
         try:
-            return reader(value, field, unreadable)
+            return kind.read(value, field, unreadable)
         except BadEventError:
             unreadable.append(field)
             return UNSET
 
-    return read
+    return kind._replace(read=read)
 
 
-_MEASURE = Meta(ge=0, le=MAX_MEASURE)
-Time = Annotated[int, Meta(ge=EARLIEST_MS, lt=END_MS), _strict(parse_ms)]
-Count = Annotated[int, _MEASURE, _forgiving(_strict(_count))]
-Duration = Annotated[int, _MEASURE, _forgiving(_strict(lambda value: math.floor(_amount(value))))]
-Amount = Annotated[float, _MEASURE, _forgiving(_strict(_amount))]
-StrictCount = Annotated[int, _MEASURE, _strict(_count)]
-PullRequest = Annotated[
-    int, Meta(ge=1, le=MAX_MEASURE), _strict(_between(1, MAX_MEASURE, whole=True))
-]
-Weight = Annotated[int, Meta(ge=1, le=MAX_WEIGHT), _strict(_between(1, MAX_WEIGHT, whole=True))]
-Double = Annotated[float, Meta(gt=-MAX_DOUBLE, lt=MAX_DOUBLE), _strict(_double)]
-Unread = object  # A known key that may hold anything, and is never stored.
+def struct(keys: Mapping[str, Value], *, forbid_unknown_fields: bool = False) -> Value:
+    """An object with these keys, read as a struct whose fields have the producer's names."""
+    fields = [(key, kind.clean | None, kind.default) for key, kind in keys.items()]
+    clean = defstruct("Fields", fields, gc=False, forbid_unknown_fields=forbid_unknown_fields)
 
-
-def is_absent(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
-
-
-def read_fields(shape: type[S], value: object, unreadable: list[str], field: str = "") -> S:
-    """Read parsed JSON as ``shape``, or raise the first thing that is wrong with it."""
-    return cast(S, _reader(shape)(value, field, unreadable))
-
-
-@cache
-def _reader(annotation: Any) -> Reader:
-    origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin in (Union, UnionType):
-        return _reader(next(a for a in arguments if a not in (NoneType, msgspec.UnsetType)))
-    if origin is Annotated:
-        return cast(Reader, arguments[-1])
-    if origin is list:
-        return _list_reader(_reader(arguments[0]))
-    if origin is dict:
-        return _forgiving(_map_reader(_reader(arguments[1])))
-    if annotation in (Any, Unread):
-        return lambda value, _field, _unreadable: value
-    if issubclass(annotation, Fields):
-        reader = _struct_reader(annotation)
-        return _forgiving(reader) if issubclass(annotation, Measures) else reader
-    return _strict({str: _text, bool: _flag}[annotation])
-
-
-def _struct_reader(shape: type[Fields]) -> Reader:
-    hints = get_type_hints(shape, include_extras=True)
-    fields = {
-        f.encode_name: (f.name, _reader(hints[f.name])) for f in msgspec.structs.fields(shape)
-    }
-
-    def read(value: object, field: str, unreadable: list[str]) -> Fields:
-        prefix = f"{field}." if field else ""
-        found: dict[str, object] = {}
+    def read(value: object, field: str, unreadable: list[str]) -> object:
+        prefix = field and f"{field}."
+        values: dict[str, object] = {}
         for key, item in _object(value, field).items():
-            if key not in fields:
-                continue
-            name, reader = fields[key]
-            if item is None:  # Kept apart from a missing key, for the sake of `usd`.
-                found[name] = None
-            elif not is_absent(item):
-                found[name] = reader(item, prefix + key, unreadable)
-        return shape(**{name: item for name, item in found.items() if item is not UNSET})
+            if key in keys and item is None:  # For `usd`, null differs from a missing key.
+                values[key] = None
+            elif key in keys and not is_absent(item):
+                values[key] = keys[key].read(item, prefix + key, unreadable)
+        return clean(**{key: item for key, item in values.items() if item is not UNSET})
 
-    return read
+    def trim(value: object) -> object:
+        if not isinstance(value, dict):
+            return trim_scalar(value)
+        return {key: keys[key].trim(item) for key, item in value.items() if key in keys}
+
+    return Value(clean, read, trim)
 
 
-def _list_reader(reader: Reader) -> Reader:
+def array(kind: Value, item_name: str | None = None) -> Value:
+    """With an ``item_name`` such as `blob`, a reason names an item by its position: `blob5`."""
+
     def read(value: object, field: str, unreadable: list[str]) -> list[object]:
         if not isinstance(value, list):
             raise BadEventError(f"{field} is not an array", value)
-        item_name = _POSITION_NAMES.get(field)
         return [
             None
             if is_absent(item)
-            else reader(item, f"{item_name}{n}" if item_name else f"{field}[]", unreadable)
+            else kind.read(item, f"{item_name}{n}" if item_name else f"{field}[]", unreadable)
             for n, item in enumerate(value, 1)
         ]
 
-    return read
+    def trim(value: object) -> object:
+        return list(map(kind.trim, value)) if isinstance(value, list) else trim_scalar(value)
+
+    return Value(list[kind.clean | None], read, trim)  # type: ignore[name-defined]
 
 
-def _map_reader(reader: Reader) -> Reader:
+def measures_by_key(kind: Value, trim_key: Callable[[str], str]) -> Value:
+    """An object with any keys, such as the names of models."""
+    read_entry = measure(kind).read
+
     def read(value: object, field: str, unreadable: list[str]) -> dict[str, object]:
         entries = {
-            key: reader(item, f"{field}.{key}"[:_LONGEST_FIELD], unreadable)
+            key: read_entry(item, f"{field}.{key}"[:_LONGEST_FIELD], unreadable)
             for key, item in _object(value, field).items()
             if not is_absent(item)
         }
         return {key: item for key, item in entries.items() if item is not UNSET}
 
-    return read
+    def trim(value: object) -> object:
+        if not isinstance(value, dict):
+            return trim_scalar(value)
+        return {trim_key(key): kind.trim(item) for key, item in value.items()}
+
+    return measure(Value(dict[str, kind.clean], read, trim))  # type: ignore[name-defined]
 
 
 def _object(value: object, field: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise BadEventError(f"{field or 'record'} is not an object", value)
     return value
+
+
+_MEASURE_RANGE = Meta(ge=0, le=MAX_MEASURE)
+TEXT = _exactly(str, "varchar", "is not text")
+NAME = TEXT._replace(trim=trim_name)
+FLAG = _exactly(bool, "boolean", "is not true or false")
+SWITCH = FLAG._replace(to_cell=bool)
+TIME = _scalar(Annotated[int, Meta(ge=EARLIEST_MS, lt=END_MS)], "timestamp", parse_ms)
+DOUBLE = _scalar(Annotated[float, Meta(gt=-MAX_DOUBLE, lt=MAX_DOUBLE)], "double", _double)
+COUNT = measure(whole_number(0))
+AMOUNT = measure(_scalar(Annotated[float, _MEASURE_RANGE], "double", _amount))
+DURATION = measure(_scalar(Annotated[int, _MEASURE_RANGE], "bigint", lambda v: int(_amount(v))))
+PRESENCE = Value(
+    clean=Any,
+    read=lambda value, *_: value,
+    trim=lambda value: is_present(value) or None,
+    sql_type="boolean",
+    to_cell=is_present,
+    description="Whether there is a `{}`.",
+)
