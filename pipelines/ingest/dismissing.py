@@ -7,8 +7,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.times import utc_now
 from pipelines.ingest.quarantine import IS_UNSETTLED
 from pipelines.ingest.unloading import known_name
-from pipelines.warehouse.builds import record_build
-from pipelines.warehouse.connection import Connection, scalar, transaction
+from pipelines.warehouse.connection import Connection, scalar
 
 # An export that is gone has left the ledger.
 _FILES = "select file from raw_file_reads union all select file from raw_quarantine"
@@ -26,10 +25,8 @@ _DISMISS = f"""
 def dismiss(connection: Connection, folder: DataFolder, path: Path, line: int | None = None) -> int:
     """Gives the number of entries that were resolved."""
     name, now = known_name(connection, folder, path, _FILES), utc_now()
-    with transaction(connection):
-        entries: int = scalar(connection, _DISMISS, {"now": now, "file": name, "line": line})
-        if not entries:
-            place = name if line is None else f"Line {line} of {name}"
-            raise CloseoutError(f"{place} has no open entry in the quarantine.")
-        record_build(connection, ["raw_quarantine"], now)
+    entries: int = scalar(connection, _DISMISS, {"now": now, "file": name, "line": line})
+    if not entries:
+        place = name if line is None else f"Line {line} of {name}"
+        raise CloseoutError(f"{place} has no open entry in the quarantine.")
     return entries

@@ -21,8 +21,7 @@ from pipelines.core.given import (
 )
 from pipelines.forgetting.people import Forgotten
 from pipelines.forgetting.rows import values_without_people
-from pipelines.warehouse.builds import record_build
-from pipelines.warehouse.connection import Connection, scalar, transaction
+from pipelines.warehouse.connection import Connection, scalar
 
 
 @dataclass(frozen=True)
@@ -114,9 +113,7 @@ def record_values(
             " Remove some with --unset."
         )
     if rows:
-        with transaction(connection):
-            _store(connection, rows)
-            record_build(connection, ["raw_file_values"], clock)
+        _store(connection, rows)
     return describe_changes(changes, "file") or ["No value changed."] * has_edits
 
 

@@ -25,7 +25,6 @@ from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.unloaded_copies import unload_copies
 from pipelines.ingest.unloaded_facts import drop_unloaded_facts
 from pipelines.ingest.workers import MOST_WORKERS, Decoders
-from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, literal, scalar, transaction
 from pipelines.warehouse.frames import BackgroundWriter, append, batches
 
@@ -108,10 +107,7 @@ def load_files(
         query = f"select list(event_id) from raw_quarantine where {is_untried}"
         if untried := scalar(connection, query):
             _retry(new_load(), untried, is_untried)
-        opened = resolve_opened_folders(connection, [file.name for file in files], clock)
-        query = "select count(*) from build_log where table_name in ?"
-        if changed or untried or opened or scalar(connection, query, [list(tables)]) < len(tables):
-            record_build(connection, tables, clock)
+        resolve_opened_folders(connection, [file.name for file in files], clock)
     return reads
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from pipelines.core.folder import DataFolder
 from pipelines.ingest.compression import content_ending
-from pipelines.ingest.decoding import SIDE_FILE_FORMAT as SIDE_FILE_FORMAT
+from pipelines.ingest.decoding import SIDE_FILE_FORMAT
 from pipelines.ingest.discovery import Discovery, examine, is_event_file, is_skipped_folder
 from pipelines.ingest.load import FileRead
 from pipelines.ingest.tables import LEDGER_TABLES

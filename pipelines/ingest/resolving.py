@@ -98,7 +98,7 @@ def resolve_entries(
     )
 
 
-def resolve_opened_folders(connection: Connection, files: Sequence[str], clock: datetime) -> bool:
+def resolve_opened_folders(connection: Connection, files: Sequence[str], clock: datetime) -> None:
     """A folder that could not be listed is never read as a file. A file in it shows it is fixed."""
     query = "select file, event_id from raw_quarantine where resolved_at is null and cause = ?"
     opened = [
@@ -108,4 +108,3 @@ def resolve_opened_folders(connection: Connection, files: Sequence[str], clock: 
     ]
     if opened:
         connection.execute(_RESOLVE, {"clock": clock, "ids": opened})
-    return bool(opened)

@@ -11,7 +11,6 @@ from pipelines.ingest.discovery import canonical, ledger_name
 from pipelines.ingest.saved_unloads import save_unloads
 from pipelines.ingest.unloaded_facts import remember_facts, withdrawn_events
 from pipelines.models.sql_files import model_sql
-from pipelines.warehouse.builds import record_build
 from pipelines.warehouse.connection import Connection, records, scalar, table_names, transaction
 
 _EVENT_FILES = "select file from raw_file_reads where tracker_table is null"
@@ -75,7 +74,6 @@ def set_unloaded(
             connection.execute(_UNLOAD, {"file": name, "now": utc_now()})
             remember_facts(connection, name, earlier or [])
         (after,) = records(connection, _EFFECT)
-        record_build(connection, ["raw_unloaded_files"], utc_now())
         events, quarantined = (abs(after[key] - before[key]) for key in ("events", "quarantined"))
     save_unloads(connection, folder)
     affected = _distinct_events(connection, name, None if unloaded else until)

@@ -24,7 +24,6 @@ MOST_WORKERS = 3  # More would only wait for the one process that reads and stor
 LINES_WORTH_WORKERS = 15_000
 BYTES_WORTH_WORKERS = 96 * 1024 * 1024
 
-_PIPE_BYTES = 1024 * 1024
 _MESSAGE_FOLLOWS = b"\0message\n"
 _PIPE_CLOSED = (BrokenPipeError, EOFError, pickle.UnpicklingError)
 
@@ -71,7 +70,6 @@ class Decoders:
                 [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                pipesize=_PIPE_BYTES,
                 env=os.environ
                 | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "1"},
                 start_new_session=True,  # Ctrl-C is for this process to answer.

@@ -9,7 +9,6 @@ from pipelines.core.times import from_ms, parse_ms
 from pipelines.operations.inspection import build_rows
 from pipelines.operations.parts import reviews_part
 from pipelines.producers.inputs import load_inputs
-from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import connect, records, table_names
 from tests.support.folder import AS_OF
 
@@ -26,7 +25,6 @@ class Memory:
     def __init__(self, root):
         self.settings = Settings(DataFolder(root))
         self.connection = connect()
-        self.connection.execute(BUILD_LOG)
 
     def write(self, name, content):
         path = self.settings.folder.inbox / name

@@ -53,9 +53,8 @@ def _rows_in_key_order(as_row: Callable[[str, Any], object]) -> Callable[[Json |
         if len(entries) == 1:  # The usual case, which this makes twice as fast.
             ((key, entry),) = entries.items()
             return [as_row(key, entry)]
-        return [
-            as_row(key, entries[key]) for key in sorted(entries, key=lambda k: k.strip().lower())
-        ]
+        keys = sorted(entries, key=lambda key: key.strip().lower())
+        return [as_row(key, entries[key]) for key in keys]
 
     return to_cell
 

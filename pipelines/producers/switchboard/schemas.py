@@ -126,6 +126,7 @@ _RULES = {
     Kind.CLOSE: _CLOSE_RULES,
     Kind.RUN_POINT: _RUN_POINT_RULES,
     Kind.REVIEW_POINT: _REVIEW_POINT_RULES,
-    **dict.fromkeys((Kind.LIVE_LIST, Kind.FAILED_WRITES), [required("observed_at", "at")]),
+    Kind.LIVE_LIST: [required("observed_at", "at")],
+    Kind.FAILED_WRITES: [required("observed_at", "at")],
 }
 SCHEMAS = {kind: RuleSchema(kind, rules) for kind, rules in _RULES.items()}
