@@ -3,13 +3,13 @@
 import sys
 
 from pipelines.core.settings import load_settings
+from pipelines.engine.run import Run
 from pipelines.operations.parts import reviews_part
 from pipelines.warehouse.publish import publish
-from tests.support.folder import Folder
 
 if __name__ == "__main__":
     settings = load_settings(sys.argv[1])
     part = reviews_part(settings)
     for line in sys.stdin:
-        with Folder(line.strip()).opened(part.name) as built:
-            publish(built, part, settings.folder.snapshot(part.name))
+        with Run(load_settings(line.strip())).locked(None, is_refresh=False) as run:
+            publish(run.building(part.name), part, settings.folder.snapshot(part.name), run.builds)
