@@ -25,7 +25,6 @@ from pipelines.operations.warehouse_format import open_warehouse
 from pipelines.warehouse.access import has_warehouse
 from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.building import build_part
-from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import Connection, connect, records, table_names
 from pipelines.warehouse.frames import append, read_frame
 
@@ -56,7 +55,6 @@ def import_export(
         if not any(path.stem.lower() == "tasks" for path in export_files(aside)):
             raise CloseoutError(f"{source} is no folder with a tasks.csv, .jsonl or .parquet.")
         with connect(aside.warehouse) as loaded:
-            loaded.execute(BUILD_LOG)
             prepare_tracker_tables(loaded)
             append(loaded, "raw_flow_events", _history(settings, on_wait))
             load_tracker(loaded, aside, clock)

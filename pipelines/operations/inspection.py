@@ -13,7 +13,6 @@ from pipelines.operations.parts import reviews_part
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.inputs import find_named, given_by_name
 from pipelines.sites.manifests import UNATTRIBUTED_TOKENS
-from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import Connection, connect, records, scalar
 from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.tables import Part
@@ -64,7 +63,7 @@ def inspect_paths(
 ) -> Json:
     found = find_named(settings, paths)
     with connect() as connection:
-        connection.execute(f"set temp_directory = ''; {BUILD_LOG}")  # It must write nothing.
+        connection.execute("set temp_directory = ''")  # It must write nothing.
         reads = load_files(connection, found.files, clock, FORMATS)
         record_values(connection, given_by_name(settings, paths, values), clock)
         build_rows(connection, reviews_part(settings), clock)
@@ -87,7 +86,7 @@ def inspect_paths(
 
 
 def build_rows(connection: Connection, part: Part, clock: datetime) -> None:
-    """Every table but the aggregates, with no log and no checks."""
+    """Every table but the aggregates, with no checks."""
     for table in part.built_tables:
         if table.build and table.group not in ("reports", "aggregates"):
             table.build(connection, clock)

@@ -19,7 +19,6 @@ from pipelines.warehouse.access import (
     has_warehouse,
     refuse_if_lost,
 )
-from pipelines.warehouse.builds import BUILD_LOG
 from pipelines.warehouse.connection import (
     Connection,
     connect,
@@ -40,9 +39,7 @@ def _raw_tables(connection: Connection) -> list[str]:
 
 def _to_format_2(connection: Connection) -> None:
     """Format 1 built its tables in the warehouse itself."""
-    drop_all_but(
-        connection, "warehouse", [*_raw_tables(connection), "warehouse_format", "build_log"]
-    )
+    drop_all_but(connection, "warehouse", [*_raw_tables(connection), "warehouse_format"])
 
 
 def _to_format_3(connection: Connection) -> None:
@@ -114,6 +111,7 @@ def _add_declared_columns(connection: Connection) -> None:
 
 def _to_format_5(connection: Connection) -> None:
     """Format 4 did not read what chooses a call's rate, so its files are read again."""
+    connection.execute("drop table if exists build_log")
     _add_declared_columns(connection)
     defaults = {
         "raw_calls": "may_share_id = false",
@@ -147,7 +145,6 @@ def format_version() -> int:
 
 def create_bookkeeping(connection: Connection, version: int) -> None:
     connection.execute(f"create table warehouse_format as select {version:d} as version")
-    connection.execute(BUILD_LOG)
 
 
 def refuse_newer(version: int, what: object) -> None:
@@ -224,4 +221,3 @@ def _migrate(folder: DataFolder, version: int) -> None:
         for migration in MIGRATIONS[version - 1 :]:
             migration(connection)
         connection.execute("update warehouse_format set version = ?", [format_version()])
-        connection.execute(f"drop table build_log; {BUILD_LOG}")
