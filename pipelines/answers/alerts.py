@@ -7,16 +7,9 @@ from pipelines.answers.links import Links
 from pipelines.answers.widgets import Banner, Cell
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
+from pipelines.report.alerts import wording
 from pipelines.report.alerts.bad_data import QUARANTINED_SHARE
 from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
-from pipelines.report.alerts.wording import (
-    TITLES,
-    ending,
-    explanation,
-    headline,
-    incidents,
-    recovery,
-)
 from pipelines.report.scope import MAX_DAYS, ONE_DAY
 from pipelines.report.shapes.alerts import Cause, Metric, ReportedAlert
 from pipelines.report.shapes.report import Report
@@ -32,60 +25,56 @@ _BAD_RUNS: dict[Metric, tuple[str, dict[str, str]]] = {
 
 
 def alert_banners(report: Report, links: Links) -> list[Banner]:
-    return [_banner(alert, links) for alert in incidents(report["alerts"])]
+    return [_banner(alert, links) for alert in wording.incidents(report["alerts"])]
 
 
 def alert_mark(report: Report, day: str, *metrics: Metric) -> str | None:
     on_the_day = (alert["metric"] for alert in report["alerts"] if alert["day"] == day)
     raised = [metric for metric in dict.fromkeys(on_the_day) if metric in metrics]
-    return "Alert: " + ", ".join(TITLES[metric].lower() for metric in raised) if raised else None
+    return (
+        "Alert: " + ", ".join(wording.TITLES[metric].lower() for metric in raised)
+        if raised
+        else None
+    )
 
 
 def _banner(alert: ReportedAlert, links: Links) -> Banner:
-    lead, *more = leads(alert, links) or [Cell("")]
-    if not (healthy := recovery(alert)):
-        return Banner("alert", headline(alert), explanation(alert), lead.href, lead.text, more)
-    # A line that is mended leaves the alert, so these are still missing from the figures.
+    headline, explanation = wording.headline(alert), wording.explanation(alert)
+    if not (healthy := wording.recovery(alert)):
+        return Banner("alert", headline, explanation, leads(alert, links))
+    # A line that is fixed leaves the alert, so these are still missing from the figures.
     is_still_bad = alert["metric"] == QUARANTINED_SHARE or alert["incident"]["isNewUsual"]
     level: Literal["warning", "recovered"] = "warning" if is_still_bad else "recovered"
-    text = f"Before: {headline(alert)} {explanation(alert)}"
-    return Banner(level, f"{ending(alert)}: {healthy}", text, lead.href, lead.text, more)
+    title = f"{wording.ending(alert)}: {healthy}"
+    return Banner(level, title, f"Before: {headline} {explanation}", leads(alert, links))
 
 
 def leads(alert: ReportedAlert, links: Links) -> list[Cell]:
     """To the bad runs of the whole incident, and to those of each of its causes."""
     if alert["metric"] == QUARANTINED_SHARE:
         return [Cell("See the lines that are still in quarantine", links.to("/metrics/data"))]
+    incident = alert["incident"]
+    span = {"from": incident["from"], "to": incident["to"]}
+    own = links.carrying({**span, "agent": alert["agent"] or EVERY_AGENT})
     if alert["metric"] == COST_OF_A_SUCCESS:
-        return _costly_runs(alert, links)
+        own = own.carrying({"sort": "-cost"})
+        causes = (_cost_lead(cause, own) for cause in incident["causes"])
+        return [Cell("See its costliest runs", own.runs()), *causes]
     if alert["metric"] not in _BAD_RUNS:
         return []
-    incident, (noun, narrowing) = alert["incident"], _BAD_RUNS[alert["metric"]]
+    noun, narrowing = _BAD_RUNS[alert["metric"]]
     earliest = str(date.fromisoformat(incident["to"]) - (MAX_DAYS - 1) * ONE_DAY)
-    span = {"from": max(incident["from"], earliest), "to": incident["to"]}
-    bad = links.carrying({**span, "agent": alert["agent"] or EVERY_AGENT, **narrowing})
+    bad = own.carrying({"from": max(incident["from"], earliest), **narrowing})
     if incident["from"] < earliest:
         return [Cell(f"See the {noun}s of its last {MAX_DAYS} days", bad.runs())]
-    return [
-        Cell(f"See the {counted(incident['runs'] or 0, noun)}", bad.runs()),
-        *(
-            Cell(
-                f"{cause['runs']:,} of {cause['name']}", bad.runs(**{cause["kind"]: cause["name"]})
-            )
-            for cause in incident["causes"]
-        ),
-    ]
+    by_cause = (
+        Cell(f"{cause['runs']:,} of {cause['name']}", bad.runs(**{cause["kind"]: cause["name"]}))
+        for cause in incident["causes"]
+    )
+    return [Cell(f"See the {counted(incident['runs'] or 0, noun)}", bad.runs()), *by_cause]
 
 
-def _costly_runs(alert: ReportedAlert, links: Links) -> list[Cell]:
-    incident = alert["incident"]
-    span = {"from": incident["from"], "to": incident["to"], "sort": "-cost"}
-    own = links.carrying({**span, "agent": alert["agent"] or EVERY_AGENT})
-
-    def of(cause: Cause) -> Links:
-        if cause["kind"] == "model":
-            return own.carrying({"usedModel": cause["name"]})
-        return own.narrowed(*cause["name"].split(":", 1))
-
-    causes = (Cell(f"those of {cause['name']}", of(cause).runs()) for cause in incident["causes"])
-    return [Cell("See its costliest runs", own.runs()), *causes]
+def _cost_lead(cause: Cause, links: Links) -> Cell:
+    name, is_model = cause["name"], cause["kind"] == "model"
+    own = links.spent_on("model", name) if is_model else links.narrowed(*name.split(":", 1))
+    return Cell(f"those of {name}", own.runs())

@@ -1,119 +1,84 @@
-"""Who spends what: the chosen breakdown as a table, and its spend over time."""
+"""Tables with a row for each value of a field or a label, and their order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
 
-from pipelines.answers.alerts import alert_mark
-from pipelines.answers.charts import chart
-from pipelines.answers.common import (
-    ROWS_UNFOLDED,
-    bar,
-    day_datum,
-    dollar_tick,
-    figure,
-    named,
-    series_tone,
-    share_cell,
-)
-from pipelines.answers.links import AND_ALSO, Links
-from pipelines.answers.rankings import COLUMNS
-from pipelines.answers.spend import spend_cell
-from pipelines.answers.widgets import Card, Cell, Choices, Note, Series, Table
-from pipelines.core.goals import DIMENSIONS
-from pipelines.core.vocabulary import NOT_RECORDED
-from pipelines.core.wording import dollars, duration
+from pipelines.answers import cells
+from pipelines.answers.cells import ROWS_UNFOLDED, bar, figure, named, share_cell, spend_cell
+from pipelines.answers.links import NO_LINKS, Links
+from pipelines.answers.widgets import Card, Cell, Table
+from pipelines.core.wording import dollars, duration, number, part_of
+from pipelines.report.order import Order
 from pipelines.report.shapes.breakdown import BreakdownRow
-from pipelines.report.shapes.report import Report
-from pipelines.report.wording import is_recorded, part_of, spend_caveat, total_caveat
+from pipelines.report.shapes.report import Has, Report
 
-_LABELS_OFFERED = 6
+COLUMNS = {
+    "Runs": "runs",
+    "Succeeded": "succeeded",
+    "Success": "success",
+    "Warm": "warm",
+    "Total time": "time",
+    "Median": "median",
+    "95th": "p95",
+    "Cost": "cost",
+    "For a success": "costPerSuccess",
+    "Input": "input",
+    "Output": "output",
+    "Cache read": "cacheRead",
+    "Cache write": "cacheWrite",
+}
+SORTS = ("name", *COLUMNS.values())
+# Each dimension's title, and its columns after the runs. A run's cost is not all its main model's.
+_RANKINGS = {
+    "repository": ("Repositories", ("Success", "Warm", "Cost")),
+    "model": ("Main models", ("Success", "Warm")),
+    "surface": ("Surfaces", ("Succeeded", "Median", "95th", "Cost")),
+    "requester": ("Requesters", ("Succeeded", "Total time", "Median", "95th", "Cost")),
+}
+_Entry = Mapping[str, Any]
 
 
-def by_choices(report: Report, labels: Sequence[str], links: Links, path: str) -> list[Choices]:
-    if links.is_offline:
-        return []
-    usage = report["usage"]
-    unknown = {
-        "repository": not is_recorded(entry["repository"] for entry in usage["byRepository"]),
-        "requester": not is_recorded(entry["requester"] for entry in usage["byRequester"]),
-        "surface": not is_recorded(entry["surface"] for entry in usage["bySurface"]),
-    }
-    fields = [name for name in DIMENSIONS if not unknown.get(name)]
-    names = dict.fromkeys([*labels[:_LABELS_OFFERED], *fields, report["by"]])
-    options = [(name, f"{links.to(path, by=name)}#spend", name == report["by"]) for name in names]
-    return [Choices("Break down by", options)]
+def _total_time(entry: _Entry, links: Links) -> Cell:
+    note = part_of(entry["runs"] - entry["runsWithoutDuration"], entry["runs"], "runs")
+    return figure(entry["wallMs"], duration, links.runs(), note)
 
 
-def spend_chart_card(report: Report, links: Links, choices: Sequence[Choices]) -> Card:
-    by, days = report["by"], report["spendByDay"]
-    rows = {row["value"]: row for row in report["breakdown"] if "otherValues" not in row}
-    places, has_others = report["valueOrder"][by], any(day["others"] for day in days)
-    charted = sorted(days[0]["byValue"], key=places.__getitem__)
-    series = [
-        Series(
-            _row_name(rows[value]),
-            "unknown" if value == NOT_RECORDED else series_tone(places[value]),
-        )
-        for value in charted
-    ] + [Series("All others", "volume")] * has_others
-    others = links.carrying({"except": AND_ALSO.join(f"{by}:{value}" for value in charted)})
-    data = [
-        day_datum(
-            report,
-            day["day"],
-            [*(day["byValue"][value] for value in charted), *[day["others"]] * has_others],
-            href=links.day(day["day"], sort="-cost"),
-            hrefs=[
-                *(_spent_on(links, by, value).day(day["day"], sort="-cost") for value in charted),
-                *[others.day(day["day"], sort="-cost")] * has_others,
-            ],
-            detail=dollars(day["dollars"]),
-            note=spend_caveat(0, 0, day.get("withoutRun")),
-            alert=alert_mark(report, day["day"], "dollarsPerSuccess"),
-        )
-        for day in days
-    ]
-    drawn = chart(
-        "columns",
-        "Day",
-        series,
-        data,
-        show=dollars,
-        show_axis=dollar_tick,
-        detail_heading="All",
-    )
-    shown = drawn if series else Note("No run in this view has a cost.")
-    caveat = total_caveat(report["usage"]["cost"])
-    return Card(
-        "spend",
-        f"Spend each day, by {by}",
-        caveat and f"In this range: {caveat}.",
-        [*choices, shown],
-        True,
-    )
+def _quantile(key: str, entry: _Entry, links: Links) -> Cell:
+    note = part_of(entry["durationRuns"], entry["succeeded"], "successes")
+    return figure(entry[key], duration, links.runs(outcome="success"), note)
+
+
+# Each column's cell, from an entry and the links to its runs.
+_CELLS: dict[str, Callable[[_Entry, Links], Cell]] = {
+    "Succeeded": lambda e, own: figure(e["succeeded"], number, own.runs(outcome="success")),
+    "Success": lambda e, own: share_cell(e["runSuccessRate"], own.runs(ending="any"), e["runs"]),
+    "Warm": lambda e, own: share_cell(e["warmStartShare"], own.runs(start="any"), e["runs"]),
+    "Total time": _total_time,
+    "Median": lambda e, own: _quantile("p50Ms", e, own),
+    "95th": lambda e, own: _quantile("p95Ms", e, own),
+    "Cost": lambda e, own: spend_cell(e["cost"], own.runs(sort="-cost")),
+}
 
 
 def breakdown_card(report: Report, links: Links) -> Card:
     by, entries = report["by"], report["breakdown"]
-    most = [max((entry["runs"] for entry in entries), default=0)]
+    most = max((entry["runs"] for entry in entries), default=0)
 
     def row(entry: BreakdownRow) -> list[Cell]:
         if "otherValues" in entry:
-            name, own = Cell(_row_name(entry)), Links(is_offline=True)
+            name, own, spent = Cell(f"The other {entry['otherValues']:,}"), NO_LINKS, NO_LINKS
         else:
-            own = links.narrowed(by, entry["value"])
+            own, spent = links.narrowed(by, entry["value"]), links.spent_on(by, entry["value"])
             is_filter = by not in ("model", "producer")
-            listed = _spent_on(links, by, entry["value"]).runs()
-            name = named(entry["value"], entry, own.to("/metrics") if is_filter else listed)
-        successes = own.runs(outcome="success")
-        spent = None if "otherValues" in entry else _spent_on(links, by, entry["value"])
-        timed = part_of(entry["durationRuns"], entry["runSuccessRate"]["good"], "successes")
+            name = named(entry["value"], entry, own.to("/metrics") if is_filter else spent.runs())
+        figures = {**entry, "succeeded": entry["runSuccessRate"]["good"]}
         priced = part_of(entry["whollyPricedRuns"], entry["runs"], "runs")
         return [
             name,
             bar(entry["runs"], most, "volume", own.runs()),
-            share_cell(entry["runSuccessRate"], own.runs(ending="any"), entry["runs"]),
-            *(figure(entry[key], duration, successes, timed) for key in ("p50Ms", "p95Ms")),
-            spend_cell(entry, spent.runs(sort="-cost") if spent else None),
+            *(_CELLS[header](figures, own) for header in ("Success", "Median", "95th")),
+            spend_cell(entry, spent.runs(sort="-cost")),
             figure(entry["dollarsPerSuccess"], dollars, own.runs(sort="-cost"), priced),
         ]
 
@@ -122,20 +87,54 @@ def breakdown_card(report: Report, links: Links) -> Card:
     subtitle = (
         "Durations are those of successes. The cost for a success includes failed runs,"
         " and leaves out runs that are not wholly priced."
-    ) + " A run counts under its main model, and cost under the model that spent it." * (
-        by == "model"
     )
+    if by == "model":
+        subtitle += " A run counts under its main model, and cost under the model that spent it."
     table = Table(headers, list(map(row, entries)), fold_after=ROWS_UNFOLDED, stacks=True)
-    if by == "agent":
-        return Card("by-agent", "Agents", subtitle, [table], True)
-    return Card("breakdown", f"By {by}", subtitle, [table], True)
+    key, title = ("by-agent", "Agents") if by == "agent" else ("breakdown", f"By {by}")
+    return Card(key, title, subtitle, [table], True)
 
 
-def _spent_on(links: Links, by: str, value: str) -> Links:
-    return links.carrying({"usedModel": value}) if by == "model" else links.narrowed(by, value)
+def ranking_card(dimension: str, entries: Mapping[str, Any], has: Has, links: Links) -> Card:
+    """``entries`` is the report's list for the dimension, by value."""
+    title, all_headers = _RANKINGS[dimension]
+    headers = [header for header in all_headers if header != "Warm" or has["workspaces"]]
+    most = max((entry["runs"] for entry in entries.values()), default=0)
+    is_surfaces, is_timed = dimension == "surface", "Median" in headers
+    rows = [
+        [
+            named(value, entry, own.runs()),
+            bar(entry["runs"], most, cells.tone(value) if is_surfaces else "volume", own.runs()),
+            *(_CELLS[header](entry, own) for header in headers),
+        ]
+        for value, entry in entries.items()
+        for own in [links.carrying({dimension: value})]
+    ]
+    folds = None if is_surfaces else ROWS_UNFOLDED
+    table = Table([dimension.title(), "Runs", *headers], rows, fold_after=folds, stacks=is_timed)
+    rates = f"Run success rate{' and warm-start share' * has['workspaces']}."
+    subtitle = "Durations are those of successes." if is_timed else rates
+    return Card(f"by-{dimension}", title, subtitle, [table], is_wide=dimension == "requester")
 
 
-def _row_name(row: BreakdownRow) -> str:
-    if others := row.get("otherValues"):
-        return f"The other {others:,}"
-    return row.get("name", row["value"])
+def in_order(card: Card, order: Order | None, own: Order, links: Links) -> Card:
+    """Sort the card's table, where it has that column. ``own`` is the order of the report."""
+    table, *notes = card.contents
+    assert isinstance(table, Table)
+    columns = {**COLUMNS, table.headers[0]: "name"}
+    places = {columns[header]: place for place, header in enumerate(table.headers)}
+    if order and order.column in places:
+        pairs = [(getattr(row[places[order.column]], "rank", None), row) for row in table.rows]
+        ranked = [(rank, row) for rank, row in pairs if rank is not None]
+        ranked.sort(key=lambda pair: pair[0], reverse=order.is_descending)
+        unranked = [row for rank, row in pairs if rank is None]  # They come last either way.
+        table = replace(table, rows=[*(row for _, row in ranked), *unranked])
+    else:
+        order = own
+
+    def href(other: Order) -> str:
+        return f"{links.to('/metrics', sort=other)}#{card.key}"
+
+    if not links.is_offline:
+        table = cells.with_sorting(replace(table, anchor=card.key), columns, order, href)
+    return replace(card, contents=[table, *notes])

@@ -5,30 +5,35 @@ Charts are HTML and CSS. So they need no script, follow the theme, and each bar 
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from datetime import date
+from itertools import groupby, zip_longest
 from typing import Literal
 
-from pipelines.answers.widgets import Cell, Chart, Mark, Rows, Series, Slot, Table
-from pipelines.core.wording import NO_DATA, number
+from pipelines.answers.widgets import Cell, Chart, Datum, Mark, Series, Slot, Table
+from pipelines.core.wording import NO_DATA, dollars, hours, joined, number, percent
 
 MOST_TICKS = 7
 GRID_STEPS = 4
+Show = Callable[[float | None], str]
 
 
-@dataclass(frozen=True)
-class Datum:
-    """One position on the horizontal axis, with a value for each series."""
+def _dollar_tick(value: float) -> str:
+    is_whole_cents = round(value, 9) == round(value, 2)
+    return f"${value:,.2f}".removesuffix(".00") if is_whole_cents else f"${value:.3g}"
 
-    label: str
-    tick: str
-    values: Sequence[float | None]
-    href: str | None = None
-    hrefs: Sequence[str | None] = ()
-    detail: str = ""
-    is_partial: bool = False
-    alert: str | None = None
-    note: str = ""  # What its figures include or leave out.
+
+# The axis has a shorter form of each kind of figure.
+_AXIS: dict[Show, Callable[[float], str]] = {
+    number: "{:,.10g}".format,
+    percent: "{:.0%}".format,
+    hours: "{:,g}h".format,
+    dollars: _dollar_tick,
+}
+
+
+def short_day(day: str) -> str:
+    parsed = date.fromisoformat(day[:10])
+    return f"{parsed:%b} {parsed.day}"
 
 
 def chart(
@@ -36,9 +41,8 @@ def chart(
     heading: str,
     series: Sequence[Series],
     data: Sequence[Datum],
+    show: Show = number,
     *,
-    show: Callable[[float | None], str] = number,
-    show_axis: Callable[[float], str] = lambda value: f"{value:,.10g}",
     top: float | None = None,
     detail_heading: str | None = None,
 ) -> Chart:
@@ -47,53 +51,23 @@ def chart(
     tallest = max((combine([0.0, *(v or 0 for v in d.values)]) for d in data), default=0)
     ceiling = top if top and tallest <= top else _round_up(tallest, is_whole=show is number)
     every = math.ceil(len(data) / MOST_TICKS) or 1
-
-    def slot(index: int, datum: Datum) -> Slot:
-        marks = [
-            Mark(one, show(value), 100 * value / ceiling, href or datum.href)
-            for one, value, href in _entries(series, datum)
-            if value is not None and (value or form == "line")
-        ]
-        tick = datum.tick if index % every == 0 else None
+    slots, rows = [], []
+    for index, datum in enumerate(data):
+        remark = joined("; ", "partial" * datum.is_partial, datum.alert, datum.note)
+        marks, row = [], [Cell(datum.label, datum.href, remark)]
+        for one, value, href in zip_longest(series, datum.values, datum.hrefs):
+            row.append(Cell(show(value), (href or datum.href) if value else None))
+            if value is not None and (value or form == "line"):
+                marks.append(Mark(one, show(value), 100 * value / ceiling, href or datum.href))
+        if detail_heading:
+            row.append(Cell(datum.detail, datum.href) if datum.detail else Cell(NO_DATA))
         summary = datum.detail or ("" if marks else show(datum.values[0] if series else None))
-        summary = "; ".join(filter(None, [summary, datum.note]))
-        return Slot(datum.label, tick, marks, summary, datum.href, datum.is_partial, datum.alert)
-
-    slots = [slot(index, datum) for index, datum in enumerate(data)]
-    rows: Rows = [
-        [
-            Cell(datum.label, datum.href, note=_remark(datum)),
-            *(
-                Cell(show(value), (href or datum.href) if value else None)
-                for _, value, href in _entries(series, datum)
-            ),
-            *([_detail(datum)] if detail_heading else []),
-        ]
-        for datum in data
-    ]
+        slots.append(Slot(datum, index % every == 0, marks, joined("; ", summary, datum.note)))
+        rows.append(row)
+    axis = [_AXIS[show](ceiling * step / GRID_STEPS) for step in range(GRID_STEPS, -1, -1)]
+    paths = [(one, _path(one, slots)) for one in series] if form == "line" else []
     headers = [heading, *(one.label for one in series), *filter(None, [detail_heading])]
-    return Chart(
-        form,
-        series,
-        slots,
-        axis=[show_axis(ceiling * step / GRID_STEPS) for step in range(GRID_STEPS, -1, -1)],
-        paths=[(one, _path(one, slots)) for one in series] if form == "line" else [],
-        table=Table(headers, rows),
-    )
-
-
-def _entries(
-    series: Sequence[Series], datum: Datum
-) -> list[tuple[Series, float | None, str | None]]:
-    return list(zip(series, datum.values, datum.hrefs or [None] * len(series), strict=True))
-
-
-def _detail(datum: Datum) -> Cell:
-    return Cell(datum.detail, datum.href) if datum.detail else Cell(NO_DATA)
-
-
-def _remark(datum: Datum) -> str | None:
-    return "; ".join(filter(None, ["partial" * datum.is_partial, datum.alert, datum.note])) or None
+    return Chart(form, series, slots, axis, paths, Table(headers, rows))
 
 
 def _round_up(value: float, *, is_whole: bool) -> float:

@@ -1,12 +1,14 @@
 """The Compare tab."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Literal
 
-from pipelines.answers.common import ROWS_UNFOLDED
-from pipelines.answers.links import Links
-from pipelines.answers.widgets import Banner, Card, Cell, Note, Page, Table
+from pipelines.answers.cells import ROWS_UNFOLDED
+from pipelines.answers.charts import Show
+from pipelines.answers.links import NO_LINKS, Links
+from pipelines.answers.selection import filters_in_words, heading, range_in_words
+from pipelines.answers.widgets import Banner, Card, Cell, Columns, Note, Page, Table
+from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.times import iso
 from pipelines.core.wording import NO_DATA, dollars, duration, moment, number, percent
@@ -17,16 +19,16 @@ from pipelines.report.shapes.comparison import Compared, ComparedMetric, Compari
 
 PATH = "/metrics/compare"
 _TONES = {"better": "success", "worse": "error", "unclear": "cancellation"}
-_SHOW: dict[ComparedMetric, Callable[[float | None], str]] = {
-    "runSuccessRate": percent,
-    "p50Ms": duration,
-    "dollarsPerSuccess": dollars,
+# How each metric is shown, and how a list is narrowed to the runs behind it.
+_METRICS: dict[ComparedMetric, tuple[Show, dict[str, str]]] = {
+    "runSuccessRate": (percent, {"ending": "any"}),
+    "p50Ms": (duration, {"outcome": "success"}),
+    "dollarsPerSuccess": (dollars, {"sort": "-cost"}),
 }
-_BEHIND: dict[ComparedMetric, dict[str, str]] = {
-    "runSuccessRate": {"ending": "any"},
-    "p50Ms": {"outcome": "success"},
-    "dollarsPerSuccess": {"sort": "-cost"},
-}
+_TOO_FEW = (
+    "It takes two. Widen the range, or compare by another label."
+    " `closeout refresh PATH --set version=2` gives runs a version."
+)
 _METHOD = (
     "The dot is B less A, the bar its 95% interval, and the upright line no difference. A verdict"
     " needs more than a bar that clears the line, since three are given at once. Runs of one pull"
@@ -38,39 +40,38 @@ _METHOD = (
 def compare_page(
     found: Comparison | None, by: str, values: Rows, scope: Scope, links: Links
 ) -> Page:
-    subtitle = f"{scope.span['from']} to {scope.span['to']}, {scope.time_zone}."
+    subtitle = range_in_words(scope.span, scope.time_zone)
     choosing = _values(found, by, values, scope, links)
     if found is None:
         return Page("compare", "Compare", subtitle, cards=[choosing])
-    page = differences_page(found, links)
-    (card,) = page.cards
-    explained = replace(card, contents=[*card.contents, Note(_METHOD)])
-    return replace(page, subtitle=subtitle, cards=[explained, choosing])
+    differences = _differences(found, links, Note(_METHOD))
+    return Page("compare", "Compare", subtitle, (), [differences, choosing], [_banner(found)])
 
 
-def differences_page(found: Comparison, links: Links) -> Page:
-    verdicts = {found[metric]["verdict"] for metric in TITLES} - {"unclear"}
-    banner = Banner("info", found["summary"])
-    if verdicts:
-        banner = Banner("warning" if "worse" in verdicts else "recovered", found["summary"])
-    headers = [
-        "Figure",
-        "Verdict",
-        *(f"{s.upper()}: {name_of(found[s])}" for s in ("a", "b")),
-    ]
-    table = Table(
-        [*headers, "Difference", "95% interval"],
-        [_row(found, metric, links) for metric in TITLES],
-        texts=2,
-        stacks=True,
-    )
-    card = Card("differences", "B against A", _basis(found), [table], True)
-    return Page("compare", "Compare", cards=[card], banners=[banner])
+def differences_page(found: Comparison, names: Mapping[str, str]) -> Page:
+    """For the terminal."""
+    chosen = filters_in_words(found["filters"], names, labels=found["labels"])
+    title = heading(found["range"], found["timeZone"], chosen)
+    return Page("compare", title, "", (), [_differences(found, NO_LINKS)], [_banner(found)])
+
+
+def _banner(found: Comparison) -> Banner:
+    if verdicts := {found[metric]["verdict"] for metric in TITLES} - {"unclear"}:
+        return Banner("warning" if "worse" in verdicts else "recovered", found["summary"])
+    return Banner("info", found["summary"])
+
+
+def _differences(found: Comparison, links: Links, *notes: Note) -> Card:
+    sides = (f"{side.upper()}: {name_of(found[side])}" for side in ("a", "b"))
+    headers = ["Figure", "Verdict", *sides, "Difference", "95% interval"]
+    table = Table(headers, [_row(found, metric, links) for metric in TITLES], 2, stacks=True)
+    return Card("differences", "B against A", _basis(found), [table, *notes], True)
 
 
 def _row(found: Comparison, metric: ComparedMetric, links: Links) -> list[Cell | str]:
     compared, drawn = found[metric], None
-    tone = _TONES[compared["verdict"]]
+    tone, (show, narrowing) = _TONES[compared["verdict"]], _METRICS[metric]
+    interval = " to ".join(_signed(metric, end) for end in compared["interval"] or []) or NO_DATA
     if compared["interval"] and compared["difference"] is not None:
         low, high = compared["interval"]
         reach = 1.1 * max(abs(low), abs(high))
@@ -78,8 +79,8 @@ def _row(found: Comparison, metric: ComparedMetric, links: Links) -> list[Cell |
 
     def figure(side: Literal["a", "b"]) -> Cell:
         """Only a figure without the weighting can be found again in a list of runs."""
-        href = links.narrowed(found["by"], found[side]["value"]).runs(**_BEHIND[metric])
-        fair, plain = (_SHOW[metric](one[side]) for one in (compared, compared["plain"]))
+        href = links.narrowed(found["by"], found[side]["value"]).runs(**narrowing)
+        fair, plain = (show(one[side]) for one in (compared, compared["plain"]))
         rows = counted(compared["runsA" if side == "a" else "runsB"], "run")
         if fair == plain:
             return Cell(fair, href, f"from {rows}")
@@ -91,7 +92,7 @@ def _row(found: Comparison, metric: ComparedMetric, links: Links) -> list[Cell |
         figure("a"),
         figure("b"),
         _signed(metric, compared["difference"]),
-        Cell(_interval(metric, compared), tone=tone if drawn else None, interval=drawn),
+        Cell(interval, tone=tone if drawn else None, interval=drawn),
     ]
 
 
@@ -106,25 +107,17 @@ def _values(found: Comparison | None, by: str, values: Rows, scope: Scope, links
         pair = {side: value, other: partner or next(others, None)}
         return Cell(f"Take as {side.upper()}", links.to(PATH, by=by, **pair))
 
-    rows = [
-        [
-            Cell(row["value"]),
-            Cell(row["agent"]),
-            Cell(moment(iso(row["first_at"]), scope.time_zone)),
-            Cell(number(row["runs"]), links.narrowed(by, row["value"]).runs()),
-            choice("a", "b", row["value"]),
-            choice("b", "a", row["value"]),
-        ]
-        for row in values
-    ]
-    headers = ["Value", "Mostly of agent", "First run in the range", "Runs", "A", "B"]
-    table = Table(headers, rows, 3, "No run in this view.", fold_after=ROWS_UNFOLDED, stacks=True)
-    subtitle = (
-        "Choose two."
-        if len(values) > 1
-        else "It takes two. Widen the range, or compare by another"
-        " label. `closeout refresh PATH --set version=2` gives runs a version."
-    )
+    columns: Columns[Json] = {
+        "Value": lambda row: Cell(row["value"]),
+        "Mostly of agent": lambda row: Cell(row["agent"]),
+        "First run in the range": lambda row: Cell(moment(iso(row["first_at"]), scope.time_zone)),
+        "Runs": lambda row: Cell(number(row["runs"]), links.narrowed(by, row["value"]).runs()),
+        "A": lambda row: choice("a", "b", row["value"]),
+        "B": lambda row: choice("b", "a", row["value"]),
+    }
+    empty = "No run in this view."
+    table = Table.of(values, columns, texts=3, empty=empty, fold_after=ROWS_UNFOLDED, stacks=True)
+    subtitle = "Choose two." if len(values) > 1 else _TOO_FEW
     return Card("values", f"Values of {by}", subtitle, [table], True)
 
 
@@ -132,12 +125,8 @@ def _signed(metric: ComparedMetric, value: float | None) -> str:
     if value is None:
         return NO_DATA
     size = abs(value)
-    text = f"{size * 100:.1f} points" if metric == "runSuccessRate" else _SHOW[metric](size)
+    text = f"{size * 100:.1f} points" if metric == "runSuccessRate" else _METRICS[metric][0](size)
     return ("+" if value > 0 else "\N{MINUS SIGN}" if value < 0 else "") + text
-
-
-def _interval(metric: ComparedMetric, compared: Compared) -> str:
-    return " to ".join(_signed(metric, end) for end in compared["interval"] or []) or NO_DATA
 
 
 def _remarks(metric: ComparedMetric, compared: Compared) -> str:

@@ -1,13 +1,13 @@
-"""Objectives and budgets, as tables."""
+"""Objectives and budgets: their tables, and the problems among them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from functools import partial
 
-from pipelines.answers.charts import Datum, chart
-from pipelines.answers.common import dollar_tick, figure, short_day, without_gaps
+from pipelines.answers.cells import figure, without_gaps
+from pipelines.answers.charts import chart, short_day
 from pipelines.answers.links import Links
-from pipelines.answers.widgets import Card, Cell, Series, Table
+from pipelines.answers.widgets import Card, Cell, Datum, Series, Table
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, percent
@@ -20,18 +20,18 @@ _TONES = {"Met": "success", "Within budget": "success", "No runs": "unknown"} | 
 )
 
 
-def runs_of(goal: ReportedObjective | ReportedBudget, kind: str, links: Links) -> Links:
+def _runs_of(goal: ReportedObjective | ReportedBudget, kind: str, links: Links) -> Links:
     """A goal is the same in every view, so none of the view's filters comes along."""
     own = replace(links, carried={"agent": EVERY_AGENT, kind: goal["name"]})
     return own.pinned_to(goal["range"])
 
 
-def bad_runs(objective: ReportedObjective, links: Links) -> Links:
+def _bad_runs(objective: ReportedObjective, links: Links) -> Links:
     if (minutes := objective["underMinutes"]) is not None:
         bad = {"outcome": "success", "overMs": f"{minutes * 60_000:.0f}"}
     else:
         bad = {"start": "cold"} if objective["metric"] == "warmStartShare" else {"ending": "bad"}
-    return runs_of(objective, "objective", links).carrying(bad)
+    return _runs_of(objective, "objective", links).carrying(bad)
 
 
 def _counted_runs(objective: ReportedObjective) -> dict[str, str]:
@@ -40,39 +40,50 @@ def _counted_runs(objective: ReportedObjective) -> dict[str, str]:
     return {"start": "any"} if objective["metric"] == "warmStartShare" else {"ending": "any"}
 
 
-def recent_bad_runs(
+def _recent_bad_runs(
     report: Report, objective: ReportedObjective, hours: int, links: Links
 ) -> str | None:
     since = datetime.fromisoformat(report["refreshedAt"]) - timedelta(hours=hours)
     first = min(str(since.date() - timedelta(1)), objective["range"]["to"])
-    return bad_runs(objective, links).runs(**{"from": first, "after": since.isoformat()})
+    return _bad_runs(objective, links).runs(**{"from": first, "after": since.isoformat()})
 
 
-def objectives_card(report: Report, links: Links) -> Card:
+def goal_problems(report: Report, links: Links) -> Iterator[Cell]:
+    for objective in report["objectives"]:
+        if burn := objective["alert"]:
+            headline, causes = wording.burn_headline(objective, burn), wording.burn_causes(burn)
+            href = _recent_bad_runs(report, objective, burn["hours"], links)
+            yield Cell(headline, href, causes, "error")
+        elif objective["isMet"] is False:
+            href = _bad_runs(objective, links).runs()
+            yield Cell(wording.missed_headline(objective), href, tone="error")
+    for budget in filter(wording.needs_attention, report["budgets"]):
+        href = _runs_of(budget, "budget", links).runs(sort="-cost")
+        tone = "error" if budget["alert"] == "passed" else "caution"
+        yield Cell(wording.budget_headline(budget), href, tone=tone)
+    for goal in (*report["objectives"], *report["budgets"]):
+        if goal["problem"]:
+            headline = f"{wording.in_quotes(goal['name'])} matches no run."
+            yield Cell(headline, None, goal["problem"], "caution")
+
+
+def _objectives_card(report: Report, links: Links) -> Card:
     def row(objective: ReportedObjective) -> list[Cell]:
         attained, state = objective["attained"], wording.objective_state(objective)
-        bad = attained["total"] - attained["good"]
-        runs = runs_of(objective, "objective", links)
-        counted_runs = runs.runs(**_counted_runs(objective))
-        short = bad_runs(objective, links).runs()
+        bad, runs = attained["total"] - attained["good"], _runs_of(objective, "objective", links)
+        total = Cell(counted(attained["total"], "run"), runs.runs(**_counted_runs(objective)))
+        short = Cell(f"{bad:,} fell short", _bad_runs(objective, links).runs() if bad else None)
         since = f"since {objective['range']['from']}"
         return [
             Cell(objective["name"], runs.runs(), wording.promise(objective)),
             Cell(state, note=objective["problem"], tone=_TONES[state]),
-            Cell(
-                percent(attained["ratio"]),
-                note=since,
-                basis=Cell(counted(attained["total"], "run"), counted_runs),
-            ),
-            Cell(
-                percent(objective["budgetLeft"]),
-                basis=Cell(f"{bad:,} fell short", short if bad else None),
-            ),
-            *map(partial(burn_cell, objective), objective["burnRates"]),
+            Cell(percent(attained["ratio"]), note=since, basis=total),
+            Cell(percent(objective["budgetLeft"]), basis=short),
+            *(burn_cell(objective, burn) for burn in objective["burnRates"]),
         ]
 
     def burn_cell(objective: ReportedObjective, burn: BurnRate) -> Cell:
-        href = recent_bad_runs(report, objective, burn["hours"], links) if burn["bad"] else None
+        href = _recent_bad_runs(report, objective, burn["hours"], links) if burn["bad"] else None
         basis = Cell(f"{burn['bad']:,} bad", href) if burn["total"] else None
         return Cell(wording.burn_rate(burn["rate"]), basis=basis)
 
@@ -86,23 +97,18 @@ def objectives_card(report: Report, links: Links) -> Card:
     return Card("objectives", "Objectives", subtitle, [table], True)
 
 
-def budgets_card(report: Report, links: Links) -> Card:
+def _budgets_card(report: Report, links: Links) -> Card:
     def row(budget: ReportedBudget) -> list[Cell | str]:
-        state, since = wording.budget_state(budget), budget["overSince"]
+        state, since, problem = wording.budget_state(budget), budget["overSince"], budget["problem"]
         href, tone = (
-            runs_of(budget, "budget", links).runs(sort="-cost"),
+            _runs_of(budget, "budget", links).runs(sort="-cost"),
             _TONES.get(state, "caution"),
         )
-        is_new = budget["projected"] is None
+        spent, is_new = None if problem else budget["spent"], budget["projected"] is None
         return [
             Cell(budget["name"], href),
-            Cell(state, note=budget["problem"] or (since and f"since {since}"), tone=tone),
-            figure(
-                None if budget["problem"] else budget["spent"],
-                dollars,
-                href,
-                wording.budget_caveat(budget),
-            ),
+            Cell(state, note=problem or (since and f"since {since}"), tone=tone),
+            figure(spent, dollars, href, wording.budget_caveat(budget)),
             dollars(budget["dollarsAMonth"]),
             Cell(dollars(budget["projected"]), note="under a week of history" * is_new),
         ]
@@ -117,10 +123,8 @@ def budgets_card(report: Report, links: Links) -> Card:
 
 
 def _running_total_card(number: int, budget: ReportedBudget, links: Links) -> Card:
-    spent, own = (
-        {day["day"]: day["spent"] for day in budget["byDay"]},
-        runs_of(budget, "budget", links),
-    )
+    spent = {day["day"]: day["spent"] for day in budget["byDay"]}
+    own = _runs_of(budget, "budget", links)
     first, last = (date.fromisoformat(budget["range"][end]) for end in ("from", "to"))
     days = [str(first + timedelta(offset)) for offset in range(last.day)]
     data = [
@@ -134,7 +138,7 @@ def _running_total_card(number: int, budget: ReportedBudget, links: Links) -> Ca
         for day in days
     ]
     series = [Series("Spent so far", "series-1"), Series("Limit", "limit")]
-    drawn = chart("line", "Day", series, data, show=dollars, show_axis=dollar_tick)
+    drawn = chart("line", "Day", series, data, dollars)
     title = f"{budget['name']}: running total in {first:%B}"
     return Card(f"budget-{number}", title, "", [drawn])
 
@@ -142,7 +146,7 @@ def _running_total_card(number: int, budget: ReportedBudget, links: Links) -> Ca
 def goal_cards(report: Report, links: Links) -> list[Card]:
     budgets = [budget for budget in report["budgets"] if not budget["problem"]]
     return [
-        *([objectives_card(report, links)] if report["objectives"] else []),
-        *([budgets_card(report, links)] if report["budgets"] else []),
+        *([_objectives_card(report, links)] if report["objectives"] else []),
+        *([_budgets_card(report, links)] if report["budgets"] else []),
         *without_gaps([_running_total_card(n, one, links) for n, one in enumerate(budgets, 1)]),
     ]

@@ -4,21 +4,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from pipelines.answers.cells import bars_table, change, figure, out_of, tone
 from pipelines.answers.charts import chart
-from pipelines.answers.common import change, count_row, figure, report_page, tone
 from pipelines.answers.links import Links
 from pipelines.answers.periods import Period, interval_choices, periods, unit_of
+from pipelines.answers.report_page import report_page
 from pipelines.answers.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 from pipelines.core.settings import ReasonClass
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, WORKSPACES
 from pipelines.core.wording import duration, label, number, percent
-from pipelines.report import wording
 from pipelines.report.cold_starts import FEWEST_STARTS
 from pipelines.report.ratios import SUCCESS_RATE
 from pipelines.report.shapes.alerts import Metric
 from pipelines.report.shapes.report import Report
 from pipelines.report.shapes.system import ColdStartCost, Health, System, TileKey, WorkspaceTiming
+from pipelines.report.wording import TILE_TITLES, tiles_that_apply
 
 _DailyShare = Literal["warmStartShare", "runSuccessRate"]
 # Each tile's colour, what a rise means, and how its good and its total are narrowed to runs.
@@ -28,11 +29,14 @@ _TILES: dict[TileKey, tuple[str, str, dict[str, str], str]] = {
     "lostAtSetup": ("none", "worse", {"workspace": "none"}, "runs"),
     "reviewsWithVerdict": ("volume", "better", {"verdict": "any"}, "runs"),
 }
-_OUT_OF = {"warmStartShare": {"start": "any"}, "runSuccessRate": {"ending": "any"}}
-# The kinds of bad data that make each share look better than it is.
-_ALSO_MARKED: dict[_DailyShare, list[Metric]] = {
-    "warmStartShare": ["quarantinedShare"],
-    "runSuccessRate": ["outcomeRecordedShare"],
+# Each chart's subtitle, the runs that its share is of, and the bad data that flatters the share.
+_CHARTS: dict[_DailyShare, tuple[str, dict[str, str], Metric]] = {
+    "warmStartShare": (
+        "Of runs that asked for a warm start and got a workspace.",
+        {"start": "any"},
+        "quarantinedShare",
+    ),
+    "runSuccessRate": ("Cancelled runs are left out.", {"ending": "any"}, "outcomeRecordedShare"),
 }
 _CLASS_TITLES: dict[ReasonClass, str] = {
     "defect": "Defect",
@@ -44,103 +48,62 @@ _CLASS_TITLES: dict[ReasonClass, str] = {
 def health_page(report: Report, links: Links) -> Page:
     actions = interval_choices(report, links, "/metrics/health")
     system, links = report["system"], links.pinned_to(report["range"])
-    successes = _daily_share(report, "runSuccessRate", "Cancelled runs are left out.", links)
-    tiles = [_tile(report, key, links) for key in wording.tiles_of(report)]
+    successes = _daily_share(report, "runSuccessRate", links)
+    outcomes, errors = _outcomes(report, links), _error_types(system, links)
+    tiles = [_tile(report, key, links) for key in tiles_that_apply(report["has"])]
     if report["has"]["workspaces"]:
-        of_what = "Of runs that asked for a warm start and got a workspace."
-        cards = [
-            _daily_share(report, "warmStartShare", of_what, links),
-            _workspaces_by_day(report, links),
-            _setup_reasons(system, links),
-            _cold_start_cost(system, links),
-            _error_types(system, links),
-            successes,
-            _outcomes(report, links),
-            completeness_card(system, links),
-        ]
+        starts = [_daily_share(report, "warmStartShare", links), _workspaces_by_day(report, links)]
+        causes = [_setup_reasons(system, links), _cold_start_cost(system, links), errors]
+        cards = [*starts, *causes, successes, outcomes, completeness_card(system, links)]
     else:
-        cards = [
-            replace(successes, is_wide=True),
-            _outcomes(report, links),
-            _error_types(system, links),
-        ]
+        cards = [replace(successes, is_wide=True), outcomes, errors]
         tiles += _outcome_tiles(system["outcomes"], links)[: 4 - len(tiles)]
     page = Page("health", "System health", "", tiles, cards, actions=actions)
     return report_page(page, report, links, "/metrics/health")
 
 
 def _outcome_tiles(outcomes: dict[str, int], links: Links) -> list[Tile]:
+    def tile(key: str, title: str, word: str, detail: str) -> Tile:
+        count = number(outcomes.get(word, 0))
+        return Tile(key, title, count, detail, links.runs(outcome=word), tone=tone(word))
+
     wrong = sorted(outcomes.keys() - {*SUCCESS_RATE.counted, *SUCCESS_RATE.left_out})
     counts = ", ".join(f"{label(word).lower()}: {number(outcomes[word])}" for word in wrong)
+    total = number(sum(outcomes[word] for word in wrong))
+    detail = counts or "no errors, failures or timeouts"
     return [
-        Tile(
-            "wentWrong",
-            "Went wrong",
-            number(sum(outcomes[word] for word in wrong)),
-            counts or "no errors, failures or timeouts",
-            links.runs(ending="bad"),
-            tone="error",
-        ),
-        *(
-            Tile(
-                key,
-                title,
-                number(outcomes.get(word, 0)),
-                detail,
-                links.runs(outcome=word),
-                tone=tone(word),
-            )
-            for key, word, title, detail in (
-                ("cancelled", "cancellation", "Cancelled", "stopped by someone"),
-                ("noOutcome", NOT_RECORDED, "No outcome", "left without an ending"),
-            )
-        ),
+        Tile("wentWrong", "Went wrong", total, detail, links.runs(ending="bad"), tone="error"),
+        tile("cancelled", "Cancelled", "cancellation", "stopped by someone"),
+        tile("noOutcome", "No outcome", NOT_RECORDED, "left without an ending"),
     ]
 
 
 def _tile(report: Report, key: TileKey, links: Links) -> Tile:
     tile, (colour, up_is, narrowing, of_what) = report["system"]["tiles"][key], _TILES[key]
-    unclassified = Cell(
-        f"{number(report['system']['unclassified'])} unclassified",
-        links.runs(errorType="unclassified"),
-    )
-    return Tile(
-        key,
-        wording.TILE_TITLES[key],
-        percent(tile["ratio"]),
-        f"{number(tile['good'])} of {number(tile['total'])} {of_what}",
-        links.runs(**narrowing),
-        change(report, key, is_share=True, up_is=up_is),
-        aside=unclassified if key == "runSuccessRate" and report["has"]["workspaces"] else None,
-        tone=colour,
-    )
+    value, detail, aside = percent(tile["ratio"]), f"{out_of(tile)} {of_what}", None
+    if key == "runSuccessRate" and report["has"]["workspaces"]:
+        unclassified = number(report["system"]["unclassified"])
+        aside = Cell(f"{unclassified} unclassified", links.runs(errorType="unclassified"))
+    moved = change(report, key, up_is, is_share=True)
+    return Tile(key, TILE_TITLES[key], value, detail, links.runs(**narrowing), moved, aside, colour)
 
 
-def _daily_share(report: Report, key: _DailyShare, subtitle: str, links: Links) -> Card:
-    title, (colour, _, narrowing, _) = wording.TILE_TITLES[key], _TILES[key]
+def _daily_share(report: Report, key: _DailyShare, links: Links) -> Card:
+    (colour, _, good, _), (subtitle, total, bad_data) = _TILES[key], _CHARTS[key]
     data = [
         period.datum(
-            [tile["ratio"]],
+            [entry[key]["ratio"]],
             key,
-            *_ALSO_MARKED[key],
-            href=period.links.runs(**_OUT_OF[key]),
-            hrefs=[period.links.runs(**narrowing)],
-            detail=f"{number(tile['good'])} of {number(tile['total'])}" if tile["total"] else "",
+            bad_data,
+            href=period.links.runs(**total),
+            hrefs=[period.links.runs(**good)],
+            detail=out_of(entry[key]) if entry[key]["total"] else "",
         )
         for period, entry in _by_period(report, links)
-        for tile in [entry[key]]
     ]
-    drawn = chart(
-        "line",
-        unit_of(report).title(),
-        [Series(title, colour)],
-        data,
-        show=percent,
-        show_axis="{:.0%}".format,
-        top=1,
-        detail_heading="Runs",
-    )
-    unit = unit_of(report)
+    title, unit = TILE_TITLES[key], unit_of(report)
+    series = [Series(title, colour)]
+    drawn = chart("line", unit.title(), series, data, percent, top=1, detail_heading="Runs")
     return Card(f"{key}-by-day", f"{title} each {unit}", subtitle, [drawn], unit == "hour")
 
 
@@ -171,27 +134,16 @@ def _by_period(report: Report, links: Links) -> Iterable[tuple[Period, Health]]:
 
 
 def _setup_reasons(system: System, links: Links) -> Card:
-    counts = [entry["runs"] for entry in system["setupReasons"]]
-    tables = [
-        Table(
-            [title, "Runs"],
-            [
-                count_row(
-                    Cell(
-                        label(entry["reason"]), links.runs(reason=entry["reason"]), entry["reason"]
-                    ),
-                    entry["runs"],
-                    counts,
-                    f"class-{word}",
-                )
-                for entry in system["setupReasons"]
-                if entry["class"] == word
-            ],
-            empty=f"{title}: none.",
-            fold_after=4,
+    most, tables = max((entry["runs"] for entry in system["setupReasons"]), default=0), []
+    for kind, title in _CLASS_TITLES.items():
+        runs = {e["reason"]: e["runs"] for e in system["setupReasons"] if e["class"] == kind}
+        bars = [
+            (Cell(label(word), links.runs(reason=word), word), count, f"class-{kind}")
+            for word, count in runs.items()
+        ]
+        tables.append(
+            bars_table([title, "Runs"], bars, most, empty=f"{title}: none.", fold_after=4)
         )
-        for word, title in _CLASS_TITLES.items()
-    ]
     subtitle = "Why a run got a cold start, or no workspace at all."
     return Card("setup-reasons", "Setup reasons", subtitle, tables, is_wide=True, is_abreast=True)
 
@@ -204,72 +156,44 @@ def _cold_start_cost(system: System, links: Links) -> Card:
     def extra(milliseconds: float | None) -> str:
         return ("+" if (milliseconds or 0) > 0 else "") + duration(milliseconds)
 
-    extras: Rows = [
-        [
-            *runs(entry),
-            *(
-                figure(entry[key], extra, note=_cold_start_caveat(system, entry))
-                for key in ("extraReadyMs", "extraMs", "totalExtraMs")
-            ),
-        ]
-        for entry in system["coldStartCost"]
-    ]
+    def extras(entry: ColdStartCost) -> list[Cell]:
+        amounts = (entry["extraReadyMs"], entry["extraMs"], entry["totalExtraMs"])
+        return [figure(ms, extra, note=_cold_start_caveat(system, entry)) for ms in amounts]
+
+    cold = [[*runs(entry), *extras(entry)] for entry in system["coldStartCost"]]
     medians: Rows = [
         [*runs(e), duration(e["p50ReadyMs"]), duration(e["p50Ms"])] for e in system["byWorkspace"]
     ]
-    return Card(
-        "cold-start-cost",
-        "What a cold start costs",
-        "Medians, less those of a warm start. “In all” is the extra duration times the runs.",
-        [
-            Table(
-                ["Extra", "Runs", "Time to ready", "Duration", "In all"],
-                extras,
-                empty="No cold starts.",
-                caption=_cold_start_notice(system),
-            ),
-            Table(["Medians", "Runs", "Time to ready", "Duration"], medians),
-        ],
-    )
+    shared = ["Runs", "Time to ready", "Duration"]
+    tables = [
+        Table(["Extra", *shared, "In all"], cold, 1, "No cold starts.", _cold_start_notice(system)),
+        Table(["Medians", *shared], medians),
+    ]
+    subtitle = "Medians, less those of a warm start. “In all” is the extra duration times the runs."
+    return Card("cold-start-cost", "What a cold start costs", subtitle, tables)
 
 
 def _error_types(system: System, links: Links) -> Card:
-    counts = [entry["runs"] for entry in system["errorTypes"]]
-    rows: Rows = [
-        count_row(
-            Cell(label(word), links.runs(errorType=word), word), entry["runs"], counts, "error"
-        )
-        for entry in system["errorTypes"]
-        for word in [entry["errorType"]]
-    ]
-    table = Table(
-        ["Error type", "Runs"],
-        rows,
-        empty="No run in this range names an error type.",
-        fold_after=7,
-    )
+    runs = {entry["errorType"]: entry["runs"] for entry in system["errorTypes"]}
+    bars = [(Cell(label(w), links.runs(errorType=w), w), n, "error") for w, n in runs.items()]
+    empty = "No run in this range names an error type."
+    table = bars_table(["Error type", "Runs"], bars, empty=empty, fold_after=7)
     return Card("error-types", "Error types", "Why a run did not succeed.", [table])
 
 
 def _outcomes(report: Report, links: Links) -> Card:
-    system = report["system"]
-    counts = list(system["outcomes"].values())
-    rows: Rows = [
-        count_row(Cell(label(word), links.runs(outcome=word)), runs, counts, tone(word))
-        for word, runs in system["outcomes"].items()
-    ]
+    runs = report["system"]["outcomes"]
+    bars = [(Cell(label(w), links.runs(outcome=w)), n, tone(w)) for w, n in runs.items()]
     subtitle = "A review that requests changes is still a success." * report["has"]["verdicts"]
-    return Card("outcomes", "Outcomes", subtitle, [Table(["Outcome", "Runs"], rows)])
+    return Card("outcomes", "Outcomes", subtitle, [bars_table(["Outcome", "Runs"], bars)])
 
 
 def completeness_card(system: System, links: Links) -> Card:
     failed = system["failedWrites"] or {"run": None, "review": None}
+    href, unrecorded = links.runs(outcome=NOT_RECORDED), system["outcomeNotRecorded"]
     rows: Rows = [
         ["First fully recorded day", system["firstFullyRecordedDay"] or "none in this range"],
-        [
-            Cell("Runs without an outcome", links.runs(outcome=NOT_RECORDED)),
-            figure(system["outcomeNotRecorded"], number, links.runs(outcome=NOT_RECORDED)),
-        ],
+        [Cell("Runs without an outcome", href), figure(unrecorded, number, href)],
     ]
     unwritten = [[f"{kind.title()} rows", number(failed[kind])] for kind in ("run", "review")]
     note = Note(
@@ -277,13 +201,9 @@ def completeness_card(system: System, links: Links) -> Card:
         " A row that is dropped after the store accepted it cannot be seen."
     )
     subtitle = "What these figures may be missing."
-    tables = [
-        Table(["In this range", "Value"], rows),
-        Table(["The store failed to write", "Rows"], unwritten),
-    ]
-    return Card(
-        "completeness", "Completeness", subtitle, [*tables, note], is_wide=True, is_abreast=True
-    )
+    in_range = Table(["In this range", "Value"], rows)
+    contents = (in_range, Table(["The store failed to write", "Rows"], unwritten), note)
+    return Card("completeness", "Completeness", subtitle, contents, is_wide=True, is_abreast=True)
 
 
 def _cold_start_notice(system: System) -> str | None:

@@ -36,9 +36,6 @@ class Links:
     def runs(self, **changes: object) -> str | None:
         return self.to("/runs", **changes)
 
-    def day(self, day: str, **changes: object) -> str | None:
-        return self.runs(**{"from": day, "to": day}, **changes)
-
     def run(self, run_id: str, under: str = "/runs") -> str | None:
         return self.to(f"{under}/{quote(run_id, safe='')}")
 
@@ -55,6 +52,15 @@ class Links:
         ]
         return self.carrying({"label": AND_ALSO.join([*kept, f"{name}:{value}"])})
 
+    def spent_on(self, name: str, value: str) -> "Links":
+        """Like ``narrowed``, but a model's cost is also in runs whose main model is another."""
+        return (
+            self.carrying({"usedModel": value}) if name == "model" else self.narrowed(name, value)
+        )
+
     def pinned_to(self, span: Span) -> "Links":
         """With the range spelled out, so that a list still matches its figure after a refresh."""
         return self.carrying({"from": span["from"], "to": span["to"]})
+
+
+NO_LINKS = Links(is_offline=True)

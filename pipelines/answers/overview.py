@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from pipelines.answers import spend
 from pipelines.answers.alerts import leads
-from pipelines.answers.breakdown import breakdown_card, by_choices, spend_chart_card
-from pipelines.answers.common import change, report_page
-from pipelines.answers.goals import bad_runs, goal_cards, recent_bad_runs, runs_of
+from pipelines.answers.breakdown import breakdown_card
+from pipelines.answers.cells import change, headline_tile, out_of
+from pipelines.answers.goals import goal_cards, goal_problems
 from pipelines.answers.links import Links
-from pipelines.answers.spend import spend_card
+from pipelines.answers.report_page import has_figures, report_page
 from pipelines.answers.widgets import Banner, Card, Cell, Note, Page, Table, Tile
 from pipelines.core.text import counted
-from pipelines.core.wording import dollars, number, percent
+from pipelines.core.wording import percent
 from pipelines.report.alerts import wording
 from pipelines.report.shapes.report import Report
 from pipelines.report.sites import shared_runs_notice
-from pipelines.report.wording import has_figures, total_caveat, without_run_notice
 
 PATH = "/metrics/overview"
 PROBLEMS_UNFOLDED = 4
@@ -32,28 +32,22 @@ def overview_page(
         *_of_runs(report, links),
         *_of_the_data(report, links),
     ]
-    spend = spend_chart_card(report, links, by_choices(report, labels, view, PATH))
     page = report_page(Page("overview", "Overview"), report, view, PATH)
     page = replace(page, banners=[banner for banner in page.banners if banner.level == "info"])
-    attention = _attention(report, problems, view)
+    attention, goals = _attention(report, problems), goal_cards(report, links)
     if not has_figures(report):
-        cards = [*[replace(attention, is_wide=True)] * bool(problems), *page.cards]
-        return replace(page, cards=[*cards, *goal_cards(report, links)])
-    return replace(
-        page,
-        tiles=_tiles(report, links, len(problems)),
-        cards=[
-            attention,
-            replace(spend, is_wide=False),
-            *goal_cards(report, links),
-            breakdown_card(report, links),
-            *[spend_card(report, links)] * bool(report["usage"]["spendByModel"]),
-        ],
-    )
+        first = [replace(attention, is_wide=True)] if problems else []
+        return replace(page, cards=[*first, *page.cards, *goals])
+    spent = replace(spend.spend_chart_card(report, view, PATH, labels), is_wide=False)
+    cards = [attention, spent, *goals, breakdown_card(report, links)]
+    if report["usage"]["spendByModel"]:
+        cards.append(spend.spend_card(report, links))
+    return replace(page, tiles=_tiles(report, links, len(problems)), cards=cards)
 
 
 def _tiles(report: Report, links: Links, problems: int) -> list[Tile]:
-    cost, success = report["usage"]["cost"], report["system"]["tiles"]["runSuccessRate"]
+    caveat = spend.total_caveat(report["usage"]["cost"])
+    success = report["system"]["tiles"]["runSuccessRate"]
     return [
         Tile(
             "problems",
@@ -63,74 +57,28 @@ def _tiles(report: Report, links: Links, problems: int) -> list[Tile]:
             "#attention" if problems and not links.is_offline else None,
             mood="troubled" if problems else "calm",
         ),
-        Tile(
-            "dollars",
-            "Cost",
-            dollars(cost["dollars"]),
-            total_caveat(cost) or "of all runs",
-            links.runs(sort="-cost"),
-            change(report, "dollars", is_share=False),
-        ),
+        headline_tile(report, "dollars", caveat or "of all runs", links.runs(sort="-cost")),
         Tile(
             "runSuccessRate",
             "Run success rate",
             percent(success["ratio"]),
-            f"{number(success['good'])} of {number(success['total'])} that ran to an end",
+            f"{out_of(success)} that ran to an end",
             links.runs(outcome="success"),
-            change(report, "runSuccessRate", is_share=True, up_is="better"),
+            change(report, "runSuccessRate", "better", is_share=True),
         ),
-        Tile(
-            "runs",
-            "Runs",
-            number(report["usage"]["runs"]),
-            "of every outcome",
-            links.runs(),
-            change(report, "runs", is_share=False),
-        ),
+        headline_tile(report, "runs", "of every outcome", links.runs()),
     ]
 
 
-def _attention(report: Report, problems: list[Cell], links: Links) -> Card:
-    table = Table(
-        ["Problem"],
-        [[problem] for problem in problems],
-        empty="No open incident in this view, no missed goal, and nothing in quarantine.",
-        fold_after=PROBLEMS_UNFOLDED,
-    )
-    ended = [
-        alert for alert in wording.incidents(report["alerts"]) if alert["incident"]["recovery"]
-    ]
-    notes = [Note(f"{counted(len(ended), 'incident')} of this range ended; see System health.")]
-    notes *= bool(ended)
+def _attention(report: Report, problems: list[Cell]) -> Card:
+    empty = "No open incident in this view, no missed goal, and nothing in quarantine."
+    table = Table(["Problem"], [[one] for one in problems], 1, empty, fold_after=PROBLEMS_UNFOLDED)
+    notes, incidents = [], wording.incidents(report["alerts"])
+    if ended := sum(bool(alert["incident"]["recovery"]) for alert in incidents):
+        notes.append(Note(f"{counted(ended, 'incident')} of this range ended; see System health."))
     if tokens := report["usage"]["cost"]["unpricedTokens"]:
         notes.append(Note(f"Without a price, and so in no cost: {counted(tokens, 'token')}."))
     return Card("attention", "Needs attention", "", [table, *notes], is_target=True)
-
-
-def goal_problems(report: Report, links: Links) -> Iterator[Cell]:
-    for objective in report["objectives"]:
-        if burn := objective["alert"]:
-            href = recent_bad_runs(report, objective, burn["hours"], links)
-            yield Cell(
-                wording.burn_headline(objective, burn), href, wording.burn_causes(burn), "error"
-            )
-        elif objective["isMet"] is False:
-            yield Cell(
-                wording.missed_headline(objective), bad_runs(objective, links).runs(), tone="error"
-            )
-    for budget in report["budgets"]:
-        if wording.needs_attention(budget):
-            href = runs_of(budget, "budget", links).runs(sort="-cost")
-            tone = "error" if budget["alert"] == "passed" else "caution"
-            yield Cell(wording.budget_headline(budget), href, tone=tone)
-    for goal in (*report["objectives"], *report["budgets"]):
-        if goal["problem"]:
-            yield Cell(
-                f"{wording.in_quotes(goal['name'])} matches no run.",
-                None,
-                goal["problem"],
-                "caution",
-            )
 
 
 def _of_runs(report: Report, links: Links) -> Iterator[Cell]:
@@ -146,13 +94,12 @@ def _of_the_data(report: Report, links: Links) -> Iterator[Cell]:
     if bad := report["data"]["quarantined"]:
         text = f"In quarantine, and so in no figure: {counted(bad, 'event')}."
         yield Cell(text, None if "sites" in report else links.to("/metrics/data"), tone="caution")
-    if notice := without_run_notice(report["usage"]["cost"]):
+    if notice := spend.without_run_notice(report["usage"]["cost"]):
         href = links.runs()
         yield Cell(notice, href and f"{href}#without-run", tone="caution")
     delivery, href = report.get("delivery"), links.to("/metrics/delivery")
     if delivery and (outstanding := len(delivery["outstanding"])):
-        yield Cell(
-            f"Not delivered to GitHub: {counted(outstanding, 'verdict')}.", href, tone="caution"
-        )
+        text = f"Not delivered to GitHub: {counted(outstanding, 'verdict')}."
+        yield Cell(text, href, tone="caution")
     elif "delivery" in report and delivery is None:
         yield Cell("What was delivered to GitHub is not published.", href, tone="caution")

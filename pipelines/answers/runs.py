@@ -1,11 +1,10 @@
 """The list of runs behind a figure."""
 
-from pipelines.answers.common import ROWS_UNFOLDED, suggestion_banners, tone, without_columns
+from pipelines.answers.cells import ROWS_UNFOLDED, paging, spend_cell, tone, with_sorting
 from pipelines.answers.links import Links, several
 from pipelines.answers.list_summary import summary_tiles
-from pipelines.answers.sorting import with_sorting
-from pipelines.answers.spend import spend_cell
-from pipelines.answers.widgets import Banner, Card, Cell, Choices, Page, Table
+from pipelines.answers.selection import range_in_words, suggestion_banners
+from pipelines.answers.widgets import Banner, Card, Cell, Choices, Columns, Page, Table
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.times import iso
@@ -16,19 +15,6 @@ from pipelines.report.cost import spend, token_total
 from pipelines.report.run_list import NARROWINGS, NEWEST_FIRST, RunList, page_count
 from pipelines.report.suggestions import unknown_filters
 
-# Each header, and what it sorts by.
-_COLUMNS = {
-    "Run": "finished",
-    "Agent": "agent",
-    "Repository": "repository",
-    "Requester": "requester",
-    "Outcome": "outcome",
-    "Workspace": "workspace",
-    "Verdict": "verdict",
-    "Queued": "queued",
-    "Duration": "duration",
-    "Cost": "cost",
-}
 # A column is left out where no run on the page has a value for it.
 _OPTIONAL = ("Repository", "Requester", "Workspace", "Verdict")
 _LONGEST_ID = 32
@@ -36,73 +22,53 @@ _LONGEST_ID = 32
 
 def runs_page(runs: RunList, page: int, links: Links) -> Page:
     """``links`` carries the whole view but its page."""
-    totals, span = runs.totals(), runs.scope.span
-    size, weighted = totals["size"], totals["runs"]
-    pages = page_count(size, page)
-    removable = [
-        (
-            f"{NARROWINGS[name].title}: {label(value) if NARROWINGS[name].words else value} ✕",
-            links.runs(**{name: None}),
-            True,
-        )
-        for name, value in runs.narrowed.items()
-    ]
-    if excluded := several(links.carried.get("except")):
-        removable.append((f"Except {', '.join(excluded)} ✕", links.runs(**{"except": None}), True))
-    no_run = runs.without_run()
-    is_empty = not (size or no_run)
-    subtitle = f"{span['from']} to {span['to']}, {runs.scope.time_zone}."
+    totals, no_run = runs.totals(), runs.without_run()
+    size, subtitle = totals["size"], range_in_words(runs.scope.span, runs.scope.time_zone)
+    words = ("Newer", "Older") if runs.order == NEWEST_FIRST else ("Previous", "Next")
+    pager = paging(page, page_count(size, page), lambda other: links.runs(page=other), *words)
     if runs.of_reviews:
         subtitle += f" {_review_sums(totals)}"
     elif runs.is_of_models:
         subtitle += " Tokens and dollars are those of the chosen models, not of whole runs."
-    unknown = unknown_filters(runs.aggregates, runs.names) if is_empty else []
-    sampled = Banner(
-        "info", "Sampled rows.", f"The list has {counted(size, 'row')}; some stand for several."
-    )
-    paging = [_paging(runs, page, pages, links)] * (pages > 1)
-    return Page(
-        "runs",
-        _title(runs, totals),
-        subtitle,
-        summary_tiles(runs, totals["wall_ms"], no_run),
-        banners=[*[sampled] * (size != weighted), *suggestion_banners(unknown, links, "/runs")],
-        actions=[
-            *([Choices("Narrowed by", removable)] if removable else []),
-            Choices("Download", [("Download CSV", links.to("/runs.csv"), False)]),
-        ],
-        cards=[
-            Card("runs", "", "", [_table(runs, page, links), *paging], True),
-            *_without_run(no_run),
-        ],
-    )
+    unknown = [] if size or no_run else unknown_filters(runs.aggregates, runs.names)
+    banners = suggestion_banners(unknown, links, "/runs")
+    if size != totals["runs"]:
+        text = f"The list has {counted(size, 'row')}; some stand for several."
+        banners.insert(0, Banner("info", "Sampled rows.", text))
+    cards = [Card("runs", "", "", [_table(runs, page, links), *pager], True)]
+    cards += [_without_run(no_run)] if no_run else []
+    tiles = summary_tiles(runs, totals["wall_ms"], no_run)
+    download = Choices.single("Download", "Download CSV", links.to("/runs.csv"))
+    actions = [*_narrowings(runs, links), download]
+    return Page("runs", _title(runs, totals), subtitle, tiles, cards, banners, actions)
 
 
-def _without_run(rows: Rows) -> list[Card]:
-    listed = [
-        [
-            str(row["day"]),
-            row["agent"],
-            row["model"] or NOT_RECORDED,
-            number(token_total([row])),
-            spend_cell(spend([row | {"has_no_run": False}])),
-        ]
-        for row in rows
-    ]
-    table = Table(
-        ["Day", "Agent", "Model", "Tokens", "Cost"],
-        listed,
-        3,
-        fold_after=ROWS_UNFOLDED,
-        stacks=True,
-    )
+def _narrowings(runs: RunList, links: Links) -> list[Choices]:
+    """Each is a button that removes it."""
+    texts = {
+        name: f"{NARROWINGS[name].title}: {label(value) if NARROWINGS[name].words else value}"
+        for name, value in runs.narrowed.items()
+    }
+    if excluded := several(links.carried.get("except")):
+        texts["except"] = f"Except {', '.join(excluded)}"
+    options = [(f"{text} ✕", links.runs(**{name: None}), True) for name, text in texts.items()]
+    return [Choices("Narrowed by", options)] if options else []
+
+
+def _without_run(rows: Rows) -> Card:
+    columns: Columns[Json] = {
+        "Day": lambda row: str(row["day"]),
+        "Agent": lambda row: row["agent"],
+        "Model": lambda row: row["model"] or NOT_RECORDED,
+        "Tokens": lambda row: number(token_total([row])),
+        "Cost": lambda row: spend_cell(spend([row | {"has_no_run": False}])),
+    }
+    table = Table.of(rows, columns, texts=3, fold_after=ROWS_UNFOLDED, stacks=True)
     subtitle = (
         "Model calls that belong to no loaded run, such as a subagent's without its parent."
         " They are in the cost above, and not in the CSV."
     )
-    return [
-        Card("without-run", "Spend with no run", subtitle, [table], True, is_target=True)
-    ] * bool(rows)
+    return Card("without-run", "Spend with no run", subtitle, [table], True, is_target=True)
 
 
 def _title(runs: RunList, totals: Json) -> str:
@@ -117,31 +83,19 @@ def _title(runs: RunList, totals: Json) -> str:
 
 
 def _table(runs: RunList, page: int, links: Links) -> Table:
-    listed, from_here = runs.page(page), links.carrying({"page": str(page)})
-    unused = [
-        header
-        for header in _OPTIONAL
-        if _COLUMNS[header] != runs.order.column and not any(r[_COLUMNS[header]] for r in listed)
-    ]
-    unused += ["Agent"] * (runs.scope.agent != EVERY_AGENT)
-    unused += ["Queued"] * ("queue" not in runs.narrowed and runs.order.column != "queued")
-    rows = [_row(run, runs, from_here) for run in listed]
-    table = Table(list(_COLUMNS), rows, 7, "No runs match.", stacks=True)
-    return with_sorting(
-        without_columns(table, *unused), _COLUMNS, runs.order, lambda order: links.runs(sort=order)
-    )
-
-
-def _paging(runs: RunList, page: int, pages: int, links: Links) -> Choices:
-    back, on = ("Newer", "Older") if runs.order == NEWEST_FIRST else ("Previous", "Next")
-    return Choices(
-        "Pages",
-        [
-            (f"← {back}", links.runs(page=page - 1) if page > 1 else None, False),
-            (f"Page {page:,} of {pages:,}", None, True),
-            (f"{on} →", links.runs(page=page + 1) if page < pages else None, False),
-        ],
-    )
+    listed, sorted_by = runs.page(page), runs.order.column
+    columns = _columns(runs, links.carrying({"page": str(page)}))
+    sorts = {header: header.lower() for header in columns} | {"Run": "finished"}
+    for header in _OPTIONAL:
+        if sorts[header] != sorted_by and not any(run[sorts[header]] for run in listed):
+            del columns[header]
+    if runs.scope.agent != EVERY_AGENT:
+        del columns["Agent"]
+    if "queue" not in runs.narrowed and sorted_by != "queued":
+        del columns["Queued"]
+    texts = len(columns.keys() - {"Queued", "Duration", "Cost"})
+    table = Table.of(listed, columns, texts=texts, empty="No runs match.", stacks=True)
+    return with_sorting(table, sorts, runs.order, lambda order: links.runs(sort=order))
 
 
 def _review_sums(totals: Json) -> str:
@@ -153,38 +107,43 @@ def _review_sums(totals: Json) -> str:
     )
 
 
-def _row(run: Json, runs: RunList, links: Links) -> list[Cell | str]:
-    def word(column: str, note: str) -> Cell:
-        value = run[column]
-        return Cell(
-            label(value or NOT_RECORDED), note=run[note] and label(run[note]), tone=tone(value)
-        )
+def _columns(runs: RunList, links: Links) -> Columns[Json]:
+    def word(value: str | None, reason: str | None) -> Cell:
+        return Cell(label(value or NOT_RECORDED), note=reason and label(reason), tone=tone(value))
 
-    def name(column: str) -> str:
-        return str(runs.names.get(run[column], run[column] or NOT_RECORDED))
+    def name(value: str | None, note: str | None) -> Cell:
+        return Cell(runs.names.get(value or "", value or NOT_RECORDED), note=note)
 
-    weight = f", stands for {run['weight']:,}" if run["weight"] > 1 else ""
-    finish = "about " * bool(run["is_time_estimated"]) + moment(
-        iso(run["finished_at"]), runs.scope.time_zone
-    )
-    pull_request = run["pull_request"] or run["pull_request_number"]
-    return [
-        # A run's story is on its own site's dashboard.
-        Cell(_short_id(run), note=f"{finish}{weight} · {run['site']}")
-        if "site" in run
-        else Cell(_short_id(run), links.run(run["run_id"]), finish + weight),
-        Cell(name("agent"), note=run["model"]),
-        Cell(name("repository"), note=pull_request and f"#{pull_request}"),
-        Cell(name("requester"), note=run["surface"]),
-        word("outcome", "error_type"),
-        word("workspace", "setup_reason"),
-        Cell(label(run["verdict"]), note=counted(run["findings"], "finding"))
-        if run["verdict"]
-        else "",
-        duration(run["queued_ms"]),
-        duration(run["wall_ms"]),
-        Cell(dollars(run["cost_usd"]), note=_cost_note(run)),
-    ]
+    def repository(run: Json) -> Cell:
+        pull_request = run["pull_request"] or run["pull_request_number"]
+        return name(run["repository"], pull_request and f"#{pull_request}")
+
+    def verdict(run: Json) -> Cell:
+        return Cell(label(run["verdict"]), note=counted(run["findings"], "finding"))
+
+    return {
+        "Run": lambda run: _run_cell(run, runs.scope.time_zone, links),
+        "Agent": lambda run: name(run["agent"], run["model"]),
+        "Repository": repository,
+        "Requester": lambda run: name(run["requester"], run["surface"]),
+        "Outcome": lambda run: word(run["outcome"], run["error_type"]),
+        "Workspace": lambda run: word(run["workspace"], run["setup_reason"]),
+        "Verdict": lambda run: verdict(run) if run["verdict"] else "",
+        "Queued": lambda run: duration(run["queued_ms"]),
+        "Duration": lambda run: duration(run["wall_ms"]),
+        "Cost": lambda run: Cell(dollars(run["cost_usd"]), note=_cost_note(run)),
+    }
+
+
+def _run_cell(run: Json, zone: str, links: Links) -> Cell:
+    note = "about " * bool(run["is_time_estimated"]) + moment(iso(run["finished_at"]), zone)
+    note += f", stands for {run['weight']:,}" if run["weight"] > 1 else ""
+    name = run["run_id"]
+    if run["producer"] not in (SWITCHBOARD, None) and len(name) > _LONGEST_ID:
+        name = f"{name[: _LONGEST_ID - 12]}…{name[-6:]}"  # A thread's runs share the start.
+    if "site" in run:  # A run's story is on its own site's dashboard.
+        return Cell(name, note=f"{note} · {run['site']}")
+    return Cell(name, links.run(run["run_id"]), note)
 
 
 def _cost_note(run: Json) -> str:
@@ -192,10 +151,3 @@ def _cost_note(run: Json) -> str:
         return f"{counted(run['unpriced_tokens'], 'token')} unpriced"
     whole = dollars(run.get("run_cost_usd", run["cost_usd"]))
     return f"of the run's {whole}" * (whole != dollars(run["cost_usd"]))
-
-
-def _short_id(run: Json) -> str:
-    """Its start and its end, since the runs of one thread or trace share the start."""
-    run_id: str = run["run_id"]
-    is_long = run["producer"] not in (SWITCHBOARD, None) and len(run_id) > _LONGEST_ID
-    return f"{run_id[: _LONGEST_ID - 12]}…{run_id[-6:]}" if is_long else run_id

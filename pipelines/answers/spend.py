@@ -1,36 +1,100 @@
-"""The Usage tab's table of each model's tokens and dollars."""
+"""What was spent: on each day, and on each model."""
 
-from pipelines.answers.common import ROWS_UNFOLDED, figure, named
-from pipelines.answers.links import Links
-from pipelines.answers.widgets import Card, Cell, Note, Rows, Table, Tile
-from pipelines.core.wording import NO_DATA, dollars, number, percent
+from collections.abc import Sequence
+
+from pipelines.answers import cells
+from pipelines.answers.cells import TOKEN_TITLES, figure
+from pipelines.answers.charts import chart
+from pipelines.answers.links import AND_ALSO, Links
+from pipelines.answers.periods import day_period
+from pipelines.answers.widgets import (
+    Card,
+    Choices,
+    Content,
+    Note,
+    Rows,
+    Series,
+    Table,
+    Tile,
+    present,
+)
+from pipelines.core.goals import DIMENSIONS
+from pipelines.core.text import counted
+from pipelines.core.vocabulary import NOT_RECORDED
+from pipelines.core.wording import NO_DATA, dollars, joined, number, percent, spend_caveat
 from pipelines.report.shapes.report import Report
-from pipelines.report.shapes.usage import CostWithBases, ModelSpend, Spend
-from pipelines.report.wording import TOKEN_TITLES, spend_caveat, without_run_notice
+from pipelines.report.shapes.usage import Cost, CostWithBases, ModelSpend, Spend
+
+_LABELS_OFFERED = 6
+_BASES = {
+    "stated": "stated by the agents",
+    "setting": "from your prices",
+    "list": "from the bundled price list",
+}
+_HOW_TO_PRICE = (
+    "To price the rest, add `[prices]` to closeout.toml. For runs that name no model,"
+    " refresh with `--set model=NAME`."
+)
+
+
+def spend_chart_card(report: Report, view: Links, path: str, labels: Sequence[str]) -> Card:
+    by, days, links = report["by"], report["spendByDay"], view.pinned_to(report["range"])
+    rows = {row["value"]: row for row in report["breakdown"] if "otherValues" not in row}
+    places, has_others = report["valueOrder"][by], any(day["others"] for day in days)
+    charted = sorted(days[0]["byValue"], key=places.__getitem__)
+    tones = {v: "unknown" if v == NOT_RECORDED else cells.series_tone(places[v]) for v in charted}
+    series = [Series(rows[value].get("name", value), tone) for value, tone in tones.items()]
+    lists = [links.spent_on(by, value) for value in charted]
+    if has_others:
+        series.append(Series("All others", "volume"))
+        lists.append(links.carrying({"except": AND_ALSO.join(f"{by}:{v}" for v in charted)}))
+    data = [
+        day_period(report, day["day"], links).datum(
+            [*(day["byValue"][value] for value in charted), *[day["others"]] * has_others],
+            "dollarsPerSuccess",
+            href=links.runs(**of_the_day),
+            hrefs=[one.runs(**of_the_day) for one in lists],
+            detail=dollars(day["dollars"]),
+            note=spend_caveat(0, 0, day.get("withoutRun")),
+        )
+        for day in days
+        for of_the_day in [{"from": day["day"], "to": day["day"], "sort": "-cost"}]
+    ]
+    drawn = chart("columns", "Day", series, data, dollars, detail_heading="All")
+    shown = drawn if series else Note("No run in this view has a cost.")
+    choices = [] if view.is_offline else [_breakdowns(report, labels, view, path)]
+    caveat = total_caveat(report["usage"]["cost"])
+    subtitle = caveat and f"In this range: {caveat}."
+    return Card("spend", f"Spend each day, by {by}", subtitle, [*choices, shown], True)
+
+
+def _breakdowns(report: Report, labels: Sequence[str], links: Links, path: str) -> Choices:
+    values = cells.dimension_entries(report)
+    offered = [
+        n for n in DIMENSIONS if n == "model" or n not in values or cells.is_recorded(values[n])
+    ]
+    names = dict.fromkeys([*labels[:_LABELS_OFFERED], *offered, report["by"]])
+    options = [(name, f"{links.to(path, by=name)}#spend", name == report["by"]) for name in names]
+    return Choices("Break down by", options)
 
 
 def spend_card(report: Report, links: Links) -> Card:
-    usage = report["usage"]
     rows: Rows = [
         [
-            named(model["model"], model, links.runs(usedModel=model["model"])),
-            figure(model["runs"], number, links.runs(usedModel=model["model"])),
+            cells.named(model["model"], model, own.runs()),
+            figure(model["runs"], number, own.runs()),
             *(figure(model[key], number) for key in TOKEN_TITLES),
-            spend_cell(model, links.runs(usedModel=model["model"], sort="-cost")),
+            cells.spend_cell(model, own.runs(sort="-cost")),
         ]
-        for model in usage["spendByModel"]
+        for model in report["usage"]["spendByModel"]
+        for own in [links.spent_on("model", model["model"])]
     ]
-    headers = ["Model", "Runs", *TOKEN_TITLES.values(), "Cost"]
-    notes = [_cost_notice(usage["cost"])]
-    if usage["cost"]["unpricedTokens"]:
-        notes.append(
-            "To price the rest, add `[prices]` to closeout.toml. For runs that name no model,"
-            " refresh with `--set model=NAME`."
-        )
-    notes.append(without_run_notice(usage["cost"]))
-    contents: list[Table | Note] = [Table(headers, rows, fold_after=ROWS_UNFOLDED, stacks=True)]
-    contents += [Note(" ".join(filter(None, notes)))] * any(notes)
+    cost, headers = report["usage"]["cost"], ["Model", "Runs", *TOKEN_TITLES.values(), "Cost"]
+    table = Table(headers, rows, fold_after=cells.ROWS_UNFOLDED, stacks=True)
+    advice = _HOW_TO_PRICE if cost["unpricedTokens"] else None
+    notes = joined(" ", _cost_notice(cost), advice, without_run_notice(cost))
     subtitle = "Each model's own tokens and dollars. A run that used two counts under both."
+    contents: list[Content] = present(table, bool(notes) and Note(notes))
     return Card("spend-by-model", "Spend by model", subtitle, contents, True)
 
 
@@ -44,20 +108,23 @@ def tokens_tile(models: list[ModelSpend], href: str | None) -> Tile:
     return Tile("tokens", "Tokens", number(tokens), cached, href)
 
 
-def spend_cell(entry: Spend, href: str | None = None) -> Cell:
-    spent, unpriced_runs = entry["dollars"], entry.get("runsWithoutCost", 0)
-    caveat = spend_caveat(entry["unpricedTokens"], unpriced_runs, entry.get("withoutRun"))
-    return Cell(dollars(spent), href if spent else None, caveat, rank=spent)
+def total_caveat(cost: Cost) -> str:
+    return spend_caveat(cost["unpricedTokens"], cost["unpricedRuns"], cost.get("withoutRun"))
+
+
+def without_run_notice(spend: Spend) -> str | None:
+    if not (no_run := spend.get("withoutRun")):
+        return None
+    cost = "unpriced" if no_run["dollars"] is None else dollars(no_run["dollars"])
+    return (
+        f"Spend with no run: {counted(no_run['tokens'], 'token')}, {cost}."
+        " It is in the spend totals, and in no figure for each run."
+    )
 
 
 def _cost_notice(cost: CostWithBases) -> str | None:
     """Where the dollars come from."""
-    sources = {
-        "stated": "stated by the agents",
-        "setting": "from your prices",
-        "list": "from the bundled price list",
-    }
-    parts = [f"{dollars(v)} {sources[key]}" for key, v in cost["byBasis"].items() if v is not None]
+    parts = [f"{dollars(v)} {_BASES[key]}" for key, v in cost["byBasis"].items() if v is not None]
     if not parts:
         return None
     return f"Of the cost: {', '.join(parts)}. It is no bill: Claude Code too states list prices."

@@ -4,15 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pipelines.answers.common import tone
-from pipelines.answers.links import Links
+from pipelines.answers.cells import TOKEN_TITLES, tone
+from pipelines.answers.links import NO_LINKS, Links
 from pipelines.answers.widgets import Banner, Card, Cell, Choices, Page, Rows, Table, Tile
 from pipelines.core.times import from_ms, parse_ms
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SWITCHBOARD, WORKSPACES
-from pipelines.core.wording import dollars, duration, label, moment, number
+from pipelines.core.wording import dollars, duration, joined, label, moment, number, spend_caveat
 from pipelines.core.zones import local
 from pipelines.report.shapes.story import RunRow, Story, UsageRow
-from pipelines.report.wording import TOKEN_TITLES, spend_caveat
 
 _BASES = {"stated": "stated by the agent", "setting": "your price", "list": "list price"}
 _TITLES = {
@@ -34,7 +33,7 @@ _WORDS = ("state", "outcome", "errorType", "workspace", "setupReason", "verdict"
 _REPEATED = ("runId", "finishedOn")  # The heading has the id, and the day is only that of UTC.
 
 
-def story_page(story: Story, links: Links) -> Page:
+def story_page(story: Story, links: Links = NO_LINKS) -> Page:
     events: Rows = [
         [
             Cell(event["kind"].replace("_", " "), note=event["status"]),
@@ -52,13 +51,8 @@ def story_page(story: Story, links: Links) -> Page:
         ]
         for entry in story["quarantined"]
     ]
-    table = Table(
-        ["Kind", "What became of it", "Written", "Where"],
-        events,
-        4,
-        "None was accepted.",
-        stacks=True,
-    )
+    headers = ["Kind", "What became of it", "Written", "Where"]
+    table = Table(headers, events, 4, "None was accepted.", stacks=True)
     cards = [Card("events", "Events", "In order of arrival.", [table], True)]
     if quarantined:
         table = Table(["Where", "Reason", "Resolved"], quarantined, 3, stacks=True)
@@ -70,20 +64,15 @@ def story_page(story: Story, links: Links) -> Page:
         ("review", "Review", _fields(story["review"], links.zone)),
         ("labels", "Labels", list(story["labels"].items())),
     ):
-        if key != "run" and not rows:
-            continue
-        table = Table(["Field", "Value"], rows, 2, "It has no run row.", fold_after=14)
-        cards.append(Card(key, title, "", [table]))
+        if rows or key == "run":
+            table = Table(["Field", "Value"], rows, 2, "It has no run row.", fold_after=14)
+            cards.append(Card(key, title, "", [table]))
     conflict = Banner("warning", "A conflict.", "A later terminal close has another outcome.")
-    return Page(
-        "story",
-        f"Run {story['runId']}",
-        story["why"],
-        _story_tiles(story["run"]) if story["run"] else [],
-        cards,
-        [conflict] * story["conflict"],
-        [Choices("List", [(*_way_back(story["run"], links), False)])],
-    )
+    tiles, banners = _tiles(story["run"]) if story["run"] else [], [conflict] * story["conflict"]
+    back = Choices.single("List", *_way_back(story["run"], links))
+    name, state = story["runId"], story["state"] or "no state"
+    title = f"{name}: {state}." if links.is_offline else f"Run {name}"
+    return Page("story", title, story["why"], tiles, cards, banners, [back])
 
 
 def _written(at: str | None, links: Links) -> str:
@@ -101,52 +90,39 @@ def _way_back(run: RunRow | None, links: Links) -> tuple[str, str | None]:
         return "← Runs", links.runs()
     day = str(local(from_ms(parse_ms(run["finishedAt"])), links.zone).date())
     agent, zone = run["agent"] or "unknown", links.carried.get("tz")
-    return f"← Runs of {day}", Links(links.root).day(day, agent=agent, tz=zone)
+    return f"← Runs of {day}", Links(links.root, {"from": day, "to": day}).runs(
+        agent=agent, tz=zone
+    )
 
 
 def _usage_card(usage: list[UsageRow]) -> Card:
-    rows: Rows = [
-        [
-            used["model"] or NOT_RECORDED,
-            *(number(used[key]) for key in TOKEN_TITLES),
-            Cell(dollars(used["costUsd"]), note="; ".join(filter(None, [basis, unpriced]))),
-        ]
-        for used in usage
-        for basis in [_BASES.get(used["costBasis"] or "")]
-        for unpriced in [spend_caveat(used["unpricedTokens"] or 0, 0, None)]
-    ]
-    table = Table(["Model", *TOKEN_TITLES.values(), "Cost"], rows, stacks=True)
+    def row(used: UsageRow) -> list[Cell | str]:
+        note = joined("; ", _BASES.get(used["costBasis"] or ""), _unpriced(used))
+        tokens = (number(used[key]) for key in TOKEN_TITLES)
+        return [used["model"] or NOT_RECORDED, *tokens, Cell(dollars(used["costUsd"]), note=note)]
+
+    table = Table(["Model", *TOKEN_TITLES.values(), "Cost"], list(map(row, usage)), stacks=True)
     return Card("usage", "Tokens and cost", "", [table], True)
 
 
-def _story_tiles(run: RunRow) -> list[Tile]:
-    outcome, workspace = run["outcome"], run["workspace"]
-    ready = f"time to ready: {duration(run['gettingReadyMs'] or None)}"
-    is_switchboards = run["producer"] == SWITCHBOARD
+def _unpriced(row: RunRow | UsageRow) -> str:
+    return spend_caveat(row["unpricedTokens"] or 0, 0, None)
+
+
+def _tiles(run: RunRow) -> list[Tile]:
+    def word(key: str, titles: Mapping[str, str], value: str | None, reason: str | None) -> Tile:
+        title = titles.get(value or "", NOT_RECORDED)
+        return Tile(key, key.title(), title, label(reason or ""), tone=tone(value))
+
+    second, ready = Tile("agent", "Agent", run["agent"] or NOT_RECORDED, run["model"] or ""), ""
+    if run["producer"] == SWITCHBOARD:
+        second = word("workspace", WORKSPACES, run["workspace"], run["setupReason"])
+        ready = f"time to ready: {duration(run['gettingReadyMs'] or None)}"
     return [
-        Tile(
-            "outcome",
-            "Outcome",
-            OUTCOMES.get(outcome or "", NOT_RECORDED),
-            label(run["errorType"] or ""),
-            tone=tone(outcome),
-        ),
-        Tile(
-            "workspace",
-            "Workspace",
-            WORKSPACES.get(workspace or "", NOT_RECORDED),
-            label(run["setupReason"] or ""),
-            tone=tone(workspace),
-        )
-        if is_switchboards
-        else Tile("agent", "Agent", run["agent"] or NOT_RECORDED, run["model"] or ""),
-        Tile("duration", "Duration", duration(run["wallMs"]), ready * is_switchboards),
-        Tile(
-            "cost",
-            "Cost",
-            dollars(run["costUsd"]),
-            spend_caveat(run["unpricedTokens"] or 0, 0, None),
-        ),
+        word("outcome", OUTCOMES, run["outcome"], run["errorType"]),
+        second,
+        Tile("duration", "Duration", duration(run["wallMs"]), ready),
+        Tile("cost", "Cost", dollars(run["costUsd"]), _unpriced(run)),
     ]
 
 

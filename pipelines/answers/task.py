@@ -1,24 +1,20 @@
 """A task's page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from pipelines.answers.flow_queues import (
-    ROWS_UNFOLDED,
-    claim_button,
-    pull_request_cell,
-    sign_in_link,
-    task_link,
-)
-from pipelines.answers.links import Links
+from pipelines.answers import task_cells as cell
+from pipelines.answers.flow_queues import ROWS_UNFOLDED
+from pipelines.answers.links import NO_LINKS, Links
 from pipelines.answers.widgets import (
     Banner,
     Button,
     Card,
     Cell,
     Choices,
+    Columns,
+    Content,
     Entry,
     Form,
-    Note,
     Page,
     Quote,
     Rows,
@@ -29,8 +25,7 @@ from pipelines.board.callers import GITHUB, LEASE, Caller
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
-from pipelines.core.wording import dollars, duration, label, moment
-from pipelines.flow import wording
+from pipelines.core.wording import dollars, duration, joined, label, moment
 
 _PULL_REQUEST_EVENTS = {
     "PR_OPENED": "A pull request was opened",
@@ -65,25 +60,31 @@ def task_page(
     fits = waiting and viewer.has("manager") and posted.decision_id in (None, waiting["id"])
     cards = []
     if posted.typed and not fits:
-        cards.append(
-            Card("typed", "Your answer", "It is not sent.", [Quote(posted.typed)], is_wide=True)
-        )
+        cards.append(Card("typed", "Your answer", "It is not sent.", [Quote(posted.typed)], True))
     if waiting:
         cards.append(_awaiting(task, waiting, viewer, links, posted.typed if fits else ""))
-    return Page(
-        "task",
-        task["title"] or wording.task_name(task),
-        f"{wording.task_name(task)} · {task['status']}",
-        banners=_banners(task, asked, viewer, posted),
-        cards=[
-            *cards,
-            _facts(task, viewer, links),
-            _blockers(task, links),
-            *([_decisions(asked, zone)] if len(asked) > bool(waiting) else []),
-            *([_runs(runs, task, links)] if runs else []),
-            _history(task, history["events"], zone),
-        ],
-    )
+    claim = cell.claim_button(task, None, viewer, links) if task["isReady"] else None
+    cards += [_facts(task, links, claim), _blockers(task, links)]
+    cards += [_decisions(asked, zone)] if len(asked) > bool(waiting) else []
+    cards += [_runs(runs, task, links)] if runs else []
+    cards.append(_history(task, history["events"], zone))
+    title, subtitle = task["title"] or cell.name(task), f"{cell.name(task)} · {task['status']}"
+    return Page("task", title, subtitle, (), cards, _banners(task, asked, viewer, posted))
+
+
+def task_summary_page(task: Json) -> Page:
+    """What the board answers about a task, for the terminal."""
+    cards = [_facts(task, NO_LINKS), _blockers(task, NO_LINKS)]
+    if decision := task["decisionRequest"]:
+        cards.append(Card.of_notes("", *decision_lines(decision)))
+    banners = [Banner("warning", task["mergeNote"])] if task["mergeNote"] else []
+    return Page("task", task["title"] or cell.name(task), cards=cards, banners=banners)
+
+
+def decision_lines(decision: Json) -> list[str]:
+    lines = [f"Decision {decision['id']} is {decision['state']}: {decision['question']}"]
+    lines += [f"  - {option}" for option in decision["options"]]
+    return lines + ([f"  Answer: {decision['answer']}"] if decision["answer"] else [])
 
 
 def _banners(task: Json, decisions: list[Json], viewer: Caller, posted: Posted) -> list[Banner]:
@@ -103,10 +104,10 @@ def _banners(task: Json, decisions: list[Json], viewer: Caller, posted: Posted) 
 
 
 def _awaiting(task: Json, decision: Json, viewer: Caller, links: Links, typed: str) -> Card:
-    action = task_link(task, links)
+    action = cell.link(task, links)
     hidden = {"do": "answer", "decisionRequestId": decision["id"]}
     options = decision["options"]
-    contents: list[Quote | Form | Note | Choices] = [Quote(decision["question"] or "")]
+    contents: list[Content] = [Quote(decision["question"] or "")]
     if viewer.has("manager"):
         if options:
             contents.append(Form(action, [Button(text, "answer") for text in options], hidden))
@@ -115,30 +116,27 @@ def _awaiting(task: Json, decision: Json, viewer: Caller, links: Links, typed: s
         contents.append(Form(action, [Button("Send the answer")], hidden, entry))
     else:
         contents += [Quote(f"Options: {' · '.join(options)}")] * bool(options)
-        sign_in = sign_in_link(task, links)
-        contents.append(Choices("Sign in", [("Sign in as a manager to answer", sign_in, False)]))
+        sign_in = cell.sign_in_link(task, links)
+        contents.append(Choices.single("Sign in", "Sign in as a manager to answer", sign_in))
     asked_at = moment(decision["askedAt"], links.zone)
     subtitle = f"Asked by {decision['askedByName'] or 'an agent'}, {asked_at}."
     return Card("awaiting", "Awaiting your decision", subtitle, contents, is_wide=True)
 
 
-def _facts(task: Json, viewer: Caller, links: Links) -> Card:
+def _facts(task: Json, links: Links, claim: Cell | Form | None = None) -> Card:
     is_over = task["isDone"] or task["category"] == "cancelled"
-    is_late = task["breached"] and not is_over
     due = moment(task["deadline"], links.zone)
-    deadline = Cell(wording.deadline(task), tone="overdue") if is_late else due
-    assignee = task["assigneeName"] or task["assignee"] or "nobody"
     facts: dict[str, Cell | Form | str | None] = {
         "Project": Cell(task["projectId"], links.to("/flow", project=task["projectId"])),
-        "Assignee": claim_button(task, None, viewer, links) if task["isReady"] else assignee,
-        "Priority": wording.priority(task),
-        "Deadline": deadline,
+        "Assignee": claim or task["assigneeName"] or task["assignee"] or "nobody",
+        "Priority": cell.priority(task),
+        "Deadline": due if is_over else cell.deadline(task, links.zone),
         "Lease": _lease(task, links.zone),
         "Epic": task["epic"],
-        "Pull request": pull_request_cell(task),
+        "Pull request": cell.pull_request(task),
     }
     rows: Rows = [[name, value] for name, value in facts.items() if value]
-    return Card("facts", "", "", [Table([wording.task_name(task), task["status"]], rows, texts=2)])
+    return Card("facts", "", "", [Table([cell.name(task), task["status"]], rows, texts=2)])
 
 
 def _lease(task: Json, zone: str) -> str | None:
@@ -150,7 +148,7 @@ def _lease(task: Json, zone: str) -> str | None:
 def _blockers(task: Json, links: Links) -> Card:
     rows: Rows = [
         [
-            Cell(one["title"] or wording.task_name(one), task_link(one, links), one["key"]),
+            Cell(one["title"] or cell.name(one), cell.link(one, links), one["key"]),
             one["status"],
         ]
         if one["projectId"]
@@ -174,34 +172,27 @@ def _decisions(decisions: list[Json], zone: str) -> Card:
 
 
 def _runs(runs: Json, task: Json, links: Links) -> Card:
-    name = wording.task_name(task)
+    name = cell.name(task)
     # Only the time zone is kept, so that the list holds every run that is counted.
-    links = Links(
-        links.root, {k: v for k, v in links.carried.items() if k == "tz"}, zone=links.zone
-    )
-    rows: Rows = [
-        [
-            Cell(moment(run["finishedAt"], links.zone), links.run(run["runId"]), run["agent"]),
-            label(run["outcome"]),
-            duration(run["wallMs"]),
-            dollars(run["dollars"]),
-        ]
-        for run in runs["latest"]
-    ]
+    links = replace(links, carried={k: v for k, v in links.carried.items() if k == "tz"})
+    columns: Columns[Json] = {
+        "Finished": lambda run: Cell(
+            moment(run["finishedAt"], links.zone), links.run(run["runId"]), run["agent"]
+        ),
+        "Outcome": lambda run: label(run["outcome"]),
+        "Took": lambda run: duration(run["wallMs"]),
+        "Cost": lambda run: dollars(run["dollars"]),
+    }
     total = f"{counted(runs['runs'], 'run')}, costing {dollars(runs['dollars'])}."
     if runs["notWhollyPriced"]:
         total += f" The cost of {runs['notWhollyPriced']:,} is unknown, or known in part."
-    table = Table(
-        ["Finished", "Outcome", "Took", "Cost"],
-        rows,
-        texts=2,
-        empty=f"As of the last refresh, no run has {name} as its task.",
-        caption=f"The latest {len(rows)}." if runs["runs"] > len(rows) else None,
-        fold_after=ROWS_UNFOLDED,
+    rows, empty = runs["latest"], f"As of the last refresh, no run has {name} as its task."
+    cut = f"The latest {len(rows)}." if runs["runs"] > len(rows) else None
+    table = Table.of(rows, columns, texts=2, empty=empty, caption=cut, fold_after=ROWS_UNFOLDED)
+    whole = links.runs(
+        task=joined(",", task["key"], task["id"]), agent=EVERY_AGENT, **{"from": "all"}
     )
-    names = ",".join(filter(None, (task["key"], task["id"])))
-    whole = links.runs(task=names, agent=EVERY_AGENT, **{"from": "all"})
-    more = [Choices("Runs", [("List them all", whole, False)])] if rows else []
+    more = [Choices.single("Runs", "List them all", whole)] if rows else []
     return Card("runs", "Runs", total if rows else "", [table, *more])
 
 
@@ -214,9 +205,8 @@ def _history(task: Json, events: list[Json], zone: str) -> Card:
 
 def _what(event: Json) -> str:
     if event["type"] != "EDITED":
-        return _PULL_REQUEST_EVENTS.get(
-            event["type"], f"{event['fromStatus']} → {event['toStatus']}"
-        )
+        move = f"{event['fromStatus']} → {event['toStatus']}"
+        return _PULL_REQUEST_EVENTS.get(event["type"], move)
     if event["fields"] == ["assigneeId"]:
         return f"Assigned to {event['assigneeName'] or 'nobody'}"
     return f"Changed: {', '.join(_FIELDS.get(field, field) for field in event['fields'])}"

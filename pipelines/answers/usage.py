@@ -1,32 +1,33 @@
 """The Usage tab."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
-from pipelines.answers.breakdown import breakdown_card, by_choices, spend_chart_card
-from pipelines.answers.charts import Datum, chart
-from pipelines.answers.common import (
-    Show,
-    change,
-    count_row,
-    report_page,
-    series_tone,
-    without_gaps,
-)
+from pipelines.answers import cells, spend
+from pipelines.answers.breakdown import breakdown_card, in_order, ranking_card
+from pipelines.answers.cells import bars_table, headline_tile
+from pipelines.answers.charts import chart
 from pipelines.answers.links import Links
 from pipelines.answers.periods import interval_choices, periods, unit_of
-from pipelines.answers.rankings import in_order, ranking_card
-from pipelines.answers.spend import spend_card, tokens_tile
-from pipelines.answers.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
+from pipelines.answers.report_page import report_page
+from pipelines.answers.widgets import (
+    Card,
+    Cell,
+    Datum,
+    Note,
+    Page,
+    Rows,
+    Series,
+    Table,
+    Tile,
+    present,
+)
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
-from pipelines.core.wording import dollars, duration, label, number, percent
+from pipelines.core.wording import duration, label, left_out, number, part_of, percent
 from pipelines.report.order import Order
-from pipelines.report.previous import headline_figures
 from pipelines.report.run_list import LONGEST_MINUTE
-from pipelines.report.shapes.previous import Figure
 from pipelines.report.shapes.report import PullRequests, Report
-from pipelines.report.shapes.usage import Queue, Rates, Stage, Times, Usage, UsageDay, UsageHour
-from pipelines.report.wording import is_recorded, left_out, part_of, total_caveat
+from pipelines.report.shapes.usage import Queue, Stage, Usage, UsageDay, UsageHour
 
 _SPARE_COLOURS = 7  # The first of the style sheet's series, which no surface has.
 MOST_RUNS_FIRST, COSTLIEST_FIRST = Order("runs", True), Order("cost", True)
@@ -35,93 +36,72 @@ MOST_RUNS_FIRST, COSTLIEST_FIRST = Order("runs", True), Order("cost", True)
 def usage_page(
     report: Report, links: Links, order: Order | None = None, labels: Sequence[str] = ()
 ) -> Page:
-    usage, view, links = report["usage"], links, links.pinned_to(report["range"])
-    has, actions = report["has"], interval_choices(report, view, "/metrics")
-    surfaces = {entry["surface"]: entry for entry in usage["bySurface"]}
-    requesters = {entry["requester"]: entry for entry in usage["byRequester"]}
-    repositories = {entry["repository"]: entry for entry in usage["byRepository"]}
-    models = {entry["model"]: entry for entry in usage["byModel"]}
-
-    def shown(values: Iterable[str]) -> bool:
-        return has["workspaces"] or is_recorded(values)
+    usage, has, view, links = (
+        report["usage"],
+        report["has"],
+        links,
+        links.pinned_to(report["range"]),
+    )
 
     def ranked(card: Card, own: Order = MOST_RUNS_FIRST) -> Card:
         return in_order(card, order, own, view)
 
-    def ranking(dimension: str, entries: Mapping[str, Times | Rates]) -> Card | None:
-        return ranked(ranking_card(dimension, entries, has, links)) if shown(entries) else None
-
-    cards = [
-        _runs_by_day(report, links, is_by_surface=shown(surfaces)),
-        spend_chart_card(report, links, by_choices(report, labels, view, "/metrics")),
-        (report["by"] != "agent" or len(report["breakdown"]) > 1)
-        and ranked(breakdown_card(report, links)),
-        usage["spendByModel"] and ranked(spend_card(report, links), COSTLIEST_FIRST),
-        ranking("repository", repositories),
-        ranking("model", models),
-        usage["histogram"] and _histogram(usage, links),
-        usage["queue"]["runs"] and _queue(usage["queue"], links),
-        ranking("surface", surfaces),
+    rankings = {
+        dimension: ranked(ranking_card(dimension, entries, has, links))
+        for dimension, entries in cells.dimension_entries(report).items()
+        if has["workspaces"] or cells.is_recorded(entries)
+    }
+    has_breakdown = report["by"] != "agent" or len(report["breakdown"]) > 1
+    cards: list[Card] = present(
+        _runs_by_day(report, links, is_by_surface="surface" in rankings),
+        spend.spend_chart_card(report, view, "/metrics", labels),
+        has_breakdown and ranked(breakdown_card(report, links)),
+        bool(usage["spendByModel"]) and ranked(spend.spend_card(report, links), COSTLIEST_FIRST),
+        rankings.get("repository"),
+        rankings.get("model"),
+        bool(usage["histogram"]) and _histogram(usage, links),
+        bool(usage["queue"]["runs"]) and _queue(usage["queue"], links),
+        rankings.get("surface"),
         has["verdicts"] and _verdicts(usage, links),
         has["verdicts"] and _reviews_per_pull_request(usage, links),
-        report["pullRequests"] and pull_requests_card(report["pullRequests"]),
-        ranking("requester", requesters),
-    ]
-    shown_cards = without_gaps([card for card in cards if card])
-    page = Page("usage", "Usage", "", _tiles(report, links), shown_cards, actions=actions)
+        pull_requests_card(report["pullRequests"]) if report["pullRequests"] else None,
+        rankings.get("requester"),
+    )
+    tiles, actions = _tiles(report, links), interval_choices(report, view, "/metrics")
+    page = Page("usage", "Usage", "", tiles, cells.without_gaps(cards), actions=actions)
     return report_page(page, report, links, "/metrics")
 
 
 def _tiles(report: Report, links: Links) -> list[Tile]:
-    figures, cost = headline_figures(report["usage"]), report["usage"]["cost"]
-    everything, successes = links.runs(), links.runs(outcome="success")
-    reviews = links.runs(verdict="any")
-    usage = report["usage"]
+    usage, everything, successes = report["usage"], links.runs(), links.runs(outcome="success")
     timed = part_of(sum(bar["runs"] for bar in usage["histogram"]), usage["runs"], "runs")
-    of_successes = (
-        part_of(usage["duration"]["runs"], usage["succeeded"], "successes") or "of a success"
-    )
-
-    def tile(
-        key: Figure, title: str, show: Show, detail: str, href: str | None, up_is: str = "neutral"
-    ) -> Tile:
-        moved = change(report, key, is_share=False, up_is=up_is)
-        return Tile(key, title, show(figures[key]), detail, href, moved)
-
+    timed_successes = part_of(usage["duration"]["runs"], usage["succeeded"], "successes")
+    cost = usage["cost"]
     if report["has"]["verdicts"]:
         detail = left_out(cost["unpricedReviews"], "review") or "reviewers' cost, over verdicts"
         succeeded = "whatever the verdict"
-        volume = tile("pullRequests", "Pull requests", number, "with a review", reviews)
-        reviewers = links.runs(agents="reviewers")
-        average = tile("dollarsPerReview", "Cost of a review", dollars, detail, reviewers, "worse")
+        volume = headline_tile(report, "pullRequests", "with a review", links.runs(verdict="any"))
+        average = headline_tile(report, "dollarsPerReview", detail, links.runs(agents="reviewers"))
     else:
         rate = report["system"]["tiles"]["runSuccessRate"]["ratio"]
         succeeded = "" if rate is None else f"{percent(rate)} of those that ran to an end"
-        volume = tokens_tile(report["usage"]["spendByModel"], everything)
+        volume = spend.tokens_tile(usage["spendByModel"], everything)
         average = cost_of_a_run_tile(report, links)
     return [
-        tile("runs", "Runs", number, "of every outcome", everything),
-        tile("succeeded", "Succeeded", number, succeeded, successes),
-        tile("p50Ms", "Median duration", duration, of_successes, successes, "worse"),
-        tile("p95Ms", "95th percentile", duration, of_successes, successes, "worse"),
+        headline_tile(report, "runs", "of every outcome", everything),
+        headline_tile(report, "succeeded", succeeded, successes),
+        headline_tile(report, "p50Ms", timed_successes or "of a success", successes),
+        headline_tile(report, "p95Ms", timed_successes or "of a success", successes),
         volume,
-        tile("wallMs", "Total time", duration, timed or "of all runs", everything),
-        tile(
-            "dollars",
-            "Cost",
-            dollars,
-            total_caveat(cost) or "of all runs",
-            everything,
-        ),
+        headline_tile(report, "wallMs", timed or "of all runs", everything),
+        headline_tile(report, "dollars", spend.total_caveat(cost) or "of all runs", everything),
         average,
     ]
 
 
 def cost_of_a_run_tile(report: Report, links: Links) -> Tile:
-    cost, key = report["usage"]["cost"], "dollarsPerRun"
-    detail = left_out(cost["unpricedRuns"], "run") or "on average"
-    moved = change(report, "dollarsPerRun", is_share=False, up_is="worse")
-    return Tile(key, "Cost of a run", dollars(cost["dollarsPerRun"]), detail, links.runs(), moved)
+    detail = left_out(report["usage"]["cost"]["unpricedRuns"], "run") or "on average"
+    return headline_tile(report, "dollarsPerRun", detail, links.runs())
 
 
 def _runs_by_day(report: Report, links: Links, *, is_by_surface: bool) -> Card:
@@ -166,7 +146,9 @@ def _surface_tones(used: list[str], places: dict[str, int]) -> dict[str, str]:
     own = sorted(set(used) - {*SURFACES, NOT_RECORDED}, key=places.__getitem__)
     if len(own) > _SPARE_COLOURS:
         return {}
-    tones = {s: s for s in SURFACES} | {s: series_tone(places[s] % _SPARE_COLOURS) for s in own}
+    tones = {s: s for s in SURFACES} | {
+        s: cells.series_tone(places[s] % _SPARE_COLOURS) for s in own
+    }
     return {s: colour for s, colour in {**tones, NOT_RECORDED: "unknown"}.items() if s in used}
 
 
@@ -180,9 +162,8 @@ def pull_requests_card(counts: PullRequests) -> Card:
         f"From GitHub, whatever the agent: {number(counts['loaded'])} are loaded,"
         f" of which {number(counts['loadedMerged'])} were merged."
     )
-    return Card(
-        "pull-requests", "Pull requests", subtitle, [Table(["In this range", "Number"], rows)]
-    )
+    table = Table(["In this range", "Number"], rows)
+    return Card("pull-requests", "Pull requests", subtitle, [table])
 
 
 def _histogram(usage: Usage, links: Links) -> Card:
@@ -203,23 +184,17 @@ def _histogram(usage: Usage, links: Links) -> Card:
 
 
 def _verdicts(usage: Usage, links: Links) -> Card:
-    verdicts, findings = usage["verdicts"], usage["findings"]
-    by_verdict = [
-        count_row(Cell(label(word), links.runs(verdict=word)), count, verdicts.values(), "volume")
-        for word, count in verdicts.items()
+    verdicts = [
+        (Cell(label(word), links.runs(verdict=word)), count, "volume")
+        for word, count in usage["verdicts"].items()
     ]
-    by_severity = [
-        count_row(
-            Cell(word.title(), links.runs(severity="any" if word == "total" else word)),
-            count,
-            findings.values(),
-            "volume",
-        )
-        for word, count in findings.items()
+    findings = [
+        (Cell(word.title(), links.runs(severity="any" if word == "total" else word)), n, "volume")
+        for word, n in usage["findings"].items()
     ]
     tables = [
-        Table(["Verdict", "Reviews"], by_verdict),
-        Table(["Severity", "Findings"], by_severity),
+        bars_table(["Verdict", "Reviews"], verdicts),
+        bars_table(["Severity", "Findings"], findings),
     ]
     return Card("verdicts", "Verdicts and findings", "Branch reviews count too.", tables)
 
@@ -227,19 +202,11 @@ def _verdicts(usage: Usage, links: Links) -> Card:
 def _reviews_per_pull_request(usage: Usage, links: Links) -> Card:
     entries = usage["reviewsPerPullRequest"]
     data = [
-        Datum(
-            counted(entry["reviews"], "review"),
-            str(entry["reviews"]),
-            [entry["pullRequests"]],
-            links.runs(reviewsEach=entry["reviews"]),
-        )
-        for entry in entries or []
+        Datum(counted(times, "review"), str(times), [count], links.runs(reviewsEach=times))
+        for times, count in ((entry["reviews"], entry["pullRequests"]) for entry in entries or [])
     ]
     missing = "No data: sampled rows cannot say." if entries is None else "No data in this range."
     drawn = chart("columns", "Reviews", [Series("Pull requests", "volume")], data)
-    return Card(
-        "reviews-per-pull-request",
-        "Reviews per pull request",
-        "Pull requests, by how often they were reviewed in the range.",
-        [drawn if data else Note(missing)],
-    )
+    subtitle = "Pull requests, by how often they were reviewed in the range."
+    content = drawn if data else Note(missing)
+    return Card("reviews-per-pull-request", "Reviews per pull request", subtitle, [content])

@@ -1,8 +1,10 @@
 """What a page is made of. Templates escape every text; a ``tone`` is a colour's meaning."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Form:
 
 
 Rows = Sequence[Sequence[Cell | Form | str]]
+Columns = dict[str, Callable[[T], Cell | Form | str]]  # Each header, and how to make its cell.
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,11 @@ class Table:
     # For each header that sorts: its link, and `ascending` or `descending` when it does so now.
     sorting: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
     anchor: str | None = None
+
+    @classmethod
+    def of(cls, items: Iterable[T], columns: Columns[T], **options: Any) -> "Table":
+        rows = [[cell(item) for cell in columns.values()] for item in items]
+        return cls(list(columns), rows, **options)
 
 
 @dataclass(frozen=True)
@@ -107,6 +115,21 @@ class Series:
 
 
 @dataclass(frozen=True)
+class Datum:
+    """One position on a chart's horizontal axis, with a value for each series."""
+
+    label: str
+    tick: str
+    values: Sequence[float | None]
+    href: str | None = None
+    hrefs: Sequence[str | None] = ()
+    detail: str = ""
+    is_partial: bool = False
+    alert: str | None = None
+    note: str = ""  # What its figures include or leave out.
+
+
+@dataclass(frozen=True)
 class Mark:
     """One series' value in one slot, placed in percent of the plot's height."""
 
@@ -118,13 +141,10 @@ class Mark:
 
 @dataclass(frozen=True)
 class Slot:
-    label: str
-    tick: str | None
+    datum: Datum
+    has_tick: bool
     marks: Sequence[Mark]
     summary: str
-    href: str | None
-    is_partial: bool
-    alert: str | None
 
 
 @dataclass(frozen=True)
@@ -151,16 +171,27 @@ class Choices:
     label: str
     options: Sequence[tuple[str, str | None, bool]]  # Text, link, and whether it is chosen.
 
+    @classmethod
+    def single(cls, label: str, text: str, href: str | None) -> "Choices":
+        return cls(label, [(text, href, False)])
+
+
+Content = Table | Chart | Note | Folded | Choices | Form | Quote
+
 
 @dataclass(frozen=True)
 class Card:
     key: str
     title: str
     subtitle: str
-    contents: Sequence[Table | Chart | Note | Folded | Choices | Form | Quote]
+    contents: Sequence[Content]
     is_wide: bool = False
     is_abreast: bool = False  # Its contents stand side by side where there is room.
     is_target: bool = False  # A link on its page leads to it.
+
+    @classmethod
+    def of_notes(cls, title: str, *notes: str) -> "Card":
+        return cls("empty", title, "", [*map(Note, notes)], is_wide=True)
 
 
 @dataclass(frozen=True)
@@ -168,9 +199,7 @@ class Banner:
     level: Literal["alert", "warning", "info", "recovered"]
     title: str
     text: str = ""
-    href: str | None = None
-    link_text: str = ""
-    more_links: Sequence[Cell] = ()
+    links: Sequence[Cell] = ()
 
 
 @dataclass(frozen=True)
@@ -181,4 +210,9 @@ class Page:
     tiles: Sequence[Tile] = ()
     cards: Sequence[Card] = ()
     banners: Sequence[Banner] = ()
-    actions: Sequence[Choices] = field(default=())
+    actions: Sequence[Choices] = ()
+
+
+def present(*widgets: T | Literal[False] | None) -> list[T]:
+    """For lists whose entries are conditional, as in ``present(table, is_long and note)``."""
+    return [widget for widget in widgets if widget]

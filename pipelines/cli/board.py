@@ -1,46 +1,63 @@
-"""``closeout board``, and ``closeout mcp``."""
+"""``closeout board``."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from pipelines.board.callers import ANONYMOUS, OPERATOR, ROLES
+from pipelines.answers.widgets import Columns, Table
+from pipelines.board import tokens
+from pipelines.board.board import Board
+from pipelines.board.callers import ROLES
 from pipelines.board.calls import CREATE_PROJECT
+from pipelines.board.history import audit_entries
+from pipelines.board.session import Session, own_class
 from pipelines.cli.board_client import local_caller
 from pipelines.cli.options import AsJson, Directory, command_group
-from pipelines.cli.output import complain, print_json, print_table, say, say_waiting
+from pipelines.cli.output import print_answer, say, say_waiting, warn
 from pipelines.cli.tasks import command_for
 from pipelines.core.json import Json
 from pipelines.core.settings import load_settings
 from pipelines.core.text import counted
-from pipelines.core.times import utc_now
-from pipelines.flow import wording
 from pipelines.flow.exports import export_files
 from pipelines.flow.vocabulary import CATEGORIES
 from pipelines.operations.boards import open_board
 
-if TYPE_CHECKING:
-    from pipelines.board.session import Session
-
-app = command_group("The live store that agents claim their tasks from.")
+app = command_group()
 token_app = command_group("Who may use the board.")
 app.add_typer(token_app, name="token")
+
+_AUDIT: Columns[Json] = {
+    "When": lambda entry: entry["at"],
+    "Who": lambda entry: entry["userName"] or "",
+    "What": lambda entry: entry["action"],
+    "On": lambda entry: entry["taskKey"] or entry["taskId"] or entry["projectId"] or "",
+}
+_TOKENS: Columns[Json] = {
+    "Id": lambda token: token["id"],
+    "User": lambda token: token["email"] or "",
+    "Role": lambda token: token["role"],
+    "Projects": lambda token: ", ".join(token["projects"]) or "all",
+    "Created": lambda token: token["createdAt"],
+    "Revoked": lambda token: token["revokedAt"] or "no, but suspended" * bool(token["suspendedAt"]),
+}
+
+
+def _print_list(rows: list[Json], columns: Columns[Json], as_json: bool, empty: str) -> None:
+    print_answer(rows, as_json, lambda _: Table.of(rows, columns, texts=len(columns), empty=empty))
 
 
 @app.command()
 def init(directory: Directory = None) -> None:
     """Start an empty board, or bring an existing one's format up to date."""
-    from pipelines.board.board import Board
-
     settings = load_settings(directory)
     say(f"The board is in {Board(settings, may_create=True).store.name}.")
     say("Next, `closeout board project ID` and `closeout board token create`.")
     if export_files(settings.folder):
         tracker = settings.folder.tracker
-        complain(f"warning: {tracker} is no longer read. `closeout board import` brings its tasks.")
+        warn(f"{tracker} is no longer read. `closeout board import` brings its tasks.")
 
 
 @app.command("import")
@@ -52,6 +69,7 @@ def import_(
     directory: Directory = None,
 ) -> None:
     """Put a tracker's export, and the history that was loaded before, on the board."""
+    from pipelines.answers.flow import findings
     from pipelines.operations.board_import import import_export
 
     settings = load_settings(directory)
@@ -59,29 +77,28 @@ def import_(
     report = import_export(settings, folder, skip_bad_rows=skip_bad_rows, on_wait=say_waiting)
     counts = (counted(n, name.removesuffix("s")) for name, n in vars(report.imported).items())
     say(f"Imported {', '.join(counts)}. From now on the board is read, and no export.")
-    _print_statuses(report.statuses)
-    for row in report.skipped:
-        complain(f"warning: skipped {row}")
-    for warning in report.warnings:
-        complain(f"warning: {warning['description']} {wording.findings(warning)}")
-
-
-def _print_statuses(statuses: list[Json]) -> None:
-    def reading(status: Json) -> str:
-        meaning = "Done" if status["is_done"] else CATEGORIES[status["category"]]
-        notes = {
-            "not done for the queues": status["category"] == "done" and not status["is_done"],
-            "in review": status["is_approval_ready"],
-            "a claim moves a task here": status["is_claim_target"],
-            "name not known": not status["is_known"],
-            "added": status.get("is_added"),
-        }
-        return ", ".join([meaning, *(note for note, holds in notes.items() if holds)])
-
-    rows = [(status["project_id"], status["name"], reading(status)) for status in statuses]
-    print_table(None, ["Project", "Status", "Read as"], rows, texts=3)
-    if not all(status["is_known"] for status in statuses):
+    columns: Columns[Json] = {
+        "Project": lambda status: status["project_id"],
+        "Status": lambda status: status["name"],
+        "Read as": _reading,
+    }
+    _print_list(report.statuses, columns, False, "There is no status.")
+    if not all(status["is_known"] for status in report.statuses):
         say("To change how a status is read, give its category in PUT /api/projects/ID/statuses.")
+    warn(*(f"skipped {row}" for row in report.skipped))
+    warn(*(f"{warning['description']} {findings(warning)}" for warning in report.warnings))
+
+
+def _reading(status: Json) -> str:
+    meaning = "Done" if status["is_done"] else CATEGORIES[status["category"]]
+    notes = {
+        "not done for the queues": status["category"] == "done" and not status["is_done"],
+        "in review": status["is_approval_ready"],
+        "a claim moves a task here": status["is_claim_target"],
+        "name not known": not status["is_known"],
+        "added": status.get("is_added"),
+    }
+    return ", ".join([meaning, *(note for note, holds in notes.items() if holds)])
 
 
 app.command()(command_for(CREATE_PROJECT))
@@ -95,18 +112,9 @@ def audit(
     directory: Directory = None,
 ) -> None:
     """Who changed what, and when."""
-    from pipelines.board.history import audit_entries
-
     with _managing(directory, "read the audit") as session:
         entries = audit_entries(session, task, limit)
-    if as_json:
-        print_json(entries)
-        return
-    rows = (
-        (e["at"], e["userName"], e["action"], e["taskKey"] or e["taskId"] or e["projectId"])
-        for e in entries
-    )
-    print_table(None, ["When", "Who", "What", "On"], rows, texts=4)
+    _print_list(entries, _AUDIT, as_json, "Nothing has changed yet.")
 
 
 @token_app.command()
@@ -119,16 +127,13 @@ def create(
     directory: Directory = None,
 ) -> None:
     """Print a new token, this once. The user is added if need be."""
-    from pipelines.board.session import own_class
-    from pipelines.board.tokens import create_token
-
     with _managing(directory, "make a token") as session:
-        token = create_token(session, user, role, project or ())
+        token = tokens.create_token(session, user, role, project or ())
     say(token)
     email = user.strip().lower()
     if email.startswith("agent+") and not own_class(email, session.flow):
-        complain(
-            f"warning: {email} counts as a person, whom no gate stops. Agents' addresses end in"
+        warn(
+            f"{email} counts as a person, whom no gate stops. Agents' addresses end in"
             f" @{session.flow.agent_domain}, which is [flow] agent_domain."
         )
 
@@ -136,54 +141,28 @@ def create(
 @token_app.command("list")
 def list_(as_json: AsJson = False, directory: Directory = None) -> None:
     """Every token's id, user, role and projects."""
-    from pipelines.board.tokens import list_tokens
-
     with _managing(directory, "list tokens") as session:
-        tokens = list_tokens(session)
-    _print_tokens(tokens, as_json, "There is no token yet.")
+        listed = tokens.list_tokens(session)
+    _print_list(listed, _TOKENS, as_json, "There is no token yet.")
 
 
 @token_app.command()
 def resume(as_json: AsJson = False, directory: Directory = None) -> None:
     """Turn on the tokens that a restore suspended, and list them. Revoked ones stay off."""
-    from pipelines.board.tokens import resume_tokens
-
     with _managing(directory, "resume tokens") as session:
-        tokens = resume_tokens(session)
-    _print_tokens(tokens, as_json, "No token is suspended.")
-    if tokens and not as_json:
+        listed = tokens.resume_tokens(session)
+    _print_list(listed, _TOKENS, as_json, "No token is suspended.")
+    if listed and not as_json:
         say("These work again. End any that should not with `closeout board token revoke ID`.")
 
 
 @token_app.command()
 def suspend(directory: Directory = None) -> None:
     """Turn every token off until `token resume`. `closeout restore` does this by itself."""
-    from pipelines.board.tokens import suspend_tokens
-
     with _managing(directory, "suspend tokens") as session:
-        count = suspend_tokens(session.connection, session.now)
+        count = tokens.suspend_tokens(session.connection, session.now)
         session.audit("tokens.suspended")
     say(f"Suspended {counted(count, 'token')}.")
-
-
-def _print_tokens(tokens: list[Json], as_json: bool, when_empty: str) -> None:
-    if as_json:
-        print_json(tokens)
-        return
-    rows = [
-        (
-            t["id"],
-            t["email"],
-            t["role"],
-            ", ".join(t["projects"]) or "all",
-            t["createdAt"],
-            t["revokedAt"] or ("no, but suspended" if t["suspendedAt"] else None),
-        )
-        for t in tokens
-    ]
-    print_table(None, ["Id", "User", "Role", "Projects", "Created", "Revoked"], rows, texts=6)
-    if not rows:
-        say(when_empty)
 
 
 @token_app.command()
@@ -192,32 +171,13 @@ def revoke(
     directory: Directory = None,
 ) -> None:
     """End a token, and every browser's sign-in with it."""
-    from pipelines.board.tokens import revoke_token
-
     with _managing(directory, "revoke a token") as session:
-        revoked = revoke_token(session, token_id)
+        revoked = tokens.revoke_token(session, token_id)
     say(f"Revoked {revoked}.")
 
 
-def mcp(directory: Directory = None) -> None:
-    """Serve MCP on standard input and output, as CLOSEOUT_BOARD_TOKEN's user, else read-only."""
-    import anyio
-
-    from pipelines.mcp.server import serve_stdio
-    from pipelines.mcp.tools import Context
-
-    def context() -> Context:
-        settings = load_settings(directory)
-        caller = local_caller(settings.folder)
-        # The caller is an agent, so it never gets the operator's rights.
-        return Context(settings, ANONYMOUS if caller == OPERATOR else caller, utc_now)
-
-    context()  # A wrong token or setting is told now, and not at the first call.
-    anyio.run(serve_stdio, context)
-
-
 @contextmanager
-def _managing(directory: Path | None, what: str) -> Iterator["Session"]:
+def _managing(directory: Path | None, what: str) -> Iterator[Session]:
     settings = load_settings(directory)
     board, caller = open_board(settings), local_caller(settings.folder)
     caller.require_whole_manager(what)

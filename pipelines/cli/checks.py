@@ -1,7 +1,7 @@
 """``closeout checks``. Each prints its result word, and exits 0 unless the call is wrong."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,18 +9,14 @@ from pipelines.cli.options import AsOf, Directory, command_group, instant
 from pipelines.cli.output import complain, say
 from pipelines.core.settings import load_settings
 from pipelines.core.times import to_ms
+from pipelines.delivery.checks import Checks, open_checks
 from pipelines.delivery.clock import Clock
 
-if TYPE_CHECKING:
-    from pipelines.delivery.checks import Checks
-
-app = command_group("Deliver verdicts to GitHub as check runs.")
+app = command_group()
 ExecutionId = Annotated[str, typer.Argument(metavar="ID", help="The execution's id.")]
 
 
-def _call(directory: Directory, execution_id: str, call: Callable[["Checks"], str]) -> None:
-    from pipelines.delivery.checks import open_checks
-
+def _call(directory: Directory, execution_id: str, call: Callable[[Checks], str]) -> None:
     with open_checks(load_settings(directory)) as checks:
         say(result := call(checks))
         if result in ("undelivered", "refused") and (why := checks.last_error(execution_id)):
@@ -74,9 +70,7 @@ def conclude(
 @app.command()
 def sweep(as_of: AsOf = None, directory: Directory = None) -> None:
     """Deliver the verdicts that are still owed."""
-    from pipelines.delivery.checks import open_checks
-
-    clock = Clock().set_to(to_ms(at)) if (at := instant("--as-of", as_of)) else Clock()
+    clock = Clock().set_to(to_ms(at)) if (at := instant(as_of)) else Clock()
     with open_checks(load_settings(directory), clock) as checks:
         tick = checks.sweep()
     if tick.was_already_running:

@@ -5,20 +5,21 @@ from typing import Annotated
 
 import typer
 
+from pipelines.answers.flow import input_banners, pulse_page
+from pipelines.answers.flow_charts import series_page
+from pipelines.answers.flow_queues import MEANINGS, Queue, queue_table
 from pipelines.cli import tasks
 from pipelines.cli.board_client import local_caller
-from pipelines.cli.flow_tables import print_input_faults, print_queue, print_series, print_summary
-from pipelines.cli.options import AsJson, Directory, command_group
-from pipelines.cli.output import print_json
-from pipelines.core.errors import BadParameterError
+from pipelines.cli.options import AsJson, Command, Directory, command_group
+from pipelines.cli.output import print_answer, say, warn
 from pipelines.core.folder import DataFolder
+from pipelines.core.json import Json
 from pipelines.core.text import tidy_id
-from pipelines.flow import wording
-from pipelines.flow.queues import QUEUES
 from pipelines.flow.series import read_series
 from pipelines.operations.boards import open_queues
 
-app = command_group("What agents can start, what waits on people, and how work moves.")
+app = command_group()
+_TO = "By default, and at most, the last refresh. A day is included."
 
 
 def _queue_command(queue: str) -> Callable[..., None]:
@@ -28,22 +29,29 @@ def _queue_command(queue: str) -> Callable[..., None]:
         directory: Directory = None,
     ) -> None:
         folder = DataFolder.locate(directory)
-        with open_queues(folder, local_caller(folder)) as source:
+        with open_queues(folder, caller := local_caller(folder)) as source:
             chosen = None if project is None else source.project(project)
             page = source.page(queue, chosen)
-            if as_json:
-                print_json(page["items"])
-            else:
-                if queue == "blocked":
-                    source.name_blockers(page["items"])
-                print_queue(queue, page["items"], source.unlisted(chosen))
-        print_input_faults(page, is_beside_json=as_json)
+            if queue == "blocked" and not as_json:
+                source.name_blockers(page["items"])
+            listed = Queue(queue, chosen, page, source.unlisted(chosen), caller)
+        print_answer(page["items"], as_json, lambda _: queue_table(listed))
+        _print_input_faults(page, as_json)
 
     return command
 
 
-for _queue in QUEUES:
-    app.command(_queue, help=wording.MEANINGS[_queue])(_queue_command(_queue))
+def _print_input_faults(state: Json, as_json: bool) -> None:
+    for fault in input_banners(state):
+        if as_json:
+            warn(f"{fault.title} {fault.text}")
+        else:
+            say()
+            say(f"{fault.title} {fault.text}")
+
+
+for _queue, _meaning in MEANINGS.items():
+    app.command(_queue, help=_meaning)(_queue_command(_queue))
 for _command in tasks.COMMANDS:
     app.command()(_command)
 
@@ -54,46 +62,24 @@ def summary(as_json: AsJson = False, directory: Directory = None) -> None:
     folder = DataFolder.locate(directory)
     with open_queues(folder, local_caller(folder)) as source:
         state = source.summary()
-        if as_json:
-            print_json(state)
-        else:
+        if not as_json:
             source.name_blockers(state["unblocked"])
-            print_summary(state)
-    print_input_faults(state, is_beside_json=as_json)
+    print_answer(state, as_json, pulse_page)
+    _print_input_faults(state, as_json)
 
 
-@app.command()
+@app.command(cls=Command)
 def metrics(
     project: Annotated[str, typer.Argument(help="The project's id.")],
-    # Lists, so that a repeated option can be refused.
     from_time: Annotated[
-        list[str] | None,
-        typer.Option("--from", metavar="TIME", help="By default 30 days before --to."),
+        str | None, typer.Option("--from", metavar="TIME", help="By default 30 days before --to.")
     ] = None,
-    to_time: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--to",
-            metavar="TIME",
-            help="By default, and at most, the last refresh. A day is included.",
-        ),
-    ] = None,
-    interval: Annotated[list[str] | None, typer.Option(help="day or week.")] = None,
+    to_time: Annotated[str | None, typer.Option("--to", metavar="TIME", help=_TO)] = None,
+    interval: Annotated[str | None, typer.Option(help="day or week.")] = None,
     as_json: AsJson = False,
     directory: Directory = None,
 ) -> None:
     """A project's cumulative flow, review queue, rework, throughput and cycle time."""
-    typed = [_once("from", from_time), _once("to", to_time), _once("interval", interval)]
     folder = DataFolder.locate(directory)
     local_caller(folder).require_project(tidy_id(project))
-    flow = read_series(folder, project, *typed)
-    if as_json:
-        print_json(flow)
-    else:
-        print_series(flow)
-
-
-def _once(name: str, values: list[str] | None) -> str | None:
-    if values and len(values) > 1:
-        raise BadParameterError(name, "is given more than once")
-    return values[0] if values else None
+    print_answer(read_series(folder, project, from_time, to_time, interval), as_json, series_page)

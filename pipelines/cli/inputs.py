@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from pipelines.answers.inspection import PROBLEMS_SHOWN, inspection_page
 from pipelines.cli.options import AsJson, AsOf, Directory, instant
-from pipelines.cli.output import complain, print_json, print_table, say
+from pipelines.cli.output import complain, print_answer, print_json, say
 from pipelines.cli.values import Unset, Values, typed_values
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
@@ -14,9 +15,7 @@ from pipelines.core.given import describe_changes, edits_of
 from pipelines.core.settings import Settings, load_settings
 from pipelines.core.text import counted
 from pipelines.core.times import utc_now
-from pipelines.core.wording import dollars, number, unattributed_notice
 
-PROBLEMS_SHOWN = 20
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")]
 
 
@@ -30,52 +29,9 @@ def inspect(
     """Say which format each file is in, and what it would give. Nothing is written."""
     from pipelines.operations.inspection import inspect_paths
 
-    clock = instant("--as-of", as_of) or utc_now()
+    clock = instant(as_of) or utc_now()
     found = inspect_paths(load_settings(directory), paths, clock, typed_values(values))
-    if as_json:
-        print_json(found)
-        return
-    counts = {"runs": "Runs", "accepted": "Facts", "ignored": "Ignored", "quarantined": "Bad"}
-    print_table(
-        None,
-        ["File", "Format", *counts.values()],
-        [
-            (f["file"], f["format"] or "none", *(number(f[key]) for key in counts))
-            for f in found["files"]
-        ],
-        texts=2,
-    )
-    print_table(
-        "The runs that they would give",
-        ["Agent", "From", "To", "Runs", "Succeeded", "Tokens", "Cost"],
-        [
-            (
-                a["agent"],
-                a["from"],
-                a["to"],
-                *(number(a[key]) for key in ("runs", "succeeded", "tokens")),
-                dollars(a["dollars"]),
-            )
-            for a in found["agents"]
-        ],
-        texts=3,
-    )
-    say()
-    say(
-        f"{counted(found['provisional'], 'run')} not closed yet,"
-        f" {counted(found['pullRequests'], 'pull request')},"
-        f" {counted(found['passedOver'], 'file')} passed over."
-    )
-    if notice := unattributed_notice(found):
-        say(notice)
-    for problem in found["problems"][:PROBLEMS_SHOWN]:
-        say(f"  {problem['file']}:{problem['line']}: {problem['reason']}")
-    for unknown in found["unknownWords"][:PROBLEMS_SHOWN]:
-        kind, times = (
-            unknown["vocabulary"].replace("_", " "),
-            counted(unknown["occurrences"], "time"),
-        )
-        say(f'  warning: unknown {kind} "{unknown["word"]}", seen {times}')
+    print_answer(found, as_json, inspection_page)
 
 
 def schema() -> None:

@@ -2,65 +2,56 @@
 
 import os
 import sys
+from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Annotated
 
-import duckdb
 import typer
 
-from pipelines.cli import (
-    alerts,
-    board,
-    checks,
-    comparing,
-    flow,
-    forgetting,
-    inputs,
-    operating,
-    quarantine,
-    querying,
-    reading,
-    refreshing,
-    serving,
-    sites,
-)
 from pipelines.cli.options import Command, command_group, help_without_a_command
 from pipelines.cli.output import complain, say
 from pipelines.core.errors import CloseoutError
 from pipelines.core.process import collect_garbage_rarely
 
-app = command_group(
-    "Counts each run of your AI agents exactly once, with its outcome and its cost."
-)
-for command in (
-    refreshing.refresh,
-    inputs.inspect,
-    inputs.push,
-    inputs.schema,
-    reading.report,
-    comparing.compare,
-    reading.explain,
-    reading.export,
-    querying.query,
-    serving.serve,
-    serving.ui,
-    serving.up,
-    board.mcp,
-    refreshing.demo,
-    operating.init,
-    operating.pull,
-    operating.status,
-    operating.unload,
-    forgetting.forget,
-    operating.backup,
-    operating.restore,
-):
-    app.command(cls=Command)(command)
-app.add_typer(alerts.app, name="alerts")
-app.add_typer(board.app, name="board")
-app.add_typer(checks.app, name="checks")
-app.add_typer(flow.app, name="flow")
-app.add_typer(quarantine.app, name="quarantine")
-app.add_typer(sites.app, name="sites")
+# The commands of each module, in the order of --help. A module is imported only for its own.
+_COMMANDS = {
+    "refreshing": ("refresh", "demo"),
+    "inputs": ("inspect", "push", "schema"),
+    "reading": ("report", "compare", "explain", "export"),
+    "querying": ("query",),
+    "serving": ("serve", "ui", "up", "mcp"),
+    "operating": ("init", "pull", "status", "backup", "restore"),
+    "correcting": ("unload", "forget"),
+}
+# Each group's commands, and its description.
+_GROUPS = {
+    "alerts": ("operating:alerts", "Alert messages."),
+    "board": ("board:app", "The live store that agents claim their tasks from."),
+    "checks": ("checks:app", "Deliver verdicts to GitHub as check runs."),
+    "flow": ("flow:app", "What agents can start, what waits on people, and how work moves."),
+    "quarantine": (
+        "correcting:quarantine",
+        "Bad events that were set aside. `closeout export quarantine` lists them.",
+    ),
+    "sites": ("sites:app", "The data folders that send their rows to one ClickHouse."),
+}
+
+
+def _app_for(arguments: Sequence[str]) -> typer.Typer:
+    """With only the command that is named. For --help or a mistake, with all of them."""
+    app = command_group(
+        "Counts each run of your AI agents exactly once, with its outcome and its cost."
+    )
+    app.callback()(_options)
+    modules = {name: module for module, names in _COMMANDS.items() for name in names}
+    named = next((word for word in arguments if word != "--"), None)
+    for name, module in modules.items():
+        if name == named or named not in (*modules, *_GROUPS, "--version"):
+            app.command(cls=Command)(resolve_name(f"pipelines.cli.{module}:{name}"))
+    for name, (place, description) in _GROUPS.items():
+        group = resolve_name(f"pipelines.cli.{place}") if name == named else command_group()
+        app.add_typer(group, name=name, help=description)
+    return app
 
 
 def _show_version(is_asked: bool) -> None:
@@ -71,7 +62,6 @@ def _show_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     context: typer.Context,
     _version: Annotated[
@@ -85,7 +75,7 @@ def _options(
 def main() -> None:
     collect_garbage_rarely()
     try:
-        status = app(prog_name="closeout", standalone_mode=False)
+        status = _app_for(sys.argv[1:])(prog_name="closeout", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:
         message = " ".join(error.format_message().replace("Value error, ", "").split())
@@ -95,10 +85,16 @@ def main() -> None:
         # The reader, such as `head`, has had enough. Keep the interpreter's last flush quiet too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
-    except (CloseoutError, OSError, duckdb.OperationalError, duckdb.FatalException) as error:
+    except _expected_errors() as error:
         complain(f"error: {_one_line(error)}")
         status = 1
     sys.exit(int(status or 0))
+
+
+def _expected_errors() -> tuple[type[Exception], ...]:
+    import duckdb  # Imported only after an error, since some commands never need it.
+
+    return CloseoutError, OSError, duckdb.OperationalError, duckdb.FatalException
 
 
 def _one_line(error: Exception) -> str:

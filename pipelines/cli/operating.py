@@ -7,13 +7,15 @@ from typing import Annotated
 
 import typer
 
-from pipelines.cli.options import AsJson, AsOf, Directory, instant
-from pipelines.cli.output import complain, print_json, say, say_waiting
+from pipelines.cli.options import AsJson, AsOf, Directory, command_group, instant
+from pipelines.cli.output import complain, print_json, say, say_waiting, warn
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import BOARD_URL_VARIABLE, DataFolder
 from pipelines.core.settings import Settings, load_settings
 from pipelines.core.text import counted
 from pipelines.core.times import utc_now
+
+alerts = command_group()
 
 
 def init(
@@ -63,7 +65,7 @@ def status(as_json: AsJson = False, as_of: AsOf = None, directory: Directory = N
     """Show freshness, the last refresh and each pull. Exits non-zero when stale or failed."""
     from pipelines.operations.status import read_status
 
-    folder, now = DataFolder.locate(directory), instant("--as-of", as_of) or utc_now()
+    folder, now = DataFolder.locate(directory), instant(as_of) or utc_now()
     try:
         state = read_status(load_settings(folder.root), now)
     except CloseoutError as error:  # A monitor still needs its answer.
@@ -77,18 +79,14 @@ def status(as_json: AsJson = False, as_of: AsOf = None, directory: Directory = N
         say("OK" if state["ok"] else f"NOT OK. {' '.join(state['problems'])}")
         say(f"Published as of: {state['refreshedAt'] or 'never'}")
         say(f"Newest run: {state['newestRunAt'] or 'none'}")
-        say(
-            f"Last refresh: {last['result']}, started {last['startedAt']}"
-            if last
-            else "Last refresh: none"
-        )
+        started = last and f"{last['result']}, started {last['startedAt']}"
+        say(f"Last refresh: {started or 'none'}")
         if state["quarantined"]:
             say(f"In quarantine: {state['quarantined']:,}")
         for name, pulled in state["sources"].items():
             how = pulled and f"{'failed' if pulled['error'] else 'succeeded'} at {pulled['at']}"
             say(f"Last pull of {name}: {how or 'none'}")
-        for warning in state["warnings"]:
-            complain(f"warning: {warning}")
+        warn(*state["warnings"])
     raise typer.Exit(not state["ok"])
 
 
@@ -128,29 +126,10 @@ def restore(
         say(step)
 
 
-def unload(
-    file: Annotated[Path, typer.Argument(help="A file that was loaded. It need not exist now.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
-    undo: Annotated[bool, typer.Option("--undo", help="Bring the file's events back.")] = False,
-    directory: Directory = None,
-) -> None:
-    """Take a file's events out of the numbers. Nothing is deleted."""
-    from pipelines.ingest.unloading import set_unloaded
-    from pipelines.operations.warehouse_format import open_warehouse
-    from pipelines.warehouse.snapshots import last_clock
+@alerts.command("test")
+def send_test(directory: Directory = None) -> None:
+    """Send a sample message to the webhook."""
+    from pipelines.notify.announce import send_sample
 
-    settings = load_settings(directory)
-    with open_warehouse(settings.folder, say_waiting) as warehouse:
-        change = set_unloaded(warehouse, settings.folder, file, unloaded=not undo, dry_run=dry_run)
-        # The clock stays, so that nothing changes but what the file brought.
-        clock = last_clock(settings.folder)
-    done, would = ("Brought back", "Would bring back") if undo else ("Took out", "Would take out")
-    say(
-        f"{would if dry_run else done} {counted(change.events, 'event')} and"
-        f" {change.quarantined:,} quarantined of {change.file}."
-        f" {change.shared:,} more came in another file too, and count either way."
-    )
-    if not dry_run:
-        from pipelines.cli.refresh_run import run_refresh
-
-        raise typer.Exit(not run_refresh(settings, as_of=clock))
+    send_sample(load_settings(directory))
+    say("The webhook took the sample message.")

@@ -1,7 +1,9 @@
 """Options that several commands share."""
 
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,35 +24,8 @@ AsOf = Annotated[
         "--as-of", metavar="TIME", help="The clock, as ISO 8601 with a zone. By default now."
     ),
 ]
-FromDay = Annotated[
-    str | None,
-    typer.Option(
-        "--from", metavar="DAY", help="The first day, or all. By default six before --to."
-    ),
-]
-ToDay = Annotated[
-    str | None,
-    typer.Option("--to", metavar="DAY", help="The last day. By default the last refresh's."),
-]
-Agent = Annotated[
-    str | None,
-    typer.Option(help="One agent, or all. By default all; review with only Switchboard's runs."),
-]
-Repository = Annotated[str | None, typer.Option(help="Such as acme/api.")]
-Requester = Annotated[str | None, typer.Option(help="Such as slack:U1.")]
-Surface = Annotated[str | None, typer.Option(help="Such as slack or cli.")]
-Labels = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--label", metavar="NAME=VALUE", help="Only the runs with this label. Repeatable."
-    ),
-]
-Zone = Annotated[
-    str | None,
-    typer.Option("--tz", metavar="ZONE", help="Where days begin. By default as set, else UTC."),
-]
 Engine = Annotated[str, typer.Option(help="duckdb for this folder, or clickhouse for all sites.")]
-Site = Annotated[str | None, typer.Option(help="One site, with --engine clickhouse.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")]
 Verbose = Annotated[
     bool, typer.Option("--verbose", help="Name each step and table, and show tracebacks.")
 ]
@@ -63,17 +38,39 @@ class Command(TyperCommand):
         _, _, given = self.make_parser(ctx).parse_args(args=list(args))
         for option, times in Counter(given).items():
             if times > 1 and not option.multiple and not getattr(option, "is_flag", False):
-                ctx.fail(f"{option.opts[0]} is given {times} times, and takes one value.")
+                ctx.fail(
+                    f"{option.opts[0]} is given {times} times, and cannot be given more than once."
+                )
         return super().parse_args(ctx, args)
 
 
-def instant(option: str, text: str | None) -> datetime | None:
+def with_parameters(
+    declared: dict[str, tuple[Any, Any]],
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Declare what a command takes in its ``**`` parameter, by annotation and default."""
+
+    def declare(command: Callable[..., None]) -> Callable[..., None]:
+        own = signature(command).parameters.values()
+        named = {
+            one.name: (one.annotation, one.default) for one in own if one.kind != one.VAR_KEYWORD
+        }
+        parameters = [
+            Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+            for name, (annotation, default) in (declared | named).items()
+        ]
+        command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {one.name: one.annotation for one in parameters}
+        return command
+
+    return declare
+
+
+def instant(text: str | None) -> datetime | None:
     try:
         return None if text is None else from_ms(parse_ms(text))
     except ValueError as error:
-        raise CloseoutError(
-            f"{option} {text!r} {error}; write it like 2026-10-10T00:15:00Z."
-        ) from None
+        message = f"--as-of {text!r} {error}; write it like 2026-10-10T00:15:00Z."
+        raise CloseoutError(message) from None
 
 
 def help_without_a_command(context: typer.Context) -> None:
@@ -82,7 +79,7 @@ def help_without_a_command(context: typer.Context) -> None:
         raise typer.Exit(2)
 
 
-def command_group(description: str) -> typer.Typer:
+def command_group(description: str | None = None) -> typer.Typer:
     return typer.Typer(
         help=description,
         callback=help_without_a_command,

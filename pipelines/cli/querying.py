@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from itertools import islice
 from typing import Annotated
@@ -9,12 +10,13 @@ from typing import Annotated
 import duckdb
 import typer
 
+from pipelines.answers.widgets import Table
 from pipelines.cli.options import AsJson, Directory
-from pipelines.cli.output import complain, print_table
+from pipelines.cli.output import complain
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import load_settings
 from pipelines.warehouse.confinement import confined, require_one_query
-from pipelines.warehouse.formats import as_object, csv_lines, plain, stream
+from pipelines.warehouse.formats import Row, as_object, csv_lines, plain, stream
 from pipelines.warehouse.published import open_published
 
 MOST_TABLE_ROWS = 1000
@@ -55,11 +57,18 @@ def query(
             elif shape is Shape.CSV:
                 sys.stdout.writelines(csv_lines(names, rows))
             else:
-                shown = [list(map(plain, row)) for row in islice(rows, MOST_TABLE_ROWS)]
-                print_table(None, names, shown, texts=len(names))
-                if next(rows, None):
-                    complain(f"Only the first {len(shown):,} rows are shown; use --format csv.")
-                elif not shown:
-                    complain("No rows.")
+                _print_as_table(names, rows)
     except duckdb.Error as error:
         raise CloseoutError(" ".join(str(error).partition("\n\n")[0].split())) from error
+
+
+def _print_as_table(names: Sequence[str], rows: Iterator[Row]) -> None:
+    from pipelines.cli.terminal import draw
+
+    first = islice(rows, MOST_TABLE_ROWS)
+    if shown := [["" if v is None else str(v) for v in map(plain, row)] for row in first]:
+        draw(Table(names, shown, texts=len(names)))
+    if next(rows, None):
+        complain(f"Only the first {len(shown):,} rows are shown; use --format csv.")
+    elif not shown:
+        complain("No rows.")

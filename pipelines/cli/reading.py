@@ -1,28 +1,23 @@
 """The commands that read the snapshot. They load neither Dagster nor Pandera."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 import typer
 
-from pipelines.cli import options
-from pipelines.cli.options import AsJson, Directory
-from pipelines.cli.output import complain, print_json, say
+from pipelines.answers.parameters import FILTER_PARAMETERS, PARAMETERS
+from pipelines.cli.options import AsJson, Directory, Engine, with_parameters
+from pipelines.cli.output import print_answer, print_json, say, warn
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import load_settings
-from pipelines.core.times import utc_now
-from pipelines.report.build import read_report
 from pipelines.report.engines import DUCKDB
-from pipelines.report.explain import explain_run
 from pipelines.report.scope import Selection
-from pipelines.report.shapes.report import Report
 from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.published import open_published
@@ -42,55 +37,69 @@ class FileFormat(StrEnum):
     PARQUET = "parquet"
 
 
+def _selection_options(names: Iterable[str]) -> dict[str, tuple[Any, Any]]:
+    options = {}
+    for name in names:
+        field, metavar, description = PARAMETERS[name]
+        kind = list[str] | None if name == "label" else str | None
+        option = typer.Option(f"--{name}", metavar=metavar, help=description)
+        options[field] = (Annotated[kind, option], None)
+    return options
+
+
+def _selection(labels: list[str] | None = None, **typed: str | None) -> Selection:
+    return Selection(labels=tuple(labels or ()), **typed)
+
+
+@with_parameters(_selection_options(PARAMETERS))
 def report(
-    from_day: options.FromDay = None,
-    to_day: options.ToDay = None,
-    agent: options.Agent = None,
-    repository: options.Repository = None,
-    requester: options.Requester = None,
-    surface: options.Surface = None,
     as_json: AsJson = False,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one page that opens offline.")
     ] = None,
+    engine: Engine = DUCKDB,
     directory: Directory = None,
-    labels: options.Labels = None,
-    zone: options.Zone = None,
-    by: Annotated[
-        str | None, typer.Option(help=f"Break down by a label, or by {', '.join(DIMENSIONS)}.")
-    ] = None,
-    interval: Annotated[
-        str | None, typer.Option(help="day, or hour for a range of 14 days at most.")
-    ] = None,
-    engine: options.Engine = DUCKDB,
-    site: options.Site = None,
+    **typed: Any,
 ) -> None:
     """Print the report."""
-    filters = (agent, repository, requester, surface, tuple(labels or ()))
-    selection = Selection(from_day, to_day, *filters, zone, by, interval, site)
+    from pipelines.report.build import read_report
+
     settings = load_settings(directory)
-    content = read_report(settings, selection, engine)
+    content = read_report(settings, _selection(**typed), engine)
     if (last := read_last_refresh(settings.folder)) and last.failures:
-        complain(f"warning: The last refresh failed: {last.failures[0]}")
+        warn(f"The last refresh failed: {last.failures[0]}")
     if html:
-        from pipelines.answers.common import failure_banners
-        from pipelines.web.offline import offline_page  # Loads Jinja.
+        from pipelines.web.offline import offline_page
 
         with _writing(settings.folder, html) as file:
-            file.write(offline_page(content, failure_banners(settings.folder)).encode())
+            file.write(offline_page(content, settings.folder).encode())
     if as_json:
         print_json(content)
     elif html:
         say(f"Wrote {html}.")
     else:
-        print_report(content)
+        from pipelines.answers.summary import summary_page
+
+        print_answer(content, False, summary_page)
 
 
-def print_report(content: Report) -> None:
-    from pipelines.answers.summary import summary_page
-    from pipelines.cli.terminal import print_page  # Imported here, so that `--json` starts sooner.
+@with_parameters(_selection_options(FILTER_PARAMETERS))
+def compare(
+    a: Annotated[str, typer.Argument(metavar="A", help="The value to compare with.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The value that is judged.")],
+    by: Annotated[str, typer.Option(help=f"A label, or {', '.join(DIMENSIONS)}.")] = "version",
+    as_json: AsJson = False,
+    engine: Engine = DUCKDB,
+    directory: Directory = None,
+    **typed: Any,
+) -> None:
+    """Say whether B succeeds more often than A, is quicker, and costs less."""
+    from pipelines.answers.compare import differences_page
+    from pipelines.report.comparing.comparison import read_comparison
 
-    print_page(summary_page(content, utc_now()))
+    settings = load_settings(directory)
+    found = read_comparison(settings, _selection(by=by, **typed), a, b, engine)
+    print_answer(found, as_json, lambda _: differences_page(found, settings.names))
 
 
 def explain(
@@ -99,17 +108,11 @@ def explain(
     directory: Directory = None,
 ) -> None:
     """Show every event of a run, which one counted and why, and the resulting rows."""
-    with open_snapshot(DataFolder.locate(directory)) as snapshot:
-        story = explain_run(snapshot, run_id)
-    if as_json:
-        print_json(story)
-        return
-    from pipelines.answers.links import Links
     from pipelines.answers.story import story_page
-    from pipelines.cli.terminal import print_page
+    from pipelines.report.explain import explain_run
 
-    title = f"{story['runId']}: {story['state'] or 'no state'}."
-    print_page(replace(story_page(story, Links(is_offline=True)), title=title))
+    with open_snapshot(DataFolder.locate(directory)) as snapshot:
+        print_answer(explain_run(snapshot, run_id), as_json, story_page)
 
 
 def export(

@@ -4,24 +4,22 @@ import sys
 import time
 import traceback
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pipelines.cli.output import complain, say, say_waiting
+from pipelines.cli.output import complain, say, say_waiting, warn
 from pipelines.core.format_names import FACTS_FORMAT, OWN_EXPORT_FORMAT, SWITCHBOARD_FORMAT
 from pipelines.core.given import FIELDS, given_values
 from pipelines.core.process import keep_pandas_out
 from pipelines.core.settings import Settings
 from pipelines.core.text import counted
-from pipelines.core.wording import unattributed_notice
+from pipelines.core.wording import state_counts, unattributed_notice
 from pipelines.engine.outcomes import PULLED, LoadSummary
 from pipelines.engine.refreshing import build_models
 from pipelines.engine.run import Observer
 from pipelines.ingest.discovery import canonical, ledger_name
 from pipelines.refresh import refresh
 from pipelines.report.build import data_counts
-from pipelines.report.wording import state_counts
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
 
@@ -96,28 +94,15 @@ def run_refresh(
     settings: Settings,
     paths: Sequence[Path] = (),
     *,
-    as_of: datetime | None,
-    reread: Sequence[Path] = (),
-    pull: bool = False,
     strict: bool = False,
     verbose: bool = False,
-    values: Mapping[str, str] | None = None,
-    unset: Sequence[str] = (),
+    **request: Any,
 ) -> bool:
-    """Refresh and print the summary. False when the command should exit non-zero."""
+    """``request`` is passed to ``refresh``. False when the command should exit non-zero."""
     if not settings.site:  # The embedded ClickHouse needs it.
         keep_pandas_out()
     with _Terminal(verbose=verbose) as terminal:
-        result = refresh(
-            settings,
-            paths,
-            as_of=as_of,
-            reread=reread,
-            pull=pull,
-            observer=terminal,
-            values=values,
-            unset=unset,
-        )
+        result = refresh(settings, paths, observer=terminal, **request)
     errors = {
         line: found
         for line, (check, found) in result.findings.items()
@@ -129,7 +114,7 @@ def run_refresh(
     if "reviews_snapshot" in result.current:
         load, folder = result.load, settings.folder
         _print_load(load)
-        warnings += _about_inputs(settings, load, values or {})
+        warnings += _about_inputs(settings, load, request.get("values") or {})
         for path in filter(Path.is_dir, map(canonical, paths)):
             start = "" if path == folder.root else f"{ledger_name(folder, path)}/"
             if not any(name.startswith(start) for name in load.files):
@@ -152,8 +137,7 @@ def run_refresh(
 
 
 def _print_problems(warnings: list[str], failures: list[str]) -> bool:
-    for warning in warnings:
-        complain(f"warning: {warning}")
+    warn(*warnings)
     for failure in failures:
         complain(f"error: {failure}")
     return not failures
@@ -181,11 +165,8 @@ def _print_tracker(settings: Settings) -> int:
     """Gives the number of its rows in quarantine."""
     with open_snapshot(settings.folder, FLOW_PART) as snapshot:
         tasks = scalar(snapshot, "select count(*) from tasks")
-        bad = records(
-            snapshot,
-            "select file, line, reason from tracker_quarantine"
-            " where resolved_at is null order by all",
-        )
+        entries = "select file, line, reason from tracker_quarantine where resolved_at is null"
+        bad = records(snapshot, f"{entries} order by all")
     say(f"Tracker: {counted(tasks, 'task')}, {counted(len(bad), 'row')} in quarantine.")
     for entry in bad[:REASONS_SHOWN]:
         say(f"  {entry['file']}:{entry['line']}: {entry['reason']}")

@@ -10,16 +10,13 @@ from typing import Annotated
 import typer
 
 from pipelines.cli.options import AsOf, Directory, Verbose, instant
-from pipelines.cli.output import complain, say
-from pipelines.cli.reading import print_report
-from pipelines.cli.serving import DEFAULT_PORT
+from pipelines.cli.output import say, warn
 from pipelines.cli.values import Unset, Values, typed_values
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import load_settings
 from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import check_named_paths
-from pipelines.report.build import read_report
 from pipelines.warehouse.last_refresh import attempted
 
 
@@ -54,7 +51,7 @@ def refresh(
         from pipelines.cli.refresh_run import run_models
 
         raise typer.Exit(not run_models(load_settings(directory), select, verbose=verbose))
-    folder, clock = DataFolder.locate(directory), instant("--as-of", as_of)
+    folder, clock = DataFolder.locate(directory), instant(as_of)
     paths, reread = [*(paths or []), *(reread or [])], reread or []
     check_named_paths(paths)
     if ((given := typed_values(values, unset)) or unset) and not paths:
@@ -63,7 +60,7 @@ def refresh(
         raise CloseoutError(f"--reread takes a file, and {folders[0]} is a folder.")
 
     if paths and folder.is_demo:
-        complain("warning: this folder holds the demo's synthetic events; choose another --dir.")
+        warn("this folder holds the demo's synthetic events; choose another --dir.")
     # The command is rightly typed, so from here on a failure is a failed refresh.
     with attempted(folder):
         settings = load_settings(folder.root)
@@ -85,13 +82,15 @@ def refresh(
 
 def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = None) -> None:
     """Make 90 days of synthetic events, refresh, and print the report."""
+    from pipelines.cli.reading import report
     from pipelines.cli.refresh_run import run_refresh
+    from pipelines.cli.serving import DEFAULT_PORT
     from pipelines.demo.board import start_board
     from pipelines.demo.folder import fill_with_demo
     from pipelines.demo.goals import write_goals
 
     settings = load_settings(directory).without_outside()
-    clock = instant("--as-of", as_of) or utc_now()
+    clock = instant(as_of) or utc_now()
     fill_with_demo(settings.folder, clock)
     token = start_board(settings)
     say(f"Wrote 90 days of synthetic events to {settings.folder.inbox}.")
@@ -99,7 +98,7 @@ def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = No
         raise typer.Exit(1)
     write_goals(settings.folder)
     say()
-    print_report(read_report(load_settings(directory)))
+    report(directory=directory)
     serve = shlex.join([_as_typed(), "serve", "--dir", str(directory or settings.folder.root)])
     say()
     say(f"To see the dashboard, run `{serve}` and open http://127.0.0.1:{DEFAULT_PORT}/")

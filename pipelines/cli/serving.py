@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pipelines.cli.options import Directory, Engine
+from pipelines.cli.supervision import supervised
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
+from pipelines.core.times import utc_now
 from pipelines.core.transport import is_loopback
 from pipelines.report.engines import DUCKDB
 
@@ -49,8 +51,6 @@ def serve(
 
 def ui(port: Port = DAGSTER_PORT, directory: Directory = None) -> None:
     """Start Dagster's UI and daemon on the data folder, on loopback."""
-    from pipelines.cli.supervision import supervised
-
     folder, stopping = load_settings(directory).folder, threading.Event()
     _on_stop_signal(stopping.set)
     with supervised(_dagster(folder, port), _environment(folder), folder.dagster_home):
@@ -73,7 +73,6 @@ def up(
     ] = None,
 ) -> None:
     """Run the dashboard, the receiver and Dagster together, so that new runs show by themselves."""
-    from pipelines.cli.supervision import supervised
     from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE
 
     settings = load_settings(directory)
@@ -95,6 +94,25 @@ def up(
         }
         with supervised(services, _environment(folder), folder.dagster_home):
             server.run([listener])
+
+
+def mcp(directory: Directory = None) -> None:
+    """Serve MCP on standard input and output, as CLOSEOUT_BOARD_TOKEN's user, else read-only."""
+    import anyio
+
+    from pipelines.board.callers import ANONYMOUS, OPERATOR
+    from pipelines.cli.board_client import local_caller
+    from pipelines.mcp.server import serve_stdio
+    from pipelines.mcp.tools import Context
+
+    def context() -> Context:
+        settings = load_settings(directory)
+        caller = local_caller(settings.folder)
+        # The caller is an agent, so it never gets the operator's rights.
+        return Context(settings, ANONYMOUS if caller == OPERATOR else caller, utc_now)
+
+    context()  # A wrong token or setting is reported now, and not at the first call.
+    anyio.run(serve_stdio, context)
 
 
 def _on_stop_signal(stop: Callable[[], None]) -> None:

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
+from pipelines.answers.widgets import Table
 from pipelines.cli.options import AsJson, Directory, command_group
-from pipelines.cli.output import print_json, print_table, say
+from pipelines.cli.output import print_answer, say
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import load_settings
 from pipelines.core.times import iso
@@ -13,27 +14,21 @@ from pipelines.report.engines import CLICKHOUSE
 from pipelines.sites.client import connected
 from pipelines.sites.manifests import read_pointers
 
-app = command_group("The data folders that send their rows to one ClickHouse.")
+app = command_group()
 
 
 @app.command("list")
 def list_(as_json: AsJson = False, directory: Directory = None) -> None:
     """Each site, its last refresh that arrived, and its rows of runs."""
     with connected(load_settings(directory)) as client:
-        rows = [
-            (
-                site,
-                iso(p.manifest.clock),
-                sum(one.rows for one in p.manifest.slices["runs"].values()),
-            )
-            for site, p in read_pointers(client).items()
-        ]
-    if as_json:
-        print_json([dict(zip(("site", "refreshedAt", "rows"), row, strict=True)) for row in rows])
-    elif rows:
-        print_table(None, ["Site", "Refreshed", "Rows"], rows, texts=2)
-    else:
-        say("No site has sent its rows yet.")
+        manifests = {site: pointer.manifest for site, pointer in read_pointers(client).items()}
+    sites = [
+        {"site": site, "refreshedAt": iso(manifest.clock), "rows": rows}
+        for site, manifest in manifests.items()
+        for rows in [sum(one.rows for one in manifest.slices["runs"].values())]
+    ]
+    cells, empty = [[*map(str, site.values())] for site in sites], "No site has sent its rows yet."
+    print_answer(sites, as_json, lambda _: Table(["Site", "Refreshed", "Rows"], cells, 2, empty))
 
 
 @app.command("take-over")

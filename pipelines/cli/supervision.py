@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pipelines.cli.output import complain
+from pipelines.cli.output import warn
 
 SECONDS_TO_FINISH = 45  # Enough for a refresh that is under way.
 SECONDS_TO_STOP = 10
@@ -59,7 +59,7 @@ def _keep_running(
         if time.monotonic() - began > LONGEST_RESTART_SECONDS:
             pause = FIRST_RESTART_SECONDS
         if not stopping.is_set():
-            complain(f"warning: {name} {ending}. It starts again in {pause} s.")
+            warn(f"{name} {ending}. It starts again in {pause} s.")
         stopping.wait(pause)
         pause = min(2 * pause, LONGEST_RESTART_SECONDS)
 

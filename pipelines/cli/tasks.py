@@ -1,7 +1,8 @@
 """The commands that make one call of the board, generated from the calls' declarations."""
 
 from collections.abc import Callable
-from inspect import Parameter, Signature
+from functools import partial
+from inspect import Parameter
 from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, get_args, get_origin
@@ -9,14 +10,14 @@ from typing import Annotated, Any, get_args, get_origin
 import typer
 from msgspec.structs import FieldInfo, fields
 
+from pipelines.answers.widgets import Card, Page
 from pipelines.board import calls
 from pipelines.board.bodies import Body, about
 from pipelines.board.errors import BoardError
 from pipelines.cli.board_client import call_board
-from pipelines.cli.options import AsJson, Directory
-from pipelines.cli.output import complain, print_json, say
+from pipelines.cli.options import AsJson, Directory, with_parameters
+from pipelines.cli.output import print_answer, print_json, warn
 from pipelines.core.json import Json
-from pipelines.flow import wording
 
 Url = Annotated[
     str | None,
@@ -24,17 +25,19 @@ Url = Annotated[
 ]
 Project = Annotated[str, typer.Argument(help="The project's id.")]
 Task = Annotated[str, typer.Argument(help="The task's key or id.")]
+_SUBJECTS = {"project": Project, "task": Task}
 
 
 def command_for(call: calls.Call) -> Callable[..., None]:
     """The call's subject and required fields are arguments, and its other fields are options."""
     assert call.command
     declared = fields(call.body or Body)
-    subjects = {
-        n: kind for n, kind in {"project": Project, "task": Task}.items() if n == call.subject
-    }
+    subjects = {n: (kind, Parameter.empty) for n, kind in _SUBJECTS.items() if n == call.subject}
 
-    def command(url: str | None, as_json: bool, directory: Path | None, **typed: Any) -> None:
+    @with_parameters(subjects | {field.name: _parameter(field) for field in declared})
+    def command(
+        url: Url = None, as_json: AsJson = False, directory: Directory = None, **typed: Any
+    ) -> None:
         body = {
             field.encode_name: None if value == "" and _can_be_cleared(call, field) else value
             for field in declared
@@ -42,34 +45,21 @@ def command_for(call: calls.Call) -> Callable[..., None]:
         }
         _run(call, body, {name: typed[name] for name in subjects}, url, as_json, directory)
 
-    shared = {"url": (Url, None), "as_json": (AsJson, False), "directory": (Directory, None)}
-    parameters = [
-        *(_parameter(name, kind) for name, kind in subjects.items()),
-        *map(_field_parameter, declared),
-        *(_parameter(name, *declaration) for name, declaration in shared.items()),
-    ]
     command.__name__, command.__doc__ = call.command
-    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {one.name: one.annotation for one in parameters}
     return command
 
 
-def _parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
-    return Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-
-
-def _field_parameter(field: FieldInfo) -> Parameter:
+def _parameter(field: FieldInfo) -> tuple[Any, Any]:
+    """Its annotation and its default."""
     names = about(field)
-    if field.required:
-        return _parameter(field.name, Annotated[str, typer.Argument(help=names["description"])])
-    kind: Any = str | None
     description = names["description"]
+    if field.required:
+        return Annotated[str, typer.Argument(help=description)], Parameter.empty
+    kind: Any = float | None if _accepts(field.type, float) else str | None
     if _accepts(field.type, list):
         kind, description = list[str] | None, f"{description} Repeatable."
-    elif _accepts(field.type, float):
-        kind = float | None
     flag = f"--{names.get('flag', field.name).replace('_', '-')}"
-    return _parameter(field.name, Annotated[kind, typer.Option(flag, help=description)], None)
+    return Annotated[kind, typer.Option(flag, help=description)], None
 
 
 def _accepts(annotation: object, kind: type) -> bool:
@@ -111,56 +101,21 @@ def _run(
         if as_json:
             print_json(error.as_json())
         raise BoardError(error.status, error.code, f"{error} ({error.code})") from None
-    (print_json if as_json else _PRINTERS.get(call, _print_task))(data)
+    print_answer(data, as_json, partial(_page, call))
+    is_new_project = call is calls.CREATE_PROJECT and not as_json
+    if is_new_project and all(status["category"] != "todo" for status in data["statuses"]):
+        warn("No task will be ready, as no status has a name like To Do or Backlog.")
 
 
-def _print_project(project: Json) -> None:
-    say(f"Added {project['id']}, with {', '.join(one['name'] for one in project['statuses'])}.")
-    if not any(one["category"] == "todo" for one in project["statuses"]):
-        complain("warning: No task will be ready, as no status has a name like To Do or Backlog.")
+def _page(call: calls.Call, data: Json | None) -> Page:
+    from pipelines.answers.task import decision_lines, task_summary_page
 
-
-def _print_claimed(task: Json | None) -> None:
-    if task:
-        _print_task(task)
+    if data is None:
+        lines = ["Nothing was claimed: no task is ready, or agents are at the project's limit."]
+    elif call is calls.CREATE_PROJECT:
+        lines = [f"Added {data['id']}, with {', '.join(one['name'] for one in data['statuses'])}."]
+    elif call in (calls.ASK, calls.ANSWER):
+        lines = decision_lines(data)
     else:
-        say("Nothing was claimed: no task is ready, or agents are at the project's limit.")
-
-
-def _print_task(task: Json) -> None:
-    blockers = (
-        f"{wording.task_name(one)} ({one['status']})" if one["status"] else "one in another project"
-        for one in task["blockers"]
-    )
-    facts = {
-        "Status": task["status"],
-        "Assignee": task["assigneeName"],
-        "Priority": wording.priority(task),
-        "Deadline": task["deadline"],
-        "Lease ends": task["leaseExpiresAt"],
-        "Pull request": task["prLink"],
-        "Note": task["mergeNote"],
-        "Blockers": ", ".join(blockers),
-    }
-    say(f"{wording.task_name(task)}  {task['title'] or ''}")
-    for name, value in facts.items():
-        if value:
-            say(f"  {name}: {value}")
-    if task["decisionRequest"]:
-        _print_decision(task["decisionRequest"])
-
-
-def _print_decision(decision: Json) -> None:
-    say(f"Decision {decision['id']} is {decision['state']}: {decision['question']}")
-    for option in decision["options"]:
-        say(f"  - {option}")
-    if decision["answer"]:
-        say(f"  Answer: {decision['answer']}")
-
-
-_PRINTERS: dict[calls.Call, Callable[[Any], None]] = {
-    calls.CREATE_PROJECT: _print_project,
-    calls.CLAIM_NEXT: _print_claimed,
-    calls.ASK: _print_decision,
-    calls.ANSWER: _print_decision,
-}
+        return task_summary_page(data)
+    return Page("board", "", cards=[Card.of_notes("", *lines)])

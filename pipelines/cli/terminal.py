@@ -1,43 +1,50 @@
 """Draws a page in the terminal, as `web/render.py` draws it in HTML."""
 
-from collections.abc import Sequence
+import sys
 
-from pipelines.answers.widgets import Banner, Card, Cell, Chart, Form, Note, Page, Table, Tile
-from pipelines.cli.output import print_heading, print_table, say
+import rich.table
+from rich.box import SIMPLE_HEAD
+from rich.console import Console
+from rich.text import Text
+
+from pipelines.answers.widgets import Card, Cell, Chart, Form, Note, Page, Table
+from pipelines.cli.output import say
+from pipelines.core.text import printable
+from pipelines.core.wording import joined
 
 LONGEST_INLINE_NOTE = 45  # A cell's longer note goes under its table, to keep the columns narrow.
 _PREFIXES = {"alert": "ALERT:", "warning": "WARNING:"}
 
 
-def print_page(page: Page) -> None:
+def draw(page: Page | Table) -> None:
     """Links, forms and colours are left out, and a chart is drawn as its table."""
-    say(page.title)
-    if page.subtitle:
-        say(page.subtitle)
+    if isinstance(page, Table):
+        _print_table(page)
+        return
+    for line in filter(None, [page.title, page.subtitle]):
+        say(line)
     for banner in page.banners:
-        _print_banner(banner)
+        say(joined(" ", _PREFIXES.get(banner.level), banner.title, banner.text))
     if page.tiles:
         say()
-        _print_tiles(page.tiles)
-    for card in page.cards:
-        _print_card(card)
+        rows = [
+            (t.title, t.value, joined("; ", t.detail, t.aside and t.aside.text)) for t in page.tiles
+        ]
+        _print_table(Table(["Figure", "Value", "Detail"], rows, texts=3))
+    for place, card in enumerate(page.cards):
+        _print_card(card, is_first=not (place or page.title))
 
 
-def _print_banner(banner: Banner) -> None:
-    say(" ".join(filter(None, [_PREFIXES.get(banner.level), banner.title, banner.text])))
-
-
-def _print_tiles(tiles: Sequence[Tile]) -> None:
-    rows = [(tile.title, tile.value, _joined(tile.detail, tile.aside)) for tile in tiles]
-    print_table(None, ["Figure", "Value", "Detail"], rows, texts=3)
-
-
-def _print_card(card: Card) -> None:
+def _print_card(card: Card, is_first: bool) -> None:
     contents = [one.table if isinstance(one, Chart) else one for one in card.contents]
     shown = [one for one in contents if isinstance(one, Note) or getattr(one, "rows", None)]
     if not shown:
         return
-    print_heading(card.title, card.subtitle)
+    if not is_first:
+        say()
+    for text, style in ((card.title, "bold"), (card.subtitle, "dim")):
+        if text:
+            Console(soft_wrap=True).print(Text(printable(text), style=style))
     for place, content in enumerate(shown):
         if isinstance(content, Note):
             say(content.text)
@@ -48,25 +55,27 @@ def _print_card(card: Card) -> None:
 
 
 def _print_table(table: Table) -> None:
+    if not table.rows:
+        say(table.empty)
+        return
     footnotes = [table.caption] if table.caption else []
 
     def text_of(cell: Cell | Form | str, row_name: str) -> str:
         if not isinstance(cell, Cell):
             return cell if isinstance(cell, str) else ""
-        note = _joined(cell.note, cell.basis)
+        note = joined("; ", cell.note, cell.basis and cell.basis.text)
         if len(note) <= LONGEST_INLINE_NOTE:
             return f"{cell.text} ({note})" if note not in ("", cell.text) else cell.text
         footnotes.append(f"* {row_name}: {note}")
         return f"{cell.text} *"
 
-    rows = [
-        [text_of(cell, row[0].text if isinstance(row[0], Cell) else str(row[0])) for cell in row]
-        for row in table.rows
-    ]
-    print_table(None, table.headers, rows, texts=table.texts)
+    drawn = rich.table.Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for place, header in enumerate(table.headers):
+        text = Text(printable(header))
+        drawn.add_column(text, justify="left" if place < table.texts else "right", overflow="fold")
+    for row in table.rows:
+        name = row[0].text if isinstance(row[0], Cell) else str(row[0])
+        drawn.add_row(*(Text(printable(text_of(cell, name))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(drawn)
     for footnote in footnotes:
         say(footnote)
-
-
-def _joined(note: str | None, more: Cell | None) -> str:
-    return "; ".join(filter(None, [note, more.text if more else None]))

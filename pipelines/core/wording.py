@@ -75,6 +75,23 @@ def duration(milliseconds: float | None) -> str:
     return f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
 
 
+def hours(value: float | None) -> str:
+    """A long wait, such as ``3d 4h``."""
+    if value is None:
+        return NO_DATA
+    if value < 1:
+        return f"{round(value * 60)}m"
+    if value < 48:
+        return duration(value * 3_600_000)
+    days, rest = divmod(round(value), 24)
+    return f"{days:,}d {rest}h"
+
+
+def joined(separator: str, *parts: str | None) -> str:
+    """The parts that are not empty."""
+    return separator.join(filter(None, parts))
+
+
 def unattributed_notice(data: Mapping[str, Any]) -> str | None:
     """For the counts of a report, or those of `closeout inspect`."""
     if not data["unattributedTokens"]:
@@ -96,14 +113,10 @@ def part_of(part: int, whole: int, noun: str) -> str:
 
 def spend_caveat(unpriced_tokens: int, unpriced_runs: int, no_run: Mapping[str, Any] | None) -> str:
     """What a sum of dollars leaves out, and how much of it has no run."""
-    parts = [
-        left_out(unpriced_runs, "run"),
-        f"{counted(unpriced_tokens, 'token')} unpriced" if unpriced_tokens else "",
-        f"includes {dollars(no_run['dollars'])} with no run"
-        if no_run and no_run["dollars"]
-        else "",
-    ]
-    return "; ".join(filter(None, parts))
+    unpriced = f"{counted(unpriced_tokens, 'token')} unpriced" if unpriced_tokens else None
+    spent = no_run["dollars"] if no_run else None
+    included = f"includes {dollars(spent)} with no run" if spent else None
+    return joined("; ", left_out(unpriced_runs, "run"), unpriced, included)
 
 
 def state_counts(data: Mapping[str, Any]) -> str:

@@ -9,6 +9,7 @@ import msgspec
 from anyio.to_thread import run_sync
 from msgspec import Meta
 
+from pipelines.answers.selection import unknown_filter_notice
 from pipelines.board import calls
 from pipelines.board.bodies import Body, Name, about
 from pipelines.board.callers import Caller
@@ -19,7 +20,6 @@ from pipelines.operations.boards import open_board, open_queues
 from pipelines.report.build import read_report
 from pipelines.report.explain import explain_run
 from pipelines.report.scope import FILTERS, Selection
-from pipelines.report.wording import unknown_filter_notices
 from pipelines.warehouse.snapshots import open_snapshot
 
 TaskName = Annotated[Name, Meta(description="The task's id, or its key.")]
@@ -133,7 +133,8 @@ def _get_report(context: Context, asked: GetReport) -> object:
     if unknown := report["unknownFilters"]:  # A model would take the empty report for the answer.
         name = unknown[0]["name"]
         field = name if name in FILTERS else "labels"
-        raise BoardError(400, "BAD_INPUT", " ".join(unknown_filter_notices(unknown)), field=field)
+        notices = " ".join(map(unknown_filter_notice, unknown))
+        raise BoardError(400, "BAD_INPUT", notices, field=field)
     return report
 
 

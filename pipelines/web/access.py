@@ -8,14 +8,13 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from fastapi import Request
 
 from pipelines.board.callers import ANONYMOUS, DASHBOARD, TOKEN_PREFIX, Caller
 from pipelines.board.errors import BoardError, forbidden
 from pipelines.core.transport import is_loopback
-from pipelines.web.form import RESET_SCRIPT
+from pipelines.web.render import RESET_SCRIPT
 
 if TYPE_CHECKING:
     from pipelines.board.board import Board
@@ -100,12 +99,6 @@ class Access:
 def caller_of(request: Request) -> Caller:
     caller: Caller = getattr(request.state, "caller", ANONYMOUS)
     return caller
-
-
-def address_of(request: Request) -> str:
-    """The request's path and query, encoded, without the root path."""
-    path = str(request.scope["path"]).removeprefix(request.app.state.site.root_path)
-    return f"{quote(path)}?{request.scope['query_string'].decode('latin-1')}".removesuffix("?")
 
 
 def _is_bearer(request: Request) -> bool:

@@ -14,23 +14,16 @@ from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 from pipelines.report.engines import DUCKDB, engine_named
 from pipelines.warehouse.snapshots import REVIEWS_PART
-from pipelines.web import (
-    board_routes,
-    flow_routes,
-    lead_routes,
-    prometheus,
-    review_routes,
-    run_routes,
-    sign_in,
-    task_routes,
-)
+from pipelines.web import board_routes, compare_routes, flow_routes, report_routes, run_routes
 from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE, Access, caller_of
 from pipelines.web.errors import explain_error
 from pipelines.web.github_webhook import webhook_routes
 from pipelines.web.guard import guard
 from pipelines.web.openapi import DescribedApp
 from pipelines.web.proxy import BehindProxy
+from pipelines.web.sign_in import router as sign_in_routes
 from pipelines.web.site import Site
+from pipelines.web.task_routes import router as task_routes
 
 
 def create_app(
@@ -53,11 +46,10 @@ def create_app(
     app = DescribedApp(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
     app.root_path = root_path  # For the address that `serve` prints.
     app.state.site = site = Site(settings.folder, root_path, now, engine_named(engine))
-    for routes in (review_routes, lead_routes, prometheus, run_routes):
+    for routes in (report_routes, compare_routes, run_routes, flow_routes, board_routes):
         app.include_router(routes.router)
-    for routes in (flow_routes, board_routes, task_routes, sign_in):
-        app.include_router(routes.router)
-    app.include_router(webhook_routes(webhook_secret))
+    for router in (task_routes, sign_in_routes, webhook_routes(webhook_secret)):
+        app.include_router(router)
     if ingest_token:
         from pipelines.sources.spool import Spool  # These load every format.
         from pipelines.web.receiver import receiver_routes
@@ -78,18 +70,16 @@ def create_app(
 
     @app.get("/", include_in_schema=False)
     def home(request: Request) -> RedirectResponse:
-        folder = settings.folder
-        is_board_alone = (
-            folder.has_board and not folder.snapshot(REVIEWS_PART).exists() and not site.is_of_sites
+        has_runs = settings.folder.snapshot(REVIEWS_PART).exists() or site.is_of_sites
+        shows_runs = caller_of(request).may_read_runs and (
+            has_runs or not settings.folder.has_board
         )
-        has_runs = caller_of(request).may_read_runs and not is_board_alone
-        return RedirectResponse(root_path + (site.first_page() if has_runs else "/flow"))
+        return RedirectResponse(root_path + (site.first_page() if shows_runs else "/flow"))
 
     @app.post("/v1/{_signal:path}", include_in_schema=False)
     async def no_receiver() -> JSONResponse:
         off = f"The receiver is off. Set {INGEST_TOKEN_VARIABLE} where the server runs."
-        return JSONResponse(
-            {"error": "Only /v1/traces and /v1/runs take data." if ingest_token else off}, 404
-        )
+        error = "Only /v1/traces and /v1/runs take data." if ingest_token else off
+        return JSONResponse({"error": error}, 404)
 
     return app

@@ -15,7 +15,7 @@ from pipelines.core.json import Json
 from pipelines.web.access import caller_of
 from pipelines.web.openapi import described_call
 from pipelines.web.posted import content_of
-from pipelines.web.review_routes import site_of
+from pipelines.web.site import site_of
 
 router = APIRouter()
 
@@ -70,19 +70,15 @@ for _call in sorted(calls.CALLS, key=lambda call: -call.path.count("/")):
 
 
 class _Mcp(Response):
-    def __init__(self, request: Request) -> None:
-        super().__init__()
-        self._site = site_of(request)
-
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         from pipelines.mcp.server import serve_request  # The SDK takes a second to import.
         from pipelines.mcp.tools import Context
 
-        site = self._site
+        site = site_of(Request(scope))
         await serve_request(Context(site.settings, site.viewer, site.now), scope, receive, send)
 
 
 @router.post("/mcp")
-async def mcp(request: Request) -> Response:
+async def mcp() -> Response:
     """The Model Context Protocol, over streamable HTTP, as the token's user."""
-    return _Mcp(request)
+    return _Mcp()

@@ -1,19 +1,17 @@
 """An error as an answer: a page for people, and JSON for programs."""
 
-from contextlib import suppress
-
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.exceptions import HTTPException
 
 from pipelines.answers.links import Links
-from pipelines.answers.widgets import Card, Note, Page
+from pipelines.answers.widgets import Card, Page
 from pipelines.board.errors import BoardError, as_refusal
 from pipelines.core.errors import BadParameterError, CloseoutError
 from pipelines.warehouse.snapshots import NothingPublishedError
-from pipelines.web import prometheus, review_routes
-from pipelines.web.access import NotAdmittedError, address_of
+from pipelines.web.access import NotAdmittedError
 from pipelines.web.sign_in_form import sign_in_page
+from pipelines.web.site import site_of
 
 _TITLES = {
     400: "That cannot be shown",
@@ -23,14 +21,10 @@ _TITLES = {
     503: "Not available",
 }
 _CODES = {404: "NOT_FOUND", 405: "METHOD_NOT_ALLOWED"}
-_GETTING_STARTED = [
-    Note("Load your agents' files with `closeout refresh PATH`, or put them in the inbox first."),
-    Note("To look around with synthetic data, run `closeout demo`. Then reload this page."),
-]
-
-
-def path_of(request: Request) -> str:
-    return str(request.scope["path"]).removeprefix(review_routes.site_of(request).root_path)
+_GETTING_STARTED = (
+    "Load your agents' files with `closeout refresh PATH`, or put them in the inbox first.",
+    "To look around with synthetic data, run `closeout demo`. Then reload this page.",
+)
 
 
 def explain_error(request: Request, error: Exception) -> Response:
@@ -44,7 +38,8 @@ def explain_error(request: Request, error: Exception) -> Response:
 
 
 def _explained(request: Request, error: Exception) -> Response:
-    site, path = review_routes.site_of(request), path_of(request)
+    site = site_of(request)
+    path = site.path
     if isinstance(error, HTTPException):
         refusal = BoardError(
             error.status_code, _CODES.get(error.status_code, "ERROR"), error.detail
@@ -54,22 +49,15 @@ def _explained(request: Request, error: Exception) -> Response:
     if isinstance(error, NotAdmittedError) and not site.folder.has_board:
         return PlainTextResponse(str(error), error.status)
     is_file = path.endswith((".json", ".csv")) and not path.startswith(("/runs/", "/tasks/"))
-    if is_file or path in (prometheus.PATH, "/mcp") or path.startswith(("/api/", "/v1/")):
+    if is_file or path in ("/metrics/prometheus", "/mcp") or path.startswith(("/api/", "/v1/")):
         named = {"parameter": error.parameter} if isinstance(error, BadParameterError) else {}
         return JSONResponse(refusal.as_json() | named, refusal.status)
     if refusal.status == 401:
-        return sign_in_page(request, address_of(request), status=401)
+        return sign_in_page(request, site.address, status=401)
     if not hasattr(request.state, "caller"):  # It was stopped before anyone was let in.
         return PlainTextResponse(str(refusal), refusal.status)
-    if isinstance(error, BadParameterError) and path in review_routes.FORMS:
-        with suppress(CloseoutError):  # Without a snapshot or settings, there is no form to show.
-            return review_routes.form_with_mistake(request, path, error)
-    status, title, notes = (
-        refusal.status,
-        _TITLES.get(refusal.status, "Error"),
-        [Note(str(refusal))],
-    )
+    status, title = refusal.status, _TITLES.get(refusal.status, "Error")
+    card = Card.of_notes("", str(refusal))
     if isinstance(error, NothingPublishedError):
-        status, title, notes = 200, "Nothing is published yet", _GETTING_STARTED
-    page = Page("empty", title, cards=[Card("empty", "", "", notes, is_wide=True)])
-    return site.show(page, path, Links(site.root_path), status=status)
+        status, title, card = 200, "Nothing is published yet", Card.of_notes("", *_GETTING_STARTED)
+    return site.show(Page("empty", title, cards=[card]), Links(site.root_path), status=status)

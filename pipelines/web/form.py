@@ -1,28 +1,29 @@
 """The form above a page. It is a plain GET, so its state is the URL."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
+from pipelines.answers.flow import Chosen
 from pipelines.answers.links import Links, several
 from pipelines.answers.widgets import Choices
 from pipelines.core.errors import BadParameterError
+from pipelines.core.times import iso
 from pipelines.core.vocabulary import EVERY_AGENT
-from pipelines.core.zones import local, zone_named
+from pipelines.core.wording import moment
+from pipelines.core.zones import local
 from pipelines.report.choices import FilterChoices
 from pipelines.report.engines import SITE
 from pipelines.report.hours import MOST_DAYS_BY_HOUR
 from pipelines.report.scope import ALL_TIME, FILTERS, first_day_of_history
 
 PRESET_DAYS = (7, 30, 90)
+_ENDS = ("from", "to")
+_WINDOWS = {"30 days": (30, "day"), "90 days": (90, "day"), "26 weeks": (182, "week")}
 _OFFERED_ZONES = (
     *("UTC", "America/Los_Angeles", "America/New_York", "America/Sao_Paulo", "Europe/London"),
     *("Europe/Berlin", "Asia/Kolkata", "Asia/Singapore", "Asia/Tokyo", "Australia/Sydney"),
-)
-# The Back button can bring a page back with what was last typed in its form, above figures that
-# are not for those values. No header or attribute keeps every browser from that.
-RESET_SCRIPT = (
-    'addEventListener("pageshow",e=>e.persisted&&document.querySelector(".filters").reset())'
 )
 
 
@@ -32,7 +33,6 @@ class Field:
     kind: str  # date, text or select
     value: str
     options: Sequence[tuple[str, str]] = ()  # Each value, and what it is called.
-    is_mistaken: bool = False
     placeholder: str = "All"
 
     @property
@@ -47,7 +47,7 @@ class Filters:
     fields: Sequence[Field]
     hidden: Mapping[str, str]
     clear: str | None
-    mistake: str | None
+    mistake: BadParameterError | None
 
 
 def filter_form(
@@ -64,69 +64,71 @@ def filter_form(
 
     ``own`` are the page's own fields, which come first.
     """
-    mistaken = mistake.parameter if mistake else None
     shown = {"agent": choices.default_agent, **{key: str(v) for key, v in values.items() if v}}
-    fields = [day_field(name, shown.get(name, ""), mistake) for name in ("from", "to")]
+    fields = [_day_field(name, shown.get(name, "")) for name in _ENDS]
     fields += [
-        _filter_field(name, shown.get(name, ""), choices.values[name], names, name == mistaken)
+        _filter_field(name, shown.get(name, ""), choices.values[name], names)
         for name in FILTERS
         if choices.values[name] or name in shown
     ]
     if sites := choices.values[SITE]:
-        fields.append(_filter_field(SITE, links.carried.get(SITE, ""), sites, {}, mistaken == SITE))
+        fields.append(_filter_field(SITE, links.carried.get(SITE, ""), sites, {}))
     known = [(pair, "") for pair in choices.values["label"]]
     labels = [*several(links.carried.get("label") or shown.get("label")), *[""] * bool(known)]
-    fields += [Field("label", "text", one, known, mistaken == "label") for one in labels]
+    fields += [Field("label", "text", one, known) for one in labels]
     zone = links.carried.get("tz") or shown.get("tz", "")
     zones = [(name, "") for name in dict.fromkeys([choices.time_zone, *_OFFERED_ZONES])]
-    fields.append(Field("tz", "text", zone, zones, mistaken == "tz", choices.time_zone))
-    zone = _zone_or(zone, choices.time_zone)
-    today = local(choices.clock, zone).date()
-    presets = []
+    fields.append(Field("tz", "text", zone, zones, choices.time_zone))
+    today, presets = local(choices.clock, links.zone).date(), []
     for days in PRESET_DAYS:
         span = {"from": str(today - timedelta(days - 1)), "to": str(today)}
         kept = {**hidden, **({"interval": None} if days > MOST_DAYS_BY_HOUR else {}), **span}
         presets.append((f"{days} days", links.to(path, **kept), span.items() <= shown.items()))
-    ever = {"from": str(first_day_of_history(choices.history_start, today, zone)), "to": str(today)}
+    ever = {
+        "from": str(first_day_of_history(choices.history_start, today, links.zone)),
+        "to": str(today),
+    }
     kept = {**hidden, "interval": None, "from": ALL_TIME, "to": None}
     is_chosen = ever.items() <= shown.items() and not any(chosen for *_, chosen in presets)
     presets.append(("All time", links.to(path, **kept), is_chosen))
     action = Links(links.root).to(path)
+    clear = action if links.carried or hidden else None
+    hidden = {name: v for name, v in hidden.items() if name not in [field.name for field in own]}
+    return Filters(action, Choices("Range", presets), [*own, *fields], hidden, clear, mistake)
+
+
+def window_form(chosen: Chosen, clock: str, asked: Mapping[str, str], links: Links) -> Filters:
+    """For a project's charts. After a mistake there are none, and it holds what was ``asked``."""
+    window = chosen.series["window"] if chosen.series else {}
+    days = {e: moment(window[e], links.zone)[:10] if window else asked.get(e, "") for e in _ENDS}
+    presets = []
+    for title, (length, interval) in _WINDOWS.items():  # Each ends at the last refresh.
+        start = iso(datetime.fromisoformat(clock.removesuffix("Z")) - timedelta(length))
+        link = links.to("/flow", interval=interval, **{"from": start, "to": None})
+        preset = {"from": start, "to": clock, "interval": interval}
+        presets.append((title, link, preset.items() <= window.items()))
+    own = dict.fromkeys([*_ENDS, "interval", "statistic"])
     return Filters(
-        action,
-        Choices("Range", presets),
-        [*own, *fields],
-        {k: v for k, v in hidden.items() if k not in [field.name for field in own]},
-        clear=action if links.carried or hidden else None,
-        mistake=str(mistake) if mistake else None,
+        action=Links(links.root).to("/flow"),
+        presets=Choices("Window", presets),
+        fields=[_day_field(end, day) for end, day in days.items()],
+        hidden={name: value for name, value in links.carried.items() if name not in _ENDS},
+        clear=links.to("/flow", **own) if asked.keys() & own else None,
+        mistake=chosen.mistake,
     )
 
 
-def day_field(name: str, day: str, mistake: BadParameterError | None) -> Field:
-    # A date field shows what is no date as empty, and the mistake would be lost.
-    kind = "date" if _fits_a_date_field(day) else "text"
-    return Field(name, kind, day, is_mistaken=mistake is not None and mistake.parameter == name)
+def _day_field(name: str, day: str) -> Field:
+    """A date field shows what is no date as empty, and the mistake would be lost."""
+    with suppress(ValueError):
+        if not day or str(date.fromisoformat(day)) == day:
+            return Field(name, "date", day)
+    return Field(name, "text", day)
 
 
-def _filter_field(
-    name: str, value: str, known: Sequence[str], names: Mapping[str, str], is_mistaken: bool
-) -> Field:
+def _filter_field(name: str, value: str, known: Sequence[str], names: Mapping[str, str]) -> Field:
     if name in ("repository", "requester"):
-        return Field(name, "text", value, [(key, names.get(key, "")) for key in known], is_mistaken)
+        return Field(name, "text", value, [(key, names.get(key, "")) for key in known])
     everything = {EVERY_AGENT: "All agents"} if name == "agent" else {"": "All"}
     options = {**{key: names.get(key, key) for key in (*everything, *known, value)}, **everything}
-    return Field(name, "select", value, list(options.items()), is_mistaken)
-
-
-def _zone_or(typed: str, usual: str) -> str:
-    try:
-        return zone_named(typed or usual)
-    except ValueError:
-        return usual
-
-
-def _fits_a_date_field(text: str) -> bool:
-    try:
-        return not text or str(date.fromisoformat(text)) == text
-    except ValueError:
-        return False
+    return Field(name, "select", value, list(options.items()))

@@ -1,5 +1,7 @@
 """The answers' schemas in /openapi.json. They describe an answer, and never validate one."""
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
 from fastapi import FastAPI
@@ -13,37 +15,43 @@ from pipelines.report.shapes.story import Story
 
 _REFERENCE = "#/components/schemas/{name}"
 _BODIES = [call.body for call in CALLS if call.body and call.method != "GET"]
+_SHAPES = [Report, Comparison, Story, *_BODIES]
 
 
 class DescribedApp(FastAPI):
     def openapi(self) -> dict[str, Any]:
         description = super().openapi()
-        _, schemas = schema_components(
-            [Report, Comparison, Story, *_BODIES], ref_template=_REFERENCE
-        )
+        _, schemas = schema_components(_SHAPES, ref_template=_REFERENCE)
         description.setdefault("components", {}).setdefault("schemas", {}).update(schemas)
         return description
 
 
-def answering(shape: type) -> dict[int | str, dict[str, Any]]:
-    """The ``responses`` of a route that answers with one of the shapes above."""
-    schema = {"$ref": _REFERENCE.format(name=shape.__name__)}
-    return {200: {"content": {"application/json": {"schema": schema}}}}
+def documented(path: str, query: Mapping[str, str], answer: type | None = None) -> dict[str, Any]:
+    """The options of a route with these query parameters, which answers with one of the shapes."""
+    parameters: list[dict[str, Any]] = [
+        *({"name": name, "in": "path", "required": True} for name in re.findall(r"{(\w+)", path)),
+        *({"name": name, "in": "query", "description": text} for name, text in query.items()),
+    ]
+    responses = {200: _json_of(answer)} if answer else {}
+    responses |= {400: {"description": "A bad parameter, which the answer names."}} if query else {}
+    listed = [one | {"schema": {"type": "string"}} for one in parameters]
+    return {"openapi_extra": {"parameters": listed}, "responses": responses}
 
 
 def described_call(call: Call) -> dict[str, Any]:
     """The options of a route of the board."""
-    text = {"schema": {"type": "string"}}
-    parameters = [{"name": n, "in": "path", "required": True, **text} for n in call.path_names]
-    extra: dict[str, Any] = {"parameters": parameters}
-    if call.body and call.method == "GET":
-        parameters += [{"name": f.encode_name, "in": "query", **text} for f in fields(call.body)]
-    elif call.body:
-        extra["requestBody"] = answering(call.body)[200]
-    return {
+    in_query = fields(call.body) if call.body and call.method == "GET" else ()
+    options = documented(call.path, {field.encode_name: "" for field in in_query})
+    if call.body and call.method != "GET":
+        options["openapi_extra"]["requestBody"] = _json_of(call.body)
+    return options | {
         "name": call.what,
         "summary": call.what.capitalize(),
         "description": f"For the role {call.role} or above. The answer is under `data`.",
         "responses": {"4XX": {"description": "A refusal: `error`, `code` and `details`."}},
-        "openapi_extra": extra,
     }
+
+
+def _json_of(shape: type) -> dict[str, Any]:
+    schema = {"$ref": _REFERENCE.format(name=shape.__name__)}
+    return {"content": {"application/json": {"schema": schema}}}

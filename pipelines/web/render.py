@@ -13,10 +13,15 @@ from pipelines.answers.links import several
 from pipelines.answers.widgets import Banner, Cell, Form, Page
 from pipelines.core.wording import moment
 from pipelines.core.zones import UTC_ZONE
-from pipelines.web.form import RESET_SCRIPT, Filters
+from pipelines.web.form import Filters
 
 _HERE = Path(__file__).parent
 _DAY = re.compile(r"(?<![^\s(])(\d{4}-\d\d-\d\d[.,:;)]?)(?!\S)")
+# The Back button can bring a page back with what was last typed in its form, above figures that
+# are not for those values. No header or attribute keeps every browser from that.
+RESET_SCRIPT = (
+    'addEventListener("pageshow",e=>e.persisted&&document.querySelector(".filters").reset())'
+)
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ from pipelines.board import tokens
 from pipelines.board.callers import DASHBOARD
 from pipelines.board.errors import BoardError
 from pipelines.web.access import COOKIE, Access
-from pipelines.web.flow_view import VIEW
+from pipelines.web.flow_routes import VIEW
+from pipelines.web.parameters import Parameters
 from pipelines.web.posted import form_of
-from pipelines.web.review_routes import site_of
 from pipelines.web.sign_in_form import own_address, sign_in_page
+from pipelines.web.site import site_of
 from pipelines.web.task_routes import task_response
 
 KEPT_SECONDS = 30 * 24 * 3600
@@ -48,7 +49,7 @@ def sign_in(request: Request, form: Annotated[dict[str, str], Depends(form_of)])
     if form.get("answer") and path.startswith("/tasks/"):
         # The page is sent at once, because a redirect would put the answer into an address.
         request.state.board, request.state.caller = board, caller
-        view = {name: value for name, value in parse_qsl(query) if name in VIEW}
+        view = Parameters(parse_qsl(query)).only(VIEW)
         draft = Posted(typed=form["answer"], decision_id=form.get("decisionRequestId"))
         try:
             response = task_response(request, unquote(path.removeprefix("/tasks/")), view, draft)

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from pipelines.answers.widgets import Banner, Button, Card, Entry, Form, Note, Page, Quote
 from pipelines.web.access import COOKIE, TOKEN_VARIABLE
 from pipelines.web.render import Frame, render
-from pipelines.web.review_routes import site_of
+from pipelines.web.site import site_of
 
 _HOW = "Whoever runs Closeout makes one with `closeout board token create`."
 _READ_ONLY = f"`{TOKEN_VARIABLE}` works here too. With it you can read, but not claim or answer."
@@ -35,12 +35,8 @@ def sign_in_page(
         contents += [kept, Quote(draft["answer"])]
     if COOKIE in request.cookies:
         contents.append(Form(f"{root}/sign-out", [Button("Sign out")]))
-    page = Page(
-        "sign-in",
-        "Sign in",
-        cards=[Card("sign-in", "", "", contents)],
-        banners=[Banner("alert", problem)] if problem else [],
-    )
+    banners = [Banner("alert", problem)] if problem else []
+    page = Page("sign-in", "Sign in", cards=[Card("sign-in", "", "", contents)], banners=banners)
     return HTMLResponse(render(Frame(), page), status)
 
 

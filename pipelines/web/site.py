@@ -2,25 +2,22 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
+from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from pipelines.answers.common import (
-    all_sites_banners,
-    failure_banners,
-    silent_site_banners,
-    stale_banners,
-)
+from pipelines.answers import notices
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Banner, Button, Cell, Form, Page
-from pipelines.board.callers import ANONYMOUS, Caller
+from pipelines.board.callers import Caller
 from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
@@ -40,10 +37,11 @@ from pipelines.report.shapes.sites import SiteState
 from pipelines.report.sites import LEFT_OUT, states_of
 from pipelines.sites.client import connected
 from pipelines.sites.manifests import Pointer, read_pointers
-from pipelines.warehouse.connection import Readable
-from pipelines.warehouse.snapshots import REVIEWS_PART
+from pipelines.warehouse.connection import Connection, Readable
+from pipelines.warehouse.snapshots import REVIEWS_PART, open_snapshot
+from pipelines.web.access import caller_of
 from pipelines.web.form import Field, Filters, filter_form
-from pipelines.web.parameters import SELECTION
+from pipelines.web.parameters import SELECTION, Parameters
 from pipelines.web.render import Frame, render
 
 if TYPE_CHECKING:
@@ -65,13 +63,15 @@ class Answer:
 
 
 class Site:
+    """The application has one. Each request gets a copy, which shares its caches."""
+
+    request: Request
+
     def __init__(
         self, folder: DataFolder, root_path: str, now: Callable[[], datetime], engine: str = DUCKDB
     ) -> None:
         self.folder, self.root_path, self.now = folder, root_path, now
-        self.viewer, self.engine, self.is_of_sites = ANONYMOUS, engine, engine != DUCKDB
-        self._address = "/"  # Of the request, to come back to after signing in.
-        self._pointers: dict[str, Pointer] | None = None  # Read once for a request.
+        self.engine, self.is_of_sites, self.asked = engine, engine != DUCKDB, Parameters()
         self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
         self._cached_choices = lru_cache(1)(self._choices)
         self._cached_gauges = lru_cache(1)(lambda _version: published_gauges(self.settings, engine))
@@ -81,11 +81,20 @@ class Site:
         """Read each time, so that a changed judgement shows without a restart."""
         return load_settings(self.folder.root)
 
-    def seen_by(self, viewer: Caller, address: str = "/") -> "Site":
-        """With the same caches."""
-        own = copy(self)
-        own.viewer, own._address = viewer, address
-        return own
+    @property
+    def viewer(self) -> Caller:
+        return caller_of(self.request)
+
+    @property
+    def path(self) -> str:
+        """The request's path, without the root path."""
+        return str(self.request.scope["path"]).removeprefix(self.root_path)
+
+    @property
+    def address(self) -> str:
+        """The path and the query, encoded, to come back to after signing in."""
+        query = self.request.scope["query_string"].decode("latin-1")
+        return f"{quote(self.path)}?{query}".removesuffix("?")
 
     def runs(self) -> AbstractContextManager[Readable]:
         return open_runs(self.settings, self.engine)
@@ -93,6 +102,10 @@ class Site:
     def require_own_folder(self) -> None:
         if self.is_of_sites:
             raise NotFoundError(f"This dashboard is of all sites. {LEFT_OUT}")
+
+    def own_snapshot(self) -> AbstractContextManager[Connection]:
+        self.require_own_folder()
+        return open_snapshot(self.folder)
 
     def board(self) -> "Board":
         return open_board(self.settings, self.now)
@@ -119,48 +132,35 @@ class Site:
     def published_metrics(self) -> list[Gauge]:
         return self._cached_gauges(self._version())
 
-    def links(self, parameters: Mapping[str, str]) -> Links:
+    def links(self, asked: Parameters | None = None) -> Links:
         """They keep the view: the range and filters everywhere, the rest where a tab takes it."""
-        zone = UTC_ZONE
+        asked, zone = self.asked if asked is None else asked, UTC_ZONE
         with suppress(CloseoutError, ValueError):  # The page itself reports a bad zone or setting.
             zone = self.settings.report.time_zone
-            zone = zone_named(parameters.get("tz") or zone)
-        by_page = {
-            path: {name: parameters[name] for name in names if name in parameters}
-            for path, names in _SHARED_BY_TABS.items()
-        }
-        carried = {k: v for k, v in parameters.items() if k in SELECTION}
-        return Links(self.root_path, carried, zone=zone, by_page=by_page)
+            zone = zone_named(asked.get("tz") or zone)
+        by_page = {path: asked.only(names) for path, names in _SHARED_BY_TABS.items()}
+        return Links(self.root_path, asked.only(SELECTION), zone=zone, by_page=by_page)
 
     def form(
-        self,
-        path: str,
-        parameters: Mapping[str, str],
-        values: Mapping[str, object],
-        mistake: BadParameterError | None = None,
-        own: Sequence[Field] = (),
+        self, values: Mapping[str, object], mistake: BadParameterError | None = None, *own: Field
     ) -> Filters:
-        """It shows ``values``, and keeps the other ``parameters`` of the view, but for its page."""
-        hidden = {k: v for k, v in parameters.items() if k not in (*SELECTION, "page")}
-        names, links = self.settings.names, self.links(parameters)
-        return filter_form(self.choices, names, values, links, path, hidden, mistake, own)
+        """It shows ``values``, and keeps the rest of the view, but for its page."""
+        hidden, names = self.asked.without(*SELECTION, "page"), self.settings.names
+        return filter_form(
+            self.choices, names, values, self.links(), self.path, hidden, mistake, own
+        )
 
-    def notices(self, fresh: Freshness | None, zone: str) -> list[Banner]:
+    def problems(self, fresh: Freshness | None, zone: str) -> list[Banner]:
         """What is wrong with the data folder, whatever the view."""
-        return [
-            *(
-                silent_site_banners(self._site_states(), self.now())
-                if self.is_of_sites
-                else failure_banners(self.folder, zone)
-            ),
-            *(stale_banners(fresh, self.now(), zone) if fresh else []),
-        ]
+        stale = notices.stale_banners(fresh, self.now(), zone) if fresh else []
+        if self.is_of_sites:
+            return [*notices.silent_site_banners(self._site_states(), self.now()), *stale]
+        return [*notices.failure_banners(self.folder, zone), *stale]
 
     def show(
         self,
         page: Page,
-        path: str,
-        links: Links,
+        links: Links | None = None,
         *,
         fresh: Freshness | None = None,
         filters: Filters | None = None,
@@ -169,37 +169,32 @@ class Site:
         status: int = 200,
     ) -> HTMLResponse:
         """``as_json`` is this view's address in the API, where that is not the report's."""
-        sees_runs = self.viewer.may_read_runs
-        fresh = fresh or (self._freshness() if sees_runs else None)
+        links, tabs, banners, api = links or self.links(), {"/flow": "Flow"}, [], "/api/flow"
+        if self.viewer.may_read_runs:
+            fresh, tabs, api = fresh or self._freshness(), self._tabs(), "/metrics.json"
+            banners = self.problems(fresh, links.zone)
+            banners += notices.all_sites_banners(self._site_states())
+        openapi = Links(self.root_path).to("/openapi.json")
         frame = Frame(
-            tabs=[
-                (title, links.to(tab), tab == path)
-                for tab, title in (self._tabs() if sees_runs else {"/flow": "Flow"}).items()
-            ],
-            banners=[*self.notices(fresh, links.zone), *all_sites_banners(self._site_states())]
-            if sees_runs
-            else [],
+            tabs=[(title, links.to(tab), tab == self.path) for tab, title in tabs.items()],
+            banners=banners,
             account=self._account(),
             filters=filters,
             selected=selected,
             zone=links.zone,
             refreshed_at=fresh["refreshedAt"] if fresh else None,
-            footer_links={
-                "As JSON": as_json or links.to("/metrics.json" if sees_runs else "/api/flow"),
-                "OpenAPI": Links(self.root_path).to("/openapi.json"),
-            },
+            footer_links={"As JSON": as_json or links.to(api), "OpenAPI": openapi},
         )
         return HTMLResponse(render(frame, page), status)
 
+    @cached_property
     def _sites(self) -> dict[str, Pointer]:
-        if self._pointers is None:
-            with connected(self.settings) as client:
-                self._pointers = read_pointers(client)
-        return self._pointers
+        with connected(self.settings) as client:
+            return read_pointers(client)
 
     def _site_states(self) -> list[SiteState]:
         with suppress(CloseoutError):  # The page itself says that ClickHouse does not answer.
-            return states_of(self._sites()) if self.is_of_sites else []
+            return states_of(self._sites) if self.is_of_sites else []
         return []
 
     def _account(self) -> Cell | Form | None:
@@ -207,11 +202,8 @@ class Site:
         if self.viewer.user_id:
             who = f"{self.viewer.name}, {self.viewer.role}"
             return Form(links.to("/sign-out"), [Button("Sign out")], note=who)
-        return (
-            Cell("Sign in", links.to("/sign-in", next=self._address))
-            if self.folder.has_board
-            else None
-        )
+        sign_in = Cell("Sign in", links.to("/sign-in", next=self.address))
+        return sign_in if self.folder.has_board else None
 
     def _tabs(self) -> dict[str, str]:
         tabs = {
@@ -239,13 +231,10 @@ class Site:
     def _version(self) -> tuple[object, ...]:
         """Changes whenever a snapshot is published or the settings are saved."""
         if self.is_of_sites:
-            return repr(self.settings), *(pointer.token for pointer in self._sites().values())
+            return repr(self.settings), *(pointer.token for pointer in self._sites.values())
         paths = [self.folder.snapshot(REVIEWS_PART), *delivery_inputs(self.folder)]
         statuses = [path.stat() if path.exists() else None for path in paths]
-        return (
-            repr(self.settings),
-            *(s and (s.st_ino, s.st_ctime_ns, s.st_size) for s in statuses),
-        )
+        return repr(self.settings), *(s and (s.st_ino, s.st_ctime_ns, s.st_size) for s in statuses)
 
     def _choices(self, _version: object) -> FilterChoices:
         with self.runs() as snapshot:
@@ -255,3 +244,9 @@ class Site:
         report = read_report(self.settings, selection, self.engine)
         body = json.dumps(report, separators=(",", ":")).encode()
         return Answer(report, body, f'"{hashlib.sha256(body).hexdigest()[:32]}"')
+
+
+def site_of(request: Request) -> Site:
+    site: Site = copy(request.app.state.site)
+    site.request = request
+    return site

@@ -14,13 +14,12 @@ from pipelines.board.history import history_of
 from pipelines.board.views import task_json
 from pipelines.core.text import tidy_id
 from pipelines.report.task_runs import runs_of_task
-from pipelines.web.access import address_of
 from pipelines.web.board_routes import board_of
-from pipelines.web.flow_view import VIEW, view_links
-from pipelines.web.parameters import as_typed
+from pipelines.web.flow_routes import VIEW, view_links
+from pipelines.web.parameters import Parameters, as_typed
 from pipelines.web.posted import form_of
-from pipelines.web.review_routes import site_of
 from pipelines.web.sign_in_form import sign_in_page
+from pipelines.web.site import site_of
 
 _ACTIONS = {"claim": calls.CLAIM_TASK, "answer": calls.ANSWER}
 
@@ -43,7 +42,7 @@ def act(request: Request, name: str, form: Annotated[dict[str, str], Depends(for
         board_of(request).call(site.viewer, _ACTIONS[action], form, task=name)
     except BoardError as error:
         if error.status == 403 and not site.viewer.has(_ACTIONS[action].role):
-            return sign_in_page(request, address_of(request), str(error), error.status)
+            return sign_in_page(request, site.address, str(error), error.status)
         if error.status not in (400, 409):
             raise
         if not (error.code == "DECISION_NOT_OPEN" and _is_repeated_answer(request, name, form)):
@@ -62,7 +61,7 @@ def _is_repeated_answer(request: Request, name: str, form: Mapping[str, str]) ->
 
 
 def task_response(
-    request: Request, name: str, view: Mapping[str, str], posted: Posted, status: int = 200
+    request: Request, name: str, view: Parameters, posted: Posted, status: int = 200
 ) -> HTMLResponse:
     site = site_of(request)
     with board_of(request).reading(site.viewer) as session:
@@ -73,4 +72,4 @@ def task_response(
     page = task_page(task, history, runs, site.viewer, links, posted)
     address = calls.GET_TASK.address(project=task["projectId"], task=task["id"])
     as_json = Links(site.root_path).to(address)
-    return site.show(page, f"/tasks/{name}", tabs, as_json=as_json, status=status)
+    return site.show(page, tabs, as_json=as_json, status=status)

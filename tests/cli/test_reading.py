@@ -38,8 +38,9 @@ def test_an_empty_result_says_where_the_runs_are(example):
 
 def test_reading_loads_neither_dagster_nor_pandera(example):
     script = (
-        "import sys; from pipelines.cli.main import app;"
-        f"app(['report', '--json', '--dir', {str(example.root)!r}], standalone_mode=False);"
+        "import sys; from pipelines.cli.main import _app_for;"
+        f"arguments = ['report', '--json', '--dir', {str(example.root)!r}];"
+        "_app_for(arguments)(arguments, standalone_mode=False);"
         "sys.exit(str({'dagster', 'pandera', 'polars', 'sqlglot'} & set(sys.modules) or 0) != '0')"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0

@@ -54,7 +54,7 @@ def test_beside_a_login_dagsters_ui_starts_only_when_asked_for(
         monkeypatch.setenv("CLOSEOUT_TOKEN", token)
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr("pipelines.cli.supervision.supervised", supervised := mock.MagicMock())
+    monkeypatch.setattr("pipelines.cli.serving.supervised", supervised := mock.MagicMock())
     result = closeout("up", "--port", "0", "--ui-port", "0", *options, "--dir", folder.root)
     assert (result.code, "Dagster's UI" in supervised.call_args.args[0]) == (0, has_ui)
 

@@ -1,10 +1,11 @@
-"""`closeout forget`."""
+"""The commands that change what was loaded, and then refresh."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pipelines.cli.options import Directory
+from pipelines.cli.options import Directory, DryRun, command_group
 from pipelines.cli.output import say, say_waiting
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings, load_settings
@@ -12,10 +13,62 @@ from pipelines.core.text import counted, printable, tidy_id, tidy_word
 from pipelines.forgetting.people import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.warehouse.snapshots import last_clock
 
+quarantine = command_group()
+Loaded = Annotated[Path, typer.Argument(help="A file that was loaded. It need not exist now.")]
+
+
+def _refresh(settings: Settings) -> bool:
+    """The clock stays, so that nothing changes but what was corrected."""
+    from pipelines.cli.refresh_run import run_refresh
+
+    return run_refresh(settings, as_of=last_clock(settings.folder))
+
+
+def unload(
+    file: Loaded,
+    dry_run: DryRun = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring the file's events back.")] = False,
+    directory: Directory = None,
+) -> None:
+    """Take a file's events out of the numbers. Nothing is deleted."""
+    from pipelines.ingest.unloading import set_unloaded
+    from pipelines.operations.warehouse_format import open_warehouse
+
+    settings = load_settings(directory)
+    with open_warehouse(settings.folder, say_waiting) as warehouse:
+        change = set_unloaded(warehouse, settings.folder, file, unloaded=not undo, dry_run=dry_run)
+    done, would = ("Brought back", "Would bring back") if undo else ("Took out", "Would take out")
+    say(
+        f"{would if dry_run else done} {counted(change.events, 'event')} and"
+        f" {change.quarantined:,} quarantined of {change.file}."
+        f" {change.shared:,} more came in another file too, and count either way."
+    )
+    if not dry_run:
+        raise typer.Exit(not _refresh(settings))
+
+
+@quarantine.command()
+def dismiss(
+    file: Loaded,
+    line: Annotated[
+        int | None, typer.Option(min=1, max=2**63 - 1, help="By default all its lines.")
+    ] = None,
+    directory: Directory = None,
+) -> None:
+    """Resolve a file's entries by hand. They stay in the export."""
+    from pipelines.ingest.dismissing import dismiss as dismiss_entries
+    from pipelines.operations.warehouse_format import open_warehouse
+
+    settings = load_settings(directory)
+    with open_warehouse(settings.folder, say_waiting) as warehouse:
+        entries = dismiss_entries(warehouse, settings.folder, file, line)
+    say(f"Dismissed {counted(entries, 'bad line')}.")
+    raise typer.Exit(not _refresh(settings))
+
 
 def forget(
     requester: Annotated[str, typer.Option(metavar="ID", help="Such as slack:U1.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    dry_run: DryRun = False,
     directory: Directory = None,
 ) -> None:
     """Replace a person's id with `forgotten`, for good, and refresh. It changes no total."""
@@ -35,10 +88,7 @@ def forget(
     if dry_run:
         say(f"Would forget the id in {places}. Nothing was changed.")
     else:
-        from pipelines.cli.refresh_run import run_refresh
-
-        # The clock stays, so that nothing else changes.
-        has_succeeded = run_refresh(settings, as_of=last_clock(settings.folder))
+        has_succeeded = _refresh(settings)
         if is_someone_half_forgotten(settings.folder):
             raise CloseoutError(HALF_FORGOTTEN)
         say(f"Forgot the id in {places}. It is replaced whenever it comes again, too.")

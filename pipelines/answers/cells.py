@@ -1,0 +1,168 @@
+"""The cells, tiles and layouts that several pages share."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+from pipelines.answers.charts import Show
+from pipelines.answers.widgets import Card, Cell, Change, Choices, Table, Tile
+from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SURFACES, WORKSPACES
+from pipelines.core.wording import dollars, duration, number, part_of, percent, spend_caveat
+from pipelines.report.order import Order
+from pipelines.report.previous import headline_figures
+from pipelines.report.shapes.common import Named, Share
+from pipelines.report.shapes.previous import Figure, WhyWithheld
+from pipelines.report.shapes.report import Report
+from pipelines.report.shapes.usage import Spend, TokenKey
+
+ROWS_UNFOLDED = 8
+SERIES_COLOURS = 12
+_COLOURED = {*OUTCOMES, *SURFACES, *WORKSPACES}
+_NOT_COMPARED: dict[WhyWithheld, str] = {
+    "beforeHistory": "too little history",
+    "outcomesMissing": "outcomes are missing in one period",
+    "setupsMissing": "setups are missing in one period",
+    "costsMissing": "costs are missing in one period",
+}
+# Each headline figure's title, its format, and what a rise means.
+_HEADLINES: dict[Figure, tuple[str, Show, str]] = {
+    "runs": ("Runs", number, "neutral"),
+    "succeeded": ("Succeeded", number, "neutral"),
+    "p50Ms": ("Median duration", duration, "worse"),
+    "p95Ms": ("95th percentile", duration, "worse"),
+    "pullRequests": ("Pull requests", number, "neutral"),
+    "wallMs": ("Total time", duration, "neutral"),
+    "dollars": ("Cost", dollars, "neutral"),
+    "dollarsPerReview": ("Cost of a review", dollars, "worse"),
+    "dollarsPerRun": ("Cost of a run", dollars, "worse"),
+}
+TOKEN_TITLES: dict[TokenKey, str] = {
+    "inputTokens": "Input",
+    "outputTokens": "Output",
+    "cacheReadTokens": "Cache read",
+    "cacheWriteTokens": "Cache write",
+}
+
+
+def tone(word: str | None) -> str:
+    """The name of a word's colour in the style sheet."""
+    if word in (None, NOT_RECORDED):
+        return "unknown"
+    return word if word in _COLOURED else "volume"  # A team's own word has no colour.
+
+
+def series_tone(place: int) -> str:
+    return f"series-{place % SERIES_COLOURS + 1}"
+
+
+def dimension_entries(report: Report) -> dict[str, Mapping[str, Any]]:
+    """The report's entry for each value of each dimension that has a list of its own."""
+    usage = report["usage"]
+    return {
+        "repository": {entry["repository"]: entry for entry in usage["byRepository"]},
+        "model": {entry["model"]: entry for entry in usage["byModel"]},
+        "surface": {entry["surface"]: entry for entry in usage["bySurface"]},
+        "requester": {entry["requester"]: entry for entry in usage["byRequester"]},
+    }
+
+
+def is_recorded(values: Iterable[str]) -> bool:
+    return any(value != NOT_RECORDED for value in values)
+
+
+def out_of(share: Share) -> str:
+    return f"{number(share['good'])} of {number(share['total'])}"
+
+
+def figure(value: float | None, show: Show, href: str | None = None, note: str = "") -> Cell:
+    """``note`` says what it rests on, when that is only part of the data."""
+    return Cell(show(value), href if value else None, None if value is None else note, rank=value)
+
+
+def share_cell(share: Share, href: str | None, runs: int) -> Cell:
+    return figure(share["ratio"], percent, href, part_of(share["total"], runs, "runs"))
+
+
+def spend_cell(entry: Spend, href: str | None = None) -> Cell:
+    spent, unpriced_runs = entry["dollars"], entry.get("runsWithoutCost", 0)
+    caveat = spend_caveat(entry["unpricedTokens"], unpriced_runs, entry.get("withoutRun"))
+    return Cell(dollars(spent), href if spent else None, caveat, rank=spent)
+
+
+def named(value: str, entry: Named, href: str | None) -> Cell:
+    text = entry.get("name") or value
+    return Cell(text, href, note=value if "name" in entry else None, rank=text.lower())
+
+
+def bar(value: float, most: float, colour: str, href: str | None = None) -> Cell:
+    share, room = value / (most or 1), len(number(most))
+    return replace(figure(value, number, href), tone=colour, share=share, room=room)
+
+
+def bars_table(
+    headers: list[str], counts: list[tuple[Cell, int, str]], most: int = 0, **options: Any
+) -> Table:
+    """Each name, count and tone as a bar, which leads where the name does."""
+    most = max([most, *(count for _, count, _ in counts)])
+    rows = [[name, bar(count, most, colour, name.href)] for name, count, colour in counts]
+    return Table(headers, rows, **options)
+
+
+def headline_tile(report: Report, key: Figure, detail: str, href: str | None) -> Tile:
+    title, show, up_is = _HEADLINES[key]
+    value = show(headline_figures(report["usage"])[key])
+    return Tile(key, title, value, detail, href, change(report, key, up_is, is_share=False))
+
+
+def change(report: Report, key: Figure, up_is: str, *, is_share: bool) -> Change:
+    """A share changes by points, and anything else by a percentage."""
+    if reason := report["previous"]["withheld"].get(key):
+        return Change(f"not compared: {_NOT_COMPARED[reason]}")
+    amount = report["previous"]["change"][key]
+    if amount is None:
+        return Change("nothing to compare with")
+    size = f"{abs(amount) * 100:,.1f}"
+    if size == "0.0":
+        return Change("no change")
+    text = f"{size} points" if is_share else f"{size}%"
+    direction: Literal["up", "down"] = "up" if amount > 0 else "down"
+    if up_is == "neutral":
+        return Change(text, direction)
+    return Change(text, direction, "better" if (amount > 0) == (up_is == "better") else "worse")
+
+
+def with_sorting(
+    table: Table, columns: Mapping[str, str], order: Order, href: Callable[[Order], str | None]
+) -> Table:
+    """Link the headers in ``columns``. A text starts at A, and a figure with the greatest."""
+    sorting = {}
+    for place, header in enumerate(table.headers):
+        if (column := columns.get(header)) == order.column:
+            direction = "descending" if order.is_descending else "ascending"
+            sorting[header] = (href(Order(order.column, not order.is_descending)), direction)
+        elif column:
+            sorting[header] = (href(Order(column, place >= table.texts)), "")
+    return replace(table, sorting=sorting)
+
+
+def paging(
+    page: int, pages: int, href: Callable[[int], str | None], back: str = "Newer", on: str = "Older"
+) -> list[Choices]:
+    options = [
+        (f"← {back}", href(page - 1) if page > 1 else None, False),
+        (f"Page {page:,} of {pages:,}", None, True),
+        (f"{on} →", href(page + 1) if page < pages else None, False),
+    ]
+    return [Choices("Pages", options)] if pages > 1 else []
+
+
+def first_of(shown: int, total: int, which: str = "first") -> str | None:
+    """The caption of a table that is cut short."""
+    return f"The {which} {shown:,} of {total:,}." if total > shown else None
+
+
+def without_gaps(cards: list[Card]) -> list[Card]:
+    """Narrow cards stand in pairs, so an odd one takes the whole width."""
+    narrow = [card for card in cards if not card.is_wide]
+    odd = narrow[-1] if len(narrow) % 2 else None
+    return [replace(card, is_wide=True) if card is odd else card for card in cards]

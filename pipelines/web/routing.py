@@ -1,0 +1,61 @@
+"""Routes that only read. Each is a function of the site as this request sees it."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Page
+from pipelines.core.errors import BadParameterError, CloseoutError
+from pipelines.web.openapi import documented
+from pipelines.web.parameters import Parameters, as_typed, read_parameters
+from pipelines.web.site import Site, site_of
+
+Route = Callable[..., object]
+
+
+class Routes(APIRouter):
+    def reads(
+        self,
+        path: str,
+        accepted: Mapping[str, str] | None = None,
+        answer: type | None = None,
+        kind: type[Response] = JSONResponse,
+        has_form: bool = False,
+    ) -> Callable[[Route], Route]:
+        """The function also takes the path's parameters, and returns a response or JSON."""
+
+        def add(function: Route) -> Route:
+            def endpoint(request: Request) -> Response:
+                site = site_of(request)
+                try:
+                    site.asked = read_parameters(request, accepted) if accepted else Parameters()
+                    result = function(site, **request.path_params)
+                except BadParameterError as mistake:
+                    if accepted and has_form:
+                        with suppress(CloseoutError):  # A form needs a snapshot and settings.
+                            return _form_with_mistake(site, as_typed(request, accepted), mistake)
+                    raise
+                return result if isinstance(result, Response) else JSONResponse(result)
+
+            endpoint.__name__, endpoint.__doc__ = function.__name__, function.__doc__
+            options = documented(path, accepted or {}, answer)
+            self.add_api_route(path, endpoint, response_class=kind, **options)
+            return function
+
+        return add
+
+    def page(
+        self, path: str, accepted: Mapping[str, str], has_form: bool = True
+    ) -> Callable[[Route], Route]:
+        return self.reads(path, accepted, kind=HTMLResponse, has_form=has_form)
+
+
+def _form_with_mistake(site: Site, typed: Parameters, mistake: BadParameterError) -> HTMLResponse:
+    """The form as it was sent, with the mistake marked, and no figures."""
+    site.asked = typed.without(mistake.parameter)
+    as_json = Links(site.root_path, site.asked).to("/runs.json") if site.path == "/runs" else None
+    page = Page("empty", "That cannot be shown")
+    return site.show(page, filters=site.form(typed, mistake), as_json=as_json, status=400)
