@@ -10,8 +10,8 @@ from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.alerts import wording
 from pipelines.report.alerts.bad_data import QUARANTINED_SHARE
 from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
+from pipelines.report.alerts.findings import Cause, Metric, ReportedAlert
 from pipelines.report.scope import MAX_DAYS, ONE_DAY
-from pipelines.report.shapes.alerts import Cause, Metric, ReportedAlert
 from pipelines.report.shapes.report import Report
 
 # What a metric's bad runs are called, and how a list is narrowed to them.

@@ -9,9 +9,10 @@ from pipelines.answers.cells import ROWS_UNFOLDED, bar, figure, named, share_cel
 from pipelines.answers.links import NO_LINKS, Links
 from pipelines.answers.widgets import Card, Cell, Table
 from pipelines.core.wording import dollars, duration, number, part_of
-from pipelines.report.order import Order
-from pipelines.report.shapes.breakdown import BreakdownRow
-from pipelines.report.shapes.report import Has, Report
+from pipelines.report.breakdown import BreakdownRow
+from pipelines.report.run_list import Order
+from pipelines.report.shapes.report import Report
+from pipelines.report.system import Has
 
 COLUMNS = {
     "Runs": "runs",

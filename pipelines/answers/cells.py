@@ -8,12 +8,11 @@ from pipelines.answers.charts import Show
 from pipelines.answers.widgets import Card, Cell, Change, Choices, Table, Tile
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SURFACES, WORKSPACES
 from pipelines.core.wording import dollars, duration, number, part_of, percent, spend_caveat
-from pipelines.report.order import Order
-from pipelines.report.previous import headline_figures
-from pipelines.report.shapes.common import Named, Share
-from pipelines.report.shapes.previous import Figure, WhyWithheld
+from pipelines.report.cost import Spend, TokenKey
+from pipelines.report.figures import Named, Share
+from pipelines.report.previous import Figure, WhyWithheld, headline_figures
+from pipelines.report.run_list import Order
 from pipelines.report.shapes.report import Report
-from pipelines.report.shapes.usage import Spend, TokenKey
 
 ROWS_UNFOLDED = 8
 SERIES_COLOURS = 12

@@ -12,10 +12,16 @@ from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.times import iso
 from pipelines.core.wording import NO_DATA, dollars, duration, moment, number, percent
-from pipelines.report.aggregates import Rows
-from pipelines.report.comparing.verdicts import FEWEST_RUNS, TITLES, name_of
+from pipelines.report.comparing.comparison import Comparison
+from pipelines.report.comparing.verdicts import (
+    FEWEST_RUNS,
+    TITLES,
+    Compared,
+    ComparedMetric,
+    name_of,
+)
+from pipelines.report.figures import Rows
 from pipelines.report.scope import Scope
-from pipelines.report.shapes.comparison import Compared, ComparedMetric, Comparison
 
 PATH = "/metrics/compare"
 _TONES = {"better": "success", "worse": "error", "unclear": "cancellation"}

@@ -10,8 +10,7 @@ from pipelines.answers.periods import day_period
 from pipelines.answers.selection import range_in_words
 from pipelines.answers.widgets import Card, Cell, Page, Rows, Series, Table, Tile, present
 from pipelines.core.wording import NO_DATA, duration, moment, number
-from pipelines.report.delivery import STATES
-from pipelines.report.shapes.delivery import Delivery, Installation, Outstanding
+from pipelines.report.delivery import STATES, Delivery, Installation, Outstanding
 from pipelines.report.shapes.report import Report
 
 _TONES = {

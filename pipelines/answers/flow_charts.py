@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pipelines.answers.charts import chart, short_day
 from pipelines.answers.links import Links
-from pipelines.answers.widgets import Card, Cell, Choices, Datum, Note, Page, Series, Table
+from pipelines.answers.widgets import Card, Cell, Choices, Content, Datum, Note, Page, Series, Table
 from pipelines.core.json import Json
 from pipelines.core.text import counted
 from pipelines.core.wording import hours, moment, percent
@@ -126,7 +126,7 @@ def _cycle_time(flow: Json, statistic: str, links: Links) -> Card:
     empty = "No task was started and then completed in this window."
     table = Table(["Class", STATISTICS[statistic]], rows, empty=empty)
     subtitle = "From first start to last completion. Under ten tasks, each is a point."
-    contents = (Choices("Statistic", options), table, *_unmeasured(flow))
+    contents: list[Content] = [Choices("Statistic", options), table, *_unmeasured(flow)]
     return Card("cycle-time", "Cycle time", subtitle, contents)
 
 

@@ -12,7 +12,8 @@ from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, percent
 from pipelines.report.alerts import wording
-from pipelines.report.shapes.goals import BurnRate, ReportedBudget, ReportedObjective
+from pipelines.report.goals.budgets import ReportedBudget
+from pipelines.report.goals.objectives import BurnRate, ReportedObjective
 from pipelines.report.shapes.report import Report
 
 _TONES = {"Met": "success", "Within budget": "success", "No runs": "unknown"} | dict.fromkeys(

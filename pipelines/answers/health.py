@@ -14,12 +14,19 @@ from pipelines.core.settings import ReasonClass
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, WORKSPACES
 from pipelines.core.wording import duration, label, number, percent
-from pipelines.report.cold_starts import FEWEST_STARTS
-from pipelines.report.ratios import SUCCESS_RATE
-from pipelines.report.shapes.alerts import Metric
+from pipelines.report.alerts.findings import Metric
+from pipelines.report.figures import SUCCESS_RATE
 from pipelines.report.shapes.report import Report
-from pipelines.report.shapes.system import ColdStartCost, Health, System, TileKey, WorkspaceTiming
-from pipelines.report.wording import TILE_TITLES, tiles_that_apply
+from pipelines.report.system import (
+    FEWEST_STARTS,
+    TILE_TITLES,
+    ColdStartCost,
+    Health,
+    System,
+    TileKey,
+    WorkspaceTiming,
+    tiles_that_apply,
+)
 
 _DailyShare = Literal["warmStartShare", "runSuccessRate"]
 # Each tile's colour, what a rise means, and how its good and its total are narrowed to runs.

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.zones import UTC_ZONE
-from pipelines.report.shapes.common import Span
+from pipelines.report.figures import Span
 
 AND_ALSO = "\0"  # Between the values of a parameter that repeats, which are carried as one text.
 

@@ -15,14 +15,17 @@ from pipelines.core.wording import (
     spend_caveat,
 )
 from pipelines.report import cost
-from pipelines.report.aggregates import Rows
-from pipelines.report.figures import total
-from pipelines.report.ratios import LOST_AT_SETUP, SUCCESS_RATE, WITHOUT_COST, warm_start_share
+from pipelines.report.figures import (
+    LOST_AT_SETUP,
+    SUCCESS_RATE,
+    WITHOUT_COST,
+    Rows,
+    Share,
+    total,
+    warm_start_share,
+)
 from pipelines.report.run_list import RunList
-from pipelines.report.shapes.common import Share
-from pipelines.report.shapes.system import TileKey
-from pipelines.report.system import tiles
-from pipelines.report.wording import TILE_TITLES
+from pipelines.report.system import TILE_TITLES, TileKey, tiles
 
 _STAGES = {"success": "", "queued": "Queued, ", "worked": "Working, "}
 _Figures = Iterator[tuple[str, str, str]]  # Each title, value and detail.

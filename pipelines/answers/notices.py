@@ -9,8 +9,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.times import from_ms, iso, parse_ms
 from pipelines.core.wording import moment
 from pipelines.core.zones import UTC_ZONE
-from pipelines.report.shapes.sites import SiteState
-from pipelines.report.sites import LEFT_OUT, silent_sites
+from pipelines.report.sites import LEFT_OUT, SiteState, silent_sites
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.snapshots import STALE_AFTER
 

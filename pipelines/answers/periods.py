@@ -10,8 +10,8 @@ from pipelines.answers.charts import short_day
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Choices, Datum
 from pipelines.core.wording import moment
-from pipelines.report.hours import MOST_DAYS_BY_HOUR
-from pipelines.report.shapes.alerts import Metric
+from pipelines.report.alerts.findings import Metric
+from pipelines.report.scope import MOST_DAYS_BY_HOUR
 from pipelines.report.shapes.report import Report
 
 

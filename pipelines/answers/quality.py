@@ -11,11 +11,10 @@ from pipelines.core.times import iso
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, duration, label, moment, number, percent
 from pipelines.report import cost
-from pipelines.report.quality import REVERT_DAYS, UNREVIEWED, first_review_median
+from pipelines.report.figures import Share
+from pipelines.report.quality import REVERT_DAYS, UNREVIEWED, Quality, first_review_median
 from pipelines.report.run_list import PAGE_SIZE, page_count
 from pipelines.report.scope import ALL_TIME
-from pipelines.report.shapes.common import Share
-from pipelines.report.shapes.quality import Quality
 from pipelines.report.shapes.report import Report
 
 PATH = "/metrics/quality"
@@ -127,8 +126,10 @@ def _listed(
     lists = Choices("List", [(title, _list_of(links, k), k == kind) for k, title in kinds.items()])
     table = Table(headers, rows, 3, "None in this view.", stacks=True)
     title = f"{_title(kind)}: {counted(len(pulls), 'pull request')}"
-    contents = (lists, table, *paging(page, pages, lambda other: _list_of(links, kind, other)))
-    return Card("pull-requests", title, _summary(quality, kind, pulls), contents, True)
+    pager = paging(page, pages, lambda other: _list_of(links, kind, other))
+    return Card(
+        "pull-requests", title, _summary(quality, kind, pulls), [lists, table, *pager], True
+    )
 
 
 def _summary(quality: Quality, kind: str, pulls: list[Json]) -> str:

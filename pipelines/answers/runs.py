@@ -10,10 +10,10 @@ from pipelines.core.text import counted
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SEVERITIES, SWITCHBOARD
 from pipelines.core.wording import dollars, duration, label, moment, number
-from pipelines.report.aggregates import Rows
+from pipelines.report.choices import unknown_filters
 from pipelines.report.cost import spend, token_total
+from pipelines.report.figures import Rows
 from pipelines.report.run_list import NARROWINGS, NEWEST_FIRST, RunList, page_count
-from pipelines.report.suggestions import unknown_filters
 
 # A column is left out where no run on the page has a value for it.
 _OPTIONAL = ("Repository", "Requester", "Workspace", "Verdict")

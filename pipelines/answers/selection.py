@@ -6,9 +6,10 @@ from pipelines.answers.links import Links
 from pipelines.answers.widgets import Banner, Cell
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import EVERY_AGENT
-from pipelines.report.scope import FILTERS
-from pipelines.report.shapes.common import Span
-from pipelines.report.shapes.report import FilterName, Filters, LabelFilter, Report, UnknownFilter
+from pipelines.report.choices import UnknownFilter
+from pipelines.report.figures import Span
+from pipelines.report.scope import FILTERS, FilterName, Filters, LabelFilter
+from pipelines.report.shapes.report import Report
 
 
 def range_in_words(span: Span, zone: str) -> str:

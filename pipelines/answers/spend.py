@@ -22,8 +22,8 @@ from pipelines.core.goals import DIMENSIONS
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED
 from pipelines.core.wording import NO_DATA, dollars, joined, number, percent, spend_caveat
+from pipelines.report.cost import Cost, CostWithBases, ModelSpend, Spend
 from pipelines.report.shapes.report import Report
-from pipelines.report.shapes.usage import Cost, CostWithBases, ModelSpend, Spend
 
 _LABELS_OFFERED = 6
 _BASES = {

@@ -11,7 +11,7 @@ from pipelines.core.times import from_ms, parse_ms
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SWITCHBOARD, WORKSPACES
 from pipelines.core.wording import dollars, duration, joined, label, moment, number, spend_caveat
 from pipelines.core.zones import local
-from pipelines.report.shapes.story import RunRow, Story, UsageRow
+from pipelines.report.explain import RunRow, Story, UsageRow
 
 _BASES = {"stated": "stated by the agent", "setting": "your price", "list": "list price"}
 _TITLES = {

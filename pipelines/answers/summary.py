@@ -14,7 +14,7 @@ from pipelines.core.times import utc_now
 from pipelines.core.wording import dollars, moment, number, percent, spend_caveat, state_counts
 from pipelines.report.delivery import STATES as DELIVERY_STATES
 from pipelines.report.shapes.report import Report
-from pipelines.report.wording import TILE_TITLES, tiles_that_apply
+from pipelines.report.system import TILE_TITLES, tiles_that_apply
 
 MOST_ROWS = 15
 MOST_EMPTY_DAYS = 31  # A longer range lists only the days that have something.

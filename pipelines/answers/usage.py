@@ -24,10 +24,10 @@ from pipelines.answers.widgets import (
 from pipelines.core.text import counted
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
 from pipelines.core.wording import duration, label, left_out, number, part_of, percent
-from pipelines.report.order import Order
-from pipelines.report.run_list import LONGEST_MINUTE
-from pipelines.report.shapes.report import PullRequests, Report
-from pipelines.report.shapes.usage import Queue, Stage, Usage, UsageDay, UsageHour
+from pipelines.report.quality import PullRequests
+from pipelines.report.run_list import LONGEST_MINUTE, Order
+from pipelines.report.shapes.report import Report
+from pipelines.report.usage import Queue, Stage, Usage, UsageDay, UsageHour
 
 _SPARE_COLOURS = 7  # The first of the style sheet's series, which no surface has.
 MOST_RUNS_FIRST, COSTLIEST_FIRST = Order("runs", True), Order("cost", True)

@@ -19,7 +19,7 @@ from pipelines.engine.refreshing import build_models
 from pipelines.engine.run import Observer
 from pipelines.ingest.discovery import canonical, ledger_name
 from pipelines.refresh import refresh
-from pipelines.report.build import data_counts
+from pipelines.report.data_quality import data_counts
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
 

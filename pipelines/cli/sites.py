@@ -63,4 +63,4 @@ def alerts(directory: Directory = None) -> None:
     announced = announce_alerts(settings, CLICKHOUSE)
     if problems := [*filter(None, [announced.error]), *announced.about_sites]:
         raise CloseoutError(" ".join(problems))
-    say(f"Open now: {len(announced.current) + len(announced.about_goals)}. What was new is sent.")
+    say(f"Open now: {len(announced.headlines)}. What was new is sent.")

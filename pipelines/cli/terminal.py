@@ -27,9 +27,7 @@ def draw(page: Page | Table) -> None:
         say(joined(" ", _PREFIXES.get(banner.level), banner.title, banner.text))
     if page.tiles:
         say()
-        rows = [
-            (t.title, t.value, joined("; ", t.detail, t.aside and t.aside.text)) for t in page.tiles
-        ]
+        rows = [(t.title, t.value, _notes(t.detail, t.aside)) for t in page.tiles]
         _print_table(Table(["Figure", "Value", "Detail"], rows, texts=3))
     for place, card in enumerate(page.cards):
         _print_card(card, is_first=not (place or page.title))
@@ -63,7 +61,7 @@ def _print_table(table: Table) -> None:
     def text_of(cell: Cell | Form | str, row_name: str) -> str:
         if not isinstance(cell, Cell):
             return cell if isinstance(cell, str) else ""
-        note = joined("; ", cell.note, cell.basis and cell.basis.text)
+        note = _notes(cell.note, cell.basis)
         if len(note) <= LONGEST_INLINE_NOTE:
             return f"{cell.text} ({note})" if note not in ("", cell.text) else cell.text
         footnotes.append(f"* {row_name}: {note}")
@@ -79,3 +77,7 @@ def _print_table(table: Table) -> None:
     Console(width=None if sys.stdout.isatty() else 200).print(drawn)
     for footnote in footnotes:
         say(footnote)
+
+
+def _notes(note: str | None, more: Cell | None) -> str:
+    return joined("; ", note, more.text if more else None)

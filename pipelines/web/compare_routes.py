@@ -9,11 +9,11 @@ from pipelines.answers.selection import filters_in_words
 from pipelines.answers.widgets import Banner
 from pipelines.core.errors import BadParameterError
 from pipelines.core.goals import DIMENSIONS
-from pipelines.report.aggregates import Rows
-from pipelines.report.build import freshness
 from pipelines.report.comparing import comparison
+from pipelines.report.comparing.comparison import Comparison
+from pipelines.report.data_quality import freshness
+from pipelines.report.figures import Rows
 from pipelines.report.scope import Scope
-from pipelines.report.shapes.comparison import Comparison
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.snapshots import refresh_clock
 from pipelines.web.form import Field

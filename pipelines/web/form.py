@@ -15,8 +15,7 @@ from pipelines.core.wording import moment
 from pipelines.core.zones import local
 from pipelines.report.choices import FilterChoices
 from pipelines.report.engines import SITE
-from pipelines.report.hours import MOST_DAYS_BY_HOUR
-from pipelines.report.scope import ALL_TIME, FILTERS, first_day_of_history
+from pipelines.report.scope import ALL_TIME, FILTERS, MOST_DAYS_BY_HOUR, first_day_of_history
 
 PRESET_DAYS = (7, 30, 90)
 _ENDS = ("from", "to")

@@ -9,9 +9,9 @@ from msgspec.json import schema_components
 from msgspec.structs import fields
 
 from pipelines.board.calls import CALLS, Call
-from pipelines.report.shapes.comparison import Comparison
+from pipelines.report.comparing.comparison import Comparison
+from pipelines.report.explain import Story
 from pipelines.report.shapes.report import Report
-from pipelines.report.shapes.story import Story
 
 _REFERENCE = "#/components/schemas/{name}"
 _BODIES = [call.body for call in CALLS if call.body and call.method != "GET"]

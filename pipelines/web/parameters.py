@@ -37,7 +37,8 @@ class Parameters(dict[str, str]):
     def selection(self, **defaults: str) -> Selection:
         typed = defaults | self
         fields: dict[str, Any] = {field: typed.get(n) for n, (field, _, _) in PARAMETERS.items()}
-        return Selection(**fields | {"labels": tuple(several(self.get("label")))})
+        fields["labels"] = tuple(several(self.get("label")))
+        return Selection(**fields)
 
 
 def read_parameters(request: Request, accepted: Mapping[str, str]) -> Parameters:

@@ -20,12 +20,11 @@ from pipelines.core.errors import NotFoundError
 from pipelines.core.json import Json
 from pipelines.report import gauges
 from pipelines.report.aggregates import Aggregates
-from pipelines.report.data_quality import LISTS, data_quality
-from pipelines.report.hours import MOST_DAYS_BY_HOUR, TooLongForHoursError
-from pipelines.report.order import Order
+from pipelines.report.data_quality import LISTS, Freshness, data_quality
 from pipelines.report.quality import KINDS, merged_pull_requests
-from pipelines.report.scope import FILTERS
-from pipelines.report.shapes.report import FilterName, Freshness, Report
+from pipelines.report.run_list import Order
+from pipelines.report.scope import FILTERS, MOST_DAYS_BY_HOUR, FilterName, TooLongForHoursError
+from pipelines.report.shapes.report import Report
 from pipelines.warehouse.formats import plain
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.web.parameters import BY, INTERVAL, PAGE, REPORT, SELECTION

@@ -13,14 +13,12 @@ from pipelines.answers.runs import runs_page
 from pipelines.answers.selection import filters_in_words
 from pipelines.answers.story import story_page
 from pipelines.core.vocabulary import TOKEN_COLUMNS
-from pipelines.report.build import freshness
-from pipelines.report.explain import explain_run
+from pipelines.report.aggregates import USED_MODEL
+from pipelines.report.data_quality import freshness
+from pipelines.report.explain import Story, explain_run
 from pipelines.report.goals.matching import narrowed_to
-from pipelines.report.labels import excluded_values
-from pipelines.report.order import Order
-from pipelines.report.run_list import NARROWINGS, NEWEST_FIRST, SORTS, RunList, page_count
-from pipelines.report.scoped_sql import USED_MODEL
-from pipelines.report.shapes.story import Story
+from pipelines.report.run_list import NARROWINGS, NEWEST_FIRST, SORTS, Order, RunList, page_count
+from pipelines.report.scope import excluded_values
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.formats import as_json, csv_lines
 from pipelines.web.parameters import PAGE, SELECTION

@@ -25,16 +25,15 @@ from pipelines.core.zones import UTC_ZONE, zone_named
 from pipelines.flow.exports import has_flow
 from pipelines.flow.queues import Queues
 from pipelines.operations.boards import open_board, open_queues
-from pipelines.report.build import freshness, read_report
-from pipelines.report.choices import FilterChoices, filter_choices
+from pipelines.report.build import read_report
+from pipelines.report.choices import FilterChoices, filter_choices, week_hides_latest_load
+from pipelines.report.data_quality import Freshness, freshness
 from pipelines.report.delivery import delivery_inputs
 from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.gauges import Gauge, published_gauges
-from pipelines.report.history import week_hides_latest_load
 from pipelines.report.scope import ALL_TIME, Selection
-from pipelines.report.shapes.report import Freshness, Report
-from pipelines.report.shapes.sites import SiteState
-from pipelines.report.sites import LEFT_OUT, states_of
+from pipelines.report.shapes.report import Report
+from pipelines.report.sites import LEFT_OUT, SiteState, states_of
 from pipelines.sites.client import connected
 from pipelines.sites.manifests import Pointer, read_pointers
 from pipelines.warehouse.connection import Connection, Readable

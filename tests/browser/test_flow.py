@@ -3,8 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from pipelines.core.wording import percent
-from pipelines.flow import wording
+from pipelines.core.wording import hours, percent
 from tests.support.board import example_with_board
 from tests.support.server import serving
 
@@ -30,7 +29,7 @@ def test_the_pulse_and_the_queues_are_the_apis(page, site):
     page.goto(f"{site}/metrics")
     page.get_by_role("link", name="Flow").click()
     pulse = page.request.get(f"{site}/api/flow").json()["pulse"]
-    for key in wording.PULSE:
+    for key in ("ready", "awaitingReview", "agentTasksInFlight", "projectsAtCap"):
         expect(page.locator(f"[data-tile={key}] .value")).to_have_text(str(pulse[key]))
     for key, flag in {
         "ready": "ready",
@@ -62,7 +61,7 @@ def test_choosing_a_project_adds_the_apis_series(page, site):
     for key, number, values in [
         ("cumulative-flow", 3, [p["done"] for p in flow["cumulativeFlow"]]),
         ("review-depth", 2, [p["depth"] for p in flow["reviewQueue"]]),
-        ("review-age", 2, [wording.hours(p["maxAgeHours"]) for p in flow["reviewQueue"]]),
+        ("review-age", 2, [hours(p["maxAgeHours"]) for p in flow["reviewQueue"]]),
         ("rework", 2, [p["reworkEvents"] for p in flow["rework"]["points"][1:]]),
         ("rework-rate", 2, [percent(p["rate"]) for p in flow["rework"]["points"][1:]]),
         ("throughput", 2, [p["completions"] for p in flow["throughput"][1:]]),

@@ -46,18 +46,19 @@ def test_queues_read_as_tables(flow):
     assert header == ["Task", "Project", "Title", "Priority", "Deadline", "Status"]
     assert urgent == ["API-2", "api", "Rotate the key", "Urgent", "20h 15m overdue", "To do"]
     assert untitled == ["t3", "ops/eu", "High", "15m overdue", "Backlog"]
-    assert cells(flow("blocked"))[2][-2:] == ["2026-10-12 00:00 UTC", "API-7"]
-    assert cells(flow("decisions"))[2][-2:] == ["2h 00m", "How many attempts?"]
+    assert cells(flow("blocked"))[2][-2:] == ["2026-10-12 00:00 UTC", "API-7 (Doing)"]
+    assert cells(flow("decisions"))[2][-2:] == ["2h 00m", "How many attempts? (Three · Five)"]
     reviewed, linked = cells(flow("review"))[2:]
-    assert reviewed[-2:] == ["2d 0h", "2 reviews: Changes requested, 1 open finding"]
-    assert (linked[2], linked[-1]) == (MARKUP, "2d 0h since creation")
+    assert reviewed[-3:-1] == ["2d 0h", "acme/api#42"]
+    assert reviewed[-1].startswith("2 reviews (Changes requested, 1 open finding")
+    assert (linked[2], linked[-3]) == (MARKUP, "2d 0h (since creation)")
 
 
 def test_the_summary_has_the_pulse_the_slots_and_what_was_unblocked(flow):
     rows = cells(flow("summary"))
-    assert ["Ready to start", "3"] in rows
+    assert ["Ready to start", "3", "unassigned and unblocked"] in rows
     assert ["Public API", "3 of 3, at cap"] in rows
-    assert ["API-1", "API-8", "2026-10-02 12:00 UTC"] in rows
+    assert ["Trim the logs (API-1 · after API-8)", "2026-10-02 12:00 UTC"] in rows
     assert flow("summary", "--json").json["pulse"]["projectsAtCap"] == 1
 
 
