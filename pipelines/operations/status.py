@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
+from pipelines.answers.notices import stale_banners
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
@@ -16,7 +17,6 @@ from pipelines.core.times import iso
 from pipelines.forgetting.people import HALF_FORGOTTEN, is_someone_half_forgotten
 from pipelines.operations.boards import open_board
 from pipelines.report.data_quality import data_counts, freshness
-from pipelines.report.wording import stale_notices
 from pipelines.sources.state import configured_sources, last_pull
 from pipelines.warehouse.access import refuse_if_lost
 from pipelines.warehouse.last_refresh import LastRefresh, read_last_refresh
@@ -39,7 +39,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
     quarantined = None
     with noting_errors(), open_snapshot(folder) as snapshot:
         fresh, quarantined = dict(freshness(snapshot)), data_counts(snapshot)["quarantined"]
-    problems += stale_notices(fresh, now).values()
+    problems += [banner.title for banner in stale_banners(fresh, now)]
     if fresh["refreshedAt"] and not fresh["newestRunAt"]:
         problems.append("No run has been loaded.")
     is_stale = bool(problems)
