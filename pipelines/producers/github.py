@@ -31,7 +31,7 @@ _OUTCOMES: dict[str, Outcome] = {
     "cancelled": "cancellation",
 }
 _NEVER_RAN = ("skipped", "action_required")
-# The API's name for each key that `gh` calls otherwise.
+# The API's name for each key that `gh` names differently.
 _GH_KEYS = {
     "databaseId": "id",
     "attempt": "run_attempt",
@@ -229,7 +229,7 @@ def read_pulls(record: Json, _reading: Reading | None = None) -> Iterator[PullRe
         _person(pull.user),
         pull.base.ref if pull.base else None,
         head.sha,
-        pull.merge_commit_sha if merged_at else None,  # Unmerged ones have a trial merge's.
+        pull.merge_commit_sha if merged_at else None,  # Else it is a trial merge's commit.
         _reverted_number(repository, prose, head.ref or ""),
         commit[1] if commit else None,
     )
@@ -249,7 +249,7 @@ def _from_gh(item: Json, required: tuple[str, ...]) -> Json:
 
 
 def _time(text: str | None, field: str) -> int | None:
-    """Where there is none, `gh` has written the year 1."""
+    """`gh` writes a missing time as the year 1."""
     return None if (text or "").startswith("0001-") else instant(text, field)
 
 

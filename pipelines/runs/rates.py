@@ -56,7 +56,7 @@ class Rates(NamedTuple):
 
 
 def rates_of(tariff: Tariff, prices: Prices, *, may_use_list: bool) -> Iterator[Rates]:
-    """No two of them hold for the same day and size of call. An unknown mode or region has none."""
+    """The rates for each period and call size. An unknown mode or region has no rates."""
     factor = _REGION_FACTORS.get(mode_word(tariff.inference_geo))
     if factor is None:
         return

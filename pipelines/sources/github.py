@@ -71,7 +71,7 @@ class Cursor(msgspec.Struct):
     """How far one list has been read."""
 
     until: int = 0  # Epoch seconds.
-    written: dict[str, int] = {}  # What may come again, with the time that it is listed under.
+    written: dict[str, int] = {}  # Items that may be listed again, each with its time.
     rechecked_at: int = 0  # When all the runs that can be run again were last listed.
     pages: dict[str, Page] = {}  # The last pull's, by their query.
 

@@ -53,10 +53,10 @@ class _Written(NamedTuple):
 
 
 class Spool:
-    """Any number of threads and servers can share one folder's."""
+    """Any number of threads and servers can append to the same data folder."""
 
     def __init__(self, folder: DataFolder, now: Callable[[], datetime]) -> None:
-        self._home, self._now, self._turn = folder.received, now, Lock()
+        self._home, self._now, self._lock = folder.received, now, Lock()
         self._folder, self._received_at = folder, 0
         folder.root.mkdir(parents=True, exist_ok=True)
         # While it is open, no new folder can get the same inode.
@@ -74,7 +74,7 @@ class Spool:
         After an OSError, none of them is kept.
         """
         marks = [hashlib.sha256(msgspec.json.encode(bundle.facts)).digest() for bundle in bundles]
-        with self._turn:
+        with self._lock:
             self._refuse_if_moved()
             self._notice_unloads()
             now = self._now()
@@ -86,7 +86,7 @@ class Spool:
             new = {
                 mark: bundle
                 for mark, bundle in zip(marks, stamped, strict=True)
-                if changes or not self._has(mark, bundle)
+                if changes or not self._is_stored(mark, bundle)
             }
             lines = [as_lines([bundle]) for bundle in new.values()]
             if any(len(line) > MAX_LINE_BYTES for line in lines):
@@ -98,7 +98,7 @@ class Spool:
                 self._stored |= {mark: ((b.set, b.unset), written) for mark, b in new.items()}
         return changes
 
-    def _has(self, mark: bytes, bundle: Bundle) -> bool:
+    def _is_stored(self, mark: bytes, bundle: Bundle) -> bool:
         edits, written = self._stored.get(mark, (None, None))
         return written is not None and edits == (bundle.set, bundle.unset) and written.is_on_disk()
 
@@ -158,7 +158,7 @@ class Spool:
 
 
 def _drop_half_a_line(file: FileIO) -> int:
-    """One that a kill cut short was never acknowledged. Gives the size that is left."""
+    """Remove a last line that a kill cut short, which was never acknowledged. Gives the size."""
     size = file.seek(0, os.SEEK_END)
     if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
         file.seek(0)

@@ -4,7 +4,6 @@ Building the tables takes far longer than any case's rows, so cases of different
 warehouse. With a seed other than 1 (`make test-seeds`), each case has its own.
 """
 
-import re
 from fnmatch import fnmatchcase
 
 import pytest
@@ -25,8 +24,6 @@ def batches():
         for name, case in cases.items():
             producers = {run_id.partition(":")[0] for run_id in case.get("runs", {})}
             uses = {adapter, *producers, *(case.keys() & {"unattributed", "pull_requests"})}
-            if re.search(r"request.?id", repr(case["files"]), re.IGNORECASE):
-                uses.add("request ids")  # They link the calls of different producers.
             group = next((g for g in groups if SEED == 1 and uses.isdisjoint(g[0])), None)
             if group is None:
                 groups.append(group := (set(), {}))

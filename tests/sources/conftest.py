@@ -59,6 +59,12 @@ def engine(folder, monkeypatch):
 
 
 @pytest.fixture
+def short_history(monkeypatch):
+    """Analytics Engine's first pull asks for each day, so a week is much quicker than 92 days."""
+    monkeypatch.setattr("pipelines.sources.analytics_engine.HISTORY", 7 * 86_400)
+
+
+@pytest.fixture
 def pull_store(folder, store):
     return Puller(folder, "run_store")
 

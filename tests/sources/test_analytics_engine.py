@@ -9,12 +9,6 @@ from tests.support.events import DAY, HOUR, MINUTE, T0, review_point, run_point
 from tests.support.loopback import Reply
 
 
-@pytest.fixture
-def short_history(monkeypatch):
-    """A first pull asks for each day, so a week in place of 92 days is much quicker."""
-    monkeypatch.setattr(analytics_engine, "HISTORY", 7 * DAY // 1000)
-
-
 def weights(puller):
     return sorted((row["blob16"], int(row["_sample_interval"])) for row in puller.events)
 

@@ -1,6 +1,7 @@
 """The sources through the real command and the real jobs."""
 
 import dagster as dg
+import pytest
 
 from pipelines.definitions import build_definitions
 from tests.sources.services import TOKEN
@@ -24,10 +25,11 @@ def schedules(folder):
     return {schedule.name: schedule for schedule in build_definitions(folder.settings).schedules}
 
 
+@pytest.mark.usefixtures("short_history")
 def test_pull_tries_every_source_and_fails_when_one_does(folder, store, engine, pull_store):
     store.fail(Reply(403))
     closeout("pull", "--dir", folder.root).assert_refused("run store", "403")
-    assert len(engine.requests) == 92
+    assert len(engine.requests) == 7
 
     store.put(close())
     assert closeout("pull", "--dir", folder.root).code == 0

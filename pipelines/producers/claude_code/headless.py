@@ -235,7 +235,7 @@ def _totals(by_model: dict[str, _ModelUsage] | None, dollars: float | None = Non
 
 
 def _since(earlier: Totals, totals: Totals) -> Totals:
-    """What was added to the totals. If any counter fell, they were begun again."""
+    """What was added to the totals. If any counter fell, the totals were reset."""
     before = {usage.model: usage for usage in earlier}
     gains = []
     for usage in totals:

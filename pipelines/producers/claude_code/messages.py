@@ -13,7 +13,7 @@ from pipelines.producers.facts import Call, Count, Usage, Word
 
 PRODUCER = "claude-code"
 
-# The usage of these iterations is in the message's own counts. That of any other is billed on top.
+# The message's own counts include these kinds of iteration. Any other kind is billed on top.
 _INCLUDED_ITERATIONS = (None, "message", "fallback_message")
 # A UUID, or a long stretch of letters with digits, as providers put in their ids.
 _RANDOM_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}|(?=[A-Za-z]{0,40}[1-9])[A-Za-z0-9]{16}")
@@ -112,7 +112,7 @@ class _Response(NamedTuple):
 class Calls:
     """Collects a file's model calls. One response is written as several lines, which share its id.
 
-    Some gateways give every response the same id. Each is then known by its first line.
+    Some gateways give every response the same id. A response is then identified by its first line.
     """
 
     def __init__(self) -> None:
@@ -134,7 +134,7 @@ class Calls:
         if (last := self._responses.get(key)) is None:
             # A file that begins with an answer may have been cut inside it.
             serial, first_line_id = 0, line_id if self.user_lines or self._responses else None
-        elif self._is_another(last, call.usage, message.stop_reason, is_trusted):
+        elif self._is_new_response(last, call.usage, message.stop_reason, is_trusted):
             serial, first_line_id = last.serial + 1, line_id
         else:
             serial, first_line_id = last[:2]
@@ -153,7 +153,7 @@ class Calls:
         calls, self._calls, self._run = self._calls, {}, self._run + 1
         return list(calls.values())
 
-    def _is_another(
+    def _is_new_response(
         self, last: _Response, usage: Usage, stop_reason: str | None, is_trusted: bool
     ) -> bool:
         """A response's first lines can hold a provisional count, and tools can interrupt it."""

@@ -66,7 +66,7 @@ class _Payload(Struct, gc=False):
 
     @property
     def parent_thread(self) -> str | None:
-        """Of a subagent's thread."""
+        """The thread that started this one, if this is a subagent's thread."""
         found = self.source
         if isinstance(found, dict) and "subagent" in found and self.parent_thread_id:
             return self.parent_thread_id

@@ -179,7 +179,7 @@ def _bare_span(raw: Any) -> Span:
 
 
 def _hex(written: str | bytes | None, size: int, field: str) -> str | None:
-    """From bytes, hex or base64. An id of nothing but zeros is none."""
+    """From bytes, hex or base64. An id of all zeros means that there is no id."""
     try:
         if isinstance(written, str):
             if written.endswith("=") or len(written) > 2 * size:

@@ -52,7 +52,7 @@ def key_of(written: str) -> str | None:
 
 @lru_cache(4096)
 def is_unread_usage(written: str) -> bool:
-    """A key that looks like tokens or cost, and is none of ours. A total adds nothing."""
+    """Whether an unknown key looks like tokens or cost. A total of tokens does not count."""
     is_alike = LIKE_USAGE.match(written.strip().replace(" ", "_"))
     return bool(is_alike) and key_of(written) is None and spelling(written) != "totaltokens"
 
@@ -82,7 +82,7 @@ class _Fields:
 
 
 def shown_key(key: str) -> str:
-    """A label's name is the file's own text."""
+    """A label's name comes from the file, so an error shows it only if it is safe to quote."""
     return key if is_quotable(key.removeprefix("label.")) else "a label"
 
 
@@ -101,7 +101,7 @@ def read_run(record: object, reading: Reading) -> Iterator[Close]:
 
 
 def run_id_of_row(record: Json, reading: Reading, *, has_every_cell: bool) -> str | None:
-    """Of a bad row of a table. None if it may be a piece of a cell with an unquoted line break."""
+    """The run id of a bad row. None if it may be a piece of a cell with an unquoted line break."""
     with suppress(BadEventError):
         fields = _Fields(record)
         _, run_id, _ = _identity(fields)

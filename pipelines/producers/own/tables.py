@@ -39,7 +39,7 @@ def _read_table(file: InputFile) -> Iterator[Numbered]:
             for row in rows:
                 line = row.line
                 try:
-                    yield line, _with_its_other_models(_run(row, keys, file.reading), bills)
+                    yield line, _with_earlier_models(_run(row, keys, file.reading), bills)
                 except BadEventError as bad:
                     yield line, bad
     except BadEventError as bad:
@@ -53,7 +53,7 @@ def _run(row: Row, keys: Sequence[str | None], reading: Reading) -> Close:
             raise BadEventError(row.problem)
         run = next(records.read_run(record, reading))
     except BadEventError as problem:
-        # Known by the cells that are read, so that it may move, or gain a column that is not.
+        # Only the cells that are read identify the row, so it may move or gain other columns.
         filled = sorted((key, repr(cell)) for key, cell in record.items() if not is_blank(cell))
         problem.digest = digest(filled, problem.cause)
         if row.text:
@@ -68,8 +68,8 @@ def _run(row: Row, keys: Sequence[str | None], reading: Reading) -> Close:
     return run
 
 
-def _with_its_other_models(run: Close, bills: _Bills) -> Close:
-    """A row has room for one model, so a run's rows for others add to its bill."""
+def _with_earlier_models(run: Close, bills: _Bills) -> Close:
+    """A row has room for one model, so further rows of the same run add to its usage."""
     if run.usage:
         models, ending = {used.model for used in run.usage}, (run.run_id, run.seen_at)
         others = (used for used in bills.get(ending, ()) if used.model not in models)
