@@ -14,9 +14,9 @@ from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, batches
 
 _RUNS_AT_ONCE = 20_000
-_PLACE = pl.Schema(
-    {"event_id": int, "file": str, "line": int, "trace_id": str, "settles_at": pl.Datetime("ms")}
-)
+# The columns that a run has besides those of its close.
+_PLACE: Json = {"event_id": int, "file": str, "line": int, "trace_id": str}
+_PLACE["settles_at"] = pl.Datetime("ms")
 _SPAN_COLUMNS = [column.name for column in columns_of(Span)]
 
 

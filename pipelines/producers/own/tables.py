@@ -1,13 +1,14 @@
 """A CSV or Parquet file whose rows are runs."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
 
 from pipelines.core.text import spelling
 from pipelines.ingest.compression import UNPACKING_ERRORS
 from pipelines.ingest.csv_rows import Row
 from pipelines.ingest.discovery import InputFile, Reading
 from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.table_rows import open_table
 from pipelines.producers.adapter import Adapter, Numbered, digest, listed_keys
 from pipelines.producers.facts import Close, Usage
 from pipelines.producers.own import records
@@ -22,7 +23,7 @@ _Bills = dict[tuple[str | None, int | None], tuple[Usage, ...]]
 def holds_runs(file: InputFile) -> bool:
     """Whether a table that nobody named has the required columns."""
     try:
-        with open_table(file.path, _names(file)) as (header, _):
+        with _opened(file) as (header, _):
             return set(_REQUIRED) <= set(_keys(header, file.reading))
     except BadEventError:
         return False
@@ -33,7 +34,7 @@ def holds_runs(file: InputFile) -> bool:
 def _read_table(file: InputFile) -> Iterator[Numbered]:
     line = 0
     try:
-        with open_table(file.path, _names(file), refuse_bad_bytes=False) as (header, rows):
+        with _opened(file, refuse_bad_bytes=False) as (header, rows):
             keys = _checked_keys(header, file.reading)
             bills: _Bills = {}
             for row in rows:
@@ -112,8 +113,10 @@ def _checked_keys(header: Sequence[str], reading: Reading) -> list[str | None]:
     return keys
 
 
-def _names(file: InputFile) -> list[str]:
-    return [*FLAT_KEYS, "status", *file.reading.columns.values()]
+def _opened(file: InputFile, **options: bool) -> AbstractContextManager[Any]:
+    from pipelines.ingest.table_rows import open_table  # It loads PyArrow, which JSON never needs.
+
+    return open_table(file.path, [*FLAT_KEYS, "status", *file.reading.columns.values()], **options)
 
 
 OWN_TABLE = Adapter("Closeout runs (table)", read_file=_read_table)
