@@ -11,8 +11,7 @@ from pipelines.board.errors import not_found, unauthenticated
 from pipelines.board.pull_requests import apply_delivery, ignored, read_delivery
 from pipelines.core.json import Json
 from pipelines.web.posted import content_of, fields_in
-from pipelines.web.review_routes import site_of
-from pipelines.web.site import Site
+from pipelines.web.site import Site, site_of
 
 SECRET_VARIABLE = "CLOSEOUT_GITHUB_WEBHOOK_SECRET"
 MOST_BYTES = 2 * 1024 * 1024

@@ -1,1 +1,0 @@
-from pipelines.web.site import site_of as site_of
