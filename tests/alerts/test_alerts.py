@@ -4,13 +4,15 @@ import pytest
 
 from pipelines.core.vocabulary import LOST_REASONS
 from pipelines.report.alerts.bad_data import watch_for_silence
+from pipelines.report.alerts.watch import alerts_in
 from tests.support.days import COLD, WARM, day_of_runs, night_after, steady_days
 from tests.support.events import close, run_point
 from tests.support.folder import Folder
+from tests.support.sections import section
 
 
 def alerts(folder, metric=None, **selection):
-    found = folder.report(**selection)["alerts"]
+    found = section(folder, alerts_in, folder.settings, **selection)
     return [alert for alert in found if metric in (None, alert["metric"])]
 
 

@@ -124,7 +124,7 @@ def test_a_fast_burn_is_told_once_with_its_cause_and_silence_is_no_recovery(team
         team.refresh(at)
         return announce_alerts(team.settings)
 
-    assert "burning fast" in live(1, 10).headlines[0]
+    assert "burning fast" in live(1, 10).headlines[-1]
     live(30, 0, count=0)
     (opening,) = [text for text in slack if "objective" in text]
     assert "`&lt;Bots&gt; succeed` is burning fast: 10 of 20 runs in the last hour" in opening

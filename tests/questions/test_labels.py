@@ -5,11 +5,12 @@ import pytest
 from pipelines.answers.breakdown import breakdown_card
 from pipelines.answers.links import Links
 from pipelines.core.errors import BadParameterError, CloseoutError
-from pipelines.report.breakdown import COSTLIEST, LARGEST
+from pipelines.report.breakdown import COSTLIEST, LARGEST, breakdown, breakdown_rows
 from pipelines.report.shapes.report import Report
 from tests.support.command import closeout
 from tests.support.events import DAY, MINUTE, T0, own_run
 from tests.support.folder import Folder
+from tests.support.sections import section
 from tests.support.server import client_on
 from tests.support.shapes import assert_conforms
 from tests.web.markup import links_of, rows_of, text_of
@@ -55,8 +56,8 @@ def teams(tmp_path_factory):
     return folder
 
 
-def rows_by(folder, by, **selection):
-    return {row["value"]: row for row in folder.report(by=by, **selection)["breakdown"]}
+def breakdown_by(folder, by):
+    return section(folder, lambda own: breakdown(own, breakdown_rows(own), folder.settings), by=by)
 
 
 def test_a_runs_own_label_wins_then_the_first_rule_and_the_rows_add_up(teams):
@@ -78,7 +79,7 @@ def test_a_runs_own_label_wins_then_the_first_rule_and_the_rows_add_up(teams):
 
 
 def test_by_model_the_dollars_are_each_models_own(teams):
-    rows = rows_by(teams, "model")
+    rows = {row["value"]: row for row in breakdown_by(teams, "model")["breakdown"]}
     assert {name: (row["runs"], row["dollars"]) for name, row in rows.items()} == {
         "large": (6, 62),
         "not recorded": (1, None),
@@ -88,7 +89,7 @@ def test_by_model_the_dollars_are_each_models_own(teams):
 
 @pytest.mark.parametrize("by", ["agent", "repository", "requester", "surface", "producer", "tier"])
 def test_every_breakdown_adds_up_to_the_whole(teams, by):
-    report = teams.report(by=by)
+    report = breakdown_by(teams, by)
     assert sum(row["runs"] for row in report["breakdown"]) == 7
     assert sum(row["dollars"] or 0 for row in report["breakdown"]) == 63
     assert sum(sum(d["byValue"].values()) + d["others"] for d in report["spendByDay"]) == 63
@@ -177,7 +178,7 @@ def test_ten_thousand_values_give_the_largest_and_one_row_for_the_rest(folder):
     folder.write("a.jsonl", [*small, *busy, own_run("dear", dollars=99, labels={"ticket": "z"})])
     folder.refresh()
 
-    *named, rest = folder.report(by="ticket")["breakdown"]
+    *named, rest = breakdown_by(folder, "ticket")["breakdown"]
 
     assert len(named) == LARGEST + COSTLIEST
     assert named[-1]["value"] == "z"

@@ -3,10 +3,12 @@
 import pytest
 
 from pipelines.core.times import from_ms, iso
+from pipelines.report.quality import quality as quality_section
 from pipelines.report.shapes.report import Report
 from tests.support.command import closeout
 from tests.support.events import DAY, HOUR, MINUTE, T0, own_run
 from tests.support.folder import Folder
+from tests.support.sections import section
 from tests.support.server import client_on
 from tests.support.shapes import assert_conforms
 from tests.web.markup import link_to, rows_of, text_of
@@ -72,6 +74,10 @@ def merged(tmp_path_factory):
     return folder
 
 
+def quality_of(folder, **filters):
+    return section(folder, quality_section, **RANGE, **filters)
+
+
 def counts(tile):
     return tile["good"], tile["total"]
 
@@ -94,14 +100,12 @@ def test_each_figure(merged):
 
 
 def test_only_the_repository_and_the_agent_narrow_it(merged):
-    assert counts(merged.report(**RANGE, repository="acme/web")["quality"]["coverage"]) == (0, 1)
-    assert (
-        merged.report(**RANGE, requester="nobody")["quality"] == merged.report(**RANGE)["quality"]
-    )
+    assert counts(quality_of(merged, repository="acme/web")["coverage"]) == (0, 1)
+    assert quality_of(merged, requester="nobody") == quality_of(merged)
 
 
 def test_a_pull_request_costs_what_every_agent_spent_on_it(merged):
-    quality = merged.report(**RANGE, agent="another")["quality"]
+    quality = quality_of(merged, agent="another")
     assert (quality["coverage"]["good"], quality["dollarsPerMergedPullRequest"]) == (0, 4)
 
 

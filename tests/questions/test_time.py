@@ -10,6 +10,7 @@ from pipelines.answers.periods import periods
 from pipelines.core.errors import BadParameterError
 from pipelines.core.times import parse_ms
 from pipelines.report.aggregates import local_day
+from pipelines.report.alerts.watch import alerts_in
 from pipelines.report.scope import Scope
 from pipelines.report.shapes.report import Report
 from pipelines.warehouse.connection import connect
@@ -17,6 +18,7 @@ from tests.support.command import closeout
 from tests.support.days import day_of_runs, night_after, steady_days
 from tests.support.events import HOUR, MINUTE, SECOND, T0, close, own_run
 from tests.support.folder import Folder
+from tests.support.sections import section
 from tests.support.server import client_on
 from tests.support.shapes import assert_conforms
 from tests.web.markup import rows_of, text_of
@@ -120,7 +122,7 @@ def test_an_alert_falls_on_the_zones_day(folder):
     days = {
         zone: [
             a["day"]
-            for a in folder.report(time_zone=zone)["alerts"]
+            for a in section(folder, alerts_in, folder.settings, time_zone=zone)
             if a["metric"] == "warmStartShare"
         ]
         for zone in ("UTC", "Pacific/Auckland")

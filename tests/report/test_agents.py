@@ -159,8 +159,7 @@ def test_each_agent_is_watched_and_announced_by_itself(folder):
     ]
 
 
-@pytest.mark.parametrize(("producers", "added"), [(("switchboard",), 0), (("custom",), 1)])
-def test_another_producers_verdict_is_delivered_only_by_choice(folder, producers, added):
+def test_another_producers_verdict_is_delivered_only_by_choice(folder):
     review = {
         "repository": "acme/api",
         "verdict": "approved",
@@ -169,5 +168,6 @@ def test_another_producers_verdict_is_delivered_only_by_choice(folder, producers
     }
     folder.write("a.jsonl", [run(1, "x", **review), run(2, "x", outcome="error", **review)])
     folder.refresh()
-    delivery = Delivery(1, installations={"acme": 2}, producers=producers)
-    assert add_review_verdicts(folder.settings.folder, delivery, "Review") == added
+    for producer, added in (("switchboard", 0), ("custom", 1)):
+        delivery = Delivery(1, installations={"acme": 2}, producers=(producer,))
+        assert add_review_verdicts(folder.settings.folder, delivery, "Review") == added

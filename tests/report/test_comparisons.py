@@ -2,9 +2,11 @@
 
 import pytest
 
+from pipelines.report.system import system as system_section
 from tests.support.command import closeout
 from tests.support.events import DAY, MINUTE, T0, run_point
 from tests.support.folder import Folder
+from tests.support.sections import section
 from tests.support.server import client_on
 from tests.web.markup import text_of
 
@@ -32,6 +34,10 @@ def history(tmp_path_factory):
 
 def days(first, last):
     return {"from_day": f"2026-10-0{first}", "to_day": f"2026-10-0{last}"}
+
+
+def system_of(folder, **selection):
+    return section(folder, system_section, folder.settings.report, **selection)
 
 
 def page(folder, path, first, last):
@@ -62,7 +68,7 @@ def test_periods_that_are_recorded_alike_are_compared(history):
 
 
 def test_without_a_warm_start_the_latest_ones_before_are_the_measure(history):
-    system = history.report(**days(7, 8))["system"]
+    system = system_of(history, **days(7, 8))
     (cost,) = system["coldStartCost"]
     assert (cost["extraMs"], cost["extraReadyMs"]) == (6 * MINUTE, MINUTE)
     said = "measured against the latest ones: 8 warm starts from 2026-10-03 to 2026-10-06"
@@ -72,11 +78,11 @@ def test_without_a_warm_start_the_latest_ones_before_are_the_measure(history):
 
 
 def test_a_ranges_own_warm_starts_come_first(history):
-    system = history.report(**days(7, 9))["system"]
+    system = system_of(history, **days(7, 9))
     assert system["coldStartCost"][0]["extraMs"] == MINUTE
     assert "latest ones" not in page(history, "/metrics/health", 7, 9)
 
 
 def test_another_repositorys_warm_starts_are_no_measure(history):
-    system = history.report(repository="acme/cold")["system"]
+    system = system_of(history, repository="acme/cold")
     assert (system["coldStartCost"][0]["extraMs"], system["coldStartBaseline"]) == (None, None)

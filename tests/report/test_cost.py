@@ -1,7 +1,9 @@
 import pytest
 
+from pipelines.report.cost import cost, dollars_by_basis, spend_by_model
 from tests.support.events import close
 from tests.support.folder import Folder
+from tests.support.sections import section
 from tests.support.server import client_on
 from tests.web.markup import text_of
 
@@ -112,7 +114,7 @@ def test_a_key_that_looks_like_a_cost_is_named(priced):
 
 
 def test_the_report_says_where_the_dollars_come_from(priced):
-    bases = priced.report(agent="own")["usage"]["cost"]["byBasis"]
+    bases = section(priced, dollars_by_basis, agent="own")
     assert bases == {"stated": 0.5, "setting": 38, "list": 8}
     page = text_of(client_on(priced).get("/metrics?agent=own"))
     assert "$8.00 from the bundled price list. It is no bill" in page
@@ -140,12 +142,12 @@ def test_each_model_has_its_own_spend_and_averages_leave_out_the_unpriced(folder
     )
     folder.refresh()
 
-    usage = folder.report(agent="review")["usage"]
-    spend = [(m["model"], m["runs"], m["inputTokens"], m["dollars"]) for m in usage["spendByModel"]]
+    models = section(folder, spend_by_model, folder.settings, agent="review")
+    spend = [(m["model"], m["runs"], m["inputTokens"], m["dollars"]) for m in models]
     assert spend == [("helper", 1, None, 3), ("main", 2, 12, 1)]
     for agent in ("review", "all"):
-        cost = folder.report(agent=agent)["usage"]["cost"]
-        assert (cost["dollarsPerReview"], cost["unpricedReviews"]) == (4, 1)
+        spent = section(folder, cost, agent=agent)
+        assert (spent["dollarsPerReview"], spent["unpricedReviews"]) == (4, 1)
     assert "leaves out 1 review with no cost" in text_of(client_on(folder).get("/metrics"))
-    assert folder.report(agent="local")["usage"]["cost"]["dollars"] == 0
+    assert section(folder, cost, agent="local")["dollars"] == 0
     assert "Cost $0.00" in text_of(client_on(folder).get("/metrics?agent=local"))

@@ -1,6 +1,8 @@
 import pytest
 
 from pipelines.core.wording import duration
+from pipelines.report.system import system, tiles
+from tests.support.sections import section
 
 
 def test_sampled_rows_make_estimates(example):
@@ -34,7 +36,7 @@ def test_the_range_defaults_to_the_week_of_the_clock(example):
     ],
 )
 def test_filters_narrow_runs_and_reviews_alike(example, selection, runs, reviews):
-    tile = example.report(**selection)["system"]["tiles"]["reviewsWithVerdict"]
+    tile = section(example, tiles, example.settings.report, **selection)["reviewsWithVerdict"]
     assert (tile["total"], tile["good"]) == (runs, reviews)
 
 
@@ -43,9 +45,8 @@ def test_filters_narrow_runs_and_reviews_alike(example, selection, runs, reviews
     [("2026-10-08", "2026-10-09", "2026-10-08"), ("2026-10-01", "2026-10-07", None)],
 )
 def test_first_fully_recorded_day(example, first, last, expected):
-    assert (
-        example.report(from_day=first, to_day=last)["system"]["firstFullyRecordedDay"] == expected
-    )
+    health = section(example, system, example.settings.report, from_day=first, to_day=last)
+    assert health["firstFullyRecordedDay"] == expected
 
 
 def test_judgements_apply_without_a_refresh(example_copy):

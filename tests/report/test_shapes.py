@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from copy import deepcopy
 
 import msgspec
 import pytest
@@ -39,6 +40,11 @@ def test_a_report_with_alerts_and_names_conforms(folder):
     assert_conforms(report, Report)
 
 
+@pytest.fixture(scope="module")
+def usual_report(example):
+    return example.report()
+
+
 @pytest.mark.parametrize(
     "spoil",
     [
@@ -48,8 +54,8 @@ def test_a_report_with_alerts_and_names_conforms(folder):
     ],
     ids=["undeclared", "missing", "mistyped"],
 )
-def test_a_key_that_is_not_as_declared_is_noticed(example, spoil):
-    report = example.report()
+def test_a_key_that_is_not_as_declared_is_noticed(usual_report, spoil):
+    report = deepcopy(usual_report)
     spoil(report["usage"]["byDay"][0])
     with pytest.raises((AssertionError, msgspec.ValidationError)):
         assert_conforms(report, Report)

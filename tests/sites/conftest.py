@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
+from pipelines.sites.tables import SITES, TABLES
 from tests.support.events import DAY, T0, own_run
 from tests.support.folder import Folder
-from tests.support.sites import join
+from tests.support.sites import join, kept_running
 
 
 @pytest.fixture(scope="session")
@@ -20,9 +21,21 @@ def built(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def running_engine(tmp_path_factory):
+    """Starting the engine takes longer than a send, so a module's tests share one."""
+    path = tmp_path_factory.mktemp("clickhouse")
+    with kept_running(path) as connection:
+        yield path, connection
+
+
 @pytest.fixture
-def engine(tmp_path):
-    return tmp_path / "clickhouse"
+def engine(running_engine):
+    """The folder of an engine without tables."""
+    path, connection = running_engine
+    for table in (SITES, *TABLES):
+        connection.query(f"drop table if exists {table} sync")
+    return path
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 from itertools import cycle
 from random import Random
 
@@ -18,6 +19,7 @@ from tests.support.server import client_on, clock
 from tests.support.sites import assert_same, join, kept_running, refresh_and_send, report_of_sites
 from tests.support.strategies import CLOCK, ID_PREFIX, event_sequences
 
+EXAMPLES = 60 if "CLOSEOUT_SEED" in os.environ else 20
 AWKWARD = ["o'hara", "back\\slash", "tab\there", "{x:String}", "%s $1 ?", "Ünï", "<b>", "a_b", "a%"]
 GOALS = """
 [names]
@@ -65,7 +67,7 @@ def site(tmp_path_factory):
 
     @seed(SEED)
     @settings(
-        max_examples=60, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+        max_examples=EXAMPLES, database=None, deadline=None, suppress_health_check=list(HealthCheck)
     )
     @given(event_sequences())
     def collect(events):
@@ -77,8 +79,8 @@ def site(tmp_path_factory):
     folder.write("own.jsonl", list(own_runs(Random(SEED))))
     for name, content in files_of(*(c for own in CASES.values() for c in own.values())).items():
         folder.write(name, content)
-    refresh_and_send(folder, CLOCK)
     with kept_running(root / "clickhouse"):
+        refresh_and_send(folder, CLOCK)
         yield folder
 
 

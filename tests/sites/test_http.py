@@ -13,14 +13,14 @@ from tests.support.clickhouse_port import PASSWORD, ClickHousePort, refusal
 from tests.support.command import closeout
 from tests.support.loopback import Reply, serving
 from tests.support.server import client_on
-from tests.support.sites import assert_same, join, kept_running, live_runs, report_of_sites
+from tests.support.sites import assert_same, join, live_runs, report_of_sites
 
 
 @pytest.fixture
 def port(site, engine, monkeypatch):
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
     port = ClickHousePort(engine)
-    with kept_running(engine), serving(port.answer) as url:
+    with serving(port.answer) as url:
         join(site, f"{url.replace('//', '//closeout@')}/default", "payments")
         yield port
 

@@ -13,7 +13,7 @@ from tests.support.folder import Folder
 from tests.support.loopback import Reply, serving
 from tests.support.server import client_on, clock
 from tests.support.shapes import assert_conforms
-from tests.support.sites import join, kept_running, refresh_and_send, report_of_sites
+from tests.support.sites import join, refresh_and_send, report_of_sites
 from tests.web.markup import text_of
 
 BUDGET = '[[budgets]]\nname = "All"\ndollars_a_month = 10\n'
@@ -34,18 +34,17 @@ def pull(is_merged):
 
 
 @pytest.fixture(scope="module")
-def reader(tmp_path_factory):
-    root = tmp_path_factory.mktemp("sites")
+def reader(tmp_path_factory, running_engine):
+    root, (engine, _) = tmp_path_factory.mktemp("sites"), running_engine
     review = {"pullRequest": 7, "review": {"verdict": "approved", "head": "aaaaaaa"}}
     for name, dollars, as_of in (("east", 3, T0 + HOUR), ("west", 4, T0 - 2 * DAY + 2 * HOUR)):
-        folder = join(Folder(root / name), root / "clickhouse", name)
+        folder = join(Folder(root / name), engine, name)
         own = {"at": T0 - 2 * DAY, "dollars": dollars, "labels": {"team": name}}
         runs = [own_run("shared", **own), own_run(name, repository="acme/api", **own, **review)]
         folder.write("runs.jsonl", runs)
         folder.write("pulls.jsonl", [pull(is_merged=name == "west")])
         refresh_and_send(folder, as_of)
-    with kept_running(root / "clickhouse"):
-        yield join(Folder(root / "reader"), root / "clickhouse", more=BUDGET)
+    return join(Folder(root / "reader"), engine, more=BUDGET)
 
 
 def test_the_report_adds_the_sites_up_and_names_what_they_share(reader):

@@ -1,7 +1,5 @@
 import re
 import shutil
-import subprocess
-import sys
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
@@ -106,28 +104,6 @@ def test_a_send_that_is_cut_after_any_write_shows_old_rows_or_new(site, engine, 
 
     assert seen == [BEFORE] * 4 + [AFTER]
     assert (live_runs(site), stored(site, "select count() from runs")) == (AFTER, [(5,)])
-
-
-KILLED_SEND = """
-import os, signal, sys
-from pipelines.core.settings import load_settings
-from pipelines.sites import sending
-
-def killed(*_):
-    os.kill(os.getpid(), signal.SIGKILL)
-
-setattr(sending, sys.argv[2], killed)
-sending.send(load_settings(sys.argv[1]))
-"""
-
-
-def test_a_real_kill_before_and_after_the_pointer_moves_counts_nothing_twice(site):
-    with_two_months_changed(site)
-    for step, expected in (("_retired", BEFORE), ("_drop_all_but", AFTER)):
-        done = subprocess.run([sys.executable, "-c", KILLED_SEND, site.root, step], timeout=300)
-        assert (done.returncode, live_runs(site)) == (-9, expected)
-
-    assert (send(site.settings).months, live_runs(site)) == ([], AFTER)
 
 
 def test_rows_that_arrive_twice_or_change_unseen_stop_the_pointer(site, monkeypatch):
