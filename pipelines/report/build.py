@@ -75,6 +75,3 @@ def build_report(snapshot: Readable, settings: Settings, selection: Selection) -
         "latestRangeByAgent": latest,
         "previous": previous_period(aggregates, settings, used, health["tiles"]),
     }
-
-
-from pipelines.sites.manifests import UNATTRIBUTED_TOKENS  # forwarded  # noqa

@@ -46,9 +46,3 @@ class Report(ReportedScope, Freshness, Breakdown, DeliverySection, SitesSection)
     latestRange: Annotated[Span | None, about("When the range has no runs, the latest that has.")]
     latestRangeByAgent: Annotated[dict[str, Span], about("The same for each agent, and for `*`.")]
     previous: Previous
-
-
-from pipelines.report.scope import FilterName  # forwarded  # noqa
-from pipelines.report.scope import Filters  # forwarded  # noqa
-from pipelines.report.scope import LabelFilter  # forwarded  # noqa
-from pipelines.report.scope import Range  # forwarded  # noqa
