@@ -16,7 +16,7 @@ from pipelines.ingest.contents import Content, beginnings
 from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.problems import CANNOT_BE_READ
 from pipelines.ingest.tables import EventTable
-from pipelines.warehouse.connection import Connection, records
+from pipelines.warehouse.connection import Connection, records, scalar
 
 # Grouped by the read that last met them.
 _ENTRIES_NOT_MET = """
@@ -93,9 +93,9 @@ def resolve_entries(
         if any(column.name == "run_id" for column in one.table.columns)
     )
     is_waiting = "resolved_at is null and removed_at is not null"
-    connection.execute(
-        _RESOLVE_ACCEPTED_RUNS.format(events=events, is_waiting=is_waiting), {"clock": clock}
-    )
+    if scalar(connection, f"select count(*) from raw_quarantine where {is_waiting}"):
+        query = _RESOLVE_ACCEPTED_RUNS.format(events=events, is_waiting=is_waiting)
+        connection.execute(query, {"clock": clock})
 
 
 def resolve_opened_folders(connection: Connection, files: Sequence[str], clock: datetime) -> None:

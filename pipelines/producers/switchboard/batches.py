@@ -20,7 +20,7 @@ from pipelines.producers.switchboard.schemas import SCHEMAS
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 from pipelines.producers.text_columns import SWITCHBOARD_RULES, without_prose
 
-_LINES_AT_ONCE = 400  # Few enough that their Python objects stay in the processor's cache.
+_LINES_AT_ONCE = 1_000  # Few enough that their Python objects stay in the processor's cache.
 _LOWER_CASED = {
     *VOCABULARIES,
     *("agent", "repository", "answer_ending", "dominant_friction"),
