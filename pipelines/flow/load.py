@@ -43,7 +43,7 @@ _ALREADY_LOADED = f"""
 _FIRST_PROBLEM = "select format('line {}: {}', line, reason) from bad_lines order by line"
 
 
-def prepare_tracker_tables(connection: Connection, _clock: datetime | None = None) -> None:
+def prepare_tracker_tables(connection: Connection) -> None:
     for name, table in (LEDGER_TABLES | RAW_TRACKER_TABLES).items():
         connection.execute(
             f"create or replace view {name} as select {_VIEWS[name]} where {_IS_TRACKERS}"

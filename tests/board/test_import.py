@@ -101,12 +101,10 @@ def import_only(unstarted, tmp_path):
     return import_only
 
 
-@pytest.mark.parametrize("working", [[], ["In Development"]])
-def test_usual_status_names_are_understood_and_no_other_is_a_claims_target(
-    unstarted, import_only, working
-):
-    names = ["Won't Fix", "ON_HOLD", "Parked", "Resolved", "Needs Review", "New", *working]
-    printed = import_only("export", tasks=tasks_in("api", *names))
+def test_usual_status_names_are_understood_and_no_other_is_a_claims_target(unstarted, import_only):
+    names = ["Won't Fix", "ON_HOLD", "Parked", "Resolved", "Needs Review", "New"]
+    web_rows = tasks_in("web", *names, "In Development").partition("\n")[2]
+    printed = import_only("export", tasks=tasks_in("api", *names) + web_rows)
 
     for reading in (
         "Won't Fix Cancelled",
@@ -116,10 +114,11 @@ def test_usual_status_names_are_understood_and_no_other_is_a_claims_target(
         "Needs Review In progress, in review",
         "New To do",
     ):
-        assert reading in printed
+        assert printed.count(reading) == 2
     live = unstarted.started()
-    claimed = live.ok("POST", "claim-next-ready", by=CODER)
-    assert (claimed["id"], claimed["status"]) == ("api5", [*working, "In Progress"][0])
+    for project, target in (("api", "In Progress"), ("web", "In Development")):
+        claimed = live.ok("POST", f"/api/projects/{project}/tasks/claim-next-ready", by=CODER)
+        assert (claimed["id"], claimed["status"]) == (f"{project}5", target)
     live.assert_live_equals_published()
 
 
