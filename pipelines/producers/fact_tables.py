@@ -47,13 +47,16 @@ def _sql_type(kind: Any) -> str:
 
 @cache
 def arrow_type(sql_type: str) -> pa.DataType:
-    """For a type of the raw tables, in which no struct holds another."""
     if sql_type.endswith("[]"):
         return pa.list_(arrow_type(sql_type.removesuffix("[]")))
-    if sql_type.startswith("struct("):
-        fields = map(str.split, sql_type.removeprefix("struct(").removesuffix(")").split(","))
-        return pa.struct({name: arrow_type(field_type) for name, field_type in fields})
-    return _ARROW_TYPES[sql_type]
+    if not sql_type.startswith("struct("):
+        return _ARROW_TYPES[sql_type]
+    fields: list[str] = []
+    for part in sql_type.removeprefix("struct(").removesuffix(")").split(", "):
+        is_in_inner_struct = fields and fields[-1].count("(") > fields[-1].count(")")
+        fields.append(f"{fields.pop()}, {part}" if is_in_inner_struct else part)
+    named = (field.split(maxsplit=1) for field in fields)
+    return pa.struct({name: arrow_type(field_type) for name, field_type in named})
 
 
 def arrow_rows(rows: Sequence[tuple[Any, ...]], row_type: pa.DataType) -> pa.RecordBatch:
