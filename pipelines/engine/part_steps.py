@@ -1,6 +1,7 @@
 """The steps of a part: load its raw tables, build and check the others, and publish."""
 
 from collections.abc import Collection, Iterator
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from pipelines.warehouse.snapshots import FLOW_PART, REVIEWS_PART, open_snapshot
 from pipelines.warehouse.tables import Part
 
 LOAD_STEP = "load_events"
+# How long a result that shows ages or recent hours stays current.
+_SHORT_LIFE = timedelta(minutes=15)
 _COUNTS = ("events_read", "accepted", "duplicate", "ignored", "quarantined")
 # When the clock alone will next change a run's state, and whether it has a say before that: in a
 # run that is held open past its deadline, or in an event that is dated too far ahead.
@@ -80,6 +83,7 @@ def _load_events(run: Run, _selected: Selected) -> Iterator[Outcome]:
             progress=run.observer.loading,
         )
     names = [file.name for file in loaded.found.files]
+    stage.load = LoadSummary(names, loaded.found.passed_over)
     run.result.load = LoadSummary(names, loaded.found.passed_over, loaded.reads, loaded.corrected)
     stage.watched |= loaded.retried
     if any(read.signature is None for read in loaded.reads):  # It is tried at every refresh.
@@ -125,10 +129,12 @@ def _publish(part: Part, run: Run, _selected: Selected) -> Iterator[Outcome]:
     target = run.settings.folder.snapshot(part.name)
     tables = publish(connection, part, target, run.builds)
     stage.watch(target)
-    stage.shows_ages = True
+    shows_ages = True
     if part.name == REVIEWS_PART:
         ((stage.deadline, waiting),) = connection.execute(_CLOCK_DEPENDENCE).fetchall()
-        stage.shows_ages = bool(waiting or run.settings.objectives or run.settings.budgets)
+        shows_ages = bool(waiting or run.settings.objectives or run.settings.budgets)
+    expiry = run.clock + _SHORT_LIFE if shows_ages else stage.expires_at
+    stage.expires_at = min(stage.expires_at, expiry, stage.deadline or expiry)
     size = target.stat().st_size
     metadata = {"path": str(target), "size_bytes": size, "tables": ", ".join(tables)}
     yield Built(f"{part.name}_snapshot", metadata)

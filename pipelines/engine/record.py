@@ -32,9 +32,13 @@ class Fingerprint(msgspec.Struct, frozen=True):
 
 
 class StageRecord(msgspec.Struct):
-    fingerprint: Fingerprint | None  # None unless the whole stage succeeded.
+    """A stage's steps note here what else its result depends on."""
+
     clock: datetime
     expires_at: datetime  # From then on, the clock alone can change the result.
+    steps_left: set[str]  # Those that have not wholly succeeded.
+    fingerprint: Fingerprint | None = None  # From before it read anything.
+    is_reusable: bool = True
     deadline: datetime | None = None  # When the clock will next give a run its row.
     watched: dict[str, str | None] = {}  # Further files that it read or wrote, with signatures.
     outcomes: dict[str, list[Outcome]] = {}  # By step.
@@ -42,18 +46,25 @@ class StageRecord(msgspec.Struct):
     # In epoch seconds. None when Dagster ran the stage, and so already shows it.
     finished_at: float | None = None
 
-    def matches(self, now: Fingerprint) -> bool:
-        before = self.fingerprint
-        return (
-            before is not None
-            and now.context is not None
-            and (now.inputs, now.context) == (before.inputs, before.context)
-            and now.request in (None, before.request)
-            and not self.has_changed_files()
-        )
+    def watch(self, *paths: Path) -> None:
+        self.watched |= signatures(paths)
 
-    def has_changed_files(self) -> bool:
-        return signatures(map(Path, self.watched)) != self.watched
+    def holds_at(self, clock: datetime) -> bool:
+        return self.clock <= clock < self.expires_at
+
+    def has_succeeded_on(self, inputs: str) -> bool:
+        return not self.steps_left and bool(self.fingerprint and self.fingerprint.inputs == inputs)
+
+    def matches(self, now: Fingerprint) -> bool:
+        return (
+            self.fingerprint is not None
+            and self.is_reusable
+            and self.has_succeeded_on(now.inputs)
+            and now.context is not None
+            and now.context == self.fingerprint.context
+            and now.request in (None, self.fingerprint.request)
+            and signatures(map(Path, self.watched)) == self.watched
+        )
 
 
 class Record(msgspec.Struct):

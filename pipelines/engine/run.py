@@ -3,15 +3,10 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
-
-from msgspec.structs import replace
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.fingerprints import signatures
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 from pipelines.engine.outcomes import Built, Failed, Outcome, RefreshResult, is_failure
@@ -22,7 +17,7 @@ from pipelines.engine.record import (
     read_record,
     write_record,
 )
-from pipelines.engine.stages import SOURCES, Request, expiry_of, fingerprint_of, stages_of
+from pipelines.engine.stages import SOURCES, Request, fingerprint_of, next_midnight, stages_of
 from pipelines.engine.steps import Step
 from pipelines.engine.storage import opened
 from pipelines.warehouse.access import DAMAGE_ADVICE
@@ -53,22 +48,6 @@ class Observer:
         """A step has raised this."""
 
 
-@dataclass
-class StageRun:
-    """A stage that is under way. Its steps note here what else its result depends on."""
-
-    fingerprint: Fingerprint | None  # From before it read anything.
-    steps_left: set[str]
-    outcomes: dict[str, list[Outcome]] = field(default_factory=dict)
-    watched: dict[str, str | None] = field(default_factory=dict)
-    deadline: datetime | None = None
-    shows_ages: bool = False
-    is_reusable: bool = True
-
-    def watch(self, *paths: Path) -> None:
-        self.watched |= signatures(paths)
-
-
 class Run:
     def __init__(
         self, settings: Settings, observer: Observer | None = None, request: Request | None = None
@@ -76,7 +55,7 @@ class Run:
         self.settings, self.observer = settings, observer or Observer()
         self.request, self.result = request or Request(), RefreshResult()
         self.clock, self._is_clock_given = utc_now(), False
-        self.stages: dict[str, StageRun] = {}
+        self.stages: dict[str, StageRecord] = {}  # Those that this run has begun.
         self._record, self._held, self._has_opened = Record(), ExitStack(), False
         self._fingerprints: dict[str, Fingerprint] = {}
 
@@ -142,8 +121,7 @@ class Run:
         now = self._fingerprints[stage] = fingerprint_of(stage, self.settings, self.request)
         if last is None or not last.matches(now):
             return False
-        is_in_time = last.clock <= self.clock < last.expires_at
-        if not (self.clock == last.clock if self._is_clock_given else is_in_time):
+        if not (self.clock == last.clock if self._is_clock_given else last.holds_at(self.clock)):
             return False
         for step, outcomes in last.outcomes.items():
             for outcome in outcomes:
@@ -160,7 +138,13 @@ class Run:
         What the step raises is noted in the result, and raised again.
         """
         self.observer.starting(step.name)
-        stage = self.stages.setdefault(step.stage, StageRun(None, set(stage_steps)))
+        if step.stage not in self.stages:
+            # After a given clock, the next refresh by the real one must replace the result.
+            expiry = (
+                self.clock if self._is_clock_given else next_midnight(self.settings, self.clock)
+            )
+            self.stages[step.stage] = StageRecord(self.clock, expiry, set(stage_steps))
+        stage = self.stages[step.stage]
         outcomes = stage.outcomes.setdefault(step.name, [])
         try:
             if len(stage.outcomes) == 1 and step.stage != SOURCES:
@@ -192,25 +176,7 @@ class Run:
     def _save_record(self, finished_at: float | None) -> None:
         ran = {name: stage for name, stage in self.stages.items() if name != SOURCES}
         for name, stage in ran.items():
-            expiry = expiry_of(self.settings, self.clock, shows_ages=stage.shows_ages)
-            if self._is_clock_given:  # The next refresh by the real clock must replace it.
-                expiry = self.clock
-            fingerprint = None if stage.steps_left else stage.fingerprint
-            if fingerprint and not stage.is_reusable:
-                fingerprint = replace(fingerprint, context=None)
-            self._record.stages[name] = StageRecord(
-                fingerprint,
-                self.clock,
-                min(expiry, stage.deadline or expiry),
-                stage.deadline,
-                stage.watched,
-                stage.outcomes,
-                finished_at=finished_at,
-            )
-        if REVIEWS_PART in ran:
-            self._record.stages[REVIEWS_PART].load = replace(
-                self.result.load, reads=[], corrections=[]
-            )
+            stage.finished_at, self._record.stages[name] = finished_at, stage
         if self._has_opened and not ran:  # Its caller may have written anything.
             self._record.stages = {}
         if ran or self._has_opened:

@@ -21,8 +21,6 @@ from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, PARTS, REVIE
 
 SOURCES, ALERTS, MODELS, SITE = "sources", "alerts", "models", "site"
 
-# How long a result that shows ages or recent hours stays current.
-_SHORT_LIFE = timedelta(minutes=15)
 _READS_THE_CLOCK = re.compile(
     rb"\b(now|today|age|(get_)?current_\w+|localtime\w*|transaction_timestamp"
     rb"|\w*(random|uuid)\w*)\b",
@@ -67,11 +65,10 @@ def fingerprint_of(stage: str, settings: Settings, request: Request) -> Fingerpr
     return Fingerprint(digest_of(inputs), None if request.reread else context, asked)
 
 
-def expiry_of(settings: Settings, clock: datetime, *, shows_ages: bool) -> datetime:
-    """The next midnight, or sooner for a result that changes by the minute."""
+def next_midnight(settings: Settings, clock: datetime) -> datetime:
+    """In UTC or in the report's time zone, whichever comes first."""
     zones = {UTC_ZONE, settings.report.time_zone}
-    midnight = min(day_start(local(clock, z).date() + timedelta(days=1), z) for z in zones)
-    return min(midnight, clock + _SHORT_LIFE) if shows_ages else midnight
+    return min(day_start(local(clock, zone).date() + timedelta(days=1), zone) for zone in zones)
 
 
 def _listed(found: Discovery) -> object:

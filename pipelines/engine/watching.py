@@ -53,7 +53,7 @@ def is_up_to_date(settings: Settings, now: datetime) -> bool:
     stages = read_record(settings.folder).stages
     return all(
         (last := stages.get(stage))
-        and last.clock <= now < last.expires_at
+        and last.holds_at(now)
         and last.matches(fingerprint_of(stage, settings, Request()))
         for stage in stages_of(settings)
     )
@@ -66,7 +66,7 @@ def _pending_work(settings: Settings, now: float) -> str | None:
         return None
     for stage in {REVIEWS_PART, FLOW_PART, MODELS}.intersection(stages_of(settings)):
         inputs, last = fingerprint_of(stage, settings, Request()).inputs, stages.get(stage)
-        if not (last and last.fingerprint and last.fingerprint.inputs == inputs):
+        if not (last and last.has_succeeded_on(inputs)):
             work.append(inputs)
         elif last.deadline and to_ms(last.deadline) < now * 1000:
             work.append(last.deadline)

@@ -32,7 +32,7 @@ def with_sql_models(
             entry = read_entry(path.with_suffix(".yml"))
             model = sql_model(path.stem, path, entry, group, vocabularies, known, parameters)
             if entry.materialized == "incremental":
-                model = incremental(model, partial(_insert, model.name, path))
+                model = incremental(model, partial(_insert, model.name, path, entry))
             known[model.name] = model
     return tuple(known.values())
 
@@ -62,15 +62,16 @@ def sql_model(
         return column_lineage(sql, {n: [c.name for c in known[n].columns] for n in inputs})
 
     def build(connection: Connection, _clock: datetime) -> Written | None:
-        # Planning a long query takes far more time than finding that it has nothing to read.
-        has_rows = " or ".join(f"exists (from {identifier(one)})" for one in entry.rows_from)
-        if has_rows and not scalar(connection, f"select {has_rows}"):
+        create = f"create or replace {entry.materialized} {identifier(name)} as"
+        if _may_have_rows(connection, entry):
+            connection.execute(f"{create}\n{sql}", bound)
+            return None
+        if entry.materialized == "view":
+            nulls = ", ".join(f"null::{c.type} as {identifier(c.name)}" for c in table.columns)
+            connection.execute(f"{create} select {nulls} where false")
+        else:
             connection.execute(f"create or replace table {table.definition}")
-            return "no rows"
-        connection.execute(
-            f"create or replace {entry.materialized} {identifier(name)} as\n{sql}", bound
-        )
-        return None
+        return "no rows"
 
     table = documented_table(name, entry, group, "sql")
     return replace(
@@ -83,6 +84,13 @@ def sql_model(
     )
 
 
-def _insert(name: str, path: Path, connection: Connection, runs: str) -> None:
-    sql = compile_sql(path.read_text(encoding="utf-8"), is_run_to_build=runs).sql
-    connection.execute(f"insert into {identifier(name)} from (\n{sql}\n) where {runs}")
+def _insert(name: str, path: Path, entry: Entry, connection: Connection, runs: str) -> None:
+    if _may_have_rows(connection, entry):
+        sql = compile_sql(path.read_text(encoding="utf-8"), is_run_to_build=runs).sql
+        connection.execute(f"insert into {identifier(name)} from (\n{sql}\n) where {runs}")
+
+
+def _may_have_rows(connection: Connection, entry: Entry) -> bool:
+    """Planning a long query takes far more time than finding that it has nothing to read."""
+    queries = (f"select true from {identifier(table)} limit 1" for table in entry.rows_from)
+    return not entry.rows_from or any(scalar(connection, query) for query in queries)

@@ -11,7 +11,7 @@ from pipelines.models.rules import Rule, RuleSchema, one_of, required
 from pipelines.producers.switchboard.points import MAX_WEIGHT
 from pipelines.producers.switchboard.schemas import error_type_matches_outcome
 from pipelines.warehouse.connection import Connection, identifier
-from pipelines.warehouse.frames import ROWS_PER_BATCH
+from pipelines.warehouse.frames import batches
 from pipelines.warehouse.incremental import runs_to_check
 from pipelines.warehouse.tables import Check, Finding
 
@@ -112,9 +112,8 @@ def pandera_checks(table: str, schema: RuleSchema) -> tuple[Check, ...]:
 
 def _broken_rules(table: str, schema: RuleSchema, connection: Connection) -> Finding:
     columns = ", ".join(map(identifier, schema.columns))
-    batches = connection.sql(f"select {columns} from {table}").to_arrow_reader(ROWS_PER_BATCH)
     count, examples = 0, []
-    for frame in map(pl.DataFrame, batches):
+    for frame in batches(connection, f"select {columns} from {table}"):
         for position, rule, value in schema.failures(frame):
             count += 1
             if count <= EXAMPLES_SHOWN:

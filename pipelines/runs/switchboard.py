@@ -13,7 +13,6 @@ from pipelines.runs.facts import USAGE_SUMS
 from pipelines.runs.loaded import less_the_unloaded, still_loaded
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, append_all, batches, read_frame
-from pipelines.warehouse.incremental import EVERY_RUN
 from pipelines.warehouse.tables import Lineage
 
 # The ids of the newest live lists that are dated within a day of the clock, on either side.
@@ -146,8 +145,5 @@ def _rows_of(
         inner join (select event_id, state from run_states where {runs}) using (event_id)
         {source.joined(runs)}
     """
-    # Only a full build is large.
-    frames = batches(connection, query) if runs == EVERY_RUN else [read_frame(connection, query)]
-    for events in frames:
-        if not events.is_empty():
-            yield events.lazy().filter(keep).select(**source.columns).collect()
+    for events in batches(connection, query):
+        yield events.lazy().filter(keep).select(**source.columns).collect()

@@ -34,18 +34,14 @@ CONNECTION_CONFIG: dict[str, Any] = {
 
 
 def connect(database: Path | str = ":memory:", *, read_only: bool = False) -> Connection:
-    return use_utc(duckdb.connect(database, read_only=read_only, config=CONNECTION_CONFIG))
+    connection = duckdb.connect(database, read_only=read_only, config=CONNECTION_CONFIG)
+    # DuckDB's dates follow the host's zone unless it is told otherwise.
+    return connection.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
 
 
 def is_from_a_newer_duckdb(error: Exception) -> bool:
     words = ("newer version of DuckDB", "we can only read storage", "Unsupported Storage Version")
     return any(one in str(error) for one in words)
-
-
-def use_utc(connection: Connection) -> Connection:
-    """DuckDB's dates follow the host's zone unless it is told otherwise."""
-    connection.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
-    return connection
 
 
 @contextmanager

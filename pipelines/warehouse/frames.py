@@ -22,7 +22,8 @@ def append_all(connection: Connection, table: str, frames: Iterable[pl.DataFrame
     tables = (frame.to_arrow() for frame in frames if not frame.is_empty())
     if (first := next(tables, None)) is None:
         return
-    pieces = (batch for one in chain([first], tables) for batch in one.to_batches())
+    # Each of DuckDB's threads compresses whole batches.
+    pieces = (batch for one in chain([first], tables) for batch in one.to_batches(ROWS_PER_BATCH))
     connection.register("incoming", pa.RecordBatchReader.from_batches(first.schema, pieces))
     connection.execute(f"insert into {identifier(table)} by name select * from incoming")
     connection.unregister("incoming")

@@ -14,7 +14,6 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.times import from_ms, utc_now
 from pipelines.warehouse.claims import Claim, claim_of, claimed
 from pipelines.warehouse.drafts import drafted
-from pipelines.warehouse.lock import is_being_written
 
 INTERRUPTED = "The refresh was interrupted."
 _KILLED = "It was killed before it ended."
@@ -24,7 +23,7 @@ _UNRECORDED = "It could not record how it ended, which usually means that the di
 class LastRefresh(msgspec.Struct, frozen=True):
     result: Literal["running", "succeeded", "failed"]
     started_at: datetime
-    # While it is running, these are of the attempt before it: nothing has mended them yet.
+    # While it is running, these are of the attempt before it: nothing has fixed them yet.
     failures: list[str] = []
     failed_at: datetime | None = None
     claim: str | None = None
@@ -35,7 +34,9 @@ class LastRefresh(msgspec.Struct, frozen=True):
 def read_last_refresh(folder: DataFolder) -> LastRefresh | None:
     """One that says "running" is. One whose process is gone has failed."""
     last = _stored(folder)
-    if last is None or last.result != "running" or _is_alive(folder, last):
+    if last is None or last.result != "running":
+        return last
+    if last.claim and claim_of(folder, last.claim) is Claim.HELD:
         return last
     if _stored(folder) != last:  # It ended between the two looks.
         return read_last_refresh(folder)
@@ -104,8 +105,3 @@ def _stored(folder: DataFolder) -> LastRefresh | None:
     except msgspec.DecodeError:
         at = from_ms(folder.last_refresh.stat().st_mtime_ns // 10**6)
         return LastRefresh("failed", at, failures=[_UNRECORDED], failed_at=at)
-
-
-def _is_alive(folder: DataFolder, last: LastRefresh) -> bool:
-    """An earlier release made no claim."""
-    return claim_of(folder, last.claim) is Claim.HELD if last.claim else is_being_written(folder)

@@ -1,5 +1,6 @@
 description: Every bad event with its reason. A resolved one is kept, and no longer counted.
 grain: [event_id]
+rows_from: [raw_quarantine]
 columns:
   file: {type: varchar, description: The file that held it.}
   line: {type: bigint, description: "Its line, or its position in a JSON document of one line."}

@@ -2,6 +2,7 @@ description: >
   The tokens of `unattributed_usage`, which belong to no known run, for each model.
 added_in: 3
 grain: [model]
+rows_from: [unattributed_usage]
 columns:
   model: {type: varchar, description: Null when not recorded.}
   tokens: {type: hugeint, description: All four kinds together.}

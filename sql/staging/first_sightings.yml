@@ -7,3 +7,18 @@ columns:
   event_id: {type: bigint, description: The event.}
   load_id: {type: integer, description: The load that brought it.}
   file: {type: varchar, description: The file.}
+audits:
+  unique:
+    description: One row for each event_id.
+    # It reads the whole history, so it first finds the blocks of 64 ids that have fewer ids than rows.
+    query: |
+      select event_id, count(*) as copies
+      from first_sightings
+      semi join (
+          select event_id // 64 as block
+          from first_sightings
+          group by block
+          having count(*) > coalesce(bit_count(bit_or(1::ubigint << (event_id & 63)::ubigint)), 0)
+      ) on block is not distinct from event_id // 64
+      group by event_id
+      having copies > 1

@@ -2,6 +2,7 @@ description: What was given for each file that holds an event.
 added_in: 3
 materialized: view
 published: false
+rows_from: [raw_file_values]
 columns:
   event_id: {type: bigint, description: The event.}
   file: {type: varchar, description: A file that holds it.}

@@ -2,6 +2,7 @@ description: The values that pushes gave and did not remove. For each name, the 
 added_in: 5
 published: false
 materialized: view
+rows_from: [raw_pushed_values]
 grain: [subject, name]
 columns:
   subject: {type: varchar, description: "The id of a run, a trace or a conversation."}
