@@ -56,7 +56,9 @@ identified as (
         *,
         regexp_matches(shared_id, '[A-Za-z0-9]{16}|[0-9a-f]{8}(-[0-9a-f]{4}){3}') as is_id_random,
         max(started_at) over same_id > min(called_at) over same_id as are_apart,
-        min(nullif(first_prompt_tokens, 0)) over same_id < max(first_prompt_tokens) over same_id as prompts_differ,
+        -- A call that is split into steps has a smaller first prompt than its whole copy, but the same total.
+        min(nullif(first_prompt_tokens, 0)) over same_id < max(first_prompt_tokens) over same_id
+        and min(nullif(prompt_tokens, 0)) over same_id < max(prompt_tokens) over same_id as prompts_differ,
         min(nullif(output_tokens, 0)) over same_id < max(output_tokens) over same_id as outputs_differ,
         min(request_id) over same_id is null
         and coalesce(if(are_apart, prompts_differ or outputs_differ, prompts_differ and not is_id_random), false)
