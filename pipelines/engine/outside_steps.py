@@ -65,10 +65,9 @@ def alert_steps(settings: Settings) -> Iterator[Step]:
 
 def _announce(run: Run, _selected: Selected) -> Iterator[Outcome]:
     from pipelines.notify.announce import announce_alerts
-    from pipelines.report.alerts.wording import headline
 
     announced = announce_alerts(run.settings)
-    headlines = [*(headline(a.as_json()) for a in announced.current), *announced.about_goals]
+    headlines = announced.headlines
     errors = [announced.error] if announced.error else []
     yield Built("alerts", {"open_incidents": len(headlines)})
     yield checked("alerts", NO_ALERTS, _finding("alert", [text.rstrip(".") for text in headlines]))

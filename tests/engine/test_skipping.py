@@ -103,10 +103,10 @@ CHANGES = [
     World.edit_a_model,
     World.lose_a_snapshot,
     World.pass_minutes,
-    World.pass_minutes,
-    World.pass_hours,
     World.pass_hours,
 ]
+if "CLOSEOUT_SEED" in os.environ:
+    CHANGES += [World.pass_minutes, World.pass_hours]
 
 
 def published(folder):

@@ -28,7 +28,7 @@ def test_only_raw_tables_are_in_the_warehouse_and_only_published_ones_in_the_sna
         shown, tables = snapshot.execute("show tables").fetchall(), table_names(snapshot)
 
     raw = {table.name for table in part.raw_tables}
-    assert {row["table_name"] for row in stored} - {"build_log"} == {*raw, "warehouse_format"}
+    assert {row["table_name"] for row in stored} == {*raw, "warehouse_format"}
     published = {table.name for table in part.tables if table.is_published}
     views = {table.name for table in part.tables if table.group == "reports"} - tables
     views.remove("scope_totals")  # Only the checks read it.

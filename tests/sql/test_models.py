@@ -13,9 +13,9 @@ from pipelines.sites import dialect
 from pipelines.sites.client import connected
 from pipelines.sites.reading import bound_values
 from pipelines.sites.sending import with_zeros_under_nulls
-from pipelines.warehouse.connection import connect, records
+from pipelines.warehouse.connection import connect, records, transaction
 from tests.support.folder import Folder, all_tables
-from tests.support.sites import join
+from tests.support.sites import join, kept_running
 
 CASES = Path(__file__).with_name("cases")
 # ClickHouse stores no windows, so it has no `report_scope`: there a scope is always parameters.
@@ -37,6 +37,25 @@ def tables(tmp_path_factory):
     return all_tables(tmp_path_factory.mktemp("empty"))
 
 
+@pytest.fixture(scope="module")
+def database():
+    with connect() as connection:
+        yield connection
+
+
+@pytest.fixture
+def connection(database):
+    with transaction(database, commit=False):
+        yield database
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    root = tmp_path_factory.mktemp("site")
+    with kept_running(root / "clickhouse"):
+        yield join(Folder(root / "data"), root / "clickhouse", "one").settings
+
+
 def fill(connection, name, table, rows):
     types = {column.name: column.type for column in table.columns}
     assert {key for row in rows for key in row} <= types.keys()
@@ -54,15 +73,14 @@ def filled(connection, model, tables):
 
 
 @pytest.mark.parametrize("model", sorted(path.stem for path in SQL_DIR.rglob("*.yml")))
-def test_model(model, tables):
-    with connect() as connection:
-        filled(connection, model, tables)
-        tables[model].build(connection, None)
+def test_model(model, tables, connection):
+    filled(connection, model, tables)
+    tables[model].build(connection, None)
 
-        assert records(connection, f"from {model} order by all") == records(
-            connection, "from expected order by all"
-        )
-        assert connection.table(model).types == connection.table("expected").types
+    assert records(connection, f"from {model} order by all") == records(
+        connection, "from expected order by all"
+    )
+    assert connection.table(model).types == connection.table("expected").types
 
 
 def copy_to(client, connection, name):
@@ -70,7 +88,7 @@ def copy_to(client, connection, name):
     rows = connection.sql(f"select 'one' as site, * from {name}")
     kept = {c: TYPES[str(t)] for c, t in zip(rows.columns, rows.types, strict=True)}
     columns = ", ".join(f"`{column}` {kind}" for column, kind in kept.items())
-    client.command(f"create table {dialect.named(name)} ({columns}) engine = Log")
+    client.command(f"create or replace table {dialect.named(name)} ({columns}) engine = Log")
     client.insert_arrow(dialect.named(name), with_zeros_under_nulls(rows.to_arrow_table()))
     return tuple(kept)
 
@@ -85,18 +103,16 @@ def comparable(rows):
 
 
 @pytest.mark.parametrize("model", sorted(IN_CLICKHOUSE))
-def test_model_in_clickhouse(model, tables, tmp_path):
-    settings = join(Folder(tmp_path / "data"), tmp_path / "clickhouse", "one").settings
+def test_model_in_clickhouse(model, tables, connection, site):
     has_scope, inputs = "report_scope" in tables[model].depends_on, tables[model].depends_on
     sql = model_sql(IN_CLICKHOUSE[model], model, is_one_scope=has_scope, engine="clickhouse")
-    with connect() as connection:
-        filled(connection, model, tables)
-        with connected(settings, may_write=True) as client:
-            schema = tuple((name, copy_to(client, connection, name)) for name in inputs)
-        scopes = records(connection, "from report_scope") if has_scope else [{}]
-        expected = records(connection, "from expected")
+    filled(connection, model, tables)
+    with connected(site, may_write=True) as client:
+        schema = tuple((name, copy_to(client, connection, name)) for name in inputs)
+    scopes = records(connection, "from report_scope") if has_scope else [{}]
+    expected = records(connection, "from expected")
     rows = []
-    with connected(settings) as client:
+    with connected(site) as client:
         for scope in scopes:
             types, values = bound_values(scope)
             answer = client.query(dialect.translated(sql, schema, types).sql, values)
