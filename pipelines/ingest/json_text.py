@@ -1,4 +1,4 @@
-"""JSON text: what makes it unreadable, and what can be mended."""
+"""JSON text: what makes it unreadable, and what can be fixed."""
 
 import re
 from array import array

@@ -3,13 +3,15 @@
 The raw tables, their documentation, and the check of what `closeout push` sends follow from it.
 """
 
-from typing import Annotated, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
 from pipelines.core.given import LONGEST_LABEL, MOST_LABELS
 from pipelines.core.times import EARLIEST_MS, END_MS
-from pipelines.warehouse.tables import Holds
+
+if TYPE_CHECKING:
+    from pipelines.warehouse.tables import Holds
 
 LONGEST_WORD = 300
 MAX_MEASURE = 10**12
@@ -65,7 +67,7 @@ class Review(NamedTuple):
 Labels = Annotated[tuple[Label, ...], Meta(max_length=2 * MOST_LABELS)]
 
 
-def _doc(text: str, holds: Holds | None = None) -> Meta:
+def _doc(text: str, holds: "Holds | None" = None) -> Meta:
     return Meta(description=text, extra={"holds": holds})
 
 

@@ -22,9 +22,7 @@ from pipelines.producers.otlp.other_signals import only_other_signals
 from pipelines.producers.otlp.requests import OTLP_JSON, OTLP_PROTOBUF
 from pipelines.producers.own.records import OWN_EXPORT, OWN_JSON, read_run
 from pipelines.producers.own.tables import OWN_TABLE, TABLE_ENDINGS
-from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
-from pipelines.producers.unsupported import unsupported_tool
 
 _SIDE_FILE_KEYS = (
     {"agentType"},
@@ -36,6 +34,16 @@ _SIDE_FILE_KEYS = (
 _TOOL_HOMES = {*AGENT_HOMES, "subagents"}
 # How the first line of a file that is being written this instant begins.
 _LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|closeoutFacts)"')
+# Their marks are matched in the text, because some files start with a line that is not JSON.
+_UNSUPPORTED_TOOLS = {
+    "GitHub Copilot CLI": (rb'"type":\s*"session\.start"', rb'"copilotVersion":'),
+    "Gemini CLI": (rb'"sessionId":', rb'"projectHash":'),
+    "OpenCode": (rb'"(?:sessionID|id)":\s*"ses_', rb'"(?:parts?|info)":'),
+    "Cursor": (
+        rb'"session_id":',
+        rb'"apiKeySource":\s*"(?:login|env|flag)"|"duration_api_ms":(?s:.*)"request_id":',
+    ),
+}
 _WHAT_LOADS = (
     "Closeout loads Claude Code's and Codex's JSON, OpenTelemetry traces, GitHub's workflow runs"
     " and pull requests, Switchboard's events, and runs with an id, an outcome and a finishedAt"
@@ -84,7 +92,7 @@ def split(file: InputFile) -> Iterator[Work]:
         return
     pieces = read_events(file.path)
     adapter, seen, keys = _look_into(pieces)
-    if adapter is None and seen and (tool := unsupported_tool(_start_of(seen[0]))):
+    if adapter is None and seen and (tool := _unsupported_tool(seen[0])):
         problem = BadEventError(f"the file is from {tool}, which Closeout does not read yet")
         yield Work(file, None, Unreadable(1, problem))
     elif adapter is OTLP_JSON and (unread := only_other_signals(read_events(file.path))):
@@ -99,8 +107,11 @@ def split(file: InputFile) -> Iterator[Work]:
         yield from (Work(file, adapter.name, piece) for piece in chain(seen, pieces))
 
 
-def _start_of(piece: Piece) -> bytes:
-    return b"\n".join(piece.texts[:5])[:KEPT_BYTES] if isinstance(piece, Lines) else piece.start
+def _unsupported_tool(first: Piece) -> str | None:
+    """The tool that wrote a file which no adapter has claimed, judged by the start of the file."""
+    start = b"\n".join(first.texts[:5])[:KEPT_BYTES] if isinstance(first, Lines) else first.start
+    tools = _UNSUPPORTED_TOOLS.items()
+    return next((tool for tool, marks in tools if all(re.search(m, start) for m in marks)), None)
 
 
 def _is_side_file(file: InputFile, adapter: Adapter | None, seen: list[Piece]) -> bool:
@@ -118,6 +129,8 @@ def _is_side_file(file: InputFile, adapter: Adapter | None, seen: list[Piece]) -
 
 
 def _has_a_run(file: InputFile, piece: Piece) -> bool:
+    from pipelines.producers.switchboard.batches import decode_batch  # Few files need Arrow.
+
     texts = piece.texts if isinstance(piece, Lines) else []
     for text in texts:
         with suppress(BadEventError):

@@ -44,7 +44,8 @@ SPAN_RULES: Rules = {
     "conversation": lambda text: text_digest(text) if is_prose(text) else text,
     "error_type": kept_error_type,
 }
-_PASSES_EVERY_RULE = r"^[A-Za-z0-9_.:/-]{0,100}$"
+# A text of up to 100 characters without a match passes every rule.
+_MAY_BE_PROSE = r"[^A-Za-z0-9_.:/-]"
 
 
 def remove_prose(close: Close) -> None:
@@ -58,15 +59,13 @@ def remove_prose(close: Close) -> None:
 
 
 def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    for path, rule in rules.items():
-        name, _, field = path.partition(".")
-        if name not in rows.columns or rows[name].null_count() == rows.height:
-            continue
-        is_list = rows[name].dtype == pl.List
-        items = rows[name].explode() if is_list else rows[name]
-        texts = (items.struct.field(field) if field else items).unique()
-        doubtful = texts.filter(~texts.str.contains(_PASSES_EVERY_RULE))
-        if replaced := {text: kept for text in doubtful if (kept := rule(text)) != text}:
+    paths = [path for path in rules if path.partition(".")[0] in rows.columns]
+    # One query for all the columns: each query has a cost, however few its rows.
+    doubtful = rows.select(_doubtful_texts(rows, path).implode().alias(path) for path in paths)
+    for path, texts in zip(paths, doubtful.row(0) if paths else (), strict=True):
+        if replaced := {text: kept for text in texts if (kept := rules[path](text)) != text}:
+            name, _, field = path.partition(".")
+            is_list = rows[name].dtype == pl.List
             item = pl.element() if is_list else pl.col(name)
             if field:
                 item = item.struct.with_fields(pl.field(field).replace(replaced))
@@ -74,3 +73,10 @@ def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
                 item = item.replace(replaced)
             rows = rows.with_columns(pl.col(name).list.eval(item) if is_list else item)
     return rows
+
+
+def _doubtful_texts(rows: pl.DataFrame, path: str) -> pl.Expr:
+    name, _, field = path.partition(".")
+    items = pl.col(name).explode() if rows[name].dtype == pl.List else pl.col(name)
+    texts = (items.struct.field(field) if field else items).cast(pl.String).unique()
+    return texts.filter(texts.str.contains(_MAY_BE_PROSE) | (texts.str.len_bytes() > 100))

@@ -5,7 +5,14 @@ import pytest
 from pipelines.engine.refreshing import refresh_folder
 from pipelines.ingest import files, load, problems
 from pipelines.producers import recognition
+from tests.ingest.loading import LoadOnlyFolder
 from tests.support.events import T0, as_analytics_row, close, envelope, live_list, run_point
+from tests.support.folder import Folder
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return LoadOnlyFolder(tmp_path / "data")
 
 
 def ledger(reads):
@@ -56,6 +63,23 @@ def test_a_duplicate_is_judged_by_its_decoded_fields(folder):
         "b.jsonl": (0, 5, 0, 0),
         "c.jsonl": (3, 0, 0, 0),
     }
+
+
+def test_a_copy_is_found_at_either_end_of_a_loads_times_and_without_a_time(folder):
+    early, late = close("early"), close("late", finishedAt=T0 + 10**9)
+    untimed = {"fact": "close", "producer": "p", "run_id": "p:1"}
+    facts = [untimed, untimed | {"seen_at": T0}]
+    folder.write("a.jsonl", [early, late])
+    folder.write("b.jsonl", [{"closeoutFacts": 1, "facts": facts}])
+    folder.load()
+    folder.write("c.jsonl", [late, close("between", finishedAt=T0 + 1), early])
+    folder.write("d.jsonl", [{"closeoutFacts": 1, "facts": facts}])
+    assert ledger(folder.load()) == {
+        "c.jsonl": (1, 2, 0, 0),
+        "d.jsonl": (0, 2, 0, 0),
+    }
+    folder.write("f.jsonl", [{"closeoutFacts": 1, "facts": facts[:1]}])
+    assert ledger(folder.load()) == {"f.jsonl": (0, 1, 0, 0)}
 
 
 def test_a_file_may_grow_be_copied_be_rewritten_and_be_deleted(folder):
@@ -137,7 +161,8 @@ def test_a_file_of_nothing_but_bad_lines_is_given_up_and_a_partly_bad_one_is_not
     ]
 
 
-def test_the_ledgers_check_sees_a_row_that_was_lost(folder):
+def test_the_ledgers_check_sees_a_row_that_was_lost(tmp_path):
+    folder = Folder(tmp_path)
     folder.write("a.jsonl", [close(), close("r2")])
     folder.refresh()
     folder.sql("delete from raw_closes where run_id = 'r2'")

@@ -11,8 +11,10 @@ from pipelines.ingest import files
 from pipelines.ingest.problems import BadEventError
 from pipelines.producers import inputs, recognition
 from pipelines.producers.switchboard import batches
+from tests.ingest.loading import LoadOnlyFolder
 from tests.support.command import closeout
 from tests.support.events import close
+from tests.support.folder import Folder
 
 LATER = "2026-10-11T00:00:00Z"
 BAD = close("bad", status="paused")
@@ -26,6 +28,11 @@ def entries(folder):
 
 def run_ids(folder):
     return [row["run_id"] for row in folder.sql("select run_id from raw_closes order by event_id")]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return LoadOnlyFolder(tmp_path / "data")
 
 
 def refuse_access(path):
@@ -174,7 +181,8 @@ def test_a_new_decoder_tries_a_kept_line_whose_file_was_rotated(folder, load_wit
     assert run_ids(folder) == ["new", "next"]
 
 
-def test_a_dismissed_line_stays_dismissed_as_its_file_grows(folder):
+def test_a_dismissed_line_stays_dismissed_as_its_file_grows(tmp_path):
+    folder = Folder(tmp_path / "data")
     path = folder.write("e.jsonl", [BAD, NAMELESS])
     folder.refresh()
 

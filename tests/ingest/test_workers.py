@@ -3,15 +3,20 @@ import pytest
 from pipelines.core.errors import CloseoutError
 from pipelines.ingest import files, load, problems, workers
 from pipelines.producers.formats import decode
+from tests.ingest.loading import LoadOnlyFolder
 from tests.support.events import T0, close, live_list, run_point
-from tests.support.folder import Folder
 
 RAW = ("raw_closes", "raw_run_points", "raw_live_lists", "raw_duplicates", "raw_quarantine")
 
 
 @pytest.fixture
+def folder(tmp_path):
+    return LoadOnlyFolder(tmp_path / "data")
+
+
+@pytest.fixture
 def started(monkeypatch):
-    """Small batches go to workers. Gives the processes, as they start."""
+    """Small batches go to a worker. Gives the processes, as they start."""
     processes, popen = [], workers.subprocess.Popen
 
     def noting(*arguments, **options):
@@ -20,6 +25,7 @@ def started(monkeypatch):
 
     monkeypatch.setattr(workers.subprocess, "Popen", noting)
     monkeypatch.setattr(workers, "LINES_WORTH_WORKERS", 1)
+    monkeypatch.setattr(workers, "MOST_WORKERS", 1)
     monkeypatch.setattr(load, "BATCH_LINES", 10)
     monkeypatch.setattr(files, "_EVENTS_PER_PIECE", 10)
     return processes
@@ -32,11 +38,12 @@ def mixed_events(count):
 
 
 def test_workers_load_what_one_process_loads(tmp_path, started, monkeypatch):
-    apart, here = Folder(tmp_path / "apart"), Folder(tmp_path / "here")
+    apart, here = LoadOnlyFolder(tmp_path / "apart"), LoadOnlyFolder(tmp_path / "here")
+    monkeypatch.setattr(workers, "MOST_WORKERS", 2)
     for folder in (apart, here):
-        folder.write("a.jsonl", mixed_events(15))
-        folder.write("b-junk.jsonl", ["1"] * 300)
-        folder.write("c.jsonl", mixed_events(20))
+        folder.write("a.jsonl", mixed_events(5))
+        folder.write("b-junk.jsonl", ["1"] * 30)
+        folder.write("c.jsonl", mixed_events(7))
 
     reads = apart.load()
     count = len(started)
@@ -77,7 +84,7 @@ def test_a_worker_that_prints_is_understood(folder, started, tmp_path, monkeypat
     assert folder.load()[0].accepted == 50
 
 
-def test_a_worker_that_dies_loses_nothing(folder, started):
+def test_a_worker_that_dies_loses_nothing(folder, started, monkeypatch):
     def kill_the_workers(*_):
         for worker in started:
             worker.kill()
@@ -87,6 +94,7 @@ def test_a_worker_that_dies_loses_nothing(folder, started):
         folder.load(progress=kill_the_workers)
 
     assert folder.sql("from raw_closes") == []
+    monkeypatch.undo()
     assert folder.load()[0].accepted == 100
 
 
