@@ -78,5 +78,6 @@ def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 def _doubtful_texts(rows: pl.DataFrame, path: str) -> pl.Expr:
     name, _, field = path.partition(".")
     items = pl.col(name).explode() if rows[name].dtype == pl.List else pl.col(name)
-    texts = (items.struct.field(field) if field else items).cast(pl.String).unique()
+    texts = (items.struct.field(field) if field else items).cast(pl.String)
+    texts = texts.unique(maintain_order=True)  # Polars may evaluate it once for each use below.
     return texts.filter(texts.str.contains(_MAY_BE_PROSE) | (texts.str.len_bytes() > 100))
