@@ -42,7 +42,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 docs: $(INSTALLED)
-	$(BIN)/python -m pipelines.operations.reference > docs/tables.md
+	$(BIN)/python -m docs.generate
 
 .venv/.bench-installed: $(INSTALLED) tests/benchmarks/dbt/requirements.txt
 	$(PYTHON) -m venv .venv/dbt
