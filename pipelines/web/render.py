@@ -44,7 +44,8 @@ def render(frame: Frame, *pages: Page) -> str:
 
 def _with_days(text: str) -> Markup:
     """Marks each day, which a browser would otherwise break at its hyphens. It escapes first."""
-    return Markup(_DAY.sub(r'<span class="day">\1</span>', str(escape(text))))
+    safe = escape(text)
+    return Markup(_DAY.sub(r'<span class="day">\1</span>', str(safe))) if "-" in safe else safe
 
 
 def _with_code(text: str) -> Markup:

@@ -73,11 +73,11 @@ class Site:
         self.engine, self.is_of_sites, self.asked = engine, engine != DUCKDB, Parameters()
         self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
         self._cached_choices = lru_cache(1)(self._choices)
-        self._cached_gauges = lru_cache(1)(lambda _version: published_gauges(self.settings, engine))
+        self._cached_gauges = lru_cache(1)(self._gauges)
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
-        """Read each time, so that a changed judgement shows without a restart."""
+        """Read for each request, so that a changed setting shows without a restart."""
         return load_settings(self.folder.root)
 
     @property
@@ -235,12 +235,17 @@ class Site:
         statuses = [path.stat() if path.exists() else None for path in paths]
         return repr(self.settings), *(s and (s.st_ino, s.st_ctime_ns, s.st_size) for s in statuses)
 
+    # The application's own site fills the caches, and must not keep the settings that it reads.
     def _choices(self, _version: object) -> FilterChoices:
-        with self.runs() as snapshot:
-            return filter_choices(snapshot, self.settings)
+        settings = load_settings(self.folder.root)
+        with open_runs(settings, self.engine) as snapshot:
+            return filter_choices(snapshot, settings)
+
+    def _gauges(self, _version: object) -> list[Gauge]:
+        return published_gauges(load_settings(self.folder.root), self.engine)
 
     def _answer(self, selection: Selection, _version: object) -> Answer:
-        report = read_report(self.settings, selection, self.engine)
+        report = read_report(load_settings(self.folder.root), selection, self.engine)
         body = json.dumps(report, separators=(",", ":")).encode()
         return Answer(report, body, f'"{hashlib.sha256(body).hexdigest()[:32]}"')
 

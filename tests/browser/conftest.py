@@ -21,7 +21,7 @@ def pytest_collection_modifyitems(items):
 
 
 # Not for the session: Playwright holds this thread's event loop, which other tests need.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
@@ -56,7 +56,7 @@ def page(browser):
     assert problems == []
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def site(example):
     """The URL of a server on the worked example."""
     with serving(example) as url:

@@ -36,6 +36,15 @@ def test_an_empty_result_says_where_the_runs_are(example):
     assert "coding 2026-10-09 2026-10-09 1" in " ".join(shown.split())
 
 
+def test_a_command_imports_no_other_commands_module():
+    script = (
+        "import sys; from pipelines.cli.main import _app_for; _app_for(['checks']);"
+        "print(*sorted(name for name in sys.modules if name.startswith('pipelines.cli.')))"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert loaded.replace("pipelines.cli.", "").split() == ["checks", "main", "options", "output"]
+
+
 def test_reading_loads_neither_dagster_nor_pandera(example):
     script = (
         "import sys; from pipelines.cli.main import _app_for;"

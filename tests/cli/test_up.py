@@ -36,6 +36,12 @@ def test_a_run_that_is_sent_shows_by_itself_under_traffic_and_all_stops_together
     assert "DEBUG" not in up.output
 
 
+@pytest.fixture(scope="module")
+def shared_root(tmp_path_factory):
+    """Dagster's history is created only once."""
+    return tmp_path_factory.mktemp("up")
+
+
 @pytest.mark.parametrize(
     ("token", "options", "has_ui"),
     [
@@ -47,7 +53,7 @@ def test_a_run_that_is_sent_shows_by_itself_under_traffic_and_all_stops_together
     ],
 )
 def test_beside_a_login_dagsters_ui_starts_only_when_asked_for(
-    folder, monkeypatch, token, options, has_ui
+    shared_root, monkeypatch, token, options, has_ui
 ):
     monkeypatch.delenv("CLOSEOUT_TOKEN", raising=False)
     if token:
@@ -55,7 +61,7 @@ def test_beside_a_login_dagsters_ui_starts_only_when_asked_for(
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.setattr("pipelines.cli.serving.supervised", supervised := mock.MagicMock())
-    result = closeout("up", "--port", "0", "--ui-port", "0", *options, "--dir", folder.root)
+    result = closeout("up", "--port", "0", "--ui-port", "0", *options, "--dir", shared_root)
     assert (result.code, "Dagster's UI" in supervised.call_args.args[0]) == (0, has_ui)
 
 
