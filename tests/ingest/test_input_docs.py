@@ -4,7 +4,9 @@ from pathlib import Path
 from pipelines.core.vocabulary import VERDICTS, VOCABULARIES
 from pipelines.producers.switchboard.points import REVIEW_POINT, RUN_POINT
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "switchboard.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "reference" / "switchboard.md").read_text(
+    encoding="utf-8"
+)
 NEVER_IN_AN_EVENT = {"state", "start_kind", "cost_basis"}
 
 
