@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Any  # forwarded
 from urllib.parse import urlencode
 
 from pipelines.core.errors import CloseoutError
@@ -38,8 +37,6 @@ class Announced:
     headlines: list[str]  # Of each open incident, and of each objective and budget that alerts.
     error: str | None = None
     about_sites: Sequence[str] = ()  # Those that have stopped sending.
-    current: Sequence[Any] = ()  # forwarded
-    about_goals = property(lambda self: self.headlines)  # forwarded
 
 
 def announce_alerts(settings: Settings, engine: str = DUCKDB) -> Announced:
