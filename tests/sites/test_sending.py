@@ -214,7 +214,7 @@ def test_a_send_that_loses_a_race_neither_drops_the_winners_rows_nor_points_at_l
 
 
 def test_the_documented_query_counts_each_run_once_beside_retired_slices(site):
-    page = (Path(__file__).parents[2] / "docs" / "sites.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "reference" / "sites.md").read_text()
     with_two_months_changed(site)
     send(site.settings)
 

@@ -1,7 +1,8 @@
 """Has a day's share of bad runs risen above that of the days before it?
 
 A one-sided z-test on the arcsine scale, where a share's sampling variance is 1/n whatever the
-share. Ordinary day-to-day variation is added to that variance. docs/alerts.md has the figures.
+share. Ordinary day-to-day variation is added to that variance.
+docs/reference/alerts.md has the figures.
 """
 
 import math
