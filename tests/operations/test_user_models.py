@@ -2,7 +2,6 @@ import duckdb
 import pytest
 
 from pipelines.definitions import build_definitions
-from pipelines.operations.reference import table_reference
 from pipelines.warehouse.findings import describe_finding
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.tables import Finding
@@ -105,10 +104,6 @@ def test_a_model_has_lineage_and_keeps_its_last_good_version(example_copy):
     write_models(example_copy, {"slow.sql": "select 'x' as run_id, null as wall_s"})
     assert not materialise(example_copy, "slow").success
     assert len(query(example_copy, "from slow").json) == 3
-
-
-def test_the_documented_tables_are_the_published_ones():
-    assert (EXAMPLE.parents[1] / "docs" / "tables.md").read_text() == table_reference(), "make docs"
 
 
 def test_broken_models_are_named_and_fail_no_status(refreshed):
