@@ -22,7 +22,7 @@ def build_definitions(
     """With ``automation`` false, the schedules and the sensors are there but start stopped."""
     plan = Plan(settings)
     prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix
-    keys = Keys(tuple(filter(None, prefix)), plan.displaced)
+    keys = Keys(tuple(filter(None, prefix)), plan.shadowed_tables)
     stages = {stage: plan.steps(stage) for stage in (SOURCES, *plan.stages)}
     # Falling priorities run the stages in the engine's order, though each can fail alone.
     by_step = {

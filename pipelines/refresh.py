@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pipelines.core.given import edits_of
+from pipelines.core.run_values import parse_edits
 from pipelines.core.settings import Settings
 from pipelines.core.times import from_ms, to_ms
 from pipelines.engine.outcomes import RefreshResult
@@ -28,7 +28,7 @@ def refresh(
 
     ``values`` and ``unset`` are what ``--set`` and ``--unset`` say of the paths.
     """
-    edits_of(values, unset)  # A mistake in these is the caller's, and not a failed refresh.
+    parse_edits(values, unset)  # A mistake in these is the caller's, and not a failed refresh.
     if as_of and as_of.tzinfo:
         as_of = as_of.astimezone(UTC).replace(tzinfo=None)
     request = Request([*map(Path, paths)], [*map(Path, reread)], values or {}, unset)

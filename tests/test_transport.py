@@ -7,8 +7,8 @@ import pytest
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.transport import may_use_proxy, refuse_plain_http
+from pipelines.delivery.errors import DeliveryError
 from pipelines.delivery.github import KEY_VARIABLE, GitHub
-from pipelines.delivery.problems import DeliveryError
 from pipelines.sites.client import connected
 from tests.support.command import closeout
 from tests.support.events import T0

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Banner, Cell
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.alerts import wording
 from pipelines.report.alerts.bad_data import QUARANTINED_SHARE
@@ -40,16 +40,16 @@ def alert_mark(report: Report, day: str, *metrics: Metric) -> str | None:
 
 def _banner(alert: ReportedAlert, links: Links) -> Banner:
     headline, explanation = wording.headline(alert), wording.explanation(alert)
-    if not (healthy := wording.recovery(alert)):
-        return Banner("alert", headline, explanation, leads(alert, links))
+    if not (healthy := wording.recovery_text(alert)):
+        return Banner("alert", headline, explanation, alert_links(alert, links))
     # A line that is fixed leaves the alert, so these are still missing from the figures.
     is_still_bad = alert["metric"] == QUARANTINED_SHARE or alert["incident"]["isNewUsual"]
     level: Literal["warning", "recovered"] = "warning" if is_still_bad else "recovered"
-    title = f"{wording.ending(alert)}: {healthy}"
-    return Banner(level, title, f"Before: {headline} {explanation}", leads(alert, links))
+    title = f"{wording.ending_title(alert)}: {healthy}"
+    return Banner(level, title, f"Before: {headline} {explanation}", alert_links(alert, links))
 
 
-def leads(alert: ReportedAlert, links: Links) -> list[Cell]:
+def alert_links(alert: ReportedAlert, links: Links) -> list[Cell]:
     """To the bad runs of the whole incident, and to those of each of its causes."""
     if alert["metric"] == QUARANTINED_SHARE:
         return [Cell("See the lines that are still in quarantine", links.to("/metrics/data"))]
@@ -71,7 +71,7 @@ def leads(alert: ReportedAlert, links: Links) -> list[Cell]:
         Cell(f"{cause['runs']:,} of {cause['name']}", bad.runs(**{cause["kind"]: cause["name"]}))
         for cause in incident["causes"]
     )
-    return [Cell(f"See the {counted(incident['runs'] or 0, noun)}", bad.runs()), *by_cause]
+    return [Cell(f"See the {pluralize(incident['runs'] or 0, noun)}", bad.runs()), *by_cause]
 
 
 def _cost_lead(cause: Cause, links: Links) -> Cell:

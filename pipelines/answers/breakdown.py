@@ -5,14 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 from pipelines.answers import cells
-from pipelines.answers.cells import ROWS_UNFOLDED, bar, figure, named, share_cell, spend_cell
+from pipelines.answers.cells import (
+    ROWS_UNFOLDED,
+    bar,
+    figure_cell,
+    name_cell,
+    share_cell,
+    spend_cell,
+)
 from pipelines.answers.links import NO_LINKS, Links
 from pipelines.answers.widgets import Card, Cell, Table
-from pipelines.core.wording import dollars, duration, number, part_of
+from pipelines.core.wording import coverage_note, dollars, duration, number
 from pipelines.report.breakdown import BreakdownRow
 from pipelines.report.run_list import Order
 from pipelines.report.shapes.report import Report
-from pipelines.report.system import Has
+from pipelines.report.system import RunFeatures
 
 COLUMNS = {
     "Runs": "runs",
@@ -41,18 +48,18 @@ _Entry = Mapping[str, Any]
 
 
 def _total_time(entry: _Entry, links: Links) -> Cell:
-    note = part_of(entry["runs"] - entry["runsWithoutDuration"], entry["runs"], "runs")
-    return figure(entry["wallMs"], duration, links.runs(), note)
+    note = coverage_note(entry["runs"] - entry["runsWithoutDuration"], entry["runs"], "runs")
+    return figure_cell(entry["wallMs"], duration, links.runs(), note)
 
 
 def _quantile(key: str, entry: _Entry, links: Links) -> Cell:
-    note = part_of(entry["durationRuns"], entry["succeeded"], "successes")
-    return figure(entry[key], duration, links.runs(outcome="success"), note)
+    note = coverage_note(entry["durationRuns"], entry["succeeded"], "successes")
+    return figure_cell(entry[key], duration, links.runs(outcome="success"), note)
 
 
 # Each column's cell, from an entry and the links to its runs.
 _CELLS: dict[str, Callable[[_Entry, Links], Cell]] = {
-    "Succeeded": lambda e, own: figure(e["succeeded"], number, own.runs(outcome="success")),
+    "Succeeded": lambda e, own: figure_cell(e["succeeded"], number, own.runs(outcome="success")),
     "Success": lambda e, own: share_cell(e["runSuccessRate"], own.runs(ending="any"), e["runs"]),
     "Warm": lambda e, own: share_cell(e["warmStartShare"], own.runs(start="any"), e["runs"]),
     "Total time": _total_time,
@@ -72,15 +79,17 @@ def breakdown_card(report: Report, links: Links) -> Card:
         else:
             own, spent = links.narrowed(by, entry["value"]), links.spent_on(by, entry["value"])
             is_filter = by not in ("model", "producer")
-            name = named(entry["value"], entry, own.to("/metrics") if is_filter else spent.runs())
+            name = name_cell(
+                entry["value"], entry, own.to("/metrics") if is_filter else spent.runs()
+            )
         figures = {**entry, "succeeded": entry["runSuccessRate"]["good"]}
-        priced = part_of(entry["whollyPricedRuns"], entry["runs"], "runs")
+        priced = coverage_note(entry["whollyPricedRuns"], entry["runs"], "runs")
         return [
             name,
             bar(entry["runs"], most, "volume", own.runs()),
             *(_CELLS[header](figures, own) for header in ("Success", "Median", "95th")),
             spend_cell(entry, spent.runs(sort="-cost")),
-            figure(entry["dollarsPerSuccess"], dollars, own.runs(sort="-cost"), priced),
+            figure_cell(entry["dollarsPerSuccess"], dollars, own.runs(sort="-cost"), priced),
         ]
 
     first = by.capitalize() + " label" * (by.capitalize() in COLUMNS)
@@ -96,7 +105,9 @@ def breakdown_card(report: Report, links: Links) -> Card:
     return Card(key, title, subtitle, [table], True)
 
 
-def ranking_card(dimension: str, entries: Mapping[str, Any], has: Has, links: Links) -> Card:
+def ranking_card(
+    dimension: str, entries: Mapping[str, Any], has: RunFeatures, links: Links
+) -> Card:
     """``entries`` is the report's list for the dimension, by value."""
     title, all_headers = _RANKINGS[dimension]
     headers = [header for header in all_headers if header != "Warm" or has["workspaces"]]
@@ -104,8 +115,13 @@ def ranking_card(dimension: str, entries: Mapping[str, Any], has: Has, links: Li
     is_surfaces, is_timed = dimension == "surface", "Median" in headers
     rows = [
         [
-            named(value, entry, own.runs()),
-            bar(entry["runs"], most, cells.tone(value) if is_surfaces else "volume", own.runs()),
+            name_cell(value, entry, own.runs()),
+            bar(
+                entry["runs"],
+                most,
+                cells.colour_class(value) if is_surfaces else "volume",
+                own.runs(),
+            ),
             *(_CELLS[header](entry, own) for header in headers),
         ]
         for value, entry in entries.items()

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from pipelines.answers.charts import Show
+from pipelines.answers.charts import Formatter
 from pipelines.answers.widgets import Card, Cell, Change, Choices, Table, Tile
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SURFACES, WORKSPACES
-from pipelines.core.wording import dollars, duration, number, part_of, percent, spend_caveat
+from pipelines.core.wording import coverage_note, dollars, duration, number, percent, spend_caveat
 from pipelines.report.cost import Spend, TokenKey
 from pipelines.report.figures import Named, Share
 from pipelines.report.previous import Figure, WhyWithheld, headline_figures
@@ -24,7 +24,7 @@ _NOT_COMPARED: dict[WhyWithheld, str] = {
     "costsMissing": "costs are missing in one period",
 }
 # Each headline figure's title, its format, and what a rise means.
-_HEADLINES: dict[Figure, tuple[str, Show, str]] = {
+_HEADLINES: dict[Figure, tuple[str, Formatter, str]] = {
     "runs": ("Runs", number, "neutral"),
     "succeeded": ("Succeeded", number, "neutral"),
     "p50Ms": ("Median duration", duration, "worse"),
@@ -43,7 +43,7 @@ TOKEN_TITLES: dict[TokenKey, str] = {
 }
 
 
-def tone(word: str | None) -> str:
+def colour_class(word: str | None) -> str:
     """The name of a word's colour in the style sheet."""
     if word in (None, NOT_RECORDED):
         return "unknown"
@@ -73,13 +73,15 @@ def out_of(share: Share) -> str:
     return f"{number(share['good'])} of {number(share['total'])}"
 
 
-def figure(value: float | None, show: Show, href: str | None = None, note: str = "") -> Cell:
+def figure_cell(
+    value: float | None, show: Formatter, href: str | None = None, note: str = ""
+) -> Cell:
     """``note`` says what it rests on, when that is only part of the data."""
     return Cell(show(value), href if value else None, None if value is None else note, rank=value)
 
 
 def share_cell(share: Share, href: str | None, runs: int) -> Cell:
-    return figure(share["ratio"], percent, href, part_of(share["total"], runs, "runs"))
+    return figure_cell(share["ratio"], percent, href, coverage_note(share["total"], runs, "runs"))
 
 
 def spend_cell(entry: Spend, href: str | None = None) -> Cell:
@@ -88,14 +90,14 @@ def spend_cell(entry: Spend, href: str | None = None) -> Cell:
     return Cell(dollars(spent), href if spent else None, caveat, rank=spent)
 
 
-def named(value: str, entry: Named, href: str | None) -> Cell:
+def name_cell(value: str, entry: Named, href: str | None) -> Cell:
     text = entry.get("name") or value
     return Cell(text, href, note=value if "name" in entry else None, rank=text.lower())
 
 
 def bar(value: float, most: float, colour: str, href: str | None = None) -> Cell:
     share, room = value / (most or 1), len(number(most))
-    return replace(figure(value, number, href), tone=colour, share=share, room=room)
+    return replace(figure_cell(value, number, href), tone=colour, share=share, room=room)
 
 
 def bars_table(
@@ -110,10 +112,12 @@ def bars_table(
 def headline_tile(report: Report, key: Figure, detail: str, href: str | None) -> Tile:
     title, show, up_is = _HEADLINES[key]
     value = show(headline_figures(report["usage"])[key])
-    return Tile(key, title, value, detail, href, change(report, key, up_is, is_share=False))
+    return Tile(
+        key, title, value, detail, href, change_since_previous(report, key, up_is, is_share=False)
+    )
 
 
-def change(report: Report, key: Figure, up_is: str, *, is_share: bool) -> Change:
+def change_since_previous(report: Report, key: Figure, up_is: str, *, is_share: bool) -> Change:
     """A share changes by points, and anything else by a percentage."""
     if reason := report["previous"]["withheld"].get(key):
         return Change(f"not compared: {_NOT_COMPARED[reason]}")
@@ -155,12 +159,12 @@ def paging(
     return [Choices("Pages", options)] if pages > 1 else []
 
 
-def first_of(shown: int, total: int, which: str = "first") -> str | None:
+def truncation_caption(shown: int, total: int, which: str = "first") -> str | None:
     """The caption of a table that is cut short."""
     return f"The {which} {shown:,} of {total:,}." if total > shown else None
 
 
-def without_gaps(cards: list[Card]) -> list[Card]:
+def fill_card_rows(cards: list[Card]) -> list[Card]:
     """Narrow cards stand in pairs, so an odd one takes the whole width."""
     narrow = [card for card in cards if not card.is_wide]
     odd = narrow[-1] if len(narrow) % 2 else None

@@ -10,11 +10,11 @@ from itertools import groupby, zip_longest
 from typing import Literal
 
 from pipelines.answers.widgets import Cell, Chart, Datum, Mark, Series, Slot, Table
-from pipelines.core.wording import NO_DATA, dollars, hours, joined, number, percent
+from pipelines.core.wording import NO_DATA, dollars, hours, join_present, number, percent
 
 MOST_TICKS = 7
 GRID_STEPS = 4
-Show = Callable[[float | None], str]
+Formatter = Callable[[float | None], str]
 
 
 def _dollar_tick(value: float) -> str:
@@ -23,7 +23,7 @@ def _dollar_tick(value: float) -> str:
 
 
 # The axis has a shorter form of each kind of figure.
-_AXIS: dict[Show, Callable[[float], str]] = {
+_AXIS: dict[Formatter, Callable[[float], str]] = {
     number: "{:,.10g}".format,
     percent: "{:.0%}".format,
     hours: "{:,g}h".format,
@@ -41,7 +41,7 @@ def chart(
     heading: str,
     series: Sequence[Series],
     data: Sequence[Datum],
-    show: Show = number,
+    show: Formatter = number,
     *,
     top: float | None = None,
     detail_heading: str | None = None,
@@ -53,7 +53,7 @@ def chart(
     every = math.ceil(len(data) / MOST_TICKS) or 1
     slots, rows = [], []
     for index, datum in enumerate(data):
-        remark = joined("; ", "partial" * datum.is_partial, datum.alert, datum.note)
+        remark = join_present("; ", "partial" * datum.is_partial, datum.alert, datum.note)
         marks, row = [], [Cell(datum.label, datum.href, remark)]
         for one, value, href in zip_longest(series, datum.values, datum.hrefs):
             row.append(Cell(show(value), (href or datum.href) if value else None))
@@ -62,7 +62,9 @@ def chart(
         if detail_heading:
             row.append(Cell(datum.detail, datum.href) if datum.detail else Cell(NO_DATA))
         summary = datum.detail or ("" if marks else show(datum.values[0] if series else None))
-        slots.append(Slot(datum, index % every == 0, marks, joined("; ", summary, datum.note)))
+        slots.append(
+            Slot(datum, index % every == 0, marks, join_present("; ", summary, datum.note))
+        )
         rows.append(row)
     axis = [_AXIS[show](ceiling * step / GRID_STEPS) for step in range(GRID_STEPS, -1, -1)]
     paths = [(one, _path(one, slots)) for one in series] if form == "line" else []

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Literal
 
 from pipelines.answers.cells import ROWS_UNFOLDED
-from pipelines.answers.charts import Show
+from pipelines.answers.charts import Formatter
 from pipelines.answers.links import NO_LINKS, Links
 from pipelines.answers.selection import filters_in_words, heading, range_in_words
 from pipelines.answers.widgets import Banner, Card, Cell, Columns, Note, Page, Table
 from pipelines.core.json import Json
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.times import iso
-from pipelines.core.wording import NO_DATA, dollars, duration, moment, number, percent
+from pipelines.core.wording import NO_DATA, dollars, duration, format_time, number, percent
 from pipelines.report.comparing.comparison import Comparison
 from pipelines.report.comparing.verdicts import (
     FEWEST_RUNS,
@@ -26,7 +26,7 @@ from pipelines.report.scope import Scope
 PATH = "/metrics/compare"
 _TONES = {"better": "success", "worse": "error", "unclear": "cancellation"}
 # How each metric is shown, and how a list is narrowed to the runs behind it.
-_METRICS: dict[ComparedMetric, tuple[Show, dict[str, str]]] = {
+_METRICS: dict[ComparedMetric, tuple[Formatter, dict[str, str]]] = {
     "runSuccessRate": (percent, {"ending": "any"}),
     "p50Ms": (duration, {"outcome": "success"}),
     "dollarsPerSuccess": (dollars, {"sort": "-cost"}),
@@ -87,7 +87,7 @@ def _row(found: Comparison, metric: ComparedMetric, links: Links) -> list[Cell |
         """Only a figure without the weighting can be found again in a list of runs."""
         href = links.narrowed(found["by"], found[side]["value"]).runs(**narrowing)
         fair, plain = (show(one[side]) for one in (compared, compared["plain"]))
-        rows = counted(compared["runsA" if side == "a" else "runsB"], "run")
+        rows = pluralize(compared["runsA" if side == "a" else "runsB"], "run")
         if fair == plain:
             return Cell(fair, href, f"from {rows}")
         return Cell(fair, note=f"from {rows}", basis=Cell(f"{plain} unweighted", href))
@@ -116,7 +116,9 @@ def _values(found: Comparison | None, by: str, values: Rows, scope: Scope, links
     columns: Columns[Json] = {
         "Value": lambda row: Cell(row["value"]),
         "Mostly of agent": lambda row: Cell(row["agent"]),
-        "First run in the range": lambda row: Cell(moment(iso(row["first_at"]), scope.time_zone)),
+        "First run in the range": lambda row: Cell(
+            format_time(iso(row["first_at"]), scope.time_zone)
+        ),
         "Runs": lambda row: Cell(number(row["runs"]), links.narrowed(by, row["value"]).runs()),
         "A": lambda row: choice("a", "b", row["value"]),
         "B": lambda row: choice("b", "a", row["value"]),
@@ -145,7 +147,7 @@ def _remarks(metric: ComparedMetric, compared: Compared) -> str:
     if min(compared["runsA"], compared["runsB"]) < FEWEST_RUNS:
         said.append(f"A verdict needs {FEWEST_RUNS} runs a side.")
     if more := compared["moreRuns"]:
-        said.append(f"About {counted(more, 'more run')} would settle a difference of this size.")
+        said.append(f"About {pluralize(more, 'more run')} would settle a difference of this size.")
     if compared["mixChangesVerdict"]:
         said.append(
             "The mix of repositories changes the verdict: taken plainly, the difference is"
@@ -157,12 +159,12 @@ def _remarks(metric: ComparedMetric, compared: Compared) -> str:
 def _basis(comparison: Comparison) -> str:
     """Which runs the figures rest on."""
     a, b, shared = comparison["a"], comparison["b"], comparison["sharedRepositories"]
-    runs = f"{counted(a['runs'], 'run')} of {name_of(a)}, and {b['runs']:,} of {name_of(b)}."
+    runs = f"{pluralize(a['runs'], 'run')} of {name_of(a)}, and {b['runs']:,} of {name_of(b)}."
     if a["agents"] != b["agents"] and comparison["by"] != "agent":
         agents = " against ".join(", ".join(side["agents"][:5]) for side in (a, b))
         runs += f" They are not of the same agents ({agents}), which may be the real difference."
     if not shared:
         return runs
     elsewhere = a["runsElsewhere"] + b["runsElsewhere"]
-    left_out = f" That leaves out {counted(elsewhere, 'run')} on others." if elsewhere else ""
+    left_out = f" That leaves out {pluralize(elsewhere, 'run')} on others." if elsewhere else ""
     return f"{runs} Each repository that both ran on has the same weight on both sides.{left_out}"

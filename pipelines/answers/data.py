@@ -16,13 +16,13 @@ from pipelines.answers.widgets import (
     Page,
     Table,
     Tile,
-    present,
+    without_empty,
 )
 from pipelines.core.json import Json
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import STATES
-from pipelines.core.wording import label, moment, number, unattributed_notice
+from pipelines.core.wording import format_time, label, number, unattributed_notice
 from pipelines.ingest.discovery import ENDINGS
 
 _ONLY_SWITCHBOARDS = ("fromPoint", "awaitingSuccessor")
@@ -83,7 +83,9 @@ def data_page(quality: Json, links: Links) -> Page:
     ]
     first_narrow = [card.is_wide for card in cards].index(False)
     cards.insert(first_narrow, Card("states", "Runs by state", "Each run id is in one.", [table]))
-    pull_requests = loaded and f"{counted(loaded, 'pull request')} from GitHub: see the Usage tab."
+    pull_requests = (
+        loaded and f"{pluralize(loaded, 'pull request')} from GitHub: see the Usage tab."
+    )
     banners = [
         Banner("info", text) for text in (unattributed_notice(counts), pull_requests) if text
     ]
@@ -99,7 +101,7 @@ def _columns(links: Links) -> dict[str, Columns[Json]]:
         return lambda row: show(row[name])
 
     def time(name: str) -> Callable[[Json], str]:
-        return column(name, lambda at: moment(iso(at), links.zone))
+        return column(name, lambda at: format_time(iso(at), links.zone))
 
     place: Columns[Json] = {"File": column("file"), "Line": column("line")}
     return {
@@ -158,7 +160,7 @@ def _list_card(key: str, found: Json, columns: Columns[Json], links: Links) -> C
     near = sorted({1, *range(max(page - 2, 1), min(page + 2, pages) + 1), pages})
     hrefs = {n: f"{links.to('/metrics/data', list=key, page=n)}#{card}" for n in near}
     pager = Choices("Page", [(f"{n:,}", href, n == page) for n, href in hrefs.items()])
-    contents: list[Content] = present(
+    contents: list[Content] = without_empty(
         key == "badLines" and Note(_CLEARING), table, pages > 1 and pager
     )
     is_wide = key not in ("unknownWords", "conflicts", "waiting")
@@ -175,5 +177,5 @@ def _file_note(file: Json) -> str | None:
 
 
 def _instant(key: str, title: str, quality: Json, zone: str) -> Tile:
-    at = moment(quality[key], zone)
+    at = format_time(quality[key], zone)
     return Tile(key, title, at[:10], f"at {at[11:]}") if quality[key] else Tile(key, title, at)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pipelines.answers.cells import ROWS_UNFOLDED, first_of
+from pipelines.answers.cells import ROWS_UNFOLDED, truncation_caption
 from pipelines.answers.charts import chart
 from pipelines.answers.links import Links
 from pipelines.answers.periods import day_period
 from pipelines.answers.selection import range_in_words
-from pipelines.answers.widgets import Card, Cell, Page, Rows, Series, Table, Tile, present
-from pipelines.core.wording import NO_DATA, duration, moment, number
+from pipelines.answers.widgets import Card, Cell, Page, Rows, Series, Table, Tile, without_empty
+from pipelines.core.wording import NO_DATA, duration, format_time, number
 from pipelines.report.delivery import STATES, Delivery, Installation, Outstanding
 from pipelines.report.shapes.report import Report
 
@@ -48,12 +48,13 @@ def delivery_page(report: Report, links: Links) -> Page:
     ]
     subtitle = (
         f"{range_in_words(report['range'], zone)} Waiting times are as of"
-        f" {moment(delivery['refreshedAt'], zone)}. Of the filters, only the repository applies."
+        f" {format_time(delivery['refreshedAt'], zone)}."
+        " Of the filters, only the repository applies."
     )
     days = delivery["byDay"]
     data = [day_period(report, d["day"], links).datum([d[s] for s in STATES]) for d in days]
     drawn = chart("columns", "Day", [Series(s.title(), _TONES[s]) for s in STATES], data)
-    cards: list[Card] = present(
+    cards: list[Card] = without_empty(
         bool(delivery["outstanding"]) and _outstanding(delivery["outstanding"], zone),
         Card("verdicts-by-day", "Verdicts each day", "By what has become of them.", [drawn]),
         _installations(delivery, zone),
@@ -64,7 +65,7 @@ def delivery_page(report: Report, links: Links) -> Page:
 
 
 def _list(headers: list[str], rows: Rows, total: int, empty: str = Table.empty) -> Table:
-    caption = first_of(len(rows), total)
+    caption = truncation_caption(len(rows), total)
     return Table(headers, rows, len(headers), empty, caption, ROWS_UNFOLDED, stacks=True)
 
 
@@ -72,7 +73,7 @@ def _execution(entry: Mapping[str, Any], at: str, zone: str, no_error: str) -> l
     title = "Never concluded" if entry["state"] == "unconcluded" else entry["state"].title()
     name = Cell(entry["executionId"], note=entry["repository"])
     state = Cell(title, tone=_TONES[entry["state"]])
-    return [name, state, moment(entry[at], zone), entry["lastError"] or no_error]
+    return [name, state, format_time(entry[at], zone), entry["lastError"] or no_error]
 
 
 def _outstanding(outstanding: list[Outstanding], zone: str) -> Card:
@@ -116,8 +117,8 @@ def _installations(delivery: Delivery, zone: str) -> Card:
         paused, quota = entry["pausedUntilAt"], Cell(NO_DATA)
         if entry["quotaLimit"] is not None:
             left = f"{number(entry['quotaRemaining'])} of {number(entry['quotaLimit'])}"
-            quota = Cell(left, note=f"resets {moment(entry['quotaResetsAt'], zone)}")
-        note = paused and f"paused until {moment(paused, zone)}"
+            quota = Cell(left, note=f"resets {format_time(entry['quotaResetsAt'], zone)}")
+        note = paused and f"paused until {format_time(paused, zone)}"
         name = Cell(str(entry["installationId"]), note=note)
         return [name, number(entry["owed"]), number(entry["backlog"]), quota]
 

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from pipelines.answers import task_cells as cell
-from pipelines.answers.cells import first_of
+from pipelines.answers.cells import truncation_caption
 from pipelines.answers.flow_charts import project_cards
 from pipelines.answers.flow_queues import ROWS_SHOWN, ROWS_UNFOLDED, Queue, queue_card, show_all
 from pipelines.answers.links import NO_LINKS, Links
 from pipelines.answers.widgets import Banner, Card, Cell, Choices, Columns, Note, Page, Table, Tile
 from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
-from pipelines.core.text import counted
-from pipelines.core.wording import moment, number
+from pipelines.core.text import pluralize
+from pipelines.core.wording import format_time, number
 
 MOST_PROJECT_BUTTONS = 8  # The rest are reached from the table of slots.
 
@@ -27,7 +27,7 @@ _PULSE = {
 
 
 @dataclass(frozen=True)
-class Chosen:
+class ChosenProject:
     """A project, with its series, or else the mistake that kept them from being read."""
 
     project: str
@@ -37,7 +37,11 @@ class Chosen:
 
 
 def flow_page(
-    state: Json, queues: Mapping[str, Queue], chosen: Chosen | None, statistic: str, links: Links
+    state: Json,
+    queues: Mapping[str, Queue],
+    chosen: ChosenProject | None,
+    statistic: str,
+    links: Links,
 ) -> Page:
     cards = [queue_card(name, queues[name]) for name in ("review", "decisions")]
     ready = queue_card("ready", queues["ready"], queues["blocked"])
@@ -46,11 +50,11 @@ def flow_page(
         cards = [*_own_cards(chosen, queues["project-review"], statistic), ready, *cards]
     else:
         hint, cards = "Choose a project for its own queues and charts.", [*cards, ready]
-    when = f"As of {moment(state['refreshedAt'], links.zone)}."
+    when = f"As of {format_time(state['refreshedAt'], links.zone)}."
     if state["isLive"]:
         drawn = chosen and chosen.charts_at
         when = "The queues are live."
-        when += f" The charts are as of {moment(drawn, links.zone)}." if drawn else ""
+        when += f" The charts are as of {format_time(drawn, links.zone)}." if drawn else ""
     tiles = _pulse(state, links.to("/flow", project=None) if chosen else "")
     cards = [*_warnings(state), *cards, _slots(state, links), _unblocked(state, links)]
     actions = [_projects(state, chosen.project if chosen else None, links)] if state["wip"] else []
@@ -74,11 +78,11 @@ def input_banners(state: Json) -> list[Banner]:
         faults.append(("tracker/ has no export of the tasks.", "The last one, if any, stands."))
     if rows := state["quarantined"]:
         remedy = "See why with `closeout export quarantine`."
-        faults.append((f"{counted(rows, 'row')} of the tracker in quarantine.", remedy))
+        faults.append((f"{pluralize(rows, 'row')} of the tracker in quarantine.", remedy))
     return [Banner("warning", *fault) for fault in faults]
 
 
-def findings(warning: Json) -> str:
+def findings_text(warning: Json) -> str:
     unnamed = warning["found"] - len(warning["findings"])
     return "; ".join(warning["findings"]) + (f"; and {unnamed:,} more" if unnamed else "")
 
@@ -90,7 +94,7 @@ def _pulse(state: Json, page: str | None) -> list[Tile]:
     ]
 
 
-def _own_cards(chosen: Chosen, review: Queue, statistic: str) -> list[Card]:
+def _own_cards(chosen: ChosenProject, review: Queue, statistic: str) -> list[Card]:
     name = review.projects[chosen.project]["name"]
     charts = project_cards(chosen.series, name, statistic, review.links) if chosen.series else []
     if "flow_events" not in review.unlisted["exported"]:
@@ -117,8 +121,8 @@ def _slots(state: Json, links: Links) -> Card:
     }
     table = Table.of(state["wip"], columns, empty="There is no project.", fold_after=ROWS_UNFOLDED)
     subtitle = (
-        f"Agents have {counted(state['pulse']['agentTasksInFlight'], 'task')} in progress, with"
-        f" {counted(state['pulse']['projectsAtCap'], 'project')} at cap. People are not counted."
+        f"Agents have {pluralize(state['pulse']['agentTasksInFlight'], 'task')} in progress, with"
+        f" {pluralize(state['pulse']['projectsAtCap'], 'project')} at cap. People are not counted."
     )
     return Card("slots", "Agent slots", subtitle, [table], is_target=True)
 
@@ -127,14 +131,14 @@ def _unblocked(state: Json, links: Links) -> Card:
     def row(task: Json) -> list[Cell | str]:
         href = cell.link(task, links) if state["isLive"] else None
         after = f"after {', '.join(task['blockerNames'])}"
-        return [cell.titled(task, href, after), moment(task["unblockedAt"], links.zone)]
+        return [cell.titled(task, href, after), format_time(task["unblockedAt"], links.zone)]
 
     tasks, most = (
         state["unblocked"],
         None if links.carried.get("all") == "unblocked" else ROWS_SHOWN,
     )
     rows = list(map(row, tasks[:most]))
-    cut = first_of(len(rows), len(tasks), "latest")
+    cut = truncation_caption(len(rows), len(tasks), "latest")
     table = Table(["Task", "When"], rows, empty="No task was unblocked.", caption=cut, fold_after=3)
     subtitle = "Their last blocker became done in the last 30 days."
     more = show_all("unblocked", "unblocked", table, len(tasks), links)
@@ -142,7 +146,7 @@ def _unblocked(state: Json, links: Links) -> Card:
 
 
 def _warnings(state: Json) -> list[Card]:
-    rows = [[Cell(found["description"], note=findings(found))] for found in state["warnings"]]
+    rows = [[Cell(found["description"], note=findings_text(found))] for found in state["warnings"]]
     subtitle = "As of the last refresh." if state["isLive"] else "Worth fixing in the tracker."
     subtitle += " They hold nothing back."
     card = Card("warnings", "Warnings", subtitle, [Table(["Found"], rows)], is_wide=True)

@@ -7,8 +7,8 @@ from pipelines.answers.charts import chart, short_day
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Card, Cell, Choices, Content, Datum, Note, Page, Series, Table
 from pipelines.core.json import Json
-from pipelines.core.text import counted
-from pipelines.core.wording import hours, moment, percent
+from pipelines.core.text import pluralize
+from pipelines.core.wording import format_time, hours, percent
 from pipelines.core.zones import UTC_ZONE
 from pipelines.flow.vocabulary import CATEGORIES
 
@@ -64,7 +64,7 @@ def series_page(flow: Json) -> Page:
 
 
 def _window(flow: Json, zone: str) -> str:
-    return " to ".join(moment(flow["window"][end], zone) for end in ("from", "to"))
+    return " to ".join(format_time(flow["window"][end], zone) for end in ("from", "to"))
 
 
 def _review(points: Sequence[Json], zone: str) -> list[Card]:
@@ -81,13 +81,13 @@ def _review(points: Sequence[Json], zone: str) -> list[Card]:
 def _rework(rework: Json, zone: str) -> list[Card]:
     points, totals = rework["points"][_BUCKETS], rework["summary"]
     counts, rates = _data(points, zone, "reworkEvents"), _data(points, zone, "rate")
-    transitions = (counted(point["totalTransitions"], "transition") for point in points)
+    transitions = (pluralize(point["totalTransitions"], "transition") for point in points)
     counts = [replace(one, detail=of) for one, of in zip(counts, transitions, strict=True)]
     events = chart("columns", "Up to", [Series("Rework", "rework")], counts, detail_heading="Of")
     rate = chart("line", "Up to", [Series("Rework rate", "rework")], rates, percent)
     reworked = (
         f"Reopens, rejections and reverts: {totals['reworkEvents']:,},"
-        f" in {counted(totals['reworkedTaskCount'], 'task')}."
+        f" in {pluralize(totals['reworkedTaskCount'], 'task')}."
     )
     overall = f"Rework per transition: {percent(totals['rate'])}. Reverts can take it past 100%."
     return [
@@ -120,7 +120,10 @@ def _cycle_time(flow: Json, statistic: str, links: Links) -> Card:
         for key, title in STATISTICS.items()
     ]
     rows = [
-        [Cell(entry["agentClass"], note=counted(entry["taskCount"], "task")), bar_or_points(entry)]
+        [
+            Cell(entry["agentClass"], note=pluralize(entry["taskCount"], "task")),
+            bar_or_points(entry),
+        ]
         for entry in classes
     ]
     empty = "No task was started and then completed in this window."
@@ -132,9 +135,11 @@ def _cycle_time(flow: Json, statistic: str, links: Links) -> Card:
 
 def _unmeasured(flow: Json) -> list[Note]:
     count = flow["unmeasuredCompletions"]
-    return [Note(f"Left out: {counted(count, 'completion')} with no known start.")] if count else []
+    return (
+        [Note(f"Left out: {pluralize(count, 'completion')} with no known start.")] if count else []
+    )
 
 
 def _data(points: Sequence[Json], zone: str, *keys: str) -> list[Datum]:
-    timed = ((moment(point["at"], zone), point) for point in points)
+    timed = ((format_time(point["at"], zone), point) for point in points)
     return [Datum(at, short_day(at), [point[key] for key in keys]) for at, point in timed]

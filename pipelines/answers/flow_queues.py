@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from pipelines.answers import task_cells as cell
-from pipelines.answers.cells import first_of
+from pipelines.answers.cells import truncation_caption
 from pipelines.answers.links import NO_LINKS, Links
 from pipelines.answers.widgets import (
     Card,
@@ -15,12 +15,12 @@ from pipelines.answers.widgets import (
     Folded,
     Note,
     Table,
-    present,
+    without_empty,
 )
 from pipelines.board.callers import Caller
 from pipelines.core.json import Json
-from pipelines.core.text import counted
-from pipelines.core.wording import hours, joined
+from pipelines.core.text import pluralize
+from pipelines.core.wording import hours, join_present
 
 ROWS_SHOWN = 50
 ROWS_UNFOLDED = 6
@@ -59,7 +59,7 @@ class Queue:
 
 
 def queue_card(key: str, queue: Queue, blocked: Queue | None = None) -> Card:
-    title = joined(
+    title = join_present(
         ": ", _TITLES[queue.name], queue.project and queue.projects[queue.project]["name"]
     )
     table, total = queue_table(queue), queue.page["total"]
@@ -74,7 +74,9 @@ def _folded(blocked: Queue) -> list[Content]:
     if not table.rows:
         return [Note(table.empty)]
     more, elsewhere = show_all("blocked", "ready", table, total, blocked.links), _elsewhere(blocked)
-    return present(Folded(f"{total:,} blocked", table), *more, bool(elsewhere) and Note(elsewhere))
+    return without_empty(
+        Folded(f"{total:,} blocked", table), *more, bool(elsewhere) and Note(elsewhere)
+    )
 
 
 def show_all(name: str, card: str, table: Table, total: int, links: Links) -> list[Choices]:
@@ -89,7 +91,7 @@ def queue_table(queue: Queue) -> Table:
         columns,
         texts=len(columns),
         empty=_empty(queue),
-        caption=first_of(len(tasks), queue.page["total"]),
+        caption=truncation_caption(len(tasks), queue.page["total"]),
         fold_after=ROWS_UNFOLDED,
         stacks=True,
     )
@@ -149,5 +151,5 @@ def _elsewhere(blocked: Queue) -> str:
         "in a Blocked status": blocked.unlisted["inBlockedStatus"],
         "assigned or started with an unfinished blocker": blocked.unlisted["takenWithBlocker"],
     }
-    counts = [f"{counted(tasks, 'task')} {kind}" for kind, tasks in kinds.items() if tasks]
+    counts = [f"{pluralize(tasks, 'task')} {kind}" for kind, tasks in kinds.items() if tasks]
     return f"Not in this queue: {', and '.join(counts)}." if counts else ""

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
-from pipelines.answers.cells import figure, without_gaps
+from pipelines.answers.cells import figure_cell, fill_card_rows
 from pipelines.answers.charts import chart, short_day
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Card, Cell, Datum, Series, Table
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, percent
 from pipelines.report.alerts import wording
@@ -72,11 +72,11 @@ def _objectives_card(report: Report, links: Links) -> Card:
     def row(objective: ReportedObjective) -> list[Cell]:
         attained, state = objective["attained"], wording.objective_state(objective)
         bad, runs = attained["total"] - attained["good"], _runs_of(objective, "objective", links)
-        total = Cell(counted(attained["total"], "run"), runs.runs(**_counted_runs(objective)))
+        total = Cell(pluralize(attained["total"], "run"), runs.runs(**_counted_runs(objective)))
         short = Cell(f"{bad:,} fell short", _bad_runs(objective, links).runs() if bad else None)
         since = f"since {objective['range']['from']}"
         return [
-            Cell(objective["name"], runs.runs(), wording.promise(objective)),
+            Cell(objective["name"], runs.runs(), wording.target_text(objective)),
             Cell(state, note=objective["problem"], tone=_TONES[state]),
             Cell(percent(attained["ratio"]), note=since, basis=total),
             Cell(percent(objective["budgetLeft"]), basis=short),
@@ -109,7 +109,7 @@ def _budgets_card(report: Report, links: Links) -> Card:
         return [
             Cell(budget["name"], href),
             Cell(state, note=problem or (since and f"since {since}"), tone=tone),
-            figure(spent, dollars, href, wording.budget_caveat(budget)),
+            figure_cell(spent, dollars, href, wording.budget_caveat(budget)),
             dollars(budget["dollarsAMonth"]),
             Cell(dollars(budget["projected"]), note="under a week of history" * is_new),
         ]
@@ -149,5 +149,5 @@ def goal_cards(report: Report, links: Links) -> list[Card]:
     return [
         *([_objectives_card(report, links)] if report["objectives"] else []),
         *([_budgets_card(report, links)] if report["budgets"] else []),
-        *without_gaps([_running_total_card(n, one, links) for n, one in enumerate(budgets, 1)]),
+        *fill_card_rows([_running_total_card(n, one, links) for n, one in enumerate(budgets, 1)]),
     ]

@@ -4,14 +4,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from pipelines.answers.cells import bars_table, change, figure, out_of, tone
+from pipelines.answers.cells import (
+    bars_table,
+    change_since_previous,
+    colour_class,
+    figure_cell,
+    out_of,
+)
 from pipelines.answers.charts import chart
 from pipelines.answers.links import Links
 from pipelines.answers.periods import Period, interval_choices, periods, unit_of
 from pipelines.answers.report_page import report_page
 from pipelines.answers.widgets import Card, Cell, Note, Page, Rows, Series, Table, Tile
 from pipelines.core.settings import ReasonClass
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import NOT_RECORDED, WORKSPACES
 from pipelines.core.wording import duration, label, number, percent
 from pipelines.report.alerts.findings import Metric
@@ -72,7 +78,7 @@ def health_page(report: Report, links: Links) -> Page:
 def _outcome_tiles(outcomes: dict[str, int], links: Links) -> list[Tile]:
     def tile(key: str, title: str, word: str, detail: str) -> Tile:
         count = number(outcomes.get(word, 0))
-        return Tile(key, title, count, detail, links.runs(outcome=word), tone=tone(word))
+        return Tile(key, title, count, detail, links.runs(outcome=word), tone=colour_class(word))
 
     wrong = sorted(outcomes.keys() - {*SUCCESS_RATE.counted, *SUCCESS_RATE.left_out})
     counts = ", ".join(f"{label(word).lower()}: {number(outcomes[word])}" for word in wrong)
@@ -91,7 +97,7 @@ def _tile(report: Report, key: TileKey, links: Links) -> Tile:
     if key == "runSuccessRate" and report["has"]["workspaces"]:
         unclassified = number(report["system"]["unclassified"])
         aside = Cell(f"{unclassified} unclassified", links.runs(errorType="unclassified"))
-    moved = change(report, key, up_is, is_share=True)
+    moved = change_since_previous(report, key, up_is, is_share=True)
     return Tile(key, TILE_TITLES[key], value, detail, links.runs(**narrowing), moved, aside, colour)
 
 
@@ -129,7 +135,9 @@ def _workspaces_by_day(report: Report, links: Links) -> Card:
         for period, entry in _by_period(report, links)
     ]
     unit = unit_of(report)
-    drawn = chart("columns", unit.title(), [Series(label(w), tone(w)) for w in workspaces], data)
+    drawn = chart(
+        "columns", unit.title(), [Series(label(w), colour_class(w)) for w in workspaces], data
+    )
     subtitle = f"Runs each {unit}, by workspace."
     return Card("workspaces-by-day", "How runs started", subtitle, [drawn], unit == "hour")
 
@@ -158,14 +166,17 @@ def _setup_reasons(system: System, links: Links) -> Card:
 def _cold_start_cost(system: System, links: Links) -> Card:
     def runs(entry: ColdStartCost | WorkspaceTiming) -> list[Cell]:
         word, href = entry["workspace"], links.runs(workspace=entry["workspace"], duration="known")
-        return [Cell(label(word), href, tone=tone(word)), figure(entry["runs"], number, href)]
+        return [
+            Cell(label(word), href, tone=colour_class(word)),
+            figure_cell(entry["runs"], number, href),
+        ]
 
     def extra(milliseconds: float | None) -> str:
         return ("+" if (milliseconds or 0) > 0 else "") + duration(milliseconds)
 
     def extras(entry: ColdStartCost) -> list[Cell]:
         amounts = (entry["extraReadyMs"], entry["extraMs"], entry["totalExtraMs"])
-        return [figure(ms, extra, note=_cold_start_caveat(system, entry)) for ms in amounts]
+        return [figure_cell(ms, extra, note=_cold_start_caveat(system, entry)) for ms in amounts]
 
     cold = [[*runs(entry), *extras(entry)] for entry in system["coldStartCost"]]
     medians: Rows = [
@@ -190,7 +201,7 @@ def _error_types(system: System, links: Links) -> Card:
 
 def _outcomes(report: Report, links: Links) -> Card:
     runs = report["system"]["outcomes"]
-    bars = [(Cell(label(w), links.runs(outcome=w)), n, tone(w)) for w, n in runs.items()]
+    bars = [(Cell(label(w), links.runs(outcome=w)), n, colour_class(w)) for w, n in runs.items()]
     subtitle = "A review that requests changes is still a success." * report["has"]["verdicts"]
     return Card("outcomes", "Outcomes", subtitle, [bars_table(["Outcome", "Runs"], bars)])
 
@@ -200,7 +211,7 @@ def completeness_card(system: System, links: Links) -> Card:
     href, unrecorded = links.runs(outcome=NOT_RECORDED), system["outcomeNotRecorded"]
     rows: Rows = [
         ["First fully recorded day", system["firstFullyRecordedDay"] or "none in this range"],
-        [Cell("Runs without an outcome", href), figure(unrecorded, number, href)],
+        [Cell("Runs without an outcome", href), figure_cell(unrecorded, number, href)],
     ]
     unwritten = [[f"{kind.title()} rows", number(failed[kind])] for kind in ("run", "review")]
     note = Note(
@@ -220,7 +231,7 @@ def _cold_start_notice(system: System) -> str | None:
         return None
     if not warm:
         return "No run with these filters ever had a warm start to measure against."
-    starts = counted(warm["runs"], "warm start")
+    starts = pluralize(warm["runs"], "warm start")
     doubt = " That is too few to rely on." * (warm["runs"] < FEWEST_STARTS)
     if warm["isInRange"]:
         return f"Measured against this range's {starts}.{doubt}"
@@ -236,5 +247,5 @@ def _cold_start_notice(system: System) -> str | None:
 def _cold_start_caveat(system: System, cost: ColdStartCost) -> str:
     warm = system["coldStartBaseline"]
     if warm and warm["runs"] < FEWEST_STARTS:
-        return f"against only {counted(warm['runs'], 'warm start')}"
-    return f"from only {counted(cost['runs'], 'run')}" * (cost["runs"] < FEWEST_STARTS)
+        return f"against only {pluralize(warm['runs'], 'warm start')}"
+    return f"from only {pluralize(cost['runs'], 'run')}" * (cost["runs"] < FEWEST_STARTS)

@@ -2,7 +2,7 @@
 
 from pipelines.answers.widgets import Card, Page, Table
 from pipelines.core.json import Json
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.wording import dollars, number, unattributed_notice
 
 PROBLEMS_SHOWN = 20
@@ -20,14 +20,14 @@ def inspection_page(found: Json) -> Page:
         for a in found["agents"]
     ]
     notes = [
-        f"{counted(found['provisional'], 'run')} not closed yet,"
-        f" {counted(found['pullRequests'], 'pull request')},"
-        f" {counted(found['passedOver'], 'file')} passed over.",
+        f"{pluralize(found['provisional'], 'run')} not closed yet,"
+        f" {pluralize(found['pullRequests'], 'pull request')},"
+        f" {pluralize(found['passedOver'], 'file')} passed over.",
         *filter(None, [unattributed_notice(found)]),
         *map("  {file}:{line}: {reason}".format_map, found["problems"][:PROBLEMS_SHOWN]),
     ]
     for word in found["unknownWords"][:PROBLEMS_SHOWN]:
-        kind, times = word["vocabulary"].replace("_", " "), counted(word["occurrences"], "time")
+        kind, times = word["vocabulary"].replace("_", " "), pluralize(word["occurrences"], "time")
         notes.append(f'  warning: unknown {kind} "{word["word"]}", seen {times}')
     by_agent = Table(["Agent", "From", "To", *_OF_AGENTS.values(), "Cost"], agents, texts=3)
     cards = [

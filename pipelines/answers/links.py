@@ -11,7 +11,7 @@ from pipelines.report.figures import Span
 AND_ALSO = "\0"  # Between the values of a parameter that repeats, which are carried as one text.
 
 
-def several(joined: str | None) -> list[str]:
+def split_values(joined: str | None) -> list[str]:
     return joined.split(AND_ALSO) if joined else []
 
 
@@ -48,7 +48,9 @@ class Links:
             return self.carrying({name: value})
         own = (f"{name}:", f"{name}=")
         kept = [
-            one for one in several(self.carried.get("label")) if not one.lower().startswith(own)
+            one
+            for one in split_values(self.carried.get("label"))
+            if not one.lower().startswith(own)
         ]
         return self.carrying({"label": AND_ALSO.join([*kept, f"{name}:{value}"])})
 

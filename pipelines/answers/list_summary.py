@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from pipelines.answers.cells import out_of
 from pipelines.answers.widgets import Tile
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.wording import (
+    coverage_note,
     dollars,
     duration,
-    left_out,
     number,
-    part_of,
     percent,
     spend_caveat,
+    unpriced_note,
 )
 from pipelines.report import cost
 from pipelines.report.figures import (
@@ -63,12 +63,16 @@ def _times(runs: RunList, kinds: Rows, wall_ms: int | None) -> _Figures:
     for stage, prefix in _STAGES.items():
         if row := stages.get(stage):
             successes = SUCCESS_RATE.of(kinds)["good"]
-            note = "" if prefix else part_of(row["runs"], successes, "successes") or "of a success"
+            note = (
+                ""
+                if prefix
+                else coverage_note(row["runs"], successes, "successes") or "of a success"
+            )
             for title, key in (("median duration", "p50_ms"), ("95th percentile", "p95_ms")):
                 yield f"{prefix}{title}".capitalize(), duration(row[key]), note
     timed = total(kinds) - total(kinds, "runs_without_duration")
     if timed:
-        yield "Total time", duration(wall_ms), part_of(timed, total(kinds), "runs")
+        yield "Total time", duration(wall_ms), coverage_note(timed, total(kinds), "runs")
 
 
 def _spend(runs: RunList, kinds: Rows, no_run: Rows) -> _Figures:
@@ -81,11 +85,11 @@ def _spend(runs: RunList, kinds: Rows, no_run: Rows) -> _Figures:
         yield "Cost", dollars(whole["dollars"]), caveat
     if runs.is_of_models or unpriced == total(kinds):
         return
-    yield "Cost of a run", dollars(cost.dollars_per_run(kinds)), left_out(unpriced, "run")
+    yield "Cost of a run", dollars(cost.dollars_per_run(kinds)), unpriced_note(unpriced, "run")
     if (each := cost.dollars_per_success(kinds)) is not None:
         priced = total([row for row in kinds if row["priced"] == "whole"])
-        yield "For a success", dollars(each), part_of(priced, total(kinds), "runs")
+        yield "For a success", dollars(each), coverage_note(priced, total(kinds), "runs")
     if list(runs.narrowed) == ["agents"]:
         priced = total(cost.review_totals(runs.aggregates), "priced_reviews")
         each = cost.cost(runs.aggregates)["dollarsPerReview"]
-        yield "Cost of a review", dollars(each), f"over {counted(priced, 'review')}"
+        yield "Cost of a review", dollars(each), f"over {pluralize(priced, 'review')}"

@@ -7,9 +7,9 @@ from typing import Any
 from pipelines.answers.widgets import Banner
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import from_ms, iso, parse_ms
-from pipelines.core.wording import moment
+from pipelines.core.wording import format_time
 from pipelines.core.zones import UTC_ZONE
-from pipelines.report.sites import LEFT_OUT, SiteState, silent_sites
+from pipelines.report.sites import PER_SITE_PAGES_NOTICE, SiteState, silent_sites
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.snapshots import STALE_AFTER
 
@@ -25,7 +25,7 @@ def failure_banners(folder: DataFolder, zone: str = UTC_ZONE) -> list[Banner]:
     broken_models = [Banner("warning", text) for text in last.model_errors] if last else []
     if not (last and last.failures):
         return broken_models
-    at = moment(iso(last.failed_at or last.started_at), zone)
+    at = format_time(iso(last.failed_at or last.started_at), zone)
     again = " Another is under way." if last.result == "running" else ""
     why = f"{last.failures[0][:500].rstrip('.')}. What is shown may be out of date.{again}"
     return [Banner("alert", f"The last refresh failed, at {at}.", why), *broken_models]
@@ -37,14 +37,14 @@ def silent_site_banners(sites: Sequence[SiteState], now: datetime) -> list[Banne
 
 def all_sites_banners(sites: Sequence[SiteState]) -> list[Banner]:
     names = ", ".join(one["site"] for one in sites)
-    return [Banner("info", f"All sites: {names}.", LEFT_OUT)] if sites else []
+    return [Banner("info", f"All sites: {names}.", PER_SITE_PAGES_NOTICE)] if sites else []
 
 
 def stale_banners(fresh: Mapping[str, Any], now: datetime, zone: str = UTC_ZONE) -> list[Banner]:
     """Old data must not look like good health."""
     too_old = f"is over {STALE_AFTER // timedelta(hours=1)} hours old."
     return [
-        Banner("warning", f"The {what} {too_old}", f"It was at {moment(at, zone)}. {advice}")
+        Banner("warning", f"The {what} {too_old}", f"It was at {format_time(at, zone)}. {advice}")
         for key, (what, advice) in _STALE.items()
         if (at := fresh[key]) and now - from_ms(parse_ms(at)) > STALE_AFTER
     ]

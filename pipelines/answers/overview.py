@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pipelines.answers import spend
-from pipelines.answers.alerts import leads
+from pipelines.answers.alerts import alert_links
 from pipelines.answers.breakdown import breakdown_card
-from pipelines.answers.cells import change, headline_tile, out_of
+from pipelines.answers.cells import change_since_previous, headline_tile, out_of
 from pipelines.answers.goals import goal_cards, goal_problems
 from pipelines.answers.links import Links
 from pipelines.answers.report_page import has_figures, report_page
 from pipelines.answers.widgets import Banner, Card, Cell, Note, Page, Table, Tile
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.wording import percent
 from pipelines.report.alerts import wording
 from pipelines.report.shapes.report import Report
@@ -52,7 +52,7 @@ def _tiles(report: Report, links: Links, problems: int) -> list[Tile]:
         Tile(
             "problems",
             "Is anything wrong?",
-            counted(problems, "problem") if problems else "Nothing found",
+            pluralize(problems, "problem") if problems else "Nothing found",
             "see what needs attention" if problems else "by alerts, goals and data checks",
             "#attention" if problems and not links.is_offline else None,
             mood="troubled" if problems else "calm",
@@ -64,7 +64,7 @@ def _tiles(report: Report, links: Links, problems: int) -> list[Tile]:
             percent(success["ratio"]),
             f"{out_of(success)} that ran to an end",
             links.runs(outcome="success"),
-            change(report, "runSuccessRate", "better", is_share=True),
+            change_since_previous(report, "runSuccessRate", "better", is_share=True),
         ),
         headline_tile(report, "runs", "of every outcome", links.runs()),
     ]
@@ -75,16 +75,18 @@ def _attention(report: Report, problems: list[Cell]) -> Card:
     table = Table(["Problem"], [[one] for one in problems], 1, empty, fold_after=PROBLEMS_UNFOLDED)
     notes, incidents = [], wording.incidents(report["alerts"])
     if ended := sum(bool(alert["incident"]["recovery"]) for alert in incidents):
-        notes.append(Note(f"{counted(ended, 'incident')} of this range ended; see System health."))
+        notes.append(
+            Note(f"{pluralize(ended, 'incident')} of this range ended; see System health.")
+        )
     if tokens := report["usage"]["cost"]["unpricedTokens"]:
-        notes.append(Note(f"Without a price, and so in no cost: {counted(tokens, 'token')}."))
+        notes.append(Note(f"Without a price, and so in no cost: {pluralize(tokens, 'token')}."))
     return Card("attention", "Needs attention", "", [table, *notes], is_target=True)
 
 
 def _of_runs(report: Report, links: Links) -> Iterator[Cell]:
     for alert in wording.incidents(report["alerts"]):
         if not alert["incident"]["recovery"]:
-            href = next((lead.href for lead in leads(alert, links)), None)
+            href = next((lead.href for lead in alert_links(alert, links)), None)
             yield Cell(wording.headline(alert), href, wording.explanation(alert), "error")
 
 
@@ -92,14 +94,14 @@ def _of_the_data(report: Report, links: Links) -> Iterator[Cell]:
     if shared := shared_runs_notice(report.get("sharedRuns")):
         yield Cell(shared, tone="caution")
     if bad := report["data"]["quarantined"]:
-        text = f"In quarantine, and so in no figure: {counted(bad, 'event')}."
+        text = f"In quarantine, and so in no figure: {pluralize(bad, 'event')}."
         yield Cell(text, None if "sites" in report else links.to("/metrics/data"), tone="caution")
     if notice := spend.without_run_notice(report["usage"]["cost"]):
         href = links.runs()
         yield Cell(notice, href and f"{href}#without-run", tone="caution")
     delivery, href = report.get("delivery"), links.to("/metrics/delivery")
     if delivery and (outstanding := len(delivery["outstanding"])):
-        text = f"Not delivered to GitHub: {counted(outstanding, 'verdict')}."
+        text = f"Not delivered to GitHub: {pluralize(outstanding, 'verdict')}."
         yield Cell(text, href, tone="caution")
     elif "delivery" in report and delivery is None:
         yield Cell("What was delivered to GitHub is not published.", href, tone="caution")

@@ -9,7 +9,7 @@ from pipelines.answers.alerts import alert_mark
 from pipelines.answers.charts import short_day
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Choices, Datum
-from pipelines.core.wording import moment
+from pipelines.core.wording import format_time
 from pipelines.report.alerts.findings import Metric
 from pipelines.report.scope import MOST_DAYS_BY_HOUR
 from pipelines.report.shapes.report import Report
@@ -48,7 +48,7 @@ def _hour(report: Report, at: str, links: Links) -> Period:
     elapsed = datetime.fromisoformat(report["refreshedAt"]) - datetime.fromisoformat(at)
     is_partial, own = timedelta() <= elapsed < timedelta(hours=1), links.carrying({"hour": at})
     tick = at[11:16] if report["range"]["days"] == 1 else short_day(at)
-    return Period(report, moment(at, report["timeZone"]), tick, is_partial, own)
+    return Period(report, format_time(at, report["timeZone"]), tick, is_partial, own)
 
 
 def interval_choices(report: Report, links: Links, path: str) -> list[Choices]:

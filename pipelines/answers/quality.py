@@ -2,14 +2,14 @@
 
 from datetime import date, timedelta
 
-from pipelines.answers.cells import figure, out_of, paging
+from pipelines.answers.cells import figure_cell, out_of, paging
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Card, Cell, Choices, Content, Note, Page, Rows, Table, Tile
 from pipelines.core.json import Json
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import EVERY_AGENT
-from pipelines.core.wording import dollars, duration, label, moment, number, percent
+from pipelines.core.wording import dollars, duration, format_time, label, number, percent
 from pipelines.report import cost
 from pipelines.report.figures import Share
 from pipelines.report.quality import REVERT_DAYS, UNREVIEWED, Quality, first_review_median
@@ -91,8 +91,8 @@ def reverts_card(report: Report, quality: Quality, links: Links) -> Card:
         [
             _verdict_title(word),
             percent(share["ratio"]),
-            figure(share["good"], number, _list_of(links, f"reverted-{word}")),
-            figure(share["total"], number, _list_of(links, f"after-{word}")),
+            figure_cell(share["good"], number, _list_of(links, f"reverted-{word}")),
+            figure_cell(share["total"], number, _list_of(links, f"after-{word}")),
         ]
         for word in ("approved", "changes_requested", "commented", "unreviewed")
         for share in [quality["revertedAfter"][word]]
@@ -102,12 +102,12 @@ def reverts_card(report: Report, quality: Quality, links: Links) -> Card:
     if (recent := quality["tooRecent"]) < quality["merged"]:
         contents.append(Table(["Verdict at the merge", "Share", "Reverted", "Of"], rows))
     if later := quality["revertedLater"]:
-        text = f"Reverted after more than {REVERT_DAYS} days: {counted(later, 'pull request')}"
+        text = f"Reverted after more than {REVERT_DAYS} days: {pluralize(later, 'pull request')}"
         link = Choices.single("Reverted later", text, _list_of(links, "revertedLater"))
         contents.append(Note(text) if links.is_offline else link)
     if recent:
         first = date.fromisoformat(report["range"]["to"]) - timedelta(89)
-        text = f"Left out, as merged too lately to know: {counted(recent, 'pull request')}"
+        text = f"Left out, as merged too lately to know: {pluralize(recent, 'pull request')}"
         options: list[tuple[str, str | None, bool]] = [(text, _list_of(links, "tooRecent"), False)]
         if report["range"]["days"] < 90:
             options.append(("Show 90 days", links.to(PATH, **{"from": first}), False))
@@ -125,7 +125,7 @@ def _listed(
     kinds = {**_TITLES, kind: _title(kind)}
     lists = Choices("List", [(title, _list_of(links, k), k == kind) for k, title in kinds.items()])
     table = Table(headers, rows, 3, "None in this view.", stacks=True)
-    title = f"{_title(kind)}: {counted(len(pulls), 'pull request')}"
+    title = f"{_title(kind)}: {pluralize(len(pulls), 'pull request')}"
     pager = paging(page, pages, lambda other: _list_of(links, kind, other))
     return Card(
         "pull-requests", title, _summary(quality, kind, pulls), [lists, table, *pager], True
@@ -165,8 +165,8 @@ def _row(report: Report, pull: Json, links: Links) -> list[Cell | str]:
     view = {"from": ALL_TIME, "agent": EVERY_AGENT, "repository": pull["repository"]}
     runs = Links(links.root, view).runs(onPullRequest=pull["number"], tz=links.carried.get("tz"))
     unpriced, reverted_by = pull["runs_not_wholly_priced"], pull["reverted_by"]
-    caveat = f"{counted(unpriced, 'run')} not wholly priced" if unpriced else ""
-    merged = f"merged {moment(iso(pull['merged_at']), report['timeZone'])}"
+    caveat = f"{pluralize(unpriced, 'run')} not wholly priced" if unpriced else ""
+    merged = f"merged {format_time(iso(pull['merged_at']), report['timeZone'])}"
     later = f"after more than {REVERT_DAYS} days" if pull["is_reverted_later"] else None
     at_another = "on another commit" if pull["is_at_merged_head"] is False else None
     verdict = pull["verdict"] and Cell(
@@ -177,7 +177,7 @@ def _row(report: Report, pull: Json, links: Links) -> list[Cell | str]:
         verdict or "Not reviewed",
         Cell(f"#{reverted_by}", note=later) if reverted_by else "",
         duration(pull["first_review_ms"] and max(pull["first_review_ms"], 0)),
-        figure(cost.dollars([pull]), dollars, runs, caveat),
+        figure_cell(cost.dollars([pull]), dollars, runs, caveat),
     ]
 
 
@@ -189,7 +189,7 @@ def _cost_tile(quality: Quality, href: str) -> Tile:
     if unlinked:
         parts.append(f"{dollars(unlinked)} of spend names no pull request")
     if basis["runsNotWhollyPriced"]:
-        parts.append(f"{counted(basis['runsNotWhollyPriced'], 'run')} not wholly priced")
+        parts.append(f"{pluralize(basis['runsNotWhollyPriced'], 'run')} not wholly priced")
     value = dollars(mean) if basis["isRepresentative"] else "not known"
     title = "Cost of a merged pull request"
     return Tile("dollarsPerMergedPullRequest", title, value, "; ".join(parts), href)

@@ -7,7 +7,7 @@ from pipelines.answers import selection
 from pipelines.answers.alerts import alert_banners
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Banner, Card, Cell, Choices, Columns, Page, Table
-from pipelines.core.wording import moment, number
+from pipelines.core.wording import format_time, number
 from pipelines.report.scope import ALL_TIME
 from pipelines.report.shapes.report import AgentHistory, Report
 from pipelines.report.sites import shared_runs_notice
@@ -50,7 +50,7 @@ def _compared_with(report: Report) -> str:
             f" and the history only on {before['historyFrom']}."
         )
     if before["isCutShort"]:
-        until = moment(before["range"]["until"], report["timeZone"])
+        until = format_time(before["range"]["until"], report["timeZone"])
         return f"Changes are against equal elapsed time: {start} to {until}."
     return f"Changes are against {start} to {before['range']['to']}."
 

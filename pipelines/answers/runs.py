@@ -1,19 +1,19 @@
 """The list of runs behind a figure."""
 
-from pipelines.answers.cells import ROWS_UNFOLDED, paging, spend_cell, tone, with_sorting
-from pipelines.answers.links import Links, several
+from pipelines.answers.cells import ROWS_UNFOLDED, colour_class, paging, spend_cell, with_sorting
+from pipelines.answers.links import Links, split_values
 from pipelines.answers.list_summary import summary_tiles
 from pipelines.answers.selection import range_in_words, suggestion_banners
 from pipelines.answers.widgets import Banner, Card, Cell, Choices, Columns, Page, Table
 from pipelines.core.json import Json
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SEVERITIES, SWITCHBOARD
-from pipelines.core.wording import dollars, duration, label, moment, number
+from pipelines.core.wording import dollars, duration, format_time, label, number
 from pipelines.report.choices import unknown_filters
 from pipelines.report.cost import spend, token_total
 from pipelines.report.figures import Rows
-from pipelines.report.run_list import NARROWINGS, NEWEST_FIRST, RunList, page_count
+from pipelines.report.run_list import NEWEST_FIRST, RUN_FILTERS, RunList, page_count
 
 # A column is left out where no run on the page has a value for it.
 _OPTIONAL = ("Repository", "Requester", "Workspace", "Verdict")
@@ -33,7 +33,7 @@ def runs_page(runs: RunList, page: int, links: Links) -> Page:
     unknown = [] if size or no_run else unknown_filters(runs.aggregates, runs.names)
     banners = suggestion_banners(unknown, links, "/runs")
     if size != totals["runs"]:
-        text = f"The list has {counted(size, 'row')}; some stand for several."
+        text = f"The list has {pluralize(size, 'row')}; some stand for several."
         banners.insert(0, Banner("info", "Sampled rows.", text))
     cards = [Card("runs", "", "", [_table(runs, page, links), *pager], True)]
     cards += [_without_run(no_run)] if no_run else []
@@ -46,10 +46,10 @@ def runs_page(runs: RunList, page: int, links: Links) -> Page:
 def _narrowings(runs: RunList, links: Links) -> list[Choices]:
     """Each is a button that removes it."""
     texts = {
-        name: f"{NARROWINGS[name].title}: {label(value) if NARROWINGS[name].words else value}"
+        name: f"{RUN_FILTERS[name].title}: {label(value) if RUN_FILTERS[name].words else value}"
         for name, value in runs.narrowed.items()
     }
-    if excluded := several(links.carried.get("except")):
+    if excluded := split_values(links.carried.get("except")):
         texts["except"] = f"Except {', '.join(excluded)}"
     options = [(f"{text} ✕", links.runs(**{name: None}), True) for name, text in texts.items()]
     return [Choices("Narrowed by", options)] if options else []
@@ -73,12 +73,12 @@ def _without_run(rows: Rows) -> Card:
 
 def _title(runs: RunList, totals: Json) -> str:
     """It has the count that led here, also when that was one of findings or of pull requests."""
-    title = counted(totals["runs"], "review" if runs.of_reviews else "run")
+    title = pluralize(totals["runs"], "review" if runs.of_reviews else "run")
     if "reviewsEach" in runs.narrowed:
-        title += f" of {counted(totals['pull_requests'], 'pull request')}"
+        title += f" of {pluralize(totals['pull_requests'], 'pull request')}"
     if severity := runs.narrowed.get("severity", "").lower():
         noun = f"{severity} finding".removeprefix("any ")
-        title += f" with {counted(totals[noun.replace(' ', '_') + 's'], noun)}"
+        title += f" with {pluralize(totals[noun.replace(' ', '_') + 's'], noun)}"
     return title
 
 
@@ -102,14 +102,16 @@ def _review_sums(totals: Json) -> str:
     """Pull requests and findings lead here too, so their figures must be found again."""
     severities = ", ".join(f"{number(totals[f'{word}_findings'])} {word}" for word in SEVERITIES)
     return (
-        f"On {counted(totals['pull_requests'], 'pull request')},"
-        f" with {counted(totals['findings'], 'finding')}: {severities}."
+        f"On {pluralize(totals['pull_requests'], 'pull request')},"
+        f" with {pluralize(totals['findings'], 'finding')}: {severities}."
     )
 
 
 def _columns(runs: RunList, links: Links) -> Columns[Json]:
     def word(value: str | None, reason: str | None) -> Cell:
-        return Cell(label(value or NOT_RECORDED), note=reason and label(reason), tone=tone(value))
+        return Cell(
+            label(value or NOT_RECORDED), note=reason and label(reason), tone=colour_class(value)
+        )
 
     def name(value: str | None, note: str | None) -> Cell:
         return Cell(runs.names.get(value or "", value or NOT_RECORDED), note=note)
@@ -119,7 +121,7 @@ def _columns(runs: RunList, links: Links) -> Columns[Json]:
         return name(run["repository"], pull_request and f"#{pull_request}")
 
     def verdict(run: Json) -> Cell:
-        return Cell(label(run["verdict"]), note=counted(run["findings"], "finding"))
+        return Cell(label(run["verdict"]), note=pluralize(run["findings"], "finding"))
 
     return {
         "Run": lambda run: _run_cell(run, runs.scope.time_zone, links),
@@ -136,7 +138,7 @@ def _columns(runs: RunList, links: Links) -> Columns[Json]:
 
 
 def _run_cell(run: Json, zone: str, links: Links) -> Cell:
-    note = "about " * bool(run["is_time_estimated"]) + moment(iso(run["finished_at"]), zone)
+    note = "about " * bool(run["is_time_estimated"]) + format_time(iso(run["finished_at"]), zone)
     note += f", stands for {run['weight']:,}" if run["weight"] > 1 else ""
     name = run["run_id"]
     if run["producer"] not in (SWITCHBOARD, None) and len(name) > _LONGEST_ID:
@@ -148,6 +150,6 @@ def _run_cell(run: Json, zone: str, links: Links) -> Cell:
 
 def _cost_note(run: Json) -> str:
     if run["unpriced_tokens"]:
-        return f"{counted(run['unpriced_tokens'], 'token')} unpriced"
+        return f"{pluralize(run['unpriced_tokens'], 'token')} unpriced"
     whole = dollars(run.get("run_cost_usd", run["cost_usd"]))
     return f"of the run's {whole}" * (whole != dollars(run["cost_usd"]))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Banner, Cell
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.report.choices import UnknownFilter
 from pipelines.report.figures import Span
@@ -54,7 +54,7 @@ def other_agents(report: Report) -> str | None:
         and entry["from"] <= span["to"]
         and entry["to"] >= span["from"]
     ]
-    return f"This leaves out {counted(len(others), 'other agent')}." if others else None
+    return f"This leaves out {pluralize(len(others), 'other agent')}." if others else None
 
 
 def runs_outside_notice(report: Report) -> str | None:
@@ -64,7 +64,7 @@ def runs_outside_notice(report: Report) -> str | None:
         return None
     ever = sum(one["runs"] for one in report["available"] if agent in (EVERY_AGENT, one["agent"]))
     outside = ever - report["usage"]["runs"]
-    return f"This range leaves out {outside:,} of {counted(ever, 'run')}." if outside else None
+    return f"This range leaves out {outside:,} of {pluralize(ever, 'run')}." if outside else None
 
 
 def unknown_filter_notice(unknown: UnknownFilter) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pipelines.answers import cells
-from pipelines.answers.cells import TOKEN_TITLES, figure
+from pipelines.answers.cells import TOKEN_TITLES, figure_cell
 from pipelines.answers.charts import chart
 from pipelines.answers.links import AND_ALSO, Links
 from pipelines.answers.periods import day_period
@@ -16,12 +16,12 @@ from pipelines.answers.widgets import (
     Series,
     Table,
     Tile,
-    present,
+    without_empty,
 )
 from pipelines.core.goals import DIMENSIONS
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import NOT_RECORDED
-from pipelines.core.wording import NO_DATA, dollars, joined, number, percent, spend_caveat
+from pipelines.core.wording import NO_DATA, dollars, join_present, number, percent, spend_caveat
 from pipelines.report.cost import Cost, CostWithBases, ModelSpend, Spend
 from pipelines.report.shapes.report import Report
 
@@ -81,9 +81,9 @@ def _breakdowns(report: Report, labels: Sequence[str], links: Links, path: str) 
 def spend_card(report: Report, links: Links) -> Card:
     rows: Rows = [
         [
-            cells.named(model["model"], model, own.runs()),
-            figure(model["runs"], number, own.runs()),
-            *(figure(model[key], number) for key in TOKEN_TITLES),
+            cells.name_cell(model["model"], model, own.runs()),
+            figure_cell(model["runs"], number, own.runs()),
+            *(figure_cell(model[key], number) for key in TOKEN_TITLES),
             cells.spend_cell(model, own.runs(sort="-cost")),
         ]
         for model in report["usage"]["spendByModel"]
@@ -92,9 +92,9 @@ def spend_card(report: Report, links: Links) -> Card:
     cost, headers = report["usage"]["cost"], ["Model", "Runs", *TOKEN_TITLES.values(), "Cost"]
     table = Table(headers, rows, fold_after=cells.ROWS_UNFOLDED, stacks=True)
     advice = _HOW_TO_PRICE if cost["unpricedTokens"] else None
-    notes = joined(" ", _cost_notice(cost), advice, without_run_notice(cost))
+    notes = join_present(" ", _cost_notice(cost), advice, without_run_notice(cost))
     subtitle = "Each model's own tokens and dollars. A run that used two counts under both."
-    contents: list[Content] = present(table, bool(notes) and Note(notes))
+    contents: list[Content] = without_empty(table, bool(notes) and Note(notes))
     return Card("spend-by-model", "Spend by model", subtitle, contents, True)
 
 
@@ -117,7 +117,7 @@ def without_run_notice(spend: Spend) -> str | None:
         return None
     cost = "unpriced" if no_run["dollars"] is None else dollars(no_run["dollars"])
     return (
-        f"Spend with no run: {counted(no_run['tokens'], 'token')}, {cost}."
+        f"Spend with no run: {pluralize(no_run['tokens'], 'token')}, {cost}."
         " It is in the spend totals, and in no figure for each run."
     )
 

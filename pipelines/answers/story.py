@@ -4,12 +4,20 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pipelines.answers.cells import TOKEN_TITLES, tone
+from pipelines.answers.cells import TOKEN_TITLES, colour_class
 from pipelines.answers.links import NO_LINKS, Links
 from pipelines.answers.widgets import Banner, Card, Cell, Choices, Page, Rows, Table, Tile
 from pipelines.core.times import from_ms, parse_ms
 from pipelines.core.vocabulary import NOT_RECORDED, OUTCOMES, SWITCHBOARD, WORKSPACES
-from pipelines.core.wording import dollars, duration, joined, label, moment, number, spend_caveat
+from pipelines.core.wording import (
+    dollars,
+    duration,
+    format_time,
+    join_present,
+    label,
+    number,
+    spend_caveat,
+)
 from pipelines.core.zones import local
 from pipelines.report.explain import RunRow, Story, UsageRow
 
@@ -47,7 +55,7 @@ def story_page(story: Story, links: Links = NO_LINKS) -> Page:
         [
             f"{entry['file']}:{entry['line']}",
             entry["reason"],
-            moment(entry["resolvedAt"], links.zone) if entry["resolvedAt"] else "no",
+            format_time(entry["resolvedAt"], links.zone) if entry["resolvedAt"] else "no",
         ]
         for entry in story["quarantined"]
     ]
@@ -79,7 +87,7 @@ def _written(at: str | None, links: Links) -> str:
     """The terminal gives the exact time, for comparing with the file's line."""
     if not at:
         return NOT_RECORDED
-    return at if links.is_offline else moment(at, links.zone)
+    return at if links.is_offline else format_time(at, links.zone)
 
 
 def _way_back(run: RunRow | None, links: Links) -> tuple[str, str | None]:
@@ -97,7 +105,7 @@ def _way_back(run: RunRow | None, links: Links) -> tuple[str, str | None]:
 
 def _usage_card(usage: list[UsageRow]) -> Card:
     def row(used: UsageRow) -> list[Cell | str]:
-        note = joined("; ", _BASES.get(used["costBasis"] or ""), _unpriced(used))
+        note = join_present("; ", _BASES.get(used["costBasis"] or ""), _unpriced(used))
         tokens = (number(used[key]) for key in TOKEN_TITLES)
         return [used["model"] or NOT_RECORDED, *tokens, Cell(dollars(used["costUsd"]), note=note)]
 
@@ -112,7 +120,7 @@ def _unpriced(row: RunRow | UsageRow) -> str:
 def _tiles(run: RunRow) -> list[Tile]:
     def word(key: str, titles: Mapping[str, str], value: str | None, reason: str | None) -> Tile:
         title = titles.get(value or "", NOT_RECORDED)
-        return Tile(key, key.title(), title, label(reason or ""), tone=tone(value))
+        return Tile(key, key.title(), title, label(reason or ""), tone=colour_class(value))
 
     second, ready = Tile("agent", "Agent", run["agent"] or NOT_RECORDED, run["model"] or ""), ""
     if run["producer"] == SWITCHBOARD:
@@ -144,7 +152,7 @@ def _text(key: str, value: Any, zone: str) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if key.endswith("At"):
-        return moment(value, zone)
+        return format_time(value, zone)
     for ending, show in (("Ms", duration), ("Usd", dollars), ("Tokens", number)):
         if key.endswith(ending):
             return show(value)

@@ -11,7 +11,7 @@ from pipelines.answers.notices import all_sites_banners, silent_site_banners
 from pipelines.answers.report_page import has_figures
 from pipelines.answers.widgets import Banner, Card, Cell, Chart, Page, Rows, Table
 from pipelines.core.times import utc_now
-from pipelines.core.wording import dollars, moment, number, percent, spend_caveat, state_counts
+from pipelines.core.wording import dollars, format_time, number, percent, spend_caveat, state_counts
 from pipelines.report.delivery import STATES as DELIVERY_STATES
 from pipelines.report.shapes.report import Report
 from pipelines.report.system import TILE_TITLES, tiles_that_apply
@@ -87,7 +87,7 @@ def _by_hour(report: Report) -> Card:
     hours = zip(report["usage"].get("byHour", []), report["system"].get("byHour", []), strict=True)
     rows = [
         (
-            moment(used["at"], report["timeZone"]),
+            format_time(used["at"], report["timeZone"]),
             used["runs"],
             shares,
             Cell(dollars(used["dollars"])),

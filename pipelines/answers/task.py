@@ -20,12 +20,12 @@ from pipelines.answers.widgets import (
     Rows,
     Table,
 )
-from pipelines.board.bodies import LONGEST_PROSE
+from pipelines.board.bodies import MAX_TEXT_LENGTH
 from pipelines.board.callers import GITHUB, LEASE, Caller
 from pipelines.core.json import Json
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import EVERY_AGENT
-from pipelines.core.wording import dollars, duration, joined, label, moment
+from pipelines.core.wording import dollars, duration, format_time, join_present, label
 
 _PULL_REQUEST_EVENTS = {
     "PR_OPENED": "A pull request was opened",
@@ -42,7 +42,7 @@ _FIELDS = {
 
 
 @dataclass(frozen=True)
-class Posted:
+class FormResult:
     """What became of the form that led to this page."""
 
     refusal: str | None = None
@@ -52,7 +52,7 @@ class Posted:
 
 
 def task_page(
-    task: Json, history: Json, runs: Json | None, viewer: Caller, links: Links, posted: Posted
+    task: Json, history: Json, runs: Json | None, viewer: Caller, links: Links, posted: FormResult
 ) -> Page:
     asked, zone = history["decisions"], links.zone
     waiting = next((one for one in reversed(asked) if one["state"] == "open"), None)
@@ -87,7 +87,7 @@ def decision_lines(decision: Json) -> list[str]:
     return lines + ([f"  Answer: {decision['answer']}"] if decision["answer"] else [])
 
 
-def _banners(task: Json, decisions: list[Json], viewer: Caller, posted: Posted) -> list[Banner]:
+def _banners(task: Json, decisions: list[Json], viewer: Caller, posted: FormResult) -> list[Banner]:
     """The address says what was done, so the page confirms only what the board shows too."""
     banners, user = [], viewer.user_id
     if posted.refusal:
@@ -112,20 +112,20 @@ def _awaiting(task: Json, decision: Json, viewer: Caller, links: Links, typed: s
         if options:
             contents.append(Form(action, [Button(text, "answer") for text in options], hidden))
         prompt = "Or in your own words" if options else "Your answer"
-        entry = Entry("answer", prompt, LONGEST_PROSE, value=typed)
+        entry = Entry("answer", prompt, MAX_TEXT_LENGTH, value=typed)
         contents.append(Form(action, [Button("Send the answer")], hidden, entry))
     else:
         contents += [Quote(f"Options: {' · '.join(options)}")] * bool(options)
         sign_in = cell.sign_in_link(task, links)
         contents.append(Choices.single("Sign in", "Sign in as a manager to answer", sign_in))
-    asked_at = moment(decision["askedAt"], links.zone)
+    asked_at = format_time(decision["askedAt"], links.zone)
     subtitle = f"Asked by {decision['askedByName'] or 'an agent'}, {asked_at}."
     return Card("awaiting", "Awaiting your decision", subtitle, contents, is_wide=True)
 
 
 def _facts(task: Json, links: Links, claim: Cell | Form | None = None) -> Card:
     is_over = task["isDone"] or task["category"] == "cancelled"
-    due = moment(task["deadline"], links.zone)
+    due = format_time(task["deadline"], links.zone)
     facts: dict[str, Cell | Form | str | None] = {
         "Project": Cell(task["projectId"], links.to("/flow", project=task["projectId"])),
         "Assignee": claim or task["assigneeName"] or task["assignee"] or "nobody",
@@ -141,7 +141,7 @@ def _facts(task: Json, links: Links, claim: Cell | Form | None = None) -> Card:
 
 def _lease(task: Json, zone: str) -> str | None:
     if task["leaseExpiresAt"]:
-        return f"until {moment(task['leaseExpiresAt'], zone)}"
+        return f"until {format_time(task['leaseExpiresAt'], zone)}"
     return "stopped while it waits on people" if task["leaseMinutes"] else None
 
 
@@ -161,11 +161,12 @@ def _blockers(task: Json, links: Links) -> Card:
 
 def _decisions(decisions: list[Json], zone: str) -> Card:
     def outcome(one: Json) -> Cell:
-        closed = one["closedAt"] and f"{one['closedByName']}, {moment(one['closedAt'], zone)}"
+        closed = one["closedAt"] and f"{one['closedByName']}, {format_time(one['closedAt'], zone)}"
         return Cell(one["answer"] or label(one["state"]), note=closed)
 
     rows = [
-        [Cell(d["question"] or "", note=moment(d["askedAt"], zone)), outcome(d)] for d in decisions
+        [Cell(d["question"] or "", note=format_time(d["askedAt"], zone)), outcome(d)]
+        for d in decisions
     ]
     table = Table(["Question", "Answer"], rows, texts=2, stacks=True)
     return Card("decisions", "Decisions", "", [table], is_wide=True)
@@ -177,20 +178,20 @@ def _runs(runs: Json, task: Json, links: Links) -> Card:
     links = replace(links, carried={k: v for k, v in links.carried.items() if k == "tz"})
     columns: Columns[Json] = {
         "Finished": lambda run: Cell(
-            moment(run["finishedAt"], links.zone), links.run(run["runId"]), run["agent"]
+            format_time(run["finishedAt"], links.zone), links.run(run["runId"]), run["agent"]
         ),
         "Outcome": lambda run: label(run["outcome"]),
         "Took": lambda run: duration(run["wallMs"]),
         "Cost": lambda run: dollars(run["dollars"]),
     }
-    total = f"{counted(runs['runs'], 'run')}, costing {dollars(runs['dollars'])}."
+    total = f"{pluralize(runs['runs'], 'run')}, costing {dollars(runs['dollars'])}."
     if runs["notWhollyPriced"]:
         total += f" The cost of {runs['notWhollyPriced']:,} is unknown, or known in part."
     rows, empty = runs["latest"], f"As of the last refresh, no run has {name} as its task."
     cut = f"The latest {len(rows)}." if runs["runs"] > len(rows) else None
     table = Table.of(rows, columns, texts=2, empty=empty, caption=cut, fold_after=ROWS_UNFOLDED)
     whole = links.runs(
-        task=joined(",", task["key"], task["id"]), agent=EVERY_AGENT, **{"from": "all"}
+        task=join_present(",", task["key"], task["id"]), agent=EVERY_AGENT, **{"from": "all"}
     )
     more = [Choices.single("Runs", "List them all", whole)] if rows else []
     return Card("runs", "Runs", total if rows else "", [table, *more])
@@ -199,7 +200,7 @@ def _runs(runs: Json, task: Json, links: Links) -> Card:
 def _history(task: Json, events: list[Json], zone: str) -> Card:
     steps = [(Cell(_what(event), note=_who(event)), event["at"]) for event in events]
     steps.append((Cell("Created"), task["createdAt"]))
-    rows: Rows = [[step, moment(at, zone)] for step, at in steps]
+    rows: Rows = [[step, format_time(at, zone)] for step, at in steps]
     return Card("history", "History", "", [Table(["What", "When"], rows, fold_after=ROWS_UNFOLDED)])
 
 

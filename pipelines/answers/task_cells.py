@@ -8,9 +8,9 @@ from pipelines.answers.links import Links
 from pipelines.answers.widgets import Button, Cell, Form
 from pipelines.board.callers import Caller
 from pipelines.core.json import Json
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import EVERY_AGENT
-from pipelines.core.wording import hours, label, moment
+from pipelines.core.wording import format_time, hours, label
 from pipelines.flow.pull_requests import pull_request_name
 
 SHORT_COMMIT = 7
@@ -40,7 +40,7 @@ def titled(task: Json, href: str | None, remark: str) -> Cell:
 def deadline(task: Json, zone: str) -> Cell:
     if task["breached"]:
         return Cell(f"{hours(task['overdueMinutes'] / 60)} overdue", tone="overdue")
-    return Cell(moment(task["deadline"], zone))
+    return Cell(format_time(task["deadline"], zone))
 
 
 def blockers(task: Json) -> str:
@@ -77,11 +77,11 @@ def agent_review(task: Json, links: Links) -> Cell:
     # Nothing but the pull request narrows the list, so that it holds every review that is counted.
     chosen = {key: reviews[key] for key in ("repository", "pullRequest")}
     runs = Links(links.root).runs(**chosen, **{"from": "all", "agent": EVERY_AGENT})
-    findings = counted(reviews["openFindings"]["total"], "open finding")
+    findings = pluralize(reviews["openFindings"]["total"], "open finding")
     verdict = f"{label(reviews['lastVerdict'])}, {findings}"
     if head := reviews["lastHead"]:
         verdict += f", on {head[:SHORT_COMMIT]}"
-    return Cell(counted(reviews["count"], "review"), runs, note=verdict)
+    return Cell(pluralize(reviews["count"], "review"), runs, note=verdict)
 
 
 def slots(project: Json) -> Cell:

@@ -19,11 +19,11 @@ from pipelines.answers.widgets import (
     Series,
     Table,
     Tile,
-    present,
+    without_empty,
 )
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
-from pipelines.core.wording import duration, label, left_out, number, part_of, percent
+from pipelines.core.wording import coverage_note, duration, label, number, percent, unpriced_note
 from pipelines.report.quality import PullRequests
 from pipelines.report.run_list import LONGEST_MINUTE, Order
 from pipelines.report.shapes.report import Report
@@ -52,7 +52,7 @@ def usage_page(
         if has["workspaces"] or cells.is_recorded(entries)
     }
     has_breakdown = report["by"] != "agent" or len(report["breakdown"]) > 1
-    cards: list[Card] = present(
+    cards: list[Card] = without_empty(
         _runs_by_day(report, links, is_by_surface="surface" in rankings),
         spend.spend_chart_card(report, view, "/metrics", labels),
         has_breakdown and ranked(breakdown_card(report, links)),
@@ -68,17 +68,19 @@ def usage_page(
         rankings.get("requester"),
     )
     tiles, actions = _tiles(report, links), interval_choices(report, view, "/metrics")
-    page = Page("usage", "Usage", "", tiles, cells.without_gaps(cards), actions=actions)
+    page = Page("usage", "Usage", "", tiles, cells.fill_card_rows(cards), actions=actions)
     return report_page(page, report, links, "/metrics")
 
 
 def _tiles(report: Report, links: Links) -> list[Tile]:
     usage, everything, successes = report["usage"], links.runs(), links.runs(outcome="success")
-    timed = part_of(sum(bar["runs"] for bar in usage["histogram"]), usage["runs"], "runs")
-    timed_successes = part_of(usage["duration"]["runs"], usage["succeeded"], "successes")
+    timed = coverage_note(sum(bar["runs"] for bar in usage["histogram"]), usage["runs"], "runs")
+    timed_successes = coverage_note(usage["duration"]["runs"], usage["succeeded"], "successes")
     cost = usage["cost"]
     if report["has"]["verdicts"]:
-        detail = left_out(cost["unpricedReviews"], "review") or "reviewers' cost, over verdicts"
+        detail = (
+            unpriced_note(cost["unpricedReviews"], "review") or "reviewers' cost, over verdicts"
+        )
         succeeded = "whatever the verdict"
         volume = headline_tile(report, "pullRequests", "with a review", links.runs(verdict="any"))
         average = headline_tile(report, "dollarsPerReview", detail, links.runs(agents="reviewers"))
@@ -100,7 +102,7 @@ def _tiles(report: Report, links: Links) -> list[Tile]:
 
 
 def cost_of_a_run_tile(report: Report, links: Links) -> Tile:
-    detail = left_out(report["usage"]["cost"]["unpricedRuns"], "run") or "on average"
+    detail = unpriced_note(report["usage"]["cost"]["unpricedRuns"], "run") or "on average"
     return headline_tile(report, "dollarsPerRun", detail, links.runs())
 
 
@@ -117,7 +119,7 @@ def _runs_by_day(report: Report, links: Links, *, is_by_surface: bool) -> Card:
             "noRuns",
             href=period.links.runs(),
             hrefs=[period.links.runs(surface=surface) for surface in tones],
-            detail=counted(entry["runs"], "run") if tones else "",
+            detail=pluralize(entry["runs"], "run") if tones else "",
         )
         for period, entry in zip(periods(report, links), entries, strict=True)
     ]
@@ -136,7 +138,7 @@ def _queue(queue: Queue, links: Links) -> Card:
 
     rows = [row("Queued", queue["queued"], "-queued"), row("Working", queue["worked"], "-duration")]
     subtitle = (
-        f"From request to start, and from start to finish, of {counted(queue['runs'], 'run')}."
+        f"From request to start, and from start to finish, of {pluralize(queue['runs'], 'run')}."
     )
     return Card("queue", "Queue time", subtitle, [Table(["", "Median", "95th"], rows)])
 
@@ -178,7 +180,7 @@ def _histogram(usage: Usage, links: Links) -> Card:
         for minute in range(LONGEST_MINUTE + 1)
     ]
     drawn = chart("columns", "Duration", [Series("Runs", "volume")], data)
-    timed = part_of(sum(runs.values()), usage["runs"], "runs")
+    timed = coverage_note(sum(runs.values()), usage["runs"], "runs")
     subtitle = f"Runs of every outcome{timed and f', {timed}'}."
     return Card("histogram", "How long runs take", subtitle, [drawn])
 
@@ -202,7 +204,7 @@ def _verdicts(usage: Usage, links: Links) -> Card:
 def _reviews_per_pull_request(usage: Usage, links: Links) -> Card:
     entries = usage["reviewsPerPullRequest"]
     data = [
-        Datum(counted(times, "review"), str(times), [count], links.runs(reviewsEach=times))
+        Datum(pluralize(times, "review"), str(times), [count], links.runs(reviewsEach=times))
         for times, count in ((entry["reviews"], entry["pullRequests"]) for entry in entries or [])
     ]
     missing = "No data: sampled rows cannot say." if entries is None else "No data in this range."

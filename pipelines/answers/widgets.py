@@ -213,6 +213,6 @@ class Page:
     actions: Sequence[Choices] = ()
 
 
-def present(*widgets: T | Literal[False] | None) -> list[T]:
+def without_empty(*widgets: T | Literal[False] | None) -> list[T]:
     """For lists whose entries are conditional, as in ``present(table, is_long and note)``."""
     return [widget for widget in widgets if widget]

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from pipelines.board.errors import conflict
-from pipelines.board.gates import not_ready
+from pipelines.board.gates import not_ready_error
 from pipelines.board.readiness import open_blockers
 from pipelines.board.schema import links
 from pipelines.board.session import Row, Session
@@ -19,7 +19,7 @@ def add_blocker(session: Session, task: Row, blocker: Row) -> Json:
         session.insert(links, link)
         blockers = open_blockers(session, task) if task["is_agent_wip"] else []
         if any(one["id"] == blocker["id"] for one in blockers):
-            raise not_ready(session, blockers)
+            raise not_ready_error(session, blockers)
         session.audit("blocker.added", task, blockerId=blocker["id"])
     return task_json(session, task)
 

@@ -10,18 +10,18 @@ import anyio
 import anyio.to_thread
 import sqlalchemy as sa
 
-from pipelines.board.bodies import Body, TaskQuery, checked
+from pipelines.board.bodies import Body, TaskQuery, validate_body
 from pipelines.board.callers import OPERATOR, Caller
 from pipelines.board.calls import Call
 from pipelines.board.changes import UPDATE
 from pipelines.board.claims import end_lapsed_leases
 from pipelines.board.errors import unauthenticated
 from pipelines.board.old_workflows import complete_migrated_workflows
-from pipelines.board.readiness import derived
+from pipelines.board.readiness import derived_columns
 from pipelines.board.schema import head, tasks
 from pipelines.board.session import Row, Session
 from pipelines.board.store import open_store
-from pipelines.board.tokens import holder
+from pipelines.board.tokens import caller_for_token
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 
@@ -49,7 +49,7 @@ class Board:
 
     def caller(self, token: str) -> Caller:
         with self.store.reading() as connection:
-            if found := holder(connection, self.settings.flow, token.strip()):
+            if found := caller_for_token(connection, self.settings.flow, token.strip()):
                 return found
         raise unauthenticated(
             "That is no token of this board, or it was revoked, or it is suspended after a restore."
@@ -57,7 +57,7 @@ class Board:
 
     def signed_in(self, cookie: str) -> Caller | None:
         with self.store.reading() as connection:
-            return holder(connection, self.settings.flow, cookie, is_sign_in=True)
+            return caller_for_token(connection, self.settings.flow, cookie, is_sign_in=True)
 
     @contextmanager
     def writing(self, caller: Caller = OPERATOR) -> Iterator[Session]:
@@ -100,7 +100,7 @@ class Board:
         """
         if call.body is not TaskQuery:
             return await anyio.to_thread.run_sync(self._run, caller, call, body, names)
-        asked = checked(body, TaskQuery, is_text=True)
+        asked = validate_body(body, TaskQuery, is_text=True)
         until, decision_id = anyio.current_time() + asked.wait, asked.decision_request_id
         while True:
             body = {"decisionRequestId": decision_id}
@@ -116,14 +116,17 @@ class Board:
     ) -> tuple[Any, bool]:
         caller.require(call.role, call.what)
         is_read, handler = call.method == "GET", resolve_name(f"{__package__}.{call.handler}")
-        given = checked({} if body is None else body, call.body or Body, is_text=is_read)
+        given = validate_body({} if body is None else body, call.body or Body, is_text=is_read)
         with (self.reading if is_read else self.writing)(caller) as session:
             arguments = _subjects(session, names) | ({"body": given} if call.body else {})
             return handler(session, **arguments), session.is_new
 
     def _derive_again(self, session: Session) -> None:
         complete_migrated_workflows(session)
-        rows = [{"task_id": t["id"], **derived(session, t)} for t in session.rows(tasks.select())]
+        rows = [
+            {"task_id": t["id"], **derived_columns(session, t)}
+            for t in session.rows(tasks.select())
+        ]
         if rows:
             session.connection.execute(UPDATE, rows)
         session.update(head, {"derived_from": self._derived_from})

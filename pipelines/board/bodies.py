@@ -14,14 +14,14 @@ from pipelines.board.errors import BoardError, bad_input
 from pipelines.core.text import encodable, tidy_id
 from pipelines.flow.vocabulary import PRIORITIES
 
-MOST_BODY_BYTES = 128 * 1024
+MAX_BODY_BYTES = 128 * 1024
 LONGEST_WAIT_SECONDS = 60
-LONGEST_PROSE = 4000
+MAX_TEXT_LENGTH = 4000
 _DEEPEST = 4
 
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Title = Annotated[str, Meta(min_length=1, max_length=500)]
-Prose = Annotated[str, Meta(min_length=1, max_length=LONGEST_PROSE)]
+Prose = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT_LENGTH)]
 Link = Annotated[str, Meta(min_length=1, max_length=2000)]
 User = Annotated[str, Meta(min_length=1, max_length=320)]
 Options = Annotated[list[Title], Meta(max_length=20)]
@@ -131,20 +131,20 @@ class EventQuery(Body, kw_only=True):
 B = TypeVar("B", bound=Body)
 
 
-def about(field: FieldInfo) -> dict[str, str]:
+def field_metadata(field: FieldInfo) -> dict[str, str]:
     """What ``_about`` says of a field: its ``description``, and any other names that it has."""
     meta = getattr(field.type, "__metadata__", [Meta()])[-1]
     return {"description": meta.description or "", **(meta.extra or {})}
 
 
-def parsed(content: bytes) -> Any:
+def parse_body(content: bytes) -> Any:
     try:
         return msgspec.json.decode(content.decode("utf-8-sig").strip() or "{}")
     except (ValueError, RecursionError, msgspec.DecodeError):
         raise bad_input("body", "is not JSON in UTF-8") from None
 
 
-def checked(given: object, shape: type[B], *, is_text: bool = False) -> B:
+def validate_body(given: object, shape: type[B], *, is_text: bool = False) -> B:
     """``is_text`` is for a query string, whose numbers are text too."""
     try:
         return msgspec.convert(_tidied(given, "body"), shape, strict=not is_text)

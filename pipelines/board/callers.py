@@ -42,7 +42,7 @@ class Caller:
         if not self.sees(project_id):
             raise forbidden("This token is not for that project.")
 
-    def require_whole_manager(self, what: str) -> None:
+    def require_manager_of_all_projects(self, what: str) -> None:
         self.require("manager", what)
         self.require_whole_board(what)
 

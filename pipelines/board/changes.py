@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from pipelines.board.gates import check_change
-from pipelines.board.readiness import derived, is_held_up, is_in_review, is_over
+from pipelines.board.readiness import derived_columns, is_finished_task, is_held_up, is_in_review
 from pipelines.board.schema import decisions, events, links, tasks
 from pipelines.board.session import Row, Session
 
@@ -22,7 +22,7 @@ _OPEN_DECISIONS = (
 def change(session: Session, before: Row, values: Row, at: datetime | None = None) -> Row:
     """Returns the changed task. ``at`` is when the change happened, by default now."""
     after = before | values
-    after |= derived(session, after)
+    after |= derived_columns(session, after)
     check_change(session, before, after)
     after |= _review_state(before, after)
     # Another server's clock, or GitHub's, must not put a move before the one ahead of it.
@@ -37,9 +37,9 @@ def change(session: Session, before: Row, values: Row, at: datetime | None = Non
             after[since] = at if after[state] else None
     if after["assignee_id"] != before["assignee_id"]:
         after |= NO_CLAIM | {name: values[name] for name in NO_CLAIM.keys() & values}
-    if is_over(after):
+    if is_finished_task(after):
         after["lease_minutes"] = None
-    if is_over(after) or _is_taken_back(before, after):
+    if is_finished_task(after) or _is_taken_back(before, after):
         cancel_open_decisions(session, after)
     after["lease_expires_at"] = _lease_end(session, after)
     if after != before:

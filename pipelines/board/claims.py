@@ -9,8 +9,8 @@ from pipelines.board.bodies import Claim, Heartbeat
 from pipelines.board.callers import LEASE
 from pipelines.board.changes import change
 from pipelines.board.errors import conflict
-from pipelines.board.gates import is_full, not_ready
-from pipelines.board.readiness import is_over, next_ready, open_blockers
+from pipelines.board.gates import is_full, not_ready_error
+from pipelines.board.readiness import is_finished_task, next_ready, open_blockers
 from pipelines.board.schema import tasks
 from pipelines.board.session import Row, Session
 from pipelines.board.tasks import require_own, require_self_or_manager
@@ -45,13 +45,13 @@ def claim_task(session: Session, task: Row) -> Json:
             return task_json(session, task)
         raise conflict("TASK_TAKEN", "The task was claimed or moved in the meantime.")
     if blockers := open_blockers(session, task):
-        raise not_ready(session, blockers)
+        raise not_ready_error(session, blockers)
     return _take(session, task, str(session.caller.user_id))
 
 
 def heartbeat(session: Session, task: Row, body: Heartbeat) -> Json:
     require_own(session, task)
-    if task["assignee_id"] is None or is_over(task):
+    if task["assignee_id"] is None or is_finished_task(task):
         raise conflict("NOT_CLAIMED", "Nobody is working on the task: its claim has ended.")
     if minutes := body.lease_minutes or task["lease_minutes"]:
         task = change(session, task, {"lease_minutes": minutes, "lease_expires_at": None})

@@ -39,7 +39,7 @@ def unavailable(message: str) -> BoardError:
     return BoardError(503, "UNAVAILABLE", message)
 
 
-def as_refusal(error: CloseoutError) -> BoardError:
+def as_board_error(error: CloseoutError) -> BoardError:
     """Any of Closeout's errors, in the board's shape."""
     if isinstance(error, BadParameterError):
         return BoardError(400, "BAD_INPUT", str(error), field=error.parameter)

@@ -5,7 +5,7 @@ import heapq
 from pipelines.board.bodies import EventQuery
 from pipelines.board.changes import UNBLOCKED
 from pipelines.board.schema import audit, events, flow_events, tasks
-from pipelines.board.session import Row, Session, storable
+from pipelines.board.session import Row, Session, clean_name
 from pipelines.board.views import DECISIONS_OF, decision_json
 from pipelines.core.json import Json
 from pipelines.core.times import iso
@@ -66,7 +66,7 @@ def audit_entries(
     chosen = audit.select().add_columns(tasks.c.key.label("task_key"))
     chosen = chosen.outerjoin(tasks, audit.c.task_id == tasks.c.id)
     if task:
-        name = storable(task)
+        name = clean_name(task)
         chosen = chosen.where((audit.c.task_id == name) | (tasks.c.lower_key == name.lower()))
     return [
         as_json(entry, *entry) | {"userName": session.name_of(entry["user_id"]) or entry["user_id"]}

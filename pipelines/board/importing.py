@@ -10,10 +10,10 @@ from pipelines.board import schema
 from pipelines.board.board import Board
 from pipelines.board.errors import BoardError, conflict
 from pipelines.board.projects import key_prefix
-from pipelines.board.readiness import derived
+from pipelines.board.readiness import derived_columns
 from pipelines.board.session import Row, Session
 from pipelines.board.tasks import advance_key_number
-from pipelines.board.workflows import save_workflow, with_every_stage
+from pipelines.board.workflows import add_missing_stages, save_workflow
 from pipelines.warehouse.connection import Connection, records
 
 _NUMBERED = re.compile(r"(.+)-([0-9]{1,15})")
@@ -103,7 +103,7 @@ def import_tracker(built: Connection, board: Board) -> tuple[Imported, list[Row]
         tasks, statuses = read(_TASKS), read(_STATUSES)
         _refuse_known(session, schema.tasks, tasks, "task")
         _add_projects(session, projects, statuses, tasks)
-        session.insert(schema.tasks, *(t | derived(session, t) for t in tasks))
+        session.insert(schema.tasks, *(t | derived_columns(session, t) for t in tasks))
         copied = {schema.links: _LINKS, schema.flow_events: _EVENTS, schema.decisions: _DECISIONS}
         counts = []
         for table, query in copied.items():
@@ -192,6 +192,6 @@ def _add_projects(
         commonest = (+prefixes[project["id"]]).most_common(1)
         prefix = commonest[0][0] if commonest else key_prefix(project["id"])
         session.insert(schema.projects, project | {"key_prefix": prefix})
-        save_workflow(session, project["id"], with_every_stage(workflows[project["id"]]))
+        save_workflow(session, project["id"], add_missing_stages(workflows[project["id"]]))
     for prefix, number in last_numbers.items():
         advance_key_number(session, prefix, at_least=number)

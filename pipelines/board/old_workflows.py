@@ -11,10 +11,10 @@ from pipelines.board.schema import audit, statuses, tasks
 from pipelines.board.session import Row, Session
 from pipelines.board.workflows import (
     MEANING,
-    is_for_work,
-    meanings,
+    add_missing_stages,
+    classify_statuses,
+    is_work_status,
     save_workflow,
-    with_every_stage,
 )
 
 
@@ -35,12 +35,12 @@ def complete_migrated_workflows(session: Session) -> None:
 def _read_again(session: Session, project_id: str) -> list[Row]:
     """A category that a person may have chosen stays as it is."""
     stored = session.workflow(project_id)
-    by_name = meanings([Status(name=status["name"]) for status in stored])
+    by_name = classify_statuses([Status(name=status["name"]) for status in stored])
     was_guessed = _was_read_by_name(session, project_id)
     has_review = any(status["is_approval_ready"] for status in stored)
     workflow = []
     for status, named in zip(stored, by_name, strict=True):
-        if was_guessed and is_for_work(status):
+        if was_guessed and is_work_status(status):
             own = named | {"is_done": named["category"] == "done", "is_declared": False}
         else:
             agrees = named["category"] == status["category"]
@@ -51,7 +51,7 @@ def _read_again(session: Session, project_id: str) -> list[Row]:
             }
             own["is_declared"] = agrees and not was_guessed
         workflow.append(own)
-    return with_every_stage(workflow) if was_guessed else workflow
+    return add_missing_stages(workflow) if was_guessed else workflow
 
 
 def _was_read_by_name(session: Session, project_id: str) -> bool:
@@ -59,4 +59,4 @@ def _was_read_by_name(session: Session, project_id: str) -> bool:
     own = sa.select(audit.c.action).filter_by(project_id=project_id, task_id=None)
     stored = [s | {"is_known": True, "is_declared": False} for s in session.workflow(project_id)]
     is_untouched = set(session.connection.scalars(own)) == {"project.imported"}
-    return is_untouched and with_every_stage(stored) == stored
+    return is_untouched and add_missing_stages(stored) == stored

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from pipelines.board.bodies import NewProject, Status, Workflow
 from pipelines.board.changes import change
 from pipelines.board.errors import bad_input, conflict
-from pipelines.board.readiness import derived
+from pipelines.board.readiness import derived_columns
 from pipelines.board.schema import flow_events, projects, tasks
 from pipelines.board.session import Row, Session
-from pipelines.board.workflows import MEANING, USUAL_STATUSES, meanings, save_workflow
+from pipelines.board.workflows import MEANING, USUAL_STATUSES, classify_statuses, save_workflow
 from pipelines.core.json import Json
 from pipelines.warehouse.formats import as_json
 
@@ -22,7 +22,7 @@ def create_project(session: Session, body: NewProject) -> Json:
         raise conflict("PROJECT_EXISTS", f"There is a project with the id {body.id}.")
     project = {"id": body.id, "name": body.name or body.id, "key_prefix": key_prefix(body.id)}
     session.insert(projects, project)
-    save_workflow(session, body.id, meanings(_ordered(body.statuses or USUAL_STATUSES)))
+    save_workflow(session, body.id, classify_statuses(_ordered(body.statuses or USUAL_STATUSES)))
     session.audit("project.created", project_id=body.id)
     session.is_new = True
     return _project_json(session, project)
@@ -35,7 +35,7 @@ def list_projects(session: Session) -> list[Json]:
 
 def set_statuses(session: Session, project: Row, body: Workflow) -> Json:
     asked, old = _ordered(body.statuses), session.workflow(project["id"])
-    new = meanings(asked)
+    new = classify_statuses(asked)
     successors = _successors(old, new, asked)
     in_project = tasks.c.project_id == project["id"]
     in_use = session.connection.scalars(sa.select(tasks.c.status).where(in_project).distinct())
@@ -55,7 +55,7 @@ def set_statuses(session: Session, project: Row, body: Workflow) -> Json:
     ]
     affected = session.rows(tasks.select().where(in_project, tasks.c.status.in_(meaning_changed)))
     # Those that free a slot or a blocker go first, since the gates judge the end state.
-    for task in sorted(affected, key=lambda task: derived(session, task)["is_agent_wip"]):
+    for task in sorted(affected, key=lambda task: derived_columns(session, task)["is_agent_wip"]):
         change(session, task, {})
     session.audit("project.statuses_changed", project_id=project["id"])
     return _project_json(session, project)

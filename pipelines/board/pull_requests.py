@@ -12,7 +12,7 @@ from pipelines.board.changes import change
 from pipelines.board.errors import bad_input
 from pipelines.board.readiness import open_blockers
 from pipelines.board.schema import flow_events, pull_requests, tasks
-from pipelines.board.session import Row, Session, storable
+from pipelines.board.session import Row, Session, clean_name
 from pipelines.core.json import Json
 from pipelines.flow.pull_requests import pull_request_name
 from pipelines.flow.times import naive_utc
@@ -57,7 +57,7 @@ def read_delivery(content: bytes) -> Delivery:
         raise bad_input("body", f"is no pull_request event: {error}") from None
 
 
-def ignored(reason: str) -> Json:
+def ignored_response(reason: str) -> Json:
     return {"tasks": [], "ignored": reason}
 
 
@@ -65,20 +65,20 @@ def apply_delivery(session: Session, delivery: Delivery, repositories: Collectio
     """Returns the keys of the tasks that changed, or why the event was ignored."""
     pull, is_closed = delivery.pull_request, delivery.action == "closed"
     if delivery.repository.full_name.lower() not in map(str.lower, repositories):
-        return ignored("The repository is not in [board] repositories.")
+        return ignored_response("The repository is not in [board] repositories.")
     is_opening = delivery.action in ("opened", "reopened", "edited") and pull.state == "open"
     if not (is_closed or is_opening):
-        return ignored("Only opening, editing while open, and closing matter.")
+        return ignored_response("Only opening, editing while open, and closing matter.")
     last = session.find(pull_requests, id=str(pull.id))
     # GitHub's times are whole seconds, and within one second a close counts as later.
     version = (naive_utc(pull.updated_at), is_closed)
     if last and version < (last["updated_at"], last["is_closed"]):
-        return ignored("A later event of this pull request has been applied.")
+        return ignored_response("A later event of this pull request has been applied.")
     is_newer = not last or version > (last["updated_at"], last["is_closed"])
     if is_closed and not is_newer:
-        return ignored("It was delivered before.")
+        return ignored_response("It was delivered before.")
     session.delete(pull_requests, id=str(pull.id))
-    state = {"url": storable(pull.html_url), "updated_at": version[0], "is_closed": is_closed}
+    state = {"url": clean_name(pull.html_url), "updated_at": version[0], "is_closed": is_closed}
     session.insert(pull_requests, {"id": str(pull.id), **state})
     named = _named_tasks(session, pull)
     if is_closed:
@@ -93,7 +93,7 @@ def apply_delivery(session: Session, delivery: Delivery, repositories: Collectio
 def _named_tasks(session: Session, pull: _PullRequest) -> list[Row]:
     """By a whole key: `API-1` is not in `API-12`, `API-1.2` or another key like `WEB-API-1`."""
     found: dict[str, Row] = {}
-    for text in (storable(pull.title).lower(), storable(pull.head.ref).lower()):
+    for text in (clean_name(pull.title).lower(), clean_name(pull.head.ref).lower()):
         words = [word.span() for word in re.finditer(r"(?:[^\W_]|(?<=\d)\.(?=\d))+", text)]
         spans = [(a, b) for at, (a, _) in enumerate(words) for _, b in words[at : at + _MOST_WORDS]]
         # A key that is only a number would match any "#12" or "version 12".
@@ -110,7 +110,7 @@ def _open(session: Session, task: Row, pull: _PullRequest, may_link_again: bool)
     is_first = _record_once(session, task, pull, "PR_OPENED", pull.created_at)
     # A repeat never replaces a link that someone has set since.
     if is_linked := is_first or (may_link_again and not task["pr_link"]):
-        change(session, task, {"pr_link": storable(pull.html_url)})
+        change(session, task, {"pr_link": clean_name(pull.html_url)})
         session.audit("pull_request.opened", task, pullRequestId=pull.id)
     return bool(is_linked)
 
@@ -156,7 +156,7 @@ def _is_same(link: str, url: str) -> bool:
 
 def _unlink_others(session: Session, pull: _PullRequest, kept: list[Row]) -> list[Row]:
     """Clear the link on every task but ``kept``, as when a key was edited out of the title."""
-    url = storable(pull.html_url)
+    url = clean_name(pull.html_url)
     linked = session.rows(tasks.select().where(tasks.c.pr_link.istartswith(url, autoescape=True)))
     linked = [task for task in linked if _is_same(task["pr_link"], url)]
     if pull.state == "open":  # A link that someone set by hand stays.

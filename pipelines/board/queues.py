@@ -12,8 +12,8 @@ from pipelines.board.readiness import (
     IS_WAITING,
     LINKED,
     blocker,
+    blocks_its_task,
     counts_as_blocker,
-    holds_up,
     is_held_up,
 )
 from pipelines.board.schema import READY_ORDER, decisions, flow_events, links, projects, tasks
@@ -23,7 +23,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.times import iso
-from pipelines.flow.caveats import warnings
+from pipelines.flow.published_warnings import warnings
 from pipelines.flow.pull_requests import add_reviews
 from pipelines.flow.queues import add_blocker_names, blocker_ids, summary_figures
 from pipelines.flow.snapshot import open_flow
@@ -149,7 +149,7 @@ class LiveQueues:
     def _add_blockers(self, items: list[Json]) -> None:
         by_id = {item["id"]: item.setdefault("blockedBy", []) for item in items}
         holding = links.select().select_from(LINKED).order_by(links.c.blocker_id)
-        holding = holding.where(holds_up(self._session.flow.cancelled_blocks))
+        holding = holding.where(blocks_its_task(self._session.flow.cancelled_blocks))
         for link in self._rows_with(holding, links.c.task_id, list(by_id)):
             by_id[link["task_id"]].append(link["blocker_id"])
 

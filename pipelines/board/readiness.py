@@ -17,7 +17,7 @@ _IN_PROJECT = tasks.c.project_id == sa.bindparam("project_id")
 _IN_FLIGHT = sa.select(sa.func.count()).where(_IN_PROJECT, IS_AGENT_WIP)
 
 
-def derived(session: Session, task: Row) -> Row:
+def derived_columns(session: Session, task: Row) -> Row:
     """The columns that follow from a task's own, its status and the settings."""
     status = session.status(task["project_id"], task["status"])
     category = None if status["is_done"] else status["category"]
@@ -39,12 +39,12 @@ def priority_in_effect(task: Row) -> str:
     return str(task["priority"]) if task["priority"] in PRIORITIES else "MEDIUM"
 
 
-def is_over(task: Row) -> bool:
+def is_finished_task(task: Row) -> bool:
     return bool(task["is_done"] or task["category"] == "cancelled")
 
 
 def is_in_review(task: Row) -> bool:
-    return bool(task["is_approval_ready"] or task["pr_link"]) and not is_over(task)
+    return bool(task["is_approval_ready"] or task["pr_link"]) and not is_finished_task(task)
 
 
 def counts_as_blocker(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
@@ -52,14 +52,14 @@ def counts_as_blocker(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
     return sa.true() if cancelled_blocks else is_kept
 
 
-def holds_up(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
+def blocks_its_task(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
     return ~blocker.c.is_done & counts_as_blocker(cancelled_blocks)
 
 
 def is_held_up(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
     own = sa.select(links.c.task_id).select_from(LINKED).where(links.c.task_id == tasks.c.id)
     # Not EXISTS, which PostgreSQL may turn into a join of the whole project before the limit.
-    holding = own.where(holds_up(cancelled_blocks)).correlate(tasks)
+    holding = own.where(blocks_its_task(cancelled_blocks)).correlate(tasks)
     return holding.limit(1).scalar_subquery().is_not(None)
 
 
@@ -71,14 +71,14 @@ def next_ready(session: Session, project_id: str) -> Row | None:
     return session.first(_next_ready(session.flow.cancelled_blocks), project_id=project_id)
 
 
-def in_flight(session: Session, project_id: str) -> int:
+def count_in_flight(session: Session, project_id: str) -> int:
     return int(session.connection.execute(_IN_FLIGHT, {"project_id": project_id}).scalar_one())
 
 
 @cache
 def _open_blockers(cancelled_blocks: bool) -> sa.Executable:
     own = sa.select(blocker).select_from(LINKED).where(links.c.task_id == sa.bindparam("task_id"))
-    return own.where(holds_up(cancelled_blocks)).order_by(blocker.c.id)
+    return own.where(blocks_its_task(cancelled_blocks)).order_by(blocker.c.id)
 
 
 @cache

@@ -22,16 +22,16 @@ def new_id() -> str:
     return str(uuid.uuid4())
 
 
-def storable(typed: str) -> str:
+def clean_name(typed: str) -> str:
     """A name from a URL or a command, without NULs, which PostgreSQL refuses even in a query."""
     return tidy_id(typed).replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
-def shown(typed: str) -> str:
+def quote_input(typed: str) -> str:
     return f"'{printable(typed[:60])}'"
 
 
-def own_class(email: str, flow: Flow) -> str:
+def agent_class_of_email(email: str, flow: Flow) -> str:
     """The agent class in an e-mail address. Empty for a person."""
     domain = f"@{flow.agent_domain.lower()}"
     is_agent = email.startswith("agent+") and email.endswith(domain)
@@ -74,28 +74,30 @@ class Session:
 
     def project(self, typed: str) -> Row:
         """By its id, in any letter case."""
-        name = storable(typed)
+        name = clean_name(typed)
         found = self.rows(_PROJECTS, id=name, lower=name.lower())
         if found := [project for project in found if self.caller.sees(project["id"])]:
             return min(found, key=lambda project: project["id"] != name)
         self.caller.require_project(name)
         some = sa.select(projects.c.id).where(self.in_view(projects.c.id)).order_by(projects.c.id)
         there = ", ".join(self.connection.scalars(some.limit(10))) or "none"
-        raise not_found(f"No project has the id {shown(typed)}. There are: {there}.")
+        raise not_found(f"No project has the id {quote_input(typed)}. There are: {there}.")
 
     def task(self, typed: str, project_id: str | None = None) -> Row:
         """By its id, else by its key in any letter case. A hidden task is simply not found."""
-        name = storable(typed)
+        name = clean_name(typed)
         found = self.rows(_TASKS, name=name, lower=name.lower())
         found = [task for task in found if project_id in (None, task["project_id"])]
         found = [task for task in found if self.caller.sees(task["project_id"])]
         found = [task for task in found if task["id"] == name] or found
         if not found:
-            place = f" in {shown(project_id)}" if project_id else ""
-            raise not_found(f"No task{place} has the id or key {shown(name)}.")
+            place = f" in {quote_input(project_id)}" if project_id else ""
+            raise not_found(f"No task{place} has the id or key {quote_input(name)}.")
         if len(found) > 1:
             ids = sorted(task["id"] for task in found)
-            raise conflict("AMBIGUOUS_KEY", f"{shown(name)} names several tasks.", taskIds=ids)
+            raise conflict(
+                "AMBIGUOUS_KEY", f"{quote_input(name)} names several tasks.", taskIds=ids
+            )
         return found[0]
 
     def workflow(self, project_id: str) -> list[Row]:
@@ -142,7 +144,7 @@ class Session:
         """The same rule as in the `assignees` model."""
         if not (user := self.user(user_id)):
             return "unassigned"
-        own = own_class(user["email"] or "", self.flow)
+        own = agent_class_of_email(user["email"] or "", self.flow)
         return f"agent+{own}" if own in ("human", "unassigned") else own or "human"
 
     def is_agent(self, user_id: str | None) -> bool:

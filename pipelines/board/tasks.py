@@ -7,8 +7,8 @@ from msgspec import UNSET, structs
 from pipelines.board import changes
 from pipelines.board.bodies import NewTask, TaskChange, TaskFields, TaskQuery
 from pipelines.board.errors import bad_input, forbidden
-from pipelines.board.gates import admit, check_review
-from pipelines.board.readiness import derived
+from pipelines.board.gates import check_agent_may_start, check_review
+from pipelines.board.readiness import derived_columns
 from pipelines.board.schema import key_numbers, links, tasks
 from pipelines.board.session import Row, Session, new_id
 from pipelines.board.views import task_json
@@ -31,9 +31,9 @@ def create_task(session: Session, project: Row, body: NewTask) -> Json:
         "created_at": session.now,
         "updated_at": session.now,
     }
-    task |= values | derived(session, task | values)
+    task |= values | derived_columns(session, task | values)
     if task["is_agent_wip"]:
-        admit(session, task)
+        check_agent_may_start(session, task)
     session.insert(tasks, task)
     session.audit("task.created", task, assigneeId=task["assignee_id"])
     session.is_new = True

@@ -11,7 +11,14 @@ import sqlalchemy as sa
 from pipelines.board.callers import ROLES, TOKEN_PREFIX, Caller
 from pipelines.board.errors import bad_input, not_found
 from pipelines.board.schema import sign_ins, tokens, users
-from pipelines.board.session import Row, Session, new_id, own_class, shown, storable
+from pipelines.board.session import (
+    Row,
+    Session,
+    agent_class_of_email,
+    clean_name,
+    new_id,
+    quote_input,
+)
 from pipelines.core.json import Json
 from pipelines.core.settings import Flow
 from pipelines.warehouse.formats import as_json
@@ -26,7 +33,7 @@ _BY_SIGN_IN = _VALID.join(sign_ins, sign_ins.c.token_id == tokens.c.id).where(
 
 
 def create_token(session: Session, email: str, role: str, projects: Sequence[str] = ()) -> str:
-    email, role = storable(email).lower(), role.strip().lower()
+    email, role = clean_name(email).lower(), role.strip().lower()
     if not re.fullmatch(r"[^@\s<>]{1,64}@[^@\s<>]{1,255}", email) or not email.isprintable():
         raise bad_input("user", "is not an e-mail address")
     if role not in ROLES:
@@ -52,10 +59,14 @@ def list_tokens(session: Session) -> list[Json]:
 
 def revoke_token(session: Session, typed: str) -> str:
     """``typed`` is the token's id, or the token itself, as after a leak. Returns the id."""
-    name = storable(typed)
+    name = clean_name(typed)
     token = session.find(tokens, id=name) or session.find(tokens, hash=_hash(name))
     if not token:
-        what = "is that one" if name.startswith(TOKEN_PREFIX) else f"has the id {shown(name[:12])}"
+        what = (
+            "is that one"
+            if name.startswith(TOKEN_PREFIX)
+            else f"has the id {quote_input(name[:12])}"
+        )
         raise not_found(f"No token {what}. See `closeout board token list`.")
     if not token["revoked_at"]:
         session.update(tokens, {"revoked_at": session.now}, id=token["id"])
@@ -80,13 +91,16 @@ def resume_tokens(session: Session) -> list[Json]:
     return [token | {"suspendedAt": None} for token in resumed]
 
 
-def holder(
+def caller_for_token(
     connection: sa.Connection, flow: Flow, secret: str, *, is_sign_in: bool = False
 ) -> Caller | None:
     query = _BY_SIGN_IN if is_sign_in else _BY_TOKEN
     if not (token := connection.execute(query, {"hash": _hash(secret)}).first()):
         return None
-    projects, is_agent = frozenset(token.projects) or None, bool(own_class(token.email, flow))
+    projects, is_agent = (
+        frozenset(token.projects) or None,
+        bool(agent_class_of_email(token.email, flow)),
+    )
     return Caller(
         token.user_id, token.role, projects, token.name or token.email, token.id, is_agent
     )

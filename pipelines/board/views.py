@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pipelines.board.errors import not_found
 from pipelines.board.readiness import LINKED, blocker, open_blockers, priority_in_effect
 from pipelines.board.schema import decisions, links
-from pipelines.board.session import Row, Session, shown
+from pipelines.board.session import Row, Session, quote_input
 from pipelines.core.json import Json
 from pipelines.warehouse.formats import as_json
 
@@ -50,7 +50,7 @@ def task_json(session: Session, task: Row, decision_id: str | None = None) -> Js
     asked = session.rows(DECISIONS_OF, task_id=task["id"])
     decision = next((one for one in asked if decision_id in (None, one["id"])), None)
     if decision_id and not decision:
-        raise not_found(f"The task has no decision with the id {shown(decision_id)}.")
+        raise not_found(f"The task has no decision with the id {quote_input(decision_id)}.")
     blockers = session.rows(_BLOCKERS, task_id=task["id"])
     return {
         **queue_row(session, task),

@@ -31,7 +31,7 @@ _MEANINGS = f"""
 """
 
 
-def meanings(workflow: Sequence[Status]) -> list[Row]:
+def classify_statuses(workflow: Sequence[Status]) -> list[Row]:
     """Read the statuses with the SQL model that reads a tracker's statuses."""
     columns = ("name", "category", "is_completed", "is_approval_ready")
     given = [
@@ -47,7 +47,7 @@ def _run_model(statuses: str) -> list[Row]:
         return records(database, _MEANINGS, {"statuses": statuses})
 
 
-def is_for_work(status: Row) -> bool:
+def is_work_status(status: Row) -> bool:
     is_finished = status["is_done"] or status["is_approval_ready"]
     return status["category"] == "in_progress" and not is_finished
 
@@ -57,7 +57,7 @@ def save_workflow(session: Session, project_id: str, workflow: Sequence[Row]) ->
 
     A name that is not known is the target only if the project declares it and has no better one.
     """
-    candidates = [s for s in workflow if is_for_work(s) and (s["is_known"] or s["is_declared"])]
+    candidates = [s for s in workflow if is_work_status(s) and (s["is_known"] or s["is_declared"])]
     target = min(candidates, key=lambda status: not status["is_known"], default=None)
     rows = [
         {column: status[column] for column in ("name", *MEANING)}
@@ -67,7 +67,7 @@ def save_workflow(session: Session, project_id: str, workflow: Sequence[Row]) ->
     session.set_workflow(project_id, rows)
 
 
-def with_every_stage(workflow: list[Row]) -> list[Row]:
+def add_missing_stages(workflow: list[Row]) -> list[Row]:
     """A project without declared statuses gets a usual one for each stage that it lacks."""
 
     def stage(status: Row) -> tuple[int, bool, bool]:
@@ -77,6 +77,6 @@ def with_every_stage(workflow: list[Row]) -> list[Row]:
     if any(status["is_declared"] for status in workflow):
         return workflow
     stages, names = set(map(stage, workflow)), {status["name"].lower() for status in workflow}
-    usual = meanings([Status(name=name) for name in USUAL_STATUSES])
+    usual = classify_statuses([Status(name=name) for name in USUAL_STATUSES])
     lacking = [s for s in usual if stage(s) not in stages and s["name"].lower() not in names]
     return sorted([*workflow, *lacking], key=stage)

@@ -13,14 +13,14 @@ from pipelines.board.board import Board
 from pipelines.board.callers import ROLES
 from pipelines.board.calls import CREATE_PROJECT
 from pipelines.board.history import audit_entries
-from pipelines.board.session import Session, own_class
+from pipelines.board.session import Session, agent_class_of_email
 from pipelines.cli.board_client import local_caller
 from pipelines.cli.options import AsJson, Directory, command_group
-from pipelines.cli.output import print_answer, say, say_waiting, warn
+from pipelines.cli.output import print_answer, print_line, print_waiting, warn
 from pipelines.cli.tasks import command_for
 from pipelines.core.json import Json
 from pipelines.core.settings import load_settings
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.flow.exports import export_files
 from pipelines.flow.vocabulary import CATEGORIES
 from pipelines.operations.boards import open_board
@@ -53,8 +53,8 @@ def _print_list(rows: list[Json], columns: Columns[Json], as_json: bool, empty: 
 def init(directory: Directory = None) -> None:
     """Start an empty board, or bring an existing one's format up to date."""
     settings = load_settings(directory)
-    say(f"The board is in {Board(settings, may_create=True).store.name}.")
-    say("Next, `closeout board project ID` and `closeout board token create`.")
+    print_line(f"The board is in {Board(settings, may_create=True).store.name}.")
+    print_line("Next, `closeout board project ID` and `closeout board token create`.")
     if export_files(settings.folder):
         tracker = settings.folder.tracker
         warn(f"{tracker} is no longer read. `closeout board import` brings its tasks.")
@@ -69,14 +69,14 @@ def import_(
     directory: Directory = None,
 ) -> None:
     """Put a tracker's export, and the history that was loaded before, on the board."""
-    from pipelines.answers.flow import findings
+    from pipelines.answers.flow import findings_text
     from pipelines.operations.board_import import import_export
 
     settings = load_settings(directory)
-    local_caller(settings.folder).require_whole_manager("import")
-    report = import_export(settings, folder, skip_bad_rows=skip_bad_rows, on_wait=say_waiting)
-    counts = (counted(n, name.removesuffix("s")) for name, n in vars(report.imported).items())
-    say(f"Imported {', '.join(counts)}. From now on the board is read, and no export.")
+    local_caller(settings.folder).require_manager_of_all_projects("import")
+    report = import_export(settings, folder, skip_bad_rows=skip_bad_rows, on_wait=print_waiting)
+    counts = (pluralize(n, name.removesuffix("s")) for name, n in vars(report.imported).items())
+    print_line(f"Imported {', '.join(counts)}. From now on the board is read, and no export.")
     columns: Columns[Json] = {
         "Project": lambda status: status["project_id"],
         "Status": lambda status: status["name"],
@@ -84,9 +84,11 @@ def import_(
     }
     _print_list(report.statuses, columns, False, "There is no status.")
     if not all(status["is_known"] for status in report.statuses):
-        say("To change how a status is read, give its category in PUT /api/projects/ID/statuses.")
+        print_line(
+            "To change how a status is read, give its category in PUT /api/projects/ID/statuses."
+        )
     warn(*(f"skipped {row}" for row in report.skipped))
-    warn(*(f"{warning['description']} {findings(warning)}" for warning in report.warnings))
+    warn(*(f"{warning['description']} {findings_text(warning)}" for warning in report.warnings))
 
 
 def _reading(status: Json) -> str:
@@ -129,9 +131,9 @@ def create(
     """Print a new token, this once. The user is added if need be."""
     with _managing(directory, "make a token") as session:
         token = tokens.create_token(session, user, role, project or ())
-    say(token)
+    print_line(token)
     email = user.strip().lower()
-    if email.startswith("agent+") and not own_class(email, session.flow):
+    if email.startswith("agent+") and not agent_class_of_email(email, session.flow):
         warn(
             f"{email} counts as a person, whom no gate stops. Agents' addresses end in"
             f" @{session.flow.agent_domain}, which is [flow] agent_domain."
@@ -153,7 +155,9 @@ def resume(as_json: AsJson = False, directory: Directory = None) -> None:
         listed = tokens.resume_tokens(session)
     _print_list(listed, _TOKENS, as_json, "No token is suspended.")
     if listed and not as_json:
-        say("These work again. End any that should not with `closeout board token revoke ID`.")
+        print_line(
+            "These work again. End any that should not with `closeout board token revoke ID`."
+        )
 
 
 @token_app.command()
@@ -162,7 +166,7 @@ def suspend(directory: Directory = None) -> None:
     with _managing(directory, "suspend tokens") as session:
         count = tokens.suspend_tokens(session.connection, session.now)
         session.audit("tokens.suspended")
-    say(f"Suspended {counted(count, 'token')}.")
+    print_line(f"Suspended {pluralize(count, 'token')}.")
 
 
 @token_app.command()
@@ -173,13 +177,13 @@ def revoke(
     """End a token, and every browser's sign-in with it."""
     with _managing(directory, "revoke a token") as session:
         revoked = tokens.revoke_token(session, token_id)
-    say(f"Revoked {revoked}.")
+    print_line(f"Revoked {revoked}.")
 
 
 @contextmanager
 def _managing(directory: Path | None, what: str) -> Iterator[Session]:
     settings = load_settings(directory)
     board, caller = open_board(settings), local_caller(settings.folder)
-    caller.require_whole_manager(what)
+    caller.require_manager_of_all_projects(what)
     with board.writing(caller) as session:
         yield session

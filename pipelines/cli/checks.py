@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from pipelines.cli.options import AsOf, Directory, command_group, instant
-from pipelines.cli.output import complain, say
+from pipelines.cli.options import AsOf, Directory, command_group, parse_time_option
+from pipelines.cli.output import print_error, print_line
 from pipelines.core.settings import load_settings
 from pipelines.core.times import to_ms
 from pipelines.delivery.checks import Checks, open_checks
@@ -18,9 +18,9 @@ ExecutionId = Annotated[str, typer.Argument(metavar="ID", help="The execution's 
 
 def _call(directory: Directory, execution_id: str, call: Callable[[Checks], str]) -> None:
     with open_checks(load_settings(directory)) as checks:
-        say(result := call(checks))
+        print_line(result := call(checks))
         if result in ("undelivered", "refused") and (why := checks.last_error(execution_id)):
-            complain(why)
+            print_error(why)
 
 
 @app.command("open")
@@ -70,14 +70,16 @@ def conclude(
 @app.command()
 def sweep(as_of: AsOf = None, directory: Directory = None) -> None:
     """Deliver the verdicts that are still owed."""
-    clock = Clock().set_to(to_ms(at)) if (at := instant(as_of)) else Clock()
+    clock = Clock().set_to(to_ms(at)) if (at := parse_time_option(as_of)) else Clock()
     with open_checks(load_settings(directory), clock) as checks:
         tick = checks.sweep()
     if tick.was_already_running:
-        say("skipped: another sweep is under way")
+        print_line("skipped: another sweep is under way")
         return
-    say(f"{tick.delivered} delivered, {tick.undelivered} undelivered, {tick.refused} refused")
+    print_line(
+        f"{tick.delivered} delivered, {tick.undelivered} undelivered, {tick.refused} refused"
+    )
     if tick.withdrawn:
-        say(f"{tick.withdrawn} withdrawn")
-    for problem in (*tick.problems, *tick.why_left):
-        complain(problem)
+        print_line(f"{tick.withdrawn} withdrawn")
+    for problem in (*tick.problems, *tick.not_attempted_reasons):
+        print_error(problem)

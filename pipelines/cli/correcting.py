@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from pipelines.cli.options import Directory, DryRun, command_group
-from pipelines.cli.output import say, say_waiting
+from pipelines.cli.output import print_line, print_waiting
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings, load_settings
-from pipelines.core.text import counted, printable, tidy_id, tidy_word
-from pipelines.forgetting.people import HALF_FORGOTTEN, is_someone_half_forgotten
+from pipelines.core.text import pluralize, printable, tidy_id, tidy_word
+from pipelines.forgetting.people import UNFINISHED_FORGET_MESSAGE, has_unfinished_forget
 from pipelines.warehouse.snapshots import last_clock
 
 quarantine = command_group()
@@ -35,11 +35,11 @@ def unload(
     from pipelines.operations.warehouse_format import open_warehouse
 
     settings = load_settings(directory)
-    with open_warehouse(settings.folder, say_waiting) as warehouse:
+    with open_warehouse(settings.folder, print_waiting) as warehouse:
         change = set_unloaded(warehouse, settings.folder, file, unloaded=not undo, dry_run=dry_run)
     done, would = ("Brought back", "Would bring back") if undo else ("Took out", "Would take out")
-    say(
-        f"{would if dry_run else done} {counted(change.events, 'event')} and"
+    print_line(
+        f"{would if dry_run else done} {pluralize(change.events, 'event')} and"
         f" {change.quarantined:,} quarantined of {change.file}."
         f" {change.shared:,} more came in another file too, and count either way."
     )
@@ -56,13 +56,13 @@ def dismiss(
     directory: Directory = None,
 ) -> None:
     """Resolve a file's entries by hand. They stay in the export."""
-    from pipelines.ingest.dismissing import dismiss as dismiss_entries
+    from pipelines.ingest.dismiss_entries import dismiss as dismiss_entries
     from pipelines.operations.warehouse_format import open_warehouse
 
     settings = load_settings(directory)
-    with open_warehouse(settings.folder, say_waiting) as warehouse:
+    with open_warehouse(settings.folder, print_waiting) as warehouse:
         entries = dismiss_entries(warehouse, settings.folder, file, line)
-    say(f"Dismissed {counted(entries, 'bad line')}.")
+    print_line(f"Dismissed {pluralize(entries, 'bad line')}.")
     raise typer.Exit(not _refresh(settings))
 
 
@@ -72,39 +72,41 @@ def forget(
     directory: Directory = None,
 ) -> None:
     """Replace a person's id with `forgotten`, for good, and refresh. It changes no total."""
-    from pipelines.forgetting.erasing.steps import ask_to_forget
+    from pipelines.forgetting.erasing.steps import request_forget
 
     settings = load_settings(directory)
     _refuse_a_name(settings, requester)
-    found = ask_to_forget(settings, requester, say_waiting, dry_run=dry_run)
+    found = request_forget(settings, requester, print_waiting, dry_run=dry_run)
     places = (
-        f"{counted(found.events, 'event')}, {counted(found.quarantined, 'quarantined line')},"
-        f" the values given for {counted(found.given, 'file')}, and"
-        f" {counted(found.files, 'pulled or received file')}"
-        + (f"; in {counted(found.tracker_rows, 'tracker row')}" if found.tracker_rows else "")
+        f"{pluralize(found.events, 'event')}, {pluralize(found.quarantined, 'quarantined line')},"
+        f" the values given for {pluralize(found.given, 'file')}, and"
+        f" {pluralize(found.files, 'pulled or received file')}"
+        + (f"; in {pluralize(found.tracker_rows, 'tracker row')}" if found.tracker_rows else "")
         + ("; on the board" if found.is_on_board else "")
     )
     has_succeeded = True
     if dry_run:
-        say(f"Would forget the id in {places}. Nothing was changed.")
+        print_line(f"Would forget the id in {places}. Nothing was changed.")
     else:
         has_succeeded = _refresh(settings)
-        if is_someone_half_forgotten(settings.folder):
-            raise CloseoutError(HALF_FORGOTTEN)
-        say(f"Forgot the id in {places}. It is replaced whenever it comes again, too.")
+        if has_unfinished_forget(settings.folder):
+            raise CloseoutError(UNFINISHED_FORGET_MESSAGE)
+        print_line(f"Forgot the id in {places}. It is replaced whenever it comes again, too.")
     if not any(vars(found).values()):
-        say("Nothing has this id. Check its spelling and case, unless it was forgotten before.")
+        print_line(
+            "Nothing has this id. Check its spelling and case, unless it was forgotten before."
+        )
     if found.users_files:
-        say("These files of yours hold the id. They are not changed, and a load ignores it:")
+        print_line("These files of yours hold the id. They are not changed, and a load ignores it:")
     for path in found.users_files:
-        say(f"  - {printable(str(path))}")
-    say("These are left as they are, and may still hold it:")
+        print_line(f"  - {printable(str(path))}")
+    print_line("These are left as they are, and may still hold it:")
     if settings.site:
         own = "" if has_succeeded else "this site's rows in ClickHouse, until a refresh succeeds; "
-        say(f"  - {own}other sites, each of which must forget it too")
-        say("  - ClickHouse's own query log and backups")
+        print_line(f"  - {own}other sites, each of which must forget it too")
+        print_line("  - ClickHouse's own query log and backups")
     for place in _left(settings):
-        say(f"  - {place}")
+        print_line(f"  - {place}")
     raise typer.Exit(not has_succeeded)
 
 

@@ -11,7 +11,7 @@ from pipelines.answers.flow_queues import MEANINGS, Queue, queue_table
 from pipelines.cli import tasks
 from pipelines.cli.board_client import local_caller
 from pipelines.cli.options import AsJson, Command, Directory, command_group
-from pipelines.cli.output import print_answer, say, warn
+from pipelines.cli.output import print_answer, print_line, warn
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.text import tidy_id
@@ -46,8 +46,8 @@ def _print_input_faults(state: Json, as_json: bool) -> None:
         if as_json:
             warn(f"{fault.title} {fault.text}")
         else:
-            say()
-            say(f"{fault.title} {fault.text}")
+            print_line()
+            print_line(f"{fault.title} {fault.text}")
 
 
 for _queue, _meaning in MEANINGS.items():

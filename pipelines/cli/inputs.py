@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from pipelines.answers.inspection import PROBLEMS_SHOWN, inspection_page
-from pipelines.cli.options import AsJson, AsOf, Directory, instant
-from pipelines.cli.output import complain, print_answer, print_json, say
-from pipelines.cli.values import Unset, Values, typed_values
+from pipelines.cli.options import AsJson, AsOf, Directory, parse_time_option
+from pipelines.cli.output import print_answer, print_error, print_json, print_line
+from pipelines.cli.values import Unset, Values, parse_set_options
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.given import describe_changes, edits_of
+from pipelines.core.run_values import describe_changes, parse_edits
 from pipelines.core.settings import Settings, load_settings
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.times import utc_now
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")]
@@ -29,8 +29,8 @@ def inspect(
     """Say which format each file is in, and what it would give. Nothing is written."""
     from pipelines.operations.inspection import inspect_paths
 
-    clock = instant(as_of) or utc_now()
-    found = inspect_paths(load_settings(directory), paths, clock, typed_values(values))
+    clock = parse_time_option(as_of) or utc_now()
+    found = inspect_paths(load_settings(directory), paths, clock, parse_set_options(values))
     print_answer(found, as_json, inspection_page)
 
 
@@ -52,7 +52,7 @@ def push(
     from pipelines.producers.inputs import find_named
     from pipelines.sources.push import push as push_files
 
-    edits, usable, problems = edits_of(typed_values(values), unset or ()), [], []
+    edits, usable, problems = parse_edits(parse_set_options(values), unset or ()), [], []
     for path in paths:
         try:
             check_named_paths([path])
@@ -63,13 +63,13 @@ def push(
         raise CloseoutError(problems[0])
     files = find_named(Settings(DataFolder.locate()), usable).files
     pushed = push_files(url, files, edits)
-    say(f"Sent {counted(pushed.facts, 'fact')} from {counted(len(files), 'file')}.")
+    print_line(f"Sent {pluralize(pushed.facts, 'fact')} from {pluralize(len(files), 'file')}.")
     for sentence in describe_changes(pushed.changes, "run"):
-        say(sentence)
+        print_line(sentence)
     problems += pushed.problems
     if not (pushed.facts or problems):
         raise CloseoutError("These paths hold nothing to send. `closeout inspect` shows why.")
     for problem in problems[:PROBLEMS_SHOWN]:
-        complain(f"  {problem}")
+        print_error(f"  {problem}")
     if problems:
-        raise CloseoutError(f"Not all was sent: {counted(len(problems), 'problem')}, as above.")
+        raise CloseoutError(f"Not all was sent: {pluralize(len(problems), 'problem')}, as above.")

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from pipelines.cli.options import Command, command_group, help_without_a_command
-from pipelines.cli.output import complain, say
+from pipelines.cli.output import print_error, print_line
 from pipelines.core.errors import CloseoutError
 from pipelines.core.process import collect_garbage_rarely
 
@@ -58,7 +58,7 @@ def _show_version(is_asked: bool) -> None:
     if is_asked:
         from importlib.metadata import version
 
-        say(f"closeout {version('closeout')}")
+        print_line(f"closeout {version('closeout')}")
         raise typer.Exit
 
 
@@ -79,14 +79,14 @@ def main() -> None:
         sys.stdout.flush()
     except typer.TyperException as error:
         message = " ".join(error.format_message().replace("Value error, ", "").split())
-        complain(f"error: {message} See --help.")
+        print_error(f"error: {message} See --help.")
         status = error.exit_code
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Keep the interpreter's last flush quiet too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except _expected_errors() as error:
-        complain(f"error: {_one_line(error)}")
+        print_error(f"error: {_one_line(error)}")
         status = 1
     sys.exit(int(status or 0))
 

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from pipelines.cli.options import AsJson, AsOf, Directory, command_group, instant
-from pipelines.cli.output import complain, print_json, say, say_waiting, warn
+from pipelines.cli.options import AsJson, AsOf, Directory, command_group, parse_time_option
+from pipelines.cli.output import print_error, print_json, print_line, print_waiting, warn
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import BOARD_URL_VARIABLE, DataFolder
 from pipelines.core.settings import Settings, load_settings
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.times import utc_now
 
 alerts = command_group()
@@ -30,8 +30,8 @@ def init(
 
     folder = DataFolder.locate(directory)
     if reset:
-        aside = move_history_aside(folder, say_waiting)
-        say(f"Moved the old history to {aside}." if aside else "There was no history.")
+        aside = move_history_aside(folder, print_waiting)
+        print_line(f"Moved the old history to {aside}." if aside else "There was no history.")
     refuse_if_lost(folder)
     if folder.settings_file.exists():
         if reset:
@@ -40,7 +40,7 @@ def init(
     for path in (folder.inbox, folder.user_models):
         path.mkdir(parents=True, exist_ok=True)
     folder.settings_file.write_bytes((files("pipelines.operations") / "closeout.toml").read_bytes())
-    say(f"Wrote {folder.settings_file}. Put event files in {folder.inbox}, then refresh.")
+    print_line(f"Wrote {folder.settings_file}. Put event files in {folder.inbox}, then refresh.")
 
 
 def pull(directory: Directory = None) -> None:
@@ -55,9 +55,9 @@ def pull(directory: Directory = None) -> None:
         last = pull_source(settings, name)
         if last.error:
             has_failed = True
-            complain(f"error: {last.error}")
+            print_error(f"error: {last.error}")
         else:
-            say(f"{name}: {counted(last.events, 'event')} written to the inbox.")
+            print_line(f"{name}: {pluralize(last.events, 'event')} written to the inbox.")
     raise typer.Exit(has_failed)
 
 
@@ -65,27 +65,27 @@ def status(as_json: AsJson = False, as_of: AsOf = None, directory: Directory = N
     """Show freshness, the last refresh and each pull. Exits non-zero when stale or failed."""
     from pipelines.operations.status import read_status
 
-    folder, now = DataFolder.locate(directory), instant(as_of) or utc_now()
+    folder, now = DataFolder.locate(directory), parse_time_option(as_of) or utc_now()
     try:
         state = read_status(load_settings(folder.root), now)
     except CloseoutError as error:  # A monitor still needs its answer.
         state = read_status(Settings(folder), now)
         state |= {"ok": False, "problems": [str(error), *state["problems"]]}
-        complain(f"error: {error}")
+        print_error(f"error: {error}")
     if as_json:
         print_json(state)
     else:
         last = state["lastRefresh"]
-        say("OK" if state["ok"] else f"NOT OK. {' '.join(state['problems'])}")
-        say(f"Published as of: {state['refreshedAt'] or 'never'}")
-        say(f"Newest run: {state['newestRunAt'] or 'none'}")
+        print_line("OK" if state["ok"] else f"NOT OK. {' '.join(state['problems'])}")
+        print_line(f"Published as of: {state['refreshedAt'] or 'never'}")
+        print_line(f"Newest run: {state['newestRunAt'] or 'none'}")
         started = last and f"{last['result']}, started {last['startedAt']}"
-        say(f"Last refresh: {started or 'none'}")
+        print_line(f"Last refresh: {started or 'none'}")
         if state["quarantined"]:
-            say(f"In quarantine: {state['quarantined']:,}")
+            print_line(f"In quarantine: {state['quarantined']:,}")
         for name, pulled in state["sources"].items():
             how = pulled and f"{'failed' if pulled['error'] else 'succeeded'} at {pulled['at']}"
-            say(f"Last pull of {name}: {how or 'none'}")
+            print_line(f"Last pull of {name}: {how or 'none'}")
         warn(*state["warnings"])
     raise typer.Exit(not state["ok"])
 
@@ -97,10 +97,10 @@ def backup(
     """Copy everything that cannot be rebuilt, with tables as Parquet."""
     from pipelines.operations.backup import back_up
 
-    manifest = back_up(load_settings(directory), destination, say_waiting)
-    say(f"Backed up {counted(len(manifest.sha256), 'file')} to {destination}.")
+    manifest = back_up(load_settings(directory), destination, print_waiting)
+    print_line(f"Backed up {pluralize(len(manifest.sha256), 'file')} to {destination}.")
     if os.environ.get(BOARD_URL_VARIABLE):
-        say("The board is in PostgreSQL, and not in this backup. Use pg_dump for it.")
+        print_line("The board is in PostgreSQL, and not in this backup. Use pg_dump for it.")
 
 
 def restore(
@@ -116,14 +116,16 @@ def restore(
     folder = DataFolder.locate(directory)
 
     def publish(manifest: Manifest) -> bool:
-        return run_refresh(load_settings(folder.root).without_outside(), as_of=manifest.clock_at)
+        return run_refresh(
+            load_settings(folder.root).without_external_io(), as_of=manifest.clock_at
+        )
 
     restore_backup(source, folder, publish)
     if folder.restore_marker.exists():
         raise CloseoutError(f"{source} is copied to {folder.root}, but the refresh there failed.")
-    say(f"Restored {source} to {folder.root}.")
+    print_line(f"Restored {source} to {folder.root}.")
     for step in steps_after_restore(folder):
-        say(step)
+        print_line(step)
 
 
 @alerts.command("test")
@@ -132,4 +134,4 @@ def send_test(directory: Directory = None) -> None:
     from pipelines.notify.announce import send_sample
 
     send_sample(load_settings(directory))
-    say("The webhook took the sample message.")
+    print_line("The webhook took the sample message.")

@@ -65,7 +65,7 @@ def with_parameters(
     return declare
 
 
-def instant(text: str | None) -> datetime | None:
+def parse_time_option(text: str | None) -> datetime | None:
     try:
         return None if text is None else from_ms(parse_ms(text))
     except ValueError as error:

@@ -13,21 +13,21 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def say(line: str = "") -> None:
+def print_line(line: str = "") -> None:
     print(printable(line))
 
 
-def complain(line: str) -> None:
+def print_error(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
 def warn(*warnings: str) -> None:
     for warning in warnings:
-        complain(f"warning: {warning}")
+        print_error(f"warning: {warning}")
 
 
-def say_waiting() -> None:
-    complain("Another refresh holds the warehouse; waiting for it to finish.")
+def print_waiting() -> None:
+    print_error("Another refresh holds the warehouse; waiting for it to finish.")
 
 
 def print_json(value: object) -> None:

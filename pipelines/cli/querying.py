@@ -12,12 +12,12 @@ import typer
 
 from pipelines.answers.widgets import Table
 from pipelines.cli.options import AsJson, Directory
-from pipelines.cli.output import complain
+from pipelines.cli.output import print_error
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import load_settings
-from pipelines.warehouse.confinement import confined, require_one_query
-from pipelines.warehouse.formats import Row, as_object, csv_lines, plain, stream
+from pipelines.warehouse.formats import Row, as_object, csv_lines, stream, to_json_value
 from pipelines.warehouse.published import open_published
+from pipelines.warehouse.sandbox import require_one_query, sandboxed
 
 MOST_TABLE_ROWS = 1000
 
@@ -48,7 +48,7 @@ def query(
     try:
         with (
             open_published(settings.folder) as published,
-            confined(published, settings.readable_folders),
+            sandboxed(published, settings.readable_folders),
         ):
             require_one_query(published, sql)
             names, rows = stream(published, sql)
@@ -66,9 +66,9 @@ def _print_as_table(names: Sequence[str], rows: Iterator[Row]) -> None:
     from pipelines.cli.terminal import draw
 
     first = islice(rows, MOST_TABLE_ROWS)
-    if shown := [["" if v is None else str(v) for v in map(plain, row)] for row in first]:
+    if shown := [["" if v is None else str(v) for v in map(to_json_value, row)] for row in first]:
         draw(Table(names, shown, texts=len(names)))
     if next(rows, None):
-        complain(f"Only the first {len(shown):,} rows are shown; use --format csv.")
+        print_error(f"Only the first {len(shown):,} rows are shown; use --format csv.")
     elif not shown:
-        complain("No rows.")
+        print_error("No rows.")

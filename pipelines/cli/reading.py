@@ -11,14 +11,14 @@ import typer
 
 from pipelines.answers.parameters import FILTER_PARAMETERS, PARAMETERS
 from pipelines.cli.options import AsJson, Directory, Engine, with_parameters
-from pipelines.cli.output import print_answer, print_json, say, warn
+from pipelines.cli.output import print_answer, print_json, print_line, warn
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import load_settings
 from pipelines.report.engines import DUCKDB
 from pipelines.report.scope import Selection
-from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.published import open_published
 from pipelines.warehouse.snapshots import open_snapshot
@@ -76,7 +76,7 @@ def report(
     if as_json:
         print_json(content)
     elif html:
-        say(f"Wrote {html}.")
+        print_line(f"Wrote {html}.")
     else:
         from pipelines.answers.summary import summary_page
 
@@ -143,7 +143,7 @@ def _writing(folder: DataFolder, output: Path | None) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         return
     folder.refuse_to_overwrite(output)
-    with drafted(output) as draft, draft.open("wb") as file:
+    with atomic_write(output) as draft, draft.open("wb") as file:
         yield file
 
 

@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pipelines.cli.output import complain, say, say_waiting, warn
+from pipelines.cli.output import print_error, print_line, print_waiting, warn
 from pipelines.core.format_names import FACTS_FORMAT, OWN_EXPORT_FORMAT, SWITCHBOARD_FORMAT
-from pipelines.core.given import FIELDS, given_values
-from pipelines.core.process import keep_pandas_out
+from pipelines.core.process import block_pandas_import
+from pipelines.core.run_values import FIELDS, normalise_values
 from pipelines.core.settings import Settings
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.wording import state_counts, unattributed_notice
 from pipelines.engine.outcomes import PULLED, LoadSummary
 from pipelines.engine.refreshing import build_models
 from pipelines.engine.run import Observer
-from pipelines.ingest.discovery import canonical, ledger_name
+from pipelines.ingest.discovery import canonical_path, ledger_name
 from pipelines.refresh import refresh
 from pipelines.report.data_quality import data_counts
 from pipelines.warehouse.connection import Connection, records, scalar
@@ -56,14 +56,14 @@ class _Terminal(Observer):
     def starting(self, step: str) -> None:
         self._show("Starting")
         if self._verbose:
-            complain(f"Starting {step}")
+            print_error(f"Starting {step}")
 
     def failed(self, error: Exception) -> None:
         if self._verbose:
             traceback.print_exception(error)
 
     def waiting(self) -> None:
-        say_waiting()
+        print_waiting()
 
     def loading(self, files_done: int, files_to_read: int, events_read: int) -> None:
         line = f"Loading file {files_done + 1:,} of {files_to_read:,}: {events_read:,} events"
@@ -72,21 +72,21 @@ class _Terminal(Observer):
         self._last_line_at = self._last_line_at or now
         if not self._spins and now - self._last_line_at >= SECONDS_BETWEEN_PROGRESS_LINES:
             self._last_line_at = now
-            complain(line)
+            print_error(line)
 
     def building(self, table: str) -> None:
         self._show(f"Building {table}")
         if self._verbose:
-            complain(f"Building {table}")
+            print_error(f"Building {table}")
 
 
 def run_models(settings: Settings, names: Sequence[str], *, verbose: bool) -> bool:
     """Build some of the user's models and print how it went. False when one of them failed."""
-    keep_pandas_out()
+    block_pandas_import()
     with _Terminal(verbose=verbose) as terminal:
         result = build_models(settings, names, terminal)
     if result.built and not result.failures:
-        say(f"Published {', '.join(result.built)}.")
+        print_line(f"Published {', '.join(result.built)}.")
     return _print_problems(result.warnings, result.failures)
 
 
@@ -100,7 +100,7 @@ def run_refresh(
 ) -> bool:
     """``request`` is passed to ``refresh``. False when the command should exit non-zero."""
     if not settings.site:  # The embedded ClickHouse needs it.
-        keep_pandas_out()
+        block_pandas_import()
     with _Terminal(verbose=verbose) as terminal:
         result = refresh(settings, paths, observer=terminal, **request)
     errors = {
@@ -115,48 +115,48 @@ def run_refresh(
         load, folder = result.load, settings.folder
         _print_load(load)
         warnings += _about_inputs(settings, load, request.get("values") or {})
-        for path in filter(Path.is_dir, map(canonical, paths)):
+        for path in filter(Path.is_dir, map(canonical_path, paths)):
             start = "" if path == folder.root else f"{ledger_name(folder, path)}/"
             if not any(name.startswith(start) for name in load.files):
                 warnings.append(f"{path} holds no file that Closeout reads.")
-        named = [ledger_name(folder, canonical(p)) for p in paths if not p.is_dir()]
+        named = [ledger_name(folder, canonical_path(p)) for p in paths if not p.is_dir()]
         seen, read = load.files, [read.file for read in load.reads]
         with open_snapshot(settings.folder) as snapshot:
             bad = _print_quarantine(snapshot, seen, read)
             counts = data_counts(snapshot)
-            say(state_counts(counts))
+            print_line(state_counts(counts))
             if notice := unattributed_notice(counts):
-                say(notice)
+                print_line(notice)
             failures += [f"{name} holds no usable event." for name in _useless(snapshot, named)]
             warnings += _still_unloaded(snapshot, [*named, *read])
     if "flow_snapshot" in result.current:
         bad += _print_tracker(settings)
     if strict and bad:
-        failures.append(f"--strict: {counted(bad, 'event')} of these files in quarantine.")
+        failures.append(f"--strict: {pluralize(bad, 'event')} of these files in quarantine.")
     return _print_problems(warnings, failures)
 
 
 def _print_problems(warnings: list[str], failures: list[str]) -> bool:
     warn(*warnings)
     for failure in failures:
-        complain(f"error: {failure}")
+        print_error(f"error: {failure}")
     return not failures
 
 
 def _about_inputs(settings: Settings, load: LoadSummary, values: Mapping[str, str]) -> list[str]:
     """Says what was corrected, and gives the warnings."""
     for change in load.corrections:
-        say(change)
+        print_line(change)
     warnings = settings.missing_inputs()
     if not load.reads:
         return warnings
-    from pipelines.ingest.passed_over import files_that_gave_nothing
+    from pipelines.ingest.skipped_files import empty_file_reasons
 
-    if empty := files_that_gave_nothing(load.reads):
+    if empty := empty_file_reasons(load.reads):
         name, why = next(iter(empty.items()))
-        warnings.append(f"{counted(len(empty), 'file')} gave nothing, such as {name}: {why}.")
+        warnings.append(f"{pluralize(len(empty), 'file')} gave nothing, such as {name}: {why}.")
     has_switchboards = any(read.format == SWITCHBOARD_FORMAT for read in load.reads)
-    if has_switchboards and given_values(values).keys() & FIELDS:
+    if has_switchboards and normalise_values(values).keys() & FIELDS:
         warnings.append("Of --set, only labels apply to Switchboard's events.")
     return warnings
 
@@ -167,9 +167,9 @@ def _print_tracker(settings: Settings) -> int:
         tasks = scalar(snapshot, "select count(*) from tasks")
         entries = "select file, line, reason from tracker_quarantine where resolved_at is null"
         bad = records(snapshot, f"{entries} order by all")
-    say(f"Tracker: {counted(tasks, 'task')}, {counted(len(bad), 'row')} in quarantine.")
+    print_line(f"Tracker: {pluralize(tasks, 'task')}, {pluralize(len(bad), 'row')} in quarantine.")
     for entry in bad[:REASONS_SHOWN]:
-        say(f"  {entry['file']}:{entry['line']}: {entry['reason']}")
+        print_line(f"  {entry['file']}:{entry['line']}: {entry['reason']}")
     return len(bad)
 
 
@@ -193,13 +193,13 @@ def _print_load(load: LoadSummary) -> None:
     def total(name: str) -> int:
         return sum(getattr(read, name) for read in reads)
 
-    say(
+    print_line(
         f"Files: {len(reads):,} read, {len(load.files) - len(reads):,} unchanged,"
         f" {load.passed_over:,} passed over."
     )
-    say(
+    print_line(
         f"Events: {total('events_read'):,} read, {total('accepted'):,} accepted,"
-        f" {counted(total('duplicate'), 'duplicate')}, {total('ignored'):,} ignored,"
+        f" {pluralize(total('duplicate'), 'duplicate')}, {total('ignored'):,} ignored,"
         f" {total('quarantined'):,} quarantined."
     )
 
@@ -222,9 +222,11 @@ def _print_quarantine(snapshot: Connection, seen: list[str], read: list[str]) ->
     )
     count: int = entries[0]["entries"] if entries else 0
     if entries:
-        say(f"In quarantine from these files: {count:,}. `closeout export quarantine` lists them.")
+        print_line(
+            f"In quarantine from these files: {count:,}. `closeout export quarantine` lists them."
+        )
     for entry in entries:
-        say(f"  {entry['file']}:{entry['line']}: {entry['reason']}")
+        print_line(f"  {entry['file']}:{entry['line']}: {entry['reason']}")
     return count
 
 

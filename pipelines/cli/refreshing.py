@@ -9,15 +9,15 @@ from typing import Annotated
 
 import typer
 
-from pipelines.cli.options import AsOf, Directory, Verbose, instant
-from pipelines.cli.output import say, warn
-from pipelines.cli.values import Unset, Values, typed_values
+from pipelines.cli.options import AsOf, Directory, Verbose, parse_time_option
+from pipelines.cli.output import print_line, warn
+from pipelines.cli.values import Unset, Values, parse_set_options
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import load_settings
 from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import check_named_paths
-from pipelines.warehouse.last_refresh import attempted
+from pipelines.warehouse.last_refresh import recorded_attempt
 
 
 def refresh(
@@ -51,10 +51,10 @@ def refresh(
         from pipelines.cli.refresh_run import run_models
 
         raise typer.Exit(not run_models(load_settings(directory), select, verbose=verbose))
-    folder, clock = DataFolder.locate(directory), instant(as_of)
+    folder, clock = DataFolder.locate(directory), parse_time_option(as_of)
     paths, reread = [*(paths or []), *(reread or [])], reread or []
     check_named_paths(paths)
-    if ((given := typed_values(values, unset)) or unset) and not paths:
+    if ((given := parse_set_options(values, unset)) or unset) and not paths:
         raise CloseoutError(f"{'--set' if given else '--unset'} needs the PATH that it is for.")
     if folders := [path for path in reread if path.is_dir()]:
         raise CloseoutError(f"--reread takes a file, and {folders[0]} is a folder.")
@@ -62,7 +62,7 @@ def refresh(
     if paths and folder.is_demo:
         warn("this folder holds the demo's synthetic events; choose another --dir.")
     # The command is rightly typed, so from here on a failure is a failed refresh.
-    with attempted(folder):
+    with recorded_attempt(folder):
         settings = load_settings(folder.root)
         from pipelines.cli.refresh_run import run_refresh
 
@@ -89,20 +89,20 @@ def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = No
     from pipelines.demo.folder import fill_with_demo
     from pipelines.demo.goals import write_goals
 
-    settings = load_settings(directory).without_outside()
-    clock = instant(as_of) or utc_now()
+    settings = load_settings(directory).without_external_io()
+    clock = parse_time_option(as_of) or utc_now()
     fill_with_demo(settings.folder, clock)
     token = start_board(settings)
-    say(f"Wrote 90 days of synthetic events to {settings.folder.inbox}.")
+    print_line(f"Wrote 90 days of synthetic events to {settings.folder.inbox}.")
     if not run_refresh(settings, [], as_of=clock, verbose=verbose):
         raise typer.Exit(1)
     write_goals(settings.folder)
-    say()
+    print_line()
     report(directory=directory)
     serve = shlex.join([_as_typed(), "serve", "--dir", str(directory or settings.folder.root)])
-    say()
-    say(f"To see the dashboard, run `{serve}` and open http://127.0.0.1:{DEFAULT_PORT}/")
-    say(f"To claim tasks and answer questions on its Flow tab, sign in with {token}")
+    print_line()
+    print_line(f"To see the dashboard, run `{serve}` and open http://127.0.0.1:{DEFAULT_PORT}/")
+    print_line(f"To claim tasks and answer questions on its Flow tab, sign in with {token}")
 
 
 def _as_typed() -> str:

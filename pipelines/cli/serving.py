@@ -185,9 +185,9 @@ def _dashboard(
 def _dagster(folder: DataFolder, port: int | None, option: str = "--port") -> dict[str, list[str]]:
     """The commands of Dagster's services. Without a port only the daemon runs."""
     from pipelines.defs.history import fail_dead_runs
-    from pipelines.defs.home import with_history
+    from pipelines.defs.home import run_on_dagster_history
 
-    _, warning = with_history(folder, lambda instance: fail_dead_runs(instance, folder))
+    _, warning = run_on_dagster_history(folder, lambda instance: fail_dead_runs(instance, folder))
     if warning:
         print(f"warning: {warning}", file=sys.stderr)
     # Modules, since the commands may not be on the PATH. They yield the processor to the dashboard.

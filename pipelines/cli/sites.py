@@ -6,7 +6,7 @@ import typer
 
 from pipelines.answers.widgets import Table
 from pipelines.cli.options import AsJson, Directory, command_group
-from pipelines.cli.output import print_answer, say
+from pipelines.cli.output import print_answer, print_line
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import load_settings
 from pipelines.core.times import iso
@@ -37,7 +37,7 @@ def take_over_(directory: Directory = None) -> None:
     from pipelines.sites.sending import take_over
 
     take_over(settings := load_settings(directory))
-    say(f"The next refresh here replaces the rows of {settings.site} with this folder's.")
+    print_line(f"The next refresh here replaces the rows of {settings.site} with this folder's.")
 
 
 @app.command()
@@ -48,7 +48,7 @@ def remove(
     from pipelines.sites.sending import remove_site
 
     remove_site(load_settings(directory), site)
-    say(f"Removed {site}. If a folder still has that name, its next refresh sends it again.")
+    print_line(f"Removed {site}. If a folder still has that name, its next refresh sends it again.")
 
 
 @app.command()
@@ -61,6 +61,6 @@ def alerts(directory: Directory = None) -> None:
         # A site's own refreshes would call these incidents over, in the same record of messages.
         raise CloseoutError("Run this in a folder with [alerts] webhook_url and no site.")
     announced = announce_alerts(settings, CLICKHOUSE)
-    if problems := [*filter(None, [announced.error]), *announced.about_sites]:
+    if problems := [*filter(None, [announced.error]), *announced.silent_sites]:
         raise CloseoutError(" ".join(problems))
-    say(f"Open now: {len(announced.headlines)}. What was new is sent.")
+    print_line(f"Open now: {len(announced.headlines)}. What was new is sent.")

@@ -12,7 +12,7 @@ from msgspec.structs import FieldInfo, fields
 
 from pipelines.answers.widgets import Card, Page
 from pipelines.board import calls
-from pipelines.board.bodies import Body, about
+from pipelines.board.bodies import Body, field_metadata
 from pipelines.board.errors import BoardError
 from pipelines.cli.board_client import call_board
 from pipelines.cli.options import AsJson, Directory, with_parameters
@@ -51,7 +51,7 @@ def command_for(call: calls.Call) -> Callable[..., None]:
 
 def _parameter(field: FieldInfo) -> tuple[Any, Any]:
     """Its annotation and its default."""
-    names = about(field)
+    names = field_metadata(field)
     description = names["description"]
     if field.required:
         return Annotated[str, typer.Argument(help=description)], Parameter.empty

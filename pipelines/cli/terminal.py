@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.text import Text
 
 from pipelines.answers.widgets import Card, Cell, Chart, Form, Note, Page, Table
-from pipelines.cli.output import say
+from pipelines.cli.output import print_line
 from pipelines.core.text import printable
-from pipelines.core.wording import joined
+from pipelines.core.wording import join_present
 
 LONGEST_INLINE_NOTE = 45  # A cell's longer note goes under its table, to keep the columns narrow.
 _PREFIXES = {"alert": "ALERT:", "warning": "WARNING:"}
@@ -22,11 +22,11 @@ def draw(page: Page | Table) -> None:
         _print_table(page)
         return
     for line in filter(None, [page.title, page.subtitle]):
-        say(line)
+        print_line(line)
     for banner in page.banners:
-        say(joined(" ", _PREFIXES.get(banner.level), banner.title, banner.text))
+        print_line(join_present(" ", _PREFIXES.get(banner.level), banner.title, banner.text))
     if page.tiles:
-        say()
+        print_line()
         rows = [(t.title, t.value, _notes(t.detail, t.aside)) for t in page.tiles]
         _print_table(Table(["Figure", "Value", "Detail"], rows, texts=3))
     for place, card in enumerate(page.cards):
@@ -39,22 +39,22 @@ def _print_card(card: Card, is_first: bool) -> None:
     if not shown:
         return
     if not is_first:
-        say()
+        print_line()
     for text, style in ((card.title, "bold"), (card.subtitle, "dim")):
         if text:
             Console(soft_wrap=True).print(Text(printable(text), style=style))
     for place, content in enumerate(shown):
         if isinstance(content, Note):
-            say(content.text)
+            print_line(content.text)
         elif isinstance(content, Table):
             if place:
-                say()
+                print_line()
             _print_table(content)
 
 
 def _print_table(table: Table) -> None:
     if not table.rows:
-        say(table.empty)
+        print_line(table.empty)
         return
     footnotes = [table.caption] if table.caption else []
 
@@ -76,8 +76,8 @@ def _print_table(table: Table) -> None:
         drawn.add_row(*(Text(printable(text_of(cell, name))) for cell in row))
     Console(width=None if sys.stdout.isatty() else 200).print(drawn)
     for footnote in footnotes:
-        say(footnote)
+        print_line(footnote)
 
 
 def _notes(note: str | None, more: Cell | None) -> str:
-    return joined("; ", note, more.text if more else None)
+    return join_present("; ", note, more.text if more else None)

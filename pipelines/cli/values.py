@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.given import FIELDS, edits_of
+from pipelines.core.run_values import FIELDS, parse_edits
 
 Values = Annotated[
     list[str] | None,
@@ -21,10 +21,10 @@ Unset = Annotated[
 ]
 
 
-def typed_values(pairs: list[str] | None, unset: list[str] | None = None) -> dict[str, str]:
+def parse_set_options(pairs: list[str] | None, unset: list[str] | None = None) -> dict[str, str]:
     """The values of --set as they were typed, once both options are known to be usable."""
     if bare := [pair for pair in pairs or () if "=" not in pair]:
         raise CloseoutError(f"--set {bare[0]!r} has no value; write it like team=payments.")
     values = dict(pair.split("=", 1) for pair in pairs or ())
-    edits_of(values, unset or ())
+    parse_edits(values, unset or ())
     return values

@@ -56,7 +56,7 @@ class DataFolder:
     claims = _Place(".claims")
     delivery_leases = _Place(".leases")
     restore_marker = _Place(".restoring")
-    being_forgotten = _Place(".forgetting.json")
+    forget_marker = _Place(".forgetting.json")
 
     @classmethod
     def locate(cls, directory: Path | str | None = None) -> "DataFolder":

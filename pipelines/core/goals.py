@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from pipelines.core.given import check_label
+from pipelines.core.run_values import check_label
 from pipelines.core.section import Section
 from pipelines.core.text import tidy_id, tidy_word
 
@@ -20,7 +20,7 @@ Typed = Mapping[str, str | int | float]
 Pairs = tuple[tuple[str, str], ...]
 
 
-def pairs_of(typed: Typed, table: str) -> Pairs:
+def normalise_pairs(typed: Typed, table: str) -> Pairs:
     """Names and values as the loader would have stored them."""
     pairs = []
     for key, item in typed.items():
@@ -38,7 +38,7 @@ class Matching(Section, frozen=True, kw_only=True):
 
     @property
     def patterns(self) -> Pairs:
-        return pairs_of(self.match, "match")
+        return normalise_pairs(self.match, "match")
 
 
 class LabelRule(Matching, frozen=True):
@@ -59,7 +59,7 @@ class LabelRule(Matching, frozen=True):
 
     @property
     def labels(self) -> dict[str, str]:
-        return dict(pairs_of(self.set, "set"))
+        return dict(normalise_pairs(self.set, "set"))
 
 
 class Goal(Matching, frozen=True):
@@ -69,7 +69,7 @@ class Goal(Matching, frozen=True):
         if not self.name or self.name != tidy_id(self.name):
             raise ValueError(f"name {self.name!r} is empty, or has a space at one end")
         check_label(self.name, "")
-        pairs_of(self.match, "match")
+        normalise_pairs(self.match, "match")
 
 
 class Objective(Goal, frozen=True):

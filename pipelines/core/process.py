@@ -18,7 +18,7 @@ class _NoPandas:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
-def keep_pandas_out() -> None:
+def block_pandas_import() -> None:
     """Arrow and Pandera import pandas and NumPy where they are installed, which takes a second."""
     if "numpy" not in sys.modules:
         sys.meta_path.insert(0, _NoPandas)

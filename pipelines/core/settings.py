@@ -12,8 +12,8 @@ import msgspec
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.given import given_values
 from pipelines.core.goals import Budget, LabelRule, Objective, refuse_shared_names
+from pipelines.core.run_values import normalise_values
 from pipelines.core.section import Section
 from pipelines.core.text import tidy_id, tidy_word
 from pipelines.core.vocabulary import (
@@ -23,7 +23,7 @@ from pipelines.core.vocabulary import (
     SETUP_REASONS,
     SWITCHBOARD,
 )
-from pipelines.core.zones import UTC_ZONE, zone_named
+from pipelines.core.zones import UTC_ZONE, canonical_zone
 
 Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Url = Annotated[str, msgspec.Meta(pattern=r"^https?://[^\s<>|]+$")]
@@ -64,7 +64,7 @@ class Input(Section, frozen=True):
     time_zone: str | None = None
 
     def __post_init__(self) -> None:
-        given_values(self.set or {})
+        normalise_values(self.set or {})
         for word in self.outcomes.values():
             if word not in (known := (*OUTCOMES, "running")):
                 raise ValueError(f"outcomes names `{word}`, which is none of {', '.join(known)}")
@@ -72,7 +72,7 @@ class Input(Section, frozen=True):
             raise ValueError(f"time_zone `{self.time_zone}` is no zone like Europe/Berlin")
 
 
-class Judgements(Section, frozen=True):
+class ReportSettings(Section, frozen=True):
     """Opinions, applied when a report is read."""
 
     restored_is_warm: bool = True
@@ -82,7 +82,7 @@ class Judgements(Section, frozen=True):
 
     def __post_init__(self) -> None:
         try:
-            msgspec.structs.force_setattr(self, "time_zone", zone_named(self.time_zone))
+            msgspec.structs.force_setattr(self, "time_zone", canonical_zone(self.time_zone))
         except ValueError as error:
             raise ValueError(f"time_zone {error}") from None
         for reason in self.reason_class:
@@ -182,7 +182,7 @@ class Retention(Section, frozen=True):
 
 class Settings(Section, frozen=True):
     folder: DataFolder
-    report: Judgements = Judgements()
+    report: ReportSettings = ReportSettings()
     names: dict[str, str] = {}
     prices: dict[str, Price | list[Price]] = {}
     flow: Flow = Flow()
@@ -245,7 +245,7 @@ class Settings(Section, frozen=True):
         chosen = self.publish.parquet_dir
         return self._path(chosen) if chosen else None
 
-    def without_outside(self) -> "Settings":
+    def without_external_io(self) -> "Settings":
         """Only what bears on the figures, so that nothing is fetched, sent or delivered."""
         return msgspec.structs.replace(
             self,

@@ -14,7 +14,7 @@ def tidy_word(text: str) -> str:
     return tidy_id(text).lower()
 
 
-def spelling(name: str) -> str:
+def name_key(name: str) -> str:
     """`project_id`, `projectId` and `Project ID` are one name."""
     return re.sub(r"[\W_]", "", name.lower())
 
@@ -34,5 +34,5 @@ def spreadsheet_safe(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 
-def counted(number: int, noun: str) -> str:
+def pluralize(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import (
     ERROR_TYPES,
     OTHER_ERROR_TYPES,
@@ -48,7 +48,7 @@ def dollars(value: float | None) -> str:
     return f"${value:,.2f}" if value >= 0.01 or not value else f"${value:.4f}"
 
 
-def moment(instant: str | None, zone: str = UTC_ZONE) -> str:
+def format_time(instant: str | None, zone: str = UTC_ZONE) -> str:
     """An ISO 8601 time of the report, to the minute."""
     if not instant:
         return NO_DATA
@@ -87,7 +87,7 @@ def hours(value: float | None) -> str:
     return f"{days:,}d {rest}h"
 
 
-def joined(separator: str, *parts: str | None) -> str:
+def join_present(separator: str, *parts: str | None) -> str:
     """The parts that are not empty."""
     return separator.join(filter(None, parts))
 
@@ -102,23 +102,23 @@ def unattributed_notice(data: Mapping[str, Any]) -> str | None:
     )
 
 
-def left_out(count: int, noun: str) -> str:
-    return f"leaves out {counted(count, noun)} with no cost" if count else ""
+def unpriced_note(count: int, noun: str) -> str:
+    return f"leaves out {pluralize(count, noun)} with no cost" if count else ""
 
 
-def part_of(part: int, whole: int, noun: str) -> str:
+def coverage_note(part: int, whole: int, noun: str) -> str:
     """For a figure that rests on only some of its runs."""
     return f"from {part:,} of {whole:,} {noun}" if 0 < part < whole else ""
 
 
 def spend_caveat(unpriced_tokens: int, unpriced_runs: int, no_run: Mapping[str, Any] | None) -> str:
     """What a sum of dollars leaves out, and how much of it has no run."""
-    unpriced = f"{counted(unpriced_tokens, 'token')} unpriced" if unpriced_tokens else None
+    unpriced = f"{pluralize(unpriced_tokens, 'token')} unpriced" if unpriced_tokens else None
     spent = no_run["dollars"] if no_run else None
     included = f"includes {dollars(spent)} with no run" if spent else None
-    return joined("; ", left_out(unpriced_runs, "run"), unpriced, included)
+    return join_present("; ", unpriced_note(unpriced_runs, "run"), unpriced, included)
 
 
 def state_counts(data: Mapping[str, Any]) -> str:
     states = ", ".join(f"{n:,} {key}" for key, n in data.items() if key in STATES and n) or "none"
-    return f"Runs by state: {states}; {counted(data['conflicts'], 'conflict')}."
+    return f"Runs by state: {states}; {pluralize(data['conflicts'], 'conflict')}."

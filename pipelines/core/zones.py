@@ -11,7 +11,7 @@ UTC_ZONE = "UTC"
 _DAY_SECONDS = 86_400
 
 
-def zone_named(typed: str) -> str:
+def canonical_zone(typed: str) -> str:
     """The zone's own spelling. The ValueError says what is wrong."""
     name = typed.strip().lower()
     if name == "utc":

@@ -14,7 +14,11 @@ from filelock import FileLock, Timeout
 
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
-from pipelines.warehouse.claims import Claim, abandoned_claims, claim_of
+from pipelines.warehouse.process_locks import (
+    ProcessLockState,
+    abandoned_process_locks,
+    process_lock_state,
+)
 
 RUNS_ALWAYS_KEPT = 20
 MOST_BYTES = 1_500_000_000
@@ -36,9 +40,9 @@ def is_own(instance: dg.DagsterInstance, folder: DataFolder) -> bool:
 
 def is_alive(record: dg.RunRecord, folder: DataFolder) -> bool:
     """Of a run that has begun, and that Dagster has not seen end."""
-    claim = claim_of(folder, record.dagster_run.run_id)
+    claim = process_lock_state(folder, record.dagster_run.run_id)
     is_young = time.time() - record.update_timestamp.timestamp() < SECONDS_TO_CLAIM
-    return claim is Claim.HELD or (claim is Claim.ABSENT and is_young)
+    return claim is ProcessLockState.HELD or (claim is ProcessLockState.ABSENT and is_young)
 
 
 def is_under_way(instance: dg.DagsterInstance, folder: DataFolder, job_name: str) -> bool:
@@ -51,7 +55,7 @@ def fail_dead_runs(instance: dg.DagsterInstance, folder: DataFolder) -> None:
     """Dagster would leave a killed run STARTED, where it takes a place in the queue for ever."""
     if not is_own(instance, folder):
         return
-    abandoned = abandoned_claims(folder)
+    abandoned = abandoned_process_locks(folder)
     for record in instance.get_run_records(dg.RunsFilter(statuses=_BEGUN)):
         if not is_alive(record, folder):
             _drop_log_if_damaged(folder.dagster_home, record.dagster_run.run_id)

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.atomic_files import atomic_write
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ class _UnopenedError(Exception):
     """Whatever kept Dagster from opening its home, such as a dagster.yaml that is no YAML."""
 
 
-def with_history(
+def run_on_dagster_history(
     folder: DataFolder, work: Callable[[dg.DagsterInstance], T]
 ) -> tuple[T, str | None]:
     """Do the work, again in a new history if this one proves damaged. Then there is a warning."""
@@ -63,7 +63,7 @@ def prepare_home(folder: DataFolder) -> Path:
     folder.dagster_home.mkdir(parents=True, exist_ok=True)
     settings = folder.dagster_home / "dagster.yaml"
     if not settings.exists() or not settings.stat().st_size:
-        with drafted(settings) as draft:
+        with atomic_write(settings) as draft:
             draft.write_text(_INSTANCE_SETTINGS, encoding="utf-8")
     return folder.dagster_home
 

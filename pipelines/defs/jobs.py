@@ -53,7 +53,7 @@ def _sweep_job(settings: Settings) -> dg.JobDefinition:
 
         with open_checks(settings) as checks:
             tick = checks.sweep()
-        for problem in (*tick.problems, *tick.why_left):
+        for problem in (*tick.problems, *tick.not_attempted_reasons):
             context.log.warning(problem)
         context.add_output_metadata({key: v for key, v in vars(tick).items() if isinstance(v, int)})
 

@@ -13,10 +13,12 @@ class Keys:
 
     prefix: tuple[str, ...] = ()
     # Built-in tables that came after a user's model of the same name, which keeps its key.
-    displaced: frozenset[str] = frozenset()
+    shadowed_tables: frozenset[str] = frozenset()
 
     def asset(self, name: str) -> dg.AssetKey:
-        return dg.AssetKey([*self.prefix, f"closeout_{name}" if name in self.displaced else name])
+        return dg.AssetKey(
+            [*self.prefix, f"closeout_{name}" if name in self.shadowed_tables else name]
+        )
 
     def of_stage(self, stage: str) -> "Keys":
         return Keys(self.prefix) if stage == MODELS else self

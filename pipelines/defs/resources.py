@@ -13,8 +13,8 @@ from pipelines.core.settings import Settings
 from pipelines.core.times import from_ms, parse_ms
 from pipelines.defs.history import tidy_history
 from pipelines.engine.run import Observer, Run
-from pipelines.warehouse.claims import claimed
 from pipelines.warehouse.connection import CONNECTION_CONFIG
+from pipelines.warehouse.process_locks import process_lock
 
 
 class Clock(dg.ConfigurableResource["Clock"]):
@@ -33,7 +33,7 @@ class RunClaim(dg.ConfigurableResource["RunClaim"]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["RunClaim"]:
-        with claimed(self.settings.folder, context.run.run_id if context.run else uuid4().hex):
+        with process_lock(self.settings.folder, context.run.run_id if context.run else uuid4().hex):
             if context.instance:
                 tidy_history(context.instance, self.settings)
             yield self

@@ -17,9 +17,9 @@ from pipelines.engine.outcomes import Built, Checked, Outcome
 from pipelines.engine.record import read_record
 from pipelines.engine.steps import Step
 from pipelines.engine.watching import RESIDENT, Watcher
-from pipelines.warehouse.claims import Claim, claim_of
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.lock import is_being_written
+from pipelines.warehouse.process_locks import ProcessLockState, process_lock_state
 from pipelines.warehouse.published import open_published
 
 AssetEvent = dg.AssetMaterialization | dg.AssetCheckEvaluation | dg.AssetObservation
@@ -36,7 +36,7 @@ def inbox_sensor(
     def inbox_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Refreshes when input has come and settled, a run is due, or the last refresh failed."""
         fail_dead_runs(context.instance, folder)
-        if claim_of(folder, RESIDENT) is Claim.HELD:
+        if process_lock_state(folder, RESIDENT) is ProcessLockState.HELD:
             return dg.SkipReason("`closeout up` refreshes by itself.")
         if is_being_written(folder) or is_under_way(context.instance, folder, job.name):
             return dg.SkipReason("A refresh is under way.")
@@ -58,7 +58,7 @@ def outside_refresh_sensor(
         new = [stage for stage in stages if (stage.finished_at or 0) > since]
         if not new:
             return dg.SensorResult(skip_reason="No refresh has run outside Dagster since.")
-        is_up = claim_of(settings.folder, RESIDENT) is Claim.HELD
+        is_up = process_lock_state(settings.folder, RESIDENT) is ProcessLockState.HELD
         if is_up and time.time() - since < SECONDS_BETWEEN_REPORTS_OF_UP:
             return dg.SensorResult(skip_reason="The last report is only a few minutes old.")
         prune_outside_events(context.instance, settings.folder)
@@ -84,8 +84,8 @@ def _events(
     keys, tables = keys.of_stage(step.stage), {asset.name: asset.table for asset in step.assets}
     for outcome in outcomes:
         if isinstance(outcome, Built):
-            # In the published tables, a displaced name is the user's model's.
-            holder = None if outcome.asset in keys.displaced else published
+            # In the published tables, a shadowed_tables name is the user's model's.
+            holder = None if outcome.asset in keys.shadowed_tables else published
             metadata = built_metadata(outcome, tables.get(outcome.asset), holder, keys)
             yield dg.AssetMaterialization(keys.asset(outcome.asset), metadata=metadata)
         elif isinstance(outcome, Checked):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import httpx
 
 from pipelines.delivery.clock import MINUTE, SECOND, Clock
-from pipelines.delivery.problems import DeliveryError
+from pipelines.delivery.errors import DeliveryError
 from pipelines.delivery.store import Store
 
 RESERVE_PERCENT = 10

@@ -14,8 +14,7 @@ import msgspec
 from pipelines.core.times import from_ms, iso
 from pipelines.delivery.budget import Budget
 from pipelines.delivery.clock import MINUTE, SECOND, Clock
-from pipelines.delivery.github import PATIENCE_SECONDS, GitHub
-from pipelines.delivery.problems import (
+from pipelines.delivery.errors import (
     DeliveryError,
     InvalidError,
     NoAccessError,
@@ -23,6 +22,7 @@ from pipelines.delivery.problems import (
     RetryableError,
     SupersededError,
 )
+from pipelines.delivery.github import PATIENCE_SECONDS, GitHub
 from pipelines.delivery.store import Execution, Store
 
 MOST_ATTEMPTS = 3

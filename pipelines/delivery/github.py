@@ -19,7 +19,7 @@ from pipelines.core.times import to_ms
 from pipelines.core.transport import may_use_proxy, refuse_plain_http
 from pipelines.delivery.budget import Budget
 from pipelines.delivery.clock import MINUTE, SECOND, Clock
-from pipelines.delivery.problems import (
+from pipelines.delivery.errors import (
     DeliveryError,
     InvalidError,
     NoAccessError,

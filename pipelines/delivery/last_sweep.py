@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import from_ms
-from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.snapshots import REVIEWS_PART, last_clock
 
 
@@ -15,7 +15,7 @@ def last_sweep_file(folder: DataFolder) -> Path:
 
 
 def note_sweep(folder: DataFolder, now_ms: int) -> None:
-    with drafted(last_sweep_file(folder)) as draft:
+    with atomic_write(last_sweep_file(folder)) as draft:
         draft.write_text(str(now_ms))
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.settings import Delivery
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.times import from_ms, to_ms
 from pipelines.core.vocabulary import SEVERITIES, SWITCHBOARD
 from pipelines.core.wording import label
@@ -186,7 +186,7 @@ def _commit(review: Json) -> str:
 
 def _execution(review: Json, check_name: str, installation: int | None, now: int) -> Execution:
     severities = ", ".join(f"{review[f'{word}_findings']:,} {word}" for word in SEVERITIES)
-    findings = counted(review["findings"], "finding")
+    findings = pluralize(review["findings"], "finding")
     return Execution(
         REVIEW + review["run_id"],
         check_name,

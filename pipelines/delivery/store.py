@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from pipelines.core.folder import DataFolder
 from pipelines.delivery.schema import SCHEMA
-from pipelines.warehouse.sqlite import immediately, open_store
+from pipelines.warehouse.sqlite import open_store, write_transaction
 
 FINISHED = ("success", "failure", "skipped", "cancelled")
 # The ids of the rows that a refresh adds. A runner's own rows have `opened_at`, whatever their ids.
@@ -73,7 +73,7 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._turn, immediately(self._connection):
+        with self._turn, write_transaction(self._connection):
             yield
 
     def find(self, execution_id: str) -> Execution | None:

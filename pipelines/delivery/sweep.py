@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.delivery.check_runs import LONGEST_WAIT_MS, CheckRuns, Result, result_of
 from pipelines.delivery.clock import DAY, MINUTE
-from pipelines.delivery.problems import (
+from pipelines.delivery.errors import (
     DeliveryError,
     InvalidError,
     NoAccessError,
@@ -58,7 +58,7 @@ class Tick:
     was_already_running: bool = False
     problems: tuple[str, ...] = ()
     left: int = 0  # Those that were due, and were not attempted.
-    why_left: tuple[str, ...] = ()
+    not_attempted_reasons: tuple[str, ...] = ()
     withdrawn: int = 0  # Withheld approvals that now have no check, or a neutral one.
 
 
@@ -118,7 +118,9 @@ def sweep(checks: CheckRuns, side_by_side: int = SIDE_BY_SIDE) -> Tick:
         counts[Result.REFUSED],
         problems=tuple(problems),
         left=left.total(),
-        why_left=tuple(f"{counted(n, 'verdict')} left: {why}" for why, n in left.items()),
+        not_attempted_reasons=tuple(
+            f"{pluralize(n, 'verdict')} left: {why}" for why, n in left.items()
+        ),
         withdrawn=counts[Result.SKIPPED],
     )
 
@@ -136,7 +138,7 @@ def _backlogs(checks: CheckRuns) -> list[_Backlog]:
         if checks.budget.wait_ms(backlog.installation) > LONGEST_WAIT_MS:
             backlog.problems.append(
                 f"installation {backlog.installation}: GitHub asked to wait;"
-                f" {counted(len(backlog), 'verdict')} held back"
+                f" {pluralize(len(backlog), 'verdict')} held back"
             )
             backlog.leave(f"installation {backlog.installation} is rate-limited")
     return backlogs

@@ -22,8 +22,8 @@ from pipelines.demo.events import write_events
 from pipelines.demo.other_agents import write_other_agents
 from pipelines.demo.pull_requests import read_reviews, write_pull_requests
 from pipelines.demo.tracker import PROJECT_IDS, write_tracker
+from pipelines.warehouse.atomic_files import atomic_write, temporary_path_of
 from pipelines.warehouse.connection import connect, scalar, table_names
-from pipelines.warehouse.drafts import draft_of, drafted
 from pipelines.warehouse.lock import writer_lock
 from pipelines.warehouse.snapshots import PARTS
 
@@ -41,7 +41,7 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
         for path in [*_data_files(folder), *_derived_files(folder)]:
             path.unlink()
         # The marker goes first, so that an interrupted demo can be run again.
-        with drafted(folder.demo_marker) as marker:
+        with atomic_write(folder.demo_marker) as marker:
             marker.write_text(json.dumps(dict(_digests(staged)), indent=1))
         for path in _data_files(staged):
             target = folder.root / path.relative_to(staged.root)
@@ -64,7 +64,7 @@ def _derived_files(folder: DataFolder) -> list[Path]:
     built = [place(part) for part in PARTS for place in (folder.snapshot, folder.build_file)]
     seal = folder.builds / "seal"  # Format 4 left this.
     files = (*built, folder.warehouse, seal, folder.refresh_record)
-    paths = [*files, *map(draft_of, files), folder.board_store, folder.board_marker]
+    paths = [*files, *map(temporary_path_of, files), folder.board_store, folder.board_marker]
     sides = (Path(f"{p}{end}") for p in paths for end in ("", ".wal", "-wal", "-shm", ".lock"))
     return [path for path in sides if path.exists()]
 

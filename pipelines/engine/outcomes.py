@@ -6,12 +6,12 @@ from typing import Any
 from msgspec import Struct
 
 from pipelines.warehouse.findings import describe_finding
-from pipelines.warehouse.formats import plain
+from pipelines.warehouse.formats import to_json_value
 from pipelines.warehouse.last_refresh import INTERRUPTED
-from pipelines.warehouse.tables import Finding, Promise
+from pipelines.warehouse.tables import CheckSpec, Finding
 
 MODEL_STEP = "your_model_"  # The start of the name of a step that builds one of the user's models.
-PULLED = Promise("pull_succeeded", "The service gave everything that was asked for.", False)
+PULLED = CheckSpec("pull_succeeded", "The service gave everything that was asked for.", False)
 
 
 class Built(Struct, tag=True):
@@ -21,7 +21,7 @@ class Built(Struct, tag=True):
 
 class Checked(Struct, tag=True):
     asset: str
-    check: Promise
+    check: CheckSpec
     finding: Finding
 
 
@@ -32,10 +32,10 @@ class Failed(Struct, tag=True):
 Outcome = Built | Checked | Failed
 
 
-def checked(asset: str, check: Promise, finding: Finding) -> Checked:
+def check_outcome(asset: str, check: CheckSpec, finding: Finding) -> Checked:
     """A check's outcome, with only values that can be saved as JSON."""
-    promise = Promise(check.name, check.description, check.is_blocking)
-    return Checked(asset, promise, Finding(finding.bad_rows, plain(list(finding.examples))))
+    promise = CheckSpec(check.name, check.description, check.is_blocking)
+    return Checked(asset, promise, Finding(finding.bad_rows, to_json_value(list(finding.examples))))
 
 
 class LoadSummary(Struct):

@@ -9,22 +9,22 @@ from functools import partial
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Delivery, Settings
-from pipelines.engine.outcomes import PULLED, Built, Outcome, checked
+from pipelines.engine.outcomes import PULLED, Built, Outcome, check_outcome
 from pipelines.engine.run import Run
 from pipelines.engine.stages import ALERTS, SITE, SOURCES
 from pipelines.engine.steps import Asset, Step
 from pipelines.sources.state import configured_sources
 from pipelines.warehouse.building import Selected
-from pipelines.warehouse.tables import Finding, Promise
+from pipelines.warehouse.tables import CheckSpec, Finding
 
-NO_ALERTS = Promise(
+NO_ALERTS = CheckSpec(
     "no_current_alerts",
     "No incident of the last two days is open, and no objective or budget alerts.",
     False,
 )
-MESSAGES_SENT = Promise("messages_sent", "The webhook took every message.", False)
-TOTALS_AGREE = Promise("counts_and_sums_agree", "ClickHouse has the snapshot's rows and sums.")
-OWN_RUN_IDS = Promise(
+MESSAGES_SENT = CheckSpec("messages_sent", "The webhook took every message.", False)
+TOTALS_AGREE = CheckSpec("counts_and_sums_agree", "ClickHouse has the snapshot's rows and sums.")
+OWN_RUN_IDS = CheckSpec(
     "run_ids_are_of_one_site", "Ids of the last 31 days that several sites hold.", False
 )
 _RECENT = timedelta(days=31)
@@ -49,7 +49,7 @@ def _pull(name: str, run: Run, _selected: Selected) -> Iterator[Outcome]:
 
     last = pull(run.settings, name)
     yield Built(name, {"events": last.events})
-    yield checked(name, PULLED, _finding("error", [last.error] if last.error else []))
+    yield check_outcome(name, PULLED, _finding("error", [last.error] if last.error else []))
 
 
 def alert_steps(settings: Settings) -> Iterator[Step]:
@@ -70,8 +70,10 @@ def _announce(run: Run, _selected: Selected) -> Iterator[Outcome]:
     headlines = announced.headlines
     errors = [announced.error] if announced.error else []
     yield Built("alerts", {"open_incidents": len(headlines)})
-    yield checked("alerts", NO_ALERTS, _finding("alert", [text.rstrip(".") for text in headlines]))
-    yield checked("alerts", MESSAGES_SENT, _finding("error", errors))
+    yield check_outcome(
+        "alerts", NO_ALERTS, _finding("alert", [text.rstrip(".") for text in headlines])
+    )
+    yield check_outcome("alerts", MESSAGES_SENT, _finding("error", errors))
 
 
 def _add_verdicts(
@@ -94,7 +96,7 @@ def site_step() -> Step:
 
 
 def _send(run: Run, selected: Selected) -> Iterator[Outcome]:
-    from pipelines.sites.sending import disagreements_with, send
+    from pipelines.sites.sending import check_sent_totals, send
 
     checks = {check for _, check in selected.checks}
     if selected.tables:
@@ -104,11 +106,11 @@ def _send(run: Run, selected: Selected) -> Iterator[Outcome]:
             months = ", ".join(sent.months)
             yield Built("clickhouse", {"rows_sent": sent.rows, "months_sent": months})
     else:
-        disagreements = disagreements_with(run.settings)
+        disagreements = check_sent_totals(run.settings)
     if OWN_RUN_IDS.name in checks and not disagreements:
-        yield checked("clickhouse", OWN_RUN_IDS, _shared_ids(run.settings))
+        yield check_outcome("clickhouse", OWN_RUN_IDS, _shared_ids(run.settings))
     if TOTALS_AGREE.name in checks:
-        yield checked("clickhouse", TOTALS_AGREE, _finding("finding", disagreements))
+        yield check_outcome("clickhouse", TOTALS_AGREE, _finding("finding", disagreements))
     elif disagreements and selected.tables:
         raise CloseoutError(f"Not sent to ClickHouse: {disagreements[0]}")
 

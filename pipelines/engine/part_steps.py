@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from pipelines.core.settings import Settings
-from pipelines.engine.outcomes import Built, LoadSummary, Outcome, checked
+from pipelines.engine.outcomes import Built, LoadSummary, Outcome, check_outcome
 from pipelines.engine.run import Run
 from pipelines.engine.steps import Asset, Step
-from pipelines.engine.storage import loading
+from pipelines.engine.storage import invalidate_builds_on_write
 from pipelines.flow.load import RAW_TRACKER_TABLES, load_tracker
-from pipelines.ingest.discovery import canonical, ledger_name
+from pipelines.ingest.discovery import canonical_path, ledger_name
 from pipelines.producers.formats import RAW_TABLES
 from pipelines.producers.inputs import load_inputs
 from pipelines.warehouse.building import Selected, build_part
@@ -38,9 +38,9 @@ _CLOCK_DEPENDENCE = """
 
 
 def part_steps(
-    settings: Settings, part: Part, sources: Collection[str], displaced: Collection[str]
+    settings: Settings, part: Part, sources: Collection[str], shadowed_tables: Collection[str]
 ) -> Iterator[Step]:
-    """``displaced`` are the built-in tables whose name one of the user's models has."""
+    """``shadowed_tables`` are the built-in tables whose name one of the user's models has."""
     if part.name == REVIEWS_PART:
         raw = tuple(Asset.of(table, *sources) for table in RAW_TABLES.values())
         yield Step(LOAD_STEP, part.name, raw, _load_events)
@@ -62,7 +62,7 @@ def part_steps(
     if directory := settings.parquet_dir:
         about = f"The tables of the {part.name} snapshot as Parquet, for other tools."
         name, kinds = f"{part.name}_parquet", frozenset({"parquet"})
-        tables = [table for table in published if table not in displaced]
+        tables = [table for table in published if table not in shadowed_tables]
         parquet = Asset(name, about, "published", kinds, (snapshot.name,))
         yield Step(name, part.name, (parquet,), partial(_export, part, tables, directory))
 
@@ -71,7 +71,7 @@ def _load_events(run: Run, _selected: Selected) -> Iterator[Outcome]:
     """Load new and changed files. One pass over a file fills all the raw tables."""
     folder, request, stage = run.settings.folder, run.request, run.stages[REVIEWS_PART]
     connection = run.connection
-    with loading(folder, run.builds, RAW_TABLES):
+    with invalidate_builds_on_write(folder, run.builds, RAW_TABLES):
         loaded = load_inputs(
             connection,
             run.settings,
@@ -79,7 +79,7 @@ def _load_events(run: Run, _selected: Selected) -> Iterator[Outcome]:
             [*request.paths, *request.reread],
             values=request.values,
             unset=request.unset,
-            reread={ledger_name(folder, canonical(path)) for path in request.reread},
+            reread={ledger_name(folder, canonical_path(path)) for path in request.reread},
             progress=run.observer.loading,
         )
     names = [file.name for file in loaded.found.files]
@@ -96,7 +96,7 @@ def _load_tracker(run: Run, _selected: Selected) -> Iterator[Outcome]:
     """Load the board, else the changed exports. A refused one leaves its table as it was."""
     run.observer.building("the tracker's tables")
     connection, folder = run.connection, run.settings.folder
-    with loading(folder, run.builds, RAW_TRACKER_TABLES):
+    with invalidate_builds_on_write(folder, run.builds, RAW_TRACKER_TABLES):
         if folder.has_board:
             # The board's libraries are slow to import, and most folders have no board.
             from pipelines.board.board import Board
@@ -119,7 +119,7 @@ def _build(part: Part, run: Run, selected: Selected) -> Iterator[Outcome]:
     ):
         if turn.build_seconds is not None:
             yield Built(turn.table.name, {"seconds": turn.build_seconds})
-        yield from (checked(turn.table.name, check, found) for check, found in turn.findings)
+        yield from (check_outcome(turn.table.name, check, found) for check, found in turn.findings)
 
 
 def _publish(part: Part, run: Run, _selected: Selected) -> Iterator[Outcome]:

@@ -34,14 +34,16 @@ class Plan:
 
             others = (self.steps(other) for other in (SOURCES, *self.stages) if other != MODELS)
             taken = {asset.name for steps in others for step in steps for asset in step.assets}
-            return list(model_steps(settings.folder, self._active_parts(), taken, self.displaced))
+            return list(
+                model_steps(settings.folder, self._active_parts(), taken, self.shadowed_tables)
+            )
         from pipelines.engine.part_steps import part_steps
 
         sources = [step.name for step in self.steps(SOURCES)]
-        return list(part_steps(settings, self._part(stage), sources, self.displaced))
+        return list(part_steps(settings, self._part(stage), sources, self.shadowed_tables))
 
     @cached_property
-    def displaced(self) -> frozenset[str]:
+    def shadowed_tables(self) -> frozenset[str]:
         """Built-in tables that came after a user's model of the same name, which keeps it."""
         names = {path.stem.lower() for path in user_model_files(self.settings.folder)}
         tables = (table for part in self._active_parts() for table in part.tables) if names else ()

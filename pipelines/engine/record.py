@@ -17,8 +17,8 @@ from pipelines.core.fingerprints import code_fingerprint, digest_of, signatures
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
 from pipelines.engine.outcomes import LoadSummary, Outcome
+from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.building import Builds
-from pipelines.warehouse.drafts import drafted
 
 _CHUNK_BYTES = 1024 * 1024
 
@@ -90,8 +90,8 @@ def write_record(folder: DataFolder, record: Record) -> None:
     with suppress(OSError):
         folder.builds.mkdir(exist_ok=True)
         folder.refresh_record.unlink(missing_ok=True)
-        if not folder.being_forgotten.exists():
-            with drafted(folder.refresh_record) as draft:
+        if not folder.forget_marker.exists():
+            with atomic_write(folder.refresh_record) as draft:
                 draft.write_bytes(msgspec.json.encode(record))
 
 
@@ -122,5 +122,5 @@ def _checksum(path: Path) -> int:
 
 
 def _storage(folder: DataFolder) -> dict[str, str | None]:
-    notes = (folder.forgotten, folder.being_forgotten, folder.saved_unloads)
+    notes = (folder.forgotten, folder.forget_marker, folder.saved_unloads)
     return signatures((*warehouse_files(folder), *notes))

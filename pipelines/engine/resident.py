@@ -14,8 +14,8 @@ from pipelines.engine.plan import Plan
 from pipelines.engine.refreshing import refresh_folder
 from pipelines.engine.run import error_line
 from pipelines.engine.watching import RESIDENT, Watcher
-from pipelines.warehouse.claims import claimed
 from pipelines.warehouse.lock import is_being_written
+from pipelines.warehouse.process_locks import process_lock
 from pipelines.warehouse.snapshots import REVIEWS_PART
 
 SECONDS_BETWEEN_LOOKS = 0.5
@@ -44,5 +44,5 @@ if __name__ == "__main__":
     folder, stopping = DataFolder.locate(), threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())  # A refresh under way is finished.
     (folder.claims / RESIDENT).unlink(missing_ok=True)  # Left by one that was killed.
-    with claimed(folder, RESIDENT):
+    with process_lock(folder, RESIDENT):
         keep_refreshing(folder, stopping)

@@ -19,12 +19,12 @@ from pipelines.engine.record import (
 )
 from pipelines.engine.stages import SOURCES, Request, fingerprint_of, next_midnight, stages_of
 from pipelines.engine.steps import Step
-from pipelines.engine.storage import opened
+from pipelines.engine.storage import open_storage
 from pipelines.warehouse.access import DAMAGE_ADVICE
 from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.building import Builds, Selected
 from pipelines.warehouse.connection import Connection
-from pipelines.warehouse.last_refresh import INTERRUPTED, attempted
+from pipelines.warehouse.last_refresh import INTERRUPTED, recorded_attempt
 from pipelines.warehouse.lock import writer_lock
 from pipelines.warehouse.snapshots import PARTS, REVIEWS_PART
 
@@ -67,7 +67,7 @@ class Run:
         folder = self.settings.folder
         with ExitStack() as outer:
             # It begins before any wait for the lock, and ends while the lock is held.
-            attempt = outer.enter_context(attempted(folder)) if is_refresh else None
+            attempt = outer.enter_context(recorded_attempt(folder)) if is_refresh else None
             outer.enter_context(writer_lock(folder, self.observer.waiting))
             self.clock, self._record = as_of or utc_now(), read_record(folder)
             self._is_clock_given = as_of is not None
@@ -93,11 +93,11 @@ class Run:
         """Opened when a step first needs it."""
         may_forget = self.settings.retention.requester_days is not None
         with ExitStack() as opening:
-            if may_forget or self.settings.folder.being_forgotten.exists():
+            if may_forget or self.settings.folder.forget_marker.exists():
                 from pipelines.forgetting.erasing.steps import forgetting
 
                 opening.enter_context(forgetting(self.settings, self.clock))
-            storage = opening.enter_context(opened(self.settings, self._record))
+            storage = opening.enter_context(open_storage(self.settings, self._record))
             self._held.push(opening.pop_all())
         self._has_opened = True
         return storage

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pipelines.engine.outcomes import Outcome
 from pipelines.warehouse.building import Selected
-from pipelines.warehouse.tables import Promise, Table
+from pipelines.warehouse.tables import CheckSpec, Table
 
 if TYPE_CHECKING:
     from pipelines.engine.run import Run
@@ -19,7 +19,7 @@ class Asset:
     group: str
     kinds: frozenset[str]
     depends_on: tuple[str, ...] = ()
-    checks: tuple[Promise, ...] = ()
+    checks: tuple[CheckSpec, ...] = ()
     table: Table | None = None
 
     @classmethod

@@ -22,7 +22,7 @@ from pipelines.warehouse.connection import Connection, relation_kinds
 
 
 @contextmanager
-def opened(settings: Settings, record: Record) -> Iterator[tuple[Connection, BuildFiles]]:
+def open_storage(settings: Settings, record: Record) -> Iterator[tuple[Connection, BuildFiles]]:
     """Keeps ``record.builds`` only if every file is exactly as the last run of this code left it.
 
     After a kill, damage, an unload, an upgrade or a change of prices, the raw tables are searched
@@ -61,7 +61,9 @@ def opened(settings: Settings, record: Record) -> Iterator[tuple[Connection, Bui
 
 
 @contextmanager
-def loading(folder: DataFolder, builds: Builds, tables: Iterable[str]) -> Iterator[None]:
+def invalidate_builds_on_write(
+    folder: DataFolder, builds: Builds, tables: Iterable[str]
+) -> Iterator[None]:
     """If the block writes to the warehouse, what was built from these raw tables is out of date."""
     before = signatures(warehouse_files(folder))
     try:

@@ -10,7 +10,7 @@ from pipelines.core.times import to_ms
 from pipelines.engine.record import read_record
 from pipelines.engine.stages import MODELS, Request, fingerprint_of, stages_of, standing_inputs
 from pipelines.flow.exports import export_files
-from pipelines.ingest.discovery import examine
+from pipelines.ingest.discovery import stat_input_file
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.snapshots import FLOW_PART, REVIEWS_PART
 
@@ -76,7 +76,10 @@ def _pending_work(settings: Settings, now: float) -> str | None:
 def _is_settling(settings: Settings, since: float, now: float) -> bool:
     """The receiver writes whole lines, and under steady traffic it is never quiet."""
     folder = settings.folder
-    files = [*standing_inputs(settings).files, *(examine(folder, p) for p in export_files(folder))]
+    files = [
+        *standing_inputs(settings).files,
+        *(stat_input_file(folder, p) for p in export_files(folder)),
+    ]
     new = [file for file in files if file.changed_ns / 1e9 >= min(since, now) - 1]
     return not any(file.path.is_relative_to(folder.received) for file in new) and any(
         now - file.changed_ns / 1e9 < SETTLE_SECONDS for file in new

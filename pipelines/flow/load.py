@@ -8,13 +8,13 @@ import polars as pl
 
 from pipelines.core.folder import DataFolder
 from pipelines.flow.project_ids import unify_project_ids
-from pipelines.flow.reading import RefusedExportError, cut_off, read_export
+from pipelines.flow.reading import RefusedExportError, read_export, truncated_row_error
 from pipelines.flow.schemas import RAW_ENTRIES, TRACKER_TABLES, TrackerTable
-from pipelines.flow.whole_exports import STILL_CHANGING, refuse_cut_cell, settled_exports
+from pipelines.flow.whole_exports import STILL_CHANGING, refuse_cut_cell, wait_for_exports
 from pipelines.forgetting.people import read_forgotten
 from pipelines.forgetting.rows import without_people
-from pipelines.ingest.discovery import InputFile, examine
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.discovery import InputFile, stat_input_file
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.quarantine import GATHER_BAD_LINES, QUARANTINE, merge_export
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.models.catalog import documented_table
@@ -69,7 +69,7 @@ def set_exports_aside(
 def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) -> None:
     """A refused export is noted in the ledger, and its table keeps the last good rows."""
     prepare_tracker_tables(connection)
-    exports, changing = settled_exports(folder)
+    exports, changing = wait_for_exports(folder)
     connection.execute(
         f"delete from {_EXPORTS} and not list_contains(?::varchar[], file)",
         [[export.name for export in exports]],
@@ -89,7 +89,7 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
                 continue
             with transaction(connection):
                 record(events_read=_load(connection, folder, export, clock))
-                if examine(folder, export.path) != export:
+                if stat_input_file(folder, export.path) != export:
                     raise RefusedExportError(STILL_CHANGING)
         except RefusedExportError as refusal:
             record(refusal=str(refusal))
@@ -136,7 +136,7 @@ def _split(table: TrackerTable, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
     reasons: list[str | None] = [None] * tidied.height
     for position, rule, value in table.schema.failures(tidied):
         if tidied["ends_in"][position] == rule.field:
-            raise cut_off(tidied["line"][position])
+            raise truncated_row_error(tidied["line"][position])
         reasons[position] = BadEventError(f"{rule.field} {rule.problem}", value).reason
     judged = tidied.with_columns(
         reason=pl.col("problem").fill_null(pl.Series(reasons, dtype=pl.String))

@@ -7,7 +7,7 @@ from typing import Protocol
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.times import iso
-from pipelines.flow.caveats import warnings
+from pipelines.flow.published_warnings import warnings
 from pipelines.flow.pull_requests import add_reviews
 from pipelines.flow.snapshot import known_project
 from pipelines.warehouse.connection import Connection, records, scalar

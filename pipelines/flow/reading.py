@@ -14,12 +14,12 @@ from uuid import UUID
 import msgspec
 import polars as pl
 
-from pipelines.core.text import spelling
+from pipelines.core.text import name_key
 from pipelines.flow.schemas import TrackerTable
 from pipelines.flow.times import naive_utc
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.files import Unreadable, read_events
 from pipelines.ingest.json_text import NOT_UTF8, parse_json
-from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.table_rows import open_table
 
 ROWS_PER_BATCH = 50_000
@@ -36,7 +36,7 @@ class Row(NamedTuple):
     ends_in: str | None = None  # The column in which a CSV file ends without a line break.
 
 
-def cut_off(line: int) -> RefusedExportError:
+def truncated_row_error(line: int) -> RefusedExportError:
     return RefusedExportError(
         f"its last row, on line {line}, looks cut off; if it is whole, end it with a line break"
     )
@@ -44,8 +44,8 @@ def cut_off(line: int) -> RefusedExportError:
 
 def _positions(table: TrackerTable, header: Iterable[str]) -> dict[str, int]:
     """Where each of the table's columns is in the header, however its name is spelt there."""
-    names = {spelling(column): column for column in table.columns}
-    found = [(names[s], at) for at, h in enumerate(header) if (s := spelling(h)) in names]
+    names = {name_key(column): column for column in table.columns}
+    found = [(names[s], at) for at, h in enumerate(header) if (s := name_key(h)) in names]
     if twice := [column for column, at in found if dict(found)[column] != at]:
         raise RefusedExportError(f"the column {twice[0]} is there twice")
     return dict(found)
@@ -81,7 +81,7 @@ def _table_rows(path: Path, table: TrackerTable) -> Iterator[Row]:
             line, cells, text = row.line, row.cells, row.text
             if text:
                 if row.problem and not row.is_ended:
-                    raise cut_off(line)
+                    raise truncated_row_error(line)
                 padded = [*cells, *[None] * (max(width - len(cells), 0) + 1)]
                 picked = [padded[at] for at in picks]
                 ends_in = None if row.is_ended else last_column
@@ -112,7 +112,7 @@ def _json_rows(path: Path, table: TrackerTable) -> Iterator[Row]:
             cells = [_text(values[places[keys].get(c, -1)]) for c in table.columns]
             yield Row(number, cells, text)
     if unparsed and not _ends_with_line_break(path):
-        raise cut_off(unparsed)
+        raise truncated_row_error(unparsed)
     if places:
         _require_columns(table, {column for found in places.values() for column in found})
     elif has_bad_lines:

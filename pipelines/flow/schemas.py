@@ -11,7 +11,7 @@ from pipelines.flow.vocabulary import PRIORITY_BY_WORD, TABLES, VOCABULARIES
 from pipelines.ingest.tidying import tidy_text
 from pipelines.models.catalog import AcceptedValues, read_entries
 from pipelines.models.rules import Rule, RuleSchema, one_of, required
-from pipelines.producers.own.cells import instant
+from pipelines.producers.own.cells import parse_time_cell
 
 RAW_ENTRIES = read_entries(Path(__file__).with_name("raw_tables.yml"))
 
@@ -58,7 +58,7 @@ def _in_iso_8601(texts: pl.Series) -> pl.Series:
     rewritten = {}
     for text in texts.filter(~texts.str.contains(_TIME)).unique():
         with suppress(ValueError):  # The text stays, and the schema refuses it.
-            epoch_ms = instant(text, None)
+            epoch_ms = parse_time_cell(text, None)
             written = None if epoch_ms is None else iso(from_ms(epoch_ms))
             is_day = ":" not in text and not NUMBER.fullmatch(text)
             rewritten[text] = written.removesuffix("T00:00:00Z") if written and is_day else written

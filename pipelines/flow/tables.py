@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from pipelines.core.settings import Flow
-from pipelines.flow.transitions import ordered
+from pipelines.flow.transitions import order_events
 from pipelines.models.catalog import EXAMPLES_SHOWN
 from pipelines.models.python_tables import PythonTables
 from pipelines.warehouse.connection import Connection
@@ -65,7 +65,7 @@ def _fill_order(connection: Connection, _clock: datetime) -> None:
         from raw_flow_events
         where type = 'STATUS_TRANSITION'
     """
-    append(connection, "transition_order", ordered(read_frame(connection, query)))
+    append(connection, "transition_order", order_events(read_frame(connection, query)))
 
 
 def _find_cycles(connection: Connection) -> Finding:

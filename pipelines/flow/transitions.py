@@ -17,7 +17,7 @@ class Move(NamedTuple):
     target: str
 
 
-def ordered(events: pl.DataFrame) -> pl.DataFrame:
+def order_events(events: pl.DataFrame) -> pl.DataFrame:
     """``event_id``, ``task_id`` and ``position``. Only tasks with a tie pass through Python."""
     has_sequence = pl.col("sequence").is_not_null().all().over("task_id")
     moves = (

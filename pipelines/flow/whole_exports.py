@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from pipelines.core.folder import DataFolder
 from pipelines.flow.exports import export_files
-from pipelines.flow.reading import cut_off
+from pipelines.flow.reading import truncated_row_error
 from pipelines.flow.schemas import TrackerTable
-from pipelines.ingest.discovery import InputFile, examine
+from pipelines.ingest.discovery import InputFile, stat_input_file
 from pipelines.warehouse.connection import Connection, identifier, records
 
 QUIET_SECONDS = 2.0  # A file that has not changed for this long counts as written.
@@ -15,16 +15,16 @@ MOST_WAITS = 10
 STILL_CHANGING = "it is still being written"
 
 
-def settled_exports(
+def wait_for_exports(
     folder: DataFolder, sleep: Callable[[float], None] = time.sleep
 ) -> tuple[list[InputFile], set[str]]:
     """Wait until no export changes. Returns them all, and the names of any that kept changing."""
-    exports = [examine(folder, path) for path in export_files(folder)]
+    exports = [stat_input_file(folder, path) for path in export_files(folder)]
     changing: set[str] = set()
     for _ in range(MOST_WAITS):
         age = time.time() - max((export.changed_ns for export in exports), default=0) / 1e9
         sleep(min(max(QUIET_SECONDS - age, 0), QUIET_SECONDS))
-        before, exports = exports, [examine(folder, path) for path in export_files(folder)]
+        before, exports = exports, [stat_input_file(folder, path) for path in export_files(folder)]
         if not (changing := {export.name for export in exports if export not in before}):
             break
     return exports, changing
@@ -54,4 +54,4 @@ def refuse_cut_cell(connection: Connection, table: TrackerTable, line: int, colu
         having bool_or(starts_with(whole, {cell}::varchar)) and bool_and(whole <> {cell}::varchar)
     """
     if records(connection, query, {"line": line}):
-        raise cut_off(line)
+        raise truncated_row_error(line)

@@ -17,11 +17,11 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.text import encodable, tidy_id
 from pipelines.core.vocabulary import SURFACES
-from pipelines.warehouse.drafts import drafted, sync_folder
+from pipelines.warehouse.atomic_files import atomic_write, sync_folder
 
 FORGOTTEN = "forgotten"
 FORMAT = 1
-HALF_FORGOTTEN = "A `forget` has not finished. `closeout refresh` finishes it."
+UNFINISHED_FORGET_MESSAGE = "A `forget` has not finished. `closeout refresh` finishes it."
 
 # In a text an id stands by itself: `ann` is not in `anna`, `ann.lee` or `ann/api`.
 _STARTS = re.compile(r"(?<!\w)(?<!\w[-./@])(?=\S)")
@@ -39,15 +39,15 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
 
     def including(self, ids: Iterable[str]) -> "Forgotten":
         keyed = msgspec.structs.replace(self, key=self.key or secrets.token_hex(32))
-        more = {keyed._hash(text): len(text) for one in ids for text in spellings(one)}
+        more = {keyed._hash(text): len(text) for one in ids for text in json_spellings(one)}
         return msgspec.structs.replace(keyed, lengths=self.lengths | more)
 
-    def knows(self, value: str) -> bool:
+    def includes(self, value: str) -> bool:
         return bool(self.lengths) and self._has(tidy_id(value))
 
     def is_user(self, value: str) -> bool:
         """For a user of the tracker or the board, whose e-mail address matches in any case."""
-        return self.knows(value) or ("@" in value and self.knows(value.lower()))
+        return self.includes(value) or ("@" in value and self.includes(value.lower()))
 
     def scrubbed(self, text: AnyStr) -> AnyStr:
         """For a text that cannot be taken apart, such as a bad line."""
@@ -77,7 +77,7 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
 NOBODY = Forgotten()
 
 
-def spellings(one: str) -> set[str]:
+def json_spellings(one: str) -> set[str]:
     """As it is, and as JSON may have written it."""
     escaped = (json.dumps(one, ensure_ascii=is_ascii)[1:-1] for is_ascii in (True, False))
     return {one, *escaped, one.replace("/", "\\/")}
@@ -104,26 +104,26 @@ def read_forgotten(folder: DataFolder) -> Forgotten:
     return forgotten
 
 
-class Unfinished(msgspec.Struct, frozen=True):
+class UnfinishedForget(msgspec.Struct, frozen=True):
     """The note stays until a run has published without the person."""
 
     ids: list[str] = []  # In the clear, like the data that still holds them.
     since_ms: int | None = None  # For retention: where its last finished pass ended.
 
 
-def unfinished(folder: DataFolder) -> Unfinished | None:
+def read_unfinished_forget(folder: DataFolder) -> UnfinishedForget | None:
     try:
-        return msgspec.json.decode(folder.being_forgotten.read_bytes(), type=Unfinished)
+        return msgspec.json.decode(folder.forget_marker.read_bytes(), type=UnfinishedForget)
     except FileNotFoundError:
         return None
 
 
-def note_unfinished(folder: DataFolder, work: Unfinished) -> None:
+def write_unfinished_forget(folder: DataFolder, work: UnfinishedForget) -> None:
     """The caller holds the writer's lock."""
-    with drafted(folder.being_forgotten) as draft:
+    with atomic_write(folder.forget_marker) as draft:
         draft.write_bytes(msgspec.json.encode(work))
     sync_folder(folder.root)
 
 
-def is_someone_half_forgotten(folder: DataFolder) -> bool:
-    return bool((unfinished(folder) or Unfinished()).ids)
+def has_unfinished_forget(folder: DataFolder) -> bool:
+    return bool((read_unfinished_forget(folder) or UnfinishedForget()).ids)

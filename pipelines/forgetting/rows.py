@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.core.given import FIELDS
 from pipelines.core.json import Json
+from pipelines.core.run_values import FIELDS
 from pipelines.core.text import tidy_id
 from pipelines.forgetting.people import FORGOTTEN, Forgotten, forgotten_channel
 from pipelines.warehouse.tables import PersonalColumns, Table
@@ -33,7 +33,7 @@ def replacements(
     for name, holds, value in values:
         new: Any = value
         match holds:
-            case "person" if person and (is_expired or forgotten.knows(person)):
+            case "person" if person and (is_expired or forgotten.includes(person)):
                 new = FORGOTTEN
             case "channel" if _is_forgotten(
                 _as_id(value), person if is_expired else None, forgotten
@@ -103,7 +103,7 @@ def _pairs(
 
 
 def _is_forgotten(value: str, expired_person: str | None, forgotten: Forgotten) -> bool:
-    return bool(value) and (value == expired_person or forgotten.knows(value))
+    return bool(value) and (value == expired_person or forgotten.includes(value))
 
 
 def _as_id(value: object) -> str:

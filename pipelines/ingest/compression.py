@@ -6,7 +6,7 @@ import sys
 import zlib
 from pathlib import Path
 
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.errors import BadEventError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

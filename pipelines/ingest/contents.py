@@ -34,7 +34,7 @@ def checksum_of(file: InputFile) -> int | None:
     return None
 
 
-def beginnings(file: InputFile, contents: Sequence[Known]) -> list[Known]:
+def matching_prefixes(file: InputFile, contents: Sequence[Known]) -> list[Known]:
     """Those that the file is or begins with, as it lies on the disk or unpacked."""
     sizes = {content.size_bytes for content in contents if content.checksum is not None}
     found: set[tuple[int, int | None]] = set()

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice, product
 from typing import Any, NamedTuple, TextIO
 
-from pipelines.core.text import encodable, spelling
+from pipelines.core.text import encodable, name_key
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import NOT_UTF8
-from pipelines.ingest.problems import BadEventError
 
 MAX_CELL_CHARACTERS = 16 * 1024 * 1024
 _SEPARATORS = ",;\t|"
@@ -60,11 +60,11 @@ def _measured(row: Row, width: int) -> Row:
 
 def _find_header(lines: list[str], names: Collection[str]) -> tuple[int, str]:
     """The line and separator that give the most known names. A title may stand above it."""
-    known = set(map(spelling, names))
+    known = set(map(name_key, names))
 
     def fit(choice: tuple[int, str]) -> tuple[int, int, int]:
         cells = lines[choice[0]].split(choice[1])
-        return len(known.intersection(map(spelling, cells))), -choice[0], len(cells)
+        return len(known.intersection(map(name_key, cells))), -choice[0], len(cells)
 
     return max(product(range(len(lines)), _SEPARATORS), key=fit, default=(0, ","))
 

@@ -26,7 +26,7 @@ _SKIPPED_FOLDERS = frozenset(
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """What its owner says about how to read a file."""
 
     is_named: bool = False
@@ -40,7 +40,7 @@ class Reading:
         return hashlib.sha256(repr(options).encode()).hexdigest()[:12] if any(options) else None
 
 
-_PLAIN_READING = Reading()
+_PLAIN_READING = ReadOptions()
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class InputFile:
     modified_ns: int = 0
     changed_ns: int = 0
     is_hidden: bool = False  # It was found in a dot-folder, where most files are not input.
-    reading: Reading = _PLAIN_READING
+    reading: ReadOptions = _PLAIN_READING
 
     @property
     def ending(self) -> str:
@@ -83,7 +83,7 @@ def ledger_name(folder: DataFolder, path: Path) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def canonical(path: Path) -> Path:
+def canonical_path(path: Path) -> Path:
     """One spelling for each file. A link keeps its own name, whose ending says how to read it."""
     path = path.expanduser()
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
@@ -108,8 +108,8 @@ def discover(
     files: dict[str, InputFile] = {}
     others: set[Path] = set()
     inbox = [folder.inbox] if with_inbox and folder.inbox.is_dir() else []
-    for root in (*inbox, *map(canonical, paths)):
-        for found in _walk(root, folder) if root.is_dir() else [examine(folder, root)]:
+    for root in (*inbox, *map(canonical_path, paths)):
+        for found in _walk(root, folder) if root.is_dir() else [stat_input_file(folder, root)]:
             if isinstance(found, InputFile):
                 files[str(found.path)] = found
             else:
@@ -137,7 +137,7 @@ def _walk(root: Path, folder: DataFolder) -> Iterator[InputFile | Path]:
                 entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
         except OSError:
             # Handed on as a file, so that the failure to read it is quarantined and seen.
-            yield examine(folder, here, is_hidden=is_in_hidden)
+            yield stat_input_file(folder, here, is_hidden=is_in_hidden)
             continue
         is_hidden = is_in_hidden or here.name.startswith(".")
         is_foreign = is_hidden and AGENT_HOMES.isdisjoint(here.parts)
@@ -154,7 +154,7 @@ def _walk(root: Path, folder: DataFolder) -> Iterator[InputFile | Path]:
                 if here not in (folder.root, folder.received) and path.suffix != ".draft":
                     yield path
             elif _is_input(entry, path) and not (is_foreign and _is_out_of_reach(path)):
-                yield examine(folder, path, is_hidden=is_hidden)
+                yield stat_input_file(folder, path, is_hidden=is_hidden)
             else:
                 yield path
 
@@ -178,7 +178,7 @@ def _is_out_of_reach(path: Path) -> bool:
     return not os.access(path, os.R_OK) or (path.is_symlink() and path.is_dir())
 
 
-def examine(folder: DataFolder, path: Path, *, is_hidden: bool = False) -> InputFile:
+def stat_input_file(folder: DataFolder, path: Path, *, is_hidden: bool = False) -> InputFile:
     name = ledger_name(folder, path)
     try:
         status = path.stat()

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from pipelines.ingest.json_text import MAX_NESTING, NOT_UTF8, mended
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.errors import BadEventError
+from pipelines.ingest.json_text import MAX_NESTING, NOT_UTF8, repair_json
 
 _MOST_BARE_VALUES = 1_000_000
 _BARE_VALUES = "the file holds over a million values that are not events"
@@ -31,7 +31,7 @@ def numbered_records(text: bytes, largest_page_bytes: int) -> Iterator[tuple[int
         try:
             documents = _documents(text)
         except msgspec.DecodeError:
-            documents = _documents(text := mended(text))
+            documents = _documents(text := repair_json(text))
         arrays = [_records_of(one, largest_page_bytes) for one in documents]
     except msgspec.DecodeError as error:
         problem = BadEventError("the file is not a JSON object or array", detail=str(error))

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import polars as pl
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.given import (
+from pipelines.core.run_values import (
     FIELDS,
     MOST_LABELS,
     Change,
     Edits,
+    apply_edits,
     changes_between,
     describe_changes,
-    edited,
 )
 from pipelines.forgetting.people import Forgotten
 from pipelines.forgetting.rows import values_without_people
@@ -25,16 +25,16 @@ from pipelines.warehouse.connection import Connection, scalar
 
 
 @dataclass(frozen=True)
-class Given:
+class FileValues:
     """What is said of a file or a folder."""
 
     from_settings: Mapping[str, str] | None = None  # For all that its files ever held.
     edits: Edits = field(default_factory=dict)  # For what they hold now. These win.
 
-    def without_people(self, forgotten: Forgotten) -> "Given":
-        return Given(
+    def without_people(self, forgotten: Forgotten) -> "FileValues":
+        return FileValues(
             self.from_settings and values_without_people(self.from_settings, forgotten),
-            {**self.edits, **values_without_people(edited({}, self.edits), forgotten)},
+            {**self.edits, **values_without_people(apply_edits({}, self.edits), forgotten)},
         )
 
 
@@ -71,7 +71,7 @@ _PRESENT_CONTENT = """
 
 def record_values(
     connection: Connection,
-    given: Mapping[str, Given],
+    given: Mapping[str, FileValues],
     clock: datetime,
     new_reads: Collection[int] = (),
 ) -> list[str]:
@@ -122,9 +122,9 @@ def is_under(name: str, root: str) -> bool:
 
 
 def _updated(values: _Values, defaults: Mapping[str, str] | None, edits: Edits) -> _Values:
-    typed = edited({name: values.given[name] for name in values.typed_names}, edits)
-    others = edited(values.given, edits) if defaults is None else defaults
-    return _Values(edited(others, typed), frozenset(typed))
+    typed = apply_edits({name: values.given[name] for name in values.typed_names}, edits)
+    others = apply_edits(values.given, edits) if defaults is None else defaults
+    return _Values(apply_edits(others, typed), frozenset(typed))
 
 
 def _stored_ranges(connection: Connection, inputs: list[str]) -> dict[str, _Ranges]:

@@ -15,8 +15,8 @@ from pipelines.ingest.compression import (
     open_unpacked,
 )
 from pipelines.ingest.documents import numbered_records
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import NOT_UTF8
-from pipelines.ingest.problems import BadEventError
 
 MIB = 1024 * 1024
 MAX_LINE_BYTES = 16 * MIB

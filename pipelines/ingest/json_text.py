@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import msgspec
 
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.errors import BadEventError
 
 MAX_NESTING = 200
 NOT_JSON = "the line is not valid JSON"
@@ -41,7 +41,7 @@ def parse_json(line: bytes) -> object:
     check_text(line)
     try:
         # Files that were joined end to end have byte-order marks in the middle.
-        return _decode_anything(mended(line.removeprefix(BOM_UTF8)))
+        return _decode_anything(repair_json(line.removeprefix(BOM_UTF8)))
     except msgspec.DecodeError as error:
         if line.strip() in (b"[", b"{"):
             raise BadEventError(_OPENS_A_DOCUMENT) from None
@@ -58,7 +58,7 @@ def is_json(line: bytes) -> bool:
     return True
 
 
-def mended(text: bytes) -> bytes:
+def repair_json(text: bytes) -> bytes:
     """Rewrite what common JSON writers emit and msgspec refuses."""
     # JavaScript leaves a lone surrogate escape where it cuts a string.
     if b"\\u" in text:

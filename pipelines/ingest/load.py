@@ -17,10 +17,15 @@ from pipelines.ingest.contents import checksum_of
 from pipelines.ingest.decoding import BAD_LINES, IGNORED_LINES, Decoded, Formats, Work
 from pipelines.ingest.discovery import InputFile
 from pipelines.ingest.duplicates import LOAD_COPIES, remove_duplicates
+from pipelines.ingest.errors import (
+    CANNOT_BE_READ,
+    TOO_MANY_BAD_LINES,
+    BadEventError,
+    has_too_many_bad_lines,
+)
 from pipelines.ingest.files import MIB, Lines, Unreadable
-from pipelines.ingest.problems import CANNOT_BE_READ, HOPELESS, BadEventError, is_hopeless
 from pipelines.ingest.quarantine import GATHER_BAD_LINES, QUARANTINE, as_entries, merging_bad_lines
-from pipelines.ingest.resolving import resolve_entries, resolve_opened_folders
+from pipelines.ingest.resolve_entries import resolve_entries, resolve_opened_folders
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.unloaded_copies import unload_copies
 from pipelines.ingest.unloaded_facts import drop_unloaded_facts
@@ -210,9 +215,11 @@ def _works(
     try:
         for work in formats.split(file):
             read.format, piece = work.format, work.piece
-            if piece and is_hopeless(read.quarantined, bad_bytes[file.name], read.events_read):
+            if piece and has_too_many_bad_lines(
+                read.quarantined, bad_bytes[file.name], read.events_read
+            ):
                 number = piece.number if isinstance(piece, Unreadable) else piece.numbers[0]
-                yield work._replace(piece=Unreadable(number, BadEventError(HOPELESS)))
+                yield work._replace(piece=Unreadable(number, BadEventError(TOO_MANY_BAD_LINES)))
                 return
             yield work
     except OSError as error:

@@ -43,7 +43,7 @@ def looks_like_an_id(text: str) -> bool:
     return not is_prose(text, most_words=2 if text[-1:].isdigit() else 1)
 
 
-def kept_code(text: str) -> str:
+def sanitize_code(text: str) -> str:
     """A status, a commit or the like, which has no spaces."""
     return text if _CODE.fullmatch(text.strip()) or is_quotable(text) else LEFT_OUT
 
@@ -51,17 +51,17 @@ def kept_code(text: str) -> str:
 def kept_error_type(text: str) -> str:
     """A code, or up to three plain words such as `rate limit`."""
     is_phrase = _PLAIN_PHRASE.fullmatch(text) and not is_prose(text, most_words=3)
-    is_code = kept_code(text) != LEFT_OUT and text.count("/") < 2 and not _SECRET.match(text)
+    is_code = sanitize_code(text) != LEFT_OUT and text.count("/") < 2 and not _SECRET.match(text)
     return text if is_phrase or is_code else "unclassified"
 
 
 @lru_cache(4096)
-def kept_name(text: str) -> str:
+def sanitize_name(text: str) -> str:
     """The name of an agent, a model, a person or the like."""
     return LEFT_OUT if is_prose(text) else text
 
 
-def kept_run_id(run_id: str) -> str:
+def sanitize_run_id(run_id: str) -> str:
     """In `producer:id#attempt`, an id that is prose becomes a digest, so the run still counts."""
     parts = _RUN_ID.fullmatch(run_id) if is_prose(run_id, MOST_WORDS_IN_AN_ID) else None
     return f"{parts[1]}{text_digest(parts[2])}{parts[3] or ''}" if parts else run_id

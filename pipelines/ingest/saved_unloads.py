@@ -9,8 +9,8 @@ import msgspec
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.ingest.tables import LEDGER_TABLES
+from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.connection import Connection, records, scalar, table_names, transaction
-from pipelines.warehouse.drafts import drafted
 
 # Files that had the same content and were not unloaded are listed too, so that they keep counting.
 _CONTENTS = """
@@ -74,7 +74,7 @@ def write_unloads(folder: DataFolder, files: Sequence[SavedFile]) -> None:
     if not files:
         path.unlink(missing_ok=True)
     elif not path.exists() or path.read_bytes() != content:
-        with drafted(path) as draft:
+        with atomic_write(path) as draft:
             draft.write_bytes(content)
 
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from pipelines.ingest.compression import content_ending, open_unpacked
 from pipelines.ingest.csv_rows import Row, read_csv
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import NOT_UTF8
-from pipelines.ingest.problems import BadEventError
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from pipelines.core.times import utc_now
-from pipelines.ingest.contents import Content, beginnings
+from pipelines.ingest.contents import Content, matching_prefixes
 from pipelines.ingest.discovery import InputFile
 from pipelines.warehouse.connection import Connection, records
 
@@ -55,7 +55,9 @@ def unload_copies(connection: Connection, files: Sequence[InputFile], load_id: i
     for file in files:
         if file.name in unloaded:
             continue
-        copied = beginnings(file, [content for content in taken_out if content.unloads(file)])
+        copied = matching_prefixes(
+            file, [content for content in taken_out if content.unloads(file)]
+        )
         original = max(copied, key=lambda content: content.size_bytes, default=None)
         if original and not _goes_on_from_what_stays(file, original, known):
             values = {"original": original.unloaded_with, "file": file.name, "load": load_id}
@@ -67,4 +69,4 @@ def _goes_on_from_what_stays(file: InputFile, original: _Earlier, known: list[_E
     staying = [c for c in known if not c.unloaded_with and c.size_bytes >= original.size_bytes]
     own = [c for c in staying if c.file == file.name]
     longer = [c for c in staying if c.size_bytes > original.size_bytes]
-    return any(c.checksum is None for c in own) or bool(beginnings(file, [*own, *longer]))
+    return any(c.checksum is None for c in own) or bool(matching_prefixes(file, [*own, *longer]))

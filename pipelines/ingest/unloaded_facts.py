@@ -70,7 +70,7 @@ def _fingerprints(table: str) -> str:
 def withdrawn_events() -> str:
     """A query for the ids of the events that do not count because of an unload."""
     return f"""
-        with first_sightings as not materialized ({model_sql("staging", "first_sightings")})
+        with loaded_events as not materialized ({model_sql("staging", "loaded_events")})
         select event_id from ({model_sql("staging", "unloaded_events")}) where is_withdrawn
     """
 
@@ -116,7 +116,7 @@ def drop_unloaded_facts(connection: Connection, load_id: int, files: Sequence[st
         """)
 
 
-def limit_earlier_unloads(connection: Connection) -> None:
+def migrate_format_4_unloads(connection: Connection) -> None:
     """Migrate from format 4, where an unload also hid everything that the receiver added later."""
     if not {"raw_unloaded_files", *_IDENTITIES} <= set(table_names(connection)):
         return
@@ -136,7 +136,7 @@ def limit_earlier_unloads(connection: Connection) -> None:
         where copies.file = unloaded.file and copies.event_id >= unloaded.until_event_id
             and copies.original_event_id in (
                 select event_id
-                from ({model_sql("staging", "first_sightings")}) as firsts
+                from ({model_sql("staging", "loaded_events")}) as firsts
                 semi join raw_unloaded_files as earlier on firsts.file = earlier.file
                     and firsts.event_id >= earlier.from_event_id
                     and firsts.event_id < coalesce(earlier.until_event_id, firsts.event_id + 1)

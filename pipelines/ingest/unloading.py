@@ -7,7 +7,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.format_names import FACTS_FORMAT
 from pipelines.core.times import utc_now
-from pipelines.ingest.discovery import canonical, ledger_name
+from pipelines.ingest.discovery import canonical_path, ledger_name
 from pipelines.ingest.saved_unloads import save_unloads
 from pipelines.ingest.unloaded_facts import remember_facts, withdrawn_events
 from pipelines.models.sql_files import model_sql
@@ -59,7 +59,7 @@ class Change:
 def set_unloaded(
     connection: Connection, folder: DataFolder, path: Path, *, unloaded: bool, dry_run: bool = False
 ) -> Change:
-    name = known_name(connection, folder, path)
+    name = find_ledger_name(connection, folder, path)
     is_wholly_unloaded = scalar(connection, _IS_WHOLLY_UNLOADED, {"file": name})
     if is_wholly_unloaded if unloaded else is_wholly_unloaded is None:
         raise CloseoutError(f"{name} is {'already' if unloaded else 'not'} unloaded.")
@@ -80,14 +80,14 @@ def set_unloaded(
     return Change(name, events, max(affected - events, 0), quarantined)
 
 
-def known_name(
+def find_ledger_name(
     connection: Connection, folder: DataFolder, path: Path, among: str = _EVENT_FILES
 ) -> str:
     """The file may be long gone, so its name in the ledger will do too."""
     if path.is_dir():
         raise CloseoutError(f"{path} is a folder. Unload its files one by one.")
     if "raw_file_reads" in table_names(connection):
-        for name in (ledger_name(folder, canonical(path)), ledger_name(folder, path)):
+        for name in (ledger_name(folder, canonical_path(path)), ledger_name(folder, path)):
             if scalar(connection, f"select ? in ({among})", [name]):
                 return name
     raise CloseoutError(
@@ -100,7 +100,7 @@ def _distinct_events(connection: Connection, name: str, until: int | None) -> in
         select count(distinct original_event_id)
         from (
             select file, event_id, event_id as original_event_id
-            from ({model_sql("staging", "first_sightings")})
+            from ({model_sql("staging", "loaded_events")})
             union all
             select file, event_id, original_event_id from raw_duplicates
         )

@@ -17,7 +17,7 @@ from typing import IO, Any, Self, cast
 import polars as pl
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.process import collect_garbage_rarely, keep_pandas_out
+from pipelines.core.process import block_pandas_import, collect_garbage_rarely
 from pipelines.ingest.decoding import Decode, Decoded, Work
 
 MOST_WORKERS = 3  # More would only wait for the one process that reads and stores.
@@ -121,5 +121,5 @@ def _work() -> None:
 
 if __name__ == "__main__":
     collect_garbage_rarely()
-    keep_pandas_out()
+    block_pandas_import()
     _work()

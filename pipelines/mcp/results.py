@@ -18,7 +18,7 @@ def as_text(answer: Json) -> str:
     return json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
 
 
-def fitted(data: object) -> Json:
+def truncate_result(data: object) -> Json:
     """The answer for ``data``. If lists had to be shortened, ``truncated`` names each one.
 
     A series is emptied, because part of one would read as the whole range. Other lists are in

@@ -13,11 +13,11 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
-from pipelines.board.bodies import MOST_BODY_BYTES, checked
-from pipelines.board.errors import as_refusal
+from pipelines.board.bodies import MAX_BODY_BYTES, validate_body
+from pipelines.board.errors import as_board_error
 from pipelines.core.errors import CloseoutError
 from pipelines.flow.exports import has_flow
-from pipelines.mcp.results import as_text, fitted
+from pipelines.mcp.results import as_text, truncate_result
 from pipelines.mcp.tools import BOARD_TOOLS, QUEUE_TOOLS, RUN_TOOLS, Context
 
 _TOOLS = QUEUE_TOOLS | BOARD_TOOLS | RUN_TOOLS
@@ -40,7 +40,7 @@ async def serve_request(context: Context, scope: Scope, receive: Receive, send: 
         mcp_server(lambda: context),
         json_response=True,
         stateless=True,
-        max_request_body_size=MOST_BODY_BYTES,
+        max_request_body_size=MAX_BODY_BYTES,
     )
     async with manager.run():
         await manager.handle_request(scope, receive, send)
@@ -66,10 +66,10 @@ def mcp_server(context: Callable[[], Context]) -> Server[Any]:
             message = f"There is no such tool. There are: {', '.join(_TOOLS)}."
             raise MCPError(types.INVALID_PARAMS, message)
         try:
-            arguments = checked(call.arguments or {}, tool.arguments)
-            answer = fitted(await tool.run(await run_sync(context), arguments))
+            arguments = validate_body(call.arguments or {}, tool.arguments)
+            answer = truncate_result(await tool.run(await run_sync(context), arguments))
         except CloseoutError as error:
-            answer = as_refusal(error).as_json()
+            answer = as_board_error(error).as_json()
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=as_text(answer))],
             structured_content=answer,

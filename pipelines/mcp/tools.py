@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from pipelines.answers.selection import unknown_filter_notice
 from pipelines.board import calls
-from pipelines.board.bodies import Body, Name, about
+from pipelines.board.bodies import Body, Name, field_metadata
 from pipelines.board.callers import Caller
 from pipelines.board.errors import BoardError, bad_input
 from pipelines.core.settings import Settings
@@ -88,7 +88,7 @@ def _board_tool(call: calls.Call, offer: calls.Offer) -> Tool:
     arguments: list[Any] = [*_PATH_ARGUMENTS[call.subject]]
     renamed = {}  # The tool's name for a field, by the API's name.
     for field in msgspec.structs.fields(body):
-        if name := about(field).get("argument"):
+        if name := field_metadata(field).get("argument"):
             renamed[field.encode_name] = name
             arguments.append(
                 (field.name, field.type, msgspec.field(default=field.default, name=name))

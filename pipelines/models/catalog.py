@@ -8,8 +8,8 @@ from typing import Literal
 import msgspec
 import yaml
 
-from pipelines.warehouse.confinement import as_subquery
 from pipelines.warehouse.connection import Connection, identifier, literal, records, scalar
+from pipelines.warehouse.sandbox import as_subquery
 from pipelines.warehouse.tables import Check, Column, Finding, Holds, Table
 
 EXAMPLES_SHOWN = 20

@@ -30,10 +30,10 @@ from pipelines.models.compiler import compile_sql
 from pipelines.models.dbt_yaml import from_dbt, models_in, with_tests_as_audits
 from pipelines.models.lineage import column_lineage, tables_in
 from pipelines.models.sql_models import sql_model
-from pipelines.warehouse.confinement import as_subquery, confined
+from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.connection import Connection, identifier, literal
-from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.published import open_published, user_model_files
+from pipelines.warehouse.sandbox import as_subquery, sandboxed
 from pipelines.warehouse.tables import Check, Finding, Lineage, Table
 
 GROUP = "your_models"
@@ -191,11 +191,11 @@ def build_user_model(
     try:
         with (
             suppress(_AuditFailedError),
-            drafted(target) as draft,
+            atomic_write(target) as draft,
             open_published(folder, own_inputs) as connection,
         ):
             connection.execute(f"attach {literal(draft)} as draft")
-            with confined(connection, readable):
+            with sandboxed(connection, readable):
                 query = as_subquery(connection, model.table.sql)
                 connection.execute(f"create table draft.{name} as from {query}")
                 connection.execute(

@@ -10,7 +10,7 @@ from pipelines.core.settings import Settings
 from pipelines.core.times import iso, parse_ms, to_ms, utc_now
 from pipelines.core.vocabulary import EVERY_AGENT, REVIEW_AGENT
 from pipelines.notify.outbox import Outbox, open_outbox
-from pipelines.notify.webhook import link, message, post, quoted
+from pipelines.notify.webhook import link, message, post, quote_for_message
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.alerts import wording
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
@@ -36,7 +36,7 @@ NEAR_USUAL = 1.1
 class Announced:
     headlines: list[str]  # Of each open incident, and of each objective and budget that alerts.
     error: str | None = None
-    about_sites: Sequence[str] = ()  # Those that have stopped sending.
+    silent_sites: Sequence[str] = ()  # Those that have stopped sending.
 
 
 def announce_alerts(settings: Settings, engine: str = DUCKDB) -> Announced:
@@ -79,7 +79,7 @@ def announce_refresh(
         has_model_news = not failures and _note_models(outbox, model_errors)
         if failures and failures[0] != announced:
             page = link(settings.alerts.public_url, "/metrics/data")
-            text = message("a refresh failed.", *map(quoted, failures[:3]), page)
+            text = message("a refresh failed.", *map(quote_for_message, failures[:3]), page)
             outbox.add(REFRESH, "opened", failures[0], text)
         elif announced and not failures:
             outbox.add(REFRESH, "recovered", announced, "*Closeout: refreshes succeed again.*")
@@ -97,7 +97,9 @@ def _note_models(outbox: Outbox, errors: Sequence[str]) -> bool:
         return False
     if errors:
         heading = "*Closeout: a model of yours was not published.* The built-in tables were."
-        outbox.add(MODELS, "opened", marker, "\n".join([heading, *map(quoted, errors[:10])]))
+        outbox.add(
+            MODELS, "opened", marker, "\n".join([heading, *map(quote_for_message, errors[:10])])
+        )
     else:
         outbox.add(MODELS, "recovered", announced, "*Closeout: your models are published again.*")
     return True
@@ -126,7 +128,7 @@ def _note_incident(outbox: Outbox, history: History, oldest: str, dashboard: str
         ending = "recovered" if history.is_near_usual else "the alert has ended, without a recovery"
         if any(one["isNewUsual"] and one["to"] >= since for one in history.incidents[-1:]):
             ending = "the new usual"
-        agent = wording.of_agent(history.agent, quoted)
+        agent = wording.of_agent(history.agent, quote_for_message)
         state = wording.healthy_day(history.metric, healthy, agent)
         outbox.add(subject, "recovered", since, message(f"{ending}.", remark=state))
 
@@ -137,22 +139,31 @@ def _opening(alert: ReportedAlert, dashboard: str | None) -> str:
     view = urlencode({"from": max(since - timedelta(6), day - timedelta(89)), "to": day, **agent})
     paths = {QUARANTINED_SHARE: "/metrics/data", COST_OF_A_SUCCESS: f"/metrics?{view}"}
     page = link(dashboard, paths.get(alert["metric"], f"/metrics/health?{view}"))
-    return message(wording.headline(alert, quoted), wording.explanation(alert, quoted), page)
+    return message(
+        wording.headline(alert, quote_for_message),
+        wording.explanation(alert, quote_for_message),
+        page,
+    )
 
 
 def _note_objective(
     outbox: Outbox, objective: ReportedObjective, clock: datetime, dashboard: str | None
 ) -> None:
     subject = f"objective {objective['name']}"
-    state = f"It stands at {wording.standing(objective)}."
+    state = f"It stands at {wording.attainment_text(objective)}."
     announced, burn = outbox.open_marker(subject), objective["alert"]
     if burn and not announced:
-        why = f"{wording.causes_in_words(burn['causes'], quoted)} {state}".strip()
-        headline, page = wording.burn_headline(objective, burn, quoted), link(dashboard, OVERVIEW)
+        why = f"{wording.causes_in_words(burn['causes'], quote_for_message)} {state}".strip()
+        headline, page = (
+            wording.burn_headline(objective, burn, quote_for_message),
+            link(dashboard, OVERVIEW),
+        )
         text = message(headline, why, page)
         outbox.add(subject, "opened", f"{iso(clock)} {burn['usualShare']}", text)
     elif announced and not burn and (ending := _burn_ending(objective, announced, clock)):
-        text = message(f"the objective {quoted(objective['name'])} {ending}.", remark=state)
+        text = message(
+            f"the objective {quote_for_message(objective['name'])} {ending}.", remark=state
+        )
         outbox.add(subject, "recovered", announced, text)
 
 
@@ -176,7 +187,9 @@ def _note_budget(outbox: Outbox, budget: ReportedBudget, dashboard: str | None) 
     month = f"{budget['range']['from'][:7]} {budget['dollarsAMonth']}"
     said = (outbox.has_said(subject, f"{month} {kind}") for kind in (budget["alert"], "passed"))
     if budget["alert"] and not any(said):
-        text = message(wording.budget_headline(budget, quoted), link(dashboard, OVERVIEW))
+        text = message(
+            wording.budget_headline(budget, quote_for_message), link(dashboard, OVERVIEW)
+        )
         outbox.add(subject, "opened", f"{month} {budget['alert']}", text)
 
 

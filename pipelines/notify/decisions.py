@@ -12,7 +12,7 @@ from pipelines.board.session import Row
 from pipelines.board.views import decision_json
 from pipelines.core.errors import CloseoutError
 from pipelines.notify.outbox import open_outbox
-from pipelines.notify.webhook import link, message, quoted
+from pipelines.notify.webhook import link, message, quote_for_message
 
 _UNANNOUNCED = (
     sa.select(decisions, tasks.c.key, tasks.c.title)
@@ -54,9 +54,9 @@ def _message(decision: Row, asker: str, public_url: str | None) -> str:
     name, options = decision["key"] or decision["task_id"], decision_json(decision)["options"]
     path = f"/tasks/{quote(decision['task_id'], safe='')}"
     return message(
-        f"{quoted(name)} awaits a decision.",
-        f"{quoted(asker)} asks: {quoted(decision['question'])}",
-        options and f"Options: {', '.join(map(quoted, options))}",
+        f"{quote_for_message(name)} awaits a decision.",
+        f"{quote_for_message(asker)} asks: {quote_for_message(decision['question'])}",
+        options and f"Options: {', '.join(map(quote_for_message, options))}",
         link(public_url, path, "Answer"),
-        remark=quoted(decision["title"] or name),
+        remark=quote_for_message(decision["title"] or name),
     )

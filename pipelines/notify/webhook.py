@@ -66,7 +66,7 @@ def message(headline: str, *lines: str | None, remark: str = "") -> str:
     return "\n".join(filter(None, [f"*Closeout: {headline}* {remark}".rstrip(), *lines]))
 
 
-def quoted(text: str) -> str:
+def quote_for_message(text: str) -> str:
     """Text from an event, which can neither mention anyone nor link nor leave its quotes."""
     inert = printable(text[:LONGEST_QUOTE]).replace("`", "'").replace("@", "@\N{ZERO WIDTH SPACE}")
     return f"`{html.escape(inert, quote=False)}`"

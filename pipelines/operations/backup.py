@@ -13,12 +13,12 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
 from pipelines.flow.exports import export_files
-from pipelines.forgetting.people import HALF_FORGOTTEN, is_someone_half_forgotten
+from pipelines.forgetting.people import UNFINISHED_FORGET_MESSAGE, has_unfinished_forget
 from pipelines.ingest.discovery import discover
 from pipelines.operations.manifest import NAME, Manifest, checksums
 from pipelines.operations.warehouse_format import format_version, open_warehouse
+from pipelines.warehouse.atomic_files import sync_folder, sync_tree
 from pipelines.warehouse.connection import Connection, identifier, table_names
-from pipelines.warehouse.drafts import sync_folder, sync_tree
 from pipelines.warehouse.parquet import copy_out
 from pipelines.warehouse.snapshots import last_clock
 
@@ -35,8 +35,8 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
         raise CloseoutError("A backup does not belong in the inbox. Give another folder.")
     opened = open_warehouse(folder, on_wait, may_create=folder.board_store.exists())
     with opened as warehouse, _whole_or_nothing(destination) as backup:
-        if is_someone_half_forgotten(folder):
-            raise CloseoutError(f"{HALF_FORGOTTEN} Then back up.")
+        if has_unfinished_forget(folder):
+            raise CloseoutError(f"{UNFINISHED_FORGET_MESSAGE} Then back up.")
         for path in filter(Path.is_file, _plain_files(folder, warehouse)):
             target = backup / FILES / path.relative_to(folder.root)
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -15,11 +15,11 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.times import utc_now
-from pipelines.flow.caveats import warnings
 from pipelines.flow.exports import export_files
 from pipelines.flow.load import load_tracker, prepare_tracker_tables
+from pipelines.flow.published_warnings import warnings
 from pipelines.operations.parts import flow_part
 from pipelines.operations.warehouse_format import open_warehouse
 from pipelines.warehouse.access import has_warehouse
@@ -96,7 +96,7 @@ def _bad_rows(loaded: Connection, may_skip: bool) -> list[str]:
     ]
     if bad and not may_skip:
         raise CloseoutError(
-            f"Nothing was imported, for {counted(len(bad), 'bad row')}."
+            f"Nothing was imported, for {pluralize(len(bad), 'bad row')}."
             f" {'; '.join(bad[:ROWS_NAMED])}. Fix the export, or give --skip-bad-rows."
         )
     return bad

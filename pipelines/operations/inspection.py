@@ -8,10 +8,10 @@ from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.ingest.file_values import record_values
 from pipelines.ingest.load import load_files
-from pipelines.ingest.passed_over import files_that_gave_nothing, skip_side_files
+from pipelines.ingest.skipped_files import empty_file_reasons, skip_side_files
 from pipelines.operations.parts import reviews_part
 from pipelines.producers.formats import FORMATS
-from pipelines.producers.inputs import find_named, given_by_name
+from pipelines.producers.inputs import find_named, overrides_by_path
 from pipelines.sites.manifests import UNATTRIBUTED_TOKENS
 from pipelines.warehouse.connection import Connection, connect, records, scalar
 from pipelines.warehouse.formats import as_json
@@ -65,7 +65,7 @@ def inspect_paths(
     with connect() as connection:
         connection.execute("set temp_directory = ''")  # It must write nothing.
         reads = load_files(connection, found.files, clock, FORMATS)
-        record_values(connection, given_by_name(settings, paths, values), clock)
+        record_values(connection, overrides_by_path(settings, paths, values), clock)
         build_rows(connection, reviews_part(settings), clock)
         lists = {
             name: [as_json(r, *r) for r in records(connection, query)]
@@ -76,7 +76,7 @@ def inspect_paths(
         )
         lists["problems"] += [
             {"file": file, "line": 1, "reason": f"the file gives nothing: {why}"}
-            for file, why in files_that_gave_nothing(reads).items()
+            for file, why in empty_file_reasons(reads).items()
         ][:MOST_SHOWN]
         return {
             **lists,

@@ -19,8 +19,8 @@ from pipelines.operations.boards import open_board
 from pipelines.operations.manifest import NAME, Manifest, Store, verified_manifest
 from pipelines.operations.warehouse_format import create_bookkeeping
 from pipelines.warehouse.access import has_warehouse
+from pipelines.warehouse.atomic_files import atomic_write, temporary_path_of
 from pipelines.warehouse.connection import Connection, connect, identifier, records, table_names
-from pipelines.warehouse.drafts import draft_of, drafted
 from pipelines.warehouse.lock import writer_lock
 from pipelines.warehouse.snapshots import last_clock
 
@@ -36,7 +36,7 @@ def restore(
     _refuse_if_in_use(folder, backup, manifest)  # Before the lock, which makes the folder.
     with writer_lock(folder):
         _refuse_if_in_use(folder, backup, manifest)
-        with drafted(folder.restore_marker) as marker:
+        with atomic_write(folder.restore_marker) as marker:
             shutil.copyfile(backup / NAME, marker)
         if not has_warehouse(folder):
             _copy_back(backup, manifest, folder)
@@ -72,7 +72,7 @@ def _refuse_if_in_use(folder: DataFolder, backup: Path, manifest: Manifest) -> N
             manifest.clock_at is None or last_clock(folder) in (None, manifest.clock_at)
         )
     else:
-        harmless = (folder.lock_file, draft_of(marker))
+        harmless = (folder.lock_file, temporary_path_of(marker))
         is_free = all(path in harmless for path in folder.root.rglob("*") if path.is_file())
     if not is_free:
         raise CloseoutError(f"{folder.root} is not empty. Restore into a new folder, with --dir.")
@@ -91,10 +91,10 @@ def _copy_back(backup: Path, manifest: Manifest, folder: DataFolder) -> None:
     for path in under(FILES):
         target = folder.root / path.relative_to(backup / FILES)
         target.parent.mkdir(parents=True, exist_ok=True)
-        with drafted(target) as draft:
+        with atomic_write(target) as draft:
             shutil.copyfile(path, draft)
     # Last: no command writes to the folder until it has its warehouse.
-    with drafted(folder.warehouse) as draft, connect(draft) as warehouse:
+    with atomic_write(folder.warehouse) as draft, connect(draft) as warehouse:
         create_bookkeeping(warehouse, manifest.format_version)
         for path in under(WAREHOUSE):
             warehouse.execute(
@@ -116,7 +116,7 @@ def _has_read_a_board(warehouse: Connection) -> bool:
 def _restore_store(
     files: list[Path], as_parquet: Store | None, target: Path, folder: DataFolder
 ) -> None:
-    with drafted(target) as draft:
+    with atomic_write(target) as draft:
         if not as_parquet:
             shutil.copyfile(files[0], draft)
         if target == folder.board_store:  # In the draft, so that no kill leaves the tokens on.

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from pipelines.core.folder import DataFolder
-from pipelines.ingest.discovery import examine
+from pipelines.ingest.discovery import stat_input_file
 from pipelines.producers.fact_tables import as_frame
 from pipelines.producers.facts import Close
 from pipelines.producers.github import PRODUCER, WORKFLOW_FILE_ENDING, WORKFLOW_RUNS
-from pipelines.producers.reading import findings
-from pipelines.producers.recognition import split
+from pipelines.producers.reading import read_work
+from pipelines.producers.recognition import split_into_work
 from pipelines.warehouse.connection import Connection, table_names
 
 # A stored name does not say whether it is a title. Where its file is gone, it is taken for a
@@ -63,7 +63,7 @@ def _names_in_files(connection: Connection, folder: DataFolder) -> dict[str, str
     closes: list[Close] = []
     for (name,) in connection.execute(query, [WORKFLOW_RUNS.name]).fetchall():
         with suppress(OSError):
-            for work in split(examine(folder, folder.root / name)):
-                closes += (fact for _, fact, _ in findings(work) if isinstance(fact, Close))
+            for work in split_into_work(stat_input_file(folder, folder.root / name)):
+                closes += (fact for _, fact, _ in read_work(work) if isinstance(fact, Close))
     # As a frame, they are spelled as they are stored.
     return dict(as_frame(Close, closes).select("run_id", "default_agent").iter_rows())

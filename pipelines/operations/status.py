@@ -14,7 +14,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.times import iso
-from pipelines.forgetting.people import HALF_FORGOTTEN, is_someone_half_forgotten
+from pipelines.forgetting.people import UNFINISHED_FORGET_MESSAGE, has_unfinished_forget
 from pipelines.operations.boards import open_board
 from pipelines.report.data_quality import data_counts, freshness
 from pipelines.sources.state import configured_sources, last_pull
@@ -53,7 +53,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
     if folder.has_board:
         with noting_errors(), open_board(settings).reading():
             pass
-    problems += _disk_problems(folder) + [HALF_FORGOTTEN] * is_someone_half_forgotten(folder)
+    problems += _disk_problems(folder) + [UNFINISHED_FORGET_MESSAGE] * has_unfinished_forget(folder)
     sources = {name: _last_pull(settings, name) for name in configured_sources(settings)}
     problems += [
         f"The last pull failed: {p['error']}" for p in sources.values() if p and p["error"]

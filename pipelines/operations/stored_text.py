@@ -12,15 +12,15 @@ import polars as pl
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.forgetting.erasing.rewriting import Change
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import is_json, parse_json
-from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.prose import is_quotable, kept_run_id, looks_like_an_id, text_digest
+from pipelines.ingest.prose import is_quotable, looks_like_an_id, sanitize_run_id, text_digest
 from pipelines.operations.run_titles import AgentNames, find_run_titles
 from pipelines.producers.adapter import without_quoted_input
 from pipelines.producers.bundles import decode_bundle
 from pipelines.producers.fact_tables import FACT_TABLES
 from pipelines.producers.facts import Close, Fact
-from pipelines.producers.recognition import is_foreign
+from pipelines.producers.recognition import is_not_switchboard_line
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 from pipelines.producers.switchboard.trimming import trimmed_line
 from pipelines.producers.text_columns import (
@@ -39,7 +39,7 @@ _RULES: dict[str, Rules] = {
     "raw_run_facts": CLOSE_RULES,
     "raw_calls": CALL_RULES,
     "raw_spans": SPAN_RULES,
-    "raw_pushed_values": {"subject": kept_run_id},
+    "raw_pushed_values": {"subject": sanitize_run_id},
 }
 # Format 3 had tables of its own for the tracker's exports.
 _QUARANTINES = ("raw_quarantine", "raw_tracker_quarantine")
@@ -123,7 +123,9 @@ class TextRemover:
         if kept["cause"] and not kept["reason"].startswith(kept["cause"]):
             kept["reason"] = self.replacements[entry["reason"]] = kept["cause"]
         line, is_whole = entry["content"], entry.get("is_whole_line")
-        content = trimmed_line(line) if line and is_whole and not is_foreign(line) else None
+        content = (
+            trimmed_line(line) if line and is_whole and not is_not_switchboard_line(line) else None
+        )
         kept |= dict.fromkeys(("is_whole_line", "is_trimmed"), content is not None)
         if line and content != line:
             text = line if isinstance(line, str) else line.decode(errors="replace")
@@ -137,7 +139,7 @@ class TextRemover:
                 kept[key] = None
                 self.replacements.setdefault(name, text_digest(name))
             elif key == "run_id":
-                kept[key] = self._apply(kept_run_id, name)
+                kept[key] = self._apply(sanitize_run_id, name)
         return {key: kept.get(key, value) for key, value in entry.items()}
 
 
@@ -157,7 +159,7 @@ def line_without_prose(line: bytes, agents: AgentNames) -> bytes:
                     fact.default_agent = agents.get(fact.run_id or "", fact.default_agent)
                 _remove_prose(fact)
             cleaned = msgspec.json.encode(bundle)
-        elif is_foreign(line):
+        elif is_not_switchboard_line(line):
             return line
         return line if parse_json(cleaned) == parse_json(line) else cleaned
     return line

@@ -10,7 +10,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.forgetting.erasing.rewriting import read_every_block
 from pipelines.ingest.tables import LEDGER_TABLES
-from pipelines.ingest.unloaded_facts import limit_earlier_unloads
+from pipelines.ingest.unloaded_facts import migrate_format_4_unloads
 from pipelines.operations.private_text import remove_private_text
 from pipelines.producers.formats import RAW_TABLES
 from pipelines.warehouse.access import (
@@ -19,6 +19,7 @@ from pipelines.warehouse.access import (
     has_warehouse,
     refuse_if_lost,
 )
+from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.connection import (
     Connection,
     connect,
@@ -29,7 +30,6 @@ from pipelines.warehouse.connection import (
     table_names,
     transaction,
 )
-from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.lock import writer_lock
 
 
@@ -111,7 +111,13 @@ def _add_declared_columns(connection: Connection) -> None:
 
 def _to_format_5(connection: Connection) -> None:
     """Format 4 did not read what chooses a call's rate, so its files are read again."""
-    connection.execute("drop table if exists build_log")
+    connection.execute("""
+        drop table if exists build_log;
+        alter table if exists raw_run_facts rename may_end_unsaid to has_optional_outcome;
+        alter table if exists raw_run_facts rename least_tokens to min_tokens;
+        alter table if exists raw_run_facts rename covers to included_call_ids;
+        alter table if exists raw_run_facts rename retells to duplicate_scope;
+    """)
     _add_declared_columns(connection)
     defaults = {
         "raw_calls": "may_share_id = false",
@@ -126,7 +132,7 @@ def _to_format_5(connection: Connection) -> None:
             "update raw_file_reads set signature = 'outdated'"
             " where regexp_matches(format, '^(Claude Code|Codex|OpenTelemetry|GitHub)')"
         )
-    limit_earlier_unloads(connection)
+    migrate_format_4_unloads(connection)
 
 
 # MIGRATIONS[0] turns format 1 into format 2, and so on. Only raw tables need one: all others are
@@ -161,7 +167,7 @@ def prepare_warehouse(folder: DataFolder) -> None:
     if not has_warehouse(folder):
         remove_private_text(folder)  # A reset may have set an old warehouse aside, unmigrated.
         # Created aside, so that a kill cannot leave a file that looks damaged.
-        with drafted(folder.warehouse) as draft, connect(draft) as connection:
+        with atomic_write(folder.warehouse) as draft, connect(draft) as connection:
             create_bookkeeping(connection, format_version())
         return
     version = _inspect(folder)
@@ -215,7 +221,7 @@ def _migrate(folder: DataFolder, version: int) -> None:
         connection.execute("checkpoint")  # So that the one file is the whole warehouse.
     remove_private_text(folder)  # Before the copy, which must not keep that text either.
     folder.backups.mkdir(exist_ok=True)
-    with drafted(folder.backups / f"warehouse-format-{version}.duckdb") as draft:
+    with atomic_write(folder.backups / f"warehouse-format-{version}.duckdb") as draft:
         shutil.copyfile(folder.warehouse, draft)
     with connect_to_warehouse(folder) as connection, transaction(connection):
         for migration in MIGRATIONS[version - 1 :]:

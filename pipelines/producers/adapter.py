@@ -12,19 +12,21 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from pipelines.core.given import LONGEST_LABEL
 from pipelines.core.json import Json
+from pipelines.core.run_values import LONGEST_LABEL
 from pipelines.core.text import tidy_id
 from pipelines.core.times import parse_ms
-from pipelines.ingest.discovery import InputFile, Reading
+from pipelines.ingest.discovery import InputFile, ReadOptions
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import parse_json
-from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.prose import is_prose, is_quotable
 from pipelines.producers.facts import Fact, Label, Usage
 
 T = TypeVar("T")
-Found = Fact | BadEventError
-Numbered = tuple[int, Found | None]  # A line, and what it gave. None is a line that is ignored.
+FactOrError = Fact | BadEventError
+Numbered = tuple[
+    int, FactOrError | None
+]  # A line, and what it gave. None is a line that is ignored.
 
 _ERROR_WORD = re.compile(r"[\w.:/$-]{1,100}", re.ASCII)
 _KEY = re.compile(r"(?=.{1,30}$)[^\W\d][\w.-]*( [\w.()#-]+){0,2}")
@@ -56,12 +58,12 @@ class Adapter:
 
     name: str
     recognises: Callable[[Json], bool] = lambda _: False
-    read_record: Callable[[Json, Reading], Iterable[Found]] | None = None
+    read_record: Callable[[Json, ReadOptions], Iterable[FactOrError]] | None = None
     session: Callable[[], Session] | None = None
     read_file: Callable[[InputFile], Iterator[Numbered]] | None = None
 
 
-def shaped(record: object, shape: type[T]) -> T:
+def convert_to_struct(record: object, shape: type[T]) -> T:
     """Parsed JSON as a struct. Numbers may be quoted."""
     try:
         return msgspec.convert(record, shape, strict=False)
@@ -88,25 +90,29 @@ def decoder_of(shape: type[T], is_needed: Callable[[Json], bool]) -> Callable[[b
             return quickly(line)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             record = parse_json(line)
-            return shaped(record, shape) if isinstance(record, dict) and is_needed(record) else None
+            return (
+                convert_to_struct(record, shape)
+                if isinstance(record, dict) and is_needed(record)
+                else None
+            )
 
     return decode
 
 
-def instant(value: object, field: str) -> int | None:
+def parse_time_ms(value: object, field: str) -> int | None:
     try:
         return None if value in (None, "") else parse_ms(value)
     except ValueError as error:
         raise BadEventError(f"{field} {error}") from None
 
 
-def needed(value: T | None, field: str) -> T:
+def require_value(value: T | None, field: str) -> T:
     if value is None or (isinstance(value, str) and not value.strip()):
         raise BadEventError(f"{field} is missing")
     return value
 
 
-def error_word(value: object) -> str | None:
+def error_code(value: object) -> str | None:
     """Only a word: anything longer is a message, and one with several slashes is a path."""
     is_word = isinstance(value, str) and _ERROR_WORD.fullmatch(value) and value.count("/") < 2
     return str(value) if is_word else None
@@ -146,7 +152,7 @@ def coding_labels(folder: str | None, version: str | None) -> tuple[Label, ...]:
     return tuple(Label(name, value[:LONGEST_LABEL]) for name, value in pairs if value)
 
 
-def less_the_cached(usage: Usage) -> Usage:
+def subtract_cached_input(usage: Usage) -> Usage:
     """For a producer whose input includes both cache figures. One that is less includes neither."""
     cached = (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
     if usage.input_tokens is None or usage.input_tokens < cached:

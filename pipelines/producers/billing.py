@@ -6,7 +6,7 @@ _STANDARD = {"", "standard", "default", "auto", "normal", "on_demand", "global",
 
 
 @lru_cache
-def mode_word(stated: str | None) -> str | None:
+def billing_mode(stated: str | None) -> str | None:
     """A speed, service tier or region in lower case, or None when it means the standard rate."""
     word = (stated or "").strip().lower()
     return None if word in _STANDARD else word

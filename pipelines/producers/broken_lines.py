@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from pipelines.core.vocabulary import RUN_ID_PATTERN
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import parse_json
-from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import attempt_id
 from pipelines.producers.own.records import OWN_JSON
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS, is_envelope

@@ -10,10 +10,20 @@ from typing import Literal
 import msgspec
 
 from pipelines.core.format_names import FACTS_FORMAT
-from pipelines.core.given import Edits
 from pipelines.core.json import Json
+from pipelines.core.run_values import Edits
 from pipelines.producers.adapter import Adapter, Session, decoder_of
-from pipelines.producers.facts import Call, Close, Fact, Given, Label, Labels, Span, Time, Word
+from pipelines.producers.facts import (
+    Call,
+    Close,
+    Fact,
+    Label,
+    Labels,
+    PushedValues,
+    Span,
+    Time,
+    Word,
+)
 from pipelines.producers.text_columns import remove_prose
 
 FACTS_PER_BUNDLE = 1_000
@@ -55,17 +65,17 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
         )
         return frozenset(filter(None, ids))
 
-    def given(self) -> Iterator[Given]:
+    def given(self) -> Iterator[PushedValues]:
         if self.set is not None and self.received_at:
             # A call that belongs to no run takes the values of its conversation.
             calls = (fact for fact in self.facts if isinstance(fact, Call))
             for subject in sorted(
                 self.runs().union(c.conversation for c in calls if c.conversation)
             ):
-                yield Given(subject, self.set, self.received_at, self.unset)
+                yield PushedValues(subject, self.set, self.received_at, self.unset)
 
 
-def bundled(facts: Iterable[Fact], edits: Edits | None = None) -> Iterator[Bundle]:
+def make_bundles(facts: Iterable[Fact], edits: Edits | None = None) -> Iterator[Bundle]:
     edits, remaining = edits or {}, iter(facts)
     given = tuple(Label(name, value) for name, value in edits.items() if value)
     unset = tuple(name for name, value in edits.items() if not value)

@@ -10,7 +10,7 @@ from msgspec import inspect, structs
 
 from pipelines.ingest.tables import ARRIVAL_COLUMNS, EventTable
 from pipelines.ingest.tidying import tidy_texts
-from pipelines.producers.facts import Call, Close, Fact, Given, Listing, PullRequest, Span
+from pipelines.producers.facts import Call, Close, Fact, Listing, PullRequest, PushedValues, Span
 from pipelines.warehouse.tables import Column, Table
 
 _LOWER_CASED = ("agent", "default_agent", "service", "repository", "surface")
@@ -90,7 +90,7 @@ FACT_TABLES: dict[type[Fact], EventTable] = {
     Span: _table(Span, "raw_spans", "trace_id, span_id"),
     PullRequest: _table(PullRequest, "raw_pull_requests", "number, updated_at"),
     Listing: _table(Listing, "raw_listings", "total", added_in=5),
-    Given: _table(Given, "raw_pushed_values", "subject, given_at"),
+    PushedValues: _table(PushedValues, "raw_pushed_values", "subject, given_at"),
 }
 
 

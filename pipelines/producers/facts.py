@@ -1,13 +1,14 @@
 """The neutral facts that every adapter yields. Each field is declared here alone.
 
 The raw tables, their documentation, and the check of what `closeout push` sends follow from it.
+Where a field has a `name`, that is its key in pushed and received files, which are stored data.
 """
 
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
-from pipelines.core.given import LONGEST_LABEL, MOST_LABELS
+from pipelines.core.run_values import LONGEST_LABEL, MOST_LABELS
 from pipelines.core.times import EARLIEST_MS, END_MS
 
 if TYPE_CHECKING:
@@ -84,7 +85,9 @@ class Close(_Fact, tag="close", gc=False):
     progress: Annotated[Count, _doc("Of two that are not final, the further one stands.")] = 0
     outcome: Annotated[Outcome | None, _doc("Null while it has not ended.")] = None
     error_type: Annotated[Word | None, _doc("The producer's word for what went wrong.")] = None
-    may_end_unsaid: Annotated[bool, _doc("Having no ending is no error.")] = False
+    has_optional_outcome: Annotated[bool, _doc("A run that never ends is not an error.")] = field(
+        default=False, name="may_end_unsaid"
+    )
     requested_at: Annotated[Time | None, _doc("When it was asked for.")] = None
     started_at: Annotated[Time | None, _doc("When it began.")] = None
     seen_at: Annotated[Time | None, _doc("Its finish, or else its last sign of life.")] = None
@@ -103,13 +106,17 @@ class Close(_Fact, tag="close", gc=False):
     review: Annotated[Review | None, _doc("Its verdict and findings.")] = None
     usage: Annotated[tuple[Usage, ...], _doc("Its whole bill, which stands over its calls.")] = ()
     running_total: Annotated[tuple[Usage, ...], _doc("Its conversation's bill so far.")] = ()
-    least_tokens: Annotated[Count | None, _doc("Its own share of that is no smaller.")] = None
+    min_tokens: Annotated[
+        Count | None, _doc("The run's own part of the running total is at least this many tokens.")
+    ] = field(default=None, name="least_tokens")
     conversation: Annotated[Id | None, _doc("The session or thread.")] = None
-    covers: Annotated[tuple[Id, ...], _doc("Ids of calls and runs that are part of this one.")] = ()
-    retells: Annotated[
+    included_call_ids: Annotated[
+        tuple[Id, ...], _doc("Ids of calls and runs that are part of this run.")
+    ] = field(default=(), name="covers")
+    duplicate_scope: Annotated[
         Literal["one_run", "conversation"] | None,
-        _doc("What else may tell of the same work: one run of its conversation, or all of them."),
-    ] = None
+        _doc("Which runs may describe the same work: one run of its conversation, or all of them."),
+    ] = field(default=None, name="retells")
     unread: Annotated[tuple[Word, ...], _doc("Keys that look like tokens or cost.")] = ()
     row_start: Annotated[Word | None, _doc("A digest of a table's row, less its last cell.")] = None
     may_be_cut: Annotated[bool, _doc("Its file ends in that last cell.")] = False
@@ -125,7 +132,7 @@ class Call(_Fact, tag="call", gc=False):
     call_id: Annotated[Id, _doc("With `request_id`, what tells one call from another.")]
     usage: Annotated[Usage, _doc("The model and its tokens.")]
     request_id: Annotated[Word | None, _doc("As stated.")] = None
-    run_id: Annotated[Id | None, _doc("Its run, or an id that its run covers.")] = None
+    run_id: Annotated[Id | None, _doc("Its run, or an id that its run includes.")] = None
     conversation: Annotated[Id | None, _doc("With the time, finds a run that is not named.")] = None
     called_at: Annotated[Time | None, _doc("When it was answered.")] = None
     is_last_resort: Annotated[bool, _doc("It counts only in a run with no other calls.")] = False
@@ -184,7 +191,7 @@ class Listing(_Fact, tag="listing", gc=False):
     run_ids: Annotated[tuple[Id, ...], _doc("The runs on this page, ended or not.")]
 
 
-class Given(_Fact, tag="given", gc=False):
+class PushedValues(_Fact, tag="given", gc=False):
     """What `closeout push --set` said of a run or a trace. For each name, the latest value wins."""
 
     subject: Annotated[Id, _doc("A run's id, or a trace's.")]
@@ -196,4 +203,4 @@ class Given(_Fact, tag="given", gc=False):
     ] = None
 
 
-Fact = Close | Call | Span | PullRequest | Listing | Given
+Fact = Close | Call | Span | PullRequest | Listing | PushedValues

@@ -8,15 +8,15 @@ import polars as pl
 
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.ingest.decoding import BAD_LINES, IGNORED_LINES, Decoded, Formats, Work, line_digest
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.files import Lines, Unreadable
 from pipelines.ingest.json_text import NOT_JSON, NOT_UTF8
-from pipelines.ingest.problems import BadEventError
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.producers.broken_lines import run_id_in, run_id_in_broken
 from pipelines.producers.fact_tables import FACT_TABLES, as_frame
 from pipelines.producers.facts import Fact
-from pipelines.producers.reading import Finding, SwitchboardLine, findings
-from pipelines.producers.recognition import is_foreign, split
+from pipelines.producers.reading import Finding, SwitchboardLine, read_work
+from pipelines.producers.recognition import is_not_switchboard_line, split_into_work
 from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
@@ -50,7 +50,7 @@ def decode(batch: Sequence[Work]) -> Decoded:
             run_id = run_id_in_broken(start, work.format)
             rows.reject(index, number, problem, run_id, _digest(start, problem), None, len(start))
         else:
-            rows.add(index, findings(work))
+            rows.add(index, read_work(work))
     return rows.decoded()
 
 
@@ -117,13 +117,13 @@ class _Rows:
         self._ignored += [(works[at], numbers[at]) for at in batch.ignored]
         for at, problem in sorted(batch.problems.items()):
             work, line, text = works[at], numbers[at], texts[at]
-            if self._batch[work].format and is_foreign(text):
-                self.add(work, findings(self._batch[work]._replace(piece=Lines([line], [text]))))
+            if self._batch[work].format and is_not_switchboard_line(text):
+                self.add(work, read_work(self._batch[work]._replace(piece=Lines([line], [text]))))
             else:
                 digest, content = line_digest(text), trimmed_line(text)
                 self.reject(work, line, problem, run_id_in(text), digest, content, len(text))
 
 
 _EVENT_TABLES = SWITCHBOARD_TABLES | {events.table.name: events for events in FACT_TABLES.values()}
-FORMATS = Formats(_EVENT_TABLES, DECODER, split, decode)
+FORMATS = Formats(_EVENT_TABLES, DECODER, split_into_work, decode)
 RAW_TABLES = {name: events.table for name, events in _EVENT_TABLES.items()} | LEDGER_TABLES

@@ -7,16 +7,16 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from pipelines.core.json import Json
-from pipelines.ingest.discovery import Reading
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.discovery import ReadOptions
+from pipelines.ingest.errors import BadEventError
 from pipelines.producers.adapter import (
     Adapter,
-    Found,
+    FactOrError,
     attempt_id,
-    error_word,
-    instant,
-    needed,
-    shaped,
+    convert_to_struct,
+    error_code,
+    parse_time_ms,
+    require_value,
 )
 from pipelines.producers.facts import Close, Count, Listing, Number, Outcome, PullRequest, Word
 
@@ -126,7 +126,7 @@ def _recognises_runs(record: Json) -> bool:
     return is_wrapped or isinstance(record.get("workflow_runs"), list) or _is_run(record)
 
 
-def read_runs(record: Json, _reading: Reading | None = None) -> Iterator[Found]:
+def read_runs(record: Json, _reading: ReadOptions | None = None) -> Iterator[FactOrError]:
     listed = record.get("workflow_runs")
     runs = []
     for item in listed if isinstance(listed, list) else [record.get("workflow_run") or record]:
@@ -137,12 +137,12 @@ def read_runs(record: Json, _reading: Reading | None = None) -> Iterator[Found]:
     names = {run.path: run.name for run in runs if run.path and not _may_be_titled(run)}
     for run in runs:
         try:
-            if needed(run.status, "status").lower() == "completed":
+            if require_value(run.status, "status").lower() == "completed":
                 name = _name_in_place_of_title(run, names) if _may_be_titled(run) else run.name
-                yield from _close(run, shaped({"name": name}, _Named).name)
+                yield from _close(run, convert_to_struct({"name": name}, _Named).name)
         except BadEventError as problem:
             yield problem
-    if runs and (total := shaped(record, _Page).total_count):
+    if runs and (total := convert_to_struct(record, _Page).total_count):
         repository = (runs[0].repository_name or "").lower() or None
         yield Listing(repository, total, tuple(f"{PRODUCER}:{run.id}" for run in runs))
 
@@ -152,9 +152,9 @@ def _run(item: object, workflow: object) -> _Run:
         item = _from_gh(item, _GH_RUN_KEYS)
         if "workflowName" in item or "displayTitle" not in item:
             workflow = {"name": item.get("workflowName") or None}
-    run = shaped(item, _Run)
+    run = convert_to_struct(item, _Run)
     if isinstance(workflow, dict):
-        run.name, run.display_title = shaped(workflow, _Named).name, None
+        run.name, run.display_title = convert_to_struct(workflow, _Named).name, None
     return run
 
 
@@ -174,7 +174,7 @@ def _name_in_place_of_title(run: _Run, names_by_path: dict[str, str | None]) -> 
 
 
 def _close(run: _Run, agent: str | None) -> Iterator[Close]:
-    conclusion = needed(run.conclusion, "conclusion").lower()
+    conclusion = require_value(run.conclusion, "conclusion").lower()
     if conclusion in _NEVER_RAN:
         return
     numbers = [pull.number for pull in run.pull_requests or ()]
@@ -184,10 +184,10 @@ def _close(run: _Run, agent: str | None) -> Iterator[Close]:
         attempt_id(PRODUCER, str(run.id), run.run_attempt),
         is_final=True,
         outcome=_OUTCOMES.get(conclusion, "error"),
-        error_type=None if conclusion in _OUTCOMES else error_word(conclusion),
-        requested_at=instant(run.created_at, "created_at") if is_first else None,
-        started_at=instant(run.run_started_at or run.created_at, "run_started_at"),
-        seen_at=needed(instant(run.updated_at, "updated_at"), "updated_at"),
+        error_type=None if conclusion in _OUTCOMES else error_code(conclusion),
+        requested_at=parse_time_ms(run.created_at, "created_at") if is_first else None,
+        started_at=parse_time_ms(run.run_started_at or run.created_at, "run_started_at"),
+        seen_at=require_value(parse_time_ms(run.updated_at, "updated_at"), "updated_at"),
         attempt=run.run_attempt,
         default_agent=agent,
         repository=run.repository_name,
@@ -204,7 +204,7 @@ def _recognises_pulls(record: Json) -> bool:
     return is_marked and "number" in pull and "outcome" not in record
 
 
-def read_pulls(record: Json, _reading: Reading | None = None) -> Iterator[PullRequest]:
+def read_pulls(record: Json, _reading: ReadOptions | None = None) -> Iterator[PullRequest]:
     wrapped = record.get("pull_request")
     item = wrapped if isinstance(wrapped, dict) else record
     if "updated_at" not in item:
@@ -214,15 +214,15 @@ def read_pulls(record: Json, _reading: Reading | None = None) -> Iterator[PullRe
             "base": {"ref": item.get("baseRefName")},
             "merge_commit_sha": commit.get("oid") if isinstance(commit, dict) else None,
         }
-    pull = shaped(item, _Pull)
-    repository = needed(_repository_in(pull.url), "the repository in url")
+    pull = convert_to_struct(item, _Pull)
+    repository = require_value(_repository_in(pull.url), "the repository in url")
     head, merged_at = pull.head or _Ref(), _time(pull.merged_at, "merged_at")
     prose = f"{pull.title or ''}\n{pull.body or ''}"
     commit = _REVERTS_COMMIT.search(prose)
     yield PullRequest(
         repository,
         pull.number,
-        needed(instant(pull.updated_at, "updated_at"), "updated_at"),
+        require_value(parse_time_ms(pull.updated_at, "updated_at"), "updated_at"),
         _time(pull.created_at, "created_at"),
         _time(pull.closed_at, "closed_at") or merged_at,
         merged_at,
@@ -250,7 +250,7 @@ def _from_gh(item: Json, required: tuple[str, ...]) -> Json:
 
 def _time(text: str | None, field: str) -> int | None:
     """`gh` writes a missing time as the year 1."""
-    return None if (text or "").startswith("0001-") else instant(text, field)
+    return None if (text or "").startswith("0001-") else parse_time_ms(text, field)
 
 
 def _person(person: _Person | None) -> str | None:

@@ -7,27 +7,27 @@ from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.fingerprints import signatures
-from pipelines.core.given import edits_of, given_values
+from pipelines.core.run_values import normalise_values, parse_edits
 from pipelines.core.settings import Input, Settings
 from pipelines.forgetting.people import read_forgotten
 from pipelines.ingest.decoding import SIDE_FILE_FORMAT
 from pipelines.ingest.discovery import (
     Discovery,
     InputFile,
-    Reading,
-    canonical,
+    ReadOptions,
+    canonical_path,
     discover,
-    examine,
     ledger_name,
+    stat_input_file,
 )
-from pipelines.ingest.file_values import Given, is_under, record_values
+from pipelines.ingest.file_values import FileValues, is_under, record_values
 from pipelines.ingest.load import FileRead, Progress, load_files
-from pipelines.ingest.passed_over import record_passed_over, skip_side_files
 from pipelines.ingest.saved_unloads import restore_unloads, save_unloads
+from pipelines.ingest.skipped_files import record_skipped_files, skip_side_files
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.own.keys import FLAT_KEYS
-from pipelines.producers.own.records import key_of
-from pipelines.producers.own.tables import TABLE_ENDINGS, holds_runs
+from pipelines.producers.own.records import canonical_key
+from pipelines.producers.own.tables import TABLE_ENDINGS, has_run_columns
 from pipelines.warehouse.connection import Connection, table_names
 
 
@@ -52,7 +52,7 @@ def load_inputs(
     progress: Progress = lambda *_: None,
 ) -> Loaded:
     """``values`` and ``unset`` are what ``--set`` and ``--unset`` say of ``paths``."""
-    given = given_by_name(settings, paths, values, unset)
+    given = overrides_by_path(settings, paths, values, unset)
     found = find_inputs(settings, paths)
     restore_unloads(connection, settings.folder)
     is_delivering = settings.delivery and settings.delivery.review_check
@@ -66,7 +66,7 @@ def load_inputs(
     )
     save_unloads(connection, settings.folder)
     found = skip_side_files(connection, replace(found, files=files))
-    record_passed_over(connection, settings.folder, found.others)
+    record_skipped_files(connection, settings.folder, found.others)
     given = {name: one.without_people(forgotten) for name, one in given.items()}
     corrected = record_values(connection, given, clock, {read.first_event_id for read in reads})
     before |= {str(file.path): file.signature for file in files}
@@ -97,41 +97,41 @@ def _with_readings(settings: Settings, found: Discovery, paths: Sequence[Path]) 
         if file.name in named or (root and (root == file.name or file.ending in TABLE_ENDINGS)):
             reading = replace(reading, is_named=True)
         file = file if reading is file.reading else replace(file, reading=reading)
-        if reading.is_named or file.ending not in TABLE_ENDINGS or holds_runs(file):
+        if reading.is_named or file.ending not in TABLE_ENDINGS or has_run_columns(file):
             files.append(file)
         else:
             others.append(file.path)
     return Discovery(files, others)
 
 
-def given_by_name(
+def overrides_by_path(
     settings: Settings,
     paths: Sequence[Path],
     values: Mapping[str, str] | None,
     unset: Sequence[str] = (),
-) -> dict[str, Given]:
+) -> dict[str, FileValues]:
     given = {
-        _name(settings, path): Given(given_values(one.set))
+        _name(settings, path): FileValues(normalise_values(one.set))
         for path, one in settings.input_paths.items()
         if one.set is not None
     }
-    if edits := edits_of(values, unset):
+    if edits := parse_edits(values, unset):
         for name in (_name(settings, path) for path in paths):
-            given[name] = replace(given.get(name, Given()), edits=edits)
+            given[name] = replace(given.get(name, FileValues()), edits=edits)
     return given
 
 
 def _name(settings: Settings, path: Path) -> str:
-    return ledger_name(settings.folder, canonical(path))
+    return ledger_name(settings.folder, canonical_path(path))
 
 
-def _reading(one: Input) -> Reading:
-    if unknown := [key for key in one.columns if key_of(key) is None]:
+def _reading(one: Input) -> ReadOptions:
+    if unknown := [key for key in one.columns if canonical_key(key) is None]:
         raise CloseoutError(
             f"`columns` of the input {one.path} names `{unknown[0]}`, which is none of"
             f" {', '.join(dict.fromkeys(FLAT_KEYS))} or label.NAME."
         )
-    return Reading(False, one.columns, one.outcomes, one.time_zone)
+    return ReadOptions(False, one.columns, one.outcomes, one.time_zone)
 
 
 def _with_unread_posts(connection: Connection, clock: datetime) -> set[str]:
@@ -163,8 +163,8 @@ def _to_try_again(
     """Those of the wanted files that lie outside the folders that this refresh reads."""
     names = wanted - {file.name for file in found.files}
     paths = (settings.folder.root / name for name in sorted(names))
-    files = [examine(settings.folder, path) for path in paths if path.is_file()]
+    files = [stat_input_file(settings.folder, path) for path in paths if path.is_file()]
     # Read with other options than before, as after its input was removed, it would be misread.
     query = "select file from raw_file_reads group by 1 having max_by(reading is null, load_id)"
     plain = {file for (file,) in connection.execute(query).fetchall()} if files else set()
-    return [replace(f, reading=Reading(is_named=True)) for f in files if f.name in plain]
+    return [replace(f, reading=ReadOptions(is_named=True)) for f in files if f.name in plain]

@@ -5,11 +5,16 @@ from collections.abc import Iterable, Iterator
 from pipelines.core.times import EARLIEST_MS, END_MS
 from pipelines.ingest.compression import UNPACKING_ERRORS, damaged_archive
 from pipelines.ingest.decoding import Work
-from pipelines.ingest.discovery import InputFile, Reading
+from pipelines.ingest.discovery import InputFile, ReadOptions
+from pipelines.ingest.errors import (
+    CANNOT_BE_READ,
+    TOO_MANY_BAD_LINES,
+    BadEventError,
+    has_too_many_bad_lines,
+)
 from pipelines.ingest.files import Lines, Unreadable, read_events
 from pipelines.ingest.json_text import is_json, parse_json
-from pipelines.ingest.problems import CANNOT_BE_READ, HOPELESS, BadEventError, is_hopeless
-from pipelines.producers.adapter import Adapter, Found, Session
+from pipelines.producers.adapter import Adapter, FactOrError, Session
 from pipelines.producers.facts import Close
 from pipelines.producers.recognition import ADAPTERS, SIDE_FILE, adapter_of
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
@@ -23,10 +28,10 @@ class SwitchboardLine:
 
 
 # A line's number, what came of it (None when it is ignored), and the text of one that is no fact.
-Finding = tuple[int, Found | SwitchboardLine | None, bytes | None]
+Finding = tuple[int, FactOrError | SwitchboardLine | None, bytes | None]
 
 
-def findings(work: Work) -> Iterator[Finding]:
+def read_work(work: Work) -> Iterator[Finding]:
     """Nothing is raised: what is wrong with a line or with the file is among the findings."""
     file, adapter = work.file, ADAPTERS.get(work.format or "")
     if isinstance(work.piece, Unreadable):
@@ -41,7 +46,7 @@ def findings(work: Work) -> Iterator[Finding]:
     return _guarded(file, found, may_give_up=bool(adapter and adapter.read_file))
 
 
-def read_line(number: int, text: bytes, reading: Reading) -> list[Finding]:
+def read_line(number: int, text: bytes, reading: ReadOptions) -> list[Finding]:
     """A line by itself, in whichever format it is."""
     try:
         record = parse_json(text)
@@ -81,8 +86,8 @@ def _read_sessions(file: InputFile, first: Adapter | None) -> Iterator[Finding]:
                 is_half_written = piece.is_unended and not is_json(text)
                 yield number, None if is_half_written else problem, text
                 bad_lines += 1
-        if is_hopeless(bad_lines, 0, bad_lines + len(quiet)):
-            yield piece.numbers[-1] + 1, BadEventError(HOPELESS), None
+        if has_too_many_bad_lines(bad_lines, 0, bad_lines + len(quiet)):
+            yield piece.numbers[-1] + 1, BadEventError(TOO_MANY_BAD_LINES), None
             break
     facts = sessions.end()
     telling = {number for number, _, _ in facts}
@@ -135,8 +140,8 @@ def _guarded(file: InputFile, found: Iterable[Finding], *, may_give_up: bool) ->
                 one.file_modified_at = _modified_at(file)
             bad_lines += isinstance(one, BadEventError)
             yield number, one.detached() if isinstance(one, BadEventError) else one, text
-            if may_give_up and is_hopeless(bad_lines, 0, lines):
-                yield number + 1, BadEventError(HOPELESS), None
+            if may_give_up and has_too_many_bad_lines(bad_lines, 0, lines):
+                yield number + 1, BadEventError(TOO_MANY_BAD_LINES), None
                 return
     except UNPACKING_ERRORS:
         yield number + 1, damaged_archive(file.path), None

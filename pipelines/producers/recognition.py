@@ -8,9 +8,9 @@ from itertools import chain
 from pipelines.core.json import Json
 from pipelines.ingest.decoding import SIDE_FILE_FORMAT, Work
 from pipelines.ingest.discovery import AGENT_HOMES, InputFile
+from pipelines.ingest.errors import BadEventError, has_too_many_bad_lines
 from pipelines.ingest.files import KEPT_BYTES, Lines, Piece, Unreadable, read_events
 from pipelines.ingest.json_text import parse_json
-from pipelines.ingest.problems import BadEventError, is_hopeless
 from pipelines.producers.adapter import Adapter, listed_keys
 from pipelines.producers.bundles import BUNDLES
 from pipelines.producers.claude_code.headless import HEADLESS
@@ -18,7 +18,7 @@ from pipelines.producers.claude_code.transcripts import TRANSCRIPT
 from pipelines.producers.codex.exec import EXEC
 from pipelines.producers.codex.rollouts import ROLLOUT
 from pipelines.producers.github import PULL_REQUESTS, WORKFLOW_RUNS
-from pipelines.producers.otlp.other_signals import only_other_signals
+from pipelines.producers.otlp.other_signals import logs_or_metrics_error
 from pipelines.producers.otlp.requests import OTLP_JSON, OTLP_PROTOBUF
 from pipelines.producers.own.records import OWN_EXPORT, OWN_JSON, read_run
 from pipelines.producers.own.tables import OWN_TABLE, TABLE_ENDINGS
@@ -69,7 +69,7 @@ def adapter_of(record: object) -> Adapter | None:
     return next((adapter for adapter in _BY_CONTENT if adapter.recognises(record)), None)
 
 
-def is_foreign(line: bytes) -> bool:
+def is_not_switchboard_line(line: bytes) -> bool:
     """Whether a line that Switchboard's decoder refused was never meant for it."""
     try:
         record = parse_json(line)
@@ -83,7 +83,7 @@ def is_foreign(line: bytes) -> bool:
     return adapter is not SWITCHBOARD_EVENTS
 
 
-def split(file: InputFile) -> Iterator[Work]:
+def split_into_work(file: InputFile) -> Iterator[Work]:
     """A file as work for the decoders: in pieces where each line stands alone, else whole."""
     # A shell's wildcard can name the files of a folder that a search would skip.
     is_tool_result = file.path.parent.name == "tool-results"
@@ -95,7 +95,7 @@ def split(file: InputFile) -> Iterator[Work]:
     if adapter is None and seen and (tool := _unsupported_tool(seen[0])):
         problem = BadEventError(f"the file is from {tool}, which Closeout does not read yet")
         yield Work(file, None, Unreadable(1, problem))
-    elif adapter is OTLP_JSON and (unread := only_other_signals(read_events(file.path))):
+    elif adapter is OTLP_JSON and (unread := logs_or_metrics_error(read_events(file.path))):
         yield Work(file, None, Unreadable(1, unread))
     elif _is_side_file(file, adapter, seen):
         yield Work(file, SIDE_FILE.name)
@@ -156,7 +156,7 @@ def _look_into(pieces: Iterator[Piece]) -> tuple[Adapter | None, list[Piece], Js
             keys = keys or (record if isinstance(record, dict) else {})
         texts = piece.texts if isinstance(piece, Lines) else [piece.start]
         lines, size = lines + len(texts), size + sum(map(len, texts))
-        if is_hopeless(lines, size, lines):
+        if has_too_many_bad_lines(lines, size, lines):
             break
     return None, seen, keys
 

@@ -6,10 +6,10 @@ import polars as pl
 
 from pipelines.ingest.prose import (
     is_prose,
-    kept_code,
     kept_error_type,
-    kept_name,
-    kept_run_id,
+    sanitize_code,
+    sanitize_name,
+    sanitize_run_id,
     text_digest,
 )
 from pipelines.producers.facts import Close
@@ -25,22 +25,22 @@ _SWITCHBOARD_CODES = (
     *("review_head", "head_sha", "posted_head", "head_revision", "unreadable_measures", "run_ids"),
 )
 SWITCHBOARD_RULES: Rules = {
-    **dict.fromkeys((*SWITCHBOARD_NAMES, "usage_by_model.model"), kept_name),
-    **dict.fromkeys(_SWITCHBOARD_CODES, kept_code),
+    **dict.fromkeys((*SWITCHBOARD_NAMES, "usage_by_model.model"), sanitize_name),
+    **dict.fromkeys(_SWITCHBOARD_CODES, sanitize_code),
 }
 _CLOSE_FIELD_RULES: Rules = {
-    **dict.fromkeys((*_NAMES, "surface", "task"), kept_name),
-    "run_id": kept_run_id,
+    **dict.fromkeys((*_NAMES, "surface", "task"), sanitize_name),
+    "run_id": sanitize_run_id,
     "error_type": kept_error_type,
 }
 CLOSE_RULES: Rules = {
     **_CLOSE_FIELD_RULES,
-    "usage.model": kept_name,
-    "review.head_revision": kept_code,
+    "usage.model": sanitize_name,
+    "review.head_revision": sanitize_code,
 }
-CALL_RULES: Rules = {"usage.model": kept_name}
+CALL_RULES: Rules = {"usage.model": sanitize_name}
 SPAN_RULES: Rules = {
-    **dict.fromkeys(("agent", "service", "usage.model", "stated.value"), kept_name),
+    **dict.fromkeys(("agent", "service", "usage.model", "stated.value"), sanitize_name),
     "conversation": lambda text: text_digest(text) if is_prose(text) else text,
     "error_type": kept_error_type,
 }
@@ -53,9 +53,9 @@ def remove_prose(close: Close) -> None:
     for field, rule in _CLOSE_FIELD_RULES.items():
         if text := getattr(close, field):
             setattr(close, field, rule(text))
-    close.usage = tuple(u._replace(model=u.model and kept_name(u.model)) for u in close.usage)
+    close.usage = tuple(u._replace(model=u.model and sanitize_name(u.model)) for u in close.usage)
     if close.review and (head := close.review.head_revision):
-        close.review = close.review._replace(head_revision=kept_code(head))
+        close.review = close.review._replace(head_revision=sanitize_code(head))
 
 
 def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:

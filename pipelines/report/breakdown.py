@@ -17,9 +17,9 @@ from pipelines.report.figures import (
     Quantiles,
     Rows,
     Share,
-    about,
-    grouped,
-    named,
+    describe,
+    display_name,
+    group_rows,
     quantiles,
     total,
 )
@@ -42,35 +42,39 @@ _USED_MODELS = """(
 
 
 class _Rest(TypedDict):
-    otherValues: NotRequired[Annotated[int, about("On a last row, for this many smaller values.")]]
+    otherValues: NotRequired[
+        Annotated[int, describe("On a last row, for this many smaller values.")]
+    ]
 
 
 class BreakdownRow(Named, Quantiles, Spend, _Rest):
-    value: Annotated[str, about("`not recorded` for the runs without one.")]
+    value: Annotated[str, describe("`not recorded` for the runs without one.")]
     runs: int
     runSuccessRate: Share
-    durationRuns: Annotated[int, about("The successes that have a duration.")]
-    whollyPricedRuns: Annotated[int, about("The runs that `dollarsPerSuccess` rests on.")]
+    durationRuns: Annotated[int, describe("The successes that have a duration.")]
+    whollyPricedRuns: Annotated[int, describe("The runs that `dollarsPerSuccess` rests on.")]
     dollarsPerSuccess: Annotated[
-        float | None, about("The cost of all wholly priced runs, over the successes among them.")
+        float | None, describe("The cost of all wholly priced runs, over the successes among them.")
     ]
 
 
 class SpendDay(TypedDict):
     day: Day
     dollars: float | None
-    byValue: Annotated[dict[str, float], about("The dollars of the costliest few values.")]
-    others: Annotated[float, about("The dollars of all other values.")]
+    byValue: Annotated[dict[str, float], describe("The dollars of the costliest few values.")]
+    others: Annotated[float, describe("The dollars of all other values.")]
     withoutRun: NotRequired[WithoutRun]
 
 
 class Breakdown(TypedDict):
-    by: Annotated[str, about("The field or label of `breakdown` and `spendByDay`.")]
-    breakdown: Annotated[list[BreakdownRow], about("The rows add up to the whole.")]
+    by: Annotated[str, describe("The field or label of `breakdown` and `spendByDay`.")]
+    breakdown: Annotated[list[BreakdownRow], describe("The rows add up to the whole.")]
     spendByDay: list[SpendDay]
     valueOrder: Annotated[
         dict[str, dict[str, int]],
-        about("For `by` and `surface`: each charted value's place by first use, for its colour."),
+        describe(
+            "For `by` and `surface`: each charted value's place by first use, for its colour."
+        ),
     ]
 
 
@@ -84,16 +88,18 @@ def breakdown_rows(aggregates: Aggregates) -> Rows:
 
 
 def breakdown(aggregates: Aggregates, rows: Rows, settings: Settings) -> Breakdown:
-    by, kinds = aggregates.scope.by, grouped(rows, "kind")
+    by, kinds = aggregates.scope.by, group_rows(rows, "kind")
     if by == "agent":
-        runs = grouped(aggregates.rows("cost_by_agent"), "agent")
-        spent = grouped(totals_by(aggregates, "agent"), "agent")
+        runs = group_rows(aggregates.rows("cost_by_agent"), "agent")
+        spent = group_rows(totals_by(aggregates, "agent"), "agent")
         if len(runs) > 1:
-            durations = grouped(aggregates.rows("duration_by_agent"), "agent")
+            durations = group_rows(aggregates.rows("duration_by_agent"), "agent")
         else:  # The durations of a single agent have been worked out already.
             durations = defaultdict(list, dict.fromkeys(runs, aggregates.rows("duration_overall")))
     else:
-        runs, spent, durations = (grouped(kinds[k], "name") for k in ("runs", "spend", "durations"))
+        runs, spent, durations = (
+            group_rows(kinds[k], "name") for k in ("runs", "spend", "durations")
+        )
         for one in aggregates.without_run_by(by):
             is_shown = one["chosen"] in (*runs, *spent, NOT_RECORDED) or not kinds["values"]
             spent[one["chosen"] if is_shown else ""].append(one)
@@ -106,7 +112,7 @@ def breakdown(aggregates: Aggregates, rows: Rows, settings: Settings) -> Breakdo
             cost["runsWithoutCost"] = unpriced
         return {
             "value": name or THE_REST,
-            **named(name, settings),
+            **display_name(name, settings),
             "runs": total(own),
             "runSuccessRate": SUCCESS_RATE.of(own),
             **quantiles(durations[name]),
@@ -124,7 +130,7 @@ def breakdown(aggregates: Aggregates, rows: Rows, settings: Settings) -> Breakdo
     surfaces = {row["surface"] for row in daily_runs(aggregates)} - {None, *SURFACES}
     order = {"surface": _order(aggregates, "surface", sorted(surfaces))}
     order[by] = order.get(by, {}) | _order(aggregates, by, charted)
-    days = grouped([{**row, "name": name} for name, own in spent.items() for row in own], "day")
+    days = group_rows([{**row, "name": name} for name, own in spent.items() for row in own], "day")
     daily = [_spend_day(day, days[day], charted) for day in aggregates.scope.days]
     return {"by": by, "breakdown": entries, "spendByDay": daily, "valueOrder": order}
 
@@ -141,7 +147,7 @@ def _order(aggregates: Aggregates, by: str, values: list[str]) -> dict[str, int]
 
 
 def _spend_day(day: date, rows: Rows, charted: list[str]) -> SpendDay:
-    whole, values = spend(rows), grouped(rows, "name")
+    whole, values = spend(rows), group_rows(rows, "name")
     shown: SpendDay = {
         "day": str(day),
         "dollars": whole["dollars"],

@@ -11,7 +11,7 @@ from pipelines.core.times import EARLIEST_MS, END_MS, from_ms
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SURFACES
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.engines import SITE
-from pipelines.report.figures import Span, about
+from pipelines.report.figures import Span, describe
 from pipelines.report.scope import (
     ONE_DAY,
     agent_histories,
@@ -51,7 +51,7 @@ class UnknownFilter(TypedDict):
 
     name: str
     value: str
-    suggestions: Annotated[list[str], about("Similar values that runs have.")]
+    suggestions: Annotated[list[str], describe("Similar values that runs have.")]
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from pipelines.report.figures import (
     SUCCESS_RATE,
     Named,
     Rows,
-    about,
-    grouped,
-    named,
-    shaped,
+    describe,
+    display_name,
+    group_rows,
+    row_as,
     stated_total,
     total,
 )
@@ -38,20 +38,20 @@ class WithoutRun(TypedDict):
 class Spend(TypedDict):
     dollars: float | None
     withoutRun: NotRequired[WithoutRun]
-    runsWithoutCost: NotRequired[Annotated[int, about("In a table's row, when there are any.")]]
-    unpricedTokens: Annotated[int, about("Tokens that have no price, and are not in `dollars`.")]
+    runsWithoutCost: NotRequired[Annotated[int, describe("In a table's row, when there are any.")]]
+    unpricedTokens: Annotated[int, describe("Tokens that have no price, and are not in `dollars`.")]
 
 
 class Cost(Spend):
-    dollarsPerReview: Annotated[float | None, about("Reviewers' dollars, over priced reviews.")]
+    dollarsPerReview: Annotated[float | None, describe("Reviewers' dollars, over priced reviews.")]
     unpricedReviews: int
-    dollarsPerRun: Annotated[float | None, about("It leaves out `unpricedRuns`.")]
+    dollarsPerRun: Annotated[float | None, describe("It leaves out `unpricedRuns`.")]
     unpricedRuns: int
 
 
 class CostWithBases(Cost):
     byBasis: Annotated[
-        dict[str, float | None], about("`dollars`, by where the price is from.", keys=COST_BASES)
+        dict[str, float | None], describe("`dollars`, by where the price is from.", keys=COST_BASES)
     ]
 
 
@@ -117,19 +117,19 @@ def dollars_per_success(rows: Rows) -> float | None:
 
 
 def dollars_by_basis(aggregates: Aggregates) -> dict[str, float | None]:
-    bases = grouped(aggregates.rows("spend_by_model") + aggregates.without_run, "cost_basis")
+    bases = group_rows(aggregates.rows("spend_by_model") + aggregates.without_run, "cost_basis")
     return {basis: dollars(bases[basis]) for basis in COST_BASES if basis != "unpriced"}
 
 
 def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[ModelSpend]:
     """Ranked by dollars, then by runs."""
-    models = grouped(aggregates.rows("spend_by_model") + aggregates.without_run, "model")
+    models = group_rows(aggregates.rows("spend_by_model") + aggregates.without_run, "model")
     entries: list[ModelSpend] = [
         {
             "model": model,
-            **named(model, settings),
+            **display_name(model, settings),
             "runs": total(rows),
-            **shaped(Tokens, {name: stated_total(rows, name) for name in TOKEN_COLUMNS}),
+            **row_as(Tokens, {name: stated_total(rows, name) for name in TOKEN_COLUMNS}),
             **spend(rows),
         }
         for model, rows in models.items()

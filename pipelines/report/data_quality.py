@@ -9,7 +9,7 @@ from pipelines.core.times import iso
 from pipelines.core.vocabulary import STATES
 from pipelines.models.sql_files import macro_sql
 from pipelines.report.engines import sites_of
-from pipelines.report.figures import Instant, about, shaped, stated_total
+from pipelines.report.figures import Instant, describe, row_as, stated_total
 from pipelines.report.scope import require_one_of
 from pipelines.sites.manifests import FAILED_WRITES, folder_counts
 from pipelines.warehouse.connection import Connection, Readable, records, scalar
@@ -69,20 +69,20 @@ LISTS = {
 
 class Freshness(TypedDict):
     refreshedAt: Instant
-    newestRunAt: Annotated[Instant | None, about("The latest finish, whatever the filters.")]
+    newestRunAt: Annotated[Instant | None, describe("The latest finish, whatever the filters.")]
 
 
 class DataCounts(TypedDict):
     """Run ids by state, and what is in doubt. Over the whole history, and unweighted."""
 
     closed: int
-    fromPoint: Annotated[int, about("Known from a point, without a close.")]
-    swept: Annotated[int, about("Given up, as they never ended.")]
+    fromPoint: Annotated[int, describe("Known from a point, without a close.")]
+    swept: Annotated[int, describe("Given up, as they never ended.")]
     awaitingSuccessor: int
-    provisional: Annotated[int, about("Started, not closed.")]
-    conflicts: Annotated[int, about("Runs whose closes disagree.")]
-    quarantined: Annotated[int, about("Events that were refused.")]
-    unattributedTokens: Annotated[int, about("Of no known run. They are in the spend totals.")]
+    provisional: Annotated[int, describe("Started, not closed.")]
+    conflicts: Annotated[int, describe("Runs whose closes disagree.")]
+    quarantined: Annotated[int, describe("Events that were refused.")]
+    unattributedTokens: Annotated[int, describe("Of no known run. They are in the spend totals.")]
 
 
 class FailedWrites(TypedDict):
@@ -104,7 +104,7 @@ def data_counts(snapshot: Readable) -> DataCounts:
         for state, ids, conflicts in folder.states:
             counts.update({state: ids, "conflicts": conflicts})
         counts.update(quarantined=folder.quarantined, unattributedTokens=folder.unattributed_tokens)
-    return shaped(DataCounts, counts)
+    return row_as(DataCounts, counts)
 
 
 def failed_writes(snapshot: Readable) -> FailedWrites | None:
@@ -113,7 +113,7 @@ def failed_writes(snapshot: Readable) -> FailedWrites | None:
     else:
         pairs = snapshot.execute(FAILED_WRITES).fetchall()
     rows = [{"run": run, "review": review} for run, review in pairs]
-    return shaped(FailedWrites, {k: stated_total(rows, k) for k in rows[0]}) if rows else None
+    return row_as(FailedWrites, {k: stated_total(rows, k) for k in rows[0]}) if rows else None
 
 
 def data_quality(snapshot: Connection, paged: str = "badLines", page: int = 1) -> Json:

@@ -12,7 +12,7 @@ from pipelines.delivery.last_sweep import delivery_clock, last_sweep_file
 from pipelines.models.sql_files import model_sql
 from pipelines.report.aggregates import Aggregates, local_day
 from pipelines.report.engines import sites_of
-from pipelines.report.figures import Day, Instant, Rows, about, grouped, shaped, total
+from pipelines.report.figures import Day, Instant, Rows, describe, group_rows, row_as, total
 from pipelines.warehouse.connection import Connection, connect, records, scalar
 
 VerdictState = Literal["delivered", "waiting", "refused", "expired"]
@@ -53,8 +53,8 @@ _WITHHELD = f"""
 class VerdictCounts(TypedDict):
     delivered: int
     waiting: int
-    refused: Annotated[int, about("Given up, or superseded.")]
-    expired: Annotated[int, about("Undelivered for over 7 days.")]
+    refused: Annotated[int, describe("Given up, or superseded.")]
+    expired: Annotated[int, describe("Undelivered for over 7 days.")]
 
 
 class DeliveryDay(VerdictCounts):
@@ -64,7 +64,7 @@ class DeliveryDay(VerdictCounts):
 class Installation(TypedDict):
     installationId: int
     owed: int
-    backlog: Annotated[int, about("Its verdicts that are waiting.")]
+    backlog: Annotated[int, describe("Its verdicts that are waiting.")]
     quotaRemaining: int | None
     quotaLimit: int | None
     quotaResetsAt: Instant | None
@@ -98,23 +98,25 @@ class WithheldReview(TypedDict):
 
 
 class Delivery(VerdictCounts):
-    refreshedAt: Annotated[Instant, about("The clock of the last refresh or sweep.")]
-    owed: Annotated[int, about("All verdicts that finished in the range, delivered or not.")]
-    p50Ms: Annotated[int | None, about("The median delay from finish to delivery.")]
-    p95Ms: Annotated[int | None, about("The 95th percentile of the same.")]
+    refreshedAt: Annotated[Instant, describe("The clock of the last refresh or sweep.")]
+    owed: Annotated[int, describe("All verdicts that finished in the range, delivered or not.")]
+    p50Ms: Annotated[int | None, describe("The median delay from finish to delivery.")]
+    p95Ms: Annotated[int | None, describe("The 95th percentile of the same.")]
     oldestWaiting: Undelivered | None
     byDay: list[DeliveryDay]
     installations: list[Installation]
-    notDelivered: Annotated[list[Undelivered], about("The first 50, waiting ones first.")]
-    withheld: Annotated[int, about("Reviews whose verdicts are not sent.")]
-    withheldReviews: Annotated[list[WithheldReview], about("The latest 50 of those.")]
+    notDelivered: Annotated[list[Undelivered], describe("The first 50, waiting ones first.")]
+    withheld: Annotated[int, describe("Reviews whose verdicts are not sent.")]
+    withheldReviews: Annotated[list[WithheldReview], describe("The latest 50 of those.")]
     outstanding: list[Outstanding]
-    refusedIn30Days: Annotated[int, about("Whatever the range.")]
+    refusedIn30Days: Annotated[int, describe("Whatever the range.")]
 
 
 class DeliverySection(TypedDict):
     delivery: NotRequired[
-        Annotated[Delivery | None, about("Absent when it is off; null without a readable store.")]
+        Annotated[
+            Delivery | None, describe("Absent when it is off; null without a readable store.")
+        ]
     ]
 
 
@@ -152,9 +154,9 @@ def _delivery(connection: Connection, aggregates: Aggregates) -> Delivery:
     counts = rows(model_sql("delivery", "verdicts_by_day", local_day=day))
     (delay,) = rows(model_sql("delivery", "delivery_delay"))
     backlogs = rows(model_sql("delivery", "backlog_by_installation"), "order by backlog desc, 1")
-    pending = [shaped(Undelivered, row) for row in rows(_NOT_DELIVERED)]
+    pending = [row_as(Undelivered, row) for row in rows(_NOT_DELIVERED)]
     withheld = rows(_WITHHELD)
-    days = grouped(counts, "day")
+    days = group_rows(counts, "day")
     return {
         "refreshedAt": iso(scalar(connection, "select clock_at from delivery_clock")),
         "owed": total(counts, "verdicts"),
@@ -163,15 +165,15 @@ def _delivery(connection: Connection, aggregates: Aggregates) -> Delivery:
         "p95Ms": delay["p95_ms"],
         "oldestWaiting": next((row for row in pending if row["state"] == "waiting"), None),
         "byDay": [{"day": str(day), **_by_state(days[day])} for day in scope.days],
-        "installations": [shaped(Installation, row) for row in backlogs],
+        "installations": [row_as(Installation, row) for row in backlogs],
         "notDelivered": pending,
         "withheld": len(withheld),
-        "withheldReviews": [shaped(WithheldReview, row) for row in withheld[:MOST_LISTED]],
-        "outstanding": [shaped(Outstanding, row) for row in rows(_OUTSTANDING)],
+        "withheldReviews": [row_as(WithheldReview, row) for row in withheld[:MOST_LISTED]],
+        "outstanding": [row_as(Outstanding, row) for row in rows(_OUTSTANDING)],
         "refusedIn30Days": rows(_RECENTLY_REFUSED)[0]["verdicts"],
     }
 
 
 def _by_state(counts: Rows) -> VerdictCounts:
-    states = grouped(counts, "state")
-    return shaped(VerdictCounts, {state: total(states[state], "verdicts") for state in STATES})
+    states = group_rows(counts, "state")
+    return row_as(VerdictCounts, {state: total(states[state], "verdicts") for state in STATES})

@@ -8,9 +8,9 @@ from pipelines.core.json import Json
 from pipelines.core.text import tidy_id
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import SWITCHBOARD
-from pipelines.core.wording import moment
+from pipelines.core.wording import format_time
 from pipelines.report.cost import Tokens
-from pipelines.report.figures import Instant, about, shaped
+from pipelines.report.figures import Instant, describe, row_as
 from pipelines.warehouse.connection import Connection, records
 from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.snapshots import refresh_clock
@@ -39,7 +39,7 @@ class Event(TypedDict):
     weight: int | None
     counted: bool
     duplicate: bool
-    why: Annotated[str, about("What became of it, in words.")]
+    why: Annotated[str, describe("What became of it, in words.")]
 
 
 class QuarantinedLine(TypedDict):
@@ -78,12 +78,12 @@ class UsageRow(Tokens):
 class Story(TypedDict):
     runId: str
     state: str | None
-    why: Annotated[str, about("Why it is in that state, in words.")]
-    conflict: Annotated[bool, about("A later terminal close has another outcome.")]
-    events: Annotated[list[Event], about("In order of arrival.")]
+    why: Annotated[str, describe("Why it is in that state, in words.")]
+    conflict: Annotated[bool, describe("A later terminal close has another outcome.")]
+    events: Annotated[list[Event], describe("In order of arrival.")]
     quarantined: list[QuarantinedLine]
     run: RunRow | None
-    review: Annotated[Json | None, about("Its row of `reviews`.")]
+    review: Annotated[Json | None, describe("Its row of `reviews`.")]
     usage: list[UsageRow]
     labels: dict[str, str]
 
@@ -107,7 +107,7 @@ def explain_run(snapshot: Connection, run_id: str, zone: str | None = None) -> S
         "conflict": bool(state and state["is_conflict"]),
         "events": [
             {
-                **shaped(Event, event, *_EVENT_COLUMNS),
+                **row_as(Event, event, *_EVENT_COLUMNS),
                 "counted": event["event_id"] in counted and not event["is_duplicate"],
                 "duplicate": event["is_duplicate"],
                 "why": _event_why(event, events, state, counted),
@@ -115,11 +115,11 @@ def explain_run(snapshot: Connection, run_id: str, zone: str | None = None) -> S
             for event in events
         ],
         "quarantined": [
-            shaped(QuarantinedLine, row, "file", "line", "reason", "resolved_at") for row in bad
+            row_as(QuarantinedLine, row, "file", "line", "reason", "resolved_at") for row in bad
         ],
-        "run": shaped(RunRow, run) if run else None,
+        "run": row_as(RunRow, run) if run else None,
         "review": review and as_json(review, *review),
-        "usage": [shaped(UsageRow, row, *list(row)[1:]) for row in rows("run_usage", "model")],
+        "usage": [row_as(UsageRow, row, *list(row)[1:]) for row in rows("run_usage", "model")],
         "labels": {row["name"]: row["value"] for row in rows("run_labels", "name")},
     }
 
@@ -138,7 +138,7 @@ def _why(state: Json | None, events: list[Json], clock: datetime, zone: str | No
             return "It has a review point but no close and no run point, so it has no run row."
         return "Its only events are quarantined, so it has no row."
     deadline = state["deadline_at"] and iso(state["deadline_at"])
-    deadline = moment(deadline, zone) if zone else deadline
+    deadline = format_time(deadline, zone) if zone else deadline
     if state["producer"] != SWITCHBOARD:
         return _WHY_OF_FACTS[state["state"]].format(deadline=deadline)
     match state["state"]:

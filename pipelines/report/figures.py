@@ -7,7 +7,7 @@ from typing import Annotated, Any, NotRequired, TypedDict, TypeVar, cast
 
 from msgspec import Meta
 
-from pipelines.core.settings import Judgements, Settings
+from pipelines.core.settings import ReportSettings, Settings
 from pipelines.core.vocabulary import NOT_RECORDED
 from pipelines.warehouse.formats import as_json
 
@@ -16,12 +16,12 @@ Shape = TypeVar("Shape")
 Number = TypeVar("Number", int, float)
 
 
-def shaped(shape: type[Shape], row: Mapping[str, Any], *columns: str) -> Shape:
+def row_as(shape: type[Shape], row: Mapping[str, Any], *columns: str) -> Shape:
     """A query's row, or some of its columns. mypy cannot read SQL, so the tests check these."""
     return cast(Shape, as_json(row, *(columns or row)))
 
 
-def about(text: str, *, keys: Iterable[str] = ()) -> Meta:
+def describe(text: str, *, keys: Iterable[str] = ()) -> Meta:
     """A description for OpenAPI. ``keys`` is the vocabulary that a map's keys come from."""
     words = list(keys)
     enumerated = {"propertyNames": {"enum": words}} if words else None
@@ -30,25 +30,25 @@ def about(text: str, *, keys: Iterable[str] = ()) -> Meta:
 
 Day = Annotated[str, Meta(extra_json_schema={"format": "date"})]
 Instant = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
-Hour = Annotated[Instant, about("Where an hour starts, with the zone's offset.")]
+Hour = Annotated[Instant, describe("Where an hour starts, with the zone's offset.")]
 
 # `from` and `class` are keywords, so a type that has one cannot be written as a class.
-Span = TypedDict("Span", {"from": Day, "to": Annotated[Day, about("Included.")]})
+Span = TypedDict("Span", {"from": Day, "to": Annotated[Day, describe("Included.")]})
 
 
 class Named(TypedDict):
-    name: NotRequired[Annotated[str, about("What `[names]` calls it.")]]
+    name: NotRequired[Annotated[str, describe("What `[names]` calls it.")]]
 
 
 class Share(TypedDict):
-    good: Annotated[int, about("The runs that the share counts, even where those are bad news.")]
+    good: Annotated[int, describe("The runs that the share counts, even where those are bad news.")]
     total: int
-    ratio: Annotated[float | None, about("`good` over `total`.")]
+    ratio: Annotated[float | None, describe("`good` over `total`.")]
 
 
 class Quantiles(TypedDict):
-    p50Ms: Annotated[int | None, about("The median duration of a success.")]
-    p95Ms: Annotated[int | None, about("The 95th percentile of the same.")]
+    p50Ms: Annotated[int | None, describe("The median duration of a success.")]
+    p95Ms: Annotated[int | None, describe("The 95th percentile of the same.")]
 
 
 def share(good: int, total: int) -> Share:
@@ -68,25 +68,25 @@ def difference(value: Number | None, other: Number | None) -> Number | None:
     return None if value is None or other is None else value - other
 
 
-def named(value: str, settings: Settings) -> Named:
+def display_name(value: str, settings: Settings) -> Named:
     return {"name": settings.names[value]} if value in settings.names else {}
 
 
-def grouped(rows: Rows, dimension: str) -> defaultdict[Any, Rows]:
+def group_rows(rows: Rows, dimension: str) -> defaultdict[Any, Rows]:
     groups: defaultdict[Any, Rows] = defaultdict(list)
     for row in rows:
         groups[NOT_RECORDED if row[dimension] is None else row[dimension]].append(row)
     return groups
 
 
-def ranked(rows: Rows, dimension: str) -> dict[str, Rows]:
+def group_and_rank(rows: Rows, dimension: str) -> dict[str, Rows]:
     """The same groups, by their runs and then by name."""
-    groups = grouped(rows, dimension).items()
+    groups = group_rows(rows, dimension).items()
     return dict(sorted(groups, key=lambda group: (-total(group[1]), group[0])))
 
 
 def runs_by(rows: Rows, dimension: str) -> dict[str, int]:
-    return {value: total(group) for value, group in ranked(rows, dimension).items()}
+    return {value: total(group) for value, group in group_and_rank(rows, dimension).items()}
 
 
 def quantiles(rows: Rows) -> Quantiles:
@@ -127,7 +127,7 @@ WITHOUT_OUTCOME = Ratio("outcome", (NOT_RECORDED,), counts_bad_runs=True)
 WITHOUT_COST = Ratio("priced", ("none",), counts_bad_runs=True)
 
 
-def warm_start_share(judgements: Judgements) -> Ratio:
+def warm_start_share(judgements: ReportSettings) -> Ratio:
     """Over the runs that asked for a resident and got a workspace."""
     warm = ("warm", "restored") if judgements.restored_is_warm else ("warm",)
     return Ratio("start_kind", warm, left_out=(NOT_RECORDED,))

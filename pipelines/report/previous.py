@@ -13,7 +13,7 @@ from pipelines.report.figures import (
     Instant,
     Ratio,
     Span,
-    about,
+    describe,
     difference,
 )
 from pipelines.report.scope import ONE_DAY
@@ -46,7 +46,9 @@ _MAY_BE_MISSING: dict[WhyWithheld, tuple[str, Ratio, float, tuple[Figure, ...]]]
 
 class PreviousRange(Span):
     days: int
-    until: Annotated[Instant, about("Where it ends, which `isCutShort` makes earlier than `to`.")]
+    until: Annotated[
+        Instant, describe("Where it ends, which `isCutShort` makes earlier than `to`.")
+    ]
 
 
 class PreviousSystem(TypedDict):
@@ -57,15 +59,15 @@ class Previous(TypedDict):
     """As many days just before the range."""
 
     range: PreviousRange
-    isCutShort: Annotated[bool, about("Cut to the time that has elapsed of the range.")]
-    historyFrom: Annotated[Day | None, about("The day of the chosen agents' first run.")]
+    isCutShort: Annotated[bool, describe("Cut to the time that has elapsed of the range.")]
+    historyFrom: Annotated[Day | None, describe("The day of the chosen agents' first run.")]
     usage: UsageTotals
     system: PreviousSystem
     change: Annotated[
-        dict[Figure, float | None], about("A share's difference; any other's relative change.")
+        dict[Figure, float | None], describe("A share's difference; any other's relative change.")
     ]
     withheld: Annotated[
-        dict[Figure, WhyWithheld], about("The changes that are left null, and why.")
+        dict[Figure, WhyWithheld], describe("The changes that are left null, and why.")
     ]
 
 

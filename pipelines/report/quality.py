@@ -9,7 +9,7 @@ from pipelines.core.vocabulary import REVIEW_VERDICTS
 from pipelines.models.sql_files import macro_sql, model_sql
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.cost import dollars
-from pipelines.report.figures import Rows, Share, about, shaped, share, total
+from pipelines.report.figures import Rows, Share, describe, row_as, share, total
 from pipelines.warehouse.connection import records
 
 REVERT_DAYS = 14
@@ -56,14 +56,14 @@ class RevertedAfter(TypedDict):
 class CostBasis(TypedDict):
     """What `dollarsPerMergedPullRequest` rests on, and what it leaves out."""
 
-    pullRequests: Annotated[Share, about("Those that a priced run names, over merged.")]
-    dollars: Annotated[float | None, about("Of the runs that name them.")]
-    runsNotWhollyPriced: Annotated[int, about("Among the runs that name a merged pull request.")]
+    pullRequests: Annotated[Share, describe("Those that a priced run names, over merged.")]
+    dollars: Annotated[float | None, describe("Of the runs that name them.")]
+    runsNotWhollyPriced: Annotated[int, describe("Among the runs that name a merged pull request.")]
     unlinkedDollars: Annotated[
-        float, about("Spent in the range, in these repositories or none, on no pull request.")
+        float, describe("Spent in the range, in these repositories or none, on no pull request.")
     ]
     isRepresentative: Annotated[
-        bool, about("It covers half of the merged, and more dollars than `unlinkedDollars`.")
+        bool, describe("It covers half of the merged, and more dollars than `unlinkedDollars`.")
     ]
 
 
@@ -71,17 +71,23 @@ class Quality(TypedDict):
     """Of the pull requests merged in the range, less the reverts themselves."""
 
     merged: int
-    coverage: Annotated[Share, about("Reviewed, over merged.")]
-    reviewedAtMergedHead: Annotated[Share, about("The verdict was on the commit that was merged.")]
-    headUnknown: Annotated[int, about("Reviewed, but one of the two commits is not recorded.")]
-    overridden: Annotated[Share, about("Merged against `changes_requested`, over reviewed.")]
-    lateVerdicts: Annotated[int, about("The review began before the merge, and ended after it.")]
+    coverage: Annotated[Share, describe("Reviewed, over merged.")]
+    reviewedAtMergedHead: Annotated[
+        Share, describe("The verdict was on the commit that was merged.")
+    ]
+    headUnknown: Annotated[int, describe("Reviewed, but one of the two commits is not recorded.")]
+    overridden: Annotated[Share, describe("Merged against `changes_requested`, over reviewed.")]
+    lateVerdicts: Annotated[int, describe("The review began before the merge, and ended after it.")]
     revertedAfter: RevertedAfter
-    reverted: Annotated[int, about("Whenever that was.")]
-    revertedLater: Annotated[int, about("After more than 14 days, and so not in `revertedAfter`.")]
-    tooRecent: Annotated[int, about("Merged too lately to know, and left out of `revertedAfter`.")]
-    firstReviewP50Ms: Annotated[int | None, about("From opening to the first verdict.")]
-    dollarsPerMergedPullRequest: Annotated[float | None, about("Of those with a priced run.")]
+    reverted: Annotated[int, describe("Whenever that was.")]
+    revertedLater: Annotated[
+        int, describe("After more than 14 days, and so not in `revertedAfter`.")
+    ]
+    tooRecent: Annotated[
+        int, describe("Merged too lately to know, and left out of `revertedAfter`.")
+    ]
+    firstReviewP50Ms: Annotated[int | None, describe("From opening to the first verdict.")]
+    dollarsPerMergedPullRequest: Annotated[float | None, describe("Of those with a priced run.")]
     costBasis: CostBasis
 
 
@@ -116,7 +122,7 @@ def pull_request_counts(aggregates: Aggregates) -> PullRequests | None:
     scope = aggregates.scope
     values = {"start": scope.from_at, "until": scope.until_at, "repository": scope.repository}
     (counts,) = records(aggregates.snapshot, _COUNTS, values)
-    return shaped(PullRequests, counts) if counts["loaded"] else None
+    return row_as(PullRequests, counts) if counts["loaded"] else None
 
 
 def merged_pull_requests(aggregates: Aggregates) -> Rows:

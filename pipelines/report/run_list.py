@@ -8,7 +8,7 @@ from typing import Any
 from pipelines.core import vocabulary as words
 from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
-from pipelines.core.settings import Judgements
+from pipelines.core.settings import ReportSettings
 from pipelines.core.text import tidy_id
 from pipelines.core.times import parse_ms
 from pipelines.core.wording import LABELS
@@ -84,7 +84,7 @@ _REVIEWS_EACH = """
         where pull_request is not null group by all having sum(weight) = {}
     )
 """
-NARROWINGS = {
+RUN_FILTERS = {
     "outcome": _equals("Outcome", "runs.outcome", words.OUTCOMES),
     "ending": Narrowing(
         "Ending",
@@ -183,7 +183,7 @@ class RunList:
         snapshot: Readable,
         scope: Scope,
         typed: Mapping[str, str],
-        judgements: Judgements,
+        judgements: ReportSettings,
         order: Order = NEWEST_FIRST,
         names: Mapping[str, str] | None = None,
     ) -> None:
@@ -198,9 +198,9 @@ class RunList:
         sql = ScopedSql(scope, engine=self.aggregates.engine)
         self._parameters = sql.parameters
         # A review can outlive its run's point, so a list of reviews starts from the review rows.
-        self.of_reviews = any(NARROWINGS[name].of_reviews for name in self._values)
+        self.of_reviews = any(RUN_FILTERS[name].of_reviews for name in self._values)
         own = "reviews" if self.of_reviews else "runs"
-        conditions = [NARROWINGS[n].condition.format(sql.bind(v)) for n, v in self._values.items()]
+        conditions = [RUN_FILTERS[n].condition.format(sql.bind(v)) for n, v in self._values.items()]
         # Behind a model's dollars, each run shows what it spent on that model.
         self._models = sql.model_condition("model")
         self.is_of_models = bool(self._models)
@@ -247,9 +247,11 @@ class RunList:
 
     def without_run(self) -> Rows:
         """The spend with no run that the same figure includes, the latest day first."""
-        if not all(NARROWINGS[name].fits_spend for name in self._values):
+        if not all(RUN_FILTERS[name].fits_spend for name in self._values):
             return []
-        where = " and ".join(NARROWINGS[name].condition.format(f"${name}") for name in self._values)
+        where = " and ".join(
+            RUN_FILTERS[name].condition.format(f"${name}") for name in self._values
+        )
         grain = "finished_on as day, agent, model"
         rows = self.aggregates.without_run_by(None, grain, where or "true", **self._values)
         return sorted(rows, key=lambda r: (-r["day"].toordinal(), r["agent"], r["model"] or ""))
@@ -295,8 +297,8 @@ def whole_number(parameter: str, text: str, least: int = 0) -> int:
     return int(text)
 
 
-def _value(name: str, typed: str, judgements: Judgements) -> Any:
-    narrowing, text = NARROWINGS[name], tidy_id(typed)
+def _value(name: str, typed: str, judgements: ReportSettings) -> Any:
+    narrowing, text = RUN_FILTERS[name], tidy_id(typed)
     if narrowing.parse:
         return narrowing.parse(name, text)
     if narrowing.is_number:

@@ -14,10 +14,10 @@ from pipelines.core.settings import Settings
 from pipelines.core.text import tidy_id, tidy_word
 from pipelines.core.times import EARLIEST_MS, from_ms
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SURFACES
-from pipelines.core.zones import UTC_ZONE, day_start, local, zone_named
+from pipelines.core.zones import UTC_ZONE, canonical_zone, day_start, local
 from pipelines.models.sql_files import macro_sql
 from pipelines.report.engines import SITE, sites_of
-from pipelines.report.figures import Rows, Span, about
+from pipelines.report.figures import Rows, Span, describe
 from pipelines.warehouse.connection import Readable, records, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
@@ -49,7 +49,7 @@ class Range(Span):
 
 
 class Filters(TypedDict):
-    agent: Annotated[str, about("`*` is every agent.")]
+    agent: Annotated[str, describe("`*` is every agent.")]
     repository: str | None
     requester: str | None
     surface: str | None
@@ -64,7 +64,7 @@ class ReportedScope(TypedDict):
     range: Range
     timeZone: str
     filters: Filters
-    labels: Annotated[list[LabelFilter], about("The labels that narrow it.")]
+    labels: Annotated[list[LabelFilter], describe("The labels that narrow it.")]
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,7 @@ class Selection:
     def scope_in(self, snapshot: Readable, settings: Settings) -> Scope:
         """Check each part against the snapshot, and fill in the parts that are absent."""
         try:
-            zone = zone_named((self.time_zone or "").strip() or settings.report.time_zone)
+            zone = canonical_zone((self.time_zone or "").strip() or settings.report.time_zone)
         except ValueError as error:
             raise BadParameterError("tz", str(error)) from None
         if (site := _word(self.site)) and not sites_of(snapshot):
@@ -173,12 +173,13 @@ class Selection:
             until_at=day_start(last + ONE_DAY, zone),
             surface=_surface(_word(self.surface), snapshot),
             agent=_agent(_word(self.agent) or default_agent(snapshot, settings), snapshot, names),
-            repository=repository and id_of("repository", repository, snapshot, names),
+            repository=repository
+            and resolve_display_name("repository", repository, snapshot, names),
             requester=requester and _requester(requester, snapshot, names),
             time_zone=zone,
             labels=_label_filters(labels, snapshot, settings),
             rules=settings.labels,
-            by=dimension_named((self.by or "").strip() or "agent", snapshot, settings),
+            by=resolve_dimension((self.by or "").strip() or "agent", snapshot, settings),
             is_hourly=_is_hourly(_word(self.interval) or "day", (last - first).days + 1),
         )
 
@@ -246,7 +247,7 @@ def excluded_values(typed: Sequence[str], snapshot: Readable, settings: Settings
     return _pairs("except", typed, names)
 
 
-def dimension_named(typed: str, snapshot: Readable, settings: Settings) -> str:
+def resolve_dimension(typed: str, snapshot: Readable, settings: Settings) -> str:
     """What to break down or compare by: a run's field, or else a label."""
     if (name := tidy_word(typed)) in DIMENSIONS:
         return name
@@ -256,7 +257,9 @@ def dimension_named(typed: str, snapshot: Readable, settings: Settings) -> str:
     return name
 
 
-def id_of(column: str, typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
+def resolve_display_name(
+    column: str, typed: str, snapshot: Readable, names: Mapping[str, str]
+) -> str:
     """Pages show the names of ``[names]``, so people type those. An id that has runs wins."""
     bearers = [key for key, name in names.items() if tidy_word(name) == tidy_word(typed)]
     if not bearers:
@@ -274,7 +277,7 @@ def id_of(column: str, typed: str, snapshot: Readable, names: Mapping[str, str])
 def _agent(typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
     if typed == "all" and not scalar(snapshot, "select 1 from runs_by_agent where agent = 'all'"):
         return EVERY_AGENT
-    return id_of("agent", typed, snapshot, names)
+    return resolve_display_name("agent", typed, snapshot, names)
 
 
 def _surface(typed: str | None, snapshot: Readable) -> str | None:
@@ -291,7 +294,7 @@ def _surface(typed: str | None, snapshot: Readable) -> str | None:
 
 def _requester(typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
     """Its stored spelling. Requesters are the one filter that is not stored in lower case."""
-    typed = id_of("requester", typed, snapshot, names)
+    typed = resolve_display_name("requester", typed, snapshot, names)
     query = "select distinct requester from runs where lower(requester) = lower(?) order by 1"
     known: list[str] = [key for (key,) in snapshot.execute(query, [typed]).fetchall()]
     if len(known) > 1 and typed not in known:

@@ -4,22 +4,24 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, TypedDict
 
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.times import from_ms, iso, parse_ms
-from pipelines.core.wording import moment
+from pipelines.core.wording import format_time
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.engines import sites_of
-from pipelines.report.figures import about
+from pipelines.report.figures import describe
 from pipelines.sites.manifests import Pointer
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.snapshots import STALE_AFTER
 
-LEFT_OUT = "A run's events, the quarantine, delivery and flow are on each site's own dashboard."
+PER_SITE_PAGES_NOTICE = (
+    "A run's events, the quarantine, delivery and flow are on each site's own dashboard."
+)
 
 
 class SiteState(TypedDict):
     site: str
-    refreshedAt: Annotated[str, about("The clock of the refresh that it last sent.")]
+    refreshedAt: Annotated[str, describe("The clock of the refresh that it last sent.")]
 
 
 class SharedRun(TypedDict):
@@ -35,7 +37,7 @@ class SharedRuns(TypedDict):
 
 
 class SitesSection(TypedDict, total=False):
-    sites: Annotated[list[SiteState], about("Only from ClickHouse.")]
+    sites: Annotated[list[SiteState], describe("Only from ClickHouse.")]
     sharedRuns: SharedRuns
 
 
@@ -48,17 +50,17 @@ def sites_section(aggregates: Aggregates) -> SitesSection:
 
 
 def site_states(snapshot: Readable) -> list[SiteState]:
-    return states_of(sites.pointers if (sites := sites_of(snapshot)) else {})
+    return site_states_from_pointers(sites.pointers if (sites := sites_of(snapshot)) else {})
 
 
-def states_of(pointers: Mapping[str, Pointer]) -> list[SiteState]:
+def site_states_from_pointers(pointers: Mapping[str, Pointer]) -> list[SiteState]:
     return [{"site": name, "refreshedAt": iso(p.manifest.clock)} for name, p in pointers.items()]
 
 
 def silent_sites(sites: Sequence[SiteState], now: datetime) -> list[str]:
     """The newest site's clock is the report's, and must not hide one that has stopped."""
     return [
-        f"The site {one['site']} has sent nothing since {moment(one['refreshedAt'])}."
+        f"The site {one['site']} has sent nothing since {format_time(one['refreshedAt'])}."
         for one in sites
         if now - from_ms(parse_ms(one["refreshedAt"])) > STALE_AFTER
     ]
@@ -68,5 +70,5 @@ def shared_runs_notice(shared: SharedRuns | None) -> str | None:
     if not shared or not shared["count"]:
         return None
     named = "; ".join(f"{run['runId']} ({', '.join(run['sites'])})" for run in shared["first"])
-    ids = counted(shared["count"], "run id")
+    ids = pluralize(shared["count"], "run id")
     return f"Held by several sites, and counted for each: {ids}, such as {named}."

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, NotRequired, TypedDict
 
-from pipelines.core.settings import Judgements, ReasonClass, Settings
+from pipelines.core.settings import ReasonClass, ReportSettings, Settings
 from pipelines.core.text import tidy_word
 from pipelines.core.vocabulary import (
     BY_DESIGN_REASONS,
@@ -22,12 +22,12 @@ from pipelines.report.figures import (
     Rows,
     Share,
     Span,
-    about,
+    describe,
     difference,
-    grouped,
-    ranked,
+    group_and_rank,
+    group_rows,
+    row_as,
     runs_by,
-    shaped,
     share,
     total,
     warm_start_share,
@@ -51,7 +51,7 @@ _WARM_BY_DAY = """
 """
 
 
-class Has(TypedDict):
+class RunFeatures(TypedDict):
     """What the chosen agents' runs can have, by their whole history."""
 
     workspaces: bool
@@ -59,14 +59,14 @@ class Has(TypedDict):
 
 
 class Tiles(TypedDict):
-    runSuccessRate: Annotated[Share, about("Of runs with an outcome other than `cancellation`.")]
-    warmStartShare: Annotated[Share, about("Of warm and cold starts.")]
-    lostAtSetup: Annotated[Share, about("Runs that got no workspace, of all runs.")]
-    reviewsWithVerdict: Annotated[Share, about("Reviews over runs. It can pass 1.")]
+    runSuccessRate: Annotated[Share, describe("Of runs with an outcome other than `cancellation`.")]
+    warmStartShare: Annotated[Share, describe("Of warm and cold starts.")]
+    lostAtSetup: Annotated[Share, describe("Runs that got no workspace, of all runs.")]
+    reviewsWithVerdict: Annotated[Share, describe("Reviews over runs. It can pass 1.")]
 
 
 class Health(TypedDict):
-    byWorkspace: Annotated[dict[str, int], about("Runs by workspace.")]
+    byWorkspace: Annotated[dict[str, int], describe("Runs by workspace.")]
     warmStartShare: Share
     runSuccessRate: Share
 
@@ -89,8 +89,8 @@ class ErrorType(TypedDict):
 
 class Timing(TypedDict):
     runs: int
-    p50Ms: Annotated[int | None, about("The median duration, over all outcomes.")]
-    p50ReadyMs: Annotated[int | None, about("The median time to get ready.")]
+    p50Ms: Annotated[int | None, describe("The median duration, over all outcomes.")]
+    p50ReadyMs: Annotated[int | None, describe("The median time to get ready.")]
 
 
 class WorkspaceTiming(Timing):
@@ -104,7 +104,7 @@ class ColdStartCost(TypedDict):
     runs: int
     extraMs: int | None
     extraReadyMs: int | None
-    totalExtraMs: Annotated[int | None, about("`extraMs` times `runs`.")]
+    totalExtraMs: Annotated[int | None, describe("`extraMs` times `runs`.")]
 
 
 class WarmStarts(Span, Timing):
@@ -115,13 +115,17 @@ class WarmStarts(Span, Timing):
 
 class System(TypedDict):
     tiles: Tiles
-    unclassified: Annotated[int, about("Errors of unknown cause.")]
+    unclassified: Annotated[int, describe("Errors of unknown cause.")]
     outcomeNotRecorded: int
-    firstFullyRecordedDay: Annotated[Day | None, about("From then on, every run has an outcome.")]
-    outcomes: Annotated[dict[str, int], about("Runs by outcome.")]
+    firstFullyRecordedDay: Annotated[
+        Day | None, describe("From then on, every run has an outcome.")
+    ]
+    outcomes: Annotated[dict[str, int], describe("Runs by outcome.")]
     byDay: list[SystemDay]
-    byHour: NotRequired[Annotated[list[SystemHour], about("With `interval=hour`.")]]
-    setupReasons: Annotated[list[SetupReason], about("Why runs got a cold start, or no workspace.")]
+    byHour: NotRequired[Annotated[list[SystemHour], describe("With `interval=hour`.")]]
+    setupReasons: Annotated[
+        list[SetupReason], describe("Why runs got a cold start, or no workspace.")
+    ]
     errorTypes: list[ErrorType]
     byWorkspace: list[WorkspaceTiming]
     coldStartCost: list[ColdStartCost]
@@ -129,7 +133,7 @@ class System(TypedDict):
     failedWrites: FailedWrites | None
 
 
-def run_features(aggregates: Aggregates, settings: Settings) -> Has:
+def run_features(aggregates: Aggregates, settings: Settings) -> RunFeatures:
     """By the chosen agents' whole history, so that a quiet week hides nothing."""
     chosen, reviewers = aggregates.chosen_agents, set(map(tidy_word, settings.runs.review_agents))
     may_review = any(
@@ -141,13 +145,13 @@ def run_features(aggregates: Aggregates, settings: Settings) -> Has:
     }
 
 
-def tiles_that_apply(has: Has) -> list[TileKey]:
+def tiles_that_apply(has: RunFeatures) -> list[TileKey]:
     needs = dict.fromkeys(("warmStartShare", "lostAtSetup"), has["workspaces"])
     needs["reviewsWithVerdict"] = has["verdicts"]
     return [key for key in TILE_TITLES if needs.get(key, True)]
 
 
-def tiles(aggregates: Aggregates, judgements: Judgements) -> Tiles:
+def tiles(aggregates: Aggregates, judgements: ReportSettings) -> Tiles:
     setups, reviewable = aggregates.rows("setup_by_day"), aggregates.rows("cost_by_agent")
     if aggregates.scope.agent == EVERY_AGENT:  # Agents that never give a verdict are left out.
         reviewers = {agent["agent"] for agent in aggregates.agents if agent["has_reviews"]}
@@ -160,9 +164,9 @@ def tiles(aggregates: Aggregates, judgements: Judgements) -> Tiles:
     }
 
 
-def system(aggregates: Aggregates, judgements: Judgements) -> System:
+def system(aggregates: Aggregates, judgements: ReportSettings) -> System:
     runs, setups = daily_runs(aggregates), aggregates.rows("setup_by_day")
-    runs_of_day, setups_of_day = grouped(runs, "day"), grouped(setups, "day")
+    runs_of_day, setups_of_day = group_rows(runs, "day"), group_rows(setups, "day")
     outcomes, days = runs_by(runs, "outcome"), aggregates.scope.days
     error_types = runs_by([row for row in setups if row["error_type"]], "error_type")
     reasons = runs_by([row for row in setups if row["setup_reason"]], "setup_reason")
@@ -202,14 +206,14 @@ def system(aggregates: Aggregates, judgements: Judgements) -> System:
     return section
 
 
-def _reason_class(reason: str, judgements: Judgements) -> ReasonClass:
+def _reason_class(reason: str, judgements: ReportSettings) -> ReasonClass:
     usual: ReasonClass = "design" if reason in BY_DESIGN_REASONS else "defect"
     return judgements.reason_class.get(reason, "failure" if reason in LOST_REASONS else usual)
 
 
 def _timings(aggregates: Aggregates) -> dict[str, Timing]:
-    workspaces = ranked(aggregates.rows("timing_by_workspace"), "workspace").items()
-    return {n: shaped(Timing, row, "runs", "p50_ms", "p50_ready_ms") for n, (row,) in workspaces}
+    workspaces = group_and_rank(aggregates.rows("timing_by_workspace"), "workspace").items()
+    return {n: row_as(Timing, row, "runs", "p50_ms", "p50_ready_ms") for n, (row,) in workspaces}
 
 
 def _cold_start_cost(workspace: str, cold: Timing, warm: Timing | None) -> ColdStartCost:

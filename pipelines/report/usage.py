@@ -31,19 +31,19 @@ from pipelines.report.figures import (
     Quantiles,
     Rows,
     Share,
-    about,
-    grouped,
-    named,
+    describe,
+    display_name,
+    group_and_rank,
+    group_rows,
     quantiles,
-    ranked,
+    row_as,
     runs_by,
-    shaped,
     stated_total,
     total,
     warm_start_share,
 )
 
-WallMs = Annotated[int | None, about("The durations of all its runs, added up.")]
+WallMs = Annotated[int | None, describe("The durations of all its runs, added up.")]
 ONE_HOUR = timedelta(hours=1)
 
 # There can be a million pull requests, so they are counted where they are.
@@ -75,7 +75,7 @@ QUERIES = {
 
 
 class Duration(Quantiles):
-    runs: Annotated[int, about("The successes that have a duration.")]
+    runs: Annotated[int, describe("The successes that have a duration.")]
 
 
 class _Counts(TypedDict):
@@ -83,9 +83,9 @@ class _Counts(TypedDict):
     succeeded: int
     wallMs: WallMs
     duration: Duration
-    pullRequests: Annotated[int, about("Those that had a review.")]
-    verdicts: Annotated[dict[str, int], about("Reviews by verdict.", keys=REVIEW_VERDICTS)]
-    findings: Annotated[dict[str, int], about("By severity.", keys=("total", *SEVERITIES))]
+    pullRequests: Annotated[int, describe("Those that had a review.")]
+    verdicts: Annotated[dict[str, int], describe("Reviews by verdict.", keys=REVIEW_VERDICTS)]
+    findings: Annotated[dict[str, int], describe("By severity.", keys=("total", *SEVERITIES))]
 
 
 class UsageTotals(_Counts):
@@ -94,7 +94,7 @@ class UsageTotals(_Counts):
 
 class _Period(TypedDict):
     runs: int
-    bySurface: Annotated[dict[str, int], about("Runs by surface.")]
+    bySurface: Annotated[dict[str, int], describe("Runs by surface.")]
 
 
 class UsageDay(_Period):
@@ -115,16 +115,16 @@ class Queue(TypedDict):
     """Of the runs that say when they were asked for, whatever their outcome."""
 
     runs: int
-    queued: Annotated[Stage, about("From the request to the start.")]
-    worked: Annotated[Stage, about("From the start to the finish.")]
+    queued: Annotated[Stage, describe("From the request to the start.")]
+    worked: Annotated[Stage, describe("From the start to the finish.")]
 
 
 class Times(Named, Quantiles):
     runs: int
     succeeded: int
     wallMs: WallMs
-    runsWithoutDuration: Annotated[int, about("Of any outcome. `wallMs` leaves them out.")]
-    durationRuns: Annotated[int, about("The successes that have a duration.")]
+    runsWithoutDuration: Annotated[int, describe("Of any outcome. `wallMs` leaves them out.")]
+    durationRuns: Annotated[int, describe("The successes that have a duration.")]
     cost: Spend
 
 
@@ -148,21 +148,21 @@ class RepositoryUsage(Rates):
 
 
 class ModelUsage(Rates):
-    model: Annotated[str, about("The main model, under which a run counts wholly.")]
+    model: Annotated[str, describe("The main model, under which a run counts wholly.")]
 
 
 class HistogramBar(TypedDict):
-    minute: Annotated[int, about("A duration in whole minutes; 30 holds anything longer.")]
+    minute: Annotated[int, describe("A duration in whole minutes; 30 holds anything longer.")]
     runs: int
 
 
 class ReviewCount(TypedDict):
     reviews: int
-    pullRequests: Annotated[int, about("Those that had this many reviews.")]
+    pullRequests: Annotated[int, describe("Those that had this many reviews.")]
 
 
 class _Hours(TypedDict):
-    byHour: NotRequired[Annotated[list[UsageHour], about("With `interval=hour`.")]]
+    byHour: NotRequired[Annotated[list[UsageHour], describe("With `interval=hour`.")]]
 
 
 class Usage(_Counts, _Hours):
@@ -175,7 +175,7 @@ class Usage(_Counts, _Hours):
     byRepository: list[RepositoryUsage]
     byModel: list[ModelUsage]
     histogram: list[HistogramBar]
-    reviewsPerPullRequest: Annotated[list[ReviewCount] | None, about("Null with sampled rows.")]
+    reviewsPerPullRequest: Annotated[list[ReviewCount] | None, describe("Null with sampled rows.")]
 
 
 def totals_by(aggregates: Aggregates, dimension: str) -> Rows:
@@ -192,7 +192,7 @@ def daily_runs(aggregates: Aggregates) -> Rows:
 
 def hourly_runs(aggregates: Aggregates) -> dict[str, Rows]:
     """For every hour of the range, by its local start."""
-    scope, hours = aggregates.scope, grouped(aggregates.rows("runs_by_hour"), "hour_number")
+    scope, hours = aggregates.scope, group_rows(aggregates.rows("runs_by_hour"), "hour_number")
     numbers = range(math.ceil((scope.until_at - scope.from_at) / ONE_HOUR))
     return {local_iso(scope.from_at + n * ONE_HOUR, scope.time_zone): hours[n] for n in numbers}
 
@@ -226,8 +226,8 @@ def usage_totals(aggregates: Aggregates) -> UsageTotals:
 
 
 def usage(aggregates: Aggregates, settings: Settings) -> Usage:
-    totals, days = usage_totals(aggregates), grouped(daily_runs(aggregates), "day")
-    stages = grouped(aggregates.rows("queue_time"), "stage")
+    totals, days = usage_totals(aggregates), group_rows(daily_runs(aggregates), "day")
+    stages = group_rows(aggregates.rows("queue_time"), "stage")
     histogram = aggregates.rows("duration_histogram", QUERIES["duration_histogram"])
     counts = aggregates.rows("reviews_by_pull_request", _BY_REVIEW_COUNT)
     is_sampled = max_sample_interval(aggregates) > 1
@@ -246,8 +246,8 @@ def usage(aggregates: Aggregates, settings: Settings) -> Usage:
         "bySurface": _entries("surface", aggregates, settings),
         "byRepository": _entries("repository", aggregates, settings),
         "byModel": _entries("model", aggregates, settings),
-        "histogram": [shaped(HistogramBar, row) for row in histogram],
-        "reviewsPerPullRequest": None if is_sampled else [shaped(ReviewCount, r) for r in counts],
+        "histogram": [row_as(HistogramBar, row) for row in histogram],
+        "reviewsPerPullRequest": None if is_sampled else [row_as(ReviewCount, r) for r in counts],
     }
 
 
@@ -255,7 +255,7 @@ def _hours(aggregates: Aggregates) -> _Hours:
     if not aggregates.scope.is_hourly:
         return {}
     hour = f"{macro_sql('scope', 'hour_number')} as hour_number"
-    no_run = grouped(aggregates.without_run_by(grain=hour), "hour_number")
+    no_run = group_rows(aggregates.without_run_by(grain=hour), "hour_number")
     hours: list[UsageHour] = [
         {"at": at, **_period(rows), "dollars": dollars(rows + no_run[number])}
         for number, (at, rows) in enumerate(hourly_runs(aggregates).items())
@@ -270,7 +270,9 @@ def _period(rows: Rows) -> _Period:
 def _entries(dimension: str, aggregates: Aggregates, settings: Settings) -> list[Any]:
     """An entry for each value of the dimension, ranked by runs."""
     rows, is_timed = totals_by(aggregates, dimension), dimension in _TIMED
-    durations = grouped(aggregates.rows(f"duration_by_{dimension}") if is_timed else [], dimension)
+    durations = group_rows(
+        aggregates.rows(f"duration_by_{dimension}") if is_timed else [], dimension
+    )
 
     def times(value: str, own: Rows) -> Json:
         return {
@@ -288,12 +290,12 @@ def _entries(dimension: str, aggregates: Aggregates, settings: Settings) -> list
     return [
         {
             dimension: value,
-            **named(value, settings),
+            **display_name(value, settings),
             "runs": total(own),
             **(times(value, own) if is_timed else rates(own)),
             "cost": spend(own),
         }
-        for value, own in ranked(rows, dimension).items()
+        for value, own in group_and_rank(rows, dimension).items()
     ]
 
 

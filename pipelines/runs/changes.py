@@ -17,7 +17,7 @@ _STATED_ID = f"split_part(run_id, '{SUFFIX_MARK}', 1)"
 _EVENTS = " union all ".join(f"select run_id, event_id from {table}" for table in _EVENT_TABLES)
 
 LINEAGE: Lineage = {
-    "last_load_id": [("first_sightings", "load_id"), ("raw_file_reads", "load_id")],
+    "last_load_id": [("loaded_events", "load_id"), ("raw_file_reads", "load_id")],
     "last_revision": [("raw_file_values", "revision")],
     "clock_at": [("refresh_clock", "clock_at")],
     "unloaded_files": [("raw_unloaded_files", "file")],
@@ -35,7 +35,7 @@ _PRESENT = """
         null::varchar as since_build_id,
         (
             select coalesce(max(load_id), 0)::integer
-            from (select load_id from raw_file_reads union all select load_id from first_sightings)
+            from (select load_id from raw_file_reads union all select load_id from loaded_events)
         ) as last_load_id,
         (select coalesce(max(revision), 0) from raw_file_values) as last_revision,
         (select clock_at from refresh_clock) as clock_at,
@@ -64,9 +64,9 @@ _TOUCHED_EVENTS = """
         group by file
         having max(load_id) > $load and count(distinct (reading, format)) > 1
     )
-    select event_id from first_sightings where load_id > $load
+    select event_id from loaded_events where load_id > $load
     union
-    select event_id from first_sightings semi join files using (file)
+    select event_id from loaded_events semi join files using (file)
     union
     select original_event_id
     from raw_duplicates
@@ -79,10 +79,11 @@ _TOUCHED_EVENTS = """
 # new events are more than this, and also more than a tenth of all events.
 MANY_EVENTS = 100_000
 _IS_MUCH_OF_THE_HISTORY = """
-    select count(*) > greatest(?, (select count(*) from first_sightings) / 10) from touched
+    select count(*) > greatest(?, (select count(*) from loaded_events) / 10) from touched
 """
 _IDS_OF_FACTS = """(
-    select event_id, unnest([run_id, conversation, row_start] || covers) as id from raw_run_facts
+    select event_id, unnest([run_id, conversation, row_start] || included_call_ids) as id
+    from raw_run_facts
     union all
     select
         event_id,

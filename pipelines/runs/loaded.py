@@ -8,6 +8,6 @@ def still_loaded(table: str, condition: str = "true") -> str:
     return f"(select * from {macro_sql('events', 'still_loaded', table)} where {condition})"
 
 
-def less_the_unloaded(table: str) -> str:
+def without_unloaded(table: str) -> str:
     """A join that leaves out the table's rows that came by an unloaded file."""
-    return macro_sql("events", "less_the_unloaded", table)
+    return macro_sql("events", "without_unloaded", table)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pipelines.core.settings import Price
-from pipelines.producers.billing import mode_word
+from pipelines.producers.billing import billing_mode
 from pipelines.runs.price_list import listed_model, listed_prices, plain_name
 
 _FIRST_DAY, _END_DAY = date(2000, 1, 1), date(2101, 1, 1)
@@ -26,7 +26,7 @@ _REGION_FACTORS = {None: 1.0, "us": 1.1}
 Prices = Mapping[str, Price | list[Price]]
 
 
-class Tariff(NamedTuple):
+class RateKey(NamedTuple):
     """What chooses a call's rates, besides its day and its size. Unstated words are empty."""
 
     model: str
@@ -38,7 +38,9 @@ class Tariff(NamedTuple):
     @property
     def mode(self) -> str:
         """Empty for the standard rate."""
-        return "+".join(sorted(filter(None, {mode_word(self.speed), mode_word(self.service_tier)})))
+        return "+".join(
+            sorted(filter(None, {billing_mode(self.speed), billing_mode(self.service_tier)}))
+        )
 
 
 class Rates(NamedTuple):
@@ -55,9 +57,9 @@ class Rates(NamedTuple):
     web_search_rate: float | None
 
 
-def rates_of(tariff: Tariff, prices: Prices, *, may_use_list: bool) -> Iterator[Rates]:
+def rates_of(tariff: RateKey, prices: Prices, *, may_use_list: bool) -> Iterator[Rates]:
     """The rates for each period and call size. An unknown mode or region has no rates."""
-    factor = _REGION_FACTORS.get(mode_word(tariff.inference_geo))
+    factor = _REGION_FACTORS.get(billing_mode(tariff.inference_geo))
     if factor is None:
         return
     own = _own_prices(tariff, prices)
@@ -80,13 +82,13 @@ def rates_of(tariff: Tariff, prices: Prices, *, may_use_list: bool) -> Iterator[
             yield Rates._make((basis, first, last, least, above - 1, *rates, search))
 
 
-def _own_prices(tariff: Tariff, prices: Prices) -> list[Price]:
+def _own_prices(tariff: RateKey, prices: Prices) -> list[Price]:
     """The model's exact name wins, and otherwise the longest pattern that matches it."""
     names = tariff.model, plain_name(tariff.model)
     fitting = {}
     for pattern, entry in prices.items():
         listed = entry if isinstance(entry, list) else [entry]
-        in_mode = [price for price in listed if (mode_word(price.mode) or "") == tariff.mode]
+        in_mode = [price for price in listed if (billing_mode(price.mode) or "") == tariff.mode]
         regex = ".*".join(map(re.escape, pattern.split("*")))
         if in_mode and any(re.fullmatch(regex, name) for name in names):
             fitting[pattern] = sorted(in_mode, key=lambda price: price.since or date.min)

@@ -19,7 +19,7 @@ LINEAGE: Lineage = {
     "event_id": [("run_facts", "event_id")],
     "run_id": [
         *(("raw_run_facts", name) for name in ("run_id", "agent", "started_at", "seen_at")),
-        ("given_by_event", "value"),
+        ("defaults_by_event", "value"),
         ("values_pushed_with_facts", "value"),
     ],
 }
@@ -27,13 +27,13 @@ LINEAGE: Lineage = {
 _IN_DOUBT = """
     with candidates as (
         select * from raw_run_facts semi join run_facts using (event_id)
-        where producer = 'custom' or (is_final and retells = 'conversation')
+        where producer = 'custom' or (is_final and duplicate_scope = 'conversation')
         qualify count(*) over (partition by run_id) > 1
     ),
     given as (
         select event_id, arg_max(value, recency) as given_agent
         from (
-            select event_id, name, value, revision as recency from given_by_event
+            select event_id, name, value, revision as recency from defaults_by_event
             union all
             select event_id, name, value, recency from values_pushed_with_facts
         )

@@ -10,7 +10,7 @@ from pipelines.core.vocabulary import SWITCHBOARD
 from pipelines.producers.switchboard import resolution, rows
 from pipelines.producers.switchboard.outcome import OTHERWISE
 from pipelines.runs.facts import USAGE_SUMS
-from pipelines.runs.loaded import less_the_unloaded, still_loaded
+from pipelines.runs.loaded import still_loaded, without_unloaded
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, append_all, batches, read_frame
 from pipelines.warehouse.tables import Lineage
@@ -24,7 +24,7 @@ _LIVE_IDS = f"""
     )
 """
 _QUARANTINED_IDS = f"""
-    select distinct run_id from raw_quarantine {less_the_unloaded("raw_quarantine")}
+    select distinct run_id from raw_quarantine {without_unloaded("raw_quarantine")}
     where resolved_at is null
 """
 

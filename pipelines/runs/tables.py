@@ -14,7 +14,7 @@ from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.models.python_tables import PythonTables
 from pipelines.producers.fact_tables import columns_of
 from pipelines.runs import changes, facts, schemas, shared_ids, states, switchboard
-from pipelines.runs.rates import Rates, Tariff, rates_of
+from pipelines.runs.rates import RateKey, Rates, rates_of
 from pipelines.runs.traced_runs import fill_traced_runs
 from pipelines.runs.traces import TracedClose
 from pipelines.warehouse.connection import Connection
@@ -36,9 +36,9 @@ _TRACE_LINEAGE: Lineage = {
 _RATE_LINEAGE: Lineage = {"model": [("run_charges", "model"), ("raw_closes", "usage_by_model")]}
 # Whether the bundled list may price a model. Only `[prices]` can price Switchboard's.
 _TARIFFS = f"""
-    select {", ".join(Tariff._fields)}, bool_or(takes_list)
+    select {", ".join(RateKey._fields)}, bool_or(takes_list)
     from (
-        select {", ".join(Tariff._fields)}, cost_usd is null as takes_list from run_charges
+        select {", ".join(RateKey._fields)}, cost_usd is null as takes_list from run_charges
         union
         select unnest(usage_by_model).model, '', '', '', '', false from raw_closes
         where $has_own_prices
@@ -91,10 +91,10 @@ def _fill_rates(settings: Settings, connection: Connection, _clock: datetime) ->
         (*tariff, *one)
         for *tariff, takes_list in tariffs
         for one in rates_of(
-            Tariff(*tariff), settings.prices, may_use_list=takes_list and settings.cost.price_list
+            RateKey(*tariff), settings.prices, may_use_list=takes_list and settings.cost.price_list
         )
     ]
-    columns = Tariff._fields + Rates._fields
+    columns = RateKey._fields + Rates._fields
     frame = pl.DataFrame(rates, columns, orient="row", infer_schema_length=None)
     append(connection, "model_rates", frame)
 

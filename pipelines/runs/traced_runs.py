@@ -9,7 +9,7 @@ from pipelines.core.json import Json
 from pipelines.producers.fact_tables import as_frame, columns_of
 from pipelines.producers.facts import Label, Span, Usage
 from pipelines.runs.loaded import still_loaded
-from pipelines.runs.traces import TracedClose, TracedRun, runs_of
+from pipelines.runs.traces import TracedClose, TracedRun, runs_in_trace
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, batches
 
@@ -37,7 +37,7 @@ def fill_traced_runs(connection: Connection, traces: str) -> None:
 
 def _runs(trace: Iterator[Json]) -> Iterator[tuple[Json, TracedRun]]:
     rows = {span_id: next(copies) for span_id, copies in groupby(trace, lambda row: row["span_id"])}
-    return ((rows[run.span.span_id], run) for run in runs_of(map(_span, rows.values())))
+    return ((rows[run.span.span_id], run) for run in runs_in_trace(map(_span, rows.values())))
 
 
 def _span(row: Json) -> Span:

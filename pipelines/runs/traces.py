@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
-from pipelines.core.given import FIELDS
+from pipelines.core.run_values import FIELDS
 from pipelines.producers.claude_code.messages import PRODUCER as CLAUDE_CODE
 from pipelines.producers.facts import Close, Id, Label, Span, Time, Usage, Word
 from pipelines.runs.span_calls import SpanCall, calls_of
@@ -39,7 +39,7 @@ class TracedRun(NamedTuple):
     settles_at: int | None = None
 
 
-def runs_of(spans: Iterable[Span]) -> Iterator[TracedRun]:
+def runs_in_trace(spans: Iterable[Span]) -> Iterator[TracedRun]:
     """Takes the spans of one trace, each once, in any order."""
     tree = build_tree(spans)
     runs, subagents = _mark_runs(tree)

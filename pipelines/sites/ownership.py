@@ -10,7 +10,7 @@ import msgspec
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.sites.manifests import Pointer
-from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.atomic_files import atomic_write
 
 
 def own_pointer(folder: DataFolder, site: str, pointers: dict[str, Pointer]) -> Pointer | None:
@@ -35,7 +35,7 @@ def next_token(folder: DataFolder, site: str, pointer: Pointer | None) -> str:
     token = secrets.token_hex(16)
     known = _tokens(folder) | {site: [token, *([pointer.token] if pointer else [])]}
     folder.root.mkdir(parents=True, exist_ok=True)
-    with drafted(folder.site_state) as draft:
+    with atomic_write(folder.site_state) as draft:
         draft.write_bytes(msgspec.json.encode(known))
     return token
 

@@ -74,7 +74,7 @@ def send(settings: Settings, now: datetime | None = None) -> Sent:
     return Sent(sender.months, sender.rows, [])
 
 
-def disagreements_with(settings: Settings) -> list[str]:
+def check_sent_totals(settings: Settings) -> list[str]:
     """Between the snapshot and what the site's pointer leads to, for a check that runs alone."""
     site = _site_of(settings)
     with open_snapshot(settings.folder) as snapshot, connected(settings) as client:

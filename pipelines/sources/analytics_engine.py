@@ -11,7 +11,7 @@ from pipelines.core.settings import AnalyticsEngine
 from pipelines.core.times import from_ms, iso, parse_ms, to_ms
 from pipelines.producers.switchboard.trimming import trimmed_row
 from pipelines.sources.client import Client, Service, Timing
-from pipelines.sources.delivery import Delivery, fingerprint
+from pipelines.sources.pull_files import PullFiles, fingerprint
 
 DAY = 86_400
 HISTORY = 92 * DAY
@@ -52,7 +52,7 @@ def _pace(timing: Timing) -> Iterator[None]:
             timing.sleep(PERIOD_SECONDS - max(spent, 0))
 
 
-def pull_analytics_engine(engine: AnalyticsEngine, delivery: Delivery, timing: Timing) -> None:
+def pull_analytics_engine(engine: AnalyticsEngine, delivery: PullFiles, timing: Timing) -> None:
     end, dataset = to_ms(delivery.at) // 1000, f"{engine.account_id}/{engine.dataset}"
     done = delivery.progress(Progress)
     if done is None or done.dataset != dataset:

@@ -18,7 +18,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.text import printable
 from pipelines.core.times import to_ms, utc_now
 from pipelines.core.transport import may_use_proxy, refuse_plain_http
-from pipelines.ingest.json_text import mended
+from pipelines.ingest.json_text import repair_json
 from pipelines.sources.bearer import Token
 
 BACKOFF_SECONDS = (1, 4, 16)
@@ -144,7 +144,7 @@ class Client(ExitStack):
         if not response.is_success:
             raise self._refusal(response)
         try:
-            answer = _parse(mended(self._token.hidden_in_data(response.content)))
+            answer = _parse(repair_json(self._token.hidden_in_data(response.content)))
             return msgspec.convert(answer, shape, strict=False)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise _AttemptError(

@@ -9,13 +9,13 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.json import Json
 from pipelines.core.settings import GitHub
 from pipelines.core.times import from_ms, iso, to_ms
-from pipelines.ingest.problems import BadEventError
-from pipelines.producers.adapter import instant, shaped
-from pipelines.producers.bundles import bundled
+from pipelines.ingest.errors import BadEventError
+from pipelines.producers.adapter import convert_to_struct, parse_time_ms
+from pipelines.producers.bundles import make_bundles
 from pipelines.producers.facts import Fact, PullRequest
 from pipelines.producers.github import read_pulls, read_runs
 from pipelines.sources.client import Client, Service, Timing
-from pipelines.sources.delivery import Delivery, fingerprint
+from pipelines.sources.pull_files import PullFiles, fingerprint
 
 DAY = 86_400
 HISTORY = 90 * DAY
@@ -81,7 +81,7 @@ class Progress(msgspec.Struct):
     workflows: dict[str, tuple[str | None, list[Workflow]]] = {}  # Each page, with its ETag.
 
 
-def pull_github(github: GitHub, delivery: Delivery, timing: Timing) -> None:
+def pull_github(github: GitHub, delivery: PullFiles, timing: Timing) -> None:
     """One repository's failure does not hold back the others."""
     failures: list[str] = []
     workflows: list[Workflow] = []
@@ -107,7 +107,7 @@ def pull_github(github: GitHub, delivery: Delivery, timing: Timing) -> None:
 
 
 class _Pull:
-    def __init__(self, client: Client, delivery: Delivery, host: str) -> None:
+    def __init__(self, client: Client, delivery: PullFiles, host: str) -> None:
         self._client, self._delivery, self._host = client, delivery, host
         self._now = to_ms(delivery.at) // 1000
         self._progress = delivery.progress(Progress) or Progress()
@@ -162,7 +162,7 @@ class _Pull:
             marks: dict[str, int] = {}
             try:
                 for item in items:
-                    created = (instant(item.get("created_at"), "created_at") or 0) // 1000
+                    created = (parse_time_ms(item.get("created_at"), "created_at") or 0) // 1000
                     for mark, attempt in self._new_attempts(repository, item, cursor):
                         facts += _closes(attempt, workflow)
                         marks[mark] = created or until
@@ -210,7 +210,7 @@ class _Pull:
         self, repository: str, item: Json, cursor: Cursor
     ) -> Iterator[tuple[str, Json]]:
         """A list shows only a run's latest attempt."""
-        run = shaped(item, Listed)
+        run = convert_to_struct(item, Listed)
         for number in range(1, run.run_attempt + 1):
             if (mark := f"{run.id}#{number}") in cursor.written:
                 continue
@@ -226,7 +226,7 @@ class _Pull:
         return cursor
 
     def _write(self, facts: Sequence[Fact]) -> None:
-        self._delivery.write(list(bundled(facts)), len(facts))
+        self._delivery.write(list(make_bundles(facts)), len(facts))
 
     def _advance(self, cursor: Cursor, until: int, overlap: int) -> None:
         """Move the cursor on, drop the marks that cannot be listed again, and save it."""

@@ -8,8 +8,8 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
 from pipelines.sources.analytics_engine import pull_analytics_engine
 from pipelines.sources.client import REAL_TIME, Timing
-from pipelines.sources.delivery import Delivery
 from pipelines.sources.github import pull_github
+from pipelines.sources.pull_files import PullFiles
 from pipelines.sources.run_store import pull_run_store
 from pipelines.sources.state import LastPull, configured_sources, last_pull, write_state
 
@@ -27,7 +27,7 @@ def pull(settings: Settings, name: str, timing: Timing = REAL_TIME) -> LastPull:
         raise CloseoutError(f"{folder.settings_file} has no [sources.{name}].")
     folder.source_state.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.source_state / f"{name}.lock"):
-        delivery, error = Delivery(folder, name, timing.now()), None
+        delivery, error = PullFiles(folder, name, timing.now()), None
         try:
             delivery.clear_drafts()
             _PULLS[name](getattr(settings.sources, name), delivery, timing)

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.given import Change, Edits
+from pipelines.core.run_values import Change, Edits
 from pipelines.ingest.discovery import InputFile
+from pipelines.ingest.errors import CANNOT_BE_READ, BadEventError
 from pipelines.ingest.files import MIB
-from pipelines.ingest.problems import CANNOT_BE_READ, BadEventError
-from pipelines.producers.bundles import as_lines, bundled
+from pipelines.producers.bundles import as_lines, make_bundles
 from pipelines.producers.facts import Fact
-from pipelines.producers.reading import SwitchboardLine, findings
-from pipelines.producers.recognition import SIDE_FILE, split
+from pipelines.producers.reading import SwitchboardLine, read_work
+from pipelines.producers.recognition import SIDE_FILE, split_into_work
 from pipelines.sources.client import REAL_TIME, Client, Service
 
 REQUEST_BYTES = 4 * MIB
@@ -55,7 +55,9 @@ def push(url: str, files: Sequence[InputFile], edits: Edits | None) -> Pushed:
             pushed.changes.update(dict(answer.changes))
             waiting.clear()
 
-        for bundle in (b for file in files for b in bundled(_facts(file, pushed.problems), edits)):
+        for bundle in (
+            b for file in files for b in make_bundles(_facts(file, pushed.problems), edits)
+        ):
             waiting += as_lines([bundle])
             if len(waiting) >= REQUEST_BYTES:
                 send()
@@ -66,9 +68,9 @@ def push(url: str, files: Sequence[InputFile], edits: Edits | None) -> Pushed:
 def _facts(file: InputFile, problems: list[str]) -> Iterator[Fact]:
     known_problems, has_facts, is_side_file = len(problems), False, False
     try:
-        for work in split(file):
+        for work in split_into_work(file):
             is_side_file = work.format == SIDE_FILE.name
-            for line, found, _ in findings(work):
+            for line, found, _ in read_work(work):
                 if isinstance(found, SwitchboardLine):
                     problems.append(
                         f"{file.name}:{line}: Switchboard's events cannot be pushed, so the rest"

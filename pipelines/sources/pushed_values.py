@@ -9,10 +9,10 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from pipelines.core.given import Change, Edits, changes_between, edited
-from pipelines.ingest.problems import BadEventError
+from pipelines.core.run_values import Change, Edits, apply_edits, changes_between
+from pipelines.ingest.errors import BadEventError
 from pipelines.producers.bundles import Bundle, decode_bundle
-from pipelines.producers.facts import Given
+from pipelines.producers.facts import PushedValues
 
 SEGMENTS_SEARCHED = 32  # The newest ones, which bounds the time and the memory that a push takes.
 
@@ -29,16 +29,16 @@ def changes_made_by(bundles: Sequence[Bundle], segments: Sequence[Path]) -> Coun
     return Counter(change for run in before for change in changes_between(before[run], values[run]))
 
 
-def _apply(values: dict[str, dict[str, str]], pushed: Iterable[Given]) -> None:
+def _apply(values: dict[str, dict[str, str]], pushed: Iterable[PushedValues]) -> None:
     for given in (given for given in pushed if given.subject in values):
         edits: Edits = {**dict(given.given), **dict.fromkeys(given.removed or ())}
-        values[given.subject] = edited(
+        values[given.subject] = apply_edits(
             {} if given.removed is None else values[given.subject], edits
         )
 
 
 @lru_cache(maxsize=2 * SEGMENTS_SEARCHED)
-def _given_in(segment: Path, *_version: int) -> list[Given]:
+def _given_in(segment: Path, *_version: int) -> list[PushedValues]:
     bundles = []
     for line in segment.read_bytes().splitlines():
         with suppress(BadEventError):  # A line that a kill cut short was never acknowledged.
@@ -46,9 +46,9 @@ def _given_in(segment: Path, *_version: int) -> list[Given]:
     return _given_to_runs(filter(None, bundles))
 
 
-def _given_to_runs(bundles: Iterable[Bundle]) -> list[Given]:
+def _given_to_runs(bundles: Iterable[Bundle]) -> list[PushedValues]:
     return [
-        Given(run, bundle.set, bundle.received_at, bundle.unset)
+        PushedValues(run, bundle.set, bundle.received_at, bundle.unset)
         for bundle in bundles
         if bundle.set is not None and bundle.received_at
         for run in bundle.runs()

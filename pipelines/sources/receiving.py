@@ -7,14 +7,14 @@ import zlib
 from collections.abc import Iterable
 from itertools import islice
 
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.ingest.compression import UNPACKING_ERRORS
-from pipelines.ingest.discovery import Reading
+from pipelines.ingest.discovery import ReadOptions
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.files import MIB
 from pipelines.ingest.json_text import parse_json
-from pipelines.ingest.problems import BadEventError
-from pipelines.producers.adapter import Found
-from pipelines.producers.bundles import Bundle, bundled, decode_bundle
+from pipelines.producers.adapter import FactOrError
+from pipelines.producers.bundles import Bundle, decode_bundle, make_bundles
 from pipelines.producers.facts import Fact
 from pipelines.producers.otlp.requests import OTLP_JSON, spans_in_json, spans_in_protobuf
 from pipelines.producers.own.records import read_run
@@ -61,7 +61,7 @@ def json_traces(body: bytes) -> Received:
     return _spans(spans_in_json(request))
 
 
-def _spans(found: Iterable[Found]) -> Received:
+def _spans(found: Iterable[FactOrError]) -> Received:
     """An exporter never sends a refused batch again, so one bad span must not cost the others."""
     good: list[Fact] = []
     bad: list[BadEventError] = []
@@ -74,7 +74,7 @@ def _spans(found: Iterable[Found]) -> Received:
             raise TooLargeError(f"Over {MOST_BAD_SPANS:,} spans are bad: {bad[0].reason}.")
     if bad and not good:
         raise bad[0]
-    return list(bundled(good)), bad
+    return list(make_bundles(good)), bad
 
 
 def _refuse_too_many_values(body: bytes) -> None:
@@ -87,7 +87,7 @@ def _lines(body: bytes) -> list[bytes]:
     """The lines that are not blank."""
     lines = [line[0] for line in islice(_LINE.finditer(body), MOST_RUNS + 1)]
     if len(lines) > MOST_RUNS:
-        raise TooLargeError(f"Send {counted(MOST_RUNS, 'line')} at most.")
+        raise TooLargeError(f"Send {pluralize(MOST_RUNS, 'line')} at most.")
     return lines
 
 
@@ -104,16 +104,16 @@ def runs(body: bytes) -> Received:
         parsed = parsed["runs"]
     records = parsed if isinstance(parsed, list) else [parsed]
     if len(records) > MOST_RUNS:
-        raise TooLargeError(f"Send {counted(MOST_RUNS, 'run')} at most.")
+        raise TooLargeError(f"Send {pluralize(MOST_RUNS, 'run')} at most.")
     if not body.strip():
         raise BadEventError("the body is empty")
     closes: list[Fact] = []
     for position, record in enumerate(records, 1):
         try:
-            closes += read_run(record, Reading())
+            closes += read_run(record, ReadOptions())
         except BadEventError as problem:
             raise BadEventError(f"run {position}: {problem.reason}") from None
-    return list(bundled(closes)), []
+    return list(make_bundles(closes)), []
 
 
 def facts(body: bytes) -> Received:

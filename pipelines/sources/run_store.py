@@ -14,7 +14,7 @@ from pipelines.core.settings import RunStore
 from pipelines.core.times import to_ms
 from pipelines.producers.switchboard.trimming import trimmed_counts, trimmed_record
 from pipelines.sources.client import Client, Service, Timing
-from pipelines.sources.delivery import Delivery, fingerprint
+from pipelines.sources.pull_files import PullFiles, fingerprint
 
 PAGE_SIZE = 200
 MOST_PAGES = 10_000
@@ -53,7 +53,7 @@ class Progress(Struct):
     listed: set[str] = set()  # The fingerprints of the last whole listing.
 
 
-def pull_run_store(store: RunStore, delivery: Delivery, timing: Timing) -> None:
+def pull_run_store(store: RunStore, delivery: PullFiles, timing: Timing) -> None:
     at, key = to_ms(delivery.at), {"storeKey": store.store_key}
     known = delivery.progress(Progress) or Progress()
     with Client(SERVICE, store.url, timing) as client:

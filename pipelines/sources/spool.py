@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.given import Change
+from pipelines.core.run_values import Change
 from pipelines.core.times import to_ms
 from pipelines.forgetting.lines import lines_without_people
 from pipelines.forgetting.people import read_forgotten
@@ -26,7 +26,7 @@ from pipelines.ingest.files import MAX_LINE_BYTES, MIB
 from pipelines.ingest.saved_unloads import read_unloads
 from pipelines.producers.bundles import Bundle, as_lines
 from pipelines.sources.pushed_values import changes_made_by
-from pipelines.warehouse.drafts import sync_folder
+from pipelines.warehouse.atomic_files import sync_folder
 
 SEGMENT_BYTES = 8 * MIB  # A refresh reads the growing file again from its start.
 BUNDLES_REMEMBERED = 100_000

@@ -7,7 +7,7 @@ import msgspec
 
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
-from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.atomic_files import atomic_write
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -36,5 +36,5 @@ def read_state(folder: DataFolder, stem: str, shape: type[S]) -> S | None:
 
 
 def write_state(folder: DataFolder, stem: str, record: msgspec.Struct) -> None:
-    with drafted(folder.source_state / f"{stem}.json") as draft:
+    with atomic_write(folder.source_state / f"{stem}.json") as draft:
         draft.write_bytes(msgspec.json.encode(record))

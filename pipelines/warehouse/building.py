@@ -40,7 +40,7 @@ class Selected:
 
 
 @dataclass(frozen=True)
-class Turn:
+class TableResult:
     table: Table
     build_seconds: float | None  # None when it was only checked.
     findings: list[tuple[Check, Finding]]
@@ -53,7 +53,7 @@ def build_part(
     selected: Selected | None = None,
     starting: Callable[[str], None] = lambda _name: None,
     builds: Builds | None = None,
-) -> Iterator[Turn]:
+) -> Iterator[TableResult]:
     """Nothing is built on a table that failed a blocking check; the other tables go on.
 
     ``builds`` is kept up to date. Without it, the raw tables are taken to be loaded.
@@ -79,7 +79,7 @@ def build_part(
                 build.passed_checks |= {check.name for check, found in findings if found.passed}
             if is_due and any(c.is_blocking and not found.passed for c, found in findings):
                 blocked.add(table.name)
-            yield Turn(table, seconds, findings)
+            yield TableResult(table, seconds, findings)
 
 
 def _note_published_build(connection: Connection, part: Part, builds: Builds) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from pipelines.core.text import counted, printable
+from pipelines.core.text import pluralize, printable
 from pipelines.warehouse.tables import Finding
 
 ROWS_SHOWN = 3
@@ -18,7 +18,7 @@ def describe_finding(check_name: str, finding: Finding) -> str:
     more = [f"and {finding.bad_rows - len(rows):,} more"] if finding.bad_rows > len(rows) else []
     if check_name in _IN_SENTENCES or (rows and list(rows[0]) == ["finding"]):
         return "; ".join([*(" ".join(map(_value, row.values())) for row in rows), *more])
-    count = counted(finding.bad_rows, "bad row")
+    count = pluralize(finding.bad_rows, "bad row")
     return f"{count}: {'; '.join([*map(_row, rows), *more])}" if rows else count
 
 

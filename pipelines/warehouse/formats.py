@@ -25,7 +25,7 @@ def stream(
     return names, (row for rows in iter(lambda: result.fetchmany(10_000), []) for row in rows)
 
 
-def plain(value: Any) -> Any:
+def to_json_value(value: Any) -> Any:
     """A value as JSON can hold it, with times as ISO 8601."""
     match value:
         case None | bool() | int() | str():
@@ -35,15 +35,15 @@ def plain(value: Any) -> Any:
         case datetime():
             return iso(value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value)
         case list() | tuple():
-            return [plain(item) for item in value]
+            return [to_json_value(item) for item in value]
         case dict():
-            return {str(key): plain(item) for key, item in value.items()}
+            return {str(key): to_json_value(item) for key, item in value.items()}
     return str(value)
 
 
 def as_json(row: Mapping[str, Any], *columns: str) -> dict[str, Any]:
     """Columns under the report's kind of key."""
-    return {_camel(column): plain(row[column]) for column in columns}
+    return {_camel(column): to_json_value(row[column]) for column in columns}
 
 
 def _camel(name: str) -> str:
@@ -52,7 +52,7 @@ def _camel(name: str) -> str:
 
 
 def as_object(names: Sequence[str], row: Row) -> dict[str, Any]:
-    return dict(zip(names, map(plain, row), strict=True))
+    return dict(zip(names, map(to_json_value, row), strict=True))
 
 
 def csv_lines(names: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
@@ -74,4 +74,6 @@ def _csv_line(row: Row) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return spreadsheet_safe(value)
-    return json.dumps(plain(value)) if isinstance(value, list | dict) else plain(value)
+    return (
+        json.dumps(to_json_value(value)) if isinstance(value, list | dict) else to_json_value(value)
+    )

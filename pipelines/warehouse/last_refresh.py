@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import from_ms, utc_now
-from pipelines.warehouse.claims import Claim, claim_of, claimed
-from pipelines.warehouse.drafts import drafted
+from pipelines.warehouse.atomic_files import atomic_write
+from pipelines.warehouse.process_locks import ProcessLockState, process_lock, process_lock_state
 
 INTERRUPTED = "The refresh was interrupted."
 _KILLED = "It was killed before it ended."
@@ -36,7 +36,7 @@ def read_last_refresh(folder: DataFolder) -> LastRefresh | None:
     last = _stored(folder)
     if last is None or last.result != "running":
         return last
-    if last.claim and claim_of(folder, last.claim) is Claim.HELD:
+    if last.claim and process_lock_state(folder, last.claim) is ProcessLockState.HELD:
         return last
     if _stored(folder) != last:  # It ended between the two looks.
         return read_last_refresh(folder)
@@ -47,7 +47,7 @@ def write_last_refresh(folder: DataFolder, record: LastRefresh) -> None:
     """Never raises. Where nothing can be written the file is emptied, which takes no room."""
     try:
         folder.root.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.last_refresh_lock), drafted(folder.last_refresh) as draft:
+        with FileLock(folder.last_refresh_lock), atomic_write(folder.last_refresh) as draft:
             draft.write_bytes(msgspec.json.encode(record))
     except OSError:
         with suppress(OSError):
@@ -80,11 +80,11 @@ class Attempt:
 
 
 @contextmanager
-def attempted(folder: DataFolder) -> Iterator[Attempt]:
+def recorded_attempt(folder: DataFolder) -> Iterator[Attempt]:
     """Whatever ends the block, the status is not OK until some refresh has said that it is."""
     claim = f"attempt-{uuid4().hex}"
     attempt, failure = Attempt(folder, claim), "The refresh ended before it began to load."
-    with claimed(folder, claim):
+    with process_lock(folder, claim):
         attempt.begin()
         try:
             yield attempt

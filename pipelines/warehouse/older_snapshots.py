@@ -66,7 +66,7 @@ _STEPS = (
 )
 
 
-def see_as_today(connection: Connection, catalog: str) -> None:
+def upgrade_with_views(connection: Connection, catalog: str) -> None:
     """The connection is using the snapshot's ``catalog``, and is left using views of it."""
     names, old = table_names(connection), catalog
     steps = [views for shown, brought, views in _STEPS if shown in names and brought not in names]

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.connection import Connection, identifier, literal
-from pipelines.warehouse.drafts import drafted
 
 PARTITIONED_BY_MONTH = ("runs", "reviews")
 
@@ -23,7 +23,7 @@ def write_parquet(connection: Connection, tables: Iterable[str], directory: Path
 
 def copy_out(connection: Connection, query: str, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    with drafted(target) as draft:
+    with atomic_write(target) as draft:
         options = "format parquet, compression zstd, use_tmp_file false"
         connection.execute(f"copy ({query}) to {literal(draft)} ({options})")
 

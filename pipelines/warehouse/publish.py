@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.times import utc_now
+from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.building import Builds
 from pipelines.warehouse.connection import (
     Connection,
@@ -17,7 +18,6 @@ from pipelines.warehouse.connection import (
     table_names,
     transaction,
 )
-from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.tables import Part, Table
 
 
@@ -30,7 +30,7 @@ def publish(connection: Connection, part: Part, target: Path, builds: Builds) ->
         )
     names = [table.name for table in part.tables if table.is_published]
     target.parent.mkdir(parents=True, exist_ok=True)
-    with drafted(target) as draft:
+    with atomic_write(target) as draft:
         _copy_build_file(connection, draft)
         _keep_only(connection, part, names, draft)
     for table in part.built_tables:

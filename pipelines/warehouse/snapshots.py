@@ -18,7 +18,7 @@ from pipelines.warehouse.connection import (
     literal,
     scalar,
 )
-from pipelines.warehouse.older_snapshots import see_as_today
+from pipelines.warehouse.older_snapshots import upgrade_with_views
 
 REVIEWS_PART = "reviews"
 DELIVERY_PART = "delivery"
@@ -50,7 +50,7 @@ def open_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Iterator[Conn
         name = identifier(f"{part}_snapshot")
         try:
             connection.execute(f"attach {literal(path)} as {name} (read_only); use {name}")
-            see_as_today(connection, name)
+            upgrade_with_views(connection, name)
             yield connection
         except duckdb.Error as error:
             if is_from_a_newer_duckdb(error):

@@ -29,7 +29,7 @@ def open_store(path: Path, versions: Sequence[Sequence[str]]) -> Iterator[sqlite
 
 
 @contextmanager
-def immediately(store: sqlite3.Connection) -> Iterator[None]:
+def write_transaction(store: sqlite3.Connection) -> Iterator[None]:
     """A transaction that holds the write lock from its start, so what it reads stays true."""
     store.execute("begin immediate")
     with store:
@@ -47,7 +47,7 @@ def _migrate(store: sqlite3.Connection, path: Path, versions: Sequence[Sequence[
     # Switching to WAL does not wait for other connections, so first uses take turns.
     with FileLock(f"{path}.lock"):
         store.execute("pragma journal_mode = wal")
-        with immediately(store):
+        with write_transaction(store):
             for statement in (s for version in versions[stored() :] for s in version):
                 store.execute(statement)
             store.execute(f"pragma user_version = {len(versions)}")

@@ -49,7 +49,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Promise:
+class CheckSpec:
     """What a check stands for."""
 
     name: str
@@ -58,7 +58,7 @@ class Promise:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Check(Promise):
+class Check(CheckSpec):
     run: Callable[[Connection], Finding]
     needs_rows: bool = False  # It cannot fail on an empty table.
 

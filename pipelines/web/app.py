@@ -16,13 +16,13 @@ from pipelines.report.engines import DUCKDB, engine_named
 from pipelines.warehouse.snapshots import REVIEWS_PART
 from pipelines.web import board_routes, compare_routes, flow_routes, report_routes, run_routes
 from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE, Access
+from pipelines.web.dashboard import Dashboard, dashboard_of
 from pipelines.web.errors import explain_error
 from pipelines.web.github_webhook import webhook_routes
 from pipelines.web.guard import guard
 from pipelines.web.openapi import DescribedApp
 from pipelines.web.proxy import BehindProxy
 from pipelines.web.sign_in import router as sign_in_routes
-from pipelines.web.site import Site, site_of
 from pipelines.web.task_routes import router as task_routes
 
 
@@ -45,7 +45,7 @@ def create_app(
     # FastAPI's own documentation pages load their scripts from another host.
     app = DescribedApp(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
     app.root_path = root_path  # For the address that `serve` prints.
-    app.state.site = Site(settings.folder, root_path, now, engine_named(engine))
+    app.state.site = Dashboard(settings.folder, root_path, now, engine_named(engine))
     for routes in (report_routes, compare_routes, run_routes, flow_routes, board_routes):
         app.include_router(routes.router)
     for router in (task_routes, sign_in_routes, webhook_routes(webhook_secret)):
@@ -70,7 +70,7 @@ def create_app(
 
     @app.get("/", include_in_schema=False)
     def home(request: Request) -> RedirectResponse:
-        site = site_of(request)
+        site = dashboard_of(request)
         has_runs = site.folder.snapshot(REVIEWS_PART).exists() or site.is_of_sites
         shows_runs = site.viewer.may_read_runs and (has_runs or not site.folder.has_board)
         return RedirectResponse(root_path + (site.first_page() if shows_runs else "/flow"))

@@ -8,14 +8,14 @@ from starlette.types import Receive, Scope, Send
 
 from pipelines.board import calls
 from pipelines.board.board import Board
-from pipelines.board.bodies import parsed
+from pipelines.board.bodies import parse_body
 from pipelines.board.errors import bad_input, not_found
 from pipelines.board.store import NO_BOARD
 from pipelines.core.json import Json
 from pipelines.web.access import caller_of
+from pipelines.web.dashboard import dashboard_of
 from pipelines.web.openapi import described_call
-from pipelines.web.posted import content_of
-from pipelines.web.site import site_of
+from pipelines.web.request_body import read_body
 
 router = APIRouter()
 
@@ -53,7 +53,7 @@ def _query(request: Request) -> Json:
 async def _body(request: Request, call: calls.Call) -> object:
     for name in request.query_params:
         raise bad_input(name[:40], "is no parameter here; send it in the body")
-    body = parsed(await content_of(request))
+    body = parse_body(await read_body(request))
     if call is calls.SET_STATUSES and isinstance(body, list):
         return {"statuses": body}
     key = request.headers.get("idempotency-key")
@@ -74,7 +74,7 @@ class _Mcp(Response):
         from pipelines.mcp.server import serve_request  # The SDK takes a second to import.
         from pipelines.mcp.tools import Context
 
-        site = site_of(Request(scope))
+        site = dashboard_of(Request(scope))
         await serve_request(Context(site.settings, site.viewer, site.now), scope, receive, send)
 
 

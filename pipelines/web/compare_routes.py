@@ -16,10 +16,10 @@ from pipelines.report.figures import Rows
 from pipelines.report.scope import Scope
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.snapshots import refresh_clock
+from pipelines.web.dashboard import Dashboard
 from pipelines.web.form import Field
 from pipelines.web.parameters import BY, SELECTION
 from pipelines.web.routing import Routes
-from pipelines.web.site import Site
 
 _COMPARE = SELECTION | BY | {"a": "The value to compare with.", "b": "The one judged."}
 
@@ -27,7 +27,7 @@ router = Routes()
 
 
 @router.page(PATH, _COMPARE)
-def compare(site: Site) -> Response:
+def compare(site: Dashboard) -> Response:
     """Two values of a label, side by side. By default two versions of one agent."""
     labels, settings = site.choices.label_names, site.settings
     selection = site.asked.selection(by="version" if "version" in labels else "model")
@@ -59,7 +59,9 @@ def compare(site: Site) -> Response:
     )
 
 
-def _stale_values(site: Site, snapshot: Readable, scope: Scope, by: str, values: Rows) -> set[str]:
+def _stale_values(
+    site: Dashboard, snapshot: Readable, scope: Scope, by: str, values: Rows
+) -> set[str]:
     """The form sends the last pair along when the reader changes `by`, the range or a filter."""
     pair, settings = site.asked.only(("a", "b")), site.settings
     sent = [comparison.value_named(by, s, pair[s], snapshot, settings) for s in sorted(pair)]
@@ -75,7 +77,7 @@ def _stale_values(site: Site, snapshot: Readable, scope: Scope, by: str, values:
 
 
 @router.reads(f"{PATH}.json", _COMPARE, Comparison)
-def comparison_as_json(site: Site) -> Comparison:
+def comparison_as_json(site: Dashboard) -> Comparison:
     """As `closeout compare --json` gives it. `by` is `version` by default."""
     selection, (a, b) = site.asked.selection(by="version"), (site.asked.get(s, "") for s in "ab")
     return comparison.read_comparison(site.settings, selection, a, b, site.engine)

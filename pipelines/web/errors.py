@@ -6,12 +6,12 @@ from starlette.exceptions import HTTPException
 
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Card, Page
-from pipelines.board.errors import BoardError, as_refusal
+from pipelines.board.errors import BoardError, as_board_error
 from pipelines.core.errors import BadParameterError, CloseoutError
 from pipelines.warehouse.snapshots import NothingPublishedError
 from pipelines.web.access import NotAdmittedError
+from pipelines.web.dashboard import dashboard_of
 from pipelines.web.sign_in_form import sign_in_page
-from pipelines.web.site import site_of
 
 _TITLES = {
     400: "That cannot be shown",
@@ -38,14 +38,16 @@ def explain_error(request: Request, error: Exception) -> Response:
 
 
 def _explained(request: Request, error: Exception) -> Response:
-    site = site_of(request)
+    site = dashboard_of(request)
     path = site.path
     if isinstance(error, HTTPException):
         refusal = BoardError(
             error.status_code, _CODES.get(error.status_code, "ERROR"), error.detail
         )
     else:
-        refusal = as_refusal(error if isinstance(error, CloseoutError) else CloseoutError(error))
+        refusal = as_board_error(
+            error if isinstance(error, CloseoutError) else CloseoutError(error)
+        )
     if isinstance(error, NotAdmittedError) and not site.folder.has_board:
         return PlainTextResponse(str(error), error.status)
     is_file = path.endswith((".json", ".csv")) and not path.startswith(("/runs/", "/tasks/"))

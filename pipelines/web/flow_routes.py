@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from fastapi import Response
 
-from pipelines.answers.flow import Chosen, flow_page
+from pipelines.answers.flow import ChosenProject, flow_page
 from pipelines.answers.flow_charts import STATISTICS
 from pipelines.answers.flow_queues import ROWS_SHOWN, Queue
 from pipelines.answers.links import Links
@@ -22,10 +22,10 @@ from pipelines.flow.series import read_series, series
 from pipelines.flow.snapshot import open_flow
 from pipelines.flow.vocabulary import QUEUE_NAMES
 from pipelines.warehouse.connection import scalar
+from pipelines.web.dashboard import Dashboard
 from pipelines.web.form import window_form
 from pipelines.web.parameters import PAGE, SELECTION, Parameters
 from pipelines.web.routing import Routes
-from pipelines.web.site import Site
 
 _WINDOW = {
     "from": "ISO 8601. By default 30 days before `to`.",
@@ -53,7 +53,7 @@ router = Routes()
 
 
 @router.page("/flow", VIEW, has_form=False)
-def flow(site: Site) -> Response:
+def flow(site: Dashboard) -> Response:
     """The Flow tab, when there are tracker files or a board."""
     site.require_own_folder()
     if not has_flow(site.folder):
@@ -89,7 +89,7 @@ def flow(site: Site) -> Response:
     return site.show(page, tabs, filters=form, as_json=as_json, status=400 if mistake else 200)
 
 
-def view_links(site: Site, asked: Parameters) -> tuple[Links, Links]:
+def view_links(site: Dashboard, asked: Parameters) -> tuple[Links, Links]:
     """Links within Flow, and links to the other tabs, which take only days as their range."""
     tabs = site.links(asked.only(SELECTION))
     days = {}
@@ -114,20 +114,20 @@ def _window_of(asked: Parameters, zone: str) -> Parameters:
     return window
 
 
-def _chosen(folder: DataFolder, project: str, window: Mapping[str, str]) -> Chosen:
+def _chosen(folder: DataFolder, project: str, window: Mapping[str, str]) -> ChosenProject:
     # A board's project has no series until a refresh has read it.
     with suppress(NotFoundError), open_flow(folder) as snapshot:
         clock = iso(scalar(snapshot, "select clock_at from flow_settings"))
         try:
             drawn = series(snapshot, project, *map(window.get, _WINDOW))
         except BadParameterError as mistake:
-            return Chosen(project, None, mistake, clock)
-        return Chosen(project, drawn, None, clock)
-    return Chosen(project)
+            return ChosenProject(project, None, mistake, clock)
+        return ChosenProject(project, drawn, None, clock)
+    return ChosenProject(project)
 
 
 @router.reads("/api/flow")
-def flow_summary(site: Site) -> object:
+def flow_summary(site: Dashboard) -> object:
     """The pulse, each project's slots, the tasks unblocked in the last 30 days, and warnings."""
     with site.queues() as source:
         return source.summary()
@@ -135,7 +135,7 @@ def flow_summary(site: Site) -> object:
 
 @router.reads("/api/tasks", _TASKS)
 @router.reads("/api/projects/{project_id:path}/tasks", _TASKS)
-def tasks(site: Site, project_id: str | None = None) -> object:
+def tasks(site: Dashboard, project_id: str | None = None) -> object:
     """A page of one queue, across projects or in one."""
     flags = [flag for flag in QUEUE_NAMES if flag in site.request.query_params]
     if len(flags) != 1 or site.request.query_params[flags[0]] != "true":
@@ -151,7 +151,7 @@ def tasks(site: Site, project_id: str | None = None) -> object:
 
 
 @router.reads("/api/projects/{project_id:path}/flow-metrics", _WINDOW)
-def flow_metrics(site: Site, project_id: str) -> object:
+def flow_metrics(site: Dashboard, project_id: str) -> object:
     """The project's series, as `closeout flow metrics --json` gives them."""
     with site.queues() as source:
         project = source.project(project_id)

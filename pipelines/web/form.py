@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from pipelines.answers.flow import Chosen
-from pipelines.answers.links import Links, several
+from pipelines.answers.flow import ChosenProject
+from pipelines.answers.links import Links, split_values
 from pipelines.answers.widgets import Choices
 from pipelines.core.errors import BadParameterError
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import EVERY_AGENT
-from pipelines.core.wording import moment
+from pipelines.core.wording import format_time
 from pipelines.core.zones import local
 from pipelines.report.choices import FilterChoices
 from pipelines.report.engines import SITE
@@ -73,7 +73,7 @@ def filter_form(
     if sites := choices.values[SITE]:
         fields.append(_filter_field(SITE, links.carried.get(SITE, ""), sites, {}))
     known = [(pair, "") for pair in choices.values["label"]]
-    labels = [*several(links.carried.get("label") or shown.get("label")), *[""] * bool(known)]
+    labels = [*split_values(links.carried.get("label") or shown.get("label")), *[""] * bool(known)]
     fields += [Field("label", "text", one, known) for one in labels]
     zone = links.carried.get("tz") or shown.get("tz", "")
     zones = [(name, "") for name in dict.fromkeys([choices.time_zone, *_OFFERED_ZONES])]
@@ -96,10 +96,14 @@ def filter_form(
     return Filters(action, Choices("Range", presets), [*own, *fields], hidden, clear, mistake)
 
 
-def window_form(chosen: Chosen, clock: str, asked: Mapping[str, str], links: Links) -> Filters:
+def window_form(
+    chosen: ChosenProject, clock: str, asked: Mapping[str, str], links: Links
+) -> Filters:
     """For a project's charts. After a mistake there are none, and it holds what was ``asked``."""
     window = chosen.series["window"] if chosen.series else {}
-    days = {e: moment(window[e], links.zone)[:10] if window else asked.get(e, "") for e in _ENDS}
+    days = {
+        e: format_time(window[e], links.zone)[:10] if window else asked.get(e, "") for e in _ENDS
+    }
     presets = []
     for title, (length, interval) in _WINDOWS.items():  # Each ends at the last refresh.
         start = iso(datetime.fromisoformat(clock.removesuffix("Z")) - timedelta(length))

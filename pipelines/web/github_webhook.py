@@ -8,10 +8,10 @@ from starlette.concurrency import run_in_threadpool
 
 from pipelines.board.callers import GITHUB
 from pipelines.board.errors import not_found, unauthenticated
-from pipelines.board.pull_requests import apply_delivery, ignored, read_delivery
+from pipelines.board.pull_requests import apply_delivery, ignored_response, read_delivery
 from pipelines.core.json import Json
-from pipelines.web.posted import content_of, fields_in
-from pipelines.web.site import Site, site_of
+from pipelines.web.dashboard import Dashboard, dashboard_of
+from pipelines.web.request_body import parse_form, read_body
 
 SECRET_VARIABLE = "CLOSEOUT_GITHUB_WEBHOOK_SECRET"
 MOST_BYTES = 2 * 1024 * 1024
@@ -25,21 +25,21 @@ def webhook_routes(secret: str | None) -> APIRouter:
         """`pull_request` events, signed in `X-Hub-Signature-256`."""
         if not secret:
             raise not_found(f"The webhook is off. Set {SECRET_VARIABLE} where the server runs.")
-        content = await content_of(request, MOST_BYTES)
+        content = await read_body(request, MOST_BYTES)
         expected = f"sha256={hmac.new(secret.encode(), content, hashlib.sha256).hexdigest()}"
         signature = request.headers.get("x-hub-signature-256", "")
         if not hmac.compare_digest(signature.encode(), expected.encode()):
             raise unauthenticated("The signature is wrong. Check the webhook's secret on GitHub.")
         if request.headers.get("x-github-event") != "pull_request":
-            return {"data": ignored("Only pull_request events matter.")}
+            return {"data": ignored_response("Only pull_request events matter.")}
         if content.startswith(b"payload="):  # GitHub's default content type.
-            content = fields_in(content)["payload"].encode()
-        return {"data": await run_in_threadpool(_apply, site_of(request), content)}
+            content = parse_form(content)["payload"].encode()
+        return {"data": await run_in_threadpool(_apply, dashboard_of(request), content)}
 
     return router
 
 
-def _apply(site: Site, content: bytes) -> Json:
+def _apply(site: Dashboard, content: bytes) -> Json:
     delivery, board = read_delivery(content), site.board()
     with board.writing(GITHUB) as session:
         return apply_delivery(session, delivery, board.settings.board.repositories)

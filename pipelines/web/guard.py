@@ -8,9 +8,9 @@ from starlette.concurrency import run_in_threadpool
 
 from pipelines.core.errors import CloseoutError
 from pipelines.web.access import SECURITY_HEADERS, Access
+from pipelines.web.dashboard import dashboard_of
 from pipelines.web.errors import explain_error
-from pipelines.web.posted import form_of
-from pipelines.web.site import site_of
+from pipelines.web.request_body import form_of
 
 # These ask for a credential of their own, or for none.
 _OPEN = ("/healthz/", "/v1/", "/sign-in/", "/sign-out/", "/api/webhooks/github/")
@@ -23,7 +23,7 @@ _OF_THE_BOARD = (
 
 async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
     if error := await run_in_threadpool(_refusal, request):
-        if request.method == "POST" and site_of(request).path.startswith("/tasks/"):
+        if request.method == "POST" and dashboard_of(request).path.startswith("/tasks/"):
             with suppress(CloseoutError):  # For the sign-in page, which keeps a typed answer.
                 request.state.form = await form_of(request)
         response = await run_in_threadpool(explain_error, request, error)
@@ -35,7 +35,7 @@ async def guard(request: Request, proceed: Callable[[Request], Awaitable[Respons
 
 def _refusal(request: Request) -> CloseoutError | None:
     access: Access = request.app.state.access
-    site = site_of(request)
+    site = dashboard_of(request)
     path = f"{site.path.rstrip('/')}/"
     try:
         if not path.startswith("/v1/"):

@@ -26,7 +26,7 @@ class DescribedApp(FastAPI):
         return description
 
 
-def documented(path: str, query: Mapping[str, str], answer: type | None = None) -> dict[str, Any]:
+def route_docs(path: str, query: Mapping[str, str], answer: type | None = None) -> dict[str, Any]:
     """The options of a route with these query parameters, which answers with one of the shapes."""
     parameters: list[dict[str, Any]] = [
         *({"name": name, "in": "path", "required": True} for name in re.findall(r"{(\w+)", path)),
@@ -41,7 +41,7 @@ def documented(path: str, query: Mapping[str, str], answer: type | None = None) 
 def described_call(call: Call) -> dict[str, Any]:
     """The options of a route of the board."""
     in_query = fields(call.body) if call.body and call.method == "GET" else ()
-    options = documented(call.path, {field.encode_name: "" for field in in_query})
+    options = route_docs(call.path, {field.encode_name: "" for field in in_query})
     if call.body and call.method != "GET":
         options["openapi_extra"]["requestBody"] = _json_of(call.body)
     return options | {

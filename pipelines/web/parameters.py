@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import Request
 
-from pipelines.answers.links import AND_ALSO, several
+from pipelines.answers.links import AND_ALSO, split_values
 from pipelines.answers.parameters import FILTER_PARAMETERS, PARAMETERS
 from pipelines.core.errors import BadParameterError
 from pipelines.report.run_list import whole_number
@@ -37,7 +37,7 @@ class Parameters(dict[str, str]):
     def selection(self, **defaults: str) -> Selection:
         typed = defaults | self
         fields: dict[str, Any] = {field: typed.get(n) for n, (field, _, _) in PARAMETERS.items()}
-        fields["labels"] = tuple(several(self.get("label")))
+        fields["labels"] = tuple(split_values(self.get("label")))
         return Selection(**fields)
 
 
@@ -48,10 +48,10 @@ def read_parameters(request: Request, accepted: Mapping[str, str]) -> Parameters
             raise BadParameterError(name[:40], f"is no parameter here; use {', '.join(accepted)}")
         if name not in ("label", "except") and len(request.query_params.getlist(name)) > 1:
             raise BadParameterError(name, "is given more than once")
-    return as_typed(request, accepted)
+    return raw_parameters(request, accepted)
 
 
-def as_typed(request: Request, accepted: Mapping[str, str]) -> Parameters:
+def raw_parameters(request: Request, accepted: Mapping[str, str]) -> Parameters:
     typed = {name: [*map(str.strip, request.query_params.getlist(name))] for name in accepted}
     joined = {name: AND_ALSO.join(filter(None, values)) for name, values in typed.items()}
     return Parameters({name: joined[name] for name in request.query_params if joined.get(name)})

@@ -9,9 +9,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from pipelines.answers.links import several
+from pipelines.answers.links import split_values
 from pipelines.answers.widgets import Banner, Cell, Form, Page
-from pipelines.core.wording import moment
+from pipelines.core.wording import format_time
 from pipelines.core.zones import UTC_ZONE
 from pipelines.web.form import Filters
 
@@ -67,8 +67,8 @@ def _templates() -> Environment:
     environment.filters |= {
         "with_code": _with_code,
         "with_days": _with_days,
-        "moment": moment,
-        "several": several,
+        "format_time": format_time,
+        "several": split_values,
     }
     sheets = sorted((_HERE / "static").glob("*.css"))
     environment.globals["style"] = Markup("".join(s.read_text(encoding="utf-8") for s in sheets))

@@ -25,11 +25,11 @@ from pipelines.report.quality import KINDS, merged_pull_requests
 from pipelines.report.run_list import Order
 from pipelines.report.scope import FILTERS, MOST_DAYS_BY_HOUR, FilterName, TooLongForHoursError
 from pipelines.report.shapes.report import Report
-from pipelines.warehouse.formats import plain
+from pipelines.warehouse.formats import to_json_value
 from pipelines.warehouse.last_refresh import read_last_refresh
+from pipelines.web.dashboard import Dashboard
 from pipelines.web.parameters import BY, INTERVAL, PAGE, REPORT, SELECTION
 from pipelines.web.routing import Routes
-from pipelines.web.site import Site
 
 _SORT = {"sort": f"One of {', '.join(SORTS)}; descending after a `-`."}
 _QUALITY = PAGE | {"list": f"Which to list: {', '.join(KINDS)}."}
@@ -39,7 +39,7 @@ router = Routes()
 
 
 def _tab(
-    site: Site,
+    site: Dashboard,
     build: Callable[[Report, Links], Page],
     filtered_by: Collection[FilterName] = FILTERS,
     **defaults: str,
@@ -65,7 +65,7 @@ def _tab(
 
 
 @router.page("/metrics/overview", SELECTION | BY)
-def overview(site: Site) -> Response:
+def overview(site: Dashboard) -> Response:
     """Is anything wrong, and what does it cost?"""
     labels = site.choices.label_names
 
@@ -76,7 +76,7 @@ def overview(site: Site) -> Response:
 
 
 @router.page("/metrics", REPORT | _SORT)
-def usage(site: Site) -> Response:
+def usage(site: Dashboard) -> Response:
     """The Usage tab."""
     order = Order.parse(site.asked["sort"], SORTS) if "sort" in site.asked else None
     labels = site.choices.label_names
@@ -84,13 +84,13 @@ def usage(site: Site) -> Response:
 
 
 @router.page("/metrics/health", SELECTION | INTERVAL)
-def system_health(site: Site) -> Response:
+def system_health(site: Dashboard) -> Response:
     """The System health tab."""
     return _tab(site, health_page)
 
 
 @router.page("/metrics/quality", SELECTION | _QUALITY)
-def review_quality(site: Site) -> Response:
+def review_quality(site: Dashboard) -> Response:
     """What became of the pull requests that were reviewed."""
     number, kind = site.asked.count("page"), site.asked.choice("list", KINDS, "reverted")
     with site.runs() as snapshot:
@@ -105,7 +105,7 @@ def review_quality(site: Site) -> Response:
 
 
 @router.page("/metrics/delivery", SELECTION)
-def delivery(site: Site) -> Response:
+def delivery(site: Dashboard) -> Response:
     """The Delivery tab, when delivery is set up."""
     site.require_own_folder()
     if not site.settings.shows_delivery:
@@ -114,7 +114,7 @@ def delivery(site: Site) -> Response:
 
 
 @router.page("/metrics/data", SELECTION | _DATA, has_form=False)
-def data(site: Site) -> Response:
+def data(site: Dashboard) -> Response:
     """The Data tab, about the whole history."""
     quality = _data_quality(site)
     fresh = Freshness(refreshedAt=quality["refreshedAt"], newestRunAt=quality["newestRunAt"])
@@ -123,18 +123,18 @@ def data(site: Site) -> Response:
 
 
 @router.reads("/metrics/data.json", _DATA)
-def data_as_json(site: Site) -> object:
+def data_as_json(site: Dashboard) -> object:
     """The Data tab's lists, whose rows have the published tables' column names."""
-    return plain(_data_quality(site))
+    return to_json_value(_data_quality(site))
 
 
-def _data_quality(site: Site) -> Json:
+def _data_quality(site: Dashboard) -> Json:
     with site.own_snapshot() as snapshot:
         return data_quality(snapshot, site.asked.get("list", "badLines"), site.asked.count("page"))
 
 
 @router.reads("/metrics.json", REPORT, Report)
-def report(site: Site) -> Response:
+def report(site: Dashboard) -> Response:
     """The report, as `closeout report --json` gives it. Send its ETag back to get a 304."""
     answer, held = (
         site.answer(site.asked.selection()),
@@ -146,7 +146,7 @@ def report(site: Site) -> Response:
 
 
 @router.reads("/metrics/prometheus", kind=Response)
-def prometheus(site: Site) -> Response:
+def prometheus(site: Dashboard) -> Response:
     """Each agent's last 7 days, objectives, budgets, freshness, quarantine and the backlog."""
     last = read_last_refresh(site.folder)
     has_failed = gauges.Gauge("last_refresh_failed", bool(last and last.failures))

@@ -9,9 +9,9 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Page
 from pipelines.core.errors import BadParameterError, CloseoutError
-from pipelines.web.openapi import documented
-from pipelines.web.parameters import Parameters, as_typed, read_parameters
-from pipelines.web.site import Site, site_of
+from pipelines.web.dashboard import Dashboard, dashboard_of
+from pipelines.web.openapi import route_docs
+from pipelines.web.parameters import Parameters, raw_parameters, read_parameters
 
 Route = Callable[..., object]
 
@@ -29,19 +29,21 @@ class Routes(APIRouter):
 
         def add(function: Route) -> Route:
             def endpoint(request: Request) -> Response:
-                site = site_of(request)
+                site = dashboard_of(request)
                 try:
                     site.asked = read_parameters(request, accepted) if accepted else Parameters()
                     result = function(site, **request.path_params)
                 except BadParameterError as mistake:
                     if accepted and has_form:
                         with suppress(CloseoutError):  # A form needs a snapshot and settings.
-                            return _form_with_mistake(site, as_typed(request, accepted), mistake)
+                            return _form_with_mistake(
+                                site, raw_parameters(request, accepted), mistake
+                            )
                     raise
                 return result if isinstance(result, Response) else JSONResponse(result)
 
             endpoint.__name__, endpoint.__doc__ = function.__name__, function.__doc__
-            options = documented(path, accepted or {}, answer)
+            options = route_docs(path, accepted or {}, answer)
             self.add_api_route(path, endpoint, response_class=kind, **options)
             return function
 
@@ -53,7 +55,9 @@ class Routes(APIRouter):
         return self.reads(path, accepted, kind=HTMLResponse, has_form=has_form)
 
 
-def _form_with_mistake(site: Site, typed: Parameters, mistake: BadParameterError) -> HTMLResponse:
+def _form_with_mistake(
+    site: Dashboard, typed: Parameters, mistake: BadParameterError
+) -> HTMLResponse:
     """The form as it was sent, with the mistake marked, and no figures."""
     site.asked = typed.without(mistake.parameter)
     as_json = Links(site.root_path, site.asked).to("/runs.json") if site.path == "/runs" else None

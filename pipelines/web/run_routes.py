@@ -8,7 +8,7 @@ from itertools import islice
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
-from pipelines.answers.links import Links, several
+from pipelines.answers.links import Links, split_values
 from pipelines.answers.runs import runs_page
 from pipelines.answers.selection import filters_in_words
 from pipelines.answers.story import story_page
@@ -16,14 +16,14 @@ from pipelines.core.vocabulary import TOKEN_COLUMNS
 from pipelines.report.aggregates import USED_MODEL
 from pipelines.report.data_quality import freshness
 from pipelines.report.explain import Story, explain_run
-from pipelines.report.goals.matching import narrowed_to
-from pipelines.report.run_list import NARROWINGS, NEWEST_FIRST, SORTS, Order, RunList, page_count
+from pipelines.report.goals.matching import narrow_to_goal
+from pipelines.report.run_list import NEWEST_FIRST, RUN_FILTERS, SORTS, Order, RunList, page_count
 from pipelines.report.scope import excluded_values
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.formats import as_json, csv_lines
+from pipelines.web.dashboard import Dashboard
 from pipelines.web.parameters import PAGE, SELECTION
 from pipelines.web.routing import Routes
-from pipelines.web.site import Site
 
 _WITHOUT_RUN = ("day", "agent", "model", *TOKEN_COLUMNS, "cost_usd", "unpriced_tokens")
 _GOALS = ("objective", "budget")
@@ -33,7 +33,7 @@ _LIST = {
     "except": "A field's or label's value to leave out, such as `team:web`. It can repeat.",
     **{
         name: narrowing.title + (f": {', '.join(narrowing.words)}." if narrowing.words else ".")
-        for name, narrowing in NARROWINGS.items()
+        for name, narrowing in RUN_FILTERS.items()
     },
     "sort": f"One of {', '.join(SORTS)}; descending after a `-`. By default `-finished`.",
 }
@@ -42,7 +42,7 @@ router = Routes()
 
 
 @router.page("/runs", _LIST | PAGE)
-def runs(site: Site) -> Response:
+def runs(site: Dashboard) -> Response:
     """The runs behind a figure."""
     with site.runs() as snapshot:
         listed, asked = _list(site, snapshot), site.asked
@@ -60,7 +60,7 @@ def runs(site: Site) -> Response:
 
 
 @router.reads("/runs.json", _LIST | PAGE)
-def runs_as_json(site: Site) -> object:
+def runs_as_json(site: Dashboard) -> object:
     """A page of that list, with the totals of all its pages."""
     with site.runs() as snapshot:
         listed, number = _list(site, snapshot), site.asked.count("page")
@@ -80,7 +80,7 @@ def runs_as_json(site: Site) -> object:
 
 
 @router.reads("/runs.csv", _LIST, kind=StreamingResponse)
-def runs_as_csv(site: Site) -> Response:
+def runs_as_csv(site: Dashboard) -> Response:
     """Every page of that list, as CSV."""
     with ExitStack() as stack:
         listed = _list(site, stack.enter_context(site.runs()))
@@ -97,7 +97,7 @@ def runs_as_csv(site: Site) -> Response:
 
 
 @router.page("/runs/{run_id:path}", _LIST | PAGE, has_form=False)
-def run(site: Site, run_id: str) -> Response:
+def run(site: Dashboard, run_id: str) -> Response:
     """The story that `closeout explain` tells. The parameters are those of the list it was in."""
     links = replace(site.links(), carried=site.asked)
     with site.own_snapshot() as snapshot:
@@ -107,20 +107,20 @@ def run(site: Site, run_id: str) -> Response:
 
 
 @router.reads("/api/runs/{run_id:path}", answer=Story)
-def run_as_json(site: Site, run_id: str) -> Story:
+def run_as_json(site: Dashboard, run_id: str) -> Story:
     """That story, as `closeout explain --json` gives it."""
     with site.own_snapshot() as snapshot:
         return explain_run(snapshot, run_id)
 
 
-def _list(site: Site, snapshot: Readable) -> RunList:
+def _list(site: Dashboard, snapshot: Readable) -> RunList:
     settings, asked = site.settings, site.asked
     scope = asked.selection().scope_in(snapshot, settings)
     for kind, goals in (("objective", settings.objectives), ("budget", settings.budgets)):
         if kind in asked:
-            scope = narrowed_to(scope, goals, kind, asked[kind])
-    named = excluded_values(several(asked.get("except")), snapshot, settings)
+            scope = narrow_to_goal(scope, goals, kind, asked[kind])
+    named = excluded_values(split_values(asked.get("except")), snapshot, settings)
     excluded = tuple((USED_MODEL if name == "model" else name, value) for name, value in named)
     order = Order.parse(asked["sort"], SORTS) if "sort" in asked else NEWEST_FIRST
     scope = replace(scope, excluded=excluded)
-    return RunList(snapshot, scope, asked.only(NARROWINGS), settings.report, order, settings.names)
+    return RunList(snapshot, scope, asked.only(RUN_FILTERS), settings.report, order, settings.names)

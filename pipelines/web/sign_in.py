@@ -6,16 +6,16 @@ from urllib.parse import parse_qsl, unquote
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from pipelines.answers.task import Posted
+from pipelines.answers.task import FormResult
 from pipelines.board import tokens
 from pipelines.board.callers import DASHBOARD
 from pipelines.board.errors import BoardError
 from pipelines.web.access import COOKIE, Access
+from pipelines.web.dashboard import dashboard_of
 from pipelines.web.flow_routes import VIEW
 from pipelines.web.parameters import Parameters
-from pipelines.web.posted import form_of
+from pipelines.web.request_body import form_of
 from pipelines.web.sign_in_form import own_address, sign_in_page
-from pipelines.web.site import site_of
 from pipelines.web.task_routes import task_response
 
 KEPT_SECONDS = 30 * 24 * 3600
@@ -25,13 +25,13 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/sign-in")
 def ask_for_a_token(request: Request) -> HTMLResponse:
-    site_of(request).board()
+    dashboard_of(request).board()
     return sign_in_page(request, request.query_params.get("next", ""))
 
 
 @router.post("/sign-in")
 def sign_in(request: Request, form: Annotated[dict[str, str], Depends(form_of)]) -> Response:
-    site = site_of(request)
+    site = dashboard_of(request)
     access: Access = request.app.state.access
     board, then, token = site.board(), own_address(form.get("next", "")), form.get("token", "")
     request.state.form = form
@@ -50,7 +50,7 @@ def sign_in(request: Request, form: Annotated[dict[str, str], Depends(form_of)])
         # The page is sent at once, because a redirect would put the answer into an address.
         request.state.board, request.state.caller = board, caller
         view = Parameters(parse_qsl(query)).only(VIEW)
-        draft = Posted(typed=form["answer"], decision_id=form.get("decisionRequestId"))
+        draft = FormResult(typed=form["answer"], decision_id=form.get("decisionRequestId"))
         try:
             response = task_response(request, unquote(path.removeprefix("/tasks/")), view, draft)
         except BoardError as error:
@@ -71,7 +71,7 @@ def sign_in(request: Request, form: Annotated[dict[str, str], Depends(form_of)])
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    site = site_of(request)
+    site = dashboard_of(request)
     if secret := request.cookies.get(COOKIE):
         with site.board().writing() as session:
             tokens.sign_out(session, secret)

@@ -8,8 +8,8 @@ from fastapi.responses import HTMLResponse
 
 from pipelines.answers.widgets import Banner, Button, Card, Entry, Form, Note, Page, Quote
 from pipelines.web.access import COOKIE, TOKEN_VARIABLE
+from pipelines.web.dashboard import dashboard_of
 from pipelines.web.render import Frame, render
-from pipelines.web.site import site_of
 
 _HOW = "Whoever runs Closeout makes one with `closeout board token create`."
 _READ_ONLY = f"`{TOKEN_VARIABLE}` works here too. With it you can read, but not claim or answer."
@@ -22,7 +22,7 @@ def sign_in_page(
 ) -> HTMLResponse:
     """Anyone may see it, so it has none of the frame's figures."""
     entry = Entry("token", "Your board token", _LONGEST_TOKEN, is_secret=True)
-    root, posted = site_of(request).root_path, getattr(request.state, "form", {})
+    root, posted = dashboard_of(request).root_path, getattr(request.state, "form", {})
     draft = {name: posted[name] for name in _DRAFT if posted.get(name)}
     contents: list[Form | Note | Quote] = [
         Form(f"{root}/sign-in", [Button("Sign in")], {"next": own_address(then), **draft}, entry),

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from pipelines.answers.links import Links
-from pipelines.answers.task import Posted, task_page
+from pipelines.answers.task import FormResult, task_page
 from pipelines.board import calls
 from pipelines.board.errors import BoardError, bad_input
 from pipelines.board.history import history_of
@@ -15,11 +15,11 @@ from pipelines.board.views import task_json
 from pipelines.core.text import tidy_id
 from pipelines.report.task_runs import runs_of_task
 from pipelines.web.board_routes import board_of
+from pipelines.web.dashboard import dashboard_of
 from pipelines.web.flow_routes import VIEW, view_links
-from pipelines.web.parameters import Parameters, as_typed
-from pipelines.web.posted import form_of
+from pipelines.web.parameters import Parameters, raw_parameters
+from pipelines.web.request_body import form_of
 from pipelines.web.sign_in_form import sign_in_page
-from pipelines.web.site import site_of
 
 _ACTIONS = {"claim": calls.CLAIM_TASK, "answer": calls.ANSWER}
 
@@ -28,13 +28,13 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/tasks/{name:path}")
 def show_task(request: Request, name: str) -> HTMLResponse:
-    posted = Posted(done=request.query_params.get("done"))
-    return task_response(request, name, as_typed(request, VIEW), posted)
+    posted = FormResult(done=request.query_params.get("done"))
+    return task_response(request, name, raw_parameters(request, VIEW), posted)
 
 
 @router.post("/tasks/{name:path}")
 def act(request: Request, name: str, form: Annotated[dict[str, str], Depends(form_of)]) -> Response:
-    site, view, action = site_of(request), as_typed(request, VIEW), form.pop("do", "")
+    site, view, action = dashboard_of(request), raw_parameters(request, VIEW), form.pop("do", "")
     if action not in _ACTIONS:
         raise bad_input("do", f"is none of {', '.join(_ACTIONS)}")
     request.state.form = form  # For the sign-in page, which keeps a typed answer.
@@ -46,7 +46,7 @@ def act(request: Request, name: str, form: Annotated[dict[str, str], Depends(for
         if error.status not in (400, 409):
             raise
         if not (error.code == "DECISION_NOT_OPEN" and _is_repeated_answer(request, name, form)):
-            posted = Posted(str(error), form.get("answer", ""), form.get("decisionRequestId"))
+            posted = FormResult(str(error), form.get("answer", ""), form.get("decisionRequestId"))
             return task_response(request, name, view, posted, error.status)
     links = Links(site.root_path, view | {"done": action})
     return RedirectResponse(str(links.run(name, "/tasks")), 303)
@@ -54,16 +54,19 @@ def act(request: Request, name: str, form: Annotated[dict[str, str], Depends(for
 
 def _is_repeated_answer(request: Request, name: str, form: Mapping[str, str]) -> bool:
     """A second tap sends the answer that the first one gave."""
-    viewer, query = site_of(request).viewer, {"decisionRequestId": form.get("decisionRequestId")}
+    viewer, query = (
+        dashboard_of(request).viewer,
+        {"decisionRequestId": form.get("decisionRequestId")},
+    )
     decision = board_of(request).call(viewer, calls.GET_TASK, query, task=name)["decisionRequest"]
     sent = (viewer.user_id, tidy_id(form["answer"]))
     return bool(decision) and (decision["closedBy"], decision["answer"]) == sent
 
 
 def task_response(
-    request: Request, name: str, view: Parameters, posted: Posted, status: int = 200
+    request: Request, name: str, view: Parameters, posted: FormResult, status: int = 200
 ) -> HTMLResponse:
-    site = site_of(request)
+    site = dashboard_of(request)
     with board_of(request).reading(site.viewer) as session:
         row = session.task(name)
         task, history = task_json(session, row), history_of(session, row)

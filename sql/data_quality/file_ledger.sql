@@ -8,11 +8,11 @@ with latest as (
 -- Counted in the raw tables, and so apart from what the load says of itself.
 stored as (
     select latest.file, count(*) as events
-    from {{ ref('first_sightings') }}
+    from {{ ref('loaded_events') }}
     inner join latest
-        on first_sightings.load_id = latest.load_id
-        and first_sightings.file = latest.file
-        and first_sightings.event_id >= latest.first_event_id
+        on loaded_events.load_id = latest.load_id
+        and loaded_events.file = latest.file
+        and loaded_events.event_id >= latest.first_event_id
     group by latest.file
 )
 

@@ -1,4 +1,4 @@
-{% from "events.sql" import less_the_unloaded with context %}
+{% from "events.sql" import without_unloaded with context %}
 
 with reads as (
     select
@@ -7,7 +7,7 @@ with reads as (
         count(*) as files,
         sum(accepted)::bigint as accepted
     from {{ ref('raw_file_reads') }}
-    {{ less_the_unloaded('raw_file_reads', 'first_event_id') }}
+    {{ without_unloaded('raw_file_reads', 'first_event_id') }}
     where tracker_table is null
     group by load_id
 ),
@@ -16,7 +16,7 @@ with reads as (
 bad_lines as (
     select digest, min(load_id) as load_id, min(cause) as cause
     from {{ ref('raw_quarantine') }}
-    {{ less_the_unloaded('raw_quarantine') }}
+    {{ without_unloaded('raw_quarantine') }}
     where resolved_at is null and tracker_table is null
     group by digest
 ),

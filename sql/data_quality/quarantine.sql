@@ -1,4 +1,4 @@
-{% from "events.sql" import less_the_unloaded with context %}
+{% from "events.sql" import without_unloaded with context %}
 
 select
     file,
@@ -14,5 +14,5 @@ select
     is_dismissed,
     removed_at
 from {{ ref('raw_quarantine') }}
-{{ less_the_unloaded('raw_quarantine') }}
+{{ without_unloaded('raw_quarantine') }}
 where tracker_table is null

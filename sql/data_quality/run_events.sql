@@ -1,4 +1,4 @@
-{% from "events.sql" import less_the_unloaded with context %}
+{% from "events.sql" import without_unloaded with context %}
 
 with events as not materialized (
     select
@@ -35,7 +35,7 @@ with events as not materialized (
     select
         coalesce(into_run_id, run_id), event_id, file, line,
         if(outcome is null, 'provisional', 'terminal'), outcome, null, seen_at, 1, null, null
-    from {{ ref('run_accounts') }}
+    from {{ ref('run_observations') }}
     left join {{ ref('run_merges') }} using (run_id)
     where is_part is not false
 ),
@@ -46,7 +46,7 @@ copies as (
         raw_duplicates.*,
         unloaded_events.surviving_event_id is not distinct from raw_duplicates.event_id as is_first
     from {{ ref('raw_duplicates') }}
-    {{ less_the_unloaded('raw_duplicates') }}
+    {{ without_unloaded('raw_duplicates') }}
     left join {{ ref('unloaded_events') }} on raw_duplicates.original_event_id = unloaded_events.event_id
 )
 
@@ -54,7 +54,7 @@ select
     run_id, event_id, event_id as arrival, file, line, kind, status, written_at, finished_at,
     weight, false as is_duplicate, is_review_posted, posted_head
 from events
-{{ less_the_unloaded('events') }}
+{{ without_unloaded('events') }}
 
 union all
 

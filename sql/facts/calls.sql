@@ -3,18 +3,18 @@ with names as (
     select name, arg_min(run_id, (is_covered, run_id)) as run_id
     from (
         select run_id as name, run_id, false as is_covered
-        from {{ ref('run_accounts') }}
+        from {{ ref('run_observations') }}
         where conversation is not null
         union all
-        select unnest(covers) as name, run_id, true as is_covered
-        from {{ ref('run_accounts') }}
+        select unnest(included_call_ids) as name, run_id, true as is_covered
+        from {{ ref('run_observations') }}
     ) as every_name
     group by name
 ),
 
 starts as (
     select conversation, started_at, min(run_id) as run_id
-    from {{ ref('run_accounts') }}
+    from {{ ref('run_observations') }}
     where conversation is not null and started_at is not null
     group by conversation, started_at
 ),
@@ -22,8 +22,8 @@ starts as (
 -- A headless run has no start. It includes its conversation's calls whose prompt is not loaded.
 headless_runs as (
     select conversation, arg_min(run_id, (not is_final, seen_at, run_id)) as run_id
-    from {{ ref('run_accounts') }}
-    where started_at is null and not may_end_unsaid and retells is distinct from 'conversation'
+    from {{ ref('run_observations') }}
+    where started_at is null and not has_optional_outcome and duplicate_scope is distinct from 'conversation'
     group by conversation
 ),
 

@@ -15,7 +15,7 @@ with ranked as (
                 (agent, repository, requester, pull_request, task, model, surface, attempt, conversation),
                 arrival
         ) as place
-    from {{ ref('run_accounts') }}
+    from {{ ref('run_observations') }}
     left join {{ ref('run_merges') }} using (run_id)
     where is_part is not false
 ),

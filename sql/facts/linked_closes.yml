@@ -2,11 +2,11 @@ description: >
   Each close or sighting with the run that it is linked to. `run_states` picks the one that counts.
 added_in: 5
 published: false
-rows_from: [run_accounts]
+rows_from: [run_observations]
 grain: [event_id]
 columns:
   run_id: {type: varchar, description: "The run, after any merge."}
-  event_id: {type: bigint, description: The row of `run_accounts`.}
+  event_id: {type: bigint, description: The row of `run_observations`.}
   producer: {type: varchar, description: Whose format it came in.}
   place: {type: bigint, description: "Its rank among the run's closes, from 1."}
   kind: {type: varchar, description: "`terminal` when it has an outcome, else `provisional`."}

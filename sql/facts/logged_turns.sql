@@ -1,6 +1,6 @@
 with turns as (
     select run_id, conversation, started_at, duration_ms
-    from {{ ref('run_accounts') }}
+    from {{ ref('run_observations') }}
     where trace_id is not null
 ),
 
@@ -16,7 +16,7 @@ candidates as (
             abs(epoch_ms(turns.started_at) - epoch_ms(logged.started_at))
         ) as distance_ms
     from turns
-    inner join {{ ref('run_accounts') }} as logged using (conversation)
+    inner join {{ ref('run_observations') }} as logged using (conversation)
     where logged.trace_id is null and distance_ms <= greatest(5000, if(is_by_duration, turns.duration_ms / 10, 0))
 )
 

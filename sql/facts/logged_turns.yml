@@ -2,7 +2,7 @@ description: >
   Claude Code's traced prompts that a transcript or a headless result of the same session also holds.
 added_in: 5
 published: false
-rows_from: [run_accounts]
+rows_from: [run_observations]
 grain: [run_id]
 columns:
   run_id: {type: varchar, description: The traced run.}

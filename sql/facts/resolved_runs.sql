@@ -12,14 +12,14 @@ with gathered as (
         {% endfor %}
         coalesce(arg_min(started_at, place) filter (closes.is_final), min(started_at)) as started_at,
         min(requested_at) as requested_at,
-        bool_and(may_end_unsaid) as may_end_unsaid,
+        bool_and(has_optional_outcome) as has_optional_outcome,
         -- A bill often comes late, and replaces the one before.
         arg_max(usage, (closes.is_final, arrival)) filter (len(usage) > 0) as usage,
         arg_min(running_total, place) filter (len(running_total) > 0) as running_total,
-        max(least_tokens) as least_tokens,
+        max(min_tokens) as min_tokens,
         arg_min(default_labels, place) filter (len(default_labels) > 0) as default_labels
     from {{ ref('linked_closes') }} as closes
-    inner join {{ ref('run_accounts') }} using (event_id)
+    inner join {{ ref('run_observations') }} using (event_id)
     group by closes.run_id
 ),
 
@@ -29,7 +29,7 @@ given as (
         min(value) filter (name = '{{ name }}') as {{ name | lower }},
         {% endfor %}
         run_id
-    from {{ ref('given_values') }}
+    from {{ ref('run_defaults') }}
     group by run_id
 ),
 
@@ -37,7 +37,7 @@ timed as (
     select
         gathered.*,
         state,
-        state = 'swept' and not may_end_unsaid as is_unfinished,
+        state = 'swept' and not has_optional_outcome as is_unfinished,
         epoch_ms(stated_finish_at) - epoch_ms(started_at) as elapsed_ms,
         finished_at < date_trunc('day', clock_at) - to_days({{ param('requester_days') }}::integer) as is_outlived
     from gathered
@@ -85,7 +85,7 @@ select
     timed.review,
     timed.usage,
     timed.running_total,
-    timed.least_tokens,
+    timed.min_tokens,
     timed.default_labels
 from timed
 left join given using (run_id)

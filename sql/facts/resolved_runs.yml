@@ -28,7 +28,7 @@ columns:
   review: {type: "struct(verdict varchar, head_revision varchar, findings bigint, blocking_findings bigint, major_findings bigint, minor_findings bigint, nit_findings bigint)", description: Its verdict and findings.}
   usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)[]", description: Its latest bill.}
   running_total: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)[]", description: Its conversation's bill so far.}
-  least_tokens: {type: bigint, description: Its own share of that is no smaller.}
+  min_tokens: {type: bigint, description: Its own share of that is no smaller.}
   default_labels: {type: "struct(name varchar, value varchar)[]", description: They stand unless others are given.}
 audits:
   no_finish_before_its_start:
@@ -42,8 +42,8 @@ audits:
     severity: warn
     query: >
       select run_id
-      from run_accounts
-      left join (select event_id, value from given_by_event where name = 'agent') using (event_id)
+      from run_observations
+      left join (select event_id, value from defaults_by_event where name = 'agent') using (event_id)
       where is_final and conversation is null and producer <> 'custom'
       group by run_id
       having count(distinct event_id) > 1

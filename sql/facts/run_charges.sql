@@ -15,7 +15,7 @@ with counted_calls as (
 -- prompts. Each of those belongs to the next total of its conversation.
 conversations as (
     select distinct coalesce(into_run_id, run_id) as run_id, conversation
-    from {{ ref('run_accounts') }}
+    from {{ ref('run_observations') }}
     left join {{ ref('run_merges') }} using (run_id)
     semi join (select conversation from {{ ref('resolved_runs') }} where running_total is not null) as totalled
         using (conversation)
@@ -62,7 +62,7 @@ overlapping as (
     inner join (select run_id, sum({{ tokens() }}) as size from {{ ref('total_shares') }} group by run_id) as shared
         using (run_id)
     inner join {{ ref('resolved_runs') }} using (run_id)
-    where earlier_size > 0 and size - greatest(own_size, least_tokens, 0) >= earlier_size / 2
+    where earlier_size > 0 and size - greatest(own_size, min_tokens, 0) >= earlier_size / 2
 ),
 
 called_by_model as (

@@ -1,6 +1,6 @@
 with stated as (
     select run_id, unnest(labels) as label, is_final, arrival
-    from {{ ref('run_accounts') }}
+    from {{ ref('run_observations') }}
 ),
 
 defaults as (
@@ -16,13 +16,13 @@ offered as (
     union all
 
     select run_id, name, value, 1, 0
-    from {{ ref('given_values') }}
+    from {{ ref('run_defaults') }}
 
     union all
 
     select run_id, name, value, 1, revision
     from {{ ref('run_states') }}
-    inner join {{ ref('given_by_event') }} using (event_id)
+    inner join {{ ref('defaults_by_event') }} using (event_id)
     anti join {{ ref('resolved_runs') }} using (run_id)
     where {{ is_run_to_build }}
 

@@ -3,7 +3,7 @@ description: >
   has them.
 added_in: 3
 materialized: incremental
-rows_from: [run_accounts, resolved_runs, given_values, given_by_event]
+rows_from: [run_observations, resolved_runs, run_defaults, defaults_by_event]
 grain: [run_id, name]
 columns:
   run_id: {type: varchar, description: The run., tests: [not_null]}

@@ -4,11 +4,11 @@ with runs as (
         run_id,
         bool_or(is_final) as is_final,
         min(conversation) as conversation,
-        if(bool_and(retells is not null), min(retells), null) as retells,
-        max(least_tokens) as least_tokens,
+        if(bool_and(duplicate_scope is not null), min(duplicate_scope), null) as duplicate_scope,
+        max(min_tokens) as min_tokens,
         min(started_at) as started_at,
         coalesce(max(duration_ms), epoch_ms(max(seen_at)) - epoch_ms(min(started_at)), 0) as wall_ms
-    from {{ ref('run_accounts') }}
+    from {{ ref('run_observations') }}
     where conversation is not null and trace_id is null
     group by run_id
 ),
@@ -16,20 +16,20 @@ with runs as (
 -- The runs of a conversation's own record, of which other runs may only be retellings.
 originals as (
     select distinct conversation, run_id
-    from {{ ref('run_accounts') }}
-    where may_end_unsaid
+    from {{ ref('run_observations') }}
+    where has_optional_outcome
 ),
 
 replaced as (
     select runs.run_id, originals.run_id as into_run_id
     from runs
     inner join originals using (conversation)
-    where runs.retells = 'conversation'
+    where runs.duplicate_scope = 'conversation'
 ),
 
 claims as (
     select distinct covered, run_id, is_final
-    from (select unnest(covers) as covered, run_id from {{ ref('run_accounts') }}) as listed
+    from (select unnest(included_call_ids) as covered, run_id from {{ ref('run_observations') }}) as listed
     inner join runs using (run_id)
 ),
 
@@ -87,10 +87,10 @@ covered as (
 -- A result that shows no call is paired with a run that no other accounts for: first where their
 -- tokens are equal, and then by their durations.
 results as (
-    select run_id, conversation, wall_ms, least_tokens as own_tokens
+    select run_id, conversation, wall_ms, min_tokens as own_tokens
     from runs
     anti join covered using (run_id)
-    where retells = 'one_run'
+    where duplicate_scope = 'one_run'
 ),
 
 prompts as (

@@ -1,7 +1,7 @@
 description: "The runs that are no runs of their own, since another tells of the same work."
 added_in: 3
 published: false
-rows_from: [run_accounts]
+rows_from: [run_observations]
 grain: [run_id, into_run_id]
 columns:
   run_id: {type: varchar, description: The run that gives way.}

@@ -27,7 +27,7 @@ earlier_totals as (
     from successions
     inner join totals on successions.earlier_id = totals.run_id
     inner join {{ ref('resolved_runs') }} on successions.run_id = resolved_runs.run_id
-    where size - earlier_size >= coalesce(least_tokens, 0)
+    where size - earlier_size >= coalesce(min_tokens, 0)
 ),
 
 -- Where any counter fell, the totals were begun again.

@@ -21,7 +21,7 @@ strays as (
 
 offered as (
     select event_id, name, value, revision as recency
-    from {{ ref('given_by_event') }}
+    from {{ ref('defaults_by_event') }}
     semi join strays using (event_id)
     union all
     select strays.event_id, pushed.name, pushed.value, pushed.recency

@@ -17,7 +17,7 @@
 {%- endmacro %}
 
 {# Follows `from`, and leaves out the table's rows that came by an unloaded file. #}
-{% macro less_the_unloaded(table, event_id="event_id") -%}
+{% macro without_unloaded(table, event_id="event_id") -%}
 anti join {{ ref("raw_unloaded_files") }} as unloaded
     on {{ table }}.file = unloaded.file and {{ table }}.{{ event_id }} >= unloaded.from_event_id
     and (unloaded.until_event_id is null or {{ table }}.{{ event_id }} < unloaded.until_event_id)

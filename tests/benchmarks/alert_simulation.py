@@ -7,9 +7,8 @@ import random
 from datetime import date, timedelta
 from itertools import accumulate
 
-from pipelines.core.settings import Judgements
-from pipelines.report.alerts.metrics import share_metrics
-from pipelines.report.alerts.shares import DayCount, Health, ShareWatch
+from pipelines.core.settings import ReportSettings
+from pipelines.report.alerts.shares import DayCount, Health, ShareWatch, share_metrics
 
 LOOKS_A_DAY = 96
 # Each metric's usual share of bad runs, and its daily deviation against the warm share's.
@@ -20,7 +19,7 @@ USUAL = {
     "setupRecordedShare": (0.03, 0.25),
     "outcomeRecordedShare": (0.0, 0),
 }
-MINIMUM = {metric.name: metric.minimum_change for metric in share_metrics(Judgements())}
+MINIMUM = {metric.name: metric.minimum_change for metric in share_metrics(ReportSettings())}
 
 
 def play_day(watch, rng, number, runs_a_day, bad_share, looks):

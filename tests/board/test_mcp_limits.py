@@ -9,7 +9,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from pipelines.board.board import Board
 from pipelines.board.callers import OPERATOR
 from pipelines.core.times import utc_now
-from pipelines.mcp.results import MOST_CHARACTERS, as_text, fitted
+from pipelines.mcp.results import MOST_CHARACTERS, as_text, truncate_result
 from pipelines.mcp.server import mcp_server
 from pipelines.mcp.tools import Context
 from tests.board.test_agents import use
@@ -65,7 +65,9 @@ def test_a_wait_ends_before_a_client_gives_up(folder, monkeypatch):
 
 def test_a_long_result_keeps_its_totals_and_names_what_it_lost():
     rows = [{"name": f"row {number}", "runs": 1} for number in range(3000)]
-    answer = fitted({"usage": {"runs": 3000, "byDay": rows, "byRequester": rows}, "few": [1]})
+    answer = truncate_result(
+        {"usage": {"runs": 3000, "byDay": rows, "byRequester": rows}, "few": [1]}
+    )
 
     usage, lost = answer["data"]["usage"], answer["truncated"]["lists"]
     assert len(as_text(answer)) <= MOST_CHARACTERS
@@ -77,7 +79,7 @@ def test_a_long_result_keeps_its_totals_and_names_what_it_lost():
         "usage.byDay": {"shown": 0, "total": 3000},
         "usage.byRequester": {"shown": 750, "total": 3000},
     }
-    assert fitted(rows[:2]) == {"data": rows[:2]}
+    assert truncate_result(rows[:2]) == {"data": rows[:2]}
 
 
 def test_a_years_report_fits_and_an_unknown_filter_is_refused(example):

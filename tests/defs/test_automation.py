@@ -12,9 +12,9 @@ from pipelines.defs.home import open_instance
 from pipelines.defs.sensors import inbox_sensor
 from pipelines.engine.watching import RESIDENT
 from pipelines.refresh import refresh
-from pipelines.warehouse.claims import claimed
 from pipelines.warehouse.last_refresh import LastRefresh, read_last_refresh, write_last_refresh
 from pipelines.warehouse.lock import writer_lock
+from pipelines.warehouse.process_locks import process_lock
 from tests.support.command import closeout
 from tests.support.events import close
 from tests.support.graph import PUBLISH, materialise
@@ -104,7 +104,7 @@ def test_a_command_line_refresh_shows_in_dagster_and_satisfies_the_sensor(
 
 def test_the_sensor_leaves_refreshes_to_up(folder, tick):
     folder.write("a.jsonl", [close()])
-    with claimed(folder.settings.folder, RESIDENT):
+    with process_lock(folder.settings.folder, RESIDENT):
         assert "by itself" in tick(60)
     assert tick(60) == "run"
 

@@ -4,7 +4,7 @@ import pytest
 from pipelines.defs import history
 from pipelines.defs.history import fail_dead_runs, is_under_way, tidy_history
 from pipelines.defs.home import open_instance
-from pipelines.warehouse.claims import claimed
+from pipelines.warehouse.process_locks import process_lock
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_only_a_run_that_no_process_holds_is_marked_failed(folder, instance, mon
         fail_dead_runs(instance, places)
         return {run.run_id for run in instance.get_runs() if run.is_failure}
 
-    with claimed(places, held):
+    with process_lock(places, held):
         assert failed() == {killed}
         monkeypatch.setattr(history, "SECONDS_TO_CLAIM", 0)
         assert failed() == {killed, launching}

@@ -138,7 +138,10 @@ def test_failing_repositories_starve_no_other(checks, github, store):
 
     first = checks.sweep()
     assert (counts(first), first.left) == ((0, 3, 0), 6)
-    assert "3 verdicts left: three repositories of installation 1 failed" in first.why_left
+    assert (
+        "3 verdicts left: three repositories of installation 1 failed"
+        in first.not_attempted_reasons
+    )
     checks.sweep()
     assert concluded(github) == ["well"]
 

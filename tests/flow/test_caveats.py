@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from pipelines.flow.queues import QUEUES
-from pipelines.ingest.discovery import examine
+from pipelines.ingest.discovery import stat_input_file
 from pipelines.operations.parts import flow_part
 from pipelines.warehouse.connection import connect
 from tests.support.board import MARKUP, write_exports
@@ -112,7 +112,8 @@ def test_the_ledger_has_each_files_own_signature(messy):
     data = messy.settings.folder
 
     assert {row["file"]: row["signature"] for row in messy.rows("tracker_files", "flow")} == {
-        f"tracker/{path.name}": examine(data, path).signature for path in data.tracker.iterdir()
+        f"tracker/{path.name}": stat_input_file(data, path).signature
+        for path in data.tracker.iterdir()
     }
 
 

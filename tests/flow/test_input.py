@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from pipelines.flow import load, reading
-from pipelines.ingest.dismissing import dismiss
+from pipelines.ingest.dismiss_entries import dismiss
 
 HEADER = "id,project_id,status,created_at,title\n"
 EVENTS = "id,task_id,project_id,type,occurred_at,from_status,to_status\n"

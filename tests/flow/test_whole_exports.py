@@ -42,7 +42,7 @@ def test_a_load_waits_while_an_export_grows(tracker, monkeypatch, writes, ids):
         if rows:
             path.write_text(path.read_text() + rows.pop())
 
-    settled = whole_exports.settled_exports
+    settled = whole_exports.wait_for_exports
     monkeypatch.setattr(load, "settled_exports", lambda folder: settled(folder, sleep))
     tracker.load()
 

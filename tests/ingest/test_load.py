@@ -3,7 +3,7 @@ import os
 import pytest
 
 from pipelines.engine.refreshing import refresh_folder
-from pipelines.ingest import files, load, problems
+from pipelines.ingest import files, load
 from pipelines.producers import recognition
 from tests.ingest.loading import LoadOnlyFolder
 from tests.support.events import T0, as_analytics_row, close, envelope, live_list, run_point
@@ -147,7 +147,7 @@ def test_a_file_that_goes_away_during_the_load_is_no_bad_event(folder):
 def test_a_file_of_nothing_but_bad_lines_is_given_up_and_a_partly_bad_one_is_not(
     folder, monkeypatch, limit
 ):
-    monkeypatch.setattr(problems, limit, 50)
+    monkeypatch.setattr(errors, limit, 50)
     monkeypatch.setattr(load, "BATCH_LINES", 100)
     monkeypatch.setattr(files, "_EVENTS_PER_PIECE", 100)
     folder.write("a-junk.jsonl", [close("first"), *["1"] * 1000])

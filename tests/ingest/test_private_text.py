@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pipelines.flow.load import load_tracker
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.errors import BadEventError
 from pipelines.operations.warehouse_format import prepare_warehouse
 from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS
 from pipelines.warehouse.connection import connect, records

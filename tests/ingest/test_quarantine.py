@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pipelines.ingest import files
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.errors import BadEventError
 from pipelines.producers import inputs, recognition
 from pipelines.producers.switchboard import batches
 from tests.ingest.loading import LoadOnlyFolder

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pipelines.ingest.dismissing import dismiss
+from pipelines.ingest.dismiss_entries import dismiss
 from tests.support.events import close, restarting
 from tests.support.memory import Memory
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pipelines.core.errors import CloseoutError
-from pipelines.ingest import files, load, problems, workers
+from pipelines.ingest import errors, files, load, workers
 from pipelines.producers.formats import decode
 from tests.ingest.loading import LoadOnlyFolder
 from tests.support.events import T0, close, live_list, run_point
@@ -61,7 +61,7 @@ def test_workers_load_what_one_process_loads(tmp_path, started, monkeypatch):
 
 
 def test_a_hopeless_file_is_given_up_with_workers_too(folder, started, monkeypatch):
-    monkeypatch.setattr(problems, "MOST_BAD_LINES", 20)
+    monkeypatch.setattr(errors, "MOST_BAD_LINES", 20)
     folder.write("a.jsonl", [close(f"r{n}") for n in range(50)])
     folder.write("b-junk.jsonl", [close(status="?")] * 1000)
 
@@ -72,7 +72,7 @@ def test_a_hopeless_file_is_given_up_with_workers_too(folder, started, monkeypat
 
 
 def test_junk_at_the_start_of_a_load_is_not_read_ahead_of(folder, started, monkeypatch):
-    monkeypatch.setattr(problems, "MOST_BAD_LINES", 10)
+    monkeypatch.setattr(errors, "MOST_BAD_LINES", 10)
     folder.write("junk.jsonl", [close(status="?")] * 1000)
     assert folder.load()[0].events_read == 11
 

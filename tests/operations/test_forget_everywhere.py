@@ -13,7 +13,7 @@ from pipelines.board import schema
 from pipelines.board.errors import BoardError
 from pipelines.delivery.store import open_delivery_store
 from pipelines.flow.load import RAW_TRACKER_TABLES
-from pipelines.forgetting.erasing.steps import ask_to_forget, forgetting
+from pipelines.forgetting.erasing.steps import forgetting, request_forget
 from pipelines.operations.board_import import import_export
 from pipelines.operations.reset import reset
 from pipelines.producers.formats import RAW_TABLES
@@ -36,7 +36,7 @@ EXPORTS = {
 
 def forget(folder, person=ID):
     """The steps of the command, with only the runs refreshed."""
-    found = ask_to_forget(folder.settings, person, print)
+    found = request_forget(folder.settings, person, print)
     folder.refresh()
     return found
 
@@ -78,7 +78,7 @@ def test_a_migrations_copy_loses_the_id_and_keeps_its_format(folder, version):
     (user,) = folder.sql("select max(email) as person from raw_users")
 
     for person in (named["person"], user["person"]):
-        ask_to_forget(folder.settings, person, print)
+        request_forget(folder.settings, person, print)
     with forgetting(folder.settings, CLOCK):
         pass
 
@@ -95,7 +95,7 @@ def test_a_damaged_copy_stops_the_command_before_anything_changes(example_copy):
     damaged.write_text(ID)
     result = closeout("forget", "--requester", ID, "--dir", example_copy.root)
     result.assert_refused(str(damaged), "Delete it")
-    assert not example_copy.settings.folder.being_forgotten.exists()
+    assert not example_copy.settings.folder.forget_marker.exists()
 
 
 def test_the_trackers_rows_lose_the_person_and_neither_export_nor_import_brings_them_back(folder):

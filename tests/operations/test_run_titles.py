@@ -3,7 +3,7 @@
 from pipelines.operations.private_text import remove_private_text
 from pipelines.operations.run_titles import find_run_titles
 from pipelines.operations.warehouse_format import create_bookkeeping
-from pipelines.producers.bundles import as_lines, bundled
+from pipelines.producers.bundles import as_lines, make_bundles
 from pipelines.producers.facts import Close
 from pipelines.warehouse.connection import connect
 from tests.support.cases import SECRET, content_of
@@ -23,7 +23,7 @@ def run(number, name, **fields):
 def bundle(number, name):
     close = Close("github", f"github:{number}", True, outcome="success", seen_at=T0)
     close.default_agent = name
-    return as_lines(list(bundled([close])))
+    return as_lines(list(make_bundles([close])))
 
 
 def test_titles_go_and_names_and_runs_stay(tmp_path):

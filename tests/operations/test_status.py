@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 from pipelines.core.settings import load_settings
 from pipelines.core.times import utc_now
-from pipelines.warehouse.claims import claimed
-from pipelines.warehouse.last_refresh import LastRefresh, attempted, write_last_refresh
+from pipelines.warehouse.last_refresh import LastRefresh, recorded_attempt, write_last_refresh
 from pipelines.warehouse.lock import writer_lock
+from pipelines.warehouse.process_locks import process_lock
 from tests.resilience.processes import limited_refresh
 from tests.support.command import closeout
 from tests.support.events import DAY, T0, close
@@ -39,7 +39,7 @@ def test_a_failed_or_killed_refresh_is_not_ok_and_a_running_one_is(example_copy)
     assert status(example_copy)[1]["problems"] == ["The last refresh failed: The disk is full."]
 
     write_last_refresh(folder, LastRefresh("running", utc_now(), claim="refresh"))
-    with claimed(folder, "refresh"):
+    with process_lock(folder, "refresh"):
         assert status(example_copy)[0] == 0
     assert "killed" in status(example_copy)[1]["problems"][0]
 
@@ -72,7 +72,7 @@ def test_a_failure_stands_while_the_next_attempt_runs(example_copy):
     write_last_refresh(folder, LastRefresh("running", utc_now(), claim="of a killed process"))
     with writer_lock(folder):  # As by a backup.
         assert "killed" in status(example_copy)[1]["problems"][0]
-    with attempted(folder) as attempt:
+    with recorded_attempt(folder) as attempt:
         code, state = status(example_copy)
         assert (code, state["lastRefresh"]["result"]) == (1, "running")
         attempt.end([])

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from pipelines.delivery.store import open_delivery_store
-from pipelines.forgetting.erasing.search import holds
-from pipelines.forgetting.erasing.steps import ask_to_forget, forgetting
+from pipelines.forgetting.erasing.search import file_contains_ids
+from pipelines.forgetting.erasing.steps import forgetting, request_forget
 from pipelines.notify.outbox import open_outbox
 from pipelines.operations.reset import reset
 from pipelines.operations.restore import restore
@@ -93,11 +93,11 @@ def test_a_warehouse_that_a_reset_set_aside_loses_its_text_and_a_forgotten_perso
 
     prepare_warehouse(folder.settings.folder)
     assert holding_the_prompt(folder.root) == []
-    assert holds(copy, [named["person"]])
+    assert file_contains_ids(copy, [named["person"]])
 
-    ask_to_forget(folder.settings, named["person"], print)
+    request_forget(folder.settings, named["person"], print)
     with forgetting(folder.settings, CLOCK):
-        assert holds(copy, [named["person"]]) is False
+        assert file_contains_ids(copy, [named["person"]]) is False
     with connect(copy) as old:
         assert scalar(old, "from warehouse_format") == 2
         assert scalar(old, "select count(*) from raw_closes") == named["closes"]

@@ -16,10 +16,10 @@ from random import Random
 import msgspec
 
 from pipelines.ingest.discovery import discover
-from pipelines.producers.bundles import as_lines, bundled, decode_bundle
+from pipelines.producers.bundles import as_lines, decode_bundle, make_bundles
 from pipelines.producers.facts import Fact
-from pipelines.producers.reading import findings
-from pipelines.producers.recognition import split
+from pipelines.producers.reading import read_work
+from pipelines.producers.recognition import split_into_work
 from tests.producers.binary import as_parquet, as_protobuf
 from tests.support.cases import CASES, SECRET, files_of
 from tests.support.memory import Memory
@@ -106,8 +106,10 @@ def one_round(root, files, random, lines):
     for table in ("raw_run_facts", "raw_calls", "raw_spans", "raw_pull_requests", "raw_quarantine"):
         leaks = memory.rows(f"{table} as t where contains(t::varchar, '{SECRET}')")
         assert not leaks, leaks[0]
-    for work in (work for file in discover(memory.settings.folder).files for work in split(file)):
-        for bundle in bundled(one for _, one, _ in findings(work) if isinstance(one, Fact)):
+    for work in (
+        work for file in discover(memory.settings.folder).files for work in split_into_work(file)
+    ):
+        for bundle in make_bundles(one for _, one, _ in read_work(work) if isinstance(one, Fact)):
             assert decode_bundle(as_lines([bundle])) == msgspec.convert(bundle, type(bundle))
     return totals
 

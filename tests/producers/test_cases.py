@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from pipelines.warehouse.formats import plain
+from pipelines.warehouse.formats import to_json_value
 from tests.support.cases import CASES, SECRET, content_of
 from tests.support.folder import assert_holds
 from tests.support.memory import Memory
@@ -46,7 +46,10 @@ def merged(cases):
 
 
 def described(memory):
-    runs = {row["run_id"]: plain(row) | {"usage": {}, "labels": {}} for row in memory.rows("runs")}
+    runs = {
+        row["run_id"]: to_json_value(row) | {"usage": {}, "labels": {}}
+        for row in memory.rows("runs")
+    }
     for used in memory.rows("run_usage"):
         runs[used["run_id"]]["usage"][used["model"]] = [used[name] for name in TOKENS]
     for label in memory.rows("run_labels"):
@@ -83,7 +86,7 @@ def test_cases(cases, tmp_path):
         "unattributed", 0
     )
     if "unattributed_usage" in case:
-        assert_holds(plain(memory.rows("unattributed_usage")), case["unattributed_usage"])
+        assert_holds(to_json_value(memory.rows("unattributed_usage")), case["unattributed_usage"])
     assert_holds(memory.rows("pull_requests"), case.get("pull_requests", []))
     bad = [f"{row['file'][6:]}:{row['line']} {row['reason']}" for row in memory.rows("quarantine")]
     starts = case.get("quarantined", [])

@@ -6,7 +6,7 @@ import pytest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
 
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.errors import BadEventError
 from pipelines.producers.facts import Span, Usage
 from pipelines.producers.otlp.requests import spans_in_json, spans_in_protobuf
 from tests.support.cases import SECRET, content_of, export_request

@@ -31,7 +31,7 @@ def give(memory, *paths, unset=(), **values):
 def values_of(memory):
     memory.connection.execute("drop table if exists changed_runs")
     found = {}
-    for row in memory.build().rows("given_values"):
+    for row in memory.build().rows("run_defaults"):
         found.setdefault(row["run_id"].removeprefix("custom:"), {})[row["name"]] = row["value"]
     return found
 

@@ -15,7 +15,7 @@ from pipelines.defs.home import open_instance
 from pipelines.forgetting.erasing import steps
 from pipelines.forgetting.people import NOBODY
 from pipelines.notify.outbox import open_outbox
-from pipelines.sources.delivery import Delivery
+from pipelines.sources.pull_files import PullFiles
 from pipelines.warehouse.connection import connect, table_names
 from tests.support.command import closeout
 from tests.support.events import (
@@ -88,7 +88,7 @@ def arrive(folder, name, requester, at=T0):
         "analytics_engine": [*map(as_analytics_row, rows)],
     }
     for source, events in pulls.items():
-        Delivery(folder.settings.folder, source, from_ms(T0)).write(events)
+        PullFiles(folder.settings.folder, source, from_ms(T0)).write(events)
     client, bearer = client_on(folder, ingest_token="t"), {"Authorization": "Bearer t"}
     run = own_run(
         name, at=at, requester=requester, labels={"owner": requester, "team": "a"}, dollars=2
@@ -168,7 +168,7 @@ def test_no_file_keeps_the_id_no_total_changes_and_it_does_not_come_back(known, 
     before, rows = totals(copy), raw_rows(copy)
     dry = closeout("forget", "--requester", ID, "--dry-run", "--dir", copy.root)
     assert "6 events, 1 quarantined line, the values given for 2 files, and 3 pulled" in dry.out
-    assert not copy.settings.folder.being_forgotten.exists()
+    assert not copy.settings.folder.forget_marker.exists()
     (copy.root / "sql" / "retired.sql").unlink()
 
     done = closeout("forget", "--requester", f" {ID} ", "--dir", copy.root)

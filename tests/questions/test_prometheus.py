@@ -8,7 +8,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from pipelines.report.gauges import HELP
-from pipelines.warehouse.last_refresh import attempted
+from pipelines.warehouse.last_refresh import recorded_attempt
 from tests.support.folder import Folder
 from tests.support.server import client_on
 
@@ -61,7 +61,7 @@ def test_a_failed_refresh_shows_at_once_and_nothing_published_is_no_success(exam
     assert client.get(PATH).status_code == 401
     client.headers["Authorization"] = "Bearer t"
     assert samples(client.get(PATH).text)["closeout_last_refresh_failed",] == 0
-    with attempted(example_copy.settings.folder):
+    with recorded_attempt(example_copy.settings.folder):
         pass
     assert samples(client.get(PATH).text)["closeout_last_refresh_failed",] == 1
     assert client_on(folder).get(PATH).status_code == 503

@@ -2,7 +2,7 @@ import gzip
 import json
 import zlib
 
-from pipelines.ingest.dismissing import dismiss
+from pipelines.ingest.dismiss_entries import dismiss
 from tests.resilience.inputs import MIB, NEW_EVENTS, as_lines, gzip_bomb, ruin, ruin_a_block_of
 from tests.resilience.processes import limited_refresh
 from tests.support.command import closeout

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.defs.home import with_history
+from pipelines.defs.home import run_on_dagster_history
 from pipelines.warehouse import access
 from tests.resilience.inputs import NEW_EVENTS, ruin, ruin_a_block_of
 from tests.resilience.processes import started
@@ -52,7 +52,9 @@ def test_a_damaged_run_history_is_set_aside(pending, clean, name):
 
     assert result.code == 0, result.err
     assert pending.report() == clean.report()
-    runs, warning = with_history(pending.settings.folder, lambda dagster: dagster.get_runs_count())
+    runs, warning = run_on_dagster_history(
+        pending.settings.folder, lambda dagster: dagster.get_runs_count()
+    )
     assert (runs, "history was damaged" in warning) == (0, True)
     assert (pending.root / "dagster" / "damaged" / name).exists()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.unloading import set_unloaded
 from pipelines.producers import inputs
 from pipelines.producers.switchboard import batches, rows

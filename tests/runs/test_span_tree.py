@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from pipelines.producers.facts import Span, Usage
 from pipelines.runs.span_tree import build_tree
-from pipelines.runs.traces import runs_of
+from pipelines.runs.traces import runs_in_trace
 
 TIMES = st.tuples(st.integers(0, 9), st.integers(0, 9)).map(sorted)
 
@@ -33,7 +33,7 @@ def test_whatever_their_parents_no_call_is_lost_and_order_plays_no_part(drawn, r
             Span("otel:1", f"call{n}", start, end, str(n), role="call", usage=Usage("m", 1))
         )
 
-    runs = list(runs_of(spans))
+    runs = list(runs_in_trace(spans))
 
     assert sum(len(run.close.calls) for run in runs) == len(drawn)
-    assert list(runs_of(random.sample(spans, len(spans)))) == runs
+    assert list(runs_in_trace(random.sample(spans, len(spans)))) == runs

@@ -10,7 +10,7 @@ from random import Random
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 
-from pipelines.report.run_list import NARROWINGS, SORTS
+from pipelines.report.run_list import RUN_FILTERS, SORTS
 from tests.support.cases import CASES, files_of
 from tests.support.events import DAY, HOUR, MINUTE, T0, own_run
 from tests.support.folder import Folder
@@ -119,15 +119,15 @@ def test_one_sites_report_is_the_local_one(site):
 def test_its_lists_and_comparisons_are_the_local_ones(site):
     local, theirs = (client_on(site, now=clock(CLOCK), engine=e) for e in ("duckdb", "clickhouse"))
     values = {
-        **{name: next(iter(one.words)) for name, one in NARROWINGS.items() if one.words},
-        **{name: "1" for name, one in NARROWINGS.items() if one.is_number},
+        **{name: next(iter(one.words)) for name, one in RUN_FILTERS.items() if one.words},
+        **{name: "1" for name, one in RUN_FILTERS.items() if one.is_number},
         **dict.fromkeys(["hour", "after"], "2026-10-09T12:00:00Z"),
         **dict.fromkeys(["model", "usedModel"], "large"),
         **{"errorType": "not recorded", "producer": "switchboard"},
     }
     sorts = cycle([*SORTS, *(f"-{column}" for column in SORTS)])
     views = [
-        *({name: values[name], "sort": next(sorts)} for name in NARROWINGS if name != "task"),
+        *({name: values[name], "sort": next(sorts)} for name in RUN_FILTERS if name != "task"),
         {"except": ["team:a_b", "model:large"]},
         {"label": [f"team={value}" for value in AWKWARD[1:]], "requester": AWKWARD[0]},
         {"objective": "Bots succeed", "page": 2},

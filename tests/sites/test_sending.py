@@ -13,7 +13,7 @@ from pipelines.producers.facts import MAX_MEASURE
 from pipelines.sites import sending
 from pipelines.sites.client import connected
 from pipelines.sites.reading import open_sites
-from pipelines.sites.sending import disagreements_with, send
+from pipelines.sites.sending import check_sent_totals, send
 from pipelines.warehouse.connection import connect
 from tests.support.command import closeout
 from tests.support.events import DAY, T0, own_run
@@ -55,7 +55,7 @@ def test_only_what_changed_is_sent_be_it_a_late_close_an_unload_or_a_price(site,
     join(site, engine, "payments", '[[prices."own"]]\nfrom = 2026-10-01\ninput = 3\noutput = 1')
     assert refresh_and_send(site).months == ["runs of 2026-10", "run_usage of 2026-10"]
     assert live_runs(site) == [BEFORE[0], ("payments", "october", 3.0)]
-    assert disagreements_with(site.settings) == []
+    assert check_sent_totals(site.settings) == []
 
 
 def test_a_reader_keeps_its_rows_through_a_send_and_they_go_later(site):
@@ -118,7 +118,7 @@ def test_rows_that_arrive_twice_or_change_unseen_stop_the_pointer(site, monkeypa
     with connect(site.settings.folder.snapshot("reviews")) as snapshot:
         snapshot.execute("update runs set weight = 2 where requester = 'august'")
     assert "runs adds up to [5, 5," in send(site.settings).disagreements[0]
-    assert disagreements_with(site.settings)
+    assert check_sent_totals(site.settings)
 
 
 def test_lost_rows_are_an_error_not_a_smaller_figure_and_are_sent_again(site):
@@ -129,7 +129,7 @@ def test_lost_rows_are_an_error_not_a_smaller_figure_and_are_sent_again(site):
 
     with pytest.raises(CloseoutError, match="does not have runs of 2026-08 as payments sent it"):
         live_runs(site)
-    assert disagreements_with(site.settings) == ["runs of 2026-08 has 0 of its 1 rows."]
+    assert check_sent_totals(site.settings) == ["runs of 2026-08 has 0 of its 1 rows."]
     assert (send(site.settings).months, live_runs(site)) == (["runs of 2026-08"], BEFORE)
 
 

@@ -99,7 +99,7 @@ def test_a_failed_pull_resumes_without_a_gap(engine, pull_engine):
 @pytest.mark.usefixtures("short_history")
 def test_a_crash_while_writing_a_window_loses_nothing(engine, pull_engine):
     engine.put(T0, run_point())
-    crash = mock.patch("pipelines.sources.delivery.drafted", side_effect=SystemExit)
+    crash = mock.patch("pipelines.sources.pull_files.drafted", side_effect=SystemExit)
     with crash, pytest.raises(SystemExit):
         pull_engine()
     pull_engine()

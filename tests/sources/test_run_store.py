@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock, Timeout
 
 from pipelines.core.times import from_ms
-from pipelines.sources.delivery import Delivery
+from pipelines.sources.pull_files import PullFiles
 from pipelines.sources.state import last_pull
 from pipelines.warehouse.lock import writer_lock
 from tests.support.events import DAY, HOUR, MINUTE, T0, close, provisional, restarting
@@ -125,7 +125,7 @@ def test_a_failing_counter_is_reported_and_does_not_cost_the_runs(store, pull_st
 @pytest.mark.parametrize("step", ["write", "save_progress"])
 def test_a_crash_before_or_after_the_file_loses_nothing(store, pull_store, step):
     store.put(close())
-    with mock.patch.object(Delivery, step, side_effect=SystemExit), pytest.raises(SystemExit):
+    with mock.patch.object(PullFiles, step, side_effect=SystemExit), pytest.raises(SystemExit):
         pull_store()
     pull_store(later=MINUTE)
     assert pull_store.records[-1:] == [close()]

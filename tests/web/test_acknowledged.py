@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from pipelines.core.errors import CloseoutError
-from pipelines.ingest.unloaded_facts import limit_earlier_unloads, withdrawn_events
+from pipelines.ingest.unloaded_facts import migrate_format_4_unloads, withdrawn_events
 from pipelines.ingest.unloading import set_unloaded
 from pipelines.operations.reset import reset
 from pipelines.operations.warehouse_format import open_warehouse
@@ -161,7 +161,7 @@ def test_the_upgrade_brings_back_the_runs_that_an_unload_had_hidden(folder):
     assert counting(folder) == []
 
     with folder.opened() as warehouse:
-        limit_earlier_unloads(warehouse)
+        migrate_format_4_unloads(warehouse)
     send(sender(folder, days=1), "wrong")
     assert counting(folder) == ["hidden"]
     undone = unload(folder, segments(folder)[0], unloaded=False)

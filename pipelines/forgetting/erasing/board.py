@@ -20,7 +20,7 @@ from pipelines.board.schema import (
 from pipelines.board.session import Session
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
-from pipelines.forgetting.erasing.traces import without_a_trace
+from pipelines.forgetting.erasing.traces import secure_delete_connection
 from pipelines.forgetting.people import FORGOTTEN, Forgotten
 from pipelines.forgetting.rows import replacements
 from pipelines.warehouse.tables import Holds
@@ -39,7 +39,7 @@ def clean_board(settings: Settings, forgotten: Forgotten) -> None:
             session.connection.execute(statement)
     # Both stores keep the old version of an updated row until they are vacuumed.
     if board.store.engine.dialect.name == "sqlite":
-        with without_a_trace(settings.folder.board_store):
+        with secure_delete_connection(settings.folder.board_store):
             return
     schema = f"closeout_{settings.board.tenant}"
     tables = ", ".join(f'"{schema}".{name}' for name in METADATA.tables)

@@ -10,7 +10,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
 from pipelines.forgetting.erasing.rewriting import read_every_block
-from pipelines.forgetting.erasing.search import holds
+from pipelines.forgetting.erasing.search import file_contains_ids
 from pipelines.forgetting.erasing.warehouse import clean_warehouse
 from pipelines.forgetting.people import Forgotten
 from pipelines.warehouse.connection import connect, table_names
@@ -45,7 +45,9 @@ def clean_copies(settings: Settings, forgotten: Forgotten, ids: Sequence[str]) -
         shutil.rmtree(reset.builds, ignore_errors=True)  # A cache.
         reset.last_refresh.unlink(missing_ok=True)
         for path in list(reset.snapshots.rglob("*")):
-            if path.is_file() and (path.suffix != ".duckdb" or holds(path, ids) is not False):
+            if path.is_file() and (
+                path.suffix != ".duckdb" or file_contains_ids(path, ids) is not False
+            ):
                 path.unlink()
 
 

@@ -10,8 +10,8 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Sources
 from pipelines.core.times import from_ms
 from pipelines.forgetting.lines import lines_without_people
-from pipelines.forgetting.people import Forgotten, Unfinished, spellings
-from pipelines.warehouse.drafts import drafted
+from pipelines.forgetting.people import Forgotten, UnfinishedForget, json_spellings
+from pipelines.warehouse.atomic_files import atomic_write
 
 # By their exact names: a file of the user's in one of these folders is never changed.
 _DAY = r"(\d{4})-?(\d\d)-?(\d\d)"
@@ -19,7 +19,7 @@ _OWN = re.compile(_DAY + r"(-\d{5}|T\d{6}\.\d{3}Z-\d{3,}-[0-9a-f]{8})\.jsonl")
 
 
 def clean_own_files(
-    folder: DataFolder, forgotten: Forgotten, work: Unfinished, *, dry_run: bool = False
+    folder: DataFolder, forgotten: Forgotten, work: UnfinishedForget, *, dry_run: bool = False
 ) -> int:
     """Gives the number of files that named someone."""
 
@@ -31,7 +31,7 @@ def clean_own_files(
             return None
         lines = path.read_bytes()
         may_name = (
-            not one.isascii() or any(text.encode() in lines for text in spellings(one))
+            not one.isascii() or any(text.encode() in lines for text in json_spellings(one))
             for one in work.ids
         )
         return lines_without_people(lines, forgotten) if may_be_due or any(may_name) else None
@@ -50,7 +50,7 @@ def rewrite_own_files(
                 continue
             changed += 1
             if not dry_run:
-                with drafted(path) as draft:
+                with atomic_write(path) as draft:
                     draft.write_bytes(content)
     for home, lock in () if dry_run else _homes(folder):
         with FileLock(lock):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.connection import Connection, connect, identifier, literal, scalar
-from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.frames import append, batches
 
 Change = Callable[[pl.DataFrame], pl.DataFrame]
@@ -19,7 +19,7 @@ def rewriting(path: Path) -> Iterator[Connection]:
     if Path(f"{path}.wal").exists():  # The old file's log must not outlive it.
         with connect(path) as connection:
             connection.execute("checkpoint")
-    with drafted(path) as draft, connect() as connection:
+    with atomic_write(path) as draft, connect() as connection:
         connection.execute(f"attach {literal(path)} as old (read_only); use old")
         connection.execute(f"attach {literal(draft)} as new")
         connection.execute("copy from database old to new (schema)")

@@ -8,7 +8,7 @@ import duckdb
 
 from pipelines.core.settings import Settings
 from pipelines.forgetting.erasing.files import own_files
-from pipelines.forgetting.people import spellings
+from pipelines.forgetting.people import json_spellings
 from pipelines.ingest.compression import UNPACKING_ERRORS, open_unpacked
 from pipelines.warehouse.connection import Connection, connect, identifier, literal, table_names
 
@@ -20,7 +20,7 @@ def users_files_with(settings: Settings, ids: Sequence[str], warehouse: Connecti
     """Searches the data folder, the inputs, and every other file that the ledger names."""
     folder = settings.folder
     own_folders = [folder.builds, folder.snapshots, folder.dagster_home, settings.parquet_dir]
-    rewritten = {path for path, _ in own_files(folder)} | {folder.being_forgotten}
+    rewritten = {path for path, _ in own_files(folder)} | {folder.forget_marker}
     own_stores = (folder.warehouse, folder.alert_store, folder.delivery_store, folder.board_store)
     roots = [folder.root, folder.tracker, folder.inbox, *settings.input_paths]
     found = {path for root in roots for path in (root, *root.rglob("*"))}
@@ -37,12 +37,14 @@ def users_files_with(settings: Settings, ids: Sequence[str], warehouse: Connecti
             or (place.startswith(("warehouse-format-", "reset-")) and "sources" not in path.parts)
         )
 
-    return sorted(p for p in found if p.is_file() and not is_closeouts(p) and holds(p, ids))
+    return sorted(
+        p for p in found if p.is_file() and not is_closeouts(p) and file_contains_ids(p, ids)
+    )
 
 
-def holds(path: Path, ids: Sequence[str]) -> bool | None:
+def file_contains_ids(path: Path, ids: Sequence[str]) -> bool | None:
     """Whether the file has one of the ids as a whole word. None when it cannot be read."""
-    texts = "|".join(re.escape(text) for one in ids for text in spellings(one))
+    texts = "|".join(re.escape(text) for one in ids for text in json_spellings(one))
     flags = re.IGNORECASE if any("@" in one for one in ids) else 0
     whole = re.compile(rf"(?:{texts})(?!\w|[-./@]\w)", flags)
     try:

@@ -29,15 +29,15 @@ from pipelines.forgetting.people import (
     FORGOTTEN,
     NOBODY,
     Forgotten,
-    Unfinished,
-    is_someone_half_forgotten,
-    note_unfinished,
+    UnfinishedForget,
+    has_unfinished_forget,
     read_forgotten,
-    unfinished,
+    read_unfinished_forget,
+    write_unfinished_forget,
 )
 from pipelines.operations.warehouse_format import open_warehouse, prepare_warehouse
+from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.connection import records
-from pipelines.warehouse.drafts import drafted
 from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, REVIEWS_PART, open_snapshot
 
 LONGEST_ID = 300
@@ -56,7 +56,7 @@ class Found:
     users_files: list[Path]  # These are named, and not changed.
 
 
-def ask_to_forget(
+def request_forget(
     settings: Settings, typed: str, on_wait: Callable[[], None], *, dry_run: bool = False
 ) -> Found:
     """The next run does the work."""
@@ -71,11 +71,11 @@ def ask_to_forget(
         refuse_unreadable_copies(folder)
         on_board = folder.has_board and is_on_board(settings, alone)
         rows = count_rows_to_erase(warehouse, alone, settings)
-        files = clean_own_files(folder, alone, Unfinished(ids), dry_run=True)
+        files = clean_own_files(folder, alone, UnfinishedForget(ids), dry_run=True)
         users_files = users_files_with(settings, ids, warehouse)
         if not dry_run:
-            work = unfinished(folder) or Unfinished()
-            note_unfinished(folder, replace(work, ids=sorted({*work.ids, *ids})))
+            work = read_unfinished_forget(folder) or UnfinishedForget()
+            write_unfinished_forget(folder, replace(work, ids=sorted({*work.ids, *ids})))
     quarantined, given = (rows.pop(name, 0) for name in ("raw_quarantine", "raw_file_values"))
     tracker_rows = sum(rows.pop(name, 0) for name in RAW_TRACKER_TABLES)
     return Found(rows.total(), quarantined, given, files, tracker_rows, on_board, users_files)
@@ -85,25 +85,25 @@ def ask_to_forget(
 def forgetting(settings: Settings, clock: datetime) -> Iterator[None]:
     """Around a run, which holds the writer's lock and has not opened the warehouse yet."""
     folder = settings.folder
-    forgotten, work = read_forgotten(folder), unfinished(folder)
+    forgotten, work = read_forgotten(folder), read_unfinished_forget(folder)
     if (before_ms := _retained_from(settings, clock)) > forgotten.before_ms:
-        work = work or Unfinished()
+        work = work or UnfinishedForget()
         if work.since_ms is None:
             work = replace(work, since_ms=forgotten.before_ms)
-        note_unfinished(folder, work)
+        write_unfinished_forget(folder, work)
     if work is None:
         yield
         return
     forgotten = replace(
         forgotten.including(work.ids), before_ms=max(before_ms, forgotten.before_ms)
     )
-    with drafted(folder.forgotten) as draft:
+    with atomic_write(folder.forgotten) as draft:
         draft.write_bytes(msgspec.json.encode(forgotten))
     _clear(settings, forgotten, work)
-    folder.being_forgotten.touch()  # What is older than this was published with the id.
+    folder.forget_marker.touch()  # What is older than this was published with the id.
     yield
     if _is_published_anew(settings):
-        folder.being_forgotten.unlink()
+        folder.forget_marker.unlink()
 
 
 def _retained_from(settings: Settings, clock: datetime) -> int:
@@ -114,7 +114,7 @@ def _retained_from(settings: Settings, clock: datetime) -> int:
     return to_ms(today - timedelta(days))
 
 
-def _clear(settings: Settings, forgotten: Forgotten, work: Unfinished) -> None:
+def _clear(settings: Settings, forgotten: Forgotten, work: UnfinishedForget) -> None:
     folder = settings.folder
     prepare_warehouse(folder)
     clean_warehouse(folder.warehouse, forgotten, settings, always=bool(work.ids))
@@ -136,7 +136,7 @@ def _is_published_anew(settings: Settings) -> bool:
     folder, parquet = settings.folder, settings.parquet_dir
     if _is_stale(folder.snapshot(REVIEWS_PART), folder):
         return False
-    for part in (FLOW_PART, DELIVERY_PART) if is_someone_half_forgotten(folder) else ():
+    for part in (FLOW_PART, DELIVERY_PART) if has_unfinished_forget(folder) else ():
         if folder.snapshot(part).exists() and _is_stale(folder.snapshot(part), folder):
             for path in [*_parquet_files(settings, part), folder.snapshot(part)]:
                 path.unlink()
@@ -159,4 +159,4 @@ def _parquet_files(settings: Settings, part: str) -> list[Path]:
 
 
 def _is_stale(path: Path, folder: DataFolder) -> bool:
-    return not path.exists() or path.stat().st_mtime_ns < folder.being_forgotten.stat().st_mtime_ns
+    return not path.exists() or path.stat().st_mtime_ns < folder.forget_marker.stat().st_mtime_ns

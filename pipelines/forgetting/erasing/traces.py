@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.forgetting.people import Forgotten, spellings
+from pipelines.forgetting.people import Forgotten, json_spellings
 from pipelines.warehouse.sqlite import BUSY_SECONDS
 
 _RUN_TABLES = ("event_logs", "asset_check_executions", "run_tags", "runs")
@@ -30,7 +30,7 @@ def clean_verdicts(folder: DataFolder, forgotten: Forgotten) -> None:
 
 def _scrub(path: Path, table: str, columns: Sequence[str], forgotten: Forgotten) -> None:
     if path.exists():
-        with without_a_trace(path) as store:
+        with secure_delete_connection(path) as store:
             store.create_function("scrubbed", 1, lambda text: text and forgotten.scrubbed(text))
             if table in _tables(store):
                 changes = ", ".join(f"{column} = scrubbed({column})" for column in columns)
@@ -41,7 +41,7 @@ def clean_history(folder: DataFolder, ids: Sequence[str]) -> None:
     """A run that quotes the id is deleted whole: an edit could leave what Dagster cannot read."""
     home = folder.dagster_home
     # Dagster keeps JSON, and a message in it may quote JSON again.
-    texts = {twice for one in ids for text in spellings(one) for twice in spellings(text)}
+    texts = {twice for one in ids for text in json_spellings(one) for twice in json_spellings(text)}
     quoted = re.compile(b"|".join(re.escape(text.encode()) for text in texts))
     runs_file, logs = home / "history" / "runs.db", home / "history" / "runs"
     shared = [runs_file, logs / "index.db", home / "schedules" / "schedules.db"]
@@ -75,7 +75,7 @@ def _runs(runs_file: Path, texts: Collection[str]) -> tuple[set[str], set[str]]:
 
 
 def _delete_rows(path: Path, runs: set[str], texts: Collection[str], active: set[str]) -> None:
-    with without_a_trace(path) as database:
+    with secure_delete_connection(path) as database:
         database.create_function("quotes", 1, lambda v: any(text in str(v) for text in texts))
         database.create_function("is_over", 1, lambda run: run not in active)
         tables = _tables(database)
@@ -86,7 +86,7 @@ def _delete_rows(path: Path, runs: set[str], texts: Collection[str], active: set
 
 
 @contextmanager
-def without_a_trace(path: Path) -> Iterator[sqlite3.Connection]:
+def secure_delete_connection(path: Path) -> Iterator[sqlite3.Connection]:
     """Neither a free page nor the write-ahead log keeps what the block removes."""
     try:
         with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as database:

@@ -14,7 +14,7 @@ from pipelines.forgetting.people import FORGOTTEN, Forgotten
 from pipelines.forgetting.rows import TIMES, values_without_people, without_people
 from pipelines.ingest.file_values import is_under
 from pipelines.producers.formats import RAW_TABLES
-from pipelines.producers.inputs import given_by_name
+from pipelines.producers.inputs import overrides_by_path
 from pipelines.warehouse.connection import Connection, connect, identifier, table_names
 from pipelines.warehouse.frames import batches
 
@@ -86,7 +86,7 @@ def _expired_files(warehouse: Connection, forgotten: Forgotten, settings: Settin
     """Files last read before retention's limit, except inputs whose values the settings give."""
     query = "select file from raw_file_reads group by file having max(loaded_at) < ?"
     old = warehouse.execute(query, [from_ms(forgotten.before_ms)]).fetchall()
-    inputs = given_by_name(settings, (), None)
+    inputs = overrides_by_path(settings, (), None)
     return {file for (file,) in old if not any(is_under(file, root) for root in inputs)}
 
 

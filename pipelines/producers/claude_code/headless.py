@@ -8,17 +8,17 @@ from msgspec.structs import astuple
 
 from pipelines.core.json import Json
 from pipelines.ingest.json_text import parse_json
-from pipelines.ingest.prose import kept_name
+from pipelines.ingest.prose import sanitize_name
 from pipelines.producers.adapter import (
     Adapter,
     Session,
     coding_labels,
     decoder_of,
     digest,
-    error_word,
-    instant,
+    error_code,
+    parse_time_ms,
 )
-from pipelines.producers.claude_code.messages import PRODUCER, ApiUsage, Calls, Message, named
+from pipelines.producers.claude_code.messages import PRODUCER, ApiUsage, Calls, Message, prefixed_id
 from pipelines.producers.facts import MAX_MEASURE, Call, Close, Count, Dollars, Outcome, Usage, Word
 
 _RESUMES_ITS_TOTALS = (2, 1, 277)  # Earlier versions count from zero in a resumed session.
@@ -100,7 +100,9 @@ class _Stream(Session):
         if entry.session_id not in self._conversations:
             if not (isinstance(record := parse_json(line), dict) and _recognises(record)):
                 return False
-            self._conversations[entry.session_id] = _Conversation(named(entry.session_id), self)
+            self._conversations[entry.session_id] = _Conversation(
+                prefixed_id(entry.session_id), self
+            )
         self._conversations[entry.session_id].read(number, entry)
         return True
 
@@ -126,17 +128,22 @@ class _Conversation(Struct):
             self._close(number, entry)
         if not (is_init or entry.type in ("assistant", "user")):
             return
-        at, message = instant(entry.timestamp, "timestamp"), entry.message
+        at, message = parse_time_ms(entry.timestamp, "timestamp"), entry.message
         if is_init:
             if self.init and self.calls:  # The process before this one died.
                 self.keep_unfinished_run()
             self.init = entry
         if self.opening is None:
-            self.opening = number, named(entry.uuid or f"{entry.session_id}:open:{_digest(entry)}")
+            self.opening = (
+                number,
+                prefixed_id(entry.uuid or f"{entry.session_id}:open:{_digest(entry)}"),
+            )
         self.last_at, self.lines = at or self.last_at, self.lines + 1
         self.calls.user_lines += entry.type == "user"
         if isinstance(message, Message) and message.id and (usage := message.billed()):
-            call = Call(named(message.id), usage, entry.request_id, self.opening[1], called_at=at)
+            call = Call(
+                prefixed_id(message.id), usage, entry.request_id, self.opening[1], called_at=at
+            )
             call.is_last_resort = (
                 True  # Only a result or the transcript has the final output count.
             )
@@ -148,13 +155,13 @@ class _Conversation(Struct):
 
     def _close(self, number: int, result: _Line) -> None:
         figures = result.duration_ms, result.duration_api_ms, result.usage, result.dollars
-        run_id = named(result.uuid or f"{result.session_id}:{_digest(*figures)}")
+        run_id = prefixed_id(result.uuid or f"{result.session_id}:{_digest(*figures)}")
         opening, has_calls = self.opening, bool(self.calls)
         run = self._keep_run(number, run_id)
         run.is_final, run.duration_ms = True, result.duration_ms
         run.outcome, run.error_type = _ending(result)
-        run.covers += (opening[1],) if opening else ()
-        run.retells = None if has_calls else "one_run"
+        run.included_call_ids += (opening[1],) if opening else ()
+        run.duplicate_scope = None if has_calls else "one_run"
         self._bill(run, result, has_calls=has_calls)
         # A run that crashed has no totals, and the next run's continue from those before it.
         if result.model_usage or result.dollars:
@@ -169,10 +176,10 @@ class _Conversation(Struct):
             progress=progress,
             seen_at=self.last_at,
             default_agent=PRODUCER,
-            model=init.model and kept_name(init.model),
+            model=init.model and sanitize_name(init.model),
             default_labels=coding_labels(init.cwd, init.claude_code_version),
             conversation=self.id,
-            covers=self.calls.ids,
+            included_call_ids=self.calls.ids,
         )
         self.stream.facts += [(number, run), *self.calls.take()]
         self.opening, self.last_at, self.lines = None, None, 0
@@ -195,7 +202,7 @@ class _Conversation(Struct):
         elif earlier:
             run.usage = _since(_totals(earlier.model_usage, earlier.dollars), totals)
         elif not version:
-            run.least_tokens = min(main_loop.tokens, MAX_MEASURE)
+            run.min_tokens = min(main_loop.tokens, MAX_MEASURE)
         elif tuple(map(int, version[:3])) < _RESUMES_ITS_TOTALS:
             run.usage = totals
 
@@ -218,15 +225,15 @@ def _ending(result: _Line) -> tuple[Outcome, str | None]:
     if subtype in _OUT_OF_BUDGET:
         return "timeout", subtype
     if subtype.startswith("error"):
-        return "error", error_word(subtype)
+        return "error", error_code(subtype)
     if result.is_error:
-        return "error", "api_error" if reason == "completed" else error_word(reason)
+        return "error", "api_error" if reason == "completed" else error_code(reason)
     return "success", None
 
 
 def _totals(by_model: dict[str, _ModelUsage] | None, dollars: float | None = None) -> Totals:
     totals = tuple(
-        Usage(kept_name(model), *astuple(used)[:4])._replace(cost_usd=used.cost_usd)
+        Usage(sanitize_name(model), *astuple(used)[:4])._replace(cost_usd=used.cost_usd)
         for model, used in sorted((by_model or {}).items())
     )
     if len(totals) == 1 and totals[0].cost_usd is None:

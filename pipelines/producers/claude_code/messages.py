@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pipelines.ingest.prose import kept_name
-from pipelines.producers.billing import mode_word
+from pipelines.ingest.prose import sanitize_name
+from pipelines.producers.billing import billing_mode
 from pipelines.producers.facts import Call, Count, Usage, Word
 
 PRODUCER = "claude-code"
@@ -42,16 +42,16 @@ class ApiUsage(Struct, gc=False):
     def of(self, model: str | None, *, is_one_call: bool) -> Usage:
         searches = self.server_tool_use.web_search_requests if self.server_tool_use else None
         return Usage(
-            model and kept_name(model),
+            model and sanitize_name(model),
             self.input_tokens,
             self.output_tokens,
             self.cache_read_input_tokens,
             self.cache_creation_input_tokens,
             self.cache_creation.ephemeral_1h_input_tokens if self.cache_creation else None,
             is_one_call=is_one_call,
-            speed=mode_word(self.speed),
-            service_tier=mode_word(self.service_tier),
-            inference_geo=mode_word(self.inference_geo),
+            speed=billing_mode(self.speed),
+            service_tier=billing_mode(self.service_tier),
+            inference_geo=billing_mode(self.inference_geo),
             web_searches=searches or None,
         )
 
@@ -182,5 +182,5 @@ def _extent(usage: Usage) -> tuple[int, int, bool]:
     return usage.tokens, usage.web_searches or 0, usage.speed is not None
 
 
-def named(own_id: str | None) -> str:
+def prefixed_id(own_id: str | None) -> str:
     return f"{PRODUCER}:{own_id}"

@@ -11,11 +11,11 @@ from pipelines.producers.adapter import (
     Session,
     coding_labels,
     decoder_of,
-    error_word,
-    instant,
-    needed,
+    error_code,
+    parse_time_ms,
+    require_value,
 )
-from pipelines.producers.claude_code.messages import PRODUCER, Calls, Message, named
+from pipelines.producers.claude_code.messages import PRODUCER, Calls, Message, prefixed_id
 from pipelines.producers.facts import Call, Close, Count, Outcome, Word
 
 _INTERRUPTION = "[Request interrupted by user"
@@ -69,10 +69,10 @@ class _Transcript(Session):
         if entry is None or entry.session_id is None:
             return False
         if entry.type == "assistant":
-            self._read_answer(number, entry, needed(entry.message, "message"))
+            self._read_answer(number, entry, require_value(entry.message, "message"))
         elif entry.type == "user":
             self._calls.user_lines += 1
-            self._read_user_line(number, entry, needed(entry.message, "message"))
+            self._read_user_line(number, entry, require_value(entry.message, "message"))
         elif entry.subtype == "turn_duration" and not entry.is_sidechain:
             run = self._continued_run(number, entry, None)
             run.outcome, run.duration_ms = run.outcome or "success", entry.duration_ms
@@ -107,7 +107,7 @@ class _Transcript(Session):
         # Claude Code writes answers of its own, some only when a session is resumed days later.
         if not (message.is_from_a_model or entry.is_api_error_message):
             return
-        at, own_id = _time(entry), needed(message.id or entry.uuid, "message.id")
+        at, own_id = _time(entry), require_value(message.id or entry.uuid, "message.id")
         if entry.is_sidechain:
             run_id = _prompt_key(self._subagent_prompt)
         else:
@@ -118,7 +118,14 @@ class _Transcript(Session):
             if run.outcome != "cancellation":
                 run.outcome, run.error_type = _ending(entry, message)
         if usage := message.billed():
-            call = Call(named(own_id), usage, entry.request_id, run_id, named(entry.session_id), at)
+            call = Call(
+                prefixed_id(own_id),
+                usage,
+                entry.request_id,
+                run_id,
+                prefixed_id(entry.session_id),
+                at,
+            )
             self._calls.add(number, entry.uuid or entry.timestamp, call, message)
 
     def _begin(self, run: tuple[int, Close]) -> None:
@@ -144,31 +151,31 @@ def _texts(message: Message) -> list[str] | None:
 
 
 def _new_run(entry: _Line, at: int) -> Close:
-    run = Close(PRODUCER, None, may_end_unsaid=True, started_at=at, default_agent=PRODUCER)
-    run.conversation = named(entry.session_id)
+    run = Close(PRODUCER, None, has_optional_outcome=True, started_at=at, default_agent=PRODUCER)
+    run.conversation = prefixed_id(entry.session_id)
     return run
 
 
 def _prompted_run(entry: _Line, at: int) -> Close:
     run = _new_run(entry, at)
-    run.run_id, run.seen_at = named(needed(entry.uuid, "uuid")), at
-    run.covers = tuple(filter(None, [_prompt_key(entry.prompt_id)]))
+    run.run_id, run.seen_at = prefixed_id(require_value(entry.uuid, "uuid")), at
+    run.included_call_ids = tuple(filter(None, [_prompt_key(entry.prompt_id)]))
     run.default_labels = coding_labels(entry.cwd, entry.version)
     return run
 
 
 def _ending(entry: _Line, message: Message) -> tuple[Outcome | None, str | None]:
     if entry.is_api_error_message:
-        return "error", error_word(entry.error) or "api_error"
+        return "error", error_code(entry.error) or "api_error"
     return "success" if message.stop_reason == "end_turn" else None, None
 
 
 def _time(entry: _Line) -> int:
-    return needed(instant(entry.timestamp, "timestamp"), "timestamp")
+    return require_value(parse_time_ms(entry.timestamp, "timestamp"), "timestamp")
 
 
 def _prompt_key(prompt_id: str | None) -> str | None:
-    return named(f"prompt:{prompt_id}") if prompt_id else None
+    return prefixed_id(f"prompt:{prompt_id}") if prompt_id else None
 
 
 TRANSCRIPT = Adapter("Claude Code transcript", _recognises, session=_Transcript)

@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from pipelines.core.json import Json
-from pipelines.ingest.problems import BadEventError
-from pipelines.producers.adapter import Adapter, Session, decoder_of, digest, needed
-from pipelines.producers.codex.tokens import PRODUCER, Tokens, named
+from pipelines.ingest.errors import BadEventError
+from pipelines.producers.adapter import Adapter, Session, decoder_of, digest, require_value
+from pipelines.producers.codex.tokens import PRODUCER, Tokens, prefixed_id
 from pipelines.producers.facts import Close, Word
 
 _KINDS = ("thread.", "turn.", "item.")
@@ -54,7 +54,7 @@ class _Exec(Session):
         if entry.type == "thread.started":
             self.end()
             self._thread = None  # A bad line must not leave its turns to the thread before it.
-            self._thread = named(needed(entry.thread_id, "thread_id"))
+            self._thread = prefixed_id(require_value(entry.thread_id, "thread_id"))
         elif entry.type == "turn.started":
             self.end()
             self._turn = _Turn(number, [f"{self._known_thread()}:open"])
@@ -70,7 +70,7 @@ class _Exec(Session):
         if turn := self._turn:
             # With no item yet, only its `origin` tells a killed turn from another turn's start.
             run = self._run(turn.open_ids[-1] if turn.lines else f"{self._thread}:started")
-            run.progress, run.covers = turn.lines, tuple(turn.open_ids[:1])
+            run.progress, run.included_call_ids = turn.lines, tuple(turn.open_ids[:1])
             self.facts.append((turn.line, run))
         self._turn = None
 
@@ -81,7 +81,7 @@ class _Exec(Session):
 
     def _close(self, number: int, entry: _Line) -> None:
         run = self._run(f"{self._known_thread()}:{digest(entry.type, entry.usage, entry.error)}")
-        run.is_final, run.covers = True, tuple(self._turn.open_ids if self._turn else ())
+        run.is_final, run.included_call_ids = True, tuple(self._turn.open_ids if self._turn else ())
         if entry.type == "turn.completed":
             run.outcome = "success"
         else:
@@ -101,7 +101,7 @@ class _Exec(Session):
             run_id,
             default_agent=PRODUCER,
             conversation=self._thread,
-            retells="conversation",
+            duplicate_scope="conversation",
             origin=digest(self._thread, self.file_name, self._turn.line) if self._turn else None,
         )
 

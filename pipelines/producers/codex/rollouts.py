@@ -5,20 +5,20 @@ from typing import Any
 from msgspec import Struct
 
 from pipelines.core.json import Json
-from pipelines.ingest.prose import kept_name
+from pipelines.ingest.prose import sanitize_name
 from pipelines.producers.adapter import (
     Adapter,
     Session,
     coding_labels,
     decoder_of,
     digest,
-    error_word,
-    instant,
-    needed,
+    error_code,
+    parse_time_ms,
     repository_in,
+    require_value,
 )
-from pipelines.producers.billing import mode_word
-from pipelines.producers.codex.tokens import PRODUCER, Tokens, named
+from pipelines.producers.billing import billing_mode
+from pipelines.producers.codex.tokens import PRODUCER, Tokens, prefixed_id
 from pipelines.producers.facts import Call, Close, Count, Word
 
 _KINDS = ("session_meta", "turn_context", "event_msg", "token_usage_record", "response_item")
@@ -72,7 +72,7 @@ class _Payload(Struct, gc=False):
             return self.parent_thread_id
         for key in ("subagent", "thread_spawn", "parent_thread_id"):
             found = found.get(key) if isinstance(found, dict) else None
-        return error_word(found)
+        return error_code(found)
 
 
 class _Line(Struct, gc=False):
@@ -118,7 +118,7 @@ class _Rollout(Session):
         entry = _decode(line)
         if entry is None:
             return False
-        payload, at = entry.payload, instant(entry.timestamp, "timestamp")
+        payload, at = entry.payload, parse_time_ms(entry.timestamp, "timestamp")
         kind = payload.type if entry.type == "event_msg" else entry.type
         if kind == "session_meta":
             self._enter(payload)
@@ -146,7 +146,7 @@ class _Rollout(Session):
         self._turns, self._turn = {}, None
 
     def _enter(self, meta: _Payload) -> None:
-        needed(meta.id, "payload.id")
+        require_value(meta.id, "payload.id")
         earlier, self._replayed = self._replayed, meta
         if meta.id not in (earlier.forked_from_id, earlier.parent_thread):
             self.end()
@@ -158,7 +158,7 @@ class _Rollout(Session):
             self._turn, self._has_turn_ids = self._turn_of(number, payload.turn_id, at), True
         turn = self._turn
         if kind == "turn_context":
-            model = payload.model and kept_name(payload.model)
+            model = payload.model and sanitize_name(payload.model)
             self._model = model or self._model
             self._settings.service_tier = payload.service_tier or self._settings.service_tier
             if turn:
@@ -169,7 +169,7 @@ class _Rollout(Session):
                 (turn.calls if turn else self.facts).append((number, call))
         if turn is None:
             return
-        turn.root = named(payload.root_turn_id) if payload.root_turn_id else turn.root
+        turn.root = prefixed_id(payload.root_turn_id) if payload.root_turn_id else turn.root
         if kind in _STARTS and not turn.run.is_final:
             turn.run.started_at = _seconds(payload.started_at, "started_at") or at
         elif kind in _ENDS and not turn.run.is_final:
@@ -179,11 +179,11 @@ class _Rollout(Session):
     def _call(self, payload: _Payload, at: int | None) -> Call | None:
         """From a usage record, or else from a token count whose total has changed."""
         turn, info = self._turn, payload.info or _Counts()
-        thread = named(self._thread.parent_thread or self._thread.id)
+        thread = prefixed_id(self._thread.parent_thread or self._thread.id)
         if payload.usage:
             tokens, call_id = (
                 payload.usage,
-                named(needed(payload.response_id, "payload.response_id")),
+                prefixed_id(require_value(payload.response_id, "payload.response_id")),
             )
         elif info.last_token_usage and info.total_token_usage != self._total:
             tokens, self._total = info.last_token_usage, info.total_token_usage
@@ -193,13 +193,13 @@ class _Rollout(Session):
         provider = self._settings.model_provider_id or self._thread.model_provider
         usage = tokens.of(self._model, is_one_call=True)._replace(
             provider=None if provider == "openai" else provider,
-            service_tier=mode_word(payload.service_tier or self._settings.service_tier),
+            service_tier=billing_mode(payload.service_tier or self._settings.service_tier),
         )
         call = Call(call_id, usage, called_at=at, is_last_resort=not payload.usage)
         call.conversation = self._thread.id and thread
         replayed = None if self._replayed is self._thread else self._replayed.id
         if call.is_last_resort and (parent := self._thread.forked_from_id or replayed):
-            call.forked_from = named(parent)
+            call.forked_from = prefixed_id(parent)
             if turn is None:  # It is the parent's call, so no turn of this thread may take it.
                 call.conversation = None
         return call
@@ -209,14 +209,14 @@ class _Rollout(Session):
             meta = self._replayed
             run = Close(
                 PRODUCER,
-                named(turn_id),
-                may_end_unsaid=True,
+                prefixed_id(turn_id),
+                has_optional_outcome=True,
                 started_at=at,
                 seen_at=at,
                 default_agent=PRODUCER,
                 repository=repository_in(meta.git.repository_url if meta.git else None),
                 default_labels=coding_labels(meta.cwd, meta.cli_version),
-                conversation=self._thread.id and named(self._thread.id),
+                conversation=self._thread.id and prefixed_id(self._thread.id),
             )
             self._turns[turn_id] = _Turn(number, run)
         return self._turns[turn_id]
@@ -229,7 +229,7 @@ def _finish(run: Close, payload: _Payload, at: int | None) -> None:
         run.outcome = "cancellation"
     elif payload.error:
         word = payload.error.get("codex_error_info") if isinstance(payload.error, dict) else None
-        run.outcome, run.error_type = "error", error_word(word) or "turn_failed"
+        run.outcome, run.error_type = "error", error_code(word) or "turn_failed"
     else:
         run.outcome = "success"
 
@@ -240,7 +240,7 @@ def _note_progress(run: Close, at: int | None) -> None:
 
 
 def _seconds(value: float | None, field: str) -> int | None:
-    return instant(value * 1000, f"payload.{field}") if value else None
+    return parse_time_ms(value * 1000, f"payload.{field}") if value else None
 
 
 ROLLOUT = Adapter("Codex rollout", _recognises, session=_Rollout)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from pipelines.producers.adapter import less_the_cached
+from pipelines.producers.adapter import subtract_cached_input
 from pipelines.producers.facts import Count, Usage
 
 PRODUCER = "codex"
@@ -17,8 +17,8 @@ class Tokens(Struct, gc=False):
     def of(self, model: str | None, *, is_one_call: bool) -> Usage:
         cached = self.cached_input_tokens, self.cache_write_input_tokens
         usage = Usage(model, self.input_tokens, self.output_tokens, *cached)
-        return less_the_cached(usage._replace(is_one_call=is_one_call))
+        return subtract_cached_input(usage._replace(is_one_call=is_one_call))
 
 
-def named(own_id: str | None) -> str:
+def prefixed_id(own_id: str | None) -> str:
     return f"{PRODUCER}:{own_id}"

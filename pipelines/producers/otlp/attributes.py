@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.prose import kept_name
-from pipelines.producers.adapter import error_word
+from pipelines.ingest.errors import BadEventError
+from pipelines.ingest.prose import sanitize_name
+from pipelines.producers.adapter import error_code
 from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE
 
 
@@ -17,7 +17,7 @@ class Attributes(dict[str, Any]):
             if len(text := str(self[name]).strip()) > LONGEST_WORD:
                 raise BadEventError(f"{name} is over {LONGEST_WORD} characters")
             if text:
-                return kept_name(text)
+                return sanitize_name(text)
         return None
 
     def count(self, *names: str) -> int | None:
@@ -33,7 +33,7 @@ class Attributes(dict[str, Any]):
     def mode(self, *names: str) -> str | None:
         """Only a name counts: a speech model's `speed` is a number, and prose is never stored."""
         stated = (self[name] for name in names if isinstance(self.get(name), str))
-        words = (error_word("_".join(text.split(maxsplit=2))) for text in stated)
+        words = (error_code("_".join(text.split(maxsplit=2))) for text in stated)
         return next((word for word in words if word and as_number(word) is None), None)
 
 

@@ -3,11 +3,11 @@
 import re
 from typing import cast
 
-from pipelines.core.given import given_values
+from pipelines.core.run_values import normalise_values
 from pipelines.core.vocabulary import OUTCOMES
-from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.prose import is_prose, kept_name, text_digest
-from pipelines.producers.adapter import digest, error_word, repository_in
+from pipelines.ingest.errors import BadEventError
+from pipelines.ingest.prose import is_prose, sanitize_name, text_digest
+from pipelines.producers.adapter import digest, error_code, repository_in
 from pipelines.producers.facts import LONGEST_WORD, Label, Outcome, Span, Usage
 from pipelines.producers.otlp import usage
 from pipelines.producers.otlp.attributes import Attributes
@@ -52,8 +52,8 @@ def describe(span: Span, name: str, own: Attributes, resource: Attributes) -> Sp
     elif _is_agent(own):
         span.role = "agent"
     if span.outcome:
-        word = error_word(own.get("error.type")) or error_word(own.get("exception.type"))
-        span.error_type = word if result in ("skip", *OUTCOMES) else error_word(result)
+        word = error_code(own.get("error.type")) or error_code(own.get("exception.type"))
+        span.error_type = word if result in ("skip", *OUTCOMES) else error_code(result)
     if span.role:
         span.agent = own.word(*_AGENTS) or resource.word(*_AGENTS)
         span.conversation = _first_id(own, *_CONVERSATIONS)
@@ -118,9 +118,9 @@ def _stated(attributes: Attributes) -> tuple[Label, ...]:
         **{key.removeprefix(_OWN): v for key, v in attributes.items() if key.startswith(_OWN)},
     }
     try:
-        values = given_values({key: value for key, value in typed.items() if value is not None})
+        values = normalise_values({key: value for key, value in typed.items() if value is not None})
     except ValueError:
         raise BadEventError(
             "a closeout.* or vcs.* attribute is too long, one too many, or no pull request's number"
         ) from None
-    return tuple(Label(name, kept_name(value)) for name, value in values.items())
+    return tuple(Label(name, sanitize_name(value)) for name, value in values.items())

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.files import Lines, Piece
-from pipelines.ingest.problems import BadEventError
 
 SIGNALS = {"resourceLogs": "logs", "resourceMetrics": "metrics"}
 
@@ -19,7 +19,7 @@ def not_read_yet(signals: Iterable[str]) -> BadEventError:
     )
 
 
-def only_other_signals(pieces: Iterable[Piece]) -> BadEventError | None:
+def logs_or_metrics_error(pieces: Iterable[Piece]) -> BadEventError | None:
     """The message for a JSON file without traces. A Collector can write all three to one file."""
     signals = set()
     for piece in pieces:

@@ -10,10 +10,10 @@ from msgspec import Struct
 from pipelines.core.json import Json
 from pipelines.core.times import EARLIEST_MS, END_MS
 from pipelines.ingest.compression import open_unpacked
-from pipelines.ingest.discovery import InputFile, Reading
+from pipelines.ingest.discovery import InputFile, ReadOptions
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.files import MAX_DOCUMENT_BYTES
-from pipelines.ingest.problems import BadEventError
-from pipelines.producers.adapter import Adapter, Found, Numbered, shaped
+from pipelines.producers.adapter import Adapter, FactOrError, Numbered, convert_to_struct
 from pipelines.producers.facts import Span
 from pipelines.producers.otlp.attributes import Attributes
 from pipelines.producers.otlp.conventions import REVISION, describe, is_read
@@ -79,12 +79,12 @@ def _recognises(record: Json) -> bool:
     return _has_spans(record) or any(isinstance(record.get(key), list) for key in SIGNALS)
 
 
-def _read_line(record: Json, _reading: Reading) -> Iterator[Found]:
+def _read_line(record: Json, _reading: ReadOptions) -> Iterator[FactOrError]:
     """Logs and metrics between a file's traces are ignored."""
     return spans_in_json(record) if _has_spans(record) else iter(())
 
 
-def spans_in_json(record: Json) -> Iterator[Found]:
+def spans_in_json(record: Json) -> Iterator[FactOrError]:
     """Takes a request, Tempo's answer, or one resource's part of either."""
     request = _request_in(record)
     if "resource_spans" in request:
@@ -92,10 +92,10 @@ def spans_in_json(record: Json) -> Iterator[Found]:
     if not _has_spans(record) and (signals := [SIGNALS[key] for key in SIGNALS if key in record]):
         raise not_read_yet(signals)
     parts = next((request[key] for key in _REQUEST_KEYS if key in request), [request])
-    yield from _spans(shaped(parts, list[_ResourceSpans]), _json_span, _json_attributes)
+    yield from _spans(convert_to_struct(parts, list[_ResourceSpans]), _json_span, _json_attributes)
 
 
-def spans_in_protobuf(body: bytes) -> list[Found]:
+def spans_in_protobuf(body: bytes) -> list[FactOrError]:
     # Protobuf is slow to import, and most loads have no use for it.
     from google.protobuf.message import DecodeError
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -134,7 +134,7 @@ def _spans(
     parts: Iterable[Any],
     read_span: Callable[[Any], tuple[Any, list[Any]]],
     read_attributes: Callable[[Any], Attributes],
-) -> Iterator[Found]:
+) -> Iterator[FactOrError]:
     """``read_span`` gives a span, and the attributes of each of its exceptions."""
     for part in parts:
         resource = read_attributes(part.resource.attributes if part.resource else ())
@@ -150,7 +150,7 @@ def _spans(
 
 
 def _json_span(item: object) -> tuple[_Span, list[Any]]:
-    span = shaped(item, _Span)
+    span = convert_to_struct(item, _Span)
     events = (
         [e for e in span.events if isinstance(e, dict)] if isinstance(span.events, list) else []
     )

@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from pipelines.producers.adapter import error_word, less_the_cached
-from pipelines.producers.billing import mode_word
+from pipelines.producers.adapter import error_code, subtract_cached_input
+from pipelines.producers.billing import billing_mode
 from pipelines.producers.facts import Usage
 from pipelines.producers.otlp.attributes import Attributes, as_number
 
@@ -144,9 +144,9 @@ def read_usage(attributes: Attributes, *, is_claude_code: bool) -> list[Usage]:
     providers = (_API_ENDING.sub("", attributes.mode(name) or "") for name in _PROVIDERS)
     pricing: dict[str, Any] = {
         "provider": next((p for p in providers if p and p.lower() not in _NOT_PROVIDERS), None),
-        "speed": mode_word(speed),
-        "service_tier": mode_word(attributes.mode(*_TIER)),
-        "inference_geo": mode_word(attributes.mode(*_GEO)),
+        "speed": billing_mode(speed),
+        "service_tier": billing_mode(attributes.mode(*_TIER)),
+        "inference_geo": billing_mode(attributes.mode(*_GEO)),
     }
     cost, searches = _cost(attributes), attributes.count(*_WEB_SEARCHES)
     usages = [usage._replace(model=model, cost_usd=cost, web_searches=searches, **pricing)]
@@ -159,7 +159,7 @@ def read_usage(attributes: Attributes, *, is_claude_code: bool) -> list[Usage]:
 def unread_numbers(attributes: Attributes) -> tuple[str, ...]:
     """The names of the usage figures that are in no total, and of costs that are not numbers."""
     unknown = (name for name in attributes.keys() - NAMES if name.startswith(PREFIXES))
-    figures = [n for n in unknown if attributes.number(n) and error_word(n)]
+    figures = [n for n in unknown if attributes.number(n) and error_code(n)]
     unread = [name for name in figures if not _INCLUDED.fullmatch(name)]
     unread += (name for name in attributes.keys() & _COST if as_number(attributes[name]) is None)
     return tuple(sorted(unread)[:_MOST_UNREAD])
@@ -177,7 +177,7 @@ def _tokens(attributes: Attributes) -> Usage:
     output = (usage.output_tokens or 0) + reasoning
     if reasoning and total == (usage.input_tokens or 0) + output:
         usage = usage._replace(output_tokens=output)
-    return less_the_cached(usage)
+    return subtract_cached_input(usage)
 
 
 def _counts(attributes: Attributes, names: tuple[str, ...]) -> Usage:

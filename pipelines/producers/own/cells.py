@@ -111,7 +111,7 @@ def _written_number(written: str, *, is_whole: bool) -> float:
     return float(text)
 
 
-def instant(value: object, zone: str | None) -> int | None:
+def parse_time_cell(value: object, zone: str | None) -> int | None:
     """Epoch milliseconds, from those, from seconds, or from a date in the given zone."""
     if isinstance(value, str):
         text = value.strip()

@@ -1,7 +1,7 @@
 """The keys and words of Closeout's own format, and its JSON Schema."""
 
-from pipelines.core.given import LONGEST_LABEL, MOST_LABELS
 from pipelines.core.json import Json
+from pipelines.core.run_values import LONGEST_LABEL, MOST_LABELS
 from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, REVIEW_VERDICTS, SEVERITIES
 from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE
 

@@ -7,15 +7,15 @@ from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from pipelines.core.format_names import OWN_EXPORT_FORMAT
-from pipelines.core.given import LONGEST_LABEL, MOST_LABELS, check_label
 from pipelines.core.json import Json
-from pipelines.core.text import spelling, tidy_word
+from pipelines.core.run_values import LONGEST_LABEL, MOST_LABELS, check_label
+from pipelines.core.text import name_key, tidy_word
 from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, SEVERITIES, STATUSES
-from pipelines.ingest.discovery import Reading
-from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.prose import is_quotable, kept_code, kept_run_id
-from pipelines.producers.adapter import LIKE_USAGE, Adapter, attempt_id, needed
-from pipelines.producers.billing import mode_word
+from pipelines.ingest.discovery import ReadOptions
+from pipelines.ingest.errors import BadEventError
+from pipelines.ingest.prose import is_quotable, sanitize_code, sanitize_run_id
+from pipelines.producers.adapter import LIKE_USAGE, Adapter, attempt_id, require_value
+from pipelines.producers.billing import billing_mode
 from pipelines.producers.facts import MAX_MEASURE, Close, Label, Review, Usage
 from pipelines.producers.own import cells
 from pipelines.producers.own.keys import (
@@ -31,10 +31,10 @@ T = TypeVar("T")
 
 _LABEL = re.compile(r"\s*labels?\s*\.(.+)", re.IGNORECASE | re.DOTALL)
 _KEYS = {
-    **{spelling(key): key for key in FLAT_KEYS},
+    **{name_key(key): key for key in FLAT_KEYS},
     **{f"{prefix}{word}": word for word in SEVERITIES for prefix in ("findings", "reviewfindings")},
     **{f"review{key}": key for key in ("verdict", "head")},
-    **{f"usage{spelling(key)}": key for key in USAGE_KEYS},
+    **{f"usage{name_key(key)}": key for key in USAGE_KEYS},
     "costusd": "dollars",
     "cachereadinputtokens": "cacheReadTokens",
     "cachecreationinputtokens": "cacheWriteTokens",
@@ -43,18 +43,18 @@ _EXPORTED = {"run_id", "weight", "finished_on"}
 
 
 @lru_cache(4096)
-def key_of(written: str) -> str | None:
+def canonical_key(written: str) -> str | None:
     """The format's own spelling of a key or a column, if it has that key."""
     if found := _LABEL.fullmatch(written):
         return f"label.{tidy_word(found[1])}"
-    return _KEYS.get(spelling(written))
+    return _KEYS.get(name_key(written))
 
 
 @lru_cache(4096)
 def is_unread_usage(written: str) -> bool:
     """Whether an unknown key looks like tokens or cost. A total of tokens does not count."""
     is_alike = LIKE_USAGE.match(written.strip().replace(" ", "_"))
-    return bool(is_alike) and key_of(written) is None and spelling(written) != "totaltokens"
+    return bool(is_alike) and canonical_key(written) is None and name_key(written) != "totaltokens"
 
 
 def is_own_export(keys: Iterable[str]) -> bool:
@@ -69,7 +69,7 @@ class _Fields:
         self.values: Json = {}
         self.unread = {str(written) for written in record if is_unread_usage(str(written))}
         for written, value in record.items():
-            key = None if cells.is_blank(value) else key_of(str(written))
+            key = None if cells.is_blank(value) else canonical_key(str(written))
             if key and self.values.setdefault(key, value) != value:
                 raise BadEventError(f"{shown_key(key)} is there twice, with different values")
 
@@ -86,7 +86,7 @@ def shown_key(key: str) -> str:
     return key if is_quotable(key.removeprefix("label.")) else "a label"
 
 
-def read_run(record: object, reading: Reading) -> Iterator[Close]:
+def read_run(record: object, reading: ReadOptions) -> Iterator[Close]:
     if isinstance(record, dict) and is_own_export(record):
         return
     fields = _Fields(record)
@@ -100,14 +100,14 @@ def read_run(record: object, reading: Reading) -> Iterator[Close]:
     yield close
 
 
-def run_id_of_row(record: Json, reading: Reading, *, has_every_cell: bool) -> str | None:
+def run_id_of_row(record: Json, reading: ReadOptions, *, has_every_cell: bool) -> str | None:
     """The run id of a bad row. None if it may be a piece of a cell with an unquoted line break."""
     with suppress(BadEventError):
         fields = _Fields(record)
         _, run_id, _ = _identity(fields)
         if has_every_cell and re.fullmatch(r"\S*[0-9]", fields.get("id", cells.word) or ""):
             return run_id
-        time = partial(cells.instant, zone=reading.time_zone)
+        time = partial(cells.parse_time_cell, zone=reading.time_zone)
         for key, read in (("outcome", partial(_outcome, reading)), ("finishedAt", time)):
             with suppress(BadEventError):
                 if fields.get(key, read):
@@ -118,15 +118,15 @@ def run_id_of_row(record: Json, reading: Reading, *, has_every_cell: bool) -> st
 def _identity(fields: _Fields) -> tuple[str, str, int | None]:
     producer = fields.get("producer", _producer) or "custom"
     attempt = fields.get("attempt", cells.number_from_one)
-    own_id = needed(fields.get("id", cells.run_id), "id")
-    return producer, kept_run_id(attempt_id(producer, own_id, attempt)), attempt
+    own_id = require_value(fields.get("id", cells.run_id), "id")
+    return producer, sanitize_run_id(attempt_id(producer, own_id, attempt)), attempt
 
 
 def _close(
-    fields: _Fields, reading: Reading, producer: str, run_id: str, attempt: int | None
+    fields: _Fields, reading: ReadOptions, producer: str, run_id: str, attempt: int | None
 ) -> Close:
-    time = partial(cells.instant, zone=reading.time_zone)
-    outcome = needed(fields.get("outcome", partial(_outcome, reading)), "outcome")
+    time = partial(cells.parse_time_cell, zone=reading.time_zone)
+    outcome = require_value(fields.get("outcome", partial(_outcome, reading)), "outcome")
     requested, started = fields.get("requestedAt", time), fields.get("startedAt", time)
     is_final, usage = outcome != "running", _usage(fields)
     model = fields.get("model", cells.word)
@@ -138,7 +138,7 @@ def _close(
         error_type=fields.get("errorType", cells.word),
         requested_at=requested,
         started_at=started,
-        seen_at=needed(fields.get("finishedAt", time), "finishedAt")
+        seen_at=require_value(fields.get("finishedAt", time), "finishedAt")
         if is_final
         else started or requested,
         duration_ms=fields.get("durationMs", cells.milliseconds),
@@ -167,16 +167,16 @@ def _producer(value: object) -> str:
     return name
 
 
-def _outcome(reading: Reading, value: object) -> Any:
+def _outcome(reading: ReadOptions, value: object) -> Any:
     written = cells.label(value)
     own = (word for other, word in reading.outcomes.items() if tidy_word(other) == written.lower())
-    if outcome := next(own, None) or OUTCOME_SPELLINGS.get(spelling(written)):
+    if outcome := next(own, None) or OUTCOME_SPELLINGS.get(name_key(written)):
         return outcome
     raise ValueError("is not a known word; give its meaning in the outcomes of [[inputs]]")
 
 
 def _verdict(value: object) -> Any:
-    if verdict := VERDICT_SPELLINGS.get(spelling(cells.word(value))):
+    if verdict := VERDICT_SPELLINGS.get(name_key(cells.word(value))):
         return verdict
     raise ValueError("is not approved, changes_requested or commented")
 
@@ -229,7 +229,7 @@ def _usage(fields: _Fields) -> tuple[Usage, ...]:
 def _mode(value: object) -> str | None:
     """A `speed` that is a number, such as tokens a second, is no mode."""
     text = str(value).strip()
-    return mode_word(kept_code(text.replace(" ", "_", 1))) if text[:1].isalpha() else None
+    return billing_mode(sanitize_code(text.replace(" ", "_", 1))) if text[:1].isalpha() else None
 
 
 def _review(fields: _Fields) -> Review | None:
@@ -252,13 +252,13 @@ def _review(fields: _Fields) -> Review | None:
 
 
 def _recognises(record: Json) -> bool:
-    keys = {spelling(key) for key, value in record.items() if value is not None}
+    keys = {name_key(key) for key, value in record.items() if value is not None}
     return "outcome" in keys and ("status" not in keys or is_run_with_a_status(record))
 
 
 def is_run_with_a_status(record: Json) -> bool:
     """Whether Switchboard's reader would refuse it, or lose its outcome or its tokens."""
-    outcome = OUTCOME_SPELLINGS.get(spelling(str(record.get("outcome"))))
+    outcome = OUTCOME_SPELLINGS.get(name_key(str(record.get("outcome"))))
     if outcome is None:
         return False
     status, usage = str(record.get("status")).strip().lower(), record.get("usage")
@@ -268,7 +268,7 @@ def is_run_with_a_status(record: Json) -> bool:
         or "startedAt" not in record
         or (status == "completed") != (outcome == "success")
         or isinstance(usage, list)
-        or any(key_of(key) in USAGE_KEYS.keys() - {"model"} for key in keys)
+        or any(canonical_key(key) in USAGE_KEYS.keys() - {"model"} for key in keys)
     )
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
-from pipelines.core.text import spelling
+from pipelines.core.text import name_key
 from pipelines.ingest.compression import UNPACKING_ERRORS
 from pipelines.ingest.csv_rows import Row
-from pipelines.ingest.discovery import InputFile, Reading
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.discovery import InputFile, ReadOptions
+from pipelines.ingest.errors import BadEventError
 from pipelines.producers.adapter import Adapter, Numbered, digest, listed_keys
 from pipelines.producers.facts import Close, Usage
 from pipelines.producers.own import records
@@ -20,7 +20,7 @@ _REQUIRED = ("id", "outcome", "finishedAt")
 _Bills = dict[tuple[str | None, int | None], tuple[Usage, ...]]
 
 
-def holds_runs(file: InputFile) -> bool:
+def has_run_columns(file: InputFile) -> bool:
     """Whether a table that nobody named has the required columns."""
     try:
         with _opened(file) as (header, _):
@@ -47,7 +47,7 @@ def _read_table(file: InputFile) -> Iterator[Numbered]:
         yield bad.line or line + 1, bad
 
 
-def _run(row: Row, keys: Sequence[str | None], reading: Reading) -> Close:
+def _run(row: Row, keys: Sequence[str | None], reading: ReadOptions) -> Close:
     record = {key: cell for key, cell in zip(keys, row.cells, strict=False) if key}
     try:
         if row.problem:
@@ -78,28 +78,34 @@ def _with_earlier_models(run: Close, bills: _Bills) -> Close:
     return run
 
 
-def _keys(header: Sequence[str], reading: Reading) -> list[str | None]:
+def _keys(header: Sequence[str], reading: ReadOptions) -> list[str | None]:
     """The key that each column stands for."""
-    chosen = {spelling(column): records.key_of(key) for key, column in reading.columns.items()}
-    if absent := [c for c in reading.columns.values() if spelling(c) not in map(spelling, header)]:
+    chosen = {
+        name_key(column): records.canonical_key(key) for key, column in reading.columns.items()
+    }
+    if absent := [c for c in reading.columns.values() if name_key(c) not in map(name_key, header)]:
         raise BadEventError(
             f"the columns of [[inputs]] name {listed_keys(absent)},"
             f" but the file has {listed_keys(header)}"
         )
     keys = [
-        chosen.get(spelling(column))
-        or (None if records.key_of(column) in chosen.values() else records.key_of(column))
+        chosen.get(name_key(column))
+        or (
+            None
+            if records.canonical_key(column) in chosen.values()
+            else records.canonical_key(column)
+        )
         or (column if records.is_unread_usage(column) else None)
         for column in header
     ]
     if reading.is_named and "outcome" not in keys:
-        keys = ["outcome" if spelling(c) == "status" else keys[n] for n, c in enumerate(header)]
+        keys = ["outcome" if name_key(c) == "status" else keys[n] for n, c in enumerate(header)]
     if twice := [key for key in keys if key and keys.count(key) > 1]:
         raise BadEventError(f"the column {records.shown_key(twice[0])} is there twice")
     return keys
 
 
-def _checked_keys(header: Sequence[str], reading: Reading) -> list[str | None]:
+def _checked_keys(header: Sequence[str], reading: ReadOptions) -> list[str | None]:
     if not header:
         raise BadEventError("the file is empty")
     if records.is_own_export(header):

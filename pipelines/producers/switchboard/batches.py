@@ -10,7 +10,7 @@ import pyarrow as pa
 from msgspec.structs import astuple
 
 from pipelines.core.vocabulary import VOCABULARIES
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.tidying import tidy_text, tidy_texts
 from pipelines.producers.fact_tables import arrow_rows, arrow_type
 from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS, OBJECT_PATHS, object_at

@@ -8,8 +8,8 @@ import msgspec
 from pipelines.core.format_names import SWITCHBOARD_FORMAT
 from pipelines.core.json import Json
 from pipelines.core.vocabulary import STATUSES
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import check_text, parse_json
-from pipelines.ingest.problems import BadEventError
 from pipelines.producers.adapter import Adapter
 from pipelines.producers.own.records import is_run_with_a_status
 from pipelines.producers.switchboard.close_fields import RECORD

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import UNSET
 
 from pipelines.core.json import Json
-from pipelines.ingest.prose import kept_code, kept_name
+from pipelines.ingest.prose import sanitize_code, sanitize_name
 from pipelines.producers.adapter import LIKE_USAGE
 from pipelines.producers.switchboard import values
 from pipelines.producers.switchboard.values import AMOUNT, COUNT, DURATION, TEXT, struct
@@ -64,13 +64,13 @@ SEVERITIES = values.array(struct({"severity": TEXT}))._replace(
     to_cell=lambda findings: [one.severity for one in findings if one] if findings else (),
     description="`{}[].severity`",
 )
-MODEL_USAGE = values.measures_by_key(_USAGE._replace(trim=_trim_usage), kept_name)._replace(
+MODEL_USAGE = values.measures_by_key(_USAGE._replace(trim=_trim_usage), sanitize_name)._replace(
     sql_type="struct(model varchar, input_tokens bigint, output_tokens bigint,"
     " cache_read_tokens bigint, cache_write_tokens bigint, usd double, is_usd_null boolean)[]",
     to_cell=_rows_in_key_order(_usage_row),
 )
 _FRICTION = struct({"count": COUNT, "durationMs": DURATION})
-FRICTIONS = values.measures_by_key(_FRICTION, kept_code)._replace(
+FRICTIONS = values.measures_by_key(_FRICTION, sanitize_code)._replace(
     sql_type="struct(category varchar, count bigint, duration_ms bigint)[]",
     to_cell=_rows_in_key_order(lambda category, one: (category, one.count, one.durationMs)),
 )

@@ -9,7 +9,9 @@ from pipelines.core import vocabulary as words
 OTHERWISE = pl.lit(True)
 
 
-def known(word: pl.Expr, vocabulary: Collection[str], otherwise: str | pl.Expr | None) -> pl.Expr:
+def in_vocabulary(
+    word: pl.Expr, vocabulary: Collection[str], otherwise: str | pl.Expr | None
+) -> pl.Expr:
     """The word, its catch-all when this release does not know it, and null when it is absent."""
     return pl.when(~word.is_in(list(vocabulary))).then(_text(otherwise)).otherwise(word)
 
@@ -29,10 +31,10 @@ status = pl.when("is_swept").then(pl.lit("interrupted")).otherwise("status")
 ending = pl.col("answer_ending")
 requested, seeding, backend = (pl.col(f"setup_{n}") for n in ("requested", "seeding", "backend"))
 
-failure_kind = known(pl.col("failure_kind"), words.FAILURE_KINDS, "unclassified")
+failure_kind = in_vocabulary(pl.col("failure_kind"), words.FAILURE_KINDS, "unclassified")
 
 _got_a_workspace = seeding.is_not_null() | backend.is_not_null() | (pl.col("status") == "completed")
-SETUP_REASON = known(
+SETUP_REASON = in_vocabulary(
     pl.col("setup_reason"),
     words.SETUP_REASONS,
     first_match(

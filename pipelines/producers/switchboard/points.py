@@ -6,7 +6,7 @@ import polars as pl
 
 from pipelines.core.json import Json
 from pipelines.core.vocabulary import REVIEW_AGENT, UNKNOWN_AGENT
-from pipelines.ingest.problems import BadEventError
+from pipelines.ingest.errors import BadEventError
 from pipelines.producers.switchboard import values
 
 MAX_BLOB_BYTES = 96

@@ -13,7 +13,7 @@ from pipelines.producers.switchboard.outcome import (
     SETUP_REASON,
     WORKSPACE,
     first_match,
-    known,
+    in_vocabulary,
     start_kind,
     status,
 )
@@ -33,7 +33,7 @@ _WALL_MS = (
 )
 _WAIT_MS = (pl.col("started_at") - pl.col("received_at")).dt.total_milliseconds()
 _QUEUED_MS = pl.when(_WAIT_MS >= 0).then(_WAIT_MS)
-_SURFACE = known(
+_SURFACE = in_vocabulary(
     pl.col("channel").str.split_exact(":", 1).struct[0].str.strip_chars().str.to_lowercase(),
     words.SURFACES,
     None,
@@ -79,7 +79,7 @@ def run_from_close() -> Columns:
 
 def run_from_point() -> Columns:
     workspace = pl.col("workspace")
-    reason = known(
+    reason = in_vocabulary(
         pl.col("setup_reason"),
         words.SETUP_REASONS,
         first_match([(workspace == "none", "lost_other"), (OTHERWISE, "fallback_other")]),
@@ -93,12 +93,12 @@ def run_from_point() -> Columns:
         "is_time_estimated": pl.lit(False),
         "wall_ms": _whole("wall_ms"),
         "channel": _CHANNEL,
-        "error_type": known(pl.col("error_type"), words.ERROR_TYPES, "unclassified"),
+        "error_type": in_vocabulary(pl.col("error_type"), words.ERROR_TYPES, "unclassified"),
         "setup_reason": reason,
         "start_kind": start_kind(workspace, reason),
-        "dominant_friction": known(pl.col("dominant_friction"), words.FRICTIONS, None),
+        "dominant_friction": in_vocabulary(pl.col("dominant_friction"), words.FRICTIONS, None),
         **{
-            name: known(pl.col(name), words.VOCABULARIES[name], None)
+            name: in_vocabulary(pl.col(name), words.VOCABULARIES[name], None)
             for name in ("surface", "route_class", "reply", "lineage")
         },
     }
@@ -131,7 +131,7 @@ def review_from_point() -> Columns:
         "source": pl.lit("point"),
         "reviewer": pl.col("run_agent").fill_null(words.REVIEW_AGENT),
         "has_cost": pl.col("has_cost").fill_null(False),
-        "surface": known(pl.col("surface"), words.SURFACES, None),
+        "surface": in_vocabulary(pl.col("surface"), words.SURFACES, None),
     }
 
 

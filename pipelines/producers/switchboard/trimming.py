@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from pipelines.core.json import Json
+from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import parse_json
-from pipelines.ingest.problems import BadEventError
 from pipelines.producers.switchboard import decode
 from pipelines.producers.switchboard.close_fields import RECORD
 from pipelines.producers.switchboard.points import (

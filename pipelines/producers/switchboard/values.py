@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple
 from msgspec import UNSET, Meta, defstruct
 
 from pipelines.core.times import EARLIEST_MS, END_MS, NUMBER, parse_ms
-from pipelines.ingest.problems import BadEventError
-from pipelines.ingest.prose import kept_code, kept_name
+from pipelines.ingest.errors import BadEventError
+from pipelines.ingest.prose import sanitize_code, sanitize_name
 from pipelines.producers.facts import MAX_MEASURE
 
 MAX_DOUBLE = 10**13
@@ -25,7 +25,7 @@ def is_present(value: object) -> bool:
 
 def trim_scalar(value: object) -> object:
     if isinstance(value, str):
-        return kept_code(value)
+        return sanitize_code(value)
     if isinstance(value, dict | list):  # Just as wrong when empty.
         return type(value)()
     if isinstance(value, float) and not math.isfinite(value):  # It would be written as null.
@@ -35,7 +35,7 @@ def trim_scalar(value: object) -> object:
 
 def trim_name(value: object) -> object:
     """A name may have a few words. Any other text is one word, a number or a date."""
-    return kept_name(value) if isinstance(value, str) else trim_scalar(value)
+    return sanitize_name(value) if isinstance(value, str) else trim_scalar(value)
 
 
 class Value(NamedTuple):

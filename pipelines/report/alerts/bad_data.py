@@ -8,7 +8,7 @@ from typing import Final
 from pipelines.report.alerts.causes import MOST_CAUSES
 from pipelines.report.alerts.findings import BASELINE_DAYS, Cause, History
 from pipelines.report.alerts.shares import FEWEST_BASELINE_DAYS
-from pipelines.report.figures import Rows, grouped, total
+from pipelines.report.figures import Rows, group_rows, total
 from pipelines.report.scope import ONE_DAY
 
 NO_RUNS: Final = "noRuns"
@@ -47,7 +47,7 @@ def watch_quarantine(loads: Rows) -> History:
     history = History(QUARANTINED_SHARE)
     healthy: list[Rows] = []
     bad_loads: dict[str, Rows] = {}  # By the first day of their incident.
-    for day, of_day in sorted(grouped(loads, "day").items()):
+    for day, of_day in sorted(group_rows(loads, "day").items()):
         candidates = [of_day, *([load] for load in of_day)]
         enough = [c for c in candidates if total(c, "quarantined") >= FEWEST_QUARANTINED]
         worst = max(enough, key=_bad_share, default=[])
@@ -73,7 +73,7 @@ def _bad_share(loads: Rows) -> float:
 
 def _main_causes(loads: Rows) -> list[Cause]:
     """Each load's main cause, ranked. One that fewer lines have than an alert needs is none."""
-    by_cause = grouped([load for load in loads if load["quarantined"]], "main_cause")
+    by_cause = group_rows([load for load in loads if load["quarantined"]], "main_cause")
     counts = [(total(rows, "main_cause_events"), name) for name, rows in by_cause.items()]
     quarantined = total(loads, "quarantined")
     return [

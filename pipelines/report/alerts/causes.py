@@ -5,7 +5,7 @@ from datetime import date
 
 from pipelines.report.alerts.findings import Cause
 from pipelines.report.alerts.shares import Baseline, DayCount
-from pipelines.report.figures import Rows, grouped, total
+from pipelines.report.figures import Rows, group_rows, total
 
 KINDS = {
     "setup_reason": "reason",
@@ -53,9 +53,9 @@ def _suspects(
     excess = sum(day.bad for day in days) - runs * baseline.share
     scale = runs / sum(day.total for day in baseline.days)
     now, usual = ([row for day in some for row in rows[day.day]] for some in (days, baseline.days))
-    for kind, of_kind in grouped(now, "kind").items():
-        before = grouped([row for row in usual if row["kind"] == kind], "name")
-        for name, own in grouped(of_kind, "name").items():
+    for kind, of_kind in group_rows(now, "kind").items():
+        before = group_rows([row for row in usual if row["kind"] == kind], "name")
+        for name, own in group_rows(of_kind, "name").items():
             bad = total(own, "bad")
             if kind in _PLACES:
                 extra = bad - total(own, "total") * baseline.share

@@ -19,7 +19,7 @@ from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.alerts.findings import BASELINE_DAYS, DAYS_TO_BECOME_USUAL, Cause, History
 from pipelines.report.cost import dollars
-from pipelines.report.figures import grouped, total
+from pipelines.report.figures import group_rows, total
 from pipelines.report.scope import label_names
 
 COST_OF_A_SUCCESS: Final = "dollarsPerSuccess"
@@ -139,7 +139,7 @@ def cost_causes(
     def suspects(label: str | None) -> Iterator[Cause]:
         """Each value's dollars, less what it would have cost at the usual rate for each success."""
         query, kind = (_BY_LABEL, "label") if label else (_BY_MODEL, "model")
-        for value, rows in grouped(own.ask(query, label), "value").items():
+        for value, rows in group_rows(own.ask(query, label), "value").items():
             recent = [row for row in rows if row["day"] in recent_days]
             now = dollars(recent) or 0
             before = dollars([row for row in rows if row["day"] in usual_days]) or 0

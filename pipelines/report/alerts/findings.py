@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, Literal, NotRequired, TypedDict
 
-from pipelines.report.figures import Day, Span, about
+from pipelines.report.figures import Day, Span, describe
 
 # A change that has lasted this long may be a decision, which must not be an incident for ever.
 DAYS_TO_BECOME_USUAL = 7
@@ -25,12 +25,12 @@ Metric = Literal[
 
 class Cause(TypedDict):
     kind: Annotated[
-        str, about("`reason`, `errorType`, `repository`, `model`, `label` or `quarantine`.")
+        str, describe("`reason`, `errorType`, `repository`, `model`, `label` or `quarantine`.")
     ]
     name: str
-    runs: NotRequired[Annotated[int, about("Its bad runs, for all kinds but `quarantine`.")]]
-    events: NotRequired[Annotated[int, about("Its bad events, for `quarantine`.")]]
-    share: Annotated[float, about("How much of the change it explains, from 0 to 1.")]
+    runs: NotRequired[Annotated[int, describe("Its bad runs, for all kinds but `quarantine`.")]]
+    events: NotRequired[Annotated[int, describe("Its bad events, for `quarantine`.")]]
+    share: Annotated[float, describe("How much of the change it explains, from 0 to 1.")]
 
 
 class Recovery(TypedDict):
@@ -43,20 +43,20 @@ class Recovery(TypedDict):
 class ReportedIncident(Span):
     """The alerts of one metric, with no healthy day between them."""
 
-    runs: Annotated[int | None, about("Its bad runs, where the metric is a share of runs.")]
+    runs: Annotated[int | None, describe("Its bad runs, where the metric is a share of runs.")]
     causes: list[Cause]
     recovery: Recovery | None
-    isNewUsual: Annotated[bool, about("It ended after a week without a recovery.")]
+    isNewUsual: Annotated[bool, describe("It ended after a week without a recovery.")]
 
 
 class ReportedAlert(TypedDict):
     day: Day
     metric: Metric
-    value: Annotated[float, about("A share from 0 to 1; a count for `noRuns`; or dollars.")]
-    baseline: Annotated[float | None, about("The usual value.")]
+    value: Annotated[float, describe("A share from 0 to 1; a count for `noRuns`; or dollars.")]
+    baseline: Annotated[float | None, describe("The usual value.")]
     causes: list[Cause]
-    since: Annotated[Day, about("The first day of its incident.")]
-    agent: Annotated[str | None, about("Null for the quarantine, which belongs to none.")]
+    since: Annotated[Day, describe("The first day of its incident.")]
+    agent: Annotated[str | None, describe("Null for the quarantine, which belongs to none.")]
     incident: ReportedIncident
 
 

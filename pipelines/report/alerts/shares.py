@@ -14,7 +14,7 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from pipelines.core.settings import Judgements
+from pipelines.core.settings import ReportSettings
 from pipelines.report.alerts.findings import BASELINE_DAYS, DAYS_TO_BECOME_USUAL, Metric
 from pipelines.report.figures import (
     LOST_AT_SETUP,
@@ -42,7 +42,7 @@ class ShareMetric(NamedTuple):
     reports_bad_share: bool = False
 
 
-def share_metrics(judgements: Judgements) -> list[ShareMetric]:
+def share_metrics(judgements: ReportSettings) -> list[ShareMetric]:
     return [
         ShareMetric("warmStartShare", warm_start_share(judgements), 0.10, ("setup_reason",)),
         ShareMetric("runSuccessRate", SUCCESS_RATE, 0.07, ("error_type",)),

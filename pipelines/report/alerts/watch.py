@@ -24,7 +24,7 @@ from pipelines.report.alerts.shares import (
     share_metrics,
 )
 from pipelines.report.engines import sites_of
-from pipelines.report.figures import Rows, Span, grouped
+from pipelines.report.figures import Rows, Span, group_rows
 from pipelines.warehouse.connection import records
 
 MISSED_FOR = timedelta(days=14)
@@ -50,7 +50,9 @@ def watch(aggregates: Aggregates, settings: Settings) -> list[History]:
     if not sites_of(ever.snapshot):  # A site's loads stay with it.
         loads = records(ever.snapshot, "from loads where loaded_at < ?", [ever.scope.until_at])
     histories = [watch_quarantine([{**r, "day": scope.day_of(r["loaded_at"])} for r in loads])]
-    for agent, own in sorted(grouped(ever.rows("scoped_runs", _daily(metrics)), "agent").items()):
+    for agent, own in sorted(
+        group_rows(ever.rows("scoped_runs", _daily(metrics)), "agent").items()
+    ):
         # Among all agents, one that was retired is not missed for ever.
         is_among_all = scope.agent == EVERY_AGENT
         missed_until = min(own[-1]["day"] + MISSED_FOR, today) if is_among_all else today
@@ -111,7 +113,9 @@ def _watch_share(metric: ShareMetric, days: Rows, ever: Aggregates, shown: Span)
         watcher.remember(count, health)
     for incident, alerts in history.incidents_in(shown):
         query = breakdown_query(ratio.population_sql(), ratio.bad_sql(), metric.cause_columns)
-        rows = grouped([r for r in ever.rows("health_by_day", query) if r["agent"] == agent], "day")
+        rows = group_rows(
+            [r for r in ever.rows("health_by_day", query) if r["agent"] == agent], "day"
+        )
         baseline = baselines[incident["from"]]
         for alert in alerts:
             alert["causes"] = share_causes(rows, [counts[alert["day"]]], baseline)

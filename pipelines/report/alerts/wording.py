@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 
-from pipelines.core.text import counted
+from pipelines.core.text import pluralize
 from pipelines.core.wording import NO_DATA, dollars, label, number, percent, spend_caveat
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
 from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
@@ -59,11 +59,11 @@ def causes_in_words(causes: list[Cause], quoted: Quoted = str) -> str:
     return f"{'Causes' if len(causes) > 1 else 'Cause'}: {listed}." if causes else ""
 
 
-def ending(alert: ReportedAlert) -> str:
+def ending_title(alert: ReportedAlert) -> str:
     return "The new usual" if alert["incident"]["isNewUsual"] else "Recovered"
 
 
-def recovery(alert: ReportedAlert) -> str | None:
+def recovery_text(alert: ReportedAlert) -> str | None:
     """The first healthy day after the alert's incident, if there has been one."""
     healthy = alert["incident"]["recovery"]
     return healthy_day(alert["metric"], healthy, of_agent(alert["agent"])) if healthy else None
@@ -90,7 +90,7 @@ def in_quotes(name: str) -> str:
     return f"“{name}”"
 
 
-def promise(objective: ReportedObjective) -> str:
+def target_text(objective: ReportedObjective) -> str:
     what = {"runSuccessRate": "of runs succeed", "warmStartShare": "of starts are warm"}.get(
         objective["metric"], f"of successes take {objective['underMinutes'] or 0:g} min at most"
     )
@@ -104,7 +104,7 @@ def last_hours(hours: int) -> str:
 def burn_headline(objective: ReportedObjective, burn: Burn, quoted: Quoted = in_quotes) -> str:
     return (
         f"The objective {quoted(objective['name'])} is burning fast: {burn['bad']:,} of"
-        f" {counted(burn['total'], 'run')} in {last_hours(burn['hours'])} fell short,"
+        f" {pluralize(burn['total'], 'run')} in {last_hours(burn['hours'])} fell short,"
         f" against a usual {percent(burn['usualShare'])}."
     )
 
@@ -113,13 +113,15 @@ def burn_causes(burn: Burn, quoted: Quoted = str) -> str:
     return causes_in_words(burn["causes"], quoted)
 
 
-def standing(objective: ReportedObjective) -> str:
+def attainment_text(objective: ReportedObjective) -> str:
     reached = percent(objective["attained"]["ratio"])
-    return f"{reached} since {objective['range']['from']}, where {promise(objective)} is promised"
+    return (
+        f"{reached} since {objective['range']['from']}, where {target_text(objective)} is promised"
+    )
 
 
 def missed_headline(objective: ReportedObjective) -> str:
-    return f"The objective {in_quotes(objective['name'])} is missed: {standing(objective)}."
+    return f"The objective {in_quotes(objective['name'])} is missed: {attainment_text(objective)}."
 
 
 def objective_state(objective: ReportedObjective) -> str:

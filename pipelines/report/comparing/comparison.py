@@ -7,16 +7,22 @@ from typing import Annotated, cast
 import polars as pl
 
 from pipelines.core.errors import BadParameterError
-from pipelines.core.goals import pairs_of
+from pipelines.core.goals import normalise_pairs
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
 from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import Aggregates, ScopedSql
-from pipelines.report.comparing.verdicts import Compared, Side, judged, summary
+from pipelines.report.comparing.verdicts import Compared, Side, compare_metrics, summary
 from pipelines.report.data_quality import Freshness, freshness
 from pipelines.report.engines import DUCKDB, engine_of, open_runs, sites_of
-from pipelines.report.figures import SUCCESS_RATE, Rows, about, named
-from pipelines.report.scope import ReportedScope, Scope, Selection, dimension_named, id_of
+from pipelines.report.figures import SUCCESS_RATE, Rows, describe, display_name
+from pipelines.report.scope import (
+    ReportedScope,
+    Scope,
+    Selection,
+    resolve_dimension,
+    resolve_display_name,
+)
 from pipelines.warehouse.connection import Connection, Readable, scalar
 
 MOST_VALUES = 200
@@ -58,7 +64,7 @@ class Comparison(ReportedScope, Freshness):
     runSuccessRate: Compared
     p50Ms: Compared
     dollarsPerSuccess: Compared
-    summary: Annotated[str, about("The verdicts in plain words.")]
+    summary: Annotated[str, describe("The verdicts in plain words.")]
 
 
 def read_comparison(
@@ -72,7 +78,7 @@ def read_comparison(
 def compared_scope(
     snapshot: Readable, settings: Settings, selection: Selection
 ) -> tuple[str, Scope]:
-    by = dimension_named(selection.by or "", snapshot, settings)
+    by = resolve_dimension(selection.by or "", snapshot, settings)
     scope = selection.scope_in(snapshot, settings)
     if scope.agent != EVERY_AGENT and not (selection.agent or "").strip():
         # The default agent may have nothing to compare, where the others have.
@@ -121,7 +127,7 @@ def compare(
             raise BadParameterError(name, problem)
         return {
             "value": values[name],
-            **named(values[name], settings),
+            **display_name(values[name], settings),
             "agents": own["agent"].unique().sort().to_list(),
             "runs": int(own["weight"].sum()),
             "runsElsewhere": int(own.filter(~pl.col("is_shared"))["weight"].sum())
@@ -129,7 +135,7 @@ def compare(
         }
 
     first, second = side("a"), side("b")
-    metrics = judged(runs, ignores_repositories=by == "repository")
+    metrics = compare_metrics(runs, ignores_repositories=by == "repository")
     return {
         **scope.as_json(),
         **freshness(snapshot),
@@ -157,6 +163,6 @@ def _fetched(snapshot: Readable, query: str, bound: dict[str, object]) -> pl.Dat
 def value_named(by: str, side: str, typed: str, snapshot: Readable, settings: Settings) -> str:
     if not typed.strip():
         raise BadParameterError(side, f"is empty; give a {by}")
-    ((_, value),) = pairs_of({by: typed}, side)
+    ((_, value),) = normalise_pairs({by: typed}, side)
     can_be_named = by in ("agent", "model", "repository", "requester")
-    return id_of(by, value, snapshot, settings.names) if can_be_named else value
+    return resolve_display_name(by, value, snapshot, settings.names) if can_be_named else value

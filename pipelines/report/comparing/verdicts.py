@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypedDict
 import polars as pl
 
 from pipelines.report.comparing.estimates import Z_95, Estimate, of_median, of_ratio
-from pipelines.report.figures import Named, about
+from pipelines.report.figures import Named, describe
 
 ComparedMetric = Literal["runSuccessRate", "p50Ms", "dollarsPerSuccess"]
 Verdict = Literal["better", "worse", "unclear"]
@@ -26,27 +26,31 @@ Estimates = Mapping[ComparedMetric, Estimate | None]
 class Difference(TypedDict):
     a: float | None
     b: float | None
-    difference: Annotated[float | None, about("B less A.")]
-    interval: Annotated[list[float] | None, about("Its 95% interval. Null under 30 runs a side.")]
-    verdict: Annotated[Verdict, about("Of B.")]
+    difference: Annotated[float | None, describe("B less A.")]
+    interval: Annotated[
+        list[float] | None, describe("Its 95% interval. Null under 30 runs a side.")
+    ]
+    verdict: Annotated[Verdict, describe("Of B.")]
 
 
 class Compared(Difference):
     """With each repository that both ran on given the same weight on both sides."""
 
-    runsA: Annotated[int, about("The rows that the figure rests on.")]
+    runsA: Annotated[int, describe("The rows that the figure rests on.")]
     runsB: int
-    moreRuns: Annotated[int | None, about("If unclear, about how many would settle its size.")]
-    sharesNoRepository: Annotated[bool, about("So the figures are plain, and the verdict unclear.")]
-    mixChangesVerdict: Annotated[bool, about("`plain` has another verdict.")]
-    plain: Annotated[Difference, about("Of all runs, whatever their repositories.")]
+    moreRuns: Annotated[int | None, describe("If unclear, about how many would settle its size.")]
+    sharesNoRepository: Annotated[
+        bool, describe("So the figures are plain, and the verdict unclear.")
+    ]
+    mixChangesVerdict: Annotated[bool, describe("`plain` has another verdict.")]
+    plain: Annotated[Difference, describe("Of all runs, whatever their repositories.")]
 
 
 class Side(Named):
     value: str
-    agents: Annotated[list[str], about("Whose runs they are.")]
+    agents: Annotated[list[str], describe("Whose runs they are.")]
     runs: int
-    runsElsewhere: Annotated[int, about("On repositories that the other side never ran on.")]
+    runsElsewhere: Annotated[int, describe("On repositories that the other side never ran on.")]
 
 
 def estimates(runs: pl.DataFrame) -> Estimates:
@@ -71,7 +75,9 @@ def verdicts(found: Estimates) -> dict[ComparedMetric, Verdict]:
     return said
 
 
-def judged(runs: pl.DataFrame, *, ignores_repositories: bool) -> dict[ComparedMetric, Compared]:
+def compare_metrics(
+    runs: pl.DataFrame, *, ignores_repositories: bool
+) -> dict[ComparedMetric, Compared]:
     plain = estimates(runs.with_columns(repository=0))
     fair = plain if ignores_repositories else estimates(runs)
     plain_verdicts, fair_verdicts = verdicts(plain), verdicts(fair)

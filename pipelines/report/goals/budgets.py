@@ -12,7 +12,7 @@ from pipelines.core.settings import Settings
 from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import Aggregates, ScopedSql
 from pipelines.report.cost import WithoutRun, dollars, spend
-from pipelines.report.figures import Day, Rows, about, grouped
+from pipelines.report.figures import Day, Rows, describe, group_rows
 from pipelines.report.goals.matching import ReportedGoal, scope_of, why_no_runs
 from pipelines.report.scope import ONE_DAY, Scope
 from pipelines.warehouse.connection import records
@@ -26,19 +26,21 @@ BudgetAlert = Literal["projected", "passed"]
 
 class BudgetDay(TypedDict):
     day: Day
-    spent: Annotated[float, about("From the start of the month to the end of this day.")]
+    spent: Annotated[float, describe("From the start of the month to the end of this day.")]
 
 
 class ReportedBudget(ReportedGoal):
     dollarsAMonth: float
-    spent: Annotated[float, about("In this calendar month.")]
-    projected: Annotated[float | None, about("At the month's end. Null without a week of history.")]
-    unpricedTokens: Annotated[int, about("Of this month. Both figures leave them out.")]
-    unpricedRuns: Annotated[int, about("Of this month, with no cost at all.")]
+    spent: Annotated[float, describe("In this calendar month.")]
+    projected: Annotated[
+        float | None, describe("At the month's end. Null without a week of history.")
+    ]
+    unpricedTokens: Annotated[int, describe("Of this month. Both figures leave them out.")]
+    unpricedRuns: Annotated[int, describe("Of this month, with no cost at all.")]
     withoutRun: NotRequired[WithoutRun]
-    overSince: Annotated[Day | None, about("The day on which `spent` went over the limit.")]
+    overSince: Annotated[Day | None, describe("The day on which `spent` went over the limit.")]
     byDay: list[BudgetDay]
-    alert: Annotated[BudgetAlert | None, about("`projected`: on course to pass it by a tenth.")]
+    alert: Annotated[BudgetAlert | None, describe("`projected`: on course to pass it by a tenth.")]
 
 
 def budget_in(
@@ -59,7 +61,7 @@ def budget_in(
         for day in month.days
         if day <= today
     ]
-    daily = {day: dollars(own) or 0.0 for day, own in grouped(rows, "day").items()}
+    daily = {day: dollars(own) or 0.0 for day, own in group_rows(rows, "day").items()}
     ahead = _ahead(daily, month, clock)
     projected = None if ahead is None else spent + ahead
     reported: ReportedBudget = {

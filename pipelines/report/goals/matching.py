@@ -9,14 +9,14 @@ from pipelines.core.errors import BadParameterError
 from pipelines.core.goals import DIMENSIONS, Goal
 from pipelines.core.settings import Settings
 from pipelines.report.aggregates import USED_MODEL, Aggregates
-from pipelines.report.figures import Span, about
+from pipelines.report.figures import Span, describe
 from pipelines.report.scope import Scope, label_names
 
 
 class ReportedGoal(TypedDict):
     name: str
-    range: Annotated[Span, about("Its days, in the zone of the settings.")]
-    problem: Annotated[str | None, about("Why it has no figures, if its `match` finds no run.")]
+    range: Annotated[Span, describe("Its days, in the zone of the settings.")]
+    problem: Annotated[str | None, describe("Why it has no figures, if its `match` finds no run.")]
 
 
 def scope_of(goal: Goal, settings: Settings, clock: datetime) -> Scope:
@@ -37,7 +37,7 @@ def why_no_runs(goal: Goal, own: Aggregates, settings: Settings) -> str | None:
     return f"No run has ever had {wanted}." if wanted else "No run has been loaded."
 
 
-def narrowed_to(scope: Scope, goals: Sequence[Goal], kind: str, name: str) -> Scope:
+def narrow_to_goal(scope: Scope, goals: Sequence[Goal], kind: str, name: str) -> Scope:
     """For a list of the runs behind an objective or a budget."""
     goal = next((goal for goal in goals if goal.name == name), None)
     if goal is None:

@@ -15,8 +15,8 @@ from pipelines.report.figures import (
     SUCCESS_RATE,
     Rows,
     Share,
-    about,
-    grouped,
+    describe,
+    group_rows,
     share,
     total,
     warm_start_share,
@@ -35,23 +35,25 @@ class _LastHours(TypedDict):
 
 
 class BurnRate(_LastHours):
-    rate: Annotated[float | None, about("Its share of bad runs, over the share that is allowed.")]
+    rate: Annotated[
+        float | None, describe("Its share of bad runs, over the share that is allowed.")
+    ]
 
 
 class Burn(_LastHours):
     """Far more bad runs in the last hours than usual."""
 
-    usualShare: Annotated[float, about("Of bad runs, before those hours.")]
+    usualShare: Annotated[float, describe("Of bad runs, before those hours.")]
     causes: list[Cause]
 
 
 class ReportedObjective(ReportedGoal):
-    metric: Annotated[str, about("`runSuccessRate`, `warmStartShare` or `under_minutes`.")]
+    metric: Annotated[str, describe("`runSuccessRate`, `warmStartShare` or `under_minutes`.")]
     underMinutes: float | None
     target: float
     attained: Share
     isMet: bool | None
-    budgetLeft: Annotated[float | None, about("1 less the bad runs over those allowed.")]
+    budgetLeft: Annotated[float | None, describe("1 less the bad runs over those allowed.")]
     burnRates: list[BurnRate]
     alert: Burn | None
 
@@ -150,6 +152,8 @@ def _explained(own: Aggregates, measure: Measure, hours: int, now: Count, usual:
     """
     rows = own.ask(query, since=own.clock - timedelta(hours=hours), today=today, before=before)
     baseline = Baseline([DayCount(before, *usual, size=usual.total)])
-    causes = share_causes(grouped(rows, "day"), [DayCount(today, *now, size=now.total)], baseline)
+    causes = share_causes(
+        group_rows(rows, "day"), [DayCount(today, *now, size=now.total)], baseline
+    )
     last: _LastHours = {"hours": hours, "bad": now.bad, "total": now.total}
     return {**last, "usualShare": usual.share, "causes": causes}

@@ -7,14 +7,14 @@ from pipelines.report.breakdown import Breakdown
 from pipelines.report.choices import UnknownFilter
 from pipelines.report.data_quality import DataCounts, Freshness
 from pipelines.report.delivery import DeliverySection
-from pipelines.report.figures import Day, Span, about
+from pipelines.report.figures import Day, Span, describe
 from pipelines.report.goals.budgets import ReportedBudget
 from pipelines.report.goals.objectives import ReportedObjective
 from pipelines.report.previous import Previous
 from pipelines.report.quality import PullRequests, Quality
 from pipelines.report.scope import ReportedScope
 from pipelines.report.sites import SitesSection
-from pipelines.report.system import Has, System
+from pipelines.report.system import RunFeatures, System
 from pipelines.report.usage import Usage
 
 
@@ -28,21 +28,27 @@ class AgentHistory(Span):
 class Report(ReportedScope, Freshness, Breakdown, DeliverySection, SitesSection):
     """Days are those of `timeZone`, counts and sums are weighted, and null means no data."""
 
-    names: Annotated[dict[str, str], about("The names of the ids in `filters`.")]
-    partialDay: Annotated[Day | None, about("The last refresh's day, when it is in the range.")]
-    maxSampleInterval: Annotated[int, about("The greatest weight. Above 1, figures are estimates.")]
-    has: Has
+    names: Annotated[dict[str, str], describe("The names of the ids in `filters`.")]
+    partialDay: Annotated[Day | None, describe("The last refresh's day, when it is in the range.")]
+    maxSampleInterval: Annotated[
+        int, describe("The greatest weight. Above 1, figures are estimates.")
+    ]
+    has: RunFeatures
     usage: Usage
     pullRequests: PullRequests | None
-    quality: Annotated[Quality | None, about("Null when no pull request is loaded.")]
+    quality: Annotated[Quality | None, describe("Null when no pull request is loaded.")]
     system: System
     alerts: list[ReportedAlert]
     objectives: list[ReportedObjective]
     budgets: list[ReportedBudget]
     data: DataCounts
     available: list[AgentHistory]
-    allTime: Annotated[Span, about("The range that `from=all` selects.")]
-    unknownFilters: Annotated[list[UnknownFilter], about("Only when the report is empty.")]
-    latestRange: Annotated[Span | None, about("When the range has no runs, the latest that has.")]
-    latestRangeByAgent: Annotated[dict[str, Span], about("The same for each agent, and for `*`.")]
+    allTime: Annotated[Span, describe("The range that `from=all` selects.")]
+    unknownFilters: Annotated[list[UnknownFilter], describe("Only when the report is empty.")]
+    latestRange: Annotated[
+        Span | None, describe("When the range has no runs, the latest that has.")
+    ]
+    latestRangeByAgent: Annotated[
+        dict[str, Span], describe("The same for each agent, and for `*`.")
+    ]
     previous: Previous

@@ -2,9 +2,9 @@ shapes:
   - &own {is_id_shared: false}
   - &out {is_id_shared: false, producer: p, default_agent: p}
 given:
-  run_accounts:
-    - {run_id: r, conversation: c, started_at: 2026-10-01, covers: [prompt]}
-    - {run_id: result, conversation: h, may_end_unsaid: false}
+  run_observations:
+    - {run_id: r, conversation: c, started_at: 2026-10-01, included_call_ids: [prompt]}
+    - {run_id: result, conversation: h, has_optional_outcome: false}
   distinct_calls:
     - {<<: *own, call_id: "p:covered", named_run_id: prompt}
     - {<<: *own, call_id: "p:timed", conversation: c, called_at: 2026-10-02}

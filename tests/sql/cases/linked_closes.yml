@@ -1,7 +1,7 @@
 given:
   calls: [{run_id: part, called_at: "2026-10-01 06:00:00"}]
   run_merges: [{run_id: part, into_run_id: busy, is_part: true}, {run_id: copy, into_run_id: ended, is_part: false}]
-  run_accounts:
+  run_observations:
     - {run_id: ended, event_id: 1, is_final: true, outcome: error, seen_at: 2026-09-02}
     - {run_id: ended, event_id: 2, is_final: true, outcome: success, seen_at: 2026-09-01}
     - {run_id: busy, event_id: 3, is_final: false, seen_at: 2026-10-01}

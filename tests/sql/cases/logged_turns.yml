@@ -1,5 +1,5 @@
 given:
-  run_accounts:
+  run_observations:
     - {run_id: first, trace_id: a, conversation: typed, started_at: "2026-10-01 10:00:00", duration_ms: 1000}
     - {run_id: second, trace_id: b, conversation: typed, started_at: "2026-10-01 10:00:03", duration_ms: 1000}
     - {run_id: prompt, conversation: typed, started_at: "2026-10-01 10:00:01"}

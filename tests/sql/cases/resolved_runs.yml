@@ -1,12 +1,12 @@
 given:
   refresh_clock: [{clock_at: "2026-10-01 12:00:00"}]
-  given_values: [{run_id: ended, name: agent, value: given}]
+  run_defaults: [{run_id: ended, name: agent, value: given}]
   run_states: [{run_id: ended, state: closed}, {run_id: busy, state: provisional}, {run_id: dead, state: swept}]
-  run_accounts:
+  run_observations:
     - {event_id: 1, is_final: true, repository: a/b}
     - {event_id: 2, is_final: true, default_agent: usual}
-    - {event_id: 3, is_final: false, may_end_unsaid: false}
-    - {event_id: 4, is_final: false, may_end_unsaid: false}
+    - {event_id: 3, is_final: false, has_optional_outcome: false}
+    - {event_id: 4, is_final: false, has_optional_outcome: false}
   linked_closes:
     - {run_id: ended, event_id: 1, place: 2, outcome: error, stated_finish_at: 2026-09-01, finished_at: 2026-09-01}
     - {run_id: ended, event_id: 2, place: 1, outcome: success, stated_finish_at: 2026-09-01, finished_at: 2026-09-01}

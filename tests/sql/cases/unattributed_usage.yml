@@ -7,7 +7,7 @@ given:
     - {<<: *plain, event_id: 1, finished_on: 2026-10-01, input_tokens: 1000000}
     - {<<: *plain, run_id: r, finished_on: 2026-10-01, input_tokens: 5}
   calls: [{event_id: 1, conversation: c, called_at: 2026-10-01, producer: p, default_agent: p}]
-  given_by_event: [{event_id: 1, name: agent, value: mine, revision: 1}]
+  defaults_by_event: [{event_id: 1, name: agent, value: mine, revision: 1}]
   pushed_values: [{subject: c, name: team, value: web, recency: 1}]
 expect:
   - {finished_at: 2026-10-01, finished_on: 2026-10-01, producer: p, agent: mine, labels: {team: web}, model: m, input_tokens: 1000000, cost_usd: 2, cost_basis: list, unpriced_tokens: 0}

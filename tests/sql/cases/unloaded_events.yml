@@ -1,6 +1,6 @@
 given:
   raw_unloaded_files: [{file: wrong, from_event_id: 0}, {file: also_wrong, from_event_id: 0}]
-  first_sightings: [{event_id: 1, file: wrong}, {event_id: 2, file: wrong}, {event_id: 3, file: right}, {event_id: 4, file: wrong}]
+  loaded_events: [{event_id: 1, file: wrong}, {event_id: 2, file: wrong}, {event_id: 3, file: right}, {event_id: 4, file: wrong}]
   raw_duplicates:
     - {event_id: 5, file: also_wrong, original_event_id: 1}
     - {event_id: 6, file: also_wrong, original_event_id: 2}

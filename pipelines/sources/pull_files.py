@@ -10,7 +10,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.forgetting.lines import lines_without_people
 from pipelines.forgetting.people import read_forgotten
 from pipelines.sources.state import S, read_state, write_state
-from pipelines.warehouse.drafts import drafted, sync_folder
+from pipelines.warehouse.atomic_files import atomic_write, sync_folder
 
 
 def fingerprint(value: object) -> str:
@@ -18,7 +18,7 @@ def fingerprint(value: object) -> str:
     return hashlib.blake2b(msgspec.json.encode(value, order="sorted"), digest_size=12).hexdigest()
 
 
-class Delivery:
+class PullFiles:
     def __init__(self, folder: DataFolder, name: str, at: datetime) -> None:
         self.folder, self.name, self.at = folder, name, at
         self.events = self._files = 0
@@ -43,7 +43,7 @@ class Delivery:
         stem = f"{self.at:%Y%m%dT%H%M%S.%f}"[:-3] + f"Z-{self._files:03}-{fingerprint(events)[:8]}"
         month = self._home / f"{self.at:%Y-%m}"
         month.mkdir(parents=True, exist_ok=True)
-        with drafted(month / f"{stem}.jsonl") as draft:
+        with atomic_write(month / f"{stem}.jsonl") as draft:
             lines = msgspec.json.Encoder().encode_lines(events)
             draft.write_bytes(lines_without_people(lines, read_forgotten(self.folder)))
         sync_folder(month)

@@ -6,7 +6,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import utc_now
 from pipelines.ingest.quarantine import IS_UNSETTLED
-from pipelines.ingest.unloading import known_name
+from pipelines.ingest.unloading import find_ledger_name
 from pipelines.warehouse.connection import Connection, scalar
 
 # An export that is gone has left the ledger.
@@ -24,7 +24,7 @@ _DISMISS = f"""
 
 def dismiss(connection: Connection, folder: DataFolder, path: Path, line: int | None = None) -> int:
     """Gives the number of entries that were resolved."""
-    name, now = known_name(connection, folder, path, _FILES), utc_now()
+    name, now = find_ledger_name(connection, folder, path, _FILES), utc_now()
     entries: int = scalar(connection, _DISMISS, {"now": now, "file": name, "line": line})
     if not entries:
         place = name if line is None else f"Line {line} of {name}"

@@ -9,7 +9,7 @@ from pipelines.core.errors import CloseoutError
 
 
 @contextmanager
-def drafted(target: Path) -> Iterator[Path]:
+def atomic_write(target: Path) -> Iterator[Path]:
     """A hidden path beside the target, renamed over it when the block ends well."""
     if target.is_dir():
         raise CloseoutError(f"{target} is a folder; name a file.")
@@ -19,7 +19,7 @@ def drafted(target: Path) -> Iterator[Path]:
     if not target.parent.is_dir():
         raise CloseoutError(f"The folder {target.parent} does not exist.")
     target = target.resolve()
-    draft = draft_of(target)
+    draft = temporary_path_of(target)
     _discard(draft)  # Left by a killed run.
     try:
         yield draft
@@ -30,7 +30,7 @@ def drafted(target: Path) -> Iterator[Path]:
         _discard(draft)
 
 
-def draft_of(target: Path) -> Path:
+def temporary_path_of(target: Path) -> Path:
     return target.with_name(f".{target.name}.draft")
 
 

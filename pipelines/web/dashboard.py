@@ -21,7 +21,7 @@ from pipelines.board.callers import Caller
 from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
-from pipelines.core.zones import UTC_ZONE, zone_named
+from pipelines.core.zones import UTC_ZONE, canonical_zone
 from pipelines.flow.exports import has_flow
 from pipelines.flow.queues import Queues
 from pipelines.operations.boards import open_board, open_queues
@@ -33,7 +33,7 @@ from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.gauges import Gauge, published_gauges
 from pipelines.report.scope import ALL_TIME, Selection
 from pipelines.report.shapes.report import Report
-from pipelines.report.sites import LEFT_OUT, SiteState, states_of
+from pipelines.report.sites import PER_SITE_PAGES_NOTICE, SiteState, site_states_from_pointers
 from pipelines.sites.client import connected
 from pipelines.sites.manifests import Pointer, read_pointers
 from pipelines.warehouse.connection import Connection, Readable
@@ -61,7 +61,7 @@ class Answer:
     etag: str
 
 
-class Site:
+class Dashboard:
     """The application has one. Each request gets a copy, which shares its caches."""
 
     request: Request
@@ -100,7 +100,7 @@ class Site:
 
     def require_own_folder(self) -> None:
         if self.is_of_sites:
-            raise NotFoundError(f"This dashboard is of all sites. {LEFT_OUT}")
+            raise NotFoundError(f"This dashboard is of all sites. {PER_SITE_PAGES_NOTICE}")
 
     def own_snapshot(self) -> AbstractContextManager[Connection]:
         self.require_own_folder()
@@ -136,7 +136,7 @@ class Site:
         asked, zone = self.asked if asked is None else asked, UTC_ZONE
         with suppress(CloseoutError, ValueError):  # The page itself reports a bad zone or setting.
             zone = self.settings.report.time_zone
-            zone = zone_named(asked.get("tz") or zone)
+            zone = canonical_zone(asked.get("tz") or zone)
         by_page = {path: asked.only(names) for path, names in _SHARED_BY_TABS.items()}
         return Links(self.root_path, asked.only(SELECTION), zone=zone, by_page=by_page)
 
@@ -193,7 +193,7 @@ class Site:
 
     def _site_states(self) -> list[SiteState]:
         with suppress(CloseoutError):  # The page itself says that ClickHouse does not answer.
-            return states_of(self._sites) if self.is_of_sites else []
+            return site_states_from_pointers(self._sites) if self.is_of_sites else []
         return []
 
     def _account(self) -> Cell | Form | None:
@@ -250,7 +250,7 @@ class Site:
         return Answer(report, body, f'"{hashlib.sha256(body).hexdigest()[:32]}"')
 
 
-def site_of(request: Request) -> Site:
-    site: Site = copy(request.app.state.site)
+def dashboard_of(request: Request) -> Dashboard:
+    site: Dashboard = copy(request.app.state.site)
     site.request = request
     return site

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.text import counted, spelling, tidy_id, tidy_word
+from pipelines.core.text import name_key, pluralize, tidy_id, tidy_word
 
 MOST_LABELS = 16
 LONGEST_LABEL = 100
@@ -15,10 +15,10 @@ Edits = Mapping[str, str | None]
 Change = tuple[str, str | None, str | None]  # A name, its value before, and its value after.
 
 _EARLIER_VALUES_SHOWN = 3
-_FIELDS_BY_SPELLING = {spelling(name): name for name in FIELDS}
+_FIELDS_BY_SPELLING = {name_key(name): name for name in FIELDS}
 
 
-def given_values(typed: Mapping[str, object]) -> dict[str, str]:
+def normalise_values(typed: Mapping[str, object]) -> dict[str, str]:
     """Fields under their own names, and labels. An empty value is left out. Raises ValueError."""
     values = {}
     for key, item in typed.items():
@@ -35,15 +35,15 @@ def given_values(typed: Mapping[str, object]) -> dict[str, str]:
     return dict(sorted(values.items()))
 
 
-def edits_of(values: Mapping[str, str] | None, unset: Iterable[str] = ()) -> Edits:
+def parse_edits(values: Mapping[str, str] | None, unset: Iterable[str] = ()) -> Edits:
     """Check the arguments of ``--set`` and ``--unset``, and normalise their names and values."""
     values, removed = values or {}, sorted(map(_name_of, unset))
     try:
-        edits = given_values(values)
+        edits = normalise_values(values)
     except ValueError as error:
         raise CloseoutError(f"--set: {error}.") from None
     # An empty value usually comes from a shell variable that is not set.
-    if empty := [key for key, value in values.items() if not given_values({key: value})]:
+    if empty := [key for key, value in values.items() if not normalise_values({key: value})]:
         raise CloseoutError(
             f"--set {empty[0]}= has an empty value. To remove a value, use --unset {empty[0]}."
         )
@@ -54,7 +54,7 @@ def edits_of(values: Mapping[str, str] | None, unset: Iterable[str] = ()) -> Edi
     return {**edits, **dict.fromkeys(removed)}
 
 
-def edited(values: Mapping[str, str], edits: Edits) -> dict[str, str]:
+def apply_edits(values: Mapping[str, str], edits: Edits) -> dict[str, str]:
     """Values that the edits do not name stay."""
     return {name: value for name, value in sorted({**values, **edits}.items()) if value}
 
@@ -75,12 +75,12 @@ def describe_changes(changes: Counter[Change], noun: str) -> list[str]:
         old = sorted(filter(None, earlier))
         more = " and others" if len(old) > _EARLIER_VALUES_SHOWN else ""
         was = f" (was {', '.join(old[:_EARLIER_VALUES_SHOWN])}{more})" if old else ""
-        sentences.append(f"{action} {counted(earlier.total(), noun)}{was}.")
+        sentences.append(f"{action} {pluralize(earlier.total(), noun)}{was}.")
     return sentences
 
 
 def _name_of(key: str) -> str:
-    return _FIELDS_BY_SPELLING.get(spelling(key)) or tidy_word(key)
+    return _FIELDS_BY_SPELLING.get(name_key(key)) or tidy_word(key)
 
 
 def check_label(name: str, value: str) -> None:

@@ -1,17 +1,17 @@
 with offered as (
     select run_id, name, value, revision as recency
-    from {{ ref('run_accounts') }}
-    inner join {{ ref('given_by_event') }} using (event_id)
+    from {{ ref('run_observations') }}
+    inner join {{ ref('defaults_by_event') }} using (event_id)
     -- A growing file may have told of the run before its values were corrected.
-    qualify revision = max(revision) over (partition by run_id, given_by_event.file)
+    qualify revision = max(revision) over (partition by run_id, defaults_by_event.file)
     union all
     select run_id, name, value, recency
-    from {{ ref('run_accounts') }}
+    from {{ ref('run_observations') }}
     inner join {{ ref('pushed_values') }} as pushed on coalesce(trace_id, run_id) = pushed.subject
     where is_split is not true
     union all
     select run_id, name, value, recency
-    from {{ ref('run_accounts') }}
+    from {{ ref('run_observations') }}
     inner join {{ ref('values_pushed_with_facts') }} using (event_id)
     where is_split
 )

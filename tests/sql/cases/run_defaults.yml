@@ -1,5 +1,5 @@
 given:
-  run_accounts:
+  run_observations:
     - {run_id: r, event_id: 1}
     - {run_id: part, event_id: 2}
     - {run_id: traced, trace_id: t}
@@ -7,7 +7,7 @@ given:
     - {run_id: other, is_split: true, event_id: 4, file: f, line: 2}
   values_pushed_with_facts: [{event_id: 3, name: team, value: a}, {event_id: 4, name: team, value: b}]
   run_merges: [{run_id: part, into_run_id: r}]
-  given_by_event:
+  defaults_by_event:
     - {event_id: 1, name: team, value: own, revision: 1}
     - {event_id: 2, name: team, value: later, revision: 2}
     - {event_id: 2, name: task, value: T, revision: 2}

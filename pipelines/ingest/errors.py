@@ -6,7 +6,7 @@ from pipelines.core.text import encodable
 from pipelines.ingest.prose import is_quotable
 
 CANNOT_BE_READ = "the file cannot be read"
-HOPELESS = "nearly every line up to here was bad, so the rest of the file was not read"
+TOO_MANY_BAD_LINES = "nearly every line up to here was bad, so the rest of the file was not read"
 MOST_BAD_LINES = 30_000
 MOST_BAD_BYTES = 24 * 1024 * 1024
 HOPELESS_SHARE = 0.9
@@ -35,7 +35,7 @@ class BadEventError(Exception):
         return self.with_traceback(None)
 
 
-def is_hopeless(bad_lines: int, bad_bytes: int, lines: int) -> bool:
+def has_too_many_bad_lines(bad_lines: int, bad_bytes: int, lines: int) -> bool:
     """Keeping every line of a file that holds no events would use up the memory or the disk."""
     is_much = bad_lines >= MOST_BAD_LINES or bad_bytes >= MOST_BAD_BYTES
     return is_much and bad_lines >= HOPELESS_SHARE * lines

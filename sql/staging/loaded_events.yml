@@ -13,10 +13,10 @@ audits:
     # It reads the whole history, so it first finds the blocks of 64 ids that have fewer ids than rows.
     query: |
       select event_id, count(*) as copies
-      from first_sightings
+      from loaded_events
       semi join (
           select event_id // 64 as block
-          from first_sightings
+          from loaded_events
           group by block
           having count(*) > coalesce(bit_count(bit_or(1::ubigint << (event_id & 63)::ubigint)), 0)
       ) on block is not distinct from event_id // 64

@@ -19,7 +19,7 @@ columns:
   progress: {type: bigint, description: "Of two that are not final, the further one stands."}
   outcome: {type: varchar, description: Null while it has not ended.}
   error_type: {type: varchar, description: The producer's word for what went wrong.}
-  may_end_unsaid: {type: boolean, description: Having no ending is no error.}
+  has_optional_outcome: {type: boolean, description: Having no ending is no error.}
   requested_at: {type: timestamp, description: When it was asked for.}
   started_at: {type: timestamp, description: When it began.}
   seen_at: {type: timestamp, description: "Its finish, or else its last sign of life."}
@@ -38,8 +38,8 @@ columns:
   review: {type: "struct(verdict varchar, head_revision varchar, findings bigint, blocking_findings bigint, major_findings bigint, minor_findings bigint, nit_findings bigint)", description: Its verdict and findings.}
   usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)[]", description: "Its whole bill, which stands over its calls."}
   running_total: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)[]", description: Its conversation's bill so far.}
-  least_tokens: {type: bigint, description: Its own share of that is no smaller.}
+  min_tokens: {type: bigint, description: Its own share of that is no smaller.}
   conversation: {type: varchar, description: The session or thread.}
-  covers: {type: "varchar[]", description: Ids of calls and runs that are part of this one.}
-  retells: {type: varchar, description: "What else may tell of the same work: one run of its conversation, or all of them."}
+  included_call_ids: {type: "varchar[]", description: Ids of calls and runs that are part of this one.}
+  duplicate_scope: {type: varchar, description: "What else may tell of the same work: one run of its conversation, or all of them."}
   file_modified_at: {type: timestamp, description: Stands in where it has no time.}

@@ -8,7 +8,7 @@ import polars as pl
 from pipelines.core.folder import DataFolder
 from pipelines.ingest.compression import content_ending
 from pipelines.ingest.decoding import SIDE_FILE_FORMAT
-from pipelines.ingest.discovery import Discovery, examine, is_event_file, is_skipped_folder
+from pipelines.ingest.discovery import Discovery, is_event_file, is_skipped_folder, stat_input_file
 from pipelines.ingest.load import FileRead
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.warehouse.connection import Connection, transaction
@@ -25,7 +25,7 @@ def skip_side_files(connection: Connection, found: Discovery) -> Discovery:
     )
 
 
-def files_that_gave_nothing(reads: Sequence[FileRead]) -> dict[str, str]:
+def empty_file_reasons(reads: Sequence[FileRead]) -> dict[str, str]:
     """Why, for each file that gave neither an event nor a quarantine entry."""
     return {
         read.file: f"it has no run, tokens or pull request (it was read as: {read.format})"
@@ -36,8 +36,8 @@ def files_that_gave_nothing(reads: Sequence[FileRead]) -> dict[str, str]:
     }
 
 
-def record_passed_over(connection: Connection, folder: DataFolder, paths: Sequence[Path]) -> None:
-    files = [examine(folder, path) for path in paths]
+def record_skipped_files(connection: Connection, folder: DataFolder, paths: Sequence[Path]) -> None:
+    files = [stat_input_file(folder, path) for path in paths]
     rows = [(file.name, file.size_bytes, file.signature, _reason(file.path)) for file in files]
     if set(rows) == set(connection.execute("from passed_over_files").fetchall()):
         return

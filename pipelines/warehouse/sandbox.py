@@ -22,7 +22,7 @@ _RUNNING_TEXT = {"query", "json_execute_serialized_sql"}
 
 
 @contextmanager
-def confined(connection: Connection, readable: Sequence[Path]) -> Iterator[None]:
+def sandboxed(connection: Connection, readable: Sequence[Path]) -> Iterator[None]:
     """From here on it reaches only what is attached and these folders, and no setting changes."""
     # DuckDB may always use its folder for spilling, by default one in the working directory.
     with tempfile.TemporaryDirectory(prefix="closeout-") as spill:

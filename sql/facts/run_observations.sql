@@ -1,9 +1,9 @@
 {% from "events.sql" import is_changed with context %}
 {% set close_columns %}
-    event_id, file, line, producer, is_final, progress, outcome, error_type, may_end_unsaid,
+    event_id, file, line, producer, is_final, progress, outcome, error_type, has_optional_outcome,
     requested_at, started_at, seen_at, duration_ms, attempt, agent, default_agent, model, repository,
     pull_request, requester, surface, task, labels, default_labels, review, usage, running_total,
-    least_tokens, conversation, covers, retells, file_modified_at
+    min_tokens, conversation, included_call_ids, duplicate_scope, file_modified_at
 {% endset %}
 with facts as not materialized (
     select * from {{ ref('raw_run_facts') }} inner join {{ ref('run_facts') }} using (event_id)

@@ -1,11 +1,11 @@
-{% from "events.sql" import less_the_unloaded with context %}
+{% from "events.sql" import without_unloaded with context %}
 
 with revisions as (
     select * from {{ ref('raw_file_values') }}
 ),
 
 sightings as (
-    select event_id, file, event_id as seen_as from {{ ref('first_sightings') }}
+    select event_id, file, event_id as seen_as from {{ ref('loaded_events') }}
     union all
     select original_event_id, file, event_id from {{ ref('raw_duplicates') }}
 ),
@@ -15,7 +15,7 @@ latest as (
     from sightings
     inner join revisions
         on sightings.file = revisions.file and sightings.seen_as >= revisions.from_event_id
-    {{ less_the_unloaded('sightings', 'seen_as') }}
+    {{ without_unloaded('sightings', 'seen_as') }}
     group by sightings.event_id, sightings.file
 ),
 

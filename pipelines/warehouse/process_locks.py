@@ -11,14 +11,14 @@ from enum import Enum, auto
 from pipelines.core.folder import DataFolder
 
 
-class Claim(Enum):
+class ProcessLockState(Enum):
     HELD = auto()
     ABANDONED = auto()
     ABSENT = auto()  # Given up in good order, or never made.
 
 
 @contextmanager
-def claimed(folder: DataFolder, name: str) -> Iterator[None]:
+def process_lock(folder: DataFolder, name: str) -> Iterator[None]:
     """The work goes on without one where none can be made: it has its own error to meet."""
     path, draft = folder.claims / name, folder.claims / f".{name}"
     with ExitStack() as held:
@@ -31,18 +31,20 @@ def claimed(folder: DataFolder, name: str) -> Iterator[None]:
         yield
 
 
-def claim_of(folder: DataFolder, name: str) -> Claim:
+def process_lock_state(folder: DataFolder, name: str) -> ProcessLockState:
     try:
         with (folder.claims / name).open("rb") as file:
             # Shared, so that two who ask do not take each other for the holder.
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
-        return Claim.HELD
+        return ProcessLockState.HELD
     except OSError:
-        return Claim.ABSENT
-    return Claim.ABANDONED
+        return ProcessLockState.ABSENT
+    return ProcessLockState.ABANDONED
 
 
-def abandoned_claims(folder: DataFolder) -> list[str]:
+def abandoned_process_locks(folder: DataFolder) -> list[str]:
     names = (path.name for path in folder.claims.glob("[!.]*"))
-    return [name for name in names if claim_of(folder, name) is Claim.ABANDONED]
+    return [
+        name for name in names if process_lock_state(folder, name) is ProcessLockState.ABANDONED
+    ]

@@ -12,9 +12,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from pipelines.ingest.contents import Content, beginnings
+from pipelines.ingest.contents import Content, matching_prefixes
 from pipelines.ingest.discovery import InputFile
-from pipelines.ingest.problems import CANNOT_BE_READ
+from pipelines.ingest.errors import CANNOT_BE_READ
 from pipelines.ingest.tables import EventTable
 from pipelines.warehouse.connection import Connection, records, scalar
 
@@ -83,7 +83,7 @@ def resolve_entries(
     readable: list[int] = []
     removed: list[int] = []
     for entries in (_Entries(**row) for row in records(connection, _ENTRIES_NOT_MET, values)):
-        is_readable = entries.was_unreadable or beginnings(by_name[entries.file], [entries])
+        is_readable = entries.was_unreadable or matching_prefixes(by_name[entries.file], [entries])
         (readable if is_readable else removed).extend(entries.event_ids)
     connection.execute(_RESOLVE, {"clock": clock, "ids": readable})
     connection.execute(_MARK_REMOVED, {"clock": clock, "ids": removed})
