@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -31,7 +32,7 @@ DECODER = hashlib.sha256(
 
 _FACTS_AT_ONCE = 20_000
 _PLACE = pl.Schema({"work": pl.Int64, "line": pl.Int64})
-_BAD_LINE = {
+_BAD_LINE: dict[str, Any] = {
     **_PLACE,
     **dict.fromkeys(("cause", "reason", "run_id", "digest"), pl.String),
     "content": pl.Binary,  # The event without its free text, to be tried again later.

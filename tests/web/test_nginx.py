@@ -18,7 +18,7 @@ from tests.support.server import serving
 from tests.web.markup import links_of, rows_of, text_of
 
 SWITCH = "CLOSEOUT_PROXY_TESTS"
-MANUAL = Path(__file__).parents[2] / "docs" / "operating.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "guides" / "production.md"
 TOKEN, INGEST_TOKEN = "reads", "writes"
 CONFIGURATION = """
 daemon off;
