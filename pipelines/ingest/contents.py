@@ -27,7 +27,7 @@ class Content:
 Known = TypeVar("Known", bound=Content)
 
 
-def checksum_of(file: InputFile) -> int | None:
+def file_checksum(file: InputFile) -> int | None:
     """Of the bytes that it had when it was listed: it may have grown since."""
     with suppress(OSError), file.path.open("rb") as stream:
         return _checksums(stream, [file.size_bytes]).get(file.size_bytes)

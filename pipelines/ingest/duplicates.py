@@ -1,4 +1,4 @@
-"""Keeps the first copy of each event, and notes where the others were seen."""
+"""Keep the first copy of each event, and record where the other copies were seen."""
 
 from pipelines.ingest.tables import EventTable
 from pipelines.warehouse.connection import Connection, identifier, scalar
@@ -7,24 +7,23 @@ LOAD_COPIES = "create or replace temp table load_copies (file varchar, original_
 
 
 def remove_duplicates(connection: Connection, events: EventTable, load_id: int) -> None:
-    """Take this load's duplicates out again before it commits, and add them to ``load_copies``.
+    """Delete this load's duplicates before it commits, and list them in ``load_copies``.
 
     Events are compared field by field. A stored hash would have to stay the same in every release.
     """
     table, key = events.table.name, f"hash({events.key})"
-    # Only the row groups whose range of this column, usually a time, meets the load's are read.
-    last = events.key.split(", ")[-1]
-    query = (
-        f"select min({last}), max({last}), bool_or({last} is null) from {table} where load_id = ?"
-    )
+    # Filtering on the key's last column, usually a time, lets DuckDB skip most row groups.
+    column = events.key.split(", ")[-1]
+    bounds = f"min({column}), max({column}), bool_or({column} is null)"
+    query = f"select {bounds} from {table} where load_id = ?"
     ((low, high, has_nulls),) = connection.execute(query, [load_id]).fetchall()
-    is_near = f"({last} between $low and $high{f' or {last} is null' if has_nulls else ''})"
+    is_in_range = f"({column} between $low and $high{f' or {column} is null' if has_nulls else ''})"
     values = {"load": load_id, "low": low, "high": high}
     repeated_keys = f"""
         create or replace temp table repeated_keys as
         select {key} as repeated_key
         from {table}
-        where {is_near} and {key} in (select {key} from {table} where load_id = $load)
+        where {is_in_range} and {key} in (select {key} from {table} where load_id = $load)
         group by all
         having count(*) > 1
     """
@@ -40,12 +39,12 @@ def remove_duplicates(connection: Connection, events: EventTable, load_id: int) 
                 order by load_id, event_id
             ) as original
         from {table}
-        where {is_near} and {key} in (from repeated_keys)
+        where {is_in_range} and {key} in (from repeated_keys)
         qualify event_id <> original['event_id'] and load_id = $load
         """,
         values,
     )
-    # A file that has grown is read from its start, which shows no event in a new place.
+    # A file that has grown is reread from its start, so record only copies at a new file and line.
     connection.execute(f"""
         insert into raw_duplicates by name
         select event_id, file, line, original.event_id as original_event_id

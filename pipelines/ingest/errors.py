@@ -7,8 +7,8 @@ from pipelines.ingest.prose import is_quotable
 
 CANNOT_BE_READ = "the file cannot be read"
 TOO_MANY_BAD_LINES = "nearly every line up to here was bad, so the rest of the file was not read"
-MOST_BAD_LINES = 30_000
-MOST_BAD_BYTES = 24 * 1024 * 1024
+MAX_BAD_LINES = 30_000
+MAX_BAD_BYTES = 24 * 1024 * 1024
 HOPELESS_SHARE = 0.9
 
 
@@ -37,5 +37,5 @@ class BadEventError(Exception):
 
 def has_too_many_bad_lines(bad_lines: int, bad_bytes: int, lines: int) -> bool:
     """Keeping every line of a file that holds no events would use up the memory or the disk."""
-    is_much = bad_lines >= MOST_BAD_LINES or bad_bytes >= MOST_BAD_BYTES
+    is_much = bad_lines >= MAX_BAD_LINES or bad_bytes >= MAX_BAD_BYTES
     return is_much and bad_lines >= HOPELESS_SHARE * lines

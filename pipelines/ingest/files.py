@@ -1,4 +1,4 @@
-"""A file to the text of its events, in bounded memory."""
+"""Split a JSON or JSON Lines file into the text of its events, in bounded memory."""
 
 import io
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
@@ -21,7 +21,7 @@ from pipelines.ingest.json_text import NOT_UTF8
 MIB = 1024 * 1024
 MAX_LINE_BYTES = 16 * MIB
 MAX_DOCUMENT_BYTES = 256 * MIB
-KEPT_BYTES = 64 * 1024
+KEPT_BYTES = 64 * 1024  # How much of the start of a file or bad line is examined.
 
 _EVENTS_PER_PIECE = 1_000
 _LINE_TOO_LONG = "the line is over the limit of 16 MiB"
@@ -29,11 +29,11 @@ _LINE_TOO_LONG = "the line is over the limit of 16 MiB"
 
 @dataclass(frozen=True)
 class Lines:
-    """Events, each with its line, or its position in a document of one line."""
+    """Event texts with their line numbers (or positions, in a one-line JSON document)."""
 
     numbers: list[int]
     texts: list[bytes]
-    is_unended: bool = False  # The file's last line, without a line end: it may yet grow.
+    is_unended: bool = False  # The file's last line has no newline, so it may still be growing.
 
 
 class Unreadable(NamedTuple):
@@ -48,26 +48,29 @@ Piece = Lines | Unreadable
 
 
 def read_events(path: Path) -> Iterator[Piece]:
-    """Raises OSError when the file cannot be read. Whatever is wrong inside it is yielded."""
+    """Return the file's events in pieces, with an `Unreadable` for any bad content.
+
+    Raises OSError when the file cannot be read.
+    """
     if content_ending(path) == ".json":
         events = _read_document(path)
         if not isinstance(events, Unreadable):
-            return _read_items(events)
-        if not _has_one_event_a_line(path):
+            return _group_records(events)
+        if not _is_json_lines(path):
             return iter([events])
     return _read_lines(path)
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
-    """Raises BadEventError at the point from which nothing more can be read."""
+def _read_chunks(path: Path) -> Iterator[bytes]:
+    """Yield the file's decompressed bytes. Raises BadEventError if damaged or not UTF-8."""
     try:
         with open_unpacked(path) as stream:
-            head = stream.read1(KEPT_BYTES)  # Often enough to tell the format by.
-            # One clear entry for a wide encoding, whose every line would fail as JSON.
+            head = stream.read1(KEPT_BYTES)  # Usually enough to detect the format.
+            # Report UTF-16 or UTF-32 once, instead of failing every line as JSON.
             if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in head[:4]:
                 raise BadEventError(NOT_UTF8)
             yield head.removeprefix(BOM_UTF8)
-            # Unlike read, read1 hands over what came before a cut.
+            # Unlike read, read1 returns the data that precedes a truncation.
             while chunk := stream.read1(MIB):
                 yield chunk
     except UNPACKING_ERRORS:
@@ -75,11 +78,12 @@ def _chunks(path: Path) -> Iterator[bytes]:
 
 
 def _read_lines(path: Path) -> Iterator[Piece]:
+    """Yield the pieces of a file that has one event on each line."""
     number = 1
     pending = bytearray()  # The line so far; it stops growing once it is past the limit.
     bytes_since_event = 0
     try:
-        for chunk in _chunks(path):
+        for chunk in _read_chunks(path):
             bytes_since_event += len(chunk)
             if bytes_since_event > MAX_DOCUMENT_BYTES:  # A small .gz can unpack without end.
                 raise BadEventError(
@@ -93,7 +97,7 @@ def _read_lines(path: Path) -> Iterator[Piece]:
             # Splitting a chunk of nothing but line ends would make a million empty lines.
             *middle, last = rest.rpartition(b"\n")[2:] if rest.isspace() else _split_lines(rest)
             texts = [bytes(pending), *middle]
-            for piece in _numbered(texts, number):
+            for piece in _number_lines(texts, number):
                 if isinstance(piece, Lines):
                     bytes_since_event = 0
                 yield piece
@@ -102,23 +106,25 @@ def _read_lines(path: Path) -> Iterator[Piece]:
     except BadEventError as problem:
         yield Unreadable(number, problem.detached(), bytes(pending[:KEPT_BYTES]))
     else:
-        for piece in _numbered([bytes(pending)], number):
+        for piece in _number_lines([bytes(pending)], number):
             yield replace(piece, is_unended=True) if isinstance(piece, Lines) else piece
 
 
 def _split_lines(text: bytes) -> list[bytes]:
-    """As ``text.split(b"\\n")``, which looks at each byte and takes twice as long."""
+    """Split at newlines, twice as fast as ``bytes.split``, which looks at each byte."""
     return [line[:-1] for line in io.BytesIO(text + b"\n")]
 
 
-def _numbered(texts: list[bytes], first_number: int) -> Iterator[Piece]:
+def _number_lines(texts: list[bytes], first_number: int) -> Iterator[Piece]:
+    """Number consecutive lines and yield them in pieces of limited size."""
     for start in range(0, len(texts), _EVENTS_PER_PIECE):
-        some, first = texts[start : start + _EVENTS_PER_PIECE], first_number + start
-        yield from _pieces(some, range(first, first + len(some)))
+        group, first = texts[start : start + _EVENTS_PER_PIECE], first_number + start
+        yield from _make_pieces(group, range(first, first + len(group)))
 
 
-def _pieces(texts: list[bytes], numbers: Sequence[int]) -> Iterator[Piece]:
-    # The usual piece needs no look at each line: none is blank, too long or ends in a CR.
+def _make_pieces(texts: list[bytes], numbers: Sequence[int]) -> Iterator[Piece]:
+    """Yield the lines as pieces, dropping blank lines and rejecting those that are too long."""
+    # Fast path: no line is blank, is too long or ends in a CR.
     if {text[-1:] for text in texts} == {b"}"} and max(map(len, texts)) <= MAX_LINE_BYTES:
         yield Lines(list(numbers), texts)
         return
@@ -138,9 +144,10 @@ def _pieces(texts: list[bytes], numbers: Sequence[int]) -> Iterator[Piece]:
 
 
 def _read_document(path: Path) -> Iterator[tuple[int, bytes]] | Unreadable:
+    """Read the file as one JSON document, and return its numbered records or its error."""
     document = io.BytesIO()
     try:
-        for chunk in _chunks(path):
+        for chunk in _read_chunks(path):
             document.write(chunk)
             if document.tell() > MAX_DOCUMENT_BYTES:
                 raise BadEventError("the JSON document is over the limit of 256 MiB")
@@ -149,15 +156,15 @@ def _read_document(path: Path) -> Iterator[tuple[int, bytes]] | Unreadable:
         return Unreadable(problem.line or 1, problem.detached(), document.getvalue()[:KEPT_BYTES])
 
 
-def _read_items(records: Iterator[tuple[int, bytes]]) -> Iterator[Piece]:
-    while some := list(islice(records, _EVENTS_PER_PIECE)):
-        yield from _pieces([text for _, text in some], [number for number, _ in some])
+def _group_records(records: Iterator[tuple[int, bytes]]) -> Iterator[Piece]:
+    while group := list(islice(records, _EVENTS_PER_PIECE)):
+        yield from _make_pieces([text for _, text in group], [number for number, _ in group])
 
 
-def _has_one_event_a_line(path: Path) -> bool:
-    """Judged by the first lines: in a document, however broken, most run on into the next."""
+def _is_json_lines(path: Path) -> bool:
+    """Guess from the first lines. Even in a broken document, most lines end in `,`, `[` or `{`."""
     texts = (t for piece in _read_lines(path) if isinstance(piece, Lines) for t in piece.texts)
     ends = [(text.lstrip()[:1], text.rstrip()[-1:]) for text in islice(texts, 20)]
     whole_objects = ends.count((b"{", b"}"))
-    running_on = sum(last in b",[{" for _, last in ends)
-    return whole_objects >= max(running_on, 1)
+    continued_lines = sum(last in b",[{" for _, last in ends)
+    return whole_objects >= max(continued_lines, 1)

@@ -52,15 +52,15 @@ _REPLACE_REPEATED = f"""
 """
 
 
-def as_entries(
-    bad_lines: pl.DataFrame, first_names: Mapping[str, str], decoder: str, clock: datetime
+def to_entries(
+    bad_lines: pl.DataFrame, original_names: Mapping[str, str], decoder: str, clock: datetime
 ) -> pl.DataFrame:
     """Rows for `bad_lines`. A line without a digest is known by its place and its cause.
 
-    ``first_names`` gives the name under which a file's bytes first came, so a copy counts once.
+    ``original_names`` gives the name under which a file's bytes first came, so a copy counts once.
     """
     digests = [
-        digest or line_digest(f"{first_names.get(file, file)}:{line}:{cause}:".encode())
+        digest or line_digest(f"{original_names.get(file, file)}:{line}:{cause}:".encode())
         for digest, file, line, cause in bad_lines["digest", "file", "line", "cause"].iter_rows()
     ]
     return bad_lines.drop("size_bytes").with_columns(

@@ -1,7 +1,7 @@
-"""Decoding on every core: Python runs one thread at a time, so a large load starts processes.
+"""Decode large loads in worker processes, because Python runs one thread at a time.
 
-They are plain subprocesses on a pipe. Unlike those of ``multiprocessing``, they do not run the
-calling program's main module again, and they end by themselves when it is killed.
+Workers are plain subprocesses on a pipe. Unlike those of ``multiprocessing``, they do not run the
+parent's main module again, and they exit when the parent is killed.
 """
 
 import os
@@ -20,24 +20,24 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.process import block_pandas_import, collect_garbage_rarely
 from pipelines.ingest.decoding import Decode, Decoded, Work
 
-MOST_WORKERS = 3  # More would only wait for the one process that reads and stores.
-LINES_WORTH_WORKERS = 15_000
-BYTES_WORTH_WORKERS = 96 * 1024 * 1024
+MAX_WORKERS = 3  # More would only wait for the one process that reads and stores.
+MIN_LINES_FOR_WORKERS = 15_000
+MIN_BYTES_FOR_WORKERS = 96 * 1024 * 1024
 
-_MESSAGE_FOLLOWS = b"\0message\n"
+_MESSAGE_MARKER = b"\0message\n"
 _PIPE_CLOSED = (BrokenPipeError, EOFError, pickle.UnpicklingError)
 
 
 class Decoders:
-    """Decodes batches here unless the load is large or proves so, and from then on in workers."""
+    """Decodes batches in this process, and switches to workers once the load proves large."""
 
     def __init__(self, decode: Decode, size_bytes: int = 0) -> None:
         self._decode, self._size_bytes = decode, size_bytes
-        self._count = min(os.cpu_count() or 1, MOST_WORKERS)
+        self._worker_count = min(os.cpu_count() or 1, MAX_WORKERS)
         self._lines_seen = 0
         self._workers: list[subprocess.Popen[bytes]] = []
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
-        self._messengers = ThreadPoolExecutor(self._count)
+        self._threads = ThreadPoolExecutor(self._worker_count)
 
     def __enter__(self) -> Self:
         return self
@@ -45,7 +45,7 @@ class Decoders:
     def __exit__(self, *_: object) -> None:
         for worker in self._workers:
             worker.kill()
-        self._messengers.shutdown(cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)
         for worker in self._workers:
             with suppress(BrokenPipeError), worker:  # Closes its pipes and waits for its end.
                 pass
@@ -56,28 +56,28 @@ class Decoders:
 
     def submit(self, batch: Sequence[Work], lines: int) -> Future[Decoded]:
         if self._workers:
-            return self._messengers.submit(self._ask_a_worker, batch)
+            return self._threads.submit(self._decode_in_worker, batch)
         self._lines_seen += lines
-        if self._lines_seen >= LINES_WORTH_WORKERS or self._size_bytes >= BYTES_WORTH_WORKERS:
+        if self._lines_seen >= MIN_LINES_FOR_WORKERS or self._size_bytes >= MIN_BYTES_FOR_WORKERS:
             self._start_workers()  # They import their libraries while this batch is decoded.
         done: Future[Decoded] = Future()
         done.set_result(self._decode(batch))
         return done
 
     def _start_workers(self) -> None:
-        for _ in range(self._count):
+        for _ in range(self._worker_count):
             worker = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ
                 | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "1"},
-                start_new_session=True,  # Ctrl-C is for this process to answer.
+                start_new_session=True,  # Only the parent handles Ctrl-C.
             )
             self._workers.append(worker)
             self._idle.put(worker)
 
-    def _ask_a_worker(self, batch: Sequence[Work]) -> Decoded:
+    def _decode_in_worker(self, batch: Sequence[Work]) -> Decoded:
         worker = self._idle.get()
         try:
             _send((self._decode, batch), cast(IO[bytes], worker.stdin))
@@ -93,26 +93,27 @@ class Decoders:
 
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: object) -> Any:
-        """Arrow hands over a frame's buffers as they are, in a tenth of Polars' time."""
+        """Pickle a frame as Arrow buffers, which takes a tenth of the time that Polars does."""
         if isinstance(value, pl.DataFrame):
             return pl.DataFrame, (value.to_arrow(compat_level=pl.CompatLevel.newest()),)
         return NotImplemented
 
 
 def _send(message: object, pipe: IO[bytes]) -> None:
-    pipe.write(_MESSAGE_FOLLOWS)
+    pipe.write(_MESSAGE_MARKER)
     _Pickler(pipe, pickle.HIGHEST_PROTOCOL).dump(message)
     pipe.flush()
 
 
 def _receive(pipe: IO[bytes]) -> Any:
-    for line in pipe:  # Passes over whatever else was printed, as by a sitecustomize.py.
-        if line.endswith(_MESSAGE_FOLLOWS):
+    for line in pipe:  # Skip other output, such as that of a sitecustomize.py.
+        if line.endswith(_MESSAGE_MARKER):
             break
     return pickle.load(pipe)
 
 
-def _work() -> None:
+def _run_worker() -> None:
+    """Decode batches from stdin and write the results to stdout, until the pipe closes."""
     with suppress(*_PIPE_CLOSED):  # The load has ended.
         while True:
             decode, batch = _receive(sys.stdin.buffer)
@@ -122,4 +123,4 @@ def _work() -> None:
 if __name__ == "__main__":
     collect_garbage_rarely()
     block_pandas_import()
-    _work()
+    _run_worker()

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from pipelines.engine.refreshing import refresh_folder
-from pipelines.ingest import files, load
+from pipelines.ingest import errors, files, load
 from pipelines.producers import recognition
 from tests.ingest.loading import LoadOnlyFolder
 from tests.support.events import T0, as_analytics_row, close, envelope, live_list, run_point
@@ -143,7 +143,7 @@ def test_a_file_that_goes_away_during_the_load_is_no_bad_event(folder):
     assert ledger(reads) == {"a.jsonl": (1, 0, 0, 0), "b.jsonl": (0, 0, 0, 0)}
 
 
-@pytest.mark.parametrize("limit", ["MOST_BAD_LINES", "MOST_BAD_BYTES"])
+@pytest.mark.parametrize("limit", ["MAX_BAD_LINES", "MAX_BAD_BYTES"])
 def test_a_file_of_nothing_but_bad_lines_is_given_up_and_a_partly_bad_one_is_not(
     folder, monkeypatch, limit
 ):

@@ -24,8 +24,8 @@ def started(monkeypatch):
         return processes[-1]
 
     monkeypatch.setattr(workers.subprocess, "Popen", noting)
-    monkeypatch.setattr(workers, "LINES_WORTH_WORKERS", 1)
-    monkeypatch.setattr(workers, "MOST_WORKERS", 1)
+    monkeypatch.setattr(workers, "MIN_LINES_FOR_WORKERS", 1)
+    monkeypatch.setattr(workers, "MAX_WORKERS", 1)
     monkeypatch.setattr(load, "BATCH_LINES", 10)
     monkeypatch.setattr(files, "_EVENTS_PER_PIECE", 10)
     return processes
@@ -39,7 +39,7 @@ def mixed_events(count):
 
 def test_workers_load_what_one_process_loads(tmp_path, started, monkeypatch):
     apart, here = LoadOnlyFolder(tmp_path / "apart"), LoadOnlyFolder(tmp_path / "here")
-    monkeypatch.setattr(workers, "MOST_WORKERS", 2)
+    monkeypatch.setattr(workers, "MAX_WORKERS", 2)
     for folder in (apart, here):
         folder.write("a.jsonl", mixed_events(5))
         folder.write("b-junk.jsonl", ["1"] * 30)
@@ -47,7 +47,7 @@ def test_workers_load_what_one_process_loads(tmp_path, started, monkeypatch):
 
     reads = apart.load()
     count = len(started)
-    monkeypatch.setattr(workers, "LINES_WORTH_WORKERS", 10_000)
+    monkeypatch.setattr(workers, "MIN_LINES_FOR_WORKERS", 10_000)
     expected = here.load()
 
     assert 0 < count == len(started)
@@ -61,7 +61,7 @@ def test_workers_load_what_one_process_loads(tmp_path, started, monkeypatch):
 
 
 def test_a_hopeless_file_is_given_up_with_workers_too(folder, started, monkeypatch):
-    monkeypatch.setattr(errors, "MOST_BAD_LINES", 20)
+    monkeypatch.setattr(errors, "MAX_BAD_LINES", 20)
     folder.write("a.jsonl", [close(f"r{n}") for n in range(50)])
     folder.write("b-junk.jsonl", [close(status="?")] * 1000)
 
@@ -72,7 +72,7 @@ def test_a_hopeless_file_is_given_up_with_workers_too(folder, started, monkeypat
 
 
 def test_junk_at_the_start_of_a_load_is_not_read_ahead_of(folder, started, monkeypatch):
-    monkeypatch.setattr(errors, "MOST_BAD_LINES", 10)
+    monkeypatch.setattr(errors, "MAX_BAD_LINES", 10)
     folder.write("junk.jsonl", [close(status="?")] * 1000)
     assert folder.load()[0].events_read == 11
 

@@ -1,4 +1,4 @@
-"""A batch of lines to validated frames, one for each raw table. Nothing here touches a file."""
+"""Decode a batch of Switchboard's lines into validated frames, one for each raw table."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ from pipelines.producers.switchboard.schemas import SCHEMAS
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 from pipelines.producers.text_columns import SWITCHBOARD_RULES, without_prose
 
-_LINES_AT_ONCE = 1_000  # Few enough that their Python objects stay in the processor's cache.
+_LINES_PER_CHUNK = 1_000  # Few enough that their Python objects stay in the CPU cache.
 _LOWER_CASED = {
     *VOCABULARIES,
     *("agent", "repository", "answer_ending", "dominant_friction"),
@@ -39,7 +39,7 @@ _ROW_COLUMNS = {
 
 @dataclass
 class DecodedBatch:
-    """Each line is in exactly one of these three, by its position in the batch."""
+    """A batch's results. Each line is in exactly one field, under its position in the batch."""
 
     frames: dict[Kind, pl.DataFrame] = field(default_factory=dict)
     problems: dict[int, BadEventError] = field(default_factory=dict)
@@ -47,12 +47,13 @@ class DecodedBatch:
 
 
 def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
+    """Decode, tidy and validate the lines. Bad lines are returned as problems, not raised."""
     batch = DecodedBatch()
     positions: defaultdict[Kind, list[int]] = defaultdict(list)
     arrays: defaultdict[Kind, list[pa.RecordBatch]] = defaultdict(list)
-    for start in range(0, len(lines), _LINES_AT_ONCE):
+    for start in range(0, len(lines), _LINES_PER_CHUNK):
         rows: defaultdict[Kind, list[Row]] = defaultdict(list)
-        for position, line in enumerate(lines[start : start + _LINES_AT_ONCE], start):
+        for position, line in enumerate(lines[start : start + _LINES_PER_CHUNK], start):
             try:
                 event = decode_event(line)
             except BadEventError as problem:
@@ -63,22 +64,22 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
             else:
                 positions[event[0]].append(position)
                 rows[event[0]].append(event[1])
-        for kind, kept in rows.items():
-            arrays[kind].append(_columns(kind, kept))
+        for kind, kind_rows in rows.items():
+            arrays[kind].append(_to_arrow(kind, kind_rows))
     for kind, pieces in arrays.items():
-        frame = _tidied(kind, pl.DataFrame(pa.concat_batches(pieces)))
-        broken = {
+        frame = _tidy_frame(kind, pl.DataFrame(pa.concat_batches(pieces)))
+        problems = {
             positions[kind][index]: BadEventError(f"{rule.field} {rule.problem}", value)
             for index, rule, value in SCHEMAS[kind].failures(frame)
         }
         frame = frame.with_columns(position=pl.Series(positions[kind]))
-        good = frame.filter(~pl.col("position").is_in(list(broken))) if broken else frame
-        batch.frames[kind] = _as_stored(kind, good)
-        batch.problems |= broken
+        valid = frame.filter(~pl.col("position").is_in(list(problems))) if problems else frame
+        batch.frames[kind] = _to_stored_columns(kind, valid)
+        batch.problems |= problems
     return batch
 
 
-def _columns(kind: Kind, rows: Sequence[Row]) -> pa.RecordBatch:
+def _to_arrow(kind: Kind, rows: Sequence[Row]) -> pa.RecordBatch:
     if kind is not Kind.CLOSE:
         return arrow_rows(rows, arrow_type(f"struct({_ROW_COLUMNS[kind]})"))
     # A close's row is its record, and the names of its measures that could not be read.
@@ -98,23 +99,25 @@ def _values_by_path(objects: Sequence[Any], path: str = "") -> Iterator[tuple[st
     """Transpose the objects at ``path``, and the objects inside them, into one column per key."""
     empty, prefix = object_at(path).clean(), path and f"{path}."
     # A record from the fast decoder has further fields at its end, which are cut off here.
-    columns = zip(*map(astuple, [one or empty for one in objects]), strict=False)
+    columns = zip(*map(astuple, [item or empty for item in objects]), strict=False)
     for key, values in zip(empty.__struct_fields__, columns, strict=False):
         yield prefix + key, values
         if prefix + key in OBJECT_PATHS:
             yield from _values_by_path(values, prefix + key)
 
 
-def _tidied(kind: Kind, frame: pl.DataFrame) -> pl.DataFrame:
-    def keys(column: str, key: str, *, lower: bool) -> pl.Expr:
+def _tidy_frame(kind: Kind, frame: pl.DataFrame) -> pl.DataFrame:
+    """Normalise the frame's text, and turn a point's positional values into named columns."""
+
+    def tidy_field(column: str, key: str, *, lower: bool) -> pl.Expr:
         tidied = pl.element().struct.with_fields(tidy_text(pl.field(key), lower=lower).alias(key))
         return pl.col(column).list.eval(tidied)
 
     if kind is Kind.CLOSE:
         return tidy_texts(frame, _LOWER_CASED).with_columns(
             pl.col("finding_severities").list.eval(tidy_text(pl.element(), lower=True)),
-            keys("usage_by_model", "model", lower=False),
-            keys("frictions", "category", lower=True),
+            tidy_field("usage_by_model", "model", lower=False),
+            tidy_field("frictions", "category", lower=True),
             is_swept=False,
         )
     if kind is Kind.LIVE_LIST:
@@ -124,6 +127,7 @@ def _tidied(kind: Kind, frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_named_positions(points: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Expand the points' blobs and doubles into named columns, plus the counts to validate."""
     is_oversized = pl.element().str.strip_chars().str.len_bytes() > MAX_BLOB_BYTES
     blobs, doubles = pl.col("blobs").list, pl.col("doubles").list
     named = points.select(
@@ -140,8 +144,8 @@ def _with_named_positions(points: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     return tidy_texts(named, _LOWER_CASED).with_columns(pl.col(measures).fill_null(0))
 
 
-def _as_stored(kind: Kind, rows: pl.DataFrame) -> pl.DataFrame:
-    """The casts are safe only for rows that have passed the schema."""
+def _to_stored_columns(kind: Kind, rows: pl.DataFrame) -> pl.DataFrame:
+    """Select and cast the raw table's columns, without prose. The rows must be validated first."""
     rows = rows.select("position", *SWITCHBOARD_TABLES[kind].identity)
     if kind in _LAYOUTS:
         rows = rows.with_columns(pl.col("finished_at").cast(pl.Int64).cast(pl.Datetime("ms")))

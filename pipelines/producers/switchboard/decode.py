@@ -1,4 +1,4 @@
-"""One line of JSON to a row of its kind. A key that is not declared is never parsed or stored."""
+"""Decode one line of Switchboard's JSON into a row. Undeclared keys are never parsed or stored."""
 
 from enum import StrEnum
 from typing import Any
@@ -28,7 +28,7 @@ Row = tuple[Any, ...]
 
 
 class Kind(StrEnum):
-    """A kind of event, by its raw table."""
+    """A kind of event. The value is the name of its raw table."""
 
     CLOSE = "raw_closes"
     RUN_POINT = "raw_run_points"
@@ -43,7 +43,7 @@ FAILED_WRITES = struct({"failedWrites": FAILED_COUNTS, "at": TIME})
 _ENVELOPE = struct({"writtenAt": TIME})
 _KEYS_OF_OTHER_KINDS = ("blobs", "blob1", "liveRunIds", "failedWrites")
 
-# A bare or enveloped close that needs no tidying. Any other kind fails to decode as one.
+# The fast path: a bare or enveloped close that needs no tidying. Other events fail to decode.
 _CleanClose: Any = msgspec.defstruct(
     "CleanClose",
     [
@@ -55,28 +55,28 @@ _CleanClose: Any = msgspec.defstruct(
 _decode_clean_close = msgspec.json.Decoder(_CleanClose).decode
 
 
-def _recognises(record: Json) -> bool:
+def _is_switchboard_event(record: Json) -> bool:
     keys = {key for key, value in record.items() if not is_absent(value)}
     is_other_kind = keys.intersection(_KEYS_OF_OTHER_KINDS)
-    # An id and a status alone are what any list of tasks has.
+    # An id and a status are not enough, because any list of tasks has those.
     is_close = len(keys & {"id", "status", "startedAt", "finishedAt"}) > 2 or (
         {"id", "agent"} <= keys and str(record.get("status")).strip().lower() in STATUSES
     )
     return bool(is_other_kind or is_close or isinstance(record.get("record"), dict))
 
 
-# Its lines are decoded by the batch, since nearly all are closes that need no look at each.
-SWITCHBOARD_EVENTS = Adapter(SWITCHBOARD_FORMAT, _recognises)
+# This adapter has no reader: `batches.py` decodes its lines in bulk, which is faster.
+SWITCHBOARD_EVENTS = Adapter(SWITCHBOARD_FORMAT, _is_switchboard_event)
 
 
 def is_envelope(event: Json) -> bool:
-    """A bare record can have a text field that is named `record` too."""
+    """Whether the event wraps a close in `record`. A bare close may have text under that key."""
     record = event.get("record")
     return isinstance(record, dict) or (not is_absent(record) and is_absent(event.get("status")))
 
 
 def decode_event(line: bytes) -> tuple[Kind, Row] | None:
-    """The event's kind and row; None for a point of another schema. Raises BadEventError."""
+    """Return the kind and row, or None for a point of another schema. Raises BadEventError."""
     check_text(line)
     try:
         close = _decode_clean_close(line)
@@ -88,7 +88,7 @@ def decode_event(line: bytes) -> tuple[Kind, Row] | None:
 
 
 def decode_parsed(event: object) -> tuple[Kind, Row] | None:
-    """The slower way, for every other kind and for a close whose values need tidying."""
+    """Decode parsed JSON: the slow path, for closes that need tidying and all other events."""
     if not isinstance(event, dict):
         raise BadEventError("the event is not a JSON object", "null" if event is None else event)
     if point := as_producer_point(event):
@@ -103,7 +103,7 @@ def decode_parsed(event: object) -> tuple[Kind, Row] | None:
     if is_envelope(event):
         event, written_at = event["record"], _ENVELOPE.read(event, "", []).writtenAt
     elif is_run_with_a_status(event):
-        raise BadEventError("the event is in Closeout's own format")  # Which then reads it.
+        raise BadEventError("the event is in Closeout's own format")  # That adapter retries it.
     unreadable: list[str] = []
     record = RECORD.read(event, "", unreadable)
     record.writtenAt = written_at or record.writtenAt
@@ -116,9 +116,9 @@ def _decode_point(point: Json, *, is_padded: bool) -> tuple[Kind, Row] | None:
     if (layout := layout_of(point)) is None:
         return None
     try:
-        read = msgspec.convert(point, POINT.clean)
+        fields = msgspec.convert(point, POINT.clean)
     except msgspec.ValidationError:
-        read = POINT.read(point, "", [])
-    indexes, blobs, doubles, weight = msgspec.structs.astuple(read)
+        fields = POINT.read(point, "", [])
+    indexes, blobs, doubles, weight = msgspec.structs.astuple(fields)
     kind = Kind.RUN_POINT if layout is RUN_POINT else Kind.REVIEW_POINT
     return kind, (indexes or [], blobs, doubles or [], weight or 1, is_padded)
