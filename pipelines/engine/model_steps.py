@@ -18,7 +18,7 @@ from pipelines.warehouse.published import open_published
 from pipelines.warehouse.tables import CheckSpec, Finding, Part
 
 NAME_IS_FREE = CheckSpec(
-    "name_is_its_own", "No built-in table has come to have this model's name.", False
+    "name_is_its_own", "No built-in table has the same name as this model.", False
 )
 
 
@@ -28,7 +28,9 @@ def model_steps(
     taken: Collection[str],
     shadowed_tables: Collection[str],
 ) -> Iterator[Step]:
-    """Each after the models that it reads. ``taken`` are the names of the built-in assets."""
+    """Yield a step for each user model, in dependency order. ``taken`` are the built-in asset
+    names.
+    """
     owners = {t.name: part for part in parts for t in part.tables if t.is_published}
     readable = owners.keys() - shadowed_tables
     names = {"snapshot_info", *taken}.difference(shadowed_tables)

@@ -11,7 +11,7 @@ from pipelines.warehouse.last_refresh import INTERRUPTED
 from pipelines.warehouse.tables import CheckSpec, Finding
 
 MODEL_STEP = "your_model_"  # The start of the name of a step that builds one of the user's models.
-PULLED = CheckSpec("pull_succeeded", "The service gave everything that was asked for.", False)
+PULLED = CheckSpec("pull_succeeded", "The source returned everything that was requested.", False)
 
 
 class Built(Struct, tag=True):
@@ -33,9 +33,9 @@ Outcome = Built | Checked | Failed
 
 
 def check_outcome(asset: str, check: CheckSpec, finding: Finding) -> Checked:
-    """A check's outcome, with only values that can be saved as JSON."""
-    promise = CheckSpec(check.name, check.description, check.is_blocking)
-    return Checked(asset, promise, Finding(finding.bad_rows, to_json_value(list(finding.examples))))
+    """Make a check's outcome, with only values that can be saved as JSON."""
+    spec = CheckSpec(check.name, check.description, check.is_blocking)
+    return Checked(asset, spec, Finding(finding.bad_rows, to_json_value(list(finding.examples))))
 
 
 class LoadSummary(Struct):
@@ -44,7 +44,7 @@ class LoadSummary(Struct):
     files: list[str] = []  # Every input file, as the ledger names it.
     passed_over: int = 0
     reads: list[Any] = []  # The ledger's row for each file that was read.
-    corrections: list[str] = []  # A sentence for each given value that changed.
+    corrections: list[str] = []  # A sentence for each value that --set or --unset changed.
 
 
 @dataclass
@@ -61,6 +61,7 @@ class RefreshResult:
     load: LoadSummary = field(default_factory=LoadSummary)
 
     def add(self, step: str, outcome: Outcome) -> None:
+        """Add a step's outcome as a current asset, a warning or a failure."""
         match outcome:
             case Built(asset):
                 self.current.add(asset)
@@ -84,6 +85,7 @@ class RefreshResult:
 
 
 def is_failure(outcome: Outcome) -> bool:
+    """Whether the outcome is an error or a failed blocking check."""
     if isinstance(outcome, Checked):
         return outcome.check.is_blocking and not outcome.finding.passed
     return isinstance(outcome, Failed)

@@ -22,29 +22,30 @@ NO_ALERTS = CheckSpec(
     "No incident of the last two days is open, and no objective or budget alerts.",
     False,
 )
-MESSAGES_SENT = CheckSpec("messages_sent", "The webhook took every message.", False)
+MESSAGES_SENT = CheckSpec("messages_sent", "The webhook accepted every message.", False)
 TOTALS_AGREE = CheckSpec("counts_and_sums_agree", "ClickHouse has the snapshot's rows and sums.")
 OWN_RUN_IDS = CheckSpec(
-    "run_ids_are_of_one_site", "Ids of the last 31 days that several sites hold.", False
+    "run_ids_are_of_one_site", "No run id of the last 31 days is in more than one site.", False
 )
 _RECENT = timedelta(days=31)
 _SNAPSHOT = ("reviews_snapshot",)
 _PYTHON = frozenset({"python"})
 _SOURCES = {
-    "run_store": "New and changed records of the producer's run store, written to the inbox.",
-    "analytics_engine": "The producer's points in Analytics Engine, written to the inbox.",
+    "run_store": "New and changed records of Switchboard's run store, written to the inbox.",
+    "analytics_engine": "Switchboard's points in Analytics Engine, written to the inbox.",
     "github": "Pull requests and workflow runs from GitHub, written to the inbox as facts.",
 }
 
 
 def source_steps(settings: Settings) -> Iterator[Step]:
+    """Yield a step for each live source in the settings."""
     for name in configured_sources(settings):
         asset = Asset(name, _SOURCES[name], "sources", _PYTHON, checks=(PULLED,))
         yield Step(name, SOURCES, (asset,), partial(_pull, name))
 
 
 def _pull(name: str, run: Run, _selected: Selected) -> Iterator[Outcome]:
-    """A failed pull is only a warning, so that the refresh goes on with what it has."""
+    """Pull one source. A failure is only a warning, so the refresh goes on with what it has."""
     from pipelines.sources.pull import pull
 
     last = pull(run.settings, name)
@@ -53,17 +54,19 @@ def _pull(name: str, run: Run, _selected: Selected) -> Iterator[Outcome]:
 
 
 def alert_steps(settings: Settings) -> Iterator[Step]:
+    """Yield the step that checks alerts and, with delivery set up, the one that queues verdicts."""
     about = "Compares each day with the days before it, and tells the webhook what is new."
     alerts = Asset("alerts", about, "published", _PYTHON, _SNAPSHOT, (NO_ALERTS, MESSAGES_SENT))
     yield Step(alerts.name, ALERTS, (alerts,), _announce)
     if (delivery := settings.delivery) and delivery.review_check and not settings.folder.is_demo:
-        about = "Adds an execution for each new review verdict. The sweep delivers it."
+        about = "Queues each new review verdict, which the delivery sweep then sends to GitHub."
         verdicts = Asset("review_verdicts", about, "delivery", frozenset({"sqlite"}), _SNAPSHOT)
         add = partial(_add_verdicts, delivery, delivery.review_check)
         yield Step(verdicts.name, ALERTS, (verdicts,), add)
 
 
 def _announce(run: Run, _selected: Selected) -> Iterator[Outcome]:
+    """Check the alerts, and send the new ones to the webhook."""
     from pipelines.notify.announce import announce_alerts
 
     announced = announce_alerts(run.settings)
@@ -79,6 +82,7 @@ def _announce(run: Run, _selected: Selected) -> Iterator[Outcome]:
 def _add_verdicts(
     delivery: Delivery, check_name: str, run: Run, _selected: Selected
 ) -> Iterator[Outcome]:
+    """Queue each new review verdict for delivery to GitHub."""
     from pipelines.delivery.review_verdicts import add_review_verdicts
 
     added = add_review_verdicts(run.settings.folder, delivery, check_name)
@@ -86,6 +90,7 @@ def _add_verdicts(
 
 
 def site_step() -> Step:
+    """The step that sends this data folder's rows to ClickHouse."""
     about = (
         "This site's rows, for the report over all sites. Only the months that changed are sent,"
         " and readers see them only once their counts and sums agree."
@@ -96,6 +101,7 @@ def site_step() -> Step:
 
 
 def _send(run: Run, selected: Selected) -> Iterator[Outcome]:
+    """Send the changed months to ClickHouse, and run the selected checks."""
     from pipelines.sites.sending import check_sent_totals, send
 
     checks = {check for _, check in selected.checks}
@@ -116,6 +122,7 @@ def _send(run: Run, selected: Selected) -> Iterator[Outcome]:
 
 
 def _shared_ids(settings: Settings) -> Finding:
+    """Find the recent run ids that more than one site holds."""
     from pipelines.sites.reading import open_sites
 
     with open_sites(settings, checks_rows=False) as sites:
@@ -125,4 +132,5 @@ def _shared_ids(settings: Settings) -> Finding:
 
 
 def _finding(column: str, sentences: list[str]) -> Finding:
+    """Make a check's result with one bad row for each sentence."""
     return Finding(len(sentences), [{column: text} for text in sentences])

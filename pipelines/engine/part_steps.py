@@ -24,8 +24,8 @@ LOAD_STEP = "load_events"
 # How long a result that shows ages or recent hours stays current.
 _SHORT_LIFE = timedelta(minutes=15)
 _COUNTS = ("events_read", "accepted", "duplicate", "ignored", "quarantined")
-# When the clock alone will next change a run's state, and whether it has a say before that: in a
-# run that is held open past its deadline, or in an event that is dated too far ahead.
+# The next time at which the clock alone changes a run's state, and the number of things that can
+# change sooner: runs that are held open past their deadline, and events dated in the future.
 _CLOCK_DEPENDENCE = """
     select
         min(deadline_at) filter (state = 'provisional' or deadline_at >= clock_at),
@@ -40,7 +40,10 @@ _CLOCK_DEPENDENCE = """
 def part_steps(
     settings: Settings, part: Part, sources: Collection[str], shadowed_tables: Collection[str]
 ) -> Iterator[Step]:
-    """``shadowed_tables`` are the built-in tables whose name one of the user's models has."""
+    """Yield a part's steps: load, build, publish and, if it is set up, export to Parquet.
+
+    ``shadowed_tables`` are the built-in tables that share a name with a user's model.
+    """
     if part.name == REVIEWS_PART:
         raw = tuple(Asset.of(table, *sources) for table in RAW_TABLES.values())
         yield Step(LOAD_STEP, part.name, raw, _load_events)
@@ -93,7 +96,7 @@ def _load_events(run: Run, _selected: Selected) -> Iterator[Outcome]:
 
 
 def _load_tracker(run: Run, _selected: Selected) -> Iterator[Outcome]:
-    """Load the board, else the changed exports. A refused one leaves its table as it was."""
+    """Load the board, or else the tracker's changed exports. A refused export changes nothing."""
     run.observer.building("the tracker's tables")
     connection, folder = run.connection, run.settings.folder
     with invalidate_builds_on_write(folder, run.builds, RAW_TRACKER_TABLES):

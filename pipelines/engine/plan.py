@@ -15,7 +15,7 @@ _FIRST_FORMAT_TO_YIELD = 3
 
 
 class Plan:
-    """A stage's code is imported, and its models compiled, only when its steps are asked for."""
+    """Lists each stage's steps. It imports and compiles a stage only when that is asked for."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.stages = settings, stages_of(settings)
@@ -44,7 +44,9 @@ class Plan:
 
     @cached_property
     def shadowed_tables(self) -> frozenset[str]:
-        """Built-in tables that came after a user's model of the same name, which keeps it."""
+        """Built-in tables that are newer than a user's model of the same name, which keeps the
+        name.
+        """
         names = {path.stem.lower() for path in user_model_files(self.settings.folder)}
         tables = (table for part in self._active_parts() for table in part.tables) if names else ()
         return frozenset(

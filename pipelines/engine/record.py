@@ -1,8 +1,8 @@
-"""The one record of what was built from what: each stage's inputs, and each table's.
+"""The refresh record: the inputs that each stage and each table was last built from.
 
-It lets a refresh skip a stage whose inputs have not changed and build on the last build's tables,
-and lets Dagster show refreshes that ran outside it. It is only a cache. A run deletes it before it
-opens the warehouse, so after a kill everything is built from the raw tables again.
+It lets a refresh skip an unchanged stage and build incrementally, and lets Dagster show refreshes
+that ran outside it. It is only a cache. A run deletes it before it writes to the warehouse, so
+after a kill everything is built from the raw tables again.
 """
 
 import zlib
@@ -32,7 +32,7 @@ class Fingerprint(msgspec.Struct, frozen=True):
 
 
 class StageRecord(msgspec.Struct):
-    """A stage's steps note here what else its result depends on."""
+    """What a stage read and reported when it last ran, and how long that result is valid."""
 
     clock: datetime
     expires_at: datetime  # From then on, the clock alone can change the result.
@@ -47,15 +47,19 @@ class StageRecord(msgspec.Struct):
     finished_at: float | None = None
 
     def watch(self, *paths: Path) -> None:
+        """Remember these files' signatures, so that a change to one reruns the stage."""
         self.watched |= signatures(paths)
 
     def holds_at(self, clock: datetime) -> bool:
+        """Whether the result is still valid at this time."""
         return self.clock <= clock < self.expires_at
 
     def has_succeeded_on(self, inputs: str) -> bool:
+        """Whether every step succeeded on the input files with this digest."""
         return not self.steps_left and bool(self.fingerprint and self.fingerprint.inputs == inputs)
 
     def matches(self, now: Fingerprint) -> bool:
+        """Whether nothing but the clock has changed since the stage succeeded."""
         return (
             self.fingerprint is not None
             and self.is_reusable
@@ -69,13 +73,13 @@ class StageRecord(msgspec.Struct):
 
 class Record(msgspec.Struct):
     stages: dict[str, StageRecord] = {}
-    storage: dict[str, str | None] = {}  # The stages hold while the files have these signatures.
+    storage: dict[str, str | None] = {}  # `stages` is valid while these signatures match.
     builds: Builds = {}
-    contents: str | None = None  # The builds hold while `digest_of_contents` gives this.
+    contents: str | None = None  # `builds` is valid while `digest_of_contents` returns this.
 
 
 def read_record(folder: DataFolder) -> Record:
-    """Without stages when anything else has touched the warehouse since, such as an unload."""
+    """Read the record. Its stages are dropped if something else, such as an unload, has written."""
     with suppress(OSError, msgspec.DecodeError):
         record = msgspec.json.decode(folder.refresh_record.read_bytes(), type=Record)
         if record.storage != _storage(folder):
@@ -85,7 +89,9 @@ def read_record(folder: DataFolder) -> Record:
 
 
 def write_record(folder: DataFolder, record: Record) -> None:
-    """Call it after the warehouse is closed. Going without a record costs one full refresh."""
+    """Write the record, once the warehouse is closed. If that fails, the next refresh is a full
+    one.
+    """
     record.storage = _storage(folder)
     with suppress(OSError):
         folder.builds.mkdir(exist_ok=True)
@@ -104,13 +110,22 @@ def build_files(folder: DataFolder) -> list[Path]:
 
 
 def digest_of_contents(settings: Settings) -> str:
-    """Of every stored byte, so that damage changes it too, and of all that bears on a built row."""
+    """Hash the stored files, the code and the settings that affect rows.
+
+    Every byte is read, so that silent damage to a file also changes the digest.
+    """
     folder = settings.folder
     stored = [*warehouse_files(folder), folder.forgotten, *build_files(folder)]
     with ThreadPoolExecutor() as threads:
         checksums = list(threads.map(_checksum, filter(Path.exists, stored)))
-    bearing = [settings.prices, settings.cost, settings.runs, settings.retention, settings.site]
-    return digest_of(code_fingerprint(), bearing, checksums)
+    affecting_rows = [
+        settings.prices,
+        settings.cost,
+        settings.runs,
+        settings.retention,
+        settings.site,
+    ]
+    return digest_of(code_fingerprint(), affecting_rows, checksums)
 
 
 def _checksum(path: Path) -> int:
@@ -122,5 +137,6 @@ def _checksum(path: Path) -> int:
 
 
 def _storage(folder: DataFolder) -> dict[str, str | None]:
+    """The signatures of the warehouse and of the files that filter what it loads."""
     notes = (folder.forgotten, folder.forget_marker, folder.saved_unloads)
     return signatures((*warehouse_files(folder), *notes))

@@ -35,14 +35,14 @@ def refresh_folder(
 def build_models(
     settings: Settings, names: Collection[str], observer: Observer | None = None
 ) -> RefreshResult:
-    """Build these of the user's models, and those that depend on them, from what is published."""
+    """Build the named user models and those that depend on them, from the published tables."""
     steps = Plan(settings).steps(MODELS)
     known = sorted(step.assets[0].name for step in steps)
     wanted = {name.lower().removesuffix("+").removesuffix(".sql") for name in names}
     if unknown := sorted(wanted.difference(known)):
-        choice = f"Yours are {', '.join(known)}" if known else "There are none yet"
+        choice = f"Your models are {', '.join(known)}" if known else "There are none yet"
         raise CloseoutError(
-            f"{unknown[0]} is none of the models in {settings.folder.user_models}. {choice}."
+            f"{unknown[0]} is not a model in {settings.folder.user_models}. {choice}."
         )
     for asset in (step.assets[0] for step in steps):
         if wanted.intersection(asset.depends_on):
@@ -55,7 +55,7 @@ def build_models(
 def run_steps(
     run: Run, steps: list[Step], failed: set[str], only: Collection[str] | None = None
 ) -> None:
-    """A step is skipped when one that it depends on has failed. The others go on."""
+    """Run the steps in order, skipping those that depend on an asset in ``failed``, which grows."""
     stage_steps = {step.name for step in steps}
     for step in steps:
         assets = {asset.name for asset in step.assets}

@@ -18,25 +18,26 @@ from pipelines.warehouse.lock import is_being_written
 from pipelines.warehouse.process_locks import process_lock
 from pipelines.warehouse.snapshots import REVIEWS_PART
 
-SECONDS_BETWEEN_LOOKS = 0.5
+POLL_SECONDS = 0.5
 
 
 def keep_refreshing(folder: DataFolder, stopping: threading.Event) -> None:
-    watcher, said = Watcher(), list[str]()
+    """Refresh whenever the watcher says that one is due, until ``stopping`` is set."""
+    watcher, printed = Watcher(), list[str]()
     Plan(load_settings(folder.root)).steps(REVIEWS_PART)  # The first run need not wait for this.
     while not stopping.is_set():
-        began, problems = time.monotonic(), said
+        began, problems = time.monotonic(), printed
         try:
             settings = load_settings(folder.root)
             if not is_being_written(folder) and not watcher.reason_to_wait(settings, time.time()):
                 problems = refresh_folder(settings).failures
         except (CloseoutError, OSError) as error:
             problems = [error_line(error)]
-        for problem in (problem for problem in problems if problem not in said):
+        for problem in (problem for problem in problems if problem not in printed):
             print(f"error: {printable(problem)}", file=sys.stderr, flush=True)
-        said = problems
+        printed = problems
         # Resting for a while after long work leaves the machine to the dashboard.
-        stopping.wait(max(SECONDS_BETWEEN_LOOKS, (time.monotonic() - began) / 2))
+        stopping.wait(max(POLL_SECONDS, (time.monotonic() - began) / 2))
 
 
 if __name__ == "__main__":

@@ -30,25 +30,27 @@ from pipelines.warehouse.snapshots import PARTS, REVIEWS_PART
 
 
 class Observer:
-    """Told how a run is going. The command line overrides these; Dagster has its own log."""
+    """Receives a run's progress. The command line overrides these; Dagster has its own log."""
 
     def waiting(self) -> None:
-        """Another run holds the warehouse."""
+        """Called when another run holds the writer's lock."""
 
     def starting(self, step: str) -> None:
-        """A step's turn has come."""
+        """Called before each step."""
 
     def loading(self, files_done: int, files_to_read: int, events_read: int) -> None:
         """Called often during a load."""
 
     def building(self, table: str) -> None:
-        """A table's turn has come."""
+        """Called before each table is built."""
 
     def failed(self, error: Exception) -> None:
-        """A step has raised this."""
+        """Called when a step raises an error."""
 
 
 class Run:
+    """The state that the steps of one refresh share: the lock, the clock and the open files."""
+
     def __init__(
         self, settings: Settings, observer: Observer | None = None, request: Request | None = None
     ) -> None:
@@ -63,7 +65,7 @@ class Run:
     def locked(
         self, as_of: datetime | None, *, is_refresh: bool, is_in_dagster: bool = False
     ) -> Iterator["Run"]:
-        """Hold the writer's lock. A refresh also records how it ends, and tells the webhook."""
+        """Hold the writer's lock. For a refresh, also record and announce how it ended."""
         folder = self.settings.folder
         with ExitStack() as outer:
             # It begins before any wait for the lock, and ends while the lock is held.
@@ -90,7 +92,7 @@ class Run:
 
     @cached_property
     def _storage(self) -> tuple[Connection, BuildFiles]:
-        """Opened when a step first needs it."""
+        """Open the warehouse and the build files, the first time that a step needs them."""
         may_forget = self.settings.retention.requester_days is not None
         with ExitStack() as opening:
             if may_forget or self.settings.folder.forget_marker.exists():
@@ -104,19 +106,20 @@ class Run:
 
     @property
     def connection(self) -> Connection:
-        """To the warehouse."""
+        """The connection to the warehouse."""
         return self._storage[0]
 
     def building(self, part: str) -> Connection:
+        """The connection that builds this part's tables."""
         return self._storage[1].connection(part)
 
     @property
     def builds(self) -> Builds:
-        """Ask for a connection first: opening the files shows whether these still hold."""
+        """What each table was built from. Valid only once a connection has been opened."""
         return self._record.builds
 
     def reuse(self, stage: str) -> bool:
-        """If nothing that a stage depends on has changed, take over its last result."""
+        """Reuse a stage's last result if none of its inputs changed. Return whether it did."""
         last = self._record.stages.get(stage)
         now = self._fingerprints[stage] = fingerprint_of(stage, self.settings, self.request)
         if last is None or not last.matches(now):
@@ -133,9 +136,10 @@ class Run:
     def execute(
         self, step: Step, stage_steps: set[str], selected: Selected | None = None
     ) -> Iterator[Outcome]:
-        """Run a step, or part of it. ``stage_steps`` names all steps of its stage.
+        """Run a step, or the selected part of it, and yield its outcomes.
 
-        What the step raises is noted in the result, and raised again.
+        ``stage_steps`` names all steps of the stage. An error is added to the result and raised
+        again.
         """
         self.observer.starting(step.name)
         if step.stage not in self.stages:
@@ -161,19 +165,21 @@ class Run:
             stage.steps_left.discard(step.name)
 
     def _note(self, step: Step, outcome: Outcome) -> None:
+        """Add an outcome to the stage's record and to the result."""
         self.stages[step.stage].outcomes[step.name].append(outcome)
         self.result.add(step.name, outcome)
         if isinstance(outcome, Built):
             self.result.built.append(outcome.asset)
 
     def _refresh_failures(self) -> list[str]:
-        """A broken model of the user's fails no refresh. A run that was cancelled has no error."""
+        """List why the refresh failed. A broken user model does not count; a cancellation does."""
         result = self.result
         snapshots = {f"{stage}_snapshot" for stage in stages_of(self.settings) if stage in PARTS}
         failures = [line for line in result.failures if line not in result.model_errors]
         return failures or ([] if snapshots <= result.current else [INTERRUPTED])
 
     def _save_record(self, finished_at: float | None) -> None:
+        """Write the stages that ran to the refresh record."""
         ran = {name: stage for name, stage in self.stages.items() if name != SOURCES}
         for name, stage in ran.items():
             stage.finished_at, self._record.stages[name] = finished_at, stage
@@ -183,6 +189,7 @@ class Run:
             write_record(self.settings.folder, self._record)
 
     def _announce(self, failures: list[str], model_errors: list[str]) -> None:
+        """Tell the webhook, if there is one, that the refresh failed or has recovered."""
         if not self.settings.alerts.webhook_url:
             return
         from pipelines.notify.announce import announce_refresh
@@ -194,6 +201,7 @@ class Run:
 
 
 def error_line(error: BaseException) -> str:
+    """Describe an error in one line, with advice if the warehouse is damaged."""
     if not isinstance(error, Exception) or "Query interrupted" in str(error):  # DuckDB's Ctrl-C.
         return INTERRUPTED
     line = str(error).strip().partition("\n")[0] or type(error).__name__

@@ -39,7 +39,7 @@ class Request:
 
 
 def stages_of(settings: Settings) -> list[str]:
-    """In the order in which they run. The report goes first, and nothing waits for a server."""
+    """List the stages that this data folder uses, in order. Runs come first, and servers last."""
     folder = settings.folder
     optional = {
         DELIVERY_PART: settings.delivery or folder.delivery_store.exists(),
@@ -51,54 +51,56 @@ def stages_of(settings: Settings) -> list[str]:
 
 
 def standing_inputs(settings: Settings) -> Discovery:
-    """The files of the inbox and of the settings' inputs."""
+    """Find the files that every refresh reads: the inbox and the `[[inputs]]` of the settings."""
     return discover(settings.folder, [path for path in settings.input_paths if path.exists()])
 
 
 def fingerprint_of(stage: str, settings: Settings, request: Request) -> Fingerprint:
+    """Hash everything that a stage depends on, other than the clock."""
     inputs, stores = _DEPENDENCIES[stage](settings)
     context = None if stores is None else digest_of(code_fingerprint(), settings, stores)
     if stage != REVIEWS_PART or not (request.paths or request.reread):
         return Fingerprint(digest_of(inputs), context)
-    named = _listed(discover(settings.folder, request.paths, with_inbox=False))
+    named = _file_signatures(discover(settings.folder, request.paths, with_inbox=False))
     asked = digest_of(named, request.paths, dict(request.values), request.unset)
     return Fingerprint(digest_of(inputs), None if request.reread else context, asked)
 
 
 def next_midnight(settings: Settings, clock: datetime) -> datetime:
-    """In UTC or in the report's time zone, whichever comes first."""
+    """The next midnight in UTC or in the report's time zone, whichever comes first."""
     zones = {UTC_ZONE, settings.report.time_zone}
     return min(day_start(local(clock, zone).date() + timedelta(days=1), zone) for zone in zones)
 
 
-def _listed(found: Discovery) -> object:
+def _file_signatures(found: Discovery) -> object:
+    """The names and signatures of the discovered files, for hashing."""
     return [(file.name, file.signature) for file in found.files], [*map(str, found.others)]
 
 
-def _reviews(settings: Settings) -> tuple[object, object]:
-    return _listed(standing_inputs(settings)), ()
+def _reviews_inputs(settings: Settings) -> tuple[object, object]:
+    return _file_signatures(standing_inputs(settings)), ()
 
 
-def _alerts(settings: Settings) -> tuple[object, object]:
+def _alerts_inputs(settings: Settings) -> tuple[object, object]:
     # A message or a verdict may be waiting to go out.
     has_outbox = settings.alerts.webhook_url or settings.delivery
     return (), None if has_outbox else signatures([settings.folder.snapshot(REVIEWS_PART)])
 
 
-def _delivery(settings: Settings) -> tuple[object, object]:
-    return (), _sqlite(settings.folder.delivery_store)
+def _delivery_inputs(settings: Settings) -> tuple[object, object]:
+    return (), _sqlite_signatures(settings.folder.delivery_store)
 
 
-def _flow(settings: Settings) -> tuple[object, object]:
+def _flow_inputs(settings: Settings) -> tuple[object, object]:
     folder = settings.folder
     if not folder.has_board:
         return signatures(export_files(folder)), ()
     # A board in PostgreSQL shows no change from outside, and a question may be waiting to go out.
     is_opaque = not folder.board_store.exists() or settings.alerts.webhook_url
-    return (), None if is_opaque else _sqlite(folder.board_store)
+    return (), None if is_opaque else _sqlite_signatures(folder.board_store)
 
 
-def _models(settings: Settings) -> tuple[object, object]:
+def _models_inputs(settings: Settings) -> tuple[object, object]:
     folder = settings.folder
     files = sorted(path for path in folder.user_models.rglob("*") if path.is_file())
     is_opaque = settings.readable_folders or any(map(_reads_the_clock, files))
@@ -106,6 +108,7 @@ def _models(settings: Settings) -> tuple[object, object]:
 
 
 def _reads_the_clock(path: Path) -> bool:
+    """Whether a model's file calls a time or random function, so that it must always run."""
     with suppress(OSError):
         return path.suffix.lower() in (".sql", ".yml", ".yaml") and bool(
             _READS_THE_CLOCK.search(path.read_bytes())
@@ -113,8 +116,8 @@ def _reads_the_clock(path: Path) -> bool:
     return False
 
 
-def _sqlite(store: Path) -> object:
-    """A reader creates an empty write-ahead log, which is no change."""
+def _sqlite_signatures(store: Path) -> object:
+    """The signatures of a SQLite store, ignoring the empty write-ahead log that readers create."""
     log = Path(f"{store}-wal")
     with suppress(OSError):
         if log.stat().st_size:
@@ -124,10 +127,10 @@ def _sqlite(store: Path) -> object:
 
 # Each gives the stage's input files, and the state of its other stores or None if that is unknown.
 _DEPENDENCIES: dict[str, Callable[[Settings], tuple[object, object]]] = {
-    REVIEWS_PART: _reviews,
-    ALERTS: _alerts,
-    DELIVERY_PART: _delivery,
-    FLOW_PART: _flow,
-    MODELS: _models,
+    REVIEWS_PART: _reviews_inputs,
+    ALERTS: _alerts_inputs,
+    DELIVERY_PART: _delivery_inputs,
+    FLOW_PART: _flow_inputs,
+    MODELS: _models_inputs,
     SITE: lambda _: ((), None),
 }

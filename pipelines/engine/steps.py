@@ -24,6 +24,7 @@ class Asset:
 
     @classmethod
     def of(cls, table: Table, *after: str) -> "Asset":
+        """Describe a table as an asset, which also depends on the assets in ``after``."""
         inputs = (*table.depends_on, *after)
         return cls(
             table.name, table.description, table.group, table.kinds, inputs, table.checks, table
@@ -40,5 +41,6 @@ class Step:
 
     @property
     def everything(self) -> Selected:
+        """A selection of all the step's assets and checks."""
         checks = {(asset.name, check.name) for asset in self.assets for check in asset.checks}
         return Selected({asset.name for asset in self.assets}, checks)

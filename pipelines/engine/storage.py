@@ -1,4 +1,4 @@
-"""The warehouse and the build files, as one run holds them."""
+"""Opening the warehouse and the build files for one run."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -23,10 +23,10 @@ from pipelines.warehouse.connection import Connection, relation_kinds
 
 @contextmanager
 def open_storage(settings: Settings, record: Record) -> Iterator[tuple[Connection, BuildFiles]]:
-    """Keeps ``record.builds`` only if every file is exactly as the last run of this code left it.
+    """Open the warehouse, and keep the last build only if its files are exactly as they were left.
 
-    After a kill, damage, an unload, an upgrade or a change of prices, the raw tables are searched
-    for damage and the build files are thrown away.
+    After a kill, damage, an unload, an upgrade or a change of prices, the raw tables are checked
+    for damage and the build files are deleted.
     """
     folder = settings.folder
     contents = read_record(folder).contents  # Forgetting may have deleted the record by now.
@@ -64,7 +64,7 @@ def open_storage(settings: Settings, record: Record) -> Iterator[tuple[Connectio
 def invalidate_builds_on_write(
     folder: DataFolder, builds: Builds, tables: Iterable[str]
 ) -> Iterator[None]:
-    """If the block writes to the warehouse, what was built from these raw tables is out of date."""
+    """Mark these raw tables as changed if the block writes to the warehouse."""
     before = signatures(warehouse_files(folder))
     try:
         yield

@@ -14,15 +14,15 @@ from pipelines.ingest.discovery import stat_input_file
 from pipelines.warehouse.last_refresh import read_last_refresh
 from pipelines.warehouse.snapshots import FLOW_PART, REVIEWS_PART
 
-RESIDENT = "resident"  # The claim that the refresher of `closeout up` holds.
+RESIDENT = "resident"  # The process lock that the refresher of `closeout up` holds.
 SETTLE_SECONDS = 20
-LONGEST_WAIT_SECONDS = 600  # A file that is always being appended to never settles.
+MAX_WAIT_SECONDS = 600  # A file that is always being appended to never settles.
 FIRST_RETRY_SECONDS = 30
-LONGEST_RETRY_SECONDS = 3600
+MAX_RETRY_SECONDS = 3600
 
 
 class Watcher(msgspec.Struct):
-    """What must be remembered between two looks. It is saved as the sensor's cursor."""
+    """Decides when to refresh. Dagster's sensor saves it as its cursor between ticks."""
 
     launched_for: str | None = None
     waiting_since: float | None = None
@@ -30,18 +30,22 @@ class Watcher(msgspec.Struct):
     launches: int = 0  # For the same work, in a row.
 
     def reason_to_wait(self, settings: Settings, now: float) -> str | None:
-        """None when a refresh should start now: input has settled, a run is due, or one failed."""
+        """Say why no refresh should start now, or return None if one should.
+
+        A refresh is due when new input has stopped changing, when a run's deadline has passed, or
+        when the last refresh failed. Retries back off.
+        """
         work, last = _pending_work(settings, now), read_last_refresh(settings.folder)
         if not work and not (last and (last.result == "failed" or last.model_errors)):
             self.launched_for, self.waiting_since, self.launches = None, None, 0
             return "The inbox has not changed."
         launches = self.launches if work in (None, self.launched_for) else 0
-        wait = min(FIRST_RETRY_SECONDS * 2.0 ** min(launches - 1, 20), LONGEST_RETRY_SECONDS)
+        wait = min(FIRST_RETRY_SECONDS * 2.0 ** min(launches - 1, 20), MAX_RETRY_SECONDS)
         if launches and (seconds := self.launched_at + wait - now) > 0:
-            return f"The last run left this undone; trying again in {seconds:.0f} s."
+            return f"The last refresh did not publish this input. Trying again in {seconds:.0f} s."
         self.waiting_since = self.waiting_since or now
         since = to_ms(last.started_at) / 1000 if last else 0
-        if now - self.waiting_since < LONGEST_WAIT_SECONDS and _is_settling(settings, since, now):
+        if now - self.waiting_since < MAX_WAIT_SECONDS and _is_settling(settings, since, now):
             return "Waiting for the files to settle."
         self.launched_for, self.waiting_since = work, None
         self.launched_at, self.launches = now, launches + 1
@@ -60,7 +64,7 @@ def is_up_to_date(settings: Settings, now: datetime) -> bool:
 
 
 def _pending_work(settings: Settings, now: float) -> str | None:
-    """A digest of the input that no refresh has published, and of a deadline that has passed."""
+    """Hash the unpublished input and any passed deadline. Return None if there is neither."""
     stages, work = read_record(settings.folder).stages, list[object]()
     if not stages and not (standing_inputs(settings).files or export_files(settings.folder)):
         return None
@@ -74,7 +78,11 @@ def _pending_work(settings: Settings, now: float) -> str | None:
 
 
 def _is_settling(settings: Settings, since: float, now: float) -> bool:
-    """The receiver writes whole lines, and under steady traffic it is never quiet."""
+    """Whether a new file may still be being written.
+
+    Received files never count as such: the receiver writes whole lines, and under steady traffic it
+    never pauses.
+    """
     folder = settings.folder
     files = [
         *standing_inputs(settings).files,

@@ -1,4 +1,4 @@
-"""Opening the warehouse's file, which may be lost, or held by another program."""
+"""Opening the warehouse's file, which may be missing or held by another program."""
 
 import re
 import time
@@ -22,13 +22,13 @@ def has_warehouse(folder: DataFolder) -> bool:
 
 
 def refuse_if_lost(folder: DataFolder) -> None:
-    """A new warehouse would publish an empty report over the last good one."""
+    """Raise if the warehouse has gone missing. A new one would replace the last good report."""
     if has_warehouse(folder):
         return
     if any(folder.snapshots.glob("*.duckdb")):
         raise CloseoutError(
-            f"{folder.warehouse} is missing or empty, though this folder has published."
-            f" The last report stands. {DAMAGE_ADVICE}"
+            f"{folder.warehouse} is missing or empty, although this folder has published a report."
+            f" That report is still served. {DAMAGE_ADVICE}"
         )
     if folder.restore_marker.exists():
         raise CloseoutError(
@@ -38,7 +38,10 @@ def refuse_if_lost(folder: DataFolder) -> None:
 
 
 def connect_to_warehouse(folder: DataFolder, *, read_only: bool = False) -> Connection:
-    """The caller holds the writer's lock, so whoever else has the file open is not Closeout."""
+    """Connect, waiting briefly for any other program that has the file open.
+
+    The caller holds the writer's lock, so that other program is not Closeout.
+    """
     deadline = time.monotonic() + SECONDS_TO_WAIT
     while True:
         try:
@@ -55,5 +58,6 @@ def connect_to_warehouse(folder: DataFolder, *, read_only: bool = False) -> Conn
 
 
 def _holder(error: Exception) -> str:
+    """Name the program that holds the file, from DuckDB's error."""
     found = _HOLDER.search(str(error))
     return f" ({', '.join(filter(None, [found[1], f'process {found[2]}']))})" if found else ""

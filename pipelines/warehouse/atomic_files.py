@@ -1,4 +1,4 @@
-"""Writing a file so that nobody ever sees half of it."""
+"""Writing a file atomically, so that no reader sees part of it."""
 
 import os
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from pipelines.core.errors import CloseoutError
 
 @contextmanager
 def atomic_write(target: Path) -> Iterator[Path]:
-    """A hidden path beside the target, renamed over it when the block ends well."""
+    """Yield a temporary path beside the target, and rename it over the target on success."""
     if target.is_dir():
         raise CloseoutError(f"{target} is a folder; name a file.")
     if target.exists() and not target.is_file():  # Such as /dev/stdout, which must stay what it is.
@@ -40,7 +40,7 @@ def _discard(draft: Path) -> None:
 
 
 def sync_folder(directory: Path) -> None:
-    """A new file's name must be on the disk before anyone is told that it was written."""
+    """Flush a folder's entries to the disk, so that a new file's name survives a power cut."""
     with suppress(OSError):  # Not every file system can sync a folder.
         descriptor = os.open(directory, os.O_RDONLY)
         try:

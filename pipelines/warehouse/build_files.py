@@ -1,7 +1,7 @@
-"""Where tables are built: a DuckDB file for each part, attached beside the warehouse.
+"""The build files: one DuckDB file for each part, attached beside the warehouse.
 
-So publishing is a file copy, and a build never writes to the record. The files are a cache,
-which is thrown away unless it is exactly as the last run left it.
+Publishing is then a file copy, and a build never writes to the raw tables. The files are a cache,
+which is deleted unless it is exactly as the last run left it.
 """
 
 from pipelines.core.folder import DataFolder
@@ -9,7 +9,7 @@ from pipelines.warehouse.connection import Connection, identifier, literal
 
 
 class BuildFiles:
-    """They close with the warehouse's connection."""
+    """The attached build files. They close with the warehouse's connection."""
 
     def __init__(self, warehouse: Connection, folder: DataFolder) -> None:
         self._warehouse, self._folder = warehouse, folder
@@ -17,14 +17,14 @@ class BuildFiles:
         self._parts: set[str] = set()
 
     def connection(self, part: str) -> Connection:
-        """It creates tables in the part's file, and finds the raw ones in the warehouse."""
+        """A connection that creates tables in the part's file and can read the raw tables."""
         if part not in self._connections:
             self._parts.add(part)
             self._connections[part] = self._attach(part)
         return self._connections[part]
 
     def checkpoint(self) -> None:
-        """Raises unless every file that was asked for is saved. Closing would hide a failure."""
+        """Save every attached file, and raise if that fails. Closing them would hide a failure."""
         for part in self._parts:
             self._warehouse.execute(f"checkpoint {identifier(f'{part}_build')}")
 

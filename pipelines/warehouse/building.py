@@ -33,7 +33,7 @@ Builds = dict[str, Build]  # By table.
 
 @dataclass(frozen=True)
 class Selected:
-    """Tables to build, and (table, check) pairs to run. Either can be had without the other."""
+    """The tables to build and the (table, check) pairs to run. Either can be empty."""
 
     tables: Collection[str]
     checks: Collection[tuple[str, str]]
@@ -54,9 +54,10 @@ def build_part(
     starting: Callable[[str], None] = lambda _name: None,
     builds: Builds | None = None,
 ) -> Iterator[TableResult]:
-    """Nothing is built on a table that failed a blocking check; the other tables go on.
+    """Build and check the selected tables in dependency order, and yield each one's result.
 
-    ``builds`` is kept up to date. Without it, the raw tables are taken to be loaded.
+    Tables that depend on a failed blocking check are skipped. ``builds`` is updated as tables are
+    built. Without it, the raw tables are assumed to be loaded.
     """
     builds = {table.name: Build() for table in part.raw_tables} if builds is None else builds
     _note_published_build(connection, part, builds)
@@ -83,7 +84,7 @@ def build_part(
 
 
 def _note_published_build(connection: Connection, part: Part, builds: Builds) -> None:
-    """A build may keep rows only from one that was published, if no build has failed since."""
+    """Tell SQL which build to add to: the last, if it was published and none has failed since."""
     last = builds.get(CHANGED_RUNS)
     is_whole = builds.keys() >= part.by_name.keys()
     build_id = literal(last.id) if last and last.is_published and is_whole else "null"
@@ -91,6 +92,7 @@ def _note_published_build(connection: Connection, part: Part, builds: Builds) ->
 
 
 def _build(connection: Connection, table: Table, clock: datetime, builds: Builds) -> Written | None:
+    """Build one table, and record which builds of its inputs it read."""
     if missing := [name for name in table.depends_on if name not in builds]:
         raise CloseoutError(f"{table.name} needs {', '.join(missing)}; materialise that first.")
     builds.pop(table.name, None)  # A build that fails can leave half a table.
@@ -102,6 +104,7 @@ def _build(connection: Connection, table: Table, clock: datetime, builds: Builds
 def _run_checks(
     connection: Connection, checks: list[Check], written: Written | None
 ) -> list[tuple[Check, Finding]]:
+    """Run a table's checks, on only its new rows if it was built incrementally."""
     with only_new_rows(connection) if checks and written == "new rows" else nullcontext():
         return [
             (

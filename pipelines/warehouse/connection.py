@@ -20,7 +20,7 @@ class Result(Protocol):
 
 
 class Readable(Protocol):
-    """What answers a query in DuckDB's SQL: a connection, or the sites in ClickHouse."""
+    """Anything that answers a query in DuckDB's SQL: a connection, or the sites in ClickHouse."""
 
     def execute(self, query: str, parameters: object = None, /) -> Result: ...
 
@@ -40,8 +40,8 @@ def connect(database: Path | str = ":memory:", *, read_only: bool = False) -> Co
 
 
 def is_from_a_newer_duckdb(error: Exception) -> bool:
-    words = ("newer version of DuckDB", "we can only read storage", "Unsupported Storage Version")
-    return any(one in str(error) for one in words)
+    phrases = ("newer version of DuckDB", "we can only read storage", "Unsupported Storage Version")
+    return any(phrase in str(error) for phrase in phrases)
 
 
 @contextmanager
@@ -61,21 +61,24 @@ def transaction(connection: Connection, *, commit: bool = True) -> Iterator[None
 
 
 def identifier(name: str) -> str:
+    """Quote a name for SQL."""
     return '"' + name.replace('"', '""') + '"'
 
 
 def literal(text: str | Path) -> str:
-    """For the places where DuckDB takes no bound parameter, such as ATTACH."""
+    """Quote text for SQL, where DuckDB takes no bound parameter, such as in ATTACH."""
     return "'" + str(text).replace("'", "''") + "'"
 
 
 def scalar(connection: Readable, query: str, parameters: object = None) -> Any:
+    """Return the first value of a query's first row, or None if there is no row."""
     # Fetch all: an unfinished result keeps the connection busy.
     rows = connection.execute(query, parameters).fetchall()
     return rows[0][0] if rows else None
 
 
 def records(connection: Readable, query: str, parameters: object = None) -> list[dict[str, Any]]:
+    """Return a query's rows as dictionaries."""
     result = connection.execute(query, parameters)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

@@ -1,4 +1,4 @@
-"""What a failed check found, as one line for a terminal or a message."""
+"""Describing what a failed check found, in one line for a terminal or a message."""
 
 from collections.abc import Mapping
 
@@ -7,13 +7,13 @@ from pipelines.warehouse.tables import Finding
 
 ROWS_SHOWN = 3
 COLUMNS_SHOWN = 8
-LONGEST_VALUE = 400
+MAX_VALUE_LENGTH = 400
 # These built-in checks give sentences, as does any whose only column is `finding`.
 _IN_SENTENCES = ("no_current_alerts", "messages_sent", "name_is_its_own", "pull_succeeded")
 
 
 def describe_finding(check_name: str, finding: Finding) -> str:
-    """For example: ``2 bad rows: agent=null, ratio=1.03; agent=review, ratio=1.2``."""
+    """Describe bad rows, as in ``2 bad rows: agent=null, ratio=1.03; agent=review, ratio=1.2``."""
     rows = finding.examples[:ROWS_SHOWN]
     more = [f"and {finding.bad_rows - len(rows):,} more"] if finding.bad_rows > len(rows) else []
     if check_name in _IN_SENTENCES or (rows and list(rows[0]) == ["finding"]):
@@ -28,4 +28,4 @@ def _row(row: Mapping[str, object]) -> str:
 
 
 def _value(value: object) -> str:
-    return "null" if value is None else printable(str(value)[:LONGEST_VALUE])
+    return "null" if value is None else printable(str(value)[:MAX_VALUE_LENGTH])

@@ -19,14 +19,14 @@ Row = Sequence[Any]
 def stream(
     connection: Readable, query: str, parameters: object = None
 ) -> tuple[list[str], Iterator[Row]]:
-    """A query's column names, and its rows a few at a time."""
+    """Return a query's column names, and an iterator that fetches its rows in batches."""
     result = connection.execute(query, parameters)
     names = [column[0] for column in result.description]
     return names, (row for rows in iter(lambda: result.fetchmany(10_000), []) for row in rows)
 
 
 def to_json_value(value: Any) -> Any:
-    """A value as JSON can hold it, with times as ISO 8601."""
+    """Convert a value to a JSON type. Times become ISO 8601 text."""
     match value:
         case None | bool() | int() | str():
             return value
@@ -42,7 +42,7 @@ def to_json_value(value: Any) -> Any:
 
 
 def as_json(row: Mapping[str, Any], *columns: str) -> dict[str, Any]:
-    """Columns under the report's kind of key."""
+    """Pick these columns of a row, under camelCase keys and as JSON types."""
     return {_camel(column): to_json_value(row[column]) for column in columns}
 
 
@@ -52,6 +52,7 @@ def _camel(name: str) -> str:
 
 
 def as_object(names: Sequence[str], row: Row) -> dict[str, Any]:
+    """Pair a row's values with the column names, as JSON types."""
     return dict(zip(names, map(to_json_value, row), strict=True))
 
 
@@ -72,6 +73,7 @@ def _csv_line(row: Row) -> str:
 
 
 def _cell(value: Any) -> Any:
+    """Convert a value for CSV, so that a spreadsheet does not run text as a formula."""
     if isinstance(value, str):
         return spreadsheet_safe(value)
     return (

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pipelines.warehouse.connection import Connection, identifier, literal, scalar
 
 ROWS_PER_BATCH = 122_880  # One of DuckDB's row groups.
-MOST_GATHERED_BYTES = 128 * 1024 * 1024
+MAX_GATHERED_BYTES = 128 * 1024 * 1024
 
 
 def append(connection: Connection, table: str, frame: pl.DataFrame) -> None:
@@ -18,19 +18,19 @@ def append(connection: Connection, table: str, frame: pl.DataFrame) -> None:
 
 
 def append_all(connection: Connection, table: str, frames: Iterable[pl.DataFrame]) -> None:
-    """As one stream, so that DuckDB stores a frame while the next is being made."""
+    """Insert frames as one stream, so that DuckDB stores one while Python makes the next."""
     tables = (frame.to_arrow() for frame in frames if not frame.is_empty())
     if (first := next(tables, None)) is None:
         return
     # Each of DuckDB's threads compresses whole batches.
-    pieces = (batch for one in chain([first], tables) for batch in one.to_batches(ROWS_PER_BATCH))
+    pieces = (batch for part in chain([first], tables) for batch in part.to_batches(ROWS_PER_BATCH))
     connection.register("incoming", pa.RecordBatchReader.from_batches(first.schema, pieces))
     connection.execute(f"insert into {identifier(table)} by name select * from incoming")
     connection.unregister("incoming")
 
 
 class BackgroundWriter(ThreadPoolExecutor):
-    """Stores frames while Python makes more. Wait for it before using the connection.
+    """Inserts frames in a thread. Call ``wait`` before using the connection for anything else.
 
     It gathers whole row groups, which DuckDB compresses at once. Smaller ones wait for the commit.
     """
@@ -44,7 +44,7 @@ class BackgroundWriter(ThreadPoolExecutor):
     def append(self, table: str, frame: pl.DataFrame) -> None:
         if table in self._gathered:
             frame = self._gathered.pop(table).vstack(frame)
-        is_heavy = frame.estimated_size() > MOST_GATHERED_BYTES
+        is_heavy = frame.estimated_size() > MAX_GATHERED_BYTES
         ready = frame.height if is_heavy else frame.height - frame.height % ROWS_PER_BATCH
         self._gathered[table] = frame.slice(ready)
         if ready:
@@ -58,6 +58,7 @@ class BackgroundWriter(ThreadPoolExecutor):
             self._pending.result()
 
     def finish(self) -> None:
+        """Insert the rows that are still gathered, and wait for every insert."""
         self.wait()
         while self._gathered:
             append(self._connection, *self._gathered.popitem())

@@ -1,8 +1,8 @@
-"""Tables that keep the rows of unchanged runs from one build to the next.
+"""Incremental tables, which keep the rows of unchanged runs from one build to the next.
 
-Such a table has a ``run_id``, or a ``trace_id``. One query or function fills it either way: it is
-only told which ids to make rows for. Its checks must judge each id's rows by themselves, because
-they see only the new rows: the kept rows have passed already.
+Such a table has a ``run_id`` or a ``trace_id``. The same query or function fills it in a full and
+in an incremental build, and is only told which ids to make rows for. Its checks see only the new
+rows, so each check must judge an id's rows without the other rows.
 """
 
 from collections.abc import Callable, Iterator
@@ -29,6 +29,7 @@ FillRuns = Callable[[Connection, str], None]
 
 
 def incremental(table: Table, fill: FillRuns, key: str = "run_id") -> Table:
+    """Give a table a build that replaces only the rows of changed runs, using ``fill``."""
     name, changed = identifier(table.name), _CHANGED[key]
 
     def build(connection: Connection, _clock: datetime) -> Written | None:
@@ -51,7 +52,7 @@ def incremental(table: Table, fill: FillRuns, key: str = "run_id") -> Table:
 
 @contextmanager
 def only_new_rows(connection: Connection) -> Iterator[None]:
-    """A table's name stands for its new rows, if this run has built it incrementally."""
+    """Inside the block, an incremental table's name refers to only its new rows."""
     search_path = scalar(connection, "select current_setting('search_path')")
     connection.execute(f"set search_path = {literal(f'new_rows,{search_path}')}")
     try:
@@ -62,6 +63,6 @@ def only_new_rows(connection: Connection) -> Iterator[None]:
 
 
 def runs_to_check(connection: Connection) -> str:
-    """The condition on ``run_id`` for a check that compares its table with another."""
+    """A SQL condition that limits another table to the runs that a check is looking at."""
     is_partial = scalar(connection, "select current_database()") == "new_rows"
     return _CHANGED["run_id"] if is_partial else EVERY_RUN

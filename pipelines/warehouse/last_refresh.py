@@ -16,23 +16,25 @@ from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.process_locks import ProcessLockState, process_lock, process_lock_state
 
 INTERRUPTED = "The refresh was interrupted."
-_KILLED = "It was killed before it ended."
-_UNRECORDED = "It could not record how it ended, which usually means that the disk was full."
+_KILLED = "The refresh was killed before it ended."
+_UNRECORDED = (
+    "The refresh could not record how it ended. This usually means that the disk was full."
+)
 
 
 class LastRefresh(msgspec.Struct, frozen=True):
     result: Literal["running", "succeeded", "failed"]
     started_at: datetime
-    # While it is running, these are of the attempt before it: nothing has fixed them yet.
+    # While a refresh is running, these are the previous attempt's: nothing has fixed them yet.
     failures: list[str] = []
     failed_at: datetime | None = None
-    claim: str | None = None
+    claim: str | None = None  # The name of its process lock.
     # One sentence for each of the user's models that was not published. They fail no refresh.
     model_errors: list[str] = []
 
 
 def read_last_refresh(folder: DataFolder) -> LastRefresh | None:
-    """One that says "running" is. One whose process is gone has failed."""
+    """Read the last refresh's status. A running one whose process is gone is reported as failed."""
     last = _stored(folder)
     if last is None or last.result != "running":
         return last
@@ -44,7 +46,7 @@ def read_last_refresh(folder: DataFolder) -> LastRefresh | None:
 
 
 def write_last_refresh(folder: DataFolder, record: LastRefresh) -> None:
-    """Never raises. Where nothing can be written the file is emptied, which takes no room."""
+    """Write the status, and never raise. On a full disk, empty the file, which means failure."""
     try:
         folder.root.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.last_refresh_lock), atomic_write(folder.last_refresh) as draft:
@@ -55,15 +57,19 @@ def write_last_refresh(folder: DataFolder, record: LastRefresh) -> None:
 
 
 class Attempt:
+    """Records the start and the end of one refresh."""
+
     def __init__(self, folder: DataFolder, claim: str) -> None:
         self._folder, self._record = folder, LastRefresh("running", utc_now(), claim=claim)
 
     def begin(self) -> None:
+        """Record that the refresh is running, and keep the previous failures until it ends."""
         before = read_last_refresh(self._folder) or self._record
         failed_at = (before.failed_at or before.started_at) if before.failures else None
         self._write(failures=before.failures, failed_at=failed_at, model_errors=before.model_errors)
 
     def end(self, failures: Sequence[str], model_errors: Sequence[str] = ()) -> None:
+        """Record that the refresh succeeded, or why it failed."""
         if failures:
             self._write(result="failed", failures=list(failures), failed_at=self._record.started_at)
         else:
@@ -71,7 +77,7 @@ class Attempt:
 
     @property
     def is_unended(self) -> bool:
-        """False too when a later attempt, such as one inside it, has taken over the record."""
+        """Whether the file still shows this attempt as running."""
         last = _stored(self._folder)
         return last is not None and (last.result, last.claim) == ("running", self._record.claim)
 
@@ -81,7 +87,7 @@ class Attempt:
 
 @contextmanager
 def recorded_attempt(folder: DataFolder) -> Iterator[Attempt]:
-    """Whatever ends the block, the status is not OK until some refresh has said that it is."""
+    """Record the block as a refresh attempt, which fails unless the block records its success."""
     claim = f"attempt-{uuid4().hex}"
     attempt, failure = Attempt(folder, claim), "The refresh ended before it began to load."
     with process_lock(folder, claim):
@@ -98,6 +104,7 @@ def recorded_attempt(folder: DataFolder) -> Iterator[Attempt]:
 
 
 def _stored(folder: DataFolder) -> LastRefresh | None:
+    """Read the status file as it is. An unreadable file means a failed refresh."""
     try:
         return msgspec.json.decode(folder.last_refresh.read_bytes(), type=LastRefresh)
     except FileNotFoundError:

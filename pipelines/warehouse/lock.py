@@ -1,4 +1,4 @@
-"""One writer at a time, however it was started."""
+"""The lock that allows one writer at a time, however the writer was started."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from pipelines.core.folder import DataFolder
 
 @contextmanager
 def writer_lock(folder: DataFolder, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Hold the warehouse. It is an OS lock, so a killed process leaves none behind."""
+    """Hold the writer's lock, waiting if needed. It is an OS lock, so a killed process frees it."""
     folder.inbox.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.lock_file, thread_local=False)
     try:

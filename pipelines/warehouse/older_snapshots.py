@@ -1,4 +1,4 @@
-"""A snapshot of an earlier format, seen with today's columns until the next refresh replaces it."""
+"""Views that give an older format's snapshot today's columns, until a refresh replaces it."""
 
 from pipelines.warehouse.connection import Connection, identifier, table_names
 
@@ -58,7 +58,7 @@ _AS_FORMAT_5 = {
         from {old}.runs limit 0
     """,
 }
-# In order: a table that shows the part, one that the format brought, and the views that make it.
+# Each has a table that identifies the part, a table that the format added, and the format's views.
 _STEPS = (
     ("runs", "run_usage", _AS_FORMAT_3),
     ("runs", "future_events", _AS_FORMAT_4),
@@ -67,7 +67,7 @@ _STEPS = (
 
 
 def upgrade_with_views(connection: Connection, catalog: str) -> None:
-    """The connection is using the snapshot's ``catalog``, and is left using views of it."""
+    """If the snapshot in ``catalog`` has an older format, switch the connection to views of it."""
     names, old = table_names(connection), catalog
     steps = [views for shown, brought, views in _STEPS if shown in names and brought not in names]
     for number, views in enumerate(steps, 1):

@@ -10,7 +10,7 @@ PARTITIONED_BY_MONTH = ("runs", "reviews")
 
 
 def write_parquet(connection: Connection, tables: Iterable[str], directory: Path) -> list[Path]:
-    """Gives the files that it wrote."""
+    """Write the tables as Parquet, and return the paths of the files."""
     written: list[Path] = []
     for table in tables:
         if table in PARTITIONED_BY_MONTH:
@@ -22,6 +22,7 @@ def write_parquet(connection: Connection, tables: Iterable[str], directory: Path
 
 
 def copy_out(connection: Connection, query: str, target: Path) -> None:
+    """Write a query's rows to one Parquet file, atomically."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(target) as draft:
         options = "format parquet, compression zstd, use_tmp_file false"
@@ -29,7 +30,7 @@ def copy_out(connection: Connection, query: str, target: Path) -> None:
 
 
 def _select(connection: Connection, table: str) -> str:
-    """Parquet has no 128-bit integer, and DuckDB would round one to a double."""
+    """Select all of a table, with 128-bit integers as decimals, which Parquet holds exactly."""
     columns = (
         f"{identifier(name)}::decimal(38, 0) as {identifier(name)}"
         if kind == "HUGEINT"
@@ -40,6 +41,7 @@ def _select(connection: Connection, table: str) -> str:
 
 
 def _write_months(connection: Connection, table: str, directory: Path) -> set[Path]:
+    """Write a file for each month of the table, and delete the files of months with no rows."""
     query = f"select distinct date_trunc('month', finished_on)::date from {table}"
     written = set()
     for (first,) in connection.execute(query).fetchall():

@@ -1,6 +1,6 @@
-"""Whether the process that began something is still there.
+"""Locks that show whether the process that began some work is still alive.
 
-A claim is an OS lock on a file of its own, so it ends with its process, whatever becomes of that.
+Each is an OS lock on a file of its own, so it is released however its process ends.
 """
 
 import fcntl
@@ -14,12 +14,12 @@ from pipelines.core.folder import DataFolder
 class ProcessLockState(Enum):
     HELD = auto()
     ABANDONED = auto()
-    ABSENT = auto()  # Given up in good order, or never made.
+    ABSENT = auto()  # Released normally, or never taken.
 
 
 @contextmanager
 def process_lock(folder: DataFolder, name: str) -> Iterator[None]:
-    """The work goes on without one where none can be made: it has its own error to meet."""
+    """Hold a named lock. If its file cannot be made, go on: the work will report that error."""
     path, draft = folder.claims / name, folder.claims / f".{name}"
     with ExitStack() as held:
         with suppress(OSError):
@@ -34,7 +34,7 @@ def process_lock(folder: DataFolder, name: str) -> Iterator[None]:
 def process_lock_state(folder: DataFolder, name: str) -> ProcessLockState:
     try:
         with (folder.claims / name).open("rb") as file:
-            # Shared, so that two who ask do not take each other for the holder.
+            # Shared, so that two callers do not mistake each other for the holder.
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return ProcessLockState.HELD

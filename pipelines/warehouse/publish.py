@@ -22,7 +22,7 @@ from pipelines.warehouse.tables import Part, Table
 
 
 def publish(connection: Connection, part: Part, target: Path, builds: Builds) -> list[str]:
-    """Make a snapshot of the part's build file, rename it into place, and name its tables."""
+    """Copy the part's build file, rename the copy into place, and list the published tables."""
     if reasons := list(_reasons_not_to_publish(part, builds)):
         more = f" (and {len(reasons) - 3} more)" if len(reasons) > 3 else ""
         raise CloseoutError(
@@ -39,7 +39,7 @@ def publish(connection: Connection, part: Part, target: Path, builds: Builds) ->
 
 
 def _reasons_not_to_publish(part: Part, builds: Builds) -> Iterator[str]:
-    """Every table must be built from the present inputs, and have passed its blocking checks."""
+    """Yield a reason for each table that is stale or has not passed its blocking checks."""
     for table in part.tables:
         if (build := builds.get(table.name)) is None:
             yield f"{table.name} has not been built"
@@ -69,6 +69,7 @@ def _views_to_keep(part: Part, tables: set[str]) -> list[Table]:
 
 
 def _keep_only(connection: Connection, part: Part, names: list[str], draft: Path) -> None:
+    """Drop the unpublished tables from the copy, and add its views and `snapshot_info`."""
     tables = table_names(connection)
     views = _views_to_keep(part, tables)
     connection.execute(f"attach {literal(draft)} as draft")

@@ -1,4 +1,4 @@
-"""Everything that is published, under one roof: for `closeout query` and the user's own models."""
+"""One connection to all published tables, for `closeout query` and the user's own models."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ from pipelines.warehouse.snapshots import require_snapshot
 
 
 def user_model_files(folder: DataFolder) -> list[Path]:
+    """List the SQL files of the user's models, other than hidden ones."""
     found = folder.user_models.rglob("*") if folder.user_models.is_dir() else []
     return sorted(
         path
@@ -21,7 +22,7 @@ def user_model_files(folder: DataFolder) -> list[Path]:
 
 @contextmanager
 def open_published(folder: DataFolder, models: Iterable[str] | None = None) -> Iterator[Connection]:
-    """The built-in tables and the named user models (by default all), attached read-only."""
+    """Attach the built-in snapshots and the named user models (by default all), read-only."""
     require_snapshot(folder)
     names = {path.stem.lower() for path in user_model_files(folder)} if models is None else models
     # A model goes first, so that it keeps a name which a later release gives to a table.

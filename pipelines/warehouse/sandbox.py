@@ -1,7 +1,7 @@
-"""The two guards around users' SQL. Each alone has a hole.
+"""The two guards around users' SQL: DuckDB's sandbox, and a check that the text is one query.
 
-The engine still lets COPY write in the folders that it may read, and a statement that is only a
-query can still read any file.
+Both are needed. The sandbox still lets COPY write in readable folders, and a plain query could
+still read any file.
 """
 
 import tempfile
@@ -23,7 +23,7 @@ _RUNNING_TEXT = {"query", "json_execute_serialized_sql"}
 
 @contextmanager
 def sandboxed(connection: Connection, readable: Sequence[Path]) -> Iterator[None]:
-    """From here on it reaches only what is attached and these folders, and no setting changes."""
+    """Limit the connection to its attached databases and these folders, and lock its settings."""
     # DuckDB may always use its folder for spilling, by default one in the working directory.
     with tempfile.TemporaryDirectory(prefix="closeout-") as spill:
         connection.execute("set temp_directory = ?", [spill])
@@ -40,9 +40,12 @@ def sandboxed(connection: Connection, readable: Sequence[Path]) -> Iterator[None
 
 
 def as_subquery(connection: Connection, sql: str) -> str:
-    """In brackets, where DuckDB refuses a WITH clause that writes. Raises CloseoutError."""
+    """Check that the text is one query, and put it in brackets, where DuckDB refuses any write."""
     statements, tokens = connection.extract_statements(sql), _tokens(sql)
-    kinds, words = [one.type for one in statements], [word.lower() for _, word in tokens]
+    kinds, words = (
+        [statement.type for statement in statements],
+        [word.lower() for _, word in tokens],
+    )
     called = {name.strip('"') for name, after in pairwise(words) if after.startswith("(")}
     # A PIVOT is several statements in one, and runs its WITH clauses outside any brackets.
     is_pivot = kinds == [duckdb.StatementType.MULTI] and _WRITING.isdisjoint(words)
@@ -54,7 +57,7 @@ def as_subquery(connection: Connection, sql: str) -> str:
 
 
 def require_one_query(connection: Connection, sql: str) -> None:
-    """For a text that is then run as it is. EXPLAIN passes, if what it explains does."""
+    """Raise unless the text is one read-only query, or an EXPLAIN of one."""
     statements = connection.extract_statements(sql)
     if [statement.type for statement in statements] == [duckdb.StatementType.EXPLAIN]:
         sql = _explained(sql)
@@ -68,6 +71,7 @@ def require_one_query(connection: Connection, sql: str) -> None:
 
 
 def _explained(sql: str) -> str:
+    """Return the query that follows EXPLAIN and its options."""
     tokens = _tokens(sql)[1:]
     words = [word.lower() for _, word in tokens]
     skipped = int(words[0] in ("analyze", "analyse"))
@@ -77,7 +81,7 @@ def _explained(sql: str) -> str:
 
 
 def _tokens(sql: str) -> list[tuple[int, str]]:
-    """Each with its offset in bytes, and without the comments."""
+    """Split SQL into (byte offset, token) pairs, without its comments."""
     text, found = sql.encode(), duckdb.tokenize(sql)
     return [
         (start, text[start:end].decode().strip())

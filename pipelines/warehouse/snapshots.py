@@ -33,6 +33,7 @@ class NothingPublishedError(CloseoutError):
 
 
 def require_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Path:
+    """Return the path of a part's snapshot, or raise if nothing is published."""
     if not (path := folder.snapshot(part)).exists():
         raise NothingPublishedError(
             f"Nothing is published in {folder.root} yet. Run `closeout refresh`, or choose"
@@ -43,7 +44,7 @@ def require_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Path:
 
 @contextmanager
 def open_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Iterator[Connection]:
-    """One snapshot, unchanged for as long as it is open, whatever is published meanwhile."""
+    """Open a part's snapshot read-only. A later publish does not change what it shows."""
     path = require_snapshot(folder, part)
     # Connecting to the path would reuse an older connection's file after a rename.
     with connect() as connection:
@@ -65,6 +66,7 @@ def open_snapshot(folder: DataFolder, part: str = REVIEWS_PART) -> Iterator[Conn
 
 
 def refresh_clock(snapshot: Readable) -> datetime:
+    """The time as of which the snapshot was built."""
     clock: datetime = scalar(snapshot, "select clock_at from refresh_clock")
     return clock
 

@@ -1,4 +1,4 @@
-"""Small stores of state beside the warehouse, which must not wait for a refresh."""
+"""Small SQLite stores for live state, which must not wait for a refresh."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -37,6 +37,8 @@ def write_transaction(store: sqlite3.Connection) -> Iterator[None]:
 
 
 def _migrate(store: sqlite3.Connection, path: Path, versions: Sequence[Sequence[str]]) -> None:
+    """Bring the store to the latest version, or raise if a later release wrote it."""
+
     def stored() -> int:
         return int(store.execute("pragma user_version").fetchone()[0])
 

@@ -24,7 +24,7 @@ Holds = Literal[
 ]
 PersonalColumns = Mapping[str, Holds]
 
-# What a build may say that it wrote, so that its checks read no more than they must.
+# What a build reports that it wrote, so that its checks can skip the other rows.
 Written = Literal["no rows", "new rows"]
 
 
@@ -50,7 +50,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class CheckSpec:
-    """What a check stands for."""
+    """A check's name and description, without the code that runs it."""
 
     name: str
     description: str

@@ -24,7 +24,9 @@ def test_a_model_and_what_depends_on_it_are_built_and_nothing_is_loaded(example_
     example_copy.write("../sql/base.sql", b"select nothing from runs")
     closeout("refresh", "--select", "base", *where).assert_refused("base.sql", "nothing")
     assert closeout("query", "from doubled", "--json", *where).json == [{"runs": 22}]
-    closeout("refresh", "--select", "bsae", *where).assert_refused("Yours are base, doubled, other")
+    closeout("refresh", "--select", "bsae", *where).assert_refused(
+        "Your models are base, doubled, other"
+    )
     closeout("refresh", example_copy.inbox, "--select", "base", *where).assert_refused(
         "loads nothing"
     )
