@@ -1,1 +1,1 @@
-"""The board and the reports as tools, for agents."""
+"""An MCP server that offers the board and the reports to agents as tools."""

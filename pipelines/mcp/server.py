@@ -1,4 +1,4 @@
-"""The tools as an MCP server, on standard input and output or for one HTTP request."""
+"""Serve the tools over MCP, on standard input and output or over HTTP."""
 
 from collections.abc import Callable
 from functools import cache
@@ -35,7 +35,7 @@ async def serve_stdio(context: Callable[[], Context]) -> None:
 
 
 async def serve_request(context: Context, scope: Scope, receive: Receive, send: Send) -> None:
-    """Stateless, so that any of several servers can take a client's next request."""
+    """Answer one HTTP request. No state is kept, so any server can take the next request."""
     manager = StreamableHTTPSessionManager(
         mcp_server(lambda: context),
         json_response=True,
@@ -47,17 +47,17 @@ async def serve_request(context: Context, scope: Scope, receive: Receive, send: 
 
 
 def mcp_server(context: Callable[[], Context]) -> Server[Any]:
-    """``context`` is asked for each call, so that a revoked token stops at once."""
+    """Build the server. Each call gets a new ``context``, so a revoked token stops at once."""
 
     async def list_tools(_request: object, _page: object) -> types.ListToolsResult:
-        now = await run_sync(context)
-        folder = now.settings.folder
+        current = await run_sync(context)
+        folder = current.settings.folder
         names = [
             *(QUEUE_TOOLS if has_flow(folder) else ()),
             *(BOARD_TOOLS if folder.has_board else ()),
-            *(RUN_TOOLS if now.caller.may_read_runs else ()),
+            *(RUN_TOOLS if current.caller.may_read_runs else ()),
         ]
-        return types.ListToolsResult(tools=[*map(_described, names)])
+        return types.ListToolsResult(tools=[*map(_describe_tool, names)])
 
     async def call_tool(
         _request: object, call: types.CallToolRequestParams
@@ -86,7 +86,7 @@ def mcp_server(context: Callable[[], Context]) -> Server[Any]:
 
 
 @cache
-def _described(name: str) -> types.Tool:
+def _describe_tool(name: str) -> types.Tool:
     tool = _TOOLS[name]
     return types.Tool(
         name=name,

@@ -1,4 +1,4 @@
-"""Each tool: its arguments, and the call that it makes."""
+"""The MCP tools: their arguments, descriptions and handlers."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -24,14 +24,14 @@ from pipelines.warehouse.snapshots import open_snapshot
 
 TaskName = Annotated[Name, Meta(description="The task's id, or its key.")]
 Day = Annotated[Name, Meta(description="YYYY-MM-DD.")]
-LONGEST_WAIT_SECONDS = 45  # MCP's TypeScript client gives up on a call after 60.
+MAX_WAIT_SECONDS = 45  # MCP's TypeScript client gives up on a call after 60.
 # A longer wait is shortened, not refused.
 Wait = Annotated[
     float,
     Meta(
         ge=0,
         description="Seconds to wait for the answer.",
-        extra_json_schema={"maximum": LONGEST_WAIT_SECONDS},
+        extra_json_schema={"maximum": MAX_WAIT_SECONDS},
     ),
 ]
 _PATH_ARGUMENTS: dict[str | None, list[Any]] = {
@@ -72,7 +72,7 @@ class GetReport(Body, kw_only=True):
     repository: Name | None = None
     requester: Name | None = None
     surface: Name | None = None
-    labels: Annotated[tuple[Name, ...], Meta(max_length=20, description="Each name=value.")] = ()
+    labels: Annotated[tuple[Name, ...], Meta(max_length=20, description="Each as name=value.")] = ()
     time_zone: Name | None = None
     by: Annotated[Name, Meta(description="A label or field to break runs down by.")] | None = None
     interval: Literal["day", "hour"] | None = None
@@ -83,7 +83,7 @@ class ExplainRun(Body, kw_only=True):
 
 
 def _board_tool(call: calls.Call, offer: calls.Offer) -> Tool:
-    """The tool's arguments are the call's fields, and the task or the project of its path."""
+    """Turn a board API call into a tool. Its arguments are the call's body and path fields."""
     body = call.body or Body
     arguments: list[Any] = [*_PATH_ARGUMENTS[call.subject]]
     renamed = {}  # The tool's name for a field, by the API's name.
@@ -96,15 +96,15 @@ def _board_tool(call: calls.Call, offer: calls.Offer) -> Tool:
         if field.name == "wait":
             arguments.append((field.name, Wait, field.default))
 
-    async def run(context: Context, asked: Body) -> object:
-        given = msgspec.to_builtins(asked)
-        names = {name: v for name in ("project", "task") if (v := given.pop(f"{name}Id", None))}
-        given |= {key: given.pop(name) for key, name in renamed.items()}
-        if "wait" in given:
-            given["wait"] = min(given["wait"], LONGEST_WAIT_SECONDS)
+    async def run(context: Context, request: Body) -> object:
+        fields = msgspec.to_builtins(request)
+        names = {name: v for name in ("project", "task") if (v := fields.pop(f"{name}Id", None))}
+        fields |= {key: fields.pop(name) for key, name in renamed.items()}
+        if "wait" in fields:
+            fields["wait"] = min(fields["wait"], MAX_WAIT_SECONDS)
         board = await run_sync(open_board, context.settings, context.now)
         try:
-            return (await board.answer(context.caller, call, given, names))[0]
+            return (await board.answer(context.caller, call, fields, names))[0]
         except BoardError as error:
             if (key := error.details.get("field")) not in renamed:
                 raise
@@ -115,21 +115,23 @@ def _board_tool(call: calls.Call, offer: calls.Offer) -> Tool:
     return Tool(offer.description, shape, run, is_read_only=call.method == "GET")
 
 
-def _in_a_thread(run: Callable[[Context, Any], object]) -> Callable[..., Awaitable[object]]:
+def _make_async(run: Callable[[Context, Any], object]) -> Callable[..., Awaitable[object]]:
     return lambda context, arguments: run_sync(run, context, arguments)
 
 
-def _list_tasks(context: Context, asked: ListTasks) -> object:
-    chosen = [queue for flag, queue in QUEUE_NAMES.items() if getattr(asked, flag)]
+def _list_tasks(context: Context, request: ListTasks) -> object:
+    chosen = [queue for flag, queue in QUEUE_NAMES.items() if getattr(request, flag)]
     if len(chosen) != 1:
         raise bad_input("ready", f"is wrong: give exactly one of {', '.join(QUEUE_NAMES)}, as true")
     with open_queues(context.settings.folder, context.caller, context.now) as queues:
-        return queues.page(chosen[0], asked.project_id, asked.limit, (asked.page - 1) * asked.limit)
+        return queues.page(
+            chosen[0], request.project_id, request.limit, (request.page - 1) * request.limit
+        )
 
 
-def _get_report(context: Context, asked: GetReport) -> object:
+def _get_report(context: Context, request: GetReport) -> object:
     context.caller.require_whole_board("read reports")
-    report = read_report(context.settings, Selection(**msgspec.structs.asdict(asked)))
+    report = read_report(context.settings, Selection(**msgspec.structs.asdict(request)))
     if unknown := report["unknownFilters"]:  # A model would take the empty report for the answer.
         name = unknown[0]["name"]
         field = name if name in FILTERS else "labels"
@@ -138,33 +140,33 @@ def _get_report(context: Context, asked: GetReport) -> object:
     return report
 
 
-def _explain_run(context: Context, asked: ExplainRun) -> object:
+def _explain_run(context: Context, request: ExplainRun) -> object:
     context.caller.require_whole_board("read runs")
     with open_snapshot(context.settings.folder) as snapshot:
-        return explain_run(snapshot, asked.run_id)
+        return explain_run(snapshot, request.run_id)
 
 
 RUN_TOOLS = {
     "get_report": Tool(
-        "The report of agents' runs: outcomes, durations, cost and alerts. By default of the"
-        " last seven days.",
+        "Get the report of agents' runs: outcomes, durations, cost and alerts. The default range"
+        " is the last seven days.",
         GetReport,
-        _in_a_thread(_get_report),
+        _make_async(_get_report),
         is_read_only=True,
     ),
     "explain_run": Tool(
-        "One run's events, which of them counted and why, and its cost.",
+        "Get one run's events, which event counted and why, and its cost.",
         ExplainRun,
-        _in_a_thread(_explain_run),
+        _make_async(_explain_run),
         is_read_only=True,
     ),
 }
 QUEUE_TOOLS = {
     "list_tasks": Tool(
-        "One queue, in its order. Set exactly one of ready, review, blocked and awaiting_decision."
-        " Without projectId it covers every project that you may see.",
+        "List one queue's tasks in order. Set exactly one of ready, review, blocked and"
+        " awaiting_decision. Without projectId it covers every project that you may see.",
         ListTasks,
-        _in_a_thread(_list_tasks),
+        _make_async(_list_tasks),
         is_read_only=True,
     )
 }

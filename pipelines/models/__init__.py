@@ -1,1 +1,1 @@
-"""The one compiler: SQL and YAML to a query, its lineage and its checks."""
+"""Compile a model's SQL and YAML into a query, its lineage and its checks."""

@@ -1,4 +1,4 @@
-"""The YAML that documents a table, and the checks that it declares."""
+"""Read the YAML that documents a table, and build the checks that it declares."""
 
 from collections.abc import Collection, Mapping
 from functools import cache, partial
@@ -17,7 +17,7 @@ Vocabularies = Mapping[str, Collection[str]]
 
 
 class AcceptedValues(msgspec.Struct, forbid_unknown_fields=True):
-    accepted_values: list[str] | str  # The words, or the name of a vocabulary.
+    accepted_values: list[str] | str  # The values, or the name of a vocabulary.
 
 
 class ColumnEntry(msgspec.Struct, forbid_unknown_fields=True):
@@ -52,7 +52,7 @@ def read_entry(path: Path) -> Entry:
 
 @cache
 def read_entries(path: Path) -> dict[str, Entry]:
-    """A file that documents several tables, each under its name."""
+    """Read a YAML file that documents many tables, each under its name."""
     return msgspec.convert(read_yaml(path), dict[str, Entry])
 
 
@@ -61,6 +61,7 @@ def read_yaml(path: Path) -> object:
 
 
 def documented_table(name: str, entry: Entry, group: str, *kinds: str) -> Table:
+    """Make a ``Table`` from its YAML entry, without checks or a way to build it."""
     return Table(
         name=name,
         description=entry.description.strip(),
@@ -74,12 +75,12 @@ def documented_table(name: str, entry: Entry, group: str, *kinds: str) -> Table:
 
 
 def declared_checks(name: str, entry: Entry, vocabularies: Vocabularies) -> tuple[Check, ...]:
-    """One check for each kind of column test, and one for each audit."""
+    """Return one check for each kind of column test in the entry, and one for each audit."""
     keys = [] if entry.grain is None else [entry.grain]
     keys += [[column] for column, spec in entry.columns.items() if "unique" in spec.tests]
     required = [column for column, spec in entry.columns.items() if "not_null" in spec.tests]
     accepted = {
-        column: _words(test.accepted_values, vocabularies)
+        column: _accepted_values(test.accepted_values, vocabularies)
         for column, spec in entry.columns.items()
         for test in spec.tests
         if isinstance(test, AcceptedValues)
@@ -91,19 +92,19 @@ def declared_checks(name: str, entry: Entry, vocabularies: Vocabularies) -> tupl
         checks[check] = Check(check, description, run=partial(find_rows, query), needs_rows=True)
 
     if keys:
-        described = " and for each ".join(", ".join(key) or "refresh" for key in keys)
-        query = " union all by name ".join(_repeated(table, key) for key in keys)
-        add("unique", f"One row for each {described}.", query)
+        summary = " and for each ".join(", ".join(key) or "refresh" for key in keys)
+        query = " union all by name ".join(_duplicates_query(table, key) for key in keys)
+        add("unique", f"One row for each {summary}.", query)
     if required:
         missing = " or ".join(f"{identifier(column)} is null" for column in required)
         add("not_null", f"Never null: {', '.join(required)}.", f"from {table} where {missing}")
     if accepted:
-        strange = " or ".join(
-            f"{identifier(column)} not in ({', '.join(map(literal, words))})"
-            for column, words in accepted.items()
+        is_unlisted = " or ".join(
+            f"{identifier(column)} not in ({', '.join(map(literal, values))})"
+            for column, values in accepted.items()
         )
-        described = f"Known words only: {', '.join(accepted)}."
-        add("accepted_values", described, f"from {table} where {strange}")
+        summary = f"Only accepted values in: {', '.join(accepted)}."
+        add("accepted_values", summary, f"from {table} where {is_unlisted}")
     for title, audit in entry.audits.items():
         is_blocking, run = audit.severity == "error", partial(_run_audit, audit.query)
         checks[title] = Check(title, audit.description, is_blocking, run=run)
@@ -111,7 +112,7 @@ def declared_checks(name: str, entry: Entry, vocabularies: Vocabularies) -> tupl
 
 
 def find_rows(query: str, connection: Connection) -> Finding:
-    """Run a query for bad rows."""
+    """Run a query that selects bad rows, and return their count with some examples."""
     count = scalar(connection, f"select count(*) from ({query})")
     if not count:
         return Finding(0)
@@ -119,18 +120,18 @@ def find_rows(query: str, connection: Connection) -> Finding:
 
 
 def _run_audit(query: str, connection: Connection) -> Finding:
-    """An audit can be a user's, so it is refused unless it only reads."""
+    """Run an audit's query. A user may have written it, so it is refused unless it only reads."""
     return find_rows(as_subquery(connection, query), connection)
 
 
-def _repeated(table: str, key: list[str]) -> str:
+def _duplicates_query(table: str, key: list[str]) -> str:
     selected = ", ".join([*map(identifier, key), "count(*) as copies"])
     return f"(select {selected} from {table} group by all having count(*) > 1)"
 
 
-def _words(declared: list[str] | str, vocabularies: Vocabularies) -> Collection[str]:
+def _accepted_values(declared: list[str] | str, vocabularies: Vocabularies) -> Collection[str]:
     if isinstance(declared, list):
         return declared
     if declared not in vocabularies:
-        raise ValueError(f"accepted_values names `{declared}`, which is no vocabulary")
+        raise ValueError(f"accepted_values names `{declared}`, which is not a known vocabulary")
     return vocabularies[declared]

@@ -1,4 +1,4 @@
-"""The tables and columns that a query reads, found by parsing it."""
+"""Parse a query to find the tables and columns that it reads."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -20,10 +20,12 @@ def _parse(sql: str) -> exp.Expr:
 
 @cache
 def tables_in(sql: str) -> tuple[str, ...]:
+    """Return the sorted names of the tables that the SQL text reads."""
     return tables_read(_parse(sql))
 
 
 def tables_read(query: exp.Expr) -> tuple[str, ...]:
+    """Return the sorted names of the tables that a parsed query reads, without its CTEs."""
     names = {
         source.name.lower()
         for scope in traverse_scope(query)
@@ -34,7 +36,7 @@ def tables_read(query: exp.Expr) -> tuple[str, ...]:
 
 
 def column_lineage(sql: str, inputs: Mapping[str, Iterable[str]]) -> Lineage:
-    """``inputs`` are the columns of the tables that the query reads."""
+    """Map each output column to its source columns. ``inputs`` has each input table's columns."""
     return _lineage(sql, tuple((name, tuple(columns)) for name, columns in inputs.items()))
 
 

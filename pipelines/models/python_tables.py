@@ -31,7 +31,7 @@ class PythonTables:
         checks: Sequence[Check] = (),
         kind: str = "polars",
     ) -> Table:
-        """Created empty from its documented columns, then filled."""
+        """Define a table that is created empty from its documented columns, then filled."""
         table = self.described(name, lineage, checks, kind)
 
         def build(connection: Connection, clock: datetime) -> None:
@@ -47,7 +47,7 @@ class PythonTables:
         checks: Sequence[Check] = (),
         kind: str = "polars",
     ) -> Table:
-        """All but the way to build it. Its inputs are its lineage's."""
+        """Define a table without a build function. Its lineage determines its inputs."""
         entry, sources = read_entries(self.documentation)[name], lineage or {}
         return replace(
             documented_table(name, entry, self.group, kind),
@@ -57,7 +57,7 @@ class PythonTables:
         )
 
     def clock(self, name: str) -> Table:
-        """Each part has a clock of its own, so that it can be rebuilt without the others."""
+        """Define a one-row table of the build's clock, so that a part can be rebuilt alone."""
 
         def fill(connection: Connection, clock: datetime) -> None:
             connection.execute(f"insert into {name} values (?)", [clock])

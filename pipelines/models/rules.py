@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Rule:
     column: str
-    field: str  # The name that the producer knows the column by.
+    field: str  # The producer's name for the column.
     problem: str
-    holds: pl.Expr  # Null, as for an absent value, passes.
+    holds: pl.Expr  # True for a good row. Null, as for a missing value, also passes.
 
 
 class RuleSchema:
@@ -27,7 +27,7 @@ class RuleSchema:
 
     @cached_property
     def schema(self) -> "pa.DataFrameSchema":
-        import pandera.polars as pa  # Slow to load, and a run that only reads models needs none.
+        import pandera.polars as pa  # Slow to load, and reading the models does not need it.
 
         # One check for all the rules: Pandera spends milliseconds on each check that it runs.
         passes = pl.all_horizontal(rule.holds.fill_null(True) for rule in self.rules)
@@ -40,7 +40,7 @@ class RuleSchema:
         return sorted({*read, *(rule.column for rule in self.rules)})
 
     def failures(self, frame: pl.DataFrame) -> Iterator[tuple[int, Rule, object]]:
-        """The position, broken rule and offending value of each failing row."""
+        """Yield the position, broken rule and offending value of each failing row."""
         if frame.is_empty():
             return
         from pandera.errors import SchemaErrors
@@ -62,8 +62,10 @@ class RuleSchema:
 
 
 def required(column: str, field: str | None = None) -> Rule:
+    """Return a rule that the column is not null."""
     return Rule(column, field or column, "is missing", pl.col(column).is_not_null())
 
 
-def one_of(column: str, words: Collection[str], field: str | None = None) -> Rule:
-    return Rule(column, field or column, "is not a known word", pl.col(column).is_in(list(words)))
+def one_of(column: str, values: Collection[str], field: str | None = None) -> Rule:
+    """Return a rule that the column is null or one of ``values``."""
+    return Rule(column, field or column, "is not a known word", pl.col(column).is_in(list(values)))

@@ -1,4 +1,4 @@
-"""The built-in SQL models, for a reader that runs one by itself."""
+"""Compile a single built-in model or macro, for code that runs the SQL itself."""
 
 from functools import lru_cache
 from typing import Any
@@ -9,11 +9,12 @@ from pipelines.models.compiler import compile_sql
 
 @lru_cache(256)
 def model_sql(folder: str, model: str, *, is_one_scope: bool = False, **variables: Any) -> str:
+    """Return the compiled SQL of ``sql/<folder>/<model>.sql``."""
     text = (SQL_DIR / folder / f"{model}.sql").read_text(encoding="utf-8")
     return compile_sql(text, is_one_scope=is_one_scope, **variables).sql
 
 
 def macro_sql(file: str, macro: str, *arguments: str) -> str:
-    """What a macro of ``sql/macros`` gives, for a query that Python puts together."""
+    """Return the SQL that a macro of ``sql/macros`` expands to."""
     call = f"{{{{ {macro}({', '.join(map(repr, arguments))}) }}}}"
     return compile_sql(f'{{% from "{file}.sql" import {macro} with context %}}{call}').sql

@@ -1,4 +1,4 @@
-"""A ``.sql`` file and the YAML beside it, as a table with its dependencies and lineage."""
+"""Turn a ``.sql`` file and the YAML beside it into a table with dependencies and lineage."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -25,14 +25,14 @@ def with_sql_models(
     vocabularies: Vocabularies,
     parameters: Mapping[str, object] | None = None,
 ) -> tuple[Table, ...]:
-    """The given tables, and the models of each folder in the asset group it is mapped to."""
+    """Return ``tables`` plus the models in ``folders``, which maps a folder to its asset group."""
     known = {table.name: table for table in tables}
     for folder, group in folders.items():
         for path in sorted(folder.glob("*.sql")):
             entry = read_entry(path.with_suffix(".yml"))
             model = sql_model(path.stem, path, entry, group, vocabularies, known, parameters)
             if entry.materialized == "incremental":
-                model = incremental(model, partial(_insert, model.name, path, entry))
+                model = incremental(model, partial(_insert_changed_runs, model.name, path, entry))
             known[model.name] = model
     return tuple(known.values())
 
@@ -48,6 +48,7 @@ def sql_model(
     *,
     is_users: bool = False,
 ) -> Table:
+    """Compile one SQL file into a ``Table`` that can be built and checked."""
     query = compile_sql(path.read_text(encoding="utf-8-sig"), is_users=is_users)
     sql, bound = query.sql, query.bind(parameters or {})
     inputs = tuple(sorted(query.tables))
@@ -84,13 +85,15 @@ def sql_model(
     )
 
 
-def _insert(name: str, path: Path, entry: Entry, connection: Connection, runs: str) -> None:
+def _insert_changed_runs(
+    name: str, path: Path, entry: Entry, connection: Connection, runs: str
+) -> None:
     if _may_have_rows(connection, entry):
         sql = compile_sql(path.read_text(encoding="utf-8"), is_run_to_build=runs).sql
         connection.execute(f"insert into {identifier(name)} from (\n{sql}\n) where {runs}")
 
 
 def _may_have_rows(connection: Connection, entry: Entry) -> bool:
-    """Planning a long query takes far more time than finding that it has nothing to read."""
+    """Return False if every ``rows_from`` table is empty. That is quicker than planning a query."""
     queries = (f"select true from {identifier(table)} limit 1" for table in entry.rows_from)
     return not entry.rows_from or any(scalar(connection, query) for query in queries)

@@ -45,7 +45,7 @@ def environment() -> SandboxedEnvironment:
 
 
 def _disk_cache() -> BytecodeCache | None:
-    """In a temporary folder that Jinja makes, and that only this user can read."""
+    """Return a cache in a temporary folder that only this user can read, or None on failure."""
     with suppress(OSError, RuntimeError):
         return _OptionalCache(pattern="closeout-%s.cache")
     return None

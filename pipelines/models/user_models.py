@@ -38,7 +38,14 @@ from pipelines.warehouse.tables import Check, Finding, Lineage, Table
 
 GROUP = "your_models"
 _NAME = re.compile(r"[a-z_][a-z0-9_]*")
-_MISTAKES = (OSError, TypeError, ValueError, SqlglotError, yaml.YAMLError, msgspec.ValidationError)
+_USER_ERRORS = (
+    OSError,
+    TypeError,
+    ValueError,
+    SqlglotError,
+    yaml.YAMLError,
+    msgspec.ValidationError,
+)
 
 
 @dataclass(frozen=True)
@@ -58,42 +65,44 @@ def read_user_models(
     taken: Collection[str],
     vocabularies: Vocabularies,
 ) -> list[UserModel]:
-    """Never raises: a model that cannot be read carries its problem, and fails when it is built."""
+    """Read the data folder's models. A broken model carries its problem, and fails when built."""
     models: dict[str, UserModel] = {}
     audits: dict[str, dict[str, Audit]] = {}
     for number, path in enumerate(user_model_files(folder), start=1):
         file, name = str(path.relative_to(folder.root)), path.stem.lower()
         if not _NAME.fullmatch(name):
-            problem, name = "name it with letters, digits and _ alone", f"misnamed_model_{number}"
+            problem, name = "use only letters, digits and _ in its name", f"misnamed_model_{number}"
         elif name in taken or name in models:
             problem, name = f"the name {name} is taken", f"misnamed_model_{number}"
         else:
-            models[name], audits[name] = _read(folder, path, vocabularies)
+            models[name], audits[name] = _read_model(folder, path, vocabularies)
             continue
-        models[name] = _broken(name, file, problem)
-    for name, own in audits.items():
-        for title, audit in own.items():
+        models[name] = _broken_model(name, file, problem)
+    for name, model_audits in audits.items():
+        for title, audit in model_audits.items():
             _add_audit(models, name, title, audit)
     known = {*readable, *models}
     for name, model in models.items():
         inputs = tuple(table for table in model.table.depends_on if table in known)
         models[name] = replace(model, table=replace(model.table, depends_on=inputs))
-    return _without_cycles(models)
+    return _mark_cycles_broken(models)
 
 
-def _read(
+def _read_model(
     folder: DataFolder, path: Path, vocabularies: Vocabularies
 ) -> tuple[UserModel, dict[str, Audit]]:
-    """The model without its audits, which may have to wait for another."""
+    """Read a model, and return its audits separately: an audit may need a later model."""
     name, file, entry = path.stem.lower(), str(path.relative_to(folder.root)), Entry()
     for yaml_file in _yaml_files(folder, path):
         try:
-            entry = _entry_in(yaml_file, path) or entry
-        except _MISTAKES as error:
-            return _broken(name, str(yaml_file.relative_to(folder.root)), _one_line(error)), {}
-    if odd := [title for title in entry.audits if not _NAME.fullmatch(title.lower())]:
-        return _broken(
-            name, file, f"name the audit `{odd[0]}` with letters, digits and _ alone"
+            entry = _read_entry(yaml_file, path) or entry
+        except _USER_ERRORS as error:
+            return _broken_model(
+                name, str(yaml_file.relative_to(folder.root)), _error_summary(error)
+            ), {}
+    if bad_titles := [title for title in entry.audits if not _NAME.fullmatch(title.lower())]:
+        return _broken_model(
+            name, file, f"use only letters, digits and _ in the audit name `{bad_titles[0]}`"
         ), {}
     entry.description = entry.description or f"Your model {file}."
     audits, entry.audits = entry.audits, {}
@@ -103,12 +112,12 @@ def _read(
         return UserModel(
             file, sql_model(name, path, entry, GROUP, vocabularies, {}, is_users=True)
         ), audits
-    except _MISTAKES as error:
-        return _broken(name, file, _one_line(error)), {}
+    except _USER_ERRORS as error:
+        return _broken_model(name, file, _error_summary(error)), {}
 
 
 def _yaml_files(folder: DataFolder, model: Path) -> list[Path]:
-    """Any that names it, wherever it lies, and then its own. Others cannot break it."""
+    """List the YAML files that name the model, then its own. No other file can break it."""
     named = re.compile(rf"""name["']?\s*:\s*["']?{model.stem}(?!\w)""".encode(), re.IGNORECASE)
     own, others = [], []
     for path in sorted(folder.user_models.rglob("[!.]*.y*ml")):
@@ -120,7 +129,7 @@ def _yaml_files(folder: DataFolder, model: Path) -> list[Path]:
     return [*others, *own]
 
 
-def _entry_in(yaml_file: Path, model: Path) -> Entry | None:
+def _read_entry(yaml_file: Path, model: Path) -> Entry | None:
     name, document = model.stem.lower(), read_yaml(yaml_file) or {}
     if (dbt_models := models_in(document)) is not None:
         document = from_dbt(dbt_models[name]) if name in dbt_models else None
@@ -132,11 +141,11 @@ def _entry_in(yaml_file: Path, model: Path) -> Entry | None:
 
 
 def _add_audit(models: dict[str, UserModel], name: str, title: str, audit: Audit) -> None:
-    """One that reads a model which is built from its own runs there, when both are new."""
+    """Attach an audit to its model, or to a downstream model that it reads, so both are new."""
     read: tuple[str, ...] = ()
-    with suppress(SqlglotError):  # DuckDB may still know it, and else says what is wrong.
+    with suppress(SqlglotError):  # DuckDB may still accept the query, or will report the error.
         read = tables_in(audit.query)
-    owner = next((other for other in read if name in _upstream(models, other)), name)
+    owner = next((other for other in read if name in _upstream_tables(models, other)), name)
     title, table = title if owner == name else f"{name}_{title}", models[owner].table
     checks = [check for check in table.checks if check.name != title]
     checks += declared_checks(owner, Entry(audits={title: audit}), {})
@@ -146,35 +155,37 @@ def _add_audit(models: dict[str, UserModel], name: str, title: str, audit: Audit
     )
 
 
-def _upstream(models: dict[str, UserModel], name: str) -> set[str]:
-    found: set[str] = set()
+def _upstream_tables(models: dict[str, UserModel], name: str) -> set[str]:
+    upstream: set[str] = set()
     waiting = [name]
     while waiting:
         if model := models.get(waiting.pop()):
-            waiting += set(model.table.depends_on) - found
-            found.update(model.table.depends_on)
-    return found
+            waiting += set(model.table.depends_on) - upstream
+            upstream.update(model.table.depends_on)
+    return upstream
 
 
-def _broken(name: str, file: str, problem: str) -> UserModel:
+def _broken_model(name: str, file: str, problem: str) -> UserModel:
     table = documented_table(name, Entry(f"Broken. {file}: {problem}"), GROUP, "sql")
     return UserModel(file, table, problem)
 
 
-def _one_line(error: Exception) -> str:
-    """Without the underlined excerpt that sqlglot and DuckDB add."""
+def _error_summary(error: Exception) -> str:
+    """Return the error as one line, without the excerpt that sqlglot and DuckDB add."""
     if isinstance(error, yaml.YAMLError):
         return " ".join(str(error).split())
     return str(error).strip().partition("\n")[0]
 
 
-def _without_cycles(models: dict[str, UserModel]) -> list[UserModel]:
+def _mark_cycles_broken(models: dict[str, UserModel]) -> list[UserModel]:
     while True:
         try:
             TopologicalSorter({n: m.table.depends_on for n, m in models.items()}).prepare()
         except CycleError as error:
             problem = f"it depends on itself: {' -> '.join(error.args[1])}"
-            models |= {name: _broken(name, models[name].file, problem) for name in error.args[1]}
+            models |= {
+                name: _broken_model(name, models[name].file, problem) for name in error.args[1]
+            }
         else:
             return list(models.values())
 
@@ -205,12 +216,15 @@ def build_user_model(
             if any(check.is_blocking and not finding.passed for check, finding in results):
                 raise _AuditFailedError
     except (duckdb.Error, CloseoutError) as error:
-        raise CloseoutError(f"{model.file}: {_one_line(error)}") from error
+        raise CloseoutError(f"{model.file}: {_error_summary(error)}") from error
     return results
 
 
 def lineage_of(connection: Connection, table: Table) -> Lineage:
-    """From the inputs' real columns, as a YAML is optional. Empty where sqlglot cannot follow."""
+    """Return a model's column lineage, or nothing where sqlglot cannot follow the query.
+
+    It reads the inputs' real columns, because a model's YAML is optional.
+    """
     columns: Mapping[str, list[str]] = {
         name: [row[0] for row in connection.execute(f"describe {identifier(name)}").fetchall()]
         for name in table.depends_on
