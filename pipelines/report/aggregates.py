@@ -1,4 +1,4 @@
-"""A scope's rows: from the stored tables for a standard window, else from the same SQL files."""
+"""Query a scope's aggregates: stored tables for a standard window, else the same SQL files."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -22,7 +22,7 @@ from pipelines.warehouse.connection import Connection, Readable, identifier, rec
 from pipelines.warehouse.snapshots import refresh_clock
 
 WHOLE = "select * from model"
-AT_ONCE = 2
+_PREFETCH_THREADS = 2
 
 USED_MODEL = "usedModel"  # In a match: any model of the run, not just its main one.
 _SPEND = "scoped_spend_without_run"
@@ -56,14 +56,14 @@ class Aggregates:
         """The name under which a refresh stored this scope's aggregates, if it did."""
         if not self._is_plain or self.scope.time_zone != UTC_ZONE or self.engine != DUCKDB:
             return None
-        window = _window_of(self.scope)
+        window = _scope_parameters(self.scope)
         same = " and ".join(f"{name} is not distinct from ${name}" for name in window)
         query = f"select scope from report_scope where {same}"
         return cast(str | None, scalar(self.snapshot, query, window))
 
     @cached_property
     def agents(self) -> Rows:
-        """Every agent of the whole history, whatever the scope."""
+        """A row for every agent in the whole history, whatever the scope."""
         return agent_histories(self.snapshot)
 
     @property
@@ -79,21 +79,22 @@ class Aggregates:
         return self.scope.day_of(self.clock)
 
     def of(self, scope: Scope, **changes: Any) -> "Aggregates":
-        """Those of another scope in the same snapshot, with some of its fields changed."""
+        """Return the aggregates of another scope, with ``changes`` applied to its fields."""
         return Aggregates(self.snapshot, replace(scope, **changes))
 
     def all_time(self, *, is_filtered: bool = True, **changes: Any) -> "Aggregates":
+        """Return the aggregates of the whole history up to today, with or without the filters."""
         scope = self.scope if is_filtered else self.scope.unfiltered()
         return self.of(scope.history_until(self.clock), **changes)
 
     def rows(self, model: str, query: str = WHOLE) -> Rows:
-        """A query's rows, where ``model`` is this scope's rows of an aggregate or ``scoped_*``."""
+        """Run and cache ``query``, in which the table ``model`` is the named model, scoped."""
         if (model, query) not in self._rows:
             self._rows[model, query] = records(self.snapshot, *self.query_of(model, query))
         return self._rows[model, query]
 
     def ask(self, query: str, by: str | None = None, /, **values: object) -> Rows:
-        """Any query on ``scoped_runs`` and ``scoped_reviews``, or else on ``scoped_spend``."""
+        """Run a query on ``scoped_runs`` and ``scoped_reviews``, or on ``scoped_spend``."""
         sql = ScopedSql(self.scope, by, self.engine, without_run="scoped_spend" in query)
         return records(self.snapshot, sql.query(query), sql.parameters | values)
 
@@ -109,14 +110,14 @@ class Aggregates:
         where: str = "true",
         **values: object,
     ) -> Rows:
-        """With ``by``, a field or a label, each row has its value as ``chosen``."""
+        """Sum the spend that has no run. The column ``chosen`` has the field or label ``by``."""
         sums = f"{_TOKEN_SUMS}, {macro_sql('usage', 'weighted_spend')}{', chosen' if by else ''}"
         query = f"select {grain}, {sums} from scoped_spend as runs where {where} group by all"
         return [row | _NO_RUN for row in self.ask(query, by, **values)]
 
     @contextmanager
-    def fetching_ahead(self, queries: Mapping[str, str]) -> Iterator[None]:
-        """While the block runs: one query alone leaves cores idle as it is planned and fetched."""
+    def prefetch(self, queries: Mapping[str, str]) -> Iterator[None]:
+        """Cache the queries' rows in threads while the block runs. One query leaves cores idle."""
         if not isinstance(self.snapshot, Connection):  # ClickHouse keeps its own cores busy.
             yield
             return
@@ -127,13 +128,13 @@ class Aggregates:
                 return records(cursor.execute(f"use {catalog}"), *bound)
 
         cursors = [self.snapshot.cursor() for _ in queries]
-        with ThreadPoolExecutor(AT_ONCE) as pool:
+        with ThreadPoolExecutor(_PREFETCH_THREADS) as pool:
             fetched = pool.map(fetch, cursors, starmap(self.query_of, queries.items()))
             yield
             self._rows |= zip(queries.items(), fetched, strict=True)
 
     def query_of(self, model: str, query: str = WHOLE) -> tuple[str, dict[str, Any]]:
-        """What ``rows`` runs, with its parameters."""
+        """Return the SQL and the parameters that ``rows`` runs."""
         if model in _STORED and self.standard_window:
             source = f"with model as (select * from {model} where scope = $scope)"
             return f"{source} {query}", {"scope": self.standard_window}
@@ -154,16 +155,19 @@ class ScopedSql:
     def __init__(
         self, scope: Scope, by: str | None = None, engine: str = DUCKDB, without_run: bool = False
     ) -> None:
-        self.parameters = _window_of(scope)
+        self.parameters = _scope_parameters(scope)
         self._scope, self._has_sites, self._without_run = scope, engine != DUCKDB, without_run
         self._joins: dict[str, str] = {}
         folder, model = ("analyses", _SPEND) if without_run else ("reports", "scoped_runs")
         runs = model_sql(folder, model, is_one_scope=True, engine=engine)
-        conditions = [*self._label_conditions(), *self._conditions(self._value, of_models=False)]
+        conditions = [
+            *self._label_conditions(),
+            *self._conditions(self._dimension_sql, of_models=False),
+        ]
         if of_models := self.model_condition("run.model" if without_run else "model"):
             used = f"run.run_id in (select run_id from run_usage where {of_models})"
             conditions.append(of_models if without_run else used)
-        chosen = f", coalesce({self._value(by)}, '{NOT_RECORDED}') as chosen" if by else ""
+        chosen = f", coalesce({self._dimension_sql(by)}, '{NOT_RECORDED}') as chosen" if by else ""
         is_utc = scope.time_zone == UTC_ZONE
         day = "" if is_utc else f" replace ({local_day(scope, 'finished_at')} as finished_on)"
         if conditions or chosen or day:
@@ -179,27 +183,29 @@ class ScopedSql:
             # A review can outlive its run, and has a site of its own.
             is_by_site = self._has_sites and {name for name, _ in scope.labels} == {SITE}
             of_runs = "run_id in (select run_id from scoped_runs)"
-            own = conditions[0] if is_by_site and len(conditions) == 1 else of_runs
-            reviews = f"select * from ({reviews}) as run where {own}"
+            review_filter = conditions[0] if is_by_site and len(conditions) == 1 else of_runs
+            reviews = f"select * from ({reviews}) as run where {review_filter}"
         self.ctes = (
             f"scoped_runs as not materialized ({runs}),"
             f" scoped_reviews as not materialized ({reviews})"
         )
 
     def query(self, query: str) -> str:
+        """Prefix a query with the scope's CTEs."""
         return f"with {self.ctes} select * from ({query})"
 
     def bind(self, value: object) -> str:
+        """Add a query parameter, and return its placeholder."""
         name = f"bound_{len(self.parameters)}"
         self.parameters[name] = value
         return f"${name}"
 
     def model_condition(self, column: str) -> str:
-        """Which models' own spend the scope is about. Empty when it is about whole runs."""
+        """Return the SQL filter on the models used, or "" if the scope covers whole runs."""
         return " and ".join(self._conditions(lambda _: column, of_models=True))
 
     def _conditions(self, value: Callable[[str], str], *, of_models: bool) -> list[str]:
-        """The scope's patterns and exclusions: those on a used model, or else all the others."""
+        """Return SQL for the patterns and exclusions: those on a used model, or all the others."""
         match, excluded = (
             [(value(name), text) for name, text in pairs if (name == USED_MODEL) == of_models]
             for pairs in (self._scope.match, self._scope.excluded)
@@ -212,37 +218,41 @@ class ScopedSql:
         for name, value in self._scope.labels:
             wanted.setdefault(name, []).append(self.bind(value))
         return [
-            f"coalesce({self._label(name)}, '{NOT_RECORDED}') in ({', '.join(values)})"
+            f"coalesce({self._label_sql(name)}, '{NOT_RECORDED}') in ({', '.join(values)})"
             for name, values in wanted.items()
         ]
 
     def like(self, value: str, pattern: str) -> str:
-        """A `*` is any text, but no value that is missing."""
+        """Return SQL that matches a pattern. `*` matches any text, but never a missing value."""
         if "*" not in pattern:
             return f"coalesce({value}, '{NOT_RECORDED}') = {self.bind(pattern)}"
         escaped = re.sub(r"[%_\\]", r"\\\g<0>", pattern).replace("*", "%")
-        escape = " escape '\\'" if "\\" in escaped else ""  # Without one, DuckDB has quicker ways.
+        escape = " escape '\\'" if "\\" in escaped else ""  # DuckDB is faster without it.
         return f"{value} like {self.bind(escaped)}{escape}"
 
-    def _matches(self, patterns: Pairs) -> str:
-        return " and ".join(self.like(self._value(name), text) for name, text in patterns) or "true"
+    def _match_condition(self, patterns: Pairs) -> str:
+        return (
+            " and ".join(self.like(self._dimension_sql(name), text) for name, text in patterns)
+            or "true"
+        )
 
-    def _value(self, name: str) -> str:
-        return f"run.{name}" if name in DIMENSIONS else self._label(name)
+    def _dimension_sql(self, name: str) -> str:
+        return f"run.{name}" if name in DIMENSIONS else self._label_sql(name)
 
-    def _label(self, name: str) -> str:
-        """The run's own, else that of the first rule that matches."""
+    def _label_sql(self, name: str) -> str:
+        """Return SQL for a label: the run's own value, else the first matching rule's."""
         if name == SITE and self._has_sites:
             return "run.site"
-        own = self._own_label(name)
-        ruled = "".join(
-            f" when {self._matches(rule.patterns)} then {self.bind(rule.labels[name])}::varchar"
+        stored = self._stored_label_sql(name)
+        rule_cases = "".join(
+            f" when {self._match_condition(rule.patterns)}"
+            f" then {self.bind(rule.labels[name])}::varchar"
             for rule in self._scope.rules
             if name in rule.labels
         )
-        return f"coalesce({own}, case{ruled} end)" if ruled else own
+        return f"coalesce({stored}, case{rule_cases} end)" if rule_cases else stored
 
-    def _own_label(self, name: str) -> str:
+    def _stored_label_sql(self, name: str) -> str:
         if self._without_run:  # ClickHouse gives an empty text for a key that a map lacks.
             return f"nullif(run.labels[{self.bind(name)}], '')"
         if name not in self._joins:
@@ -254,13 +264,13 @@ class ScopedSql:
         return f"own_{list(self._joins).index(name)}.value"
 
 
-def _window_of(scope: Scope) -> dict[str, Any]:
-    """The scope's values for the columns of ``report_scope``."""
+def _scope_parameters(scope: Scope) -> dict[str, Any]:
+    """Return the scope's values for the columns of ``report_scope``."""
     return {name: getattr(scope, name) for name in ("from_at", "until_at", *FILTERS)}
 
 
 def local_day(scope: Scope, instant: str) -> str:
-    """A few comparisons, since DuckDB's own conversion takes longer than a whole report."""
+    """Return SQL for an instant's local date. DuckDB's own conversion is slower than a report."""
     (_, first), *later = offsets(scope.time_zone, scope.from_at, scope.until_at)
     changes = "".join(f" when {instant} >= timestamp '{at}' then {s}" for at, s in reversed(later))
     seconds = f"case{changes} else {first} end" if later else str(first)

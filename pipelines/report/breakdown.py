@@ -27,13 +27,13 @@ from pipelines.report.usage import daily_runs, totals_by
 
 LARGEST = 50
 COSTLIEST = 10
-CHARTED = 6
+MAX_CHARTED = 6
 THE_REST = "the rest"
 
-_MOST_ORDERED = 1000
+_MAX_ORDERED = 1000
 _FIRST_USED = f"""
     select chosen from {{}} where chosen <> '{NOT_RECORDED}'
-    group by chosen order by min(finished_at), chosen limit {_MOST_ORDERED}
+    group by chosen order by min(finished_at), chosen limit {_MAX_ORDERED}
 """
 _USED_MODELS = """(
     select used.model as chosen, scoped.finished_at
@@ -43,16 +43,16 @@ _USED_MODELS = """(
 
 class _Rest(TypedDict):
     otherValues: NotRequired[
-        Annotated[int, describe("On a last row, for this many smaller values.")]
+        Annotated[int, describe("How many smaller values this last row combines.")]
     ]
 
 
 class BreakdownRow(Named, Quantiles, Spend, _Rest):
-    value: Annotated[str, describe("`not recorded` for the runs without one.")]
+    value: Annotated[str, describe("`not recorded` for runs that have no value.")]
     runs: int
     runSuccessRate: Share
     durationRuns: Annotated[int, describe("The successes that have a duration.")]
-    whollyPricedRuns: Annotated[int, describe("The runs that `dollarsPerSuccess` rests on.")]
+    whollyPricedRuns: Annotated[int, describe("The runs with no unpriced tokens.")]
     dollarsPerSuccess: Annotated[
         float | None, describe("The cost of all wholly priced runs, over the successes among them.")
     ]
@@ -72,14 +72,12 @@ class Breakdown(TypedDict):
     spendByDay: list[SpendDay]
     valueOrder: Annotated[
         dict[str, dict[str, int]],
-        describe(
-            "For `by` and `surface`: each charted value's place by first use, for its colour."
-        ),
+        describe("For `by` and `surface`: charted values by first use, which sets colours."),
     ]
 
 
 def breakdown_rows(aggregates: Aggregates) -> Rows:
-    """There are none for the agent, whose rows the report has anyway."""
+    """Query runs, spend and durations by ``scope.by``. By agent, the report has them already."""
     if (by := aggregates.scope.by) == "agent":
         return []
     options = {"largest": LARGEST, "costliest": COSTLIEST, "engine": aggregates.engine}
@@ -88,6 +86,7 @@ def breakdown_rows(aggregates: Aggregates) -> Rows:
 
 
 def breakdown(aggregates: Aggregates, rows: Rows, settings: Settings) -> Breakdown:
+    """Build the breakdown table, the daily spend and the order of the charts' colours."""
     by, kinds = aggregates.scope.by, group_rows(rows, "kind")
     if by == "agent":
         runs = group_rows(aggregates.rows("cost_by_agent"), "agent")
@@ -100,43 +99,45 @@ def breakdown(aggregates: Aggregates, rows: Rows, settings: Settings) -> Breakdo
         runs, spent, durations = (
             group_rows(kinds[k], "name") for k in ("runs", "spend", "durations")
         )
-        for one in aggregates.without_run_by(by):
-            is_shown = one["chosen"] in (*runs, *spent, NOT_RECORDED) or not kinds["values"]
-            spent[one["chosen"] if is_shown else ""].append(one)
+        for extra in aggregates.without_run_by(by):
+            is_shown = extra["chosen"] in (*runs, *spent, NOT_RECORDED) or not kinds["values"]
+            spent[extra["chosen"] if is_shown else ""].append(extra)
 
     def row(name: str) -> BreakdownRow:
-        own, cost = runs[name], spend(spent[name])
+        group, cost = runs[name], spend(spent[name])
         rest: _Rest = {} if name else {"otherValues": total(kinds["values"])}
         # A model's dollars are not those of the runs that it was the main model of.
-        if by != "model" and (unpriced := WITHOUT_COST.of(own)["good"]):
+        if by != "model" and (unpriced := WITHOUT_COST.of(group)["good"]):
             cost["runsWithoutCost"] = unpriced
         return {
             "value": name or THE_REST,
             **display_name(name, settings),
-            "runs": total(own),
-            "runSuccessRate": SUCCESS_RATE.of(own),
+            "runs": total(group),
+            "runSuccessRate": SUCCESS_RATE.of(group),
             **quantiles(durations[name]),
             "durationRuns": total(durations[name]),
             **cost,
-            "whollyPricedRuns": total([one for one in own if one["priced"] == "whole"]),
-            "dollarsPerSuccess": dollars_per_success(own),
+            "whollyPricedRuns": total([run for run in group if run["priced"] == "whole"]),
+            "dollarsPerSuccess": dollars_per_success(group),
             **rest,
         }
 
     entries = sorted(map(row, {*runs, *spent} - {""}), key=lambda e: (-e["runs"], e["value"]))
-    costliest = sorted(entries, key=lambda entry: -(entry["dollars"] or 0))[:CHARTED]
+    costliest = sorted(entries, key=lambda entry: -(entry["dollars"] or 0))[:MAX_CHARTED]
     charted = [entry["value"] for entry in costliest if entry["dollars"]]
     entries += [row("")] if kinds["values"] else []
     surfaces = {row["surface"] for row in daily_runs(aggregates)} - {None, *SURFACES}
-    order = {"surface": _order(aggregates, "surface", sorted(surfaces))}
-    order[by] = order.get(by, {}) | _order(aggregates, by, charted)
-    days = group_rows([{**row, "name": name} for name, own in spent.items() for row in own], "day")
+    order = {"surface": _first_use_order(aggregates, "surface", sorted(surfaces))}
+    order[by] = order.get(by, {}) | _first_use_order(aggregates, by, charted)
+    days = group_rows(
+        [{**row, "name": name} for name, group in spent.items() for row in group], "day"
+    )
     daily = [_spend_day(day, days[day], charted) for day in aggregates.scope.days]
     return {"by": by, "breakdown": entries, "spendByDay": daily, "valueOrder": order}
 
 
-def _order(aggregates: Aggregates, by: str, values: list[str]) -> dict[str, int]:
-    """By the whole history, so that no range, filter or rank changes a value's place."""
+def _first_use_order(aggregates: Aggregates, by: str, values: list[str]) -> dict[str, int]:
+    """Number the values by first use in the whole history, so no filter changes their colours."""
     if not values:
         return {}
     everything = aggregates.all_time(is_filtered=False)
@@ -148,12 +149,12 @@ def _order(aggregates: Aggregates, by: str, values: list[str]) -> dict[str, int]
 
 def _spend_day(day: date, rows: Rows, charted: list[str]) -> SpendDay:
     whole, values = spend(rows), group_rows(rows, "name")
-    shown: SpendDay = {
+    entry: SpendDay = {
         "day": str(day),
         "dollars": whole["dollars"],
         "byValue": {name: dollars(values[name]) or 0.0 for name in charted},
         "others": dollars([row for row in rows if row["name"] not in charted]) or 0.0,
     }
     if "withoutRun" in whole:
-        shown["withoutRun"] = whole["withoutRun"]
-    return shown
+        entry["withoutRun"] = whole["withoutRun"]
+    return entry

@@ -1,4 +1,4 @@
-"""The one JSON report that the terminal, the pages and the API all show."""
+"""Build the JSON report that the terminal, the pages and the API all show."""
 
 from pipelines.core.settings import Settings
 from pipelines.report.aggregates import WHOLE, Aggregates
@@ -23,7 +23,7 @@ from pipelines.warehouse.connection import Readable
 def read_report(
     settings: Settings, selection: Selection | None = None, engine: str = DUCKDB
 ) -> Report:
-    """The report of the data folder's published snapshot or, from `clickhouse`, of all sites."""
+    """Build the report from the published snapshot or, with `clickhouse`, from all sites."""
     with open_runs(settings, engine) as snapshot:
         return build_report(snapshot, settings, selection or Selection())
 
@@ -32,10 +32,10 @@ def build_report(snapshot: Readable, settings: Settings, selection: Selection) -
     scope = selection.scope_in(snapshot, settings)
     aggregates = Aggregates(snapshot, scope)
     queries = {"timing_by_workspace": WHOLE, **QUERIES, "setup_by_day": WHOLE}
-    with aggregates.fetching_ahead(queries):
+    with aggregates.prefetch(queries):
         broken_down, alerts = breakdown_rows(aggregates), alerts_in(aggregates, settings)
-        objectives = [objective_in(aggregates, one, settings) for one in settings.objectives]
-        budgets = [budget_in(aggregates, one, settings) for one in settings.budgets]
+        objectives = [objective_in(aggregates, goal, settings) for goal in settings.objectives]
+        budgets = [budget_in(aggregates, goal, settings) for goal in settings.budgets]
         pulls = pull_request_counts(aggregates)
     chosen, today = filter(None, (scope.filters[name] for name in FILTERS)), aggregates.today
     used, health = usage(aggregates, settings), system(aggregates, settings.report)

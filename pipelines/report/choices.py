@@ -23,13 +23,13 @@ from pipelines.report.sites import site_states
 from pipelines.warehouse.connection import Readable, records, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
-MOST_VALUES = 500
-MOST_SUGGESTIONS = 3
+MAX_VALUES = 500
+MAX_SUGGESTIONS = 3
 BUSY_WEEK_RUNS = 500
-_MOST_COMPARED = 5000
+_MAX_COMPARED = 5000
 _VALUES = f"""
     select chosen from {{}} group by chosen
-    order by chosen = $typed desc, count(*) desc, chosen limit {_MOST_COMPARED}
+    order by chosen = $typed desc, count(*) desc, chosen limit {_MAX_COMPARED}
 """
 _JUST_LOADED = """
     select count(*) filter (finished_at < ?) * 10 > count(*) from runs
@@ -56,11 +56,11 @@ class UnknownFilter(TypedDict):
 
 @dataclass(frozen=True)
 class FilterChoices:
-    """Over the whole history, so that no filter narrows the choice."""
+    """The options of the filter form, from the whole history so that no filter narrows them."""
 
     clock: datetime
     default_agent: str
-    values: dict[str, list[str]]  # Empty for a filter by what no run has.
+    values: dict[str, list[str]]  # Empty for a field that no run has.
     label_names: list[str]
     time_zone: str
     has_review_quality: bool
@@ -74,19 +74,19 @@ def filter_choices(snapshot: Readable, settings: Settings) -> FilterChoices:
         latest = records(
             snapshot,
             f"select coalesce({column}, '{NOT_RECORDED}') as value from runs group by {column}"
-            f" order by max(finished_at) desc, value limit {MOST_VALUES}",
+            f" order by max(finished_at) desc, value limit {MAX_VALUES}",
         )
-        found = sorted(row["value"] for row in latest)
-        values[column] = [] if found == [NOT_RECORDED] else found
+        recorded = sorted(row["value"] for row in latest)
+        values[column] = [] if recorded == [NOT_RECORDED] else recorded
     if any(row["has_workspaces"] for row in agents):
         values["surface"] = list(dict.fromkeys([*SURFACES, NOT_RECORDED, *values["surface"]]))
-    own = records(
+    stored = records(
         snapshot,
         "select name, value from run_labels group by all"
-        f" order by count(*) desc, name, value limit {MOST_VALUES}",
+        f" order by count(*) desc, name, value limit {MAX_VALUES}",
     )
-    ruled = (pair for rule in settings.labels for pair in rule.labels.items())
-    values["label"] = sorted({":".join(pair) for pair in (*ruled, *map(dict.values, own))})
+    from_rules = (pair for rule in settings.labels for pair in rule.labels.items())
+    values["label"] = sorted({":".join(pair) for pair in (*from_rules, *map(dict.values, stored))})
     values[SITE] = [state["site"] for state in site_states(snapshot)]
     has_pulls = bool(records(snapshot, "select 1 from pull_requests limit 1"))
     default, names = default_agent(snapshot, settings), label_names(snapshot, settings)
@@ -102,7 +102,7 @@ def filter_choices(snapshot: Readable, settings: Settings) -> FilterChoices:
 
 
 def unknown_filters(aggregates: Aggregates, names: Mapping[str, str]) -> list[UnknownFilter]:
-    """It reads the whole history, so ask only when a view is empty."""
+    """List the filter values that no run ever had. It reads all history, so is for empty views."""
     scope, unknown = aggregates.scope, list[UnknownFilter]()
     everything = aggregates.all_time(is_filtered=False)
     for name, typed in (*scope.filters.items(), *scope.labels):
@@ -112,22 +112,22 @@ def unknown_filters(aggregates: Aggregates, names: Mapping[str, str]) -> list[Un
         rows += everything.ask(_VALUES.format("scoped_spend"), name, typed=typed)
         known = [row["chosen"] for row in rows if row["chosen"] != NOT_RECORDED]
         if typed not in known:
-            similar = _similar(typed.lower(), known, names)
+            similar = _suggest_values(typed.lower(), known, names)
             unknown.append({"name": name, "value": typed, "suggestions": similar})
     return unknown
 
 
-def _similar(typed: str, known: list[str], names: Mapping[str, str]) -> list[str]:
+def _suggest_values(typed: str, known: list[str], names: Mapping[str, str]) -> list[str]:
     spellings = {
         text.lower(): value for value in known for text in (value, names.get(value, value))
     }
-    close = get_close_matches(typed, spellings, MOST_SUGGESTIONS, cutoff=0.7)
-    holding = [text for text in spellings if typed in text]
-    return list(dict.fromkeys(spellings[text] for text in (*close, *holding)))[:MOST_SUGGESTIONS]
+    close = get_close_matches(typed, spellings, MAX_SUGGESTIONS, cutoff=0.7)
+    containing = [text for text in spellings if typed in text]
+    return list(dict.fromkeys(spellings[text] for text in (*close, *containing)))[:MAX_SUGGESTIONS]
 
 
 def latest_ranges(aggregates: Aggregates) -> dict[str, Span]:
-    """For each agent and for all: as many days, up to the last on which the filters have a run."""
+    """Return the latest range of this length that has matching runs, for each agent and for all."""
     scope, earlier = aggregates.scope, (len(aggregates.scope.days) - 1) * ONE_DAY
     start, end = from_ms(EARLIEST_MS), from_ms(END_MS)
     ever = aggregates.of(scope, agent=EVERY_AGENT, from_at=start, until_at=end)
@@ -139,7 +139,7 @@ def latest_ranges(aggregates: Aggregates) -> dict[str, Span]:
 
 
 def week_hides_latest_load(snapshot: Readable, week_from: datetime) -> bool:
-    """Whether a quiet week leaves out over a tenth of the runs of the last day of loading."""
+    """Return whether a quiet week omits over a tenth of the runs from the last day of loading."""
     runs = scalar(snapshot, "select count(*) from runs where finished_at >= ?", [week_from])
     if not runs:
         return (history_start(agent_histories(snapshot)) or week_from) < week_from

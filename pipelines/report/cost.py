@@ -1,4 +1,4 @@
-"""The report's dollars. An average leaves out the runs that have none."""
+"""The report's cost figures. An average leaves out the runs that have no cost."""
 
 from typing import Annotated, Literal, NotRequired, TypedDict
 
@@ -20,7 +20,7 @@ from pipelines.report.figures import (
 
 TokenKey = Literal["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"]
 
-# Straight from the rows: to add these up for each pull request first takes most of the time.
+# Summed directly, because grouping by pull request first takes most of the time.
 REVIEWS_BY_AGENT = f"""
     select agent, {macro_sql("usage", "review_sums")},
         sum(if(has_cost, weight, 0))::bigint as priced_reviews
@@ -29,7 +29,7 @@ REVIEWS_BY_AGENT = f"""
 
 
 class WithoutRun(TypedDict):
-    """The part of the spend that belongs to no run. No figure for each run includes it."""
+    """The part of the spend that belongs to no run. Per-run figures exclude it."""
 
     dollars: float | None
     tokens: int
@@ -38,14 +38,14 @@ class WithoutRun(TypedDict):
 class Spend(TypedDict):
     dollars: float | None
     withoutRun: NotRequired[WithoutRun]
-    runsWithoutCost: NotRequired[Annotated[int, describe("In a table's row, when there are any.")]]
+    runsWithoutCost: NotRequired[Annotated[int, describe("Unpriced runs in this row, if any.")]]
     unpricedTokens: Annotated[int, describe("Tokens that have no price, and are not in `dollars`.")]
 
 
 class Cost(Spend):
     dollarsPerReview: Annotated[float | None, describe("Reviewers' dollars, over priced reviews.")]
     unpricedReviews: int
-    dollarsPerRun: Annotated[float | None, describe("It leaves out `unpricedRuns`.")]
+    dollarsPerRun: Annotated[float | None, describe("The mean, without `unpricedRuns`.")]
     unpricedRuns: int
 
 
@@ -70,15 +70,18 @@ class ModelSpend(Named, Tokens, Spend):
 
 
 def review_totals(aggregates: Aggregates) -> Rows:
+    """Return each agent's counts of reviews, verdicts and findings."""
     return aggregates.rows("scoped_reviews", REVIEWS_BY_AGENT)
 
 
 def dollars(rows: Rows) -> float | None:
+    """Sum the rows' cost, or return None if no row has a cost."""
     priced = [row["cost_usd"] for row in rows if row["cost_usd"] is not None]
     return float(sum(priced)) if priced else None
 
 
 def spend(rows: Rows) -> Spend:
+    """Sum the rows' dollars and unpriced tokens, and note any spend without a run."""
     spent: Spend = {"dollars": dollars(rows), "unpricedTokens": total(rows, "unpriced_tokens")}
     if no_run := [row for row in rows if row.get("has_no_run")]:
         spent["withoutRun"] = {"dollars": dollars(no_run), "tokens": token_total(no_run)}
@@ -92,13 +95,14 @@ def token_total(rows: Rows) -> int:
 
 
 def cost(aggregates: Aggregates) -> Cost:
+    """Return the scope's total spend, and its average per run and per review."""
     runs, reviews = aggregates.rows("cost_by_agent"), review_totals(aggregates)
     priced = [row for row in runs if row["priced"] != "none"]
     reviewers = {row["agent"] for row in reviews}
     of_reviewers = [row for row in runs if row["agent"] in reviewers]
     return {
         **spend(runs + aggregates.without_run),
-        "dollarsPerReview": _each(of_reviewers, total(reviews, "priced_reviews")),
+        "dollarsPerReview": _dollars_per(of_reviewers, total(reviews, "priced_reviews")),
         "unpricedReviews": total(reviews, "reviews") - total(reviews, "priced_reviews"),
         "dollarsPerRun": dollars_per_run(runs),
         "unpricedRuns": total(runs) - total(priced),
@@ -107,13 +111,13 @@ def cost(aggregates: Aggregates) -> Cost:
 
 def dollars_per_run(rows: Rows) -> float | None:
     priced = [row for row in rows if row["priced"] != "none"]
-    return _each(priced, total(priced))
+    return _dollars_per(priced, total(priced))
 
 
 def dollars_per_success(rows: Rows) -> float | None:
-    """The dollars of all wholly priced runs, failed ones too, over the successes among them."""
+    """Divide the cost of all wholly priced runs, failures included, by their successes."""
     priced = [row for row in rows if row["priced"] == "whole"]
-    return _each(priced, SUCCESS_RATE.of(priced)["good"])
+    return _dollars_per(priced, SUCCESS_RATE.of(priced)["good"])
 
 
 def dollars_by_basis(aggregates: Aggregates) -> dict[str, float | None]:
@@ -122,7 +126,7 @@ def dollars_by_basis(aggregates: Aggregates) -> dict[str, float | None]:
 
 
 def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[ModelSpend]:
-    """Ranked by dollars, then by runs."""
+    """Return each model's tokens and spend, ranked by dollars and then by runs."""
     models = group_rows(aggregates.rows("spend_by_model") + aggregates.without_run, "model")
     entries: list[ModelSpend] = [
         {
@@ -137,6 +141,6 @@ def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[ModelSpen
     return sorted(entries, key=lambda e: (-(e["dollars"] or 0), -e["runs"], e["model"]))
 
 
-def _each(rows: Rows, count: int) -> float | None:
+def _dollars_per(rows: Rows, count: int) -> float | None:
     amount = dollars(rows)
     return amount / count if amount is not None and count else None

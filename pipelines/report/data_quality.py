@@ -1,4 +1,4 @@
-"""What was loaded, what was not, and what is in doubt, over the whole warehouse."""
+"""Report what was loaded, quarantined or left unresolved, over the whole warehouse."""
 
 from collections import Counter
 from math import ceil
@@ -15,7 +15,7 @@ from pipelines.sites.manifests import FAILED_WRITES, folder_counts
 from pipelines.warehouse.connection import Connection, Readable, records, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
-MOST_ROWS = 100
+MAX_ROWS = 100
 
 # A snapshot of an earlier release has no `removed_at`, and is read until the next refresh.
 _QUARANTINE = """(
@@ -73,16 +73,16 @@ class Freshness(TypedDict):
 
 
 class DataCounts(TypedDict):
-    """Run ids by state, and what is in doubt. Over the whole history, and unweighted."""
+    """Unweighted counts of run ids by state, and of data problems, over the whole history."""
 
     closed: int
-    fromPoint: Annotated[int, describe("Known from a point, without a close.")]
-    swept: Annotated[int, describe("Given up, as they never ended.")]
+    fromPoint: Annotated[int, describe("Runs with a metrics point but no close.")]
+    swept: Annotated[int, describe("Runs that did not end by their deadline.")]
     awaitingSuccessor: int
-    provisional: Annotated[int, describe("Started, not closed.")]
+    provisional: Annotated[int, describe("Runs that started and have not closed.")]
     conflicts: Annotated[int, describe("Runs whose closes disagree.")]
     quarantined: Annotated[int, describe("Events that were refused.")]
-    unattributedTokens: Annotated[int, describe("Of no known run. They are in the spend totals.")]
+    unattributedTokens: Annotated[int, describe("Tokens with no run. Spend includes them.")]
 
 
 class FailedWrites(TypedDict):
@@ -93,6 +93,7 @@ class FailedWrites(TypedDict):
 
 
 def freshness(snapshot: Readable) -> Freshness:
+    """Return the time of the last refresh, and when the newest run finished."""
     is_mistaken = macro_sql("events", "is_far_ahead", "finished_at")
     newest = scalar(snapshot, f"select max(finished_at) from runs where not {is_mistaken}")
     return {"refreshedAt": iso(refresh_clock(snapshot)), "newestRunAt": newest and iso(newest)}
@@ -117,21 +118,24 @@ def failed_writes(snapshot: Readable) -> FailedWrites | None:
 
 
 def data_quality(snapshot: Connection, paged: str = "badLines", page: int = 1) -> Json:
-    """Each list has its whole length and a page of rows: the first, unless it is ``paged``."""
+    """Return the Data page's content: page ``page`` of the list ``paged``, page 1 of the others."""
     require_one_of("list", paged, LISTS)
     return {
         **freshness(snapshot),
         "data": data_counts(snapshot),
         "pullRequests": scalar(snapshot, "select count(*) from pull_requests"),
-        **{name: _page(snapshot, sql, page if name == paged else 1) for name, sql in LISTS.items()},
+        **{
+            name: _read_page(snapshot, sql, page if name == paged else 1)
+            for name, sql in LISTS.items()
+        },
     }
 
 
-def _page(snapshot: Connection, query: str, page: int) -> Json:
-    """Past the end it is the last: the list may have shrunk since its link was made."""
+def _read_page(snapshot: Connection, query: str, page: int) -> Json:
+    """Return one page of a query, or its last page if the list has shrunk since the link."""
     length = scalar(snapshot, f"select count(*) from ({query})")
-    pages = max(ceil(length / MOST_ROWS), 1)
+    pages = max(ceil(length / MAX_ROWS), 1)
     page = min(page, pages)
-    skipped = (page - 1) * MOST_ROWS
-    rows = records(snapshot, f"{query} limit {MOST_ROWS} offset {skipped:d}")
+    skipped = (page - 1) * MAX_ROWS
+    rows = records(snapshot, f"{query} limit {MAX_ROWS} offset {skipped:d}")
     return {"length": length, "page": page, "pages": pages, "skipped": skipped, "rows": rows}

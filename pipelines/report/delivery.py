@@ -17,7 +17,7 @@ from pipelines.warehouse.connection import Connection, connect, records, scalar
 
 VerdictState = Literal["delivered", "waiting", "refused", "expired"]
 STATES: tuple[VerdictState, ...] = get_args(VerdictState)
-MOST_LISTED = 50
+MAX_LISTED = 50
 
 _SCOPED = f"""
     with delivery_scope as (
@@ -30,7 +30,7 @@ _NOT_DELIVERED = f"""
     from scoped_verdicts
     where state <> 'delivered'
     order by state <> 'waiting', completed_at, execution_id
-    limit {MOST_LISTED}
+    limit {MAX_LISTED}
 """
 _IN_THE_REPOSITORY = "repository = coalesce((select repository from delivery_scope), repository)"
 _OUTSTANDING = f"""
@@ -53,7 +53,7 @@ _WITHHELD = f"""
 class VerdictCounts(TypedDict):
     delivered: int
     waiting: int
-    refused: Annotated[int, describe("Given up, or superseded.")]
+    refused: Annotated[int, describe("Verdicts that were abandoned or superseded.")]
     expired: Annotated[int, describe("Undelivered for over 7 days.")]
 
 
@@ -84,7 +84,7 @@ class Undelivered(_Execution):
 
 
 class Outstanding(_Execution):
-    """Whatever the range: an undelivered verdict of the last 30 days, or a check left open."""
+    """An undelivered verdict of the last 30 days, or a check that is still open, in any range."""
 
     state: Literal["waiting", "expired", "unconcluded"]
     sinceAt: Instant
@@ -101,15 +101,15 @@ class Delivery(VerdictCounts):
     refreshedAt: Annotated[Instant, describe("The clock of the last refresh or sweep.")]
     owed: Annotated[int, describe("All verdicts that finished in the range, delivered or not.")]
     p50Ms: Annotated[int | None, describe("The median delay from finish to delivery.")]
-    p95Ms: Annotated[int | None, describe("The 95th percentile of the same.")]
+    p95Ms: Annotated[int | None, describe("The 95th percentile of that delay.")]
     oldestWaiting: Undelivered | None
     byDay: list[DeliveryDay]
     installations: list[Installation]
     notDelivered: Annotated[list[Undelivered], describe("The first 50, waiting ones first.")]
     withheld: Annotated[int, describe("Reviews whose verdicts are not sent.")]
-    withheldReviews: Annotated[list[WithheldReview], describe("The latest 50 of those.")]
+    withheldReviews: Annotated[list[WithheldReview], describe("The latest 50 withheld reviews.")]
     outstanding: list[Outstanding]
-    refusedIn30Days: Annotated[int, describe("Whatever the range.")]
+    refusedIn30Days: Annotated[int, describe("Refused in the last 30 days, in any range.")]
 
 
 class DeliverySection(TypedDict):
@@ -121,7 +121,7 @@ class DeliverySection(TypedDict):
 
 
 def delivery_section(aggregates: Aggregates, settings: Settings) -> DeliverySection:
-    """Read from the store itself, because checks are concluded and swept between refreshes.
+    """Build ``delivery`` from the live store, because checks change between refreshes.
 
     There is no key when delivery is off. The value is null when the store is missing or unreadable.
     """
@@ -134,16 +134,16 @@ def delivery_section(aggregates: Aggregates, settings: Settings) -> DeliverySect
         with suppress(CloseoutError), connect() as connection:
             copy_store(folder, connection, clock)
             connection.execute(f"create table verdicts as {model_sql('delivery', 'verdicts')}")
-            return {"delivery": _delivery(connection, aggregates)}
+            return {"delivery": _summarize_delivery(connection, aggregates)}
     return {"delivery": None}
 
 
 def delivery_inputs(folder: DataFolder) -> list[Path]:
-    """The files whose change makes a cached report's ``delivery`` out of date."""
+    """List the files whose change makes a cached report's ``delivery`` out of date."""
     return [folder.delivery_store, Path(f"{folder.delivery_store}-wal"), last_sweep_file(folder)]
 
 
-def _delivery(connection: Connection, aggregates: Aggregates) -> Delivery:
+def _summarize_delivery(connection: Connection, aggregates: Aggregates) -> Delivery:
     scope = aggregates.scope
 
     def rows(query: str, ending: str = "") -> Rows:
@@ -160,20 +160,20 @@ def _delivery(connection: Connection, aggregates: Aggregates) -> Delivery:
     return {
         "refreshedAt": iso(scalar(connection, "select clock_at from delivery_clock")),
         "owed": total(counts, "verdicts"),
-        **_by_state(counts),
+        **_count_by_state(counts),
         "p50Ms": delay["p50_ms"],
         "p95Ms": delay["p95_ms"],
         "oldestWaiting": next((row for row in pending if row["state"] == "waiting"), None),
-        "byDay": [{"day": str(day), **_by_state(days[day])} for day in scope.days],
+        "byDay": [{"day": str(day), **_count_by_state(days[day])} for day in scope.days],
         "installations": [row_as(Installation, row) for row in backlogs],
         "notDelivered": pending,
         "withheld": len(withheld),
-        "withheldReviews": [row_as(WithheldReview, row) for row in withheld[:MOST_LISTED]],
+        "withheldReviews": [row_as(WithheldReview, row) for row in withheld[:MAX_LISTED]],
         "outstanding": [row_as(Outstanding, row) for row in rows(_OUTSTANDING)],
         "refusedIn30Days": rows(_RECENTLY_REFUSED)[0]["verdicts"],
     }
 
 
-def _by_state(counts: Rows) -> VerdictCounts:
+def _count_by_state(counts: Rows) -> VerdictCounts:
     states = group_rows(counts, "state")
     return row_as(VerdictCounts, {state: total(states[state], "verdicts") for state in STATES})

@@ -17,12 +17,14 @@ SITE = "site"  # Across sites it is a label that every run has.
 
 
 def engine_named(typed: str) -> str:
+    """Return the normalised name of an engine, or raise BadParameterError."""
     if (engine := tidy_word(typed)) not in (DUCKDB, CLICKHOUSE):
         raise BadParameterError("engine", f"is {typed[:40]!r}, not {DUCKDB} or {CLICKHOUSE}")
     return engine
 
 
 def open_runs(settings: Settings, engine: str = DUCKDB) -> AbstractContextManager[Readable]:
+    """Open the published snapshot, or all sites' rows in ClickHouse."""
     if engine_named(engine) == DUCKDB:
         return open_snapshot(settings.folder)
     from pipelines.sites.reading import open_sites  # It loads the SQL parser.
@@ -31,6 +33,7 @@ def open_runs(settings: Settings, engine: str = DUCKDB) -> AbstractContextManage
 
 
 def sites_of(snapshot: Readable) -> "Sites | None":
+    """Return the snapshot as ``Sites`` if it is in ClickHouse, else None."""
     return None if isinstance(snapshot, Connection) else cast("Sites", snapshot)
 
 

@@ -1,4 +1,4 @@
-"""The story of one run id: its events, which one counted and why, and the resulting rows."""
+"""Explain one run id: its events, which event counted and why, and the resulting rows."""
 
 from datetime import datetime
 from typing import Annotated, TypedDict
@@ -15,16 +15,17 @@ from pipelines.warehouse.connection import Connection, records
 from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.snapshots import refresh_clock
 
-_WHY_OF_FACTS = {
-    "closed": "It has ended. Of several endings the earliest counts, and of a transcript its last.",
-    "swept": "It had not ended by {deadline}, six hours after its last sign of life.",
-    "provisional": "Its ending, or a span above it, has not come. It has no row until {deadline}.",
+# For every producer but Switchboard.
+_STATE_EXPLANATIONS = {
+    "closed": "The run has ended. Its earliest ending counts or, in a transcript, its last.",
+    "swept": "The run had not ended by {deadline}, six hours after its last activity.",
+    "provisional": "The run awaits its ending or a parent span, so has no row until {deadline}.",
 }
-_EVENT_WHY_OF_FACTS = {
-    ("terminal", True): "Counted: the ending that stands.",
-    ("terminal", False): "An ending that does not stand, or not yet. Its bill can still count.",
-    ("provisional", True): "Counted: the last that was seen of it.",
-    ("provisional", False): "It was still going on.",
+_EVENT_EXPLANATIONS = {
+    ("terminal", True): "Counted: the run's ending.",
+    ("terminal", False): "This ending does not count, or not yet. Its cost may still count.",
+    ("provisional", True): "Counted: the run's last activity.",
+    ("provisional", False): "The run was still in progress.",
 }
 _EVENT_COLUMNS = ("file", "line", "kind", "status", "written_at", "finished_at", "weight")
 
@@ -39,7 +40,7 @@ class Event(TypedDict):
     weight: int | None
     counted: bool
     duplicate: bool
-    why: Annotated[str, describe("What became of it, in words.")]
+    why: Annotated[str, describe("Why the event did or did not count.")]
 
 
 class QuarantinedLine(TypedDict):
@@ -50,7 +51,7 @@ class QuarantinedLine(TypedDict):
 
 
 class RunRow(TypedDict):
-    """Its row of `runs`. It has that table's other columns too."""
+    """The run's row of `runs`, including the columns that are not listed here."""
 
     finishedAt: Instant
     producer: str
@@ -67,7 +68,7 @@ class RunRow(TypedDict):
 
 
 class UsageRow(Tokens):
-    """A row of `run_usage`. It has that table's other columns too."""
+    """A row of `run_usage`, including the columns that are not listed here."""
 
     model: str | None
     costUsd: float | None
@@ -78,44 +79,45 @@ class UsageRow(Tokens):
 class Story(TypedDict):
     runId: str
     state: str | None
-    why: Annotated[str, describe("Why it is in that state, in words.")]
+    why: Annotated[str, describe("Why the run is in that state.")]
     conflict: Annotated[bool, describe("A later terminal close has another outcome.")]
     events: Annotated[list[Event], describe("In order of arrival.")]
     quarantined: list[QuarantinedLine]
     run: RunRow | None
-    review: Annotated[Json | None, describe("Its row of `reviews`.")]
+    review: Annotated[Json | None, describe("The run's row of `reviews`.")]
     usage: list[UsageRow]
     labels: dict[str, str]
 
 
 def explain_run(snapshot: Connection, run_id: str, zone: str | None = None) -> Story:
-    """With a ``zone``, the times in its sentences are local ones, and else ISO 8601."""
+    """Return a run's events, state and rows. Sentences use times in ``zone``, or else ISO 8601."""
     run_id = tidy_id(run_id)
 
     def rows(table: str, order: str = "run_id") -> list[Json]:
         return records(snapshot, f"from {table} where run_id = ? order by {order}", [run_id])
 
-    events, bad = rows("run_events", "arrival"), rows("quarantine", "event_id")
-    if not events and not bad:
+    events, quarantined = rows("run_events", "arrival"), rows("quarantine", "event_id")
+    if not events and not quarantined:
         raise NotFoundError(f"No loaded event has the run id {run_id!r}.")
     state, run, review = (next(iter(rows(t)), None) for t in ("run_states", "runs", "reviews"))
-    counted = _counted_ids(events, state, review)
+    counted = _counted_event_ids(events, state, review)
     return {
         "runId": run_id,
         "state": state["state"] if state else None,
-        "why": _why(state, events, refresh_clock(snapshot), zone),
+        "why": _explain_state(state, events, refresh_clock(snapshot), zone),
         "conflict": bool(state and state["is_conflict"]),
         "events": [
             {
                 **row_as(Event, event, *_EVENT_COLUMNS),
                 "counted": event["event_id"] in counted and not event["is_duplicate"],
                 "duplicate": event["is_duplicate"],
-                "why": _event_why(event, events, state, counted),
+                "why": _explain_event(event, events, state, counted),
             }
             for event in events
         ],
         "quarantined": [
-            row_as(QuarantinedLine, row, "file", "line", "reason", "resolved_at") for row in bad
+            row_as(QuarantinedLine, row, "file", "line", "reason", "resolved_at")
+            for row in quarantined
         ],
         "run": row_as(RunRow, run) if run else None,
         "review": review and as_json(review, *review),
@@ -124,7 +126,7 @@ def explain_run(snapshot: Connection, run_id: str, zone: str | None = None) -> S
     }
 
 
-def _counted_ids(events: list[Json], state: Json | None, review: Json | None) -> set[int]:
+def _counted_event_ids(events: list[Json], state: Json | None, review: Json | None) -> set[int]:
     counted = {state["event_id"]} if state and state["event_id"] else set()
     if review and review["source"] == "point":
         points = (e for e in events if e["kind"] == "review_point" and not e["is_duplicate"])
@@ -132,40 +134,44 @@ def _counted_ids(events: list[Json], state: Json | None, review: Json | None) ->
     return counted
 
 
-def _why(state: Json | None, events: list[Json], clock: datetime, zone: str | None) -> str:
+def _explain_state(
+    state: Json | None, events: list[Json], clock: datetime, zone: str | None
+) -> str:
     if state is None:
         if events:
-            return "It has a review point but no close and no run point, so it has no run row."
-        return "Its only events are quarantined, so it has no row."
+            return "The run has only a review point, so it has no run row."
+        return "All of the run's events are quarantined, so it has no row."
     deadline = state["deadline_at"] and iso(state["deadline_at"])
     deadline = format_time(deadline, zone) if zone else deadline
     if state["producer"] != SWITCHBOARD:
-        return _WHY_OF_FACTS[state["state"]].format(deadline=deadline)
+        return _STATE_EXPLANATIONS[state["state"]].format(deadline=deadline)
     match state["state"]:
         case "closed":
-            return "It has a terminal close. The first one written counts, and nothing replaces it."
+            return "The run has a terminal close. The first one written always counts."
         case "fromPoint":
-            return "It has no terminal close, so its run point of lowest weight counts."
+            return "The run has no terminal close, so its run point of lowest weight counts."
         case "swept":
-            return f"It was restarting, and no successor had closed or claimed it by {deadline}."
+            return (
+                f"The run was restarting, and no successor had closed or claimed it by {deadline}."
+            )
         case "provisional":
-            return "It has provisional writes alone, so it has no row yet."
+            return "The run has only provisional writes, so it has no row yet."
     if state["deadline_at"] >= clock:
-        return f"It is restarting, and a successor has until {deadline}. It has no row yet."
+        return f"The run is restarting, and a successor has until {deadline}. It has no row yet."
     held = (
         "it is on the newest live list" if state["is_live"] else "one of its events is quarantined"
     )
     return f"Its restart deadline, {deadline}, has passed, but {held}, so it is not swept."
 
 
-def _event_why(event: Json, events: list[Json], state: Json | None, counted: set[int]) -> str:
-    word = state and state["state"]
+def _explain_event(event: Json, events: list[Json], state: Json | None, counted: set[int]) -> str:
+    state_name = state and state["state"]
     if event["is_duplicate"]:
         first = next(e for e in events if e["event_id"] == event["event_id"])
         return f"A duplicate of {first['file']}:{first['line']}."
     is_conflict = state and event["event_id"] == state["conflicting_event_id"]
     if state and state["producer"] != SWITCHBOARD and not is_conflict:
-        return _EVENT_WHY_OF_FACTS[event["kind"], event["event_id"] in counted]
+        return _EVENT_EXPLANATIONS[event["kind"], event["event_id"] in counted]
     if event["event_id"] in counted:
         return {
             "terminal": "Counted: the first terminal close.",
@@ -178,9 +184,9 @@ def _event_why(event: Json, events: list[Json], state: Json | None, counted: set
             f"A conflict: a later terminal close, whose outcome is {state['conflicting_outcome']}."
         )
     if event["kind"].endswith("point"):
-        return "The terminal close wins." if word == "closed" else "Another point wins."
+        return "The terminal close wins." if state_name == "closed" else "Another point wins."
     return {
-        "terminal": "A later terminal close; the first stands.",
+        "terminal": "A later terminal close; the first one counts.",
         "restarting": "Not terminal: a successor was expected.",
         "provisional": "Not terminal: a placeholder from the run's start.",
     }[event["kind"]]

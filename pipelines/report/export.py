@@ -1,4 +1,4 @@
-"""Published rows, out of the snapshot."""
+"""Export published rows as CSV, JSON Lines or Parquet."""
 
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -24,6 +24,7 @@ _TRACKER_QUARANTINE = (
 
 
 def export(snapshot: Connection, subject: str, file_format: str, output: BinaryIO) -> None:
+    """Write the runs, reviews, quarantine or points to ``output``."""
     query = _QUERIES.get(subject, "")
     if subject == "quarantine" and scalar(snapshot, _HAS_TRACKER):
         query = f"({query}) union all by name ({_TRACKER_QUARANTINE})"
@@ -40,14 +41,14 @@ def export(snapshot: Connection, subject: str, file_format: str, output: BinaryI
 
 
 def _export_points(snapshot: Connection, file_format: str, output: BinaryIO) -> None:
-    def switchboards(table: str) -> pl.DataFrame:
-        """Other producers' ids and words do not fit a point."""
+    def switchboard_rows(table: str) -> pl.DataFrame:
+        """Read only Switchboard's rows: other producers' ids and values do not fit a point."""
         return read_frame(snapshot, f"from ({_QUERIES[table]}) where producer = ?", SWITCHBOARD)
 
     points = pl.concat(
         [
-            run_points(switchboards("runs")),
-            review_points(switchboards("reviews")),
+            run_points(switchboard_rows("runs")),
+            review_points(switchboard_rows("reviews")),
         ]
     )
     if file_format == "parquet":
@@ -56,13 +57,13 @@ def _export_points(snapshot: Connection, file_format: str, output: BinaryIO) -> 
         lines = (
             csv_lines(points.columns, points.iter_rows())
             if file_format == "csv"
-            else _as_written(points)
+            else _point_lines(points)
         )
         output.writelines(line.encode() for line in lines)
 
 
-def _as_written(points: pl.DataFrame) -> Iterator[str]:
-    """As the producer writes them: whole numbers without a fraction, and no weight of 1."""
+def _point_lines(points: pl.DataFrame) -> Iterator[str]:
+    """Yield JSON lines as Switchboard writes them: no ".0" on whole numbers, and no weight of 1."""
     for indexes, blobs, doubles, weight in points.iter_rows():
         numbers = [int(double) if double.is_integer() else double for double in doubles]
         row = [indexes, blobs, numbers, *([weight] if weight else [])]

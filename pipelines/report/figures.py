@@ -17,38 +17,38 @@ Number = TypeVar("Number", int, float)
 
 
 def row_as(shape: type[Shape], row: Mapping[str, Any], *columns: str) -> Shape:
-    """A query's row, or some of its columns. mypy cannot read SQL, so the tests check these."""
+    """Convert a row, or some columns, to a JSON type. mypy cannot read SQL, so tests check it."""
     return cast(Shape, as_json(row, *(columns or row)))
 
 
 def describe(text: str, *, keys: Iterable[str] = ()) -> Meta:
-    """A description for OpenAPI. ``keys`` is the vocabulary that a map's keys come from."""
-    words = list(keys)
-    enumerated = {"propertyNames": {"enum": words}} if words else None
+    """Return an OpenAPI description. ``keys`` lists the allowed keys of a map."""
+    allowed = list(keys)
+    enumerated = {"propertyNames": {"enum": allowed}} if allowed else None
     return Meta(description=text, extra_json_schema=enumerated)
 
 
 Day = Annotated[str, Meta(extra_json_schema={"format": "date"})]
 Instant = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
-Hour = Annotated[Instant, describe("Where an hour starts, with the zone's offset.")]
+Hour = Annotated[Instant, describe("The start of an hour, with the zone's offset.")]
 
 # `from` and `class` are keywords, so a type that has one cannot be written as a class.
-Span = TypedDict("Span", {"from": Day, "to": Annotated[Day, describe("Included.")]})
+Span = TypedDict("Span", {"from": Day, "to": Annotated[Day, describe("The last day, inclusive.")]})
 
 
 class Named(TypedDict):
-    name: NotRequired[Annotated[str, describe("What `[names]` calls it.")]]
+    name: NotRequired[Annotated[str, describe("The display name from `[names]`.")]]
 
 
 class Share(TypedDict):
-    good: Annotated[int, describe("The runs that the share counts, even where those are bad news.")]
+    good: Annotated[int, describe("The numerator, even where it counts bad runs.")]
     total: int
     ratio: Annotated[float | None, describe("`good` over `total`.")]
 
 
 class Quantiles(TypedDict):
     p50Ms: Annotated[int | None, describe("The median duration of a success.")]
-    p95Ms: Annotated[int | None, describe("The 95th percentile of the same.")]
+    p95Ms: Annotated[int | None, describe("The 95th percentile of that duration.")]
 
 
 def share(good: int, total: int) -> Share:
@@ -56,11 +56,12 @@ def share(good: int, total: int) -> Share:
 
 
 def total(rows: Rows, measure: str = "runs") -> int:
+    """Sum one column of the rows, counting null as 0."""
     return sum(row[measure] or 0 for row in rows)
 
 
 def stated_total(rows: Rows, measure: str) -> int | None:
-    """None when no row has the measure."""
+    """Sum one column of the rows, or return None if it is null in every row."""
     return total(rows, measure) if any(row[measure] is not None for row in rows) else None
 
 
@@ -80,7 +81,7 @@ def group_rows(rows: Rows, dimension: str) -> defaultdict[Any, Rows]:
 
 
 def group_and_rank(rows: Rows, dimension: str) -> dict[str, Rows]:
-    """The same groups, by their runs and then by name."""
+    """Group the rows by a column, with the most runs first and ties in order of name."""
     groups = group_rows(rows, dimension).items()
     return dict(sorted(groups, key=lambda group: (-total(group[1]), group[0])))
 
@@ -90,13 +91,14 @@ def runs_by(rows: Rows, dimension: str) -> dict[str, int]:
 
 
 def quantiles(rows: Rows) -> Quantiles:
+    """Return the median and 95th percentile from the first row, if there is one."""
     row = rows[0] if rows else {}
     return {"p50Ms": row.get("p50_ms"), "p95Ms": row.get("p95_ms")}
 
 
 @dataclass(frozen=True)
 class Ratio:
-    """The runs whose ``column`` is among ``counted``, over all that are not ``left_out``."""
+    """A share: the runs whose ``column`` is in ``counted``, over those not in ``left_out``."""
 
     column: str
     counted: tuple[str, ...]
@@ -104,20 +106,23 @@ class Ratio:
     counts_bad_runs: bool = False
 
     def of(self, rows: Rows) -> Share:
-        def runs(words: tuple[str, ...]) -> int:
-            return total([row for row in rows if (row[self.column] or NOT_RECORDED) in words])
+        """Compute this share over the rows."""
+
+        def runs(values: tuple[str, ...]) -> int:
+            return total([row for row in rows if (row[self.column] or NOT_RECORDED) in values])
 
         return share(runs(self.counted), total(rows) - runs(self.left_out))
 
     def population_sql(self, table: str = "model") -> str:
+        """Return the SQL condition for the runs in the denominator."""
         return f"not {self._is_among(self.left_out, table)}" if self.left_out else "true"
 
     def bad_sql(self, table: str = "model") -> str:
-        """Which runs of the population are the bad ones."""
+        """Return the SQL condition for the bad runs among those in the denominator."""
         return "not " * (not self.counts_bad_runs) + self._is_among(self.counted, table)
 
-    def _is_among(self, words: tuple[str, ...], table: str) -> str:
-        return f"(coalesce({table}.{self.column}, '{NOT_RECORDED}') in {list(words)})"
+    def _is_among(self, values: tuple[str, ...], table: str) -> str:
+        return f"(coalesce({table}.{self.column}, '{NOT_RECORDED}') in {list(values)})"
 
 
 SUCCESS_RATE = Ratio("outcome", ("success",), left_out=(NOT_RECORDED, "cancellation"))
@@ -127,7 +132,7 @@ WITHOUT_OUTCOME = Ratio("outcome", (NOT_RECORDED,), counts_bad_runs=True)
 WITHOUT_COST = Ratio("priced", ("none",), counts_bad_runs=True)
 
 
-def warm_start_share(judgements: ReportSettings) -> Ratio:
-    """Over the runs that asked for a resident and got a workspace."""
-    warm = ("warm", "restored") if judgements.restored_is_warm else ("warm",)
+def warm_start_share(report_settings: ReportSettings) -> Ratio:
+    """Define warm starts as a share of the runs that asked for a resident and got a workspace."""
+    warm = ("warm", "restored") if report_settings.restored_is_warm else ("warm",)
     return Ratio("start_kind", warm, left_out=(NOT_RECORDED,))

@@ -1,4 +1,4 @@
-"""The figures that a monitor scrapes. No requester is in any label."""
+"""The gauges that Prometheus scrapes. No label ever holds a requester."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -22,23 +22,23 @@ _TILES: dict[TileKey, str] = {
 }
 HELP = {
     "runs": "Runs of the last 7 days.",
-    "cost_dollars": "The spend of the last 7 days, with or without a run, less unpriced tokens.",
+    "cost_dollars": "The spend of the last 7 days, with or without a run, on priced tokens.",
     "cost_without_run_dollars": "The part of that spend that belongs to no run.",
     "unpriced_tokens": "Tokens of the last 7 days that have no price.",
     "runs_without_cost": "Runs of the last 7 days that have no cost at all.",
     "cost_per_success_dollars": "The cost of wholly priced runs, over their successes.",
     "success_duration_median_seconds": "The median duration of a success in the last 7 days.",
     **{f"{name}_ratio": f"The tile {key} of the last 7 days." for key, name in _TILES.items()},
-    **{f"{name}_basis": f"The runs that {key} is a share of." for key, name in _TILES.items()},
+    **{f"{name}_basis": f"The denominator of {key}." for key, name in _TILES.items()},
     "open_incidents": "Incidents with an alert in the last 7 days that have not ended.",
-    "objective_target_ratio": "What is promised.",
-    "objective_attained_ratio": "What was attained in the objective's window.",
-    "objective_budget_left_ratio": "1 less the bad runs over those allowed.",
+    "objective_target_ratio": "The objective's target share.",
+    "objective_attained_ratio": "The share attained in the objective's window.",
+    "objective_budget_left_ratio": "The unspent share of the error budget.",
     "objective_burn_rate": "The window's share of bad runs, over the share that is allowed.",
-    "objective_burning": "1 while a fast burn alerts.",
-    "budget_limit_dollars": "What may be spent in a month.",
-    "budget_spent_dollars": "What was spent in this month.",
-    "budget_projected_dollars": "What the month is on course to cost.",
+    "objective_burning": "1 while the objective has a fast-burn alert.",
+    "budget_limit_dollars": "The monthly limit.",
+    "budget_spent_dollars": "The spend so far this month.",
+    "budget_projected_dollars": "The projected spend for this month.",
     "budget_unpriced_tokens": "Tokens of this month that have no price.",
     "refreshed_timestamp_seconds": "The clock of the last published refresh.",
     "site_refreshed_timestamp_seconds": "The clock of the refresh that a site last sent.",
@@ -52,7 +52,7 @@ HELP = {
 
 class Gauge(NamedTuple):
     name: str
-    value: float | None  # Without one it is left out, since no data is not 0.
+    value: float | None  # None omits the gauge, because no data is not 0.
     labels: Mapping[str, str] = {}
 
 
@@ -61,11 +61,15 @@ def published_gauges(settings: Settings, engine: str = DUCKDB) -> list[Gauge]:
     with open_runs(settings, engine) as snapshot:
         report = build_report(snapshot, settings, selection)
         everyone = Aggregates(snapshot, selection.scope_in(snapshot, settings))
-        gauges = [*_of_agents(report, everyone, settings), *_of_goals(report), *_of_data(report)]
+        gauges = [
+            *_agent_gauges(report, everyone, settings),
+            *_goal_gauges(report),
+            *_data_gauges(report),
+        ]
     return [gauge for gauge in gauges if gauge.value is not None]
 
 
-def _of_agents(report: Report, everyone: Aggregates, settings: Settings) -> Iterator[Gauge]:
+def _agent_gauges(report: Report, everyone: Aggregates, settings: Settings) -> Iterator[Gauge]:
     rows = {row["value"]: row for row in report["breakdown"]}
     for agent in (entry["agent"] for entry in report["available"]):
         labels, row = {"agent": agent}, rows.get(agent)
@@ -86,7 +90,7 @@ def _of_agents(report: Report, everyone: Aggregates, settings: Settings) -> Iter
             yield Gauge(f"{_TILES[key]}_basis", shares[key]["total"], labels)
 
 
-def _of_goals(report: Report) -> Iterator[Gauge]:
+def _goal_gauges(report: Report) -> Iterator[Gauge]:
     for objective in report["objectives"]:
         labels = {"objective": objective["name"]}
         yield Gauge("objective_target_ratio", objective["target"], labels)
@@ -104,19 +108,19 @@ def _of_goals(report: Report) -> Iterator[Gauge]:
         yield Gauge("budget_unpriced_tokens", budget["unpricedTokens"], labels)
 
 
-def _of_data(report: Report) -> Iterator[Gauge]:
-    going_on = [one for one in incidents(report["alerts"]) if not one["incident"]["recovery"]]
-    yield Gauge("open_incidents", len(going_on))
-    yield Gauge("refreshed_timestamp_seconds", _timestamp(report["refreshedAt"]))
+def _data_gauges(report: Report) -> Iterator[Gauge]:
+    ongoing = [alert for alert in incidents(report["alerts"]) if not alert["incident"]["recovery"]]
+    yield Gauge("open_incidents", len(ongoing))
+    yield Gauge("refreshed_timestamp_seconds", _epoch_seconds(report["refreshedAt"]))
     for site in report.get("sites", ()):
-        sent_at = _timestamp(site["refreshedAt"])
+        sent_at = _epoch_seconds(site["refreshedAt"])
         yield Gauge("site_refreshed_timestamp_seconds", sent_at, {"site": site["site"]})
-    yield Gauge("newest_run_timestamp_seconds", _timestamp(report["newestRunAt"]))
+    yield Gauge("newest_run_timestamp_seconds", _epoch_seconds(report["newestRunAt"]))
     yield Gauge("quarantined_events", report["data"]["quarantined"])
     if delivery := report.get("delivery"):
-        yield Gauge("delivery_backlog", sum(one["backlog"] for one in delivery["installations"]))
-        yield Gauge("delivery_refreshed_timestamp_seconds", _timestamp(delivery["refreshedAt"]))
+        yield Gauge("delivery_backlog", sum(row["backlog"] for row in delivery["installations"]))
+        yield Gauge("delivery_refreshed_timestamp_seconds", _epoch_seconds(delivery["refreshedAt"]))
 
 
-def _timestamp(instant: str | None) -> float | None:
+def _epoch_seconds(instant: str | None) -> float | None:
     return parse_ms(instant) / 1000 if instant else None

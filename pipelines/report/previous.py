@@ -46,9 +46,7 @@ _MAY_BE_MISSING: dict[WhyWithheld, tuple[str, Ratio, float, tuple[Figure, ...]]]
 
 class PreviousRange(Span):
     days: int
-    until: Annotated[
-        Instant, describe("Where it ends, which `isCutShort` makes earlier than `to`.")
-    ]
+    until: Annotated[Instant, describe("The period's end. With `isCutShort`, it is earlier.")]
 
 
 class PreviousSystem(TypedDict):
@@ -56,27 +54,27 @@ class PreviousSystem(TypedDict):
 
 
 class Previous(TypedDict):
-    """As many days just before the range."""
+    """The period of the same length just before the range."""
 
     range: PreviousRange
-    isCutShort: Annotated[bool, describe("Cut to the time that has elapsed of the range.")]
+    isCutShort: Annotated[bool, describe("Shortened to match the elapsed part of the range.")]
     historyFrom: Annotated[Day | None, describe("The day of the chosen agents' first run.")]
     usage: UsageTotals
     system: PreviousSystem
     change: Annotated[
-        dict[Figure, float | None], describe("A share's difference; any other's relative change.")
+        dict[Figure, float | None],
+        describe("The difference for a share, else the relative change."),
     ]
-    withheld: Annotated[
-        dict[Figure, WhyWithheld], describe("The changes that are left null, and why.")
-    ]
+    withheld: Annotated[dict[Figure, WhyWithheld], describe("The changes that are null, and why.")]
 
 
 def previous_period(current: Aggregates, settings: Settings, used: Usage, shown: Tiles) -> Previous:
+    """Compare the headline figures and tiles with those of the period before."""
     scope = current.scope
     before = current.of(scope.period_before(current.clock))
     usage, shares = usage_totals(before), tiles(before, settings.report)
     now, then = headline_figures(used), headline_figures(usage)
-    change = {key: _growth(now[key], then[key]) for key in now}
+    change = {key: _relative_change(now[key], then[key]) for key in now}
     change |= {key: difference(shown[key]["ratio"], shares[key]["ratio"]) for key in TILE_TITLES}
     starts = [scope.day_of(agent["first_finished_at"]) for agent in current.chosen_agents]
     history_from, first_day = min(starts, default=None), scope.day_of(before.scope.from_at)
@@ -84,7 +82,7 @@ def previous_period(current: Aggregates, settings: Settings, used: Usage, shown:
     if history_from and history_from > first_day:
         withheld = dict.fromkeys(change, "beforeHistory")
     else:
-        withheld = _recorded_unevenly(current, before)
+        withheld = _incomparable_figures(current, before)
     return {
         "range": {
             "from": str(first_day),
@@ -101,8 +99,8 @@ def previous_period(current: Aggregates, settings: Settings, used: Usage, shown:
     }
 
 
-def _recorded_unevenly(current: Aggregates, before: Aggregates) -> dict[Figure, WhyWithheld]:
-    """The figures whose change would be one of what was recorded, not of what happened."""
+def _incomparable_figures(current: Aggregates, before: Aggregates) -> dict[Figure, WhyWithheld]:
+    """Find the figures whose change would only reflect a change in what was recorded."""
     withheld: dict[Figure, WhyWithheld] = {}
     for reason, (model, lacking, tolerance, figures) in _MAY_BE_MISSING.items():
         now, then = (lacking.of(period.rows(model))["ratio"] for period in (current, before))
@@ -112,7 +110,7 @@ def _recorded_unevenly(current: Aggregates, before: Aggregates) -> dict[Figure, 
 
 
 def headline_figures(usage: Usage | UsageTotals) -> dict[Figure, float | None]:
-    """The figures that have a tile on the Usage tab."""
+    """Return the figures that have a tile on the Usage tab."""
     return {
         **{key: usage[key] for key in ("runs", "succeeded", "wallMs", "pullRequests")},
         **{key: usage["duration"][key] for key in ("p50Ms", "p95Ms")},
@@ -120,5 +118,5 @@ def headline_figures(usage: Usage | UsageTotals) -> dict[Figure, float | None]:
     }
 
 
-def _growth(now: float | None, then: float | None) -> float | None:
+def _relative_change(now: float | None, then: float | None) -> float | None:
     return None if now is None or not then else now / then - 1

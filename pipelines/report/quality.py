@@ -31,11 +31,11 @@ _COUNTS = """
     where repository = coalesce($repository, repository)
 """
 
-Test = Callable[[Json], object]
+PullFilter = Callable[[Json], object]
 
 
 class PullRequests(TypedDict):
-    """Those from GitHub, whatever the agent. The two `loaded` counts ignore the range."""
+    """Pull requests from GitHub, for any agent. The two `loaded` counts ignore the range."""
 
     loaded: int
     loadedMerged: int
@@ -45,7 +45,7 @@ class PullRequests(TypedDict):
 
 
 class RevertedAfter(TypedDict):
-    """Reverted within 14 days, by the verdict that stood at the merge."""
+    """Reverted within 14 days, by the latest verdict before the merge."""
 
     approved: Share
     changes_requested: Share
@@ -54,21 +54,21 @@ class RevertedAfter(TypedDict):
 
 
 class CostBasis(TypedDict):
-    """What `dollarsPerMergedPullRequest` rests on, and what it leaves out."""
+    """What `dollarsPerMergedPullRequest` includes and excludes."""
 
-    pullRequests: Annotated[Share, describe("Those that a priced run names, over merged.")]
-    dollars: Annotated[float | None, describe("Of the runs that name them.")]
+    pullRequests: Annotated[Share, describe("The share of merged ones with a priced run.")]
+    dollars: Annotated[float | None, describe("The cost of the runs that name them.")]
     runsNotWhollyPriced: Annotated[int, describe("Among the runs that name a merged pull request.")]
     unlinkedDollars: Annotated[
         float, describe("Spent in the range, in these repositories or none, on no pull request.")
     ]
     isRepresentative: Annotated[
-        bool, describe("It covers half of the merged, and more dollars than `unlinkedDollars`.")
+        bool, describe("At least half are priced, and `dollars` reaches `unlinkedDollars`.")
     ]
 
 
 class Quality(TypedDict):
-    """Of the pull requests merged in the range, less the reverts themselves."""
+    """Review quality of the pull requests merged in the range, excluding reverts."""
 
     merged: int
     coverage: Annotated[Share, describe("Reviewed, over merged.")]
@@ -79,30 +79,28 @@ class Quality(TypedDict):
     overridden: Annotated[Share, describe("Merged against `changes_requested`, over reviewed.")]
     lateVerdicts: Annotated[int, describe("The review began before the merge, and ended after it.")]
     revertedAfter: RevertedAfter
-    reverted: Annotated[int, describe("Whenever that was.")]
+    reverted: Annotated[int, describe("Reverted at any time.")]
     revertedLater: Annotated[
         int, describe("After more than 14 days, and so not in `revertedAfter`.")
     ]
-    tooRecent: Annotated[
-        int, describe("Merged too lately to know, and left out of `revertedAfter`.")
-    ]
+    tooRecent: Annotated[int, describe("Merged under 14 days ago, so not in `revertedAfter`.")]
     firstReviewP50Ms: Annotated[int | None, describe("From opening to the first verdict.")]
-    dollarsPerMergedPullRequest: Annotated[float | None, describe("Of those with a priced run.")]
+    dollarsPerMergedPullRequest: Annotated[float | None, describe("The mean, where priced.")]
     costBasis: CostBasis
 
 
-def _known_after(verdict: str) -> Test:
+def _old_enough_filter(verdict: str) -> PullFilter:
     return lambda pull: not pull["is_too_recent"] and (pull["verdict"] or UNREVIEWED) == verdict
 
 
-def _reverted_after(verdict: str) -> Test:
+def _reverted_filter(verdict: str) -> PullFilter:
     return lambda pull: (
-        pull["reverted_by"] and not pull["is_reverted_later"] and _known_after(verdict)(pull)
+        pull["reverted_by"] and not pull["is_reverted_later"] and _old_enough_filter(verdict)(pull)
     )
 
 
 # The pull requests behind each figure, for the report and for the lists alike.
-KINDS: dict[str, Test] = {
+KINDS: dict[str, PullFilter] = {
     "merged": lambda pull: True,
     "reviewed": lambda pull: pull["verdict"],
     "atMergedHead": lambda pull: pull["is_at_merged_head"],
@@ -113,8 +111,8 @@ KINDS: dict[str, Test] = {
     "reverted": lambda pull: pull["reverted_by"],
     "revertedLater": lambda pull: pull["is_reverted_later"],
     "priced": lambda pull: pull["cost_usd"] is not None,
-    **{f"after-{word}": _known_after(word) for word in (*REVIEW_VERDICTS, UNREVIEWED)},
-    **{f"reverted-{word}": _reverted_after(word) for word in (*REVIEW_VERDICTS, UNREVIEWED)},
+    **{f"after-{name}": _old_enough_filter(name) for name in (*REVIEW_VERDICTS, UNREVIEWED)},
+    **{f"reverted-{name}": _reverted_filter(name) for name in (*REVIEW_VERDICTS, UNREVIEWED)},
 }
 
 
@@ -126,7 +124,10 @@ def pull_request_counts(aggregates: Aggregates) -> PullRequests | None:
 
 
 def merged_pull_requests(aggregates: Aggregates) -> Rows:
-    """The newest first. Other filters do not apply: they would make some look unreviewed."""
+    """List the pull requests merged in the range, newest first.
+
+    Requester, surface and label filters are ignored: they would make some look unreviewed.
+    """
     scope = aggregates.scope
     rows = aggregates.all_time(requester=None, surface=None, labels=()).ask(
         model_sql("analyses", "merged_pull_requests", revert_days=REVERT_DAYS),
@@ -138,12 +139,14 @@ def merged_pull_requests(aggregates: Aggregates) -> Rows:
 
 
 def first_review_median(pulls: Rows) -> int | None:
+    """Return the median milliseconds from opening a pull request to its first verdict."""
     # A review of a branch can come before its pull request is opened.
     waits = [max(p["first_review_ms"], 0) for p in pulls if p["first_review_ms"] is not None]
     return median_low(waits) if waits else None
 
 
 def quality(aggregates: Aggregates) -> Quality:
+    """Build the report's ``quality`` section."""
     pulls = merged_pull_requests(aggregates)
     count = {kind: sum(map(bool, map(test, pulls))) for kind, test in KINDS.items()}
     spent = dollars(pulls)
@@ -174,7 +177,10 @@ def quality(aggregates: Aggregates) -> Quality:
 
 
 def _cost_basis(aggregates: Aggregates, pulls: Rows, priced: Share) -> CostBasis:
-    """Coding runs seldom name their pull request, and they are most of what it costs."""
+    """Measure how much spend is linked to merged pull requests.
+
+    Coding runs seldom name their pull request, yet they are most of its cost.
+    """
     everyone = aggregates.of(aggregates.scope.unfiltered())
     repositories = {None, *(pull["repository"] for pull in pulls)}
     rows = everyone.ask(_UNLINKED) + everyone.without_run if pulls else []

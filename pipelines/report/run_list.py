@@ -1,11 +1,11 @@
-"""The runs behind a figure. They come from the same scope as the aggregates, so the two agree."""
+"""List the runs behind a figure. The list uses the aggregates' scope, so the two agree."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pipelines.core import vocabulary as words
+from pipelines.core import vocabulary
 from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.core.settings import ReportSettings
@@ -41,7 +41,7 @@ class Order:
 
 PAGE_SIZE = 50
 LONGEST_MINUTE = int(macro_sql("usage", "last_minute"))
-_FINDINGS = ("findings", *(f"{word}_findings" for word in words.SEVERITIES))
+_FINDINGS = ("findings", *(f"{level}_findings" for level in vocabulary.SEVERITIES))
 NEWEST_FIRST = Order("finished", is_descending=True)
 _SORTED_FIGURES = {
     "finished": "finished_at",
@@ -54,8 +54,8 @@ SORTS = (*_SORTED_FIGURES, *_SORTED_IDS, "outcome", "workspace", "verdict")
 
 
 @dataclass(frozen=True)
-class Narrowing:
-    """One way to narrow the list. Without ``words`` or ``is_number`` it takes any id."""
+class RunFilter:
+    """A filter on the run list. Without ``words`` or ``is_number`` it accepts any id."""
 
     title: str
     condition: str  # SQL, with {} for the bound value.
@@ -63,19 +63,19 @@ class Narrowing:
     is_number: bool = False
     of_reviews: bool = False
     parse: Callable[[str, str], object] | None = None
-    fits_spend: bool = False  # It also applies to spend that has no run.
+    applies_to_spend: bool = False  # It also applies to spend that has no run.
 
 
-def _instant(name: str, text: str) -> int:
+def _parse_instant(name: str, text: str) -> int:
     try:
         return parse_ms(text.replace(" ", "+"))  # A `+` that was typed into a URL.
     except ValueError as error:
         raise BadParameterError(name, f"{error}; write it like 2026-10-10T14:00:00Z") from None
 
 
-def _equals(title: str, column: str, accepted: Collection[str] | None = None) -> Narrowing:
-    known = accepted and (*accepted, words.NOT_RECORDED)
-    return Narrowing(title, f"coalesce({column}, '{words.NOT_RECORDED}') = {{}}", known)
+def _equality_filter(title: str, column: str, accepted: Collection[str] | None = None) -> RunFilter:
+    known = accepted and (*accepted, vocabulary.NOT_RECORDED)
+    return RunFilter(title, f"coalesce({column}, '{vocabulary.NOT_RECORDED}') = {{}}", known)
 
 
 _REVIEWS_EACH = """
@@ -85,66 +85,73 @@ _REVIEWS_EACH = """
     )
 """
 RUN_FILTERS = {
-    "outcome": _equals("Outcome", "runs.outcome", words.OUTCOMES),
-    "ending": Narrowing(
+    "outcome": _equality_filter("Outcome", "runs.outcome", vocabulary.OUTCOMES),
+    "ending": RunFilter(
         "Ending",
         f"{SUCCESS_RATE.population_sql('runs')}"
         f" and ({{}} = 'any' or {SUCCESS_RATE.bad_sql('runs')})",
         ("bad", "any"),
     ),
-    "workspace": _equals("Workspace", "runs.workspace", words.WORKSPACES),
-    "reason": _equals("Setup reason", "runs.setup_reason", words.SETUP_REASONS),
-    "errorType": _equals("Error type", "runs.error_type"),
-    "model": _equals("Model", "runs.model"),
-    USED_MODEL: Narrowing("Spent on the model", ""),  # It becomes part of the scope.
-    "minute": Narrowing(
+    "workspace": _equality_filter("Workspace", "runs.workspace", vocabulary.WORKSPACES),
+    "reason": _equality_filter("Setup reason", "runs.setup_reason", vocabulary.SETUP_REASONS),
+    "errorType": _equality_filter("Error type", "runs.error_type"),
+    "model": _equality_filter("Model", "runs.model"),
+    USED_MODEL: RunFilter("Spent on the model", ""),  # It becomes part of the scope.
+    "minute": RunFilter(
         "Whole minutes",
         f"runs.wall_ms is not null and {macro_sql('usage', 'duration_minute', 'runs.')} = {{}}",
         is_number=True,
     ),
-    "hour": Narrowing(
+    "hour": RunFilter(
         "Hour",
         "epoch_ms(runs.finished_at) - {} between 0 and 3599999",
-        parse=_instant,
-        fits_spend=True,
+        parse=_parse_instant,
+        applies_to_spend=True,
     ),
-    "after": Narrowing(
-        "Finished after", "epoch_ms(runs.finished_at) > {}", parse=_instant, fits_spend=True
+    "after": RunFilter(
+        "Finished after",
+        "epoch_ms(runs.finished_at) > {}",
+        parse=_parse_instant,
+        applies_to_spend=True,
     ),
-    "producer": replace(_equals("Producer", "runs.producer"), fits_spend=True),
-    "duration": Narrowing("Duration", "{} = 'known' and runs.wall_ms is not null", ("known",)),
-    "agents": Narrowing(
+    "producer": replace(_equality_filter("Producer", "runs.producer"), applies_to_spend=True),
+    "duration": RunFilter("Duration", "{} = 'known' and runs.wall_ms is not null", ("known",)),
+    "agents": RunFilter(
         "Agents",
         "{} = 'reviewers' and scoped.agent in (select agent from scoped_reviews)",
         ("reviewers",),
     ),
-    "task": Narrowing(
+    "task": RunFilter(
         "Task",
         "list_contains({}, lower(runs.task_key))",
         parse=lambda _, text: text.lower().split(","),
     ),
-    "queue": Narrowing("Queue time", "{} = 'known' and runs.queued_ms is not null", ("known",)),
-    "overMs": Narrowing("Longer than, in ms", "runs.wall_ms > {}", is_number=True),
-    "onPullRequest": Narrowing(
-        "Worked on pull request", "runs.pull_request_number = {}", None, True
+    "queue": RunFilter("Queue time", "{} = 'known' and runs.queued_ms is not null", ("known",)),
+    "overMs": RunFilter("Longer than, in ms", "runs.wall_ms > {}", is_number=True),
+    "onPullRequest": RunFilter(
+        "Worked on pull request", "runs.pull_request_number = {}", is_number=True
     ),
-    "start": Narrowing("Start", "list_contains({}, runs.start_kind)", ("warm", "cold", "any")),
-    "verdict": Narrowing(
+    "start": RunFilter("Start", "list_contains({}, runs.start_kind)", ("warm", "cold", "any")),
+    "verdict": RunFilter(
         "Verdict",
         "{} in ('any', scoped.verdict)",
-        (*words.REVIEW_VERDICTS, "any"),
+        (*vocabulary.REVIEW_VERDICTS, "any"),
         of_reviews=True,
     ),
-    "severity": Narrowing(
+    "severity": RunFilter(
         "With findings",
         "case {} when 'any' then scoped.findings "
-        + " ".join(f"when '{word}' then scoped.{word}_findings" for word in words.SEVERITIES)
+        + " ".join(f"when '{s}' then scoped.{s}_findings" for s in vocabulary.SEVERITIES)
         + " end > 0",
-        (*words.SEVERITIES, "any"),
+        (*vocabulary.SEVERITIES, "any"),
         of_reviews=True,
     ),
-    "pullRequest": Narrowing("Pull request", "scoped.pull_request = {}", None, True, True),
-    "reviewsEach": Narrowing("Reviews per pull request", _REVIEWS_EACH, None, True, True),
+    "pullRequest": RunFilter(
+        "Pull request", "scoped.pull_request = {}", is_number=True, of_reviews=True
+    ),
+    "reviewsEach": RunFilter(
+        "Reviews per pull request", _REVIEWS_EACH, is_number=True, of_reviews=True
+    ),
 }
 
 
@@ -178,6 +185,8 @@ _TOKENS = f"""
 
 
 class RunList:
+    """The filtered, sorted runs or reviews of a scope. ``typed`` has the raw filter values."""
+
     def __init__(
         self,
         snapshot: Readable,
@@ -191,7 +200,9 @@ class RunList:
         self.names, self.judgements = names or {}, judgements
         if "task" in typed and sites_of(snapshot):
             raise BadParameterError("task", "is only for a site's own dashboard")
-        self._values = {name: _value(name, text, judgements) for name, text in typed.items()}
+        self._values = {
+            name: _parse_filter_value(name, text, judgements) for name, text in typed.items()
+        }
         if model := self._values.pop(USED_MODEL, None):
             scope = replace(scope, match=(*scope.match, (USED_MODEL, model)))
         self.aggregates = Aggregates(snapshot, scope)
@@ -199,7 +210,7 @@ class RunList:
         self._parameters = sql.parameters
         # A review can outlive its run's point, so a list of reviews starts from the review rows.
         self.of_reviews = any(RUN_FILTERS[name].of_reviews for name in self._values)
-        own = "reviews" if self.of_reviews else "runs"
+        table = "reviews" if self.of_reviews else "runs"
         conditions = [RUN_FILTERS[n].condition.format(sql.bind(v)) for n, v in self._values.items()]
         # Behind a model's dollars, each run shows what it spent on that model.
         self._models = sql.model_condition("model")
@@ -209,8 +220,8 @@ class RunList:
             spent = "used"
             usage = f"left join ({_OWN_SPEND.format(self._models)}) as used using (run_id)"
         columns = f"""
-            run_id, {own}.finished_at, scoped.weight, {own}.repository, {own}.requester,
-            {own}.surface, runs.model, runs.outcome, runs.error_type, runs.workspace,
+            run_id, {table}.finished_at, scoped.weight, {table}.repository, {table}.requester,
+            {table}.surface, runs.model, runs.outcome, runs.error_type, runs.workspace,
             runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, {spent}.cost_usd,
             {spent}.unpriced_tokens, reviews.pull_request, reviews.verdict,
             {", ".join(f"reviews.{column}" for column in _FINDINGS)},
@@ -219,7 +230,7 @@ class RunList:
             {", runs.cost_usd as run_cost_usd" if self.is_of_models else ""}
         """
         source = f"""
-            from scoped_{own} as scoped
+            from scoped_{table} as scoped
             left join runs using (run_id) left join reviews using (run_id) {usage}
             where {" and ".join(conditions) or "true"}
         """
@@ -230,24 +241,26 @@ class RunList:
         self._ordered = f"{rows} order by {first}, finished_at desc, run_id"
 
     def totals(self) -> Json:
-        """The number of rows, as ``size``, and what they add up to, weighted as in the report."""
-        (row,) = self._ask(_TOTALS)
+        """Return the number of rows, as ``size``, and their sums, weighted as in the report."""
+        (row,) = self._query(_TOTALS)
         return {**row, "cost_usd": None if row["cost_usd"] is None else float(row["cost_usd"])}
 
     def kinds(self) -> Rows:
-        """Its runs and dollars by outcome, workspace, kind of start and how much has a price."""
-        return self._ask(_KINDS)
+        """Sum runs and dollars by outcome, workspace, kind of start and how much is priced."""
+        return self._query(_KINDS)
 
     def durations(self) -> Rows:
+        """Return the quantiles of the listed successes' durations, and optionally queue times."""
         options = {"has_queue": "queue" in self._values, "engine": self.aggregates.engine}
-        return self._ask(model_sql("analyses", "list_durations", **options))
+        return self._query(model_sql("analyses", "list_durations", **options))
 
     def tokens(self) -> int:
-        return int(self._ask(_TOKENS.format(self._models or "true"))[0]["tokens"] or 0)
+        """Return the listed runs' total tokens."""
+        return int(self._query(_TOKENS.format(self._models or "true"))[0]["tokens"] or 0)
 
     def without_run(self) -> Rows:
-        """The spend with no run that the same figure includes, the latest day first."""
-        if not all(RUN_FILTERS[name].fits_spend for name in self._values):
+        """Return the spend with no run that matches the same filters, latest day first."""
+        if not all(RUN_FILTERS[name].applies_to_spend for name in self._values):
             return []
         where = " and ".join(
             RUN_FILTERS[name].condition.format(f"${name}") for name in self._values
@@ -257,11 +270,11 @@ class RunList:
         return sorted(rows, key=lambda r: (-r["day"].toordinal(), r["agent"], r["model"] or ""))
 
     def widened(self, *names: str) -> "RunList":
-        """The same list without these narrowings."""
+        """Return the same list without the named filters."""
         kept = {name: text for name, text in self.narrowed.items() if name not in names}
         return RunList(self._snapshot, self.scope, kept, self.judgements)
 
-    def _ask(self, query: str) -> Rows:
+    def _query(self, query: str) -> Rows:
         return records(self._snapshot, f"{self._listed} select * from ({query})", self._parameters)
 
     def page(self, number: int) -> Rows:
@@ -269,13 +282,14 @@ class RunList:
         return records(self._snapshot, query, self._parameters)
 
     def everything(self) -> tuple[list[str], Iterator[Row]]:
+        """Return the column names and a stream of all rows, without paging."""
         if sites := sites_of(self._snapshot):
             return sites.streamed(self._ordered, self._parameters)
         return stream(self._snapshot, self._ordered, self._parameters)
 
 
 def page_count(size: int, asked_for: int) -> int:
-    """The number of pages that ``size`` rows take. A page beyond them is refused."""
+    """Return how many pages ``size`` rows take. Raise if ``asked_for`` is past the last page."""
     pages = max(math.ceil(size / PAGE_SIZE), 1)
     if asked_for > pages:
         raise BadParameterError("page", f"is {asked_for}, but the last page is {pages}")
@@ -283,7 +297,7 @@ def page_count(size: int, asked_for: int) -> int:
 
 
 def _sort_key(column: str, names: Mapping[str, str]) -> str:
-    """A text sorts as a page shows it: by its name or label, whatever the case."""
+    """Return the SQL to sort by. Text sorts as displayed: by name or label, ignoring case."""
     if column in _SORTED_FIGURES:
         return _SORTED_FIGURES[column]
     shown = names if column in _SORTED_IDS else LABELS
@@ -292,23 +306,26 @@ def _sort_key(column: str, names: Mapping[str, str]) -> str:
 
 
 def whole_number(parameter: str, text: str, least: int = 0) -> int:
+    """Parse a parameter as a whole number of at least ``least``."""
     if not (text.isascii() and text.isdigit() and len(text) <= 13 and int(text) >= least):
         raise BadParameterError(parameter, f"is {text[:40]!r}, not a whole number from {least}")
     return int(text)
 
 
-def _value(name: str, typed: str, judgements: ReportSettings) -> Any:
-    narrowing, text = RUN_FILTERS[name], tidy_id(typed)
-    if narrowing.parse:
-        return narrowing.parse(name, text)
-    if narrowing.is_number:
+def _parse_filter_value(name: str, typed: str, judgements: ReportSettings) -> Any:
+    run_filter, text = RUN_FILTERS[name], tidy_id(typed)
+    if run_filter.parse:
+        return run_filter.parse(name, text)
+    if run_filter.is_number:
         return whole_number(name, text)
-    if narrowing.words is None:
-        # Switchboard's error types are words in any case. Other producers' keep theirs.
-        return text.lower() if name == "errorType" and text.lower() in words.ERROR_TYPES else text
-    if (word := text.lower()) not in narrowing.words:
-        require_one_of(name, text, narrowing.words)
+    if run_filter.words is None:
+        # Switchboard's error types ignore case. Other producers' are case-sensitive.
+        return (
+            text.lower() if name == "errorType" and text.lower() in vocabulary.ERROR_TYPES else text
+        )
+    if (value := text.lower()) not in run_filter.words:
+        require_one_of(name, text, run_filter.words)
     if name != "start":
-        return word
+        return value
     warm = warm_start_share(judgements).counted
-    return [k for k in words.START_KINDS if word == "any" or (k in warm) == (word == "warm")]
+    return [k for k in vocabulary.START_KINDS if value == "any" or (k in warm) == (value == "warm")]

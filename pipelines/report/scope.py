@@ -1,4 +1,4 @@
-"""Which rows a report is about. A ``Selection`` is as typed, and a ``Scope`` is its meaning."""
+"""Which rows a report covers. A ``Selection`` is raw input; a ``Scope`` is the validated form."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -23,12 +23,12 @@ from pipelines.warehouse.snapshots import refresh_clock
 
 MAX_DAYS = 366  # Unless the history is longer.
 MAX_HISTORY_DAYS = 3660
-ALL_TIME = "all"  # As the first day.
+ALL_TIME = "all"  # Accepted as `from`.
 DEFAULT_DAYS = 7
 ONE_DAY = timedelta(days=1)
 MOST_DAYS_BY_HOUR = 14
-MOST_LABEL_FILTERS = 16
-_NAMES_OFFERED = 20
+MAX_LABEL_FILTERS = 16
+_MAX_NAMES_OFFERED = 20
 FilterName = Literal["agent", "repository", "requester", "surface"]
 FILTERS: tuple[FilterName, ...] = get_args(FilterName)
 _WITHOUT_RUNS = """
@@ -64,12 +64,12 @@ class ReportedScope(TypedDict):
     range: Range
     timeZone: str
     filters: Filters
-    labels: Annotated[list[LabelFilter], describe("The labels that narrow it.")]
+    labels: Annotated[list[LabelFilter], describe("The label filters.")]
 
 
 @dataclass(frozen=True)
 class Scope:
-    """A row of the ``report_scope`` table, and what no stored window has."""
+    """A range and filters: the columns of ``report_scope``, plus options that are never stored."""
 
     from_at: datetime
     until_at: datetime
@@ -78,7 +78,7 @@ class Scope:
     requester: str | None = None
     surface: str | None = None
     time_zone: str = UTC_ZONE
-    labels: Pairs = ()  # Of several values for one name, a run needs any.
+    labels: Pairs = ()  # Values that share a name are alternatives.
     match: Pairs = ()  # An objective's or a budget's patterns.
     rules: tuple[LabelRule, ...] = ()
     excluded: Pairs = ()  # Values of a field or a label that a run must not have.
@@ -119,7 +119,7 @@ class Scope:
         return local(instant, self.time_zone).date()
 
     def over(self, first: date, last: date) -> "Scope":
-        """The same filters, over other days."""
+        """Return the same filters over the days ``first`` to ``last``, inclusive."""
         start, until = (day_start(day, self.time_zone) for day in (first, last + ONE_DAY))
         return replace(self, from_at=start, until_at=until)
 
@@ -127,12 +127,12 @@ class Scope:
         return Scope(self.from_at, self.until_at, time_zone=self.time_zone, rules=self.rules)
 
     def history_until(self, clock: datetime) -> "Scope":
-        """Every day up to the clock's, so without the runs that are dated ahead."""
+        """Extend the range over all history up to the clock's day, omitting future-dated runs."""
         tomorrow = day_start(self.day_of(clock) + ONE_DAY, self.time_zone)
         return replace(self, from_at=from_ms(EARLIEST_MS), until_at=tomorrow)
 
     def period_before(self, clock: datetime) -> "Scope":
-        """As many days just before, cut to the time that has elapsed of this one."""
+        """Return the preceding period of equal length, cut to the elapsed part of this range."""
         before = self.over(self.days[0] - len(self.days) * ONE_DAY, self.days[0] - ONE_DAY)
         if clock >= self.until_at:
             return before
@@ -162,48 +162,50 @@ class Selection:
             zone = canonical_zone((self.time_zone or "").strip() or settings.report.time_zone)
         except ValueError as error:
             raise BadParameterError("tz", str(error)) from None
-        if (site := _word(self.site)) and not sites_of(snapshot):
+        if (site := _normalise(self.site)) and not sites_of(snapshot):
             raise BadParameterError(SITE, "is only for a report from ClickHouse, over all sites")
         labels = (*self.labels, *([f"{SITE}={site}"] if site else ()))
-        first, last = self._days(snapshot, zone)
-        repository, requester = _word(self.repository), tidy_id(self.requester or "") or None
+        first, last = self._resolve_days(snapshot, zone)
+        repository, requester = _normalise(self.repository), tidy_id(self.requester or "") or None
         names = settings.names
         return Scope(
             from_at=day_start(first, zone),
             until_at=day_start(last + ONE_DAY, zone),
-            surface=_surface(_word(self.surface), snapshot),
-            agent=_agent(_word(self.agent) or default_agent(snapshot, settings), snapshot, names),
+            surface=_resolve_surface(_normalise(self.surface), snapshot),
+            agent=_resolve_agent(
+                _normalise(self.agent) or default_agent(snapshot, settings), snapshot, names
+            ),
             repository=repository
             and resolve_display_name("repository", repository, snapshot, names),
-            requester=requester and _requester(requester, snapshot, names),
+            requester=requester and _resolve_requester(requester, snapshot, names),
             time_zone=zone,
-            labels=_label_filters(labels, snapshot, settings),
+            labels=_parse_label_filters(labels, snapshot, settings),
             rules=settings.labels,
             by=resolve_dimension((self.by or "").strip() or "agent", snapshot, settings),
-            is_hourly=_is_hourly(_word(self.interval) or "day", (last - first).days + 1),
+            is_hourly=_is_hourly(_normalise(self.interval) or "day", (last - first).days + 1),
         )
 
-    def _days(self, snapshot: Readable, zone: str) -> tuple[date, date]:
+    def _resolve_days(self, snapshot: Readable, zone: str) -> tuple[date, date]:
         def history_from(until: date) -> date:
             return first_day_of_history(history_start(agent_histories(snapshot)), until, zone)
 
         today = local(refresh_clock(snapshot), zone).date()
-        last = _day("to", self.to_day) or today
-        if _word(self.from_day) == ALL_TIME:
+        last = _parse_day("to", self.to_day) or today
+        if _normalise(self.from_day) == ALL_TIME:
             first = history_from(last)
         else:
-            first = _day("from", self.from_day) or last - (DEFAULT_DAYS - 1) * ONE_DAY
+            first = _parse_day("from", self.from_day) or last - (DEFAULT_DAYS - 1) * ONE_DAY
         if first > last:
             raise BadParameterError("from", f"({first}) is after `to` ({last})")
         if (days := (last - first).days + 1) > MAX_DAYS:
             until = min(last, today)
-            if days > (most := max((until - history_from(until)).days + 1, MAX_DAYS)):
-                raise BadParameterError("from", f"to `to` is {days:,} days; the most is {most:,}")
+            if days > (limit := max((until - history_from(until)).days + 1, MAX_DAYS)):
+                raise BadParameterError("from", f"to `to` is {days:,} days; the limit is {limit:,}")
         return first, last
 
 
 def agent_histories(snapshot: Readable) -> Rows:
-    """The rows of ``runs_by_agent``, with each agent's spend that has no run."""
+    """Return the rows of ``runs_by_agent``, extended to cover spend that has no run."""
     rows = records(snapshot, "select * from runs_by_agent order by runs desc, agent")
     agents = {row["agent"]: row for row in rows}
     for spent in records(snapshot, _WITHOUT_RUNS):
@@ -219,21 +221,25 @@ def history_start(agents: Rows) -> datetime | None:
 
 
 def first_day_of_history(start: datetime | None, last: date, zone: str) -> date:
+    """Return the local day of ``start``, kept within ``MAX_HISTORY_DAYS`` up to ``last``."""
     first = min(local(start, zone).date(), last) if start else last
     return max(first, last - (MAX_HISTORY_DAYS - 1) * ONE_DAY)
 
 
 def default_agent(snapshot: Readable, settings: Settings) -> str:
+    """Return the configured default agent, else `review` for Switchboard-only data, else all."""
     usual = f"select {macro_sql('scope', 'usual_agent')}"
     return settings.default_agent or str(scalar(snapshot, usual))
 
 
 def label_names(snapshot: Readable, settings: Settings) -> list[str]:
-    """Those of the rules, then the runs' own, the commonest first."""
-    own = records(snapshot, "select name from run_labels group by name order by count(*) desc, 1")
-    ruled = (name for rule in settings.labels for name in rule.labels)
+    """List the label names: those from rules, then those on runs, most common first."""
+    stored = records(
+        snapshot, "select name from run_labels group by name order by count(*) desc, 1"
+    )
+    from_rules = (name for rule in settings.labels for name in rule.labels)
     site = [SITE] if sites_of(snapshot) else []
-    return list(dict.fromkeys([*site, *ruled, *(row["name"] for row in own)]))
+    return list(dict.fromkeys([*site, *from_rules, *(row["name"] for row in stored)]))
 
 
 def require_one_of(parameter: str, typed: str, known: Collection[str]) -> None:
@@ -242,17 +248,17 @@ def require_one_of(parameter: str, typed: str, known: Collection[str]) -> None:
 
 
 def excluded_values(typed: Sequence[str], snapshot: Readable, settings: Settings) -> Pairs:
-    """Each as `team:payments` or `agent:review`."""
+    """Parse ``except`` parameters, such as `team:payments` or `agent:review`."""
     names = [*DIMENSIONS, *label_names(snapshot, settings)] if typed else []
-    return _pairs("except", typed, names)
+    return _parse_pairs("except", typed, names)
 
 
 def resolve_dimension(typed: str, snapshot: Readable, settings: Settings) -> str:
-    """What to break down or compare by: a run's field, or else a label."""
+    """Validate the name of the run field or label to break down or compare by."""
     if (name := tidy_word(typed)) in DIMENSIONS:
         return name
     if name not in (names := label_names(snapshot, settings)):
-        known = ", ".join([*DIMENSIONS, *names[:_NAMES_OFFERED]])
+        known = ", ".join([*DIMENSIONS, *names[:_MAX_NAMES_OFFERED]])
         raise BadParameterError("by", f"is {typed[:40]!r}, not one of {known}")
     return name
 
@@ -260,12 +266,12 @@ def resolve_dimension(typed: str, snapshot: Readable, settings: Settings) -> str
 def resolve_display_name(
     column: str, typed: str, snapshot: Readable, names: Mapping[str, str]
 ) -> str:
-    """Pages show the names of ``[names]``, so people type those. An id that has runs wins."""
-    bearers = [key for key, name in names.items() if tidy_word(name) == tidy_word(typed)]
-    if not bearers:
+    """Return the id for a display name from ``[names]``. Text that is an id with runs is kept."""
+    ids = [key for key, name in names.items() if tidy_word(name) == tidy_word(typed)]
+    if not ids:
         return typed
     query = f"select distinct {column} from runs where {column} in ? order by {column}"
-    known: list[str] = [key for (key,) in snapshot.execute(query, [[typed, *bearers]]).fetchall()]
+    known: list[str] = [key for (key,) in snapshot.execute(query, [[typed, *ids]]).fetchall()]
     if typed in known or not known:
         return typed
     if len(known) > 1:
@@ -274,26 +280,26 @@ def resolve_display_name(
     return known[0]
 
 
-def _agent(typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
+def _resolve_agent(typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
     if typed == "all" and not scalar(snapshot, "select 1 from runs_by_agent where agent = 'all'"):
         return EVERY_AGENT
     return resolve_display_name("agent", typed, snapshot, names)
 
 
-def _surface(typed: str | None, snapshot: Readable) -> str | None:
-    """One of Switchboard's surfaces, or a word that another producer has used."""
+def _resolve_surface(typed: str | None, snapshot: Readable) -> str | None:
+    """Validate a surface: one of Switchboard's, or one that another producer has used."""
     if typed in (None, NOT_RECORDED, *SURFACES):
         return typed
     both = "select surface from runs union all select surface from unattributed_usage"
     query = f"select distinct surface from ({both}) as used where surface not in ? order by surface"
-    known = [*SURFACES, *(word for (word,) in snapshot.execute(query, [SURFACES]).fetchall())]
+    known = [*SURFACES, *(name for (name,) in snapshot.execute(query, [SURFACES]).fetchall())]
     if typed not in known:
         raise BadParameterError("surface", f"is {typed!r}, not one of {', '.join(known[:20])}")
     return typed
 
 
-def _requester(typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
-    """Its stored spelling. Requesters are the one filter that is not stored in lower case."""
+def _resolve_requester(typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
+    """Return a requester's stored spelling. Only this filter is not stored in lower case."""
     typed = resolve_display_name("requester", typed, snapshot, names)
     query = "select distinct requester from runs where lower(requester) = lower(?) order by 1"
     known: list[str] = [key for (key,) in snapshot.execute(query, [typed]).fetchall()]
@@ -302,24 +308,24 @@ def _requester(typed: str, snapshot: Readable, names: Mapping[str, str]) -> str:
     return known[0] if len(known) == 1 else typed
 
 
-def _label_filters(typed: Sequence[str], snapshot: Readable, settings: Settings) -> Pairs:
+def _parse_label_filters(typed: Sequence[str], snapshot: Readable, settings: Settings) -> Pairs:
     texts = [text for text in typed if tidy_id(text)]
-    pairs = _pairs("label", texts, label_names(snapshot, settings)) if texts else ()
+    pairs = _parse_pairs("label", texts, label_names(snapshot, settings)) if texts else ()
     for name, value in pairs:
         if name == SITE and (sites := sites_of(snapshot)):
             require_one_of(SITE, value, sites.pointers)
     return pairs
 
 
-def _pairs(parameter: str, typed: Sequence[str], names: Sequence[str]) -> Pairs:
-    if len(typed) > MOST_LABEL_FILTERS:
-        problem = f"is given {len(typed)} times; the most is {MOST_LABEL_FILTERS}"
+def _parse_pairs(parameter: str, typed: Sequence[str], names: Sequence[str]) -> Pairs:
+    if len(typed) > MAX_LABEL_FILTERS:
+        problem = f"appears {len(typed)} times; the limit is {MAX_LABEL_FILTERS}"
         raise BadParameterError(parameter, problem)
-    return tuple(dict.fromkeys(_pair(parameter, tidy_id(text), names) for text in typed))
+    return tuple(dict.fromkeys(_parse_pair(parameter, tidy_id(text), names) for text in typed))
 
 
-def _pair(parameter: str, text: str, names: Sequence[str]) -> tuple[str, str]:
-    """A name or a value can hold the sign between them too, so the names decide where to cut."""
+def _parse_pair(parameter: str, text: str, names: Sequence[str]) -> tuple[str, str]:
+    """Split `name=value` or `name:value`. Both parts may hold those signs, so ``names`` decides."""
     cuts = [at for at, sign in enumerate(text[:200]) if sign in ":="]
     for at in reversed(cuts):
         name, value = tidy_word(text[:at]), tidy_id(text[at + 1 :])
@@ -328,11 +334,14 @@ def _pair(parameter: str, text: str, names: Sequence[str]) -> tuple[str, str]:
     if not cuts or tidy_word(text[: cuts[0]]) in names:
         problem = f"is {text[:40]!r}; write a name and a value, as team=web"
         raise BadParameterError(parameter, problem)
-    known = f"the labels are {', '.join(names[:_NAMES_OFFERED])}" if names else "no run has a label"
+    known = (
+        f"the labels are {', '.join(names[:_MAX_NAMES_OFFERED])}" if names else "no run has a label"
+    )
     raise BadParameterError(parameter, f"names {text[: cuts[0]][:40]!r}, but {known}")
 
 
 def _is_hourly(interval: str, days: int) -> bool:
+    """Validate ``interval`` for a range of this length, and return whether it is `hour`."""
     if interval not in ("day", "hour"):
         raise BadParameterError("interval", f"is {interval[:40]!r}, not day or hour")
     if interval == "hour" and days > MOST_DAYS_BY_HOUR:
@@ -341,14 +350,14 @@ def _is_hourly(interval: str, days: int) -> bool:
     return interval == "hour"
 
 
-def _word(text: str | None) -> str | None:
+def _normalise(text: str | None) -> str | None:
     return tidy_word(text or "") or None
 
 
-def _day(parameter: str, text: str | None) -> date | None:
+def _parse_day(parameter: str, text: str | None) -> date | None:
     if not (text := (text or "").strip()):
         return None
     if re.fullmatch(r"(19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}", text):
         with suppress(ValueError):
             return date.fromisoformat(text)
-    raise BadParameterError(parameter, f"is {text[:40]!r}, which is no day; write YYYY-MM-DD")
+    raise BadParameterError(parameter, f"is {text[:40]!r}, which is not a date; write YYYY-MM-DD")

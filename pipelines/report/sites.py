@@ -1,4 +1,4 @@
-"""The report's ``sites`` and ``sharedRuns``, and what they say in words."""
+"""The report's ``sites`` and ``sharedRuns``, and the notices about them."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -21,7 +21,7 @@ PER_SITE_PAGES_NOTICE = (
 
 class SiteState(TypedDict):
     site: str
-    refreshedAt: Annotated[str, describe("The clock of the refresh that it last sent.")]
+    refreshedAt: Annotated[str, describe("The clock of the site's last sent refresh.")]
 
 
 class SharedRun(TypedDict):
@@ -30,7 +30,7 @@ class SharedRun(TypedDict):
 
 
 class SharedRuns(TypedDict):
-    """Run ids of the range that several sites hold. Each site's run is counted."""
+    """Run ids of the range that more than one site holds. Each site's run is counted."""
 
     count: int
     first: list[SharedRun]
@@ -45,7 +45,9 @@ def sites_section(aggregates: Aggregates) -> SitesSection:
     if not (sites := sites_of(aggregates.snapshot)):
         return {}
     count, first = sites.shared_run_ids(aggregates.scope.from_at, aggregates.scope.until_at)
-    shared: list[SharedRun] = [{"runId": run_id, "sites": own} for run_id, own in first.items()]
+    shared: list[SharedRun] = [
+        {"runId": run_id, "sites": holders} for run_id, holders in first.items()
+    ]
     return {"sites": site_states(sites), "sharedRuns": {"count": count, "first": shared}}
 
 
@@ -58,11 +60,11 @@ def site_states_from_pointers(pointers: Mapping[str, Pointer]) -> list[SiteState
 
 
 def silent_sites(sites: Sequence[SiteState], now: datetime) -> list[str]:
-    """The newest site's clock is the report's, and must not hide one that has stopped."""
+    """Return a notice for each stale site, which the newest site's clock would otherwise hide."""
     return [
-        f"The site {one['site']} has sent nothing since {format_time(one['refreshedAt'])}."
-        for one in sites
-        if now - from_ms(parse_ms(one["refreshedAt"])) > STALE_AFTER
+        f"The site {site['site']} has sent nothing since {format_time(site['refreshedAt'])}."
+        for site in sites
+        if now - from_ms(parse_ms(site["refreshedAt"])) > STALE_AFTER
     ]
 
 
@@ -71,4 +73,4 @@ def shared_runs_notice(shared: SharedRuns | None) -> str | None:
         return None
     named = "; ".join(f"{run['runId']} ({', '.join(run['sites'])})" for run in shared["first"])
     ids = pluralize(shared["count"], "run id")
-    return f"Held by several sites, and counted for each: {ids}, such as {named}."
+    return f"Held by more than one site, and counted for each: {ids}, such as {named}."

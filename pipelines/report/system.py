@@ -52,17 +52,19 @@ _WARM_BY_DAY = """
 
 
 class RunFeatures(TypedDict):
-    """What the chosen agents' runs can have, by their whole history."""
+    """Whether the selected agents have workspaces and verdicts, over their whole history."""
 
     workspaces: bool
     verdicts: bool
 
 
 class Tiles(TypedDict):
-    runSuccessRate: Annotated[Share, describe("Of runs with an outcome other than `cancellation`.")]
-    warmStartShare: Annotated[Share, describe("Of warm and cold starts.")]
+    runSuccessRate: Annotated[
+        Share, describe("Successes over runs with an outcome, except `cancellation`.")
+    ]
+    warmStartShare: Annotated[Share, describe("Warm starts over warm and cold starts.")]
     lostAtSetup: Annotated[Share, describe("Runs that got no workspace, of all runs.")]
-    reviewsWithVerdict: Annotated[Share, describe("Reviews over runs. It can pass 1.")]
+    reviewsWithVerdict: Annotated[Share, describe("Reviews over runs. It can exceed 1.")]
 
 
 class Health(TypedDict):
@@ -98,7 +100,7 @@ class WorkspaceTiming(Timing):
 
 
 class ColdStartCost(TypedDict):
-    """A cold start's two medians, less those of `coldStartBaseline`."""
+    """A cold start's two medians, minus those of `coldStartBaseline`."""
 
     workspace: str
     runs: int
@@ -134,7 +136,7 @@ class System(TypedDict):
 
 
 def run_features(aggregates: Aggregates, settings: Settings) -> RunFeatures:
-    """By the chosen agents' whole history, so that a quiet week hides nothing."""
+    """Find the selected agents' features over all history, so that a quiet week hides nothing."""
     chosen, reviewers = aggregates.chosen_agents, set(map(tidy_word, settings.runs.review_agents))
     may_review = any(
         a["has_reviews"] or (a["has_workspaces"] and a["agent"] in reviewers) for a in chosen
@@ -146,25 +148,28 @@ def run_features(aggregates: Aggregates, settings: Settings) -> RunFeatures:
 
 
 def tiles_that_apply(has: RunFeatures) -> list[TileKey]:
+    """List the tiles that make sense for runs with these features."""
     needs = dict.fromkeys(("warmStartShare", "lostAtSetup"), has["workspaces"])
     needs["reviewsWithVerdict"] = has["verdicts"]
     return [key for key in TILE_TITLES if needs.get(key, True)]
 
 
-def tiles(aggregates: Aggregates, judgements: ReportSettings) -> Tiles:
+def tiles(aggregates: Aggregates, report_settings: ReportSettings) -> Tiles:
+    """Compute the four headline shares of the System tab."""
     setups, reviewable = aggregates.rows("setup_by_day"), aggregates.rows("cost_by_agent")
     if aggregates.scope.agent == EVERY_AGENT:  # Agents that never give a verdict are left out.
         reviewers = {agent["agent"] for agent in aggregates.agents if agent["has_reviews"]}
         reviewable = [row for row in reviewable if row["agent"] in reviewers]
     return {
         "runSuccessRate": SUCCESS_RATE.of(daily_runs(aggregates)),
-        "warmStartShare": warm_start_share(judgements).of(setups),
+        "warmStartShare": warm_start_share(report_settings).of(setups),
         "lostAtSetup": LOST_AT_SETUP.of(setups),
         "reviewsWithVerdict": share(total(review_totals(aggregates), "reviews"), total(reviewable)),
     }
 
 
-def system(aggregates: Aggregates, judgements: ReportSettings) -> System:
+def system(aggregates: Aggregates, report_settings: ReportSettings) -> System:
+    """Build the report's ``system`` section."""
     runs, setups = daily_runs(aggregates), aggregates.rows("setup_by_day")
     runs_of_day, setups_of_day = group_rows(runs, "day"), group_rows(setups, "day")
     outcomes, days = runs_by(runs, "outcome"), aggregates.scope.days
@@ -172,29 +177,29 @@ def system(aggregates: Aggregates, judgements: ReportSettings) -> System:
     reasons = runs_by([row for row in setups if row["setup_reason"]], "setup_reason")
     after_gaps = [row["day"] + ONE_DAY for row in runs if row["outcome"] is None]
     recorded_from = max(after_gaps, default=days[0])
-    timings = _timings(aggregates)
+    timings = _timings_by_workspace(aggregates)
     colds = [workspace for workspace in timings if workspace in COLD_START_WORKSPACES]
     warm = _warm_baseline(aggregates) if colds else None
 
     def health(runs: Rows, setups: Rows) -> Health:
         return {
             "byWorkspace": runs_by(setups, "workspace"),
-            "warmStartShare": warm_start_share(judgements).of(setups),
+            "warmStartShare": warm_start_share(report_settings).of(setups),
             "runSuccessRate": SUCCESS_RATE.of(runs),
         }
 
     section: System = {
-        "tiles": tiles(aggregates, judgements),
+        "tiles": tiles(aggregates, report_settings),
         "unclassified": error_types.get("unclassified", 0),
         "outcomeNotRecorded": outcomes.get(NOT_RECORDED, 0),
         "firstFullyRecordedDay": str(recorded_from) if recorded_from in days else None,
         "outcomes": outcomes,
         "byDay": [{"day": str(d), **health(runs_of_day[d], setups_of_day[d])} for d in days],
         "setupReasons": [
-            {"reason": reason, "class": _reason_class(reason, judgements), "runs": count}
+            {"reason": reason, "class": _reason_class(reason, report_settings), "runs": count}
             for reason, count in reasons.items()
         ],
-        "errorTypes": [{"errorType": word, "runs": count} for word, count in error_types.items()],
+        "errorTypes": [{"errorType": name, "runs": count} for name, count in error_types.items()],
         "byWorkspace": [{"workspace": name, **timing} for name, timing in timings.items()],
         "coldStartCost": [_cold_start_cost(name, timings[name], warm) for name in colds],
         "coldStartBaseline": warm,
@@ -206,12 +211,13 @@ def system(aggregates: Aggregates, judgements: ReportSettings) -> System:
     return section
 
 
-def _reason_class(reason: str, judgements: ReportSettings) -> ReasonClass:
+def _reason_class(reason: str, report_settings: ReportSettings) -> ReasonClass:
+    """Classify a setup reason as design, defect or failure. The settings can override it."""
     usual: ReasonClass = "design" if reason in BY_DESIGN_REASONS else "defect"
-    return judgements.reason_class.get(reason, "failure" if reason in LOST_REASONS else usual)
+    return report_settings.reason_class.get(reason, "failure" if reason in LOST_REASONS else usual)
 
 
-def _timings(aggregates: Aggregates) -> dict[str, Timing]:
+def _timings_by_workspace(aggregates: Aggregates) -> dict[str, Timing]:
     workspaces = group_and_rank(aggregates.rows("timing_by_workspace"), "workspace").items()
     return {n: row_as(Timing, row, "runs", "p50_ms", "p50_ready_ms") for n, (row,) in workspaces}
 
@@ -228,23 +234,24 @@ def _cold_start_cost(workspace: str, cold: Timing, warm: Timing | None) -> ColdS
 
 
 def _warm_baseline(aggregates: Aggregates) -> WarmStarts | None:
-    own = _warm_starts(aggregates, is_in_range=True)
-    if own and own["runs"] >= FEWEST_STARTS:
-        return own
-    # When little starts warm, the cost of a cold start matters most.
+    """Time the range's warm starts or, if it has too few, the latest warm starts in history."""
+    in_range = _warm_starts(aggregates, is_in_range=True)
+    if in_range and in_range["runs"] >= FEWEST_STARTS:
+        return in_range
+    # When few runs start warm, the cost of a cold start matters most.
     scope = aggregates.scope
     rows = aggregates.all_time().rows("scoped_runs", _WARM_BY_DAY)
     if not (days := [row["day"] for row in rows]):
-        return own
+        return in_range
     last = max((day for day in days if day <= scope.days[-1]), default=days[-1])
     first = min(day for day in days if day > last - WARM_DAYS * ONE_DAY)
     for earlier in (day for day in reversed(days) if day <= first):
         if total([row for row in rows if earlier <= row["day"] <= last]) >= FEWEST_STARTS:
-            first, own = earlier, None
+            first, in_range = earlier, None
             break
-    return own or _warm_starts(aggregates.of(scope.over(first, last)), is_in_range=False)
+    return in_range or _warm_starts(aggregates.of(scope.over(first, last)), is_in_range=False)
 
 
 def _warm_starts(aggregates: Aggregates, *, is_in_range: bool) -> WarmStarts | None:
-    warm = _timings(aggregates).get("resident")
+    warm = _timings_by_workspace(aggregates).get("resident")
     return {**aggregates.scope.span, **warm, "isInRange": is_in_range} if warm else None

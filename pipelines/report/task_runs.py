@@ -11,22 +11,22 @@ from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.snapshots import open_snapshot
 
 RUNS_LISTED = 100
-_OWN = "from runs where lower(task_key) in ($key, $id)"
+_TASK_RUNS = "from runs where lower(task_key) in ($key, $id)"
 _TOTAL = f"""
     select
         coalesce(sum(weight), 0) as runs,
         {macro_sql("usage", "weighted_dollars")} as dollars,
         count(*) filter ({macro_sql("usage", "priced")} <> 'whole') as not_wholly_priced
-    {_OWN}
+    {_TASK_RUNS}
 """
 _LATEST = f"""
-    select run_id, agent, outcome, finished_at, wall_ms, cost_usd as dollars {_OWN}
+    select run_id, agent, outcome, finished_at, wall_ms, cost_usd as dollars {_TASK_RUNS}
     order by finished_at desc, run_id limit {RUNS_LISTED}
 """
 
 
 def runs_of_task(folder: DataFolder, key: str | None, task_id: str) -> Json:
-    """Without a published report, there are none."""
+    """Return the count, cost and latest runs of a task. Before the first refresh there are none."""
     names = {"key": (key or task_id).lower(), "id": task_id.lower()}
     with suppress(CloseoutError), open_snapshot(folder) as snapshot:
         (total,) = records(snapshot, _TOTAL, names)

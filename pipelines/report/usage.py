@@ -43,10 +43,10 @@ from pipelines.report.figures import (
     warm_start_share,
 )
 
-WallMs = Annotated[int | None, describe("The durations of all its runs, added up.")]
+WallMs = Annotated[int | None, describe("The sum of the runs' durations.")]
 ONE_HOUR = timedelta(hours=1)
 
-# There can be a million pull requests, so they are counted where they are.
+# There can be a million pull requests, so they are counted in SQL.
 _BY_REVIEW_COUNT = """
     select reviews, count(*) as pull_requests from model
     where pull_request is not null
@@ -62,7 +62,7 @@ _BY_DAY = """
 """
 # The dimensions that have an aggregate of their durations. The others have a warm-start share.
 _TIMED = ("requester", "surface")
-# What `usage` asks of each model, the slowest first.
+# The query that `usage` runs on each model, slowest first.
 QUERIES = {
     **dict.fromkeys(("spend_by_model", "totals_by_dimension", "queue_time"), WHOLE),
     "reviews_by_pull_request": _BY_REVIEW_COUNT,
@@ -83,7 +83,7 @@ class _Counts(TypedDict):
     succeeded: int
     wallMs: WallMs
     duration: Duration
-    pullRequests: Annotated[int, describe("Those that had a review.")]
+    pullRequests: Annotated[int, describe("Pull requests that had a review.")]
     verdicts: Annotated[dict[str, int], describe("Reviews by verdict.", keys=REVIEW_VERDICTS)]
     findings: Annotated[dict[str, int], describe("By severity.", keys=("total", *SEVERITIES))]
 
@@ -112,7 +112,7 @@ class Stage(TypedDict):
 
 
 class Queue(TypedDict):
-    """Of the runs that say when they were asked for, whatever their outcome."""
+    """Queue and work times of the runs that record a request time, with any outcome."""
 
     runs: int
     queued: Annotated[Stage, describe("From the request to the start.")]
@@ -123,7 +123,7 @@ class Times(Named, Quantiles):
     runs: int
     succeeded: int
     wallMs: WallMs
-    runsWithoutDuration: Annotated[int, describe("Of any outcome. `wallMs` leaves them out.")]
+    runsWithoutDuration: Annotated[int, describe("Runs of any outcome that `wallMs` omits.")]
     durationRuns: Annotated[int, describe("The successes that have a duration.")]
     cost: Spend
 
@@ -148,7 +148,7 @@ class RepositoryUsage(Rates):
 
 
 class ModelUsage(Rates):
-    model: Annotated[str, describe("The main model, under which a run counts wholly.")]
+    model: Annotated[str, describe("The main model, to which a whole run is attributed.")]
 
 
 class HistogramBar(TypedDict):
@@ -158,7 +158,7 @@ class HistogramBar(TypedDict):
 
 class ReviewCount(TypedDict):
     reviews: int
-    pullRequests: Annotated[int, describe("Those that had this many reviews.")]
+    pullRequests: Annotated[int, describe("Pull requests with this many reviews.")]
 
 
 class _Hours(TypedDict):
@@ -179,25 +179,26 @@ class Usage(_Counts, _Hours):
 
 
 def totals_by(aggregates: Aggregates, dimension: str) -> Rows:
-    """The runs and spend of each value, with the spend that has no run. An agent's are by day."""
+    """Return runs and spend for each value, plus spend with no run. Agents' rows are per day."""
     rows = [row for row in aggregates.rows("totals_by_dimension") if row[dimension] is not None]
     # Runs count under their main model, and spend with no run has none.
     return rows if dimension == "model" else rows + aggregates.without_run
 
 
 def daily_runs(aggregates: Aggregates) -> Rows:
-    """Runs by day, surface and outcome."""
+    """Return the runs by day, surface and outcome."""
     return aggregates.rows("runs_by_day", _BY_DAY)
 
 
 def hourly_runs(aggregates: Aggregates) -> dict[str, Rows]:
-    """For every hour of the range, by its local start."""
+    """Return the rows of every hour of the range, keyed by the hour's local start."""
     scope, hours = aggregates.scope, group_rows(aggregates.rows("runs_by_hour"), "hour_number")
     numbers = range(math.ceil((scope.until_at - scope.from_at) / ONE_HOUR))
     return {local_iso(scope.from_at + n * ONE_HOUR, scope.time_zone): hours[n] for n in numbers}
 
 
 def max_sample_interval(aggregates: Aggregates) -> int:
+    """Return the greatest weight of any row in the scope. Above 1, the rows are sampled."""
     rows = daily_runs(aggregates) + review_totals(aggregates)
     return max((row["max_weight"] for row in rows), default=1)
 
@@ -209,23 +210,24 @@ def usage_totals(aggregates: Aggregates) -> UsageTotals:
     return {
         "runs": total(runs),
         "succeeded": SUCCESS_RATE.of(runs)["good"],
-        "wallMs": _wall_ms(runs),
+        "wallMs": _total_wall_ms(runs),
         "duration": {"runs": total(durations), **quantiles(durations)},
         "pullRequests": total(counts, "pull_requests"),
         "verdicts": {
-            word: count
-            for word in REVIEW_VERDICTS
-            if (count := total(reviews, word)) or word != "commented"
+            verdict: count
+            for verdict in REVIEW_VERDICTS
+            if (count := total(reviews, verdict)) or verdict != "commented"
         },
         "cost": cost(aggregates),
         "findings": {
             "total": total(reviews, "findings"),
-            **{word: total(reviews, f"{word}_findings") for word in SEVERITIES},
+            **{level: total(reviews, f"{level}_findings") for level in SEVERITIES},
         },
     }
 
 
 def usage(aggregates: Aggregates, settings: Settings) -> Usage:
+    """Build the report's ``usage`` section."""
     totals, days = usage_totals(aggregates), group_rows(daily_runs(aggregates), "day")
     stages = group_rows(aggregates.rows("queue_time"), "stage")
     histogram = aggregates.rows("duration_histogram", QUERIES["duration_histogram"])
@@ -235,69 +237,69 @@ def usage(aggregates: Aggregates, settings: Settings) -> Usage:
         **totals,
         "cost": {**totals["cost"], "byBasis": dollars_by_basis(aggregates)},
         "spendByModel": spend_by_model(aggregates, settings),
-        "byDay": [{"day": str(day), **_period(days[day])} for day in aggregates.scope.days],
-        **_hours(aggregates),
+        "byDay": [{"day": str(day), **_period_counts(days[day])} for day in aggregates.scope.days],
+        **_usage_by_hour(aggregates),
         "queue": {
             "runs": total(stages["queued"]),
             "queued": quantiles(stages["queued"]),
             "worked": quantiles(stages["worked"]),
         },
-        "byRequester": _entries("requester", aggregates, settings),
-        "bySurface": _entries("surface", aggregates, settings),
-        "byRepository": _entries("repository", aggregates, settings),
-        "byModel": _entries("model", aggregates, settings),
+        "byRequester": _usage_by("requester", aggregates, settings),
+        "bySurface": _usage_by("surface", aggregates, settings),
+        "byRepository": _usage_by("repository", aggregates, settings),
+        "byModel": _usage_by("model", aggregates, settings),
         "histogram": [row_as(HistogramBar, row) for row in histogram],
         "reviewsPerPullRequest": None if is_sampled else [row_as(ReviewCount, r) for r in counts],
     }
 
 
-def _hours(aggregates: Aggregates) -> _Hours:
+def _usage_by_hour(aggregates: Aggregates) -> _Hours:
     if not aggregates.scope.is_hourly:
         return {}
     hour = f"{macro_sql('scope', 'hour_number')} as hour_number"
     no_run = group_rows(aggregates.without_run_by(grain=hour), "hour_number")
     hours: list[UsageHour] = [
-        {"at": at, **_period(rows), "dollars": dollars(rows + no_run[number])}
+        {"at": at, **_period_counts(rows), "dollars": dollars(rows + no_run[number])}
         for number, (at, rows) in enumerate(hourly_runs(aggregates).items())
     ]
     return {"byHour": hours}
 
 
-def _period(rows: Rows) -> _Period:
+def _period_counts(rows: Rows) -> _Period:
     return {"runs": total(rows), "bySurface": runs_by(rows, "surface")}
 
 
-def _entries(dimension: str, aggregates: Aggregates, settings: Settings) -> list[Any]:
-    """An entry for each value of the dimension, ranked by runs."""
+def _usage_by(dimension: str, aggregates: Aggregates, settings: Settings) -> list[Any]:
+    """Return an entry for each value of the dimension, ranked by runs."""
     rows, is_timed = totals_by(aggregates, dimension), dimension in _TIMED
     durations = group_rows(
         aggregates.rows(f"duration_by_{dimension}") if is_timed else [], dimension
     )
 
-    def times(value: str, own: Rows) -> Json:
+    def times(value: str, group: Rows) -> Json:
         return {
-            "succeeded": SUCCESS_RATE.of(own)["good"],
-            "wallMs": _wall_ms(own),
-            "runsWithoutDuration": total(own, "runs_without_duration"),
+            "succeeded": SUCCESS_RATE.of(group)["good"],
+            "wallMs": _total_wall_ms(group),
+            "runsWithoutDuration": total(group, "runs_without_duration"),
             "durationRuns": total(durations[value]),
             **quantiles(durations[value]),
         }
 
-    def rates(own: Rows) -> Json:
+    def rates(group: Rows) -> Json:
         warm = warm_start_share(settings.report)
-        return {"runSuccessRate": SUCCESS_RATE.of(own), "warmStartShare": warm.of(own)}
+        return {"runSuccessRate": SUCCESS_RATE.of(group), "warmStartShare": warm.of(group)}
 
     return [
         {
             dimension: value,
             **display_name(value, settings),
-            "runs": total(own),
-            **(times(value, own) if is_timed else rates(own)),
-            "cost": spend(own),
+            "runs": total(group),
+            **(times(value, group) if is_timed else rates(group)),
+            "cost": spend(group),
         }
-        for value, own in group_and_rank(rows, dimension).items()
+        for value, group in group_and_rank(rows, dimension).items()
     ]
 
 
-def _wall_ms(rows: Rows) -> int | None:
+def _total_wall_ms(rows: Rows) -> int | None:
     return stated_total(rows, "wall_ms") if rows else 0

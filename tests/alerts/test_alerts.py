@@ -12,8 +12,8 @@ from tests.support.sections import section
 
 
 def alerts(folder, metric=None, **selection):
-    found = section(folder, alerts_in, folder.settings, **selection)
-    return [alert for alert in found if metric in (None, alert["metric"])]
+    raised = section(folder, alerts_in, folder.settings, **selection)
+    return [alert for alert in raised if metric in (None, alert["metric"])]
 
 
 @pytest.fixture(scope="module")
@@ -68,8 +68,8 @@ def test_the_baseline_does_not_sink_with_an_incident_that_lasts(troubled):
     ],
 )
 def test_each_trouble_has_its_metric_and_causes(troubled, agent, expected):
-    found = alerts(troubled, agent=agent, to_day="2026-10-09")
-    assert {a["metric"]: [c["name"] for c in a["causes"]] for a in found} == expected
+    raised = alerts(troubled, agent=agent, to_day="2026-10-09")
+    assert {a["metric"]: [c["name"] for c in a["causes"]] for a in raised} == expected
 
 
 def test_few_runs_or_a_small_change_raise_nothing(troubled):
@@ -94,9 +94,9 @@ def test_a_run_dated_far_ahead_does_not_hide_a_silence(folder):
     folder.write("a.jsonl", [*steady_days(), ahead])
     folder.refresh(night_after(1))
     for agent in ("review", "all"):
-        found = alerts(folder, "noRuns", agent=agent)
-        assert [alert["day"] for alert in found] == ["2026-10-09", "2026-10-10"]
-        assert found[-1]["incident"]["recovery"] is None
+        raised = alerts(folder, "noRuns", agent=agent)
+        assert [alert["day"] for alert in raised] == ["2026-10-09", "2026-10-10"]
+        assert raised[-1]["incident"]["recovery"] is None
 
 
 def test_quiet_weekends_are_learnt_and_today_is_not_judged():

@@ -90,7 +90,7 @@ def test_loading_old_history_sends_nothing(folder, slack):
     assert slack.texts == []
 
 
-def test_a_failed_refresh_is_told_once_and_so_is_its_end(folder, slack):
+def test_a_failed_refresh_is_announced_once_and_so_is_its_end(folder, slack):
     blocker = folder.root / "snapshots"
     blocker.write_text("a file where the folder should be")
     for _ in range(2):

@@ -59,28 +59,28 @@ def compare(folder, *arguments):
 
 
 def test_the_mix_of_repositories_does_not_turn_the_verdict(versions):
-    found = compare(versions, "old", "new", "--json").json
-    assert_conforms(found, Comparison)
-    success = found["runSuccessRate"]
+    result = compare(versions, "old", "new", "--json").json
+    assert_conforms(result, Comparison)
+    success = result["runSuccessRate"]
     assert (success["a"], success["b"], success["difference"]) == (0.575, 0.735, 0.16)
     assert 0.05 < success["interval"][0] < 0.16 < success["interval"][1] < 0.27
     assert (success["verdict"], success["plain"]["verdict"]) == ("better", "worse")
     assert success["mixChangesVerdict"]
-    assert (found["sharedRepositories"], found["b"]["runsElsewhere"]) == (2, 7)
-    assert found["p50Ms"]["verdict"] == "unclear"
-    assert found["p50Ms"]["moreRuns"] > 1_000
-    assert compare(versions, "old", "new", "--json").json == found
+    assert (result["sharedRepositories"], result["b"]["runsElsewhere"]) == (2, 7)
+    assert result["p50Ms"]["verdict"] == "unclear"
+    assert result["p50Ms"]["moreRuns"] > 1_000
+    assert compare(versions, "old", "new", "--json").json == result
     assert compare(versions, "new", "old", "--json").json["runSuccessRate"]["verdict"] == "worse"
     assert "The mix of repositories changes the verdict" in compare(versions, "old", "new").out
 
 
 def test_under_thirty_runs_a_side_nothing_is_clear(versions):
-    found = compare(versions, "old", "few", "--json").json
-    assert (found["runSuccessRate"]["verdict"], found["runSuccessRate"]["interval"]) == (
+    result = compare(versions, "old", "few", "--json").json
+    assert (result["runSuccessRate"]["verdict"], result["runSuccessRate"]["interval"]) == (
         "unclear",
         None,
     )
-    assert found["p50Ms"]["difference"] is found["dollarsPerSuccess"]["difference"] is None
+    assert result["p50Ms"]["difference"] is result["dollarsPerSuccess"]["difference"] is None
 
 
 def test_sides_that_share_no_repository_get_no_verdict(versions):
@@ -96,7 +96,7 @@ def test_sides_that_share_no_repository_get_no_verdict(versions):
 def test_runs_of_one_pull_request_are_not_taken_for_many(versions):
     free, tied = (compare(versions, "old", b, "--json").json for b in ("free", "tied"))
     assert free["runSuccessRate"]["difference"] == tied["runSuccessRate"]["difference"]
-    assert [found["runSuccessRate"]["verdict"] for found in (free, tied)] == ["worse", "unclear"]
+    assert [result["runSuccessRate"]["verdict"] for result in (free, tied)] == ["worse", "unclear"]
     assert free["summary"] == (
         "Against old, version free succeeds less often and costs more for each success."
         " On median duration, it is unclear."
@@ -122,11 +122,11 @@ def test_a_value_without_runs_is_named_beside_those_that_have_some(versions):
 def test_the_page_draws_the_same_answer_and_leads_to_the_runs(versions):
     client = client_on(versions)
     page = client.get("/metrics/compare?a=old&b=new")
-    found = client.get(link_to(page, "As JSON")).json()
-    assert found == compare(versions, "old", "new", "--json").json
-    assert found["summary"] in text_of(page)
+    result = client.get(link_to(page, "As JSON")).json()
+    assert result == compare(versions, "old", "new", "--json").json
+    assert result["summary"] in text_of(page)
     assert page.text.count('<span class="interval') == 3
-    unweighted = link_to(page, f"{found['runSuccessRate']['plain']['a']:.1%} unweighted")
+    unweighted = link_to(page, f"{result['runSuccessRate']['plain']['a']:.1%} unweighted")
     assert len(rows_of(client.get(unweighted.replace("/runs", "/runs.csv")))) == 500
     assert "B against A" in text_of(client.get("/metrics/compare"))
 
@@ -139,7 +139,7 @@ def test_equal_versions_are_rarely_called_different(title):
     assert called_different(EQUAL[title], 50) <= 0.08
 
 
-def test_a_real_difference_is_found_against_the_mix():
+def test_a_real_difference_is_detected_against_the_mix():
     assert found_better(*DIFFERENT["The same, with B on the harder repositories"], 20) >= 0.6
 
 

@@ -243,15 +243,15 @@ def test_retention_forgets_who_asked_for_older_runs_and_only_them(folder, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("text", "left"),
+    ("text", "expected"),
     [
         ('{"userId":"ann","x":"ann', '{"userId":"forgotten","x":"forgotten'),
         ("by ann. Or userId:ann,", "by forgotten. Or userId:forgotten,"),
         ("anna joann ann.lee ann/api lee-ann", "anna joann ann.lee ann/api lee-ann"),
     ],
 )
-def test_in_a_text_only_the_whole_id_is_replaced(text, left):
-    assert NOBODY.including(["ann"]).scrubbed(text) == left
+def test_in_a_text_only_the_whole_id_is_replaced(text, expected):
+    assert NOBODY.including(["ann"]).scrubbed(text) == expected
 
 
 def test_a_name_an_empty_id_and_a_damaged_list_are_refused(example_copy):

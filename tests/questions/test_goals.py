@@ -101,11 +101,11 @@ def test_the_first_page_is_calm_only_when_nothing_is_wrong(team):
     team.configure(SUCCEED.replace("team =", "taem =") + BUDGET.format('team = "pya"', 5))
     text = text_of(client_on(team, now=clock(T0)).get("/"))
     assert "2 problems" in text
-    assert "names `taem`, which is no field" in text
+    assert "names `taem`, which is not a field" in text
     assert "No run has ever had team `pya`" in text
 
 
-def test_a_fast_burn_is_told_once_with_its_cause_and_silence_is_no_recovery(team, slack):
+def test_a_fast_burn_is_announced_once_with_its_cause_and_silence_is_no_recovery(team, slack):
     team.configure(SUCCEED)
 
     def live(hour, failures, count=20):
@@ -225,6 +225,6 @@ def test_a_jump_in_cost_names_its_model_and_label_and_after_a_week_is_the_usual(
     )
 
 
-def test_a_doubled_cost_is_caught_and_a_steady_one_left_alone():
+def test_a_doubled_cost_is_caught_and_a_steady_cost_raises_no_alert():
     assert sum(28 in firsts for firsts in cost_incidents(40, 29, 85, dear_from=28)) >= 32
     assert sum(map(len, cost_incidents(4, 365, 85))) <= 4

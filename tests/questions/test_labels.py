@@ -134,22 +134,22 @@ def test_the_tabs_and_the_form_keep_every_label_and_the_zone(teams):
 
 
 @pytest.mark.parametrize(
-    ("selection", "words"),
+    ("selection", "message"),
     [
         ({"by": "taem"}, "`by` is 'taem', not one of agent, .*team"),
         ({"labels": ("taem=x",)}, "`label` names 'taem', but the labels are team"),
         ({"labels": ("team",)}, "write a name and a value"),
         ({"labels": ("team=",)}, "write a name and a value"),
-        ({"labels": ("team=x",) * 17}, "the most is 16"),
+        ({"labels": ("team=x",) * 17}, "the limit is 16"),
     ],
 )
-def test_a_mistyped_label_is_named(teams, selection, words):
-    with pytest.raises(BadParameterError, match=words):
+def test_a_mistyped_label_is_named(teams, selection, message):
+    with pytest.raises(BadParameterError, match=message):
         teams.report(**selection)
 
 
 @pytest.mark.parametrize(
-    ("toml", "words"),
+    ("toml", "message"),
     [
         ('[[labels]]\nmatch = { team = "a" }\nset = { b = "c" }', "`team`, which is none of"),
         ('[[labels]]\nset = { agent = "c" }', "`agent`, which is a run's own field"),
@@ -166,9 +166,9 @@ def test_a_mistyped_label_is_named(teams, selection, words):
         ("[retention]\nrequester_days = 0", "requester_days"),
     ],
 )
-def test_a_wrong_setting_is_named(folder, toml, words):
+def test_a_wrong_setting_is_named(folder, toml, message):
     folder.configure(toml)
-    with pytest.raises(CloseoutError, match=words):
+    with pytest.raises(CloseoutError, match=message):
         folder.report()
 
 

@@ -59,7 +59,7 @@ def merged(tmp_path_factory):
         review(1, "approved", HOUR, dollars=2),
         own_run("failed", "error", MERGE, repository="acme/api", pullRequest=1, dollars=4),
         review(2, "changes_requested", 8 * HOUR, head="bbbbbbb", dollars=1),
-        # The one that started last stands, though it ended first.
+        # The one that started last counts, though it ended first.
         review(3, "changes_requested", HOUR, took=5 * HOUR),
         review(3, "approved", 2 * HOUR, head=None),
         review(4, "approved", -MINUTE, took=HOUR),

@@ -52,7 +52,7 @@ def test_a_day_with_a_clock_change_has_23_or_25_hours(hourly):
     )
 
 
-def test_the_repeated_hour_is_told_apart_and_each_hour_leads_to_its_runs(hourly):
+def test_the_repeated_hour_is_kept_separate_and_each_hour_leads_to_its_runs(hourly):
     day = AUTUMN | {"from_day": "2026-10-25", "to_day": "2026-10-25"}
     report, client = hourly.report(**day, interval="hour"), client_on(hourly)
     assert_conforms(report, Report)
@@ -72,7 +72,7 @@ def test_the_repeated_hour_is_told_apart_and_each_hour_leads_to_its_runs(hourly)
     assert "byHour" not in hourly.report()["usage"]
 
 
-def test_the_setting_moves_today_and_a_typed_zone_stands_over_it(hourly, tmp_path):
+def test_the_setting_moves_today_and_a_typed_zone_overrides_it(hourly, tmp_path):
     folder = Folder(tmp_path)
     (folder.root / "snapshots").symlink_to(hourly.root / "snapshots")
     folder.configure('[report]\ntime_zone = "Asia/Kolkata"')
@@ -103,7 +103,7 @@ def test_days_in_sql_are_those_of_zoneinfo(zone, year):
 
 
 @pytest.mark.parametrize(
-    ("selection", "words"),
+    ("selection", "message"),
     [
         ({"time_zone": "Berlin"}, "`tz` is 'Berlin'"),
         ({"time_zone": "../../etc/passwd"}, "`tz`"),
@@ -111,8 +111,8 @@ def test_days_in_sql_are_those_of_zoneinfo(zone, year):
         ({"interval": "hour", "from_day": "2026-10-13"}, "14 days at most, and the range has 15"),
     ],
 )
-def test_a_bad_zone_or_interval_is_named(hourly, selection, words):
-    with pytest.raises(BadParameterError, match=words):
+def test_a_bad_zone_or_interval_is_named(hourly, selection, message):
+    with pytest.raises(BadParameterError, match=message):
         hourly.report(**selection)
 
 

@@ -100,10 +100,10 @@ def priced(tmp_path_factory):
 
 
 def test_stated_dollars_then_the_setting_then_the_list(priced):
-    found = {
+    actual = {
         row["run_id"]: (row["cost_usd"], row["cost_basis"]) for row in priced.rows("run_usage")
     }
-    assert found == {
+    assert actual == {
         id: (usd and pytest.approx(usd), basis) for id, (usd, basis) in EXPECTED.items()
     }
 

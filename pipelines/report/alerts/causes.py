@@ -1,4 +1,4 @@
-"""What explains the extra bad runs of a day, or of a whole incident."""
+"""Find what explains the extra bad runs of a day, or of a whole incident."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
@@ -13,16 +13,16 @@ KINDS = {
     "repository": "repository",
     "model": "model",
 }
-_PLACES = ("repository", "model")  # Good runs have these too.
-MOST = 2 / 3
-LEAST_SHARE = 0.15
+_CONTEXT_KINDS = ("repository", "model")  # Good runs have these too.
+ENOUGH_EXPLAINED = 2 / 3
+MIN_SHARE = 0.15
 REPOSITORY_MARGIN = 0.25
-HANDFUL = 5
-MOST_CAUSES = 5
+MIN_EXTRA_RUNS = 5
+MAX_CAUSES = 5
 
 
 def breakdown_query(population: str, bad: str, columns: Sequence[str]) -> str:
-    """Bad and all runs for each day and each value of the columns that may be a cause."""
+    """Return SQL that counts bad and all runs by day and by each value that may be a cause."""
     return " union all ".join(
         f"select agent, day, '{KINDS[column]}' as kind, {column} as name, sum(runs) as total,"
         f" coalesce(sum(runs) filter ({bad}), 0) as bad,"
@@ -35,44 +35,51 @@ def breakdown_query(population: str, bad: str, columns: Sequence[str]) -> str:
 def share_causes(
     rows: Mapping[date, Rows], days: Sequence[DayCount], usual: Baseline, also: Sequence[Cause] = ()
 ) -> list[Cause]:
-    """The leading causes of these days together, and those of ``also`` with their shares.
+    """Return the leading causes of these days together, plus those in ``also``, with shares.
 
     ``rows`` are those of ``breakdown_query``, by day.
     """
-    suspects = sorted(_suspects(rows, days, usual), key=lambda c: (-c["share"], c["name"]))
-    words = [cause for cause in suspects if cause["kind"] not in _PLACES]
-    places = [cause for cause in suspects if cause["kind"] in _PLACES]
-    named = {(c["kind"], c["name"]) for c in (*_leading(words), *_leading(places), *also)}
-    return [c for c in words + places if (c["kind"], c["name"]) in named][:MOST_CAUSES]
+    ranked = sorted(_candidate_causes(rows, days, usual), key=lambda c: (-c["share"], c["name"]))
+    reasons = [cause for cause in ranked if cause["kind"] not in _CONTEXT_KINDS]
+    contexts = [cause for cause in ranked if cause["kind"] in _CONTEXT_KINDS]
+    named = {
+        (c["kind"], c["name"])
+        for c in (*_leading_causes(reasons), *_leading_causes(contexts), *also)
+    }
+    return [c for c in reasons + contexts if (c["kind"], c["name"]) in named][:MAX_CAUSES]
 
 
-def _suspects(
+def _candidate_causes(
     rows: Mapping[date, Rows], days: Sequence[DayCount], baseline: Baseline
 ) -> Iterator[Cause]:
+    """Yield each value with clearly more bad runs than usual, and its share of the excess."""
     runs = sum(day.total for day in days)
     excess = sum(day.bad for day in days) - runs * baseline.share
     scale = runs / sum(day.total for day in baseline.days)
-    now, usual = ([row for day in some for row in rows[day.day]] for some in (days, baseline.days))
+    now, usual = (
+        [row for day in period for row in rows[day.day]] for period in (days, baseline.days)
+    )
     for kind, of_kind in group_rows(now, "kind").items():
         before = group_rows([row for row in usual if row["kind"] == kind], "name")
-        for name, own in group_rows(of_kind, "name").items():
-            bad = total(own, "bad")
-            if kind in _PLACES:
-                extra = bad - total(own, "total") * baseline.share
+        for name, group in group_rows(of_kind, "name").items():
+            bad = total(group, "bad")
+            if kind in _CONTEXT_KINDS:
+                extra = bad - total(group, "total") * baseline.share
                 # A busy repository has much of any change, so a cause has more than its part.
-                least_share = total(own, "total") / runs + REPOSITORY_MARGIN
+                min_share = total(group, "total") / runs + REPOSITORY_MARGIN
             else:
-                extra, least_share = bad - total(before[name], "bad") * scale, 0
-            # A sampled row is one observation, however many runs it stands for.
-            is_evident = extra * bad > HANDFUL * total(own, "squared_weights")
-            if is_evident and excess > 0 and extra / excess >= least_share:
+                extra, min_share = bad - total(before[name], "bad") * scale, 0
+            # A sampled row is one observation, whatever its weight.
+            is_evident = extra * bad > MIN_EXTRA_RUNS * total(group, "squared_weights")
+            if is_evident and excess > 0 and extra / excess >= min_share:
                 yield {"kind": kind, "name": name, "runs": bad, "share": min(extra / excess, 1.0)}
 
 
-def _leading(ranked: list[Cause]) -> list[Cause]:
+def _leading_causes(ranked: list[Cause]) -> list[Cause]:
+    """Take causes from the top until they explain enough, or the next is too small."""
     leading: list[Cause] = []
     for cause in ranked:
-        if cause["share"] < LEAST_SHARE or sum(c["share"] for c in leading) >= MOST:
+        if cause["share"] < MIN_SHARE or sum(c["share"] for c in leading) >= ENOUGH_EXPLAINED:
             break
         leading.append(cause)
     return leading

@@ -1,4 +1,4 @@
-"""The report's ``alerts``, and what watching one metric over the whole history comes to."""
+"""The types of the report's ``alerts``, and the record of one metric's alerts and incidents."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NotRequired, TypedDict
 
 from pipelines.report.figures import Day, Span, describe
 
-# A change that has lasted this long may be a decision, which must not be an incident for ever.
+# A change that has lasted this long may be deliberate, so it becomes the new baseline.
 DAYS_TO_BECOME_USUAL = 7
 BASELINE_DAYS = 28
 
@@ -46,7 +46,7 @@ class ReportedIncident(Span):
     runs: Annotated[int | None, describe("Its bad runs, where the metric is a share of runs.")]
     causes: list[Cause]
     recovery: Recovery | None
-    isNewUsual: Annotated[bool, describe("It ended after a week without a recovery.")]
+    isNewUsual: Annotated[bool, describe("The change lasted a week and became the baseline.")]
 
 
 class ReportedAlert(TypedDict):
@@ -56,7 +56,7 @@ class ReportedAlert(TypedDict):
     baseline: Annotated[float | None, describe("The usual value.")]
     causes: list[Cause]
     since: Annotated[Day, describe("The first day of its incident.")]
-    agent: Annotated[str | None, describe("Null for the quarantine, which belongs to none.")]
+    agent: Annotated[str | None, describe("Null for quarantine alerts.")]
     incident: ReportedIncident
 
 
@@ -76,12 +76,13 @@ class History:
         return self.alerts[-1] if self.alerts and not self.incidents[-1]["recovery"] else None
 
     def incidents_in(self, span: Span) -> Iterator[tuple[ReportedIncident, list[ReportedAlert]]]:
-        """Those that overlap these days, each with all of its alerts."""
+        """Yield the incidents that overlap these days, each with all of its alerts."""
         for incident in self.incidents:
             if incident["from"] <= span["to"] and incident["to"] >= span["from"]:
                 yield incident, [alert for alert in self.alerts if alert["incident"] is incident]
 
     def note_alert(self, day: date, value: float, baseline: float | None) -> ReportedAlert:
+        """Record and return an alert, opening an incident if none is open."""
         if not self.open_alert:
             span: Span = {"from": str(day), "to": str(day)}
             self.incidents.append(
@@ -103,14 +104,14 @@ class History:
         return alert
 
     def note_healthy(self, day: date, value: float, *, is_near_usual: bool) -> None:
-        """End any open incident: as recovered if the value is near the usual, else as the usual."""
+        """End any open incident: as recovered if the value is near usual, else as a new usual."""
         self.last_healthy, self.is_near_usual = {"day": str(day), "value": value}, is_near_usual
         if self.open_alert:
             self.incidents[-1]["recovery"] = self.last_healthy
             self.incidents[-1]["isNewUsual"] = not is_near_usual
 
     def note_no_alert(self, day: date, value: float, *, is_near_usual: bool) -> None:
-        """A complete day without an alert. An incident outlasts days that are merely better."""
+        """Record a complete day with no alert. A day that is merely better ends no incident."""
         self._improved_days += 1
         if is_near_usual or not self.open_alert or self._improved_days >= DAYS_TO_BECOME_USUAL:
             self.note_healthy(day, value, is_near_usual=is_near_usual)

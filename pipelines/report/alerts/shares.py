@@ -1,4 +1,4 @@
-"""Has a day's share of bad runs risen above that of the days before it?
+"""Alert when a day's share of bad runs rises above that of the days before.
 
 A one-sided z-test on the arcsine scale, where a share's sampling variance is 1/n whatever the
 share. Ordinary day-to-day variation is added to that variance.
@@ -25,11 +25,11 @@ from pipelines.report.figures import (
     warm_start_share,
 )
 
-FEWEST_BASELINE_DAYS = 3
-FEWEST_BASELINE_RUNS = 60
-FEWEST_RUNS = 10
-FEWEST_EXCESS_RUNS = 5
-LEAST_DAILY_VARIATION = 0.06  # On the arcsine scale: about 2.5 points at a share of 79%.
+MIN_BASELINE_DAYS = 3
+MIN_BASELINE_RUNS = 60
+MIN_RUNS = 10
+MIN_EXCESS_RUNS = 5
+MIN_DAILY_VARIATION = 0.06  # On the arcsine scale: about 2.5 points at a share of 79%.
 Z_COMPLETE_DAY = 2.7
 Z_PARTIAL_DAY = 3.6  # Higher, since a partial day is looked at again and again.
 
@@ -42,9 +42,9 @@ class ShareMetric(NamedTuple):
     reports_bad_share: bool = False
 
 
-def share_metrics(judgements: ReportSettings) -> list[ShareMetric]:
+def share_metrics(report_settings: ReportSettings) -> list[ShareMetric]:
     return [
-        ShareMetric("warmStartShare", warm_start_share(judgements), 0.10, ("setup_reason",)),
+        ShareMetric("warmStartShare", warm_start_share(report_settings), 0.10, ("setup_reason",)),
         ShareMetric("runSuccessRate", SUCCESS_RATE, 0.07, ("error_type",)),
         ShareMetric("lostAtSetup", LOST_AT_SETUP, 0.03, ("setup_reason",), True),
         ShareMetric("setupRecordedShare", WITHOUT_SETUP, 0.10),
@@ -57,7 +57,7 @@ class DayCount:
     day: date
     bad: float
     total: float
-    size: float  # The number of unsampled runs that would tell as much.
+    size: float  # The effective sample size: how many unsampled runs are as informative.
     is_partial: bool = False
 
     @property
@@ -85,22 +85,23 @@ class Baseline:
 
     @cached_property
     def daily_variance(self) -> float:
-        """What is left of the days' spread once sampling is accounted for (DerSimonian-Laird)."""
+        """The variance between days that sampling does not explain (DerSimonian-Laird)."""
         centre = _arcsine(self.share)
         spread = sum(day.size * (_arcsine(day.share) - centre) ** 2 for day in self.days)
         weight = self.size - sum(day.size**2 for day in self.days) / self.size
-        return max((spread - (len(self.days) - 1)) / weight, LEAST_DAILY_VARIATION**2)
+        return max((spread - (len(self.days) - 1)) / weight, MIN_DAILY_VARIATION**2)
 
     def is_exceeded_by(self, day: DayCount) -> bool:
+        """Return whether the day has significantly more bad runs than the baseline."""
         variance = 1 / day.size + 1 / self.size + self.daily_variance * (1 + 1 / len(self.days))
         z = (_arcsine(day.share) - _arcsine(self.share)) / math.sqrt(variance)
-        return (day.share - self.share) * day.size >= FEWEST_EXCESS_RUNS and z >= (
+        return (day.share - self.share) * day.size >= MIN_EXCESS_RUNS and z >= (
             Z_PARTIAL_DAY if day.is_partial else Z_COMPLETE_DAY
         )
 
 
 class ShareWatch:
-    """Judges days in order. No day of an incident joins the baseline, so it cannot sink."""
+    """Judges days in order. An incident's days stay out of the baseline, so it cannot drift."""
 
     def __init__(self, minimum_change: float) -> None:
         self._minimum_change = minimum_change
@@ -110,8 +111,8 @@ class ShareWatch:
         self.baseline: Baseline | None = None
 
     def judge(self, day: DayCount) -> Health:
-        """Changes nothing, so a partial day can be judged as often as it grows."""
-        if self.baseline is None or day.size < FEWEST_RUNS:
+        """Classify a day without changing state, so that a partial day can be judged again."""
+        if self.baseline is None or day.size < MIN_RUNS:
             return Health.UNDECIDED
         change = day.share - self.baseline.share
         if change >= self._minimum_change and (
@@ -128,14 +129,15 @@ class ShareWatch:
         return not self.baseline or day.share - self.baseline.share < self._minimum_change / 2
 
     def remember(self, day: DayCount, health: Health) -> None:
+        """Update the incident state and the baseline with a judged day."""
         if health is not Health.UNDECIDED:
             self._is_in_incident, self._calm_days = health is Health.ALERT, 0
-        elif day.size >= FEWEST_RUNS:
+        elif day.size >= MIN_RUNS:
             self._calm_days += 1
         if not self._is_in_incident and not day.is_partial:
             self._healthy.append(day)
             baseline = Baseline(tuple(self._healthy))
-            if len(self._healthy) >= FEWEST_BASELINE_DAYS and baseline.size >= FEWEST_BASELINE_RUNS:
+            if len(self._healthy) >= MIN_BASELINE_DAYS and baseline.size >= MIN_BASELINE_RUNS:
                 self.baseline = baseline
 
 

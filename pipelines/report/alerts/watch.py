@@ -1,4 +1,4 @@
-"""Every metric, watched from the first run on, so that an alert does not depend on the range."""
+"""Check every metric from the first run on, so that an alert does not depend on the range."""
 
 from datetime import timedelta
 
@@ -27,12 +27,12 @@ from pipelines.report.engines import sites_of
 from pipelines.report.figures import Rows, Span, group_rows
 from pipelines.warehouse.connection import records
 
-MISSED_FOR = timedelta(days=14)
+RETIRED_AFTER = timedelta(days=14)
 _SAMPLED_COUNTS = macro_sql("usage", "sampled_counts")
 
 
 def alerts_in(aggregates: Aggregates, settings: Settings) -> list[ReportedAlert]:
-    """The report's ``alerts``, by day."""
+    """Return the alerts in the scope's range, in order of day."""
     span = aggregates.scope.span
     alerts = (alert for history in watch(aggregates, settings) for alert in history.alerts)
     shown = (alert for alert in alerts if span["from"] <= alert["day"] <= span["to"])
@@ -40,30 +40,34 @@ def alerts_in(aggregates: Aggregates, settings: Settings) -> list[ReportedAlert]
 
 
 def watch(aggregates: Aggregates, settings: Settings) -> list[History]:
-    """Each metric's history for each agent. The incidents that touch the scope get causes.
+    """Return each metric's history for each agent. Incidents in the range also get causes.
 
     It ends with the clock's day whatever the scope, so that an incident is seen whole, with its
     recovery, and a run that is dated ahead is not seen at all.
     """
-    scope, today, ever = aggregates.scope, aggregates.today, aggregates.all_time()
+    scope, today, all_time = aggregates.scope, aggregates.today, aggregates.all_time()
     metrics, loads = share_metrics(settings.report), []
-    if not sites_of(ever.snapshot):  # A site's loads stay with it.
-        loads = records(ever.snapshot, "from loads where loaded_at < ?", [ever.scope.until_at])
+    if not sites_of(all_time.snapshot):  # A site's loads stay with it.
+        loads = records(
+            all_time.snapshot, "from loads where loaded_at < ?", [all_time.scope.until_at]
+        )
     histories = [watch_quarantine([{**r, "day": scope.day_of(r["loaded_at"])} for r in loads])]
-    for agent, own in sorted(
-        group_rows(ever.rows("scoped_runs", _daily(metrics)), "agent").items()
+    for agent, agent_days in sorted(
+        group_rows(all_time.rows("scoped_runs", _daily_counts_query(metrics)), "agent").items()
     ):
-        # Among all agents, one that was retired is not missed for ever.
+        # Among all agents, a retired agent's silence stops alerting.
         is_among_all = scope.agent == EVERY_AGENT
-        missed_until = min(own[-1]["day"] + MISSED_FOR, today) if is_among_all else today
-        histories += [_watch_share(metric, own, ever, scope.span) for metric in metrics]
-        histories.append(_watch_cost(own, ever, scope.span, settings))
-        runs = {row["day"]: row["runs"] for row in own}
-        histories.append(watch_for_silence(runs, missed_until, today, agent))
+        expected_until = (
+            min(agent_days[-1]["day"] + RETIRED_AFTER, today) if is_among_all else today
+        )
+        histories += [_watch_share(metric, agent_days, all_time, scope.span) for metric in metrics]
+        histories.append(_watch_cost(agent_days, all_time, scope.span, settings))
+        runs = {row["day"]: row["runs"] for row in agent_days}
+        histories.append(watch_for_silence(runs, expected_until, today, agent))
     return sorted(histories, key=lambda history: history.metric in (QUARANTINED_SHARE, NO_RUNS))
 
 
-def _daily(metrics: list[ShareMetric]) -> str:
+def _daily_counts_query(metrics: list[ShareMetric]) -> str:
     def counts(metric: ShareMetric) -> str:
         population, bad = metric.ratio.population_sql(), metric.ratio.bad_sql()
         sums = f"sum(runs) filter ({population}), sum(squared_weights) filter ({population})"
@@ -93,8 +97,9 @@ def _daily(metrics: list[ShareMetric]) -> str:
     """
 
 
-def _watch_share(metric: ShareMetric, days: Rows, ever: Aggregates, shown: Span) -> History:
-    agent, today, ratio = days[0]["agent"], ever.today, metric.ratio
+def _watch_share(metric: ShareMetric, days: Rows, all_time: Aggregates, shown: Span) -> History:
+    """Return one agent's history of one share, with causes for the incidents in ``shown``."""
+    agent, today, ratio = days[0]["agent"], all_time.today, metric.ratio
     history, watcher = History(metric.name, agent), ShareWatch(metric.minimum_change)
     counts: dict[str, DayCount] = {}
     baselines: dict[str, Baseline] = {}
@@ -114,27 +119,29 @@ def _watch_share(metric: ShareMetric, days: Rows, ever: Aggregates, shown: Span)
     for incident, alerts in history.incidents_in(shown):
         query = breakdown_query(ratio.population_sql(), ratio.bad_sql(), metric.cause_columns)
         rows = group_rows(
-            [r for r in ever.rows("health_by_day", query) if r["agent"] == agent], "day"
+            [r for r in all_time.rows("health_by_day", query) if r["agent"] == agent], "day"
         )
         baseline = baselines[incident["from"]]
         for alert in alerts:
             alert["causes"] = share_causes(rows, [counts[alert["day"]]], baseline)
         # What led on any one day is a cause of the incident too, so a change of cause is not lost.
         daily = [cause for alert in alerts for cause in alert["causes"]]
-        whole = [one for day, one in counts.items() if incident["from"] <= day <= incident["to"]]
-        incident["runs"] = int(sum(one.bad for one in whole))
+        whole = [c for day, c in counts.items() if incident["from"] <= day <= incident["to"]]
+        incident["runs"] = int(sum(c.bad for c in whole))
         incident["causes"] = share_causes(rows, whole, baseline, also=daily)
     return history
 
 
-def _watch_cost(rows: Rows, ever: Aggregates, shown: Span, settings: Settings) -> History:
+def _watch_cost(rows: Rows, all_time: Aggregates, shown: Span, settings: Settings) -> History:
     # Rounded, since a sum of doubles depends on the order of its terms.
     days = {str(r["day"]): CostDay(r["day"], *(round(n or 0, 6) for n in r["costs"])) for r in rows}
     agent = rows[0]["agent"]
-    history, baselines = watch_cost(days.values(), ever.today, agent)
+    history, baselines = watch_cost(days.values(), all_time.today, agent)
     for incident, alerts in history.incidents_in(shown):
         costly = [days[alert["day"]] for alert in alerts]
-        incident["causes"] = cost_causes(ever, agent, costly, baselines[costly[0].day], settings)
+        incident["causes"] = cost_causes(
+            all_time, agent, costly, baselines[costly[0].day], settings
+        )
         for alert in alerts:
             alert["causes"] = incident["causes"]
     return history

@@ -1,4 +1,4 @@
-"""Alerts, objectives and budgets in words, the same on a page, in the terminal and in a message."""
+"""Sentences about alerts, objectives and budgets, shared by pages, terminal and webhook."""
 
 from collections.abc import Callable
 from datetime import date
@@ -25,10 +25,12 @@ TITLES: dict[str, str] = {
 
 
 def shown(metric: str, value: float | None) -> str:
+    """Format a metric's value as a count, dollars or a percentage."""
     return {NO_RUNS: number, COST_OF_A_SUCCESS: dollars}.get(metric, percent)(value)
 
 
 def headline(alert: ReportedAlert, quoted: Quoted = str) -> str:
+    """Return one sentence that compares the alert's value with its baseline."""
     metric, baseline, agent = alert["metric"], alert["baseline"], of_agent(alert["agent"], quoted)
     if metric == NO_RUNS:
         return f"No runs on {alert['day']}{agent}, against a usual {baseline:,.0f}."
@@ -41,7 +43,7 @@ def of_agent(agent: str | None, quoted: Quoted = str) -> str:
 
 
 def explanation(alert: ReportedAlert, quoted: Quoted = str) -> str:
-    """How long its incident is, and why. ``quoted`` is given every text that came from an event."""
+    """Describe an incident's dates and causes. ``quoted`` escapes text that came from events."""
     incident = alert["incident"]
     if incident["from"] == incident["to"]:
         span = ""
@@ -55,7 +57,9 @@ def explanation(alert: ReportedAlert, quoted: Quoted = str) -> str:
 
 
 def causes_in_words(causes: list[Cause], quoted: Quoted = str) -> str:
-    listed = "; ".join(f"{_cause(c, quoted)}, {c['share']:.0%} of the change" for c in causes)
+    listed = "; ".join(
+        f"{_describe_cause(c, quoted)}, {c['share']:.0%} of the change" for c in causes
+    )
     return f"{'Causes' if len(causes) > 1 else 'Cause'}: {listed}." if causes else ""
 
 
@@ -64,22 +68,23 @@ def ending_title(alert: ReportedAlert) -> str:
 
 
 def recovery_text(alert: ReportedAlert) -> str | None:
-    """The first healthy day after the alert's incident, if there has been one."""
+    """Describe the first healthy day after the alert's incident, if there has been one."""
     healthy = alert["incident"]["recovery"]
     return healthy_day(alert["metric"], healthy, of_agent(alert["agent"])) if healthy else None
 
 
 def healthy_day(metric: str, healthy: Recovery, agent: str) -> str:
+    """Return one sentence with the metric's value on a healthy day."""
     return f"{TITLES[metric]} was {shown(metric, healthy['value'])} on {healthy['day']}{agent}."
 
 
 def incidents(alerts: list[ReportedAlert]) -> list[ReportedAlert]:
-    """The latest alert of each incident, open ones first, and of those the longest-running."""
+    """Return the latest alert of each incident: open incidents first, then oldest first."""
     latest = {(alert["since"], alert["metric"], alert["agent"]): alert for alert in alerts}
     return sorted(latest.values(), key=lambda a: (bool(a["incident"]["recovery"]), a["since"]))
 
 
-def _cause(cause: Cause, quoted: Quoted) -> str:
+def _describe_cause(cause: Cause, quoted: Quoted) -> str:
     name = quoted(cause["name"])
     if cause["kind"] in ("reason", "errorType"):
         return f"{label(cause['name'])} ({name})"
@@ -155,7 +160,7 @@ def budget_state(budget: ReportedBudget) -> str:
 
 
 def needs_attention(budget: ReportedBudget) -> bool:
-    """Sooner than its alert, which waits for a margin so that it does not come and go."""
+    """Return whether a budget is over or heading over, without the margin that steadies alerts."""
     return budget_state(budget) in ("Over budget", "Heading over")
 
 

@@ -1,4 +1,4 @@
-"""Two values of a field or a label, side by side."""
+"""Compare the runs of two values of a field or a label, such as two models."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -26,7 +26,7 @@ from pipelines.report.scope import (
 from pipelines.warehouse.connection import Connection, Readable, scalar
 
 MOST_VALUES = 200
-MOST_RUNS = 10_000_000  # They are compared in memory.
+MAX_RUNS = 10_000_000  # They are compared in memory.
 
 _RUNS = f"""
     select
@@ -70,7 +70,7 @@ class Comparison(ReportedScope, Freshness):
 def read_comparison(
     settings: Settings, selection: Selection, a: str, b: str, engine: str = DUCKDB
 ) -> Comparison:
-    """``selection.by`` names the field or label, of which ``a`` and ``b`` are values."""
+    """Compare ``a`` and ``b``, two values of the field or label ``selection.by``."""
     with open_runs(settings, engine) as snapshot:
         return compare(snapshot, settings, selection, a, b)
 
@@ -78,6 +78,7 @@ def read_comparison(
 def compared_scope(
     snapshot: Readable, settings: Settings, selection: Selection
 ) -> tuple[str, Scope]:
+    """Return the dimension and scope to compare in, widened to all agents if need be."""
     by = resolve_dimension(selection.by or "", snapshot, settings)
     scope = selection.scope_in(snapshot, settings)
     if scope.agent != EVERY_AGENT and not (selection.agent or "").strip():
@@ -88,7 +89,7 @@ def compared_scope(
 
 
 def likely_pair(values: Rows, a: str | None, b: str | None) -> tuple[str, str]:
-    """Where none is chosen, the two busiest values of one agent, the older as A."""
+    """Return ``a`` and ``b`` or, by default, one agent's two busiest values, the older first."""
     if a or b:
         return a or "", b or ""
     recorded = [row for row in values if row["value"] != NOT_RECORDED]
@@ -102,35 +103,36 @@ def likely_pair(values: Rows, a: str | None, b: str | None) -> tuple[str, str]:
 
 
 def values_in(snapshot: Readable, scope: Scope, by: str) -> Rows:
-    """Those with the most runs."""
+    """Return the values of ``by`` that have the most runs."""
     return Aggregates(snapshot, scope).ask(_VALUES, by)
 
 
 def compare(
     snapshot: Readable, settings: Settings, selection: Selection, a: str, b: str
 ) -> Comparison:
+    """Compare two values' success rate, duration and cost in an open snapshot."""
     by, scope = compared_scope(snapshot, settings, selection)
     values = {s: value_named(by, s, typed, snapshot, settings) for s, typed in (("a", a), ("b", b))}
     if values["a"] == values["b"]:
         raise BadParameterError("b", f"is {b[:40]!r}, and so is `a`; give two different values")
     sql = ScopedSql(scope, by, engine_of(snapshot))
     bound = sql.parameters | {f"side_{side}": value for side, value in values.items()}
-    runs = _fetched(snapshot, f"with {sql.ctes} {_RUNS}", bound)
+    runs = _fetch_runs(snapshot, f"with {sql.ctes} {_RUNS}", bound)
     runs = runs.with_columns(is_shared=pl.col("is_b").n_unique().over("repository") == 2)
 
     def side(name: str) -> Side:
-        own = runs.filter(pl.col("is_b") == (name == "b"))
-        if own.is_empty():
+        side_runs = runs.filter(pl.col("is_b") == (name == "b"))
+        if side_runs.is_empty():
             known = ", ".join(row["value"] for row in values_in(snapshot, scope, by)[:20])
-            others = f"those with runs are {known}" if known else "nor has any other"
+            others = f"those with runs are {known}" if known else f"no other {by} has a run either"
             problem = f"is {values[name][:40]!r}, a {by} with no run in this view; {others}"
             raise BadParameterError(name, problem)
         return {
             "value": values[name],
             **display_name(values[name], settings),
-            "agents": own["agent"].unique().sort().to_list(),
-            "runs": int(own["weight"].sum()),
-            "runsElsewhere": int(own.filter(~pl.col("is_shared"))["weight"].sum())
+            "agents": side_runs["agent"].unique().sort().to_list(),
+            "runs": int(side_runs["weight"].sum()),
+            "runsElsewhere": int(side_runs.filter(~pl.col("is_shared"))["weight"].sum())
             * (by != "repository"),
         }
 
@@ -150,17 +152,18 @@ def compare(
     }
 
 
-def _fetched(snapshot: Readable, query: str, bound: dict[str, object]) -> pl.DataFrame:
+def _fetch_runs(snapshot: Readable, query: str, bound: dict[str, object]) -> pl.DataFrame:
     if not (sites := sites_of(snapshot)):
         return pl.DataFrame(cast(Connection, snapshot).sql(query, params=bound).pl())
-    if (count := scalar(sites, f"select count(*) as runs from ({query})", bound)) > MOST_RUNS:
-        problem = f"to `to` holds {count:,} runs of the two; the most is {MOST_RUNS:,}"
+    if (count := scalar(sites, f"select count(*) as runs from ({query})", bound)) > MAX_RUNS:
+        problem = f"to `to` holds {count:,} runs to compare; the limit is {MAX_RUNS:,}"
         raise BadParameterError("from", problem)
     flags = dict.fromkeys(("is_b", "has_ended", "is_success"), pl.Boolean)
     return pl.DataFrame(sites.arrow(query, bound)).cast(flags)  # type: ignore[arg-type]
 
 
 def value_named(by: str, side: str, typed: str, snapshot: Readable, settings: Settings) -> str:
+    """Validate one side's value, and resolve a display name to its id."""
     if not typed.strip():
         raise BadParameterError(side, f"is empty; give a {by}")
     ((_, value),) = normalise_pairs({by: typed}, side)

@@ -13,7 +13,7 @@ import polars as pl
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
-_IS_B, _WEIGHT, _STANDARD = pl.col("is_b"), pl.col("weight"), pl.col("contrast").abs()
+_IS_B, _WEIGHT, _BALANCED_WEIGHT = pl.col("is_b"), pl.col("weight"), pl.col("contrast").abs()
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Estimate:
     a: float
     b: float
     error: float
-    z: float  # How many standard errors speak for a difference. Never negative.
+    z: float  # The difference in standard errors. Never negative.
     runs_a: int
     runs_b: int
 
@@ -35,39 +35,52 @@ class Estimate:
 
 
 def of_ratio(runs: pl.DataFrame, top: pl.Expr, bottom: pl.Expr) -> Estimate | None:
-    """``runs`` has ``is_b``, ``repository``, ``cluster`` and ``weight``. None without a figure."""
+    """Estimate sum(top) / sum(bottom) on both sides, or return None where it is undefined.
+
+    ``runs`` has the columns ``is_b``, ``repository``, ``cluster`` and ``weight``.
+    """
     runs = _in_shared_repositories(runs.with_columns(top=top, bottom=bottom))
 
     def mean(column: str) -> pl.Expr:
-        return ((_STANDARD * pl.col(column)).sum() / _STANDARD.sum()).over(_IS_B)
+        return ((_BALANCED_WEIGHT * pl.col(column)).sum() / _BALANCED_WEIGHT.sum()).over(_IS_B)
 
     runs = runs.with_columns(level=mean("top") / mean("bottom"), scale=mean("bottom"))
     if runs.is_empty() or not runs["level"].is_finite().all():
         return None
     level = pl.col("level")
-    error = _error(runs, level + (pl.col("top") - level * pl.col("bottom")) / pl.col("scale"))
-    a, b = (side["level"][0] for side in _sides(runs))
-    return Estimate(a, b, error, _z(b - a, error), *map(len, _sides(runs)))
+    error = _standard_error(
+        runs, level + (pl.col("top") - level * pl.col("bottom")) / pl.col("scale")
+    )
+    a, b = (side["level"][0] for side in _split_sides(runs))
+    return Estimate(a, b, error, _z_score(b - a, error), *map(len, _split_sides(runs)))
 
 
 def of_median(runs: pl.DataFrame, value: pl.Expr) -> Estimate | None:
+    """Estimate the median of ``value`` on both sides, or return None without shared runs."""
     runs = _in_shared_repositories(runs.with_columns(value=value)).sort(
         "value", maintain_order=True
     )
     if runs.is_empty():
         return None
-    (a, slope_a), (b, slope_b) = map(_median_and_slope, _sides(runs))
+    (a, slope_a), (b, slope_b) = map(_median_and_slope, _split_sides(runs))
     median, slope = (pl.when(_IS_B).then(y).otherwise(x) for x, y in ((a, b), (slope_a, slope_b)))
-    error = _error(runs, median + slope * (0.5 - (pl.col("value") <= median).cast(pl.Float64)))
+    error = _standard_error(
+        runs, median + slope * (0.5 - (pl.col("value") <= median).cast(pl.Float64))
+    )
     # Mood's test must agree: where durations take a few values only, a median leaps by chance.
     middle = _quantile(runs, 0.5)
     above = (pl.col("value") - middle).sign().cast(pl.Float64)
-    shift = runs.select((pl.col("contrast") * above).sum() / _STANDARD.sum() * 2).item()
-    z = min(_z(b - a, error), _z(shift, _error(runs, above))) if shift * (b - a) > 0 else 0.0
-    return Estimate(a, b, error, z, *map(len, _sides(runs)))
+    shift = runs.select((pl.col("contrast") * above).sum() / _BALANCED_WEIGHT.sum() * 2).item()
+    z = (
+        min(_z_score(b - a, error), _z_score(shift, _standard_error(runs, above)))
+        if shift * (b - a) > 0
+        else 0.0
+    )
+    return Estimate(a, b, error, z, *map(len, _split_sides(runs)))
 
 
 def _in_shared_repositories(runs: pl.DataFrame) -> pl.DataFrame:
+    """Keep the repositories that both sides ran on, and add each run's signed weight."""
     share_of_b = ((_WEIGHT * _IS_B).sum() / _WEIGHT.sum()).over("repository")
     return (
         runs.with_columns(share_of_b=share_of_b)
@@ -76,12 +89,12 @@ def _in_shared_repositories(runs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _sides(runs: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _split_sides(runs: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     return runs.filter(~_IS_B), runs.filter(_IS_B)
 
 
-def _error(runs: pl.DataFrame, value: pl.Expr) -> float:
-    """Of the difference between the sides' weighted means of ``value``."""
+def _standard_error(runs: pl.DataFrame, value: pl.Expr) -> float:
+    """Return the standard error of the difference in the sides' weighted means of ``value``."""
     y, share = pl.col("y"), pl.col("share_of_b")
     residual = y - ((_WEIGHT * y).sum() / _WEIGHT.sum()).over("repository")
     clusters = pl.len().over("repository")
@@ -96,7 +109,7 @@ def _error(runs: pl.DataFrame, value: pl.Expr) -> float:
             of_a=(pl.col("residual") * ~_IS_B).sum(),
             of_b=(pl.col("residual") * _IS_B).sum(),
             balance=(share * (1 - share)).first(),
-            size=_STANDARD.sum() / 2,
+            size=_BALANCED_WEIGHT.sum() / 2,
         )
         .select(
             clustered=(correction * pl.col("score") ** 2).sum(),
@@ -112,18 +125,18 @@ def _error(runs: pl.DataFrame, value: pl.Expr) -> float:
 
 
 def _median_and_slope(side: pl.DataFrame) -> tuple[float, float]:
-    """The slope says how far the quantile moves with its level."""
-    size = side.select(_STANDARD.sum() ** 2 / (_STANDARD**2).sum()).item()
+    """Return a side's median, and how fast the quantile changes with its level there."""
+    size = side.select(_BALANCED_WEIGHT.sum() ** 2 / (_BALANCED_WEIGHT**2).sum()).item()
     reach = min(Z_95 * 0.5 / math.sqrt(size), 0.49)
     low, median, high = (_quantile(side, 0.5 + step) for step in (-reach, 0, reach))
     return median, (high - low) / (2 * reach)
 
 
 def _quantile(ordered: pl.DataFrame, level: float) -> float:
-    has_reached = _STANDARD.cum_sum() >= _STANDARD.sum() * (level - 1e-10)
+    has_reached = _BALANCED_WEIGHT.cum_sum() >= _BALANCED_WEIGHT.sum() * (level - 1e-10)
     return float(ordered.select(pl.col("value").filter(has_reached).first()).item())
 
 
-def _z(difference: float, error: float) -> float:
-    # Without any spread, what is left of a difference is the rounding of doubles.
+def _z_score(difference: float, error: float) -> float:
+    # Without any spread, any difference is floating-point rounding.
     return abs(difference) / error if error > 1e-12 else 0.0

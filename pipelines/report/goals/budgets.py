@@ -18,7 +18,7 @@ from pipelines.report.scope import ONE_DAY, Scope
 from pipelines.warehouse.connection import records
 
 PATTERN_DAYS = 28
-FEWEST_DAYS = 7
+MIN_HISTORY_DAYS = 7
 MARGIN = 1.1
 
 BudgetAlert = Literal["projected", "passed"]
@@ -31,22 +31,22 @@ class BudgetDay(TypedDict):
 
 class ReportedBudget(ReportedGoal):
     dollarsAMonth: float
-    spent: Annotated[float, describe("In this calendar month.")]
+    spent: Annotated[float, describe("The spend in this calendar month.")]
     projected: Annotated[
-        float | None, describe("At the month's end. Null without a week of history.")
+        float | None, describe("The month's projected spend. Null without a week of history.")
     ]
-    unpricedTokens: Annotated[int, describe("Of this month. Both figures leave them out.")]
-    unpricedRuns: Annotated[int, describe("Of this month, with no cost at all.")]
+    unpricedTokens: Annotated[int, describe("This month's tokens that have no price.")]
+    unpricedRuns: Annotated[int, describe("This month's runs that have no cost.")]
     withoutRun: NotRequired[WithoutRun]
     overSince: Annotated[Day | None, describe("The day on which `spent` went over the limit.")]
     byDay: list[BudgetDay]
-    alert: Annotated[BudgetAlert | None, describe("`projected`: on course to pass it by a tenth.")]
+    alert: Annotated[BudgetAlert | None, describe("`projected`: heading 10% over the limit.")]
 
 
 def budget_in(
     aggregates: Aggregates, budget: Budget, settings: Settings, clock: datetime | None = None
 ) -> ReportedBudget:
-    """``clock`` is for a month that has ended; by default it is the snapshot's."""
+    """Report a budget for the month of ``clock``, which defaults to the snapshot's clock."""
     clock = clock or aggregates.clock
     scope = scope_of(budget, settings, clock)
     today = scope.days[-1]
@@ -61,9 +61,9 @@ def budget_in(
         for day in month.days
         if day <= today
     ]
-    daily = {day: dollars(own) or 0.0 for day, own in group_rows(rows, "day").items()}
-    ahead = _ahead(daily, month, clock)
-    projected = None if ahead is None else spent + ahead
+    daily = {day: dollars(group) or 0.0 for day, group in group_rows(rows, "day").items()}
+    remaining = _project_remaining_spend(daily, month, clock)
+    projected = None if remaining is None else spent + remaining
     reported: ReportedBudget = {
         "name": budget.name,
         "range": month.span,
@@ -75,18 +75,18 @@ def budget_in(
         "unpricedRuns": cost.get("runsWithoutCost", 0),
         "overSince": next((d["day"] for d in running if d["spent"] > budget.dollars_a_month), None),
         "byDay": running,
-        "alert": _alert(spent, projected, budget.dollars_a_month),
+        "alert": _budget_alert(spent, projected, budget.dollars_a_month),
     }
     if "withoutRun" in cost:
         reported["withoutRun"] = cost["withoutRun"]
     return reported
 
 
-def _daily_spend(own: Aggregates) -> Rows:
-    """With a model in the match, that model's own dollars, in whichever run they were spent."""
-    others, source = dict(own.scope.match), "scoped_runs"
+def _daily_spend(matched: Aggregates) -> Rows:
+    """Return the spend by day. If the match names a model, only that model's dollars count."""
+    others, source = dict(matched.scope.match), "scoped_runs"
     model = others.pop("model", None)
-    sql = ScopedSql(replace(own.scope, match=tuple(others.items())), engine=own.engine)
+    sql = ScopedSql(replace(matched.scope, match=tuple(others.items())), engine=matched.engine)
     if model:
         source = f"""(
             select finished_on, weight, used.cost_usd, used.unpriced_tokens
@@ -99,14 +99,16 @@ def _daily_spend(own: Aggregates) -> Rows:
             {macro_sql("missing", "runs_without", "cost_usd")} as runs_without_cost
         from {source} group by finished_on
     """
-    return records(own.snapshot, sql.query(query), sql.parameters) + own.without_run
+    return records(matched.snapshot, sql.query(query), sql.parameters) + matched.without_run
 
 
-def _ahead(daily: Mapping[date, float], month: Scope, clock: datetime) -> float | None:
-    """Each day to come costs what its weekday did in the last four weeks."""
+def _project_remaining_spend(
+    daily: Mapping[date, float], month: Scope, clock: datetime
+) -> float | None:
+    """Project the rest of the month: each day costs its weekday's mean over the last four weeks."""
     today = month.day_of(clock)
     known = min((today - min(daily, default=today)).days, PATTERN_DAYS)
-    if known < FEWEST_DAYS:
+    if known < MIN_HISTORY_DAYS:
         return None
     past = [today - ago * ONE_DAY for ago in range(1, known + 1)]
     usual = [fmean(daily.get(d, 0) for d in past if d.weekday() == weekday) for weekday in range(7)]
@@ -115,7 +117,7 @@ def _ahead(daily: Mapping[date, float], month: Scope, clock: datetime) -> float 
     return rest_of_today + sum(usual[later.weekday()] for later in month.days if later > today)
 
 
-def _alert(spent: float, projected: float | None, limit: float) -> BudgetAlert | None:
+def _budget_alert(spent: float, projected: float | None, limit: float) -> BudgetAlert | None:
     if spent > limit:
         return "passed"
     return "projected" if round((projected or 0) / limit, 9) >= MARGIN else None

@@ -1,16 +1,16 @@
-"""Is an objective burning fast? Fisher's exact test of the last hours against the time before.
+"""Detect a fast burn of an error budget: Fisher's exact test of recent hours against earlier.
 
-A fixed burn rate is either deaf or jumpy at a few dozen runs an hour. Testing the count among the
-runs that there were keeps a busy hour from passing for a bad one.
+At a few dozen runs an hour, a fixed burn rate either misses incidents or raises false alarms. The
+test allows for the number of runs, so a busy hour is not mistaken for a bad one.
 """
 
 import math
 from typing import NamedTuple
 
 WATCHED_HOURS = (1, 6, 24)
-LEVEL = 2e-5  # For each look. docs/performance.md has what that comes to in a year.
-LEAST_FACTOR = 2  # Over both the usual and the allowed share. Less is no hurry, however certain.
-FEWEST_BAD_RUNS = 5
+LEVEL = 2e-5  # Per test. docs/performance.md has the false alarms per year.
+MIN_FACTOR = 2  # Times the usual and the allowed share. A smaller rise is not urgent.
+MIN_BAD_RUNS = 5
 
 
 class Count(NamedTuple):
@@ -23,26 +23,29 @@ class Count(NamedTuple):
 
 
 def is_burning(recent: Count, before: Count, target: float) -> bool:
+    """Return whether the recent share of bad runs is far, and significantly, above normal."""
     # A lax target or a bad past cannot be doubled, so halfway to all bad is enough.
     calm = max(before.share, 1 - target)
     return (
-        recent.bad >= FEWEST_BAD_RUNS
-        and recent.share >= min(LEAST_FACTOR * calm, (1 + calm) / 2)
-        and _chance_of_as_many(recent, before) < LEVEL
+        recent.bad >= MIN_BAD_RUNS
+        and recent.share >= min(MIN_FACTOR * calm, (1 + calm) / 2)
+        and _p_value(recent, before) < LEVEL
     )
 
 
-def _chance_of_as_many(recent: Count, before: Count) -> float:
-    """The upper tail of the hypergeometric distribution."""
+def _p_value(recent: Count, before: Count) -> float:
+    """Return the chance of at least this many recent bad runs (the hypergeometric upper tail)."""
     bad, runs = recent.bad + before.bad, recent.total + before.total
-    every_way, chance = _log_ways(runs, recent.total), 0.0
+    every_way, chance = _log_binomial(runs, recent.total), 0.0
     for k in range(recent.bad, min(bad, recent.total) + 1):
-        term = math.exp(_log_ways(bad, k) + _log_ways(runs - bad, recent.total - k) - every_way)
+        term = math.exp(
+            _log_binomial(bad, k) + _log_binomial(runs - bad, recent.total - k) - every_way
+        )
         chance += term
         if term <= chance * 1e-9:
             break
     return chance
 
 
-def _log_ways(n: int, k: int) -> float:
+def _log_binomial(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

@@ -1,4 +1,4 @@
-"""The runs of an objective or a budget. Both are as of the last refresh, in any view."""
+"""Select the runs of an objective or a budget, as of the last refresh and whatever the view."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,30 +15,30 @@ from pipelines.report.scope import Scope, label_names
 
 class ReportedGoal(TypedDict):
     name: str
-    range: Annotated[Span, describe("Its days, in the zone of the settings.")]
-    problem: Annotated[str | None, describe("Why it has no figures, if its `match` finds no run.")]
+    range: Annotated[Span, describe("The goal's days, in the configured time zone.")]
+    problem: Annotated[str | None, describe("Why the goal's `match` finds no run, if so.")]
 
 
 def scope_of(goal: Goal, settings: Settings, clock: datetime) -> Scope:
-    """The clock's day, in the settings' zone, so that every viewer sees the same figures."""
+    """Scope a goal to the clock's day in the configured zone, the same for every viewer."""
     zone = settings.report.time_zone
     scope = Scope(clock, clock, time_zone=zone, match=goal.patterns, rules=settings.labels)
     return scope.over(scope.day_of(clock), scope.day_of(clock))
 
 
-def why_no_runs(goal: Goal, own: Aggregates, settings: Settings) -> str | None:
-    """A mistyped `match` must not pass for a promise that is kept."""
-    if own.all_time().ask("select 1 from scoped_runs limit 1"):
+def why_no_runs(goal: Goal, matched: Aggregates, settings: Settings) -> str | None:
+    """Explain why a goal never matched a run, so that a mistyped `match` does not look met."""
+    if matched.all_time().ask("select 1 from scoped_runs limit 1"):
         return None
     for name, _ in goal.patterns:
-        if name not in (*DIMENSIONS, *label_names(own.snapshot, settings)):
-            return f"Its match names `{name}`, which is no field, and no label of any run."
+        if name not in (*DIMENSIONS, *label_names(matched.snapshot, settings)):
+            return f"Its match names `{name}`, which is not a field or a label of any run."
     wanted = " and ".join(f"{name} `{pattern}`" for name, pattern in goal.patterns)
     return f"No run has ever had {wanted}." if wanted else "No run has been loaded."
 
 
 def narrow_to_goal(scope: Scope, goals: Sequence[Goal], kind: str, name: str) -> Scope:
-    """For a list of the runs behind an objective or a budget."""
+    """Add the named objective's or budget's patterns to a scope, to list the goal's runs."""
     goal = next((goal for goal in goals if goal.name == name), None)
     if goal is None:
         known = ", ".join(goal.name for goal in goals) or "any in closeout.toml"

@@ -1,4 +1,4 @@
-"""The report's ``objectives``: is a promise kept, and is its allowance burning fast?"""
+"""The report's ``objectives``: whether each target is met, and how fast its error budget burns."""
 
 from datetime import timedelta
 from decimal import Decimal
@@ -43,7 +43,7 @@ class BurnRate(_LastHours):
 class Burn(_LastHours):
     """Far more bad runs in the last hours than usual."""
 
-    usualShare: Annotated[float, describe("Of bad runs, before those hours.")]
+    usualShare: Annotated[float, describe("The share of bad runs before those hours.")]
     causes: list[Cause]
 
 
@@ -53,13 +53,13 @@ class ReportedObjective(ReportedGoal):
     target: float
     attained: Share
     isMet: bool | None
-    budgetLeft: Annotated[float | None, describe("1 less the bad runs over those allowed.")]
+    budgetLeft: Annotated[float | None, describe("The unspent share of the error budget.")]
     burnRates: list[BurnRate]
     alert: Burn | None
 
 
 class Measure(NamedTuple):
-    """As SQL on the runs in ``model``: those that count, and the bad ones among them."""
+    """SQL conditions on ``model``: the runs that count, and the bad runs among them."""
 
     population: str
     bad: str
@@ -79,12 +79,13 @@ def _measure_of(objective: Objective, settings: Settings) -> Measure:
 def objective_in(
     aggregates: Aggregates, objective: Objective, settings: Settings
 ) -> ReportedObjective:
+    """Report an objective's attainment, error budget and burn rates."""
     scope = scope_of(objective, settings, aggregates.clock)
     today, measure = scope.days[-1], _measure_of(objective, settings)
     window = scope.over(today - (objective.days - 1) * ONE_DAY, today)
-    own = aggregates.of(scope.over(today - max(objective.days, BASELINE_DAYS) * ONE_DAY, today))
+    matched = aggregates.of(scope.over(today - max(objective.days, BASELINE_DAYS) * ONE_DAY, today))
     ages = " ".join(f"when finished_at > $since_{h} then {h}" for h in SHOWN_HOURS)
-    rows = own.ask(
+    rows = matched.ask(
         f"""
         select
             finished_at >= $start as is_in_window, case {ages} end as hours,
@@ -92,54 +93,56 @@ def objective_in(
         from scoped_runs as model where {measure.population} group by all
         """,
         start=window.from_at,
-        **{f"since_{hours}": own.clock - timedelta(hours=hours) for hours in SHOWN_HOURS},
+        **{f"since_{hours}": matched.clock - timedelta(hours=hours) for hours in SHOWN_HOURS},
     )
-    bad, runs = _count([row for row in rows if row["is_in_window"]])
+    bad, runs = _count_bad([row for row in rows if row["is_in_window"]])
     # In decimals, so that 95 of 100 meets 0.95 and leaves exactly nothing.
     allowed = 1 - Decimal(str(objective.target))
     return {
         "name": objective.name,
         "range": window.span,
-        "problem": None if rows else why_no_runs(objective, own, settings),
+        "problem": None if rows else why_no_runs(objective, matched, settings),
         "metric": objective.metric or UNDER_MINUTES,
         "underMinutes": objective.under_minutes,
         "target": objective.target,
         "attained": share(runs - bad, runs),
         "isMet": bad <= allowed * runs if runs else None,
         "budgetLeft": float(1 - bad / (allowed * runs)) if allowed * runs else None,
-        "burnRates": [_burn_rate(_split(rows, h)[0], h, allowed) for h in SHOWN_HOURS],
-        "alert": _burn(rows, own, measure, objective.target),
+        "burnRates": [_burn_rate(_split_recent(rows, h)[0], h, allowed) for h in SHOWN_HOURS],
+        "alert": _detect_burn(rows, matched, measure, objective.target),
     }
 
 
-def _count(rows: Rows, measure: str = "runs") -> Count:
+def _count_bad(rows: Rows, measure: str = "runs") -> Count:
     return Count(total([row for row in rows if row["is_bad"]], measure), total(rows, measure))
 
 
-def _split(rows: Rows, hours: int) -> tuple[Rows, Rows]:
-    """The last hours, and the time before."""
+def _split_recent(rows: Rows, hours: int) -> tuple[Rows, Rows]:
+    """Split the rows into those of the last ``hours`` and the earlier ones."""
     recent = [row for row in rows if row["hours"] and row["hours"] <= hours]
     return recent, [row for row in rows if row not in recent]
 
 
 def _burn_rate(rows: Rows, hours: int, allowed: Decimal) -> BurnRate:
-    bad, runs = _count(rows)
+    bad, runs = _count_bad(rows)
     rate = float(bad / (allowed * runs)) if allowed * runs else None
     return {"hours": hours, "bad": bad, "total": runs, "rate": rate}
 
 
-def _burn(rows: Rows, own: Aggregates, measure: Measure, target: float) -> Burn | None:
+def _detect_burn(rows: Rows, matched: Aggregates, measure: Measure, target: float) -> Burn | None:
     for hours in WATCHED_HOURS:
-        recent, before = _split(rows, hours)
-        # A sampled row is one observation, however many runs it stands for.
-        if is_burning(_count(recent, "seen"), _count(before, "seen"), target):
-            return _explained(own, measure, hours, _count(recent), _count(before))
+        recent, before = _split_recent(rows, hours)
+        # A sampled row is one observation, whatever its weight.
+        if is_burning(_count_bad(recent, "seen"), _count_bad(before, "seen"), target):
+            return _explain_burn(matched, measure, hours, _count_bad(recent), _count_bad(before))
     return None
 
 
-def _explained(own: Aggregates, measure: Measure, hours: int, now: Count, usual: Count) -> Burn:
-    """The causes are found as for a bad day, with the two periods standing in for days."""
-    today, before = own.today, own.today - ONE_DAY
+def _explain_burn(
+    matched: Aggregates, measure: Measure, hours: int, now: Count, usual: Count
+) -> Burn:
+    """Describe a burn and its causes, treating the two periods as a bad day and its baseline."""
+    today, before = matched.today, matched.today - ONE_DAY
     query = f"""
         with model as (
             select
@@ -150,7 +153,9 @@ def _explained(own: Aggregates, measure: Measure, hours: int, now: Count, usual:
         )
         {breakdown_query(measure.population, measure.bad, [measure.cause_column])}
     """
-    rows = own.ask(query, since=own.clock - timedelta(hours=hours), today=today, before=before)
+    rows = matched.ask(
+        query, since=matched.clock - timedelta(hours=hours), today=today, before=before
+    )
     baseline = Baseline([DayCount(before, *usual, size=usual.total)])
     causes = share_causes(
         group_rows(rows, "day"), [DayCount(today, *now, size=now.total)], baseline

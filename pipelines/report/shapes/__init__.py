@@ -1,1 +1,1 @@
-"""The report and a run's story as TypedDicts. mypy and /openapi.json both read these."""
+"""The report's top-level TypedDict, which mypy and /openapi.json both read."""

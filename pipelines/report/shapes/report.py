@@ -28,7 +28,7 @@ class AgentHistory(Span):
 class Report(ReportedScope, Freshness, Breakdown, DeliverySection, SitesSection):
     """Days are those of `timeZone`, counts and sums are weighted, and null means no data."""
 
-    names: Annotated[dict[str, str], describe("The names of the ids in `filters`.")]
+    names: Annotated[dict[str, str], describe("Display names for the ids in `filters`.")]
     partialDay: Annotated[Day | None, describe("The last refresh's day, when it is in the range.")]
     maxSampleInterval: Annotated[
         int, describe("The greatest weight. Above 1, figures are estimates.")
@@ -44,11 +44,9 @@ class Report(ReportedScope, Freshness, Breakdown, DeliverySection, SitesSection)
     data: DataCounts
     available: list[AgentHistory]
     allTime: Annotated[Span, describe("The range that `from=all` selects.")]
-    unknownFilters: Annotated[list[UnknownFilter], describe("Only when the report is empty.")]
-    latestRange: Annotated[
-        Span | None, describe("When the range has no runs, the latest that has.")
-    ]
+    unknownFilters: Annotated[list[UnknownFilter], describe("Filled only for an empty report.")]
+    latestRange: Annotated[Span | None, describe("For an empty range, the latest range with runs.")]
     latestRangeByAgent: Annotated[
-        dict[str, Span], describe("The same for each agent, and for `*`.")
+        dict[str, Span], describe("`latestRange` for each agent, and for `*`.")
     ]
     previous: Previous
