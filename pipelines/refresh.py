@@ -1,4 +1,4 @@
-"""A refresh as a Python call."""
+"""Refresh a data folder from Python."""
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -26,9 +26,9 @@ def refresh(
 ) -> RefreshResult:
     """Refresh from the inbox and the given paths. With ``pull``, live sources are pulled first.
 
-    ``values`` and ``unset`` are what ``--set`` and ``--unset`` say of the paths.
+    ``values`` and ``unset`` apply to the paths' runs, like ``--set`` and ``--unset``.
     """
-    parse_edits(values, unset)  # A mistake in these is the caller's, and not a failed refresh.
+    parse_edits(values, unset)  # Fail early, so that a typo is not recorded as a failed refresh.
     if as_of and as_of.tzinfo:
         as_of = as_of.astimezone(UTC).replace(tzinfo=None)
     request = Request([*map(Path, paths)], [*map(Path, reread)], values or {}, unset)

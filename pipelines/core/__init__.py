@@ -1,1 +1,1 @@
-"""What every layer shares: errors, time, text, words, settings and the data folder."""
+"""Code that every layer shares: errors, time, text, vocabularies, settings and the data folder."""

@@ -1,4 +1,4 @@
-"""The error that a person can fix."""
+"""Errors that the user can fix."""
 
 
 class CloseoutError(Exception):
@@ -6,7 +6,7 @@ class CloseoutError(Exception):
 
 
 class NotFoundError(CloseoutError):
-    """Something was asked for by an id that nothing has."""
+    """The requested id does not exist."""
 
 
 class BadParameterError(CloseoutError):

@@ -1,4 +1,4 @@
-"""Telling whether files, or the installed code, have changed."""
+"""Detect changes to files and to the installed code."""
 
 import hashlib
 import os
@@ -15,9 +15,9 @@ _LIBRARIES = ("duckdb", "polars", "genai-prices")
 
 
 def signature_of(status: os.stat_result) -> str:
-    """The change time catches a rewrite that keeps the size and restores the modification time."""
+    """Return a file's size and times as text. The ctime reveals a rewrite that restores mtime."""
     signature = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-    # Where times are whole seconds, a file that has just changed can change again unseen.
+    # With whole-second timestamps a second change could be missed, so a new file never matches.
     is_coarse = status.st_ctime_ns % _SECOND_NS == 0
     if is_coarse and abs(time.time_ns() - status.st_ctime_ns) < 2 * _SECOND_NS:
         return f"{signature}:{time.time_ns()}"
@@ -25,7 +25,7 @@ def signature_of(status: os.stat_result) -> str:
 
 
 def signatures(paths: Iterable[Path]) -> dict[str, str | None]:
-    """None for a path that is missing."""
+    """Return each path's signature, or None if the path is missing."""
     return {str(path): _signature(path) for path in paths}
 
 
@@ -42,7 +42,7 @@ def digest_of(*values: object) -> str:
 
 @cache
 def code_fingerprint() -> str:
-    """Of all that has a say in a built row. Two installations of one release have the same."""
+    """Hash the code and library versions that affect built rows, wherever they are installed."""
     digest = hashlib.sha256(repr([*map(version, _LIBRARIES)]).encode())
     for root in (PACKAGE_DIR, SQL_DIR):
         for parent, folders, names in os.walk(root):

@@ -1,4 +1,4 @@
-"""Where things are in the data folder."""
+"""The layout of the data folder."""
 
 import os
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from pipelines.core.errors import CloseoutError
 BOARD_URL_VARIABLE = "CLOSEOUT_BOARD_URL"
 
 
-class _Place:
-    """An attribute of a data folder: the path of that name inside it."""
+class _FolderPath:
+    """A descriptor that returns the path of a name inside the data folder."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -24,43 +24,45 @@ class DataFolder:
     root: Path
 
     # Input
-    settings_file = _Place("closeout.toml")
-    inbox = _Place("inbox")
-    received = _Place("inbox/received")
-    tracker = _Place("tracker")
-    user_models = _Place("sql")
+    settings_file = _FolderPath("closeout.toml")
+    inbox = _FolderPath("inbox")
+    received = _FolderPath("inbox/received")
+    tracker = _FolderPath("tracker")
+    user_models = _FolderPath("sql")
 
     # State that cannot be rebuilt
-    warehouse = _Place("warehouse.duckdb")
-    forgotten = _Place("forgotten.json")
-    saved_unloads = _Place("unloaded.json")
-    source_state = _Place("sources")
-    site_state = _Place(".site.json")
-    alert_store = _Place("alerts.sqlite")
-    delivery_store = _Place("delivery.sqlite")
-    board_store = _Place("board.sqlite")
-    board_marker = _Place(".board")  # Names the kind of store, so that a lost board is an error.
-    demo_marker = _Place(".synthetic-demo.json")
+    warehouse = _FolderPath("warehouse.duckdb")
+    forgotten = _FolderPath("forgotten.json")
+    saved_unloads = _FolderPath("unloaded.json")
+    source_state = _FolderPath("sources")
+    site_state = _FolderPath(".site.json")
+    alert_store = _FolderPath("alerts.sqlite")
+    delivery_store = _FolderPath("delivery.sqlite")
+    board_store = _FolderPath("board.sqlite")
+    board_marker = _FolderPath(
+        ".board"
+    )  # Names the kind of store, so that a lost board is an error.
+    demo_marker = _FolderPath(".synthetic-demo.json")
 
     # Output, caches and history
-    snapshots = _Place("snapshots")
-    builds = _Place(".builds")
-    refresh_record = _Place(".builds/refresh.json")
-    last_refresh = _Place(".last_refresh.json")
-    backups = _Place("backups")
-    dagster_home = _Place("dagster")
+    snapshots = _FolderPath("snapshots")
+    builds = _FolderPath(".builds")
+    refresh_record = _FolderPath(".builds/refresh.json")
+    last_refresh = _FolderPath(".last_refresh.json")
+    backups = _FolderPath("backups")
+    dagster_home = _FolderPath("dagster")
 
-    # Locks, and notes of work in progress
-    lock_file = _Place("warehouse.lock")
-    last_refresh_lock = _Place(".last_refresh.lock")
-    claims = _Place(".claims")
-    delivery_leases = _Place(".leases")
-    restore_marker = _Place(".restoring")
-    forget_marker = _Place(".forgetting.json")
+    # Locks, and markers of unfinished work
+    lock_file = _FolderPath("warehouse.lock")
+    last_refresh_lock = _FolderPath(".last_refresh.lock")
+    claims = _FolderPath(".claims")
+    delivery_leases = _FolderPath(".leases")
+    restore_marker = _FolderPath(".restoring")
+    forget_marker = _FolderPath(".forgetting.json")
 
     @classmethod
     def locate(cls, directory: Path | str | None = None) -> "DataFolder":
-        """The given folder, else ``CLOSEOUT_DIR``, else ``./data``."""
+        """Return the folder at ``directory``, else at ``CLOSEOUT_DIR``, else at ``./data``."""
         chosen = directory or os.environ.get("CLOSEOUT_DIR") or "data"
         root = Path(os.path.expanduser(chosen)).resolve()  # noqa: PTH111 (Path's raises for ~nobody)
         if root.exists() and not root.is_dir():
@@ -77,14 +79,16 @@ class DataFolder:
         return self.demo_marker.exists()
 
     def refuse_to_overwrite(self, output: Path) -> None:
-        """An export must not land on the folder's own files, nor be loaded back from the inbox."""
+        """Raise if an export to ``output`` would overwrite Closeout's files or become input."""
         target = output.resolve()
         inputs = (self.inbox, self.tracker, self.source_state)
-        own = (*inputs, self.snapshots, self.builds, self.dagster_home, self.backups)
+        own_folders = (*inputs, self.snapshots, self.builds, self.dagster_home, self.backups)
         state_files = ("warehouse.", "closeout.toml", "forgotten.json", "unloaded.json")
         is_state = target.name.startswith(state_files) or ".sqlite" in target.name
-        if any(map(target.is_relative_to, own)) or (target.parent == self.root and is_state):
-            raise CloseoutError(f"{output} is one of Closeout's own places. Write somewhere else.")
+        if any(map(target.is_relative_to, own_folders)) or (
+            target.parent == self.root and is_state
+        ):
+            raise CloseoutError(f"Closeout uses {output} itself. Choose another output path.")
 
     def build_file(self, part: str) -> Path:
         return self.builds / f"{part}.duckdb"

@@ -1,4 +1,4 @@
-"""The names of the input formats that code outside their adapters tells apart."""
+"""Names of the input formats that code outside their adapters refers to."""
 
 FACTS_FORMAT = "Closeout facts"
 OWN_EXPORT_FORMAT = "Closeout's own export"

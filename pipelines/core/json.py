@@ -1,4 +1,4 @@
-"""A JSON object whose keys are not declared. The report's are, in ``report.shapes``."""
+"""The type of a JSON object with undeclared keys. ``report.shapes`` declares the report's."""
 
 from typing import Any
 

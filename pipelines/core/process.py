@@ -1,4 +1,4 @@
-"""Settings of the interpreter, in the processes that are Closeout's own."""
+"""Tune the interpreter in processes that Closeout owns."""
 
 import atexit
 import gc
@@ -6,19 +6,19 @@ import sys
 
 
 def collect_garbage_rarely() -> None:
-    """By default it runs every 700 objects, takes a tenth of a refresh and finds little."""
+    """Raise the GC threshold. The default takes a tenth of a refresh and frees little."""
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)  # Spares a last search through all that was imported.
+    atexit.register(gc.freeze)  # Skips the final collection at exit.
 
 
-class _NoPandas:
+class _ImportBlocker:
     @staticmethod
     def find_spec(name: str, *_: object) -> None:
-        if name in ("pandas", "numpy"):
+        if name in ("pandas", "numpy", "hypothesis"):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
 def block_pandas_import() -> None:
-    """Arrow and Pandera import pandas and NumPy where they are installed, which takes a second."""
+    """Block pandas, NumPy and Hypothesis, which Arrow and Pandera would spend a second loading."""
     if "numpy" not in sys.modules:
-        sys.meta_path.insert(0, _NoPandas)
+        sys.meta_path.insert(0, _ImportBlocker)

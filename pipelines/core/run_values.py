@@ -1,4 +1,4 @@
-"""What someone says of a file's runs that the file does not: ``--set``, or ``set`` of an input."""
+"""Fields and labels that the user supplies for a file's runs, with ``--set`` or ``[[inputs]]``."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -18,16 +18,16 @@ _EARLIER_VALUES_SHOWN = 3
 _FIELDS_BY_SPELLING = {name_key(name): name for name in FIELDS}
 
 
-def normalise_values(typed: Mapping[str, object]) -> dict[str, str]:
-    """Fields under their own names, and labels. An empty value is left out. Raises ValueError."""
+def normalise_values(raw: Mapping[str, object]) -> dict[str, str]:
+    """Normalise field and label names and values, and drop empty values. Raises ValueError."""
     values = {}
-    for key, item in typed.items():
-        name = _name_of(key)
+    for key, item in raw.items():
+        name = _canonical_name(key)
         value = (tidy_word if name in ("agent", "repository") else tidy_id)(str(item))
         if not value:
             continue
         if name == "pullRequest":
-            value = _pull_request(value)
+            value = _parse_pull_request_number(value)
         check_label(name, value)
         values[name] = value
     if len(values.keys() - FIELDS) > MOST_LABELS:
@@ -37,7 +37,7 @@ def normalise_values(typed: Mapping[str, object]) -> dict[str, str]:
 
 def parse_edits(values: Mapping[str, str] | None, unset: Iterable[str] = ()) -> Edits:
     """Check the arguments of ``--set`` and ``--unset``, and normalise their names and values."""
-    values, removed = values or {}, sorted(map(_name_of, unset))
+    values, removed = values or {}, sorted(map(_canonical_name, unset))
     try:
         edits = normalise_values(values)
     except ValueError as error:
@@ -55,7 +55,7 @@ def parse_edits(values: Mapping[str, str] | None, unset: Iterable[str] = ()) -> 
 
 
 def apply_edits(values: Mapping[str, str], edits: Edits) -> dict[str, str]:
-    """Values that the edits do not name stay."""
+    """Return the values with the edits applied. An edit of None removes a value."""
     return {name: value for name, value in sorted({**values, **edits}.items()) if value}
 
 
@@ -65,7 +65,7 @@ def changes_between(before: Mapping[str, str], after: Mapping[str, str]) -> set[
 
 
 def describe_changes(changes: Counter[Change], noun: str) -> list[str]:
-    """A sentence for each new value. ``changes`` counts files or runs, as ``noun`` says."""
+    """Return a sentence for each new value. ``noun`` is what ``changes`` counts: file or run."""
     by_result: defaultdict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
     for (name, before, after), count in changes.items():
         by_result[name, after or ""][before] += count
@@ -79,7 +79,7 @@ def describe_changes(changes: Counter[Change], noun: str) -> list[str]:
     return sentences
 
 
-def _name_of(key: str) -> str:
+def _canonical_name(key: str) -> str:
     return _FIELDS_BY_SPELLING.get(name_key(key)) or tidy_word(key)
 
 
@@ -90,8 +90,8 @@ def check_label(name: str, value: str) -> None:
         raise ValueError(f"`{name[:40]}` or its value is over {LONGEST_LABEL} characters")
 
 
-def _pull_request(text: str) -> str:
+def _parse_pull_request_number(text: str) -> str:
     digits = text.removeprefix("#")
     if not (digits.isascii() and digits.isdigit() and len(digits) <= 12 and int(digits)):
-        raise ValueError(f"pullRequest is {text[:40]!r}, which is no pull request's number")
+        raise ValueError(f"pullRequest is {text[:40]!r}, which is not a pull request number")
     return str(int(digits))

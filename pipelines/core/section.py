@@ -1,7 +1,7 @@
-"""What every table of ``closeout.toml`` is."""
+"""The base class of every table in ``closeout.toml``."""
 
 import msgspec
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A table of the file. An unknown key is an error, so a typo cannot pass for a default."""
+    """A settings table. An unknown key is an error, so a typo is never silently ignored."""

@@ -1,4 +1,4 @@
-"""``closeout.toml``, read and checked."""
+"""Read and validate ``closeout.toml``."""
 
 import os
 import re
@@ -34,7 +34,7 @@ ReasonClass = Literal["design", "defect", "failure"]
 
 
 class Price(Section, frozen=True, rename="camel"):
-    """Dollars a million tokens. Tokens of a kind without a rate stay unpriced."""
+    """Dollars per million tokens. A token kind without a rate stays unpriced."""
 
     input: Rate | None = None
     output: Rate | None = None
@@ -43,7 +43,7 @@ class Price(Section, frozen=True, rename="camel"):
     cache_write_1h: Rate | None = msgspec.field(default=None, name="cacheWrite1h")
     since: date | None = msgspec.field(default=None, name="from")
     mode: str = ""  # "fast", "priority", "flex" or "batch". Empty is the standard rate.
-    web_searches: Rate | None = None  # Dollars a thousand searches.
+    web_searches: Rate | None = None  # Dollars per thousand searches.
 
 
 class Cost(Section, frozen=True):
@@ -65,15 +65,17 @@ class Input(Section, frozen=True):
 
     def __post_init__(self) -> None:
         normalise_values(self.set or {})
-        for word in self.outcomes.values():
-            if word not in (known := (*OUTCOMES, "running")):
-                raise ValueError(f"outcomes names `{word}`, which is none of {', '.join(known)}")
+        for outcome in self.outcomes.values():
+            if outcome not in (choices := (*OUTCOMES, "running")):
+                raise ValueError(
+                    f"outcomes names `{outcome}`, which is not one of {', '.join(choices)}"
+                )
         if self.time_zone is not None and self.time_zone not in available_timezones():
-            raise ValueError(f"time_zone `{self.time_zone}` is no zone like Europe/Berlin")
+            raise ValueError(f"time_zone `{self.time_zone}` is not a zone like Europe/Berlin")
 
 
 class ReportSettings(Section, frozen=True):
-    """Opinions, applied when a report is read."""
+    """Settings that apply when a report is read, and so need no refresh."""
 
     restored_is_warm: bool = True
     reason_class: dict[str, ReasonClass] = {}
@@ -87,7 +89,7 @@ class ReportSettings(Section, frozen=True):
             raise ValueError(f"time_zone {error}") from None
         for reason in self.reason_class:
             if reason not in SETUP_REASONS:
-                raise ValueError(f"reason_class names `{reason}`, which is no setup reason")
+                raise ValueError(f"reason_class names `{reason}`, which is not a setup reason")
 
 
 class Alerts(Section, frozen=True):
@@ -124,7 +126,7 @@ class Delivery(Section, frozen=True):
     api_url: Url = "https://api.github.com"
     review_check: str | None = None
     installations: dict[str, PositiveId] = {}
-    # Whoever can send a run must not thereby approve a commit.
+    # Only these producers' verdicts are delivered: sending a run must not approve a commit.
     producers: tuple[str, ...] = (SWITCHBOARD,)
 
 
@@ -143,7 +145,7 @@ class Flow(Section, frozen=True):
 
 
 class BoardSettings(Section, frozen=True):
-    # It is part of a schema's name.
+    # The tenant becomes part of a PostgreSQL schema name.
     tenant: Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9_-]{1,50}\Z")] = "default"
     repositories: tuple[Repository, ...] = ()
 
@@ -154,12 +156,12 @@ class ClickHouse(Section, frozen=True):
     allow_unreplicated: bool = False  # Send to one node of a cluster, though others get no rows.
 
     def __post_init__(self) -> None:
-        # Backups copy this file, and messages name the address.
+        # The URL may not hold a password, because backups copy it and messages print it.
         if not re.fullmatch(
             r"chdb:///[^?#]+|https?://([^\s:@/]+@)?[^\s@/?#]+(/[^\s/?#@]*)?", self.url
         ):
             raise ValueError(
-                "url is neither like https://user@host:8443/database nor chdb:///folder."
+                "url must look like https://user@host:8443/database or chdb:///folder."
                 " The password goes in CLOSEOUT_CLICKHOUSE_PASSWORD"
             )
 
@@ -211,12 +213,12 @@ class Settings(Section, frozen=True):
 
     @property
     def readable_folders(self) -> list[Path]:
-        """Those in which users' SQL may read files."""
-        return [self._path(one).resolve() for one in self.query.readable]
+        """The folders in which users' SQL may read files."""
+        return [self._absolute_path(path).resolve() for path in self.query.readable]
 
-    def _path(self, written: str) -> Path:
-        """A relative path starts at the data folder."""
-        return self.folder.root / os.path.expanduser(written)  # noqa: PTH111 (Path's raises for ~nobody)
+    def _absolute_path(self, configured: str) -> Path:
+        """Expand ``~``, and start a relative path at the data folder."""
+        return self.folder.root / os.path.expanduser(configured)  # noqa: PTH111 (Path's raises for ~nobody)
 
     @property
     def site(self) -> str | None:
@@ -234,19 +236,19 @@ class Settings(Section, frozen=True):
 
     @property
     def input_paths(self) -> dict[Path, Input]:
-        return {self._path(one.path): one for one in self.inputs}
+        return {self._absolute_path(entry.path): entry for entry in self.inputs}
 
     def missing_inputs(self) -> list[str]:
-        """A sentence for each."""
+        """Return an error message for each input path that does not exist."""
         return [f"The input {p} does not exist." for p in self.input_paths if not p.exists()]
 
     @property
     def parquet_dir(self) -> Path | None:
         chosen = self.publish.parquet_dir
-        return self._path(chosen) if chosen else None
+        return self._absolute_path(chosen) if chosen else None
 
     def without_external_io(self) -> "Settings":
-        """Only what bears on the figures, so that nothing is fetched, sent or delivered."""
+        """Return a copy that computes the same figures but fetches and sends nothing."""
         return msgspec.structs.replace(
             self,
             alerts=Alerts(),
@@ -259,7 +261,7 @@ class Settings(Section, frozen=True):
 
 
 def load_settings(directory: Path | str | None = None) -> Settings:
-    """The settings of a data folder; the defaults when it has no ``closeout.toml``."""
+    """Read a data folder's settings, or return the defaults if it has no ``closeout.toml``."""
     folder = DataFolder.locate(directory)
     file = folder.settings_file
     try:

@@ -1,36 +1,36 @@
-"""Users' text: read one way, and kept as text wherever it is shown."""
+"""Normalise text from users, and escape it for display."""
 
 import re
 import unicodedata
 
 
 def tidy_id(text: str) -> str:
-    """A typed id, as the loader would have stored it."""
+    """Trim and NFC-normalise an id, as the loader does."""
     return unicodedata.normalize("NFC", encodable(text).strip())
 
 
 def tidy_word(text: str) -> str:
-    """An agent, a repository or a vocabulary's word, whose case does not matter."""
+    """Normalise a case-insensitive value, such as an agent or a repository."""
     return tidy_id(text).lower()
 
 
 def name_key(name: str) -> str:
-    """`project_id`, `projectId` and `Project ID` are one name."""
+    """Return a key under which `project_id`, `projectId` and `Project ID` are equal."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
 def encodable(text: str) -> str:
-    """Without lone surrogates, as from an argument that was not UTF-8: nothing can store them."""
+    """Replace lone surrogates, which come from non-UTF-8 arguments and cannot be stored."""
     return text.encode(errors="replace").decode()
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that an id cannot drive the terminal."""
+    """Escape control characters, so that an id cannot control the terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def spreadsheet_safe(text: str) -> str:
-    """Quote text that a spreadsheet would take for a formula."""
+    """Quote text that a spreadsheet would run as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 

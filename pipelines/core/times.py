@@ -1,4 +1,4 @@
-"""Instants. Inside Closeout every datetime is UTC and carries no zone, as in the warehouse."""
+"""Parse and convert times. Every datetime in Closeout is naive UTC, as in the warehouse."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -26,13 +26,13 @@ def to_ms(instant: datetime) -> int:
 
 
 def iso(instant: datetime) -> str:
-    """With as many digits as it takes: none, three or six."""
+    """Format as ISO 8601 with 0, 3 or 6 fractional digits, whichever is needed."""
     is_whole_ms = instant.microsecond and instant.microsecond % 1000 == 0
     return instant.isoformat(timespec="milliseconds" if is_whole_ms else "auto") + "Z"
 
 
 def parse_ms(value: object) -> int:
-    """Epoch milliseconds of a number or an ISO 8601 text. The ValueError says what is wrong."""
+    """Parse a number or ISO 8601 text into epoch milliseconds. Raises ValueError."""
     if isinstance(value, str):
         text = value.strip()
         value = _parse_iso(text) if ":" in text or not NUMBER.fullmatch(text) else float(text)

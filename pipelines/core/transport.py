@@ -1,4 +1,4 @@
-"""The rule that keeps tokens and other secrets off the network in clear text."""
+"""Keep tokens and other secrets from crossing the network unencrypted."""
 
 import ipaddress
 import os
@@ -18,9 +18,9 @@ def is_loopback(host: str) -> bool:
 
 
 def refuse_plain_http(url: str, setting: str) -> None:
-    """Call this before sending anything to ``url``. ``setting`` says where the user gave it.
+    """Raise if ``url``, from ``setting``, is plain HTTP to a remote host that is not allowed.
 
-    The error names only the host, because the rest of a URL can be a secret.
+    Call this before sending. The error names only the host, as the rest of a URL can be a secret.
     """
     host = _plain_http_host(url)
     allowed = os.environ.get(ALLOW_HTTP_VARIABLE, "").lower().replace(",", " ").split()
@@ -33,7 +33,7 @@ def refuse_plain_http(url: str, setting: str) -> None:
 
 
 def may_use_proxy(url: str) -> bool:
-    """The value for httpx's ``trust_env``: HTTP_PROXY would take loopback calls off the machine."""
+    """Return httpx's ``trust_env``: false for loopback HTTP, which a proxy would send elsewhere."""
     return not is_loopback(_plain_http_host(url) or "")
 
 

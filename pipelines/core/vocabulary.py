@@ -1,4 +1,4 @@
-"""Every closed vocabulary, declared once. Schemas, checks and labels follow from these."""
+"""The allowed values of each enumerated field. Schemas, checks and labels derive from them."""
 
 from collections.abc import Collection, Mapping
 
@@ -30,13 +30,13 @@ REPLIES = ("ok", "failed", "none")
 LINEAGES = ("child", "root")
 START_KINDS = ("warm", "restored", "cold")
 
-# A record's word, and the word of its review row.
+# Maps the verdict in a Switchboard record to the verdict in `reviews`.
 VERDICTS = {"approve": "approved", "request_changes": "changes_requested"}
 REVIEW_VERDICTS = (*VERDICTS.values(), "commented")
 TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 COST_BASES = ("stated", "setting", "list", "unpriced")
 
-# In the order that breaks a tie.
+# When two kinds of friction tie, the earlier one wins.
 FRICTIONS = (
     "slow_tool",
     "slow_model_turn",
@@ -48,7 +48,7 @@ FRICTIONS = (
     "infra_failure",
 )
 
-# From here on, each word comes with the plain label that people read.
+# The dictionaries below map each value to its display label.
 STATES = {
     "closed": "Closed",
     "fromPoint": "Known from a point",
@@ -137,7 +137,7 @@ ERROR_TYPES = {
     "unclassified": "Unclassified",
 }
 
-# Other producers' error types are their own words. These are the ones that Closeout can name.
+# Other producers may use any error type. These are the ones that have a display label.
 OTHER_ERROR_TYPES = {
     "unfinished": "Never finished",
     "api_error": "The model's API failed",
@@ -147,7 +147,7 @@ OTHER_ERROR_TYPES = {
     "error_during_execution": "Failed while running",
 }
 
-# By the name that a model's `accepted_values` test uses.
+# Keyed by the name that a model's `accepted_values` test uses.
 VOCABULARIES: Mapping[str, Collection[str]] = {
     "status": STATUSES,
     "ending": ENDINGS,

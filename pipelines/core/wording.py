@@ -1,4 +1,4 @@
-"""Figures and words as people read them, the same in the terminal and on the pages."""
+"""Format figures and labels, in the same way for the terminal and the dashboard."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -34,8 +34,9 @@ LABELS = {
 }
 
 
-def label(word: str) -> str:
-    return LABELS.get(word, word)
+def label(value: str) -> str:
+    """Return the display label of a vocabulary value, or the value itself if it has none."""
+    return LABELS.get(value, value)
 
 
 def number(value: float | None) -> str:
@@ -49,7 +50,7 @@ def dollars(value: float | None) -> str:
 
 
 def format_time(instant: str | None, zone: str = UTC_ZONE) -> str:
-    """An ISO 8601 time of the report, to the minute."""
+    """Format an ISO 8601 time in the zone, to the minute."""
     if not instant:
         return NO_DATA
     at = datetime.fromisoformat(instant)
@@ -61,7 +62,7 @@ def percent(ratio: float | None) -> str:
 
 
 def duration(milliseconds: float | None) -> str:
-    """The two largest units, such as ``9m 05s``."""
+    """Format a duration in its two largest units, such as ``9m 05s``."""
     if milliseconds is None:
         return NO_DATA
     if milliseconds < 0:
@@ -76,7 +77,7 @@ def duration(milliseconds: float | None) -> str:
 
 
 def hours(value: float | None) -> str:
-    """A long wait, such as ``3d 4h``."""
+    """Format a number of hours, such as ``3d 4h``."""
     if value is None:
         return NO_DATA
     if value < 1:
@@ -88,17 +89,17 @@ def hours(value: float | None) -> str:
 
 
 def join_present(separator: str, *parts: str | None) -> str:
-    """The parts that are not empty."""
+    """Join the parts that are not empty."""
     return separator.join(filter(None, parts))
 
 
 def unattributed_notice(data: Mapping[str, Any]) -> str | None:
-    """For the counts of a report, or those of `closeout inspect`."""
+    """Return a notice of the tokens that belong to no run, or None if there are none."""
     if not data["unattributedTokens"]:
         return None
     return (
         f"{data['unattributedTokens']:,} tokens belong to no known run. They are in the spend"
-        " totals, and in no figure for each run."
+        " totals, but not in per-run figures."
     )
 
 
@@ -107,12 +108,12 @@ def unpriced_note(count: int, noun: str) -> str:
 
 
 def coverage_note(part: int, whole: int, noun: str) -> str:
-    """For a figure that rests on only some of its runs."""
+    """Return a note such as "from 8 of 10 runs" if a figure covers only some runs."""
     return f"from {part:,} of {whole:,} {noun}" if 0 < part < whole else ""
 
 
 def spend_caveat(unpriced_tokens: int, unpriced_runs: int, no_run: Mapping[str, Any] | None) -> str:
-    """What a sum of dollars leaves out, and how much of it has no run."""
+    """Describe what a dollar total leaves out, and how much of it belongs to no run."""
     unpriced = f"{pluralize(unpriced_tokens, 'token')} unpriced" if unpriced_tokens else None
     spent = no_run["dollars"] if no_run else None
     included = f"includes {dollars(spent)} with no run" if spent else None
