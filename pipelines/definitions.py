@@ -1,4 +1,4 @@
-"""The whole graph."""
+"""Assemble the Dagster definitions: assets, jobs, schedules, sensors and resources."""
 
 from collections.abc import Sequence
 
@@ -19,15 +19,15 @@ from pipelines.warehouse.snapshots import PARTS
 def build_definitions(
     settings: Settings, *, key_prefix: str | Sequence[str] = (), automation: bool = True
 ) -> dg.Definitions:
-    """With ``automation`` false, the schedules and the sensors are there but start stopped."""
+    """Build a data folder's definitions. Without ``automation``, schedules and sensors are off."""
     plan = Plan(settings)
     prefix = key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix
     keys = Keys(tuple(filter(None, prefix)), plan.shadowed_tables)
     stages = {stage: plan.steps(stage) for stage in (SOURCES, *plan.stages)}
-    # Falling priorities run the stages in the engine's order, though each can fail alone.
+    # Priorities, not dependencies, order the stages, so that each stage can fail alone.
     by_step = {
-        step.name: step_assets(step, {s.name for s in steps}, settings, keys.of_stage(stage), -turn)
-        for turn, (stage, steps) in enumerate(stages.items())
+        step.name: step_assets(step, {s.name for s in steps}, settings, keys.of_stage(stage), -rank)
+        for rank, (stage, steps) in enumerate(stages.items())
         for step in steps
     }
     sources = {step.name: by_step.pop(step.name) for step in stages[SOURCES]}
@@ -52,5 +52,5 @@ def build_definitions(
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    """The code location, on the data folder in ``CLOSEOUT_DIR`` or ``./data``."""
+    """Load the code location for the data folder in ``CLOSEOUT_DIR`` or ``./data``."""
     return build_definitions(load_settings())

@@ -1,4 +1,4 @@
-"""The engine's steps as assets. Dagster calls the same functions as the command."""
+"""Wrap the engine's steps as assets, so that Dagster runs the same code as the command."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
@@ -39,6 +39,7 @@ class LoadConfig(dg.Config):
 def step_assets(
     step: Step, stage_steps: set[str], settings: Settings, keys: Keys, priority: int
 ) -> dg.AssetsDefinition:
+    """Build the multi-asset that runs one engine step and reports its tables and checks."""
     assets = {keys.asset(asset.name): asset for asset in step.assets}
     prefixed_name = keys.asset(step.name).to_python_identifier()
     checks = [
@@ -49,7 +50,7 @@ def step_assets(
 
     @dg.multi_asset(
         name=step.name if step.name.startswith("load_") else prefixed_name,
-        specs=[_spec(asset, step, keys) for asset in step.assets],
+        specs=[_asset_spec(asset, step, keys) for asset in step.assets],
         check_specs=checks,
         can_subset=step.can_subset,
         # A pull needs no lock, and so never waits for a refresh.
@@ -82,7 +83,7 @@ def step_assets(
     return run_step
 
 
-def _spec(asset: Asset, step: Step, keys: Keys) -> dg.AssetSpec:
+def _asset_spec(asset: Asset, step: Step, keys: Keys) -> dg.AssetSpec:
     description, metadata = asset.description, dict[str, Any]()
     if table := asset.table:
         if table.sql:
@@ -105,7 +106,7 @@ def _spec(asset: Asset, step: Step, keys: Keys) -> dg.AssetSpec:
 
 
 def _connection_for(run: Run, step: Step) -> AbstractContextManager[Connection | None]:
-    """A connection that has the step's tables."""
+    """Open a connection that can read the step's tables. It is None if the step has none."""
     if step.stage == MODELS:
         return open_published(run.settings.folder)
     if step.stage in PARTS and step.assets[0].table:

@@ -1,4 +1,4 @@
-"""What Dagster's events say about a step's outcomes, whether it ran in a job or outside."""
+"""Turn a step's outcomes into Dagster event data, whether or not the step ran in Dagster."""
 
 from typing import Any
 
@@ -10,11 +10,11 @@ from pipelines.models.user_models import GROUP, lineage_of
 from pipelines.warehouse.connection import Connection, identifier, scalar
 from pipelines.warehouse.tables import Table
 
-_IS_THERE = "select count(*) from information_schema.tables where table_name = ?"
+_TABLE_EXISTS = "select count(*) from information_schema.tables where table_name = ?"
 
 
 def check_fields(outcome: Checked, keys: Keys) -> dict[str, Any]:
-    """The arguments of an ``AssetCheckResult`` or an ``AssetCheckEvaluation``."""
+    """Return the arguments of an ``AssetCheckResult`` or an ``AssetCheckEvaluation``."""
     check, finding = outcome.check, outcome.finding
     metadata: dict[str, Any] = {"bad_rows": dg.MetadataValue.int(finding.bad_rows)}
     if finding.examples:
@@ -32,17 +32,17 @@ def check_fields(outcome: Checked, keys: Keys) -> dict[str, Any]:
 def built_metadata(
     built: Built, table: Table | None, connection: Connection | None, keys: Keys
 ) -> dict[str, Any]:
-    """A table's rows and columns are read from the connection, if that has the table."""
+    """Return a built asset's metadata, with its row count, schema and lineage where available."""
     metadata = dict(built.metadata)
     if table is None:
         return metadata
     lineage = {} if table.group == GROUP else table.lineage()
-    if connection and scalar(connection, _IS_THERE, [table.name]):
-        name, described = identifier(table.name), {c.name: c.description for c in table.columns}
+    if connection and scalar(connection, _TABLE_EXISTS, [table.name]):
+        name, descriptions = identifier(table.name), {c.name: c.description for c in table.columns}
         stored = connection.execute(f"describe {name}").fetchall()
         metadata["dagster/row_count"] = scalar(connection, f"select count(*) from {name}")
         metadata["dagster/column_schema"] = dg.TableSchema(
-            [dg.TableColumn(row[0], row[1].lower(), described.get(row[0])) for row in stored]
+            [dg.TableColumn(row[0], row[1].lower(), descriptions.get(row[0])) for row in stored]
         )
         if table.group == GROUP:
             lineage = lineage_of(connection, table)

@@ -1,4 +1,4 @@
-"""The jobs."""
+"""The Dagster jobs that refresh, pull live sources and deliver verdicts."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,16 +6,16 @@ from typing import Any
 import dagster as dg
 
 from pipelines.core.settings import Settings
-from pipelines.defs.resources import RunClaim
+from pipelines.defs.resources import RunLock
 
 PULL_ONLY_JOBS = ("pull", "pull_runs", "pull_from_github")
 
 _DESCRIPTIONS = {
-    "refresh": "Load what is new, bring every table up to date, check it and publish it.",
-    "pull_and_refresh": "Pull each live source, then refresh whatever came of that.",
+    "refresh": "Load new files, then update, check and publish every table.",
+    "pull_and_refresh": "Pull each live source, then refresh, even if a pull failed.",
     "pull": "Pull each live source into the inbox.",
-    "pull_runs": "Pull the run store into the inbox.",
-    "pull_from_github": "Pull GitHub into the inbox.",
+    "pull_runs": "Pull Switchboard's run store into the inbox.",
+    "pull_from_github": "Pull GitHub's workflow runs and pull requests into the inbox.",
 }
 
 
@@ -24,7 +24,7 @@ def build_jobs(
     assets: Sequence[dg.AssetsDefinition],
     sources: Mapping[str, dg.AssetsDefinition],
 ) -> dict[str, Any]:
-    """The jobs that the settings call for, by name. Dagster exports no type for an asset job."""
+    """Build the jobs that the settings need, by name. Dagster exports no type for an asset job."""
     selections = {"refresh": assets}
     if pulls := list(sources.values()):
         selections |= {"pull_and_refresh": [*pulls, *assets], "pull": pulls}
@@ -37,18 +37,18 @@ def build_jobs(
             selection=dg.AssetSelection.assets(*selected),
             description=_DESCRIPTIONS[name],
             executor_def=dg.in_process_executor,
-            # By default each run prints a thousand lines. The UI has them all the same.
+            # By default each run prints a thousand lines. The UI still shows them.
             config={"loggers": {"console": {"config": {"log_level": "WARNING"}}}},
         )
         for name, selected in selections.items()
     }
-    return jobs | ({"sweep_checks": _sweep_job(settings)} if settings.delivery else {})
+    return jobs | ({"sweep_checks": _delivery_sweep_job(settings)} if settings.delivery else {})
 
 
-def _sweep_job(settings: Settings) -> dg.JobDefinition:
+def _delivery_sweep_job(settings: Settings) -> dg.JobDefinition:
     # It asks for no warehouse resource, so it never waits for a refresh.
     @dg.op(required_resource_keys={"run_claim"})
-    def deliver_what_is_owed(context: dg.OpExecutionContext) -> None:
+    def deliver_pending_verdicts(context: dg.OpExecutionContext) -> None:
         from pipelines.delivery.checks import open_checks  # Loads the cryptography library.
 
         with open_checks(settings) as checks:
@@ -57,11 +57,11 @@ def _sweep_job(settings: Settings) -> dg.JobDefinition:
             context.log.warning(problem)
         context.add_output_metadata({key: v for key, v in vars(tick).items() if isinstance(v, int)})
 
-    resources = {"io_manager": dg.mem_io_manager, "run_claim": RunClaim(settings=settings)}
+    resources = {"io_manager": dg.mem_io_manager, "run_claim": RunLock(settings=settings)}
 
     @dg.job(executor_def=dg.in_process_executor, resource_defs=resources)
     def sweep_checks() -> None:
         """Delivers the verdicts that GitHub does not have yet."""
-        deliver_what_is_owed()
+        deliver_pending_verdicts()
 
     return sweep_checks

@@ -1,4 +1,4 @@
-"""Names in Dagster."""
+"""Map table names to Dagster asset keys."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ class Keys:
     """Gives each asset its key, under an optional prefix."""
 
     prefix: tuple[str, ...] = ()
-    # Built-in tables that came after a user's model of the same name, which keeps its key.
+    # Built-in tables added after a user's model of the same name. The model keeps the plain key.
     shadowed_tables: frozenset[str] = frozenset()
 
     def asset(self, name: str) -> dg.AssetKey:
@@ -21,4 +21,5 @@ class Keys:
         )
 
     def of_stage(self, stage: str) -> "Keys":
+        """Return the keys for a stage. Users' models never get the ``closeout_`` prefix."""
         return Keys(self.prefix) if stage == MODELS else self

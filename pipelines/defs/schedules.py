@@ -1,4 +1,4 @@
-"""The schedules."""
+"""The Dagster schedules: the daily refresh, the pulls and the delivery sweep."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,11 +9,11 @@ from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 from pipelines.engine.watching import is_up_to_date
 
-# For each job that is scheduled if it exists: its schedule's name, times and description.
+# Job name -> the name, cron expression and description of its schedule.
 _SCHEDULES = {
-    "pull_runs": ("pull_run_store", "*/15 * * * *", "Pulls the run store, which soon forgets."),
+    "pull_runs": ("pull_run_store", "*/15 * * * *", "Pulls runs before the run store drops them."),
     "pull_from_github": ("pull_github", "5 * * * *", "Pulls new workflow runs and pull requests."),
-    "sweep_checks": ("checks_sweep", "*/10 * * * *", "Delivers the verdicts that GitHub lacks."),
+    "sweep_checks": ("checks_sweep", "*/10 * * * *", "Delivers pending verdicts to GitHub."),
 }
 
 
@@ -27,7 +27,7 @@ def build_schedules(
     def daily_refresh() -> dg.RunRequest | dg.SkipReason:
         """Refreshes shortly after the UTC day ends."""
         if "pull" not in jobs and is_up_to_date(settings, utc_now()):
-            return dg.SkipReason("Nothing is new, and nothing is due.")
+            return dg.SkipReason("No input is new, and no run has passed its deadline.")
         return dg.RunRequest()
 
     yield daily_refresh

@@ -1,4 +1,4 @@
-"""The sensors: one refreshes when input comes, and one shows refreshes that ran elsewhere."""
+"""The Dagster sensors: one refreshes on new input, and one reports refreshes run elsewhere."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +24,7 @@ from pipelines.warehouse.published import open_published
 
 AssetEvent = dg.AssetMaterialization | dg.AssetCheckEvaluation | dg.AssetObservation
 # Under steady traffic `up` refreshes every few seconds, and each report is some 200 events.
-SECONDS_BETWEEN_REPORTS_OF_UP = 300
+MIN_REPORT_INTERVAL_SECONDS = 300
 
 
 def inbox_sensor(
@@ -32,9 +32,9 @@ def inbox_sensor(
 ) -> dg.SensorDefinition:
     folder = settings.folder
 
-    @dg.sensor(job=job, minimum_interval_seconds=10, default_status=_status(is_on))
+    @dg.sensor(job=job, minimum_interval_seconds=10, default_status=_default_status(is_on))
     def inbox_changed(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Refreshes when input has come and settled, a run is due, or the last refresh failed."""
+        """Refreshes when new input stops changing, a deadline passes, or a refresh failed."""
         fail_dead_runs(context.instance, folder)
         if process_lock_state(folder, RESIDENT) is ProcessLockState.HELD:
             return dg.SkipReason("`closeout up` refreshes by itself.")
@@ -51,26 +51,26 @@ def inbox_sensor(
 def outside_refresh_sensor(
     settings: Settings, steps: Sequence[Step], keys: Keys, *, is_on: bool
 ) -> dg.SensorDefinition:
-    @dg.sensor(minimum_interval_seconds=30, default_status=_status(is_on))
+    @dg.sensor(minimum_interval_seconds=30, default_status=_default_status(is_on))
     def refreshed_outside(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        """Reports the last refresh of the command or of `closeout up`, with its checks."""
+        """Records the assets and checks of the last `closeout refresh` or `closeout up` refresh."""
         since, stages = float(context.cursor or 0), read_record(settings.folder).stages.values()
         new = [stage for stage in stages if (stage.finished_at or 0) > since]
         if not new:
-            return dg.SensorResult(skip_reason="No refresh has run outside Dagster since.")
+            return dg.SensorResult(skip_reason="No new refresh has run outside Dagster.")
         is_up = process_lock_state(settings.folder, RESIDENT) is ProcessLockState.HELD
-        if is_up and time.time() - since < SECONDS_BETWEEN_REPORTS_OF_UP:
-            return dg.SensorResult(skip_reason="The last report is only a few minutes old.")
+        if is_up and time.time() - since < MIN_REPORT_INTERVAL_SECONDS:
+            return dg.SensorResult(skip_reason="A refresh was recorded a few minutes ago.")
         prune_outside_events(context.instance, settings.folder)
-        outcomes = {name: found for stage in new for name, found in stage.outcomes.items()}
-        with ExitStack() as held:
+        outcomes = {name: results for stage in new for name, results in stage.outcomes.items()}
+        with ExitStack() as stack:
             published = None
             with suppress(CloseoutError):  # The first refresh may have failed.
-                published = held.enter_context(open_published(settings.folder))
+                published = stack.enter_context(open_published(settings.folder))
             events = [
                 event
                 for step in steps
-                for event in _events(step, outcomes.get(step.name, ()), published, keys)
+                for event in _step_events(step, outcomes.get(step.name, ()), published, keys)
             ]
         cursor = max(stage.finished_at or 0 for stage in new)
         return dg.SensorResult(asset_events=events, cursor=repr(cursor))
@@ -78,22 +78,22 @@ def outside_refresh_sensor(
     return refreshed_outside
 
 
-def _events(
+def _step_events(
     step: Step, outcomes: Sequence[Outcome], published: Connection | None, keys: Keys
 ) -> Iterator[AssetEvent]:
     keys, tables = keys.of_stage(step.stage), {asset.name: asset.table for asset in step.assets}
     for outcome in outcomes:
         if isinstance(outcome, Built):
-            # In the published tables, a shadowed_tables name is the user's model's.
-            holder = None if outcome.asset in keys.shadowed_tables else published
-            metadata = built_metadata(outcome, tables.get(outcome.asset), holder, keys)
+            # In the published tables, a shadowed name refers to the user's model.
+            connection = None if outcome.asset in keys.shadowed_tables else published
+            metadata = built_metadata(outcome, tables.get(outcome.asset), connection, keys)
             yield dg.AssetMaterialization(keys.asset(outcome.asset), metadata=metadata)
         elif isinstance(outcome, Checked):
             yield dg.AssetCheckEvaluation(**check_fields(outcome, keys))
         else:
-            about, failure = "The step that builds it failed.", {"error": outcome.message}
-            yield from (dg.AssetObservation(keys.asset(n), about, metadata=failure) for n in tables)
+            text, failure = "The step that builds this asset failed.", {"error": outcome.message}
+            yield from (dg.AssetObservation(keys.asset(n), text, metadata=failure) for n in tables)
 
 
-def _status(is_on: bool) -> dg.DefaultSensorStatus:
+def _default_status(is_on: bool) -> dg.DefaultSensorStatus:
     return dg.DefaultSensorStatus.RUNNING if is_on else dg.DefaultSensorStatus.STOPPED

@@ -141,7 +141,9 @@ SPOILERS = {
 
 def failing(run, part, checks):
     turns = build_part(run.building(part.name), part, None, Selected((), checks), builds=run.builds)
-    return {(t.table.name, c.name) for t in turns for c, found in t.findings if not found.passed}
+    return {
+        (t.table.name, c.name) for t in turns for c, finding in t.findings if not finding.passed
+    }
 
 
 def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):

@@ -31,7 +31,7 @@ def test_only_a_run_that_no_process_holds_is_marked_failed(folder, instance, mon
 
     with process_lock(places, held):
         assert failed() == {killed}
-        monkeypatch.setattr(history, "SECONDS_TO_CLAIM", 0)
+        monkeypatch.setattr(history, "STARTUP_SECONDS", 0)
         assert failed() == {killed, launching}
         assert is_under_way(instance, places, "refresh")
     assert not is_under_way(instance, places, "refresh")
@@ -48,7 +48,7 @@ def test_the_history_is_pruned_to_its_last_runs(folder, instance, monkeypatch, l
     if limit == "age":
         folder.configure("[dagster]\nkeep_days = 0")
     else:
-        monkeypatch.setattr(history, "MOST_BYTES", 1000)
+        monkeypatch.setattr(history, "MAX_BYTES", 1000)
     tidy_history(instance, folder.settings)
 
     assert set(instance.get_run_ids()) == set(runs[2:])
@@ -57,7 +57,7 @@ def test_the_history_is_pruned_to_its_last_runs(folder, instance, monkeypatch, l
 
 def test_a_deployment_of_the_users_own_is_left_alone(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(history, "RUNS_ALWAYS_KEPT", 0)
-    monkeypatch.setattr(history, "SECONDS_TO_CLAIM", 0)
+    monkeypatch.setattr(history, "STARTUP_SECONDS", 0)
     folder.configure("[dagster]\nkeep_days = 0")
     with dg.DagsterInstance.local_temp(str(tmp_path)) as theirs:
         add_run(theirs), add_run(theirs, "STARTED")
@@ -66,7 +66,7 @@ def test_a_deployment_of_the_users_own_is_left_alone(folder, tmp_path, monkeypat
 
 
 def test_the_damaged_log_of_a_dead_run_is_no_obstacle(folder, monkeypatch):
-    monkeypatch.setattr(history, "SECONDS_TO_CLAIM", 0)
+    monkeypatch.setattr(history, "STARTUP_SECONDS", 0)
     with open_instance(folder.settings.folder) as instance:
         run_id = add_run(instance, "STARTED")
     (folder.root / "dagster" / "history" / "runs" / f"{run_id}.db").write_text("a line of text\n")
