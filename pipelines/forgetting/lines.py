@@ -1,6 +1,6 @@
 """Remove forgotten people from the lines that Closeout itself writes to the inbox.
 
-A line must read as its stored event does, so its fields go through the same rule as a row's.
+A line must still match its stored event, so both are cleaned by the same rule.
 """
 
 from contextlib import suppress
@@ -29,24 +29,24 @@ _FACT_KEYS = {
 def lines_without_people(lines: bytes, forgotten: Forgotten) -> bytes:
     if not forgotten:
         return lines
-    return b"\n".join(_line(line, forgotten) for line in lines.split(b"\n"))
+    return b"\n".join(_clean_line(line, forgotten) for line in lines.split(b"\n"))
 
 
-def _line(line: bytes, forgotten: Forgotten) -> bytes:
+def _clean_line(line: bytes, forgotten: Forgotten) -> bytes:
     try:
         event = msgspec.json.decode(line, type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeDecodeError):
         return forgotten.scrubbed(line)
     before = msgspec.json.encode(event)
     if "closeoutFacts" in event:
-        _clean(event, {"set": "labels"}, event.get("receivedAt"), forgotten)
+        _clean_fields(event, {"set": "labels"}, event.get("receivedAt"), forgotten)
         for fact in event.get("facts", []):
             at = next(filter(None, map(fact.get, TIMES)), fact.get("end_ns", 0) // 10**6)
-            _clean(fact, _FACT_KEYS, at, forgotten)
+            _clean_fields(fact, _FACT_KEYS, at, forgotten)
     elif "blob1" in event:
         _clean_point(event, forgotten)
     elif isinstance(record := event.get("record", event), dict):
-        _clean(record, _CLOSE_KEYS, record.get("finishedAt"), forgotten)
+        _clean_fields(record, _CLOSE_KEYS, record.get("finishedAt"), forgotten)
     after = msgspec.json.encode(event)
     return line if after == before else after
 
@@ -55,13 +55,15 @@ def _clean_point(row: Json, forgotten: Forgotten) -> None:
     is_review = str(row["blob1"]).strip().startswith("review")
     layout = REVIEW_POINT if is_review else RUN_POINT
     table = SWITCHBOARD_TABLES["raw_review_points" if is_review else "raw_run_points"].table
-    # The first blob is the schema's word.
-    places = {name: f"blob{place}" for place, name in enumerate(layout.blobs, 2)}
-    keys = {places[name]: holds for name, holds in table.personal_columns.items()}
-    _clean(row, keys, row.get(f"double{list(layout.doubles).index('finished_at') + 1}"), forgotten)
+    # The first blob holds the schema version.
+    blob_keys = {name: f"blob{number}" for number, name in enumerate(layout.blobs, 2)}
+    keys = {blob_keys[name]: holds for name, holds in table.personal_columns.items()}
+    _clean_fields(
+        row, keys, row.get(f"double{list(layout.doubles).index('finished_at') + 1}"), forgotten
+    )
 
 
-def _clean(fields: Json, keys: PersonalColumns, time: object, forgotten: Forgotten) -> None:
+def _clean_fields(fields: Json, keys: PersonalColumns, time: object, forgotten: Forgotten) -> None:
     is_expired = False
     with suppress(ValueError):
         is_expired = parse_ms(time) < forgotten.before_ms

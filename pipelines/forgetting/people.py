@@ -1,6 +1,6 @@
-"""Who has been forgotten, and the note of a `forget` that has not finished.
+"""Record who has been forgotten, and any `forget` that has not finished.
 
-Once it has finished, only keyed hashes are kept, by which an id is known again.
+A finished `forget` keeps only keyed hashes, which are enough to recognise an id again.
 """
 
 import hmac
@@ -23,40 +23,42 @@ FORGOTTEN = "forgotten"
 FORMAT = 1
 UNFINISHED_FORGET_MESSAGE = "A `forget` has not finished. `closeout refresh` finishes it."
 
-# In a text an id stands by itself: `ann` is not in `anna`, `ann.lee` or `ann/api`.
+# An id matches only as a whole word: `ann` is not in `anna`, `ann.lee` or `ann/api`.
 _STARTS = re.compile(r"(?<!\w)(?<!\w[-./@])(?=\S)")
 _ENDS = re.compile(r"(?!\w|[-./@]\w)")
 
 
 class Forgotten(msgspec.Struct, frozen=True, dict=True):
+    """The hashed ids of forgotten people, and the retention cutoff."""
+
     format: int = FORMAT
     key: str = ""
-    lengths: dict[str, int] = {}  # Of each id, by its hash, so that it can be found in a text.
-    before_ms: int = 0  # The runs that finished earlier have no requester.
+    lengths: dict[str, int] = {}  # Hash -> length of the id, for finding the id in text.
+    before_ms: int = 0  # Runs that finished before this time have no requester.
 
     def __bool__(self) -> bool:
         return bool(self.lengths or self.before_ms)
 
     def including(self, ids: Iterable[str]) -> "Forgotten":
         keyed = msgspec.structs.replace(self, key=self.key or secrets.token_hex(32))
-        more = {keyed._hash(text): len(text) for one in ids for text in json_spellings(one)}
-        return msgspec.structs.replace(keyed, lengths=self.lengths | more)
+        added = {keyed._hash(text): len(text) for person in ids for text in json_spellings(person)}
+        return msgspec.structs.replace(keyed, lengths=self.lengths | added)
 
     def includes(self, value: str) -> bool:
         return bool(self.lengths) and self._has(tidy_id(value))
 
     def is_user(self, value: str) -> bool:
-        """For a user of the tracker or the board, whose e-mail address matches in any case."""
+        """Whether a tracker or board user is forgotten. E-mail addresses match in any case."""
         return self.includes(value) or ("@" in value and self.includes(value.lower()))
 
     def scrubbed(self, text: AnyStr) -> AnyStr:
-        """For a text that cannot be taken apart, such as a bad line."""
+        """Replace each forgotten id in unstructured text, such as a bad line."""
         if isinstance(text, bytes):
             decoded = text.decode(errors="surrogateescape")
             return self.scrubbed(decoded).encode(errors="surrogateescape")
         pieces, kept_from = [], 0
-        for found in _STARTS.finditer(text) if self.lengths else ():
-            start = found.start()
+        for boundary in _STARTS.finditer(text) if self.lengths else ():
+            start = boundary.start()
             for end in (start + size for size in self._sizes if start >= kept_from):
                 if end <= len(text) and _ENDS.match(text, end) and self._has(text[start:end]):
                     pieces += [text[kept_from:start], FORGOTTEN]
@@ -77,14 +79,14 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
 NOBODY = Forgotten()
 
 
-def json_spellings(one: str) -> set[str]:
-    """As it is, and as JSON may have written it."""
-    escaped = (json.dumps(one, ensure_ascii=is_ascii)[1:-1] for is_ascii in (True, False))
-    return {one, *escaped, one.replace("/", "\\/")}
+def json_spellings(text: str) -> set[str]:
+    """Return the text itself and each way in which JSON may escape it."""
+    escaped = (json.dumps(text, ensure_ascii=is_ascii)[1:-1] for is_ascii in (True, False))
+    return {text, *escaped, text.replace("/", "\\/")}
 
 
 def forgotten_channel(channel: str) -> str:
-    """A run's surface is read from its channel's first word, which therefore stays."""
+    """Anonymise a channel, but keep its prefix, from which the run's surface is read."""
     surface = channel.partition(":")[0].strip().lower()
     return f"{surface}:{FORGOTTEN}" if surface in SURFACES else FORGOTTEN
 
@@ -105,9 +107,9 @@ def read_forgotten(folder: DataFolder) -> Forgotten:
 
 
 class UnfinishedForget(msgspec.Struct, frozen=True):
-    """The note stays until a run has published without the person."""
+    """The marker of pending erasure. It stays until a run has published without the person."""
 
-    ids: list[str] = []  # In the clear, like the data that still holds them.
+    ids: list[str] = []  # Not hashed, like the data that still holds them.
     since_ms: int | None = None  # For retention: where its last finished pass ended.
 
 
@@ -119,7 +121,7 @@ def read_unfinished_forget(folder: DataFolder) -> UnfinishedForget | None:
 
 
 def write_unfinished_forget(folder: DataFolder, work: UnfinishedForget) -> None:
-    """The caller holds the writer's lock."""
+    """Write the marker durably. The caller holds the writer's lock."""
     with atomic_write(folder.forget_marker) as draft:
         draft.write_bytes(msgspec.json.encode(work))
     sync_folder(folder.root)

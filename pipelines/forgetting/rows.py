@@ -1,6 +1,6 @@
-"""The one rule that removes forgotten people from a row, whether it is stored or has just come.
+"""The single rule that removes forgotten people from a row, whether stored or arriving.
 
-The rule gives the same result whenever it is applied, so a copy of an event is still known as one.
+The rule is idempotent, so a copy of an event is still recognised as a duplicate.
 """
 
 from collections.abc import Iterable, Mapping
@@ -22,9 +22,9 @@ _NEVER_A_PERSON = frozenset(FIELDS) - {"requester"}
 def replacements(
     row: Json, columns: PersonalColumns, forgotten: Forgotten, *, is_expired: bool = False
 ) -> Json:
-    """The new value of each field that names a forgotten person.
+    """Return the new value of each field that names a forgotten person.
 
-    A row that ``is_expired`` is older than retention allows, and loses its person whoever that is.
+    A row that ``is_expired`` is older than retention allows, and loses any person that it names.
     """
     values = [(name, holds, row[name]) for name, holds in columns.items() if row.get(name)]
     person = next((_as_id(value) for _, holds, value in values if holds == "person"), None)
@@ -40,7 +40,7 @@ def replacements(
             ):
                 new = forgotten_channel(_as_id(value))
             case "labels":
-                new = _labels(value, person, forgotten, is_expired)
+                new = _clean_labels(value, person, forgotten, is_expired)
             case "user" if forgotten.is_user(value):
                 new = FORGOTTEN
             case "email" if is_user:
@@ -55,7 +55,7 @@ def replacements(
 
 
 def without_people(rows: pl.DataFrame, table: Table, forgotten: Forgotten) -> pl.DataFrame:
-    """Rows of the table, which may lack some of its columns. The rule runs once for equal rows."""
+    """Erase people from a table's rows, which may lack columns. Equal rows are cleaned once."""
     columns = {name: holds for name, holds in table.personal_columns.items() if name in rows}
     if not (forgotten and columns):
         return rows
@@ -77,25 +77,27 @@ def without_people(rows: pl.DataFrame, table: Table, forgotten: Forgotten) -> pl
 def values_without_people(
     values: Mapping[str, str], forgotten: Forgotten, *, is_expired: bool = False
 ) -> dict[str, str]:
-    """The values that `--set` gave for a file."""
-    return dict(_pairs(values.items(), None, forgotten, is_expired))
+    """Erase people from the values that `--set` supplied for a file."""
+    return dict(_clean_pairs(values.items(), None, forgotten, is_expired))
 
 
-def _labels(labels: list[Any], person: str | None, forgotten: Forgotten, is_expired: bool) -> Any:
-    """A label is a struct in a table, and a list of its name and value in a received line."""
+def _clean_labels(
+    labels: list[Any], person: str | None, forgotten: Forgotten, is_expired: bool
+) -> Any:
+    """Erase people from labels: structs in a table, or [name, value] lists in a received line."""
     if isinstance(labels[0], list):
-        return _pairs(labels, person, forgotten, is_expired)
-    pairs = _pairs((label.values() for label in labels), person, forgotten, is_expired)
+        return _clean_pairs(labels, person, forgotten, is_expired)
+    pairs = _clean_pairs((label.values() for label in labels), person, forgotten, is_expired)
     return [{"name": name, "value": value} for name, value in pairs]
 
 
-def _pairs(
+def _clean_pairs(
     labels: Iterable[Iterable[str]], person: str | None, forgotten: Forgotten, is_expired: bool
 ) -> list[Any]:
     pairs = [list(label) for label in labels]
     # A span states its requester among its labels.
-    stated = next((value for name, value in pairs if name == "requester"), None)
-    expired = (person or stated) if is_expired else None
+    requester = next((value for name, value in pairs if name == "requester"), None)
+    expired = (person or requester) if is_expired else None
     for pair in pairs:
         if pair[0] not in _NEVER_A_PERSON and _is_forgotten(pair[1], expired, forgotten):
             pair[1] = FORGOTTEN
@@ -107,7 +109,7 @@ def _is_forgotten(value: str, expired_person: str | None, forgotten: Forgotten) 
 
 
 def _as_id(value: object) -> str:
-    """A producer's line has not been tidied yet, and may give an id as a number."""
+    """Normalise an id from a producer's raw line, where it may be a number."""
     return tidy_id(str(value)) if isinstance(value, str | int) else ""
 
 

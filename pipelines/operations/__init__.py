@@ -1,1 +1,1 @@
-"""Looking after a data folder: settings to start from, status, backups."""
+"""Maintain a data folder: its settings template, status, backups and migrations."""

@@ -1,4 +1,4 @@
-"""A consistent copy of everything that cannot be rebuilt."""
+"""Make a consistent backup of everything that cannot be rebuilt."""
 
 import re
 import shutil
@@ -32,12 +32,12 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
     folder = settings.folder
     _refuse_if_in_use(destination)
     if folder.inbox in destination.resolve().parents:
-        raise CloseoutError("A backup does not belong in the inbox. Give another folder.")
-    opened = open_warehouse(folder, on_wait, may_create=folder.board_store.exists())
-    with opened as warehouse, _whole_or_nothing(destination) as backup:
+        raise CloseoutError("A backup cannot go in the inbox. Choose another folder.")
+    locked = open_warehouse(folder, on_wait, may_create=folder.board_store.exists())
+    with locked as warehouse, _atomic_folder(destination) as backup:
         if has_unfinished_forget(folder):
             raise CloseoutError(f"{UNFINISHED_FORGET_MESSAGE} Then back up.")
-        for path in filter(Path.is_file, _plain_files(folder, warehouse)):
+        for path in filter(Path.is_file, _files_to_copy(folder, warehouse)):
             target = backup / FILES / path.relative_to(folder.root)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
@@ -53,23 +53,24 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
 
 
 def _refuse_if_in_use(destination: Path) -> None:
-    """What a killed backup left, which has its draft beside it, is no obstacle."""
+    """Raise unless the destination is empty or holds only the remains of a killed backup."""
     names = {path.name for path in destination.iterdir()} if destination.is_dir() else set()
     drafts = {name for name in names if name.startswith(_DRAFT)}
     leftovers = {*drafts, WAREHOUSE, STORES, FILES, NAME} if drafts else set()
     if names - leftovers or destination.is_file():
-        raise CloseoutError(f"{destination} is not an empty folder. Give a new one.")
+        raise CloseoutError(f"{destination} is not an empty folder. Choose a new folder.")
 
 
 @contextmanager
-def _whole_or_nothing(destination: Path) -> Iterator[Path]:
+def _atomic_folder(destination: Path) -> Iterator[Path]:
+    """Yield a draft folder whose files move into the destination only if the block succeeds."""
     destination = destination.resolve()
     destination.mkdir(parents=True, exist_ok=True)
     _refuse_if_in_use(destination)  # Again: another backup may have ended while this one waited.
     # Inside the destination, which may be a mount point.
     draft = destination / _DRAFT
     draft.mkdir(exist_ok=True)
-    _clear(destination, draft)
+    _delete_contents(destination, draft)
     try:
         yield draft
         sync_tree(draft)
@@ -77,14 +78,14 @@ def _whole_or_nothing(destination: Path) -> Iterator[Path]:
             path.rename(destination / path.name)
         sync_folder(destination)
     except BaseException:
-        _clear(destination, draft)
+        _delete_contents(destination, draft)
         raise
     finally:
         draft.rmdir()
 
 
-def _clear(destination: Path, draft: Path) -> None:
-    """The manifest goes first and the draft stays, so that a kill here leaves only leftovers."""
+def _delete_contents(destination: Path, draft: Path) -> None:
+    """Delete the manifest first and keep the draft folder, so a killed backup can be retried."""
     (destination / NAME).unlink(missing_ok=True)
     for path in {*destination.iterdir(), *draft.iterdir()} - {draft}:
         if path.is_dir():
@@ -93,8 +94,9 @@ def _clear(destination: Path, draft: Path) -> None:
             path.unlink()
 
 
-def _plain_files(folder: DataFolder, warehouse: Connection) -> Iterator[Path]:
-    # Source state goes before the inbox, so it never claims a file that the backup lacks.
+def _files_to_copy(folder: DataFolder, warehouse: Connection) -> Iterator[Path]:
+    """Yield the state files, inbox files not yet loaded, user models and tracker exports."""
+    # Source state goes before the inbox, so it never refers to a file that the backup lacks.
     yield from folder.source_state.glob("*.json")
     has_ledger = "raw_file_reads" in table_names(warehouse)
     query = "select file, signature from raw_file_reads"
@@ -105,7 +107,7 @@ def _plain_files(folder: DataFolder, warehouse: Connection) -> Iterator[Path]:
 
 
 def _copy_settings(settings: Settings, backup: Path) -> None:
-    """Without the webhook's URL, which is a secret."""
+    """Copy the settings file without the webhook URL, which is a secret."""
     source, secret = settings.folder.settings_file, settings.alerts.webhook_url
     if not source.exists():
         return

@@ -1,4 +1,4 @@
-"""`closeout board import`: an export, and the warehouse's history, built aside and then copied."""
+"""`closeout board import`: build a tracker export in a scratch folder, then fill the board."""
 
 import tempfile
 from collections.abc import Callable
@@ -28,13 +28,13 @@ from pipelines.warehouse.building import build_part
 from pipelines.warehouse.connection import Connection, connect, records, table_names
 from pipelines.warehouse.frames import append, read_frame
 
-ROWS_NAMED = 5
+MAX_BAD_ROWS_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class ImportReport:
     imported: Imported
-    statuses: list[Json]  # How each was read.
+    statuses: list[Json]  # How each of the tracker's statuses was mapped.
     skipped: list[str]  # Each bad row's place and reason.
     warnings: list[Json]
 
@@ -46,31 +46,31 @@ def import_export(
     skip_bad_rows: bool = False,
     on_wait: Callable[[], None] = lambda: None,
 ) -> ImportReport:
-    """The board is made only when the export has been found good."""
+    """Import a tracker export. The board is created only after the export passes its checks."""
     with tempfile.TemporaryDirectory(prefix="closeout-import-") as scratch:
-        aside, clock = DataFolder(Path(scratch)), utc_now()
-        aside.tracker.symlink_to(source.expanduser().resolve())
-        aside.forgotten.symlink_to(settings.folder.forgotten)
-        aside.builds.mkdir()
-        if not any(path.stem.lower() == "tasks" for path in export_files(aside)):
-            raise CloseoutError(f"{source} is no folder with a tasks.csv, .jsonl or .parquet.")
-        with connect(aside.warehouse) as loaded:
-            prepare_tracker_tables(loaded)
-            append(loaded, "raw_flow_events", _history(settings, on_wait))
-            load_tracker(loaded, aside, clock)
-            skipped = _bad_rows(loaded, skip_bad_rows)
+        staging, clock = DataFolder(Path(scratch)), utc_now()
+        staging.tracker.symlink_to(source.expanduser().resolve())
+        staging.forgotten.symlink_to(settings.folder.forgotten)
+        staging.builds.mkdir()
+        if not any(path.stem.lower() == "tasks" for path in export_files(staging)):
+            raise CloseoutError(f"{source} must be a folder with a tasks.csv, .jsonl or .parquet.")
+        with connect(staging.warehouse) as connection:
+            prepare_tracker_tables(connection)
+            append(connection, "raw_flow_events", _earlier_flow_events(settings, on_wait))
+            load_tracker(connection, staging, clock)
+            skipped = _check_bad_rows(connection, skip_bad_rows)
             part = flow_part(settings)
-            built = BuildFiles(loaded, aside).connection(part.name)
+            built = BuildFiles(connection, staging).connection(part.name)
             for turn in build_part(built, part, clock):
-                for check, found in turn.findings:
-                    if check.is_blocking and not found.passed:
+                for check, finding in turn.findings:
+                    if check.is_blocking and not finding.passed:
                         raise CloseoutError(f"Nothing was imported: {check.name} failed.")
             imported, statuses = import_tracker(built, Board(settings, may_create=True))
             return ImportReport(imported, statuses, skipped, warnings(built))
 
 
-def _history(settings: Settings, on_wait: Callable[[], None]) -> pl.DataFrame:
-    """The warehouse's flow events, but for those that this board has, and those of its tasks."""
+def _earlier_flow_events(settings: Settings, on_wait: Callable[[], None]) -> pl.DataFrame:
+    """Return the warehouse's flow events, except those on the board or about the board's tasks."""
     if not has_warehouse(settings.folder):
         return pl.DataFrame()
     with open_warehouse(settings.folder, on_wait) as warehouse:
@@ -80,23 +80,23 @@ def _history(settings: Settings, on_wait: Callable[[], None]) -> pl.DataFrame:
     if not settings.folder.has_board:
         return history
     with Board(settings, may_create=True).reading() as session:
-        known = session.connection.scalars(sa.select(flow_events.c.id)).all()
+        event_ids = session.connection.scalars(sa.select(flow_events.c.id)).all()
         own_tasks = session.connection.scalars(sa.select(tasks.c.id)).all()
-    return history.filter(~pl.col("id").is_in(known), ~pl.col("task_id").is_in(own_tasks))
+    return history.filter(~pl.col("id").is_in(event_ids), ~pl.col("task_id").is_in(own_tasks))
 
 
-def _bad_rows(loaded: Connection, may_skip: bool) -> list[str]:
-    """An import is made once, and a skipped blocker would leave its task looking ready."""
-    for export in records(loaded, "from raw_tracker_files where refusal is not null"):
+def _check_bad_rows(connection: Connection, may_skip: bool) -> list[str]:
+    """List bad rows, or raise unless ``may_skip``: a skipped blocker makes its task look ready."""
+    for export in records(connection, "from raw_tracker_files where refusal is not null"):
         name = Path(export["file"]).name
         raise CloseoutError(f"Nothing was imported: {name} was refused, as {export['refusal']}.")
     bad = [
         f"{Path(row['file']).name}, line {row['line']}: {row['reason']}"
-        for row in records(loaded, "from raw_tracker_quarantine order by file, line")
+        for row in records(connection, "from raw_tracker_quarantine order by file, line")
     ]
     if bad and not may_skip:
         raise CloseoutError(
-            f"Nothing was imported, for {pluralize(len(bad), 'bad row')}."
-            f" {'; '.join(bad[:ROWS_NAMED])}. Fix the export, or give --skip-bad-rows."
+            f"Nothing was imported: the export has {pluralize(len(bad), 'bad row')}."
+            f" {'; '.join(bad[:MAX_BAD_ROWS_SHOWN])}. Fix the export, or give --skip-bad-rows."
         )
     return bad

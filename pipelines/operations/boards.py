@@ -1,4 +1,4 @@
-"""The board and the queues, as every way in opens them."""
+"""Open the board and the task queues, for the commands, the API and the MCP server."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,7 +28,7 @@ def open_board(settings: Settings, now: Callable[[], datetime] = utc_now) -> "Bo
 def open_queues(
     folder: DataFolder, caller: Caller, now: Callable[[], datetime] = utc_now
 ) -> Iterator[Queues]:
-    """Live with a board, else as of the last refresh."""
+    """Open the board's live queues or, without a board, the queues of the last refresh."""
     if folder.has_board:
         from pipelines.board.queues import LiveQueues
 

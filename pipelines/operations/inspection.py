@@ -1,4 +1,4 @@
-"""What a refresh would make of some files. It runs the same code, on a warehouse in memory."""
+"""`closeout inspect`: run a refresh's own code on some files, in an in-memory warehouse."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -17,7 +17,7 @@ from pipelines.warehouse.connection import Connection, connect, records, scalar
 from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.tables import Part
 
-MOST_SHOWN = 100
+MAX_SHOWN = 100
 
 _LISTS = {
     "files": """
@@ -45,8 +45,8 @@ _LISTS = {
         group by all
         order by runs desc, agent
     """,
-    "unknownWords": f"from unknown_words order by occurrences desc, word limit {MOST_SHOWN}",
-    "problems": f"select file, line, reason from quarantine order by event_id limit {MOST_SHOWN}",
+    "unknownWords": f"from unknown_words order by occurrences desc, word limit {MAX_SHOWN}",
+    "problems": f"select file, line, reason from quarantine order by event_id limit {MAX_SHOWN}",
 }
 _COUNTS = {
     "provisional": "select count(*) from run_states where event_id is null",
@@ -61,10 +61,11 @@ def inspect_paths(
     clock: datetime,
     values: Mapping[str, str] | None = None,
 ) -> Json:
-    found = find_named(settings, paths)
+    """Report the runs and problems that loading the paths would give. Nothing is written."""
+    discovery = find_named(settings, paths)
     with connect() as connection:
         connection.execute("set temp_directory = ''")  # It must write nothing.
-        reads = load_files(connection, found.files, clock, FORMATS)
+        reads = load_files(connection, discovery.files, clock, FORMATS)
         record_values(connection, overrides_by_path(settings, paths, values), clock)
         build_rows(connection, reviews_part(settings), clock)
         lists = {
@@ -75,18 +76,18 @@ def inspect_paths(
             connection, "select file, 1 as line, reason from missing_runs order by all"
         )
         lists["problems"] += [
-            {"file": file, "line": 1, "reason": f"the file gives nothing: {why}"}
-            for file, why in empty_file_reasons(reads).items()
-        ][:MOST_SHOWN]
+            {"file": file, "line": 1, "reason": f"the file gives nothing: {reason}"}
+            for file, reason in empty_file_reasons(reads).items()
+        ][:MAX_SHOWN]
         return {
             **lists,
             **{name: scalar(connection, query) for name, query in _COUNTS.items()},
-            "passedOver": skip_side_files(connection, found).passed_over,
+            "passedOver": skip_side_files(connection, discovery).passed_over,
         }
 
 
 def build_rows(connection: Connection, part: Part, clock: datetime) -> None:
-    """Every table but the aggregates, with no checks."""
+    """Build every table except the reports and aggregates, and run no checks."""
     for table in part.built_tables:
         if table.build and table.group not in ("reports", "aggregates"):
             table.build(connection, clock)

@@ -1,4 +1,4 @@
-"""A backup's list of contents. It is written last, so a backup that has one is whole."""
+"""A backup's list of contents. It is written last, so a backup that has one is complete."""
 
 import hashlib
 from datetime import datetime
@@ -32,6 +32,7 @@ def checksums(backup: Path) -> dict[str, str]:
 
 
 def verified_manifest(backup: Path) -> Manifest:
+    """Read a backup's manifest. Raise if its format is too new or a checksum differs."""
     try:
         manifest = msgspec.json.decode((backup / NAME).read_bytes(), type=Manifest)
     except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):

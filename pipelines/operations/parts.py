@@ -1,4 +1,4 @@
-"""The parts of the graph, put together from the domain folders."""
+"""Define the parts: the groups of tables that are built and published together."""
 
 from dataclasses import replace
 
@@ -42,7 +42,7 @@ def reviews_part(settings: Settings) -> Part:
 def delivery_part(settings: Settings) -> Part:
     return Part(
         DELIVERY_PART,
-        "What has become of the verdicts that are owed to GitHub.",
+        "The delivery status of each verdict for GitHub.",
         with_sql_models(delivery_tables(settings.folder), {SQL_DIR / "delivery": "delivery"}, {}),
     )
 
@@ -53,7 +53,7 @@ def flow_part(settings: Settings) -> Part:
         replace(table, checks=(*table.checks, NO_CYCLE)) if table.name == "blockers" else table
         for table in with_sql_models(sources, {SQL_DIR / "flow": "flow"}, FLOW_VOCABULARIES)
     ]
-    # What is wrong with the files themselves is told with every answer, from their ledger.
+    # Problems with the export files are left out here: each answer reads them from the ledger.
     warnings = warnings_table([table for table in tables if table.name != "tracker_files"])
     return Part(
         FLOW_PART,

@@ -25,21 +25,21 @@ from pipelines.warehouse.access import has_warehouse
 from pipelines.warehouse.connection import connect, identifier, scalar, table_names
 
 FIRST_CLEAN_FORMAT = 5
-_START_OF_A_QUOTE = 30  # Characters. A message may have cut off the rest.
+_QUOTE_PREFIX_LENGTH = 30  # Characters. A message may have cut off the rest.
 _REPLACED = "coalesce((select new_text from replacements where old_text = {0}), {0}) as {0}"
 
 
 def remove_private_text(folder: DataFolder) -> None:
-    """Each file keeps its format. The caller holds the writer's lock."""
+    """Rewrite old stores without private text, keeping their format. Needs the writer's lock."""
     remover, warehouses = TextRemover(), dict[Path, AgentNames]()
     for path in warehouse_copies(folder) + [folder.warehouse] * has_warehouse(folder):
-        with _skipped_if_damaged(path, folder), connect(path, read_only=True) as warehouse:
+        with _skip_if_damaged(path, folder), connect(path, read_only=True) as warehouse:
             if scalar(warehouse, "from warehouse_format") < FIRST_CLEAN_FORMAT:
                 warehouses[path] = remover.examine(warehouse, folder)
     if not warehouses:
         return
     if remover.quoted:
-        clean_history(folder, sorted({text[:_START_OF_A_QUOTE] for text in remover.quoted}))
+        clean_history(folder, sorted({text[:_QUOTE_PREFIX_LENGTH] for text in remover.quoted}))
         clean_messages(folder, NOBODY.including(remover.quoted))
     agents = {run_id: name for names in warehouses.values() for run_id, name in names.items()}
 
@@ -56,13 +56,13 @@ def remove_private_text(folder: DataFolder) -> None:
             draft.unlink()
         snapshots += place.snapshots.rglob("*.duckdb") if remover.replacements else ()
     for path in (*snapshots, *warehouses):
-        with _skipped_if_damaged(path, folder):
+        with _skip_if_damaged(path, folder):
             _rewrite(path, remover, warehouses.get(path, {}))
 
 
 @contextmanager
-def _skipped_if_damaged(path: Path, folder: DataFolder) -> Iterator[None]:
-    """A reset often sets a damaged warehouse aside. That must not stop the upgrade."""
+def _skip_if_damaged(path: Path, folder: DataFolder) -> Iterator[None]:
+    """Warn about a damaged copy and go on. A reset often leaves one, and the upgrade must work."""
     try:
         yield
     except duckdb.Error:
@@ -74,7 +74,7 @@ def _skipped_if_damaged(path: Path, folder: DataFolder) -> Iterator[None]:
 
 
 def _rewrite(path: Path, remover: TextRemover, agents: AgentNames) -> None:
-    """Raw tables follow their rules. Built tables lose the texts that those rules removed."""
+    """Apply the text rules to a file's raw tables, and replace the same texts in built tables."""
     schema = {"old_text": pl.String, "new_text": pl.String}
     replacements = pl.DataFrame(list(remover.replacements.items()), schema, orient="row")
     with rewriting(path) as connection:

@@ -1,4 +1,4 @@
-"""Starting a data folder's history afresh, on purpose."""
+"""`closeout init --reset`: start a data folder's history again."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,7 +18,7 @@ from pipelines.warehouse.snapshots import open_snapshot
 
 
 def reset(folder: DataFolder, on_wait: Callable[[], None]) -> Path | None:
-    """Move the history aside, and say where to. Nothing is deleted.
+    """Move the history into ``backups/`` and return its path, or None if there is no history.
 
     The inbox, the unloads, the settings and the stores stay: a verdict or an alert must not go out
     twice.
@@ -33,7 +33,7 @@ def reset(folder: DataFolder, on_wait: Callable[[], None]) -> Path | None:
             folder.restore_marker,
             Path(f"{folder.warehouse}.wal"),
             folder.warehouse,
-            folder.snapshots,  # Last: while they are there, the folder is not taken for new.
+            folder.snapshots,  # Last: while they are there, the folder does not look new.
         ]
         if not (present := [path for path in history if path.exists()]):
             return None
@@ -45,7 +45,7 @@ def reset(folder: DataFolder, on_wait: Callable[[], None]) -> Path | None:
 
 
 def _save_earlier_unloads(folder: DataFolder) -> None:
-    """Formats before 5 kept no copy of the unloads. Without the warehouse, their names must do."""
+    """Write unloaded.json, which formats before 5 lack, from the warehouse or else the snapshot."""
     query = """
         select file, loaded_at, size_bytes, unloaded_at from file_ledger
         where unloaded_at is not null

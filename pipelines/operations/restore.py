@@ -1,4 +1,4 @@
-"""A backup, brought back into an empty data folder."""
+"""Restore a backup into an empty data folder."""
 
 import shutil
 import sqlite3
@@ -28,9 +28,10 @@ from pipelines.warehouse.snapshots import last_clock
 def restore(
     backup: Path, folder: DataFolder, publish: Callable[[Manifest], bool] = lambda _: True
 ) -> Manifest:
-    """The warehouse comes back in the backup's format, and migrates when it is next opened.
+    """Restore a backup in its own format.
 
-    Until ``publish`` has succeeded, a marker lets the same call take up one that was cut short.
+    The warehouse is migrated when it is next opened. Until ``publish`` succeeds, a marker lets the
+    same call resume an interrupted restore.
     """
     manifest = verified_manifest(backup)
     _refuse_if_in_use(folder, backup, manifest)  # Before the lock, which makes the folder.
@@ -51,7 +52,7 @@ def restore(
 
 
 def steps_after_restore(folder: DataFolder) -> list[str]:
-    """What stays off in a restored folder until a person acts."""
+    """Return instructions for turning on what a restore leaves off: tokens and alerts."""
     steps = []
     if folder.board_store.exists():
         steps.append(
@@ -65,6 +66,7 @@ def steps_after_restore(folder: DataFolder) -> list[str]:
 
 
 def _refuse_if_in_use(folder: DataFolder, backup: Path, manifest: Manifest) -> None:
+    """Raise unless the folder is empty or holds an interrupted restore of the same backup."""
     marker = folder.restore_marker
     if marker.exists():
         is_same = marker.read_bytes() == (backup / NAME).read_bytes()
@@ -84,7 +86,7 @@ def _copy_back(backup: Path, manifest: Manifest, folder: DataFolder) -> None:
     def under(*parts: str) -> list[Path]:
         return [backup / path for path in listed if path.parts[: len(parts)] == parts]
 
-    # Before the settings, without which no command would make a store of its own.
+    # Stores go first: once the settings exist, another command could create an empty store.
     for name in {path.parts[1] for path in listed if path.parts[0] == STORES}:
         if not (target := folder.root / name).exists():
             _restore_store(under(STORES, name), manifest.stores.get(name), target, folder)
@@ -103,7 +105,7 @@ def _copy_back(backup: Path, manifest: Manifest, folder: DataFolder) -> None:
                 [str(path)],
             )
         warehouse.execute("checkpoint")
-        # An earlier release's backup has no marker, and tells of its board only in the ledger.
+        # An earlier release's backup has no marker, so only its ledger shows that it had a board.
         if _has_read_a_board(warehouse) and not folder.board_store.exists():
             folder.board_marker.write_text("postgresql")
 

@@ -1,4 +1,4 @@
-"""Titles of GitHub runs that formats 3 and 4 stored as agents' names, which an upgrade removes."""
+"""Find the GitHub run titles that formats 3 and 4 stored as agent names, for the upgrade."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -13,12 +13,12 @@ from pipelines.producers.reading import read_work
 from pipelines.producers.recognition import split_into_work
 from pipelines.warehouse.connection import Connection, table_names
 
-# A stored name does not say whether it is a title. Where its file is gone, it is taken for a
-# workflow's name if it is as short as one, or if more runs have it than would share a title.
-MOST_WORDS_IN_A_NAME = 3
-RUNS_THAT_PROVE_A_NAME = 5
+# Without the original file, a title looks like a workflow name. A stored name counts as a
+# workflow name if it is short, or if many runs share it.
+MAX_NAME_WORDS = 3
+MIN_RUNS_SHARING_A_NAME = 5
 
-_PULLED_FILES = "inbox/github/"  # The source always knew the workflow's own name.
+_PULLED_FILES = "inbox/github/"  # Pulled files always had the real workflow name.
 
 AgentNames = Mapping[str, str | None]  # By run id.
 
@@ -26,7 +26,7 @@ AgentNames = Mapping[str, str | None]  # By run id.
 def find_run_titles(
     connection: Connection, folder: DataFolder
 ) -> tuple[AgentNames, dict[str, str]]:
-    """The corrected name of each run that needs one, and of each text that no run will keep."""
+    """Return corrected agent names by run id, and a replacement for each title that is removed."""
     if "raw_run_facts" not in table_names(connection):
         return {}, {}
     stored = connection.execute(
@@ -34,15 +34,15 @@ def find_run_titles(
         " where producer = ? and run_id is not null and default_agent is not null order by all",
         [PRODUCER],
     ).fetchall()
-    known = _names_in_files(connection, folder)
-    known |= {run_id: name for run_id, name, file in stored if file.startswith(_PULLED_FILES)}
-    proven = set(known.values())
+    true_names = _names_in_files(connection, folder)
+    true_names |= {run_id: name for run_id, name, file in stored if file.startswith(_PULLED_FILES)}
+    workflows = set(true_names.values())
     uses = Counter(name for _, name in {(run_id.split("#")[0], name) for run_id, name, _ in stored})
 
     def correct_name(run_id: str, name: str) -> str | None:
-        if run_id in known or name in proven:
-            return known.get(run_id, name)
-        if len(name.split()) > MOST_WORDS_IN_A_NAME and uses[name] < RUNS_THAT_PROVE_A_NAME:
+        if run_id in true_names or name in workflows:
+            return true_names.get(run_id, name)
+        if len(name.split()) > MAX_NAME_WORDS and uses[name] < MIN_RUNS_SHARING_A_NAME:
             return None
         return name if "/" in name else WORKFLOW_FILE_ENDING.sub("", name)
 
@@ -65,5 +65,5 @@ def _names_in_files(connection: Connection, folder: DataFolder) -> dict[str, str
         with suppress(OSError):
             for work in split_into_work(stat_input_file(folder, folder.root / name)):
                 closes += (fact for _, fact, _ in read_work(work) if isinstance(fact, Close))
-    # As a frame, they are spelled as they are stored.
+    # Building the frame normalises the names as the loader does.
     return dict(as_frame(Close, closes).select("run_id", "default_agent").iter_rows())

@@ -1,4 +1,4 @@
-"""Is this data folder being looked after? For a monitor."""
+"""`closeout status`: report a data folder's health, for monitoring."""
 
 import os
 import shutil
@@ -22,14 +22,14 @@ from pipelines.warehouse.access import refuse_if_lost
 from pipelines.warehouse.last_refresh import LastRefresh, read_last_refresh
 from pipelines.warehouse.snapshots import open_snapshot
 
-LEAST_FREE_BYTES = 20 * 1024 * 1024  # The largest request that the receiver takes.
+MIN_FREE_BYTES = 20 * 1024 * 1024  # The largest request that the receiver takes.
 
 
 def read_status(settings: Settings, now: datetime) -> Json:
     folder, problems = settings.folder, list[str]()
 
     @contextmanager
-    def noting_errors() -> Iterator[None]:
+    def collect_errors() -> Iterator[None]:
         try:
             yield
         except CloseoutError as error:
@@ -37,7 +37,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
 
     fresh: Json = {"refreshedAt": None, "newestRunAt": None}
     quarantined = None
-    with noting_errors(), open_snapshot(folder) as snapshot:
+    with collect_errors(), open_snapshot(folder) as snapshot:
         fresh, quarantined = dict(freshness(snapshot)), data_counts(snapshot)["quarantined"]
     problems += [banner.title for banner in stale_banners(fresh, now)]
     if fresh["refreshedAt"] and not fresh["newestRunAt"]:
@@ -47,14 +47,14 @@ def read_status(settings: Settings, now: datetime) -> Json:
     if last and last.failures:
         problems.append(f"The last refresh failed: {last.failures[0]}")
     else:
-        with noting_errors():
+        with collect_errors():
             refuse_if_lost(folder)
     problems += settings.missing_inputs()
     if folder.has_board:
-        with noting_errors(), open_board(settings).reading():
+        with collect_errors(), open_board(settings).reading():
             pass
     problems += _disk_problems(folder) + [UNFINISHED_FORGET_MESSAGE] * has_unfinished_forget(folder)
-    sources = {name: _last_pull(settings, name) for name in configured_sources(settings)}
+    sources = {name: _last_pull_json(settings, name) for name in configured_sources(settings)}
     problems += [
         f"The last pull failed: {p['error']}" for p in sources.values() if p and p["error"]
     ]
@@ -65,17 +65,17 @@ def read_status(settings: Settings, now: datetime) -> Json:
         "warnings": last.model_errors if last else [],
         **fresh,
         "quarantined": quarantined,
-        "lastRefresh": last and _last_refresh(last),
+        "lastRefresh": last and _last_refresh_json(last),
         "sources": sources,
     }
 
 
 def _disk_problems(folder: DataFolder) -> list[str]:
-    """Whether the receiver and a refresh could write. The inbox may be on a disk of its own."""
+    """Report a full or unwritable disk. The inbox is checked too, as it may be on another disk."""
     for place in filter(Path.is_dir, (folder.root, folder.inbox, folder.received)):
-        if (free := shutil.disk_usage(place).free) < LEAST_FREE_BYTES:
+        if (free := shutil.disk_usage(place).free) < MIN_FREE_BYTES:
             return [f"The disk of {place} is full: {free // 1024:,} KiB are free."]
-        # A quota or a lack of inodes shows only in a write, which another user may not try.
+        # Only a write reveals a quota or a lack of inodes, and only the owner or root may write.
         if os.geteuid() in (0, folder.root.stat().st_uid):
             try:
                 with tempfile.TemporaryFile(dir=place, prefix=".", buffering=0) as probe:
@@ -85,11 +85,11 @@ def _disk_problems(folder: DataFolder) -> list[str]:
     return []
 
 
-def _last_refresh(last: LastRefresh) -> Json:
+def _last_refresh_json(last: LastRefresh) -> Json:
     return {"result": last.result, "startedAt": iso(last.started_at), "failures": last.failures}
 
 
-def _last_pull(settings: Settings, name: str) -> Json | None:
+def _last_pull_json(settings: Settings, name: str) -> Json | None:
     if (last := last_pull(settings.folder, name)) is None:
         return None
     return {

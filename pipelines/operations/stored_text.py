@@ -1,4 +1,4 @@
-"""Today's rules about private text, applied to rows and lines that an earlier release stored."""
+"""Apply the current private-text rules to rows and lines that an earlier release stored."""
 
 import re
 from collections.abc import Callable
@@ -46,7 +46,7 @@ _QUARANTINES = ("raw_quarantine", "raw_tracker_quarantine")
 _LEDGERS = ("raw_file_reads", "raw_tracker_files")
 _QUOTED_VALUE = re.compile(r': (["\[{].*)', re.DOTALL)
 _PARSER_MESSAGES = ('"JSON is malformed', '"Input data was truncated')
-# Names of columns, keys or labels, where one of them has several words.
+# Names of columns, keys or labels, where any name contains a space.
 _NAMES = re.compile(
     r"(?<=file has )(?=[^.]*\w \w)(?!no names).*?(?=\. Name yours|$)"
     r"|(?<=has the keys )(?=[^.]*\w \w).*?(?=\. Closeout loads|$)"
@@ -55,11 +55,11 @@ _NAMES = re.compile(
 
 
 class TextRemover:
-    """Changes rows, and remembers each text that it took out, to find its copies."""
+    """Removes private text from rows, and remembers each text so that copies can be removed."""
 
     def __init__(self) -> None:
         self.replacements: dict[str, str] = {}
-        self.quoted: set[str] = set()  # Those that a warning or an alert may have repeated.
+        self.quoted: set[str] = set()  # Removed texts that a warning or an alert may quote.
 
     def examine(self, warehouse: Connection, folder: DataFolder) -> AgentNames:
         """Note every text that the warehouse will lose. Returns its runs' corrected agent names."""
@@ -73,29 +73,30 @@ class TextRemover:
         return agents
 
     def change_for(self, table: str, agents: AgentNames) -> Change | None:
+        """Return the function that cleans the table's rows, or None if the table needs none."""
         if table in _RULES:
-            return partial(self._facts, table, agents)
+            return partial(self._clean_facts, table, agents)
         if table in _QUARANTINES:
-            return self._entries
-        return self._refusals if table in _LEDGERS else None
+            return self._clean_quarantine
+        return self._clean_refusals if table in _LEDGERS else None
 
-    def _facts(self, table: str, agents: AgentNames, rows: pl.DataFrame) -> pl.DataFrame:
+    def _clean_facts(self, table: str, agents: AgentNames, rows: pl.DataFrame) -> pl.DataFrame:
         if table == "raw_run_facts" and agents:
             stored = pl.col("default_agent")
             renamed = pl.col("run_id").replace_strict(
                 agents, default=stored, return_dtype=pl.String
             )
             rows = rows.with_columns(default_agent=renamed)
-        rules = {path: partial(self._apply, rule) for path, rule in _RULES[table].items()}
+        rules = {path: partial(self._apply_rule, rule) for path, rule in _RULES[table].items()}
         return without_prose(rows, rules)
 
-    def _apply(self, rule: Callable[[str], str], text: str) -> str:
+    def _apply_rule(self, rule: Callable[[str], str], text: str) -> str:
         if (kept := rule(text)) != text:
             self.replacements[text] = kept
             self.quoted.add(text)
         return kept
 
-    def _reason(self, reason: str | None) -> str | None:
+    def _clean_reason(self, reason: str | None) -> str | None:
         if reason is None:
             return None
         kept = _NAMES.sub("(left out)", reason)
@@ -108,18 +109,18 @@ class TextRemover:
             self.replacements[reason] = kept
         return kept
 
-    def _refusals(self, reads: pl.DataFrame) -> pl.DataFrame:
+    def _clean_refusals(self, reads: pl.DataFrame) -> pl.DataFrame:
         if "refusal" not in reads.columns:
             return reads
         return reads.with_columns(
-            pl.Series("refusal", map(self._reason, reads["refusal"]), pl.String)
+            pl.Series("refusal", map(self._clean_reason, reads["refusal"]), pl.String)
         )
 
-    def _entries(self, entries: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame(list(map(self._entry, entries.to_dicts())), entries.schema)
+    def _clean_quarantine(self, entries: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame(list(map(self._clean_entry, entries.to_dicts())), entries.schema)
 
-    def _entry(self, entry: Json) -> Json:
-        kept: Json = {key: self._reason(entry.get(key)) for key in ("cause", "reason")}
+    def _clean_entry(self, entry: Json) -> Json:
+        kept: Json = {key: self._clean_reason(entry.get(key)) for key in ("cause", "reason")}
         if kept["cause"] and not kept["reason"].startswith(kept["cause"]):
             kept["reason"] = self.replacements[entry["reason"]] = kept["cause"]
         line, is_whole = entry["content"], entry.get("is_whole_line")
@@ -139,7 +140,7 @@ class TextRemover:
                 kept[key] = None
                 self.replacements.setdefault(name, text_digest(name))
             elif key == "run_id":
-                kept[key] = self._apply(sanitize_run_id, name)
+                kept[key] = self._apply_rule(sanitize_run_id, name)
         return {key: kept.get(key, value) for key, value in entry.items()}
 
 
@@ -150,7 +151,7 @@ def _may_be_quoted(value: str) -> bool:
 
 
 def line_without_prose(line: bytes, agents: AgentNames) -> bytes:
-    """Of a file that Closeout pulled or received. A line without prose keeps its bytes."""
+    """Remove private text from a pulled or received line. A clean line keeps its bytes."""
     with suppress(BadEventError):
         cleaned = trimmed_line(line) or line
         if bundle := decode_bundle(line):
@@ -166,16 +167,16 @@ def line_without_prose(line: bytes, agents: AgentNames) -> bytes:
 
 
 def _remove_prose(fact: Fact) -> None:
-    """Apply the rules of the fact's table, so that the line still reads as its stored row."""
+    """Apply the rules of the fact's table, so that the line still matches its stored row."""
     for path, rule in _RULES.get(FACT_TABLES[type(fact)].table.name, {}).items():
         name, _, field = path.partition(".")
-        setattr(fact, name, _cleaned(getattr(fact, name), field, rule))
+        setattr(fact, name, _clean_value(getattr(fact, name), field, rule))
 
 
-def _cleaned(value: Any, field: str, rule: Callable[[str], str]) -> Any:
-    """``value`` is a text, a named tuple with the ``field``, or a tuple of those."""
+def _clean_value(value: Any, field: str, rule: Callable[[str], str]) -> Any:
+    """Apply the rule to a text, or to ``field`` of a named tuple or of a tuple of them."""
     if not value or not field:
         return value and rule(value)
     if type(value) is tuple:
-        return tuple(_cleaned(one, field, rule) for one in value)
-    return value._replace(**{field: _cleaned(getattr(value, field), "", rule)})
+        return tuple(_clean_value(item, field, rule) for item in value)
+    return value._replace(**{field: _clean_value(getattr(value, field), "", rule)})

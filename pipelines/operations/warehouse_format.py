@@ -1,4 +1,4 @@
-"""The warehouse's format version: creating, refusing and migrating."""
+"""Create the warehouse, check its format version and migrate it."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -38,18 +38,18 @@ def _raw_tables(connection: Connection) -> list[str]:
 
 
 def _to_format_2(connection: Connection) -> None:
-    """Format 1 built its tables in the warehouse itself."""
+    """Drop the built tables, which format 1 kept in the warehouse itself."""
     drop_all_but(connection, "warehouse", [*_raw_tables(connection), "warehouse_format"])
 
 
 def _to_format_3(connection: Connection) -> None:
-    """Format 2 read one format, with no options."""
+    """Add each file's format and read options. Format 2 read only one format."""
     for column in ("format", "reading"):
         connection.execute(f"alter table if exists raw_file_reads add column {column} varchar")
 
 
 def _to_format_4(connection: Connection) -> None:
-    """Format 3 knew a file by its name alone, and read neither `reviewPost` nor `updated_at`."""
+    """Add file checksums, `reviewPost` and `updated_at`, and merge in the tracker's ledger."""
     connection.execute("""
         alter table if exists raw_closes add column is_review_posted boolean;
         alter table if exists raw_closes add column posted_head varchar;
@@ -78,7 +78,7 @@ def _to_format_4(connection: Connection) -> None:
 
 
 def _merge_tracker_ledger(connection: Connection) -> None:
-    """Format 3 had a ledger and a quarantine of its own for the tracker's exports."""
+    """Move format 3's separate tracker ledger and quarantine into the shared tables."""
     for table in LEDGER_TABLES.values():  # The tracker may have been loaded alone.
         connection.execute(f"create table if not exists {table.definition}")
     connection.execute("""
@@ -110,7 +110,7 @@ def _add_declared_columns(connection: Connection) -> None:
 
 
 def _to_format_5(connection: Connection) -> None:
-    """Format 4 did not read what chooses a call's rate, so its files are read again."""
+    """Update the raw columns, and mark files for rereading: format 4 missed what selects a rate."""
     connection.execute("""
         drop table if exists build_log;
         alter table if exists raw_run_facts rename may_end_unsaid to has_optional_outcome;
@@ -150,6 +150,7 @@ def format_version() -> int:
 
 
 def create_bookkeeping(connection: Connection, version: int) -> None:
+    """Create the table that records the warehouse's format version."""
     connection.execute(f"create table warehouse_format as select {version:d} as version")
 
 
@@ -162,7 +163,7 @@ def refuse_newer(version: int, what: object) -> None:
 
 
 def prepare_warehouse(folder: DataFolder) -> None:
-    """Make the warehouse ready to open for writing. The caller holds the writer's lock."""
+    """Create or migrate the warehouse as needed. The caller holds the writer's lock."""
     refuse_if_lost(folder)
     if not has_warehouse(folder):
         remove_private_text(folder)  # A reset may have set an old warehouse aside, unmigrated.
@@ -170,7 +171,7 @@ def prepare_warehouse(folder: DataFolder) -> None:
         with atomic_write(folder.warehouse) as draft, connect(draft) as connection:
             create_bookkeeping(connection, format_version())
         return
-    version = _inspect(folder)
+    version = _read_verified_version(folder)
     if version < format_version():
         _migrate(folder, version)
 
@@ -179,7 +180,7 @@ def prepare_warehouse(folder: DataFolder) -> None:
 def open_warehouse(
     folder: DataFolder, on_wait: Callable[[], None] = lambda: None, *, may_create: bool = False
 ) -> Iterator[Connection]:
-    """For work outside Dagster."""
+    """Take the writer's lock, prepare the warehouse and connect, for work outside a refresh."""
     refuse_if_lost(folder)
     if not (may_create or has_warehouse(folder)):
         raise CloseoutError(f"{folder.root} has no warehouse yet. Run `closeout refresh` first.")
@@ -189,8 +190,8 @@ def open_warehouse(
             yield connection
 
 
-def _inspect(folder: DataFolder) -> int:
-    """Gives the format. Asked read-only, so that a file that is refused is also untouched."""
+def _read_verified_version(folder: DataFolder) -> int:
+    """Check the warehouse for damage and return its format. A refused file is never written."""
     try:
         with connect_to_warehouse(folder, read_only=True) as connection:
             if "warehouse_format" not in table_names(connection):
@@ -217,6 +218,7 @@ def _inspect(folder: DataFolder) -> int:
 
 
 def _migrate(folder: DataFolder, version: int) -> None:
+    """Copy the warehouse to ``backups/``, then run the pending migrations in one transaction."""
     with connect_to_warehouse(folder) as connection:
         connection.execute("checkpoint")  # So that the one file is the whole warehouse.
     remove_private_text(folder)  # Before the copy, which must not keep that text either.

@@ -119,7 +119,7 @@ def test_a_damaged_store_is_not_backed_up(store, example_copy, tmp_path):
     assert list((tmp_path / "backup").iterdir()) == []
 
 
-def test_what_a_killed_backup_left_does_not_block_its_retry(backup, example_copy):
+def test_the_remains_of_a_killed_backup_do_not_block_its_retry(backup, example_copy):
     (backup / ".draft" / "warehouse").mkdir(parents=True)
     (backup / "manifest.json").rename(backup / ".draft" / "manifest.json")
     (backup / "notes.txt").write_text("somebody's own")

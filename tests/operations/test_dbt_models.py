@@ -45,12 +45,12 @@ MODELS = {
 def build_all(folder, files):
     for name, text in files.items():
         folder.write(f"../sql/{name}", text.encode())
-    places, found = folder.settings.folder, {}
+    places, passed = folder.settings.folder, {}
     models = {m.table.name: m for m in read_user_models(places, ["runs", "reviews"], [], {})}
     for name in sorted(models, reverse=True):
         results = build_user_model(places, models[name])
-        found[name] = {check.name: finding.passed for check, finding in results}
-    return models, found
+        passed[name] = {check.name: finding.passed for check, finding in results}
+    return models, passed
 
 
 def test_a_dbt_model_and_its_properties_file_work_as_they_are(example_copy):

@@ -36,9 +36,9 @@ EXPORTS = {
 
 def forget(folder, person=ID):
     """The steps of the command, with only the runs refreshed."""
-    found = request_forget(folder.settings, person, print)
+    occurrences = request_forget(folder.settings, person, print)
     folder.refresh()
-    return found
+    return occurrences
 
 
 def export(folder):
@@ -59,11 +59,11 @@ def test_a_reset_keeps_its_history_without_the_id_and_the_users_files_are_named(
     with open_delivery_store(folder.settings.folder) as store:
         owe(store, summary=f"Asked for by {ID}.")
 
-    found = forget(folder)
+    occurrences = forget(folder)
 
-    assert found.users_files == sorted([packed, table, outside])
-    left = holding(folder.root, [f"{ID}{end}" for end in "'\"."])
-    assert left == ["export.parquet", "inbox/a.jsonl.gz"]
+    assert occurrences.users_files == sorted([packed, table, outside])
+    remaining = holding(folder.root, [f"{ID}{end}" for end in "'\"."])
+    assert remaining == ["export.parquet", "inbox/a.jsonl.gz"]
     with connect(aside / "warehouse.duckdb") as copy:
         assert scalar(copy, "select count(*) from raw_closes") == 2
 

@@ -67,7 +67,7 @@ def test_an_attempt_that_fails_before_it_loads_counts_and_a_mistyped_command_doe
     assert "no_such_setting" in problem
 
 
-def test_a_failure_stands_while_the_next_attempt_runs(example_copy):
+def test_a_failure_is_reported_while_the_next_attempt_runs(example_copy):
     folder = example_copy.settings.folder
     write_last_refresh(folder, LastRefresh("running", utc_now(), claim="of a killed process"))
     with writer_lock(folder):  # As by a backup.

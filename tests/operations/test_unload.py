@@ -131,9 +131,7 @@ def test_a_copy_that_was_loaded_before_the_unload_stays_as_it_grows(folder):
 
 
 @pytest.mark.parametrize(("name", "more"), [("old inbox", []), ("inbox", [close("since")])])
-def test_an_unload_without_a_checksum_knows_its_file_where_it_has_moved(
-    mixed, tmp_path, name, more
-):
+def test_an_unload_without_a_checksum_recognises_its_moved_file(mixed, tmp_path, name, more):
     set_wrong(mixed)
     mixed.sql("update raw_file_reads set checksum = null")
     if more:

@@ -28,14 +28,14 @@ from pipelines.warehouse.tables import Holds
 
 def is_on_board(settings: Settings, forgotten: Forgotten) -> bool:
     with Board(settings).reading() as session:
-        return next(_changes(session, forgotten), None) is not None
+        return next(_erasing_statements(session, forgotten), None) is not None
 
 
 def clean_board(settings: Settings, forgotten: Forgotten) -> None:
-    """Tasks and their history stay. The person's tokens are revoked."""
+    """Anonymise forgotten users and revoke their tokens. Tasks and their history stay."""
     board = Board(settings)
     with board.writing() as session:
-        for statement in list(_changes(session, forgotten)):
+        for statement in list(_erasing_statements(session, forgotten)):
             session.connection.execute(statement)
     # Both stores keep the old version of an updated row until they are vacuumed.
     if board.store.engine.dialect.name == "sqlite":
@@ -52,10 +52,10 @@ def clean_board(settings: Settings, forgotten: Forgotten) -> None:
         raise CloseoutError(f"{board.store.name} could not be vacuumed: {cause}") from None
 
 
-def _changes(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
-    yield from _user_changes(session, forgotten)
+def _erasing_statements(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
+    yield from _user_statements(session, forgotten)
     declared: dict[Holds, tuple[Any, ...]] = {"user": USER_COLUMNS, "text": TEXT_COLUMNS}
-    for holds, column in ((holds, one) for holds, some in declared.items() for one in some):
+    for holds, column in ((holds, c) for holds, columns in declared.items() for c in columns):
         for row in session.rows(sa.select(column).distinct()):
             if new := replacements(row, {column.name: holds}, forgotten):
                 yield sa.update(column.table).where(column == row[column.name]).values(new)
@@ -65,17 +65,19 @@ def _changes(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
             yield audit.update().where(audit.c.id == entry["id"]).values(details=details | new)
 
 
-def _user_changes(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
-    """A user who is known by address keeps an id that says nothing. Others merge into one."""
+def _user_statements(session: Session, forgotten: Forgotten) -> Iterator[sa.Executable]:
+    """Yield statements that anonymise users. A match by e-mail keeps its id; other ids merge."""
     anonymous = {"email": None, "name": FORGOTTEN}
     for user in session.rows(users.select()):
         is_the_id = forgotten.is_user(user["id"])
         if not (is_the_id or forgotten.is_user(user["email"] or "")):
             continue
-        own = tokens.c.user_id == user["id"]
-        yield sign_ins.delete().where(sign_ins.c.token_id.in_(sa.select(tokens.c.id).where(own)))
+        is_own = tokens.c.user_id == user["id"]
+        yield sign_ins.delete().where(sign_ins.c.token_id.in_(sa.select(tokens.c.id).where(is_own)))
         yield (
-            tokens.update().where(own, tokens.c.revoked_at.is_(None)).values(revoked_at=session.now)
+            tokens.update()
+            .where(is_own, tokens.c.revoked_at.is_(None))
+            .values(revoked_at=session.now)
         )
         new_id = FORGOTTEN if is_the_id else user["id"]
         yield users.delete().where(users.c.id.in_([user["id"], new_id]))

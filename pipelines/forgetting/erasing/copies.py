@@ -1,4 +1,4 @@
-"""Remove forgotten people from what migrations and resets left in ``backups/``."""
+"""Remove forgotten people from the copies that migrations and resets put in ``backups/``."""
 
 import shutil
 from collections.abc import Sequence
@@ -18,12 +18,12 @@ from pipelines.warehouse.connection import connect, table_names
 
 def warehouse_copies(folder: DataFolder) -> list[Path]:
     patterns = ("warehouse-format-*.duckdb", "reset-*/warehouse.duckdb")
-    found = (path for pattern in patterns for path in folder.backups.glob(pattern))
-    return sorted(path for path in found if path.stat().st_size)
+    paths = (path for pattern in patterns for path in folder.backups.glob(pattern))
+    return sorted(path for path in paths if path.stat().st_size)
 
 
 def refuse_unreadable_copies(folder: DataFolder) -> None:
-    """A copy may be the only history that is left, so deleting it is the user's decision."""
+    """Raise if a copy is unreadable. It may be the only history, so only the user may delete it."""
     for path in warehouse_copies(folder):
         if not _is_readable(path):
             raise CloseoutError(
@@ -33,7 +33,7 @@ def refuse_unreadable_copies(folder: DataFolder) -> None:
 
 
 def clean_copies(settings: Settings, forgotten: Forgotten, ids: Sequence[str]) -> None:
-    """Each copy keeps its format. Without ``ids``, for retention, a damaged copy is skipped."""
+    """Erase people from each copy, keeping its format. Retention (no ids) skips damaged copies."""
     folder = settings.folder
     if ids:
         refuse_unreadable_copies(folder)

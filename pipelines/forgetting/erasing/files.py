@@ -13,26 +13,26 @@ from pipelines.forgetting.lines import lines_without_people
 from pipelines.forgetting.people import Forgotten, UnfinishedForget, json_spellings
 from pipelines.warehouse.atomic_files import atomic_write
 
-# By their exact names: a file of the user's in one of these folders is never changed.
+# Match Closeout's file names exactly, so that a user's file in these folders is never changed.
 _DAY = r"(\d{4})-?(\d\d)-?(\d\d)"
-_OWN = re.compile(_DAY + r"(-\d{5}|T\d{6}\.\d{3}Z-\d{3,}-[0-9a-f]{8})\.jsonl")
+_OWN_FILE_NAME = re.compile(_DAY + r"(-\d{5}|T\d{6}\.\d{3}Z-\d{3,}-[0-9a-f]{8})\.jsonl")
 
 
 def clean_own_files(
     folder: DataFolder, forgotten: Forgotten, work: UnfinishedForget, *, dry_run: bool = False
 ) -> int:
-    """Gives the number of files that named someone."""
+    """Erase people from pulled and received files, and return how many files changed."""
 
     def clean(path: Path) -> bytes | None:
-        # A file holds no run from after its day, so an earlier pass has seen to the older ones.
+        # A file holds no run from after its day, so earlier passes cleaned the older files.
         day = "-".join(re.findall(_DAY, path.name)[0])
         may_be_due = work.since_ms is not None and day >= str(from_ms(work.since_ms).date())
         if not (may_be_due or work.ids):
             return None
         lines = path.read_bytes()
         may_name = (
-            not one.isascii() or any(text.encode() in lines for text in json_spellings(one))
-            for one in work.ids
+            not person.isascii() or any(text.encode() in lines for text in json_spellings(person))
+            for person in work.ids
         )
         return lines_without_people(lines, forgotten) if may_be_due or any(may_name) else None
 
@@ -42,7 +42,7 @@ def clean_own_files(
 def rewrite_own_files(
     folder: DataFolder, clean: Callable[[Path], bytes | None], *, dry_run: bool = False
 ) -> int:
-    """``clean`` gives a file's new content, or None to skip it. Gives the number that differ."""
+    """Replace each file with ``clean``'s result, unless that is None. Return how many differ."""
     changed = 0
     for path, lock in own_files(folder):
         with FileLock(lock):  # One file at a time, so that the receiver hardly waits.
@@ -52,7 +52,7 @@ def rewrite_own_files(
             if not dry_run:
                 with atomic_write(path) as draft:
                     draft.write_bytes(content)
-    for home, lock in () if dry_run else _homes(folder):
+    for home, lock in () if dry_run else _own_folders(folder):
         with FileLock(lock):
             for draft in home.glob("????-??/.*.jsonl.draft"):
                 draft.unlink()
@@ -60,14 +60,14 @@ def rewrite_own_files(
 
 
 def own_files(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
-    """Each file that Closeout pulled or received, with its writer's lock."""
-    for home, lock in _homes(folder):
+    """Yield each file that Closeout pulled or received, with its writer's lock."""
+    for home, lock in _own_folders(folder):
         paths = sorted(home.glob("????-??/*.jsonl"))
-        yield from ((path, lock) for path in paths if _OWN.fullmatch(path.name))
+        yield from ((path, lock) for path in paths if _OWN_FILE_NAME.fullmatch(path.name))
 
 
-def _homes(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
-    """Each with its writer's lock. A source may have left the settings since."""
+def _own_folders(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
+    """Yield each folder of such files with its lock, even for sources no longer configured."""
     homes = {
         folder.inbox / name: folder.source_state / f"{name}.lock"
         for name in Sources.__struct_fields__

@@ -15,7 +15,7 @@ Change = Callable[[pl.DataFrame], pl.DataFrame]
 
 @contextmanager
 def rewriting(path: Path) -> Iterator[Connection]:
-    """The file is `old`. The block fills the empty tables of `new`, which then replaces it."""
+    """Attach the file as `old` and an empty copy as `new`. `new` replaces the file on exit."""
     if Path(f"{path}.wal").exists():  # The old file's log must not outlive it.
         with connect(path) as connection:
             connection.execute("checkpoint")
@@ -39,6 +39,6 @@ def copy_rows(connection: Connection, table: str, change: Change | None) -> None
 
 
 def read_every_block(connection: Connection, tables: Iterable[str]) -> None:
-    """Raises for a damaged table. DuckDB checks a block only when it reads that block."""
+    """Read the tables in full, to raise on damage. DuckDB checks a block only when reading it."""
     for name in tables:
         scalar(connection, f"select max(hash(*columns(*))) from {identifier(name)}")

@@ -1,4 +1,4 @@
-"""Find the files that hold an id and that Closeout does not change, so as to name them."""
+"""Find the user's files that contain an id. Closeout lists these files and never changes them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -17,41 +17,41 @@ _OVERLAP_BYTES = 4096  # More than the longest spelling of an id.
 
 
 def users_files_with(settings: Settings, ids: Sequence[str], warehouse: Connection) -> list[Path]:
-    """Searches the data folder, the inputs, and every other file that the ledger names."""
+    """List the user's files that contain an id: in the data folder, the inputs or the ledger."""
     folder = settings.folder
     own_folders = [folder.builds, folder.snapshots, folder.dagster_home, settings.parquet_dir]
     rewritten = {path for path, _ in own_files(folder)} | {folder.forget_marker}
     own_stores = (folder.warehouse, folder.alert_store, folder.delivery_store, folder.board_store)
     roots = [folder.root, folder.tracker, folder.inbox, *settings.input_paths]
-    found = {path for root in roots for path in (root, *root.rglob("*"))}
+    candidates = {path for root in roots for path in (root, *root.rglob("*"))}
     if "raw_file_reads" in table_names(warehouse):
         loaded = warehouse.execute("select distinct file from raw_file_reads").fetchall()
-        found |= {folder.root / name for (name,) in loaded}
+        candidates |= {folder.root / name for (name,) in loaded}
 
-    def is_closeouts(path: Path) -> bool:
-        place = path.relative_to(folder.backups).parts[0] if folder.backups in path.parents else ""
+    def is_own_file(path: Path) -> bool:
+        backup = path.relative_to(folder.backups).parts[0] if folder.backups in path.parents else ""
         return (
             path in rewritten
             or any(home in path.parents for home in own_folders)
             or str(path).startswith(tuple(map(str, own_stores)))
-            or (place.startswith(("warehouse-format-", "reset-")) and "sources" not in path.parts)
+            or (backup.startswith(("warehouse-format-", "reset-")) and "sources" not in path.parts)
         )
 
     return sorted(
-        p for p in found if p.is_file() and not is_closeouts(p) and file_contains_ids(p, ids)
+        p for p in candidates if p.is_file() and not is_own_file(p) and file_contains_ids(p, ids)
     )
 
 
 def file_contains_ids(path: Path, ids: Sequence[str]) -> bool | None:
     """Whether the file has one of the ids as a whole word. None when it cannot be read."""
-    texts = "|".join(re.escape(text) for one in ids for text in json_spellings(one))
-    flags = re.IGNORECASE if any("@" in one for one in ids) else 0
-    whole = re.compile(rf"(?:{texts})(?!\w|[-./@]\w)", flags)
+    texts = "|".join(re.escape(text) for person in ids for text in json_spellings(person))
+    flags = re.IGNORECASE if any("@" in person for person in ids) else 0
+    pattern = re.compile(rf"(?:{texts})(?!\w|[-./@]\w)", flags)
     try:
-        for text in _rows(path) if path.suffix in (".parquet", ".duckdb") else _chunks(path):
-            # Looked at afterwards, because a pattern that begins with a look-behind is slow.
-            for found in whole.finditer(text):
-                before = text[max(found.start() - 2, 0) : found.start()]
+        for text in _row_texts(path) if path.suffix in (".parquet", ".duckdb") else _chunks(path):
+            # Check the left boundary separately, because a leading look-behind is slow.
+            for match in pattern.finditer(text):
+                before = text[max(match.start() - 2, 0) : match.start()]
                 if not re.search(r"(?<!\\)\w\Z|\w[-./@]\Z", before):
                     return True
     except (OSError, duckdb.Error, *UNPACKING_ERRORS):
@@ -59,7 +59,7 @@ def file_contains_ids(path: Path, ids: Sequence[str]) -> bool | None:
     return False
 
 
-def _rows(path: Path) -> Iterator[str]:
+def _row_texts(path: Path) -> Iterator[str]:
     is_parquet = path.suffix == ".parquet"
     with connect() if is_parquet else connect(path, read_only=True) as connection:
         tables = [literal(path)] if is_parquet else map(identifier, table_names(connection))

@@ -1,7 +1,7 @@
-"""Forgetting, in the order that lets any later run finish what a kill cut short.
+"""Forget a person in steps that a later run can resume after a kill.
 
-A note of what is to be forgotten is written first. Each run that finds it clears the record, and
-the note goes only when everything was published again.
+A marker file that lists the work is written first. Each run that sees the marker erases the stored
+data. The marker is deleted once everything has been published again.
 """
 
 from collections.abc import Callable, Iterator
@@ -40,53 +40,55 @@ from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.connection import records
 from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, REVIEWS_PART, open_snapshot
 
-LONGEST_ID = 300
+MAX_ID_LENGTH = 300
 
 
 @dataclass(frozen=True)
-class Found:
-    """Where an id is."""
+class Occurrences:
+    """The places that contain an id."""
 
     events: int
     quarantined: int
-    given: int
+    given: int  # Files whose `--set` values have the id.
     files: int
     tracker_rows: int
     is_on_board: bool
-    users_files: list[Path]  # These are named, and not changed.
+    users_files: list[Path]  # Listed for the user, and never changed.
 
 
 def request_forget(
-    settings: Settings, typed: str, on_wait: Callable[[], None], *, dry_run: bool = False
-) -> Found:
-    """The next run does the work."""
-    folder, person = settings.folder, tidy_id(typed)
-    if person in ("", FORGOTTEN) or len(person) > LONGEST_ID:
-        raise CloseoutError(f"--requester {typed[:40]!r} is nobody's id.")
+    settings: Settings, requester: str, on_wait: Callable[[], None], *, dry_run: bool = False
+) -> Occurrences:
+    """Find where an id occurs, and write the marker that makes the next run erase it."""
+    folder, person = settings.folder, tidy_id(requester)
+    if person in ("", FORGOTTEN) or len(person) > MAX_ID_LENGTH:
+        raise CloseoutError(f"--requester {requester[:40]!r} is not a valid id.")
     # The board and many trackers store an e-mail address in lower case.
     ids = sorted({person, person.lower() if "@" in person else person})
-    alone = NOBODY.including(ids)
+    only_person = NOBODY.including(ids)
     with open_warehouse(folder, on_wait) as warehouse:
-        # What would stop the work half-way fails here, before anything has changed.
+        # Detect anything that would stop the work half-way, before changing any data.
         refuse_unreadable_copies(folder)
-        on_board = folder.has_board and is_on_board(settings, alone)
-        rows = count_rows_to_erase(warehouse, alone, settings)
-        files = clean_own_files(folder, alone, UnfinishedForget(ids), dry_run=True)
+        on_board = folder.has_board and is_on_board(settings, only_person)
+        rows = count_rows_to_erase(warehouse, only_person, settings)
+        files = clean_own_files(folder, only_person, UnfinishedForget(ids), dry_run=True)
         users_files = users_files_with(settings, ids, warehouse)
         if not dry_run:
             work = read_unfinished_forget(folder) or UnfinishedForget()
             write_unfinished_forget(folder, replace(work, ids=sorted({*work.ids, *ids})))
-    quarantined, given = (rows.pop(name, 0) for name in ("raw_quarantine", "raw_file_values"))
+    quarantined, values = (rows.pop(name, 0) for name in ("raw_quarantine", "raw_file_values"))
     tracker_rows = sum(rows.pop(name, 0) for name in RAW_TRACKER_TABLES)
-    return Found(rows.total(), quarantined, given, files, tracker_rows, on_board, users_files)
+    return Occurrences(
+        rows.total(), quarantined, values, files, tracker_rows, on_board, users_files
+    )
 
 
 @contextmanager
 def forgetting(settings: Settings, clock: datetime) -> Iterator[None]:
-    """Around a run, which holds the writer's lock and has not opened the warehouse yet."""
+    """Do pending erasure and retention around a run that has locked, not opened, the warehouse."""
     folder = settings.folder
     forgotten, work = read_forgotten(folder), read_unfinished_forget(folder)
-    if (before_ms := _retained_from(settings, clock)) > forgotten.before_ms:
+    if (before_ms := _retention_cutoff_ms(settings, clock)) > forgotten.before_ms:
         work = work or UnfinishedForget()
         if work.since_ms is None:
             work = replace(work, since_ms=forgotten.before_ms)
@@ -99,22 +101,23 @@ def forgetting(settings: Settings, clock: datetime) -> Iterator[None]:
     )
     with atomic_write(folder.forgotten) as draft:
         draft.write_bytes(msgspec.json.encode(forgotten))
-    _clear(settings, forgotten, work)
-    folder.forget_marker.touch()  # What is older than this was published with the id.
+    _erase_everywhere(settings, forgotten, work)
+    folder.forget_marker.touch()  # Outputs older than the marker may still contain the id.
     yield
-    if _is_published_anew(settings):
+    if _drop_stale_outputs(settings):
         folder.forget_marker.unlink()
 
 
-def _retained_from(settings: Settings, clock: datetime) -> int:
+def _retention_cutoff_ms(settings: Settings, clock: datetime) -> int:
+    """Return the time before which runs lose their requester, or 0 if retention is off."""
     if (days := settings.retention.requester_days) is None:
         return 0
-    # A clock that is set ahead must not forget what cannot be brought back.
+    # Forgetting cannot be undone, so ignore a clock that is set in the future.
     today = datetime.combine(min(clock, utc_now()).date(), time())
     return to_ms(today - timedelta(days))
 
 
-def _clear(settings: Settings, forgotten: Forgotten, work: UnfinishedForget) -> None:
+def _erase_everywhere(settings: Settings, forgotten: Forgotten, work: UnfinishedForget) -> None:
     folder = settings.folder
     prepare_warehouse(folder)
     clean_warehouse(folder.warehouse, forgotten, settings, always=bool(work.ids))
@@ -131,8 +134,8 @@ def _clear(settings: Settings, forgotten: Forgotten, work: UnfinishedForget) -> 
         clean_history(folder, work.ids)
 
 
-def _is_published_anew(settings: Settings) -> bool:
-    """A part or a user's model that was not built again loses its tables, which may hold the id."""
+def _drop_stale_outputs(settings: Settings) -> bool:
+    """Delete outputs that were not rebuilt and may hold the id. Return whether erasure is done."""
     folder, parquet = settings.folder, settings.parquet_dir
     if _is_stale(folder.snapshot(REVIEWS_PART), folder):
         return False
@@ -159,4 +162,5 @@ def _parquet_files(settings: Settings, part: str) -> list[Path]:
 
 
 def _is_stale(path: Path, folder: DataFolder) -> bool:
+    """Whether the file is missing, or was written before the erasure."""
     return not path.exists() or path.stat().st_mtime_ns < folder.forget_marker.stat().st_mtime_ns

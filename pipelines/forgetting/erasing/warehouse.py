@@ -25,9 +25,9 @@ _QUARANTINE, _VALUES = "raw_quarantine", "raw_file_values"
 def count_rows_to_erase(
     warehouse: Connection, forgotten: Forgotten, settings: Settings
 ) -> Counter[str]:
-    """For each raw table that has any, the number of rows that forgetting would change."""
+    """Count the rows that forgetting would change in each raw table. Zero counts are omitted."""
     counts: Counter[str] = Counter()
-    for table, change in _changes(warehouse, forgotten, settings).items():
+    for table, change in _changes_by_table(warehouse, forgotten, settings).items():
         wanted = {*_TABLES[table].personal_columns, *TIMES, "end_ns"} & _columns(warehouse, table)
         columns = "*" if table in (_QUARANTINE, _VALUES) else ", ".join(map(identifier, wanted))
         for rows in batches(warehouse, f"select {columns} from {table}"):
@@ -36,12 +36,12 @@ def count_rows_to_erase(
 
 
 def clean_warehouse(path: Path, forgotten: Forgotten, settings: Settings, *, always: bool) -> None:
-    """The warehouse keeps its format. ``always`` also clears ids that only freed blocks hold."""
+    """Rewrite a warehouse without the people. ``always`` also purges ids in freed blocks."""
     with connect(path, read_only=True) as connection:
         if not (always or count_rows_to_erase(connection, forgotten, settings)):
             return
     with rewriting(path) as connection:
-        changes, names = _changes(connection, forgotten, settings), table_names(connection)
+        changes, names = _changes_by_table(connection, forgotten, settings), table_names(connection)
         # Format 1 also held built tables. They stay empty, as its migration drops them anyway.
         for name in names:
             if name.startswith("raw_") or name in ("warehouse_format", "build_log"):
@@ -51,7 +51,9 @@ def clean_warehouse(path: Path, forgotten: Forgotten, settings: Settings, *, alw
             connection.execute(f"delete from {same} and rowid > (select min(rowid) from {same})")
 
 
-def _changes(warehouse: Connection, forgotten: Forgotten, settings: Settings) -> dict[str, Change]:
+def _changes_by_table(
+    warehouse: Connection, forgotten: Forgotten, settings: Settings
+) -> dict[str, Change]:
     tables = table_names(warehouse)
     changes: dict[str, Change] = {
         name: partial(without_people, table=_TABLES[name], forgotten=forgotten)
@@ -71,7 +73,7 @@ def _columns(warehouse: Connection, table: str) -> set[str]:
 
 
 def _clean_quarantine(forgotten: Forgotten, entries: pl.DataFrame) -> pl.DataFrame:
-    """Nothing says whose an old bad event is, so retention removes all of its text."""
+    """Erase people from quarantine entries. Expired ones lose all text: their owner is unknown."""
     is_old = pl.col("quarantined_at") < from_ms(forgotten.before_ms)
     if "tracker_table" in entries.columns:
         is_old &= pl.col("tracker_table").is_null()
@@ -83,7 +85,7 @@ def _clean_quarantine(forgotten: Forgotten, entries: pl.DataFrame) -> pl.DataFra
 
 
 def _expired_files(warehouse: Connection, forgotten: Forgotten, settings: Settings) -> set[str]:
-    """Files last read before retention's limit, except inputs whose values the settings give."""
+    """Return the files last read before the retention cutoff, except inputs with ``set``."""
     query = "select file from raw_file_reads group by file having max(loaded_at) < ?"
     old = warehouse.execute(query, [from_ms(forgotten.before_ms)]).fetchall()
     inputs = overrides_by_path(settings, (), None)
@@ -92,7 +94,7 @@ def _expired_files(warehouse: Connection, forgotten: Forgotten, settings: Settin
 
 def _clean_file_values(forgotten: Forgotten, expired: set[str], rows: pl.DataFrame) -> pl.DataFrame:
     values = [
-        values_without_people(given, forgotten, is_expired=file in expired)
-        for file, given in rows.select("file", "given").iter_rows()
+        values_without_people(pairs, forgotten, is_expired=file in expired)
+        for file, pairs in rows.select("file", "given").iter_rows()
     ]
     return rows.with_columns(pl.Series("given", values, rows["given"].dtype))
