@@ -9,7 +9,7 @@ VISITOR = "you@demo.example"
 
 
 def start_board(settings: Settings) -> str:
-    """Gives a manager's token, to sign in with."""
+    """Import the demo's tracker into a board, and return a manager's sign-in token."""
     import_export(settings, settings.folder.tracker)
     with Board(settings).writing() as session:
         return create_token(session, VISITOR, "manager")

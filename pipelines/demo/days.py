@@ -8,7 +8,7 @@ from pipelines.demo.synthetic import DAY_MS, HOUR_MS
 
 INCIDENT_DAYS_AGO = 4  # How many days before the last day the warm share first falls.
 _STEADY_WARM_SHARE = 0.79
-_INCIDENT_WARM_SHARES = (0.50, 0.22, 0.04)  # It stays at the last: nobody has noticed.
+_INCIDENT_WARM_SHARES = (0.50, 0.22, 0.04)  # The share then stays at the last value.
 
 # These average 1, so that a week holds seven times the daily number of runs.
 _WEEKDAY_LOAD = (1.08, 1.16, 1.15, 1.12, 1.03, 0.74, 0.72)
@@ -33,7 +33,7 @@ def plan_day(random: Random, now_ms: int, days_ago: int) -> Day:
 
 
 def arrivals(random: Random, day: Day, runs_per_day: int) -> list[int]:
-    """The instants at which the day's requests arrive, in order."""
+    """Return the times at which the day's requests arrive, in order."""
     load = _WEEKDAY_LOAD[from_ms(day.start_ms).weekday()]
     count = round(runs_per_day * load * random.uniform(0.94, 1.06))
     hours = random.choices(range(24), _HOURLY_LOAD, k=count)

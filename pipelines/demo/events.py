@@ -1,4 +1,4 @@
-"""Writes seeded, synthetic events in the producer's format, one file for each UTC day."""
+"""Writes seeded, synthetic events in Switchboard's format, one file for each UTC day."""
 
 import gzip
 from collections import defaultdict
@@ -16,7 +16,13 @@ from pipelines.core.times import from_ms, to_ms
 from pipelines.demo.days import Day, arrivals, plan_day
 from pipelines.demo.records import Team
 from pipelines.demo.synthetic import DAY_MS, HOUR_MS
-from pipelines.demo.writes import Write, as_closes, as_narrow_points, provisional, restarting
+from pipelines.demo.writes import (
+    Write,
+    as_closes,
+    as_narrow_points,
+    provisional_close,
+    restarting_close,
+)
 
 _UNCOMPRESSED_DAYS = 7
 
@@ -32,7 +38,7 @@ def write_events(
     random, now_ms = Random(seed), to_ms(now)
     team = Team(random)
     calendar = [plan_day(random, now_ms, ago) for ago in reversed(range(days))]
-    writes = _writes(random, team, calendar, runs_per_day, now_ms)
+    writes = _generate_writes(random, team, calendar, runs_per_day, now_ms)
     good_lines = ((at_ms, msgspec.json.encode(event)) for at_ms, event in writes)
 
     lines_by_day: dict[int, list[bytes]] = defaultdict(list)
@@ -50,7 +56,7 @@ def write_events(
         (inbox / name).write_bytes(content)
 
 
-def _writes(
+def _generate_writes(
     random: Random, team: Team, calendar: list[Day], runs_per_day: int, now_ms: int
 ) -> Iterator[Write]:
     point_days = len(calendar) // 9
@@ -58,13 +64,13 @@ def _writes(
         for received_ms in arrivals(random, day, runs_per_day):
             yield from as_narrow_points(team.run(day, received_ms))
 
-    # Its successor has been at work since well before now, so only the live list spares it.
-    claimed = team.run(calendar[-1], now_ms - HOUR_MS // 2)
-    yield provisional(claimed)
-    yield restarting(claimed, now_ms - HOUR_MS // 3)
+    # This run is past its restart deadline, so only the live list keeps it from being swept.
+    restarted = team.run(calendar[-1], now_ms - HOUR_MS // 2)
+    yield provisional_close(restarted)
+    yield restarting_close(restarted, now_ms - HOUR_MS // 3)
 
-    # Who is live at each day's last instant, and how many writes the store has lost by then.
-    running = [claimed | {"finishedAt": now_ms + HOUR_MS}]
+    # Each day ends with the list of live runs and the store's count of failed writes.
+    running = [restarted | {"finishedAt": now_ms + HOUR_MS}]
     failed_writes = {"run": 0, "review": 0}
     for day in calendar[point_days:]:
         for received_ms in arrivals(random, day, runs_per_day):
@@ -80,15 +86,15 @@ def _writes(
 
 
 def _bad_lines(random: Random, team: Team, day: Day, now_ms: int) -> Iterator[tuple[int, bytes]]:
-    """One line for each of four mistakes that a producer makes."""
+    """Yield one bad line for each of four typical producer mistakes."""
 
-    def spoiled(fields: Json) -> tuple[int, bytes]:
+    def bad_line(fields: Json) -> tuple[int, bytes]:
         record = team.run(day, random.randint(day.start_ms, now_ms) - HOUR_MS)
         at_ms = max(record["finishedAt"], day.start_ms)
         return at_ms, msgspec.json.encode(record | fields)
 
-    yield spoiled({"status": "finished"})
-    yield spoiled({"startedAt": day.start_ms // 1000})
-    yield spoiled({"setup": {"version": 1, "requested": "cold", "reason": "workload_full"}})
-    at_ms, whole_line = spoiled({})
+    yield bad_line({"status": "finished"})
+    yield bad_line({"startedAt": day.start_ms // 1000})
+    yield bad_line({"setup": {"version": 1, "requested": "cold", "reason": "workload_full"}})
+    at_ms, whole_line = bad_line({})
     yield at_ms, whole_line[:60]

@@ -1,4 +1,4 @@
-"""Puts the demo into a data folder, and never over real data."""
+"""Write the demo into a data folder, without ever overwriting real data."""
 
 import hashlib
 import json
@@ -60,17 +60,17 @@ def _write_demo(folder: DataFolder, now: datetime) -> None:
 
 
 def _derived_files(folder: DataFolder) -> list[Path]:
-    """By their exact names, so that a copy that someone keeps beside one counts as their data."""
+    """List the files that Closeout built. Names match exactly, so a user's copy counts as data."""
     built = [place(part) for part in PARTS for place in (folder.snapshot, folder.build_file)]
-    seal = folder.builds / "seal"  # Format 4 left this.
-    files = (*built, folder.warehouse, seal, folder.refresh_record)
+    fingerprint = folder.builds / "seal"  # Written by format 4.
+    files = (*built, folder.warehouse, fingerprint, folder.refresh_record)
     paths = [*files, *map(temporary_path_of, files), folder.board_store, folder.board_marker]
     sides = (Path(f"{p}{end}") for p in paths for end in ("", ".wal", "-wal", "-shm", ".lock"))
     return [path for path in sides if path.exists()]
 
 
 def _data_files(folder: DataFolder) -> list[Path]:
-    """Every file that Closeout does not keep for itself."""
+    """List every file except Closeout's settings, locks, history and built files."""
     own = {
         folder.settings_file,
         folder.lock_file,
@@ -96,6 +96,7 @@ def _digests(folder: DataFolder) -> Iterator[tuple[str, str]]:
 
 
 def _demo_files(folder: DataFolder) -> dict[str, str]:
+    """Return the checksum of each file that the last demo wrote, by name."""
     try:
         return msgspec.json.decode(folder.demo_marker.read_bytes(), type=dict[str, str])
     except (FileNotFoundError, msgspec.DecodeError):
@@ -103,36 +104,38 @@ def _demo_files(folder: DataFolder) -> dict[str, str]:
 
 
 def _refuse_foreign_board(folder: DataFolder) -> None:
-    """What was clicked on the demo's own board goes with it."""
+    """Raise if the board is not the demo's. Edits to the demo's own projects may be discarded."""
     if not folder.board_store.exists():
         return
     if not folder.is_demo:
-        raise _refusal(folder, "a board")
+        raise _foreign_data_error(folder, "a board")
     with Board(Settings(folder)).reading() as session:
         for project in list_projects(session):
             if project["id"] not in PROJECT_IDS:
-                raise _refusal(folder, f"the board's project {project['id']}")
+                raise _foreign_data_error(folder, f"the board's project {project['id']}")
 
 
 def _refuse_foreign_files(folder: DataFolder) -> None:
+    """Raise if the folder has a file that the demo did not write, or that has changed since."""
     written = _demo_files(folder)
     for name, digest in _digests(folder):
         if written.get(name) != digest:
-            raise _refusal(folder, name)
+            raise _foreign_data_error(folder, name)
 
 
 def _refuse_foreign_loads(folder: DataFolder) -> None:
+    """Raise if the warehouse or a snapshot holds data that did not come from the demo."""
     if not folder.warehouse.exists():
         if not folder.is_demo and _derived_files(folder):
-            raise _refusal(folder, "a published snapshot")
+            raise _foreign_data_error(folder, "a published snapshot")
         return
     with connect(folder.warehouse) as warehouse:
         tables = table_names(warehouse)
-        # The tracker's files have been matched already; this is about history that outlived them.
+        # The tracker's files were checked already. Look for rows whose file has been deleted.
         for name in ("tasks", "flow_events"):
             is_loaded = f"raw_{name}" in tables and scalar(warehouse, f"select 1 from raw_{name}")
             if is_loaded and not (folder.tracker / f"{name}.csv").exists():
-                raise _refusal(folder, f"the tracker's {name}")
+                raise _foreign_data_error(folder, f"the tracker's {name}")
         if "raw_file_reads" not in tables:
             return
         # A demo file that was read at two sizes has been changed, whatever it holds now.
@@ -143,10 +146,10 @@ def _refuse_foreign_loads(folder: DataFolder) -> None:
         written = _demo_files(folder)
         for name, versions in warehouse.execute(query).fetchall():
             if name not in written or versions > 1:
-                raise _refusal(folder, f"events loaded from {name}")
+                raise _foreign_data_error(folder, f"events loaded from {name}")
 
 
-def _refusal(folder: DataFolder, what: str) -> CloseoutError:
+def _foreign_data_error(folder: DataFolder, what: str) -> CloseoutError:
     return CloseoutError(
         f"{folder.root} holds data that is not the demo's ({what}). Give the demo an empty folder"
         " with --dir."

@@ -35,15 +35,15 @@ target = 0.9
 
 
 def write_goals(folder: DataFolder) -> None:
-    """After the refresh, since a budget that is passed depends on the day of the month.
+    """Write the demo's labels, objectives and budgets, unless the file has the user's settings.
 
-    A file with settings of someone's own is left as it is.
+    Call this after the refresh: budgets are sized from this month's spend, so that one is exceeded.
     """
     file = folder.settings_file
     text = file.read_text(encoding="utf-8-sig") if file.exists() else ""
     before, _, rest = text.partition(_START)
-    theirs = before + rest.partition(_END)[2]
-    if tomllib.loads(theirs):
+    user_text = before + rest.partition(_END)[2]
+    if tomllib.loads(user_text):
         return
 
     def write(budgets: dict[str, float]) -> None:
@@ -52,12 +52,12 @@ def write_goals(folder: DataFolder) -> None:
             f"dollars_a_month = {dollars}\n"
             for team, dollars in budgets.items()
         )
-        file.write_text(f"{theirs}{_START}{_RULES}{_OBJECTIVES}{tables}{_END}", encoding="utf-8")
+        file.write_text(f"{user_text}{_START}{_RULES}{_OBJECTIVES}{tables}{_END}", encoding="utf-8")
 
     write({"payments": 1, "platform": 1})
     payments, platform = read_report(load_settings(folder.root), Selection())["budgets"]
-    roomy = math.ceil((platform["projected"] or platform["spent"]) * 1.2 / 100) * 100
-    write({"payments": _round_down(payments["spent"] * 0.95), "platform": roomy})
+    ample = math.ceil((platform["projected"] or platform["spent"]) * 1.2 / 100) * 100
+    write({"payments": _round_down(payments["spent"] * 0.95), "platform": ample})
 
 
 def _round_down(dollars: float) -> float:

@@ -14,7 +14,7 @@ _TEAMS = ("payments", "platform", "growth")
 
 def write_other_agents(inbox: Path, now_ms: int) -> None:
     random, today = Random(11), now_ms - now_ms % DAY_MS
-    for name, make, each_day in (
+    for name, make, per_day in (
         ("claude-code/transcripts.jsonl", transcript, 12),
         ("codex/rollouts.jsonl", rollout, 8),
         ("otel/triage.jsonl", partial(_trace, upgraded_ms=today - 2 * DAY_MS), 30),
@@ -24,27 +24,31 @@ def write_other_agents(inbox: Path, now_ms: int) -> None:
         starts = (
             today - ago * DAY_MS + random.randint(6 * HOUR_MS, 20 * HOUR_MS)
             for ago in reversed(range(DAYS))
-            for _ in range(random.randint(each_day * 3 // 4, each_day * 5 // 4))
+            for _ in range(random.randint(per_day * 3 // 4, per_day * 5 // 4))
         )
         lines = [line for start in starts for at, line in make(random, start) if at <= now_ms]
         write_rows(inbox / name, lines)
 
 
 def _trace(random: Random, at_ms: int, upgraded_ms: int) -> Lines:
-    """Its last version has a more expensive model, and is no better."""
+    """Yield a triage agent's trace. Its latest version costs more and is no better."""
     model, version = ("gpt-5.4", "1.5") if at_ms >= upgraded_ms else ("gpt-5.4-mini", "1.4")
-    trace, root, took = hex_id(random), hex_id(random, 16), int(random.lognormvariate(9.2, 0.5))
+    trace, root, duration_ms = (
+        hex_id(random),
+        hex_id(random, 16),
+        int(random.lognormvariate(9.2, 0.5)),
+    )
     has_failed = random.random() < 0.03
 
     def attributes(values: Json) -> list[Json]:
         return [{"key": key, "value": {"stringValue": str(v)}} for key, v in values.items()]
 
-    def span(values: Json, **own: object) -> Json:
+    def span(values: Json, **fields: object) -> Json:
         times = {
             "startTimeUnixNano": str(at_ms * 10**6),
-            "endTimeUnixNano": str((at_ms + took) * 10**6),
+            "endTimeUnixNano": str((at_ms + duration_ms) * 10**6),
         }
-        return {"traceId": trace, **times, "attributes": attributes(values), **own}
+        return {"traceId": trace, **times, "attributes": attributes(values), **fields}
 
     call = {
         "gen_ai.request.model": model,
@@ -62,7 +66,7 @@ def _trace(random: Random, at_ms: int, upgraded_ms: int) -> Lines:
     ]
     service = attributes({"service.name": "support-desk", "service.version": version})
     batch = {"resource": {"attributes": service}, "scopeSpans": [{"spans": spans}]}
-    yield at_ms + took, {"resourceSpans": [batch]}
+    yield at_ms + duration_ms, {"resourceSpans": [batch]}
 
 
 def _workflow_run(random: Random, at_ms: int) -> Lines:
@@ -81,8 +85,8 @@ def _workflow_run(random: Random, at_ms: int) -> Lines:
 
 
 def _migration(random: Random, at_ms: int) -> Lines:
-    """Two versions take turns. The newer fails less and costs less, and is as quick."""
-    version, failures, most_dollars = random.choice((("1.0", 0.22, 1.2), ("1.1", 0.05, 0.9)))
+    """Yield a run of one of two versions. The newer fails less, costs less and is as fast."""
+    version, failures, max_dollars = random.choice((("1.0", 0.22, 1.2), ("1.1", 0.05, 0.9)))
     ended = at_ms + int(random.lognormvariate(13, 0.5))
     outcome = "failed" if random.random() < failures else "ok"
     run = {
@@ -95,7 +99,7 @@ def _migration(random: Random, at_ms: int) -> Lines:
         "finishedAt": stamp(ended),
         "repository": f"acme/{random.choice(PROJECTS)}",
         "model": "demo/large-1",
-        "dollars": round(random.uniform(0.2, most_dollars), 2),
+        "dollars": round(random.uniform(0.2, max_dollars), 2),
         "label.team": random.choice(_TEAMS),
         "label.version": version,
     }

@@ -7,7 +7,7 @@ from pipelines.core.json import Json
 from pipelines.demo.days import Day
 from pipelines.demo.synthetic import MINUTE_MS, draw, hex_id
 
-# Each table gives values, and how often each is drawn.
+# Each dictionary maps a value to its weight in a random draw.
 _REPOSITORIES = {
     "acme/api": 28,
     "acme/web": 22,
@@ -32,7 +32,7 @@ _REQUESTERS_AND_CHANNELS = {
     ("cli:U401", "cli:terminal"): 5,
     ("cli:U402", "cli:terminal"): 2,
 }
-# Each with its dollars a million input tokens.
+# Each model has its price in dollars per million input tokens.
 _MODELS = {("demo/medium", 2.0): 62, ("demo/large", 6.0): 23, ("demo/small", 0.5): 15}
 
 _STEADY_FALLBACKS = {
@@ -76,7 +76,7 @@ _ENDINGS: dict[tuple[str, str | None, str | None], float] = {
     ("failed", "tool_recovery_exhausted", None): 0.4,
     ("failed", "policy_refusal", None): 0.3,
     ("failed", None, None): 0.45,
-    ("failed", "context_overflow", None): 0.05,  # A word that the pipeline does not know.
+    ("failed", "context_overflow", None): 0.05,  # A value that the pipeline does not know.
 }
 _REVIEWS_PER_PULL_REQUEST = {1: 46, 2: 29, 3: 14, 4: 7, 5: 4}
 _SEVERITIES = {"blocking": 6, "major": 24, "minor": 40, "nit": 30}
@@ -90,7 +90,7 @@ class _PullRequest:
     number: int
     requester: str
     channel: str
-    reviews_left: int
+    remaining_reviews: int
 
 
 class Team:
@@ -102,6 +102,7 @@ class Team:
         self._last_numbers: dict[str, int] = {}
 
     def run(self, day: Day, received_ms: int) -> Json:
+        """Generate the final record of one run."""
         random = self._random
         is_review = random.random() >= 0.06
         pull_request = self._next_to_review() if is_review else self._new_pull_request()
@@ -118,7 +119,7 @@ class Team:
             "startedAt": received_ms + random.randint(100, 900),
         }
         if random.random() < 0.01 + 0.055 * day.severity:
-            return record | self._loss(record["startedAt"])
+            return record | self._setup_failure(record["startedAt"])
 
         record["setup"], ready_ms = self._setup(day, is_review)
         status, failure_kind, ending = draw(random, _ENDINGS)
@@ -139,8 +140,8 @@ class Team:
         # The longer the queue, the likelier a second look, so that the queue stays short.
         slot = self._random.randrange(60)
         pull_request = self._open.pop(slot) if slot < len(self._open) else self._new_pull_request()
-        pull_request.reviews_left -= 1
-        if pull_request.reviews_left:
+        pull_request.remaining_reviews -= 1
+        if pull_request.remaining_reviews:
             self._open.append(pull_request)
         return pull_request
 
@@ -151,29 +152,29 @@ class Team:
         reviews = draw(self._random, _REVIEWS_PER_PULL_REQUEST)
         return _PullRequest(repository, number, requester, channel, reviews)
 
-    def _loss(self, started_ms: int) -> Json:
+    def _setup_failure(self, started_ms: int) -> Json:
         reason = draw(self._random, _LOSSES)
         median_ms = 10 * MINUTE_MS if reason == "sandbox_start_timeout" else 30_000
         return {
             "status": "stopped_hard" if reason == "stopped_in_drain" else "failed",
             "setup": {"version": 1, "requested": "resident", "reason": reason},
-            "finishedAt": started_ms + self._around(median_ms, 0.1),
+            "finishedAt": started_ms + self._lognormal(median_ms, 0.1),
         }
 
     def _setup(self, day: Day, is_review: bool) -> tuple[Json, int]:
-        """The workspace that the run gets, and how long it takes to be ready."""
+        """Return the run's setup record and the milliseconds until its workspace is ready."""
         random = self._random
         if not is_review and random.random() < 0.3:
-            return {"version": 1, "requested": "cold"}, self._around(90_000, 0.35)
+            return {"version": 1, "requested": "cold"}, self._lognormal(90_000, 0.35)
         setup: Json = {"version": 1, "requested": "resident"}
         if random.random() < day.warm_share:
             if random.random() < 0.13:
-                return setup | {"restored": True}, self._around(24_000, 0.35)
-            return setup, self._around(4_000, 0.4)
+                return setup | {"restored": True}, self._lognormal(24_000, 0.35)
+            return setup, self._lognormal(4_000, 0.4)
         fallbacks = _INCIDENT_FALLBACKS if day.severity else _STEADY_FALLBACKS
         seeding = draw(random, _SEEDINGS)
         # Sandboxes start more slowly when every run wants one.
-        ready_ms = self._around(_MEDIAN_COLD_READY_MS[seeding] * (1 + 0.5 * day.severity), 0.35)
+        ready_ms = self._lognormal(_MEDIAN_COLD_READY_MS[seeding] * (1 + 0.5 * day.severity), 0.35)
         return setup | {"reason": draw(random, fallbacks), "seeding": seeding}, ready_ms
 
     def _work_ms(self, ending: str | None, is_review: bool) -> int:
@@ -181,12 +182,12 @@ class Team:
         if ending == "time_budget":
             return budget_ms
         median_minutes = (5 if is_review else 11) * (1 if ending else 0.4)
-        return min(budget_ms, self._around(median_minutes * MINUTE_MS, 0.55))
+        return min(budget_ms, self._lognormal(median_minutes * MINUTE_MS, 0.55))
 
     def _measures(self, ready_ms: int, work_ms: int, model: str, input_price: float) -> Json:
         random = self._random
-        turns = 1 + self._around(work_ms / 20_000, 0.25)
-        tool_calls = self._around(turns * 1.6, 0.2)
+        turns = 1 + self._lognormal(work_ms / 20_000, 0.25)
+        tool_calls = self._lognormal(turns * 1.6, 0.2)
         thinking_ms = int(work_ms * random.uniform(0.45, 0.7))
         finishing_ms = work_ms // 30
         tools_ms = work_ms - thinking_ms - finishing_ms
@@ -210,8 +211,8 @@ class Team:
         }
 
     def _usage(self, turns: int, input_price: float) -> Json:
-        fresh = self._around(turns * 2_200, 0.4)
-        output = self._around(turns * 450, 0.4)
+        fresh = self._lognormal(turns * 2_200, 0.4)
+        output = self._lognormal(turns * 450, 0.4)
         cache_read, cache_write = fresh * 9, fresh // 2
         as_input_tokens = fresh + 5 * output + 0.1 * cache_read + 1.25 * cache_write
         is_priced = self._random.random() >= 0.04
@@ -226,7 +227,7 @@ class Team:
     def _review(self, pull_request: _PullRequest) -> Json:
         random = self._random
         head = hex_id(random, 12)
-        is_approved = random.random() < (0.15 if pull_request.reviews_left else 0.93)
+        is_approved = random.random() < (0.15 if pull_request.remaining_reviews else 0.93)
         if is_approved:
             severities = random.choices(("minor", "nit"), k=random.choice((0, 0, 1, 1, 2, 3)))
         else:
@@ -240,5 +241,5 @@ class Team:
             return {"verdict": verdict, "headSha": head}
         return {"verdict": verdict, "targetPr": pull_request.number, "reviewHead": head}
 
-    def _around(self, median: float, spread: float) -> int:
+    def _lognormal(self, median: float, spread: float) -> int:
         return round(median * self._random.lognormvariate(0, spread))

@@ -1,4 +1,4 @@
-"""Drawing synthetic values and writing them to files. The same seed gives the same bytes."""
+"""Draw synthetic values and write them to files. The same seed gives the same bytes."""
 
 import csv
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ def stamp(at_ms: int) -> str:
 
 
 def write_rows(path: Path, rows: Sequence[Json]) -> None:
-    """As CSV or as JSON lines, by the file's ending."""
+    """Write rows as CSV or JSON lines, depending on the file's extension."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix == ".jsonl":
         path.write_bytes(msgspec.json.Encoder().encode_lines(rows))

@@ -23,7 +23,7 @@ class _Project:
     name: str
     statuses: tuple[str, ...]  # One for each of _STAGES.
     subjects: tuple[str, ...]
-    finished_a_day: float
+    finished_per_day: float
     rejected_share: float
     # The open tasks: the stage that each is in now, and its assignee.
     board: tuple[tuple[str, str | None], ...]
@@ -41,15 +41,15 @@ _STAGES = {
     "done": "done",
     "dropped": "cancelled",
 }
-_USUAL = ("To do", "In progress", "Blocked", "In review", "Done", "Cancelled")
+_DEFAULT_STATUSES = ("To do", "In progress", "Blocked", "In review", "Done", "Cancelled")
 _WAITING = ("todo", None)
 _PROJECTS = (
     _Project(
         "api",
         "Public API",
-        _USUAL,
+        _DEFAULT_STATUSES,
         ("the search endpoint", "webhook delivery", "token refresh", "bulk export", "rate limits"),
-        finished_a_day=1.8,
+        finished_per_day=1.8,
         rejected_share=0.18,
         # Three agent tasks in progress, which is the default limit.
         board=(
@@ -64,9 +64,9 @@ _PROJECTS = (
     _Project(
         "web",
         "Web app",
-        _USUAL,
+        _DEFAULT_STATUSES,
         ("the billing page", "the sign-in form", "the audit log", "team settings", "onboarding"),
-        finished_a_day=1.3,
+        finished_per_day=1.3,
         rejected_share=0.3,
         board=(
             ("working", "coder"),
@@ -81,7 +81,7 @@ _PROJECTS = (
         "Client SDK",
         ("Inbox", "Building", "On hold", "Sign-off", "Shipped", "Dropped"),
         ("the upload client", "streaming responses", "the async client", "request signing"),
-        finished_a_day=1.1,
+        finished_per_day=1.1,
         rejected_share=0.1,
         board=(("working", "release-manager"), ("review", "coder"), *[_WAITING] * 4),
     ),
@@ -90,7 +90,7 @@ PROJECT_IDS = tuple(project.id for project in _PROJECTS)
 _AGENTS = ("coder", "fixer", "migrator")
 _PEOPLE = {"api": "backend-lead", "web": "frontend-lead", "sdk": "release-manager"}
 _USUAL_HOURS = {"coder": 2.5, "fixer": 1.0, "migrator": 6.0}
-_A_PERSONS_HOURS = 14.0
+_HUMAN_HOURS = 14.0
 _CHORES = (
     "Fix a timeout in",
     "Add tests for",
@@ -111,7 +111,7 @@ _QUESTIONS = (
 def write_tracker(
     directory: Path, now: datetime, pull_requests: Sequence[str], seed: int = 7
 ) -> None:
-    """``pull_requests`` become the links of the tasks in review, for as long as they last."""
+    """Write a tracker export as CSV files. Tasks in review link to ``pull_requests``."""
     tracker = _Tracker(random.Random(seed), now.replace(microsecond=0), pull_requests)
     for name in _AGENTS:
         email = f"agent+{name}@constellation.local"
@@ -152,8 +152,8 @@ class _Tracker:
         self.add_board(project, self.add_history(project))
 
     def add_history(self, project: _Project) -> Json:
-        """Gives the task that was finished last."""
-        count = round(DAYS * project.finished_a_day)
+        """Add the project's finished tasks, and return the last one."""
+        count = round(DAYS * project.finished_per_day)
         for number in range(count):
             ended_at = self.now - timedelta(DAYS * (count - number - self.rng.random()) / count)
             if number % 17 == 8:
@@ -162,13 +162,13 @@ class _Tracker:
             assignee = draw(self.rng, {"coder": 5, "fixer": 3, _PEOPLE[project.id]: 2})
             # Rare enough to be drawn as points in any window.
             assignee = "migrator" if number % 14 == 3 else assignee
-            task = self.add_task(project, assignee, self.way_to_done(project), ended_at)
+            task = self.add_task(project, assignee, self.draw_stages(project), ended_at)
             reverted_at = ended_at + self.rng.uniform(1, 20) * _HOUR
             if number % 19 == 4 and reverted_at < self.now:
                 self.add_event(task, "PR_REVERTED", reverted_at, pr_id=f"pr-{task['id']}")
         return task
 
-    def way_to_done(self, project: _Project) -> list[str]:
+    def draw_stages(self, project: _Project) -> list[str]:
         stages = ["todo", "working"]
         if self.rng.random() < 0.15:
             stages += ["stuck", "working"]
@@ -180,14 +180,16 @@ class _Tracker:
         return [*stages, "review", "done"]
 
     def add_board(self, project: _Project, last_finished: Json) -> None:
-        at: dict[str, list[Json]] = defaultdict(list)
+        by_stage: dict[str, list[Json]] = defaultdict(list)
         for stage, assignee in project.board:
             stages = ["todo"] if stage == "todo" else ["todo", "working", stage]
             since = self.now - self.rng.uniform(1, 6 if stage == "working" else 60) * _HOUR
-            at[stage].append(self.add_task(project, assignee, list(dict.fromkeys(stages)), since))
-        for task in at["review"]:
+            by_stage[stage].append(
+                self.add_task(project, assignee, list(dict.fromkeys(stages)), since)
+            )
+        for task in by_stage["review"]:
             task["pr_link"] = self.take_link(project)
-        working, waiting = at["working"][0], at["todo"]
+        working, waiting = by_stage["working"][0], by_stage["todo"]
         waiting[-1]["due_at"] = iso(self.now + timedelta(days=5))
         for kind, source, target in (
             ("BLOCKS", working, waiting[0]),
@@ -200,7 +202,7 @@ class _Tracker:
             self.add_decision(working, "open", self.rng.uniform(0.1, 0.8))
 
     def take_link(self, project: _Project) -> str | None:
-        """One of the project's own repository, if there is any."""
+        """Take an unused pull request link, preferably from the project's own repository."""
         if not self.unused_links:
             return None
         own = [link for link in self.unused_links if f"/{project.id}/" in link]
@@ -211,7 +213,7 @@ class _Tracker:
     def add_task(
         self, project: _Project, assignee: str | None, stages: list[str], ended_at: datetime
     ) -> Json:
-        """Times are laid out backwards from the last move, so that none is in the future."""
+        """Add a task and its events. Times run back from ``ended_at``, so none is in the future."""
         times = [ended_at]
         for stage in reversed(stages[:-1]):
             times.insert(0, times[0] - self.hours_in(stage, assignee) * _HOUR)
@@ -240,7 +242,7 @@ class _Tracker:
         return task
 
     def hours_in(self, stage: str, assignee: str | None) -> float:
-        working = _USUAL_HOURS.get(assignee or "", _A_PERSONS_HOURS)
+        working = _USUAL_HOURS.get(assignee or "", _HUMAN_HOURS)
         usual = {"todo": 60.0, "working": working, "stuck": 30.0}.get(stage, 12.0)
         return usual * min(self.rng.lognormvariate(0, 0.7), 4)
 

@@ -1,4 +1,4 @@
-"""What the producer writes about a synthetic run, from its placeholder to its retried put."""
+"""The events that Switchboard writes about a synthetic run, from its start to any retried write."""
 
 from collections.abc import Iterator
 from random import Random
@@ -15,12 +15,13 @@ Write = tuple[int, Json]  # When an event is written, and the event.
 
 
 def as_closes(random: Random, record: Json) -> Iterator[Write]:
-    yield provisional(record)
+    """Yield a run's closes: provisional, sometimes restarting, terminal, sometimes a duplicate."""
+    yield provisional_close(record)
 
-    luck = random.random()
-    if luck < 0.045:
-        yield restarting(record, (record["startedAt"] + record["finishedAt"]) // 2)
-        is_orphan = luck < 0.004
+    chance = random.random()
+    if chance < 0.045:
+        yield restarting_close(record, (record["startedAt"] + record["finishedAt"]) // 2)
+        is_orphan = chance < 0.004
         if is_orphan:
             return
 
@@ -28,31 +29,31 @@ def as_closes(random: Random, record: Json) -> Iterator[Write]:
     terminal = {"record": record, "writtenAt": written_ms}
     yield written_ms, terminal
 
-    luck = random.random()
-    if luck < 0.02:
+    chance = random.random()
+    if chance < 0.02:
         yield written_ms + 2_000, terminal
-    elif luck < 0.0203 and record["status"] == "completed":
+    elif chance < 0.0203 and record["status"] == "completed":
         # A process that is shutting down closes a run that had already ended: a conflict.
         late_ms = written_ms + MINUTE_MS
         yield late_ms, record | {"status": "interrupted", "writtenAt": late_ms}
 
 
-def provisional(record: Json) -> Write:
-    return _unfinished(record, record["startedAt"], {"provisional": True})
+def provisional_close(record: Json) -> Write:
+    return _unfinished_close(record, record["startedAt"], {"provisional": True})
 
 
-def restarting(record: Json, at_ms: int) -> Write:
+def restarting_close(record: Json, at_ms: int) -> Write:
     fields = {"restarting": True, "restartUntil": at_ms + _GRACE_MS, "setup": record["setup"]}
-    return _unfinished(record, at_ms, fields)
+    return _unfinished_close(record, at_ms, fields)
 
 
-def _unfinished(record: Json, at_ms: int, fields: Json) -> Write:
-    known = {key: record[key] for key in _KNOWN_AT_START}
-    return at_ms, known | {"status": "interrupted", "finishedAt": at_ms} | fields
+def _unfinished_close(record: Json, at_ms: int, fields: Json) -> Write:
+    start_fields = {key: record[key] for key in _KNOWN_AT_START}
+    return at_ms, start_fields | {"status": "interrupted", "finishedAt": at_ms} | fields
 
 
 def as_narrow_points(record: Json) -> Iterator[Write]:
-    """The run's point from before the row had 20 blobs, and its review point if it has one."""
+    """Yield the run's point in the older 16-blob layout, and its review point if it has one."""
     yield record["finishedAt"], _narrow_run_point(record)
     if "verdict" in record:
         yield record["finishedAt"], _review_point(record)

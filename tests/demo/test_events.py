@@ -82,7 +82,7 @@ def test_the_seed_and_the_instant_decide_the_bytes(tmp_path):
 
 
 @pytest.mark.parametrize("now_ms", [T0, T0 - DAY // 2, T0 + DAY // 2 - 1_000])
-def test_nothing_finishes_after_now_and_a_live_claim_spares_a_run(tmp_path, now_ms):
+def test_nothing_finishes_after_now_and_a_live_run_is_not_swept(tmp_path, now_ms):
     write_events(tmp_path, datetime.fromtimestamp(now_ms / 1000, UTC), days=2, runs_per_day=200)
     events = read_events(tmp_path)
     assert max(event.get("record", event).get("finishedAt", 0) for event in events) <= now_ms
