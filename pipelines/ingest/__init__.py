@@ -1,1 +1,1 @@
-"""Files to raw tables and quarantine."""
+"""Load files into the raw tables, and bad lines into the quarantine."""

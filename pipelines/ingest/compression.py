@@ -1,4 +1,4 @@
-"""Compressed files, which are known by the last ending of their name."""
+"""Open gzip and Zstandard files, which are recognised by their last extension."""
 
 import gzip
 import io
@@ -22,7 +22,7 @@ def is_compressed(path: Path) -> bool:
 
 
 def content_ending(path: Path) -> str:
-    """`.jsonl` for `runs.JSONL` and for `runs.jsonl.zst`."""
+    """Return the extension under any compression: `.jsonl` for `runs.JSONL` or `runs.jsonl.zst`."""
     ending = path.suffix.lower()
     return Path(path.stem).suffix.lower() if ending in COMPRESSIONS else ending
 

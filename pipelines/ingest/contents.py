@@ -1,4 +1,4 @@
-"""Knowing a file by its bytes, under whatever name it comes."""
+"""Recognise a file by a checksum of its bytes, whatever its name."""
 
 import os
 import zlib
@@ -15,52 +15,54 @@ from pipelines.ingest.files import MIB
 
 @dataclass(frozen=True)
 class Content:
-    """What a file held at one of its reads."""
+    """A file's size and checksum at the time of one read."""
 
     file: str
     load_id: int
     size_bytes: int
-    checksum: int | None  # Formats before 4 have none.
+    checksum: int | None  # Warehouse formats before 4 have none.
     signature: str | None
 
 
-Known = TypeVar("Known", bound=Content)
+ContentT = TypeVar("ContentT", bound=Content)
 
 
 def file_checksum(file: InputFile) -> int | None:
-    """Of the bytes that it had when it was listed: it may have grown since."""
+    """Return the CRC-32 of the file up to its listed size, since it may have grown."""
     with suppress(OSError), file.path.open("rb") as stream:
-        return _checksums(stream, [file.size_bytes]).get(file.size_bytes)
+        return _prefix_checksums(stream, [file.size_bytes]).get(file.size_bytes)
     return None
 
 
-def matching_prefixes(file: InputFile, contents: Sequence[Known]) -> list[Known]:
-    """Those that the file is or begins with, as it lies on the disk or unpacked."""
+def matching_prefixes(file: InputFile, contents: Sequence[ContentT]) -> list[ContentT]:
+    """Return the contents that the file equals or starts with, compressed or decompressed."""
     sizes = {content.size_bytes for content in contents if content.checksum is not None}
-    found: set[tuple[int, int | None]] = set()
+    prefixes: set[tuple[int, int | None]] = set()
     with suppress(OSError, *UNPACKING_ERRORS):
         with file.path.open("rb") as stream:
-            found.update(_checksums(stream, (n for n in sizes if n <= file.size_bytes)).items())
+            prefixes.update(
+                _prefix_checksums(stream, (n for n in sizes if n <= file.size_bytes)).items()
+            )
         if is_compressed(file.path):
             with open_unpacked(file.path) as unpacked:
-                found.update(_checksums(unpacked, sizes).items())
+                prefixes.update(_prefix_checksums(unpacked, sizes).items())
     return [
         content
         for content in contents
-        if (content.size_bytes, content.checksum) in found
+        if (content.size_bytes, content.checksum) in prefixes
         or (content.checksum is None and _has_moved(content, file))
     ]
 
 
 def _has_moved(content: Content, file: InputFile) -> bool:
-    """It has kept its size and time, or its place in a data folder that was moved aside."""
+    """Whether the file has the content's size and time, or its path inside a moved data folder."""
     return (content.signature or "").startswith(f"{file.size_bytes}:{file.modified_ns}:") or (
         file.name.endswith(os.sep + content.file) and file.size_bytes >= content.size_bytes
     )
 
 
-def _checksums(stream: BufferedIOBase, sizes: Iterable[int]) -> dict[int, int]:
-    """Of the stream's first so many bytes, for each size that it reaches."""
+def _prefix_checksums(stream: BufferedIOBase, sizes: Iterable[int]) -> dict[int, int]:
+    """Map each size that the stream reaches to the CRC-32 of that many leading bytes."""
     checksums: dict[int, int] = {}
     position = checksum = 0
     for size in sorted(sizes):

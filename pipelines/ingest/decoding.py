@@ -1,4 +1,4 @@
-"""What a load asks of the formats, about which it knows nothing else."""
+"""The interface between the loader and the formats in `pipelines.producers`."""
 
 from __future__ import annotations
 
@@ -15,18 +15,18 @@ if TYPE_CHECKING:
 
     from pipelines.ingest.tables import EventTable
 
-# Every event of a batch is a row in one frame, with its `work` in the batch and its `line`.
-# A frame's key is its raw table, or one of these two.
+# A decoded batch. Each event is one row, with `work` (its index in the batch) and `line`.
+# Each frame's key is its raw table, BAD_LINES or IGNORED_LINES.
 Decoded = dict[str, "pl.DataFrame"]
 BAD_LINES = "bad_lines"
 IGNORED_LINES = "ignored_lines"
 
-# The ledger's format for a file that was opened, and proved to be settings or the like.
+# The format recorded in the ledger for a tool's settings, cache or similar file.
 SIDE_FILE_FORMAT = "a tool's side file"
 
 
 class Work(NamedTuple):
-    """Some lines of a file. Without any it is the whole file, which the decoder reads itself."""
+    """A unit of decoding: a piece of a file or, when `piece` is None, the whole file."""
 
     file: InputFile
     format: str | None
@@ -38,10 +38,12 @@ Decode = Callable[[Sequence[Work]], Decoded]
 
 @dataclass(frozen=True)
 class Formats:
+    """The raw tables and the functions that a load needs to read every format."""
+
     tables: Mapping[str, EventTable]
-    revision: str  # What another revision refused is tried again.
+    revision: str  # Lines that another revision rejected are retried.
     split: Callable[[InputFile], Iterator[Work]]  # Raises OSError when the file cannot be read.
-    decode: Decode  # A module's function, so that another process can be told to call it.
+    decode: Decode  # Must be a module-level function, so that it can be pickled for workers.
 
 
 def line_digest(line: bytes) -> str:

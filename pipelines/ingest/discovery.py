@@ -1,4 +1,4 @@
-"""Which files a refresh looks at, and in what order."""
+"""Find the files that a refresh reads, in a stable order."""
 
 import hashlib
 import os
@@ -27,9 +27,9 @@ _SKIPPED_FOLDERS = frozenset(
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What its owner says about how to read a file."""
+    """The user's settings for reading a file."""
 
-    is_named: bool = False
+    is_named: bool = False  # The user named this file, so it is read even if it looks unrelated.
     columns: Mapping[str, str] = field(default_factory=dict)
     outcomes: Mapping[str, str] = field(default_factory=dict)
     time_zone: str | None = None
@@ -40,19 +40,19 @@ class ReadOptions:
         return hashlib.sha256(repr(options).encode()).hexdigest()[:12] if any(options) else None
 
 
-_PLAIN_READING = ReadOptions()
+_DEFAULT_OPTIONS = ReadOptions()
 
 
 @dataclass(frozen=True)
 class InputFile:
     path: Path
-    name: str  # As the ledger knows it.
+    name: str  # The file's name in the ledger.
     size_bytes: int
-    signature: str | None  # None when the path cannot be examined; reading it then says why.
+    signature: str | None  # Size and change times. None if `stat` failed; reading reports why.
     modified_ns: int = 0
     changed_ns: int = 0
-    is_hidden: bool = False  # It was found in a dot-folder, where most files are not input.
-    reading: ReadOptions = _PLAIN_READING
+    is_hidden: bool = False  # The file is under a dot-folder, where most files are not input.
+    reading: ReadOptions = _DEFAULT_OPTIONS
 
     @property
     def ending(self) -> str:
@@ -78,89 +78,90 @@ def is_skipped_folder(path: Path) -> bool:
 
 
 def ledger_name(folder: DataFolder, path: Path) -> str:
-    """Relative inside the data folder, so that the folder can move."""
+    """Return the file's name in the ledger: relative if inside the data folder, which may move."""
     name = str(path).removeprefix(f"{folder.root}{os.sep}")
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def canonical_path(path: Path) -> Path:
-    """One spelling for each file. A link keeps its own name, whose ending says how to read it."""
+    """Resolve the path. A link to a file keeps its name, whose extension says how to read it."""
     path = path.expanduser()
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
 def check_named_paths(paths: Sequence[Path]) -> None:
+    """Raise CloseoutError unless each path is a folder or a file with a supported extension."""
     for path in map(Path.expanduser, paths):
         if not path.exists():
             raise CloseoutError(f"{path} does not exist.")
         if not path.is_dir() and not (path.is_file() and is_event_file(path)):
             raise CloseoutError(
                 f"{path} is not an event file: the name must end in {', '.join(ENDINGS)},"
-                " or one of those and .gz or .zst."
+                " optionally followed by .gz or .zst."
             )
 
 
 def discover(
     folder: DataFolder, paths: Sequence[Path] = (), *, with_inbox: bool = True
 ) -> Discovery:
-    """The event files of the inbox and the given paths, in path order."""
+    """Find the event files in the inbox and under ``paths``, sorted by path."""
     check_named_paths(paths)
     files: dict[str, InputFile] = {}
     others: set[Path] = set()
     inbox = [folder.inbox] if with_inbox and folder.inbox.is_dir() else []
     for root in (*inbox, *map(canonical_path, paths)):
-        for found in _walk(root, folder) if root.is_dir() else [stat_input_file(folder, root)]:
-            if isinstance(found, InputFile):
-                files[str(found.path)] = found
+        for entry in _walk(root, folder) if root.is_dir() else [stat_input_file(folder, root)]:
+            if isinstance(entry, InputFile):
+                files[str(entry.path)] = entry
             else:
-                others.add(found)
+                others.add(entry)
     in_order = sorted(files.values(), key=lambda file: file.path.parts)
     return Discovery(in_order, sorted(path for path in others if str(path) not in files))
 
 
 def _walk(root: Path, folder: DataFolder) -> Iterator[InputFile | Path]:
-    """Each file to read, and the path of each file or folder that is skipped."""
-    # Closeout's own files are no input, and a link may lead in a circle.
-    seen = {
+    """Yield each file to read, and the path of each file or folder that is skipped."""
+    # Skip Closeout's own folders, and any folder that a link leads back to.
+    visited = {
         *(folder.root, folder.dagster_home, folder.snapshots, folder.source_state, folder.tracker),
         *(folder.builds, folder.claims, folder.delivery_leases),
     } - {root.resolve()}
     # Dot-folders above the root do not count as hidden: the data folder itself may be in one.
     pending = [(root, root.resolve(), False)]
     while pending:
-        here, resolved, is_in_hidden = pending.pop()
-        if resolved in seen:
+        directory, resolved, is_in_hidden = pending.pop()
+        if resolved in visited:
             continue
-        seen.add(resolved)
+        visited.add(resolved)
         try:
-            with os.scandir(here) as listing:
+            with os.scandir(directory) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name, reverse=True)
         except OSError:
-            # Handed on as a file, so that the failure to read it is quarantined and seen.
-            yield stat_input_file(folder, here, is_hidden=is_in_hidden)
+            # Yield the folder as a file, so that the read error appears in the quarantine.
+            yield stat_input_file(folder, directory, is_hidden=is_in_hidden)
             continue
-        is_hidden = is_in_hidden or here.name.startswith(".")
-        is_foreign = is_hidden and AGENT_HOMES.isdisjoint(here.parts)
+        is_hidden = is_in_hidden or directory.name.startswith(".")
+        is_foreign = is_hidden and AGENT_HOMES.isdisjoint(directory.parts)
         for entry in entries:
-            path = here / entry.name
+            path = directory / entry.name
             if _is_folder(entry):
-                if is_skipped_folder(path) or (is_foreign and _is_out_of_reach(path)):
+                if is_skipped_folder(path) or (is_foreign and _is_private_or_linked(path)):
                     yield path
                 else:
                     target = path.resolve() if entry.is_symlink() else resolved / entry.name
                     pending.append((path, target, is_hidden))
             elif entry.name.startswith("."):
                 # Closeout's own locks, drafts and notes are not worth listing.
-                if here not in (folder.root, folder.received) and path.suffix != ".draft":
+                if directory not in (folder.root, folder.received) and path.suffix != ".draft":
                     yield path
-            elif _is_input(entry, path) and not (is_foreign and _is_out_of_reach(path)):
+            elif _is_input(entry, path) and not (is_foreign and _is_private_or_linked(path)):
                 yield stat_input_file(folder, path, is_hidden=is_hidden)
             else:
                 yield path
 
 
 def _is_input(entry: os.DirEntry[str], path: Path) -> bool:
-    """Reading a named pipe would wait for ever."""
+    """Whether the entry is an event file and not a named pipe, which would block for ever."""
     return is_event_file(path) and (entry.is_file(follow_symlinks=False) or not path.is_fifo())
 
 
@@ -171,8 +172,8 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _is_out_of_reach(path: Path) -> bool:
-    """Other programs' dot-folders hold files that are private, and links that lead anywhere."""
+def _is_private_or_linked(path: Path) -> bool:
+    """Whether the path is unreadable or links to a folder, as in other programs' dot-folders."""
     if path.name in AGENT_HOMES:
         return False
     return not os.access(path, os.R_OK) or (path.is_symlink() and path.is_dir())

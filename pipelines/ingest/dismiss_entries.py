@@ -1,4 +1,4 @@
-"""Resolving quarantine entries by hand, for lines that nobody will fix."""
+"""Dismiss quarantine entries for lines that nobody will fix."""
 
 from pathlib import Path
 
@@ -9,9 +9,9 @@ from pipelines.ingest.quarantine import IS_UNSETTLED
 from pipelines.ingest.unloading import find_ledger_name
 from pipelines.warehouse.connection import Connection, scalar
 
-# An export that is gone has left the ledger.
+# A deleted tracker export is no longer in the ledger, but may still have quarantine entries.
 _FILES = "select file from raw_file_reads union all select file from raw_quarantine"
-# Equal lines count once, wherever they lie, so they go together.
+# Identical lines count once across all files, so they are dismissed together.
 _DISMISS = f"""
     update raw_quarantine
     set resolved_at = coalesce(resolved_at, $now), is_dismissed = true
@@ -23,7 +23,7 @@ _DISMISS = f"""
 
 
 def dismiss(connection: Connection, folder: DataFolder, path: Path, line: int | None = None) -> int:
-    """Gives the number of entries that were resolved."""
+    """Dismiss the open entries of a file, or of one line, and return how many there were."""
     name, now = find_ledger_name(connection, folder, path, _FILES), utc_now()
     entries: int = scalar(connection, _DISMISS, {"now": now, "file": name, "line": line})
     if not entries:

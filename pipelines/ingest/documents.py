@@ -1,4 +1,4 @@
-"""The records in a `.json` file: one object, an array, or an API's pages one after another."""
+"""Split a `.json` file into records. It may hold one object, an array, or several API pages."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import msgspec
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import MAX_NESTING, NOT_UTF8, repair_json
 
-_MOST_BARE_VALUES = 1_000_000
+_MAX_BARE_VALUES = 1_000_000
 _BARE_VALUES = "the file holds over a million values that are not events"
 _ARRAY_KEYS = ("items", "runs", "data", "workflow_runs", "resourceSpans", "batches")
 _EVENT_KEYS = ("startedAt", "record", "blobs", "blob1", "liveRunIds", "failedWrites", "outcome")
@@ -19,20 +19,20 @@ _RAW = msgspec.json.Decoder(msgspec.Raw)
 _split_values = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
 
 
-def numbered_records(text: bytes, largest_page_bytes: int) -> Iterator[tuple[int, bytes]]:
-    """Each record with the line on which it starts, or its position if the file is one line.
+def numbered_records(text: bytes, max_page_bytes: int) -> Iterator[tuple[int, bytes]]:
+    """Return each record with its first line number, or its position if the file is one line.
 
-    Raises BadEventError, before any record is given, if the file is not JSON.
+    Raises BadEventError, before yielding any record, if the file is not JSON.
     """
     # Splitting keeps an object for each item, and a small .gz can hold a hundred million of them.
-    if text.count(b",") > _MOST_BARE_VALUES + 100 * text.count(b":"):
+    if text.count(b",") > _MAX_BARE_VALUES + 100 * text.count(b":"):
         raise BadEventError(_BARE_VALUES)
     try:
         try:
-            documents = _documents(text)
+            documents = _split_documents(text)
         except msgspec.DecodeError:
-            documents = _documents(text := repair_json(text))
-        arrays = [_records_of(one, largest_page_bytes) for one in documents]
+            documents = _split_documents(text := repair_json(text))
+        arrays = [_find_records(document, max_page_bytes) for document in documents]
     except msgspec.DecodeError as error:
         problem = BadEventError("the file is not a JSON object or array", detail=str(error))
         if position := _ERROR_POSITION.search(str(error)):
@@ -43,30 +43,31 @@ def numbered_records(text: bytes, largest_page_bytes: int) -> Iterator[tuple[int
     except RecursionError:
         raise BadEventError(f"the file is nested more than {MAX_NESTING} levels deep") from None
     if b"\n" in text.rstrip():
-        return _with_lines(text, arrays)
+        return _with_line_numbers(text, arrays)
     return enumerate((bytes(record) for _, records in arrays for record in records), 1)
 
 
-def _documents(text: bytes) -> list[msgspec.Raw]:
+def _split_documents(text: bytes) -> list[msgspec.Raw]:
+    """Return the top-level JSON values in the text, unparsed."""
     try:
         return [_RAW.decode(text)] if text and not text.isspace() else []
     except msgspec.DecodeError as error:
         if "trailing characters" not in str(error):
             raise
-    # Documents need no commas between them, so their number is judged by the size.
-    if len(text) > 2 * _MOST_BARE_VALUES + 10_000 * text.count(b":"):
+    # No commas separate documents, so estimate their number from the size.
+    if len(text) > 2 * _MAX_BARE_VALUES + 10_000 * text.count(b":"):
         raise BadEventError(_BARE_VALUES)
     return _RAW.decode_lines(text)
 
 
-def _records_of(
-    document: msgspec.Raw, largest_page_bytes: int
+def _find_records(
+    document: msgspec.Raw, max_page_bytes: int
 ) -> tuple[msgspec.Raw, list[msgspec.Raw]]:
-    """The part of the document that holds its records, and the records."""
+    """Return the part of the document that holds its records, and the records."""
     outer = _split_values(document)
     if isinstance(outer, list):
         return document, outer
-    is_counted_page = outer.keys() >= _COUNTED_PAGE_KEYS and len(document) <= largest_page_bytes
+    is_counted_page = outer.keys() >= _COUNTED_PAGE_KEYS and len(document) <= max_page_bytes
     # An event may have an array under one of the keys that an API answer uses.
     is_event = any(bytes(outer.get(key, b"null")) != b"null" for key in _EVENT_KEYS)
     arrays = [
@@ -79,15 +80,15 @@ def _records_of(
     return next((array for array in arrays if array[1]), arrays[0])
 
 
-def _with_lines(
+def _with_line_numbers(
     text: bytes, arrays: list[tuple[msgspec.Raw, list[msgspec.Raw]]]
 ) -> Iterator[tuple[int, bytes]]:
-    """msgspec gives no offsets, so each record is found again, after the one before it."""
-    line, counted, searched = 1, 0, 0
+    """Yield each record with its line, by searching the text: msgspec reports no offsets."""
+    line, counted_to, search_from = 1, 0, 0
     for array, records in arrays:
-        searched = text.index(array, searched)
+        search_from = text.index(array, search_from)
         for record in records:
-            start = text.index(record, searched)
-            line += text.count(b"\n", counted, start)
-            counted, searched = start, start + len(record)
+            start = text.index(record, search_from)
+            line += text.count(b"\n", counted_to, start)
+            counted_to, search_from = start, start + len(record)
             yield line, bytes(record)

@@ -1,4 +1,4 @@
-"""Keeping what was given for a file. It is no part of any event, so it can be corrected."""
+"""Store each file's `--set` values. They are kept apart from events, so they can be corrected."""
 
 import os
 from collections import Counter
@@ -26,10 +26,10 @@ from pipelines.warehouse.connection import Connection, scalar
 
 @dataclass(frozen=True)
 class FileValues:
-    """What is said of a file or a folder."""
+    """The fields and labels that the user set for a file or a folder."""
 
-    from_settings: Mapping[str, str] | None = None  # For all that its files ever held.
-    edits: Edits = field(default_factory=dict)  # For what they hold now. These win.
+    from_settings: Mapping[str, str] | None = None  # An input's `set`: for all past content too.
+    edits: Edits = field(default_factory=dict)  # `--set`: for current content only. Wins.
 
     def without_people(self, forgotten: Forgotten) -> "FileValues":
         return FileValues(
@@ -39,17 +39,18 @@ class FileValues:
 
 
 class _Values(NamedTuple):
-    """The values of a file's events, from one event until the next such range begins."""
+    """The values for a range of a file's events. A range ends where the next one begins."""
 
-    given: Mapping[str, str]
-    typed_names: frozenset[str]
+    by_name: Mapping[str, str]
+    typed_names: frozenset[str]  # The names that came from `--set`.
 
 
-_NONE = _Values({}, frozenset())
-_Ranges = dict[int, _Values]  # By their first event ids, in ascending order.
+_NO_VALUES = _Values({}, frozenset())
+_Ranges = dict[int, _Values]  # Keyed by each range's first event id, in ascending order.
 
-# A read that repeats no event and no run found other content, as after `> review.json`.
-_PRESENT_CONTENT = """
+# The first event id of each file's current content. A read that repeats no event and no run means
+# that the file was overwritten, as by `> review.json`.
+_CURRENT_CONTENT = """
     with runs as (
         select file, min(event_id) as first_seen, max(event_id) as last_seen
         from (
@@ -71,49 +72,54 @@ _PRESENT_CONTENT = """
 
 def record_values(
     connection: Connection,
-    given: Mapping[str, FileValues],
+    overrides: Mapping[str, FileValues],
     clock: datetime,
     new_reads: Collection[int] = (),
 ) -> list[str]:
     """Store the values that changed, and return a sentence for each change.
 
-    ``given`` is by a file's or folder's name in the ledger, and reaches files that are gone too.
+    ``overrides`` is keyed by a file's or folder's ledger name, and applies to deleted files too.
     ``new_reads`` has the first event id of each file that this refresh read.
     """
-    if not given:
+    if not overrides:
         return []
-    roots = sorted(given, key=len, reverse=True)
-    has_edits = any(one.edits for one in given.values())
-    present_from = dict(connection.execute(_PRESENT_CONTENT).fetchall()) if has_edits else {}
+    roots = sorted(overrides, key=len, reverse=True)
+    has_edits = any(override.edits for override in overrides.values())
+    content_starts = dict(connection.execute(_CURRENT_CONTENT).fetchall()) if has_edits else {}
     rows: list[tuple[str, int, _Values]] = []
     changes: Counter[Change] = Counter()
-    inputs = [root for root in roots if given[root].from_settings is not None]
+    inputs = [root for root in roots if overrides[root].from_settings is not None]
     for file, ranges in _stored_ranges(connection, inputs).items():
-        said = [given[root] for root in roots if is_under(file, root)]
-        defaults = next((one.from_settings for one in said if one.from_settings is not None), None)
-        edits = next((one.edits for one in said if one.edits), {})
-        start, before = present_from.get(file, 0), dict(ranges)
+        matches = [overrides[root] for root in roots if is_under(file, root)]
+        defaults = next(
+            (override.from_settings for override in matches if override.from_settings is not None),
+            None,
+        )
+        edits = next((override.edits for override in matches if override.edits), {})
+        start, before = content_starts.get(file, 0), dict(ranges)
         if edits and start not in ranges:
-            # Content that is new under an old name takes this --set alone, as a new file would.
+            # New content under an old name gets only this --set, as a new file would.
             is_new = start in new_reads and any(edits.values())
             inherited = ranges[max(first for first in ranges if first < start)]
-            before = dict(sorted({**ranges, start: _NONE if is_new else inherited}.items()))
+            before = dict(sorted({**ranges, start: _NO_VALUES if is_new else inherited}.items()))
         after = {
-            first: _updated(values, defaults, edits if first >= start else {})
+            first: _update_values(values, defaults, edits if first >= start else {})
             for first, values in before.items()
         }
         if after != before or before != ranges:
             rows += [(file, first, values) for first, values in after.items()]
             changes.update(
-                {c for n in after for c in changes_between(before[n].given, after[n].given)}
+                {c for n in after for c in changes_between(before[n].by_name, after[n].by_name)}
             )
-    if crowded := [file for file, _, new in rows if len(new.given.keys() - FIELDS) > MOST_LABELS]:
+    if over_limit := [
+        file for file, _, new in rows if len(new.by_name.keys() - FIELDS) > MOST_LABELS
+    ]:
         raise CloseoutError(
-            f"{crowded[0]} would have over {MOST_LABELS} labels, so no value was changed."
+            f"{over_limit[0]} would have over {MOST_LABELS} labels, so no value was changed."
             " Remove some with --unset."
         )
     if rows:
-        _store(connection, rows)
+        _store_ranges(connection, rows)
     return describe_changes(changes, "file") or ["No value changed."] * has_edits
 
 
@@ -121,49 +127,50 @@ def is_under(name: str, root: str) -> bool:
     return name == root or name.startswith(root.rstrip(os.sep) + os.sep)
 
 
-def _updated(values: _Values, defaults: Mapping[str, str] | None, edits: Edits) -> _Values:
-    typed = apply_edits({name: values.given[name] for name in values.typed_names}, edits)
-    others = apply_edits(values.given, edits) if defaults is None else defaults
+def _update_values(values: _Values, defaults: Mapping[str, str] | None, edits: Edits) -> _Values:
+    """Apply the settings' values and the edits. Values from `--set` win over the settings."""
+    typed = apply_edits({name: values.by_name[name] for name in values.typed_names}, edits)
+    others = apply_edits(values.by_name, edits) if defaults is None else defaults
     return _Values(apply_edits(others, typed), frozenset(typed))
 
 
 def _stored_ranges(connection: Connection, inputs: list[str]) -> dict[str, _Ranges]:
-    """For every file in the ledger. ``inputs`` are those of the settings that have a ``set``."""
+    """Return every loaded file's ranges. ``inputs`` names the inputs that have a ``set``."""
     files = connection.execute(
         "select distinct file from raw_file_reads where tracker_table is null"
     )
-    ranges: dict[str, _Ranges] = {file: {0: _NONE} for (file,) in files.fetchall()}
+    ranges: dict[str, _Ranges] = {file: {0: _NO_VALUES} for (file,) in files.fetchall()}
     query = "select file, from_event_id, given, typed_names from raw_file_values order by revision"
-    for file, start, given, typed in connection.execute(query).fetchall():
-        if typed is None:  # Format 4 did not say, but there an input's values replaced all others.
-            typed = () if any(is_under(file, root) for root in inputs) else given
+    for file, start, by_name, typed in connection.execute(query).fetchall():
+        if typed is None:  # Not stored in format 4, where an input's values replaced all others.
+            typed = () if any(is_under(file, root) for root in inputs) else by_name
         earlier = {first: values for first, values in ranges[file].items() if first < start}
-        ranges[file] = {**earlier, start: _Values(given, frozenset(given.keys() & typed))}
+        ranges[file] = {**earlier, start: _Values(by_name, frozenset(by_name.keys() & typed))}
     return ranges
 
 
-def _store(connection: Connection, rows: list[tuple[str, int, _Values]]) -> None:
-    """A file's later range gets the greater revision, so that it wins where both reach."""
+def _store_ranges(connection: Connection, rows: list[tuple[str, int, _Values]]) -> None:
+    """Insert the ranges. A later range gets a higher revision, so it wins where two overlap."""
     last = scalar(connection, "select coalesce(max(revision), 0) from raw_file_values")
     texts = pl.List(pl.String)
     columns = {"file": pl.String(), "start": pl.Int64()}
     frame = pl.DataFrame(
         [
-            (file, start, list(given), list(given.values()), sorted(typed))
-            for file, start, (given, typed) in rows
+            (file, start, list(by_name), list(by_name.values()), sorted(typed))
+            for file, start, (by_name, typed) in rows
         ],
         {**columns, "names": texts, "texts": texts, "typed": texts},
         orient="row",
     )
-    connection.register("given_now", frame.to_arrow())
+    connection.register("new_values", frame.to_arrow())
     connection.execute(
         """
         insert into raw_file_values (revision, file, from_event_id, given, typed_names)
         select
             ? + rank() over (partition by file order by start),
             file, start, map(names, texts), typed
-        from given_now
+        from new_values
         """,
         [last],
     )
-    connection.unregister("given_now")
+    connection.unregister("new_values")

@@ -1,4 +1,4 @@
-"""JSON text: what makes it unreadable, and what can be fixed."""
+"""Parse JSON, repair common faults in it, and explain the faults that remain."""
 
 import re
 from array import array
@@ -14,9 +14,9 @@ NOT_JSON = "the line is not valid JSON"
 NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 
 _OPENS_A_DOCUMENT = "the line opens JSON that spans lines; such a file must end in .json"
-_SEVERAL_DOCUMENTS = f"{NOT_JSON}: more follows its end. A file of API pages must end in .json"
+_TRAILING_DOCUMENT = f"{NOT_JSON}: more follows its end. A file of API pages must end in .json"
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
-_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_DEPTH_CHANGES = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _SURROGATE = re.compile(
     rb"(\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})"
     rb"|\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
@@ -27,7 +27,7 @@ _decode_anything = msgspec.json.Decoder(float_hook=float).decode
 
 
 def check_text(line: bytes) -> None:
-    """The faults that a typed decoder would miss in the keys that it skips."""
+    """Reject bad UTF-8 and deep nesting, which a typed decoder misses in the keys that it skips."""
     if not line.isascii():
         try:
             line.decode()
@@ -46,7 +46,7 @@ def parse_json(line: bytes) -> object:
         if line.strip() in (b"[", b"{"):
             raise BadEventError(_OPENS_A_DOCUMENT) from None
         if "trailing characters" in str(error) and line.startswith((b"{", b"[")):
-            raise BadEventError(_SEVERAL_DOCUMENTS) from None
+            raise BadEventError(_TRAILING_DOCUMENT) from None
         raise BadEventError(NOT_JSON, detail=str(error)) from None
 
 
@@ -59,11 +59,11 @@ def is_json(line: bytes) -> bool:
 
 
 def repair_json(text: bytes) -> bytes:
-    """Rewrite what common JSON writers emit and msgspec refuses."""
+    """Replace lone surrogates, NaN and Infinity, which JSON writers emit and msgspec rejects."""
     # JavaScript leaves a lone surrogate escape where it cuts a string.
     if b"\\u" in text:
         text = _SURROGATE.sub(lambda match: match[1] or rb"\ufffd", text)
-    # Python writes NaN and Infinity. As an overflow, each is at fault in its own field alone.
+    # Python writes NaN and Infinity. Rewritten as 1e999, each invalidates only its own field.
     if b"NaN" in text or b"Infinity" in text:
         text = _STRING_OR_NOT_FINITE.sub(lambda match: match[1] or b"1e999", text)
     return text
@@ -74,4 +74,4 @@ def _is_nested_too_deeply(text: bytes) -> bool:
         return False
     structure = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
     outside_strings = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
-    return MAX_NESTING + 1 in accumulate(array("b", outside_strings.translate(_AS_STEPS)))
+    return MAX_NESTING + 1 in accumulate(array("b", outside_strings.translate(_DEPTH_CHANGES)))

@@ -1,4 +1,4 @@
-"""Keeping bad events. A load gathers them in `bad_lines`, then merges them with those it has."""
+"""Store bad events. A load collects them in `bad_lines`, then merges them into the quarantine."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,17 +13,17 @@ from pipelines.warehouse.connection import Connection
 
 QUARANTINE = LEDGER_TABLES["raw_quarantine"]
 GATHER_BAD_LINES = "create or replace temp table bad_lines as from raw_quarantine limit 0"
-# Open, or listed as no longer in its file.
+# The entry is open, or is shown as no longer in its file.
 IS_UNSETTLED = (
     "(resolved_at is null or (removed_at is not null and run_id is null and not is_dismissed))"
 )
 # An entry that is still bad is replaced by its new copy, which keeps its age and its dismissal.
 _REPLACE_REPEATED = f"""
-    -- A line that is tried again was kept trimmed, and is still known by all that it was.
+    -- A retried line was stored trimmed, so it keeps the digest of its original text.
     update bad_lines set digest = kept.digest
     from raw_quarantine as kept where bad_lines.event_id = kept.event_id;
 
-    -- Another release may have had another digest for the same line.
+    -- Another release may have computed a different digest for the same line.
     update raw_quarantine as kept set digest = bad_lines.digest
     from bad_lines
     where (kept.file, kept.line) = (bad_lines.file, bad_lines.line)
@@ -55,9 +55,9 @@ _REPLACE_REPEATED = f"""
 def to_entries(
     bad_lines: pl.DataFrame, original_names: Mapping[str, str], decoder: str, clock: datetime
 ) -> pl.DataFrame:
-    """Rows for `bad_lines`. A line without a digest is known by its place and its cause.
+    """Convert bad lines to quarantine rows. A missing digest is made from file, line and cause.
 
-    ``original_names`` gives the name under which a file's bytes first came, so a copy counts once.
+    ``original_names`` maps a copied file to its first name, so that its bad lines count once.
     """
     digests = [
         digest or line_digest(f"{original_names.get(file, file)}:{line}:{cause}:".encode())
@@ -75,7 +75,7 @@ def to_entries(
 
 @contextmanager
 def merging_bad_lines(connection: Connection) -> Iterator[None]:
-    """Inside the block, the quarantine has only the entries that were not met again."""
+    """Merge `bad_lines` into the quarantine. The block sees only entries that did not recur."""
     connection.execute(_REPLACE_REPEATED)
     yield
     connection.execute("insert into raw_quarantine select * from bad_lines")
@@ -84,12 +84,12 @@ def merging_bad_lines(connection: Connection) -> Iterator[None]:
 def merge_export(
     connection: Connection, table: str, file: str, clock: datetime, *, replaces_table: bool
 ) -> None:
-    """``bad_lines`` has an export's bad rows. What it no longer holds is fixed, not dismissed."""
+    """Quarantine a tracker export's `bad_lines`, and resolve its entries that did not recur."""
     export = {"table": table, "file": file, "clock": clock}
     connection.execute(
         "update bad_lines set tracker_table = $table, file = $file, quarantined_at = $clock,"
         " digest = sha256($table || ':' || decode(content)), is_dismissed = false,"
-        " content = null",  # A row has titles, descriptions and comments.
+        " content = null",  # Not stored: a row has titles, descriptions and comments.
         export,
     )
     for column in ("row_id", "row_key"):

@@ -1,8 +1,8 @@
-"""What becomes of a quarantine entry when its file is read again and the line is not met.
+"""Resolve quarantine entries whose lines are no longer rejected when their file is read again.
 
-- If the bytes that held the line are still there, the line has been read at last: it is resolved.
+- If the bytes that held the line are still there, the line now loads, and the entry is resolved.
 - Otherwise the line was removed. The entry is resolved once an event of its run is accepted.
-- If its run is not known, it stops counting, and is listed as no longer in the file.
+- If the line's run is unknown, the entry stops counting, and is listed as no longer in the file.
 
 Deleting or emptying a file changes nothing.
 """
@@ -18,17 +18,17 @@ from pipelines.ingest.errors import CANNOT_BE_READ
 from pipelines.ingest.tables import EventTable
 from pipelines.warehouse.connection import Connection, records, scalar
 
-# Grouped by the read that last met them.
-_ENTRIES_NOT_MET = """
+# Open entries that did not recur in this load, grouped by the read that last rejected them.
+_ENTRIES_NOT_REPEATED = """
     select
-        entry.file, met.load_id, met.size_bytes, met.checksum, met.signature,
+        entry.file, past.load_id, past.size_bytes, past.checksum, past.signature,
         entry.cause = $cannot_be_read as was_unreadable,
         list(entry.event_id) as event_ids
     from raw_quarantine as entry
     inner join raw_file_reads as present using (file)
-    inner join raw_file_reads as met
-        on entry.file = met.file
-        and entry.event_id - met.first_event_id between 0 and met.events_read - 1
+    inner join raw_file_reads as past
+        on entry.file = past.file
+        and entry.event_id - past.first_event_id between 0 and past.events_read - 1
     where entry.resolved_at is null
         and present.load_id = $load
         and present.signature is not null
@@ -55,7 +55,7 @@ _RESOLVE_ACCEPTED_RUNS = """
     where {is_waiting} and entry.run_id = accepted.id and (
         accepted.load_id > entry.load_id
         or accepted.event_id > entry.event_id
-        -- An entry that was met again has a newer event id, and keeps its first load.
+        -- An entry that recurred has a newer event id, but keeps its first load id.
         or (
             (accepted.load_id, accepted.file) = (entry.load_id, entry.file)
             and accepted.line > entry.line
@@ -77,20 +77,20 @@ def resolve_entries(
     load_id: int,
     clock: datetime,
 ) -> None:
-    """The load's ledger rows are written, and the entries that it met again are taken out."""
+    """Resolve entries that did not recur. Call in `merging_bad_lines`, after writing the ledger."""
     by_name = {file.name: file for file in files}
     values = {"load": load_id, "cannot_be_read": CANNOT_BE_READ}
     readable: list[int] = []
     removed: list[int] = []
-    for entries in (_Entries(**row) for row in records(connection, _ENTRIES_NOT_MET, values)):
+    for entries in (_Entries(**row) for row in records(connection, _ENTRIES_NOT_REPEATED, values)):
         is_readable = entries.was_unreadable or matching_prefixes(by_name[entries.file], [entries])
         (readable if is_readable else removed).extend(entries.event_ids)
     connection.execute(_RESOLVE, {"clock": clock, "ids": readable})
     connection.execute(_MARK_REMOVED, {"clock": clock, "ids": removed})
     events = " union all ".join(
         f"select event_id, load_id, file, line, run_id from {name}"
-        for name, one in tables.items()
-        if any(column.name == "run_id" for column in one.table.columns)
+        for name, event_table in tables.items()
+        if any(column.name == "run_id" for column in event_table.table.columns)
     )
     is_waiting = "resolved_at is null and removed_at is not null"
     if scalar(connection, f"select count(*) from raw_quarantine where {is_waiting}"):
@@ -99,7 +99,7 @@ def resolve_entries(
 
 
 def resolve_opened_folders(connection: Connection, files: Sequence[str], clock: datetime) -> None:
-    """A folder that could not be listed is never read as a file. A file in it shows it is fixed."""
+    """Resolve the entry of each unreadable folder in which a file has now been listed."""
     query = "select file, event_id from raw_quarantine where resolved_at is null and cause = ?"
     opened = [
         event_id

@@ -1,4 +1,4 @@
-"""A copy of the unloads outside the warehouse, so that they outlive `closeout init --reset`."""
+"""Keep a copy of the unloads outside the warehouse, so they survive `closeout init --reset`."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -31,7 +31,7 @@ _CONTENTS = """
     qualify size_bytes = max(size_bytes) over (partition by file)
     order by file
 """
-# Load 0 stands for all that came before the reset. It holds no events.
+# Load 0 represents everything before the reset. It holds no events.
 _RESTORE_READ = """
     insert into raw_file_reads (
         load_id, first_event_id, events_read, accepted, duplicate, ignored, quarantined,
@@ -59,18 +59,19 @@ class SavedFile(msgspec.Struct, omit_defaults=True):
     is_by_fact: bool = False  # Only the facts with these fingerprints are unloaded.
 
 
-class _Saved(msgspec.Struct):
+class _SavedUnloads(msgspec.Struct):
     format: Literal[1]
     files: list[SavedFile]
 
 
 def save_unloads(connection: Connection, folder: DataFolder) -> None:
+    """Copy the warehouse's unloads to `unloaded.json`."""
     if "raw_unloaded_files" in table_names(connection):
         write_unloads(folder, [SavedFile(**row) for row in records(connection, _CONTENTS)])
 
 
 def write_unloads(folder: DataFolder, files: Sequence[SavedFile]) -> None:
-    path, content = folder.saved_unloads, msgspec.json.encode(_Saved(1, list(files)))
+    path, content = folder.saved_unloads, msgspec.json.encode(_SavedUnloads(1, list(files)))
     if not files:
         path.unlink(missing_ok=True)
     elif not path.exists() or path.read_bytes() != content:
@@ -80,7 +81,7 @@ def write_unloads(folder: DataFolder, files: Sequence[SavedFile]) -> None:
 
 def read_unloads(folder: DataFolder) -> list[SavedFile]:
     try:
-        return msgspec.json.decode(folder.saved_unloads.read_bytes(), type=_Saved).files
+        return msgspec.json.decode(folder.saved_unloads.read_bytes(), type=_SavedUnloads).files
     except FileNotFoundError:
         return []
     except (msgspec.DecodeError, UnicodeDecodeError):
@@ -99,9 +100,9 @@ def restore_unloads(connection: Connection, folder: DataFolder) -> None:
     if scalar(connection, "select count(*) from raw_file_reads where tracker_table is null"):
         return
     with transaction(connection):
-        for one in read_unloads(folder):
-            content = [one.size_bytes, one.checksum, one.format]
-            connection.execute(_RESTORE_READ, [one.file, one.loaded_at, *content])
-            if one.unloaded_at:
-                unload = [one.file, one.unloaded_at, one.copy_of, one.fingerprints]
-                connection.execute(_RESTORE_UNLOAD, [one.is_by_fact, *unload])
+        for saved in read_unloads(folder):
+            content = [saved.size_bytes, saved.checksum, saved.format]
+            connection.execute(_RESTORE_READ, [saved.file, saved.loaded_at, *content])
+            if saved.unloaded_at:
+                unload = [saved.file, saved.unloaded_at, saved.copy_of, saved.fingerprints]
+                connection.execute(_RESTORE_UNLOAD, [saved.is_by_fact, *unload])

@@ -1,4 +1,4 @@
-"""The files that gave nothing: those that were skipped, and those that were read in vain."""
+"""Record and explain the files that were skipped or held no events."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,20 +15,20 @@ from pipelines.warehouse.connection import Connection, transaction
 from pipelines.warehouse.frames import append
 
 
-def skip_side_files(connection: Connection, found: Discovery) -> Discovery:
-    """After a load, count the side files among the skipped ones."""
+def skip_side_files(connection: Connection, discovery: Discovery) -> Discovery:
+    """Move the files that a load identified as tools' side files to the skipped list."""
     query = "select file from raw_file_reads group by file having arg_max_null(format, load_id) = ?"
     names = {name for (name,) in connection.execute(query, [SIDE_FILE_FORMAT]).fetchall()}
     return Discovery(
-        [file for file in found.files if file.name not in names],
-        [*found.others, *(file.path for file in found.files if file.name in names)],
+        [file for file in discovery.files if file.name not in names],
+        [*discovery.others, *(file.path for file in discovery.files if file.name in names)],
     )
 
 
 def empty_file_reasons(reads: Sequence[FileRead]) -> dict[str, str]:
-    """Why, for each file that gave neither an event nor a quarantine entry."""
+    """Return a reason for each file that produced neither an event nor a quarantine entry."""
     return {
-        read.file: f"it has no run, tokens or pull request (it was read as: {read.format})"
+        read.file: f"it has no runs, tokens or pull requests (detected format: {read.format})"
         if read.ignored
         else "it has no records"
         for read in reads
@@ -38,7 +38,7 @@ def empty_file_reasons(reads: Sequence[FileRead]) -> dict[str, str]:
 
 def record_skipped_files(connection: Connection, folder: DataFolder, paths: Sequence[Path]) -> None:
     files = [stat_input_file(folder, path) for path in paths]
-    rows = [(file.name, file.size_bytes, file.signature, _reason(file.path)) for file in files]
+    rows = [(file.name, file.size_bytes, file.signature, _skip_reason(file.path)) for file in files]
     if set(rows) == set(connection.execute("from passed_over_files").fetchall()):
         return
     with transaction(connection):
@@ -48,12 +48,12 @@ def record_skipped_files(connection: Connection, folder: DataFolder, paths: Sequ
         append(connection, "passed_over_files", frame)
 
 
-def _reason(path: Path) -> str:
+def _skip_reason(path: Path) -> str:
     if is_skipped_folder(path):
         return "it is a folder that Closeout does not search"
     if path.name.startswith("."):
         return "its name starts with a dot"
     if is_event_file(path):
         is_table = content_ending(path) in (".csv", ".parquet")
-        return "it is no table of runs" if is_table else "it holds no runs"
-    return "its name has no ending that Closeout reads"
+        return "it is not a table of runs" if is_table else "it holds no runs"
+    return "Closeout does not read files with this extension"

@@ -1,4 +1,4 @@
-"""The raw tables: the record that everything else is rebuilt from."""
+"""Definitions of the raw tables, from which everything else is rebuilt."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +8,7 @@ from pipelines.warehouse.tables import Table
 
 
 def raw_tables(documentation: Path) -> dict[str, Table]:
+    """Read table definitions from a YAML file."""
     return {
         name: documented_table(name, entry, "raw", "python")
         for name, entry in read_entries(documentation).items()
@@ -20,11 +21,11 @@ ARRIVAL_COLUMNS = LEDGER_TABLES["raw_quarantine"].columns[:4]
 
 @dataclass(frozen=True)
 class EventTable:
-    """A raw table that a format fills. It starts with the columns of arrival."""
+    """A raw table of events. Its first columns are ``ARRIVAL_COLUMNS``."""
 
     table: Table
-    key: str  # A few columns, as SQL, in which different events rarely agree.
-    incidental: tuple[str, ...] = ()  # Columns that say nothing of the event itself.
+    key: str  # A few comma-separated columns that narrow the search for duplicates.
+    incidental: tuple[str, ...] = ()  # Columns that are ignored when comparing events.
 
     @property
     def identity(self) -> list[str]:

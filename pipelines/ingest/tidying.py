@@ -1,4 +1,4 @@
-"""Columns of text, as every table stores them: trimmed, in NFC, and null when empty."""
+"""Normalise text columns for storage: trimmed, in Unicode NFC, and null when empty."""
 
 from collections.abc import Collection
 
@@ -11,21 +11,21 @@ _TIDY_IN_LOWER_CASE = r"^[!-@\[-~]+$"
 
 def tidy_text(text: pl.Expr, *, lower: bool) -> pl.Expr:
     return text.map_batches(
-        lambda texts: _tidied(texts, lower=lower), return_dtype=pl.String, is_elementwise=True
+        lambda texts: _tidy_series(texts, lower=lower), return_dtype=pl.String, is_elementwise=True
     )
 
 
 def tidy_texts(frame: pl.DataFrame, lower_cased: Collection[str]) -> pl.DataFrame:
     """Tidy every text column."""
     return frame.with_columns(
-        _tidied(column, lower=column.name in lower_cased)
+        _tidy_series(column, lower=column.name in lower_cased)
         for column in frame
         if column.dtype == pl.String
     )
 
 
-def _tidied(texts: pl.Series, *, lower: bool) -> pl.Series:
-    # Most columns are tidy already, and one pass to see that costs less than the steps below.
+def _tidy_series(texts: pl.Series, *, lower: bool) -> pl.Series:
+    # Most columns are tidy already, and checking costs less than the steps below.
     is_empty = texts.null_count() == len(texts)
     if is_empty or texts.str.contains(_TIDY_IN_LOWER_CASE if lower else _TIDY).all():
         return texts

@@ -1,4 +1,4 @@
-"""An unload holds for its content under any later path, as when the old inbox is read again."""
+"""Unload copies of unloaded files, such as those in an old inbox that is read again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,38 +35,40 @@ _UNLOAD = """
 
 
 @dataclass(frozen=True)
-class _Earlier(Content):
-    unloaded_with: str | None
-    was_named: bool  # It is what its file held when `unload` was given that file.
+class _EarlierContent(Content):
+    unloaded_with: str | None  # The file whose unload covers this content, if any.
+    was_named: bool  # The file had this content when `closeout unload` named it.
 
-    def unloads(self, file: InputFile) -> bool:
-        """What an unloaded file held later is let in by giving it a new name."""
+    def applies_to(self, file: InputFile) -> bool:
+        """Whether a copy in ``file`` is unloaded. Content added later loads if it is renamed."""
         is_moved = PurePath(self.file).name == PurePath(file.name).name
         return self.was_named or (self.unloaded_with is not None and is_moved)
 
 
 def unload_copies(connection: Connection, files: Sequence[InputFile], load_id: int) -> None:
-    """``files`` were read by that load. What they held before stays in the numbers."""
+    """Unload each newly read file that starts with unloaded content. Its earlier events stay."""
     unloaded = {row["file"] for row in records(connection, "from raw_unloaded_files")}
     if not unloaded:
         return
-    known = [_Earlier(**row) for row in records(connection, _CONTENTS, {"load": load_id})]
-    taken_out = [content for content in known if content.unloaded_with]
+    contents = [_EarlierContent(**row) for row in records(connection, _CONTENTS, {"load": load_id})]
+    unloaded_contents = [content for content in contents if content.unloaded_with]
     for file in files:
         if file.name in unloaded:
             continue
-        copied = matching_prefixes(
-            file, [content for content in taken_out if content.unloads(file)]
+        matches = matching_prefixes(
+            file, [content for content in unloaded_contents if content.applies_to(file)]
         )
-        original = max(copied, key=lambda content: content.size_bytes, default=None)
-        if original and not _goes_on_from_what_stays(file, original, known):
+        original = max(matches, key=lambda content: content.size_bytes, default=None)
+        if original and not _extends_loaded_content(file, original, contents):
             values = {"original": original.unloaded_with, "file": file.name, "load": load_id}
             connection.execute(_UNLOAD, {**values, "now": utc_now()})
 
 
-def _goes_on_from_what_stays(file: InputFile, original: _Earlier, known: list[_Earlier]) -> bool:
-    """A copy that was loaded before the unload stays, also when it has grown or moved since."""
-    staying = [c for c in known if not c.unloaded_with and c.size_bytes >= original.size_bytes]
-    own = [c for c in staying if c.file == file.name]
-    longer = [c for c in staying if c.size_bytes > original.size_bytes]
+def _extends_loaded_content(
+    file: InputFile, original: _EarlierContent, contents: list[_EarlierContent]
+) -> bool:
+    """Whether the file is a copy loaded before the unload, even if it has since grown or moved."""
+    loaded = [c for c in contents if not c.unloaded_with and c.size_bytes >= original.size_bytes]
+    own = [c for c in loaded if c.file == file.name]
+    longer = [c for c in loaded if c.size_bytes > original.size_bytes]
     return any(c.checksum is None for c in own) or bool(matching_prefixes(file, [*own, *longer]))

@@ -24,9 +24,9 @@ class _Identity(NamedTuple):
     people: str = "null"  # The fields that `forget` can rewrite.
 
 
-# These tools write their own files, so nobody corrects a run of theirs and sends it again.
+# These tools write their own files, so nobody corrects and resends their runs.
 _IS_FROM_A_TOOL = "producer in ('claude-code', 'codex', 'github')"
-_STATED = """
+_CORRECTABLE_FIELDS = """
     outcome, error_type, epoch_ms(requested_at), epoch_ms(started_at), duration_ms, attempt, agent,
     model, repository, pull_request, surface, task, review.verdict, review.head_revision,
     review.findings, review.blocking_findings,
@@ -41,7 +41,7 @@ _STATED = """
 _IDENTITIES = {
     "raw_run_facts": _Identity(
         "regexp_replace(run_id, ':open$', ':started'), conversation, epoch_ms(seen_at), outcome,"
-        f" if({_IS_FROM_A_TOOL}, null, json_array({_STATED}))",
+        f" if({_IS_FROM_A_TOOL}, null, json_array({_CORRECTABLE_FIELDS}))",
         f"if({_IS_FROM_A_TOOL}, null, json_array(requester, labels))",
     ),
     "raw_calls": _Identity(
@@ -53,11 +53,11 @@ _IDENTITIES = {
     "raw_pull_requests": _Identity("repository, number, epoch_ms(updated_at)"),
     "raw_pushed_values": _Identity("epoch_ms(given_at)"),
 }
-_HOLDS_FACTS = f"select file from raw_file_reads where format = '{FACTS_FORMAT}'"
+_FACT_FILES = f"select file from raw_file_reads where format = '{FACTS_FORMAT}'"
 
 
-def _fingerprints(table: str) -> str:
-    """A subquery. A fingerprint is a digest of the fields, a colon, and a digest of the people."""
+def _fingerprints_sql(table: str) -> str:
+    """Return a subquery for each row's two digests. A fingerprint is `fields:people`."""
     fields, people = (f"json_array({part})::varchar" for part in _IDENTITIES[table])
     return f"""(
         select
@@ -68,7 +68,7 @@ def _fingerprints(table: str) -> str:
 
 
 def withdrawn_events() -> str:
-    """A query for the ids of the events that do not count because of an unload."""
+    """Return a query for the ids of the events that an unload excludes."""
     return f"""
         with loaded_events as not materialized ({model_sql("staging", "loaded_events")})
         select event_id from ({model_sql("staging", "unloaded_events")}) where is_withdrawn
@@ -77,7 +77,7 @@ def withdrawn_events() -> str:
 
 def remember_facts(connection: Connection, file: str, earlier: Sequence[str] = ()) -> None:
     """Store the fingerprints of the facts that no longer count now that this file is unloaded."""
-    facts = " union all ".join(f"from {_fingerprints(table)}" for table in _IDENTITIES)
+    facts = " union all ".join(f"from {_fingerprints_sql(table)}" for table in _IDENTITIES)
     connection.execute(
         f"""
         update raw_unloaded_files
@@ -102,7 +102,7 @@ def drop_unloaded_facts(connection: Connection, load_id: int, files: Sequence[st
             f"""
             create or replace temp table sent_again as
             select event_id, file
-            from {_fingerprints(table)} as new
+            from {_fingerprints_sql(table)} as new
             semi join (select unnest(fingerprints) as mark from raw_unloaded_files)
                 on new.fields = split_part(mark, ':', 1)
                 and (new.people = split_part(mark, ':', 2) or new.is_forgotten)
@@ -128,7 +128,7 @@ def migrate_format_4_unloads(connection: Connection) -> None:
             from raw_file_reads as reads
             where reads.file = unloaded.file and reads.load_id <= unloaded.content_load_id
         )
-        where file in ({_HOLDS_FACTS});
+        where file in ({_FACT_FILES});
 
         -- Unloaded facts that were sent again did not count, and must not begin to count now.
         delete from raw_duplicates as copies

@@ -1,4 +1,4 @@
-"""Taking a file out of the numbers, and putting it back. No raw row is touched."""
+"""Exclude a file's events from all figures, or include them again. No raw event is changed."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.connection import Connection, records, scalar, table_names, transaction
 
 _EVENT_FILES = "select file from raw_file_reads where tracker_table is null"
-_EFFECT = f"""
+_COUNTS = f"""
     select
         (select count(*) from ({withdrawn_events()})) as events,
         (
@@ -38,7 +38,7 @@ _IS_WHOLLY_UNLOADED = """
     ))
     from raw_unloaded_files where file = $file
 """
-# While facts were unloaded their copies were dropped, and those may be the only ones left.
+# Copies of unloaded facts were dropped on load. Reread their files, which may be the only source.
 _READ_DROPPED_COPIES_AGAIN = f"""
     update raw_file_reads set signature = null
     where format = '{FACTS_FORMAT}' and duplicate > 0
@@ -48,23 +48,24 @@ _READ_DROPPED_COPIES_AGAIN = f"""
 
 @dataclass(frozen=True)
 class Change:
-    """The same counts serve an unload and its undoing."""
+    """How many events and quarantine entries an unload, or its undoing, affects."""
 
     file: str
-    events: int  # Those that no other loaded file supplies.
-    shared: int  # Those that one does, and that count either way.
+    events: int  # Events that are in no other loaded file.
+    shared: int  # Events that are also in another loaded file, and so count either way.
     quarantined: int
 
 
 def set_unloaded(
     connection: Connection, folder: DataFolder, path: Path, *, unloaded: bool, dry_run: bool = False
 ) -> Change:
+    """Unload the file, or undo its unload, and return what changed."""
     name = find_ledger_name(connection, folder, path)
     is_wholly_unloaded = scalar(connection, _IS_WHOLLY_UNLOADED, {"file": name})
     if is_wholly_unloaded if unloaded else is_wholly_unloaded is None:
         raise CloseoutError(f"{name} is {'already' if unloaded else 'not'} unloaded.")
     with transaction(connection, commit=not dry_run):
-        (before,) = records(connection, _EFFECT)
+        (before,) = records(connection, _COUNTS)
         query = "select fingerprints, until_event_id from raw_unloaded_files where file = ?"
         earlier, until = connection.execute(query, [name]).fetchone() or (None, None)
         if not unloaded:
@@ -73,29 +74,29 @@ def set_unloaded(
         if unloaded:
             connection.execute(_UNLOAD, {"file": name, "now": utc_now()})
             remember_facts(connection, name, earlier or [])
-        (after,) = records(connection, _EFFECT)
+        (after,) = records(connection, _COUNTS)
         events, quarantined = (abs(after[key] - before[key]) for key in ("events", "quarantined"))
     save_unloads(connection, folder)
-    affected = _distinct_events(connection, name, None if unloaded else until)
+    affected = _count_distinct_events(connection, name, None if unloaded else until)
     return Change(name, events, max(affected - events, 0), quarantined)
 
 
 def find_ledger_name(
     connection: Connection, folder: DataFolder, path: Path, among: str = _EVENT_FILES
 ) -> str:
-    """The file may be long gone, so its name in the ledger will do too."""
+    """Return the name under which ``path`` was loaded. The file need not exist any more."""
     if path.is_dir():
-        raise CloseoutError(f"{path} is a folder. Unload its files one by one.")
+        raise CloseoutError(f"{path} is a folder. Name one file at a time.")
     if "raw_file_reads" in table_names(connection):
         for name in (ledger_name(folder, canonical_path(path)), ledger_name(folder, path)):
             if scalar(connection, f"select ? in ({among})", [name]):
                 return name
     raise CloseoutError(
-        f"{path} has not been loaded. `closeout query 'from file_ledger'` lists those that have."
+        f"{path} has not been loaded. `closeout query 'from file_ledger'` lists the loaded files."
     )
 
 
-def _distinct_events(connection: Connection, name: str, until: int | None) -> int:
+def _count_distinct_events(connection: Connection, name: str, until: int | None) -> int:
     query = f"""
         select count(distinct original_event_id)
         from (

@@ -130,7 +130,7 @@ def test_the_line_limit_costs_only_that_line(read):
     assert found[1:] == [(2, "the line is over the limit of 16 MiB"), (3, B)]
 
 
-def test_an_endless_line_is_given_up_in_bounded_memory(tmp_path):
+def test_an_endless_line_is_rejected_in_bounded_memory(tmp_path):
     path = tmp_path / "e.jsonl.gz"
     path.write_bytes(gzip.compress(b"x" * MIB) * 1000)
     tracemalloc.start()

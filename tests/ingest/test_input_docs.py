@@ -10,7 +10,7 @@ MANUAL = (Path(__file__).parents[2] / "docs" / "reference" / "switchboard.md").r
 NEVER_IN_AN_EVENT = {"state", "start_kind", "cost_basis"}
 
 
-def test_the_manual_lists_every_word_that_an_event_can_hold():
+def test_the_manual_lists_every_value_that_an_event_can_hold():
     incoming = [words for name, words in VOCABULARIES.items() if name not in NEVER_IN_AN_EVENT]
     listed = set(re.findall(r"`([\w-]+)`", MANUAL))
     assert set(VERDICTS).union(*incoming) - listed == {"commented"}

@@ -65,7 +65,7 @@ def test_a_duplicate_is_judged_by_its_decoded_fields(folder):
     }
 
 
-def test_a_copy_is_found_at_either_end_of_a_loads_times_and_without_a_time(folder):
+def test_a_copy_is_detected_at_either_end_of_a_loads_times_and_without_a_time(folder):
     early, late = close("early"), close("late", finishedAt=T0 + 10**9)
     untimed = {"fact": "close", "producer": "p", "run_id": "p:1"}
     facts = [untimed, untimed | {"seen_at": T0}]
@@ -102,7 +102,7 @@ def test_a_file_may_grow_be_copied_be_rewritten_and_be_deleted(folder):
     ]
 
 
-def test_an_unchanged_file_is_left_alone(folder, monkeypatch):
+def test_an_unchanged_file_is_not_read_again(folder, monkeypatch):
     path = folder.write("e.jsonl", [close(), "bad"])
     before = path.read_bytes(), path.stat().st_mtime_ns
     folder.load()
@@ -144,7 +144,7 @@ def test_a_file_that_goes_away_during_the_load_is_no_bad_event(folder):
 
 
 @pytest.mark.parametrize("limit", ["MAX_BAD_LINES", "MAX_BAD_BYTES"])
-def test_a_file_of_nothing_but_bad_lines_is_given_up_and_a_partly_bad_one_is_not(
+def test_a_file_of_nothing_but_bad_lines_is_abandoned_and_a_partly_bad_one_is_not(
     folder, monkeypatch, limit
 ):
     monkeypatch.setattr(errors, limit, 50)

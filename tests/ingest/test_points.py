@@ -106,7 +106,7 @@ def test_what_a_point_needs():
     )
 
 
-def test_words_with_a_catch_all_are_kept_as_they_came():
+def test_values_with_a_catch_all_are_stored_unchanged():
     new = dict.fromkeys(["error_type", "setup_reason", "surface", "dominant_friction"], "new")
     assert_rows(
         (run_point(outcome="error", **new), new),

@@ -90,7 +90,7 @@ def test_prose_in_any_field_is_not_stored(tmp_path, name):
     assert not any("`" in entry["reason"] for entry in memory.rows("quarantine"))
 
 
-def test_runs_still_count_and_keep_their_short_words(tmp_path):
+def test_runs_still_count_and_keep_their_short_values(tmp_path):
     memory = Memory(tmp_path)
     names = {"id": "Build 12 of main", "agent": "Code Review Bot", "errorType": "rate limit"}
     memory.write("e.jsonl", lines([OWN | names, OWN | {"id": PROSE, "errorType": PROSE}]))

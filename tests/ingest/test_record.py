@@ -213,7 +213,7 @@ def test_every_combination_of_setup_fields():
     assert blamed == [field_at_fault(**setup) for setup in setups]
 
 
-def test_words_with_a_catch_all_are_kept_as_they_came():
+def test_values_with_a_catch_all_are_stored_unchanged():
     seeded = {"requested": "resident", "reason": "new", "seeding": "snapshot"}
     assert_rows(
         (close(failure={"kind": "New"}), {"failure_kind": "new"}),

@@ -60,7 +60,7 @@ def test_workers_load_what_one_process_loads(tmp_path, started, monkeypatch):
         assert apart.sql(query) == here.sql(query) != []
 
 
-def test_a_hopeless_file_is_given_up_with_workers_too(folder, started, monkeypatch):
+def test_a_file_of_bad_lines_is_abandoned_with_workers_too(folder, started, monkeypatch):
     monkeypatch.setattr(errors, "MAX_BAD_LINES", 20)
     folder.write("a.jsonl", [close(f"r{n}") for n in range(50)])
     folder.write("b-junk.jsonl", [close(status="?")] * 1000)
