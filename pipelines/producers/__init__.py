@@ -1,1 +1,1 @@
-"""Formats to facts. Nothing outside this folder knows a format."""
+"""Adapters that turn each input format into neutral facts. No other package parses a format."""

@@ -1,6 +1,6 @@
-"""What an adapter is, and the few ways in which all of them read a value.
+"""The `Adapter` interface, and helpers that adapters share for reading values.
 
-No reason given here quotes a value: these files are full of prompts, code and secrets.
+No error here quotes a value, because input files are full of prompts, code and secrets.
 """
 
 import hashlib
@@ -24,13 +24,12 @@ from pipelines.producers.facts import Fact, Label, Usage
 
 T = TypeVar("T")
 FactOrError = Fact | BadEventError
-Numbered = tuple[
-    int, FactOrError | None
-]  # A line, and what it gave. None is a line that is ignored.
+# A line number, and the line's fact or error. None means that the line is ignored.
+Numbered = tuple[int, FactOrError | None]
 
-_ERROR_WORD = re.compile(r"[\w.:/$-]{1,100}", re.ASCII)
+_ERROR_CODE = re.compile(r"[\w.:/$-]{1,100}", re.ASCII)
 _KEY = re.compile(r"(?=.{1,30}$)[^\W\d][\w.-]*( [\w.()#-]+){0,2}")
-_KEYS_SHOWN = 20
+_MAX_KEYS_SHOWN = 20
 _QUOTED_INPUT = re.compile(r"(Invalid (?:enum )?value|unknown field) ['\"`](.*)['\"`]", re.DOTALL)
 LIKE_USAGE = re.compile(r"(?=[\w.-]{1,40}$).*(token|cost|usd|dollar|price)", re.IGNORECASE)
 _REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git)?/?$", re.ASCII)
@@ -45,16 +44,16 @@ class Session:
         self.facts: list[tuple[int, Fact]] = []
 
     def read(self, number: int, line: bytes) -> bool:
-        """False for a line that it does not know. Raises BadEventError for a bad one of its own."""
+        """Read a line; return False if it is not in this format. Raises BadEventError if bad."""
         raise NotImplementedError
 
     def end(self) -> None:
-        """There are no more lines, for now."""
+        """Finish the facts at the end of the file, which may still grow later."""
 
 
 @dataclass(frozen=True)
 class Adapter:
-    """A format. It is read in one of three ways: by the record, by the session or by the file."""
+    """One input format. It sets at most one reader: `read_record`, `session` or `read_file`."""
 
     name: str
     recognises: Callable[[Json], bool] = lambda _: False
@@ -64,7 +63,7 @@ class Adapter:
 
 
 def convert_to_struct(record: object, shape: type[T]) -> T:
-    """Parsed JSON as a struct. Numbers may be quoted."""
+    """Convert parsed JSON to a struct, accepting quoted numbers. Raises BadEventError."""
     try:
         return msgspec.convert(record, shape, strict=False)
     except msgspec.ValidationError as error:
@@ -75,19 +74,22 @@ def convert_to_struct(record: object, shape: type[T]) -> T:
 
 
 def without_quoted_input(message: str) -> str:
-    """Of msgspec's messages, those about an unknown word or key quote it."""
+    """Remove the input that a msgspec error quotes, unless it is safe to show."""
     return _QUOTED_INPUT.sub(lambda m: m[0] if is_quotable(m[2]) else m[1], message).replace(
         "`", ""
     )
 
 
 def decoder_of(shape: type[T], is_needed: Callable[[Json], bool]) -> Callable[[bytes], T | None]:
-    """Decodes a line, skipping what the shape lacks. One that is not needed may be any shape."""
-    quickly = msgspec.json.Decoder(shape).decode
+    """Return a function that decodes a line as ``shape``, skipping unknown keys.
+
+    A line that does not fit is an error if ``is_needed`` accepts it, and otherwise decodes to None.
+    """
+    decode_fast = msgspec.json.Decoder(shape).decode
 
     def decode(line: bytes) -> T | None:
         try:
-            return quickly(line)
+            return decode_fast(line)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             record = parse_json(line)
             return (
@@ -113,19 +115,19 @@ def require_value(value: T | None, field: str) -> T:
 
 
 def error_code(value: object) -> str | None:
-    """Only a word: anything longer is a message, and one with several slashes is a path."""
-    is_word = isinstance(value, str) and _ERROR_WORD.fullmatch(value) and value.count("/") < 2
-    return str(value) if is_word else None
+    """Return the value if it is a short code, and None if it looks like a message or a path."""
+    is_code = isinstance(value, str) and _ERROR_CODE.fullmatch(value) and value.count("/") < 2
+    return str(value) if is_code else None
 
 
 def listed_keys(keys: Iterable[str]) -> str:
-    """A few of a file's keys or columns, less any that look like prose or like data."""
+    """List a file's first keys or columns for a message, without any that look like data."""
     names = [key.strip() for key in keys]
-    # A table without a header gives its first row in place of one.
+    # In a table without a header, the "keys" are the first row's data.
     is_data = any(re.fullmatch(r"[0-9].*", name) or is_prose(name) for name in names)
     shown = [name for name in names if _KEY.fullmatch(name) and not (is_data and " " in name)]
-    more = ", .." if len(shown) > _KEYS_SHOWN else ""
-    return ", ".join(shown[:_KEYS_SHOWN]) + more if shown else "no names"
+    more = ", .." if len(shown) > _MAX_KEYS_SHOWN else ""
+    return ", ".join(shown[:_MAX_KEYS_SHOWN]) + more if shown else "no names"
 
 
 def digest(*values: Any) -> str:
@@ -133,27 +135,27 @@ def digest(*values: Any) -> str:
 
 
 def attempt_id(producer: str, own_id: str, attempt: int | None) -> str:
-    """Each attempt is a run. The first goes without a number, since it need not state one."""
+    """Return the run id `producer:id#attempt`. Attempt 1 has no suffix, as inputs may omit it."""
     own_id = own_id.replace("%", "%25").replace("#", "%23")
     return f"{producer}:{own_id}" + (f"#{attempt}" if attempt and attempt > 1 else "")
 
 
 def repository_in(url: str | None) -> str | None:
-    """`owner/name` from a clone's address, which can also hold a password."""
-    found = _REPOSITORY.search((url or "").strip().partition("?")[0][-300:])
-    return found[1] if found else None
+    """Extract `owner/name` from a clone URL, dropping the rest, which may hold a password."""
+    match = _REPOSITORY.search((url or "").strip().partition("?")[0][-300:])
+    return match[1] if match else None
 
 
 @lru_cache
 def coding_labels(folder: str | None, version: str | None) -> tuple[Label, ...]:
-    """Of the working folder, only the last part is kept."""
+    """Return the labels `project`, which is the working folder's last part, and `version`."""
     project = re.split(r"[/\\]", (folder or "").rstrip("/\\"))[-1]
     pairs = (("project", tidy_id(project)), ("version", tidy_id(version or "")))
     return tuple(Label(name, value[:LONGEST_LABEL]) for name, value in pairs if value)
 
 
 def subtract_cached_input(usage: Usage) -> Usage:
-    """For a producer whose input includes both cache figures. One that is less includes neither."""
+    """Subtract cache reads and writes from the input tokens, unless too few to include them."""
     cached = (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
     if usage.input_tokens is None or usage.input_tokens < cached:
         return usage

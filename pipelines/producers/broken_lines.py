@@ -1,4 +1,4 @@
-"""The run that a bad line was about. While the line is in quarantine, that run is not swept."""
+"""Find the run id in a bad line. While the line is in quarantine, that run is not swept."""
 
 import re
 from typing import Any
@@ -18,18 +18,19 @@ _FIRST_ID_KEY = re.compile(
 
 
 def run_id_in(line: bytes) -> str | None:
-    """For a line that is taken to be Switchboard's."""
+    """Return the run id in a rejected Switchboard line, if it has a valid one."""
     try:
         event = parse_json(line)
     except BadEventError:
         # A half-written line has no structure to go by, but usually starts with its id.
         match = _FIRST_ID_KEY.search(line)
         return match[1].decode() if match else None
-    found = _id_field(event) if isinstance(event, dict) else None
-    return found.strip() if isinstance(found, str) and _RUN_ID.fullmatch(found.strip()) else None
+    run_id = _id_field(event) if isinstance(event, dict) else None
+    return run_id.strip() if isinstance(run_id, str) and _RUN_ID.fullmatch(run_id.strip()) else None
 
 
 def _id_field(event: dict[str, Any]) -> object:
+    """Return the unvalidated id of a close or a point."""
     point = as_producer_point(event)
     if point is None:
         record = event["record"] if is_envelope(event) else event
@@ -43,16 +44,16 @@ def _id_field(event: dict[str, Any]) -> object:
 
 
 def run_id_in_broken(text: bytes, format_name: str | None) -> str | None:
-    """For a line that is not JSON. ``format_name`` is the file's, if any line showed one."""
-    ids, is_unknown = _values("id", text), format_name is None
+    """Guess the run id in a line that is not JSON. ``format_name`` is the file's, if known."""
+    ids, is_unknown = _find_values("id", text), format_name is None
     if is_unknown and len(ids) > 1:  # A whole document, about many runs.
         return None
     has_status = _has_key("status|blob1", text)
     if format_name == OWN_JSON.name or (
         is_unknown and _has_key("outcome", text) and not has_status
     ):
-        producer = next(iter(_values("producer", text)), "custom").lower()
-        attempt = next(map(int, filter(str.isdigit, _values("attempt", text))), None)
+        producer = next(iter(_find_values("producer", text)), "custom").lower()
+        attempt = next(map(int, filter(str.isdigit, _find_values("attempt", text))), None)
         return attempt_id(producer, ids[0], attempt) if ids else None
     if format_name == SWITCHBOARD_EVENTS.name or (
         is_unknown and (has_status or _starts_with_id(text))
@@ -61,10 +62,10 @@ def run_id_in_broken(text: bytes, format_name: str | None) -> str | None:
     return None
 
 
-def _values(key: str, text: bytes) -> list[str]:
-    """Those that are whole, and one word. Keys may have either kind of quotes."""
+def _find_values(key: str, text: bytes) -> list[str]:
+    """Return the key's complete values that have no spaces. Either kind of quotes is accepted."""
     pattern = rf"""["']{key}["']\s*:\s*(?:["']([\w.:/-]{{1,100}})["']|([0-9]{{1,30}})\s*[,}}])"""
-    return [(word or number).decode() for word, number in re.findall(pattern.encode(), text)]
+    return [(string or number).decode() for string, number in re.findall(pattern.encode(), text)]
 
 
 def _has_key(keys: str, text: bytes) -> bool:

@@ -1,6 +1,6 @@
-"""Facts that were found elsewhere: by `closeout push`, the receiver or a live source.
+"""The format in which `closeout push`, the receiver and live sources deliver facts.
 
-A bundle is one line of JSON. It holds no free text, as no fact does.
+A bundle is one line of JSON. Like all facts, it holds no free text.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,12 +32,12 @@ FACTS_PER_BUNDLE = 1_000
 class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_fields=True):
     closeout_facts: Literal[1]
     facts: list[Fact]
-    set: Labels | None = None  # What was given for these facts' runs.
+    set: Labels | None = None  # The `--set` values for these facts' runs.
     unset: tuple[Word, ...] | None = None  # The names of earlier values to remove.
     received_at: Time | None = None
 
     def __post_init__(self) -> None:
-        # Anything else would fail a blocking check, and so hold back everyone's report.
+        # A wrong prefix would fail a blocking check, and so hold back everyone's report.
         for fact in self.facts:
             if isinstance(fact, Close) and not (fact.run_id or f"{fact.producer}:").startswith(
                 f"{fact.producer}:"
@@ -49,7 +49,10 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
                 raise ValueError("a trace's id does not start with its producer")
 
     def received(self, at: int) -> "Bundle":
-        """A stored ``set`` without an ``unset`` is an old one, which replaces all values."""
+        """Return a copy with the time of receipt, and both or neither of `set` and `unset`.
+
+        Only old bundles are stored with `set` alone, and there it replaces all earlier values.
+        """
         if self.set is None and self.unset is None:
             return msgspec.structs.replace(self, received_at=at)
         return msgspec.structs.replace(
@@ -57,7 +60,7 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
         )
 
     def runs(self) -> frozenset[str]:
-        """The ids of its runs and traces."""
+        """Return the ids of the bundle's runs and traces."""
         ids = (
             fact.trace_id if isinstance(fact, Span) else fact.run_id
             for fact in self.facts
@@ -65,7 +68,8 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
         )
         return frozenset(filter(None, ids))
 
-    def given(self) -> Iterator[PushedValues]:
+    def pushed_values(self) -> Iterator[PushedValues]:
+        """Yield the bundle's `--set` values for each of its runs, traces and conversations."""
         if self.set is not None and self.received_at:
             # A call that belongs to no run takes the values of its conversation.
             calls = (fact for fact in self.facts if isinstance(fact, Call))
@@ -77,28 +81,28 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
 
 def make_bundles(facts: Iterable[Fact], edits: Edits | None = None) -> Iterator[Bundle]:
     edits, remaining = edits or {}, iter(facts)
-    given = tuple(Label(name, value) for name, value in edits.items() if value)
+    labels = tuple(Label(name, value) for name, value in edits.items() if value)
     unset = tuple(name for name, value in edits.items() if not value)
-    while some := list(islice(remaining, FACTS_PER_BUNDLE)):
-        yield Bundle(1, some, given or None, unset or None)
+    while group := list(islice(remaining, FACTS_PER_BUNDLE)):
+        yield Bundle(1, group, labels or None, unset or None)
 
 
 def as_lines(bundles: Sequence[Bundle]) -> bytes:
     return msgspec.json.Encoder().encode_lines(bundles)
 
 
-def _recognises(record: Json) -> bool:
+def _is_bundle(record: Json) -> bool:
     return "closeoutFacts" in record
 
 
-decode_bundle = decoder_of(Bundle, _recognises)
+decode_bundle = decoder_of(Bundle, _is_bundle)
 
 
-class _Bundles(Session):
+class _BundleSession(Session):
     def read(self, number: int, line: bytes) -> bool:
         if bundle := decode_bundle(line):
-            self.facts += ((number, fact) for fact in (*bundle.facts, *bundle.given()))
+            self.facts += ((number, fact) for fact in (*bundle.facts, *bundle.pushed_values()))
         return bundle is not None
 
 
-BUNDLES = Adapter(FACTS_FORMAT, _recognises, session=_Bundles)
+BUNDLES = Adapter(FACTS_FORMAT, _is_bundle, session=_BundleSession)

@@ -1,4 +1,4 @@
-"""Each kind of fact as a raw table, and facts as that table's rows."""
+"""Derive a raw table from each kind of fact, and convert facts to its rows."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -31,6 +31,7 @@ _SQL_TYPES: dict[type, str] = {
 
 
 def _sql_type(kind: Any) -> str:
+    """Return the DuckDB type for a msgspec type."""
     match kind:
         case inspect.Metadata(extra_json_schema={"title": "time"}):
             return "timestamp"
@@ -47,6 +48,7 @@ def _sql_type(kind: Any) -> str:
 
 @cache
 def arrow_type(sql_type: str) -> pa.DataType:
+    """Return the Arrow type for a DuckDB type."""
     if sql_type.endswith("[]"):
         return pa.list_(arrow_type(sql_type.removesuffix("[]")))
     if not sql_type.startswith("struct("):
@@ -76,7 +78,7 @@ def columns_of(kind: type[Fact]) -> tuple[Column, ...]:
     )
 
 
-def _table(
+def _fact_table(
     kind: type[Fact], name: str, key: str, *incidental: str, added_in: int = 3
 ) -> EventTable:
     kinds, columns = frozenset({"python", "duckdb"}), (*ARRIVAL_COLUMNS, *columns_of(kind))
@@ -85,12 +87,12 @@ def _table(
 
 
 FACT_TABLES: dict[type[Fact], EventTable] = {
-    Close: _table(Close, "raw_run_facts", "run_id, seen_at", "file_modified_at"),
-    Call: _table(Call, "raw_calls", "call_id"),
-    Span: _table(Span, "raw_spans", "trace_id, span_id"),
-    PullRequest: _table(PullRequest, "raw_pull_requests", "number, updated_at"),
-    Listing: _table(Listing, "raw_listings", "total", added_in=5),
-    PushedValues: _table(PushedValues, "raw_pushed_values", "subject, given_at"),
+    Close: _fact_table(Close, "raw_run_facts", "run_id, seen_at", "file_modified_at"),
+    Call: _fact_table(Call, "raw_calls", "call_id"),
+    Span: _fact_table(Span, "raw_spans", "trace_id, span_id"),
+    PullRequest: _fact_table(PullRequest, "raw_pull_requests", "number, updated_at"),
+    Listing: _fact_table(Listing, "raw_listings", "total", added_in=5),
+    PushedValues: _fact_table(PushedValues, "raw_pushed_values", "subject, given_at"),
 }
 
 

@@ -1,6 +1,6 @@
-"""The neutral facts that every adapter yields. Each field is declared here alone.
+"""The format-neutral facts that every adapter yields. Each field is declared only here.
 
-The raw tables, their documentation, and the check of what `closeout push` sends follow from it.
+The raw tables, their documentation, and the validation of pushed facts are derived from them.
 Where a field has a `name`, that is its key in pushed and received files, which are stored data.
 """
 
@@ -43,7 +43,7 @@ class Usage(NamedTuple):
     cache_write_1h_tokens: Count | None = None  # The part of the writes that is kept for an hour.
     cost_usd: Dollars | None = None
     is_one_call: bool = False  # Some rates depend on a call's size, which a total hides.
-    # These four choose the rate, and are kept as they were stated.
+    # These four select the price, and are stored as the input reported them.
     provider: Word | None = None
     speed: Word | None = None
     service_tier: Word | None = None
@@ -77,39 +77,43 @@ class _Fact(Struct, tag_field="fact", omit_defaults=True, forbid_unknown_fields=
 
 
 class Close(_Fact, tag="close", gc=False):
-    """A run ended thus, or had got this far. One run can have many, in any number of files."""
+    """A run's ending, or its state so far. One run can have many closes, in any number of files."""
 
-    producer: Annotated[Producer, _doc("Whose format it came in.")]
-    run_id: Annotated[Id | None, _doc("Null when only the conversation and the time are known.")]
-    is_final: Annotated[bool, _doc("Nothing that follows can change this ending.")] = False
-    progress: Annotated[Count, _doc("Of two that are not final, the further one stands.")] = 0
-    outcome: Annotated[Outcome | None, _doc("Null while it has not ended.")] = None
-    error_type: Annotated[Word | None, _doc("The producer's word for what went wrong.")] = None
-    has_optional_outcome: Annotated[bool, _doc("A run that never ends is not an error.")] = field(
-        default=False, name="may_end_unsaid"
+    producer: Annotated[Producer, _doc("The tool or format that the close came from.")]
+    run_id: Annotated[
+        Id | None, _doc("The run's id. Null if only conversation and time are known.")
+    ]
+    is_final: Annotated[bool, _doc("Whether no later event can change this ending.")] = False
+    progress: Annotated[
+        Count, _doc("How far the run got. Of non-final closes, the highest wins.")
+    ] = 0
+    outcome: Annotated[Outcome | None, _doc("How the run ended. Null until it ends.")] = None
+    error_type: Annotated[Word | None, _doc("The producer's code for the error.")] = None
+    has_optional_outcome: Annotated[bool, _doc("Whether a missing ending is not an error.")] = (
+        field(default=False, name="may_end_unsaid")
     )
-    requested_at: Annotated[Time | None, _doc("When it was asked for.")] = None
-    started_at: Annotated[Time | None, _doc("When it began.")] = None
-    seen_at: Annotated[Time | None, _doc("Its finish, or else its last sign of life.")] = None
-    duration_ms: Annotated[Count | None, _doc("As stated.")] = None
-    attempt: Annotated[Number | None, _doc("As stated.")] = None
-    agent: Annotated[Word | None, _doc("As stated.")] = None
-    default_agent: Annotated[Word | None, _doc("Stands unless another is given.")] = None
-    model: Annotated[Word | None, _doc("Its main model, as stated.")] = None
-    repository: Annotated[Word | None, _doc("As stated.")] = None
-    pull_request: Annotated[Number | None, _doc("As stated.")] = None
-    requester: Annotated[Word | None, _doc("As stated.", "person")] = None
-    surface: Annotated[Word | None, _doc("As stated.")] = None
-    task: Annotated[Word | None, _doc("As stated.")] = None
-    labels: Annotated[Labels, _doc("As stated.", "labels")] = ()
-    default_labels: Annotated[Labels, _doc("They stand unless others are given.", "labels")] = ()
-    review: Annotated[Review | None, _doc("Its verdict and findings.")] = None
-    usage: Annotated[tuple[Usage, ...], _doc("Its whole bill, which stands over its calls.")] = ()
-    running_total: Annotated[tuple[Usage, ...], _doc("Its conversation's bill so far.")] = ()
+    requested_at: Annotated[Time | None, _doc("When the run was requested.")] = None
+    started_at: Annotated[Time | None, _doc("When the run started.")] = None
+    seen_at: Annotated[Time | None, _doc("When the run finished or was last active.")] = None
+    duration_ms: Annotated[Count | None, _doc("The duration that the input reports.")] = None
+    attempt: Annotated[Number | None, _doc("The attempt number, from 1.")] = None
+    agent: Annotated[Word | None, _doc("The agent that the input names.")] = None
+    default_agent: Annotated[Word | None, _doc("The agent to use if none is named or set.")] = None
+    model: Annotated[Word | None, _doc("The run's main model.")] = None
+    repository: Annotated[Word | None, _doc("The repository that the run worked on.")] = None
+    pull_request: Annotated[Number | None, _doc("The number of the run's pull request.")] = None
+    requester: Annotated[Word | None, _doc("The person who started the run.", "person")] = None
+    surface: Annotated[Word | None, _doc("Where the run was started from.")] = None
+    task: Annotated[Word | None, _doc("The task that the run worked on.")] = None
+    labels: Annotated[Labels, _doc("The labels in the input.", "labels")] = ()
+    default_labels: Annotated[Labels, _doc("Labels that `--set` can replace.", "labels")] = ()
+    review: Annotated[Review | None, _doc("The verdict and findings of a review.")] = None
+    usage: Annotated[tuple[Usage, ...], _doc("The run's total usage. Wins over its calls.")] = ()
+    running_total: Annotated[tuple[Usage, ...], _doc("The conversation's usage so far.")] = ()
     min_tokens: Annotated[
         Count | None, _doc("The run's own part of the running total is at least this many tokens.")
     ] = field(default=None, name="least_tokens")
-    conversation: Annotated[Id | None, _doc("The session or thread.")] = None
+    conversation: Annotated[Id | None, _doc("The id of the session or thread.")] = None
     included_call_ids: Annotated[
         tuple[Id, ...], _doc("Ids of calls and runs that are part of this run.")
     ] = field(default=(), name="covers")
@@ -117,66 +121,79 @@ class Close(_Fact, tag="close", gc=False):
         Literal["one_run", "conversation"] | None,
         _doc("Which runs may describe the same work: one run of its conversation, or all of them."),
     ] = field(default=None, name="retells")
-    unread: Annotated[tuple[Word, ...], _doc("Keys that look like tokens or cost.")] = ()
-    row_start: Annotated[Word | None, _doc("A digest of a table's row, less its last cell.")] = None
-    may_be_cut: Annotated[bool, _doc("Its file ends in that last cell.")] = False
-    reading: Annotated[Word | None, _doc("The fingerprint of the options it was read with.")] = None
-    file_modified_at: Annotated[Time | None, _doc("Stands in where it has no time.")] = None
-    content_digest: Annotated[Word | None, _doc("Tells apart two runs that have one id.")] = None
-    origin: Annotated[Word | None, _doc("A digest of the file and line where it began.")] = None
+    unread: Annotated[tuple[Word, ...], _doc("Unread keys that look like tokens or cost.")] = ()
+    row_start: Annotated[Word | None, _doc("A digest of a table row without its last cell.")] = None
+    may_be_cut: Annotated[
+        bool, _doc("Whether the file ends mid-row, so the last cell may be cut.")
+    ] = False
+    reading: Annotated[Word | None, _doc("A fingerprint of the file's read options.")] = None
+    file_modified_at: Annotated[Time | None, _doc("The file's time, for a close with none.")] = None
+    content_digest: Annotated[Word | None, _doc("Distinguishes two runs with the same id.")] = None
+    origin: Annotated[Word | None, _doc("A digest of the run's first file and line.")] = None
 
 
 class Call(_Fact, tag="call", gc=False):
-    """These tokens, for this model. Of several copies, the largest counts."""
+    """The tokens of one model call. If a call has several copies, the largest counts."""
 
-    call_id: Annotated[Id, _doc("With `request_id`, what tells one call from another.")]
-    usage: Annotated[Usage, _doc("The model and its tokens.")]
-    request_id: Annotated[Word | None, _doc("As stated.")] = None
-    run_id: Annotated[Id | None, _doc("Its run, or an id that its run includes.")] = None
-    conversation: Annotated[Id | None, _doc("With the time, finds a run that is not named.")] = None
-    called_at: Annotated[Time | None, _doc("When it was answered.")] = None
-    is_last_resort: Annotated[bool, _doc("It counts only in a run with no other calls.")] = False
-    may_share_id: Annotated[bool, _doc("A gateway may give other calls the same id.")] = False
-    forked_from: Annotated[Id | None, _doc("The conversation whose call this may repeat.")] = None
-    first_line_id: Annotated[Word | None, _doc("Tells apart responses that share an id.")] = None
+    call_id: Annotated[Id, _doc("Identifies the call, together with `request_id`.")]
+    usage: Annotated[Usage, _doc("The call's model and tokens.")]
+    request_id: Annotated[Word | None, _doc("The provider's id for the request.")] = None
+    run_id: Annotated[Id | None, _doc("The call's run, or an id that the run includes.")] = None
+    conversation: Annotated[
+        Id | None, _doc("With `called_at`, finds the run if `run_id` is null.")
+    ] = None
+    called_at: Annotated[Time | None, _doc("When the model answered.")] = None
+    is_last_resort: Annotated[
+        bool, _doc("Whether it counts only if its run has no other calls.")
+    ] = False
+    may_share_id: Annotated[bool, _doc("Whether a gateway may reuse the id for other calls.")] = (
+        False
+    )
+    forked_from: Annotated[
+        Id | None, _doc("The parent conversation, whose call this may copy.")
+    ] = None
+    first_line_id: Annotated[Word | None, _doc("Distinguishes responses that share an id.")] = None
 
 
 class Span(_Fact, tag="span", gc=False):
-    """A stretch of work inside another. Which are runs shows once their trace is together."""
+    """One span of a trace. Which spans are runs is decided once the trace is assembled."""
 
-    trace_id: Annotated[Id, _doc("The trace, after its producer and a colon.")]
-    span_id: Annotated[Word, _doc("Unique in the trace.")]
-    start_ns: Annotated[Nanoseconds, _doc("Since the epoch.")]
-    end_ns: Annotated[Nanoseconds, _doc("Since the epoch.")]
-    parent_id: Annotated[Word | None, _doc("Null for a root.")] = None
-    has_remote_parent: Annotated[bool, _doc("Its parent is in another process.")] = False
-    role: Annotated[Literal["agent", "turn", "pipeline", "call"] | None, _doc("What it is.")] = None
-    outcome: Annotated[Outcome | None, _doc("Null when it went well.")] = None
-    error_type: Annotated[Word | None, _doc("The producer's word for what went wrong.")] = None
+    trace_id: Annotated[Id, _doc("The trace's id, as `producer:id`.")]
+    span_id: Annotated[Word, _doc("The span's id, unique in its trace.")]
+    start_ns: Annotated[Nanoseconds, _doc("The start, in nanoseconds since the Unix epoch.")]
+    end_ns: Annotated[Nanoseconds, _doc("The end, in nanoseconds since the Unix epoch.")]
+    parent_id: Annotated[Word | None, _doc("The parent span's id. Null for a root.")] = None
+    has_remote_parent: Annotated[bool, _doc("Whether the parent is in another process.")] = False
+    role: Annotated[
+        Literal["agent", "turn", "pipeline", "call"] | None,
+        _doc("The kind of work that the span covers."),
+    ] = None
+    outcome: Annotated[Outcome | None, _doc("How the span ended. Null on success.")] = None
+    error_type: Annotated[Word | None, _doc("The producer's code for the error.")] = None
     agent: Annotated[Word | None, _doc("The name of an agent or a pipeline.")] = None
-    service: Annotated[Word | None, _doc("The process that it ran in.")] = None
-    service_version: Annotated[Word | None, _doc("As stated.")] = None
-    conversation: Annotated[Word | None, _doc("As stated.")] = None
-    usage: Annotated[Usage | None, _doc("Its model and tokens, which may repeat others'.")] = None
+    service: Annotated[Word | None, _doc("The service that emitted the span.")] = None
+    service_version: Annotated[Word | None, _doc("The version of that service.")] = None
+    conversation: Annotated[Word | None, _doc("The id of the session or thread.")] = None
+    usage: Annotated[Usage | None, _doc("Model and tokens, which other spans may repeat.")] = None
     stated: Annotated[Labels, _doc("Fields and labels, named as for `--set`.", "labels")] = ()
     response_id: Annotated[Word | None, _doc("The provider's id for the model's answer.")] = None
     request_id: Annotated[Word | None, _doc("The provider's id for the request.")] = None
-    unread: Annotated[tuple[Word, ...], _doc("Attributes that look like tokens or cost.")] = ()
+    unread: Annotated[tuple[Word, ...], _doc("Unread attributes like tokens or cost.")] = ()
     extra_usage: Annotated[tuple[Usage, ...], _doc("Billed work that `usage` leaves out.")] = ()
-    revision: Annotated[Number, _doc("The adapter's version. A later one's copy wins.")] = 1
+    revision: Annotated[Number, _doc("The adapter's version. The highest version's copy wins.")] = 1
 
 
 class PullRequest(_Fact, tag="pull_request", gc=False):
-    """A pull request as it stood at one time."""
+    """A pull request's state at one time."""
 
-    repository: Annotated[Id, _doc("`owner/name`.")]
-    number: Annotated[Number, _doc("Its number.")]
-    updated_at: Annotated[Time, _doc("The latest one stands.")]
+    repository: Annotated[Id, _doc("The repository, as `owner/name`.")]
+    number: Annotated[Number, _doc("The pull request's number.")]
+    updated_at: Annotated[Time, _doc("When the pull request last changed. The latest state wins.")]
     created_at: Annotated[Time | None, _doc("When it was opened.")] = None
     closed_at: Annotated[Time | None, _doc("When it was closed.")] = None
     merged_at: Annotated[Time | None, _doc("When it was merged.")] = None
     author: Annotated[Word | None, _doc("Who opened it.", "person")] = None
-    base_branch: Annotated[Word | None, _doc("Where it is to be merged.")] = None
+    base_branch: Annotated[Word | None, _doc("The branch that it merges into.")] = None
     head_revision: Annotated[Word | None, _doc("Its last commit.")] = None
     merge_revision: Annotated[Word | None, _doc("The commit that merged it.")] = None
     reverts_number: Annotated[Number | None, _doc("The pull request that it reverts.")] = None
@@ -184,19 +201,19 @@ class PullRequest(_Fact, tag="pull_request", gc=False):
 
 
 class Listing(_Fact, tag="listing", gc=False):
-    """One page of a list of runs, which says how long the whole list is."""
+    """One page of a list of runs, with the length of the whole list."""
 
-    repository: Annotated[Word | None, _doc("As stated.")]
+    repository: Annotated[Word | None, _doc("The repository whose runs are listed.")]
     total: Annotated[Count, _doc("The number of runs on all pages together.")]
     run_ids: Annotated[tuple[Id, ...], _doc("The runs on this page, ended or not.")]
 
 
 class PushedValues(_Fact, tag="given", gc=False):
-    """What `closeout push --set` said of a run or a trace. For each name, the latest value wins."""
+    """The `closeout push --set` values for a run or trace. For each name, the latest value wins."""
 
-    subject: Annotated[Id, _doc("A run's id, or a trace's.")]
-    given: Annotated[Labels, _doc("The fields and labels.", "labels")]
-    given_at: Annotated[Time, _doc("When it was received.")]
+    subject: Annotated[Id, _doc("The id of a run, a trace or a conversation.")]
+    given: Annotated[Labels, _doc("The fields and labels that were set.", "labels")]
+    given_at: Annotated[Time, _doc("When the values were received.")]
     removed: Annotated[
         tuple[Word, ...] | None,
         _doc("Names that `--unset` removed. Null when the push replaced every earlier value."),

@@ -1,4 +1,4 @@
-"""Every format, as a load needs it: the raw tables, and a batch of work as their rows."""
+"""Assemble all formats for the loader: their raw tables, and the function that decodes a batch."""
 
 import hashlib
 from collections import defaultdict
@@ -23,17 +23,17 @@ from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
 from pipelines.producers.switchboard.trimming import trimmed_line
 
-# Raise this when a change lets in a line that was refused, and the quarantine is tried again.
-# A change of vocabulary does so by itself.
+# Increase this when a change accepts lines that were rejected, so that the quarantine is retried.
+# A change of vocabulary triggers the retry by itself.
 DECODER_REVISION = 3
 DECODER = hashlib.sha256(
     repr([DECODER_REVISION, {name: sorted(words) for name, words in VOCABULARIES.items()}]).encode()
 ).hexdigest()[:12]
 
-_FACTS_AT_ONCE = 20_000
-_PLACE = pl.Schema({"work": pl.Int64, "line": pl.Int64})
+_FACTS_PER_FRAME = 20_000
+_POSITION = pl.Schema({"work": pl.Int64, "line": pl.Int64})
 _BAD_LINE: dict[str, Any] = {
-    **_PLACE,
+    **_POSITION,
     **dict.fromkeys(("cause", "reason", "run_id", "digest"), pl.String),
     "content": pl.Binary,  # The event without its free text, to be tried again later.
     "size_bytes": pl.Int64,
@@ -41,25 +41,30 @@ _BAD_LINE: dict[str, Any] = {
 
 
 def decode(batch: Sequence[Work]) -> Decoded:
-    rows = _Rows(batch)
+    """Decode a batch into one frame per raw table, plus frames of bad and ignored lines."""
+    rows = _BatchRows(batch)
     for index, work in enumerate(batch):
-        # Lines without a format are those kept in quarantine, and only Switchboard's are.
+        # Lines without a format are retries from quarantine, which stores only Switchboard's.
         if isinstance(work.piece, Lines) and work.format in (SWITCHBOARD_EVENTS.name, None):
             rows.add_switchboard_lines(index, work.piece.numbers, work.piece.texts)
         elif isinstance(work.piece, Unreadable):
             number, problem, start = work.piece
             run_id = run_id_in_broken(start, work.format)
-            rows.reject(index, number, problem, run_id, _digest(start, problem), None, len(start))
+            rows.reject(
+                index, number, problem, run_id, _bad_line_digest(start, problem), None, len(start)
+            )
         else:
             rows.add(index, read_work(work))
-    return rows.decoded()
+    return rows.to_frames()
 
 
-def _digest(text: bytes | None, problem: BadEventError) -> str | None:
+def _bad_line_digest(text: bytes | None, problem: BadEventError) -> str | None:
     return line_digest(text + problem.cause.encode()) if text else problem.digest
 
 
-class _Rows:
+class _BatchRows:
+    """Collects a batch's facts, bad lines and ignored lines, and turns them into frames."""
+
     def __init__(self, batch: Sequence[Work]) -> None:
         self._batch = batch
         self._facts: defaultdict[type[Fact], list[tuple[int, int, Fact]]] = defaultdict(list)
@@ -68,21 +73,21 @@ class _Rows:
         self._ignored: list[tuple[int, int]] = []
         self._switchboard: tuple[list[int], list[int], list[bytes]] = [], [], []
 
-    def add(self, work: int, found: Iterable[Finding]) -> None:
-        for line, one, text in found:
-            if one is None:
+    def add(self, work: int, findings: Iterable[Finding]) -> None:
+        for line, result, text in findings:
+            if result is None:
                 self._ignored.append((work, line))
-            elif isinstance(one, SwitchboardLine):
+            elif isinstance(result, SwitchboardLine):
                 self.add_switchboard_lines(work, [line], [text or b""])
-            elif isinstance(one, BadEventError):
-                run_id = one.run_id
-                if text and one.cause.startswith((NOT_JSON, NOT_UTF8)):
+            elif isinstance(result, BadEventError):
+                run_id = result.run_id
+                if text and result.cause.startswith((NOT_JSON, NOT_UTF8)):
                     run_id = run_id_in_broken(text, self._batch[work].format)
-                self.reject(work, line, one, run_id, _digest(text, one), None, 0)
+                self.reject(work, line, result, run_id, _bad_line_digest(text, result), None, 0)
             else:
-                self._facts[type(one)].append((work, line, one))
-                if len(self._facts[type(one)]) >= _FACTS_AT_ONCE:
-                    self._pack(type(one))
+                self._facts[type(result)].append((work, line, result))
+                if len(self._facts[type(result)]) >= _FACTS_PER_FRAME:
+                    self._flush_facts(type(result))
 
     def add_switchboard_lines(self, work: int, numbers: Sequence[int], texts: list[bytes]) -> None:
         all_works, all_numbers, all_texts = self._switchboard
@@ -91,33 +96,34 @@ class _Rows:
         all_texts += texts
 
     def reject(self, work: int, line: int, problem: BadEventError, *columns: object) -> None:
-        """``columns`` are those of a bad line from its `run_id` on."""
+        """Add a bad line. ``columns`` are the values of ``_BAD_LINE`` from `run_id` on."""
         self._bad.append((work, line, problem.cause, problem.reason, *columns))
 
-    def decoded(self) -> Decoded:
+    def to_frames(self) -> Decoded:
         self._decode_switchboard()
         for kind in list(self._facts):
-            self._pack(kind)
+            self._flush_facts(kind)
         return {table: pl.concat(frames) for table, frames in self._frames.items()} | {
             BAD_LINES: pl.DataFrame(self._bad, _BAD_LINE, orient="row"),
-            IGNORED_LINES: pl.DataFrame(self._ignored, _PLACE, orient="row"),
+            IGNORED_LINES: pl.DataFrame(self._ignored, _POSITION, orient="row"),
         }
 
-    def _pack(self, kind: type[Fact]) -> None:
+    def _flush_facts(self, kind: type[Fact]) -> None:
         works, lines, facts = zip(*self._facts.pop(kind), strict=True)
         frame = as_frame(kind, facts).with_columns(work=pl.Series(works), line=pl.Series(lines))
         self._frames[FACT_TABLES[kind].table.name].append(frame)
 
     def _decode_switchboard(self) -> None:
+        """Decode Switchboard's lines in bulk, and pass any other line to its own adapter."""
         works, numbers, texts = self._switchboard
         batch = decode_batch(texts)
-        places = pl.DataFrame([works, numbers], _PLACE, orient="col")
+        positions = pl.DataFrame([works, numbers], _POSITION, orient="col")
         for kind, frame in batch.frames.items():
-            rows = places[frame["position"]].hstack(frame.drop("position"))
+            rows = positions[frame["position"]].hstack(frame.drop("position"))
             self._frames[kind.value].append(rows)
-        self._ignored += [(works[at], numbers[at]) for at in batch.ignored]
-        for at, problem in sorted(batch.problems.items()):
-            work, line, text = works[at], numbers[at], texts[at]
+        self._ignored += [(works[index], numbers[index]) for index in batch.ignored]
+        for index, problem in sorted(batch.problems.items()):
+            work, line, text = works[index], numbers[index], texts[index]
             if self._batch[work].format and is_not_switchboard_line(text):
                 self.add(work, read_work(self._batch[work]._replace(piece=Lines([line], [text]))))
             else:

@@ -1,4 +1,4 @@
-"""What a refresh reads: the inbox, the inputs of the settings, and the paths that it is given."""
+"""Find and load a refresh's inputs: the inbox, the configured inputs and any named paths."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -35,7 +35,7 @@ from pipelines.warehouse.connection import Connection, table_names
 class Loaded:
     found: Discovery
     reads: list[FileRead]
-    corrected: list[str]  # A sentence for each given value that changed.
+    corrected: list[str]  # A sentence for each `--set` value that changed.
     # Files with open entries, wherever they lie, and their signatures from before the load.
     retried: dict[str, str | None]
 
@@ -51,47 +51,52 @@ def load_inputs(
     reread: Collection[str] = (),
     progress: Progress = lambda *_: None,
 ) -> Loaded:
-    """``values`` and ``unset`` are what ``--set`` and ``--unset`` say of ``paths``."""
-    given = overrides_by_path(settings, paths, values, unset)
-    found = find_inputs(settings, paths)
+    """Load new and changed inputs, and apply `--set` (``values``) and `--unset` to ``paths``."""
+    overrides = overrides_by_path(settings, paths, values, unset)
+    discovery = find_inputs(settings, paths)
     restore_unloads(connection, settings.folder)
     is_delivering = settings.delivery and settings.delivery.review_check
-    reread = {*reread, *(_with_unread_posts(connection, clock) if is_delivering else ())}
+    reread = {*reread, *(_files_with_unread_posts(connection, clock) if is_delivering else ())}
     pending = _pending_files(connection)
-    before = signatures(settings.folder.root / name for name in pending)
-    files = [*found.files, *_to_try_again(connection, settings, found, reread | pending)]
+    old_signatures = signatures(settings.folder.root / name for name in pending)
+    files = [*discovery.files, *_files_to_retry(connection, settings, discovery, reread | pending)]
     forgotten = read_forgotten(settings.folder)
     reads = load_files(
         connection, files, clock, FORMATS, reread=reread, progress=progress, forgotten=forgotten
     )
     save_unloads(connection, settings.folder)
-    found = skip_side_files(connection, replace(found, files=files))
-    record_skipped_files(connection, settings.folder, found.others)
-    given = {name: one.without_people(forgotten) for name, one in given.items()}
-    corrected = record_values(connection, given, clock, {read.first_event_id for read in reads})
-    before |= {str(file.path): file.signature for file in files}
+    discovery = skip_side_files(connection, replace(discovery, files=files))
+    record_skipped_files(connection, settings.folder, discovery.others)
+    overrides = {name: override.without_people(forgotten) for name, override in overrides.items()}
+    corrected = record_values(connection, overrides, clock, {read.first_event_id for read in reads})
+    old_signatures |= {str(file.path): file.signature for file in files}
     paths = [settings.folder.root / name for name in _pending_files(connection)]
-    retried = {str(path): before.get(str(path)) for path in paths}
-    return Loaded(found, [r for r in reads if r.format != SIDE_FILE_FORMAT], corrected, retried)
+    retried = {str(path): old_signatures.get(str(path)) for path in paths}
+    return Loaded(discovery, [r for r in reads if r.format != SIDE_FILE_FORMAT], corrected, retried)
 
 
 def find_inputs(settings: Settings, paths: Sequence[Path] = ()) -> Discovery:
-    found = discover(settings.folder, [*filter(Path.exists, settings.input_paths), *paths])
-    return _with_readings(settings, found, paths)
+    discovery = discover(settings.folder, [*filter(Path.exists, settings.input_paths), *paths])
+    return _with_read_options(settings, discovery, paths)
 
 
 def find_named(settings: Settings, paths: Sequence[Path]) -> Discovery:
-    """The given paths alone."""
-    return _with_readings(settings, discover(settings.folder, paths, with_inbox=False), paths)
+    """Find the files under ``paths`` only, without the inbox or the configured inputs."""
+    return _with_read_options(settings, discover(settings.folder, paths, with_inbox=False), paths)
 
 
-def _with_readings(settings: Settings, found: Discovery, paths: Sequence[Path]) -> Discovery:
-    """Say how each file is to be read, and pass over the tables that hold no runs."""
-    named = {_name(settings, path) for path in paths}
-    readings = {_name(settings, path): _reading(one) for path, one in settings.input_paths.items()}
+def _with_read_options(
+    settings: Settings, discovery: Discovery, paths: Sequence[Path]
+) -> Discovery:
+    """Attach each file's read options, and skip CSV and Parquet files that hold no runs."""
+    named = {_ledger_name(settings, path) for path in paths}
+    readings = {
+        _ledger_name(settings, path): _read_options(entry)
+        for path, entry in settings.input_paths.items()
+    }
     roots = sorted(readings, key=len, reverse=True)
-    files, others = [], list(found.others)
-    for file in found.files:
+    files, others = [], list(discovery.others)
+    for file in discovery.files:
         root = next((root for root in roots if is_under(file.name, root)), None)
         reading = readings[root] if root else file.reading
         if file.name in named or (root and (root == file.name or file.ending in TABLE_ENDINGS)):
@@ -110,32 +115,36 @@ def overrides_by_path(
     values: Mapping[str, str] | None,
     unset: Sequence[str] = (),
 ) -> dict[str, FileValues]:
-    given = {
-        _name(settings, path): FileValues(normalise_values(one.set))
-        for path, one in settings.input_paths.items()
-        if one.set is not None
+    """Return the values from the settings, `--set` and `--unset`, keyed by ledger name."""
+    overrides = {
+        _ledger_name(settings, path): FileValues(normalise_values(entry.set))
+        for path, entry in settings.input_paths.items()
+        if entry.set is not None
     }
     if edits := parse_edits(values, unset):
-        for name in (_name(settings, path) for path in paths):
-            given[name] = replace(given.get(name, FileValues()), edits=edits)
-    return given
+        for name in (_ledger_name(settings, path) for path in paths):
+            overrides[name] = replace(overrides.get(name, FileValues()), edits=edits)
+    return overrides
 
 
-def _name(settings: Settings, path: Path) -> str:
+def _ledger_name(settings: Settings, path: Path) -> str:
     return ledger_name(settings.folder, canonical_path(path))
 
 
-def _reading(one: Input) -> ReadOptions:
-    if unknown := [key for key in one.columns if canonical_key(key) is None]:
+def _read_options(entry: Input) -> ReadOptions:
+    if unknown := [key for key in entry.columns if canonical_key(key) is None]:
         raise CloseoutError(
-            f"`columns` of the input {one.path} names `{unknown[0]}`, which is none of"
+            f"`columns` of the input {entry.path} has the unknown field `{unknown[0]}`. Use one of"
             f" {', '.join(dict.fromkeys(FLAT_KEYS))} or label.NAME."
         )
-    return ReadOptions(False, one.columns, one.outcomes, one.time_zone)
+    return ReadOptions(False, entry.columns, entry.outcomes, entry.time_zone)
 
 
-def _with_unread_posts(connection: Connection, clock: datetime) -> set[str]:
-    """Formats before 4 did not read `reviewPost`, which can withhold a verdict that is due."""
+def _files_with_unread_posts(connection: Connection, clock: datetime) -> set[str]:
+    """Return files with recent verdicts that were loaded before warehouse format 4.
+
+    Those formats did not read `reviewPost`, which can withhold a verdict that is due.
+    """
     if "raw_closes" not in table_names(connection):
         return set()
     query = """
@@ -157,14 +166,16 @@ def _pending_files(connection: Connection) -> set[str]:
     return {file for (file,) in connection.execute(query).fetchall()}
 
 
-def _to_try_again(
-    connection: Connection, settings: Settings, found: Discovery, wanted: set[str]
+def _files_to_retry(
+    connection: Connection, settings: Settings, discovery: Discovery, wanted: set[str]
 ) -> list[InputFile]:
-    """Those of the wanted files that lie outside the folders that this refresh reads."""
-    names = wanted - {file.name for file in found.files}
+    """Return the ``wanted`` files that lie outside the folders that this refresh reads."""
+    names = wanted - {file.name for file in discovery.files}
     paths = (settings.folder.root / name for name in sorted(names))
     files = [stat_input_file(settings.folder, path) for path in paths if path.is_file()]
-    # Read with other options than before, as after its input was removed, it would be misread.
+    # Skip files last read with options, such as a removed input's: without them they are misread.
     query = "select file from raw_file_reads group by 1 having max_by(reading is null, load_id)"
-    plain = {file for (file,) in connection.execute(query).fetchall()} if files else set()
-    return [replace(f, reading=ReadOptions(is_named=True)) for f in files if f.name in plain]
+    without_options = {file for (file,) in connection.execute(query).fetchall()} if files else set()
+    return [
+        replace(f, reading=ReadOptions(is_named=True)) for f in files if f.name in without_options
+    ]

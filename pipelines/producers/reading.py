@@ -1,4 +1,4 @@
-"""A file's lines through their adapters, to facts."""
+"""Pass a file's lines to their adapters, and collect the facts and errors."""
 
 from collections.abc import Iterable, Iterator
 
@@ -24,30 +24,32 @@ NO_FORMAT = "the line is in no format that Closeout reads"
 
 
 class SwitchboardLine:
-    """Stands for a line that is Switchboard's, whose events are decoded by the batch."""
+    """Marks a Switchboard line, which is decoded later with the rest of its batch."""
 
 
-# A line's number, what came of it (None when it is ignored), and the text of one that is no fact.
+# A line's number, its result (None if the line is ignored), and its text unless it became a fact.
 Finding = tuple[int, FactOrError | SwitchboardLine | None, bytes | None]
 
 
 def read_work(work: Work) -> Iterator[Finding]:
-    """Nothing is raised: what is wrong with a line or with the file is among the findings."""
+    """Return the findings for a piece or a whole file. Errors are yielded, never raised."""
     file, adapter = work.file, ADAPTERS.get(work.format or "")
     if isinstance(work.piece, Unreadable):
-        found: Iterable[Finding] = [(work.piece.number, work.piece.problem, None)]
+        findings: Iterable[Finding] = [(work.piece.number, work.piece.problem, None)]
     elif work.piece:
         lines = zip(work.piece.numbers, work.piece.texts, strict=True)
-        found = (one for number, text in lines for one in read_line(number, text, file.reading))
+        findings = (
+            result for number, text in lines for result in read_line(number, text, file.reading)
+        )
     elif adapter and adapter.read_file:
-        found = ((number, one, None) for number, one in adapter.read_file(file))
+        findings = ((number, result, None) for number, result in adapter.read_file(file))
     else:
-        found = _read_sessions(file, adapter)
-    return _guarded(file, found, may_give_up=bool(adapter and adapter.read_file))
+        findings = _read_sessions(file, adapter)
+    return _catch_read_errors(file, findings, limit_bad_lines=bool(adapter and adapter.read_file))
 
 
 def read_line(number: int, text: bytes, reading: ReadOptions) -> list[Finding]:
-    """A line by itself, in whichever format it is."""
+    """Read one self-contained line, in whichever format it is."""
     try:
         record = parse_json(text)
         adapter = adapter_of(record)
@@ -60,15 +62,16 @@ def read_line(number: int, text: bytes, reading: ReadOptions) -> list[Finding]:
         facts = list(adapter.read_record(record, reading))
     except BadEventError as problem:
         facts = [problem]
-    # Several bad spans of one line are told apart by their causes.
+    # One line can hold many bad spans. Report each distinct reason once.
     bad = {fact.reason: fact for fact in facts if isinstance(fact, BadEventError)}
     good: list[Finding] = [(number, f, None) for f in facts if not isinstance(f, BadEventError)]
-    return [*good, *((number, one, text) for one in bad.values())] or [(number, None, None)]
+    return [*good, *((number, result, text) for result in bad.values())] or [(number, None, None)]
 
 
 def _read_sessions(file: InputFile, first: Adapter | None) -> Iterator[Finding]:
+    """Read a whole file whose lines depend on earlier lines, such as a transcript."""
     sessions = _Sessions(first, file.path.name)
-    quiet: list[int] = []
+    session_lines: list[int] = []
     bad_lines = 0
     for piece in read_events(file.path):
         if not isinstance(piece, Lines):
@@ -77,33 +80,33 @@ def _read_sessions(file: InputFile, first: Adapter | None) -> Iterator[Finding]:
         for number, text in zip(piece.numbers, piece.texts, strict=True):
             try:
                 if sessions.read(number, text):
-                    quiet.append(number)
+                    session_lines.append(number)
                     continue
-                alone = read_line(number, text, file.reading)
-                bad_lines += isinstance(alone[-1][1], BadEventError)
-                yield from alone
+                line_findings = read_line(number, text, file.reading)
+                bad_lines += isinstance(line_findings[-1][1], BadEventError)
+                yield from line_findings
             except BadEventError as problem:
                 is_half_written = piece.is_unended and not is_json(text)
                 yield number, None if is_half_written else problem, text
                 bad_lines += 1
-        if has_too_many_bad_lines(bad_lines, 0, bad_lines + len(quiet)):
+        if has_too_many_bad_lines(bad_lines, 0, bad_lines + len(session_lines)):
             yield piece.numbers[-1] + 1, BadEventError(TOO_MANY_BAD_LINES), None
             break
     facts = sessions.end()
-    telling = {number for number, _, _ in facts}
+    fact_lines = {number for number, _, _ in facts}
     yield from facts
-    yield from ((number, None, None) for number in quiet if number not in telling)
+    yield from ((number, None, None) for number in session_lines if number not in fact_lines)
 
 
 class _Sessions:
-    """One session for each format in a file: files that were joined end to end hold several."""
+    """Keeps one session for each format in a file, since concatenated files can mix formats."""
 
     def __init__(self, first: Adapter | None, file_name: str) -> None:
         self._file_name = file_name
         self._open: dict[str, Session] = {}
-        self._present = self._of(first)
+        self._current = self._session_for(first)
 
-    def _of(self, adapter: Adapter | None) -> Session | None:
+    def _session_for(self, adapter: Adapter | None) -> Session | None:
         if adapter is None or adapter.session is None:
             return None
         session = self._open.setdefault(adapter.name, adapter.session())
@@ -111,17 +114,17 @@ class _Sessions:
         return session
 
     def read(self, number: int, text: bytes) -> bool:
-        """False for a line that stands alone."""
-        if self._present and self._present.read(number, text):
+        """Pass the line to its session. Return False if the line must be read by itself."""
+        if self._current and self._current.read(number, text):
             return True
         record = parse_json(text)
         adapter = adapter_of(record)
-        if session := self._of(adapter):
-            if session is not self._present:
-                self._present = session
+        if session := self._session_for(adapter):
+            if session is not self._current:
+                self._current = session
                 session.read(number, text)
             return True
-        # These tools add kinds of line all the time, and each says which kind it is.
+        # These tools often add new types of line, so ignore a line with an unknown `type`.
         if adapter or not isinstance(record, dict):
             return False
         return "type" in record and record["type"] not in _NEVER_IGNORED
@@ -132,25 +135,28 @@ class _Sessions:
         return [(n, fact, None) for session in self._open.values() for n, fact in session.facts]
 
 
-def _guarded(file: InputFile, found: Iterable[Finding], *, may_give_up: bool) -> Iterator[Finding]:
+def _catch_read_errors(
+    file: InputFile, findings: Iterable[Finding], *, limit_bad_lines: bool
+) -> Iterator[Finding]:
+    """Yield the findings, turning read errors into findings and dating closes that have no time."""
     number = lines = bad_lines = 0
     try:
-        for lines, (number, one, text) in enumerate(found, 1):
-            if isinstance(one, Close) and not (one.seen_at or one.file_modified_at):
-                one.file_modified_at = _modified_at(file)
-            bad_lines += isinstance(one, BadEventError)
-            yield number, one.detached() if isinstance(one, BadEventError) else one, text
-            if may_give_up and has_too_many_bad_lines(bad_lines, 0, lines):
+        for lines, (number, result, text) in enumerate(findings, 1):
+            if isinstance(result, Close) and not (result.seen_at or result.file_modified_at):
+                result.file_modified_at = _modified_at(file)
+            bad_lines += isinstance(result, BadEventError)
+            yield number, result.detached() if isinstance(result, BadEventError) else result, text
+            if limit_bad_lines and has_too_many_bad_lines(bad_lines, 0, lines):
                 yield number + 1, BadEventError(TOO_MANY_BAD_LINES), None
                 return
     except UNPACKING_ERRORS:
         yield number + 1, damaged_archive(file.path), None
     except FileNotFoundError:
-        return  # It went away after it was listed, and would leave an entry that nothing resolves.
+        return  # Deleted since it was listed. Nothing could ever resolve an entry for it.
     except OSError as error:
         yield 1, BadEventError(CANNOT_BE_READ, detail=error.strerror), None
 
 
 def _modified_at(file: InputFile) -> int:
-    """Within the years that a time can have: some builds and archives set it to 1970."""
+    """Return the file's modification time in ms, clamped: some archives set it to 1970."""
     return min(max(file.modified_ns // 10**6, EARLIEST_MS), END_MS - 1)

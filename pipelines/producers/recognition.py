@@ -1,4 +1,4 @@
-"""Which format a file or a line is in. It shows in the content, not in the name."""
+"""Detect the format of a file or a line, by its content wherever possible."""
 
 import re
 from collections.abc import Iterator
@@ -32,9 +32,9 @@ _SIDE_FILE_KEYS = (
     {"id", "thread_name"},
 )
 _TOOL_HOMES = {*AGENT_HOMES, "subagents"}
-# How the first line of a file that is being written this instant begins.
+# The start of a first line that a tool may still be writing.
 _LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|closeoutFacts)"')
-# Their marks are matched in the text, because some files start with a line that is not JSON.
+# Matched against the raw text, because some of these files start with a line that is not JSON.
 _UNSUPPORTED_TOOLS = {
     "GitHub Copilot CLI": (rb'"type":\s*"session\.start"', rb'"copilotVersion":'),
     "Gemini CLI": (rb'"sessionId":', rb'"projectHash":'),
@@ -54,7 +54,7 @@ SIDE_FILE = Adapter(
     lambda record: any(keys <= record.keys() for keys in _SIDE_FILE_KEYS),
     read_file=lambda _: iter([(1, None)]),
 )
-# The first that recognises a record has it, so the loosest tests come last.
+# The first adapter that recognises a record wins, so the loosest tests come last.
 _BY_CONTENT = (
     *(BUNDLES, TRANSCRIPT, HEADLESS, ROLLOUT, EXEC, OTLP_JSON, OWN_EXPORT, WORKFLOW_RUNS),
     *(PULL_REQUESTS, OWN_JSON, SWITCHBOARD_EVENTS, SIDE_FILE),
@@ -70,7 +70,7 @@ def adapter_of(record: object) -> Adapter | None:
 
 
 def is_not_switchboard_line(line: bytes) -> bool:
-    """Whether a line that Switchboard's decoder refused was never meant for it."""
+    """Whether a line that Switchboard's decoder rejected is in some other format."""
     try:
         record = parse_json(line)
     except BadEventError:
@@ -84,48 +84,50 @@ def is_not_switchboard_line(line: bytes) -> bool:
 
 
 def split_into_work(file: InputFile) -> Iterator[Work]:
-    """A file as work for the decoders: in pieces where each line stands alone, else whole."""
+    """Detect the file's format and yield its work: pieces if lines are independent, else whole."""
     # A shell's wildcard can name the files of a folder that a search would skip.
     is_tool_result = file.path.parent.name == "tool-results"
     if adapter := SIDE_FILE if is_tool_result else _BY_ENDING.get(file.ending):
         yield Work(file, adapter.name)
         return
     pieces = read_events(file.path)
-    adapter, seen, keys = _look_into(pieces)
-    if adapter is None and seen and (tool := _unsupported_tool(seen[0])):
+    adapter, first_pieces, keys = _detect_adapter(pieces)
+    if adapter is None and first_pieces and (tool := _unsupported_tool(first_pieces[0])):
         problem = BadEventError(f"the file is from {tool}, which Closeout does not read yet")
         yield Work(file, None, Unreadable(1, problem))
     elif adapter is OTLP_JSON and (unread := logs_or_metrics_error(read_events(file.path))):
         yield Work(file, None, Unreadable(1, unread))
-    elif _is_side_file(file, adapter, seen):
+    elif _is_side_file(file, adapter, first_pieces):
         yield Work(file, SIDE_FILE.name)
     elif adapter is None:
-        yield from (Work(file, None, piece) for piece in _unrecognised(seen, keys))
+        yield from (Work(file, None, piece) for piece in _report_unknown_format(first_pieces, keys))
     elif adapter.session or adapter.read_file:
         yield Work(file, adapter.name)
     else:
-        yield from (Work(file, adapter.name, piece) for piece in chain(seen, pieces))
+        yield from (Work(file, adapter.name, piece) for piece in chain(first_pieces, pieces))
 
 
 def _unsupported_tool(first: Piece) -> str | None:
-    """The tool that wrote a file which no adapter has claimed, judged by the start of the file."""
+    """Return the name of the unsupported tool that wrote the file, judging by its start."""
     start = b"\n".join(first.texts[:5])[:KEPT_BYTES] if isinstance(first, Lines) else first.start
     tools = _UNSUPPORTED_TOOLS.items()
-    return next((tool for tool, marks in tools if all(re.search(m, start) for m in marks)), None)
+    return next(
+        (tool for tool, patterns in tools if all(re.search(m, start) for m in patterns)), None
+    )
 
 
-def _is_side_file(file: InputFile, adapter: Adapter | None, seen: list[Piece]) -> bool:
-    """Whether it is one of the settings, credentials and caches that tools keep beside runs."""
+def _is_side_file(file: InputFile, adapter: Adapter | None, first_pieces: list[Piece]) -> bool:
+    """Whether the file holds settings, credentials or a cache that a tool keeps beside its runs."""
     is_in_tool_home = bool(_TOOL_HOMES.intersection(file.path.parts))
     if file.reading.is_named or not (file.is_hidden or is_in_tool_home):
         return False
     if adapter is None:
         # An agent's log that cannot be unpacked or decoded may be hiding runs.
         is_log = is_in_tool_home and file.ending != ".json"
-        return not (is_log and seen and isinstance(seen[0], Unreadable))
-    # These two formats have no marks of their own, so any program's state can look like them.
+        return not (is_log and first_pieces and isinstance(first_pieces[0], Unreadable))
+    # These two formats have no distinctive keys, so any program's state can look like them.
     is_loose = adapter in (OWN_JSON, SWITCHBOARD_EVENTS)
-    return file.is_hidden and is_loose and not _has_a_run(file, seen[-1])
+    return file.is_hidden and is_loose and not _has_a_run(file, first_pieces[-1])
 
 
 def _has_a_run(file: InputFile, piece: Piece) -> bool:
@@ -139,33 +141,33 @@ def _has_a_run(file: InputFile, piece: Piece) -> bool:
     return any(frame.height for frame in decode_batch(texts).frames.values())
 
 
-def _look_into(pieces: Iterator[Piece]) -> tuple[Adapter | None, list[Piece], Json]:
-    """The adapter of the first line that has one, the pieces up to it, and the keys before it."""
-    seen: list[Piece] = []
+def _detect_adapter(pieces: Iterator[Piece]) -> tuple[Adapter | None, list[Piece], Json]:
+    """Read until a line is recognised. Return its adapter, the pieces read and any unknown keys."""
+    first_pieces: list[Piece] = []
     keys: Json = {}
     lines = size = 0
     for piece in pieces:
-        seen.append(piece)
+        first_pieces.append(piece)
         for text in piece.texts if isinstance(piece, Lines) else ():
             try:
                 record = parse_json(text)
             except BadEventError:
                 continue
             if adapter := adapter_of(record):
-                return adapter, seen, keys
+                return adapter, first_pieces, keys
             keys = keys or (record if isinstance(record, dict) else {})
         texts = piece.texts if isinstance(piece, Lines) else [piece.start]
         lines, size = lines + len(texts), size + sum(map(len, texts))
         if has_too_many_bad_lines(lines, size, lines):
             break
-    return None, seen, keys
+    return None, first_pieces, keys
 
 
-def _unrecognised(seen: list[Piece], keys: Json) -> Iterator[Unreadable]:
-    """One entry for the whole file. An empty one gets none, nor one that has only just begun."""
-    if not seen:
+def _report_unknown_format(first_pieces: list[Piece], keys: Json) -> Iterator[Unreadable]:
+    """Yield one error for the whole file, unless it is empty or its first line is unfinished."""
+    if not first_pieces:
         return
-    first = seen[0]
+    first = first_pieces[0]
     if isinstance(first, Unreadable):
         yield first
         return
@@ -174,7 +176,7 @@ def _unrecognised(seen: list[Piece], keys: Json) -> Iterator[Unreadable]:
         parse_json(first.texts[0])
         problem = BadEventError(cause)
         problem.reason = f"{cause}. It has {f'the keys {listed_keys(keys)}' if keys else 'no keys'}"
-        start = b""  # Its id is not that of a run.
+        start = b""  # Any id in the line is not a run's id.
     except BadEventError as unparsed:
         if first.is_unended and _LIVE_OPENING.match(first.texts[0]):
             return

@@ -1,4 +1,4 @@
-"""What each text column of the raw tables may hold, so that no prose is stored in one."""
+"""Rules that keep prose out of the raw tables' text columns."""
 
 from collections.abc import Callable, Mapping
 
@@ -6,15 +6,15 @@ import polars as pl
 
 from pipelines.ingest.prose import (
     is_prose,
-    kept_error_type,
     sanitize_code,
+    sanitize_error_type,
     sanitize_name,
     sanitize_run_id,
     text_digest,
 )
 from pipelines.producers.facts import Close
 
-# By column. `usage.model` is a field of the structs in the column `usage`.
+# A sanitising function for each column. `usage.model` is a struct field in the column `usage`.
 Rules = Mapping[str, Callable[[str], str]]
 
 _NAMES = ("agent", "model", "repository", "requester")
@@ -31,7 +31,7 @@ SWITCHBOARD_RULES: Rules = {
 _CLOSE_FIELD_RULES: Rules = {
     **dict.fromkeys((*_NAMES, "surface", "task"), sanitize_name),
     "run_id": sanitize_run_id,
-    "error_type": kept_error_type,
+    "error_type": sanitize_error_type,
 }
 CLOSE_RULES: Rules = {
     **_CLOSE_FIELD_RULES,
@@ -42,7 +42,7 @@ CALL_RULES: Rules = {"usage.model": sanitize_name}
 SPAN_RULES: Rules = {
     **dict.fromkeys(("agent", "service", "usage.model", "stated.value"), sanitize_name),
     "conversation": lambda text: text_digest(text) if is_prose(text) else text,
-    "error_type": kept_error_type,
+    "error_type": sanitize_error_type,
 }
 # A text of up to 100 characters without a match passes every rule.
 _MAY_BE_PROSE = r"[^A-Za-z0-9_.:/-]"
@@ -59,10 +59,11 @@ def remove_prose(close: Close) -> None:
 
 
 def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Apply the rules to the frame's columns, replacing any prose."""
     paths = [path for path in rules if path.partition(".")[0] in rows.columns]
     # One query for all the columns: each query has a cost, however few its rows.
-    doubtful = rows.select(_doubtful_texts(rows, path).implode().alias(path) for path in paths)
-    for path, texts in zip(paths, doubtful.row(0) if paths else (), strict=True):
+    candidates = rows.select(_possible_prose(rows, path).implode().alias(path) for path in paths)
+    for path, texts in zip(paths, candidates.row(0) if paths else (), strict=True):
         if replaced := {text: kept for text in texts if (kept := rules[path](text)) != text}:
             name, _, field = path.partition(".")
             is_list = rows[name].dtype == pl.List
@@ -75,7 +76,8 @@ def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     return rows
 
 
-def _doubtful_texts(rows: pl.DataFrame, path: str) -> pl.Expr:
+def _possible_prose(rows: pl.DataFrame, path: str) -> pl.Expr:
+    """Return an expression for the column's distinct texts that a rule might change."""
     name, _, field = path.partition(".")
     items = pl.col(name).explode() if rows[name].dtype == pl.List else pl.col(name)
     texts = (items.struct.field(field) if field else items).cast(pl.String)

@@ -1,1 +1,1 @@
-"""Switchboard's events. Its workspaces, restarts and points extend the neutral facts."""
+"""The adapter for Switchboard's events, which add workspaces, restarts and points to the facts."""

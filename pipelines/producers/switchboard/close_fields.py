@@ -1,4 +1,4 @@
-"""A close's fields, declared once.
+"""The fields of Switchboard's close, the event that reports a run's state or ending.
 
 The decoder's structs, the columns of ``raw_closes``, their Pandera rules and their docs all come
 from this list. A key that is not in it is never parsed or stored.
@@ -8,7 +8,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
-from pipelines.core import vocabulary as words
+from pipelines.core import vocabulary
 from pipelines.producers.switchboard import values
 from pipelines.producers.switchboard.measures import FRICTIONS, MODEL_USAGE, SEVERITIES
 from pipelines.producers.switchboard.values import (
@@ -28,16 +28,16 @@ from pipelines.warehouse.tables import Holds
 
 class Field(NamedTuple):
     column: str
-    path: str  # In the producer's record.
+    path: str  # The dotted path in Switchboard's JSON record.
     kind: Value = TEXT
     is_required: bool = False
-    words: Collection[str] = ()  # Any other is quarantined.
+    allowed: Collection[str] = ()  # If set, any other value is quarantined.
     holds: Holds | None = None
 
 
 CLOSE_FIELDS = (
     Field("run_id", "id"),
-    Field("status", "status", is_required=True, words=words.STATUSES),
+    Field("status", "status", is_required=True, allowed=vocabulary.STATUSES),
     Field("is_provisional", "provisional", SWITCH),
     Field("is_restarting", "restarting", SWITCH),
     Field("written_at", "writtenAt", TIME),
@@ -53,16 +53,16 @@ CLOSE_FIELDS = (
     Field("failure_kind", "failure.kind"),
     Field("answer_ending", "answerOutcome.ending"),
     Field("is_reply_ok", "replyOk", FLAG),
-    Field("setup_requested", "setup.requested", words=words.REQUESTS),
+    Field("setup_requested", "setup.requested", allowed=vocabulary.REQUESTS),
     Field("setup_reason", "setup.reason"),
-    Field("setup_seeding", "setup.seeding", words=words.SEEDINGS),
-    Field("setup_backend", "setup.backend", words=words.BACKENDS),
+    Field("setup_seeding", "setup.seeding", allowed=vocabulary.SEEDINGS),
+    Field("setup_backend", "setup.backend", allowed=vocabulary.BACKENDS),
     Field("is_restored", "setup.restored", SWITCH),
     Field("is_reallocated", "setup.reallocated", SWITCH),
     Field("pull_request", "targetPr", values.whole_number(1)),
     Field("review_head", "reviewHead"),
     Field("head_sha", "headSha"),
-    Field("verdict", "verdict.verdict", words=words.VERDICTS),
+    Field("verdict", "verdict.verdict", allowed=vocabulary.VERDICTS),
     Field("finding_severities", "verdict.findings", SEVERITIES),
     Field("preset", "profile.preset", NAME),
     Field("machine_class", "profile.machine", NAME),
@@ -87,13 +87,13 @@ CLOSE_FIELDS = (
     Field("posted_head", "reviewPost.head"),
 )
 OBJECT_PATHS = {field.path.rpartition(".")[0] for field in CLOSE_FIELDS}
-# Objects that hold only optional measures. Like those, each reads as absent when it is malformed.
+# Objects that hold only optional measures. A malformed one is treated as absent.
 _MEASURES = ("usage", "diagnosis", "diagnosis.shape")
 
 
 @cache
 def object_at(path: str) -> Value:
-    """The record, whose path is empty, or an object inside it."""
+    """Return the `Value` for the object at ``path``. The empty path is the whole record."""
     prefix = path and f"{path}."
     keys = {}
     for field in CLOSE_FIELDS:

@@ -16,12 +16,12 @@ _USAGE_KEYS = {
     "usd": AMOUNT._replace(default=UNSET),
     "turns": values.PRESENCE,  # Not stored, but every entry has it, so it must not be unknown.
 }
-# An unknown key sends the line to the slow reader, which looks whether it holds tokens or cost.
+# An unknown key sends the line to the slow reader, which checks whether it holds tokens or cost.
 _USAGE = struct(_USAGE_KEYS, forbid_unknown_fields=True)
 
 
 def unread_usage_keys(by_model: Json) -> list[str]:
-    """The keys that look like tokens or cost and are not read, such as `costUSD`."""
+    """Return the keys that look like tokens or cost but are not read, such as `costUSD`."""
     keys = {key for usage in by_model.values() if isinstance(usage, dict) for key in usage}
     return [f"usage.byModel.*.{key}" for key in keys - _USAGE_KEYS.keys() if LIKE_USAGE.match(key)]
 
@@ -45,7 +45,7 @@ def _usage_row(model: str, usage: Any) -> tuple[Any, ...]:
 
 
 def _rows_in_key_order(as_row: Callable[[str, Any], object]) -> Callable[[Json | None], object]:
-    """Sorted, so that the order of keys does not tell two equal events apart."""
+    """Return a converter from an object to rows, sorted so key order cannot hide duplicates."""
 
     def to_cell(entries: Json | None) -> object:
         if not entries:
@@ -61,8 +61,8 @@ def _rows_in_key_order(as_row: Callable[[str, Any], object]) -> Callable[[Json |
 
 SEVERITIES = values.array(struct({"severity": TEXT}))._replace(
     sql_type="varchar[]",
-    to_cell=lambda findings: [one.severity for one in findings if one] if findings else (),
-    description="`{}[].severity`",
+    to_cell=lambda findings: [item.severity for item in findings if item] if findings else (),
+    description="The `severity` of each item in the close's `{}`.",
 )
 MODEL_USAGE = values.measures_by_key(_USAGE._replace(trim=_trim_usage), sanitize_name)._replace(
     sql_type="struct(model varchar, input_tokens bigint, output_tokens bigint,"
@@ -72,5 +72,5 @@ MODEL_USAGE = values.measures_by_key(_USAGE._replace(trim=_trim_usage), sanitize
 _FRICTION = struct({"count": COUNT, "durationMs": DURATION})
 FRICTIONS = values.measures_by_key(_FRICTION, sanitize_code)._replace(
     sql_type="struct(category varchar, count bigint, duration_ms bigint)[]",
-    to_cell=_rows_in_key_order(lambda category, one: (category, one.count, one.durationMs)),
+    to_cell=_rows_in_key_order(lambda category, item: (category, item.count, item.durationMs)),
 )

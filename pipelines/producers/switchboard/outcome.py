@@ -1,24 +1,25 @@
-"""A close's outcome, error type and workspace. In each table the first line that matches wins."""
+"""Derive a close's outcome, error type and workspace. In each table the first match wins."""
 
 from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from pipelines.core import vocabulary as words
+from pipelines.core import vocabulary
 
 OTHERWISE = pl.lit(True)
 
 
 def in_vocabulary(
-    word: pl.Expr, vocabulary: Collection[str], otherwise: str | pl.Expr | None
+    value: pl.Expr, allowed: Collection[str], otherwise: str | pl.Expr | None
 ) -> pl.Expr:
-    """The word, its catch-all when this release does not know it, and null when it is absent."""
-    return pl.when(~word.is_in(list(vocabulary))).then(_text(otherwise)).otherwise(word)
+    """Keep an allowed value or null, and replace any other value with ``otherwise``."""
+    return pl.when(~value.is_in(list(allowed))).then(_text(otherwise)).otherwise(value)
 
 
-def first_match(lines: Sequence[tuple[pl.Expr, str | pl.Expr | None]]) -> pl.Expr:
+def first_match(cases: Sequence[tuple[pl.Expr, str | pl.Expr | None]]) -> pl.Expr:
+    """Return the value of the first true condition, like SQL's `case`."""
     result = _text(None)
-    for condition, value in reversed(lines):
+    for condition, value in reversed(cases):
         result = pl.when(condition).then(_text(value)).otherwise(result)
     return result
 
@@ -31,12 +32,12 @@ status = pl.when("is_swept").then(pl.lit("interrupted")).otherwise("status")
 ending = pl.col("answer_ending")
 requested, seeding, backend = (pl.col(f"setup_{n}") for n in ("requested", "seeding", "backend"))
 
-failure_kind = in_vocabulary(pl.col("failure_kind"), words.FAILURE_KINDS, "unclassified")
+failure_kind = in_vocabulary(pl.col("failure_kind"), vocabulary.FAILURE_KINDS, "unclassified")
 
 _got_a_workspace = seeding.is_not_null() | backend.is_not_null() | (pl.col("status") == "completed")
 SETUP_REASON = in_vocabulary(
     pl.col("setup_reason"),
-    words.SETUP_REASONS,
+    vocabulary.SETUP_REASONS,
     first_match(
         [
             ((requested == "resident") & _got_a_workspace, "fallback_other"),
@@ -44,8 +45,8 @@ SETUP_REASON = in_vocabulary(
         ]
     ),
 )
-is_lost = SETUP_REASON.is_in(list(words.LOST_REASONS)).fill_null(False)
-is_fallback = SETUP_REASON.is_in(list(words.FALLBACK_REASONS)).fill_null(False)
+is_lost = SETUP_REASON.is_in(list(vocabulary.LOST_REASONS)).fill_null(False)
+is_fallback = SETUP_REASON.is_in(list(vocabulary.FALLBACK_REASONS)).fill_null(False)
 
 stopped = status.is_in(["stopped_soft", "stopped_hard"])
 interrupted, failed, completed = (status == s for s in ("interrupted", "failed", "completed"))
@@ -88,13 +89,13 @@ ERROR_TYPE = first_match([(condition, error_type) for condition, _, error_type i
 
 
 def start_kind(workspace: pl.Expr, setup_reason: pl.Expr) -> pl.Expr:
-    """How a run that asked for a resident got its workspace; null for every other run."""
-    fell_back = setup_reason.is_in(list(words.FALLBACK_REASONS))
+    """Classify a run that asked for a resident workspace as warm, restored or cold; else null."""
+    fell_back = setup_reason.is_in(list(vocabulary.FALLBACK_REASONS))
     return first_match(
         [
             (workspace == "resident", "warm"),
             (workspace == "resident_restored", "restored"),
-            (workspace.is_in(words.COLD_START_WORKSPACES), "cold"),
-            (workspace.is_in(words.BACKENDS) & fell_back, "cold"),
+            (workspace.is_in(vocabulary.COLD_START_WORKSPACES), "cold"),
+            (workspace.is_in(vocabulary.BACKENDS) & fell_back, "cold"),
         ]
     )

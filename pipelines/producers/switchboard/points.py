@@ -1,4 +1,7 @@
-"""The producer's positional form. Positions never change, and exist only in this file."""
+"""Read and write points: Switchboard's positional rows of blobs (text) and doubles (numbers).
+
+Positions never change, and are defined only in this file.
+"""
 
 from dataclasses import dataclass
 
@@ -28,10 +31,12 @@ POINT = values.struct(
 
 @dataclass(frozen=True)
 class Layout:
-    schema_word: str
-    blobs: tuple[str, ...]  # From the second on; the first is the schema word.
+    """The column name for each position in one kind of point."""
+
+    schema_id: str
+    blobs: tuple[str, ...]  # From blob2 on; blob1 is the schema id.
     doubles: tuple[str, ...]
-    blob_widths: tuple[int, ...]
+    blob_widths: tuple[int, ...]  # The allowed numbers of blobs.
 
     def position(self, column: str) -> str:
         if column in self.blobs:
@@ -39,12 +44,12 @@ class Layout:
         return f"double{self.doubles.index(column) + 1}"
 
     def field(self, column: str) -> str:
-        """A column as the producer knows it, such as ``blob5 (status)``."""
+        """Return the column's name for error messages, such as ``blob5 (status)``."""
         return f"{self.position(column)} ({column})"
 
 
 RUN_POINT = Layout(
-    schema_word="1",
+    schema_id="1",
     blobs=(
         "agent",
         "preset",
@@ -91,7 +96,7 @@ RUN_POINT = Layout(
     blob_widths=(NARROW_RUN_BLOBS, 20),
 )
 REVIEW_POINT = Layout(
-    schema_word="review-1",
+    schema_id="review-1",
     blobs=(
         "run_id",
         "repository",
@@ -113,11 +118,11 @@ REVIEW_POINT = Layout(
     blob_widths=(8,),
 )
 
-_LAYOUTS = {layout.schema_word: layout for layout in (RUN_POINT, REVIEW_POINT)}
+_LAYOUTS = {layout.schema_id: layout for layout in (RUN_POINT, REVIEW_POINT)}
 
 
 def as_producer_point(event: Json) -> Json | None:
-    """The event with its positions in lists, or None when it is no point."""
+    """Return the point with its blobs and doubles as lists, or None if the event is not a point."""
     if not values.is_absent(event.get("blobs")):
         return event
     if values.is_absent(event.get("blob1")):
@@ -131,7 +136,7 @@ def as_producer_point(event: Json) -> Json | None:
 
 
 def layout_of(point: Json) -> Layout | None:
-    """None for a schema word that is not ours."""
+    """Return the layout that the point's first blob names, or None for an unknown schema."""
     blobs = point["blobs"]
     if not isinstance(blobs, list):
         raise BadEventError("blobs is not an array", blobs)
@@ -141,34 +146,36 @@ def layout_of(point: Json) -> Layout | None:
 
 
 def run_points(runs: pl.DataFrame) -> pl.DataFrame:
+    """Convert run rows to points."""
     widened = RUN_POINT.blobs[NARROW_RUN_BLOBS - 1 :]
     is_narrow = pl.all_horizontal(pl.col(widened).is_null())
     width = pl.when(is_narrow).then(NARROW_RUN_BLOBS).otherwise(PADDED_WIDTH)
     index = pl.col("agent").fill_null(UNKNOWN_AGENT)
-    return _positional(runs, RUN_POINT, index, width)
+    return _to_points(runs, RUN_POINT, index, width)
 
 
 def review_points(reviews: pl.DataFrame) -> pl.DataFrame:
+    """Convert review rows to points."""
     index = pl.repeat(REVIEW_AGENT, pl.len())
-    return _positional(reviews, REVIEW_POINT, index, pl.lit(PADDED_WIDTH))
+    return _to_points(reviews, REVIEW_POINT, index, pl.lit(PADDED_WIDTH))
 
 
-def _positional(rows: pl.DataFrame, layout: Layout, index: pl.Expr, width: pl.Expr) -> pl.DataFrame:
-    blobs = [pl.lit(layout.schema_word), *(_blob(pl.col(name)) for name in layout.blobs)]
+def _to_points(rows: pl.DataFrame, layout: Layout, index: pl.Expr, width: pl.Expr) -> pl.DataFrame:
+    blobs = [pl.lit(layout.schema_id), *(_to_blob(pl.col(name)) for name in layout.blobs)]
     doubles = [
         pl.col(name).cast(pl.Float64).fill_null(0).clip(upper_bound=values.MAX_DOUBLE - 1)
         for name in layout.doubles
     ]
     return rows.with_columns(pl.col("finished_at").dt.epoch("ms")).select(
-        indexes=pl.concat_list(_blob(index)),
+        indexes=pl.concat_list(_to_blob(index)),
         blobs=pl.concat_list(blobs).list.head(width),
         doubles=pl.concat_list(doubles),
         _sample_interval=pl.when(pl.col("weight") > 1).then("weight"),
     )
 
 
-def _blob(value: pl.Expr) -> pl.Expr:
-    """Cut to the byte limit without splitting a character."""
+def _to_blob(value: pl.Expr) -> pl.Expr:
+    """Convert to text, cut to the byte limit without splitting a character."""
 
     def cut(texts: pl.Series) -> pl.Series:
         too_long = texts.filter(texts.str.len_bytes() > MAX_BLOB_BYTES).unique()

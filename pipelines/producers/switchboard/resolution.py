@@ -1,4 +1,4 @@
-"""Switchboard's closes and run points, in the form that ``run_states`` resolves."""
+"""Map Switchboard's closes and run points to the columns that ``run_states`` resolves."""
 
 from datetime import timedelta
 

@@ -1,10 +1,10 @@
-"""The Pandera schemas on the way in. A row that breaks a rule is quarantined with it."""
+"""Pandera schemas for incoming events. A row that breaks a rule is quarantined."""
 
 from collections.abc import Iterator
 
 import polars as pl
 
-from pipelines.core import vocabulary as words
+from pipelines.core import vocabulary
 from pipelines.core.times import EARLIEST_MS, END_MS, LOOKS_LIKE_SECONDS, OUT_OF_RANGE
 from pipelines.models.rules import Rule, RuleSchema, one_of, required
 from pipelines.producers.facts import MAX_MEASURE
@@ -15,7 +15,7 @@ from pipelines.producers.switchboard.points import MAX_BLOB_BYTES, REVIEW_POINT,
 
 
 def valid_run_id(field: str = "run_id") -> list[Rule]:
-    well_formed = pl.col("run_id").str.contains(f"^{words.RUN_ID_PATTERN}$")
+    well_formed = pl.col("run_id").str.contains(f"^{vocabulary.RUN_ID_PATTERN}$")
     return [
         required("run_id", field),
         Rule("run_id", field, "is not 1 to 64 of A-Z a-z 0-9 _ -", well_formed),
@@ -23,19 +23,25 @@ def valid_run_id(field: str = "run_id") -> list[Rule]:
 
 
 def error_type_matches_outcome(field: str = "error_type") -> list[Rule]:
-    went_well = pl.col("outcome").is_in(["success", "cancellation"])
+    """Return rules that require an error type unless the run succeeded or was cancelled."""
+    expects_no_error = pl.col("outcome").is_in(["success", "cancellation"])
     has_error = pl.col("error_type").is_not_null()
     return [
-        Rule("error_type", field, "is set on a success or cancellation", ~went_well | ~has_error),
-        Rule("error_type", field, "is missing for this outcome", went_well | has_error),
+        Rule(
+            "error_type",
+            field,
+            "is set on a success or cancellation",
+            ~expects_no_error | ~has_error,
+        ),
+        Rule("error_type", field, "is missing for this outcome", expects_no_error | has_error),
     ]
 
 
 def _rules_of(field: Field) -> Iterator[Rule]:
     if field.is_required:
         yield required(field.column, field.path)
-    if field.words:
-        yield one_of(field.column, field.words, field.path)
+    if field.allowed:
+        yield one_of(field.column, field.allowed, field.path)
 
 
 _wants_resident = requested == "resident"
@@ -104,7 +110,7 @@ _RUN_POINT_RULES = [
     *_point_rules(RUN_POINT),
     required("status", RUN_POINT.field("status")),
     *(
-        one_of(name, words.VOCABULARIES[name], RUN_POINT.field(name))
+        one_of(name, vocabulary.VOCABULARIES[name], RUN_POINT.field(name))
         for name in ("status", "outcome", "workspace")
     ),
     *error_type_matches_outcome(RUN_POINT.field("error_type")),
@@ -114,7 +120,7 @@ _number = pl.col("pull_request").cast(pl.Int64, strict=False)
 _REVIEW_POINT_RULES = [
     *_point_rules(REVIEW_POINT),
     required("verdict", REVIEW_POINT.field("verdict")),
-    one_of("verdict", words.VERDICTS.values(), REVIEW_POINT.field("verdict")),
+    one_of("verdict", vocabulary.VERDICTS.values(), REVIEW_POINT.field("verdict")),
     Rule(
         "pull_request",
         REVIEW_POINT.field("pull_request"),

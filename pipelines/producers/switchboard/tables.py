@@ -16,7 +16,12 @@ def _point_columns(layout: Layout) -> list[Column]:
     types = dict.fromkeys(layout.blobs, "varchar") | dict.fromkeys(layout.doubles, "double")
     cast = {"finished_at": "timestamp", "pull_request": "bigint"}
     return [
-        Column(name, cast.get(name, sql_type), layout.position(name), _HOLDS.get(name))
+        Column(
+            name,
+            cast.get(name, sql_type),
+            f"The point's `{layout.position(name)}`.",
+            _HOLDS.get(name),
+        )
         for name, sql_type in types.items()
     ]
 

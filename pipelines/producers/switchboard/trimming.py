@@ -1,6 +1,6 @@
-"""Cutting an event down to what the decoder reads, without changing how it is read.
+"""Trim an event to the keys that the decoder reads, without changing how it decodes.
 
-Unknown words and bad values stay, so that quarantine and the alerts see them. Prose does not.
+Prose is removed. Unknown and bad values stay, so that the quarantine and the alerts see them.
 """
 
 import json
@@ -30,7 +30,7 @@ trimmed_counts = decode.FAILED_COUNTS.trim
 
 
 def trimmed_line(line: bytes) -> bytes | None:
-    """An event of any kind. None for what is not JSON, which cannot be taken apart."""
+    """Return any event without its prose and unread keys, or None if the line is not JSON."""
     try:
         event = parse_json(line)
     except BadEventError:
@@ -48,13 +48,14 @@ def trimmed_line(line: bytes) -> bytes | None:
 
 
 def trimmed_row(row: Json) -> Json:
+    """Return the keys of a padded point (an Analytics Engine row), without prose."""
     texts = dict(zip(BLOB_KEYS, _trimmed_blobs(list(map(row.get, BLOB_KEYS))), strict=True))
     texts["index1"] = trim_name(row.get("index1"))
     return {key: texts.get(key, trim_scalar(row[key])) for key in _ROW_KEYS if key in row}
 
 
 def _trimmed_blobs(blobs: list[Any]) -> list[object]:
-    is_review = bool(blobs) and str(blobs[0]).strip().lower() == REVIEW_POINT.schema_word
+    is_review = bool(blobs) and str(blobs[0]).strip().lower() == REVIEW_POINT.schema_id
     columns = dict(enumerate((REVIEW_POINT if is_review else RUN_POINT).blobs, 1))
     return [
         trim_name(blob) if columns.get(position) in SWITCHBOARD_NAMES else trim_scalar(blob)

@@ -1,4 +1,4 @@
-"""The kinds of value in Switchboard's events, and how objects and arrays are made of them."""
+"""The types of value in Switchboard's events, and how each is read, trimmed and stored."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -12,7 +12,7 @@ from pipelines.ingest.prose import sanitize_code, sanitize_name
 from pipelines.producers.facts import MAX_MEASURE
 
 MAX_DOUBLE = 10**13
-_LONGEST_FIELD = 120
+_MAX_FIELD_LENGTH = 120
 
 
 def is_absent(value: object) -> bool:
@@ -20,13 +20,15 @@ def is_absent(value: object) -> bool:
 
 
 def is_present(value: object) -> bool:
+    """Whether the value is anything but null, false or blank."""
     return value is not None and value is not False and not is_absent(value)
 
 
 def trim_scalar(value: object) -> object:
+    """Remove prose from a value that should be a code, a number or a date."""
     if isinstance(value, str):
         return sanitize_code(value)
-    if isinstance(value, dict | list):  # Just as wrong when empty.
+    if isinstance(value, dict | list):  # Emptied, it is rejected for the same reason.
         return type(value)()
     if isinstance(value, float) and not math.isfinite(value):  # It would be written as null.
         return str(value)
@@ -34,21 +36,21 @@ def trim_scalar(value: object) -> object:
 
 
 def trim_name(value: object) -> object:
-    """A name may have a few words. Any other text is one word, a number or a date."""
+    """Like `trim_scalar`, but keep a name of a few words."""
     return sanitize_name(value) if isinstance(value, str) else trim_scalar(value)
 
 
 class Value(NamedTuple):
-    """A kind of value. Its fast reader, slow reader, trimming and column all follow from this."""
+    """A type of value: its fast reader, slow reader, prose removal and column."""
 
     clean: Any  # The type of a value that needs no tidying, which msgspec checks at full speed.
-    # Reads any other spelling, or raises BadEventError. It takes the value, the field's name, and
+    # Reads any other form, or raises BadEventError. It takes the value, the field's name, and
     # a list to which it adds the names of unreadable measures.
     read: Callable[[Any, str, list[str]], Any]
     trim: Callable[[Any], Any] = trim_scalar  # Removes prose, without changing how it is read.
     sql_type: str = ""
     to_cell: Callable[[Any], Any] | None = None  # Without one, the value is stored as it is.
-    description: str = "`{}`"  # For the docs, around the field's path.
+    description: str = "The close's `{}`."  # For the docs, around the field's path.
     default: Any = None
 
 
@@ -62,7 +64,7 @@ def _scalar(clean: Any, sql_type: str, parse: Callable[[Any], object]) -> Value:
     return Value(clean, read, sql_type=sql_type)
 
 
-def _exactly(clean: type, sql_type: str, problem: str) -> Value:
+def _instance_of(clean: type, sql_type: str, problem: str) -> Value:
     def parse(value: object) -> object:
         if not isinstance(value, clean):
             raise ValueError(problem)
@@ -71,7 +73,7 @@ def _exactly(clean: type, sql_type: str, problem: str) -> Value:
     return _scalar(clean, sql_type, parse)
 
 
-def _number(value: object) -> float:
+def _parse_number(value: object) -> float:
     if isinstance(value, str) and NUMBER.fullmatch(value.strip()):
         return float(value)
     if isinstance(value, bool) or not isinstance(value, int | float):
@@ -81,7 +83,7 @@ def _number(value: object) -> float:
 
 def whole_number(low: int, high: int = MAX_MEASURE) -> Value:
     def parse(value: object) -> int:
-        number = _number(value)
+        number = _parse_number(value)
         if not low <= number <= high or number != int(number):
             raise ValueError(f"is not a whole number from {low:,} to {high:,}")
         return int(number)
@@ -89,20 +91,20 @@ def whole_number(low: int, high: int = MAX_MEASURE) -> Value:
     return _scalar(Annotated[int, Meta(ge=low, le=high)], "bigint", parse)
 
 
-def _amount(value: object) -> float:
-    if not 0 <= (number := _number(value)) <= MAX_MEASURE:
+def _parse_amount(value: object) -> float:
+    if not 0 <= (number := _parse_number(value)) <= MAX_MEASURE:
         raise ValueError(f"is not a number from 0 to {MAX_MEASURE:,}")
     return float(number)
 
 
-def _double(value: object) -> float:
-    if not abs(number := _number(value)) < MAX_DOUBLE:
+def _parse_double(value: object) -> float:
+    if not abs(number := _parse_number(value)) < MAX_DOUBLE:
         raise ValueError("is not below 10^13 in size")
     return float(number)
 
 
 def measure(kind: Value) -> Value:
-    """An optional measure. A malformed one reads as absent, and does not quarantine its event."""
+    """Make ``kind`` an optional measure: a malformed one is dropped, and its event still loads."""
 
     def read(value: object, field: str, unreadable: list[str]) -> object:
         try:
@@ -115,14 +117,14 @@ def measure(kind: Value) -> Value:
 
 
 def struct(keys: Mapping[str, Value], *, forbid_unknown_fields: bool = False) -> Value:
-    """An object with these keys, read as a struct whose fields have the producer's names."""
+    """Return the type of an object with these keys, read as a struct with the same field names."""
     fields = [(key, kind.clean | None, kind.default) for key, kind in keys.items()]
     clean = defstruct("Fields", fields, gc=False, forbid_unknown_fields=forbid_unknown_fields)
 
     def read(value: object, field: str, unreadable: list[str]) -> object:
         prefix = field and f"{field}."
         values: dict[str, object] = {}
-        for key, item in _object(value, field).items():
+        for key, item in _require_object(value, field).items():
             if key in keys and item is None:  # For `usd`, null differs from a missing key.
                 values[key] = None
             elif key in keys and not is_absent(item):
@@ -138,7 +140,7 @@ def struct(keys: Mapping[str, Value], *, forbid_unknown_fields: bool = False) ->
 
 
 def array(kind: Value, item_name: str | None = None) -> Value:
-    """With an ``item_name`` such as `blob`, a reason names an item by its position: `blob5`."""
+    """Return the type of an array. With ``item_name="blob"``, errors name items as in `blob5`."""
 
     def read(value: object, field: str, unreadable: list[str]) -> list[object]:
         if not isinstance(value, list):
@@ -157,13 +159,13 @@ def array(kind: Value, item_name: str | None = None) -> Value:
 
 
 def measures_by_key(kind: Value, trim_key: Callable[[str], str]) -> Value:
-    """An object with any keys, such as the names of models."""
+    """Return the type of an object that maps any keys, such as model names, to measures."""
     read_entry = measure(kind).read
 
     def read(value: object, field: str, unreadable: list[str]) -> dict[str, object]:
         entries = {
-            key: read_entry(item, f"{field}.{key}"[:_LONGEST_FIELD], unreadable)
-            for key, item in _object(value, field).items()
+            key: read_entry(item, f"{field}.{key}"[:_MAX_FIELD_LENGTH], unreadable)
+            for key, item in _require_object(value, field).items()
             if not is_absent(item)
         }
         return {key: item for key, item in entries.items() if item is not UNSET}
@@ -176,27 +178,29 @@ def measures_by_key(kind: Value, trim_key: Callable[[str], str]) -> Value:
     return measure(Value(dict[str, kind.clean], read, trim))  # type: ignore[name-defined]
 
 
-def _object(value: object, field: str) -> dict[str, Any]:
+def _require_object(value: object, field: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise BadEventError(f"{field or 'record'} is not an object", value)
     return value
 
 
 _MEASURE_RANGE = Meta(ge=0, le=MAX_MEASURE)
-TEXT = _exactly(str, "varchar", "is not text")
+TEXT = _instance_of(str, "varchar", "is not text")
 NAME = TEXT._replace(trim=trim_name)
-FLAG = _exactly(bool, "boolean", "is not true or false")
+FLAG = _instance_of(bool, "boolean", "is not true or false")
 SWITCH = FLAG._replace(to_cell=bool)
 TIME = _scalar(Annotated[int, Meta(ge=EARLIEST_MS, lt=END_MS)], "timestamp", parse_ms)
-DOUBLE = _scalar(Annotated[float, Meta(gt=-MAX_DOUBLE, lt=MAX_DOUBLE)], "double", _double)
+DOUBLE = _scalar(Annotated[float, Meta(gt=-MAX_DOUBLE, lt=MAX_DOUBLE)], "double", _parse_double)
 COUNT = measure(whole_number(0))
-AMOUNT = measure(_scalar(Annotated[float, _MEASURE_RANGE], "double", _amount))
-DURATION = measure(_scalar(Annotated[int, _MEASURE_RANGE], "bigint", lambda v: int(_amount(v))))
+AMOUNT = measure(_scalar(Annotated[float, _MEASURE_RANGE], "double", _parse_amount))
+DURATION = measure(
+    _scalar(Annotated[int, _MEASURE_RANGE], "bigint", lambda v: int(_parse_amount(v)))
+)
 PRESENCE = Value(
     clean=Any,
     read=lambda value, *_: value,
     trim=lambda value: is_present(value) or None,
     sql_type="boolean",
     to_cell=is_present,
-    description="Whether there is a `{}`.",
+    description="Whether the close has a `{}`.",
 )
