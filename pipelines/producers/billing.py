@@ -1,4 +1,4 @@
-"""The words with which a provider says how a call was billed."""
+"""Normalises the speed, service tier and region that decide a call's price."""
 
 from functools import lru_cache
 
@@ -6,7 +6,7 @@ _STANDARD = {"", "standard", "default", "auto", "normal", "on_demand", "global",
 
 
 @lru_cache
-def billing_mode(stated: str | None) -> str | None:
-    """A speed, service tier or region in lower case, or None when it means the standard rate."""
-    word = (stated or "").strip().lower()
-    return None if word in _STANDARD else word
+def billing_mode(value: str | None) -> str | None:
+    """Return a speed, service tier or region in lower case, or None for the standard rate."""
+    mode = (value or "").strip().lower()
+    return None if mode in _STANDARD else mode

@@ -1,4 +1,4 @@
-"""GitHub's workflow runs and pull requests: from its API, its webhooks or `gh .. list --json`."""
+"""Reads GitHub workflow runs and pull requests from the API, webhooks or `gh ... list --json`."""
 
 import re
 from collections.abc import Iterator
@@ -61,11 +61,11 @@ class _Ref(Struct):
     sha: Word | None = None
 
 
-class _Numbered(Struct):
+class _PullNumber(Struct):
     number: Number
 
 
-class _Named(Struct):
+class _Workflow(Struct):
     name: Word | None = None
 
 
@@ -87,7 +87,7 @@ class _Run(Struct):
     actor: _Person | None = None
     triggering_actor: _Person | None = None
     repository: _Repository | None = None
-    pull_requests: list[_Numbered] | None = None
+    pull_requests: list[_PullNumber] | None = None
     url: str | None = None
 
     @property
@@ -127,19 +127,20 @@ def _recognises_runs(record: Json) -> bool:
 
 
 def read_runs(record: Json, _reading: ReadOptions | None = None) -> Iterator[FactOrError]:
-    listed = record.get("workflow_runs")
+    """Yield a close for each completed workflow run, and a Listing if the record is a page."""
+    items = record.get("workflow_runs")
     runs = []
-    for item in listed if isinstance(listed, list) else [record.get("workflow_run") or record]:
+    for item in items if isinstance(items, list) else [record.get("workflow_run") or record]:
         try:
-            runs.append(_run(item, record.get("workflow")))
+            runs.append(_parse_run(item, record.get("workflow")))
         except BadEventError as problem:
             yield problem
-    names = {run.path: run.name for run in runs if run.path and not _may_be_titled(run)}
+    names = {run.path: run.name for run in runs if run.path and not _name_may_be_title(run)}
     for run in runs:
         try:
             if require_value(run.status, "status").lower() == "completed":
-                name = _name_in_place_of_title(run, names) if _may_be_titled(run) else run.name
-                yield from _close(run, convert_to_struct({"name": name}, _Named).name)
+                name = _workflow_name(run, names) if _name_may_be_title(run) else run.name
+                yield from _close_of(run, convert_to_struct({"name": name}, _Workflow).name)
         except BadEventError as problem:
             yield problem
     if runs and (total := convert_to_struct(record, _Page).total_count):
@@ -147,33 +148,38 @@ def read_runs(record: Json, _reading: ReadOptions | None = None) -> Iterator[Fac
         yield Listing(repository, total, tuple(f"{PRODUCER}:{run.id}" for run in runs))
 
 
-def _run(item: object, workflow: object) -> _Run:
+def _parse_run(item: object, workflow: object) -> _Run:
+    """Parse a workflow run from the API or `gh`, using the name of ``workflow`` if there is one."""
     if isinstance(item, dict) and "id" not in item:
         item = _from_gh(item, _GH_RUN_KEYS)
         if "workflowName" in item or "displayTitle" not in item:
             workflow = {"name": item.get("workflowName") or None}
     run = convert_to_struct(item, _Run)
     if isinstance(workflow, dict):
-        run.name, run.display_title = convert_to_struct(workflow, _Named).name, None
+        run.name, run.display_title = convert_to_struct(workflow, _Workflow).name, None
     return run
 
 
-def _may_be_titled(run: _Run) -> bool:
-    """Where a workflow sets run-name, the API gives the run's title, which can be anything, as its
-    name too. Without run-name the two are also equal, for a manual or a scheduled run."""
+def _name_may_be_title(run: _Run) -> bool:
+    """Whether the run's name may be its title, which is free text, and not its workflow's name.
+
+    The two are equal when a workflow sets run-name, and also for a manual or scheduled run.
+    """
     return run.display_title is not None and run.name == run.display_title
 
 
-def _name_in_place_of_title(run: _Run, names_by_path: dict[str, str | None]) -> str | None:
+def _workflow_name(run: _Run, names_by_path: dict[str, str | None]) -> str | None:
+    """Return the workflow's name from another of its runs, or from its file name."""
     file_name = (run.path or "").partition("@")[0].rpartition("/")[2]
     stem = WORKFLOW_FILE_ENDING.sub("", file_name)
     in_name, in_stem = (_NOT_A_LETTER.sub("", text).lower() for text in (run.name or "", stem))
     if stem and in_name == in_stem:
-        return run.name  # It says no more than the file's name does.
+        return run.name  # Safe to store, since it only repeats the file name.
     return names_by_path.get(run.path or "") or stem or None
 
 
-def _close(run: _Run, agent: str | None) -> Iterator[Close]:
+def _close_of(run: _Run, agent: str | None) -> Iterator[Close]:
+    """Yield a completed run's close, or nothing if the run was skipped or awaits approval."""
     conclusion = require_value(run.conclusion, "conclusion").lower()
     if conclusion in _NEVER_RAN:
         return
@@ -192,16 +198,16 @@ def _close(run: _Run, agent: str | None) -> Iterator[Close]:
         default_agent=agent,
         repository=run.repository_name,
         pull_request=numbers[0] if len(numbers) == 1 else None,
-        requester=_person(run.triggering_actor or run.actor),
+        requester=_person_id(run.triggering_actor or run.actor),
     )
 
 
 def _recognises_pulls(record: Json) -> bool:
     wrapped = record.get("pull_request")
     pull = wrapped if isinstance(wrapped, dict) and "number" in wrapped else record
-    marks = ("merged_at", "mergedAt", "headRefName", "headRefOid", "baseRefName", "mergeCommit")
-    is_marked = "/pull/" in str(pull.get("url")) or any(mark in pull for mark in marks)
-    return is_marked and "number" in pull and "outcome" not in record
+    keys = ("merged_at", "mergedAt", "headRefName", "headRefOid", "baseRefName", "mergeCommit")
+    is_pull = "/pull/" in str(pull.get("url")) or any(key in pull for key in keys)
+    return is_pull and "number" in pull and "outcome" not in record
 
 
 def read_pulls(record: Json, _reading: ReadOptions | None = None) -> Iterator[PullRequest]:
@@ -216,49 +222,51 @@ def read_pulls(record: Json, _reading: ReadOptions | None = None) -> Iterator[Pu
         }
     pull = convert_to_struct(item, _Pull)
     repository = require_value(_repository_in(pull.url), "the repository in url")
-    head, merged_at = pull.head or _Ref(), _time(pull.merged_at, "merged_at")
+    head, merged_at = pull.head or _Ref(), _parse_time(pull.merged_at, "merged_at")
     prose = f"{pull.title or ''}\n{pull.body or ''}"
     commit = _REVERTS_COMMIT.search(prose)
     yield PullRequest(
         repository,
         pull.number,
         require_value(parse_time_ms(pull.updated_at, "updated_at"), "updated_at"),
-        _time(pull.created_at, "created_at"),
-        _time(pull.closed_at, "closed_at") or merged_at,
+        _parse_time(pull.created_at, "created_at"),
+        _parse_time(pull.closed_at, "closed_at") or merged_at,
         merged_at,
-        _person(pull.user),
+        _person_id(pull.user),
         pull.base.ref if pull.base else None,
         head.sha,
-        pull.merge_commit_sha if merged_at else None,  # Else it is a trial merge's commit.
+        pull.merge_commit_sha if merged_at else None,  # Until then it is a test merge.
         _reverted_number(repository, prose, head.ref or ""),
         commit[1] if commit else None,
     )
 
 
 def _reverted_number(repository: str, prose: str, branch: str) -> int | None:
-    for named, number in _REVERTS.findall(prose):
-        if named.lower() == repository.lower():
+    """Return the number of the pull request that this text or branch name reverts, if any."""
+    for target, number in _REVERTS.findall(prose):
+        if target.lower() == repository.lower():
             return int(number)
-    return int(found[1]) if (found := _REVERT_BRANCH.match(branch)) else None
+    return int(match[1]) if (match := _REVERT_BRANCH.match(branch)) else None
 
 
 def _from_gh(item: Json, required: tuple[str, ...]) -> Json:
+    """Add the API's key names to a record from `gh`, after checking the required keys."""
     if missing := [key for key in required if key not in item]:
         raise BadEventError(f"add {','.join(missing)} to the fields of gh's --json")
     return item | {new: item[old] for old, new in _GH_KEYS.items() if item.get(old)}
 
 
-def _time(text: str | None, field: str) -> int | None:
-    """`gh` writes a missing time as the year 1."""
+def _parse_time(text: str | None, field: str) -> int | None:
+    """Parse a time to epoch milliseconds. `gh` writes a missing time as the year 1."""
     return None if (text or "").startswith("0001-") else parse_time_ms(text, field)
 
 
-def _person(person: _Person | None) -> str | None:
+def _person_id(person: _Person | None) -> str | None:
     return f"{PRODUCER}:{person.login}" if person and person.login else None
 
 
 def _repository_in(url: str | None) -> str | None:
-    return found[1] if (found := _REPOSITORY.search(url or "")) else None
+    return match[1] if (match := _REPOSITORY.search(url or "")) else None
 
 
 WORKFLOW_RUNS = Adapter("GitHub workflow runs", _recognises_runs, read_runs)

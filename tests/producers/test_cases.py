@@ -33,7 +33,7 @@ def batches():
 
 
 def merged(cases):
-    """Several cases as one, with each case's files in a folder of its own."""
+    """Merge cases into one, with each case's files in a folder of its own."""
     whole = {"files": {}, "set": {}, "runs": {}, "provisional": [], "quarantined": []}
     for folder, case in sorted(cases.items()):
         for key in ("files", "set"):

@@ -21,8 +21,8 @@ def test_what_is_set_fills_gaps_and_is_corrected_later(folder, tmp_path):
     path = tmp_path / "elsewhere" / "runs.jsonl"
     path.parent.mkdir()
     path.write_text(json.dumps(RUN | {"model": "stated", "labels": {"tier": "own"}}))
-    given = ["--set", "model=x", "--set", "Pull_Request=7", "--set", "tier=given"]
-    first = refresh(folder, path.parent, *given, "--set", "agent=Fixr", "--set", "taem=pay")
+    overrides = ["--set", "model=x", "--set", "Pull_Request=7", "--set", "tier=given"]
+    first = refresh(folder, path.parent, *overrides, "--set", "agent=Fixr", "--set", "taem=pay")
     path.unlink()
     corrections = ["--set", "agent=fixer", "--set", "team=pay", "--unset", "taem"]
     second = refresh(folder, path.parent, *corrections)
@@ -60,7 +60,7 @@ def test_a_shared_id_and_figures_that_are_not_read_are_warned_of(folder):
     assert "void.csv:1: the file is empty" in result.out
 
 
-def test_a_row_that_was_cut_in_its_last_cell_gives_way_to_the_whole_one(folder):
+def test_a_row_that_was_cut_in_its_last_cell_is_replaced_by_the_whole_one(folder):
     ids = b"outcome,finishedAt,id\nok,2026-10-09,41\nok,2026-10-09,4711\n"
     times = b"id,outcome,finishedAt\nt,ok,2026-10-09 09:45\n"
     folder.write("typed.csv", b"outcome,finishedAt,id\nok,2026-10-08,51\nok,2026-10-08,5")
@@ -128,7 +128,7 @@ def test_a_wrong_input_is_named(folder, line, words):
     closeout("inspect", folder.inbox, "--dir", folder.root).assert_refused(words)
 
 
-def test_a_named_table_may_call_its_outcome_status_and_is_told_what_it_lacks(folder):
+def test_a_named_table_may_call_its_outcome_status_and_missing_columns_are_named(folder):
     status = folder.write("status.csv", b"id,Status,finishedAt\n1,ok,1791540000\n")
     sheet = folder.write("sheet.csv", SHEET.encode())
     assert folder.load() == []
@@ -175,11 +175,11 @@ def test_inspect_names_each_format_and_writes_nothing(tmp_path, monkeypatch):
         (tmp_path / name[2:]).write_bytes(content)
     before = sorted(tmp_path.rglob("*"))
 
-    found = closeout("inspect", ".", "--json", "--set", "agent=mine").json
+    result = closeout("inspect", ".", "--json", "--set", "agent=mine").json
 
-    formats = [(file["format"], file["runs"]) for file in found["files"]]
+    formats = [(file["format"], file["runs"]) for file in result["files"]]
     assert formats == [("Codex exec output", 0), ("Codex rollout", 2), ("Codex rollout", 1)]
-    assert [(a["agent"], a["runs"], a["tokens"]) for a in found["agents"]] == [("mine", 2, 306)]
+    assert [(a["agent"], a["runs"], a["tokens"]) for a in result["agents"]] == [("mine", 2, 306)]
     assert "Codex rollout" in closeout("inspect", "fork.jsonl").out
     assert sorted(tmp_path.rglob("*")) == before
 

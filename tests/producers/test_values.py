@@ -30,10 +30,12 @@ def give(memory, *paths, unset=(), **values):
 
 def values_of(memory):
     memory.connection.execute("drop table if exists changed_runs")
-    found = {}
+    labels_by_run = {}
     for row in memory.build().rows("run_defaults"):
-        found.setdefault(row["run_id"].removeprefix("custom:"), {})[row["name"]] = row["value"]
-    return found
+        labels_by_run.setdefault(row["run_id"].removeprefix("custom:"), {})[row["name"]] = row[
+            "value"
+        ]
+    return labels_by_run
 
 
 def test_values_that_are_not_named_stay(memory):

@@ -1,1 +1,1 @@
-"""Claude Code: its headless output and its transcripts."""
+"""Adapters for Claude Code's headless output and transcripts."""

@@ -1,4 +1,4 @@
-"""A message of the model's API, as both of Claude Code's formats hold it."""
+"""Collects model calls from the API messages that both Claude Code formats contain."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ PRODUCER = "claude-code"
 
 # The message's own counts include these kinds of iteration. Any other kind is billed on top.
 _INCLUDED_ITERATIONS = (None, "message", "fallback_message")
-# A UUID, or a long stretch of letters with digits, as providers put in their ids.
+# Providers' ids contain a UUID, or a long string of letters and digits.
 _RANDOM_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}|(?=[A-Za-z]{0,40}[1-9])[A-Za-z0-9]{16}")
 
 
@@ -39,7 +39,7 @@ class ApiUsage(Struct, gc=False):
     inference_geo: Word | None = None
     iterations: "list[Iteration] | None" = None
 
-    def of(self, model: str | None, *, is_one_call: bool) -> Usage:
+    def to_usage(self, model: str | None, *, is_one_call: bool) -> Usage:
         searches = self.server_tool_use.web_search_requests if self.server_tool_use else None
         return Usage(
             model and sanitize_name(model),
@@ -56,14 +56,14 @@ class ApiUsage(Struct, gc=False):
         )
 
     def extra_usage(self, main: Usage) -> Iterator[tuple[str, Usage]]:
-        """Billed work that the message's own counts leave out, each with a suffix for its id."""
+        """Yield an id suffix and usage for billed work that the message's counts leave out."""
         seen: list[str] = []
         for step in self.iterations or ():
             if step.type in _INCLUDED_ITERATIONS:
                 continue
             kind = "advice" if step.type == "advisor_message" else "compaction"
             seen.append(kind)
-            usage = step.of(step.model or main.model, is_one_call=True)._replace(
+            usage = step.to_usage(step.model or main.model, is_one_call=True)._replace(
                 speed=None if kind == "advice" else main.speed,
                 service_tier=main.service_tier,
                 inference_geo=main.inference_geo,
@@ -92,14 +92,14 @@ class Message(Struct, gc=False):
     def is_from_a_model(self) -> bool:
         return self.model != "<synthetic>"
 
-    def billed(self) -> Usage | None:
+    def billed_usage(self) -> Usage | None:
         if self.usage is None or not self.is_from_a_model:
             return None
-        return self.usage.of(self.model, is_one_call=True)
+        return self.usage.to_usage(self.model, is_one_call=True)
 
 
 class _Response(NamedTuple):
-    """The latest line of the latest response with some id."""
+    """The last line read for a response id."""
 
     serial: int  # How many earlier responses in the file had its id.
     first_line_id: str | None
@@ -129,19 +129,20 @@ class Calls:
         return tuple(dict.fromkeys(call_id for call_id, _, _ in self._calls))
 
     def add(self, line: int, line_id: str | None, call: Call, message: Message) -> None:
+        """Record one line of a response, with any advisor or compaction calls in it."""
         key = call.call_id, call.request_id
-        is_trusted = call.request_id is not None or bool(_RANDOM_ID.search(call.call_id))
+        is_unique_id = call.request_id is not None or bool(_RANDOM_ID.search(call.call_id))
         if (last := self._responses.get(key)) is None:
             # A file that begins with an answer may have been cut inside it.
             serial, first_line_id = 0, line_id if self.user_lines or self._responses else None
-        elif self._is_new_response(last, call.usage, message.stop_reason, is_trusted):
+        elif self._is_new_response(last, call.usage, message.stop_reason, is_unique_id):
             serial, first_line_id = last.serial + 1, line_id
         else:
             serial, first_line_id = last[:2]
         self._responses[key] = _Response(
             serial, first_line_id, call.usage, message.stop_reason, self.user_lines, self._run
         )
-        if serial or not is_trusted:
+        if serial or not is_unique_id:
             call.may_share_id, call.first_line_id = True, first_line_id
         self._keep_largest(line, call, serial)
         for suffix, usage in message.usage.extra_usage(call.usage) if message.usage else ():
@@ -149,16 +150,19 @@ class Calls:
             self._keep_largest(line, extra, serial)
 
     def take(self) -> list[tuple[int, Call]]:
-        """The calls of the run that has ended, each with its line."""
+        """Remove and return the finished run's calls, each with its line number."""
         calls, self._calls, self._run = self._calls, {}, self._run + 1
         return list(calls.values())
 
     def _is_new_response(
-        self, last: _Response, usage: Usage, stop_reason: str | None, is_trusted: bool
+        self, last: _Response, usage: Usage, stop_reason: str | None, is_unique_id: bool
     ) -> bool:
-        """A response's first lines can hold a provisional count, and tools can interrupt it."""
-        has_other_input = 0 < _input_size(last.usage) != _input_size(usage) > 0
-        if is_trusted:
+        """Whether a line starts a new response that reuses the id of ``last``.
+
+        A response's first lines can hold a provisional count, and tools can interrupt it.
+        """
+        has_other_input = 0 < _input_tokens(last.usage) != _input_tokens(usage) > 0
+        if is_unique_id:
             return last.stop_reason is not None and has_other_input
         if last.run < self._run:
             return True
@@ -170,17 +174,20 @@ class Calls:
 
     def _keep_largest(self, line: int, call: Call, serial: int) -> None:
         key = call.call_id, call.request_id, serial
-        if key not in self._calls or _extent(call.usage) > _extent(self._calls[key][1].usage):
+        if key not in self._calls or _completeness(call.usage) > _completeness(
+            self._calls[key][1].usage
+        ):
             self._calls[key] = line, call
 
 
-def _input_size(usage: Usage) -> int:
+def _input_tokens(usage: Usage) -> int:
     return usage.tokens - (usage.output_tokens or 0)
 
 
-def _extent(usage: Usage) -> tuple[int, int, bool]:
+def _completeness(usage: Usage) -> tuple[int, int, bool]:
+    """Return a sort key that ranks the most complete copy of a call highest."""
     return usage.tokens, usage.web_searches or 0, usage.speed is not None
 
 
-def prefixed_id(own_id: str | None) -> str:
-    return f"{PRODUCER}:{own_id}"
+def prefixed_id(source_id: str | None) -> str:
+    return f"{PRODUCER}:{source_id}"

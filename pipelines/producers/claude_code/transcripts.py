@@ -1,4 +1,4 @@
-"""The transcripts under ``~/.claude/projects``. A run is a prompt, up to the next one."""
+"""Reads the transcripts in ``~/.claude/projects``. A run lasts from one prompt to the next."""
 
 import re
 from typing import Any
@@ -21,7 +21,7 @@ from pipelines.producers.facts import Call, Close, Count, Outcome, Word
 _INTERRUPTION = "[Request interrupted by user"
 _COMMAND = re.compile(r"<(command-name|command-message|bash-input)>|/[\w:-]+(\s|$)")
 _COMMAND_OUTPUTS = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<user-memory-input>")
-_SIDE_LINES = ("summary", "file-history-snapshot")
+_METADATA_TYPES = ("summary", "file-history-snapshot")
 
 
 class _Line(Struct, rename="camel", gc=False):
@@ -45,7 +45,7 @@ class _Line(Struct, rename="camel", gc=False):
 
 def _recognises(record: Json) -> bool:
     kind = record.get("type")
-    return isinstance(kind, str) and ("sessionId" in record or kind in _SIDE_LINES)
+    return isinstance(kind, str) and ("sessionId" in record or kind in _METADATA_TYPES)
 
 
 def _is_needed(record: Json) -> bool:
@@ -59,7 +59,7 @@ class _Transcript(Session):
     def __init__(self) -> None:
         super().__init__()
         self._run: tuple[int, Close] | None = None
-        # A command is a prompt if the model answers it, as it does a skill but not /model.
+        # A command starts a run only if the model answers it: a skill does, /model does not.
         self._command: tuple[int, Close] | None = None
         self._subagent_prompt: str | None = None
         self._calls = Calls()
@@ -74,7 +74,7 @@ class _Transcript(Session):
             self._calls.user_lines += 1
             self._read_user_line(number, entry, require_value(entry.message, "message"))
         elif entry.subtype == "turn_duration" and not entry.is_sidechain:
-            run = self._continued_run(number, entry, None)
+            run = self._advance_run(number, entry, None)
             run.outcome, run.duration_ms = run.outcome or "success", entry.duration_ms
             run.seen_at = run.seen_at or _time(entry)
         return True
@@ -84,42 +84,44 @@ class _Transcript(Session):
         self._run = None
 
     def _read_user_line(self, number: int, entry: _Line, message: Message) -> None:
+        """Handle a user line: a prompt, command, interruption or tool result."""
         if entry.is_sidechain:
             self._subagent_prompt = entry.prompt_id
         if entry.is_sidechain or entry.is_meta or entry.is_compact_summary:
             return
         texts, at = _texts(message), _time(entry)
         if texts is None:
-            self._continued_run(number, entry, at)
+            self._advance_run(number, entry, at)
         elif any(text.startswith(_INTERRUPTION) for text in texts):
-            if self._command is None:  # A command was stopped before the model had a part in it.
-                run = self._continued_run(number, entry, at)
+            if self._command is None:  # An interrupted command never reached the model.
+                run = self._advance_run(number, entry, at)
                 run.outcome, run.error_type = "cancellation", None
             self._command = None
         elif any(text.startswith(_COMMAND_OUTPUTS) for text in texts):
             self._command = None
         elif any(map(_COMMAND.match, texts)):
-            self._command = number, _prompted_run(entry, at)
+            self._command = number, _run_from_prompt(entry, at)
         else:
-            self._begin((number, _prompted_run(entry, at)))
+            self._start_run((number, _run_from_prompt(entry, at)))
 
     def _read_answer(self, number: int, entry: _Line, message: Message) -> None:
-        # Claude Code writes answers of its own, some only when a session is resumed days later.
+        """Record an assistant line's call, and update its run's outcome."""
+        # Claude Code writes synthetic answers, sometimes when a session is resumed days later.
         if not (message.is_from_a_model or entry.is_api_error_message):
             return
-        at, own_id = _time(entry), require_value(message.id or entry.uuid, "message.id")
+        at, message_id = _time(entry), require_value(message.id or entry.uuid, "message.id")
         if entry.is_sidechain:
             run_id = _prompt_key(self._subagent_prompt)
         else:
             if self._command:
-                self._begin(self._command)
-            run = self._continued_run(number, entry, at)
-            run_id, run.duration_ms = run.run_id, None  # It has gone on past a stated duration.
+                self._start_run(self._command)
+            run = self._advance_run(number, entry, at)
+            run_id, run.duration_ms = run.run_id, None  # An earlier duration is now stale.
             if run.outcome != "cancellation":
-                run.outcome, run.error_type = _ending(entry, message)
-        if usage := message.billed():
+                run.outcome, run.error_type = _outcome_of(entry, message)
+        if usage := message.billed_usage():
             call = Call(
-                prefixed_id(own_id),
+                prefixed_id(message_id),
                 usage,
                 entry.request_id,
                 run_id,
@@ -128,12 +130,12 @@ class _Transcript(Session):
             )
             self._calls.add(number, entry.uuid or entry.timestamp, call, message)
 
-    def _begin(self, run: tuple[int, Close]) -> None:
+    def _start_run(self, run: tuple[int, Close]) -> None:
         self.end()
         self._run, self._command, self._subagent_prompt = run, None, None
 
-    def _continued_run(self, number: int, entry: _Line, at: int | None) -> Close:
-        """The present run, a line further. A file that starts inside a run gives it no id."""
+    def _advance_run(self, number: int, entry: _Line, at: int | None) -> Close:
+        """Count a line towards the current run and return it. A run with no prompt has no id."""
         _, run = self._run = self._run or (number, _new_run(entry, _time(entry)))
         run.progress += 1
         if at:
@@ -142,7 +144,7 @@ class _Transcript(Session):
 
 
 def _texts(message: Message) -> list[str] | None:
-    """None for a tool's result."""
+    """Return a message's text blocks, or None if the message is a tool result."""
     if not isinstance(message.content, list):
         return [(message.content or "").lstrip()]
     if any(block.type == "tool_result" for block in message.content):
@@ -156,7 +158,7 @@ def _new_run(entry: _Line, at: int) -> Close:
     return run
 
 
-def _prompted_run(entry: _Line, at: int) -> Close:
+def _run_from_prompt(entry: _Line, at: int) -> Close:
     run = _new_run(entry, at)
     run.run_id, run.seen_at = prefixed_id(require_value(entry.uuid, "uuid")), at
     run.included_call_ids = tuple(filter(None, [_prompt_key(entry.prompt_id)]))
@@ -164,7 +166,8 @@ def _prompted_run(entry: _Line, at: int) -> Close:
     return run
 
 
-def _ending(entry: _Line, message: Message) -> tuple[Outcome | None, str | None]:
+def _outcome_of(entry: _Line, message: Message) -> tuple[Outcome | None, str | None]:
+    """Return the outcome and error type that an assistant line implies, if any."""
     if entry.is_api_error_message:
         return "error", error_code(entry.error) or "api_error"
     return "success" if message.stop_reason == "end_turn" else None, None

@@ -1,1 +1,1 @@
-"""Codex: the output of ``codex exec --json``, and its rollouts."""
+"""Adapters for the output of ``codex exec --json`` and for Codex's rollout files."""

@@ -1,4 +1,4 @@
-"""``codex exec --json``. A run is a turn, which has no id, model or time of its own."""
+"""Reads ``codex exec --json``. Each turn is a run. Turns have no id, model or timestamp."""
 
 from collections import Counter
 from typing import Any
@@ -25,7 +25,7 @@ class _Line(Struct, gc=False):
 
 class _Turn(Struct):
     line: int
-    # Its ids while it is open: one from its thread alone, then one with its first item too.
+    # Provisional ids: the first from the thread, the second from the turn's first item too.
     open_ids: list[str]
     lines: int = 0
     items_digest: str = ""
@@ -53,13 +53,13 @@ class _Exec(Session):
             return False
         if entry.type == "thread.started":
             self.end()
-            self._thread = None  # A bad line must not leave its turns to the thread before it.
+            self._thread = None  # If the next statement raises, do not keep the previous thread.
             self._thread = prefixed_id(require_value(entry.thread_id, "thread_id"))
         elif entry.type == "turn.started":
             self.end()
-            self._turn = _Turn(number, [f"{self._known_thread()}:open"])
+            self._turn = _Turn(number, [f"{self._require_thread()}:open"])
         elif entry.type in ("turn.completed", "turn.failed"):
-            self._close(number, entry)
+            self._close_turn(number, entry)
         elif turn := self._turn:
             turn.lines, turn.items_digest = turn.lines + 1, digest(turn.items_digest, entry.item)
             if turn.lines == 1:
@@ -68,19 +68,22 @@ class _Exec(Session):
 
     def end(self) -> None:
         if turn := self._turn:
-            # With no item yet, only its `origin` tells a killed turn from another turn's start.
-            run = self._run(turn.open_ids[-1] if turn.lines else f"{self._thread}:started")
+            # With no item yet, only `origin` separates a killed turn from another turn's start.
+            run = self._new_run(turn.open_ids[-1] if turn.lines else f"{self._thread}:started")
             run.progress, run.included_call_ids = turn.lines, tuple(turn.open_ids[:1])
             self.facts.append((turn.line, run))
         self._turn = None
 
-    def _known_thread(self) -> str:
+    def _require_thread(self) -> str:
         if self._thread is None:
             raise BadEventError("the turn has no thread.started line before it")
         return self._thread
 
-    def _close(self, number: int, entry: _Line) -> None:
-        run = self._run(f"{self._known_thread()}:{digest(entry.type, entry.usage, entry.error)}")
+    def _close_turn(self, number: int, entry: _Line) -> None:
+        """Emit a completed or failed turn, with an id hashed from its last line."""
+        run = self._new_run(
+            f"{self._require_thread()}:{digest(entry.type, entry.usage, entry.error)}"
+        )
         run.is_final, run.included_call_ids = True, tuple(self._turn.open_ids if self._turn else ())
         if entry.type == "turn.completed":
             run.outcome = "success"
@@ -91,11 +94,11 @@ class _Exec(Session):
             self._failures[content] += 1
             run.content_digest = digest(content[1], self._failures[content])
         if entry.usage:
-            run.running_total = (entry.usage.of(None, is_one_call=False),)
+            run.running_total = (entry.usage.to_usage(None, is_one_call=False),)
         self.facts.append((number, run))
         self._turn = None
 
-    def _run(self, run_id: str) -> Close:
+    def _new_run(self, run_id: str) -> Close:
         return Close(
             PRODUCER,
             run_id,

@@ -1,4 +1,4 @@
-"""The rollouts under ``~/.codex/sessions``. A run is a turn, which forks and subagents replay."""
+"""Reads ``~/.codex/sessions``. Each turn is a run. Forks and subagents replay earlier turns."""
 
 from typing import Any
 
@@ -67,12 +67,12 @@ class _Payload(Struct, gc=False):
     @property
     def parent_thread(self) -> str | None:
         """The thread that started this one, if this is a subagent's thread."""
-        found = self.source
-        if isinstance(found, dict) and "subagent" in found and self.parent_thread_id:
+        value = self.source
+        if isinstance(value, dict) and "subagent" in value and self.parent_thread_id:
             return self.parent_thread_id
         for key in ("subagent", "thread_spawn", "parent_thread_id"):
-            found = found.get(key) if isinstance(found, dict) else None
-        return error_code(found)
+            value = value.get(key) if isinstance(value, dict) else None
+        return error_code(value)
 
 
 class _Line(Struct, gc=False):
@@ -121,16 +121,16 @@ class _Rollout(Session):
         payload, at = entry.payload, parse_time_ms(entry.timestamp, "timestamp")
         kind = payload.type if entry.type == "event_msg" else entry.type
         if kind == "session_meta":
-            self._enter(payload)
+            self._enter_thread(payload)
         elif payload.thread_settings:
             self._settings = payload.thread_settings
         elif kind in (*_STARTS, *_ENDS, "turn_context", "token_usage_record", "token_count"):
-            self._note(number, kind, payload, at)
+            self._apply_event(number, kind, payload, at)
         elif kind == "user_message" and not self._has_turn_ids:
-            # Early versions name no turn, and record no end of one.
+            # Early versions write neither a turn's id nor its end.
             self._turn = self._turn_of(number, f"{self._replayed.id}:{len(self._turns)}", at)
         elif kind in ("response_item", "agent_message") and self._turn:
-            _note_progress(self._turn.run, at)
+            _record_progress(self._turn.run, at)
         return True
 
     def end(self) -> None:
@@ -145,7 +145,8 @@ class _Rollout(Session):
                 self.facts.append((turn.line, turn.run))
         self._turns, self._turn = {}, None
 
-    def _enter(self, meta: _Payload) -> None:
+    def _enter_thread(self, meta: _Payload) -> None:
+        """Start a new thread, unless ``meta`` begins the replayed history of a parent thread."""
         require_value(meta.id, "payload.id")
         earlier, self._replayed = self._replayed, meta
         if meta.id not in (earlier.forked_from_id, earlier.parent_thread):
@@ -153,7 +154,10 @@ class _Rollout(Session):
             self._thread, self._total, self._has_turn_ids = meta, None, False
             self._settings = _Settings()
 
-    def _note(self, number: int, kind: str | None, payload: _Payload, at: int | None) -> None:
+    def _apply_event(
+        self, number: int, kind: str | None, payload: _Payload, at: int | None
+    ) -> None:
+        """Apply a start, end, context or usage event to its turn."""
         if payload.turn_id:
             self._turn, self._has_turn_ids = self._turn_of(number, payload.turn_id, at), True
         turn = self._turn
@@ -164,20 +168,20 @@ class _Rollout(Session):
             if turn:
                 turn.has_context, turn.run.model = True, turn.run.model or model
         elif kind in ("token_count", "token_usage_record"):
-            call = self._call(payload, at)
+            call = self._build_call(payload, at)
             if call and call.usage.tokens:
                 (turn.calls if turn else self.facts).append((number, call))
         if turn is None:
             return
         turn.root = prefixed_id(payload.root_turn_id) if payload.root_turn_id else turn.root
         if kind in _STARTS and not turn.run.is_final:
-            turn.run.started_at = _seconds(payload.started_at, "started_at") or at
+            turn.run.started_at = _seconds_to_ms(payload.started_at, "started_at") or at
         elif kind in _ENDS and not turn.run.is_final:
-            _finish(turn.run, payload, at)
-        _note_progress(turn.run, at)
+            _finish_run(turn.run, payload, at)
+        _record_progress(turn.run, at)
 
-    def _call(self, payload: _Payload, at: int | None) -> Call | None:
-        """From a usage record, or else from a token count whose total has changed."""
+    def _build_call(self, payload: _Payload, at: int | None) -> Call | None:
+        """Build a call from a usage record, or from a token count whose total has changed."""
         turn, info = self._turn, payload.info or _Counts()
         thread = prefixed_id(self._thread.parent_thread or self._thread.id)
         if payload.usage:
@@ -191,7 +195,7 @@ class _Rollout(Session):
         else:
             return None
         provider = self._settings.model_provider_id or self._thread.model_provider
-        usage = tokens.of(self._model, is_one_call=True)._replace(
+        usage = tokens.to_usage(self._model, is_one_call=True)._replace(
             provider=None if provider == "openai" else provider,
             service_tier=billing_mode(payload.service_tier or self._settings.service_tier),
         )
@@ -200,11 +204,12 @@ class _Rollout(Session):
         replayed = None if self._replayed is self._thread else self._replayed.id
         if call.is_last_resort and (parent := self._thread.forked_from_id or replayed):
             call.forked_from = prefixed_id(parent)
-            if turn is None:  # It is the parent's call, so no turn of this thread may take it.
+            if turn is None:  # The call is the parent's, so keep it out of this thread's turns.
                 call.conversation = None
         return call
 
     def _turn_of(self, number: int, turn_id: str, at: int | None) -> _Turn:
+        """Return the turn with this id, creating the turn if it is new."""
         if turn_id not in self._turns:
             meta = self._replayed
             run = Close(
@@ -222,24 +227,24 @@ class _Rollout(Session):
         return self._turns[turn_id]
 
 
-def _finish(run: Close, payload: _Payload, at: int | None) -> None:
-    run.seen_at = _seconds(payload.completed_at, "completed_at") or at
+def _finish_run(run: Close, payload: _Payload, at: int | None) -> None:
+    run.seen_at = _seconds_to_ms(payload.completed_at, "completed_at") or at
     run.is_final, run.progress, run.duration_ms = True, 0, payload.duration_ms
     if payload.type == "turn_aborted":
         run.outcome = "cancellation"
     elif payload.error:
-        word = payload.error.get("codex_error_info") if isinstance(payload.error, dict) else None
-        run.outcome, run.error_type = "error", error_code(word) or "turn_failed"
+        code = payload.error.get("codex_error_info") if isinstance(payload.error, dict) else None
+        run.outcome, run.error_type = "error", error_code(code) or "turn_failed"
     else:
         run.outcome = "success"
 
 
-def _note_progress(run: Close, at: int | None) -> None:
+def _record_progress(run: Close, at: int | None) -> None:
     if not run.is_final:
         run.seen_at, run.progress = at or run.seen_at, run.progress + 1
 
 
-def _seconds(value: float | None, field: str) -> int | None:
+def _seconds_to_ms(value: float | None, field: str) -> int | None:
     return parse_time_ms(value * 1000, f"payload.{field}") if value else None
 
 

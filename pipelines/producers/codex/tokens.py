@@ -1,4 +1,4 @@
-"""Token counts, as both of Codex's formats hold them."""
+"""Token counts and ids, shared by both Codex formats."""
 
 from msgspec import Struct
 
@@ -14,11 +14,11 @@ class Tokens(Struct, gc=False):
     cached_input_tokens: Count | None = None
     cache_write_input_tokens: Count | None = None
 
-    def of(self, model: str | None, *, is_one_call: bool) -> Usage:
+    def to_usage(self, model: str | None, *, is_one_call: bool) -> Usage:
         cached = self.cached_input_tokens, self.cache_write_input_tokens
         usage = Usage(model, self.input_tokens, self.output_tokens, *cached)
         return subtract_cached_input(usage._replace(is_one_call=is_one_call))
 
 
-def prefixed_id(own_id: str | None) -> str:
-    return f"{PRODUCER}:{own_id}"
+def prefixed_id(source_id: str | None) -> str:
+    return f"{PRODUCER}:{source_id}"

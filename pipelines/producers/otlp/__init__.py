@@ -1,1 +1,1 @@
-"""OpenTelemetry traces, as JSON or protobuf."""
+"""Adapters for OpenTelemetry traces, as JSON or protobuf."""

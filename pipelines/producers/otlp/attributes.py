@@ -1,4 +1,4 @@
-"""A span's attributes. A value can have several names, of which the first wins, and any type."""
+"""Typed access to span attributes. Each getter takes alternative names, and the first wins."""
 
 from typing import Any
 
@@ -12,7 +12,8 @@ class Attributes(dict[str, Any]):
     def text(self, *names: str) -> str | None:
         return next(filter(None, (str(self[n]).strip() for n in names if n in self)), None)
 
-    def word(self, *names: str) -> str | None:
+    def short_name(self, *names: str) -> str | None:
+        """Return a short name that is safe to store. Raises BadEventError if it is too long."""
         for name in filter(self.__contains__, names):
             if len(text := str(self[name]).strip()) > LONGEST_WORD:
                 raise BadEventError(f"{name} is over {LONGEST_WORD} characters")
@@ -31,14 +32,14 @@ class Attributes(dict[str, Any]):
         return next(filter(None, (as_number(self[n]) for n in names if n in self)), None)
 
     def mode(self, *names: str) -> str | None:
-        """Only a name counts: a speech model's `speed` is a number, and prose is never stored."""
-        stated = (self[name] for name in names if isinstance(self.get(name), str))
-        words = (error_code("_".join(text.split(maxsplit=2))) for text in stated)
-        return next((word for word in words if word and as_number(word) is None), None)
+        """Return a code such as `fast`, skipping prose and numbers (a speech model's `speed`)."""
+        texts = (self[name] for name in names if isinstance(self.get(name), str))
+        codes = (error_code("_".join(text.split(maxsplit=2))) for text in texts)
+        return next((code for code in codes if code and as_number(code) is None), None)
 
 
 def as_number(value: Any) -> float | None:
-    """None for anything but a number from 0 to 10^12, which may be quoted."""
+    """Parse a number from 0 to 10^12, quoted or not. Return None for any other value."""
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):

@@ -1,4 +1,4 @@
-"""An export request, as JSON or protobuf, to its spans."""
+"""Parses OTLP export requests, as JSON or protobuf, into spans."""
 
 import base64
 import io
@@ -16,8 +16,12 @@ from pipelines.ingest.files import MAX_DOCUMENT_BYTES
 from pipelines.producers.adapter import Adapter, FactOrError, Numbered, convert_to_struct
 from pipelines.producers.facts import Span
 from pipelines.producers.otlp.attributes import Attributes
-from pipelines.producers.otlp.conventions import REVISION, describe, is_read
-from pipelines.producers.otlp.other_signals import SIGNALS, not_read_yet, other_signal_in_protobuf
+from pipelines.producers.otlp.conventions import REVISION, fill_span, is_read
+from pipelines.producers.otlp.other_signals import (
+    SIGNALS,
+    protobuf_signal_error,
+    unsupported_signal_error,
+)
 
 PRODUCER = "otel"
 
@@ -31,7 +35,7 @@ _FIRST_FIELD = b"\n"  # How a bare request starts. As a length's first byte, it 
 
 
 # The fields have protobuf's names, so the same code walks both encodings.
-# Attributes and events stay untyped, so that a fault in one that is not read costs nothing.
+# Attributes and events stay untyped, so that a malformed one that is not read does no harm.
 class _Resource(Struct, gc=False):
     attributes: list[Any] | None = None
 
@@ -80,19 +84,21 @@ def _recognises(record: Json) -> bool:
 
 
 def _read_line(record: Json, _reading: ReadOptions) -> Iterator[FactOrError]:
-    """Logs and metrics between a file's traces are ignored."""
+    """Return a line's spans. Lines of logs and metrics between traces are ignored."""
     return spans_in_json(record) if _has_spans(record) else iter(())
 
 
 def spans_in_json(record: Json) -> Iterator[FactOrError]:
-    """Takes a request, Tempo's answer, or one resource's part of either."""
+    """Yield the spans of a request, a Tempo response, or one resource's part of either."""
     request = _request_in(record)
     if "resource_spans" in request:
         raise BadEventError("the keys are in snake_case; OTLP's JSON has them in camelCase")
     if not _has_spans(record) and (signals := [SIGNALS[key] for key in SIGNALS if key in record]):
-        raise not_read_yet(signals)
+        raise unsupported_signal_error(signals)
     parts = next((request[key] for key in _REQUEST_KEYS if key in request), [request])
-    yield from _spans(convert_to_struct(parts, list[_ResourceSpans]), _json_span, _json_attributes)
+    yield from _read_spans(
+        convert_to_struct(parts, list[_ResourceSpans]), _json_span, _json_attributes
+    )
 
 
 def spans_in_protobuf(body: bytes) -> list[FactOrError]:
@@ -104,16 +110,16 @@ def spans_in_protobuf(body: bytes) -> list[FactOrError]:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:
         problem = BadEventError("the data is no OTLP trace request, or is cut off")
-        raise other_signal_in_protobuf(body) or problem from None
-    found = list(_spans(request.resource_spans, _protobuf_span, _protobuf_attributes))
-    has_spans = any(isinstance(one, Span) for one in found)
-    if not has_spans and (other := other_signal_in_protobuf(body)):
-        raise other
-    return found
+        raise protobuf_signal_error(body) or problem from None
+    results = list(_read_spans(request.resource_spans, _protobuf_span, _protobuf_attributes))
+    has_spans = any(isinstance(result, Span) for result in results)
+    if not has_spans and (error := protobuf_signal_error(body)):
+        raise error
+    return results
 
 
 def _read_protobuf_file(file: InputFile) -> Iterator[Numbered]:
-    """One bare request, or several that are each behind their length. A "line" is a request."""
+    """Yield the spans of one bare request or of length-prefixed requests, numbered by request."""
     with io.BufferedReader(open_unpacked(file.path)) as stream:
         is_bare, number = stream.peek(1)[:1] == _FIRST_FIELD, 0
         while stream.peek(1):
@@ -124,27 +130,29 @@ def _read_protobuf_file(file: InputFile) -> Iterator[Numbered]:
                 yield number, BadEventError("the OTLP request is cut off, or over 256 MiB")
                 return
             try:
-                yield from ((number, found) for found in spans_in_protobuf(body))
+                yield from ((number, result) for result in spans_in_protobuf(body))
             except BadEventError as problem:
                 yield number, problem
                 return
 
 
-def _spans(
+def _read_spans(
     parts: Iterable[Any],
     read_span: Callable[[Any], tuple[Any, list[Any]]],
     read_attributes: Callable[[Any], Attributes],
 ) -> Iterator[FactOrError]:
-    """``read_span`` gives a span, and the attributes of each of its exceptions."""
+    """Yield each span or its error. ``read_span`` returns a span and its exceptions' attributes."""
     for part in parts:
         resource = read_attributes(part.resource.attributes if part.resource else ())
         for item in (item for scope in part.scope_spans or () for item in scope.spans or ()):
             try:
                 raw, exceptions = read_span(item)
-                span, own = _bare_span(raw), read_attributes(raw.attributes)
+                span, attrs = _bare_span(raw), read_attributes(raw.attributes)
                 if span.outcome and exceptions:
-                    own = Attributes(read_attributes(exceptions[-1]) | own)
-                yield describe(span, raw.name if isinstance(raw.name, str) else "", own, resource)
+                    attrs = Attributes(read_attributes(exceptions[-1]) | attrs)
+                yield fill_span(
+                    span, raw.name if isinstance(raw.name, str) else "", attrs, resource
+                )
             except BadEventError as problem:
                 yield problem
 
@@ -162,13 +170,13 @@ def _protobuf_span(span: Any) -> tuple[Any, list[Any]]:
 
 
 def _bare_span(raw: Any) -> Span:
-    """All that does not come from its name or its attributes."""
-    trace, own = _hex(raw.trace_id, 16, "traceId"), _hex(raw.span_id, 8, "spanId")
-    if not (trace and own):
+    """Build a span from its ids, times and status, without its name or attributes."""
+    trace, span_id = _hex_id(raw.trace_id, 16, "traceId"), _hex_id(raw.span_id, 8, "spanId")
+    if not (trace and span_id):
         raise BadEventError("a span's traceId or spanId is missing")
     times = raw.start_time_unix_nano, raw.end_time_unix_nano
-    span = Span(f"{PRODUCER}:{trace}", own, *times, revision=REVISION)
-    span.parent_id = _hex(raw.parent_span_id, 8, "parentSpanId")
+    span = Span(f"{PRODUCER}:{trace}", span_id, *times, revision=REVISION)
+    span.parent_id = _hex_id(raw.parent_span_id, 8, "parentSpanId")
     span.has_remote_parent = bool((raw.flags or 0) & _REMOTE_PARENT)
     span.outcome = "error" if raw.status is not None and raw.status.code in _ERROR else None
     if not all(EARLIEST_MS <= ns // 10**6 < END_MS for ns in times):
@@ -178,19 +186,19 @@ def _bare_span(raw: Any) -> Span:
     return span
 
 
-def _hex(written: str | bytes | None, size: int, field: str) -> str | None:
-    """From bytes, hex or base64. An id of all zeros means that there is no id."""
+def _hex_id(value: str | bytes | None, size: int, field: str) -> str | None:
+    """Convert an id from bytes, hex or base64 to hex. An id of all zeros becomes None."""
     try:
-        if isinstance(written, str):
-            if written.endswith("=") or len(written) > 2 * size:
-                written = base64.b64decode(written, altchars="-_", validate=True)
+        if isinstance(value, str):
+            if value.endswith("=") or len(value) > 2 * size:
+                value = base64.b64decode(value, altchars="-_", validate=True)
             else:  # Some stores drop an id's leading zeros.
-                written = bytes.fromhex(written.zfill(2 * size))
-        if written and len(written) != size:
+                value = bytes.fromhex(value.zfill(2 * size))
+        if value and len(value) != size:
             raise ValueError
     except ValueError:
         raise BadEventError(f"a span's {field} is not {size} bytes, as hex or base64") from None
-    return written.hex() if written and any(written) else None
+    return value.hex() if value and any(value) else None
 
 
 def _json_attributes(pairs: object) -> Attributes:

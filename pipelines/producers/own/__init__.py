@@ -1,1 +1,1 @@
-"""Closeout's own run format, as JSON, CSV or Parquet."""
+"""Adapters for Closeout's own run format, as JSON, CSV or Parquet."""

@@ -1,4 +1,4 @@
-"""Values as people and spreadsheets write them. A ValueError says what is wrong with one."""
+"""Parses values as people and spreadsheets write them. A bad value raises ValueError."""
 
 import json
 import re
@@ -16,23 +16,24 @@ from pipelines.core.times import END_MS, NUMBER, parse_ms
 from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE
 
 _BLANKS = frozenset({"", "null", "\\n", "nan", "#n/a", "n/a"})
-_NO_FIGURE = frozenset({"-", "\N{EN DASH}", "\N{EM DASH}", "na", "none", "nat"})
+_PLACEHOLDERS = frozenset({"-", "\N{EN DASH}", "\N{EM DASH}", "na", "none", "nat"})
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
 _GROUPED_BY_DOTS = re.compile(r"[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"[0-9]+,[0-9]+")
-_EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SPACED = re.compile(r"(?<=[0-9])[\s'](?=[0-9]{3}\b)")
-_SOME_DAYS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
+_DEFAULT_DATES = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
 
 
 def is_blank(value: object) -> bool:
     if isinstance(value, str):
         return value.strip().lower() in _BLANKS
-    return value is None or value != value  # A data frame writes a gap as NaN.
+    return value is None or value != value  # A data frame writes a missing value as NaN.
 
 
-def word(value: object) -> str:
+def parse_name(value: object) -> str:
+    """Parse a short name or id from text, a whole number or a UUID."""
     if isinstance(value, float | Decimal) and -(2**53) < value < 2**53 and value == int(value):
         value = int(value)
     if isinstance(value, bytes) and len(value) == 16:
@@ -44,18 +45,18 @@ def word(value: object) -> str:
     return text
 
 
-def run_id(value: object) -> str:
-    if _ROUNDED_ID.fullmatch(text := word(value)):
+def parse_run_id(value: object) -> str:
+    if _ROUNDED_ID.fullmatch(text := parse_name(value)):
         raise ValueError("was rounded by a spreadsheet; save the column as text")
     return text
 
 
-def label(value: object) -> str:
-    return json.dumps(value) if isinstance(value, bool | float) else word(value)
+def parse_label(value: object) -> str:
+    return json.dumps(value) if isinstance(value, bool | float) else parse_name(value)
 
 
-def nested(value: object) -> Any:
-    """An object or an array. A table's cell holds it as JSON, and Parquet a map as pairs."""
+def parse_nested(value: object) -> Any:
+    """Parse an object or array, which may be JSON text or a Parquet map's list of pairs."""
     if isinstance(value, str):
         try:
             value = json.loads(value)
@@ -68,11 +69,12 @@ def nested(value: object) -> Any:
     return value
 
 
-def amount(value: object, *, is_whole: bool = False) -> float | None:
+def parse_amount(value: object, *, is_whole: bool = False) -> float | None:
+    """Parse a number from 0 to 10^12. A placeholder such as `-` becomes None."""
     if isinstance(value, str):
-        if value.strip().lower() in _NO_FIGURE:
+        if value.strip().lower() in _PLACEHOLDERS:
             return None
-        value = _written_number(value, is_whole=is_whole)
+        value = _parse_number_text(value, is_whole=is_whole)
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
         raise ValueError("is not a number")
     if not 0 <= value <= MAX_MEASURE or (is_whole and value != int(value)):
@@ -80,25 +82,26 @@ def amount(value: object, *, is_whole: bool = False) -> float | None:
     return float(value)
 
 
-def count(value: object) -> int | None:
-    return None if (number := amount(value, is_whole=True)) is None else int(number)
+def parse_count(value: object) -> int | None:
+    return None if (number := parse_amount(value, is_whole=True)) is None else int(number)
 
 
-def milliseconds(value: object) -> int | None:
+def parse_duration(value: object) -> int | None:
     is_grouped = isinstance(value, str) and _GROUPED.fullmatch(value.strip())
-    number = amount(str(value).replace(",", "") if is_grouped else value)
+    number = parse_amount(str(value).replace(",", "") if is_grouped else value)
     return None if number is None else int(number)
 
 
-def number_from_one(value: object) -> int | None:
-    if (number := count(value.strip().lstrip("#") if isinstance(value, str) else value)) == 0:
+def parse_positive(value: object) -> int | None:
+    if (number := parse_count(value.strip().lstrip("#") if isinstance(value, str) else value)) == 0:
         raise ValueError("is not a whole number from 1")
     return number
 
 
-def _written_number(written: str, *, is_whole: bool) -> float:
-    text = _SPACED.sub("", written.strip().removeprefix("$").removesuffix("$").strip())
-    if _EITHER_WAY.fullmatch(text) and ("," in text) != is_whole:
+def _parse_number_text(raw: str, *, is_whole: bool) -> float:
+    """Parse text such as `$1,234.50` or `1.234,5`, refusing ambiguous separators."""
+    text = _SPACED.sub("", raw.strip().removeprefix("$").removesuffix("$").strip())
+    if _AMBIGUOUS.fullmatch(text) and ("," in text) != is_whole:
         raise ValueError("can be read in two ways; write it without a thousands separator")
     if _GROUPED.fullmatch(text):
         text = text.replace(",", "")
@@ -112,12 +115,12 @@ def _written_number(written: str, *, is_whole: bool) -> float:
 
 
 def parse_time_cell(value: object, zone: str | None) -> int | None:
-    """Epoch milliseconds, from those, from seconds, or from a date in the given zone."""
+    """Parse epoch seconds, milliseconds or a date to epoch milliseconds. ``zone`` is a default."""
     if isinstance(value, str):
         text = value.strip()
-        if text.lower() in _NO_FIGURE:
+        if text.lower() in _PLACEHOLDERS:
             return None
-        value = float(text) if NUMBER.fullmatch(text) else _written_time(text)
+        value = float(text) if NUMBER.fullmatch(text) else _parse_time_text(text)
     if isinstance(value, date):
         moment = value if isinstance(value, datetime) else datetime.combine(value, time())
         value = moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone or "UTC"))
@@ -127,15 +130,16 @@ def parse_time_cell(value: object, zone: str | None) -> int | None:
     return parse_ms(value)
 
 
-def _written_time(text: str) -> datetime:
+def _parse_time_text(text: str) -> datetime:
+    """Parse a date and time, refusing text whose day, month or year is ambiguous."""
     try:
         return datetime.fromisoformat(text.upper())
     except ValueError:
         is_year_first = text[:4].isdigit()
-    orders = zip(_SOME_DAYS, (False, not is_year_first), strict=True)
+    orders = zip(_DEFAULT_DATES, (False, not is_year_first), strict=True)
     try:
-        with warnings.catch_warnings(action="error"):  # As for a zone that it does not know.
-            # Two defaults show a part that is missing, and two orders one that is in doubt.
+        with warnings.catch_warnings(action="error"):  # An unknown zone only warns.
+            # Two default dates reveal a missing part, and two day orders an ambiguous date.
             readings = {parser.parse(text[:100], default=d, dayfirst=first) for d, first in orders}
     except (ValueError, ArithmeticError, Warning):
         raise ValueError("is not a time like 2026-12-01T09:00:00Z") from None

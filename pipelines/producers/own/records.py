@@ -1,4 +1,4 @@
-"""An object or a table's row, as a close."""
+"""Converts a JSON object or a table row in Closeout's own format to a close."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -32,44 +32,46 @@ T = TypeVar("T")
 _LABEL = re.compile(r"\s*labels?\s*\.(.+)", re.IGNORECASE | re.DOTALL)
 _KEYS = {
     **{name_key(key): key for key in FLAT_KEYS},
-    **{f"{prefix}{word}": word for word in SEVERITIES for prefix in ("findings", "reviewfindings")},
+    **{f"{prefix}{name}": name for name in SEVERITIES for prefix in ("findings", "reviewfindings")},
     **{f"review{key}": key for key in ("verdict", "head")},
     **{f"usage{name_key(key)}": key for key in USAGE_KEYS},
     "costusd": "dollars",
     "cachereadinputtokens": "cacheReadTokens",
     "cachecreationinputtokens": "cacheWriteTokens",
 }
-_EXPORTED = {"run_id", "weight", "finished_on"}
+_EXPORT_KEYS = {"run_id", "weight", "finished_on"}
 
 
 @lru_cache(4096)
-def canonical_key(written: str) -> str | None:
-    """The format's own spelling of a key or a column, if it has that key."""
-    if found := _LABEL.fullmatch(written):
-        return f"label.{tidy_word(found[1])}"
-    return _KEYS.get(name_key(written))
+def canonical_key(raw_key: str) -> str | None:
+    """Return the format's spelling of a key or column name, or None for an unknown key."""
+    if match := _LABEL.fullmatch(raw_key):
+        return f"label.{tidy_word(match[1])}"
+    return _KEYS.get(name_key(raw_key))
 
 
 @lru_cache(4096)
-def is_unread_usage(written: str) -> bool:
+def is_unread_usage(raw_key: str) -> bool:
     """Whether an unknown key looks like tokens or cost. A total of tokens does not count."""
-    is_alike = LIKE_USAGE.match(written.strip().replace(" ", "_"))
-    return bool(is_alike) and canonical_key(written) is None and name_key(written) != "totaltokens"
+    is_alike = LIKE_USAGE.match(raw_key.strip().replace(" ", "_"))
+    return bool(is_alike) and canonical_key(raw_key) is None and name_key(raw_key) != "totaltokens"
 
 
 def is_own_export(keys: Iterable[str]) -> bool:
-    """What `closeout export` wrote holds runs that are counted already."""
-    return _EXPORTED.issubset(keys)
+    """Whether these are the keys of `closeout export`, whose runs are already counted."""
+    return _EXPORT_KEYS.issubset(keys)
 
 
 class _Fields:
+    """A record's non-blank values by canonical key. ``get`` parses a value."""
+
     def __init__(self, record: object, what: str = "the run") -> None:
         if not isinstance(record, dict):
             raise BadEventError(f"{what} is not an object")
         self.values: Json = {}
-        self.unread = {str(written) for written in record if is_unread_usage(str(written))}
-        for written, value in record.items():
-            key = None if cells.is_blank(value) else canonical_key(str(written))
+        self.unread = {str(raw_key) for raw_key in record if is_unread_usage(str(raw_key))}
+        for raw_key, value in record.items():
+            key = None if cells.is_blank(value) else canonical_key(str(raw_key))
             if key and self.values.setdefault(key, value) != value:
                 raise BadEventError(f"{shown_key(key)} is there twice, with different values")
 
@@ -82,17 +84,18 @@ class _Fields:
 
 
 def shown_key(key: str) -> str:
-    """A label's name comes from the file, so an error shows it only if it is safe to quote."""
+    """Return the key for an error message, hiding a label name that is unsafe to quote."""
     return key if is_quotable(key.removeprefix("label.")) else "a label"
 
 
 def read_run(record: object, reading: ReadOptions) -> Iterator[Close]:
+    """Yield the record's close, or nothing for Closeout's own export. Raises BadEventError."""
     if isinstance(record, dict) and is_own_export(record):
         return
     fields = _Fields(record)
     producer, run_id, attempt = _identity(fields)
     try:
-        close = _close(fields, reading, producer, run_id, attempt)
+        close = _build_close(fields, reading, producer, run_id, attempt)
     except BadEventError as problem:
         problem.run_id = run_id
         raise
@@ -101,11 +104,11 @@ def read_run(record: object, reading: ReadOptions) -> Iterator[Close]:
 
 
 def run_id_of_row(record: Json, reading: ReadOptions, *, has_every_cell: bool) -> str | None:
-    """The run id of a bad row. None if it may be a piece of a cell with an unquoted line break."""
+    """Return a bad row's run id, or None if the row may be the rest of a multi-line cell."""
     with suppress(BadEventError):
         fields = _Fields(record)
         _, run_id, _ = _identity(fields)
-        if has_every_cell and re.fullmatch(r"\S*[0-9]", fields.get("id", cells.word) or ""):
+        if has_every_cell and re.fullmatch(r"\S*[0-9]", fields.get("id", cells.parse_name) or ""):
             return run_id
         time = partial(cells.parse_time_cell, zone=reading.time_zone)
         for key, read in (("outcome", partial(_outcome, reading)), ("finishedAt", time)):
@@ -116,40 +119,41 @@ def run_id_of_row(record: Json, reading: ReadOptions, *, has_every_cell: bool) -
 
 
 def _identity(fields: _Fields) -> tuple[str, str, int | None]:
+    """Return the producer, run id and attempt number."""
     producer = fields.get("producer", _producer) or "custom"
-    attempt = fields.get("attempt", cells.number_from_one)
-    own_id = require_value(fields.get("id", cells.run_id), "id")
-    return producer, sanitize_run_id(attempt_id(producer, own_id, attempt)), attempt
+    attempt = fields.get("attempt", cells.parse_positive)
+    source_id = require_value(fields.get("id", cells.parse_run_id), "id")
+    return producer, sanitize_run_id(attempt_id(producer, source_id, attempt)), attempt
 
 
-def _close(
+def _build_close(
     fields: _Fields, reading: ReadOptions, producer: str, run_id: str, attempt: int | None
 ) -> Close:
     time = partial(cells.parse_time_cell, zone=reading.time_zone)
     outcome = require_value(fields.get("outcome", partial(_outcome, reading)), "outcome")
     requested, started = fields.get("requestedAt", time), fields.get("startedAt", time)
     is_final, usage = outcome != "running", _usage(fields)
-    model = fields.get("model", cells.word)
+    model = fields.get("model", cells.parse_name)
     return Close(
         producer,
         run_id,
         is_final=is_final,
         outcome=outcome if is_final else None,
-        error_type=fields.get("errorType", cells.word),
+        error_type=fields.get("errorType", cells.parse_name),
         requested_at=requested,
         started_at=started,
         seen_at=require_value(fields.get("finishedAt", time), "finishedAt")
         if is_final
         else started or requested,
-        duration_ms=fields.get("durationMs", cells.milliseconds),
+        duration_ms=fields.get("durationMs", cells.parse_duration),
         attempt=attempt,
-        agent=fields.get("agent", cells.word),
-        model=None if [used.model for used in usage] == [model] else model,
-        repository=fields.get("repository", cells.word),
-        pull_request=fields.get("pullRequest", cells.number_from_one),
-        requester=fields.get("requester", cells.word),
-        surface=fields.get("surface", cells.word),
-        task=fields.get("task", cells.word),
+        agent=fields.get("agent", cells.parse_name),
+        model=None if [entry.model for entry in usage] == [model] else model,
+        repository=fields.get("repository", cells.parse_name),
+        pull_request=fields.get("pullRequest", cells.parse_positive),
+        requester=fields.get("requester", cells.parse_name),
+        surface=fields.get("surface", cells.parse_name),
+        task=fields.get("task", cells.parse_name),
         labels=_labels(fields),
         review=_review(fields),
         usage=usage,
@@ -159,7 +163,7 @@ def _close(
 
 
 def _producer(value: object) -> str:
-    name = cells.word(value).lower()
+    name = cells.parse_name(value).lower()
     if name in BUILT_IN_PRODUCERS:
         raise ValueError("is the name of a built-in producer; choose another")
     if not re.fullmatch(PRODUCER_PATTERN, name):
@@ -168,28 +172,32 @@ def _producer(value: object) -> str:
 
 
 def _outcome(reading: ReadOptions, value: object) -> Any:
-    written = cells.label(value)
-    own = (word for other, word in reading.outcomes.items() if tidy_word(other) == written.lower())
-    if outcome := next(own, None) or OUTCOME_SPELLINGS.get(name_key(written)):
+    text = cells.parse_label(value)
+    configured = (
+        meaning for alias, meaning in reading.outcomes.items() if tidy_word(alias) == text.lower()
+    )
+    if outcome := next(configured, None) or OUTCOME_SPELLINGS.get(name_key(text)):
         return outcome
     raise ValueError("is not a known word; give its meaning in the outcomes of [[inputs]]")
 
 
 def _verdict(value: object) -> Any:
-    if verdict := VERDICT_SPELLINGS.get(name_key(cells.word(value))):
+    if verdict := VERDICT_SPELLINGS.get(name_key(cells.parse_name(value))):
         return verdict
     raise ValueError("is not approved, changes_requested or commented")
 
 
 def _labels(fields: _Fields) -> tuple[Label, ...]:
-    listed = fields.get("labels", cells.nested) or {}
-    if not isinstance(listed, dict):
+    nested = fields.get("labels", cells.parse_nested) or {}
+    if not isinstance(nested, dict):
         raise BadEventError("labels is not an object")
-    given = _Fields({f"label.{name}": value for name, value in listed.items()})
-    given.values |= {key: v for key, v in fields.values.items() if key.startswith("label.")}
-    if len(given.values) > MOST_LABELS:
+    merged = _Fields({f"label.{name}": value for name, value in nested.items()})
+    merged.values |= {key: v for key, v in fields.values.items() if key.startswith("label.")}
+    if len(merged.values) > MOST_LABELS:
         raise BadEventError(f"there are over {MOST_LABELS} labels")
-    labels = [Label(key[6:], given.get(key, cells.label) or "") for key in sorted(given.values)]
+    labels = [
+        Label(key[6:], merged.get(key, cells.parse_label) or "") for key in sorted(merged.values)
+    ]
     try:
         for label in labels:
             check_label(*label)
@@ -200,55 +208,58 @@ def _labels(fields: _Fields) -> tuple[Label, ...]:
 
 
 def _usage(fields: _Fields) -> tuple[Usage, ...]:
-    listed = fields.get("usage", cells.nested)
-    items = listed if isinstance(listed, list) else [listed]
-    entries = [_Fields(item, "an entry of usage") for item in items] if listed else [fields]
+    """Parse the usage per model from the `usage` key, or else from top-level keys."""
+    nested = fields.get("usage", cells.parse_nested)
+    items = nested if isinstance(nested, list) else [nested]
+    entries = [_Fields(item, "an entry of usage") for item in items] if nested else [fields]
     if len(entries) == 1:
         entries[0].values = fields.values | entries[0].values
-    else:  # A figure of the whole run belongs to none of its models.
-        stated = {key for entry in entries for key in entry.values}
-        fields.unread |= (fields.values.keys() & USAGE_KEYS) - stated - {"model"}
+    else:  # A run-level figure cannot be assigned to one of the models.
+        entry_keys = {key for entry in entries for key in entry.values}
+        fields.unread |= (fields.values.keys() & USAGE_KEYS) - entry_keys - {"model"}
     fields.unread |= {key for entry in entries for key in entry.unread}
     usages = []
     for entry in entries:
-        counts: list[Any] = [entry.get(key, cells.count) for key in USAGE_KEYS if "Tokens" in key]
-        usage = Usage(entry.get("model", cells.word), *counts)._replace(
-            cost_usd=entry.get("dollars", cells.amount),
+        counts: list[Any] = [
+            entry.get(key, cells.parse_count) for key in USAGE_KEYS if "Tokens" in key
+        ]
+        usage = Usage(entry.get("model", cells.parse_name), *counts)._replace(
+            cost_usd=entry.get("dollars", cells.parse_amount),
             speed=entry.get("speed", _mode),
             service_tier=entry.get("serviceTier", _mode),
             inference_geo=entry.get("inferenceGeo", _mode),
-            web_searches=entry.get("webSearches", cells.count),
+            web_searches=entry.get("webSearches", cells.parse_count),
         )
         if any(figure is not None for figure in usage[1:7]):
             usages.append(usage)
-        elif listed:
+        elif nested:
             raise BadEventError(f"an entry of usage has none of {', '.join([*USAGE_KEYS][1:])}")
     return tuple(sorted(usages, key=repr))
 
 
 def _mode(value: object) -> str | None:
-    """A `speed` that is a number, such as tokens a second, is no mode."""
+    """Parse a billing mode. A numeric `speed`, such as tokens per second, is ignored."""
     text = str(value).strip()
     return billing_mode(sanitize_code(text.replace(" ", "_", 1))) if text[:1].isalpha() else None
 
 
 def _review(fields: _Fields) -> Review | None:
-    listed = fields.get("review", cells.nested)
-    review = _Fields(listed, "review") if listed else fields
+    nested = fields.get("review", cells.parse_nested)
+    review = _Fields(nested, "review") if nested else fields
     if (verdict := review.get("verdict", _verdict)) is None:
         return None
     findings = review.values.get("findings", {})
     if isinstance(findings, dict) or str(findings).lstrip().startswith("{"):
-        words = review.get("findings", cells.nested) or {}
-        by_severity = _Fields(words or review.values, "findings")
-        # A severity that we do not know is a finding all the same.
-        each = (_Fields({"findings": n}) for word, n in words.items() if word != "total")
-        stated = sum(one.get("findings", cells.count) or 0 for one in each)
+        by_name = review.get("findings", cells.parse_nested) or {}
+        by_severity = _Fields(by_name or review.values, "findings")
+        # Findings of an unknown severity still count towards the total.
+        entries = (_Fields({"findings": n}) for name, n in by_name.items() if name != "total")
+        reported = sum(entry.get("findings", cells.parse_count) or 0 for entry in entries)
     else:
-        by_severity, stated = review, review.get("findings", cells.count) or 0
-    counts: list[int] = [by_severity.get(word, cells.count) or 0 for word in SEVERITIES]
-    total = min(max(stated, sum(counts)), MAX_MEASURE)
-    return Review(verdict, review.get("head", cells.word), total, *counts)
+        by_severity, reported = review, review.get("findings", cells.parse_count) or 0
+    counts: list[int] = [by_severity.get(name, cells.parse_count) or 0 for name in SEVERITIES]
+    total = min(max(reported, sum(counts)), MAX_MEASURE)
+    return Review(verdict, review.get("head", cells.parse_name), total, *counts)
 
 
 def _recognises(record: Json) -> bool:
@@ -257,7 +268,10 @@ def _recognises(record: Json) -> bool:
 
 
 def is_run_with_a_status(record: Json) -> bool:
-    """Whether Switchboard's reader would refuse it, or lose its outcome or its tokens."""
+    """Whether a record with `outcome` and `status` is in this format and not Switchboard's.
+
+    True if Switchboard's reader would refuse the record, or lose its outcome or tokens.
+    """
     outcome = OUTCOME_SPELLINGS.get(name_key(str(record.get("outcome"))))
     if outcome is None:
         return False

@@ -1,4 +1,4 @@
-"""A CSV or Parquet file whose rows are runs."""
+"""Reads a CSV or Parquet file whose rows are runs."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -17,37 +17,41 @@ from pipelines.producers.own.keys import FLAT_KEYS
 
 TABLE_ENDINGS = (".csv", ".parquet")
 _REQUIRED = ("id", "outcome", "finishedAt")
-_Bills = dict[tuple[str | None, int | None], tuple[Usage, ...]]
+_UsageByRun = dict[tuple[str | None, int | None], tuple[Usage, ...]]
 
 
 def has_run_columns(file: InputFile) -> bool:
-    """Whether a table that nobody named has the required columns."""
+    """Whether a table that was discovered, and not named by the user, has the required columns."""
     try:
-        with _opened(file) as (header, _):
-            return set(_REQUIRED) <= set(_keys(header, file.reading))
+        with _open_table(file) as (header, _):
+            return set(_REQUIRED) <= set(_column_keys(header, file.reading))
     except BadEventError:
         return False
     except (OSError, *UNPACKING_ERRORS):
-        return True  # So that the failure to read it is quarantined and seen.
+        return True  # Loading it will quarantine the read error, where the user sees it.
 
 
 def _read_table(file: InputFile) -> Iterator[Numbered]:
     line = 0
     try:
-        with _opened(file, refuse_bad_bytes=False) as (header, rows):
-            keys = _checked_keys(header, file.reading)
-            bills: _Bills = {}
+        with _open_table(file, refuse_bad_bytes=False) as (header, rows):
+            keys = _validate_header(header, file.reading)
+            usage_by_run: _UsageByRun = {}
             for row in rows:
                 line = row.line
                 try:
-                    yield line, _with_earlier_models(_run(row, keys, file.reading), bills)
-                except BadEventError as bad:
-                    yield line, bad
-    except BadEventError as bad:
-        yield bad.line or line + 1, bad
+                    yield (
+                        line,
+                        _with_earlier_models(_read_row(row, keys, file.reading), usage_by_run),
+                    )
+                except BadEventError as error:
+                    yield line, error
+    except BadEventError as error:
+        yield error.line or line + 1, error
 
 
-def _run(row: Row, keys: Sequence[str | None], reading: ReadOptions) -> Close:
+def _read_row(row: Row, keys: Sequence[str | None], reading: ReadOptions) -> Close:
+    """Convert a row to a close. A bad row raises BadEventError with its digest and run id."""
     record = {key: cell for key, cell in zip(keys, row.cells, strict=False) if key}
     try:
         if row.problem:
@@ -69,18 +73,18 @@ def _run(row: Row, keys: Sequence[str | None], reading: ReadOptions) -> Close:
     return run
 
 
-def _with_earlier_models(run: Close, bills: _Bills) -> Close:
-    """A row has room for one model, so further rows of the same run add to its usage."""
+def _with_earlier_models(run: Close, usage_by_run: _UsageByRun) -> Close:
+    """Add the usage of the run's earlier rows, since each row holds only one model."""
     if run.usage:
-        models, ending = {used.model for used in run.usage}, (run.run_id, run.seen_at)
-        others = (used for used in bills.get(ending, ()) if used.model not in models)
-        run.usage = bills[ending] = (*others, *run.usage)
+        models, key = {usage.model for usage in run.usage}, (run.run_id, run.seen_at)
+        others = (usage for usage in usage_by_run.get(key, ()) if usage.model not in models)
+        run.usage = usage_by_run[key] = (*others, *run.usage)
     return run
 
 
-def _keys(header: Sequence[str], reading: ReadOptions) -> list[str | None]:
-    """The key that each column stands for."""
-    chosen = {
+def _column_keys(header: Sequence[str], reading: ReadOptions) -> list[str | None]:
+    """Return the format's key for each column, or None for a column that is ignored."""
+    configured = {
         name_key(column): records.canonical_key(key) for key, column in reading.columns.items()
     }
     if absent := [c for c in reading.columns.values() if name_key(c) not in map(name_key, header)]:
@@ -89,10 +93,10 @@ def _keys(header: Sequence[str], reading: ReadOptions) -> list[str | None]:
             f" but the file has {listed_keys(header)}"
         )
     keys = [
-        chosen.get(name_key(column))
+        configured.get(name_key(column))
         or (
             None
-            if records.canonical_key(column) in chosen.values()
+            if records.canonical_key(column) in configured.values()
             else records.canonical_key(column)
         )
         or (column if records.is_unread_usage(column) else None)
@@ -100,17 +104,18 @@ def _keys(header: Sequence[str], reading: ReadOptions) -> list[str | None]:
     ]
     if reading.is_named and "outcome" not in keys:
         keys = ["outcome" if name_key(c) == "status" else keys[n] for n, c in enumerate(header)]
-    if twice := [key for key in keys if key and keys.count(key) > 1]:
-        raise BadEventError(f"the column {records.shown_key(twice[0])} is there twice")
+    if duplicates := [key for key in keys if key and keys.count(key) > 1]:
+        raise BadEventError(f"the column {records.shown_key(duplicates[0])} is there twice")
     return keys
 
 
-def _checked_keys(header: Sequence[str], reading: ReadOptions) -> list[str | None]:
+def _validate_header(header: Sequence[str], reading: ReadOptions) -> list[str | None]:
+    """Return each column's key, refusing an empty file, an export or a missing required column."""
     if not header:
         raise BadEventError("the file is empty")
     if records.is_own_export(header):
         raise BadEventError("the file is Closeout's own export, whose runs never load again")
-    keys = _keys(header, reading)
+    keys = _column_keys(header, reading)
     if missing := [key for key in _REQUIRED if key not in keys]:
         raise BadEventError(
             f"a required column is missing: {', '.join(missing)}."
@@ -119,7 +124,7 @@ def _checked_keys(header: Sequence[str], reading: ReadOptions) -> list[str | Non
     return keys
 
 
-def _opened(file: InputFile, **options: bool) -> AbstractContextManager[Any]:
+def _open_table(file: InputFile, **options: bool) -> AbstractContextManager[Any]:
     from pipelines.ingest.table_rows import open_table  # It loads PyArrow, which JSON never needs.
 
     return open_table(file.path, [*FLAT_KEYS, "status", *file.reading.columns.values()], **options)
