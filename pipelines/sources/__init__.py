@@ -1,1 +1,1 @@
-"""Services to event files in the inbox."""
+"""Pulls events from services, and receives pushed events, as files in the inbox."""

@@ -1,12 +1,12 @@
-"""A bearer token: read from the environment, and kept out of all that a server sends back."""
+"""Reads a bearer token from the environment, and redacts it from a server's responses."""
 
 import os
 import re
 
 from pipelines.core.errors import CloseoutError
 
-HIDDEN = "[token]"
-# Anything shorter also turns up in honest data, which must not be altered.
+REDACTED = "[token]"
+# A shorter string can also occur in real data, which must not be altered.
 _DISTINCTIVE_LENGTH = 8
 
 
@@ -20,14 +20,16 @@ class Token:
                 f"{service} needs a token of ASCII without spaces. Check {variable}."
             )
 
-    def hidden_in_data(self, body: bytes) -> bytes:
+    def redact_data(self, body: bytes) -> bytes:
         if len(self.secret) >= _DISTINCTIVE_LENGTH:
             for spelling in (self.secret, self.secret.replace("/", r"\/")):
-                body = body.replace(spelling.encode(), HIDDEN.encode())
+                body = body.replace(spelling.encode(), REDACTED.encode())
         return body
 
-    def hidden_in_message(self, text: str) -> str:
-        """Hides each word that holds a piece of the token, since an echo may be cut or escaped."""
+    def redact_message(self, text: str) -> str:
+        """Redact each word that contains part of the token, which may be truncated or escaped."""
         size = min(len(self.secret), _DISTINCTIVE_LENGTH)
         pieces = {self.secret[n : n + size] for n in range(len(self.secret) - size + 1)}
-        return " ".join(HIDDEN if any(p in word for p in pieces) else word for word in text.split())
+        return " ".join(
+            REDACTED if any(p in word for p in pieces) else word for word in text.split()
+        )

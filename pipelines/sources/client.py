@@ -1,4 +1,4 @@
-"""Calls to one service, with a deadline, bounded retries and errors of one line."""
+"""An HTTP client for one service, with a deadline, limited retries and one-line errors."""
 
 import asyncio
 import logging
@@ -22,13 +22,13 @@ from pipelines.ingest.json_text import repair_json
 from pipelines.sources.bearer import Token
 
 BACKOFF_SECONDS = (1, 4, 16)
-LONGEST_WAIT_SECONDS = 330  # Cloudflare's block lasts five minutes.
-LONGEST_QUOTE = 200
-MOST_REDIRECTS = 3
+MAX_WAIT_SECONDS = 330  # Cloudflare's block lasts five minutes.
+MAX_QUOTE_LENGTH = 200
+MAX_REDIRECTS = 3
 T = TypeVar("T")
 _ETAG = re.compile(r"[!-~]{1,200}")
 
-# They log URLs and the server's headers, either of which can hold a secret.
+# These libraries log URLs and the server's headers, either of which can hold a secret.
 logging.getLogger("httpx").setLevel(logging.WARNING)
 logging.getLogger("httpcore").setLevel(logging.WARNING)
 
@@ -64,7 +64,7 @@ class _AttemptError(Exception):
 
 
 class Client(ExitStack):
-    """Its calls raise CloseoutError. It takes an item of ``pace`` before each request."""
+    """Calls a service, raising CloseoutError on failure. Each request first advances ``pace``."""
 
     def __init__(self, service: Service, url: str, timing: Timing, pace: Iterable[None] = ()):
         super().__init__()
@@ -91,68 +91,74 @@ class Client(ExitStack):
     def get_if_changed(
         self, path: str, shape: type[T], etag: str | None, query: Mapping[str, object]
     ) -> tuple[T | None, str | None]:
-        """The answer and its ETag. The answer is None when ``etag`` is still current."""
+        """Return the parsed response and its ETag. The response is None if ``etag`` is current."""
 
         def read(response: httpx.Response) -> tuple[T | None, str | None]:
             if etag and response.status_code == httpx.codes.NOT_MODIFIED:
                 return None, etag
             new = response.headers.get("ETag", "")
-            # It is stored and sent back, so it must fit a header and must not echo the token.
-            is_usable = _ETAG.fullmatch(new) and self._token.hidden_in_message(new) == new
+            # The ETag is stored and sent back, so it must fit a header and not hold the token.
+            is_usable = _ETAG.fullmatch(new) and self._token.redact_message(new) == new
             return self._read(response, shape), new if is_usable else None
 
         headers = {"If-None-Match": etag} if etag else {}
         return self._call("GET", path, read, params=query, headers=headers)
 
     def _call(self, method: str, path: str, read: Callable[[Any], T], **options: Any) -> T:
+        """Send a request and parse its response, retrying temporary failures with backoff."""
         backoffs = list(BACKOFF_SECONDS)
         while True:
             next(self._pace, None)
             try:
                 return read(self._send(method, path, options))
-            except _AttemptError as failed:
-                if not (failed.may_retry and backoffs) or failed.wait > LONGEST_WAIT_SECONDS:
-                    message = f"{self._service.title} {failed.problem}. {failed.advice}"
+            except _AttemptError as error:
+                if not (error.may_retry and backoffs) or error.wait > MAX_WAIT_SECONDS:
+                    message = f"{self._service.title} {error.problem}. {error.advice}"
                     raise CloseoutError(message) from None
-                self._timing.sleep(max(backoffs.pop(0), failed.wait))
+                self._timing.sleep(max(backoffs.pop(0), error.wait))
 
     def _send(self, method: str, path: str, options: Mapping[str, Any]) -> httpx.Response:
+        """Make one attempt within the timeout, raising _AttemptError for a network failure."""
         call = self._request(method, self._url + path, options)
-        advice = f"Check that it is up, and {self._service.settings_advice}."
+        advice = f"Check that the service is up, and {self._service.settings_advice}."
         try:
             return self._runner.run(asyncio.wait_for(call, self._timing.timeout))
         except TimeoutError:
-            problem = f"gave no whole answer in {self._timing.timeout:g} s"
+            problem = f"did not finish answering in {self._timing.timeout:g} s"
         except httpx.ConnectError:
             problem = "could not be reached"
         except httpx.HTTPError as error:  # Its text can quote what the server sent.
-            problem = f"broke off its answer ({type(error).__name__})"
+            problem = f"sent an incomplete or invalid response ({type(error).__name__})"
         except (httpx.InvalidURL, UnicodeError, OverflowError, ExceptionGroup):
-            raise _AttemptError("has no usable address", advice, may_retry=False) from None
+            raise _AttemptError("has an invalid URL", advice, may_retry=False) from None
         raise _AttemptError(problem, advice)
 
     async def _request(self, method: str, url: str, options: Mapping[str, Any]) -> httpx.Response:
         response = await self._http.request(method, url, **options)
-        for _ in range(MOST_REDIRECTS if self._service.follows_redirects else 0):
-            here, moved = response.url, response.next_request
-            if not moved or (moved.url.scheme, moved.url.netloc) != (here.scheme, here.netloc):
+        for _ in range(MAX_REDIRECTS if self._service.follows_redirects else 0):
+            current, redirect = response.url, response.next_request
+            if not redirect or (redirect.url.scheme, redirect.url.netloc) != (
+                current.scheme,
+                current.netloc,
+            ):
                 break
-            response = await self._http.send(moved)
+            response = await self._http.send(redirect)
         return response
 
     def _read(self, response: httpx.Response, shape: type[T]) -> T:
         if not response.is_success:
-            raise self._refusal(response)
+            raise self._error_for(response)
         try:
-            answer = _parse(repair_json(self._token.hidden_in_data(response.content)))
+            answer = _parse(repair_json(self._token.redact_data(response.content)))
             return msgspec.convert(answer, shape, strict=False)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise _AttemptError(
-                f"answered {response.status_code} with an unusable body{self._quoted(str(error))}",
+                f"answered {response.status_code} with an unusable body{self._excerpt(str(error))}",
                 f"Check {self._service.settings_advice}.",
             ) from None
 
-    def _refusal(self, response: httpx.Response) -> _AttemptError:
+    def _error_for(self, response: httpx.Response) -> _AttemptError:
+        """Build the error for a failed response, with advice and whether to retry."""
         status, service, now = response.status_code, self._service, self._timing.now()
         wait = _rate_limit_wait(response, now)
         may_retry = status == 408 or wait is not None or response.is_server_error
@@ -161,39 +167,40 @@ class Client(ExitStack):
         elif status in (401, 403):
             advice = f"Check that {service.token_variable} {service.token_advice}."
         elif may_retry:
-            advice = f"Check that it is up, and {service.verb} again later."
+            advice = f"Check that the service is up, and {service.verb} again later."
         elif 300 <= status < 400:
             where = " to another server" if service.follows_redirects else ""
             advice = f"Redirects{where} are not followed. Check {service.settings_advice}."
         else:
             advice = f"Check {service.settings_advice}."
-        problem = f"answered {status}{self._quoted(response.content.decode(errors='replace'))}"
-        wait = wait or _seconds_asked(response.headers.get("Retry-After", ""), now)
+        problem = f"answered {status}{self._excerpt(response.content.decode(errors='replace'))}"
+        wait = wait or _parse_retry_after(response.headers.get("Retry-After", ""), now)
         return _AttemptError(problem, advice, may_retry=may_retry, wait=wait)
 
-    def _quoted(self, text: str) -> str:
-        # Hidden before the last cut, which could leave a piece too short to recognise.
-        words = self._token.hidden_in_message(text[: 100 * LONGEST_QUOTE])
-        return f" ({printable(words[:LONGEST_QUOTE])})" if words else ""
+    def _excerpt(self, text: str) -> str:
+        """Return a short, redacted excerpt of a server's text, in parentheses."""
+        # Redact first: truncating could leave a piece of the token too short to recognise.
+        redacted = self._token.redact_message(text[: 100 * MAX_QUOTE_LENGTH])
+        return f" ({printable(redacted[:MAX_QUOTE_LENGTH])})" if redacted else ""
 
 
 def _rate_limit_wait(response: httpx.Response, now: datetime) -> float | None:
-    """None unless a rate limit was met, which GitHub can also say with a 403."""
+    """Return the seconds to wait after a rate limit (a 429, or GitHub's 403), or else None."""
     headers, status = response.headers, response.status_code
     if status not in (403, 429):
         return None
     if "Retry-After" in headers:
-        return _seconds_asked(headers["Retry-After"], now)
+        return _parse_retry_after(headers["Retry-After"], now)
     reset = headers.get("X-RateLimit-Reset", "")
     if headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
         return max(float(reset) - to_ms(now) / 1000, 0) + 1
     if b"secondary rate limit" in response.content:
-        return 60  # The least that GitHub asks for when it names no time.
+        return 60  # GitHub's minimum wait when it sends no time.
     return 0 if status == 429 else None
 
 
-def _seconds_asked(retry_after: str, now: datetime) -> float:
-    """The header is a number of seconds or a date. Anything else asks for nothing."""
+def _parse_retry_after(retry_after: str, now: datetime) -> float:
+    """Parse a Retry-After header, in seconds or as a date, to seconds. Return 0 if invalid."""
     try:
         if retry_after.replace(".", "", 1).isdecimal():
             return float(retry_after)

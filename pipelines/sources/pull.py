@@ -1,4 +1,4 @@
-"""One pull of one source, and the record of how it went."""
+"""Runs one pull of one source, and records the result."""
 
 from collections.abc import Callable
 
@@ -27,16 +27,16 @@ def pull(settings: Settings, name: str, timing: Timing = REAL_TIME) -> LastPull:
         raise CloseoutError(f"{folder.settings_file} has no [sources.{name}].")
     folder.source_state.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.source_state / f"{name}.lock"):
-        delivery, error = PullFiles(folder, name, timing.now()), None
+        files, error = PullFiles(folder, name, timing.now()), None
         try:
-            delivery.clear_drafts()
-            _PULLS[name](getattr(settings.sources, name), delivery, timing)
+            files.clear_drafts()
+            _PULLS[name](getattr(settings.sources, name), files, timing)
         except CloseoutError as failure:
             error = str(failure)
         except OSError as failure:
             error = f"The pull of {name} failed ({failure}). Check the data folder and its disk."
-        before = last_pull(folder, name)
-        succeeded_at = delivery.at if error is None else before.succeeded_at if before else None
-        record = LastPull(delivery.at, error, delivery.events, succeeded_at)
+        previous = last_pull(folder, name)
+        succeeded_at = files.at if error is None else previous.succeeded_at if previous else None
+        record = LastPull(files.at, error, files.events, succeeded_at)
         write_state(folder, f"{name}.last_pull", record)
         return record

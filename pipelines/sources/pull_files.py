@@ -1,4 +1,4 @@
-"""What one pull writes: its files in the inbox, and how far it got."""
+"""Writes a pull's event files to the inbox, and saves its progress."""
 
 import hashlib
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from pipelines.warehouse.atomic_files import atomic_write, sync_folder
 
 
 def fingerprint(value: object) -> str:
-    """Equal for equal JSON, whatever the order of its keys."""
+    """Hash a JSON value, ignoring the order of its keys."""
     return hashlib.blake2b(msgspec.json.encode(value, order="sorted"), digest_size=12).hexdigest()
 
 
@@ -22,7 +22,7 @@ class PullFiles:
     def __init__(self, folder: DataFolder, name: str, at: datetime) -> None:
         self.folder, self.name, self.at = folder, name, at
         self.events = self._files = 0
-        self._home = folder.inbox / name
+        self._directory = folder.inbox / name
 
     def progress(self, shape: type[S]) -> S | None:
         return read_state(self.folder, f"{self.name}.progress", shape)
@@ -32,16 +32,16 @@ class PullFiles:
 
     def clear_drafts(self) -> None:
         """Delete the drafts of a killed pull. Call it only with the source's lock held."""
-        for draft in self._home.glob("*/.*.jsonl.draft"):
+        for draft in self._directory.glob("*/.*.jsonl.draft"):
             draft.unlink()
 
     def write(self, events: Sequence[object], count: int | None = None) -> None:
-        """``count`` is the number of events, where a line holds several."""
+        """Write events to a new file. Pass ``count`` if a line holds more than one event."""
         if not events:
             return
         # Names sort by time. The fingerprint keeps a clock that was set back from replacing a file.
         stem = f"{self.at:%Y%m%dT%H%M%S.%f}"[:-3] + f"Z-{self._files:03}-{fingerprint(events)[:8]}"
-        month = self._home / f"{self.at:%Y-%m}"
+        month = self._directory / f"{self.at:%Y-%m}"
         month.mkdir(parents=True, exist_ok=True)
         with atomic_write(month / f"{stem}.jsonl") as draft:
             lines = msgspec.json.Encoder().encode_lines(events)

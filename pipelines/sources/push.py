@@ -1,4 +1,4 @@
-"""Reading files where they lie, and sending a receiver their facts alone."""
+"""`closeout push`: reads local files, and sends only their facts to a receiver."""
 
 import re
 from collections import Counter
@@ -22,14 +22,14 @@ TIMING = REAL_TIME._replace(timeout=120)
 SERVICE = Service(
     title="The receiver",
     token_variable="CLOSEOUT_INGEST_TOKEN",
-    token_advice="holds the same token as where the receiver runs",
-    settings_advice="the URL, which is that of the dashboard",
+    token_advice="matches the token on the receiver's machine",
+    settings_advice="that the URL is the dashboard's",
     headers={"Content-Type": "application/x-ndjson"},
     verb="push",
 )
 
 
-class _Answer(msgspec.Struct):
+class _Response(msgspec.Struct):
     accepted: int
     changes: list[tuple[Change, int]] = []
 
@@ -41,49 +41,50 @@ class Pushed(msgspec.Struct):
 
 
 def push(url: str, files: Sequence[InputFile], edits: Edits | None) -> Pushed:
-    """Send every good fact, and list the problems. Sending the files again changes nothing."""
+    """Send the files' facts and return the counts and problems. Pushing again changes nothing."""
     if not re.match(r"https?://", url):
         raise CloseoutError(
             "The first argument is the receiver's URL, such as https://closeout.example."
         )
-    pushed, waiting = Pushed(), bytearray()
+    pushed, buffer = Pushed(), bytearray()
     with Client(SERVICE, re.sub(r"/v1(/\w+)?/?$", "", url), TIMING) as client:
 
         def send() -> None:
-            answer = client.post("/v1/facts", bytes(waiting), _Answer)
+            answer = client.post("/v1/facts", bytes(buffer), _Response)
             pushed.facts += answer.accepted
             pushed.changes.update(dict(answer.changes))
-            waiting.clear()
+            buffer.clear()
 
         for bundle in (
-            b for file in files for b in make_bundles(_facts(file, pushed.problems), edits)
+            b for file in files for b in make_bundles(_read_facts(file, pushed.problems), edits)
         ):
-            waiting += as_lines([bundle])
-            if len(waiting) >= REQUEST_BYTES:
+            buffer += as_lines([bundle])
+            if len(buffer) >= REQUEST_BYTES:
                 send()
         send()
     return pushed
 
 
-def _facts(file: InputFile, problems: list[str]) -> Iterator[Fact]:
-    known_problems, has_facts, is_side_file = len(problems), False, False
+def _read_facts(file: InputFile, problems: list[str]) -> Iterator[Fact]:
+    """Yield a file's facts, appending a message to ``problems`` for each bad line."""
+    prior_problems, has_facts, is_side_file = len(problems), False, False
     try:
         for work in split_into_work(file):
             is_side_file = work.format == SIDE_FILE.name
-            for line, found, _ in read_work(work):
-                if isinstance(found, SwitchboardLine):
+            for line, result, _ in read_work(work):
+                if isinstance(result, SwitchboardLine):
                     problems.append(
                         f"{file.name}:{line}: Switchboard's events cannot be pushed, so the rest"
                         " of the file was not read. Load it with `closeout refresh`"
                     )
                     return
-                if isinstance(found, BadEventError):
-                    problems.append(f"{file.name}:{line}: {found.reason}")
-                elif found:
+                if isinstance(result, BadEventError):
+                    problems.append(f"{file.name}:{line}: {result.reason}")
+                elif result:
                     has_facts = True
-                    yield found
-        # As when the agent crashed before it wrote a result.
-        if file.reading.is_named and not (has_facts or is_side_file or problems[known_problems:]):
+                    yield result
+        # For example, the agent crashed before it wrote a result.
+        if file.reading.is_named and not (has_facts or is_side_file or problems[prior_problems:]):
             problems.append(f"{file.name}: the file is empty, or has nothing that Closeout reads")
     except OSError as error:
         problems.append(f"{file.name}: {CANNOT_BE_READ}: {error.strerror}")

@@ -1,4 +1,4 @@
-"""A request's body as bundles of facts. A BadEventError says what is wrong with it."""
+"""Parses a request's body into bundles of facts. A bad body raises BadEventError."""
 
 import gzip
 import io
@@ -21,10 +21,10 @@ from pipelines.producers.own.records import read_run
 from pipelines.sources.spool import TooLargeError
 
 MAX_BODY_BYTES = 20 * MIB
-MOST_RUNS = 50_000
-MOST_BAD_SPANS = 50_000
+MAX_RUNS = 50_000
+MAX_BAD_SPANS = 50_000
 # Real data has under half as many in 20 MiB. A body of `{},` has 14 million, and parses into 1 GB.
-MOST_JSON_VALUES = 3_000_000
+MAX_JSON_VALUES = 3_000_000
 ENCODINGS = ("", "identity", "gzip", "deflate")
 TOO_LARGE = "The body is over the limit of 20 MiB, unpacked. Send less at once."
 _LINE = re.compile(rb"\S[^\r\n]*")
@@ -50,7 +50,7 @@ def unpacked(body: bytes, encoding: str) -> bytes:
 
 
 def protobuf_traces(body: bytes) -> Received:
-    return _spans(spans_in_protobuf(body))
+    return _bundle_spans(spans_in_protobuf(body))
 
 
 def json_traces(body: bytes) -> Received:
@@ -58,41 +58,41 @@ def json_traces(body: bytes) -> Received:
     request = parse_json(body)
     if not isinstance(request, dict) or (request and not OTLP_JSON.recognises(request)):
         raise BadEventError("the body has no resourceSpans")
-    return _spans(spans_in_json(request))
+    return _bundle_spans(spans_in_json(request))
 
 
-def _spans(found: Iterable[FactOrError]) -> Received:
-    """An exporter never sends a refused batch again, so one bad span must not cost the others."""
+def _bundle_spans(results: Iterable[FactOrError]) -> Received:
+    """Separate good spans from bad, raising only if all are bad: exporters do not retry a batch."""
     good: list[Fact] = []
     bad: list[BadEventError] = []
-    for one in found:
-        if not isinstance(one, BadEventError):
-            good.append(one)
-        elif len(bad) < MOST_BAD_SPANS:
-            bad.append(one)
+    for result in results:
+        if not isinstance(result, BadEventError):
+            good.append(result)
+        elif len(bad) < MAX_BAD_SPANS:
+            bad.append(result)
         else:
-            raise TooLargeError(f"Over {MOST_BAD_SPANS:,} spans are bad: {bad[0].reason}.")
+            raise TooLargeError(f"Over {MAX_BAD_SPANS:,} spans are bad: {bad[0].reason}.")
     if bad and not good:
         raise bad[0]
     return list(make_bundles(good)), bad
 
 
 def _refuse_too_many_values(body: bytes) -> None:
-    """Estimated from the punctuation, before parsing takes the time and the memory."""
-    if sum(map(body.count, (b"{", b"[", b","))) > MOST_JSON_VALUES:
-        raise TooLargeError(f"The body has over {MOST_JSON_VALUES:,} values. Send less at once.")
+    """Refuse a body that is too costly to parse, estimating its size from the punctuation."""
+    if sum(map(body.count, (b"{", b"[", b","))) > MAX_JSON_VALUES:
+        raise TooLargeError(f"The body has over {MAX_JSON_VALUES:,} values. Send less at once.")
 
 
 def _lines(body: bytes) -> list[bytes]:
-    """The lines that are not blank."""
-    lines = [line[0] for line in islice(_LINE.finditer(body), MOST_RUNS + 1)]
-    if len(lines) > MOST_RUNS:
-        raise TooLargeError(f"Send {pluralize(MOST_RUNS, 'line')} at most.")
+    """Return the non-blank lines, up to the limit."""
+    lines = [line[0] for line in islice(_LINE.finditer(body), MAX_RUNS + 1)]
+    if len(lines) > MAX_RUNS:
+        raise TooLargeError(f"Send {pluralize(MAX_RUNS, 'line')} at most.")
     return lines
 
 
 def runs(body: bytes) -> Received:
-    """An object, an array, or an object on each line. One bad run refuses them all."""
+    """Parse runs from an object, an array or JSON Lines. One bad run fails the whole body."""
     _refuse_too_many_values(body)
     try:
         parsed = parse_json(body)
@@ -103,8 +103,8 @@ def runs(body: bytes) -> Received:
     if isinstance(parsed, dict) and parsed.keys() == {"runs"}:
         parsed = parsed["runs"]
     records = parsed if isinstance(parsed, list) else [parsed]
-    if len(records) > MOST_RUNS:
-        raise TooLargeError(f"Send {pluralize(MOST_RUNS, 'run')} at most.")
+    if len(records) > MAX_RUNS:
+        raise TooLargeError(f"Send {pluralize(MAX_RUNS, 'run')} at most.")
     if not body.strip():
         raise BadEventError("the body is empty")
     closes: list[Fact] = []
@@ -117,9 +117,9 @@ def runs(body: bytes) -> Received:
 
 
 def facts(body: bytes) -> Received:
-    """What `closeout push` sends."""
+    """Parse the bundles that `closeout push` sends."""
     _refuse_too_many_values(body)
     bundles = [decode_bundle(line) for line in _lines(body)]
     if None in bundles:
-        raise BadEventError("a line is no bundle of facts from `closeout push`")
+        raise BadEventError("a line is not a bundle of facts from `closeout push`")
     return list(filter(None, bundles)), []

@@ -1,4 +1,4 @@
-"""Pulling the producer's run store.
+"""Pulls run records and live run ids from Switchboard's run store.
 
 The token can delete runs too, so this module holds the only three routes it is ever sent to.
 """
@@ -17,7 +17,7 @@ from pipelines.sources.client import Client, Service, Timing
 from pipelines.sources.pull_files import PullFiles, fingerprint
 
 PAGE_SIZE = 200
-MOST_PAGES = 10_000
+MAX_PAGES = 10_000
 SERVICE = Service(
     title="The run store",
     token_variable="CLOSEOUT_RUN_STORE_TOKEN",
@@ -50,38 +50,39 @@ class Health(Struct, rename="camel"):
 
 
 class Progress(Struct):
-    listed: set[str] = set()  # The fingerprints of the last whole listing.
+    listed: set[str] = set()  # The fingerprints of the last complete listing.
 
 
-def pull_run_store(store: RunStore, delivery: PullFiles, timing: Timing) -> None:
-    at, key = to_ms(delivery.at), {"storeKey": store.store_key}
-    known = delivery.progress(Progress) or Progress()
+def pull_run_store(store: RunStore, files: PullFiles, timing: Timing) -> None:
+    """Write changed records, the live run ids and the failed-write counts to one inbox file."""
+    at, key = to_ms(files.at), {"storeKey": store.store_key}
+    progress = files.progress(Progress) or Progress()
     with Client(SERVICE, store.url, timing) as client:
         # In this order, a run that ends in between is live or closed, and so is not swept.
         live = client.post("/runs/live", encode(key), Live)
-        records = {fingerprint(r): r for r in map(trimmed_record, _listing(client, key))}
+        records = {fingerprint(r): r for r in map(trimmed_record, _list_records(client, key))}
         events: list[object] = [
             {"record": record, "writtenAt": at}
-            for mark, record in records.items()
-            if mark not in known.listed
+            for digest, record in records.items()
+            if digest not in progress.listed
         ]
-        # Last in the same file: without the records, it would have runs swept that have closed.
+        # The live ids follow the records in one file. Alone, they would get closed runs swept.
         events.append({"at": at, "liveRunIds": [run.run_id for run in live.runs]})
         try:
             health = client.post("/runs/metrics-health", encode(key), Health)
             events.append({"at": at, "failedWrites": trimmed_counts(health.failed_writes)})
         except CloseoutError as error:
             raise CloseoutError(f"{error} Only /runs/metrics-health failed.") from None
-        finally:  # A missing counter is no reason to go without the runs.
-            delivery.write(events)
-            delivery.save_progress(Progress(set(records)))
+        finally:  # Write the runs even if the counters could not be fetched.
+            files.write(events)
+            files.save_progress(Progress(set(records)))
 
 
-def _listing(client: Client, key: dict[str, str]) -> Iterator[object]:
-    """All that the store holds, since a record can change without its finish time moving."""
+def _list_records(client: Client, key: dict[str, str]) -> Iterator[object]:
+    """Yield every record in the store, since a record can change but keep its finish time."""
     cursors: set[Cursor] = set()
     last: Cursor | None = None
-    for _ in range(MOST_PAGES):
+    for _ in range(MAX_PAGES):
         position = {"before": last.finished_at, "beforeId": last.id} if last else {}
         page = client.post("/runs/list", encode({**key, "limit": PAGE_SIZE, **position}), Page)
         yield from page.items
@@ -92,7 +93,7 @@ def _listing(client: Client, key: dict[str, str]) -> Iterator[object]:
             break
         cursors.add(last := cursor)
     else:
-        problem = f"more than {MOST_PAGES:,} pages"
+        problem = f"more than {MAX_PAGES:,} pages"
     raise CloseoutError(
         f"{SERVICE.title} answered 200 with {problem}."
         " Check that /runs/list honours before and beforeId, and that no proxy caches it."

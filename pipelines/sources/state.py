@@ -1,4 +1,4 @@
-"""What each source remembers between pulls, in files that anyone can read at any time."""
+"""Stores each source's state between pulls, in files that can be read without a lock."""
 
 from datetime import datetime
 from typing import TypeVar
@@ -28,7 +28,7 @@ def last_pull(folder: DataFolder, name: str) -> LastPull | None:
 
 
 def read_state(folder: DataFolder, stem: str, shape: type[S]) -> S | None:
-    """None also when the file is damaged: starting over repeats events, and loses none."""
+    """Return saved state, or None if it is missing or damaged. Starting over loses no events."""
     try:
         return msgspec.json.decode((folder.source_state / f"{stem}.json").read_bytes(), type=shape)
     except (FileNotFoundError, UnicodeDecodeError, msgspec.DecodeError):

@@ -67,10 +67,10 @@ class RunStore(Service):
     def _page(self, body):
         before = (body.get("before", float("inf")), body.get("beforeId", ""))
         places = sorted(((r["finishedAt"], id) for id, r in self.records.items()), reverse=True)
-        left = [place for place in places if place < before]
-        shown = left[: min(body["limit"], self.page_size)]
+        remaining = [place for place in places if place < before]
+        shown = remaining[: min(body["limit"], self.page_size)]
         page = {"items": [self.records[id] for _, id in shown]}
-        if len(left) > len(shown):
+        if len(remaining) > len(shown):
             page["nextBefore"] = {"finishedAt": shown[-1][0], "id": shown[-1][1]}
         return page
 

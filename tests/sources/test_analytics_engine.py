@@ -68,8 +68,8 @@ def test_one_weight_of_ten_among_others_is_not_a_sampled_window(engine, pull_eng
 
 @pytest.mark.usefixtures("short_history")
 def test_halving_is_bounded_and_calls_stay_under_the_limit(engine, pull_engine, monkeypatch):
-    assert analytics_engine.CALLS_A_PERIOD == 600
-    monkeypatch.setattr(analytics_engine, "CALLS_A_PERIOD", 30)
+    assert analytics_engine.CALLS_PER_PERIOD == 600
+    monkeypatch.setattr(analytics_engine, "CALLS_PER_PERIOD", 30)
     for day in range(3):
         engine.put(T0 - day * DAY, run_point(f"r{day:02}"), weight=10)
 
@@ -99,7 +99,7 @@ def test_a_failed_pull_resumes_without_a_gap(engine, pull_engine):
 @pytest.mark.usefixtures("short_history")
 def test_a_crash_while_writing_a_window_loses_nothing(engine, pull_engine):
     engine.put(T0, run_point())
-    crash = mock.patch("pipelines.sources.pull_files.drafted", side_effect=SystemExit)
+    crash = mock.patch("pipelines.sources.pull_files.atomic_write", side_effect=SystemExit)
     with crash, pytest.raises(SystemExit):
         pull_engine()
     pull_engine()

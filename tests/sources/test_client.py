@@ -44,7 +44,7 @@ def test_a_passing_fault_is_waited_out(store, pull_store, fault, wait):
         (Reply(403), 1, "403. Check that CLOSEOUT_RUN_STORE_TOKEN"),
         (Reply(404), 1, "404. Check url and store_key"),
         (Reply(307, "", {"Location": "/runs/delete"}), 1, "307. Redirects are not followed"),
-        (Reply(body={"runs": []}, is_cut_off=True), 4, "broke off its answer"),
+        (Reply(body={"runs": []}, is_cut_off=True), 4, "sent an incomplete or invalid response"),
         (Reply(body="[" * 100_000), 4, "unusable body"),
     ],
 )
@@ -65,7 +65,7 @@ def test_a_stall_ends_at_the_deadline(store, pull_store):
     released = threading.Event()
     store.fail(*[lambda _: released.wait() and None] * 4)
     try:
-        assert "no whole answer in 0.05 s" in pull_store(timeout=0.05).error
+        assert "did not finish answering in 0.05 s" in pull_store(timeout=0.05).error
     finally:
         released.set()
 
@@ -83,7 +83,7 @@ def test_an_answer_that_never_ends_meets_the_deadline_too(folder, store, pull_st
         threading.Thread(target=trickle, daemon=True).start()
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         folder.configure(store.toml.replace(store.url, url))
-        assert "no whole answer" in pull_store(timeout=0.05).error
+        assert "did not finish answering" in pull_store(timeout=0.05).error
 
 
 def test_a_service_that_is_down_is_named(folder, store, pull_store):
@@ -96,7 +96,7 @@ def test_a_service_that_is_down_is_named(folder, store, pull_store):
 
 def test_a_malformed_url_is_a_failed_pull(folder, store, pull_store):
     folder.configure(store.toml.replace(store.url, "http://127.0.0.1:port"))
-    assert "no usable address" in pull_store().error
+    assert "has an invalid URL" in pull_store().error
 
 
 @pytest.mark.parametrize("token", ["", "two\nlines", "naïve"])

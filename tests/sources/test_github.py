@@ -78,8 +78,8 @@ class GitHub:
             return {
                 "workflows": [*listed, {"id": 1, "name": "AI review", "path": "x/ai.yml"}][chosen]
             }
-        if found := re.fullmatch(r"/actions/runs/(\d+)/attempts/(\d+)", path):
-            return self.attempts[int(found[1])][int(found[2]) - 1]
+        if match := re.fullmatch(r"/actions/runs/(\d+)/attempts/(\d+)", path):
+            return self.attempts[int(match[1])][int(match[2]) - 1]
         if path != "/actions/workflows/1/runs":
             raise LookupError
         first, last = map(parse_ms, query["created"].split(".."))
@@ -232,6 +232,6 @@ def test_a_mistake_is_named_and_holds_back_no_other_repository(folder, github, p
     assert run_ids(folder) == ["github:1"]
 
     folder.configure(SETTINGS % (["acme/api"], ["AI reveiw"], github.url))
-    assert "no workflow 'AI reveiw' there. Those it has: AI review" in pull().error
+    assert "no workflow 'AI reveiw'. Choose from: AI review" in pull().error
     monkeypatch.setenv("CLOSEOUT_GITHUB_TOKEN", "another-token")
     assert "CLOSEOUT_GITHUB_TOKEN" in pull().error
