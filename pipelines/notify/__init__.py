@@ -1,1 +1,1 @@
-"""Messages to the alert webhook."""
+"""Sends messages to the alert webhook."""

@@ -1,4 +1,4 @@
-"""One message when an incident opens, and one when it is over."""
+"""Sends one webhook message when an incident opens, and one when it ends."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,56 +27,56 @@ RECENT = timedelta(days=2)
 REFRESH = "refresh"
 MODELS = "your models"
 OVERVIEW = "/metrics/overview"
-CALM_HOURS = 6
-CALM_RUNS = 10
+MIN_RECOVERY_HOURS = 6
+MIN_RECOVERY_RUNS = 10
 NEAR_USUAL = 1.1
 
 
 @dataclass(frozen=True)
-class Announced:
+class AlertSummary:
     headlines: list[str]  # Of each open incident, and of each objective and budget that alerts.
     error: str | None = None
-    silent_sites: Sequence[str] = ()  # Those that have stopped sending.
+    silent_sites: Sequence[str] = ()  # A warning for each site that has stopped sending.
 
 
-def announce_alerts(settings: Settings, engine: str = DUCKDB) -> Announced:
-    """Find every agent's current incidents and, with a webhook, say what is new."""
+def announce_alerts(settings: Settings, engine: str = DUCKDB) -> AlertSummary:
+    """Find every agent's current incidents, and send the new ones if a webhook is set."""
     with open_runs(settings, engine) as snapshot:
         aggregates = Aggregates(snapshot, Selection(agent=EVERY_AGENT).scope_in(snapshot, settings))
         histories, sites = watch(aggregates, settings), site_states(snapshot)
-        objectives = [objective_in(aggregates, one, settings) for one in settings.objectives]
-        budgets = [budget_in(aggregates, one, settings) for one in settings.budgets]
+        objectives = [objective_in(aggregates, goal, settings) for goal in settings.objectives]
+        budgets = [budget_in(aggregates, goal, settings) for goal in settings.budgets]
         ended = _budgets_just_ended(aggregates, settings)
     oldest, dashboard = str(aggregates.today - RECENT), settings.alerts.public_url
     alerts = filter(None, (history.open_alert for history in histories))
     headlines = [
         *(wording.headline(alert) for alert in alerts if alert["day"] >= oldest),
-        *(wording.burn_headline(one, one["alert"]) for one in objectives if one["alert"]),
-        *(wording.budget_headline(one) for one in budgets if one["alert"]),
+        *(wording.burn_headline(goal, goal["alert"]) for goal in objectives if goal["alert"]),
+        *(wording.budget_headline(goal) for goal in budgets if goal["alert"]),
     ]
     if not settings.alerts.webhook_url:
-        return Announced(headlines)
+        return AlertSummary(headlines)
     with open_outbox(settings.folder) as outbox:
         for history in histories:
-            _note_incident(outbox, history, oldest, dashboard)
+            _queue_incident(outbox, history, oldest, dashboard)
         for objective in objectives:
-            _note_objective(outbox, objective, aggregates.clock, dashboard)
+            _queue_objective(outbox, objective, aggregates.clock, dashboard)
         for budget in ended + budgets:
-            _note_budget(outbox, budget, dashboard)
-        silent = [text for site in sites for text in _note_silence(outbox, site)]
-        return Announced(headlines, outbox.send(settings.alerts.webhook_url), silent)
+            _queue_budget(outbox, budget, dashboard)
+        silent = [text for site in sites for text in _queue_silence(outbox, site)]
+        return AlertSummary(headlines, outbox.send(settings.alerts.webhook_url), silent)
 
 
 def announce_refresh(
     settings: Settings, failures: Sequence[str], model_errors: Sequence[str] = ()
 ) -> str | None:
-    """A failure that repeats is one incident. Gives the webhook's error, if it had one."""
+    """Announce a new refresh failure or a recovery, and return the webhook's error, if any."""
     if not settings.alerts.webhook_url:
         return None
     with open_outbox(settings.folder) as outbox:
         announced = outbox.open_marker(REFRESH)
         # A refresh that failed may not have reached the models, so it says nothing about them.
-        has_model_news = not failures and _note_models(outbox, model_errors)
+        has_model_news = not failures and _queue_models(outbox, model_errors)
         if failures and failures[0] != announced:
             page = link(settings.alerts.public_url, "/metrics/data")
             text = message("a refresh failed.", *map(quote_for_message, failures[:3]), page)
@@ -84,12 +84,12 @@ def announce_refresh(
         elif announced and not failures:
             outbox.add(REFRESH, "recovered", announced, "*Closeout: refreshes succeed again.*")
         elif not failures and not has_model_news:
-            return None  # The alerts' own step has just tried whatever is waiting.
+            return None  # The alerts step has just tried to send the queued messages.
         return outbox.send(settings.alerts.webhook_url)
 
 
-def _note_models(outbox: Outbox, errors: Sequence[str]) -> bool:
-    """Add a message when other models are broken than last time. Returns whether it did."""
+def _queue_models(outbox: Outbox, errors: Sequence[str]) -> bool:
+    """Queue a message if the set of broken models has changed, and return whether it has."""
     # The marker leaves out the details, since an audit's bad rows differ from day to day.
     marker = "\n".join(sorted({error.partition(": ")[0] for error in errors}))
     announced = outbox.open_marker(MODELS) or ""
@@ -106,34 +106,36 @@ def _note_models(outbox: Outbox, errors: Sequence[str]) -> bool:
 
 
 def send_sample(settings: Settings) -> None:
+    """Post a test alert with made-up figures."""
     if not settings.alerts.webhook_url:
         raise CloseoutError(f"Set [alerts] webhook_url in {settings.folder.settings_file} first.")
     sample = History("warmStartShare").note_alert(utc_now().date(), 0.5, 0.79)
     sample["incident"]["causes"] = [{"kind": "reason", "name": "workload_unverified", "share": 0.9}]
-    text = _opening(sample, settings.alerts.public_url)
+    text = _opening_message(sample, settings.alerts.public_url)
     post(settings.alerts.webhook_url, f"This is a test, with made-up figures.\n{text}")
 
 
-def _note_incident(outbox: Outbox, history: History, oldest: str, dashboard: str | None) -> None:
-    # The review agent's incidents are stored under the metric alone, as they always were.
-    is_plain = history.agent in (None, REVIEW_AGENT)
-    subject = history.metric if is_plain else f"{history.metric} of {history.agent}"
+def _queue_incident(outbox: Outbox, history: History, oldest: str, dashboard: str | None) -> None:
+    """Queue a message if a metric's incident has recently opened or has ended."""
+    # The review agent's incidents are stored under the metric alone, to match older outboxes.
+    is_default_agent = history.agent in (None, REVIEW_AGENT)
+    subject = history.metric if is_default_agent else f"{history.metric} of {history.agent}"
     alert, healthy, since = history.open_alert, history.last_healthy, outbox.open_marker(subject)
     if alert and not since:
-        # Old history ends in a silence that lasts until today, and that is no news either.
+        # Old data always ends with no runs up to today, so judge that alert by its start.
         if (alert["since"] if alert["metric"] == NO_RUNS else alert["day"]) >= oldest:
-            outbox.add(subject, "opened", alert["since"], _opening(alert, dashboard))
+            outbox.add(subject, "opened", alert["since"], _opening_message(alert, dashboard))
     elif since and not alert and healthy and healthy["day"] >= since:
         # An alert on a partial day can vanish as more runs arrive, with the figure still high.
         ending = "recovered" if history.is_near_usual else "the alert has ended, without a recovery"
-        if any(one["isNewUsual"] and one["to"] >= since for one in history.incidents[-1:]):
+        if any(last["isNewUsual"] and last["to"] >= since for last in history.incidents[-1:]):
             ending = "the new usual"
         agent = wording.of_agent(history.agent, quote_for_message)
         state = wording.healthy_day(history.metric, healthy, agent)
         outbox.add(subject, "recovered", since, message(f"{ending}.", remark=state))
 
 
-def _opening(alert: ReportedAlert, dashboard: str | None) -> str:
+def _opening_message(alert: ReportedAlert, dashboard: str | None) -> str:
     since, day = date.fromisoformat(alert["since"]), date.fromisoformat(alert["day"])
     agent = {"agent": alert["agent"]} if alert["agent"] else {}
     view = urlencode({"from": max(since - timedelta(6), day - timedelta(89)), "to": day, **agent})
@@ -146,11 +148,12 @@ def _opening(alert: ReportedAlert, dashboard: str | None) -> str:
     )
 
 
-def _note_objective(
+def _queue_objective(
     outbox: Outbox, objective: ReportedObjective, clock: datetime, dashboard: str | None
 ) -> None:
+    """Queue a message if an objective has started or stopped burning its error budget fast."""
     subject = f"objective {objective['name']}"
-    state = f"It stands at {wording.attainment_text(objective)}."
+    state = f"The objective is at {wording.attainment_text(objective)}."
     announced, burn = outbox.open_marker(subject), objective["alert"]
     if burn and not announced:
         why = f"{wording.causes_in_words(burn['causes'], quote_for_message)} {state}".strip()
@@ -168,9 +171,12 @@ def _note_objective(
 
 
 def _burn_ending(objective: ReportedObjective, marker: str, clock: datetime) -> str | None:
-    """Judged by recent runs. Silence, or a burn that has become the usual, is no recovery."""
-    rates = (r for r in objective["burnRates"] if r["hours"] >= CALM_HOURS)
-    if not (recent := next((rate for rate in rates if rate["total"] >= CALM_RUNS), None)):
+    """Return how an objective's alert ended, judged by recent runs, or None if it has not.
+
+    Neither a lack of runs nor a bad rate that has become usual counts as a recovery.
+    """
+    rates = (r for r in objective["burnRates"] if r["hours"] >= MIN_RECOVERY_HOURS)
+    if not (recent := next((rate for rate in rates if rate["total"] >= MIN_RECOVERY_RUNS), None)):
         return None
     began, _, usual = marker.partition(" ")  # An earlier release stored only the time.
     share = recent["bad"] / recent["total"]
@@ -181,12 +187,14 @@ def _burn_ending(objective: ReportedObjective, marker: str, clock: datetime) -> 
     return None
 
 
-def _note_budget(outbox: Outbox, budget: ReportedBudget, dashboard: str | None) -> None:
-    """Once for each kind of alert in a month, and anew when the budget is changed."""
+def _queue_budget(outbox: Outbox, budget: ReportedBudget, dashboard: str | None) -> None:
+    """Queue a budget's alert, once per kind and month, and again if its amount changes."""
     subject = f"budget {budget['name']}"
     month = f"{budget['range']['from'][:7]} {budget['dollarsAMonth']}"
-    said = (outbox.has_said(subject, f"{month} {kind}") for kind in (budget["alert"], "passed"))
-    if budget["alert"] and not any(said):
+    queued = (
+        outbox.has_message(subject, f"{month} {kind}") for kind in (budget["alert"], "passed")
+    )
+    if budget["alert"] and not any(queued):
         text = message(
             wording.budget_headline(budget, quote_for_message), link(dashboard, OVERVIEW)
         )
@@ -194,7 +202,7 @@ def _note_budget(outbox: Outbox, budget: ReportedBudget, dashboard: str | None) 
 
 
 def _budgets_just_ended(aggregates: Aggregates, settings: Settings) -> list[ReportedBudget]:
-    """A nightly refresh first sees a month's last day when the next month has begun."""
+    """Return last month's exceeded budgets, since a nightly refresh sees the last day late."""
     first = aggregates.today.replace(day=1)
     end = aggregates.scope.over(first, first).from_at - timedelta(milliseconds=1)
     if aggregates.clock - end > RECENT:
@@ -203,8 +211,11 @@ def _budgets_just_ended(aggregates: Aggregates, settings: Settings) -> list[Repo
     return [budget for budget in ended if budget["alert"] == "passed"]
 
 
-def _note_silence(outbox: Outbox, site: SiteState) -> list[str]:
-    """By the real time, since the report's clock stops when the sites do."""
+def _queue_silence(outbox: Outbox, site: SiteState) -> list[str]:
+    """Queue a message if a site has stopped or resumed sending, and return its warnings.
+
+    This uses the wall clock, since the report's clock stops when the sites do.
+    """
     subject, silent = f"site {site['site']}", silent_sites([site], utc_now())
     announced = outbox.open_marker(subject)
     if silent and not announced:

@@ -1,4 +1,4 @@
-"""One message for each question that an agent raises."""
+"""Sends one webhook message for each question that an agent raises on the board."""
 
 import logging
 import threading
@@ -24,20 +24,20 @@ _log = logging.getLogger(__name__)
 
 
 def announce_decisions(board: Board) -> None:
-    """What cannot be sent waits in the outbox, for the next question or refresh."""
+    """Announce the new open questions. Unsent messages wait for the next question or refresh."""
     settings = board.settings
     if not settings.alerts.webhook_url:
         return
     try:
         with open_outbox(settings.folder) as outbox:
-            with board.writing() as session:  # So that of several servers one takes each.
+            with board.writing() as session:  # Only one server queues each question.
                 for decision in session.rows(_UNANNOUNCED):
-                    if not outbox.has_said("decision", decision["id"]):
+                    if not outbox.has_message("decision", decision["id"]):
                         asker = session.name_of(decision["asked_by"]) or ""
                         text = _message(decision, asker, settings.alerts.public_url)
                         outbox.add("decision", "opened", decision["id"], text)
-                    own = decisions.update().where(decisions.c.number == decision["number"])
-                    session.connection.execute(own, {"is_announced": True})
+                    update = decisions.update().where(decisions.c.number == decision["number"])
+                    session.connection.execute(update, {"is_announced": True})
             error = outbox.send(settings.alerts.webhook_url)
     except CloseoutError as failure:
         error = str(failure)
@@ -46,7 +46,7 @@ def announce_decisions(board: Board) -> None:
 
 
 def announce_soon(board: Board) -> None:
-    """The agent does not wait for the webhook. A command does, before it exits."""
+    """Announce in a thread, so the agent does not wait. A command waits before it exits."""
     threading.Thread(target=announce_decisions, args=[board], daemon=False).start()
 
 

@@ -1,4 +1,4 @@
-"""What was said about each incident. A message is stored first, and sent until that succeeds."""
+"""The outbox of webhook messages. Each message is stored first, then retried until it is sent."""
 
 import sqlite3
 import time
@@ -28,7 +28,7 @@ SCHEMA = [
     ],
     ["alter table messages add column not_before text"],  # When the webhook asked to wait.
 ]
-LONGEST_WAIT_SECONDS = 10  # A longer one is left to a later refresh.
+MAX_WAIT_SECONDS = 10  # For a longer wait, a later refresh retries.
 
 
 class Outbox:
@@ -36,12 +36,12 @@ class Outbox:
         self._store = store
 
     def open_marker(self, subject: str) -> str | None:
-        """The marker of the incident that was announced and has not been called over."""
+        """Return the marker of the subject's open incident, or None if no incident is open."""
         query = "select kind, marker from messages where subject = ? order by id desc limit 1"
         last = self._store.execute(query, [subject]).fetchone()
         return last["marker"] if last and last["kind"] == "opened" else None
 
-    def has_said(self, subject: str, marker: str) -> bool:
+    def has_message(self, subject: str, marker: str) -> bool:
         query = "select 1 from messages where subject = ? and marker = ?"
         return bool(self._store.execute(query, [subject, marker]).fetchone())
 
@@ -52,33 +52,34 @@ class Outbox:
         )
 
     def send(self, url: str) -> str | None:
-        """Send what is waiting, in order. Gives the error that stopped it, if one did."""
+        """Send the queued messages in order, and return the webhook's error, if any."""
         waiting = self._store.execute("select * from messages where sent_at is null order by id")
         refusal = None
         for message in waiting.fetchall():
             if message["not_before"] and parse_ms(message["not_before"]) > to_ms(utc_now()):
                 return f"The alert webhook asked to wait until {message['not_before']}."
             try:
-                _post_patiently(url, message["text"])
+                _post_with_retry(url, message["text"])
             except WebhookError as error:
                 if error.retry_after:
                     until = utc_now() + timedelta(seconds=error.retry_after)
-                    self._stamp(message["id"], "not_before", until)
+                    self._set_time(message["id"], "not_before", until)
                 if not error.is_message_refused:
                     return str(error)
-                refusal = str(error)  # It would hold up every later message for ever.
-            self._stamp(message["id"], "sent_at", utc_now())
+                refusal = str(error)  # Drop the message, or it would block all later messages.
+            self._set_time(message["id"], "sent_at", utc_now())
         return refusal
 
-    def _stamp(self, message_id: int, column: str, at: datetime) -> None:
+    def _set_time(self, message_id: int, column: str, at: datetime) -> None:
         self._store.execute(f"update messages set {column} = ? where id = ?", [iso(at), message_id])
 
 
-def _post_patiently(url: str, text: str) -> None:
+def _post_with_retry(url: str, text: str) -> None:
+    """Post a message, retrying once if the webhook asks for a short wait."""
     try:
         post(url, text)
     except WebhookError as error:
-        if error.retry_after is None or error.retry_after > LONGEST_WAIT_SECONDS:
+        if error.retry_after is None or error.retry_after > MAX_WAIT_SECONDS:
             raise
         time.sleep(error.retry_after)
         post(url, text)

@@ -1,4 +1,4 @@
-"""A Slack-compatible incoming webhook. Its URL is a secret, so no error or log line holds it."""
+"""Posts to a Slack-compatible webhook. The URL is a secret, so errors and logs never show it."""
 
 import html
 import logging
@@ -9,9 +9,9 @@ from pipelines.core.text import printable
 from pipelines.core.transport import may_use_proxy, refuse_plain_http
 
 TIMEOUT_SECONDS = 10
-LONGEST_QUOTE = 300
-LONGEST_RETRY_AFTER = 24 * 3600
-_ERROR_WORD = re.compile(r"[a-z]+(_[a-z]+){1,6}")  # Any other body might echo the URL.
+MAX_QUOTE_LENGTH = 300
+MAX_RETRY_AFTER = 24 * 3600
+_ERROR_CODE = re.compile(r"[a-z]+(_[a-z]+){1,6}")  # Any other body might echo the URL.
 _ADVICE = "Check [alerts] webhook_url."
 _BAD_MESSAGES = ("invalid_payload", "no_text", "msg_too_long")
 
@@ -24,7 +24,7 @@ class WebhookError(CloseoutError):
     ) -> None:
         super().__init__(message)
         self.retry_after = retry_after  # In seconds.
-        self.is_message_refused = is_message_refused  # The fault is this message's alone.
+        self.is_message_refused = is_message_refused  # Other messages may still succeed.
 
 
 def post(url: str, text: str) -> None:
@@ -43,30 +43,33 @@ def post(url: str, text: str) -> None:
     if response.is_success:
         return
     body = response.text.strip()
-    word = body if _ERROR_WORD.fullmatch(body) and body not in url else None
-    answer = f"The alert webhook answered {response.status_code}{f' ({word})' if word else ''}"
+    code = body if _ERROR_CODE.fullmatch(body) and body not in url else None
+    answer = f"The alert webhook answered {response.status_code}{f' ({code})' if code else ''}"
     if (seconds := _retry_after(response.headers.get("retry-after", "").strip())) is not None:
         raise WebhookError(f"{answer}, and asked to wait {seconds:,} seconds.", seconds)
-    if word in _BAD_MESSAGES:
+    if code in _BAD_MESSAGES:
         raise WebhookError(f"{answer}, so that message is dropped.", is_message_refused=True)
     raise WebhookError(f"{answer}. {_ADVICE}")
 
 
 def _retry_after(text: str) -> int | None:
     is_seconds = text.isascii() and text.isdigit() and len(text) < 10
-    return min(int(text), LONGEST_RETRY_AFTER) if is_seconds else None
+    return min(int(text), MAX_RETRY_AFTER) if is_seconds else None
 
 
 def link(base: str | None, path: str, text: str = "Open the dashboard") -> str | None:
-    """None if the dashboard's address is unknown. Slack reads `&` as an entity here too."""
+    """Format a dashboard link, or return None without a base URL. Slack needs `&` escaped here."""
     return f"<{html.escape(base.rstrip('/') + path, quote=False)}|{text}>" if base else None
 
 
 def message(headline: str, *lines: str | None, remark: str = "") -> str:
+    """Format a bold headline and a remark, followed by the non-empty lines."""
     return "\n".join(filter(None, [f"*Closeout: {headline}* {remark}".rstrip(), *lines]))
 
 
 def quote_for_message(text: str) -> str:
-    """Text from an event, which can neither mention anyone nor link nor leave its quotes."""
-    inert = printable(text[:LONGEST_QUOTE]).replace("`", "'").replace("@", "@\N{ZERO WIDTH SPACE}")
-    return f"`{html.escape(inert, quote=False)}`"
+    """Quote untrusted text so that it cannot mention anyone, form a link or escape its quotes."""
+    safe = (
+        printable(text[:MAX_QUOTE_LENGTH]).replace("`", "'").replace("@", "@\N{ZERO WIDTH SPACE}")
+    )
+    return f"`{html.escape(safe, quote=False)}`"
