@@ -1,1 +1,1 @@
-"""Many data folders, each a site, with the rows of all in one ClickHouse."""
+"""Combines the rows of many data folders in one ClickHouse. Each folder is called a site."""

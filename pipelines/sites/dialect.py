@@ -1,4 +1,4 @@
-"""A query in DuckDB's SQL, spelt for ClickHouse. What differs in more than spelling is a macro."""
+"""Translates DuckDB's SQL to ClickHouse's. Macros handle the differences that go beyond syntax."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -28,12 +28,12 @@ _TYPES = {
 
 
 @dataclass(frozen=True)
-class Translated:
-    """It reads each of its ``tables`` as `t_<name>`, which the caller defines."""
+class Translation:
+    """A ClickHouse query that reads its ``tables`` as `t_<name>`, which the caller defines."""
 
     sql: str
     tables: frozenset[str]
-    joined: frozenset[str]  # Those that it joins to something.
+    joined: frozenset[str]  # The tables on the right side of a join.
 
 
 def named(table: str) -> str:
@@ -42,20 +42,20 @@ def named(table: str) -> str:
 
 @lru_cache(512)
 def tables_in(query: str) -> frozenset[str]:
-    """Unlike the models', this cache is bounded: a server's queries vary without end."""
+    """Return the tables that a query reads. The cache is bounded, as a server's queries vary."""
     return frozenset(tables_read(sqlglot.parse_one(query, dialect="duckdb")))
 
 
 @lru_cache(512)
-def translated(query: str, schema: Schema, types: tuple[tuple[str, str], ...] = ()) -> Translated:
-    """``types`` are ClickHouse's, of each parameter by its name or its place from 0."""
-    tree = _unwrapped(sqlglot.parse_one(query, dialect="duckdb"))
-    for place, mark in enumerate(
+def translated(query: str, schema: Schema, types: tuple[tuple[str, str], ...] = ()) -> Translation:
+    """Translate a query. ``types`` has each parameter's ClickHouse type, by name or as p0, p1..."""
+    tree = _flatten_select(sqlglot.parse_one(query, dialect="duckdb"))
+    for index, placeholder in enumerate(
         p for p in tree.find_all(exp.Placeholder, bfs=False) if not p.this
     ):
-        mark.set("this", f"p{place}")
-    columns: dict[str, object] = {name: dict.fromkeys(own, "unknown") for name, own in schema}
-    # In ClickHouse an alias hides the column of its name everywhere, unless that has its table's.
+        placeholder.set("this", f"p{index}")
+    columns: dict[str, object] = {name: dict.fromkeys(names, "unknown") for name, names in schema}
+    # In ClickHouse an alias shadows any column of the same name, unless the column is qualified.
     tree = qualify(tree, dialect=_KEEPING_CASE, schema=columns, validate_qualify_columns=False)
     joined = {
         join.this.name for join in tree.find_all(exp.Join) if isinstance(join.this, exp.Table)
@@ -65,14 +65,14 @@ def translated(query: str, schema: Schema, types: tuple[tuple[str, str], ...] = 
         if aggregate.parent_select and not aggregate.parent_select.args.get("group"):
             aggregate.set("this", _call("toNullable", aggregate.this))
     for node in reversed(list(tree.walk(bfs=False))):
-        if (spelt := _spelt(node, dict(types))) is not node:
-            node.replace(spelt)
+        if (rewritten := _translate_node(node, dict(types))) is not node:
+            node.replace(rewritten)
     sql = tree.sql(dialect="clickhouse", comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE)
-    return Translated(sql, tables_in(query), frozenset(joined))
+    return Translation(sql, tables_in(query), frozenset(joined))
 
 
-def _unwrapped(tree: exp.Expr) -> exp.Expr:
-    """`with .. select * from (query)` as one query: ClickHouse need not keep an inner order."""
+def _flatten_select(tree: exp.Expr) -> exp.Expr:
+    """Flatten `with ... select * from (query)`, since ClickHouse may drop an inner order."""
     clauses = {name for name, value in tree.args.items() if value}
     if clauses != {"with_", "expressions", "from_"} or not tree.is_star:
         return tree
@@ -84,12 +84,12 @@ def _unwrapped(tree: exp.Expr) -> exp.Expr:
 
 
 def _call(name: str, *arguments: exp.Expr | str) -> exp.Anonymous:
-    listed = [exp.var(one) if isinstance(one, str) else one for one in arguments]
+    listed = [exp.var(arg) if isinstance(arg, str) else arg for arg in arguments]
     return exp.Anonymous(this=name, expressions=listed)
 
 
-def _spelt(node: exp.Expr, types: Mapping[str, str]) -> exp.Expr:
-    """Its children have been spelt already."""
+def _translate_node(node: exp.Expr, types: Mapping[str, str]) -> exp.Expr:
+    """Translate one node, whose children are already translated."""
     _rename_table(node)
     match node:
         case exp.Placeholder():
@@ -102,24 +102,24 @@ def _spelt(node: exp.Expr, types: Mapping[str, str]) -> exp.Expr:
             # ClickHouse 25.8 takes only constants in the list.
             return exp.paren(exp.or_(*(node.this.eq(item) for item in node.expressions)))
         case exp.Cast():
-            return _cast(node)
+            return _translate_cast(node)
         case exp.Filter():
-            return _filtered(node.this, node.expression.this)
+            return _translate_filter(node.this, node.expression.this)
         case exp.Array():  # An array's values must have one type.
             return _call("tuple", *node.expressions)
-        case exp.Escape():  # The backslash, which is ClickHouse's own.
+        case exp.Escape():  # The backslash is ClickHouse's default escape.
             return node.this  # type: ignore[no-any-return]
-    return _function(node)
+    return _translate_function(node)
 
 
 def _rename_table(node: exp.Expr) -> None:
-    """So that `runs.weight` is not taken for a part of a column that is called `runs`."""
+    """Prefix a table's name, so that `runs.weight` is not read as a field of a column `runs`."""
     part = "table" if isinstance(node, exp.Column) else "this"
     if isinstance(node, exp.Column | exp.Table | exp.TableAlias) and (name := node.text(part)):
         node.set(part, exp.to_identifier(named(name), quoted=True))
 
 
-def _function(node: exp.Expr) -> exp.Expr:
+def _translate_function(node: exp.Expr) -> exp.Expr:
     match node:
         case exp.UnixToTime():  # Our `epoch_ms` always takes a time.
             return _call("toUnixTimestamp64Milli", node.this)
@@ -127,11 +127,11 @@ def _function(node: exp.Expr) -> exp.Expr:
             return _call("fromUnixTimestamp64Milli", *node.expressions, "'UTC'")
         case exp.Anonymous() if node.name.lower() == "exact_quantiles":
             value, weight, *levels = node.expressions
-            known, counted = _call("assumeNotNull", value), _call("assumeNotNull", weight)
+            values, weights = _call("assumeNotNull", value), _call("assumeNotNull", weight)
             return exp.ParameterizedAgg(
                 this="quantilesExactWeighted",
                 expressions=levels,
-                params=[known, _call("toUInt64", counted)],
+                params=[values, _call("toUInt64", weights)],
             )
         case exp.IntDiv():
             return _call("intDiv", node.this, node.expression)
@@ -144,11 +144,11 @@ def _function(node: exp.Expr) -> exp.Expr:
     return node
 
 
-def _cast(cast: exp.Cast) -> exp.Expr:
+def _translate_cast(cast: exp.Cast) -> exp.Expr:
     value, kind = cast.this, _TYPES.get(cast.to.this)
     if cast.to.is_type(exp.DataType.Type.DECIMAL):
-        # DuckDB rounds to the last place, and ClickHouse cuts off.
-        digits, places = (int(one.name) for one in cast.to.expressions)
+        # DuckDB rounds to the last place, and ClickHouse truncates.
+        digits, places = (int(arg.name) for arg in cast.to.expressions)
         value, kind = _call("plus", value, f"5e-{places + 1}"), f"Decimal({digits}, {places})"
     if kind is None:
         raise ValueError(f"{cast.to.sql()} has no type in ClickHouse yet")
@@ -156,8 +156,11 @@ def _cast(cast: exp.Cast) -> exp.Expr:
     return _call("CAST", value, exp.Literal.string(kind))
 
 
-def _filtered(aggregate: exp.Expr, condition: exp.Expr) -> exp.Expr:
-    """Over no rows a sum is null, as an aggregate of nulls is."""
+def _translate_filter(aggregate: exp.Expr, condition: exp.Expr) -> exp.Expr:
+    """Rewrite `aggregate filter (where condition)` to aggregate nulls for the other rows.
+
+    A sum over no matching rows is then null, as in DuckDB.
+    """
     value = aggregate.this
     if isinstance(value, exp.Distinct):
         return _call("uniqExactIf", *value.expressions, condition)

@@ -1,6 +1,6 @@
-"""A digest of each month's rows, by which a send knows what has changed.
+"""Hashes each month's rows, so that a send can skip the months that have not changed.
 
-Those of runs are kept from build to build, so that a daily send need not read the whole history.
+Per-run hashes are kept between builds, so that a daily send need not read the whole history.
 """
 
 from dataclasses import replace
@@ -12,8 +12,8 @@ from pipelines.warehouse.incremental import incremental
 from pipelines.warehouse.tables import Column, Table
 
 MONTH_DIGESTS = "month_digests"
-_OF_RUNS = [table for table in TABLES.values() if table.is_of_runs]
-_OTHERS = [table for table in TABLES.values() if not table.is_of_runs]
+_RUN_TABLES = [table for table in TABLES.values() if table.has_run_id]
+_OTHER_TABLES = [table for table in TABLES.values() if not table.has_run_id]
 _TABLE = Column("sent_table", "varchar", "The table in ClickHouse.")
 _MONTH = Column("month", "date", "The first day of the rows' month.")
 
@@ -23,18 +23,18 @@ def digest_tables() -> list[Table]:
         "run_digests",
         "A hash of each row that is sent to ClickHouse.",
         (
-            Column("run_id", "varchar", "The run."),
+            Column("run_id", "varchar", "The run's id."),
             _TABLE,
             _MONTH,
-            Column("digest", "ubigint", "The hash."),
+            Column("digest", "ubigint", "The row's hash."),
         ),
-        tuple(table.name for table in _OF_RUNS),
+        tuple(table.name for table in _RUN_TABLES),
     )
     by_month = _table(
         MONTH_DIGESTS,
-        "One row for each table and month that is sent to ClickHouse. It changes with their rows.",
+        "A digest of each table and month sent to ClickHouse. A send skips unchanged months.",
         (_TABLE, _MONTH, Column("digest", "varchar", "The sum of the rows' hashes.")),
-        ("run_digests", *(table.name for table in _OTHERS)),
+        ("run_digests", *(table.name for table in _OTHER_TABLES)),
     )
     return [
         incremental(by_run, _fill_runs),
@@ -47,17 +47,20 @@ def _table(name: str, about: str, columns: tuple[Column, ...], inputs: tuple[str
     return Table(name, about, "sites", kinds, (), columns, False, depends_on=inputs, added_in=4)
 
 
-def _digests(table: SentTable) -> str:
+def _digest_sql(table: SentTable) -> str:
+    """Return the tail of a select that gives each row's table, month and hash."""
     # As text, since DuckDB's hash of several values can stay the same when two of them swap.
     return (
         f"'{table.name}' as sent_table, date_trunc('month', {table.dated_by})::date as month,"
-        f" hash(sent::varchar) as digest from ({table.local_rows}) as sent"
+        f" hash(sent::varchar) as digest from ({table.select_sql}) as sent"
     )
 
 
 def _fill_runs(connection: Connection, runs: str) -> None:
-    for table in _OF_RUNS:
-        connection.execute(f"insert into run_digests select run_id, {_digests(table)} where {runs}")
+    for table in _RUN_TABLES:
+        connection.execute(
+            f"insert into run_digests select run_id, {_digest_sql(table)} where {runs}"
+        )
 
 
 def _build_months(connection: Connection, _clock: datetime) -> None:
@@ -66,7 +69,7 @@ def _build_months(connection: Connection, _clock: datetime) -> None:
         select sent_table, month, sum(digest)::varchar as digest
         from (
             select sent_table, month, digest from run_digests
-            {" ".join(f"union all select {_digests(table)}" for table in _OTHERS)}
+            {" ".join(f"union all select {_digest_sql(table)}" for table in _OTHER_TABLES)}
         )
         group by sent_table, month
     """)

@@ -1,7 +1,7 @@
-"""A site's manifest: which slices are its rows now. To write one is to move the site's pointer.
+"""Each site's manifest, which lists the slices that hold the site's current rows.
 
-A slice is one table's rows of one month, as one send wrote them. It is a partition of its own,
-and never changes.
+A slice is one table's rows for one month, as one send wrote them: an immutable partition. A site's
+pointer is its latest manifest, so writing a manifest switches readers to the new rows.
 """
 
 from datetime import datetime
@@ -29,7 +29,7 @@ class Slice(msgspec.Struct, frozen=True):
 
 
 class FolderCounts(msgspec.Struct, frozen=True):
-    """What a report says of the folder itself, as numbers alone."""
+    """A data folder's data quality counts, for the report."""
 
     states: list[tuple[str, int, int]]
     failed_writes: list[tuple[int | None, int | None]]
@@ -41,8 +41,8 @@ class Manifest(msgspec.Struct, frozen=True):
     clock: datetime
     slices: dict[str, dict[str, Slice]]  # By table, then by month.
     counts: FolderCounts
-    retired: dict[int, datetime]  # Slices that a reader may still be on, and since when.
-    forgotten: str  # It changes when someone is forgotten.
+    retired: dict[int, datetime]  # Replaced slices that readers may still use, and since when.
+    forgotten: str  # A hash that changes when someone is forgotten.
     format: int = FORMAT
 
 
@@ -66,7 +66,7 @@ def folder_counts(snapshot: Readable) -> FolderCounts:
 
 
 def read_pointers(client: "Client") -> dict[str, Pointer]:
-    """By site. One query, so that each site is seen before a send or after it."""
+    """Return each site's pointer, in one query so that no send is seen half done."""
     if not client.command(f"exists table {SITES}"):
         return {}
     latest = (
@@ -74,22 +74,22 @@ def read_pointers(client: "Client") -> dict[str, Pointer]:
         " order by site, slice desc, token limit 1 by site"
     )
     return {
-        site: Pointer(version, token, _decoded(site, text))
+        site: Pointer(version, token, _decode_manifest(site, text))
         for site, version, token, text in client.query(latest).result_rows
     }
 
 
 def stored_rows(client: "Client", table: str, site: str | None = None) -> dict[int, int]:
-    """Of each slice that is there. ClickHouse answers this from its parts' metadata."""
+    """Return the row count of each stored slice. ClickHouse reads only metadata for this."""
     if not client.command(f"exists table {table}"):  # No site of this release has sent yet.
         return {}
-    own = " where site = {site:String}" if site else ""
-    query = f"select slice, count() from {table}{own} group by slice"
+    where = " where site = {site:String}" if site else ""
+    query = f"select slice, count() from {table}{where} group by slice"
     rows = client.query(query, {"site": site} if site else None).result_rows
     return {row[0]: row[1] for row in rows}
 
 
-def _decoded(site: str, text: str) -> Manifest:
+def _decode_manifest(site: str, text: str) -> Manifest:
     if msgspec.json.decode(text, type=_Versioned).format > FORMAT:
         raise CloseoutError(f"The site {site} was sent by a later release. Upgrade Closeout.")
     return msgspec.json.decode(text, type=Manifest)

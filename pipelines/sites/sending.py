@@ -1,4 +1,4 @@
-"""A site's snapshot to ClickHouse: write the changed months, audit them, then move the pointer."""
+"""Sends a site's snapshot to ClickHouse: write the changed months, audit, then move the pointer."""
 
 import hashlib
 import secrets
@@ -42,50 +42,50 @@ _Slices = dict[str, dict[str, Slice]]
 class Sent:
     months: list[str]  # Each as its table and month.
     rows: int
-    disagreements: list[str]  # With any, the pointer has not moved.
+    disagreements: list[str]  # If there are any, the pointer was not moved.
 
 
 def send(settings: Settings, now: datetime | None = None) -> Sent:
-    """Under the folder's writer lock. It can be killed, or repeated, at any point."""
+    """Send the changed months. Hold the folder's writer lock. It is safe to kill or repeat."""
     site, folder = _site_of(settings), settings.folder
     with open_snapshot(folder) as snapshot, connected(settings, may_write=True) as client:
         if MONTH_DIGESTS not in table_names(snapshot):
-            raise CloseoutError("This snapshot is from before the site was set. Refresh first.")
+            raise CloseoutError("The snapshot predates [clickhouse] site. Refresh first.")
         allow_unreplicated = bool(settings.clickhouse and settings.clickhouse.allow_unreplicated)
         is_replicated = create_tables(client, allow_unreplicated=allow_unreplicated)
         sender = _Sender(client, snapshot, site, is_replicated)
         pointer = own_pointer(folder, site, read_pointers(client))
-        slices = {name: sender.up_to_date(table, pointer) for name, table in TABLES.items()}
+        slices = {name: sender.sync_table(table, pointer) for name, table in TABLES.items()}
         disagreements = sender.disagreements or _disagreements(snapshot, slices)
-        disagreements = disagreements or _lost(client, site, slices)
-        # Again, since a first send can be long.
+        disagreements = disagreements or _missing_rows(client, site, slices)
+        # Check ownership again, since a first send can take long.
         pointer = own_pointer(folder, site, read_pointers(client))
         if disagreements:
-            # What it wrote goes now, or each failed send would leave a copy of those months.
-            _drop_all_but(client, site, pointer)
+            # Drop the new slices, or each failed send would leave a copy of those months.
+            _drop_unused_slices(client, site, pointer)
             return Sent(sender.months, sender.rows, disagreements)
-        forgotten = _forgotten(settings)
-        retired = _retired(pointer, slices, forgotten, now or utc_now())
+        forgotten = _forgotten_hash(settings)
+        retired = _retired_slices(pointer, slices, forgotten, now or utc_now())
         counts, version = folder_counts(snapshot), pointer.version + 1 if pointer else 1
         manifest = Manifest(refresh_clock(snapshot), slices, counts, retired, forgotten)
         moved = Pointer(version, next_token(folder, site, pointer), manifest)
         sender.move_pointer(moved)
-        _drop_all_but(client, site, own_pointer(folder, site, read_pointers(client)) or moved)
+        _drop_unused_slices(client, site, own_pointer(folder, site, read_pointers(client)) or moved)
     return Sent(sender.months, sender.rows, [])
 
 
 def check_sent_totals(settings: Settings) -> list[str]:
-    """Between the snapshot and what the site's pointer leads to, for a check that runs alone."""
+    """Compare the snapshot with the site's rows in ClickHouse, and describe each mismatch."""
     site = _site_of(settings)
     with open_snapshot(settings.folder) as snapshot, connected(settings) as client:
         if not (pointer := read_pointers(client).get(site)):
             return [f"The site {site} has not been sent."]
         slices = pointer.manifest.slices
-        return _disagreements(snapshot, slices) + _lost(client, site, slices)
+        return _disagreements(snapshot, slices) + _missing_rows(client, site, slices)
 
 
 def take_over(settings: Settings) -> None:
-    """The next send replaces the site's rows with this folder's."""
+    """Make this folder the site's owner, so that its next send replaces the site's rows."""
     site = _site_of(settings)
     with connected(settings) as client:
         next_token(settings.folder, site, read_pointers(client).get(site))
@@ -93,10 +93,10 @@ def take_over(settings: Settings) -> None:
 
 def remove_site(settings: Settings, site: str) -> None:
     with connected(settings, may_write=True) as client:
-        known = any(stored_rows(client, table, site) for table in (POINTERS.name, *TABLES))
-        if not (site and known):
+        exists = any(stored_rows(client, table, site) for table in (POINTERS.name, *TABLES))
+        if not (site and exists):
             raise CloseoutError(f"There is no site {site[:70]!r}. See `closeout sites list`.")
-        _drop_all_but(client, site, None)
+        _drop_unused_slices(client, site, None)
 
 
 class _Sender:
@@ -107,9 +107,10 @@ class _Sender:
         self.months: list[str] = []
         self.disagreements: list[str] = []
         self.rows = 0
-        self._inserting = _QUORUM if is_replicated else {}
+        self._insert_settings = _QUORUM if is_replicated else {}
 
-    def up_to_date(self, table: SentTable, pointer: Pointer | None) -> dict[str, Slice]:
+    def sync_table(self, table: SentTable, pointer: Pointer | None) -> dict[str, Slice]:
+        """Write the table's changed or damaged months, and return all its slices by month."""
         before = pointer.manifest.slices.get(table.name, {}) if pointer else {}
         stored = stored_rows(self._client, table.name, self._site)
         query = f"select month, digest from {MONTH_DIGESTS} where sent_table = ? order by month"
@@ -126,13 +127,14 @@ class _Sender:
         self._insert(POINTERS, pyarrow.Table.from_pylist([row | {"manifest": manifest}]))
 
     def _insert(self, table: SentTable, rows: pyarrow.Table) -> None:
-        self._client.insert_arrow(table.name, rows, settings=self._inserting)
+        self._client.insert_arrow(table.name, rows, settings=self._insert_settings)
 
     def _write(self, table: SentTable, month: date, digest: str) -> Slice:
+        """Write one month as a new slice, and check that its totals arrived intact."""
         slice_id, snapshot = secrets.randbits(63), self._snapshot
         snapshot.execute(
             "create or replace temp table sent as"
-            f" select $site as site, $slice as slice, * from ({table.local_rows})"
+            f" select $site as site, $slice as slice, * from ({table.select_sql})"
             f" where {table.dated_by} >= $month and {table.dated_by} < $month + interval 1 month",
             {"site": self._site, "slice": slice_id, "month": month},
         )
@@ -140,7 +142,7 @@ class _Sender:
         for batch in snapshot.sql("from sent").to_arrow_reader(ROWS_PER_INSERT):
             self._insert(table, with_zeros_under_nulls(pyarrow.table(batch)))
         arrived = self._client.query(
-            f"select {_totals(table, 'toInt128')} from {table.name} where slice = {slice_id}"
+            f"select {_totals_sql(table, 'toInt128')} from {table.name} where slice = {slice_id}"
         ).result_rows[0]
         name = f"{table.name} of {month:%Y-%m}"
         if list(arrived) != [rows, *sums]:
@@ -151,8 +153,7 @@ class _Sender:
 
 
 def with_zeros_under_nulls(rows: pyarrow.Table) -> pyarrow.Table:
-    """DuckDB leaves NaN or the least integer in a null's slot. ClickHouse 25.8 and 26.3 convert
-    that too, and refuse it."""
+    """Zero the values under nulls. ClickHouse 25.8 and 26.3 refuse DuckDB's NaN or minimum."""
 
     def zeroed(column: pyarrow.ChunkedArray) -> pyarrow.ChunkedArray:
         if not (pyarrow.types.is_floating(column.type) or pyarrow.types.is_temporal(column.type)):
@@ -165,68 +166,73 @@ def with_zeros_under_nulls(rows: pyarrow.Table) -> pyarrow.Table:
 
 def _site_of(settings: Settings) -> str:
     if not settings.site:
-        raise CloseoutError("This folder has no [clickhouse] site, so it only reads.")
+        raise CloseoutError("This folder has no [clickhouse] site, so it cannot send.")
     return settings.site
 
 
-def _totals(table: SentTable, whole: str) -> str:
-    """In whole numbers, which both engines add up alike in any order."""
+def _totals_sql(table: SentTable, to_integer: str) -> str:
+    """Return SQL for a row count and sums, as integers so that both engines agree exactly."""
     billionths = "floor(if(cost_usd > 1e9, 1e9, cost_usd) * 1e9)"  # Past 64 bits they round apart.
     terms = (billionths if name == "cost_usd" else name for name in table.summed)
-    return ", ".join(["count(*)", *(f"coalesce(sum({whole}({term})), 0)" for term in terms)])
+    return ", ".join(["count(*)", *(f"coalesce(sum({to_integer}({term})), 0)" for term in terms)])
 
 
 def _local_totals(snapshot: Connection, table: SentTable, rows: str) -> list[int]:
     snapshot.execute("create temp macro if not exists whole(number) as number::hugeint")
-    return list(snapshot.execute(f"select {_totals(table, 'whole')} from {rows}").fetchall()[0])
+    return list(snapshot.execute(f"select {_totals_sql(table, 'whole')} from {rows}").fetchall()[0])
 
 
 def _disagreements(snapshot: Connection, slices: _Slices) -> list[str]:
-    """From the tables themselves, so that a wrong digest cannot leave a month behind unseen."""
-    found = []
+    """Compare the slices' totals with the local tables, to catch a month that a bad digest hid."""
+    mismatches = []
     for name, table in TABLES.items():
-        own = [(one.rows, *one.sums) for one in slices.get(name, {}).values()]
+        slice_totals = [(part.rows, *part.sums) for part in slices.get(name, {}).values()]
         local = _local_totals(snapshot, table, name)
-        there = [sum(totals[place] for totals in own) for place in range(len(local))]
-        if there != local:
-            what = ", ".join(["rows", *table.summed])
-            found.append(f"{name} adds up to {there} in ClickHouse and {local} here ({what}).")
-    return found
+        remote = [sum(totals[index] for totals in slice_totals) for index in range(len(local))]
+        if remote != local:
+            columns = ", ".join(["rows", *table.summed])
+            mismatches.append(
+                f"{name} adds up to {remote} in ClickHouse and {local} here ({columns})."
+            )
+    return mismatches
 
 
-def _lost(client: "Client", site: str, slices: _Slices) -> list[str]:
+def _missing_rows(client: "Client", site: str, slices: _Slices) -> list[str]:
+    """Describe each slice whose row count in ClickHouse is wrong."""
     stored = {name: stored_rows(client, name, site) for name in slices}
     return [
-        f"{name} of {month} has {stored[name].get(one.id, 0):,} of its {one.rows:,} rows."
+        f"{name} of {month} has {stored[name].get(part.id, 0):,} of its {part.rows:,} rows."
         for name, months in slices.items()
-        for month, one in months.items()
-        if stored[name].get(one.id) != one.rows
+        for month, part in months.items()
+        if stored[name].get(part.id) != part.rows
     ]
 
 
-def _forgotten(settings: Settings) -> str:
+def _forgotten_hash(settings: Settings) -> str:
     with suppress(FileNotFoundError):
         return hashlib.sha256(settings.folder.forgotten.read_bytes()).hexdigest()[:16]
     return ""
 
 
-def _ids(slices: _Slices) -> set[int]:
-    return {one.id for months in slices.values() for one in months.values()}
+def _slice_ids(slices: _Slices) -> set[int]:
+    return {part.id for months in slices.values() for part in months.values()}
 
 
-def _retired(
+def _retired_slices(
     pointer: Pointer | None, slices: _Slices, forgotten: str, now: datetime
 ) -> dict[int, datetime]:
-    """None is kept after a forget, since they hold the id."""
+    """Return the replaced slices to keep for readers. After a forget, none are kept."""
     if pointer is None or pointer.manifest.forgotten != forgotten:
         return {}
     earlier = {n: at for n, at in pointer.manifest.retired.items() if now - at < KEPT_FOR_READERS}
-    return earlier | dict.fromkeys(_ids(pointer.manifest.slices) - _ids(slices), now)
+    return earlier | dict.fromkeys(_slice_ids(pointer.manifest.slices) - _slice_ids(slices), now)
 
 
-def _drop_all_but(client: "Client", site: str, pointer: Pointer | None) -> None:
-    """Also whatever a killed send left. Without a pointer, the whole site."""
-    kept = _ids(pointer.manifest.slices) | pointer.manifest.retired.keys() if pointer else set()
+def _drop_unused_slices(client: "Client", site: str, pointer: Pointer | None) -> None:
+    """Drop the site's slices that the pointer does not list, or all of them without a pointer."""
+    kept = (
+        _slice_ids(pointer.manifest.slices) | pointer.manifest.retired.keys() if pointer else set()
+    )
     versions = {pointer.version} if pointer else set()
     for table, ids in {POINTERS.name: versions, **dict.fromkeys(TABLES, kept)}.items():
         for slice_id in sorted(stored_rows(client, table, site).keys() - ids):

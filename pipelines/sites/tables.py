@@ -1,4 +1,4 @@
-"""The tables in ClickHouse. They hold the columns that reports read, and no others."""
+"""Defines the ClickHouse tables, which hold only the columns that reports read."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,16 +9,16 @@ if TYPE_CHECKING:
     from clickhouse_connect.driver import Client
 
 SITES = "sites"
-KEY_SEPARATOR = "\x1f"  # Below every printable sign, so keys sort as their run ids do.
+KEY_SEPARATOR = "\x1f"  # Below every printable character, so keys sort as their run ids do.
 
-_WORD = "LowCardinality(Nullable(String))"
+_CATEGORY = "LowCardinality(Nullable(String))"
 _TEXT, _COUNT, _DOLLARS = "Nullable(String)", "Nullable(Int64)", "Nullable(Float64)"
 TIME = "DateTime64(6, 'UTC')"
 _RUN = {"run_id": "String", "finished_at": TIME}
 _COUNTED = {**_RUN, "finished_on": "Date32", "weight": "UInt32"}
 
 
-def _each(names: str, kind: str) -> dict[str, str]:
+def _columns(names: str, kind: str) -> dict[str, str]:
     return dict.fromkeys(names.split(), kind)
 
 
@@ -29,22 +29,22 @@ class SentTable:
     summed: tuple[str, ...] = ()  # What the check adds up, besides the rows.
     dated_by: str = "finished_at"  # In DuckDB's SQL.
     ordered_by: str = "finished_at"
-    borrowed: tuple[str, ...] = ()  # From its run, so that a month or a scope finds its rows too.
+    run_columns: tuple[str, ...] = ()  # Copied from `runs`, so that filters need no join.
 
     @property
-    def is_of_runs(self) -> bool:
+    def has_run_id(self) -> bool:
         return "run_id" in self.columns
 
     @property
-    def local_rows(self) -> str:
-        """As they are sent, from a snapshot."""
-        run = f" inner join (select run_id, {', '.join(self.borrowed)} from runs) using (run_id)"
-        return f"select {', '.join(self.columns)} from {self.name}{run if self.borrowed else ''}"
+    def select_sql(self) -> str:
+        """The DuckDB query that selects the rows to send from a snapshot."""
+        run = f" inner join (select run_id, {', '.join(self.run_columns)} from runs) using (run_id)"
+        return f"select {', '.join(self.columns)} from {self.name}{run if self.run_columns else ''}"
 
     def definition(self, engine: str) -> str:
         columns = [f"{name} {kind}" for name, kind in self.columns.items()]
-        # Joins go by this, so that an id which two sites hold does not multiply their rows.
-        key = ["run_key String alias concat(run_id, '\\x1f', site)"] * self.is_of_runs
+        # Joins use this key, so that a run id that two sites share does not multiply rows.
+        key = ["run_key String alias concat(run_id, '\\x1f', site)"] * self.has_run_id
         return (
             f"create table if not exists {self.name}"
             f" (site LowCardinality(String), slice UInt64, {', '.join(columns + key)})"
@@ -60,9 +60,11 @@ TABLES = {
         SentTable(
             "runs",
             _COUNTED
-            | _each("agent producer repository requester surface model outcome error_type", _WORD)
-            | _each("workspace setup_reason start_kind", _WORD)
-            | _each(
+            | _columns(
+                "agent producer repository requester surface model outcome error_type", _CATEGORY
+            )
+            | _columns("workspace setup_reason start_kind", _CATEGORY)
+            | _columns(
                 "wall_ms getting_ready_ms queued_ms unpriced_tokens pull_request_number", _COUNT
             )
             | {
@@ -76,34 +78,36 @@ TABLES = {
             "run_usage",
             _RUN
             | {"weight": _COUNTED["weight"]}
-            | _each("model cost_basis agent repository requester surface", _WORD)
-            | _each(_TOKENS, _COUNT)
+            | _columns("model cost_basis agent repository requester surface", _CATEGORY)
+            | _columns(_TOKENS, _COUNT)
             | {"cost_usd": _DOLLARS},
             ("input_tokens", "output_tokens", "cost_usd"),
-            borrowed=("finished_at", "weight", "agent", "repository", "requester", "surface"),
+            run_columns=("finished_at", "weight", "agent", "repository", "requester", "surface"),
         ),
         SentTable(
             "unattributed_usage",
             {"finished_at": TIME, "labels": "Map(String, String)"}
-            | _each("model cost_basis agent producer repository requester surface", _WORD)
-            | _each(_TOKENS, _COUNT)
+            | _columns("model cost_basis agent producer repository requester surface", _CATEGORY)
+            | _columns(_TOKENS, _COUNT)
             | {"cost_usd": _DOLLARS},
             ("input_tokens", "output_tokens", "cost_usd"),
         ),
-        SentTable("run_labels", _RUN | {"name": _WORD, "value": _TEXT}, borrowed=("finished_at",)),
+        SentTable(
+            "run_labels", _RUN | {"name": _CATEGORY, "value": _TEXT}, run_columns=("finished_at",)
+        ),
         SentTable(
             "reviews",
             _COUNTED
-            | _each("reviewer repository requester surface verdict", _WORD)
-            | _each(f"pull_request duration_ms {_FINDINGS}", _COUNT)
+            | _columns("reviewer repository requester surface verdict", _CATEGORY)
+            | _columns(f"pull_request duration_ms {_FINDINGS}", _COUNT)
             | {"head_revision": _TEXT, "has_cost": "Nullable(Bool)"},
             ("weight", "findings"),
         ),
         SentTable(
             "pull_requests",
             {"repository": "String", "number": "Int64"}
-            | _each("created_at updated_at closed_at merged_at", f"Nullable({TIME})")
-            | _each("head_revision merge_revision reverts_revision", _TEXT)
+            | _columns("created_at updated_at closed_at merged_at", f"Nullable({TIME})")
+            | _columns("head_revision merge_revision reverts_revision", _TEXT)
             | {"reverts_number": _COUNT},
             ("number",),
             dated_by="coalesce(created_at, timestamp 'epoch')",
@@ -111,7 +115,7 @@ TABLES = {
         ),
     )
 }
-# A site's pointer: one row for each send, of which the highest `slice` stands.
+# A site's pointer: one row for each send. The row with the highest `slice` wins.
 POINTERS = SentTable(SITES, {"token": "String", "manifest": "String"}, ordered_by="token")
 
 _DATABASE_ENGINE = "select engine from system.databases where name = currentDatabase()"
@@ -123,7 +127,7 @@ _CLUSTERS_WITH_OTHER_SERVERS = (
 
 
 def create_tables(client: "Client", *, allow_unreplicated: bool) -> bool:
-    """Creates the tables that are missing, and returns whether they are all replicated."""
+    """Create the missing tables, and return whether all the tables are replicated."""
     tables = (*TABLES.values(), POINTERS)
     present = {row[0]: row[1] for row in client.query(_TABLE_ENGINES).result_rows}
     # A Replicated database copies only the tables' definitions, unless they are replicated too.
@@ -145,6 +149,7 @@ def create_tables(client: "Client", *, allow_unreplicated: bool) -> bool:
 
 
 def _cluster_of(client: "Client") -> str | None:
+    """Return the name of a cluster that this server shares with other servers, if any."""
     from clickhouse_connect.driver.exceptions import DatabaseError
 
     # ClickHouse Cloud shares every MergeTree table among its servers by itself.

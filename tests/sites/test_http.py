@@ -127,7 +127,7 @@ def test_a_cluster_whose_database_is_not_replicated_is_refused_unless_allowed(si
         {"system.clusters": cluster_of(0, 0)},
         {"system.clusters": cluster_of(1, 0), "getSetting('cloud_mode')": "true"},
     ],
-    ids=["alone in its cluster", "knows of another cluster", "cloud"],
+    ids=["alone in its cluster", "lists another cluster", "cloud"],
 )
 def test_a_server_that_needs_no_replication_is_sent_to(site, port, pretends):
     port.pretends = pretends
@@ -135,7 +135,7 @@ def test_a_server_that_needs_no_replication_is_sent_to(site, port, pretends):
     assert send(site.settings).rows == 9
 
 
-def test_a_user_who_may_not_list_clusters_is_told_the_grant(site, port):
+def test_a_user_who_may_not_list_clusters_is_shown_the_grant(site, port):
     denied = refusal(497, "ACCESS_DENIED", 403)
     port.spoil = lambda sql, reply: denied if "system.clusters" in sql else reply
 

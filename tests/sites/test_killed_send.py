@@ -29,7 +29,7 @@ def engine(tmp_path):
 
 def test_a_real_kill_before_and_after_the_pointer_moves_counts_nothing_twice(site):
     with_two_months_changed(site)
-    for step, expected in (("_retired", BEFORE), ("_drop_all_but", AFTER)):
+    for step, expected in (("_retired_slices", BEFORE), ("_drop_unused_slices", AFTER)):
         done = subprocess.run([sys.executable, "-c", KILLED_SEND, site.root, step], timeout=300)
         assert (done.returncode, live_runs(site)) == (-9, expected)
 

@@ -87,7 +87,7 @@ def test_the_pages_say_what_is_left_out_and_which_site_is_silent_and_lead_nowher
     assert (compared["a"]["runs"], compared["b"]["runs"]) == (2, 2)
 
 
-def test_a_budget_that_only_the_sites_together_pass_and_a_silent_site_are_told_once(
+def test_a_budget_that_only_the_sites_together_pass_and_a_silent_site_are_announced_once(
     reader, tmp_path, monkeypatch
 ):
     messages = []
