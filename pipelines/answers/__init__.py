@@ -1,1 +1,1 @@
-"""Each answer declares its tiles and tables once. The dashboard and the terminal draw them."""
+"""Each page's tiles, tables and charts, declared once for the dashboard and the terminal."""

@@ -14,7 +14,7 @@ from pipelines.report.alerts.findings import Cause, Metric, ReportedAlert
 from pipelines.report.scope import MAX_DAYS, ONE_DAY
 from pipelines.report.shapes.report import Report
 
-# What a metric's bad runs are called, and how a list is narrowed to them.
+# What a metric's bad runs are called, and the filters that list them.
 _BAD_RUNS: dict[Metric, tuple[str, dict[str, str]]] = {
     "warmStartShare": ("cold start", {"start": "cold"}),
     "runSuccessRate": ("unsuccessful run", {"ending": "bad"}),
@@ -29,6 +29,7 @@ def alert_banners(report: Report, links: Links) -> list[Banner]:
 
 
 def alert_mark(report: Report, day: str, *metrics: Metric) -> str | None:
+    """Return the chart label for the alerts on ``metrics`` that fired on ``day``, if any."""
     on_the_day = (alert["metric"] for alert in report["alerts"] if alert["day"] == day)
     raised = [metric for metric in dict.fromkeys(on_the_day) if metric in metrics]
     return (
@@ -40,31 +41,31 @@ def alert_mark(report: Report, day: str, *metrics: Metric) -> str | None:
 
 def _banner(alert: ReportedAlert, links: Links) -> Banner:
     headline, explanation = wording.headline(alert), wording.explanation(alert)
-    if not (healthy := wording.recovery_text(alert)):
+    if not (recovery := wording.recovery_text(alert)):
         return Banner("alert", headline, explanation, alert_links(alert, links))
-    # A line that is fixed leaves the alert, so these are still missing from the figures.
+    # The alert counts only unfixed lines, so those are still missing from the figures.
     is_still_bad = alert["metric"] == QUARANTINED_SHARE or alert["incident"]["isNewUsual"]
     level: Literal["warning", "recovered"] = "warning" if is_still_bad else "recovered"
-    title = f"{wording.ending_title(alert)}: {healthy}"
+    title = f"{wording.ending_title(alert)}: {recovery}"
     return Banner(level, title, f"Before: {headline} {explanation}", alert_links(alert, links))
 
 
 def alert_links(alert: ReportedAlert, links: Links) -> list[Cell]:
-    """To the bad runs of the whole incident, and to those of each of its causes."""
+    """Link to the incident's bad runs, and to the bad runs of each cause."""
     if alert["metric"] == QUARANTINED_SHARE:
         return [Cell("See the lines that are still in quarantine", links.to("/metrics/data"))]
     incident = alert["incident"]
     span = {"from": incident["from"], "to": incident["to"]}
-    own = links.carrying({**span, "agent": alert["agent"] or EVERY_AGENT})
+    incident_links = links.with_params({**span, "agent": alert["agent"] or EVERY_AGENT})
     if alert["metric"] == COST_OF_A_SUCCESS:
-        own = own.carrying({"sort": "-cost"})
-        causes = (_cost_lead(cause, own) for cause in incident["causes"])
-        return [Cell("See its costliest runs", own.runs()), *causes]
+        incident_links = incident_links.with_params({"sort": "-cost"})
+        causes = (_cost_cause_link(cause, incident_links) for cause in incident["causes"])
+        return [Cell("See its costliest runs", incident_links.runs()), *causes]
     if alert["metric"] not in _BAD_RUNS:
         return []
-    noun, narrowing = _BAD_RUNS[alert["metric"]]
+    noun, filters = _BAD_RUNS[alert["metric"]]
     earliest = str(date.fromisoformat(incident["to"]) - (MAX_DAYS - 1) * ONE_DAY)
-    bad = own.carrying({"from": max(incident["from"], earliest), **narrowing})
+    bad = incident_links.with_params({"from": max(incident["from"], earliest), **filters})
     if incident["from"] < earliest:
         return [Cell(f"See the {noun}s of its last {MAX_DAYS} days", bad.runs())]
     by_cause = (
@@ -74,7 +75,7 @@ def alert_links(alert: ReportedAlert, links: Links) -> list[Cell]:
     return [Cell(f"See the {pluralize(incident['runs'] or 0, noun)}", bad.runs()), *by_cause]
 
 
-def _cost_lead(cause: Cause, links: Links) -> Cell:
+def _cost_cause_link(cause: Cause, links: Links) -> Cell:
     name, is_model = cause["name"], cause["kind"] == "model"
-    own = links.spent_on("model", name) if is_model else links.narrowed(*name.split(":", 1))
-    return Cell(f"those of {name}", own.runs())
+    narrowed = links.spent_on("model", name) if is_model else links.narrowed(*name.split(":", 1))
+    return Cell(f"those of {name}", narrowed.runs())

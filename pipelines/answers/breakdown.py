@@ -1,4 +1,4 @@
-"""Tables with a row for each value of a field or a label, and their order."""
+"""Sortable tables with a row for each value of a field or a label."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 from pipelines.answers import cells
 from pipelines.answers.cells import (
     ROWS_UNFOLDED,
-    bar,
+    bar_cell,
     figure_cell,
     name_cell,
     share_cell,
@@ -37,7 +37,7 @@ COLUMNS = {
     "Cache write": "cacheWrite",
 }
 SORTS = ("name", *COLUMNS.values())
-# Each dimension's title, and its columns after the runs. A run's cost is not all its main model's.
+# Each table's title and extra columns. Models have no cost, since a run can use more than one.
 _RANKINGS = {
     "repository": ("Repositories", ("Success", "Warm", "Cost")),
     "model": ("Main models", ("Success", "Warm")),
@@ -59,44 +59,49 @@ def _quantile(key: str, entry: _Entry, links: Links) -> Cell:
 
 # Each column's cell, from an entry and the links to its runs.
 _CELLS: dict[str, Callable[[_Entry, Links], Cell]] = {
-    "Succeeded": lambda e, own: figure_cell(e["succeeded"], number, own.runs(outcome="success")),
-    "Success": lambda e, own: share_cell(e["runSuccessRate"], own.runs(ending="any"), e["runs"]),
-    "Warm": lambda e, own: share_cell(e["warmStartShare"], own.runs(start="any"), e["runs"]),
+    "Succeeded": lambda e, links: figure_cell(
+        e["succeeded"], number, links.runs(outcome="success")
+    ),
+    "Success": lambda e, links: share_cell(
+        e["runSuccessRate"], links.runs(ending="any"), e["runs"]
+    ),
+    "Warm": lambda e, links: share_cell(e["warmStartShare"], links.runs(start="any"), e["runs"]),
     "Total time": _total_time,
-    "Median": lambda e, own: _quantile("p50Ms", e, own),
-    "95th": lambda e, own: _quantile("p95Ms", e, own),
-    "Cost": lambda e, own: spend_cell(e["cost"], own.runs(sort="-cost")),
+    "Median": lambda e, links: _quantile("p50Ms", e, links),
+    "95th": lambda e, links: _quantile("p95Ms", e, links),
+    "Cost": lambda e, links: spend_cell(e["cost"], links.runs(sort="-cost")),
 }
 
 
 def breakdown_card(report: Report, links: Links) -> Card:
     by, entries = report["by"], report["breakdown"]
-    most = max((entry["runs"] for entry in entries), default=0)
+    max_runs = max((entry["runs"] for entry in entries), default=0)
 
     def row(entry: BreakdownRow) -> list[Cell]:
         if "otherValues" in entry:
-            name, own, spent = Cell(f"The other {entry['otherValues']:,}"), NO_LINKS, NO_LINKS
+            name, narrowed, spent = Cell(f"The other {entry['otherValues']:,}"), NO_LINKS, NO_LINKS
         else:
-            own, spent = links.narrowed(by, entry["value"]), links.spent_on(by, entry["value"])
+            narrowed = links.narrowed(by, entry["value"])
+            spent = links.spent_on(by, entry["value"])
             is_filter = by not in ("model", "producer")
             name = name_cell(
-                entry["value"], entry, own.to("/metrics") if is_filter else spent.runs()
+                entry["value"], entry, narrowed.to("/metrics") if is_filter else spent.runs()
             )
         figures = {**entry, "succeeded": entry["runSuccessRate"]["good"]}
         priced = coverage_note(entry["whollyPricedRuns"], entry["runs"], "runs")
         return [
             name,
-            bar(entry["runs"], most, "volume", own.runs()),
-            *(_CELLS[header](figures, own) for header in ("Success", "Median", "95th")),
+            bar_cell(entry["runs"], max_runs, "volume", narrowed.runs()),
+            *(_CELLS[header](figures, narrowed) for header in ("Success", "Median", "95th")),
             spend_cell(entry, spent.runs(sort="-cost")),
-            figure_cell(entry["dollarsPerSuccess"], dollars, own.runs(sort="-cost"), priced),
+            figure_cell(entry["dollarsPerSuccess"], dollars, narrowed.runs(sort="-cost"), priced),
         ]
 
     first = by.capitalize() + " label" * (by.capitalize() in COLUMNS)
     headers = [first, "Runs", "Success", "Median", "95th", "Cost", "For a success"]
     subtitle = (
-        "Durations are those of successes. The cost for a success includes failed runs,"
-        " and leaves out runs that are not wholly priced."
+        "Durations cover successful runs. The cost for a success includes what failed runs cost,"
+        " and omits runs that are not fully priced."
     )
     if by == "model":
         subtitle += " A run counts under its main model, and cost under the model that spent it."
@@ -106,48 +111,48 @@ def breakdown_card(report: Report, links: Links) -> Card:
 
 
 def ranking_card(
-    dimension: str, entries: Mapping[str, Any], has: RunFeatures, links: Links
+    dimension: str, entries: Mapping[str, Any], features: RunFeatures, links: Links
 ) -> Card:
-    """``entries`` is the report's list for the dimension, by value."""
+    """Build the table of one dimension. ``entries`` maps each value to its figures."""
     title, all_headers = _RANKINGS[dimension]
-    headers = [header for header in all_headers if header != "Warm" or has["workspaces"]]
-    most = max((entry["runs"] for entry in entries.values()), default=0)
+    headers = [header for header in all_headers if header != "Warm" or features["workspaces"]]
+    max_runs = max((entry["runs"] for entry in entries.values()), default=0)
     is_surfaces, is_timed = dimension == "surface", "Median" in headers
     rows = [
         [
-            name_cell(value, entry, own.runs()),
-            bar(
+            name_cell(value, entry, narrowed.runs()),
+            bar_cell(
                 entry["runs"],
-                most,
+                max_runs,
                 cells.colour_class(value) if is_surfaces else "volume",
-                own.runs(),
+                narrowed.runs(),
             ),
-            *(_CELLS[header](entry, own) for header in headers),
+            *(_CELLS[header](entry, narrowed) for header in headers),
         ]
         for value, entry in entries.items()
-        for own in [links.carrying({dimension: value})]
+        for narrowed in [links.with_params({dimension: value})]
     ]
     folds = None if is_surfaces else ROWS_UNFOLDED
     table = Table([dimension.title(), "Runs", *headers], rows, fold_after=folds, stacks=is_timed)
-    rates = f"Run success rate{' and warm-start share' * has['workspaces']}."
-    subtitle = "Durations are those of successes." if is_timed else rates
+    warm = " Warm is the share of starts in a ready workspace." * features["workspaces"]
+    subtitle = "Durations cover successful runs." if is_timed else f"Run success rate.{warm}"
     return Card(f"by-{dimension}", title, subtitle, [table], is_wide=dimension == "requester")
 
 
-def in_order(card: Card, order: Order | None, own: Order, links: Links) -> Card:
-    """Sort the card's table, where it has that column. ``own`` is the order of the report."""
+def sorted_card(card: Card, order: Order | None, default_order: Order, links: Links) -> Card:
+    """Sort the card's table by ``order``, if it has that column, and link its headers."""
     table, *notes = card.contents
     assert isinstance(table, Table)
     columns = {**COLUMNS, table.headers[0]: "name"}
-    places = {columns[header]: place for place, header in enumerate(table.headers)}
-    if order and order.column in places:
-        pairs = [(getattr(row[places[order.column]], "rank", None), row) for row in table.rows]
+    indexes = {columns[header]: index for index, header in enumerate(table.headers)}
+    if order and order.column in indexes:
+        pairs = [(getattr(row[indexes[order.column]], "rank", None), row) for row in table.rows]
         ranked = [(rank, row) for rank, row in pairs if rank is not None]
         ranked.sort(key=lambda pair: pair[0], reverse=order.is_descending)
         unranked = [row for rank, row in pairs if rank is None]  # They come last either way.
         table = replace(table, rows=[*(row for _, row in ranked), *unranked])
     else:
-        order = own
+        order = default_order
 
     def href(other: Order) -> str:
         return f"{links.to('/metrics', sort=other)}#{card.key}"

@@ -43,19 +43,19 @@ TOKEN_TITLES: dict[TokenKey, str] = {
 }
 
 
-def colour_class(word: str | None) -> str:
-    """The name of a word's colour in the style sheet."""
-    if word in (None, NOT_RECORDED):
+def colour_class(value: str | None) -> str:
+    """Return the CSS colour name for an outcome, a surface or a workspace."""
+    if value in (None, NOT_RECORDED):
         return "unknown"
-    return word if word in _COLOURED else "volume"  # A team's own word has no colour.
+    return value if value in _COLOURED else "volume"  # A custom value has no colour.
 
 
-def series_tone(place: int) -> str:
-    return f"series-{place % SERIES_COLOURS + 1}"
+def series_tone(index: int) -> str:
+    return f"series-{index % SERIES_COLOURS + 1}"
 
 
 def dimension_entries(report: Report) -> dict[str, Mapping[str, Any]]:
-    """The report's entry for each value of each dimension that has a list of its own."""
+    """Map each dimension that the report lists to its entries, by value."""
     usage = report["usage"]
     return {
         "repository": {entry["repository"]: entry for entry in usage["byRepository"]},
@@ -76,7 +76,7 @@ def out_of(share: Share) -> str:
 def figure_cell(
     value: float | None, show: Formatter, href: str | None = None, note: str = ""
 ) -> Cell:
-    """``note`` says what it rests on, when that is only part of the data."""
+    """Build a sortable cell for a number. ``note`` says if it covers only part of the data."""
     return Cell(show(value), href if value else None, None if value is None else note, rank=value)
 
 
@@ -95,30 +95,37 @@ def name_cell(value: str, entry: Named, href: str | None) -> Cell:
     return Cell(text, href, note=value if "name" in entry else None, rank=text.lower())
 
 
-def bar(value: float, most: float, colour: str, href: str | None = None) -> Cell:
-    share, room = value / (most or 1), len(number(most))
+def bar_cell(value: float, max_value: float, colour: str, href: str | None = None) -> Cell:
+    share, room = value / (max_value or 1), len(number(max_value))
     return replace(figure_cell(value, number, href), tone=colour, share=share, room=room)
 
 
 def bars_table(
-    headers: list[str], counts: list[tuple[Cell, int, str]], most: int = 0, **options: Any
+    headers: list[str], counts: list[tuple[Cell, int, str]], max_value: int = 0, **options: Any
 ) -> Table:
-    """Each name, count and tone as a bar, which leads where the name does."""
-    most = max([most, *(count for _, count, _ in counts)])
-    rows = [[name, bar(count, most, colour, name.href)] for name, count, colour in counts]
+    """Build a table with a bar for each (name, count, colour). A bar has its name's link."""
+    max_value = max([max_value, *(count for _, count, _ in counts)])
+    rows = [[name, bar_cell(count, max_value, colour, name.href)] for name, count, colour in counts]
     return Table(headers, rows, **options)
 
 
 def headline_tile(report: Report, key: Figure, detail: str, href: str | None) -> Tile:
-    title, show, up_is = _HEADLINES[key]
+    title, show, rise_means = _HEADLINES[key]
     value = show(headline_figures(report["usage"])[key])
     return Tile(
-        key, title, value, detail, href, change_since_previous(report, key, up_is, is_share=False)
+        key,
+        title,
+        value,
+        detail,
+        href,
+        change_since_previous(report, key, rise_means, is_share=False),
     )
 
 
-def change_since_previous(report: Report, key: Figure, up_is: str, *, is_share: bool) -> Change:
-    """A share changes by points, and anything else by a percentage."""
+def change_since_previous(
+    report: Report, key: Figure, rise_means: str, *, is_share: bool
+) -> Change:
+    """Describe the change from the previous period: in points for a share, else in percent."""
     if reason := report["previous"]["withheld"].get(key):
         return Change(f"not compared: {_NOT_COMPARED[reason]}")
     amount = report["previous"]["change"][key]
@@ -129,32 +136,38 @@ def change_since_previous(report: Report, key: Figure, up_is: str, *, is_share: 
         return Change("no change")
     text = f"{size} points" if is_share else f"{size}%"
     direction: Literal["up", "down"] = "up" if amount > 0 else "down"
-    if up_is == "neutral":
+    if rise_means == "neutral":
         return Change(text, direction)
-    return Change(text, direction, "better" if (amount > 0) == (up_is == "better") else "worse")
+    return Change(
+        text, direction, "better" if (amount > 0) == (rise_means == "better") else "worse"
+    )
 
 
 def with_sorting(
     table: Table, columns: Mapping[str, str], order: Order, href: Callable[[Order], str | None]
 ) -> Table:
-    """Link the headers in ``columns``. A text starts at A, and a figure with the greatest."""
+    """Make the headers in ``columns`` sort. Text first sorts ascending, numbers descending."""
     sorting = {}
-    for place, header in enumerate(table.headers):
+    for index, header in enumerate(table.headers):
         if (column := columns.get(header)) == order.column:
             direction = "descending" if order.is_descending else "ascending"
             sorting[header] = (href(Order(order.column, not order.is_descending)), direction)
         elif column:
-            sorting[header] = (href(Order(column, place >= table.texts)), "")
+            sorting[header] = (href(Order(column, index >= table.text_columns)), "")
     return replace(table, sorting=sorting)
 
 
-def paging(
-    page: int, pages: int, href: Callable[[int], str | None], back: str = "Newer", on: str = "Older"
+def page_choices(
+    page: int,
+    pages: int,
+    href: Callable[[int], str | None],
+    previous: str = "Newer",
+    following: str = "Older",
 ) -> list[Choices]:
     options = [
-        (f"← {back}", href(page - 1) if page > 1 else None, False),
+        (f"← {previous}", href(page - 1) if page > 1 else None, False),
         (f"Page {page:,} of {pages:,}", None, True),
-        (f"{on} →", href(page + 1) if page < pages else None, False),
+        (f"{following} →", href(page + 1) if page < pages else None, False),
     ]
     return [Choices("Pages", options)] if pages > 1 else []
 
@@ -165,7 +178,7 @@ def truncation_caption(shown: int, total: int, which: str = "first") -> str | No
 
 
 def fill_card_rows(cards: list[Card]) -> list[Card]:
-    """Narrow cards stand in pairs, so an odd one takes the whole width."""
+    """Widen the last narrow card if it has no partner, since narrow cards come in pairs."""
     narrow = [card for card in cards if not card.is_wide]
     odd = narrow[-1] if len(narrow) % 2 else None
     return [replace(card, is_wide=True) if card is odd else card for card in cards]

@@ -1,4 +1,4 @@
-"""The Compare tab."""
+"""The Compare tab: the success rate, duration and cost of two versions or models."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -25,72 +25,74 @@ from pipelines.report.scope import Scope
 
 PATH = "/metrics/compare"
 _TONES = {"better": "success", "worse": "error", "unclear": "cancellation"}
-# How each metric is shown, and how a list is narrowed to the runs behind it.
+# How each metric is shown, and the filters that list its runs.
 _METRICS: dict[ComparedMetric, tuple[Formatter, dict[str, str]]] = {
     "runSuccessRate": (percent, {"ending": "any"}),
     "p50Ms": (duration, {"outcome": "success"}),
     "dollarsPerSuccess": (dollars, {"sort": "-cost"}),
 }
 _TOO_FEW = (
-    "It takes two. Widen the range, or compare by another label."
+    "A comparison needs two values. Widen the range, or compare by another label."
     " `closeout refresh PATH --set version=2` gives runs a version."
 )
 _METHOD = (
-    "The dot is B less A, the bar its 95% interval, and the upright line no difference. A verdict"
-    " needs more than a bar that clears the line, since three are given at once. Runs of one pull"
-    " request or conversation count as related. Whatever else differs between the two, such as"
-    " the week in which they ran, is part of the difference."
+    "The dot is B minus A, the bar is its 95% interval, and the vertical line marks no difference."
+    " Three figures are tested at once, so a bar that just clears the line is not enough for a"
+    " verdict. Runs of one pull request or conversation count as related. Anything else that"
+    " differs between A and B, such as the week they ran in, also affects the result."
 )
 
 
 def compare_page(
-    found: Comparison | None, by: str, values: Rows, scope: Scope, links: Links
+    comparison: Comparison | None, by: str, values: Rows, scope: Scope, links: Links
 ) -> Page:
     subtitle = range_in_words(scope.span, scope.time_zone)
-    choosing = _values(found, by, values, scope, links)
-    if found is None:
-        return Page("compare", "Compare", subtitle, cards=[choosing])
-    differences = _differences(found, links, Note(_METHOD))
-    return Page("compare", "Compare", subtitle, (), [differences, choosing], [_banner(found)])
+    picker = _values_card(comparison, by, values, scope, links)
+    if comparison is None:
+        return Page("compare", "Compare", subtitle, cards=[picker])
+    differences = _differences_card(comparison, links, Note(_METHOD))
+    return Page("compare", "Compare", subtitle, (), [differences, picker], [_banner(comparison)])
 
 
-def differences_page(found: Comparison, names: Mapping[str, str]) -> Page:
-    """For the terminal."""
-    chosen = filters_in_words(found["filters"], names, labels=found["labels"])
-    title = heading(found["range"], found["timeZone"], chosen)
-    return Page("compare", title, "", (), [_differences(found, NO_LINKS)], [_banner(found)])
+def differences_page(comparison: Comparison, names: Mapping[str, str]) -> Page:
+    """Build the comparison for the terminal."""
+    chosen = filters_in_words(comparison["filters"], names, labels=comparison["labels"])
+    title = heading(comparison["range"], comparison["timeZone"], chosen)
+    return Page(
+        "compare", title, "", (), [_differences_card(comparison, NO_LINKS)], [_banner(comparison)]
+    )
 
 
-def _banner(found: Comparison) -> Banner:
-    if verdicts := {found[metric]["verdict"] for metric in TITLES} - {"unclear"}:
-        return Banner("warning" if "worse" in verdicts else "recovered", found["summary"])
-    return Banner("info", found["summary"])
+def _banner(comparison: Comparison) -> Banner:
+    if verdicts := {comparison[metric]["verdict"] for metric in TITLES} - {"unclear"}:
+        return Banner("warning" if "worse" in verdicts else "recovered", comparison["summary"])
+    return Banner("info", comparison["summary"])
 
 
-def _differences(found: Comparison, links: Links, *notes: Note) -> Card:
-    sides = (f"{side.upper()}: {name_of(found[side])}" for side in ("a", "b"))
+def _differences_card(comparison: Comparison, links: Links, *notes: Note) -> Card:
+    sides = (f"{side.upper()}: {name_of(comparison[side])}" for side in ("a", "b"))
     headers = ["Figure", "Verdict", *sides, "Difference", "95% interval"]
-    table = Table(headers, [_row(found, metric, links) for metric in TITLES], 2, stacks=True)
-    return Card("differences", "B against A", _basis(found), [table, *notes], True)
+    table = Table(headers, [_row(comparison, metric, links) for metric in TITLES], 2, stacks=True)
+    return Card("differences", "B against A", _describe_runs(comparison), [table, *notes], True)
 
 
-def _row(found: Comparison, metric: ComparedMetric, links: Links) -> list[Cell | str]:
-    compared, drawn = found[metric], None
-    tone, (show, narrowing) = _TONES[compared["verdict"]], _METRICS[metric]
+def _row(comparison: Comparison, metric: ComparedMetric, links: Links) -> list[Cell | str]:
+    compared, interval_bar = comparison[metric], None
+    tone, (show, filters) = _TONES[compared["verdict"]], _METRICS[metric]
     interval = " to ".join(_signed(metric, end) for end in compared["interval"] or []) or NO_DATA
     if compared["interval"] and compared["difference"] is not None:
         low, high = compared["interval"]
         reach = 1.1 * max(abs(low), abs(high))
-        drawn = (low / reach, compared["difference"] / reach, high / reach)
+        interval_bar = (low / reach, compared["difference"] / reach, high / reach)
 
     def figure(side: Literal["a", "b"]) -> Cell:
-        """Only a figure without the weighting can be found again in a list of runs."""
-        href = links.narrowed(found["by"], found[side]["value"]).runs(**narrowing)
-        fair, plain = (show(one[side]) for one in (compared, compared["plain"]))
+        """Link only an unweighted figure, since a list of runs cannot reproduce the other."""
+        href = links.narrowed(comparison["by"], comparison[side]["value"]).runs(**filters)
+        weighted, plain = (show(figures[side]) for figures in (compared, compared["plain"]))
         rows = pluralize(compared["runsA" if side == "a" else "runsB"], "run")
-        if fair == plain:
-            return Cell(fair, href, f"from {rows}")
-        return Cell(fair, note=f"from {rows}", basis=Cell(f"{plain} unweighted", href))
+        if weighted == plain:
+            return Cell(weighted, href, f"from {rows}")
+        return Cell(weighted, note=f"from {rows}", basis=Cell(f"{plain} unweighted", href))
 
     return [
         TITLES[metric],
@@ -98,12 +100,14 @@ def _row(found: Comparison, metric: ComparedMetric, links: Links) -> list[Cell |
         figure("a"),
         figure("b"),
         _signed(metric, compared["difference"]),
-        Cell(interval, tone=tone if drawn else None, interval=drawn),
+        Cell(interval, tone=tone if interval_bar else None, interval=interval_bar),
     ]
 
 
-def _values(found: Comparison | None, by: str, values: Rows, scope: Scope, links: Links) -> Card:
-    chosen = {"a": found["a"]["value"], "b": found["b"]["value"]} if found else {}
+def _values_card(
+    comparison: Comparison | None, by: str, values: Rows, scope: Scope, links: Links
+) -> Card:
+    chosen = {"a": comparison["a"]["value"], "b": comparison["b"]["value"]} if comparison else {}
 
     def choice(side: str, other: str, value: str) -> Cell:
         if chosen.get(side) == value:
@@ -111,11 +115,11 @@ def _values(found: Comparison | None, by: str, values: Rows, scope: Scope, links
         others = (row["value"] for row in values if row["value"] != value)
         partner = chosen.get(other) if chosen.get(other) != value else chosen[side]
         pair = {side: value, other: partner or next(others, None)}
-        return Cell(f"Take as {side.upper()}", links.to(PATH, by=by, **pair))
+        return Cell(f"Use as {side.upper()}", links.to(PATH, by=by, **pair))
 
     columns: Columns[Json] = {
         "Value": lambda row: Cell(row["value"]),
-        "Mostly of agent": lambda row: Cell(row["agent"]),
+        "Main agent": lambda row: Cell(row["agent"]),
         "First run in the range": lambda row: Cell(
             format_time(iso(row["first_at"]), scope.time_zone)
         ),
@@ -124,7 +128,9 @@ def _values(found: Comparison | None, by: str, values: Rows, scope: Scope, links
         "B": lambda row: choice("b", "a", row["value"]),
     }
     empty = "No run in this view."
-    table = Table.of(values, columns, texts=3, empty=empty, fold_after=ROWS_UNFOLDED, stacks=True)
+    table = Table.of(
+        values, columns, text_columns=3, empty=empty, fold_after=ROWS_UNFOLDED, stacks=True
+    )
     subtitle = "Choose two." if len(values) > 1 else _TOO_FEW
     return Card("values", f"Values of {by}", subtitle, [table], True)
 
@@ -138,26 +144,28 @@ def _signed(metric: ComparedMetric, value: float | None) -> str:
 
 
 def _remarks(metric: ComparedMetric, compared: Compared) -> str:
-    """Why it is unclear, and what the mix of repositories did."""
-    plain, said = compared["plain"], []
+    """Explain an unclear verdict, and any effect of the mix of repositories."""
+    plain, remarks = compared["plain"], []
     if compared["difference"] is None:
-        return "One side has no run that this figure can rest on."
+        return "One side has no run with data for this figure."
     if compared["sharesNoRepository"]:
         return "The two share no repository, so this difference may be that of their repositories."
     if min(compared["runsA"], compared["runsB"]) < FEWEST_RUNS:
-        said.append(f"A verdict needs {FEWEST_RUNS} runs a side.")
+        remarks.append(f"A verdict needs {FEWEST_RUNS} runs a side.")
     if more := compared["moreRuns"]:
-        said.append(f"About {pluralize(more, 'more run')} would settle a difference of this size.")
+        remarks.append(
+            f"About {pluralize(more, 'more run')} would settle a difference of this size."
+        )
     if compared["mixChangesVerdict"]:
-        said.append(
-            "The mix of repositories changes the verdict: taken plainly, the difference is"
+        remarks.append(
+            "The mix of repositories changes the verdict: without weighting, the difference is"
             f" {_signed(metric, plain['difference'])}, and {plain['verdict']}."
         )
-    return " ".join(said)
+    return " ".join(remarks)
 
 
-def _basis(comparison: Comparison) -> str:
-    """Which runs the figures rest on."""
+def _describe_runs(comparison: Comparison) -> str:
+    """Say which runs were compared, and how they were weighted."""
     a, b, shared = comparison["a"], comparison["b"], comparison["sharedRepositories"]
     runs = f"{pluralize(a['runs'], 'run')} of {name_of(a)}, and {b['runs']:,} of {name_of(b)}."
     if a["agents"] != b["agents"] and comparison["by"] != "agent":

@@ -1,4 +1,4 @@
-"""The Data tab: can the other tabs be trusted?"""
+"""The Data tab: what was loaded, and what is missing from the other tabs."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +16,7 @@ from pipelines.answers.widgets import (
     Page,
     Table,
     Tile,
-    without_empty,
+    drop_empty,
 )
 from pipelines.core.json import Json
 from pipelines.core.text import pluralize
@@ -25,37 +25,38 @@ from pipelines.core.vocabulary import STATES
 from pipelines.core.wording import format_time, label, number, unattributed_notice
 from pipelines.ingest.discovery import ENDINGS
 
-_ONLY_SWITCHBOARDS = ("fromPoint", "awaitingSuccessor")
+_SWITCHBOARD_STATES = ("fromPoint", "awaitingSuccessor")
 _LEDGER_COUNTS = ("accepted", "duplicate", "ignored", "quarantined")
-_CLEARING = (
-    "To clear an entry, fix its line and refresh. If nobody will, run"
+_HOW_TO_CLEAR = (
+    "To clear an entry, fix its line and refresh. To give up on the line, run"
     " `closeout quarantine dismiss FILE --line N`. Deleting or emptying the file clears nothing."
 )
 _REMOVED = (
     "These bad lines named no run, so Closeout cannot tell whether they were fixed or lost."
     " They are not counted as quarantined. To clear one, dismiss it."
 )
-_AWAITS_ITS_RUN = "The line is no longer in the file, and nothing has come for this run since."
-_AHEAD = (
-    "Over a day after the last refresh, as by a mistyped year. They count on the day they name."
+_AWAITS_ITS_RUN = "The line is no longer in the file, and this run has had no new event."
+_FUTURE = (
+    "These are dated over a day after the last refresh, perhaps by mistake. They count on that"
+    " date."
 )
-_PASSED_OVER = f"Nothing in them counts. Closeout reads {', '.join(ENDINGS)}, also as .gz or .zst."
+_SKIPPED = f"These files were not loaded. Closeout reads {', '.join(ENDINGS)}, also as .gz or .zst."
 # Each list's title and subtitle.
 _TITLES = {
-    "quarantine": ("Quarantine by reason", "Equal lines count once."),
+    "quarantine": ("Quarantine by reason", "Invalid lines. Identical lines count once."),
     "badLines": ("Lines in quarantine", ""),
     "removedLines": ("No longer in the file", _REMOVED),
-    "futureEvents": ("Dated ahead", _AHEAD),
-    "unknownWords": ("Unknown words", "Read as a catch-all. The runs still count."),
-    "conflicts": ("Conflicts", "The first terminal close counts."),
-    "waiting": ("Not counted yet", "Runs that have not closed, oldest first."),
-    "files": ("File ledger", "Each file's latest reading."),
-    "passedOver": ("Files passed over", _PASSED_OVER),
+    "futureEvents": ("Dated in the future", _FUTURE),
+    "unknownWords": ("Unknown values", "Runs with these values still count."),
+    "conflicts": ("Conflicts", "These runs reported two outcomes. The first one counts."),
+    "waiting": ("Not counted yet", "Runs that have not reported an outcome, oldest first."),
+    "files": ("File ledger", "What each file held when it was last read."),
+    "passedOver": ("Skipped files", _SKIPPED),
 }
 # The other lists are left out while they are empty.
 _WHEN_EMPTY = {
     "quarantine": "Nothing is in quarantine.",
-    "unknownWords": "Every word is known.",
+    "unknownWords": "Every value is known.",
     "conflicts": "No conflicts.",
     "waiting": "No run is waiting.",
     "files": "No file has been loaded. Run `closeout refresh FILE`.",
@@ -65,15 +66,15 @@ _WHEN_EMPTY = {
 def data_page(quality: Json, links: Links) -> Page:
     counts, loaded = quality["data"], quality["pullRequests"]
     tiles = [
-        _instant("refreshedAt", "Last refresh", quality, links.zone),
-        _instant("newestRunAt", "Newest run", quality, links.zone),
+        _time_tile("refreshedAt", "Last refresh", quality, links.zone),
+        _time_tile("newestRunAt", "Newest run", quality, links.zone),
         Tile("quarantined", "Quarantined", number(counts["quarantined"]), "events, not counted"),
-        Tile("conflicts", "Conflicts", number(counts["conflicts"]), "runs whose closes disagree"),
+        Tile("conflicts", "Conflicts", number(counts["conflicts"]), "runs with two outcomes"),
     ]
     states = [
-        (Cell(title, note=word), counts[word], "volume")
-        for word, title in STATES.items()
-        if counts[word] or word not in _ONLY_SWITCHBOARDS
+        (Cell(title, note=state), counts[state], "volume")
+        for state, title in STATES.items()
+        if counts[state] or state not in _SWITCHBOARD_STATES
     ]
     table = bars_table(["State", "Runs"], states)
     cards = [
@@ -82,14 +83,15 @@ def data_page(quality: Json, links: Links) -> Page:
         if key in _WHEN_EMPTY or quality[key]["length"]
     ]
     first_narrow = [card.is_wide for card in cards].index(False)
-    cards.insert(first_narrow, Card("states", "Runs by state", "Each run id is in one.", [table]))
+    subtitle = "A run counts once it has closed (reported an outcome) or is swept (stayed silent)."
+    cards.insert(first_narrow, Card("states", "Runs by state", subtitle, [table]))
     pull_requests = (
         loaded and f"{pluralize(loaded, 'pull request')} from GitHub: see the Usage tab."
     )
     banners = [
         Banner("info", text) for text in (unattributed_notice(counts), pull_requests) if text
     ]
-    subtitle = "What was loaded and what is in doubt, over the whole history."
+    subtitle = "What was loaded and what could not be counted, for all time."
     return Page("data", "Data", subtitle, tiles, cards, banners)
 
 
@@ -122,14 +124,14 @@ def _columns(links: Links) -> dict[str, Columns[Json]]:
             "Dated": time("dated_at"),
         },
         "unknownWords": {
-            "Word": column("word"),
-            "Vocabulary": column("vocabulary", lambda name: name.replace("_", " ")),
+            "Value": column("word"),
+            "Field": column("vocabulary", lambda name: name.replace("_", " ")),
             "Times": column("occurrences", number),
         },
         "conflicts": {
             "Run": run,
             "Counted": column("outcome", label),
-            "Later close": column("conflicting_outcome", label),
+            "Reported later": column("conflicting_outcome", label),
         },
         "waiting": {"Run": run, "State": column("state", label), "Since": time("waiting_since_at")},
         "files": {
@@ -140,28 +142,28 @@ def _columns(links: Links) -> dict[str, Columns[Json]]:
         },
         "passedOver": {
             "File": column("file"),
-            "Why it was skipped": column("reason", lambda why: why[:1].upper() + why[1:]),
+            "Why it was skipped": column("reason", lambda reason: reason[:1].upper() + reason[1:]),
         },
     }
 
 
-def _list_card(key: str, found: Json, columns: Columns[Json], links: Links) -> Card:
-    card, page, pages = key.replace("Words", "-words"), found["page"], found["pages"]
-    first, last = found["skipped"] + 1, found["skipped"] + len(found["rows"])
+def _list_card(key: str, listing: Json, columns: Columns[Json], links: Links) -> Card:
+    card, page, pages = key.replace("Words", "-words"), listing["page"], listing["pages"]
+    first, last = listing["skipped"] + 1, listing["skipped"] + len(listing["rows"])
     table = Table.of(
-        found["rows"],
+        listing["rows"],
         columns,
-        texts=2 if key in ("quarantine", "unknownWords", "files") else len(columns),
+        text_columns=2 if key in ("quarantine", "unknownWords", "files") else len(columns),
         empty=_WHEN_EMPTY.get(key, ""),
-        caption=f"{first:,} to {last:,} of {found['length']:,}." if pages > 1 else None,
+        caption=f"{first:,} to {last:,} of {listing['length']:,}." if pages > 1 else None,
         fold_after=None if page > 1 else 20 if key == "badLines" else ROWS_UNFOLDED,
         stacks=key not in ("unknownWords", "conflicts"),
     )
     near = sorted({1, *range(max(page - 2, 1), min(page + 2, pages) + 1), pages})
     hrefs = {n: f"{links.to('/metrics/data', list=key, page=n)}#{card}" for n in near}
     pager = Choices("Page", [(f"{n:,}", href, n == page) for n, href in hrefs.items()])
-    contents: list[Content] = without_empty(
-        key == "badLines" and Note(_CLEARING), table, pages > 1 and pager
+    contents: list[Content] = drop_empty(
+        key == "badLines" and Note(_HOW_TO_CLEAR), table, pages > 1 and pager
     )
     is_wide = key not in ("unknownWords", "conflicts", "waiting")
     return Card(card, *_TITLES[key], contents, is_wide)
@@ -169,13 +171,13 @@ def _list_card(key: str, found: Json, columns: Columns[Json], links: Links) -> C
 
 def _file_note(file: Json) -> str | None:
     if at := file["unloaded_at"]:
-        why = f"as a copy of {file['copy_of']}" if file["copy_of"] else f"on {at.date()}"
-        return f"Unloaded {why}: it does not count"
+        reason = f"as a copy of {file['copy_of']}" if file["copy_of"] else f"on {at.date()}"
+        return f"Unloaded {reason}: it does not count"
     if file["events_read"] > file["ignored"]:
         return str(file["format"] or "")
-    return f"{file['format'] or 'No records'}: it gave nothing"
+    return f"{file['format'] or 'No records'}: no events loaded"
 
 
-def _instant(key: str, title: str, quality: Json, zone: str) -> Tile:
+def _time_tile(key: str, title: str, quality: Json, zone: str) -> Tile:
     at = format_time(quality[key], zone)
     return Tile(key, title, at[:10], f"at {at[11:]}") if quality[key] else Tile(key, title, at)

@@ -1,4 +1,4 @@
-"""One project's series: charts on the Flow tab, and one table in the terminal."""
+"""One project's progress over time: charts on the Flow tab, and a table in the terminal."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from pipelines.core.zones import UTC_ZONE
 from pipelines.flow.vocabulary import CATEGORIES
 
 STATISTICS = {"p50Hours": "Median", "p90Hours": "90th percentile", "averageHours": "Average"}
-# The first point only opens the window; drawn, it would read as a day when nothing moved.
+# The first point only marks the window's start, and would look like an idle day.
 _BUCKETS = slice(1, None)
 # Each category's tone, from the bottom up.
 _BANDS = {
@@ -28,19 +28,19 @@ _BANDS = {
 def project_cards(flow: Json, name: str, statistic: str, links: Links) -> list[Card]:
     zone = links.zone
     series = [Series(CATEGORIES[band], tone) for band, tone in _BANDS.items()]
-    bands = chart("columns", "At", series, _data(flow["cumulativeFlow"], zone, *_BANDS))
-    subtitle = f"The tasks now in the project, {_window(flow, zone)}."
+    bands = chart("columns", "At", series, _chart_data(flow["cumulativeFlow"], zone, *_BANDS))
+    subtitle = f"The tasks now in the project, {_window_text(flow, zone)}."
     return [
         Card("cumulative-flow", f"Cumulative flow: {name}", subtitle, [bands], is_wide=True),
-        *_review(flow["reviewQueue"], zone),
-        *_rework(flow["rework"], zone),
-        _throughput(flow["throughput"], flow["window"]["interval"], zone),
-        _cycle_time(flow, statistic, links),
+        *_review_cards(flow["reviewQueue"], zone),
+        *_rework_cards(flow["rework"], zone),
+        _throughput_card(flow["throughput"], flow["window"]["interval"], zone),
+        _cycle_time_card(flow, statistic, links),
     ]
 
 
 def series_page(flow: Json) -> Page:
-    """One table stands for the charts, and the cycle time has every statistic."""
+    """Build the terminal's version: one table for the charts, and every cycle time statistic."""
     series = (
         flow["cumulativeFlow"],
         flow["reviewQueue"],
@@ -58,59 +58,65 @@ def series_page(flow: Json) -> Page:
     ]
     by_day = Table(["Day", *CATEGORIES.values(), "In review", "Completed", "Rework rate"], days)
     by_class = Table(["Class", "Tasks", *STATISTICS.values()], classes)
-    cycle_time = Card("cycle-time", "Cycle time", "", [by_class, *_unmeasured(flow)])
-    title = f"{flow['projectId']}: {_window(flow, UTC_ZONE)}"
+    cycle_time = Card("cycle-time", "Cycle time", "", [by_class, *_unmeasured_notes(flow)])
+    title = f"{flow['projectId']}: {_window_text(flow, UTC_ZONE)}"
     return Page("flow", title, cards=[Card("series", "", "", [by_day]), cycle_time])
 
 
-def _window(flow: Json, zone: str) -> str:
+def _window_text(flow: Json, zone: str) -> str:
     return " to ".join(format_time(flow["window"][end], zone) for end in ("from", "to"))
 
 
-def _review(points: Sequence[Json], zone: str) -> list[Card]:
-    depth = chart("columns", "At", [Series("In review", "waiting")], _data(points, zone, "depth"))
+def _review_cards(points: Sequence[Json], zone: str) -> list[Card]:
+    depth = chart(
+        "columns", "At", [Series("In review", "waiting")], _chart_data(points, zone, "depth")
+    )
     lines = [Series("Oldest", "waiting-longest"), Series("Average", "waiting")]
-    ages = _data(points, zone, "maxAgeHours", "averageAgeHours")
+    ages = _chart_data(points, zone, "maxAgeHours", "averageAgeHours")
     age = chart("line", "At", lines, ages, hours, top=4)
     return [
-        Card("review-depth", "Review depth", "Tasks in an approval-ready status.", [depth]),
+        Card("review-depth", "Review depth", "How many tasks were waiting for review.", [depth]),
         Card("review-age", "Review age", "How long those tasks had been in review.", [age]),
     ]
 
 
-def _rework(rework: Json, zone: str) -> list[Card]:
+def _rework_cards(rework: Json, zone: str) -> list[Card]:
     points, totals = rework["points"][_BUCKETS], rework["summary"]
-    counts, rates = _data(points, zone, "reworkEvents"), _data(points, zone, "rate")
+    counts, rates = _chart_data(points, zone, "reworkEvents"), _chart_data(points, zone, "rate")
     transitions = (pluralize(point["totalTransitions"], "transition") for point in points)
-    counts = [replace(one, detail=of) for one, of in zip(counts, transitions, strict=True)]
+    counts = [
+        replace(datum, detail=detail) for datum, detail in zip(counts, transitions, strict=True)
+    ]
     events = chart("columns", "Up to", [Series("Rework", "rework")], counts, detail_heading="Of")
     rate = chart("line", "Up to", [Series("Rework rate", "rework")], rates, percent)
     reworked = (
         f"Reopens, rejections and reverts: {totals['reworkEvents']:,},"
         f" in {pluralize(totals['reworkedTaskCount'], 'task')}."
     )
-    overall = f"Rework per transition: {percent(totals['rate'])}. Reverts can take it past 100%."
+    overall = f"Rework per status change: {percent(totals['rate'])}. Reverts can take it past 100%."
     return [
         Card("rework", "Rework", reworked, [events]),
         Card("rework-rate", "Rework rate", overall, [rate]),
     ]
 
 
-def _throughput(points: Sequence[Json], interval: str, zone: str) -> Card:
-    data = _data(points[_BUCKETS], zone, "completions")
+def _throughput_card(points: Sequence[Json], interval: str, zone: str) -> Card:
+    data = _chart_data(points[_BUCKETS], zone, "completions")
     completed = chart("columns", "Up to", [Series("Completed", "success")], data)
     total = sum(point["completions"] for point in points)
     subtitle = f"Completions in each {interval}: {total:,} in all."
     return Card("throughput", "Throughput", subtitle, [completed])
 
 
-def _cycle_time(flow: Json, statistic: str, links: Links) -> Card:
+def _cycle_time_card(flow: Json, statistic: str, links: Links) -> Card:
     classes = flow["cycleTimeByAgentClass"]
-    drawn = (one for entry in classes for one in entry.get("sampleHours", [entry[statistic]]))
-    longest = max(drawn, default=0) or 1
+    samples = (
+        sample for entry in classes for sample in entry.get("sampleHours", [entry[statistic]])
+    )
+    longest = max(samples, default=0) or 1
 
     def bar_or_points(entry: Json) -> Cell:
-        points = [(one / longest, hours(one)) for one in entry.get("sampleHours", [])]
+        points = [(sample / longest, hours(sample)) for sample in entry.get("sampleHours", [])]
         share = 0 if points else entry[statistic] / longest
         return Cell(hours(entry[statistic]), tone="volume", share=share, room=8, points=points)
 
@@ -128,18 +134,18 @@ def _cycle_time(flow: Json, statistic: str, links: Links) -> Card:
     ]
     empty = "No task was started and then completed in this window."
     table = Table(["Class", STATISTICS[statistic]], rows, empty=empty)
-    subtitle = "From first start to last completion. Under ten tasks, each is a point."
-    contents: list[Content] = [Choices("Statistic", options), table, *_unmeasured(flow)]
+    subtitle = "From first start to last completion. With under ten tasks, each is a dot."
+    contents: list[Content] = [Choices("Statistic", options), table, *_unmeasured_notes(flow)]
     return Card("cycle-time", "Cycle time", subtitle, contents)
 
 
-def _unmeasured(flow: Json) -> list[Note]:
+def _unmeasured_notes(flow: Json) -> list[Note]:
     count = flow["unmeasuredCompletions"]
     return (
         [Note(f"Left out: {pluralize(count, 'completion')} with no known start.")] if count else []
     )
 
 
-def _data(points: Sequence[Json], zone: str, *keys: str) -> list[Datum]:
+def _chart_data(points: Sequence[Json], zone: str, *keys: str) -> list[Datum]:
     timed = ((format_time(point["at"], zone), point) for point in points)
     return [Datum(at, short_day(at), [point[key] for key in keys]) for at, point in timed]

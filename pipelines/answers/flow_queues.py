@@ -1,4 +1,4 @@
-"""The queues, on the Flow tab and in the terminal."""
+"""The task queues, on the Flow tab and in the terminal."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from pipelines.answers.widgets import (
     Folded,
     Note,
     Table,
-    without_empty,
+    drop_empty,
 )
 from pipelines.board.callers import Caller
 from pipelines.core.json import Json
@@ -26,7 +26,7 @@ ROWS_SHOWN = 50
 ROWS_UNFOLDED = 6
 MEANINGS = {
     "ready": "Tasks that an agent can start now.",
-    "blocked": "Tasks that would be ready, but for a blocker.",
+    "blocked": "Tasks that wait for another task to be done.",
     "review": "Tasks that wait for a person's review.",
     "decisions": "Questions that wait for a person's answer.",
 }
@@ -36,7 +36,7 @@ _EMPTY = {
     "review": "Nothing is waiting for review.",
     "decisions": "No decision is waiting.",
 }
-_FILLED_FROM = {"blocked": "links", "decisions": "decisions"}
+_SOURCE_EXPORTS = {"blocked": "links", "decisions": "decisions"}
 _TITLES = {
     "ready": "Ready to start",
     "review": "Awaiting review",
@@ -65,16 +65,17 @@ def queue_card(key: str, queue: Queue, blocked: Queue | None = None) -> Card:
     table, total = queue_table(queue), queue.page["total"]
     contents: list[Content] = [table, *show_all(queue.name, key, table, total, queue.links)]
     subtitle = MEANINGS[queue.name] + (f" {total:,} in all." if total else "")
-    contents += _folded(blocked) if blocked else []
+    contents += _blocked_section(blocked) if blocked else []
     return Card(key, title, subtitle, contents, is_wide=True, is_target=True)
 
 
-def _folded(blocked: Queue) -> list[Content]:
+def _blocked_section(blocked: Queue) -> list[Content]:
     table, total = queue_table(blocked), blocked.page["total"]
     if not table.rows:
         return [Note(table.empty)]
-    more, elsewhere = show_all("blocked", "ready", table, total, blocked.links), _elsewhere(blocked)
-    return without_empty(
+    more = show_all("blocked", "ready", table, total, blocked.links)
+    elsewhere = _unlisted_notice(blocked)
+    return drop_empty(
         Folded(f"{total:,} blocked", table), *more, bool(elsewhere) and Note(elsewhere)
     )
 
@@ -85,12 +86,12 @@ def show_all(name: str, card: str, table: Table, total: int, links: Links) -> li
 
 
 def queue_table(queue: Queue) -> Table:
-    columns, tasks = _task_columns(queue) | _own_columns(queue), queue.page["items"]
+    columns, tasks = _task_columns(queue) | _queue_columns(queue), queue.page["items"]
     return Table.of(
         tasks,
         columns,
-        texts=len(columns),
-        empty=_empty(queue),
+        text_columns=len(columns),
+        empty=_empty_text(queue),
         caption=truncation_caption(len(tasks), queue.page["total"]),
         fold_after=ROWS_UNFOLDED,
         stacks=True,
@@ -101,7 +102,9 @@ def _task_columns(queue: Queue) -> Columns[Json]:
     links = queue.links
     task_links = links if queue.is_live else NO_LINKS
     columns: Columns[Json] = {
-        "Task": lambda task: cell.titled(task, cell.link(task, task_links), cell.priority(task)),
+        "Task": lambda task: cell.title_cell(
+            task, cell.link(task, task_links), cell.priority(task)
+        ),
         "Project": lambda t: Cell(queue.projects[t["projectId"]]["name"], note=t["assigneeName"]),
     }
     if links.is_offline:  # The terminal starts with the names that other commands take.
@@ -114,7 +117,7 @@ def _task_columns(queue: Queue) -> Columns[Json]:
     return columns | {"Deadline": lambda task: cell.deadline(task, links.zone)}
 
 
-def _own_columns(queue: Queue) -> Columns[Json]:
+def _queue_columns(queue: Queue) -> Columns[Json]:
     links, projects, viewer = queue.links, queue.projects, queue.viewer
     columns: Columns[Json] = {}
     if queue.name == "blocked":
@@ -137,16 +140,16 @@ def _own_columns(queue: Queue) -> Columns[Json]:
     return columns
 
 
-def _empty(queue: Queue) -> str:
-    """Claims no more than the queue can tell."""
-    text, export = _EMPTY[queue.name], _FILLED_FROM.get(queue.name)
-    if queue.name == "blocked" and (elsewhere := _elsewhere(queue)):
+def _empty_text(queue: Queue) -> str:
+    """Return the text for an empty queue, with any reason why tasks may be missing from it."""
+    text, export = _EMPTY[queue.name], _SOURCE_EXPORTS.get(queue.name)
+    if queue.name == "blocked" and (elsewhere := _unlisted_notice(queue)):
         text = f"No unassigned task to do waits for a blocker. {elsewhere}"
     is_missing = export and export not in queue.unlisted["exported"]
     return f"{text} There is no export of {export}." if is_missing else text
 
 
-def _elsewhere(blocked: Queue) -> str:
+def _unlisted_notice(blocked: Queue) -> str:
     kinds = {
         "in a Blocked status": blocked.unlisted["inBlockedStatus"],
         "assigned or started with an unfinished blocker": blocked.unlisted["takenWithBlocker"],

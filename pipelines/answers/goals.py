@@ -1,4 +1,4 @@
-"""Objectives and budgets: their tables, and the problems among them."""
+"""The tables of objectives and budgets, and the list of those that need attention."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,10 +21,10 @@ _TONES = {"Met": "success", "Within budget": "success", "No runs": "unknown"} | 
 )
 
 
-def _runs_of(goal: ReportedObjective | ReportedBudget, kind: str, links: Links) -> Links:
-    """A goal is the same in every view, so none of the view's filters comes along."""
-    own = replace(links, carried={"agent": EVERY_AGENT, kind: goal["name"]})
-    return own.pinned_to(goal["range"])
+def _goal_links(goal: ReportedObjective | ReportedBudget, kind: str, links: Links) -> Links:
+    """Return links to a goal's runs. They drop the view's filters, which goals ignore."""
+    goal_links = replace(links, carried={"agent": EVERY_AGENT, kind: goal["name"]})
+    return goal_links.pinned_to(goal["range"])
 
 
 def _bad_runs(objective: ReportedObjective, links: Links) -> Links:
@@ -32,16 +32,16 @@ def _bad_runs(objective: ReportedObjective, links: Links) -> Links:
         bad = {"outcome": "success", "overMs": f"{minutes * 60_000:.0f}"}
     else:
         bad = {"start": "cold"} if objective["metric"] == "warmStartShare" else {"ending": "bad"}
-    return _runs_of(objective, "objective", links).carrying(bad)
+    return _goal_links(objective, "objective", links).with_params(bad)
 
 
-def _counted_runs(objective: ReportedObjective) -> dict[str, str]:
+def _counted_run_filters(objective: ReportedObjective) -> dict[str, str]:
     if objective["underMinutes"] is not None:
         return {"outcome": "success", "duration": "known"}
     return {"start": "any"} if objective["metric"] == "warmStartShare" else {"ending": "any"}
 
 
-def _recent_bad_runs(
+def _recent_bad_url(
     report: Report, objective: ReportedObjective, hours: int, links: Links
 ) -> str | None:
     since = datetime.fromisoformat(report["refreshedAt"]) - timedelta(hours=hours)
@@ -53,13 +53,13 @@ def goal_problems(report: Report, links: Links) -> Iterator[Cell]:
     for objective in report["objectives"]:
         if burn := objective["alert"]:
             headline, causes = wording.burn_headline(objective, burn), wording.burn_causes(burn)
-            href = _recent_bad_runs(report, objective, burn["hours"], links)
+            href = _recent_bad_url(report, objective, burn["hours"], links)
             yield Cell(headline, href, causes, "error")
         elif objective["isMet"] is False:
             href = _bad_runs(objective, links).runs()
             yield Cell(wording.missed_headline(objective), href, tone="error")
     for budget in filter(wording.needs_attention, report["budgets"]):
-        href = _runs_of(budget, "budget", links).runs(sort="-cost")
+        href = _goal_links(budget, "budget", links).runs(sort="-cost")
         tone = "error" if budget["alert"] == "passed" else "caution"
         yield Cell(wording.budget_headline(budget), href, tone=tone)
     for goal in (*report["objectives"], *report["budgets"]):
@@ -71,8 +71,10 @@ def goal_problems(report: Report, links: Links) -> Iterator[Cell]:
 def _objectives_card(report: Report, links: Links) -> Card:
     def row(objective: ReportedObjective) -> list[Cell]:
         attained, state = objective["attained"], wording.objective_state(objective)
-        bad, runs = attained["total"] - attained["good"], _runs_of(objective, "objective", links)
-        total = Cell(pluralize(attained["total"], "run"), runs.runs(**_counted_runs(objective)))
+        bad, runs = attained["total"] - attained["good"], _goal_links(objective, "objective", links)
+        total = Cell(
+            pluralize(attained["total"], "run"), runs.runs(**_counted_run_filters(objective))
+        )
         short = Cell(f"{bad:,} fell short", _bad_runs(objective, links).runs() if bad else None)
         since = f"since {objective['range']['from']}"
         return [
@@ -84,7 +86,7 @@ def _objectives_card(report: Report, links: Links) -> Card:
         ]
 
     def burn_cell(objective: ReportedObjective, burn: BurnRate) -> Cell:
-        href = _recent_bad_runs(report, objective, burn["hours"], links) if burn["bad"] else None
+        href = _recent_bad_url(report, objective, burn["hours"], links) if burn["bad"] else None
         basis = Cell(f"{burn['bad']:,} bad", href) if burn["total"] else None
         return Cell(wording.burn_rate(burn["rate"]), basis=basis)
 
@@ -93,7 +95,8 @@ def _objectives_card(report: Report, links: Links) -> Card:
     table = Table(headers, list(map(row, report["objectives"])), 2, stacks=True)
     subtitle = (
         "As of the last refresh, whatever the range and filters."
-        " At a burn of 1\N{MULTIPLICATION SIGN}, the allowance for bad runs just lasts."
+        " The target allows some bad runs. A burn above 1\N{MULTIPLICATION SIGN} uses them up too"
+        " fast."
     )
     return Card("objectives", "Objectives", subtitle, [table], True)
 
@@ -101,10 +104,8 @@ def _objectives_card(report: Report, links: Links) -> Card:
 def _budgets_card(report: Report, links: Links) -> Card:
     def row(budget: ReportedBudget) -> list[Cell | str]:
         state, since, problem = wording.budget_state(budget), budget["overSince"], budget["problem"]
-        href, tone = (
-            _runs_of(budget, "budget", links).runs(sort="-cost"),
-            _TONES.get(state, "caution"),
-        )
+        href = _goal_links(budget, "budget", links).runs(sort="-cost")
+        tone = _TONES.get(state, "caution")
         spent, is_new = None if problem else budget["spent"], budget["projected"] is None
         return [
             Cell(budget["name"], href),
@@ -125,7 +126,7 @@ def _budgets_card(report: Report, links: Links) -> Card:
 
 def _running_total_card(number: int, budget: ReportedBudget, links: Links) -> Card:
     spent = {day["day"]: day["spent"] for day in budget["byDay"]}
-    own = _runs_of(budget, "budget", links)
+    goal_links = _goal_links(budget, "budget", links)
     first, last = (date.fromisoformat(budget["range"][end]) for end in ("from", "to"))
     days = [str(first + timedelta(offset)) for offset in range(last.day)]
     data = [
@@ -133,15 +134,15 @@ def _running_total_card(number: int, budget: ReportedBudget, links: Links) -> Ca
             day,
             short_day(day),
             [spent.get(day), budget["dollarsAMonth"]],
-            hrefs=[own.runs(to=day, sort="-cost"), None],
+            hrefs=[goal_links.runs(to=day, sort="-cost"), None],
             alert="Went over budget" if day == budget["overSince"] else None,
         )
         for day in days
     ]
     series = [Series("Spent so far", "series-1"), Series("Limit", "limit")]
-    drawn = chart("line", "Day", series, data, dollars)
+    spend_chart = chart("line", "Day", series, data, dollars)
     title = f"{budget['name']}: running total in {first:%B}"
-    return Card(f"budget-{number}", title, "", [drawn])
+    return Card(f"budget-{number}", title, "", [spend_chart])
 
 
 def goal_cards(report: Report, links: Links) -> list[Card]:
@@ -149,5 +150,7 @@ def goal_cards(report: Report, links: Links) -> list[Card]:
     return [
         *([_objectives_card(report, links)] if report["objectives"] else []),
         *([_budgets_card(report, links)] if report["budgets"] else []),
-        *fill_card_rows([_running_total_card(n, one, links) for n, one in enumerate(budgets, 1)]),
+        *fill_card_rows(
+            [_running_total_card(n, budget, links) for n, budget in enumerate(budgets, 1)]
+        ),
     ]

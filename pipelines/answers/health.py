@@ -1,4 +1,4 @@
-"""The System health tab: that something happened, why, and what it cost."""
+"""The System health tab: how runs started and ended, and why they failed."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -35,17 +35,17 @@ from pipelines.report.system import (
 )
 
 _DailyShare = Literal["warmStartShare", "runSuccessRate"]
-# Each tile's colour, what a rise means, and how its good and its total are narrowed to runs.
+# Each tile's colour, what a rise means, the filters for its numerator, and its denominator.
 _TILES: dict[TileKey, tuple[str, str, dict[str, str], str]] = {
     "runSuccessRate": ("success", "better", {"outcome": "success"}, "recorded, not cancelled"),
     "warmStartShare": ("resident", "better", {"start": "warm"}, "warm and cold starts"),
     "lostAtSetup": ("none", "worse", {"workspace": "none"}, "runs"),
     "reviewsWithVerdict": ("volume", "better", {"verdict": "any"}, "runs"),
 }
-# Each chart's subtitle, the runs that its share is of, and the bad data that flatters the share.
+# Each chart's subtitle, the filters for its denominator, and the data alert that can inflate it.
 _CHARTS: dict[_DailyShare, tuple[str, dict[str, str], Metric]] = {
     "warmStartShare": (
-        "Of runs that asked for a warm start and got a workspace.",
+        "Of runs that asked for a ready workspace and started, the share that got one.",
         {"start": "any"},
         "quarantinedShare",
     ),
@@ -76,29 +76,33 @@ def health_page(report: Report, links: Links) -> Page:
 
 
 def _outcome_tiles(outcomes: dict[str, int], links: Links) -> list[Tile]:
-    def tile(key: str, title: str, word: str, detail: str) -> Tile:
-        count = number(outcomes.get(word, 0))
-        return Tile(key, title, count, detail, links.runs(outcome=word), tone=colour_class(word))
+    def tile(key: str, title: str, outcome: str, detail: str) -> Tile:
+        count = number(outcomes.get(outcome, 0))
+        return Tile(
+            key, title, count, detail, links.runs(outcome=outcome), tone=colour_class(outcome)
+        )
 
     wrong = sorted(outcomes.keys() - {*SUCCESS_RATE.counted, *SUCCESS_RATE.left_out})
-    counts = ", ".join(f"{label(word).lower()}: {number(outcomes[word])}" for word in wrong)
-    total = number(sum(outcomes[word] for word in wrong))
+    counts = ", ".join(
+        f"{label(outcome).lower()}: {number(outcomes[outcome])}" for outcome in wrong
+    )
+    total = number(sum(outcomes[outcome] for outcome in wrong))
     detail = counts or "no errors, failures or timeouts"
     return [
         Tile("wentWrong", "Went wrong", total, detail, links.runs(ending="bad"), tone="error"),
         tile("cancelled", "Cancelled", "cancellation", "stopped by someone"),
-        tile("noOutcome", "No outcome", NOT_RECORDED, "left without an ending"),
+        tile("noOutcome", "No outcome", NOT_RECORDED, "never reported an outcome"),
     ]
 
 
 def _tile(report: Report, key: TileKey, links: Links) -> Tile:
-    tile, (colour, up_is, narrowing, of_what) = report["system"]["tiles"][key], _TILES[key]
+    tile, (colour, rise_means, filters, of_what) = report["system"]["tiles"][key], _TILES[key]
     value, detail, aside = percent(tile["ratio"]), f"{out_of(tile)} {of_what}", None
     if key == "runSuccessRate" and report["has"]["workspaces"]:
         unclassified = number(report["system"]["unclassified"])
         aside = Cell(f"{unclassified} unclassified", links.runs(errorType="unclassified"))
-    moved = change_since_previous(report, key, up_is, is_share=True)
-    return Tile(key, TILE_TITLES[key], value, detail, links.runs(**narrowing), moved, aside, colour)
+    change = change_since_previous(report, key, rise_means, is_share=True)
+    return Tile(key, TILE_TITLES[key], value, detail, links.runs(**filters), change, aside, colour)
 
 
 def _daily_share(report: Report, key: _DailyShare, links: Links) -> Card:
@@ -116,30 +120,30 @@ def _daily_share(report: Report, key: _DailyShare, links: Links) -> Card:
     ]
     title, unit = TILE_TITLES[key], unit_of(report)
     series = [Series(title, colour)]
-    drawn = chart("line", unit.title(), series, data, percent, top=1, detail_heading="Runs")
-    return Card(f"{key}-by-day", f"{title} each {unit}", subtitle, [drawn], unit == "hour")
+    daily_chart = chart("line", unit.title(), series, data, percent, top=1, detail_heading="Runs")
+    return Card(f"{key}-by-day", f"{title} each {unit}", subtitle, [daily_chart], unit == "hour")
 
 
 def _workspaces_by_day(report: Report, links: Links) -> Card:
     used = {entry["workspace"] for entry in report["system"]["byWorkspace"]}
-    workspaces = [word for word in (*WORKSPACES, NOT_RECORDED) if word in used]
+    workspaces = [workspace for workspace in (*WORKSPACES, NOT_RECORDED) if workspace in used]
     data = [
         period.datum(
-            [entry["byWorkspace"].get(word, 0) for word in workspaces],
+            [entry["byWorkspace"].get(workspace, 0) for workspace in workspaces],
             "lostAtSetup",
             "setupRecordedShare",
             "noRuns",
             href=period.links.runs(),
-            hrefs=[period.links.runs(workspace=word) for word in workspaces],
+            hrefs=[period.links.runs(workspace=workspace) for workspace in workspaces],
         )
         for period, entry in _by_period(report, links)
     ]
     unit = unit_of(report)
-    drawn = chart(
+    daily_chart = chart(
         "columns", unit.title(), [Series(label(w), colour_class(w)) for w in workspaces], data
     )
-    subtitle = f"Runs each {unit}, by workspace."
-    return Card("workspaces-by-day", "How runs started", subtitle, [drawn], unit == "hour")
+    subtitle = f"Runs each {unit}, by workspace: resident (kept ready) or sandbox (started new)."
+    return Card("workspaces-by-day", "How runs started", subtitle, [daily_chart], unit == "hour")
 
 
 def _by_period(report: Report, links: Links) -> Iterable[tuple[Period, Health]]:
@@ -149,25 +153,28 @@ def _by_period(report: Report, links: Links) -> Iterable[tuple[Period, Health]]:
 
 
 def _setup_reasons(system: System, links: Links) -> Card:
-    most, tables = max((entry["runs"] for entry in system["setupReasons"]), default=0), []
+    max_runs, tables = max((entry["runs"] for entry in system["setupReasons"]), default=0), []
     for kind, title in _CLASS_TITLES.items():
         runs = {e["reason"]: e["runs"] for e in system["setupReasons"] if e["class"] == kind}
         bars = [
-            (Cell(label(word), links.runs(reason=word), word), count, f"class-{kind}")
-            for word, count in runs.items()
+            (Cell(label(reason), links.runs(reason=reason), reason), count, f"class-{kind}")
+            for reason, count in runs.items()
         ]
         tables.append(
-            bars_table([title, "Runs"], bars, most, empty=f"{title}: none.", fold_after=4)
+            bars_table([title, "Runs"], bars, max_runs, empty=f"{title}: none.", fold_after=4)
         )
-    subtitle = "Why a run got a cold start, or no workspace at all."
-    return Card("setup-reasons", "Setup reasons", subtitle, tables, is_wide=True, is_abreast=True)
+    subtitle = "Why a run got no ready workspace (a cold start), or no workspace at all."
+    return Card(
+        "setup-reasons", "Setup reasons", subtitle, tables, is_wide=True, is_side_by_side=True
+    )
 
 
 def _cold_start_cost(system: System, links: Links) -> Card:
     def runs(entry: ColdStartCost | WorkspaceTiming) -> list[Cell]:
-        word, href = entry["workspace"], links.runs(workspace=entry["workspace"], duration="known")
+        workspace = entry["workspace"]
+        href = links.runs(workspace=entry["workspace"], duration="known")
         return [
-            Cell(label(word), href, tone=colour_class(word)),
+            Cell(label(workspace), href, tone=colour_class(workspace)),
             figure_cell(entry["runs"], number, href),
         ]
 
@@ -187,7 +194,9 @@ def _cold_start_cost(system: System, links: Links) -> Card:
         Table(["Extra", *shared, "In all"], cold, 1, "No cold starts.", _cold_start_notice(system)),
         Table(["Medians", *shared], medians),
     ]
-    subtitle = "Medians, less those of a warm start. “In all” is the extra duration times the runs."
+    subtitle = (
+        "The median time over that of a warm start. “In all” is the extra duration times the runs."
+    )
     return Card("cold-start-cost", "What a cold start costs", subtitle, tables)
 
 
@@ -215,32 +224,34 @@ def completeness_card(system: System, links: Links) -> Card:
     ]
     unwritten = [[f"{kind.title()} rows", number(failed[kind])] for kind in ("run", "review")]
     note = Note(
-        "Failed writes are a running count, whatever the range."
+        "Failed writes are the agent platform's own count, for all time."
         " A row that is dropped after the store accepted it cannot be seen."
     )
     subtitle = "What these figures may be missing."
     in_range = Table(["In this range", "Value"], rows)
     contents = (in_range, Table(["The store failed to write", "Rows"], unwritten), note)
-    return Card("completeness", "Completeness", subtitle, contents, is_wide=True, is_abreast=True)
+    return Card(
+        "completeness", "Completeness", subtitle, contents, is_wide=True, is_side_by_side=True
+    )
 
 
 def _cold_start_notice(system: System) -> str | None:
-    """Which warm starts a cold start is measured against."""
+    """Say which warm starts the cold starts are measured against."""
     warm = system["coldStartBaseline"]
     if not system["coldStartCost"]:
         return None
     if not warm:
         return "No run with these filters ever had a warm start to measure against."
     starts = pluralize(warm["runs"], "warm start")
-    doubt = " That is too few to rely on." * (warm["runs"] < FEWEST_STARTS)
+    caveat = " That is too few to rely on." * (warm["runs"] < FEWEST_STARTS)
     if warm["isInRange"]:
-        return f"Measured against this range's {starts}.{doubt}"
+        return f"Measured against this range's {starts}.{caveat}"
     days = (
         f"on {warm['to']}" if warm["from"] == warm["to"] else f"from {warm['from']} to {warm['to']}"
     )
     return (
         "This range has too few warm starts, so cold starts are measured against the latest ones:"
-        f" {starts} {days}.{doubt}"
+        f" {starts} {days}.{caveat}"
     )
 
 

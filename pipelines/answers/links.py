@@ -8,15 +8,17 @@ from pipelines.core.goals import DIMENSIONS
 from pipelines.core.zones import UTC_ZONE
 from pipelines.report.figures import Span
 
-AND_ALSO = "\0"  # Between the values of a parameter that repeats, which are carried as one text.
+VALUE_SEPARATOR = "\0"  # Joins the values of a repeated parameter into one string.
 
 
 def split_values(joined: str | None) -> list[str]:
-    return joined.split(AND_ALSO) if joined else []
+    return joined.split(VALUE_SEPARATOR) if joined else []
 
 
 @dataclass(frozen=True)
 class Links:
+    """Builds URLs that keep the query parameters in ``carried``."""
+
     root: str = ""
     carried: Mapping[str, str] = field(default_factory=dict)
     is_offline: bool = False  # A saved file has no server to link to.
@@ -25,12 +27,14 @@ class Links:
     by_page: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def to(self, path: str, **changes: object) -> str | None:
-        """A change to None drops that parameter."""
+        """Return the URL of ``path``, or None offline. A change to None drops that parameter."""
         if self.is_offline:
             return None
-        given = {**self.carried, **self.by_page.get(path, {}), **changes}
-        merged = {key: v for key, v in given.items() if v is not None}
-        pairs = [(key, one) for key, v in merged.items() for one in str(v).split(AND_ALSO)]
+        parameters = {**self.carried, **self.by_page.get(path, {}), **changes}
+        merged = {key: v for key, v in parameters.items() if v is not None}
+        pairs = [
+            (key, value) for key, v in merged.items() for value in str(v).split(VALUE_SEPARATOR)
+        ]
         return f"{self.root}{path}?{urlencode(pairs)}".removesuffix("?")
 
     def runs(self, **changes: object) -> str | None:
@@ -39,30 +43,32 @@ class Links:
     def run(self, run_id: str, under: str = "/runs") -> str | None:
         return self.to(f"{under}/{quote(run_id, safe='')}")
 
-    def carrying(self, more: Mapping[str, str]) -> "Links":
+    def with_params(self, more: Mapping[str, str]) -> "Links":
         return replace(self, carried={**self.carried, **more})
 
     def narrowed(self, name: str, value: str) -> "Links":
-        """To one value of a field or a label, in place of any others of that name."""
+        """Filter the links to one value of a field or label, replacing its other values."""
         if name in DIMENSIONS:
-            return self.carrying({name: value})
-        own = (f"{name}:", f"{name}=")
+            return self.with_params({name: value})
+        prefixes = (f"{name}:", f"{name}=")
         kept = [
-            one
-            for one in split_values(self.carried.get("label"))
-            if not one.lower().startswith(own)
+            label
+            for label in split_values(self.carried.get("label"))
+            if not label.lower().startswith(prefixes)
         ]
-        return self.carrying({"label": AND_ALSO.join([*kept, f"{name}:{value}"])})
+        return self.with_params({"label": VALUE_SEPARATOR.join([*kept, f"{name}:{value}"])})
 
     def spent_on(self, name: str, value: str) -> "Links":
-        """Like ``narrowed``, but a model's cost is also in runs whose main model is another."""
+        """Like ``narrowed``, but a model matches every run that used it, not only as main model."""
         return (
-            self.carrying({"usedModel": value}) if name == "model" else self.narrowed(name, value)
+            self.with_params({"usedModel": value})
+            if name == "model"
+            else self.narrowed(name, value)
         )
 
     def pinned_to(self, span: Span) -> "Links":
-        """With the range spelled out, so that a list still matches its figure after a refresh."""
-        return self.carrying({"from": span["from"], "to": span["to"]})
+        """Fix the links' dates, so that a list still matches its figure after a refresh."""
+        return self.with_params({"from": span["from"], "to": span["to"]})
 
 
 NO_LINKS = Links(is_offline=True)

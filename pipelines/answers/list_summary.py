@@ -1,4 +1,4 @@
-"""Above a list of runs: every figure that can lead to it, worked out again from the list."""
+"""The tiles above a list of runs, which recompute every figure that links to the list."""
 
 from collections.abc import Iterator
 
@@ -36,29 +36,29 @@ def summary_tiles(runs: RunList, wall_ms: int | None, no_run: Rows) -> list[Tile
     shares = _shares(runs, kinds)
     figures = [(TILE_TITLES[key], percent(share["ratio"]), out_of(share)) for key, share in shares]
     if not runs.of_reviews:
-        figures += [*_times(runs, kinds, wall_ms), *_spend(runs, kinds, no_run)]
+        figures += [*_time_figures(runs, kinds, wall_ms), *_spend_figures(runs, kinds, no_run)]
     return [Tile(title, title, value, detail) for title, value, detail in figures]
 
 
 def _shares(runs: RunList, kinds: Rows) -> Iterator[tuple[TileKey, Share]]:
-    """A list of a share's good runs has the share of all the runs that they were chosen from."""
-    chosen = runs.narrowed
-    if chosen == {"verdict": "any"}:
+    """Yield the list's shares. For a list of a numerator's runs, use the full denominator."""
+    filters = runs.narrowed
+    if filters == {"verdict": "any"}:
         yield "reviewsWithVerdict", tiles(runs.aggregates, runs.judgements)["reviewsWithVerdict"]
     if runs.of_reviews:
         return
-    if "outcome" not in chosen and chosen.get("ending") != "bad":
+    if "outcome" not in filters and filters.get("ending") != "bad":
         if (share := SUCCESS_RATE.of(kinds))["total"]:
             yield "runSuccessRate", share
-    elif chosen.get("outcome") == "success" and "overMs" not in chosen:
+    elif filters.get("outcome") == "success" and "overMs" not in filters:
         yield "runSuccessRate", SUCCESS_RATE.of(runs.widened("outcome").kinds())
-    if "start" in chosen:
+    if "start" in filters:
         yield "warmStartShare", warm_start_share(runs.judgements).of(runs.widened("start").kinds())
-    if chosen.get("workspace") == "none":
+    if filters.get("workspace") == "none":
         yield "lostAtSetup", LOST_AT_SETUP.of(runs.widened("workspace").kinds())
 
 
-def _times(runs: RunList, kinds: Rows, wall_ms: int | None) -> _Figures:
+def _time_figures(runs: RunList, kinds: Rows, wall_ms: int | None) -> _Figures:
     stages = {row["stage"]: row for row in runs.durations()}
     for stage, prefix in _STAGES.items():
         if row := stages.get(stage):
@@ -75,21 +75,21 @@ def _times(runs: RunList, kinds: Rows, wall_ms: int | None) -> _Figures:
         yield "Total time", duration(wall_ms), coverage_note(timed, total(kinds), "runs")
 
 
-def _spend(runs: RunList, kinds: Rows, no_run: Rows) -> _Figures:
-    whole, unpriced = cost.spend(kinds + no_run), WITHOUT_COST.of(kinds)["good"]
-    caveat = spend_caveat(whole["unpricedTokens"], unpriced, whole.get("withoutRun"))
+def _spend_figures(runs: RunList, kinds: Rows, no_run: Rows) -> _Figures:
+    spend, unpriced = cost.spend(kinds + no_run), WITHOUT_COST.of(kinds)["good"]
+    caveat = spend_caveat(spend["unpricedTokens"], unpriced, spend.get("withoutRun"))
     if tokens := runs.tokens() + cost.token_total(no_run):
         note = f"{cost.token_total(no_run):,} with no run" if no_run else ""
         yield "Tokens", number(tokens), note
     if kinds or no_run:
-        yield "Cost", dollars(whole["dollars"]), caveat
+        yield "Cost", dollars(spend["dollars"]), caveat
     if runs.is_of_models or unpriced == total(kinds):
         return
     yield "Cost of a run", dollars(cost.dollars_per_run(kinds)), unpriced_note(unpriced, "run")
-    if (each := cost.dollars_per_success(kinds)) is not None:
+    if (mean := cost.dollars_per_success(kinds)) is not None:
         priced = total([row for row in kinds if row["priced"] == "whole"])
-        yield "For a success", dollars(each), coverage_note(priced, total(kinds), "runs")
+        yield "For a success", dollars(mean), coverage_note(priced, total(kinds), "runs")
     if list(runs.narrowed) == ["agents"]:
         priced = total(cost.review_totals(runs.aggregates), "priced_reviews")
-        each = cost.cost(runs.aggregates)["dollarsPerReview"]
-        yield "Cost of a review", dollars(each), f"over {pluralize(priced, 'review')}"
+        mean = cost.cost(runs.aggregates)["dollarsPerReview"]
+        yield "Cost of a review", dollars(mean), f"over {pluralize(priced, 'review')}"

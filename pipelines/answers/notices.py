@@ -15,12 +15,12 @@ from pipelines.warehouse.snapshots import STALE_AFTER
 
 _STALE = {
     "refreshedAt": ("last refresh", "Run `closeout refresh`, and check the schedule."),
-    "newestRunAt": ("newest run", "The producer may have gone silent."),
+    "newestRunAt": ("newest run", "Check that your agents' files are still arriving."),
 }
 
 
 def failure_banners(folder: DataFolder, zone: str = UTC_ZONE) -> list[Banner]:
-    """A failed refresh leaves the report as it was, so the report cannot say that it failed."""
+    """Report a failed refresh and failed models, which the old snapshot cannot know about."""
     last = read_last_refresh(folder)
     broken_models = [Banner("warning", text) for text in last.model_errors] if last else []
     if not (last and last.failures):
@@ -36,12 +36,12 @@ def silent_site_banners(sites: Sequence[SiteState], now: datetime) -> list[Banne
 
 
 def all_sites_banners(sites: Sequence[SiteState]) -> list[Banner]:
-    names = ", ".join(one["site"] for one in sites)
+    names = ", ".join(site["site"] for site in sites)
     return [Banner("info", f"All sites: {names}.", PER_SITE_PAGES_NOTICE)] if sites else []
 
 
 def stale_banners(fresh: Mapping[str, Any], now: datetime, zone: str = UTC_ZONE) -> list[Banner]:
-    """Old data must not look like good health."""
+    """Warn if the last refresh or newest run is old, so that stale data does not look healthy."""
     too_old = f"is over {STALE_AFTER // timedelta(hours=1)} hours old."
     return [
         Banner("warning", f"The {what} {too_old}", f"It was at {format_time(at, zone)}. {advice}")

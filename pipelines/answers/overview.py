@@ -24,17 +24,17 @@ PROBLEMS_UNFOLDED = 4
 def overview_page(
     report: Report, links: Links, notices: Sequence[Banner] = (), labels: Sequence[str] = ()
 ) -> Page:
-    """``notices`` stand above every page, and count among the problems here."""
+    """Build the Overview. ``notices`` are the data folder's banners, and count as problems."""
     view, links = links, links.pinned_to(report["range"])
     problems = [
         *(Cell(notice.title, tone="error") for notice in notices),
         *goal_problems(report, links),
-        *_of_runs(report, links),
-        *_of_the_data(report, links),
+        *_incident_problems(report, links),
+        *_data_problems(report, links),
     ]
     page = report_page(Page("overview", "Overview"), report, view, PATH)
     page = replace(page, banners=[banner for banner in page.banners if banner.level == "info"])
-    attention, goals = _attention(report, problems), goal_cards(report, links)
+    attention, goals = _attention_card(report, problems), goal_cards(report, links)
     if not has_figures(report):
         first = [replace(attention, is_wide=True)] if problems else []
         return replace(page, cards=[*first, *page.cards, *goals])
@@ -70,31 +70,35 @@ def _tiles(report: Report, links: Links, problems: int) -> list[Tile]:
     ]
 
 
-def _attention(report: Report, problems: list[Cell]) -> Card:
+def _attention_card(report: Report, problems: list[Cell]) -> Card:
     empty = "No open incident in this view, no missed goal, and nothing in quarantine."
-    table = Table(["Problem"], [[one] for one in problems], 1, empty, fold_after=PROBLEMS_UNFOLDED)
+    table = Table(
+        ["Problem"], [[problem] for problem in problems], 1, empty, fold_after=PROBLEMS_UNFOLDED
+    )
     notes, incidents = [], wording.incidents(report["alerts"])
     if ended := sum(bool(alert["incident"]["recovery"]) for alert in incidents):
         notes.append(
             Note(f"{pluralize(ended, 'incident')} of this range ended; see System health.")
         )
     if tokens := report["usage"]["cost"]["unpricedTokens"]:
-        notes.append(Note(f"Without a price, and so in no cost: {pluralize(tokens, 'token')}."))
+        notes.append(
+            Note(f"Left out of the cost for lack of a price: {pluralize(tokens, 'token')}.")
+        )
     return Card("attention", "Needs attention", "", [table, *notes], is_target=True)
 
 
-def _of_runs(report: Report, links: Links) -> Iterator[Cell]:
+def _incident_problems(report: Report, links: Links) -> Iterator[Cell]:
     for alert in wording.incidents(report["alerts"]):
         if not alert["incident"]["recovery"]:
-            href = next((lead.href for lead in alert_links(alert, links)), None)
+            href = next((link.href for link in alert_links(alert, links)), None)
             yield Cell(wording.headline(alert), href, wording.explanation(alert), "error")
 
 
-def _of_the_data(report: Report, links: Links) -> Iterator[Cell]:
+def _data_problems(report: Report, links: Links) -> Iterator[Cell]:
     if shared := shared_runs_notice(report.get("sharedRuns")):
         yield Cell(shared, tone="caution")
     if bad := report["data"]["quarantined"]:
-        text = f"In quarantine, and so in no figure: {pluralize(bad, 'event')}."
+        text = f"Invalid, so quarantined and not counted: {pluralize(bad, 'event')}."
         yield Cell(text, None if "sites" in report else links.to("/metrics/data"), tone="caution")
     if notice := spend.without_run_notice(report["usage"]["cost"]):
         href = links.runs()
@@ -104,4 +108,4 @@ def _of_the_data(report: Report, links: Links) -> Iterator[Cell]:
         text = f"Not delivered to GitHub: {pluralize(outstanding, 'verdict')}."
         yield Cell(text, href, tone="caution")
     elif "delivery" in report and delivery is None:
-        yield Cell("What was delivered to GitHub is not published.", href, tone="caution")
+        yield Cell("Delivery figures are not published. Run a refresh.", href, tone="caution")

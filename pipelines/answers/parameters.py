@@ -2,30 +2,38 @@
 
 from pipelines.core.goals import DIMENSIONS
 
-# For each parameter: its field of `Selection`, the kind of its value, and its description.
+# Each parameter's field in `Selection`, its metavar and its description.
 PARAMETERS = {
     "from": (
         "from_day",
         "DAY",
-        "The first day, as YYYY-MM-DD, or `all`. By default six before `to`.",
+        "The first day, as YYYY-MM-DD, or `all`. By default the range is 7 days.",
     ),
-    "to": ("to_day", "DAY", "The last day, as YYYY-MM-DD. By default that of the last refresh."),
+    "to": ("to_day", "DAY", "The last day, as YYYY-MM-DD. Default: the last refresh's day."),
     "agent": (
         "agent",
         "NAME",
-        "One agent, `all` or `*`, or `unknown` for runs without one. By default all, but `review`"
-        " when there are only Switchboard's runs.",
+        "Only this agent. `all` or `*` is every agent, and `unknown` is runs without one."
+        " Default: all, or `review` if every run is from the Switchboard platform.",
     ),
-    "repository": ("repository", "NAME", "Such as `acme/api`."),
-    "requester": ("requester", "ID", "Such as `slack:U1`, or its name in `[names]`."),
-    "surface": ("surface", "NAME", "Such as `slack` or `cli`."),
-    "label": ("labels", "NAME=VALUE", "Repeatable. Of one name's values, a run needs any one."),
+    "repository": ("repository", "NAME", "Only runs in this repository, such as `acme/api`."),
+    "requester": (
+        "requester",
+        "ID",
+        "Only runs that this person asked for: an id such as `slack:U1`, or a name in `[names]`.",
+    ),
+    "surface": ("surface", "NAME", "Only runs requested from here, such as `slack` or `cli`."),
+    "label": (
+        "labels",
+        "NAME=VALUE",
+        "Only runs with this label. Repeatable: values of the same name are alternatives.",
+    ),
     "tz": (
         "time_zone",
         "ZONE",
-        "Where days begin, such as `Asia/Tokyo`. By default as set, or UTC.",
+        "The time zone, such as `Asia/Tokyo`. Default: the setting, else UTC.",
     ),
-    "site": ("site", "NAME", "One site, with `--engine clickhouse`. Short for the label `site`."),
+    "site": ("site", "NAME", "Only runs with this `site` label, for `--engine clickhouse`."),
     "by": ("by", "NAME", f"Break down by a label, or by {', '.join(DIMENSIONS)}."),
     "interval": ("interval", "UNIT", "`day`, or `hour` for a range of 14 days at most."),
 }

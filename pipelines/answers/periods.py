@@ -1,4 +1,4 @@
-"""A chart's columns are the report's days or, where it has them, its hours."""
+"""The days or hours along a chart's horizontal axis."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,10 +21,10 @@ class Period:
     label: str
     tick: str
     is_partial: bool
-    links: Links  # To its own runs.
+    links: Links  # To the runs of this period.
 
     def datum(self, values: Sequence[float | None], *marked: Metric, **more: Any) -> Datum:
-        """``marked`` are the metrics whose alerts are shown. Only a day has alerts."""
+        """Build this period's chart position, with any alerts on ``marked``. Hours have none."""
         alert = alert_mark(self.report, self.label, *marked)
         return Datum(self.label, self.tick, values, is_partial=self.is_partial, alert=alert, **more)
 
@@ -40,15 +40,16 @@ def periods(report: Report, links: Links) -> list[Period]:
 
 
 def day_period(report: Report, day: str, links: Links) -> Period:
-    own = links.carrying({"from": day, "to": day})
-    return Period(report, day, short_day(day), day == report["partialDay"], own)
+    period_links = links.with_params({"from": day, "to": day})
+    return Period(report, day, short_day(day), day == report["partialDay"], period_links)
 
 
 def _hour(report: Report, at: str, links: Links) -> Period:
     elapsed = datetime.fromisoformat(report["refreshedAt"]) - datetime.fromisoformat(at)
-    is_partial, own = timedelta() <= elapsed < timedelta(hours=1), links.carrying({"hour": at})
+    is_partial = timedelta() <= elapsed < timedelta(hours=1)
+    period_links = links.with_params({"hour": at})
     tick = at[11:16] if report["range"]["days"] == 1 else short_day(at)
-    return Period(report, format_time(at, report["timeZone"]), tick, is_partial, own)
+    return Period(report, format_time(at, report["timeZone"]), tick, is_partial, period_links)
 
 
 def interval_choices(report: Report, links: Links, path: str) -> list[Choices]:

@@ -1,8 +1,8 @@
-"""The Review quality tab."""
+"""The Review quality tab: which merged pull requests were reviewed, and later reverted."""
 
 from datetime import date, timedelta
 
-from pipelines.answers.cells import figure_cell, out_of, paging
+from pipelines.answers.cells import figure_cell, out_of, page_choices
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Card, Cell, Choices, Content, Note, Page, Rows, Table, Tile
 from pipelines.core.json import Json
@@ -28,13 +28,13 @@ _OTHER_TITLES = {
     "atMergedHead": "Reviewed at the merged commit",
     "headUnknown": "Reviewed at an unknown commit",
     "late": "Merged while the review ran",
-    "tooRecent": "Merged too lately to know",
+    "tooRecent": "Merged too recently to know",
     "revertedLater": f"Reverted after more than {REVERT_DAYS} days",
     "priced": "With a priced run",
 }
 _REVERTS_NOTE = (
-    "A revert is a rare and partial sign of a miss: most faults are fixed by a later change,"
-    " and some reverts are no fault of the review."
+    "Reverts are a weak sign of missed bugs: most bugs are fixed without a revert,"
+    " and some reverts are not the review's fault."
 )
 
 
@@ -54,61 +54,63 @@ def quality_page(report: Report, links: Links, kind: str, pulls: list[Json], pag
         cards = [Card.of_notes("Nothing to judge by", advice)]
         return Page("quality", "Review quality", subtitle, cards=cards)
     links = links.pinned_to(span)
-    listed = _listed(report, quality, links, kind, pulls, page)
+    listed = _pull_requests_card(report, quality, links, kind, pulls, page)
     cards = [reverts_card(report, quality, links), listed]
     return Page("quality", "Review quality", subtitle, quality_tiles(quality, links), cards)
 
 
-def _list_of(links: Links, kind: str, page: int | None = None) -> str:
+def _list_url(links: Links, kind: str, page: int | None = None) -> str:
     return f"{links.to(PATH, list=kind, page=page)}#pull-requests"
 
 
 def quality_tiles(quality: Quality, links: Links) -> list[Tile]:
     def share(kind: str, tile: Share, title: str, of_what: str, aside: Cell | None = None) -> Tile:
         detail = f"{out_of(tile)} {of_what}"
-        return Tile(kind, title, percent(tile["ratio"]), detail, _list_of(links, kind), aside=aside)
+        return Tile(
+            kind, title, percent(tile["ratio"]), detail, _list_url(links, kind), aside=aside
+        )
 
-    def aside(count: int, words: str, kind: str) -> Cell | None:
-        return Cell(f"{count:,} {words}", _list_of(links, kind)) if count else None
+    def aside(count: int, text: str, kind: str) -> Cell | None:
+        return Cell(f"{count:,} {text}", _list_url(links, kind)) if count else None
 
-    late = aside(quality["lateVerdicts"], "with the verdict after it", "late")
+    late = aside(quality["lateVerdicts"], "got their verdict after it", "late")
     unknown = aside(quality["headUnknown"], "unknown", "headUnknown")
     at_head = quality["reviewedAtMergedHead"]
     wait = duration(quality["firstReviewP50Ms"])
     median = f"the median from opening, of {quality['coverage']['good']:,} reviewed"
-    reviewed = _list_of(links, "reviewed")
+    reviewed = _list_url(links, "reviewed")
     return [
         share("reviewed", quality["coverage"], "Reviewed before the merge", "merged", late),
         share("atMergedHead", at_head, "Reviewed at the merged commit", "reviewed", unknown),
         share("overridden", quality["overridden"], "Merged against the verdict", "reviewed"),
         Tile("firstReviewP50Ms", "Wait for the first verdict", wait, median, reviewed),
-        _cost_tile(quality, _list_of(links, "priced")),
+        _cost_tile(quality, _list_url(links, "priced")),
     ]
 
 
 def reverts_card(report: Report, quality: Quality, links: Links) -> Card:
     rows: Rows = [
         [
-            _verdict_title(word),
+            _verdict_title(verdict),
             percent(share["ratio"]),
-            figure_cell(share["good"], number, _list_of(links, f"reverted-{word}")),
-            figure_cell(share["total"], number, _list_of(links, f"after-{word}")),
+            figure_cell(share["good"], number, _list_url(links, f"reverted-{verdict}")),
+            figure_cell(share["total"], number, _list_url(links, f"after-{verdict}")),
         ]
-        for word in ("approved", "changes_requested", "commented", "unreviewed")
-        for share in [quality["revertedAfter"][word]]
-        if word != "commented" or share["total"]  # Few reviewers only comment.
+        for verdict in ("approved", "changes_requested", "commented", "unreviewed")
+        for share in [quality["revertedAfter"][verdict]]
+        if verdict != "commented" or share["total"]  # Few reviewers only comment.
     ]
     contents: list[Content] = []
     if (recent := quality["tooRecent"]) < quality["merged"]:
         contents.append(Table(["Verdict at the merge", "Share", "Reverted", "Of"], rows))
     if later := quality["revertedLater"]:
         text = f"Reverted after more than {REVERT_DAYS} days: {pluralize(later, 'pull request')}"
-        link = Choices.single("Reverted later", text, _list_of(links, "revertedLater"))
+        link = Choices.single("Reverted later", text, _list_url(links, "revertedLater"))
         contents.append(Note(text) if links.is_offline else link)
     if recent:
         first = date.fromisoformat(report["range"]["to"]) - timedelta(89)
-        text = f"Left out, as merged too lately to know: {pluralize(recent, 'pull request')}"
-        options: list[tuple[str, str | None, bool]] = [(text, _list_of(links, "tooRecent"), False)]
+        text = f"Left out, as merged too recently to know: {pluralize(recent, 'pull request')}"
+        options: list[tuple[str, str | None, bool]] = [(text, _list_url(links, "tooRecent"), False)]
         if report["range"]["days"] < 90:
             options.append(("Show 90 days", links.to(PATH, **{"from": first}), False))
         contents.append(Note(text) if links.is_offline else Choices("Too recent", options))
@@ -116,48 +118,52 @@ def reverts_card(report: Report, quality: Quality, links: Links) -> Card:
     return Card("reverts", title, _REVERTS_NOTE, contents, True)
 
 
-def _listed(
+def _pull_requests_card(
     report: Report, quality: Quality, links: Links, kind: str, pulls: list[Json], page: int
 ) -> Card:
     pages = page_count(len(pulls), page)
     rows = [_row(report, pull, links) for pull in pulls[(page - 1) * PAGE_SIZE :][:PAGE_SIZE]]
     headers = ["Pull request", "Verdict at the merge", "Reverted by", "First verdict after", "Cost"]
     kinds = {**_TITLES, kind: _title(kind)}
-    lists = Choices("List", [(title, _list_of(links, k), k == kind) for k, title in kinds.items()])
+    lists = Choices("List", [(title, _list_url(links, k), k == kind) for k, title in kinds.items()])
     table = Table(headers, rows, 3, "None in this view.", stacks=True)
     title = f"{_title(kind)}: {pluralize(len(pulls), 'pull request')}"
-    pager = paging(page, pages, lambda other: _list_of(links, kind, other))
+    pager = page_choices(page, pages, lambda other: _list_url(links, kind, other))
     return Card(
         "pull-requests", title, _summary(quality, kind, pulls), [lists, table, *pager], True
     )
 
 
 def _summary(quality: Quality, kind: str, pulls: list[Json]) -> str:
-    """It repeats the figures that lead to this list."""
-    said = []
-    wholes = {"reviewed": (quality["merged"], "merged")} | dict.fromkeys(
+    """Repeat the figures that link to this list."""
+    sentences = []
+    denominators = {"reviewed": (quality["merged"], "merged")} | dict.fromkeys(
         ("atMergedHead", "overridden"), (quality["coverage"]["good"], "reviewed")
     )
-    whole, word = wholes.get(kind, (0, ""))
-    if whole:
-        said.append(f"That is {percent(len(pulls) / whole)} of the {whole:,} {word}.")
+    denominator, noun = denominators.get(kind, (0, ""))
+    if denominator:
+        sentences.append(
+            f"That is {percent(len(pulls) / denominator)} of the {denominator:,} {noun}."
+        )
     if (wait := first_review_median(pulls)) is not None:
-        said.append(f"Median wait for the first verdict: {duration(wait)}.")
+        sentences.append(f"Median wait for the first verdict: {duration(wait)}.")
     if spent := cost.dollars(pulls):
         priced = sum(pull["cost_usd"] is not None for pull in pulls)
-        said.append(
+        sentences.append(
             f"The runs that name them cost {dollars(spent)}, or {dollars(spent / priced)}"
             f" for each of the {priced:,} with a priced run."
         )
-    return " ".join(said)
+    return " ".join(sentences)
 
 
 def _title(kind: str) -> str:
-    fate, _, verdict = kind.partition("-")
+    prefix, _, verdict = kind.partition("-")
     if not verdict:
         return (_TITLES | _OTHER_TITLES)[kind]
-    said = _verdict_title(verdict)
-    return f"{said}, then reverted" if fate == "reverted" else f"{said}, long enough ago to know"
+    title = _verdict_title(verdict)
+    return (
+        f"{title}, then reverted" if prefix == "reverted" else f"{title}, long enough ago to know"
+    )
 
 
 def _row(report: Report, pull: Json, links: Links) -> list[Cell | str]:
@@ -182,7 +188,7 @@ def _row(report: Report, pull: Json, links: Links) -> list[Cell | str]:
 
 
 def _cost_tile(quality: Quality, href: str) -> Tile:
-    """The cost of a merged pull request, unless too little is known, and what it rests on."""
+    """Show the mean cost of a merged pull request, if enough is known, with its caveats."""
     basis, mean = quality["costBasis"], quality["dollarsPerMergedPullRequest"]
     priced, unlinked = basis["pullRequests"], basis["unlinkedDollars"]
     parts = [f"{priced['good']:,} of {priced['total']:,} have a priced run that names them"]
@@ -195,5 +201,5 @@ def _cost_tile(quality: Quality, href: str) -> Tile:
     return Tile("dollarsPerMergedPullRequest", title, value, "; ".join(parts), href)
 
 
-def _verdict_title(word: str) -> str:
-    return "Not reviewed" if word == UNREVIEWED else label(word)
+def _verdict_title(verdict: str) -> str:
+    return "Not reviewed" if verdict == UNREVIEWED else label(verdict)

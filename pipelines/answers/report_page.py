@@ -1,4 +1,4 @@
-"""What every tab of the report says, and what a tab shows when no run matches."""
+"""The subtitle and banners that the report's tabs share, and the card for an empty range."""
 
 from dataclasses import replace
 from datetime import date, timedelta
@@ -16,7 +16,7 @@ _ALL_TIME = {"from": ALL_TIME, "to": None, "interval": None}
 
 
 def has_figures(report: Report) -> bool:
-    """A review can outlive its run's point, so a range without runs may still have verdicts."""
+    """Whether the range has runs, verdicts or spend. A verdict can exist without its run."""
     usage = report["usage"]
     return bool(usage["runs"] or any(usage["verdicts"].values()) or "withoutRun" in usage["cost"])
 
@@ -28,20 +28,22 @@ def report_page(page: Page, report: Report, links: Links, path: str) -> Page:
         banners.append(Banner("warning", shared))
     banners += alert_banners(report, links)
     if not has_figures(report):
-        return Page(page.key, page.title, subtitle, (), [_no_runs(report, links, path)], banners)
+        return Page(
+            page.key, page.title, subtitle, (), [_no_runs_card(report, links, path)], banners
+        )
     if (interval := report["maxSampleInterval"]) != 1:
-        text = f"Some rows are sampled, standing for up to {interval:,} runs each,"
+        text = f"Some rows are samples that represent up to {interval:,} runs each,"
         banners.append(Banner("info", "Sampled rows.", f"{text} so these figures are estimates."))
     wider = [
         (selection.other_agents(report), "Show all", links.to(path, agent="*")),
         (selection.runs_outside_notice(report), "Show all time", links.to(path, **_ALL_TIME)),
     ]
     offers = [Choices.single(to, f"{why} {to}", href) for why, to, href in wider if why and href]
-    subtitle += f" {_compared_with(report)}"
+    subtitle += f" {_previous_period_text(report)}"
     return replace(page, subtitle=subtitle, banners=banners, actions=[*page.actions, *offers])
 
 
-def _compared_with(report: Report) -> str:
+def _previous_period_text(report: Report) -> str:
     before = report["previous"]
     start = before["range"]["from"]
     if "beforeHistory" in before["withheld"].values():
@@ -55,19 +57,19 @@ def _compared_with(report: Report) -> str:
     return f"Changes are against {start} to {before['range']['to']}."
 
 
-def _no_runs(report: Report, links: Links, tab: str) -> Card:
+def _no_runs_card(report: Report, links: Links, tab: str) -> Card:
     if not report["available"]:
         advice = (
             "Run `closeout refresh FILE`, or put files in the inbox and run `closeout refresh`."
         )
         return Card.of_notes("No runs yet", advice)
     columns: Columns[AgentHistory] = {
-        "Agent": lambda entry: _agent_with_runs(report, entry, links, tab),
+        "Agent": lambda entry: _agent_link(report, entry, links, tab),
         "From": lambda entry: entry["from"],
         "To": lambda entry: entry["to"],
         "Runs": lambda entry: number(entry["runs"]),
     }
-    contents: list[Choices | Table] = [Table.of(report["available"], columns, texts=3)]
+    contents: list[Choices | Table] = [Table.of(report["available"], columns, text_columns=3)]
     if latest := report["latestRange"]:
         text = f"Show the latest range that has runs: {latest['from']} to {latest['to']}"
         all_time = ("Show all time", links.to(tab, **_ALL_TIME), False)
@@ -77,8 +79,8 @@ def _no_runs(report: Report, links: Links, tab: str) -> Card:
     return Card("empty", "No runs match", "These agents and days have runs.", contents, True)
 
 
-def _agent_with_runs(report: Report, entry: AgentHistory, links: Links, tab: str) -> Cell:
-    """The same tab, as many days and the same filters, unless the agent has no run with those."""
+def _agent_link(report: Report, entry: AgentHistory, links: Links, tab: str) -> Cell:
+    """Link to this tab for the agent's latest runs, keeping the filters if any run matches."""
     agent = entry["agent"]
     if latest := report["latestRangeByAgent"].get(agent):
         return Cell(agent, links.to(tab, agent=agent, **latest))

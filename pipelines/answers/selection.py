@@ -1,4 +1,4 @@
-"""The range and filters that a reader chose, in words, and what the choice leaves out."""
+"""Describes the chosen range and filters, and the runs that they leave out."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -17,7 +17,7 @@ def range_in_words(span: Span, zone: str) -> str:
 
 
 def heading(span: Span, zone: str, filters: str) -> str:
-    """The first line in the terminal."""
+    """Return the first line of a report in the terminal."""
     return f"{span['from']} to {span['to']} ({zone}), {filters}."
 
 
@@ -31,21 +31,23 @@ def filters_in_words(
     keys: Iterable[FilterName] = FILTERS,
     labels: Iterable[LabelFilter] = (),
 ) -> str:
-    words = [
+    phrases = [
         "all agents"
         if (key, value) == ("agent", EVERY_AGENT)
         else f"{key} {f'{names[value]} ({value})' if value in names else value}"
         for key in keys
         if (value := filters[key])
     ]
-    either: dict[str, list[str]] = {}
-    for one in labels:
-        either.setdefault(one["name"], []).append(one["value"])
-    return ", ".join([*words, *(f"{name} {' or '.join(v)}" for name, v in either.items())])
+    values_by_label: dict[str, list[str]] = {}
+    for label in labels:
+        values_by_label.setdefault(label["name"], []).append(label["value"])
+    return ", ".join(
+        [*phrases, *(f"{name} {' or '.join(v)}" for name, v in values_by_label.items())]
+    )
 
 
 def other_agents(report: Report) -> str | None:
-    """So that one agent's figures do not pass for the whole team's."""
+    """Say how many agents the filter omits, so one agent is not mistaken for the team."""
     span, chosen = report["range"], report["filters"]["agent"]
     others = [
         entry
@@ -58,18 +60,21 @@ def other_agents(report: Report) -> str | None:
 
 
 def runs_outside_notice(report: Report) -> str | None:
-    """So that a week's figures do not pass for everything that was loaded."""
+    """Say how many runs the range omits, so a week is not mistaken for all time."""
     agent, *others = report["filters"].values()
     if any(others) or report["labels"] or report["allTime"]["from"] >= report["range"]["from"]:
         return None
-    ever = sum(one["runs"] for one in report["available"] if agent in (EVERY_AGENT, one["agent"]))
-    outside = ever - report["usage"]["runs"]
-    return f"This range leaves out {outside:,} of {pluralize(ever, 'run')}." if outside else None
+    total = sum(
+        entry["runs"] for entry in report["available"] if agent in (EVERY_AGENT, entry["agent"])
+    )
+    outside = total - report["usage"]["runs"]
+    return f"This range leaves out {outside:,} of {pluralize(total, 'run')}." if outside else None
 
 
 def unknown_filter_notice(unknown: UnknownFilter) -> str:
-    notice, close = f"No run has the {unknown['name']} {unknown['value']}.", unknown["suggestions"]
-    return f"{notice} Did you mean {' or '.join(close)}?" if close else notice
+    notice = f"No run has the {unknown['name']} {unknown['value']}."
+    similar = unknown["suggestions"]
+    return f"{notice} Did you mean {' or '.join(similar)}?" if similar else notice
 
 
 def suggestion_banners(unknown: Sequence[UnknownFilter], links: Links, path: str) -> list[Banner]:
@@ -77,6 +82,8 @@ def suggestion_banners(unknown: Sequence[UnknownFilter], links: Links, path: str
         return [Cell(f"Show {value}", links.narrowed(name, value).to(path)) for value in values]
 
     return [
-        Banner("info", unknown_filter_notice(one), links=offers(one["name"], one["suggestions"]))
-        for one in unknown
+        Banner(
+            "info", unknown_filter_notice(entry), links=offers(entry["name"], entry["suggestions"])
+        )
+        for entry in unknown
     ]

@@ -1,11 +1,11 @@
-"""What was spent: on each day, and on each model."""
+"""The cards and tiles that show spend, by day and by model."""
 
 from collections.abc import Sequence
 
 from pipelines.answers import cells
 from pipelines.answers.cells import TOKEN_TITLES, figure_cell
 from pipelines.answers.charts import chart
-from pipelines.answers.links import AND_ALSO, Links
+from pipelines.answers.links import VALUE_SEPARATOR, Links
 from pipelines.answers.periods import day_period
 from pipelines.answers.widgets import (
     Card,
@@ -16,7 +16,7 @@ from pipelines.answers.widgets import (
     Series,
     Table,
     Tile,
-    without_empty,
+    drop_empty,
 )
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.text import pluralize
@@ -40,28 +40,32 @@ _HOW_TO_PRICE = (
 def spend_chart_card(report: Report, view: Links, path: str, labels: Sequence[str]) -> Card:
     by, days, links = report["by"], report["spendByDay"], view.pinned_to(report["range"])
     rows = {row["value"]: row for row in report["breakdown"] if "otherValues" not in row}
-    places, has_others = report["valueOrder"][by], any(day["others"] for day in days)
-    charted = sorted(days[0]["byValue"], key=places.__getitem__)
-    tones = {v: "unknown" if v == NOT_RECORDED else cells.series_tone(places[v]) for v in charted}
+    positions, has_others = report["valueOrder"][by], any(day["others"] for day in days)
+    charted = sorted(days[0]["byValue"], key=positions.__getitem__)
+    tones = {
+        v: "unknown" if v == NOT_RECORDED else cells.series_tone(positions[v]) for v in charted
+    }
     series = [Series(rows[value].get("name", value), tone) for value, tone in tones.items()]
     lists = [links.spent_on(by, value) for value in charted]
     if has_others:
         series.append(Series("All others", "volume"))
-        lists.append(links.carrying({"except": AND_ALSO.join(f"{by}:{v}" for v in charted)}))
+        lists.append(
+            links.with_params({"except": VALUE_SEPARATOR.join(f"{by}:{v}" for v in charted)})
+        )
     data = [
         day_period(report, day["day"], links).datum(
             [*(day["byValue"][value] for value in charted), *[day["others"]] * has_others],
             "dollarsPerSuccess",
             href=links.runs(**of_the_day),
-            hrefs=[one.runs(**of_the_day) for one in lists],
+            hrefs=[target.runs(**of_the_day) for target in lists],
             detail=dollars(day["dollars"]),
             note=spend_caveat(0, 0, day.get("withoutRun")),
         )
         for day in days
         for of_the_day in [{"from": day["day"], "to": day["day"], "sort": "-cost"}]
     ]
-    drawn = chart("columns", "Day", series, data, dollars, detail_heading="All")
-    shown = drawn if series else Note("No run in this view has a cost.")
+    spend_chart = chart("columns", "Day", series, data, dollars, detail_heading="All")
+    shown = spend_chart if series else Note("No run in this view has a cost.")
     choices = [] if view.is_offline else [_breakdowns(report, labels, view, path)]
     caveat = total_caveat(report["usage"]["cost"])
     subtitle = caveat and f"In this range: {caveat}."
@@ -81,20 +85,22 @@ def _breakdowns(report: Report, labels: Sequence[str], links: Links, path: str) 
 def spend_card(report: Report, links: Links) -> Card:
     rows: Rows = [
         [
-            cells.name_cell(model["model"], model, own.runs()),
-            figure_cell(model["runs"], number, own.runs()),
+            cells.name_cell(model["model"], model, model_links.runs()),
+            figure_cell(model["runs"], number, model_links.runs()),
             *(figure_cell(model[key], number) for key in TOKEN_TITLES),
-            cells.spend_cell(model, own.runs(sort="-cost")),
+            cells.spend_cell(model, model_links.runs(sort="-cost")),
         ]
         for model in report["usage"]["spendByModel"]
-        for own in [links.spent_on("model", model["model"])]
+        for model_links in [links.spent_on("model", model["model"])]
     ]
     cost, headers = report["usage"]["cost"], ["Model", "Runs", *TOKEN_TITLES.values(), "Cost"]
     table = Table(headers, rows, fold_after=cells.ROWS_UNFOLDED, stacks=True)
     advice = _HOW_TO_PRICE if cost["unpricedTokens"] else None
     notes = join_present(" ", _cost_notice(cost), advice, without_run_notice(cost))
-    subtitle = "Each model's own tokens and dollars. A run that used two counts under both."
-    contents: list[Content] = without_empty(table, bool(notes) and Note(notes))
+    subtitle = (
+        "A run that used two models counts under both, with each model's own tokens and cost."
+    )
+    contents: list[Content] = drop_empty(table, bool(notes) and Note(notes))
     return Card("spend-by-model", "Spend by model", subtitle, contents, True)
 
 
@@ -118,13 +124,15 @@ def without_run_notice(spend: Spend) -> str | None:
     cost = "unpriced" if no_run["dollars"] is None else dollars(no_run["dollars"])
     return (
         f"Spend with no run: {pluralize(no_run['tokens'], 'token')}, {cost}."
-        " It is in the spend totals, and in no figure for each run."
+        " Totals include this spend, and per-run figures do not."
     )
 
 
 def _cost_notice(cost: CostWithBases) -> str | None:
-    """Where the dollars come from."""
+    """Say where the prices behind the cost come from."""
     parts = [f"{dollars(v)} {_BASES[key]}" for key, v in cost["byBasis"].items() if v is not None]
     if not parts:
         return None
-    return f"Of the cost: {', '.join(parts)}. It is no bill: Claude Code too states list prices."
+    return (
+        f"Of the cost: {', '.join(parts)}. Your bill may differ: Claude Code reports list prices."
+    )

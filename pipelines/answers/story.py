@@ -1,4 +1,4 @@
-"""The story of one run."""
+"""One run's events and resulting rows, for its page and for `closeout explain`."""
 
 import re
 from collections.abc import Mapping
@@ -30,15 +30,15 @@ _TITLES = {
     "notRecordedMs": "Time not recorded",
     "notLoadedMs": "Time not loaded",
     "costUsd": "Cost",
-    "weight": "Runs it stands for",
+    "weight": "Runs represented",
     "taskKey": "Task",
     "pullRequestNumber": "Pull request",
     "headRevision": "Commit",
     "isTimeEstimated": "Time is estimated",
     "hasCost": "Has a cost",
 }
-_WORDS = ("state", "outcome", "errorType", "workspace", "setupReason", "verdict")
-_REPEATED = ("runId", "finishedOn")  # The heading has the id, and the day is only that of UTC.
+_LABELLED_FIELDS = ("state", "outcome", "errorType", "workspace", "setupReason", "verdict")
+_OMITTED_FIELDS = ("runId", "finishedOn")  # The heading has the id, and the day is in UTC only.
 
 
 def story_page(story: Story, links: Links = NO_LINKS) -> Page:
@@ -46,7 +46,7 @@ def story_page(story: Story, links: Links = NO_LINKS) -> Page:
         [
             Cell(event["kind"].replace("_", " "), note=event["status"]),
             Cell(event["why"], tone="success" if event["counted"] else None),
-            _written(event["writtenAt"] or event["finishedAt"], links),
+            _written_at(event["writtenAt"] or event["finishedAt"], links),
             f"{event['file']}:{event['line']}",
         ]
         for event in story["events"]
@@ -60,7 +60,7 @@ def story_page(story: Story, links: Links = NO_LINKS) -> Page:
         for entry in story["quarantined"]
     ]
     headers = ["Kind", "What became of it", "Written", "Where"]
-    table = Table(headers, events, 4, "None was accepted.", stacks=True)
+    table = Table(headers, events, 4, "No event was accepted.", stacks=True)
     cards = [Card("events", "Events", "In order of arrival.", [table], True)]
     if quarantined:
         table = Table(["Where", "Reason", "Resolved"], quarantined, 3, stacks=True)
@@ -75,23 +75,25 @@ def story_page(story: Story, links: Links = NO_LINKS) -> Page:
         if rows or key == "run":
             table = Table(["Field", "Value"], rows, 2, "It has no run row.", fold_after=14)
             cards.append(Card(key, title, "", [table]))
-    conflict = Banner("warning", "A conflict.", "A later terminal close has another outcome.")
+    conflict = Banner(
+        "warning", "A conflict.", "This run later reported another outcome. The first one counts."
+    )
     tiles, banners = _tiles(story["run"]) if story["run"] else [], [conflict] * story["conflict"]
-    back = Choices.single("List", *_way_back(story["run"], links))
+    back = Choices.single("List", *_back_link(story["run"], links))
     name, state = story["runId"], story["state"] or "no state"
     title = f"{name}: {state}." if links.is_offline else f"Run {name}"
     return Page("story", title, story["why"], tiles, cards, banners, [back])
 
 
-def _written(at: str | None, links: Links) -> str:
-    """The terminal gives the exact time, for comparing with the file's line."""
+def _written_at(at: str | None, links: Links) -> str:
+    """Format an event's time. The terminal shows it exactly, to match the file's line."""
     if not at:
         return NOT_RECORDED
     return at if links.is_offline else format_time(at, links.zone)
 
 
-def _way_back(run: RunRow | None, links: Links) -> tuple[str, str | None]:
-    """A list names its page in its links. A run that was reached otherwise leads to its day."""
+def _back_link(run: RunRow | None, links: Links) -> tuple[str, str | None]:
+    """Return the text and URL of the list that the reader came from, else of the run's day."""
     if "page" in links.carried:
         return "← Back to the list", links.runs()
     if not run:
@@ -118,16 +120,18 @@ def _unpriced(row: RunRow | UsageRow) -> str:
 
 
 def _tiles(run: RunRow) -> list[Tile]:
-    def word(key: str, titles: Mapping[str, str], value: str | None, reason: str | None) -> Tile:
+    def value_tile(
+        key: str, titles: Mapping[str, str], value: str | None, reason: str | None
+    ) -> Tile:
         title = titles.get(value or "", NOT_RECORDED)
         return Tile(key, key.title(), title, label(reason or ""), tone=colour_class(value))
 
     second, ready = Tile("agent", "Agent", run["agent"] or NOT_RECORDED, run["model"] or ""), ""
     if run["producer"] == SWITCHBOARD:
-        second = word("workspace", WORKSPACES, run["workspace"], run["setupReason"])
+        second = value_tile("workspace", WORKSPACES, run["workspace"], run["setupReason"])
         ready = f"time to ready: {duration(run['gettingReadyMs'] or None)}"
     return [
-        word("outcome", OUTCOMES, run["outcome"], run["errorType"]),
+        value_tile("outcome", OUTCOMES, run["outcome"], run["errorType"]),
         second,
         Tile("duration", "Duration", duration(run["wallMs"]), ready),
         Tile("cost", "Cost", dollars(run["costUsd"]), _unpriced(run)),
@@ -135,11 +139,11 @@ def _tiles(run: RunRow) -> list[Tile]:
 
 
 def _fields(row: Mapping[str, Any] | None, zone: str) -> list[tuple[str, str]]:
-    """The title and the text of each recorded field."""
+    """Return the title and text of each recorded field."""
     return [
         (_title(key), _text(key, value, zone))
         for key, value in (row or {}).items()
-        if value is not None and key not in _REPEATED
+        if value is not None and key not in _OMITTED_FIELDS
     ]
 
 
@@ -156,4 +160,4 @@ def _text(key: str, value: Any, zone: str) -> str:
     for ending, show in (("Ms", duration), ("Usd", dollars), ("Tokens", number)):
         if key.endswith(ending):
             return show(value)
-    return label(value) if key in _WORDS else str(value)
+    return label(value) if key in _LABELLED_FIELDS else str(value)

@@ -16,8 +16,8 @@ from pipelines.report.delivery import STATES as DELIVERY_STATES
 from pipelines.report.shapes.report import Report
 from pipelines.report.system import TILE_TITLES, tiles_that_apply
 
-MOST_ROWS = 15
-MOST_EMPTY_DAYS = 31  # A longer range lists only the days that have something.
+MAX_ROWS = 15
+MAX_EMPTY_DAYS = 31  # A longer range lists only the days that have something.
 _LONG_LISTS = ("spend-by-model", "by-repository", "by-model", "by-requester")
 
 
@@ -48,7 +48,7 @@ def summary_page(report: Report) -> Page:
         *silent_site_banners(sites, utc_now()),
         *usage_tab.banners,
     ]
-    cards = [_shortened(card) for card in cards if not _is_chart(card)]
+    cards = [_truncate(card) for card in cards if not _is_chart(card)]
     cards.append(Card.of_notes("", *_closing_notes(report)))
     chosen = selection.heading(
         report["range"], report["timeZone"], selection.chosen_filters(report)
@@ -58,17 +58,17 @@ def summary_page(report: Report) -> Page:
 
 
 def _is_chart(card: Card) -> bool:
-    """One table of the days stands for the charts. Reviews per pull request has only a few rows."""
+    """Whether the table of days replaces this card. The short chart of reviews is kept."""
     has_chart = any(isinstance(content, Chart) for content in card.contents)
     return card.key == "spend" or (has_chart and card.key != "reviews-per-pull-request")
 
 
-def _shortened(card: Card) -> Card:
+def _truncate(card: Card) -> Card:
     table, *notes = card.contents
-    if card.key not in _LONG_LISTS or not isinstance(table, Table) or len(table.rows) <= MOST_ROWS:
+    if card.key not in _LONG_LISTS or not isinstance(table, Table) or len(table.rows) <= MAX_ROWS:
         return card
-    caption = f"The top {MOST_ROWS} of {len(table.rows):,}; --json has all."
-    shortened = replace(table, rows=table.rows[:MOST_ROWS], caption=caption)
+    caption = f"The top {MAX_ROWS} of {len(table.rows):,}; --json has all."
+    shortened = replace(table, rows=table.rows[:MAX_ROWS], caption=caption)
     return replace(card, contents=[shortened, *notes])
 
 
@@ -78,9 +78,9 @@ def _by_day(report: Report) -> Card:
         (used["day"], used["runs"], shares, Cell(dollars(spent["dollars"]), note=caveat))
         for used, shares, spent in zip(*lists, strict=True)
         for caveat in [spend_caveat(0, 0, spent.get("withoutRun"))]
-        if used["runs"] or spent["dollars"] or report["range"]["days"] <= MOST_EMPTY_DAYS
+        if used["runs"] or spent["dollars"] or report["range"]["days"] <= MAX_EMPTY_DAYS
     ]
-    return _periods(report, "Day", "By day", rows)
+    return _periods_card(report, "Day", "By day", rows)
 
 
 def _by_hour(report: Report) -> Card:
@@ -95,10 +95,10 @@ def _by_hour(report: Report) -> Card:
         for used, shares in hours
         if used["runs"]
     ]
-    return _periods(report, "Hour", "By hour, where there were runs", rows)
+    return _periods_card(report, "Hour", "By hour, where there were runs", rows)
 
 
-def _periods(
+def _periods_card(
     report: Report, unit: str, title: str, periods: Sequence[tuple[str, int, Any, Cell]]
 ) -> Card:
     keys = [k for k in tiles_that_apply(report["has"]) if k in ("runSuccessRate", "warmStartShare")]
@@ -111,7 +111,7 @@ def _periods(
 
 
 def _closing_notes(report: Report) -> Iterator[str]:
-    """What the pages offer as links, as options of the command, and the state of the data."""
+    """Yield the options that would show more runs, and a summary of the data's state."""
     if report["available"] and not has_figures(report):
         yield "Choose among these with --agent, --from and --to."
     if latest := report["latestRange"]:
@@ -120,8 +120,8 @@ def _closing_notes(report: Report) -> Iterator[str]:
         yield f"{others} `--agent all` shows every agent."
     if outside := selection.runs_outside_notice(report):
         yield f"{outside} `--from all` shows all time."
-    if sent := report.get("delivery"):
-        states = ", ".join(f"{sent[state]:,} {state}" for state in DELIVERY_STATES)
-        yield f"Verdicts for GitHub: {sent['owed']:,}; {states}."
+    if delivery := report.get("delivery"):
+        states = ", ".join(f"{delivery[state]:,} {state}" for state in DELIVERY_STATES)
+        yield f"Verdicts for GitHub: {delivery['owed']:,}; {states}."
     data = report["data"]
     yield f"{state_counts(data)} {number(data['quarantined'])} in quarantine."

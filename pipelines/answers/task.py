@@ -1,4 +1,4 @@
-"""A task's page."""
+"""A task's page: its fields, blockers, questions, runs and history."""
 
 from dataclasses import dataclass, replace
 
@@ -43,7 +43,7 @@ _FIELDS = {
 
 @dataclass(frozen=True)
 class FormResult:
-    """What became of the form that led to this page."""
+    """The result of the form that was posted to this page."""
 
     refusal: str | None = None
     typed: str = ""  # An answer that has not been sent.
@@ -54,27 +54,31 @@ class FormResult:
 def task_page(
     task: Json, history: Json, runs: Json | None, viewer: Caller, links: Links, posted: FormResult
 ) -> Page:
-    asked, zone = history["decisions"], links.zone
-    waiting = next((one for one in reversed(asked) if one["state"] == "open"), None)
+    decisions, zone = history["decisions"], links.zone
+    waiting = next(
+        (decision for decision in reversed(decisions) if decision["state"] == "open"), None
+    )
     # An answer goes back into the form only under the question that it was typed for.
-    fits = waiting and viewer.has("manager") and posted.decision_id in (None, waiting["id"])
+    can_resend = waiting and viewer.has("manager") and posted.decision_id in (None, waiting["id"])
     cards = []
-    if posted.typed and not fits:
+    if posted.typed and not can_resend:
         cards.append(Card("typed", "Your answer", "It is not sent.", [Quote(posted.typed)], True))
     if waiting:
-        cards.append(_awaiting(task, waiting, viewer, links, posted.typed if fits else ""))
+        cards.append(
+            _open_decision_card(task, waiting, viewer, links, posted.typed if can_resend else "")
+        )
     claim = cell.claim_button(task, None, viewer, links) if task["isReady"] else None
-    cards += [_facts(task, links, claim), _blockers(task, links)]
-    cards += [_decisions(asked, zone)] if len(asked) > bool(waiting) else []
-    cards += [_runs(runs, task, links)] if runs else []
-    cards.append(_history(task, history["events"], zone))
+    cards += [_fields_card(task, links, claim), _blockers_card(task, links)]
+    cards += [_decisions_card(decisions, zone)] if len(decisions) > bool(waiting) else []
+    cards += [_runs_card(runs, task, links)] if runs else []
+    cards.append(_history_card(task, history["events"], zone))
     title, subtitle = task["title"] or cell.name(task), f"{cell.name(task)} · {task['status']}"
-    return Page("task", title, subtitle, (), cards, _banners(task, asked, viewer, posted))
+    return Page("task", title, subtitle, (), cards, _banners(task, decisions, viewer, posted))
 
 
 def task_summary_page(task: Json) -> Page:
-    """What the board answers about a task, for the terminal."""
-    cards = [_facts(task, NO_LINKS), _blockers(task, NO_LINKS)]
+    """Build the terminal's view of a task."""
+    cards = [_fields_card(task, NO_LINKS), _blockers_card(task, NO_LINKS)]
     if decision := task["decisionRequest"]:
         cards.append(Card.of_notes("", *decision_lines(decision)))
     banners = [Banner("warning", task["mergeNote"])] if task["mergeNote"] else []
@@ -88,7 +92,7 @@ def decision_lines(decision: Json) -> list[str]:
 
 
 def _banners(task: Json, decisions: list[Json], viewer: Caller, posted: FormResult) -> list[Banner]:
-    """The address says what was done, so the page confirms only what the board shows too."""
+    """Report the form's result. Anyone can write `done` in a URL, so check it on the board."""
     banners, user = [], viewer.user_id
     if posted.refusal:
         banners.append(Banner("alert", "That was not done.", posted.refusal))
@@ -103,7 +107,9 @@ def _banners(task: Json, decisions: list[Json], viewer: Caller, posted: FormResu
     return banners
 
 
-def _awaiting(task: Json, decision: Json, viewer: Caller, links: Links, typed: str) -> Card:
+def _open_decision_card(
+    task: Json, decision: Json, viewer: Caller, links: Links, typed: str
+) -> Card:
     action = cell.link(task, links)
     hidden = {"do": "answer", "decisionRequestId": decision["id"]}
     options = decision["options"]
@@ -123,7 +129,7 @@ def _awaiting(task: Json, decision: Json, viewer: Caller, links: Links, typed: s
     return Card("awaiting", "Awaiting your decision", subtitle, contents, is_wide=True)
 
 
-def _facts(task: Json, links: Links, claim: Cell | Form | None = None) -> Card:
+def _fields_card(task: Json, links: Links, claim: Cell | Form | None = None) -> Card:
     is_over = task["isDone"] or task["category"] == "cancelled"
     due = format_time(task["deadline"], links.zone)
     facts: dict[str, Cell | Form | str | None] = {
@@ -136,43 +142,46 @@ def _facts(task: Json, links: Links, claim: Cell | Form | None = None) -> Card:
         "Pull request": cell.pull_request(task),
     }
     rows: Rows = [[name, value] for name, value in facts.items() if value]
-    return Card("facts", "", "", [Table([cell.name(task), task["status"]], rows, texts=2)])
+    return Card("facts", "", "", [Table([cell.name(task), task["status"]], rows, text_columns=2)])
 
 
 def _lease(task: Json, zone: str) -> str | None:
     if task["leaseExpiresAt"]:
         return f"until {format_time(task['leaseExpiresAt'], zone)}"
-    return "stopped while it waits on people" if task["leaseMinutes"] else None
+    return "paused while the task waits for a person" if task["leaseMinutes"] else None
 
 
-def _blockers(task: Json, links: Links) -> Card:
+def _blockers_card(task: Json, links: Links) -> Card:
     rows: Rows = [
         [
-            Cell(one["title"] or cell.name(one), cell.link(one, links), one["key"]),
-            one["status"],
+            Cell(blocker["title"] or cell.name(blocker), cell.link(blocker, links), blocker["key"]),
+            blocker["status"],
         ]
-        if one["projectId"]
-        else ["A task in another project", "done" if one["isDone"] else "not done"]
-        for one in task["blockers"]
+        if blocker["projectId"]
+        else ["A task in another project", "done" if blocker["isDone"] else "not done"]
+        for blocker in task["blockers"]
     ]
-    table = Table(["Task", "Status"], rows, texts=2, empty="No task blocks it.")
+    table = Table(["Task", "Status"], rows, text_columns=2, empty="No task blocks it.")
     return Card("blockers", "Blockers", "", [table])
 
 
-def _decisions(decisions: list[Json], zone: str) -> Card:
-    def outcome(one: Json) -> Cell:
-        closed = one["closedAt"] and f"{one['closedByName']}, {format_time(one['closedAt'], zone)}"
-        return Cell(one["answer"] or label(one["state"]), note=closed)
+def _decisions_card(decisions: list[Json], zone: str) -> Card:
+    def outcome(decision: Json) -> Cell:
+        closed = (
+            decision["closedAt"]
+            and f"{decision['closedByName']}, {format_time(decision['closedAt'], zone)}"
+        )
+        return Cell(decision["answer"] or label(decision["state"]), note=closed)
 
     rows = [
         [Cell(d["question"] or "", note=format_time(d["askedAt"], zone)), outcome(d)]
         for d in decisions
     ]
-    table = Table(["Question", "Answer"], rows, texts=2, stacks=True)
+    table = Table(["Question", "Answer"], rows, text_columns=2, stacks=True)
     return Card("decisions", "Decisions", "", [table], is_wide=True)
 
 
-def _runs(runs: Json, task: Json, links: Links) -> Card:
+def _runs_card(runs: Json, task: Json, links: Links) -> Card:
     name = cell.name(task)
     # Only the time zone is kept, so that the list holds every run that is counted.
     links = replace(links, carried={k: v for k, v in links.carried.items() if k == "tz"})
@@ -188,23 +197,27 @@ def _runs(runs: Json, task: Json, links: Links) -> Card:
     if runs["notWhollyPriced"]:
         total += f" The cost of {runs['notWhollyPriced']:,} is unknown, or known in part."
     rows, empty = runs["latest"], f"As of the last refresh, no run has {name} as its task."
-    cut = f"The latest {len(rows)}." if runs["runs"] > len(rows) else None
-    table = Table.of(rows, columns, texts=2, empty=empty, caption=cut, fold_after=ROWS_UNFOLDED)
-    whole = links.runs(
+    caption = f"The latest {len(rows)}." if runs["runs"] > len(rows) else None
+    table = Table.of(
+        rows, columns, text_columns=2, empty=empty, caption=caption, fold_after=ROWS_UNFOLDED
+    )
+    all_runs = links.runs(
         task=join_present(",", task["key"], task["id"]), agent=EVERY_AGENT, **{"from": "all"}
     )
-    more = [Choices.single("Runs", "List them all", whole)] if rows else []
+    more = [Choices.single("Runs", "List them all", all_runs)] if rows else []
     return Card("runs", "Runs", total if rows else "", [table, *more])
 
 
-def _history(task: Json, events: list[Json], zone: str) -> Card:
-    steps = [(Cell(_what(event), note=_who(event)), event["at"]) for event in events]
+def _history_card(task: Json, events: list[Json], zone: str) -> Card:
+    steps = [
+        (Cell(_describe_event(event), note=_describe_actor(event)), event["at"]) for event in events
+    ]
     steps.append((Cell("Created"), task["createdAt"]))
     rows: Rows = [[step, format_time(at, zone)] for step, at in steps]
     return Card("history", "History", "", [Table(["What", "When"], rows, fold_after=ROWS_UNFOLDED)])
 
 
-def _what(event: Json) -> str:
+def _describe_event(event: Json) -> str:
     if event["type"] != "EDITED":
         move = f"{event['fromStatus']} → {event['toStatus']}"
         return _PULL_REQUEST_EVENTS.get(event["type"], move)
@@ -213,8 +226,8 @@ def _what(event: Json) -> str:
     return f"Changed: {', '.join(_FIELDS.get(field, field) for field in event['fields'])}"
 
 
-def _who(event: Json) -> str | None:
-    """An imported event knows only whose the task was."""
+def _describe_actor(event: Json) -> str | None:
+    """Say who made the change. An imported event records only the task's assignee."""
     if event["by"]:
         return _ACTORS.get(event["by"], f"by {event['byName']}")
     return f"while assigned to {event['assigneeName']}" if event["assigneeName"] else None

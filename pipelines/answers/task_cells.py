@@ -32,7 +32,7 @@ def sign_in_link(task: Json, links: Links) -> str | None:
     return Links(links.root).to("/sign-in", next=link(task, replace(links, root="")))
 
 
-def titled(task: Json, href: str | None, remark: str) -> Cell:
+def title_cell(task: Json, href: str | None, remark: str) -> Cell:
     note = f"{name(task)} · {remark}" if task["title"] else remark
     return Cell(task["title"] or name(task), href, note)
 
@@ -54,7 +54,7 @@ def review_wait(task: Json) -> Cell:
 
 
 def question(task: Json) -> Cell:
-    """Options in a JSON list are spelled out; any other text stays as the tracker wrote it."""
+    """Show a question with its options. Options that are not a JSON list stay as written."""
     options = task["options"] or ""
     with suppress(ValueError, RecursionError):
         listed = json.loads(options)

@@ -1,9 +1,9 @@
-"""The Usage tab."""
+"""The Usage tab: how many runs there were, how long they took and what they cost."""
 
 from collections.abc import Sequence
 
 from pipelines.answers import cells, spend
-from pipelines.answers.breakdown import breakdown_card, in_order, ranking_card
+from pipelines.answers.breakdown import breakdown_card, ranking_card, sorted_card
 from pipelines.answers.cells import bars_table, headline_tile
 from pipelines.answers.charts import chart
 from pipelines.answers.links import Links
@@ -19,7 +19,7 @@ from pipelines.answers.widgets import (
     Series,
     Table,
     Tile,
-    without_empty,
+    drop_empty,
 )
 from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
@@ -29,41 +29,39 @@ from pipelines.report.run_list import LONGEST_MINUTE, Order
 from pipelines.report.shapes.report import Report
 from pipelines.report.usage import Queue, Stage, Usage, UsageDay, UsageHour
 
-_SPARE_COLOURS = 7  # The first of the style sheet's series, which no surface has.
+_SPARE_COLOURS = 7  # The first series colours, which no built-in surface uses.
 MOST_RUNS_FIRST, COSTLIEST_FIRST = Order("runs", True), Order("cost", True)
 
 
 def usage_page(
     report: Report, links: Links, order: Order | None = None, labels: Sequence[str] = ()
 ) -> Page:
-    usage, has, view, links = (
-        report["usage"],
-        report["has"],
-        links,
-        links.pinned_to(report["range"]),
-    )
+    usage = report["usage"]
+    features = report["has"]
+    view = links
+    links = links.pinned_to(report["range"])
 
-    def ranked(card: Card, own: Order = MOST_RUNS_FIRST) -> Card:
-        return in_order(card, order, own, view)
+    def sort(card: Card, default_order: Order = MOST_RUNS_FIRST) -> Card:
+        return sorted_card(card, order, default_order, view)
 
     rankings = {
-        dimension: ranked(ranking_card(dimension, entries, has, links))
+        dimension: sort(ranking_card(dimension, entries, features, links))
         for dimension, entries in cells.dimension_entries(report).items()
-        if has["workspaces"] or cells.is_recorded(entries)
+        if features["workspaces"] or cells.is_recorded(entries)
     }
     has_breakdown = report["by"] != "agent" or len(report["breakdown"]) > 1
-    cards: list[Card] = without_empty(
+    cards: list[Card] = drop_empty(
         _runs_by_day(report, links, is_by_surface="surface" in rankings),
         spend.spend_chart_card(report, view, "/metrics", labels),
-        has_breakdown and ranked(breakdown_card(report, links)),
-        bool(usage["spendByModel"]) and ranked(spend.spend_card(report, links), COSTLIEST_FIRST),
+        has_breakdown and sort(breakdown_card(report, links)),
+        bool(usage["spendByModel"]) and sort(spend.spend_card(report, links), COSTLIEST_FIRST),
         rankings.get("repository"),
         rankings.get("model"),
-        bool(usage["histogram"]) and _histogram(usage, links),
-        bool(usage["queue"]["runs"]) and _queue(usage["queue"], links),
+        bool(usage["histogram"]) and _histogram_card(usage, links),
+        bool(usage["queue"]["runs"]) and _queue_card(usage["queue"], links),
         rankings.get("surface"),
-        has["verdicts"] and _verdicts(usage, links),
-        has["verdicts"] and _reviews_per_pull_request(usage, links),
+        features["verdicts"] and _verdicts_card(usage, links),
+        features["verdicts"] and _reviews_per_pull_request(usage, links),
         pull_requests_card(report["pullRequests"]) if report["pullRequests"] else None,
         rankings.get("requester"),
     )
@@ -78,9 +76,7 @@ def _tiles(report: Report, links: Links) -> list[Tile]:
     timed_successes = coverage_note(usage["duration"]["runs"], usage["succeeded"], "successes")
     cost = usage["cost"]
     if report["has"]["verdicts"]:
-        detail = (
-            unpriced_note(cost["unpricedReviews"], "review") or "reviewers' cost, over verdicts"
-        )
+        detail = unpriced_note(cost["unpricedReviews"], "review") or "reviewers' cost per verdict"
         succeeded = "whatever the verdict"
         volume = headline_tile(report, "pullRequests", "with a review", links.runs(verdict="any"))
         average = headline_tile(report, "dollarsPerReview", detail, links.runs(agents="reviewers"))
@@ -124,14 +120,18 @@ def _runs_by_day(report: Report, links: Links, *, is_by_surface: bool) -> Card:
         for period, entry in zip(periods(report, links), entries, strict=True)
     ]
     series = [Series(*pair) for pair in tones.items()] or [Series("Runs", "volume")]
-    drawn = chart("columns", unit.title(), series, data, detail_heading="All" if tones else None)
-    subtitle = (
-        "By where they were asked for." if tones else f"By the {unit} in which they finished."
+    usage_chart = chart(
+        "columns", unit.title(), series, data, detail_heading="All" if tones else None
     )
-    return Card("runs-by-day", f"Runs each {unit}", subtitle, [drawn], True)
+    subtitle = (
+        "By surface: where each run was requested."
+        if tones
+        else f"By the {unit} in which they finished."
+    )
+    return Card("runs-by-day", f"Runs each {unit}", subtitle, [usage_chart], True)
 
 
-def _queue(queue: Queue, links: Links) -> Card:
+def _queue_card(queue: Queue, links: Links) -> Card:
     def row(title: str, stage: Stage, order: str) -> list[Cell]:
         href = links.runs(queue="known", sort=order)
         return [Cell(title, href), *(Cell(duration(stage[k]), href) for k in ("p50Ms", "p95Ms"))]
@@ -143,13 +143,13 @@ def _queue(queue: Queue, links: Links) -> Card:
     return Card("queue", "Queue time", subtitle, [Table(["", "Median", "95th"], rows)])
 
 
-def _surface_tones(used: list[str], places: dict[str, int]) -> dict[str, str]:
-    """A team's own words take colours that Switchboard's do not have. Empty when too few are."""
-    own = sorted(set(used) - {*SURFACES, NOT_RECORDED}, key=places.__getitem__)
-    if len(own) > _SPARE_COLOURS:
+def _surface_tones(used: list[str], positions: dict[str, int]) -> dict[str, str]:
+    """Map each surface to a colour, or return {} if there are too many custom surfaces."""
+    custom = sorted(set(used) - {*SURFACES, NOT_RECORDED}, key=positions.__getitem__)
+    if len(custom) > _SPARE_COLOURS:
         return {}
     tones = {s: s for s in SURFACES} | {
-        s: cells.series_tone(places[s] % _SPARE_COLOURS) for s in own
+        s: cells.series_tone(positions[s] % _SPARE_COLOURS) for s in custom
     }
     return {s: colour for s, colour in {**tones, NOT_RECORDED: "unknown"}.items() if s in used}
 
@@ -168,7 +168,7 @@ def pull_requests_card(counts: PullRequests) -> Card:
     return Card("pull-requests", "Pull requests", subtitle, [table])
 
 
-def _histogram(usage: Usage, links: Links) -> Card:
+def _histogram_card(usage: Usage, links: Links) -> Card:
     runs = {entry["minute"]: entry["runs"] for entry in usage["histogram"]}
     data = [
         Datum(
@@ -179,26 +179,31 @@ def _histogram(usage: Usage, links: Links) -> Card:
         )
         for minute in range(LONGEST_MINUTE + 1)
     ]
-    drawn = chart("columns", "Duration", [Series("Runs", "volume")], data)
+    usage_chart = chart("columns", "Duration", [Series("Runs", "volume")], data)
     timed = coverage_note(sum(runs.values()), usage["runs"], "runs")
     subtitle = f"Runs of every outcome{timed and f', {timed}'}."
-    return Card("histogram", "How long runs take", subtitle, [drawn])
+    return Card("histogram", "How long runs take", subtitle, [usage_chart])
 
 
-def _verdicts(usage: Usage, links: Links) -> Card:
+def _verdicts_card(usage: Usage, links: Links) -> Card:
     verdicts = [
-        (Cell(label(word), links.runs(verdict=word)), count, "volume")
-        for word, count in usage["verdicts"].items()
+        (Cell(label(name), links.runs(verdict=name)), count, "volume")
+        for name, count in usage["verdicts"].items()
     ]
     findings = [
-        (Cell(word.title(), links.runs(severity="any" if word == "total" else word)), n, "volume")
-        for word, n in usage["findings"].items()
+        (Cell(name.title(), links.runs(severity="any" if name == "total" else name)), n, "volume")
+        for name, n in usage["findings"].items()
     ]
     tables = [
         bars_table(["Verdict", "Reviews"], verdicts),
         bars_table(["Severity", "Findings"], findings),
     ]
-    return Card("verdicts", "Verdicts and findings", "Branch reviews count too.", tables)
+    return Card(
+        "verdicts",
+        "Verdicts and findings",
+        "Reviews of a branch without a pull request count too.",
+        tables,
+    )
 
 
 def _reviews_per_pull_request(usage: Usage, links: Links) -> Card:
@@ -207,8 +212,10 @@ def _reviews_per_pull_request(usage: Usage, links: Links) -> Card:
         Datum(pluralize(times, "review"), str(times), [count], links.runs(reviewsEach=times))
         for times, count in ((entry["reviews"], entry["pullRequests"]) for entry in entries or [])
     ]
-    missing = "No data: sampled rows cannot say." if entries is None else "No data in this range."
-    drawn = chart("columns", "Reviews", [Series("Pull requests", "volume")], data)
+    missing = (
+        "No data: sampled rows do not show this." if entries is None else "No data in this range."
+    )
+    usage_chart = chart("columns", "Reviews", [Series("Pull requests", "volume")], data)
     subtitle = "Pull requests, by how often they were reviewed in the range."
-    content = drawn if data else Note(missing)
+    content = usage_chart if data else Note(missing)
     return Card("reviews-per-pull-request", "Reviews per pull request", subtitle, [content])

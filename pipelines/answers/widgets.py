@@ -1,4 +1,4 @@
-"""What a page is made of. Templates escape every text; a ``tone`` is a colour's meaning."""
+"""The widgets of a page. Templates escape all text. A ``tone`` names a colour by its meaning."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Tile:
+    """One headline figure."""
+
     key: str
     title: str
     value: str
@@ -44,23 +46,25 @@ class Cell:
 @dataclass(frozen=True)
 class Button:
     text: str
-    name: str | None = None  # It sends its text under this name.
+    name: str | None = None  # The form field that carries the button's text.
     label: str | None = None  # For a screen reader, and on hover.
     is_disabled: bool = False
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A form's text field."""
+
     name: str
     label: str
-    longest: int
+    max_length: int
     is_secret: bool = False
     value: str = ""
 
 
 @dataclass(frozen=True)
 class Form:
-    """It posts, and needs no script."""
+    """A form that posts without a script."""
 
     kind: ClassVar[str] = "form"
     action: str | None
@@ -79,7 +83,7 @@ class Table:
     kind: ClassVar[str] = "table"
     headers: Sequence[str]
     rows: Rows
-    texts: int = 1  # The first columns are text; the rest are figures.
+    text_columns: int = 1  # The remaining columns are figures.
     empty: str = "No data in this range."
     caption: str | None = None
     fold_after: int | None = None
@@ -141,6 +145,8 @@ class Mark:
 
 @dataclass(frozen=True)
 class Slot:
+    """A datum as a chart draws it."""
+
     datum: Datum
     has_tick: bool
     marks: Sequence[Mark]
@@ -167,6 +173,8 @@ class Folded:
 
 @dataclass(frozen=True)
 class Choices:
+    """A row of links, like tabs."""
+
     kind: ClassVar[str] = "choices"
     label: str
     options: Sequence[tuple[str, str | None, bool]]  # Text, link, and whether it is chosen.
@@ -186,7 +194,7 @@ class Card:
     subtitle: str
     contents: Sequence[Content]
     is_wide: bool = False
-    is_abreast: bool = False  # Its contents stand side by side where there is room.
+    is_side_by_side: bool = False  # Where there is room.
     is_target: bool = False  # A link on its page leads to it.
 
     @classmethod
@@ -213,6 +221,6 @@ class Page:
     actions: Sequence[Choices] = ()
 
 
-def without_empty(*widgets: T | Literal[False] | None) -> list[T]:
-    """For lists whose entries are conditional, as in ``present(table, is_long and note)``."""
+def drop_empty(*widgets: T | Literal[False] | None) -> list[T]:
+    """Drop None and False, as in ``drop_empty(table, is_long and note)``."""
     return [widget for widget in widgets if widget]

@@ -1,4 +1,4 @@
-"""``closeout board``."""
+"""The ``closeout board`` commands, which set up the task board and manage its tokens."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,16 +26,16 @@ from pipelines.flow.vocabulary import CATEGORIES
 from pipelines.operations.boards import open_board
 
 app = command_group()
-token_app = command_group("Who may use the board.")
+token_app = command_group("Manage the tokens that give access to the board.")
 app.add_typer(token_app, name="token")
 
-_AUDIT: Columns[Json] = {
+_AUDIT_COLUMNS: Columns[Json] = {
     "When": lambda entry: entry["at"],
     "Who": lambda entry: entry["userName"] or "",
     "What": lambda entry: entry["action"],
     "On": lambda entry: entry["taskKey"] or entry["taskId"] or entry["projectId"] or "",
 }
-_TOKENS: Columns[Json] = {
+_TOKEN_COLUMNS: Columns[Json] = {
     "Id": lambda token: token["id"],
     "User": lambda token: token["email"] or "",
     "Role": lambda token: token["role"],
@@ -46,29 +46,31 @@ _TOKENS: Columns[Json] = {
 
 
 def _print_list(rows: list[Json], columns: Columns[Json], as_json: bool, empty: str) -> None:
-    print_answer(rows, as_json, lambda _: Table.of(rows, columns, texts=len(columns), empty=empty))
+    print_answer(
+        rows, as_json, lambda _: Table.of(rows, columns, text_columns=len(columns), empty=empty)
+    )
 
 
 @app.command()
 def init(directory: Directory = None) -> None:
-    """Start an empty board, or bring an existing one's format up to date."""
+    """Create an empty board, or upgrade an existing board."""
     settings = load_settings(directory)
     print_line(f"The board is in {Board(settings, may_create=True).store.name}.")
-    print_line("Next, `closeout board project ID` and `closeout board token create`.")
+    print_line("Next, run `closeout board project ID` and `closeout board token create`.")
     if export_files(settings.folder):
         tracker = settings.folder.tracker
-        warn(f"{tracker} is no longer read. `closeout board import` brings its tasks.")
+        warn(f"{tracker} is no longer read. Import its tasks with `closeout board import`.")
 
 
 @app.command("import")
 def import_(
-    folder: Annotated[Path, typer.Argument(help="A tracker's export: tasks.csv, and the rest.")],
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The folder with tasks.csv.")],
     skip_bad_rows: Annotated[
-        bool, typer.Option("--skip-bad-rows", help="Import the rest, and list them.")
+        bool, typer.Option("--skip-bad-rows", help="List invalid rows and import the rest.")
     ] = False,
     directory: Directory = None,
 ) -> None:
-    """Put a tracker's export, and the history that was loaded before, on the board."""
+    """Import a tracker's export and any loaded task history."""
     from pipelines.answers.flow import findings_text
     from pipelines.operations.board_import import import_export
 
@@ -76,11 +78,11 @@ def import_(
     local_caller(settings.folder).require_manager_of_all_projects("import")
     report = import_export(settings, folder, skip_bad_rows=skip_bad_rows, on_wait=print_waiting)
     counts = (pluralize(n, name.removesuffix("s")) for name, n in vars(report.imported).items())
-    print_line(f"Imported {', '.join(counts)}. From now on the board is read, and no export.")
+    print_line(f"Imported {', '.join(counts)}. Closeout now reads the board instead of exports.")
     columns: Columns[Json] = {
         "Project": lambda status: status["project_id"],
         "Status": lambda status: status["name"],
-        "Read as": _reading,
+        "Read as": _describe_status,
     }
     _print_list(report.statuses, columns, False, "There is no status.")
     if not all(status["is_known"] for status in report.statuses):
@@ -91,7 +93,7 @@ def import_(
     warn(*(f"{warning['description']} {findings_text(warning)}" for warning in report.warnings))
 
 
-def _reading(status: Json) -> str:
+def _describe_status(status: Json) -> str:
     meaning = "Done" if status["is_done"] else CATEGORIES[status["category"]]
     notes = {
         "not done for the queues": status["category"] == "done" and not status["is_done"],
@@ -108,62 +110,67 @@ app.command()(command_for(CREATE_PROJECT))
 
 @app.command()
 def audit(
-    task: Annotated[str | None, typer.Option(metavar="ID", help="Its key, or its id.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**9, help="The latest so many.")] = 100,
+    task: Annotated[str | None, typer.Option(metavar="ID", help="Show only this task.")] = None,
+    limit: Annotated[
+        int, typer.Option(min=1, max=10**9, metavar="N", help="Show the latest N changes.")
+    ] = 100,
     as_json: AsJson = False,
     directory: Directory = None,
 ) -> None:
-    """Who changed what, and when."""
-    with _managing(directory, "read the audit") as session:
+    """List who changed what on the board, and when."""
+    with _manager_session(directory, "read the audit") as session:
         entries = audit_entries(session, task, limit)
-    _print_list(entries, _AUDIT, as_json, "Nothing has changed yet.")
+    _print_list(entries, _AUDIT_COLUMNS, as_json, "Nothing has changed yet.")
 
 
 @token_app.command()
 def create(
-    user: Annotated[str, typer.Option(metavar="EMAIL", help="An agent's is agent+CLASS@DOMAIN.")],
-    role: Annotated[str, typer.Option(help=f"One of {', '.join(ROLES)}.")],
+    user: Annotated[
+        str, typer.Option(metavar="EMAIL", help="For an agent, use agent+CLASS@DOMAIN.")
+    ],
+    role: Annotated[
+        str, typer.Option("--role", metavar="ROLE", help=f"One of {', '.join(ROLES)}.")
+    ],
     project: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Only this project. Repeatable.")
+        list[str] | None, typer.Option(metavar="ID", help="Allow only this project. Repeatable.")
     ] = None,
     directory: Directory = None,
 ) -> None:
-    """Print a new token, this once. The user is added if need be."""
-    with _managing(directory, "make a token") as session:
+    """Create a token, and its user if needed. It is printed only once."""
+    with _manager_session(directory, "make a token") as session:
         token = tokens.create_token(session, user, role, project or ())
     print_line(token)
     email = user.strip().lower()
     if email.startswith("agent+") and not agent_class_of_email(email, session.flow):
         warn(
-            f"{email} counts as a person, whom no gate stops. Agents' addresses end in"
+            f"{email} counts as a person, so the limits on agents do not apply. Agents' addresses"
+            " end in"
             f" @{session.flow.agent_domain}, which is [flow] agent_domain."
         )
 
 
 @token_app.command("list")
 def list_(as_json: AsJson = False, directory: Directory = None) -> None:
-    """Every token's id, user, role and projects."""
-    with _managing(directory, "list tokens") as session:
-        listed = tokens.list_tokens(session)
-    _print_list(listed, _TOKENS, as_json, "There is no token yet.")
+    """List each token's id, user, role and projects."""
+    with _manager_session(directory, "list tokens") as session:
+        rows = tokens.list_tokens(session)
+    _print_list(rows, _TOKEN_COLUMNS, as_json, "There is no token yet.")
 
 
 @token_app.command()
 def resume(as_json: AsJson = False, directory: Directory = None) -> None:
-    """Turn on the tokens that a restore suspended, and list them. Revoked ones stay off."""
-    with _managing(directory, "resume tokens") as session:
-        listed = tokens.resume_tokens(session)
-    _print_list(listed, _TOKENS, as_json, "No token is suspended.")
-    if listed and not as_json:
-        print_line(
-            "These work again. End any that should not with `closeout board token revoke ID`."
-        )
+    """Reactivate and list the suspended tokens. Revoked tokens stay revoked."""
+    with _manager_session(directory, "resume tokens") as session:
+        rows = tokens.resume_tokens(session)
+    _print_list(rows, _TOKEN_COLUMNS, as_json, "No token is suspended.")
+    if rows and not as_json:
+        print_line("These tokens work again. To revoke one, run `closeout board token revoke ID`.")
 
 
 @token_app.command()
 def suspend(directory: Directory = None) -> None:
-    """Turn every token off until `token resume`. `closeout restore` does this by itself."""
-    with _managing(directory, "suspend tokens") as session:
+    """Disable all tokens until `token resume`. A restore does this too."""
+    with _manager_session(directory, "suspend tokens") as session:
         count = tokens.suspend_tokens(session.connection, session.now)
         session.audit("tokens.suspended")
     print_line(f"Suspended {pluralize(count, 'token')}.")
@@ -171,17 +178,17 @@ def suspend(directory: Directory = None) -> None:
 
 @token_app.command()
 def revoke(
-    token_id: Annotated[str, typer.Argument(metavar="ID", help="From `token list`.")],
+    token_id: Annotated[str, typer.Argument(metavar="ID", help="An id from `token list`.")],
     directory: Directory = None,
 ) -> None:
-    """End a token, and every browser's sign-in with it."""
-    with _managing(directory, "revoke a token") as session:
+    """Revoke a token, and sign out the browsers that use it."""
+    with _manager_session(directory, "revoke a token") as session:
         revoked = tokens.revoke_token(session, token_id)
     print_line(f"Revoked {revoked}.")
 
 
 @contextmanager
-def _managing(directory: Path | None, what: str) -> Iterator[Session]:
+def _manager_session(directory: Path | None, what: str) -> Iterator[Session]:
     settings = load_settings(directory)
     board, caller = open_board(settings), local_caller(settings.folder)
     caller.require_manager_of_all_projects(what)

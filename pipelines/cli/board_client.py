@@ -1,4 +1,4 @@
-"""A command's way to the board: the data folder's own, or a server's."""
+"""Calls the board for a command, either in the data folder or on a server."""
 
 import json
 import os
@@ -19,7 +19,10 @@ TIMEOUT_SECONDS = 90  # Longer than the longest wait for an answer.
 
 
 def local_caller(folder: DataFolder) -> Caller:
-    """An empty token is a mistake, and must not make an agent the operator."""
+    """Return the user of CLOSEOUT_BOARD_TOKEN, or the operator if it is unset or there is no board.
+
+    An empty token is refused, so that a mistake cannot make an agent the operator.
+    """
     if TOKEN_VARIABLE not in os.environ or not folder.has_board:
         return OPERATOR
     return open_board(load_settings(folder.root)).caller(os.environ[TOKEN_VARIABLE])
@@ -31,7 +34,7 @@ def call_board(
     import anyio
 
     if url:
-        if "task" in names:  # Its route needs its project.
+        if "task" in names:  # A task's URL includes its project.
             task = _request(url, "GET", FIND_TASK.address(**names), {})
             names = names | {"project": task["projectId"], "task": task["id"]}
         return _request(url, call.method, call.address(**names), body)
@@ -46,12 +49,12 @@ def _request(url: str, method: str, path: str, body: Json) -> Any:
     refuse_plain_http(url, "--url")
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    sent: Json = {"params": body} if method == "GET" else {"content": json.dumps(body)}
+    payload: Json = {"params": body} if method == "GET" else {"content": json.dumps(body)}
     try:
         with httpx.Client(timeout=TIMEOUT_SECONDS, trust_env=may_use_proxy(url)) as client:
-            response = client.request(method, url.rstrip("/") + path, headers=headers, **sent)
+            response = client.request(method, url.rstrip("/") + path, headers=headers, **payload)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-        # Not its own words, which can hold the token or a password in the address.
+        # The error's text is omitted, because it can contain the token or a password.
         raise CloseoutError(
             f"The server at --url gave no answer ({type(error).__name__})."
         ) from None
@@ -61,5 +64,7 @@ def _request(url: str, method: str, path: str, body: Json) -> Any:
             return answer["data"]
         raise BoardError(response.status_code, answer["code"], answer["error"], **answer["details"])
     except (ValueError, KeyError, TypeError):
-        message = f"--url answered {response.status_code}, and not as a Closeout board does."
+        message = (
+            f"--url answered {response.status_code}, but not as a Closeout board. Check the URL."
+        )
         raise CloseoutError(message) from None

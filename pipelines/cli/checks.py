@@ -1,4 +1,4 @@
-"""``closeout checks``. Each prints its result word, and exits 0 unless the call is wrong."""
+"""The ``closeout checks`` commands. Each prints a one-word result, and exits 0 unless misused."""
 
 from collections.abc import Callable
 from typing import Annotated, Literal
@@ -13,27 +13,33 @@ from pipelines.delivery.checks import Checks, open_checks
 from pipelines.delivery.clock import Clock
 
 app = command_group()
-ExecutionId = Annotated[str, typer.Argument(metavar="ID", help="The execution's id.")]
+ExecutionId = Annotated[
+    str, typer.Argument(metavar="ID", help="Your id for this run of the check.")
+]
 
 
-def _call(directory: Directory, execution_id: str, call: Callable[[Checks], str]) -> None:
+def _run_and_print(directory: Directory, execution_id: str, call: Callable[[Checks], str]) -> None:
     with open_checks(load_settings(directory)) as checks:
         print_line(result := call(checks))
-        if result in ("undelivered", "refused") and (why := checks.last_error(execution_id)):
-            print_error(why)
+        if result in ("undelivered", "refused") and (reason := checks.last_error(execution_id)):
+            print_error(reason)
 
 
 @app.command("open")
 def open_check(
     execution_id: ExecutionId,
-    name: Annotated[str, typer.Option(help="The check's name.")],
-    repo: Annotated[str, typer.Option(help="owner/name")],
-    sha: Annotated[str, typer.Option(help="The commit.")],
-    installation: Annotated[int, typer.Option(help="The App's installation id.")],
+    name: Annotated[
+        str, typer.Option("--name", metavar="NAME", help="The check's name on GitHub.")
+    ],
+    repo: Annotated[str, typer.Option(metavar="OWNER/NAME", help="The repository.")],
+    sha: Annotated[str, typer.Option(metavar="COMMIT", help="The commit's SHA.")],
+    installation: Annotated[
+        int, typer.Option(metavar="ID", help="The GitHub App's installation id.")
+    ],
     directory: Directory = None,
 ) -> None:
-    """Record a queued execution, and create its check."""
-    _call(
+    """Create a queued check on a commit."""
+    _run_and_print(
         directory,
         execution_id,
         lambda c: c.open(execution_id, name=name, repo=repo, sha=sha, installation=installation),
@@ -43,33 +49,40 @@ def open_check(
 @app.command()
 def position(
     execution_id: ExecutionId,
-    place: Annotated[int, typer.Argument(metavar="N", help="From 1.")],
+    place: Annotated[int, typer.Argument(metavar="N", help="The position, starting at 1.")],
     directory: Directory = None,
 ) -> None:
-    """Show the place in the queue, when the quota allows."""
-    _call(directory, execution_id, lambda checks: checks.position(execution_id, place))
+    """Show the queue position on GitHub, if the API quota allows."""
+    _run_and_print(directory, execution_id, lambda checks: checks.position(execution_id, place))
 
 
 @app.command()
 def start(execution_id: ExecutionId, directory: Directory = None) -> None:
-    """Mark the execution running."""
-    _call(directory, execution_id, lambda checks: checks.start(execution_id))
+    """Mark the check as running."""
+    _run_and_print(directory, execution_id, lambda checks: checks.start(execution_id))
 
 
 @app.command()
 def conclude(
     execution_id: ExecutionId,
-    status: Annotated[Literal["success", "failure", "skipped", "cancelled"], typer.Argument()],
-    summary: Annotated[str | None, typer.Option(help="Markdown for the check's page.")] = None,
+    status: Annotated[
+        Literal["success", "failure", "skipped", "cancelled"],
+        typer.Argument(metavar="STATUS", help="The verdict."),
+    ],
+    summary: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Markdown for the check's page.")
+    ] = None,
     directory: Directory = None,
 ) -> None:
-    """Record the verdict, and deliver it."""
-    _call(directory, execution_id, lambda checks: checks.conclude(execution_id, status, summary))
+    """Record the check's verdict and send it to GitHub."""
+    _run_and_print(
+        directory, execution_id, lambda checks: checks.conclude(execution_id, status, summary)
+    )
 
 
 @app.command()
 def sweep(as_of: AsOf = None, directory: Directory = None) -> None:
-    """Deliver the verdicts that are still owed."""
+    """Retry the verdicts that have not reached GitHub."""
     clock = Clock().set_to(to_ms(at)) if (at := parse_time_option(as_of)) else Clock()
     with open_checks(load_settings(directory), clock) as checks:
         tick = checks.sweep()

@@ -1,4 +1,4 @@
-"""``closeout flow``."""
+"""The ``closeout flow`` commands, which show task queues and change tasks."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -19,12 +19,14 @@ from pipelines.flow.series import read_series
 from pipelines.operations.boards import open_queues
 
 app = command_group()
-_TO = "By default, and at most, the last refresh. A day is included."
+_TO_HELP = "The end, inclusive. The default and latest value is the last refresh."
 
 
 def _queue_command(queue: str) -> Callable[..., None]:
     def command(
-        project: Annotated[str | None, typer.Option(metavar="ID", help="By default all.")] = None,
+        project: Annotated[
+            str | None, typer.Option(metavar="ID", help="List only this project.")
+        ] = None,
         as_json: AsJson = False,
         directory: Directory = None,
     ) -> None:
@@ -34,20 +36,20 @@ def _queue_command(queue: str) -> Callable[..., None]:
             page = source.page(queue, chosen)
             if queue == "blocked" and not as_json:
                 source.name_blockers(page["items"])
-            listed = Queue(queue, chosen, page, source.unlisted(chosen), caller)
-        print_answer(page["items"], as_json, lambda _: queue_table(listed))
-        _print_input_faults(page, as_json)
+            queue_rows = Queue(queue, chosen, page, source.unlisted(chosen), caller)
+        print_answer(page["items"], as_json, lambda _: queue_table(queue_rows))
+        _print_input_warnings(page, as_json)
 
     return command
 
 
-def _print_input_faults(state: Json, as_json: bool) -> None:
-    for fault in input_banners(state):
+def _print_input_warnings(state: Json, as_json: bool) -> None:
+    for banner in input_banners(state):
         if as_json:
-            warn(f"{fault.title} {fault.text}")
+            warn(f"{banner.title} {banner.text}")
         else:
             print_line()
-            print_line(f"{fault.title} {fault.text}")
+            print_line(f"{banner.title} {banner.text}")
 
 
 for _queue, _meaning in MEANINGS.items():
@@ -58,28 +60,29 @@ for _command in tasks.COMMANDS:
 
 @app.command()
 def summary(as_json: AsJson = False, directory: Directory = None) -> None:
-    """The pulse, each project's slots, the tasks unblocked in the last 30 days, and warnings."""
+    """Show task counts, agent slots, unblocked tasks and warnings."""
     folder = DataFolder.locate(directory)
     with open_queues(folder, local_caller(folder)) as source:
         state = source.summary()
         if not as_json:
             source.name_blockers(state["unblocked"])
     print_answer(state, as_json, pulse_page)
-    _print_input_faults(state, as_json)
+    _print_input_warnings(state, as_json)
 
 
 @app.command(cls=Command)
 def metrics(
-    project: Annotated[str, typer.Argument(help="The project's id.")],
+    project: Annotated[str, typer.Argument(metavar="PROJECT", help="The project's id.")],
     from_time: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help="By default 30 days before --to.")
+        str | None,
+        typer.Option("--from", metavar="TIME", help="The start. Default: 30 days before --to."),
     ] = None,
-    to_time: Annotated[str | None, typer.Option("--to", metavar="TIME", help=_TO)] = None,
-    interval: Annotated[str | None, typer.Option(help="day or week.")] = None,
+    to_time: Annotated[str | None, typer.Option("--to", metavar="TIME", help=_TO_HELP)] = None,
+    interval: Annotated[str | None, typer.Option(metavar="UNIT", help="`day` or `week`.")] = None,
     as_json: AsJson = False,
     directory: Directory = None,
 ) -> None:
-    """A project's cumulative flow, review queue, rework, throughput and cycle time."""
+    """Show a project's statuses, rework, throughput and cycle time."""
     folder = DataFolder.locate(directory)
     local_caller(folder).require_project(tidy_id(project))
     print_answer(read_series(folder, project, from_time, to_time, interval), as_json, series_page)

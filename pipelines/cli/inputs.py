@@ -16,7 +16,7 @@ from pipelines.core.settings import Settings, load_settings
 from pipelines.core.text import pluralize
 from pipelines.core.times import utc_now
 
-Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")]
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH", help="The files and folders to read.")]
 
 
 def inspect(
@@ -26,12 +26,12 @@ def inspect(
     as_of: AsOf = None,
     directory: Directory = None,
 ) -> None:
-    """Say which format each file is in, and what it would give. Nothing is written."""
+    """Preview each file's format and runs, without loading anything."""
     from pipelines.operations.inspection import inspect_paths
 
     clock = parse_time_option(as_of) or utc_now()
-    found = inspect_paths(load_settings(directory), paths, clock, parse_set_options(values))
-    print_answer(found, as_json, inspection_page)
+    inspection = inspect_paths(load_settings(directory), paths, clock, parse_set_options(values))
+    print_answer(inspection, as_json, inspection_page)
 
 
 def schema() -> None:
@@ -42,12 +42,17 @@ def schema() -> None:
 
 
 def push(
-    url: Annotated[str, typer.Argument(help="Where `closeout serve` or `closeout up` listens.")],
+    url: Annotated[
+        str, typer.Argument(metavar="URL", help="The address of `closeout serve` or `up`.")
+    ],
     paths: Paths,
     values: Values = None,
     unset: Unset = None,
 ) -> None:
-    """Read files here, and send a receiver their facts alone. Needs CLOSEOUT_INGEST_TOKEN."""
+    """Send the runs in local files to a Closeout server.
+
+    Only the facts extracted from the files are sent. Set CLOSEOUT_INGEST_TOKEN first.
+    """
     from pipelines.ingest.discovery import check_named_paths
     from pipelines.producers.inputs import find_named
     from pipelines.sources.push import push as push_files
@@ -72,4 +77,6 @@ def push(
     for problem in problems[:PROBLEMS_SHOWN]:
         print_error(f"  {problem}")
     if problems:
-        raise CloseoutError(f"Not all was sent: {pluralize(len(problems), 'problem')}, as above.")
+        raise CloseoutError(
+            f"Some data was not sent: {pluralize(len(problems), 'problem')}, as above."
+        )

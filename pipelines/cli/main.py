@@ -13,7 +13,7 @@ from pipelines.cli.output import print_error, print_line
 from pipelines.core.errors import CloseoutError
 from pipelines.core.process import collect_garbage_rarely
 
-# The commands of each module, in the order of --help. A module is imported only for its own.
+# The commands of each module, in the order of --help. Only the module in use is imported.
 _COMMANDS = {
     "refreshing": ("refresh", "demo"),
     "inputs": ("inspect", "push", "schema"),
@@ -25,31 +25,31 @@ _COMMANDS = {
 }
 # Each group's commands, and its description.
 _GROUPS = {
-    "alerts": ("operating:alerts", "Alert messages."),
-    "board": ("board:app", "The live store that agents claim their tasks from."),
+    "alerts": ("operating:alerts", "Test the webhook that receives alerts."),
+    "board": ("board:app", "Set up the board from which agents claim tasks."),
     "checks": ("checks:app", "Deliver verdicts to GitHub as check runs."),
-    "flow": ("flow:app", "What agents can start, what waits on people, and how work moves."),
+    "flow": ("flow:app", "List, claim and update tasks, and measure their progress."),
     "quarantine": (
         "correcting:quarantine",
-        "Bad events that were set aside. `closeout export quarantine` lists them.",
+        "Manage lines that failed to load. `closeout export quarantine` lists them.",
     ),
-    "sites": ("sites:app", "The data folders that send their rows to one ClickHouse."),
+    "sites": ("sites:app", "Manage the data folders that share one ClickHouse."),
 }
 
 
 def _app_for(arguments: Sequence[str]) -> typer.Typer:
-    """With only the command that is named. For --help or a mistake, with all of them."""
+    """Build the app with only the command in ``arguments``, or with all if none is named."""
     app = command_group(
         "Counts each run of your AI agents exactly once, with its outcome and its cost."
     )
     app.callback()(_options)
     modules = {name: module for module, names in _COMMANDS.items() for name in names}
-    named = next((word for word in arguments if word != "--"), None)
+    requested = next((argument for argument in arguments if argument != "--"), None)
     for name, module in modules.items():
-        if name == named or named not in (*modules, *_GROUPS, "--version"):
+        if name == requested or requested not in (*modules, *_GROUPS, "--version"):
             app.command(cls=Command)(resolve_name(f"pipelines.cli.{module}:{name}"))
     for name, (place, description) in _GROUPS.items():
-        group = resolve_name(f"pipelines.cli.{place}") if name == named else command_group()
+        group = resolve_name(f"pipelines.cli.{place}") if name == requested else command_group()
         app.add_typer(group, name=name, help=description)
     return app
 
@@ -82,7 +82,7 @@ def main() -> None:
         print_error(f"error: {message} See --help.")
         status = error.exit_code
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Keep the interpreter's last flush quiet too.
+        # A reader such as `head` closed the pipe. Silence the interpreter's last flush too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except _expected_errors() as error:

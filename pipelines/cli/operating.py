@@ -1,4 +1,4 @@
-"""The commands that look after a data folder."""
+"""The commands that set up, monitor, back up and restore a data folder."""
 
 import os
 from importlib.resources import files
@@ -20,11 +20,11 @@ alerts = command_group()
 
 def init(
     reset: Annotated[
-        bool, typer.Option("--reset", help="Move the history aside, and start afresh.")
+        bool, typer.Option("--reset", help="Move the loaded history to backups/ and start empty.")
     ] = False,
     directory: Directory = None,
 ) -> None:
-    """Make a data folder, with a commented closeout.toml."""
+    """Create a data folder with a commented closeout.toml."""
     from pipelines.operations.reset import reset as move_history_aside
     from pipelines.warehouse.access import refuse_if_lost
 
@@ -44,7 +44,7 @@ def init(
 
 
 def pull(directory: Directory = None) -> None:
-    """Pull each live source into the inbox. The next refresh loads what came."""
+    """Fetch new events from the live sources into the inbox."""
     from pipelines.sources.pull import pull as pull_source
     from pipelines.sources.state import configured_sources
 
@@ -62,7 +62,7 @@ def pull(directory: Directory = None) -> None:
 
 
 def status(as_json: AsJson = False, as_of: AsOf = None, directory: Directory = None) -> None:
-    """Show freshness, the last refresh and each pull. Exits non-zero when stale or failed."""
+    """Check that the data is fresh. Exits 1 if it is stale or a step failed."""
     from pipelines.operations.status import read_status
 
     folder, now = DataFolder.locate(directory), parse_time_option(as_of) or utc_now()
@@ -83,9 +83,12 @@ def status(as_json: AsJson = False, as_of: AsOf = None, directory: Directory = N
         print_line(f"Last refresh: {started or 'none'}")
         if state["quarantined"]:
             print_line(f"In quarantine: {state['quarantined']:,}")
-        for name, pulled in state["sources"].items():
-            how = pulled and f"{'failed' if pulled['error'] else 'succeeded'} at {pulled['at']}"
-            print_line(f"Last pull of {name}: {how or 'none'}")
+        for name, last_pull in state["sources"].items():
+            outcome = (
+                last_pull
+                and f"{'failed' if last_pull['error'] else 'succeeded'} at {last_pull['at']}"
+            )
+            print_line(f"Last pull of {name}: {outcome or 'none'}")
         warn(*state["warnings"])
     raise typer.Exit(not state["ok"])
 
@@ -94,7 +97,7 @@ def backup(
     destination: Annotated[Path, typer.Argument(metavar="DEST", help="A new or empty folder.")],
     directory: Directory = None,
 ) -> None:
-    """Copy everything that cannot be rebuilt, with tables as Parquet."""
+    """Back up everything that cannot be rebuilt. Tables are saved as Parquet."""
     from pipelines.operations.backup import back_up
 
     manifest = back_up(load_settings(directory), destination, print_waiting)
@@ -104,10 +107,10 @@ def backup(
 
 
 def restore(
-    source: Annotated[Path, typer.Argument(metavar="BACKUP", help="What `backup` wrote.")],
+    source: Annotated[Path, typer.Argument(metavar="BACKUP", help="A folder that `backup` wrote.")],
     directory: Directory = None,
 ) -> None:
-    """Bring a backup back into an empty data folder, and publish it."""
+    """Restore a backup into an empty data folder, and refresh."""
     from pipelines.cli.refresh_run import run_refresh
     from pipelines.operations.manifest import Manifest
     from pipelines.operations.restore import restore as restore_backup
@@ -134,4 +137,4 @@ def send_test(directory: Directory = None) -> None:
     from pipelines.notify.announce import send_sample
 
     send_sample(load_settings(directory))
-    print_line("The webhook took the sample message.")
+    print_line("The webhook accepted the sample message.")

@@ -15,28 +15,35 @@ from pipelines.core.times import from_ms, parse_ms
 
 Directory = Annotated[
     Path | None,
-    typer.Option("--dir", help="The data folder. By default CLOSEOUT_DIR, else ./data."),
+    typer.Option(
+        "--dir", metavar="FOLDER", help="The data folder. Default: CLOSEOUT_DIR, else ./data."
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 AsOf = Annotated[
     str | None,
+    typer.Option("--as-of", metavar="TIME", help="Treat this as now, as in 2026-10-10T00:15:00Z."),
+]
+Engine = Annotated[
+    str,
     typer.Option(
-        "--as-of", metavar="TIME", help="The clock, as ISO 8601 with a zone. By default now."
+        metavar="NAME", help="`duckdb` reads this data folder, and `clickhouse` all sites."
     ),
 ]
-Engine = Annotated[str, typer.Option(help="duckdb for this folder, or clickhouse for all sites.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")
+]
 Verbose = Annotated[
     bool, typer.Option("--verbose", help="Name each step and table, and show tracebacks.")
 ]
 
 
 class Command(TyperCommand):
-    """Refuses an option that takes one value and is given several, instead of using the last."""
+    """Refuses a repeated single-value option, where Typer would use the last value."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
-        for option, times in Counter(given).items():
+        _, _, options = self.make_parser(ctx).parse_args(args=list(args))
+        for option, times in Counter(options).items():
             if times > 1 and not option.multiple and not getattr(option, "is_flag", False):
                 ctx.fail(
                     f"{option.opts[0]} is given {times} times, and cannot be given more than once."
@@ -47,19 +54,21 @@ class Command(TyperCommand):
 def with_parameters(
     declared: dict[str, tuple[Any, Any]],
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Declare what a command takes in its ``**`` parameter, by annotation and default."""
+    """Expand a command's ``**`` parameter into ``declared``: name to (annotation, default)."""
 
     def declare(command: Callable[..., None]) -> Callable[..., None]:
-        own = signature(command).parameters.values()
-        named = {
-            one.name: (one.annotation, one.default) for one in own if one.kind != one.VAR_KEYWORD
+        originals = signature(command).parameters.values()
+        existing = {
+            parameter.name: (parameter.annotation, parameter.default)
+            for parameter in originals
+            if parameter.kind != parameter.VAR_KEYWORD
         }
         parameters = [
             Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-            for name, (annotation, default) in (declared | named).items()
+            for name, (annotation, default) in (declared | existing).items()
         ]
         command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {one.name: one.annotation for one in parameters}
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command
 
     return declare

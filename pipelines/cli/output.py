@@ -1,4 +1,4 @@
-"""What commands print. Text from events is always shown as text."""
+"""Printing helpers. They escape control characters, which text from events can contain."""
 
 import json
 import sys

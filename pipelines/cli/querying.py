@@ -1,4 +1,4 @@
-"""``closeout query``."""
+"""The ``closeout query`` command, which runs SQL on the published tables."""
 
 import json
 import sys
@@ -19,22 +19,24 @@ from pipelines.warehouse.formats import Row, as_object, csv_lines, stream, to_js
 from pipelines.warehouse.published import open_published
 from pipelines.warehouse.sandbox import require_one_query, sandboxed
 
-MOST_TABLE_ROWS = 1000
+MAX_TABLE_ROWS = 1000
 
 
-class Shape(StrEnum):
+class OutputFormat(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
 
 
 def query(
-    sql: Annotated[str, typer.Argument(help="One SELECT, in DuckDB's SQL. It may use ref().")],
-    shape: Annotated[Shape, typer.Option("--format", help="How to print the rows.")] = Shape.TABLE,
+    sql: Annotated[str, typer.Argument(metavar="SQL", help="One DuckDB SELECT. It may use ref().")],
+    output_format: Annotated[
+        OutputFormat, typer.Option("--format", help="How to print the rows.")
+    ] = OutputFormat.TABLE,
     as_json: AsJson = False,
     directory: Directory = None,
 ) -> None:
-    """Query the published tables. `show tables` lists them."""
+    """Run SQL on the published tables. The query `show tables` lists them."""
     settings = load_settings(directory)
     if "{" in sql:
         from pipelines.models.compiler import compile_sql  # Jinja is slow to load.
@@ -52,9 +54,9 @@ def query(
         ):
             require_one_query(published, sql)
             names, rows = stream(published, sql)
-            if as_json or shape is Shape.JSON:
+            if as_json or output_format is OutputFormat.JSON:
                 print(json.dumps([as_object(names, row) for row in rows], indent=2))
-            elif shape is Shape.CSV:
+            elif output_format is OutputFormat.CSV:
                 sys.stdout.writelines(csv_lines(names, rows))
             else:
                 _print_as_table(names, rows)
@@ -65,10 +67,10 @@ def query(
 def _print_as_table(names: Sequence[str], rows: Iterator[Row]) -> None:
     from pipelines.cli.terminal import draw
 
-    first = islice(rows, MOST_TABLE_ROWS)
-    if shown := [["" if v is None else str(v) for v in map(to_json_value, row)] for row in first]:
-        draw(Table(names, shown, texts=len(names)))
+    first = islice(rows, MAX_TABLE_ROWS)
+    if cells := [["" if v is None else str(v) for v in map(to_json_value, row)] for row in first]:
+        draw(Table(names, cells, text_columns=len(names)))
     if next(rows, None):
-        print_error(f"Only the first {len(shown):,} rows are shown; use --format csv.")
-    elif not shown:
+        print_error(f"Only the first {len(cells):,} rows are shown; use --format csv.")
+    elif not cells:
         print_error("No rows.")

@@ -47,31 +47,31 @@ def _selection_options(names: Iterable[str]) -> dict[str, tuple[Any, Any]]:
     return options
 
 
-def _selection(labels: list[str] | None = None, **typed: str | None) -> Selection:
-    return Selection(labels=tuple(labels or ()), **typed)
+def _selection(labels: list[str] | None = None, **options: str | None) -> Selection:
+    return Selection(labels=tuple(labels or ()), **options)
 
 
 @with_parameters(_selection_options(PARAMETERS))
 def report(
     as_json: AsJson = False,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write one page that opens offline.")
+        Path | None, typer.Option(metavar="FILE", help="Save the dashboard as one HTML file.")
     ] = None,
     engine: Engine = DUCKDB,
     directory: Directory = None,
-    **typed: Any,
+    **options: Any,
 ) -> None:
-    """Print the report."""
+    """Print the runs' counts, outcomes, durations and cost."""
     from pipelines.report.build import read_report
 
     settings = load_settings(directory)
-    content = read_report(settings, _selection(**typed), engine)
+    content = read_report(settings, _selection(**options), engine)
     if (last := read_last_refresh(settings.folder)) and last.failures:
         warn(f"The last refresh failed: {last.failures[0]}")
     if html:
         from pipelines.web.offline import offline_page
 
-        with _writing(settings.folder, html) as file:
+        with _open_output(settings.folder, html) as file:
             file.write(offline_page(content, settings.folder).encode())
     if as_json:
         print_json(content)
@@ -85,29 +85,34 @@ def report(
 
 @with_parameters(_selection_options(FILTER_PARAMETERS))
 def compare(
-    a: Annotated[str, typer.Argument(metavar="A", help="The value to compare with.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="The value that is judged.")],
-    by: Annotated[str, typer.Option(help=f"A label, or {', '.join(DIMENSIONS)}.")] = "version",
+    a: Annotated[str, typer.Argument(metavar="A", help="The baseline, such as an old version.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The value to compare with A.")],
+    by: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME", help=f"What A and B are values of: a label, or {', '.join(DIMENSIONS)}."
+        ),
+    ] = "version",
     as_json: AsJson = False,
     engine: Engine = DUCKDB,
     directory: Directory = None,
-    **typed: Any,
+    **options: Any,
 ) -> None:
-    """Say whether B succeeds more often than A, is quicker, and costs less."""
+    """Compare B's success rate, duration and cost with A's."""
     from pipelines.answers.compare import differences_page
     from pipelines.report.comparing.comparison import read_comparison
 
     settings = load_settings(directory)
-    found = read_comparison(settings, _selection(by=by, **typed), a, b, engine)
-    print_answer(found, as_json, lambda _: differences_page(found, settings.names))
+    comparison = read_comparison(settings, _selection(by=by, **options), a, b, engine)
+    print_answer(comparison, as_json, lambda _: differences_page(comparison, settings.names))
 
 
 def explain(
-    run_id: Annotated[str, typer.Argument(help="The run's id.")],
+    run_id: Annotated[str, typer.Argument(metavar="RUN_ID", help="The run's id.")],
     as_json: AsJson = False,
     directory: Directory = None,
 ) -> None:
-    """Show every event of a run, which one counted and why, and the resulting rows."""
+    """Show a run's events, and which one counted and why."""
     from pipelines.answers.story import story_page
     from pipelines.report.explain import explain_run
 
@@ -116,29 +121,35 @@ def explain(
 
 
 def export(
-    subject: Annotated[Subject, typer.Argument(help="What to export.")],
+    subject: Annotated[Subject, typer.Argument(metavar="TABLE", help="What to export.")],
     file_format: Annotated[
         FileFormat | None,
-        typer.Option("--format", help="By default as -o ends; else jsonl for points, else csv."),
+        typer.Option("--format", help="Default: the extension of -o, else csv (jsonl for points)."),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="By default standard output.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Write here instead of to standard output."
+        ),
     ] = None,
     directory: Directory = None,
 ) -> None:
-    """Write out published rows. `points` is the producer's positional form."""
+    """Export runs, reviews or quarantined lines.
+
+    `points` exports only the runs of Switchboard, an agent platform, in its own array format.
+    """
     from pipelines.report.export import export as write_rows  # Loads Polars.
 
-    chosen = file_format or _format_for(subject, output)
-    if chosen is FileFormat.PARQUET and output is None and sys.stdout.isatty():
+    output_format = file_format or _format_for(subject, output)
+    if output_format is FileFormat.PARQUET and output is None and sys.stdout.isatty():
         raise CloseoutError("Parquet is not text; name a file with -o.")
     folder = DataFolder.locate(directory)
-    with open_published(folder, models=()) as snapshot, _writing(folder, output) as file:
-        write_rows(snapshot, subject, chosen, file)
+    with open_published(folder, models=()) as snapshot, _open_output(folder, output) as file:
+        write_rows(snapshot, subject, output_format, file)
 
 
 @contextmanager
-def _writing(folder: DataFolder, output: Path | None) -> Iterator[BinaryIO]:
+def _open_output(folder: DataFolder, output: Path | None) -> Iterator[BinaryIO]:
     if output is None or str(output) in ("-", "/dev/stdout"):
         yield sys.stdout.buffer
         return

@@ -1,4 +1,4 @@
-"""A refresh as the terminal shows it: progress while it runs, and a few lines at its end."""
+"""Runs a refresh for a command, and prints its progress and a summary."""
 
 import sys
 import time
@@ -23,21 +23,21 @@ from pipelines.report.data_quality import data_counts
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
 
-# To the job these are warnings, so that it goes on with what it has.
-_ERRORS_TO_THE_COMMAND = (PULLED.name, "exports_accepted")
+# These checks only warn, so the refresh continues, but they make the command fail.
+_CHECKS_THAT_FAIL_COMMAND = (PULLED.name, "exports_accepted")
 REASONS_SHOWN = 5
 SECONDS_BETWEEN_PROGRESS_LINES = 3
 
 
-class _Terminal(Observer):
-    """A spinner on a terminal; in a log, a line every few seconds of a long load."""
+class _ProgressPrinter(Observer):
+    """Shows a spinner on a terminal, or logs a line every few seconds during a long load."""
 
     def __init__(self, *, verbose: bool) -> None:
         self._verbose, self._spins = verbose, sys.stderr.isatty() and not verbose
         self._status: Any = None
         self._last_line_at: float | None = None
 
-    def __enter__(self) -> "_Terminal":
+    def __enter__(self) -> "_ProgressPrinter":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -81,10 +81,10 @@ class _Terminal(Observer):
 
 
 def run_models(settings: Settings, names: Sequence[str], *, verbose: bool) -> bool:
-    """Build some of the user's models and print how it went. False when one of them failed."""
+    """Build the user's named models and print the result. Return False if any failed."""
     block_pandas_import()
-    with _Terminal(verbose=verbose) as terminal:
-        result = build_models(settings, names, terminal)
+    with _ProgressPrinter(verbose=verbose) as progress:
+        result = build_models(settings, names, progress)
     if result.built and not result.failures:
         print_line(f"Published {', '.join(result.built)}.")
     return _print_problems(result.warnings, result.failures)
@@ -98,15 +98,15 @@ def run_refresh(
     verbose: bool = False,
     **request: Any,
 ) -> bool:
-    """``request`` is passed to ``refresh``. False when the command should exit non-zero."""
-    if not settings.site:  # The embedded ClickHouse needs it.
+    """Call ``refresh`` with ``request`` and print a summary. Return whether it succeeded."""
+    if not settings.site:  # The embedded ClickHouse needs pandas.
         block_pandas_import()
-    with _Terminal(verbose=verbose) as terminal:
-        result = refresh(settings, paths, observer=terminal, **request)
+    with _ProgressPrinter(verbose=verbose) as progress:
+        result = refresh(settings, paths, observer=progress, **request)
     errors = {
-        line: found
-        for line, (check, found) in result.findings.items()
-        if check in _ERRORS_TO_THE_COMMAND and line in result.warnings
+        line: finding
+        for line, (check, finding) in result.findings.items()
+        if check in _CHECKS_THAT_FAIL_COMMAND and line in result.warnings
     }
     warnings = [line for line in result.warnings if line not in errors]
     failures = [*result.failures, *errors.values()]
@@ -114,7 +114,7 @@ def run_refresh(
     if "reviews_snapshot" in result.current:
         load, folder = result.load, settings.folder
         _print_load(load)
-        warnings += _about_inputs(settings, load, request.get("values") or {})
+        warnings += _report_inputs(settings, load, request.get("values") or {})
         for path in filter(Path.is_dir, map(canonical_path, paths)):
             start = "" if path == folder.root else f"{ledger_name(folder, path)}/"
             if not any(name.startswith(start) for name in load.files):
@@ -127,8 +127,11 @@ def run_refresh(
             print_line(state_counts(counts))
             if notice := unattributed_notice(counts):
                 print_line(notice)
-            failures += [f"{name} holds no usable event." for name in _useless(snapshot, named)]
-            warnings += _still_unloaded(snapshot, [*named, *read])
+            failures += [
+                f"{name} holds no usable event."
+                for name in _files_without_usable_events(snapshot, named)
+            ]
+            warnings += _unloaded_file_warnings(snapshot, [*named, *read])
     if "flow_snapshot" in result.current:
         bad += _print_tracker(settings)
     if strict and bad:
@@ -143,8 +146,8 @@ def _print_problems(warnings: list[str], failures: list[str]) -> bool:
     return not failures
 
 
-def _about_inputs(settings: Settings, load: LoadSummary, values: Mapping[str, str]) -> list[str]:
-    """Says what was corrected, and gives the warnings."""
+def _report_inputs(settings: Settings, load: LoadSummary, values: Mapping[str, str]) -> list[str]:
+    """Print the load's corrections, and return warnings about its input files."""
     for change in load.corrections:
         print_line(change)
     warnings = settings.missing_inputs()
@@ -153,16 +156,16 @@ def _about_inputs(settings: Settings, load: LoadSummary, values: Mapping[str, st
     from pipelines.ingest.skipped_files import empty_file_reasons
 
     if empty := empty_file_reasons(load.reads):
-        name, why = next(iter(empty.items()))
-        warnings.append(f"{pluralize(len(empty), 'file')} gave nothing, such as {name}: {why}.")
-    has_switchboards = any(read.format == SWITCHBOARD_FORMAT for read in load.reads)
-    if has_switchboards and normalise_values(values).keys() & FIELDS:
-        warnings.append("Of --set, only labels apply to Switchboard's events.")
+        name, reason = next(iter(empty.items()))
+        warnings.append(f"{pluralize(len(empty), 'file')} had no events, such as {name}: {reason}.")
+    has_switchboard_events = any(read.format == SWITCHBOARD_FORMAT for read in load.reads)
+    if has_switchboard_events and normalise_values(values).keys() & FIELDS:
+        warnings.append("On Switchboard's events, --set can add only labels.")
     return warnings
 
 
 def _print_tracker(settings: Settings) -> int:
-    """Gives the number of its rows in quarantine."""
+    """Print a summary of the tracker's exports, and return the number of quarantined rows."""
     with open_snapshot(settings.folder, FLOW_PART) as snapshot:
         tasks = scalar(snapshot, "select count(*) from tasks")
         entries = "select file, line, reason from tracker_quarantine where resolved_at is null"
@@ -173,14 +176,14 @@ def _print_tracker(settings: Settings) -> int:
     return len(bad)
 
 
-def _still_unloaded(snapshot: Connection, names: list[str]) -> list[str]:
+def _unloaded_file_warnings(snapshot: Connection, names: list[str]) -> list[str]:
     unloaded = records(snapshot, "from file_ledger where unloaded_at is not null order by file")
     return [
-        f"{row['file']} is unloaded, as it begins with what {row['copy_of']} held."
-        " Use `closeout unload --undo` on either, if it should count."
+        f"{row['file']} is unloaded, because it starts as a copy of {row['copy_of']}."
+        " To count it, run `closeout unload --undo` on either file."
         if row["copy_of"]
         else f"{row['file']} is unloaded, so nothing in it counts. Use `closeout unload --undo`,"
-        " or give new content a new name."
+        " or rename the file to load new content."
         for row in unloaded
         # What the receiver adds to a file after its unload does count.
         if row["file"] in names and row["format"] != FACTS_FORMAT
@@ -195,7 +198,7 @@ def _print_load(load: LoadSummary) -> None:
 
     print_line(
         f"Files: {len(reads):,} read, {len(load.files) - len(reads):,} unchanged,"
-        f" {load.passed_over:,} passed over."
+        f" {load.passed_over:,} skipped."
     )
     print_line(
         f"Events: {total('events_read'):,} read, {total('accepted'):,} accepted,"
@@ -205,7 +208,7 @@ def _print_load(load: LoadSummary) -> None:
 
 
 def _print_quarantine(snapshot: Connection, seen: list[str], read: list[str]) -> int:
-    """The first few bad events of these files, those just read first. Gives their number."""
+    """Print a few quarantined lines of the ``seen`` files, ``read`` first. Return the total."""
     entries = records(
         snapshot,
         f"""
@@ -230,14 +233,16 @@ def _print_quarantine(snapshot: Connection, seen: list[str], read: list[str]) ->
     return count
 
 
-def _useless(snapshot: Connection, named: list[str]) -> list[str]:
-    # A file of a known format can rightly give nothing, as one of runs that are still going.
+def _files_without_usable_events(snapshot: Connection, named: list[str]) -> list[str]:
+    # A valid file can yield no events, for example when all its runs are still going.
     usable = """
         select accepted + duplicate > 0
-            or (quarantined = 0 and ignored > 0 and format not in $barren)
+            or (quarantined = 0 and ignored > 0 and format not in $never_empty)
         from file_ledger where file = $file
     """
-    barren = [SWITCHBOARD_FORMAT, OWN_EXPORT_FORMAT]
+    never_empty = [SWITCHBOARD_FORMAT, OWN_EXPORT_FORMAT]
     return [
-        name for name in named if not scalar(snapshot, usable, {"file": name, "barren": barren})
+        name
+        for name in named
+        if not scalar(snapshot, usable, {"file": name, "never_empty": never_empty})
     ]

@@ -23,28 +23,29 @@ from pipelines.warehouse.last_refresh import recorded_attempt
 def refresh(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Files and folders to load besides the inbox."),
+        typer.Argument(metavar="PATH", help="Files and folders to load, as well as the inbox."),
     ] = None,
     values: Values = None,
     unset: Unset = None,
     as_of: AsOf = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Exit non-zero when these files hold a bad event.")
+        bool, typer.Option("--strict", help="Exit 1 if the files have a quarantined line.")
     ] = False,
     reread: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Decode a file afresh. Repeatable.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Read this file again, even if unchanged. Repeatable."),
     ] = None,
     select: Annotated[
         list[str] | None,
         typer.Option(
             metavar="MODEL",
-            help="Build only this model of yours, and those that depend on it. Repeatable.",
+            help="Build only this SQL model of yours and its dependents. Repeatable.",
         ),
     ] = None,
     verbose: Verbose = False,
     directory: Directory = None,
 ) -> None:
-    """Pull, load new events, build the tables, check them and publish."""
+    """Load new events, then build, check and publish the tables."""
     if select:
         if paths or values or unset or reread or as_of or strict:
             raise CloseoutError("--select loads nothing, so it takes only --dir and --verbose.")
@@ -54,14 +55,16 @@ def refresh(
     folder, clock = DataFolder.locate(directory), parse_time_option(as_of)
     paths, reread = [*(paths or []), *(reread or [])], reread or []
     check_named_paths(paths)
-    if ((given := parse_set_options(values, unset)) or unset) and not paths:
-        raise CloseoutError(f"{'--set' if given else '--unset'} needs the PATH that it is for.")
+    if ((set_values := parse_set_options(values, unset)) or unset) and not paths:
+        raise CloseoutError(
+            f"{'--set' if set_values else '--unset'} needs the PATH that it is for."
+        )
     if folders := [path for path in reread if path.is_dir()]:
         raise CloseoutError(f"--reread takes a file, and {folders[0]} is a folder.")
 
     if paths and folder.is_demo:
         warn("this folder holds the demo's synthetic events; choose another --dir.")
-    # The command is rightly typed, so from here on a failure is a failed refresh.
+    # The arguments are valid, so any later failure is recorded as a failed refresh.
     with recorded_attempt(folder):
         settings = load_settings(folder.root)
         from pipelines.cli.refresh_run import run_refresh
@@ -74,14 +77,14 @@ def refresh(
             pull=True,
             strict=strict,
             verbose=verbose,
-            values=given,
+            values=set_values,
             unset=unset or (),
         )
     raise typer.Exit(not has_succeeded)
 
 
 def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = None) -> None:
-    """Make 90 days of synthetic events, refresh, and print the report."""
+    """Load 90 days of synthetic runs and print the report."""
     from pipelines.cli.reading import report
     from pipelines.cli.refresh_run import run_refresh
     from pipelines.cli.serving import DEFAULT_PORT
@@ -99,12 +102,12 @@ def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = No
     write_goals(settings.folder)
     print_line()
     report(directory=directory)
-    serve = shlex.join([_as_typed(), "serve", "--dir", str(directory or settings.folder.root)])
+    serve = shlex.join([_program_name(), "serve", "--dir", str(directory or settings.folder.root)])
     print_line()
     print_line(f"To see the dashboard, run `{serve}` and open http://127.0.0.1:{DEFAULT_PORT}/")
     print_line(f"To claim tasks and answer questions on its Flow tab, sign in with {token}")
 
 
-def _as_typed() -> str:
-    """The command as it can be typed again, also when its environment is not activated."""
+def _program_name() -> str:
+    """Return how to run ``closeout`` again, even if its environment is not activated."""
     return "closeout" if shutil.which("closeout") else os.path.relpath(sys.argv[0])

@@ -1,4 +1,4 @@
-"""The commands that keep running."""
+"""The long-running commands: ``serve``, ``ui``, ``up`` and ``mcp``."""
 
 import os
 import signal
@@ -26,12 +26,20 @@ if TYPE_CHECKING:
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
 DAGSTER_PORT = 3000
-Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
-Host = Annotated[str, typer.Option(help="Any but loopback needs CLOSEOUT_TOKEN, or a board.")]
-RootPath = Annotated[str, typer.Option(help="The path that a proxy serves it under.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on.")]
+Host = Annotated[
+    str,
+    typer.Option(
+        metavar="ADDRESS",
+        help="The address to listen on. Any but loopback needs CLOSEOUT_TOKEN or a board.",
+    ),
+]
+RootPath = Annotated[
+    str, typer.Option(metavar="PATH", help="The URL prefix behind a proxy, such as /closeout.")
+]
 ProxySignsIn = Annotated[
     bool,
-    typer.Option("--proxy-signs-in", help="The proxy has its own login, so no token is needed."),
+    typer.Option("--proxy-signs-in", help="Require no token, because the proxy has a login."),
 ]
 
 
@@ -43,17 +51,23 @@ def serve(
     engine: Engine = DUCKDB,
     proxy_signs_in: ProxySignsIn = False,
 ) -> None:
-    """Serve the dashboard and its API and, with CLOSEOUT_INGEST_TOKEN, the receiver."""
+    """Serve the dashboard and its API.
+
+    If CLOSEOUT_INGEST_TOKEN is set, the server also receives runs over HTTP.
+    """
     settings = load_settings(directory)
-    with _dashboard(settings, host, port, root_path, proxy_signs_in, engine) as (server, listener):
+    with _web_server(settings, host, port, root_path, proxy_signs_in, engine) as (
+        server,
+        listener,
+    ):
         server.run([listener])
 
 
 def ui(port: Port = DAGSTER_PORT, directory: Directory = None) -> None:
-    """Start Dagster's UI and daemon on the data folder, on loopback."""
+    """Start Dagster's UI and daemon on 127.0.0.1."""
     folder, stopping = load_settings(directory).folder, threading.Event()
     _on_stop_signal(stopping.set)
-    with supervised(_dagster(folder, port), _environment(folder), folder.dagster_home):
+    with supervised(_dagster_commands(folder, port), _environment(folder), folder.dagster_home):
         stopping.wait()
 
 
@@ -61,43 +75,48 @@ def up(
     host: Host = LOOPBACK,
     port: Port = DEFAULT_PORT,
     root_path: RootPath = "",
-    ui_port: Annotated[int, typer.Option(min=0, max=65535, help="Dagster's port.")] = DAGSTER_PORT,
+    ui_port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="The port of Dagster's UI.")
+    ] = DAGSTER_PORT,
     directory: Directory = None,
     proxy_signs_in: ProxySignsIn = False,
     with_ui: Annotated[
         bool | None,
         typer.Option(
             "--ui/--no-ui",
-            help="Start Dagster's UI, which has no login. Off when the dashboard has one.",
+            help="Start Dagster's UI, which has no login. Default: off if the dashboard has one.",
         ),
     ] = None,
 ) -> None:
-    """Run the dashboard, the receiver and Dagster together, so that new runs show by themselves."""
+    """Serve the dashboard, receive runs, and refresh automatically."""
     from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE
 
     settings = load_settings(directory)
-    has_login = bool(_secret(TOKEN_VARIABLE)) or settings.folder.has_board or proxy_signs_in
-    with _dashboard(settings, host, port, root_path, proxy_signs_in) as (server, listener):
-        if not _secret(INGEST_TOKEN_VARIABLE):
+    has_login = bool(_read_secret(TOKEN_VARIABLE)) or settings.folder.has_board or proxy_signs_in
+    with _web_server(settings, host, port, root_path, proxy_signs_in) as (server, listener):
+        if not _read_secret(INGEST_TOKEN_VARIABLE):
             print(f"The receiver is off; {INGEST_TOKEN_VARIABLE} turns it on.", flush=True)
 
         def stop() -> None:
             server.should_exit = True
 
-        # The server raises a signal again when it has stopped, and the services then still run.
+        # Uvicorn re-raises the signal on exit. Catch it, so the services can be stopped too.
         _on_stop_signal(stop)
         starts_ui = not has_login if with_ui is None else with_ui
         folder = settings.folder
         services = {
             "The refresher": [sys.executable, "-P", "-m", "pipelines.engine.resident"],
-            **_dagster(folder, ui_port if starts_ui else None, "--ui-port"),
+            **_dagster_commands(folder, ui_port if starts_ui else None, "--ui-port"),
         }
         with supervised(services, _environment(folder), folder.dagster_home):
             server.run([listener])
 
 
 def mcp(directory: Directory = None) -> None:
-    """Serve MCP on standard input and output, as CLOSEOUT_BOARD_TOKEN's user, else read-only."""
+    """Serve MCP tools to an agent on standard input and output.
+
+    The tools act as the user of CLOSEOUT_BOARD_TOKEN. Without that token they only read.
+    """
     import anyio
 
     from pipelines.board.callers import ANONYMOUS, OPERATOR
@@ -125,7 +144,7 @@ def _environment(folder: DataFolder) -> dict[str, str]:
 
 
 @contextmanager
-def _dashboard(
+def _web_server(
     settings: Settings,
     host: str,
     port: int,
@@ -140,7 +159,7 @@ def _dashboard(
     from pipelines.web.github_webhook import SECRET_VARIABLE
 
     # An empty ingest token turns the receiver off, which is safe. An empty token is refused.
-    token, ingest_token = _secret(TOKEN_VARIABLE), _secret(INGEST_TOKEN_VARIABLE) or None
+    token, ingest_token = _read_secret(TOKEN_VARIABLE), _read_secret(INGEST_TOKEN_VARIABLE) or None
     has_board = settings.folder.has_board
     if token is None and not is_loopback(host) and not has_board:
         raise CloseoutError(
@@ -155,7 +174,7 @@ def _dashboard(
         token=token,
         ingest_token=ingest_token,
         root_path=root_path,
-        webhook_secret=_secret(SECRET_VARIABLE),
+        webhook_secret=_read_secret(SECRET_VARIABLE),
         is_on_loopback=is_loopback(host),
         engine=engine,
     )
@@ -182,15 +201,17 @@ def _dashboard(
         yield uvicorn.Server(config), listener
 
 
-def _dagster(folder: DataFolder, port: int | None, option: str = "--port") -> dict[str, list[str]]:
-    """The commands of Dagster's services. Without a port only the daemon runs."""
+def _dagster_commands(
+    folder: DataFolder, port: int | None, option: str = "--port"
+) -> dict[str, list[str]]:
+    """Return the command line of each Dagster service. Without a port, omit the UI."""
     from pipelines.defs.history import fail_dead_runs
     from pipelines.defs.home import run_on_dagster_history
 
     _, warning = run_on_dagster_history(folder, lambda instance: fail_dead_runs(instance, folder))
     if warning:
         print(f"warning: {warning}", file=sys.stderr)
-    # Modules, since the commands may not be on the PATH. They yield the processor to the dashboard.
+    # Run as modules, since the scripts may not be on the PATH. `nice` favours the dashboard.
     python = ["nice", sys.executable, "-m"]
     code = ["--module-name", "pipelines.definitions"]
     code += ["--log-level", "warning", "--code-server-log-level", "warning"]
@@ -205,8 +226,8 @@ def _dagster(folder: DataFolder, port: int | None, option: str = "--port") -> di
     return services | {"Dagster's UI": [*python, "dagster_webserver", *code, *address]}
 
 
-def _secret(variable: str) -> str | None:
-    """None when it is not set, which is not the same as empty."""
+def _read_secret(variable: str) -> str | None:
+    """Return the environment variable, or None if it is unset. Empty is not unset."""
     return os.environ[variable].strip() if variable in os.environ else None
 
 

@@ -1,4 +1,4 @@
-"""``closeout sites``."""
+"""The ``closeout sites`` commands. A site is a data folder that sends rows to ClickHouse."""
 
 from typing import Annotated
 
@@ -19,13 +19,13 @@ app = command_group()
 
 @app.command("list")
 def list_(as_json: AsJson = False, directory: Directory = None) -> None:
-    """Each site, its last refresh that arrived, and its rows of runs."""
+    """List each site's latest refresh and number of run rows."""
     with connected(load_settings(directory)) as client:
         manifests = {site: pointer.manifest for site, pointer in read_pointers(client).items()}
     sites = [
         {"site": site, "refreshedAt": iso(manifest.clock), "rows": rows}
         for site, manifest in manifests.items()
-        for rows in [sum(one.rows for one in manifest.slices["runs"].values())]
+        for rows in [sum(month.rows for month in manifest.slices["runs"].values())]
     ]
     cells, empty = [[*map(str, site.values())] for site in sites], "No site has sent its rows yet."
     print_answer(sites, as_json, lambda _: Table(["Site", "Refreshed", "Rows"], cells, 2, empty))
@@ -33,7 +33,7 @@ def list_(as_json: AsJson = False, directory: Directory = None) -> None:
 
 @app.command("take-over")
 def take_over_(directory: Directory = None) -> None:
-    """Make this folder the one that sends its site, as after a restore."""
+    """Make this folder its site's sender, as after a restore."""
     from pipelines.sites.sending import take_over
 
     take_over(settings := load_settings(directory))
@@ -42,9 +42,10 @@ def take_over_(directory: Directory = None) -> None:
 
 @app.command()
 def remove(
-    site: Annotated[str, typer.Argument(help="From `sites list`.")], directory: Directory = None
+    site: Annotated[str, typer.Argument(metavar="SITE", help="A name from `sites list`.")],
+    directory: Directory = None,
 ) -> None:
-    """Drop a site's rows from ClickHouse. Its own folder keeps them."""
+    """Delete a site's rows from ClickHouse. The site's data folder keeps them."""
     from pipelines.sites.sending import remove_site
 
     remove_site(load_settings(directory), site)
@@ -53,14 +54,14 @@ def remove(
 
 @app.command()
 def alerts(directory: Directory = None) -> None:
-    """Tell the webhook of silent sites, and of incidents and goals over all of them."""
+    """Send alerts about silent sites and all sites' runs."""
     from pipelines.notify.announce import announce_alerts
 
     settings = load_settings(directory)
     if settings.site or not settings.alerts.webhook_url:
-        # A site's own refreshes would call these incidents over, in the same record of messages.
+        # A site's refreshes share the log of sent alerts, and would mark these as resolved.
         raise CloseoutError("Run this in a folder with [alerts] webhook_url and no site.")
     announced = announce_alerts(settings, CLICKHOUSE)
     if problems := [*filter(None, [announced.error]), *announced.silent_sites]:
         raise CloseoutError(" ".join(problems))
-    print_line(f"Open now: {len(announced.headlines)}. What was new is sent.")
+    print_line(f"Open now: {len(announced.headlines)}. Any new alerts were sent.")

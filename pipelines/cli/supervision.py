@@ -14,8 +14,8 @@ from pipelines.cli.output import warn
 SECONDS_TO_FINISH = 45  # Enough for a refresh that is under way.
 SECONDS_TO_STOP = 10
 FIRST_RESTART_SECONDS = 1
-LONGEST_RESTART_SECONDS = 60
-# A child's input also ends when this process is killed outright, and so cannot stop it otherwise.
+MAX_RESTART_SECONDS = 60
+# Stops a child when its standard input closes, which happens even if this process is killed.
 _STOP_AT_END_OF_INPUT = 'exec 3<&0; (read _ <&3; kill $$) 2>/dev/null & exec "$@" </dev/null 3<&-'
 
 
@@ -23,7 +23,7 @@ _STOP_AT_END_OF_INPUT = 'exec 3<&0; (read _ <&3; kill $$) 2>/dev/null & exec "$@
 def supervised(
     services: Mapping[str, Sequence[str]], environment: Mapping[str, str], home: Path
 ) -> Iterator[None]:
-    """Keep each command running, under its name, until the block ends."""
+    """Keep each service's command running until the block ends."""
     stopping = threading.Event()
     keepers = [
         threading.Thread(target=_keep_running, args=(name, command, environment, home, stopping))
@@ -50,25 +50,25 @@ def _keep_running(
     while not stopping.is_set():
         began = time.monotonic()
         try:
-            with _running(command, environment, home) as child:
+            with _child_process(command, environment, home) as child:
                 while child.poll() is None and not stopping.wait(0.2):
                     pass
             ending = f"ended with status {child.returncode}"
         except OSError as error:
             ending = f"could not start: {error.strerror}"
-        if time.monotonic() - began > LONGEST_RESTART_SECONDS:
+        if time.monotonic() - began > MAX_RESTART_SECONDS:
             pause = FIRST_RESTART_SECONDS
         if not stopping.is_set():
             warn(f"{name} {ending}. It starts again in {pause} s.")
         stopping.wait(pause)
-        pause = min(2 * pause, LONGEST_RESTART_SECONDS)
+        pause = min(2 * pause, MAX_RESTART_SECONDS)
 
 
 @contextmanager
-def _running(
+def _child_process(
     command: Sequence[str], environment: Mapping[str, str], home: Path
 ) -> Iterator[subprocess.Popen[bytes]]:
-    # In a group of its own, so that all it has started can be found and stopped.
+    # A process group of its own lets us stop the child's descendants too.
     child = subprocess.Popen(
         ["/bin/sh", "-c", _STOP_AT_END_OF_INPUT, "sh", *command],
         env=environment,
@@ -82,15 +82,15 @@ def _running(
         has_died = child.poll() is not None
         if child.stdin:
             child.stdin.close()
-        if not _has_ended(child, 0 if has_died else SECONDS_TO_FINISH):
+        if not _wait_for_group(child, 0 if has_died else SECONDS_TO_FINISH):
             _signal_group(child.pid, signal.SIGTERM)
-            if not _has_ended(child, SECONDS_TO_STOP):
+            if not _wait_for_group(child, SECONDS_TO_STOP):
                 _signal_group(child.pid, signal.SIGKILL)
         child.wait()
 
 
-def _has_ended(leader: subprocess.Popen[bytes], seconds: float) -> bool:
-    """Whether every process of its group ends in time."""
+def _wait_for_group(leader: subprocess.Popen[bytes], seconds: float) -> bool:
+    """Wait up to ``seconds`` for the process group to end, and return whether it did."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         leader.poll()  # Until it is reaped, it still counts as a member.

@@ -21,50 +21,59 @@ from pipelines.core.json import Json
 
 Url = Annotated[
     str | None,
-    typer.Option(help="A server's address, in place of --dir. CLOSEOUT_BOARD_TOKEN is the token."),
+    typer.Option(
+        "--url", metavar="URL", help="Use this server's board, with CLOSEOUT_BOARD_TOKEN."
+    ),
 ]
-Project = Annotated[str, typer.Argument(help="The project's id.")]
-Task = Annotated[str, typer.Argument(help="The task's key or id.")]
+Project = Annotated[str, typer.Argument(metavar="PROJECT", help="The project's id.")]
+Task = Annotated[str, typer.Argument(metavar="TASK", help="The task's key or id.")]
 _SUBJECTS = {"project": Project, "task": Task}
 
 
 def command_for(call: calls.Call) -> Callable[..., None]:
-    """The call's subject and required fields are arguments, and its other fields are options."""
+    """Build a call's command. Its subject and required fields are arguments, the rest options."""
     assert call.command
     declared = fields(call.body or Body)
     subjects = {n: (kind, Parameter.empty) for n, kind in _SUBJECTS.items() if n == call.subject}
 
-    @with_parameters(subjects | {field.name: _parameter(field) for field in declared})
+    @with_parameters(subjects | {field.name: _parameter_for(field) for field in declared})
     def command(
-        url: Url = None, as_json: AsJson = False, directory: Directory = None, **typed: Any
+        url: Url = None, as_json: AsJson = False, directory: Directory = None, **values: Any
     ) -> None:
         body = {
             field.encode_name: None if value == "" and _can_be_cleared(call, field) else value
             for field in declared
-            if (value := typed[field.name]) is not None
+            if (value := values[field.name]) is not None
         }
-        _run(call, body, {name: typed[name] for name in subjects}, url, as_json, directory)
+        _call_and_print(
+            call, body, {name: values[name] for name in subjects}, url, as_json, directory
+        )
 
     command.__name__, command.__doc__ = call.command
     return command
 
 
-def _parameter(field: FieldInfo) -> tuple[Any, Any]:
-    """Its annotation and its default."""
+def _parameter_for(field: FieldInfo) -> tuple[Any, Any]:
+    """Return the annotation and default of the command's parameter for a body field."""
     names = field_metadata(field)
     description = names["description"]
     if field.required:
-        return Annotated[str, typer.Argument(help=description)], Parameter.empty
+        return Annotated[
+            str, typer.Argument(metavar=field.name.upper(), help=description)
+        ], Parameter.empty
     kind: Any = float | None if _accepts(field.type, float) else str | None
     if _accepts(field.type, list):
         kind, description = list[str] | None, f"{description} Repeatable."
     flag = f"--{names.get('flag', field.name).replace('_', '-')}"
-    return Annotated[kind, typer.Option(flag, help=description)], None
+    metavar = flag.rpartition("-")[2].upper()
+    return Annotated[kind, typer.Option(flag, metavar=metavar, help=description)], None
 
 
 def _accepts(annotation: object, kind: type) -> bool:
     inner = get_args(annotation)
-    return kind in (annotation, get_origin(annotation)) or any(_accepts(one, kind) for one in inner)
+    return kind in (annotation, get_origin(annotation)) or any(
+        _accepts(member, kind) for member in inner
+    )
 
 
 def _can_be_cleared(call: calls.Call, field: FieldInfo) -> bool:
@@ -74,20 +83,22 @@ def _can_be_cleared(call: calls.Call, field: FieldInfo) -> bool:
 def block(
     task: Task,
     by: Annotated[str, typer.Option(metavar="TASK", help="The task that must be done first.")],
-    remove: Annotated[bool, typer.Option("--remove", help="Take the link away.")] = False,
+    remove: Annotated[
+        bool, typer.Option("--remove", help="Remove the dependency instead.")
+    ] = False,
     url: Url = None,
     as_json: AsJson = False,
     directory: Directory = None,
 ) -> None:
-    """Make a task wait for another."""
+    """Make a task wait until another task is done."""
     call = calls.REMOVE_BLOCKER if remove else calls.ADD_BLOCKER
-    _run(call, {}, {"task": task, "blocker": by}, url, as_json, directory)
+    _call_and_print(call, {}, {"task": task, "blocker": by}, url, as_json, directory)
 
 
 COMMANDS = [*(command_for(call) for call in calls.CALLS if call.command and call.subject), block]
 
 
-def _run(
+def _call_and_print(
     call: calls.Call,
     body: Json,
     names: dict[str, str],
@@ -101,19 +112,21 @@ def _run(
         if as_json:
             print_json(error.as_json())
         raise BoardError(error.status, error.code, f"{error} ({error.code})") from None
-    print_answer(data, as_json, partial(_page, call))
+    print_answer(data, as_json, partial(_result_page, call))
     is_new_project = call is calls.CREATE_PROJECT and not as_json
     if is_new_project and all(status["category"] != "todo" for status in data["statuses"]):
         warn("No task will be ready, as no status has a name like To Do or Backlog.")
 
 
-def _page(call: calls.Call, data: Json | None) -> Page:
+def _result_page(call: calls.Call, data: Json | None) -> Page:
     from pipelines.answers.task import decision_lines, task_summary_page
 
     if data is None:
         lines = ["Nothing was claimed: no task is ready, or agents are at the project's limit."]
     elif call is calls.CREATE_PROJECT:
-        lines = [f"Added {data['id']}, with {', '.join(one['name'] for one in data['statuses'])}."]
+        lines = [
+            f"Added {data['id']}, with {', '.join(status['name'] for status in data['statuses'])}."
+        ]
     elif call in (calls.ASK, calls.ANSWER):
         lines = decision_lines(data)
     else:

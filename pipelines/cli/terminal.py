@@ -12,12 +12,12 @@ from pipelines.cli.output import print_line
 from pipelines.core.text import printable
 from pipelines.core.wording import join_present
 
-LONGEST_INLINE_NOTE = 45  # A cell's longer note goes under its table, to keep the columns narrow.
+MAX_INLINE_NOTE = 45  # A longer note becomes a footnote, to keep the columns narrow.
 _PREFIXES = {"alert": "ALERT:", "warning": "WARNING:"}
 
 
 def draw(page: Page | Table) -> None:
-    """Links, forms and colours are left out, and a chart is drawn as its table."""
+    """Print a page or a table. Links, forms and colours are omitted, and charts become tables."""
     if isinstance(page, Table):
         _print_table(page)
         return
@@ -27,15 +27,21 @@ def draw(page: Page | Table) -> None:
         print_line(join_present(" ", _PREFIXES.get(banner.level), banner.title, banner.text))
     if page.tiles:
         print_line()
-        rows = [(t.title, t.value, _notes(t.detail, t.aside)) for t in page.tiles]
-        _print_table(Table(["Figure", "Value", "Detail"], rows, texts=3))
-    for place, card in enumerate(page.cards):
-        _print_card(card, is_first=not (place or page.title))
+        rows = [(t.title, t.value, _join_notes(t.detail, t.aside)) for t in page.tiles]
+        _print_table(Table(["Figure", "Value", "Detail"], rows, text_columns=3))
+    for index, card in enumerate(page.cards):
+        _print_card(card, is_first=not (index or page.title))
 
 
 def _print_card(card: Card, is_first: bool) -> None:
-    contents = [one.table if isinstance(one, Chart) else one for one in card.contents]
-    shown = [one for one in contents if isinstance(one, Note) or getattr(one, "rows", None)]
+    contents = [
+        content.table if isinstance(content, Chart) else content for content in card.contents
+    ]
+    shown = [
+        content
+        for content in contents
+        if isinstance(content, Note) or getattr(content, "rows", None)
+    ]
     if not shown:
         return
     if not is_first:
@@ -43,11 +49,11 @@ def _print_card(card: Card, is_first: bool) -> None:
     for text, style in ((card.title, "bold"), (card.subtitle, "dim")):
         if text:
             Console(soft_wrap=True).print(Text(printable(text), style=style))
-    for place, content in enumerate(shown):
+    for index, content in enumerate(shown):
         if isinstance(content, Note):
             print_line(content.text)
         elif isinstance(content, Table):
-            if place:
+            if index:
                 print_line()
             _print_table(content)
 
@@ -61,23 +67,25 @@ def _print_table(table: Table) -> None:
     def text_of(cell: Cell | Form | str, row_name: str) -> str:
         if not isinstance(cell, Cell):
             return cell if isinstance(cell, str) else ""
-        note = _notes(cell.note, cell.basis)
-        if len(note) <= LONGEST_INLINE_NOTE:
+        note = _join_notes(cell.note, cell.basis)
+        if len(note) <= MAX_INLINE_NOTE:
             return f"{cell.text} ({note})" if note not in ("", cell.text) else cell.text
         footnotes.append(f"* {row_name}: {note}")
         return f"{cell.text} *"
 
-    drawn = rich.table.Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for place, header in enumerate(table.headers):
+    rich_table = rich.table.Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, header in enumerate(table.headers):
         text = Text(printable(header))
-        drawn.add_column(text, justify="left" if place < table.texts else "right", overflow="fold")
+        rich_table.add_column(
+            text, justify="left" if index < table.text_columns else "right", overflow="fold"
+        )
     for row in table.rows:
         name = row[0].text if isinstance(row[0], Cell) else str(row[0])
-        drawn.add_row(*(Text(printable(text_of(cell, name))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(drawn)
+        rich_table.add_row(*(Text(printable(text_of(cell, name))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(rich_table)
     for footnote in footnotes:
         print_line(footnote)
 
 
-def _notes(note: str | None, more: Cell | None) -> str:
+def _join_notes(note: str | None, more: Cell | None) -> str:
     return join_present("; ", note, more.text if more else None)

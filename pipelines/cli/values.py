@@ -12,17 +12,20 @@ Values = Annotated[
     typer.Option(
         "--set",
         metavar="KEY=VALUE",
-        help=f"What the files do not say: {', '.join(FIELDS)}, or else a label. Repeatable.",
+        help=(
+            f"Fill in a value that the files lack: {', '.join(FIELDS)}, or a label such as"
+            " team=payments. Repeatable."
+        ),
     ),
 ]
 Unset = Annotated[
     list[str] | None,
-    typer.Option("--unset", metavar="KEY", help="Remove a value that --set gave. Repeatable."),
+    typer.Option("--unset", metavar="KEY", help="Undo an earlier --set. Repeatable."),
 ]
 
 
 def parse_set_options(pairs: list[str] | None, unset: list[str] | None = None) -> dict[str, str]:
-    """The values of --set as they were typed, once both options are known to be usable."""
+    """Validate --set and --unset, and return the --set values as typed."""
     if bare := [pair for pair in pairs or () if "=" not in pair]:
         raise CloseoutError(f"--set {bare[0]!r} has no value; write it like team=payments.")
     values = dict(pair.split("=", 1) for pair in pairs or ())

@@ -1,1 +1,1 @@
-"""The dashboard and its API, on the published snapshots."""
+"""The web server: the dashboard, its API and the receiver."""

@@ -1,4 +1,4 @@
-"""Who may see the dashboard."""
+"""Authenticates requests, and defines the security headers."""
 
 import base64
 import binascii
@@ -26,18 +26,18 @@ COOKIE = "closeout_sign_in"
 _SCRIPT_HASH = base64.b64encode(hashlib.sha256(RESET_SCRIPT.encode()).digest()).decode()
 
 SECURITY_HEADERS = {
-    # No script but the form's own runs and nothing is fetched, whatever an id holds.
+    # Allow only the form's script and no fetches, in case an id contains markup.
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:;"
     f" script-src 'sha256-{_SCRIPT_HASH}'; form-action 'self';"
     " base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",  # With none at all, a form's own Origin would be null.
+    "Referrer-Policy": "same-origin",  # `no-referrer` would make a form's Origin null.
     "Cache-Control": "private, no-cache",
 }
 
 
 class NotAdmittedError(BoardError):
-    """The request has no credential that lets it in at all."""
+    """The request has no valid credential."""
 
 
 @dataclass(frozen=True)
@@ -49,30 +49,31 @@ class Access:
 
     @property
     def is_open_to_others(self) -> bool:
-        """It expects requests from beyond this machine and, without a board, asks for nothing."""
+        """Whether other machines can reach the server, and no dashboard token is set."""
         is_public = self.is_behind_proxy or not all(map(is_loopback, self.public_hosts))
         return is_public and not self.token
 
     @property
     def dashboard_cookie(self) -> str | None:
-        """What a browser holds after signing in with the token. It ends when the token changes."""
+        """The cookie for signing in with the dashboard token. A new token invalidates it."""
         return self.token and hmac.new(self.token.encode(), COOKIE.encode(), "sha256").hexdigest()
 
     def is_token(self, offered: bytes) -> bool:
         return bool(self.token and hmac.compare_digest(offered, self.token.encode()))
 
     def caller(self, request: Request, board: "Board | None") -> Caller:
-        offered = _offered(request)
-        is_dashboards = self.is_token(offered)
-        if board and offered.startswith(TOKEN_PREFIX.encode()) and not is_dashboards:
+        """Identify the request's caller, or raise NotAdmittedError."""
+        offered = _offered_token(request)
+        is_dashboard_token = self.is_token(offered)
+        if board and offered.startswith(TOKEN_PREFIX.encode()) and not is_dashboard_token:
             return board.caller(offered.decode(errors="replace"))
         cookie = None if _is_bearer(request) else request.cookies.get(COOKIE)
         if board and cookie and (signed_in := board.signed_in(cookie)):
             return signed_in
         own_cookie = (self.dashboard_cookie or "").encode()
-        if is_dashboards or (cookie and hmac.compare_digest(cookie.encode(), own_cookie)):
+        if is_dashboard_token or (cookie and hmac.compare_digest(cookie.encode(), own_cookie)):
             return DASHBOARD
-        # A web page elsewhere can point its own name at loopback, and then read the answers.
+        # Check the host against DNS rebinding, where a web page points its name at loopback.
         host = request.url.hostname or ""
         if board:
             is_local = self.is_on_loopback and is_loopback(host) and not self.is_open_to_others
@@ -86,14 +87,14 @@ class Access:
         return ANONYMOUS
 
     def refuse_if_cross_site(self, request: Request) -> None:
-        """A browser adds its cookie or password to a form that any site makes it post."""
-        site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
-        is_own = site in (None, "same-origin", "none")
-        if origin and not site:
+        """Refuse a post from another website, to which a browser would add its credentials."""
+        fetch_site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+        is_own = fetch_site in (None, "same-origin", "none")
+        if origin and not fetch_site:
             own_host = re.sub(r"^https?://", "", origin.lower())
             is_own = own_host == request.url.netloc.lower() or own_host in self.public_hosts
         if request.method != "GET" and not is_own:
-            raise forbidden("A form of another site cannot be posted here.")
+            raise forbidden("A form on another site cannot post here.")
 
 
 def caller_of(request: Request) -> Caller:
@@ -105,7 +106,7 @@ def _is_bearer(request: Request) -> bool:
     return request.headers.get("authorization", "").lower().startswith("bearer ")
 
 
-def _offered(request: Request) -> bytes:
+def _offered_token(request: Request) -> bytes:
     scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
     sent = credentials.strip().encode("latin-1")
     if _is_bearer(request):

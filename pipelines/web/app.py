@@ -45,13 +45,13 @@ def create_app(
     # FastAPI's own documentation pages load their scripts from another host.
     app = DescribedApp(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
     app.root_path = root_path  # For the address that `serve` prints.
-    app.state.site = Dashboard(settings.folder, root_path, now, engine_named(engine))
+    app.state.dashboard = Dashboard(settings.folder, root_path, now, engine_named(engine))
     for routes in (report_routes, compare_routes, run_routes, flow_routes, board_routes):
         app.include_router(routes.router)
     for router in (task_routes, sign_in_routes, webhook_routes(webhook_secret)):
         app.include_router(router)
     if ingest_token:
-        from pipelines.sources.spool import Spool  # These load every format.
+        from pipelines.sources.spool import Spool  # Slow: imports every adapter.
         from pipelines.web.receiver import receiver_routes
 
         app.include_router(receiver_routes(Spool(settings.folder, now), ingest_token))
@@ -65,15 +65,15 @@ def create_app(
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
-        """Says that the server is up, and nothing else. It needs no token."""
+        """Confirms that the server is up. No token is needed."""
         return {"status": "ok"}
 
     @app.get("/", include_in_schema=False)
     def home(request: Request) -> RedirectResponse:
-        site = dashboard_of(request)
-        has_runs = site.folder.snapshot(REVIEWS_PART).exists() or site.is_of_sites
-        shows_runs = site.viewer.may_read_runs and (has_runs or not site.folder.has_board)
-        return RedirectResponse(root_path + (site.first_page() if shows_runs else "/flow"))
+        dashboard = dashboard_of(request)
+        has_runs = dashboard.folder.snapshot(REVIEWS_PART).exists() or dashboard.shows_all_sites
+        shows_runs = dashboard.viewer.may_read_runs and (has_runs or not dashboard.folder.has_board)
+        return RedirectResponse(root_path + (dashboard.first_page() if shows_runs else "/flow"))
 
     @app.post("/v1/{_signal:path}", include_in_schema=False)
     async def no_receiver() -> JSONResponse:

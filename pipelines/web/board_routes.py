@@ -1,4 +1,4 @@
-"""The board's API, with a route for each of its calls, and MCP."""
+"""The board's API, with a route for each call, and the MCP route."""
 
 from collections.abc import Awaitable, Callable
 
@@ -74,11 +74,13 @@ class _Mcp(Response):
         from pipelines.mcp.server import serve_request  # The SDK takes a second to import.
         from pipelines.mcp.tools import Context
 
-        site = dashboard_of(Request(scope))
-        await serve_request(Context(site.settings, site.viewer, site.now), scope, receive, send)
+        dashboard = dashboard_of(Request(scope))
+        await serve_request(
+            Context(dashboard.settings, dashboard.viewer, dashboard.now), scope, receive, send
+        )
 
 
 @router.post("/mcp")
 async def mcp() -> Response:
-    """The Model Context Protocol, over streamable HTTP, as the token's user."""
+    """Serves the Model Context Protocol over streamable HTTP, as the token's user."""
     return _Mcp()

@@ -21,54 +21,57 @@ from pipelines.web.form import Field
 from pipelines.web.parameters import BY, SELECTION
 from pipelines.web.routing import Routes
 
-_COMPARE = SELECTION | BY | {"a": "The value to compare with.", "b": "The one judged."}
+_COMPARE = SELECTION | BY | {"a": "The baseline value.", "b": "The value to compare with `a`."}
 
 router = Routes()
 
 
 @router.page(PATH, _COMPARE)
-def compare(site: Dashboard) -> Response:
+def compare(dashboard: Dashboard) -> Response:
     """Two values of a label, side by side. By default two versions of one agent."""
-    labels, settings = site.choices.label_names, site.settings
-    selection = site.asked.selection(by="version" if "version" in labels else "model")
-    found, mistake = None, None
-    with site.runs() as snapshot:
+    labels, settings = dashboard.choices.label_names, dashboard.settings
+    selection = dashboard.query.selection(by="version" if "version" in labels else "model")
+    result, pair_error = None, None
+    with dashboard.runs() as snapshot:
         by, scope = comparison.compared_scope(snapshot, settings, selection)
         values, fresh = comparison.values_in(snapshot, scope, by), freshness(snapshot)
-        stale = _stale_values(site, snapshot, scope, by, values)
-        sent = {} if stale else site.asked
+        stale = _stale_values(dashboard, snapshot, scope, by, values)
+        sent = {} if stale else dashboard.query
         a, b = comparison.likely_pair(values, sent.get("a"), sent.get("b"))
         try:
-            found = comparison.compare(snapshot, settings, selection, a, b) if a and b else None
+            result = comparison.compare(snapshot, settings, selection, a, b) if a and b else None
         except BadParameterError as error:
-            mistake = error  # Shown beside the values that there are.
-    known = [(row["value"], settings.names.get(row["value"], "")) for row in values]
+            pair_error = error  # Shown beside the available values.
+    options = [(row["value"], settings.names.get(row["value"], "")) for row in values]
     names = [(name, name) for name in dict.fromkeys([*labels, *DIMENSIONS])]
-    sides = [Field(side, "text", value, known, "Choose") for side, value in (("a", a), ("b", b))]
-    view = site.links().carrying({"agent": scope.agent}).pinned_to(scope.span)
-    page = compare_page(found, by, values, scope, view)
+    sides = [Field(side, "text", value, options, "Choose") for side, value in (("a", a), ("b", b))]
+    view = dashboard.links().with_params({"agent": scope.agent}).pinned_to(scope.span)
+    page = compare_page(result, by, values, scope, view)
     notice = Banner("info", f"No run in this view has the {by} {' or '.join(sorted(stale))}.")
-    own = [Field("by", "select", by, names), *sides]
-    return site.show(
+    own_fields = [Field("by", "select", by, names), *sides]
+    return dashboard.show(
         replace(page, banners=[notice, *page.banners]) if stale else page,
         fresh=fresh,
-        filters=site.form({**scope.span, **scope.filters}, mistake, *own),
+        filters=dashboard.form({**scope.span, **scope.filters}, pair_error, *own_fields),
         selected=filters_in_words(scope.filters, settings.names, labels=scope.label_filters),
-        as_json=view.to(f"{PATH}.json", by=by, a=a, b=b) if found else None,
-        status=400 if mistake else 200,
+        as_json=view.to(f"{PATH}.json", by=by, a=a, b=b) if result else None,
+        status=400 if pair_error else 200,
     )
 
 
 def _stale_values(
-    site: Dashboard, snapshot: Readable, scope: Scope, by: str, values: Rows
+    dashboard: Dashboard, snapshot: Readable, scope: Scope, by: str, values: Rows
 ) -> set[str]:
-    """The form sends the last pair along when the reader changes `by`, the range or a filter."""
-    pair, settings = site.asked.only(("a", "b")), site.settings
+    """Return the values of `a` and `b` that are left over from the reader's previous view.
+
+    The form resends the last pair when the reader changes `by`, the range or a filter.
+    """
+    pair, settings = dashboard.query.only(("a", "b")), dashboard.settings
     sent = [comparison.value_named(by, s, pair[s], snapshot, settings) for s in sorted(pair)]
     missing = set(sent) - {row["value"] for row in values}
     if not missing or len(values) >= comparison.MOST_VALUES:
         return set()
-    if len(missing) == len(sent):  # They are values of another name.
+    if len(missing) == len(sent):  # Both belong to the previous `by`.
         return missing
     ever = comparison.values_in(
         snapshot, scope.unfiltered().history_until(refresh_clock(snapshot)), by
@@ -77,7 +80,8 @@ def _stale_values(
 
 
 @router.reads(f"{PATH}.json", _COMPARE, Comparison)
-def comparison_as_json(site: Dashboard) -> Comparison:
-    """As `closeout compare --json` gives it. `by` is `version` by default."""
-    selection, (a, b) = site.asked.selection(by="version"), (site.asked.get(s, "") for s in "ab")
-    return comparison.read_comparison(site.settings, selection, a, b, site.engine)
+def comparison_as_json(dashboard: Dashboard) -> Comparison:
+    """The output of `closeout compare --json`. `by` defaults to `version`."""
+    selection = dashboard.query.selection(by="version")
+    a, b = (dashboard.query.get(side, "") for side in "ab")
+    return comparison.read_comparison(dashboard.settings, selection, a, b, dashboard.engine)

@@ -1,4 +1,4 @@
-"""What every route needs: today's settings, cached reports, and the frame around a page."""
+"""What every route needs: the current settings, cached reports, and the frame around a page."""
 
 import hashlib
 import json
@@ -55,14 +55,14 @@ _SHARED_BY_TABS = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class CachedReport:
     report: Report
     body: bytes
     etag: str
 
 
 class Dashboard:
-    """The application has one. Each request gets a copy, which shares its caches."""
+    """The server's state. Each request gets a shallow copy, which shares the caches."""
 
     request: Request
 
@@ -70,7 +70,7 @@ class Dashboard:
         self, folder: DataFolder, root_path: str, now: Callable[[], datetime], engine: str = DUCKDB
     ) -> None:
         self.folder, self.root_path, self.now = folder, root_path, now
-        self.engine, self.is_of_sites, self.asked = engine, engine != DUCKDB, Parameters()
+        self.engine, self.shows_all_sites, self.query = engine, engine != DUCKDB, Parameters()
         self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
         self._cached_choices = lru_cache(1)(self._choices)
         self._cached_gauges = lru_cache(1)(self._gauges)
@@ -99,7 +99,7 @@ class Dashboard:
         return open_runs(self.settings, self.engine)
 
     def require_own_folder(self) -> None:
-        if self.is_of_sites:
+        if self.shows_all_sites:
             raise NotFoundError(f"This dashboard is of all sites. {PER_SITE_PAGES_NOTICE}")
 
     def own_snapshot(self) -> AbstractContextManager[Connection]:
@@ -113,46 +113,47 @@ class Dashboard:
         self.require_own_folder()
         return open_queues(self.folder, self.viewer, self.now)
 
-    def answer(self, selection: Selection) -> Answer:
-        return self._cached_answer(selection, self._version())
+    def answer(self, selection: Selection) -> CachedReport:
+        return self._cached_answer(selection, self._data_version())
 
     @property
     def choices(self) -> FilterChoices:
-        return self._cached_choices(self._version())
+        return self._cached_choices(self._data_version())
 
     def first_page(self) -> str:
-        """The Overview, of all time when its usual week would hide what was just loaded."""
+        """Return the Overview's URL, for all time if the last week would hide the latest load."""
         with suppress(CloseoutError), self.runs() as snapshot:
             week = Selection().scope_in(snapshot, self.settings)
-            if not self.is_of_sites and week_hides_latest_load(snapshot, week.from_at):
+            if not self.shows_all_sites and week_hides_latest_load(snapshot, week.from_at):
                 return f"/metrics/overview?from={ALL_TIME}"
         return "/metrics/overview"
 
     def published_metrics(self) -> list[Gauge]:
-        return self._cached_gauges(self._version())
+        return self._cached_gauges(self._data_version())
 
-    def links(self, asked: Parameters | None = None) -> Links:
-        """They keep the view: the range and filters everywhere, the rest where a tab takes it."""
-        asked, zone = self.asked if asked is None else asked, UTC_ZONE
+    def links(self, query: Parameters | None = None) -> Links:
+        """Return links that keep the range, the filters and any parameters that tabs share."""
+        query, zone = self.query if query is None else query, UTC_ZONE
         with suppress(CloseoutError, ValueError):  # The page itself reports a bad zone or setting.
             zone = self.settings.report.time_zone
-            zone = canonical_zone(asked.get("tz") or zone)
-        by_page = {path: asked.only(names) for path, names in _SHARED_BY_TABS.items()}
-        return Links(self.root_path, asked.only(SELECTION), zone=zone, by_page=by_page)
+            zone = canonical_zone(query.get("tz") or zone)
+        by_page = {path: query.only(names) for path, names in _SHARED_BY_TABS.items()}
+        return Links(self.root_path, query.only(SELECTION), zone=zone, by_page=by_page)
 
     def form(
-        self, values: Mapping[str, object], mistake: BadParameterError | None = None, *own: Field
+        self,
+        values: Mapping[str, object],
+        error: BadParameterError | None = None,
+        *own: Field,
     ) -> Filters:
-        """It shows ``values``, and keeps the rest of the view, but for its page."""
-        hidden, names = self.asked.without(*SELECTION, "page"), self.settings.names
-        return filter_form(
-            self.choices, names, values, self.links(), self.path, hidden, mistake, own
-        )
+        """Build the filter form with ``values``. It keeps the other parameters, except `page`."""
+        hidden, names = self.query.without(*SELECTION, "page"), self.settings.names
+        return filter_form(self.choices, names, values, self.links(), self.path, hidden, error, own)
 
     def problems(self, fresh: Freshness | None, zone: str) -> list[Banner]:
-        """What is wrong with the data folder, whatever the view."""
+        """Return banners about failed refreshes, silent sites and stale data."""
         stale = notices.stale_banners(fresh, self.now(), zone) if fresh else []
-        if self.is_of_sites:
+        if self.shows_all_sites:
             return [*notices.silent_site_banners(self._site_states(), self.now()), *stale]
         return [*notices.failure_banners(self.folder, zone), *stale]
 
@@ -167,7 +168,7 @@ class Dashboard:
         as_json: str | None = None,
         status: int = 200,
     ) -> HTMLResponse:
-        """``as_json`` is this view's address in the API, where that is not the report's."""
+        """Render a page in its frame. ``as_json`` overrides the URL of the "As JSON" link."""
         links, tabs, banners, api = links or self.links(), {"/flow": "Flow"}, [], "/api/flow"
         if self.viewer.may_read_runs:
             fresh, tabs, api = fresh or self._freshness(), self._tabs(), "/metrics.json"
@@ -193,7 +194,7 @@ class Dashboard:
 
     def _site_states(self) -> list[SiteState]:
         with suppress(CloseoutError):  # The page itself says that ClickHouse does not answer.
-            return site_states_from_pointers(self._sites) if self.is_of_sites else []
+            return site_states_from_pointers(self._sites) if self.shows_all_sites else []
         return []
 
     def _account(self) -> Cell | Form | None:
@@ -211,10 +212,10 @@ class Dashboard:
             "/metrics/health": "System health",
             "/metrics/compare": "Compare",
         }
-        with suppress(CloseoutError):  # Broken settings are what this page is about to say.
+        with suppress(CloseoutError):  # The page itself reports broken settings.
             if self.choices.has_review_quality:
                 tabs["/metrics/quality"] = "Review quality"
-        if self.is_of_sites:
+        if self.shows_all_sites:
             return tabs
         tabs["/metrics/data"] = "Data"
         with suppress(CloseoutError):
@@ -227,30 +228,30 @@ class Dashboard:
             return freshness(snapshot)
         return None
 
-    def _version(self) -> tuple[object, ...]:
-        """Changes whenever a snapshot is published or the settings are saved."""
-        if self.is_of_sites:
+    def _data_version(self) -> tuple[object, ...]:
+        """Return a cache key that changes with each new snapshot or change of settings."""
+        if self.shows_all_sites:
             return repr(self.settings), *(pointer.token for pointer in self._sites.values())
         paths = [self.folder.snapshot(REVIEWS_PART), *delivery_inputs(self.folder)]
         statuses = [path.stat() if path.exists() else None for path in paths]
         return repr(self.settings), *(s and (s.st_ino, s.st_ctime_ns, s.st_size) for s in statuses)
 
-    # The application's own site fills the caches, and must not keep the settings that it reads.
-    def _choices(self, _version: object) -> FilterChoices:
+    # These run on the shared instance, where ``self.settings`` would be cached for ever.
+    def _choices(self, _data_version: object) -> FilterChoices:
         settings = load_settings(self.folder.root)
         with open_runs(settings, self.engine) as snapshot:
             return filter_choices(snapshot, settings)
 
-    def _gauges(self, _version: object) -> list[Gauge]:
+    def _gauges(self, _data_version: object) -> list[Gauge]:
         return published_gauges(load_settings(self.folder.root), self.engine)
 
-    def _answer(self, selection: Selection, _version: object) -> Answer:
+    def _answer(self, selection: Selection, _data_version: object) -> CachedReport:
         report = read_report(load_settings(self.folder.root), selection, self.engine)
         body = json.dumps(report, separators=(",", ":")).encode()
-        return Answer(report, body, f'"{hashlib.sha256(body).hexdigest()[:32]}"')
+        return CachedReport(report, body, f'"{hashlib.sha256(body).hexdigest()[:32]}"')
 
 
 def dashboard_of(request: Request) -> Dashboard:
-    site: Dashboard = copy(request.app.state.site)
-    site.request = request
-    return site
+    dashboard: Dashboard = copy(request.app.state.dashboard)
+    dashboard.request = request
+    return dashboard

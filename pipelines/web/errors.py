@@ -1,4 +1,4 @@
-"""An error as an answer: a page for people, and JSON for programs."""
+"""Turns an error into a response: a page for people, or JSON for programs."""
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
@@ -28,18 +28,18 @@ _GETTING_STARTED = (
 
 
 def explain_error(request: Request, error: Exception) -> Response:
-    response = _explained(request, error)
+    response = _error_response(request, error)
     if response.status_code == 401:
-        # A browser answers Basic with a dialog, which would cover the page to sign in on.
+        # A browser answers Basic with a dialog, which would cover the sign-in page.
         is_basic = request.app.state.access.token and isinstance(error, NotAdmittedError)
         basic = 'Basic realm="Closeout", charset="UTF-8"'
         response.headers["WWW-Authenticate"] = basic if is_basic else 'Bearer realm="Closeout"'
     return response
 
 
-def _explained(request: Request, error: Exception) -> Response:
-    site = dashboard_of(request)
-    path = site.path
+def _error_response(request: Request, error: Exception) -> Response:
+    dashboard = dashboard_of(request)
+    path = dashboard.path
     if isinstance(error, HTTPException):
         refusal = BoardError(
             error.status_code, _CODES.get(error.status_code, "ERROR"), error.detail
@@ -48,18 +48,20 @@ def _explained(request: Request, error: Exception) -> Response:
         refusal = as_board_error(
             error if isinstance(error, CloseoutError) else CloseoutError(error)
         )
-    if isinstance(error, NotAdmittedError) and not site.folder.has_board:
+    if isinstance(error, NotAdmittedError) and not dashboard.folder.has_board:
         return PlainTextResponse(str(error), error.status)
     is_file = path.endswith((".json", ".csv")) and not path.startswith(("/runs/", "/tasks/"))
     if is_file or path in ("/metrics/prometheus", "/mcp") or path.startswith(("/api/", "/v1/")):
         named = {"parameter": error.parameter} if isinstance(error, BadParameterError) else {}
         return JSONResponse(refusal.as_json() | named, refusal.status)
     if refusal.status == 401:
-        return sign_in_page(request, site.address, status=401)
-    if not hasattr(request.state, "caller"):  # It was stopped before anyone was let in.
+        return sign_in_page(request, dashboard.address, status=401)
+    if not hasattr(request.state, "caller"):  # The request was not authenticated.
         return PlainTextResponse(str(refusal), refusal.status)
     status, title = refusal.status, _TITLES.get(refusal.status, "Error")
     card = Card.of_notes("", str(refusal))
     if isinstance(error, NothingPublishedError):
         status, title, card = 200, "Nothing is published yet", Card.of_notes("", *_GETTING_STARTED)
-    return site.show(Page("empty", title, cards=[card]), Links(site.root_path), status=status)
+    return dashboard.show(
+        Page("empty", title, cards=[card]), Links(dashboard.root_path), status=status
+    )

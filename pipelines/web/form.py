@@ -1,4 +1,4 @@
-"""The form above a page. It is a plain GET, so its state is the URL."""
+"""The filter form above a page. It uses GET, so the URL holds its state."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -46,7 +46,7 @@ class Filters:
     fields: Sequence[Field]
     hidden: Mapping[str, str]
     clear: str | None
-    mistake: BadParameterError | None
+    bad_parameter: BadParameterError | None
 
 
 def filter_form(
@@ -56,12 +56,13 @@ def filter_form(
     links: Links,
     path: str,
     hidden: Mapping[str, str],
-    mistake: BadParameterError | None = None,
-    own: Sequence[Field] = (),
+    error: BadParameterError | None = None,
+    page_fields: Sequence[Field] = (),
 ) -> Filters:
-    """``hidden`` is the rest of the view, which the form and the presets keep.
+    """Build the form for the report's range and filters.
 
-    ``own`` are the page's own fields, which come first.
+    ``hidden`` has the other parameters, which the form and the presets keep. ``page_fields`` come
+    before the shared fields.
     """
     shown = {"agent": choices.default_agent, **{key: str(v) for key, v in values.items() if v}}
     fields = [_day_field(name, shown.get(name, "")) for name in _ENDS]
@@ -74,7 +75,7 @@ def filter_form(
         fields.append(_filter_field(SITE, links.carried.get(SITE, ""), sites, {}))
     known = [(pair, "") for pair in choices.values["label"]]
     labels = [*split_values(links.carried.get("label") or shown.get("label")), *[""] * bool(known)]
-    fields += [Field("label", "text", one, known) for one in labels]
+    fields += [Field("label", "text", label, known) for label in labels]
     zone = links.carried.get("tz") or shown.get("tz", "")
     zones = [(name, "") for name in dict.fromkeys([choices.time_zone, *_OFFERED_ZONES])]
     fields.append(Field("tz", "text", zone, zones, choices.time_zone))
@@ -83,26 +84,28 @@ def filter_form(
         span = {"from": str(today - timedelta(days - 1)), "to": str(today)}
         kept = {**hidden, **({"interval": None} if days > MOST_DAYS_BY_HOUR else {}), **span}
         presets.append((f"{days} days", links.to(path, **kept), span.items() <= shown.items()))
-    ever = {
+    all_time = {
         "from": str(first_day_of_history(choices.history_start, today, links.zone)),
         "to": str(today),
     }
     kept = {**hidden, "interval": None, "from": ALL_TIME, "to": None}
-    is_chosen = ever.items() <= shown.items() and not any(chosen for *_, chosen in presets)
+    is_chosen = all_time.items() <= shown.items() and not any(chosen for *_, chosen in presets)
     presets.append(("All time", links.to(path, **kept), is_chosen))
     action = Links(links.root).to(path)
     clear = action if links.carried or hidden else None
-    hidden = {name: v for name, v in hidden.items() if name not in [field.name for field in own]}
-    return Filters(action, Choices("Range", presets), [*own, *fields], hidden, clear, mistake)
+    hidden = {
+        name: v for name, v in hidden.items() if name not in [field.name for field in page_fields]
+    }
+    return Filters(action, Choices("Range", presets), [*page_fields, *fields], hidden, clear, error)
 
 
 def window_form(
-    chosen: ChosenProject, clock: str, asked: Mapping[str, str], links: Links
+    chosen: ChosenProject, clock: str, query: Mapping[str, str], links: Links
 ) -> Filters:
-    """For a project's charts. After a mistake there are none, and it holds what was ``asked``."""
+    """Build the form for a project's charts. After an error, it shows ``query`` as typed."""
     window = chosen.series["window"] if chosen.series else {}
     days = {
-        e: format_time(window[e], links.zone)[:10] if window else asked.get(e, "") for e in _ENDS
+        e: format_time(window[e], links.zone)[:10] if window else query.get(e, "") for e in _ENDS
     }
     presets = []
     for title, (length, interval) in _WINDOWS.items():  # Each ends at the last refresh.
@@ -110,19 +113,19 @@ def window_form(
         link = links.to("/flow", interval=interval, **{"from": start, "to": None})
         preset = {"from": start, "to": clock, "interval": interval}
         presets.append((title, link, preset.items() <= window.items()))
-    own = dict.fromkeys([*_ENDS, "interval", "statistic"])
+    window_names = dict.fromkeys([*_ENDS, "interval", "statistic"])
     return Filters(
         action=Links(links.root).to("/flow"),
         presets=Choices("Window", presets),
         fields=[_day_field(end, day) for end, day in days.items()],
         hidden={name: value for name, value in links.carried.items() if name not in _ENDS},
-        clear=links.to("/flow", **own) if asked.keys() & own else None,
-        mistake=chosen.mistake,
+        clear=links.to("/flow", **window_names) if query.keys() & window_names else None,
+        bad_parameter=chosen.bad_parameter,
     )
 
 
 def _day_field(name: str, day: str) -> Field:
-    """A date field shows what is no date as empty, and the mistake would be lost."""
+    """Build a date field, or a text field for an invalid date, which a date field would hide."""
     with suppress(ValueError):
         if not day or str(date.fromisoformat(day)) == day:
             return Field(name, "date", day)

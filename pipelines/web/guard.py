@@ -1,4 +1,4 @@
-"""What every request passes before its route."""
+"""The middleware that checks each request's access and adds the security headers."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -10,22 +10,22 @@ from pipelines.core.errors import CloseoutError
 from pipelines.web.access import SECURITY_HEADERS, Access
 from pipelines.web.dashboard import dashboard_of
 from pipelines.web.errors import explain_error
-from pipelines.web.request_body import form_of
+from pipelines.web.request_body import read_form
 
-# These ask for a credential of their own, or for none.
-_OPEN = ("/healthz/", "/v1/", "/sign-in/", "/sign-out/", "/api/webhooks/github/")
-# All that a token for chosen projects may reach. Each of these narrows its answer to them.
-_OF_THE_BOARD = (
+# These paths check their own credential, or need none.
+_OPEN_PATHS = ("/healthz/", "/v1/", "/sign-in/", "/sign-out/", "/api/webhooks/github/")
+# The only paths open to a project-scoped token. Each answers for the token's projects alone.
+_BOARD_PATHS = (
     *("/flow/", "/tasks/", "/mcp/", "/openapi.json/"),
     *("/api/flow/", "/api/tasks/", "/api/projects/", "/api/events/"),
 )
 
 
 async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-    if error := await run_in_threadpool(_refusal, request):
+    if error := await run_in_threadpool(_check_access, request):
         if request.method == "POST" and dashboard_of(request).path.startswith("/tasks/"):
             with suppress(CloseoutError):  # For the sign-in page, which keeps a typed answer.
-                request.state.form = await form_of(request)
+                request.state.form = await read_form(request)
         response = await run_in_threadpool(explain_error, request, error)
     else:
         response = await proceed(request)
@@ -33,18 +33,19 @@ async def guard(request: Request, proceed: Callable[[Request], Awaitable[Respons
     return response
 
 
-def _refusal(request: Request) -> CloseoutError | None:
+def _check_access(request: Request) -> CloseoutError | None:
+    """Store the board and the caller on the request. Return the error if access is denied."""
     access: Access = request.app.state.access
-    site = dashboard_of(request)
-    path = f"{site.path.rstrip('/')}/"
+    dashboard = dashboard_of(request)
+    path = f"{dashboard.path.rstrip('/')}/"
     try:
         if not path.startswith("/v1/"):
             access.refuse_if_cross_site(request)
-        if path.startswith(_OPEN):
+        if path.startswith(_OPEN_PATHS):
             return None
-        request.state.board = board = site.board() if site.folder.has_board else None
+        request.state.board = board = dashboard.board() if dashboard.folder.has_board else None
         request.state.caller = caller = access.caller(request, board)
-        if path != "/" and not path.startswith(_OF_THE_BOARD):
+        if path != "/" and not path.startswith(_BOARD_PATHS):
             caller.require_whole_board("read runs, cost or reports")
     except CloseoutError as error:
         return error

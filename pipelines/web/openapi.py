@@ -1,4 +1,4 @@
-"""The answers' schemas in /openapi.json. They describe an answer, and never validate one."""
+"""Adds schemas to /openapi.json. They document responses, and do not validate them."""
 
 import re
 from collections.abc import Mapping
@@ -27,19 +27,19 @@ class DescribedApp(FastAPI):
 
 
 def route_docs(path: str, query: Mapping[str, str], answer: type | None = None) -> dict[str, Any]:
-    """The options of a route with these query parameters, which answers with one of the shapes."""
+    """Return the OpenAPI options of a route with these query parameters and response type."""
     parameters: list[dict[str, Any]] = [
         *({"name": name, "in": "path", "required": True} for name in re.findall(r"{(\w+)", path)),
         *({"name": name, "in": "query", "description": text} for name, text in query.items()),
     ]
     responses = {200: _json_of(answer)} if answer else {}
     responses |= {400: {"description": "A bad parameter, which the answer names."}} if query else {}
-    listed = [one | {"schema": {"type": "string"}} for one in parameters]
+    listed = [parameter | {"schema": {"type": "string"}} for parameter in parameters]
     return {"openapi_extra": {"parameters": listed}, "responses": responses}
 
 
 def described_call(call: Call) -> dict[str, Any]:
-    """The options of a route of the board."""
+    """Return the OpenAPI options of a board call's route."""
     in_query = fields(call.body) if call.body and call.method == "GET" else ()
     options = route_docs(call.path, {field.encode_name: "" for field in in_query})
     if call.body and call.method != "GET":

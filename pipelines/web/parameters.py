@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import Request
 
-from pipelines.answers.links import AND_ALSO, split_values
+from pipelines.answers.links import VALUE_SEPARATOR, split_values
 from pipelines.answers.parameters import FILTER_PARAMETERS, PARAMETERS
 from pipelines.core.errors import BadParameterError
 from pipelines.report.run_list import whole_number
@@ -14,11 +14,13 @@ from pipelines.report.scope import Selection
 # Each of these maps a parameter's name to its description.
 REPORT = {name: description for name, (_, _, description) in PARAMETERS.items()}
 SELECTION = {name: REPORT[name] for name in FILTER_PARAMETERS}
-BY, INTERVAL, PAGE = {"by": REPORT["by"]}, {"interval": REPORT["interval"]}, {"page": "From 1."}
+BY = {"by": REPORT["by"]}
+INTERVAL = {"interval": REPORT["interval"]}
+PAGE = {"page": "The page number."}
 
 
 class Parameters(dict[str, str]):
-    """What a request asked for. The values of a parameter that repeats are joined."""
+    """A request's query parameters. The values of a repeated parameter are joined."""
 
     def only(self, names: Collection[str]) -> "Parameters":
         return Parameters({name: value for name, value in self.items() if name in names})
@@ -42,7 +44,7 @@ class Parameters(dict[str, str]):
 
 
 def read_parameters(request: Request, accepted: Mapping[str, str]) -> Parameters:
-    """An empty value, as a form sends for an empty field, is absent."""
+    """Read the query, and refuse unknown or wrongly repeated parameters."""
     for name in request.query_params:
         if name not in accepted:
             raise BadParameterError(name[:40], f"is no parameter here; use {', '.join(accepted)}")
@@ -52,6 +54,7 @@ def read_parameters(request: Request, accepted: Mapping[str, str]) -> Parameters
 
 
 def raw_parameters(request: Request, accepted: Mapping[str, str]) -> Parameters:
+    """Read the accepted parameters unchecked. Empty values, as forms send, are dropped."""
     typed = {name: [*map(str.strip, request.query_params.getlist(name))] for name in accepted}
-    joined = {name: AND_ALSO.join(filter(None, values)) for name, values in typed.items()}
+    joined = {name: VALUE_SEPARATOR.join(filter(None, values)) for name, values in typed.items()}
     return Parameters({name: joined[name] for name in request.query_params if joined.get(name)})

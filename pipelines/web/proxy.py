@@ -1,4 +1,4 @@
-"""Requests as a proxy or a monitor sends them."""
+"""Middleware that normalises requests from proxies and uptime monitors."""
 
 from urllib.parse import urlsplit, urlunsplit
 
@@ -7,7 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 
 class BehindProxy:
-    """Routes see a path with its root, whether or not a proxy stripped it, and HEAD as GET."""
+    """Restores a root path that the proxy stripped, and treats HEAD as GET."""
 
     def __init__(self, app: ASGIApp, root_path: str) -> None:
         self._app, self._root = app, root_path
@@ -18,7 +18,7 @@ class BehindProxy:
             return
 
         async def send_without_origin(message: Message) -> None:
-            """Only the browser knows the scheme and the host by which it came."""
+            """Make redirects relative, since only the browser knows the public scheme and host."""
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 if location := headers.get("location"):
@@ -27,11 +27,11 @@ class BehindProxy:
 
         path = scope["path"]
         has_root = f"{path}/".startswith(f"{self._root}/")
-        # A copy, since the server leaves out the body by the method in its own.
-        seen = {
+        # Copy the scope: the server must still see HEAD in order to omit the body.
+        route_scope = {
             **scope,
             "root_path": self._root,
             "path": path if has_root else self._root + path,
             "method": "GET" if scope["method"] == "HEAD" else scope["method"],
         }
-        await self._app(seen, receive, send_without_origin)
+        await self._app(route_scope, receive, send_without_origin)

@@ -1,4 +1,4 @@
-"""The routes that take data in. They have a token of their own, which reads nothing."""
+"""The routes that receive runs. They have their own token, which gives no read access."""
 
 import hmac
 from collections.abc import Callable
@@ -22,11 +22,11 @@ Reader = Callable[[bytes], receiving.Received]
 
 _PROTOBUF = "application/x-protobuf"
 _REFUSALS: dict[int | str, dict[str, Any]] = {
-    400: {"description": "Bad data, of which nothing was kept."},
+    400: {"description": "The data is invalid, and nothing was stored."},
     401: {"description": "The bearer token is not the ingest token."},
     413: {"description": "Over 20 MiB, unpacked, or too many runs or values."},
     415: {"description": "An unknown encoding, or for traces an unknown content type."},
-    503: {"description": "It could not be stored. Send it again."},
+    503: {"description": "The data could not be stored. Send it again."},
 }
 
 
@@ -42,12 +42,14 @@ def receiver_routes(spool: Spool, token: str) -> APIRouter:
             read = receiving.json_traces if is_json else receiving.protobuf_traces
             _, rejected = await _store(request, read, spool)
         except HTTPException as error:
-            return _otlp(Status(message=error.detail), is_json, error.status_code, error.headers)
+            return _otlp_response(
+                Status(message=error.detail), is_json, error.status_code, error.headers
+            )
         answer = ExportTraceServiceResponse()
         if rejected:
             answer.partial_success.rejected_spans = len(rejected)
             answer.partial_success.error_message = rejected[0].reason
-        return _otlp(answer, is_json)
+        return _otlp_response(answer, is_json)
 
     async def runs(request: Request) -> Response:
         """Runs in Closeout's own format: an object, an array, or an object on each line."""
@@ -74,10 +76,10 @@ def receiver_routes(spool: Spool, token: str) -> APIRouter:
 
 
 async def _store(request: Request, read: Reader, spool: Spool) -> tuple[Json, list[BadEventError]]:
-    """Gives a summary of what was stored, and the rejected spans. Raises HTTPException."""
+    """Store the body, and return a summary and the rejected spans. Raises HTTPException."""
     encoding = request.headers.get("content-encoding", "").strip().lower()
     if encoding not in receiving.ENCODINGS:
-        raise HTTPException(415, "Send it unpacked, or with gzip.")
+        raise HTTPException(415, "Send the body uncompressed, or with gzip.")
 
     def store(body: bytes) -> tuple[Json, list[BadEventError]]:
         bundles, rejected = read(receiving.unpacked(body, encoding))
@@ -87,13 +89,13 @@ async def _store(request: Request, read: Reader, spool: Spool) -> tuple[Json, li
         return summary, rejected
 
     try:
-        return await run_in_threadpool(store, await _body(request))
+        return await run_in_threadpool(store, await _read_body(request))
     except BadEventError as problem:
         raise HTTPException(400, f"Nothing was kept: {problem.reason}.") from None
     except TooLargeError as error:
         raise HTTPException(413, str(error)) from None
     except OSError as error:  # Of the statuses that fit, exporters retry only this one.
-        message = f"It could not be stored: {error.strerror}."
+        message = f"The data could not be stored: {error.strerror}."
         raise HTTPException(503, message, {"Retry-After": "5"}) from None
 
 
@@ -105,7 +107,7 @@ def _check_token(request: Request, token: str) -> None:
         raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
 
 
-async def _body(request: Request) -> bytes:
+async def _read_body(request: Request) -> bytes:
     length, body = request.headers.get("content-length", ""), bytearray()
     if length.isdecimal() and int(length) > receiving.MAX_BODY_BYTES:
         raise TooLargeError(receiving.TOO_LARGE)
@@ -119,7 +121,9 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _otlp(message: Message, is_json: bool, status: int = 200, headers: Any = None) -> Response:
+def _otlp_response(
+    message: Message, is_json: bool, status: int = 200, headers: Any = None
+) -> Response:
     if is_json:
         return JSONResponse(MessageToDict(message), status, headers)
     return Response(message.SerializeToString(), status, headers, _PROTOBUF)

@@ -1,4 +1,4 @@
-"""Pages to HTML."""
+"""Renders pages as HTML."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,8 +17,8 @@ from pipelines.web.form import Filters
 
 _HERE = Path(__file__).parent
 _DAY = re.compile(r"(?<![^\s(])(\d{4}-\d\d-\d\d[.,:;)]?)(?!\S)")
-# The Back button can bring a page back with what was last typed in its form, above figures that
-# are not for those values. No header or attribute keeps every browser from that.
+# The Back button can restore form values that do not match the figures below them. No header or
+# attribute prevents that in every browser, so this script resets the form.
 RESET_SCRIPT = (
     'addEventListener("pageshow",e=>e.persisted&&document.querySelector(".filters").reset())'
 )
@@ -26,7 +26,7 @@ RESET_SCRIPT = (
 
 @dataclass(frozen=True)
 class Frame:
-    """What stands around a page."""
+    """The tabs, banners, form and footer around a page."""
 
     tabs: Sequence[tuple[str, str | None, bool]] = ()
     banners: Sequence[Banner] = ()
@@ -43,13 +43,13 @@ def render(frame: Frame, *pages: Page) -> str:
 
 
 def _with_days(text: str) -> Markup:
-    """Marks each day, which a browser would otherwise break at its hyphens. It escapes first."""
+    """Escape the text, and mark its dates so that a browser does not break them at a hyphen."""
     safe = escape(text)
     return Markup(_DAY.sub(r'<span class="day">\1</span>', str(safe))) if "-" in safe else safe
 
 
 def _with_code(text: str) -> Markup:
-    """Text in backticks is a command. Everything is escaped first."""
+    """Escape the text, and show the parts in backticks as code."""
     parts = [_with_days(part) for part in text.split("`")]
     return Markup().join(Markup("<code>%s</code>") % p if i % 2 else p for i, p in enumerate(parts))
 
@@ -68,7 +68,7 @@ def _templates() -> Environment:
         "with_code": _with_code,
         "with_days": _with_days,
         "format_time": format_time,
-        "several": split_values,
+        "split_values": split_values,
     }
     sheets = sorted((_HERE / "static").glob("*.css"))
     environment.globals["style"] = Markup("".join(s.read_text(encoding="utf-8") for s in sheets))

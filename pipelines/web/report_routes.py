@@ -32,127 +32,128 @@ from pipelines.web.parameters import BY, INTERVAL, PAGE, REPORT, SELECTION
 from pipelines.web.routing import Routes
 
 _SORT = {"sort": f"One of {', '.join(SORTS)}; descending after a `-`."}
-_QUALITY = PAGE | {"list": f"Which to list: {', '.join(KINDS)}."}
-_DATA = PAGE | {"list": f"The list that `page` is of: {', '.join(LISTS)}."}
+_QUALITY = PAGE | {"list": f"The pull requests to list: {', '.join(KINDS)}."}
+_DATA = PAGE | {"list": f"The list that `page` applies to: {', '.join(LISTS)}."}
 
 router = Routes()
 
 
-def _tab(
-    site: Dashboard,
+def _show_tab(
+    dashboard: Dashboard,
     build: Callable[[Report, Links], Page],
     filtered_by: Collection[FilterName] = FILTERS,
     **defaults: str,
 ) -> Response:
-    asked, notices = site.asked, []
+    """Read the requested report, and render the tab that ``build`` makes from it."""
+    query, notices = dashboard.query, []
     try:
-        report = site.answer(asked.selection(**defaults)).report
+        report = dashboard.answer(query.selection(**defaults)).report
     except TooLongForHoursError:  # The form keeps the interval while the reader widens the range.
-        del asked["interval"]
-        report = site.answer(asked.selection(**defaults)).report
-        why = f"Hours are for {MOST_DAYS_BY_HOUR} days at most."
+        del query["interval"]
+        report = dashboard.answer(query.selection(**defaults)).report
+        why = f"Hourly charts cover {MOST_DAYS_BY_HOUR} days at most."
         notices.append(Banner("info", "Shown by day.", why))
-    links, labels = site.links(), report["labels"] if filtered_by == FILTERS else []
-    own = {site.path: asked.without(*SELECTION, *PAGE)}
-    page = build(report, replace(links, by_page={**links.by_page, **own}))
-    return site.show(
+    links, labels = dashboard.links(), report["labels"] if filtered_by == FILTERS else []
+    tab_parameters = {dashboard.path: query.without(*SELECTION, *PAGE)}
+    page = build(report, replace(links, by_page={**links.by_page, **tab_parameters}))
+    return dashboard.show(
         replace(page, banners=[*notices, *page.banners]),
         fresh=report,
-        filters=site.form({**report["range"], **report["filters"]}),
+        filters=dashboard.form({**report["range"], **report["filters"]}),
         selected=filters_in_words(report["filters"], report["names"], filtered_by, labels),
-        as_json=Links(site.root_path, defaults | asked.only(REPORT)).to("/metrics.json"),
+        as_json=Links(dashboard.root_path, defaults | query.only(REPORT)).to("/metrics.json"),
     )
 
 
 @router.page("/metrics/overview", SELECTION | BY)
-def overview(site: Dashboard) -> Response:
-    """Is anything wrong, and what does it cost?"""
-    labels = site.choices.label_names
+def overview(dashboard: Dashboard) -> Response:
+    """The Overview tab: problems and cost."""
+    labels = dashboard.choices.label_names
 
     def page(report: Report, links: Links) -> Page:
-        return overview_page(report, links, site.problems(report, links.zone), labels)
+        return overview_page(report, links, dashboard.problems(report, links.zone), labels)
 
-    return _tab(site, page, by="team" if "team" in labels else "agent")
+    return _show_tab(dashboard, page, by="team" if "team" in labels else "agent")
 
 
 @router.page("/metrics", REPORT | _SORT)
-def usage(site: Dashboard) -> Response:
+def usage(dashboard: Dashboard) -> Response:
     """The Usage tab."""
-    order = Order.parse(site.asked["sort"], SORTS) if "sort" in site.asked else None
-    labels = site.choices.label_names
-    return _tab(site, lambda report, links: usage_page(report, links, order, labels))
+    order = Order.parse(dashboard.query["sort"], SORTS) if "sort" in dashboard.query else None
+    labels = dashboard.choices.label_names
+    return _show_tab(dashboard, lambda report, links: usage_page(report, links, order, labels))
 
 
 @router.page("/metrics/health", SELECTION | INTERVAL)
-def system_health(site: Dashboard) -> Response:
+def system_health(dashboard: Dashboard) -> Response:
     """The System health tab."""
-    return _tab(site, health_page)
+    return _show_tab(dashboard, health_page)
 
 
 @router.page("/metrics/quality", SELECTION | _QUALITY)
-def review_quality(site: Dashboard) -> Response:
+def review_quality(dashboard: Dashboard) -> Response:
     """What became of the pull requests that were reviewed."""
-    number, kind = site.asked.count("page"), site.asked.choice("list", KINDS, "reverted")
-    with site.runs() as snapshot:
-        scope = site.asked.selection().scope_in(snapshot, site.settings)
-        has_any = site.choices.has_review_quality
+    number, kind = dashboard.query.count("page"), dashboard.query.choice("list", KINDS, "reverted")
+    with dashboard.runs() as snapshot:
+        scope = dashboard.query.selection().scope_in(snapshot, dashboard.settings)
+        has_any = dashboard.choices.has_review_quality
         pulls = merged_pull_requests(Aggregates(snapshot, scope)) if has_any else []
 
     def page(report: Report, links: Links) -> Page:
         return quality_page(report, links, kind, list(filter(KINDS[kind], pulls)), number)
 
-    return _tab(site, page, ["agent", "repository"])
+    return _show_tab(dashboard, page, ["agent", "repository"])
 
 
 @router.page("/metrics/delivery", SELECTION)
-def delivery(site: Dashboard) -> Response:
+def delivery(dashboard: Dashboard) -> Response:
     """The Delivery tab, when delivery is set up."""
-    site.require_own_folder()
-    if not site.settings.shows_delivery:
+    dashboard.require_own_folder()
+    if not dashboard.settings.shows_delivery:
         raise NotFoundError("Delivery is off. Add [delivery] to closeout.toml to turn it on.")
-    return _tab(site, delivery_page, ["repository"])
+    return _show_tab(dashboard, delivery_page, ["repository"])
 
 
 @router.page("/metrics/data", SELECTION | _DATA, has_form=False)
-def data(site: Dashboard) -> Response:
+def data(dashboard: Dashboard) -> Response:
     """The Data tab, about the whole history."""
-    quality = _data_quality(site)
+    quality = _data_quality(dashboard)
     fresh = Freshness(refreshedAt=quality["refreshedAt"], newestRunAt=quality["newestRunAt"])
-    as_json = Links(site.root_path, site.asked.only(_DATA)).to("/metrics/data.json")
-    return site.show(data_page(quality, site.links()), fresh=fresh, as_json=as_json)
+    as_json = Links(dashboard.root_path, dashboard.query.only(_DATA)).to("/metrics/data.json")
+    return dashboard.show(data_page(quality, dashboard.links()), fresh=fresh, as_json=as_json)
 
 
 @router.reads("/metrics/data.json", _DATA)
-def data_as_json(site: Dashboard) -> object:
+def data_as_json(dashboard: Dashboard) -> object:
     """The Data tab's lists, whose rows have the published tables' column names."""
-    return to_json_value(_data_quality(site))
+    return to_json_value(_data_quality(dashboard))
 
 
-def _data_quality(site: Dashboard) -> Json:
-    with site.own_snapshot() as snapshot:
-        return data_quality(snapshot, site.asked.get("list", "badLines"), site.asked.count("page"))
+def _data_quality(dashboard: Dashboard) -> Json:
+    with dashboard.own_snapshot() as snapshot:
+        return data_quality(
+            snapshot, dashboard.query.get("list", "badLines"), dashboard.query.count("page")
+        )
 
 
 @router.reads("/metrics.json", REPORT, Report)
-def report(site: Dashboard) -> Response:
+def report(dashboard: Dashboard) -> Response:
     """The report, as `closeout report --json` gives it. Send its ETag back to get a 304."""
-    answer, held = (
-        site.answer(site.asked.selection()),
-        site.request.headers.get("if-none-match", ""),
-    )
-    if {tag.strip().removeprefix("W/") for tag in held.split(",")} & {answer.etag, "*"}:
+    answer = dashboard.answer(dashboard.query.selection())
+    client_etags = dashboard.request.headers.get("if-none-match", "")
+    if {tag.strip().removeprefix("W/") for tag in client_etags.split(",")} & {answer.etag, "*"}:
         return Response(status_code=304, headers={"ETag": answer.etag})
     return Response(answer.body, media_type="application/json", headers={"ETag": answer.etag})
 
 
 @router.reads("/metrics/prometheus", kind=Response)
-def prometheus(site: Dashboard) -> Response:
+def prometheus(dashboard: Dashboard) -> Response:
     """Each agent's last 7 days, objectives, budgets, freshness, quarantine and the backlog."""
-    last = read_last_refresh(site.folder)
+    last = read_last_refresh(dashboard.folder)
     has_failed = gauges.Gauge("last_refresh_failed", bool(last and last.failures))
-    own = [] if site.is_of_sites else [has_failed]  # This folder's says nothing of the sites'.
+    folder_gauges = [] if dashboard.shows_all_sites else [has_failed]  # Meaningless across sites.
     registry, families = CollectorRegistry(), {}
-    for name, value, labels in (*site.published_metrics(), *own):
+    for name, value, labels in (*dashboard.published_metrics(), *folder_gauges):
         if name not in families:
             families[name] = Gauge(f"closeout_{name}", gauges.HELP[name], labels, registry=registry)
         (families[name].labels(**labels) if labels else families[name]).set(value or 0)

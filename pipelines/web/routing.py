@@ -1,4 +1,4 @@
-"""Routes that only read. Each is a function of the site as this request sees it."""
+"""Declares read-only routes, each as a function of the request's ``Dashboard``."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -25,19 +25,21 @@ class Routes(APIRouter):
         kind: type[Response] = JSONResponse,
         has_form: bool = False,
     ) -> Callable[[Route], Route]:
-        """The function also takes the path's parameters, and returns a response or JSON."""
+        """Register a GET route, which takes the path parameters and returns a response or JSON."""
 
         def add(function: Route) -> Route:
             def endpoint(request: Request) -> Response:
-                site = dashboard_of(request)
+                dashboard = dashboard_of(request)
                 try:
-                    site.asked = read_parameters(request, accepted) if accepted else Parameters()
-                    result = function(site, **request.path_params)
-                except BadParameterError as mistake:
+                    dashboard.query = (
+                        read_parameters(request, accepted) if accepted else Parameters()
+                    )
+                    result = function(dashboard, **request.path_params)
+                except BadParameterError as error:
                     if accepted and has_form:
                         with suppress(CloseoutError):  # A form needs a snapshot and settings.
-                            return _form_with_mistake(
-                                site, raw_parameters(request, accepted), mistake
+                            return _form_with_error(
+                                dashboard, raw_parameters(request, accepted), error
                             )
                     raise
                 return result if isinstance(result, Response) else JSONResponse(result)
@@ -55,11 +57,15 @@ class Routes(APIRouter):
         return self.reads(path, accepted, kind=HTMLResponse, has_form=has_form)
 
 
-def _form_with_mistake(
-    site: Dashboard, typed: Parameters, mistake: BadParameterError
+def _form_with_error(
+    dashboard: Dashboard, typed: Parameters, error: BadParameterError
 ) -> HTMLResponse:
-    """The form as it was sent, with the mistake marked, and no figures."""
-    site.asked = typed.without(mistake.parameter)
-    as_json = Links(site.root_path, site.asked).to("/runs.json") if site.path == "/runs" else None
+    """Show the form as it was sent, with the bad parameter marked and no figures."""
+    dashboard.query = typed.without(error.parameter)
+    as_json = (
+        Links(dashboard.root_path, dashboard.query).to("/runs.json")
+        if dashboard.path == "/runs"
+        else None
+    )
     page = Page("empty", "That cannot be shown")
-    return site.show(page, filters=site.form(typed, mistake), as_json=as_json, status=400)
+    return dashboard.show(page, filters=dashboard.form(typed, error), as_json=as_json, status=400)

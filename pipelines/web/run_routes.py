@@ -32,8 +32,8 @@ _LIST = {
     **{kind: f"Only the runs that the {kind} of this name matches." for kind in _GOALS},
     "except": "A field's or label's value to leave out, such as `team:web`. It can repeat.",
     **{
-        name: narrowing.title + (f": {', '.join(narrowing.words)}." if narrowing.words else ".")
-        for name, narrowing in RUN_FILTERS.items()
+        name: run_filter.title + (f": {', '.join(run_filter.words)}." if run_filter.words else ".")
+        for name, run_filter in RUN_FILTERS.items()
     },
     "sort": f"One of {', '.join(SORTS)}; descending after a `-`. By default `-finished`.",
 }
@@ -42,35 +42,35 @@ router = Routes()
 
 
 @router.page("/runs", _LIST | PAGE)
-def runs(site: Dashboard) -> Response:
+def runs(dashboard: Dashboard) -> Response:
     """The runs behind a figure."""
-    with site.runs() as snapshot:
-        listed, asked = _list(site, snapshot), site.asked
-        view = Links(site.root_path, asked.without("page")).pinned_to(listed.scope.span)
-        page, fresh = runs_page(listed, asked.count("page"), view), freshness(snapshot)
-    scope, goals = listed.scope, (f"{kind} {name}" for kind, name in asked.only(_GOALS).items())
-    chosen = filters_in_words(scope.filters, listed.names, labels=scope.label_filters)
-    return site.show(
+    with dashboard.runs() as snapshot:
+        run_list, query = _run_list(dashboard, snapshot), dashboard.query
+        view = Links(dashboard.root_path, query.without("page")).pinned_to(run_list.scope.span)
+        page, fresh = runs_page(run_list, query.count("page"), view), freshness(snapshot)
+    scope, goals = run_list.scope, (f"{kind} {name}" for kind, name in query.only(_GOALS).items())
+    chosen = filters_in_words(scope.filters, run_list.names, labels=scope.label_filters)
+    return dashboard.show(
         page,
         fresh=fresh,
-        filters=site.form({**scope.span, **scope.filters}),
+        filters=dashboard.form({**scope.span, **scope.filters}),
         selected=", ".join([chosen, *goals]),
-        as_json=view.to("/runs.json", page=asked.get("page")),
+        as_json=view.to("/runs.json", page=query.get("page")),
     )
 
 
 @router.reads("/runs.json", _LIST | PAGE)
-def runs_as_json(site: Dashboard) -> object:
-    """A page of that list, with the totals of all its pages."""
-    with site.runs() as snapshot:
-        listed, number = _list(site, snapshot), site.asked.count("page")
-        totals, no_run = listed.totals(), listed.without_run()
-        pages, rows = page_count(totals["size"], number), listed.page(number)
+def runs_as_json(dashboard: Dashboard) -> object:
+    """A page of the list of runs, with the totals of all pages."""
+    with dashboard.runs() as snapshot:
+        run_list, number = _run_list(dashboard, snapshot), dashboard.query.count("page")
+        totals, no_run = run_list.totals(), run_list.without_run()
+        pages, rows = page_count(totals["size"], number), run_list.page(number)
     return {
-        "range": listed.scope.span,
-        "filters": {**listed.scope.filters, **listed.narrowed},
-        "labels": listed.scope.label_filters,
-        "timeZone": listed.scope.time_zone,
+        "range": run_list.scope.span,
+        "filters": {**run_list.scope.filters, **run_list.narrowed},
+        "labels": run_list.scope.label_filters,
+        "timeZone": run_list.scope.time_zone,
         "totals": as_json(totals, *totals),
         "page": number,
         "nextPage": number + 1 if number < pages else None,
@@ -80,47 +80,47 @@ def runs_as_json(site: Dashboard) -> object:
 
 
 @router.reads("/runs.csv", _LIST, kind=StreamingResponse)
-def runs_as_csv(site: Dashboard) -> Response:
-    """Every page of that list, as CSV."""
+def runs_as_csv(dashboard: Dashboard) -> Response:
+    """The whole list of runs, as CSV."""
     with ExitStack() as stack:
-        listed = _list(site, stack.enter_context(site.runs()))
-        lines = csv_lines(*listed.everything())
+        run_list = _run_list(dashboard, stack.enter_context(dashboard.runs()))
+        lines = csv_lines(*run_list.everything())
         held_open = stack.pop_all()
 
     def body() -> Iterator[str]:
         with held_open:
             yield from iter(lambda: "".join(islice(lines, 2000)), "")
 
-    name = "runs-{from}-to-{to}.csv".format_map(listed.scope.span)
+    name = "runs-{from}-to-{to}.csv".format_map(run_list.scope.span)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(body(), media_type="text/csv", headers=headers)
 
 
 @router.page("/runs/{run_id:path}", _LIST | PAGE, has_form=False)
-def run(site: Dashboard, run_id: str) -> Response:
-    """The story that `closeout explain` tells. The parameters are those of the list it was in."""
-    links = replace(site.links(), carried=site.asked)
-    with site.own_snapshot() as snapshot:
+def run(dashboard: Dashboard, run_id: str) -> Response:
+    """One run, as `closeout explain` shows it. The parameters are for the link back to the list."""
+    links = replace(dashboard.links(), carried=dashboard.query)
+    with dashboard.own_snapshot() as snapshot:
         story, fresh = explain_run(snapshot, run_id, links.zone), freshness(snapshot)
-    in_api = Links(site.root_path).run(run_id, under="/api/runs")
-    return site.show(story_page(story, links), fresh=fresh, as_json=in_api)
+    in_api = Links(dashboard.root_path).run(run_id, under="/api/runs")
+    return dashboard.show(story_page(story, links), fresh=fresh, as_json=in_api)
 
 
 @router.reads("/api/runs/{run_id:path}", answer=Story)
-def run_as_json(site: Dashboard, run_id: str) -> Story:
-    """That story, as `closeout explain --json` gives it."""
-    with site.own_snapshot() as snapshot:
+def run_as_json(dashboard: Dashboard, run_id: str) -> Story:
+    """One run, as `closeout explain --json` prints it."""
+    with dashboard.own_snapshot() as snapshot:
         return explain_run(snapshot, run_id)
 
 
-def _list(site: Dashboard, snapshot: Readable) -> RunList:
-    settings, asked = site.settings, site.asked
-    scope = asked.selection().scope_in(snapshot, settings)
+def _run_list(dashboard: Dashboard, snapshot: Readable) -> RunList:
+    settings, query = dashboard.settings, dashboard.query
+    scope = query.selection().scope_in(snapshot, settings)
     for kind, goals in (("objective", settings.objectives), ("budget", settings.budgets)):
-        if kind in asked:
-            scope = narrow_to_goal(scope, goals, kind, asked[kind])
-    named = excluded_values(split_values(asked.get("except")), snapshot, settings)
+        if kind in query:
+            scope = narrow_to_goal(scope, goals, kind, query[kind])
+    named = excluded_values(split_values(query.get("except")), snapshot, settings)
     excluded = tuple((USED_MODEL if name == "model" else name, value) for name, value in named)
-    order = Order.parse(asked["sort"], SORTS) if "sort" in asked else NEWEST_FIRST
+    order = Order.parse(query["sort"], SORTS) if "sort" in query else NEWEST_FIRST
     scope = replace(scope, excluded=excluded)
-    return RunList(snapshot, scope, asked.only(RUN_FILTERS), settings.report, order, settings.names)
+    return RunList(snapshot, scope, query.only(RUN_FILTERS), settings.report, order, settings.names)

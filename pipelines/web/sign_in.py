@@ -14,11 +14,11 @@ from pipelines.web.access import COOKIE, Access
 from pipelines.web.dashboard import dashboard_of
 from pipelines.web.flow_routes import VIEW
 from pipelines.web.parameters import Parameters
-from pipelines.web.request_body import form_of
+from pipelines.web.request_body import read_form
 from pipelines.web.sign_in_form import own_address, sign_in_page
 from pipelines.web.task_routes import task_response
 
-KEPT_SECONDS = 30 * 24 * 3600
+COOKIE_SECONDS = 30 * 24 * 3600
 
 router = APIRouter(include_in_schema=False)
 
@@ -30,22 +30,24 @@ def ask_for_a_token(request: Request) -> HTMLResponse:
 
 
 @router.post("/sign-in")
-def sign_in(request: Request, form: Annotated[dict[str, str], Depends(form_of)]) -> Response:
-    site = dashboard_of(request)
+def sign_in(request: Request, form: Annotated[dict[str, str], Depends(read_form)]) -> Response:
+    dashboard = dashboard_of(request)
     access: Access = request.app.state.access
-    board, then, token = site.board(), own_address(form.get("next", "")), form.get("token", "")
+    board = dashboard.board()
+    next_url = own_address(form.get("next", ""))
+    token = form.get("token", "")
     request.state.form = form
     if access.is_token(token.strip().encode()):
-        caller, secret, kept_seconds = DASHBOARD, str(access.dashboard_cookie), None
+        caller, secret, max_age = DASHBOARD, str(access.dashboard_cookie), None
     else:
         try:
             caller = board.caller(token)
         except BoardError as error:
-            return sign_in_page(request, then, str(error), error.status)
+            return sign_in_page(request, next_url, str(error), error.status)
         with board.writing(caller) as session:
-            secret, kept_seconds = tokens.sign_in(session), KEPT_SECONDS
-    response: Response = RedirectResponse(site.root_path + then, 303)
-    path, _, query = then.partition("?")
+            secret, max_age = tokens.sign_in(session), COOKIE_SECONDS
+    response: Response = RedirectResponse(dashboard.root_path + next_url, 303)
+    path, _, query = next_url.partition("?")
     if form.get("answer") and path.startswith("/tasks/"):
         # The page is sent at once, because a redirect would put the answer into an address.
         request.state.board, request.state.caller = board, caller
@@ -54,14 +56,14 @@ def sign_in(request: Request, form: Annotated[dict[str, str], Depends(form_of)])
         try:
             response = task_response(request, unquote(path.removeprefix("/tasks/")), view, draft)
         except BoardError as error:
-            return sign_in_page(request, then, str(error), error.status)
-    # Behind a proxy the request itself is plain HTTP, and only the browser's Origin tells.
+            return sign_in_page(request, next_url, str(error), error.status)
+    # Behind a proxy the request itself is plain HTTP, and only Origin shows the real scheme.
     addresses = (str(request.url), request.headers.get("origin", ""))
     response.set_cookie(
         COOKIE,
         secret,
-        kept_seconds,
-        path=site.root_path or "/",
+        max_age,
+        path=dashboard.root_path or "/",
         secure=any(address.startswith("https:") for address in addresses),
         httponly=True,
         samesite="lax",  # Not strict, so that a message's link opens signed in.
@@ -71,10 +73,10 @@ def sign_in(request: Request, form: Annotated[dict[str, str], Depends(form_of)])
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    site = dashboard_of(request)
+    dashboard = dashboard_of(request)
     if secret := request.cookies.get(COOKIE):
-        with site.board().writing() as session:
+        with dashboard.board().writing() as session:
             tokens.sign_out(session, secret)
-    response = RedirectResponse(f"{site.root_path}/sign-in", 303)
-    response.delete_cookie(COOKIE, site.root_path or "/")
+    response = RedirectResponse(f"{dashboard.root_path}/sign-in", 303)
+    response.delete_cookie(COOKIE, dashboard.root_path or "/")
     return response

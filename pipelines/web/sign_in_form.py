@@ -11,21 +11,23 @@ from pipelines.web.access import COOKIE, TOKEN_VARIABLE
 from pipelines.web.dashboard import dashboard_of
 from pipelines.web.render import Frame, render
 
-_HOW = "Whoever runs Closeout makes one with `closeout board token create`."
+_HOW = "Ask whoever runs Closeout to create a token with `closeout board token create`."
 _READ_ONLY = f"`{TOKEN_VARIABLE}` works here too. With it you can read, but not claim or answer."
 _DRAFT = ("answer", "decisionRequestId")  # The fields of an answer that waits for the sign-in.
-_LONGEST_TOKEN = 2000
+_MAX_TOKEN_LENGTH = 2000
 
 
 def sign_in_page(
-    request: Request, then: str, problem: str | None = None, status: int = 200
+    request: Request, next_url: str, problem: str | None = None, status: int = 200
 ) -> HTMLResponse:
-    """Anyone may see it, so it has none of the frame's figures."""
-    entry = Entry("token", "Your board token", _LONGEST_TOKEN, is_secret=True)
+    """Render the sign-in page. It is public, so its frame shows no data."""
+    entry = Entry("token", "Your board token", _MAX_TOKEN_LENGTH, is_secret=True)
     root, posted = dashboard_of(request).root_path, getattr(request.state, "form", {})
     draft = {name: posted[name] for name in _DRAFT if posted.get(name)}
     contents: list[Form | Note | Quote] = [
-        Form(f"{root}/sign-in", [Button("Sign in")], {"next": own_address(then), **draft}, entry),
+        Form(
+            f"{root}/sign-in", [Button("Sign in")], {"next": own_address(next_url), **draft}, entry
+        ),
         Note(_HOW),
     ]
     if request.app.state.access.token:
@@ -41,5 +43,5 @@ def sign_in_page(
 
 
 def own_address(typed: str) -> str:
-    """An address on this server, with its query. What is already encoded stays as it is."""
+    """Return ``typed``, URL-encoded once, if it is a path on this server, else /flow."""
     return quote(typed, safe="/?&=%+") if re.match(r"/\w", typed) else "/flow"

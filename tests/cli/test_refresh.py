@@ -48,7 +48,7 @@ def test_strict_fails_for_a_bad_line_of_an_unchanged_file_too(folder):
     result = closeout("refresh", "--dir", folder.root, "--as-of", AS_OF, "--strict")
 
     result.assert_refused("--strict", "1 event")
-    assert "0 read, 1 unchanged, 1 passed over" in result.out
+    assert "0 read, 1 unchanged, 1 skipped" in result.out
     assert folder.report()["usage"]["runs"] == 1
 
 

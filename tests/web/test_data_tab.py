@@ -54,7 +54,7 @@ def test_every_page_says_when_and_why_the_last_refresh_failed(example_copy, tmp_
     assert "last refresh failed" in closeout("report", "--json", "--dir", example_copy.root).err
 
 
-def test_a_line_that_left_its_file_and_named_no_run_is_listed_apart(folder):
+def test_a_removed_line_without_a_run_id_is_listed_separately(folder):
     folder.write("log.jsonl", [close("a"), "garbage", close("lost", status="paused")])
     folder.write("empty.jsonl", [])
     folder.load()
@@ -66,7 +66,7 @@ def test_a_line_that_left_its_file_and_named_no_run_is_listed_apart(folder):
     )
 
     assert folder.report()["data"]["quarantined"] == 1
-    assert "nothing has come for this run since" in still_open
+    assert "this run has had no new event" in still_open
     assert "not valid JSON" not in still_open
     assert "inbox/log.jsonl 2 the line is not valid JSON" in apart
-    assert "No records: it gave nothing" in apart
+    assert "No records: no events loaded" in apart

@@ -62,7 +62,7 @@ def test_the_data_tab_shows_what_is_in_doubt(odd):
         assert phrase in words
 
 
-def test_a_run_tells_the_story_of_explain(client, example):
+def test_a_run_page_shows_what_explain_prints(client, example):
     story = closeout("explain", "moved", "--json", "--dir", example.root).json
     words = text_of(client.get("/runs/moved"))
     for part in (story, *story["events"]):

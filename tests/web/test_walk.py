@@ -71,7 +71,7 @@ def reader(tmp_path_factory):
     with open_snapshot(folder.settings.folder) as snapshot:
         reader = Reader(folder)
         # Opening the snapshot for each of some hundred lists would take a third of the time.
-        reader.client.app.state.site.runs = lambda: nullcontext(snapshot)
+        reader.client.app.state.dashboard.runs = lambda: nullcontext(snapshot)
         snapshot.execute("set threads = 1")  # More only cost time on so few rows.
         with reader.client:  # One event loop serves every request.
             yield reader
@@ -120,7 +120,7 @@ def test_each_figure_equals_its_list_and_says_what_it_rests_on(reader, view):
 
 
 @pytest.mark.parametrize("view", VIEWS[:3])
-def test_each_figure_of_review_quality_is_found_again_in_its_list(reader, view):
+def test_each_figure_of_review_quality_equals_its_list(reader, view):
     (page,) = [page for url, page in reader.tabs(view).items() if "/quality" in url]
     for tile in page.all("section", "tile"):
         listed = reader.page(tile.one("a").get("href")).all("section", "card")[-1]
