@@ -1,1 +1,1 @@
-"""The live store behind the queues: agents claim from it, and people answer there."""
+"""The board: a live task store where agents claim tasks and people answer their questions."""

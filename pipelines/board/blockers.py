@@ -1,4 +1,4 @@
-"""Links by which one task blocks another."""
+"""Add and remove the links by which one task blocks another."""
 
 import sqlalchemy as sa
 
@@ -12,13 +12,14 @@ from pipelines.core.json import Json
 
 
 def add_blocker(session: Session, task: Row, blocker: Row) -> Json:
+    """Make ``blocker`` block ``task``. Refuses a cycle, or blocking an agent's work in progress."""
     link = {"task_id": task["id"], "blocker_id": blocker["id"]}
     if not session.find(links, **link):
         if _waits_for(session, blocker, task):
-            raise conflict("BLOCKS_CYCLE", "The tasks would block each other in a circle.")
+            raise conflict("BLOCKS_CYCLE", "This link would create a cycle of blockers.")
         session.insert(links, link)
         blockers = open_blockers(session, task) if task["is_agent_wip"] else []
-        if any(one["id"] == blocker["id"] for one in blockers):
+        if any(row["id"] == blocker["id"] for row in blockers):
             raise not_ready_error(session, blockers)
         session.audit("blocker.added", task, blockerId=blocker["id"])
     return task_json(session, task)
@@ -31,8 +32,9 @@ def remove_blocker(session: Session, task: Row, blocker: Row) -> Json:
 
 
 def _waits_for(session: Session, task: Row, other: Row) -> bool:
-    ahead = sa.select(links.c.blocker_id).where(links.c.task_id == task["id"]).cte(recursive=True)
-    further = sa.select(links.c.blocker_id).join(ahead, links.c.task_id == ahead.c.blocker_id)
-    every = ahead.union(further)
-    found = sa.select(every).where(every.c.blocker_id == other["id"])
-    return task["id"] == other["id"] or bool(session.first(found))
+    """Whether ``task`` is ``other``, or is blocked by it directly or through a chain of links."""
+    direct = sa.select(links.c.blocker_id).where(links.c.task_id == task["id"]).cte(recursive=True)
+    indirect = sa.select(links.c.blocker_id).join(direct, links.c.task_id == direct.c.blocker_id)
+    all_blockers = direct.union(indirect)
+    matches = sa.select(all_blockers).where(all_blockers.c.blocker_id == other["id"])
+    return task["id"] == other["id"] or bool(session.first(matches))

@@ -1,4 +1,4 @@
-"""A data folder's board."""
+"""The board's entry point: authenticate a caller, open a transaction and run a call."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from pipelines.board.bodies import Body, TaskQuery, validate_body
 from pipelines.board.callers import OPERATOR, Caller
 from pipelines.board.calls import Call
 from pipelines.board.changes import UPDATE
-from pipelines.board.claims import end_lapsed_leases
+from pipelines.board.claims import end_expired_leases
 from pipelines.board.errors import unauthenticated
 from pipelines.board.old_workflows import complete_migrated_workflows
 from pipelines.board.readiness import derived_columns
@@ -26,13 +26,13 @@ from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 
 POLL_SECONDS = 0.25
-# Not EXISTS: once PostgreSQL has prepared that, it reads every task in the hope of an early hit.
+# Uses min(), because PostgreSQL's prepared plan for EXISTS scans every task.
 _FIRST_EXPIRY = sa.select(sa.func.min(tasks.c.lease_expires_at)).scalar_subquery()
-_UPKEEP = sa.select(head.c.derived_from, _FIRST_EXPIRY <= sa.bindparam("now"))  # noqa: SIM300
+_MAINTENANCE_STATE = sa.select(head.c.derived_from, _FIRST_EXPIRY <= sa.bindparam("now"))  # noqa: SIM300
 
 
 class Board:
-    """``on_question`` is called after a decision was raised and committed."""
+    """A data folder's board. ``on_question`` is called after a new question is committed."""
 
     def __init__(
         self,
@@ -48,37 +48,40 @@ class Board:
         self._derived_from = f"{flow.agent_domain} {flow.deadline_hours}"
 
     def caller(self, token: str) -> Caller:
+        """Return the caller who owns a board token, or raise a 401 error."""
         with self.store.reading() as connection:
-            if found := caller_for_token(connection, self.settings.flow, token.strip()):
-                return found
-        raise unauthenticated(
-            "That is no token of this board, or it was revoked, or it is suspended after a restore."
-        )
+            if caller := caller_for_token(connection, self.settings.flow, token.strip()):
+                return caller
+        raise unauthenticated("This board token is unknown, revoked, or suspended after a restore.")
 
     def signed_in(self, cookie: str) -> Caller | None:
+        """Return the caller who owns a sign-in cookie, or None."""
         with self.store.reading() as connection:
             return caller_for_token(connection, self.settings.flow, cookie, is_sign_in=True)
 
     @contextmanager
     def writing(self, caller: Caller = OPERATOR) -> Iterator[Session]:
-        """Leases end here, when the board is next used, so no process has to watch them."""
+        """Open a write transaction. Expired leases end here, so no process has to watch them."""
         with self.store.writing() as connection:
             session = Session(connection, caller, self._now(), self.settings.flow)
-            derived_from, has_lapsed = connection.execute(_UPKEEP, {"now": session.now}).one()
+            derived_from, has_expired = connection.execute(
+                _MAINTENANCE_STATE, {"now": session.now}
+            ).one()
             if derived_from != self._derived_from:
-                self._derive_again(session)
-            if has_lapsed:
-                end_lapsed_leases(session)
+                self._recompute_derived_columns(session)
+            if has_expired:
+                end_expired_leases(session)
             yield session
         if session.has_question:
             self._on_question(self)
 
     @contextmanager
     def reading(self, caller: Caller = OPERATOR) -> Iterator[Session]:
+        """Open a read transaction, after a write if leases expired or the settings changed."""
         now = self._now()
         with self.store.reading() as connection:
-            derived_from, has_lapsed = connection.execute(_UPKEEP, {"now": now}).one()
-            if derived_from == self._derived_from and not has_lapsed:
+            derived_from, has_expired = connection.execute(_MAINTENANCE_STATE, {"now": now}).one()
+            if derived_from == self._derived_from and not has_expired:
                 yield Session(connection, caller, now, self.settings.flow)
                 return
         with self.writing():
@@ -87,41 +90,43 @@ class Board:
             yield Session(connection, caller, now, self.settings.flow)
 
     def call(self, caller: Caller, call: Call, body: object = None, **names: str) -> Any:
-        """``body`` is JSON's value, and ``names`` are the path's. Raises BoardError."""
+        """Run a call with a decoded JSON ``body`` and path parameters. Raises BoardError."""
         return self._run(caller, call, body, names)[0]
 
     async def answer(
         self, caller: Caller, call: Call, body: object, names: dict[str, str]
     ) -> tuple[Any, bool]:
-        """The call's result, and whether the call created it.
+        """Run a call in a thread, and return its result and whether the call created that result.
 
-        A call that reads a task may wait for its decision. It holds neither a thread nor a
-        connection meanwhile.
+        A call that reads a task may wait for the answer to the task's question. The call holds
+        neither a thread nor a connection while it waits.
         """
         if call.body is not TaskQuery:
             return await anyio.to_thread.run_sync(self._run, caller, call, body, names)
-        asked = validate_body(body, TaskQuery, is_text=True)
-        until, decision_id = anyio.current_time() + asked.wait, asked.decision_request_id
+        query = validate_body(body, TaskQuery, is_text=True)
+        deadline, decision_id = anyio.current_time() + query.wait, query.decision_request_id
         while True:
             body = {"decisionRequestId": decision_id}
             task, _ = await anyio.to_thread.run_sync(self._run, caller, call, body, names)
-            decision, left = task["decisionRequest"], until - anyio.current_time()
-            if not decision or decision["state"] != "open" or left <= 0:
+            decision, remaining = task["decisionRequest"], deadline - anyio.current_time()
+            if not decision or decision["state"] != "open" or remaining <= 0:
                 return task, False
             decision_id = decision["id"]  # A newer question must not hide this one's answer.
-            await anyio.sleep(min(POLL_SECONDS, left))
+            await anyio.sleep(min(POLL_SECONDS, remaining))
 
     def _run(
         self, caller: Caller, call: Call, body: object, names: dict[str, str]
     ) -> tuple[Any, bool]:
+        """Check the caller's role and the body, then run the call's handler in one transaction."""
         caller.require(call.role, call.what)
         is_read, handler = call.method == "GET", resolve_name(f"{__package__}.{call.handler}")
-        given = validate_body({} if body is None else body, call.body or Body, is_text=is_read)
+        valid_body = validate_body({} if body is None else body, call.body or Body, is_text=is_read)
         with (self.reading if is_read else self.writing)(caller) as session:
-            arguments = _subjects(session, names) | ({"body": given} if call.body else {})
+            arguments = _path_rows(session, names) | ({"body": valid_body} if call.body else {})
             return handler(session, **arguments), session.is_new
 
-    def _derive_again(self, session: Session) -> None:
+    def _recompute_derived_columns(self, session: Session) -> None:
+        """Recompute every task's derived columns, after a migration or a change of settings."""
         complete_migrated_workflows(session)
         rows = [
             {"task_id": t["id"], **derived_columns(session, t)}
@@ -132,10 +137,10 @@ class Board:
         session.update(head, {"derived_from": self._derived_from})
 
 
-def _subjects(session: Session, names: dict[str, str]) -> dict[str, Row]:
-    """The rows that a call's path names, as far as the caller may see them."""
+def _path_rows(session: Session, names: dict[str, str]) -> dict[str, Row]:
+    """Look up the project, task and blocker in a call's path, among those the caller may see."""
     project = session.project(names["project"]) if "project" in names else None
     if "task" not in names:
         return {"project": project} if project else {}
-    found = {"task": session.task(names["task"], project["id"] if project else None)}
-    return found | ({"blocker": session.task(names["blocker"])} if "blocker" in names else {})
+    rows = {"task": session.task(names["task"], project["id"] if project else None)}
+    return rows | ({"blocker": session.task(names["blocker"])} if "blocker" in names else {})

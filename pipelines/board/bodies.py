@@ -1,4 +1,4 @@
-"""What a call may send, with its limits. Every way in is checked by these.
+"""The request bodies of the board's calls, with the limits that every interface enforces.
 
 Each field is also an argument of the call's command and of its MCP tool.
 """
@@ -15,9 +15,9 @@ from pipelines.core.text import encodable, tidy_id
 from pipelines.flow.vocabulary import PRIORITIES
 
 MAX_BODY_BYTES = 128 * 1024
-LONGEST_WAIT_SECONDS = 60
+MAX_WAIT_SECONDS = 60
 MAX_TEXT_LENGTH = 4000
-_DEEPEST = 4
+_MAX_DEPTH = 4
 
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Title = Annotated[str, Meta(min_length=1, max_length=500)]
@@ -25,13 +25,13 @@ Prose = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT_LENGTH)]
 Link = Annotated[str, Meta(min_length=1, max_length=2000)]
 User = Annotated[str, Meta(min_length=1, max_length=320)]
 Options = Annotated[list[Title], Meta(max_length=20)]
-Wait = Annotated[float, Meta(ge=0, le=LONGEST_WAIT_SECONDS)]
+Wait = Annotated[float, Meta(ge=0, le=MAX_WAIT_SECONDS)]
 LeaseMinutes = Annotated[float, Meta(gt=0, le=7 * 24 * 60)]
 Category = Literal["todo", "in_progress", "blocked", "done", "cancelled"]
 
 
-def _about(description: str, **names: str) -> Meta:
-    """A field's help. ``flag`` renames it in a command, and ``argument`` in an MCP tool."""
+def _help(description: str, **names: str) -> Meta:
+    """Return a field's help. ``flag`` renames it in a command, and ``argument`` in an MCP tool."""
     return Meta(description=description, extra=names)
 
 
@@ -40,17 +40,19 @@ class Body(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=T
 
 
 class TaskFields(Body, kw_only=True):
-    status: Annotated[Name | UnsetType, _about("One of the project's statuses.")] = UNSET
-    priority: Annotated[Name | UnsetType | None, _about(f"One of {', '.join(PRIORITIES)}.")] = UNSET
+    status: Annotated[Name | UnsetType, _help("One of the project's statuses.")] = UNSET
+    priority: Annotated[Name | UnsetType | None, _help(f"One of {', '.join(PRIORITIES)}.")] = UNSET
     assignee_id: Annotated[
-        User | UnsetType | None, _about("A user's id or e-mail.", flag="assignee")
+        User | UnsetType | None, _help("The assignee's id or e-mail.", flag="assignee")
     ] = UNSET
-    epic_id: Annotated[Name | UnsetType | None, _about("The epic's id.", flag="epic")] = UNSET
+    epic_id: Annotated[Name | UnsetType | None, _help("The epic's id.", flag="epic")] = UNSET
     due_at: Annotated[
         Name | UnsetType | None,
-        _about("ISO 8601, UTC without a zone. A day means its end.", flag="due"),
+        _help(
+            "Due time in ISO 8601, UTC by default. A date means the end of that day.", flag="due"
+        ),
     ] = UNSET
-    pr_link: Annotated[Link | UnsetType | None, _about("The open pull request's URL.")] = UNSET
+    pr_link: Annotated[Link | UnsetType | None, _help("The open pull request's URL.")] = UNSET
 
 
 class NewTask(TaskFields, kw_only=True):
@@ -63,37 +65,42 @@ class TaskChange(TaskFields, kw_only=True):
 
 class TaskQuery(Body, kw_only=True):
     decision_request_id: Annotated[
-        Name | None, _about("A decision's id. By default the latest.", flag="decision")
+        Name | None, _help("The id of the decision to show. Default: the latest.", flag="decision")
     ] = None
-    wait: Annotated[Wait, _about("Seconds to wait for the answer.")] = 0
+    wait: Annotated[Wait, _help("Seconds to wait for the answer.")] = 0
 
 
 class Heartbeat(Body, kw_only=True):
     lease_minutes: Annotated[
-        LeaseMinutes | None, _about("Without a heartbeat for so long, the claim ends.")
+        LeaseMinutes | None, _help("End the claim after this many minutes without a heartbeat.")
     ] = None
 
 
 class Claim(Heartbeat, kw_only=True):
     assignee_id: Annotated[
         User | None,
-        _about("A user's id or e-mail. By default you.", flag="assignee", argument="assigneeEmail"),
+        _help(
+            "The assignee's id or e-mail. Default: you.", flag="assignee", argument="assigneeEmail"
+        ),
     ] = None
-    idempotency_key: Annotated[Name | None, _about("A repeat with it gives the same task.")] = None
+    idempotency_key: Annotated[
+        Name | None, _help("Repeating a claim with the same key returns the same task.")
+    ] = None
 
 
 class Question(Body, kw_only=True):
     question: Prose
-    options: Annotated[Options | None, _about("The answers to offer.", flag="option")] = None
+    options: Annotated[Options | None, _help("The answers to offer.", flag="option")] = None
     agent_id: Annotated[
-        User | None, _about("The id or e-mail of the agent that a manager asks for.", flag="agent")
+        User | None,
+        _help("For managers: the id or e-mail of the agent to ask on behalf of.", flag="agent"),
     ] = None
 
 
 class Answer(Body, kw_only=True):
     answer: Prose
     decision_request_id: Annotated[
-        Name | None, _about("Answer only if the open decision has this id.", flag="decision")
+        Name | None, _help("Answer only if the open decision has this id.", flag="decision")
     ] = None
 
 
@@ -111,11 +118,14 @@ Statuses = Annotated[list[Status | Name], Meta(min_length=1, max_length=50)]
 
 class NewProject(Body, kw_only=True):
     id: Annotated[
-        str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"), _about("Such as api, for API-1.")
+        str,
+        Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"),
+        _help("The project's id. With `api`, task keys start at API-1."),
     ]
     name: Name | None = None
     statuses: Annotated[
-        Statuses | None, _about("In order, in place of the usual ones.", flag="status")
+        Statuses | None,
+        _help("The project's statuses in order, replacing the defaults.", flag="status"),
     ] = None
 
 
@@ -132,7 +142,7 @@ B = TypeVar("B", bound=Body)
 
 
 def field_metadata(field: FieldInfo) -> dict[str, str]:
-    """What ``_about`` says of a field: its ``description``, and any other names that it has."""
+    """Return a field's ``description``, and its ``flag`` and ``argument`` names if it has them."""
     meta = getattr(field.type, "__metadata__", [Meta()])[-1]
     return {"description": meta.description or "", **(meta.extra or {})}
 
@@ -144,31 +154,39 @@ def parse_body(content: bytes) -> Any:
         raise bad_input("body", "is not JSON in UTF-8") from None
 
 
-def validate_body(given: object, shape: type[B], *, is_text: bool = False) -> B:
-    """``is_text`` is for a query string, whose numbers are text too."""
+def validate_body(body: object, shape: type[B], *, is_text: bool = False) -> B:
+    """Convert decoded JSON to ``shape``. Set ``is_text`` if numbers are text, as in a query."""
     try:
-        return msgspec.convert(_tidied(given, "body"), shape, strict=not is_text)
+        return msgspec.convert(_clean_strings(body, "body"), shape, strict=not is_text)
     except msgspec.ValidationError as error:
-        raise _named(str(error)) from None
+        raise _field_error(str(error)) from None
 
 
-def _tidied(value: object, field: str, depth: int = 0) -> object:
+def _clean_strings(value: object, field: str, depth: int = 0) -> object:
+    """Normalise every string in a JSON value. Refuses NULs, invalid Unicode and deep nesting."""
     if isinstance(value, str):
         if "\0" in value or encodable(value) != value:
-            raise bad_input(field, "holds a NUL, or is not Unicode")
+            raise bad_input(field, "contains a NUL character or invalid Unicode")
         return tidy_id(value)
-    if depth > _DEEPEST:
+    if depth > _MAX_DEPTH:
         raise bad_input(field, "is nested too deeply")
     if isinstance(value, dict):
-        return {key: _tidied(one, key[:40], depth + 1) for key, one in value.items()}
-    return [_tidied(one, field, depth + 1) for one in value] if isinstance(value, list) else value
+        return {key: _clean_strings(item, key[:40], depth + 1) for key, item in value.items()}
+    return (
+        [_clean_strings(item, field, depth + 1) for item in value]
+        if isinstance(value, list)
+        else value
+    )
 
 
-def _named(message: str) -> BoardError:
+def _field_error(message: str) -> BoardError:
+    """Turn a msgspec validation message into a 400 error that names the field."""
     if key := re.match(r"Object (missing required|contains unknown) field `(.*?)`", message, re.S):
-        return bad_input(key[2][:40], "is missing" if "missing" in key[1] else "is no field here")
+        return bad_input(
+            key[2][:40], "is missing" if "missing" in key[1] else "is not a field of this call"
+        )
     problem, _, path = message.partition(" - at `$.")
-    wording = "is empty" if problem.endswith("length >= 1") else f"is wrong: {problem[:200]}"
+    wording = "is empty" if problem.endswith("length >= 1") else f"is invalid: {problem[:200]}"
     error = bad_input(path.rstrip("`") or "body", wording)
     error.details["field"] = re.split(r"[.\[`]", path)[0] or "body"
     return error

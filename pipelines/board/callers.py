@@ -1,4 +1,4 @@
-"""Who is calling, and what their role allows."""
+"""The caller of a board call, and the checks of the caller's role and projects."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ TOKEN_PREFIX = "closeout_"  # So that secret scanners can recognise a token.
 class Caller:
     user_id: str | None = None  # None without a board token.
     role: str = "reader"
-    projects: frozenset[str] | None = None  # None: all of them.
+    projects: frozenset[str] | None = None  # None means every project.
     name: str = ""
     token_id: str | None = None
     is_agent: bool = False
@@ -23,12 +23,14 @@ class Caller:
         return self.projects is None
 
     def has(self, role: str) -> bool:
+        """Whether the caller has this role or a higher one."""
         return ROLES.index(self.role) >= ROLES.index(role)
 
     def sees(self, project_id: str) -> bool:
         return self.projects is None or project_id in self.projects
 
     def require(self, role: str, what: str) -> None:
+        """Raise 401 or 403 unless the caller has the role. ``what`` names the action."""
         if self.has(role):
             return
         if self == ANONYMOUS:
@@ -36,11 +38,11 @@ class Caller:
                 f"To {what}, give a board token, or sign in with one. Commands and `closeout mcp`"
                 f" read it from {TOKEN_VARIABLE}."
             )
-        raise forbidden(f"To {what} takes a board token with the role {role}.")
+        raise forbidden(f"To {what}, you need a board token with the role {role}.")
 
     def require_project(self, project_id: str) -> None:
         if not self.sees(project_id):
-            raise forbidden("This token is not for that project.")
+            raise forbidden("This token has no access to that project.")
 
     def require_manager_of_all_projects(self, what: str) -> None:
         self.require("manager", what)
@@ -48,12 +50,12 @@ class Caller:
 
     def require_whole_board(self, what: str) -> None:
         if self.projects is not None:
-            raise forbidden(f"A token for chosen projects cannot {what}.")
+            raise forbidden(f"A token that is limited to some projects cannot {what}.")
 
 
 ANONYMOUS = Caller()
 DASHBOARD = Caller(name="CLOSEOUT_TOKEN")
 OPERATOR = Caller("operator", "manager", name="operator")
-# The names of automatic changes in the audit. The brackets set them apart from user ids.
+# The audit log's authors of automatic changes. The brackets set them apart from user ids.
 GITHUB = Caller("(github)", "manager")
 LEASE = Caller("(lease)", "manager")

@@ -25,7 +25,7 @@ class Call:
     path: str
     handler: str  # A function of this package, as module:name.
     role: str  # The lowest role that may make the call.
-    what: str  # Completes "To ..." in a refusal.
+    what: str  # The action, as it follows "To" in a permission error.
     body: type[bodies.Body] | None = None
     command: Offer | None = None
     tool: Offer | None = None
@@ -36,10 +36,11 @@ class Call:
 
     @property
     def subject(self) -> str | None:
-        """The one name that a command or a tool needs. A task is found without its project."""
+        """The path parameter that a command or tool asks for. A task needs no project."""
         return next((name for name in ("task", "project") if name in self.path_names), None)
 
     def address(self, **names: str) -> str:
+        """Return the call's URL path with these path parameters filled in."""
         quoted = {name: quote(encodable(value), safe="") for name, value in names.items()}
         return self.path.replace(":path", "").format_map(quoted)
 
@@ -77,11 +78,11 @@ CLAIM_NEXT = Call(
     "member",
     "claim the next task",
     bodies.Claim,
-    command=Offer("claim", "Take the project's first ready task."),
+    command=Offer("claim", "Claim the project's first ready task."),
     tool=Offer(
         "claim_next_ready_task",
-        "Take the project's first ready task, which nobody else then gets. The data is null when"
-        " nothing is ready, or agents are at the project's limit: try again later.",
+        "Claim the project's first ready task, so that nobody else gets it. The data is null if no"
+        " task is ready or agents are at the project's work-in-progress limit: try again later.",
     ),
 )
 CLAIM_TASK = Call("POST", f"{_TASK}/claim", "claims:claim_task", "member", "claim a task")
@@ -105,8 +106,8 @@ GET_TASK = Call(
     command=Offer("show", "Show a task, with its blockers and its decision."),
     tool=Offer(
         "get_task",
-        "A task, with its blockers and its latest decision, or the one with decisionRequestId."
-        " With wait, it returns as soon as that is answered; call again while it is still open.",
+        "Get a task, its blockers and its latest decision (or the decision in decisionRequestId)."
+        " With wait, the call returns once the decision is answered; repeat while it is open.",
     ),
 )
 FIND_TASK = Call(
@@ -126,7 +127,7 @@ UPDATE_TASK = Call(
         "update_task",
         "Change a task of yours; null clears a field. Finish it by setting a review status, or a"
         " done status if it needs no review. Once in review, only a person or a merge completes"
-        " it. A wrong status is answered with the project's own.",
+        " it. An unknown status returns an error that lists the valid statuses.",
     ),
 )
 DELETE_TASK = Call("DELETE", _TASK, "tasks:delete_task", "member", "delete a task")
@@ -140,7 +141,7 @@ HEARTBEAT = Call(
     command=Offer("heartbeat", "Renew the lease on a task."),
     tool=Offer(
         "heartbeat",
-        "Renew your lease on a task. If it is refused, the task is no longer yours: stop work.",
+        "Renew your lease on a task. If refused, the task is no longer yours: stop work.",
     ),
 )
 ADD_BLOCKER = Call("PUT", _BLOCKER, "blockers:add_blocker", "manager", "add a blocker")
@@ -152,11 +153,11 @@ ASK = Call(
     "member",
     "ask a question",
     bodies.Question,
-    command=Offer("ask", "Put a question about your task to a person."),
+    command=Offer("ask", "Ask a person a question about your task."),
     tool=Offer(
         "mark_awaiting_decision",
         "Ask a person a question about your task in progress. Then read the answer with get_task,"
-        " giving this result's id as decisionRequestId.",
+        " passing this result's id as decisionRequestId.",
     ),
 )
 ANSWER = Call(

@@ -1,11 +1,16 @@
-"""The one way in which a task changes, so that every write meets the gates and has its effects."""
+"""Change a task. Every write goes through here, so the gates and side effects always apply."""
 
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
 from pipelines.board.gates import check_change
-from pipelines.board.readiness import derived_columns, is_finished_task, is_held_up, is_in_review
+from pipelines.board.readiness import (
+    derived_columns,
+    has_open_blocker,
+    is_finished_task,
+    is_in_review,
+)
 from pipelines.board.schema import decisions, events, links, tasks
 from pipelines.board.session import Row, Session
 
@@ -20,12 +25,12 @@ _OPEN_DECISIONS = (
 
 
 def change(session: Session, before: Row, values: Row, at: datetime | None = None) -> Row:
-    """Returns the changed task. ``at`` is when the change happened, by default now."""
+    """Return the task with ``values`` applied, after gates and side effects. ``at`` dates it."""
     after = before | values
     after |= derived_columns(session, after)
     check_change(session, before, after)
-    after |= _review_state(before, after)
-    # Another server's clock, or GitHub's, must not put a move before the one ahead of it.
+    after |= _review_updates(before, after)
+    # Another server's clock, or GitHub's, must not date a move before the previous move.
     at = max(at or session.now, before["moved_at"] or before["created_at"])
     if after["status"] != before["status"]:
         after["moved_at"] = at
@@ -47,12 +52,12 @@ def change(session: Session, before: Row, values: Row, at: datetime | None = Non
         changed = {name: value for name, value in after.items() if value != before[name]}
         session.connection.execute(UPDATE, {"task_id": after["id"], **changed})
     if after["is_done"] and not before["is_done"]:
-        _unblock(session, after)
+        _emit_unblocked_events(session, after)
     return after
 
 
 def open_decisions(session: Session, task: Row) -> list[Row]:
-    """One at most, unless an import brought more."""
+    """Return the task's open decisions. Only an import can create more than one."""
     return session.rows(_OPEN_DECISIONS, task_id=task["id"])
 
 
@@ -62,6 +67,7 @@ def is_from_assignee(decision: Row, task: Row) -> bool:
 
 
 def close_decision(session: Session, task: Row, decision: Row, answer: str | None) -> Row:
+    """Answer a decision, or cancel it if ``answer`` is None. Returns the updated decision."""
     state, user_id = "cancelled" if answer is None else "answered", session.caller.user_id
     closed: Row = {"state": state, "answer": answer, "closed_at": session.now, "closed_by": user_id}
     session.update(decisions, closed, number=decision["number"])
@@ -74,41 +80,43 @@ def cancel_open_decisions(session: Session, task: Row) -> None:
         close_decision(session, task, decision, None)
 
 
-def _review_state(before: Row, after: Row) -> Row:
+def _review_updates(before: Row, after: Row) -> Row:
+    """Return the column updates that remember a task left review, or reset that once it is done."""
     if after["is_done"]:
         return {"was_in_review": None, "merge_note": None}
     return {"was_in_review": True} if is_in_review(before) and not is_in_review(after) else {}
 
 
 def _is_taken_back(before: Row, after: Row) -> bool:
-    """The task was reassigned or moved back to do, so nobody waits for an answer any more."""
+    """Whether the task was reassigned or moved back to to-do, so nobody awaits an answer."""
     has_changed_hands = before["assignee_id"] not in (None, after["assignee_id"])
     return has_changed_hands or after["category"] == "todo" != before["category"]
 
 
 def _lease_end(session: Session, task: Row) -> datetime | None:
-    """A lease is paused while the task waits for a person, and then starts again in full."""
-    is_held = task["is_approval_ready"] or task["pr_link"] or task["category"] == "blocked"
-    if not task["lease_minutes"] or is_held:
+    """Return when the lease expires. Waiting for a person pauses it; it then restarts in full."""
+    is_paused = task["is_approval_ready"] or task["pr_link"] or task["category"] == "blocked"
+    if not task["lease_minutes"] or is_paused:
         return None
     if any(is_from_assignee(decision, task) for decision in open_decisions(session, task)):
         return None
-    running: datetime | None = task["lease_expires_at"]
-    return running or session.now + timedelta(minutes=task["lease_minutes"])
+    expires_at: datetime | None = task["lease_expires_at"]
+    return expires_at or session.now + timedelta(minutes=task["lease_minutes"])
 
 
-def _unblock(session: Session, done: Row) -> None:
+def _emit_unblocked_events(session: Session, done: Row) -> None:
+    """Emit `task.unblocked`, once, for each task whose last open blocker was ``done``."""
     was_emitted = sa.exists().where(
         events.c.task_id == tasks.c.id,
         events.c.type == UNBLOCKED,
         events.c.subject_id == done["id"],
     )
-    waiting = sa.select(links.c.task_id).where(links.c.blocker_id == done["id"])
-    freed = tasks.select().where(
-        tasks.c.id.in_(waiting),
+    dependents = sa.select(links.c.task_id).where(links.c.blocker_id == done["id"])
+    unblocked = tasks.select().where(
+        tasks.c.id.in_(dependents),
         tasks.c.category != "cancelled",
-        ~is_held_up(session.flow.cancelled_blocks),
+        ~has_open_blocker(session.flow.cancelled_blocks),
         ~was_emitted,
     )
-    for task in session.rows(freed.order_by(tasks.c.id)):
+    for task in session.rows(unblocked.order_by(tasks.c.id)):
         session.emit(UNBLOCKED, task, done["id"])

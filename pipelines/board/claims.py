@@ -1,4 +1,4 @@
-"""Claims, and the leases that return a task to the queue when its agent dies."""
+"""Claiming a task, and the lease that returns the task to the queue when its agent dies."""
 
 import hashlib
 from dataclasses import replace
@@ -9,7 +9,7 @@ from pipelines.board.bodies import Claim, Heartbeat
 from pipelines.board.callers import LEASE
 from pipelines.board.changes import change
 from pipelines.board.errors import conflict
-from pipelines.board.gates import is_full, not_ready_error
+from pipelines.board.gates import is_at_wip_limit, not_ready_error
 from pipelines.board.readiness import is_finished_task, next_ready, open_blockers
 from pipelines.board.schema import tasks
 from pipelines.board.session import Row, Session
@@ -17,36 +17,37 @@ from pipelines.board.tasks import require_own, require_self_or_manager
 from pipelines.board.views import task_json
 from pipelines.core.json import Json
 
-_HAS_LAPSED = tasks.c.lease_expires_at <= sa.bindparam("now")
+_HAS_EXPIRED = tasks.c.lease_expires_at <= sa.bindparam("now")
 _BY_CLAIM = tasks.select().where(tasks.c.claim_key == sa.bindparam("key"))
 
 
 def claim_next_ready(session: Session, project: Row, body: Claim) -> Json | None:
+    """Assign the first ready task. Returns None if there is none, or agents are at their limit."""
     assignee_id, key = str(session.caller.user_id), None
     if body.assignee_id:
         assignee_id = session.user_named(body.assignee_id, "assigneeId")
         require_self_or_manager(session, assignee_id)
     if body.idempotency_key:
         # Two agents that both count from 1 must not be given each other's tasks.
-        whose = (session.caller.user_id, assignee_id, project["id"], body.idempotency_key)
-        key = hashlib.sha256(repr(whose).encode()).hexdigest()
+        key_parts = (session.caller.user_id, assignee_id, project["id"], body.idempotency_key)
+        key = hashlib.sha256(repr(key_parts).encode()).hexdigest()
         if claimed := session.first(_BY_CLAIM, key=key):
             return task_json(session, claimed)
-    if session.is_agent(assignee_id) and is_full(session, project["id"]):
+    if session.is_agent(assignee_id) and is_at_wip_limit(session, project["id"]):
         return None
     task = next_ready(session, project["id"])
-    return task and _take(session, task, assignee_id, body.lease_minutes, key)
+    return task and _assign_task(session, task, assignee_id, body.lease_minutes, key)
 
 
 def claim_task(session: Session, task: Row) -> Json:
-    """The Claim button, on a page that may have been open for a while."""
+    """Claim one task for the caller. The Claim button's page may be stale, so check it again."""
     if not task["is_waiting"]:
         if task["assignee_id"] == session.caller.user_id:
             return task_json(session, task)
         raise conflict("TASK_TAKEN", "The task was claimed or moved in the meantime.")
     if blockers := open_blockers(session, task):
         raise not_ready_error(session, blockers)
-    return _take(session, task, str(session.caller.user_id))
+    return _assign_task(session, task, str(session.caller.user_id))
 
 
 def heartbeat(session: Session, task: Row, body: Heartbeat) -> Json:
@@ -59,9 +60,10 @@ def heartbeat(session: Session, task: Row, body: Heartbeat) -> Json:
     return task_json(session, task)
 
 
-def end_lapsed_leases(session: Session) -> None:
+def end_expired_leases(session: Session) -> None:
+    """Unassign each task whose lease has expired, and move it back to a to-do status."""
     session = replace(session, caller=LEASE)
-    for task in session.rows(tasks.select().where(_HAS_LAPSED), now=session.now):
+    for task in session.rows(tasks.select().where(_HAS_EXPIRED), now=session.now):
         project_id = task["project_id"]
         to_do = [s["name"] for s in session.workflow(project_id) if s["category"] == "todo"]
         came_from = task["claimed_from"] if task["claimed_from"] in to_do else None
@@ -70,7 +72,7 @@ def end_lapsed_leases(session: Session) -> None:
         session.audit("lease.expired", task, assigneeId=task["assignee_id"])
 
 
-def _take(
+def _assign_task(
     session: Session,
     task: Row,
     assignee_id: str,

@@ -1,4 +1,4 @@
-"""An agent's question, and a person's answer."""
+"""Decisions: a question that an agent asks about its task, and a person's answer."""
 
 import json
 
@@ -12,16 +12,17 @@ from pipelines.core.json import Json
 
 
 def raise_decision(session: Session, task: Row, body: Question) -> Json:
+    """Open a question on a task in progress, which pauses the task's lease."""
     asker = _asker(session, body)
     if task["assignee_id"] != asker:
         raise forbidden(
-            "Only the task's assignee raises a decision. A manager can for an agent, by naming it."
+            "Only the task's assignee can ask a question. A manager must name the assigned agent."
         )
     if task["category"] != "in_progress" or task["is_done"]:
         raise conflict("TASK_NOT_IN_PROGRESS", "Only a task in progress can wait for a decision.")
     for earlier in open_decisions(session, task):
         if is_from_assignee(earlier, task):
-            return _repeated(decision_json(earlier), body)
+            return _require_same_question(decision_json(earlier), body)
         # Someone else's imported question. Its answer could be mistaken for this question's.
         close_decision(session, task, earlier, None)
     decision: Row = {
@@ -43,19 +44,20 @@ def raise_decision(session: Session, task: Row, body: Question) -> Json:
 
 
 def answer_decision(session: Session, task: Row, body: Answer) -> Json:
-    decision = _open_decision(session, task, body.decision_request_id)
+    decision = _require_open_decision(session, task, body.decision_request_id)
     session.emit("decision.answered", task, decision["id"])
-    return _close(session, task, decision, body.answer)
+    return _close_and_resume_lease(session, task, decision, body.answer)
 
 
 def cancel_decision(session: Session, task: Row) -> Json:
-    decision = _open_decision(session, task)
+    decision = _require_open_decision(session, task)
     if decision["asked_by"] != session.caller.user_id:
         session.caller.require("manager", "cancel someone else's question")
-    return _close(session, task, decision, None)
+    return _close_and_resume_lease(session, task, decision, None)
 
 
-def _repeated(earlier: Json, body: Question) -> Json:
+def _require_same_question(earlier: Json, body: Question) -> Json:
+    """Return the open decision if ``body`` asks the same question again. Otherwise raise 409."""
     if body.question != earlier["question"] or body.options not in (None, earlier["options"]):
         raise conflict(
             "DECISION_ALREADY_OPEN",
@@ -66,23 +68,24 @@ def _repeated(earlier: Json, body: Question) -> Json:
 
 
 def _asker(session: Session, body: Question) -> str | None:
+    """Return the id of the user who asks: the caller, or the agent that a manager names."""
     caller = session.caller
     asker = session.user_named(body.agent_id, "agentId") if body.agent_id else caller.user_id
     if asker != caller.user_id:
         caller.require("manager", "ask on behalf of an agent")
         if not session.is_agent(asker):
-            raise forbidden("Nobody asks on behalf of a person.")
+            raise forbidden("You can ask on behalf of an agent, but not of a person.")
     return asker
 
 
-def _open_decision(session: Session, task: Row, decision_id: str | None = None) -> Row:
+def _require_open_decision(session: Session, task: Row, decision_id: str | None = None) -> Row:
     for decision in open_decisions(session, task):
         if decision_id in (None, decision["id"]):
             return decision
     raise conflict("DECISION_NOT_OPEN", "No such question is open: it was answered or cancelled.")
 
 
-def _close(session: Session, task: Row, decision: Row, answer: str | None) -> Json:
+def _close_and_resume_lease(session: Session, task: Row, decision: Row, answer: str | None) -> Json:
     closed = close_decision(session, task, decision, answer)
     change(session, task, {})  # Starts the lease again.
     return decision_json(closed)

@@ -1,11 +1,11 @@
-"""The board's errors."""
+"""The board's error type, and a constructor for each HTTP status."""
 
 from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
 from pipelines.core.json import Json
 
 
 class BoardError(CloseoutError):
-    """A refusal, with its HTTP ``status`` and a ``code`` for programs. Nothing was changed."""
+    """A rejected call, with an HTTP ``status`` and a ``code`` for programs. Nothing changed."""
 
     def __init__(self, status: int, code: str, message: str, /, **details: object) -> None:
         super().__init__(message)
@@ -40,7 +40,7 @@ def unavailable(message: str) -> BoardError:
 
 
 def as_board_error(error: CloseoutError) -> BoardError:
-    """Any of Closeout's errors, in the board's shape."""
+    """Convert any Closeout error to a BoardError with a suitable HTTP status."""
     if isinstance(error, BadParameterError):
         return BoardError(400, "BAD_INPUT", str(error), field=error.parameter)
     if isinstance(error, NotFoundError):

@@ -1,4 +1,4 @@
-"""What has happened: the events that agents follow, a task's history, and the audit."""
+"""Read the board's history: the event feed for agents, a task's timeline, and the audit log."""
 
 import heapq
 
@@ -13,7 +13,7 @@ from pipelines.warehouse.formats import as_json
 
 
 def list_events(session: Session, body: EventQuery) -> list[Json]:
-    later = (
+    query = (
         events.select()
         .add_columns(tasks.c.key.label("task_key"))
         .outerjoin(tasks, events.c.task_id == tasks.c.id)
@@ -22,19 +22,19 @@ def list_events(session: Session, body: EventQuery) -> list[Json]:
     return [
         as_json(event, "id", "type", "at", "project_id", "task_id", "task_key")
         | {"blockerId" if event["type"] == UNBLOCKED else "decisionRequestId": event["subject_id"]}
-        for event in session.rows(later.order_by(events.c.id).limit(body.limit))
+        for event in session.rows(query.order_by(events.c.id).limit(body.limit))
     ]
 
 
 def history_of(session: Session, task: Row) -> Json:
-    """Its moves, pull requests and edits, and its decisions, each with the latest first."""
-    own = flow_events.select().where(
+    """Return a task's events (moves, pull requests, edits) and its decisions, newest first."""
+    task_events = flow_events.select().where(
         flow_events.c.task_id == task["id"], session.in_view(flow_events.c.project_id)
     )
     moves = [
         as_json(event, "type", "from_status", "to_status")
         | {"at": event["occurred_at"], "by": event["actor_id"], "assignee": event["assignee_id"]}
-        for event in session.rows(own.order_by(flow_events.c.sequence.desc()))
+        for event in session.rows(task_events.order_by(flow_events.c.sequence.desc()))
     ]
     changes = audit.select().filter_by(task_id=task["id"], action="task.changed")
     edits = [
@@ -51,10 +51,10 @@ def history_of(session: Session, task: Row) -> Json:
             for event in heapq.merge(moves, edits, key=lambda event: event["at"], reverse=True)
         ],
         "decisions": [
-            decision_json(one)
-            | {"askedByName": session.name_of(one["asked_by"]) or one["asked_by"]}
-            | {"closedByName": session.name_of(one["closed_by"]) or one["closed_by"]}
-            for one in session.rows(DECISIONS_OF, task_id=task["id"])
+            decision_json(decision)
+            | {"askedByName": session.name_of(decision["asked_by"]) or decision["asked_by"]}
+            | {"closedByName": session.name_of(decision["closed_by"]) or decision["closed_by"]}
+            for decision in session.rows(DECISIONS_OF, task_id=task["id"])
         ],
     }
 
@@ -62,13 +62,13 @@ def history_of(session: Session, task: Row) -> Json:
 def audit_entries(
     session: Session, task: str | None = None, limit: int | None = None
 ) -> list[Json]:
-    """The latest, oldest first. A deleted task is known by its id alone."""
-    chosen = audit.select().add_columns(tasks.c.key.label("task_key"))
-    chosen = chosen.outerjoin(tasks, audit.c.task_id == tasks.c.id)
+    """Return the latest audit entries, oldest first. A deleted task is matched only by its id."""
+    query = audit.select().add_columns(tasks.c.key.label("task_key"))
+    query = query.outerjoin(tasks, audit.c.task_id == tasks.c.id)
     if task:
         name = clean_name(task)
-        chosen = chosen.where((audit.c.task_id == name) | (tasks.c.lower_key == name.lower()))
+        query = query.where((audit.c.task_id == name) | (tasks.c.lower_key == name.lower()))
     return [
         as_json(entry, *entry) | {"userName": session.name_of(entry["user_id"]) or entry["user_id"]}
-        for entry in reversed(session.rows(chosen.order_by(audit.c.id.desc()).limit(limit)))
+        for entry in reversed(session.rows(query.order_by(audit.c.id.desc()).limit(limit)))
     ]

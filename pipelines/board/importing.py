@@ -16,7 +16,7 @@ from pipelines.board.tasks import advance_key_number
 from pipelines.board.workflows import add_missing_stages, save_workflow
 from pipelines.warehouse.connection import Connection, records
 
-_NUMBERED = re.compile(r"(.+)-([0-9]{1,15})")
+_NUMBERED_KEY = re.compile(r"(.+)-([0-9]{1,15})")
 _STATUSES = """
     with names as (
         select project_id, name, sort_order, line, true as is_declared from raw_statuses
@@ -85,9 +85,9 @@ class Imported:
 
 
 def import_tracker(built: Connection, board: Board) -> tuple[Imported, list[Row]]:
-    """``built`` holds the flow part's tables. The import is one transaction.
+    """Copy the flow tables in ``built`` to the board, in one transaction.
 
-    Returns the counts, and how each status was read.
+    Returns the row counts, and each project's statuses with the meanings that they were assigned.
     """
     with board.writing() as session:
         projects, project_ids = _new_projects(session, records(built, _PROJECTS))
@@ -95,74 +95,78 @@ def import_tracker(built: Connection, board: Board) -> tuple[Imported, list[Row]
         board_ids = {"project_id": project_ids, "assignee_id": user_ids, "asked_by": user_ids}
 
         def read(query: str) -> list[Row]:
+            """Run a query, replacing the export's project and user ids with the board's."""
             rows = records(built, query)
             for row in rows:
                 row |= {c: ids.get(row[c], row[c]) for c, ids in board_ids.items() if c in row}
             return rows
 
         tasks, statuses = read(_TASKS), read(_STATUSES)
-        _refuse_known(session, schema.tasks, tasks, "task")
+        _refuse_existing_ids(session, schema.tasks, tasks, "task")
         _add_projects(session, projects, statuses, tasks)
         session.insert(schema.tasks, *(t | derived_columns(session, t) for t in tasks))
-        copied = {schema.links: _LINKS, schema.flow_events: _EVENTS, schema.decisions: _DECISIONS}
+        queries = {schema.links: _LINKS, schema.flow_events: _EVENTS, schema.decisions: _DECISIONS}
         counts = []
-        for table, query in copied.items():
+        for table, query in queries.items():
             rows = read(query)
             if table is schema.flow_events:  # An export may repeat the history of an earlier one.
-                known = set(session.connection.execute(sa.select(*table.c["id", "task_id"])))
-                rows = [row for row in rows if (row["id"], row["task_id"]) not in known]
+                existing = set(session.connection.execute(sa.select(*table.c["id", "task_id"])))
+                rows = [row for row in rows if (row["id"], row["task_id"]) not in existing]
             if "id" in table.c:
-                _refuse_known(session, table, rows, table.name.removesuffix("s"))
+                _refuse_existing_ids(session, table, rows, table.name.removesuffix("s"))
             session.insert(table, *rows)
             counts.append(len(rows))
         for project in projects:
             session.audit("project.imported", project_id=project["id"])
         in_export = {(status["project_id"], status["name"]): status for status in statuses}
-        readings = [
+        status_meanings = [
             in_export.get((project["id"], status["name"]), {"is_added": True, "is_known": True})
             | status
             for project in projects
             for status in session.workflow(project["id"])
         ]
     board.store.analyze()
-    return Imported(len(projects), len(tasks), *counts), readings
+    return Imported(len(projects), len(tasks), *counts), status_meanings
 
 
-def _new_projects(session: Session, named: list[Row]) -> tuple[list[Row], dict[str, str]]:
-    """The projects to add, and the board's spelling of each id that it already has.
+def _new_projects(session: Session, exported: list[Row]) -> tuple[list[Row], dict[str, str]]:
+    """Return the projects to add, and a map from each exported id to the board's spelling.
 
-    A project that only history names is added empty, and a later import can fill it.
+    A project that appears only in past events is added empty, and a later import can fill it.
     """
     spellings = {p["id"].lower(): p["id"] for p in session.rows(schema.projects.select())}
     created = sa.select(schema.audit.c.project_id).filter_by(action="project.created")
     in_use = set(session.connection.scalars(created.union(sa.select(schema.tasks.c.project_id))))
-    ids: dict[str, str] = {p["id"]: spellings.get(p["id"].lower()) or p["id"] for p in named}
+    ids: dict[str, str] = {p["id"]: spellings.get(p["id"].lower()) or p["id"] for p in exported}
     new = []
-    for project in named:
+    for project in exported:
         project_id = ids[project["id"]]
         if project["is_exported"] and project_id in in_use:
-            raise _already_imported("project", project_id)
+            raise _already_imported_error("project", project_id)
         if project["is_exported"] or project_id.lower() not in spellings:
             session.delete(schema.projects, id=project_id)
             new.append({"id": project_id, "name": project["name"]})
     return new, ids
 
 
-def _refuse_known(session: Session, table: sa.Table, rows: list[Row], what: str) -> None:
-    known = set(session.connection.scalars(sa.select(table.c.id)))
-    if twice := sorted(known.intersection(row["id"] for row in rows)):
-        raise _already_imported(what, twice[0])
+def _refuse_existing_ids(session: Session, table: sa.Table, rows: list[Row], kind: str) -> None:
+    existing = set(session.connection.scalars(sa.select(table.c.id)))
+    if duplicates := sorted(existing.intersection(row["id"] for row in rows)):
+        raise _already_imported_error(kind, duplicates[0])
 
 
-def _already_imported(what: str, name: str) -> BoardError:
-    message = f"The board already has the {what} {name}. An import only adds new projects."
+def _already_imported_error(kind: str, name: str) -> BoardError:
+    message = f"The board already has the {kind} {name}. An import only adds new projects."
     return conflict("ALREADY_IMPORTED", message)
 
 
 def _add_users(session: Session, users: list[Row]) -> dict[str, str]:
-    """Returns the board's id for each user whose e-mail the board already has."""
-    known = session.rows(schema.users.select())
-    by_email, emails = {u["email"]: u["id"] for u in known}, {u["id"]: u["email"] for u in known}
+    """Add new users. Returns exported id to board id, for e-mails already on the board."""
+    existing = session.rows(schema.users.select())
+    by_email, emails = (
+        {u["email"]: u["id"] for u in existing},
+        {u["id"]: u["email"] for u in existing},
+    )
     ids = {}
     for user in users:
         email = user["email"] and user["email"].lower()
@@ -179,13 +183,14 @@ def _add_users(session: Session, users: list[Row]) -> dict[str, str]:
 def _add_projects(
     session: Session, projects: list[Row], statuses: list[Row], tasks: list[Row]
 ) -> None:
+    """Add the projects with their workflows, and continue their tasks' key numbering."""
     workflows: dict[str, list[Row]] = defaultdict(list)
     prefixes: dict[str, Counter[str]] = defaultdict(Counter)
     last_numbers: dict[str, int] = {}
     for status in statuses:
         workflows[status["project_id"]].append(status)
     for task in tasks:
-        if key := _NUMBERED.fullmatch((task["key"] or task["id"]).upper()):
+        if key := _NUMBERED_KEY.fullmatch((task["key"] or task["id"]).upper()):
             prefixes[task["project_id"]][key[1]] += bool(task["key"])
             last_numbers[key[1]] = max(last_numbers.get(key[1], 0), int(key[2]))
     for project in projects:

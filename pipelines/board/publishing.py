@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from pipelines.board import schema
 from pipelines.board.board import Board
-from pipelines.flow.load import HISTORY, prepare_tracker_tables, set_exports_aside
+from pipelines.flow.load import HISTORY, prepare_tracker_tables, replace_export_records
 from pipelines.flow.schemas import TRACKER_TABLES
 from pipelines.warehouse.connection import Connection, transaction
 from pipelines.warehouse.frames import ROWS_PER_BATCH, append, read_frame
@@ -21,14 +21,15 @@ _RENAMED: dict[str, sa.ColumnElement[str]] = {
 
 
 def load_board(warehouse: Connection, board: Board, clock: datetime) -> None:
-    """Copy one snapshot in one transaction. Events that only the warehouse has stay."""
+    """Copy a consistent view of the board in one transaction, keeping warehouse-only events."""
     prepare_tracker_tables(warehouse)
     with board.reading() as session, transaction(warehouse):
-        counts = {name: _copy(session.connection, warehouse, name) for name in TRACKER_TABLES}
-        set_exports_aside(warehouse, "board", counts, clock)
+        counts = {name: _copy_table(session.connection, warehouse, name) for name in TRACKER_TABLES}
+        replace_export_records(warehouse, "board", counts, clock)
 
 
-def _copy(store: sa.Connection, warehouse: Connection, name: str) -> int:
+def _copy_table(store: sa.Connection, warehouse: Connection, name: str) -> int:
+    """Copy one board table into its raw table, and return the number of rows."""
     columns, table = list(TRACKER_TABLES[name].columns), schema.METADATA.tables[name]
     query = sa.select(*(_RENAMED.get(c, table.c.get(c, sa.literal("BLOCKS"))) for c in columns))
     warehouse.execute(f"create or replace temp table board_rows as from raw_{name} limit 0")

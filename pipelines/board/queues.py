@@ -1,4 +1,4 @@
-"""The queues as they are now, in the rows that a refresh publishes."""
+"""The board's live queues, with rows of the same shape as those that a refresh publishes."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,11 +10,11 @@ import sqlalchemy as sa
 from pipelines.board.readiness import (
     IS_AGENT_WIP,
     IS_WAITING,
-    LINKED,
+    LINKS_WITH_BLOCKERS,
     blocker,
     blocks_its_task,
     counts_as_blocker,
-    is_held_up,
+    has_open_blocker,
 )
 from pipelines.board.schema import READY_ORDER, decisions, flow_events, links, projects, tasks
 from pipelines.board.session import Row, Session
@@ -32,8 +32,8 @@ from pipelines.warehouse.formats import as_json
 
 ELSEWHERE = "a task in another project"
 _RECENT = timedelta(days=30)
-_AT_ONCE = 1000  # Ids in one statement.
-_NO_FAULTS = {"refusedExports": [], "quarantined": 0, "tasksExportMissing": False}
+_MAX_IDS_PER_QUERY = 1000
+_NO_INPUT_PROBLEMS = {"refusedExports": [], "quarantined": 0, "tasksExportMissing": False}
 _IS_OPEN = ~tasks.c.is_done & (tasks.c.category != "cancelled")
 _LAST_OPENED = (
     sa.select(sa.func.max(flow_events.c.occurred_at))
@@ -53,9 +53,9 @@ _REVIEW = (
         tasks.c.deadline_at, sa.func.coalesce(_IN_REVIEW_SINCE, tasks.c.created_at), tasks.c.id
     )
 )
-_ASKED = ("question", "options", "asked_by", "asked_at")
+_QUESTION_COLUMNS = ("question", "options", "asked_by", "asked_at")
 _DECISIONS = (
-    sa.select(tasks, decisions.c.id.label("decision_id"), *decisions.c[_ASKED])
+    sa.select(tasks, decisions.c.id.label("decision_id"), *decisions.c[_QUESTION_COLUMNS])
     .join(decisions, decisions.c.task_id == tasks.c.id)
     .where(decisions.c.state == "open")
     .order_by(decisions.c.asked_at, tasks.c.id, decisions.c.id)
@@ -63,64 +63,66 @@ _DECISIONS = (
 
 
 class LiveQueues:
-    """Only what the session's caller may see."""
+    """Implements ``flow.queues.Queues`` on the board, limited to what the caller may see."""
 
     def __init__(self, session: Session, folder: DataFolder) -> None:
         self._session, self._folder = session, folder
-        self._is_held_up = is_held_up(session.flow.cancelled_blocks)
+        self._has_open_blocker = has_open_blocker(session.flow.cancelled_blocks)
         waiting = tasks.select().where(IS_WAITING).order_by(*READY_ORDER)
         self._queues: dict[str, Any] = {
-            "ready": waiting.where(~self._is_held_up),
-            "blocked": waiting.where(self._is_held_up),
+            "ready": waiting.where(~self._has_open_blocker),
+            "blocked": waiting.where(self._has_open_blocker),
             "review": _REVIEW,
             "decisions": _DECISIONS,
         }
 
-    def project(self, typed: str) -> str:
-        return str(self._session.project(typed)["id"])
+    def project(self, name: str) -> str:
+        return str(self._session.project(name)["id"])
 
     def page(
         self, queue: str, project: str | None = None, limit: int | None = None, offset: int = 0
     ) -> Json:
         project = None if project is None else self.project(project)
-        query = self._within(self._queues[queue], project)
+        query = self._filter_by_project(self._queues[queue], project)
         rows = self._session.rows(query.limit(limit).offset(offset))
-        items = [queue_row(self._session, row) | self._own_keys(queue, row) for row in rows]
+        items = [queue_row(self._session, row) | self._queue_fields(queue, row) for row in rows]
         if queue == "blocked":
             self._add_blockers(items)
         if queue == "review" and self._session.caller.may_read_runs:
             add_reviews(self._folder, items)
-        return {"items": items, "total": self._count(query), **_NO_FAULTS}
+        return {"items": items, "total": self._count(query), **_NO_INPUT_PROBLEMS}
 
     def summary(self) -> Json:
         def total(queue: str) -> int:
-            return self._count(self._within(self._queues[queue]))
+            return self._count(self._filter_by_project(self._queues[queue]))
 
         return {
             "refreshedAt": iso(self._session.now),
             "isLive": True,
-            **summary_figures(total, self._wip(), self._unblocked()),
-            **_NO_FAULTS,
+            **summary_figures(total, self._wip(), self._unblocked_tasks()),
+            **_NO_INPUT_PROBLEMS,
             "warnings": self._warnings(),
         }
 
     def unlisted(self, project: str | None) -> Json:
-        outside = self._within(sa.select(tasks.c.id).where(_IS_OPEN, ~tasks.c.is_waiting), project)
+        outside = self._filter_by_project(
+            sa.select(tasks.c.id).where(_IS_OPEN, ~tasks.c.is_waiting), project
+        )
         is_blocked = tasks.c.category == "blocked"
         return {
             "inBlockedStatus": self._count(outside.where(is_blocked)),
-            "takenWithBlocker": self._count(outside.where(~is_blocked, self._is_held_up)),
+            "takenWithBlocker": self._count(outside.where(~is_blocked, self._has_open_blocker)),
             "exported": set(TABLES),
         }
 
     def name_blockers(self, rows: Sequence[Json]) -> None:
-        known = dict.fromkeys(blocker_ids(rows), (ELSEWHERE, "not done"))
-        visible = self._within(sa.select(*tasks.c["id", "key", "status"]))
-        for task in self._rows_with(visible, tasks.c.id, list(known)):
-            known[task["id"]] = (task["key"] or task["id"], task["status"])
-        add_blocker_names(rows, known)
+        names = dict.fromkeys(blocker_ids(rows), (ELSEWHERE, "not done"))
+        visible = self._filter_by_project(sa.select(*tasks.c["id", "key", "status"]))
+        for task in self._rows_by_id(visible, tasks.c.id, list(names)):
+            names[task["id"]] = (task["key"] or task["id"], task["status"])
+        add_blocker_names(rows, names)
 
-    def _within(self, query: Any, project: str | None = None) -> Any:
+    def _filter_by_project(self, query: Any, project: str | None = None) -> Any:
         column = tasks.c.project_id
         return query.where(column == project if project else self._session.in_view(column))
 
@@ -128,11 +130,14 @@ class LiveQueues:
         counting = query.order_by(None).with_only_columns(sa.func.count(tasks.c.id))
         return int(self._session.connection.execute(counting).scalar_one())
 
-    def _rows_with(self, query: Any, column: sa.Column[str], ids: list[str]) -> Iterator[Row]:
-        for start in range(0, len(ids), _AT_ONCE):
-            yield from self._session.rows(query.where(column.in_(ids[start : start + _AT_ONCE])))
+    def _rows_by_id(self, query: Any, column: sa.Column[str], ids: list[str]) -> Iterator[Row]:
+        """Yield the query's rows whose ``column`` is in ``ids``, querying in batches."""
+        for start in range(0, len(ids), _MAX_IDS_PER_QUERY):
+            yield from self._session.rows(
+                query.where(column.in_(ids[start : start + _MAX_IDS_PER_QUERY]))
+            )
 
-    def _own_keys(self, queue: str, row: Row) -> Json:
+    def _queue_fields(self, queue: str, row: Row) -> Json:
         if queue == "review":
             since = row["since_at"] or row["created_at"]
             return {
@@ -143,17 +148,18 @@ class LiveQueues:
             }
         if queue == "decisions":
             wait = minutes_since(self._session, row["asked_at"])
-            return as_json(row, "decision_id", *_ASKED) | {"decisionWaitMinutes": wait}
+            return as_json(row, "decision_id", *_QUESTION_COLUMNS) | {"decisionWaitMinutes": wait}
         return {}
 
     def _add_blockers(self, items: list[Json]) -> None:
         by_id = {item["id"]: item.setdefault("blockedBy", []) for item in items}
-        holding = links.select().select_from(LINKED).order_by(links.c.blocker_id)
-        holding = holding.where(blocks_its_task(self._session.flow.cancelled_blocks))
-        for link in self._rows_with(holding, links.c.task_id, list(by_id)):
+        open_links = links.select().select_from(LINKS_WITH_BLOCKERS).order_by(links.c.blocker_id)
+        open_links = open_links.where(blocks_its_task(self._session.flow.cancelled_blocks))
+        for link in self._rows_by_id(open_links, links.c.task_id, list(by_id)):
             by_id[link["task_id"]].append(link["blocker_id"])
 
     def _wip(self) -> list[Json]:
+        """Return each project's count of agent tasks in progress, with the limit."""
         limit = self._session.flow.agent_wip_limit
         count = sa.select(sa.func.count()).where(tasks.c.project_id == projects.c.id, IS_AGENT_WIP)
         in_progress = count.scalar_subquery().label("in_progress")
@@ -162,26 +168,26 @@ class LiveQueues:
         rows.sort(key=lambda row: (row["name"], row["project_id"]))
         return [row | {"limit": limit, "at_cap": 0 < limit <= row["in_progress"]} for row in rows]
 
-    def _unblocked(self) -> list[Json]:
+    def _unblocked_tasks(self) -> list[Json]:
         session = self._session
-        freed = (
+        query = (
             sa.select(
                 *tasks.c["id", "key", "project_id", "title"],
                 blocker.c.id.label("blocker_id"),
                 blocker.c.done_at.label("unblocked_at"),
             )
-            .select_from(LINKED.join(tasks, links.c.task_id == tasks.c.id))
+            .select_from(LINKS_WITH_BLOCKERS.join(tasks, links.c.task_id == tasks.c.id))
             .where(blocker.c.done_at >= session.now - _RECENT, tasks.c.category != "cancelled")
-            .where(counts_as_blocker(session.flow.cancelled_blocks), ~self._is_held_up)
+            .where(counts_as_blocker(session.flow.cancelled_blocks), ~self._has_open_blocker)
             .order_by(blocker.c.done_at.desc(), tasks.c.id, blocker.c.id)
         )
         last: dict[str, Json] = {}
-        for row in session.rows(self._within(freed)):
+        for row in session.rows(self._filter_by_project(query)):
             last.setdefault(row["id"], row)
         return list(last.values())
 
     def _warnings(self) -> list[Json]:
-        """Those of the last refresh. They name tasks of every project."""
+        """Return the last refresh's warnings, if the caller may see every project they can name."""
         if self._session.caller.projects is None:
             with suppress(CloseoutError), open_flow(self._folder) as snapshot:
                 return warnings(snapshot)

@@ -1,4 +1,4 @@
-"""What is ready, for the claim, the gates and the live queues alike."""
+"""The rules for when a task is ready, shared by claims, gates and the live queues."""
 
 from datetime import timedelta
 from functools import cache
@@ -10,15 +10,15 @@ from pipelines.board.session import Row, Session
 from pipelines.flow.vocabulary import PRIORITIES
 
 blocker = tasks.alias("blocker")
-LINKED = links.join(blocker, links.c.blocker_id == blocker.c.id)
-# As comparisons, which SQLite can look up in an index.
+LINKS_WITH_BLOCKERS = links.join(blocker, links.c.blocker_id == blocker.c.id)
+# Written as comparisons, which SQLite can look up in an index.
 IS_WAITING, IS_AGENT_WIP = tasks.c.is_waiting == sa.true(), tasks.c.is_agent_wip == sa.true()
 _IN_PROJECT = tasks.c.project_id == sa.bindparam("project_id")
-_IN_FLIGHT = sa.select(sa.func.count()).where(_IN_PROJECT, IS_AGENT_WIP)
+_AGENT_WIP_COUNT = sa.select(sa.func.count()).where(_IN_PROJECT, IS_AGENT_WIP)
 
 
 def derived_columns(session: Session, task: Row) -> Row:
-    """The columns that follow from a task's own, its status and the settings."""
+    """Compute the columns that derive from a task's fields, its status and the settings."""
     status = session.status(task["project_id"], task["status"])
     category = None if status["is_done"] else status["category"]
     priority = priority_in_effect(task)
@@ -48,40 +48,53 @@ def is_in_review(task: Row) -> bool:
 
 
 def counts_as_blocker(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
+    """SQL condition: the blocker is not one that is ignored for being cancelled."""
     is_kept = blocker.c.is_done | (blocker.c.category != "cancelled")
     return sa.true() if cancelled_blocks else is_kept
 
 
 def blocks_its_task(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
+    """SQL condition: the blocker counts, and is not done."""
     return ~blocker.c.is_done & counts_as_blocker(cancelled_blocks)
 
 
-def is_held_up(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
-    own = sa.select(links.c.task_id).select_from(LINKED).where(links.c.task_id == tasks.c.id)
-    # Not EXISTS, which PostgreSQL may turn into a join of the whole project before the limit.
-    holding = own.where(blocks_its_task(cancelled_blocks)).correlate(tasks)
-    return holding.limit(1).scalar_subquery().is_not(None)
+def has_open_blocker(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
+    """SQL condition: the task has a blocker that counts and is not done."""
+    task_links = (
+        sa.select(links.c.task_id)
+        .select_from(LINKS_WITH_BLOCKERS)
+        .where(links.c.task_id == tasks.c.id)
+    )
+    # Avoids EXISTS, which PostgreSQL may turn into a join of the whole project before the limit.
+    open_links = task_links.where(blocks_its_task(cancelled_blocks)).correlate(tasks)
+    return open_links.limit(1).scalar_subquery().is_not(None)
 
 
 def open_blockers(session: Session, task: Row) -> list[Row]:
-    return session.rows(_open_blockers(session.flow.cancelled_blocks), task_id=task["id"])
+    return session.rows(_open_blockers_query(session.flow.cancelled_blocks), task_id=task["id"])
 
 
 def next_ready(session: Session, project_id: str) -> Row | None:
-    return session.first(_next_ready(session.flow.cancelled_blocks), project_id=project_id)
+    return session.first(_next_ready_query(session.flow.cancelled_blocks), project_id=project_id)
 
 
-def count_in_flight(session: Session, project_id: str) -> int:
-    return int(session.connection.execute(_IN_FLIGHT, {"project_id": project_id}).scalar_one())
-
-
-@cache
-def _open_blockers(cancelled_blocks: bool) -> sa.Executable:
-    own = sa.select(blocker).select_from(LINKED).where(links.c.task_id == sa.bindparam("task_id"))
-    return own.where(blocks_its_task(cancelled_blocks)).order_by(blocker.c.id)
+def count_agent_wip(session: Session, project_id: str) -> int:
+    return int(
+        session.connection.execute(_AGENT_WIP_COUNT, {"project_id": project_id}).scalar_one()
+    )
 
 
 @cache
-def _next_ready(cancelled_blocks: bool) -> sa.Executable:
-    ready = tasks.select().where(_IN_PROJECT, IS_WAITING, ~is_held_up(cancelled_blocks))
+def _open_blockers_query(cancelled_blocks: bool) -> sa.Executable:
+    query = (
+        sa.select(blocker)
+        .select_from(LINKS_WITH_BLOCKERS)
+        .where(links.c.task_id == sa.bindparam("task_id"))
+    )
+    return query.where(blocks_its_task(cancelled_blocks)).order_by(blocker.c.id)
+
+
+@cache
+def _next_ready_query(cancelled_blocks: bool) -> sa.Executable:
+    ready = tasks.select().where(_IN_PROJECT, IS_WAITING, ~has_open_blocker(cancelled_blocks))
     return ready.order_by(*READY_ORDER).limit(1)

@@ -52,7 +52,7 @@ statuses = _table(
     category=Text,
     is_done=Boolean,
     is_approval_ready=Boolean,
-    is_claim_target=Boolean,
+    is_claim_target=Boolean,  # A claim moves the task to this status.
 )
 tasks = _table(
     "tasks",
@@ -71,9 +71,9 @@ tasks = _table(
     moved_at=DateTime,
     in_review_since_at=DateTime,
     done_at=DateTime,
-    was_in_review=Boolean,  # Since it was last done.
-    merge_note=Text,  # Why a merged pull request did not complete it.
-    # Its claim.
+    was_in_review=Boolean,  # The task has left review since it was last done.
+    merge_note=Text,  # Why a merged pull request did not complete the task.
+    # The current claim: its idempotency key, the status before it, and its lease.
     claim_key=Text,
     claimed_from=Text,
     lease_minutes=Double,
@@ -83,9 +83,9 @@ tasks = _table(
     category=Text,
     is_done=Boolean,
     is_approval_ready=Boolean,
-    is_waiting=Boolean,
+    is_waiting=Boolean,  # To do, unassigned and not in review. It may still have blockers.
     is_agent_wip=Boolean,
-    rank=Integer,
+    rank=Integer,  # The priority as a number: 0 is URGENT.
     deadline_at=DateTime,
 )
 links = _table("links", {"task_id": ID, "blocker_id": ID})
@@ -120,7 +120,7 @@ flow_events = _table(
     pr_id=Text,
     actor_id=ID,  # Who made the change. Imported events do not say.
 )
-# What `/api/events` pages through. `subject_id` is the blocker or the decision.
+# The feed that `/api/events` serves. `subject_id` is the blocker or the decision.
 events = _table(
     "events", {"id": NUMBER}, type=Text, project_id=ID, task_id=ID, subject_id=ID, at=DateTime
 )

@@ -1,4 +1,4 @@
-"""One transaction on the board: who acts, when, and how things are found and recorded."""
+"""One transaction on the board, with its caller, its clock, and helpers to read and write rows."""
 
 import uuid
 from collections.abc import Mapping
@@ -22,17 +22,17 @@ def new_id() -> str:
     return str(uuid.uuid4())
 
 
-def clean_name(typed: str) -> str:
-    """A name from a URL or a command, without NULs, which PostgreSQL refuses even in a query."""
-    return tidy_id(typed).replace("\0", "\N{REPLACEMENT CHARACTER}")
+def clean_name(text: str) -> str:
+    """Normalise a name from user input. NULs are replaced, because PostgreSQL rejects them."""
+    return tidy_id(text).replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
-def quote_input(typed: str) -> str:
-    return f"'{printable(typed[:60])}'"
+def quote_input(text: str) -> str:
+    return f"'{printable(text[:60])}'"
 
 
 def agent_class_of_email(email: str, flow: Flow) -> str:
-    """The agent class in an e-mail address. Empty for a person."""
+    """Return the class in `agent+CLASS@domain`, or an empty string for a person's address."""
     domain = f"@{flow.agent_domain.lower()}"
     is_agent = email.startswith("agent+") and email.endswith(domain)
     return email.removeprefix("agent+").removesuffix(domain) if is_agent else ""
@@ -69,36 +69,41 @@ class Session:
         return self.connection.execute(table.delete().filter_by(**columns)).rowcount
 
     def in_view(self, project_id: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
-        chosen = self.caller.projects
-        return sa.true() if chosen is None else project_id.in_(sorted(chosen))
+        """SQL condition: the caller may see this project."""
+        allowed = self.caller.projects
+        return sa.true() if allowed is None else project_id.in_(sorted(allowed))
 
-    def project(self, typed: str) -> Row:
-        """By its id, in any letter case."""
-        name = clean_name(typed)
-        found = self.rows(_PROJECTS, id=name, lower=name.lower())
-        if found := [project for project in found if self.caller.sees(project["id"])]:
-            return min(found, key=lambda project: project["id"] != name)
+    def project(self, text: str) -> Row:
+        """Return the project with this id in any letter case, or raise 403 or 404."""
+        name = clean_name(text)
+        matches = self.rows(_PROJECTS, id=name, lower=name.lower())
+        if matches := [project for project in matches if self.caller.sees(project["id"])]:
+            return min(matches, key=lambda project: project["id"] != name)
         self.caller.require_project(name)
-        some = sa.select(projects.c.id).where(self.in_view(projects.c.id)).order_by(projects.c.id)
-        there = ", ".join(self.connection.scalars(some.limit(10))) or "none"
-        raise not_found(f"No project has the id {quote_input(typed)}. There are: {there}.")
+        visible = (
+            sa.select(projects.c.id).where(self.in_view(projects.c.id)).order_by(projects.c.id)
+        )
+        examples = ", ".join(self.connection.scalars(visible.limit(10))) or "none"
+        raise not_found(f"No project has the id {quote_input(text)}. There are: {examples}.")
 
-    def task(self, typed: str, project_id: str | None = None) -> Row:
-        """By its id, else by its key in any letter case. A hidden task is simply not found."""
-        name = clean_name(typed)
-        found = self.rows(_TASKS, name=name, lower=name.lower())
-        found = [task for task in found if project_id in (None, task["project_id"])]
-        found = [task for task in found if self.caller.sees(task["project_id"])]
-        found = [task for task in found if task["id"] == name] or found
-        if not found:
+    def task(self, text: str, project_id: str | None = None) -> Row:
+        """Return the task with this id, or else this key in any case. A hidden task raises 404."""
+        name = clean_name(text)
+        matches = self.rows(_TASKS, name=name, lower=name.lower())
+        matches = [task for task in matches if project_id in (None, task["project_id"])]
+        matches = [task for task in matches if self.caller.sees(task["project_id"])]
+        matches = [task for task in matches if task["id"] == name] or matches
+        if not matches:
             place = f" in {quote_input(project_id)}" if project_id else ""
             raise not_found(f"No task{place} has the id or key {quote_input(name)}.")
-        if len(found) > 1:
-            ids = sorted(task["id"] for task in found)
+        if len(matches) > 1:
+            ids = sorted(task["id"] for task in matches)
             raise conflict(
-                "AMBIGUOUS_KEY", f"{quote_input(name)} names several tasks.", taskIds=ids
+                "AMBIGUOUS_KEY",
+                f"{quote_input(name)} matches more than one task. Use the task's id.",
+                taskIds=ids,
             )
-        return found[0]
+        return matches[0]
 
     def workflow(self, project_id: str) -> list[Row]:
         if project_id not in self._workflows:
@@ -118,7 +123,7 @@ class Session:
         for status in workflow:
             if status["name"].lower() == name.lower():
                 return status
-        raise bad_input("status", f"is none of {', '.join(one['name'] for one in workflow)}")
+        raise bad_input("status", f"must be one of {', '.join(s['name'] for s in workflow)}")
 
     def first_to_do_status(self, project_id: str) -> str | None:
         open_statuses = (status for status in self.workflow(project_id) if not status["is_done"])
@@ -132,43 +137,50 @@ class Session:
     def user_with_email(self, email: str) -> Row | None:
         return self.first(_USER_BY_EMAIL, email=email.lower())
 
-    def user_named(self, typed: str, field: str) -> str:
-        if found := self.user(typed) or self.user_with_email(typed):
-            return str(found["id"])
-        raise bad_input(field, "names no user. `closeout board token create` makes one")
+    def user_named(self, text: str, field: str) -> str:
+        """Return the id of the user with this id or e-mail, or raise 400 about ``field``."""
+        if user := self.user(text) or self.user_with_email(text):
+            return str(user["id"])
+        raise bad_input(field, "matches no user. Add the user with `closeout board token create`")
 
     def name_of(self, user_id: str | None) -> str | None:
         return (user["name"] or user["id"]) if (user := self.user(user_id)) else None
 
     def agent_class(self, user_id: str | None) -> str:
-        """The same rule as in the `assignees` model."""
+        """Return the user's agent class, `human` or `unassigned`, as the `assignees` model does."""
         if not (user := self.user(user_id)):
             return "unassigned"
-        own = agent_class_of_email(user["email"] or "", self.flow)
-        return f"agent+{own}" if own in ("human", "unassigned") else own or "human"
+        name = agent_class_of_email(user["email"] or "", self.flow)
+        return f"agent+{name}" if name in ("human", "unassigned") else name or "human"
 
     def is_agent(self, user_id: str | None) -> bool:
         return self.agent_class(user_id) not in ("human", "unassigned")
 
     def audit(self, action: str, about: Row | None = None, /, **details: object) -> None:
-        """``about`` is a task. The details are ids and names of fields, never anyone's text."""
+        """Add an audit entry ``about`` a task. Details are ids and field names, never free text."""
         entry: Json = {"at": self.now, "user_id": self.caller.user_id, "action": action}
         entry["project_id"] = about["project_id"] if about else details.pop("project_id", None)
         self.insert(audit, entry | {"task_id": about and about["id"], "details": details})
 
     def record(self, kind: str, task: Row, at: datetime, **columns: object) -> None:
-        """A flow event, which the charts are drawn from."""
-        event = {"id": new_id(), "type": kind, "occurred_at": at, **_about(task), **columns}
+        """Add a flow event, such as a status transition. The charts are drawn from these."""
+        event = {
+            "id": new_id(),
+            "type": kind,
+            "occurred_at": at,
+            **_task_reference(task),
+            **columns,
+        }
         people = {"assignee_id": task["assignee_id"], "actor_id": self.caller.user_id}
         self.insert(flow_events, event | people)
 
     def emit(self, kind: str, task: Row, subject_id: str) -> None:
-        """An event for `/api/events`. ``subject_id`` is the blocker or the decision."""
+        """Add an event to the `/api/events` feed. ``subject_id`` is the blocker or the decision."""
         event = {"type": kind, "subject_id": subject_id, "at": self.now}
-        self.insert(events, event | _about(task))
+        self.insert(events, event | _task_reference(task))
 
 
-def _about(task: Row) -> Row:
+def _task_reference(task: Row) -> Row:
     return {"task_id": task["id"], "project_id": task["project_id"]}
 
 

@@ -1,4 +1,4 @@
-"""SQLite or PostgreSQL: all that differs between the two is here."""
+"""Connect to the board's database. All that differs between SQLite and PostgreSQL is here."""
 
 import os
 import sqlite3
@@ -19,9 +19,9 @@ from pipelines.core.folder import BOARD_URL_VARIABLE
 from pipelines.core.settings import Settings
 
 WAIT_SECONDS = 30
-# A server that hangs inside a write must not hold up the others for ever. They are set in each
+# A server that hangs inside a write must not block the others. These timeouts are set in each
 # transaction, because a pooler such as PgBouncer refuses them as a connection's options.
-_LIMITS = (
+_SET_TIMEOUTS = (
     f"set local lock_timeout = '{WAIT_SECONDS}s';"
     " set local idle_in_transaction_session_timeout = '120s'; "
 )
@@ -29,17 +29,17 @@ NO_BOARD = "There is no board. Start one with `closeout board init` or `closeout
 
 
 class Store:
-    """A tenant's writes run one at a time, so gates count exactly and ids commit in order."""
+    """A board's database. Writes are serial, so gates count exactly and ids commit in order."""
 
     def __init__(self, engine: sa.Engine, name: str, schema_name: str | None = None) -> None:
         self.engine, self.name, self._schema = engine, name, schema_name
         self._is_migrated = False
         # SQLite polls for its lock, so threads queue here instead.
-        self._turn = nullcontext() if schema_name else threading.Lock()
+        self._write_lock = nullcontext() if schema_name else threading.Lock()
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        """One consistent snapshot, which no write waits for."""
+        """Open a read transaction on a consistent snapshot. It does not block writes."""
         self.migrate()
         snapshot = "set transaction isolation level repeatable read, read only"
         with self._transaction(snapshot if self._schema else "begin") as connection:
@@ -49,7 +49,10 @@ class Store:
     def writing(self) -> Iterator[sa.Connection]:
         self.migrate()
         lock = f'select 1 from "{self._schema}".head for update'
-        with self._turn, self._transaction(lock if self._schema else "begin immediate") as locked:
+        with (
+            self._write_lock,
+            self._transaction(lock if self._schema else "begin immediate") as locked,
+        ):
             yield locked
 
     def analyze(self) -> None:
@@ -60,6 +63,7 @@ class Store:
                 pass
 
     def migrate(self, *, may_create: bool = False) -> None:
+        """Upgrade the board to the current format, or create it if ``may_create`` is set."""
         if self._is_migrated:
             return
         with self._transaction("select 1") as connection:
@@ -104,9 +108,10 @@ class Store:
 
     @contextmanager
     def _transaction(self, opening: str) -> Iterator[sa.Connection]:
+        """Begin a transaction with the SQL in ``opening``. A database error becomes a 503 error."""
         try:
             with self.engine.begin() as connection:
-                connection.exec_driver_sql(_LIMITS + opening if self._schema else opening)
+                connection.exec_driver_sql(_SET_TIMEOUTS + opening if self._schema else opening)
                 yield connection
         except (DBAPIError, PoolTimeoutError) as error:
             # Only the first line: later ones can quote a row.
@@ -115,26 +120,27 @@ class Store:
 
 
 def open_store(settings: Settings, *, may_create: bool = False) -> Store:
+    """Open and migrate the folder's board: in PostgreSQL if its URL is set, else in SQLite."""
     marker, path = settings.folder.board_marker, settings.folder.board_store
-    known = marker.read_text(errors="replace") if marker.exists() else None
-    without = f"To go on without it, delete {marker}."
+    last_dialect = marker.read_text(errors="replace") if marker.exists() else None
+    advice = f"To continue without the board, delete {marker}."
     if url := os.environ.get(BOARD_URL_VARIABLE, "").strip():
         store = _postgres(url, settings.board.tenant)
-    elif known == "postgresql":
+    elif last_dialect == "postgresql":
         raise unavailable(
-            f"This folder's board is in PostgreSQL: set {BOARD_URL_VARIABLE}. {without}"
+            f"This folder's board is in PostgreSQL: set {BOARD_URL_VARIABLE}. {advice}"
         )
     else:
         if may_create:
             _create_file(path)
-        if known and not path.exists():
-            raise unavailable(f"{path} is missing. Restore it. {without}")
+        if last_dialect and not path.exists():
+            raise unavailable(f"{path} is missing. Restore it. {advice}")
         if not path.exists():
             raise not_found(NO_BOARD)
         store = _shared_sqlite(path, path.stat().st_ino)
     store.migrate(may_create=may_create)
-    if known != store.engine.dialect.name:
-        with suppress(OSError):  # A server may have the folder only to read.
+    if last_dialect != store.engine.dialect.name:
+        with suppress(OSError):  # A server may have read-only access to the folder.
             marker.parent.mkdir(parents=True, exist_ok=True)
             marker.write_text(store.engine.dialect.name)
     return store
@@ -152,7 +158,7 @@ def _create_file(path: Path) -> None:
 
 @lru_cache(8)
 def _shared_sqlite(path: Path, _inode: int) -> Store:
-    """A file that was replaced gets connections of its own."""
+    """Return the cached store of a file. The inode is in the cache key, to detect a new file."""
     return sqlite_store(path)
 
 
@@ -178,8 +184,8 @@ def _postgres(address: str, tenant: str) -> Store:
     # With a second @, part of the password would be read, and shown, as the host.
     if not url or url.get_backend_name() not in ("postgres", "postgresql") or "@" in str(url.host):
         raise unavailable(
-            f"{BOARD_URL_VARIABLE} is not like postgresql://user:password@host/database, with"
-            " signs in the password percent-encoded."
+            f"{BOARD_URL_VARIABLE} must look like postgresql://user:password@host/database, with"
+            " special characters in the password percent-encoded."
         )
     schema_name = f"closeout_{tenant}"
     try:
@@ -188,7 +194,7 @@ def _postgres(address: str, tenant: str) -> Store:
             # Behind a pooler, a prepared statement would be on another server connection.
             connect_args={"connect_timeout": 10, "prepare_threshold": None},
             execution_options={"schema_translate_map": {None: schema_name}},
-            isolation_level="READ COMMITTED",  # So a write sees the one that it waited for.
+            isolation_level="READ COMMITTED",  # So a write sees the write that it waited for.
             pool_pre_ping=True,
             pool_timeout=WAIT_SECONDS,
             hide_parameters=True,

@@ -19,7 +19,7 @@ from pipelines.warehouse.formats import as_json
 
 
 def create_task(session: Session, project: Row, body: NewTask) -> Json:
-    values = _values(session, project["id"], body)
+    values = _column_values(session, project["id"], body)
     require_self_or_manager(session, values.get("assignee_id"))
     prefix = project["key_prefix"]
     first = session.first_to_do_status(project["id"])
@@ -45,8 +45,8 @@ def get_task(session: Session, task: Row, body: TaskQuery) -> Json:
 
 
 def update_task(session: Session, task: Row, body: TaskChange) -> Json:
-    asked = _values(session, task["project_id"], body)
-    values = {name: value for name, value in asked.items() if value != task[name]}
+    requested = _column_values(session, task["project_id"], body)
+    values = {name: value for name, value in requested.items() if value != task[name]}
     is_taking = task["assignee_id"] is None and values.get("assignee_id") == session.caller.user_id
     if not is_taking:
         require_own(session, task)
@@ -59,20 +59,21 @@ def update_task(session: Session, task: Row, body: TaskChange) -> Json:
 
 
 def delete_task(session: Session, task: Row) -> Json:
-    """The task's history stays, as it does for a task that disappears from an export."""
+    """Delete a task and its links. Its history is kept, as when a task leaves an export."""
     require_own(session, task)
     if session.caller.is_agent:  # Deleting frees the tasks that it blocks, as completing does.
         check_review(task)
     changes.cancel_open_decisions(session, task)
-    gone = task_json(session, task)
+    response = task_json(session, task)
     session.delete(links, task_id=task["id"])
     session.delete(links, blocker_id=task["id"])
     session.delete(tasks, id=task["id"])
     session.audit("task.deleted", task)
-    return gone
+    return response
 
 
 def require_own(session: Session, task: Row) -> None:
+    """Raise 403 unless the caller is the task's assignee or a manager."""
     if task["assignee_id"] != session.caller.user_id and not session.caller.has("manager"):
         raise forbidden(
             "The task is not assigned to you, so only a manager can change it. If you had"
@@ -85,14 +86,14 @@ def require_self_or_manager(session: Session, assignee_id: str | None) -> None:
         session.caller.require("manager", "assign a task to someone else")
 
 
-def _values(session: Session, project_id: str, body: TaskFields) -> Row:
+def _column_values(session: Session, project_id: str, body: TaskFields) -> Row:
     values = {name: value for name, value in structs.asdict(body).items() if value is not UNSET}
     if values.get("status"):
         values["status"] = session.status(project_id, values["status"])["name"]
     if values.get("priority"):
         values["priority"] = PRIORITY_BY_WORD.get(values["priority"].lower())
         if not values["priority"]:
-            raise bad_input("priority", f"is none of {', '.join(PRIORITIES)}")
+            raise bad_input("priority", f"must be one of {', '.join(PRIORITIES)}")
     if values.get("assignee_id"):
         values["assignee_id"] = session.user_named(values["assignee_id"], "assigneeId")
     if values.get("due_at"):
@@ -103,7 +104,7 @@ def _values(session: Session, project_id: str, body: TaskFields) -> Row:
 
 
 def advance_key_number(session: Session, prefix: str, *, step: int = 0, at_least: int = 0) -> int:
-    """Keys are counted by prefix, so that a key is never used twice, not even after a delete."""
+    """Raise a key prefix's counter and return it. No key is reused, even after a delete."""
     row = session.find(key_numbers, prefix=prefix)
     number = max((row["last"] if row else 0) + step, at_least)
     session.delete(key_numbers, prefix=prefix)

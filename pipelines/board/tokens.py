@@ -1,4 +1,4 @@
-"""Board tokens, and browsers' sign-ins. Of each secret only a hash is kept."""
+"""Board tokens and browser sign-ins. Only a hash of each secret is stored."""
 
 import hashlib
 import re
@@ -37,14 +37,14 @@ def create_token(session: Session, email: str, role: str, projects: Sequence[str
     if not re.fullmatch(r"[^@\s<>]{1,64}@[^@\s<>]{1,255}", email) or not email.isprintable():
         raise bad_input("user", "is not an e-mail address")
     if role not in ROLES:
-        raise bad_input("role", f"is none of {', '.join(ROLES)}")
-    chosen = sorted({session.project(project)["id"] for project in projects})
+        raise bad_input("role", f"must be one of {', '.join(ROLES)}")
+    project_ids = sorted({session.project(project)["id"] for project in projects})
     if not (user := session.user_with_email(email)):
         session.insert(users, user := {"id": new_id(), "email": email, "name": email})
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
     token: Row = {"id": secrets.token_hex(6), "user_id": user["id"], "role": role}
     session.insert(
-        tokens, token | {"hash": _hash(secret), "projects": chosen, "created_at": session.now}
+        tokens, token | {"hash": _hash(secret), "projects": project_ids, "created_at": session.now}
     )
     session.audit("token.created", tokenId=token["id"], userId=user["id"], role=role)
     return secret
@@ -57,13 +57,13 @@ def list_tokens(session: Session) -> list[Json]:
     return [as_json(token, *columns, *times) for token in session.rows(in_order)]
 
 
-def revoke_token(session: Session, typed: str) -> str:
-    """``typed`` is the token's id, or the token itself, as after a leak. Returns the id."""
-    name = clean_name(typed)
+def revoke_token(session: Session, id_or_secret: str) -> str:
+    """Revoke a token by its id, or by its secret as after a leak. Returns the id."""
+    name = clean_name(id_or_secret)
     token = session.find(tokens, id=name) or session.find(tokens, hash=_hash(name))
     if not token:
         what = (
-            "is that one"
+            "matches that secret"
             if name.startswith(TOKEN_PREFIX)
             else f"has the id {quote_input(name[:12])}"
         )
@@ -76,7 +76,7 @@ def revoke_token(session: Session, typed: str) -> str:
 
 
 def suspend_tokens(connection: sa.Connection, now: datetime) -> int:
-    """A restored board cannot know which tokens were revoked after its backup. Gives the count."""
+    """Suspend and count all unrevoked tokens, since a restored backup lacks later revocations."""
     connection.execute(sign_ins.delete())
     unrevoked = tokens.update().where(tokens.c.revoked_at.is_(None))
     return connection.execute(unrevoked, {"suspended_at": now}).rowcount
@@ -97,17 +97,15 @@ def caller_for_token(
     query = _BY_SIGN_IN if is_sign_in else _BY_TOKEN
     if not (token := connection.execute(query, {"hash": _hash(secret)}).first()):
         return None
-    projects, is_agent = (
-        frozenset(token.projects) or None,
-        bool(agent_class_of_email(token.email, flow)),
-    )
+    projects = frozenset(token.projects) or None
+    is_agent = bool(agent_class_of_email(token.email, flow))
     return Caller(
         token.user_id, token.role, projects, token.name or token.email, token.id, is_agent
     )
 
 
 def sign_in(session: Session) -> str:
-    """Returns a secret for the cookie, so that no browser keeps the token itself."""
+    """Start a browser sign-in and return its cookie's secret, so no browser keeps the token."""
     secret = secrets.token_urlsafe(32)
     session.insert(sign_ins, {"hash": _hash(secret), "token_id": session.caller.token_id})
     return secret

@@ -7,7 +7,12 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from pipelines.board.errors import not_found
-from pipelines.board.readiness import LINKED, blocker, open_blockers, priority_in_effect
+from pipelines.board.readiness import (
+    LINKS_WITH_BLOCKERS,
+    blocker,
+    open_blockers,
+    priority_in_effect,
+)
 from pipelines.board.schema import decisions, links
 from pipelines.board.session import Row, Session, quote_input
 from pipelines.core.json import Json
@@ -15,7 +20,7 @@ from pipelines.warehouse.formats import as_json
 
 _BLOCKERS = (
     sa.select(blocker)
-    .select_from(LINKED)
+    .select_from(LINKS_WITH_BLOCKERS)
     .where(links.c.task_id == sa.bindparam("task_id"))
     .order_by(blocker.c.created_at, blocker.c.id)
 )
@@ -31,7 +36,7 @@ def minutes_since(session: Session, instant: datetime) -> int:
 
 
 def queue_row(session: Session, task: Row) -> Json:
-    """With the keys and values of a published queue's row."""
+    """Return a task with the same keys and values as a row of a published queue."""
     row = {
         **{name: task[name] for name in ("id", "key", "project_id", "title", "status")},
         "priority": priority_in_effect(task),
@@ -47,8 +52,9 @@ def queue_row(session: Session, task: Row) -> Json:
 
 
 def task_json(session: Session, task: Row, decision_id: str | None = None) -> Json:
-    asked = session.rows(DECISIONS_OF, task_id=task["id"])
-    decision = next((one for one in asked if decision_id in (None, one["id"])), None)
+    """Return a task with its blockers and one decision: ``decision_id``, or else the latest."""
+    task_decisions = session.rows(DECISIONS_OF, task_id=task["id"])
+    decision = next((row for row in task_decisions if decision_id in (None, row["id"])), None)
     if decision_id and not decision:
         raise not_found(f"The task has no decision with the id {quote_input(decision_id)}.")
     blockers = session.rows(_BLOCKERS, task_id=task["id"])
@@ -58,28 +64,28 @@ def task_json(session: Session, task: Row, decision_id: str | None = None) -> Js
         **as_json(task, "created_at", "updated_at", "lease_minutes", "lease_expires_at"),
         "isReady": task["is_waiting"] and not (blockers and open_blockers(session, task)),
         "mergeNote": task["merge_note"],
-        "blockers": [blocker_json(session, one) for one in blockers],
+        "blockers": [blocker_json(session, row) for row in blockers],
         "decisionRequest": decision and decision_json(decision),
     }
 
 
 def blocker_json(session: Session, task: Row) -> Json:
-    """One in a project that the caller cannot see has only its id, and whether it is done."""
-    named = as_json(task, "key", "project_id", "title", "status")
-    is_seen = session.caller.sees(task["project_id"])
-    return as_json(task, "id", "is_done") | (named if is_seen else dict.fromkeys(named))
+    """Return a blocker. If the caller cannot see its project, only `id` and `isDone` are set."""
+    details = as_json(task, "key", "project_id", "title", "status")
+    is_visible = session.caller.sees(task["project_id"])
+    return as_json(task, "id", "is_done") | (details if is_visible else dict.fromkeys(details))
 
 
 def decision_json(decision: Row) -> Json:
     columns = ("id", "task_id", "state", "question", "answer", "asked_by", "asked_at")
-    listed = {"options": _listed(decision["options"])}
-    return as_json(decision, *columns, "closed_by", "closed_at") | listed
+    options = {"options": _parse_options(decision["options"])}
+    return as_json(decision, *columns, "closed_by", "closed_at") | options
 
 
-def _listed(options: str | None) -> list[str]:
-    """An imported tracker's may be any text, which is then one option."""
+def _parse_options(options: str | None) -> list[str]:
+    """Parse a JSON list of options. Any other text, as an import may bring, is a single option."""
     with suppress(ValueError, RecursionError):
-        listed = json.loads(options or "[]")
-        if isinstance(listed, list) and all(isinstance(option, str) for option in listed):
-            return listed
+        parsed = json.loads(options or "[]")
+        if isinstance(parsed, list) and all(isinstance(option, str) for option in parsed):
+            return parsed
     return [str(options)]

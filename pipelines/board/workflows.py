@@ -10,8 +10,8 @@ from pipelines.flow.vocabulary import CATEGORIES
 from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.connection import connect, records
 
-USUAL_STATUSES = ("To Do", "In Progress", "In Review", "Done", "Cancelled")
-MEANING = ("category", "is_done", "is_approval_ready")
+DEFAULT_STATUSES = ("To Do", "In Progress", "In Review", "Done", "Cancelled")
+MEANING_COLUMNS = ("category", "is_done", "is_approval_ready")
 _MEANINGS = f"""
     with
         raw_statuses as (
@@ -32,35 +32,37 @@ _MEANINGS = f"""
 
 
 def classify_statuses(workflow: Sequence[Status]) -> list[Row]:
-    """Read the statuses with the SQL model that reads a tracker's statuses."""
+    """Return what each status means, using the `status_meanings` model that exports use."""
     columns = ("name", "category", "is_completed", "is_approval_ready")
-    given = [
+    rows = [
         {column: getattr(status, column) for column in columns} | {"line": line}
         for line, status in enumerate(workflow)
     ]
-    return list(map(dict, _run_model(json.dumps(given))))
+    return list(map(dict, _run_status_meanings(json.dumps(rows))))
 
 
 @lru_cache(64)
-def _run_model(statuses: str) -> list[Row]:
+def _run_status_meanings(statuses: str) -> list[Row]:
     with connect() as database:
         return records(database, _MEANINGS, {"statuses": statuses})
 
 
 def is_work_status(status: Row) -> bool:
+    """Whether a status means active work: in progress, and neither in review nor done."""
     is_finished = status["is_done"] or status["is_approval_ready"]
     return status["category"] == "in_progress" and not is_finished
 
 
 def save_workflow(session: Session, project_id: str, workflow: Sequence[Row]) -> None:
-    """A claim's target is the first status that is known to mean work in progress.
+    """Store a project's statuses, and choose the status that a claim moves a task to.
 
-    A name that is not known is the target only if the project declares it and has no better one.
+    That is the first status known to mean work in progress. A status with an unrecognised name is
+    chosen only if the project declares it and has no recognised one.
     """
     candidates = [s for s in workflow if is_work_status(s) and (s["is_known"] or s["is_declared"])]
     target = min(candidates, key=lambda status: not status["is_known"], default=None)
     rows = [
-        {column: status[column] for column in ("name", *MEANING)}
+        {column: status[column] for column in ("name", *MEANING_COLUMNS)}
         | {"is_claim_target": status is target}
         for status in workflow
     ]
@@ -68,7 +70,7 @@ def save_workflow(session: Session, project_id: str, workflow: Sequence[Row]) ->
 
 
 def add_missing_stages(workflow: list[Row]) -> list[Row]:
-    """A project without declared statuses gets a usual one for each stage that it lacks."""
+    """Add a default status for each missing stage, unless the project declares its statuses."""
 
     def stage(status: Row) -> tuple[int, bool, bool]:
         place = list(CATEGORIES).index(status["category"])
@@ -77,6 +79,6 @@ def add_missing_stages(workflow: list[Row]) -> list[Row]:
     if any(status["is_declared"] for status in workflow):
         return workflow
     stages, names = set(map(stage, workflow)), {status["name"].lower() for status in workflow}
-    usual = classify_statuses([Status(name=name) for name in USUAL_STATUSES])
-    lacking = [s for s in usual if stage(s) not in stages and s["name"].lower() not in names]
-    return sorted([*workflow, *lacking], key=stage)
+    defaults = classify_statuses([Status(name=name) for name in DEFAULT_STATUSES])
+    missing = [s for s in defaults if stage(s) not in stages and s["name"].lower() not in names]
+    return sorted([*workflow, *missing], key=stage)

@@ -10,7 +10,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.flow.project_ids import unify_project_ids
 from pipelines.flow.reading import RefusedExportError, read_export, truncated_row_error
 from pipelines.flow.schemas import RAW_ENTRIES, TRACKER_TABLES, TrackerTable
-from pipelines.flow.whole_exports import STILL_CHANGING, refuse_cut_cell, wait_for_exports
+from pipelines.flow.whole_exports import STILL_CHANGING, refuse_truncated_cell, wait_for_exports
 from pipelines.forgetting.people import read_forgotten
 from pipelines.forgetting.rows import without_people
 from pipelines.ingest.discovery import InputFile, stat_input_file
@@ -26,7 +26,7 @@ RAW_TRACKER_TABLES = {
 }
 HISTORY = "flow_events"  # The one table that an export adds to, and does not replace.
 READER_VERSION = 3  # Raise it when rows would be read differently, so that exports are read again.
-_ROW_NAMES = {"row_id": "id", "row_key": "key"}  # What the quarantine notes of a row's cells.
+_IDENTITY_COLUMNS = {"row_id": "id", "row_key": "key"}  # Quarantine column: the export's column.
 # Flow reads the ledger and the quarantine through these, which are assets of its own.
 _VIEWS = {
     "raw_tracker_files": "file, tracker_table, signature, loaded_at, events_read as rows_read,"
@@ -34,8 +34,8 @@ _VIEWS = {
     "raw_tracker_quarantine": "tracker_table, file, line, row_id, reason, decode(content) as"
     " content, resolved_at, row_key, is_dismissed from raw_quarantine",
 }
-_IS_TRACKERS = "tracker_table is not null"
-_EXPORTS = f"raw_file_reads where {_IS_TRACKERS}"
+_IS_TRACKER_ROW = "tracker_table is not null"
+_EXPORTS = f"raw_file_reads where {_IS_TRACKER_ROW}"
 _ALREADY_LOADED = f"""
     from {_EXPORTS}
         and file = $file and signature = $signature and reading = $reading and refusal is null
@@ -46,28 +46,28 @@ _FIRST_PROBLEM = "select format('line {}: {}', line, reason) from bad_lines orde
 def prepare_tracker_tables(connection: Connection) -> None:
     for name, table in (LEDGER_TABLES | RAW_TRACKER_TABLES).items():
         connection.execute(
-            f"create or replace view {name} as select {_VIEWS[name]} where {_IS_TRACKERS}"
+            f"create or replace view {name} as select {_VIEWS[name]} where {_IS_TRACKER_ROW}"
             if name in _VIEWS
             else f"create table if not exists {table.definition}"
         )
 
 
-def set_exports_aside(
+def replace_export_records(
     connection: Connection, source: str, rows: Mapping[str, int], clock: datetime
 ) -> None:
-    """The tables came from another ``source``, so problems with exports no longer apply."""
+    """Record ``source`` in the ledger in place of the exports, and resolve their quarantine."""
     connection.execute(f"delete from {_EXPORTS}")
     for table, count in rows.items():
         _record_read(connection, f"{source}: {table}", table, clock, events_read=count)
     connection.execute(
         "update raw_quarantine set resolved_at = coalesce(resolved_at, ?), is_dismissed = false"
-        f" where {_IS_TRACKERS}",
+        f" where {_IS_TRACKER_ROW}",
         [clock],
     )
 
 
 def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) -> None:
-    """A refused export is noted in the ledger, and its table keeps the last good rows."""
+    """Load each changed export. A refused export is logged, and its table keeps its old rows."""
     prepare_tracker_tables(connection)
     exports, changing = wait_for_exports(folder)
     connection.execute(
@@ -77,18 +77,20 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
     tables = {export.name: TRACKER_TABLES[export.path.stem.lower()] for export in exports}
     for export in exports:
         table = tables[export.name]
-        twins = [name for name in tables if tables[name] is table and name != export.name]
+        duplicates = [name for name in tables if tables[name] is table and name != export.name]
         version = {"signature": export.signature, "reading": str(READER_VERSION)}
         record = partial(_record_read, connection, export.name, table.name, clock, **version)
         try:
-            if twins and table.name != HISTORY:
-                raise RefusedExportError(f"{twins[0]} is an export of the same table; keep one")
+            if duplicates and table.name != HISTORY:
+                raise RefusedExportError(
+                    f"{duplicates[0]} is an export of the same table; keep one"
+                )
             if export.name in changing:
                 raise RefusedExportError(STILL_CHANGING)
             if records(connection, _ALREADY_LOADED, version | {"file": export.name}):
                 continue
             with transaction(connection):
-                record(events_read=_load(connection, folder, export, clock))
+                record(events_read=_load_export(connection, folder, export, clock))
                 if stat_input_file(folder, export.path) != export:
                     raise RefusedExportError(STILL_CHANGING)
         except RefusedExportError as refusal:
@@ -102,8 +104,10 @@ def _record_read(db: Connection, file: str, table: str, clock: datetime, **more:
     db.execute("insert into raw_file_reads by name select unnest(?)", [row])
 
 
-def _load(connection: Connection, folder: DataFolder, export: InputFile, clock: datetime) -> int:
-    """Returns the number of rows read."""
+def _load_export(
+    connection: Connection, folder: DataFolder, export: InputFile, clock: datetime
+) -> int:
+    """Load one export into its raw table and the quarantine. Returns the number of rows read."""
     table, forgotten = TRACKER_TABLES[export.path.stem.lower()], read_forgotten(folder)
     raw, replaces = f"raw_{table.name}", table.name != HISTORY
     connection.execute(f"""
@@ -113,13 +117,13 @@ def _load(connection: Connection, folder: DataFolder, export: InputFile, clock: 
     rows_read = 0
     for cells in read_export(export.path, table):
         rows_read += cells.height
-        good, bad = _split(table, cells.cast({"content": pl.Binary}))
-        # A good row's text is digested for the quarantine if the row proves to be a duplicate.
+        good, bad = _split_good_and_bad(table, cells.cast({"content": pl.Binary}))
+        # A good row may still be quarantined as a duplicate, so apply the quarantine's rules too.
         good = without_people(good, QUARANTINE, forgotten)
         append(connection, "good_rows", without_people(good, RAW_TRACKER_TABLES[raw], forgotten))
         append(connection, "bad_lines", without_people(bad, QUARANTINE, forgotten))
         if replaces and cells["ends_in"][-1]:
-            refuse_cut_cell(connection, table, cells["line"][-1], cells["ends_in"][-1])
+            refuse_truncated_cell(connection, table, cells["line"][-1], cells["ends_in"][-1])
     if table.name == "tasks" and rows_read and not scalar(connection, "from good_rows limit 1"):
         raise RefusedExportError(f"it has no usable row ({scalar(connection, _FIRST_PROBLEM)})")
     _keep_first_of_each_key(connection, table)
@@ -131,34 +135,38 @@ def _load(connection: Connection, folder: DataFolder, export: InputFile, clock: 
     return rows_read
 
 
-def _split(table: TrackerTable, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    tidied = table.tidied(cells)
-    reasons: list[str | None] = [None] * tidied.height
-    for position, rule, value in table.schema.failures(tidied):
-        if tidied["ends_in"][position] == rule.field:
-            raise truncated_row_error(tidied["line"][position])
+def _split_good_and_bad(
+    table: TrackerTable, cells: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Validate a batch, and return the rows to store and the rows to quarantine."""
+    rows = table.parse_cells(cells)
+    reasons: list[str | None] = [None] * rows.height
+    for position, rule, value in table.schema.failures(rows):
+        if rows["ends_in"][position] == rule.field:
+            raise truncated_row_error(rows["line"][position])
         reasons[position] = BadEventError(f"{rule.field} {rule.problem}", value).reason
-    judged = tidied.with_columns(
+    checked = rows.with_columns(
         reason=pl.col("problem").fill_null(pl.Series(reasons, dtype=pl.String))
     )
-    bad = judged.filter(pl.col("reason").is_not_null()).select(
-        "line", "reason", "content", **_row_names(table)
+    bad = checked.filter(pl.col("reason").is_not_null()).select(
+        "line", "reason", "content", **_identity_columns(table)
     )
     is_stored = pl.col("reason").is_null()
     if table.name == "links":  # A bad row that names two tasks blocks until it is fixed.
-        judged = judged.with_columns(pl.col("type").fill_null("BLOCKS"))
+        checked = checked.with_columns(pl.col("type").fill_null("BLOCKS"))
         is_stored = pl.all_horizontal(pl.col("from_task_id", "to_task_id").is_not_null())
-    return table.stored(judged.filter(is_stored)), bad
+    return table.select_raw_columns(checked.filter(is_stored)), bad
 
 
-def _row_names(table: TrackerTable) -> dict[str, str]:
-    return {name: column for name, column in _ROW_NAMES.items() if column in table.columns}
+def _identity_columns(table: TrackerTable) -> dict[str, str]:
+    """Return the quarantine's `row_id` and `row_key` columns that this table can fill."""
+    return {name: column for name, column in _IDENTITY_COLUMNS.items() if column in table.columns}
 
 
 def _keep_first_of_each_key(connection: Connection, table: TrackerTable) -> None:
-    """An equal row again is a duplicate. A different one with the same key is quarantined."""
+    """Drop later rows with the same key, and quarantine those whose values differ."""
     key, values = ", ".join(table.key), ", ".join(map(identifier, table.columns))
-    names = "".join(f"{column} as {name}, " for name, column in _row_names(table).items())
+    names = "".join(f"{column} as {name}, " for name, column in _identity_columns(table).items())
     connection.execute(f"""
         create or replace temp table repeats as
         select

@@ -1,4 +1,4 @@
-"""Project ids ignore letter case, so `API` and `api` are one project."""
+"""Unify the letter case of project ids, so that `API` and `api` are one project."""
 
 from pipelines.warehouse.connection import Connection, transaction
 

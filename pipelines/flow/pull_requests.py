@@ -19,7 +19,7 @@ _REVIEWS = f"""
         list(run_id order by finished_at, run_id) as run_ids,
         min(finished_on) as first_day,
         max(finished_on) as last_day,
-        -- By its start: a slow review of an older commit can finish after a newer one's.
+        -- Ordered by start time: a slow review of an older commit can finish last.
         last(
             reviews order by epoch_ms(finished_at) - coalesce(duration_ms, 0), finished_at, run_id
         ) as latest
@@ -31,24 +31,26 @@ _REVIEWS = f"""
 
 
 def pull_request_name(link: str) -> str | None:
-    """Such as ``acme/api#42``, whichever page of the pull request the link leads to."""
-    found = _PULL_REQUEST.search(link)
-    return f"{found[1].lower()}#{int(found[2])}" if found else None
+    """Return a name like ``acme/api#42`` from a link to any page of a pull request, or None."""
+    match = _PULL_REQUEST.search(link)
+    return f"{match[1].lower()}#{int(match[2])}" if match else None
 
 
 def add_reviews(folder: DataFolder, tasks: list[Json]) -> None:
-    """Give each task ``reviews``, or null. Joined when read, so either part can fail alone."""
+    """Set each task's ``reviews`` or None. Joined at read time, so either part can fail alone."""
     keys = [pull_request_name(task["prLink"] or "") for task in tasks]
-    found: dict[str | None, Json] = {}
-    if wanted := list(filter(None, keys)):
+    summaries: dict[str | None, Json] = {}
+    if names := list(filter(None, keys)):
         with suppress(CloseoutError), open_snapshot(folder) as snapshot:
-            rows = records(snapshot, _REVIEWS, [wanted])
-            found = {f"{row['repository']}#{row['pull_request']}": _described(row) for row in rows}
+            rows = records(snapshot, _REVIEWS, [names])
+            summaries = {
+                f"{row['repository']}#{row['pull_request']}": _review_summary(row) for row in rows
+            }
     for task, key in zip(tasks, keys, strict=True):
-        task["reviews"] = found.get(key)
+        task["reviews"] = summaries.get(key)
 
 
-def _described(row: Json) -> Json:
+def _review_summary(row: Json) -> Json:
     latest = row["latest"]
     return {
         "repository": row["repository"],

@@ -9,7 +9,7 @@ from pipelines.core.json import Json
 from pipelines.core.times import iso
 from pipelines.flow.published_warnings import warnings
 from pipelines.flow.pull_requests import add_reviews
-from pipelines.flow.snapshot import known_project
+from pipelines.flow.snapshot import resolve_project_id
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.formats import as_json
 
@@ -60,22 +60,23 @@ QUEUES = {
 
 
 class Queues(Protocol):
-    """The published queues, or a board's."""
+    """The interface shared by the published queues and a board's live queues."""
 
-    def project(self, typed: str) -> str: ...
+    def project(self, name: str) -> str:
+        """Return the stored id of the project with this id in any letter case."""
 
     def page(
         self, queue: str, project: str | None = None, limit: int | None = None, offset: int = 0
     ) -> Json:
-        """Some ``items`` of a queue in order, its ``total``, and any problems with the input."""
+        """Return a page of a queue's ``items``, its ``total``, and any problems with the input."""
 
     def summary(self) -> Json: ...
 
     def unlisted(self, project: str | None) -> Json:
-        """What an empty queue does not rule out: tasks blocked elsewhere, and missing exports."""
+        """Count blocked tasks that no queue lists, and name the tables that were exported."""
 
     def name_blockers(self, rows: Sequence[Json]) -> None:
-        """Give each blocked or unblocked task ``blockerNames`` and ``blockerStatuses``."""
+        """Add ``blockerNames`` and ``blockerStatuses`` to each blocked or unblocked task."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,8 @@ class PublishedQueues:
     snapshot: Connection
     folder: DataFolder
 
-    def project(self, typed: str) -> str:
-        return known_project(self.snapshot, typed)
+    def project(self, name: str) -> str:
+        return resolve_project_id(self.snapshot, name)
 
     def page(
         self, queue: str, project: str | None = None, limit: int | None = None, offset: int = 0
@@ -96,7 +97,7 @@ class PublishedQueues:
         items = [as_json(row, *row) for row in rows]
         if queue == "review":
             add_reviews(self.folder, items)
-        return {"items": items, "total": self._total(queue, project), **self._input_faults()}
+        return {"items": items, "total": self._total(queue, project), **self._input_problems()}
 
     def summary(self) -> Json:
         snapshot = self.snapshot
@@ -104,30 +105,34 @@ class PublishedQueues:
             "refreshedAt": iso(scalar(snapshot, "select clock_at from flow_settings")),
             "isLive": False,
             **summary_figures(self._total, records(snapshot, _WIP), records(snapshot, _UNBLOCKED)),
-            **self._input_faults(),
+            **self._input_problems(),
             "warnings": warnings(snapshot),
         }
 
     def unlisted(self, project: str | None) -> Json:
         ((blocked, taken),) = self.snapshot.execute(_OUTSIDE_THE_QUEUES, [project]).fetchall()
-        return {"inBlockedStatus": blocked, "takenWithBlocker": taken, "exported": self._exported()}
+        return {
+            "inBlockedStatus": blocked,
+            "takenWithBlocker": taken,
+            "exported": self._exported_tables(),
+        }
 
     def name_blockers(self, rows: Sequence[Json]) -> None:
         ids = blocker_ids(rows)
-        known = dict(self.snapshot.execute(_BLOCKERS, [ids]).fetchall())
-        add_blocker_names(rows, {one: known.get(one, (one, "in quarantine")) for one in ids})
+        names = dict(self.snapshot.execute(_BLOCKERS, [ids]).fetchall())
+        add_blocker_names(rows, {id_: names.get(id_, (id_, "in quarantine")) for id_ in ids})
 
-    def _exported(self) -> set[str]:
+    def _exported_tables(self) -> set[str]:
         return {row["tracker_table"] for row in records(self.snapshot, "from tracker_files")}
 
-    def _input_faults(self) -> Json:
-        """Why the queues may be out of date, or lack tasks."""
+    def _input_problems(self) -> Json:
+        """Return the input problems that can make the queues stale or incomplete."""
         refused = "select file, refusal from tracker_files where refusal is not null order by file"
         quarantined = "select count(*) from tracker_quarantine where resolved_at is null"
         return {
             "refusedExports": records(self.snapshot, refused),
             "quarantined": scalar(self.snapshot, quarantined),
-            "tasksExportMissing": "tasks" not in self._exported(),
+            "tasksExportMissing": "tasks" not in self._exported_tables(),
         }
 
     def _total(self, queue: str, project: str | None = None) -> int:
@@ -136,7 +141,7 @@ class PublishedQueues:
 
 
 def summary_figures(total: Callable[[str], int], wip: list[Json], unblocked: list[Json]) -> Json:
-    """``total`` counts the tasks in a queue."""
+    """Build the summary's counts and lists. ``total`` returns the length of a named queue."""
     return {
         "pulse": {
             "ready": total("ready"),
@@ -151,12 +156,12 @@ def summary_figures(total: Callable[[str], int], wip: list[Json], unblocked: lis
 
 
 def blocker_ids(rows: Sequence[Json]) -> list[str]:
-    return [one for row in rows for one in row.get("blockedBy") or [row["blockerId"]]]
+    return [id_ for row in rows for id_ in row.get("blockedBy") or [row["blockerId"]]]
 
 
-def add_blocker_names(rows: Sequence[Json], known: Mapping[str, tuple[str, str]]) -> None:
-    """``known`` has the name and the status of each blocker, by its id."""
+def add_blocker_names(rows: Sequence[Json], names: Mapping[str, tuple[str, str]]) -> None:
+    """Add blocker names and statuses to rows. ``names`` maps an id to (name, status)."""
     for row in rows:
-        blockers = [known[one] for one in blocker_ids([row])]
+        blockers = [names[id_] for id_ in blocker_ids([row])]
         row["blockerNames"] = [name for name, _ in blockers]
         row["blockerStatuses"] = [status for _, status in blockers]

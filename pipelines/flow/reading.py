@@ -1,4 +1,4 @@
-"""Read an export's known columns as batches of text cells."""
+"""Read the recognised columns of an export as batches of text cells."""
 
 import json
 import math
@@ -42,13 +42,13 @@ def truncated_row_error(line: int) -> RefusedExportError:
     )
 
 
-def _positions(table: TrackerTable, header: Iterable[str]) -> dict[str, int]:
-    """Where each of the table's columns is in the header, however its name is spelt there."""
+def _column_positions(table: TrackerTable, header: Iterable[str]) -> dict[str, int]:
+    """Map each of the table's columns to its index in the header, ignoring case and separators."""
     names = {name_key(column): column for column in table.columns}
-    found = [(names[s], at) for at, h in enumerate(header) if (s := name_key(h)) in names]
-    if twice := [column for column, at in found if dict(found)[column] != at]:
-        raise RefusedExportError(f"the column {twice[0]} is there twice")
-    return dict(found)
+    matches = [(names[s], at) for at, h in enumerate(header) if (s := name_key(h)) in names]
+    if duplicates := [column for column, at in matches if dict(matches)[column] != at]:
+        raise RefusedExportError(f"the column {duplicates[0]} is there twice")
+    return dict(matches)
 
 
 def _require_columns(table: TrackerTable, present: Collection[str]) -> None:
@@ -57,7 +57,7 @@ def _require_columns(table: TrackerTable, present: Collection[str]) -> None:
 
 
 def read_export(path: Path, table: TrackerTable) -> Iterator[pl.DataFrame]:
-    """Each frame has the table's columns as text, and the other fields of ``Row``."""
+    """Yield an export in batches: the table's columns as text, plus the other ``Row`` fields."""
     rows = (_json_rows if path.suffix.lower() == ".jsonl" else _table_rows)(path, table)
     try:
         while batch := list(islice(rows, ROWS_PER_BATCH)):
@@ -73,8 +73,9 @@ def read_export(path: Path, table: TrackerTable) -> Iterator[pl.DataFrame]:
 
 
 def _table_rows(path: Path, table: TrackerTable) -> Iterator[Row]:
+    """Yield the rows of a CSV or Parquet export."""
     with open_table(path, list(table.columns)) as (header, rows):
-        _require_columns(table, places := _positions(table, header))
+        _require_columns(table, places := _column_positions(table, header))
         width, picks = len(header), [places.get(column, -1) for column in table.columns]
         last_column = next((column for column, at in places.items() if at == width - 1), None)
         for row in rows:
@@ -86,35 +87,36 @@ def _table_rows(path: Path, table: TrackerTable) -> Iterator[Row]:
                 picked = [padded[at] for at in picks]
                 ends_in = None if row.is_ended else last_column
                 yield Row(line, picked, text.rstrip("\r\n"), row.problem, ends_in)
-            elif any((texts := {c: _text(cells[at]) for c, at in places.items()}).values()):
+            elif any((texts := {c: _cell_text(cells[at]) for c, at in places.items()}).values()):
                 content = msgspec.json.encode(texts).decode()
                 yield Row(line, [*map(texts.get, table.columns)], content)
 
 
 def _json_rows(path: Path, table: TrackerTable) -> Iterator[Row]:
+    """Yield the rows of a JSON Lines export. A bad line becomes a row with a ``problem``."""
     places: dict[tuple[str, ...], dict[str, int]] = {}
-    has_bad_lines, unparsed = False, None
-    for number, text in _lines(path):
+    has_bad_lines, last_bad_line = False, None
+    for number, text in _numbered_lines(path):
         try:
-            unparsed = number
+            last_bad_line = number
             row = parse_json(text.encode())
-            unparsed = None
+            last_bad_line = None
             if not isinstance(row, dict):
                 raise BadEventError("the line is not a JSON object")
             if (keys := tuple(row)) not in places:
-                places[keys] = _positions(table, keys)
+                places[keys] = _column_positions(table, keys)
         except BadEventError as problem:
             has_bad_lines = True
             yield Row(number, [None] * len(table.columns), text, str(problem))
             continue
         values = [*row.values(), None]
         if any(value not in (None, "") for value in values):
-            cells = [_text(values[places[keys].get(c, -1)]) for c in table.columns]
+            cells = [_cell_text(values[places[keys].get(c, -1)]) for c in table.columns]
             yield Row(number, cells, text)
-    if unparsed and not _ends_with_line_break(path):
-        raise truncated_row_error(unparsed)
+    if last_bad_line and not _ends_with_line_break(path):
+        raise truncated_row_error(last_bad_line)
     if places:
-        _require_columns(table, {column for found in places.values() for column in found})
+        _require_columns(table, {column for positions in places.values() for column in positions})
     elif has_bad_lines:
         raise RefusedExportError("no line is a JSON object with each column once")
 
@@ -125,18 +127,19 @@ def _ends_with_line_break(path: Path) -> bool:
         return file.read() in (b"\n", b"\r")
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     for piece in read_events(path):
         if isinstance(piece, Unreadable):
             raise piece.problem
         yield from zip(piece.numbers, (line.decode().strip() for line in piece.texts), strict=True)
 
 
-def _text(value: object) -> str | None:
+def _cell_text(value: object) -> str | None:
+    """Convert a JSON or Parquet value to the text that a CSV export would contain."""
     match value:
         case None | str():
             return value
-        # Data frames write a gap as NaN, and the whole numbers beside it as floats.
+        # Data frames write a missing value as NaN, and that column's integers as floats.
         case float() if not math.isfinite(value):
             return None
         case float() if value.is_integer():

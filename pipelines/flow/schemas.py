@@ -1,4 +1,4 @@
-"""Tidy, type and check the cells of a tracker's table, as `raw_tables.yml` declares its columns."""
+"""Clean, parse and validate a tracker table's cells, as `raw_tables.yml` declares its columns."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -15,7 +15,7 @@ from pipelines.producers.own.cells import parse_time_cell
 
 RAW_ENTRIES = read_entries(Path(__file__).with_name("raw_tables.yml"))
 
-# The years leave out placeholders like 0001 and 9999, on which date arithmetic overflows.
+# The year pattern excludes placeholders like 0001 and 9999, on which date arithmetic overflows.
 _TIME = (
     r"^(?<year>(?:19|2\d)\d\d)-?(?<month>\d\d)-?(?<day>\d\d)"
     r"(?:(?:[Tt]|\s+)(?<hour>\d\d|\d:):?(?<minute>\d\d)"
@@ -36,7 +36,7 @@ _FREE_TEXT = ("title", "name", "question", "options")
 
 
 def parse_time(text: pl.Expr) -> pl.Expr:
-    """ISO 8601 or PostgreSQL's spelling, UTC where it names no zone. Null when it is neither."""
+    """Parse an ISO 8601 or PostgreSQL timestamp, in UTC by default. Other text becomes null."""
     part = pl.field
     local = pl.format(
         "{}-{}-{} {}:{}:{}.{}",
@@ -53,8 +53,8 @@ def parse_time(text: pl.Expr) -> pl.Expr:
     return text.str.extract_groups(_TIME).struct.with_fields(instant=moment).struct.field("instant")
 
 
-def _in_iso_8601(texts: pl.Series) -> pl.Series:
-    """Other spellings, such as 2026/12/01 or 1 Dec 2026, are read as in a CSV of runs."""
+def _to_iso_8601(texts: pl.Series) -> pl.Series:
+    """Rewrite times such as 2026/12/01 or 1 Dec 2026 as ISO 8601, as for a CSV of runs."""
     rewritten = {}
     for text in texts.filter(~texts.str.contains(_TIME)).unique():
         with suppress(ValueError):  # The text stays, and the schema refuses it.
@@ -65,7 +65,8 @@ def _in_iso_8601(texts: pl.Series) -> pl.Series:
     return texts.replace(rewritten)
 
 
-def _typed(text: pl.Expr, kind: str) -> pl.Expr:
+def _parse_as(text: pl.Expr, kind: str) -> pl.Expr:
+    """Parse text as the SQL type ``kind``. Text that does not parse becomes null."""
     if kind == "timestamp":
         return parse_time(text)
     if kind == "boolean":
@@ -77,10 +78,10 @@ def _typed(text: pl.Expr, kind: str) -> pl.Expr:
     return pl.when(number.is_finite()).then(number)
 
 
-def _rewritten(column: str, text: pl.Expr) -> pl.Expr:
-    """The rules that apply to a single column."""
+def _apply_column_rules(column: str, text: pl.Expr) -> pl.Expr:
+    """Apply the rules that are specific to one column, such as mapping priority names."""
     match column:
-        case "priority":  # An unknown word stays as written, so that a warning can name it.
+        case "priority":  # An unknown priority is kept, so that a warning can name it.
             return text.str.to_lowercase().replace_strict(PRIORITY_BY_WORD, default=text)
         case "due_at":  # A date means the end of that day.
             is_day = text.str.contains(_DAY) & parse_time(text).is_not_null()
@@ -95,11 +96,13 @@ def _rewritten(column: str, text: pl.Expr) -> pl.Expr:
 
 
 class TrackerTable:
+    """The columns and validation rules of one table that a tracker can export."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.columns = {n: c for n, c in RAW_ENTRIES[f"raw_{name}"].columns.items() if n != "line"}
         self.required = [n for n, column in self.columns.items() if "not_null" in column.tests]
-        self._parsed = {n: c.type for n, c in self.columns.items() if c.type != "varchar"}
+        self._non_text_types = {n: c.type for n, c in self.columns.items() if c.type != "varchar"}
 
     @property
     def key(self) -> list[str]:
@@ -111,28 +114,37 @@ class TrackerTable:
     @cached_property
     def schema(self) -> RuleSchema:
         rules = [*map(required, self.required)]
-        for name, kind in self._parsed.items():
+        for name, kind in self._non_text_types.items():
             is_readable = pl.col(name).is_null() | pl.col(f"typed_{name}").is_not_null()
             rules.append(Rule(name, name, _PROBLEMS[kind], is_readable))
         for name, column in self.columns.items():
-            for words in (t.accepted_values for t in column.tests if isinstance(t, AcceptedValues)):
-                rules.append(one_of(name, VOCABULARIES[words] if isinstance(words, str) else words))
+            for values in (
+                t.accepted_values for t in column.tests if isinstance(t, AcceptedValues)
+            ):
+                rules.append(
+                    one_of(name, VOCABULARIES[values] if isinstance(values, str) else values)
+                )
         for name in sorted(self.columns.keys() & {"from_status", "to_status"}):
             is_present = (pl.col("type") != "STATUS_TRANSITION") | pl.col(name).is_not_null()
             rules.append(Rule(name, name, "is missing from a transition", is_present))
         return RuleSchema(self.name, rules)
 
-    def tidied(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """Tidy text, with ``typed_x`` beside each column ``x`` that is not text."""
-        typed = {f"typed_{name}": _typed(pl.col(name), kind) for name, kind in self._parsed.items()}
-        tidy = cells.lazy().with_columns(map(self._tidy, self.columns))
+    def parse_cells(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Clean the text cells, and add a parsed ``typed_x`` for each non-text column ``x``."""
+        typed = {
+            f"typed_{name}": _parse_as(pl.col(name), kind)
+            for name, kind in self._non_text_types.items()
+        }
+        tidy = cells.lazy().with_columns(map(self._clean_text, self.columns))
         return tidy.with_columns(**typed).collect()
 
-    def stored(self, tidied: pl.DataFrame) -> pl.DataFrame:
-        columns = {name: f"typed_{name}" if name in self._parsed else name for name in self.columns}
-        return tidied.select("line", "content", **columns)
+    def select_raw_columns(self, rows: pl.DataFrame) -> pl.DataFrame:
+        columns = {
+            name: f"typed_{name}" if name in self._non_text_types else name for name in self.columns
+        }
+        return rows.select("line", "content", **columns)
 
-    def _tidy(self, name: str) -> pl.Expr:
+    def _clean_text(self, name: str) -> pl.Expr:
         # A no-break space would make "To Do" an unknown status, which counts as in progress.
         text = tidy_text(pl.col(name), lower=False).str.replace_all("\xa0", " ", literal=True)
         if name == "id" or name.endswith("_id"):
@@ -140,8 +152,8 @@ class TrackerTable:
         if name not in _FREE_TEXT:
             text = text.replace(["NULL", "\\N"], None)  # How database tools write a null.
         if self.columns[name].type == "timestamp":
-            text = text.map_batches(_in_iso_8601, pl.String)
-        return _rewritten(name, text)
+            text = text.map_batches(_to_iso_8601, pl.String)
+        return _apply_column_rules(name, text)
 
 
 TRACKER_TABLES = {name: TrackerTable(name) for name in TABLES}

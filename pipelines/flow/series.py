@@ -1,4 +1,4 @@
-"""A project's flow over time. Any window runs the SQL files that build the stored one."""
+"""A project's flow over time. Any window is computed by the models that build the stored window."""
 
 from datetime import datetime, time, timedelta
 
@@ -6,7 +6,7 @@ from pipelines.core.errors import BadParameterError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.times import iso
-from pipelines.flow.snapshot import known_project, open_flow
+from pipelines.flow.snapshot import open_flow, resolve_project_id
 from pipelines.flow.times import parse_instant
 from pipelines.flow.vocabulary import CATEGORIES
 from pipelines.models.sql_files import model_sql
@@ -15,8 +15,8 @@ from pipelines.warehouse.formats import as_json
 
 INTERVAL_DAYS = {"day": 1, "week": 7}
 DEFAULT_SPAN = timedelta(days=30)
-MOST_INTERVALS = 179
-FEWEST_FOR_STATISTICS = 10  # A smaller class also lists each duration.
+MAX_INTERVALS = 179
+MIN_TASKS_FOR_STATISTICS = 10  # An agent class with fewer tasks also lists each duration.
 
 _WINDOW = """
     select ?::varchar as project_id, ?::timestamp as from_at, ?::timestamp as to_at,
@@ -58,12 +58,14 @@ def series(
     to_time: str | None,
     interval: str | None,
 ) -> Json:
-    project = known_project(snapshot, project)
+    """Return a project's cumulative flow, review queue, rework, throughput and cycle times."""
+    project = resolve_project_id(snapshot, project)
     clock = scalar(snapshot, "select clock_at from flow_settings")
     interval = (interval or "day").strip().lower()
-    from_at, to_at = _window(clock, from_time, to_time, interval)
+    from_at, to_at = _parse_window(clock, from_time, to_time, interval)
 
     def rows(model: str, query: str) -> list[Json]:
+        """Run ``query`` on a flow model that is computed for the requested window."""
         steps = f"""
             with flow_window as ({_WINDOW}),
             flow_samples as ({model_sql("flow", "flow_samples")}),
@@ -96,19 +98,20 @@ def series(
     }
 
 
-def _window(
+def _parse_window(
     clock: datetime, from_time: str | None, to_time: str | None, interval: str
 ) -> tuple[datetime, datetime]:
+    """Validate the requested window, and return its start and end, capped in length."""
     if interval not in INTERVAL_DAYS:
         raise BadParameterError("interval", f"is {interval[:40]!r}, not day or week")
-    to_at = min(_instant("to", to_time, time.max) or clock, clock)
-    from_at = _instant("from", from_time, time.min) or to_at - DEFAULT_SPAN
+    to_at = min(_parse_time_parameter("to", to_time, time.max) or clock, clock)
+    from_at = _parse_time_parameter("from", from_time, time.min) or to_at - DEFAULT_SPAN
     if from_at >= to_at:
         raise BadParameterError("from", f"({iso(from_at)}) is not before `to` ({iso(to_at)})")
-    return max(from_at, to_at - timedelta(MOST_INTERVALS * INTERVAL_DAYS[interval])), to_at
+    return max(from_at, to_at - timedelta(MAX_INTERVALS * INTERVAL_DAYS[interval])), to_at
 
 
-def _instant(parameter: str, text: str | None, time_of_day: time) -> datetime | None:
+def _parse_time_parameter(parameter: str, text: str | None, time_of_day: time) -> datetime | None:
     if not (text := (text or "").strip()):
         return None
     if not (instant := parse_instant(text, time_of_day)):
@@ -119,11 +122,12 @@ def _instant(parameter: str, text: str | None, time_of_day: time) -> datetime | 
 
 
 def _point(row: Json, *columns: str) -> Json:
+    """Return one chart point: the sample's time and date, and the named columns."""
     at = row["sample_at"]
     return {"at": iso(at), "date": str(at.date()), **as_json(row, *columns)}
 
 
 def _cycle_time(row: Json) -> Json:
-    sample = ["sample_hours"] if row["task_count"] < FEWEST_FOR_STATISTICS else []
+    sample = ["sample_hours"] if row["task_count"] < MIN_TASKS_FOR_STATISTICS else []
     statistics = ("average_hours", "p50_hours", "p90_hours")
     return as_json(row, "agent_class", "task_count", *statistics, *sample)

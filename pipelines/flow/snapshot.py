@@ -1,4 +1,4 @@
-"""Opening the flow snapshot."""
+"""Open the flow snapshot, and look up its projects."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,16 +23,18 @@ def open_flow(folder: DataFolder) -> Iterator[Connection]:
         yield snapshot
 
 
-def known_project(snapshot: Connection, typed: str) -> str:
-    """The project's id as it is published, whatever the letter case that was typed."""
-    project = tidy_id(typed)
+def resolve_project_id(snapshot: Connection, name: str) -> str:
+    """Return the published id of the project with this id in any letter case, or raise."""
+    project = tidy_id(name)
     query = """
         select first(project_id order by project_id <> $id, project_id) from projects
         where lower(project_id) = lower($id)
     """
-    if not (found := scalar(snapshot, query, {"id": project})):
-        some = scalar(snapshot, "select list(project_id order by project_id)[:10] from projects")
-        raise NotFoundError(
-            f"No project has the id {project!r}. There are: {', '.join(some or ['none'])}."
+    if not (project_id := scalar(snapshot, query, {"id": project})):
+        examples = scalar(
+            snapshot, "select list(project_id order by project_id)[:10] from projects"
         )
-    return str(found)
+        raise NotFoundError(
+            f"No project has the id {project!r}. There are: {', '.join(examples or ['none'])}."
+        )
+    return str(project_id)

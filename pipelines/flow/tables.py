@@ -1,4 +1,4 @@
-"""The flow tables that Python builds, and its one check that is not a query."""
+"""The flow tables that Python builds, and the only flow check that is not a SQL query."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -28,25 +28,25 @@ _LABELS = "select task_id, label from tasks where task_id in (select unnest(?::v
 def flow_tables(settings: Flow) -> list[Table]:
     return [
         _TABLES.table("flow_settings", partial(_fill_settings, settings), kind="python"),
-        _TABLES.table("transition_order", _fill_order, _ORDER_LINEAGE),
+        _TABLES.table("transition_order", _fill_transition_order, _ORDER_LINEAGE),
     ]
 
 
 def warnings_table(tables: Sequence[Table]) -> Table:
-    """What these tables' warning checks find, so that readers need not ask Dagster."""
-    warned = [(t, check) for t in tables for check in t.checks if not check.is_blocking]
-    checked = sorted({(table.name, column) for table, _ in warned for column in table.grain})
-    fill = partial(_fill_warnings, [check for _, check in warned])
-    return _TABLES.table("flow_warnings", fill, {"findings": checked}, kind="python")
+    """Return the table that stores these tables' warnings, so that readers need not ask Dagster."""
+    checks = [(t, check) for t in tables for check in t.checks if not check.is_blocking]
+    columns = sorted({(table.name, column) for table, _ in checks for column in table.grain})
+    fill = partial(_fill_warnings, [check for _, check in checks])
+    return _TABLES.table("flow_warnings", fill, {"findings": columns}, kind="python")
 
 
 def _fill_warnings(checks: Sequence[Check], connection: Connection, _clock: datetime) -> None:
     for check in checks:
-        if not (found := check.run(connection)).passed:
-            findings = [example["finding"] for example in found.examples]
+        if not (result := check.run(connection)).passed:
+            findings = [example["finding"] for example in result.examples]
             connection.execute(
                 "insert into flow_warnings values (?, ?, ?, ?)",
-                [check.name, check.description, found.bad_rows, findings],
+                [check.name, check.description, result.bad_rows, findings],
             )
 
 
@@ -57,7 +57,7 @@ def _fill_settings(settings: Flow, connection: Connection, clock: datetime) -> N
     connection.execute("insert into flow_settings values (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
-def _fill_order(connection: Connection, _clock: datetime) -> None:
+def _fill_transition_order(connection: Connection, _clock: datetime) -> None:
     query = """
         select
             id as event_id, task_id, sequence, occurred_at,
@@ -69,7 +69,7 @@ def _fill_order(connection: Connection, _clock: datetime) -> None:
 
 
 def _find_cycles(connection: Connection) -> Finding:
-    """In Python, because a recursive query takes the square of a long chain's length."""
+    """Find cycles of blockers. In Python, because a recursive query is quadratic on long chains."""
     query = "select task_id, list(blocker_id order by blocker_id) from blockers group by all"
     blockers = dict(connection.execute(f"{query} order by task_id").fetchall())
     cycles: list[dict[str, str]] = []
@@ -87,5 +87,5 @@ def _find_cycles(connection: Connection) -> Finding:
 
 
 NO_CYCLE = Check(
-    "no_cycle_of_blockers", "Tasks that block each other in a circle.", False, run=_find_cycles
+    "no_cycle_of_blockers", "Tasks that block each other in a cycle.", False, run=_find_cycles
 )

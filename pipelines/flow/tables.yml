@@ -1,35 +1,33 @@
 flow_settings:
-  description: >
-    The refresh's clock and the `[flow]` settings, as the flow models read them.
+  description: The refresh's clock and the `[flow]` settings, as the flow models read them.
   grain: []
   columns:
     clock_at: {type: timestamp, description: "The clock, in UTC."}
-    agent_domain: {type: varchar, description: The domain of agents' addresses.}
+    agent_domain: {type: varchar, description: The domain of agents' e-mail addresses.}
     agent_wip_limit: {type: bigint, description: "Agent tasks in progress that a project may have, or 0 for any number."}
-    urgent_hours: {type: double, description: From creation to the deadline.}
-    high_hours: {type: double, description: From creation to the deadline.}
-    medium_hours: {type: double, description: From creation to the deadline.}
-    low_hours: {type: double, description: From creation to the deadline.}
-    cancelled_blocks: {type: boolean, description: A cancelled task that is not done still blocks.}
+    urgent_hours: {type: double, description: Hours from an urgent task's creation to its deadline.}
+    high_hours: {type: double, description: The deadline hours for high priority.}
+    medium_hours: {type: double, description: The deadline hours for medium priority.}
+    low_hours: {type: double, description: The deadline hours for low priority.}
+    cancelled_blocks: {type: boolean, description: Whether a cancelled task that is not done still blocks.}
 
 transition_order:
   description: >
-    Each task's transitions in order: by sequence where all have one, else by time, with exact ties
-    chained by their statuses.
+    Each task's transitions in order, by sequence if all have one and otherwise by time. Ties are
+    ordered so that each move starts at the status where the last one ended.
   published: false
   grain: [task_id, position]
   columns:
     event_id: {type: varchar, description: The transition.}
-    task_id: {type: varchar, description: Its task.}
-    position: {type: bigint, description: "Its place among the task's transitions, from 1."}
+    task_id: {type: varchar, description: The task.}
+    position: {type: bigint, description: "The order within the task, from 1."}
 
 flow_warnings:
-  description: >
-    The warning checks that found something in the tracker's tasks, for the summary and the tab.
+  description: The flow warning checks that failed, for the summary and the dashboard.
   added_in: 4
   grain: [check_name]
   columns:
     check_name: {type: varchar, description: The check.}
-    description: {type: varchar, description: What it looks for.}
-    found: {type: bigint, description: How many it found.}
-    findings: {type: "varchar[]", description: "The first of them, in words."}
+    description: {type: varchar, description: What the check looks for.}
+    found: {type: bigint, description: The number of problems.}
+    findings: {type: "varchar[]", description: "The first few problems, as text."}

@@ -1,4 +1,4 @@
-"""Times that people type, as UTC without a zone."""
+"""Parse times from user input into naive UTC datetimes."""
 
 from contextlib import suppress
 from datetime import UTC, date, datetime, time

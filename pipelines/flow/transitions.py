@@ -1,4 +1,4 @@
-"""The order of each task's transitions."""
+"""Put each task's status transitions in order, including those with the same timestamp."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ class Move(NamedTuple):
 
 
 def order_events(events: pl.DataFrame) -> pl.DataFrame:
-    """``event_id``, ``task_id`` and ``position``. Only tasks with a tie pass through Python."""
+    """Number each task's transitions in ``position``. Only tasks with a tie use Python."""
     has_sequence = pl.col("sequence").is_not_null().all().over("task_id")
     moves = (
         events.with_columns(sequence=pl.when(has_sequence).then("sequence").otherwise(0))
@@ -28,7 +28,9 @@ def order_events(events: pl.DataFrame) -> pl.DataFrame:
     )
     has_tie = pl.col("moment").is_duplicated().any().over("task_id")
     tied = map(Move._make, moves.filter(has_tie).iter_rows())
-    chained = [m for _, own in groupby(tied, attrgetter("task_id")) for m in _chained(list(own))]
+    chained = [
+        m for _, group in groupby(tied, attrgetter("task_id")) for m in _order_ties(list(group))
+    ]
     together = pl.concat(
         [moves.filter(~has_tie), pl.DataFrame(chained, moves.schema, orient="row")]
     )
@@ -37,8 +39,8 @@ def order_events(events: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _chained(moves: list[Move]) -> list[Move]:
-    """One task's moves, with each tie arranged so that a move starts where the last one ended."""
+def _order_ties(moves: list[Move]) -> list[Move]:
+    """Order one task's tied moves so that each starts at the status where the last one ended."""
     result: list[Move] = []
     for _, group in groupby(moves, attrgetter("moment")):
         waiting = list(group)
@@ -50,16 +52,18 @@ def _chained(moves: list[Move]) -> list[Move]:
 
 
 def _next_move(waiting: Sequence[Move], status: str | None) -> Move:
-    # A chain starts at a status that is left more often than it is entered, and a loop anywhere.
+    """Choose which of the tied moves comes next, for a task that is now in ``status``."""
+    # A chain starts at a status with more exits than entries. A loop can start anywhere.
     origins = Counter(move.origin for move in waiting)
     starts = origins - Counter(move.target for move in waiting) or origins
     start = status if status in starts else next(iter(starts))
     candidates = [move for move in waiting if move.origin == start]
-    # A move that leads back here goes before one that leaves for good.
+    # Prefer a move that leads back to this status, so that the other moves from it can follow.
     return next((m for m in candidates if _leads_to(m.origin, m.target, waiting)), candidates[0])
 
 
 def _leads_to(goal: str, start: str, moves: Sequence[Move]) -> bool:
+    """Whether these moves can take a task from the status ``start`` to ``goal``."""
     reached = {start}
     while further := {move.target for move in moves if move.origin in reached} - reached:
         reached |= further

@@ -1,4 +1,4 @@
-"""The tracker's closed vocabularies."""
+"""The fixed sets of tracker tables, status categories, priorities and queue names."""
 
 TABLES = ("projects", "statuses", "tasks", "links", "users", "flow_events", "decisions")
 CATEGORIES = {
@@ -9,7 +9,7 @@ CATEGORIES = {
     "cancelled": "Cancelled",
 }
 PRIORITIES = ("URGENT", "HIGH", "MEDIUM", "LOW")
-# Other trackers' words, and Closeout's own, in lower case.
+# The priority names of Closeout and of other trackers, in lower case.
 PRIORITY_BY_WORD = {
     **dict.fromkeys(("urgent", "highest", "critical", "blocker", "p0"), "URGENT"),
     **dict.fromkeys(("high", "major", "p1"), "HIGH"),

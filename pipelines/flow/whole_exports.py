@@ -10,8 +10,8 @@ from pipelines.flow.schemas import TrackerTable
 from pipelines.ingest.discovery import InputFile, stat_input_file
 from pipelines.warehouse.connection import Connection, identifier, records
 
-QUIET_SECONDS = 2.0  # A file that has not changed for this long counts as written.
-MOST_WAITS = 10
+QUIET_SECONDS = 2.0  # A file that has not changed for this long counts as complete.
+MAX_WAITS = 10
 STILL_CHANGING = "it is still being written"
 
 
@@ -21,7 +21,7 @@ def wait_for_exports(
     """Wait until no export changes. Returns them all, and the names of any that kept changing."""
     exports = [stat_input_file(folder, path) for path in export_files(folder)]
     changing: set[str] = set()
-    for _ in range(MOST_WAITS):
+    for _ in range(MAX_WAITS):
         age = time.time() - max((export.changed_ns for export in exports), default=0) / 1e9
         sleep(min(max(QUIET_SECONDS - age, 0), QUIET_SECONDS))
         before, exports = exports, [stat_input_file(folder, path) for path in export_files(folder)]
@@ -30,11 +30,14 @@ def wait_for_exports(
     return exports, changing
 
 
-def refuse_cut_cell(connection: Connection, table: TrackerTable, line: int, column: str) -> None:
-    """The file ends in ``column`` of the row on ``line``, which is in ``good_rows`` if it is valid.
+def refuse_truncated_cell(
+    connection: Connection, table: TrackerTable, line: int, column: str
+) -> None:
+    """Refuse an export whose last cell, in ``column`` on ``line``, looks truncated.
 
-    Editors save whole files without a final line break too. So the cell counts as cut only if it
-    is the start of what the last export had there, or the start of `BLOCKS`.
+    The row is in ``good_rows`` if it is valid. Editors also save complete files without a final
+    line break, so the cell counts as truncated only if it is a prefix of the previous export's
+    value, or of `BLOCKS`.
     """
     cell = identifier(column)
     others = "".join(

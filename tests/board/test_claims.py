@@ -28,7 +28,7 @@ def test_without_a_status_in_progress_the_status_stays(live):
     assert live.queue() == []
 
 
-def test_a_repeat_gives_the_same_task_while_the_claim_stands_and_only_to_the_same_caller(live):
+def test_a_repeat_gives_the_same_task_while_the_claim_lasts_and_only_to_the_same_caller(live):
     first, second, third = live.add(), live.add(), live.add()
 
     def claim(by):
@@ -58,7 +58,7 @@ def test_a_lease_that_is_not_renewed_gives_the_task_back(live):
     assert live.refused("POST", f"{task}/heartbeat")[:2] == (409, "NOT_CLAIMED")
 
 
-def test_a_lease_stands_still_while_people_have_the_task(live):
+def test_a_lease_is_paused_while_people_have_the_task(live):
     asked, reviewed, linked = live.add(), live.add(), live.add()
     for _ in range(3):
         live.claim(leaseMinutes=10)

@@ -197,9 +197,9 @@ class Rules(RuleBasedStateMachine):
         assert (ready, blocked) == (self.waiting(False), self.waiting(True))
         assert set(review) == {k for k, task in self.tasks.items() if task.status == "In Review"}
         assert sorted(asking) == sorted(k for k, task in self.tasks.items() if task.asker)
-        told = self.board.call(OPERATOR, calls.LIST_EVENTS)
-        told = [e["taskKey"] for e in told if e["type"] == "task.unblocked" and e["taskKey"]]
-        assert sorted(told) == sorted(key for key, _ in self.unblocked if key)
+        events = self.board.call(OPERATOR, calls.LIST_EVENTS)
+        events = [e["taskKey"] for e in events if e["type"] == "task.unblocked" and e["taskKey"]]
+        assert sorted(events) == sorted(key for key, _ in self.unblocked if key)
 
 
 def test_the_board_follows_its_model_and_a_refresh_publishes_the_same_queues(live):

@@ -29,18 +29,18 @@ def answer(live):
     return {"do": "answer", "decisionRequestId": asked["id"], "answer": TYPED}
 
 
-def test_a_second_tap_is_told_that_it_is_done(live, answer):
+def test_a_second_tap_shows_that_it_is_done(live, answer):
     def post(task, form, by=BOSS):
         return live.client.post(f"/tasks/{task}", data=form, headers=live.bearer(by))
 
     free = live.add()
-    for task, form, told in (
+    for task, form, message in (
         ("API-1", answer, "Done. Your answer was sent."),
         (free, {"do": "claim"}, "Done. The task is yours."),
     ):
         for _ in range(2):
             page = post(task, form)
-            assert (page.status_code, told in text_of(page)) == (200, True)
+            assert (page.status_code, message in text_of(page)) == (200, True)
 
     other = post("API-1", answer | {"answer": "Drop it"})
     assert (other.status_code, "Drop it" in text_of(other)) == (409, True)

@@ -40,7 +40,7 @@ def pooled_url():
                 pooler.kill()
 
 
-def test_claims_are_exact_and_no_setting_is_left_on_a_shared_connection(folder, pooled_url):
+def test_claims_are_exact_and_no_setting_remains_on_a_shared_connection(folder, pooled_url):
     with on_store("postgres") as tenant:
         os.environ["CLOSEOUT_BOARD_URL"] = pooled_url
         live = LiveBoard(folder, tenant).started("api")

@@ -89,7 +89,7 @@ def test_a_lost_board_is_an_error_and_opens_no_door(live, monkeypatch):
     for command in (["flow", "ready"], ["mcp"]):
         monkeypatch.setenv("CLOSEOUT_BOARD_TOKEN", live.tokens[BOSS])
         closeout(*command, "--dir", folder.root).assert_refused(".board")
-    assert "To go on without it" in closeout("status", "--dir", folder.root).out
+    assert "To continue without the board" in closeout("status", "--dir", folder.root).out
     folder.board_marker.unlink(), folder.board_store.touch()
     closeout("flow", "ready", "--dir", folder.root).assert_refused("holds no board")
 
@@ -105,11 +105,13 @@ def test_a_damaged_file_is_named_and_lets_nobody_in(folder):
     [
         ("postgresql://me:hunter2@/closeout?host={nowhere}", "cannot be used: connection"),
         ("postgresql://me:hun@ter2@localhost/closeout", "percent-encoded"),
-        ("mysql://me:hunter2@localhost/closeout", "is not like postgresql://"),
-        ("hunter2", "is not like postgresql://"),
+        ("mysql://me:hunter2@localhost/closeout", "must look like postgresql://"),
+        ("hunter2", "must look like postgresql://"),
     ],
 )
-def test_a_wrong_address_is_told_without_its_password(folder, monkeypatch, tmp_path, url, cause):
+def test_a_wrong_address_is_reported_without_its_password(
+    folder, monkeypatch, tmp_path, url, cause
+):
     monkeypatch.setenv("CLOSEOUT_BOARD_URL", url.format(nowhere=tmp_path))
     done = closeout("flow", "ready", "--dir", folder.root)
     done.assert_refused(cause)

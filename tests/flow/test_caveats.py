@@ -70,7 +70,7 @@ def test_every_warning_is_a_check_a_line_of_the_summary_and_a_note_on_the_tab(me
 
 
 @pytest.mark.parametrize("command", [*QUEUES, "summary"])
-def test_every_command_tells_of_bad_input(messy, command):
+def test_every_command_reports_bad_input(messy, command):
     plain, as_json = flow(messy, command), flow(messy, command, "--json")
 
     assert isinstance(as_json.json, dict if command == "summary" else list)
@@ -82,7 +82,7 @@ def test_every_command_tells_of_bad_input(messy, command):
 @pytest.mark.parametrize(
     "url", ["/api/flow", "/api/tasks?ready=true", "/api/projects/q/tasks?review=true"]
 )
-def test_every_answer_of_the_api_tells_of_bad_input(messy, url):
+def test_every_answer_of_the_api_reports_bad_input(messy, url):
     answer = client_on(messy).get(url).json()
 
     assert [export["file"] for export in answer["refusedExports"]] == ["tracker/projects.csv"]

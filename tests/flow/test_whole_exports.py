@@ -43,7 +43,7 @@ def test_a_load_waits_while_an_export_grows(tracker, monkeypatch, writes, ids):
             path.write_text(path.read_text() + rows.pop())
 
     settled = whole_exports.wait_for_exports
-    monkeypatch.setattr(load, "settled_exports", lambda folder: settled(folder, sleep))
+    monkeypatch.setattr(load, "wait_for_exports", lambda folder: settled(folder, sleep))
     tracker.load()
 
     assert [name[0] for name in tracker.values("users")] == (ids or ["o"])

@@ -1,4 +1,4 @@
-"""Alembic runs this, inside the transaction that the store has opened."""
+"""Alembic's entry point. It runs inside the transaction that the store has opened."""
 
 from alembic import context
 

@@ -1,5 +1,5 @@
 # Pull request 1 counts at its first delivery, once for each task. Events without a pr_id cannot be
-# told from repeats, so each counts.
+# distinguished from repeats, so each counts.
 input:
   tasks: |
     id,status,created_at

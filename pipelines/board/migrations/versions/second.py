@@ -1,4 +1,4 @@
-"""Format 2: who made a move, the review gate, a claim's target, and suspended tokens."""
+"""Format 2 adds who made a move, the review gate, the status for claims, and token suspension."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -32,5 +32,5 @@ def upgrade() -> None:
                 where tasks.id = decisions.task_id and tasks.assignee_id = decisions.asked_by
             )
     """)
-    # The next call then chooses each claim's target, and derives every task's columns again.
+    # The next call then chooses each project's status for claims, and recomputes derived columns.
     op.execute("update head set derived_from = null")
