@@ -1,1 +1,1 @@
-"""Verdicts to GitHub as check runs, exactly once."""
+"""Deliver verdicts to GitHub as check runs, exactly once."""

@@ -1,4 +1,4 @@
-"""Writes an execution's check run, creating it at most once. The caller holds the row's lease."""
+"""Write an execution's check run, creating it at most once. The caller holds the row's lease."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -22,15 +22,15 @@ from pipelines.delivery.errors import (
     RetryableError,
     SupersededError,
 )
-from pipelines.delivery.github import PATIENCE_SECONDS, GitHub
+from pipelines.delivery.github import LOCK_WAIT_SECONDS, GitHub
 from pipelines.delivery.store import Execution, Store
 
-MOST_ATTEMPTS = 3
-LONGEST_WAIT_MS = 30 * SECOND
+MAX_ATTEMPTS = 3
+MAX_WAIT_MS = 30 * SECOND
 MAX_SUMMARY_BYTES = 65_535
 PAGE_SIZE = 100
-MOST_PAGES = 100
-DOUBT_MS = 2 * MINUTE  # How long a create that got no clear answer may still land.
+MAX_PAGES = 100
+CREATE_GRACE_MS = 2 * MINUTE  # How long a create with no clear response may still take effect.
 
 _TITLES = {"success": "Passed", "failure": "Failed", "skipped": "Skipped", "cancelled": "Cancelled"}
 
@@ -64,6 +64,7 @@ def result_of(error: DeliveryError | None) -> Result:
 
 
 def timestamp(epoch_ms: int) -> str:
+    """Format epoch milliseconds as ISO 8601 in whole seconds, as GitHub expects."""
     return iso(from_ms(epoch_ms - epoch_ms % SECOND))
 
 
@@ -75,9 +76,9 @@ class CheckRuns:
     clock: Clock
 
     def conclude(
-        self, row: Execution, summary: str | None, *, always_look: bool = False
+        self, row: Execution, summary: str | None, *, always_list: bool = False
     ) -> DeliveryError | None:
-        """Send the verdict, and stamp the row when GitHub has it."""
+        """Send the verdict, and record on the row whether GitHub accepted or refused it."""
         title = "Withdrawn" if row.is_withdrawal else _TITLES[row.status]
         text = (summary or "").encode()[:MAX_SUMMARY_BYTES].decode(errors="ignore")
         fields = {
@@ -87,9 +88,9 @@ class CheckRuns:
             "output": {"title": title, "summary": text if text.strip() else f"{title}."},
             **({"started_at": timestamp(row.started_at)} if row.started_at else {}),
         }
-        error = self.write(row, fields, always_look=always_look)
+        error = self.write(row, fields, always_list=always_list)
         if error is None and row.is_withdrawal:
-            self.store.remove(row.id)  # It is no verdict, so it must not count as a delivered one.
+            self.store.remove(row.id)  # A withdrawal must not count as a delivered verdict.
         elif error is None:
             self.store.update(row.id, delivered_at=self.clock.now_ms())
         elif isinstance(error, RefusedError):
@@ -105,25 +106,25 @@ class CheckRuns:
         row: Execution,
         fields: dict[str, Any],
         *,
-        attempts: int = MOST_ATTEMPTS,
-        always_look: bool = False,
-        patience_seconds: float = PATIENCE_SECONDS,
+        attempts: int = MAX_ATTEMPTS,
+        always_list: bool = False,
+        lock_wait_seconds: float = LOCK_WAIT_SECONDS,
     ) -> DeliveryError | None:
         """Send the fields, with retries. Returns the last error, or None after a success."""
         installation = row.installation_id
         if installation is None:
             return DeliveryError("the execution has no installation")
         error: DeliveryError | None = None
-        send = partial(self.github.request, installation, patience_seconds=patience_seconds)
+        send = partial(self.github.request, installation, lock_wait_seconds=lock_wait_seconds)
         for attempt in range(attempts):
             wait_ms = max(self.budget.wait_ms(installation), attempt * SECOND)
-            if wait_ms > LONGEST_WAIT_MS:
+            if wait_ms > MAX_WAIT_MS:
                 error = error or DeliveryError("GitHub asked to wait", stops_installation=True)
                 break
             if wait_ms:
                 self.clock.sleep((wait_ms + 1) / SECOND)
             try:
-                self._write_once(self.store.find(row.id) or row, send, fields, always_look)
+                self._write_once(self.store.find(row.id) or row, send, fields, always_list)
                 error = None
             except DeliveryError as raised:
                 error = raised
@@ -133,45 +134,56 @@ class CheckRuns:
         return error
 
     def _write_once(
-        self, row: Execution, send: Send, fields: dict[str, Any], always_look: bool
+        self, row: Execution, send: Send, fields: dict[str, Any], always_list: bool
     ) -> None:
+        """Update the execution's check, or create it once it is certain that none exists.
+
+        ``always_list`` searches the commit's checks first, even if no earlier create is in doubt.
+        """
+
         def update(check_id: int) -> None:
-            send("PATCH", f"{_repository(row)}/check-runs/{check_id}", json=fields)
+            send("PATCH", f"{_repository_path(row)}/check-runs/{check_id}", json=fields)
 
         if row.check_run_id is not None:
             update(row.check_run_id)
-            # A create that was given up for lost may have landed since, and would stay queued.
+            # A create that seemed lost may have succeeded since, and its check would stay queued.
             if row.create_attempted_at and "conclusion" in fields:
                 for check_id in self._list_checks(row, send)[row.external_id] - {row.check_run_id}:
                     update(check_id)
             return
         later = [] if row.is_withdrawal else self.store.later_than(row.id)
-        # A later execution whose answer was lost has a check too, and only the list shows it.
-        doubts = [e.create_attempted_at or 0 for e in (row, *later) if not e.check_run_id]
-        listed = self._list_checks(row, send) if always_look or any(doubts) else defaultdict(set)
-        if own := listed[row.external_id]:
+        # A later execution whose response was lost has a check too, and only the list shows it.
+        attempt_times = [e.create_attempted_at or 0 for e in (row, *later) if not e.check_run_id]
+        ids_by_execution = (
+            self._list_checks(row, send) if always_list or any(attempt_times) else defaultdict(set)
+        )
+        if own_ids := ids_by_execution[row.external_id]:
             # The attempt stays marked, so that a later call looks for checks that this one missed.
-            doubt = row.create_attempted_at or self.clock.now_ms()
-            self.store.update(row.id, check_run_id=max(own), create_attempted_at=doubt)
-            for check_id in sorted(own, reverse=True):
+            attempted_at = row.create_attempted_at or self.clock.now_ms()
+            self.store.update(row.id, check_run_id=max(own_ids), create_attempted_at=attempted_at)
+            for check_id in sorted(own_ids, reverse=True):
                 update(check_id)
-        elif any(other.check_run_id or listed[other.external_id] for other in later):
+        elif any(other.check_run_id or ids_by_execution[other.external_id] for other in later):
             raise SupersededError("superseded by a later execution's check")
-        elif self.clock.now_ms() - max(doubts) < DOUBT_MS:
+        elif self.clock.now_ms() - max(attempt_times) < CREATE_GRACE_MS:
             raise RetryableError("a create got no clear answer, and may still land")
         elif not row.is_withdrawal:
             self._create(row, send, fields)
 
     def _create(self, row: Execution, send: Send, fields: dict[str, Any]) -> None:
+        """Create the check and store its id. If the outcome is unknown, store the time."""
+
         def mark_attempt() -> None:
             self.store.update(row.id, create_attempted_at=self.clock.now_ms())
 
-        path = f"{_repository(row)}/check-runs"
+        path = f"{_repository_path(row)}/check-runs"
         body = {**fields, "name": row.run, "head_sha": row.sha, "external_id": row.id}
         earlier = row.create_attempted_at
         try:
             # Marked before the POST, so that after a crash the next call looks for the check first.
-            check = _decoded(send("POST", path, json=body, before_sending=mark_attempt), _CheckRun)
+            check = _decode_response(
+                send("POST", path, json=body, before_sending=mark_attempt), _CheckRun
+            )
         except DeliveryError as error:
             attempted_at = self.clock.now_ms() if error.may_have_landed else earlier
             self.store.update(row.id, create_attempted_at=attempted_at)
@@ -179,28 +191,28 @@ class CheckRuns:
         self.store.update(row.id, check_run_id=check.id, create_attempted_at=earlier)
 
     def _list_checks(self, row: Execution, send: Send) -> defaultdict[str | None, set[int]]:
-        """Check ids by external id."""
-        path = f"{_repository(row)}/commits/{quote(row.sha, safe='')}/check-runs"
+        """Return the ids of this App's checks of this name on the commit, by external id."""
+        path = f"{_repository_path(row)}/commits/{quote(row.sha, safe='')}/check-runs"
         query = {"check_name": row.run, "app_id": self.github.app_id, "filter": "all"}
-        listed: defaultdict[str | None, set[int]] = defaultdict(set)
+        check_ids: defaultdict[str | None, set[int]] = defaultdict(set)
         seen = 0
-        for number in range(1, MOST_PAGES + 1):
-            answer = send("GET", path, params={**query, "per_page": PAGE_SIZE, "page": number})
-            page: _Page = _decoded(answer, _Page)
+        for number in range(1, MAX_PAGES + 1):
+            response = send("GET", path, params={**query, "per_page": PAGE_SIZE, "page": number})
+            page: _Page = _decode_response(response, _Page)
             for check in page.check_runs:
-                listed[check.external_id].add(check.id)
+                check_ids[check.external_id].add(check.id)
             seen += len(page.check_runs)
-            if "next" not in answer.links and (not page.check_runs or seen >= page.total_count):
-                return listed
+            if "next" not in response.links and (not page.check_runs or seen >= page.total_count):
+                return check_ids
         raise DeliveryError("the commit's list of checks does not end")
 
 
-def _repository(row: Execution) -> str:
+def _repository_path(row: Execution) -> str:
     return f"/repos/{quote(row.repo)}"
 
 
-def _decoded(answer: httpx.Response, shape: type[Any]) -> Any:
+def _decode_response(response: httpx.Response, shape: type[Any]) -> Any:
     try:
-        return msgspec.json.decode(answer.content, type=shape)
+        return msgspec.json.decode(response.content, type=shape)
     except msgspec.DecodeError:
         raise RetryableError("GitHub's answer could not be read", may_have_landed=True) from None

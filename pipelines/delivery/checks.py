@@ -1,4 +1,4 @@
-"""The calls that a runner makes. Each records the fact first, and tells GitHub second."""
+"""The calls that a CI runner makes. Each stores the change first, and then sends it to GitHub."""
 
 import re
 from collections.abc import Iterator
@@ -16,9 +16,9 @@ from pipelines.delivery.budget import Budget
 from pipelines.delivery.check_runs import CheckRuns, Result, result_of, timestamp
 from pipelines.delivery.clock import MINUTE, Clock
 from pipelines.delivery.github import TIMEOUT_SECONDS, GitHub
-from pipelines.delivery.last_sweep import note_sweep
+from pipelines.delivery.last_sweep import record_sweep
 from pipelines.delivery.store import FINISHED, Execution, open_delivery_store
-from pipelines.delivery.sweep import SIDE_BY_SIDE, Tick, sweep
+from pipelines.delivery.sweep import MAX_THREADS, Tick, sweep
 
 LEASE_WAIT_SECONDS = 120
 REPOSITORY = re.compile(r"[A-Za-z0-9_-]+/(?!\.\.?$)[A-Za-z0-9_.-]+")
@@ -27,11 +27,12 @@ _BUCKETS = ((1, "1"), (5, "2-5"), (20, "6-20"))
 
 
 def bucket(position: int) -> str:
-    return next((name for most, name in _BUCKETS if position <= most), "over 20")
+    """Return the range that a check shows for a queue position, such as `2-5`."""
+    return next((name for upper, name in _BUCKETS if position <= upper), "over 20")
 
 
 class Checks:
-    """Only a wrong call raises, with CloseoutError. Whatever GitHub does comes back as a Result."""
+    """A runner's API. An invalid call raises CloseoutError; GitHub's failures become a Result."""
 
     def __init__(self, runs: CheckRuns, folder: DataFolder) -> None:
         self._runs, self._store, self._clock, self._folder = runs, runs.store, runs.clock, folder
@@ -50,21 +51,21 @@ class Checks:
         _require(0 < installation < 2**63, "The installation must be a positive number.")
         new = Execution(execution_id, name, repo, sha, "queued", installation_id=installation)
         self._store.add(replace(new, opened_at=self._clock.now_ms()))
-        row = self._known(execution_id)
+        row = self._require_execution(execution_id)
         stored = (row.run, row.repo, row.sha, row.installation_id)
         is_same = stored == (name, repo, sha, installation)
-        _require(is_same, f"{execution_id!r} was opened before, with other values.")
-        with self._store.lease(execution_id, LEASE_WAIT_SECONDS) as held:
-            if held is None:
+        _require(is_same, f"{execution_id!r} was already opened with other values.")
+        with self._store.lease(execution_id, LEASE_WAIT_SECONDS) as current:
+            if current is None:
                 return Result.UNDELIVERED
-            if held.check_run_id is not None or held.status != "queued":
+            if current.check_run_id is not None or current.status != "queued":
                 return Result.SKIPPED
-            return result_of(self._runs.write(held, {"status": "queued"}))
+            return result_of(self._runs.write(current, {"status": "queued"}))
 
     def position(self, execution_id: str, position: int) -> Result:
-        """Show the place in the queue, when that is worth a request. It never queues or retries."""
+        """Show the queue position on the check, if worth a request. Never waits or retries."""
         _require(0 < position < 2**63, "The position must be 1 or more.")
-        self._store.update(self._known(execution_id).id, position=position)
+        self._store.update(self._require_execution(execution_id).id, position=position)
         now, shown, budget = self._clock.now_ms(), bucket(position), self._runs.budget
         with self._store.lease(execution_id, wait_seconds=0) as row:
             if (
@@ -82,7 +83,7 @@ class Checks:
                 "title": f"Queued: position {shown}",
                 "summary": f"Position in the queue: {shown}.",
             }
-            error = self._runs.write(row, {"output": output}, attempts=1, patience_seconds=0)
+            error = self._runs.write(row, {"output": output}, attempts=1, lock_wait_seconds=0)
             self._store.update(
                 execution_id,
                 bucket_written_at=self._clock.now_ms(),
@@ -93,7 +94,7 @@ class Checks:
     def start(self, execution_id: str) -> Result:
         """Mark the execution running, and its check in progress if it has one."""
         with self._store.transaction():
-            if self._known(execution_id).status == "queued":
+            if self._require_execution(execution_id).status == "queued":
                 self._store.update(execution_id, status="running", started_at=self._clock.now_ms())
         with self._store.lease(execution_id, LEASE_WAIT_SECONDS) as row:
             if row is None:
@@ -113,15 +114,15 @@ class Checks:
         status: Literal["success", "failure", "skipped", "cancelled"],
         summary: str | None = None,
     ) -> Result:
-        """Record the verdict and deliver it. What stays undelivered, the sweep tries later."""
+        """Record the verdict and deliver it. The delivery sweep retries an undelivered verdict."""
         _require(status in FINISHED, f"The status must be one of {', '.join(FINISHED)}.")
         with self._store.transaction():
-            before = self._known(execution_id).status
+            before = self._require_execution(execution_id).status
             if before not in FINISHED:
                 text, now = summary and encodable(summary), self._clock.now_ms()
                 self._store.update(execution_id, status=status, summary=text, completed_at=now)
             else:
-                _require(before == status, f"{execution_id!r} has concluded already, as {before}.")
+                _require(before == status, f"{execution_id!r} has already concluded as {before}.")
         with self._store.lease(execution_id, LEASE_WAIT_SECONDS) as row:
             if row is None:
                 return Result.UNDELIVERED
@@ -129,20 +130,20 @@ class Checks:
                 return Result.DELIVERED if row.delivered_at else Result.REFUSED
             return result_of(self._runs.conclude(row, row.summary))
 
-    def sweep(self, *, side_by_side: int = SIDE_BY_SIDE) -> Tick:
-        """One tick of the reconcile sweep. It does nothing while another is under way."""
+    def sweep(self, *, side_by_side: int = MAX_THREADS) -> Tick:
+        """Run one tick of the delivery sweep, unless another tick is already running."""
         try:
             with FileLock(self._folder.root / "sweep.lock", blocking=False):
                 tick = sweep(self._runs, side_by_side)
-                note_sweep(self._folder, self._clock.now_ms())
+                record_sweep(self._folder, self._clock.now_ms())
                 return tick
         except Timeout:
             return Tick(was_already_running=True)
 
     def last_error(self, execution_id: str) -> str | None:
-        return self._known(execution_id).last_error
+        return self._require_execution(execution_id).last_error
 
-    def _known(self, execution_id: str) -> Execution:
+    def _require_execution(self, execution_id: str) -> Execution:
         if (row := self._store.find(encodable(execution_id))) is None:
             raise NotFoundError(f"No execution has the id {execution_id!r}. Open it first.")
         return row
@@ -163,6 +164,6 @@ def open_checks(
             yield Checks(CheckRuns(store, budget, github, clock), folder)
 
 
-def _require(holds: object, problem: str) -> None:
-    if not holds:
+def _require(condition: object, problem: str) -> None:
+    if not condition:
         raise CloseoutError(problem)

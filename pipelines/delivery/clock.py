@@ -1,4 +1,4 @@
-"""Time, as something that a test or `--as-of` can replace."""
+"""A clock in epoch milliseconds, which a test or `--as-of` can replace."""
 
 import time
 from collections.abc import Callable
@@ -16,11 +16,12 @@ class Clock:
     offset_ms: int = 0
 
     def real_ms(self) -> int:
-        """For what GitHub judges by its own clock: the JWT, a token's end, the quota's reset."""
+        """Return the time without the offset, for JWTs, token expiry and quota resets."""
         return round(self.epoch_seconds() * SECOND)
 
     def now_ms(self) -> int:
         return self.real_ms() + self.offset_ms
 
     def set_to(self, epoch_ms: int) -> "Clock":
+        """Return a clock that reads ``epoch_ms`` now, and keeps running from there."""
         return replace(self, offset_ms=epoch_ms - self.real_ms())

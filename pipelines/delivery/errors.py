@@ -1,4 +1,4 @@
-"""How a request to GitHub can go wrong. No message here holds a key or a token."""
+"""The ways a request to GitHub can fail. No message contains a key or a token."""
 
 
 class DeliveryError(Exception):
@@ -8,7 +8,7 @@ class DeliveryError(Exception):
         self, message: str, *, stops_installation: bool = False, may_have_landed: bool = False
     ) -> None:
         super().__init__(message)
-        self.stops_installation = stops_installation  # Its other repositories would fail too.
+        self.stops_installation = stops_installation  # Other repositories would fail too.
         self.may_have_landed = may_have_landed  # GitHub may have carried out the request.
 
 
@@ -17,11 +17,11 @@ class RetryableError(DeliveryError):
 
 
 class RepositoryError(DeliveryError):
-    """Undelivered until a person fixes it. The installation's other repositories are fine."""
+    """A fault that a person must fix in one repository. Other repositories still work."""
 
 
 class RefusedError(DeliveryError):
-    """GitHub did not take this request."""
+    """The request was rejected, and an immediate retry would not help."""
 
 
 class InvalidError(RefusedError):

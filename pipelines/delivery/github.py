@@ -1,4 +1,4 @@
-"""Requests to GitHub as an App's installation. Only a 401 or a redirect is sent again."""
+"""Send requests to GitHub as an App installation. Only a 401 or a redirect is retried here."""
 
 import os
 import re
@@ -29,8 +29,8 @@ from pipelines.delivery.errors import (
 
 KEY_VARIABLE = "CLOSEOUT_GITHUB_PRIVATE_KEY"
 TIMEOUT_SECONDS = 10
-PATIENCE_SECONDS = 60  # For an installation's turn to write.
-MOST_REDIRECTS = 3
+LOCK_WAIT_SECONDS = 60  # How long to wait for an installation's write lock.
+MAX_REDIRECTS = 3
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout)
 _FITS_A_HEADER = re.compile(r"[!-~]+")
 _LOOKS_LIKE_A_SECRET = re.compile(r"\S*(gh[a-z]_|eyJ)\S*")
@@ -55,11 +55,11 @@ class GitHub:
         self._http.close()
 
     def authenticate(self, installation: int) -> str:
-        """The installation's token, minted when there is none with five minutes to live."""
+        """Return the installation's token, fetching a new one if it expires within 5 minutes."""
         token, ends_at = self._tokens.get(installation, ("", 0))
         if ends_at - self._clock.real_ms() < 5 * MINUTE:
             try:
-                token, _ = self._tokens[installation] = self._mint(installation)
+                token, _ = self._tokens[installation] = self._fetch_token(installation)
             except DeliveryError as error:
                 error.stops_installation, error.may_have_landed = True, False
                 raise
@@ -71,42 +71,45 @@ class GitHub:
         method: str,
         path: str,
         *,
-        patience_seconds: float = PATIENCE_SECONDS,
+        lock_wait_seconds: float = LOCK_WAIT_SECONDS,
         before_sending: Callable[[], None] = lambda: None,
         **content: Any,
     ) -> httpx.Response:
+        """Send a request within the rate limits. Returns a success, or raises DeliveryError."""
         is_write, has_new_token, redirects = method != "GET", False, 0
         while True:
             token = self.authenticate(installation)
-            turn = self._budget.turn_to_write(installation, patience_seconds)
-            with turn if is_write else nullcontext():
+            lock = self._budget.write_lock(installation, lock_wait_seconds)
+            with lock if is_write else nullcontext():
                 before_sending()
-                answer = self._send(installation, method, path, token, **content)
-                self._budget.note_quota(installation, answer)
-                is_limited = self._budget.note_rate_limit(installation, answer)
-            if answer.status_code == 401:
+                response = self._send(installation, method, path, token, **content)
+                self._budget.record_quota(installation, response)
+                is_limited = self._budget.pause_if_rate_limited(installation, response)
+            if response.status_code == 401:
                 self._tokens.pop(installation, None)
-            if answer.status_code == 401 and not has_new_token:
+            if response.status_code == 401 and not has_new_token:
                 has_new_token = True
-            elif (moved := self._moved_to(answer)) and redirects < MOST_REDIRECTS:
-                path, redirects = moved, redirects + 1
-            elif not answer.is_success:
-                raise _error_of(answer, _described(answer, token), is_limited=is_limited)
+            elif (new_url := self._redirect_url(response)) and redirects < MAX_REDIRECTS:
+                path, redirects = new_url, redirects + 1
+            elif not response.is_success:
+                raise _error_of(
+                    response, _describe_response(response, token), is_limited=is_limited
+                )
             else:
                 if is_write:
-                    self._budget.note_write_taken(installation)
-                return answer
+                    self._budget.reset_backoff(installation)
+                return response
 
-    def _moved_to(self, answer: httpx.Response) -> str | None:
-        """Where a renamed repository is now. The token never goes to another host."""
-        target, api = answer.next_request and answer.next_request.url, self._http.base_url
+    def _redirect_url(self, response: httpx.Response) -> str | None:
+        """Return a redirect's URL, unless it would send the token to another host."""
+        target, api = response.next_request and response.next_request.url, self._http.base_url
         is_ours = target and (target.scheme, target.netloc) == (api.scheme, api.netloc)
         return str(target) if is_ours else None
 
     def _send(
         self, installation: int, method: str, path: str, bearer: str, **content: Any
     ) -> httpx.Response:
-        # Asked before each request, since another process may have met the limit meanwhile.
+        # Checked before each request, since another process may have hit the limit meanwhile.
         if self._budget.wait_ms(installation):
             raise RetryableError("GitHub asked to wait", stops_installation=True)
         try:
@@ -121,20 +124,20 @@ class GitHub:
                 may_have_landed=not isinstance(error, _NEVER_SENT),
             ) from None
 
-    def _mint(self, installation: int) -> tuple[str, int]:
-        path, signed = f"/app/installations/{installation}/access_tokens", self._signed_jwt()
-        answer = self._send(installation, "POST", path, signed)
-        if not answer.is_success:
-            is_limited = self._budget.note_rate_limit(installation, answer)
-            kind = RetryableError if is_limited or answer.is_server_error else DeliveryError
-            raise kind(f"no token: {_described(answer, signed)}")
+    def _fetch_token(self, installation: int) -> tuple[str, int]:
+        path, app_jwt = f"/app/installations/{installation}/access_tokens", self._sign_jwt()
+        response = self._send(installation, "POST", path, app_jwt)
+        if not response.is_success:
+            is_limited = self._budget.pause_if_rate_limited(installation, response)
+            kind = RetryableError if is_limited or response.is_server_error else DeliveryError
+            raise kind(f"no token: {_describe_response(response, app_jwt)}")
         with suppress(ValueError, KeyError, TypeError):
-            minted = answer.json()
-            if _FITS_A_HEADER.fullmatch(minted["token"]):
-                return minted["token"], to_ms(datetime.fromisoformat(minted["expires_at"]))
+            body = response.json()
+            if _FITS_A_HEADER.fullmatch(body["token"]):
+                return body["token"], to_ms(datetime.fromisoformat(body["expires_at"]))
         raise DeliveryError("no token: GitHub's answer was not one")
 
-    def _signed_jwt(self) -> str:
+    def _sign_jwt(self) -> str:
         # An environment file often holds the key on one line, with \n spelled out.
         key = os.environ.get(KEY_VARIABLE, "").replace("\\n", "\n").strip()
         if not key:
@@ -142,33 +145,35 @@ class GitHub:
         now = self._clock.real_ms() // SECOND
         claims = {"iss": str(self.app_id), "iat": now - 60, "exp": now + 480}
         try:
-            return jwt.encode(claims, _parsed(key), "RS256")
+            return jwt.encode(claims, _parse_private_key(key), "RS256")
         except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
             problem = f"no credentials: {KEY_VARIABLE} is not an RSA private key in PEM"
             raise DeliveryError(problem) from None
 
 
 @lru_cache(maxsize=1)
-def _parsed(pem: str) -> Any:
-    """Once for all installations: checking a key takes far longer than signing with it."""
+def _parse_private_key(pem: str) -> Any:
+    """Parse the private key. Cached, because parsing takes far longer than signing."""
     return jwt.get_algorithm_by_name("RS256").prepare_key(pem)
 
 
-def _error_of(answer: httpx.Response, problem: str, *, is_limited: bool) -> DeliveryError:
+def _error_of(response: httpx.Response, problem: str, *, is_limited: bool) -> DeliveryError:
     if is_limited:
         return RetryableError(problem, stops_installation=True)
-    if answer.is_server_error:
+    if response.is_server_error:
         return RetryableError(problem, may_have_landed=True)
-    if answer.status_code == 401:
+    if response.status_code == 401:
         return DeliveryError(problem, stops_installation=True)
-    return {404: NoAccessError, 422: InvalidError}.get(answer.status_code, RepositoryError)(problem)
+    return {404: NoAccessError, 422: InvalidError}.get(response.status_code, RepositoryError)(
+        problem
+    )
 
 
-def _described(answer: httpx.Response, secret: str) -> str:
-    """The status and GitHub's own message, less anything that may be an echo of a secret."""
+def _describe_response(response: httpx.Response, secret: str) -> str:
+    """Return the status and GitHub's message, hiding anything that looks like a secret."""
     try:
-        message = str(answer.json()["message"])
+        message = str(response.json()["message"])
     except (ValueError, KeyError, TypeError):
-        return f"GitHub answered {answer.status_code}"
+        return f"GitHub answered {response.status_code}"
     message = _LOOKS_LIKE_A_SECRET.sub("[hidden]", message.replace(secret, "[hidden]"))
-    return f"GitHub answered {answer.status_code}: {encodable(message)[:200]}"
+    return f"GitHub answered {response.status_code}: {encodable(message)[:200]}"

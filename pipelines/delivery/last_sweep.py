@@ -1,4 +1,4 @@
-"""The clock of the last sweep, against which a report measures how long verdicts have waited."""
+"""The time of the last delivery sweep, from which a report measures how long verdicts waited."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -14,7 +14,7 @@ def last_sweep_file(folder: DataFolder) -> Path:
     return folder.root / ".last_sweep"
 
 
-def note_sweep(folder: DataFolder, now_ms: int) -> None:
+def record_sweep(folder: DataFolder, now_ms: int) -> None:
     with atomic_write(last_sweep_file(folder)) as draft:
         draft.write_text(str(now_ms))
 

@@ -1,4 +1,4 @@
-"""Keep the pipeline's review verdicts in the delivery store, for the sweep to deliver."""
+"""Copy the pipeline's review verdicts to the delivery store, for the delivery sweep to send."""
 
 import re
 from dataclasses import replace
@@ -13,7 +13,7 @@ from pipelines.core.wording import label
 from pipelines.delivery.checks import REPOSITORY
 from pipelines.delivery.schema import IS_OWED
 from pipelines.delivery.store import REVIEW, WITHDRAWAL, Execution, Store, open_delivery_store
-from pipelines.delivery.sweep import OLDEST_MS
+from pipelines.delivery.sweep import MAX_AGE_MS
 from pipelines.models.sql_files import macro_sql
 from pipelines.warehouse.connection import records, scalar
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
@@ -28,7 +28,7 @@ _REVIEWS = f"""
             and reviews.finished_at > $since and not {_IS_FAR_AHEAD}
         )
     ),
-    -- Of all its terminal closes: a green check can let a change merge, so one `false` is enough.
+    -- One terminal close with `false` is enough, because a green check can let a change merge.
     posts as (
         select
             run_id,
@@ -51,7 +51,7 @@ _FIRST_LOAD = """
 """
 _FULL_REVISION = re.compile(r"[0-9a-f]{40}")
 _UNLOADED = "its review was unloaded, or replaced by a close without one"
-_UNTIL_FREE = -1  # A sweep holds a row for a few attempts at most.
+_WAIT_FOREVER = -1  # The sweep holds a row for a few attempts at most.
 
 
 def add_review_verdicts(folder: DataFolder, settings: Delivery, check_name: str) -> int:
@@ -65,15 +65,15 @@ def add_review_verdicts(folder: DataFolder, settings: Delivery, check_name: str)
         ((since,),) = store.query(_FIRST_SEEN, [check_name])
         tracked = {
             row["id"].removeprefix(REVIEW): Execution(**row)
-            for row in store.query(_TRACKED, [now - OLDEST_MS])
+            for row in store.query(_TRACKED, [now - MAX_AGE_MS])
         }
-        chosen = {
+        parameters = {
             "producers": list(settings.producers),
             # Old history is never posted, even if the setting was first seen on an old --as-of.
-            "since": from_ms(max(since, now - OLDEST_MS)),
+            "since": from_ms(max(since, now - MAX_AGE_MS)),
             "tracked": list(tracked),
         }
-        reviews = {review["run_id"]: review for review in records(snapshot, _REVIEWS, chosen)}
+        reviews = {review["run_id"]: review for review in records(snapshot, _REVIEWS, parameters)}
         first_load = scalar(snapshot, _FIRST_LOAD) or now
         for run_id in tracked.keys() - reviews.keys():
             row = tracked[run_id]
@@ -90,26 +90,29 @@ def add_review_verdicts(folder: DataFolder, settings: Delivery, check_name: str)
 def _sync_verdict(
     store: Store, review: Json, row: Execution | None, settings: Delivery, name: str, now: int
 ) -> bool:
-    """Bring the store in line with one review. Returns whether a verdict was added."""
+    """Add, replace or withhold one review's verdict. Returns whether a verdict was added."""
     run_id, repository = review["run_id"], review["repository"] or ""
     installations = {owner.lower(): number for owner, number in settings.installations.items()}
     installation = installations.get(repository.partition("/")[0])
-    doubt, not_set_up = _why_withheld(review), _why_not_set_up(review, settings, installation)
-    if row and row.delivered_at and not_set_up and not doubt:
+    review_problem, setup_problem = (
+        _why_withheld(review),
+        _why_not_set_up(review, settings, installation),
+    )
+    if row and row.delivered_at and setup_problem and not review_problem:
         return False  # A change of settings leaves delivered checks alone.
-    reason = doubt or not_set_up
-    verdict = None if reason else _execution(review, name, installation, now)
-    if row and (verdict is None or _contents(verdict) != _contents(row)):
+    reason = review_problem or setup_problem
+    verdict = None if reason else _verdict_execution(review, name, installation, now)
+    if row and (verdict is None or _verdict_fields(verdict) != _verdict_fields(row)):
         _withdraw(store, row.id, reason or "a later close changed its review", now)
     if verdict:
         store.query("delete from withheld_reviews where run_id = ?", [run_id])
-        return not store.find(verdict.id) and _add(store, verdict)
+        return not store.find(verdict.id) and _add_verdict(store, verdict)
     if not store.find(REVIEW + run_id):
         _list_as_withheld(store, run_id, repository, str(reason), now)
     return False
 
 
-def _contents(row: Execution) -> tuple[object, ...]:
+def _verdict_fields(row: Execution) -> tuple[object, ...]:
     return row.repo, row.sha, row.status, row.summary
 
 
@@ -118,25 +121,25 @@ def _withdrawal_id(row: Execution) -> str:
 
 
 def _withdraw(store: Store, execution_id: str, reason: str, now: int) -> None:
-    """Remove a verdict. If it is an approval that GitHub may have, leave a withdrawal to sweep.
+    """Remove a verdict. If GitHub may show it as an approval, queue a withdrawal.
 
-    A failing check stays as it is, because GitHub lets a change merge past a neutral one.
+    A failing check is not withdrawn, because GitHub lets a change merge past a neutral check.
     """
-    with store.lease(execution_id, _UNTIL_FREE) as row, store.transaction():
+    with store.lease(execution_id, _WAIT_FOREVER) as row, store.transaction():
         store.remove(execution_id)
         if row and row.status == "success" and (row.check_run_id or row.create_attempted_at):
             withdrawal = Execution(_withdrawal_id(row), row.run, row.repo, row.sha, "skipped")
-            kept = ("started_at", "installation_id", "check_run_id", "create_attempted_at")
-            values = {name: getattr(row, name) for name in kept}
+            columns = ("started_at", "installation_id", "check_run_id", "create_attempted_at")
+            values = {name: getattr(row, name) for name in columns}
             summary = f"This approval was withdrawn: {reason}."
             store.add(replace(withdrawal, completed_at=now, summary=summary, **values))
 
 
-def _add(store: Store, verdict: Execution) -> bool:
-    """A verdict for a check that was about to be withdrawn takes that check over."""
+def _add_verdict(store: Store, verdict: Execution) -> bool:
+    """Store a verdict and return whether it is new. It reuses a pending withdrawal's check."""
     if not store.find(_withdrawal_id(verdict)):
         return store.add(verdict)
-    with store.lease(_withdrawal_id(verdict), _UNTIL_FREE) as old, store.transaction():
+    with store.lease(_withdrawal_id(verdict), _WAIT_FOREVER) as old, store.transaction():
         if old and (old.run, old.repo) == (verdict.run, verdict.repo):
             store.remove(old.id)
             verdict = replace(
@@ -155,7 +158,7 @@ def _list_as_withheld(store: Store, run_id: str, repository: str, reason: str, n
 
 
 def _why_withheld(review: Json) -> str | None:
-    """A green check can let a change merge, so a review in any doubt is not sent."""
+    """Return why a review is too doubtful to send, or None. A green check can allow a merge."""
     is_switchboard = review["producer"] == SWITCHBOARD
     ending = review["status" if is_switchboard else "outcome"]
     is_success = ending == ("completed" if is_switchboard else "success")
@@ -167,7 +170,9 @@ def _why_withheld(review: Json) -> str | None:
         "the producer did not post it": review["is_posted"] is False,
         "it neither approves nor requests changes": not has_verdict,
         "it names no repository as owner/name": not has_repository,
-        "its head is not a full 40-digit commit id": not _FULL_REVISION.fullmatch(_commit(review)),
+        "its head is not a full 40-digit commit id": not _FULL_REVISION.fullmatch(
+            _check_commit(review)
+        ),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
 
@@ -178,20 +183,26 @@ def _why_not_set_up(review: Json, settings: Delivery, installation: int | None) 
     return None if installation else "its repository's owner is not in [delivery.installations]"
 
 
-def _commit(review: Json) -> str:
-    """Where the producer posted the review, which after a rebase is not where it was made."""
-    own, posted = (review["head_revision"] or "").lower(), review["posted_head"] or ""
-    return own if not review["is_posted"] or (posted and own.startswith(posted)) else posted
+def _check_commit(review: Json) -> str:
+    """Return the commit for the check: where the review was posted, which a rebase can change."""
+    reviewed, posted = (review["head_revision"] or "").lower(), review["posted_head"] or ""
+    return (
+        reviewed if not review["is_posted"] or (posted and reviewed.startswith(posted)) else posted
+    )
 
 
-def _execution(review: Json, check_name: str, installation: int | None, now: int) -> Execution:
-    severities = ", ".join(f"{review[f'{word}_findings']:,} {word}" for word in SEVERITIES)
+def _verdict_execution(
+    review: Json, check_name: str, installation: int | None, now: int
+) -> Execution:
+    severities = ", ".join(
+        f"{review[f'{severity}_findings']:,} {severity}" for severity in SEVERITIES
+    )
     findings = pluralize(review["findings"], "finding")
     return Execution(
         REVIEW + review["run_id"],
         check_name,
         review["repository"],
-        _commit(review),
+        _check_commit(review),
         "success" if review["verdict"] == "approved" else "failure",
         started_at=min(to_ms(review["finished_at"]) - (review["duration_ms"] or 0), now),
         completed_at=now,

@@ -1,4 +1,4 @@
-"""The versions of ``delivery.sqlite``. Times are epoch milliseconds."""
+"""The schema migrations of ``delivery.sqlite``. Times are epoch milliseconds."""
 
 # The columns of `executions` that both versions have. Only the statuses that they allow differ.
 _EXECUTION_COLUMNS = """
@@ -24,7 +24,7 @@ _EXECUTION_COLUMNS = """
 """
 _NAMES = ", ".join(line.split()[0] for line in _EXECUTION_COLUMNS.strip().splitlines())
 _STATUSES = "'queued', 'running', 'success', 'failure', 'skipped'"
-# The index `owed` serves only a query that repeats this condition.
+# An undelivered verdict. SQLite uses the index `owed` only if a query repeats this condition.
 IS_OWED = (
     "status not in ('queued', 'running') and installation_id is not null"
     " and delivered_at is null and delivery_refused_at is null"

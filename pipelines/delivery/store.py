@@ -14,13 +14,15 @@ from pipelines.delivery.schema import SCHEMA
 from pipelines.warehouse.sqlite import open_store, write_transaction
 
 FINISHED = ("success", "failure", "skipped", "cancelled")
-# The ids of the rows that a refresh adds. A runner's own rows have `opened_at`, whatever their ids.
+# Id prefixes of the rows that a refresh adds. A runner's rows have `opened_at`, whatever their ids.
 REVIEW = "review:"  # Followed by the run's id.
 WITHDRAWAL = "withdrawal:"  # Followed by the commit, a colon and the id of the withdrawn row.
 
 
 @dataclass(frozen=True)
 class Execution:
+    """One CI job or review verdict, and the state of its check. ``run`` is the check's name."""
+
     id: str
     run: str
     repo: str
@@ -45,7 +47,7 @@ class Execution:
 
     @property
     def is_withdrawal(self) -> bool:
-        """A withdrawal makes an approval's check neutral. It never creates a check."""
+        """Whether this row only turns an approval's check neutral. It never creates a check."""
         return self.opened_at is None and self.id.startswith(WITHDRAWAL)
 
     @property
@@ -55,25 +57,25 @@ class Execution:
 
     @property
     def is_settled(self) -> bool:
-        """Delivered, or refused for good. Nothing more is sent for it."""
+        """Whether the verdict was delivered or permanently refused, so nothing more is sent."""
         return bool(self.delivered_at or self.delivery_refused_at)
 
 
 class Store:
-    """One connection, which a sweep's threads take turns on."""
+    """One SQLite connection, which the delivery sweep's threads share under a lock."""
 
     def __init__(self, connection: sqlite3.Connection, folder: DataFolder) -> None:
-        self._connection, self._folder, self._turn = connection, folder, threading.RLock()
+        self._connection, self._folder, self._thread_lock = connection, folder, threading.RLock()
 
     def query(
         self, sql: str, parameters: Sequence[object] | Mapping[str, object] = ()
     ) -> list[sqlite3.Row]:
-        with self._turn:
+        with self._thread_lock:
             return self._connection.execute(sql, parameters).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._turn, write_transaction(self._connection):
+        with self._thread_lock, write_transaction(self._connection):
             yield
 
     def find(self, execution_id: str) -> Execution | None:
@@ -81,7 +83,7 @@ class Store:
         return Execution(**rows[0]) if rows else None
 
     def add(self, execution: Execution) -> bool:
-        """False when the id is there already, which changes nothing."""
+        """Insert an execution. Returns False, and changes nothing, if its id already exists."""
         values = vars(execution)
         places = ", ".join(f":{name}" for name in values)
         sql = f"insert into executions ({', '.join(values)}) values ({places})"
@@ -111,7 +113,7 @@ class Store:
 
     @contextmanager
     def lease(self, execution_id: str, wait_seconds: float) -> Iterator[Execution | None]:
-        """Lock an execution and read it again. Gives None if another process has the lock."""
+        """Lock an execution and yield its current row, or None if another process has the lock."""
         name = hashlib.sha256(execution_id.encode()).hexdigest()[:32]
         with self.lock(name, wait_seconds) as is_held:
             yield self.find(execution_id) if is_held else None
@@ -120,7 +122,7 @@ class Store:
 
     @contextmanager
     def lock(self, name: str, wait_seconds: float) -> Iterator[bool]:
-        """An OS lock, so a slow holder keeps it and a killed holder releases it."""
+        """Yield whether a named OS lock was taken. It never expires, but a kill releases it."""
         self._folder.delivery_leases.mkdir(exist_ok=True)
         lock = FileLock(self._folder.delivery_leases / name, wait_seconds, thread_local=False)
         with suppress(Timeout):

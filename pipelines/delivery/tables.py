@@ -1,4 +1,4 @@
-"""The delivery store, read into the warehouse for the report."""
+"""Copy the delivery store into the warehouse, for the report."""
 
 from datetime import datetime
 from functools import partial
@@ -39,19 +39,21 @@ _WITH_TIMESTAMPS = r"""
 
 
 def delivery_tables(folder: DataFolder) -> list[Table]:
-    copies = (_TABLES.table(n, partial(_copy, folder, [n]), kind="sqlite") for n in _QUERIES)
+    copies = (_TABLES.table(n, partial(_copy_tables, folder, [n]), kind="sqlite") for n in _QUERIES)
     return [_TABLES.clock("delivery_clock"), *copies]
 
 
 def copy_store(folder: DataFolder, connection: Connection, clock: datetime) -> None:
-    """Create the same tables on any connection, from one consistent reading of the store."""
+    """Create and fill the delivery tables on any connection, from one consistent read."""
     for name in ("delivery_clock", *_QUERIES):
         connection.execute(f"create table {_TABLES.described(name).definition}")
     connection.execute("insert into delivery_clock values (?)", [clock])
-    _copy(folder, list(_QUERIES), connection, clock)
+    _copy_tables(folder, list(_QUERIES), connection, clock)
 
 
-def _copy(folder: DataFolder, names: list[str], connection: Connection, _clock: datetime) -> None:
+def _copy_tables(
+    folder: DataFolder, names: list[str], connection: Connection, _clock: datetime
+) -> None:
     with open_delivery_store(folder) as store:
         store.query("begin")
         for name in names:

@@ -90,7 +90,7 @@ def test_a_wrong_call_changes_and_sends_nothing(checks, github, store):
     for problem, call in {
         "No execution": lambda: checks.conclude("e2", "success"),
         "Open it first": lambda: checks.start("e2"),
-        "concluded already": lambda: checks.conclude("e1", "failure"),
+        "already concluded": lambda: checks.conclude("e1", "failure"),
         "status must be": lambda: checks.conclude("e1", "running"),
         "1 or more": lambda: checks.position("e1", 0),
         "other values": lambda: checks.open("e1", **good),

@@ -70,7 +70,7 @@ def test_each_command_prints_its_result(run, github):
     (check,) = github.checks
     assert (check["conclusion"], check["output"]["summary"]) == ("neutral", "A draft.")
 
-    run("conclude", "e1", "success").assert_refused("concluded already")
+    run("conclude", "e1", "success").assert_refused("already concluded")
     run("conclude", "e2", "success").assert_refused("No execution")
     run("conclude", "e1", "passed").assert_refused("passed")
     run("sweep", "--as-of", "soon").assert_refused("--as-of")

@@ -28,7 +28,7 @@ SHA = sha_of("e1")
         Reply(201, {"id": 2**64}),
     ],
 )
-def test_a_create_whose_answer_is_lost_is_found_again(checks, github, store, answer):
+def test_a_create_whose_answer_is_lost_is_recovered(checks, github, store, answer):
     owe(store)
     github.script("create", lambda _, proceed: proceed() and answer)
     assert checks.conclude("e1", "success") == "delivered"

@@ -77,7 +77,7 @@ def test_new_reviews_are_delivered_once_and_history_never(checks, github, folder
     )
 
 
-def test_reviews_over_a_week_old_are_left_however_old_the_setting_is(github, folder, store):
+def test_reviews_over_a_week_old_are_skipped_however_old_the_setting_is(github, folder, store):
     folder.configure(github.settings(f'review_check = "{NAME}"\ninstallations.org1 = 1'))
     store.query("insert into review_checks values (?, ?)", [NAME, T0 - 30 * DAY])
     ages = {"old": 8, "recent": 6}

@@ -56,7 +56,7 @@ def test_the_first_undelivered_row_ends_its_installations_tick(checks, github, s
     assert concluded(github) == others
 
 
-def test_an_archived_repository_holds_up_only_itself_until_it_is_mended(checks, github, store):
+def test_an_archived_repository_holds_up_only_itself_until_it_is_fixed(checks, github, store):
     owe_many(store, 60, oldest=T0 - DAY, repo="org1/attic")
     owe(store)
     github.archived.add("org1/attic")
@@ -137,7 +137,7 @@ def test_failing_repositories_starve_no_other(checks, github, store):
     owe(store, "well")
 
     first = checks.sweep()
-    assert (counts(first), first.left) == ((0, 3, 0), 6)
+    assert (counts(first), first.not_attempted) == ((0, 3, 0), 6)
     assert (
         "3 verdicts left: three repositories of installation 1 failed"
         in first.not_attempted_reasons
