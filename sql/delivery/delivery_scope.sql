@@ -1,4 +1,4 @@
--- A report runs the models downstream with its own row in place of this one.
+-- A report replaces this row with its own, and reruns the downstream models.
 select
     date_trunc('day', clock_at) - interval 6 day as from_at,
     date_trunc('day', clock_at) + interval 1 day as until_at,

@@ -1,4 +1,4 @@
-with owed as (
+with finished_executions as (
     select executions.*, clock_at
     from {{ ref('executions') }}
     cross join {{ ref('delivery_clock') }}
@@ -18,4 +18,4 @@ select
     end as state,
     greatest(epoch_ms(coalesce(delivered_at, refused_at, clock_at)) - epoch_ms(completed_at), 0) as waited_ms,
     last_error
-from owed
+from finished_executions

@@ -1,11 +1,10 @@
-description: >
-  Each project's slots: the tasks that agents have in progress. People are not counted.
+description: Each project's work in progress (WIP) by agents, and its limit. People do not count.
 grain: [project_id]
 columns:
   project_id: {type: varchar, description: The project.}
-  in_progress: {type: bigint, description: Slots in use.}
-  wip_limit: {type: bigint, description: "Slots in all, or 0 for no limit."}
-  is_at_cap: {type: boolean, description: None is free.}
+  in_progress: {type: bigint, description: Tasks that agents have in progress.}
+  wip_limit: {type: bigint, description: "The most that are allowed, or 0 for no limit."}
+  is_at_cap: {type: boolean, description: Whether the limit is reached.}
 audits:
   no_project_over_its_limit:
     description: Projects whose agents have more tasks in progress than the limit.

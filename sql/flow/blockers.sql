@@ -1,4 +1,4 @@
--- A blocker that was deleted does not block. One whose row is quarantined may well be open.
+-- A deleted blocker does not block. A quarantined blocker does, because it may still be open.
 select distinct links.task_id, links.blocker_id, coalesce(blocker.is_done, false) as is_done
 from {{ ref('blocking_links') }} as links
 left join {{ ref('tasks') }} as blocker on links.blocker_id = blocker.task_id

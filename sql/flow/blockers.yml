@@ -3,9 +3,9 @@ description: >
   left out.
 grain: [task_id, blocker_id]
 columns:
-  task_id: {type: varchar, description: The task that waits.}
-  blocker_id: {type: varchar, description: The task that it waits for.}
-  is_done: {type: boolean, description: The blocker is done.}
+  task_id: {type: varchar, description: The blocked task.}
+  blocker_id: {type: varchar, description: The task that blocks it.}
+  is_done: {type: boolean, description: Whether the blocker is done.}
 audits:
   no_agent_works_on_a_blocked_task:
     description: Agents' tasks in progress with an unfinished blocker.
@@ -18,7 +18,7 @@ audits:
       where tasks.is_agent_wip and not blockers.is_done
       order by blockers.task_id, blocker_id
   no_task_waits_only_for_cancelled_ones:
-    description: Tasks that only cancelled tasks hold up.
+    description: Tasks that are blocked only by cancelled tasks.
     severity: warn
     query: |
       select format('{} waits for {}', tasks.label, string_agg(blocker.label, ', ' order by blocker_id)) as finding

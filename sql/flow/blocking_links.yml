@@ -1,17 +1,17 @@
 description: >
-  The `BLOCKS` links, each end matched to a task by id, or else by key. A key that several tasks
-  share names them all.
+  The `BLOCKS` links, with each end matched to a task by id, or else by key. A shared key matches
+  every task that has it.
 published: false
 added_in: 4
 grain: [blocker_name, task_name, blocker_id, task_id]
 columns:
   blocker_name: {type: varchar, description: "The blocker, as the link names it."}
-  task_name: {type: varchar, description: "The task that waits, as the link names it."}
+  task_name: {type: varchar, description: "The blocked task, as the link names it."}
   blocker_id: {type: varchar, description: "The blocker, or null when no task matches."}
-  task_id: {type: varchar, description: "The task that waits, or null when no task matches."}
+  task_id: {type: varchar, description: "The blocked task, or null when no task matches."}
 audits:
   links_name_known_tasks:
-    description: Links that match no task's id or key, and so hold up nothing.
+    description: Links that match no task's id or key, and so block nothing.
     severity: warn
     query: |
       select distinct format(

@@ -1,4 +1,4 @@
-with completions as (
+with window_completions as (
     select transitions.*, flow_window.to_at
     from {{ ref('transitions') }}
     inner join {{ ref('flow_window') }}
@@ -10,7 +10,7 @@ with completions as (
 
 -- A completion is final if the task was neither reopened nor completed again within the window.
 final_completions as (
-    select * from completions
+    select * from window_completions as completions
     where not exists (
         select 1 from {{ ref('transitions') }} as later
         where later.task_id = completions.task_id
@@ -20,7 +20,7 @@ final_completions as (
     )
 ),
 
-starts as (
+task_starts as (
     select
         task_id,
         arg_min(from_category, position) as first_category,
@@ -30,25 +30,26 @@ starts as (
     group by task_id
 ),
 
-timed as (
+-- A task that was created in progress starts at its creation.
+cycles as (
     select
         completion.project_id,
         completion.task_id,
         completion.assignee_id,
         completion.occurred_at as completed_at,
         case
-            when starts.first_category = 'in_progress' then tasks.created_at
-            when starts.first_category <> 'done' and starts.start_position < completion.position then starts.started_at
+            when task_starts.first_category = 'in_progress' then tasks.created_at
+            when task_starts.first_category <> 'done' and task_starts.start_position < completion.position then task_starts.started_at
         end as started_at
     from final_completions as completion
-    inner join starts on completion.task_id = starts.task_id
+    inner join task_starts on completion.task_id = task_starts.task_id
     left join {{ ref('tasks') }} on completion.task_id = tasks.task_id
 )
 
 select
-    timed.project_id,
-    timed.task_id,
+    cycles.project_id,
+    cycles.task_id,
     coalesce(assignees.agent_class, 'unassigned') as agent_class,
     if(started_at is null, null, greatest(epoch_us(completed_at) - epoch_us(started_at), 0) / 3600000000) as cycle_hours
-from timed
-left join {{ ref('assignees') }} on timed.assignee_id = assignees.assignee_id
+from cycles
+left join {{ ref('assignees') }} on cycles.assignee_id = assignees.assignee_id

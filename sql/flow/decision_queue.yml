@@ -1,15 +1,14 @@
-description: >
-  Open decisions on tasks that are neither done nor cancelled.
+description: Open decisions (agents' questions) on tasks that are neither done nor cancelled.
 grain: [decision_id]
 columns:
   decision_id: {type: varchar, description: The decision.}
-  task_id: {type: varchar, description: Its task.}
-  position: {type: bigint, description: Oldest first.}
+  task_id: {type: varchar, description: The task.}
+  position: {type: bigint, description: "The place in the queue, oldest first."}
   question: {type: varchar, description: The question.}
-  options: {type: varchar, description: "The choices, as the tracker writes them."}
-  asked_by: {type: varchar, description: Who asked.}
-  asked_at: {type: timestamp, description: When.}
-  decision_wait_minutes: {type: bigint, description: "Since then, and never below 0."}
+  options: {type: varchar, description: "The possible answers, as exported."}
+  asked_by: {type: varchar, description: The user who asked.}
+  asked_at: {type: timestamp, description: When the question was asked.}
+  decision_wait_minutes: {type: bigint, description: "Minutes since the question was asked, at least 0."}
 audits:
   one_open_decision_for_each_task:
     description: Tasks with more than one open decision.

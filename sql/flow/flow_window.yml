@@ -3,6 +3,6 @@ description: >
 grain: [project_id]
 columns:
   project_id: {type: varchar, description: The project.}
-  from_at: {type: timestamp, description: The first sample.}
-  to_at: {type: timestamp, description: The last.}
+  from_at: {type: timestamp, description: The first sample's time.}
+  to_at: {type: timestamp, description: The last sample's time.}
   step_days: {type: integer, description: Days between samples.}

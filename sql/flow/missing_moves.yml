@@ -1,15 +1,15 @@
 description: >
-  The move that a task must have made when its present status differs from its last transition's
-  in both name and category.
+  Inferred transitions, for tasks whose current status differs from their last transition's in both
+  name and category.
 published: false
 added_in: 4
 grain: [task_id]
 columns:
   task_id: {type: varchar, description: The task.}
-  position: {type: bigint, description: The place after its last transition.}
-  occurred_at: {type: timestamp, description: "Its `updated_at` if that is later than that transition, else the clock."}
-  from_status: {type: varchar, description: Where that transition left it.}
-  category: {type: varchar, description: Its present category.}
+  position: {type: bigint, description: The last transition's position plus 1.}
+  occurred_at: {type: timestamp, description: "The task's `updated_at` if after its last transition, or else the refresh time."}
+  from_status: {type: varchar, description: The status that the last transition entered.}
+  category: {type: varchar, description: The task's current status category.}
 audits:
   no_last_event_is_missing:
     description: Tasks whose last move has no event, and so is not in throughput, rework or cycle time.

@@ -1,12 +1,11 @@
-description: >
-  Rework and throughput in each bucket.
+description: Rework and throughput in each bucket (the time between two samples).
 grain: [project_id, sample_at]
 columns:
   project_id: {type: varchar, description: The project.}
-  sample_at: {type: timestamp, description: The sample.}
-  rework_events: {type: bigint, description: "Reopens, rejections and reverts."}
-  total_transitions: {type: bigint, description: Transitions.}
-  rate: {type: double, description: "The first over the second. It can pass 1, and is null without transitions."}
+  sample_at: {type: timestamp, description: The end of the bucket.}
+  rework_events: {type: bigint, description: "Reopened tasks, rejected reviews and reverted pull requests."}
+  total_transitions: {type: bigint, description: The number of status transitions.}
+  rate: {type: double, description: "Rework events per transition. Can exceed 1, and is null without transitions."}
   completions: {type: bigint, description: "Transitions into `done` from another category."}
 audits:
   reconciles:

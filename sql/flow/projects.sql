@@ -1,4 +1,4 @@
-with mentioned as (
+with project_ids as (
     select id as project_id from {{ ref('raw_projects') }}
     union
     select project_id from {{ ref('raw_statuses') }}
@@ -8,6 +8,6 @@ with mentioned as (
     select project_id from {{ ref('raw_flow_events') }}
 )
 
-select mentioned.project_id, coalesce(raw_projects.name, mentioned.project_id) as name
-from mentioned
-left join {{ ref('raw_projects') }} on mentioned.project_id = raw_projects.id
+select project_ids.project_id, coalesce(raw_projects.name, project_ids.project_id) as name
+from project_ids
+left join {{ ref('raw_projects') }} on project_ids.project_id = raw_projects.id

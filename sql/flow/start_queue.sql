@@ -14,4 +14,4 @@ select
 from {{ ref('tasks') }}
 left join open_blockers on tasks.task_id = open_blockers.task_id
 where category = 'todo' and not is_done and assignee_id is null
-    and pr_link is null and is_approval_ready is not true  -- Those are in the review queue.
+    and pr_link is null and is_approval_ready is not true  -- Such tasks belong in the review queue.

@@ -1,7 +1,6 @@
-description: >
-  The ready and the blocked queue: tasks to do that nobody has.
+description: Unassigned to-do tasks, which form the ready queue and the blocked queue.
 grain: [task_id]
 columns:
   task_id: {type: varchar, description: The task.}
-  position: {type: bigint, description: "By priority, deadline, age and id."}
-  blocked_by: {type: "varchar[]", description: "Its unfinished blockers, or null when it is ready."}
+  position: {type: bigint, description: "The place in the queue, by priority, deadline, age and id."}
+  blocked_by: {type: "varchar[]", description: "The ids of unfinished blockers, or null if the task is ready."}

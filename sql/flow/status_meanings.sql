@@ -1,4 +1,4 @@
-with used as (
+with statuses_in_use as (
     select project_id, lower(name) as status_key from {{ ref('raw_statuses') }}
     union
     select project_id, lower(status) as status_key from {{ ref('raw_tasks') }}
@@ -8,14 +8,14 @@ with used as (
     select project_id, lower(to_status) as status_key from {{ ref('raw_flow_events') }}
 ),
 
-spelled as (
+normalised_names as (
     -- "Won't Do", "WONT_DO" and "won’t-do" are one name.
     select project_id, status_key, regexp_replace(status_key, '[^\pL\pN]', '', 'g') as letters
-    from used
+    from statuses_in_use
     where status_key is not null
 ),
 
-by_name as (
+inferred as (
     select
         project_id,
         status_key,
@@ -38,32 +38,33 @@ by_name as (
                 'declined', 'rejected', 'abandoned', 'obsolete', 'invalid', 'cannotreproduce'
             ) then 'cancelled'
         end as category
-    from spelled
+    from normalised_names
 ),
 
+-- A declared category wins over the category inferred from the name.
 statuses as (
     select
-        by_name.project_id,
-        by_name.status_key,
-        coalesce(declared.category, by_name.category, 'in_progress') as category,
-        coalesce(declared.category, by_name.category) is not null as is_known,
-        by_name.is_review,
+        inferred.project_id,
+        inferred.status_key,
+        coalesce(declared.category, inferred.category, 'in_progress') as category,
+        coalesce(declared.category, inferred.category) is not null as is_known,
+        inferred.is_review,
         declared.name is not null as is_declared,
-        coalesce(declared.category = 'done', false) as is_given_done,
+        coalesce(declared.category = 'done', false) as is_declared_done,
         coalesce(declared.is_completed, false) as is_completed,
         coalesce(declared.is_approval_ready, false) as is_marked_for_approval,
         declared.sort_order,
         declared.line
-    from by_name
+    from inferred
     left join {{ ref('raw_statuses') }} as declared
-        on by_name.project_id = declared.project_id and by_name.status_key = lower(declared.name)
+        on inferred.project_id = declared.project_id and inferred.status_key = lower(declared.name)
 ),
 
 workflows as (
     select
         project_id,
         bool_or(is_completed) as has_completed_status,
-        bool_or(is_given_done) as has_done_category,
+        bool_or(is_declared_done) as has_done_category,
         bool_or(is_marked_for_approval) as has_approval_status,
         -- Cancelled, On Hold and Backlog often sort last, and none of them is done.
         last(status_key order by sort_order nulls first, line)
@@ -78,7 +79,7 @@ select
     category,
     case
         when has_completed_status then is_completed
-        when has_done_category then is_given_done
+        when has_done_category then is_declared_done
         when last_status_key is not null then status_key = last_status_key
         else category = 'done'
     end as is_done,

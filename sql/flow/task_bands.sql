@@ -1,4 +1,4 @@
-with counted as (
+with category_counts as (
     select
         samples.project_id,
         samples.sample_at,
@@ -27,5 +27,5 @@ select
     sum(review_age_us) / sum(in_review) / 3600000000 as average_review_age_hours,
     (epoch_us(flow_samples.sample_at) - epoch_us(min(oldest_review_at))) / 3600000000 as max_review_age_hours
 from {{ ref('flow_samples') }}
-left join counted on flow_samples.project_id = counted.project_id and flow_samples.sample_at = counted.sample_at
+left join category_counts on flow_samples.project_id = category_counts.project_id and flow_samples.sample_at = category_counts.sample_at
 group by flow_samples.project_id, flow_samples.sample_at

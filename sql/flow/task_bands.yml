@@ -1,18 +1,18 @@
 description: >
-  Cumulative flow and the review queue: the tasks now in the project, by where they were at each
-  sample.
+  Cumulative flow and review backlog. Counts the project's current tasks by their status category at
+  each sample.
 grain: [project_id, sample_at]
 columns:
   project_id: {type: varchar, description: The project.}
-  sample_at: {type: timestamp, description: The sample.}
-  todo: {type: bigint, description: Tasks in this category.}
-  in_progress: {type: bigint, description: Tasks in this category.}
-  blocked: {type: bigint, description: Tasks in this category.}
-  done: {type: bigint, description: Tasks in this category.}
-  cancelled: {type: bigint, description: Tasks in this category.}
-  review_depth: {type: bigint, description: Those in an approval-ready status.}
-  average_review_age_hours: {type: double, description: Since their spell in review began.}
-  max_review_age_hours: {type: double, description: The longest of those.}
+  sample_at: {type: timestamp, description: The sample's time.}
+  todo: {type: bigint, description: Tasks to do.}
+  in_progress: {type: bigint, description: Tasks in progress.}
+  blocked: {type: bigint, description: Tasks in a blocked status.}
+  done: {type: bigint, description: Done tasks.}
+  cancelled: {type: bigint, description: Cancelled tasks.}
+  review_depth: {type: bigint, description: Tasks in an approval-ready status.}
+  average_review_age_hours: {type: double, description: The mean hours that those tasks had been in review.}
+  max_review_age_hours: {type: double, description: The most hours that a task had been in review.}
 audits:
   reconciles:
     description: At every sample the bands add up to the tasks that existed.

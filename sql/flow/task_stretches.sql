@@ -1,22 +1,22 @@
-with present as (
+with current_tasks as (
     select tasks.id as task_id, tasks.project_id, tasks.created_at, category, is_approval_ready, is_done
     from {{ ref('raw_tasks') }} as tasks
     inner join {{ ref('status_meanings') }}
         on tasks.project_id = status_meanings.project_id and lower(tasks.status) = status_meanings.status_key
 ),
 
--- Before its first transition a task is where that one came from; without any, where it is now.
-steps as (
+-- A task starts in its first transition's `from` status, or else in its current status.
+status_changes as (
     select
-        present.task_id,
+        current_tasks.task_id,
         0::bigint as position,
-        present.created_at as occurred_at,
-        coalesce(opening.from_category, present.category) as category,
-        opening.was_in_review as is_in_review,
-        opening.was_done as is_done,
+        current_tasks.created_at as occurred_at,
+        coalesce(first_transition.from_category, current_tasks.category) as category,
+        first_transition.was_in_review as is_in_review,
+        first_transition.was_done as is_done,
         false as is_missing_move
-    from present
-    left join {{ ref('transitions') }} as opening on present.task_id = opening.task_id and opening.position = 1
+    from current_tasks
+    left join {{ ref('transitions') }} as first_transition on current_tasks.task_id = first_transition.task_id and first_transition.position = 1
 
     union all
 
@@ -29,27 +29,27 @@ steps as (
     from {{ ref('missing_moves') }}
 ),
 
--- The last stretch takes the present status. None starts before the one ahead of it.
+-- The last stretch takes the current status. No stretch starts before the previous stretch.
 stretches as (
     select
-        steps.task_id,
-        present.project_id,
-        steps.position,
-        max(steps.occurred_at) over timeline as started_at,
-        steps.category,
-        steps.is_missing_move,
-        if(lead(steps.position) over timeline is null, present.is_approval_ready, steps.is_in_review) as is_in_review,
-        if(lead(steps.position) over timeline is null, present.is_done, steps.is_done) as is_done
-    from steps
-    inner join present on steps.task_id = present.task_id
-    window timeline as (partition by steps.task_id order by steps.position)
+        status_changes.task_id,
+        current_tasks.project_id,
+        status_changes.position,
+        max(status_changes.occurred_at) over timeline as started_at,
+        status_changes.category,
+        status_changes.is_missing_move,
+        if(lead(status_changes.position) over timeline is null, current_tasks.is_approval_ready, status_changes.is_in_review) as is_in_review,
+        if(lead(status_changes.position) over timeline is null, current_tasks.is_done, status_changes.is_done) as is_done
+    from status_changes
+    inner join current_tasks on status_changes.task_id = current_tasks.task_id
+    window timeline as (partition by status_changes.task_id order by status_changes.position)
 ),
 
-bounded as (
+stretches_with_bounds as (
     select
         *,
         lead(started_at) over timeline as ended_at,
-        -- Where the present spell in review, or of being done, began.
+        -- The positions at which the task last entered review, and last became done.
         coalesce(max(if(is_in_review, null, position)) over timeline + 1, 0) as review_position,
         coalesce(max(if(is_done, null, position)) over timeline + 1, 0) as done_position
     from stretches
@@ -67,5 +67,5 @@ select
     is_in_review and review_position = 0 as is_in_review_since_creation,
     if(is_done and done_position > 0, max(if(position = done_position and not is_missing_move, started_at, null)) over timeline, null) as became_done_at,
     is_missing_move and position = review_position as is_in_review_since_missing_move
-from bounded
+from stretches_with_bounds
 window timeline as (partition by task_id order by position)

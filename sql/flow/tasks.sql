@@ -1,4 +1,4 @@
-with dated as (
+with tasks_with_deadlines as (
     select
         raw_tasks.*,
         clock_at,
@@ -13,30 +13,30 @@ with dated as (
 )
 
 select
-    dated.id as task_id,
-    dated.key,
-    dated.project_id,
-    dated.title,
-    dated.status,
+    task.id as task_id,
+    task.key,
+    task.project_id,
+    task.title,
+    task.status,
     status_meanings.category,
     status_meanings.is_done,
     status_meanings.is_approval_ready,
-    if(dated.priority in ('URGENT', 'HIGH', 'LOW'), dated.priority, 'MEDIUM') as priority,
-    dated.epic_id,
-    dated.assignee_id,
+    if(task.priority in ('URGENT', 'HIGH', 'LOW'), task.priority, 'MEDIUM') as priority,
+    task.epic_id,
+    task.assignee_id,
     assignees.name as assignee_name,
     coalesce(assignees.agent_class, 'unassigned') as agent_class,
     coalesce(assignees.is_agent, false)
         and status_meanings.category = 'in_progress'
         and not status_meanings.is_done as is_agent_wip,
-    dated.pr_link,
-    dated.created_at,
-    dated.deadline_at,
-    dated.clock_at > dated.deadline_at as is_breached,
-    greatest(date_sub('minute', dated.deadline_at, dated.clock_at), 0) as overdue_minutes,
-    dated.updated_at,
-    concat(dated.id, ' (' || dated.key || ')') as label
-from dated
+    task.pr_link,
+    task.created_at,
+    task.deadline_at,
+    task.clock_at > task.deadline_at as is_breached,
+    greatest(date_sub('minute', task.deadline_at, task.clock_at), 0) as overdue_minutes,
+    task.updated_at,
+    concat(task.id, ' (' || task.key || ')') as label
+from tasks_with_deadlines as task
 inner join {{ ref('status_meanings') }}
-    on dated.project_id = status_meanings.project_id and lower(dated.status) = status_meanings.status_key
-left join {{ ref('assignees') }} on dated.assignee_id = assignees.assignee_id
+    on task.project_id = status_meanings.project_id and lower(task.status) = status_meanings.status_key
+left join {{ ref('assignees') }} on task.assignee_id = assignees.assignee_id

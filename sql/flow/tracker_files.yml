@@ -1,19 +1,18 @@
-description: >
-  The exports in `tracker/`, and what came of their last reading.
+description: The export files in `tracker/`, and the result of last reading each.
 grain: [file]
 columns:
-  file: {type: varchar, description: The export.}
-  tracker_table: {type: varchar, description: Its table.}
-  loaded_at: {type: timestamp, description: The clock of its last reading.}
-  rows_read: {type: bigint, description: Its rows.}
-  refusal: {type: varchar, description: Why it was refused. Its table then keeps the last good rows.}
-  signature: {type: varchar, description: Its size and change times when it was read.}
+  file: {type: varchar, description: The export file.}
+  tracker_table: {type: varchar, description: The tracker table.}
+  loaded_at: {type: timestamp, description: When the file was last read.}
+  rows_read: {type: bigint, description: The number of rows read.}
+  refusal: {type: varchar, description: "Why the file was refused, if it was. The table keeps its last good rows."}
+  signature: {type: varchar, description: The file's size and change times when read.}
 audits:
   exports_accepted:
     description: Exports that were refused, and a missing export of the tasks.
     severity: warn
     query: |
-      select format('{} was refused, and the last good export stands: {}.', file, refusal) as finding
+      select format('{} was refused, so the last good export is still used: {}.', file, refusal) as finding
       from tracker_files
       where refusal is not null
       union all

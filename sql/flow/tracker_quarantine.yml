@@ -1,10 +1,9 @@
-description: >
-  Every bad row of the tracker's exports. A resolved one is kept, and no longer counted.
+description: Every bad row of the tracker's exports. A resolved row is kept, but no longer counted.
 columns:
-  tracker_table: {type: varchar, description: The table.}
-  file: {type: varchar, description: The export.}
+  tracker_table: {type: varchar, description: The tracker table.}
+  file: {type: varchar, description: The export file.}
   line: {type: bigint, description: "The line, or a Parquet file's row."}
   row_id: {type: varchar, description: "The row's id, where it has one."}
   reason: {type: varchar, description: "The column, what is wrong, and the value.", tests: [not_null]}
-  content: {type: varchar, description: "Always null: a row can hold a task's description, and the export still has it."}
-  resolved_at: {type: timestamp, description: "The clock of the load whose export no longer held it, or when it was dismissed."}
+  content: {type: varchar, description: "Always null, because a row can contain a task's description. See the export."}
+  resolved_at: {type: timestamp, description: "When the row disappeared from the export, or was dismissed."}

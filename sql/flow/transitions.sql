@@ -1,4 +1,4 @@
-with categorised as (
+with categorised_transitions as (
     select
         events.id as event_id,
         events.task_id,
@@ -25,4 +25,4 @@ select
     to_category in ('todo', 'in_progress', 'blocked')
         and (from_category = 'done' or (was_in_review and not is_in_review)) as is_rework,
     to_category = 'done' and from_category <> 'done' as is_completion
-from categorised
+from categorised_transitions

@@ -1,21 +1,20 @@
-description: >
-  Every status transition, in its task's order, with what it means.
+description: Every status transition, in order for each task, classified as rework or completion.
 grain: [task_id, position]
 columns:
   event_id: {type: varchar, description: The event.}
-  task_id: {type: varchar, description: Its task.}
-  position: {type: bigint, description: "Its place among the task's transitions, from 1."}
-  project_id: {type: varchar, description: The project that it was recorded in.}
-  occurred_at: {type: timestamp, description: When it happened.}
-  assignee_id: {type: varchar, description: Who had the task then.}
-  from_category: {type: varchar, description: "The event's own, else its status's."}
-  to_category: {type: varchar, description: "The event's own, else its status's."}
-  was_in_review: {type: boolean, description: The status left is approval-ready.}
-  is_in_review: {type: boolean, description: The status entered is.}
-  was_done: {type: boolean, description: "The status left is done, as the queues mean it."}
-  is_done: {type: boolean, description: The status entered is.}
-  is_rework: {type: boolean, description: A reopen or a rejection.}
-  is_completion: {type: boolean, description: "Into `done` from another category."}
+  task_id: {type: varchar, description: The task.}
+  position: {type: bigint, description: "The order within the task, from 1."}
+  project_id: {type: varchar, description: The task's project at that time.}
+  occurred_at: {type: timestamp, description: When the event happened.}
+  assignee_id: {type: varchar, description: The assignee at that time.}
+  from_category: {type: varchar, description: "The category before the move, from the event or else its status."}
+  to_category: {type: varchar, description: "The category after the move, from the event or else its status."}
+  was_in_review: {type: boolean, description: Whether the old status is approval-ready.}
+  is_in_review: {type: boolean, description: Whether the new status is approval-ready.}
+  was_done: {type: boolean, description: Whether the old status counts as done.}
+  is_done: {type: boolean, description: Whether the new status counts as done.}
+  is_rework: {type: boolean, description: "Whether the task was reopened, or rejected in review."}
+  is_completion: {type: boolean, description: "Whether the task entered `done` from another category."}
 audits:
   reconciles:
     description: No transition is lost or doubled.

@@ -1,4 +1,4 @@
-with events as (
+with transitions_and_reverts as (
     select
         event_id, task_id, project_id, occurred_at,
         true as is_transition, is_rework, is_completion
@@ -22,7 +22,7 @@ select
     events.is_transition,
     events.is_rework,
     events.is_completion
-from events
+from transitions_and_reverts as events
 inner join {{ ref('flow_window') }}
     on events.project_id = flow_window.project_id
     and events.occurred_at > flow_window.from_at
