@@ -1,1 +1,1 @@
-"""Raw events to one row for each run."""
+"""Turn raw events into one row for each run."""

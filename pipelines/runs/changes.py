@@ -1,8 +1,8 @@
-"""Which runs a refresh has to work out again.
+"""Find the runs that a refresh must rebuild.
 
-Raw tables are only added to. A closed run of Switchboard's depends on its own events alone, a
-traced one on its trace, and any other on the facts that are linked to its own by some id. So its
-rows stand until one more such event comes, however late.
+Raw tables are append-only. A closed Switchboard run depends only on its own events, a traced run on
+its trace, and any other run on the facts linked to it by some id. So a run's rows stay valid until
+another such event arrives, however late.
 """
 
 from datetime import datetime
@@ -13,7 +13,7 @@ from pipelines.warehouse.connection import Connection, records, scalar, table_na
 from pipelines.warehouse.tables import Lineage
 
 _EVENT_TABLES = ("raw_closes", "raw_run_points", "raw_review_points")
-_STATED_ID = f"split_part(run_id, '{SUFFIX_MARK}', 1)"
+_REPORTED_ID = f"split_part(run_id, '{SUFFIX_MARK}', 1)"
 _EVENTS = " union all ".join(f"select run_id, event_id from {table}" for table in _EVENT_TABLES)
 
 LINEAGE: Lineage = {
@@ -30,7 +30,7 @@ LINEAGE: Lineage = {
     "fact_ids": [("raw_run_facts", "event_id"), ("raw_calls", "event_id")],
 }
 
-_PRESENT = """
+_CURRENT_STATE = """
     select
         null::varchar as since_build_id,
         (
@@ -47,11 +47,11 @@ _PRESENT = """
         []::varchar[] as trace_ids,
         []::bigint[] as fact_ids
 """
-_TO_BUILD_ON = f"""
+_PREVIOUS_BUILD = f"""
     select
         getvariable('published_build') as build,
         before.last_load_id as load, before.last_revision as revision
-    from changed_runs as before, ({_PRESENT}) as present
+    from changed_runs as before, ({_CURRENT_STATE}) as present
     where build is not null
         and before.unloaded_files = present.unloaded_files and before.clock_at <= present.clock_at
 """
@@ -71,13 +71,13 @@ _TOUCHED_EVENTS = """
     select original_event_id
     from raw_duplicates
     where event_id >= (select min(first_event_id) from raw_file_reads where load_id > $load)
-        -- A line that was tried again keeps its old place.
+        -- A quarantined line that is retried keeps its old event id.
         or event_id in (select event_id from raw_quarantine where resolved_at is not null)
         or file in (select file from files)
 """
 # An incremental build holds its new rows in memory. So everything is built from nothing when the
 # new events are more than this, and also more than a tenth of all events.
-MANY_EVENTS = 100_000
+MAX_INCREMENTAL_EVENTS = 100_000
 _IS_MUCH_OF_THE_HISTORY = """
     select count(*) > greatest(?, (select count(*) from loaded_events) / 10) from touched
 """
@@ -87,7 +87,7 @@ _IDS_OF_FACTS = """(
     union all
     select
         event_id,
-        -- The last is the running total by which `distinct_calls` knows a call that a fork replays.
+        -- The last id is the running total, by which `distinct_calls` detects a replayed call.
         unnest([
             call_id, run_id, conversation, request_id, split_part(call_id, ':', 2),
             if(is_last_resort, regexp_extract(call_id, '[^:]*$'), null)
@@ -102,13 +102,13 @@ _IDS_OF_FACTS = """(
         ]) as id
     from raw_spans
 )"""
-_FIRST_IDS = f"""
+_START_LINKED_IDS = f"""
     create or replace temp table linked as
     select id from {_IDS_OF_FACTS} semi join touched using (event_id) where id is not null
     union
     select subject from raw_pushed_values semi join touched using (event_id)
     union
-    select {_STATED_ID} from run_states where state = 'provisional'
+    select {_REPORTED_ID} from run_states where state = 'provisional'
     union
     select trace_id from traced_runs
     semi join (from run_states where state = 'provisional') using (run_id)
@@ -117,25 +117,25 @@ _FIRST_IDS = f"""
     select call_id from calls where run_id is null
 """
 _LINKED_FACTS = f"(select event_id from {_IDS_OF_FACTS} semi join linked using (id))"
-_FURTHER_IDS = f"""
+_ADD_LINKED_IDS = f"""
     insert into linked
     select distinct id
     from {_IDS_OF_FACTS} semi join {_LINKED_FACTS} using (event_id) anti join linked using (id)
     where id is not null
 """
-_CHANGED = f"""
+_STORE_CHANGES = f"""
     with traces as (
         select trace_id from raw_spans semi join linked on id = trace_id
     ),
     changed as (
         select run_id from ({_EVENTS}) semi join touched using (event_id)
         union
-        -- The clock, the live lists and the quarantine have a say in these.
+        -- The clock, the live lists and the quarantine can change these runs.
         select run_id from run_states where state <> 'closed' and producer = '{SWITCHBOARD}'
         union
         select run_id from superseded_closes
         union
-        select run_id from run_states semi join linked on id = {_STATED_ID}
+        select run_id from run_states semi join linked on id = {_REPORTED_ID}
         union
         select run_id from traced_runs semi join traces using (trace_id) where run_id is not null
     )
@@ -148,16 +148,17 @@ _CHANGED = f"""
 
 
 def build_changed_runs(connection: Connection, _clock: datetime) -> None:
-    has_earlier = "changed_runs" in table_names(connection)
-    before = records(connection, _TO_BUILD_ON) if has_earlier else []
-    connection.execute(f"create or replace table changed_runs as {_PRESENT}")
-    if not before:
+    """List the runs, traces and facts to rebuild. A null ``since_build_id`` means all of them."""
+    has_previous = "changed_runs" in table_names(connection)
+    previous = records(connection, _PREVIOUS_BUILD) if has_previous else []
+    connection.execute(f"create or replace table changed_runs as {_CURRENT_STATE}")
+    if not previous:
         return
-    build_id = before[0].pop("build")
-    connection.execute(_TOUCHED_EVENTS, before[0])
-    if scalar(connection, _IS_MUCH_OF_THE_HISTORY, [MANY_EVENTS]):
+    build_id = previous[0].pop("build")
+    connection.execute(_TOUCHED_EVENTS, previous[0])
+    if scalar(connection, _IS_MUCH_OF_THE_HISTORY, [MAX_INCREMENTAL_EVENTS]):
         return
-    connection.execute(_FIRST_IDS)
-    while scalar(connection, _FURTHER_IDS):
+    connection.execute(_START_LINKED_IDS)
+    while scalar(connection, _ADD_LINKED_IDS):
         pass
-    connection.execute(_CHANGED, [build_id])
+    connection.execute(_STORE_CHANGES, [build_id])

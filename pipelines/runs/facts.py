@@ -1,4 +1,4 @@
-"""The share of ``runs`` and ``reviews`` that comes from ``resolved_runs``."""
+"""Fill ``runs`` and ``reviews`` from ``resolved_runs``, for every producer but Switchboard."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ USAGE_SUMS = {
     **{name: f"sum({name})::bigint" for name in (*TOKEN_COLUMNS, "unpriced_tokens")},
     "cost_usd": "sum(cost_usd::decimal(36, 12))::double",
 }
-_USED = f"""(
+_USAGE_BY_RUN = f"""(
     select
         run_id,
         {", ".join(f"{sql} as {name}" for name, sql in USAGE_SUMS.items())},
@@ -27,57 +27,59 @@ _USED = f"""(
 
 
 @dataclass(frozen=True)
-class Share:
-    """Columns of a table as SQL, in which each column that is read stands with its table."""
+class RowMapping:
+    """The SQL for each column of a table. Inputs are written ``table.column``, for lineage."""
 
     table: str
     columns: Mapping[str, str]
-    rest: str = ""
+    clauses: str = ""
 
     def fill(self, connection: Connection) -> None:
+        """Insert the rows of ``resolved_runs`` into the table."""
         selected = ", ".join(f"{sql} as {name}" for name, sql in self.columns.items())
         connection.execute(
-            f"insert into {self.table} by name select {selected} from resolved_runs {self.rest}"
+            f"insert into {self.table} by name select {selected} from resolved_runs {self.clauses}"
         )
 
     def lineage_with(self, other: Lineage) -> Lineage:
-        read = r"\b(resolved_runs|run_usage|runs)\.(\w+)"
+        """Return the input columns of each column, combined with those in ``other``."""
+        column_pattern = r"\b(resolved_runs|run_usage|runs)\.(\w+)"
         return {
-            name: [*other.get(name, ()), *re.findall(read, self.columns.get(name, ""))]
+            name: [*other.get(name, ()), *re.findall(column_pattern, self.columns.get(name, ""))]
             for name in {**other, **self.columns}
         }
 
 
-def _as_they_are(*names: str) -> dict[str, str]:
+def _copied_columns(*names: str) -> dict[str, str]:
     return {name: f"resolved_runs.{name}" for name in names}
 
 
-_IS_WAITING = "resolved_runs.state = 'provisional'"
-_SHARED = {
-    **_as_they_are("run_id", "producer", "finished_at", "repository", "requester", "surface"),
+_IS_PROVISIONAL = "resolved_runs.state = 'provisional'"
+_COMMON_COLUMNS = {
+    **_copied_columns("run_id", "producer", "finished_at", "repository", "requester", "surface"),
     "finished_on": "resolved_runs.finished_at::date",
     "weight": "1",
 }
 
-RUNS = Share(
+RUNS = RowMapping(
     "runs",
     {
-        **_SHARED,
-        **_as_they_are("state", "agent", "outcome", "error_type", "wall_ms"),
-        **_as_they_are("attempt", "is_time_estimated", "queued_ms"),
+        **_COMMON_COLUMNS,
+        **_copied_columns("state", "agent", "outcome", "error_type", "wall_ms"),
+        **_copied_columns("attempt", "is_time_estimated", "queued_ms"),
         "conversation_id": "resolved_runs.conversation",
         **{name: f"run_usage.{name}" for name in USAGE_SUMS},
-        "model": "coalesce(resolved_runs.model, run_usage.model, resolved_runs.given_model)",
+        "model": "coalesce(resolved_runs.model, run_usage.model, resolved_runs.default_model)",
         "task_key": "resolved_runs.task",
         "pull_request_number": "resolved_runs.pull_request",
     },
-    f"left join {_USED} as run_usage using (run_id) where not {_IS_WAITING}",
+    f"left join {_USAGE_BY_RUN} as run_usage using (run_id) where not {_IS_PROVISIONAL}",
 )
-REVIEWS = Share(
+REVIEWS = RowMapping(
     "reviews",
     {
-        **_SHARED,
-        **_as_they_are("pull_request"),
+        **_COMMON_COLUMNS,
+        **_copied_columns("pull_request"),
         **{
             name: f"resolved_runs.review.{name}"
             for name in (

@@ -1,4 +1,4 @@
-"""Finding a model, and the rates of a mode, in the list that is bundled with genai-prices."""
+"""Look up models and their prices in the price list that is bundled with genai-prices."""
 
 import re
 from datetime import datetime
@@ -10,7 +10,7 @@ _DECORATIONS = re.compile(r"^(.*/)?models/|\[\w+\]$|@(\d{8}|default|latest)(?=\[
 # A tag such as Ollama's `:8b`, or a file of weights. Bedrock's `v1:0` and `ft:` are neither.
 _LOCAL_NAME = re.compile(r"^(?!ft:|arn:).*:(?!\d+(:\d+k)?$)|\.gguf$|^ollama(_chat)?/")
 _LOCAL_PROVIDER = re.compile(r"ollama|lm.?studio|vllm|llama.?cpp|sglang|mlx|^local|^oss$")
-# These name a protocol as often as a host: their clients are used to call everyone's models.
+# These often name only a protocol: their clients are also used to call other providers' models.
 _PROTOCOLS = ("", "openai", "anthropic", "litellm")
 # Hosts of these models charge the maker's prices. Open weights cost what their host asks.
 _CLOSED_WEIGHTS = re.compile(r"claude|gemini|grok|gpt-(?!oss)|^o\d")
@@ -18,24 +18,26 @@ _CLOSED_WEIGHTS = re.compile(r"claude|gemini|grok|gpt-(?!oss)|^o\d")
 _PROVIDERS_TO_TRY = (None, "litellm", "aws")
 
 
-def plain_name(model: str) -> str:
+def base_model_name(model: str) -> str:
+    """Return the model's name without additions such as ``[1m]`` or ``@20260101``."""
     return _DECORATIONS.sub("", model)
 
 
 @cache
-def listed_model(model: str, provider: str) -> Any:
-    """The list's entry for this model at this provider, or None when its price is not known."""
+def find_list_entry(model: str, provider: str) -> Any:
+    """Return the price list's entry for a model at a provider, or None if no price is known."""
     if _LOCAL_PROVIDER.search(provider):
         return None
-    name = plain_name(model).lower()
+    name = base_model_name(model).lower()
     providers: list[str | None] = [] if provider in _PROTOCOLS else [provider]
     if not _LOCAL_NAME.search(name) and (not providers or _CLOSED_WEIGHTS.search(name)):
         providers += _PROVIDERS_TO_TRY
-    found = (_look_up(spelt, host) for host in providers for spelt in (model, name))
-    return next(filter(None, found), None)
+    entries = (_look_up(spelling, host) for host in providers for spelling in (model, name))
+    return next(filter(None, entries), None)
 
 
 def _look_up(model: str, provider: str | None) -> Any:
+    """Return the price list's entry for this spelling of a model, or None."""
     from genai_prices import Usage, calc_price  # Slow to load, and Switchboard never needs it.
 
     try:
@@ -44,12 +46,12 @@ def _look_up(model: str, provider: str | None) -> Any:
         return None
 
 
-def listed_prices(listed: Any, mode: str, at: datetime) -> Any:
-    """The entry's prices in a mode such as `fast` or `batch`, or None when it has none for it."""
+def listed_prices(entry: Any, mode: str, at: datetime) -> Any:
+    """Return the entry's prices in a mode such as `fast` or `batch`, or None if it has none."""
     if not mode:
-        return listed.get_prices(at)
-    for variant in listed.price_variants or ():
+        return entry.get_prices(at)
+    for variant in entry.price_variants or ():
         is_active = variant.constraint is None or variant.constraint.active(at)
         if is_active and list(variant.when.values()) == [mode]:
-            return listed.get_prices(at, variant.when)
+            return entry.get_prices(at, variant.when)
     return None

@@ -1,4 +1,4 @@
-"""Telling apart runs that state the same id, such as those of two exports numbered from 1."""
+"""Separate runs that report the same id, such as those of two exports numbered from 1."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
@@ -12,8 +12,8 @@ from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, batches
 from pipelines.warehouse.tables import Lineage
 
-SUFFIX_MARK = "#~"  # No stated id holds it: the own format escapes `#`.
-_SAME_FINISH = timedelta(hours=6)
+SUFFIX_MARK = "#~"  # No reported id contains this: Closeout's own format escapes `#`.
+_MAX_FINISH_GAP = timedelta(hours=6)
 
 LINEAGE: Lineage = {
     "event_id": [("run_facts", "event_id")],
@@ -23,15 +23,15 @@ LINEAGE: Lineage = {
         ("values_pushed_with_facts", "value"),
     ],
 }
-# A `producer` promises that its ids are unique, so only ids without one are in doubt.
-_IN_DOUBT = """
+# A `producer` promises that its ids are unique, so only ids without one can be ambiguous.
+_FACTS_WITH_REPEATED_ID = """
     with candidates as (
         select * from raw_run_facts semi join run_facts using (event_id)
         where producer = 'custom' or (is_final and duplicate_scope = 'conversation')
         qualify count(*) over (partition by run_id) > 1
     ),
-    given as (
-        select event_id, arg_max(value, recency) as given_agent
+    default_agents as (
+        select event_id, arg_max(value, recency) as set_agent
         from (
             select event_id, name, value, revision as recency from defaults_by_event
             union all
@@ -42,14 +42,14 @@ _IN_DOUBT = """
     )
     select
         run_id, event_id, is_final, seen_at, date_trunc('second', started_at) as started_at,
-        -- An agent that was given for all of an id's facts tells none of them apart.
+        -- A `--set` agent distinguishes runs only if it differs among the id's facts.
         coalesce(
             agent,
-            if(count(distinct coalesce(given_agent, '')) over same_id > 1, given_agent, null)
+            if(count(distinct coalesce(set_agent, '')) over same_id > 1, set_agent, null)
         ) as own_agent,
         content_digest
     from candidates
-    left join given using (event_id)
+    left join default_agents using (event_id)
     window same_id as (partition by run_id)
     order by run_id, is_final desc, seen_at, started_at, own_agent, content_digest
 """
@@ -66,55 +66,73 @@ class _Fact(NamedTuple):
 
 
 class _Run:
-    """The facts of one run, and between them what they say of it."""
+    """The facts of one run. ``combined`` has the first non-null value of each field."""
 
     def __init__(self, first: _Fact) -> None:
-        self.first, self.known, self.event_ids = first, first, [first.event_id]
+        self.first, self.combined, self.event_ids = first, first, [first.event_id]
 
     def add(self, fact: _Fact) -> None:
-        self.known = _Fact._make(
-            new if old is None else old for old, new in zip(self.known, fact, strict=True)
+        self.combined = _Fact._make(
+            new if old is None else old for old, new in zip(self.combined, fact, strict=True)
         )
         self.event_ids.append(fact.event_id)
 
-    def fits(self, fact: _Fact) -> bool:
-        known = self.known
-        if _differ(known.agent, fact.agent) or _differ(known.content_digest, fact.content_digest):
+    def matches(self, fact: _Fact) -> bool:
+        """Return whether the fact can belong to this run, by its agent, content and times."""
+        combined = self.combined
+        if _differ(combined.agent, fact.agent) or _differ(
+            combined.content_digest, fact.content_digest
+        ):
             return False
-        if known.is_final and not fact.is_final:
-            # A sighting of a running run may give the time of the request as its start.
-            return not (fact.seen_at and known.seen_at and fact.seen_at > known.seen_at)
-        if known.started_at and fact.started_at:
-            return known.started_at == fact.started_at
-        return self.distance_to(fact) <= _SAME_FINISH
+        if combined.is_final and not fact.is_final:
+            # A run in progress may report its request time as its start, so ignore the start.
+            return not (fact.seen_at and combined.seen_at and fact.seen_at > combined.seen_at)
+        if combined.started_at and fact.started_at:
+            return combined.started_at == fact.started_at
+        return self.distance_to(fact) <= _MAX_FINISH_GAP
 
     def distance_to(self, fact: _Fact) -> timedelta:
-        if fact.started_at and fact.started_at == self.known.started_at:
+        """Return the gap between the finishes. An equal start is negative, to rank first."""
+        if fact.started_at and fact.started_at == self.combined.started_at:
             return timedelta(-1)
-        finish = self.known.seen_at
+        finish = self.combined.seen_at
         return abs(finish - fact.seen_at) if finish and fact.seen_at else timedelta(0)
 
 
-def _differ(one: str | None, other: str | None) -> bool:
-    return one is not None and other is not None and one != other
+def _differ(first: str | None, second: str | None) -> bool:
+    """Return whether both values are present and unequal."""
+    return first is not None and second is not None and first != second
 
 
 def fill_split_runs(connection: Connection, _clock: datetime) -> None:
-    facts = (_Fact(*row) for frame in batches(connection, _IN_DOUBT) for row in frame.iter_rows())
-    rows = [row for _, same in groupby(facts, lambda fact: fact.run_id) for row in _split(same)]
+    """Fill ``split_runs`` with a distinct id for each of the runs that report the same id."""
+    facts = (
+        _Fact(*row)
+        for frame in batches(connection, _FACTS_WITH_REPEATED_ID)
+        for row in frame.iter_rows()
+    )
+    rows = [
+        row
+        for _, group in groupby(facts, lambda fact: fact.run_id)
+        for row in _assign_run_ids(group)
+    ]
     schema = {"event_id": pl.Int64, "run_id": pl.String}
     append(connection, "split_runs", pl.DataFrame(rows, schema, orient="row"))
 
 
-def _split(facts: Iterable[_Fact]) -> Iterator[tuple[int, str]]:
-    """Takes one id's facts, endings first and by time. Gives nothing when they are all one run."""
+def _assign_run_ids(facts: Iterable[_Fact]) -> Iterator[tuple[int, str]]:
+    """Group one id's facts into runs, and yield each event id with its run's new id.
+
+    The facts must be sorted with final closes first, then by time. Nothing is yielded if they are
+    all one run.
+    """
     runs: list[_Run] = []
     by_start: dict[datetime | None, list[_Run]] = {}
     for fact in facts:
-        near = [*by_start.get(fact.started_at, ())] if fact.started_at else []
-        near += _recent(runs, fact) if fact.is_final else runs
-        if fitting := [run for run in near if run.fits(fact)]:
-            run = min(fitting, key=lambda run: run.distance_to(fact))
+        candidates = [*by_start.get(fact.started_at, ())] if fact.started_at else []
+        candidates += _recent_runs(runs, fact) if fact.is_final else runs
+        if matching := [run for run in candidates if run.matches(fact)]:
+            run = min(matching, key=lambda run: run.distance_to(fact))
             run.add(fact)
         else:
             runs.append(run := _Run(fact))
@@ -124,9 +142,16 @@ def _split(facts: Iterable[_Fact]) -> Iterator[tuple[int, str]]:
         yield from ((event_id, run.first.run_id + suffix) for event_id in run.event_ids)
 
 
-def _recent(runs: list[_Run], fact: _Fact) -> Iterator[_Run]:
-    """An id that is reused every day for years must not be compared with all of its past."""
+def _recent_runs(runs: list[_Run], fact: _Fact) -> Iterator[_Run]:
+    """Yield the runs that finished shortly before the fact, newest first.
+
+    An id can be reused daily for years, so comparing with all of its runs would be slow.
+    """
     for run in reversed(runs):
-        if fact.seen_at and run.first.seen_at and fact.seen_at - run.first.seen_at > _SAME_FINISH:
+        if (
+            fact.seen_at
+            and run.first.seen_at
+            and fact.seen_at - run.first.seen_at > _MAX_FINISH_GAP
+        ):
             return
         yield run

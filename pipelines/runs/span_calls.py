@@ -1,4 +1,4 @@
-"""The model calls of one trace, each once, although nested spans repeat each other's figures."""
+"""Find each model call in a trace once, although nested spans repeat each other's usage."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -18,24 +18,26 @@ class SpanCall:
     request_id: str | None
 
 
-def calls_of(tree: list[Node]) -> list[SpanCall]:
-    """Takes a tree whose runs are marked."""
+def calls_in_tree(tree: list[Node]) -> list[SpanCall]:
+    """Return the distinct model calls in a tree whose nodes already have their ``run``."""
     below: defaultdict[Node | None, list[SpanCall]] = defaultdict(list)
     above_failed_call = at_or_above(tree, lambda span: span.role == "call" and bool(span.outcome))
     for node in reversed(tree):
         span, calls = node.span, below.pop(node, [])
-        # An agent's own figure can be that of its earlier runs, so it is no stand-in for a failure.
+        # If all its calls failed, ignore an agent's usage: it can be that of earlier runs.
         if span.usage and (calls or span.role != "agent" or node not in above_failed_call):
-            own = SpanCall(node, _billed(node, span.usage), span.response_id, span.request_id)
-            calls = _combined(own, calls)
+            outer = SpanCall(
+                node, _billable_usages(node, span.usage), span.response_id, span.request_id
+            )
+            calls = _merge_with_inner_calls(outer, calls)
         # The shorter list is copied, or a deep trace would take quadratic time.
         shorter, below[node.parent] = sorted((calls, below[node.parent]), key=len)
         below[node.parent] += shorter
     return below[None]
 
 
-def _billed(node: Node, usage: Usage) -> list[Usage]:
-    """A usage without a model has that of the nearest span above it, with its provider."""
+def _billable_usages(node: Node, usage: Usage) -> list[Usage]:
+    """Return a span's non-empty usages. A missing model is inherited from the spans above."""
     above = node.parent.model_usage if node.parent else Usage()
     return [
         u if u.model else u._replace(model=above.model, provider=u.provider or above.provider)
@@ -44,81 +46,90 @@ def _billed(node: Node, usage: Usage) -> list[Usage]:
     ]
 
 
-def _combined(own: SpanCall, inner: list[SpanCall]) -> list[SpanCall]:
-    """The innermost figures count, with whatever only the span around them states."""
-    if not (own.usages or own.response_id) or _adds_nothing(own, inner):
+def _merge_with_inner_calls(outer: SpanCall, inner: list[SpanCall]) -> list[SpanCall]:
+    """Return the distinct calls among a span and the calls nested in it.
+
+    The innermost usage counts, plus any details that only the outer span reports.
+    """
+    if not (outer.usages or outer.response_id) or _adds_nothing(outer, inner):
         return inner
     if not inner:
-        return [own] if own.usages else []
+        return [outer] if outer.usages else []
     inner_usages = [usage for call in inner for usage in call.usages]
-    if _is_another_response(own, inner):
-        return [own, *inner]
-    if _tokens(inner_usages) and not _is_same_response(own, inner):
-        cost = _cost_to_share(own.usages, inner_usages)
+    if _is_another_response(outer, inner):
+        return [outer, *inner]
+    if _tokens(inner_usages) and not _is_same_response(outer, inner):
+        cost = _cost_to_share(outer.usages, inner_usages)
         for call in inner if cost else ():
-            call.usages = _with_cost(call.usages, cost, _tokens(inner_usages))
+            call.usages = _spread_cost(call.usages, cost, _tokens(inner_usages))
         return inner
 
     # Without a response id, a larger figure may be a running total.
-    is_comparable = own.response_id or _tokens(inner_usages) in (0, _tokens(own.usages))
-    kept, other = inner_usages, own.usages
-    if is_comparable and _detail(own.usages) > _detail(inner_usages):
+    is_comparable = outer.response_id or _tokens(inner_usages) in (0, _tokens(outer.usages))
+    kept, other = inner_usages, outer.usages
+    if is_comparable and _detail_rank(outer.usages) > _detail_rank(inner_usages):
         kept, other = other, kept
-    own.usages = _completed(kept, other)
-    own.response_id = inner[0].response_id or own.response_id
-    own.request_id = inner[0].request_id or own.request_id
-    return [own]
+    outer.usages = _fill_missing_details(kept, other)
+    outer.response_id = inner[0].response_id or outer.response_id
+    outer.request_id = inner[0].request_id or outer.request_id
+    return [outer]
 
 
-def _adds_nothing(own: SpanCall, inner: list[SpanCall]) -> bool:
-    """An agent's figures only sum up those below it. Its cost counts where they state none."""
-    if own.node.span.role == "call" or not any(_tokens(call.usages) for call in inner):
+def _adds_nothing(outer: SpanCall, inner: list[SpanCall]) -> bool:
+    """Return whether an agent's span only sums its inner calls, and adds no cost that they lack."""
+    if outer.node.span.role == "call" or not any(_tokens(call.usages) for call in inner):
         return False
-    return not _has_cost(own.usages) or any(_has_cost(call.usages) for call in inner)
+    return not _has_cost(outer.usages) or any(_has_cost(call.usages) for call in inner)
 
 
-def _is_another_response(own: SpanCall, inner: list[SpanCall]) -> bool:
-    """Some SDKs run tools inside a call's span, and a tool can make calls of its own."""
+def _is_another_response(outer: SpanCall, inner: list[SpanCall]) -> bool:
+    """Return whether the outer span is a separate model call from the inner ones.
+
+    Some SDKs run tools inside a call's span, and a tool can make calls of its own.
+    """
     return bool(
-        own.response_id
-        and own.usages
-        and all(call.response_id not in (None, own.response_id) for call in inner)
-        and _output_tokens([own]) != _output_tokens(inner)
+        outer.response_id
+        and outer.usages
+        and all(call.response_id not in (None, outer.response_id) for call in inner)
+        and _output_tokens([outer]) != _output_tokens(inner)
     )
 
 
-def _is_same_response(own: SpanCall, inner: list[SpanCall]) -> bool:
-    if own.node.span.role != "call" or any(call.node.run is not own.node.run for call in inner):
+def _is_same_response(outer: SpanCall, inner: list[SpanCall]) -> bool:
+    """Return whether the outer span and the inner calls describe a single model call."""
+    if outer.node.span.role != "call" or any(call.node.run is not outer.node.run for call in inner):
         return False
-    has_own_id = (call.response_id in (None, own.response_id) for call in inner)
-    return len(inner) == 1 or (own.response_id is not None and all(has_own_id))
+    has_own_id = (call.response_id in (None, outer.response_id) for call in inner)
+    return len(inner) == 1 or (outer.response_id is not None and all(has_own_id))
 
 
-def _completed(usages: list[Usage], other: list[Usage]) -> list[Usage]:
-    """Adds the pricing modes, searches and cost that only another span of the call states."""
+def _fill_missing_details(usages: list[Usage], other: list[Usage]) -> list[Usage]:
+    """Return ``usages`` with the pricing modes, searches and cost that only ``other`` reports."""
     for mode in _MODES:
-        word = next(filter(None, (getattr(usage, mode) for usage in other)), None)
-        usages = [u if getattr(u, mode) else u._replace(**{mode: word}) for u in usages]  # type: ignore[arg-type]
+        value = next(filter(None, (getattr(usage, mode) for usage in other)), None)
+        usages = [u if getattr(u, mode) else u._replace(**{mode: value}) for u in usages]  # type: ignore[arg-type]
     if not any(usage.web_searches for usage in usages):
         searches = sum(usage.web_searches or 0 for usage in other)
         usages[0] = usages[0]._replace(web_searches=searches or None)
     cost = _cost_to_share(other, usages)
-    return _with_cost(usages, cost, _tokens(usages)) if cost else usages
+    return _spread_cost(usages, cost, _tokens(usages)) if cost else usages
 
 
 def _cost_to_share(source: list[Usage], targets: list[Usage]) -> float:
-    """The stated cost of ``source``, if it is for the same tokens and ``targets`` state none."""
-    is_for_them = _tokens(targets) > 0 and _tokens(source) in (0, _tokens(targets))
-    if not is_for_them or _has_cost(targets):
+    """Return the cost of ``source`` if ``targets`` have the same tokens and no cost, else 0."""
+    is_same_usage = _tokens(targets) > 0 and _tokens(source) in (0, _tokens(targets))
+    if not is_same_usage or _has_cost(targets):
         return 0
     return sum(usage.cost_usd or 0 for usage in source)
 
 
-def _with_cost(usages: list[Usage], cost: float, all_tokens: int) -> list[Usage]:
+def _spread_cost(usages: list[Usage], cost: float, all_tokens: int) -> list[Usage]:
+    """Return the usages, each with a share of ``cost`` in proportion to its tokens."""
     return [usage._replace(cost_usd=cost * usage.tokens / all_tokens) for usage in usages]
 
 
-def _detail(usages: list[Usage]) -> tuple[int, int, int]:
+def _detail_rank(usages: list[Usage]) -> tuple[int, int, int]:
+    """Return a sort key that prefers more tokens, then more detail about caching."""
     cached = sum((u.cache_read_tokens or 0) + (u.cache_write_tokens or 0) for u in usages)
     return _tokens(usages), cached, sum(usage.cache_write_1h_tokens or 0 for usage in usages)
 

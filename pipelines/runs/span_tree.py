@@ -1,4 +1,4 @@
-"""A trace's spans as a tree, also when parents are missing or form a cycle."""
+"""Arrange a trace's spans as a tree, even when parents are missing or form a cycle."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -18,7 +18,7 @@ class Node:
     # These two follow the spans' own parents, and do not change when an orphan is adopted.
     missing_ancestor: str | None = None  # The id at which its ancestry breaks off.
     is_anchored: bool = True  # Its ancestry reaches a root or another process.
-    # These three come from the nearest span at or above it that is a run or states the value.
+    # These three come from the nearest span at or above it that is a run or has the value.
     run: "Node | None" = None
     model_usage: Usage = field(default_factory=Usage)
     stated: dict[str, str] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class Node:
 
 
 def build_tree(spans: Iterable[Span]) -> list[Node]:
-    """Takes each span of one trace once, in any order. Returns each node after its parent."""
+    """Link one trace's distinct spans, in any order, and return the nodes, parents first."""
     nodes = sorted(map(Node, spans), key=_outermost_first)
     by_id = {node.span.span_id: node for node in nodes}
     for node in nodes:
@@ -42,7 +42,7 @@ def build_tree(spans: Iterable[Span]) -> list[Node]:
             node.missing_ancestor = node.span.parent_id
             node.is_anchored = node.span.has_remote_parent
     if orphans := _orphans(tree):
-        _adopt(nodes, orphans)
+        _adopt_orphans(nodes, orphans)
         tree = _parents_first(nodes)
     for node in tree:
         above, usage = node.parent or node, node.span.usage
@@ -52,21 +52,23 @@ def build_tree(spans: Iterable[Span]) -> list[Node]:
 
 
 def at_or_above(tree: list[Node], is_wanted: Callable[[Span], bool]) -> set[Node | None]:
-    """The wanted nodes and all their ancestors, including None, the parent of a root."""
-    found: set[Node | None] = set()
+    """Return the wanted nodes and all their ancestors, including None, the parent of a root."""
+    matches: set[Node | None] = set()
     for node in reversed(tree):
-        if node in found or is_wanted(node.span):
-            found |= {node, node.parent}
-    return found
+        if node in matches or is_wanted(node.span):
+            matches |= {node, node.parent}
+    return matches
 
 
 def _outermost_first(node: Node) -> tuple[int, int, bool, bool, str]:
+    """Return a sort key that puts a span before the spans that it encloses in time."""
     span = node.span
     is_agent = span.role in AGENT_ROLES
     return span.start_ns, -span.end_ns, not is_agent, span.parent_id is not None, span.span_id
 
 
 def _parents_first(nodes: list[Node]) -> list[Node]:
+    """Set each node's children, and return the nodes in breadth-first order."""
     _break_cycles(nodes)
     children: defaultdict[Node | None, list[Node]] = defaultdict(list)
     for node in nodes:
@@ -78,7 +80,7 @@ def _parents_first(nodes: list[Node]) -> list[Node]:
 
 
 def _break_cycles(nodes: list[Node]) -> None:
-    """The outermost span of a cycle becomes a root, as does a span that is its own parent."""
+    """Make the outermost span of each cycle a root, including a span that is its own parent."""
     visited: set[Node] = set()
     for start in nodes:
         path: list[Node] = []
@@ -92,7 +94,7 @@ def _break_cycles(nodes: list[Node]) -> None:
 
 
 def _orphans(tree: list[Node]) -> set[Node]:
-    """The outermost agents and calls below each span that has not arrived."""
+    """Return the outermost agents and calls below each span that has not arrived."""
     with_role: set[Node | None] = set()  # A role of their own, or above them.
     for node in tree:
         if node.span.role or node.parent in with_role:
@@ -100,8 +102,8 @@ def _orphans(tree: list[Node]) -> set[Node]:
     return {n for n in tree if n.span.role and n.missing_ancestor and n.parent not in with_role}
 
 
-def _adopt(nodes: list[Node], orphans: set[Node]) -> None:
-    """Gives each orphan to the shortest agent that encloses it in time, if there is one."""
+def _adopt_orphans(nodes: list[Node], orphans: set[Node]) -> None:
+    """Attach each orphan to the shortest agent span that encloses it in time, if any."""
     started = _StartedAgents(node.span.end_ns for node in nodes)
     for node in nodes:
         if node in orphans:
@@ -114,7 +116,8 @@ class _StartedAgents:
     """Finds the shortest agent that ends at or after a time, in logarithmic time.
 
     It is a Fenwick tree over the end times, latest first. Two spans that wait for the same ancestor
-    ran side by side, so each slot keeps two agents that do not, of which one can always adopt.
+    ran side by side, so neither adopts the other. Each slot therefore keeps two agents with
+    different missing ancestors, and at least one of them can adopt any orphan.
     """
 
     def __init__(self, ends: Iterable[int]) -> None:
@@ -130,6 +133,7 @@ class _StartedAgents:
             slot += slot & -slot
 
     def shortest_around(self, orphan: Node) -> Node | None:
+        """Return the shortest agent that encloses the orphan and can adopt it, or None."""
         slot, agents = self._slot_of(orphan), []
         while slot:
             agents += self._slots[slot]
@@ -138,4 +142,5 @@ class _StartedAgents:
         return min(unrelated, key=lambda agent: agent.duration_ns, default=None)
 
     def _slot_of(self, node: Node) -> int:
+        """Return the position of the node's end time, counting from 1 for the latest."""
         return bisect_left(self._negated_ends, -node.span.end_ns) + 1

@@ -1,4 +1,4 @@
-"""``run_states``: for each run id of any producer, the one close that counts, and the sweep."""
+"""Build ``run_states``: pick the close that counts for each run id, and sweep overdue runs."""
 
 import re
 from datetime import datetime
@@ -17,7 +17,7 @@ CLOSE_SCHEMA = pl.Schema(
         "run_id": pl.String(),
         "producer": pl.String(),
         "event_id": pl.Int64(),
-        "place": pl.Int64(),  # The rank that linking gave it among its run's closes.
+        "place": pl.Int64(),  # The rank from `linked_closes`.
         "kind": pl.Enum(["terminal", "point", "restarting", "provisional"]),  # The best is first.
         "weight": pl.Int32(),
         "outcome": pl.String(),
@@ -25,7 +25,7 @@ CLOSE_SCHEMA = pl.Schema(
         "deadline_at": pl.Datetime("us"),  # When waiting for a better close ends.
         "written_at": pl.Datetime("us"),
         "arrival": pl.Int64(),
-        "is_live": pl.Boolean(),  # This and the next hold back the sweep.
+        "is_live": pl.Boolean(),  # A live or quarantined run is not swept.
         "is_quarantined": pl.Boolean(),
     }
 )
@@ -64,20 +64,24 @@ _BEST_FIRST = (
 
 
 def fill_states(connection: Connection, runs: str) -> None:
+    """Add every producer's runs that meet the SQL condition ``runs`` to ``run_states``."""
     # The stored clock, which is older than this run's when the asset is materialised alone.
     clock = scalar(connection, "select clock_at from refresh_clock")
-    sources = [read_frame(connection, _LINKED_CLOSES), switchboard.closes(connection, runs, clock)]
+    sources = [
+        read_frame(connection, _LINKED_CLOSES),
+        switchboard.read_closes(connection, runs, clock),
+    ]
     closes = pl.concat(
         frame.cast({name: CLOSE_SCHEMA[name] for name in frame.columns}).match_to_schema(
             CLOSE_SCHEMA, missing_columns="insert"
         )
         for frame in sources
     )
-    append(connection, "run_states", resolve(closes, clock))
+    append(connection, "run_states", resolve_states(closes, clock))
 
 
-def resolve(closes: pl.DataFrame, clock: datetime) -> pl.DataFrame:
-    """One row of ``run_states`` for each run id."""
+def resolve_states(closes: pl.DataFrame, clock: datetime) -> pl.DataFrame:
+    """Return one row of ``run_states`` for each run id in ``closes``."""
     is_due = _deadline < clock
     is_held = pl.col("is_live") | pl.col("is_quarantined")
     state = first_match(
@@ -107,12 +111,12 @@ def resolve(closes: pl.DataFrame, clock: datetime) -> pl.DataFrame:
 
 
 def _best_of_each_id(closes: pl.DataFrame) -> pl.DataFrame:
-    """Each id's best close, with the first final close whose outcome differs from it."""
+    """Return each id's best close, with the first final close whose outcome differs from it."""
     # Nearly every run has one close, and only the others need sorting.
-    is_only = closes["run_id"].is_unique()
+    is_single = closes["run_id"].is_unique()
     disagrees = pl.col("is_final") & (_outcome != _outcome.first())
     best = (
-        closes.filter(~is_only)
+        closes.filter(~is_single)
         .sort(*_BEST_FIRST)
         .group_by("run_id")
         .agg(
@@ -126,4 +130,4 @@ def _best_of_each_id(closes: pl.DataFrame) -> pl.DataFrame:
             conflicting_outcome=_outcome.filter(disagrees).first(),
         )
     )
-    return pl.concat([closes.filter(is_only), best], how="diagonal")
+    return pl.concat([closes.filter(is_single), best], how="diagonal")

@@ -1,4 +1,7 @@
-"""Switchboard's raw tables, read through its adapter into closes, run rows and review rows."""
+"""Turn Switchboard's raw tables into closes, run rows and review rows, using its adapter.
+
+Throughout, ``runs`` is a SQL condition that selects the runs to build.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,25 +34,26 @@ _QUARANTINED_IDS = f"""
 
 @dataclass(frozen=True)
 class _RowSource:
-    """A raw table, and the expressions that make rows of it."""
+    """A raw table, and the Polars expressions that turn its events into rows."""
 
     table: str
     columns: rows.Columns
-    beside: str = ""  # A built table, of which `taken` are the columns that the expressions read.
-    taken: Mapping[str, str] = field(default_factory=dict)
-    is_summed: bool = False  # That table has several rows for a run.
+    joined_table: str = ""  # A built table that the expressions also read.
+    joined_columns: Mapping[str, str] = field(default_factory=dict)
+    is_summed: bool = False  # The joined table has many rows for a run.
 
-    def joined(self, runs: str) -> str:
-        picked = "".join(f", {sql} as {name}" for name, sql in self.taken.items())
+    def join_clause(self, runs: str) -> str:
+        """Return the SQL that joins ``joined_columns`` by run id; empty if there are none."""
+        selected = "".join(f", {sql} as {name}" for name, sql in self.joined_columns.items())
         grouping = " group by run_id" if self.is_summed else ""
-        query = f"select run_id{picked} from {self.beside} where {runs}{grouping}"
-        return f"left join ({query}) using (run_id)" if self.taken else ""
+        query = f"select run_id{selected} from {self.joined_table} where {runs}{grouping}"
+        return f"left join ({query}) using (run_id)" if self.joined_columns else ""
 
 
-_OF_THE_RUN = {"has_cost": "cost_usd is not null", "run_agent": "agent"}
+_RUN_COLUMNS = {"has_cost": "cost_usd is not null", "run_agent": "agent"}
 _CLOSED_REVIEWS, _POINT_REVIEWS = _REVIEWS = (
-    _RowSource("raw_closes", rows.review_from_close(), "runs", _OF_THE_RUN),
-    _RowSource("raw_review_points", rows.review_from_point(), "runs", _OF_THE_RUN),
+    _RowSource("raw_closes", rows.review_from_close(), "runs", _RUN_COLUMNS),
+    _RowSource("raw_review_points", rows.review_from_point(), "runs", _RUN_COLUMNS),
 )
 
 
@@ -61,12 +65,12 @@ def _run_sources() -> tuple[_RowSource, ...]:
 
 
 def _lineage(sources: Sequence[_RowSource]) -> Lineage:
-    """Read from the expressions themselves, so it cannot drift from them."""
+    """Return each column's inputs. They are read from its expression, so they cannot drift."""
     lineage: dict[str, list[tuple[str, str]]] = {}
     for source in sources:
         origins = {
             **dict.fromkeys(("state", "is_swept"), ("run_states", "state")),
-            **{name: (source.beside, name) for name in source.taken},
+            **{name: (source.joined_table, name) for name in source.joined_columns},
             "has_cost": ("runs", "cost_usd"),
             "run_agent": ("runs", "agent"),
         }
@@ -85,8 +89,8 @@ REVIEW_LINEAGE = {
 }
 
 
-def closes(connection: Connection, runs: str, clock: datetime) -> pl.DataFrame:
-    """The closes and run points of these runs, for ``run_states`` to choose from."""
+def read_closes(connection: Connection, runs: str, clock: datetime) -> pl.DataFrame:
+    """Return the closes and metrics points of these runs, for ``run_states`` to choose from."""
 
     def read(table: str, columns: rows.Columns) -> pl.LazyFrame:
         needed = _columns_read_by(*columns.values())
@@ -100,9 +104,12 @@ def closes(connection: Connection, runs: str, clock: datetime) -> pl.DataFrame:
         ids = read_frame(connection, query, *parameters).to_series()
         return pl.col("run_id").is_in(ids.implode())
 
-    both = read("raw_closes", resolution.FROM_CLOSE), read("raw_run_points", resolution.FROM_POINT)
+    frames = (
+        read("raw_closes", resolution.FROM_CLOSE),
+        read("raw_run_points", resolution.FROM_POINT),
+    )
     return (
-        pl.concat(both, how="diagonal")
+        pl.concat(frames, how="diagonal")
         .with_columns(
             producer=pl.lit(SWITCHBOARD),
             is_live=is_among(_LIVE_IDS, clock),
@@ -113,15 +120,17 @@ def closes(connection: Connection, runs: str, clock: datetime) -> pl.DataFrame:
 
 
 def fill_runs(connection: Connection, runs: str) -> None:
+    """Add Switchboard's runs to ``runs``, each from the close or point that counts."""
     for source in _run_sources():
-        append_all(connection, "runs", _rows_of(connection, source, runs))
+        append_all(connection, "runs", _row_batches(connection, source, runs))
 
 
 def fill_reviews(connection: Connection, runs: str, review_agents: Collection[str]) -> None:
+    """Add Switchboard's reviews: from the close if the run is closed, else from a point."""
     has_review = (pl.col("state") == "closed") & rows.has_review(review_agents)
-    append_all(connection, "reviews", _rows_of(connection, _CLOSED_REVIEWS, runs, has_review))
+    append_all(connection, "reviews", _row_batches(connection, _CLOSED_REVIEWS, runs, has_review))
     points = f"""
-        select * from {still_loaded(_POINT_REVIEWS.table, runs)} {_POINT_REVIEWS.joined(runs)}
+        select * from {still_loaded(_POINT_REVIEWS.table, runs)} {_POINT_REVIEWS.join_clause(runs)}
         anti join (select run_id from run_states where state = 'closed') using (run_id)
         qualify row_number() over (partition by run_id order by weight, arrival) = 1
     """
@@ -129,21 +138,21 @@ def fill_reviews(connection: Connection, runs: str, review_agents: Collection[st
 
 
 def _columns_read_by(*expressions: pl.Expr) -> str:
-    """As a select list, without the columns that come from the run's state."""
+    """Return a select list of the columns that the expressions read, except the run's state."""
     names = {name for expression in expressions for name in expression.meta.root_names()}
     return ", ".join(sorted(names - {"", "state", "is_swept"}))
 
 
-def _rows_of(
+def _row_batches(
     connection: Connection, source: _RowSource, runs: str, keep: pl.Expr = OTHERWISE
 ) -> Iterator[pl.DataFrame]:
-    """The rows of the events that count, from only the columns that they are made of."""
+    """Yield batches of rows made from the events that ``run_states`` chose."""
     columns = _columns_read_by(keep, *source.columns.values())
     query = f"""
         select {columns}, state, state = 'swept' as is_swept
         from {source.table}
         inner join (select event_id, state from run_states where {runs}) using (event_id)
-        {source.joined(runs)}
+        {source.join_clause(runs)}
     """
     for events in batches(connection, query):
         yield events.lazy().filter(keep).select(**source.columns).collect()

@@ -1,4 +1,4 @@
-"""The tables that Python fills from raw events."""
+"""Declare the tables that Python builds from raw events. ``tables.yml`` documents them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,7 +13,7 @@ from pipelines.core.text import tidy_word
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.models.python_tables import PythonTables
 from pipelines.producers.fact_tables import columns_of
-from pipelines.runs import changes, facts, schemas, shared_ids, states, switchboard
+from pipelines.runs import changes, facts, schemas, shared_ids, states, switchboard, word_counts
 from pipelines.runs.rates import RateKey, Rates, rates_of
 from pipelines.runs.traced_runs import fill_traced_runs
 from pipelines.runs.traces import TracedClose
@@ -34,11 +34,11 @@ _TRACE_LINEAGE: Lineage = {
     ],
 }
 _RATE_LINEAGE: Lineage = {"model": [("run_charges", "model"), ("raw_closes", "usage_by_model")]}
-# Whether the bundled list may price a model. Only `[prices]` can price Switchboard's.
-_TARIFFS = f"""
-    select {", ".join(RateKey._fields)}, bool_or(takes_list)
+# Each rate key in use, and whether the bundled list may price it. It never prices Switchboard's.
+_RATE_KEYS = f"""
+    select {", ".join(RateKey._fields)}, bool_or(may_use_list)
     from (
-        select {", ".join(RateKey._fields)}, cost_usd is null as takes_list from run_charges
+        select {", ".join(RateKey._fields)}, cost_usd is null as may_use_list from run_charges
         union
         select unnest(usage_by_model).model, '', '', '', '', false from raw_closes
         where $has_own_prices
@@ -49,7 +49,9 @@ _TARIFFS = f"""
 
 
 def run_tables(settings: Settings) -> list[Table]:
+    """Return these tables, each with its build function, lineage and checks."""
     changed = _TABLES.described(CHANGED_RUNS, changes.LINEAGE, kind="sql")
+    words = _TABLES.described("word_counts", word_counts.LINEAGE, kind="sql")
     traced = _TABLES.described("traced_runs", _TRACE_LINEAGE, kind="python")
     traced = replace(traced, columns=(*traced.columns, *columns_of(TracedClose)))
     runs = _TABLES.described(
@@ -67,6 +69,7 @@ def run_tables(settings: Settings) -> list[Table]:
         _TABLES.table("vocabulary", _fill_vocabulary, kind="python"),
         _TABLES.table("model_rates", partial(_fill_rates, settings), _RATE_LINEAGE, kind="python"),
         replace(changed, build=changes.build_changed_runs),
+        replace(words, build=word_counts.build_word_counts),
         _TABLES.table("split_runs", shared_ids.fill_split_runs, shared_ids.LINEAGE, kind="python"),
         incremental(traced, fill_traced_runs, key="trace_id"),
         incremental(_TABLES.described("run_states", states.LINEAGE), states.fill_states),
@@ -86,12 +89,13 @@ def _fill_vocabulary(connection: Connection, _clock: datetime) -> None:
 
 
 def _fill_rates(settings: Settings, connection: Connection, _clock: datetime) -> None:
-    tariffs = connection.execute(_TARIFFS, {"has_own_prices": bool(settings.prices)}).fetchall()
+    """Fill ``model_rates`` for each model and billing mode that this refresh must price."""
+    keys = connection.execute(_RATE_KEYS, {"has_own_prices": bool(settings.prices)}).fetchall()
     rates = [
-        (*tariff, *one)
-        for *tariff, takes_list in tariffs
-        for one in rates_of(
-            RateKey(*tariff), settings.prices, may_use_list=takes_list and settings.cost.price_list
+        (*key, *period)
+        for *key, may_use_list in keys
+        for period in rates_of(
+            RateKey(*key), settings.prices, may_use_list=may_use_list and settings.cost.price_list
         )
     ]
     columns = RateKey._fields + Rates._fields

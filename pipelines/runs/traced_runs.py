@@ -1,4 +1,4 @@
-"""The ``traced_runs`` table: every changed trace's spans, read back and made into runs."""
+"""Build ``traced_runs`` from the stored spans of each changed trace."""
 
 from collections.abc import Iterator
 from itertools import groupby, islice
@@ -13,14 +13,15 @@ from pipelines.runs.traces import TracedClose, TracedRun, runs_in_trace
 from pipelines.warehouse.connection import Connection
 from pipelines.warehouse.frames import append, batches
 
-_RUNS_AT_ONCE = 20_000
+_BATCH_SIZE = 20_000
 # The columns that a run has besides those of its close.
-_PLACE: Json = {"event_id": int, "file": str, "line": int, "trace_id": str}
-_PLACE["settles_at"] = pl.Datetime("ms")
+_EXTRA_COLUMNS: Json = {"event_id": int, "file": str, "line": int, "trace_id": str}
+_EXTRA_COLUMNS["settles_at"] = pl.Datetime("ms")
 _SPAN_COLUMNS = [column.name for column in columns_of(Span)]
 
 
 def fill_traced_runs(connection: Connection, traces: str) -> None:
+    """Add the runs of the traces that meet the SQL condition ``traces``."""
     # Of two copies of a span that differ, a later adapter's wins, and then the earlier finish.
     query = f"""
         select event_id, file, line, {", ".join(_SPAN_COLUMNS)}
@@ -28,19 +29,28 @@ def fill_traced_runs(connection: Connection, traces: str) -> None:
         order by trace_id, span_id, revision desc, end_ns, ({", ".join(_SPAN_COLUMNS)})
     """
     rows = (row for frame in batches(connection, query) for row in frame.iter_rows(named=True))
-    found = (run for _, trace in groupby(rows, lambda row: row["trace_id"]) for run in _runs(trace))
-    while some := list(islice(found, _RUNS_AT_ONCE)):
-        places = pl.DataFrame([row | {"settles_at": run.settles_at} for row, run in some], _PLACE)
-        closes = as_frame(TracedClose, [run.close for _, run in some])
-        append(connection, "traced_runs", places.hstack(closes))
+    runs = (
+        run
+        for _, trace in groupby(rows, lambda row: row["trace_id"])
+        for run in _runs_with_rows(trace)
+    )
+    while batch := list(islice(runs, _BATCH_SIZE)):
+        extras = pl.DataFrame(
+            [row | {"settles_at": run.settles_at} for row, run in batch], _EXTRA_COLUMNS
+        )
+        closes = as_frame(TracedClose, [run.close for _, run in batch])
+        append(connection, "traced_runs", extras.hstack(closes))
 
 
-def _runs(trace: Iterator[Json]) -> Iterator[tuple[Json, TracedRun]]:
+def _runs_with_rows(trace: Iterator[Json]) -> Iterator[tuple[Json, TracedRun]]:
+    """Return one trace's runs, each with its span's raw row. A span's first copy is used."""
     rows = {span_id: next(copies) for span_id, copies in groupby(trace, lambda row: row["span_id"])}
-    return ((rows[run.span.span_id], run) for run in runs_in_trace(map(_span, rows.values())))
+    return (
+        (rows[run.span.span_id], run) for run in runs_in_trace(map(_span_from_row, rows.values()))
+    )
 
 
-def _span(row: Json) -> Span:
+def _span_from_row(row: Json) -> Span:
     span = Span(*(row[name] for name in _SPAN_COLUMNS))
     span.usage = row["usage"] and Usage(**row["usage"])
     span.extra_usage = tuple(Usage(**usage) for usage in row["extra_usage"])

@@ -1,4 +1,4 @@
-"""Which of a trace's spans are runs, and which calls each one made."""
+"""Decide which of a trace's spans are runs, and which calls each run made."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from msgspec import Meta
 from pipelines.core.run_values import FIELDS
 from pipelines.producers.claude_code.messages import PRODUCER as CLAUDE_CODE
 from pipelines.producers.facts import Close, Id, Label, Span, Time, Usage, Word
-from pipelines.runs.span_calls import SpanCall, calls_of
+from pipelines.runs.span_calls import SpanCall, calls_in_tree
 from pipelines.runs.span_tree import AGENT_ROLES, Node, at_or_above, build_tree
 
 SETTLE_MS = 5 * 60_000
@@ -26,10 +26,10 @@ class TracedCall(NamedTuple):
 
 
 class TracedClose(Close, gc=False):
-    """Without a run id, it holds the calls that belong to no run yet."""
+    """A traced run's close with its calls. Without a run id, it holds calls that have no run."""
 
     calls: Annotated[
-        tuple[TracedCall, ...], Meta(description="Its calls, which other traces may repeat.")
+        tuple[TracedCall, ...], Meta(description="The calls, which other traces may repeat.")
     ] = ()
 
 
@@ -40,27 +40,30 @@ class TracedRun(NamedTuple):
 
 
 def runs_in_trace(spans: Iterable[Span]) -> Iterator[TracedRun]:
-    """Takes the spans of one trace, each once, in any order."""
+    """Yield the runs in one trace's distinct spans, then any calls that have no run."""
     tree = build_tree(spans)
     runs, subagents = _mark_runs(tree)
     calls: defaultdict[Node | None, list[SpanCall]] = defaultdict(list)
-    for call in calls_of(tree):
+    for call in calls_in_tree(tree):
         calls[call.node.run].append(call)
     for run in runs:
-        close = _close(run, subagents[run], calls[run])
+        close = _build_close(run, subagents[run], calls[run])
         if not any(usage.model for call in close.calls for usage in call.usages):
             close.model = run.model_usage.model or run.stated.get("model")
         settles_at = None if run.is_anchored else run.span.end_ns // _NS_PER_MS + SETTLE_MS
         yield TracedRun(run.span, close, settles_at)
-    if strays := calls[None]:
-        first = min((call.node for call in strays), key=lambda n: (n.span.start_ns, n.span.span_id))
-        close = _close(first, [], strays)
+    if calls_without_run := calls[None]:
+        first = min(
+            (call.node for call in calls_without_run),
+            key=lambda n: (n.span.start_ns, n.span.span_id),
+        )
+        close = _build_close(first, [], calls_without_run)
         close.run_id, close.is_final, close.outcome, close.error_type = None, False, None, None
         yield TracedRun(first.span, close)
 
 
 def _mark_runs(tree: list[Node]) -> tuple[list[Node], defaultdict[Node, list[Node]]]:
-    """Returns the runs, and the agents that are directly below each agent."""
+    """Set each node's ``run``. Return the runs, and the agents directly below each agent."""
     above_call = at_or_above(tree, lambda span: span.role == "call")
     subagents: defaultdict[Node, list[Node]] = defaultdict(list)
     nearest_agent: dict[Node | None, Node | None] = {None: None}
@@ -84,12 +87,12 @@ def _mark_runs(tree: list[Node]) -> tuple[list[Node], defaultdict[Node, list[Nod
 
 
 def _deciding_span(run: Node, subagents: list[Node]) -> Span:
-    """The span whose status is the run's outcome."""
+    """Return the span whose status is the run's outcome."""
     if run.span.outcome:
         return run.span
     deciding = [run]
     if run.span.role == "turn":
-        # Its own status is always unset. A subagent's requests are further down, below a tool.
+        # A turn never has a status, so its last request decides. Subagents' requests are deeper.
         deciding = [child for child in run.children if child.span.role == "call"] or deciding
     elif not run.span.agent and subagents:
         deciding = subagents
@@ -97,7 +100,8 @@ def _deciding_span(run: Node, subagents: list[Node]) -> Span:
     return _deciding_span(last, []) if last is not run and last.span.role == "turn" else last.span
 
 
-def _close(run: Node, subagents: list[Node], calls: list[SpanCall]) -> TracedClose:
+def _build_close(run: Node, subagents: list[Node], calls: list[SpanCall]) -> TracedClose:
+    """Build a run's final close from its span, its subagents and its calls."""
     span, stated, ending = run.span, run.stated, _deciding_span(run, subagents)
     producer = span.trace_id.partition(":")[0]
     # A turn's session is the one in Claude Code's own files, which may hold the same prompt.
@@ -107,7 +111,7 @@ def _close(run: Node, subagents: list[Node], calls: list[SpanCall]) -> TracedClo
     number = stated.get("pullRequest", "")
     return TracedClose(
         producer,
-        _id_of(span),
+        _qualified_id(span),
         is_final=True,
         outcome=ending.outcome or "success",
         error_type=ending.error_type,
@@ -128,10 +132,13 @@ def _close(run: Node, subagents: list[Node], calls: list[SpanCall]) -> TracedClo
 
 
 def _traced_call(call: SpanCall) -> TracedCall:
+    """Convert a call to the form that ``traced_runs`` stores."""
     span = call.node.span
     times = span.start_ns // _NS_PER_MS, span.end_ns // _NS_PER_MS
-    return TracedCall(_id_of(span), call.response_id, call.request_id, *times, tuple(call.usages))
+    return TracedCall(
+        _qualified_id(span), call.response_id, call.request_id, *times, tuple(call.usages)
+    )
 
 
-def _id_of(span: Span) -> str:
+def _qualified_id(span: Span) -> str:
     return f"{span.trace_id}:{span.span_id}"

@@ -1,4 +1,4 @@
--- Its check reads {{ ref('scope_totals') }}.
+-- The audit depends on {{ ref('scope_totals') }}.
 {% from "usage.sql" import duration_minute %}
 select
     scope,

@@ -1,15 +1,15 @@
 description: >
-  The median and 95th percentile of the wall time of successes, over the whole window. Exact and
-  weighted, with nothing interpolated. Quantiles cannot be merged, so never add these up.
+  The median and 95th percentile duration of successful runs, for each window. Exact and weighted,
+  without interpolation. Quantiles cannot be added or averaged.
 grain: [scope]
 columns:
-  scope: {type: varchar, description: The window., tests: [not_null]}
-  runs: {type: bigint, description: "Successes, weighted.", tests: [not_null]}
-  p50_ms: {type: bigint, description: The median., tests: [not_null]}
-  p95_ms: {type: bigint, description: The 95th percentile., tests: [not_null]}
+  scope: {type: varchar, description: "The window, from `report_scope`.", tests: [not_null]}
+  runs: {type: bigint, description: Weighted successful runs with a duration., tests: [not_null]}
+  p50_ms: {type: bigint, description: The median duration., tests: [not_null]}
+  p95_ms: {type: bigint, description: The 95th percentile duration., tests: [not_null]}
 audits:
   reconciles:
-    description: Its runs add up to the successes in scope that have a duration.
+    description: The runs add up to the successes in scope that have a duration.
     query: |
       select *
       from (select scope, sum(runs) as built from duration_overall group by scope)

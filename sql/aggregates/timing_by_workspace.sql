@@ -1,4 +1,4 @@
--- Its check reads {{ ref('scope_totals') }}.
+-- The audit depends on {{ ref('scope_totals') }}.
 {% from "quantiles.sql" import weighted_quantiles with context %}
 {% set by = ["scope", "workspace"] %}
 with timings as not materialized (

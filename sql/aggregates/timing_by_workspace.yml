@@ -1,14 +1,14 @@
-description: The median wall time and time to ready for each workspace, over all outcomes.
+description: The median duration and setup time for each kind of workspace, over all outcomes.
 grain: [scope, workspace]
 columns:
-  scope: {type: varchar, description: The window., tests: [not_null]}
-  workspace: {type: varchar, description: Null when not recorded., tests: [{accepted_values: workspace}]}
+  scope: {type: varchar, description: "The window, from `report_scope`.", tests: [not_null]}
+  workspace: {type: varchar, description: The kind of workspace that Switchboard provided., tests: [{accepted_values: workspace}]}
   runs: {type: bigint, description: "Runs that have a duration, weighted.", tests: [not_null]}
   p50_ms: {type: bigint, description: The median wall time., tests: [not_null]}
-  p50_ready_ms: {type: bigint, description: "The median time to ready, of the runs that measured one."}
+  p50_ready_ms: {type: bigint, description: "The median workspace setup time, where measured."}
 audits:
   reconciles:
-    description: Its runs add up to the runs in scope that have a duration.
+    description: The runs add up to all runs in scope that have a duration.
     query: |
       select *
       from (select scope, sum(runs) as built from timing_by_workspace group by scope)

@@ -1,6 +1,6 @@
 {% from "quantiles.sql" import weighted_quantiles with context %}
 {% from "usage.sql" import priced, weighted_dollars, weighted_spend %}
--- Three kinds of row for each value of `chosen`: its runs, its spend each day, its durations.
+-- `chosen` is the column to break down by. Each value gets rows for its runs, daily spend and durations.
 with chosen_runs as materialized (
     select chosen, finished_on, outcome, weight, wall_ms, cost_usd, unpriced_tokens
     from {{ ref('scoped_runs') }}
@@ -13,7 +13,7 @@ counts as materialized (
 ),
 
 {% if is_by_model %}
--- A model's own dollars, also in the runs where it was not the main one.
+-- Each model's cost, including runs whose main model was another.
 spend as materialized (
     select
         coalesce(used.model, 'not recorded') as chosen,
@@ -40,7 +40,7 @@ sizes as (
 ),
 {% endif %}
 
--- No value is empty, so that can stand for the rest.
+-- Small values are grouped under the name '', which no real value has.
 shown as materialized (
     select
         chosen,
@@ -70,7 +70,7 @@ union all
 select 'spend', name, null, null, finished_on, null, sum(cost_usd), sum(unpriced_tokens), null, null
 from spend inner join shown using (chosen)
 {% else %}
--- Named before they are added up: values times days can be as many as the runs.
+-- Group small values first: there can be as many pairs of value and day as there are runs.
 select 'spend', name, null, null, finished_on, null, {{ weighted_spend() }}, null, null
 from chosen_runs inner join shown using (chosen)
 {% endif %}

@@ -1,6 +1,6 @@
 {% from "quantiles.sql" import weighted_quantiles with context %}
 {% from "usage.sql" import worked_ms %}
--- The quantiles above a list of runs, whose rows are `listed`.
+-- The duration quantiles shown above a list of runs. The caller supplies the runs as `listed`.
 with times as not materialized (
     select 'success' as stage, wall_ms as time_ms, weight from listed where outcome = 'success'
 {% if has_queue %}

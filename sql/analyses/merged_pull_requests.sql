@@ -1,5 +1,5 @@
 {% from "usage.sql" import priced, weighted_dollars %}
--- Each pull request merged in the range, with the verdict that stood. The scope is all of history.
+-- Each pull request merged in the range, with the last review begun before the merge, however old.
 with merged as (
     select * from {{ ref('pull_requests') }} where merged_at is not null
 ),
@@ -19,7 +19,7 @@ reverts as (
     where starts_with(earlier.merge_revision, later.reverts_revision) and later.number <> earlier.number
 ),
 
-counted as (
+merged_in_range as (
     select *
     from merged
     where merged_at >= {{ param('merged_from') }} and merged_at < {{ param('merged_until') }}
@@ -35,19 +35,19 @@ first_reverts as (
 
 verdicts as (
     select
-        counted.repository, counted.number, counted.merged_at, reviews.run_id, reviews.verdict,
+        merged_in_range.repository, merged_in_range.number, merged_in_range.merged_at, reviews.run_id, reviews.verdict,
         lower(coalesce(reviews.head_revision, '')) as reviewed_revision,
         reviews.finished_at,
         -- Switchboard's duration starts with the request.
         epoch_ms(reviews.finished_at) - coalesce(reviews.duration_ms, 0)
             + if(runs.producer = 'switchboard', coalesce(runs.queued_ms, 0), 0) as started_ms
     from {{ ref('scoped_reviews') }} as scoped
-    inner join counted on scoped.repository = counted.repository and scoped.pull_request = counted.number
+    inner join merged_in_range on scoped.repository = merged_in_range.repository and scoped.pull_request = merged_in_range.number
     inner join {{ ref('reviews') }} as reviews on scoped.run_id = reviews.run_id
     left join {{ ref('runs') }} as runs on scoped.run_id = runs.run_id
 ),
 
-standing as (
+last_verdicts as (
     select
         repository, number,
         min(finished_at) as first_verdict_at,
@@ -59,37 +59,37 @@ standing as (
     group by repository, number
 ),
 
--- Whichever agent ran: what a pull request cost includes writing it.
+-- Every agent's runs count, because a pull request's cost includes writing it.
 costs as (
     select
         repository, pull_request_number as number, {{ weighted_dollars() }} as dollars,
         sum(if({{ priced() }} = 'whole', 0, weight))::bigint as runs_not_wholly_priced
     from {{ ref('runs') }}
-    where (repository, pull_request_number) in (select repository, number from counted)
+    where (repository, pull_request_number) in (select repository, number from merged_in_range)
         and finished_at < {{ param('until_at') }}::timestamp
     group by repository, pull_request_number
 )
 
 select
-    counted.repository as repository,
-    counted.number as number,
-    counted.merged_at as merged_at,
-    standing.last_run_id as run_id,
-    standing.last_verdict as verdict,
-    standing.last_finished_at > counted.merged_at as is_verdict_late,
-    -- Either commit can be written short.
+    merged_in_range.repository as repository,
+    merged_in_range.number as number,
+    merged_in_range.merged_at as merged_at,
+    last_verdicts.last_run_id as run_id,
+    last_verdicts.last_verdict as verdict,
+    last_verdicts.last_finished_at > merged_in_range.merged_at as is_verdict_late,
+    -- Either commit hash can be abbreviated.
     case
-        when length(standing.last_reviewed_revision) >= 7 and length(counted.head_revision) >= 7
-        then starts_with(lower(counted.head_revision), standing.last_reviewed_revision)
-            or starts_with(standing.last_reviewed_revision, lower(counted.head_revision))
+        when length(last_verdicts.last_reviewed_revision) >= 7 and length(merged_in_range.head_revision) >= 7
+        then starts_with(lower(merged_in_range.head_revision), last_verdicts.last_reviewed_revision)
+            or starts_with(last_verdicts.last_reviewed_revision, lower(merged_in_range.head_revision))
     end as is_at_merged_head,
-    epoch_ms(standing.first_verdict_at) - epoch_ms(counted.created_at) as first_review_ms,
-    counted.merged_at + interval {{ revert_days }} day > {{ param('clock') }} as is_too_recent,
+    epoch_ms(last_verdicts.first_verdict_at) - epoch_ms(merged_in_range.created_at) as first_review_ms,
+    merged_in_range.merged_at + interval {{ revert_days }} day > {{ param('clock') }} as is_too_recent,
     first_reverts.reverted_by as reverted_by,
-    first_reverts.reverted_at > counted.merged_at + interval {{ revert_days }} day as is_reverted_later,
+    first_reverts.reverted_at > merged_in_range.merged_at + interval {{ revert_days }} day as is_reverted_later,
     costs.dollars as cost_usd,
     costs.runs_not_wholly_priced as runs_not_wholly_priced
-from counted
-left join standing on counted.repository = standing.repository and counted.number = standing.number
-left join first_reverts on counted.repository = first_reverts.repository and counted.number = first_reverts.number
-left join costs on counted.repository = costs.repository and counted.number = costs.number
+from merged_in_range
+left join last_verdicts on merged_in_range.repository = last_verdicts.repository and merged_in_range.number = last_verdicts.number
+left join first_reverts on merged_in_range.repository = first_reverts.repository and merged_in_range.number = first_reverts.number
+left join costs on merged_in_range.repository = costs.repository and merged_in_range.number = costs.number

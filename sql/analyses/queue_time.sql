@@ -1,7 +1,7 @@
 {% from "quantiles.sql" import weighted_quantiles with context %}
 {% from "usage.sql" import worked_ms %}
 {% set levels = {"p50_ms": 0.5, "p95_ms": 0.95} %}
--- Short waits have few distinct lengths, and would all fall in one bucket.
+-- Quantiles of queue time and working time. Waits are grouped first: most fall in one quantile bucket.
 with waits as (
     select 'queued' as part, queued_ms, sum(weight) as weight
     from {{ ref('scoped_runs') }}

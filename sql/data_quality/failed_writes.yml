@@ -1,7 +1,7 @@
-description: The producer's newest count of rows that it failed to write; no row without one.
+description: Switchboard's latest count of the metrics rows that it failed to write. Empty if it sent no count.
 grain: []
 rows_from: [raw_failed_writes]
 columns:
-  observed_at: {type: timestamp, description: When it counted.}
-  run_rows: {type: bigint, description: Run rows.}
-  review_rows: {type: bigint, description: Review rows.}
+  observed_at: {type: timestamp, description: When Switchboard took the count.}
+  run_rows: {type: bigint, description: Run rows that were not written.}
+  review_rows: {type: bigint, description: Review rows that were not written.}

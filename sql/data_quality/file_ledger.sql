@@ -1,23 +1,23 @@
-with latest as (
+with latest_reads as (
     select *, count(*) over (partition by file) as times_read
     from {{ ref('raw_file_reads') }}
     where tracker_table is null
     qualify load_id = max(load_id) over (partition by file)
 ),
 
--- Counted in the raw tables, and so apart from what the load says of itself.
+-- Counted from the raw tables, so that the audit is independent of the load's own counts.
 stored as (
-    select latest.file, count(*) as events
+    select latest_reads.file, count(*) as events
     from {{ ref('loaded_events') }}
-    inner join latest
-        on loaded_events.load_id = latest.load_id
-        and loaded_events.file = latest.file
-        and loaded_events.event_id >= latest.first_event_id
-    group by latest.file
+    inner join latest_reads
+        on loaded_events.load_id = latest_reads.load_id
+        and loaded_events.file = latest_reads.file
+        and loaded_events.event_id >= latest_reads.first_event_id
+    group by latest_reads.file
 )
 
 select
-    latest.file,
+    latest_reads.file,
     loaded_at,
     size_bytes,
     events_read,
@@ -31,8 +31,8 @@ select
     copy_of,
     signature,
     coalesce(stored.events, 0) as stored
-from latest
-left join {{ ref('raw_unloaded_files') }} on latest.file = raw_unloaded_files.file
-left join stored on latest.file = stored.file
--- These are listed with the files that were skipped.
+from latest_reads
+left join {{ ref('raw_unloaded_files') }} on latest_reads.file = raw_unloaded_files.file
+left join stored on latest_reads.file = stored.file
+-- Side files are listed with the skipped files instead.
 where format is distinct from 'a tool''s side file'

@@ -1,12 +1,12 @@
 description: >
-  Events dated over a day after the refresh's clock. They are kept, but until the clock reaches
-  them they are neither the newest run nor the latest count of failed writes.
+  Events dated over a day after the refresh clock. They are kept, but until their time comes they count
+  neither as the newest run nor as the latest count of failed writes.
 added_in: 4
 columns:
-  file: {type: varchar, description: The file that held it.}
-  line: {type: bigint, description: "Its line, or its position in a JSON document of one line."}
-  run_id: {type: varchar, description: "The run, if it is of one."}
-  dated_at: {type: timestamp, description: The time that it names.}
+  file: {type: varchar, description: The event's file.}
+  line: {type: bigint, description: "The line number, or the position within a one-line JSON document."}
+  run_id: {type: varchar, description: "The event's run, if any."}
+  dated_at: {type: timestamp, description: The event's time.}
 audits:
   none_from_the_future:
     description: Events dated over a day ahead, as by a mistyped year or a wrong clock.

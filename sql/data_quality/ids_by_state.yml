@@ -3,4 +3,4 @@ grain: [state]
 columns:
   state: {type: varchar, description: The state.}
   ids: {type: bigint, description: Run ids.}
-  conflicts: {type: bigint, description: Those whose terminal closes disagree on the outcome.}
+  conflicts: {type: bigint, description: Run ids whose terminal closes disagree on the outcome.}

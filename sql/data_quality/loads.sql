@@ -12,7 +12,7 @@ with reads as (
     group by load_id
 ),
 
--- A bad line counts against the load that first met it, and only until it is resolved.
+-- A bad line counts against the load that first read it, and only until it is resolved.
 bad_lines as (
     select digest, min(load_id) as load_id, min(cause) as cause
     from {{ ref('raw_quarantine') }}
@@ -25,7 +25,7 @@ causes as (
     select load_id, cause, count(*) as events from bad_lines group by load_id, cause
 ),
 
-bad as (
+quarantine_totals as (
     select
         load_id,
         sum(events)::bigint as quarantined,
@@ -40,8 +40,8 @@ select
     reads.loaded_at,
     reads.files,
     reads.accepted,
-    coalesce(bad.quarantined, 0) as quarantined,
-    bad.main_cause,
-    bad.main_cause_events
+    coalesce(quarantine_totals.quarantined, 0) as quarantined,
+    quarantine_totals.main_cause,
+    quarantine_totals.main_cause_events
 from reads
-left join bad on reads.load_id = bad.load_id
+left join quarantine_totals on reads.load_id = quarantine_totals.load_id

@@ -40,7 +40,7 @@ with events as not materialized (
     where is_part is not false
 ),
 
--- Where an event's first file was unloaded, its first surviving copy stands in for it.
+-- If an event's first file was unloaded, its first remaining copy counts as the original.
 copies as (
     select
         raw_duplicates.*,

@@ -4,5 +4,5 @@ added_in: 3
 grain: [model]
 rows_from: [unattributed_usage]
 columns:
-  model: {type: varchar, description: Null when not recorded.}
-  tokens: {type: hugeint, description: All four kinds together.}
+  model: {type: varchar, description: "The model, if recorded."}
+  tokens: {type: hugeint, description: "Input, output and cache tokens together."}

@@ -1,11 +1,11 @@
 description: >
-  Words that this release does not know and read as a catch-all, and optional measures that were no
-  usable number. Neither costs a run.
+  Values that this release does not recognise and replaces with a catch-all, and optional measures that
+  were not usable numbers. Their runs are still counted.
 grain: [vocabulary, word]
 columns:
   vocabulary: {type: varchar, description: "The vocabulary, or `unreadable_measure`."}
-  word: {type: varchar, description: "The word as it came, or the measure's field."}
-  occurrences: {type: bigint, description: How often it stands in the loaded events.}
+  word: {type: varchar, description: "The unknown value, or the unreadable field's name."}
+  occurrences: {type: bigint, description: The number of occurrences in the loaded events.}
 audits:
   all_words_known:
     description: Each unknown word and unreadable measure, with its count.

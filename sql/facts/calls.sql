@@ -1,25 +1,26 @@
 {% from "usage.sql" import input_size, tokens %}
-with names as (
-    select name, arg_min(run_id, (is_covered, run_id)) as run_id
+-- A call can name its run, or an id that its run includes.
+with run_aliases as (
+    select name, arg_min(run_id, (is_included, run_id)) as run_id
     from (
-        select run_id as name, run_id, false as is_covered
+        select run_id as name, run_id, false as is_included
         from {{ ref('run_observations') }}
         where conversation is not null
         union all
-        select unnest(included_call_ids) as name, run_id, true as is_covered
+        select unnest(included_call_ids) as name, run_id, true as is_included
         from {{ ref('run_observations') }}
     ) as every_name
     group by name
 ),
 
-starts as (
+run_starts as (
     select conversation, started_at, min(run_id) as run_id
     from {{ ref('run_observations') }}
     where conversation is not null and started_at is not null
     group by conversation, started_at
 ),
 
--- A headless run has no start. It includes its conversation's calls whose prompt is not loaded.
+-- A headless run has no start time. It gets the conversation's calls whose prompt is not loaded.
 headless_runs as (
     select conversation, arg_min(run_id, (not is_final, seen_at, run_id)) as run_id
     from {{ ref('run_observations') }}
@@ -27,19 +28,19 @@ headless_runs as (
     group by conversation
 ),
 
-attributed as (
-    select distinct_calls.*, coalesce(names.run_id, starts.run_id, headless_runs.run_id) as run_id
+attributed_calls as (
+    select distinct_calls.*, coalesce(run_aliases.run_id, run_starts.run_id, headless_runs.run_id) as run_id
     from {{ ref('distinct_calls') }}
-    left join names on distinct_calls.named_run_id = names.name
+    left join run_aliases on distinct_calls.named_run_id = run_aliases.name
     left join headless_runs on distinct_calls.conversation = headless_runs.conversation
-    asof left join starts
-        on distinct_calls.conversation = starts.conversation
-        and distinct_calls.called_at >= starts.started_at
+    asof left join run_starts
+        on distinct_calls.conversation = run_starts.conversation
+        and distinct_calls.called_at >= run_starts.started_at
 ),
 
--- In one run, a response with a shared id is known by its first line. A copy that lacks that line
--- is a copy of the response with the same input.
-shared as (
+-- Within a run, responses that share an id are told apart by their first line. A copy without that
+-- line belongs to the response with the same input.
+shared_id_calls as (
     select
         *,
         coalesce(run_id, conversation) as scope,
@@ -49,7 +50,7 @@ shared as (
             min(first_line_id) over (partition by call_id, is_last_resort, scope, input_size),
             input_size::varchar
         ) as response
-    from attributed
+    from attributed_calls
     where is_id_shared
 )
 
@@ -57,7 +58,7 @@ select
     call_id, request_id, is_last_resort, is_id_shared, run_id, named_run_id, conversation, called_at,
     event_id, split_part(call_id, ':', 1) as producer, split_part(call_id, ':', 1) as default_agent,
     usage
-from attributed
+from attributed_calls
 where not is_id_shared
 
 union all
@@ -66,7 +67,7 @@ select
     call_id, request_id, is_last_resort, true, run_id, min(named_run_id), min(conversation), min(called_at),
     min(event_id), split_part(call_id, ':', 1), split_part(call_id, ':', 1),
     arg_max(usage, ({{ tokens("usage.") }}, event_id))
-from shared
+from shared_id_calls
 group by call_id, request_id, is_last_resort, run_id, scope, response
 
 union all

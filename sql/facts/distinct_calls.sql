@@ -1,6 +1,6 @@
 {% from "events.sql" import is_changed, still_loaded with context %}
 {% from "usage.sql" import input_size, tokens %}
--- An id is shared when the adapter doubts it, or when two runs have it with different inputs.
+-- An id is shared when the adapter flags it, or when two runs have it with different inputs.
 with copies as (
     select
         *,
@@ -15,13 +15,13 @@ with copies as (
     window same_id as (partition by call_id, request_id, is_last_resort)
 ),
 
-grouped as (
+largest_copies as (
     select
         call_id,
         request_id,
         is_last_resort,
         is_id_shared,
-        -- Of two copies of one size, the one that says more about its rate wins.
+        -- Between copies of equal size, the copy with more pricing details wins.
         arg_max(
             usage,
             (
@@ -33,7 +33,7 @@ grouped as (
             )
         ) as usage,
         min(run_id) as named_run_id,
-        -- A fork copies a call under its own conversation, and later.
+        -- A fork's copy has another conversation and a later time, so the earliest copy wins.
         if(
             bool_or(conversation is null and forked_from is not null),
             null,
@@ -52,14 +52,14 @@ grouped as (
 ),
 
 -- A Codex call's id ends in a digest of its thread's running total, which a fork inherits.
-totals as (
-    select *, regexp_extract(call_id, '[^:]*$') as total from grouped where is_last_resort
+calls_with_total as (
+    select *, regexp_extract(call_id, '[^:]*$') as total from largest_copies where is_last_resort
 ),
 
-inherited as (
+replayed_by_fork as (
     select copy.event_id
-    from totals as copy
-    inner join totals as other on copy.total = other.total and copy.call_id <> other.call_id
+    from calls_with_total as copy
+    inner join calls_with_total as other on copy.total = other.total and copy.call_id <> other.call_id
     where (copy.forked_from = other.conversation and copy.forked_from is distinct from other.forked_from)
         or (
             copy.forked_from is not null and copy.is_before_first_turn
@@ -70,5 +70,5 @@ inherited as (
 select
     call_id, request_id, is_last_resort, is_id_shared, named_run_id, conversation, called_at,
     first_line_id, event_id, usage
-from grouped
-anti join inherited using (event_id)
+from largest_copies
+anti join replayed_by_fork using (event_id)

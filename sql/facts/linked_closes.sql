@@ -1,9 +1,9 @@
-with ranked as (
+with ranked_closes as (
     select
         coalesce(into_run_id, run_id) as whole_run_id,
         event_id, producer, is_final, outcome, seen_at, settles_at, file_modified_at,
-        -- The earliest ending ranks first; without one, the furthest sighting. The rest breaks ties,
-        -- so that the order of arrival plays no part.
+        -- The earliest final close ranks first, or else the latest observation. The other columns
+        -- break ties, so that the order of loading does not matter.
         row_number() over (
             partition by coalesce(into_run_id, run_id)
             order by
@@ -22,7 +22,7 @@ with ranked as (
 
 run_times as (
     select whole_run_id, arg_min(seen_at, place) as seen_at, arg_min(file_modified_at, place) as file_modified_at
-    from ranked
+    from ranked_closes
     group by whole_run_id
 ),
 
@@ -44,6 +44,6 @@ select
     if(outcome is null, greatest(run_times.seen_at, called_at), run_times.seen_at) as stated_finish_at,
     coalesce(stated_finish_at, run_times.file_modified_at) as finished_at,
     if(outcome is null, finished_at + interval 6 hour, settles_at) as deadline_at
-from ranked
+from ranked_closes
 inner join run_times using (whole_run_id)
 left join last_calls using (whole_run_id)

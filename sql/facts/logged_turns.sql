@@ -1,28 +1,30 @@
-with turns as (
+with traced_turns as (
     select run_id, conversation, started_at, duration_ms
     from {{ ref('run_observations') }}
     where trace_id is not null
 ),
 
--- A transcript's prompt is known by its start. A headless result states only its duration.
+-- A transcript's prompt is matched by its start. A headless result has only a duration to match by.
 candidates as (
     select
-        turns.run_id,
+        traced_turns.run_id,
         logged.run_id as logged_run_id,
         logged.started_at is null as is_by_duration,
         if(
             is_by_duration,
-            abs(turns.duration_ms - logged.duration_ms),
-            abs(epoch_ms(turns.started_at) - epoch_ms(logged.started_at))
+            abs(traced_turns.duration_ms - logged.duration_ms),
+            abs(epoch_ms(traced_turns.started_at) - epoch_ms(logged.started_at))
         ) as distance_ms
-    from turns
+    from traced_turns
     inner join {{ ref('run_observations') }} as logged using (conversation)
-    where logged.trace_id is null and distance_ms <= greatest(5000, if(is_by_duration, turns.duration_ms / 10, 0))
+    where logged.trace_id is null and distance_ms <= greatest(5000, if(is_by_duration, traced_turns.duration_ms / 10, 0))
+),
+
+nearest as (
+    select * from candidates
+    qualify row_number() over (partition by logged_run_id order by distance_ms, run_id) = 1
 )
 
 select run_id, arg_min(logged_run_id, (is_by_duration, distance_ms, logged_run_id)) as logged_run_id
-from (
-    select * from candidates
-    qualify row_number() over (partition by logged_run_id order by distance_ms, run_id) = 1
-) as nearest
+from nearest
 group by run_id

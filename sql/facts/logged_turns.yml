@@ -1,5 +1,4 @@
-description: >
-  Claude Code's traced prompts that a transcript or a headless result of the same session also holds.
+description: Traced Claude Code prompts that are also in a transcript or headless result of the same session.
 added_in: 5
 published: false
 rows_from: [run_observations]

@@ -4,7 +4,7 @@ with pages as (
 ),
 
 -- A page can be in any file, and a run can also have come by a webhook or the source.
-known as (
+loaded_runs as (
     select repository, count(distinct run_id) as runs
     from (
         select repository, unnest(run_ids) as run_id from pages
@@ -20,12 +20,12 @@ select
     pages.repository,
     arg_max(pages.file, (pages.total, pages.file)) as file,
     max(pages.total) as listed_runs,
-    max(pages.total) - known.runs as missing_runs,
+    max(pages.total) - loaded_runs.runs as missing_runs,
     format(
         '{} of the {} runs that GitHub lists{} are missing. Fetch every page, with `gh api --paginate`.',
         missing_runs, listed_runs, coalesce(' for ' || pages.repository, '')
     ) as reason
 from pages
-inner join known on pages.repository is not distinct from known.repository
-group by pages.repository, known.runs
-having max(pages.total) > known.runs
+inner join loaded_runs on pages.repository is not distinct from loaded_runs.repository
+group by pages.repository, loaded_runs.runs
+having max(pages.total) > loaded_runs.runs

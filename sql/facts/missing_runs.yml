@@ -5,10 +5,10 @@ added_in: 5
 grain: [repository]
 rows_from: [raw_listings]
 columns:
-  repository: {type: varchar, description: Null when the page does not name one.}
+  repository: {type: varchar, description: Null when the page names no repository.}
   file: {type: varchar, description: The file with the longest list.}
-  listed_runs: {type: bigint, description: That list's `total_count`.}
-  missing_runs: {type: bigint, description: At least this many of them are in no loaded file.}
+  listed_runs: {type: bigint, description: The `total_count` of that list.}
+  missing_runs: {type: bigint, description: At least this many listed runs are not loaded.}
   reason: {type: varchar, description: The warning for the user.}
 audits:
   all_pages_loaded:

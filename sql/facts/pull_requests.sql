@@ -17,8 +17,8 @@ select
     merged_at,
     reverts_number,
     reverts_revision
-from {{ still_loaded("raw_pull_requests") }} as sightings
--- Times are whole seconds. Within one, the sighting that is furthest along and says most stands.
+from {{ still_loaded("raw_pull_requests") }} as versions
+-- Times are whole seconds. Within one second, the most advanced and most complete version wins.
 qualify 1 = row_number() over (
     partition by repository, number
     order by

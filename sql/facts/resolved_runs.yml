@@ -1,35 +1,34 @@
-description: >
-  Each run that is known from facts, with its state and all that its closes say.
+description: Each run that is not Switchboard's, with its state and the combined values of its closes.
 added_in: 3
 published: false
 rows_from: [linked_closes]
 grain: [run_id]
 columns:
   run_id: {type: varchar, description: The run.}
-  producer: {type: varchar, description: Whose format it came in.}
+  producer: {type: varchar, description: "The producer, such as `codex`."}
   state: {type: varchar, description: "`closed`, `swept` or `provisional`."}
-  finished_at: {type: timestamp, description: "Its finish, or its last sign of life.", tests: [not_null]}
-  is_time_estimated: {type: boolean, description: "It has no time, so its file's stands in."}
-  ends_before_its_start: {type: boolean, description: Then it has no duration.}
-  wall_ms: {type: bigint, description: Its duration.}
-  queued_ms: {type: bigint, description: From its request to its start.}
-  outcome: {type: varchar, description: Its outcome.}
-  error_type: {type: varchar, description: Its error type.}
-  agent: {type: varchar, description: "As stated, else as given, else its format's."}
-  repository: {type: varchar, description: "As stated, else as given."}
-  requester: {type: varchar, description: "As stated, else as given."}
-  task: {type: varchar, description: "As stated, else as given."}
-  pull_request: {type: bigint, description: "As stated, else as given."}
-  model: {type: varchar, description: As stated.}
-  given_model: {type: varchar, description: For tokens that have no model.}
-  surface: {type: varchar, description: As stated.}
-  attempt: {type: bigint, description: As stated.}
-  conversation: {type: varchar, description: Its session or thread.}
-  review: {type: "struct(verdict varchar, head_revision varchar, findings bigint, blocking_findings bigint, major_findings bigint, minor_findings bigint, nit_findings bigint)", description: Its verdict and findings.}
-  usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)[]", description: Its latest bill.}
-  running_total: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)[]", description: Its conversation's bill so far.}
-  min_tokens: {type: bigint, description: Its own share of that is no smaller.}
-  default_labels: {type: "struct(name varchar, value varchar)[]", description: They stand unless others are given.}
+  finished_at: {type: timestamp, description: "The finish, or else the last activity.", tests: [not_null]}
+  is_time_estimated: {type: boolean, description: "The run reports no time, so `finished_at` is its file's modification time."}
+  ends_before_its_start: {type: boolean, description: Such a run has no duration.}
+  wall_ms: {type: bigint, description: The duration.}
+  queued_ms: {type: bigint, description: Time from request to start.}
+  outcome: {type: varchar, description: How the run ended.}
+  error_type: {type: varchar, description: What went wrong.}
+  agent: {type: varchar, description: "From the run, else `--set`, else the format."}
+  repository: {type: varchar, description: "From the run, else `--set`."}
+  requester: {type: varchar, description: "From the run, else `--set`."}
+  task: {type: varchar, description: "From the run, else `--set`."}
+  pull_request: {type: bigint, description: "From the run, else `--set`."}
+  model: {type: varchar, description: The reported main model.}
+  default_model: {type: varchar, description: "The `--set` model, for tokens that name none."}
+  surface: {type: varchar, description: Where the run was requested.}
+  attempt: {type: bigint, description: The attempt number.}
+  conversation: {type: varchar, description: The session or thread.}
+  review: {type: "struct(verdict varchar, head_revision varchar, findings bigint, blocking_findings bigint, major_findings bigint, minor_findings bigint, nit_findings bigint)", description: The verdict and findings.}
+  usage: {type: &usages "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)[]", description: The run's latest reported usage.}
+  running_total: {type: *usages, description: The conversation's usage so far.}
+  min_tokens: {type: bigint, description: The run's minimum share of the running total.}
+  default_labels: {type: "struct(name varchar, value varchar)[]", description: "The format's labels, which `--set` replaces."}
 audits:
   no_finish_before_its_start:
     description: Runs that finish before they start, and so have no duration.
@@ -37,8 +36,8 @@ audits:
     query: select run_id from resolved_runs where ends_before_its_start order by run_id
   ids_are_not_shared:
     description: >
-      Endings with one `producer` and id, but another agent or start, which are counted as one run.
-      If they are several, give each source its own `producer`, or each try an `attempt`.
+      Closes with the same `producer` and id but different agents or starts, which count as one run.
+      If they are separate runs, give each source its own `producer`, or each retry an `attempt`.
     severity: warn
     query: >
       select run_id

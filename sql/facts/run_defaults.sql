@@ -1,8 +1,8 @@
-with offered as (
+with candidates as (
     select run_id, name, value, revision as recency
     from {{ ref('run_observations') }}
     inner join {{ ref('defaults_by_event') }} using (event_id)
-    -- A growing file may have told of the run before its values were corrected.
+    -- A growing file may have reported the run before its `--set` values were corrected.
     qualify revision = max(revision) over (partition by run_id, defaults_by_event.file)
     union all
     select run_id, name, value, recency
@@ -20,6 +20,6 @@ select
     coalesce(into_run_id, run_id) as run_id,
     name,
     arg_max(value, (into_run_id is null, recency, value)) as value
-from offered
+from candidates
 left join {{ ref('run_merges') }} using (run_id)
 group by coalesce(into_run_id, run_id), name

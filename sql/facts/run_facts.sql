@@ -1,11 +1,11 @@
 {% from "events.sql" import is_changed, still_loaded with context %}
-with readings as (
+with latest_readings as (
     select file, arg_max_null(reading, load_id) as reading
     from {{ ref('raw_file_reads') }}
     group by file
 ),
 
--- A later release read the same bytes and found that they are not in the format that they seemed.
+-- Reads whose format was misdetected: a later release read the same bytes and rejected that format.
 mistaken_reads as (
     select earlier.file, earlier.load_id
     from {{ ref('raw_file_reads') }} as earlier
@@ -15,35 +15,35 @@ mistaken_reads as (
         and earlier.format is not null and later.format is null and later.signature is not null
 ),
 
-changed as (
+changed_facts as (
     select *
     from {{ still_loaded("raw_run_facts") }} as facts
     anti join mistaken_reads using (file, load_id)
     where {{ is_changed("event_id", "fact_ids") }}
 ),
 
-outgrown as (
+truncated_facts as (
     -- A row that was cut off in its last cell is replaced by the row that it grew into.
     select cut.event_id
-    from (select * from changed where may_be_cut) as cut
-    inner join changed as grown on cut.row_start = grown.row_start and cut.line = grown.line
+    from (select * from changed_facts where may_be_cut) as cut
+    inner join changed_facts as grown on cut.row_start = grown.row_start and cut.line = grown.line
     where starts_with(grown.run_id, cut.run_id) and (not grown.may_be_cut or grown.arrival > cut.arrival)
 
     union all
 
     -- So is a run of which only the first line had been written.
-    select begun.event_id
-    from (select * from changed where not is_final and progress = 0) as begun
-    inner join changed as grown on begun.origin = grown.origin
+    select first_line.event_id
+    from (select * from changed_facts where not is_final and progress = 0) as first_line
+    inner join changed_facts as grown on first_line.origin = grown.origin
     where grown.is_final or grown.progress > 0
 ),
 
--- After a file's columns, outcomes or zone were corrected, a run's misreading is dropped.
+-- When a file is read again with corrected columns, outcomes or time zone, the new reading wins.
 facts as (
-    select facts.*, facts.reading is not distinct from readings.reading as is_current_reading
-    from changed as facts
-    anti join outgrown using (event_id)
-    left join readings using (file)
+    select facts.*, facts.reading is not distinct from latest_readings.reading as is_current_reading
+    from changed_facts as facts
+    anti join truncated_facts using (event_id)
+    left join latest_readings using (file)
     qualify is_current_reading = max(is_current_reading) over (partition by file, run_id)
 )
 

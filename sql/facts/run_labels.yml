@@ -1,6 +1,6 @@
 description: >
-  Each run's labels: its own, those given with `--set`, and `project` and `version` where its format
-  has them.
+  Each run's labels. They come from the run itself, from `--set`, and from its format, which may supply
+  `project` and `version`.
 added_in: 3
 materialized: incremental
 rows_from: [run_observations, resolved_runs, run_defaults, defaults_by_event]
@@ -8,4 +8,4 @@ grain: [run_id, name]
 columns:
   run_id: {type: varchar, description: The run., tests: [not_null]}
   name: {type: varchar, description: "The label, in lower case."}
-  value: {type: varchar, description: Its value.}
+  value: {type: varchar, description: The value.}

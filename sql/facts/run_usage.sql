@@ -4,7 +4,7 @@ with counted_events as not materialized (
     select event_id from {{ ref('run_states') }} where {{ is_run_to_build }}
 ),
 
-closes as not materialized (
+switchboard_usage as not materialized (
     select run_id, finished_at::date as finished_on, unnest(usage_by_model) as used
     from {{ ref('raw_closes') }}
     semi join counted_events using (event_id)
@@ -17,7 +17,7 @@ charges as not materialized (
 
     union all
 
-    -- Switchboard prices its own tokens, and says so when it cannot.
+    -- Switchboard reports its own cost, or an explicit null when it has no price.
     select
         run_id,
         used.model,
@@ -32,20 +32,20 @@ charges as not materialized (
         used.usd,
         not used.is_usd_null,
         false
-    from closes
+    from switchboard_usage
 ),
 
-priced as not materialized (
+priced_charges as not materialized (
     {{ with_prices("charges") }}
 )
 
 select run_id, model, {{ priced_sums() }}
-from priced
+from priced_charges
 group by run_id, model
 
 union all
 
--- A point has only totals, and writes 0 for what it did not record.
+-- A Switchboard metrics point has only totals, and writes 0 for what it did not record.
 select
     run_id,
     model,

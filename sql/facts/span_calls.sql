@@ -1,40 +1,41 @@
 {% from "events.sql" import is_changed, still_loaded with context %}
 {% from "usage.sql" import input_size %}
-with traced as (
+with traced_calls as (
     select
         trace_id, run_id, event_id, conversation, coalesce(agent, default_agent) as default_agent,
         unnest(calls) as call
     from {{ ref('traced_runs') }}
 ),
 
-items as (
+usage_items as (
     select
         call.call_id as call_id,
         generate_subscripts(call.usages, 1) as place,
         unnest(call.usages) as used
-    from traced
+    from traced_calls
 ),
 
-sizes as (
+call_sizes as (
     select
         call_id,
         sum({{ input_size("used.") }}) as prompt_tokens,
         sum(coalesce(used.output_tokens, 0)) as output_tokens,
         arg_min({{ input_size("used.") }}, place) as first_prompt_tokens,
         count(used.cost_usd) > 0 as has_cost,
-        max(list_count([used.speed, used.service_tier, used.inference_geo])) as modes_stated
-    from items
+        max(list_count([used.speed, used.service_tier, used.inference_geo])) as mode_count
+    from usage_items
     group by call_id
 ),
 
+-- A client and a gateway can each trace the same call. Such copies share a request or response id.
 copies as (
     select
-        sizes.*,
-        traced.trace_id,
-        traced.run_id,
-        traced.event_id,
-        traced.conversation,
-        traced.default_agent,
+        call_sizes.*,
+        traced_calls.trace_id,
+        traced_calls.run_id,
+        traced_calls.event_id,
+        traced_calls.conversation,
+        traced_calls.default_agent,
         call.response_id as response_id,
         call.request_id as request_id,
         call.started_at as started_at,
@@ -45,13 +46,13 @@ copies as (
             call.response_id,
             call.call_id
         ) as shared_id
-    from traced
-    inner join sizes on call.call_id = sizes.call_id
+    from traced_calls
+    inner join call_sizes on call.call_id = call_sizes.call_id
 ),
 
--- A gateway can give many answers one id. Copies of one answer overlap in time, though each
--- framework may count its tokens in its own way. Only a random id is trusted that far.
-identified as (
+-- A gateway can give many responses one id. Copies of one response overlap in time, but frameworks
+-- count tokens differently, so overlapping copies of a random id match even if their prompts differ.
+identified_copies as (
     select
         *,
         regexp_matches(shared_id, '[A-Za-z0-9]{16}|[0-9a-f]{8}(-[0-9a-f]{4}){3}') as is_id_random,
@@ -63,53 +64,53 @@ identified as (
         min(request_id) over same_id is null
         and coalesce(if(are_apart, prompts_differ or outputs_differ, prompts_differ and not is_id_random), false)
             as is_id_reused,
-        if(is_id_reused, concat_ws(':', shared_id, prompt_tokens, output_tokens, called_at), shared_id) as identity
+        if(is_id_reused, concat_ws(':', shared_id, prompt_tokens, output_tokens, called_at), shared_id) as call_key
     from copies
     window same_id as (partition by shared_id)
 ),
 
--- A call that a transcript or a rollout holds counts there.
-logged as (
+-- A call that is also in a transcript or a rollout is counted from that file instead.
+logged_calls as (
     select
         split_part(call_id, ':', 2) as response_id, request_id, conversation,
         {{ input_size("usage.") }} as first_prompt_tokens
     from {{ still_loaded("raw_calls") }} as every_call
 ),
 
-logged_identities as (
-    select identity from identified semi join logged using (request_id)
+logged_keys as (
+    select call_key from identified_copies semi join logged_calls using (request_id)
     union
-    select identity from identified semi join logged using (response_id, first_prompt_tokens)
+    select call_key from identified_copies semi join logged_calls using (response_id, first_prompt_tokens)
     union
-    select identity from identified semi join logged using (response_id)
+    select call_key from identified_copies semi join logged_calls using (response_id)
     where is_id_random and not is_id_reused
     union
     -- Through a cloud or a gateway, Claude Code's requests have no id.
-    select identity from identified semi join logged using (conversation, first_prompt_tokens)
+    select call_key from identified_copies semi join logged_calls using (conversation, first_prompt_tokens)
     where request_id is null
 ),
 
--- The fullest copy gives the figures. The call belongs to the run that began it, not the gateway's.
-counted as (
+-- The largest copy supplies the usage. The call belongs to the run that began it, not the gateway's.
+first_copies as (
     select
         *,
         first(call_id) over (
-            partition by identity order by prompt_tokens + output_tokens desc, has_cost desc, modes_stated desc, call_id
+            partition by call_key order by prompt_tokens + output_tokens desc, has_cost desc, mode_count desc, call_id
         ) as fullest_call_id
-    from identified
-    anti join logged_identities using (identity)
-    qualify row_number() over (partition by identity order by run_id is null, started_at, call_id) = 1
+    from identified_copies
+    anti join logged_keys using (call_key)
+    qualify row_number() over (partition by call_key order by run_id is null, started_at, call_id) = 1
 )
 
 select
-    counted.call_id || ':' || items.place as call_id,
-    counted.request_id,
-    counted.trace_id,
-    counted.run_id,
-    counted.called_at,
-    items.used as usage,
-    counted.default_agent,
-    counted.event_id
-from counted
-inner join items on counted.fullest_call_id = items.call_id
-where counted.run_id is null or {{ is_changed("counted.trace_id", "trace_ids") }}
+    first_copies.call_id || ':' || usage_items.place as call_id,
+    first_copies.request_id,
+    first_copies.trace_id,
+    first_copies.run_id,
+    first_copies.called_at,
+    usage_items.used as usage,
+    first_copies.default_agent,
+    first_copies.event_id
+from first_copies
+inner join usage_items on first_copies.fullest_call_id = usage_items.call_id
+where first_copies.run_id is null or {{ is_changed("first_copies.trace_id", "trace_ids") }}

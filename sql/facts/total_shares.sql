@@ -5,33 +5,33 @@ with totals as (
     from {{ ref('resolved_runs') }}
 ),
 
-sizes as (
+total_sizes as (
     select
         run_id,
         conversation,
-        -- Without every time to go by, the total before one is the next smaller.
+        -- If any finish time is unknown, the totals are ordered by size instead.
         if(bool_or(is_time_estimated) over (partition by conversation), null, finished_at) as ended_at,
         sum({{ tokens("used.") }}) as size
     from totals
     group by run_id, conversation, finished_at, is_time_estimated
 ),
 
-successions as (
-    select run_id, size, lag(run_id) over in_turn as earlier_id, lag(size) over in_turn as earlier_size
-    from sizes
-    window in_turn as (partition by conversation order by ended_at, size, run_id)
+consecutive_totals as (
+    select run_id, size, lag(run_id) over by_finish as earlier_id, lag(size) over by_finish as earlier_size
+    from total_sizes
+    window by_finish as (partition by conversation order by ended_at, size, run_id)
 ),
 
 earlier_totals as (
-    select successions.run_id, totals.used
-    from successions
-    inner join totals on successions.earlier_id = totals.run_id
-    inner join {{ ref('resolved_runs') }} on successions.run_id = resolved_runs.run_id
+    select consecutive_totals.run_id, totals.used
+    from consecutive_totals
+    inner join totals on consecutive_totals.earlier_id = totals.run_id
+    inner join {{ ref('resolved_runs') }} on consecutive_totals.run_id = resolved_runs.run_id
     where size - earlier_size >= coalesce(min_tokens, 0)
 ),
 
--- Where any counter fell, the totals were begun again.
-begun_again as (
+-- If any counter fell, the running total was reset.
+reset_totals as (
     select earlier.run_id
     from earlier_totals as earlier
     left join totals
@@ -50,5 +50,5 @@ select
     {% endfor %}
 from totals
 semi join (select run_id from {{ ref('resolved_runs') }} where usage is null) as unbilled using (run_id)
-left join (select * from earlier_totals anti join begun_again using (run_id)) as earlier
+left join (select * from earlier_totals anti join reset_totals using (run_id)) as earlier
     on totals.run_id = earlier.run_id and totals.used.model is not distinct from earlier.used.model

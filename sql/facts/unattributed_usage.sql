@@ -1,4 +1,3 @@
-{% from "events.sql" import still_loaded with context %}
 {% from "pricing.sql" import charge_columns, priced_sums, with_prices with context %}
 {% set fields = ["agent", "repository", "requester", "model", "task", "pullRequest"] %}
 with charges as (
@@ -7,11 +6,11 @@ with charges as (
     where run_id is null
 ),
 
-priced as (
+priced_charges as (
     {{ with_prices("charges") }}
 ),
 
-strays as (
+calls_without_run as (
     select event_id, min(conversation) as conversation, min(called_at) as called_at,
         min(producer) as producer, min(default_agent) as default_agent
     from {{ ref('calls') }}
@@ -19,17 +18,21 @@ strays as (
     group by event_id
 ),
 
-offered as (
+candidates as (
     select event_id, name, value, revision as recency
     from {{ ref('defaults_by_event') }}
-    semi join strays using (event_id)
+    semi join calls_without_run using (event_id)
     union all
-    select strays.event_id, pushed.name, pushed.value, pushed.recency
-    from strays
-    inner join {{ ref('pushed_values') }} as pushed on strays.conversation = pushed.subject
+    select calls_without_run.event_id, pushed.name, pushed.value, pushed.recency
+    from calls_without_run
+    inner join {{ ref('pushed_values') }} as pushed on calls_without_run.conversation = pushed.subject
 ),
 
-given as (
+latest_values as (
+    select event_id, name, arg_max(value, (recency, value)) as value from candidates group by event_id, name
+),
+
+defaults as (
     select
         event_id,
         {% for name in fields[:3] %}
@@ -38,31 +41,31 @@ given as (
         map_from_entries(
             list((name, value) order by name) filter (name not in ('{{ fields | join("', '") }}'))
         ) as labels
-    from (select event_id, name, arg_max(value, (recency, value)) as value from offered group by event_id, name) as latest
+    from latest_values
     group by event_id
 ),
 
-described as (
+dated_charges as (
     select
-        priced.*,
-        -- A call that states no time is dated by the load that brought it.
-        coalesce(strays.called_at, loads.loaded_at) as finished_at,
-        strays.producer,
-        coalesce(given.agent, strays.default_agent) as agent,
-        given.repository,
+        priced_charges.*,
+        -- A call that has no time takes the time of its load.
+        coalesce(calls_without_run.called_at, loads.loaded_at) as finished_at,
+        calls_without_run.producer,
+        coalesce(defaults.agent, calls_without_run.default_agent) as agent,
+        defaults.repository,
         if(
-            given.requester is not null
+            defaults.requester is not null
             and finished_at < date_trunc('day', clock_at) - to_days({{ param('requester_days') }}::integer),
             'forgotten',
-            given.requester
+            defaults.requester
         ) as requester,
-        coalesce(given.labels, map {}) as labels
-    from priced
-    inner join strays using (event_id)
-    left join given using (event_id)
+        coalesce(defaults.labels, map {}) as labels
+    from priced_charges
+    inner join calls_without_run using (event_id)
+    left join defaults using (event_id)
     asof left join (
         select first_event_id, min(loaded_at) as loaded_at from {{ ref('raw_file_reads') }} group by first_event_id
-    ) as loads on priced.event_id >= loads.first_event_id
+    ) as loads on priced_charges.event_id >= loads.first_event_id
     cross join {{ ref('refresh_clock') }}
 )
 
@@ -77,5 +80,5 @@ select
     labels,
     model,
     {{ priced_sums() }}
-from described
+from dated_charges
 group by finished_at, producer, agent, repository, requester, labels, model

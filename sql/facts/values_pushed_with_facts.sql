@@ -7,7 +7,7 @@ with facts as (
     qualify count(*) over (partition by run_id) > 1
 ),
 
-fact_sightings as (
+fact_copies as (
     select event_id, subject, file, line from facts
     union
     select facts.event_id, subject, raw_duplicates.file, raw_duplicates.line
@@ -15,19 +15,19 @@ fact_sightings as (
     inner join {{ ref('raw_duplicates') }} on facts.event_id = raw_duplicates.original_event_id
 ),
 
--- Two lines of one push that name the same id give equal facts, and only the first is stored.
-push_sightings as (
+-- Two lines of one push that name the same id produce equal facts, and only the first is stored.
+push_copies as (
     select event_id as push_id, file, line from {{ ref('raw_pushed_values') }}
     union all
     select original_event_id, file, line from {{ ref('raw_duplicates') }}
 ),
 
 pushes as (
-    select fact_sightings.event_id, given, removed, given_at
-    from fact_sightings
-    inner join push_sightings using (file, line)
+    select fact_copies.event_id, given, removed, given_at
+    from fact_copies
+    inner join push_copies using (file, line)
     inner join {{ still_loaded("raw_pushed_values") }} as pushed
-        on push_sightings.push_id = pushed.event_id and fact_sightings.subject = pushed.subject
+        on push_copies.push_id = pushed.event_id and fact_copies.subject = pushed.subject
 ),
 
 edits as (

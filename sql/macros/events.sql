@@ -1,4 +1,4 @@
-{# A raw table as if the unloaded files had never come, with each event's place in the order of arrival. #}
+{# A subquery: a raw table without the events of unloaded files, plus `arrival`, the load order. #}
 {% macro still_loaded(table) -%}
 (
     select {{ table }}.*, coalesce(surviving_event_id, event_id) as arrival
@@ -8,7 +8,7 @@
 )
 {%- endmacro %}
 
-{# Whether this refresh works something out again, by one of the lists of `changed_runs`. #}
+{# A condition: this is a full build, or `column` is in the list `ids` of `changed_runs`. #}
 {% macro is_changed(column, ids) -%}
 (
     (select since_build_id is null from {{ ref("changed_runs") }})
@@ -16,14 +16,14 @@
 )
 {%- endmacro %}
 
-{# Follows `from`, and leaves out the table's rows that came by an unloaded file. #}
+{# A join that drops the table's rows that came from an unloaded file. #}
 {% macro without_unloaded(table, event_id="event_id") -%}
 anti join {{ ref("raw_unloaded_files") }} as unloaded
     on {{ table }}.file = unloaded.file and {{ table }}.{{ event_id }} >= unloaded.from_event_id
     and (unloaded.until_event_id is null or {{ table }}.{{ event_id }} < unloaded.until_event_id)
 {%- endmacro %}
 
-{# A day allows for a wrong time zone. Beyond it a time is taken for a mistake, such as a mistyped year. #}
+{# A condition: the time is a mistake, such as a mistyped year. One day allows for a wrong time zone. #}
 {% macro is_far_ahead(column) -%}
 ({{ column }} > (select clock_at + interval 1 day from {{ ref("refresh_clock") }}))
 {%- endmacro %}

@@ -1,11 +1,11 @@
 {# A query for the exact weighted quantiles of `value` in each group of `rows`: the smallest value
-   at which the running weight reaches ceil(level * total weight). Null values are left out.
-   It gives the `by` columns, `runs`, and a column for each of `levels`, a map of name to level. #}
+   at which the running_weights weight reaches ceil(level * total weight). Null values are left out.
+   It returns the `by` columns, `runs`, and a column for each of `levels`, a map of name to level. #}
 {% macro weighted_quantiles(rows, value, by, levels) -%}
 {{ (_by_function if engine == "clickhouse" else _by_buckets)(rows, value, by, levels) }}
 {%- endmacro %}
 
-{# ClickHouse has this very quantile. Asked for every level at once, it keeps one state for them. #}
+{# Uses ClickHouse's built-in quantile. Asking for all levels at once lets them share one state. #}
 {% macro _by_function(rows, value, by, levels) -%}
 (
     select
@@ -19,6 +19,7 @@
 )
 {%- endmacro %}
 
+{# Sums the weights in buckets of 4,000, to avoid sorting every row. #}
 {% macro _by_buckets(rows, value, by, levels) -%}
 {% set group = by | join(", ") %}
 (
@@ -34,8 +35,8 @@
             sum(sum(weight)) over (partition by {{ group }})::bigint as runs,
             sum(sum(weight)) over (
                 partition by {{ group }} order by bucket rows unbounded preceding
-            )::bigint as up_to_end,
-            up_to_end - sum(weight)::bigint as up_to_start
+            )::bigint as weight_to_end,
+            weight_to_end - sum(weight)::bigint as weight_before
         from bucketed
         group by {{ group }}, bucket
     ),
@@ -49,14 +50,14 @@
             and bucketed.{{ column }} is not distinct from buckets.{{ column }}
         {% endfor %}
         {% for level in levels.values() %}
-        {{ "where" if loop.first else "or" }} ceil(runs * {{ level }}::double) between up_to_start + 1 and up_to_end
+        {{ "where" if loop.first else "or" }} ceil(runs * {{ level }}::double) between weight_before + 1 and weight_to_end
         {% endfor %}
     ),
 
-    running as (
+    running_weights as (
         select
             {{ group }}, runs, value,
-            up_to_start + sum(weight) over (
+            weight_before + sum(weight) over (
                 partition by {{ group }}, bucket order by value rows unbounded preceding
             )::bigint as running_weight
         from candidates
@@ -67,7 +68,7 @@
     {% for name, level in levels.items() %}
         , min(value) filter (running_weight >= ceil(runs * {{ level }}::double)) as {{ name }}
     {% endfor %}
-    from running
+    from running_weights
     group by {{ group }}, runs
 )
 {%- endmacro %}

@@ -1,16 +1,17 @@
 {# A refresh builds every standard window at once, by a join with `report_scope`. A report of any
    other range has one scope, whose columns are parameters: DuckDB filters faster than it joins. #}
 
+{# The scope's value for a column of `report_scope`. #}
 {% macro of_scope(column, type="varchar") -%}
 {{ param(column) ~ "::" ~ type if is_one_scope else "report_scope." ~ column }}
 {%- endmacro %}
 
-{# One scope needs no name, and a flag is quicker to group by than a text. #}
+{# The scope's name. A single scope uses `true`, which is faster to group by than text. #}
 {% macro scope_name() -%}
 {{ "true" if is_one_scope else "report_scope.scope" }}
 {%- endmacro %}
 
-{# Follows `from <table>`, and keeps its rows in the scope. #}
+{# The clauses after `from <table>` that keep only the rows in the scope. #}
 {% macro in_scope(table, agent) -%}
 {{ "where" if is_one_scope else "inner join " ~ ref("report_scope") ~ " on" }}
     {{ table }}.finished_at >= {{ of_scope("from_at", "timestamp") }}
@@ -27,8 +28,8 @@
 {% endfor %}
 {%- endmacro %}
 
-{# Follows `from`: the rows of `run_usage`, each with its run's `scope` and `weight`. ClickHouse
-   stores them with what a plain scope asks of the run, since a join of all sites outgrows memory. #}
+{# A `from` item: the rows of `run_usage`, each with its run's `scope` and `weight`. ClickHouse
+   stores usage with the run's filter columns, because a join over all sites would not fit in memory. #}
 {% macro scoped_usage() -%}
 {% if engine == "clickhouse" and is_one_scope %}
 (
@@ -40,17 +41,18 @@
 {% endif %}
 {%- endmacro %}
 
-{# Counted from the range's start, so that hours are those of its zone. #}
+{# The hour of a run's finish, counted from the range's start so that it follows the range's time zone. #}
 {% macro hour_number() -%}
 (epoch_ms(finished_at) - epoch_ms({{ param('from_at') }}::timestamp)) // 3600000
 {%- endmacro %}
 
-{# Ends a list of columns. Only in ClickHouse are there the rows of several sites. #}
+{# Appends `site` to a select list in ClickHouse, which alone holds more than one site. #}
 {% macro and_site(table) -%}
 {{ ", " ~ table ~ ".site" if engine == "clickhouse" }}
 {%- endmacro %}
 
-{# The default agent where the settings name none: all, unless Switchboard's reviewer leads the data. #}
+{# The default agent if the settings name none: `review` when all data is Switchboard's and that
+   agent has runs, otherwise `*` for all agents. #}
 {% macro usual_agent() -%}
 (
     select if(

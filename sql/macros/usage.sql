@@ -1,17 +1,17 @@
 {% set token_columns = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"] %}
-{% set tariff_words = ["provider", "speed", "service_tier", "inference_geo"] %}
+{% set rate_key_columns = ["provider", "speed", "service_tier", "inference_geo"] %}
 
-{# All four counts of a row, or of a struct given as "name.". A count that is not stated adds nothing. #}
+{# The sum of the four token counts of a row, or of the struct "name.". A null counts as 0. #}
 {% macro tokens(of="") -%}
 ({% for column in token_columns %}coalesce({{ of }}{{ column }}, 0){{ " + " if not loop.last }}{% endfor %})
 {%- endmacro %}
 
-{# What a call sent to the model, cached or not. #}
+{# A call's input tokens, cached or not. #}
 {% macro input_size(of="") -%}
 ({{ tokens(of) }} - coalesce({{ of }}output_tokens, 0))
 {%- endmacro %}
 
-{# Decimals, so that the sum does not depend on the order of the rows. #}
+{# The weighted cost. It uses decimals, so that the sum does not depend on the order of the rows. #}
 {% macro weighted_dollars(of="") -%}
 sum({{ of }}cost_usd::decimal(27, 9) * weight)
 {%- endmacro %}
@@ -26,12 +26,12 @@ sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
 case when cost_usd is null then 'none' when unpriced_tokens > 0 then 'part' else 'whole' end
 {%- endmacro %}
 
-{# A run's duration without its time in the queue, which only Switchboard's includes. #}
+{# A run's duration without queue time. Only Switchboard's durations include queue time. #}
 {% macro worked_ms(of="") -%}
 ({{ of }}wall_ms - if({{ of }}producer = 'switchboard', least(coalesce({{ of }}queued_ms, 0), {{ of }}wall_ms), 0))
 {%- endmacro %}
 
-{# The squares say how much a sampled count is worth. #}
+{# The weighted runs, and the squared weights from which the effective sample size follows. #}
 {% macro sampled_counts() -%}
 sum(weight)::bigint as runs, sum(weight::bigint * weight) as squared_weights
 {%- endmacro %}
@@ -49,6 +49,6 @@ max(weight) as max_weight,
 sum(if(verdict = 'commented', weight, 0))::bigint as commented
 {%- endmacro %}
 
-{# A run's bar in the histogram of durations. The last holds anything longer. #}
+{# A run's bucket in the histogram of durations. The last bucket holds all longer runs. #}
 {% macro last_minute() %}30{% endmacro %}
 {% macro duration_minute(of="") %}least({{ of }}wall_ms // 60000, {{ last_minute() }}){% endmacro %}

@@ -3,7 +3,7 @@ description: >
   One row for each `scope`.
 materialized: view
 columns:
-  scope: {type: varchar, description: The window.}
-  runs: {type: bigint, description: "Runs, weighted."}
-  cost_usd: {type: "decimal(38,9)", description: "Dollars, weighted."}
-  unpriced_tokens: {type: hugeint, description: Tokens that the dollars leave out.}
+  scope: {type: varchar, description: "The window, from `report_scope`."}
+  runs: {type: bigint, description: The weighted run count.}
+  cost_usd: {type: "decimal(38,9)", description: The weighted cost in US dollars.}
+  unpriced_tokens: {type: hugeint, description: "Tokens with no price, which `cost_usd` omits."}

@@ -1,5 +1,5 @@
 {% from "scope.sql" import usual_agent with context %}
--- A custom range or filter runs the other models with parameters in place of these columns.
+-- For a custom range or filter, a report runs the other models with parameters in place of these columns.
 select
     format('last_{}_days', days) as scope,
     date_trunc('day', clock_at) - to_days(days - 1) as from_at,

@@ -4,7 +4,7 @@ description: >
 added_in: 3
 materialized: view
 columns:
-  scope: {type: varchar, description: The window.}
+  scope: {type: varchar, description: "The window, from `report_scope`."}
   agent: {type: varchar, description: "The agent, or `unknown`."}
-  reviews: {type: bigint, description: "Reviews, weighted."}
-  priced_reviews: {type: bigint, description: Those whose run has dollars.}
+  reviews: {type: bigint, description: The weighted review count.}
+  priced_reviews: {type: bigint, description: Reviews whose run has a cost.}

@@ -1,12 +1,12 @@
 description: >
-  Runs and their cost for each model, split so that both rates can be read from it.
-  One row for each `scope`, `model`, `outcome`, `start_kind`.
+  Runs and their cost for each `scope`, `model`, `outcome` and `start_kind`, for the success rate and
+  the warm start rate.
 materialized: view
 columns:
-  scope: {type: varchar, description: The window.}
-  model: {type: varchar, description: Null when not recorded.}
-  outcome: {type: varchar, description: Null when not recorded.}
-  start_kind: {type: varchar, description: "Warm, restored or cold; null for other runs."}
-  runs: {type: bigint, description: "Runs, weighted."}
-  cost_usd: {type: "decimal(38,9)", description: "Dollars, weighted."}
-  unpriced_tokens: {type: hugeint, description: Tokens that the dollars leave out.}
+  scope: {type: varchar, description: "The window, from `report_scope`."}
+  model: {type: varchar, description: "The model, if recorded."}
+  outcome: {type: varchar, description: "How the runs ended, if recorded."}
+  start_kind: {type: varchar, description: "`warm`, `restored` or `cold`, as in `runs`."}
+  runs: {type: bigint, description: The weighted run count.}
+  cost_usd: {type: "decimal(38,9)", description: The weighted cost in US dollars.}
+  unpriced_tokens: {type: hugeint, description: "Tokens with no price, which `cost_usd` omits."}

@@ -4,16 +4,16 @@ description: >
 materialized: view
 published: false
 columns:
-  scope: {type: varchar, description: The window.}
+  scope: {type: varchar, description: "The window, from `report_scope`."}
   run_id: {type: varchar, description: The run.}
-  weight: {type: integer, description: How many reviews the row stands for.}
-  agent: {type: varchar, description: "Its run's agent, or `unknown`."}
-  has_cost: {type: boolean, description: Its run has dollars.}
-  repository: {type: varchar, description: Its repository.}
-  pull_request: {type: bigint, description: Null for a branch review.}
-  verdict: {type: varchar, description: Its verdict.}
+  weight: {type: integer, description: How many reviews the row represents.}
+  agent: {type: varchar, description: "The reviewer, or `unknown`."}
+  has_cost: {type: boolean, description: The run has a cost.}
+  repository: {type: varchar, description: "`owner/name`."}
+  pull_request: {type: bigint, description: The pull request's number; null for branch reviews.}
+  verdict: {type: varchar, description: The verdict.}
   findings: {type: bigint, description: All findings.}
-  blocking_findings: {type: bigint, description: Findings of this severity.}
-  major_findings: {type: bigint, description: Findings of this severity.}
-  minor_findings: {type: bigint, description: Findings of this severity.}
-  nit_findings: {type: bigint, description: Findings of this severity.}
+  blocking_findings: {type: bigint, description: Blocking findings.}
+  major_findings: {type: bigint, description: Major findings.}
+  minor_findings: {type: bigint, description: Minor findings.}
+  nit_findings: {type: bigint, description: Nit findings.}

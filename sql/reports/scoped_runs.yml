@@ -4,26 +4,26 @@ description: >
 materialized: view
 published: false
 columns:
-  scope: {type: varchar, description: The window.}
+  scope: {type: varchar, description: "The window, from `report_scope`."}
   run_id: {type: varchar, description: The run.}
-  weight: {type: integer, description: How many runs the row stands for.}
-  finished_on: {type: date, description: The UTC day of its finish.}
-  agent: {type: varchar, description: "Its agent, or `unknown`."}
-  repository: {type: varchar, description: Its repository.}
-  requester: {type: varchar, description: Who asked for it.}
-  surface: {type: varchar, description: Where it was asked for.}
-  model: {type: varchar, description: Its main model.}
-  outcome: {type: varchar, description: Its outcome.}
-  error_type: {type: varchar, description: Its error type.}
-  workspace: {type: varchar, description: The workspace that it got.}
-  setup_reason: {type: varchar, description: "Why it got a cold start, or nothing."}
-  start_kind: {type: varchar, description: "Warm, restored or cold."}
-  wall_ms: {type: bigint, description: Its wall time.}
-  getting_ready_ms: {type: bigint, description: Its time to ready.}
-  cost_usd: {type: double, description: Its dollars.}
-  unpriced_tokens: {type: bigint, description: Tokens without a price.}
-  finished_at: {type: timestamp, description: When it finished.}
-  producer: {type: varchar, description: Whose format it came in.}
-  queued_ms: {type: bigint, description: From its request to its start.}
-  pull_request_number: {type: bigint, description: The pull request that it worked on.}
-  conversation_id: {type: varchar, description: Its session or thread.}
+  weight: {type: integer, description: How many runs the row represents.}
+  finished_on: {type: date, description: The UTC day of the finish.}
+  agent: {type: varchar, description: "The agent, or `unknown`."}
+  repository: {type: varchar, description: "`owner/name`."}
+  requester: {type: varchar, description: Who asked for the run.}
+  surface: {type: varchar, description: Where the run was requested.}
+  model: {type: varchar, description: The main model.}
+  outcome: {type: varchar, description: How the run ended.}
+  error_type: {type: varchar, description: What went wrong.}
+  workspace: {type: varchar, description: The kind of workspace that Switchboard provided.}
+  setup_reason: {type: varchar, description: Why the run got a cold start or no workspace.}
+  start_kind: {type: varchar, description: "`warm`, `restored` or `cold`, as in `runs`."}
+  wall_ms: {type: bigint, description: The duration.}
+  getting_ready_ms: {type: bigint, description: Workspace setup time.}
+  cost_usd: {type: double, description: The cost.}
+  unpriced_tokens: {type: bigint, description: "Tokens with no price, which `cost_usd` omits."}
+  finished_at: {type: timestamp, description: When the run finished.}
+  producer: {type: varchar, description: "The producer, such as `codex`."}
+  queued_ms: {type: bigint, description: Time from request to start.}
+  pull_request_number: {type: bigint, description: The pull request that the run worked on.}
+  conversation_id: {type: varchar, description: The session or thread.}

@@ -1,6 +1,6 @@
 {% from "scope.sql" import scoped_usage with context %}
 {% from "usage.sql" import token_columns, weighted_dollars %}
--- Added up before they are weighted, since a product of 128 bits is slow.
+-- Sum first and weight afterwards, because 128-bit multiplication is slow.
 with by_weight as (
     select
         scope, run_usage.model, cost_basis, weight,

@@ -1,21 +1,20 @@
-description: >
-  Each model's own tokens and dollars, also from runs whose main model is another. All weighted.
+description: Each model's weighted tokens and cost, including runs whose main model was another.
 added_in: 3
 grain: [scope, model, cost_basis]
 columns:
-  scope: {type: varchar, description: The window., tests: [not_null]}
-  model: {type: varchar, description: Null when not recorded.}
-  cost_basis: {type: varchar, description: Where the dollars come from.}
+  scope: {type: varchar, description: "The window, from `report_scope`.", tests: [not_null]}
+  model: {type: varchar, description: "The model, if recorded."}
+  cost_basis: {type: varchar, description: "The source of the cost, as in `run_usage`."}
   runs: {type: bigint, description: Runs that used the model., tests: [not_null]}
-  input_tokens: {type: hugeint, description: Without cached ones.}
-  output_tokens: {type: hugeint, description: With reasoning.}
-  cache_read_tokens: {type: hugeint, description: Read from the cache.}
-  cache_write_tokens: {type: hugeint, description: Written to the cache.}
-  cost_usd: {type: "decimal(38,9)", description: Dollars.}
-  unpriced_tokens: {type: hugeint, description: Tokens that the dollars leave out.}
+  input_tokens: {type: hugeint, description: Uncached input tokens.}
+  output_tokens: {type: hugeint, description: "Output tokens, with reasoning."}
+  cache_read_tokens: {type: hugeint, description: Tokens read from the cache.}
+  cache_write_tokens: {type: hugeint, description: Tokens written to the cache.}
+  cost_usd: {type: "decimal(38,9)", description: The weighted cost in US dollars.}
+  unpriced_tokens: {type: hugeint, description: "Tokens with no price, which `cost_usd` omits."}
 audits:
   reconciles:
-    description: Its dollars add up to those of the runs in scope, but for rounding.
+    description: The costs add up to those of the runs in scope, apart from rounding.
     query: |
       select *
       from (select scope, sum(cost_usd) as built, sum(runs) as runs from spend_by_model group by scope)

@@ -4,26 +4,26 @@ with revisions as (
     select * from {{ ref('raw_file_values') }}
 ),
 
-sightings as (
-    select event_id, file, event_id as seen_as from {{ ref('loaded_events') }}
+copies as (
+    select event_id, file, event_id as copy_id from {{ ref('loaded_events') }}
     union all
     select original_event_id, file, event_id from {{ ref('raw_duplicates') }}
 ),
 
-latest as (
-    select sightings.event_id, sightings.file, max(revisions.revision) as revision
-    from sightings
+latest_revisions as (
+    select copies.event_id, copies.file, max(revisions.revision) as revision
+    from copies
     inner join revisions
-        on sightings.file = revisions.file and sightings.seen_as >= revisions.from_event_id
-    {{ without_unloaded('sightings', 'seen_as') }}
-    group by sightings.event_id, sightings.file
+        on copies.file = revisions.file and copies.copy_id >= revisions.from_event_id
+    {{ without_unloaded('copies', 'copy_id') }}
+    group by copies.event_id, copies.file
 ),
 
-pairs as (
+revision_values as (
     select file, revision, unnest(map_keys(given)) as name, unnest(map_values(given)) as value
     from revisions
 )
 
-select latest.event_id, latest.file, pairs.name, pairs.value, pairs.revision
-from latest
-inner join pairs using (file, revision)
+select latest_revisions.event_id, latest_revisions.file, revision_values.name, revision_values.value, revision_values.revision
+from latest_revisions
+inner join revision_values using (file, revision)

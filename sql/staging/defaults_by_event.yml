@@ -1,4 +1,4 @@
-description: What was given for each file that holds an event.
+description: The `--set` values of each file that holds an event.
 added_in: 3
 materialized: view
 published: false
@@ -7,5 +7,5 @@ columns:
   event_id: {type: bigint, description: The event.}
   file: {type: varchar, description: A file that holds it.}
   name: {type: varchar, description: "A field of `--set`, or a label.", tests: [not_null]}
-  value: {type: varchar, description: Its value.}
-  revision: {type: integer, description: "The later, the greater."}
+  value: {type: varchar, description: The value.}
+  revision: {type: integer, description: A higher revision is newer.}

@@ -5,12 +5,12 @@ published: false
 grain: [event_id]
 columns:
   event_id: {type: bigint, description: The event.}
-  load_id: {type: integer, description: The load that brought it.}
+  load_id: {type: integer, description: The event's load.}
   file: {type: varchar, description: The file.}
 audits:
   unique:
     description: One row for each event_id.
-    # It reads the whole history, so it first finds the blocks of 64 ids that have fewer ids than rows.
+    # For speed, a bitmap first finds the blocks of 64 ids that have more rows than distinct ids.
     query: |
       select event_id, count(*) as copies
       from loaded_events

@@ -2,7 +2,7 @@
 with pushes as (
     select subject, given, removed, given_at, (given_at, arrival) as sequence
     from {{ still_loaded("raw_pushed_values") }} as every_push
-    -- A push with no list of removed names replaced all that came before it.
+    -- A push whose `removed` is null replaces every earlier push.
     qualify count(*) filter (removed is null) over (
         partition by subject
         order by given_at, arrival

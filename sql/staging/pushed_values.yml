@@ -1,4 +1,4 @@
-description: The values that pushes gave and did not remove. For each name, the latest push wins.
+description: The values that pushes set and did not remove. For each name, the latest push wins.
 added_in: 5
 published: false
 materialized: view
@@ -6,6 +6,6 @@ rows_from: [raw_pushed_values]
 grain: [subject, name]
 columns:
   subject: {type: varchar, description: "The id of a run, a trace or a conversation."}
-  name: {type: varchar, description: "A field, or a label."}
-  value: {type: varchar, description: Its value.}
-  recency: {type: bigint, description: "When it was received, in epoch milliseconds."}
+  name: {type: varchar, description: A field or label name.}
+  value: {type: varchar, description: The value.}
+  recency: {type: bigint, description: "When the value was pushed, in epoch milliseconds."}

@@ -7,4 +7,4 @@ rows_from: [raw_run_facts]
 grain: [event_id]
 columns:
   event_id: {type: bigint, description: The close.}
-  run_id: {type: varchar, description: Its run id.}
+  run_id: {type: varchar, description: The close's run id.}

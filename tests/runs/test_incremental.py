@@ -16,7 +16,7 @@ from tests.support.events import DAY, T0, close, live_list, restarting, review_p
 from tests.support.folder import AS_OF, Folder
 from tests.support.graph import failed_checks, materialise
 
-TABLES = ("run_states", "runs", "reviews", "run_events")
+TABLES = ("run_states", "runs", "reviews", "run_events", "unknown_words")
 APPROVAL = {"verdict": {"verdict": "approve"}}
 LATER = "2026-10-12T00:15:00Z"
 FIRST = [
@@ -132,7 +132,9 @@ def test_kept_lines_that_a_new_decoder_lets_in(built, monkeypatch):
     built.refresh()
 
     assert "new" in column(built, "state")
-    assert [e["run_id"] for e in built.rows("run_events") if e["is_duplicate"]] == ["copied"]
+    assert [
+        e["run_id"] for e in built.rows("run_events", "unknown_words") if e["is_duplicate"]
+    ] == ["copied"]
     assert_equals_a_full_build(built)
 
 
@@ -162,7 +164,7 @@ def test_a_close_that_is_read_again_in_the_own_format_counts_once(built):
 
 
 def test_a_load_that_is_much_of_the_history_builds_everything(built, monkeypatch):
-    monkeypatch.setattr(changes, "MANY_EVENTS", 1)
+    monkeypatch.setattr(changes, "MAX_INCREMENTAL_EVENTS", 1)
     built.write("second.jsonl", [close("new"), close("newer")])
 
     built.refresh()

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from pipelines.runs.states import CLOSE_SCHEMA, resolve
+from pipelines.runs.states import CLOSE_SCHEMA, resolve_states
 
 CLOCK = datetime.fromisoformat("2026-10-01T12:00")
 EARLIER = CLOCK - timedelta(hours=6)
@@ -16,7 +16,7 @@ def state_of(*closes):
         {"run_id": "p:a", "event_id": place, "place": place, "written_at": EARLIER} | close
         for place, close in enumerate(closes, 1)
     ]
-    (row,) = resolve(pl.DataFrame(rows[::-1], CLOSE_SCHEMA), CLOCK).to_dicts()
+    (row,) = resolve_states(pl.DataFrame(rows[::-1], CLOSE_SCHEMA), CLOCK).to_dicts()
     return {name: value for name, value in row.items() if value and name != "run_id"}
 
 

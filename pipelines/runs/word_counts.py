@@ -1,0 +1,60 @@
+"""Fill ``word_counts``, from which ``unknown_words`` is built without reading the whole history."""
+
+from datetime import datetime
+
+from pipelines.warehouse.connection import Connection, scalar
+from pipelines.warehouse.tables import Lineage
+
+# The raw table, the vocabulary, the column, and the SQL that reads a word from that column.
+_SOURCES = (
+    ("raw_closes", "failure_kind", "failure_kind", "{}"),
+    ("raw_closes", "ending", "answer_ending", "{}"),
+    ("raw_closes", "setup_reason", "setup_reason", "{}"),
+    ("raw_closes", "severity", "finding_severities", "unnest({})"),
+    ("raw_closes", "friction", "frictions", "unnest({}).category"),
+    ("raw_closes", "unreadable_measure", "unreadable_measures", "unnest({})"),
+    (
+        "raw_closes",
+        "surface",
+        "channel",
+        "lower(trim(left({0}, greatest(strpos({0}, ':') - 1, 0))))",
+    ),
+    ("raw_run_points", "friction", "dominant_friction", "{}"),
+    *(
+        ("raw_run_points", name, name, "{}")
+        for name in ("error_type", "setup_reason", "route_class", "reply", "lineage", "surface")
+    ),
+    ("raw_review_points", "surface", "surface", "{}"),
+    ("raw_spans", "unreadable_measure", "unread", "unnest({})"),
+    ("raw_run_facts", "unreadable_measure", "unread", "unnest({})"),
+)
+LINEAGE: Lineage = {
+    "word": [(table, column) for table, _, column, _ in _SOURCES],
+    "occurrences": [("unloaded_events", "is_withdrawn"), ("changed_runs", "since_build_id")],
+}
+_COUNTS = " union all ".join(
+    f"""
+    select '{vocabulary}' as vocabulary, word, count(*) as occurrences, max(load_id) as last_load_id
+    from (
+        select {word.format(column)} as word, load_id
+        from {table} anti join (from unloaded_events where is_withdrawn) using (event_id)
+        where load_id > $load
+    )
+    where word <> ''
+    group by word
+    """
+    for table, vocabulary, column, word in _SOURCES
+)
+# A new copy of an unloaded event makes that event count again, so earlier counts may be stale.
+_CAN_APPEND = """
+    select since_build_id is not null and not exists (from unloaded_events) from changed_runs
+"""
+
+
+def build_word_counts(connection: Connection, _clock: datetime) -> None:
+    """Count the words of the loads that are not counted yet, or of all loads in a full build."""
+    if scalar(connection, _CAN_APPEND):
+        load = scalar(connection, "select coalesce(max(last_load_id), -1) from word_counts")
+        connection.execute(f"insert into word_counts {_COUNTS}", {"load": load})
+    else:
+        connection.execute(f"create or replace table word_counts as {_COUNTS}", {"load": -1})
