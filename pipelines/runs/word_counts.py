@@ -13,12 +13,7 @@ _SOURCES = (
     ("raw_closes", "severity", "finding_severities", "unnest({})"),
     ("raw_closes", "friction", "frictions", "unnest({}).category"),
     ("raw_closes", "unreadable_measure", "unreadable_measures", "unnest({})"),
-    (
-        "raw_closes",
-        "surface",
-        "channel",
-        "lower(trim(left({0}, greatest(strpos({0}, ':') - 1, 0))))",
-    ),
+    ("raw_closes", "surface", "channel", "{}"),
     ("raw_run_points", "friction", "dominant_friction", "{}"),
     *(
         ("raw_run_points", name, name, "{}")
@@ -32,16 +27,20 @@ LINEAGE: Lineage = {
     "word": [(table, column) for table, _, column, _ in _SOURCES],
     "occurrences": [("unloaded_events", "is_withdrawn"), ("changed_runs", "since_build_id")],
 }
+# A channel such as `Slack:C1` starts with its surface. Parsing it after grouping is faster.
+_SURFACE = "if(contains(value, ':'), lower(trim(split_part(value, ':', 1))), null)"
 _COUNTS = " union all ".join(
     f"""
-    select '{vocabulary}' as vocabulary, word, count(*) as occurrences, max(load_id) as last_load_id
+    select
+        '{vocabulary}' as vocabulary, {_SURFACE if column == "channel" else "value"} as word,
+        count(*) as occurrences, (select max(load_id) from {table}) as last_load_id
     from (
-        select {word.format(column)} as word, load_id
+        select {word.format(column)} as value
         from {table} anti join (from unloaded_events where is_withdrawn) using (event_id)
         where load_id > $load
     )
-    where word <> ''
-    group by word
+    group by value
+    having word <> ''
     """
     for table, vocabulary, column, word in _SOURCES
 )

@@ -16,7 +16,7 @@ from tests.support.events import DAY, T0, close, live_list, restarting, review_p
 from tests.support.folder import AS_OF, Folder
 from tests.support.graph import failed_checks, materialise
 
-TABLES = ("run_states", "runs", "reviews", "run_events", "unknown_words")
+TABLES = ("run_states", "runs", "reviews", "run_events")
 APPROVAL = {"verdict": {"verdict": "approve"}}
 LATER = "2026-10-12T00:15:00Z"
 FIRST = [
@@ -46,10 +46,11 @@ def built(first_day, tmp_path):
 
 
 def assert_equals_a_full_build(folder, as_of=AS_OF):
-    kept = [folder.rows(table) for table in TABLES]
+    tables = (*TABLES, "unknown_words")
+    kept = [folder.rows(table) for table in tables]
     shutil.rmtree(folder.settings.folder.builds)
     folder.refresh(as_of)
-    assert kept == [folder.rows(table) for table in TABLES]
+    assert kept == [folder.rows(table) for table in tables]
 
 
 def column(folder, name):
@@ -132,9 +133,7 @@ def test_kept_lines_that_a_new_decoder_lets_in(built, monkeypatch):
     built.refresh()
 
     assert "new" in column(built, "state")
-    assert [
-        e["run_id"] for e in built.rows("run_events", "unknown_words") if e["is_duplicate"]
-    ] == ["copied"]
+    assert [e["run_id"] for e in built.rows("run_events") if e["is_duplicate"]] == ["copied"]
     assert_equals_a_full_build(built)
 
 
