@@ -34,6 +34,7 @@ word_counts:
   description: How often each vocabulary word occurs in the raw events. A refresh appends the counts of new loads.
   published: false
   added_in: 5
+  grain: [vocabulary, word, last_load_id]
   columns:
     vocabulary: {type: varchar, description: "The vocabulary, or `unreadable_measure`."}
     word: {type: varchar, description: The word as the event spells it.}

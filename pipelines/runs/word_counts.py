@@ -29,7 +29,7 @@ LINEAGE: Lineage = {
 }
 # A channel such as `Slack:C1` starts with its surface. Parsing it after grouping is faster.
 _SURFACE = "if(contains(value, ':'), lower(trim(split_part(value, ':', 1))), null)"
-_COUNTS = " union all ".join(
+_COUNTS_BY_SOURCE = " union all ".join(
     f"""
     select
         '{vocabulary}' as vocabulary, {_SURFACE if column == "channel" else "value"} as word,
@@ -44,6 +44,12 @@ _COUNTS = " union all ".join(
     """
     for table, vocabulary, column, word in _SOURCES
 )
+_COUNTS = f"""
+    select
+        vocabulary, word, sum(occurrences)::bigint as occurrences, max(last_load_id) as last_load_id
+    from ({_COUNTS_BY_SOURCE})
+    group by vocabulary, word
+"""
 # A new copy of an unloaded event makes that event count again, so earlier counts may be stale.
 _CAN_APPEND = """
     select since_build_id is not null and not exists (from unloaded_events) from changed_runs

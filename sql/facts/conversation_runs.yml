@@ -2,6 +2,7 @@ description: Each untraced run that belongs to a conversation, and so may duplic
 added_in: 5
 published: false
 rows_from: [run_observations]
+grain: [run_id]
 columns:
   run_id: {type: varchar, description: "The run, before any merge."}
   is_final: {type: boolean, description: The run has a final close.}

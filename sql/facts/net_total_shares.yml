@@ -5,7 +5,7 @@ added_in: 5
 published: false
 rows_from: [total_shares]
 columns:
-  run_id: {type: varchar, description: The run.}
+  run_id: {type: varchar, description: The run., tests: [not_null]}
   model: {type: varchar, description: The model.}
   input_tokens: {type: bigint, description: Uncached input tokens.}
   output_tokens: {type: bigint, description: "Output tokens, with reasoning."}
