@@ -24,6 +24,7 @@ MAX_WORKERS = 3  # More would only wait for the one process that reads and store
 MIN_LINES_FOR_WORKERS = 15_000
 MIN_BYTES_FOR_WORKERS = 96 * 1024 * 1024
 
+_PIPE_BYTES = 1024 * 1024  # With the default 64 KiB, the processes spend their time taking turns.
 _MESSAGE_MARKER = b"\0message\n"
 _PIPE_CLOSED = (BrokenPipeError, EOFError, pickle.UnpicklingError)
 
@@ -70,6 +71,7 @@ class Decoders:
                 [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                pipesize=_PIPE_BYTES,
                 env=os.environ
                 | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "1"},
                 start_new_session=True,  # Only the parent handles Ctrl-C.
