@@ -38,6 +38,7 @@ _TOML_TYPES = {
 _REPEATED_HELP = re.compile(
     r"^\* `--(dir|help)\b.*\n|^\*\*Commands\*\*:\n\n(\* .*\n)+|^\*\*\w+\*\*:\n\n", re.MULTILINE
 )
+_TYPE_NAME = re.compile(r" <(str|int|float|path|list\[\w+\])>")
 
 
 def command_sections() -> Iterator[str]:
@@ -47,6 +48,7 @@ def command_sections() -> Iterator[str]:
         markdown = get_docs_for_click(
             obj=command, ctx=typer.Context(command), indent=2, call_prefix="closeout"
         )
+        markdown = _TYPE_NAME.sub("", re.sub(r"\{([A-Z_.]+)\}", r"\1", markdown))
         yield re.sub(r"\n{3,}", "\n\n", _REPEATED_HELP.sub("", markdown)).rstrip() + "\n"
 
 

@@ -17,7 +17,7 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture(scope="session", autouse=True)
 def _exports_are_read_at_once():
     """A test has finished writing a tracker's export before it loads it."""
-    with mock.patch("pipelines.flow.whole_exports.QUIET_SECONDS", 0):
+    with mock.patch("pipelines.flow.partial_exports.QUIET_SECONDS", 0):
         yield
 
 

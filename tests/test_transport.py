@@ -9,7 +9,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.transport import may_use_proxy, refuse_plain_http
 from pipelines.delivery.errors import DeliveryError
 from pipelines.delivery.github import KEY_VARIABLE, GitHub
-from pipelines.sites.client import connected
+from pipelines.sites.client import open_clickhouse
 from tests.support.command import closeout
 from tests.support.events import T0
 from tests.support.github import FakeTime, pem
@@ -111,6 +111,9 @@ def test_delivery_sends_nothing(folder, monkeypatch, sent):
 def test_clickhouse_is_not_connected_to(folder, monkeypatch):
     monkeypatch.setattr(pytest.importorskip("clickhouse_connect"), "get_client", connect := Mock())
     folder.configure(f'[clickhouse]\nurl = "{REMOTE}/closeout"')
-    with pytest.raises(CloseoutError, match="CLOSEOUT_ALLOW_HTTP"), connected(folder.settings):
+    with (
+        pytest.raises(CloseoutError, match="CLOSEOUT_ALLOW_HTTP"),
+        open_clickhouse(folder.settings),
+    ):
         pass
     assert not connect.called

@@ -14,7 +14,7 @@ from pipelines.core.times import iso
 from pipelines.core.wording import NO_DATA, dollars, duration, format_time, number, percent
 from pipelines.report.comparing.comparison import Comparison
 from pipelines.report.comparing.verdicts import (
-    FEWEST_RUNS,
+    MIN_RUNS,
     TITLES,
     Compared,
     ComparedMetric,
@@ -150,8 +150,8 @@ def _remarks(metric: ComparedMetric, compared: Compared) -> str:
         return "One side has no run with data for this figure."
     if compared["sharesNoRepository"]:
         return "The two share no repository, so this difference may be that of their repositories."
-    if min(compared["runsA"], compared["runsB"]) < FEWEST_RUNS:
-        remarks.append(f"A verdict needs {FEWEST_RUNS} runs a side.")
+    if min(compared["runsA"], compared["runsB"]) < MIN_RUNS:
+        remarks.append(f"A verdict needs {MIN_RUNS} runs a side.")
     if more := compared["moreRuns"]:
         remarks.append(
             f"About {pluralize(more, 'more run')} would settle a difference of this size."

@@ -24,7 +24,7 @@ from pipelines.report.alerts.findings import Metric
 from pipelines.report.figures import SUCCESS_RATE
 from pipelines.report.shapes.report import Report
 from pipelines.report.system import (
-    FEWEST_STARTS,
+    MIN_WARM_STARTS,
     TILE_TITLES,
     ColdStartCost,
     Health,
@@ -243,7 +243,7 @@ def _cold_start_notice(system: System) -> str | None:
     if not warm:
         return "No run with these filters ever had a warm start to measure against."
     starts = pluralize(warm["runs"], "warm start")
-    caveat = " That is too few to rely on." * (warm["runs"] < FEWEST_STARTS)
+    caveat = " That is too few to rely on." * (warm["runs"] < MIN_WARM_STARTS)
     if warm["isInRange"]:
         return f"Measured against this range's {starts}.{caveat}"
     days = (
@@ -257,6 +257,6 @@ def _cold_start_notice(system: System) -> str | None:
 
 def _cold_start_caveat(system: System, cost: ColdStartCost) -> str:
     warm = system["coldStartBaseline"]
-    if warm and warm["runs"] < FEWEST_STARTS:
+    if warm and warm["runs"] < MIN_WARM_STARTS:
         return f"against only {pluralize(warm['runs'], 'warm start')}"
-    return f"from only {pluralize(cost['runs'], 'run')}" * (cost["runs"] < FEWEST_STARTS)
+    return f"from only {pluralize(cost['runs'], 'run')}" * (cost["runs"] < MIN_WARM_STARTS)

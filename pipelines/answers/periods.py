@@ -11,7 +11,7 @@ from pipelines.answers.links import Links
 from pipelines.answers.widgets import Choices, Datum
 from pipelines.core.wording import format_time
 from pipelines.report.alerts.findings import Metric
-from pipelines.report.scope import MOST_DAYS_BY_HOUR
+from pipelines.report.scope import MAX_DAYS_BY_HOUR
 from pipelines.report.shapes.report import Report
 
 
@@ -53,7 +53,7 @@ def _hour(report: Report, at: str, links: Links) -> Period:
 
 
 def interval_choices(report: Report, links: Links, path: str) -> list[Choices]:
-    if links.is_offline or report["range"]["days"] > MOST_DAYS_BY_HOUR:
+    if links.is_offline or report["range"]["days"] > MAX_DAYS_BY_HOUR:
         return []
     is_hourly = unit_of(report) == "hour"
     options = [

@@ -25,7 +25,7 @@ from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
 from pipelines.core.wording import coverage_note, duration, label, number, percent, unpriced_note
 from pipelines.report.quality import PullRequests
-from pipelines.report.run_list import LONGEST_MINUTE, Order
+from pipelines.report.run_list import MAX_MINUTE, Order
 from pipelines.report.shapes.report import Report
 from pipelines.report.usage import Queue, Stage, Usage, UsageDay, UsageHour
 
@@ -172,12 +172,12 @@ def _histogram_card(usage: Usage, links: Links) -> Card:
     runs = {entry["minute"]: entry["runs"] for entry in usage["histogram"]}
     data = [
         Datum(
-            f"{minute} to {minute + 1} min" if minute < LONGEST_MINUTE else f"{minute} min or more",
-            f"{minute}m{'+' * (minute == LONGEST_MINUTE)}",
+            f"{minute} to {minute + 1} min" if minute < MAX_MINUTE else f"{minute} min or more",
+            f"{minute}m{'+' * (minute == MAX_MINUTE)}",
             [runs.get(minute, 0)],
             links.runs(minute=minute),
         )
-        for minute in range(LONGEST_MINUTE + 1)
+        for minute in range(MAX_MINUTE + 1)
     ]
     usage_chart = chart("columns", "Duration", [Series("Runs", "volume")], data)
     timed = coverage_note(sum(runs.values()), usage["runs"], "runs")

@@ -11,7 +11,7 @@ from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import FieldInfo
 
 from pipelines.board.errors import BoardError, bad_input
-from pipelines.core.text import encodable, tidy_id
+from pipelines.core.text import encodable, normalise_id
 from pipelines.flow.vocabulary import PRIORITIES
 
 MAX_BODY_BYTES = 128 * 1024
@@ -56,11 +56,11 @@ class TaskFields(Body, kw_only=True):
 
 
 class NewTask(TaskFields, kw_only=True):
-    title: Title
+    title: Annotated[Title, _help("The task's title.")]
 
 
 class TaskChange(TaskFields, kw_only=True):
-    title: Title | UnsetType = UNSET
+    title: Annotated[Title | UnsetType, _help("A new title.")] = UNSET
 
 
 class TaskQuery(Body, kw_only=True):
@@ -89,7 +89,7 @@ class Claim(Heartbeat, kw_only=True):
 
 
 class Question(Body, kw_only=True):
-    question: Prose
+    question: Annotated[Prose, _help("What you need a person to decide.")]
     options: Annotated[Options | None, _help("The answers to offer.", flag="option")] = None
     agent_id: Annotated[
         User | None,
@@ -98,7 +98,7 @@ class Question(Body, kw_only=True):
 
 
 class Answer(Body, kw_only=True):
-    answer: Prose
+    answer: Annotated[Prose, _help("Your answer to the open question.")]
     decision_request_id: Annotated[
         Name | None, _help("Answer only if the open decision has this id.", flag="decision")
     ] = None
@@ -122,7 +122,7 @@ class NewProject(Body, kw_only=True):
         Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"),
         _help("The project's id. With `api`, task keys start at API-1."),
     ]
-    name: Name | None = None
+    name: Annotated[Name | None, _help("The name to show. Default: the id.")] = None
     statuses: Annotated[
         Statuses | None,
         _help("The project's statuses in order, replacing the defaults.", flag="status"),
@@ -167,7 +167,7 @@ def _clean_strings(value: object, field: str, depth: int = 0) -> object:
     if isinstance(value, str):
         if "\0" in value or encodable(value) != value:
             raise bad_input(field, "contains a NUL character or invalid Unicode")
-        return tidy_id(value)
+        return normalise_id(value)
     if depth > _MAX_DEPTH:
         raise bad_input(field, "is nested too deeply")
     if isinstance(value, dict):

@@ -12,7 +12,7 @@ from pipelines.board import bodies
 from pipelines.core.text import encodable
 
 
-class Offer(NamedTuple):
+class CallExposure(NamedTuple):
     """The name and the help text of a call, as a command or as a tool."""
 
     name: str
@@ -27,8 +27,8 @@ class Call:
     role: str  # The lowest role that may make the call.
     what: str  # The action, as it follows "To" in a permission error.
     body: type[bodies.Body] | None = None
-    command: Offer | None = None
-    tool: Offer | None = None
+    command: CallExposure | None = None
+    tool: CallExposure | None = None
 
     @property
     def path_names(self) -> list[str]:
@@ -61,7 +61,7 @@ CREATE_PROJECT = Call(
     "manager",
     "add a project",
     bodies.NewProject,
-    command=Offer("project", "Add a project."),
+    command=CallExposure("project", "Add a project."),
 )
 SET_STATUSES = Call(
     "PUT",
@@ -78,8 +78,8 @@ CLAIM_NEXT = Call(
     "member",
     "claim the next task",
     bodies.Claim,
-    command=Offer("claim", "Claim the project's first ready task."),
-    tool=Offer(
+    command=CallExposure("claim", "Claim the project's first ready task."),
+    tool=CallExposure(
         "claim_next_ready_task",
         "Claim the project's first ready task, so that nobody else gets it. The data is null if no"
         " task is ready or agents are at the project's work-in-progress limit: try again later.",
@@ -93,8 +93,8 @@ CREATE_TASK = Call(
     "member",
     "add a task",
     bodies.NewTask,
-    command=Offer("add", "Add a task."),
-    tool=Offer("create_task", "Add a task to a project."),
+    command=CallExposure("add", "Add a task."),
+    tool=CallExposure("create_task", "Add a task to a project."),
 )
 GET_TASK = Call(
     "GET",
@@ -103,8 +103,8 @@ GET_TASK = Call(
     "reader",
     "read a task",
     bodies.TaskQuery,
-    command=Offer("show", "Show a task, with its blockers and its decision."),
-    tool=Offer(
+    command=CallExposure("show", "Show a task, with its blockers and its decision."),
+    tool=CallExposure(
         "get_task",
         "Get a task, its blockers and its latest decision (or the decision in decisionRequestId)."
         " With wait, the call returns once the decision is answered; repeat while it is open.",
@@ -120,10 +120,10 @@ UPDATE_TASK = Call(
     "member",
     "change a task",
     bodies.TaskChange,
-    command=Offer(
+    command=CallExposure(
         "update", "Change a task. An empty value, as in --assignee '', clears that field."
     ),
-    tool=Offer(
+    tool=CallExposure(
         "update_task",
         "Change a task of yours; null clears a field. Finish it by setting a review status, or a"
         " done status if it needs no review. Once in review, only a person or a merge completes"
@@ -138,8 +138,8 @@ HEARTBEAT = Call(
     "member",
     "renew a lease",
     bodies.Heartbeat,
-    command=Offer("heartbeat", "Renew the lease on a task."),
-    tool=Offer(
+    command=CallExposure("heartbeat", "Renew the lease on a task."),
+    tool=CallExposure(
         "heartbeat",
         "Renew your lease on a task. If refused, the task is no longer yours: stop work.",
     ),
@@ -153,8 +153,8 @@ ASK = Call(
     "member",
     "ask a question",
     bodies.Question,
-    command=Offer("ask", "Ask a person a question about your task."),
-    tool=Offer(
+    command=CallExposure("ask", "Ask a person a question about your task."),
+    tool=CallExposure(
         "mark_awaiting_decision",
         "Ask a person a question about your task in progress. Then read the answer with get_task,"
         " passing this result's id as decisionRequestId.",
@@ -167,7 +167,7 @@ ANSWER = Call(
     "manager",
     "answer a question",
     bodies.Answer,
-    command=Offer("answer", "Answer a task's open question."),
+    command=CallExposure("answer", "Answer a task's open question."),
 )
 CANCEL = Call("DELETE", _DECISION, "decisions:cancel_decision", "member", "cancel a question")
 

@@ -26,7 +26,7 @@ def list_events(session: Session, body: EventQuery) -> list[Json]:
     ]
 
 
-def history_of(session: Session, task: Row) -> Json:
+def task_history(session: Session, task: Row) -> Json:
     """Return a task's events (moves, pull requests, edits) and its decisions, newest first."""
     task_events = flow_events.select().where(
         flow_events.c.task_id == task["id"], session.in_view(flow_events.c.project_id)

@@ -76,7 +76,7 @@ _DECISIONS = """
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportCounts:
     projects: int
     tasks: int
     links: int
@@ -84,7 +84,7 @@ class Imported:
     decisions: int
 
 
-def import_tracker(built: Connection, board: Board) -> tuple[Imported, list[Row]]:
+def import_tracker(built: Connection, board: Board) -> tuple[ImportCounts, list[Row]]:
     """Copy the flow tables in ``built`` to the board, in one transaction.
 
     Returns the row counts, and each project's statuses with the meanings that they were assigned.
@@ -126,7 +126,7 @@ def import_tracker(built: Connection, board: Board) -> tuple[Imported, list[Row]
             for status in session.workflow(project["id"])
         ]
     board.store.analyze()
-    return Imported(len(projects), len(tasks), *counts), status_meanings
+    return ImportCounts(len(projects), len(tasks), *counts), status_meanings
 
 
 def _new_projects(session: Session, exported: list[Row]) -> tuple[list[Row], dict[str, str]]:

@@ -23,7 +23,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.times import iso
-from pipelines.flow.published_warnings import warnings
+from pipelines.flow.published_warnings import read_flow_warnings
 from pipelines.flow.pull_requests import add_reviews
 from pipelines.flow.queues import add_blocker_names, blocker_ids, summary_figures
 from pipelines.flow.snapshot import open_flow
@@ -190,5 +190,5 @@ class LiveQueues:
         """Return the last refresh's warnings, if the caller may see every project they can name."""
         if self._session.caller.projects is None:
             with suppress(CloseoutError), open_flow(self._folder) as snapshot:
-                return warnings(snapshot)
+                return read_flow_warnings(snapshot)
         return []

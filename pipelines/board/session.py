@@ -13,7 +13,7 @@ from pipelines.board.errors import bad_input, conflict, not_found
 from pipelines.board.schema import audit, events, flow_events, projects, statuses, tasks, users
 from pipelines.core.json import Json
 from pipelines.core.settings import Flow
-from pipelines.core.text import printable, tidy_id
+from pipelines.core.text import normalise_id, printable
 
 Row = dict[str, Any]
 
@@ -24,7 +24,7 @@ def new_id() -> str:
 
 def clean_name(text: str) -> str:
     """Normalise a name from user input. NULs are replaced, because PostgreSQL rejects them."""
-    return tidy_id(text).replace("\0", "\N{REPLACEMENT CHARACTER}")
+    return normalise_id(text).replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
 def quote_input(text: str) -> str:

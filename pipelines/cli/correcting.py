@@ -9,7 +9,7 @@ from pipelines.cli.options import Directory, DryRun, command_group
 from pipelines.cli.output import print_line, print_waiting
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings, load_settings
-from pipelines.core.text import pluralize, printable, tidy_id, tidy_word
+from pipelines.core.text import normalise_id, normalise_name, pluralize, printable
 from pipelines.forgetting.people import UNFINISHED_FORGET_MESSAGE, has_unfinished_forget
 from pipelines.warehouse.snapshots import last_clock
 
@@ -84,7 +84,7 @@ def forget(
     places = (
         f"{pluralize(matches.events, 'event')},"
         f" {pluralize(matches.quarantined, 'quarantined line')},"
-        f" the --set values of {pluralize(matches.given, 'file')}, and"
+        f" the --set values of {pluralize(matches.files_with_values, 'file')}, and"
         f" {pluralize(matches.files, 'pulled or received file')}"
         + (f"; in {pluralize(matches.tracker_rows, 'tracker row')}" if matches.tracker_rows else "")
         + ("; on the board" if matches.is_on_board else "")
@@ -119,8 +119,12 @@ def forget(
 
 def _refuse_display_name(settings: Settings, requester: str) -> None:
     """Refuse a name from [names]. Pages show names, but forgetting one would not erase the id."""
-    ids = [key for key, name in settings.names.items() if tidy_word(name) == tidy_word(requester)]
-    if ids and tidy_id(requester) not in settings.names:
+    ids = [
+        key
+        for key, name in settings.names.items()
+        if normalise_name(name) == normalise_name(requester)
+    ]
+    if ids and normalise_id(requester) not in settings.names:
         raise CloseoutError(f"{requester!r} is a name in [names]. Give the id: {' or '.join(ids)}.")
 
 

@@ -14,7 +14,7 @@ from pipelines.cli.options import AsJson, Command, Directory, command_group
 from pipelines.cli.output import print_answer, print_line, warn
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
-from pipelines.core.text import tidy_id
+from pipelines.core.text import normalise_id
 from pipelines.flow.series import read_series
 from pipelines.operations.boards import open_queues
 
@@ -84,5 +84,5 @@ def metrics(
 ) -> None:
     """Show a project's statuses, rework, throughput and cycle time."""
     folder = DataFolder.locate(directory)
-    local_caller(folder).require_project(tidy_id(project))
+    local_caller(folder).require_project(normalise_id(project))
     print_answer(read_series(folder, project, from_time, to_time, interval), as_json, series_page)

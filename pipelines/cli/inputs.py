@@ -54,7 +54,7 @@ def push(
     Only the facts extracted from the files are sent. Set CLOSEOUT_INGEST_TOKEN first.
     """
     from pipelines.ingest.discovery import check_named_paths
-    from pipelines.producers.inputs import find_named
+    from pipelines.producers.inputs import find_named_files
     from pipelines.sources.push import push as push_files
 
     edits, usable, problems = parse_edits(parse_set_options(values), unset or ()), [], []
@@ -66,7 +66,7 @@ def push(
             problems.append(str(error))
     if not usable:
         raise CloseoutError(problems[0])
-    files = find_named(Settings(DataFolder.locate()), usable).files
+    files = find_named_files(Settings(DataFolder.locate()), usable).files
     pushed = push_files(url, files, edits)
     print_line(f"Sent {pluralize(pushed.facts, 'fact')} from {pluralize(len(files), 'file')}.")
     for sentence in describe_changes(pushed.changes, "run"):

@@ -9,7 +9,7 @@ from typing import Any
 
 from pipelines.cli.output import print_error, print_line, print_waiting, warn
 from pipelines.core.format_names import FACTS_FORMAT, OWN_EXPORT_FORMAT, SWITCHBOARD_FORMAT
-from pipelines.core.process import block_pandas_import
+from pipelines.core.process import block_unused_imports
 from pipelines.core.run_values import FIELDS, normalise_values
 from pipelines.core.settings import Settings
 from pipelines.core.text import pluralize
@@ -82,7 +82,7 @@ class _ProgressPrinter(Observer):
 
 def run_models(settings: Settings, names: Sequence[str], *, verbose: bool) -> bool:
     """Build the user's named models and print the result. Return False if any failed."""
-    block_pandas_import()
+    block_unused_imports()
     with _ProgressPrinter(verbose=verbose) as progress:
         result = build_models(settings, names, progress)
     if result.built and not result.failures:
@@ -100,7 +100,7 @@ def run_refresh(
 ) -> bool:
     """Call ``refresh`` with ``request`` and print a summary. Return whether it succeeded."""
     if not settings.site:  # The embedded ClickHouse needs pandas.
-        block_pandas_import()
+        block_unused_imports()
     with _ProgressPrinter(verbose=verbose) as progress:
         result = refresh(settings, paths, observer=progress, **request)
     errors = {
@@ -198,7 +198,7 @@ def _print_load(load: LoadSummary) -> None:
 
     print_line(
         f"Files: {len(reads):,} read, {len(load.files) - len(reads):,} unchanged,"
-        f" {load.passed_over:,} skipped."
+        f" {load.skipped_count:,} skipped."
     )
     print_line(
         f"Events: {total('events_read'):,} read, {total('accepted'):,} accepted,"

@@ -11,7 +11,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import load_settings
 from pipelines.core.times import iso
 from pipelines.report.engines import CLICKHOUSE
-from pipelines.sites.client import connected
+from pipelines.sites.client import open_clickhouse
 from pipelines.sites.manifests import read_pointers
 
 app = command_group()
@@ -20,7 +20,7 @@ app = command_group()
 @app.command("list")
 def list_(as_json: AsJson = False, directory: Directory = None) -> None:
     """List each site's latest refresh and number of run rows."""
-    with connected(load_settings(directory)) as client:
+    with open_clickhouse(load_settings(directory)) as client:
         manifests = {site: pointer.manifest for site, pointer in read_pointers(client).items()}
     sites = [
         {"site": site, "refreshedAt": iso(manifest.clock), "rows": rows}

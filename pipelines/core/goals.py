@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from pipelines.core.run_values import check_label
 from pipelines.core.section import Section
-from pipelines.core.text import tidy_id, tidy_word
+from pipelines.core.text import normalise_id, normalise_name
 
 # The columns of a run that `match` can name. Any other name refers to a label.
 DIMENSIONS = ("agent", "model", "repository", "requester", "surface", "producer")
@@ -24,10 +24,12 @@ def normalise_pairs(raw: RawPairs, table: str) -> Pairs:
     """Return a TOML table's names and values, normalised as the loader stores them."""
     pairs = []
     for key, item in raw.items():
-        name = tidy_word(key)
+        name = normalise_name(key)
         if isinstance(item, float):  # TOML reads 2.10 as 2.1.
             raise ValueError(f"`{name}` of `{table}` is a number; write it in quotes")
-        if not (value := (tidy_word if name in _CASE_INSENSITIVE else tidy_id)(str(item))):
+        if not (
+            value := (normalise_name if name in _CASE_INSENSITIVE else normalise_id)(str(item))
+        ):
             raise ValueError(f"`{name}` of `{table}` is empty")
         pairs.append((name, value))
     return tuple(pairs)
@@ -68,7 +70,7 @@ class Goal(Matching, frozen=True):
     name: str
 
     def __post_init__(self) -> None:
-        if not self.name or self.name != tidy_id(self.name):
+        if not self.name or self.name != normalise_id(self.name):
             raise ValueError(f"name {self.name!r} is empty, or starts or ends with a space")
         check_label(self.name, "")
         normalise_pairs(self.match, "match")

@@ -18,7 +18,7 @@ class _ImportBlocker:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
-def block_pandas_import() -> None:
+def block_unused_imports() -> None:
     """Block pandas, NumPy and Hypothesis, which Arrow and Pandera would spend a second loading."""
     if "numpy" not in sys.modules:
         sys.meta_path.insert(0, _ImportBlocker)

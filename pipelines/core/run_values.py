@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.text import name_key, pluralize, tidy_id, tidy_word
+from pipelines.core.text import name_key, normalise_id, normalise_name, pluralize
 
-MOST_LABELS = 16
-LONGEST_LABEL = 100
+MAX_LABELS = 16
+MAX_LABEL_LENGTH = 100
 FIELDS = ("agent", "repository", "requester", "model", "task", "pullRequest")
 
 # What `--set` and `--unset` ask for: each name's new value, or None to remove it.
@@ -23,15 +23,15 @@ def normalise_values(raw: Mapping[str, object]) -> dict[str, str]:
     values = {}
     for key, item in raw.items():
         name = _canonical_name(key)
-        value = (tidy_word if name in ("agent", "repository") else tidy_id)(str(item))
+        value = (normalise_name if name in ("agent", "repository") else normalise_id)(str(item))
         if not value:
             continue
         if name == "pullRequest":
             value = _parse_pull_request_number(value)
         check_label(name, value)
         values[name] = value
-    if len(values.keys() - FIELDS) > MOST_LABELS:
-        raise ValueError(f"there are over {MOST_LABELS} labels")
+    if len(values.keys() - FIELDS) > MAX_LABELS:
+        raise ValueError(f"there are over {MAX_LABELS} labels")
     return dict(sorted(values.items()))
 
 
@@ -47,7 +47,7 @@ def parse_edits(values: Mapping[str, str] | None, unset: Iterable[str] = ()) -> 
         raise CloseoutError(
             f"--set {empty[0]}= has an empty value. To remove a value, use --unset {empty[0]}."
         )
-    if not all(0 < len(name) <= LONGEST_LABEL and "=" not in name for name in removed):
+    if not all(0 < len(name) <= MAX_LABEL_LENGTH and "=" not in name for name in removed):
         raise CloseoutError("--unset needs the name of a field or a label, like --unset team.")
     if both := edits.keys() & removed:
         raise CloseoutError(f"--set and --unset both name {min(both)}. Use one of them.")
@@ -80,14 +80,14 @@ def describe_changes(changes: Counter[Change], noun: str) -> list[str]:
 
 
 def _canonical_name(key: str) -> str:
-    return _FIELDS_BY_SPELLING.get(name_key(key)) or tidy_word(key)
+    return _FIELDS_BY_SPELLING.get(name_key(key)) or normalise_name(key)
 
 
 def check_label(name: str, value: str) -> None:
     if not name:
         raise ValueError("a label has no name")
-    if max(len(name), len(value)) > LONGEST_LABEL:
-        raise ValueError(f"`{name[:40]}` or its value is over {LONGEST_LABEL} characters")
+    if max(len(name), len(value)) > MAX_LABEL_LENGTH:
+        raise ValueError(f"`{name[:40]}` or its value is over {MAX_LABEL_LENGTH} characters")
 
 
 def _parse_pull_request_number(text: str) -> str:

@@ -15,7 +15,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.goals import Budget, LabelRule, Objective, refuse_shared_names
 from pipelines.core.run_values import normalise_values
 from pipelines.core.section import Section
-from pipelines.core.text import tidy_id, tidy_word
+from pipelines.core.text import normalise_id, normalise_name
 from pipelines.core.vocabulary import (
     EVERY_AGENT,
     OUTCOMES,
@@ -231,7 +231,7 @@ class Settings(Section, frozen=True):
 
     @property
     def default_agent(self) -> str | None:
-        agent = tidy_word(self.report.default_agent or "")
+        agent = normalise_name(self.report.default_agent or "")
         return EVERY_AGENT if agent == "all" else agent or None
 
     @property
@@ -275,6 +275,6 @@ def load_settings(directory: Path | str | None = None) -> Settings:
         raise CloseoutError(f"{file}: {str(error).replace('$.', '')}") from error
     return msgspec.structs.replace(
         settings,
-        names={tidy_id(key): name for key, name in settings.names.items()},
-        prices={tidy_id(model): price for model, price in settings.prices.items()},
+        names={normalise_id(key): name for key, name in settings.names.items()},
+        prices={normalise_id(model): price for model, price in settings.prices.items()},
     )

@@ -4,14 +4,14 @@ import re
 import unicodedata
 
 
-def tidy_id(text: str) -> str:
+def normalise_id(text: str) -> str:
     """Trim and NFC-normalise an id, as the loader does."""
     return unicodedata.normalize("NFC", encodable(text).strip())
 
 
-def tidy_word(text: str) -> str:
+def normalise_name(text: str) -> str:
     """Normalise a case-insensitive value, such as an agent or a repository."""
-    return tidy_id(text).lower()
+    return normalise_id(text).lower()
 
 
 def name_key(name: str) -> str:

@@ -130,11 +130,11 @@ class Checks:
                 return Result.DELIVERED if row.delivered_at else Result.REFUSED
             return result_of(self._runs.conclude(row, row.summary))
 
-    def sweep(self, *, side_by_side: int = MAX_THREADS) -> Tick:
+    def sweep(self, *, max_threads: int = MAX_THREADS) -> Tick:
         """Run one tick of the delivery sweep, unless another tick is already running."""
         try:
             with FileLock(self._folder.root / "sweep.lock", blocking=False):
-                tick = sweep(self._runs, side_by_side)
+                tick = sweep(self._runs, max_threads)
                 record_sweep(self._folder, self._clock.now_ms())
                 return tick
         except Timeout:

@@ -104,10 +104,10 @@ class _Backlog:
             self.skip(f"three repositories of installation {self.installation} failed")
 
 
-def sweep(checks: CheckRuns, side_by_side: int = MAX_THREADS) -> Tick:
+def sweep(checks: CheckRuns, max_threads: int = MAX_THREADS) -> Tick:
     """Attempt the verdicts that are due, until the tick runs out of attempts or time."""
     deadline, backlogs = checks.clock.now_ms() + DEADLINE_MS, _read_backlogs(checks)
-    with ThreadPoolExecutor(side_by_side) as pool:
+    with ThreadPoolExecutor(max_threads) as pool:
         # Attempts that one installation does not use are shared out again.
         while checks.clock.now_ms() < deadline and any(shares := _allocate_attempts(backlogs)):
             list(pool.map(partial(_deliver_backlog, checks, deadline), backlogs, shares))

@@ -42,7 +42,7 @@ class LoadSummary(Struct):
     """What a load found and read."""
 
     files: list[str] = []  # Every input file, as the ledger names it.
-    passed_over: int = 0
+    skipped_count: int = 0
     reads: list[Any] = []  # The ledger's row for each file that was read.
     corrections: list[str] = []  # A sentence for each value that --set or --unset changed.
 

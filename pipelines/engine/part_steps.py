@@ -85,10 +85,12 @@ def _load_events(run: Run, _selected: Selected) -> Iterator[Outcome]:
             reread={ledger_name(folder, canonical_path(path)) for path in request.reread},
             progress=run.observer.loading,
         )
-    names = [file.name for file in loaded.found.files]
-    stage.load = LoadSummary(names, loaded.found.passed_over)
-    run.result.load = LoadSummary(names, loaded.found.passed_over, loaded.reads, loaded.corrected)
-    stage.watched |= loaded.retried
+    names = [file.name for file in loaded.discovery.files]
+    stage.load = LoadSummary(names, loaded.discovery.skipped_count)
+    run.result.load = LoadSummary(
+        names, loaded.discovery.skipped_count, loaded.reads, loaded.value_changes
+    )
+    stage.watched |= loaded.pending_signatures
     if any(read.signature is None for read in loaded.reads):  # It is tried at every refresh.
         stage.is_reusable = False
     counts = {f"load/{name}": sum(getattr(read, name) for read in loaded.reads) for name in _COUNTS}

@@ -50,7 +50,7 @@ class StageRecord(msgspec.Struct):
         """Remember these files' signatures, so that a change to one reruns the stage."""
         self.watched |= signatures(paths)
 
-    def holds_at(self, clock: datetime) -> bool:
+    def is_valid_at(self, clock: datetime) -> bool:
         """Whether the result is still valid at this time."""
         return self.clock <= clock < self.expires_at
 

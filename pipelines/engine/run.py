@@ -124,7 +124,7 @@ class Run:
         now = self._fingerprints[stage] = fingerprint_of(stage, self.settings, self.request)
         if last is None or not last.matches(now):
             return False
-        if not (self.clock == last.clock if self._is_clock_given else last.holds_at(self.clock)):
+        if not (self.clock == last.clock if self._is_clock_given else last.is_valid_at(self.clock)):
             return False
         for step, outcomes in last.outcomes.items():
             for outcome in outcomes:

@@ -50,7 +50,7 @@ def stages_of(settings: Settings) -> list[str]:
     return [REVIEWS_PART, ALERTS, *(stage for stage, is_used in optional.items() if is_used)]
 
 
-def standing_inputs(settings: Settings) -> Discovery:
+def default_inputs(settings: Settings) -> Discovery:
     """Find the files that every refresh reads: the inbox and the `[[inputs]]` of the settings."""
     return discover(settings.folder, [path for path in settings.input_paths if path.exists()])
 
@@ -74,11 +74,11 @@ def next_midnight(settings: Settings, clock: datetime) -> datetime:
 
 def _file_signatures(found: Discovery) -> object:
     """The names and signatures of the discovered files, for hashing."""
-    return [(file.name, file.signature) for file in found.files], [*map(str, found.others)]
+    return [(file.name, file.signature) for file in found.files], [*map(str, found.skipped)]
 
 
 def _reviews_inputs(settings: Settings) -> tuple[object, object]:
-    return _file_signatures(standing_inputs(settings)), ()
+    return _file_signatures(default_inputs(settings)), ()
 
 
 def _alerts_inputs(settings: Settings) -> tuple[object, object]:

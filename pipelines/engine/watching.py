@@ -8,7 +8,7 @@ from pipelines.core.fingerprints import digest_of
 from pipelines.core.settings import Settings
 from pipelines.core.times import to_ms
 from pipelines.engine.record import read_record
-from pipelines.engine.stages import MODELS, Request, fingerprint_of, stages_of, standing_inputs
+from pipelines.engine.stages import MODELS, Request, default_inputs, fingerprint_of, stages_of
 from pipelines.flow.exports import export_files
 from pipelines.ingest.discovery import stat_input_file
 from pipelines.warehouse.last_refresh import read_last_refresh
@@ -57,7 +57,7 @@ def is_up_to_date(settings: Settings, now: datetime) -> bool:
     stages = read_record(settings.folder).stages
     return all(
         (last := stages.get(stage))
-        and last.holds_at(now)
+        and last.is_valid_at(now)
         and last.matches(fingerprint_of(stage, settings, Request()))
         for stage in stages_of(settings)
     )
@@ -66,7 +66,7 @@ def is_up_to_date(settings: Settings, now: datetime) -> bool:
 def _pending_work(settings: Settings, now: float) -> str | None:
     """Hash the unpublished input and any passed deadline. Return None if there is neither."""
     stages, work = read_record(settings.folder).stages, list[object]()
-    if not stages and not (standing_inputs(settings).files or export_files(settings.folder)):
+    if not stages and not (default_inputs(settings).files or export_files(settings.folder)):
         return None
     for stage in {REVIEWS_PART, FLOW_PART, MODELS}.intersection(stages_of(settings)):
         inputs, last = fingerprint_of(stage, settings, Request()).inputs, stages.get(stage)
@@ -85,7 +85,7 @@ def _is_settling(settings: Settings, since: float, now: float) -> bool:
     """
     folder = settings.folder
     files = [
-        *standing_inputs(settings).files,
+        *default_inputs(settings).files,
         *(stat_input_file(folder, p) for p in export_files(folder)),
     ]
     new = [file for file in files if file.changed_ns / 1e9 >= min(since, now) - 1]

@@ -7,15 +7,15 @@ from functools import partial
 import polars as pl
 
 from pipelines.core.folder import DataFolder
+from pipelines.flow.partial_exports import STILL_CHANGING, refuse_truncated_cell, wait_for_exports
 from pipelines.flow.project_ids import unify_project_ids
 from pipelines.flow.reading import RefusedExportError, read_export, truncated_row_error
 from pipelines.flow.schemas import RAW_ENTRIES, TRACKER_TABLES, TrackerTable
-from pipelines.flow.whole_exports import STILL_CHANGING, refuse_truncated_cell, wait_for_exports
 from pipelines.forgetting.people import read_forgotten
 from pipelines.forgetting.rows import without_people
 from pipelines.ingest.discovery import InputFile, stat_input_file
 from pipelines.ingest.errors import BadEventError
-from pipelines.ingest.quarantine import GATHER_BAD_LINES, QUARANTINE, merge_export
+from pipelines.ingest.quarantine import CREATE_BAD_LINES, QUARANTINE, merge_export
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.models.catalog import documented_table
 from pipelines.warehouse.connection import Connection, identifier, records, scalar, transaction
@@ -112,7 +112,7 @@ def _load_export(
     raw, replaces = f"raw_{table.name}", table.name != HISTORY
     connection.execute(f"""
         create or replace temp table good_rows as select *, ''::blob as content from {raw} limit 0;
-        {GATHER_BAD_LINES}
+        {CREATE_BAD_LINES}
     """)
     rows_read = 0
     for cells in read_export(export.path, table):

@@ -4,7 +4,7 @@ from pipelines.core.json import Json
 from pipelines.warehouse.connection import Connection, records, table_names
 
 
-def warnings(snapshot: Connection) -> list[Json]:
+def read_flow_warnings(snapshot: Connection) -> list[Json]:
     if "flow_warnings" not in table_names(snapshot):  # Published by an earlier release.
         return []
     query = 'select check_name as "check", description, found, findings from flow_warnings'

@@ -7,7 +7,7 @@ from typing import Protocol
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.times import iso
-from pipelines.flow.published_warnings import warnings
+from pipelines.flow.published_warnings import read_flow_warnings
 from pipelines.flow.pull_requests import add_reviews
 from pipelines.flow.snapshot import resolve_project_id
 from pipelines.warehouse.connection import Connection, records, scalar
@@ -106,7 +106,7 @@ class PublishedQueues:
             "isLive": False,
             **summary_figures(self._total, records(snapshot, _WIP), records(snapshot, _UNBLOCKED)),
             **self._input_problems(),
-            "warnings": warnings(snapshot),
+            "warnings": read_flow_warnings(snapshot),
         }
 
     def unlisted(self, project: str | None) -> Json:

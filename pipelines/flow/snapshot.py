@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from pipelines.core.errors import NotFoundError
 from pipelines.core.folder import DataFolder
-from pipelines.core.text import tidy_id
+from pipelines.core.text import normalise_id
 from pipelines.flow.exports import export_files
 from pipelines.warehouse.connection import Connection, scalar
 from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
@@ -25,7 +25,7 @@ def open_flow(folder: DataFolder) -> Iterator[Connection]:
 
 def resolve_project_id(snapshot: Connection, name: str) -> str:
     """Return the published id of the project with this id in any letter case, or raise."""
-    project = tidy_id(name)
+    project = normalise_id(name)
     query = """
         select first(project_id order by project_id <> $id, project_id) from projects
         where lower(project_id) = lower($id)

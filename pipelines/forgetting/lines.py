@@ -36,7 +36,7 @@ def _clean_line(line: bytes, forgotten: Forgotten) -> bytes:
     try:
         event = msgspec.json.decode(line, type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeDecodeError):
-        return forgotten.scrubbed(line)
+        return forgotten.scrub(line)
     before = msgspec.json.encode(event)
     if "closeoutFacts" in event:
         _clean_fields(event, {"set": "labels"}, event.get("receivedAt"), forgotten)

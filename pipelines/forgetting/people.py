@@ -15,7 +15,7 @@ import msgspec
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.text import encodable, tidy_id
+from pipelines.core.text import encodable, normalise_id
 from pipelines.core.vocabulary import SURFACES
 from pipelines.warehouse.atomic_files import atomic_write, sync_folder
 
@@ -45,17 +45,17 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
         return msgspec.structs.replace(keyed, lengths=self.lengths | added)
 
     def includes(self, value: str) -> bool:
-        return bool(self.lengths) and self._has(tidy_id(value))
+        return bool(self.lengths) and self._has(normalise_id(value))
 
     def is_user(self, value: str) -> bool:
         """Whether a tracker or board user is forgotten. E-mail addresses match in any case."""
         return self.includes(value) or ("@" in value and self.includes(value.lower()))
 
-    def scrubbed(self, text: AnyStr) -> AnyStr:
+    def scrub(self, text: AnyStr) -> AnyStr:
         """Replace each forgotten id in unstructured text, such as a bad line."""
         if isinstance(text, bytes):
             decoded = text.decode(errors="surrogateescape")
-            return self.scrubbed(decoded).encode(errors="surrogateescape")
+            return self.scrub(decoded).encode(errors="surrogateescape")
         pieces, kept_from = [], 0
         for boundary in _STARTS.finditer(text) if self.lengths else ():
             start = boundary.start()

@@ -10,7 +10,7 @@ import polars as pl
 
 from pipelines.core.json import Json
 from pipelines.core.run_values import FIELDS
-from pipelines.core.text import tidy_id
+from pipelines.core.text import normalise_id
 from pipelines.forgetting.people import FORGOTTEN, Forgotten, forgotten_channel
 from pipelines.warehouse.tables import PersonalColumns, Table
 
@@ -48,7 +48,7 @@ def replacements(
             case "user_name" if is_user:
                 new = FORGOTTEN
             case "text" | "user_name":
-                new = forgotten.scrubbed(value)
+                new = forgotten.scrub(value)
         if new != value:
             changed[name] = new
     return changed
@@ -110,7 +110,7 @@ def _is_forgotten(value: str, expired_person: str | None, forgotten: Forgotten) 
 
 def _as_id(value: object) -> str:
     """Normalise an id from a producer's raw line, where it may be a number."""
-    return tidy_id(str(value)) if isinstance(value, str | int) else ""
+    return normalise_id(str(value)) if isinstance(value, str | int) else ""
 
 
 def _is_expired(rows: pl.DataFrame, forgotten: Forgotten) -> pl.Expr:

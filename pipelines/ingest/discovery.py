@@ -62,11 +62,11 @@ class InputFile:
 @dataclass(frozen=True)
 class Discovery:
     files: list[InputFile]
-    others: list[Path]  # The files and folders that were skipped.
+    skipped: list[Path]  # The files and folders that were skipped.
 
     @property
-    def passed_over(self) -> int:
-        return len(self.others)
+    def skipped_count(self) -> int:
+        return len(self.skipped)
 
 
 def is_event_file(path: Path) -> bool:

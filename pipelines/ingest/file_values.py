@@ -12,7 +12,7 @@ import polars as pl
 from pipelines.core.errors import CloseoutError
 from pipelines.core.run_values import (
     FIELDS,
-    MOST_LABELS,
+    MAX_LABELS,
     Change,
     Edits,
     apply_edits,
@@ -112,10 +112,10 @@ def record_values(
                 {c for n in after for c in changes_between(before[n].by_name, after[n].by_name)}
             )
     if over_limit := [
-        file for file, _, new in rows if len(new.by_name.keys() - FIELDS) > MOST_LABELS
+        file for file, _, new in rows if len(new.by_name.keys() - FIELDS) > MAX_LABELS
     ]:
         raise CloseoutError(
-            f"{over_limit[0]} would have over {MOST_LABELS} labels, so no value was changed."
+            f"{over_limit[0]} would have over {MAX_LABELS} labels, so no value was changed."
             " Remove some with --unset."
         )
     if rows:

@@ -24,7 +24,7 @@ from pipelines.ingest.errors import (
     has_too_many_bad_lines,
 )
 from pipelines.ingest.files import MIB, Lines, Unreadable
-from pipelines.ingest.quarantine import GATHER_BAD_LINES, QUARANTINE, merging_bad_lines, to_entries
+from pipelines.ingest.quarantine import CREATE_BAD_LINES, QUARANTINE, merging_bad_lines, to_entries
 from pipelines.ingest.resolve_entries import resolve_entries, resolve_opened_folders
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.unloaded_copies import unload_copies
@@ -135,7 +135,7 @@ class _Load:
         self.id: int = scalar(connection, f"select coalesce(max(id), 0) + 1 from ({newest})")
         self.original_names: dict[str, str] = {}
         self._tables_loaded: set[str] = set()
-        connection.execute(f"{GATHER_BAD_LINES}; {LOAD_COPIES}")
+        connection.execute(f"{CREATE_BAD_LINES}; {LOAD_COPIES}")
 
     def store(self, table: str, rows: pl.DataFrame) -> None:
         """Append decoded rows, which have an `event_id` and a `file`, without forgotten people."""

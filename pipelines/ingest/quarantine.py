@@ -12,7 +12,7 @@ from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.warehouse.connection import Connection
 
 QUARANTINE = LEDGER_TABLES["raw_quarantine"]
-GATHER_BAD_LINES = "create or replace temp table bad_lines as from raw_quarantine limit 0"
+CREATE_BAD_LINES = "create or replace temp table bad_lines as from raw_quarantine limit 0"
 # The entry is open, or is shown as no longer in its file.
 IS_UNSETTLED = (
     "(resolved_at is null or (removed_at is not null and run_id is null and not is_dismissed))"

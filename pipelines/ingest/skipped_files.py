@@ -21,7 +21,7 @@ def skip_side_files(connection: Connection, discovery: Discovery) -> Discovery:
     names = {name for (name,) in connection.execute(query, [SIDE_FILE_FORMAT]).fetchall()}
     return Discovery(
         [file for file in discovery.files if file.name not in names],
-        [*discovery.others, *(file.path for file in discovery.files if file.name in names)],
+        [*discovery.skipped, *(file.path for file in discovery.files if file.name in names)],
     )
 
 

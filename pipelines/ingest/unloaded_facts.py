@@ -67,7 +67,7 @@ def _fingerprints_sql(table: str) -> str:
     )"""
 
 
-def withdrawn_events() -> str:
+def withdrawn_events_sql() -> str:
     """Return a query for the ids of the events that an unload excludes."""
     return f"""
         with loaded_events as not materialized ({model_sql("staging", "loaded_events")})
@@ -83,7 +83,7 @@ def remember_facts(connection: Connection, file: str, earlier: Sequence[str] = (
         update raw_unloaded_files
         set fingerprints = (
             select list_distinct(list(fields || ':' || people) || $earlier::varchar[])
-            from ({facts}) semi join ({withdrawn_events()}) using (event_id)
+            from ({facts}) semi join ({withdrawn_events_sql()}) using (event_id)
             where file = $file
                 or event_id in (select original_event_id from raw_duplicates where file = $file)
         )

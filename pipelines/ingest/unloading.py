@@ -9,14 +9,14 @@ from pipelines.core.format_names import FACTS_FORMAT
 from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import canonical_path, ledger_name
 from pipelines.ingest.saved_unloads import save_unloads
-from pipelines.ingest.unloaded_facts import remember_facts, withdrawn_events
+from pipelines.ingest.unloaded_facts import remember_facts, withdrawn_events_sql
 from pipelines.models.sql_files import model_sql
 from pipelines.warehouse.connection import Connection, records, scalar, table_names, transaction
 
 _EVENT_FILES = "select file from raw_file_reads where tracker_table is null"
 _COUNTS = f"""
     select
-        (select count(*) from ({withdrawn_events()})) as events,
+        (select count(*) from ({withdrawn_events_sql()})) as events,
         (
             select count(*) from ({model_sql("data_quality", "quarantine")})
             where resolved_at is null

@@ -17,7 +17,7 @@ from typing import IO, Any, Self, cast
 import polars as pl
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.process import block_pandas_import, collect_garbage_rarely
+from pipelines.core.process import block_unused_imports, collect_garbage_rarely
 from pipelines.ingest.decoding import Decode, Decoded, Work
 
 MAX_WORKERS = 3  # More would only wait for the one process that reads and stores.
@@ -124,5 +124,5 @@ def _run_worker() -> None:
 
 if __name__ == "__main__":
     collect_garbage_rarely()
-    block_pandas_import()
+    block_unused_imports()
     _run_worker()

@@ -6,7 +6,7 @@ from typing import Any
 
 from pipelines.core.json import Json
 
-MOST_CHARACTERS = 40_000  # Claude Code hides a result of over 25,000 tokens.
+MAX_CHARACTERS = 40_000  # Claude Code hides a result of over 25,000 tokens.
 _SERIES_SUFFIXES = ("day", "hour")  # Of lists with a row for each day or hour.
 _ADVICE = (
     "The result was too long, so the lists in `lists` were shortened. Totals still cover"
@@ -26,7 +26,7 @@ def truncate_result(data: object) -> Json:
     """
     answer: Json = {"data": json.loads(json.dumps(data))}
     cut: Json = {}
-    while len(as_text(answer)) > MOST_CHARACTERS and (lists := dict(_find_lists(answer["data"]))):
+    while len(as_text(answer)) > MAX_CHARACTERS and (lists := dict(_find_lists(answer["data"]))):
         path = max(lists, key=lambda name: len(json.dumps(lists[name])))
         rows = lists[path]
         kept = 0 if path.lower().endswith(_SERIES_SUFFIXES) else len(rows) // 2

@@ -14,6 +14,7 @@ from pipelines.board import calls
 from pipelines.board.bodies import Body, Name, field_metadata
 from pipelines.board.callers import Caller
 from pipelines.board.errors import BoardError, bad_input
+from pipelines.core.run_values import MAX_LABELS
 from pipelines.core.settings import Settings
 from pipelines.flow.vocabulary import QUEUE_NAMES
 from pipelines.operations.boards import open_board, open_queues
@@ -72,7 +73,9 @@ class GetReport(Body, kw_only=True):
     repository: Name | None = None
     requester: Name | None = None
     surface: Name | None = None
-    labels: Annotated[tuple[Name, ...], Meta(max_length=20, description="Each as name=value.")] = ()
+    labels: Annotated[
+        tuple[Name, ...], Meta(max_length=MAX_LABELS, description="Each as name=value.")
+    ] = ()
     time_zone: Name | None = None
     by: Annotated[Name, Meta(description="A label or field to break runs down by.")] | None = None
     interval: Literal["day", "hour"] | None = None
@@ -82,7 +85,7 @@ class ExplainRun(Body, kw_only=True):
     run_id: Annotated[str, Meta(min_length=1, max_length=2000)]
 
 
-def _board_tool(call: calls.Call, offer: calls.Offer) -> Tool:
+def _board_tool(call: calls.Call, offer: calls.CallExposure) -> Tool:
     """Turn a board API call into a tool. Its arguments are the call's body and path fields."""
     body = call.body or Body
     arguments: list[Any] = [*_PATH_ARGUMENTS[call.subject]]

@@ -18,8 +18,8 @@ from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
 from pipelines.report.alerts.findings import DAYS_TO_BECOME_USUAL, History, ReportedAlert
 from pipelines.report.alerts.watch import watch
 from pipelines.report.engines import DUCKDB, open_runs
-from pipelines.report.goals.budgets import ReportedBudget, budget_in
-from pipelines.report.goals.objectives import ReportedObjective, objective_in
+from pipelines.report.goals.budgets import ReportedBudget, evaluate_budget
+from pipelines.report.goals.objectives import ReportedObjective, evaluate_objective
 from pipelines.report.scope import Selection
 from pipelines.report.sites import SiteState, silent_sites, site_states
 
@@ -44,8 +44,10 @@ def announce_alerts(settings: Settings, engine: str = DUCKDB) -> AlertSummary:
     with open_runs(settings, engine) as snapshot:
         aggregates = Aggregates(snapshot, Selection(agent=EVERY_AGENT).scope_in(snapshot, settings))
         histories, sites = watch(aggregates, settings), site_states(snapshot)
-        objectives = [objective_in(aggregates, goal, settings) for goal in settings.objectives]
-        budgets = [budget_in(aggregates, goal, settings) for goal in settings.budgets]
+        objectives = [
+            evaluate_objective(aggregates, goal, settings) for goal in settings.objectives
+        ]
+        budgets = [evaluate_budget(aggregates, goal, settings) for goal in settings.budgets]
         ended = _budgets_just_ended(aggregates, settings)
     oldest, dashboard = str(aggregates.today - RECENT), settings.alerts.public_url
     alerts = filter(None, (history.open_alert for history in histories))
@@ -130,8 +132,8 @@ def _queue_incident(outbox: Outbox, history: History, oldest: str, dashboard: st
         ending = "recovered" if history.is_near_usual else "the alert has ended, without a recovery"
         if any(last["isNewUsual"] and last["to"] >= since for last in history.incidents[-1:]):
             ending = "the new usual"
-        agent = wording.of_agent(history.agent, quote_for_message)
-        state = wording.healthy_day(history.metric, healthy, agent)
+        agent = wording.agent_suffix(history.agent, quote_for_message)
+        state = wording.healthy_day_text(history.metric, healthy, agent)
         outbox.add(subject, "recovered", since, message(f"{ending}.", remark=state))
 
 
@@ -163,14 +165,14 @@ def _queue_objective(
         )
         text = message(headline, why, page)
         outbox.add(subject, "opened", f"{iso(clock)} {burn['usualShare']}", text)
-    elif announced and not burn and (ending := _burn_ending(objective, announced, clock)):
+    elif announced and not burn and (ending := _burn_end_message(objective, announced, clock)):
         text = message(
             f"the objective {quote_for_message(objective['name'])} {ending}.", remark=state
         )
         outbox.add(subject, "recovered", announced, text)
 
 
-def _burn_ending(objective: ReportedObjective, marker: str, clock: datetime) -> str | None:
+def _burn_end_message(objective: ReportedObjective, marker: str, clock: datetime) -> str | None:
     """Return how an objective's alert ended, judged by recent runs, or None if it has not.
 
     Neither a lack of runs nor a bad rate that has become usual counts as a recovery.
@@ -207,7 +209,7 @@ def _budgets_just_ended(aggregates: Aggregates, settings: Settings) -> list[Repo
     end = aggregates.scope.over(first, first).from_at - timedelta(milliseconds=1)
     if aggregates.clock - end > RECENT:
         return []
-    ended = (budget_in(aggregates, budget, settings, end) for budget in settings.budgets)
+    ended = (evaluate_budget(aggregates, budget, settings, end) for budget in settings.budgets)
     return [budget for budget in ended if budget["alert"] == "passed"]
 
 

@@ -9,7 +9,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from pipelines.board.board import Board
-from pipelines.board.importing import Imported, import_tracker
+from pipelines.board.importing import ImportCounts, import_tracker
 from pipelines.board.schema import flow_events, tasks
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
@@ -19,7 +19,7 @@ from pipelines.core.text import pluralize
 from pipelines.core.times import utc_now
 from pipelines.flow.exports import export_files
 from pipelines.flow.load import load_tracker, prepare_tracker_tables
-from pipelines.flow.published_warnings import warnings
+from pipelines.flow.published_warnings import read_flow_warnings
 from pipelines.operations.parts import flow_part
 from pipelines.operations.warehouse_format import open_warehouse
 from pipelines.warehouse.access import has_warehouse
@@ -33,7 +33,7 @@ MAX_BAD_ROWS_SHOWN = 5
 
 @dataclass(frozen=True)
 class ImportReport:
-    imported: Imported
+    imported: ImportCounts
     statuses: list[Json]  # How each of the tracker's statuses was mapped.
     skipped: list[str]  # Each bad row's place and reason.
     warnings: list[Json]
@@ -66,7 +66,7 @@ def import_export(
                     if check.is_blocking and not finding.passed:
                         raise CloseoutError(f"Nothing was imported: {check.name} failed.")
             imported, statuses = import_tracker(built, Board(settings, may_create=True))
-            return ImportReport(imported, statuses, skipped, warnings(built))
+            return ImportReport(imported, statuses, skipped, read_flow_warnings(built))
 
 
 def _earlier_flow_events(settings: Settings, on_wait: Callable[[], None]) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from pipelines.ingest.load import load_files
 from pipelines.ingest.skipped_files import empty_file_reasons, skip_side_files
 from pipelines.operations.parts import reviews_part
 from pipelines.producers.formats import FORMATS
-from pipelines.producers.inputs import find_named, overrides_by_path
+from pipelines.producers.inputs import find_named_files, overrides_by_path
 from pipelines.sites.manifests import UNATTRIBUTED_TOKENS
 from pipelines.warehouse.connection import Connection, connect, records, scalar
 from pipelines.warehouse.formats import as_json
@@ -62,7 +62,7 @@ def inspect_paths(
     values: Mapping[str, str] | None = None,
 ) -> Json:
     """Report the runs and problems that loading the paths would give. Nothing is written."""
-    discovery = find_named(settings, paths)
+    discovery = find_named_files(settings, paths)
     with connect() as connection:
         connection.execute("set temp_directory = ''")  # It must write nothing.
         reads = load_files(connection, discovery.files, clock, FORMATS)
@@ -82,7 +82,7 @@ def inspect_paths(
         return {
             **lists,
             **{name: scalar(connection, query) for name, query in _COUNTS.items()},
-            "passedOver": skip_side_files(connection, discovery).passed_over,
+            "passedOver": skip_side_files(connection, discovery).skipped_count,
         }
 
 

@@ -31,7 +31,7 @@ def checksums(backup: Path) -> dict[str, str]:
     return {path.relative_to(backup).as_posix(): _sha256(path) for path in files}
 
 
-def verified_manifest(backup: Path) -> Manifest:
+def read_verified_manifest(backup: Path) -> Manifest:
     """Read a backup's manifest. Raise if its format is too new or a checksum differs."""
     try:
         manifest = msgspec.json.decode((backup / NAME).read_bytes(), type=Manifest)

@@ -16,8 +16,8 @@ from pipelines.core.settings import load_settings
 from pipelines.core.times import utc_now
 from pipelines.operations.backup import FILES, NO_WEBHOOK, NO_WEBHOOK_URL, STORES, WAREHOUSE
 from pipelines.operations.boards import open_board
-from pipelines.operations.manifest import NAME, Manifest, Store, verified_manifest
-from pipelines.operations.warehouse_format import create_bookkeeping
+from pipelines.operations.manifest import NAME, Manifest, Store, read_verified_manifest
+from pipelines.operations.warehouse_format import create_format_table
 from pipelines.warehouse.access import has_warehouse
 from pipelines.warehouse.atomic_files import atomic_write, temporary_path_of
 from pipelines.warehouse.connection import Connection, connect, identifier, records, table_names
@@ -33,7 +33,7 @@ def restore(
     The warehouse is migrated when it is next opened. Until ``publish`` succeeds, a marker lets the
     same call resume an interrupted restore.
     """
-    manifest = verified_manifest(backup)
+    manifest = read_verified_manifest(backup)
     _refuse_if_in_use(folder, backup, manifest)  # Before the lock, which makes the folder.
     with writer_lock(folder):
         _refuse_if_in_use(folder, backup, manifest)
@@ -97,7 +97,7 @@ def _copy_back(backup: Path, manifest: Manifest, folder: DataFolder) -> None:
             shutil.copyfile(path, draft)
     # Last: no command writes to the folder until it has its warehouse.
     with atomic_write(folder.warehouse) as draft, connect(draft) as warehouse:
-        create_bookkeeping(warehouse, manifest.format_version)
+        create_format_table(warehouse, manifest.format_version)
         for path in under(WAREHOUSE):
             warehouse.execute(
                 f"create table {identifier(path.stem)} as"

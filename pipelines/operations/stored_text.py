@@ -22,7 +22,7 @@ from pipelines.producers.fact_tables import FACT_TABLES
 from pipelines.producers.facts import Close, Fact
 from pipelines.producers.recognition import is_not_switchboard_line
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
-from pipelines.producers.switchboard.trimming import trimmed_line
+from pipelines.producers.switchboard.trimming import trim_line
 from pipelines.producers.text_columns import (
     CALL_RULES,
     CLOSE_RULES,
@@ -125,7 +125,7 @@ class TextRemover:
             kept["reason"] = self.replacements[entry["reason"]] = kept["cause"]
         line, is_whole = entry["content"], entry.get("is_whole_line")
         content = (
-            trimmed_line(line) if line and is_whole and not is_not_switchboard_line(line) else None
+            trim_line(line) if line and is_whole and not is_not_switchboard_line(line) else None
         )
         kept |= dict.fromkeys(("is_whole_line", "is_trimmed"), content is not None)
         if line and content != line:
@@ -153,7 +153,7 @@ def _may_be_quoted(value: str) -> bool:
 def line_without_prose(line: bytes, agents: AgentNames) -> bytes:
     """Remove private text from a pulled or received line. A clean line keeps its bytes."""
     with suppress(BadEventError):
-        cleaned = trimmed_line(line) or line
+        cleaned = trim_line(line) or line
         if bundle := decode_bundle(line):
             for fact in bundle.facts:
                 if isinstance(fact, Close):

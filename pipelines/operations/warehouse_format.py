@@ -149,7 +149,7 @@ def format_version() -> int:
     return len(MIGRATIONS) + 1
 
 
-def create_bookkeeping(connection: Connection, version: int) -> None:
+def create_format_table(connection: Connection, version: int) -> None:
     """Create the table that records the warehouse's format version."""
     connection.execute(f"create table warehouse_format as select {version:d} as version")
 
@@ -169,7 +169,7 @@ def prepare_warehouse(folder: DataFolder) -> None:
         remove_private_text(folder)  # A reset may have set an old warehouse aside, unmigrated.
         # Created aside, so that a kill cannot leave a file that looks damaged.
         with atomic_write(folder.warehouse) as draft, connect(draft) as connection:
-            create_bookkeeping(connection, format_version())
+            create_format_table(connection, format_version())
         return
     version = _read_verified_version(folder)
     if version < format_version():

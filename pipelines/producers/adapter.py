@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from pipelines.core.json import Json
-from pipelines.core.run_values import LONGEST_LABEL
-from pipelines.core.text import tidy_id
+from pipelines.core.run_values import MAX_LABEL_LENGTH
+from pipelines.core.text import normalise_id
 from pipelines.core.times import parse_ms
 from pipelines.ingest.discovery import InputFile, ReadOptions
 from pipelines.ingest.errors import BadEventError
@@ -25,13 +25,13 @@ from pipelines.producers.facts import Fact, Label, Usage
 T = TypeVar("T")
 FactOrError = Fact | BadEventError
 # A line number, and the line's fact or error. None means that the line is ignored.
-Numbered = tuple[int, FactOrError | None]
+NumberedResult = tuple[int, FactOrError | None]
 
 _ERROR_CODE = re.compile(r"[\w.:/$-]{1,100}", re.ASCII)
 _KEY = re.compile(r"(?=.{1,30}$)[^\W\d][\w.-]*( [\w.()#-]+){0,2}")
 _MAX_KEYS_SHOWN = 20
 _QUOTED_INPUT = re.compile(r"(Invalid (?:enum )?value|unknown field) ['\"`](.*)['\"`]", re.DOTALL)
-LIKE_USAGE = re.compile(r"(?=[\w.-]{1,40}$).*(token|cost|usd|dollar|price)", re.IGNORECASE)
+USAGE_KEY_PATTERN = re.compile(r"(?=[\w.-]{1,40}$).*(token|cost|usd|dollar|price)", re.IGNORECASE)
 _REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git)?/?$", re.ASCII)
 
 
@@ -59,7 +59,7 @@ class Adapter:
     recognises: Callable[[Json], bool] = lambda _: False
     read_record: Callable[[Json, ReadOptions], Iterable[FactOrError]] | None = None
     session: Callable[[], Session] | None = None
-    read_file: Callable[[InputFile], Iterator[Numbered]] | None = None
+    read_file: Callable[[InputFile], Iterator[NumberedResult]] | None = None
 
 
 def convert_to_struct(record: object, shape: type[T]) -> T:
@@ -80,7 +80,9 @@ def without_quoted_input(message: str) -> str:
     )
 
 
-def decoder_of(shape: type[T], is_needed: Callable[[Json], bool]) -> Callable[[bytes], T | None]:
+def make_line_decoder(
+    shape: type[T], is_needed: Callable[[Json], bool]
+) -> Callable[[bytes], T | None]:
     """Return a function that decodes a line as ``shape``, skipping unknown keys.
 
     A line that does not fit is an error if ``is_needed`` accepts it, and otherwise decodes to None.
@@ -120,7 +122,7 @@ def error_code(value: object) -> str | None:
     return str(value) if is_code else None
 
 
-def listed_keys(keys: Iterable[str]) -> str:
+def describe_keys(keys: Iterable[str]) -> str:
     """List a file's first keys or columns for a message, without any that look like data."""
     names = [key.strip() for key in keys]
     # In a table without a header, the "keys" are the first row's data.
@@ -140,7 +142,7 @@ def attempt_id(producer: str, own_id: str, attempt: int | None) -> str:
     return f"{producer}:{own_id}" + (f"#{attempt}" if attempt and attempt > 1 else "")
 
 
-def repository_in(url: str | None) -> str | None:
+def repository_from_url(url: str | None) -> str | None:
     """Extract `owner/name` from a clone URL, dropping the rest, which may hold a password."""
     match = _REPOSITORY.search((url or "").strip().partition("?")[0][-300:])
     return match[1] if match else None
@@ -150,8 +152,8 @@ def repository_in(url: str | None) -> str | None:
 def coding_labels(folder: str | None, version: str | None) -> tuple[Label, ...]:
     """Return the labels `project`, which is the working folder's last part, and `version`."""
     project = re.split(r"[/\\]", (folder or "").rstrip("/\\"))[-1]
-    pairs = (("project", tidy_id(project)), ("version", tidy_id(version or "")))
-    return tuple(Label(name, value[:LONGEST_LABEL]) for name, value in pairs if value)
+    pairs = (("project", normalise_id(project)), ("version", normalise_id(version or "")))
+    return tuple(Label(name, value[:MAX_LABEL_LENGTH]) for name, value in pairs if value)
 
 
 def subtract_cached_input(usage: Usage) -> Usage:

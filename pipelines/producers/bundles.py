@@ -12,7 +12,7 @@ import msgspec
 from pipelines.core.format_names import FACTS_FORMAT
 from pipelines.core.json import Json
 from pipelines.core.run_values import Edits
-from pipelines.producers.adapter import Adapter, Session, decoder_of
+from pipelines.producers.adapter import Adapter, Session, make_line_decoder
 from pipelines.producers.facts import (
     Call,
     Close,
@@ -20,9 +20,9 @@ from pipelines.producers.facts import (
     Label,
     Labels,
     PushedValues,
+    ShortText,
     Span,
     Time,
-    Word,
 )
 from pipelines.producers.text_columns import remove_prose
 
@@ -33,7 +33,7 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
     closeout_facts: Literal[1]
     facts: list[Fact]
     set: Labels | None = None  # The `--set` values for these facts' runs.
-    unset: tuple[Word, ...] | None = None  # The names of earlier values to remove.
+    unset: tuple[ShortText, ...] | None = None  # The names of earlier values to remove.
     received_at: Time | None = None
 
     def __post_init__(self) -> None:
@@ -95,7 +95,7 @@ def _is_bundle(record: Json) -> bool:
     return "closeoutFacts" in record
 
 
-decode_bundle = decoder_of(Bundle, _is_bundle)
+decode_bundle = make_line_decoder(Bundle, _is_bundle)
 
 
 class _BundleSession(Session):

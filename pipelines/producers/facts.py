@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct, field
 
-from pipelines.core.run_values import LONGEST_LABEL, MOST_LABELS
+from pipelines.core.run_values import MAX_LABEL_LENGTH, MAX_LABELS
 from pipelines.core.times import EARLIEST_MS, END_MS
 
 if TYPE_CHECKING:
     from pipelines.warehouse.tables import Holds
 
-LONGEST_WORD = 300
+MAX_SHORT_TEXT_LENGTH = 300
 MAX_MEASURE = 10**12
 
-Word = Annotated[str, Meta(max_length=LONGEST_WORD)]
-Id = Annotated[str, Meta(max_length=4 * LONGEST_WORD, pattern=r"\S")]
+ShortText = Annotated[str, Meta(max_length=MAX_SHORT_TEXT_LENGTH)]
+Id = Annotated[str, Meta(max_length=4 * MAX_SHORT_TEXT_LENGTH, pattern=r"\S")]
 Producer = Annotated[str, Meta(pattern=r"\A(?!switchboard\Z)[a-z0-9][a-z0-9_.-]{0,39}\Z")]
 Time = Annotated[int, Meta(ge=EARLIEST_MS, lt=END_MS, title="time")]
 Nanoseconds = Annotated[int, Meta(ge=EARLIEST_MS * 10**6, lt=END_MS * 10**6)]
@@ -30,12 +30,12 @@ Verdict = Literal["approved", "changes_requested", "commented"]
 
 
 class Label(NamedTuple):
-    name: Annotated[str, Meta(min_length=1, max_length=LONGEST_LABEL)]
-    value: Annotated[str, Meta(min_length=1, max_length=LONGEST_LABEL)]
+    name: Annotated[str, Meta(min_length=1, max_length=MAX_LABEL_LENGTH)]
+    value: Annotated[str, Meta(min_length=1, max_length=MAX_LABEL_LENGTH)]
 
 
 class Usage(NamedTuple):
-    model: Word | None = None
+    model: ShortText | None = None
     input_tokens: Count | None = None  # Without those read from or written to the cache.
     output_tokens: Count | None = None
     cache_read_tokens: Count | None = None
@@ -44,10 +44,10 @@ class Usage(NamedTuple):
     cost_usd: Dollars | None = None
     is_one_call: bool = False  # Some rates depend on a call's size, which a total hides.
     # These four select the price, and are stored as the input reported them.
-    provider: Word | None = None
-    speed: Word | None = None
-    service_tier: Word | None = None
-    inference_geo: Word | None = None
+    provider: ShortText | None = None
+    speed: ShortText | None = None
+    service_tier: ShortText | None = None
+    inference_geo: ShortText | None = None
     web_searches: Count | None = None
 
     @property
@@ -57,7 +57,7 @@ class Usage(NamedTuple):
 
 class Review(NamedTuple):
     verdict: Verdict
-    head_revision: Word | None = None
+    head_revision: ShortText | None = None
     findings: Count = 0
     blocking_findings: Count = 0
     major_findings: Count = 0
@@ -65,7 +65,7 @@ class Review(NamedTuple):
     nit_findings: Count = 0
 
 
-Labels = Annotated[tuple[Label, ...], Meta(max_length=2 * MOST_LABELS)]
+Labels = Annotated[tuple[Label, ...], Meta(max_length=2 * MAX_LABELS)]
 
 
 def _doc(text: str, holds: "Holds | None" = None) -> Meta:
@@ -88,7 +88,7 @@ class Close(_Fact, tag="close", gc=False):
         Count, _doc("How far the run got. Of non-final closes, the highest wins.")
     ] = 0
     outcome: Annotated[Outcome | None, _doc("How the run ended. Null until it ends.")] = None
-    error_type: Annotated[Word | None, _doc("The producer's code for the error.")] = None
+    error_type: Annotated[ShortText | None, _doc("The producer's code for the error.")] = None
     has_optional_outcome: Annotated[bool, _doc("Whether a missing ending is not an error.")] = (
         field(default=False, name="may_end_unsaid")
     )
@@ -97,14 +97,16 @@ class Close(_Fact, tag="close", gc=False):
     seen_at: Annotated[Time | None, _doc("When the run finished or was last active.")] = None
     duration_ms: Annotated[Count | None, _doc("The duration that the input reports.")] = None
     attempt: Annotated[Number | None, _doc("The attempt number, from 1.")] = None
-    agent: Annotated[Word | None, _doc("The agent that the input names.")] = None
-    default_agent: Annotated[Word | None, _doc("The agent to use if none is named or set.")] = None
-    model: Annotated[Word | None, _doc("The run's main model.")] = None
-    repository: Annotated[Word | None, _doc("The repository that the run worked on.")] = None
+    agent: Annotated[ShortText | None, _doc("The agent that the input names.")] = None
+    default_agent: Annotated[
+        ShortText | None, _doc("The agent to use if none is named or set.")
+    ] = None
+    model: Annotated[ShortText | None, _doc("The run's main model.")] = None
+    repository: Annotated[ShortText | None, _doc("The repository that the run worked on.")] = None
     pull_request: Annotated[Number | None, _doc("The number of the run's pull request.")] = None
-    requester: Annotated[Word | None, _doc("The person who started the run.", "person")] = None
-    surface: Annotated[Word | None, _doc("Where the run was started from.")] = None
-    task: Annotated[Word | None, _doc("The task that the run worked on.")] = None
+    requester: Annotated[ShortText | None, _doc("The person who started the run.", "person")] = None
+    surface: Annotated[ShortText | None, _doc("Where the run was started from.")] = None
+    task: Annotated[ShortText | None, _doc("The task that the run worked on.")] = None
     labels: Annotated[Labels, _doc("The labels in the input.", "labels")] = ()
     default_labels: Annotated[Labels, _doc("Labels that `--set` can replace.", "labels")] = ()
     review: Annotated[Review | None, _doc("The verdict and findings of a review.")] = None
@@ -121,15 +123,21 @@ class Close(_Fact, tag="close", gc=False):
         Literal["one_run", "conversation"] | None,
         _doc("Which runs may describe the same work: one run of its conversation, or all of them."),
     ] = field(default=None, name="retells")
-    unread: Annotated[tuple[Word, ...], _doc("Unread keys that look like tokens or cost.")] = ()
-    row_start: Annotated[Word | None, _doc("A digest of a table row without its last cell.")] = None
+    unread: Annotated[
+        tuple[ShortText, ...], _doc("Unread keys that look like tokens or cost.")
+    ] = ()
+    row_start: Annotated[
+        ShortText | None, _doc("A digest of a table row without its last cell.")
+    ] = None
     may_be_cut: Annotated[
         bool, _doc("Whether the file ends mid-row, so the last cell may be cut.")
     ] = False
-    reading: Annotated[Word | None, _doc("A fingerprint of the file's read options.")] = None
+    reading: Annotated[ShortText | None, _doc("A fingerprint of the file's read options.")] = None
     file_modified_at: Annotated[Time | None, _doc("The file's time, for a close with none.")] = None
-    content_digest: Annotated[Word | None, _doc("Distinguishes two runs with the same id.")] = None
-    origin: Annotated[Word | None, _doc("A digest of the run's first file and line.")] = None
+    content_digest: Annotated[
+        ShortText | None, _doc("Distinguishes two runs with the same id.")
+    ] = None
+    origin: Annotated[ShortText | None, _doc("A digest of the run's first file and line.")] = None
 
 
 class Call(_Fact, tag="call", gc=False):
@@ -137,7 +145,7 @@ class Call(_Fact, tag="call", gc=False):
 
     call_id: Annotated[Id, _doc("Identifies the call, together with `request_id`.")]
     usage: Annotated[Usage, _doc("The call's model and tokens.")]
-    request_id: Annotated[Word | None, _doc("The provider's id for the request.")] = None
+    request_id: Annotated[ShortText | None, _doc("The provider's id for the request.")] = None
     run_id: Annotated[Id | None, _doc("The call's run, or an id that the run includes.")] = None
     conversation: Annotated[
         Id | None, _doc("With `called_at`, finds the run if `run_id` is null.")
@@ -152,33 +160,37 @@ class Call(_Fact, tag="call", gc=False):
     forked_from: Annotated[
         Id | None, _doc("The parent conversation, whose call this may copy.")
     ] = None
-    first_line_id: Annotated[Word | None, _doc("Distinguishes responses that share an id.")] = None
+    first_line_id: Annotated[
+        ShortText | None, _doc("Distinguishes responses that share an id.")
+    ] = None
 
 
 class Span(_Fact, tag="span", gc=False):
     """One span of a trace. Which spans are runs is decided once the trace is assembled."""
 
     trace_id: Annotated[Id, _doc("The trace's id, as `producer:id`.")]
-    span_id: Annotated[Word, _doc("The span's id, unique in its trace.")]
+    span_id: Annotated[ShortText, _doc("The span's id, unique in its trace.")]
     start_ns: Annotated[Nanoseconds, _doc("The start, in nanoseconds since the Unix epoch.")]
     end_ns: Annotated[Nanoseconds, _doc("The end, in nanoseconds since the Unix epoch.")]
-    parent_id: Annotated[Word | None, _doc("The parent span's id. Null for a root.")] = None
+    parent_id: Annotated[ShortText | None, _doc("The parent span's id. Null for a root.")] = None
     has_remote_parent: Annotated[bool, _doc("Whether the parent is in another process.")] = False
     role: Annotated[
         Literal["agent", "turn", "pipeline", "call"] | None,
         _doc("The kind of work that the span covers."),
     ] = None
     outcome: Annotated[Outcome | None, _doc("How the span ended. Null on success.")] = None
-    error_type: Annotated[Word | None, _doc("The producer's code for the error.")] = None
-    agent: Annotated[Word | None, _doc("The name of an agent or a pipeline.")] = None
-    service: Annotated[Word | None, _doc("The service that emitted the span.")] = None
-    service_version: Annotated[Word | None, _doc("The version of that service.")] = None
-    conversation: Annotated[Word | None, _doc("The id of the session or thread.")] = None
+    error_type: Annotated[ShortText | None, _doc("The producer's code for the error.")] = None
+    agent: Annotated[ShortText | None, _doc("The name of an agent or a pipeline.")] = None
+    service: Annotated[ShortText | None, _doc("The service that emitted the span.")] = None
+    service_version: Annotated[ShortText | None, _doc("The version of that service.")] = None
+    conversation: Annotated[ShortText | None, _doc("The id of the session or thread.")] = None
     usage: Annotated[Usage | None, _doc("Model and tokens, which other spans may repeat.")] = None
     stated: Annotated[Labels, _doc("Fields and labels, named as for `--set`.", "labels")] = ()
-    response_id: Annotated[Word | None, _doc("The provider's id for the model's answer.")] = None
-    request_id: Annotated[Word | None, _doc("The provider's id for the request.")] = None
-    unread: Annotated[tuple[Word, ...], _doc("Unread attributes like tokens or cost.")] = ()
+    response_id: Annotated[ShortText | None, _doc("The provider's id for the model's answer.")] = (
+        None
+    )
+    request_id: Annotated[ShortText | None, _doc("The provider's id for the request.")] = None
+    unread: Annotated[tuple[ShortText, ...], _doc("Unread attributes like tokens or cost.")] = ()
     extra_usage: Annotated[tuple[Usage, ...], _doc("Billed work that `usage` leaves out.")] = ()
     revision: Annotated[Number, _doc("The adapter's version. The highest version's copy wins.")] = 1
 
@@ -192,18 +204,18 @@ class PullRequest(_Fact, tag="pull_request", gc=False):
     created_at: Annotated[Time | None, _doc("When it was opened.")] = None
     closed_at: Annotated[Time | None, _doc("When it was closed.")] = None
     merged_at: Annotated[Time | None, _doc("When it was merged.")] = None
-    author: Annotated[Word | None, _doc("Who opened it.", "person")] = None
-    base_branch: Annotated[Word | None, _doc("The branch that it merges into.")] = None
-    head_revision: Annotated[Word | None, _doc("Its last commit.")] = None
-    merge_revision: Annotated[Word | None, _doc("The commit that merged it.")] = None
+    author: Annotated[ShortText | None, _doc("Who opened it.", "person")] = None
+    base_branch: Annotated[ShortText | None, _doc("The branch that it merges into.")] = None
+    head_revision: Annotated[ShortText | None, _doc("Its last commit.")] = None
+    merge_revision: Annotated[ShortText | None, _doc("The commit that merged it.")] = None
     reverts_number: Annotated[Number | None, _doc("The pull request that it reverts.")] = None
-    reverts_revision: Annotated[Word | None, _doc("The commit that it reverts.")] = None
+    reverts_revision: Annotated[ShortText | None, _doc("The commit that it reverts.")] = None
 
 
 class Listing(_Fact, tag="listing", gc=False):
     """One page of a list of runs, with the length of the whole list."""
 
-    repository: Annotated[Word | None, _doc("The repository whose runs are listed.")]
+    repository: Annotated[ShortText | None, _doc("The repository whose runs are listed.")]
     total: Annotated[Count, _doc("The number of runs on all pages together.")]
     run_ids: Annotated[tuple[Id, ...], _doc("The runs on this page, ended or not.")]
 
@@ -215,7 +227,7 @@ class PushedValues(_Fact, tag="given", gc=False):
     given: Annotated[Labels, _doc("The fields and labels that were set.", "labels")]
     given_at: Annotated[Time, _doc("When the values were received.")]
     removed: Annotated[
-        tuple[Word, ...] | None,
+        tuple[ShortText, ...] | None,
         _doc("Names that `--unset` removed. Null when the push replaced every earlier value."),
     ] = None
 

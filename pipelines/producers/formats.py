@@ -21,7 +21,7 @@ from pipelines.producers.recognition import is_not_switchboard_line, split_into_
 from pipelines.producers.switchboard.batches import decode_batch
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
-from pipelines.producers.switchboard.trimming import trimmed_line
+from pipelines.producers.switchboard.trimming import trim_line
 
 # Increase this when a change accepts lines that were rejected, so that the quarantine is retried.
 # A change of vocabulary triggers the retry by itself.
@@ -127,7 +127,7 @@ class _BatchRows:
             if self._batch[work].format and is_not_switchboard_line(text):
                 self.add(work, read_work(self._batch[work]._replace(piece=Lines([line], [text]))))
             else:
-                digest, content = line_digest(text), trimmed_line(text)
+                digest, content = line_digest(text), trim_line(text)
                 self.reject(work, line, problem, run_id_in(text), digest, content, len(text))
 
 

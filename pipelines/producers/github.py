@@ -18,7 +18,7 @@ from pipelines.producers.adapter import (
     parse_time_ms,
     require_value,
 )
-from pipelines.producers.facts import Close, Count, Listing, Number, Outcome, PullRequest, Word
+from pipelines.producers.facts import Close, Count, Listing, Number, Outcome, PullRequest, ShortText
 
 PRODUCER = "github"
 WORKFLOW_FILE_ENDING = re.compile(r"\.ya?ml$")
@@ -57,8 +57,8 @@ class _Person(Struct):
 
 
 class _Ref(Struct):
-    ref: Word | None = None
-    sha: Word | None = None
+    ref: ShortText | None = None
+    sha: ShortText | None = None
 
 
 class _PullNumber(Struct):
@@ -66,11 +66,11 @@ class _PullNumber(Struct):
 
 
 class _Workflow(Struct):
-    name: Word | None = None
+    name: ShortText | None = None
 
 
 class _Repository(Struct):
-    full_name: Word | None = None
+    full_name: ShortText | None = None
 
 
 class _Run(Struct):
@@ -79,7 +79,7 @@ class _Run(Struct):
     conclusion: str | None = None
     name: str | None = None
     display_title: str | None = None
-    path: Word | None = None
+    path: ShortText | None = None
     run_attempt: Number | None = None
     created_at: str | None = None
     run_started_at: str | None = None
@@ -109,7 +109,7 @@ class _Pull(Struct):
     updated_at: str | None = None
     closed_at: str | None = None
     merged_at: str | None = None
-    merge_commit_sha: Word | None = None
+    merge_commit_sha: ShortText | None = None
     head: _Ref | None = None
     base: _Ref | None = None
 

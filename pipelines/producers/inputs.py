@@ -32,12 +32,12 @@ from pipelines.warehouse.connection import Connection, table_names
 
 
 @dataclass(frozen=True)
-class Loaded:
-    found: Discovery
+class LoadResult:
+    discovery: Discovery
     reads: list[FileRead]
-    corrected: list[str]  # A sentence for each `--set` value that changed.
+    value_changes: list[str]  # A sentence for each `--set` value that changed.
     # Files with open entries, wherever they lie, and their signatures from before the load.
-    retried: dict[str, str | None]
+    pending_signatures: dict[str, str | None]
 
 
 def load_inputs(
@@ -50,7 +50,7 @@ def load_inputs(
     unset: Sequence[str] = (),
     reread: Collection[str] = (),
     progress: Progress = lambda *_: None,
-) -> Loaded:
+) -> LoadResult:
     """Load new and changed inputs, and apply `--set` (``values``) and `--unset` to ``paths``."""
     overrides = overrides_by_path(settings, paths, values, unset)
     discovery = find_inputs(settings, paths)
@@ -66,13 +66,15 @@ def load_inputs(
     )
     save_unloads(connection, settings.folder)
     discovery = skip_side_files(connection, replace(discovery, files=files))
-    record_skipped_files(connection, settings.folder, discovery.others)
+    record_skipped_files(connection, settings.folder, discovery.skipped)
     overrides = {name: override.without_people(forgotten) for name, override in overrides.items()}
     corrected = record_values(connection, overrides, clock, {read.first_event_id for read in reads})
     old_signatures |= {str(file.path): file.signature for file in files}
     paths = [settings.folder.root / name for name in _pending_files(connection)]
     retried = {str(path): old_signatures.get(str(path)) for path in paths}
-    return Loaded(discovery, [r for r in reads if r.format != SIDE_FILE_FORMAT], corrected, retried)
+    return LoadResult(
+        discovery, [r for r in reads if r.format != SIDE_FILE_FORMAT], corrected, retried
+    )
 
 
 def find_inputs(settings: Settings, paths: Sequence[Path] = ()) -> Discovery:
@@ -80,7 +82,7 @@ def find_inputs(settings: Settings, paths: Sequence[Path] = ()) -> Discovery:
     return _with_read_options(settings, discovery, paths)
 
 
-def find_named(settings: Settings, paths: Sequence[Path]) -> Discovery:
+def find_named_files(settings: Settings, paths: Sequence[Path]) -> Discovery:
     """Find the files under ``paths`` only, without the inbox or the configured inputs."""
     return _with_read_options(settings, discover(settings.folder, paths, with_inbox=False), paths)
 
@@ -95,7 +97,7 @@ def _with_read_options(
         for path, entry in settings.input_paths.items()
     }
     roots = sorted(readings, key=len, reverse=True)
-    files, others = [], list(discovery.others)
+    files, others = [], list(discovery.skipped)
     for file in discovery.files:
         root = next((root for root in roots if is_under(file.name, root)), None)
         reading = readings[root] if root else file.reading

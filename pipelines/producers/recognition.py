@@ -11,7 +11,7 @@ from pipelines.ingest.discovery import AGENT_HOMES, InputFile
 from pipelines.ingest.errors import BadEventError, has_too_many_bad_lines
 from pipelines.ingest.files import KEPT_BYTES, Lines, Piece, Unreadable, read_events
 from pipelines.ingest.json_text import parse_json
-from pipelines.producers.adapter import Adapter, listed_keys
+from pipelines.producers.adapter import Adapter, describe_keys
 from pipelines.producers.bundles import BUNDLES
 from pipelines.producers.claude_code.headless import HEADLESS
 from pipelines.producers.claude_code.transcripts import TRANSCRIPT
@@ -175,7 +175,9 @@ def _report_unknown_format(first_pieces: list[Piece], keys: Json) -> Iterator[Un
     try:
         parse_json(first.texts[0])
         problem = BadEventError(cause)
-        problem.reason = f"{cause}. It has {f'the keys {listed_keys(keys)}' if keys else 'no keys'}"
+        problem.reason = (
+            f"{cause}. It has {f'the keys {describe_keys(keys)}' if keys else 'no keys'}"
+        )
         start = b""  # Any id in the line is not a run's id.
     except BadEventError as unparsed:
         if first.is_unended and _LIVE_OPENING.match(first.texts[0]):

@@ -25,8 +25,8 @@ from pipelines.report.figures import (
 )
 from pipelines.report.usage import daily_runs, totals_by
 
-LARGEST = 50
-COSTLIEST = 10
+MAX_LARGEST_VALUES = 50
+MAX_COSTLIEST_VALUES = 10
 MAX_CHARTED = 6
 THE_REST = "the rest"
 
@@ -80,7 +80,11 @@ def breakdown_rows(aggregates: Aggregates) -> Rows:
     """Query runs, spend and durations by ``scope.by``. By agent, the report has them already."""
     if (by := aggregates.scope.by) == "agent":
         return []
-    options = {"largest": LARGEST, "costliest": COSTLIEST, "engine": aggregates.engine}
+    options = {
+        "largest": MAX_LARGEST_VALUES,
+        "costliest": MAX_COSTLIEST_VALUES,
+        "engine": aggregates.engine,
+    }
     query = model_sql("analyses", "breakdown", is_by_model=by == "model", **options)
     return aggregates.ask(query, by)
 

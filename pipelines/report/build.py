@@ -8,8 +8,8 @@ from pipelines.report.choices import latest_ranges, unknown_filters
 from pipelines.report.data_quality import data_counts, freshness
 from pipelines.report.delivery import delivery_section
 from pipelines.report.engines import DUCKDB, open_runs
-from pipelines.report.goals.budgets import budget_in
-from pipelines.report.goals.objectives import objective_in
+from pipelines.report.goals.budgets import evaluate_budget
+from pipelines.report.goals.objectives import evaluate_objective
 from pipelines.report.previous import previous_period
 from pipelines.report.quality import pull_request_counts, quality
 from pipelines.report.scope import FILTERS, Selection, first_day_of_history, history_start
@@ -34,8 +34,10 @@ def build_report(snapshot: Readable, settings: Settings, selection: Selection) -
     queries = {"timing_by_workspace": WHOLE, **QUERIES, "setup_by_day": WHOLE}
     with aggregates.prefetch(queries):
         broken_down, alerts = breakdown_rows(aggregates), alerts_in(aggregates, settings)
-        objectives = [objective_in(aggregates, goal, settings) for goal in settings.objectives]
-        budgets = [budget_in(aggregates, goal, settings) for goal in settings.budgets]
+        objectives = [
+            evaluate_objective(aggregates, goal, settings) for goal in settings.objectives
+        ]
+        budgets = [evaluate_budget(aggregates, goal, settings) for goal in settings.budgets]
         pulls = pull_request_counts(aggregates)
     chosen, today = filter(None, (scope.filters[name] for name in FILTERS)), aggregates.today
     used, health = usage(aggregates, settings), system(aggregates, settings.report)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 from pipelines.core.errors import BadParameterError
 from pipelines.core.settings import Settings
-from pipelines.core.text import tidy_word
+from pipelines.core.text import normalise_name
 from pipelines.warehouse.connection import Connection, Readable
 from pipelines.warehouse.snapshots import open_snapshot
 
@@ -16,16 +16,16 @@ DUCKDB, CLICKHOUSE = "duckdb", "clickhouse"
 SITE = "site"  # Across sites it is a label that every run has.
 
 
-def engine_named(typed: str) -> str:
+def resolve_engine(typed: str) -> str:
     """Return the normalised name of an engine, or raise BadParameterError."""
-    if (engine := tidy_word(typed)) not in (DUCKDB, CLICKHOUSE):
+    if (engine := normalise_name(typed)) not in (DUCKDB, CLICKHOUSE):
         raise BadParameterError("engine", f"is {typed[:40]!r}, not {DUCKDB} or {CLICKHOUSE}")
     return engine
 
 
 def open_runs(settings: Settings, engine: str = DUCKDB) -> AbstractContextManager[Readable]:
     """Open the published snapshot, or all sites' rows in ClickHouse."""
-    if engine_named(engine) == DUCKDB:
+    if resolve_engine(engine) == DUCKDB:
         return open_snapshot(settings.folder)
     from pipelines.sites.reading import open_sites  # It loads the SQL parser.
 

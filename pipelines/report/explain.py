@@ -5,7 +5,7 @@ from typing import Annotated, TypedDict
 
 from pipelines.core.errors import NotFoundError
 from pipelines.core.json import Json
-from pipelines.core.text import tidy_id
+from pipelines.core.text import normalise_id
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import SWITCHBOARD
 from pipelines.core.wording import format_time
@@ -91,7 +91,7 @@ class Story(TypedDict):
 
 def explain_run(snapshot: Connection, run_id: str, zone: str | None = None) -> Story:
     """Return a run's events, state and rows. Sentences use times in ``zone``, or else ISO 8601."""
-    run_id = tidy_id(run_id)
+    run_id = normalise_id(run_id)
 
     def rows(table: str, order: str = "run_id") -> list[Json]:
         return records(snapshot, f"from {table} where run_id = ? order by {order}", [run_id])

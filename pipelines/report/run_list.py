@@ -9,7 +9,7 @@ from pipelines.core import vocabulary
 from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
 from pipelines.core.settings import ReportSettings
-from pipelines.core.text import tidy_id
+from pipelines.core.text import normalise_id
 from pipelines.core.times import parse_ms
 from pipelines.core.wording import LABELS
 from pipelines.models.sql_files import macro_sql, model_sql
@@ -40,7 +40,7 @@ class Order:
 
 
 PAGE_SIZE = 50
-LONGEST_MINUTE = int(macro_sql("usage", "last_minute"))
+MAX_MINUTE = int(macro_sql("usage", "last_minute"))
 _FINDINGS = ("findings", *(f"{level}_findings" for level in vocabulary.SEVERITIES))
 NEWEST_FIRST = Order("finished", is_descending=True)
 _SORTED_FIGURES = {
@@ -284,7 +284,7 @@ class RunList:
     def everything(self) -> tuple[list[str], Iterator[Row]]:
         """Return the column names and a stream of all rows, without paging."""
         if sites := sites_of(self._snapshot):
-            return sites.streamed(self._ordered, self._parameters)
+            return sites.stream_rows(self._ordered, self._parameters)
         return stream(self._snapshot, self._ordered, self._parameters)
 
 
@@ -313,7 +313,7 @@ def whole_number(parameter: str, text: str, least: int = 0) -> int:
 
 
 def _parse_filter_value(name: str, typed: str, judgements: ReportSettings) -> Any:
-    run_filter, text = RUN_FILTERS[name], tidy_id(typed)
+    run_filter, text = RUN_FILTERS[name], normalise_id(typed)
     if run_filter.parse:
         return run_filter.parse(name, text)
     if run_filter.is_number:

@@ -11,7 +11,7 @@ from typing import Annotated, Literal, TypedDict, get_args
 from pipelines.core.errors import BadParameterError
 from pipelines.core.goals import DIMENSIONS, LabelRule, Pairs
 from pipelines.core.settings import Settings
-from pipelines.core.text import tidy_id, tidy_word
+from pipelines.core.text import normalise_id, normalise_name
 from pipelines.core.times import EARLIEST_MS, from_ms
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SURFACES
 from pipelines.core.zones import UTC_ZONE, canonical_zone, day_start, local
@@ -26,7 +26,7 @@ MAX_HISTORY_DAYS = 3660
 ALL_TIME = "all"  # Accepted as `from`.
 DEFAULT_DAYS = 7
 ONE_DAY = timedelta(days=1)
-MOST_DAYS_BY_HOUR = 14
+MAX_DAYS_BY_HOUR = 14
 MAX_LABEL_FILTERS = 16
 _MAX_NAMES_OFFERED = 20
 FilterName = Literal["agent", "repository", "requester", "surface"]
@@ -166,7 +166,10 @@ class Selection:
             raise BadParameterError(SITE, "is only for a report from ClickHouse, over all sites")
         labels = (*self.labels, *([f"{SITE}={site}"] if site else ()))
         first, last = self._resolve_days(snapshot, zone)
-        repository, requester = _normalise(self.repository), tidy_id(self.requester or "") or None
+        repository, requester = (
+            _normalise(self.repository),
+            normalise_id(self.requester or "") or None,
+        )
         names = settings.names
         return Scope(
             from_at=day_start(first, zone),
@@ -255,7 +258,7 @@ def excluded_values(typed: Sequence[str], snapshot: Readable, settings: Settings
 
 def resolve_dimension(typed: str, snapshot: Readable, settings: Settings) -> str:
     """Validate the name of the run field or label to break down or compare by."""
-    if (name := tidy_word(typed)) in DIMENSIONS:
+    if (name := normalise_name(typed)) in DIMENSIONS:
         return name
     if name not in (names := label_names(snapshot, settings)):
         known = ", ".join([*DIMENSIONS, *names[:_MAX_NAMES_OFFERED]])
@@ -267,7 +270,7 @@ def resolve_display_name(
     column: str, typed: str, snapshot: Readable, names: Mapping[str, str]
 ) -> str:
     """Return the id for a display name from ``[names]``. Text that is an id with runs is kept."""
-    ids = [key for key, name in names.items() if tidy_word(name) == tidy_word(typed)]
+    ids = [key for key, name in names.items() if normalise_name(name) == normalise_name(typed)]
     if not ids:
         return typed
     query = f"select distinct {column} from runs where {column} in ? order by {column}"
@@ -309,7 +312,7 @@ def _resolve_requester(typed: str, snapshot: Readable, names: Mapping[str, str])
 
 
 def _parse_label_filters(typed: Sequence[str], snapshot: Readable, settings: Settings) -> Pairs:
-    texts = [text for text in typed if tidy_id(text)]
+    texts = [text for text in typed if normalise_id(text)]
     pairs = _parse_pairs("label", texts, label_names(snapshot, settings)) if texts else ()
     for name, value in pairs:
         if name == SITE and (sites := sites_of(snapshot)):
@@ -321,17 +324,17 @@ def _parse_pairs(parameter: str, typed: Sequence[str], names: Sequence[str]) -> 
     if len(typed) > MAX_LABEL_FILTERS:
         problem = f"appears {len(typed)} times; the limit is {MAX_LABEL_FILTERS}"
         raise BadParameterError(parameter, problem)
-    return tuple(dict.fromkeys(_parse_pair(parameter, tidy_id(text), names) for text in typed))
+    return tuple(dict.fromkeys(_parse_pair(parameter, normalise_id(text), names) for text in typed))
 
 
 def _parse_pair(parameter: str, text: str, names: Sequence[str]) -> tuple[str, str]:
     """Split `name=value` or `name:value`. Both parts may hold those signs, so ``names`` decides."""
     cuts = [at for at, sign in enumerate(text[:200]) if sign in ":="]
     for at in reversed(cuts):
-        name, value = tidy_word(text[:at]), tidy_id(text[at + 1 :])
+        name, value = normalise_name(text[:at]), normalise_id(text[at + 1 :])
         if name in names and value:
             return name, value
-    if not cuts or tidy_word(text[: cuts[0]]) in names:
+    if not cuts or normalise_name(text[: cuts[0]]) in names:
         problem = f"is {text[:40]!r}; write a name and a value, as team=web"
         raise BadParameterError(parameter, problem)
     known = (
@@ -344,14 +347,14 @@ def _is_hourly(interval: str, days: int) -> bool:
     """Validate ``interval`` for a range of this length, and return whether it is `hour`."""
     if interval not in ("day", "hour"):
         raise BadParameterError("interval", f"is {interval[:40]!r}, not day or hour")
-    if interval == "hour" and days > MOST_DAYS_BY_HOUR:
-        problem = f"hour is for {MOST_DAYS_BY_HOUR} days at most, and the range has {days}"
+    if interval == "hour" and days > MAX_DAYS_BY_HOUR:
+        problem = f"hour is for {MAX_DAYS_BY_HOUR} days at most, and the range has {days}"
         raise TooLongForHoursError("interval", problem)
     return interval == "hour"
 
 
 def _normalise(text: str | None) -> str | None:
-    return tidy_word(text or "") or None
+    return normalise_name(text or "") or None
 
 
 def _parse_day(parameter: str, text: str | None) -> date | None:

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, NotRequired, TypedDict
 
 from pipelines.core.settings import ReasonClass, ReportSettings, Settings
-from pipelines.core.text import tidy_word
+from pipelines.core.text import normalise_name
 from pipelines.core.vocabulary import (
     BY_DESIGN_REASONS,
     COLD_START_WORKSPACES,
@@ -44,7 +44,7 @@ TILE_TITLES: dict[TileKey, str] = {
     "reviewsWithVerdict": "Reviews with a verdict",
 }
 WARM_DAYS = 7
-FEWEST_STARTS = 20  # The median of fewer is mostly chance.
+MIN_WARM_STARTS = 20  # The median of fewer is mostly chance.
 _WARM_BY_DAY = """
     select finished_on as day, sum(weight)::bigint as runs from model
     where workspace = 'resident' and wall_ms is not null group by finished_on order by 1
@@ -137,7 +137,10 @@ class System(TypedDict):
 
 def run_features(aggregates: Aggregates, settings: Settings) -> RunFeatures:
     """Find the selected agents' features over all history, so that a quiet week hides nothing."""
-    chosen, reviewers = aggregates.chosen_agents, set(map(tidy_word, settings.runs.review_agents))
+    chosen, reviewers = (
+        aggregates.chosen_agents,
+        set(map(normalise_name, settings.runs.review_agents)),
+    )
     may_review = any(
         a["has_reviews"] or (a["has_workspaces"] and a["agent"] in reviewers) for a in chosen
     )
@@ -236,7 +239,7 @@ def _cold_start_cost(workspace: str, cold: Timing, warm: Timing | None) -> ColdS
 def _warm_baseline(aggregates: Aggregates) -> WarmStarts | None:
     """Time the range's warm starts or, if it has too few, the latest warm starts in history."""
     in_range = _warm_starts(aggregates, is_in_range=True)
-    if in_range and in_range["runs"] >= FEWEST_STARTS:
+    if in_range and in_range["runs"] >= MIN_WARM_STARTS:
         return in_range
     # When few runs start warm, the cost of a cold start matters most.
     scope = aggregates.scope
@@ -246,7 +249,7 @@ def _warm_baseline(aggregates: Aggregates) -> WarmStarts | None:
     last = max((day for day in days if day <= scope.days[-1]), default=days[-1])
     first = min(day for day in days if day > last - WARM_DAYS * ONE_DAY)
     for earlier in (day for day in reversed(days) if day <= first):
-        if total([row for row in rows if earlier <= row["day"] <= last]) >= FEWEST_STARTS:
+        if total([row for row in rows if earlier <= row["day"] <= last]) >= MIN_WARM_STARTS:
             first, in_range = earlier, None
             break
     return in_range or _warm_starts(aggregates.of(scope.over(first, last)), is_in_range=False)

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.core.settings import Settings
-from pipelines.core.text import tidy_word
+from pipelines.core.text import normalise_name
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.models.python_tables import PythonTables
 from pipelines.producers.fact_tables import columns_of
@@ -109,5 +109,5 @@ def _fill_runs(connection: Connection, runs: str) -> None:
 
 
 def _fill_reviews(settings: Settings, connection: Connection, runs: str) -> None:
-    switchboard.fill_reviews(connection, runs, [*map(tidy_word, settings.runs.review_agents)])
+    switchboard.fill_reviews(connection, runs, [*map(normalise_name, settings.runs.review_agents)])
     facts.REVIEWS.fill(connection)

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from pipelines.core.run_values import FIELDS
 from pipelines.producers.claude_code.messages import PRODUCER as CLAUDE_CODE
-from pipelines.producers.facts import Close, Id, Label, Span, Time, Usage, Word
+from pipelines.producers.facts import Close, Id, Label, ShortText, Span, Time, Usage
 from pipelines.runs.span_calls import SpanCall, calls_in_tree
 from pipelines.runs.span_tree import AGENT_ROLES, Node, at_or_above, build_tree
 
@@ -18,8 +18,8 @@ _NS_PER_MS = 1_000_000
 
 class TracedCall(NamedTuple):
     call_id: Id
-    response_id: Word | None
-    request_id: Word | None
+    response_id: ShortText | None
+    request_id: ShortText | None
     started_at: Time
     called_at: Time
     usages: tuple[Usage, ...]

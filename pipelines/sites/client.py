@@ -53,7 +53,7 @@ logging.getLogger("clickhouse_connect").setLevel(logging.CRITICAL)  # Each error
 
 
 @contextmanager
-def connected(settings: Settings, *, may_write: bool = False) -> Iterator["Client"]:
+def open_clickhouse(settings: Settings, *, may_write: bool = False) -> Iterator["Client"]:
     """Open a ClickHouse client. Driver errors, in the block too, become CloseoutError."""
     if settings.clickhouse is None:
         raise CloseoutError(f"Set [clickhouse] url in {settings.folder.settings_file} first.")

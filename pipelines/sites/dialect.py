@@ -36,7 +36,7 @@ class Translation:
     joined: frozenset[str]  # The tables on the right side of a join.
 
 
-def named(table: str) -> str:
+def prefixed_table_name(table: str) -> str:
     return _PREFIX + table
 
 
@@ -47,7 +47,9 @@ def tables_in(query: str) -> frozenset[str]:
 
 
 @lru_cache(512)
-def translated(query: str, schema: Schema, types: tuple[tuple[str, str], ...] = ()) -> Translation:
+def translate_query(
+    query: str, schema: Schema, types: tuple[tuple[str, str], ...] = ()
+) -> Translation:
     """Translate a query. ``types`` has each parameter's ClickHouse type, by name or as p0, p1..."""
     tree = _flatten_select(sqlglot.parse_one(query, dialect="duckdb"))
     for index, placeholder in enumerate(
@@ -116,7 +118,7 @@ def _rename_table(node: exp.Expr) -> None:
     """Prefix a table's name, so that `runs.weight` is not read as a field of a column `runs`."""
     part = "table" if isinstance(node, exp.Column) else "this"
     if isinstance(node, exp.Column | exp.Table | exp.TableAlias) and (name := node.text(part)):
-        node.set(part, exp.to_identifier(named(name), quoted=True))
+        node.set(part, exp.to_identifier(prefixed_table_name(name), quoted=True))
 
 
 def _translate_function(node: exp.Expr) -> exp.Expr:

@@ -11,7 +11,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
 from pipelines.models.sql_files import model_sql
 from pipelines.sites import dialect
-from pipelines.sites.client import connected
+from pipelines.sites.client import open_clickhouse
 from pipelines.sites.manifests import Pointer, read_pointers, stored_rows
 from pipelines.sites.tables import KEY_SEPARATOR, TABLES, TIME
 from pipelines.warehouse.connection import Result, literal
@@ -62,7 +62,7 @@ class _Rows:
 @contextmanager
 def open_sites(settings: Settings, *, checks_rows: bool = True) -> Iterator["Sites"]:
     """Open all sites as of their current pointers. Later sends do not change the results."""
-    with connected(settings) as client:
+    with open_clickhouse(settings) as client:
         if not (pointers := read_pointers(client)):
             raise NothingPublishedError("No site has sent its rows to this ClickHouse yet.")
         sites = Sites(client, pointers)
@@ -83,7 +83,7 @@ class Sites:
         self._cache: dict[str, tuple[list[str], list[tuple[Any, ...]]]] = {}
 
     def execute(self, query: str, parameters: object = None, /) -> Result:
-        sql, bound = self.compiled(query, parameters)
+        sql, bound = self.compile_query(query, parameters)
         if (key := repr((sql, bound))) not in self._cache:  # The rows cannot change.
             result = self.client.query(sql, bound)
             names = list(result.column_names)
@@ -91,11 +91,15 @@ class Sites:
         names, rows = self._cache[key]
         return _Rows([(name,) for name in names], iter(rows))
 
-    def streamed(self, query: str, parameters: object) -> tuple[list[str], Iterator[Sequence[Any]]]:
+    def stream_rows(
+        self, query: str, parameters: object
+    ) -> tuple[list[str], Iterator[Sequence[Any]]]:
         """Return a query's column names and a stream of its rows."""
-        empty = self.client.query(*self.compiled(f"select * from ({query}) limit 0", parameters))
+        empty = self.client.query(
+            *self.compile_query(f"select * from ({query}) limit 0", parameters)
+        )
         names = list(empty.column_names)
-        stream = self.client.query_rows_stream(*self.compiled(query, parameters))
+        stream = self.client.query_rows_stream(*self.compile_query(query, parameters))
 
         def rows() -> Iterator[Sequence[Any]]:
             with stream:
@@ -104,17 +108,18 @@ class Sites:
         return names, rows()
 
     def arrow(self, query: str, parameters: object) -> "pyarrow.Table":
-        return self.client.query_arrow(*self.compiled(query, parameters), use_strings=True)
+        return self.client.query_arrow(*self.compile_query(query, parameters), use_strings=True)
 
-    def compiled(self, query: str, parameters: object = None) -> tuple[str, dict[str, Any]]:
+    def compile_query(self, query: str, parameters: object = None) -> tuple[str, dict[str, Any]]:
         """Return a DuckDB query as ClickHouse SQL, with the values to bind."""
         types, values = bound_values(parameters)
         if _BY_AGENT in dialect.tables_in(query):
             query = f"with {_BY_AGENT} as ({model_sql('data_quality', _BY_AGENT)}) {query}"
-        result = dialect.translated(query, _SCHEMA, types)
+        result = dialect.translate_query(query, _SCHEMA, types)
         is_ranged = "from_at" in values
         tables = ", ".join(
-            f"{dialect.named(name)} as ({self._table_sql(name, is_ranged, name in result.joined)})"
+            f"{dialect.prefixed_table_name(name)}"
+            f" as ({self._table_sql(name, is_ranged, name in result.joined)})"
             for name in sorted(result.tables)
         )
         body = result.sql.removeprefix("WITH ")

@@ -14,7 +14,7 @@ import pyarrow.compute
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
-from pipelines.sites.client import connected
+from pipelines.sites.client import open_clickhouse
 from pipelines.sites.digests import MONTH_DIGESTS
 from pipelines.sites.manifests import (
     Manifest,
@@ -48,7 +48,7 @@ class Sent:
 def send(settings: Settings, now: datetime | None = None) -> Sent:
     """Send the changed months. Hold the folder's writer lock. It is safe to kill or repeat."""
     site, folder = _site_of(settings), settings.folder
-    with open_snapshot(folder) as snapshot, connected(settings, may_write=True) as client:
+    with open_snapshot(folder) as snapshot, open_clickhouse(settings, may_write=True) as client:
         if MONTH_DIGESTS not in table_names(snapshot):
             raise CloseoutError("The snapshot predates [clickhouse] site. Refresh first.")
         allow_unreplicated = bool(settings.clickhouse and settings.clickhouse.allow_unreplicated)
@@ -77,7 +77,7 @@ def send(settings: Settings, now: datetime | None = None) -> Sent:
 def check_sent_totals(settings: Settings) -> list[str]:
     """Compare the snapshot with the site's rows in ClickHouse, and describe each mismatch."""
     site = _site_of(settings)
-    with open_snapshot(settings.folder) as snapshot, connected(settings) as client:
+    with open_snapshot(settings.folder) as snapshot, open_clickhouse(settings) as client:
         if not (pointer := read_pointers(client).get(site)):
             return [f"The site {site} has not been sent."]
         slices = pointer.manifest.slices
@@ -87,12 +87,12 @@ def check_sent_totals(settings: Settings) -> list[str]:
 def take_over(settings: Settings) -> None:
     """Make this folder the site's owner, so that its next send replaces the site's rows."""
     site = _site_of(settings)
-    with connected(settings) as client:
+    with open_clickhouse(settings) as client:
         next_token(settings.folder, site, read_pointers(client).get(site))
 
 
 def remove_site(settings: Settings, site: str) -> None:
-    with connected(settings, may_write=True) as client:
+    with open_clickhouse(settings, may_write=True) as client:
         exists = any(stored_rows(client, table, site) for table in (POINTERS.name, *TABLES))
         if not (site and exists):
             raise CloseoutError(f"There is no site {site[:70]!r}. See `closeout sites list`.")

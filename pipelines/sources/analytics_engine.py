@@ -9,7 +9,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.json import Json
 from pipelines.core.settings import AnalyticsEngine
 from pipelines.core.times import from_ms, iso, parse_ms, to_ms
-from pipelines.producers.switchboard.trimming import trimmed_row
+from pipelines.producers.switchboard.trimming import trim_row
 from pipelines.sources.client import Client, Service, Timing
 from pipelines.sources.pull_files import PullFiles, fingerprint
 
@@ -67,7 +67,7 @@ def pull_analytics_engine(engine: AnalyticsEngine, files: PullFiles, timing: Tim
             response = _fetch_rows(client, engine, range(start, stop), [progress.newest_row])
             if response is None:
                 empty_from = empty_from or start
-            rows = {fingerprint(r): r for r in map(trimmed_row, response or ())}
+            rows = {fingerprint(r): r for r in map(trim_row, response or ())}
             files.write([row for key, row in rows.items() if key not in progress.written])
             # After an empty window, keep reading but stop saving, so the next pull retries it.
             if response is not None and not empty_from:

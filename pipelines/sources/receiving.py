@@ -33,7 +33,7 @@ _LINE = re.compile(rb"\S[^\r\n]*")
 Received = tuple[list[Bundle], list[BadEventError]]
 
 
-def unpacked(body: bytes, encoding: str) -> bytes:
+def decompress_body(body: bytes, encoding: str) -> bytes:
     try:
         if encoding == "gzip":
             body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
@@ -49,11 +49,11 @@ def unpacked(body: bytes, encoding: str) -> bytes:
     return body
 
 
-def protobuf_traces(body: bytes) -> Received:
+def parse_protobuf_traces(body: bytes) -> Received:
     return _bundle_spans(spans_in_protobuf(body))
 
 
-def json_traces(body: bytes) -> Received:
+def parse_json_traces(body: bytes) -> Received:
     _refuse_too_many_values(body)
     request = parse_json(body)
     if not isinstance(request, dict) or (request and not OTLP_JSON.recognises(request)):
@@ -91,7 +91,7 @@ def _lines(body: bytes) -> list[bytes]:
     return lines
 
 
-def runs(body: bytes) -> Received:
+def parse_runs(body: bytes) -> Received:
     """Parse runs from an object, an array or JSON Lines. One bad run fails the whole body."""
     _refuse_too_many_values(body)
     try:
@@ -116,7 +116,7 @@ def runs(body: bytes) -> Received:
     return list(make_bundles(closes)), []
 
 
-def facts(body: bytes) -> Received:
+def parse_facts(body: bytes) -> Received:
     """Parse the bundles that `closeout push` sends."""
     _refuse_too_many_values(body)
     bundles = [decode_bundle(line) for line in _lines(body)]

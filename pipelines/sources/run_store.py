@@ -12,7 +12,7 @@ from msgspec.json import encode
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import RunStore
 from pipelines.core.times import to_ms
-from pipelines.producers.switchboard.trimming import trimmed_counts, trimmed_record
+from pipelines.producers.switchboard.trimming import trim_counts, trim_record
 from pipelines.sources.client import Client, Service, Timing
 from pipelines.sources.pull_files import PullFiles, fingerprint
 
@@ -60,7 +60,7 @@ def pull_run_store(store: RunStore, files: PullFiles, timing: Timing) -> None:
     with Client(SERVICE, store.url, timing) as client:
         # In this order, a run that ends in between is live or closed, and so is not swept.
         live = client.post("/runs/live", encode(key), Live)
-        records = {fingerprint(r): r for r in map(trimmed_record, _list_records(client, key))}
+        records = {fingerprint(r): r for r in map(trim_record, _list_records(client, key))}
         events: list[object] = [
             {"record": record, "writtenAt": at}
             for digest, record in records.items()
@@ -70,7 +70,7 @@ def pull_run_store(store: RunStore, files: PullFiles, timing: Timing) -> None:
         events.append({"at": at, "liveRunIds": [run.run_id for run in live.runs]})
         try:
             health = client.post("/runs/metrics-health", encode(key), Health)
-            events.append({"at": at, "failedWrites": trimmed_counts(health.failed_writes)})
+            events.append({"at": at, "failedWrites": trim_counts(health.failed_writes)})
         except CloseoutError as error:
             raise CloseoutError(f"{error} Only /runs/metrics-health failed.") from None
         finally:  # Write the runs even if the counters could not be fetched.

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
-from pipelines.report.engines import DUCKDB, engine_named
+from pipelines.report.engines import DUCKDB, resolve_engine
 from pipelines.warehouse.snapshots import REVIEWS_PART
 from pipelines.web import board_routes, compare_routes, flow_routes, report_routes, run_routes
 from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE, Access
@@ -45,7 +45,7 @@ def create_app(
     # FastAPI's own documentation pages load their scripts from another host.
     app = DescribedApp(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
     app.root_path = root_path  # For the address that `serve` prints.
-    app.state.dashboard = Dashboard(settings.folder, root_path, now, engine_named(engine))
+    app.state.dashboard = Dashboard(settings.folder, root_path, now, resolve_engine(engine))
     for routes in (report_routes, compare_routes, run_routes, flow_routes, board_routes):
         app.include_router(routes.router)
     for router in (task_routes, sign_in_routes, webhook_routes(webhook_secret)):

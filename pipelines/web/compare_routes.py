@@ -67,9 +67,9 @@ def _stale_values(
     The form resends the last pair when the reader changes `by`, the range or a filter.
     """
     pair, settings = dashboard.query.only(("a", "b")), dashboard.settings
-    sent = [comparison.value_named(by, s, pair[s], snapshot, settings) for s in sorted(pair)]
+    sent = [comparison.resolve_value(by, s, pair[s], snapshot, settings) for s in sorted(pair)]
     missing = set(sent) - {row["value"] for row in values}
-    if not missing or len(values) >= comparison.MOST_VALUES:
+    if not missing or len(values) >= comparison.MAX_VALUES:
         return set()
     if len(missing) == len(sent):  # Both belong to the previous `by`.
         return missing

@@ -34,7 +34,7 @@ from pipelines.report.gauges import Gauge, published_gauges
 from pipelines.report.scope import ALL_TIME, Selection
 from pipelines.report.shapes.report import Report
 from pipelines.report.sites import PER_SITE_PAGES_NOTICE, SiteState, site_states_from_pointers
-from pipelines.sites.client import connected
+from pipelines.sites.client import open_clickhouse
 from pipelines.sites.manifests import Pointer, read_pointers
 from pipelines.warehouse.connection import Connection, Readable
 from pipelines.warehouse.snapshots import REVIEWS_PART, open_snapshot
@@ -189,7 +189,7 @@ class Dashboard:
 
     @cached_property
     def _sites(self) -> dict[str, Pointer]:
-        with connected(self.settings) as client:
+        with open_clickhouse(self.settings) as client:
             return read_pointers(client)
 
     def _site_states(self) -> list[SiteState]:

@@ -15,7 +15,7 @@ from pipelines.core.wording import format_time
 from pipelines.core.zones import local
 from pipelines.report.choices import FilterChoices
 from pipelines.report.engines import SITE
-from pipelines.report.scope import ALL_TIME, FILTERS, MOST_DAYS_BY_HOUR, first_day_of_history
+from pipelines.report.scope import ALL_TIME, FILTERS, MAX_DAYS_BY_HOUR, first_day_of_history
 
 PRESET_DAYS = (7, 30, 90)
 _ENDS = ("from", "to")
@@ -82,7 +82,7 @@ def filter_form(
     today, presets = local(choices.clock, links.zone).date(), []
     for days in PRESET_DAYS:
         span = {"from": str(today - timedelta(days - 1)), "to": str(today)}
-        kept = {**hidden, **({"interval": None} if days > MOST_DAYS_BY_HOUR else {}), **span}
+        kept = {**hidden, **({"interval": None} if days > MAX_DAYS_BY_HOUR else {}), **span}
         presets.append((f"{days} days", links.to(path, **kept), span.items() <= shown.items()))
     all_time = {
         "from": str(first_day_of_history(choices.history_start, today, links.zone)),

@@ -39,7 +39,7 @@ def receiver_routes(spool: Spool, token: str) -> APIRouter:
             _check_token(request, token)
             if not is_json and kind not in (_PROTOBUF, "application/protobuf", ""):
                 raise HTTPException(415, f"Send the Content-Type {_PROTOBUF} or application/json.")
-            read = receiving.json_traces if is_json else receiving.protobuf_traces
+            read = receiving.parse_json_traces if is_json else receiving.parse_protobuf_traces
             _, rejected = await _store(request, read, spool)
         except HTTPException as error:
             return _otlp_response(
@@ -53,11 +53,11 @@ def receiver_routes(spool: Spool, token: str) -> APIRouter:
 
     async def runs(request: Request) -> Response:
         """Runs in Closeout's own format: an object, an array, or an object on each line."""
-        return await answer_in_json(request, receiving.runs)
+        return await answer_in_json(request, receiving.parse_runs)
 
     async def facts(request: Request) -> Response:
         """What `closeout push` sends."""
-        return await answer_in_json(request, receiving.facts)
+        return await answer_in_json(request, receiving.parse_facts)
 
     async def answer_in_json(request: Request, read: Reader) -> Response:
         try:
@@ -82,7 +82,7 @@ async def _store(request: Request, read: Reader, spool: Spool) -> tuple[Json, li
         raise HTTPException(415, "Send the body uncompressed, or with gzip.")
 
     def store(body: bytes) -> tuple[Json, list[BadEventError]]:
-        bundles, rejected = read(receiving.unpacked(body, encoding))
+        bundles, rejected = read(receiving.decompress_body(body, encoding))
         summary: Json = {"accepted": sum(len(bundle.facts) for bundle in bundles)}
         if changes := spool.append(bundles):
             summary["changes"] = list(changes.items())

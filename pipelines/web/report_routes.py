@@ -23,7 +23,7 @@ from pipelines.report.aggregates import Aggregates
 from pipelines.report.data_quality import LISTS, Freshness, data_quality
 from pipelines.report.quality import KINDS, merged_pull_requests
 from pipelines.report.run_list import Order
-from pipelines.report.scope import FILTERS, MOST_DAYS_BY_HOUR, FilterName, TooLongForHoursError
+from pipelines.report.scope import FILTERS, MAX_DAYS_BY_HOUR, FilterName, TooLongForHoursError
 from pipelines.report.shapes.report import Report
 from pipelines.warehouse.formats import to_json_value
 from pipelines.warehouse.last_refresh import read_last_refresh
@@ -51,7 +51,7 @@ def _show_tab(
     except TooLongForHoursError:  # The form keeps the interval while the reader widens the range.
         del query["interval"]
         report = dashboard.answer(query.selection(**defaults)).report
-        why = f"Hourly charts cover {MOST_DAYS_BY_HOUR} days at most."
+        why = f"Hourly charts cover {MAX_DAYS_BY_HOUR} days at most."
         notices.append(Banner("info", "Shown by day.", why))
     links, labels = dashboard.links(), report["labels"] if filtered_by == FILTERS else []
     tab_parameters = {dashboard.path: query.without(*SELECTION, *PAGE)}

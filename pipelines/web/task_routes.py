@@ -10,9 +10,9 @@ from pipelines.answers.links import Links
 from pipelines.answers.task import FormResult, task_page
 from pipelines.board import calls
 from pipelines.board.errors import BoardError, bad_input
-from pipelines.board.history import history_of
+from pipelines.board.history import task_history
 from pipelines.board.views import task_json
-from pipelines.core.text import tidy_id
+from pipelines.core.text import normalise_id
 from pipelines.report.task_runs import runs_of_task
 from pipelines.web.board_routes import board_of
 from pipelines.web.dashboard import dashboard_of
@@ -61,7 +61,7 @@ def _is_repeated_answer(request: Request, name: str, form: Mapping[str, str]) ->
     viewer = dashboard_of(request).viewer
     query = {"decisionRequestId": form.get("decisionRequestId")}
     decision = board_of(request).call(viewer, calls.GET_TASK, query, task=name)["decisionRequest"]
-    sent = (viewer.user_id, tidy_id(form["answer"]))
+    sent = (viewer.user_id, normalise_id(form["answer"]))
     return bool(decision) and (decision["closedBy"], decision["answer"]) == sent
 
 
@@ -71,7 +71,7 @@ def task_response(
     dashboard = dashboard_of(request)
     with board_of(request).reading(dashboard.viewer) as session:
         row = session.task(name)
-        task, history = task_json(session, row), history_of(session, row)
+        task, history = task_json(session, row), task_history(session, row)
     runs = (
         runs_of_task(dashboard.folder, task["key"], task["id"])
         if dashboard.viewer.may_read_runs

@@ -163,6 +163,6 @@ def test_a_broken_model_is_announced_by_name_once_and_not_as_a_failed_refresh(fo
 def test_a_fast_burn_recovers_only_within_its_target_or_near_its_usual(bad, days, ending):
     objective = {"target": 0.9, "burnRates": [{"hours": 6, "bad": bad, "total": 100}]}
     clock = datetime.fromisoformat(f"2026-03-{1 + days:02}")
-    assert announce._burn_ending(objective, "2026-03-01T00:00:00Z 0.02", clock) == ending
-    calm = announce._burn_ending(objective, "2026-03-01T00:00:00Z 0.18", clock)
+    assert announce._burn_end_message(objective, "2026-03-01T00:00:00Z 0.02", clock) == ending
+    calm = announce._burn_end_message(objective, "2026-03-01T00:00:00Z 0.18", clock)
     assert calm == "no longer burns fast"

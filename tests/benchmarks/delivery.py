@@ -33,6 +33,6 @@ def delivery(bench):
         return cost
 
     with mock.patch.dict(os.environ, {KEY_VARIABLE: pem()}):
-        side_by_side, serial = medians(bench.repeats, tick, lambda: tick(side_by_side=1))
+        max_threads, serial = medians(bench.repeats, tick, lambda: tick(max_threads=1))
     work = f"A tick of 50 verdicts over five installations, {latency_ms} ms a request"
-    line(f"{work}, against one at a time", side_by_side, serial, 0.5)
+    line(f"{work}, against one at a time", max_threads, serial, 0.5)

@@ -6,7 +6,7 @@ import msgspec
 
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.scope import Selection
-from pipelines.sites.client import connected
+from pipelines.sites.client import open_clickhouse
 from pipelines.sites.manifests import read_pointers
 from pipelines.sites.reading import open_sites
 from pipelines.sites.sending import send
@@ -24,7 +24,7 @@ DEFAULTS = {"group_by_use_nulls": 0}
 
 def copy_site(settings, numbers):
     """Inside ClickHouse. Each copy has run ids and durations of its own."""
-    with connected(settings, may_write=True) as client:
+    with open_clickhouse(settings, may_write=True) as client:
         pointer = read_pointers(client)[settings.site]
         for number in numbers:
             site, slices = f"site-{number}", {}
@@ -58,7 +58,7 @@ def eight_aggregates(settings, repeats):
         for name, query in by_hand.items():
             answer = client.query(query, settings=DEFAULTS)
             assert_same_rows(aggregates, name, answer.column_names, answer.result_rows)
-        compiled = [sites.compiled(*aggregates.query_of(name)) for name in by_hand]
+        compiled = [sites.compile_query(*aggregates.query_of(name)) for name in by_hand]
         return medians(
             repeats,
             lambda: call(lambda: [client.raw_query(*one, fmt="Native") for one in compiled]),

@@ -63,7 +63,7 @@ def test_a_bad_export_starts_no_board(folder, export, tmp_path):
     def import_(source, *options):
         return closeout("board", "import", source, *options, "--dir", folder.root)
 
-    import_(tmp_path / "nowhere").assert_refused("no folder with a tasks.csv")
+    import_(tmp_path / "nowhere").assert_refused("must be a folder with a tasks.csv")
     import_(export(tasks="id,status\nt1,Done")).assert_refused(
         "tasks.csv was refused", "project_id"
     )

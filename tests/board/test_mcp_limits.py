@@ -9,7 +9,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from pipelines.board.board import Board
 from pipelines.board.callers import OPERATOR
 from pipelines.core.times import utc_now
-from pipelines.mcp.results import MOST_CHARACTERS, as_text, truncate_result
+from pipelines.mcp.results import MAX_CHARACTERS, as_text, truncate_result
 from pipelines.mcp.server import mcp_server
 from pipelines.mcp.tools import Context
 from tests.board.test_agents import use
@@ -70,7 +70,7 @@ def test_a_long_result_keeps_its_totals_and_names_what_it_lost():
     )
 
     usage, lost = answer["data"]["usage"], answer["truncated"]["lists"]
-    assert len(as_text(answer)) <= MOST_CHARACTERS
+    assert len(as_text(answer)) <= MAX_CHARACTERS
     assert (usage, answer["data"]["few"]) == (
         {"runs": 3000, "byDay": [], "byRequester": rows[:750]},
         [1],
@@ -85,7 +85,7 @@ def test_a_long_result_keeps_its_totals_and_names_what_it_lost():
 def test_a_years_report_fits_and_an_unknown_filter_is_refused(example):
     async def work(client):
         year = await client.call_tool("get_report", {"from": "2025-11-01"})
-        assert len(year.content[0].text) <= MOST_CHARACTERS
+        assert len(year.content[0].text) <= MAX_CHARACTERS
         assert "system.byDay" in year.structured_content["truncated"]["lists"]
         for name in ("requester", "repository", "agent"):
             refusal = await use(client, "get_report", **{name: "nobody"})

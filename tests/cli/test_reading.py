@@ -79,7 +79,7 @@ def test_a_mistake_gets_one_line(example, arguments, word):
 @pytest.mark.parametrize("own", ["warehouse.duckdb", "snapshots/reviews.duckdb", "inbox/a.jsonl"])
 def test_an_export_never_lands_on_the_folders_own_files(example, own):
     result = closeout("export", "runs", "-o", example.root / own, "--dir", example.root)
-    result.assert_refused("somewhere else")
+    result.assert_refused("Choose another output path")
 
 
 def test_query_prints_a_table_csv_or_json(example):

@@ -158,7 +158,7 @@ def swept(checks, github, folder, store, time):
         time.advance(HOUR)
         refresh(folder, time.ms)
         time.advance(10 * MINUTE)
-        checks.sweep(side_by_side=1)
+        checks.sweep(max_threads=1)
         return paths
 
     return load_and_sweep
@@ -196,7 +196,7 @@ def test_an_approval_that_is_withheld_after_a_create_never_ends_green(
     folder.write("later.jsonl", reviews("closed", reviewPost={"posted": False}))
     refresh(folder, time.ms)
     for _ in range(2):  # The first sweep is within the time in which a create may still land.
-        assert checks.sweep(side_by_side=1).delivered == 0
+        assert checks.sweep(max_threads=1).delivered == 0
         time.advance(10 * MINUTE)
 
     for id, (_, expected) in cases.items():

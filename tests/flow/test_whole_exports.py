@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipelines.flow import load, whole_exports
+from pipelines.flow import load, partial_exports
 from tests.flow.test_input import HEADER, task
 
 LINKS = {
@@ -42,12 +42,12 @@ def test_a_load_waits_while_an_export_grows(tracker, monkeypatch, writes, ids):
         if rows:
             path.write_text(path.read_text() + rows.pop())
 
-    settled = whole_exports.wait_for_exports
+    settled = partial_exports.wait_for_exports
     monkeypatch.setattr(load, "wait_for_exports", lambda folder: settled(folder, sleep))
     tracker.load()
 
     assert [name[0] for name in tracker.values("users")] == (ids or ["o"])
-    assert tracker.refusals == ([] if ids else [whole_exports.STILL_CHANGING])
+    assert tracker.refusals == ([] if ids else [partial_exports.STILL_CHANGING])
 
 
 def test_projects_that_differ_only_in_letter_case_are_one(tracker):

@@ -16,7 +16,7 @@ def test_folders_are_walked_in_path_order_and_what_is_skipped_is_counted(folder)
         folder.write(name, b"")
     os.mkfifo(folder.inbox / "pipe.jsonl")
     assert names(folder) == [f"inbox/{name}" for name in wanted]
-    assert discover(folder.settings.folder).passed_over == 5
+    assert discover(folder.settings.folder).skipped_count == 5
 
 
 def test_a_file_is_listed_once_however_it_is_reached(folder):

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from pipelines.notify.outbox import open_outbox
-from pipelines.operations.manifest import verified_manifest
+from pipelines.operations.manifest import read_verified_manifest
 from pipelines.operations.restore import restore as restore_backup
 from tests.support.command import closeout
 from tests.support.events import close
@@ -127,13 +127,13 @@ def test_the_remains_of_a_killed_backup_do_not_block_its_retry(backup, example_c
     (backup / "notes.txt").unlink()
 
     assert closeout("backup", backup, "--dir", example_copy.root).code == 0
-    assert (bool(verified_manifest(backup)), (backup / ".draft").exists()) == (True, False)
+    assert (bool(read_verified_manifest(backup)), (backup / ".draft").exists()) == (True, False)
 
 
 def test_a_restore_that_was_cut_short_publishes_nothing_and_works_again(backup, example, tmp_path):
     new = tmp_path / "new"
     full = duckdb.FatalException("Failed to create checkpoint: No space left on device")
-    with mock.patch("pipelines.operations.restore.create_bookkeeping", side_effect=full):
+    with mock.patch("pipelines.operations.restore.create_format_table", side_effect=full):
         closeout("restore", backup, "--dir", new).assert_refused("No space left")
 
     closeout("refresh", "--dir", new).assert_refused("restore", "again")

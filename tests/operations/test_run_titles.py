@@ -2,7 +2,7 @@
 
 from pipelines.operations.private_text import remove_private_text
 from pipelines.operations.run_titles import find_run_titles
-from pipelines.operations.warehouse_format import create_bookkeeping
+from pipelines.operations.warehouse_format import create_format_table
 from pipelines.producers.bundles import as_lines, make_bundles
 from pipelines.producers.facts import Close
 from pipelines.warehouse.connection import connect
@@ -30,7 +30,7 @@ def test_titles_go_and_names_and_runs_stay(tmp_path):
     memory = Memory(tmp_path)
     folder = memory.settings.folder
     memory.connection = connect(folder.warehouse)
-    create_bookkeeping(memory.connection, 4)
+    create_format_table(memory.connection, 4)
     # Without `display_title` these load as earlier releases loaded every run.
     kept = memory.write("kept.jsonl", content_of([run(1, SECRET), run(2, "a name of many words")]))
     common = [run(number, LONG_NAME) for number in range(10, 15)]

@@ -45,7 +45,7 @@ def test_unloading_gives_the_report_of_never_having_loaded_and_can_be_undone(mix
     assert mixed.sql("from raw_unloaded_files") == []
 
     result = unload(mixed)
-    assert (result.code, "1 more came in another file too" in result.out) == (0, True)
+    assert (result.code, "1 more also came from another file" in result.out) == (0, True)
     assert mixed.report() == clean.report() != before
     assert mixed.rows("unknown_words") == []
     story = closeout("explain", "tie", "--json", "--dir", mixed.root).json
@@ -92,7 +92,10 @@ def test_the_documented_recovery_gives_the_report_from_before(mixed, tmp_path):
 
     result = closeout("refresh", mixed.inbox, "--dir", new.root, "--as-of", AS_OF)
 
-    assert "a-wrong.jsonl is unloaded, as it begins with what inbox/a-wrong.jsonl" in result.err
+    assert (
+        "a-wrong.jsonl is unloaded, because it starts as a copy of inbox/a-wrong.jsonl"
+        in result.err
+    )
     assert new.report() == mixed.report()
     assert "Unloaded as a copy of inbox/a-wrong.jsonl" in client_on(new).get("/metrics/data").text
 

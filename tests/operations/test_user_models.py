@@ -68,7 +68,7 @@ def test_each_broken_model_names_its_file_and_error(refreshed):
         'sql/no_column.sql: Binder Error: Referenced column "nothing"',
         "sql/vandal.sql: Only a single SELECT",
         "sql/runs.sql: the name runs is taken",
-        "sql/my model.sql: name it with",
+        "sql/my model.sql: use only letters, digits and _ in its name",
         "sql/hen.sql: it depends on itself",
         "sql/bad_yaml.yml: Object contains unknown field `gran`",
         "Check unique on doubled",

@@ -87,7 +87,7 @@ def test_a_missing_input_fails_the_status(folder):
     [
         (["--set", "team=pay"], "needs the PATH"),
         ([".", "--set", "team"], "has no value"),
-        ([".", "--set", "pullRequest=x"], "no pull request's number"),
+        ([".", "--set", "pullRequest=x"], "not a pull request number"),
         ([".", "--set", f"team={'x' * 101}"], "over 100 characters"),
     ],
 )

@@ -25,7 +25,7 @@ def memory(tmp_path):
 
 def give(memory, *paths, unset=(), **values):
     connection, settings = memory.connection, memory.settings
-    return load_inputs(connection, settings, CLOCK, paths, values=values, unset=unset).corrected
+    return load_inputs(connection, settings, CLOCK, paths, values=values, unset=unset).value_changes
 
 
 def values_of(memory):
@@ -141,6 +141,6 @@ def test_a_push_merges_and_says_what_changed(folder, push):
 
 def test_a_push_sends_what_exists_and_fails_for_what_does_not(folder, push, tmp_path):
     result = push(tmp_path / "missing")
-    result.assert_refused("Not all was sent")
+    result.assert_refused("Some data was not sent")
     assert "missing does not exist" in result.err
     assert [read.accepted for read in folder.load()] == [2]

@@ -8,7 +8,7 @@ import pytest
 
 from pipelines.core.times import from_ms
 from pipelines.report.comparing.comparison import Comparison, likely_pair
-from pipelines.report.comparing.estimates import of_ratio
+from pipelines.report.comparing.estimates import estimate_ratio
 from tests.benchmarks.lead_simulation import DIFFERENT, EQUAL, called_different, found_better
 from tests.support.command import closeout
 from tests.support.events import HOUR, T0, own_run
@@ -108,7 +108,7 @@ def test_for_independent_runs_the_error_is_the_textbooks():
         {"is_b": [False] * 200 + [True] * 200, "y": [1.0] * 160 + [0.0] * 60 + [1.0] * 180}
     )
     frame = frame.with_row_index("cluster").with_columns(repository=0, weight=1.0)
-    estimate = of_ratio(frame, pl.col("y"), pl.lit(1.0))
+    estimate = estimate_ratio(frame, pl.col("y"), pl.lit(1.0))
     assert estimate.error == pytest.approx(math.sqrt(0.85 * 0.15 * 2 / 200), rel=0.002)
 
 

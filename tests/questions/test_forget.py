@@ -167,7 +167,7 @@ def test_no_file_keeps_the_id_no_total_changes_and_it_does_not_come_back(known, 
     }
     before, rows = totals(copy), raw_rows(copy)
     dry = closeout("forget", "--requester", ID, "--dry-run", "--dir", copy.root)
-    assert "6 events, 1 quarantined line, the values given for 2 files, and 3 pulled" in dry.out
+    assert "6 events, 1 quarantined line, the --set values of 2 files, and 3 pulled" in dry.out
     assert not copy.settings.folder.forget_marker.exists()
     (copy.root / "sql" / "retired.sql").unlink()
 
@@ -251,7 +251,7 @@ def test_retention_forgets_who_asked_for_older_runs_and_only_them(folder, tmp_pa
     ],
 )
 def test_in_a_text_only_the_whole_id_is_replaced(text, expected):
-    assert NOBODY.including(["ann"]).scrubbed(text) == expected
+    assert NOBODY.including(["ann"]).scrub(text) == expected
 
 
 def test_a_name_an_empty_id_and_a_damaged_list_are_refused(example_copy):
@@ -260,7 +260,7 @@ def test_a_name_an_empty_id_and_a_damaged_list_are_refused(example_copy):
 
     example_copy.configure('[names]\n"slack:U1" = "Platform team"')
     forget("platform team").assert_refused("Give the id: slack:U1")
-    forget(" ").assert_refused("nobody's id")
+    forget(" ").assert_refused("is not a valid id")
     assert "Nothing has this id" in forget("slack:u1").out
     assert "closeout.toml" in forget("slack:U1").out
     example_copy.settings.folder.forgotten.write_text("{")

@@ -5,7 +5,12 @@ import pytest
 from pipelines.answers.breakdown import breakdown_card
 from pipelines.answers.links import Links
 from pipelines.core.errors import BadParameterError, CloseoutError
-from pipelines.report.breakdown import COSTLIEST, LARGEST, breakdown, breakdown_rows
+from pipelines.report.breakdown import (
+    MAX_COSTLIEST_VALUES,
+    MAX_LARGEST_VALUES,
+    breakdown,
+    breakdown_rows,
+)
 from pipelines.report.shapes.report import Report
 from tests.support.command import closeout
 from tests.support.events import DAY, MINUTE, T0, own_run
@@ -151,7 +156,7 @@ def test_a_mistyped_label_is_named(teams, selection, message):
 @pytest.mark.parametrize(
     ("toml", "message"),
     [
-        ('[[labels]]\nmatch = { team = "a" }\nset = { b = "c" }', "`team`, which is none of"),
+        ('[[labels]]\nmatch = { team = "a" }\nset = { b = "c" }', "`team`, which is not one of"),
         ('[[labels]]\nset = { agent = "c" }', "`agent`, which is a run's own field"),
         ("[[labels]]\nset = { version = 2.10 }", "write it in quotes"),
         ('[[labels]]\nmatch = { agent = "a" }', "`set`"),
@@ -174,13 +179,16 @@ def test_a_wrong_setting_is_named(folder, toml, message):
 
 def test_ten_thousand_values_give_the_largest_and_one_row_for_the_rest(folder):
     small = [own_run(n, took=n, dollars=1, labels={"ticket": f"t{n}"}) for n in range(1, 10_001)]
-    busy = [own_run(f"b{n}", dollars=0, labels={"ticket": f"u{n % LARGEST}"}) for n in range(100)]
+    busy = [
+        own_run(f"b{n}", dollars=0, labels={"ticket": f"u{n % MAX_LARGEST_VALUES}"})
+        for n in range(100)
+    ]
     folder.write("a.jsonl", [*small, *busy, own_run("dear", dollars=99, labels={"ticket": "z"})])
     folder.refresh()
 
     *named, rest = breakdown_by(folder, "ticket")["breakdown"]
 
-    assert len(named) == LARGEST + COSTLIEST
+    assert len(named) == MAX_LARGEST_VALUES + MAX_COSTLIEST_VALUES
     assert named[-1]["value"] == "z"
     assert (rest["otherValues"], rest["runs"], rest["dollars"]) == (9_991, 9_991, 9_991)
     assert 5_000 <= rest["p50Ms"] <= 5_010

@@ -127,4 +127,4 @@ def test_the_page_and_the_terminal_say_it_and_lead_to_the_runs(merged):
         closeout("report", "--from", "2026-09-19", "--dir", merged.root).out,
     ):
         assert "55.6%" in text
-        assert "a rare and partial sign" in text
+        assert "a weak sign of missed bugs" in text

@@ -117,7 +117,7 @@ def test_the_report_says_where_the_dollars_come_from(priced):
     bases = section(priced, dollars_by_basis, agent="own")
     assert bases == {"stated": 0.5, "setting": 38, "list": 8}
     page = text_of(client_on(priced).get("/metrics?agent=own"))
-    assert "$8.00 from the bundled price list. It is no bill" in page
+    assert "$8.00 from the bundled price list. Your bill may differ" in page
 
 
 def test_the_list_can_be_turned_off(folder):

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import httpx
 
-from pipelines.operations.manifest import verified_manifest
+from pipelines.operations.manifest import read_verified_manifest
 from pipelines.warehouse.last_refresh import read_last_refresh
 from tests.resilience.inputs import MIB, as_lines
 from tests.resilience.processes import kill_with_descendants, started
@@ -131,7 +131,7 @@ class Soak:
                 self.cut_short(*command, once=draft.exists, skew=4)
         if draft.exists() or not manifest.exists():
             self.whole(*command)
-        verified_manifest(self.backup)
+        read_verified_manifest(self.backup)
 
     def recover(self):
         """As documented: restore the last backup, however old, and bring the old inbox along."""

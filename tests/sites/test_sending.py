@@ -11,7 +11,7 @@ from pipelines.core.times import parse_ms, utc_now
 from pipelines.ingest.unloading import set_unloaded
 from pipelines.producers.facts import MAX_MEASURE
 from pipelines.sites import sending
-from pipelines.sites.client import connected
+from pipelines.sites.client import open_clickhouse
 from pipelines.sites.reading import open_sites
 from pipelines.sites.sending import check_sent_totals, send
 from pipelines.warehouse.connection import connect
@@ -60,7 +60,7 @@ def test_only_what_changed_is_sent_be_it_a_late_close_an_unload_or_a_price(site,
 
 def test_a_reader_keeps_its_rows_through_a_send_and_they_go_later(site):
     with_two_months_changed(site)
-    with connected(site.settings, may_write=True), open_sites(site.settings) as reader:
+    with open_clickhouse(site.settings, may_write=True), open_sites(site.settings) as reader:
         send(site.settings)
         assert reader.execute("select count(*) from runs").fetchall() == [(3,)]
 
@@ -124,7 +124,7 @@ def test_rows_that_arrive_twice_or_change_unseen_stop_the_pointer(site, monkeypa
 def test_lost_rows_are_an_error_not_a_smaller_figure_and_are_sent_again(site):
     send(site.settings)
     ((lost,),) = stored(site, "select slice from runs where requester = 'august'")
-    with connected(site.settings, may_write=True) as client:
+    with open_clickhouse(site.settings, may_write=True) as client:
         client.command(f"alter table runs drop partition ('payments', {lost})")
 
     with pytest.raises(CloseoutError, match="does not have runs of 2026-08 as payments sent it"):
@@ -158,7 +158,10 @@ def test_a_site_has_one_folder_and_a_folder_one_site(site, engine, tmp_path):
 def test_the_reading_connection_cannot_write(site):
     send(site.settings)
     for statement in ("drop table runs", "set readonly = 0"):
-        with pytest.raises(CloseoutError, match="readonly"), connected(site.settings) as client:
+        with (
+            pytest.raises(CloseoutError, match="readonly"),
+            open_clickhouse(site.settings) as client,
+        ):
             client.command(statement)
 
 
@@ -167,8 +170,8 @@ def test_the_reading_connection_cannot_write(site):
     [
         ("https://u:hunter2@host/db", "a", "CLOSEOUT_CLICKHOUSE_PASSWORD"),
         ("https://host/db?password=hunter2", "a", "CLOSEOUT_CLICKHOUSE_PASSWORD"),
-        ("host:8443", "a", "url is neither"),
-        ("chdb://relative", "a", "url is neither"),
+        ("host:8443", "a", "url must look like"),
+        ("chdb://relative", "a", "url must look like"),
         ("https://host/db", "Two words", "clickhouse.site"),
     ],
 )

@@ -4,7 +4,7 @@ import json
 
 import pyarrow
 
-from pipelines.sites.client import connected
+from pipelines.sites.client import open_clickhouse
 from pipelines.sites.reading import open_sites
 from pipelines.sites.sending import remove_site, send
 from tests.support.cases import export_request
@@ -31,7 +31,7 @@ def as_format_1(site):
     del manifest["slices"]["unattributed_usage"]
     manifest["counts"]["has_switchboard"] = False
     pointer = {"site": "payments", "slice": 2, "token": token, "manifest": json.dumps(manifest)}
-    with connected(site.settings, may_write=True) as client:
+    with open_clickhouse(site.settings, may_write=True) as client:
         client.command("drop table unattributed_usage")
         client.insert_arrow("sites", pyarrow.Table.from_pylist([pointer]))
 

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from pipelines.producers.switchboard.batches import decode_batch
-from pipelines.producers.switchboard.trimming import trimmed_record, trimmed_row
+from pipelines.producers.switchboard.trimming import trim_record, trim_row
 from tests.support.events import as_analytics_row, close, run_point
 
 PROSE = "PROSE that someone typed"
@@ -40,18 +40,18 @@ def reading(line):
 )
 def test_a_trimmed_record_has_no_prose_and_reads_the_same(fields):
     record = close(**fields)
-    line = msgspec.json.encode(trimmed_record(record))
+    line = msgspec.json.encode(trim_record(record))
     assert b"PROSE" not in line
     assert reading(line) == reading(json.dumps(record).encode())
 
 
 def test_a_misplaced_word_stays_for_quarantine_to_show():
-    assert trimmed_record({"setup": "resident"}) == {"setup": "resident"}
+    assert trim_record({"setup": "resident"}) == {"setup": "resident"}
 
 
 @pytest.mark.parametrize("weight", [1, "3", "heavy", {"note": PROSE}])
 def test_a_trimmed_row_has_no_prose_and_reads_the_same(weight):
     row = as_analytics_row(run_point(), weight) | {"note": PROSE}
-    line = msgspec.json.encode(trimmed_row(row))
+    line = msgspec.json.encode(trim_row(row))
     assert b"PROSE" not in line
     assert reading(line) == reading(json.dumps(row).encode())

@@ -10,7 +10,7 @@ import yaml
 from pipelines.core.package import SQL_DIR
 from pipelines.models.sql_files import model_sql
 from pipelines.sites import dialect
-from pipelines.sites.client import connected
+from pipelines.sites.client import open_clickhouse
 from pipelines.sites.reading import bound_values
 from pipelines.sites.sending import with_zeros_under_nulls
 from pipelines.warehouse.connection import connect, records, transaction
@@ -88,8 +88,12 @@ def copy_to(client, connection, name):
     rows = connection.sql(f"select 'one' as site, * from {name}")
     kept = {c: TYPES[str(t)] for c, t in zip(rows.columns, rows.types, strict=True)}
     columns = ", ".join(f"`{column}` {kind}" for column, kind in kept.items())
-    client.command(f"create or replace table {dialect.named(name)} ({columns}) engine = Log")
-    client.insert_arrow(dialect.named(name), with_zeros_under_nulls(rows.to_arrow_table()))
+    client.command(
+        f"create or replace table {dialect.prefixed_table_name(name)} ({columns}) engine = Log"
+    )
+    client.insert_arrow(
+        dialect.prefixed_table_name(name), with_zeros_under_nulls(rows.to_arrow_table())
+    )
     return tuple(kept)
 
 
@@ -107,15 +111,15 @@ def test_model_in_clickhouse(model, tables, connection, site):
     has_scope, inputs = "report_scope" in tables[model].depends_on, tables[model].depends_on
     sql = model_sql(IN_CLICKHOUSE[model], model, is_one_scope=has_scope, engine="clickhouse")
     filled(connection, model, tables)
-    with connected(site, may_write=True) as client:
+    with open_clickhouse(site, may_write=True) as client:
         schema = tuple((name, copy_to(client, connection, name)) for name in inputs)
     scopes = records(connection, "from report_scope") if has_scope else [{}]
     expected = records(connection, "from expected")
     rows = []
-    with connected(site) as client:
+    with open_clickhouse(site) as client:
         for scope in scopes:
             types, values = bound_values(scope)
-            answer = client.query(dialect.translated(sql, schema, types).sql, values)
+            answer = client.query(dialect.translate_query(sql, schema, types).sql, values)
             name = {"scope": scope["scope"]} if scope else {}
             rows += [row | name for row in answer.named_results()]
 

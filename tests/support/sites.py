@@ -8,7 +8,7 @@ import pytest
 
 from pipelines.report.build import read_report
 from pipelines.report.scope import Selection
-from pipelines.sites.client import connected
+from pipelines.sites.client import open_clickhouse
 from pipelines.sites.reading import open_sites
 from pipelines.sites.sending import send
 from tests.support.folder import AS_OF
@@ -43,7 +43,7 @@ def report_of_sites(folder, **selection):
 
 def stored(folder, query):
     """Reads the tables as they are, whatever the pointers say."""
-    with connected(folder.settings) as client:
+    with open_clickhouse(folder.settings) as client:
         return client.query(query).result_rows
 
 

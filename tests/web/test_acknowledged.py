@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from pipelines.core.errors import CloseoutError
-from pipelines.ingest.unloaded_facts import migrate_format_4_unloads, withdrawn_events
+from pipelines.ingest.unloaded_facts import migrate_format_4_unloads, withdrawn_events_sql
 from pipelines.ingest.unloading import set_unloaded
 from pipelines.operations.reset import reset
 from pipelines.operations.warehouse_format import open_warehouse
@@ -42,7 +42,7 @@ def unload(folder, path, unloaded=True):
 def counting(folder, table="raw_run_facts", **options):
     """The facts that count after a load: the ids of runs, or for another table the rows."""
     folder.load(**options)
-    rows = folder.sql(f"from {table} where event_id not in ({withdrawn_events()})")
+    rows = folder.sql(f"from {table} where event_id not in ({withdrawn_events_sql()})")
     if table != "raw_run_facts":
         return rows
     return sorted(row["run_id"].removeprefix("custom:") for row in rows)

@@ -29,8 +29,8 @@ def test_every_bad_line_can_be_reached_and_the_ledger_shows_files_as_they_are(fo
     for words in (
         "closeout quarantine dismiss",
         "inbox/wrong.jsonl Unloaded on",
-        "inbox/events.log Its name has no ending",
-        "inbox/prices.csv It is no table of runs",
+        "inbox/events.log Closeout does not read files with this extension",
+        "inbox/prices.csv It is not a table of runs",
     ):
         assert words in text_of(first)
     (as_json,) = [url for url in links_of(pages[2].text) if "data.json" in url]

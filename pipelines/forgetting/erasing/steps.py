@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
-from pipelines.core.text import tidy_id
+from pipelines.core.text import normalise_id
 from pipelines.core.times import to_ms, utc_now
 from pipelines.flow.load import RAW_TRACKER_TABLES
 from pipelines.forgetting.erasing.board import clean_board, is_on_board
@@ -49,7 +49,7 @@ class Occurrences:
 
     events: int
     quarantined: int
-    given: int  # Files whose `--set` values have the id.
+    files_with_values: int  # Files whose `--set` values have the id.
     files: int
     tracker_rows: int
     is_on_board: bool
@@ -60,7 +60,7 @@ def request_forget(
     settings: Settings, requester: str, on_wait: Callable[[], None], *, dry_run: bool = False
 ) -> Occurrences:
     """Find where an id occurs, and write the marker that makes the next run erase it."""
-    folder, person = settings.folder, tidy_id(requester)
+    folder, person = settings.folder, normalise_id(requester)
     if person in ("", FORGOTTEN) or len(person) > MAX_ID_LENGTH:
         raise CloseoutError(f"--requester {requester[:40]!r} is not a valid id.")
     # The board and many trackers store an e-mail address in lower case.

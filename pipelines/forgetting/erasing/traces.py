@@ -33,9 +33,9 @@ def clean_verdicts(folder: DataFolder, forgotten: Forgotten) -> None:
 def _scrub_columns(path: Path, table: str, columns: Sequence[str], forgotten: Forgotten) -> None:
     if path.exists():
         with secure_delete_connection(path) as store:
-            store.create_function("scrubbed", 1, lambda text: text and forgotten.scrubbed(text))
+            store.create_function("scrub", 1, lambda text: text and forgotten.scrub(text))
             if table in _tables(store):
-                changes = ", ".join(f"{column} = scrubbed({column})" for column in columns)
+                changes = ", ".join(f"{column} = scrub({column})" for column in columns)
                 store.execute(f"update {table} set {changes}")
 
 

@@ -13,13 +13,22 @@ from pipelines.producers.adapter import (
     Adapter,
     Session,
     coding_labels,
-    decoder_of,
     digest,
     error_code,
+    make_line_decoder,
     parse_time_ms,
 )
 from pipelines.producers.claude_code.messages import PRODUCER, ApiUsage, Calls, Message, prefixed_id
-from pipelines.producers.facts import MAX_MEASURE, Call, Close, Count, Dollars, Outcome, Usage, Word
+from pipelines.producers.facts import (
+    MAX_MEASURE,
+    Call,
+    Close,
+    Count,
+    Dollars,
+    Outcome,
+    ShortText,
+    Usage,
+)
 
 _FIRST_CUMULATIVE_VERSION = (2, 1, 277)  # Earlier versions count from zero in a resumed session.
 _LIMIT_ERRORS = ("error_max_turns", "error_max_budget_usd")
@@ -44,13 +53,13 @@ class _ModelUsage(Struct, rename="camel", gc=False):  # The counts are in the or
 class _Line(Struct, gc=False):
     type: str
     subtype: str | None = None
-    uuid: Word | None = None
-    session_id: Word | None = None
-    request_id: Word | None = None
+    uuid: ShortText | None = None
+    session_id: ShortText | None = None
+    request_id: ShortText | None = None
     timestamp: str | None = None
     message: Message | str | None = None
     cwd: str | None = None
-    model: Word | None = None
+    model: ShortText | None = None
     claude_code_version: str | None = None
     is_error: bool | None = None
     terminal_reason: str | None = None
@@ -59,8 +68,8 @@ class _Line(Struct, gc=False):
     usage: ApiUsage | None = None
     total_cost_usd: Dollars | None = None
     total_cost: Dollars | None = None
-    model_usage: dict[Word, _ModelUsage] | None = field(default=None, name="modelUsage")
-    model_usage_since_last_result: dict[Word, _ModelUsage] | None = None
+    model_usage: dict[ShortText, _ModelUsage] | None = field(default=None, name="modelUsage")
+    model_usage_since_last_result: dict[ShortText, _ModelUsage] | None = None
 
     @property
     def dollars(self) -> float | None:
@@ -83,7 +92,7 @@ def _is_needed(record: Json) -> bool:
     return record.get("type") in _KINDS[1:] or record.get("subtype") == "init"
 
 
-_decode = decoder_of(_Line, _is_needed)
+_decode = make_line_decoder(_Line, _is_needed)
 
 
 class _Stream(Session):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pipelines.ingest.prose import sanitize_name
 from pipelines.producers.billing import billing_mode
-from pipelines.producers.facts import Call, Count, Usage, Word
+from pipelines.producers.facts import Call, Count, ShortText, Usage
 
 PRODUCER = "claude-code"
 
@@ -34,9 +34,9 @@ class ApiUsage(Struct, gc=False):
     cache_creation_input_tokens: Count | None = None
     cache_creation: CacheCreation | None = None
     server_tool_use: ServerToolUse | None = None
-    speed: Word | None = None
-    service_tier: Word | None = None
-    inference_geo: Word | None = None
+    speed: ShortText | None = None
+    service_tier: ShortText | None = None
+    inference_geo: ShortText | None = None
     iterations: "list[Iteration] | None" = None
 
     def to_usage(self, model: str | None, *, is_one_call: bool) -> Usage:
@@ -73,7 +73,7 @@ class ApiUsage(Struct, gc=False):
 
 class Iteration(ApiUsage, gc=False):
     type: str | None = None
-    model: Word | None = None
+    model: ShortText | None = None
 
 
 class Block(Struct, gc=False):
@@ -82,8 +82,8 @@ class Block(Struct, gc=False):
 
 
 class Message(Struct, gc=False):
-    id: Word | None = None
-    model: Word | None = None
+    id: ShortText | None = None
+    model: ShortText | None = None
     stop_reason: str | None = None
     usage: ApiUsage | None = None
     content: str | list[Block] | None = None

@@ -10,13 +10,13 @@ from pipelines.producers.adapter import (
     Adapter,
     Session,
     coding_labels,
-    decoder_of,
     error_code,
+    make_line_decoder,
     parse_time_ms,
     require_value,
 )
 from pipelines.producers.claude_code.messages import PRODUCER, Calls, Message, prefixed_id
-from pipelines.producers.facts import Call, Close, Count, Outcome, Word
+from pipelines.producers.facts import Call, Close, Count, Outcome, ShortText
 
 _INTERRUPTION = "[Request interrupted by user"
 _COMMAND = re.compile(r"<(command-name|command-message|bash-input)>|/[\w:-]+(\s|$)")
@@ -27,10 +27,10 @@ _METADATA_TYPES = ("summary", "file-history-snapshot")
 class _Line(Struct, rename="camel", gc=False):
     type: str
     subtype: str | None = None
-    uuid: Word | None = None
-    session_id: Word | None = None
-    prompt_id: Word | None = None
-    request_id: Word | None = None
+    uuid: ShortText | None = None
+    session_id: ShortText | None = None
+    prompt_id: ShortText | None = None
+    request_id: ShortText | None = None
     timestamp: str | None = None
     message: Message | None = None
     cwd: str | None = None
@@ -52,7 +52,7 @@ def _is_needed(record: Json) -> bool:
     return record.get("type") in ("user", "assistant") or record.get("subtype") == "turn_duration"
 
 
-_decode = decoder_of(_Line, _is_needed)
+_decode = make_line_decoder(_Line, _is_needed)
 
 
 class _Transcript(Session):

@@ -7,16 +7,16 @@ from msgspec import Struct
 
 from pipelines.core.json import Json
 from pipelines.ingest.errors import BadEventError
-from pipelines.producers.adapter import Adapter, Session, decoder_of, digest, require_value
+from pipelines.producers.adapter import Adapter, Session, digest, make_line_decoder, require_value
 from pipelines.producers.codex.tokens import PRODUCER, Tokens, prefixed_id
-from pipelines.producers.facts import Close, Word
+from pipelines.producers.facts import Close, ShortText
 
 _KINDS = ("thread.", "turn.", "item.")
 
 
 class _Line(Struct, gc=False):
     type: str
-    thread_id: Word | None = None
+    thread_id: ShortText | None = None
     usage: Tokens | None = None
     error: Any = None
     item: Any = None
@@ -35,7 +35,7 @@ def _recognises(record: Json) -> bool:
     return isinstance(kind := record.get("type"), str) and kind.startswith(_KINDS)
 
 
-_decode = decoder_of(_Line, _recognises)
+_decode = make_line_decoder(_Line, _recognises)
 
 
 class _Exec(Session):

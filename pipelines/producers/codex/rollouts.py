@@ -10,16 +10,16 @@ from pipelines.producers.adapter import (
     Adapter,
     Session,
     coding_labels,
-    decoder_of,
     digest,
     error_code,
+    make_line_decoder,
     parse_time_ms,
-    repository_in,
+    repository_from_url,
     require_value,
 )
 from pipelines.producers.billing import billing_mode
 from pipelines.producers.codex.tokens import PRODUCER, Tokens, prefixed_id
-from pipelines.producers.facts import Call, Close, Count, Word
+from pipelines.producers.facts import Call, Close, Count, ShortText
 
 _KINDS = ("session_meta", "turn_context", "event_msg", "token_usage_record", "response_item")
 _STARTS = ("task_started", "turn_started")
@@ -37,25 +37,25 @@ class _Counts(Struct, gc=False):
 
 
 class _Settings(Struct, gc=False):
-    service_tier: Word | None = None
-    model_provider_id: Word | None = None
+    service_tier: ShortText | None = None
+    model_provider_id: ShortText | None = None
 
 
 class _Payload(Struct, gc=False):
     type: str | None = None
-    id: Word | None = None
-    forked_from_id: Word | None = None
+    id: ShortText | None = None
+    forked_from_id: ShortText | None = None
     source: Any = None
-    parent_thread_id: Word | None = None
+    parent_thread_id: ShortText | None = None
     cwd: str | None = None
     cli_version: str | None = None
     git: _Git | None = None
-    turn_id: Word | None = None
-    root_turn_id: Word | None = None
-    response_id: Word | None = None
-    model: Word | None = None
-    model_provider: Word | None = None
-    service_tier: Word | None = None
+    turn_id: ShortText | None = None
+    root_turn_id: ShortText | None = None
+    response_id: ShortText | None = None
+    model: ShortText | None = None
+    model_provider: ShortText | None = None
+    service_tier: ShortText | None = None
     thread_settings: _Settings | None = None
     started_at: float | None = None
     completed_at: float | None = None
@@ -99,7 +99,7 @@ def _is_needed(record: Json) -> bool:
     return record["type"] != "event_msg" or record["payload"].get("type") in _NEEDED_EVENTS
 
 
-_decode = decoder_of(_Line, _is_needed)
+_decode = make_line_decoder(_Line, _is_needed)
 
 
 class _Rollout(Session):
@@ -219,7 +219,7 @@ class _Rollout(Session):
                 started_at=at,
                 seen_at=at,
                 default_agent=PRODUCER,
-                repository=repository_in(meta.git.repository_url if meta.git else None),
+                repository=repository_from_url(meta.git.repository_url if meta.git else None),
                 default_labels=coding_labels(meta.cwd, meta.cli_version),
                 conversation=self._thread.id and prefixed_id(self._thread.id),
             )

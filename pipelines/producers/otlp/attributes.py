@@ -5,7 +5,7 @@ from typing import Any
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.prose import sanitize_name
 from pipelines.producers.adapter import error_code
-from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE
+from pipelines.producers.facts import MAX_MEASURE, MAX_SHORT_TEXT_LENGTH
 
 
 class Attributes(dict[str, Any]):
@@ -15,8 +15,8 @@ class Attributes(dict[str, Any]):
     def short_name(self, *names: str) -> str | None:
         """Return a short name that is safe to store. Raises BadEventError if it is too long."""
         for name in filter(self.__contains__, names):
-            if len(text := str(self[name]).strip()) > LONGEST_WORD:
-                raise BadEventError(f"{name} is over {LONGEST_WORD} characters")
+            if len(text := str(self[name]).strip()) > MAX_SHORT_TEXT_LENGTH:
+                raise BadEventError(f"{name} is over {MAX_SHORT_TEXT_LENGTH} characters")
             if text:
                 return sanitize_name(text)
         return None

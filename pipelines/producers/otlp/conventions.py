@@ -7,8 +7,8 @@ from pipelines.core.run_values import normalise_values
 from pipelines.core.vocabulary import OUTCOMES
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.prose import is_prose, sanitize_name, text_digest
-from pipelines.producers.adapter import digest, error_code, repository_in
-from pipelines.producers.facts import LONGEST_WORD, Label, Outcome, Span, Usage
+from pipelines.producers.adapter import digest, error_code, repository_from_url
+from pipelines.producers.facts import MAX_SHORT_TEXT_LENGTH, Label, Outcome, Span, Usage
 from pipelines.producers.otlp import usage
 from pipelines.producers.otlp.attributes import Attributes
 
@@ -97,7 +97,7 @@ def _fill_claude_code_request(span: Span, attrs: Attributes) -> None:
 def _first_id(attributes: Attributes, *names: str) -> str | None:
     """Return the first id present, hashed if it is long or prose. Some gateways send a record."""
     text = attributes.text(*names)
-    if text and len(text) > LONGEST_WORD:
+    if text and len(text) > MAX_SHORT_TEXT_LENGTH:
         return digest(text)
     return text_digest(text) if text and is_prose(text) else text
 
@@ -113,7 +113,7 @@ def _run_values(attributes: Attributes) -> tuple[Label, ...]:
     change = attributes.short_name("vcs.change.id") or ""
     raw_values = {
         "version": attributes.short_name("gen_ai.agent.version"),
-        "repository": repository_in(str(attributes.get("vcs.repository.url.full", "")))
+        "repository": repository_from_url(str(attributes.get("vcs.repository.url.full", "")))
         or (f"{owner}/{name}" if owner and name and "/" not in name else name),
         "pullRequest": change if change.isdecimal() else None,  # Some hosts use other ids.
         **{

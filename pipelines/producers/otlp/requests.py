@@ -13,7 +13,7 @@ from pipelines.ingest.compression import open_unpacked
 from pipelines.ingest.discovery import InputFile, ReadOptions
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.files import MAX_DOCUMENT_BYTES
-from pipelines.producers.adapter import Adapter, FactOrError, Numbered, convert_to_struct
+from pipelines.producers.adapter import Adapter, FactOrError, NumberedResult, convert_to_struct
 from pipelines.producers.facts import Span
 from pipelines.producers.otlp.attributes import Attributes
 from pipelines.producers.otlp.conventions import REVISION, fill_span, is_read
@@ -118,7 +118,7 @@ def spans_in_protobuf(body: bytes) -> list[FactOrError]:
     return results
 
 
-def _read_protobuf_file(file: InputFile) -> Iterator[Numbered]:
+def _read_protobuf_file(file: InputFile) -> Iterator[NumberedResult]:
     """Yield the spans of one bare request or of length-prefixed requests, numbered by request."""
     with io.BufferedReader(open_unpacked(file.path)) as stream:
         is_bare, number = stream.peek(1)[:1] == _FIRST_FIELD, 0

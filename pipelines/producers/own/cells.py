@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-from pipelines.core.text import tidy_id
+from pipelines.core.text import normalise_id
 from pipelines.core.times import END_MS, NUMBER, parse_ms
-from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE
+from pipelines.producers.facts import MAX_MEASURE, MAX_SHORT_TEXT_LENGTH
 
 _BLANKS = frozenset({"", "null", "\\n", "nan", "#n/a", "n/a"})
 _PLACEHOLDERS = frozenset({"-", "\N{EN DASH}", "\N{EM DASH}", "na", "none", "nat"})
@@ -40,8 +40,8 @@ def parse_name(value: object) -> str:
         value = UUID(bytes=value)
     if isinstance(value, bool) or not isinstance(value, str | int | UUID):
         raise ValueError("is neither text nor a whole number")
-    if len(text := tidy_id(str(value))) > LONGEST_WORD:
-        raise ValueError(f"is over {LONGEST_WORD} characters")
+    if len(text := normalise_id(str(value))) > MAX_SHORT_TEXT_LENGTH:
+        raise ValueError(f"is over {MAX_SHORT_TEXT_LENGTH} characters")
     return text
 
 

@@ -1,9 +1,9 @@
 """The keys, accepted values and JSON Schema of Closeout's own format."""
 
 from pipelines.core.json import Json
-from pipelines.core.run_values import LONGEST_LABEL, MOST_LABELS
+from pipelines.core.run_values import MAX_LABEL_LENGTH, MAX_LABELS
 from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, REVIEW_VERDICTS, SEVERITIES
-from pipelines.producers.facts import LONGEST_WORD, MAX_MEASURE
+from pipelines.producers.facts import MAX_MEASURE, MAX_SHORT_TEXT_LENGTH
 
 PRODUCER_PATTERN = r"[a-z0-9][a-z0-9_.-]{0,39}"
 
@@ -30,7 +30,7 @@ def _key(kind: Json, description: str) -> Json:
     return {**kind, "description": description}
 
 
-_NAME = {"type": "string", "maxLength": LONGEST_WORD}
+_NAME = {"type": "string", "maxLength": MAX_SHORT_TEXT_LENGTH}
 _TIME = {"type": ["string", "number"]}
 _AMOUNT = {"type": "number", "minimum": 0, "maximum": MAX_MEASURE}
 _COUNT = {**_AMOUNT, "type": "integer"}
@@ -79,9 +79,9 @@ RUN_KEYS = {
     "task": _key(_NAME, "The key of the task that the run worked on."),
     "labels": {
         "type": "object",
-        "maxProperties": MOST_LABELS,
-        "propertyNames": {"minLength": 1, "maxLength": LONGEST_LABEL},
-        "additionalProperties": {"type": "string", "maxLength": LONGEST_LABEL},
+        "maxProperties": MAX_LABELS,
+        "propertyNames": {"minLength": 1, "maxLength": MAX_LABEL_LENGTH},
+        "additionalProperties": {"type": "string", "maxLength": MAX_LABEL_LENGTH},
     },
     "usage": {"type": "array", "items": {"type": "object", "properties": USAGE_KEYS | RATE_KEYS}},
     "review": {"type": "object", "properties": REVIEW_KEYS, "required": ["verdict"]},

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 from pipelines.core.format_names import OWN_EXPORT_FORMAT
 from pipelines.core.json import Json
-from pipelines.core.run_values import LONGEST_LABEL, MOST_LABELS, check_label
-from pipelines.core.text import name_key, tidy_word
+from pipelines.core.run_values import MAX_LABEL_LENGTH, MAX_LABELS, check_label
+from pipelines.core.text import name_key, normalise_name
 from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, SEVERITIES, STATUSES
 from pipelines.ingest.discovery import ReadOptions
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.prose import is_quotable, sanitize_code, sanitize_run_id
-from pipelines.producers.adapter import LIKE_USAGE, Adapter, attempt_id, require_value
+from pipelines.producers.adapter import USAGE_KEY_PATTERN, Adapter, attempt_id, require_value
 from pipelines.producers.billing import billing_mode
 from pipelines.producers.facts import MAX_MEASURE, Close, Label, Review, Usage
 from pipelines.producers.own import cells
@@ -46,14 +46,14 @@ _EXPORT_KEYS = {"run_id", "weight", "finished_on"}
 def canonical_key(raw_key: str) -> str | None:
     """Return the format's spelling of a key or column name, or None for an unknown key."""
     if match := _LABEL.fullmatch(raw_key):
-        return f"label.{tidy_word(match[1])}"
+        return f"label.{normalise_name(match[1])}"
     return _KEYS.get(name_key(raw_key))
 
 
 @lru_cache(4096)
 def is_unread_usage(raw_key: str) -> bool:
     """Whether an unknown key looks like tokens or cost. A total of tokens does not count."""
-    is_alike = LIKE_USAGE.match(raw_key.strip().replace(" ", "_"))
+    is_alike = USAGE_KEY_PATTERN.match(raw_key.strip().replace(" ", "_"))
     return bool(is_alike) and canonical_key(raw_key) is None and name_key(raw_key) != "totaltokens"
 
 
@@ -174,7 +174,9 @@ def _producer(value: object) -> str:
 def _outcome(reading: ReadOptions, value: object) -> Any:
     text = cells.parse_label(value)
     configured = (
-        meaning for alias, meaning in reading.outcomes.items() if tidy_word(alias) == text.lower()
+        meaning
+        for alias, meaning in reading.outcomes.items()
+        if normalise_name(alias) == text.lower()
     )
     if outcome := next(configured, None) or OUTCOME_SPELLINGS.get(name_key(text)):
         return outcome
@@ -193,8 +195,8 @@ def _labels(fields: _Fields) -> tuple[Label, ...]:
         raise BadEventError("labels is not an object")
     merged = _Fields({f"label.{name}": value for name, value in nested.items()})
     merged.values |= {key: v for key, v in fields.values.items() if key.startswith("label.")}
-    if len(merged.values) > MOST_LABELS:
-        raise BadEventError(f"there are over {MOST_LABELS} labels")
+    if len(merged.values) > MAX_LABELS:
+        raise BadEventError(f"there are over {MAX_LABELS} labels")
     labels = [
         Label(key[6:], merged.get(key, cells.parse_label) or "") for key in sorted(merged.values)
     ]
@@ -202,7 +204,7 @@ def _labels(fields: _Fields) -> tuple[Label, ...]:
         for label in labels:
             check_label(*label)
     except ValueError:
-        cause = f"a label has no name, or its name or value is over {LONGEST_LABEL} characters"
+        cause = f"a label has no name, or its name or value is over {MAX_LABEL_LENGTH} characters"
         raise BadEventError(cause) from None
     return tuple(labels)
 

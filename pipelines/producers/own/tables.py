@@ -9,7 +9,7 @@ from pipelines.ingest.compression import UNPACKING_ERRORS
 from pipelines.ingest.csv_rows import Row
 from pipelines.ingest.discovery import InputFile, ReadOptions
 from pipelines.ingest.errors import BadEventError
-from pipelines.producers.adapter import Adapter, Numbered, digest, listed_keys
+from pipelines.producers.adapter import Adapter, NumberedResult, describe_keys, digest
 from pipelines.producers.facts import Close, Usage
 from pipelines.producers.own import records
 from pipelines.producers.own.cells import is_blank
@@ -31,7 +31,7 @@ def has_run_columns(file: InputFile) -> bool:
         return True  # Loading it will quarantine the read error, where the user sees it.
 
 
-def _read_table(file: InputFile) -> Iterator[Numbered]:
+def _read_table(file: InputFile) -> Iterator[NumberedResult]:
     line = 0
     try:
         with _open_table(file, refuse_bad_bytes=False) as (header, rows):
@@ -89,8 +89,8 @@ def _column_keys(header: Sequence[str], reading: ReadOptions) -> list[str | None
     }
     if absent := [c for c in reading.columns.values() if name_key(c) not in map(name_key, header)]:
         raise BadEventError(
-            f"the columns of [[inputs]] name {listed_keys(absent)},"
-            f" but the file has {listed_keys(header)}"
+            f"the columns of [[inputs]] name {describe_keys(absent)},"
+            f" but the file has {describe_keys(header)}"
         )
     keys = [
         configured.get(name_key(column))
@@ -119,7 +119,7 @@ def _validate_header(header: Sequence[str], reading: ReadOptions) -> list[str | 
     if missing := [key for key in _REQUIRED if key not in keys]:
         raise BadEventError(
             f"a required column is missing: {', '.join(missing)}."
-            f" The file has {listed_keys(header)}. Name yours in the columns of [[inputs]]"
+            f" The file has {describe_keys(header)}. Name yours in the columns of [[inputs]]"
         )
     return keys
 

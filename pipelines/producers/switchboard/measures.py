@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from pipelines.core.json import Json
 from pipelines.ingest.prose import sanitize_code, sanitize_name
-from pipelines.producers.adapter import LIKE_USAGE
+from pipelines.producers.adapter import USAGE_KEY_PATTERN
 from pipelines.producers.switchboard import values
 from pipelines.producers.switchboard.values import AMOUNT, COUNT, DURATION, TEXT, struct
 
@@ -23,13 +23,19 @@ _USAGE = struct(_USAGE_KEYS, forbid_unknown_fields=True)
 def unread_usage_keys(by_model: Json) -> list[str]:
     """Return the keys that look like tokens or cost but are not read, such as `costUSD`."""
     keys = {key for usage in by_model.values() if isinstance(usage, dict) for key in usage}
-    return [f"usage.byModel.*.{key}" for key in keys - _USAGE_KEYS.keys() if LIKE_USAGE.match(key)]
+    return [
+        f"usage.byModel.*.{key}"
+        for key in keys - _USAGE_KEYS.keys()
+        if USAGE_KEY_PATTERN.match(key)
+    ]
 
 
 def _trim_usage(usage: object) -> object:
     if not isinstance(usage, dict):
         return values.trim_scalar(usage)
-    return {key: values.trim_scalar(item) for key, item in usage.items() if LIKE_USAGE.match(key)}
+    return {
+        key: values.trim_scalar(item) for key, item in usage.items() if USAGE_KEY_PATTERN.match(key)
+    }
 
 
 def _usage_row(model: str, usage: Any) -> tuple[Any, ...]:

@@ -25,11 +25,11 @@ from pipelines.producers.text_columns import SWITCHBOARD_NAMES
 
 _ROW_KEYS = ("index1", "_sample_interval", *BLOB_KEYS, *DOUBLE_KEYS)
 
-trimmed_record = RECORD.trim
-trimmed_counts = decode.FAILED_COUNTS.trim
+trim_record = RECORD.trim
+trim_counts = decode.FAILED_COUNTS.trim
 
 
-def trimmed_line(line: bytes) -> bytes | None:
+def trim_line(line: bytes) -> bytes | None:
     """Return any event without its prose and unread keys, or None if the line is not JSON."""
     try:
         event = parse_json(line)
@@ -37,17 +37,17 @@ def trimmed_line(line: bytes) -> bytes | None:
         return None
     if not isinstance(event, dict):
         return msgspec.json.encode(trim_scalar(event))
-    kept = trimmed_row(event)
+    kept = trim_row(event)
     for kind in (RECORD, POINT, decode.LIVE_LIST, decode.FAILED_WRITES):
         kept |= kind.trim(event)
     if isinstance(event.get("blobs"), list):
         kept["blobs"] = _trimmed_blobs(event["blobs"])
     if decode.is_envelope(event):
-        kept["record"] = trimmed_record(event["record"])
+        kept["record"] = trim_record(event["record"])
     return json.dumps(kept).encode()
 
 
-def trimmed_row(row: Json) -> Json:
+def trim_row(row: Json) -> Json:
     """Return the keys of a padded point (an Analytics Engine row), without prose."""
     texts = dict(zip(BLOB_KEYS, _trimmed_blobs(list(map(row.get, BLOB_KEYS))), strict=True))
     texts["index1"] = trim_name(row.get("index1"))

@@ -24,21 +24,26 @@ TITLES: dict[str, str] = {
 }
 
 
-def shown(metric: str, value: float | None) -> str:
+def format_value(metric: str, value: float | None) -> str:
     """Format a metric's value as a count, dollars or a percentage."""
     return {NO_RUNS: number, COST_OF_A_SUCCESS: dollars}.get(metric, percent)(value)
 
 
 def headline(alert: ReportedAlert, quoted: Quoted = str) -> str:
     """Return one sentence that compares the alert's value with its baseline."""
-    metric, baseline, agent = alert["metric"], alert["baseline"], of_agent(alert["agent"], quoted)
+    metric, baseline, agent = (
+        alert["metric"],
+        alert["baseline"],
+        agent_suffix(alert["agent"], quoted),
+    )
     if metric == NO_RUNS:
         return f"No runs on {alert['day']}{agent}, against a usual {baseline:,.0f}."
-    usual = "" if baseline is None else f", against a usual {shown(metric, baseline)}"
-    return f"{TITLES[metric]} was {shown(metric, alert['value'])} on {alert['day']}{agent}{usual}."
+    usual = "" if baseline is None else f", against a usual {format_value(metric, baseline)}"
+    value = format_value(metric, alert["value"])
+    return f"{TITLES[metric]} was {value} on {alert['day']}{agent}{usual}."
 
 
-def of_agent(agent: str | None, quoted: Quoted = str) -> str:
+def agent_suffix(agent: str | None, quoted: Quoted = str) -> str:
     return f" for {quoted(agent)}" if agent else ""
 
 
@@ -70,12 +75,18 @@ def ending_title(alert: ReportedAlert) -> str:
 def recovery_text(alert: ReportedAlert) -> str | None:
     """Describe the first healthy day after the alert's incident, if there has been one."""
     healthy = alert["incident"]["recovery"]
-    return healthy_day(alert["metric"], healthy, of_agent(alert["agent"])) if healthy else None
+    return (
+        healthy_day_text(alert["metric"], healthy, agent_suffix(alert["agent"]))
+        if healthy
+        else None
+    )
 
 
-def healthy_day(metric: str, healthy: Recovery, agent: str) -> str:
+def healthy_day_text(metric: str, healthy: Recovery, agent: str) -> str:
     """Return one sentence with the metric's value on a healthy day."""
-    return f"{TITLES[metric]} was {shown(metric, healthy['value'])} on {healthy['day']}{agent}."
+    return (
+        f"{TITLES[metric]} was {format_value(metric, healthy['value'])} on {healthy['day']}{agent}."
+    )
 
 
 def incidents(alerts: list[ReportedAlert]) -> list[ReportedAlert]:

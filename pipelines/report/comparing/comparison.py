@@ -25,7 +25,7 @@ from pipelines.report.scope import (
 )
 from pipelines.warehouse.connection import Connection, Readable, scalar
 
-MOST_VALUES = 200
+MAX_VALUES = 200
 MAX_RUNS = 10_000_000  # They are compared in memory.
 
 _RUNS = f"""
@@ -52,7 +52,7 @@ _VALUES = f"""
             min(finished_at) as own_first
         from scoped_runs group by chosen, agent
     ) as of_agents
-    group by value order by runs desc, value limit {MOST_VALUES}
+    group by value order by runs desc, value limit {MAX_VALUES}
 """
 
 
@@ -112,7 +112,9 @@ def compare(
 ) -> Comparison:
     """Compare two values' success rate, duration and cost in an open snapshot."""
     by, scope = compared_scope(snapshot, settings, selection)
-    values = {s: value_named(by, s, typed, snapshot, settings) for s, typed in (("a", a), ("b", b))}
+    values = {
+        s: resolve_value(by, s, typed, snapshot, settings) for s, typed in (("a", a), ("b", b))
+    }
     if values["a"] == values["b"]:
         raise BadParameterError("b", f"is {b[:40]!r}, and so is `a`; give two different values")
     sql = ScopedSql(scope, by, engine_of(snapshot))
@@ -162,7 +164,7 @@ def _fetch_runs(snapshot: Readable, query: str, bound: dict[str, object]) -> pl.
     return pl.DataFrame(sites.arrow(query, bound)).cast(flags)  # type: ignore[arg-type]
 
 
-def value_named(by: str, side: str, typed: str, snapshot: Readable, settings: Settings) -> str:
+def resolve_value(by: str, side: str, typed: str, snapshot: Readable, settings: Settings) -> str:
     """Validate one side's value, and resolve a display name to its id."""
     if not typed.strip():
         raise BadParameterError(side, f"is empty; give a {by}")

@@ -34,7 +34,7 @@ class Estimate:
         return math.erfc(self.z / math.sqrt(2))
 
 
-def of_ratio(runs: pl.DataFrame, top: pl.Expr, bottom: pl.Expr) -> Estimate | None:
+def estimate_ratio(runs: pl.DataFrame, top: pl.Expr, bottom: pl.Expr) -> Estimate | None:
     """Estimate sum(top) / sum(bottom) on both sides, or return None where it is undefined.
 
     ``runs`` has the columns ``is_b``, ``repository``, ``cluster`` and ``weight``.
@@ -55,7 +55,7 @@ def of_ratio(runs: pl.DataFrame, top: pl.Expr, bottom: pl.Expr) -> Estimate | No
     return Estimate(a, b, error, _z_score(b - a, error), *map(len, _split_sides(runs)))
 
 
-def of_median(runs: pl.DataFrame, value: pl.Expr) -> Estimate | None:
+def estimate_median(runs: pl.DataFrame, value: pl.Expr) -> Estimate | None:
     """Estimate the median of ``value`` on both sides, or return None without shared runs."""
     runs = _in_shared_repositories(runs.with_columns(value=value)).sort(
         "value", maintain_order=True

@@ -7,14 +7,14 @@ from typing import Annotated, Literal, TypedDict
 
 import polars as pl
 
-from pipelines.report.comparing.estimates import Z_95, Estimate, of_median, of_ratio
+from pipelines.report.comparing.estimates import Z_95, Estimate, estimate_median, estimate_ratio
 from pipelines.report.figures import Named, describe
 
 ComparedMetric = Literal["runSuccessRate", "p50Ms", "dollarsPerSuccess"]
 Verdict = Literal["better", "worse", "unclear"]
 
 LEVEL = 0.04  # Under the promised 5%, because the tests are approximate.
-FEWEST_RUNS = 30
+MIN_RUNS = 30
 METRICS: tuple[ComparedMetric, ...] = ("runSuccessRate", "p50Ms", "dollarsPerSuccess")
 
 # The z-score that gives 80% power at the strictest of Holm's steps.
@@ -58,16 +58,16 @@ def estimates(runs: pl.DataFrame) -> Estimates:
     success = pl.col("is_success").cast(pl.Float64)
     wall, cost = pl.col("wall_ms"), pl.col("cost_usd")
     return {
-        "runSuccessRate": of_ratio(runs.filter("has_ended"), success, pl.lit(1.0)),
-        "p50Ms": of_median(runs.filter(pl.col("is_success"), wall.is_not_null()), wall),
-        "dollarsPerSuccess": of_ratio(runs.filter(cost.is_not_null()), cost, success),
+        "runSuccessRate": estimate_ratio(runs.filter("has_ended"), success, pl.lit(1.0)),
+        "p50Ms": estimate_median(runs.filter(pl.col("is_success"), wall.is_not_null()), wall),
+        "dollarsPerSuccess": estimate_ratio(runs.filter(cost.is_not_null()), cost, success),
     }
 
 
 def verdicts(by_metric: Estimates) -> dict[ComparedMetric, Verdict]:
     """Call each metric better, worse or unclear for B, by Holm's step-down test."""
     result: dict[ComparedMetric, Verdict] = dict.fromkeys(METRICS, "unclear")
-    tested = {m: e for m, e in by_metric.items() if e and min(e.runs_a, e.runs_b) >= FEWEST_RUNS}
+    tested = {m: e for m, e in by_metric.items() if e and min(e.runs_a, e.runs_b) >= MIN_RUNS}
     for rank, metric in enumerate(sorted(tested, key=lambda metric: tested[metric].p_value)):
         if tested[metric].p_value > LEVEL / (len(METRICS) - rank):
             break
@@ -105,7 +105,7 @@ def _report_difference(estimate: Estimate | None, verdict: Verdict) -> Differenc
         return {"a": None, "b": None, "difference": None, "interval": None, "verdict": verdict}
     middle, reach = estimate.difference, Z_95 * estimate.error
     # From a handful of runs, an interval would be a guess that looks like a measure.
-    is_sound = min(estimate.runs_a, estimate.runs_b) >= FEWEST_RUNS and estimate.error > 1e-12
+    is_sound = min(estimate.runs_a, estimate.runs_b) >= MIN_RUNS and estimate.error > 1e-12
     return {
         "a": _round_off(estimate.a),
         "b": _round_off(estimate.b),
@@ -120,7 +120,7 @@ def _extra_runs_needed(estimate: Estimate) -> int | None:
     if not _round_off(estimate.difference):
         return None
     z = estimate.z or abs(estimate.difference) / max(estimate.error, 1e-12)
-    growth = max((_Z_TO_SETTLE / z) ** 2, FEWEST_RUNS / min(estimate.runs_a, estimate.runs_b))
+    growth = max((_Z_TO_SETTLE / z) ** 2, MIN_RUNS / min(estimate.runs_a, estimate.runs_b))
     more = max((growth - 1) * (estimate.runs_a + estimate.runs_b), 1)
     step = int(10 ** max(math.floor(math.log10(more)) - 1, 0))
     return math.ceil(more / step) * step

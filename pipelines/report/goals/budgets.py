@@ -43,7 +43,7 @@ class ReportedBudget(ReportedGoal):
     alert: Annotated[BudgetAlert | None, describe("`projected`: heading 10% over the limit.")]
 
 
-def budget_in(
+def evaluate_budget(
     aggregates: Aggregates, budget: Budget, settings: Settings, clock: datetime | None = None
 ) -> ReportedBudget:
     """Report a budget for the month of ``clock``, which defaults to the snapshot's clock."""

@@ -76,7 +76,7 @@ def _measure_of(objective: Objective, settings: Settings) -> Measure:
     return Measure(ratio.population_sql(), ratio.bad_sql(), cause)
 
 
-def objective_in(
+def evaluate_objective(
     aggregates: Aggregates, objective: Objective, settings: Settings
 ) -> ReportedObjective:
     """Report an objective's attainment, error budget and burn rates."""
