@@ -15,13 +15,12 @@ from pipelines.board.callers import OPERATOR, Caller
 from pipelines.board.calls import Call
 from pipelines.board.changes import UPDATE
 from pipelines.board.claims import end_expired_leases
-from pipelines.board.errors import unauthenticated
 from pipelines.board.old_workflows import complete_migrated_workflows
 from pipelines.board.readiness import derived_columns
 from pipelines.board.schema import head, tasks
 from pipelines.board.session import Row, Session
 from pipelines.board.store import open_store
-from pipelines.board.tokens import caller_for_token
+from pipelines.board.token_store import TokenStore
 from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 
@@ -31,7 +30,7 @@ _FIRST_EXPIRY = sa.select(sa.func.min(tasks.c.lease_expires_at)).scalar_subquery
 _MAINTENANCE_STATE = sa.select(head.c.derived_from, _FIRST_EXPIRY <= sa.bindparam("now"))  # noqa: SIM300
 
 
-class Board:
+class Board(TokenStore):
     """A data folder's board. ``on_question`` is called after a new question is committed."""
 
     def __init__(
@@ -42,29 +41,15 @@ class Board:
         on_question: Callable[["Board"], None] = lambda _: None,
         may_create: bool = False,
     ) -> None:
-        self.settings, self._now, self._on_question = settings, now, on_question
-        self.store = open_store(settings, may_create=may_create)
-        flow = settings.flow
+        super().__init__(settings, open_store(settings, may_create=may_create), now)
+        self._on_question, flow = on_question, settings.flow
         self._derived_from = f"{flow.agent_domain} {flow.deadline_hours}"
-
-    def caller(self, token: str) -> Caller:
-        """Return the caller who owns a board token, or raise a 401 error."""
-        with self.store.reading() as connection:
-            if caller := caller_for_token(connection, self.settings.flow, token.strip()):
-                return caller
-        raise unauthenticated("This board token is unknown, revoked, or suspended after a restore.")
-
-    def signed_in(self, cookie: str) -> Caller | None:
-        """Return the caller who owns a sign-in cookie, or None."""
-        with self.store.reading() as connection:
-            return caller_for_token(connection, self.settings.flow, cookie, is_sign_in=True)
 
     @contextmanager
     def writing(self, caller: Caller = OPERATOR) -> Iterator[Session]:
         """Open a write transaction. Expired leases end here, so no process has to watch them."""
-        with self.store.writing() as connection:
-            session = Session(connection, caller, self._now(), self.settings.flow)
-            derived_from, has_expired = connection.execute(
+        with super().writing(caller) as session:
+            derived_from, has_expired = session.connection.execute(
                 _MAINTENANCE_STATE, {"now": session.now}
             ).one()
             if derived_from != self._derived_from:
@@ -86,8 +71,8 @@ class Board:
                 return
         with self.writing():
             pass
-        with self.store.reading() as connection:
-            yield Session(connection, caller, now, self.settings.flow)
+        with super().reading(caller) as session:
+            yield session
 
     def call(self, caller: Caller, call: Call, body: object = None, **names: str) -> Any:
         """Run a call with a decoded JSON ``body`` and path parameters. Raises BoardError."""

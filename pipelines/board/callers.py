@@ -1,22 +1,30 @@
-"""The caller of a board call, and the checks of the caller's role and projects."""
+"""The caller of a request, and the checks of the caller's role and projects."""
 
 from dataclasses import dataclass
 
 from pipelines.board.errors import forbidden, unauthenticated
 
-ROLES = ("reader", "member", "manager")
+SENDER = "sender"
+ROLES = (SENDER, "reader", "member", "manager")
 TOKEN_VARIABLE = "CLOSEOUT_BOARD_TOKEN"
 TOKEN_PREFIX = "closeout_"  # So that secret scanners can recognise a token.
 
 
 @dataclass(frozen=True)
 class Caller:
-    user_id: str | None = None  # None without a board token.
+    user_id: str | None = None  # None without a token from the store.
     role: str = "reader"
     projects: frozenset[str] | None = None  # None means every project.
     name: str = ""
     token_id: str | None = None
     is_agent: bool = False
+    sender: str | None = None  # For a sender's token, its user in lower case.
+    is_shared: bool = False
+
+    @property
+    def own_requester(self) -> str | None:
+        """For a sender's personal token, the only requester whose runs it may send and read."""
+        return None if self.is_shared else self.sender
 
     @property
     def may_read_runs(self) -> bool:
@@ -38,7 +46,7 @@ class Caller:
                 f"To {what}, give a board token, or sign in with one. Commands and `closeout mcp`"
                 f" read it from {TOKEN_VARIABLE}."
             )
-        raise forbidden(f"To {what}, you need a board token with the role {role}.")
+        raise forbidden(f"To {what}, you need a token with the role {role}.")
 
     def require_project(self, project_id: str) -> None:
         if not self.sees(project_id):
@@ -49,6 +57,8 @@ class Caller:
         self.require_whole_board(what)
 
     def require_whole_board(self, what: str) -> None:
+        if self.role == SENDER:
+            raise forbidden(f"A sender's token cannot {what}.")
         if self.projects is not None:
             raise forbidden(f"A token that is limited to some projects cannot {what}.")
 

@@ -30,6 +30,7 @@ def _table(name: str, key: dict[str, Any], /, **columns: Any) -> Table:
 
 # One row. Every write locks it, and it says which settings the tasks' derived columns follow.
 head = _table("head", {"id": Integer}, derived_from=Text)
+# `email` is in lower case. It holds the `--user` of a token, which need not be an address.
 users = _table("users", {"id": ID}, email=Text, name=Text)
 tokens = _table(
     "tokens",
@@ -41,6 +42,9 @@ tokens = _table(
     created_at=DateTime,
     revoked_at=DateTime,
     suspended_at=DateTime,
+    is_shared=Boolean,
+    last_seen_at=DateTime,
+    client_version=Text,
 )
 sign_ins = _table("sign_ins", {"hash": Text}, token_id=ID)
 projects = _table("projects", {"id": ID}, name=Text, key_prefix=Text)

@@ -141,7 +141,7 @@ class Session:
         """Return the id of the user with this id or e-mail, or raise 400 about ``field``."""
         if user := self.user(text) or self.user_with_email(text):
             return str(user["id"])
-        raise bad_input(field, "matches no user. Add the user with `closeout board token create`")
+        raise bad_input(field, "matches no user. Add the user with `closeout token create`")
 
     def name_of(self, user_id: str | None) -> str | None:
         return (user["name"] or user["id"]) if (user := self.user(user_id)) else None

@@ -15,7 +15,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from pipelines.board import schema
 from pipelines.board.errors import not_found, unavailable
-from pipelines.core.folder import BOARD_URL_VARIABLE
+from pipelines.core.folder import BOARD_URL_VARIABLE, DataFolder
 from pipelines.core.settings import Settings
 
 WAIT_SECONDS = 30
@@ -26,6 +26,10 @@ _SET_TIMEOUTS = (
     " set local idle_in_transaction_session_timeout = '120s'; "
 )
 NO_BOARD = "There is no board. Start one with `closeout board init` or `closeout board import`."
+NO_TOKENS = (
+    "There is no token yet. Create one with `closeout token create`, or start a board with"
+    " `closeout board init`."
+)
 
 
 class Store:
@@ -133,17 +137,67 @@ def open_store(settings: Settings, *, may_create: bool = False) -> Store:
     else:
         if may_create:
             _create_file(path)
-        if last_dialect and not path.exists():
-            raise unavailable(f"{path} is missing. Restore it. {advice}")
-        if not path.exists():
+        elif not settings.folder.has_board:
             raise not_found(NO_BOARD)
+        if not path.exists():
+            raise unavailable(f"{path} is missing. Restore it. {advice}")
         store = _shared_sqlite(path, path.stat().st_ino)
     store.migrate(may_create=may_create)
+    if url and settings.folder.tokens_marker.exists():
+        _move_tokens(settings.folder, store, is_asked=may_create)
     if last_dialect != store.engine.dialect.name:
         with suppress(OSError):  # A server may have read-only access to the folder.
             marker.parent.mkdir(parents=True, exist_ok=True)
             marker.write_text(store.engine.dialect.name)
+            settings.folder.tokens_marker.unlink(missing_ok=True)
     return store
+
+
+def open_token_store(settings: Settings, *, may_create: bool = False) -> Store:
+    """Open the board's store or, in a folder without a board, a SQLite store of only tokens."""
+    folder, marker, path = (
+        settings.folder,
+        settings.folder.tokens_marker,
+        settings.folder.board_store,
+    )
+    if folder.has_board:
+        return open_store(settings, may_create=may_create and not folder.board_marker.exists())
+    if may_create and not marker.exists():
+        folder.root.mkdir(parents=True, exist_ok=True)
+        marker.touch()  # First, or the file would look like a board.
+        _create_file(path)
+    if not marker.exists():
+        raise not_found(NO_TOKENS)
+    if not path.exists():
+        raise unavailable(
+            f"{path}, which holds the tokens, is missing. Restore it. To continue without the"
+            f" tokens, delete {marker}."
+        )
+    store = _shared_sqlite(path, path.stat().st_ino)
+    store.migrate(may_create=may_create)
+    return store
+
+
+def _move_tokens(folder: DataFolder, board: Store, *, is_asked: bool) -> None:
+    """Move the tokens that were created without a board into a board in PostgreSQL."""
+    path, tokens, users = folder.board_store, schema.tokens, schema.users
+    if not is_asked:
+        raise unavailable(f"The tokens are still in {path}. `closeout board init` moves them.")
+    if path.exists():
+        source = sqlite_store(path)
+        with source.writing() as old, board.writing() as new:
+            moved = set(new.scalars(sa.select(tokens.c.id)))  # By a run that was killed.
+            for user in old.execute(users.select()).mappings().all():
+                is_same = (users.c.id == user["id"]) | (users.c.email == (user["email"] or ""))
+                if not (user_id := new.scalar(sa.select(users.c.id).where(is_same))):
+                    new.execute(users.insert(), dict(user))
+                for token in old.execute(tokens.select().filter_by(user_id=user["id"])).mappings():
+                    if token["id"] not in moved:
+                        new.execute(tokens.insert(), {**token, "user_id": user_id or user["id"]})
+        source.engine.dispose()
+    for file in folder.root.glob(f"{path.name}*"):
+        file.unlink()
+    folder.tokens_marker.unlink()
 
 
 def _create_file(path: Path) -> None:

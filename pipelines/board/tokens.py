@@ -1,14 +1,15 @@
-"""Board tokens and browser sign-ins. Only a hash of each secret is stored."""
+"""Tokens and browser sign-ins. Only a hash of each secret is stored."""
 
 import hashlib
 import re
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from pipelines.board.callers import ROLES, TOKEN_PREFIX, Caller
+from pipelines.board.callers import ROLES, SENDER, TOKEN_PREFIX, Caller
 from pipelines.board.errors import bad_input, not_found
 from pipelines.board.schema import sign_ins, tokens, users
 from pipelines.board.session import (
@@ -20,7 +21,9 @@ from pipelines.board.session import (
     quote_input,
 )
 from pipelines.core.json import Json
+from pipelines.core.run_values import MAX_LABEL_LENGTH
 from pipelines.core.settings import Flow
+from pipelines.forgetting.people import FORGOTTEN
 from pipelines.warehouse.formats import as_json
 
 _WITH_USERS = tokens.select().add_columns(users.c.email, users.c.name)
@@ -32,29 +35,48 @@ _BY_SIGN_IN = _VALID.join(sign_ins, sign_ins.c.token_id == tokens.c.id).where(
 )
 
 
-def create_token(session: Session, email: str, role: str, projects: Sequence[str] = ()) -> str:
-    email, role = clean_name(email).lower(), role.strip().lower()
-    if not re.fullmatch(r"[^@\s<>]{1,64}@[^@\s<>]{1,255}", email) or not email.isprintable():
-        raise bad_input("user", "is not an e-mail address")
+def check_new_token(
+    name: str, role: str, projects: Sequence[str], *, is_shared: bool
+) -> tuple[str, str]:
+    """Return the user and the role in lower case, or raise a 400 error."""
+    name, role = clean_name(name).lower(), role.strip().lower()
+    if not (re.fullmatch(rf"[^\s<>]{{1,{MAX_LABEL_LENGTH}}}", name) and name.isprintable()):
+        raise bad_input("user", f"must be an id of up to {MAX_LABEL_LENGTH} characters, no spaces")
+    if name == FORGOTTEN:
+        raise bad_input("user", f"cannot be `{FORGOTTEN}`, which stands for forgotten people")
     if role not in ROLES:
         raise bad_input("role", f"must be one of {', '.join(ROLES)}")
+    if is_shared and role != SENDER:
+        raise bad_input("shared", "is only for the role sender")
+    if projects and role == SENDER:
+        raise bad_input("project", "is not for the role sender, which cannot use the board")
+    return name, role
+
+
+def create_token(
+    session: Session, name: str, role: str, projects: Sequence[str] = (), *, is_shared: bool = False
+) -> str:
+    """Create a token for the user with this id or e-mail address, and return its secret."""
+    name, role = check_new_token(name, role, projects, is_shared=is_shared)
     project_ids = sorted({session.project(project)["id"] for project in projects})
-    if not (user := session.user_with_email(email)):
-        session.insert(users, user := {"id": new_id(), "email": email, "name": email})
+    if not (user := session.user_with_email(name)):
+        session.insert(users, user := {"id": new_id(), "email": name, "name": name})
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
     token: Row = {"id": secrets.token_hex(6), "user_id": user["id"], "role": role}
-    session.insert(
-        tokens, token | {"hash": _hash(secret), "projects": project_ids, "created_at": session.now}
-    )
+    token |= {"hash": _hash(secret), "projects": project_ids, "is_shared": is_shared}
+    session.insert(tokens, token | {"created_at": session.now})
     session.audit("token.created", tokenId=token["id"], userId=user["id"], role=role)
     return secret
 
 
 def list_tokens(session: Session) -> list[Json]:
-    columns = ("id", "user_id", "email", "role", "projects")
-    times = ("created_at", "revoked_at", "suspended_at")
+    columns = ("id", "user_id", "email", "role", "projects", "client_version")
+    times = ("created_at", "revoked_at", "suspended_at", "last_seen_at")
     in_order = _WITH_USERS.order_by(tokens.c.created_at, tokens.c.id)
-    return [as_json(token, *columns, *times) for token in session.rows(in_order)]
+    return [
+        as_json(token, *columns, *times) | {"isShared": bool(token["is_shared"])}
+        for token in session.rows(in_order)
+    ]
 
 
 def revoke_token(session: Session, id_or_secret: str) -> str:
@@ -67,7 +89,7 @@ def revoke_token(session: Session, id_or_secret: str) -> str:
             if name.startswith(TOKEN_PREFIX)
             else f"has the id {quote_input(name[:12])}"
         )
-        raise not_found(f"No token {what}. See `closeout board token list`.")
+        raise not_found(f"No token {what}. See `closeout token list`.")
     if not token["revoked_at"]:
         session.update(tokens, {"revoked_at": session.now}, id=token["id"])
         session.delete(sign_ins, token_id=token["id"])
@@ -97,11 +119,13 @@ def caller_for_token(
     query = _BY_SIGN_IN if is_sign_in else _BY_TOKEN
     if not (token := connection.execute(query, {"hash": _hash(secret)}).first()):
         return None
+    name = token.name or token.email
+    if token.role == SENDER:
+        caller = Caller(token.user_id, SENDER, frozenset(), name, token.id)
+        return replace(caller, sender=token.email, is_shared=token.is_shared)
     projects = frozenset(token.projects) or None
     is_agent = bool(agent_class_of_email(token.email, flow))
-    return Caller(
-        token.user_id, token.role, projects, token.name or token.email, token.id, is_agent
-    )
+    return Caller(token.user_id, token.role, projects, name, token.id, is_agent)
 
 
 def sign_in(session: Session) -> str:

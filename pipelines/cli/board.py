@@ -1,33 +1,28 @@
-"""The ``closeout board`` commands, which set up the task board and manage its tokens."""
+"""The ``closeout board`` commands, which set up the task board."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pipelines.answers.widgets import Columns, Table
-from pipelines.board import tokens
+from pipelines.answers.widgets import Columns
 from pipelines.board.board import Board
-from pipelines.board.callers import ROLES
 from pipelines.board.calls import CREATE_PROJECT
 from pipelines.board.history import audit_entries
-from pipelines.board.session import Session, agent_class_of_email
 from pipelines.cli.board_client import local_caller
 from pipelines.cli.options import AsJson, Directory, command_group
-from pipelines.cli.output import print_answer, print_line, print_waiting, warn
+from pipelines.cli.output import print_line, print_waiting, warn
 from pipelines.cli.tasks import command_for
+from pipelines.cli.tokens import app as token_app
+from pipelines.cli.tokens import manager_session, print_list
 from pipelines.core.json import Json
 from pipelines.core.settings import load_settings
 from pipelines.core.text import pluralize
 from pipelines.flow.exports import export_files
 from pipelines.flow.vocabulary import CATEGORIES
-from pipelines.operations.boards import open_board
 
 app = command_group()
-token_app = command_group("Manage the tokens that give access to the board.")
-app.add_typer(token_app, name="token")
+app.add_typer(token_app, name="token", help="The same as `closeout token`.")
 
 _AUDIT_COLUMNS: Columns[Json] = {
     "When": lambda entry: entry["at"],
@@ -35,20 +30,6 @@ _AUDIT_COLUMNS: Columns[Json] = {
     "What": lambda entry: entry["action"],
     "On": lambda entry: entry["taskKey"] or entry["taskId"] or entry["projectId"] or "",
 }
-_TOKEN_COLUMNS: Columns[Json] = {
-    "Id": lambda token: token["id"],
-    "User": lambda token: token["email"] or "",
-    "Role": lambda token: token["role"],
-    "Projects": lambda token: ", ".join(token["projects"]) or "all",
-    "Created": lambda token: token["createdAt"],
-    "Revoked": lambda token: token["revokedAt"] or "no, but suspended" * bool(token["suspendedAt"]),
-}
-
-
-def _print_list(rows: list[Json], columns: Columns[Json], as_json: bool, empty: str) -> None:
-    print_answer(
-        rows, as_json, lambda _: Table.of(rows, columns, text_columns=len(columns), empty=empty)
-    )
 
 
 @app.command()
@@ -56,7 +37,7 @@ def init(directory: Directory = None) -> None:
     """Create an empty board, or upgrade an existing board."""
     settings = load_settings(directory)
     print_line(f"The board is in {Board(settings, may_create=True).store.name}.")
-    print_line("Next, run `closeout board project ID` and `closeout board token create`.")
+    print_line("Next, run `closeout board project ID` and `closeout token create`.")
     if export_files(settings.folder):
         tracker = settings.folder.tracker
         warn(f"{tracker} is no longer read. Import its tasks with `closeout board import`.")
@@ -84,7 +65,7 @@ def import_(
         "Status": lambda status: status["name"],
         "Read as": _describe_status,
     }
-    _print_list(report.statuses, columns, False, "There is no status.")
+    print_list(report.statuses, columns, False, "There is no status.")
     if not all(status["is_known"] for status in report.statuses):
         print_line(
             "To change how a status is read, give its category in PUT /api/projects/ID/statuses."
@@ -118,79 +99,6 @@ def audit(
     directory: Directory = None,
 ) -> None:
     """List who changed what on the board, and when."""
-    with _manager_session(directory, "read the audit") as session:
+    with manager_session(directory, "read the audit") as session:
         entries = audit_entries(session, task, limit)
-    _print_list(entries, _AUDIT_COLUMNS, as_json, "Nothing has changed yet.")
-
-
-@token_app.command()
-def create(
-    user: Annotated[
-        str, typer.Option(metavar="EMAIL", help="For an agent, use agent+CLASS@DOMAIN.")
-    ],
-    role: Annotated[
-        str, typer.Option("--role", metavar="ROLE", help=f"One of {', '.join(ROLES)}.")
-    ],
-    project: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Allow only this project. Repeatable.")
-    ] = None,
-    directory: Directory = None,
-) -> None:
-    """Create a token, and its user if needed. It is printed only once."""
-    with _manager_session(directory, "make a token") as session:
-        token = tokens.create_token(session, user, role, project or ())
-    print_line(token)
-    email = user.strip().lower()
-    if email.startswith("agent+") and not agent_class_of_email(email, session.flow):
-        warn(
-            f"{email} counts as a person, so the limits on agents do not apply. Agents' addresses"
-            " end in"
-            f" @{session.flow.agent_domain}, which is [flow] agent_domain."
-        )
-
-
-@token_app.command("list")
-def list_(as_json: AsJson = False, directory: Directory = None) -> None:
-    """List each token's id, user, role and projects."""
-    with _manager_session(directory, "list tokens") as session:
-        rows = tokens.list_tokens(session)
-    _print_list(rows, _TOKEN_COLUMNS, as_json, "There is no token yet.")
-
-
-@token_app.command()
-def resume(as_json: AsJson = False, directory: Directory = None) -> None:
-    """Reactivate and list the suspended tokens. Revoked tokens stay revoked."""
-    with _manager_session(directory, "resume tokens") as session:
-        rows = tokens.resume_tokens(session)
-    _print_list(rows, _TOKEN_COLUMNS, as_json, "No token is suspended.")
-    if rows and not as_json:
-        print_line("These tokens work again. To revoke one, run `closeout board token revoke ID`.")
-
-
-@token_app.command()
-def suspend(directory: Directory = None) -> None:
-    """Disable all tokens until `token resume`. A restore does this too."""
-    with _manager_session(directory, "suspend tokens") as session:
-        count = tokens.suspend_tokens(session.connection, session.now)
-        session.audit("tokens.suspended")
-    print_line(f"Suspended {pluralize(count, 'token')}.")
-
-
-@token_app.command()
-def revoke(
-    token_id: Annotated[str, typer.Argument(metavar="ID", help="An id from `token list`.")],
-    directory: Directory = None,
-) -> None:
-    """Revoke a token, and sign out the browsers that use it."""
-    with _manager_session(directory, "revoke a token") as session:
-        revoked = tokens.revoke_token(session, token_id)
-    print_line(f"Revoked {revoked}.")
-
-
-@contextmanager
-def _manager_session(directory: Path | None, what: str) -> Iterator[Session]:
-    settings = load_settings(directory)
-    board, caller = open_board(settings), local_caller(settings.folder)
-    caller.require_manager_of_all_projects(what)
-    with board.writing(caller) as session:
-        yield session
+    print_list(entries, _AUDIT_COLUMNS, as_json, "Nothing has changed yet.")

@@ -13,19 +13,19 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.settings import load_settings
 from pipelines.core.transport import may_use_proxy, refuse_plain_http
-from pipelines.operations.boards import open_board
+from pipelines.operations.boards import open_board, open_tokens
 
 TIMEOUT_SECONDS = 90  # Longer than the longest wait for an answer.
 
 
 def local_caller(folder: DataFolder) -> Caller:
-    """Return the user of CLOSEOUT_BOARD_TOKEN, or the operator if it is unset or there is no board.
+    """Return the user of CLOSEOUT_BOARD_TOKEN, or the operator if it is unset or no token exists.
 
     An empty token is refused, so that a mistake cannot make an agent the operator.
     """
-    if TOKEN_VARIABLE not in os.environ or not folder.has_board:
+    if TOKEN_VARIABLE not in os.environ or not folder.has_tokens:
         return OPERATOR
-    return open_board(load_settings(folder.root)).caller(os.environ[TOKEN_VARIABLE])
+    return open_tokens(load_settings(folder.root)).caller(os.environ[TOKEN_VARIABLE])
 
 
 def call_board(

@@ -34,6 +34,7 @@ _GROUPS = {
         "Manage lines that failed to load. `closeout export quarantine` lists them.",
     ),
     "sites": ("sites:app", "Manage the data folders that share one ClickHouse."),
+    "token": ("tokens:app", "Create, list and revoke the tokens of senders and readers."),
 }
 
 

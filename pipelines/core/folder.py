@@ -35,13 +35,13 @@ class DataFolder:
     forgotten = _FolderPath("forgotten.json")
     saved_unloads = _FolderPath("unloaded.json")
     source_state = _FolderPath("sources")
+    history_id = _FolderPath("sources/history-id")  # A reset and a restore both leave this behind.
     site_state = _FolderPath(".site.json")
     alert_store = _FolderPath("alerts.sqlite")
     delivery_store = _FolderPath("delivery.sqlite")
     board_store = _FolderPath("board.sqlite")
-    board_marker = _FolderPath(
-        ".board"
-    )  # Names the kind of store, so that a lost board is an error.
+    board_marker = _FolderPath(".board")  # Names the kind of store, so a lost board is an error.
+    tokens_marker = _FolderPath(".tokens")  # The board's store holds only tokens, and no board.
     demo_marker = _FolderPath(".synthetic-demo.json")
 
     # Output, caches and history
@@ -72,7 +72,17 @@ class DataFolder:
     @property
     def has_board(self) -> bool:
         is_set = bool(os.environ.get(BOARD_URL_VARIABLE, "").strip())
-        return is_set or self.board_marker.exists() or self.board_store.exists()
+        has_file = self.board_store.exists() and not self.tokens_marker.exists()
+        return is_set or self.board_marker.exists() or has_file
+
+    @property
+    def has_tokens(self) -> bool:
+        """Whether the folder has a token store. Every board has one."""
+        return self.has_board or self.tokens_marker.exists()
+
+    def received_with(self, token_id: str | None) -> Path:
+        """Return the folder for what one token sent. No path names a person."""
+        return self.received / (token_id or "")
 
     @property
     def is_demo(self) -> bool:

@@ -103,7 +103,7 @@ def _files_to_copy(folder: DataFolder, warehouse: Connection) -> Iterator[Path]:
     loaded = set(warehouse.execute(query).fetchall() if has_ledger else [])
     yield from (f.path for f in discover(folder).files if (f.name, f.signature) not in loaded)
     yield from folder.user_models.rglob("*")
-    yield from (*export_files(folder), folder.forgotten, folder.board_marker)
+    yield from (*export_files(folder), folder.forgotten, folder.board_marker, folder.tokens_marker)
 
 
 def _copy_settings(settings: Settings, backup: Path) -> None:

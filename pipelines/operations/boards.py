@@ -1,4 +1,4 @@
-"""Open the board and the task queues, for the commands, the API and the MCP server."""
+"""Open the board, the tokens and the task queues, for the commands, the API and the MCP server."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +14,7 @@ from pipelines.flow.snapshot import open_flow
 
 if TYPE_CHECKING:
     from pipelines.board.board import Board
+    from pipelines.board.token_store import Contact, TokenStore
 
 
 def open_board(settings: Settings, now: Callable[[], datetime] = utc_now) -> "Board":
@@ -24,11 +25,26 @@ def open_board(settings: Settings, now: Callable[[], datetime] = utc_now) -> "Bo
     return Board(settings, now=now, on_question=announce_soon)
 
 
+def open_tokens(
+    settings: Settings, now: Callable[[], datetime] = utc_now, *, may_create: bool = False
+) -> "TokenStore":
+    from pipelines.board.store import open_token_store
+    from pipelines.board.token_store import TokenStore
+
+    return TokenStore(settings, open_token_store(settings, may_create=may_create), now)
+
+
+def sender_contacts(settings: Settings) -> dict[str, "Contact"]:
+    """Return the last contact of each user who has a sender's token, by user id in lower case."""
+    return open_tokens(settings).contacts() if settings.folder.has_tokens else {}
+
+
 @contextmanager
 def open_queues(
     folder: DataFolder, caller: Caller, now: Callable[[], datetime] = utc_now
 ) -> Iterator[Queues]:
     """Open the board's live queues or, without a board, the queues of the last refresh."""
+    caller.require("reader", "read tasks")
     if folder.has_board:
         from pipelines.board.queues import LiveQueues
 

@@ -15,7 +15,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.settings import load_settings
 from pipelines.core.times import utc_now
 from pipelines.operations.backup import FILES, NO_WEBHOOK, NO_WEBHOOK_URL, STORES, WAREHOUSE
-from pipelines.operations.boards import open_board
+from pipelines.operations.boards import open_tokens
 from pipelines.operations.manifest import NAME, Manifest, Store, read_verified_manifest
 from pipelines.operations.warehouse_format import create_format_table
 from pipelines.warehouse.access import has_warehouse
@@ -41,9 +41,9 @@ def restore(
             shutil.copyfile(backup / NAME, marker)
         if not has_warehouse(folder):
             _copy_back(backup, manifest, folder)
-    if folder.has_board:
+    if folder.has_tokens:
         try:
-            open_board(load_settings(folder.root))
+            open_tokens(load_settings(folder.root))
         except CloseoutError as error:
             raise CloseoutError(f"{error} Then run the same restore again.") from None
     if publish(manifest):
@@ -56,8 +56,8 @@ def steps_after_restore(folder: DataFolder) -> list[str]:
     steps = []
     if folder.board_store.exists():
         steps.append(
-            "The board's tokens are suspended, because some may have been revoked since the backup."
-            " `closeout board token resume` lists them and turns them on."
+            "The tokens are suspended, because some may have been revoked since the backup."
+            " `closeout token resume` lists them and turns them on."
         )
     text = folder.settings_file.read_text("utf-8") if folder.settings_file.exists() else ""
     if NO_WEBHOOK in text or NO_WEBHOOK_URL in text:

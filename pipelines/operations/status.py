@@ -15,7 +15,7 @@ from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.times import iso
 from pipelines.forgetting.people import UNFINISHED_FORGET_MESSAGE, has_unfinished_forget
-from pipelines.operations.boards import open_board
+from pipelines.operations.boards import open_tokens
 from pipelines.report.data_quality import data_counts, freshness
 from pipelines.sources.state import configured_sources, last_pull
 from pipelines.warehouse.access import refuse_if_lost
@@ -50,8 +50,8 @@ def read_status(settings: Settings, now: datetime) -> Json:
         with collect_errors():
             refuse_if_lost(folder)
     problems += settings.missing_inputs()
-    if folder.has_board:
-        with collect_errors(), open_board(settings).reading():
+    if folder.has_tokens:
+        with collect_errors(), open_tokens(settings).reading():
             pass
     problems += _disk_problems(folder) + [UNFINISHED_FORGET_MESSAGE] * has_unfinished_forget(folder)
     sources = {name: _last_pull_json(settings, name) for name in configured_sources(settings)}

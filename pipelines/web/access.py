@@ -17,11 +17,12 @@ from pipelines.core.transport import is_loopback
 from pipelines.web.render import RESET_SCRIPT
 
 if TYPE_CHECKING:
-    from pipelines.board.board import Board
+    from pipelines.board.token_store import TokenStore
 
 TOKEN_VARIABLE = "CLOSEOUT_TOKEN"
 INGEST_TOKEN_VARIABLE = "CLOSEOUT_INGEST_TOKEN"
 COOKIE = "closeout_sign_in"
+SHARED_TOKEN_READS_NOTHING = "A shared token can only send. It reads nothing."
 
 _SCRIPT_HASH = base64.b64encode(hashlib.sha256(RESET_SCRIPT.encode()).digest()).decode()
 
@@ -61,23 +62,24 @@ class Access:
     def is_token(self, offered: bytes) -> bool:
         return bool(self.token and hmac.compare_digest(offered, self.token.encode()))
 
-    def caller(self, request: Request, board: "Board | None") -> Caller:
+    def caller(self, request: Request, tokens: "TokenStore | None") -> Caller:
         """Identify the request's caller, or raise NotAdmittedError."""
         offered = _offered_token(request)
         is_dashboard_token = self.is_token(offered)
-        if board and offered.startswith(TOKEN_PREFIX.encode()) and not is_dashboard_token:
-            return board.caller(offered.decode(errors="replace"))
+        if tokens and offered.startswith(TOKEN_PREFIX.encode()) and not is_dashboard_token:
+            return tokens.caller(offered.decode(errors="replace"))
         cookie = None if _is_bearer(request) else request.cookies.get(COOKIE)
-        if board and cookie and (signed_in := board.signed_in(cookie)):
+        if tokens and cookie and (signed_in := tokens.signed_in(cookie)):
             return signed_in
         own_cookie = (self.dashboard_cookie or "").encode()
         if is_dashboard_token or (cookie and hmac.compare_digest(cookie.encode(), own_cookie)):
             return DASHBOARD
         # Check the host against DNS rebinding, where a web page points its name at loopback.
         host = request.url.hostname or ""
-        if board:
+        if tokens:
             is_local = self.is_on_loopback and is_loopback(host) and not self.is_open_to_others
-            if self.token or offered or not is_local:
+            # Senders reach the server through a proxy, whose requests look like loopback.
+            if self.token or offered or not is_local or tokens.has_senders():
                 raise NotAdmittedError(401, "UNAUTHENTICATED", "Give a token, or sign in with one.")
         elif self.token or not self.is_on_loopback:
             raise NotAdmittedError(401, "UNAUTHENTICATED", "Give the token as the password.")

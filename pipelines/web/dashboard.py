@@ -24,7 +24,7 @@ from pipelines.core.settings import Settings, load_settings
 from pipelines.core.zones import UTC_ZONE, canonical_zone
 from pipelines.flow.exports import has_flow
 from pipelines.flow.queues import Queues
-from pipelines.operations.boards import open_board, open_queues
+from pipelines.operations.boards import open_board, open_queues, open_tokens
 from pipelines.report.build import read_report
 from pipelines.report.choices import FilterChoices, filter_choices, week_hides_latest_load
 from pipelines.report.data_quality import Freshness, freshness
@@ -45,6 +45,7 @@ from pipelines.web.render import Frame, render
 
 if TYPE_CHECKING:
     from pipelines.board.board import Board
+    from pipelines.board.token_store import TokenStore
 
 REPORTS_CACHED = 64
 _SHARED_BY_TABS = {
@@ -108,6 +109,9 @@ class Dashboard:
 
     def board(self) -> "Board":
         return open_board(self.settings, self.now)
+
+    def tokens(self) -> "TokenStore":
+        return open_tokens(self.settings, self.now)
 
     def queues(self) -> AbstractContextManager[Queues]:
         self.require_own_folder()
@@ -203,7 +207,7 @@ class Dashboard:
             who = f"{self.viewer.name}, {self.viewer.role}"
             return Form(links.to("/sign-out"), [Button("Sign out")], note=who)
         sign_in = Cell("Sign in", links.to("/sign-in", next=self.address))
-        return sign_in if self.folder.has_board else None
+        return sign_in if self.folder.has_tokens else None
 
     def _tabs(self) -> dict[str, str]:
         tabs = {

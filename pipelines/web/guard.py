@@ -6,8 +6,10 @@ from contextlib import suppress
 from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from pipelines.board.callers import SENDER, Caller
+from pipelines.board.errors import forbidden
 from pipelines.core.errors import CloseoutError
-from pipelines.web.access import SECURITY_HEADERS, Access
+from pipelines.web.access import SECURITY_HEADERS, SHARED_TOKEN_READS_NOTHING, Access
 from pipelines.web.dashboard import dashboard_of
 from pipelines.web.errors import explain_error
 from pipelines.web.request_body import read_form
@@ -19,6 +21,8 @@ _BOARD_PATHS = (
     *("/flow/", "/tasks/", "/mcp/", "/openapi.json/"),
     *("/api/flow/", "/api/tasks/", "/api/projects/", "/api/events/"),
 )
+# The only paths open to a sender's personal token. Each answers for that sender's runs alone.
+_OWN_PATHS: tuple[str, ...] = ()
 
 
 async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -44,9 +48,19 @@ def _check_access(request: Request) -> CloseoutError | None:
         if path.startswith(_OPEN_PATHS):
             return None
         request.state.board = board = dashboard.board() if dashboard.folder.has_board else None
-        request.state.caller = caller = access.caller(request, board)
-        if path != "/" and not path.startswith(_BOARD_PATHS):
+        tokens = board or (dashboard.tokens() if dashboard.folder.has_tokens else None)
+        request.state.caller = caller = access.caller(request, tokens)
+        if caller.role == SENDER:
+            _check_sender(caller, path)
+        elif path != "/" and not path.startswith(_BOARD_PATHS):
             caller.require_whole_board("read runs, cost or reports")
     except CloseoutError as error:
         return error
     return None
+
+
+def _check_sender(caller: Caller, path: str) -> None:
+    if not caller.own_requester:
+        raise forbidden(SHARED_TOKEN_READS_NOTHING)
+    if path != "/" and not path.startswith(_OWN_PATHS):
+        raise forbidden("A sender's token can read only its own runs and spend.")

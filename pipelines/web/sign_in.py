@@ -1,4 +1,4 @@
-"""Signing a browser in with a board token or the dashboard's token, and out again."""
+"""Signing a browser in with a stored token or with CLOSEOUT_TOKEN, and out again."""
 
 from typing import Annotated
 from urllib.parse import parse_qsl, unquote
@@ -10,7 +10,7 @@ from pipelines.answers.task import FormResult
 from pipelines.board import tokens
 from pipelines.board.callers import DASHBOARD
 from pipelines.board.errors import BoardError
-from pipelines.web.access import COOKIE, Access
+from pipelines.web.access import COOKIE, SHARED_TOKEN_READS_NOTHING, Access
 from pipelines.web.dashboard import dashboard_of
 from pipelines.web.flow_routes import VIEW
 from pipelines.web.parameters import Parameters
@@ -25,7 +25,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/sign-in")
 def ask_for_a_token(request: Request) -> HTMLResponse:
-    dashboard_of(request).board()
+    dashboard_of(request).tokens()
     return sign_in_page(request, request.query_params.get("next", ""))
 
 
@@ -33,24 +33,28 @@ def ask_for_a_token(request: Request) -> HTMLResponse:
 def sign_in(request: Request, form: Annotated[dict[str, str], Depends(read_form)]) -> Response:
     dashboard = dashboard_of(request)
     access: Access = request.app.state.access
-    board = dashboard.board()
-    next_url = own_address(form.get("next", ""))
+    store = dashboard.tokens()
+    next_url = own_address(request, form.get("next", ""))
     token = form.get("token", "")
     request.state.form = form
     if access.is_token(token.strip().encode()):
         caller, secret, max_age = DASHBOARD, str(access.dashboard_cookie), None
     else:
         try:
-            caller = board.caller(token)
+            caller = store.caller(token)
         except BoardError as error:
             return sign_in_page(request, next_url, str(error), error.status)
-        with board.writing(caller) as session:
+        if caller.is_shared:
+            return sign_in_page(request, next_url, SHARED_TOKEN_READS_NOTHING, 403)
+        if caller.sender:  # The page that was asked for is probably not open to a sender.
+            next_url = "/"
+        with store.writing(caller) as session:
             secret, max_age = tokens.sign_in(session), COOKIE_SECONDS
     response: Response = RedirectResponse(dashboard.root_path + next_url, 303)
     path, _, query = next_url.partition("?")
     if form.get("answer") and path.startswith("/tasks/"):
         # The page is sent at once, because a redirect would put the answer into an address.
-        request.state.board, request.state.caller = board, caller
+        request.state.board, request.state.caller = dashboard.board(), caller
         view = Parameters(parse_qsl(query)).only(VIEW)
         draft = FormResult(typed=form["answer"], decision_id=form.get("decisionRequestId"))
         try:
@@ -75,7 +79,7 @@ def sign_in(request: Request, form: Annotated[dict[str, str], Depends(read_form)
 def sign_out(request: Request) -> Response:
     dashboard = dashboard_of(request)
     if secret := request.cookies.get(COOKIE):
-        with dashboard.board().writing() as session:
+        with dashboard.tokens().writing() as session:
             tokens.sign_out(session, secret)
     response = RedirectResponse(f"{dashboard.root_path}/sign-in", 303)
     response.delete_cookie(COOKIE, dashboard.root_path or "/")

@@ -11,7 +11,7 @@ from pipelines.web.access import COOKIE, TOKEN_VARIABLE
 from pipelines.web.dashboard import dashboard_of
 from pipelines.web.render import Frame, render
 
-_HOW = "Ask whoever runs Closeout to create a token with `closeout board token create`."
+_HOW = "Ask whoever runs Closeout to create a token with `closeout token create`."
 _READ_ONLY = f"`{TOKEN_VARIABLE}` works here too. With it you can read, but not claim or answer."
 _DRAFT = ("answer", "decisionRequestId")  # The fields of an answer that waits for the sign-in.
 _MAX_TOKEN_LENGTH = 2000
@@ -21,13 +21,12 @@ def sign_in_page(
     request: Request, next_url: str, problem: str | None = None, status: int = 200
 ) -> HTMLResponse:
     """Render the sign-in page. It is public, so its frame shows no data."""
-    entry = Entry("token", "Your board token", _MAX_TOKEN_LENGTH, is_secret=True)
+    entry = Entry("token", "Your token", _MAX_TOKEN_LENGTH, is_secret=True)
     root, posted = dashboard_of(request).root_path, getattr(request.state, "form", {})
     draft = {name: posted[name] for name in _DRAFT if posted.get(name)}
+    hidden = {"next": own_address(request, next_url), **draft}
     contents: list[Form | Note | Quote] = [
-        Form(
-            f"{root}/sign-in", [Button("Sign in")], {"next": own_address(next_url), **draft}, entry
-        ),
+        Form(f"{root}/sign-in", [Button("Sign in")], hidden, entry),
         Note(_HOW),
     ]
     if request.app.state.access.token:
@@ -42,6 +41,7 @@ def sign_in_page(
     return HTMLResponse(render(Frame(), page), status)
 
 
-def own_address(typed: str) -> str:
-    """Return ``typed``, URL-encoded once, if it is a path on this server, else /flow."""
-    return quote(typed, safe="/?&=%+") if re.match(r"/\w", typed) else "/flow"
+def own_address(request: Request, typed: str) -> str:
+    """Return ``typed``, URL-encoded once, if it is a path on this server, else the first page."""
+    first_page = "/flow" if dashboard_of(request).folder.has_board else "/"
+    return quote(typed, safe="/?&=%+") if re.match(r"/\w", typed) else first_page

@@ -149,4 +149,4 @@ def test_the_commands_do_the_same_on_the_folder_and_through_a_server(live, monke
     assert closeout("board", "token", "revoke", listed[-1]["id"], *here).code == 0
     for refused in (token, ""):
         monkeypatch.setenv("CLOSEOUT_BOARD_TOKEN", refused)
-        closeout("flow", "claim", "api", *here).assert_refused("board token is unknown")
+        closeout("flow", "claim", "api", *here).assert_refused("token is unknown")

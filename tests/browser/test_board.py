@@ -18,7 +18,7 @@ def test_a_person_answers_and_claims_with_plain_forms(page, folder):
 
     with serving(folder, root_path="/x") as url:
         page.goto(f"{url}/x/sign-in?next=/tasks/{asked}")
-        page.get_by_label("Your board token").fill(live.tokens[BOSS])
+        page.get_by_label("Your token").fill(live.tokens[BOSS])
         page.get_by_role("button", name="Sign in").click()
         page.get_by_role("heading", name="Awaiting your decision").wait_for()
         assert_fits()

@@ -1,4 +1,4 @@
-"""Remove forgotten people from the board, in SQLite or PostgreSQL."""
+"""Remove forgotten people from the board and the tokens, in SQLite or PostgreSQL."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
-from pipelines.board.board import Board
 from pipelines.board.schema import (
     AUDITED_USERS,
     METADATA,
@@ -23,17 +22,18 @@ from pipelines.core.settings import Settings
 from pipelines.forgetting.erasing.traces import secure_delete_connection
 from pipelines.forgetting.people import FORGOTTEN, Forgotten
 from pipelines.forgetting.rows import replacements
+from pipelines.operations.boards import open_tokens
 from pipelines.warehouse.tables import Holds
 
 
 def is_on_board(settings: Settings, forgotten: Forgotten) -> bool:
-    with Board(settings).reading() as session:
+    with open_tokens(settings).reading() as session:
         return next(_erasing_statements(session, forgotten), None) is not None
 
 
 def clean_board(settings: Settings, forgotten: Forgotten) -> None:
     """Anonymise forgotten users and revoke their tokens. Tasks and their history stay."""
-    board = Board(settings)
+    board = open_tokens(settings)
     with board.writing() as session:
         for statement in list(_erasing_statements(session, forgotten)):
             session.connection.execute(statement)

@@ -1,4 +1,4 @@
-"""Format 2 adds who made a move, the review gate, the status for claims, and token suspension."""
+"""Format 2 adds who made a move, the review gate, the status for claims, and senders' tokens."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -14,6 +14,9 @@ def upgrade() -> None:
     op.add_column("tasks", sa.Column("was_in_review", sa.Boolean))
     op.add_column("tasks", sa.Column("merge_note", sa.Text))
     op.add_column("tokens", sa.Column("suspended_at", sa.DateTime))
+    op.add_column("tokens", sa.Column("is_shared", sa.Boolean))
+    op.add_column("tokens", sa.Column("last_seen_at", sa.DateTime))
+    op.add_column("tokens", sa.Column("client_version", sa.Text))
     # A move and its audit entry were written with the same time.
     op.execute("""
         update flow_events set actor_id = (
