@@ -155,11 +155,8 @@ def open_store(settings: Settings, *, may_create: bool = False) -> Store:
 
 def open_token_store(settings: Settings, *, may_create: bool = False) -> Store:
     """Open the board's store or, in a folder without a board, a SQLite store of only tokens."""
-    folder, marker, path = (
-        settings.folder,
-        settings.folder.tokens_marker,
-        settings.folder.board_store,
-    )
+    folder = settings.folder
+    marker, path = folder.tokens_marker, folder.board_store
     if folder.has_board:
         return open_store(settings, may_create=may_create and not folder.board_marker.exists())
     if may_create and not marker.exists():

@@ -28,6 +28,8 @@ class DataFolder:
     inbox = _FolderPath("inbox")
     received = _FolderPath("inbox/received")
     tracker = _FolderPath("tracker")
+    people = _FolderPath("people.csv")
+    seeds = _FolderPath("seeds")
     user_models = _FolderPath("sql")
 
     # State that cannot be rebuilt
@@ -91,7 +93,7 @@ class DataFolder:
     def refuse_to_overwrite(self, output: Path) -> None:
         """Raise if an export to ``output`` would overwrite Closeout's files or become input."""
         target = output.resolve()
-        inputs = (self.inbox, self.tracker, self.source_state)
+        inputs = (self.inbox, self.tracker, self.source_state, self.people, self.seeds)
         own_folders = (*inputs, self.snapshots, self.builds, self.dagster_home, self.backups)
         state_files = ("warehouse.", "closeout.toml", "forgotten.json", "unloaded.json")
         is_state = target.name.startswith(state_files) or ".sqlite" in target.name

@@ -95,14 +95,14 @@ def _delete_contents(destination: Path, draft: Path) -> None:
 
 
 def _files_to_copy(folder: DataFolder, warehouse: Connection) -> Iterator[Path]:
-    """Yield the state files, inbox files not yet loaded, user models and tracker exports."""
+    """Yield the state files, inbox files not yet loaded, models, seeds, people and exports."""
     # Source state goes before the inbox, so it never refers to a file that the backup lacks.
     yield from folder.source_state.glob("*.json")
     has_ledger = "raw_file_reads" in table_names(warehouse)
     query = "select file, signature from raw_file_reads"
     loaded = set(warehouse.execute(query).fetchall() if has_ledger else [])
     yield from (f.path for f in discover(folder).files if (f.name, f.signature) not in loaded)
-    yield from folder.user_models.rglob("*")
+    yield from (*folder.user_models.rglob("*"), *folder.seeds.rglob("*"), folder.people)
     yield from (*export_files(folder), folder.forgotten, folder.board_marker, folder.tokens_marker)
 
 
