@@ -12,6 +12,7 @@ from pipelines.forgetting.erasing.rewriting import read_every_block
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.unloaded_facts import migrate_format_4_unloads
 from pipelines.operations.private_text import remove_private_text
+from pipelines.producers.fact_tables import FACT_TABLES
 from pipelines.producers.formats import RAW_TABLES
 from pipelines.warehouse.access import (
     DAMAGE_ADVICE,
@@ -125,6 +126,8 @@ def _to_format_5(connection: Connection) -> None:
     }
     for table in defaults.keys() & table_names(connection):
         connection.execute(f"update {table} set {defaults[table]}")
+    for table in {facts.table.name for facts in FACT_TABLES.values()} & {*table_names(connection)}:
+        connection.execute(f"update {table} set is_sender_shared = false")
     if "raw_file_reads" in table_names(connection):
         for raw in RAW_TABLES.values():
             connection.execute(f"create table if not exists {raw.definition}")

@@ -10,7 +10,16 @@ from msgspec import inspect, structs
 
 from pipelines.ingest.tables import ARRIVAL_COLUMNS, EventTable
 from pipelines.ingest.tidying import tidy_texts
-from pipelines.producers.facts import Call, Close, Fact, Listing, PullRequest, PushedValues, Span
+from pipelines.producers.facts import (
+    Call,
+    Close,
+    DroppedLogs,
+    Fact,
+    Listing,
+    PullRequest,
+    PushedValues,
+    Span,
+)
 from pipelines.warehouse.tables import Column, Table
 
 _LOWER_CASED = ("agent", "default_agent", "service", "repository", "surface")
@@ -93,6 +102,7 @@ FACT_TABLES: dict[type[Fact], EventTable] = {
     PullRequest: _fact_table(PullRequest, "raw_pull_requests", "number, updated_at"),
     Listing: _fact_table(Listing, "raw_listings", "total", added_in=5),
     PushedValues: _fact_table(PushedValues, "raw_pushed_values", "subject, given_at"),
+    DroppedLogs: _fact_table(DroppedLogs, "raw_dropped_logs", "times_digest", added_in=5),
 }
 
 

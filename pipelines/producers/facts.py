@@ -72,8 +72,15 @@ def _doc(text: str, holds: "Holds | None" = None) -> Meta:
     return Meta(description=text, extra={"holds": holds})
 
 
-class _Fact(Struct, tag_field="fact", omit_defaults=True, forbid_unknown_fields=True, gc=False):
-    pass
+class _Fact(
+    Struct, tag_field="fact", omit_defaults=True, forbid_unknown_fields=True, kw_only=True, gc=False
+):
+    """The last fields of every fact. The receiver sets them from the request's token."""
+
+    sender: Annotated[ShortText | None, _doc("The user of the token that sent it.", "person")] = (
+        None
+    )
+    is_sender_shared: Annotated[bool, _doc("Whether many people use that token.")] = False
 
 
 class Close(_Fact, tag="close", gc=False):
@@ -138,6 +145,13 @@ class Close(_Fact, tag="close", gc=False):
         ShortText | None, _doc("Distinguishes two runs with the same id.")
     ] = None
     origin: Annotated[ShortText | None, _doc("A digest of the run's first file and line.")] = None
+    ci_attempt: Annotated[
+        Id | None, _doc("The run id of the workflow attempt that this output came from.")
+    ] = None
+    log_event: Annotated[
+        Literal["prompt", "command", "model"] | None,
+        _doc("The kind of OpenTelemetry log event that the close came from."),
+    ] = None
 
 
 class Call(_Fact, tag="call", gc=False):
@@ -163,6 +177,13 @@ class Call(_Fact, tag="call", gc=False):
     first_line_id: Annotated[
         ShortText | None, _doc("Distinguishes responses that share an id.")
     ] = None
+    log_thread: Annotated[
+        Literal["main", "other"] | None,
+        _doc("For a call from OpenTelemetry logs, whether the prompt's main thread made it."),
+    ] = None
+    requester: Annotated[ShortText | None, _doc("Who pays if the call has no run.", "person")] = (
+        None
+    )
 
 
 class Span(_Fact, tag="span", gc=False):
@@ -232,4 +253,13 @@ class PushedValues(_Fact, tag="given", gc=False):
     ] = None
 
 
-Fact = Close | Call | Span | PullRequest | Listing | PushedValues
+class DroppedLogs(_Fact, tag="dropped_logs", gc=False):
+    """A count of one batch's OpenTelemetry log records from a tool that Closeout does not read."""
+
+    service: Annotated[ShortText | None, _doc("The service that emitted the records.")]
+    records: Annotated[Count, _doc("The number of records.")]
+    seen_at: Annotated[Time | None, _doc("The time of the latest record.")]
+    times_digest: Annotated[ShortText, _doc("Distinguishes a new batch from one sent again.")]
+
+
+Fact = Close | Call | Span | PullRequest | Listing | PushedValues | DroppedLogs

@@ -1,8 +1,7 @@
 """Rules that keep prose out of the raw tables' text columns."""
 
 from collections.abc import Callable, Mapping
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from pipelines.ingest.prose import (
     is_prose,
@@ -13,6 +12,9 @@ from pipelines.ingest.prose import (
     text_digest,
 )
 from pipelines.producers.facts import Close
+
+if TYPE_CHECKING:  # The push client uses the rules, and has no Polars.
+    import polars as pl
 
 # A sanitising function for each column. `usage.model` is a struct field in the column `usage`.
 Rules = Mapping[str, Callable[[str], str]]
@@ -58,8 +60,10 @@ def remove_prose(close: Close) -> None:
         close.review = close.review._replace(head_revision=sanitize_code(head))
 
 
-def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def without_prose(rows: "pl.DataFrame", rules: Rules) -> "pl.DataFrame":
     """Apply the rules to the frame's columns, replacing any prose."""
+    import polars as pl
+
     paths = [path for path in rules if path.partition(".")[0] in rows.columns]
     # One query for all the columns: each query has a cost, however few its rows.
     candidates = rows.select(_possible_prose(rows, path).implode().alias(path) for path in paths)
@@ -76,8 +80,10 @@ def without_prose(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     return rows
 
 
-def _possible_prose(rows: pl.DataFrame, path: str) -> pl.Expr:
+def _possible_prose(rows: "pl.DataFrame", path: str) -> "pl.Expr":
     """Return an expression for the column's distinct texts that a rule might change."""
+    import polars as pl
+
     name, _, field = path.partition(".")
     items = pl.col(name).explode() if rows[name].dtype == pl.List else pl.col(name)
     texts = (items.struct.field(field) if field else items).cast(pl.String)

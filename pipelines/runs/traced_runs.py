@@ -51,7 +51,7 @@ def _runs_with_rows(trace: Iterator[Json]) -> Iterator[tuple[Json, TracedRun]]:
 
 
 def _span_from_row(row: Json) -> Span:
-    span = Span(*(row[name] for name in _SPAN_COLUMNS))
+    span = Span(**{name: row[name] for name in _SPAN_COLUMNS})
     span.usage = row["usage"] and Usage(**row["usage"])
     span.extra_usage = tuple(Usage(**usage) for usage in row["extra_usage"])
     span.stated = tuple(Label(**pair) for pair in row["stated"])
