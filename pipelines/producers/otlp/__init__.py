@@ -1,1 +1,1 @@
-"""Adapters for OpenTelemetry traces, as JSON or protobuf."""
+"""Adapters for OpenTelemetry traces and logs, as JSON or protobuf."""

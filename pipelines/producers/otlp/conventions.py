@@ -56,7 +56,7 @@ def fill_span(span: Span, name: str, attrs: Attributes, resource: Attributes) ->
         span.error_type = error_type if result in ("skip", *OUTCOMES) else error_code(result)
     if span.role:
         span.agent = attrs.short_name(*_AGENTS) or resource.short_name(*_AGENTS)
-        span.conversation = _first_id(attrs, *_CONVERSATIONS)
+        span.conversation = first_id(attrs, *_CONVERSATIONS)
     # An SDK's method, such as `messages.count_tokens`, is more exact than a wrapper's `chat`.
     operation = str(attrs.get("gen_ai.operation.name") or name)
     is_free = _NO_INFERENCE.search(operation) or ("." in name and _NO_INFERENCE.search(name))
@@ -66,7 +66,7 @@ def fill_span(span: Span, name: str, attrs: Attributes, resource: Attributes) ->
         _fill_claude_code_request(span, attrs)
     span.service = resource.short_name("service.name")
     span.service_version = resource.short_name("service.version")
-    span.stated = _run_values(Attributes(resource | attrs))
+    span.stated = run_values(Attributes(resource | attrs))
     return span
 
 
@@ -82,19 +82,19 @@ def _fill_usage(span: Span, name: str, attrs: Attributes) -> None:
     span.usage = main._replace(is_one_call=span.role == "call")
     span.extra_usage = tuple(item._replace(is_one_call=span.role == "call") for item in extra)
     if span.role == "call":
-        span.response_id = _first_id(attrs, *_RESPONSE_IDS)
-        span.request_id = _first_id(attrs, "anthropic.request.id")
+        span.response_id = first_id(attrs, *_RESPONSE_IDS)
+        span.request_id = first_id(attrs, "anthropic.request.id")
 
 
 def _fill_claude_code_request(span: Span, attrs: Attributes) -> None:
-    span.request_id = _first_id(attrs, "request_id")
+    span.request_id = first_id(attrs, "request_id")
     if span.outcome or str(attrs.get("success")).lower() == "false":
         span.outcome, span.error_type = "error", span.error_type or "api_error"
     # A request without a parent is background work, such as naming the session, not a run.
     span.role = "call" if span.parent_id else None
 
 
-def _first_id(attributes: Attributes, *names: str) -> str | None:
+def first_id(attributes: Attributes, *names: str) -> str | None:
     """Return the first id present, hashed if it is long or prose. Some gateways send a record."""
     text = attributes.text(*names)
     if text and len(text) > MAX_SHORT_TEXT_LENGTH:
@@ -107,7 +107,7 @@ def _is_agent(attrs: Attributes) -> bool:
     return is_invoked or str(attrs.get("openinference.span.kind")).upper() == "AGENT"
 
 
-def _run_values(attributes: Attributes) -> tuple[Label, ...]:
+def run_values(attributes: Attributes) -> tuple[Label, ...]:
     """Return the run fields and labels from `closeout.*`, `vcs.*` and the agent's version."""
     owner, name = (attributes.short_name(f"vcs.{key}.name") for key in ("owner", "repository"))
     change = attributes.short_name("vcs.change.id") or ""

@@ -15,13 +15,10 @@ from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.files import MAX_DOCUMENT_BYTES
 from pipelines.producers.adapter import Adapter, FactOrError, NumberedResult, convert_to_struct
 from pipelines.producers.facts import Span
-from pipelines.producers.otlp.attributes import Attributes
+from pipelines.producers.otlp.attributes import Attributes, json_attributes, protobuf_attributes
 from pipelines.producers.otlp.conventions import REVISION, fill_span, is_read
-from pipelines.producers.otlp.other_signals import (
-    SIGNALS,
-    protobuf_signal_error,
-    unsupported_signal_error,
-)
+from pipelines.producers.otlp.logs import logs_in_protobuf
+from pipelines.producers.otlp.other_signals import SIGNALS, WrongSignalError, protobuf_signal
 
 PRODUCER = "otel"
 
@@ -29,8 +26,6 @@ _REMOTE_PARENT = 512
 _ERROR = (2, "2", "STATUS_CODE_ERROR", "ERROR")
 _REQUEST_KEYS = ("resourceSpans", "resource_spans", "batches")
 _SCOPE_KEYS = ("scopeSpans", "instrumentationLibrarySpans")
-_SCALARS = ("string_value", "int_value", "double_value", "bool_value")
-_JSON_SCALARS = ("stringValue", "intValue", "doubleValue", "boolValue")
 _FIRST_FIELD = b"\n"  # How a bare request starts. As a length's first byte, it would be 160 MiB.
 
 
@@ -84,7 +79,7 @@ def _recognises(record: Json) -> bool:
 
 
 def _read_line(record: Json, _reading: ReadOptions) -> Iterator[FactOrError]:
-    """Return a line's spans. Lines of logs and metrics between traces are ignored."""
+    """Return a line's spans. A line of metrics is ignored."""
     return spans_in_json(record) if _has_spans(record) else iter(())
 
 
@@ -94,10 +89,10 @@ def spans_in_json(record: Json) -> Iterator[FactOrError]:
     if "resource_spans" in request:
         raise BadEventError("the keys are in snake_case; OTLP's JSON has them in camelCase")
     if not _has_spans(record) and (signals := [SIGNALS[key] for key in SIGNALS if key in record]):
-        raise unsupported_signal_error(signals)
+        raise WrongSignalError.of(signals[0])
     parts = next((request[key] for key in _REQUEST_KEYS if key in request), [request])
     yield from _read_spans(
-        convert_to_struct(parts, list[_ResourceSpans]), _json_span, _json_attributes
+        convert_to_struct(parts, list[_ResourceSpans]), _json_span, json_attributes
     )
 
 
@@ -109,17 +104,26 @@ def spans_in_protobuf(body: bytes) -> list[FactOrError]:
     try:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:
-        problem = BadEventError("the data is no OTLP trace request, or is cut off")
-        raise protobuf_signal_error(body) or problem from None
-    results = list(_read_spans(request.resource_spans, _protobuf_span, _protobuf_attributes))
+        if signal := protobuf_signal(body):
+            raise WrongSignalError.of(signal) from None
+        raise BadEventError("the data is no OTLP trace request, or is cut off") from None
+    results = list(_read_spans(request.resource_spans, _protobuf_span, protobuf_attributes))
     has_spans = any(isinstance(result, Span) for result in results)
-    if not has_spans and (error := protobuf_signal_error(body)):
-        raise error
+    if not has_spans and (signal := protobuf_signal(body)):
+        raise WrongSignalError.of(signal)
     return results
 
 
+def _read_protobuf_request(body: bytes) -> Iterable[FactOrError | None]:
+    """Return the facts of a request of any signal. Metrics are ignored."""
+    try:
+        return spans_in_protobuf(body)
+    except WrongSignalError:
+        return (protobuf_signal(body) == "logs" and logs_in_protobuf(body)) or [None]
+
+
 def _read_protobuf_file(file: InputFile) -> Iterator[NumberedResult]:
-    """Yield the spans of one bare request or of length-prefixed requests, numbered by request."""
+    """Yield the facts of one bare request or of length-prefixed requests, numbered by request."""
     with io.BufferedReader(open_unpacked(file.path)) as stream:
         is_bare, number = stream.peek(1)[:1] == _FIRST_FIELD, 0
         while stream.peek(1):
@@ -130,7 +134,7 @@ def _read_protobuf_file(file: InputFile) -> Iterator[NumberedResult]:
                 yield number, BadEventError("the OTLP request is cut off, or over 256 MiB")
                 return
             try:
-                yield from ((number, result) for result in spans_in_protobuf(body))
+                yield from ((number, result) for result in _read_protobuf_request(body))
             except BadEventError as problem:
                 yield number, problem
                 return
@@ -139,17 +143,17 @@ def _read_protobuf_file(file: InputFile) -> Iterator[NumberedResult]:
 def _read_spans(
     parts: Iterable[Any],
     read_span: Callable[[Any], tuple[Any, list[Any]]],
-    read_attributes: Callable[[Any], Attributes],
+    read_attributes: Callable[[Any, Callable[[str], bool]], Attributes],
 ) -> Iterator[FactOrError]:
     """Yield each span or its error. ``read_span`` returns a span and its exceptions' attributes."""
     for part in parts:
-        resource = read_attributes(part.resource.attributes if part.resource else ())
+        resource = read_attributes(part.resource.attributes if part.resource else (), is_read)
         for item in (item for scope in part.scope_spans or () for item in scope.spans or ()):
             try:
                 raw, exceptions = read_span(item)
-                span, attrs = _bare_span(raw), read_attributes(raw.attributes)
+                span, attrs = _bare_span(raw), read_attributes(raw.attributes, is_read)
                 if span.outcome and exceptions:
-                    attrs = Attributes(read_attributes(exceptions[-1]) | attrs)
+                    attrs = Attributes(read_attributes(exceptions[-1], is_read) | attrs)
                 yield fill_span(
                     span, raw.name if isinstance(raw.name, str) else "", attrs, resource
                 )
@@ -201,25 +205,5 @@ def _hex_id(value: str | bytes | None, size: int, field: str) -> str | None:
     return value.hex() if value and any(value) else None
 
 
-def _json_attributes(pairs: object) -> Attributes:
-    attributes = Attributes()
-    for pair in pairs if isinstance(pairs, list) else ():
-        if isinstance(pair, dict) and isinstance(key := pair.get("key"), str) and is_read(key):
-            value = pair.get("value")
-            if isinstance(value, dict):
-                value = next((v for v in map(value.get, _JSON_SCALARS) if v is not None), None)
-            if isinstance(value, str | int | float):
-                attributes[key] = value
-    return attributes
-
-
-def _protobuf_attributes(pairs: Any) -> Attributes:
-    return Attributes(
-        (pair.key, getattr(pair.value, kind))
-        for pair in pairs
-        if is_read(pair.key) and (kind := pair.value.WhichOneof("value")) in _SCALARS
-    )
-
-
 OTLP_JSON = Adapter("OpenTelemetry traces", _recognises, _read_line)
-OTLP_PROTOBUF = Adapter("OpenTelemetry traces (protobuf)", read_file=_read_protobuf_file)
+OTLP_PROTOBUF = Adapter("OpenTelemetry (protobuf)", read_file=_read_protobuf_file)
