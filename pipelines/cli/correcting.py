@@ -1,12 +1,13 @@
 """The commands that change what was loaded, and then refresh."""
 
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from pipelines.cli.options import Directory, DryRun, command_group
-from pipelines.cli.output import print_line, print_waiting
+from pipelines.cli.output import print_line, print_waiting, warn
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings, load_settings
 from pipelines.core.text import normalise_id, normalise_name, pluralize, printable
@@ -14,9 +15,7 @@ from pipelines.forgetting.people import UNFINISHED_FORGET_MESSAGE, has_unfinishe
 from pipelines.warehouse.snapshots import last_clock
 
 quarantine = command_group()
-LoadedFile = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A loaded file, even if since deleted.")
-]
+_LOADED_FILE = "A loaded file, even if since deleted."
 
 
 def _refresh_in_place(settings: Settings) -> bool:
@@ -26,19 +25,50 @@ def _refresh_in_place(settings: Settings) -> bool:
     return run_refresh(settings, as_of=last_clock(settings.folder))
 
 
+def _day_option(name: str, which: str) -> Any:
+    text = f"With --sender: the {which} day of receipt, in UTC."
+    return typer.Option(name, formats=["%Y-%m-%d"], metavar="DAY", help=text)
+
+
 def unload(
-    file: LoadedFile,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help=_LOADED_FILE)] = None,
+    sender: Annotated[
+        str | None, typer.Option(metavar="ID", help="Take out what this user's tokens sent.")
+    ] = None,
+    first_day: Annotated[datetime | None, _day_option("--from", "first")] = None,
+    last_day: Annotated[datetime | None, _day_option("--to", "last")] = None,
     dry_run: DryRun = False,
-    undo: Annotated[bool, typer.Option("--undo", help="Bring the file's events back.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring the events back.")] = False,
     directory: Directory = None,
 ) -> None:
-    """Exclude a file's events from the figures. Nothing is deleted."""
-    from pipelines.ingest.unloading import set_unloaded
+    """Exclude a file's or a sender's events from the figures. Nothing is deleted."""
+    from pipelines.ingest.unloading import find_ledger_name, set_files_unloaded
+    from pipelines.operations.sender_files import sender_files
     from pipelines.operations.warehouse_format import open_warehouse
 
+    if (file is None) == (sender is None):
+        raise CloseoutError("Name either a file or a --sender to unload.")
+    if file and (first_day or last_day):
+        raise CloseoutError("--from and --to go with --sender. A file is unloaded whole.")
     settings = load_settings(directory)
-    with open_warehouse(settings.folder, print_waiting) as warehouse:
-        change = set_unloaded(warehouse, settings.folder, file, unloaded=not undo, dry_run=dry_run)
+    folder, names, what = settings.folder, [], ""
+    if sender is not None:
+        days = [day.date() if day else None for day in (first_day, last_day)]
+        files = sender_files(settings, sender, *days)
+        # An unload ends where loading did, so first load what is waiting.
+        if not (dry_run or undo or all(files.values())):
+            _refresh_in_place(settings)  # It may fail a check, which the unload is meant to fix.
+            files = sender_files(settings, sender, *days)
+        if not (undo or all(files.values())):
+            warn("Some of this sender's data is not loaded yet, and is not counted here.")
+        names = list(files)
+        what = f"the data from {printable(sender)}"
+    with open_warehouse(folder, print_waiting) as warehouse:
+        if file:
+            names = [what := find_ledger_name(warehouse, folder, file)]
+        change = set_files_unloaded(
+            warehouse, folder, names, what, unloaded=not undo, dry_run=dry_run
+        )
     done, would = ("Brought back", "Would bring back") if undo else ("Took out", "Would take out")
     print_line(
         f"{would if dry_run else done} {pluralize(change.events, 'event')} and"
@@ -51,7 +81,7 @@ def unload(
 
 @quarantine.command()
 def dismiss(
-    file: LoadedFile,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_LOADED_FILE)],
     line: Annotated[
         int | None, typer.Option(min=1, max=2**63 - 1, metavar="N", help="Dismiss only this line.")
     ] = None,

@@ -25,7 +25,9 @@ class _Identity(NamedTuple):
 
 
 # These tools write their own files, so nobody corrects and resends their runs.
-_IS_FROM_A_TOOL = "producer in ('claude-code', 'codex', 'github')"
+_IS_FROM_A_TOOL = (
+    "producer in ('claude-code', 'codex', 'copilot', 'cursor', 'gemini', 'opencode', 'github')"
+)
 _CORRECTABLE_FIELDS = """
     outcome, error_type, epoch_ms(requested_at), epoch_ms(started_at), duration_ms, attempt, agent,
     model, repository, pull_request, surface, task, review.verdict, review.head_revision,
@@ -51,18 +53,21 @@ _IDENTITIES = {
     "raw_listings": _Identity("repository, total, run_ids"),
     "raw_spans": _Identity("trace_id, span_id, start_ns, end_ns"),
     "raw_pull_requests": _Identity("repository, number, epoch_ms(updated_at)"),
+    "raw_dropped_logs": _Identity("service, records, times_digest"),
     "raw_pushed_values": _Identity("epoch_ms(given_at)"),
 }
 _FACT_FILES = f"select file from raw_file_reads where format = '{FACTS_FORMAT}'"
 
 
 def _fingerprints_sql(table: str) -> str:
-    """Return a subquery for each row's two digests. A fingerprint is `fields:people`."""
+    """Return a subquery for each row's digests. A fingerprint is `fields:people[:sender]`."""
     fields, people = (f"json_array({part})::varchar" for part in _IDENTITIES[table])
     return f"""(
         select
             event_id, load_id, file, left(sha256({fields}), 20) as fields,
-            left(sha256({people}), 6) as people, contains({people}, '"{FORGOTTEN}"') as is_forgotten
+            left(sha256({people}), 6) as people, left(sha256(sender), 12) as sender_digest,
+            contains({people}, '"{FORGOTTEN}"') as is_forgotten,
+            sender = '{FORGOTTEN}' as is_sender_forgotten
         from {table}
     )"""
 
@@ -75,21 +80,29 @@ def withdrawn_events_sql() -> str:
     """
 
 
-def remember_facts(connection: Connection, file: str, earlier: Sequence[str] = ()) -> None:
-    """Store the fingerprints of the facts that no longer count now that this file is unloaded."""
+def remember_facts(connection: Connection, files: Sequence[str]) -> None:
+    """Add the fingerprints of the facts that no longer count now that these files are unloaded."""
     facts = " union all ".join(f"from {_fingerprints_sql(table)}" for table in _IDENTITIES)
     connection.execute(
         f"""
-        update raw_unloaded_files
-        set fingerprints = (
-            select list_distinct(list(fields || ':' || people) || $earlier::varchar[])
+        with withdrawn as (
+            select event_id, file, concat_ws(':', fields, people, sender_digest) as mark
             from ({facts}) semi join ({withdrawn_events_sql()}) using (event_id)
-            where file = $file
-                or event_id in (select original_event_id from raw_duplicates where file = $file)
+        ),
+        by_file as (
+            select file, mark from withdrawn
+            union all
+            select copies.file, mark
+            from withdrawn inner join raw_duplicates as copies
+                on withdrawn.event_id = copies.original_event_id
         )
-        where file = $file
+        update raw_unloaded_files as unloaded
+        set fingerprints = list_distinct(list_concat(fingerprints, (
+            select list(mark) from by_file where by_file.file = unloaded.file
+        )))
+        where file in (select unnest(?::varchar[]))
         """,
-        {"file": file, "earlier": list(earlier)},
+        [list(files)],
     )
 
 
@@ -106,6 +119,8 @@ def drop_unloaded_facts(connection: Connection, load_id: int, files: Sequence[st
             semi join (select unnest(fingerprints) as mark from raw_unloaded_files)
                 on new.fields = split_part(mark, ':', 1)
                 and (new.people = split_part(mark, ':', 2) or new.is_forgotten)
+                -- Unloading one sender's copy of a fact must not keep out another sender's.
+                and (split_part(mark, ':', 3) in ('', new.sender_digest) or new.is_sender_forgotten)
             where load_id = $load and file in (select unnest($files::varchar[]))
             """,
             {"load": load_id, "files": list(files)},
@@ -144,5 +159,5 @@ def migrate_format_4_unloads(connection: Connection) -> None:
 
         delete from raw_unloaded_files where until_event_id = 0;
     """)
-    for (file,) in connection.execute("select file from raw_unloaded_files").fetchall():
-        remember_facts(connection, file)
+    files = connection.execute("select file from raw_unloaded_files").fetchall()
+    remember_facts(connection, [file for (file,) in files])

@@ -1,5 +1,6 @@
 """Exclude a file's events from all figures, or include them again. No raw event is changed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,27 +23,44 @@ _COUNTS = f"""
             where resolved_at is null
         ) as quarantined
 """
+_NAMES = "(select unnest($files::varchar[]))"
+# Replaces the rows of files that were partly unloaded, but keeps their fingerprints.
 _UNLOAD = f"""
-    insert into raw_unloaded_files by name
+    create or replace temp table new_unloads as
     select
         file, $now as unloaded_at, 0 as from_event_id, max(load_id) as content_load_id,
         if(bool_or(format = '{FACTS_FORMAT}'), max(first_event_id + events_read), null)
-            as until_event_id
-    from raw_file_reads where file = $file group by file
+            as until_event_id,
+        any_value(fingerprints) as fingerprints
+    from raw_file_reads left join raw_unloaded_files using (file)
+    where file in {_NAMES}
+    group by file
 """
-# Null when the file is not unloaded, and false when some of its events still count.
+_DELETE = f"delete from raw_unloaded_files where file in {_NAMES} or copy_of in {_NAMES}"
+# For each unloaded file: false when some of its events still count.
 _IS_WHOLLY_UNLOADED = """
-    select from_event_id = 0 and (until_event_id is null or not exists (
+    select file, from_event_id = 0 and (until_event_id is null or not exists (
         from raw_file_reads as reads
-        where reads.file = $file and first_event_id >= until_event_id and accepted > 0
+        where reads.file = unloaded.file and first_event_id >= until_event_id and accepted > 0
     ))
-    from raw_unloaded_files where file = $file
+    from raw_unloaded_files as unloaded
 """
 # Copies of unloaded facts were dropped on load. Reread their files, which may be the only source.
 _READ_DROPPED_COPIES_AGAIN = f"""
     update raw_file_reads set signature = null
     where format = '{FACTS_FORMAT}' and duplicate > 0
-        and load_id > (select content_load_id from raw_unloaded_files where file = ?)
+        and load_id > (select min(content_load_id) from raw_unloaded_files where file in {_NAMES})
+"""
+_DISTINCT_EVENTS = f"""
+    select count(distinct original_event_id)
+    from (
+        select file, event_id, event_id as original_event_id
+        from ({model_sql("staging", "loaded_events")})
+        union all
+        select file, event_id, original_event_id from raw_duplicates
+    )
+    left join raw_unloaded_files using (file)
+    where file in {_NAMES} and ($unloaded or coalesce(event_id < until_event_id, true))
 """
 
 
@@ -50,7 +68,7 @@ _READ_DROPPED_COPIES_AGAIN = f"""
 class Change:
     """How many events and quarantine entries an unload, or its undoing, affects."""
 
-    file: str
+    file: str  # The file's name, or a description of the files.
     events: int  # Events that are in no other loaded file.
     shared: int  # Events that are also in another loaded file, and so count either way.
     quarantined: int
@@ -61,24 +79,39 @@ def set_unloaded(
 ) -> Change:
     """Unload the file, or undo its unload, and return what changed."""
     name = find_ledger_name(connection, folder, path)
-    is_wholly_unloaded = scalar(connection, _IS_WHOLLY_UNLOADED, {"file": name})
-    if is_wholly_unloaded if unloaded else is_wholly_unloaded is None:
-        raise CloseoutError(f"{name} is {'already' if unloaded else 'not'} unloaded.")
+    return set_files_unloaded(connection, folder, [name], name, unloaded=unloaded, dry_run=dry_run)
+
+
+def set_files_unloaded(
+    connection: Connection,
+    folder: DataFolder,
+    names: Sequence[str],
+    description: str,
+    *,
+    unloaded: bool,
+    dry_run: bool = False,
+) -> Change:
+    """Unload the files with these ledger names in one transaction, or undo their unloads."""
+    is_whole = dict(connection.execute(_IS_WHOLLY_UNLOADED).fetchall())
+    names = [name for name in names if (not is_whole.get(name) if unloaded else name in is_whole)]
+    if not names:
+        raise CloseoutError(f"{description} is {'already' if unloaded else 'not'} unloaded.")
+    files: dict[str, object] = {"files": names}
     with transaction(connection, commit=not dry_run):
         (before,) = records(connection, _COUNTS)
-        query = "select fingerprints, until_event_id from raw_unloaded_files where file = ?"
-        earlier, until = connection.execute(query, [name]).fetchone() or (None, None)
-        if not unloaded:
-            connection.execute(_READ_DROPPED_COPIES_AGAIN, [name])
-        connection.execute("delete from raw_unloaded_files where ? in (file, copy_of)", [name])
+        affected = scalar(connection, _DISTINCT_EVENTS, files | {"unloaded": unloaded})
         if unloaded:
-            connection.execute(_UNLOAD, {"file": name, "now": utc_now()})
-            remember_facts(connection, name, earlier or [])
+            connection.execute(_UNLOAD, files | {"now": utc_now()})
+            connection.execute(_DELETE, files)
+            connection.execute("insert into raw_unloaded_files by name from new_unloads")
+            remember_facts(connection, names)
+        else:
+            connection.execute(_READ_DROPPED_COPIES_AGAIN, files)
+            connection.execute(_DELETE, files)
         (after,) = records(connection, _COUNTS)
         events, quarantined = (abs(after[key] - before[key]) for key in ("events", "quarantined"))
     save_unloads(connection, folder)
-    affected = _count_distinct_events(connection, name, None if unloaded else until)
-    return Change(name, events, max(affected - events, 0), quarantined)
+    return Change(description, events, max(affected - events, 0), quarantined)
 
 
 def find_ledger_name(
@@ -94,17 +127,3 @@ def find_ledger_name(
     raise CloseoutError(
         f"{path} has not been loaded. `closeout query 'from file_ledger'` lists the loaded files."
     )
-
-
-def _count_distinct_events(connection: Connection, name: str, until: int | None) -> int:
-    query = f"""
-        select count(distinct original_event_id)
-        from (
-            select file, event_id, event_id as original_event_id
-            from ({model_sql("staging", "loaded_events")})
-            union all
-            select file, event_id, original_event_id from raw_duplicates
-        )
-        where file = ? and coalesce(event_id < ?::bigint, true)
-    """
-    return int(scalar(connection, query, [name, until]))

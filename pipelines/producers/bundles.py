@@ -11,7 +11,7 @@ import msgspec
 
 from pipelines.core.format_names import FACTS_FORMAT
 from pipelines.core.json import Json
-from pipelines.core.run_values import Edits
+from pipelines.core.run_values import MAX_LABELS, Edits
 from pipelines.producers.adapter import Adapter, Session, make_line_decoder
 from pipelines.producers.facts import (
     Call,
@@ -59,6 +59,26 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
             self, set=self.set or (), unset=self.unset or (), received_at=at
         )
 
+    def sent_by(self, sender: str | None, *, is_shared: bool) -> "Bundle":
+        """Set every fact's sender in place. A personal token also decides the requester."""
+        for fact in self.facts:
+            fact.sender, fact.is_sender_shared = sender, is_shared
+        if is_shared or not sender:
+            return self
+        for fact in self.facts:
+            if isinstance(fact, Close | Call):
+                fact.requester = sender
+            if isinstance(fact, Close):
+                fact.labels = _without_requester(fact.labels)
+                fact.default_labels = _without_requester(fact.default_labels)
+            elif isinstance(fact, Span):
+                others = _without_requester(fact.stated)[: 2 * MAX_LABELS - 1]
+                fact.stated = tuple(sorted((*others, Label("requester", sender))))
+            elif isinstance(fact, PushedValues):
+                fact.given = _without_requester(fact.given)
+        self.set = self.set and _without_requester(self.set)
+        return self
+
     def runs(self) -> frozenset[str]:
         """Return the ids of the bundle's runs and traces."""
         ids = (
@@ -76,7 +96,14 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
             for subject in sorted(
                 self.runs().union(c.conversation for c in calls if c.conversation)
             ):
-                yield PushedValues(subject, self.set, self.received_at, self.unset)
+                values = PushedValues(subject, self.set, self.received_at, self.unset)
+                first = self.facts[0]  # The receiver gave all of them the same sender.
+                values.sender, values.is_sender_shared = first.sender, first.is_sender_shared
+                yield values
+
+
+def _without_requester(labels: Labels) -> Labels:
+    return tuple(label for label in labels if label.name.strip().lower() != "requester")
 
 
 def make_bundles(facts: Iterable[Fact], edits: Edits | None = None) -> Iterator[Bundle]:

@@ -15,6 +15,7 @@ from pipelines.producers.bundles import Bundle, decode_bundle
 from pipelines.producers.facts import PushedValues
 
 SEGMENTS_SEARCHED = 32  # Reading only the newest segments limits a push's time and memory.
+SEGMENTS_CACHED = 8_192  # Enough for 256 senders.
 
 
 def changes_made_by(bundles: Sequence[Bundle], segments: Sequence[Path]) -> Counter[Change]:
@@ -23,10 +24,7 @@ def changes_made_by(bundles: Sequence[Bundle], segments: Sequence[Path]) -> Coun
     values: dict[str, dict[str, str]] = {entry.subject: {} for entry in pushed}
     for segment in segments[-SEGMENTS_SEARCHED:]:
         with suppress(FileNotFoundError):
-            _apply_pushes(
-                values,
-                _values_in_segment(segment, segment.stat().st_ctime_ns, segment.stat().st_size),
-            )
+            _apply_pushes(values, _reader_of(segment, segment.stat().st_ino).values_for(values))
     before = dict(values)
     _apply_pushes(values, pushed)
     return Counter(change for run in before for change in changes_between(before[run], values[run]))
@@ -40,14 +38,30 @@ def _apply_pushes(values: dict[str, dict[str, str]], pushed: Iterable[PushedValu
         )
 
 
-@lru_cache(maxsize=2 * SEGMENTS_SEARCHED)
-def _values_in_segment(segment: Path, *_version: int) -> list[PushedValues]:
-    """Return the values pushed in a segment. ``_version`` is only there to invalidate the cache."""
-    bundles = []
-    for line in segment.read_bytes().splitlines():
-        with suppress(BadEventError):  # A line that a kill cut short was never acknowledged.
-            bundles.append(decode_bundle(line) if b'"set":' in line else None)
-    return _values_in_bundles(filter(None, bundles))
+class _SegmentReader:
+    """Reads the values in a growing segment, decoding each line only once."""
+
+    def __init__(self, path: Path, _inode: int) -> None:
+        """The inode is in the cache key, because `forget` replaces the file."""
+        self._path, self._end, self._last_bytes = path, 0, b""
+        self._by_run: dict[str, list[PushedValues]] = {}
+
+    def values_for(self, runs: Iterable[str]) -> list[PushedValues]:
+        with self._path.open("rb") as file:
+            file.seek(self._end - len(self._last_bytes))
+            if file.read(len(self._last_bytes)) != self._last_bytes:  # The file was rewritten.
+                self._end, self._last_bytes, self._by_run = file.seek(0), b"", {}
+            # A line that a kill cut short was never acknowledged.
+            for line in (line for line in file if line.endswith(b"\n")):
+                self._end, self._last_bytes = self._end + len(line), line[-64:]
+                with suppress(BadEventError):
+                    bundle = decode_bundle(line) if b'"set":' in line else None
+                    for entry in _values_in_bundles([bundle] if bundle else []):
+                        self._by_run.setdefault(entry.subject, []).append(entry)
+        return [entry for run in runs for entry in self._by_run.get(run, ())]
+
+
+_reader_of = lru_cache(SEGMENTS_CACHED)(_SegmentReader)
 
 
 def _values_in_bundles(bundles: Iterable[Bundle]) -> list[PushedValues]:

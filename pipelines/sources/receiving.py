@@ -16,20 +16,22 @@ from pipelines.ingest.json_text import parse_json
 from pipelines.producers.adapter import FactOrError
 from pipelines.producers.bundles import Bundle, decode_bundle, make_bundles
 from pipelines.producers.facts import Fact
+from pipelines.producers.otlp.logs import logs_in_json, logs_in_protobuf
 from pipelines.producers.otlp.requests import OTLP_JSON, spans_in_json, spans_in_protobuf
 from pipelines.producers.own.records import read_run
 from pipelines.sources.spool import TooLargeError
 
 MAX_BODY_BYTES = 20 * MIB
 MAX_RUNS = 50_000
-MAX_BAD_SPANS = 50_000
+MAX_BAD_RECORDS = 50_000
 # Real data has under half as many in 20 MiB. A body of `{},` has 14 million, and parses into 1 GB.
 MAX_JSON_VALUES = 3_000_000
 ENCODINGS = ("", "identity", "gzip", "deflate")
 TOO_LARGE = "The body is over the limit of 20 MiB, unpacked. Send less at once."
+_LOG_KEYS = frozenset({"resourceLogs", "resource_logs"})
 _LINE = re.compile(rb"\S[^\r\n]*")
 
-# The bundles to store, and why any spans among them were rejected.
+# The bundles to store, and why any spans or logs among them were rejected.
 Received = tuple[list[Bundle], list[BadEventError]]
 
 
@@ -50,7 +52,7 @@ def decompress_body(body: bytes, encoding: str) -> bytes:
 
 
 def parse_protobuf_traces(body: bytes) -> Received:
-    return _bundle_spans(spans_in_protobuf(body))
+    return _bundle_records(spans_in_protobuf(body))
 
 
 def parse_json_traces(body: bytes) -> Received:
@@ -58,20 +60,32 @@ def parse_json_traces(body: bytes) -> Received:
     request = parse_json(body)
     if not isinstance(request, dict) or (request and not OTLP_JSON.recognises(request)):
         raise BadEventError("the body has no resourceSpans")
-    return _bundle_spans(spans_in_json(request))
+    return _bundle_records(spans_in_json(request))
 
 
-def _bundle_spans(results: Iterable[FactOrError]) -> Received:
-    """Separate good spans from bad, raising only if all are bad: exporters do not retry a batch."""
+def parse_protobuf_logs(body: bytes) -> Received:
+    return _bundle_records(logs_in_protobuf(body))
+
+
+def parse_json_logs(body: bytes) -> Received:
+    _refuse_too_many_values(body)
+    request = parse_json(body)
+    if not isinstance(request, dict) or (request and _LOG_KEYS.isdisjoint(request)):
+        raise BadEventError("the body has no resourceLogs")
+    return _bundle_records(logs_in_json(request))
+
+
+def _bundle_records(results: Iterable[FactOrError]) -> Received:
+    """Separate good records from bad. Raise only if all are bad, as exporters do not retry."""
     good: list[Fact] = []
     bad: list[BadEventError] = []
     for result in results:
         if not isinstance(result, BadEventError):
             good.append(result)
-        elif len(bad) < MAX_BAD_SPANS:
+        elif len(bad) < MAX_BAD_RECORDS:
             bad.append(result)
         else:
-            raise TooLargeError(f"Over {MAX_BAD_SPANS:,} spans are bad: {bad[0].reason}.")
+            raise TooLargeError(f"Over {MAX_BAD_RECORDS:,} spans or logs are bad: {bad[0].reason}.")
     if bad and not good:
         raise bad[0]
     return list(make_bundles(good)), bad

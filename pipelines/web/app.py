@@ -15,13 +15,14 @@ from pipelines.core.times import utc_now
 from pipelines.report.engines import DUCKDB, resolve_engine
 from pipelines.warehouse.snapshots import REVIEWS_PART
 from pipelines.web import board_routes, compare_routes, flow_routes, report_routes, run_routes
-from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE, Access
+from pipelines.web.access import TOKEN_VARIABLE, Access
 from pipelines.web.dashboard import Dashboard, dashboard_of
 from pipelines.web.errors import explain_error
 from pipelines.web.github_webhook import webhook_routes
 from pipelines.web.guard import guard
 from pipelines.web.openapi import DescribedApp
 from pipelines.web.proxy import BehindProxy
+from pipelines.web.receiver import Receiver
 from pipelines.web.sign_in import router as sign_in_routes
 from pipelines.web.task_routes import router as task_routes
 
@@ -50,11 +51,8 @@ def create_app(
         app.include_router(routes.router)
     for router in (task_routes, sign_in_routes, webhook_routes(webhook_secret)):
         app.include_router(router)
-    if ingest_token:
-        from pipelines.sources.spool import Spool  # Slow: imports every adapter.
-        from pipelines.web.receiver import receiver_routes
-
-        app.include_router(receiver_routes(Spool(settings.folder, now), ingest_token))
+    app.state.receiver = receiver = Receiver(settings, ingest_token, now)
+    app.include_router(receiver.routes())
     app.add_exception_handler(CloseoutError, explain_error)
     app.add_exception_handler(HTTPException, explain_error)
     public_host = urlsplit(settings.alerts.public_url or "").hostname
@@ -71,14 +69,15 @@ def create_app(
     @app.get("/", include_in_schema=False)
     def home(request: Request) -> RedirectResponse:
         dashboard = dashboard_of(request)
+        if dashboard.viewer.own_requester:
+            return RedirectResponse(f"{root_path}/metrics/overview")
         has_runs = dashboard.folder.snapshot(REVIEWS_PART).exists() or dashboard.shows_all_sites
         shows_runs = dashboard.viewer.may_read_runs and (has_runs or not dashboard.folder.has_board)
         return RedirectResponse(root_path + (dashboard.first_page() if shows_runs else "/flow"))
 
     @app.post("/v1/{_signal:path}", include_in_schema=False)
-    async def no_receiver() -> JSONResponse:
-        off = f"The receiver is off. Set {INGEST_TOKEN_VARIABLE} where the server runs."
-        error = "Only /v1/traces and /v1/runs take data." if ingest_token else off
+    async def no_such_signal() -> JSONResponse:
+        error = "Only /v1/traces, /v1/logs, /v1/metrics and /v1/runs take data."
         return JSONResponse({"error": error}, 404)
 
     return app

@@ -1,110 +1,177 @@
-"""The routes that receive runs. They have their own token, which gives no read access."""
+"""The routes that receive runs. They take a sender's token or the ingest token."""
 
-import hmac
+import asyncio
 from collections.abc import Callable
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from pipelines.core.json import Json
+from pipelines.core.settings import Settings
 from pipelines.ingest.errors import BadEventError
 from pipelines.sources import receiving
 from pipelines.sources.spool import Spool, TooLargeError
+from pipelines.web.sender_access import RETRY_SOON, Sender, SenderAccess
 
+T = TypeVar("T")
 Reader = Callable[[bytes], receiving.Received]
 
+# The receiver has threads of its own, and few, so that many senders do not slow the dashboard.
+THREADS = 2
 _PROTOBUF = "application/x-protobuf"
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"description": "The data is invalid, and nothing was stored."},
-    401: {"description": "The bearer token is not the ingest token."},
+    401: {"description": "The bearer token is neither a sender's token nor the ingest token."},
     413: {"description": "Over 20 MiB, unpacked, or too many runs or values."},
-    415: {"description": "An unknown encoding, or for traces an unknown content type."},
+    415: {"description": "An unknown encoding, or for OTLP an unknown content type."},
+    429: {"description": "The token is over its rate limit. Wait as long as `Retry-After` says."},
     503: {"description": "The data could not be stored. Send it again."},
 }
 
 
-def receiver_routes(spool: Spool, token: str) -> APIRouter:
-    async def traces(request: Request) -> Response:
-        """OTLP/HTTP, as protobuf or JSON."""
-        kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-        is_json = "json" in kind
-        try:
-            _check_token(request, token)
-            if not is_json and kind not in (_PROTOBUF, "application/protobuf", ""):
-                raise HTTPException(415, f"Send the Content-Type {_PROTOBUF} or application/json.")
-            read = receiving.parse_json_traces if is_json else receiving.parse_protobuf_traces
-            _, rejected = await _store(request, read, spool)
-        except HTTPException as error:
-            return _otlp_response(
-                Status(message=error.detail), is_json, error.status_code, error.headers
-            )
-        answer = ExportTraceServiceResponse()
-        if rejected:
-            answer.partial_success.rejected_spans = len(rejected)
-            answer.partial_success.error_message = rejected[0].reason
-        return _otlp_response(answer, is_json)
+def version_problem(_version: str, _digest: str) -> str | None:
+    return None
 
-    async def runs(request: Request) -> Response:
+
+class _CheckIn(msgspec.Struct, rename="camel"):
+    client_version: Annotated[str, msgspec.Meta(pattern=r"\A[0-9A-Za-z.+!_-]{1,60}\Z")]
+    facts_digest: Annotated[str, msgspec.Meta(max_length=100)]
+
+
+class Receiver(SenderAccess):
+    def __init__(
+        self, settings: Settings, ingest_token: str | None, now: Callable[[], datetime]
+    ) -> None:
+        super().__init__(settings, ingest_token, now)
+        self._spool, self._threads = Spool(settings.folder, now), ThreadPoolExecutor(THREADS)
+
+    def routes(self) -> APIRouter:
+        router = APIRouter()
+        for route in (self.traces, self.logs, self.metrics, self.runs, self.facts, self.check_in):
+            path = f"/v1/{route.__name__.replace('_', '-')}"
+            router.add_api_route(path, route, methods=["POST"], responses=_REFUSALS)
+            # Python's exporter takes a redirect for success.
+            router.add_api_route(f"{path}/", route, methods=["POST"], include_in_schema=False)
+        return router
+
+    async def traces(self, request: Request) -> Response:
+        """OTLP/HTTP traces, as protobuf or JSON."""
+        readers = receiving.parse_json_traces, receiving.parse_protobuf_traces
+        return await self._otlp(request, *readers, ExportTraceServiceResponse(), "rejected_spans")
+
+    async def logs(self, request: Request) -> Response:
+        """OTLP/HTTP logs from Claude Code, as protobuf or JSON."""
+        readers = receiving.parse_json_logs, receiving.parse_protobuf_logs
+        answer = ExportLogsServiceResponse()
+        return await self._otlp(request, *readers, answer, "rejected_log_records")
+
+    async def metrics(self, request: Request) -> Response:
+        """OTLP/HTTP metrics. They are accepted and ignored, because they repeat the logs."""
+        # Every signal's answer to a full success is the same empty message.
+        return await self._otlp(request, _ignore, _ignore, ExportLogsServiceResponse(), "")
+
+    async def runs(self, request: Request) -> Response:
         """Runs in Closeout's own format: an object, an array, or an object on each line."""
-        return await answer_in_json(request, receiving.parse_runs)
+        return await self._json(request, lambda *sent: self._store(*sent, receiving.parse_runs)[0])
 
-    async def facts(request: Request) -> Response:
+    async def facts(self, request: Request) -> Response:
         """What `closeout push` sends."""
-        return await answer_in_json(request, receiving.parse_facts)
+        return await self._json(request, lambda *sent: self._store(*sent, receiving.parse_facts)[0])
 
-    async def answer_in_json(request: Request, read: Reader) -> Response:
+    async def check_in(self, request: Request) -> Response:
+        """Starts a push. Answers with `historyId`, or with 409 if the client does not match."""
+        return await self._json(request, self._check_in)
+
+    def _check_in(self, sender: Sender, body: bytes) -> Json:
         try:
-            _check_token(request, token)
-            return JSONResponse((await _store(request, read, spool))[0])
+            client = msgspec.json.decode(body, type=_CheckIn)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            raise HTTPException(400, "Send `clientVersion` and `factsDigest` as JSON.") from None
+        # A refused client sends no data, so it must show as silent.
+        if problem := version_problem(client.client_version, client.facts_digest):
+            raise HTTPException(409, problem)
+        self.record_contact(sender, client.client_version)
+        return {"historyId": self._spool.history_id()}
+
+    def _store(self, sender: Sender, body: bytes, read: Reader) -> tuple[Json, list[BadEventError]]:
+        """Store the body, and return a summary and the rejected records."""
+        caller = sender.caller
+        bundles, rejected = read(body)
+        summary: Json = {"accepted": sum(len(bundle.facts) for bundle in bundles)}
+        bundles = [b.sent_by(caller.sender, is_shared=caller.is_shared) for b in bundles]
+        if bundles and (changes := self._spool.append(bundles, caller.token_id)):
+            summary["changes"] = list(changes.items())
+        self.record_contact(sender)
+        return summary, rejected
+
+    async def _json(self, request: Request, work: Callable[[Sender, bytes], Json]) -> Response:
+        try:
+            return JSONResponse(await self._receive(request, work))
         except HTTPException as refusal:
             return JSONResponse({"error": refusal.detail}, refusal.status_code, refusal.headers)
 
-    router = APIRouter()
-    for route in (traces, runs, facts):
-        path = f"/v1/{route.__name__}"
-        router.add_api_route(path, route, methods=["POST"], responses=_REFUSALS)
-        # Python's exporter takes a redirect for success.
-        router.add_api_route(f"{path}/", route, methods=["POST"], include_in_schema=False)
-    return router
+    async def _otlp(
+        self, request: Request, json: Reader, protobuf: Reader, answer: Any, rejected_field: str
+    ) -> Response:
+        kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        is_json = "json" in kind
+
+        def store(sender: Sender, body: bytes) -> list[BadEventError]:
+            if not is_json and kind not in (_PROTOBUF, "application/protobuf", ""):
+                raise HTTPException(415, f"Send the Content-Type {_PROTOBUF} or application/json.")
+            return self._store(sender, body, json if is_json else protobuf)[1]
+
+        try:
+            rejected = await self._receive(request, store)
+        except HTTPException as error:
+            status = Status(message=error.detail)
+            return _otlp_response(status, is_json, error.status_code, error.headers)
+        if rejected:
+            setattr(answer.partial_success, rejected_field, len(rejected))
+            answer.partial_success.error_message = rejected[0].reason
+        return _otlp_response(answer, is_json)
+
+    async def _receive(self, request: Request, work: Callable[[Sender, bytes], T]) -> T:
+        """Admit the sender, and run ``work`` on the unpacked body. Raises HTTPException."""
+        encoding = request.headers.get("content-encoding", "").strip().lower()
+
+        def admit() -> Sender:
+            self._spool.refuse_if_moved()  # The tokens would seem to be gone.
+            return self.admit(request.headers.get("authorization", ""))
+
+        def unpack_and_work(sender: Sender, packed: bytes) -> T:
+            body = receiving.decompress_body(packed, encoding)
+            sender.limit.count_body(len(body))
+            return work(sender, body)
+
+        try:
+            sender = await run_in_threadpool(admit)
+            if encoding not in receiving.ENCODINGS:
+                raise HTTPException(415, "Send the body uncompressed, or with gzip.")
+            body = await _read_body(request)
+            return await asyncio.wrap_future(self._threads.submit(unpack_and_work, sender, body))
+        except BadEventError as problem:
+            raise HTTPException(400, f"Nothing was kept: {problem.reason}.") from None
+        except TooLargeError as error:
+            raise HTTPException(413, str(error)) from None
+        except OSError as error:  # Of the statuses that fit, exporters retry only this one.
+            message = f"The data could not be stored: {error.strerror}."
+            raise HTTPException(503, message, RETRY_SOON) from None
 
 
-async def _store(request: Request, read: Reader, spool: Spool) -> tuple[Json, list[BadEventError]]:
-    """Store the body, and return a summary and the rejected spans. Raises HTTPException."""
-    encoding = request.headers.get("content-encoding", "").strip().lower()
-    if encoding not in receiving.ENCODINGS:
-        raise HTTPException(415, "Send the body uncompressed, or with gzip.")
-
-    def store(body: bytes) -> tuple[Json, list[BadEventError]]:
-        bundles, rejected = read(receiving.decompress_body(body, encoding))
-        summary: Json = {"accepted": sum(len(bundle.facts) for bundle in bundles)}
-        if changes := spool.append(bundles):
-            summary["changes"] = list(changes.items())
-        return summary, rejected
-
-    try:
-        return await run_in_threadpool(store, await _read_body(request))
-    except BadEventError as problem:
-        raise HTTPException(400, f"Nothing was kept: {problem.reason}.") from None
-    except TooLargeError as error:
-        raise HTTPException(413, str(error)) from None
-    except OSError as error:  # Of the statuses that fit, exporters retry only this one.
-        message = f"The data could not be stored: {error.strerror}."
-        raise HTTPException(503, message, {"Retry-After": "5"}) from None
-
-
-def _check_token(request: Request, token: str) -> None:
-    scheme, _, offered = request.headers.get("authorization", "").partition(" ")
-    is_right = hmac.compare_digest(offered.strip().encode("latin-1"), token.encode())
-    if not (is_right and scheme.lower() == "bearer"):
-        advice = "Send the ingest token as `Authorization: Bearer TOKEN`."
-        raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
+def _ignore(_body: bytes) -> receiving.Received:
+    return [], []
 
 
 async def _read_body(request: Request) -> bytes:
