@@ -1,6 +1,9 @@
 """No secret leaves the machine over plain HTTP. A mock transport stands in for the network."""
 
+import io
 from unittest.mock import Mock
+from urllib.request import OpenerDirector
+from urllib.response import addinfourl
 
 import httpx
 import pytest
@@ -25,6 +28,12 @@ def sent(monkeypatch):
     mock = httpx.MockTransport(lambda request: requests.append(request) or httpx.Response(400))
     monkeypatch.setattr(httpx.HTTPTransport, "handle_request", mock.handle_request)
     monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", mock.handle_async_request)
+
+    def open_with_urllib(_opener, request, **_):
+        requests.append(httpx.Request("POST", request.full_url))
+        return addinfourl(io.BytesIO(), {}, request.full_url, 400)
+
+    monkeypatch.setattr(OpenerDirector, "open", open_with_urllib)
     monkeypatch.delenv("CLOSEOUT_ALLOW_HTTP", raising=False)
     for name in TOKENS:
         monkeypatch.setenv(f"CLOSEOUT_{name}_TOKEN", "a-secret-token")

@@ -33,6 +33,9 @@ Engine = Annotated[
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")
 ]
+Local = Annotated[
+    bool, typer.Option("--local", help="Also read the sessions of the agents on this machine.")
+]
 Verbose = Annotated[
     bool, typer.Option("--verbose", help="Name each step and table, and show tracebacks.")
 ]
@@ -42,6 +45,9 @@ class Command(TyperCommand):
     """Refuses a repeated single-value option, where Typer would use the last value."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if self.name == "push":  # It parses its own arguments, as the client has no Typer.
+            ctx.args = args
+            return args
         _, _, options = self.make_parser(ctx).parse_args(args=list(args))
         for option, times in Counter(options).items():
             if times > 1 and not option.multiple and not getattr(option, "is_flag", False):

@@ -3,8 +3,10 @@
 import json
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from pipelines.core.agent_folders import agent_paths, describe_agents, find_agents
 from pipelines.core.text import printable
 
 if TYPE_CHECKING:
@@ -24,6 +26,13 @@ def print_error(line: str) -> None:
 def warn(*warnings: str) -> None:
     for warning in warnings:
         print_error(f"warning: {warning}")
+
+
+def announce_agents() -> list[Path]:
+    """Say which agents `--local` found, and return their files and folders."""
+    for sentence in describe_agents(find_agents()):
+        print_error(sentence)
+    return agent_paths()
 
 
 def print_waiting() -> None:

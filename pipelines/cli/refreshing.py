@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
-from pipelines.cli.options import AsOf, Directory, Verbose, parse_time_option
-from pipelines.cli.output import print_line, warn
-from pipelines.cli.values import Unset, Values, parse_set_options
+from pipelines.cli.options import AsOf, Directory, Local, Verbose, parse_time_option
+from pipelines.cli.output import announce_agents, print_line, warn
+from pipelines.cli.values import Unset, Values
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.settings import load_settings
+from pipelines.core.run_values import parse_set_options
+from pipelines.core.settings import Input, load_settings
 from pipelines.core.times import utc_now
 from pipelines.ingest.discovery import check_named_paths
 from pipelines.warehouse.last_refresh import recorded_attempt
@@ -25,6 +27,7 @@ def refresh(
         list[Path] | None,
         typer.Argument(metavar="PATH", help="Files and folders to load, as well as the inbox."),
     ] = None,
+    local: Local = False,
     values: Values = None,
     unset: Unset = None,
     as_of: AsOf = None,
@@ -47,7 +50,7 @@ def refresh(
 ) -> None:
     """Load new events, then build, check and publish the tables."""
     if select:
-        if paths or values or unset or reread or as_of or strict:
+        if paths or local or values or unset or reread or as_of or strict:
             raise CloseoutError("--select loads nothing, so it takes only --dir and --verbose.")
         from pipelines.cli.refresh_run import run_models
 
@@ -67,6 +70,9 @@ def refresh(
     # The arguments are valid, so any later failure is recorded as a failed refresh.
     with recorded_attempt(folder):
         settings = load_settings(folder.root)
+        if local:
+            agents = (Input(str(path)) for path in announce_agents())
+            settings = replace(settings, inputs=(*agents, *settings.inputs))
         from pipelines.cli.refresh_run import run_refresh
 
         has_succeeded = run_refresh(

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipelines.cli.options import Directory, Engine
+from pipelines.cli.options import Directory, Engine, Local
+from pipelines.cli.output import announce_agents
 from pipelines.cli.supervision import supervised
+from pipelines.core.agent_folders import LOCAL_VARIABLE
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings, load_settings
@@ -31,7 +33,7 @@ Host = Annotated[
     str,
     typer.Option(
         metavar="ADDRESS",
-        help="The address to listen on. Any but loopback needs CLOSEOUT_TOKEN or a board.",
+        help="The address to listen on. Any but loopback needs CLOSEOUT_TOKEN or a stored token.",
     ),
 ]
 RootPath = Annotated[
@@ -53,7 +55,7 @@ def serve(
 ) -> None:
     """Serve the dashboard and its API.
 
-    If CLOSEOUT_INGEST_TOKEN is set, the server also receives runs over HTTP.
+    With a sender's token or CLOSEOUT_INGEST_TOKEN, the server also receives runs over HTTP.
     """
     settings = load_settings(directory)
     with _web_server(settings, host, port, root_path, proxy_signs_in, engine) as (
@@ -72,6 +74,7 @@ def ui(port: Port = DAGSTER_PORT, directory: Directory = None) -> None:
 
 
 def up(
+    local: Local = False,
     host: Host = LOOPBACK,
     port: Port = DEFAULT_PORT,
     root_path: RootPath = "",
@@ -92,7 +95,7 @@ def up(
     from pipelines.web.access import INGEST_TOKEN_VARIABLE, TOKEN_VARIABLE
 
     settings = load_settings(directory)
-    has_login = bool(_read_secret(TOKEN_VARIABLE)) or settings.folder.has_board or proxy_signs_in
+    has_login = bool(_read_secret(TOKEN_VARIABLE)) or settings.folder.has_tokens or proxy_signs_in
     with _web_server(settings, host, port, root_path, proxy_signs_in) as (server, listener):
         if not _read_secret(INGEST_TOKEN_VARIABLE):
             print(f"The receiver is off; {INGEST_TOKEN_VARIABLE} turns it on.", flush=True)
@@ -108,7 +111,11 @@ def up(
             "The refresher": [sys.executable, "-P", "-m", "pipelines.engine.resident"],
             **_dagster_commands(folder, ui_port if starts_ui else None, "--ui-port"),
         }
-        with supervised(services, _environment(folder), folder.dagster_home):
+        environment = _environment(folder)
+        if local:
+            announce_agents()
+            environment[LOCAL_VARIABLE] = "1"
+        with supervised(services, environment, folder.dagster_home):
             server.run([listener])
 
 
@@ -160,10 +167,11 @@ def _web_server(
 
     # An empty ingest token turns the receiver off, which is safe. An empty token is refused.
     token, ingest_token = _read_secret(TOKEN_VARIABLE), _read_secret(INGEST_TOKEN_VARIABLE) or None
-    has_board = settings.folder.has_board
-    if token is None and not is_loopback(host) and not has_board:
+    has_tokens = settings.folder.has_tokens
+    if token is None and not is_loopback(host) and not has_tokens:
         raise CloseoutError(
-            f"Serving on {host or 'every address'} needs a token: set {TOKEN_VARIABLE}."
+            f"Serving on {host or 'every address'} needs a token: set {TOKEN_VARIABLE},"
+            " or run `closeout token create`."
         )
     if token and token == ingest_token:
         raise CloseoutError(
@@ -178,7 +186,7 @@ def _web_server(
         is_on_loopback=is_loopback(host),
         engine=engine,
     )
-    if app.state.access.is_open_to_others and not (has_board or proxy_signs_in):
+    if app.state.access.is_open_to_others and not (has_tokens or proxy_signs_in):
         raise CloseoutError(
             f"With {'--root-path' if app.root_path else '[alerts] public_url'}, whoever reaches the"
             f" proxy could read every run. Set {TOKEN_VARIABLE}, or give --proxy-signs-in if the"

@@ -13,11 +13,7 @@ AGENT_FOLDERS = {
     "Codex": ("CODEX_HOME", (".codex",), ("sessions", "archived_sessions")),
     "Copilot CLI": ("COPILOT_HOME", (".copilot",), ("session-state/*/events.jsonl",)),
     "Gemini CLI": ("GEMINI_CLI_HOME", ("",), (".gemini/tmp/*/chats",)),
-    "OpenCode": (
-        "XDG_DATA_HOME",
-        (".local/share",),
-        ("opencode/opencode*.db", "opencode/storage/message"),
-    ),
+    "OpenCode": ("XDG_DATA_HOME", (".local/share",), ("opencode/opencode*.db",)),
 }
 NO_AGENTS = f"Found no sessions on this machine of {', '.join(AGENT_FOLDERS)}."
 
@@ -39,6 +35,6 @@ def agent_paths() -> list[Path]:
 
 def describe_agents(found: dict[str, list[Path]]) -> list[str]:
     """Return a sentence for each agent that was found, or one that says that none was."""
-    return [
-        f"Found {agent} in {os.path.commonpath(paths)}." for agent, paths in found.items()
-    ] or [NO_AGENTS]
+    return [f"Found {agent} in {os.path.commonpath(paths)}." for agent, paths in found.items()] or [
+        NO_AGENTS
+    ]

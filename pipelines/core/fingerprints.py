@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterable
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 from pipelines.core.package import PACKAGE_DIR, SQL_DIR
@@ -24,6 +23,15 @@ def signature_of(status: os.stat_result) -> str:
     return signature
 
 
+def write_ahead_signature(path: Path) -> str:
+    """Return a suffix for a SQLite store's signature. Its recent rows are in a second file."""
+    try:
+        log = os.stat(f"{path}-wal") if path.suffix.lower() == ".db" else None  # noqa: PTH116
+    except OSError:
+        return ""
+    return f":{log.st_size}:{log.st_mtime_ns}" if log and log.st_size else ""
+
+
 def signatures(paths: Iterable[Path]) -> dict[str, str | None]:
     """Return each path's signature, or None if the path is missing."""
     return {str(path): _signature(path) for path in paths}
@@ -31,7 +39,7 @@ def signatures(paths: Iterable[Path]) -> dict[str, str | None]:
 
 def _signature(path: Path) -> str | None:
     try:
-        return signature_of(path.stat())
+        return signature_of(path.stat()) + write_ahead_signature(path)
     except OSError:
         return None
 
@@ -43,6 +51,8 @@ def digest_of(*values: object) -> str:
 @cache
 def code_fingerprint() -> str:
     """Hash the code and library versions that affect built rows, wherever they are installed."""
+    from importlib.metadata import version  # Too slow to import for `closeout push`.
+
     digest = hashlib.sha256(repr([*map(version, _LIBRARIES)]).encode())
     for root in (PACKAGE_DIR, SQL_DIR):
         for parent, folders, names in os.walk(root):

@@ -54,6 +54,15 @@ def parse_edits(values: Mapping[str, str] | None, unset: Iterable[str] = ()) -> 
     return {**edits, **dict.fromkeys(removed)}
 
 
+def parse_set_options(pairs: list[str] | None, unset: list[str] | None = None) -> dict[str, str]:
+    """Validate --set and --unset, and return the --set values as typed."""
+    if bare := [pair for pair in pairs or () if "=" not in pair]:
+        raise CloseoutError(f"--set {bare[0]!r} has no value; write it like team=payments.")
+    values = dict(pair.split("=", 1) for pair in pairs or ())
+    parse_edits(values, unset or ())
+    return values
+
+
 def apply_edits(values: Mapping[str, str], edits: Edits) -> dict[str, str]:
     """Return the values with the edits applied. An edit of None removes a value."""
     return {name: value for name, value in sorted({**values, **edits}.items()) if value}

@@ -1,13 +1,18 @@
-"""Keep tokens and other secrets from crossing the network unencrypted."""
+"""Rules for every HTTP client: keep secrets encrypted on the network, and when to retry."""
 
 import ipaddress
 import os
+from datetime import datetime
+from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.text import printable
+from pipelines.core.times import to_ms
 
 ALLOW_HTTP_VARIABLE = "CLOSEOUT_ALLOW_HTTP"
+BACKOFF_SECONDS = (1, 4, 16)
+MAX_WAIT_SECONDS = 330  # Cloudflare's block lasts five minutes.
 
 
 def is_loopback(host: str) -> bool:
@@ -43,3 +48,13 @@ def _plain_http_host(url: str) -> str | None:
     except ValueError:
         raise CloseoutError("A URL has a malformed host. Check its square brackets.") from None
     return parts.hostname if parts.scheme == "http" else None
+
+
+def parse_retry_after(retry_after: str, now: datetime) -> float:
+    """Parse a Retry-After header, in seconds or as a date, to seconds. Return 0 if invalid."""
+    try:
+        if retry_after.replace(".", "", 1).isdecimal():
+            return float(retry_after)
+        return (to_ms(parsedate_to_datetime(retry_after)) - to_ms(now)) / 1000
+    except (ValueError, OverflowError):
+        return 0

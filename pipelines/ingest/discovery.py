@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.fingerprints import signature_of
+from pipelines.core.fingerprints import signature_of, write_ahead_signature
 from pipelines.core.folder import DataFolder
 from pipelines.ingest.compression import content_ending
 
 ENDINGS = (".jsonl", ".ndjson", ".json", ".csv", ".parquet", ".binpb")
-AGENT_HOMES = frozenset({".claude", ".codex"})
+AGENT_HOMES = frozenset({".claude", ".codex", ".copilot", ".gemini"})
 # Version control, packages, caches, keys and old copies. Claude Code saves a tool's long output,
 # which can look like anything, in `tool-results`.
 _SKIPPED_FOLDERS = frozenset(
@@ -70,7 +70,9 @@ class Discovery:
 
 
 def is_event_file(path: Path) -> bool:
-    return content_ending(path) in ENDINGS
+    """Whether a search reads the file. Of SQLite's files, it reads only OpenCode's store."""
+    name = path.name.lower()
+    return content_ending(path) in ENDINGS or (name.startswith("opencode") and name.endswith(".db"))
 
 
 def is_skipped_folder(path: Path) -> bool:
@@ -81,6 +83,10 @@ def ledger_name(folder: DataFolder, path: Path) -> str:
     """Return the file's name in the ledger: relative if inside the data folder, which may move."""
     name = str(path).removeprefix(f"{folder.root}{os.sep}")
     return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def is_under(name: str, root: str) -> bool:
+    return name == root or name.startswith(root.rstrip(os.sep) + os.sep)
 
 
 def canonical_path(path: Path) -> Path:
@@ -94,10 +100,11 @@ def check_named_paths(paths: Sequence[Path]) -> None:
     for path in map(Path.expanduser, paths):
         if not path.exists():
             raise CloseoutError(f"{path} does not exist.")
-        if not path.is_dir() and not (path.is_file() and is_event_file(path)):
+        is_supported = is_event_file(path) or path.suffix.lower() == ".db"
+        if not path.is_dir() and not (path.is_file() and is_supported):
             raise CloseoutError(
                 f"{path} is not an event file: the name must end in {', '.join(ENDINGS)},"
-                " optionally followed by .gz or .zst."
+                " optionally followed by .gz or .zst, or in .db."
             )
 
 
@@ -186,4 +193,5 @@ def stat_input_file(folder: DataFolder, path: Path, *, is_hidden: bool = False) 
     except OSError:
         return InputFile(path, name, 0, None, is_hidden=is_hidden)
     times = status.st_mtime_ns, status.st_ctime_ns
-    return InputFile(path, name, status.st_size, signature_of(status), *times, is_hidden)
+    signature = signature_of(status) + write_ahead_signature(path)
+    return InputFile(path, name, status.st_size, signature, *times, is_hidden)

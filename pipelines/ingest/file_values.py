@@ -1,6 +1,5 @@
 """Store each file's `--set` values. They are kept apart from events, so they can be corrected."""
 
-import os
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ from pipelines.core.run_values import (
 )
 from pipelines.forgetting.people import Forgotten
 from pipelines.forgetting.rows import values_without_people
+from pipelines.ingest.discovery import is_under as is_under
 from pipelines.warehouse.connection import Connection, scalar
 
 
@@ -121,10 +121,6 @@ def record_values(
     if rows:
         _store_ranges(connection, rows)
     return describe_changes(changes, "file") or ["No value changed."] * has_edits
-
-
-def is_under(name: str, root: str) -> bool:
-    return name == root or name.startswith(root.rstrip(os.sep) + os.sep)
 
 
 def _update_values(values: _Values, defaults: Mapping[str, str] | None, edits: Edits) -> _Values:

@@ -11,7 +11,8 @@ from pipelines.ingest.load import load_files
 from pipelines.ingest.skipped_files import empty_file_reasons, skip_side_files
 from pipelines.operations.parts import reviews_part
 from pipelines.producers.formats import FORMATS
-from pipelines.producers.inputs import find_named_files, overrides_by_path
+from pipelines.producers.input_files import find_named_files
+from pipelines.producers.inputs import overrides_by_path
 from pipelines.sites.manifests import UNATTRIBUTED_TOKENS
 from pipelines.warehouse.connection import Connection, connect, records, scalar
 from pipelines.warehouse.formats import as_json

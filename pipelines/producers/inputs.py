@@ -1,33 +1,27 @@
-"""Find and load a refresh's inputs: the inbox, the configured inputs and any named paths."""
+"""Load a refresh's inputs: the inbox, the configured inputs and any named paths."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from pipelines.core.errors import CloseoutError
 from pipelines.core.fingerprints import signatures
 from pipelines.core.run_values import normalise_values, parse_edits
-from pipelines.core.settings import Input, Settings
+from pipelines.core.settings import Settings
 from pipelines.forgetting.people import read_forgotten
 from pipelines.ingest.decoding import SIDE_FILE_FORMAT
 from pipelines.ingest.discovery import (
     Discovery,
     InputFile,
     ReadOptions,
-    canonical_path,
-    discover,
-    ledger_name,
     stat_input_file,
 )
-from pipelines.ingest.file_values import FileValues, is_under, record_values
+from pipelines.ingest.file_values import FileValues, record_values
 from pipelines.ingest.load import FileRead, Progress, load_files
 from pipelines.ingest.saved_unloads import restore_unloads, save_unloads
 from pipelines.ingest.skipped_files import record_skipped_files, skip_side_files
 from pipelines.producers.formats import FORMATS
-from pipelines.producers.own.keys import FLAT_KEYS
-from pipelines.producers.own.records import canonical_key
-from pipelines.producers.own.tables import TABLE_ENDINGS, has_run_columns
+from pipelines.producers.input_files import find_inputs, ledger_name_of
 from pipelines.warehouse.connection import Connection, table_names
 
 
@@ -77,40 +71,6 @@ def load_inputs(
     )
 
 
-def find_inputs(settings: Settings, paths: Sequence[Path] = ()) -> Discovery:
-    discovery = discover(settings.folder, [*filter(Path.exists, settings.input_paths), *paths])
-    return _with_read_options(settings, discovery, paths)
-
-
-def find_named_files(settings: Settings, paths: Sequence[Path]) -> Discovery:
-    """Find the files under ``paths`` only, without the inbox or the configured inputs."""
-    return _with_read_options(settings, discover(settings.folder, paths, with_inbox=False), paths)
-
-
-def _with_read_options(
-    settings: Settings, discovery: Discovery, paths: Sequence[Path]
-) -> Discovery:
-    """Attach each file's read options, and skip CSV and Parquet files that hold no runs."""
-    named = {_ledger_name(settings, path) for path in paths}
-    readings = {
-        _ledger_name(settings, path): _read_options(entry)
-        for path, entry in settings.input_paths.items()
-    }
-    roots = sorted(readings, key=len, reverse=True)
-    files, others = [], list(discovery.skipped)
-    for file in discovery.files:
-        root = next((root for root in roots if is_under(file.name, root)), None)
-        reading = readings[root] if root else file.reading
-        if file.name in named or (root and (root == file.name or file.ending in TABLE_ENDINGS)):
-            reading = replace(reading, is_named=True)
-        file = file if reading is file.reading else replace(file, reading=reading)
-        if reading.is_named or file.ending not in TABLE_ENDINGS or has_run_columns(file):
-            files.append(file)
-        else:
-            others.append(file.path)
-    return Discovery(files, others)
-
-
 def overrides_by_path(
     settings: Settings,
     paths: Sequence[Path],
@@ -119,27 +79,14 @@ def overrides_by_path(
 ) -> dict[str, FileValues]:
     """Return the values from the settings, `--set` and `--unset`, keyed by ledger name."""
     overrides = {
-        _ledger_name(settings, path): FileValues(normalise_values(entry.set))
+        ledger_name_of(settings, path): FileValues(normalise_values(entry.set))
         for path, entry in settings.input_paths.items()
         if entry.set is not None
     }
     if edits := parse_edits(values, unset):
-        for name in (_ledger_name(settings, path) for path in paths):
+        for name in (ledger_name_of(settings, path) for path in paths):
             overrides[name] = replace(overrides.get(name, FileValues()), edits=edits)
     return overrides
-
-
-def _ledger_name(settings: Settings, path: Path) -> str:
-    return ledger_name(settings.folder, canonical_path(path))
-
-
-def _read_options(entry: Input) -> ReadOptions:
-    if unknown := [key for key in entry.columns if canonical_key(key) is None]:
-        raise CloseoutError(
-            f"`columns` of the input {entry.path} has the unknown field `{unknown[0]}`. Use one of"
-            f" {', '.join(dict.fromkeys(FLAT_KEYS))} or label.NAME."
-        )
-    return ReadOptions(False, entry.columns, entry.outcomes, entry.time_zone)
 
 
 def _files_with_unread_posts(connection: Connection, clock: datetime) -> set[str]:

@@ -4,15 +4,17 @@ import os
 import re
 
 from pipelines.core.errors import CloseoutError
+from pipelines.core.text import printable
 
 REDACTED = "[token]"
+MAX_QUOTE_LENGTH = 200
 # A shorter string can also occur in real data, which must not be altered.
 _DISTINCTIVE_LENGTH = 8
 
 
 class Token:
-    def __init__(self, variable: str, service: str) -> None:
-        self.secret = os.environ.get(variable, "").strip()
+    def __init__(self, variable: str, service: str, saved: str = "") -> None:
+        self.secret = os.environ.get(variable, "").strip() or saved
         if not self.secret:
             raise CloseoutError(f"{service} needs a token. Set {variable}.")
         if not re.fullmatch(r"[!-~]+", self.secret):
@@ -33,3 +35,9 @@ class Token:
         return " ".join(
             REDACTED if any(p in word for p in pieces) else word for word in text.split()
         )
+
+    def excerpt(self, text: str) -> str:
+        """Return a short, redacted excerpt of a server's text, in parentheses."""
+        # Redact first: truncating could leave a piece of the token too short to recognise.
+        redacted = self.redact_message(text[: 100 * MAX_QUOTE_LENGTH])
+        return f" ({printable(redacted[:MAX_QUOTE_LENGTH])})" if redacted else ""

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from datetime import datetime
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,15 +14,17 @@ import httpx
 import msgspec
 
 from pipelines.core.errors import CloseoutError
-from pipelines.core.text import printable
 from pipelines.core.times import to_ms, utc_now
-from pipelines.core.transport import may_use_proxy, refuse_plain_http
+from pipelines.core.transport import (
+    BACKOFF_SECONDS,
+    MAX_WAIT_SECONDS,
+    may_use_proxy,
+    parse_retry_after,
+    refuse_plain_http,
+)
 from pipelines.ingest.json_text import repair_json
 from pipelines.sources.bearer import Token
 
-BACKOFF_SECONDS = (1, 4, 16)
-MAX_WAIT_SECONDS = 330  # Cloudflare's block lasts five minutes.
-MAX_QUOTE_LENGTH = 200
 MAX_REDIRECTS = 3
 T = TypeVar("T")
 _ETAG = re.compile(r"[!-~]{1,200}")
@@ -45,7 +46,6 @@ class Service(NamedTuple):
     token_advice: str
     settings_advice: str
     headers: Mapping[str, str]
-    verb: str = "pull"
     follows_redirects: bool = False  # Only to the same scheme, host and port.
 
 
@@ -152,8 +152,9 @@ class Client(ExitStack):
             answer = _parse(repair_json(self._token.redact_data(response.content)))
             return msgspec.convert(answer, shape, strict=False)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            excerpt = self._token.excerpt(str(error))
             raise _AttemptError(
-                f"answered {response.status_code} with an unusable body{self._excerpt(str(error))}",
+                f"answered {response.status_code} with an unusable body{excerpt}",
                 f"Check {self._service.settings_advice}.",
             ) from None
 
@@ -163,25 +164,20 @@ class Client(ExitStack):
         wait = _rate_limit_wait(response, now)
         may_retry = status == 408 or wait is not None or response.is_server_error
         if wait is not None:
-            advice = f"Check what else uses up its rate limit, and {service.verb} again later."
+            advice = "Check what else uses up its rate limit, and pull again later."
         elif status in (401, 403):
             advice = f"Check that {service.token_variable} {service.token_advice}."
         elif may_retry:
-            advice = f"Check that the service is up, and {service.verb} again later."
+            advice = "Check that the service is up, and pull again later."
         elif 300 <= status < 400:
             where = " to another server" if service.follows_redirects else ""
             advice = f"Redirects{where} are not followed. Check {service.settings_advice}."
         else:
             advice = f"Check {service.settings_advice}."
-        problem = f"answered {status}{self._excerpt(response.content.decode(errors='replace'))}"
-        wait = wait or _parse_retry_after(response.headers.get("Retry-After", ""), now)
+        excerpt = self._token.excerpt(response.content.decode(errors="replace"))
+        problem = f"answered {status}{excerpt}"
+        wait = wait or parse_retry_after(response.headers.get("Retry-After", ""), now)
         return _AttemptError(problem, advice, may_retry=may_retry, wait=wait)
-
-    def _excerpt(self, text: str) -> str:
-        """Return a short, redacted excerpt of a server's text, in parentheses."""
-        # Redact first: truncating could leave a piece of the token too short to recognise.
-        redacted = self._token.redact_message(text[: 100 * MAX_QUOTE_LENGTH])
-        return f" ({printable(redacted[:MAX_QUOTE_LENGTH])})" if redacted else ""
 
 
 def _rate_limit_wait(response: httpx.Response, now: datetime) -> float | None:
@@ -190,20 +186,10 @@ def _rate_limit_wait(response: httpx.Response, now: datetime) -> float | None:
     if status not in (403, 429):
         return None
     if "Retry-After" in headers:
-        return _parse_retry_after(headers["Retry-After"], now)
+        return parse_retry_after(headers["Retry-After"], now)
     reset = headers.get("X-RateLimit-Reset", "")
     if headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
         return max(float(reset) - to_ms(now) / 1000, 0) + 1
     if b"secondary rate limit" in response.content:
         return 60  # GitHub's minimum wait when it sends no time.
     return 0 if status == 429 else None
-
-
-def _parse_retry_after(retry_after: str, now: datetime) -> float:
-    """Parse a Retry-After header, in seconds or as a date, to seconds. Return 0 if invalid."""
-    try:
-        if retry_after.replace(".", "", 1).isdecimal():
-            return float(retry_after)
-        return (to_ms(parsedate_to_datetime(retry_after)) - to_ms(now)) / 1000
-    except (ValueError, OverflowError):
-        return 0

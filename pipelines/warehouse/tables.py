@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from pipelines.warehouse.connection import Connection, identifier
+if TYPE_CHECKING:  # The push client imports this module, and has no DuckDB.
+    from pipelines.warehouse.connection import Connection
 
 # For each column, the (table, column) pairs that it is made from.
 Lineage = Mapping[str, Sequence[tuple[str, str]]]
@@ -59,7 +60,7 @@ class CheckSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class Check(CheckSpec):
-    run: Callable[[Connection], Finding]
+    run: Callable[["Connection"], Finding]
     needs_rows: bool = False  # It cannot fail on an empty table.
 
 
@@ -75,7 +76,7 @@ class Table:
     checks: tuple[Check, ...] = ()
     depends_on: tuple[str, ...] = ()
     # Takes the refresh's clock. A raw table has none: its part's loader fills it.
-    build: Callable[[Connection, datetime], Written | None] | None = None
+    build: Callable[["Connection", datetime], Written | None] | None = None
     lineage: Callable[[], Lineage] = field(default=dict)
     sql: str | None = None
     added_in: int = 1
@@ -87,6 +88,8 @@ class Table:
     @property
     def definition(self) -> str:
         """The name and typed columns, as CREATE TABLE takes them."""
+        from pipelines.warehouse.connection import identifier
+
         columns = ", ".join(f"{identifier(c.name)} {c.type}" for c in self.columns)
         return f"{identifier(self.name)} ({columns})"
 

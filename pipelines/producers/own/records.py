@@ -245,6 +245,11 @@ def _mode(value: object) -> str | None:
     return billing_mode(sanitize_code(text.replace(" ", "_", 1))) if text[:1].isalpha() else None
 
 
+def read_review(text: str) -> Review | None:
+    """Parse a review that stands alone: a JSON object, or only its verdict."""
+    return _review(_Fields({"review" if text.lstrip().startswith("{") else "verdict": text}))
+
+
 def _review(fields: _Fields) -> Review | None:
     nested = fields.get("review", cells.parse_nested)
     review = _Fields(nested, "review") if nested else fields

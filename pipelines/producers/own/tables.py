@@ -9,6 +9,7 @@ from pipelines.ingest.compression import UNPACKING_ERRORS
 from pipelines.ingest.csv_rows import Row
 from pipelines.ingest.discovery import InputFile, ReadOptions
 from pipelines.ingest.errors import BadEventError
+from pipelines.ingest.table_rows import open_table
 from pipelines.producers.adapter import Adapter, NumberedResult, describe_keys, digest
 from pipelines.producers.facts import Close, Usage
 from pipelines.producers.own import records
@@ -125,8 +126,6 @@ def _validate_header(header: Sequence[str], reading: ReadOptions) -> list[str | 
 
 
 def _open_table(file: InputFile, **options: bool) -> AbstractContextManager[Any]:
-    from pipelines.ingest.table_rows import open_table  # It loads PyArrow, which JSON never needs.
-
     return open_table(file.path, [*FLAT_KEYS, "status", *file.reading.columns.values()], **options)
 
 

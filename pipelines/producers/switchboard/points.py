@@ -3,14 +3,18 @@
 Positions never change, and are defined only in this file.
 """
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-import polars as pl
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pipelines.core.json import Json
 from pipelines.core.vocabulary import REVIEW_AGENT, UNKNOWN_AGENT
 from pipelines.ingest.errors import BadEventError
 from pipelines.producers.switchboard import values
+
+if TYPE_CHECKING:  # The push client recognises points, and has no Polars.
+    import polars as pl
 
 MAX_BLOB_BYTES = 96
 MAX_WEIGHT = 1_000_000
@@ -147,6 +151,8 @@ def layout_of(point: Json) -> Layout | None:
 
 def run_points(runs: pl.DataFrame) -> pl.DataFrame:
     """Convert run rows to points."""
+    import polars as pl
+
     widened = RUN_POINT.blobs[NARROW_RUN_BLOBS - 1 :]
     is_narrow = pl.all_horizontal(pl.col(widened).is_null())
     width = pl.when(is_narrow).then(NARROW_RUN_BLOBS).otherwise(PADDED_WIDTH)
@@ -156,11 +162,15 @@ def run_points(runs: pl.DataFrame) -> pl.DataFrame:
 
 def review_points(reviews: pl.DataFrame) -> pl.DataFrame:
     """Convert review rows to points."""
+    import polars as pl
+
     index = pl.repeat(REVIEW_AGENT, pl.len())
     return _to_points(reviews, REVIEW_POINT, index, pl.lit(PADDED_WIDTH))
 
 
 def _to_points(rows: pl.DataFrame, layout: Layout, index: pl.Expr, width: pl.Expr) -> pl.DataFrame:
+    import polars as pl
+
     blobs = [pl.lit(layout.schema_id), *(_to_blob(pl.col(name)) for name in layout.blobs)]
     doubles = [
         pl.col(name).cast(pl.Float64).fill_null(0).clip(upper_bound=values.MAX_DOUBLE - 1)
@@ -176,6 +186,8 @@ def _to_points(rows: pl.DataFrame, layout: Layout, index: pl.Expr, width: pl.Exp
 
 def _to_blob(value: pl.Expr) -> pl.Expr:
     """Convert to text, cut to the byte limit without splitting a character."""
+
+    import polars as pl
 
     def cut(texts: pl.Series) -> pl.Series:
         too_long = texts.filter(texts.str.len_bytes() > MAX_BLOB_BYTES).unique()
