@@ -7,7 +7,7 @@ import typer
 
 from pipelines.answers.inspection import inspection_page
 from pipelines.cli.options import AsJson, AsOf, Directory, Local, parse_time_option
-from pipelines.cli.output import announce_agents, print_answer, print_json
+from pipelines.cli.output import announce_agents, print_answer, print_json, print_line
 from pipelines.cli.values import Values
 from pipelines.core.errors import CloseoutError
 from pipelines.core.run_values import parse_set_options
@@ -34,6 +34,8 @@ def inspect(
     clock = parse_time_option(as_of) or utc_now()
     inspection = inspect_paths(load_settings(directory), paths, clock, parse_set_options(values))
     print_answer(inspection, as_json, inspection_page)
+    for note in () if as_json else inspection["notes"]:
+        print_line(note)
 
 
 def schema() -> None:

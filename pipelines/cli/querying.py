@@ -12,7 +12,7 @@ import typer
 
 from pipelines.answers.widgets import Table
 from pipelines.cli.options import AsJson, Directory
-from pipelines.cli.output import print_error
+from pipelines.cli.output import print_error, print_line
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import load_settings
 from pipelines.warehouse.formats import Row, as_object, csv_lines, stream, to_json_value
@@ -20,6 +20,7 @@ from pipelines.warehouse.published import open_published
 from pipelines.warehouse.sandbox import require_one_query, sandboxed
 
 MAX_TABLE_ROWS = 1000
+MIN_COLUMN_WIDTH = 10  # With less room for each column, a row is printed as names and values.
 
 
 class OutputFormat(StrEnum):
@@ -64,12 +65,23 @@ def query(
         raise CloseoutError(" ".join(str(error).partition("\n\n")[0].split())) from error
 
 
+def _print_as_pairs(names: Sequence[str], rows: list[list[str]]) -> None:
+    width = max(map(len, names))
+    for number, row in enumerate(rows, 1):
+        print_line(f"── Row {number} ──")
+        for name, value in zip(names, row, strict=True):
+            print_line(f"{name:<{width}}   {value}".rstrip())
+
+
 def _print_as_table(names: Sequence[str], rows: Iterator[Row]) -> None:
-    from pipelines.cli.terminal import draw
+    from pipelines.cli.terminal import console_width, draw
 
     first = islice(rows, MAX_TABLE_ROWS)
     if cells := [["" if v is None else str(v) for v in map(to_json_value, row)] for row in first]:
-        draw(Table(names, cells, text_columns=len(names)))
+        if len(names) * MIN_COLUMN_WIDTH <= console_width():
+            draw(Table(names, cells, text_columns=len(names)))
+        else:
+            _print_as_pairs(names, cells)
     if next(rows, None):
         print_error(f"Only the first {len(cells):,} rows are shown; use --format csv.")
     elif not cells:

@@ -33,6 +33,10 @@ def draw(page: Page | Table) -> None:
         _print_card(card, is_first=not (index or page.title))
 
 
+def console_width() -> int:
+    return Console().width if sys.stdout.isatty() else 200
+
+
 def _print_card(card: Card, is_first: bool) -> None:
     contents = [
         content.table if isinstance(content, Chart) else content for content in card.contents
@@ -82,7 +86,7 @@ def _print_table(table: Table) -> None:
     for row in table.rows:
         name = row[0].text if isinstance(row[0], Cell) else str(row[0])
         rich_table.add_row(*(Text(printable(text_of(cell, name))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(rich_table)
+    Console(width=console_width()).print(rich_table)
     for footnote in footnotes:
         print_line(footnote)
 

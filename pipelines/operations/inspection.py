@@ -13,6 +13,7 @@ from pipelines.operations.parts import reviews_part
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.input_files import find_named_files
 from pipelines.producers.inputs import overrides_by_path
+from pipelines.producers.own.tables import unused_column_notes
 from pipelines.sites.manifests import UNATTRIBUTED_TOKENS
 from pipelines.warehouse.connection import Connection, connect, records, scalar
 from pipelines.warehouse.formats import as_json
@@ -82,6 +83,7 @@ def inspect_paths(
         ][:MAX_SHOWN]
         return {
             **lists,
+            "notes": unused_column_notes(discovery.files),
             **{name: scalar(connection, query) for name, query in _COUNTS.items()},
             "passedOver": skip_side_files(connection, discovery).skipped_count,
         }

@@ -22,6 +22,7 @@ from pipelines.ingest.saved_unloads import restore_unloads, save_unloads
 from pipelines.ingest.skipped_files import record_skipped_files, skip_side_files
 from pipelines.producers.formats import FORMATS
 from pipelines.producers.input_files import find_inputs, ledger_name_of
+from pipelines.producers.own.tables import unused_column_notes
 from pipelines.warehouse.connection import Connection, table_names
 
 
@@ -29,7 +30,7 @@ from pipelines.warehouse.connection import Connection, table_names
 class LoadResult:
     discovery: Discovery
     reads: list[FileRead]
-    value_changes: list[str]  # A sentence for each `--set` value that changed.
+    value_changes: list[str]  # A sentence for each `--set` value that changed, or unused column.
     # Files with open entries, wherever they lie, and their signatures from before the load.
     pending_signatures: dict[str, str | None]
 
@@ -66,6 +67,8 @@ def load_inputs(
     old_signatures |= {str(file.path): file.signature for file in files}
     paths = [settings.folder.root / name for name in _pending_files(connection)]
     retried = {str(path): old_signatures.get(str(path)) for path in paths}
+    read_names = {read.file for read in reads}
+    corrected += unused_column_notes(file for file in files if file.name in read_names)
     return LoadResult(
         discovery, [r for r in reads if r.format != SIDE_FILE_FORMAT], corrected, retried
     )

@@ -86,10 +86,11 @@ def parse_count(value: object) -> int | None:
     return None if (number := parse_amount(value, is_whole=True)) is None else int(number)
 
 
-def parse_duration(value: object) -> int | None:
-    is_grouped = isinstance(value, str) and _GROUPED.fullmatch(value.strip())
+def parse_duration(value: object, unit_ms: int = 1) -> int | None:
+    # In seconds, `1,500` could be one and a half.
+    is_grouped = unit_ms == 1 and isinstance(value, str) and _GROUPED.fullmatch(value.strip())
     number = parse_amount(str(value).replace(",", "") if is_grouped else value)
-    return None if number is None else int(number)
+    return None if number is None else min(int(Decimal(str(number)) * unit_ms), MAX_MEASURE)
 
 
 def parse_positive(value: object) -> int | None:

@@ -69,6 +69,7 @@ RUN_KEYS = {
     "startedAt": _key(_TIME, "When the run started."),
     "finishedAt": _key(_TIME, "ISO 8601 (UTC by default), or epoch seconds or milliseconds."),
     "durationMs": _key(_AMOUNT, "The duration. Defaults to finishedAt minus startedAt."),
+    "durationSeconds": _key(_AMOUNT, "The duration in seconds, if there is no durationMs."),
     "errorType": _key(_NAME, "Your code for what went wrong."),
     "agent": _key(_NAME, "The agent's name."),
     "model": _key(_NAME, "The main model. Defaults to the model with the most tokens."),

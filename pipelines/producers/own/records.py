@@ -145,7 +145,7 @@ def _build_close(
         seen_at=require_value(fields.get("finishedAt", time), "finishedAt")
         if is_final
         else started or requested,
-        duration_ms=fields.get("durationMs", cells.parse_duration),
+        duration_ms=_duration_ms(fields),
         attempt=attempt,
         agent=fields.get("agent", cells.parse_name),
         model=None if [entry.model for entry in usage] == [model] else model,
@@ -160,6 +160,12 @@ def _build_close(
         unread=tuple(sorted(fields.unread)),
         reading=reading.fingerprint,
     )
+
+
+def _duration_ms(fields: _Fields) -> int | None:
+    if "durationMs" in fields.values:
+        return fields.get("durationMs", cells.parse_duration)
+    return fields.get("durationSeconds", partial(cells.parse_duration, unit_ms=1000))
 
 
 def _producer(value: object) -> str:

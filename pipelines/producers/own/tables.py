@@ -1,7 +1,7 @@
 """Reads a CSV or Parquet file whose rows are runs."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from pipelines.core.text import name_key
@@ -17,6 +17,7 @@ from pipelines.producers.own.cells import is_blank
 from pipelines.producers.own.keys import FLAT_KEYS
 
 TABLE_ENDINGS = (".csv", ".parquet")
+MAX_NOTES = 5
 _REQUIRED = ("id", "outcome", "finishedAt")
 _UsageByRun = dict[tuple[str | None, int | None], tuple[Usage, ...]]
 
@@ -30,6 +31,20 @@ def has_run_columns(file: InputFile) -> bool:
         return False
     except (OSError, *UNPACKING_ERRORS):
         return True  # Loading it will quarantine the read error, where the user sees it.
+
+
+def unused_column_notes(files: Iterable[InputFile]) -> list[str]:
+    """Return a sentence for each table of runs that has columns which Closeout does not read."""
+    notes = []
+    for file in (file for file in files if file.ending in TABLE_ENDINGS):
+        with suppress(BadEventError, OSError, *UNPACKING_ERRORS), _open_table(file) as (header, _):
+            pairs = zip(header, _validate_header(header, file.reading), strict=True)
+            if unused := [column for column, key in pairs if not key and column.strip()]:
+                notes.append(
+                    f"Unused columns in {file.name}: {describe_keys(unused)}."
+                    " To keep a column as a label, name it like label.team."
+                )
+    return notes[:MAX_NOTES]
 
 
 def _read_table(file: InputFile) -> Iterator[NumberedResult]:
@@ -118,10 +133,13 @@ def _validate_header(header: Sequence[str], reading: ReadOptions) -> list[str | 
         raise BadEventError("the file is Closeout's own export, whose runs never load again")
     keys = _column_keys(header, reading)
     if missing := [key for key in _REQUIRED if key not in keys]:
-        raise BadEventError(
+        problem = BadEventError(
             f"a required column is missing: {', '.join(missing)}."
             f" The file has {describe_keys(header)}. Name yours in the columns of [[inputs]]"
         )
+        pairs = ", ".join(f'{key} = "YOUR COLUMN"' for key in missing)
+        problem.reason += f" in closeout.toml, like this: columns = {{ {pairs} }}"
+        raise problem
     return keys
 
 
