@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -24,6 +24,7 @@ from pipelines.report.engines import DUCKDB
 
 if TYPE_CHECKING:
     import uvicorn
+    from fastapi import FastAPI
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -97,8 +98,9 @@ def up(
     settings = load_settings(directory)
     has_login = bool(_read_secret(TOKEN_VARIABLE)) or settings.folder.has_tokens or proxy_signs_in
     with _web_server(settings, host, port, root_path, proxy_signs_in) as (server, listener):
-        if not _read_secret(INGEST_TOKEN_VARIABLE):
-            print(f"The receiver is off; {INGEST_TOKEN_VARIABLE} turns it on.", flush=True)
+        if not cast("FastAPI", server.config.app).state.receiver.is_on():
+            switches = f"`closeout token create --role sender` or {INGEST_TOKEN_VARIABLE}"
+            print(f"The receiver is off; {switches} turns it on.", flush=True)
 
         def stop() -> None:
             server.should_exit = True
@@ -196,7 +198,7 @@ def _web_server(
         address = f"[{host}]" if ":" in host else host
         url = f"http://{address}:{listener.getsockname()[1]}{app.root_path}/"
         print(f"Serving the dashboard on {url} (Ctrl-C stops it)", flush=True)
-        if ingest_token:
+        if app.state.receiver.is_on():
             print(f"Receiving on {url}v1/traces and {url}v1/runs", flush=True)
         # No access log: a URL holds ids, and may hold a token that someone pasted.
         config = uvicorn.Config(

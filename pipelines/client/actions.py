@@ -12,7 +12,7 @@ from pipelines.producers.adapter import attempt_id
 from pipelines.producers.facts import Close, Outcome
 from pipelines.producers.github import PRODUCER
 
-_OUTCOMES: dict[str, Outcome] = {
+OUTCOMES: dict[str, Outcome] = {
     "success": "success",
     "failure": "failure",
     "cancelled": "cancellation",
@@ -31,7 +31,7 @@ class Job(NamedTuple):
 
     def close(self, status: str) -> Close:
         """Return the attempt's own close. It is not final, so GitHub's record of it wins."""
-        run = Close(PRODUCER, self.attempt_id, outcome=_OUTCOMES[status])
+        run = Close(PRODUCER, self.attempt_id, outcome=OUTCOMES[status])
         run.seen_at, run.default_agent = to_ms(utc_now()), self.workflow
         return run
 

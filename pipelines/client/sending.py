@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pipelines.client.actions import current_job
+from pipelines.client.actions import OUTCOMES, current_job
 from pipelines.client.checkouts import repository_of
 from pipelines.client.state import SentFiles, client_folder
 from pipelines.core.errors import CloseoutError
@@ -140,6 +140,8 @@ class Push:
             repository, branch = job.repository, job.branch
             fact.ci_attempt = None if fact.producer == GITHUB else job.attempt_id
             fact.attempt = fact.attempt or job.attempt
+            if self._job_status and self._job_status != "success" and not fact.outcome:
+                fact.outcome = OUTCOMES[self._job_status]  # The job stopped the agent midway.
             if "pullRequest" not in self._edits:
                 fact.pull_request = fact.pull_request or job.pull_request
         elif isinstance(place, CodingLabels) and place.folder:

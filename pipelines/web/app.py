@@ -14,7 +14,14 @@ from pipelines.core.settings import Settings
 from pipelines.core.times import utc_now
 from pipelines.report.engines import DUCKDB, resolve_engine
 from pipelines.warehouse.snapshots import REVIEWS_PART
-from pipelines.web import board_routes, compare_routes, flow_routes, report_routes, run_routes
+from pipelines.web import (
+    board_routes,
+    client_package,
+    compare_routes,
+    flow_routes,
+    report_routes,
+    run_routes,
+)
 from pipelines.web.access import TOKEN_VARIABLE, Access
 from pipelines.web.dashboard import Dashboard, dashboard_of
 from pipelines.web.errors import explain_error
@@ -53,6 +60,7 @@ def create_app(
         app.include_router(router)
     app.state.receiver = receiver = Receiver(settings, ingest_token, now)
     app.include_router(receiver.routes())
+    app.include_router(client_package.router)
     app.add_exception_handler(CloseoutError, explain_error)
     app.add_exception_handler(HTTPException, explain_error)
     public_host = urlsplit(settings.alerts.public_url or "").hostname

@@ -17,6 +17,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
+from pipelines.client.versions import version_problem
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.ingest.errors import BadEventError
@@ -38,10 +39,6 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
     429: {"description": "The token is over its rate limit. Wait as long as `Retry-After` says."},
     503: {"description": "The data could not be stored. Send it again."},
 }
-
-
-def version_problem(_version: str, _digest: str) -> str | None:
-    return None
 
 
 class _CheckIn(msgspec.Struct, rename="camel"):

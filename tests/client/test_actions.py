@@ -75,6 +75,13 @@ def test_without_an_output_the_attempt_is_the_run(home, server, path):
     assert (close["run_id"], close["outcome"]) == ("github:4711#2", "failure")
 
 
+def test_an_output_that_the_job_cut_off_gets_the_jobs_outcome(home, server):
+    init = {"type": "system", "subtype": "init", "session_id": "s", "uuid": "i"}
+    write(home / "output.jsonl", f"{json.dumps(init)}\n")
+    closeout("push", server.url, "output.jsonl", "--job-status", "cancelled")
+    assert [close["outcome"] for close in server.take_closes()] == ["cancellation"]
+
+
 def test_a_bad_review_fails_the_step_but_its_run_is_sent(home, server):
     write(home / "output.json", json.dumps(RESULT))
     closeout("push", server.url, "output.json", "--review", "{oops").assert_refused("1 problem")
