@@ -1,6 +1,7 @@
 """Split a JSON or JSON Lines file into the text of its events, in bounded memory."""
 
 import io
+import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,10 @@ KEPT_BYTES = 64 * 1024  # How much of the start of a file or bad line is examine
 
 _EVENTS_PER_PIECE = 1_000
 _LINE_TOO_LONG = "the line is over the limit of 16 MiB"
+# What OpenCode and Gemini CLI print before their JSON.
+_BANNER = re.compile(rb"\A(Exporting session:? ?\w*|Loaded cached credentials\.)")
+# The start of an OpenCode export or a Gemini CLI chat, where one record is a whole session.
+_WHOLE_SESSION = re.compile(rb'\{\s*"(info|sessionId)"\s*:')
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ def _read_chunks(path: Path) -> Iterator[bytes]:
             # Report UTF-16 or UTF-32 once, instead of failing every line as JSON.
             if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in head[:4]:
                 raise BadEventError(NOT_UTF8)
-            yield head.removeprefix(BOM_UTF8)
+            yield _BANNER.sub(b"", head.removeprefix(BOM_UTF8))
             # Unlike read, read1 returns the data that precedes a truncation.
             while chunk := stream.read1(MIB):
                 yield chunk
@@ -122,7 +127,9 @@ def _number_lines(texts: list[bytes], first_number: int) -> Iterator[Piece]:
         yield from _make_pieces(group, range(first, first + len(group)))
 
 
-def _make_pieces(texts: list[bytes], numbers: Sequence[int]) -> Iterator[Piece]:
+def _make_pieces(
+    texts: list[bytes], numbers: Sequence[int], *, is_document: bool = False
+) -> Iterator[Piece]:
     """Yield the lines as pieces, dropping blank lines and rejecting those that are too long."""
     # Fast path: no line is blank, is too long or ends in a CR.
     if {text[-1:] for text in texts} == {b"}"} and max(map(len, texts)) <= MAX_LINE_BYTES:
@@ -131,7 +138,7 @@ def _make_pieces(texts: list[bytes], numbers: Sequence[int]) -> Iterator[Piece]:
     lines = Lines([], [])
     for number, line in zip(numbers, texts, strict=True):
         text = line.removesuffix(b"\r")
-        if len(text) > MAX_LINE_BYTES:
+        if len(text) > MAX_LINE_BYTES and not (is_document and _WHOLE_SESSION.match(text)):
             if lines.texts:
                 yield lines
                 lines = Lines([], [])
@@ -158,7 +165,9 @@ def _read_document(path: Path) -> Iterator[tuple[int, bytes]] | Unreadable:
 
 def _group_records(records: Iterator[tuple[int, bytes]]) -> Iterator[Piece]:
     while group := list(islice(records, _EVENTS_PER_PIECE)):
-        yield from _make_pieces([text for _, text in group], [number for number, _ in group])
+        yield from _make_pieces(
+            [text for _, text in group], [n for n, _ in group], is_document=True
+        )
 
 
 def _is_json_lines(path: Path) -> bool:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -20,7 +21,7 @@ from pipelines.ingest.discovery import InputFile, ReadOptions
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import parse_json
 from pipelines.ingest.prose import is_prose, is_quotable
-from pipelines.producers.facts import Fact, Label, Usage
+from pipelines.producers.facts import Close, Fact, Label, Usage
 
 T = TypeVar("T")
 FactOrError = Fact | BadEventError
@@ -38,10 +39,14 @@ _REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git)?/?$", re.
 class Session:
     """Reads one file's lines in order, for a format in which a line depends on those before it."""
 
-    file_name = ""  # Set by the reader before the first line.
+    path = Path()  # Set by the reader before the first line.
 
     def __init__(self) -> None:
         self.facts: list[tuple[int, Fact]] = []
+
+    @property
+    def file_name(self) -> str:
+        return self.path.name
 
     def read(self, number: int, line: bytes) -> bool:
         """Read a line; return False if it is not in this format. Raises BadEventError if bad."""
@@ -71,6 +76,18 @@ def convert_to_struct(record: object, shape: type[T]) -> T:
         field = place.strip("`$.") or "the line"
         field = re.sub(r"[0-9]+(?=])", "", field)
         raise BadEventError(f"{field} is wrong ({without_quoted_input(problem)})") from None
+
+
+def convert_each(records: Iterable[object], shape: type[T], add: Callable[[T], None]) -> None:
+    """Convert each record of a document and pass it to ``add``. Then raise the first error."""
+    problems = []
+    for record in records:
+        try:
+            add(convert_to_struct(record, shape))
+        except BadEventError as problem:
+            problems.append(problem)
+    if problems:
+        raise problems[0]
 
 
 def without_quoted_input(message: str) -> str:
@@ -108,6 +125,10 @@ def parse_time_ms(value: object, field: str) -> int | None:
         return None if value in (None, "") else parse_ms(value)
     except ValueError as error:
         raise BadEventError(f"{field} {error}") from None
+
+
+def require_time_ms(value: object, field: str) -> int:
+    return require_value(parse_time_ms(value, field), field)
 
 
 def require_value(value: T | None, field: str) -> T:
@@ -148,12 +169,43 @@ def repository_from_url(url: str | None) -> str | None:
     return match[1] if match else None
 
 
+def new_turn(producer: str, prompt_id: str, session_id: str | None, at: int) -> Close:
+    """Return the run that a prompt starts in an interactive session, which may never end it."""
+    return Close(
+        producer,
+        f"{producer}:{prompt_id}",
+        has_optional_outcome=True,
+        started_at=at,
+        seen_at=at,
+        default_agent=producer,
+        conversation=f"{producer}:{session_id}" if session_id else None,
+    )
+
+
+def advance_run(run: Close, at: int | None) -> None:
+    """Count one more event towards the run, so that this close outranks a cut-off copy's."""
+    run.progress += 1
+    if at:
+        run.seen_at = max(run.seen_at or at, at)
+
+
+class CodingLabels(tuple[Label, ...]):
+    """Labels, with the folder and branch for the push client. Those two are not stored or sent."""
+
+    folder: str | None = None
+    branch: str | None = None
+
+
 @lru_cache
-def coding_labels(folder: str | None, version: str | None) -> tuple[Label, ...]:
+def coding_labels(
+    folder: str | None, version: str | None, branch: str | None = None
+) -> CodingLabels:
     """Return the labels `project`, which is the working folder's last part, and `version`."""
     project = re.split(r"[/\\]", (folder or "").rstrip("/\\"))[-1]
     pairs = (("project", normalise_id(project)), ("version", normalise_id(version or "")))
-    return tuple(Label(name, value[:MAX_LABEL_LENGTH]) for name, value in pairs if value)
+    labels = CodingLabels(Label(name, value[:MAX_LABEL_LENGTH]) for name, value in pairs if value)
+    labels.folder, labels.branch = folder, branch
+    return labels
 
 
 def subtract_cached_input(usage: Usage) -> Usage:

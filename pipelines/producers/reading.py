@@ -1,6 +1,7 @@
 """Pass a file's lines to their adapters, and collect the facts and errors."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from pipelines.core.times import EARLIEST_MS, END_MS
 from pipelines.ingest.compression import UNPACKING_ERRORS, damaged_archive
@@ -70,7 +71,7 @@ def read_line(number: int, text: bytes, reading: ReadOptions) -> list[Finding]:
 
 def _read_sessions(file: InputFile, first: Adapter | None) -> Iterator[Finding]:
     """Read a whole file whose lines depend on earlier lines, such as a transcript."""
-    sessions = _Sessions(first, file.path.name)
+    sessions = _Sessions(first, file.path)
     session_lines: list[int] = []
     bad_lines = 0
     for piece in read_events(file.path):
@@ -101,8 +102,8 @@ def _read_sessions(file: InputFile, first: Adapter | None) -> Iterator[Finding]:
 class _Sessions:
     """Keeps one session for each format in a file, since concatenated files can mix formats."""
 
-    def __init__(self, first: Adapter | None, file_name: str) -> None:
-        self._file_name = file_name
+    def __init__(self, first: Adapter | None, path: Path) -> None:
+        self._path = path
         self._open: dict[str, Session] = {}
         self._current = self._session_for(first)
 
@@ -110,7 +111,7 @@ class _Sessions:
         if adapter is None or adapter.session is None:
             return None
         session = self._open.setdefault(adapter.name, adapter.session())
-        session.file_name = self._file_name
+        session.path = self._path
         return session
 
     def read(self, number: int, text: bytes) -> bool:

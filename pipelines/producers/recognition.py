@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, pairwise
 
 from pipelines.core.json import Json
 from pipelines.ingest.decoding import SIDE_FILE_FORMAT, Work
 from pipelines.ingest.discovery import AGENT_HOMES, InputFile
 from pipelines.ingest.errors import BadEventError, has_too_many_bad_lines
-from pipelines.ingest.files import KEPT_BYTES, Lines, Piece, Unreadable, read_events
+from pipelines.ingest.files import Lines, Piece, Unreadable, read_events
 from pipelines.ingest.json_text import parse_json
 from pipelines.producers.adapter import Adapter, describe_keys
 from pipelines.producers.bundles import BUNDLES
@@ -17,7 +17,14 @@ from pipelines.producers.claude_code.headless import HEADLESS
 from pipelines.producers.claude_code.transcripts import TRANSCRIPT
 from pipelines.producers.codex.exec import EXEC
 from pipelines.producers.codex.rollouts import ROLLOUT
+from pipelines.producers.copilot.events import COPILOT_EVENTS
+from pipelines.producers.cursor import CURSOR_OUTPUT
+from pipelines.producers.gemini.chats import GEMINI_CHAT
+from pipelines.producers.gemini.headless import GEMINI_OBJECT, GEMINI_STREAM
 from pipelines.producers.github import PULL_REQUESTS, WORKFLOW_RUNS
+from pipelines.producers.opencode.exports import OPENCODE_EXPORT
+from pipelines.producers.opencode.store import OPENCODE_STORE
+from pipelines.producers.opencode.streams import OPENCODE_STREAM
 from pipelines.producers.otlp.other_signals import logs_or_metrics_error
 from pipelines.producers.otlp.requests import OTLP_JSON, OTLP_PROTOBUF
 from pipelines.producers.own.records import OWN_EXPORT, OWN_JSON, read_run
@@ -30,23 +37,15 @@ _SIDE_FILE_KEYS = (
     {"display", "project"},
     {"session_id", "ts", "text"},
     {"id", "thread_name"},
+    {"sessionId", "messageId", "message"},
 )
 _TOOL_HOMES = {*AGENT_HOMES, "subagents"}
 # The start of a first line that a tool may still be writing.
-_LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|closeoutFacts)"')
-# Matched against the raw text, because some of these files start with a line that is not JSON.
-_UNSUPPORTED_TOOLS = {
-    "GitHub Copilot CLI": (rb'"type":\s*"session\.start"', rb'"copilotVersion":'),
-    "Gemini CLI": (rb'"sessionId":', rb'"projectHash":'),
-    "OpenCode": (rb'"(?:sessionID|id)":\s*"ses_', rb'"(?:parts?|info)":'),
-    "Cursor": (
-        rb'"session_id":',
-        rb'"apiKeySource":\s*"(?:login|env|flag)"|"duration_api_ms":(?s:.*)"request_id":',
-    ),
-}
+_LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|sessionId|closeoutFacts)"')
 _WHAT_LOADS = (
-    "Closeout loads Claude Code's and Codex's JSON, OpenTelemetry traces, GitHub's workflow runs"
-    " and pull requests, Switchboard's events, and runs with an id, an outcome and a finishedAt"
+    "Closeout loads the files of Claude Code, Codex, Copilot CLI, Cursor, Gemini CLI and OpenCode,"
+    " OpenTelemetry traces, GitHub's workflow runs and pull requests, Switchboard's events, and"
+    " runs with an id, an outcome and a finishedAt"
 )
 
 SIDE_FILE = Adapter(
@@ -57,9 +56,14 @@ SIDE_FILE = Adapter(
 # The first adapter that recognises a record wins, so the loosest tests come last.
 _BY_CONTENT = (
     *(BUNDLES, TRANSCRIPT, HEADLESS, ROLLOUT, EXEC, OTLP_JSON, OWN_EXPORT, WORKFLOW_RUNS),
-    *(PULL_REQUESTS, OWN_JSON, SWITCHBOARD_EVENTS, SIDE_FILE),
+    *(COPILOT_EVENTS, CURSOR_OUTPUT, GEMINI_CHAT, GEMINI_OBJECT, GEMINI_STREAM, OPENCODE_EXPORT),
+    *(OPENCODE_STREAM, PULL_REQUESTS, OWN_JSON, SWITCHBOARD_EVENTS, SIDE_FILE),
 )
-_BY_ENDING = {".binpb": OTLP_PROTOBUF, **dict.fromkeys(TABLE_ENDINGS, OWN_TABLE)}
+_BY_ENDING = {
+    ".binpb": OTLP_PROTOBUF,
+    ".db": OPENCODE_STORE,
+    **dict.fromkeys(TABLE_ENDINGS, OWN_TABLE),
+}
 ADAPTERS = {adapter.name: adapter for adapter in (*_BY_CONTENT, *_BY_ENDING.values())}
 
 
@@ -92,10 +96,7 @@ def split_into_work(file: InputFile) -> Iterator[Work]:
         return
     pieces = read_events(file.path)
     adapter, first_pieces, keys = _detect_adapter(pieces)
-    if adapter is None and first_pieces and (tool := _unsupported_tool(first_pieces[0])):
-        problem = BadEventError(f"the file is from {tool}, which Closeout does not read yet")
-        yield Work(file, None, Unreadable(1, problem))
-    elif adapter is OTLP_JSON and (unread := logs_or_metrics_error(read_events(file.path))):
+    if adapter is OTLP_JSON and (unread := logs_or_metrics_error(read_events(file.path))):
         yield Work(file, None, Unreadable(1, unread))
     elif _is_side_file(file, adapter, first_pieces):
         yield Work(file, SIDE_FILE.name)
@@ -107,18 +108,10 @@ def split_into_work(file: InputFile) -> Iterator[Work]:
         yield from (Work(file, adapter.name, piece) for piece in chain(first_pieces, pieces))
 
 
-def _unsupported_tool(first: Piece) -> str | None:
-    """Return the name of the unsupported tool that wrote the file, judging by its start."""
-    start = b"\n".join(first.texts[:5])[:KEPT_BYTES] if isinstance(first, Lines) else first.start
-    tools = _UNSUPPORTED_TOOLS.items()
-    return next(
-        (tool for tool, patterns in tools if all(re.search(m, start) for m in patterns)), None
-    )
-
-
 def _is_side_file(file: InputFile, adapter: Adapter | None, first_pieces: list[Piece]) -> bool:
     """Whether the file holds settings, credentials or a cache that a tool keeps beside its runs."""
-    is_in_tool_home = bool(_TOOL_HOMES.intersection(file.path.parts))
+    is_in_opencode_home = ("share", "opencode") in pairwise(file.path.parts)
+    is_in_tool_home = is_in_opencode_home or not _TOOL_HOMES.isdisjoint(file.path.parts)
     if file.reading.is_named or not (file.is_hidden or is_in_tool_home):
         return False
     if adapter is None:
@@ -131,13 +124,15 @@ def _is_side_file(file: InputFile, adapter: Adapter | None, first_pieces: list[P
 
 
 def _has_a_run(file: InputFile, piece: Piece) -> bool:
-    from pipelines.producers.switchboard.batches import decode_batch  # Few files need Arrow.
-
     texts = piece.texts if isinstance(piece, Lines) else []
     for text in texts:
         with suppress(BadEventError):
             if list(read_run(parse_json(text), file.reading)):
                 return True
+    try:
+        from pipelines.producers.switchboard.batches import decode_batch
+    except ImportError:  # The push client has no Polars.
+        return False
     return any(frame.height for frame in decode_batch(texts).frames.values())
 
 

@@ -81,23 +81,3 @@ def test_a_file_that_gives_nothing_is_a_problem(memory, content):
     write(memory, "e.json", content)
     (problem,) = inspected(memory)["problems"]
     assert problem["reason"].startswith("the file gives nothing")
-
-
-@pytest.mark.parametrize(
-    ("tool", "content"),
-    [
-        (
-            "GitHub Copilot CLI",
-            {"type": "session.start", "data": {"copilotVersion": "1"}, "id": "1"},
-        ),
-        ("Gemini CLI", {"sessionId": "s", "projectHash": "h", "kind": "main"}),
-        ("OpenCode", {"type": "step_start", "sessionID": "ses_1", "part": {}}),
-        ("OpenCode", 'Exporting session\n{\n"info": {\n"id": "ses_1"\n}\n}'),
-    ],
-)
-def test_a_tool_that_is_not_read_is_named(memory, tool, content):
-    write(memory, ".tool/session.json", content)
-    memory.load()
-    assert memory.rows("(select run_id, reason from raw_quarantine)") == [
-        {"run_id": None, "reason": f"the file is from {tool}, which Closeout does not read yet"}
-    ]

@@ -21,6 +21,7 @@ from pipelines.producers.facts import Fact
 from pipelines.producers.reading import read_work
 from pipelines.producers.recognition import split_into_work
 from tests.producers.binary import as_parquet, as_protobuf
+from tests.producers.opencode_store import small_store
 from tests.support.cases import CASES, SECRET, files_of
 from tests.support.memory import Memory
 
@@ -62,7 +63,7 @@ def mutated_line(line, random):
 
 def mutated_file(name, content, random):
     """Gives the content, and how many of its lines were changed."""
-    if name.endswith((".binpb", ".parquet")):
+    if name.endswith((".binpb", ".parquet", ".db")):
         return mutated_bytes(content, random), 1
     lines = content.splitlines()
     chosen = random.sample(range(len(lines)), random.randint(1, len(lines)))
@@ -80,6 +81,8 @@ def seeds():
         if "switchboard" not in name
     )
     files = {name.replace("tool-results/", ""): text for name, text in files_of(*cases).items()}
+    # In a damaged store, one column can run on into the next.
+    files["opencode.db"] = small_store().replace(SECRET.encode(), b"x" * len(SECRET))
     files = {
         n: t.replace(SECRET.encode(), b"x") if n.endswith(".csv") else t for n, t in files.items()
     }
@@ -95,7 +98,7 @@ def one_round(root, files, random, lines):
     while totals["mutated"] < lines:
         name = random.choice(list(files))
         content, changed = mutated_file(name, files[name], random)
-        memory.write(f"{totals['files']}-{name.replace('/', '-')}", content)
+        memory.write(f"{totals['files']}/{name.replace('/', '-')}", content)
         totals.update(mutated=changed, files=1)
     for read in memory.load():
         assert read.accepted >= 0, read

@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from tests.producers.opencode_store import small_store
 from tests.support.cases import CASES, files_of
 from tests.support.events import HOUR, MINUTE, T0
 from tests.support.folder import Folder
@@ -19,9 +20,8 @@ TABLES = ("runs", "run_usage", "run_labels", "reviews", "pull_requests", "unattr
 
 
 def good_files(*adapters):
-    return files_of(
-        *(case for a in adapters for name, case in CASES[a].items() if "bad" not in name)
-    )
+    cases = (case for a in adapters for name, case in CASES[a].items() if "bad" not in name)
+    return files_of(*cases) | ({"opencode.db": small_store()} if "opencode" in adapters else {})
 
 
 def arrivals(files, random):

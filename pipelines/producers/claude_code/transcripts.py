@@ -9,10 +9,11 @@ from pipelines.core.json import Json
 from pipelines.producers.adapter import (
     Adapter,
     Session,
+    advance_run,
     coding_labels,
     error_code,
     make_line_decoder,
-    parse_time_ms,
+    require_time_ms,
     require_value,
 )
 from pipelines.producers.claude_code.messages import PRODUCER, Calls, Message, prefixed_id
@@ -35,6 +36,7 @@ class _Line(Struct, rename="camel", gc=False):
     message: Message | None = None
     cwd: str | None = None
     version: str | None = None
+    git_branch: str | None = None
     duration_ms: Count | None = None
     error: Any = None
     is_meta: bool | None = None
@@ -45,6 +47,8 @@ class _Line(Struct, rename="camel", gc=False):
 
 def _recognises(record: Json) -> bool:
     kind = record.get("type")
+    if "messageId" in record and "message" in record:  # Gemini CLI's list of past prompts.
+        return False
     return isinstance(kind, str) and ("sessionId" in record or kind in _METADATA_TYPES)
 
 
@@ -137,9 +141,7 @@ class _Transcript(Session):
     def _advance_run(self, number: int, entry: _Line, at: int | None) -> Close:
         """Count a line towards the current run and return it. A run with no prompt has no id."""
         _, run = self._run = self._run or (number, _new_run(entry, _time(entry)))
-        run.progress += 1
-        if at:
-            run.seen_at = max(run.seen_at or at, at)
+        advance_run(run, at)
         return run
 
 
@@ -162,7 +164,7 @@ def _run_from_prompt(entry: _Line, at: int) -> Close:
     run = _new_run(entry, at)
     run.run_id, run.seen_at = prefixed_id(require_value(entry.uuid, "uuid")), at
     run.included_call_ids = tuple(filter(None, [_prompt_key(entry.prompt_id)]))
-    run.default_labels = coding_labels(entry.cwd, entry.version)
+    run.default_labels = coding_labels(entry.cwd, entry.version, entry.git_branch)
     return run
 
 
@@ -174,7 +176,7 @@ def _outcome_of(entry: _Line, message: Message) -> tuple[Outcome | None, str | N
 
 
 def _time(entry: _Line) -> int:
-    return require_value(parse_time_ms(entry.timestamp, "timestamp"), "timestamp")
+    return require_time_ms(entry.timestamp, "timestamp")
 
 
 def _prompt_key(prompt_id: str | None) -> str | None:

@@ -1,0 +1,1 @@
+"""Adapters for Gemini CLI: its chats and its headless output."""

@@ -1,0 +1,1 @@
+"""Adapters for OpenCode: its streams, its exports and its SQLite store."""
