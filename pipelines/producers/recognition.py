@@ -25,7 +25,7 @@ from pipelines.producers.github import PULL_REQUESTS, WORKFLOW_RUNS
 from pipelines.producers.opencode.exports import OPENCODE_EXPORT
 from pipelines.producers.opencode.store import OPENCODE_STORE
 from pipelines.producers.opencode.streams import OPENCODE_STREAM
-from pipelines.producers.otlp.other_signals import logs_or_metrics_error
+from pipelines.producers.otlp.logs import OTLP_LOGS
 from pipelines.producers.otlp.requests import OTLP_JSON, OTLP_PROTOBUF
 from pipelines.producers.own.records import OWN_EXPORT, OWN_JSON, read_run
 from pipelines.producers.own.tables import OWN_TABLE, TABLE_ENDINGS
@@ -44,8 +44,8 @@ _TOOL_HOMES = {*AGENT_HOMES, "subagents"}
 _LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|sessionId|closeoutFacts)"')
 _WHAT_LOADS = (
     "Closeout loads the files of Claude Code, Codex, Copilot CLI, Cursor, Gemini CLI and OpenCode,"
-    " OpenTelemetry traces, GitHub's workflow runs and pull requests, Switchboard's events, and"
-    " runs with an id, an outcome and a finishedAt"
+    " OpenTelemetry traces and logs, GitHub's workflow runs and pull requests, Switchboard's"
+    " events, and runs with an id, an outcome and a finishedAt"
 )
 
 SIDE_FILE = Adapter(
@@ -55,9 +55,9 @@ SIDE_FILE = Adapter(
 )
 # The first adapter that recognises a record wins, so the loosest tests come last.
 _BY_CONTENT = (
-    *(BUNDLES, TRANSCRIPT, HEADLESS, ROLLOUT, EXEC, OTLP_JSON, OWN_EXPORT, WORKFLOW_RUNS),
+    *(BUNDLES, TRANSCRIPT, HEADLESS, ROLLOUT, EXEC, OTLP_LOGS, OTLP_JSON, OWN_EXPORT),
     *(COPILOT_EVENTS, CURSOR_OUTPUT, GEMINI_CHAT, GEMINI_OBJECT, GEMINI_STREAM, OPENCODE_EXPORT),
-    *(OPENCODE_STREAM, PULL_REQUESTS, OWN_JSON, SWITCHBOARD_EVENTS, SIDE_FILE),
+    *(OPENCODE_STREAM, WORKFLOW_RUNS, PULL_REQUESTS, OWN_JSON, SWITCHBOARD_EVENTS, SIDE_FILE),
 )
 _BY_ENDING = {
     ".binpb": OTLP_PROTOBUF,
@@ -96,9 +96,7 @@ def split_into_work(file: InputFile) -> Iterator[Work]:
         return
     pieces = read_events(file.path)
     adapter, first_pieces, keys = _detect_adapter(pieces)
-    if adapter is OTLP_JSON and (unread := logs_or_metrics_error(read_events(file.path))):
-        yield Work(file, None, Unreadable(1, unread))
-    elif _is_side_file(file, adapter, first_pieces):
+    if _is_side_file(file, adapter, first_pieces):
         yield Work(file, SIDE_FILE.name)
     elif adapter is None:
         yield from (Work(file, None, piece) for piece in _report_unknown_format(first_pieces, keys))

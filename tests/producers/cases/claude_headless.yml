@@ -140,7 +140,8 @@ streams_through_a_gateway_that_reuses_an_id:
     claude-code:w-later: {input_tokens: 45}
     claude-code:elsewhere: {input_tokens: 30}
 
-bad_lookalike_of_another_tool:
+cursors_result_is_not_claude_codes:
   files:
     lookalike.json: [{type: result, subtype: success, duration_ms: 5, session_id: c, usage: {inputTokens: 9}}]
-  quarantined: ["lookalike.json:1 the file is"]
+  runs:
+    cursor:c:*: {agent: cursor, input_tokens: 9}
