@@ -29,6 +29,7 @@ _NEEDED_EVENTS = (*_STARTS, *_ENDS, "token_count", "thread_settings_applied")
 
 class _Git(Struct, gc=False):
     repository_url: str | None = None
+    branch: str | None = None
 
 
 class _Counts(Struct, gc=False):
@@ -220,7 +221,9 @@ class _Rollout(Session):
                 seen_at=at,
                 default_agent=PRODUCER,
                 repository=repository_from_url(meta.git.repository_url if meta.git else None),
-                default_labels=coding_labels(meta.cwd, meta.cli_version),
+                default_labels=coding_labels(
+                    meta.cwd, meta.cli_version, meta.git.branch if meta.git else None
+                ),
                 conversation=self._thread.id and prefixed_id(self._thread.id),
             )
             self._turns[turn_id] = _Turn(number, run)
