@@ -143,6 +143,9 @@ class LiveBoard:
                 "alter table tasks drop column was_in_review",
                 "alter table tasks drop column merge_note",
                 "alter table tokens drop column suspended_at",
+                "alter table tokens drop column is_shared",
+                "alter table tokens drop column last_seen_at",
+                "alter table tokens drop column client_version",
                 "update alembic_version set version_num = '1'",
             ):
                 connection.exec_driver_sql(statement)

@@ -120,7 +120,7 @@ FOREIGN = {"closeoutFacts": 1, "facts": [{"fact": "close", "producer": "x", "run
         ("traces", {"content": as_protobuf()[:-3]}, 400, "cut off"),
         ("traces", {"json": {"spans": []}}, 400, "resourceSpans"),
         ("facts", {"json": FOREIGN}, 400, "producer"),
-        ("logs", {"json": {}}, 404, "/v1/traces"),
+        ("profiles", {"json": {}}, 404, "/v1/traces"),
     ],
     ids=lambda value: value if isinstance(value, str | int) else "",
 )

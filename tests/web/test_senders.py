@@ -1,8 +1,10 @@
 """Senders' tokens: what they may send and read, and how their data is taken back."""
 
-import json
-
 import pytest
+from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
+from opentelemetry.sdk.logs import LoggerProvider
+from opentelemetry.sdk.logs.export import SimpleLogRecordProcessor
+from opentelemetry.sdk.resources import Resource
 
 from pipelines.board.board import Board
 from pipelines.forgetting.erasing.board import clean_board
@@ -18,7 +20,7 @@ from pipelines.web import rate_limit, receiver
 from tests.support.command import closeout
 from tests.support.folder import Folder
 from tests.support.live_board import needs_postgres, on_store
-from tests.support.server import client_on, clock
+from tests.support.server import client_on, clock, serving
 
 RUN = {"outcome": "success", "finishedAt": "2026-10-09T10:00:00Z"}
 CHECK_IN = {"clientVersion": "1.2", "factsDigest": "d"}
@@ -247,20 +249,17 @@ def test_a_senders_data_is_unloaded_by_day_of_receipt_and_comes_back(folder, mon
     assert not any("kim" in str(path.relative_to(folder.root)) for path in folder.root.rglob("*"))
 
 
-def test_logs_are_stored_under_the_tokens_user(folder):
+def test_the_real_exporters_logs_are_stored_under_the_tokens_user(folder, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     attributes = {"event.name": "api_request", "session.id": "s", "prompt.id": "p", "model": "m"}
-    attributes |= {"request_id": "r", "input_tokens": "3", "user.email": "lee@x.example"}
-    record = {
-        "timeUnixNano": "1791000000000000000",
-        "body": {"stringValue": "claude_code.api_request"},
-        "attributes": [{"key": k, "value": {"stringValue": v}} for k, v in attributes.items()],
-    }
-    resource = {"attributes": [{"key": "service.name", "value": {"stringValue": "claude-code"}}]}
-    body = {"resourceLogs": [{"resource": resource, "scopeLogs": [{"logRecords": [record]}]}]}
-    client, kim = client_on(folder), token(folder, "kim") | {"Content-Type": "application/json"}
+    attributes |= {"request_id": "r", "input_tokens": 3, "user.email": "lee@x.example"}
+    provider, kim = LoggerProvider(Resource({"service.name": "claude-code"})), token(folder, "kim")
+    with serving(folder) as url:
+        exporter = OTLPLogExporter(f"{url}/v1/logs", headers=kim)
+        provider.add_log_record_processor(SimpleLogRecordProcessor(exporter))
+        provider.get_logger("test").emit(body="claude_code.api_request", attributes=attributes)
+        provider.shutdown()
 
-    assert (
-        client.post("/v1/logs", content=iter([json.dumps(body).encode()]), headers=kim).json() == {}
-    )
     assert {fact.requester for bundle in stored(folder) for fact in bundle.facts} == {"kim"}
-    assert client.post("/v1/logs", json={"resourceSpans": []}, headers=kim).status_code == 400
+    bodies, client = ({"resourceLogs": []}, {"resourceSpans": []}), client_on(folder)
+    assert [client.post("/v1/logs", json=b, headers=kim).status_code for b in bodies] == [200, 400]
