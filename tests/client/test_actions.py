@@ -48,7 +48,7 @@ def test_the_guides_workflow_counts_a_review_once_and_a_cancelled_job(home, fold
         run_the_guides_step(url, OUTPUT="", REVIEW="", STATUS="cancelled")
     folder.refresh()
 
-    columns = ("run_id", "agent", "outcome", "repository", "pull_request", "cost_usd")
+    columns = ("run_id", "agent", "outcome", "repository", "pull_request_number", "cost_usd")
     assert sorted(tuple(map(run.get, columns)) for run in folder.rows("runs")) == [
         ("claude-code:r", "review", "success", "acme/api", 12, 0.5),
         ("github:4711#3", "review", "cancellation", "acme/api", 12, None),
