@@ -80,11 +80,11 @@ class Receiver(SenderAccess):
 
     async def runs(self, request: Request) -> Response:
         """Runs in Closeout's own format: an object, an array, or an object on each line."""
-        return await self._json(request, lambda *sent: self._store(*sent, receiving.parse_runs)[0])
+        return await self._store_json(request, receiving.parse_runs)
 
     async def facts(self, request: Request) -> Response:
         """What `closeout push` sends."""
-        return await self._json(request, lambda *sent: self._store(*sent, receiving.parse_facts)[0])
+        return await self._store_json(request, receiving.parse_facts)
 
     async def check_in(self, request: Request) -> Response:
         """Starts a push. Answers with `historyId`, or with 409 if the client does not match."""
@@ -111,6 +111,9 @@ class Receiver(SenderAccess):
             summary["changes"] = list(changes.items())
         self.record_contact(sender)
         return summary, rejected
+
+    async def _store_json(self, request: Request, read: Reader) -> Response:
+        return await self._json(request, lambda sender, body: self._store(sender, body, read)[0])
 
     async def _json(self, request: Request, work: Callable[[Sender, bytes], Json]) -> Response:
         try:
