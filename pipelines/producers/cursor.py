@@ -1,5 +1,6 @@
 """Reads ``cursor-agent -p`` output, as JSON or as a stream. Each result is a run."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
@@ -7,7 +8,7 @@ from msgspec.structs import astuple
 
 from pipelines.core.json import Json
 from pipelines.ingest.json_text import parse_json
-from pipelines.ingest.prose import sanitize_name
+from pipelines.ingest.prose import is_prose, sanitize_name
 from pipelines.producers.adapter import (
     Adapter,
     Session,
@@ -22,6 +23,7 @@ from pipelines.producers.claude_code.headless import HEADLESS
 from pipelines.producers.facts import Close, Count, ShortText, Usage
 
 PRODUCER = "cursor"
+_LONG_MODEL_NAME = re.compile(r"(?=.*[0-9])([A-Z0-9(][\w.()-]{0,15}( |$)){1,9}")
 
 
 class _Usage(Struct, rename="camel", gc=False):  # The counts are in the order of Usage.
@@ -94,10 +96,16 @@ def _new_run(init: _Line) -> Close:
         PRODUCER,
         f"{PRODUCER}:{init.session_id}:open",
         default_agent=PRODUCER,
-        model=init.model and sanitize_name(init.model),
+        model=init.model and _model_name(init.model),
         default_labels=coding_labels(init.cwd, None),
         conversation=f"{PRODUCER}:{init.session_id}",
     )
+
+
+def _model_name(display_name: str) -> str:
+    """Return the display name. A long one is hyphenated, so that it is not dropped as prose."""
+    is_long = is_prose(display_name) and _LONG_MODEL_NAME.fullmatch(display_name)
+    return display_name.replace(" ", "-") if is_long else sanitize_name(display_name)
 
 
 def _rename_run(run: Close, run_id: str) -> None:

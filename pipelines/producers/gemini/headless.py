@@ -37,6 +37,7 @@ class _ModelStats(Struct, gc=False):
     output_tokens: Count = 0
     cached: Count = 0
     total_tokens: Count = 0
+    roles: "dict[str, _ModelStats]" = {}  # The same figures, split by what the calls were for.
 
     def to_usage(self, model: str | None) -> Usage:
         if stated := self.tokens:
@@ -135,8 +136,11 @@ def _finish_run(run: Close, result: _Output, model: str | None) -> None:
     if not any(usage.tokens for usage in usages):  # Early streams have only one total.
         usages = [result.stats.to_usage(model)]
     run.usage = tuple(usage for usage in usages if usage.tokens)
-    # The chat has only the main model's calls, so these tokens identify the run's prompt there.
-    run.min_tokens = max((min(usage.tokens, MAX_MEASURE) for usage in run.usage), default=None)
+    # A chat has only the main calls, so their tokens identify the run's prompt there.
+    roles = [stats.roles for stats in result.stats.models.values()]
+    main_tokens = sum(role["main"].to_usage(None).tokens for role in roles if "main" in role)
+    largest = max(usage.tokens for usage in usages)
+    run.min_tokens = min(main_tokens or largest, MAX_MEASURE) or None
     # A failed run reports a duration of 0.
     run.is_final, run.progress, run.duration_ms = True, 0, result.stats.duration_ms or None
     run.outcome = "success"

@@ -8,13 +8,13 @@ a_stream_its_result_and_a_failed_resume:
     cut.jsonl: [*init, *prompt]
     result.json: [*result]
     killed.jsonl:
-      - *init
+      - {<<: *init, model: Large 4.6 1M Extra High Thinking}
       - {<<: *prompt, message: {content: [{text: SECRET again}]}}
     failed.json:
       - {type: result, subtype: success, is_error: true, duration_ms: 5, session_id: f}
   runs:
     cursor:asked: {outcome: success, agent: cursor, wall_ms: 800, is_time_estimated: false, labels: {project: web}, usage: {Auto: [9, 2, 30, 0]}}
-    cursor:k:open:*: {outcome: error, error_type: unfinished}
+    cursor:k:open:*: {outcome: error, error_type: unfinished, model: Large-4.6-1M-Extra-High-Thinking}
     cursor:f:*: {outcome: error, error_type: api_error, is_time_estimated: true, input_tokens: null}
 
 bad_lines:
