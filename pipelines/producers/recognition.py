@@ -40,8 +40,8 @@ _SIDE_FILE_KEYS = (
     {"sessionId", "messageId", "message"},
 )
 _TOOL_HOMES = {*AGENT_HOMES, "subagents"}
-# The start of a first line that a tool may still be writing.
-_LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|sessionId|closeoutFacts)"')
+# A first line that a tool may still be writing.
+_LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|sessionId|closeoutFacts)"[^\r]*')
 _WHAT_LOADS = (
     "Closeout loads the files of Claude Code, Codex, Copilot CLI, Cursor, Gemini CLI and OpenCode,"
     " OpenTelemetry traces and logs, GitHub's workflow runs and pull requests, Switchboard's"
@@ -173,7 +173,7 @@ def _report_unknown_format(first_pieces: list[Piece], keys: Json) -> Iterator[Un
         )
         start = b""  # Any id in the line is not a run's id.
     except BadEventError as unparsed:
-        if first.is_unended and _LIVE_OPENING.match(first.texts[0]):
+        if first.is_unended and _LIVE_OPENING.fullmatch(first.texts[0]):
             return
         problem, start = unparsed.detached(), first.texts[0]
     problem.reason += f". {_WHAT_LOADS}."

@@ -10,6 +10,7 @@ a_stream_its_result_and_a_failed_resume:
     killed.jsonl:
       - {<<: *init, model: Large 4.6 1M Extra High Thinking}
       - {<<: *prompt, message: {content: [{text: SECRET again}]}}
+      - {type: thinking, subtype: delta, text: SECRET, session_id: k, timestamp_ms: 1791540060000}
     failed.json:
       - {type: result, subtype: success, is_error: true, duration_ms: 5, session_id: f}
   runs:
