@@ -3,16 +3,25 @@
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 from zoneinfo import available_timezones
 
 import msgspec
 
+from pipelines.core.agent_folders import LOCAL_VARIABLE, agent_paths
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
-from pipelines.core.goals import Budget, LabelRule, Objective, refuse_shared_names
+from pipelines.core.goals import (
+    DIMENSIONS,
+    Budget,
+    LabelRule,
+    Matching,
+    Objective,
+    refuse_shared_names,
+)
 from pipelines.core.run_values import normalise_values
 from pipelines.core.section import Section
 from pipelines.core.text import normalise_id, normalise_name
@@ -31,6 +40,7 @@ PositiveId = Annotated[int, msgspec.Meta(gt=0, le=2**63 - 1)]
 Hours = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Repository = Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9_-]+/(?!\.\.?\Z)[A-Za-z0-9_.-]+\Z")]
 ReasonClass = Literal["design", "defect", "failure"]
+M = TypeVar("M", bound=Matching)
 
 
 class Price(Section, frozen=True, rename="camel"):
@@ -182,6 +192,20 @@ class Retention(Section, frozen=True):
     requester_days: Annotated[int, msgspec.Meta(ge=1, le=9_000)] | None = None
 
 
+class People(Section, frozen=True):
+    labels: tuple[str, ...] = ()  # Further columns of people.csv to store, as labels.
+    silent_days: Annotated[int, msgspec.Meta(ge=1, le=9_000)] = 7
+
+    def __post_init__(self) -> None:
+        for name in self.label_names:
+            if name in ("", "id", "aliases", *DIMENSIONS):
+                raise ValueError(f"labels names `{name}`, which cannot be a label")
+
+    @property
+    def label_names(self) -> list[str]:
+        return list(dict.fromkeys(["team", "cost_centre", *map(normalise_name, self.labels)]))
+
+
 class Settings(Section, frozen=True):
     folder: DataFolder
     report: ReportSettings = ReportSettings()
@@ -203,6 +227,10 @@ class Settings(Section, frozen=True):
     retention: Retention = Retention()
     board: BoardSettings = BoardSettings()
     clickhouse: ClickHouse | None = None
+    people: People = People()
+    # These two are not in the file. See `with_people` and `for_sender`.
+    person_ids: dict[str, str] = {}
+    only_requester: str | None = None
 
     def __post_init__(self) -> None:
         refuse_shared_names(self.objectives, "objectives")
@@ -227,7 +255,7 @@ class Settings(Section, frozen=True):
 
     @property
     def shows_delivery(self) -> bool:
-        return self.delivery is not None or self.folder.is_demo
+        return (self.delivery is not None or self.folder.is_demo) and not self.only_requester
 
     @property
     def default_agent(self) -> str | None:
@@ -236,7 +264,9 @@ class Settings(Section, frozen=True):
 
     @property
     def input_paths(self) -> dict[Path, Input]:
-        return {self._absolute_path(entry.path): entry for entry in self.inputs}
+        local = agent_paths() if os.environ.get(LOCAL_VARIABLE) else []
+        configured = {self._absolute_path(entry.path): entry for entry in self.inputs}
+        return {path: Input(str(path)) for path in local} | configured
 
     def missing_inputs(self) -> list[str]:
         """Return an error message for each input path that does not exist."""
@@ -246,6 +276,38 @@ class Settings(Section, frozen=True):
     def parquet_dir(self) -> Path | None:
         chosen = self.publish.parquet_dir
         return self._absolute_path(chosen) if chosen else None
+
+    def person_id(self, requester: str) -> str:
+        """Return the id of the person who has this alias, or the text itself if nobody has."""
+        return self.person_ids.get(requester.lower(), requester)
+
+    def with_people(self, person_ids: dict[str, str], names: Mapping[str, str]) -> "Settings":
+        """Return a copy in which every alias is its person's id. ``[names]`` wins over ``names``."""
+        known = msgspec.structs.replace(self, person_ids=person_ids)
+
+        def resolve(entry: M) -> M:
+            match = {n: known.person_id(v) if n == "requester" else v for n, v in entry.patterns}
+            return msgspec.structs.replace(entry, match=match)
+
+        return msgspec.structs.replace(
+            known,
+            names={**names, **self.names},
+            labels=tuple(map(resolve, self.labels)),
+            objectives=tuple(map(resolve, self.objectives)),
+            budgets=tuple(map(resolve, self.budgets)),
+        )
+
+    def for_sender(self, user_id: str) -> "Settings":
+        """Return a copy that reads only this user's runs, and names no other person or goal."""
+        own = self.person_id(user_id)
+        return msgspec.structs.replace(
+            self,
+            only_requester=own,
+            person_ids={alias: key for alias, key in self.person_ids.items() if key == own},
+            names={key: name for key, name in self.names.items() if key.lower() == own.lower()},
+            objectives=(),
+            budgets=(),
+        )
 
     def without_external_io(self) -> "Settings":
         """Return a copy that computes the same figures but fetches and sends nothing."""
@@ -268,6 +330,8 @@ def load_settings(directory: Path | str | None = None) -> Settings:
         tables = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {}
         if "folder" in tables:
             raise ValueError("unknown field `folder`; use --dir or CLOSEOUT_DIR")
+        if internal := tables.keys() & {"person_ids", "only_requester"}:
+            raise ValueError(f"unknown field `{min(internal)}`")
         settings = msgspec.convert({**tables, "folder": folder}, Settings)
     except UnicodeDecodeError as error:
         raise CloseoutError(f"{file} is not UTF-8; save it as UTF-8.") from error

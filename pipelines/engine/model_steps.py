@@ -1,4 +1,4 @@
-"""The user's own SQL models as steps, one for each, so that each fails alone."""
+"""The user's own SQL models and seeds as steps, one for each, so that each fails alone."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -11,6 +11,7 @@ from pipelines.engine.outcomes import MODEL_STEP, Built, Outcome, check_outcome
 from pipelines.engine.run import Run
 from pipelines.engine.stages import MODELS
 from pipelines.engine.steps import Asset, Step
+from pipelines.ingest.seeds import publish_seed
 from pipelines.models.user_models import UserModel, build_user_model, read_user_models
 from pipelines.warehouse.building import Selected
 from pipelines.warehouse.parquet import write_parquet
@@ -48,7 +49,11 @@ def _build(model: UserModel, run: Run, selected: Selected) -> Iterator[Outcome]:
     """Build the model from the published tables, check it and publish it."""
     settings, name, stage = run.settings, model.table.name, run.stages[MODELS]
     run.observer.building(name)
-    results = build_user_model(settings.folder, model, settings.readable_folders)
+    results = []
+    if model.seed:
+        publish_seed(settings.folder, model.seed, name)
+    else:
+        results = build_user_model(settings.folder, model, settings.readable_folders)
     stage.watch(snapshot := settings.folder.model_snapshot(name))
     if settings.parquet_dir and snapshot.exists():
         with open_published(settings.folder, [name]) as published:

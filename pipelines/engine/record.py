@@ -109,8 +109,15 @@ def build_files(folder: DataFolder) -> list[Path]:
     return sorted(path for path in folder.builds.glob("*.duckdb*") if path.is_file())
 
 
-def digest_of_contents(settings: Settings) -> str:
-    """Hash the stored files, the code and the settings that affect rows.
+def digest_of_people(settings: Settings) -> str | None:
+    """Hash ``people.csv`` and the settings by which it is read. None if there is no such file."""
+    if not (path := settings.folder.people).is_file():
+        return None
+    return digest_of(_checksum(path), settings.people.labels, settings.report.time_zone)
+
+
+def digest_of_contents(settings: Settings, people: str | None) -> str:
+    """Hash the stored files, the code, the settings that affect rows, and the digest ``people``.
 
     Every byte is read, so that silent damage to a file also changes the digest.
     """
@@ -124,6 +131,8 @@ def digest_of_contents(settings: Settings) -> str:
         settings.runs,
         settings.retention,
         settings.site,
+        settings.labels,
+        people,
     ]
     return digest_of(code_fingerprint(), affecting_rows, checksums)
 

@@ -16,7 +16,7 @@ from pipelines.core.zones import UTC_ZONE, day_start, local
 from pipelines.engine.record import Fingerprint
 from pipelines.flow.exports import export_files, has_flow
 from pipelines.ingest.discovery import Discovery, discover
-from pipelines.warehouse.published import user_model_files
+from pipelines.warehouse.published import seed_files, user_model_files
 from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, PARTS, REVIEWS_PART
 
 SOURCES, ALERTS, MODELS, SITE = "sources", "alerts", "models", "site"
@@ -78,7 +78,7 @@ def _file_signatures(found: Discovery) -> object:
 
 
 def _reviews_inputs(settings: Settings) -> tuple[object, object]:
-    return _file_signatures(default_inputs(settings)), ()
+    return (_file_signatures(default_inputs(settings)), signatures([settings.folder.people])), ()
 
 
 def _alerts_inputs(settings: Settings) -> tuple[object, object]:
@@ -104,6 +104,7 @@ def _models_inputs(settings: Settings) -> tuple[object, object]:
     folder = settings.folder
     files = sorted(path for path in folder.user_models.rglob("*") if path.is_file())
     is_opaque = settings.readable_folders or any(map(_reads_the_clock, files))
+    files += seed_files(folder)
     return signatures(files), None if is_opaque else signatures(map(folder.snapshot, PARTS))
 
 

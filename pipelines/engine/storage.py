@@ -12,6 +12,7 @@ from pipelines.engine.record import (
     Record,
     build_files,
     digest_of_contents,
+    digest_of_people,
     read_record,
     warehouse_files,
 )
@@ -25,12 +26,13 @@ from pipelines.warehouse.connection import Connection, relation_kinds
 def open_storage(settings: Settings, record: Record) -> Iterator[tuple[Connection, BuildFiles]]:
     """Open the warehouse, and keep the last build only if its files are exactly as they were left.
 
-    After a kill, damage, an unload, an upgrade or a change of prices, the raw tables are checked
-    for damage and the build files are deleted.
+    After a kill, damage, an unload, an upgrade or a change of prices or people, the raw tables are
+    checked for damage and the build files are deleted.
     """
     folder = settings.folder
     contents = read_record(folder).contents  # Forgetting may have deleted the record by now.
-    is_intact = contents is not None and contents == digest_of_contents(settings)
+    people = digest_of_people(settings)  # Taken once, so that an edit during this run is noticed.
+    is_intact = contents is not None and contents == digest_of_contents(settings, people)
     if not is_intact:
         from pipelines.operations.warehouse_format import prepare_warehouse
 
@@ -57,7 +59,7 @@ def open_storage(settings: Settings, record: Record) -> Iterator[tuple[Connectio
         record.contents = None
         if is_saved:
             with suppress(OSError):
-                record.contents = digest_of_contents(settings)
+                record.contents = digest_of_contents(settings, people)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from pipelines.engine.stages import MODELS, Request, default_inputs, fingerprint
 from pipelines.flow.exports import export_files
 from pipelines.ingest.discovery import stat_input_file
 from pipelines.warehouse.last_refresh import read_last_refresh
+from pipelines.warehouse.published import seed_files
 from pipelines.warehouse.snapshots import FLOW_PART, REVIEWS_PART
 
 RESIDENT = "resident"  # The process lock that the refresher of `closeout up` holds.
@@ -86,7 +87,8 @@ def _is_settling(settings: Settings, since: float, now: float) -> bool:
     folder = settings.folder
     files = [
         *default_inputs(settings).files,
-        *(stat_input_file(folder, p) for p in export_files(folder)),
+        *(stat_input_file(folder, p) for p in [*export_files(folder), *seed_files(folder)]),
+        *(stat_input_file(folder, p) for p in [folder.people] if p.exists()),
     ]
     new = [file for file in files if file.changed_ns / 1e9 >= min(since, now) - 1]
     return not any(file.path.is_relative_to(folder.received) for file in new) and any(

@@ -70,7 +70,11 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
         return sorted(set(self.lengths.values()), reverse=True)
 
     def _has(self, text: str) -> bool:
-        return len(text) in self._sizes and self._hash(text) in self.lengths
+        """Whether the id is forgotten. One stored in lower and upper case matches in any case."""
+        if len(text) not in self._sizes:
+            return False
+        cases = (self._hash(cased) in self.lengths for cased in (text.lower(), text.upper()))
+        return self._hash(text) in self.lengths or all(cases)
 
     def _hash(self, text: str) -> str:
         return hmac.digest(self.key.encode(), encodable(text).encode(), "sha256").hex()

@@ -53,6 +53,7 @@ class UserModel:
     file: str  # Relative to the data folder.
     table: Table
     problem: str | None = None
+    seed: Path | None = None  # The CSV file, if the table is a seed and has no query.
 
 
 class _AuditFailedError(Exception):
@@ -74,6 +75,10 @@ def read_user_models(
             problem, name = "use only letters, digits and _ in its name", f"misnamed_model_{number}"
         elif name in taken or name in models:
             problem, name = f"the name {name} is taken", f"misnamed_model_{number}"
+        elif path.suffix.lower() == ".csv":
+            table = documented_table(name, Entry(f"Your seed {file}."), GROUP, "csv")
+            models[name] = UserModel(file, table, seed=path)
+            continue
         else:
             models[name], audits[name] = _read_model(folder, path, vocabularies)
             continue

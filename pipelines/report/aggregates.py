@@ -240,7 +240,7 @@ class ScopedSql:
         return f"run.{name}" if name in DIMENSIONS else self._label_sql(name)
 
     def _label_sql(self, name: str) -> str:
-        """Return SQL for a label: the run's own value, else the first matching rule's."""
+        """Return SQL for a label: the run's or its person's value, else the first matching rule's."""
         if name == SITE and self._has_sites:
             return "run.site"
         stored = self._stored_label_sql(name)
@@ -257,9 +257,11 @@ class ScopedSql:
             return f"nullif(run.labels[{self.bind(name)}], '')"
         if name not in self._joins:
             alias = f"own_{len(self._joins)}"
+            # The rules may have changed since the refresh. A site's rules arrive only as labels.
+            current = "" if self._has_sites else " and source <> 'rule'"
             self._joins[name] = (
-                f"left join (select run_id, value from run_labels where name = {self.bind(name)})"
-                f" as {alias} on run.run_id = {alias}.run_id"
+                f"left join (select run_id, value from run_labels where name = {self.bind(name)}"
+                f"{current}) as {alias} on run.run_id = {alias}.run_id"
             )
         return f"own_{list(self._joins).index(name)}.value"
 

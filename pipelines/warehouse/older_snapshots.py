@@ -50,6 +50,7 @@ _AS_FORMAT_4 = {
 _PRODUCER = "if(contains(run_id, ':'), split_part(run_id, ':', 1), 'switchboard') as producer"
 _AS_FORMAT_5 = {
     **{name: f"select *, {_PRODUCER} from {{old}}.{name}" for name in ("run_states", "reviews")},
+    "run_labels": "select *, 'run' as source from {old}.run_labels",
     "unattributed_usage": """
         select
             finished_at, finished_on, producer, agent, repository, requester, surface,

@@ -10,13 +10,21 @@ from pipelines.warehouse.snapshots import require_snapshot
 
 
 def user_model_files(folder: DataFolder) -> list[Path]:
-    """List the SQL files of the user's models, other than hidden ones."""
-    found = folder.user_models.rglob("*") if folder.user_models.is_dir() else []
+    """List the SQL files of the user's models, and then the seeds."""
+    return [*_visible_files(folder.user_models, ".sql"), *seed_files(folder)]
+
+
+def seed_files(folder: DataFolder) -> list[Path]:
+    return _visible_files(folder.seeds, ".csv")
+
+
+def _visible_files(home: Path, suffix: str) -> list[Path]:
+    """List a folder's files of one kind, except hidden ones and Excel's lock files."""
     return sorted(
         path
-        for path in found
-        if path.suffix.lower() == ".sql"
-        and not any(part.startswith(".") for part in path.relative_to(folder.user_models).parts)
+        for path in (home.rglob("*") if home.is_dir() else [])
+        if path.suffix.lower() == suffix
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(home).parts)
     )
 
 

@@ -30,8 +30,9 @@ def clean_own_files(
         if not (may_be_due or work.ids):
             return None
         lines = path.read_bytes()
+        lower = lines.lower()
         may_name = (
-            not person.isascii() or any(text.encode() in lines for text in json_spellings(person))
+            not person.isascii() or any(s.encode() in lower for s in json_spellings(person.lower()))
             for person in work.ids
         )
         return lines_without_people(lines, forgotten) if may_be_due or any(may_name) else None
@@ -72,5 +73,6 @@ def _own_folders(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
         folder.inbox / name: folder.source_state / f"{name}.lock"
         for name in Sources.__struct_fields__
     }
-    homes[folder.received] = folder.received / ".lock"
+    by_token = folder.received.glob("[0-9a-f]" * 12)
+    homes |= dict.fromkeys([folder.received, *by_token], folder.received / ".lock")
     return ((home, lock) for home, lock in homes.items() if any(home.glob("????-??")))

@@ -45,7 +45,7 @@ def users_files_with(settings: Settings, ids: Sequence[str], warehouse: Connecti
 def file_contains_ids(path: Path, ids: Sequence[str]) -> bool | None:
     """Whether the file has one of the ids as a whole word. None when it cannot be read."""
     texts = "|".join(re.escape(text) for person in ids for text in json_spellings(person))
-    flags = re.IGNORECASE if any("@" in person for person in ids) else 0
+    flags = re.IGNORECASE if len(ids) > 1 or "@" in ids[0] else 0
     pattern = re.compile(rf"(?:{texts})(?!\w|[-./@]\w)", flags)
     try:
         for text in _row_texts(path) if path.suffix in (".parquet", ".duckdb") else _chunks(path):

@@ -35,6 +35,7 @@ from pipelines.forgetting.people import (
     read_unfinished_forget,
     write_unfinished_forget,
 )
+from pipelines.ingest.people_file import read_people
 from pipelines.operations.warehouse_format import open_warehouse, prepare_warehouse
 from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.connection import records
@@ -63,8 +64,7 @@ def request_forget(
     folder, person = settings.folder, normalise_id(requester)
     if person in ("", FORGOTTEN) or len(person) > MAX_ID_LENGTH:
         raise CloseoutError(f"--requester {requester[:40]!r} is not a valid id.")
-    # The board and many trackers store an e-mail address in lower case.
-    ids = sorted({person, person.lower() if "@" in person else person})
+    ids = _ids_of(person, settings)
     only_person = NOBODY.including(ids)
     with open_warehouse(folder, on_wait) as warehouse:
         # Detect anything that would stop the work half-way, before changing any data.
@@ -81,6 +81,20 @@ def request_forget(
     return Occurrences(
         rows.total(), quarantined, values, files, tracker_rows, on_board, users_files
     )
+
+
+def _ids_of(requester: str, settings: Settings) -> list[str]:
+    """List the ids to erase: all that the person has in people.csv, in any letter case."""
+    people = read_people(settings)
+    for person in people:
+        if requester.lower() in person.aliases:
+            cases = (str, str.lower, str.upper)
+            return sorted({case(text) for text in (requester, *person.spellings) for case in cases})
+    for person in people:
+        if any(period.name.lower() == requester.lower() for period in person.periods):
+            raise CloseoutError(f"{requester!r} is a name in people.csv. Give the id: {person.id}.")
+    # The board and many trackers store an e-mail address in lower case.
+    return sorted({requester, requester.lower() if "@" in requester else requester})
 
 
 @contextmanager
