@@ -55,7 +55,7 @@ def command_sections() -> Iterator[str]:
 def setting_rows() -> Iterator[str]:
     yield "| Key | Type | Default |\n|---|---|---|"
     for field in inspect.type_info(Settings).fields:
-        if field.name != "folder":  # It comes from --dir, and is not a key of the file.
+        if field.name not in ("folder", "person_ids", "only_requester"):  # Not keys of the file.
             yield from _setting_rows(field.encode_name, field.type, field)
 
 

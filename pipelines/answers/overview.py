@@ -14,22 +14,29 @@ from pipelines.answers.widgets import Banner, Card, Cell, Note, Page, Table, Til
 from pipelines.core.text import pluralize
 from pipelines.core.wording import percent
 from pipelines.report.alerts import wording
+from pipelines.report.cost import Cost
 from pipelines.report.shapes.report import Report
 from pipelines.report.sites import shared_runs_notice
 
 PATH = "/metrics/overview"
 PROBLEMS_UNFOLDED = 4
+_WITHOUT_RUN_ADVICE = "Some model calls match no loaded run. Load their sessions."
 
 
 def overview_page(
-    report: Report, links: Links, notices: Sequence[Banner] = (), labels: Sequence[str] = ()
+    report: Report,
+    links: Links,
+    notices: Sequence[Banner] = (),
+    labels: Sequence[str] = (),
+    silent: Cell | None = None,
 ) -> Page:
-    """Build the Overview. ``notices`` are the data folder's banners, and count as problems."""
+    """Build the Overview. ``notices`` and ``silent``, about missing senders, are problems."""
     view, links = links, links.pinned_to(report["range"])
     problems = [
         *(Cell(notice.title, tone="error") for notice in notices),
         *goal_problems(report, links),
         *_incident_problems(report, links),
+        *filter(None, [silent]),
         *_data_problems(report, links),
     ]
     page = report_page(Page("overview", "Overview"), report, view, PATH)
@@ -42,11 +49,12 @@ def overview_page(
     cards = [attention, spent, *goals, breakdown_card(report, links)]
     if report["usage"]["spendByModel"]:
         cards.append(spend.spend_card(report, links))
-    return replace(page, tiles=_tiles(report, links, len(problems)), cards=cards)
+    return replace(page, tiles=_tiles(report, links, len(problems), silent), cards=cards)
 
 
-def _tiles(report: Report, links: Links, problems: int) -> list[Tile]:
+def _tiles(report: Report, links: Links, problems: int, silent: Cell | None) -> list[Tile]:
     caveat = spend.total_caveat(report["usage"]["cost"])
+    total = headline_tile(report, "dollars", caveat or "of all runs", links.runs(sort="-cost"))
     success = report["system"]["tiles"]["runSuccessRate"]
     return [
         Tile(
@@ -57,7 +65,7 @@ def _tiles(report: Report, links: Links, problems: int) -> list[Tile]:
             "#attention" if problems and not links.is_offline else None,
             mood="troubled" if problems else "calm",
         ),
-        headline_tile(report, "dollars", caveat or "of all runs", links.runs(sort="-cost")),
+        replace(total, aside=silent),
         Tile(
             "runSuccessRate",
             "Run success rate",
@@ -84,7 +92,15 @@ def _attention_card(report: Report, problems: list[Cell]) -> Card:
         notes.append(
             Note(f"Left out of the cost for lack of a price: {pluralize(tokens, 'token')}.")
         )
+    if _is_minor_without_run(report["usage"]["cost"]):
+        notes.append(Note(_WITHOUT_RUN_ADVICE))
     return Card("attention", "Needs attention", "", [table, *notes], is_target=True)
+
+
+def _is_minor_without_run(cost: Cost) -> bool:
+    """Whether there is spend with no run, and it is under 1% of all spend."""
+    dollars = cost["withoutRun"]["dollars"] if "withoutRun" in cost else None
+    return dollars is not None and dollars < (cost["dollars"] or 0) / 100
 
 
 def _incident_problems(report: Report, links: Links) -> Iterator[Cell]:
@@ -100,9 +116,10 @@ def _data_problems(report: Report, links: Links) -> Iterator[Cell]:
     if bad := report["data"]["quarantined"]:
         text = f"Invalid, so quarantined and not counted: {pluralize(bad, 'event')}."
         yield Cell(text, None if "sites" in report else links.to("/metrics/data"), tone="caution")
-    if notice := spend.without_run_notice(report["usage"]["cost"]):
+    cost = report["usage"]["cost"]
+    if (notice := spend.without_run_notice(cost)) and not _is_minor_without_run(cost):
         href = links.runs()
-        yield Cell(notice, href and f"{href}#without-run", tone="caution")
+        yield Cell(notice, href and f"{href}#without-run", _WITHOUT_RUN_ADVICE, "caution")
     delivery, href = report.get("delivery"), links.to("/metrics/delivery")
     if delivery and (outstanding := len(delivery["outstanding"])):
         text = f"Not delivered to GitHub: {pluralize(outstanding, 'verdict')}."

@@ -54,7 +54,10 @@ def spend_chart_card(report: Report, view: Links, path: str, labels: Sequence[st
         )
     data = [
         day_period(report, day["day"], links).datum(
-            [*(day["byValue"][value] for value in charted), *[day["others"]] * has_others],
+            [
+                None if day["dollars"] is None else amount
+                for amount in (*map(day["byValue"].get, charted), *[day["others"]] * has_others)
+            ],
             "dollarsPerSuccess",
             href=links.runs(**of_the_day),
             hrefs=[target.runs(**of_the_day) for target in lists],

@@ -17,7 +17,7 @@ from pipelines.core.process import collect_garbage_rarely
 _COMMANDS = {
     "refreshing": ("refresh", "demo"),
     "inputs": ("inspect", "push", "schema"),
-    "reading": ("report", "compare", "explain", "export"),
+    "reading": ("report", "compare", "explain", "export", "senders"),
     "querying": ("query",),
     "serving": ("serve", "ui", "up", "mcp"),
     "operating": ("init", "pull", "status", "backup", "restore"),

@@ -16,7 +16,9 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import load_settings
+from pipelines.core.times import utc_now
 from pipelines.report.engines import DUCKDB
+from pipelines.report.people import with_people
 from pipelines.report.scope import Selection
 from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.last_refresh import read_last_refresh
@@ -102,7 +104,7 @@ def compare(
     from pipelines.answers.compare import differences_page
     from pipelines.report.comparing.comparison import read_comparison
 
-    settings = load_settings(directory)
+    settings = with_people(load_settings(directory))
     comparison = read_comparison(settings, _selection(by=by, **options), a, b, engine)
     print_answer(comparison, as_json, lambda _: differences_page(comparison, settings.names))
 
@@ -118,6 +120,17 @@ def explain(
 
     with open_snapshot(DataFolder.locate(directory)) as snapshot:
         print_answer(explain_run(snapshot, run_id), as_json, story_page)
+
+
+def senders(as_json: AsJson = False, directory: Directory = None) -> None:
+    """List who sends runs, and who is silent."""
+    from pipelines.answers.senders import senders_page
+    from pipelines.operations.boards import sender_contacts
+    from pipelines.report.senders import list_senders
+
+    settings = load_settings(directory)
+    listed = list_senders(settings, sender_contacts(settings), utc_now())
+    print_answer(listed, as_json, senders_page)
 
 
 def export(
@@ -143,9 +156,10 @@ def export(
     output_format = file_format or _format_for(subject, output)
     if output_format is FileFormat.PARQUET and output is None and sys.stdout.isatty():
         raise CloseoutError("Parquet is not text; name a file with -o.")
-    folder = DataFolder.locate(directory)
+    settings = load_settings(directory)
+    folder = settings.folder
     with open_published(folder, models=()) as snapshot, _open_output(folder, output) as file:
-        write_rows(snapshot, subject, output_format, file)
+        write_rows(snapshot, subject, output_format, file, settings)
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Read and validate ``people.csv``. An error names lines, and never quotes a person's details."""
 
+import csv
+import io
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +15,7 @@ from pipelines.core.run_values import check_label
 from pipelines.core.settings import Settings
 from pipelines.core.text import name_key, normalise_name
 from pipelines.core.vocabulary import NOT_RECORDED
-from pipelines.forgetting.people import FORGOTTEN
+from pipelines.forgetting.people import FORGOTTEN, read_forgotten
 from pipelines.ingest.lookup_files import bad_line, read_lookup
 
 _FIELDS = ("id", "name", "aliases", "from", "to", "plan")
@@ -86,6 +88,17 @@ def read_people(settings: Settings) -> list[Person]:
                 )
                 raise bad_line(path, later.line, problem)
     return list(people.values())
+
+
+def without_private_columns(settings: Settings) -> bytes:
+    """Return the file for a backup: only the columns that may be stored, and nobody forgotten."""
+    path, forgotten = settings.folder.people, read_forgotten(settings.folder)
+    header, rows = read_lookup(path, [*_FIELDS, *settings.people.label_names])
+    positions, text = _find_columns(path, header, settings), io.StringIO()
+    kept = (cells for cells in rows.values() if not forgotten.includes(cells[positions["id"]]))
+    stored = ([forgotten.scrub(cells[at]) for at in positions.values()] for cells in kept)
+    csv.writer(text).writerows([list(positions), *stored])
+    return text.getvalue().encode()
 
 
 def _find_columns(path: Path, header: Sequence[str], settings: Settings) -> dict[str, int]:

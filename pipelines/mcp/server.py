@@ -18,9 +18,9 @@ from pipelines.board.errors import as_board_error
 from pipelines.core.errors import CloseoutError
 from pipelines.flow.exports import has_flow
 from pipelines.mcp.results import as_text, truncate_result
-from pipelines.mcp.tools import BOARD_TOOLS, QUEUE_TOOLS, RUN_TOOLS, Context
+from pipelines.mcp.tools import BOARD_TOOLS, OWN_TOOLS, QUEUE_TOOLS, RUN_TOOLS, Context
 
-_TOOLS = QUEUE_TOOLS | BOARD_TOOLS | RUN_TOOLS
+_TOOLS = QUEUE_TOOLS | BOARD_TOOLS | RUN_TOOLS | OWN_TOOLS
 _VERSION = version("closeout")
 _INSTRUCTIONS = (
     "Closeout holds a team's tasks, and the reports of its agents' runs. Claim a task before you"
@@ -55,8 +55,10 @@ def mcp_server(context: Callable[[], Context]) -> Server[Any]:
         names = [
             *(QUEUE_TOOLS if has_flow(folder) else ()),
             *(BOARD_TOOLS if folder.has_board else ()),
-            *(RUN_TOOLS if current.caller.may_read_runs else ()),
+            *(RUN_TOOLS | OWN_TOOLS if current.caller.may_read_runs else ()),
         ]
+        if current.caller.own_requester:
+            names = [*OWN_TOOLS]
         return types.ListToolsResult(tools=[*map(_describe_tool, names)])
 
     async def call_tool(
@@ -67,7 +69,10 @@ def mcp_server(context: Callable[[], Context]) -> Server[Any]:
             raise MCPError(types.INVALID_PARAMS, message)
         try:
             arguments = validate_body(call.arguments or {}, tool.arguments)
-            answer = truncate_result(await tool.run(await run_sync(context), arguments))
+            current = await run_sync(context)
+            if call.name not in OWN_TOOLS:
+                current.caller.require("reader", f"use {call.name}")
+            answer = truncate_result(await tool.run(current, arguments))
         except CloseoutError as error:
             answer = as_board_error(error).as_json()
         return types.CallToolResult(

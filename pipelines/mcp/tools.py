@@ -15,11 +15,12 @@ from pipelines.board.bodies import Body, Name, field_metadata
 from pipelines.board.callers import Caller
 from pipelines.board.errors import BoardError, bad_input
 from pipelines.core.run_values import MAX_LABELS
-from pipelines.core.settings import Settings
+from pipelines.core.settings import Settings, load_settings
 from pipelines.flow.vocabulary import QUEUE_NAMES
 from pipelines.operations.boards import open_board, open_queues
 from pipelines.report.build import read_report
 from pipelines.report.explain import explain_run
+from pipelines.report.own_spend import own_spend
 from pipelines.report.scope import FILTERS, Selection
 from pipelines.warehouse.snapshots import open_snapshot
 
@@ -83,6 +84,11 @@ class GetReport(Body, kw_only=True):
 
 class ExplainRun(Body, kw_only=True):
     run_id: Annotated[str, Meta(min_length=1, max_length=2000)]
+
+
+class GetMySpend(Body, kw_only=True):
+    period: Literal["today", "month"] = "today"
+    session_id: Annotated[Name, Meta(description="One session, in place of a period.")] | None = None
 
 
 def _board_tool(call: calls.Call, offer: calls.CallExposure) -> Tool:
@@ -149,6 +155,24 @@ def _explain_run(context: Context, request: ExplainRun) -> object:
         return explain_run(snapshot, request.run_id)
 
 
+def _get_my_spend(context: Context, request: GetMySpend) -> object:
+    caller = context.caller
+    if not caller.own_requester:
+        caller.require_whole_board("read spend")
+    # A sender's own settings have no budgets.
+    settings, user_id = load_settings(context.settings.folder.root), caller.sender or caller.user_id
+    return own_spend(settings, user_id, request.period, request.session_id, context.now())
+
+
+OWN_TOOLS = {
+    "get_my_spend": Tool(
+        "Get your own spend today, this month or in one session, and the dollars left this month in"
+        " your tightest budgets. It covers finished runs, up to the last refresh.",
+        GetMySpend,
+        _make_async(_get_my_spend),
+        is_read_only=True,
+    )
+}
 RUN_TOOLS = {
     "get_report": Tool(
         "Get the report of agents' runs: outcomes, durations, cost and alerts. The default range"

@@ -20,6 +20,7 @@ from pipelines.report.alerts.watch import watch
 from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.goals.budgets import ReportedBudget, evaluate_budget
 from pipelines.report.goals.objectives import ReportedObjective, evaluate_objective
+from pipelines.report.people import with_people
 from pipelines.report.scope import Selection
 from pipelines.report.sites import SiteState, silent_sites, site_states
 
@@ -41,6 +42,7 @@ class AlertSummary:
 
 def announce_alerts(settings: Settings, engine: str = DUCKDB) -> AlertSummary:
     """Find every agent's current incidents, and send the new ones if a webhook is set."""
+    settings = with_people(settings)
     with open_runs(settings, engine) as snapshot:
         aggregates = Aggregates(snapshot, Selection(agent=EVERY_AGENT).scope_in(snapshot, settings))
         histories, sites = watch(aggregates, settings), site_states(snapshot)

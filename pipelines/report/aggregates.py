@@ -1,7 +1,7 @@
 """Query a scope's aggregates: stored tables for a standard window, else the same SQL files."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -149,11 +149,17 @@ class ScopedSql:
     """A scope as the CTEs that stand in for its models, with every value bound.
 
     With ``by``, a field or a label, ``scoped_runs`` has its value as the column ``chosen``.
+    It also has a column for each of ``labels``: ``label_0``, ``label_1`` and so on.
     With ``without_run`` the only CTE is ``scoped_spend``: the scope's spend that has no run.
     """
 
     def __init__(
-        self, scope: Scope, by: str | None = None, engine: str = DUCKDB, without_run: bool = False
+        self,
+        scope: Scope,
+        by: str | None = None,
+        engine: str = DUCKDB,
+        without_run: bool = False,
+        labels: Sequence[str] = (),
     ) -> None:
         self.parameters = _scope_parameters(scope)
         self._scope, self._has_sites, self._without_run = scope, engine != DUCKDB, without_run
@@ -168,6 +174,7 @@ class ScopedSql:
             used = f"run.run_id in (select run_id from run_usage where {of_models})"
             conditions.append(of_models if without_run else used)
         chosen = f", coalesce({self._dimension_sql(by)}, '{NOT_RECORDED}') as chosen" if by else ""
+        chosen += "".join(f", {self._label_sql(n)} as label_{i}" for i, n in enumerate(labels))
         is_utc = scope.time_zone == UTC_ZONE
         day = "" if is_utc else f" replace ({local_day(scope, 'finished_at')} as finished_on)"
         if conditions or chosen or day:

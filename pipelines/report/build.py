@@ -10,6 +10,7 @@ from pipelines.report.delivery import delivery_section
 from pipelines.report.engines import DUCKDB, open_runs
 from pipelines.report.goals.budgets import evaluate_budget
 from pipelines.report.goals.objectives import evaluate_objective
+from pipelines.report.people import with_people
 from pipelines.report.previous import previous_period
 from pipelines.report.quality import pull_request_counts, quality
 from pipelines.report.scope import FILTERS, Selection, first_day_of_history, history_start
@@ -29,6 +30,7 @@ def read_report(
 
 
 def build_report(snapshot: Readable, settings: Settings, selection: Selection) -> Report:
+    settings = with_people(settings)
     scope = selection.scope_in(snapshot, settings)
     aggregates = Aggregates(snapshot, scope)
     queries = {"timing_by_workspace": WHOLE, **QUERIES, "setup_by_day": WHOLE}

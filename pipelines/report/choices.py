@@ -85,7 +85,8 @@ def filter_choices(snapshot: Readable, settings: Settings) -> FilterChoices:
         "select name, value from run_labels group by all"
         f" order by count(*) desc, name, value limit {MAX_VALUES}",
     )
-    from_rules = (pair for rule in settings.labels for pair in rule.labels.items())
+    rules = () if settings.only_requester else settings.labels
+    from_rules = (pair for rule in rules for pair in rule.labels.items())
     values["label"] = sorted({":".join(pair) for pair in (*from_rules, *map(dict.values, stored))})
     values[SITE] = [state["site"] for state in site_states(snapshot)]
     has_pulls = bool(records(snapshot, "select 1 from pull_requests limit 1"))
@@ -139,7 +140,11 @@ def latest_ranges(aggregates: Aggregates) -> dict[str, Span]:
 
 
 def week_hides_latest_load(snapshot: Readable, week_from: datetime) -> bool:
-    """Return whether a quiet week omits over a tenth of the runs from the last day of loading."""
+    """Return whether the week hides runs that the reader has just loaded.
+
+    That is so if the week is empty and older runs exist, or if it is quiet and omits over a tenth
+    of the runs from the last day of loading.
+    """
     runs = scalar(snapshot, "select count(*) from runs where finished_at >= ?", [week_from])
     if not runs:
         return (history_start(agent_histories(snapshot)) or week_from) < week_from

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 from pipelines.core.errors import BadParameterError
 from pipelines.core.settings import Settings
 from pipelines.core.text import normalise_name
+from pipelines.report.own_runs import open_own_runs
 from pipelines.warehouse.connection import Connection, Readable
 from pipelines.warehouse.snapshots import open_snapshot
 
@@ -25,11 +26,18 @@ def resolve_engine(typed: str) -> str:
 
 def open_runs(settings: Settings, engine: str = DUCKDB) -> AbstractContextManager[Readable]:
     """Open the published snapshot, or all sites' rows in ClickHouse."""
-    if resolve_engine(engine) == DUCKDB:
-        return open_snapshot(settings.folder)
+    if resolve_engine(engine) == DUCKDB or settings.only_requester:
+        return open_folder_runs(settings)
     from pipelines.sites.reading import open_sites  # It loads the SQL parser.
 
     return open_sites(settings)
+
+
+def open_folder_runs(settings: Settings) -> AbstractContextManager[Connection]:
+    """Open this folder's snapshot. For a sender it holds only that sender's runs."""
+    if settings.only_requester:
+        return open_own_runs(settings.folder, settings.only_requester)
+    return open_snapshot(settings.folder)
 
 
 def sites_of(snapshot: Readable) -> "Sites | None":

@@ -11,7 +11,7 @@ from pipelines.core.vocabulary import SWITCHBOARD
 from pipelines.core.wording import format_time
 from pipelines.report.cost import Tokens
 from pipelines.report.figures import Instant, describe, row_as
-from pipelines.warehouse.connection import Connection, records
+from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.snapshots import refresh_clock
 
@@ -98,7 +98,10 @@ def explain_run(snapshot: Connection, run_id: str, zone: str | None = None) -> S
 
     events, quarantined = rows("run_events", "arrival"), rows("quarantine", "event_id")
     if not events and not quarantined:
-        raise NotFoundError(f"No loaded event has the run id {run_id!r}.")
+        query = "select min(run_id) from run_states where ends_with(run_id, ':' || ?)"
+        prefixed = scalar(snapshot, query, [run_id])
+        advice = f" Did you mean {prefixed}?" if prefixed else ""
+        raise NotFoundError(f"No loaded event has the run id {run_id!r}.{advice}")
     state, run, review = (next(iter(rows(t)), None) for t in ("run_states", "runs", "reviews"))
     counted = _counted_event_ids(events, state, review)
     return {

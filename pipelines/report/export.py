@@ -8,7 +8,9 @@ import pyarrow.parquet
 
 from pipelines.core.vocabulary import SWITCHBOARD
 from pipelines.producers.switchboard.points import review_points, run_points
-from pipelines.warehouse.connection import Connection, scalar
+from pipelines.core.settings import Settings
+from pipelines.report.scope import exported_labels
+from pipelines.warehouse.connection import Connection, identifier, literal, scalar
 from pipelines.warehouse.formats import csv_lines, json_lines, stream
 from pipelines.warehouse.frames import read_frame
 
@@ -23,9 +25,22 @@ _TRACKER_QUARANTINE = (
 )
 
 
-def export(snapshot: Connection, subject: str, file_format: str, output: BinaryIO) -> None:
+def export(
+    snapshot: Connection,
+    subject: str,
+    file_format: str,
+    output: BinaryIO,
+    settings: Settings | None = None,
+) -> None:
     """Write the runs, reviews, quarantine or points to ``output``."""
     query = _QUERIES.get(subject, "")
+    if subject == "runs" and settings:
+        labels = "".join(
+            f", (select value from run_labels where run_id = runs.run_id and name = {literal(name)})"
+            f" as {identifier(f'label.{name}')}"
+            for name in exported_labels(snapshot, settings)
+        )
+        query = query.replace("*", f"*{labels}")
     if subject == "quarantine" and scalar(snapshot, _HAS_TRACKER):
         query = f"({query}) union all by name ({_TRACKER_QUARANTINE})"
     if subject == "points":

@@ -1,7 +1,7 @@
 """List the runs behind a figure. The list uses the aggregates' scope, so the two agree."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -195,6 +195,7 @@ class RunList:
         judgements: ReportSettings,
         order: Order = NEWEST_FIRST,
         names: Mapping[str, str] | None = None,
+        labels: Sequence[str] = (),
     ) -> None:
         self._snapshot, self.scope, self.narrowed, self.order = snapshot, scope, typed, order
         self.names, self.judgements = names or {}, judgements
@@ -206,10 +207,11 @@ class RunList:
         if model := self._values.pop(USED_MODEL, None):
             scope = replace(scope, match=(*scope.match, (USED_MODEL, model)))
         self.aggregates = Aggregates(snapshot, scope)
-        sql = ScopedSql(scope, engine=self.aggregates.engine)
-        self._parameters = sql.parameters
         # A review can outlive its run's point, so a list of reviews starts from the review rows.
         self.of_reviews = any(RUN_FILTERS[name].of_reviews for name in self._values)
+        self._labels = () if self.of_reviews else labels  # Further columns, for an export.
+        sql = ScopedSql(scope, engine=self.aggregates.engine, labels=self._labels)
+        self._parameters = sql.parameters
         table = "reviews" if self.of_reviews else "runs"
         conditions = [RUN_FILTERS[n].condition.format(sql.bind(v)) for n, v in self._values.items()]
         # Behind a model's dollars, each run shows what it spent on that model.
@@ -228,6 +230,7 @@ class RunList:
             scoped.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated,
             runs.queued_ms{", scoped.site" if sites_of(snapshot) else ""}
             {", runs.cost_usd as run_cost_usd" if self.is_of_models else ""}
+            {"".join(f", scoped.label_{at}" for at in range(len(self._labels)))}
         """
         source = f"""
             from scoped_{table} as scoped
@@ -284,8 +287,11 @@ class RunList:
     def everything(self) -> tuple[list[str], Iterator[Row]]:
         """Return the column names and a stream of all rows, without paging."""
         if sites := sites_of(self._snapshot):
-            return sites.stream_rows(self._ordered, self._parameters)
-        return stream(self._snapshot, self._ordered, self._parameters)
+            columns, rows = sites.stream_rows(self._ordered, self._parameters)
+        else:
+            columns, rows = stream(self._snapshot, self._ordered, self._parameters)
+        titles = {f"label_{at}": f"label.{name}" for at, name in enumerate(self._labels)}
+        return [titles.get(column, column) for column in columns], rows
 
 
 def page_count(size: int, asked_for: int) -> int:

@@ -168,7 +168,7 @@ class Selection:
         first, last = self._resolve_days(snapshot, zone)
         repository, requester = (
             _normalise(self.repository),
-            normalise_id(self.requester or "") or None,
+            settings.person_id(normalise_id(self.requester or "")) or None,
         )
         names = settings.names
         return Scope(
@@ -245,6 +245,12 @@ def label_names(snapshot: Readable, settings: Settings) -> list[str]:
     return list(dict.fromkeys([*site, *from_rules, *(row["name"] for row in stored)]))
 
 
+def exported_labels(snapshot: Readable, settings: Settings) -> list[str]:
+    """List the labels that an export of runs has columns for: those of people and of rules."""
+    wanted = {*settings.people.label_names, *(n for rule in settings.labels for n in rule.labels)}
+    return sorted(wanted.intersection(label_names(snapshot, settings)))
+
+
 def require_one_of(parameter: str, typed: str, known: Collection[str]) -> None:
     if typed not in known:
         raise BadParameterError(parameter, f"is {typed[:40]!r}, not one of {', '.join(known)}")
@@ -253,7 +259,8 @@ def require_one_of(parameter: str, typed: str, known: Collection[str]) -> None:
 def excluded_values(typed: Sequence[str], snapshot: Readable, settings: Settings) -> Pairs:
     """Parse ``except`` parameters, such as `team:payments` or `agent:review`."""
     names = [*DIMENSIONS, *label_names(snapshot, settings)] if typed else []
-    return _parse_pairs("except", typed, names)
+    pairs = _parse_pairs("except", typed, names)
+    return tuple((n, settings.person_id(v) if n == "requester" else v) for n, v in pairs)
 
 
 def resolve_dimension(typed: str, snapshot: Readable, settings: Settings) -> str:
@@ -262,7 +269,11 @@ def resolve_dimension(typed: str, snapshot: Readable, settings: Settings) -> str
         return name
     if name not in (names := label_names(snapshot, settings)):
         known = ", ".join([*DIMENSIONS, *names[:_MAX_NAMES_OFFERED]])
-        raise BadParameterError("by", f"is {typed[:40]!r}, not one of {known}")
+        advice = (
+            "No run has that label. Add labels with people.csv, --set, a [[labels]] rule,"
+            " or a column such as label.team"
+        )
+        raise BadParameterError("by", f"is {typed[:40]!r}, not one of {known}. {advice}")
     return name
 
 

@@ -24,20 +24,22 @@ from pipelines.core.settings import Settings, load_settings
 from pipelines.core.zones import UTC_ZONE, canonical_zone
 from pipelines.flow.exports import has_flow
 from pipelines.flow.queues import Queues
-from pipelines.operations.boards import open_board, open_queues, open_tokens
+from pipelines.operations.boards import open_board, open_queues, open_tokens, sender_contacts
 from pipelines.report.build import read_report
 from pipelines.report.choices import FilterChoices, filter_choices, week_hides_latest_load
 from pipelines.report.data_quality import Freshness, freshness
 from pipelines.report.delivery import delivery_inputs
-from pipelines.report.engines import DUCKDB, open_runs
+from pipelines.report.engines import DUCKDB, open_folder_runs, open_runs
 from pipelines.report.gauges import Gauge, published_gauges
+from pipelines.report.people import with_people
+from pipelines.report.senders import Senders, list_senders
 from pipelines.report.scope import ALL_TIME, Selection
 from pipelines.report.shapes.report import Report
 from pipelines.report.sites import PER_SITE_PAGES_NOTICE, SiteState, site_states_from_pointers
 from pipelines.sites.client import open_clickhouse
 from pipelines.sites.manifests import Pointer, read_pointers
 from pipelines.warehouse.connection import Connection, Readable
-from pipelines.warehouse.snapshots import REVIEWS_PART, open_snapshot
+from pipelines.warehouse.snapshots import REVIEWS_PART
 from pipelines.web.access import caller_of
 from pipelines.web.form import Field, Filters, filter_form
 from pipelines.web.parameters import SELECTION, Parameters
@@ -48,6 +50,11 @@ if TYPE_CHECKING:
     from pipelines.board.token_store import TokenStore
 
 REPORTS_CACHED = 64
+_OWN_TABS = {
+    "/metrics/overview": "Overview",
+    "/metrics": "Usage",
+    "/metrics/health": "System health",
+}
 _SHARED_BY_TABS = {
     "/metrics/overview": ("by",),
     "/metrics": ("by", "interval"),
@@ -73,13 +80,13 @@ class Dashboard:
         self.folder, self.root_path, self.now = folder, root_path, now
         self.engine, self.shows_all_sites, self.query = engine, engine != DUCKDB, Parameters()
         self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
-        self._cached_choices = lru_cache(1)(self._choices)
+        self._cached_choices = lru_cache(REPORTS_CACHED)(self._choices)
         self._cached_gauges = lru_cache(1)(self._gauges)
 
     @cached_property
     def settings(self) -> Settings:
         """Read for each request, so that a changed setting shows without a restart."""
-        return load_settings(self.folder.root)
+        return self._settings_for(self.viewer.own_requester)
 
     @property
     def viewer(self) -> Caller:
@@ -105,7 +112,7 @@ class Dashboard:
 
     def own_snapshot(self) -> AbstractContextManager[Connection]:
         self.require_own_folder()
-        return open_snapshot(self.folder)
+        return open_folder_runs(self.settings)
 
     def board(self) -> "Board":
         return open_board(self.settings, self.now)
@@ -118,11 +125,20 @@ class Dashboard:
         return open_queues(self.folder, self.viewer, self.now)
 
     def answer(self, selection: Selection) -> CachedReport:
-        return self._cached_answer(selection, self._data_version())
+        return self._cached_answer(selection, self.viewer.own_requester, self._data_version())
 
     @property
     def choices(self) -> FilterChoices:
-        return self._cached_choices(self._data_version())
+        return self._cached_choices(self.viewer.own_requester, self._data_version())
+
+    @property
+    def shows_senders(self) -> bool:
+        has_any = self.folder.has_tokens or self.folder.people.exists()
+        return has_any and self.viewer.may_read_runs and not self.shows_all_sites
+
+    def senders(self) -> Senders:
+        self.require_own_folder()
+        return list_senders(self.settings, sender_contacts(self.settings), self.now())
 
     def first_page(self) -> str:
         """Return the Overview's URL, for all time if the last week would hide the latest load."""
@@ -157,6 +173,8 @@ class Dashboard:
     def problems(self, fresh: Freshness | None, zone: str) -> list[Banner]:
         """Return banners about failed refreshes, silent sites and stale data."""
         stale = notices.stale_banners(fresh, self.now(), zone) if fresh else []
+        if self.viewer.own_requester:  # The others are for whoever runs the server.
+            return []
         if self.shows_all_sites:
             return [*notices.silent_site_banners(self._site_states(), self.now()), *stale]
         return [*notices.failure_banners(self.folder, zone), *stale]
@@ -174,7 +192,10 @@ class Dashboard:
     ) -> HTMLResponse:
         """Render a page in its frame. ``as_json`` overrides the URL of the "As JSON" link."""
         links, tabs, banners, api = links or self.links(), {"/flow": "Flow"}, [], "/api/flow"
-        if self.viewer.may_read_runs:
+        if self.viewer.own_requester:
+            tabs, api = _OWN_TABS, "/metrics.json"
+            banners = [Banner("info", "These pages show only your own runs.")]
+        elif self.viewer.may_read_runs:
             fresh, tabs, api = fresh or self._freshness(), self._tabs(), "/metrics.json"
             banners = self.problems(fresh, links.zone)
             banners += notices.all_sites_banners(self._site_states())
@@ -210,18 +231,15 @@ class Dashboard:
         return sign_in if self.folder.has_tokens else None
 
     def _tabs(self) -> dict[str, str]:
-        tabs = {
-            "/metrics/overview": "Overview",
-            "/metrics": "Usage",
-            "/metrics/health": "System health",
-            "/metrics/compare": "Compare",
-        }
+        tabs = {**_OWN_TABS, "/metrics/compare": "Compare"}
         with suppress(CloseoutError):  # The page itself reports broken settings.
             if self.choices.has_review_quality:
                 tabs["/metrics/quality"] = "Review quality"
         if self.shows_all_sites:
             return tabs
         tabs["/metrics/data"] = "Data"
+        if self.shows_senders:
+            tabs["/senders"] = "Senders"
         with suppress(CloseoutError):
             if self.settings.shows_delivery:
                 tabs["/metrics/delivery"] = "Delivery"
@@ -241,18 +259,30 @@ class Dashboard:
         return repr(self.settings), *(s and (s.st_ino, s.st_ctime_ns, s.st_size) for s in statuses)
 
     # These run on the shared instance, where ``self.settings`` would be cached for ever.
-    def _choices(self, _data_version: object) -> FilterChoices:
-        settings = load_settings(self.folder.root)
+    def _settings_for(self, own_requester: str | None) -> Settings:
+        settings = with_people(load_settings(self.folder.root))
+        return settings.for_sender(own_requester) if own_requester else settings
+
+    def _choices(self, own_requester: str | None, _data_version: object) -> FilterChoices:
+        settings = self._settings_for(own_requester)
         with open_runs(settings, self.engine) as snapshot:
             return filter_choices(snapshot, settings)
 
     def _gauges(self, _data_version: object) -> list[Gauge]:
         return published_gauges(load_settings(self.folder.root), self.engine)
 
-    def _answer(self, selection: Selection, _data_version: object) -> CachedReport:
-        report = read_report(load_settings(self.folder.root), selection, self.engine)
+    def _answer(
+        self, selection: Selection, own_requester: str | None, _data_version: object
+    ) -> CachedReport:
+        report = read_report(self._settings_for(own_requester), selection, self.engine)
         body = json.dumps(report, separators=(",", ":")).encode()
         return CachedReport(report, body, f'"{hashlib.sha256(body).hexdigest()[:32]}"')
+
+
+def is_own_view(path: str) -> bool:
+    """Whether a sender's personal token may open the path, which then shows only its own runs."""
+    others = ("/metrics.json", "/runs", "/runs.json", "/runs.csv", "/mcp", "/openapi.json")
+    return path.rstrip("/") in (*_OWN_TABS, *others) or path.startswith(("/runs/", "/api/runs/"))
 
 
 def dashboard_of(request: Request) -> Dashboard:

@@ -48,7 +48,7 @@ def _error_response(request: Request, error: Exception) -> Response:
         refusal = as_board_error(
             error if isinstance(error, CloseoutError) else CloseoutError(error)
         )
-    if isinstance(error, NotAdmittedError) and not dashboard.folder.has_board:
+    if isinstance(error, NotAdmittedError) and not dashboard.folder.has_tokens:
         return PlainTextResponse(str(error), error.status)
     is_file = path.endswith((".json", ".csv")) and not path.startswith(("/runs/", "/tasks/"))
     if is_file or path in ("/metrics/prometheus", "/mcp") or path.startswith(("/api/", "/v1/")):

@@ -10,7 +10,7 @@ from pipelines.board.callers import SENDER, Caller
 from pipelines.board.errors import forbidden
 from pipelines.core.errors import CloseoutError
 from pipelines.web.access import SECURITY_HEADERS, SHARED_TOKEN_READS_NOTHING, Access
-from pipelines.web.dashboard import dashboard_of
+from pipelines.web.dashboard import dashboard_of, is_own_view
 from pipelines.web.errors import explain_error
 from pipelines.web.request_body import read_form
 
@@ -21,8 +21,6 @@ _BOARD_PATHS = (
     *("/flow/", "/tasks/", "/mcp/", "/openapi.json/"),
     *("/api/flow/", "/api/tasks/", "/api/projects/", "/api/events/"),
 )
-# The only paths open to a sender's personal token. Each answers for that sender's runs alone.
-_OWN_PATHS: tuple[str, ...] = ()
 
 
 async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -62,5 +60,5 @@ def _check_access(request: Request) -> CloseoutError | None:
 def _check_sender(caller: Caller, path: str) -> None:
     if not caller.own_requester:
         raise forbidden(SHARED_TOKEN_READS_NOTHING)
-    if path != "/" and not path.startswith(_OWN_PATHS):
+    if path != "/" and not is_own_view(path):
         raise forbidden("A sender's token can read only its own runs and spend.")

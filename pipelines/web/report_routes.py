@@ -14,6 +14,7 @@ from pipelines.answers.links import Links
 from pipelines.answers.overview import overview_page
 from pipelines.answers.quality import quality_page
 from pipelines.answers.selection import filters_in_words
+from pipelines.answers.senders import senders_page, silent_notice
 from pipelines.answers.usage import usage_page
 from pipelines.answers.widgets import Banner, Page
 from pipelines.core.errors import NotFoundError
@@ -24,6 +25,7 @@ from pipelines.report.data_quality import LISTS, Freshness, data_quality
 from pipelines.report.quality import KINDS, merged_pull_requests
 from pipelines.report.run_list import Order
 from pipelines.report.scope import FILTERS, MAX_DAYS_BY_HOUR, FilterName, TooLongForHoursError
+from pipelines.report.senders import Senders
 from pipelines.report.shapes.report import Report
 from pipelines.warehouse.formats import to_json_value
 from pipelines.warehouse.last_refresh import read_last_refresh
@@ -68,10 +70,11 @@ def _show_tab(
 @router.page("/metrics/overview", SELECTION | BY)
 def overview(dashboard: Dashboard) -> Response:
     """The Overview tab: problems and cost."""
-    labels = dashboard.choices.label_names
+    labels, shows_senders = dashboard.choices.label_names, dashboard.shows_senders
 
     def page(report: Report, links: Links) -> Page:
-        return overview_page(report, links, dashboard.problems(report, links.zone), labels)
+        silent = silent_notice(dashboard.senders(), report, links) if shows_senders else None
+        return overview_page(report, links, dashboard.problems(report, links.zone), labels, silent)
 
     return _show_tab(dashboard, page, by="team" if "team" in labels else "agent")
 
@@ -134,6 +137,20 @@ def _data_quality(dashboard: Dashboard) -> Json:
         return data_quality(
             snapshot, dashboard.query.get("list", "badLines"), dashboard.query.count("page")
         )
+
+
+@router.page("/senders", SELECTION, has_form=False)
+def senders(dashboard: Dashboard) -> Response:
+    """The Senders tab: whose data is arriving, and who is silent."""
+    links = Links(dashboard.root_path, zone=dashboard.links().zone)
+    page = senders_page(dashboard.senders(), links)
+    return dashboard.show(page, as_json=links.to("/senders.json"))
+
+
+@router.reads("/senders.json", answer=Senders)
+def senders_as_json(dashboard: Dashboard) -> Senders:
+    """Each sender and person, as `closeout senders --json` lists them."""
+    return dashboard.senders()
 
 
 @router.reads("/metrics.json", REPORT, Report)

@@ -18,7 +18,7 @@ from pipelines.report.data_quality import freshness
 from pipelines.report.explain import Story, explain_run
 from pipelines.report.goals.matching import narrow_to_goal
 from pipelines.report.run_list import NEWEST_FIRST, RUN_FILTERS, SORTS, Order, RunList, page_count
-from pipelines.report.scope import excluded_values
+from pipelines.report.scope import excluded_values, exported_labels
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.formats import as_json, csv_lines
 from pipelines.web.dashboard import Dashboard
@@ -83,7 +83,7 @@ def runs_as_json(dashboard: Dashboard) -> object:
 def runs_as_csv(dashboard: Dashboard) -> Response:
     """The whole list of runs, as CSV."""
     with ExitStack() as stack:
-        run_list = _run_list(dashboard, stack.enter_context(dashboard.runs()))
+        run_list = _run_list(dashboard, stack.enter_context(dashboard.runs()), is_export=True)
         lines = csv_lines(*run_list.everything())
         held_open = stack.pop_all()
 
@@ -113,7 +113,7 @@ def run_as_json(dashboard: Dashboard, run_id: str) -> Story:
         return explain_run(snapshot, run_id)
 
 
-def _run_list(dashboard: Dashboard, snapshot: Readable) -> RunList:
+def _run_list(dashboard: Dashboard, snapshot: Readable, *, is_export: bool = False) -> RunList:
     settings, query = dashboard.settings, dashboard.query
     scope = query.selection().scope_in(snapshot, settings)
     for kind, goals in (("objective", settings.objectives), ("budget", settings.budgets)):
@@ -123,4 +123,6 @@ def _run_list(dashboard: Dashboard, snapshot: Readable) -> RunList:
     excluded = tuple((USED_MODEL if name == "model" else name, value) for name, value in named)
     order = Order.parse(query["sort"], SORTS) if "sort" in query else NEWEST_FIRST
     scope = replace(scope, excluded=excluded)
-    return RunList(snapshot, scope, query.only(RUN_FILTERS), settings.report, order, settings.names)
+    labels = exported_labels(snapshot, settings) if is_export else []
+    filters = query.only(RUN_FILTERS)
+    return RunList(snapshot, scope, filters, settings.report, order, settings.names, labels)

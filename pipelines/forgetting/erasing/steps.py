@@ -36,6 +36,7 @@ from pipelines.forgetting.people import (
     write_unfinished_forget,
 )
 from pipelines.ingest.people_file import read_people
+from pipelines.operations.boards import sender_contacts
 from pipelines.operations.warehouse_format import open_warehouse, prepare_warehouse
 from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.connection import records
@@ -69,7 +70,7 @@ def request_forget(
     with open_warehouse(folder, on_wait) as warehouse:
         # Detect anything that would stop the work half-way, before changing any data.
         refuse_unreadable_copies(folder)
-        on_board = folder.has_board and is_on_board(settings, only_person)
+        on_board = folder.has_tokens and is_on_board(settings, only_person)
         rows = count_rows_to_erase(warehouse, only_person, settings)
         files = clean_own_files(folder, only_person, UnfinishedForget(ids), dry_run=True)
         users_files = users_files_with(settings, ids, warehouse)
@@ -84,12 +85,12 @@ def request_forget(
 
 
 def _ids_of(requester: str, settings: Settings) -> list[str]:
-    """List the ids to erase: all that the person has in people.csv, in any letter case."""
+    """List the ids to erase: with all aliases. Those of people and senders match in any case."""
     people = read_people(settings)
-    for person in people:
-        if requester.lower() in person.aliases:
-            cases = (str, str.lower, str.upper)
-            return sorted({case(text) for text in (requester, *person.spellings) for case in cases})
+    spellings = next((p.spellings for p in people if requester.lower() in p.aliases), set())
+    if spellings or requester.lower() in sender_contacts(settings):
+        cases = (str, str.lower, str.upper)
+        return sorted({case(text) for text in (requester, *spellings) for case in cases})
     for person in people:
         if any(period.name.lower() == requester.lower() for period in person.periods):
             raise CloseoutError(f"{requester!r} is a name in people.csv. Give the id: {person.id}.")
@@ -141,7 +142,7 @@ def _erase_everywhere(settings: Settings, forgotten: Forgotten, work: Unfinished
         draft.unlink()
     clean_copies(settings, forgotten, work.ids)
     if work.ids:
-        if folder.has_board:
+        if folder.has_tokens:
             clean_board(settings, forgotten)
         clean_verdicts(folder, forgotten)
         clean_messages(folder, forgotten)

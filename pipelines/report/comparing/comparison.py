@@ -16,6 +16,7 @@ from pipelines.report.comparing.verdicts import Compared, Side, compare_metrics,
 from pipelines.report.data_quality import Freshness, freshness
 from pipelines.report.engines import DUCKDB, engine_of, open_runs, sites_of
 from pipelines.report.figures import SUCCESS_RATE, Rows, describe, display_name
+from pipelines.report.people import with_people
 from pipelines.report.scope import (
     ReportedScope,
     Scope,
@@ -72,7 +73,7 @@ def read_comparison(
 ) -> Comparison:
     """Compare ``a`` and ``b``, two values of the field or label ``selection.by``."""
     with open_runs(settings, engine) as snapshot:
-        return compare(snapshot, settings, selection, a, b)
+        return compare(snapshot, with_people(settings), selection, a, b)
 
 
 def compared_scope(
@@ -169,5 +170,6 @@ def resolve_value(by: str, side: str, typed: str, snapshot: Readable, settings: 
     if not typed.strip():
         raise BadParameterError(side, f"is empty; give a {by}")
     ((_, value),) = normalise_pairs({by: typed}, side)
+    value = settings.person_id(value) if by == "requester" else value
     can_be_named = by in ("agent", "model", "repository", "requester")
     return resolve_display_name(by, value, snapshot, settings.names) if can_be_named else value
