@@ -282,7 +282,7 @@ class Settings(Section, frozen=True):
         return self.person_ids.get(requester.lower(), requester)
 
     def with_people(self, person_ids: dict[str, str], names: Mapping[str, str]) -> "Settings":
-        """Return a copy in which every alias is its person's id. ``[names]`` wins over ``names``."""
+        """Return a copy in which each alias is its person's id. ``[names]`` beats ``names``."""
         known = msgspec.structs.replace(self, person_ids=person_ids)
 
         def resolve(entry: M) -> M:

@@ -15,7 +15,15 @@ from pipelines.forgetting.people import FORGOTTEN, Forgotten, forgotten_channel
 from pipelines.warehouse.tables import PersonalColumns, Table
 
 # For retention, the first of these that an event has is its time. A span has `end_ns` instead.
-TIMES = ("finished_at", "seen_at", "started_at", "file_modified_at", "updated_at", "given_at")
+TIMES = (
+    "finished_at",
+    "seen_at",
+    "started_at",
+    "file_modified_at",
+    "updated_at",
+    "given_at",
+    "called_at",
+)
 _NEVER_A_PERSON = frozenset(FIELDS) - {"requester"}
 
 
@@ -33,7 +41,7 @@ def replacements(
     for name, holds, value in values:
         new: Any = value
         match holds:
-            case "person" if person and (is_expired or forgotten.includes(person)):
+            case "person" if _as_id(value) and (is_expired or forgotten.includes(_as_id(value))):
                 new = FORGOTTEN
             case "channel" if _is_forgotten(
                 _as_id(value), person if is_expired else None, forgotten

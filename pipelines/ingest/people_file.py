@@ -3,10 +3,11 @@
 import csv
 import io
 import re
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from itertools import pairwise
 from pathlib import Path
 
@@ -142,7 +143,7 @@ def _parse_day(row: dict[str, str], column: str) -> date | None:
     days = set()
     for day_format in _DAY_FORMATS:
         with suppress(ValueError):
-            days.add(datetime.strptime(text, day_format).date())
+            days.add(date(*time.strptime(text, day_format)[:3]))
     if len(days) != 1:
         problem = f"could be {' or '.join(map(str, sorted(days)))}" if days else "is not a day"
         raise ValueError(f"`{column}` {problem}; write it as YYYY-MM-DD")

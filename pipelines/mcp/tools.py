@@ -88,7 +88,9 @@ class ExplainRun(Body, kw_only=True):
 
 class GetMySpend(Body, kw_only=True):
     period: Literal["today", "month"] = "today"
-    session_id: Annotated[Name, Meta(description="One session, in place of a period.")] | None = None
+    session_id: Annotated[Name, Meta(description="One session, in place of a period.")] | None = (
+        None
+    )
 
 
 def _board_tool(call: calls.Call, offer: calls.CallExposure) -> Tool:

@@ -247,7 +247,7 @@ class ScopedSql:
         return f"run.{name}" if name in DIMENSIONS else self._label_sql(name)
 
     def _label_sql(self, name: str) -> str:
-        """Return SQL for a label: the run's or its person's value, else the first matching rule's."""
+        """Return SQL for a label: the run's or its person's, else the first matching rule's."""
         if name == SITE and self._has_sites:
             return "run.site"
         stored = self._stored_label_sql(name)

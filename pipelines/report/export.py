@@ -6,9 +6,9 @@ from typing import BinaryIO
 import polars as pl
 import pyarrow.parquet
 
+from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import SWITCHBOARD
 from pipelines.producers.switchboard.points import review_points, run_points
-from pipelines.core.settings import Settings
 from pipelines.report.scope import exported_labels
 from pipelines.warehouse.connection import Connection, identifier, literal, scalar
 from pipelines.warehouse.formats import csv_lines, json_lines, stream
@@ -30,14 +30,14 @@ def export(
     subject: str,
     file_format: str,
     output: BinaryIO,
-    settings: Settings | None = None,
+    settings: Settings,
 ) -> None:
     """Write the runs, reviews, quarantine or points to ``output``."""
     query = _QUERIES.get(subject, "")
-    if subject == "runs" and settings:
+    if subject == "runs":
         labels = "".join(
-            f", (select value from run_labels where run_id = runs.run_id and name = {literal(name)})"
-            f" as {identifier(f'label.{name}')}"
+            f", (select value from run_labels where run_id = runs.run_id"
+            f" and name = {literal(name)}) as {identifier(f'label.{name}')}"
             for name in exported_labels(snapshot, settings)
         )
         query = query.replace("*", f"*{labels}")

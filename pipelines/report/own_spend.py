@@ -48,7 +48,8 @@ def own_spend(
         budgets = [
             {"name": budget.name, "dollarsLeft": _dollars_left(budget, whole, settings, now)}
             for budget in settings.budgets
-            if not requester or _applies_to(requester, budget, Aggregates(own, month), settings, now)
+            if not requester
+            or _applies_to(requester, budget, Aggregates(own, month), settings, now)
         ]
         refreshed_at = whole.clock
     spent = spend(rows)

@@ -8,7 +8,7 @@ from typing import Annotated, Protocol, TypedDict
 
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
-from pipelines.core.times import iso
+from pipelines.core.times import from_ms, iso
 from pipelines.report.figures import Instant, describe
 from pipelines.report.people import people_at, with_people
 from pipelines.warehouse.connection import records
@@ -90,7 +90,7 @@ def _describe_sender(
     now: datetime,
 ) -> Sender:
     live, last_run = [c for c in contacts if not c.is_revoked], runs.get("last_run_at")
-    latest = max(contacts, key=lambda c: c.last_seen_at or datetime.min, default=None)
+    latest = max(contacts, key=lambda c: c.last_seen_at or from_ms(0), default=None)
     # Runs that CI sends in a person's name must not hide that the person's own client is broken.
     signs_of_life = [latest and latest.last_seen_at, None if live else last_run]
     last_seen = max(filter(None, signs_of_life), default=None)

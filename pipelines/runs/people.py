@@ -13,18 +13,24 @@ from pipelines.ingest.people_file import read_people
 from pipelines.models.python_tables import PythonTables
 from pipelines.models.sql_files import macro_sql
 from pipelines.warehouse.connection import Connection, scalar
-from pipelines.warehouse.tables import Table
+from pipelines.warehouse.tables import Lineage, Table
 
 _TABLES = PythonTables(Path(__file__).with_name("people.yml"), "people")
 _EARLIEST, _LATEST = date(1900, 1, 1), date(9000, 1, 1)  # Exports write 9999-12-31 for no end.
 
 
 def people_tables(settings: Settings) -> list[Table]:
-    rule_lineage = {"requester": [("people", "id"), ("people", "aliases")]}
+    rule_lineage = with_person_ids({})
     return [
         _TABLES.table("people", partial(_fill_people, settings), kind="csv"),
         _TABLES.table("label_rules", partial(_fill_rules, settings), rule_lineage, kind="python"),
     ]
+
+
+def with_person_ids(lineage: Lineage) -> Lineage:
+    """Add to a table's lineage that its ``requester`` is resolved by ``people``."""
+    inputs = [*lineage.get("requester", ()), ("people", "id"), ("people", "aliases")]
+    return {**lineage, "requester": inputs}
 
 
 def resolve_requesters(connection: Connection, table: str) -> None:

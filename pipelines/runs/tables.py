@@ -14,6 +14,7 @@ from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.models.python_tables import PythonTables
 from pipelines.producers.fact_tables import columns_of
 from pipelines.runs import changes, facts, schemas, shared_ids, states, switchboard, word_counts
+from pipelines.runs.people import people_tables, resolve_requesters, with_person_ids
 from pipelines.runs.rates import RateKey, Rates, rates_of
 from pipelines.runs.traced_runs import fill_traced_runs
 from pipelines.runs.traces import TracedClose
@@ -56,16 +57,17 @@ def run_tables(settings: Settings) -> list[Table]:
     traced = replace(traced, columns=(*traced.columns, *columns_of(TracedClose)))
     runs = _TABLES.described(
         "runs",
-        facts.RUNS.lineage_with(switchboard.RUN_LINEAGE),
+        with_person_ids(facts.RUNS.lineage_with(switchboard.RUN_LINEAGE)),
         (*schemas.pandera_checks("runs", schemas.RUNS), schemas.EVERY_ID_HAS_A_ROW),
     )
     reviews = _TABLES.described(
         "reviews",
-        facts.REVIEWS.lineage_with(switchboard.REVIEW_LINEAGE),
+        with_person_ids(facts.REVIEWS.lineage_with(switchboard.REVIEW_LINEAGE)),
         schemas.pandera_checks("reviews", schemas.REVIEWS),
     )
     return [
         _TABLES.clock("refresh_clock"),
+        *people_tables(settings),
         _TABLES.table("vocabulary", _fill_vocabulary, kind="python"),
         _TABLES.table("model_rates", partial(_fill_rates, settings), _RATE_LINEAGE, kind="python"),
         replace(changed, build=changes.build_changed_runs),
@@ -106,8 +108,10 @@ def _fill_rates(settings: Settings, connection: Connection, _clock: datetime) ->
 def _fill_runs(connection: Connection, runs: str) -> None:
     switchboard.fill_runs(connection, runs)
     facts.RUNS.fill(connection)
+    resolve_requesters(connection, "runs")
 
 
 def _fill_reviews(settings: Settings, connection: Connection, runs: str) -> None:
     switchboard.fill_reviews(connection, runs, [*map(normalise_name, settings.runs.review_agents)])
     facts.REVIEWS.fill(connection)
+    resolve_requesters(connection, "reviews")

@@ -32,8 +32,8 @@ from pipelines.report.delivery import delivery_inputs
 from pipelines.report.engines import DUCKDB, open_folder_runs, open_runs
 from pipelines.report.gauges import Gauge, published_gauges
 from pipelines.report.people import with_people
-from pipelines.report.senders import Senders, list_senders
 from pipelines.report.scope import ALL_TIME, Selection
+from pipelines.report.senders import Senders, list_senders
 from pipelines.report.shapes.report import Report
 from pipelines.report.sites import PER_SITE_PAGES_NOTICE, SiteState, site_states_from_pointers
 from pipelines.sites.client import open_clickhouse

@@ -1,7 +1,8 @@
 {% from "people.sql" import is_period_of with context %}
 with own_labels as (
-    select run_id, unnest(labels) as label, is_final, arrival
-    from {{ ref('run_observations') }}
+    select closes.run_id, unnest(labels) as label, closes.is_final, arrival
+    from {{ ref('linked_closes') }} as closes
+    inner join {{ ref('run_observations') }} using (event_id)
 ),
 
 format_labels as (

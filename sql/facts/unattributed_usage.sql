@@ -1,3 +1,4 @@
+{% from "people.sql" import is_period_of, person_ids with context %}
 {% from "pricing.sql" import charge_columns, priced_sums, with_prices with context %}
 {% set fields = ["agent", "repository", "requester", "model", "task", "pullRequest"] %}
 with charges as (
@@ -75,10 +76,12 @@ select
     producer,
     agent,
     repository,
-    requester,
+    coalesce(person_id, requester) as requester,
     null::varchar as surface,
-    labels,
+    map_concat(coalesce(people.labels, map {}), dated_charges.labels) as labels,
     model,
     {{ priced_sums() }}
 from dated_charges
-group by finished_at, producer, agent, repository, requester, labels, model
+left join {{ person_ids() }} on lower(requester) = alias
+left join {{ ref('people') }} on {{ is_period_of("person_id", "finished_at") }}
+group by all

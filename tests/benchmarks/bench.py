@@ -181,7 +181,9 @@ def questions(bench):
     with connect(folder.settings.folder.snapshot("reviews")) as snapshot:
         for name, values in (("team", 12), ("version", 2), ("ticket", 10_000)):
             value = f"'{name[0]}' || hash(run_id, '{name}') % {values}"
-            snapshot.execute(f"insert into run_labels select run_id, '{name}', {value}, 'run' from runs")
+            snapshot.execute(
+                f"insert into run_labels select run_id, '{name}', {value}, 'run' from runs"
+            )
     folder.configure('[[labels]]\nmatch = { repository = "acme/*-1*" }\nset = { area = "ones" }')
     views = {
         "by a label of 12 values": {"by": "team"},

@@ -40,7 +40,9 @@ def test_parquet_has_types_of_its_own(tmp_path):
         ("custom:1", "success", 0.25, None),
         ("custom:2", "failure", None, 7),
     ]
-    assert memory.rows("run_labels") == [{"run_id": "custom:1", "name": "team", "value": "pay", "source": "run"}]
+    assert memory.rows("run_labels") == [
+        {"run_id": "custom:1", "name": "team", "value": "pay", "source": "run"}
+    ]
     assert [bad["cause"] for bad in memory.rows("quarantine")] == [
         "the file is not readable Parquet"
     ]
