@@ -18,7 +18,7 @@ _CONDITIONS = {
     **dict.fromkeys(("refresh_clock", "vocabulary"), "true"),
     # Without `report_scope`'s windows, the stored aggregates of all runs are never read.
     **dict.fromkeys(("report_scope", "pull_requests", "quarantine", "ids_by_state"), "false"),
-    **dict.fromkeys(("failed_writes", "unattributed_tokens"), "false"),
+    **dict.fromkeys(("failed_writes", "unattributed_tokens", "loads"), "false"),
 }
 
 
