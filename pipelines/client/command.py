@@ -70,7 +70,7 @@ def main() -> None:
         if sys.argv[1:] == ["--version"]:
             _say(f"closeout {client_version()} (the push client)")
         elif sys.argv[1:2] in (["push"], ["--help"]):
-            sys.exit(run_push(sys.argv[2:] if sys.argv[1] == "push" else ["--help"]))
+            run_push(sys.argv[2:] if sys.argv[1] == "push" else ["--help"])
         else:
             raise CloseoutError("This is the push client. Its only command is `closeout push`.")
     except BrokenPipeError:
