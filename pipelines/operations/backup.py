@@ -15,6 +15,7 @@ from pipelines.core.settings import Settings
 from pipelines.flow.exports import export_files
 from pipelines.forgetting.people import UNFINISHED_FORGET_MESSAGE, has_unfinished_forget
 from pipelines.ingest.discovery import discover
+from pipelines.ingest.people_file import without_private_columns
 from pipelines.operations.manifest import NAME, Manifest, checksums
 from pipelines.operations.warehouse_format import format_version, open_warehouse
 from pipelines.warehouse.atomic_files import sync_folder, sync_tree
@@ -42,12 +43,15 @@ def back_up(settings: Settings, destination: Path, on_wait: Callable[[], None]) 
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
         _copy_settings(settings, backup)
+        warnings = _copy_people(settings, backup)
         for table in sorted(name for name in table_names(warehouse) if name.startswith("raw_")):
             target = backup / WAREHOUSE / f"{table}.parquet"
             copy_out(warehouse, f"from {identifier(table)}", target)
         for path in folder.root.glob("*.sqlite"):
             _copy_store(path, backup / STORES / path.name)
-        manifest = Manifest(format_version(), last_clock(folder), checksums(backup))
+        manifest = Manifest(
+            format_version(), last_clock(folder), checksums(backup), warnings=warnings
+        )
         (backup / NAME).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
     return manifest
 
@@ -95,14 +99,14 @@ def _delete_contents(destination: Path, draft: Path) -> None:
 
 
 def _files_to_copy(folder: DataFolder, warehouse: Connection) -> Iterator[Path]:
-    """Yield the state files, inbox files not yet loaded, models, seeds, people and exports."""
+    """Yield the state files, inbox files not yet loaded, models, seeds and tracker exports."""
     # Source state goes before the inbox, so it never refers to a file that the backup lacks.
     yield from folder.source_state.glob("*.json")
     has_ledger = "raw_file_reads" in table_names(warehouse)
     query = "select file, signature from raw_file_reads"
     loaded = set(warehouse.execute(query).fetchall() if has_ledger else [])
     yield from (f.path for f in discover(folder).files if (f.name, f.signature) not in loaded)
-    yield from (*folder.user_models.rglob("*"), *folder.seeds.rglob("*"), folder.people)
+    yield from (*folder.user_models.rglob("*"), *folder.seeds.rglob("*"))
     yield from (*export_files(folder), folder.forgotten, folder.board_marker, folder.tokens_marker)
 
 
@@ -116,6 +120,19 @@ def _copy_settings(settings: Settings, backup: Path) -> None:
         text = text.replace(secret, NO_WEBHOOK_URL)
     (backup / FILES).mkdir(exist_ok=True)
     (backup / FILES / source.name).write_text(text, encoding="utf-8")
+
+
+def _copy_people(settings: Settings, backup: Path) -> list[str]:
+    """Copy people.csv without its private columns. Return a warning if it cannot be read."""
+    if not (source := settings.folder.people).exists():
+        return []
+    try:
+        content = without_private_columns(settings)
+    except CloseoutError as error:
+        return [f"{source.name} is not in the backup. {error}"]
+    (backup / FILES).mkdir(exist_ok=True)
+    (backup / FILES / source.name).write_bytes(content)
+    return []
 
 
 def _copy_store(path: Path, target: Path) -> None:

@@ -24,6 +24,7 @@ class Manifest(msgspec.Struct):
     clock_at: datetime | None
     sha256: dict[str, str]
     stores: dict[str, Store] = {}
+    warnings: list[str] = []  # What the backup had to leave out.
 
 
 def checksums(backup: Path) -> dict[str, str]:

@@ -13,10 +13,12 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
+from pipelines.core.text import pluralize
 from pipelines.core.times import iso
 from pipelines.forgetting.people import UNFINISHED_FORGET_MESSAGE, has_unfinished_forget
-from pipelines.operations.boards import open_tokens
+from pipelines.operations.boards import sender_contacts
 from pipelines.report.data_quality import data_counts, freshness
+from pipelines.report.senders import list_senders
 from pipelines.sources.state import configured_sources, last_pull
 from pipelines.warehouse.access import refuse_if_lost
 from pipelines.warehouse.last_refresh import LastRefresh, read_last_refresh
@@ -33,7 +35,8 @@ def read_status(settings: Settings, now: datetime) -> Json:
         try:
             yield
         except CloseoutError as error:
-            problems.append(str(error))
+            if str(error) not in problems:
+                problems.append(str(error))
 
     fresh: Json = {"refreshedAt": None, "newestRunAt": None}
     quarantined = None
@@ -50,9 +53,11 @@ def read_status(settings: Settings, now: datetime) -> Json:
         with collect_errors():
             refuse_if_lost(folder)
     problems += settings.missing_inputs()
-    if folder.has_tokens:
-        with collect_errors(), open_tokens(settings).reading():
-            pass
+    warnings = list(last.model_errors if last else [])
+    with collect_errors():  # This opens the token store, which is also the board's.
+        senders = list_senders(settings, sender_contacts(settings), now)["senders"]
+        if silent := sum(sender["isSilent"] for sender in senders):
+            warnings.append(f"{pluralize(silent, 'silent sender')}. See `closeout senders`.")
     problems += _disk_problems(folder) + [UNFINISHED_FORGET_MESSAGE] * has_unfinished_forget(folder)
     sources = {name: _last_pull_json(settings, name) for name in configured_sources(settings)}
     problems += [
@@ -62,7 +67,7 @@ def read_status(settings: Settings, now: datetime) -> Json:
         "ok": not problems,
         "stale": is_stale,
         "problems": problems,
-        "warnings": last.model_errors if last else [],
+        "warnings": warnings,
         **fresh,
         "quarantined": quarantined,
         "lastRefresh": last and _last_refresh_json(last),

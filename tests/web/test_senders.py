@@ -263,3 +263,16 @@ def test_the_real_exporters_logs_are_stored_under_the_tokens_user(folder, monkey
     assert {fact.requester for bundle in stored(folder) for fact in bundle.facts} == {"kim"}
     bodies, client = ({"resourceLogs": []}, {"resourceSpans": []}), client_on(folder)
     assert [client.post("/v1/logs", json=b, headers=kim).status_code for b in bodies] == [200, 400]
+
+
+def test_a_backup_leaves_out_private_columns_and_status_counts_the_silent(folder, tmp_path):
+    token(folder, "kim")
+    people = folder.settings.folder.people
+    people.write_text("id,salary,team\nkim,99,a\n")
+    back_up(folder.settings, tmp_path / "good", print)
+    assert (tmp_path / "good/files/people.csv").read_text().split() == ["id,team", "kim,a"]
+    assert "1 silent sender" in closeout("status", "--dir", folder.root).err
+
+    people.write_text("salary\n99\n")
+    (warning,) = back_up(folder.settings, tmp_path / "bad", print).warnings
+    assert "people.csv is not in the backup" in warning
