@@ -26,6 +26,7 @@ from pipelines.core.wording import format_time, label, number, unattributed_noti
 from pipelines.ingest.discovery import ENDINGS
 
 _SWITCHBOARD_STATES = ("fromPoint", "awaitingSuccessor")
+_LISTS_WITH_FIGURES = ("quarantine", "unknownWords", "droppedLogs", "files")
 _LEDGER_COUNTS = ("accepted", "duplicate", "ignored", "quarantined")
 _HOW_TO_CLEAR = (
     "To clear an entry, fix its line and refresh. To give up on the line, run"
@@ -48,6 +49,7 @@ _TITLES = {
     "removedLines": ("No longer in the file", _REMOVED),
     "futureEvents": ("Dated in the future", _FUTURE),
     "unknownWords": ("Unknown values", "Runs with these values still count."),
+    "droppedLogs": ("Dropped logs", "Of OpenTelemetry logs, Closeout reads only Claude Code's."),
     "conflicts": ("Conflicts", "These runs reported two outcomes. The first one counts."),
     "waiting": ("Not counted yet", "Runs that have not reported an outcome, oldest first."),
     "files": ("File ledger", "What each file held when it was last read."),
@@ -128,6 +130,12 @@ def _columns(links: Links) -> dict[str, Columns[Json]]:
             "Field": column("vocabulary", lambda name: name.replace("_", " ")),
             "Times": column("occurrences", number),
         },
+        "droppedLogs": {
+            "Service": column("service", lambda name: name or "(not named)"),
+            "Sender": column("sender", lambda name: name or ""),
+            "Records": column("records", number),
+            "Latest": lambda row: time("last_seen_at")(row) if row["last_seen_at"] else "",
+        },
         "conflicts": {
             "Run": run,
             "Counted": column("outcome", label),
@@ -153,7 +161,7 @@ def _list_card(key: str, listing: Json, columns: Columns[Json], links: Links) ->
     table = Table.of(
         listing["rows"],
         columns,
-        text_columns=2 if key in ("quarantine", "unknownWords", "files") else len(columns),
+        text_columns=2 if key in _LISTS_WITH_FIGURES else len(columns),
         empty=_WHEN_EMPTY.get(key, ""),
         caption=f"{first:,} to {last:,} of {listing['length']:,}." if pages > 1 else None,
         fold_after=None if page > 1 else 20 if key == "badLines" else ROWS_UNFOLDED,

@@ -52,6 +52,7 @@ LISTS = {
     """,
     "unknownWords": "from unknown_words order by occurrences desc, vocabulary, word",
     "futureEvents": "from future_events order by file, line",
+    "droppedLogs": "from dropped_logs order by records desc, service, sender",
     "conflicts": """
         select run_id, finished_at, outcome, conflicting_outcome
         from run_states inner join runs using (run_id)

@@ -82,7 +82,8 @@ _IS_MUCH_OF_THE_HISTORY = """
     select count(*) > greatest(?, (select count(*) from loaded_events) / 10) from touched
 """
 _IDS_OF_FACTS = """(
-    select event_id, unnest([run_id, conversation, row_start] || included_call_ids) as id
+    select
+        event_id, unnest([run_id, conversation, row_start, ci_attempt] || included_call_ids) as id
     from raw_run_facts
     union all
     select

@@ -23,11 +23,15 @@ LINEAGE: Lineage = {
         ("values_pushed_with_facts", "value"),
     ],
 }
-# A `producer` promises that its ids are unique, so only ids without one can be ambiguous.
+# A `producer` promises that its ids are unique, but only among one sender's runs.
 _FACTS_WITH_REPEATED_ID = """
     with candidates as (
-        select * from raw_run_facts semi join run_facts using (event_id)
-        where producer = 'custom' or (is_final and duplicate_scope = 'conversation')
+        select
+            *,
+            producer = 'custom' or (is_final and duplicate_scope = 'conversation') as is_ambiguous,
+            if(sender is null, null, min(event_id) over (partition by run_id, sender)) as sent_first
+        from raw_run_facts semi join run_facts using (event_id)
+        where is_ambiguous or (sender is not null and conversation is null and producer <> 'github')
         qualify count(*) over (partition by run_id) > 1
     ),
     default_agents as (
@@ -47,11 +51,19 @@ _FACTS_WITH_REPEATED_ID = """
             agent,
             if(count(distinct coalesce(set_agent, '')) over same_id > 1, set_agent, null)
         ) as own_agent,
-        content_digest
+        content_digest,
+        -- A Codex thread's id is the same whoever sends it.
+        if(
+            sender is null or duplicate_scope is not null,
+            null,
+            dense_rank() over (partition by run_id order by sent_first)
+        ) as sender_place,
+        is_sender_shared,
+        is_ambiguous is true as is_ambiguous
     from candidates
     left join default_agents using (event_id)
     window same_id as (partition by run_id)
-    order by run_id, is_final desc, seen_at, started_at, own_agent, content_digest
+    order by run_id, is_final desc, seen_at, started_at, own_agent, content_digest, sender_place
 """
 
 
@@ -63,6 +75,9 @@ class _Fact(NamedTuple):
     started_at: datetime | None
     agent: str | None
     content_digest: str | None
+    sender_place: int | None  # Numbers the id's senders, in the order that they first sent it.
+    is_sender_shared: bool
+    is_ambiguous: bool  # Whether one sender's runs can share the id too.
 
 
 class _Run:
@@ -78,8 +93,14 @@ class _Run:
         self.event_ids.append(fact.event_id)
 
     def matches(self, fact: _Fact) -> bool:
-        """Return whether the fact can belong to this run, by its agent, content and times."""
+        """Return whether the fact can belong to this run, by sender, agent, content and times."""
         combined = self.combined
+        if _differ(combined.sender_place, fact.sender_place):
+            # A person's run can also arrive by a shared token, with the same finish.
+            is_same_kind = combined.is_sender_shared == fact.is_sender_shared
+            return not is_same_kind and combined.seen_at == fact.seen_at
+        if not fact.is_ambiguous:
+            return True
         if _differ(combined.agent, fact.agent) or _differ(
             combined.content_digest, fact.content_digest
         ):
@@ -99,7 +120,7 @@ class _Run:
         return abs(finish - fact.seen_at) if finish and fact.seen_at else timedelta(0)
 
 
-def _differ(first: str | None, second: str | None) -> bool:
+def _differ(first: object, second: object) -> bool:
     """Return whether both values are present and unequal."""
     return first is not None and second is not None and first != second
 
@@ -130,15 +151,17 @@ def _assign_run_ids(facts: Iterable[_Fact]) -> Iterator[tuple[int, str]]:
     by_start: dict[datetime | None, list[_Run]] = {}
     for fact in facts:
         candidates = [*by_start.get(fact.started_at, ())] if fact.started_at else []
-        candidates += _recent_runs(runs, fact) if fact.is_final else runs
+        candidates += _recent_runs(runs, fact) if fact.is_final and fact.is_ambiguous else runs
         if matching := [run for run in candidates if run.matches(fact)]:
             run = min(matching, key=lambda run: run.distance_to(fact))
             run.add(fact)
         else:
             runs.append(run := _Run(fact))
         by_start.setdefault(fact.started_at, []).append(run)
+    runs.sort(key=lambda run: run.combined.sender_place or 0)  # The first sender keeps the id.
     for place, run in enumerate(runs if len(runs) > 1 else ()):
-        suffix = SUFFIX_MARK + digest(*run.first[2:])[:8] if place else ""
+        later_sender = [number] if (number := run.combined.sender_place or 1) > 1 else []
+        suffix = SUFFIX_MARK + digest(*run.first[2:7], *later_sender)[:8] if place else ""
         yield from ((event_id, run.first.run_id + suffix) for event_id in run.event_ids)
 
 

@@ -80,8 +80,8 @@ model_rates:
 
 split_runs:
   description: >
-    Facts of different runs that report the same id, each with a distinct run id. The run that finished
-    first keeps the reported id.
+    Facts of different runs that report the same id, each with a distinct run id. The first sender's
+    earliest run keeps the reported id.
   published: false
   added_in: 5
   grain: [event_id]

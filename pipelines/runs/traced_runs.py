@@ -6,6 +6,7 @@ from itertools import groupby, islice
 import polars as pl
 
 from pipelines.core.json import Json
+from pipelines.models.sql_files import macro_sql
 from pipelines.producers.fact_tables import as_frame, columns_of
 from pipelines.producers.facts import Label, Span, Usage
 from pipelines.runs.loaded import still_loaded
@@ -22,11 +23,16 @@ _SPAN_COLUMNS = [column.name for column in columns_of(Span)]
 
 def fill_traced_runs(connection: Connection, traces: str) -> None:
     """Add the runs of the traces that meet the SQL condition ``traces``."""
+    # The first personal token to send a trace owns it, and a shared token only adds missing spans.
     # Of two copies of a span that differ, a later adapter's wins, and then the earlier finish.
     query = f"""
-        select event_id, file, line, {", ".join(_SPAN_COLUMNS)}
+        select
+            event_id, file, line, {", ".join(_SPAN_COLUMNS)},
+            {macro_sql("events", "owner")} as owner,
+            arg_min(owner, arrival) over (partition by trace_id) as trace_owner
         from {still_loaded("raw_spans", traces)}
-        order by trace_id, span_id, revision desc, end_ns, ({", ".join(_SPAN_COLUMNS)})
+        qualify owner is null or owner = trace_owner
+        order by trace_id, span_id, owner, revision desc, end_ns, ({", ".join(_SPAN_COLUMNS)})
     """
     rows = (row for frame in batches(connection, query) for row in frame.iter_rows(named=True))
     runs = (
@@ -55,4 +61,8 @@ def _span_from_row(row: Json) -> Span:
     span.usage = row["usage"] and Usage(**row["usage"])
     span.extra_usage = tuple(Usage(**usage) for usage in row["extra_usage"])
     span.stated = tuple(Label(**pair) for pair in row["stated"])
+    if row["owner"] != row["trace_owner"]:  # Such a span can add a call, and nothing else.
+        span.role, span.outcome, span.stated = "call" if span.role == "call" else None, None, ()
+        span.usage = span.usage if span.role else None
+        span.sender, span.is_sender_shared = row["trace_owner"], False
     return span

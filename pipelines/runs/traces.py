@@ -128,6 +128,8 @@ def _build_close(run: Node, subagents: list[Node], calls: list[SpanCall]) -> Tra
         default_labels=tuple(version),
         conversation=span.conversation and f"{session_owner}:{span.conversation}",
         calls=tuple(map(_traced_call, calls)),
+        sender=span.sender,
+        is_sender_shared=span.is_sender_shared,
     )
 
 

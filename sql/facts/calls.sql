@@ -1,14 +1,15 @@
 {% from "usage.sql" import input_size, tokens %}
 -- A call can name its run, or an id that its run includes.
 with run_aliases as (
-    select name, arg_min(run_id, (is_included, run_id)) as run_id
+    select name, arg_min(run_id, (is_included, owned_since, run_id)) as run_id
     from (
-        select run_id as name, run_id, false as is_included
+        select run_id as name, run_id, false as is_included, null as owned_since
         from {{ ref('run_observations') }}
         where conversation is not null
         union all
-        select unnest(included_call_ids) as name, run_id, true as is_included
+        select unnest(included_call_ids) as name, run_id, true, if(owner is null, null, arrival)
         from {{ ref('run_observations') }}
+        where log_event is null
     ) as every_name
     group by name
 ),
@@ -16,7 +17,7 @@ with run_aliases as (
 run_starts as (
     select conversation, started_at, min(run_id) as run_id
     from {{ ref('run_observations') }}
-    where conversation is not null and started_at is not null
+    where conversation is not null and started_at is not null and log_event is null
     group by conversation, started_at
 ),
 
@@ -29,7 +30,11 @@ headless_runs as (
 ),
 
 attributed_calls as (
-    select distinct_calls.*, coalesce(run_aliases.run_id, run_starts.run_id, headless_runs.run_id) as run_id
+    select
+        distinct_calls.*,
+        -- A logged call names its prompt if it has one, so its session says nothing more.
+        coalesce(run_aliases.run_id, if(log_thread is null, coalesce(run_starts.run_id, headless_runs.run_id), null))
+            as run_id
     from {{ ref('distinct_calls') }}
     left join run_aliases on distinct_calls.named_run_id = run_aliases.name
     left join headless_runs on distinct_calls.conversation = headless_runs.conversation
@@ -57,7 +62,7 @@ shared_id_calls as (
 select
     call_id, request_id, is_last_resort, is_id_shared, run_id, named_run_id, conversation, called_at,
     event_id, split_part(call_id, ':', 1) as producer, split_part(call_id, ':', 1) as default_agent,
-    usage
+    usage, log_thread, requester, owner
 from attributed_calls
 where not is_id_shared
 
@@ -66,13 +71,13 @@ union all
 select
     call_id, request_id, is_last_resort, true, run_id, min(named_run_id), min(conversation), min(called_at),
     min(event_id), split_part(call_id, ':', 1), split_part(call_id, ':', 1),
-    arg_max(usage, ({{ tokens("usage.") }}, event_id))
+    arg_max(usage, ({{ tokens("usage.") }}, event_id)), min(log_thread), min(requester), owner
 from shared_id_calls
-group by call_id, request_id, is_last_resort, run_id, scope, response
+group by call_id, request_id, is_last_resort, run_id, scope, response, owner
 
 union all
 
 select
     call_id, request_id, false, false, run_id, run_id, trace_id, called_at, event_id,
-    split_part(trace_id, ':', 1), default_agent, usage
+    split_part(trace_id, ':', 1), default_agent, usage, null, owner, owner
 from {{ ref('span_calls') }}

@@ -1,6 +1,7 @@
 description: >
-  Each model call once, with its run. That is the run that the call names, else the latest run to start
-  in its conversation, else the conversation's headless run.
+  Each model call with its run. That is the run that the call names, else the latest run to start
+  in its conversation, else the conversation's headless run. `counted_calls` merges the copy in
+  OpenTelemetry logs with the other copy.
 added_in: 3
 published: false
 rows_from: [distinct_calls, span_calls]
@@ -17,3 +18,6 @@ columns:
   producer: {type: varchar, description: "The producer, such as `codex`."}
   default_agent: {type: varchar, description: "The agent, if the call has no run and `--set` names none."}
   usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)", description: The model and its tokens.}
+  log_thread: {type: varchar, description: "For a call from OpenTelemetry logs, `main` or `other`."}
+  requester: {type: varchar, description: Who pays if the call has no run.}
+  owner: {type: varchar, description: "The user of the personal token that sent it, if any."}

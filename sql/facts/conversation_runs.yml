@@ -11,3 +11,5 @@ columns:
   min_tokens: {type: bigint, description: The fewest tokens that the run can have used.}
   started_at: {type: timestamp, description: When the run started.}
   wall_ms: {type: bigint, description: The duration; 0 when unknown.}
+  is_from_logs: {type: boolean, description: The run is a prompt in Claude Code's OpenTelemetry logs.}
+  owner: {type: varchar, description: "The user of the personal token that sent it, if any."}

@@ -1,4 +1,4 @@
-description: Each call with its merged run. Last-resort calls are dropped from a run that has other calls.
+description: Each call that counts, once over all sources and senders, with its merged run.
 added_in: 5
 published: false
 rows_from: [calls]

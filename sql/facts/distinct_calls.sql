@@ -1,9 +1,10 @@
-{% from "events.sql" import is_changed, still_loaded with context %}
+{% from "events.sql" import is_changed, owner, still_loaded with context %}
 {% from "usage.sql" import input_size, tokens %}
 -- An id is shared when the adapter flags it, or when two runs have it with different inputs.
 with copies as (
     select
         *,
+        {{ owner() }} as owner,
         nullif({{ input_size("usage.") }}, 0) as input_size,
         bool_or(may_share_id) over same_id or coalesce(
             min(run_id) over same_id < max(run_id) over same_id
@@ -13,6 +14,14 @@ with copies as (
     from {{ still_loaded("raw_calls") }} as loaded
     where {{ is_changed("event_id", "fact_ids") }}
     window same_id as (partition by call_id, request_id, is_last_resort)
+),
+
+-- The first personal token to send a call owns it, and other senders' copies are ignored.
+owners_copies as (
+    select * from copies
+    qualify owner is not distinct from arg_min(owner, arrival) over (
+        partition by call_id, request_id, is_last_resort, if(is_id_shared, coalesce(conversation, run_id), null)
+    )
 ),
 
 largest_copies as (
@@ -43,8 +52,11 @@ largest_copies as (
         arg_min_null(forked_from, (called_at, forked_from)) as forked_from,
         bool_or(conversation is null) as is_before_first_turn,
         min(first_line_id) as first_line_id,
-        min(event_id) as event_id
-    from copies
+        min(event_id) as event_id,
+        min(log_thread) as log_thread,
+        min(coalesce(owner, requester)) as requester,
+        min(owner) as owner
+    from owners_copies
     group by
         call_id, request_id, is_last_resort, is_id_shared,
         -- Copies with a shared id are compared in `calls`, once their runs are known.
@@ -60,6 +72,7 @@ replayed_by_fork as (
     select copy.event_id
     from calls_with_total as copy
     inner join calls_with_total as other on copy.total = other.total and copy.call_id <> other.call_id
+        and (copy.owner is null or copy.owner = other.owner)
     where (copy.forked_from = other.conversation and copy.forked_from is distinct from other.forked_from)
         or (
             copy.forked_from is not null and copy.is_before_first_turn
@@ -69,6 +82,6 @@ replayed_by_fork as (
 
 select
     call_id, request_id, is_last_resort, is_id_shared, named_run_id, conversation, called_at,
-    first_line_id, event_id, usage
+    first_line_id, event_id, usage, log_thread, requester, owner
 from largest_copies
 anti join replayed_by_fork using (event_id)

@@ -1,5 +1,5 @@
 description: >
-  The largest copy of each call in a transcript or a Codex rollout, without the calls that a fork
+  The largest copy of each call in an agent's files or logs, without the calls that a fork
   replays. If an id is shared, all its copies are kept.
 added_in: 5
 published: false
@@ -16,3 +16,6 @@ columns:
   first_line_id: {type: varchar, description: Tells apart responses that share an id.}
   event_id: {type: bigint, description: The call's first copy.}
   usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)", description: The model and its tokens.}
+  log_thread: {type: varchar, description: "For a call from OpenTelemetry logs, `main` or `other`."}
+  requester: {type: varchar, description: Who pays if the call has no run.}
+  owner: {type: varchar, description: "The user of the personal token that sent it, if any."}

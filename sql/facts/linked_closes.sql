@@ -1,7 +1,9 @@
-with ranked_closes as (
+with closes as (
     select
         coalesce(into_run_id, run_id) as whole_run_id,
-        event_id, producer, is_final, outcome, seen_at, settles_at, file_modified_at,
+        log_event is not null as is_from_logs,
+        arg_min(producer, into_run_id is not null) over (partition by coalesce(into_run_id, run_id)) as producer,
+        event_id, is_final, outcome, seen_at, settles_at, file_modified_at,
         -- The earliest final close ranks first, or else the latest observation. The other columns
         -- break ties, so that the order of loading does not matter.
         row_number() over (
@@ -14,10 +16,28 @@ with ranked_closes as (
                 (outcome, error_type, started_at, duration_ms, default_agent, default_labels, review),
                 (agent, repository, requester, pull_request, task, model, surface, attempt, conversation),
                 arrival
-        ) as place
+        ) as own_place
     from {{ ref('run_observations') }}
     left join {{ ref('run_merges') }} using (run_id)
     where is_part is not false
+),
+
+-- Logs only imply an ending. They decide if no other source has an ending or is as recent.
+last_words as (
+    select
+        whole_run_id,
+        arg_min_null(outcome, own_place) filter (not is_from_logs) is null
+        and coalesce(
+            max(seen_at) filter (is_from_logs) > max(seen_at) filter (not is_from_logs) + interval 1 second, true
+        ) as do_logs_decide
+    from closes
+    group by whole_run_id
+),
+
+ranked_closes as (
+    select closes.*, row_number() over (partition by whole_run_id order by is_from_logs <> do_logs_decide, own_place) as place
+    from closes
+    inner join last_words using (whole_run_id)
 ),
 
 run_times as (

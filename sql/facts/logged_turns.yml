@@ -1,7 +1,7 @@
-description: Traced Claude Code prompts that are also in a transcript or headless result of the same session.
+description: Traced Claude Code prompts that are also in the transcript, headless result or logs of the same session.
 added_in: 5
 published: false
-rows_from: [run_observations]
+rows_from: [traced_runs]
 grain: [run_id]
 columns:
   run_id: {type: varchar, description: The traced run.}

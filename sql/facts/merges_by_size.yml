@@ -1,5 +1,5 @@
 description: >
-  Transcript turns matched to a headless result that lists no calls: first by equal tokens, then by
+  Prompts in transcripts or logs, matched to a headless result that lists no calls: first by equal tokens, then by
   the nearest duration.
 added_in: 5
 published: false

@@ -1,4 +1,10 @@
 {% from "events.sql" import still_loaded with context %}
+-- Only the first token to send a pull request can update it, besides the server's own files and sources.
+with versions as (
+    select * from {{ still_loaded("raw_pull_requests") }} as every_version
+    qualify sender is null or sender = arg_min_null(sender, arrival) over (partition by repository, number)
+)
+
 select
     repository,
     number,
@@ -17,7 +23,7 @@ select
     merged_at,
     reverts_number,
     reverts_revision
-from {{ still_loaded("raw_pull_requests") }} as versions
+from versions
 -- Times are whole seconds. Within one second, the most advanced and most complete version wins.
 qualify 1 = row_number() over (
     partition by repository, number

@@ -1,4 +1,4 @@
-{% set reported_columns = ["agent", "repository", "requester", "pull_request", "task", "model", "surface", "attempt"] %}
+{% set reported_columns = ["agent", "repository", "pull_request", "task", "model", "surface", "attempt"] %}
 with combined_closes as (
     select
         closes.run_id,
@@ -10,11 +10,15 @@ with combined_closes as (
         {% for column in reported_columns + ["default_agent", "review", "conversation"] %}
         arg_min({{ column }}, place) as {{ column }},
         {% endfor %}
-        coalesce(arg_min(started_at, place) filter (closes.is_final), min(started_at)) as started_at,
+        coalesce(min(owner), arg_min(requester, (log_event is null, place))) as requester,
+        coalesce(
+            arg_min(started_at, place) filter (closes.is_final),
+            arg_min(started_at, (log_event is not null, started_at))
+        ) as started_at,
         min(requested_at) as requested_at,
         bool_and(has_optional_outcome) as has_optional_outcome,
-        -- Usage is often reported late, so the newest report wins.
-        arg_max(usage, (closes.is_final, arrival)) filter (len(usage) > 0) as usage,
+        -- Usage is often reported late, so the newest report wins, unless it is from a shorter copy.
+        arg_max(usage, (closes.is_final, if(closes.is_final, 0, progress), arrival)) filter (len(usage) > 0) as usage,
         arg_min(running_total, place) filter (len(running_total) > 0) as running_total,
         max(min_tokens) as min_tokens,
         arg_min(default_labels, place) filter (len(default_labels) > 0) as default_labels

@@ -6,4 +6,4 @@ grain: [run_id, into_run_id]
 columns:
   run_id: {type: varchar, description: The duplicate.}
   into_run_id: {type: varchar, description: The run that is counted.}
-  is_part: {type: boolean, description: "The duplicate's calls and facts move to the counted run. If false, only its `--set` values and trace-only calls move."}
+  is_part: {type: boolean, description: "The duplicate's calls and facts move to the counted run. If false, only its `--set` values and calls move."}

@@ -1,9 +1,10 @@
-{% from "events.sql" import is_changed with context %}
+{% from "events.sql" import is_changed, owner with context %}
 {% set close_columns %}
     event_id, file, line, producer, is_final, progress, outcome, error_type, has_optional_outcome,
     requested_at, started_at, seen_at, duration_ms, attempt, agent, default_agent, model, repository,
     pull_request, requester, surface, task, labels, default_labels, review, usage, running_total,
-    min_tokens, conversation, included_call_ids, duplicate_scope, file_modified_at
+    min_tokens, conversation, included_call_ids, duplicate_scope, file_modified_at, ci_attempt,
+    log_event, {{ owner() }} as owner
 {% endset %}
 with facts as not materialized (
     select * from {{ ref('raw_run_facts') }} inner join {{ ref('run_facts') }} using (event_id)
@@ -12,7 +13,7 @@ with facts as not materialized (
 starts as (
     select conversation, started_at, min(run_id) as run_id
     from facts
-    where run_id is not null and conversation is not null and started_at is not null
+    where run_id is not null and conversation is not null and started_at is not null and log_event is null
     group by conversation, started_at
 ),
 
@@ -35,6 +36,11 @@ from facts
 left join continuations using (event_id)
 left join {{ ref('split_runs') }} using (event_id)
 where coalesce(facts.run_id, continuations.run_id) is not null
+window same_run as (partition by coalesce(split_runs.run_id, facts.run_id, continuations.run_id))
+-- The first personal token to send a run owns it, and other senders' closes of that run are ignored.
+qualify owner is not distinct from arg_min(owner, arrival) over same_run
+    -- A command is a run only if the model answers it: a skill is, and /model is not.
+    and (log_event is distinct from 'command' or bool_or(log_event = 'model') over same_run)
 
 union all
 

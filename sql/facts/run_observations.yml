@@ -41,3 +41,6 @@ columns:
   included_call_ids: {type: "varchar[]", description: Ids of calls and runs that are part of this run.}
   duplicate_scope: {type: varchar, description: "What this run may duplicate: `one_run` of its conversation, or the whole `conversation`."}
   file_modified_at: {type: timestamp, description: Used when the run reports no time.}
+  ci_attempt: {type: varchar, description: The workflow attempt that the output came from.}
+  log_event: {type: varchar, description: "For a close from OpenTelemetry logs, the kind of event."}
+  owner: {type: varchar, description: "The user of the personal token that sent it, if any."}

@@ -1,9 +1,9 @@
-{% from "events.sql" import is_changed, still_loaded with context %}
+{% from "events.sql" import is_changed, owner, still_loaded with context %}
 {% from "usage.sql" import input_size %}
 with traced_calls as (
     select
         trace_id, run_id, event_id, conversation, coalesce(agent, default_agent) as default_agent,
-        unnest(calls) as call
+        {{ owner() }} as owner, unnest(calls) as call
     from {{ ref('traced_runs') }}
 ),
 
@@ -36,6 +36,9 @@ copies as (
         traced_calls.event_id,
         traced_calls.conversation,
         traced_calls.default_agent,
+        traced_calls.owner,
+        if(owner is null, null, min(event_id) over (partition by owner, coalesce(call.request_id, call.response_id)))
+            as owned_since,
         call.response_id as response_id,
         call.request_id as request_id,
         call.started_at as started_at,
@@ -69,16 +72,20 @@ identified_copies as (
     window same_id as (partition by shared_id)
 ),
 
--- A call that is also in a transcript or a rollout is counted from that file instead.
+-- A call that is also in a transcript, a rollout or logs is counted from there instead. If a personal
+-- token sent the trace and another sender the same request, `counted_calls` drops the other's copy.
 logged_calls as (
     select
-        split_part(call_id, ':', 2) as response_id, request_id, conversation,
+        split_part(call_id, ':', 2) as response_id, request_id, conversation, {{ owner() }} as owner,
         {{ input_size("usage.") }} as first_prompt_tokens
     from {{ still_loaded("raw_calls") }} as every_call
 ),
 
 logged_keys as (
-    select call_key from identified_copies semi join logged_calls using (request_id)
+    select call_key
+    from identified_copies as traced
+    semi join logged_calls as logged
+        on traced.request_id = logged.request_id and (traced.owner is null or traced.owner = logged.owner)
     union
     select call_key from identified_copies semi join logged_calls using (response_id, first_prompt_tokens)
     union
@@ -95,11 +102,12 @@ first_copies as (
     select
         *,
         first(call_id) over (
-            partition by call_key order by prompt_tokens + output_tokens desc, has_cost desc, mode_count desc, call_id
+            partition by call_key
+            order by owned_since, prompt_tokens + output_tokens desc, has_cost desc, mode_count desc, call_id
         ) as fullest_call_id
     from identified_copies
     anti join logged_keys using (call_key)
-    qualify row_number() over (partition by call_key order by run_id is null, started_at, call_id) = 1
+    qualify row_number() over (partition by call_key order by owned_since, run_id is null, started_at, call_id) = 1
 )
 
 select
@@ -110,7 +118,8 @@ select
     first_copies.called_at,
     usage_items.used as usage,
     first_copies.default_agent,
-    first_copies.event_id
+    first_copies.event_id,
+    first_copies.owner
 from first_copies
 inner join usage_items on first_copies.fullest_call_id = usage_items.call_id
 where first_copies.run_id is null or {{ is_changed("first_copies.trace_id", "trace_ids") }}

@@ -13,7 +13,8 @@ priced_charges as (
 
 calls_without_run as (
     select event_id, min(conversation) as conversation, min(called_at) as called_at,
-        min(producer) as producer, min(default_agent) as default_agent
+        min(producer) as producer, min(default_agent) as default_agent,
+        min(requester) as requester, min(owner) as owner
     from {{ ref('calls') }}
     where run_id is null
     group by event_id
@@ -27,6 +28,7 @@ candidates as (
     select calls_without_run.event_id, pushed.name, pushed.value, pushed.recency
     from calls_without_run
     inner join {{ ref('pushed_values') }} as pushed on calls_without_run.conversation = pushed.subject
+    where calls_without_run.owner is not distinct from pushed.owner
 ),
 
 latest_values as (
@@ -55,10 +57,10 @@ dated_charges as (
         coalesce(defaults.agent, calls_without_run.default_agent) as agent,
         defaults.repository,
         if(
-            defaults.requester is not null
+            coalesce(calls_without_run.requester, defaults.requester) is not null
             and finished_at < date_trunc('day', clock_at) - to_days({{ param('requester_days') }}::integer),
             'forgotten',
-            defaults.requester
+            coalesce(calls_without_run.requester, defaults.requester)
         ) as requester,
         coalesce(defaults.labels, map {}) as labels
     from priced_charges

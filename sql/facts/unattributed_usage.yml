@@ -9,7 +9,7 @@ columns:
   producer: {type: varchar, description: "The producer, such as `codex`."}
   agent: {type: varchar, description: "From `--set`, else the format's default."}
   repository: {type: varchar, description: From `--set`.}
-  requester: {type: varchar, description: From `--set`.}
+  requester: {type: varchar, description: "From a personal token, else the logs, else `--set`."}
   surface: {type: varchar, description: "Always null, so that filters on runs also work here."}
   labels: {type: "map(varchar, varchar)", description: From `--set`.}
   model: {type: varchar, description: "The model, if recorded."}

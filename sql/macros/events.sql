@@ -27,3 +27,8 @@ anti join {{ ref("raw_unloaded_files") }} as unloaded
 {% macro is_far_ahead(column) -%}
 ({{ column }} > (select clock_at + interval 1 day from {{ ref("refresh_clock") }}))
 {%- endmacro %}
+
+{# A fact's owner: its sender if a personal token sent it, and otherwise null. #}
+{% macro owner() -%}
+if(is_sender_shared, null, sender)
+{%- endmacro %}

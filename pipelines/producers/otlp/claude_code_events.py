@@ -105,7 +105,7 @@ def read_event(event: Attributes, at: int | None, values: dict[str, str]) -> Ite
 def _usage_of(event: Attributes) -> Usage:
     """Return a request's usage. A cost of 0 is not stated, so Closeout prices those tokens."""
     input_tokens, output, cache_read, cache_write = map(event.count, _TOKENS)
-    micros, speed = event.number("cost_usd_micros"), event.mode("speed")
+    micros = event.number("cost_usd_micros")
     return Usage(
         event.short_name("model"),
         input_tokens,
@@ -114,5 +114,5 @@ def _usage_of(event: Attributes) -> Usage:
         cache_write,
         cost_usd=event.number("cost_usd") or (micros and micros / 10**6),
         is_one_call=True,
-        speed=billing_mode("standard" if speed == "normal" else speed),
+        speed=billing_mode(event.mode("speed")),
     )

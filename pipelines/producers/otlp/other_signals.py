@@ -13,10 +13,6 @@ class WrongSignalError(BadEventError):
         return cls(f"these are OpenTelemetry {signal}. Send them to /v1/{signal}")
 
 
-def logs_or_metrics_error(_pieces: object) -> None:
-    return None
-
-
 def protobuf_signal(body: bytes) -> str | None:
     """Return `logs` or `metrics` if a body that had no spans parses as that signal.
 
