@@ -201,20 +201,17 @@ def test_logs_and_metrics_in_protobuf_are_named():
     metric.sum.data_points.add(as_int=3)
 
     for signal, data in (("logs", logs), ("metrics", metrics)):
-        with pytest.raises(BadEventError, match=f"OpenTelemetry {signal}, which Closeout does not"):
+        with pytest.raises(BadEventError, match=f"Send them to /v1/{signal}"):
             spans_in_protobuf(data.SerializeToString())
 
 
 @pytest.mark.parametrize("name", ["signals.jsonl", "signals.json"])
-def test_a_file_without_traces_says_that_logs_are_not_read(tmp_path, name):
+def test_metrics_and_empty_logs_are_ignored(tmp_path, name):
     others = [{"resourceLogs": [{"body": SECRET}]}, {"resourceMetrics": []}] * 3
     memory = Memory(tmp_path)
     memory.write(name, content_of(others))
     memory.write("with-traces.jsonl", content_of([*others, request_with(INPUT)]))
     memory.load()
 
-    (entry,) = memory.build().rows("quarantine")
-
-    assert entry["file"] == f"inbox/{name}"
-    assert "OpenTelemetry logs and metrics, which Closeout does not read yet" in entry["reason"]
+    assert memory.build().rows("quarantine") == []
     assert len(memory.rows("runs")) == 1

@@ -22,8 +22,13 @@ def content_of(listed):
     """Text is the file itself. In a list, each item is a line."""
     if isinstance(listed, str):
         return listed.encode()
-    records = (export_request(item["spans"]) if "spans" in item else item for item in listed)
-    return "".join(f"{json.dumps(record)}\n" for record in records).encode()
+    return "".join(f"{json.dumps(_record(item))}\n" for item in listed).encode()
+
+
+def _record(item):
+    if "spans" in item:
+        return export_request(item["spans"])
+    return logs_request(**item) if "logs" in item else item
 
 
 def files_of(*cases):
@@ -45,6 +50,23 @@ def export_request(spans):
         ]
     }
     return {"resourceSpans": [{"resource": resource, "scopeSpans": [scope]}]}
+
+
+def logs_request(logs, resource=None, scope="com.anthropic.claude_code.events"):
+    """Each log has an `event`, a time `at` in seconds, and otherwise attributes."""
+    records = [
+        {
+            "timeUnixNano": str(round(T0 + 1000 * log["at"]) * 10**6),
+            "body": {"stringValue": SECRET},
+            "attributes": _attributes(
+                {"event.name" if k == "event" else k: v for k, v in log.items() if v is not None}
+            ),
+        }
+        for log in logs
+    ]
+    resource = {"attributes": _attributes({"service.name": "claude-code", **(resource or {})})}
+    scopes = [{"scope": {"name": scope}, "logRecords": records}]
+    return {"resourceLogs": [{"resource": resource, "scopeLogs": scopes}]}
 
 
 def _span(trace, id, at, parent=None, attributes=None, fails=None, flags=256, name=SECRET):
