@@ -111,13 +111,14 @@ def forget(
     settings = load_settings(directory)
     _refuse_display_name(settings, requester)
     matches = request_forget(settings, requester, print_waiting, dry_run=dry_run)
+    store = "on the board" if settings.folder.has_board else "in the token store"
     places = (
         f"{pluralize(matches.events, 'event')},"
         f" {pluralize(matches.quarantined, 'quarantined line')},"
         f" the --set values of {pluralize(matches.files_with_values, 'file')}, and"
         f" {pluralize(matches.files, 'pulled or received file')}"
         + (f"; in {pluralize(matches.tracker_rows, 'tracker row')}" if matches.tracker_rows else "")
-        + ("; on the board" if matches.is_on_board else "")
+        + (f"; {store}" if matches.is_on_board else "")
     )
     has_succeeded = True
     if dry_run:
