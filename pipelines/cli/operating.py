@@ -102,8 +102,9 @@ def backup(
 
     manifest = back_up(load_settings(directory), destination, print_waiting)
     print_line(f"Backed up {pluralize(len(manifest.sha256), 'file')} to {destination}.")
+    warn(*manifest.warnings)
     if os.environ.get(BOARD_URL_VARIABLE):
-        print_line("The board is in PostgreSQL, and not in this backup. Use pg_dump for it.")
+        print_line("The board and the tokens are in PostgreSQL, not in this backup. Use pg_dump.")
 
 
 def restore(
