@@ -25,7 +25,7 @@ from pipelines.producers.switchboard.trimming import trim_line
 
 # Increase this when a change accepts lines that were rejected, so that the quarantine is retried.
 # A change of vocabulary triggers the retry by itself.
-DECODER_REVISION = 3
+DECODER_REVISION = 4
 DECODER = hashlib.sha256(
     repr([DECODER_REVISION, {name: sorted(words) for name, words in VOCABULARIES.items()}]).encode()
 ).hexdigest()[:12]

@@ -3,6 +3,7 @@ with closes as (
         coalesce(into_run_id, run_id) as whole_run_id,
         log_event is not null as is_from_logs,
         arg_min(producer, into_run_id is not null) over (partition by coalesce(into_run_id, run_id)) as producer,
+        has_optional_outcome and not is_from_logs as is_from_transcript,
         event_id, is_final, outcome, seen_at, settles_at, file_modified_at,
         -- The earliest final close ranks first, or else the latest observation. The other columns
         -- break ties, so that the order of loading does not matter.
@@ -22,13 +23,13 @@ with closes as (
     where is_part is not false
 ),
 
--- Logs only imply an ending. They decide if no other source has an ending or is as recent.
+-- Logs only imply an ending. They decide if no other source has an ending, and no transcript is as recent.
 last_words as (
     select
         whole_run_id,
         arg_min_null(outcome, own_place) filter (not is_from_logs) is null
         and coalesce(
-            max(seen_at) filter (is_from_logs) > max(seen_at) filter (not is_from_logs) + interval 1 second, true
+            max(seen_at) filter (is_from_logs) > max(seen_at) filter (is_from_transcript) + interval 1 second, true
         ) as do_logs_decide
     from closes
     group by whole_run_id

@@ -32,3 +32,8 @@ anti join {{ ref("raw_unloaded_files") }} as unloaded
 {% macro owner() -%}
 if(is_sender_shared, null, sender)
 {%- endmacro %}
+
+{# A condition: values from `pusher` apply to a run or call of `owner`. Retention can forget the owner first. #}
+{% macro may_set_values(pusher, owner) -%}
+({{ pusher }} is not distinct from {{ owner }} or ({{ owner }} = 'forgotten' and {{ pusher }} is not null))
+{%- endmacro %}

@@ -25,6 +25,7 @@ MIXES = {
         for has_ids in (True, False)
         for size in range(len(OTHER_SOURCES) + 1)
         for sources in combinations(OTHER_SOURCES, size)
+        if not {"cut_stream", "result"} <= set(sources)  # A process has one output format.
     )
 }
 CODEX_LOGS = {"logs": [{"at": 1}, {"at": 2}], "scope": "x", "resource": {"service.name": "codex"}}

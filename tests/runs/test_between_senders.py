@@ -5,10 +5,10 @@ from msgspec.structs import replace
 
 from pipelines.ingest.discovery import discover
 from pipelines.producers.bundles import as_lines, make_bundles
-from pipelines.producers.facts import Call, Close, Fact, PullRequest, Usage
+from pipelines.producers.facts import Call, Close, Fact, Label, PullRequest, PushedValues, Usage
 from pipelines.producers.reading import read_work
 from pipelines.producers.recognition import split_into_work
-from tests.support.events import HOUR, T0
+from tests.support.events import HOUR, MINUTE, T0
 from tests.support.folder import Folder
 from tests.support.memory import Memory
 from tests.support.prompts import Prompt
@@ -57,7 +57,11 @@ def pushes(facts_in):
     yield None, [close("github:5"), close("github:5#2", "cancellation")], {}
     for name in ("job1", "job2"):
         stream = facts_in(Prompt(name).stream())
-        yield "ci", [replace(f, ci_attempt="github:5") if type(f) is Close else f for f in stream], {}
+        yield (
+            "ci",
+            [replace(f, ci_attempt="github:5") if type(f) is Close else f for f in stream],
+            {},
+        )
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +119,17 @@ def test_senders_number_their_own_runs(folder):
         assert [first, *sorted(others)] == teams.split()
     (run,) = runs(folder, "run_id like 'custom:2%'")
     assert (run["outcome"], run["team"]) == ("success", "kim")
+
+
+def test_forgotten_senders_keep_their_own_runs(tmp_path):
+    memory = Memory(tmp_path)
+    for minutes, token in enumerate(("first", "second")):
+        run = close("custom:1", seen_at=T0 - minutes * MINUTE, sender="forgotten")
+        values = PushedValues("custom:1", (Label("team", token),), T0, (), sender=token)
+        memory.write(f"{token}/facts.jsonl", as_lines([*make_bundles([run, values])]))
+    memory.load()
+
+    assert [label["value"] for label in memory.build().rows("run_labels")] == ["first", "second"]
 
 
 def test_the_first_shared_token_keeps_its_values(folder):
