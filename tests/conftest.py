@@ -1,13 +1,28 @@
+import gc
+import os
 import shutil
+import tempfile
+from contextlib import nullcontext
 from unittest import mock
 
 import pandas  # noqa: F401 (a command that runs in this process would shut it out, and chdb needs it)
 import pytest
 from filelock import FileLock
 
+from pipelines.core.process import collect_garbage_rarely
 from tests.support.command import closeout
 from tests.support.folder import EXAMPLE, Folder
 from tests.support.seed import SEED
+from tests.support.tuning import tuned_engines
+
+
+def pytest_configure():
+    collect_garbage_rarely()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each subprocess compiles the package.
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The imported modules stay, so no later collection needs to visit them.
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -18,6 +33,21 @@ def pytest_terminal_summary(terminalreporter):
 def _exports_are_read_at_once():
     """A test has finished writing a tracker's export before it loads it."""
     with mock.patch("pipelines.flow.partial_exports.QUIET_SECONDS", 0):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _tuned_engines():
+    with nullcontext() if "CLOSEOUT_SEED" in os.environ else tuned_engines():
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_client_folder():
+    """Keep the push client's state out of the user's home, and hide that this may be CI."""
+    with tempfile.TemporaryDirectory() as path, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLOSEOUT_CLIENT_DIR", path)
+        patch.delenv("GITHUB_ACTIONS", raising=False)
         yield
 
 

@@ -4,7 +4,6 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import dagster as dg
 import pytest
 
 from pipelines.ingest.errors import BadEventError
@@ -14,7 +13,7 @@ from pipelines.producers.switchboard import batches, rows
 from pipelines.runs import changes
 from tests.support.events import DAY, T0, close, live_list, restarting, review_point, run_point
 from tests.support.folder import AS_OF, Folder
-from tests.support.graph import failed_checks, materialise
+from tests.support.graph import failed_checks, materialise, run_assets
 
 TABLES = ("run_states", "runs", "reviews", "run_events")
 APPROVAL = {"verdict": {"verdict": "approve"}}
@@ -98,7 +97,7 @@ def test_the_rows_of_other_runs_are_kept(built):
 def test_a_subset_that_skipped_a_table_is_caught_up_with(built, subset):
     built.write("second.jsonl", [close("overtaken", status="failed", finishedAt=T0 - DAY)])
     built.load()
-    assert materialise(built, dg.AssetSelection.assets(*subset)).success
+    assert not run_assets(built, *subset).failures
     built.write("third.jsonl", [close("third")])
 
     built.refresh()

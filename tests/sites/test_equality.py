@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+from contextlib import nullcontext
 from itertools import cycle
 from random import Random
 
@@ -11,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, seed, settings
 
 from pipelines.report.run_list import RUN_FILTERS, SORTS
+from pipelines.sites.reading import open_sites
 from tests.support.cases import CASES, files_of
 from tests.support.events import DAY, HOUR, MINUTE, T0, own_run
 from tests.support.folder import Folder
@@ -116,8 +118,17 @@ def test_one_sites_report_is_the_local_one(site):
     assert all(whole[part] for part in ("alerts", "objectives", "budgets"))
 
 
-def test_its_lists_and_comparisons_are_the_local_ones(site):
-    local, theirs = (client_on(site, now=clock(CLOCK), engine=e) for e in ("duckdb", "clickhouse"))
+@pytest.fixture
+def theirs(site):
+    """A client whose requests share one reader, so a query that two of them ask runs once."""
+    client = client_on(site, now=clock(CLOCK), engine="clickhouse")
+    with open_sites(site.settings) as sites:
+        client.app.state.dashboard.runs = lambda: nullcontext(sites)
+        yield client
+
+
+def test_its_lists_and_comparisons_are_the_local_ones(site, theirs):
+    local = client_on(site, now=clock(CLOCK))
     values = {
         **{name: next(iter(one.words)) for name, one in RUN_FILTERS.items() if one.words},
         **{name: "1" for name, one in RUN_FILTERS.items() if one.is_number},

@@ -4,6 +4,7 @@ Ids and times come from small pools, so that ties and boundaries are the rule, n
 """
 
 from datetime import UTC, datetime
+from functools import cache
 from itertools import pairwise
 
 from hypothesis import strategies as st
@@ -26,8 +27,14 @@ RUN_IDS = tuple(ID_PREFIX + letter for letter in "abc")
 UNKNOWN = "added_tomorrow"
 
 
+@cache
+def among(*values):
+    """Cached, since Hypothesis spends longer on checking a new strategy than on a draw."""
+    return st.sampled_from(values)
+
+
 def maybe(*values):
-    return st.sampled_from([None, *values])
+    return among(None, *values)
 
 
 def _iso(ms):
@@ -44,6 +51,7 @@ finish_times = st.sampled_from([T0 - 1, T0, T0 + 1]) | st.sampled_from(
 )
 write_times = _spelled(st.sampled_from([T0 - 1, T0, T0 + 1]))
 deadlines = _spelled(st.sampled_from([T0, CLOCK - 1, CLOCK, CLOCK + 1]))
+optional_write_times, optional_deadlines = st.none() | write_times, st.none() | deadlines
 walls = st.sampled_from([-1, 0, MINUTE - 1, MINUTE, 7 * MINUTE, 31 * MINUTE])
 weights = st.sampled_from([1, 1, 2, 10])
 agents = st.sampled_from(["review", "review", "review", " Review", "coding", None])
@@ -90,15 +98,15 @@ def closes(draw, ids, flags):
     record = close(
         draw(ids),
         **flags,
-        status=draw(st.sampled_from(["completed", "failed", "interrupted", "stopped_hard"])),
+        status=draw(among("completed", "failed", "interrupted", "stopped_hard")),
         agent=draw(agents),
         channelId=draw(maybe("slack:C1", "web:home", f"{UNKNOWN}:C1")),
         userId=draw(maybe("slack:U1", "web:U2")),
         startedAt=finished_at - draw(walls),
         receivedAt=draw(maybe(finished_at - 2 * MINUTE)),
         finishedAt=finished_at,
-        writtenAt=draw(st.none() | write_times),
-        restartUntil=draw(st.none() | deadlines) if flags.get("restarting") else None,
+        writtenAt=draw(optional_write_times),
+        restartUntil=draw(optional_deadlines) if flags.get("restarting") else None,
         failure=kind and {"kind": kind},
         answerOutcome=ending and {"ending": ending},
         replyOk=draw(maybe(True, False)),
@@ -106,7 +114,7 @@ def closes(draw, ids, flags):
         targetPr=draw(maybe(1, 2)),
         verdict=draw(verdicts),
     )
-    written_at = draw(st.none() | write_times)
+    written_at = draw(optional_write_times)
     return envelope(record, written_at) if written_at else record
 
 
@@ -136,15 +144,15 @@ def run_points(draw, ids):
     )
     return run_point(
         draw(ids),
-        width=draw(st.sampled_from([20, 16])),
+        width=draw(among(20, 16)),
         status=status,
         outcome=outcome,
         error_type=error_type,
         workspace=workspace,
         setup_reason=reason,
-        surface=draw(st.sampled_from(["slack", "cli", "", UNKNOWN])),
+        surface=draw(among("slack", "cli", "", UNKNOWN)),
         wall_ms=draw(walls),
-        getting_ready_ms=draw(st.sampled_from([0, 4_000, 70_000])),
+        getting_ready_ms=draw(among(0, 4_000, 70_000)),
         finished_ms=draw(finish_times),
     )
 
@@ -174,9 +182,8 @@ def live_lists(ids):
     )
 
 
-@st.composite
-def histories(draw, run_id):
-    """One id's events. Its kinds are drawn first, or nearly every id would end up closed."""
+@cache
+def _kinds_of_event(run_id):
     ids = st.just(run_id)
     kinds = [
         closes(ids, {"restarting": True}),
@@ -185,7 +192,13 @@ def histories(draw, run_id):
         in_either_form(run_points(ids)),
         in_either_form(review_points(ids)),
     ]
-    chosen = draw(st.lists(st.sampled_from(kinds), min_size=1, max_size=3))
+    return st.lists(st.sampled_from(kinds), min_size=1, max_size=3)
+
+
+@st.composite
+def histories(draw, run_id):
+    """One id's events. Its kinds are drawn first, or nearly every id would end up closed."""
+    chosen = draw(_kinds_of_event(run_id))
     return [event for kind in chosen for event in draw(st.lists(kind, min_size=1, max_size=3))]
 
 

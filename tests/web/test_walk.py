@@ -72,7 +72,6 @@ def reader(tmp_path_factory):
         reader = Reader(folder)
         # Opening the snapshot for each of some hundred lists would take a third of the time.
         reader.client.app.state.dashboard.runs = lambda: nullcontext(snapshot)
-        snapshot.execute("set threads = 1")  # More only cost time on so few rows.
         with reader.client:  # One event loop serves every request.
             yield reader
 
