@@ -19,7 +19,8 @@ def append(connection: Connection, table: str, frame: pl.DataFrame) -> None:
 
 def append_all(connection: Connection, table: str, frames: Iterable[pl.DataFrame]) -> None:
     """Insert frames as one stream, so that DuckDB stores one while Python makes the next."""
-    tables = (frame.to_arrow() for frame in frames if not frame.is_empty())
+    newest = pl.CompatLevel.newest()  # Hands over Polars' own string buffers without a copy.
+    tables = (frame.to_arrow(compat_level=newest) for frame in frames if not frame.is_empty())
     if (first := next(tables, None)) is None:
         return
     # Each of DuckDB's threads compresses whole batches.

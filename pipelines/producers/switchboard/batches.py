@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 import polars as pl
 import pyarrow as pa
 from msgspec.structs import astuple
 
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.ingest.errors import BadEventError
+from pipelines.ingest.json_text import MAX_NESTING
 from pipelines.ingest.tidying import tidy_text, tidy_texts
 from pipelines.producers.fact_tables import arrow_rows, arrow_type
 from pipelines.producers.switchboard.close_fields import CLOSE_FIELDS, OBJECT_PATHS, object_at
-from pipelines.producers.switchboard.decode import Kind, Row, decode_event
+from pipelines.producers.switchboard.decode import Kind, Row, decode_clean_close, decode_event
 from pipelines.producers.switchboard.points import MAX_BLOB_BYTES, REVIEW_POINT, RUN_POINT, Layout
 from pipelines.producers.switchboard.schemas import SCHEMAS
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
@@ -52,8 +55,13 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
     positions: defaultdict[Kind, list[int]] = defaultdict(list)
     arrays: defaultdict[Kind, list[pa.RecordBatch]] = defaultdict(list)
     for start in range(0, len(lines), _LINES_PER_CHUNK):
+        chunk = lines[start : start + _LINES_PER_CHUNK]
+        if closes := _decode_if_all_clean(chunk):
+            positions[Kind.CLOSE] += range(start, start + len(chunk))
+            arrays[Kind.CLOSE].append(_to_arrow(Kind.CLOSE, closes))
+            continue
         rows: defaultdict[Kind, list[Row]] = defaultdict(list)
-        for position, line in enumerate(lines[start : start + _LINES_PER_CHUNK], start):
+        for position, line in enumerate(chunk, start):
             try:
                 event = decode_event(line)
             except BadEventError as problem:
@@ -77,6 +85,16 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
         batch.frames[kind] = _to_stored_columns(kind, valid)
         batch.problems |= problems
     return batch
+
+
+def _decode_if_all_clean(lines: Sequence[bytes]) -> list[Row] | None:
+    """Decode the usual chunk, in which every line is a clean close, with one check of its text."""
+    with suppress(pl.exceptions.ComputeError, msgspec.DecodeError):
+        text = pl.Series(lines).cast(pl.String).str  # Raises unless every line is UTF-8.
+        brackets = text.count_matches("{", literal=True) + text.count_matches("[", literal=True)
+        if (brackets <= MAX_NESTING).all():
+            return list(map(decode_clean_close, lines))
+    return None
 
 
 def _to_arrow(kind: Kind, rows: Sequence[Row]) -> pa.RecordBatch:

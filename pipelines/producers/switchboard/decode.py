@@ -52,7 +52,7 @@ _CleanClose: Any = msgspec.defstruct(
     ],
     bases=(RECORD.clean,),
 )
-_decode_clean_close = msgspec.json.Decoder(_CleanClose).decode
+_decode_clean = msgspec.json.Decoder(_CleanClose).decode
 
 
 def _is_switchboard_event(record: Json) -> bool:
@@ -79,12 +79,18 @@ def decode_event(line: bytes) -> tuple[Kind, Row] | None:
     """Return the kind and row, or None for a point of another schema. Raises BadEventError."""
     check_text(line)
     try:
-        close = _decode_clean_close(line)
+        return Kind.CLOSE, decode_clean_close(line)
     except msgspec.DecodeError:
         return decode_parsed(parse_json(line))
-    record = close.record or close
+
+
+def decode_clean_close(line: bytes) -> Row:
+    """Decode a close that needs no tidying: the fast path. Raises msgspec.DecodeError."""
+    close = _decode_clean(line)
+    if (record := close.record) is None:
+        return close, ()
     record.writtenAt = close.writtenAt or record.writtenAt
-    return Kind.CLOSE, (record, ())
+    return record, ()
 
 
 def decode_parsed(event: object) -> tuple[Kind, Row] | None:
