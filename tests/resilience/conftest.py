@@ -2,8 +2,16 @@ import shutil
 
 import pytest
 
+from pipelines.warehouse import snapshots
+from pipelines.warehouse.connection import connect
 from tests.resilience.inputs import NEW_EVENTS
 from tests.support.folder import Folder
+
+
+@pytest.fixture(autouse=True)
+def _snapshots_open_as_in_production(monkeypatch):
+    """These tests are about what readers see, so they reuse no database."""
+    monkeypatch.setattr(snapshots, "connect", connect)
 
 
 @pytest.fixture(scope="session")
