@@ -291,7 +291,7 @@ class Settings(Section, frozen=True):
 
         return msgspec.structs.replace(
             known,
-            names={**names, **self.names},
+            names={**names, **{known.person_id(k): v for k, v in self.names.items()}, **self.names},
             labels=tuple(map(resolve, self.labels)),
             objectives=tuple(map(resolve, self.objectives)),
             budgets=tuple(map(resolve, self.budgets)),

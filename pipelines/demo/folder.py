@@ -54,6 +54,9 @@ def _write_demo(folder: DataFolder, now: datetime) -> None:
     write_other_agents(folder.inbox, to_ms(now))
     write_pull_requests(folder.inbox, read_reviews(folder.inbox, days=45), to_ms(now))
     write_executions(folder, to_ms(now))
+    # Robin has sent nothing, and so is listed as silent.
+    people = "id,name,aliases,team\nslack:U101,,,\nslack:U102,,,\nrobin,Robin,github:robin,growth\n"
+    folder.people.write_text(people, encoding="utf-8")
     recent = read_reviews(folder.inbox, days=2)
     links = (f"https://github.example/{r['repo']}/pull/{r['targetPr']}" for r in recent)
     write_tracker(folder.tracker, now, list(dict.fromkeys(links)))

@@ -78,7 +78,8 @@ def _file_signatures(found: Discovery) -> object:
 
 
 def _reviews_inputs(settings: Settings) -> tuple[object, object]:
-    return (_file_signatures(default_inputs(settings)), signatures([settings.folder.people])), ()
+    teams = signatures([settings.folder.people]), settings.people.labels, settings.labels
+    return (_file_signatures(default_inputs(settings)), teams), ()
 
 
 def _alerts_inputs(settings: Settings) -> tuple[object, object]:
