@@ -228,9 +228,9 @@ class RunList:
             {spent}.unpriced_tokens, reviews.pull_request, reviews.verdict,
             {", ".join(f"reviews.{column}" for column in _FINDINGS)},
             scoped.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated,
-            runs.queued_ms{", scoped.site" if sites_of(snapshot) else ""}
+            runs.queued_ms{"".join(f", scoped.label_{at}" for at in range(len(self._labels)))}
+            {", scoped.site" if sites_of(snapshot) else ""}
             {", runs.cost_usd as run_cost_usd" if self.is_of_models else ""}
-            {"".join(f", scoped.label_{at}" for at in range(len(self._labels)))}
         """
         source = f"""
             from scoped_{table} as scoped

@@ -92,7 +92,7 @@ def _describe_sender(
     live, last_run = [c for c in contacts if not c.is_revoked], runs.get("last_run_at")
     latest = max(contacts, key=lambda c: c.last_seen_at or from_ms(0), default=None)
     # Runs that CI sends in a person's name must not hide that the person's own client is broken.
-    signs_of_life = [latest and latest.last_seen_at, None if live else last_run]
+    signs_of_life = [latest.last_seen_at if latest else None, None if live else last_run]
     last_seen = max(filter(None, signs_of_life), default=None)
     is_in_file = sender.lower() in settings.person_ids
     is_expected = sender in current if is_in_file else bool(live)

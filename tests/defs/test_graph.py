@@ -126,6 +126,8 @@ SPOILERS = {
     "run_states": "update run_states set state = 'lost', waiting_since_at = '2026-01-01'",
     "run_usage": "update run_usage set cost_basis = 'guessed'",
     "file_ledger": "update file_ledger set accepted = 0",
+    "people": "insert into people (id) values ('a'), ('a')",
+    "label_rules": "insert into label_rules (place) values (1), (1)",
     "future_events": "insert into future_events (file) values ('a')",
     "withheld_reviews": "insert into withheld_reviews (run_id) values ('a'), ('a')",
     "task_bands": "update task_bands set done = -1",
