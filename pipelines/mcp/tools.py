@@ -14,10 +14,11 @@ from pipelines.board import calls
 from pipelines.board.bodies import Body, Name, field_metadata
 from pipelines.board.callers import Caller
 from pipelines.board.errors import BoardError, bad_input
+from pipelines.board.schema import users
 from pipelines.core.run_values import MAX_LABELS
 from pipelines.core.settings import Settings, load_settings
 from pipelines.flow.vocabulary import QUEUE_NAMES
-from pipelines.operations.boards import open_board, open_queues
+from pipelines.operations.boards import open_board, open_queues, open_tokens
 from pipelines.report.build import read_report
 from pipelines.report.explain import explain_run
 from pipelines.report.own_spend import own_spend
@@ -161,8 +162,12 @@ def _get_my_spend(context: Context, request: GetMySpend) -> object:
     caller = context.caller
     if not caller.own_requester:
         caller.require_whole_board("read spend")
-    # A sender's own settings have no budgets.
-    settings, user_id = load_settings(context.settings.folder.root), caller.sender or caller.user_id
+    settings = load_settings(context.settings.folder.root)  # A sender's own copy has no budgets.
+    user_id = caller.sender
+    if caller.user_id and not user_id:  # The store's `email` is the id that the token was made for.
+        with open_tokens(settings).reading(caller) as session:
+            user = session.find(users, id=caller.user_id)
+        user_id = user["email"] if user else caller.user_id
     return own_spend(settings, user_id, request.period, request.session_id, context.now())
 
 

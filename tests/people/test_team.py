@@ -201,7 +201,9 @@ def test_a_sender_reads_its_own_runs_and_nobody_elses(copy):
     paths += ["/runs", "/runs.json", "/runs.csv"]
     assert all("secret" in client.get(path).text for path in paths)  # This fills the caches.
     with open_tokens(copy.settings, may_create=True).writing() as session:
-        client.headers["Authorization"] = f"Bearer {create_token(session, 'K@x.example', 'sender')}"
+        sender = create_token(session, "K@x.example", "sender")
+        reader = create_token(session, "slack:U1", "reader")
+    client.headers["Authorization"] = f"Bearer {sender}"
     for path in paths:
         for query in ("", "?requester=slack:U1", "?requester=leon", "?label=team:secret"):
             answer = client.get(path + query)
@@ -223,6 +225,8 @@ def test_a_sender_reads_its_own_runs_and_nobody_elses(copy):
 
     assert [tool["name"] for tool in mcp("tools/list")["tools"]] == ["get_my_spend"]
     assert mcp("tools/call", name="get_report")["isError"]
-    text = mcp("tools/call", name="get_my_spend", arguments={"period": "month"})["content"][0]
-    assert json.loads(text["text"])["data"]["dollars"] == 7
-    assert len(text["text"]) < 2000
+    for token, dollars in ((sender, 7), (reader, 8)):
+        client.headers["Authorization"] = f"Bearer {token}"
+        text = mcp("tools/call", name="get_my_spend", arguments={"period": "month"})["content"][0]
+        assert json.loads(text["text"])["data"]["dollars"] == dollars
+        assert len(text["text"]) < 2000
