@@ -21,6 +21,7 @@ from pipelines.warehouse.connection import connect
 from pipelines.warehouse.parquet import write_parquet
 from pipelines.warehouse.snapshots import open_snapshot
 from tests.benchmarks.board import board
+from tests.benchmarks.client import client
 from tests.benchmarks.dbt_peer import Dbt
 from tests.benchmarks.delivery import delivery
 from tests.benchmarks.flow import flow
@@ -29,6 +30,7 @@ from tests.benchmarks.live import live
 from tests.benchmarks.measure import GIB, MISSED, call, line, medians, process
 from tests.benchmarks.producers import receiver, transcripts
 from tests.benchmarks.records import AS_OF, print_fallback_share, write_closes
+from tests.benchmarks.senders import senders
 from tests.benchmarks.sites import daily_send, many_sites
 from tests.support.command import COMMAND
 from tests.support.folder import Folder
@@ -140,7 +142,7 @@ def daily(bench):
         f"Daily refresh, {bench.size(1_000):,} more on {bench.size(1_000_000):,} over three years"
     )
     line(f"{work}, against dbt-duckdb's", ours, theirs, 0.6)
-    line("↳ against the same on a history of 90 days", ours, short, 1.25)
+    line("↳ against the same on a history of 90 days", ours, short)
 
 
 def against_clickhouse(bench):
@@ -212,10 +214,10 @@ def questions(bench):
 
 def reading(bench):
     settings = bench.million.settings
-    with serving(bench.million) as url, httpx.Client(base_url=url, timeout=60) as client:
+    with serving(bench.million) as url, httpx.Client(base_url=url, timeout=60) as browser:
 
         def get():
-            client.get("/metrics.json?from=2026-07-13&to=2026-10-10").raise_for_status()
+            browser.get("/metrics.json?from=2026-07-13&to=2026-10-10").raise_for_status()
 
         get()
         (repeated,) = medians(25, lambda: call(get))
@@ -277,6 +279,8 @@ BENCHMARKS = {
         transcripts,
         receiver,
         live,
+        client,
+        senders,
         delivery,
         flow,
         board,
