@@ -1,32 +1,41 @@
+{% from "events.sql" import open_to %}
 {% from "usage.sql" import input_size, tokens %}
+-- A person's call joins only that person's runs.
+with runs as (
+    select
+        run_id, conversation, included_call_ids, started_at, seen_at, is_final, has_optional_outcome,
+        duplicate_scope, log_event, {{ open_to("owner") }} as call_owner
+    from {{ ref('run_observations') }}
+),
+
 -- A call can name its run, or an id that its run includes.
-with run_aliases as (
-    select name, arg_min(run_id, (is_included, owned_since, run_id)) as run_id
+run_aliases as (
+    select name, call_owner, arg_min(run_id, (is_included, run_id)) as run_id
     from (
-        select run_id as name, run_id, false as is_included, null as owned_since
-        from {{ ref('run_observations') }}
+        select run_id as name, call_owner, run_id, false as is_included
+        from runs
         where conversation is not null
         union all
-        select unnest(included_call_ids) as name, run_id, true, if(owner is null, null, arrival)
-        from {{ ref('run_observations') }}
+        select unnest(included_call_ids) as name, call_owner, run_id, true as is_included
+        from runs
         where log_event is null
     ) as every_name
-    group by name
+    group by name, call_owner
 ),
 
 run_starts as (
-    select conversation, started_at, min(run_id) as run_id
-    from {{ ref('run_observations') }}
+    select conversation, call_owner, started_at, min(run_id) as run_id
+    from runs
     where conversation is not null and started_at is not null and log_event is null
-    group by conversation, started_at
+    group by conversation, call_owner, started_at
 ),
 
 -- A headless run has no start time. It gets the conversation's calls whose prompt is not loaded.
 headless_runs as (
-    select conversation, arg_min(run_id, (not is_final, seen_at, run_id)) as run_id
-    from {{ ref('run_observations') }}
+    select conversation, call_owner, arg_min(run_id, (not is_final, seen_at, run_id)) as run_id
+    from runs
     where started_at is null and not has_optional_outcome and duplicate_scope is distinct from 'conversation'
-    group by conversation
+    group by conversation, call_owner
 ),
 
 attributed_calls as (
@@ -37,9 +46,12 @@ attributed_calls as (
             as run_id
     from {{ ref('distinct_calls') }}
     left join run_aliases on distinct_calls.named_run_id = run_aliases.name
+        and coalesce(owner, '') = run_aliases.call_owner
     left join headless_runs on distinct_calls.conversation = headless_runs.conversation
+        and coalesce(owner, '') = headless_runs.call_owner
     asof left join run_starts
         on distinct_calls.conversation = run_starts.conversation
+        and coalesce(owner, '') = run_starts.call_owner
         and distinct_calls.called_at >= run_starts.started_at
 ),
 

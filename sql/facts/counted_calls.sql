@@ -67,6 +67,7 @@ select
     logged.event_id,
     logged.called_at,
     case
+        when other.owner <> logged.owner then if(logged.event_id < other.event_id, logged.usage, other.usage)
         when other.owner is distinct from logged.owner then if(other.owner is null, logged.usage, other.usage)
         when {{ tokens("logged.usage.") }} > {{ tokens("other.usage.") }} then logged.usage
         else struct_update(other.usage, cost_usd := logged.usage.cost_usd)

@@ -2,7 +2,7 @@
 {# A result calls a model `name[1m]` where its transcript has `name`. #}
 {% macro base_name(model) %}regexp_replace({{ model }}, '\[\w+\]$', ''){% endmacro %}
 with runs_with_total as (
-    select conversation, finished_at, min(run_id) as run_id
+    select conversation, finished_at, min(run_id) as run_id, arg_min_null(owner, run_id) as owner
     from {{ ref('resolved_runs') }}
     where running_total is not null
     group by conversation, finished_at
@@ -16,7 +16,7 @@ run_conversations as (
 ),
 
 runs_without_total as (
-    select run_id, run_conversations.conversation, finished_at
+    select run_id, run_conversations.conversation, finished_at, owner
     from run_conversations
     inner join {{ ref('resolved_runs') }} using (run_id)
     where usage is null and running_total is null
@@ -28,6 +28,7 @@ earlier_runs as (
     from runs_without_total as earlier
     asof join runs_with_total as later
         on earlier.conversation = later.conversation and earlier.finished_at <= later.finished_at
+    where earlier.owner is null or earlier.owner = later.owner
 ),
 
 calls_in_totals as (

@@ -10,6 +10,7 @@ with combined_closes as (
         {% for column in reported_columns + ["default_agent", "review", "conversation"] %}
         arg_min({{ column }}, place) as {{ column }},
         {% endfor %}
+        min(owner) as owner,
         coalesce(min(owner), arg_min(requester, (log_event is null, place))) as requester,
         coalesce(
             arg_min(started_at, place) filter (closes.is_final),
@@ -90,6 +91,7 @@ select
     runs.usage,
     runs.running_total,
     runs.min_tokens,
-    runs.default_labels
+    runs.default_labels,
+    runs.owner
 from timed_runs as runs
 left join defaults using (run_id)

@@ -28,6 +28,7 @@ truncated_facts as (
     from (select * from changed_facts where may_be_cut) as cut
     inner join changed_facts as grown on cut.row_start = grown.row_start and cut.line = grown.line
     where starts_with(grown.run_id, cut.run_id) and (not grown.may_be_cut or grown.arrival > cut.arrival)
+        and (cut.sender is null or cut.sender = grown.sender)
 
     union all
 
@@ -35,7 +36,7 @@ truncated_facts as (
     select first_line.event_id
     from (select * from changed_facts where not is_final and progress = 0) as first_line
     inner join changed_facts as grown on first_line.origin = grown.origin
-    where grown.is_final or grown.progress > 0
+    where (grown.is_final or grown.progress > 0) and (first_line.sender is null or first_line.sender = grown.sender)
 ),
 
 -- When a file is read again with corrected columns, outcomes or time zone, the new reading wins.

@@ -1,4 +1,4 @@
-{% from "events.sql" import is_changed, owner with context %}
+{% from "events.sql" import is_changed, open_to, owner with context %}
 {% set close_columns %}
     event_id, file, line, producer, is_final, progress, outcome, error_type, has_optional_outcome,
     requested_at, started_at, seen_at, duration_ms, attempt, agent, default_agent, model, repository,
@@ -11,18 +11,19 @@ with facts as not materialized (
 ),
 
 starts as (
-    select conversation, started_at, min(run_id) as run_id
-    from facts
+    select conversation, close_owner, started_at, min(run_id) as run_id
+    from (select *, {{ open_to(owner()) }} as close_owner from facts) as open_facts
     where run_id is not null and conversation is not null and started_at is not null and log_event is null
-    group by conversation, started_at
+    group by conversation, close_owner, started_at
 ),
 
 -- A file that begins in the middle of a run goes on with the one that had last started.
 continuations as (
     select unnamed.event_id, starts.run_id
-    from (select * from facts where run_id is null) as unnamed
+    from (select *, coalesce({{ owner() }}, '') as close_owner from facts where run_id is null) as unnamed
     asof join starts
-        on unnamed.conversation = starts.conversation and unnamed.started_at >= starts.started_at
+        on unnamed.conversation = starts.conversation and unnamed.close_owner = starts.close_owner
+        and unnamed.started_at >= starts.started_at
 )
 
 select

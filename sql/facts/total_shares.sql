@@ -1,7 +1,7 @@
 {% from "usage.sql" import token_columns, tokens %}
 {% set counters = token_columns + ["cost_usd"] %}
 with totals as (
-    select run_id, conversation, finished_at, is_time_estimated, unnest(running_total) as used
+    select run_id, conversation, owner, finished_at, is_time_estimated, unnest(running_total) as used
     from {{ ref('resolved_runs') }}
 ),
 
@@ -9,17 +9,18 @@ total_sizes as (
     select
         run_id,
         conversation,
+        owner,
         -- If any finish time is unknown, the totals are ordered by size instead.
-        if(bool_or(is_time_estimated) over (partition by conversation), null, finished_at) as ended_at,
+        if(bool_or(is_time_estimated) over (partition by conversation, owner), null, finished_at) as ended_at,
         sum({{ tokens("used.") }}) as size
     from totals
-    group by run_id, conversation, finished_at, is_time_estimated
+    group by run_id, conversation, owner, finished_at, is_time_estimated
 ),
 
 consecutive_totals as (
     select run_id, size, lag(run_id) over by_finish as earlier_id, lag(size) over by_finish as earlier_size
     from total_sizes
-    window by_finish as (partition by conversation order by ended_at, size, run_id)
+    window by_finish as (partition by conversation, owner order by ended_at, size, run_id)
 ),
 
 earlier_totals as (

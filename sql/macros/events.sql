@@ -37,3 +37,8 @@ if(is_sender_shared, null, sender)
 {% macro may_set_values(pusher, owner) -%}
 ({{ pusher }} is not distinct from {{ owner }} or ({{ owner }} = 'forgotten' and {{ pusher }} is not null))
 {%- endmacro %}
+
+{# Repeats a run for each owner whose facts may join it: its own, and '' for facts with no owner. #}
+{% macro open_to(owner) -%}
+unnest(list_distinct(['', {{ owner }}]))
+{%- endmacro %}

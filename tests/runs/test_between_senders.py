@@ -25,7 +25,7 @@ def pushes(facts_in):
     for name in ("copied", "logged", "traced", "covered", "values"):
         yield "kim", facts_in(Prompt(name).transcript()), {"team": "kim"}
     yield "bob", facts_in(Prompt("copied", size=999).transcript(is_cancelled=True)), {"team": "bob"}
-    extra = Call("claude-code:extra", Usage("big", 999), None, "claude-code:copied-uuid")
+    extra = Call("claude-code:extra", Usage("big", 999), None, "claude-code:logged-uuid")
     yield "bob", [extra], {}
     yield "managed", facts_in(Prompt("logged").logs()), {}
     yield "managed", facts_in(Prompt("traced").logs() + Prompt("traced").trace()), {}
@@ -42,6 +42,14 @@ def pushes(facts_in):
     yield "bob", facts_in(Prompt("spans", size=999).trace()), {}
     yield "managed", facts_in(Prompt("spans").logs()), {}
     yield "kim", facts_in(Prompt("late").transcript(is_cancelled=True)), {}
+
+    yield "kim", facts_in(Prompt("kims", session="totals").result()), {}
+    total = (Usage("big", 1),)
+    yield (
+        "bob",
+        [close("claude-code:t", conversation="claude-code:totals", running_total=total)],
+        {},
+    )
 
     for sender in ("kim", "bob", "ann"):
         yield sender, [close("custom:1"), close("evals:1")], {"team": sender}
@@ -110,7 +118,17 @@ def test_others_only_add_missing_calls(folder, session, outcome, input_tokens, c
 
     assert run.pop("run_id") == f"claude-code:{session}-uuid" or session == "spans"
     assert [*run.values()] == [outcome, "kim", input_tokens, cost, team]
-    assert folder.rows("run_labels where name = 'plan'") == folder.rows("unattributed_usage") == []
+    assert folder.rows("run_labels where name = 'plan'") == []
+
+
+def test_a_call_that_names_anothers_run_is_its_senders_spend(folder):
+    (spend,) = folder.rows("unattributed_usage")
+
+    assert (spend["requester"], spend["input_tokens"]) == ("bob", 999)
+
+
+def test_anothers_running_total_is_not_subtracted(folder):
+    assert [run["input_tokens"] for run in runs(folder, "run_id like '%kims-result'")] == [307]
 
 
 def test_senders_number_their_own_runs(folder):
