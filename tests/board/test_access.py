@@ -38,7 +38,7 @@ OPEN = ["/healthz", "/sign-in"]
 
 def run_paths(app):
     """Every other GET, so that a new route is tried without being listed."""
-    own = ("/api/flow", "/api/tasks", "/api/projects", "/api/events", "/flow", *OPEN)
+    own = ("/api/flow", "/api/tasks", "/api/projects", "/api/events", "/flow", "/v1/client", *OPEN)
     paths = [path for path, methods in app.openapi()["paths"].items() if "get" in methods]
     return [path for path in paths if not path.startswith(own)]
 
