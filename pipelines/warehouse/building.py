@@ -2,17 +2,21 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import nullcontext
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from queue import SimpleQueue
 from uuid import uuid4
 
 import msgspec
 
 from pipelines.core.errors import CloseoutError
-from pipelines.warehouse.connection import Connection, literal
+from pipelines.warehouse.connection import Connection, cursor_like, literal
 from pipelines.warehouse.incremental import CHANGED_RUNS, only_new_rows
 from pipelines.warehouse.tables import Check, Finding, Part, Table, Written
+
+BUILD_THREADS = 3
 
 
 class Build(msgspec.Struct):
@@ -54,41 +58,74 @@ def build_part(
     starting: Callable[[str], None] = lambda _name: None,
     builds: Builds | None = None,
 ) -> Iterator[TableResult]:
-    """Build and check the selected tables in dependency order, and yield each one's result.
+    """Build and check the selected tables, and yield each one's result in dependency order.
 
     Tables that depend on a failed blocking check are skipped. ``builds`` is updated as tables are
     built. Without it, the raw tables are assumed to be loaded.
     """
     builds = {table.name: Build() for table in part.raw_tables} if builds is None else builds
-    _note_published_build(connection, part, builds)
+    results: dict[str, Future[TableResult | None]] = {}
     blocked: set[str] = set()
-    for table in part.built_tables:
+
+    def build_and_check(table: Table, idle: SimpleQueue[Connection]) -> TableResult | None:
+        for future in filter(None, map(results.get, table.depends_on)):
+            future.result()
         is_due = selected is None or table.name in selected.tables
         checks = [
             c for c in table.checks if not selected or (table.name, c.name) in selected.checks
         ]
         if blocked.intersection(table.depends_on):
             blocked.add(table.name)
-        elif is_due or checks:
-            starting(table.name)
-            began = time.perf_counter()
-            written = _build(connection, table, clock, builds) if is_due else None
+        if table.name in blocked or not (is_due or checks):
+            return None
+        cursor, began = idle.get(), time.perf_counter()
+        try:
+            written = _build(cursor, table, clock, builds) if is_due else None
             seconds = time.perf_counter() - began if is_due else None
-            findings = _run_checks(connection, checks, written)
-            if build := builds.get(table.name):
-                build.passed_checks -= {check.name for check in checks}
-                build.passed_checks |= {check.name for check, found in findings if found.passed}
-            if is_due and any(c.is_blocking and not found.passed for c, found in findings):
-                blocked.add(table.name)
-            yield TableResult(table, seconds, findings)
+            findings = _run_checks(cursor, checks, written)
+        finally:
+            idle.put(cursor)
+        if build := builds.get(table.name):
+            build.passed_checks -= {check.name for check in checks}
+            build.passed_checks |= {check.name for check, found in findings if found.passed}
+        if is_due and any(c.is_blocking and not found.passed for c, found in findings):
+            blocked.add(table.name)
+        return TableResult(table, seconds, findings)
+
+    with _build_threads(connection, _published_build(part, builds)) as (threads, idle):
+        for table in part.built_tables:  # In this order, no thread waits for a table behind it.
+            results[table.name] = threads.submit(build_and_check, table, idle)
+        for name, future in results.items():
+            starting(name)
+            if result := future.result():
+                yield result
 
 
-def _note_published_build(connection: Connection, part: Part, builds: Builds) -> None:
-    """Tell SQL which build to add to: the last, if it was published and none has failed since."""
+@contextmanager
+def _build_threads(
+    connection: Connection, published_build: str
+) -> Iterator[tuple[ThreadPoolExecutor, SimpleQueue[Connection]]]:
+    """Start threads, with a cursor for each. Most statements are too small to use two cores."""
+    idle: SimpleQueue[Connection] = SimpleQueue()
+    with ExitStack() as stack:
+        cursors = [stack.enter_context(cursor_like(connection)) for _ in range(BUILD_THREADS)]
+        for cursor in cursors:
+            idle.put(cursor.execute(f"set variable published_build = {published_build}"))
+        threads = stack.enter_context(ThreadPoolExecutor(BUILD_THREADS))
+        try:
+            yield threads, idle
+        except BaseException:  # An error or Ctrl-C need not wait for the other tables.
+            threads.shutdown(wait=False, cancel_futures=True)
+            for cursor in cursors:
+                cursor.interrupt()
+            raise
+
+
+def _published_build(part: Part, builds: Builds) -> str:
+    """Name the build to add to, in SQL: the last, if it was published and none has failed since."""
     last = builds.get(CHANGED_RUNS)
     is_whole = builds.keys() >= part.by_name.keys()
-    build_id = literal(last.id) if last and last.is_published and is_whole else "null"
-    connection.execute(f"set variable published_build = {build_id}")
+    return literal(last.id) if last and last.is_published and is_whole else "null"
 
 
 def _build(connection: Connection, table: Table, clock: datetime, builds: Builds) -> Written | None:

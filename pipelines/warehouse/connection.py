@@ -39,6 +39,13 @@ def connect(database: Path | str = ":memory:", *, read_only: bool = False) -> Co
     return connection.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
 
 
+def cursor_like(connection: Connection) -> Connection:
+    """Open a cursor that finds the same tables as the connection, once they are committed."""
+    search_path = literal(scalar(connection, "select current_setting('search_path')"))
+    setup = f"set search_path = {search_path}; set enable_progress_bar = false"
+    return connection.cursor().execute(setup)
+
+
 def is_from_a_newer_duckdb(error: Exception) -> bool:
     phrases = ("newer version of DuckDB", "we can only read storage", "Unsupported Storage Version")
     return any(phrase in str(error) for phrase in phrases)

@@ -7,7 +7,7 @@ from itertools import chain
 import polars as pl
 import pyarrow as pa
 
-from pipelines.warehouse.connection import Connection, identifier, literal, scalar
+from pipelines.warehouse.connection import Connection, cursor_like, identifier
 
 ROWS_PER_BATCH = 122_880  # One of DuckDB's row groups.
 MAX_GATHERED_BYTES = 128 * 1024 * 1024
@@ -72,8 +72,6 @@ def read_frame(connection: Connection, query: str, *parameters: object) -> pl.Da
 
 def batches(connection: Connection, query: str) -> Iterator[pl.DataFrame]:
     """Stream committed rows through a cursor of their own, so the caller can write meanwhile."""
-    search_path = scalar(connection, "select current_setting('search_path')")
-    with connection.cursor() as cursor:
-        cursor.execute(f"set search_path = {literal(search_path)}")
+    with cursor_like(connection) as cursor:
         for batch in cursor.sql(query).to_arrow_reader(ROWS_PER_BATCH):
             yield pl.DataFrame(batch)
