@@ -240,7 +240,7 @@ class _Batcher:
 
     def __init__(self, load: _Load, decoders: Decoders, first_event_id: int) -> None:
         self._load, self._decoders, self._first_event_id = load, decoders, first_event_id
-        self._split_file: list[Work] = []
+        self._works: list[Work] = []
         self._reads: list[FileRead] = []  # The ledger row for each item of `_works`.
         self._lines = self._size_bytes = self.events_read = 0
         self._decoding: deque[tuple[list[FileRead], Future[Decoded]]] = deque()
@@ -248,7 +248,7 @@ class _Batcher:
         self.bad_bytes: Counter[str] = Counter()
 
     def add(self, read: FileRead, work: Work) -> None:
-        self._split_file.append(work)
+        self._works.append(work)
         self._reads.append(read)
         if isinstance(work.piece, Lines):
             self._lines += len(work.piece.texts)
@@ -262,8 +262,8 @@ class _Batcher:
         """Submit the current batch, and store earlier batches until few enough are in flight."""
         # Do not read ahead while most lines are bad: it would delay giving up on their file.
         may_read_ahead = self._decoders.has_workers and not is_last
-        self._decoding.append((self._reads, self._decoders.submit(self._split_file, self._lines)))
-        self._split_file, self._reads, self._lines, self._size_bytes = [], [], 0, 0
+        self._decoding.append((self._reads, self._decoders.submit(self._works, self._lines)))
+        self._works, self._reads, self._lines, self._size_bytes = [], [], 0, 0
         max_in_flight = MAX_WORKERS if may_read_ahead else 0
         while len(self._decoding) > (max_in_flight if self._is_mostly_valid else 0):
             reads, decoded = self._decoding.popleft()
