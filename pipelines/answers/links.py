@@ -32,6 +32,8 @@ class Links:
             return None
         parameters = {**self.carried, **self.by_page.get(path, {}), **changes}
         merged = {key: v for key, v in parameters.items() if v is not None}
+        if "from" in merged or "to" in merged:  # A link's own days replace the page's month.
+            merged.pop("month", None)
         pairs = [
             (key, value) for key, v in merged.items() for value in str(v).split(VALUE_SEPARATOR)
         ]

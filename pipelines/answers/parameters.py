@@ -10,6 +10,7 @@ PARAMETERS = {
         "The first day, as YYYY-MM-DD, or `all`. By default the range is 7 days.",
     ),
     "to": ("to_day", "DAY", "The last day, as YYYY-MM-DD. Default: the last refresh's day."),
+    "month": ("month", "MONTH", "A calendar month, as YYYY-MM, in place of `from` and `to`."),
     "agent": (
         "agent",
         "NAME",

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from pipelines.answers.spending.questions import QUESTIONS
 from pipelines.cli.options import Command, command_group, help_without_a_command
 from pipelines.cli.output import print_error, print_line
 from pipelines.core.errors import CloseoutError
@@ -18,6 +19,7 @@ _COMMANDS = {
     "refreshing": ("refresh", "demo"),
     "inputs": ("inspect", "push", "schema"),
     "reading": ("report", "compare", "explain", "export", "senders"),
+    "spending": tuple(question.name for question in QUESTIONS),
     "querying": ("query",),
     "serving": ("serve", "ui", "up", "mcp"),
     "operating": ("init", "pull", "status", "backup", "restore"),
@@ -48,7 +50,7 @@ def _app_for(arguments: Sequence[str]) -> typer.Typer:
     requested = next((argument for argument in arguments if argument != "--"), None)
     for name, module in modules.items():
         if name == requested or requested not in (*modules, *_GROUPS, "--version"):
-            app.command(cls=Command)(resolve_name(f"pipelines.cli.{module}:{name}"))
+            app.command(name, cls=Command)(resolve_name(f"pipelines.cli.{module}:{name}"))
     for name, (place, description) in _GROUPS.items():
         group = resolve_name(f"pipelines.cli.{place}") if name == requested else command_group()
         app.add_typer(group, name=name, help=description)

@@ -39,7 +39,7 @@ class FileFormat(StrEnum):
     PARQUET = "parquet"
 
 
-def _selection_options(names: Iterable[str]) -> dict[str, tuple[Any, Any]]:
+def selection_options(names: Iterable[str]) -> dict[str, tuple[Any, Any]]:
     options = {}
     for name in names:
         field, metavar, description = PARAMETERS[name]
@@ -49,11 +49,16 @@ def _selection_options(names: Iterable[str]) -> dict[str, tuple[Any, Any]]:
     return options
 
 
-def _selection(labels: list[str] | None = None, **options: str | None) -> Selection:
+def selection_of(labels: list[str] | None = None, **options: str | None) -> Selection:
     return Selection(labels=tuple(labels or ()), **options)
 
 
-@with_parameters(_selection_options(PARAMETERS))
+def warn_of_failed_refresh(folder: DataFolder) -> None:
+    if (last := read_last_refresh(folder)) and last.failures:
+        warn(f"The last refresh failed: {last.failures[0]}")
+
+
+@with_parameters(selection_options(PARAMETERS))
 def report(
     as_json: AsJson = False,
     html: Annotated[
@@ -67,9 +72,8 @@ def report(
     from pipelines.report.build import read_report
 
     settings = load_settings(directory)
-    content = read_report(settings, _selection(**options), engine)
-    if (last := read_last_refresh(settings.folder)) and last.failures:
-        warn(f"The last refresh failed: {last.failures[0]}")
+    content = read_report(settings, selection_of(**options), engine)
+    warn_of_failed_refresh(settings.folder)
     if html:
         from pipelines.web.offline import offline_page
 
@@ -85,7 +89,7 @@ def report(
         print_answer(content, False, summary_page)
 
 
-@with_parameters(_selection_options(FILTER_PARAMETERS))
+@with_parameters(selection_options(FILTER_PARAMETERS))
 def compare(
     a: Annotated[str, typer.Argument(metavar="A", help="The baseline, such as an old version.")],
     b: Annotated[str, typer.Argument(metavar="B", help="The value to compare with A.")],
@@ -105,7 +109,7 @@ def compare(
     from pipelines.report.comparing.comparison import read_comparison
 
     settings = with_people(load_settings(directory))
-    comparison = read_comparison(settings, _selection(by=by, **options), a, b, engine)
+    comparison = read_comparison(settings, selection_of(by=by, **options), a, b, engine)
     print_answer(comparison, as_json, lambda _: differences_page(comparison, settings.names))
 
 

@@ -10,6 +10,7 @@ from anyio.to_thread import run_sync
 from msgspec import Meta
 
 from pipelines.answers.selection import unknown_filter_notice
+from pipelines.answers.spending.questions import QUESTIONS, Question
 from pipelines.board import calls
 from pipelines.board.bodies import Body, Name, field_metadata
 from pipelines.board.callers import Caller
@@ -20,6 +21,7 @@ from pipelines.core.settings import Settings, load_settings
 from pipelines.flow.vocabulary import QUEUE_NAMES
 from pipelines.operations.boards import open_board, open_queues, open_tokens
 from pipelines.report.build import read_report
+from pipelines.report.engines import DUCKDB
 from pipelines.report.explain import explain_run
 from pipelines.report.own_spend import own_spend
 from pipelines.report.scope import FILTERS, Selection
@@ -68,9 +70,10 @@ class ListTasks(Body, kw_only=True):
     page: Annotated[int, Meta(ge=1, le=10**6)] = 1
 
 
-class GetReport(Body, kw_only=True):
+class RangeAndFilters(Body, kw_only=True):
     from_day: Day | None = msgspec.field(default=None, name="from")
     to_day: Day | None = msgspec.field(default=None, name="to")
+    month: Annotated[Name, Meta(description="YYYY-MM, in place of from and to.")] | None = None
     agent: Name | None = None
     repository: Name | None = None
     requester: Name | None = None
@@ -79,6 +82,9 @@ class GetReport(Body, kw_only=True):
         tuple[Name, ...], Meta(max_length=MAX_LABELS, description="Each as name=value.")
     ] = ()
     time_zone: Name | None = None
+
+
+class GetReport(RangeAndFilters, kw_only=True):
     by: Annotated[Name, Meta(description="A label or field to break runs down by.")] | None = None
     interval: Literal["day", "hour"] | None = None
 
@@ -152,6 +158,15 @@ def _get_report(context: Context, request: GetReport) -> object:
     return report
 
 
+def _spend_tool(question: Question) -> Tool:
+    def run(context: Context, request: RangeAndFilters) -> object:
+        context.caller.require_whole_board("read reports")
+        return question.read(context.settings, Selection(**msgspec.structs.asdict(request)), DUCKDB)
+
+    description = f"{question.description} The default range is the last seven days."
+    return Tool(description, RangeAndFilters, _make_async(run), is_read_only=True)
+
+
 def _explain_run(context: Context, request: ExplainRun) -> object:
     context.caller.require_whole_board("read runs")
     with open_snapshot(context.settings.folder) as snapshot:
@@ -194,6 +209,7 @@ RUN_TOOLS = {
         _make_async(_explain_run),
         is_read_only=True,
     ),
+    **{question.tool: _spend_tool(question) for question in QUESTIONS},
 }
 QUEUE_TOOLS = {
     "list_tasks": Tool(

@@ -54,7 +54,7 @@ class PreviousSystem(TypedDict):
 
 
 class Previous(TypedDict):
-    """The period of the same length just before the range."""
+    """The period of the same length just before the range, or the month before a `month`."""
 
     range: PreviousRange
     isCutShort: Annotated[bool, describe("Shortened to match the elapsed part of the range.")]
@@ -87,7 +87,7 @@ def previous_period(current: Aggregates, settings: Settings, used: Usage, shown:
         "range": {
             "from": str(first_day),
             "to": str(scope.days[0] - ONE_DAY),
-            "days": len(scope.days),
+            "days": (scope.days[0] - first_day).days,
             "until": iso(before.scope.until_at),
         },
         "isCutShort": before.scope.until_at < scope.from_at,

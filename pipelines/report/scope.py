@@ -84,6 +84,7 @@ class Scope:
     excluded: Pairs = ()  # Values of a field or a label that a run must not have.
     by: str = "agent"  # The field or label of the breakdown.
     is_hourly: bool = False
+    is_month: bool = False  # Asked for as a month, so it is compared with the month before.
 
     @cached_property
     def days(self) -> list[date]:
@@ -121,7 +122,7 @@ class Scope:
     def over(self, first: date, last: date) -> "Scope":
         """Return the same filters over the days ``first`` to ``last``, inclusive."""
         start, until = (day_start(day, self.time_zone) for day in (first, last + ONE_DAY))
-        return replace(self, from_at=start, until_at=until)
+        return replace(self, from_at=start, until_at=until, is_month=False)
 
     def unfiltered(self) -> "Scope":
         return Scope(self.from_at, self.until_at, time_zone=self.time_zone, rules=self.rules)
@@ -132,8 +133,10 @@ class Scope:
         return replace(self, from_at=from_ms(EARLIEST_MS), until_at=tomorrow)
 
     def period_before(self, clock: datetime) -> "Scope":
-        """Return the preceding period of equal length, cut to the elapsed part of this range."""
-        before = self.over(self.days[0] - len(self.days) * ONE_DAY, self.days[0] - ONE_DAY)
+        """Return the month or the equal period before, cut to this range's elapsed part."""
+        last = self.days[0] - ONE_DAY
+        first = last.replace(day=1) if self.is_month else self.days[0] - len(self.days) * ONE_DAY
+        before = self.over(first, last)
         if clock >= self.until_at:
             return before
         elapsed = max(clock - self.from_at, timedelta())
@@ -155,6 +158,7 @@ class Selection:
     by: str | None = None
     interval: str | None = None
     site: str | None = None  # Only across sites.
+    month: str | None = None  # In place of the two days.
 
     def scope_in(self, snapshot: Readable, settings: Settings) -> Scope:
         """Check each part against the snapshot, and fill in the parts that are absent."""
@@ -186,12 +190,17 @@ class Selection:
             rules=settings.labels,
             by=resolve_dimension((self.by or "").strip() or "agent", snapshot, settings),
             is_hourly=_is_hourly(_normalise(self.interval) or "day", (last - first).days + 1),
+            is_month=bool(_normalise(self.month)),
         )
 
     def _resolve_days(self, snapshot: Readable, zone: str) -> tuple[date, date]:
         def history_from(until: date) -> date:
             return first_day_of_history(history_start(agent_histories(snapshot)), until, zone)
 
+        if month := _normalise(self.month):
+            if _normalise(self.from_day) or _normalise(self.to_day):
+                raise BadParameterError("month", "is a whole range; leave out `from` and `to`")
+            return _parse_month(month)
         today = local(refresh_clock(snapshot), zone).date()
         last = _parse_day("to", self.to_day) or today
         if _normalise(self.from_day) == ALL_TIME:
@@ -366,6 +375,13 @@ def _is_hourly(interval: str, days: int) -> bool:
 
 def _normalise(text: str | None) -> str | None:
     return normalise_name(text or "") or None
+
+
+def _parse_month(text: str) -> tuple[date, date]:
+    if not re.fullmatch(r"(19|2[0-9])[0-9]{2}-(0[1-9]|1[0-2])", text):
+        raise BadParameterError("month", f"is {text[:40]!r}, which is not a month; write YYYY-MM")
+    first = date.fromisoformat(f"{text}-01")
+    return first, (first + 31 * ONE_DAY).replace(day=1) - ONE_DAY
 
 
 def _parse_day(parameter: str, text: str | None) -> date | None:

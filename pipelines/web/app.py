@@ -21,6 +21,7 @@ from pipelines.web import (
     flow_routes,
     report_routes,
     run_routes,
+    spend_routes,
 )
 from pipelines.web.access import TOKEN_VARIABLE, Access
 from pipelines.web.dashboard import Dashboard, dashboard_of
@@ -54,7 +55,14 @@ def create_app(
     app = DescribedApp(title="Closeout", version=version("closeout"), docs_url=None, redoc_url=None)
     app.root_path = root_path  # For the address that `serve` prints.
     app.state.dashboard = Dashboard(settings.folder, root_path, now, resolve_engine(engine))
-    for routes in (report_routes, compare_routes, run_routes, flow_routes, board_routes):
+    for routes in (
+        report_routes,
+        compare_routes,
+        spend_routes,
+        run_routes,
+        flow_routes,
+        board_routes,
+    ):
         app.include_router(routes.router)
     for router in (task_routes, sign_in_routes, webhook_routes(webhook_secret)):
         app.include_router(router)

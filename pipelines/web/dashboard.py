@@ -8,7 +8,7 @@ from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from fastapi import Request
@@ -16,6 +16,7 @@ from fastapi.responses import HTMLResponse
 
 from pipelines.answers import notices
 from pipelines.answers.links import Links
+from pipelines.answers.spending.questions import QUESTIONS, Question
 from pipelines.answers.widgets import Banner, Button, Cell, Form, Page
 from pipelines.board.callers import Caller
 from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
@@ -80,6 +81,7 @@ class Dashboard:
         self.folder, self.root_path, self.now = folder, root_path, now
         self.engine, self.shows_all_sites, self.query = engine, engine != DUCKDB, Parameters()
         self._cached_answer = lru_cache(REPORTS_CACHED)(self._answer)
+        self._cached_spend = lru_cache(REPORTS_CACHED)(self._spend_answer)
         self._cached_choices = lru_cache(REPORTS_CACHED)(self._choices)
         self._cached_gauges = lru_cache(1)(self._gauges)
 
@@ -126,6 +128,10 @@ class Dashboard:
 
     def answer(self, selection: Selection) -> CachedReport:
         return self._cached_answer(selection, self.viewer.own_requester, self._data_version())
+
+    def spend_answer(self, question: Question) -> Any:
+        selection, own_requester = self.query.selection(), self.viewer.own_requester
+        return self._cached_spend(question, selection, own_requester, self._data_version())
 
     @property
     def choices(self) -> FilterChoices:
@@ -200,8 +206,9 @@ class Dashboard:
             banners = self.problems(fresh, links.zone)
             banners += notices.all_sites_banners(self._site_states())
         openapi = Links(self.root_path).to("/openapi.json")
+        current = QUESTIONS[0].path if self.path in (q.path for q in QUESTIONS) else self.path
         frame = Frame(
-            tabs=[(title, links.to(tab), tab == self.path) for tab, title in tabs.items()],
+            tabs=[(title, links.to(tab), tab == current) for tab, title in tabs.items()],
             banners=banners,
             account=self._account(),
             filters=filters,
@@ -231,7 +238,8 @@ class Dashboard:
         return sign_in if self.folder.has_tokens else None
 
     def _tabs(self) -> dict[str, str]:
-        tabs = {**_OWN_TABS, "/metrics/compare": "Compare"}
+        spend = {question.path: "Spend" for question in QUESTIONS[:1]}
+        tabs = {"/metrics/overview": "", **spend, **_OWN_TABS, "/metrics/compare": "Compare"}
         with suppress(CloseoutError):  # The page itself reports broken settings.
             if self.choices.has_review_quality:
                 tabs["/metrics/quality"] = "Review quality"
@@ -267,6 +275,11 @@ class Dashboard:
         settings = self._settings_for(own_requester)
         with open_runs(settings, self.engine) as snapshot:
             return filter_choices(snapshot, settings)
+
+    def _spend_answer(
+        self, question: Question, selection: Selection, own_requester: str | None, _version: object
+    ) -> Any:
+        return question.read(self._settings_for(own_requester), selection, self.engine)
 
     def _gauges(self, _data_version: object) -> list[Gauge]:
         return published_gauges(load_settings(self.folder.root), self.engine)

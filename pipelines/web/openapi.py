@@ -8,6 +8,7 @@ from fastapi import FastAPI
 from msgspec.json import schema_components
 from msgspec.structs import fields
 
+from pipelines.answers.spending.questions import QUESTIONS
 from pipelines.board.calls import CALLS, Call
 from pipelines.report.comparing.comparison import Comparison
 from pipelines.report.explain import Story
@@ -15,7 +16,7 @@ from pipelines.report.shapes.report import Report
 
 _REFERENCE = "#/components/schemas/{name}"
 _BODIES = [call.body for call in CALLS if call.body and call.method != "GET"]
-_SHAPES = [Report, Comparison, Story, *_BODIES]
+_SHAPES = [Report, Comparison, Story, *(question.shape for question in QUESTIONS), *_BODIES]
 
 
 class DescribedApp(FastAPI):

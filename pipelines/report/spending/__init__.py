@@ -1,0 +1,1 @@
+"""The answers about spend: what it bought, why it moved, the bill, and what to change."""
