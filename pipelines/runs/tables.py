@@ -34,18 +34,24 @@ _TRACE_LINEAGE: Lineage = {
         ("unloaded_events", "is_withdrawn"),
     ],
 }
-_RATE_LINEAGE: Lineage = {"model": [("run_charges", "model"), ("raw_closes", "usage_by_model")]}
-# Each rate key in use, and whether the bundled list may price it. It never prices Switchboard's.
+_RATE_LINEAGE: Lineage = {
+    "model": [
+        ("run_charges", "model"),
+        ("raw_closes", "usage_by_model"),
+        ("raw_run_points", "model"),
+    ]
+}
+# Each rate key in use. A stated cost needs rates too, to be split over the kinds of token.
 _RATE_KEYS = f"""
-    select {", ".join(RateKey._fields)}, bool_or(may_use_list)
+    select distinct {", ".join(RateKey._fields)}
     from (
-        select {", ".join(RateKey._fields)}, cost_usd is null as may_use_list from run_charges
-        union
-        select unnest(usage_by_model).model, '', '', '', '', false from raw_closes
-        where $has_own_prices
+        select {", ".join(RateKey._fields)} from run_charges
+        union all
+        select distinct unnest(usage_by_model).model, '', '', '', '' from raw_closes
+        union all
+        select distinct model, '', '', '', '' from raw_run_points
     )
     where model is not null
-    group by all
 """
 
 
@@ -92,12 +98,11 @@ def _fill_vocabulary(connection: Connection, _clock: datetime) -> None:
 
 def _fill_rates(settings: Settings, connection: Connection, _clock: datetime) -> None:
     """Fill ``model_rates`` for each model and billing mode that this refresh must price."""
-    keys = connection.execute(_RATE_KEYS, {"has_own_prices": bool(settings.prices)}).fetchall()
     rates = [
         (*key, *period)
-        for *key, may_use_list in keys
+        for key in connection.execute(_RATE_KEYS).fetchall()
         for period in rates_of(
-            RateKey(*key), settings.prices, may_use_list=may_use_list and settings.cost.price_list
+            RateKey(*key), settings.prices, may_use_list=settings.cost.price_list
         )
     ]
     columns = RateKey._fields + Rates._fields

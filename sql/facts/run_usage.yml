@@ -12,3 +12,7 @@ columns:
   cost_usd: {type: double, description: The cost in US dollars; null when no price is known.}
   cost_basis: {type: varchar, description: "Where the cost comes from: `stated` by the producer, your `setting`, the bundled price `list`, or `unpriced`.", tests: [{accepted_values: cost_basis}]}
   unpriced_tokens: {type: bigint, description: "Tokens with no price, which `cost_usd` omits."}
+  input_usd: {type: double, description: "The part of `cost_usd` that paid for uncached input; null if it has no price. A stated cost is split in proportion to the model's rates."}
+  output_usd: {type: double, description: The part that paid for output.}
+  cache_read_usd: {type: double, description: The part that paid for cache reads.}
+  cache_write_usd: {type: double, description: "The part that paid for cache writes. Web search fees, and dollars without tokens, are in none of the four parts."}

@@ -19,6 +19,7 @@
 select
     charges.*,
     rates.cost_basis as rate_basis,
+    input_rate, output_rate, cache_read_rate, cache_write_rate, cache_write_1h_rate, web_search_rate,
     [
         input_tokens * input_rate,
         output_tokens * output_rate,
@@ -45,8 +46,49 @@ left join {{ ref('model_rates') }} as rates
     {% endfor %}
     and charges.finished_on between rates.from_on and rates.to_on
     and charges.call_size between rates.from_tokens and rates.to_tokens
-    and if(rates.cost_basis = 'list', charges.may_use_list, charges.may_use_setting)
+    and (charges.stated_usd is not null or if(rates.cost_basis = 'list', charges.may_use_list, charges.may_use_setting))
     and (charges.web_searches is null or rates.web_search_rate is not null)
+{%- endmacro %}
+
+{# A query: each row of `with_prices` with the dollars of each kind of token, such as `input_usd`.
+   Stated dollars are split in proportion to the rates. Where a stated charge's model has no rate,
+   the usual multiple of the input rate takes its place. #}
+{% macro with_dollars_by_kind(priced_charges) -%}
+{% set usual = {"input": 1, "output": 5, "cache_read": 0.1, "cache_write": 1.25} %}
+select
+    *,
+    {% for kind in usual %}
+    {{ kind }}_part * if(stated_usd is null, 1e-6, stated_usd / nullif(
+        {% for each in usual %}coalesce({{ each }}_part, 0) + {% endfor %}coalesce(web_searches * web_search_rate * 1000, 0),
+        0
+    )) as {{ kind }}_usd{{ "," if not loop.last }}
+    {% endfor %}
+from (
+    select
+        *,
+        {% for kind, multiple in usual.items() %}
+        coalesce(
+            {% if kind == "cache_write" %}
+            coalesce(
+                (cache_write_tokens - one_hour_tokens) * cache_write_rate + one_hour_tokens * cache_write_1h_rate,
+                (cache_write_tokens - one_hour_tokens) * cache_write_rate,
+                nullif(one_hour_tokens, 0) * cache_write_1h_rate
+            ),
+            {% else %}
+            {{ kind }}_tokens * {{ kind }}_rate,
+            {% endif %}
+            if(stated_usd is null, null, {{ kind }}_tokens * coalesce(input_rate, 1) * {{ multiple }})
+        ) as {{ kind }}_part{{ "," if not loop.last }}
+        {% endfor %}
+    from ({{ priced_charges }}) as priced
+) as weighed
+{%- endmacro %}
+
+{# Select-list sums over rows of `with_dollars_by_kind`, in billionths so that their order does not matter. #}
+{% macro sums_by_kind() -%}
+    {% for column in token_columns | map("replace", "_tokens", "_usd") %}
+    sum(try_cast({{ column }} * 1e9 as bigint))::double / 1e9 as {{ column }}{{ "," if not loop.last }}
+    {% endfor %}
 {%- endmacro %}
 
 {# Select-list sums over rows of `with_prices`. #}
