@@ -12,6 +12,7 @@ class Change:
     text: str
     direction: Literal["up", "down", "flat"] = "flat"
     sense: Literal["better", "worse", "neutral"] = "neutral"
+    why_href: str | None = None  # The page that explains the change.
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from zoneinfo import available_timezones
 import msgspec
 
 from pipelines.core.agent_folders import LOCAL_VARIABLE, agent_paths
+from pipelines.core.digest_settings import Digest
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.goals import (
@@ -228,6 +229,7 @@ class Settings(Section, frozen=True):
     board: BoardSettings = BoardSettings()
     clickhouse: ClickHouse | None = None
     people: People = People()
+    digest: Digest = Digest()
     # These two are not in the file. See `with_people` and `for_sender`.
     person_ids: dict[str, str] = {}
     only_requester: str | None = None
@@ -314,6 +316,7 @@ class Settings(Section, frozen=True):
         return msgspec.structs.replace(
             self,
             alerts=Alerts(),
+            digest=Digest(),
             sources=Sources(),
             publish=Publish(),
             delivery=None,

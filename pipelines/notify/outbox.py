@@ -51,6 +51,14 @@ class Outbox:
             [subject, kind, marker, text],
         )
 
+    def note_sent(self, subject: str, marker: str) -> None:
+        """Record a message that the caller has sent itself, and would write afresh for a retry."""
+        self._store.execute(
+            "insert into messages (subject, kind, marker, text, sent_at)"
+            " values (?, 'opened', ?, '', ?)",
+            [subject, marker, iso(utc_now())],
+        )
+
     def send(self, url: str) -> str | None:
         """Send the queued messages in order, and return the webhook's error, if any."""
         waiting = self._store.execute("select * from messages where sent_at is null order by id")
@@ -59,7 +67,7 @@ class Outbox:
             if message["not_before"] and parse_ms(message["not_before"]) > to_ms(utc_now()):
                 return f"The alert webhook asked to wait until {message['not_before']}."
             try:
-                _post_with_retry(url, message["text"])
+                post_with_retry(url, message["text"])
             except WebhookError as error:
                 if error.retry_after:
                     until = utc_now() + timedelta(seconds=error.retry_after)
@@ -74,7 +82,7 @@ class Outbox:
         self._store.execute(f"update messages set {column} = ? where id = ?", [iso(at), message_id])
 
 
-def _post_with_retry(url: str, text: str) -> None:
+def post_with_retry(url: str, text: str) -> None:
     """Post a message, retrying once if the webhook asks for a short wait."""
     try:
         post(url, text)

@@ -66,6 +66,11 @@ def filter_form(
     """
     shown = {"agent": choices.default_agent, **{key: str(v) for key, v in values.items() if v}}
     fields = [_day_field(name, shown.get(name, "")) for name in _ENDS]
+    if month := links.carried.get("month") or shown.get("month"):
+        # Its two days would lose the comparison with the month before.
+        fields = (
+            [*fields, Field("month", "text", month)] if error else [Field("month", "month", month)]
+        )
     fields += [
         _filter_field(name, shown.get(name, ""), choices.values[name], names)
         for name in FILTERS
@@ -83,7 +88,11 @@ def filter_form(
     for days in PRESET_DAYS:
         span = {"from": str(today - timedelta(days - 1)), "to": str(today)}
         kept = {**hidden, **({"interval": None} if days > MAX_DAYS_BY_HOUR else {}), **span}
-        presets.append((f"{days} days", links.to(path, **kept), span.items() <= shown.items()))
+        is_chosen = not month and span.items() <= shown.items()
+        presets.append((f"{days} days", links.to(path, **kept), is_chosen))
+    last_month = f"{today.replace(day=1) - timedelta(1):%Y-%m}"
+    kept = {**hidden, **dict.fromkeys(("interval", *_ENDS)), "month": last_month}
+    presets.append(("Last month", links.to(path, **kept), month == last_month))
     all_time = {
         "from": str(first_day_of_history(choices.history_start, today, links.zone)),
         "to": str(today),
