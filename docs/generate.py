@@ -26,6 +26,7 @@ _MOST_QUERIED = (
 )
 _TOML_TYPES = {
     inspect.StrType: "text",
+    inspect.LiteralType: "text",
     inspect.IntType: "integer",
     inspect.FloatType: "number",
     inspect.BoolType: "boolean",
