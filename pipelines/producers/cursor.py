@@ -104,6 +104,7 @@ def _new_run(init: _Line) -> Close:
 
 def _model_name(display_name: str) -> str:
     """Return the display name. A long one is hyphenated, so that it is not dropped as prose."""
+    display_name = " ".join(display_name.replace("\u200b", "").split())  # Cursor pads some names.
     is_long = is_prose(display_name) and _LONG_MODEL_NAME.fullmatch(display_name)
     return display_name.replace(" ", "-") if is_long else sanitize_name(display_name)
 

@@ -16,6 +16,14 @@ _PROTOCOLS = ("", "openai", "anthropic", "litellm")
 _CLOSED_WEIGHTS = re.compile(r"claude|gemini|grok|gpt-(?!oss)|^o\d")
 # A gateway puts its provider before the model's name, and a cloud has names of its own.
 _PROVIDERS_TO_TRY = (None, "litellm", "aws")
+# Cursor reports display names, such as `Opus 4.6 1M Thinking`, whose settings change no rate.
+_DISPLAY_NAME = re.compile(r"(Cursor )?(Claude|Opus|Sonnet|Haiku|GPT|Codex|Gemini|Grok|Composer)\b")
+_DISPLAY_SETTING = re.compile(r"cursor|1m|\d{3}k|none|low|medium|extra|high|max|no|thinking")
+_DISPLAY_SPELLINGS = (
+    (r"^(?:claude-)?([\d.]+)-(opus|sonnet|haiku)", r"claude-\2-\1"),
+    (r"^(opus|sonnet|haiku)", r"claude-\1"),
+    (r"^codex-([\d.]+)", r"gpt-\1-codex"),
+)
 
 
 def base_model_name(model: str) -> str:
@@ -32,8 +40,19 @@ def find_list_entry(model: str, provider: str) -> Any:
     providers: list[str | None] = [] if provider in _PROTOCOLS else [provider]
     if not _LOCAL_NAME.search(name) and (not providers or _CLOSED_WEIGHTS.search(name)):
         providers += _PROVIDERS_TO_TRY
-    entries = (_look_up(spelling, host) for host in providers for spelling in (model, name))
-    return next(filter(None, entries), None)
+    spellings = _ids_of_display_name(model) if _DISPLAY_NAME.match(model) else (model, name)
+    entries = (_look_up(spelling, host) for host in providers for spelling in spellings)
+    # The list matches some names by their start, and a fast model costs more than the plain one.
+    return next((e for e in entries if e and ("Fast" not in model or "fast" in e.id)), None)
+
+
+def _ids_of_display_name(model: str) -> tuple[str, ...]:
+    """Return the ids that the price list may have for a display name."""
+    words = re.split(r"[ -]+", base_model_name(model).lower())
+    plain = name = "-".join(word for word in words if not _DISPLAY_SETTING.fullmatch(word))
+    for pattern, replacement in _DISPLAY_SPELLINGS:
+        name = re.sub(pattern, replacement, name)
+    return name, plain, f"{name}-preview"
 
 
 def _look_up(model: str, provider: str | None) -> Any:

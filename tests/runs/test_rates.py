@@ -8,6 +8,7 @@ import pytest
 from pipelines.core.settings import load_settings
 from pipelines.operations.inspection import build_rows
 from pipelines.operations.parts import reviews_part
+from pipelines.runs.price_list import find_list_entry
 from tests.support.memory import Memory
 
 AT = "2026-12-01T10:00:00Z"
@@ -107,3 +108,23 @@ def test_a_call_has_its_modes_rate_or_no_price(runs, run_id, dollars):
 
     assert run["cost_usd"] == (dollars and pytest.approx(dollars))
     assert run["unpriced_tokens"] == (0 if dollars else 100_000)
+
+
+@pytest.mark.parametrize(
+    ("display_name", "listed_id"),
+    [
+        ("Claude 4.5 Sonnet", "claude-sonnet-4-5"),
+        ("Claude 3.5 Sonnet", "claude-3-5-sonnet"),
+        ("Claude Opus 5 300K High", "claude-opus-5"),
+        ("Opus-4.8-1M-Extra-High-Thinking", "claude-opus-4-8"),
+        ("GPT-5.4 Mini None", "gpt-5.4-mini"),
+        ("Codex 5.3 Extra High", "gpt-5.3-codex"),
+        ("Gemini 3 Flash", "gemini-3-flash-preview"),
+        ("Composer 2.5 Fast", "composer-2.5-fast"),
+        ("Cursor Grok 4.6 Medium", "grok-4.6"),
+        ("Claude-Opus-4.8-1M-Max-Thinking-Fast", None),
+        ("Auto", None),
+    ],
+)
+def test_a_display_name_has_its_models_price(display_name, listed_id):
+    assert getattr(find_list_entry(display_name, ""), "id", None) == listed_id
