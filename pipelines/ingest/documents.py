@@ -1,7 +1,9 @@
 """Split a `.json` file into records. It may hold one object, an array, or several API pages."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 
@@ -15,6 +17,12 @@ _EVENT_KEYS = ("startedAt", "record", "blobs", "blob1", "liveRunIds", "failedWri
 # GitHub's adapter reads such a page whole, to see from the count whether pages are missing.
 _COUNTED_PAGE_KEYS = {"total_count", "workflow_runs"}
 _ERROR_POSITION = re.compile(r"\(byte ([0-9]+)\)")
+# Up to the messages of an OpenCode export, a Gemini CLI chat or a plain list.
+_MESSAGES = re.compile(
+    rb'\s*(?:\{\s*"(?:info|sessionId)"\s*:.*?"messages"\s*:\s*\[|\[(?=\s*\{\s*"info"))', re.DOTALL
+)
+_BEFORE_MESSAGE = re.compile(r"\s*,?\s*(?=\{)")
+_END_OF_SESSION = re.compile(r"\s*\]\s*\}?\s*[\[{]")
 _RAW = msgspec.json.Decoder(msgspec.Raw)
 _split_values = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
 
@@ -45,6 +53,21 @@ def numbered_records(text: bytes, max_page_bytes: int) -> Iterator[tuple[int, by
     if b"\n" in text.rstrip():
         return _with_line_numbers(text, arrays)
     return enumerate((bytes(record) for _, records in arrays for record in records), 1)
+
+
+def without_cut_message(text: bytes) -> bytes | None:
+    """Return a cut-off session as a document of its whole messages, or None if it has none."""
+    if not (start := _MESSAGES.match(text)):
+        return None
+    messages, end = text[start.end() :].decode(errors="surrogateescape"), 0
+    decode_at = json.JSONDecoder().raw_decode  # Unlike msgspec, this says where a value ends.
+    with suppress(ValueError, RecursionError):
+        while gap := _BEFORE_MESSAGE.match(messages, end):
+            _, end = decode_at(messages, gap.end())
+    if not end or _END_OF_SESSION.match(messages, end):  # The fault is in a later document.
+        return None
+    closing = b"]" if start[0].strip() == b"[" else b"]}"
+    return start[0] + messages[:end].encode(errors="surrogateescape") + closing
 
 
 def _split_documents(text: bytes) -> list[msgspec.Raw]:

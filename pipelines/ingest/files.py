@@ -4,8 +4,9 @@ import io
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from pipelines.ingest.compression import (
     damaged_archive,
     open_unpacked,
 )
-from pipelines.ingest.documents import numbered_records
+from pipelines.ingest.documents import numbered_records, without_cut_message
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.json_text import NOT_UTF8
 
@@ -26,6 +27,7 @@ KEPT_BYTES = 64 * 1024  # How much of the start of a file or bad line is examine
 
 _EVENTS_PER_PIECE = 1_000
 _LINE_TOO_LONG = "the line is over the limit of 16 MiB"
+_CUT_SESSION = "the session is cut off or damaged here, so only the messages before were read"
 # What OpenCode and Gemini CLI print before their JSON.
 _BANNER = re.compile(rb"\A(Exporting session:? ?\w*|Loaded cached credentials\.)")
 # The start of an OpenCode export or a Gemini CLI chat, where one record is a whole session.
@@ -60,7 +62,7 @@ def read_events(path: Path) -> Iterator[Piece]:
     if content_ending(path) == ".json":
         events = _read_document(path)
         if not isinstance(events, Unreadable):
-            return _group_records(events)
+            return events
         if not _is_json_lines(path):
             return iter([events])
     return _read_lines(path)
@@ -150,17 +152,22 @@ def _make_pieces(
         yield lines
 
 
-def _read_document(path: Path) -> Iterator[tuple[int, bytes]] | Unreadable:
-    """Read the file as one JSON document, and return its numbered records or its error."""
+def _read_document(path: Path) -> Iterator[Piece] | Unreadable:
+    """Read the file as one JSON document, and return its pieces or its error."""
     document = io.BytesIO()
     try:
         for chunk in _read_chunks(path):
             document.write(chunk)
             if document.tell() > MAX_DOCUMENT_BYTES:
                 raise BadEventError("the JSON document is over the limit of 256 MiB")
-        return numbered_records(document.getvalue(), MAX_LINE_BYTES)
+        return _group_records(numbered_records(document.getvalue(), MAX_LINE_BYTES))
     except BadEventError as problem:
-        return Unreadable(problem.line or 1, problem.detached(), document.getvalue()[:KEPT_BYTES])
+        text = document.getvalue()
+        if len(text) <= MAX_DOCUMENT_BYTES and (session := without_cut_message(text)):
+            rest = Unreadable(session.count(b"\n") + 1, BadEventError(_CUT_SESSION))
+            with suppress(BadEventError):
+                return chain(_group_records(numbered_records(session, MAX_LINE_BYTES)), [rest])
+        return Unreadable(problem.line or 1, problem.detached(), text[:KEPT_BYTES])
 
 
 def _group_records(records: Iterator[tuple[int, bytes]]) -> Iterator[Piece]:

@@ -56,6 +56,19 @@ streams_and_the_servers_messages:
     opencode:ses_e:*: {outcome: error, error_type: UnknownError}
     opencode:msg_g1: {outcome: error, error_type: APIError, labels: {project: api}}
 
+cut_off_exports_keep_their_whole_messages:
+  files:
+    export.json: |
+      {"info": {"id": "ses_p"}, "messages": [
+        {"info": {"id": "msg_p1", "role": "user", "time": {"created": 1791543000000}}},
+        {"info": {"id": "msg_p2", "role": "assistant", "finish": "stop", "tokens": {"input": 7}, "time": {"created": 1791543000100}}},
+        {"info": {"id": "msg_p3", "role": "user", "time": {"created": 1791543009000}}, "parts": [{"text": "SECRET ]}
+    list.json: '[{"info": {"id": "msg_q1", "sessionID": "ses_q", "role": "user", "time": {"created": 1791544000000}}, "parts": []}, {"info": {}'
+  runs:
+    opencode:msg_p1: {outcome: success, input_tokens: 7}
+    opencode:msg_q1: {outcome: null}
+  quarantined: ["export.json:3 the session is cut off", "list.json:1 the session is cut off"]
+
 bad_files:
   files:
     cut.json: "Exporting session: ses_x\n{\n \"info\": {\n  \"id\": \"ses_x\",\n  \"title\": \"SECRET"
