@@ -11,8 +11,8 @@ mistaken_reads as (
     from {{ ref('raw_file_reads') }} as earlier
     inner join {{ ref('raw_file_reads') }} as later
         on earlier.file = later.file and earlier.checksum = later.checksum
-    where earlier.load_id < later.load_id
-        and earlier.format is not null and later.format is null and later.signature is not null
+    where earlier.load_id < later.load_id and earlier.format is not null and later.signature is not null
+        and (later.format is null or (earlier.format like 'Claude Code %' and later.format like 'Cursor %'))
 ),
 
 changed_facts as (
