@@ -144,7 +144,7 @@ def _finish_run(run: Close, result: _Output, model: str | None) -> None:
     # A failed run reports a duration of 0.
     run.is_final, run.progress, run.duration_ms = True, 0, result.stats.duration_ms or None
     run.outcome = "success"
-    if result.error or result.status == "error":
+    if result.error or result.status not in (None, "success"):
         kind = result.error.type if result.error else None
         run.outcome, run.error_type = _OUTCOMES.get(kind, "error"), error_code(kind) or "api_error"
 

@@ -58,6 +58,8 @@ headless_output_and_its_older_chat:
       - {type: result, timestamp: "2026-10-09T10:00:02Z", status: success, stats: {duration_ms: 1900, models: {big: {input: 4, input_tokens: 10, cached: 6, output_tokens: 2, total_tokens: 15}}}}
       - {<<: *init, session_id: cancelled}
       - {type: result, timestamp: "2026-10-09T10:00:03Z", status: error, error: {type: FatalCancellationError}, stats: {}}
+      - {<<: *init, session_id: novel}
+      - {type: result, timestamp: "2026-10-09T10:00:03Z", status: halted, stats: {}}
       - {<<: *init, session_id: killed}
       - {type: message, timestamp: "2026-10-09T10:00:01Z", content: SECRET}
   runs:
@@ -66,6 +68,7 @@ headless_output_and_its_older_chat:
     gemini:limit:*: {outcome: timeout}
     gemini:streamed:*: {outcome: success, wall_ms: 1900, usage: {big: [4, 5, 6, null]}}
     gemini:cancelled:*: {outcome: cancellation}
+    gemini:novel:*: {outcome: error}
     gemini:killed:*: {outcome: error, error_type: unfinished}
 
 bad_messages_and_side_files:
