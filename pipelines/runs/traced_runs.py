@@ -31,7 +31,8 @@ def fill_traced_runs(connection: Connection, traces: str) -> None:
             {macro_sql("events", "owner")} as owner,
             arg_min(owner, arrival) over (partition by trace_id) as trace_owner
         from {still_loaded("raw_spans", traces)}
-        qualify owner is null or owner = trace_owner
+        qualify (owner is null or owner = trace_owner)
+            and {macro_sql("events", "is_first_shared_token", "(partition by trace_id, span_id)")}
         order by trace_id, span_id, owner, revision desc, end_ns, ({", ".join(_SPAN_COLUMNS)})
     """
     rows = (row for frame in batches(connection, query) for row in frame.iter_rows(named=True))

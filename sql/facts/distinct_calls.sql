@@ -1,4 +1,4 @@
-{% from "events.sql" import is_changed, owner, still_loaded with context %}
+{% from "events.sql" import is_changed, is_first_shared_token, owner, still_loaded with context %}
 {% from "usage.sql" import input_size, tokens %}
 -- An id is shared when the adapter flags it, or when two runs have it with different inputs.
 with copies as (
@@ -19,9 +19,10 @@ with copies as (
 -- The first personal token to send a call owns it, and other senders' copies are ignored.
 owners_copies as (
     select * from copies
-    qualify owner is not distinct from arg_min(owner, arrival) over (
+    window same_call as (
         partition by call_id, request_id, is_last_resort, if(is_id_shared, coalesce(conversation, run_id), null)
     )
+    qualify owner is not distinct from arg_min(owner, arrival) over same_call and {{ is_first_shared_token("same_call") }}
 ),
 
 largest_copies as (

@@ -2,10 +2,10 @@
 {# A result calls a model `name[1m]` where its transcript has `name`. #}
 {% macro base_name(model) %}regexp_replace({{ model }}, '\[\w+\]$', ''){% endmacro %}
 with runs_with_total as (
-    select conversation, finished_at, min(run_id) as run_id, arg_min_null(owner, run_id) as owner
+    select conversation, coalesce(owner, '') as total_owner, finished_at, min(run_id) as run_id
     from {{ ref('resolved_runs') }}
     where running_total is not null
-    group by conversation, finished_at
+    group by conversation, total_owner, finished_at
 ),
 
 run_conversations as (
@@ -16,10 +16,13 @@ run_conversations as (
 ),
 
 runs_without_total as (
-    select run_id, run_conversations.conversation, finished_at, owner
+    select run_id, run_conversations.conversation, finished_at, total_owner
     from run_conversations
     inner join {{ ref('resolved_runs') }} using (run_id)
-    where usage is null and running_total is null
+    inner join (select distinct conversation, total_owner from runs_with_total) as owners
+        on run_conversations.conversation = owners.conversation
+    -- Each owner's totals are a series of their own, which also includes the prompts that have no owner.
+    where usage is null and running_total is null and coalesce(owner = total_owner, true)
 ),
 
 -- A run without a total, such as an interactive prompt, may be part of its conversation's next total.
@@ -27,8 +30,8 @@ earlier_runs as (
     select distinct earlier.run_id, later.run_id as total_run_id
     from runs_without_total as earlier
     asof join runs_with_total as later
-        on earlier.conversation = later.conversation and earlier.finished_at <= later.finished_at
-    where earlier.owner is null or earlier.owner = later.owner
+        on earlier.conversation = later.conversation and earlier.total_owner = later.total_owner
+        and earlier.finished_at <= later.finished_at
 ),
 
 calls_in_totals as (

@@ -33,6 +33,11 @@ anti join {{ ref("raw_unloaded_files") }} as unloaded
 if(is_sender_shared, null, sender)
 {%- endmacro %}
 
+{# A condition for `qualify`: no other shared token sent a fact in the window before this fact's token did. #}
+{% macro is_first_shared_token(window) -%}
+coalesce(if(is_sender_shared, sender, null) = arg_min(if(is_sender_shared, sender, null), arrival) over {{ window }}, true)
+{%- endmacro %}
+
 {# A condition: values from `pusher` apply to a run or call of `owner`. Retention can forget the owner first. #}
 {% macro may_set_values(pusher, owner) -%}
 ({{ pusher }} is not distinct from {{ owner }} or ({{ owner }} = 'forgotten' and {{ pusher }} is not null))

@@ -51,6 +51,28 @@ def pushes(facts_in):
         {},
     )
 
+    for name in ("rival-prompt", "rival-result", "relayed"):
+        prompt = Prompt(name)
+        own = prompt.logs() if name == "relayed" else prompt.transcript()
+        yield "kim", facts_in(own) + facts_in(prompt.result()), {}
+    yield "bob", facts_in(Prompt("a", session="rival-prompt").transcript()), {}
+    yield "bob", facts_in(Prompt("b", session="rival-result").result()), {}
+    yield "ci", facts_in(Prompt("relayed").transcript()), {}
+
+    yield "managed", facts_in(Prompt("typed", session="resumed").logs()), {}
+    for sender, minutes, tokens in (("bob", 1, 1), ("kim", 2, 357)):
+        total = {"conversation": "claude-code:resumed", "running_total": (Usage("big", tokens),)}
+        yield (
+            sender,
+            [close(f"claude-code:{sender}-on", "error", T0 + minutes * MINUTE, **total)],
+            {},
+        )
+
+    yield "ci", facts_in(Prompt("cis").transcript()), {}
+    yield "managed", facts_in(Prompt("cis", size=999).transcript(is_cancelled=True)), {}
+    yield "ci", facts_in(Prompt("cis-trace").trace()), {}
+    yield "managed", facts_in(Prompt("cis-trace", at=-1, size=999).trace()), {}
+
     for sender in ("kim", "bob", "ann"):
         yield sender, [close("custom:1"), close("evals:1")], {"team": sender}
     yield "ci", [close("custom:1", seen_at=T0 - HOUR), close("custom:2", "error")], {"team": "ci"}
@@ -129,6 +151,26 @@ def test_a_call_that_names_anothers_run_is_its_senders_spend(folder):
 
 def test_anothers_running_total_is_not_subtracted(folder):
     assert [run["input_tokens"] for run in runs(folder, "run_id like '%kims-result'")] == [307]
+
+
+@pytest.mark.parametrize("session", ["rival-prompt", "rival-result", "relayed"])
+def test_a_result_pairs_with_its_owners_prompt_first(folder, session):
+    (run,) = runs(folder, f"conversation_id = 'claude-code:{session}' and requester = 'kim'")
+
+    assert (run["run_id"], run["input_tokens"]) == (f"claude-code:{session}-result", 307)
+
+
+def test_a_prompt_from_shared_telemetry_is_not_charged_again_in_a_total(folder):
+    resumed = runs(folder, "conversation_id = 'claude-code:resumed'")
+
+    assert [run["input_tokens"] for run in resumed] == [1, 50, 307]
+
+
+@pytest.mark.parametrize("session", ["cis-trace"])
+def test_a_shared_token_cannot_change_another_shared_tokens_run(folder, session):
+    (run,) = runs(folder, f"conversation_id = 'claude-code:{session}'")
+
+    assert (run["outcome"], run["input_tokens"]) == ("success", 300)
 
 
 def test_senders_number_their_own_runs(folder):
