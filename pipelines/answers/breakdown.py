@@ -15,7 +15,7 @@ from pipelines.answers.cells import (
 )
 from pipelines.answers.links import NO_LINKS, Links
 from pipelines.answers.widgets import Card, Cell, Table
-from pipelines.core.wording import coverage_note, dollars, duration, number
+from pipelines.core.wording import coverage_note, dollars, duration, number, percent
 from pipelines.report.breakdown import BreakdownRow
 from pipelines.report.run_list import Order
 from pipelines.report.shapes.report import Report
@@ -29,6 +29,7 @@ COLUMNS = {
     "Total time": "time",
     "Median": "median",
     "95th": "p95",
+    "Cache hits": "cacheHits",
     "Cost": "cost",
     "For a success": "costPerSuccess",
     "Input": "input",
@@ -69,6 +70,7 @@ _CELLS: dict[str, Callable[[_Entry, Links], Cell]] = {
     "Total time": _total_time,
     "Median": lambda e, links: _quantile("p50Ms", e, links),
     "95th": lambda e, links: _quantile("p95Ms", e, links),
+    "Cache hits": lambda e, links: figure_cell(e["cacheHitRate"], percent, links.runs()),
     "Cost": lambda e, links: spend_cell(e["cost"], links.runs(sort="-cost")),
 }
 
@@ -76,6 +78,7 @@ _CELLS: dict[str, Callable[[_Entry, Links], Cell]] = {
 def breakdown_card(report: Report, links: Links) -> Card:
     by, entries = report["by"], report["breakdown"]
     max_runs = max((entry["runs"] for entry in entries), default=0)
+    cached = cells.cache_header(entries)
 
     def row(entry: BreakdownRow) -> list[Cell]:
         if "otherValues" in entry:
@@ -95,10 +98,11 @@ def breakdown_card(report: Report, links: Links) -> Card:
             *(_CELLS[header](figures, narrowed) for header in ("Success", "Median", "95th")),
             spend_cell(entry, spent.runs(sort="-cost")),
             figure_cell(entry["dollarsPerSuccess"], dollars, narrowed.runs(sort="-cost"), priced),
+            *(_CELLS[header](entry, spent) for header in cached),
         ]
 
     first = by.capitalize() + " label" * (by.capitalize() in COLUMNS)
-    headers = [first, "Runs", "Success", "Median", "95th", "Cost", "For a success"]
+    headers = [first, "Runs", "Success", "Median", "95th", "Cost", "For a success", *cached]
     subtitle = (
         "Durations cover successful runs. The cost for a success includes what failed runs cost,"
         " and omits runs that are not fully priced."
@@ -116,6 +120,7 @@ def ranking_card(
     """Build the table of one dimension. ``entries`` maps each value to its figures."""
     title, all_headers = _RANKINGS[dimension]
     headers = [header for header in all_headers if header != "Warm" or features["workspaces"]]
+    headers += cells.cache_header(entries.values())
     max_runs = max((entry["runs"] for entry in entries.values()), default=0)
     is_surfaces, is_timed = dimension == "surface", "Median" in headers
     rows = [

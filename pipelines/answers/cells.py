@@ -69,6 +69,11 @@ def is_recorded(values: Iterable[str]) -> bool:
     return any(value != NOT_RECORDED for value in values)
 
 
+def cache_header(entries: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Return the header of the cache hit rate, or nothing if no entry has a rate."""
+    return ["Cache hits"] * any(entry["cacheHitRate"] is not None for entry in entries)
+
+
 def out_of(share: Share) -> str:
     return f"{number(share['good'])} of {number(share['total'])}"
 

@@ -81,6 +81,8 @@ def _spend_figures(runs: RunList, kinds: Rows, no_run: Rows) -> _Figures:
     if tokens := runs.tokens() + cost.token_total(no_run):
         note = f"{cost.token_total(no_run):,} with no run" if no_run else ""
         yield "Tokens", number(tokens), note
+        if (rate := cost.cache_hit_rate(runs.cache_use() + no_run)) is not None:
+            yield "Cache hit rate", percent(rate), "of input tokens"
     if kinds or no_run:
         yield "Cost", dollars(spend["dollars"]), caveat
     if runs.is_of_models or unpriced == total(kinds):

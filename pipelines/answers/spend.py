@@ -22,8 +22,9 @@ from pipelines.core.goals import DIMENSIONS
 from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import NOT_RECORDED
 from pipelines.core.wording import NO_DATA, dollars, join_present, number, percent, spend_caveat
-from pipelines.report.cost import Cost, CostWithBases, ModelSpend, Spend
+from pipelines.report.cost import Cost, CostWithBases, Spend
 from pipelines.report.shapes.report import Report
+from pipelines.report.usage import Usage
 
 _LABELS_OFFERED = 6
 _BASES = {
@@ -86,17 +87,20 @@ def _breakdowns(report: Report, labels: Sequence[str], links: Links, path: str) 
 
 
 def spend_card(report: Report, links: Links) -> Card:
+    cached = cells.cache_header(report["usage"]["spendByModel"])
     rows: Rows = [
         [
             cells.name_cell(model["model"], model, model_links.runs()),
             figure_cell(model["runs"], number, model_links.runs()),
             *(figure_cell(model[key], number) for key in TOKEN_TITLES),
             cells.spend_cell(model, model_links.runs(sort="-cost")),
+            *(figure_cell(model["cacheHitRate"], percent, model_links.runs()) for _ in cached),
         ]
         for model in report["usage"]["spendByModel"]
         for model_links in [links.spent_on("model", model["model"])]
     ]
-    cost, headers = report["usage"]["cost"], ["Model", "Runs", *TOKEN_TITLES.values(), "Cost"]
+    cost = report["usage"]["cost"]
+    headers = ["Model", "Runs", *TOKEN_TITLES.values(), "Cost", *cached]
     table = Table(headers, rows, fold_after=cells.ROWS_UNFOLDED, stacks=True)
     advice = _HOW_TO_PRICE if cost["unpricedTokens"] else None
     notes = join_present(" ", _cost_notice(cost), advice, without_run_notice(cost))
@@ -107,11 +111,11 @@ def spend_card(report: Report, links: Links) -> Card:
     return Card("spend-by-model", "Spend by model", subtitle, contents, True)
 
 
-def tokens_tile(models: list[ModelSpend], href: str | None) -> Tile:
-    counts = {key: sum(model[key] or 0 for model in models) for key in TOKEN_TITLES}
-    if not (tokens := sum(counts.values())):
+def tokens_tile(usage: Usage, href: str | None) -> Tile:
+    models, rate = usage["spendByModel"], usage["cacheHitRate"]
+    if not (tokens := sum(model[key] or 0 for model in models for key in TOKEN_TITLES)):
         return Tile("tokens", "Tokens", NO_DATA)
-    cached = f"{percent(counts['cacheReadTokens'] / tokens)} read from the cache"
+    cached = "cache use not recorded" if rate is None else f"{percent(rate)} cache hit rate"
     if no_run := sum(model["withoutRun"]["tokens"] for model in models if "withoutRun" in model):
         cached += f"; includes {no_run:,} with no run"
     return Tile("tokens", "Tokens", number(tokens), cached, href)

@@ -83,7 +83,7 @@ def _tiles(report: Report, links: Links) -> list[Tile]:
     else:
         rate = report["system"]["tiles"]["runSuccessRate"]["ratio"]
         succeeded = "" if rate is None else f"{percent(rate)} of those that ran to an end"
-        volume = spend.tokens_tile(usage["spendByModel"], everything)
+        volume = spend.tokens_tile(usage, everything)
         average = cost_of_a_run_tile(report, links)
     return [
         headline_tile(report, "runs", "of every outcome", everything),

@@ -184,6 +184,9 @@ class Call(_Fact, tag="call", gc=False):
     requester: Annotated[ShortText | None, _doc("Who pays if the call has no run.", "person")] = (
         None
     )
+    thread: Annotated[
+        ShortText | None, _doc("The subagent that made the call, which has a context of its own.")
+    ] = None
 
 
 class Span(_Fact, tag="span", gc=False):

@@ -112,6 +112,7 @@ class Aggregates:
     ) -> Rows:
         """Sum the spend that has no run. The column ``chosen`` has the field or label ``by``."""
         sums = f"{_TOKEN_SUMS}, {macro_sql('usage', 'weighted_spend')}{', chosen' if by else ''}"
+        sums += f", {macro_sql('usage', 'cache_sums', 'runs.')}"
         query = f"select {grain}, {sums} from scoped_spend as runs where {where} group by all"
         return [row | _NO_RUN for row in self.ask(query, by, **values)]
 

@@ -8,7 +8,15 @@ from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import NOT_RECORDED, SURFACES
 from pipelines.models.sql_files import model_sql
 from pipelines.report.aggregates import Aggregates
-from pipelines.report.cost import Spend, WithoutRun, dollars, dollars_per_success, spend
+from pipelines.report.cost import (
+    Cached,
+    Spend,
+    WithoutRun,
+    cache_hit_rate,
+    dollars,
+    dollars_per_success,
+    spend,
+)
 from pipelines.report.figures import (
     SUCCESS_RATE,
     WITHOUT_COST,
@@ -47,7 +55,7 @@ class _Rest(TypedDict):
     ]
 
 
-class BreakdownRow(Named, Quantiles, Spend, _Rest):
+class BreakdownRow(Named, Quantiles, Spend, Cached, _Rest):
     value: Annotated[str, describe("`not recorded` for runs that have no value.")]
     runs: int
     runSuccessRate: Share
@@ -121,6 +129,7 @@ def breakdown(aggregates: Aggregates, rows: Rows, settings: Settings) -> Breakdo
             **quantiles(durations[name]),
             "durationRuns": total(durations[name]),
             **cost,
+            "cacheHitRate": cache_hit_rate(spent[name]),
             "whollyPricedRuns": total([run for run in group if run["priced"] == "whole"]),
             "dollarsPerSuccess": dollars_per_success(group),
             **rest,

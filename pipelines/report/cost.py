@@ -62,7 +62,13 @@ class Tokens(TypedDict):
     cacheWriteTokens: int | None
 
 
-class ModelSpend(Named, Tokens, Spend):
+class Cached(TypedDict):
+    cacheHitRate: Annotated[
+        float | None, describe("The share of input tokens that were read from the cache.")
+    ]
+
+
+class ModelSpend(Named, Tokens, Spend, Cached):
     """A model's own tokens and dollars. A run that used two models counts under both."""
 
     model: str
@@ -88,6 +94,12 @@ def spend(rows: Rows) -> Spend:
     if runs := sum(row.get("runs_without_cost") or 0 for row in rows):
         spent["runsWithoutCost"] = runs
     return spent
+
+
+def cache_hit_rate(rows: Rows) -> float | None:
+    """Divide the sums of the macro ``cache_sums``. None if no row records its use of the cache."""
+    cacheable = total(rows, "cacheable_tokens")
+    return total(rows, "hit_tokens") / cacheable if cacheable else None
 
 
 def token_total(rows: Rows) -> int:
@@ -135,6 +147,7 @@ def spend_by_model(aggregates: Aggregates, settings: Settings) -> list[ModelSpen
             "runs": total(rows),
             **row_as(Tokens, {name: stated_total(rows, name) for name in TOKEN_COLUMNS}),
             **spend(rows),
+            "cacheHitRate": cache_hit_rate(rows),
         }
         for model, rows in models.items()
     ]

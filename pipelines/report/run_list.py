@@ -261,6 +261,14 @@ class RunList:
         """Return the listed runs' total tokens."""
         return int(self._query(_TOKENS.format(self._models or "true"))[0]["tokens"] or 0)
 
+    def cache_use(self) -> Rows:
+        """Return the sums behind the listed runs' cache hit rate."""
+        source = f"(select * from run_usage where {self._models})" if self._models else "runs"
+        tokens = "used.input_tokens, used.cache_read_tokens, used.cache_write_tokens"
+        rows = f"{source} as used inner join listed on used.run_id = listed.run_id"
+        sums = macro_sql("usage", "cache_sums")
+        return self._query(f"select {sums} from (select {tokens}, listed.weight from {rows}) as t")
+
     def without_run(self) -> Rows:
         """Return the spend with no run that matches the same filters, latest day first."""
         if not all(RUN_FILTERS[name].applies_to_spend for name in self._values):

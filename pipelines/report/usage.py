@@ -12,10 +12,12 @@ from pipelines.models.sql_files import macro_sql
 from pipelines.report.aggregates import WHOLE, Aggregates
 from pipelines.report.cost import (
     REVIEWS_BY_AGENT,
+    Cached,
     Cost,
     CostWithBases,
     ModelSpend,
     Spend,
+    cache_hit_rate,
     cost,
     dollars,
     dollars_by_basis,
@@ -119,7 +121,7 @@ class Queue(TypedDict):
     worked: Annotated[Stage, describe("From the start to the finish.")]
 
 
-class Times(Named, Quantiles):
+class Times(Named, Quantiles, Cached):
     runs: int
     succeeded: int
     wallMs: WallMs
@@ -136,7 +138,7 @@ class SurfaceUsage(Times):
     surface: str
 
 
-class Rates(Named):
+class Rates(Named, Cached):
     runs: int
     runSuccessRate: Share
     warmStartShare: Share
@@ -165,7 +167,7 @@ class _Hours(TypedDict):
     byHour: NotRequired[Annotated[list[UsageHour], describe("With `interval=hour`.")]]
 
 
-class Usage(_Counts, _Hours):
+class Usage(_Counts, _Hours, Cached):
     cost: CostWithBases
     spendByModel: list[ModelSpend]
     byDay: list[UsageDay]
@@ -236,6 +238,7 @@ def usage(aggregates: Aggregates, settings: Settings) -> Usage:
     return {
         **totals,
         "cost": {**totals["cost"], "byBasis": dollars_by_basis(aggregates)},
+        "cacheHitRate": cache_hit_rate(totals_by(aggregates, "agent")),
         "spendByModel": spend_by_model(aggregates, settings),
         "byDay": [{"day": str(day), **_period_counts(days[day])} for day in aggregates.scope.days],
         **_usage_by_hour(aggregates),
@@ -296,6 +299,7 @@ def _usage_by(dimension: str, aggregates: Aggregates, settings: Settings) -> lis
             "runs": total(group),
             **(times(value, group) if is_timed else rates(group)),
             "cost": spend(group),
+            "cacheHitRate": cache_hit_rate(group),
         }
         for value, group in group_and_rank(rows, dimension).items()
     ]

@@ -67,6 +67,7 @@ TABLES = {
             | _columns(
                 "wall_ms getting_ready_ms queued_ms unpriced_tokens pull_request_number", _COUNT
             )
+            | _columns("input_tokens cache_read_tokens cache_write_tokens", _COUNT)
             | {
                 "cost_usd": _DOLLARS,
                 "conversation_id": _TEXT,
@@ -80,7 +81,7 @@ TABLES = {
             | {"weight": _COUNTED["weight"]}
             | _columns("model cost_basis agent repository requester surface", _CATEGORY)
             | _columns(_TOKENS, _COUNT)
-            | {"cost_usd": _DOLLARS},
+            | _columns("cost_usd input_usd output_usd cache_read_usd cache_write_usd", _DOLLARS),
             ("input_tokens", "output_tokens", "cost_usd"),
             run_columns=("finished_at", "weight", "agent", "repository", "requester", "surface"),
         ),
@@ -127,7 +128,7 @@ _CLUSTERS_WITH_OTHER_SERVERS = (
 
 
 def create_tables(client: "Client", *, allow_unreplicated: bool) -> bool:
-    """Create the missing tables, and return whether all the tables are replicated."""
+    """Create the missing tables and columns, and return whether all the tables are replicated."""
     tables = (*TABLES.values(), POINTERS)
     present = {row[0]: row[1] for row in client.query(_TABLE_ENGINES).result_rows}
     # A Replicated database copies only the tables' definitions, unless they are replicated too.
@@ -145,7 +146,18 @@ def create_tables(client: "Client", *, allow_unreplicated: bool) -> bool:
     for table in tables:
         if table.name not in present:
             client.command(table.definition(engine))
+    stored = stored_columns(client)
+    for table in tables:
+        for name, kind in table.columns.items():
+            if (table.name, name) not in stored:
+                client.command(f"alter table {table.name} add column if not exists {name} {kind}")
     return is_replicated
+
+
+def stored_columns(client: "Client") -> set[tuple[str, str]]:
+    """Return each table's and column's name. An earlier release made fewer columns."""
+    query = "select table, name from system.columns where database = currentDatabase()"
+    return {(row[0], row[1]) for row in client.query(query).result_rows}
 
 
 def _cluster_of(client: "Client") -> str | None:

@@ -18,8 +18,6 @@ _AS_FORMAT_3 = {
         select *, true as has_workspaces, agent = 'review' as has_reviews from {old}.runs_by_agent
     """,
     "file_ledger": "select *, null::varchar as format from {old}.file_ledger",
-    # Windows that no range equals, since the stored aggregates lack columns too.
-    "report_scope": "select * replace (until_at as from_at) from {old}.report_scope",
     "run_usage": """
         select
             run_id, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
@@ -50,6 +48,14 @@ _AS_FORMAT_4 = {
 _PRODUCER = "if(contains(run_id, ':'), split_part(run_id, ':', 1), 'switchboard') as producer"
 _AS_FORMAT_5 = {
     **{name: f"select *, {_PRODUCER} from {{old}}.{name}" for name in ("run_states", "reviews")},
+    # Windows that no range equals, since the stored aggregates lack columns too.
+    "report_scope": "select * replace (until_at as from_at) from {old}.report_scope",
+    "run_usage": """
+        select
+            *, null::double as input_usd, null::double as output_usd,
+            null::double as cache_read_usd, null::double as cache_write_usd
+        from {old}.run_usage
+    """,
     "run_labels": "select *, 'run' as source from {old}.run_labels",
     "unattributed_usage": """
         select

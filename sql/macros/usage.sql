@@ -8,7 +8,16 @@
 
 {# A call's input tokens, cached or not. #}
 {% macro input_size(of="") -%}
-({{ tokens(of) }} - coalesce({{ of }}output_tokens, 0))
+(coalesce({{ of }}input_tokens, 0) + coalesce({{ of }}cache_read_tokens, 0) + coalesce({{ of }}cache_write_tokens, 0))
+{%- endmacro %}
+
+{# The two sides of the cache hit rate: input read from the cache, and all input. A row that records
+   no cache count is in neither. Doubles hold these integers exactly, and add faster than 128 bits. #}
+{% macro cache_sums(of="") -%}
+sum({{ of }}cache_read_tokens::double * weight) as hit_tokens,
+sum(if(
+    {{ of }}cache_read_tokens is null and {{ of }}cache_write_tokens is null, 0, {{ input_size(of) }}
+)::double * weight) as cacheable_tokens
 {%- endmacro %}
 
 {# The weighted cost. It uses decimals, so that the sum does not depend on the order of the rows. #}

@@ -20,6 +20,9 @@ columns:
   start_kind: {type: varchar, description: "`warm`, `restored` or `cold`, as in `runs`."}
   wall_ms: {type: bigint, description: The duration.}
   getting_ready_ms: {type: bigint, description: Workspace setup time.}
+  input_tokens: {type: bigint, description: Uncached input tokens.}
+  cache_read_tokens: {type: bigint, description: Tokens read from the cache.}
+  cache_write_tokens: {type: bigint, description: Tokens written to the cache.}
   cost_usd: {type: double, description: The cost.}
   unpriced_tokens: {type: bigint, description: "Tokens with no price, which `cost_usd` omits."}
   finished_at: {type: timestamp, description: When the run finished.}

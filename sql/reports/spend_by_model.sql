@@ -1,15 +1,16 @@
 {% from "scope.sql" import scoped_usage with context %}
-{% from "usage.sql" import token_columns, weighted_dollars %}
+{% from "usage.sql" import cache_sums, token_columns, weighted_dollars %}
 -- Sum first and weight afterwards, because 128-bit multiplication is slow.
 with by_weight as (
     select
         scope, run_usage.model, cost_basis, weight,
         count(*) as runs,
         {% for column in token_columns %}
-        sum({{ column }}) as {{ column }},
+        sum(run_usage.{{ column }}) as {{ column }},
         {% endfor %}
         {{ weighted_dollars("run_usage.") }} as cost_usd,
-        sum(run_usage.unpriced_tokens) as unpriced_tokens
+        sum(run_usage.unpriced_tokens) as unpriced_tokens,
+        {{ cache_sums("run_usage.") }}
     from {{ scoped_usage() }}
     group by scope, run_usage.model, cost_basis, weight
 )
@@ -21,6 +22,8 @@ select
     sum({{ column }} * weight) as {{ column }},
     {% endfor %}
     sum(cost_usd) as cost_usd,
-    sum(unpriced_tokens * weight) as unpriced_tokens
+    sum(unpriced_tokens * weight) as unpriced_tokens,
+    sum(hit_tokens) as hit_tokens,
+    sum(cacheable_tokens) as cacheable_tokens
 from by_weight
 group by scope, model, cost_basis

@@ -12,6 +12,8 @@ columns:
   cache_write_tokens: {type: hugeint, description: Tokens written to the cache.}
   cost_usd: {type: "decimal(38,9)", description: The weighted cost in US dollars.}
   unpriced_tokens: {type: hugeint, description: "Tokens with no price, which `cost_usd` omits."}
+  hit_tokens: {type: double, description: The numerator of the cache hit rate.}
+  cacheable_tokens: {type: double, description: "Its denominator: all input tokens of the rows that record a cache count."}
 audits:
   reconciles:
     description: The costs add up to those of the runs in scope, apart from rounding.

@@ -94,6 +94,7 @@ def test_all_agents_and_their_breakdown(folder):
     assert everyone["breakdown"][0] == {
         "value": "fixer",
         "runs": 3,
+        "cacheHitRate": None,
         "runSuccessRate": {"good": 2, "total": 3, "ratio": 2 / 3},
         "p50Ms": 5000,
         "p95Ms": 5000,

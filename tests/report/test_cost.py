@@ -120,6 +120,25 @@ def test_the_report_says_where_the_dollars_come_from(priced):
     assert "$8.00 from the bundled price list. Your bill may differ" in page
 
 
+def test_the_cache_hit_rate_leaves_out_runs_that_record_no_cache_count(folder):
+    cached = {"inputTokens": 10, "cacheReadTokens": 60, "cacheWriteTokens": 30, "outputTokens": 9}
+    runs = [
+        run("cached", model="a", requester="ada", **cached),
+        run("missed", model="b", requester="ada", inputTokens=100, cacheReadTokens=0),
+        run("silent", model="b", requester="bob", inputTokens=MILLION),
+    ]
+    folder.write("own.jsonl", runs)
+    folder.refresh()
+
+    def rates(by):
+        return {row["value"]: row["cacheHitRate"] for row in folder.report(by=by)["breakdown"]}
+
+    assert rates("agent") == {"own": 0.3}
+    assert rates("requester") == {"ada": 0.3, "bob": None}
+    assert rates("model") == {"a": 0.6, "b": 0}
+    assert "30.0% cache hit rate" in text_of(client_on(folder).get("/metrics"))
+
+
 def test_the_list_can_be_turned_off(folder):
     folder.write("own.jsonl", [run("a", model="gpt-4.1", inputTokens=MILLION)])
     folder.refresh()

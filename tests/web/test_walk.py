@@ -52,7 +52,7 @@ class Reader:
         """The list's own rows add up to the count and the cost above it."""
         page = self.page(f"/runs?{query}")
         rows = [row for body in page.all("tbody") for row in body.all("tr")]
-        weights = [int((re.findall(r"stands for (\d+)", row.text) or [1])[0]) for row in rows]
+        weights = [int((re.findall(r"represents (\d+)", row.text) or [1])[0]) for row in rows]
         runs = [w for w, row in zip(weights, rows, strict=True) if row.one("td").all("a")]
         assert counts(page.one("h1").text)[0] == sum(runs), query
         if cost := tiles_of(page).get("Cost"):

@@ -56,6 +56,7 @@ class _Line(Struct, gc=False):
     uuid: ShortText | None = None
     session_id: ShortText | None = None
     request_id: ShortText | None = None
+    parent_tool_use_id: ShortText | None = None
     timestamp: str | None = None
     message: Message | str | None = None
     cwd: str | None = None
@@ -156,7 +157,7 @@ class _Conversation(Struct):
                 prefixed_id(message.id), usage, entry.request_id, self.opening[1], called_at=at
             )
             # Only a result or the transcript has the final output count.
-            call.is_last_resort = True
+            call.is_last_resort, call.thread = True, entry.parent_tool_use_id
             self.calls.add(number, entry.uuid, call, message)
 
     def emit_unfinished_run(self) -> None:

@@ -146,7 +146,7 @@ class Calls:
             call.may_share_id, call.first_line_id = True, first_line_id
         self._keep_largest(line, call, serial)
         for suffix, usage in message.usage.extra_usage(call.usage) if message.usage else ():
-            extra = replace(call, call_id=call.call_id + suffix, usage=usage)
+            extra = replace(call, call_id=call.call_id + suffix, usage=usage, thread=suffix)
             self._keep_largest(line, extra, serial)
 
     def take(self) -> list[tuple[int, Call]]:

@@ -32,6 +32,7 @@ class _Line(Struct, rename="camel", gc=False):
     session_id: ShortText | None = None
     prompt_id: ShortText | None = None
     request_id: ShortText | None = None
+    agent_id: ShortText | None = None
     timestamp: str | None = None
     message: Message | None = None
     cwd: str | None = None
@@ -131,6 +132,7 @@ class _Transcript(Session):
                 run_id,
                 prefixed_id(entry.session_id),
                 at,
+                thread=(entry.agent_id or "subagent") if entry.is_sidechain else None,
             )
             self._calls.add(number, entry.uuid or entry.timestamp, call, message)
 

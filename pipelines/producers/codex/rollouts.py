@@ -202,6 +202,7 @@ class _Rollout(Session):
         )
         call = Call(call_id, usage, called_at=at, is_last_resort=not payload.usage)
         call.conversation = self._thread.id and thread
+        call.thread = self._thread.id if self._thread.parent_thread else None
         replayed = None if self._replayed is self._thread else self._replayed.id
         if call.is_last_resort and (parent := self._thread.forked_from_id or replayed):
             call.forked_from = prefixed_id(parent)

@@ -165,6 +165,7 @@ def _call_of(answer: Message, session: SessionInfo, run: Close | None) -> Call:
         run_id=run.run_id if run else None,
         conversation=f"{PRODUCER}:{session.parent_id or session.id}",
         called_at=int(answer.time.created),
+        thread=session.id if session.parent_id else None,
     )
 
 
