@@ -26,6 +26,9 @@ _DAY_FORMATS = (
     *("%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
 )
 _TIME_OF_DAY = re.compile(r"[T ]\d\d?:\d\d.*")
+# A spreadsheet's "Total", "Grand Total" or "payments Total", or a report's "Total employees: 40".
+_TOTAL = re.compile(r"(.* )?(sub-?)?total( \w+(?=:)|s)?[\W\d]*", re.IGNORECASE)
+_FIGURE = re.compile(r"[\W\d]*(\d \w+)?")  # Such as "$1,200" or "40 people".
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,7 @@ def read_people(settings: Settings) -> list[Person]:
     path, labels = settings.folder.people, settings.people.label_names
     if not path.exists():
         return []
-    header, rows = read_lookup(path, [*_FIELDS, *labels])
-    positions = _find_columns(path, header, settings)
+    positions, rows = _read_rows(settings)
     people: dict[str, Person] = {}
     first_uses: dict[str, Period] = {}
     for line, cells in rows.items():
@@ -93,13 +95,35 @@ def read_people(settings: Settings) -> list[Person]:
 
 def without_private_columns(settings: Settings) -> bytes:
     """Return the file for a backup: only the columns that may be stored, and nobody forgotten."""
-    path, forgotten = settings.folder.people, read_forgotten(settings.folder)
-    header, rows = read_lookup(path, [*_FIELDS, *settings.people.label_names])
-    positions, text = _find_columns(path, header, settings), io.StringIO()
+    positions, rows = _read_rows(settings)
+    forgotten, text = read_forgotten(settings.folder), io.StringIO()
     kept = (cells for cells in rows.values() if not forgotten.includes(cells[positions["id"]]))
     stored = ([forgotten.scrub(cells[at]) for at in positions.values()] for cells in kept)
     csv.writer(text).writerows([list(positions), *stored])
     return text.getvalue().encode()
+
+
+def _read_rows(settings: Settings) -> tuple[dict[str, int], dict[int, list[str]]]:
+    """Return the columns' positions, and the rows that hold people, by line."""
+    path = settings.folder.people
+    header, rows = read_lookup(path, [*_FIELDS, *settings.people.label_names])
+    positions = _find_columns(path, header, settings)
+    rows = {line: cells for line, cells in rows.items() if not _is_total(cells)}
+    ids = [cells[positions["id"]] for cells in rows.values() if any(cells[1:])]
+    # Words alone on a line, such as "Exported on 3 May", are a note unless ids are words too.
+    if ids and not any(" " in text for text in ids):
+        rows = {line: cells for line, cells in rows.items() if any(cells[1:]) or _is_word(cells[0])}
+    return positions, rows
+
+
+def _is_word(text: str) -> bool:
+    return " " not in text and any(map(str.isalnum, text))
+
+
+def _is_total(cells: Sequence[str]) -> bool:
+    """Whether the row has only the word for a total, and figures. A person's row has more text."""
+    texts = [cell for cell in cells if not _FIGURE.fullmatch(cell)]
+    return len(texts) == 1 and bool(_TOTAL.fullmatch(texts[0]))
 
 
 def _find_columns(path: Path, header: Sequence[str], settings: Settings) -> dict[str, int]:

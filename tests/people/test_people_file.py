@@ -57,6 +57,33 @@ def test_a_bad_file_names_the_line_and_no_person(saved, text, message):
     assert "kim" not in str(error.value).lower()
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,team,salary\n7,pay,9\nTotal,,9\n",
+        'id,team,salary\n7,pay,9\npay Total,,9\nSubtotal:,1 person,\nGRAND TOTAL,,"$9,000.00"\n',
+        "office,id,team\nOslo,7,pay\nTotals,7,\n",
+        "office,id,team\nOslo,7,pay\nTotal employees: 1",
+        "id,team\n7,pay\n---\nExported on 3 May,\nConfidential - do not share\n",
+    ],
+)
+def test_totals_and_notes_are_not_people(saved, text):
+    assert [person.id for person in read_people(saved(text))] == ["7"]
+    assert without_private_columns(saved(text)) == b"id,team\r\n7,pay\r\n"
+
+
+def test_a_person_whose_row_says_total_is_kept(saved):
+    text = "team,id\nTotal Rewards,7\nTotal,kim\n,total@x.example\npay,total\n"
+    assert [p.id for p in read_people(saved(text))] == ["7", "kim", "total@x.example", "total"]
+
+
+@pytest.mark.parametrize(
+    "text", ["id,team\nkim,pay\nlee\n", "id,team\nKim Park,pay\nLee Roth,\n", "id\nkim\nLee Roth\n"]
+)
+def test_an_id_alone_on_its_line_is_a_person(saved, text):
+    assert len(read_people(saved(text))) == 2
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_named(saved, encoding):
     with pytest.raises(CloseoutError, match="UTF-8"):
