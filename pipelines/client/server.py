@@ -125,12 +125,18 @@ class Server:
     def _describe(self, status: int, content: bytes) -> str:
         """Return what the server answered, and what to do about it."""
         text = content.decode(errors="replace")
+        if title := re.search(r"<title>([^<]*)", text, re.IGNORECASE):  # A proxy's error page.
+            text = title[1].removeprefix(f"{status} ")
         with suppress(ValueError, RecursionError, LookupError, TypeError):
             text = str(json.loads(text)["error"])
         if status == 409:
             advice = f"Run `pipx install --force {self._url}{WHEEL_PATH}`"
         elif status in (401, 403):
             advice = f"Check that {TOKEN_VARIABLE} is a sender's token or the ingest token"
+        elif status == 413:
+            advice = "Have the server's proxy allow bodies of 20 MiB"
+        elif status in (502, 504):
+            advice = "The server behind the proxy is down or busy. Push again later"
         elif status in (408, 429) or status >= 500:
             advice = "Push again later"
         elif 300 <= status < 400:

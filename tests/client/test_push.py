@@ -116,6 +116,8 @@ def test_a_rate_limit_is_waited_out(server, pushed, sleeps):
         ([(429, {"Retry-After": "9999"}, {})], "Push again later"),
         ([(200, {}, "a login page")], "the URL is the dashboard's"),
         ([(500, {}, {})] * 4, "answered 500"),
+        ([(502, {}, "<html><title>502 Bad Gateway</title>")] * 4, "502 (Bad Gateway). The server"),
+        ([(413, {}, "<html><title>413 Too Large</title>")], "(Too Large). Have the server's proxy"),
     ],
 )
 def test_a_refusal_says_what_to_do(server, sleeps, answers, words):
