@@ -12,6 +12,7 @@ from pipelines.core.settings import Settings
 from pipelines.core.text import normalise_name
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.models.python_tables import PythonTables
+from pipelines.models.sql_files import macro_sql
 from pipelines.producers.fact_tables import columns_of
 from pipelines.runs import changes, facts, schemas, shared_ids, states, switchboard, word_counts
 from pipelines.runs.people import people_tables, resolve_requesters, with_person_ids
@@ -37,6 +38,7 @@ _TRACE_LINEAGE: Lineage = {
 _RATE_LINEAGE: Lineage = {
     "model": [
         ("run_charges", "model"),
+        ("counted_calls", "used"),
         ("raw_closes", "usage_by_model"),
         ("raw_run_points", "model"),
     ]
@@ -46,6 +48,8 @@ _RATE_KEYS = f"""
     select distinct {", ".join(RateKey._fields)}
     from (
         select {", ".join(RateKey._fields)} from run_charges
+        union all
+        select distinct {macro_sql("pricing", "call_rate_key")} from counted_calls
         union all
         select distinct unnest(usage_by_model).model, '', '', '', '' from raw_closes
         union all

@@ -74,7 +74,7 @@ shared_id_calls as (
 select
     call_id, request_id, is_last_resort, is_id_shared, run_id, named_run_id, conversation, called_at,
     event_id, split_part(call_id, ':', 1) as producer, split_part(call_id, ':', 1) as default_agent,
-    usage, log_thread, requester, owner
+    usage, log_thread, requester, owner, thread
 from attributed_calls
 where not is_id_shared
 
@@ -83,7 +83,7 @@ union all
 select
     call_id, request_id, is_last_resort, true, run_id, min(named_run_id), min(conversation), min(called_at),
     min(event_id), split_part(call_id, ':', 1), split_part(call_id, ':', 1),
-    arg_max(usage, ({{ tokens("usage.") }}, event_id)), min(log_thread), min(requester), owner
+    arg_max(usage, ({{ tokens("usage.") }}, event_id)), min(log_thread), min(requester), owner, min(thread)
 from shared_id_calls
 group by call_id, request_id, is_last_resort, run_id, scope, response, owner
 
@@ -91,5 +91,5 @@ union all
 
 select
     call_id, request_id, false, false, run_id, run_id, trace_id, called_at, event_id,
-    split_part(trace_id, ':', 1), default_agent, usage, null, owner, owner
+    split_part(trace_id, ':', 1), default_agent, usage, null, owner, owner, null
 from {{ ref('span_calls') }}

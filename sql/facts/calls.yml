@@ -21,3 +21,4 @@ columns:
   log_thread: {type: varchar, description: "For a call from OpenTelemetry logs, `main` or `other`."}
   requester: {type: varchar, description: Who pays if the call has no run.}
   owner: {type: varchar, description: "The user of the personal token that sent it, if any."}
+  thread: {type: varchar, description: The subagent that made the call; null for the main thread.}

@@ -14,6 +14,7 @@ with merged_calls as (
 candidates as materialized (
     select
         row_number() over () as row_id, whole_run_id, event_id, call_id, request_id, called_at, owner, usage,
+        conversation, coalesce(thread, nullif(log_thread, 'main')) as thread,
         log_thread is not null as is_from_logs
     from merged_calls
     qualify is_last_resort = min(is_last_resort) over (
@@ -55,7 +56,7 @@ pairs as (
     where logged.is_from_logs and not other.is_from_logs and (logged.request_id is null or other.request_id is null)
 )
 
-select whole_run_id, event_id, called_at, usage as used
+select whole_run_id, event_id, called_at, usage as used, conversation, thread
 from candidates
 where row_id not in (select unnest([logged_id, other_id]) from pairs)
 
@@ -71,7 +72,9 @@ select
         when other.owner is distinct from logged.owner then if(other.owner is null, logged.usage, other.usage)
         when {{ tokens("logged.usage.") }} > {{ tokens("other.usage.") }} then logged.usage
         else struct_update(other.usage, cost_usd := logged.usage.cost_usd)
-    end
+    end,
+    logged.conversation,
+    coalesce(other.thread, logged.thread)
 from pairs
 inner join candidates as logged on pairs.logged_id = logged.row_id
 inner join candidates as other on pairs.other_id = other.row_id

@@ -56,7 +56,8 @@ largest_copies as (
         min(event_id) as event_id,
         min(log_thread) as log_thread,
         min(coalesce(owner, requester)) as requester,
-        min(owner) as owner
+        min(owner) as owner,
+        arg_min_null(thread, (called_at, thread)) as thread
     from owners_copies
     group by
         call_id, request_id, is_last_resort, is_id_shared,
@@ -83,6 +84,6 @@ replayed_by_fork as (
 
 select
     call_id, request_id, is_last_resort, is_id_shared, named_run_id, conversation, called_at,
-    first_line_id, event_id, usage, log_thread, requester, owner
+    first_line_id, event_id, usage, log_thread, requester, owner, thread
 from largest_copies
 anti join replayed_by_fork using (event_id)

@@ -13,6 +13,12 @@
     true as may_use_list
 {%- endmacro %}
 
+{# The columns that select the rates of a row of `counted_calls`. #}
+{% macro call_rate_key() -%}
+    nullif(trim(used.model), '') as model
+    {%- for column in rate_key_columns %}, coalesce(lower(trim(used.{{ column }})), '') as {{ column }}{% endfor %}
+{%- endmacro %}
+
 {# A query: each charge with its cost and its unpriced tokens. If the fee for a charge's web searches
    is unknown, the whole charge is unpriced, since its tokens alone would understate the cost. #}
 {% macro with_prices(charges) -%}

@@ -30,6 +30,11 @@ sum({{ of }}cost_usd::decimal(27, 9) * weight)
 sum(unpriced_tokens::hugeint * weight) as unpriced_tokens
 {%- endmacro %}
 
+{# The figures that a list of these runs shows above itself. #}
+{% macro list_totals() -%}
+sum(weight)::bigint as runs, sum(if(cost_usd is null, weight, 0))::bigint as runs_without_cost, {{ weighted_spend() }}
+{%- endmacro %}
+
 {# How much of a run has a price. #}
 {% macro priced() -%}
 case when cost_usd is null then 'none' when unpriced_tokens > 0 then 'part' else 'whole' end
@@ -61,3 +66,6 @@ sum(if(verdict = 'commented', weight, 0))::bigint as commented
 {# A run's bucket in the histogram of durations. The last bucket holds all longer runs. #}
 {% macro last_minute() %}30{% endmacro %}
 {% macro duration_minute(of="") %}least({{ of }}wall_ms // 60000, {{ last_minute() }}){% endmacro %}
+
+{# A call with more input tokens than this has a long context. #}
+{% macro long_context() %}200000{% endmacro %}

@@ -132,6 +132,7 @@ class _Chat(Session):
                 call = Call(f"{PRODUCER}:{message.id}", message.usage, called_at=message.at)
                 call.run_id = run.run_id if run and message.kind else None
                 call.conversation = session_id and f"{PRODUCER}:{session_id}"
+                call.thread = self._header.session_id if is_subagent else None
                 self.facts.append((message.line, call))
         self._messages, self._folder = {}, None
 

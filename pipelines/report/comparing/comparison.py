@@ -118,9 +118,7 @@ def compare(
     }
     if values["a"] == values["b"]:
         raise BadParameterError("b", f"is {b[:40]!r}, and so is `a`; give two different values")
-    sql = ScopedSql(scope, by, engine_of(snapshot))
-    bound = sql.parameters | {f"side_{side}": value for side, value in values.items()}
-    runs = _fetch_runs(snapshot, f"with {sql.ctes} {_RUNS}", bound)
+    runs = runs_to_compare(snapshot, scope, by, values["a"], values["b"])
     runs = runs.with_columns(is_shared=pl.col("is_b").n_unique().over("repository") == 2)
 
     def side(name: str) -> Side:
@@ -155,7 +153,9 @@ def compare(
     }
 
 
-def _fetch_runs(snapshot: Readable, query: str, bound: dict[str, object]) -> pl.DataFrame:
+def runs_to_compare(snapshot: Readable, scope: Scope, by: str, a: str, b: str) -> pl.DataFrame:
+    sql = ScopedSql(scope, by, engine_of(snapshot))
+    query, bound = f"with {sql.ctes} {_RUNS}", sql.parameters | {"side_a": a, "side_b": b}
     if not (sites := sites_of(snapshot)):
         return pl.DataFrame(cast(Connection, snapshot).sql(query, params=bound).pl())
     if (count := scalar(sites, f"select count(*) as runs from ({query})", bound)) > MAX_RUNS:
