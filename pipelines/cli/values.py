@@ -12,8 +12,8 @@ Values = Annotated[
         "--set",
         metavar="KEY=VALUE",
         help=(
-            f"Fill in a value that the files lack: {', '.join(FIELDS)}, or a label such as"
-            " team=payments. Repeatable."
+            f"Fill in a value that the files lack: {', '.join(FIELDS)}, branch, or a label"
+            " such as team=payments. Repeatable."
         ),
     ),
 ]

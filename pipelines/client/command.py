@@ -47,7 +47,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     add, mode = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
     add("url", metavar="URL", nargs="?", default="", help="The address of the server.")
     add("paths", metavar="PATH", nargs="*", help="What to read. Default: the agents' folders.")
-    fills = f"Fill in a value that the files lack: {', '.join(FIELDS)}, or a label. Repeatable."
+    fills = f"Fill in a value that the files lack: {', '.join(FIELDS)}, branch, or a label."
+    fills += " Repeatable."
     add("--set", metavar="KEY=VALUE", action="append", default=[], help=fills)
     add("--unset", metavar="KEY", action="append", default=[], help="Undo an earlier --set.")
     add("--all", action="store_true", help="Also send the files that have not changed.")

@@ -6,20 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.client.actions import OUTCOMES, current_job
-from pipelines.client.checkouts import repository_of
 from pipelines.client.state import SentFiles, client_folder
 from pipelines.core.errors import CloseoutError
 from pipelines.core.fingerprints import digest_of
 from pipelines.core.folder import DataFolder
-from pipelines.core.run_values import MAX_LABEL_LENGTH, Change, Edits
+from pipelines.core.run_values import Change, Edits
 from pipelines.core.settings import Settings
-from pipelines.core.text import normalise_id
 from pipelines.ingest.discovery import InputFile, check_named_paths, discover
 from pipelines.ingest.errors import CANNOT_BE_READ, BadEventError
 from pipelines.ingest.files import MIB
-from pipelines.producers.adapter import CodingLabels
+from pipelines.producers.adapter import branch_name
 from pipelines.producers.bundles import as_lines, make_bundles
-from pipelines.producers.facts import Close, Fact, Label, Review, Span
+from pipelines.producers.checkouts import repository_of_run
+from pipelines.producers.facts import Close, Fact, Review, Span
 from pipelines.producers.github import PRODUCER as GITHUB
 from pipelines.producers.input_files import find_named_files
 from pipelines.producers.own.records import read_review
@@ -134,25 +133,22 @@ class Push:
         self.has_runs |= isinstance(fact, Close | Span)
         if not isinstance(fact, Close):
             return fact
-        job, place = self._job, fact.default_labels
+        job = self._job
         # A list of other workflow runs did not come from this job.
         if job and (fact.producer != GITHUB or fact.run_id == job.attempt_id):
-            repository, branch = job.repository, job.branch
+            repository = job.repository
             fact.ci_attempt = None if fact.producer == GITHUB else job.attempt_id
             fact.attempt = fact.attempt or job.attempt
             if self._job_status and self._job_status != "success" and not fact.outcome:
                 fact.outcome = OUTCOMES[self._job_status]  # The job stopped the agent midway.
             if "pullRequest" not in self._edits:
                 fact.pull_request = fact.pull_request or job.pull_request
-        elif isinstance(place, CodingLabels) and place.folder:
-            repository = repository_of(place.folder)
-            branch = place.branch if repository else None
+            if "branch" not in self._edits:
+                fact.branch = fact.branch or branch_name(job.branch)
         else:
-            return fact
+            repository = repository_of_run(fact)
         if "repository" not in self._edits:
             fact.repository = fact.repository or repository
-        if branch := normalise_id(branch or "")[:MAX_LABEL_LENGTH]:
-            fact.default_labels = (*place, Label("branch", branch))
         return fact
 
     def _parse_review(self, text: str) -> Review | None:

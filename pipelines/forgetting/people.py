@@ -7,7 +7,7 @@ import hmac
 import json
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cached_property
 from typing import AnyStr
 
@@ -26,6 +26,8 @@ UNFINISHED_FORGET_MESSAGE = "A `forget` has not finished. `closeout refresh` fin
 # An id matches only as a whole word: `ann` is not in `anna`, `ann.lee` or `ann/api`.
 _STARTS = re.compile(r"(?<!\w)(?<!\w[-./@])(?=\S)")
 _ENDS = re.compile(r"(?!\w|[-./@]\w)")
+_WORD = re.compile(r"[^\W_]+")
+_MAX_NAME_WORDS = 4
 
 
 class Forgotten(msgspec.Struct, frozen=True, dict=True):
@@ -35,14 +37,16 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
     key: str = ""
     lengths: dict[str, int] = {}  # Hash -> length of the id, for finding the id in text.
     before_ms: int = 0  # Runs that finished before this time have no requester.
+    user_names: frozenset[str] = frozenset()  # Hashes, for finding the people in branch names.
 
     def __bool__(self) -> bool:
         return bool(self.lengths or self.before_ms)
 
-    def including(self, ids: Iterable[str]) -> "Forgotten":
+    def including(self, ids: Collection[str]) -> "Forgotten":
         keyed = msgspec.structs.replace(self, key=self.key or secrets.token_hex(32))
         added = {keyed._hash(text): len(text) for person in ids for text in json_spellings(person)}
-        return msgspec.structs.replace(keyed, lengths=self.lengths | added)
+        names = self.user_names | {keyed._hash(f"\0{_user_name(person)}") for person in ids}
+        return msgspec.structs.replace(keyed, lengths=self.lengths | added, user_names=names)
 
     def includes(self, value: str) -> bool:
         return bool(self.lengths) and self._has(normalise_id(value))
@@ -65,6 +69,27 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
                     kept_from = end
         return "".join(pieces) + text[kept_from:]
 
+    def scrub_branch(self, branch: str, expired_person: str | None = None) -> str:
+        """Replace the user names in a branch. `github:kim` is in `fix-Kim`, not in `kimi`."""
+        expired = expired_person and _user_name(expired_person)
+        words = list(_WORD.finditer(branch))
+        pieces, kept_from = [], 0
+        for at, first in enumerate(words):
+            for last in reversed(words[at : at + _MAX_NAME_WORDS]):
+                text = branch[first.start() : last.end()]
+                is_theirs = _user_name(text) == expired or self._has_user_name(text)
+                if is_theirs and first.start() >= kept_from:
+                    pieces += [branch[kept_from : first.start()], FORGOTTEN]
+                    kept_from = last.end()
+        return "".join(pieces) + branch[kept_from:]
+
+    def _has_user_name(self, text: str) -> bool:
+        # People who were forgotten before branches were stored have only the hash of their id.
+        return bool(self.lengths) and (
+            self._hash(f"\0{_user_name(text)}") in self.user_names
+            or any(map(self._has, (text, f"github:{text}")))
+        )
+
     @cached_property
     def _sizes(self) -> list[int]:
         return sorted(set(self.lengths.values()), reverse=True)
@@ -81,6 +106,11 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
 
 
 NOBODY = Forgotten()
+
+
+def _user_name(person: str) -> str:
+    """Return an id without its prefix, domain and case: `kim-lee` for `Kim.Lee@acme.com`."""
+    return "-".join(_WORD.findall(person.rpartition(":")[2].partition("@")[0].lower()))
 
 
 def json_spellings(text: str) -> set[str]:

@@ -9,9 +9,10 @@ from typing import Any
 import polars as pl
 
 from pipelines.core.json import Json
-from pipelines.core.run_values import FIELDS
+from pipelines.core.run_values import FIELDS, MAX_LABEL_LENGTH
 from pipelines.core.text import normalise_id
 from pipelines.forgetting.people import FORGOTTEN, Forgotten, forgotten_channel
+from pipelines.producers.facts import MAX_SHORT_TEXT_LENGTH
 from pipelines.warehouse.tables import PersonalColumns, Table
 
 # For retention, the first of these that an event has is its time. A span has `end_ns` instead.
@@ -27,7 +28,7 @@ TIMES = (
 _NEVER_A_PERSON = frozenset(FIELDS) - {"requester"}
 
 
-def replacements(
+def replacements(  # noqa: C901 - One case for each kind of column.
     row: Json, columns: PersonalColumns, forgotten: Forgotten, *, is_expired: bool = False
 ) -> Json:
     """Return the new value of each field that names a forgotten person.
@@ -49,6 +50,9 @@ def replacements(
                 new = forgotten_channel(_as_id(value))
             case "labels":
                 new = _clean_labels(value, person, forgotten, is_expired)
+            case "branch":
+                new = forgotten.scrub_branch(value, person if is_expired else None)
+                new = new[:MAX_SHORT_TEXT_LENGTH]
             case "user" if forgotten.is_user(value):
                 new = FORGOTTEN
             case "email" if is_user:
@@ -109,6 +113,8 @@ def _clean_pairs(
     for pair in pairs:
         if pair[0] not in _NEVER_A_PERSON and _is_forgotten(pair[1], expired, forgotten):
             pair[1] = FORGOTTEN
+        elif pair[0] == "branch":
+            pair[1] = forgotten.scrub_branch(pair[1], expired)[:MAX_LABEL_LENGTH]
     return pairs
 
 

@@ -111,7 +111,7 @@ def _add_declared_columns(connection: Connection) -> None:
 
 
 def _to_format_5(connection: Connection) -> None:
-    """Update the raw columns, and mark files for rereading: format 4 missed what selects a rate."""
+    """Update the raw columns, and mark files for rereading: format 4 missed rates and branches."""
     connection.execute("""
         drop table if exists build_log;
         alter table if exists raw_run_facts rename may_end_unsaid to has_optional_outcome;
@@ -132,8 +132,8 @@ def _to_format_5(connection: Connection) -> None:
         for raw in RAW_TABLES.values():
             connection.execute(f"create table if not exists {raw.definition}")
         connection.execute(
-            "update raw_file_reads set signature = 'outdated'"
-            " where regexp_matches(format, '^(Claude Code|Codex|OpenTelemetry|GitHub)')"
+            "update raw_file_reads set signature = 'outdated' where"
+            " regexp_matches(format, '^(Claude Code|Codex|OpenTelemetry|GitHub|Closeout runs)')"
         )
     migrate_format_4_unloads(connection)
 

@@ -33,6 +33,8 @@ _KEY = re.compile(r"(?=.{1,30}$)[^\W\d][\w.-]*( [\w.()#-]+){0,2}")
 _MAX_KEYS_SHOWN = 20
 _QUOTED_INPUT = re.compile(r"(Invalid (?:enum )?value|unknown field) ['\"`](.*)['\"`]", re.DOTALL)
 USAGE_KEY_PATTERN = re.compile(r"(?=[\w.-]{1,40}$).*(token|cost|usd|dollar|price)", re.IGNORECASE)
+# Git allows none of these signs in a branch's name, so this also keeps prose out.
+_BRANCH = re.compile(r"(?:refs/heads/)?([^\s\x00-\x1f~^:?*\[\\]{1,255})")
 _REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git)?/?$", re.ASCII)
 
 
@@ -169,6 +171,12 @@ def repository_from_url(url: str | None) -> str | None:
     return match[1] if match else None
 
 
+def branch_name(value: object) -> str | None:
+    """Return the name of a branch, or None for a detached `HEAD` or any other text."""
+    match = _BRANCH.fullmatch(str(value).strip()) if type(value) in (str, int) else None
+    return match[1] if match and match[1] != "HEAD" else None
+
+
 def new_turn(producer: str, prompt_id: str, session_id: str | None, at: int) -> Close:
     """Return the run that a prompt starts in an interactive session, which may never end it."""
     return Close(
@@ -190,21 +198,18 @@ def advance_run(run: Close, at: int | None) -> None:
 
 
 class CodingLabels(tuple[Label, ...]):
-    """Labels, with the folder and branch for the push client. Those two are not stored or sent."""
+    """Labels, with the working folder for finding its checkout. It is not stored or sent."""
 
     folder: str | None = None
-    branch: str | None = None
 
 
 @lru_cache
-def coding_labels(
-    folder: str | None, version: str | None, branch: str | None = None
-) -> CodingLabels:
+def coding_labels(folder: str | None, version: str | None) -> CodingLabels:
     """Return the labels `project`, which is the working folder's last part, and `version`."""
     project = re.split(r"[/\\]", (folder or "").rstrip("/\\"))[-1]
     pairs = (("project", normalise_id(project)), ("version", normalise_id(version or "")))
     labels = CodingLabels(Label(name, value[:MAX_LABEL_LENGTH]) for name, value in pairs if value)
-    labels.folder, labels.branch = folder, branch
+    labels.folder = folder
     return labels
 
 

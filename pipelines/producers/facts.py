@@ -152,6 +152,10 @@ class Close(_Fact, tag="close", gc=False):
         Literal["prompt", "command", "model"] | None,
         _doc("The kind of OpenTelemetry log event that the close came from."),
     ] = None
+    branch: Annotated[ShortText | None, _doc("The git branch that it worked on.", "branch")] = None
+    default_repository: Annotated[
+        ShortText | None, _doc("The repository to use if none is named or set.")
+    ] = None
 
 
 class Call(_Fact, tag="call", gc=False):
@@ -229,11 +233,20 @@ class PullRequest(_Fact, tag="pull_request", gc=False):
     closed_at: Annotated[Time | None, _doc("When it was closed.")] = None
     merged_at: Annotated[Time | None, _doc("When it was merged.")] = None
     author: Annotated[ShortText | None, _doc("Who opened it.", "person")] = None
-    base_branch: Annotated[ShortText | None, _doc("The branch that it merges into.")] = None
+    base_branch: Annotated[ShortText | None, _doc("The branch that it merges into.", "branch")] = (
+        None
+    )
     head_revision: Annotated[ShortText | None, _doc("Its last commit.")] = None
     merge_revision: Annotated[ShortText | None, _doc("The commit that merged it.")] = None
     reverts_number: Annotated[Number | None, _doc("The pull request that it reverts.")] = None
     reverts_revision: Annotated[ShortText | None, _doc("The commit that it reverts.")] = None
+    head_branch: Annotated[ShortText | None, _doc("The branch with its commits.", "branch")] = None
+    head_repository: Annotated[
+        ShortText | None, _doc("The fork that holds the head branch, if any.", "branch")
+    ] = None
+    default_branch: Annotated[
+        ShortText | None, _doc("The repository's default branch.", "branch")
+    ] = None
 
 
 class Listing(_Fact, tag="listing", gc=False):

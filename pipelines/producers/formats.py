@@ -9,13 +9,15 @@ import polars as pl
 
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.ingest.decoding import BAD_LINES, IGNORED_LINES, Decoded, Formats, Work, line_digest
+from pipelines.ingest.discovery import is_under
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.files import Lines, Unreadable
 from pipelines.ingest.json_text import NOT_JSON, NOT_UTF8
 from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.producers.broken_lines import run_id_in, run_id_in_broken
+from pipelines.producers.checkouts import repository_of, repository_of_run
 from pipelines.producers.fact_tables import FACT_TABLES, as_frame
-from pipelines.producers.facts import Fact
+from pipelines.producers.facts import Close, Fact
 from pipelines.producers.reading import Finding, SwitchboardLine, read_work
 from pipelines.producers.recognition import is_not_switchboard_line, split_into_work
 from pipelines.producers.switchboard.batches import decode_batch
@@ -25,7 +27,7 @@ from pipelines.producers.switchboard.trimming import trim_line
 
 # Increase this when a change accepts lines that were rejected, so that the quarantine is retried.
 # A change of vocabulary triggers the retry by itself.
-DECODER_REVISION = 4
+DECODER_REVISION = 5
 DECODER = hashlib.sha256(
     repr([DECODER_REVISION, {name: sorted(words) for name, words in VOCABULARIES.items()}]).encode()
 ).hexdigest()[:12]
@@ -43,6 +45,7 @@ _BAD_LINE: dict[str, Any] = {
 def decode(batch: Sequence[Work]) -> Decoded:
     """Decode a batch into one frame per raw table, plus frames of bad and ignored lines."""
     rows = _BatchRows(batch)
+    repository_of.cache_clear()  # `closeout up` outlives a change of remote.
     for index, work in enumerate(batch):
         # Lines without a format are retries from quarantine, which stores only Switchboard's.
         if isinstance(work.piece, Lines) and work.format in (SWITCHBOARD_EVENTS.name, None):
@@ -74,7 +77,11 @@ class _BatchRows:
         self._switchboard: tuple[list[int], list[int], list[bytes]] = [], [], []
 
     def add(self, work: int, findings: Iterable[Finding]) -> None:
+        # A file in the inbox may come from another machine, whose folders are not ours.
+        is_in_place = not is_under(self._batch[work].file.name, "inbox")
         for line, result, text in findings:
+            if is_in_place and isinstance(result, Close):
+                result.default_repository = repository_of_run(result) or result.default_repository
             if result is None:
                 self._ignored.append((work, line))
             elif isinstance(result, SwitchboardLine):

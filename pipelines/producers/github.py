@@ -13,6 +13,7 @@ from pipelines.producers.adapter import (
     Adapter,
     FactOrError,
     attempt_id,
+    branch_name,
     convert_to_struct,
     error_code,
     parse_time_ms,
@@ -30,6 +31,7 @@ _OUTCOMES: dict[str, Outcome] = {
     "timed_out": "timeout",
     "cancelled": "cancellation",
 }
+_UNKNOWN_FORK = "(a fork)"
 _NEVER_RAN = ("skipped", "action_required")
 # The API's name for each key that `gh` names differently.
 _GH_KEYS = {
@@ -56,21 +58,32 @@ class _Person(Struct):
     login: Annotated[str, Meta(max_length=100)] | None = None
 
 
-class _Ref(Struct):
-    ref: ShortText | None = None
-    sha: ShortText | None = None
-
-
-class _PullNumber(Struct):
-    number: Number
-
-
-class _Workflow(Struct):
+class _Named(Struct):
     name: ShortText | None = None
 
 
 class _Repository(Struct):
     full_name: ShortText | None = None
+    default_branch: ShortText | None = None
+
+
+class _Ref(Struct):
+    ref: ShortText | None = None
+    sha: ShortText | None = None
+    label: str | None = None  # `owner:branch`.
+    repo: _Repository | None = None  # Null once a fork is deleted.
+
+
+class _GhHead(Struct, rename="camel"):
+    """What `gh` says about the repository of a head branch."""
+
+    is_cross_repository: bool | None = None
+    head_repository_owner: _Person | None = None
+    head_repository: _Named | None = None
+
+
+class _PullNumber(Struct):
+    number: Number
 
 
 class _Run(Struct):
@@ -87,6 +100,8 @@ class _Run(Struct):
     actor: _Person | None = None
     triggering_actor: _Person | None = None
     repository: _Repository | None = None
+    head_repository: _Repository | None = None
+    head_branch: str | None = None
     pull_requests: list[_PullNumber] | None = None
     url: str | None = None
 
@@ -140,7 +155,7 @@ def read_runs(record: Json, _reading: ReadOptions | None = None) -> Iterator[Fac
         try:
             if require_value(run.status, "status").lower() == "completed":
                 name = _workflow_name(run, names) if _name_may_be_title(run) else run.name
-                yield from _close_of(run, convert_to_struct({"name": name}, _Workflow).name)
+                yield from _close_of(run, convert_to_struct({"name": name}, _Named).name)
         except BadEventError as problem:
             yield problem
     if runs and (total := convert_to_struct(record, _Page).total_count):
@@ -156,7 +171,7 @@ def _parse_run(item: object, workflow: object) -> _Run:
             workflow = {"name": item.get("workflowName") or None}
     run = convert_to_struct(item, _Run)
     if isinstance(workflow, dict):
-        run.name, run.display_title = convert_to_struct(workflow, _Workflow).name, None
+        run.name, run.display_title = convert_to_struct(workflow, _Named).name, None
     return run
 
 
@@ -185,6 +200,8 @@ def _close_of(run: _Run, agent: str | None) -> Iterator[Close]:
         return
     numbers = [pull.number for pull in run.pull_requests or ()]
     is_first = (run.run_attempt or 1) == 1  # Later attempts keep the first one's `created_at`.
+    # A fork's branch is not the repository's branch of the same name.
+    is_own_branch = run.head_repository and run.head_repository.full_name == run.repository_name
     yield Close(
         PRODUCER,
         attempt_id(PRODUCER, str(run.id), run.run_attempt),
@@ -197,6 +214,7 @@ def _close_of(run: _Run, agent: str | None) -> Iterator[Close]:
         attempt=run.run_attempt,
         default_agent=agent,
         repository=run.repository_name,
+        branch=branch_name(run.head_branch) if is_own_branch else None,
         pull_request=numbers[0] if len(numbers) == 1 else None,
         requester=_person_id(run.triggering_actor or run.actor),
     )
@@ -223,6 +241,7 @@ def read_pulls(record: Json, _reading: ReadOptions | None = None) -> Iterator[Pu
     pull = convert_to_struct(item, _Pull)
     repository = require_value(_repository_in(pull.url), "the repository in url")
     head, merged_at = pull.head or _Ref(), _parse_time(pull.merged_at, "merged_at")
+    base = pull.base or _Ref()
     prose = f"{pull.title or ''}\n{pull.body or ''}"
     commit = _REVERTS_COMMIT.search(prose)
     yield PullRequest(
@@ -233,12 +252,28 @@ def read_pulls(record: Json, _reading: ReadOptions | None = None) -> Iterator[Pu
         _parse_time(pull.closed_at, "closed_at") or merged_at,
         merged_at,
         _person_id(pull.user),
-        pull.base.ref if pull.base else None,
+        base.ref,
         head.sha,
         pull.merge_commit_sha if merged_at else None,  # Until then it is a test merge.
         _reverted_number(repository, prose, head.ref or ""),
         commit[1] if commit else None,
+        branch_name(head.ref),
+        _fork(repository, head, convert_to_struct(item, _GhHead)),
+        base.repo.default_branch if base.repo else None,
     )
+
+
+def _fork(repository: str, head: _Ref, from_gh: _GhHead) -> str | None:
+    """Return the fork that holds the head branch, or None if the repository itself holds it."""
+    own_owner, own_name = repository.split("/")
+    owner = (head.label or "").partition(":")[0][:100] or (
+        from_gh.head_repository_owner and from_gh.head_repository_owner.login
+    )
+    name = (from_gh.head_repository and from_gh.head_repository.name) or own_name
+    source = (head.repo and head.repo.full_name) or f"{owner or own_owner}/{name[:100]}"
+    if source.lower() != repository.lower():
+        return source.lower()
+    return _UNKNOWN_FORK if from_gh.is_cross_repository else None
 
 
 def _reverted_number(repository: str, prose: str, branch: str) -> int | None:

@@ -11,6 +11,7 @@ from pipelines.ingest.prose import (
     sanitize_run_id,
     text_digest,
 )
+from pipelines.producers.adapter import branch_name
 from pipelines.producers.facts import Close
 
 if TYPE_CHECKING:  # The push client uses the rules, and has no Polars.
@@ -55,6 +56,7 @@ def remove_prose(close: Close) -> None:
     for field, rule in _CLOSE_FIELD_RULES.items():
         if text := getattr(close, field):
             setattr(close, field, rule(text))
+    close.branch = close.branch and branch_name(close.branch)
     close.usage = tuple(u._replace(model=u.model and sanitize_name(u.model)) for u in close.usage)
     if close.review and (head := close.review.head_revision):
         close.review = close.review._replace(head_revision=sanitize_code(head))

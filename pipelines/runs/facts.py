@@ -66,7 +66,7 @@ RUNS = RowMapping(
     {
         **_COMMON_COLUMNS,
         **_copied_columns("state", "agent", "outcome", "error_type", "wall_ms"),
-        **_copied_columns("attempt", "is_time_estimated", "queued_ms"),
+        **_copied_columns("attempt", "is_time_estimated", "queued_ms", "branch"),
         "conversation_id": "resolved_runs.conversation",
         **{name: f"run_usage.{name}" for name in USAGE_SUMS},
         "model": "coalesce(resolved_runs.model, run_usage.model, resolved_runs.default_model)",

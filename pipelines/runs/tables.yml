@@ -170,10 +170,11 @@ runs:
     producer: *producer
     attempt: {type: bigint, description: The attempt number.}
     task_key: {type: varchar, description: The task that the run worked on.}
-    pull_request_number: {type: bigint, description: The pull request that the run worked on.}
+    pull_request_number: {type: bigint, description: The pull request that the run names. `run_work` also matches by branch.}
     is_time_estimated: {type: boolean, description: "The run reports no time, so `finished_at` is its file's modification time."}
     queued_ms: {type: bigint, description: "Time from request to start. For Switchboard, this is part of `wall_ms`."}
     conversation_id: {type: varchar, description: The session or thread that the run belongs to.}
+    branch: {type: varchar, description: The git branch that the run worked on; null for a detached `HEAD`.}
 
 reviews:
   description: One row for each run that gave a verdict.

@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta
 
 from pipelines.core.run_values import FIELDS
+from pipelines.producers.adapter import branch_name
 from pipelines.producers.claude_code.messages import PRODUCER as CLAUDE_CODE
 from pipelines.producers.facts import Close, Id, Label, ShortText, Span, Time, Usage
 from pipelines.runs.span_calls import SpanCall, calls_in_tree
@@ -122,6 +123,7 @@ def _build_close(run: Node, subagents: list[Node], calls: list[SpanCall]) -> Tra
         default_agent=span.service,
         repository=stated.get("repository"),
         pull_request=int(number) if number.isdecimal() and len(number) <= 12 else None,
+        branch=branch_name(stated.get("branch")),
         requester=stated.get("requester"),
         task=stated.get("task"),
         labels=tuple(Label(*pair) for pair in sorted(stated.items()) if pair[0] not in FIELDS),

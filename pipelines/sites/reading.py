@@ -13,7 +13,7 @@ from pipelines.models.sql_files import model_sql
 from pipelines.sites import dialect
 from pipelines.sites.client import open_clickhouse
 from pipelines.sites.manifests import Pointer, read_pointers, stored_rows
-from pipelines.sites.tables import KEY_SEPARATOR, TABLES, TIME
+from pipelines.sites.tables import KEY_SEPARATOR, TABLES, TIME, stored_columns
 from pipelines.warehouse.connection import Result, literal
 from pipelines.warehouse.snapshots import NothingPublishedError
 
@@ -40,8 +40,15 @@ _TYPES = {
     datetime: TIME,
     str: "String",
 }
-# Where two sites have loaded a pull request, the latest version wins.
+# Where two sites have loaded a pull request, the latest version wins. As on one site, a version
+# without its branches does not erase them.
+_KEPT_BRANCHES = ", ".join(
+    f"argMax(v.{name}, (v.updated_at, coalesce(v.{name}, '')))"
+    f" over (partition by repository, number) as {name}"
+    for name in ("head_branch", "head_repository", "default_branch")
+)
 _LATEST_VERSION = (
+    f"select * replace ({_KEPT_BRANCHES}) from ({{}}) as v"
     " order by updated_at desc, merged_at nulls last, closed_at nulls last, site"
     " limit 1 by repository, number"
 )
@@ -80,6 +87,7 @@ class Sites:
         self.client, self.pointers = client, pointers
         self.folder_counts = [pointer.manifest.counts for pointer in pointers.values()]
         self.clock = max(pointer.manifest.clock for pointer in pointers.values())
+        self._stored = stored_columns(client)
         self._cache: dict[str, tuple[list[str], list[tuple[Any, ...]]]] = {}
 
     def execute(self, query: str, parameters: object = None, /) -> Result:
@@ -165,18 +173,21 @@ class Sites:
         if name == _CLOCK:
             return f"select toDateTime64('{self.clock}', 6, 'UTC') as clock_at"
         table, names = _VIEWS[name]
-        if not any(table.name in pointer.manifest.slices for pointer in self.pointers.values()):
-            # Only sites of an earlier release have sent, so the table may not exist.
-            kinds = {"site": "String", **table.columns}.items()
-            empty = (f"defaultValueOfTypeName({literal(kind)}) as {c}" for c, kind in kinds)
-            return f"select {', '.join(empty)} where 0"
-        columns = ", ".join("run_key as run_id" if c == "run_id" else c for c in names)
+        # If only sites of an earlier release have sent, a table or a column may not exist.
+        absent = {
+            column: f"defaultValueOfTypeName({literal(kind)}) as {column}"
+            for column, kind in {"site": "String", **table.columns}.items()
+            if (table.name, column) not in self._stored
+        }
+        if "site" in absent:
+            return f"select {', '.join(absent.values())} where 0"
+        columns = ", ".join({**absent, "run_id": "run_key as run_id"}.get(c, c) for c in names)
         rows = f"select site, {columns} from {table.name} where {self._live_filter(table.name)}"
         # These tables are only joined to the range's runs. Unfiltered, a join reads all history.
         if is_ranged and table.has_run_id and (table.run_columns or is_joined):
             # A review's time can differ a little from its run's.
             rows += f" and {_range_filter('0' if table.run_columns else '31')}"
-        return rows + _LATEST_VERSION if name == "pull_requests" else rows
+        return _LATEST_VERSION.format(rows) if name == "pull_requests" else rows
 
 
 def _range_filter(days_beyond: str) -> str:

@@ -71,6 +71,7 @@ TABLES = {
             | {
                 "cost_usd": _DOLLARS,
                 "conversation_id": _TEXT,
+                "branch": _TEXT,
                 "is_time_estimated": "Nullable(Bool)",
             },
             ("weight", "wall_ms", "cost_usd"),
@@ -109,7 +110,8 @@ TABLES = {
             {"repository": "String", "number": "Int64"}
             | _columns("created_at updated_at closed_at merged_at", f"Nullable({TIME})")
             | _columns("head_revision merge_revision reverts_revision", _TEXT)
-            | {"reverts_number": _COUNT},
+            | {"reverts_number": _COUNT}
+            | _columns("base_branch head_branch head_repository default_branch", _TEXT),
             ("number",),
             dated_by="coalesce(created_at, timestamp 'epoch')",
             ordered_by="(repository, number)",

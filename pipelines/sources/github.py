@@ -126,7 +126,8 @@ class _Pull:
     def pull_requests(self, repository: str) -> None:
         """Write the pull requests that were updated since the last pull."""
         path = f"/repos/{repository}/pulls"
-        cursor = self._cursor(path, PULL_OVERLAP)
+        # The suffix lists the history once more: pulls under the bare path kept no head branches.
+        cursor = self._cursor(f"{path}#branches", PULL_OVERLAP)
         since = cursor.until - PULL_OVERLAP
         updated: dict[str, PullRequest] = {}
         pages: dict[str, Page] = {}

@@ -27,8 +27,9 @@ _AS_FORMAT_3 = {
     "run_labels": "select '' as run_id, '' as name, '' as value limit 0",
     "unattributed_tokens": "select 0 as tokens limit 0",
     "pull_requests": """
-        select '' as repository, finished_at as created_at, finished_at as closed_at,
-            finished_at as merged_at  -- Without a row, no query asks for more.
+        select '' as repository, 0 as number, finished_at as created_at, finished_at as updated_at,
+            finished_at as closed_at, finished_at as merged_at, '' as base_branch,
+            '' as merge_revision, 0 as reverts_number, '' as reverts_revision
         from {old}.runs limit 0
     """,
 }
@@ -55,6 +56,13 @@ _AS_FORMAT_5 = {
             *, null::double as input_usd, null::double as output_usd,
             null::double as cache_read_usd, null::double as cache_write_usd
         from {old}.run_usage
+    """,
+    "runs": "select *, null::varchar as branch from {old}.runs",
+    "pull_requests": """
+        select
+            *, null::varchar as head_branch, null::varchar as head_repository,
+            null::varchar as default_branch
+        from {old}.pull_requests
     """,
     "run_labels": "select *, 'run' as source from {old}.run_labels",
     "unattributed_usage": """

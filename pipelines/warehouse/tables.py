@@ -18,6 +18,7 @@ Holds = Literal[
     "person",  # The id of a run's requester or of a pull request's author.
     "channel",  # A direct message's channel is its requester's id.
     "labels",  # Any label's value may be an id.
+    "branch",  # The name of a branch or a fork, which often includes a user name.
     "user",  # The id of a user of the tracker or the board.
     "email",  # In a table of users.
     "user_name",  # In a table of users.

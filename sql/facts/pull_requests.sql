@@ -22,7 +22,12 @@ select
     closed_at,
     merged_at,
     reverts_number,
-    reverts_revision
+    reverts_revision,
+    -- An export without these fields does not erase them.
+{% for column in ["head_branch", "head_repository", "default_branch"] %}
+    arg_max({{ column }}, (updated_at, {{ column }})) filter ({{ column }} is not null)
+        over (partition by repository, number) as {{ column }}{{ "," if not loop.last }}
+{% endfor %}
 from versions
 -- Times are whole seconds. Within one second, the most advanced and most complete version wins.
 qualify 1 = row_number() over (

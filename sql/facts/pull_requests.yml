@@ -16,3 +16,6 @@ columns:
   merged_at: {type: timestamp, description: When the pull request was merged.}
   reverts_number: {type: bigint, description: "The pull request that this one reverts, by its body or branch."}
   reverts_revision: {type: varchar, description: "The commit that this pull request reverts, by its body."}
+  head_branch: {type: varchar, description: The branch with the pull request's commits.}
+  head_repository: {type: varchar, description: The fork that holds the head branch; null if the repository itself holds it.}
+  default_branch: {type: varchar, description: The repository's default branch. `gh pr list` does not report it.}

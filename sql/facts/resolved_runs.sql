@@ -7,7 +7,7 @@ with combined_closes as (
         {% endfor %}
         arg_min_null(error_type, place) as error_type,
         arg_min_null(duration_ms, place) as duration_ms,
-        {% for column in reported_columns + ["default_agent", "review", "conversation"] %}
+        {% for column in reported_columns + ["default_agent", "default_repository", "branch", "review", "conversation"] %}
         arg_min({{ column }}, place) as {{ column }},
         {% endfor %}
         min(owner) as owner,
@@ -30,7 +30,7 @@ with combined_closes as (
 
 defaults as (
     select
-        {% for name in ["agent", "repository", "requester", "model", "task", "pullRequest"] %}
+        {% for name in ["agent", "repository", "requester", "model", "task", "pullRequest", "branch"] %}
         min(value) filter (name = '{{ name }}') as {{ name | lower }},
         {% endfor %}
         run_id
@@ -73,7 +73,7 @@ select
         when runs.outcome not in ('success', 'cancellation') then runs.error_type
     end as error_type,
     coalesce(runs.agent, defaults.agent, runs.default_agent) as agent,
-    coalesce(runs.repository, defaults.repository) as repository,
+    coalesce(runs.repository, defaults.repository, lower(runs.default_repository)) as repository,
     -- A file's `--set` requester applies to runs of any age, so retention hides it here, run by run.
     if(
         runs.is_past_retention and coalesce(runs.requester, defaults.requester) is not null,
@@ -92,6 +92,7 @@ select
     runs.running_total,
     runs.min_tokens,
     runs.default_labels,
-    runs.owner
+    runs.owner,
+    coalesce(runs.branch, nullif(regexp_replace(defaults.branch, '^refs/heads/', ''), 'HEAD')) as branch
 from timed_runs as runs
 left join defaults using (run_id)

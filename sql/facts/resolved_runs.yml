@@ -15,7 +15,7 @@ columns:
   outcome: {type: varchar, description: How the run ended.}
   error_type: {type: varchar, description: What went wrong.}
   agent: {type: varchar, description: "From the run, else `--set`, else the format."}
-  repository: {type: varchar, description: "From the run, else `--set`."}
+  repository: {type: varchar, description: "From the run, else `--set`, else the working folder's git remote."}
   requester: {type: varchar, description: "From the run, else `--set`."}
   task: {type: varchar, description: "From the run, else `--set`."}
   pull_request: {type: bigint, description: "From the run, else `--set`."}
@@ -30,6 +30,7 @@ columns:
   min_tokens: {type: bigint, description: The run's minimum share of the running total.}
   default_labels: {type: "struct(name varchar, value varchar)[]", description: "The format's labels, which `--set` replaces."}
   owner: {type: varchar, description: "The user of the personal token that sent it, if any."}
+  branch: {type: varchar, description: "From the run, else `--set`."}
 audits:
   no_finish_before_its_start:
     description: Runs that finish before they start, and so have no duration.

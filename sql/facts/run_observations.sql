@@ -4,7 +4,7 @@
     requested_at, started_at, seen_at, duration_ms, attempt, agent, default_agent, model, repository,
     pull_request, requester, surface, task, labels, default_labels, review, usage, running_total,
     min_tokens, conversation, included_call_ids, duplicate_scope, file_modified_at, ci_attempt,
-    log_event, {{ owner() }} as owner
+    log_event, branch, default_repository, {{ owner() }} as owner
 {% endset %}
 with facts as not materialized (
     select * from {{ ref('raw_run_facts') }} inner join {{ ref('run_facts') }} using (event_id)

@@ -43,4 +43,6 @@ columns:
   file_modified_at: {type: timestamp, description: Used when the run reports no time.}
   ci_attempt: {type: varchar, description: The workflow attempt that the output came from.}
   log_event: {type: varchar, description: "For a close from OpenTelemetry logs, the kind of event."}
+  branch: {type: varchar, description: The git branch.}
+  default_repository: {type: varchar, description: "The repository of the working folder, which `--set` replaces."}
   owner: {type: varchar, description: "The user of the personal token that sent it, if any."}

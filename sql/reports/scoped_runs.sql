@@ -25,6 +25,7 @@ select
     runs.producer,
     runs.queued_ms,
     runs.pull_request_number,
+    runs.branch,
     runs.conversation_id{{ and_site("runs") }}
 from {{ ref('runs') }}
 {{ in_scope("runs", agent="agent") }}

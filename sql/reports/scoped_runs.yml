@@ -29,4 +29,5 @@ columns:
   producer: {type: varchar, description: "The producer, such as `codex`."}
   queued_ms: {type: bigint, description: Time from request to start.}
   pull_request_number: {type: bigint, description: The pull request that the run worked on.}
+  branch: {type: varchar, description: The git branch.}
   conversation_id: {type: varchar, description: The session or thread.}

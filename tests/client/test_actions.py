@@ -62,7 +62,7 @@ def test_an_output_names_its_attempt_branch_and_commit(home, server):
     write(home / "output.json", json.dumps(RESULT))
     closeout("push", server.url, "output.json", "--review", "approve", "--set", "pullRequest=5")
     (close,) = server.take_closes()
-    assert (close["ci_attempt"], close["default_labels"]) == ("github:4711#2", [["branch", "fix"]])
+    assert (close["ci_attempt"], close["branch"]) == ("github:4711#2", "fix")
     assert close["review"][:2] == ["approved", "9f2c1e7"]
     assert "pull_request" not in close  # It would win over --set.
 

@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 from pipelines.client import sending
-from pipelines.client.checkouts import repository_of
 from pipelines.core.agent_folders import agent_paths
 from pipelines.core.fingerprints import signatures
+from pipelines.producers.checkouts import repository_of
 from tests.client.laptop import PROMPT, run_names, write, write_transcript
 from tests.support.command import closeout
 
@@ -147,7 +147,7 @@ def test_a_worktree_and_a_subfolder_belong_to_their_repository(home, server):
     closeout("push", server.url)
     closes = server.take_closes()
     assert [close.get("repository") for close in closes] == ["acme/api", "acme/api", None]
-    assert ["branch", "main"] in closes[0]["default_labels"]
+    assert closes[0]["branch"] == "main"
     assert "hunter2" not in json.dumps(closes)
 
 

@@ -10,19 +10,22 @@ from pipelines.producers.adapter import (
     Adapter,
     Session,
     advance_run,
+    branch_name,
     coding_labels,
     error_code,
     make_line_decoder,
+    repository_from_url,
     require_time_ms,
     require_value,
 )
 from pipelines.producers.claude_code.messages import PRODUCER, Calls, Message, prefixed_id
-from pipelines.producers.facts import Call, Close, Count, Outcome, ShortText
+from pipelines.producers.facts import Call, Close, Count, Number, Outcome, ShortText
 
 _INTERRUPTION = "[Request interrupted by user"
 _COMMAND = re.compile(r"<(command-name|command-message|bash-input)>|/[\w:-]+(\s|$)")
 _COMMAND_OUTPUTS = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<user-memory-input>")
 _METADATA_TYPES = ("summary", "file-history-snapshot")
+_TRUNKS = ("main", "master")
 
 
 class _Line(Struct, rename="camel", gc=False):
@@ -38,6 +41,8 @@ class _Line(Struct, rename="camel", gc=False):
     cwd: str | None = None
     version: str | None = None
     git_branch: str | None = None
+    pr_number: Number | None = None
+    pr_repository: str | None = None
     duration_ms: Count | None = None
     error: Any = None
     is_meta: bool | None = None
@@ -54,7 +59,8 @@ def _recognises(record: Json) -> bool:
 
 
 def _is_needed(record: Json) -> bool:
-    return record.get("type") in ("user", "assistant") or record.get("subtype") == "turn_duration"
+    kinds = ("user", "assistant", "pr-link")
+    return record.get("type") in kinds or record.get("subtype") == "turn_duration"
 
 
 _decode = make_line_decoder(_Line, _is_needed)
@@ -68,6 +74,8 @@ class _Transcript(Session):
         self._command: tuple[int, Close] | None = None
         self._subagent_prompt: str | None = None
         self._calls = Calls()
+        self._linked: set[tuple[str, int]] = set()
+        self._runs_by_branch: dict[tuple[object, str | None], list[Close]] = {}
 
     def read(self, number: int, line: bytes) -> bool:
         entry = _decode(line)
@@ -78,6 +86,8 @@ class _Transcript(Session):
         elif entry.type == "user":
             self._calls.user_lines += 1
             self._read_user_line(number, entry, require_value(entry.message, "message"))
+        elif entry.type == "pr-link":
+            self._link_pull_request(entry)
         elif entry.subtype == "turn_duration" and not entry.is_sidechain:
             run = self._advance_run(number, entry, None)
             run.outcome, run.duration_ms = run.outcome or "success", entry.duration_ms
@@ -85,6 +95,8 @@ class _Transcript(Session):
         return True
 
     def end(self) -> None:
+        if self._run:
+            self._runs_by_branch.setdefault(_place(self._run[1]), []).append(self._run[1])
         self.facts += filter(None, [self._run, *self._calls.take()])
         self._run = None
 
@@ -136,6 +148,21 @@ class _Transcript(Session):
             )
             self._calls.add(number, entry.uuid or entry.timestamp, call, message)
 
+    def _link_pull_request(self, entry: _Line) -> None:
+        """Name the pull request on the run that opened it. Resuming a session repeats the line."""
+        repository, number = repository_from_url(f"/{entry.pr_repository}"), entry.pr_number
+        if not (repository and number) or (repository, number) in self._linked:
+            return
+        self._linked.add((repository, number))
+        if self._run:
+            run = self._run[1]
+            run.repository, run.pull_request = repository, number
+            advance_run(run, None)
+            # Where the checkout is gone, this is the only word of the earlier runs' repository.
+            if run.branch and run.branch not in _TRUNKS:
+                for earlier in self._runs_by_branch.pop(_place(run), ()):
+                    earlier.default_repository = repository
+
     def _start_run(self, run: tuple[int, Close]) -> None:
         self.end()
         self._run, self._command, self._subagent_prompt = run, None, None
@@ -144,7 +171,14 @@ class _Transcript(Session):
         """Count a line towards the current run and return it. A run with no prompt has no id."""
         _, run = self._run = self._run or (number, _new_run(entry, _time(entry)))
         advance_run(run, at)
+        # An agent often creates its branch midway, and goes back to the trunk when it is done.
+        if entry.git_branch != run.branch and not (run.branch and entry.git_branch in _TRUNKS):
+            run.branch = branch_name(entry.git_branch) or run.branch
         return run
+
+
+def _place(run: Close) -> tuple[object, str | None]:
+    return run.default_labels, run.branch
 
 
 def _texts(message: Message) -> list[str] | None:
@@ -166,7 +200,8 @@ def _run_from_prompt(entry: _Line, at: int) -> Close:
     run = _new_run(entry, at)
     run.run_id, run.seen_at = prefixed_id(require_value(entry.uuid, "uuid")), at
     run.included_call_ids = tuple(filter(None, [_prompt_key(entry.prompt_id)]))
-    run.default_labels = coding_labels(entry.cwd, entry.version, entry.git_branch)
+    run.default_labels = coding_labels(entry.cwd, entry.version)
+    run.branch = branch_name(entry.git_branch)
     return run
 
 

@@ -9,6 +9,7 @@ from pipelines.ingest.prose import sanitize_name
 from pipelines.producers.adapter import (
     Adapter,
     Session,
+    branch_name,
     coding_labels,
     digest,
     error_code,
@@ -222,9 +223,8 @@ class _Rollout(Session):
                 seen_at=at,
                 default_agent=PRODUCER,
                 repository=repository_from_url(meta.git.repository_url if meta.git else None),
-                default_labels=coding_labels(
-                    meta.cwd, meta.cli_version, meta.git.branch if meta.git else None
-                ),
+                default_labels=coding_labels(meta.cwd, meta.cli_version),
+                branch=branch_name(meta.git.branch if meta.git else None),
                 conversation=self._thread.id and prefixed_id(self._thread.id),
             )
             self._turns[turn_id] = _Turn(number, run)

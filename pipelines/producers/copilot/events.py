@@ -11,6 +11,7 @@ from pipelines.producers.adapter import (
     Adapter,
     Session,
     advance_run,
+    branch_name,
     coding_labels,
     error_code,
     make_line_decoder,
@@ -24,13 +25,14 @@ from pipelines.producers.facts import Count, ShortText
 
 PRODUCER = "copilot"
 _SESSION_EVENTS = ("session.start", "session.resume", "session.model_change")
+_MOVED = "session.context_changed"  # To another folder or branch. Its data is the new context.
 _TOTAL_EVENTS = ("session.usage_checkpoint", "session.shutdown")
 _RUN_EVENTS = (
     *("assistant.turn_start", "assistant.message", "assistant.turn_end"),
     *("session.task_complete", "session.error", "abort"),
 )
 _CALL_EVENTS = ("assistant.message", "session.compaction_complete")
-_EVENTS = ("user.message", *_CALL_EVENTS, *_SESSION_EVENTS, *_TOTAL_EVENTS, *_RUN_EVENTS)
+_EVENTS = ("user.message", _MOVED, *_CALL_EVENTS, *_SESSION_EVENTS, *_TOTAL_EVENTS, *_RUN_EVENTS)
 _INJECTED_SOURCES = ("skill-", "agent-")
 
 _NanoAiu = Annotated[float, Meta(ge=0, le=10**18)]
@@ -71,7 +73,7 @@ class _Compaction(Struct, rename="camel", gc=False):
     output_tokens: Count | None = None
 
 
-class _Data(Struct, rename="camel", gc=False):
+class _Data(_Context, rename="camel", gc=False):
     session_id: ShortText | None = None
     copilot_version: str | None = None
     context: _Context | None = None
@@ -154,7 +156,9 @@ class _Conversation:
         if event.type in _SESSION_EVENTS and is_main:
             self._context = data.context or self._context
             self._model = data.new_model or data.selected_model or self._model
-        if event.type == "session.resume":
+        if event.type == _MOVED and is_main:
+            self._context = _Context(data.cwd, data.repository, data.branch)
+        elif event.type == "session.resume":
             self._totals.resume()
         elif event.type == "user.message" and is_main and data.is_prompt:
             self._start_run(number, event_id, at)
@@ -173,7 +177,8 @@ class _Conversation:
         run = new_turn(PRODUCER, prompt_id, self._start.session_id, at)
         folder, repository, branch = astuple(self._context)
         run.repository = repository_from_url(f"/{repository}")
-        run.default_labels = coding_labels(folder, self._start.copilot_version, branch)
+        run.default_labels = coding_labels(folder, self._start.copilot_version)
+        run.branch = branch_name(branch)
         # Only a file that has the session's start can divide its totals correctly, so it wins.
         run.progress = int(self._start.session_id is not None)
         self.prompts.append(Prompt(number, run))

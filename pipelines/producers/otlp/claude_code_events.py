@@ -11,7 +11,13 @@ from pipelines.core.run_values import FIELDS, MAX_LABELS, normalise_values
 from pipelines.core.text import normalise_id
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.prose import sanitize_name
-from pipelines.producers.adapter import coding_labels, digest, parse_time_ms, require_value
+from pipelines.producers.adapter import (
+    branch_name,
+    coding_labels,
+    digest,
+    parse_time_ms,
+    require_value,
+)
 from pipelines.producers.billing import billing_mode
 from pipelines.producers.claude_code.messages import PRODUCER, prefixed_id
 from pipelines.producers.facts import Call, Close, Label, Usage
@@ -83,6 +89,7 @@ def read_event(event: Attributes, at: int | None, values: dict[str, str]) -> Ite
         default_agent=PRODUCER,
         repository=values.get("repository"),
         pull_request=int(number) if (number := values.get("pullRequest", "")).isdecimal() else None,
+        branch=branch_name(values.get("branch")),
         requester=requester or None,
         task=values.get("task"),
         labels=tuple(Label(*pair) for pair in sorted(values.items()) if pair[0] not in FIELDS),

@@ -3,11 +3,11 @@
 import re
 from typing import cast
 
-from pipelines.core.run_values import normalise_values
+from pipelines.core.run_values import MAX_LABEL_LENGTH, normalise_values
 from pipelines.core.vocabulary import OUTCOMES
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.prose import is_prose, sanitize_name, text_digest
-from pipelines.producers.adapter import digest, error_code, repository_from_url
+from pipelines.producers.adapter import branch_name, digest, error_code, repository_from_url
 from pipelines.producers.facts import MAX_SHORT_TEXT_LENGTH, Label, Outcome, Span, Usage
 from pipelines.producers.otlp import usage
 from pipelines.producers.otlp.attributes import Attributes
@@ -111,10 +111,13 @@ def run_values(attributes: Attributes) -> tuple[Label, ...]:
     """Return the run fields and labels from `closeout.*`, `vcs.*` and the agent's version."""
     owner, name = (attributes.short_name(f"vcs.{key}.name") for key in ("owner", "repository"))
     change = attributes.short_name("vcs.change.id") or ""
+    is_tag = attributes.get("vcs.ref.head.type") == "tag"
+    branch = None if is_tag else branch_name(attributes.get("vcs.ref.head.name"))
     raw_values = {
         "version": attributes.short_name("gen_ai.agent.version"),
         "repository": repository_from_url(str(attributes.get("vcs.repository.url.full", "")))
         or (f"{owner}/{name}" if owner and name and "/" not in name else name),
+        "branch": branch if len(branch or "") <= MAX_LABEL_LENGTH else None,
         "pullRequest": change if change.isdecimal() else None,  # Some hosts use other ids.
         **{
             key.removeprefix(_CLOSEOUT_PREFIX): v

@@ -74,6 +74,7 @@ RUN_KEYS = {
     "agent": _key(_NAME, "The agent's name."),
     "model": _key(_NAME, "The main model. Defaults to the model with the most tokens."),
     "repository": _key(_NAME, "The repository, such as acme/api."),
+    "branch": _key(_NAME, "The git branch that the run worked on."),
     "pullRequest": _key(_NUMBER, "The pull request's number."),
     "requester": _key(_NAME, "Who requested the run."),
     "surface": _key(_NAME, "Where the run was requested, such as slack."),

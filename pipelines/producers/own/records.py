@@ -14,7 +14,13 @@ from pipelines.core.vocabulary import BUILT_IN_PRODUCERS, SEVERITIES, STATUSES
 from pipelines.ingest.discovery import ReadOptions
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.prose import is_quotable, sanitize_code, sanitize_run_id
-from pipelines.producers.adapter import USAGE_KEY_PATTERN, Adapter, attempt_id, require_value
+from pipelines.producers.adapter import (
+    USAGE_KEY_PATTERN,
+    Adapter,
+    attempt_id,
+    branch_name,
+    require_value,
+)
 from pipelines.producers.billing import billing_mode
 from pipelines.producers.facts import MAX_MEASURE, Close, Label, Review, Usage
 from pipelines.producers.own import cells
@@ -150,6 +156,7 @@ def _build_close(
         agent=fields.get("agent", cells.parse_name),
         model=None if [entry.model for entry in usage] == [model] else model,
         repository=fields.get("repository", cells.parse_name),
+        branch=fields.get("branch", branch_name),
         pull_request=fields.get("pullRequest", cells.parse_positive),
         requester=fields.get("requester", cells.parse_name),
         surface=fields.get("surface", cells.parse_name),

@@ -34,6 +34,21 @@ prompts_and_their_endings:
     claude-code:left: {state: swept, outcome: null, wall_ms: 3000, usage: {big: [10, 5, null, null]}}
   provisional: [claude-code:live]
 
+branches_and_pull_requests:
+  files:
+    s9.jsonl:
+      - {<<: *user, sessionId: s9, uuid: branched, gitBranch: main, timestamp: "2026-10-09T10:00:00Z"}
+      - {<<: *answer, sessionId: s9, gitBranch: fix, timestamp: "2026-10-09T10:00:01Z", message: {<<: *said, id: b1}}
+      - {<<: *user, sessionId: s9, uuid: opened, gitBranch: fix, timestamp: "2026-10-09T10:01:00Z"}
+      - &link {type: pr-link, sessionId: s9, prNumber: 7, prRepository: Acme/Shop, prUrl: SECRET, timestamp: "2026-10-09T10:01:01Z"}
+      - {<<: *answer, sessionId: s9, gitBranch: main, timestamp: "2026-10-09T10:01:02Z", message: {<<: *said, id: b2}}
+      - {<<: *user, sessionId: s9, uuid: resumed, gitBranch: HEAD, timestamp: "2026-10-09T10:02:00Z"}
+      - {<<: *link, timestamp: "2026-10-09T10:02:01Z"}
+  runs:
+    claude-code:branched: {branch: fix, repository: acme/shop, pull_request_number: null}
+    claude-code:opened: {branch: fix, repository: acme/shop, pull_request_number: 7}
+    claude-code:resumed: {branch: null, repository: null, pull_request_number: null}
+
 forks_and_subagents:
   files:
     parent.jsonl:

@@ -31,7 +31,7 @@ exec_turns_and_the_threads_total:
 a_rollout_its_fork_and_its_exec_output:
   files:
     parent.jsonl:
-      - &meta {<<: *event, type: session_meta, payload: {id: p, cwd: /SECRET/web, cli_version: 0.150.0, git: {repository_url: "https://me:SECRET@git.example/Acme/Web.git"}}}
+      - &meta {<<: *event, type: session_meta, payload: {id: p, cwd: /SECRET/web, cli_version: 0.150.0, git: {branch: fix, repository_url: "https://me:SECRET@git.example/Acme/Web.git"}}}
       - &started {<<: *event, payload: {type: task_started, turn_id: t1, started_at: 1791540000}}
       - &context {<<: *event, type: turn_context, payload: {turn_id: t1, model: big, user_instructions: SECRET}}
       - {<<: *event, payload: {type: token_count, info: null}}
@@ -58,7 +58,7 @@ a_rollout_its_fork_and_its_exec_output:
   set:
     exec.jsonl: {task: SHOP-4}
   runs:
-    codex:t1: {outcome: success, wall_ms: 9100, finished_at: "2026-10-09T10:00:09Z", repository: acme/web, task_key: SHOP-4, usage: {big: [40, 5, 60, null]}, labels: {project: web, version: 0.150.0}}
+    codex:t1: {outcome: success, branch: fix, wall_ms: 9100, finished_at: "2026-10-09T10:00:09Z", repository: acme/web, task_key: SHOP-4, usage: {big: [40, 5, 60, null]}, labels: {project: web, version: 0.150.0}}
     codex:t2: {outcome: cancellation, wall_ms: 7000, task_key: null, usage: {small: [200, 1, null, null]}}
 
 usage_records_and_a_subagent:

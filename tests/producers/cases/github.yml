@@ -18,7 +18,7 @@ shapes:
     updated_at: "2026-10-08T09:00:00Z"
     merged_at: null
     merge_commit_sha: trial
-    head: {ref: SECRET, sha: abc}
+    head: {ref: fix, sha: abc}
 
 conclusions_and_attempts:
   files:
@@ -56,13 +56,36 @@ pull_requests:
     pulls.jsonl:
       - {<<: *pull, number: 1}
       - {<<: *pull, number: 2, closed_at: "2026-10-08T09:00:00Z", body: "SECRET Reverts acme/api#1"}
-      - {<<: *pull, number: 3, body: "Reverts other/repo#1. This reverts commit abcdef12.", head: {ref: revert-2-SECRET}}
+      - {<<: *pull, number: 3, body: "Reverts other/repo#1. This reverts commit abcdef12.", head: {ref: revert-2-fix}}
       - {number: 4, url: "https://github.example/acme/api/pull/4", updatedAt: "2026-10-08T09:00:00Z", mergedAt: "2026-10-08T09:00:00Z", mergeCommit: {oid: fed}, author: {login: me}}
   pull_requests:
     - {repository: acme/api, number: 1, state: merged, merge_revision: def, head_revision: abc}
     - {number: 2, state: closed, merge_revision: null, reverts_number: 1}
     - {number: 3, state: open, reverts_number: 2, reverts_revision: abcdef12}
     - {number: 4, state: merged, merge_revision: fed, author: "github:me"}
+
+branches_and_forks:
+  files:
+    runs.jsonl:
+      - {<<: *run, id: 41, head_branch: fix, head_repository: {full_name: Acme/API}}
+      - {<<: *run, id: 42, head_branch: fix, head_repository: {full_name: kim/API}}
+    pulls.jsonl:
+      - {<<: *pull, number: 1, head: {ref: Fix, repo: {full_name: Acme/API}}, base: {repo: {default_branch: trunk}}}
+      - {<<: *pull, number: 2, head: {ref: fix, label: "Kim:fix", repo: {full_name: Kim/renamed}}}
+      - {<<: *pull, number: 3, head: {ref: fix, label: "kim:fix", repo: null}}
+      - &listed {number: 4, url: "https://github.example/acme/api/pull/4", updatedAt: "2026-10-08T09:00:00Z", mergedAt: null, headRefName: fix}
+      - {<<: *listed, number: 5, isCrossRepository: true}
+      - {<<: *listed, number: 6, headRepositoryOwner: {login: kim}, headRepository: {name: copy}}
+  runs:
+    github:41: {branch: fix}
+    github:42: {branch: null}
+  pull_requests:
+    - {head_branch: Fix, head_repository: null, default_branch: trunk}
+    - {head_branch: fix, head_repository: kim/renamed}
+    - {head_repository: kim/api}
+    - {head_branch: fix, head_repository: null}
+    - {head_repository: (a fork)}
+    - {head_repository: kim/copy}
 
 a_title_never_becomes_an_agent:
   files:

@@ -5,11 +5,18 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from pipelines.producers.adapter import repository_from_url
+from pipelines.producers.adapter import CodingLabels, repository_from_url
+from pipelines.producers.facts import Close
 
 _REMOTE = re.compile(r'^\s*\[remote "(.+)"\][^[]*?^\s*url\s*=\s*"?([^"\s]+)', re.M | re.I)
 # A URL with a host, or `host:path`. The path of a local remote can name its user.
 _HOSTED = re.compile(r"(?!file:)[^/\\:]{2,}:")
+
+
+def repository_of_run(run: Close) -> str | None:
+    """Return the repository of the folder that the run worked in, if that is on this machine."""
+    place = run.default_labels
+    return repository_of(place.folder) if isinstance(place, CodingLabels) and place.folder else None
 
 
 @lru_cache(maxsize=1024)
