@@ -150,7 +150,7 @@ def _summary(quality: Quality, kind: str, pulls: list[Json]) -> str:
     if spent := cost.dollars(pulls):
         priced = sum(pull["cost_usd"] is not None for pull in pulls)
         sentences.append(
-            f"The runs that name them cost {dollars(spent)}, or {dollars(spent / priced)}"
+            f"Their runs cost {dollars(spent)}, or {dollars(spent / priced)}"
             f" for each of the {priced:,} with a priced run."
         )
     return " ".join(sentences)
@@ -168,8 +168,9 @@ def _title(kind: str) -> str:
 
 def _row(report: Report, pull: Json, links: Links) -> list[Cell | str]:
     # Its cost is that of every agent, on any day.
-    view = {"from": ALL_TIME, "agent": EVERY_AGENT, "repository": pull["repository"]}
-    runs = Links(links.root, view).runs(onPullRequest=pull["number"], tz=links.carried.get("tz"))
+    view = {"from": ALL_TIME, "agent": EVERY_AGENT}
+    name = f"{pull['repository']}#{pull['number']}"
+    runs = Links(links.root, view).runs(onPullRequest=name, tz=links.carried.get("tz"))
     unpriced, reverted_by = pull["runs_not_wholly_priced"], pull["reverted_by"]
     caveat = f"{pluralize(unpriced, 'run')} not wholly priced" if unpriced else ""
     merged = f"merged {format_time(iso(pull['merged_at']), report['timeZone'])}"
@@ -179,7 +180,7 @@ def _row(report: Report, pull: Json, links: Links) -> list[Cell | str]:
         label(pull["verdict"]), links.run(pull["run_id"]), at_another
     )
     return [
-        Cell(f"{pull['repository']}#{pull['number']}", runs, merged),
+        Cell(name, runs, merged),
         verdict or "Not reviewed",
         Cell(f"#{reverted_by}", note=later) if reverted_by else "",
         duration(pull["first_review_ms"] and max(pull["first_review_ms"], 0)),
@@ -191,9 +192,9 @@ def _cost_tile(quality: Quality, href: str) -> Tile:
     """Show the mean cost of a merged pull request, if enough is known, with its caveats."""
     basis, mean = quality["costBasis"], quality["dollarsPerMergedPullRequest"]
     priced, unlinked = basis["pullRequests"], basis["unlinkedDollars"]
-    parts = [f"{priced['good']:,} of {priced['total']:,} have a priced run that names them"]
+    parts = [f"{priced['good']:,} of {priced['total']:,} have a priced run"]
     if unlinked:
-        parts.append(f"{dollars(unlinked)} of spend names no pull request")
+        parts.append(f"{dollars(unlinked)} of spend is tied to no pull request")
     if basis["runsNotWhollyPriced"]:
         parts.append(f"{pluralize(basis['runsNotWhollyPriced'], 'run')} not wholly priced")
     value = dollars(mean) if basis["isRepresentative"] else "not known"

@@ -16,7 +16,7 @@ from pipelines.sites.digests import digest_tables
 from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, REVIEWS_PART
 from pipelines.warehouse.tables import Part
 
-_RUN_MODEL_GROUPS = ("staging", "facts", "data_quality", "reports", "aggregates")
+_RUN_MODEL_GROUPS = ("staging", "facts", "data_quality", "reports", "aggregates", "spend")
 
 
 def reviews_part(settings: Settings) -> Part:

@@ -10,6 +10,7 @@ from pipelines.models.sql_files import macro_sql, model_sql
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.cost import dollars
 from pipelines.report.figures import Rows, Share, describe, row_as, share, total
+from pipelines.report.placing import with_placing
 from pipelines.warehouse.connection import records
 
 REVERT_DAYS = 14
@@ -17,7 +18,7 @@ UNREVIEWED = "unreviewed"
 
 _UNLINKED = f"""
     select repository, {macro_sql("usage", "weighted_dollars")} as cost_usd
-    from scoped_runs where pull_request_number is null group by repository
+    from placed_runs where pull_number is null group by repository
 """
 _COUNTS = """
     select
@@ -57,8 +58,8 @@ class CostBasis(TypedDict):
     """What `dollarsPerMergedPullRequest` includes and excludes."""
 
     pullRequests: Annotated[Share, describe("The share of merged ones with a priced run.")]
-    dollars: Annotated[float | None, describe("The cost of the runs that name them.")]
-    runsNotWhollyPriced: Annotated[int, describe("Among the runs that name a merged pull request.")]
+    dollars: Annotated[float | None, describe("The cost of their runs.")]
+    runsNotWhollyPriced: Annotated[int, describe("Among the runs of a merged pull request.")]
     unlinkedDollars: Annotated[
         float, describe("Spent in the range, in these repositories or none, on no pull request.")
     ]
@@ -130,7 +131,7 @@ def merged_pull_requests(aggregates: Aggregates) -> Rows:
     """
     scope = aggregates.scope
     rows = aggregates.all_time(requester=None, surface=None, labels=()).ask(
-        model_sql("analyses", "merged_pull_requests", revert_days=REVERT_DAYS),
+        with_placing(model_sql("analyses", "merged_pull_requests", revert_days=REVERT_DAYS)),
         merged_from=scope.from_at,
         merged_until=scope.until_at,
         clock=aggregates.clock,
@@ -179,11 +180,11 @@ def quality(aggregates: Aggregates) -> Quality:
 def _cost_basis(aggregates: Aggregates, pulls: Rows, priced: Share) -> CostBasis:
     """Measure how much spend is linked to merged pull requests.
 
-    Coding runs seldom name their pull request, yet they are most of its cost.
+    Coding runs are most of a pull request's cost, and without a branch they are linked to none.
     """
     everyone = aggregates.of(aggregates.scope.unfiltered())
     repositories = {None, *(pull["repository"] for pull in pulls)}
-    rows = everyone.ask(_UNLINKED) + everyone.without_run if pulls else []
+    rows = everyone.ask(with_placing(_UNLINKED)) + everyone.without_run if pulls else []
     unlinked = dollars([row for row in rows if row["repository"] in repositories]) or 0.0
     linked = dollars(pulls)
     return {

@@ -16,6 +16,14 @@ from pipelines.models.sql_files import macro_sql, model_sql
 from pipelines.report.aggregates import USED_MODEL, Aggregates, ScopedSql
 from pipelines.report.engines import sites_of
 from pipelines.report.figures import SUCCESS_RATE, Rows, warm_start_share
+from pipelines.report.placing import (
+    FATES,
+    PLACED,
+    UNKNOWN_REASONS,
+    placing_ctes,
+    task_condition,
+    task_parameter,
+)
 from pipelines.report.scope import Scope, require_one_of
 from pipelines.warehouse.connection import Readable, literal, records
 from pipelines.warehouse.formats import Row, stream
@@ -64,6 +72,7 @@ class RunFilter:
     of_reviews: bool = False
     parse: Callable[[str, str], object] | None = None
     applies_to_spend: bool = False  # It also applies to spend that has no run.
+    spend_condition: str | None = None  # For that spend, if it needs another condition.
 
 
 def _parse_instant(name: str, text: str) -> int:
@@ -71,6 +80,23 @@ def _parse_instant(name: str, text: str) -> int:
         return parse_ms(text.replace(" ", "+"))  # A `+` that was typed into a URL.
     except ValueError as error:
         raise BadParameterError(name, f"{error}; write it like 2026-10-10T14:00:00Z") from None
+
+
+def _parse_fate(name: str, text: str) -> str:
+    fates = (*FATES, PLACED, *UNKNOWN_REASONS)
+    fate = next((fate for fate in fates if fate.lower() == text.lower()), text)
+    require_one_of(name, fate, fates)
+    return fate
+
+
+def _parse_pull_request(name: str, text: str) -> str:
+    """Parse `7` or `acme/api#7`, and return it with its `#`."""
+    repository, _, number = text.lower().rpartition("#")
+    return f"{repository}#{whole_number(name, number)}"
+
+
+def _placed(condition: str) -> str:
+    return f"scoped.run_id in (select run_id from placed_runs where {condition})"
 
 
 def _equality_filter(title: str, column: str, accepted: Collection[str] | None = None) -> RunFilter:
@@ -114,6 +140,12 @@ RUN_FILTERS = {
         parse=_parse_instant,
         applies_to_spend=True,
     ),
+    "before": RunFilter(
+        "Finished before",
+        "epoch_ms(runs.finished_at) < {}",
+        parse=_parse_instant,
+        applies_to_spend=True,
+    ),
     "producer": replace(_equality_filter("Producer", "runs.producer"), applies_to_spend=True),
     "duration": RunFilter("Duration", "{} = 'known' and runs.wall_ms is not null", ("known",)),
     "agents": RunFilter(
@@ -122,14 +154,33 @@ RUN_FILTERS = {
         ("reviewers",),
     ),
     "task": RunFilter(
-        "Task",
-        "list_contains({}, lower(runs.task_key))",
-        parse=lambda _, text: text.lower().split(","),
+        "Task", task_condition("{0}"), parse=lambda _, text: task_parameter(text.split(","))
+    ),
+    "branch": _equality_filter("Branch", "runs.branch"),
+    "session": _equality_filter("Session", "runs.conversation_id"),
+    "fate": RunFilter(
+        "Fate",
+        _placed(f"{{}} in (fate, coalesce(unknown_reason, '{PLACED}'))"),
+        parse=_parse_fate,
+        applies_to_spend=True,
+        spend_condition="{} in ('unknown', 'noRun')",
+    ),
+    "mergedFrom": RunFilter(
+        "Pull request merged from",
+        _placed("epoch_ms(merged_at) >= {} and not is_revert"),
+        parse=_parse_instant,
+    ),
+    "mergedBefore": RunFilter(
+        "Pull request merged before",
+        _placed("epoch_ms(merged_at) < {} and not is_revert"),
+        parse=_parse_instant,
     ),
     "queue": RunFilter("Queue time", "{} = 'known' and runs.queued_ms is not null", ("known",)),
     "overMs": RunFilter("Longer than, in ms", "runs.wall_ms > {}", is_number=True),
     "onPullRequest": RunFilter(
-        "Worked on pull request", "runs.pull_request_number = {}", is_number=True
+        "Worked on pull request",
+        _placed("{0} in ('#' || pull_number, pull_repository || '#' || pull_number)"),
+        parse=_parse_pull_request,
     ),
     "start": RunFilter("Start", "list_contains({}, runs.start_kind)", ("warm", "cold", "any")),
     "verdict": RunFilter(
@@ -214,6 +265,8 @@ class RunList:
         self._parameters = sql.parameters
         table = "reviews" if self.of_reviews else "runs"
         conditions = [RUN_FILTERS[n].condition.format(sql.bind(v)) for n, v in self._values.items()]
+        if any("placed_runs" in condition for condition in conditions):
+            sql.ctes += f", {placing_ctes()}"
         # Behind a model's dollars, each run shows what it spent on that model.
         self._models = sql.model_condition("model")
         self.is_of_models = bool(self._models)
@@ -274,7 +327,8 @@ class RunList:
         if not all(RUN_FILTERS[name].applies_to_spend for name in self._values):
             return []
         where = " and ".join(
-            RUN_FILTERS[name].condition.format(f"${name}") for name in self._values
+            (RUN_FILTERS[name].spend_condition or RUN_FILTERS[name].condition).format(f"${name}")
+            for name in self._values
         )
         grain = "finished_on as day, agent, model"
         rows = self.aggregates.without_run_by(None, grain, where or "true", **self._values)

@@ -1,4 +1,4 @@
-"""The runs that name a task, and what they cost."""
+"""The runs that name a task or have its key in their branch, and what they cost."""
 
 from contextlib import suppress
 
@@ -6,12 +6,13 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import DataFolder
 from pipelines.core.json import Json
 from pipelines.models.sql_files import macro_sql
+from pipelines.report.placing import task_condition, task_parameter
 from pipelines.warehouse.connection import records
 from pipelines.warehouse.formats import as_json
 from pipelines.warehouse.snapshots import open_snapshot
 
 RUNS_LISTED = 100
-_TASK_RUNS = "from runs where lower(task_key) in ($key, $id)"
+_TASK_RUNS = f"from runs where {task_condition('$task')}"
 _TOTAL = f"""
     select
         coalesce(sum(weight), 0) as runs,
@@ -27,7 +28,7 @@ _LATEST = f"""
 
 def runs_of_task(folder: DataFolder, key: str | None, task_id: str) -> Json:
     """Return the count, cost and latest runs of a task. Before the first refresh there are none."""
-    names = {"key": (key or task_id).lower(), "id": task_id.lower()}
+    names = {"task": task_parameter([key or task_id, task_id])}
     with suppress(CloseoutError), open_snapshot(folder) as snapshot:
         (total,) = records(snapshot, _TOTAL, names)
         latest = [as_json(run, *run) for run in records(snapshot, _LATEST, names)]

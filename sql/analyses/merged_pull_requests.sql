@@ -1,36 +1,14 @@
 {% from "usage.sql" import priced, weighted_dollars %}
+{% from "work.sql" import with_pull_requests with context %}
 -- Each pull request merged in the range, with the last review begun before the merge, however old.
-with merged as (
-    select * from {{ ref('pull_requests') }} where merged_at is not null
-),
-
-reverts as (
-    select repository, number, merged_at, reverts_number as target
-    from merged
-    where reverts_number is not null
-
-    union all
-
-    select later.repository, later.number, later.merged_at, earlier.number as target
-    from merged as later
-    inner join merged as earlier
-        on later.repository = earlier.repository
-        and left(later.reverts_revision, 7) = left(earlier.merge_revision, 7)
-    where starts_with(earlier.merge_revision, later.reverts_revision) and later.number <> earlier.number
-),
-
-merged_in_range as (
-    select *
-    from merged
-    where merged_at >= {{ param('merged_from') }} and merged_at < {{ param('merged_until') }}
-        and repository = coalesce({{ param('repository') }}::varchar, repository)
-        and (repository, number) not in (select repository, number from reverts)
-),
-
-first_reverts as (
-    select repository, target as number, min(merged_at) as reverted_at, arg_min(reverts.number, merged_at) as reverted_by
-    from reverts
-    group by repository, target
+with merged_in_range as (
+    select pulls.*, fates.reverted_at, fates.reverted_by
+    from {{ ref('pull_requests') }} as pulls
+    inner join {{ ref('pull_request_fates') }} as fates
+        on pulls.repository = fates.repository and pulls.number = fates.number
+    where pulls.merged_at >= {{ param('merged_from') }} and pulls.merged_at < {{ param('merged_until') }}
+        and pulls.repository = coalesce({{ param('repository') }}::varchar, pulls.repository)
+        and not fates.is_revert
 ),
 
 verdicts as (
@@ -60,14 +38,18 @@ last_verdicts as (
 ),
 
 -- Every agent's runs count, because a pull request's cost includes writing it.
+candidates as not materialized (
+    select * from {{ ref('runs') }}
+    where (branch is not null or pull_request_number is not null) and finished_at < {{ param('until_at') }}::timestamp
+),
+
 costs as (
     select
-        repository, pull_request_number as number, {{ weighted_dollars() }} as dollars,
+        pull_repository, pull_number, {{ weighted_dollars() }} as dollars,
         sum(if({{ priced() }} = 'whole', 0, weight))::bigint as runs_not_wholly_priced
-    from {{ ref('runs') }}
-    where (repository, pull_request_number) in (select repository, number from merged_in_range)
-        and finished_at < {{ param('until_at') }}::timestamp
-    group by repository, pull_request_number
+    from ({{ with_pull_requests("candidates", "run.weight, run.cost_usd, run.unpriced_tokens") }}) as placed
+    where merged_at >= {{ param('merged_from') }} and merged_at < {{ param('merged_until') }}
+    group by pull_repository, pull_number
 )
 
 select
@@ -85,11 +67,10 @@ select
     end as is_at_merged_head,
     epoch_ms(last_verdicts.first_verdict_at) - epoch_ms(merged_in_range.created_at) as first_review_ms,
     merged_in_range.merged_at + interval {{ revert_days }} day > {{ param('clock') }} as is_too_recent,
-    first_reverts.reverted_by as reverted_by,
-    first_reverts.reverted_at > merged_in_range.merged_at + interval {{ revert_days }} day as is_reverted_later,
+    merged_in_range.reverted_by as reverted_by,
+    merged_in_range.reverted_at > merged_in_range.merged_at + interval {{ revert_days }} day as is_reverted_later,
     costs.dollars as cost_usd,
     costs.runs_not_wholly_priced as runs_not_wholly_priced
 from merged_in_range
 left join last_verdicts on merged_in_range.repository = last_verdicts.repository and merged_in_range.number = last_verdicts.number
-left join first_reverts on merged_in_range.repository = first_reverts.repository and merged_in_range.number = first_reverts.number
-left join costs on merged_in_range.repository = costs.repository and merged_in_range.number = costs.number
+left join costs on merged_in_range.repository = costs.pull_repository and merged_in_range.number = costs.pull_number

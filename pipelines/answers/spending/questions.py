@@ -53,7 +53,14 @@ class Question:
 
 # In the order of the Spend tab.
 QUESTIONS: tuple[Question, ...] = (
-    # Question("work", "Work", "What it bought", "get_work", "Show what the spend bought: ...")
+    Question(
+        "work",
+        "Work",
+        "What it bought",
+        "get_work",
+        "Show what the spend bought: dollars by what became of each run's pull request, the cost of"
+        " a change that lasted, and the costliest pull requests, branches and sessions.",
+    ),
     # .
     # .
     # Question("why", "Why", "Why it moved", "get_why", "Explain the change in spend ...")
