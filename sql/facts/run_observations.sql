@@ -1,4 +1,4 @@
-{% from "events.sql" import is_changed, open_to, owner with context %}
+{% from "events.sql" import is_changed, is_first_shared_token, open_to, owner with context %}
 {% set close_columns %}
     event_id, file, line, producer, is_final, progress, outcome, error_type, has_optional_outcome,
     requested_at, started_at, seen_at, duration_ms, attempt, agent, default_agent, model, repository,
@@ -40,6 +40,7 @@ where coalesce(facts.run_id, continuations.run_id) is not null
 window same_run as (partition by coalesce(split_runs.run_id, facts.run_id, continuations.run_id))
 -- The first personal token to send a run owns it, and other senders' closes of that run are ignored.
 qualify owner is not distinct from arg_min(owner, arrival) over same_run
+    and {{ is_first_shared_token("same_run") }}
     -- A command is a run only if the model answers it: a skill is, and /model is not.
     and (log_event is distinct from 'command' or bool_or(log_event = 'model') over same_run)
 
