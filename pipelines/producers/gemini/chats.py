@@ -84,7 +84,8 @@ def _recognises(record: Json) -> bool:
 
 
 def _is_needed(record: Json) -> bool:
-    return _recognises(record) or ("id" in record and record.get("type") in _MESSAGE_TYPES)
+    is_message = record.get("type") in _MESSAGE_TYPES or record.keys() >= {"type", "tokens"}
+    return _recognises(record) or ("id" in record and is_message)
 
 
 _decode = make_line_decoder(_Line, _is_needed)
@@ -108,7 +109,8 @@ class _Chat(Session):
             convert_each(entry.messages, _Line, lambda message: self._add(number, message))
         elif entry.update:
             convert_each(entry.update.messages, _Line, lambda copy: self._add_copy(number, copy))
-        elif entry.type in _MESSAGE_TYPES and entry.id:
+        # A message of a new type says nothing about the outcome, but its tokens were paid for.
+        elif entry.id and (entry.type in _MESSAGE_TYPES or (entry.type and entry.tokens)):
             self._add(number, entry)
         else:  # Rewound turns were still paid for.
             return bool(entry.rewind_to or entry.patch)

@@ -23,6 +23,7 @@ a_chat_with_a_subagent_a_rewind_and_compression:
       - {<<: *prompt, id: working, timestamp: "2026-10-09T10:04:00Z"}
       - &last {<<: *answer, id: m7, timestamp: "2026-10-09T10:04:01Z"}
       - {<<: *last, toolCalls: [{name: ask}]}
+      - {<<: *answer, id: m8, timestamp: "2026-10-09T10:04:02Z", type: novel}
     chats/main/helper.jsonl:
       - {sessionId: helper, projectHash: h, kind: subagent}
       - {<<: *prompt, id: h1, timestamp: "2026-10-09T10:00:02Z"}
@@ -31,7 +32,7 @@ a_chat_with_a_subagent_a_rewind_and_compression:
     gemini:first: {outcome: success, agent: gemini, wall_ms: 4000, labels: {project: web}, usage: {big: [82, 14, 120, null], small: [41, 7, 60, null]}}
     gemini:stopped: {outcome: cancellation, usage: {}}
     gemini:failed: {outcome: error, error_type: api_error}
-    gemini:working: {outcome: null, input_tokens: 41}
+    gemini:working: {outcome: null, input_tokens: 82}
 
 headless_output_and_its_older_chat:
   files:
