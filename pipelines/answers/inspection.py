@@ -39,6 +39,11 @@ def inspection_page(inspection: Json) -> Page:
     by_agent = Table(
         ["Agent", "From", "To", *_AGENT_COLUMNS.values(), "Cost"], agents, text_columns=3
     )
+    bills = [
+        [b["provider"], b["account"], b["from"], b["to"], number(b["days"]), dollars(b["dollars"])]
+        for b in inspection["bills"]
+    ]
+    by_account = Table(["Provider", "Account", "From", "To", "Days", "Billed"], bills, 4)
     cards = [
         Card(
             "files",
@@ -47,6 +52,7 @@ def inspection_page(inspection: Json) -> Page:
             [Table(["File", "Format", *_FILE_COLUMNS.values()], files, text_columns=2)],
         ),
         Card("agents", "The runs that they would give", "", [by_agent]),
+        Card("bills", "The bills that they would give", "", [by_account]),
         Card.of_notes("", *notes),
     ]
     return Page("inspection", "", cards=cards)

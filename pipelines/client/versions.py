@@ -20,11 +20,13 @@ _SOURCES = (
     *("sources/__init__.py", "sources/bearer.py"),
     *("warehouse/__init__.py", "warehouse/atomic_files.py", "warehouse/tables.py"),
 )
+_SERVER_ONLY = ("producers/bills/*", "producers/fact_tables.py", "producers/formats.py")
 
 
 def client_sources() -> dict[str, bytes]:
     """Return the installed files that make up the client, by their path in a wheel."""
     paths = (path for pattern in _SOURCES for path in PACKAGE_DIR.glob(pattern))
+    paths = (path for path in paths if not any(map(path.match, _SERVER_ONLY)))
     start = len(PACKAGE_DIR.parts) - 1
     return dict(sorted(("/".join(path.parts[start:]), path.read_bytes()) for path in paths))
 

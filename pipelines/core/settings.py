@@ -23,6 +23,7 @@ from pipelines.core.goals import (
     Objective,
     refuse_shared_names,
 )
+from pipelines.core.plans import Cost, Plan, check_plan_names
 from pipelines.core.run_values import normalise_values
 from pipelines.core.section import Section
 from pipelines.core.text import normalise_id, normalise_name
@@ -55,10 +56,6 @@ class Price(Section, frozen=True, rename="camel"):
     since: date | None = msgspec.field(default=None, name="from")
     mode: str = ""  # "fast", "priority", "flex" or "batch". Empty is the standard rate.
     web_searches: Rate | None = None  # Dollars per thousand searches.
-
-
-class Cost(Section, frozen=True):
-    price_list: bool = True
 
 
 class Runs(Section, frozen=True):
@@ -126,10 +123,20 @@ class GitHub(Section, frozen=True):
     api_url: Url = "https://api.github.com"
 
 
+class AnthropicCosts(Section, frozen=True):
+    api_url: Url = "https://api.anthropic.com"
+
+
+class OpenAiCosts(Section, frozen=True):
+    api_url: Url = "https://api.openai.com"
+
+
 class Sources(Section, frozen=True):
     run_store: RunStore | None = None
     analytics_engine: AnalyticsEngine | None = None
     github: GitHub | None = None
+    anthropic_costs: AnthropicCosts | None = None
+    openai_costs: OpenAiCosts | None = None
 
 
 class Delivery(Section, frozen=True):
@@ -218,6 +225,7 @@ class Settings(Section, frozen=True):
     publish: Publish = Publish()
     delivery: Delivery | None = None
     cost: Cost = Cost()
+    plans: dict[str, Plan] = {}
     runs: Runs = Runs()
     inputs: tuple[Input, ...] = ()
     query: Query = Query()
@@ -237,6 +245,7 @@ class Settings(Section, frozen=True):
     def __post_init__(self) -> None:
         refuse_shared_names(self.objectives, "objectives")
         refuse_shared_names(self.budgets, "budgets")
+        check_plan_names(self.plans)
         for path in self.readable_folders:
             if self.folder.root.is_relative_to(path):
                 raise ValueError(f"[query] readable names {path}, which holds the data folder")

@@ -34,6 +34,8 @@ _SOURCES = {
     "run_store": "New and changed records of Switchboard's run store, written to the inbox.",
     "analytics_engine": "Switchboard's points in Analytics Engine, written to the inbox.",
     "github": "Pull requests and workflow runs from GitHub, written to the inbox as facts.",
+    "anthropic_costs": "New and restated days of Anthropic's cost report, written to the inbox.",
+    "openai_costs": "New and restated days of OpenAI's costs, written to the inbox.",
 }
 
 

@@ -127,7 +127,7 @@ def digest_of_contents(settings: Settings, people: str | None) -> str:
         checksums = list(threads.map(_checksum, filter(Path.exists, stored)))
     affecting_rows = [
         settings.prices,
-        settings.cost,
+        settings.cost.price_list,
         settings.runs,
         settings.retention,
         settings.site,

@@ -47,6 +47,12 @@ _LISTS = {
         group by all
         order by runs desc, agent
     """,
+    "bills": """
+        select
+            provider, account, min(billed_on) as "from", max(billed_on) as "to",
+            count(distinct billed_on) as days, round(sum(billed_usd), 6) as dollars
+        from bills group by all order by all
+    """,
     "unknownWords": f"from unknown_words order by occurrences desc, word limit {MAX_SHOWN}",
     "problems": f"select file, line, reason from quarantine order by event_id limit {MAX_SHOWN}",
 }

@@ -6,10 +6,11 @@ from typing import Any
 
 import polars as pl
 import pyarrow as pa
-from msgspec import inspect, structs
+from msgspec import Struct, inspect, structs
 
 from pipelines.ingest.tables import ARRIVAL_COLUMNS, EventTable
 from pipelines.ingest.tidying import tidy_texts
+from pipelines.producers.bills.copies import BillDay
 from pipelines.producers.facts import (
     Call,
     Close,
@@ -75,7 +76,7 @@ def arrow_rows(rows: Sequence[tuple[Any, ...]], row_type: pa.DataType) -> pa.Rec
 
 
 @cache
-def columns_of(kind: type[Fact]) -> tuple[Column, ...]:
+def columns_of(kind: type[Struct]) -> tuple[Column, ...]:
     return tuple(
         Column(
             field.name,
@@ -88,7 +89,7 @@ def columns_of(kind: type[Fact]) -> tuple[Column, ...]:
 
 
 def _fact_table(
-    kind: type[Fact], name: str, key: str, *incidental: str, added_in: int = 3
+    kind: type[Struct], name: str, key: str, *incidental: str, added_in: int = 3
 ) -> EventTable:
     kinds, columns = frozenset({"python", "duckdb"}), (*ARRIVAL_COLUMNS, *columns_of(kind))
     table = Table(name, kind.__doc__ or "", "raw", kinds, (), columns, False, added_in=added_in)
@@ -104,9 +105,11 @@ FACT_TABLES: dict[type[Fact], EventTable] = {
     PushedValues: _fact_table(PushedValues, "raw_pushed_values", "subject, given_at"),
     DroppedLogs: _fact_table(DroppedLogs, "raw_dropped_logs", "times_digest", added_in=5),
 }
+# A bill is not a `Fact`, so that no sender can push one.
+BILLS = _fact_table(BillDay, "raw_bills", "copy_digest, starts_at", added_in=5)
 
 
-def as_frame(kind: type[Fact], facts: Sequence[Fact]) -> pl.DataFrame:
+def as_frame(kind: type[Struct], facts: Sequence[Struct]) -> pl.DataFrame:
     row_type = pa.struct({column.name: arrow_type(column.type) for column in columns_of(kind)})
     rows = arrow_rows(list(map(structs.astuple, facts)), row_type)
     return tidy_texts(pl.DataFrame(rows), _LOWER_CASED)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import polars as pl
+from msgspec import Struct
 
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.ingest.decoding import BAD_LINES, IGNORED_LINES, Decoded, Formats, Work, line_digest
@@ -13,11 +14,13 @@ from pipelines.ingest.discovery import is_under
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.files import Lines, Unreadable
 from pipelines.ingest.json_text import NOT_JSON, NOT_UTF8
-from pipelines.ingest.tables import LEDGER_TABLES
+from pipelines.ingest.tables import LEDGER_TABLES, EventTable
+from pipelines.producers.bills.copies import BillDay, read_bill
+from pipelines.producers.bills.readers import BILL_READERS
 from pipelines.producers.broken_lines import run_id_in, run_id_in_broken
 from pipelines.producers.checkouts import repository_of, repository_of_run
-from pipelines.producers.fact_tables import FACT_TABLES, as_frame
-from pipelines.producers.facts import Close, Fact
+from pipelines.producers.fact_tables import BILLS, FACT_TABLES, as_frame
+from pipelines.producers.facts import Close
 from pipelines.producers.reading import Finding, SwitchboardLine, read_work
 from pipelines.producers.recognition import is_not_switchboard_line, split_into_work
 from pipelines.producers.switchboard.batches import decode_batch
@@ -32,6 +35,7 @@ DECODER = hashlib.sha256(
     repr([DECODER_REVISION, {name: sorted(words) for name, words in VOCABULARIES.items()}]).encode()
 ).hexdigest()[:12]
 
+_TABLES: dict[Any, EventTable] = {**FACT_TABLES, BillDay: BILLS}
 _FACTS_PER_FRAME = 20_000
 _POSITION = pl.Schema({"work": pl.Int64, "line": pl.Int64})
 _BAD_LINE: dict[str, Any] = {
@@ -56,6 +60,8 @@ def decode(batch: Sequence[Work]) -> Decoded:
             rows.reject(
                 index, number, problem, run_id, _bad_line_digest(start, problem), None, len(start)
             )
+        elif reader := BILL_READERS.get(work.format or ""):
+            rows.add(index, ((line, day, None) for line, day in read_bill(reader, work.file)))
         else:
             rows.add(index, read_work(work))
     return rows.to_frames()
@@ -70,13 +76,13 @@ class _BatchRows:
 
     def __init__(self, batch: Sequence[Work]) -> None:
         self._batch = batch
-        self._facts: defaultdict[type[Fact], list[tuple[int, int, Fact]]] = defaultdict(list)
+        self._facts: defaultdict[type[Struct], list[tuple[int, int, Struct]]] = defaultdict(list)
         self._frames: defaultdict[str, list[pl.DataFrame]] = defaultdict(list)
         self._bad: list[tuple[object, ...]] = []
         self._ignored: list[tuple[int, int]] = []
         self._switchboard: tuple[list[int], list[int], list[bytes]] = [], [], []
 
-    def add(self, work: int, findings: Iterable[Finding]) -> None:
+    def add(self, work: int, findings: Iterable[Finding | tuple[int, BillDay, None]]) -> None:
         # A file in the inbox may come from another machine, whose folders are not ours.
         is_in_place = not is_under(self._batch[work].file.name, "inbox")
         for line, result, text in findings:
@@ -115,10 +121,10 @@ class _BatchRows:
             IGNORED_LINES: pl.DataFrame(self._ignored, _POSITION, orient="row"),
         }
 
-    def _flush_facts(self, kind: type[Fact]) -> None:
+    def _flush_facts(self, kind: type[Struct]) -> None:
         works, lines, facts = zip(*self._facts.pop(kind), strict=True)
         frame = as_frame(kind, facts).with_columns(work=pl.Series(works), line=pl.Series(lines))
-        self._frames[FACT_TABLES[kind].table.name].append(frame)
+        self._frames[_TABLES[kind].table.name].append(frame)
 
     def _decode_switchboard(self) -> None:
         """Decode Switchboard's lines in bulk, and pass any other line to its own adapter."""
@@ -138,6 +144,6 @@ class _BatchRows:
                 self.reject(work, line, problem, run_id_in(text), digest, content, len(text))
 
 
-_EVENT_TABLES = SWITCHBOARD_TABLES | {events.table.name: events for events in FACT_TABLES.values()}
+_EVENT_TABLES = SWITCHBOARD_TABLES | {events.table.name: events for events in _TABLES.values()}
 FORMATS = Formats(_EVENT_TABLES, DECODER, split_into_work, decode)
 RAW_TABLES = {name: events.table for name, events in _EVENT_TABLES.items()} | LEDGER_TABLES

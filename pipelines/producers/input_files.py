@@ -16,7 +16,7 @@ from pipelines.ingest.discovery import (
 )
 from pipelines.producers.own.keys import FLAT_KEYS
 from pipelines.producers.own.records import canonical_key
-from pipelines.producers.own.tables import TABLE_ENDINGS, has_run_columns
+from pipelines.producers.own.tables import TABLE_ENDINGS, table_adapter
 
 
 def find_inputs(settings: Settings, paths: Sequence[Path] = ()) -> Discovery:
@@ -32,7 +32,7 @@ def find_named_files(settings: Settings, paths: Sequence[Path]) -> Discovery:
 def _with_read_options(
     settings: Settings, discovery: Discovery, paths: Sequence[Path]
 ) -> Discovery:
-    """Attach each file's read options, and skip CSV and Parquet files that hold no runs."""
+    """Attach each file's read options, and skip CSV and Parquet files of other things."""
     named = {ledger_name_of(settings, path) for path in paths}
     readings = {
         ledger_name_of(settings, path): _read_options(entry)
@@ -46,7 +46,7 @@ def _with_read_options(
         if file.name in named or (root and (root == file.name or file.ending in TABLE_ENDINGS)):
             reading = replace(reading, is_named=True)
         file = file if reading is file.reading else replace(file, reading=reading)
-        if reading.is_named or file.ending not in TABLE_ENDINGS or has_run_columns(file):
+        if reading.is_named or file.ending not in TABLE_ENDINGS or table_adapter(file):
             files.append(file)
         else:
             others.append(file.path)

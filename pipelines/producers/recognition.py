@@ -12,6 +12,7 @@ from pipelines.ingest.errors import BadEventError, has_too_many_bad_lines
 from pipelines.ingest.files import Lines, Piece, Unreadable, read_events
 from pipelines.ingest.json_text import parse_json
 from pipelines.producers.adapter import Adapter, describe_keys
+from pipelines.producers.bill_formats import JSON_BILLS, TABLE_BILLS
 from pipelines.producers.bundles import BUNDLES
 from pipelines.producers.claude_code.headless import HEADLESS
 from pipelines.producers.claude_code.transcripts import TRANSCRIPT
@@ -28,7 +29,7 @@ from pipelines.producers.opencode.streams import OPENCODE_STREAM
 from pipelines.producers.otlp.logs import OTLP_LOGS
 from pipelines.producers.otlp.requests import OTLP_JSON, OTLP_PROTOBUF
 from pipelines.producers.own.records import OWN_EXPORT, OWN_JSON, read_run
-from pipelines.producers.own.tables import OWN_TABLE, TABLE_ENDINGS
+from pipelines.producers.own.tables import OWN_TABLE, TABLE_ENDINGS, table_adapter
 from pipelines.producers.switchboard.decode import SWITCHBOARD_EVENTS
 
 _SIDE_FILE_KEYS = (
@@ -45,7 +46,7 @@ _LIVE_OPENING = re.compile(rb'\{"(parentUuid|type|timestamp|sessionId|closeoutFa
 _WHAT_LOADS = (
     "Closeout loads the files of Claude Code, Codex, Copilot CLI, Cursor, Gemini CLI and OpenCode,"
     " OpenTelemetry traces and logs, GitHub's workflow runs and pull requests, Switchboard's"
-    " events, and runs with an id, an outcome and a finishedAt"
+    " events, bills, and runs with an id, an outcome and a finishedAt"
 )
 
 SIDE_FILE = Adapter(
@@ -57,14 +58,17 @@ SIDE_FILE = Adapter(
 _BY_CONTENT = (
     *(BUNDLES, TRANSCRIPT, HEADLESS, ROLLOUT, EXEC, OTLP_LOGS, OTLP_JSON, OWN_EXPORT),
     *(COPILOT_EVENTS, CURSOR_OUTPUT, GEMINI_CHAT, GEMINI_OBJECT, GEMINI_STREAM, OPENCODE_EXPORT),
-    *(OPENCODE_STREAM, WORKFLOW_RUNS, PULL_REQUESTS, OWN_JSON, SWITCHBOARD_EVENTS, SIDE_FILE),
+    *(OPENCODE_STREAM, WORKFLOW_RUNS, PULL_REQUESTS, *JSON_BILLS),
+    *(OWN_JSON, SWITCHBOARD_EVENTS, SIDE_FILE),
 )
 _BY_ENDING = {
     ".binpb": OTLP_PROTOBUF,
     ".db": OPENCODE_STORE,
     **dict.fromkeys(TABLE_ENDINGS, OWN_TABLE),
 }
-ADAPTERS = {adapter.name: adapter for adapter in (*_BY_CONTENT, *_BY_ENDING.values())}
+ADAPTERS = {
+    adapter.name: adapter for adapter in (*_BY_CONTENT, *_BY_ENDING.values(), *TABLE_BILLS.values())
+}
 
 
 def adapter_of(record: object) -> Adapter | None:
@@ -92,6 +96,7 @@ def split_into_work(file: InputFile) -> Iterator[Work]:
     # A shell's wildcard can name the files of a folder that a search would skip.
     is_tool_result = file.path.parent.name == "tool-results"
     if adapter := SIDE_FILE if is_tool_result else _BY_ENDING.get(file.ending):
+        adapter = (table_adapter(file) or adapter) if adapter is OWN_TABLE else adapter
         yield Work(file, adapter.name)
         return
     pieces = read_events(file.path)

@@ -25,6 +25,7 @@ WHOLE = "select * from model"
 _PREFETCH_THREADS = 2
 
 USED_MODEL = "usedModel"  # In a match: any model of the run, not just its main one.
+PAYER_FILTERS = ("meteredBy", "onPlan", "billedModel")  # Like that, these match parts of a run.
 _SPEND = "scoped_spend_without_run"
 _SCOPED = ("scoped_runs", "scoped_reviews")
 _FOLDERS = {
@@ -210,12 +211,20 @@ class ScopedSql:
 
     def model_condition(self, column: str) -> str:
         """Return the SQL filter on the models used, or "" if the scope covers whole runs."""
-        return " and ".join(self._conditions(lambda _: column, of_models=True))
+        conditions = self._conditions(lambda _: column, of_models=True)
+        if payers := {n: self.bind(v) for n, v in self._scope.match if n in PAYER_FILTERS}:
+            options = {"without_run": self._without_run, **payers}
+            conditions.append(f"exists ({model_sql('analyses', 'matching_payer', **options)})")
+        return " and ".join(conditions)
 
     def _conditions(self, value: Callable[[str], str], *, of_models: bool) -> list[str]:
         """Return SQL for the patterns and exclusions: those on a used model, or all the others."""
         match, excluded = (
-            [(value(name), text) for name, text in pairs if (name == USED_MODEL) == of_models]
+            [
+                (value(name), text)
+                for name, text in pairs
+                if (name == USED_MODEL) == of_models and name not in PAYER_FILTERS
+            ]
             for pairs in (self._scope.match, self._scope.excluded)
         )
         unwanted = (f"coalesce({v}, '{NOT_RECORDED}') <> {self.bind(text)}" for v, text in excluded)

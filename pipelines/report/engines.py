@@ -7,7 +7,7 @@ from pipelines.core.errors import BadParameterError
 from pipelines.core.settings import Settings
 from pipelines.core.text import normalise_name
 from pipelines.report.own_runs import open_own_runs
-from pipelines.warehouse.connection import Connection, Readable
+from pipelines.warehouse.connection import Connection, Readable, table_names
 from pipelines.warehouse.snapshots import open_snapshot
 
 if TYPE_CHECKING:
@@ -43,6 +43,11 @@ def open_folder_runs(settings: Settings) -> AbstractContextManager[Connection]:
 def sites_of(snapshot: Readable) -> "Sites | None":
     """Return the snapshot as ``Sites`` if it is in ClickHouse, else None."""
     return None if isinstance(snapshot, Connection) else cast("Sites", snapshot)
+
+
+def has_bill_tables(snapshot: Readable) -> bool:
+    """False across sites, for a sender's own view, and before the first refresh of an upgrade."""
+    return isinstance(snapshot, Connection) and "seats" in table_names(snapshot)
 
 
 def engine_of(snapshot: Readable) -> str:

@@ -13,8 +13,8 @@ from pipelines.core.text import normalise_id
 from pipelines.core.times import parse_ms
 from pipelines.core.wording import LABELS
 from pipelines.models.sql_files import macro_sql, model_sql
-from pipelines.report.aggregates import USED_MODEL, Aggregates, ScopedSql
-from pipelines.report.engines import sites_of
+from pipelines.report.aggregates import PAYER_FILTERS, USED_MODEL, Aggregates, ScopedSql
+from pipelines.report.engines import has_bill_tables, sites_of
 from pipelines.report.figures import SUCCESS_RATE, Rows, warm_start_share
 from pipelines.report.placing import (
     FATES,
@@ -123,6 +123,9 @@ RUN_FILTERS = {
     "errorType": _equality_filter("Error type", "runs.error_type"),
     "model": _equality_filter("Model", "runs.model"),
     USED_MODEL: RunFilter("Spent on the model", ""),  # It becomes part of the scope.
+    "meteredBy": RunFilter("Metered by", ""),  # So do these three.
+    "onPlan": RunFilter("On the plan", ""),
+    "billedModel": RunFilter("Model on a bill", ""),
     "minute": RunFilter(
         "Whole minutes",
         f"runs.wall_ms is not null and {macro_sql('usage', 'duration_minute', 'runs.')} = {{}}",
@@ -255,8 +258,11 @@ class RunList:
         self._values = {
             name: _parse_filter_value(name, text, judgements) for name, text in typed.items()
         }
-        if model := self._values.pop(USED_MODEL, None):
-            scope = replace(scope, match=(*scope.match, (USED_MODEL, model)))
+        for name in (USED_MODEL, *PAYER_FILTERS):
+            if value := self._values.pop(name, None):
+                if name in PAYER_FILTERS and not has_bill_tables(snapshot):
+                    raise BadParameterError(name, "is only for a reader of the whole data folder")
+                scope = replace(scope, match=(*scope.match, (name, value)))
         self.aggregates = Aggregates(snapshot, scope)
         # A review can outlive its run's point, so a list of reviews starts from the review rows.
         self.of_reviews = any(RUN_FILTERS[name].of_reviews for name in self._values)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pipelines.core.goals import DIMENSIONS
 from pipelines.core.settings import Settings
+from pipelines.core.text import normalise_name
 from pipelines.core.zones import day_start
 from pipelines.forgetting.people import read_forgotten
 from pipelines.ingest.people_file import read_people
@@ -24,6 +25,7 @@ def people_tables(settings: Settings) -> list[Table]:
     return [
         _TABLES.table("people", partial(_fill_people, settings), kind="csv"),
         _TABLES.table("label_rules", partial(_fill_rules, settings), rule_lineage, kind="python"),
+        _TABLES.table("plans", partial(_fill_plans, settings), kind="python"),
     ]
 
 
@@ -69,6 +71,13 @@ def _fill_people(settings: Settings, connection: Connection, _clock: datetime) -
             " from (select unnest(?, max_depth := 2))",
             [rows],
         )
+
+
+def _fill_plans(settings: Settings, connection: Connection, _clock: datetime) -> None:
+    for name, plan in settings.plans.items():
+        agents = sorted(set(map(normalise_name, plan.agents)))
+        row = [normalise_name(name), plan.dollars_a_month, agents]
+        connection.execute("insert into plans values (?, ?, ?)", row)
 
 
 def _fill_rules(settings: Settings, connection: Connection, _clock: datetime) -> None:

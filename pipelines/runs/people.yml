@@ -15,6 +15,15 @@ people:
     plan: {type: varchar, description: The person's subscription plan.}
     labels: {type: "map(varchar, varchar)", description: "The labels of the person's runs in this period, such as `team`."}
 
+plans:
+  description: The subscriptions in `[plans]`.
+  added_in: 5
+  grain: [plan]
+  columns:
+    plan: {type: varchar, description: The plan's name in lower case.}
+    dollars_a_month: {type: double, description: The fee for one person.}
+    agents: {type: "varchar[]", description: The agents whose runs the plan covers.}
+
 label_rules:
   description: Each label that a `[[labels]]` rule sets. A pattern is for LIKE, and null matches every run.
   published: false

@@ -47,6 +47,7 @@ class Service(NamedTuple):
     settings_advice: str
     headers: Mapping[str, str]
     follows_redirects: bool = False  # Only to the same scheme, host and port.
+    key_header: str | None = None  # The header for the token, if it is not a bearer token.
 
 
 class Timing(NamedTuple):
@@ -72,8 +73,9 @@ class Client(ExitStack):
         self._pace = iter(pace)
         refuse_plain_http(url, f"{service.title}'s URL")
         self._token = Token(service.token_variable, service.title)
+        secret = self._token.secret if service.key_header else f"Bearer {self._token.secret}"
         self._http = httpx.AsyncClient(
-            headers={**service.headers, "Authorization": f"Bearer {self._token.secret}"},
+            headers={**service.headers, service.key_header or "Authorization": secret},
             verify=_tls_context(),
             timeout=None,
             trust_env=may_use_proxy(url),

@@ -8,6 +8,7 @@ from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
 from pipelines.sources.analytics_engine import pull_analytics_engine
 from pipelines.sources.client import REAL_TIME, Timing
+from pipelines.sources.costs import pull_anthropic_costs, pull_openai_costs
 from pipelines.sources.github import pull_github
 from pipelines.sources.pull_files import PullFiles
 from pipelines.sources.run_store import pull_run_store
@@ -17,6 +18,8 @@ _PULLS: dict[str, Callable[..., None]] = {
     "run_store": pull_run_store,
     "analytics_engine": pull_analytics_engine,
     "github": pull_github,
+    "anthropic_costs": pull_anthropic_costs,
+    "openai_costs": pull_openai_costs,
 }
 
 

@@ -106,7 +106,8 @@ def one_round(root, files, random, lines):
             facts=read.accepted + read.duplicate, ignored=read.ignored, quarantined=read.quarantined
         )
     assert memory.build().broken_checks() == []
-    for table in ("raw_run_facts", "raw_calls", "raw_spans", "raw_pull_requests", "raw_quarantine"):
+    for kind in ("run_facts", "calls", "spans", "pull_requests", "bills", "quarantine"):
+        table = f"raw_{kind}"
         leaks = memory.rows(f"{table} as t where contains(t::varchar, '{SECRET}')")
         assert not leaks, leaks[0]
     for work in (

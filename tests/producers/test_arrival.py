@@ -16,7 +16,10 @@ from tests.support.seed import SEED
 IS_THOROUGH = bool(os.environ.keys() & {"CLOSEOUT_SEED", "CLOSEOUT_SEEDS"})
 SEEDS = range(SEED, SEED + int(os.environ.get("CLOSEOUT_SEEDS", 4 if IS_THOROUGH else 1)))
 FORMATS = [[name] for name in CASES] if IS_THOROUGH else [list(CASES)]
-TABLES = ("runs", "run_usage", "run_labels", "reviews", "pull_requests", "unattributed_tokens")
+TABLES = (
+    *("runs", "run_usage", "run_labels", "reviews", "pull_requests", "unattributed_tokens"),
+    *("bills", "run_hosts", "reconciliation"),
+)
 
 
 def good_files(*adapters):
@@ -59,7 +62,7 @@ def test_the_way_that_files_arrive_changes_no_row(at_once, seed, tmp_path):
             memory.load()
     memory.load()
 
-    assert expected["runs"]
+    assert expected["runs"] or expected["bills"]
     assert rows_of(memory.build()) == expected
 
 

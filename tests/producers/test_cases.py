@@ -88,6 +88,8 @@ def test_cases(cases, tmp_path):
     if "unattributed_usage" in case:
         assert_holds(to_json_value(memory.rows("unattributed_usage")), case["unattributed_usage"])
     assert_holds(memory.rows("pull_requests"), case.get("pull_requests", []))
+    bills = [list(to_json_value(row).values()) for row in memory.rows("bills")]
+    assert bills == case.get("bills", [])
     bad = [f"{row['file'][6:]}:{row['line']} {row['reason']}" for row in memory.rows("quarantine")]
     starts = case.get("quarantined", [])
     assert [entry[: len(start)] for entry, start in zip(bad, starts, strict=False)] == starts

@@ -66,7 +66,13 @@ QUESTIONS: tuple[Question, ...] = (
     # Question("why", "Why", "Why it moved", "get_why", "Explain the change in spend ...")
     # .
     # .
-    # Question("reconcile", "Reconciliation", "Against the bill", "get_reconciliation", "...")
+    Question(
+        "reconcile",
+        "Reconciliation",
+        "Against the bill",
+        "get_reconciliation",
+        "Compare the counted spend with the providers' bills, and show what is paid with plans.",
+    ),
     # .
     # .
     # Question("savings", "Savings", "What to change", "get_savings", "...")

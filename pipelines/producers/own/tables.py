@@ -11,6 +11,7 @@ from pipelines.ingest.discovery import InputFile, ReadOptions
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.table_rows import open_table
 from pipelines.producers.adapter import Adapter, NumberedResult, describe_keys, digest
+from pipelines.producers.bill_formats import BILL_COLUMNS, bill_with_header
 from pipelines.producers.facts import Close, Usage
 from pipelines.producers.own import records
 from pipelines.producers.own.cells import is_blank
@@ -22,15 +23,18 @@ _REQUIRED = ("id", "outcome", "finishedAt")
 _UsageByRun = dict[tuple[str | None, int | None], tuple[Usage, ...]]
 
 
-def has_run_columns(file: InputFile) -> bool:
-    """Whether a table that was discovered, and not named by the user, has the required columns."""
+def table_adapter(file: InputFile) -> Adapter | None:
+    """Return the adapter for a table of runs or a bill, and None for any other table."""
     try:
+        with open_table(file.path, BILL_COLUMNS) as (header, _):
+            if bill := bill_with_header(header):
+                return bill
         with _open_table(file) as (header, _):
-            return set(_REQUIRED) <= set(_column_keys(header, file.reading))
+            return OWN_TABLE if set(_REQUIRED) <= set(_column_keys(header, file.reading)) else None
     except BadEventError:
-        return False
+        return None
     except (OSError, *UNPACKING_ERRORS):
-        return True  # Loading it will quarantine the read error, where the user sees it.
+        return OWN_TABLE  # Loading it will quarantine the read error, where the user sees it.
 
 
 def unused_column_notes(files: Iterable[InputFile]) -> list[str]:

@@ -1,0 +1,223 @@
+"""Hold the counted spend against the providers' bills, and say what is paid."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import date
+from math import fsum
+from typing import Annotated, TypedDict, TypeVar
+
+from pipelines.core.errors import CloseoutError
+from pipelines.core.json import Json
+from pipelines.core.settings import Settings
+from pipelines.core.zones import UTC_ZONE
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.engines import has_bill_tables
+from pipelines.report.figures import Rows, describe
+from pipelines.report.scope import ReportedScope, Scope
+from pipelines.report.spending import plans
+from pipelines.report.spending.cents import split_cents
+from pipelines.report.spending.reconcile.explanations import BillExplanation, explain_differences
+from pipelines.warehouse.connection import Readable, records
+
+K = TypeVar("K")
+_UNAVAILABLE = (
+    "Bills and plans are only in the data folder that loaded them: they are not sent to ClickHouse,"
+    " and a sender's token cannot read them. After an upgrade, run `closeout refresh` first."
+)
+_COMPARED = "from reconciliation where billed_on between ? and ? order by all"
+_BILLED_DAYS = """
+    select
+        provider, billed_on, bool_or(is_partial) as is_partial,
+        list(distinct account order by account) as accounts
+    from bills where billed_on between ? and ? group by all order by all
+"""
+
+
+class BillFigures(TypedDict):
+    billed: Annotated[float | None, describe("Null if no day has a whole bill.")]
+    counted: Annotated[float | None, describe("Metered spend on those days, less any discount.")]
+    difference: Annotated[float | None, describe("Billed minus counted.")]
+    countedAtList: Annotated[float | None, describe("`counted` before the discount.")]
+
+
+class BilledModel(BillFigures):
+    model: Annotated[str | None, describe("Null where the bill is not split by model.")]
+
+
+class BilledDay(BillFigures):
+    day: str
+    byModel: list[BilledModel]
+
+
+class BilledProvider(BillFigures):
+    provider: str
+    accounts: list[str]
+    discount: float
+    byDay: list[BilledDay]
+    byModel: list[BilledModel]
+    daysWithoutBill: Annotated[list[str], describe("Left out of both sides.")]
+    partialDays: Annotated[list[str], describe("Those of them whose bill is not yet whole.")]
+    withoutBill: Annotated[float, describe("The metered spend on those days, at list prices.")]
+
+
+class BillCoverage(TypedDict):
+    dollars: Annotated[float, describe("All spend on these UTC days: the sum of the next three.")]
+    compared: float
+    onPlan: float
+    withoutBill: float
+
+
+class Reconciliation(ReportedScope, BillFigures):
+    ignoresFilters: Annotated[bool, describe("A bill has no filters, so its side has all runs.")]
+    coverage: BillCoverage
+    byProvider: list[BilledProvider]
+    explanations: list[BillExplanation]
+    paid: plans.Paid
+    seats: list[plans.Seat]
+    cheaperOnPlan: list[plans.CheaperOnPlan]
+    unknownPlans: Annotated[list[str], describe("In people.csv, but not in the settings.")]
+
+
+def reconcile(snapshot: Readable, settings: Settings, scope: Scope) -> Reconciliation:
+    """Compare all runs with the bills, by UTC day. Only what is paid follows filters and zone."""
+    if not has_bill_tables(snapshot):
+        raise CloseoutError(_UNAVAILABLE)
+    payments = plans.Payments(Aggregates(snapshot, scope), settings)
+    span = [scope.days[0], scope.days[-1]]
+    in_utc = Aggregates(snapshot, replace(scope.unfiltered(), time_zone=UTC_ZONE).over(*span))
+    is_utc = scope.time_zone == UTC_ZONE
+    spend = payments.everyones_spend if is_utc else plans.spend_by_payer(in_utc)
+    rows = records(snapshot, _COMPARED, span)
+    for row in rows:
+        row["discounted_usd"] = settings.cost.discounted(row["provider"], row["counted_usd"])
+    billed_days = records(snapshot, _BILLED_DAYS, span)
+
+    metered = _grouped([row for row in spend if not row["plan"]], lambda row: row["provider"])
+    without_bill = {
+        provider: _sum(metered.get(provider, []), "cost_usd")
+        - _sum([row for row in rows if row["provider"] == provider], "counted_usd")
+        for provider in sorted({*metered, *(day["provider"] for day in billed_days)})
+    }
+    total, coverage = _rounded_sums(rows), _coverage(spend, rows)
+    total["counted_usd"] = coverage["compared"]
+    if not settings.cost.discount:
+        total["discounted_usd"] = coverage["compared"]
+    by_provider = _split(total, rows, lambda row: row["provider"])
+    days = [day for day in in_utc.scope.days if day <= in_utc.today]
+    providers = [
+        _provider(
+            provider,
+            *by_provider.get(provider, ({}, [])),
+            [day for day in billed_days if day["provider"] == provider],
+            days,
+            settings,
+            dollars,
+        )
+        for provider, dollars in _cents(coverage["withoutBill"], without_bill).items()
+    ]
+    return {
+        **scope.as_json(),
+        **_figures(total if rows else {}),
+        "ignoresFilters": plans.is_narrowed(scope),
+        "coverage": coverage,
+        "byProvider": sorted(providers, key=lambda p: (-(p["billed"] or 0), -p["withoutBill"])),
+        "explanations": explain_differences(snapshot, settings, rows, billed_days),
+        "paid": payments.paid(),
+        "seats": payments.seats(),
+        "cheaperOnPlan": payments.cheaper_on_plan(),
+        "unknownPlans": payments.unknown_plans,
+    }
+
+
+def _coverage(spend: Rows, compared: Rows) -> BillCoverage:
+    total = _sum(spend, "cost_usd")
+    parts = {
+        "compared": _sum(compared, "counted_usd"),
+        "onPlan": _sum([row for row in spend if row["plan"]], "cost_usd"),
+    }
+    cents = split_cents(total, parts | {"withoutBill": round(total - fsum(parts.values()), 6)})
+    return {
+        "dollars": round(total, 2),
+        "compared": cents["compared"],
+        "onPlan": cents["onPlan"],
+        "withoutBill": cents["withoutBill"],
+    }
+
+
+def _provider(
+    provider: str,
+    total: Json,
+    rows: Rows,
+    billed_days: Rows,
+    days: list[date],
+    settings: Settings,
+    without_bill: float,
+) -> BilledProvider:
+    by_day = _split(total, rows, lambda row: row["billed_on"])
+    return {
+        "provider": provider,
+        **_figures(total),
+        "accounts": sorted({account for day in billed_days for account in day["accounts"]}),
+        "discount": settings.cost.discount.get(provider, 0),
+        "byDay": [
+            {"day": str(day), **_figures(by_day[day][0]), "byModel": _models(*by_day[day])}
+            for day in sorted(by_day)
+        ],
+        "byModel": _models(total, rows),
+        "daysWithoutBill": [str(day) for day in days if day not in by_day],
+        "partialDays": [str(day["billed_on"]) for day in billed_days if day["is_partial"]],
+        "withoutBill": without_bill,
+    }
+
+
+def _models(total: Json, rows: Rows) -> list[BilledModel]:
+    used = [row for row in rows if any(row[column] for column in (*_SUMMED, "unpriced_tokens"))]
+    models: list[BilledModel] = [
+        {"model": model, **_figures(sums)}
+        for model, (sums, _) in _split(total, used, lambda row: row["model"]).items()
+    ]
+    return sorted(models, key=lambda m: (-abs(m["difference"] or 0), m["model"] or ""))
+
+
+_SUMMED = ("billed_usd", "discounted_usd", "counted_usd")
+
+
+def _figures(sums: Json) -> BillFigures:
+    billed, counted, at_list = map(sums.get, _SUMMED)
+    difference = None if billed is None or counted is None else round(billed - counted, 2) + 0
+    return {
+        "billed": billed,
+        "counted": counted,
+        "difference": difference,
+        "countedAtList": at_list,
+    }
+
+
+def _rounded_sums(rows: Rows) -> Json:
+    return {column: round(_sum(rows, column), 2) for column in _SUMMED}
+
+
+def _split(total: Json, rows: Rows, key: Callable[[Json], K]) -> dict[K, tuple[Json, Rows]]:
+    """Group the rows, and give each group sums in cents that add up to those of ``total``."""
+    groups = _grouped(rows, key)
+    cents = {
+        column: _cents(dollars, {name: _sum(group, column) for name, group in groups.items()})
+        for column, dollars in total.items()
+    }
+    return {name: ({c: cents[c][name] for c in total}, group) for name, group in groups.items()}
+
+
+def _cents(total: float, parts: Mapping[K, float]) -> dict[K, float]:
+    """Split a total that was itself rounded, and so can be a whole cent from its parts."""
+    return split_cents(total + max(-0.004, min(0.004, fsum(parts.values()) - total)), parts)
+
+
+def _grouped(rows: Rows, key: Callable[[Json], K]) -> dict[K, Rows]:
+    groups: dict[K, Rows] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return groups
+
+
+def _sum(rows: Rows, column: str) -> float:
+    return fsum(row[column] for row in rows)
