@@ -127,6 +127,9 @@ SPOILERS = {
     "run_usage": "update run_usage set cost_basis = 'guessed'",
     "file_ledger": "update file_ledger set accepted = 0",
     "people": "insert into people (id) values ('a'), ('a')",
+    "plans": "insert into plans (plan) values ('a'), ('a')",
+    "seats": "insert into seats (from_at) values (null), (null)",
+    "run_hosts": "insert into run_hosts (host) values (null), (null)",
     "label_rules": "insert into label_rules (place) values (1), (1)",
     "future_events": "insert into future_events (file) values ('a')",
     "withheld_reviews": "insert into withheld_reviews (run_id) values ('a'), ('a')",
@@ -169,7 +172,7 @@ def test_every_check_can_fail_and_the_last_snapshot_stays(example_copy):
 
     expected = {(table.name, check.name) for table in tables for check in table.checks}
     # A check of a report's view would make every refresh compute it.
-    views = {t.name for t in tables if t.group == "reports" and is_view(t)}
+    views = {t.name for t in tables if t.group in ("reports", "spend") and is_view(t)}
     assert {table for table, _ in expected} == {table.name for table in tables} - views
     with Run(example_copy.settings).locked(None, is_refresh=False) as run:
         assert failing(run, part, expected) == expected

@@ -50,6 +50,10 @@ class _Row:
             raise BadEventError(f"{column} {error}", self[column]) from None
 
 
+def _text(cell: object) -> str:
+    return "" if cell is None else " ".join(str(cell).split())
+
+
 @contextmanager
 def _rows(file: InputFile, cost: str, without_cost: str) -> Iterator[Iterator[_Row]]:
     """Yield the rows. An error in the block gets the line of the row that it was reading."""
@@ -58,7 +62,7 @@ def _rows(file: InputFile, cost: str, without_cost: str) -> Iterator[Iterator[_R
     def named_rows() -> Iterator[_Row]:
         nonlocal line
         for row in rows:
-            line, cells = row.line, [str(cell or "").strip() for cell in row.cells]
+            line, cells = row.line, [_text(cell) for cell in row.cells]
             if row.problem or len(cells) <= keys.index(name_key(cost)):
                 raise BadEventError(row.problem or "the row has fewer cells than the header")
             yield _Row(line, dict(zip(keys, cells, strict=False)), row.is_ended)
