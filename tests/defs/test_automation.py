@@ -123,7 +123,7 @@ def test_the_sensor_tries_again_with_a_growing_wait(folder, tick):
 
 def test_a_failed_refresh_is_tried_again_though_nothing_is_new(folder, tick):
     write_last_refresh(folder.settings.folder, LastRefresh("failed", utc_now(), failures=["No."]))
-    assert [tick(0), "trying again" in tick(1)] == ["run", True]
+    assert [tick(0), "Trying again" in tick(1)] == ["run", True]
 
 
 def test_checks_alone_or_a_few_assets_are_no_refresh(example, folder, tick):
