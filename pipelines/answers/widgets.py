@@ -166,6 +166,32 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Step:
+    """One bar of a waterfall. A total starts at 0."""
+
+    name: Cell
+    amount: Cell
+    start: float
+    end: float
+    tone: str
+
+
+@dataclass(frozen=True)
+class Waterfall:
+    """Two totals, and the changes that lead from the first to the second."""
+
+    kind: ClassVar[str] = "waterfall"
+    steps: Sequence[Step]
+
+    @property
+    def bars(self) -> list[tuple[Step, float, float]]:
+        """Each step, with its start and its end as shares of the picture's width."""
+        ends = [0, *(step.end for step in self.steps)]
+        low, width = min(ends), max(ends) - min(ends) or 1
+        return [(s, (s.start - low) / width, (s.end - low) / width) for s in self.steps]
+
+
+@dataclass(frozen=True)
 class Folded:
     kind: ClassVar[str] = "folded"
     summary: str
@@ -185,7 +211,7 @@ class Choices:
         return cls(label, [(text, href, False)])
 
 
-Content = Table | Chart | Note | Folded | Choices | Form | Quote
+Content = Table | Chart | Waterfall | Note | Folded | Choices | Form | Quote
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ from rich.box import SIMPLE_HEAD
 from rich.console import Console
 from rich.text import Text
 
-from pipelines.answers.widgets import Card, Cell, Chart, Form, Note, Page, Table
+from pipelines.answers.widgets import Card, Cell, Chart, Form, Note, Page, Table, Waterfall
 from pipelines.cli.output import print_line
 from pipelines.core.text import printable
 from pipelines.core.wording import join_present
 
 MAX_INLINE_NOTE = 45  # A longer note becomes a footnote, to keep the columns narrow.
+WATERFALL_WIDTH = 24
 _PREFIXES = {"alert": "ALERT:", "warning": "WARNING:"}
 
 
@@ -39,7 +40,8 @@ def console_width() -> int:
 
 def _print_card(card: Card, is_first: bool) -> None:
     contents = [
-        content.table if isinstance(content, Chart) else content for content in card.contents
+        _as_table(content) if isinstance(content, Chart | Waterfall) else content
+        for content in card.contents
     ]
     shown = [
         content
@@ -60,6 +62,17 @@ def _print_card(card: Card, is_first: bool) -> None:
             if index:
                 print_line()
             _print_table(content)
+
+
+def _as_table(picture: Chart | Waterfall) -> Table:
+    if isinstance(picture, Chart):
+        return picture.table
+    rows: list[list[Cell | str]] = []
+    for step, *ends in picture.bars:
+        left, right = sorted(round(end * WATERFALL_WIDTH) for end in ends)
+        bar = ("+" if step.end > step.start else "-") if step.tone != "volume" else "#"
+        rows.append([step.name, " " * left + bar * (right - left), step.amount])
+    return Table(["", "", "Dollars"], rows, text_columns=2)
 
 
 def _print_table(table: Table) -> None:

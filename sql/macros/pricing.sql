@@ -1,5 +1,8 @@
 {% from "usage.sql" import input_size, rate_key_columns, token_columns %}
 
+{# What each kind of token usually costs, as a multiple of the input rate. #}
+{% set usual_multiples = {"input": 1, "output": 5, "cache_read": 0.1, "cache_write": 1.25} %}
+
 {# The columns that `with_prices` needs, from a row of `run_charges`. #}
 {% macro charge_columns() -%}
     model,
@@ -60,19 +63,18 @@ left join {{ ref('model_rates') }} as rates
    Stated dollars are split in proportion to the rates. Where a stated charge's model has no rate,
    the usual multiple of the input rate takes its place. #}
 {% macro with_dollars_by_kind(priced_charges) -%}
-{% set usual = {"input": 1, "output": 5, "cache_read": 0.1, "cache_write": 1.25} %}
 select
     *,
-    {% for kind in usual %}
+    {% for kind in usual_multiples %}
     {{ kind }}_part * if(stated_usd is null, 1e-6, stated_usd / nullif(
-        {% for each in usual %}coalesce({{ each }}_part, 0) + {% endfor %}coalesce(web_searches * web_search_rate * 1000, 0),
+        {% for each in usual_multiples %}coalesce({{ each }}_part, 0) + {% endfor %}coalesce(web_searches * web_search_rate * 1000, 0),
         0
     )) as {{ kind }}_usd{{ "," if not loop.last }}
     {% endfor %}
 from (
     select
         *,
-        {% for kind, multiple in usual.items() %}
+        {% for kind, multiple in usual_multiples.items() %}
         coalesce(
             {% if kind == "cache_write" %}
             coalesce(

@@ -63,7 +63,13 @@ QUESTIONS: tuple[Question, ...] = (
     ),
     # .
     # .
-    # Question("why", "Why", "Why it moved", "get_why", "Explain the change in spend ...")
+    Question(
+        "why",
+        "Why",
+        "Why it moved",
+        "get_why",
+        "Explain the change in spend from the period before, by factor and by who caused it.",
+    ),
     # .
     # .
     Question(

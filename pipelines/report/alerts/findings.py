@@ -6,6 +6,7 @@ from datetime import date
 from typing import Annotated, Literal, NotRequired, TypedDict
 
 from pipelines.report.figures import Day, Span, describe
+from pipelines.report.spending.why.shapes import Mover
 
 # A change that has lasted this long may be deliberate, so it becomes the new baseline.
 DAYS_TO_BECOME_USUAL = 7
@@ -45,6 +46,12 @@ class ReportedIncident(Span):
 
     runs: Annotated[int | None, describe("Its bad runs, where the metric is a share of runs.")]
     causes: list[Cause]
+    movers: NotRequired[
+        Annotated[
+            list[Mover],
+            describe("For cost, as in `why`. `before` is the usual cost of as many successes."),
+        ]
+    ]
     recovery: Recovery | None
     isNewUsual: Annotated[bool, describe("The change lasted a week and became the baseline.")]
 

@@ -1,5 +1,6 @@
 """Check every metric from the first run on, so that an alert does not depend on the range."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from pipelines.core.settings import Settings
@@ -25,6 +26,7 @@ from pipelines.report.alerts.shares import (
 )
 from pipelines.report.engines import sites_of
 from pipelines.report.figures import Rows, Span, group_rows
+from pipelines.report.spending.why import explain_change
 from pipelines.warehouse.connection import records
 
 RETIRED_AFTER = timedelta(days=14)
@@ -139,8 +141,13 @@ def _watch_cost(rows: Rows, all_time: Aggregates, shown: Span, settings: Setting
     history, baselines = watch_cost(days.values(), all_time.today, agent)
     for incident, alerts in history.incidents_in(shown):
         costly = [days[alert["day"]] for alert in alerts]
-        incident["causes"] = cost_causes(
-            all_time, agent, costly, baselines[costly[0].day], settings
+        usual = baselines[costly[0].day]
+        incident["causes"] = cost_causes(all_time, agent, costly, usual, settings)
+        own = replace(all_time.scope, agent=agent)
+        spans = [own.over(period[0].day, period[-1].day) for period in (usual.days, costly)]
+        then, now = (sum(d.successes for d in days.values() if d.day in s.days) for s in spans)
+        incident["movers"] = explain_change(
+            all_time.snapshot, settings, spans[0], spans[1], now / then
         )
         for alert in alerts:
             alert["causes"] = incident["causes"]

@@ -4,12 +4,21 @@ from collections.abc import Callable
 from datetime import date
 
 from pipelines.core.text import pluralize
-from pipelines.core.wording import NO_DATA, dollars, label, number, percent, spend_caveat
+from pipelines.core.wording import (
+    NO_DATA,
+    dollars,
+    join_present,
+    label,
+    number,
+    percent,
+    spend_caveat,
+)
 from pipelines.report.alerts.bad_data import NO_RUNS, QUARANTINED_SHARE
 from pipelines.report.alerts.costs import COST_OF_A_SUCCESS
 from pipelines.report.alerts.findings import Cause, Recovery, ReportedAlert
 from pipelines.report.goals.budgets import ReportedBudget
 from pipelines.report.goals.objectives import Burn, ReportedObjective
+from pipelines.report.spending.why.sentences import movers_in_words
 from pipelines.report.system import TILE_TITLES
 
 Quoted = Callable[[str], str]
@@ -58,7 +67,10 @@ def explanation(alert: ReportedAlert, quoted: Quoted = str) -> str:
         span = f"It began on {incident['from']}."
     else:
         span = f"It began on {incident['from']}, and still held on {incident['to']}."
-    return f"{span} {causes_in_words(incident['causes'], quoted)}".strip()
+    # An alert goes to a shared channel, so it names no person.
+    movers = movers_in_words(incident.get("movers", ()), names_people=False, quoted=quoted)
+    causes = causes_in_words(incident["causes"], quoted)
+    return join_present(" ", span, causes, movers and f"Against the usual cost: {movers}.")
 
 
 def causes_in_words(causes: list[Cause], quoted: Quoted = str) -> str:

@@ -1,0 +1,128 @@
+"""The page of `closeout why`: one sentence, and the change as two waterfalls."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from pipelines.answers.links import Links
+from pipelines.answers.widgets import Banner, Card, Cell, Note, Page, Step, Table, Waterfall
+from pipelines.core.settings import Settings
+from pipelines.core.text import pluralize
+from pipelines.core.wording import dollars, format_time, percent
+from pipelines.report.spending.why.answer import TEAM
+from pipelines.report.spending.why.sentences import FACTOR_TITLES, describe_mover
+from pipelines.report.spending.why.shapes import Factor, Mover, Why
+
+_FACTOR_NOTES: dict[Factor, str] = {
+    "cacheUse": "the mix of input, output and cached tokens",
+    "other": "without tokens, or without a run",
+}
+_DIMENSIONS = {"team": TEAM, "person": "requester", "repository": "repository", "model": "model"}
+
+
+def why_page(result: Why, links: Links, _settings: Settings) -> Page:
+    links, span = links.with_params({"sort": "-cost"}), result["previousRange"]
+    earlier = links.pinned_to(span)
+    if result["isCutShort"]:
+        earlier = earlier.with_params({"before": span["until"]})
+    end = format_time(span["until"], result["timeZone"]) if result["isCutShort"] else span["to"]
+    totals = (
+        (Cell("Before", note=f"{span['from']} to {end}"), result["before"], earlier.runs()),
+        (Cell("This range"), result["after"], links.runs()),
+    )
+
+    def waterfall(changes: list[tuple[Cell, float]]) -> Waterfall:
+        first, last = (
+            Step(name, Cell(dollars(spent), href if spent else None), 0, spent, "volume")
+            for name, spent, href in totals
+        )
+        starts = accumulate((change for _, change in changes), initial=result["before"])
+        steps = [
+            Step(
+                name, Cell(_signed(change)), at, at + change, "caution" if change > 0 else "success"
+            )
+            for (name, change), at in zip(changes, starts, strict=False)
+        ]
+        return Waterfall([first, *steps, last])
+
+    movers, notes = result["movers"], [*map(Note, _notes(result))]
+    by_factor = waterfall(
+        [
+            (Cell(FACTOR_TITLES[factor], note=_FACTOR_NOTES.get(factor)), change)
+            for factor, change in result["factors"].items()
+        ]
+    )
+    cards = []
+    if movers:
+        causes = [
+            (Cell(describe_mover(m), _runs_of(m, links, earlier)), m["explained"]) for m in movers
+        ]
+        picture = waterfall([*causes, (Cell("Everything else"), result["unexplained"])])
+        about = "The cost of all the runs of each, with changes that the cause does not explain."
+        cards += [
+            Card("causes", "By cause", "", [picture], is_wide=True),
+            Card(
+                "movers",
+                "The runs behind each cause",
+                about,
+                [_table(movers, links, earlier)],
+                True,
+            ),
+        ]
+    if result["problem"]:  # A picture of the factors would show the gap as a cause.
+        rows = [
+            [name, Cell(dollars(spent), href if spent else None)] for name, spent, href in totals
+        ]
+        loaded = Card(
+            "loaded", "What is loaded", "", [Table(["Period", "Cost"], rows), *notes], True
+        )
+        cards = [*cards[1:], loaded]
+    else:
+        about = "Each factor's share of the change. The shares add up to the cent."
+        cards.insert(1, Card("factors", "By factor", about, [by_factor, *notes], is_wide=True))
+    banner = Banner("warning" if result["problem"] else "info", result["sentence"])
+    return Page("why", "Why spend moved", banners=[banner], cards=cards)
+
+
+def _table(movers: list[Mover], links: Links, earlier: Links) -> Table:
+    def spent(mover: Mover, amount: float, period: Links) -> Cell:
+        return Cell(dollars(amount), _runs_of(mover, period, period) if amount else None)
+
+    return Table.of(
+        movers,
+        {
+            "Cause": lambda m: Cell(m.get("name") or m["value"] or "All runs", note=m["kind"]),
+            "Main factor": lambda m: FACTOR_TITLES[m["factor"]],
+            "Before": lambda m: spent(m, m["before"], earlier),
+            "This range": lambda m: spent(m, m["after"], links),
+            "Change": lambda m: _signed(m["change"]),
+        },
+        text_columns=2,
+        stacks=True,
+    )
+
+
+def _runs_of(mover: Mover, links: Links, earlier: Links) -> str | None:
+    """Link to the mover's runs: those of the period before, if the range has none."""
+    kind, value, period = mover["kind"], mover["value"], links if mover["after"] else earlier
+    if kind == "run":
+        return period.run(value)
+    if kind == "session":
+        return period.runs(session=value)
+    return (period if kind == "all" else period.spent_on(_DIMENSIONS[kind], value)).runs()
+
+
+def _notes(result: Why) -> Iterator[str]:
+    yield from result["notes"]
+    if result["isCutShort"]:
+        yield "The range has not ended, so it is compared with the same part of the period before."
+    if result["placedShare"] is not None and not result["problem"]:
+        yield f"The five factors rest on {percent(result['placedShare'])} of the spend."
+    if any((unpriced := result["unpricedTokens"]).values()):
+        yield (
+            f"Left out because they have no price: {pluralize(int(unpriced['after']), 'token')} in"
+            f" this range, and {unpriced['before']:,} before."
+        )
+
+
+def _signed(change: float) -> str:
+    return f"{'+' if change > 0 else '-' if change else ''}{dollars(abs(change))}"

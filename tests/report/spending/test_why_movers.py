@@ -1,0 +1,167 @@
+"""Which causes `why` names in synthetic months, and when it declines to name any."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from pipelines.report.spending.why import why_sentence
+from tests.support.spending import (
+    OPUS,
+    SEPTEMBER,
+    SONNET,
+    Tables,
+    at,
+    in_september,
+    steady_months,
+    with_three_causes,
+)
+
+STEADY = steady_months(0, per_day=1.5)
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    return Tables(tmp_path_factory.mktemp("why"))
+
+
+def named(result):
+    """Also holds that both splits add up to the cent."""
+    cents = round(result["change"] * 100)
+    assert cents == round(result["after"] * 100) - round(result["before"] * 100)
+    assert cents == sum(round(dollars * 100) for dollars in result["factors"].values())
+    parts = [result["unexplained"], *(mover["explained"] for mover in result["movers"])]
+    assert cents == sum(round(dollars * 100) for dollars in parts)
+    return {(mover["kind"], mover["value"], mover["factor"]) for mover in result["movers"]}
+
+
+def more_runs(sessions, where, times):
+    copies = (replace(s, id=f"{s.id}#{n}") for s in sessions for n in range(1, times))
+    return [*sessions, *(s for s in copies if s.at >= SEPTEMBER and where(s))]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_steady_noisy_month_has_no_mover(tables, seed):
+    result = tables.fill(steady_months(seed)).why()
+    assert (named(result), result["problem"]) == (set(), None)
+    assert "over 30 days against 31: no single cause stands out" in result["sentence"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_three_planted_causes_are_the_three_movers(tables, seed):
+    assert named(tables.fill(with_three_causes(steady_months(seed, spread=0.6))).why()) == {
+        ("team", "payments", "modelMix"),
+        ("person", "search-a", "cacheUse"),
+        ("session", "runaway", "runs"),
+    }
+
+
+def test_the_sentence_with_and_without_names(tables):
+    result = tables.fill(with_three_causes(steady_months(0))).why()
+    sentence = (
+        "Up $202: one session cost $93, {}'s cache hit rate fell from 91% to 12% (+$66),"
+        " {} moved to {} (+$35)."
+    )
+    assert result["sentence"] == sentence.format("search-a", "payments", OPUS)
+    anonymous = why_sentence(result, False, "`{}`".format)
+    assert anonymous == sentence.format("one person", "`payments`", f"`{OPUS}`")
+
+
+def in_web(session):
+    return session.team == "web"
+
+
+@pytest.mark.parametrize(
+    ("sessions", "expected"),
+    [
+        (more_runs(STEADY, in_web, 3), [("team", "web", "runs")]),
+        (more_runs(STEADY, lambda s: s.person == "web-b", 5), [("person", "web-b", "runs")]),
+        (more_runs(STEADY, lambda _: True, 2), [("all", "", "runs")]),
+        (
+            in_september(STEADY, lambda s: s.repository == "acme/shared", size=2e6),
+            [("repository", "acme/shared", "tokensPerRun")],
+        ),
+        (
+            in_september(STEADY, lambda s: s.model == SONNET, price=1.3),
+            [("model", SONNET, "prices")],
+        ),
+        (in_september(STEADY, model=OPUS), [("model", OPUS, "modelMix")]),
+        (in_september(STEADY, hit_rate=0.3), [("all", "", "cacheUse")]),
+        (in_september(STEADY, in_web, repository="acme/renamed"), []),
+        (
+            in_september(
+                in_september(STEADY, lambda s: s.team == "payments", model=OPUS),
+                lambda s: s.person == "payments-a",
+                hit_rate=0.1,
+            ),
+            [("team", "payments", "modelMix"), ("person", "payments-a", "cacheUse")],
+        ),
+    ],
+    ids=[
+        "team",
+        "person",
+        "everyone",
+        "repository",
+        "price",
+        "model",
+        "cache",
+        "renamed",
+        "nested",
+    ],
+)
+def test_a_cause_is_told_once_and_as_the_group_that_it_is(tables, sessions, expected):
+    assert named(tables.fill(sessions).why()) == set(expected)
+
+
+@pytest.mark.parametrize(
+    ("sessions", "problem"),
+    [
+        ([], "There are no runs in this range"),
+        ([s for s in STEADY if s.at >= SEPTEMBER], "There are no runs in the period before"),
+        ([s for s in STEADY if s.at >= at(8, 20)], "history starts on 2026-08-20"),
+        ([s for s in STEADY if s.at < at(9, 15)], "no runs on 12 weekdays"),
+        ([s for s in STEADY if not 222 <= s.at.timetuple().tm_yday < 236], "on 10 weekdays"),
+        (
+            [
+                replace(s, agent="late") if in_web(s) else s
+                for s in STEADY
+                if not in_web(s) or s.at >= at(8, 25)
+            ],
+            "An agent is new, or its earlier runs are not loaded",
+        ),
+        (in_september(STEADY, in_web, price=None), "no price in one period"),
+        (in_september(STEADY, price=None), "No run in this range has a cost"),
+    ],
+    ids=["empty", "new", "late", "stale", "hole", "agent", "unpriced", "costless"],
+)
+def test_a_gap_in_the_data_is_not_told_as_a_cause(tables, sessions, problem):
+    result = tables.fill(sessions).why()
+    assert problem in result["problem"]
+    assert result["sentence"] == f"The periods cannot be fairly compared. {result['problem']}"
+    assert named(result) == set()
+
+
+def test_a_running_month_is_compared_with_the_same_part_of_the_month_before(tables):
+    clock = at(9, 15, 12)
+    result = tables.fill([s for s in STEADY if s.at < clock], clock).why()
+    until_then = tables.fill([s for s in STEADY if s.at < at(8, 15, 12)]).why(month="2026-08")
+
+    assert (named(result), result["problem"], result["notes"]) == (set(), None, [])
+    assert result["before"] == until_then["after"]
+    assert result["previousRange"]["to"] == "2026-08-15"
+    assert " so far: " in result["sentence"]
+
+
+def test_a_month_that_has_not_begun(tables):
+    assert "no runs in this range" in tables.fill(STEADY).why(month="2026-12")["problem"]
+
+
+def test_a_longer_month_is_no_cause(tables):
+    days = [at(2, 1) + timedelta(n) for n in range(59)]
+    sessions = [replace(STEADY[0], id=f"{d}{n}", at=d, runs=1) for d in days for n in range(120)]
+    result = tables.fill(sessions).why(month="2026-03")
+
+    assert (named(result), result["factors"]["runs"]) == (set(), result["change"])
+    (note,) = result["notes"]
+    day = f"${result['after'] / 31:.2f}"
+    assert note.endswith(f"31 days and the period before has 28. A day cost {day}, against {day}.")
