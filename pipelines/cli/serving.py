@@ -224,7 +224,8 @@ def _dagster_commands(
     # Run as modules, since the scripts may not be on the PATH. `nice` favours the dashboard.
     python = ["nice", sys.executable, "-m"]
     code = ["--module-name", "pipelines.definitions"]
-    code += ["--log-level", "warning", "--code-server-log-level", "warning"]
+    # The daemon replaces its code server every minute, and the old one warns as it stops.
+    code += ["--log-level", "warning", "--code-server-log-level", "error"]
     services = {"Dagster's daemon": [*python, "dagster._daemon", "run", *code]}
     if port is None:
         print("Starting Dagster without its UI, which has no login. --ui starts it.", flush=True)
