@@ -66,8 +66,7 @@ def _fingerprints_sql(table: str) -> str:
         select
             event_id, load_id, file, left(sha256({fields}), 20) as fields,
             left(sha256({people}), 6) as people, left(sha256(sender), 12) as sender_digest,
-            contains({people}, '"{FORGOTTEN}"') as is_forgotten,
-            sender = '{FORGOTTEN}' as is_sender_forgotten
+            contains({people}, '"{FORGOTTEN}"') as is_forgotten
         from {table}
     )"""
 
@@ -120,7 +119,7 @@ def drop_unloaded_facts(connection: Connection, load_id: int, files: Sequence[st
                 on new.fields = split_part(mark, ':', 1)
                 and (new.people = split_part(mark, ':', 2) or new.is_forgotten)
                 -- Unloading one sender's copy of a fact must not keep out another sender's.
-                and (split_part(mark, ':', 3) in ('', new.sender_digest) or new.is_sender_forgotten)
+                and split_part(mark, ':', 3) in ('', new.sender_digest)
             where load_id = $load and file in (select unnest($files::varchar[]))
             """,
             {"load": load_id, "files": list(files)},

@@ -59,21 +59,21 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
             self, set=self.set or (), unset=self.unset or (), received_at=at
         )
 
-    def sent_by(self, sender: str | None, *, is_shared: bool) -> "Bundle":
+    def sent_by(self, key: str | None, name: str | None, *, is_shared: bool) -> "Bundle":
         """Set every fact's sender in place. A personal token also decides the requester."""
         for fact in self.facts:
-            fact.sender, fact.is_sender_shared = sender, is_shared
-        if is_shared or not sender:
+            fact.sender, fact.sender_name, fact.is_sender_shared = key, name, is_shared
+        if is_shared or not name:
             return self
         for fact in self.facts:
             if isinstance(fact, Close | Call):
-                fact.requester = sender
+                fact.requester = name
             if isinstance(fact, Close):
                 fact.labels = _without_requester(fact.labels)
                 fact.default_labels = _without_requester(fact.default_labels)
             elif isinstance(fact, Span):
                 others = _without_requester(fact.stated)[: 2 * MAX_LABELS - 1]
-                fact.stated = tuple(sorted((*others, Label("requester", sender))))
+                fact.stated = tuple(sorted((*others, Label("requester", name))))
             elif isinstance(fact, PushedValues):
                 fact.given = _without_requester(fact.given)
         self.set = self.set and _without_requester(self.set)
@@ -99,6 +99,7 @@ class Bundle(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_
                 values = PushedValues(subject, self.set, self.received_at, self.unset)
                 first = self.facts[0]  # The receiver gave all of them the same sender.
                 values.sender, values.is_sender_shared = first.sender, first.is_sender_shared
+                values.sender_name = first.sender_name
                 yield values
 
 

@@ -77,9 +77,8 @@ class _Fact(
 ):
     """The last fields of every fact. The receiver sets them from the request's token."""
 
-    sender: Annotated[ShortText | None, _doc("The user of the token that sent it.", "person")] = (
-        None
-    )
+    sender: Annotated[ShortText | None, _doc("A key for the token's user, not a name.")] = None
+    sender_name: Annotated[ShortText | None, _doc("The token's user.", "person")] = None
     is_sender_shared: Annotated[bool, _doc("Whether many people use that token.")] = False
 
 

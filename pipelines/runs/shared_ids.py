@@ -29,10 +29,7 @@ _FACTS_WITH_REPEATED_ID = """
         select
             *,
             producer = 'custom' or (is_final and duplicate_scope = 'conversation') as is_ambiguous,
-            -- Once a sender is forgotten, only the folder of its token tells it from the others.
-            if(sender = 'forgotten', parse_dirpath(file), sender) as sender_key,
-            if(sender is null, null, min(event_id) over (partition by run_id, sender_key))
-                as sent_first
+            if(sender is null, null, min(event_id) over (partition by run_id, sender)) as sent_first
         from raw_run_facts semi join run_facts using (event_id)
         where is_ambiguous or (sender is not null and conversation is null and producer <> 'github')
         qualify count(*) over (partition by run_id) > 1

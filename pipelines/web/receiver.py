@@ -21,6 +21,7 @@ from pipelines.client.versions import version_problem
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.ingest.errors import BadEventError
+from pipelines.producers.adapter import digest
 from pipelines.sources import receiving
 from pipelines.sources.spool import Spool, TooLargeError
 from pipelines.web.sender_access import RETRY_SOON, Sender, SenderAccess
@@ -106,7 +107,9 @@ class Receiver(SenderAccess):
         caller = sender.caller
         bundles, rejected = read(body)
         summary: Json = {"accepted": sum(len(bundle.facts) for bundle in bundles)}
-        bundles = [b.sent_by(caller.sender, is_shared=caller.is_shared) for b in bundles]
+        # A digest, because `forget` also erases the id that the token store has for a user.
+        key = caller.sender and digest(caller.user_id)
+        bundles = [b.sent_by(key, caller.sender, is_shared=caller.is_shared) for b in bundles]
         if bundles and (changes := self._spool.append(bundles, caller.token_id)):
             summary["changes"] = list(changes.items())
         self.record_contact(sender)

@@ -91,5 +91,5 @@ union all
 
 select
     call_id, request_id, false, false, run_id, run_id, trace_id, called_at, event_id,
-    split_part(trace_id, ':', 1), default_agent, usage, null, owner, owner, null
+    split_part(trace_id, ':', 1), default_agent, usage, null, requester, owner, null
 from {{ ref('span_calls') }}

@@ -12,4 +12,4 @@ columns:
   started_at: {type: timestamp, description: When the run started.}
   wall_ms: {type: bigint, description: The duration; 0 when unknown.}
   is_from_logs: {type: boolean, description: The run is a prompt in Claude Code's OpenTelemetry logs.}
-  owner: {type: varchar, description: "The user of the personal token that sent it, if any."}
+  owner: {type: varchar, description: "Its sender's key, if a personal token sent it."}

@@ -55,7 +55,7 @@ largest_copies as (
         min(first_line_id) as first_line_id,
         min(event_id) as event_id,
         min(log_thread) as log_thread,
-        min(coalesce(owner, requester)) as requester,
+        min(requester) as requester,
         min(owner) as owner,
         arg_min_null(thread, (called_at, thread)) as thread
     from owners_copies

@@ -18,5 +18,5 @@ columns:
   usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)", description: The model and its tokens.}
   log_thread: {type: varchar, description: "For a call from OpenTelemetry logs, `main` or `other`."}
   requester: {type: varchar, description: Who pays if the call has no run.}
-  owner: {type: varchar, description: "The user of the personal token that sent it, if any."}
+  owner: {type: varchar, description: "Its sender's key, if a personal token sent it."}
   thread: {type: varchar, description: The subagent that made the call; null for the main thread.}

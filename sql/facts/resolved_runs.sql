@@ -11,7 +11,7 @@ with combined_closes as (
         arg_min({{ column }}, place) as {{ column }},
         {% endfor %}
         min(owner) as owner,
-        coalesce(min(owner), arg_min(requester, (log_event is null, place))) as requester,
+        arg_min(requester, (owner is null, log_event is null, place)) as requester,
         coalesce(
             arg_min(started_at, place) filter (closes.is_final),
             arg_min(started_at, (log_event is not null, started_at))

@@ -29,7 +29,7 @@ columns:
   running_total: {type: *usages, description: The conversation's usage so far.}
   min_tokens: {type: bigint, description: The run's minimum share of the running total.}
   default_labels: {type: "struct(name varchar, value varchar)[]", description: "The format's labels, which `--set` replaces."}
-  owner: {type: varchar, description: "The user of the personal token that sent it, if any."}
+  owner: {type: varchar, description: "Its sender's key, if a personal token sent it."}
   branch: {type: varchar, description: "From the run, else `--set`."}
 audits:
   no_finish_before_its_start:

@@ -1,4 +1,3 @@
-{% from "events.sql" import may_set_values %}
 {% from "merges.sql" import run_owners with context %}
 with candidates as (
     select run_id, name, value, revision as recency, false as is_pushed, null as owner
@@ -26,5 +25,5 @@ from candidates
 left join {{ ref('run_merges') }} using (run_id)
 left join {{ run_owners() }} as owners on coalesce(into_run_id, candidates.run_id) = owners.run_id
 -- Only a run's owner can push values for it.
-where not is_pushed or {{ may_set_values("candidates.owner", "owners.owner") }}
+where not is_pushed or candidates.owner is not distinct from owners.owner
 group by coalesce(into_run_id, candidates.run_id), name

@@ -45,4 +45,4 @@ columns:
   log_event: {type: varchar, description: "For a close from OpenTelemetry logs, the kind of event."}
   branch: {type: varchar, description: The git branch.}
   default_repository: {type: varchar, description: "The repository of the working folder, which `--set` replaces."}
-  owner: {type: varchar, description: "The user of the personal token that sent it, if any."}
+  owner: {type: varchar, description: "Its sender's key, if a personal token sent it."}

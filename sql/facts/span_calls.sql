@@ -3,7 +3,7 @@
 with traced_calls as (
     select
         trace_id, run_id, event_id, conversation, coalesce(agent, default_agent) as default_agent,
-        {{ owner() }} as owner, unnest(calls) as call
+        requester, {{ owner() }} as owner, unnest(calls) as call
     from {{ ref('traced_runs') }}
 ),
 
@@ -36,6 +36,7 @@ copies as (
         traced_calls.event_id,
         traced_calls.conversation,
         traced_calls.default_agent,
+        traced_calls.requester,
         traced_calls.owner,
         if(owner is null, null, min(event_id) over (partition by owner, coalesce(call.request_id, call.response_id)))
             as owned_since,
@@ -119,6 +120,7 @@ select
     usage_items.used as usage,
     first_copies.default_agent,
     first_copies.event_id,
+    first_copies.requester,
     first_copies.owner
 from first_copies
 inner join usage_items on first_copies.fullest_call_id = usage_items.call_id

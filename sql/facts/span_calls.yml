@@ -14,4 +14,5 @@ columns:
   usage: {type: "struct(model varchar, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint, cache_write_1h_tokens bigint, cost_usd double, is_one_call boolean, provider varchar, speed varchar, service_tier varchar, inference_geo varchar, web_searches bigint)", description: The model and its tokens.}
   default_agent: {type: varchar, description: "The agent that its spans name, else their service."}
   event_id: {type: bigint, description: "Its run's span, or else its trace's first call that has no run."}
-  owner: {type: varchar, description: "The user of the personal token that sent it, if any."}
+  requester: {type: varchar, description: The requester that its spans state.}
+  owner: {type: varchar, description: "Its sender's key, if a personal token sent it."}

@@ -1,5 +1,4 @@
 {% from "people.sql" import is_period_of, person_ids with context %}
-{% from "events.sql" import may_set_values %}
 {% from "pricing.sql" import charge_columns, priced_sums, with_prices with context %}
 {% set fields = ["agent", "repository", "requester", "model", "task", "pullRequest"] %}
 with charges as (
@@ -29,7 +28,7 @@ candidates as (
     select calls_without_run.event_id, pushed.name, pushed.value, pushed.recency
     from calls_without_run
     inner join {{ ref('pushed_values') }} as pushed on calls_without_run.conversation = pushed.subject
-    where {{ may_set_values("pushed.owner", "calls_without_run.owner") }}
+    where pushed.owner is not distinct from calls_without_run.owner
 ),
 
 latest_values as (

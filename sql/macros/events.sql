@@ -28,7 +28,7 @@ anti join {{ ref("raw_unloaded_files") }} as unloaded
 ({{ column }} > (select clock_at + interval 1 day from {{ ref("refresh_clock") }}))
 {%- endmacro %}
 
-{# A fact's owner: its sender if a personal token sent it, and otherwise null. #}
+{# A fact's owner: its sender's key if a personal token sent it, and otherwise null. #}
 {% macro owner() -%}
 if(is_sender_shared, null, sender)
 {%- endmacro %}
@@ -36,11 +36,6 @@ if(is_sender_shared, null, sender)
 {# A condition for `qualify`: no other shared token sent a fact in the window before this fact's token did. #}
 {% macro is_first_shared_token(window) -%}
 coalesce(if(is_sender_shared, sender, null) = arg_min(if(is_sender_shared, sender, null), arrival) over {{ window }}, true)
-{%- endmacro %}
-
-{# A condition: values from `pusher` apply to a run or call of `owner`. Retention can forget the owner first. #}
-{% macro may_set_values(pusher, owner) -%}
-({{ pusher }} is not distinct from {{ owner }} or ({{ owner }} = 'forgotten' and {{ pusher }} is not null))
 {%- endmacro %}
 
 {# Repeats a run for each owner whose facts may join it: its own, and '' for facts with no owner. #}

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from pipelines.ingest.discovery import discover
 from pipelines.producers.bundles import as_lines, make_bundles
-from pipelines.producers.facts import Call, Close, Fact, Label, PullRequest, PushedValues, Usage
+from pipelines.producers.facts import Call, Close, Fact, PullRequest, Usage
 from pipelines.producers.reading import read_work
 from pipelines.producers.recognition import split_into_work
 from tests.support.events import HOUR, MINUTE, T0
@@ -18,6 +18,14 @@ SHARED = ("managed", "ci")
 
 def close(run_id, outcome="success", seen_at=T0, **fields):
     return Close(run_id.partition(":")[0], run_id, True, 0, outcome, seen_at=seen_at, **fields)
+
+
+def sent(sender, facts, values=None, at=T0):
+    """Return the lines that the receiver stores for a push."""
+    key, bundles = sender and sender[::-1], make_bundles(map(replace, facts), values)
+    return as_lines(
+        [b.sent_by(key, sender, is_shared=sender in SHARED).received(at) for b in bundles]
+    )
 
 
 def pushes(facts_in):
@@ -105,9 +113,7 @@ def folder(tmp_path_factory):
 
     everything = list(pushes(facts_in))
     for number, (sender, facts, values) in enumerate(everything):
-        sent = [replace(fact, sender=sender, is_sender_shared=sender in SHARED) for fact in facts]
-        bundles = [bundle.received(T0 + number) for bundle in make_bundles(sent, values)]
-        folder.write(f"{number:03}.jsonl", as_lines(bundles))
+        folder.write(f"{number:03}.jsonl", sent(sender, facts, values, T0 + number))
         if number == len(everything) - 3:
             folder.refresh()
     folder.refresh()
@@ -181,15 +187,29 @@ def test_senders_number_their_own_runs(folder):
     assert (run["outcome"], run["team"]) == ("success", "kim")
 
 
-def test_forgotten_senders_keep_their_own_runs(tmp_path):
-    memory = Memory(tmp_path)
-    for minutes, token in enumerate(("first", "second")):
-        run = close("custom:1", seen_at=T0 - minutes * MINUTE, sender="forgotten")
-        values = PushedValues("custom:1", (Label("team", token),), T0, (), sender=token)
-        memory.write(f"{token}/facts.jsonl", as_lines([*make_bundles([run, values])]))
-    memory.load()
+def test_retention_changes_no_figure_and_no_owner(tmp_path):
+    folder, old = Folder(tmp_path), T0 - 10 * 24 * HOUR
 
-    assert [label["value"] for label in memory.build().rows("run_labels")] == ["first", "second"]
+    def result(name, at, total):
+        totals = (Usage("big", total),)
+        return close(f"claude-code:{name}", seen_at=at, conversation="s", running_total=totals)
+
+    long_run = close("claude-code:long", conversation="t")
+    early_call = Call("claude-code:c", Usage("big", 7), None, long_run.run_id, "t", old)
+    kims = [result("first", old, 100), result("resumed", T0, 150), long_run, early_call]
+    bobs = [result("first", old, 999), close("custom:1", seen_at=old + 1)]
+    folder.write("1.jsonl", sent("kim", [*kims, close("custom:1", seen_at=old)], {"team": "a"}))
+    folder.write("2.jsonl", sent("bob", bobs, {"team": "b"}, T0 + 1))
+    folder.configure("[retention]\nrequester_days = 5")
+    folder.refresh()
+
+    assert [(r["requester"], r["input_tokens"], r["team"]) for r in runs(folder, "true")] == [
+        ("forgotten", 100, "a"),
+        ("kim", 7, "a"),
+        ("kim", 50, "a"),
+        ("forgotten", None, "a"),
+        ("forgotten", None, "b"),
+    ]
 
 
 def test_the_first_shared_token_keeps_its_values(folder):

@@ -56,7 +56,7 @@ def stored(folder):
 def counting(folder):
     folder.load()
     rows = folder.sql(f"from raw_run_facts where event_id not in ({withdrawn_events_sql()})")
-    return sorted(f"{row['sender']} {row['run_id'].rpartition(':')[2]}" for row in rows)
+    return sorted(f"{row['sender_name']} {row['run_id'].rpartition(':')[2]}" for row in rows)
 
 
 def test_a_first_sender_turns_the_receiver_on_and_closes_the_dashboard_for_good(folder):
@@ -147,7 +147,7 @@ def test_the_token_decides_the_sender_and_a_personal_one_the_requester(
         else token(folder, "Kim", "sender", *options)
     )
     claims, lee, at = (
-        {"sender": "lee", "is_sender_shared": not options},
+        {"sender": "lee", "sender_name": "lee", "is_sender_shared": not options},
         Label("requester", "lee"),
         1_791_000_000_000,
     )
@@ -162,7 +162,9 @@ def test_the_token_decides_the_sender_and_a_personal_one_the_requester(
 
     (bundle,) = stored(folder)
     everything = [*bundle.facts, *bundle.pushed_values()]
-    assert {(f.sender, f.is_sender_shared) for f in everything} == {(sender, bool(options))}
+    assert {(f.sender_name, f.is_sender_shared) for f in everything} == {(sender, bool(options))}
+    (key,) = {f.sender for f in everything}
+    assert key not in (None, "lee", sender) if sender else key is None
     close, call, span, _ = bundle.facts
     assert {close.requester, call.requester, dict(span.stated)["requester"]} == {requester}
     assert ("lee" in repr(everything)) == (requester == "lee")
