@@ -15,6 +15,7 @@ _OF_OWN_RUN = "run_id in (select run_id from own.runs)"
 _CONDITIONS = {
     **dict.fromkeys(("runs", "reviews", "unattributed_usage"), _OF_REQUESTER),
     **dict.fromkeys(("run_usage", "run_labels", "run_states", "run_events"), _OF_OWN_RUN),
+    "run_calls": _OF_OWN_RUN,
     **dict.fromkeys(("refresh_clock", "vocabulary"), "true"),
     # Without `report_scope`'s windows, the stored aggregates of all runs are never read.
     **dict.fromkeys(("report_scope", "pull_requests", "quarantine", "ids_by_state"), "false"),

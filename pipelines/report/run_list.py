@@ -178,6 +178,12 @@ RUN_FILTERS = {
         _placed("epoch_ms(merged_at) < {} and not is_revert"),
         parse=_parse_instant,
     ),
+    "calls": RunFilter(
+        "Calls with a context that was",
+        "scoped.run_id in (select run_id from run_calls"
+        " where if({} = 'long', long_calls, expired_calls) > 0)",
+        ("expired", "long"),
+    ),
     "queue": RunFilter("Queue time", "{} = 'known' and runs.queued_ms is not null", ("known",)),
     "overMs": RunFilter("Longer than, in ms", "runs.wall_ms > {}", is_number=True),
     "onPullRequest": RunFilter(
@@ -253,8 +259,8 @@ class RunList:
     ) -> None:
         self._snapshot, self.scope, self.narrowed, self.order = snapshot, scope, typed, order
         self.names, self.judgements = names or {}, judgements
-        if "task" in typed and sites_of(snapshot):
-            raise BadParameterError("task", "is only for a site's own dashboard")
+        if (local := typed.keys() & {"task", "calls"}) and sites_of(snapshot):
+            raise BadParameterError(min(local), "is only for a site's own dashboard")
         self._values = {
             name: _parse_filter_value(name, text, judgements) for name, text in typed.items()
         }

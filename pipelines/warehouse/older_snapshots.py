@@ -64,6 +64,12 @@ _AS_FORMAT_5 = {
             null::varchar as default_branch
         from {old}.pull_requests
     """,
+    "run_calls": """
+        select
+            '' as run_id, 0 as context_tokens, 0 as timed_tokens, 0 as expired_calls,
+            0 as long_calls
+        limit 0
+    """,
     "run_labels": "select *, 'run' as source from {old}.run_labels",
     "unattributed_usage": """
         select

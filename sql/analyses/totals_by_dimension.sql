@@ -1,14 +1,15 @@
-{% from "missing.sql" import runs_without %}
-{% from "usage.sql" import cache_sums, weighted_spend %}
+{% from "usage.sql" import cache_sums %}
 {% set dimensions = ["requester", "surface", "repository", "model"] %}
 -- The runs in scope, added up for each dimension in one pass. A row's other dimensions are null.
+-- Sum first and weight afterwards, because 128-bit multiplication is slow.
 select
     {{ dimensions | join(", ") }}, agent, day, outcome, start_kind,
-    sum(weight)::bigint as runs,
-    {{ runs_without("cost_usd") }} as runs_without_cost,
-    {{ runs_without("wall_ms") }} as runs_without_duration,
-    sum(wall_ms::hugeint * weight) as wall_ms,
-    {{ weighted_spend() }},
+    (count(*) * weight)::bigint as runs,
+    ((count(*) - count(cost_usd)) * weight)::bigint as runs_without_cost,
+    ((count(*) - count(wall_ms)) * weight)::bigint as runs_without_duration,
+    sum(wall_ms) * weight as wall_ms,
+    sum(cost_usd::decimal(27, 9)) * weight as cost_usd,
+    sum(unpriced_tokens) * weight as unpriced_tokens,
     {{ cache_sums() }}
 from (
     select
@@ -20,9 +21,9 @@ from (
     from {{ ref('scoped_runs') }}
 ) as runs
 group by grouping sets (
-    (requester, outcome),
-    (surface, outcome),
-    (repository, outcome, start_kind),
-    (model, outcome, start_kind),
-    (agent, day)
+    (requester, outcome, weight),
+    (surface, outcome, weight),
+    (repository, outcome, start_kind, weight),
+    (model, outcome, start_kind, weight),
+    (agent, day, weight)
 )

@@ -18,7 +18,7 @@ SEEDS = range(SEED, SEED + int(os.environ.get("CLOSEOUT_SEEDS", 4 if IS_THOROUGH
 FORMATS = [[name] for name in CASES] if IS_THOROUGH else [list(CASES)]
 TABLES = (
     *("runs", "run_usage", "run_labels", "reviews", "pull_requests", "unattributed_tokens"),
-    *("bills", "run_hosts", "reconciliation"),
+    *("bills", "run_hosts", "reconciliation", "run_calls"),
 )
 
 

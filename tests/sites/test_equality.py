@@ -138,7 +138,7 @@ def test_its_lists_and_comparisons_are_the_local_ones(site, theirs):
     }
     sorts = cycle([*SORTS, *(f"-{column}" for column in SORTS)])
     views = [
-        *({name: values[name], "sort": next(sorts)} for name in RUN_FILTERS if name != "task"),
+        *({name: values[name], "sort": next(sorts)} for name in values if name != "calls"),
         {"except": ["team:a_b", "model:large"]},
         {"label": [f"team={value}" for value in AWKWARD[1:]], "requester": AWKWARD[0]},
         {"objective": "Bots succeed", "page": 2},

@@ -81,5 +81,11 @@ QUESTIONS: tuple[Question, ...] = (
     ),
     # .
     # .
-    # Question("savings", "Savings", "What to change", "get_savings", "...")
+    Question(
+        "savings",
+        "Savings",
+        "What to change",
+        "get_savings",
+        "List what to change to spend less, ranked by dollars, each with its evidence.",
+    ),
 )

@@ -29,6 +29,7 @@ class Seat(TypedDict):
     agents: list[str]
     days: int
     fee: Annotated[float, describe("The plan's fee for those days.")]
+    observedFee: Annotated[float, describe("The part of it since the first run that is loaded.")]
     worth: Annotated[float, describe("The use that the plan covered, at list prices.")]
     unpricedTokens: int
     isUnderused: Annotated[bool, describe("The use is all priced, and worth less than the fee.")]
@@ -138,6 +139,7 @@ class Payments:
             "agents": first["agents"],
             "days": sum(row["days"] for row in periods),
             "fee": fsum(row["fee_usd"] for row in periods),
+            "observedFee": observed_fee,
             "worth": worth,
             "unpricedTokens": unpriced,
             "isUnderused": worth < observed_fee and not unpriced,
