@@ -12,7 +12,6 @@ from pipelines.core.json import Json
 from pipelines.core.run_values import FIELDS, MAX_LABEL_LENGTH
 from pipelines.core.text import normalise_id
 from pipelines.forgetting.people import FORGOTTEN, Forgotten, forgotten_channel
-from pipelines.producers.facts import MAX_SHORT_TEXT_LENGTH
 from pipelines.warehouse.tables import PersonalColumns, Table
 
 # For retention, the first of these that an event has is its time. A span has `end_ns` instead.
@@ -25,6 +24,7 @@ TIMES = (
     "given_at",
     "called_at",
 )
+_MAX_BRANCH_LENGTH = 300  # A received fact with a longer one could not be read again.
 _NEVER_A_PERSON = frozenset(FIELDS) - {"requester"}
 
 
@@ -52,7 +52,7 @@ def replacements(  # noqa: C901 - One case for each kind of column.
                 new = _clean_labels(value, person, forgotten, is_expired)
             case "branch":
                 new = forgotten.scrub_branch(value, person if is_expired else None)
-                new = new[:MAX_SHORT_TEXT_LENGTH]
+                new = new[:_MAX_BRANCH_LENGTH]
             case "user" if forgotten.is_user(value):
                 new = FORGOTTEN
             case "email" if is_user:

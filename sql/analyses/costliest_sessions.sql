@@ -1,5 +1,10 @@
-{% from "usage.sql" import weighted_dollars %}
-select conversation_id, sum(weight)::bigint as runs, {{ weighted_dollars() }} as cost_usd
+{% from "usage.sql" import weighted_dollars, weighted_spend %}
+{% from "missing.sql" import runs_without %}
+select
+    conversation_id,
+    sum(weight)::bigint as runs,
+    {{ runs_without("cost_usd") }} as runs_without_cost,
+    {{ weighted_spend() }}
 from {{ ref('scoped_runs') }}
 where conversation_id is not null
 group by conversation_id

@@ -1,17 +1,20 @@
-{% from "usage.sql" import weighted_dollars %}
+{% from "usage.sql" import weighted_spend %}
 {% from "work.sql" import with_pull_requests with context %}
 {% set is_in_range = "finished_at >= " ~ param('range_from') ~ " and finished_at < " ~ param('range_until') %}
 {% set types = {
-    "dimension": "varchar", "name": "varchar", "repository": "varchar", "number": "bigint", "fate": "varchar",
-    "day": "date", "runs": "bigint", "cost_usd": "double", "runs_without_cost": "bigint", "lasted": "bigint",
-    "merged": "bigint", "merged_priced": "bigint", "merged_usd": "double", "median_usd": "double"
+    "figure": "varchar", "dimension": "varchar", "name": "varchar", "repository": "varchar", "number": "bigint",
+    "fate": "varchar", "day": "date", "runs": "bigint", "cost_usd": "double", "runs_without_cost": "bigint",
+    "unpriced_tokens": "double", "pulls": "bigint", "priced_pulls": "bigint", "median_usd": "double"
 } %}
 {# Each kind of row fills some of the columns. #}
 {% macro row(kind, values) -%}
 '{{ kind }}' as kind
 {%- for column, type in types.items() %}, {{ values.get(column, "null::" ~ type) }} as {{ column }}{% endfor %}
 {%- endmacro %}
-{% set sums = {"runs": "sum(runs)::bigint", "cost_usd": "sum(cost_usd)::double"} %}
+{% set sums = {
+    "runs": "sum(runs)::bigint", "cost_usd": "sum(cost_usd)::double",
+    "runs_without_cost": "sum(runs_without_cost)::bigint", "unpriced_tokens": "sum(unpriced_tokens)::double"
+} %}
 -- The scope is the whole history, since a pull request that was merged in the range costs all of
 -- its runs. `chosen` is the team. `day` is null for a run outside the range.
 with candidates as not materialized (
@@ -28,9 +31,9 @@ spent as materialized (
             as is_merged_in_range,
         sum(weight) as runs,
         sum(if(cost_usd is null, weight, 0)) as runs_without_cost,
-        {{ weighted_dollars() }} as cost_usd
+        {{ weighted_spend() }}
     from (
-        {{ with_pull_requests("candidates", "run.finished_on, run.chosen, run.model, run.weight, run.cost_usd") }}
+        {{ with_pull_requests("candidates", "run.finished_on, run.chosen, run.model, run.weight, run.cost_usd, run.unpriced_tokens") }}
     ) as placed
     group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
 ),
@@ -39,18 +42,27 @@ dimensions as (
     select 'all' as dimension union all select 'team' union all select 'repository' union all select 'model'
 ),
 
+-- `lasting` is the range's placed spend. `merged` is all spend on what was merged in the range.
+counted as (
+    select 'lasting' as figure, * from spent where day is not null and fate <> 'unknown'
+    union all
+    select 'merged' as figure, * from spent where is_merged_in_range
+),
+
 by_pull as (
     select
+        figure,
         dimension,
         coalesce(
             case dimension when 'team' then chosen when 'repository' then repository when 'model' then model else '' end,
             'not recorded'
         ) as name,
-        pull_repository, pull_number, has_lasted, is_merged_in_range,
-        sum(if(day is null, null, cost_usd)) as placed_usd,
-        sum(if(is_merged_in_range, cost_usd, null)) as merged_usd
-    from spent cross join dimensions
-    where fate <> 'unknown' and (day is not null or is_merged_in_range)
+        pull_repository,
+        pull_number,
+        figure = 'merged' or has_lasted as is_counted,
+        {% for name in sums %}sum({{ name }}) as {{ name }}{{ ", " if not loop.last }}{% endfor %}
+
+    from counted cross join dimensions
     group by 1, 2, 3, 4, 5, 6
 ),
 
@@ -58,8 +70,8 @@ by_pull as (
 ranked as (
     select
         *,
-        2 * row_number() over (partition by dimension, name order by merged_usd nulls last)
-            - count(merged_usd) over (partition by dimension, name) as from_middle
+        2 * row_number() over (partition by figure, dimension, name order by cost_usd nulls last)
+            - count(cost_usd) over (partition by figure, dimension, name) as from_middle
     from by_pull
 ),
 
@@ -83,7 +95,7 @@ costliest_branches as (
     limit {{ listed }}
 )
 
-select {{ row("day", dict(sums, day="day", fate="fate", name="unknown_reason", runs_without_cost="sum(runs_without_cost)::bigint")) }}
+select {{ row("day", dict(sums, day="day", fate="fate", name="unknown_reason")) }}
 from spent
 where spent.day is not null
 group by spent.day, spent.fate, spent.unknown_reason
@@ -97,18 +109,17 @@ group by spent.repository
 
 union all
 
-select {{ row("group", {
-    "dimension": "dimension",
-    "name": "name",
-    "cost_usd": "sum(placed_usd)::double",
-    "lasted": "count(if(has_lasted, placed_usd, null))::bigint",
-    "merged": "sum(if(is_merged_in_range, 1, 0))::bigint",
-    "merged_priced": "count(merged_usd)::bigint",
-    "merged_usd": "sum(merged_usd)::double",
-    "median_usd": "avg(if(from_middle between 0 and 2, merged_usd, null))",
-}) }}
+select {{ row("group", dict(
+    sums,
+    figure="figure",
+    dimension="dimension",
+    name="name",
+    pulls="sum(if(is_counted, 1, 0))::bigint",
+    priced_pulls="count(if(is_counted, cost_usd, null))::bigint",
+    median_usd="avg(if(from_middle between 0 and 2, cost_usd, null))",
+)) }}
 from ranked
-group by ranked.dimension, ranked.name
+group by ranked.figure, ranked.dimension, ranked.name
 
 union all select * from costliest_pulls
 union all select * from costliest_branches

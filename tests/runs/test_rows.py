@@ -129,6 +129,7 @@ FULL_RUN = RUN_COLUMNS | {
     "producer": "switchboard",
     "attempt": None,
     "task_key": None,
+    "branch": None,
     "is_time_estimated": False,
     "cost_usd": 1.25,
     "profile_minutes": 45,

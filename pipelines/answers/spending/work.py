@@ -1,7 +1,6 @@
 """The page of `closeout work`: spend by fate, the cost of a change, and the costliest work."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from pipelines.answers.cells import ROWS_UNFOLDED, figure_cell, is_recorded, truncation_caption
@@ -22,10 +21,10 @@ from pipelines.answers.widgets import (
 from pipelines.core.settings import Settings
 from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import NOT_RECORDED
-from pipelines.core.wording import dollars, join_present, number, percent
+from pipelines.core.wording import dollars, join_present, number, percent, spend_caveat
 from pipelines.report.placing import PLACED
 from pipelines.report.scope import ALL_TIME
-from pipelines.report.spending.work import Work, WorkCosts, WorkGroup
+from pipelines.report.spending.work import Unpriced, Work, WorkCosts, WorkGroup
 
 _MAX_GROUPS = 25
 _ENOUGH_PLACED = 0.5
@@ -60,6 +59,7 @@ def work_page(result: Work, links: Links, _settings: Settings) -> Page:
         return Page("work", title, cards=[Card.of_notes("No spend in this view", advice)])
     cards = drop_empty(
         _fate_card(result, links),
+        _days_card(result, links),
         _unknown_card(result, links),
         _groups_card(result, "team", result["byTeam"], links),
         _groups_card(result, "repository", result["byRepository"], links),
@@ -79,6 +79,20 @@ def _banners(result: Work) -> list[Banner]:
     return [Banner("warning", title, f"The main reason: {reason.lower()}. {advice}")]
 
 
+def _caveat(unpriced: Unpriced, without_run: float = 0) -> str:
+    no_run = {"dollars": without_run}
+    return spend_caveat(unpriced["unpricedTokens"], unpriced["runsWithoutCost"], no_run)
+
+
+def _fate_cell(result: Work, fate: str, links: Links) -> Cell:
+    """The dollars of a fate, or of a reason why the fate is unknown."""
+    spent = result["byFate"] | result["unknownBecause"]
+    caveat = _caveat(
+        result["unpricedByFate"][fate], spent["noRun"] * (fate in ("unknown", "noRun"))
+    )
+    return figure_cell(spent[fate], dollars, links.runs(fate=fate, sort="-cost"), caveat)
+
+
 def _merged_runs(result: Work, links: Links) -> str | None:
     """Link to the runs, of any day, of the pull requests that were merged in the range."""
     every_day = {"from": ALL_TIME, "to": None}
@@ -90,11 +104,15 @@ def _tiles(result: Work, links: Links) -> list[Tile]:
     is_known = (result["placedShare"] or 0) >= _ENOUGH_PLACED
     placed = f"{percent(result['placedShare'])} of the spend"
     unpriced = result["runsWithoutCost"]
+    changes = f"{pluralize(lasting['changes'], 'pull request')} merged and not reverted"
     of_merged = join_present(
         "; ",
-        f"the median, with a mean of {dollars(merged['mean'])}" if merged["priced"] else None,
+        f"the median, with a mean of {dollars(merged['mean'])}"
+        * bool(is_known and merged["priced"]),
         f"{merged['withRuns']:,} of {result['merged']:,} merged have runs",
         f"{merged['priced']:,} have a priced run" * (merged["priced"] < merged["withRuns"]),
+        f"rests on {placed}",
+        _caveat(merged),
     )
     return [
         Tile(
@@ -104,7 +122,7 @@ def _tiles(result: Work, links: Links) -> list[Tile]:
             join_present(
                 "; ",
                 f"{dollars(result['byFate']['unknown'])} could not be placed",
-                f"leaves out {pluralize(unpriced, 'run')} with no cost" if unpriced else None,
+                _caveat(result, result["unknownBecause"]["noRun"]),
             ),
             links.runs(sort="-cost"),
         ),
@@ -112,15 +130,14 @@ def _tiles(result: Work, links: Links) -> list[Tile]:
             "lastingChange",
             "Cost of a change that lasted",
             dollars(lasting["dollarsEach"]) if is_known else "not known",
-            f"{pluralize(lasting['changes'], 'pull request')} merged and not reverted;"
-            f" rests on {placed}",
+            join_present("; ", changes, f"rests on {placed}", _caveat(lasting)),
             aside=Cell(f"from {dollars(lasting['placedDollars'])}", links.runs(fate=PLACED)),
         ),
         Tile(
             "mergedPullRequest",
             "Cost of a merged pull request",
             dollars(merged["median"]) if is_known else "not known",
-            of_merged if is_known else f"rests on {placed}",
+            of_merged,
             aside=Cell(f"from {dollars(merged['dollars'])}", _merged_runs(result, links))
             if merged["priced"]
             else None,
@@ -129,20 +146,24 @@ def _tiles(result: Work, links: Links) -> list[Tile]:
 
 
 def _fate_card(result: Work, links: Links) -> Card:
-    spent, whole = result["byFate"], result["dollars"]
-
     def bar(fate: str) -> Cell:
-        cell = figure_cell(spent[fate], dollars, links.runs(fate=fate, sort="-cost"))
-        share, room = spent[fate] / (max(spent.values()) or 1), len(dollars(whole))
-        return replace(cell, tone=_FATES[fate].tone, share=share, room=room)
+        share = result["byFate"][fate] / (result["dollars"] or 1)
+        return Cell(percent(share), tone=_FATES[fate].tone, share=share, room=len("100.0%"))
 
     columns: Columns[str] = {
         "The pull request": lambda fate: _FATES[fate].label,
-        "Cost": bar,
-        "Share": lambda fate: percent(spent[fate] / whole if whole else None),
+        "Share": bar,
+        "Cost": lambda fate: _fate_cell(result, fate, links),
         "Runs": lambda fate: figure_cell(result["runsByFate"][fate], number, links.runs(fate=fate)),
     }
-    shown = [fate for fate in _FATES if spent[fate]]
+    subtitle = "Each run's cost, by what has become of its pull request so far."
+    return Card("fates", "Spend by fate", subtitle, [Table.of(_FATES, columns)], True)
+
+
+def _days_card(result: Work, links: Links) -> Card | None:
+    shown = [fate for fate in _FATES if result["byFate"][fate]]
+    if not shown or links.is_offline:  # In a terminal the chart would be a table of every day.
+        return None
     days = [
         Datum(
             entry["day"],
@@ -154,21 +175,19 @@ def _fate_card(result: Work, links: Links) -> Card:
         for entry in result["byDay"]
         for of_day in [links.pinned_to({"from": entry["day"], "to": entry["day"]})]
     ]
-    has_chart = shown and not links.is_offline  # In a terminal it would be a table of every day.
-    by_day = (
-        [chart("columns", "Day", [_FATES[f] for f in shown], days, dollars)] if has_chart else []
-    )
-    subtitle = "Each run's cost, by what has become of its pull request so far."
-    return Card("fates", "Spend by fate", subtitle, [Table.of(_FATES, columns), *by_day], True)
+    by_day = chart("columns", "Day", [_FATES[fate] for fate in shown], days, dollars)
+    caveat = _caveat(result, result["unknownBecause"]["noRun"])
+    subtitle = caveat and f"In this range: {caveat}."
+    return Card("spend", "Spend each day, by fate", subtitle, [by_day], True)
 
 
 def _unknown_card(result: Work, links: Links) -> Card | None:
-    if not (reasons := {key: spent for key, spent in result["unknownBecause"].items() if spent}):
+    if not (reasons := [key for key, spent in result["unknownBecause"].items() if spent]):
         return None
     columns: Columns[str] = {
         "Reason": lambda reason: _REASONS[reason][0],
         "What to do": lambda reason: _REASONS[reason][1],
-        "Cost": lambda reason: figure_cell(reasons[reason], dollars, links.runs(fate=reason)),
+        "Cost": lambda reason: _fate_cell(result, reason, links),
     }
     missing = ", ".join(result["repositoriesToLoad"])
     subtitle = f"Load the pull requests of {missing}." if missing else ""
@@ -204,11 +223,11 @@ def _groups_card(result: Work, name: str, groups: list[WorkGroup], links: Links)
 def _cost_cells(result: Work, costs: WorkCosts, links: Links) -> list[Cell | str]:
     merged, lasting = costs["mergedPullRequest"], costs["lastingChange"]
     return [
-        figure_cell(lasting["placedDollars"], dollars, links.runs(fate=PLACED)),
+        figure_cell(lasting["placedDollars"], dollars, links.runs(fate=PLACED), _caveat(lasting)),
         number(lasting["changes"]),
         dollars(lasting["dollarsEach"]),
         number(merged["withRuns"]),
-        figure_cell(merged["dollars"], dollars, _merged_runs(result, links)),
+        figure_cell(merged["dollars"], dollars, _merged_runs(result, links), _caveat(merged)),
         dollars(merged["median"]),
         dollars(merged["mean"]),
     ]
@@ -221,7 +240,9 @@ def _costliest_cards(result: Work, links: Links) -> list[Card | None]:
         columns: Columns[Any] = {
             heading: name,
             "Runs": lambda entry: figure_cell(entry["runs"], number, name(entry).href),
-            "Cost": lambda entry: figure_cell(entry["dollars"], dollars, name(entry).href),
+            "Cost": lambda entry: figure_cell(
+                entry["dollars"], dollars, name(entry).href, _caveat(entry)
+            ),
         }
         key, title = plural.replace(" ", "-"), f"The costliest {plural}"
         table = Table.of(entries, columns)

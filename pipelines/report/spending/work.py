@@ -37,7 +37,14 @@ _MERGED = f"""
 ByFate = Annotated[dict[str, float], describe("Dollars, to the cent.", keys=FATES)]
 
 
-class MergedCost(TypedDict):
+class Unpriced(TypedDict):
+    """What the dollars beside these keys leave out."""
+
+    runsWithoutCost: int
+    unpricedTokens: int
+
+
+class MergedCost(Unpriced):
     """The pull requests merged in the range, without reverts. Runs of any day count."""
 
     withRuns: int
@@ -47,7 +54,7 @@ class MergedCost(TypedDict):
     mean: float | None
 
 
-class LastingCost(TypedDict):
+class LastingCost(Unpriced):
     """The range's placed spend, over the changes that lasted."""
 
     changes: Annotated[int, describe("Merged, not reverted, and with a priced run in the range.")]
@@ -69,7 +76,7 @@ class FatesOfDay(TypedDict):
     byFate: ByFate
 
 
-class Costly(TypedDict):
+class Costly(Unpriced):
     dollars: Annotated[float, describe("Spent in the range.")]
     runs: int
 
@@ -89,15 +96,18 @@ class CostlySession(Costly):
     session: str
 
 
-class Work(ReportedScope, WorkCosts):
+class Work(ReportedScope, WorkCosts, Unpriced):
     """What the spend bought."""
 
     fromAt: Annotated[Instant, describe("The range's start.")]
     untilAt: Annotated[Instant, describe("The range's end, exclusive.")]
     dollars: Annotated[float, describe("The report's spend. `byFate` adds up to it.")]
-    runsWithoutCost: int
     byFate: ByFate
     runsByFate: Annotated[dict[str, int], describe("Runs.", keys=FATES)]
+    unpricedByFate: Annotated[
+        dict[str, Unpriced],
+        describe("Also for each reason of `unknown`.", keys=(*FATES, *UNKNOWN_REASONS)),
+    ]
     byDay: list[FatesOfDay]
     placedShare: Annotated[float | None, describe("The share of the spend with a known fate.")]
     unknownBecause: Annotated[
@@ -123,11 +133,12 @@ def work(snapshot: Readable, settings: Settings, scope: Scope) -> Work:
     query = with_placing(model_sql("analyses", "work", listed=LISTED))
     bounds = {"range_from": scope.from_at, "range_until": scope.until_at}
     rows = group_rows(Aggregates(snapshot, history).ask(query, "team", **bounds), "kind")
-    no_run = {"fate": "unknown", "name": "noRun", "runs_without_cost": 0}
+    no_run: Json = {"fate": "unknown", "name": "noRun", "runs_without_cost": 0}
     spent = rows["day"] + [r | no_run for r in in_range.without_run_by(grain="finished_on as day")]
 
     dollars = round(_sum(spent), 2)
     fates = group_rows(spent, "fate")
+    reasons = group_rows(fates["unknown"], "name")
     known = [row for row in spent if row["fate"] != "unknown"]
     placed, unknown = split_cents(_sum(spent), {0: _sum(known), 1: _sum(fates["unknown"])}).values()
     by_fate = _split(placed, known, "fate", FATES) | {"unknown": unknown}
@@ -135,24 +146,27 @@ def work(snapshot: Readable, settings: Settings, scope: Scope) -> Work:
     dimensions = group_rows(rows["group"], "dimension")
 
     def groups(dimension: str) -> list[WorkGroup]:
-        cents = _split(placed, dimensions[dimension], "name")
+        values = group_rows(dimensions[dimension], "name")
+        lasting = [row for row in dimensions[dimension] if row["figure"] == "lasting"]
+        cents = _split(placed, lasting, "name", sorted(values))
         return [
-            {"value": value, **display_name(value, settings), **_costs(row, cents[value])}
-            for row in _costliest_first(dimensions[dimension])
-            for value in [row["name"]]
+            {"value": value, **display_name(value, settings), **_costs(values[value], cents[value])}
+            for value in sorted(cents, key=lambda value: -cents[value])
         ]
 
     merged_in = {"start": scope.from_at, "until": scope.until_at, "repository": scope.repository}
     sessions = in_range.ask(model_sql("analyses", "costliest_sessions", listed=LISTED))
     return {
         **scope.as_json(),
-        **_costs(next(iter(dimensions["all"]), {}), placed),
+        **_costs(dimensions["all"], placed),
         "fromAt": iso(scope.from_at),
         "untilAt": iso(scope.until_at),
         "dollars": dollars,
-        "runsWithoutCost": total(spent, "runs_without_cost"),
+        **_unpriced(spent),
         "byFate": by_fate,
         "runsByFate": {fate: total(fates[fate]) for fate in FATES},
+        "unpricedByFate": {fate: _unpriced(fates[fate]) for fate in FATES}
+        | {reason: _unpriced(reasons[reason]) for reason in UNKNOWN_REASONS},
         "byDay": [
             {"day": str(day), "byFate": {fate: by_day[fate][day] for fate in FATES}}
             for day in scope.days
@@ -182,10 +196,10 @@ def _sum(rows: Rows) -> float:
     return fsum(float(row["cost_usd"] or 0) for row in rows)
 
 
-def _split(dollars: float, rows: Rows, column: str, keys: Iterable[K] = ()) -> dict[K, float]:
+def _split(dollars: float, rows: Rows, column: str, keys: Iterable[K]) -> dict[K, float]:
     """Split ``dollars``, the rows' rounded sum, by a column. Each of ``keys`` has an entry."""
     groups = group_rows(rows, column)
-    return split_cents(dollars, {key: _sum(groups[key]) for key in keys or sorted(groups)})
+    return split_cents(dollars, {key: _sum(groups[key]) for key in keys})
 
 
 def _costliest_first(rows: Rows) -> Rows:
@@ -195,25 +209,31 @@ def _costliest_first(rows: Rows) -> Rows:
 
 
 def _costly(row: Json) -> Costly:
-    return {"dollars": round(_sum([row]), 2), "runs": row["runs"]}
+    return {"dollars": round(_sum([row]), 2), "runs": row["runs"], **_unpriced([row])}
 
 
-def _costs(row: Json, placed: float) -> WorkCosts:
-    def each(column: str, count: int) -> float | None:
-        return round(row[column] / count, 6) if count else None
+def _unpriced(rows: Rows) -> Unpriced:
+    tokens = int(total(rows, "unpriced_tokens"))
+    return {"runsWithoutCost": total(rows, "runs_without_cost"), "unpricedTokens": tokens}
 
-    priced, lasted = row.get("merged_priced", 0), row.get("lasted", 0)
+
+def _costs(rows: Rows, placed: float) -> WorkCosts:
+    """Read one group's two figures from its rows, of which either may be missing."""
+    merged, lasting = (group_rows(rows, "figure")[name] for name in ("merged", "lasting"))
+    priced, changes = total(merged, "priced_pulls"), total(lasting, "priced_pulls")
     return {
         "mergedPullRequest": {
-            "withRuns": row.get("merged", 0),
+            "withRuns": total(merged, "pulls"),
             "priced": priced,
-            "dollars": each("merged_usd", bool(priced)),
-            "median": each("median_usd", bool(priced)),
-            "mean": each("merged_usd", priced),
+            "dollars": round(_sum(merged), 2) if priced else None,
+            "median": round(merged[0]["median_usd"], 6) if priced else None,
+            "mean": round(_sum(merged) / priced, 6) if priced else None,
+            **_unpriced(merged),
         },
         "lastingChange": {
-            "changes": lasted,
+            "changes": changes,
             "placedDollars": placed,
-            "dollarsEach": each("cost_usd", lasted),
+            "dollarsEach": round(_sum(lasting) / changes, 6) if changes else None,
+            **_unpriced(lasting),
         },
     }

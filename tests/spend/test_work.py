@@ -48,6 +48,7 @@ RUNS = [
     run("detached", "HEAD", 3, 3),
     run("not-loaded", "cache", 3, 5, repository="acme/web"),
 ]
+ALL_PRICED = {"runsWithoutCost": 0, "unpricedTokens": 0}
 PRICES = "[prices.big]\ninput = 1000\noutput = 0\n"
 
 
@@ -90,11 +91,11 @@ def test_pull_requests_that_arrive_later_place_the_older_runs(folder):
     assert result["byFate"] == dict(zip(FATES, (17, 8, 16, 32, 0.75, 8.6), strict=True))
     assert list(result["unknownBecause"].values()) == [0.3, 3, 5, 0, 0.3]
     assert result["lastingChange"] == pytest.approx(
-        {"changes": 3, "placedDollars": 73.75, "dollarsEach": 73.75 / 3}
+        {"changes": 3, "placedDollars": 73.75, "dollarsEach": 73.75 / 3} | ALL_PRICED
     )
     # 110, 6, 8 and 1: the run before the range counts, and the revert is not a change.
     merged = {"withRuns": 4, "priced": 4, "dollars": 125, "median": 7, "mean": 31.25}
-    assert (result["merged"], result["mergedPullRequest"]) == (5, merged)
+    assert (result["merged"], result["mergedPullRequest"]) == (5, merged | ALL_PRICED)
     assert_holds(
         result["byTeam"],
         [
@@ -105,7 +106,7 @@ def test_pull_requests_that_arrive_later_place_the_older_runs(folder):
     assert [p["number"] for p in result["costliestPullRequests"]] == [5, 4, 1, 3, 2, 6]
     assert [b["dollars"] for b in result["costliestBranches"]][:3] == [32, 16, 14.5]
     assert result["costliestSessions"] == [
-        {"session": "claude-code:one", "dollars": 0.3, "runs": 1}
+        {"session": "claude-code:one", "dollars": 0.3, "runs": 1} | ALL_PRICED
     ]
 
 
