@@ -19,7 +19,7 @@ _COMMANDS = {
     "refreshing": ("refresh", "demo"),
     "inputs": ("inspect", "push", "schema"),
     "reading": ("report", "compare", "explain", "export", "senders"),
-    "spending": tuple(question.name for question in QUESTIONS),
+    "spending": (*(question.name for question in QUESTIONS), "digest"),
     "querying": ("query",),
     "serving": ("serve", "ui", "up", "mcp"),
     "operating": ("init", "pull", "status", "backup", "restore"),

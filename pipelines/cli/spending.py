@@ -1,16 +1,53 @@
-"""The commands about spend, one for each question."""
+"""The commands about spend, one for each question, and the weekly summary."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from pipelines.answers.parameters import FILTER_PARAMETERS
 from pipelines.answers.spending.questions import QUESTIONS, Question
-from pipelines.cli.options import AsJson, Directory, Engine, with_parameters
-from pipelines.cli.output import print_answer
+from pipelines.cli.options import (
+    AsJson,
+    AsOf,
+    Directory,
+    Engine,
+    parse_time_option,
+    with_parameters,
+)
+from pipelines.cli.output import print_answer, print_error, print_line
 from pipelines.cli.reading import selection_of, selection_options, warn_of_failed_refresh
 from pipelines.core.settings import load_settings
+from pipelines.core.times import utc_now
 from pipelines.report.engines import DUCKDB
 from pipelines.report.people import with_people
+
+
+def digest(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the summary, and send nothing.")
+    ] = False,
+    as_of: AsOf = None,
+    directory: Directory = None,
+) -> None:
+    """Send last week's summary of spend to the webhook or by mail, once."""
+    from pipelines.notify.digest import send_digest
+    from pipelines.notify.digest_text import read_summary
+    from pipelines.operations.boards import sender_contacts
+
+    settings, now = load_settings(directory), parse_time_option(as_of) or utc_now()
+    if dry_run:
+        for line in read_summary(settings, sender_contacts(settings), now).as_text().split("\n"):
+            print_line(line)
+        return
+    sending = send_digest(settings, sender_contacts(settings), now)
+    if sending.sent_to:
+        print_line(f"Sent the summary to {', '.join(sending.sent_to)}.")
+    elif not sending.errors:
+        print_line("Last week's summary has already been sent.")
+    for error in sending.errors:
+        print_error(f"error: {error}")
+    raise typer.Exit(bool(sending.errors))
 
 
 def _command_for(question: Question) -> Callable[..., None]:

@@ -1,4 +1,4 @@
-"""The Dagster jobs that refresh, pull live sources and deliver verdicts."""
+"""The Dagster jobs that refresh, pull live sources, deliver verdicts and send the summary."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 
 from pipelines.core.settings import Settings
+from pipelines.core.times import utc_now
 from pipelines.defs.resources import RunLock
 
 PULL_ONLY_JOBS = ("pull", "pull_runs", "pull_from_github")
@@ -42,11 +43,39 @@ def build_jobs(
         )
         for name, selected in selections.items()
     }
-    return jobs | ({"sweep_checks": _delivery_sweep_job(settings)} if settings.delivery else {})
+    if settings.delivery:
+        jobs["sweep_checks"] = _delivery_sweep_job(settings)
+    if settings.digest.destinations:
+        jobs["send_digest"] = _digest_job(settings)
+    return jobs
+
+
+def _job_options(settings: Settings) -> dict[str, Any]:
+    """Return the options of a job that needs no warehouse, and so never waits for a refresh."""
+    resources = {"io_manager": dg.mem_io_manager, "run_claim": RunLock(settings=settings)}
+    return {"executor_def": dg.in_process_executor, "resource_defs": resources}
+
+
+def _digest_job(settings: Settings) -> dg.JobDefinition:
+    @dg.op(required_resource_keys={"run_claim"})
+    def send_weekly_summary(context: dg.OpExecutionContext) -> None:
+        from pipelines.notify.digest import send_digest
+        from pipelines.operations.boards import sender_contacts
+
+        sending = send_digest(settings, sender_contacts(settings), utc_now())
+        if sending.errors:
+            raise dg.Failure(" ".join(sending.errors))
+        context.add_output_metadata({"destinations": len(sending.sent_to)})
+
+    @dg.job(name="send_digest", **_job_options(settings))
+    def digest() -> None:
+        """Sends last week's summary to each destination that has not had it."""
+        send_weekly_summary()
+
+    return digest
 
 
 def _delivery_sweep_job(settings: Settings) -> dg.JobDefinition:
-    # It asks for no warehouse resource, so it never waits for a refresh.
     @dg.op(required_resource_keys={"run_claim"})
     def deliver_pending_verdicts(context: dg.OpExecutionContext) -> None:
         from pipelines.delivery.checks import open_checks  # Loads the cryptography library.
@@ -57,9 +86,7 @@ def _delivery_sweep_job(settings: Settings) -> dg.JobDefinition:
             context.log.warning(problem)
         context.add_output_metadata({key: v for key, v in vars(tick).items() if isinstance(v, int)})
 
-    resources = {"io_manager": dg.mem_io_manager, "run_claim": RunLock(settings=settings)}
-
-    @dg.job(executor_def=dg.in_process_executor, resource_defs=resources)
+    @dg.job(**_job_options(settings))
     def sweep_checks() -> None:
         """Delivers the verdicts that GitHub does not have yet."""
         deliver_pending_verdicts()

@@ -1,4 +1,4 @@
-"""The Dagster schedules: the daily refresh, the pulls and the delivery sweep."""
+"""The Dagster schedules: the daily refresh, the pulls, the delivery sweep and the summary."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -31,6 +31,17 @@ def build_schedules(
         return dg.RunRequest()
 
     yield daily_refresh
+    if "send_digest" in jobs:
+        # It looks every hour, so that a failure or a stopped server only delays the summary.
+        @dg.schedule("0 * * * *", job=jobs["send_digest"], **options)
+        def weekly_digest() -> dg.RunRequest | dg.SkipReason:
+            """Sends last week's summary, from 08:00 on Monday in the report's time zone."""
+            from pipelines.notify.digest import reason_to_wait
+
+            reason = reason_to_wait(settings, utc_now())
+            return dg.SkipReason(reason) if reason else dg.RunRequest()
+
+        yield weekly_digest
     for job, (name, cron, description) in _SCHEDULES.items():
         if job in jobs:
             yield dg.ScheduleDefinition(
