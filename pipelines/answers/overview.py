@@ -10,6 +10,7 @@ from pipelines.answers.cells import change_since_previous, headline_tile, out_of
 from pipelines.answers.goals import goal_cards, goal_problems
 from pipelines.answers.links import Links
 from pipelines.answers.report_page import has_figures, report_page
+from pipelines.answers.spending.questions import WHY_PATH
 from pipelines.answers.widgets import Banner, Card, Cell, Note, Page, Table, Tile
 from pipelines.core.text import pluralize
 from pipelines.core.wording import percent
@@ -49,12 +50,14 @@ def overview_page(
     cards = [attention, spent, *goals, breakdown_card(report, links)]
     if report["usage"]["spendByModel"]:
         cards.append(spend.spend_card(report, links))
-    return replace(page, tiles=_tiles(report, links, len(problems), silent), cards=cards)
+    return replace(page, tiles=_tiles(report, view, len(problems), silent), cards=cards)
 
 
-def _tiles(report: Report, links: Links, problems: int, silent: Cell | None) -> list[Tile]:
-    caveat = spend.total_caveat(report["usage"]["cost"])
+def _tiles(report: Report, view: Links, problems: int, silent: Cell | None) -> list[Tile]:
+    caveat, links = spend.total_caveat(report["usage"]["cost"]), view.pinned_to(report["range"])
     total = headline_tile(report, "dollars", caveat or "of all runs", links.runs(sort="-cost"))
+    if total.change and report["previous"]["change"]["dollars"] is not None:
+        total = replace(total, change=replace(total.change, why_href=view.to(WHY_PATH)))
     success = report["system"]["tiles"]["runSuccessRate"]
     return [
         Tile(

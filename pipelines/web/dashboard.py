@@ -16,8 +16,8 @@ from fastapi.responses import HTMLResponse
 
 from pipelines.answers import notices
 from pipelines.answers.links import Links
-from pipelines.answers.spending.questions import QUESTIONS, Question
-from pipelines.answers.widgets import Banner, Button, Cell, Form, Page
+from pipelines.answers.spending.questions import QUESTIONS, WHY_PATH, Question
+from pipelines.answers.widgets import Banner, Button, Cell, Choices, Form, Page
 from pipelines.board.callers import Caller
 from pipelines.core.errors import BadParameterError, CloseoutError, NotFoundError
 from pipelines.core.folder import DataFolder
@@ -53,6 +53,7 @@ if TYPE_CHECKING:
 REPORTS_CACHED = 64
 _OWN_TABS = {
     "/metrics/overview": "Overview",
+    WHY_PATH: "Spend",
     "/metrics": "Usage",
     "/metrics/health": "System health",
 }
@@ -193,6 +194,7 @@ class Dashboard:
         fresh: Freshness | None = None,
         filters: Filters | None = None,
         selected: str | None = None,
+        sub_tabs: Choices | None = None,
         as_json: str | None = None,
         status: int = 200,
     ) -> HTMLResponse:
@@ -206,13 +208,14 @@ class Dashboard:
             banners = self.problems(fresh, links.zone)
             banners += notices.all_sites_banners(self._site_states())
         openapi = Links(self.root_path).to("/openapi.json")
-        current = QUESTIONS[0].path if self.path in (q.path for q in QUESTIONS) else self.path
+        current = WHY_PATH if self.path in (q.path for q in QUESTIONS) else self.path
         frame = Frame(
             tabs=[(title, links.to(tab), tab == current) for tab, title in tabs.items()],
             banners=banners,
             account=self._account(),
             filters=filters,
             selected=selected,
+            sub_tabs=sub_tabs,
             zone=links.zone,
             refreshed_at=fresh["refreshedAt"] if fresh else None,
             footer_links={"As JSON": as_json or links.to(api), "OpenAPI": openapi},
@@ -238,8 +241,7 @@ class Dashboard:
         return sign_in if self.folder.has_tokens else None
 
     def _tabs(self) -> dict[str, str]:
-        spend = {question.path: "Spend" for question in QUESTIONS[:1]}
-        tabs = {"/metrics/overview": "", **spend, **_OWN_TABS, "/metrics/compare": "Compare"}
+        tabs = {**_OWN_TABS, "/metrics/compare": "Compare"}
         with suppress(CloseoutError):  # The page itself reports broken settings.
             if self.choices.has_review_quality:
                 tabs["/metrics/quality"] = "Review quality"
@@ -295,7 +297,9 @@ class Dashboard:
 def is_own_view(path: str) -> bool:
     """Whether a sender's personal token may open the path, which then shows only its own runs."""
     others = ("/metrics.json", "/runs", "/runs.json", "/runs.csv", "/mcp", "/openapi.json")
-    return path.rstrip("/") in (*_OWN_TABS, *others) or path.startswith(("/runs/", "/api/runs/"))
+    spend = (q.path + end for q in QUESTIONS if q.is_for_senders for end in ("", ".json"))
+    is_listed = path.rstrip("/") in (*_OWN_TABS, *spend, *others)
+    return is_listed or path.startswith(("/runs/", "/api/runs/"))
 
 
 def dashboard_of(request: Request) -> Dashboard:

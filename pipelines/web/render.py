@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from pipelines.answers.links import split_values
-from pipelines.answers.widgets import Banner, Cell, Form, Page
+from pipelines.answers.widgets import Banner, Cell, Choices, Form, Page
 from pipelines.core.wording import format_time
 from pipelines.core.zones import UTC_ZONE
 from pipelines.web.form import Filters
@@ -36,6 +36,7 @@ class Frame:
     selected: str | None = None  # The filters in words, for the heading.
     account: Cell | Form | None = None  # To sign in, or out.
     zone: str = UTC_ZONE
+    sub_tabs: Choices | None = None
 
 
 def render(frame: Frame, *pages: Page) -> str:

@@ -1,7 +1,5 @@
 """The routes of the Spend tab: a page and its JSON for each question."""
 
-from dataclasses import replace
-
 from fastapi import Response
 
 from pipelines.answers.selection import filters_in_words
@@ -22,17 +20,18 @@ def _add_routes(question: Question) -> None:
 
     def page(dashboard: Dashboard) -> Response:
         links, settings = dashboard.links(), dashboard.settings
-        tabs = [(q.title, links.to(q.path), q is question) for q in QUESTIONS]
+        offered = (q for q in QUESTIONS if q.is_for_senders or not dashboard.viewer.own_requester)
+        tabs = Choices("Questions", [(q.title, links.to(q.path), q is question) for q in offered])
         try:
             result = dashboard.spend_answer(question)
         except (BadParameterError, NothingPublishedError):
             raise
         except CloseoutError as error:  # The reader can still reach the other questions.
             failed = Page("empty", question.title, cards=[Card.of_notes("", str(error))])
-            return dashboard.show(replace(failed, actions=[Choices("Question", tabs)]), status=503)
-        shown = question.page(result, links, settings)
+            return dashboard.show(failed, sub_tabs=tabs, status=503)
         return dashboard.show(
-            replace(shown, actions=[Choices("Question", tabs), *shown.actions]),
+            question.page(result, links, settings),
+            sub_tabs=tabs,
             filters=dashboard.form({**result["range"], **result["filters"]}),
             selected=filters_in_words(result["filters"], settings.names, labels=result["labels"]),
             as_json=links.to(f"{question.path}.json"),

@@ -108,7 +108,10 @@ def test_the_report_and_a_runs_story_need_no_board(example):
 
     async def read(url):
         async with over_http(url, {}) as client:
-            assert await tool_names(client) == {"get_report", "explain_run", "get_my_spend"}
+            assert await tool_names(client) == {
+                *("get_report", "explain_run", "get_my_spend"),
+                *("get_work", "get_why", "get_reconciliation", "get_savings"),
+            }
             assert await use(client, "get_report", agent="all") == example.report(agent="all")
             assert (await use(client, "explain_run", runId=run_id))["runId"] == run_id
             assert (await use(client, "get_report", to="soon"))["details"] == {"field": "to"}

@@ -194,6 +194,23 @@ def test_own_spend(copy):
     assert spend("month")["budgets"] == [{"name": "Web", "dollarsLeft": 98}]
 
 
+def test_a_sender_asks_only_about_its_own_spend(copy):
+    client = client_on(copy, now=lambda: NOW, token="admin")
+    everyones = client.get("/spend/why.json", headers={"Authorization": "Bearer admin"})
+    assert everyones.json()["after"] > 7  # This fills the cache.
+    with open_tokens(copy.settings, may_create=True).writing() as session:
+        client.headers["Authorization"] = f"Bearer {create_token(session, 'K@x.example', 'sender')}"
+    assert client.get("/spend/why.json").json()["after"] == 7
+    for query in ("", "?requester=slack:U1", "?requester=leon", "?label=team:secre"):
+        for name in ("why", "savings"):
+            answer = client.get(f"/spend/{name}{query}")
+            assert answer.status_code == (400 if query else 200), answer.text
+            for word in ("leonie", "secretteam", "secretrepo", "stranger", "/spend/work"):
+                assert word not in answer.text.lower(), (name, query)
+    for name in ("work", "reconcile"):
+        assert {client.get(f"/spend/{name}{end}").status_code for end in ("", ".json")} == {403}
+
+
 def test_a_sender_reads_its_own_runs_and_nobody_elses(copy):
     client = client_on(copy, now=lambda: NOW, token="admin")
     client.headers["Authorization"] = "Bearer admin"

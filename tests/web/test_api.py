@@ -98,7 +98,7 @@ def test_changed_settings_show_without_a_restart(example_copy):
 def test_openapi_lists_the_parameters(client):
     paths = client.get("/openapi.json").json()["paths"]
     names = [parameter["name"] for parameter in paths["/metrics.json"]["get"]["parameters"]]
-    assert names[:6] == ["from", "to", "agent", "repository", "requester", "surface"]
+    assert names[:7] == ["from", "to", "month", "agent", "repository", "requester", "surface"]
     assert {"label", "tz", "by", "interval"} <= set(names)
     assert {"/healthz", "/runs.csv", "/runs/{run_id}"} <= paths.keys()
 

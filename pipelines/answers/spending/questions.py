@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # `closeout --help` reads the list, and must not wait for the
     from pipelines.report.scope import Selection
 
 SPEND_PATH = "/spend"
+WHY_PATH = f"{SPEND_PATH}/why"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Question:
     title: str  # On the Spend tab.
     tool: str  # The MCP tool.
     description: str  # For --help, OpenAPI and MCP.
+    is_for_senders: bool = False  # It can be answered from one person's runs alone.
 
     @property
     def path(self) -> str:
@@ -54,6 +56,14 @@ class Question:
 # In the order of the Spend tab.
 QUESTIONS: tuple[Question, ...] = (
     Question(
+        "why",
+        "Why",
+        "Why it moved",
+        "get_why",
+        "Explain the change in spend from the period before, by factor and by who caused it.",
+        is_for_senders=True,
+    ),
+    Question(
         "work",
         "Work",
         "What it bought",
@@ -61,17 +71,6 @@ QUESTIONS: tuple[Question, ...] = (
         "Show what the spend bought: dollars by what became of each run's pull request, the cost of"
         " a change that lasted, and the costliest pull requests, branches and sessions.",
     ),
-    # .
-    # .
-    Question(
-        "why",
-        "Why",
-        "Why it moved",
-        "get_why",
-        "Explain the change in spend from the period before, by factor and by who caused it.",
-    ),
-    # .
-    # .
     Question(
         "reconcile",
         "Reconciliation",
@@ -79,13 +78,12 @@ QUESTIONS: tuple[Question, ...] = (
         "get_reconciliation",
         "Compare the counted spend with the providers' bills, and show what is paid with plans.",
     ),
-    # .
-    # .
     Question(
         "savings",
         "Savings",
         "What to change",
         "get_savings",
         "List what to change to spend less, ranked by dollars, each with its evidence.",
+        is_for_senders=True,
     ),
 )
