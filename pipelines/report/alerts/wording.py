@@ -67,10 +67,14 @@ def explanation(alert: ReportedAlert, quoted: Quoted = str) -> str:
         span = f"It began on {incident['from']}."
     else:
         span = f"It began on {incident['from']}, and still held on {incident['to']}."
+    found = incident.get("movers", [])
+    told = {("model", f.get("model", m["value"])) for m in found for f in m["factors"]}
+    told |= {("label", f"{mover['kind']}:{mover['value']}") for mover in found}
+    untold = [cause for cause in incident["causes"] if (cause["kind"], cause["name"]) not in told]
     # An alert goes to a shared channel, so it names no person.
-    movers = movers_in_words(incident.get("movers", ()), names_people=False, quoted=quoted)
-    causes = causes_in_words(incident["causes"], quoted)
-    return join_present(" ", span, causes, movers and f"Against the usual cost: {movers}.")
+    movers = movers_in_words(found, names_people=False, quoted=quoted)
+    why = movers and f"Against the usual cost: {movers}."
+    return join_present(" ", span, why, causes_in_words(untold, quoted))
 
 
 def causes_in_words(causes: list[Cause], quoted: Quoted = str) -> str:

@@ -5,6 +5,10 @@ from datetime import timedelta
 
 import pytest
 
+from pipelines.report.aggregates import Aggregates
+from pipelines.report.alerts.watch import alerts_in
+from pipelines.report.alerts.wording import explanation
+from pipelines.report.scope import Selection
 from pipelines.report.spending.why import why_sentence
 from tests.support.spending import (
     OPUS,
@@ -165,3 +169,35 @@ def test_a_longer_month_is_no_cause(tables):
     (note,) = result["notes"]
     day = f"${result['after'] / 31:.2f}"
     assert note.endswith(f"31 days and the period before has 28. A day cost {day}, against {day}.")
+
+
+def test_a_cost_alert_gives_the_same_causes_without_names(tables):
+    def changed(s):
+        if s.at < at(9, 29):
+            return s
+        return (
+            replace(s, hit_rate=0.1)
+            if s.person == "web-a"
+            else replace(s, model=OPUS)
+            if s.team == "payments"
+            else s
+        )
+
+    same = {"runs": 1, "size": 1e6, "hit_rate": 0.9, "model": SONNET}
+    people = {s.person: replace(s, **same) for s in STEADY}.values()
+    days = [(day, n) for day in range(15, 31) for n in range(6)]
+    tables.fill([changed(replace(s, id=f"{s.id}{d}", at=at(9, *d))) for s in people for d in days])
+    tables.connection.execute("update runs set outcome = 'success'")
+    scope = Selection().scope_in(tables.connection, tables.settings)
+
+    *_, alert = (
+        a
+        for a in alerts_in(Aggregates(tables.connection, scope), tables.settings)
+        if a["metric"] == "dollarsPerSuccess"
+    )
+
+    # 36 sessions rose from $0.776 to $1.294, and 12 from $0.776 to $3.386.
+    assert explanation(alert, "`{}`".format) == (
+        "It began on 2026-09-29. Against the usual cost: one person's cache hit rate fell from"
+        f" 90% to 10% (+$31), `payments` moved to `{OPUS}` (+$19)."
+    )
