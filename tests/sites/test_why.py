@@ -60,6 +60,7 @@ def test_the_figures_are_those_of_the_files(whole):
     assert (result["before"], result["after"]) == (round(spent[0], 2), round(spent[1] + 2.5, 2))
     assert (result["factors"]["prices"], result["factors"]["other"]) == (0, 2.5)
     assert [mover["kind"] for mover in result["movers"]] == ["run", "person", "team"]
+    assert f"A run of {SESSIONS[-1].person}" in why(whole).out
 
 
 @pytest.mark.parametrize("view", ["month=2026-09", "from=2026-09-02&to=2026-10-01"])

@@ -19,7 +19,7 @@ _FACTOR_NOTES: dict[Factor, str] = {
 _DIMENSIONS = {"team": TEAM, "person": "requester", "repository": "repository", "model": "model"}
 
 
-def why_page(result: Why, links: Links, _settings: Settings) -> Page:
+def why_page(result: Why, links: Links, settings: Settings) -> Page:
     links, span = links.with_params({"sort": "-cost"}), result["previousRange"]
     earlier = links.pinned_to(span)
     if result["isCutShort"]:
@@ -64,7 +64,7 @@ def why_page(result: Why, links: Links, _settings: Settings) -> Page:
                 "movers",
                 "The runs behind each cause",
                 about,
-                [_table(movers, links, earlier)],
+                [_table(movers, links, earlier, settings)],
                 True,
             ),
         ]
@@ -83,14 +83,20 @@ def why_page(result: Why, links: Links, _settings: Settings) -> Page:
     return Page("why", "Why spend moved", banners=[banner], cards=cards)
 
 
-def _table(movers: list[Mover], links: Links, earlier: Links) -> Table:
+def _table(movers: list[Mover], links: Links, earlier: Links, settings: Settings) -> Table:
     def spent(mover: Mover, amount: float, period: Links) -> Cell:
         return Cell(dollars(amount), _runs_of(mover, period, period) if amount else None)
+
+    def name(mover: Mover) -> Cell:
+        if person := mover.get("person"):
+            text = f"A {mover['kind']} of {settings.names.get(person, person)}"
+            return Cell(text, note=mover["value"])
+        return Cell(mover.get("name") or mover["value"] or "All runs", note=mover["kind"])
 
     return Table.of(
         movers,
         {
-            "Cause": lambda m: Cell(m.get("name") or m["value"] or "All runs", note=m["kind"]),
+            "Cause": name,
             "Main factor": lambda m: FACTOR_TITLES[m["factor"]],
             "Before": lambda m: spent(m, m["before"], earlier),
             "This range": lambda m: spent(m, m["after"], links),

@@ -91,9 +91,15 @@ class History:
     def note_alert(self, day: date, value: float, baseline: float | None) -> ReportedAlert:
         """Record and return an alert, opening an incident if none is open."""
         if not self.open_alert:
-            span: Span = {"from": str(day), "to": str(day)}
             self.incidents.append(
-                {**span, "runs": None, "causes": [], "recovery": None, "isNewUsual": False}
+                {
+                    "from": str(day),
+                    "to": str(day),
+                    "runs": None,
+                    "causes": [],
+                    "recovery": None,
+                    "isNewUsual": False,
+                }
             )
         incident = self.incidents[-1]
         incident["to"], self._improved_days = str(day), 0

@@ -68,9 +68,12 @@ def explanation(alert: ReportedAlert, quoted: Quoted = str) -> str:
     else:
         span = f"It began on {incident['from']}, and still held on {incident['to']}."
     found = incident.get("movers", [])
-    told = {("model", f.get("model", m["value"])) for m in found for f in m["factors"]}
-    told |= {("label", f"{mover['kind']}:{mover['value']}") for mover in found}
-    untold = [cause for cause in incident["causes"] if (cause["kind"], cause["name"]) not in told]
+    # The movers cover models and teams. Another label, such as a version, may add to them.
+    untold = [
+        cause
+        for cause in incident["causes"]
+        if not found or (cause["kind"] == "label" and not cause["name"].startswith("team:"))
+    ]
     # An alert goes to a shared channel, so it names no person.
     movers = movers_in_words(found, names_people=False, quoted=quoted)
     why = movers and f"Against the usual cost: {movers}."

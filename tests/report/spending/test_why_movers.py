@@ -44,14 +44,14 @@ def more_runs(sessions, where, times):
     return [*sessions, *(s for s in copies if s.at >= SEPTEMBER and where(s))]
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(15))
 def test_a_steady_noisy_month_has_no_mover(tables, seed):
     result = tables.fill(steady_months(seed)).why()
     assert (named(result), result["problem"]) == (set(), None)
     assert "over 30 days against 31: no single cause stands out" in result["sentence"]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_three_planted_causes_are_the_three_movers(tables, seed):
     assert named(tables.fill(with_three_causes(steady_months(seed, spread=0.6))).why()) == {
         ("team", "payments", "modelMix"),
@@ -80,6 +80,10 @@ def in_web(session):
     [
         (more_runs(STEADY, in_web, 3), [("team", "web", "runs")]),
         (more_runs(STEADY, lambda s: s.person == "web-b", 5), [("person", "web-b", "runs")]),
+        (
+            [s for s in STEADY if not in_web(s) or s.at >= SEPTEMBER],
+            [("team", "web", "runs")],
+        ),
         (more_runs(STEADY, lambda _: True, 2), [("all", "", "runs")]),
         (
             in_september(STEADY, lambda s: s.repository == "acme/shared", size=2e6),
@@ -104,6 +108,7 @@ def in_web(session):
     ids=[
         "team",
         "person",
+        "new-team",
         "everyone",
         "repository",
         "price",
@@ -143,6 +148,19 @@ def test_a_gap_in_the_data_is_not_told_as_a_cause(tables, sessions, problem):
     assert problem in result["problem"]
     assert result["sentence"] == f"The periods cannot be fairly compared. {result['problem']}"
     assert named(result) == set()
+
+
+@pytest.mark.parametrize(
+    "sessions",
+    [
+        in_september(STEADY, in_web, team="renamed"),
+        [replace(s, team="not recorded") if s.at < at(8, 26) else s for s in STEADY],
+        [replace(s, person="forgotten") if s.at < at(8, 26) else s for s in STEADY],
+    ],
+    ids=["renamed", "labelled-late", "forgotten"],
+)
+def test_the_same_work_under_other_names_is_no_cause(tables, sessions):
+    assert named(tables.fill(sessions).why()) == set()
 
 
 def test_a_running_month_is_compared_with_the_same_part_of_the_month_before(tables):

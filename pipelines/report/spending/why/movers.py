@@ -10,6 +10,7 @@ from math import copysign
 from typing import NamedTuple
 
 from pipelines.core.vocabulary import NOT_RECORDED
+from pipelines.forgetting.people import FORGOTTEN
 from pipelines.report.figures import Rows, group_rows
 from pipelines.report.spending.why.chance import Piece, count_outliers
 from pipelines.report.spending.why.shapes import Factor, Mover, MoverFactor, MoverKind
@@ -21,6 +22,7 @@ Z_CHANGED, Z_DIFFERENT = 3.8, 2.5
 MAX_SHARED = 2 / 3  # If the other runs have more of a group's change, the change is general.
 # Where several groups hold nearly the same runs, the one with the higher weight is named.
 _PREFERENCE: dict[MoverKind, float] = {"model": 1.5, "person": 1, "team": 0.999, "repository": 0.8}
+_UNKNOWN = (NOT_RECORDED, FORGOTTEN)
 
 
 class Cause(NamedTuple):
@@ -103,7 +105,7 @@ class Search:
         """Yield each group and factor that has changed, and has changed unlike the other runs."""
         for kind in _PREFERENCE:
             for value, rows in sorted(group_rows(self._open_rows, kind).items()):
-                if value in ("", NOT_RECORDED):
+                if value in ("", *_UNKNOWN):
                     continue
                 strata = self._strata(rows)
                 for factor in self.factors:
@@ -134,9 +136,8 @@ class Search:
         others = self._unexplained(cause.factor, self._strata(outside))
         if not (size := sum(piece.size for piece in others)):
             return any(row["dollars"] for row in outside)
-        offset = -sum(piece.split[cause.factor] for piece in others) / cause.dollars
-        if (cause.kind, cause.factor) == ("repository", "runs") and offset > 0.5:
-            return False  # The work has only moved between repositories.
+        if cause.factor in ("runs", "other") and _is_relabelled(cause, outside):
+            return False
         effect = sum(piece.effect(cause.factor) * piece.size for piece in others) / size
         is_shared = effect / cause.piece.effect(cause.factor) > MAX_SHARED
         return not is_shared and self._z(cause, effect) >= Z_DIFFERENT
@@ -154,7 +155,7 @@ class Search:
         column = "session" if kind == "run" else kind
         own = Piece([row for row in self.rows if kind == "all" or row[column] == value])
         before, after = (round(period["dollars"], 2) for period in own.both)
-        return {
+        mover: Mover = {
             "kind": kind,
             "value": value,
             "before": before,
@@ -164,6 +165,21 @@ class Search:
             "factor": factors[0]["factor"],
             "factors": factors,
         }
+        people = {row["person"] for row in own.rows}
+        if column == "session" and len(people) == 1 and people.isdisjoint(("", *_UNKNOWN)):
+            mover["person"] = people.pop()
+        return mover
+
+
+def _is_relabelled(cause: Cause, outside: Rows) -> bool:
+    """Return whether the work may only have moved to or from another name.
+
+    People change repositories, names change, and a name may be known in one period only.
+    """
+    rivals = [[row for row in outside if row[cause.kind] in _UNKNOWN]]
+    if cause.kind == "repository" or not all(period.rows for period in cause.piece.both):
+        rivals.append(outside)
+    return any(Piece(rows).split[cause.factor] / cause.dollars < -0.5 for rows in rivals)
 
 
 def _fit(cause: Cause) -> float:

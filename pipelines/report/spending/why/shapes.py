@@ -32,6 +32,7 @@ class Mover(Named, BeforeAndAfter):
 
     kind: Annotated[MoverKind, describe("A `run` has no session. `all` is a general change.")]
     value: Annotated[str, describe("Its id; empty for `all`.")]
+    person: NotRequired[Annotated[str, describe("For a session or a run, whose it is.")]]
     change: Annotated[float, describe("`after` less `before`.")]
     explained: Annotated[float, describe("The sum of `factors`. No two movers share a dollar.")]
     factor: Annotated[Factor, describe("The largest of `factors`.")]
