@@ -214,7 +214,7 @@ class ScopedSql:
         conditions = self._conditions(lambda _: column, of_models=True)
         if payers := {n: self.bind(v) for n, v in self._scope.match if n in PAYER_FILTERS}:
             options = {"without_run": self._without_run, **payers}
-            conditions.append(f"exists ({model_sql('analyses', 'matching_payer', **options)})")
+            conditions.append(model_sql("analyses", "matching_payer", **options))
         return " and ".join(conditions)
 
     def _conditions(self, value: Callable[[str], str], *, of_models: bool) -> list[str]:

@@ -15,5 +15,5 @@ select
     plan,
     coalesce(fsum(cost_usd), 0) as cost_usd,
     coalesce(sum(unpriced_tokens), 0) as unpriced_tokens
-from ({{ with_payer(spent) }}) as paid
+from ({{ with_payer(spent, "spent.requester") }}) as paid
 group by requester, agent, provider, plan

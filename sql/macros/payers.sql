@@ -1,15 +1,13 @@
 {# A query: rows of spend, each with the `provider` that bills it and the `plan` that covers it.
-   The rows need run_id, finished_at, producer, agent, requester and model. #}
-{% macro with_payer(rows) -%}
+   The rows need run_id, finished_at, producer, agent, requester and model. Summing them first, by
+   the select-list `summed_by`, spares matching a model's name for every run. #}
+{% macro with_payer(rows, summed_by=none) -%}
 select
-    spent.*,
+    spent.* exclude (host, held_plan),
     case
         when spent.producer in ('cursor', 'copilot') then spent.producer
         when spent.agent in ('cursor', 'copilot') then spent.agent
-        when hosts.host is not null then hosts.host
-        when spent.model like 'claude%' and spent.model not like '%@%' then 'anthropic'
-        when spent.model like 'gpt-oss%' then 'other'
-        when spent.model like 'gpt-%' then 'openai'
+        when host is not null then host
         when spent.model is null and spent.producer = 'claude-code' then 'anthropic'
         when spent.model is null and spent.producer = 'codex' then 'openai'
         when regexp_matches(spent.model, '(?i)^(arn:aws|bedrock/|([a-z-]+\.)?anthropic\.)') then 'bedrock'
@@ -20,17 +18,31 @@ select
         else 'other'
     end as provider,
     -- A cloud or a gateway charges for its calls, whatever plan the person has.
-    if(provider in ('bedrock', 'vertex', 'azure', 'openrouter'), null, seats.plan) as plan
-from ({{ rows }}) as spent
-left join {{ ref('run_hosts') }} as hosts on spent.run_id = hosts.run_id and spent.model = hosts.model
-left join (
-    -- If two of a person's plans cover an agent, the more expensive plan has the runs.
-    select person, from_at, until_at, agent, arg_max(plan, (dollars_a_month, plan)) as plan
-    from (select *, unnest(agents) as agent from {{ ref('seats') }}) as covered
-    group by person, from_at, until_at, agent
-) as seats
-    on spent.requester = seats.person and spent.agent = seats.agent
-    and spent.finished_at >= seats.from_at and spent.finished_at < seats.until_at
+    if(provider in ('bedrock', 'vertex', 'azure', 'openrouter'), null, held_plan) as plan
+from (
+    select
+        {% if summed_by %}
+        {{ summed_by }},
+        spent.producer, spent.agent, spent.model,
+        fsum(spent.cost_usd) as cost_usd,
+        sum(spent.unpriced_tokens) as unpriced_tokens,
+        {% else %}
+        spent.*,
+        {% endif %}
+        hosts.host,
+        seats.plan as held_plan
+    from ({{ rows }}) as spent
+    left join {{ ref('run_hosts') }} as hosts on spent.run_id = hosts.run_id and spent.model = hosts.model
+    left join (
+        -- If two of a person's plans cover an agent, the more expensive plan has the runs.
+        select person, from_at, until_at, agent, arg_max(plan, (dollars_a_month, plan)) as plan
+        from (select *, unnest(agents) as agent from {{ ref('seats') }}) as covered
+        group by person, from_at, until_at, agent
+    ) as seats
+        on spent.requester = seats.person and spent.agent = seats.agent
+        and spent.finished_at >= seats.from_at and spent.finished_at < seats.until_at
+    {{ "group by all" if summed_by }}
+) as spent
 {%- endmacro %}
 
 {# The columns that `with_payer` needs, and the weighted spend. `runs` and `used` may be one table. #}
@@ -43,6 +55,18 @@ left join (
     {{ used }}.model,
     {{ used }}.cost_usd * {{ weight }} as cost_usd,
     {{ used }}.unpriced_tokens::double * {{ weight }} as unpriced_tokens
+{%- endmacro %}
+
+{# A query for `with_payer`: all spend, with and without a run. #}
+{% macro all_spend() -%}
+select {{ payer_columns("runs.run_id", "runs", "run_usage", "runs.weight") }}
+from {{ ref('run_usage') }}
+inner join {{ ref('runs') }} on run_usage.run_id = runs.run_id
+
+union all
+
+select {{ payer_columns("null", "no_run", "no_run", "1") }}
+from {{ ref('unattributed_usage') }} as no_run
 {%- endmacro %}
 
 {# One spelling for a model's id, its dated id, Anthropic's display name and Cursor's name. #}

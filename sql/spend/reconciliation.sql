@@ -1,4 +1,7 @@
-{% from "payers.sql" import bill_model %}
+{% from "payers.sql" import all_spend, bill_model, with_payer with context %}
+{% set since_first_bill %}
+select * from ({{ all_spend() }}) as everything where finished_at >= (select min(billed_on) from days)
+{% endset %}
 with days as (
     select
         provider,
@@ -9,17 +12,15 @@ with days as (
     group by provider, billed_on
 ),
 
--- Sum first, so that only a few names are normalised.
 spent as (
     select
         provider,
-        finished_at::date as billed_on,
+        billed_on,
         model as name,
         fsum(cost_usd) filter (plan is null) as counted_usd,
         fsum(cost_usd) filter (plan is not null) as plan_usd,
         sum(unpriced_tokens) filter (plan is null) as unpriced_tokens
-    from {{ ref('provider_usage') }}
-    where finished_at >= (select min(billed_on) from days)
+    from ({{ with_payer(since_first_bill, "spent.finished_at::date as billed_on") }}) as paid
     group by all
 ),
 

@@ -102,7 +102,7 @@ def read_openai_table(file: InputFile) -> list[Day]:
             at, organization = row.time("start_time"), row["organization_id"]
             new = Day(row.line, "openai", at, organization or None)
             day = days.setdefault((new.starts_at, organization), new)
-            if row["amount_value"]:
+            if row["amount_value"] or row["line_item"]:  # A day without charges has neither.
                 require_dollars(row["amount_currency"])
                 dollars = row.dollars("amount_value")
                 reports.add_openai_cost(day, row["project_id"], row["line_item"], dollars)

@@ -91,8 +91,15 @@ class Payments:
 
     @cached_property
     def _spend(self) -> Rows:
-        is_filtered = is_narrowed(self._scope)
-        return spend_by_payer(self._view) if is_filtered else self.everyones_spend
+        scope = self._scope
+        if scope.repository or scope.surface or scope.labels:
+            return spend_by_payer(self._view)
+        return [
+            row
+            for row in self.everyones_spend
+            if scope.agent in (EVERY_AGENT, row["agent"])
+            and scope.requester in (None, row["requester"] or NOT_RECORDED)
+        ]
 
     def paid(self) -> Paid:
         metered = [row for row in self._spend if not row["plan"]]
@@ -197,10 +204,6 @@ class Payments:
                 for name, _ in scope.labels
             )
         )
-
-
-def is_narrowed(scope: Scope) -> bool:
-    return scope.filters != scope.unfiltered().filters or bool(scope.labels)
 
 
 def _dollars(rows: Rows) -> float:

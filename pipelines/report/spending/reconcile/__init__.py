@@ -118,7 +118,7 @@ def reconcile(snapshot: Readable, settings: Settings, scope: Scope) -> Reconcili
     return {
         **scope.as_json(),
         **_figures(total if rows else {}),
-        "ignoresFilters": plans.is_narrowed(scope),
+        "ignoresFilters": scope.filters != in_utc.scope.filters or bool(scope.labels),
         "coverage": coverage,
         "byProvider": sorted(providers, key=lambda p: (-(p["billed"] or 0), -p["withoutBill"])),
         "explanations": explain_differences(snapshot, settings, rows, billed_days),
