@@ -1,6 +1,7 @@
 """Billed against counted, and what is paid, for a synthetic team in October 2026."""
 
 import re
+from datetime import date
 
 import pytest
 from hypothesis import given
@@ -14,7 +15,14 @@ from pipelines.producers.facts import Call, Usage
 from pipelines.report.scope import Selection
 from pipelines.report.spending.asking import ask
 from pipelines.report.spending.plans import seat_use
-from pipelines.report.spending.reconcile import _figures, _rounded_sums, _split, reconcile
+from pipelines.report.spending.reconcile import (
+    _figures,
+    _rounded_sums,
+    _split,
+    _split_spend,
+    reconcile,
+)
+from pipelines.report.spending.reconcile.explanations import explain_differences
 from tests.support.bills import anthropic_day, midnight, openai_day, page, saved_on
 from tests.support.folder import Folder, assert_holds
 from tests.support.server import client_on
@@ -98,7 +106,6 @@ def test_only_metered_runs_of_days_with_a_whole_bill_are_counted(team):
     assert team.report(**RANGE)["usage"]["cost"]["dollars"] == 260
     assert [(e["provider"], e["kind"], e["value"]) for e in result["explanations"]] == [
         ("anthropic", "steadyRatio", 0.8),
-        ("anthropic", "runsOnPlan", 22),
         ("openai", "unpricedTokens", 100),
         ("openai", "notCounted", 1),
         (None, "silentSenders", 2),
@@ -186,10 +193,32 @@ def test_a_bad_setting_is_named(folder, toml, message):
         load_settings(folder.root)
 
 
-AMOUNTS = st.integers(-(10**4), 10**7).map(lambda n: n / 2000)
+@pytest.mark.parametrize(
+    ("billed", "expected"),
+    [
+        ([10] * 5, []),
+        ([8, 8], [("runsOnPlan", 4), ("missingAccount", 1)]),
+        ([3, 9, 5, 7, 6], [("runsOnPlan", 20), ("missingAccount", 4)]),
+        ([8, 8, 8, 8, 12], [("steadyRatio", 0.8), ("runsOnPlan", 5), ("silentSenders", 1)]),
+    ],
+)
+def test_an_explanation_fits_the_direction_and_the_steadiness(team, billed, expected):
+    counted = dict.fromkeys(("counted_usd", "discounted_usd"), 10) | {"plan_usd": 1}
+    same = {"provider": "anthropic", "model": None, "included_usd": 0, "unpriced_tokens": 0}
+    rows = [
+        counted | same | {"billed_on": date(2026, 10, day), "billed_usd": dollars}
+        for day, dollars in enumerate(billed, 1)
+    ]
+    days = [row | {"accounts": ["a"] if at else ["a", "b"]} for at, row in enumerate(rows)]
+    found = answer(team, question=lambda *a: explain_differences(*a[:2], rows, days))
+    assert [(e["kind"], e["value"]) for e in found] == expected
+
+
+AMOUNTS = st.integers(0, 10**7).map(lambda n: n / 2000)
 ROWS = st.fixed_dictionaries(
-    dict.fromkeys(("provider", "billed_on", "model"), st.integers(1, 3))
-    | dict.fromkeys(("billed_usd", "discounted_usd", "counted_usd"), AMOUNTS)
+    dict.fromkeys(("provider", "billed_on", "model"), st.sampled_from("abc"))
+    | dict.fromkeys(("discounted_usd", "counted_usd"), AMOUNTS)
+    | {"billed_usd": AMOUNTS.map(lambda n: n - 5), "plan": st.booleans(), "has_bill": st.booleans()}
 )
 
 
@@ -202,4 +231,13 @@ def test_every_level_adds_up_to_the_one_above(rows):
         for sums, group in parts if keys[1:] else ():
             check(sums, group, keys[1:])
 
-    check(_rounded_sums(rows), rows, ("provider", "billed_on", "model"))
+    billed = [row for row in rows if row["has_bill"] and not row["plan"]]
+    compared = {
+        a["provider"]: [b for b in billed if b["provider"] == a["provider"]] for a in billed
+    }
+    parts = _split_spend([row | {"cost_usd": row["counted_usd"]} for row in rows], compared, set())
+    assert round(sum(parts.values()), 2) == _rounded_sums(rows)["counted_usd"]
+    assert min(parts.values()) >= 0
+    for name, own in compared.items():
+        total = _rounded_sums(own) | {"counted_usd": parts["compared", name]}
+        check(total, own, ("billed_on", "model"))

@@ -92,32 +92,33 @@ def reconcile(snapshot: Readable, settings: Settings, scope: Scope) -> Reconcili
         row["discounted_usd"] = settings.cost.discounted(row["provider"], row["counted_usd"])
     billed_days = records(snapshot, _BILLED_DAYS, span)
 
-    metered = _grouped([row for row in spend if not row["plan"]], lambda row: row["provider"])
-    without_bill = {
-        provider: _sum(metered.get(provider, []), "cost_usd")
-        - _sum([row for row in rows if row["provider"] == provider], "counted_usd")
-        for provider in sorted({*metered, *(day["provider"] for day in billed_days)})
-    }
-    total, coverage = _rounded_sums(rows), _coverage(spend, rows)
-    total["counted_usd"] = coverage["compared"]
-    if not settings.cost.discount:
-        total["discounted_usd"] = coverage["compared"]
-    by_provider = _split(total, rows, lambda row: row["provider"])
+    compared = _grouped(rows, lambda row: row["provider"])
+    parts = _split_spend(spend, compared, {day["provider"] for day in billed_days})
     days = [day for day in in_utc.scope.days if day <= in_utc.today]
-    providers = [
-        _provider(
-            provider,
-            *by_provider.get(provider, ({}, [])),
-            [day for day in billed_days if day["provider"] == provider],
-            days,
-            settings,
-            dollars,
-        )
-        for provider, dollars in _cents(coverage["withoutBill"], without_bill).items()
-    ]
+    providers, totals = [], []
+    for provider in sorted(name for kind, name in parts if kind == "withoutBill"):
+        own, total = compared.get(provider, []), {}
+        if own:
+            total = _rounded_sums(own) | {"counted_usd": parts["compared", provider]}
+            if not settings.cost.discount.get(provider):
+                total["discounted_usd"] = total["counted_usd"]
+            totals.append(total)
+        billed = [day for day in billed_days if day["provider"] == provider]
+        without_bill = parts["withoutBill", provider]
+        providers.append(_provider(provider, total, own, billed, days, settings, without_bill))
+
+    def part(wanted: str | None) -> float:
+        return round(fsum(usd for (kind, _), usd in parts.items() if wanted in (kind, None)), 2)
+
+    coverage: BillCoverage = {
+        "dollars": part(None),
+        "compared": part("compared"),
+        "onPlan": part("onPlan"),
+        "withoutBill": part("withoutBill"),
+    }
     return {
         **scope.as_json(),
-        **_figures(total if rows else {}),
+        **_figures(_rounded_sums(totals) if totals else {}),
         "ignoresFilters": scope.filters != in_utc.scope.filters or bool(scope.labels),
         "coverage": coverage,
         "byProvider": sorted(providers, key=lambda p: (-(p["billed"] or 0), -p["withoutBill"])),
@@ -129,19 +130,23 @@ def reconcile(snapshot: Readable, settings: Settings, scope: Scope) -> Reconcili
     }
 
 
-def _coverage(spend: Rows, compared: Rows) -> BillCoverage:
-    total = _sum(spend, "cost_usd")
-    parts = {
-        "compared": _sum(compared, "counted_usd"),
-        "onPlan": _sum([row for row in spend if row["plan"]], "cost_usd"),
-    }
-    cents = split_cents(total, parts | {"withoutBill": round(total - fsum(parts.values()), 6)})
-    return {
-        "dollars": round(total, 2),
-        "compared": cents["compared"],
-        "onPlan": cents["onPlan"],
-        "withoutBill": cents["withoutBill"],
-    }
+def _split_spend(
+    spend: Rows, compared: Mapping[str, Rows], billing: set[str]
+) -> dict[tuple[str, str], float]:
+    """Split all spend into cents, by its key in ``BillCoverage`` and its provider."""
+    exact = {("compared", name): _sum(rows, "counted_usd") for name, rows in compared.items()}
+    others = {("onPlan", ""): _sum([row for row in spend if row["plan"]], "cost_usd")}
+    metered = _grouped([row for row in spend if not row["plan"]], lambda row: row["provider"])
+    for name in sorted({*metered, *billing}):
+        dollars = _sum(metered.get(name, []), "cost_usd") - exact.get(("compared", name), 0)
+        others["withoutBill", name] = round(dollars, 6)
+    total, rest = _sum(spend, "cost_usd"), fsum(others.values())
+    if rest < 0.05:
+        return split_cents(total, exact | others)
+    # The other parts take the odd cents, which would show as a difference from an exact bill.
+    rounded = {key: round(dollars, 2) for key, dollars in exact.items()}
+    left = round(total, 2) - fsum(rounded.values())
+    return rounded | split_cents(left, {key: usd * left / rest for key, usd in others.items()})
 
 
 def _provider(
@@ -209,7 +214,8 @@ def _split(total: Json, rows: Rows, key: Callable[[Json], K]) -> dict[K, tuple[J
 
 def _cents(total: float, parts: Mapping[K, float]) -> dict[K, float]:
     """Split a total that was itself rounded, and so can be a whole cent from its parts."""
-    return split_cents(total + max(-0.004, min(0.004, fsum(parts.values()) - total)), parts)
+    nearer = total + max(-0.004, min(0.004, fsum(parts.values()) - total))
+    return split_cents(nearer, parts)
 
 
 def _grouped(rows: Rows, key: Callable[[Json], K]) -> dict[K, Rows]:

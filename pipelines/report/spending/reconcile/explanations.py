@@ -39,17 +39,19 @@ def explain_differences(
     last_underestimated: list[date] = []
     for provider in sorted({row["provider"] for row in rows}):
         own = [row for row in rows if row["provider"] == provider]
-        if (
-            abs(difference := _sum(own, "billed_usd") - _sum(own, "discounted_usd"))
-            < MIN_DIFFERENCE
-        ):
+        billed = _sum(own, "billed_usd")
+        if abs(difference := billed - _sum(own, "discounted_usd")) < MIN_DIFFERENCE:
             continue
         causes = [*_steady_ratio(provider, own, settings)]
+        for _, ratio, _ in causes:  # The other causes explain what the ratio leaves.
+            left = billed - ratio * _sum(own, "counted_usd")
+            difference = left if abs(left) > STEADY_WITHIN * billed else difference * (ratio > 1)
         if difference > 0:
             last_underestimated.append(own[-1]["billed_on"])
             causes += _why_higher(provider, own)
-        else:
-            causes += _why_lower(own, [day for day in billed_days if day["provider"] == provider])
+        elif difference < 0:
+            days = [day for day in billed_days if day["provider"] == provider]
+            causes += _why_lower(own, days, -difference)
         found += [
             {"kind": kind, "provider": provider, "value": value, "text": text}
             for kind, value, text in causes
@@ -108,16 +110,16 @@ def _why_higher(provider: str, rows: Rows) -> Iterator[tuple[Kind, float, str]]:
         yield "notCounted", billed, text
 
 
-def _why_lower(rows: Rows, billed_days: Rows) -> Iterator[tuple[Kind, float, str]]:
+def _why_lower(rows: Rows, billed_days: Rows, gap: float) -> Iterator[tuple[Kind, float, str]]:
     if included := round(_sum(rows, "included_usd"), 2):
         text = f"The bill has {dollars(included)} of requests that a plan included at no charge."
         yield "runsOnPlan", included, text
     else:
         text = (
-            "A subscription's runs are not on this bill. If anyone has a plan that `[plans]` and"
-            " people.csv do not name, their runs are counted as metered."
+            f"{dollars(gap)} may be runs on another account, or on a subscription. Runs count as"
+            " metered unless `[plans]` and people.csv give their person a plan."
         )
-        yield "runsOnPlan", round(_sum(rows, "plan_usd"), 2), text
+        yield "runsOnPlan", round(gap, 2), text
     days = Counter(account for day in billed_days for account in day["accounts"])
     for account, count in sorted(days.items()):
         if missing := len(billed_days) - count:
