@@ -15,7 +15,7 @@ from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.files import Lines, Unreadable
 from pipelines.ingest.json_text import NOT_JSON, NOT_UTF8
 from pipelines.ingest.tables import LEDGER_TABLES, EventTable
-from pipelines.producers.bills.copies import BillDay, read_bill
+from pipelines.producers.bills.copies import BillDay, BillResult, read_bill
 from pipelines.producers.bills.readers import BILL_READERS
 from pipelines.producers.broken_lines import run_id_in, run_id_in_broken
 from pipelines.producers.checkouts import repository_of, repository_of_run
@@ -82,7 +82,7 @@ class _BatchRows:
         self._ignored: list[tuple[int, int]] = []
         self._switchboard: tuple[list[int], list[int], list[bytes]] = [], [], []
 
-    def add(self, work: int, findings: Iterable[Finding | tuple[int, BillDay, None]]) -> None:
+    def add(self, work: int, findings: Iterable[Finding | tuple[int, BillResult, None]]) -> None:
         # A file in the inbox may come from another machine, whose folders are not ours.
         is_in_place = not is_under(self._batch[work].file.name, "inbox")
         for line, result, text in findings:

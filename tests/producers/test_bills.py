@@ -6,7 +6,7 @@ from pipelines.client.versions import client_sources
 from pipelines.core.settings import load_settings
 from pipelines.ingest.discovery import discover
 from pipelines.producers.reading import read_work
-from pipelines.producers.recognition import split_into_work
+from pipelines.producers.recognition import adapter_of, split_into_work
 from tests.support.bills import (
     anthropic_day,
     console_csv,
@@ -120,6 +120,11 @@ def test_organizations_add_up_and_an_unload_brings_back_the_earlier_copy(folder)
     assert closeout("unload", folder.inbox / "c.json", "--dir", folder.root).code == 0
     folder.refresh()
     assert [r["billed_usd"] for r in folder.rows("reconciliation")] == [7]
+
+
+def test_a_run_with_the_keys_of_a_bucket_is_still_a_run():
+    run = {"id": "a", "outcome": "success", "start_time": 1, "results": []}
+    assert adapter_of(run).name == "Closeout runs"
 
 
 def test_the_push_client_refuses_a_bill_and_has_no_reader_for_one(folder):

@@ -48,6 +48,9 @@ class BillDay(Struct, gc=False):
     charges: Annotated[tuple[Charge, ...], Meta(description="The dollars for each model.")]
 
 
+BillResult = BillDay | BadEventError | None
+
+
 @dataclass
 class Day:
     """What an adapter has read of one day."""
@@ -120,7 +123,7 @@ def _complete_empty_days(days: list[Day]) -> None:
 
 def read_bill(
     read_days: Callable[[InputFile], list[Day]], file: InputFile
-) -> list[tuple[int, BillDay | BadEventError | None]]:
+) -> list[tuple[int, BillResult]]:
     """Return every day of a bill, or else its first error: half a bill would be a wrong figure."""
     try:
         days = read_days(file)

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 
 from pipelines.core.text import name_key
 from pipelines.ingest.discovery import InputFile
@@ -23,6 +24,7 @@ _NEGATIVE = re.compile(r"(\$?)[-\N{MINUS SIGN}](.*[0-9].*)|(\$?)\((.*)\)")
 # Cursor states a cost even for a request that it does not charge for.
 _NOT_CHARGED = re.compile(r"notcharged|nocharge|free|credit|userapikey|trial")
 _CHARGED = ("ondemand", "usagebased")
+_column_key = cache(name_key)
 
 
 class _Row:
@@ -30,7 +32,7 @@ class _Row:
         self.line, self._cells, self.is_ended = line, cells, is_ended
 
     def __getitem__(self, column: str) -> str:
-        return self._cells.get(name_key(column), "")
+        return self._cells.get(_column_key(column), "")
 
     def time(self, column: str) -> int:
         return int(self._parse(column, lambda text: parse_time_cell(text, None)))
@@ -63,7 +65,7 @@ def _rows(file: InputFile, cost: str, without_cost: str) -> Iterator[Iterator[_R
         nonlocal line
         for row in rows:
             line, cells = row.line, [_text(cell) for cell in row.cells]
-            if row.problem or len(cells) <= keys.index(name_key(cost)):
+            if row.problem or len(cells) <= keys.index(_column_key(cost)):
                 raise BadEventError(row.problem or "the row has fewer cells than the header")
             yield _Row(line, dict(zip(keys, cells, strict=False)), row.is_ended)
 

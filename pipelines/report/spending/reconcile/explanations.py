@@ -48,7 +48,9 @@ def explain_differences(
             difference = left if abs(left) > STEADY_WITHIN * billed else difference * (ratio > 1)
         if difference > 0:
             last_underestimated.append(own[-1]["billed_on"])
+            text = f"{dollars(difference)} is in no loaded run. Look for other use of this account."
             causes += _why_higher(provider, own)
+            causes = causes or [("notCounted", round(difference, 2), text)]
         elif difference < 0:
             days = [day for day in billed_days if day["provider"] == provider]
             causes += _why_lower(own, days, -difference)
