@@ -25,7 +25,7 @@ def add_a_call_without_its_run(site):
 
 
 def as_format_1(site):
-    """What the first release left: no such table, and a manifest that does not name it."""
+    """What the first release left: fewer columns, and no such table or entry in the manifest."""
     ((token, text),) = stored(site, "select token, manifest from sites")
     manifest = json.loads(text) | {"format": 1}
     del manifest["slices"]["unattributed_usage"]
@@ -33,6 +33,7 @@ def as_format_1(site):
     pointer = {"site": "payments", "slice": 2, "token": token, "manifest": json.dumps(manifest)}
     with open_clickhouse(site.settings, may_write=True) as client:
         client.command("drop table unattributed_usage")
+        client.command("alter table runs drop column cache_read_tokens")
         client.insert_arrow("sites", pyarrow.Table.from_pylist([pointer]))
 
 

@@ -129,7 +129,7 @@ def test_a_range_without_spend_calls_no_seat_idle(folder):
 def test_the_summary_names_a_person_only_if_allowed(folder):
     result = answer(folder, agent="coder")
 
-    assert "of one person is far below the others': up to $7.20" in top_saving(result, False)
+    assert "of one person is unusually low: up to $7.20" in top_saving(result, False)
     assert "<bob>" in top_saving(result, True, "<{}>".format)
 
 

@@ -81,8 +81,8 @@ def _expired_caches(view: View) -> Iterator[Saving]:
         on_runs(whole["saving_usd"], [whole], {"calls": "expired"}),
         f"{_in_sessions(whole)} wrote {tokens:,} tokens again after a pause."
         f" For {short:,} of them, the pause was an hour or less.",
-        "Use the one-hour cache in sessions with pauses. Its writes cost more, so leave it off"
-        " for agents that never wait."
+        "Use the one-hour cache, but only in sessions with pauses. Its writes cost more, which"
+        " takes back part of the saving."
         if short * 2 > whole["calls"]
         else "Compact a long session before a break, or start a new session afterwards.",
         {"calls": whole["calls"], "tokens": tokens, "shortPauses": short},

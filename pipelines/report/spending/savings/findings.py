@@ -32,7 +32,7 @@ WORDING: dict[SavingKind, Wording] = {
     ),
     "lowCacheHitRate": Wording(
         "Low cache hit rates",
-        "The cache hit rate of {who} is far below the others'",
+        "The cache hit rate of {who} is unusually low",
         "The input that would have been read from the cache at the others' rate, at the price"
         " that was paid for it less the price of a read.",
     ),
