@@ -54,7 +54,7 @@ def why_page(result: Why, links: Links, settings: Settings) -> Page:
     cards = []
     if movers:
         causes = [
-            (Cell(describe_mover(m), _runs_of(m, links, earlier)), m["explained"]) for m in movers
+            (Cell(_row_title(m), _runs_of(m, links, earlier)), m["explained"]) for m in movers
         ]
         picture = waterfall([*causes, (Cell("Everything else"), result["unexplained"])])
         about = "The cost of all the runs of each, with changes that the cause does not explain."
@@ -105,6 +105,12 @@ def _table(movers: list[Mover], links: Links, earlier: Links, settings: Settings
         text_columns=2,
         stacks=True,
     )
+
+
+def _row_title(mover: Mover) -> str:
+    text = describe_mover(mover)
+    starts_with_name = mover["value"] and text.startswith(mover.get("name") or mover["value"])
+    return text if starts_with_name else text[0].upper() + text[1:]
 
 
 def _runs_of(mover: Mover, links: Links, earlier: Links) -> str | None:

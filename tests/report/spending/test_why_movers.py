@@ -163,6 +163,18 @@ def test_the_same_work_under_other_names_is_no_cause(tables, sessions):
     assert named(tables.fill(sessions).why()) == set()
 
 
+def test_people_who_changed_alike_are_told_as_their_team(tables):
+    sessions = in_september(STEADY, lambda s: s.person in ("web-a", "web-b"), size=2e6)
+    assert named(tables.fill(sessions).why()) == {("team", "web", "tokensPerRun")}
+
+
+def test_a_mover_with_two_factors(tables):
+    sessions = more_runs(in_september(STEADY, in_web, hit_rate=0.1), in_web, 3)
+    (mover,) = (result := tables.fill(sessions).why())["movers"]
+    assert {entry["factor"] for entry in mover["factors"]} == {"cacheUse", "runs"}
+    assert "to 10% with more runs (+$" in result["sentence"]
+
+
 def test_a_running_month_is_compared_with_the_same_part_of_the_month_before(tables):
     clock = at(9, 15, 12)
     result = tables.fill([s for s in STEADY if s.at < clock], clock).why()

@@ -25,7 +25,7 @@ from pipelines.warehouse.connection import Readable
 K = TypeVar("K")
 TEAM = "team"
 # A mover explains at least these shares of the larger period's spend, and of the change.
-MIN_SHARE_OF_SPEND, MIN_SHARE_OF_CHANGE = 0.02, 0.05
+MIN_SHARE_OF_SPEND, MIN_SHARE_OF_CHANGE = 0.01, 0.05
 
 _IS_AFTER = "finished_at >= $after_from::timestamp"
 _IN_A_PERIOD = f"(finished_at < $before_until::timestamp or {_IS_AFTER})"

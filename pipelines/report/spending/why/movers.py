@@ -48,8 +48,8 @@ class Search:
         self._open_rows = self.rows
         self._take_sessions(self.rows)
         self._whole = Piece(self._open_rows)
-        while self._has_room and (best := max(self._candidates(), key=_fit, default=None)):
-            self.causes.append(best)
+        while self._has_room and (candidates := list(self._candidates())):
+            self.causes.append(_best(candidates))
         # Sessions that a cause has made expensive can hide one that is expensive by itself.
         if self.causes and self._has_room:
             unnamed = (piece for explained, piece in self._strata(self._open_rows) if not explained)
@@ -180,6 +180,18 @@ def _is_relabelled(cause: Cause, outside: Rows) -> bool:
     if cause.kind == "repository" or not all(period.rows for period in cause.piece.both):
         rivals.append(outside)
     return any(Piece(rows).split[cause.factor] / cause.dollars < -0.5 for rows in rivals)
+
+
+def _best(candidates: list[Cause]) -> Cause:
+    """Return the best fit, or its team if people with half of the team's spend did the same."""
+    best = max(candidates, key=_fit)
+    alike = [c for c in candidates if c.factor == best.factor and c.dollars * best.dollars > 0]
+    for team in (cause for cause in alike if (best.kind, cause.kind) == ("person", "team")):
+        members = {row["person"] for row in team.piece.rows}
+        sizes = [c.piece.size for c in alike if c.kind == "person" and c.value in members]
+        if best.value in members and len(sizes) > 1 and sum(sizes) >= team.piece.size / 2:
+            return team
+    return best
 
 
 def _fit(cause: Cause) -> float:

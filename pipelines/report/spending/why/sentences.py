@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from pipelines.core.wording import join_present
 from pipelines.report.spending.why.shapes import Factor, Mover, MoverFactor, Why
 
 Quoted = Callable[[str], str]
@@ -12,6 +13,15 @@ FACTOR_TITLES: dict[Factor, str] = {
     "cacheUse": "Cache use",
     "prices": "Prices",
     "other": "Other spend",
+}
+# A mover's further factors, when they raised and when they lowered the cost.
+_FURTHER: dict[Factor, tuple[str, str]] = {
+    "runs": ("more runs", "fewer runs"),
+    "tokensPerRun": ("more tokens per run", "fewer tokens per run"),
+    "modelMix": ("more expensive models", "cheaper models"),
+    "cacheUse": ("worse cache use", "better cache use"),
+    "prices": ("higher prices", "lower prices"),
+    "other": ("more other spend", "less other spend"),
 }
 _MIN_HIT_RATE_CHANGE = 0.03
 
@@ -27,14 +37,14 @@ def why_sentence(result: Why, names_people: bool = True, quoted: Quoted = str) -
         return f"The periods cannot be fairly compared. {problem}{clear}"
     if causes:
         return f"{lead}: {causes}."
-    factor, dollars = max(result["factors"].items(), key=lambda entry: abs(entry[1]))
+    factor, dollars = max(result["factors"].items(), key=lambda entry: entry[1] * change)
     if not change:
         return f"{lead}."
     days = result["range"]["days"], result["previousRange"]["days"]
     calendar = ", over {} days against {}".format(*days)
     return (
         f"{lead}{calendar * (days[0] != days[1] and not result['isCutShort'])}: no single cause"
-        f" stands out. The largest factor is {FACTOR_TITLES[factor].lower()} ({_signed(dollars)})."
+        f" stands out. The main factor is {FACTOR_TITLES[factor].lower()} ({_signed(dollars)})."
     )
 
 
@@ -56,7 +66,9 @@ def describe_mover(mover: Mover, names_people: bool = True, quoted: Quoted = str
         who = "one person"
     elif kind == "all" or (kind, mover["factor"]) == ("model", "modelMix"):
         who = ""
-    return " and ".join(_describe_factor(entry, who, quoted) for entry in mover["factors"])
+    first, *others = mover["factors"]
+    further = " and ".join(_FURTHER[entry["factor"]][entry["dollars"] < 0] for entry in others)
+    return join_present(" with ", _describe_factor(first, who, quoted), further)
 
 
 def _describe_factor(entry: MoverFactor, who: str, quoted: Quoted) -> str:
