@@ -6,7 +6,7 @@ from pipelines.board.errors import conflict
 from pipelines.board.gates import not_ready_error
 from pipelines.board.readiness import open_blockers
 from pipelines.board.schema import links
-from pipelines.board.session import Row, Session
+from pipelines.board.session import Row, Session, clean_name
 from pipelines.board.views import task_json
 from pipelines.core.json import Json
 
@@ -29,6 +29,12 @@ def remove_blocker(session: Session, task: Row, blocker: Row) -> Json:
     if session.delete(links, task_id=task["id"], blocker_id=blocker["id"]):
         session.audit("blocker.removed", task, blockerId=blocker["id"])
     return task_json(session, task)
+
+
+def unknown_blocker(session: Session, task: Row, name: str) -> Row | None:
+    """Return the task's blocker of this name, if it is one that an import could not find."""
+    unknown = (row for row in open_blockers(session, task) if row["project_id"] is None)
+    return next((row for row in unknown if row["id"].lower() == clean_name(name).lower()), None)
 
 
 def _waits_for(session: Session, task: Row, other: Row) -> bool:

@@ -10,6 +10,7 @@ import anyio
 import anyio.to_thread
 import sqlalchemy as sa
 
+from pipelines.board.blockers import unknown_blocker
 from pipelines.board.bodies import Body, TaskQuery, validate_body
 from pipelines.board.callers import OPERATOR, Caller
 from pipelines.board.calls import Call
@@ -128,4 +129,7 @@ def _path_rows(session: Session, names: dict[str, str]) -> dict[str, Row]:
     if "task" not in names:
         return {"project": project} if project else {}
     rows = {"task": session.task(names["task"], project["id"] if project else None)}
-    return rows | ({"blocker": session.task(names["blocker"])} if "blocker" in names else {})
+    if "blocker" in names:
+        unknown = unknown_blocker(session, rows["task"], names["blocker"])
+        rows["blocker"] = unknown or session.task(names["blocker"])
+    return rows

@@ -57,7 +57,7 @@ def not_ready_error(
     session: Session, blockers: list[Row], message: str | None = None
 ) -> BoardError:
     """Return the TASK_NOT_READY error, naming only the blockers that the caller may see."""
-    visible = [blocker for blocker in blockers if session.caller.sees(blocker["project_id"])]
+    visible = [b for b in blockers if not b["project_id"] or session.caller.sees(b["project_id"])]
     keys = sorted(blocker["key"] or blocker["id"] for blocker in visible)
     hidden = [f"{len(blockers) - len(visible)} in another project"] * (len(visible) < len(blockers))
     return conflict(

@@ -22,11 +22,16 @@ _STATUSES = """
         select project_id, name, sort_order, line, true as is_declared from raw_statuses
         union all select project_id, status, null, line, false from raw_tasks
     )
-    select project_id, name, category, is_done, is_approval_ready, is_known, is_declared
+    select
+        project_id, name, category, is_done, is_approval_ready, is_known,
+        names.is_declared and not is_from_tool as is_declared,
+        (project_id, status_key) in (
+            select (project_id, lower(name)) from raw_export_statuses where category is not null
+        ) as is_read_from_export
     from names inner join status_meanings using (project_id)
     where status_key = lower(name)
     qualify row_number() over (
-        partition by project_id, status_key order by is_declared desc, line
+        partition by project_id, status_key order by names.is_declared desc, line
     ) = 1
     order by is_declared desc, sort_order nulls first, line
 """
@@ -52,9 +57,10 @@ _TASKS = """
     inner join task_stretches on id = task_id and ended_at is null
 """
 _LINKS = """
-    select distinct task_id, blocker_id from blocking_links
-    where task_id in (select id from raw_tasks) and blocker_id in (select id from raw_tasks)
+    select distinct task_id, coalesce(blocker_id, blocker_name) as blocker_id from blocking_links
+    where task_id in (select id from raw_tasks)
 """
+_UNKNOWN_BLOCKERS = "from blockers where blocker_id not in (select id from raw_tasks)"
 _EVENTS = """
     select events.* exclude (line, sequence)
     from raw_flow_events as events
@@ -104,6 +110,7 @@ def import_tracker(built: Connection, board: Board) -> tuple[ImportCounts, list[
         tasks, statuses = read(_TASKS), read(_STATUSES)
         _refuse_existing_ids(session, schema.tasks, tasks, "task")
         _add_projects(session, projects, statuses, tasks)
+        _reserve_keys(session, [link["blocker_id"] for link in read(_UNKNOWN_BLOCKERS)])
         session.insert(schema.tasks, *(t | derived_columns(session, t) for t in tasks))
         queries = {schema.links: _LINKS, schema.flow_events: _EVENTS, schema.decisions: _DECISIONS}
         counts = []
@@ -116,6 +123,7 @@ def import_tracker(built: Connection, board: Board) -> tuple[ImportCounts, list[
                 _refuse_existing_ids(session, table, rows, table.name.removesuffix("s"))
             session.insert(table, *rows)
             counts.append(len(rows))
+        _match_unknown_blockers(session)
         for project in projects:
             session.audit("project.imported", project_id=project["id"])
         in_export = {(status["project_id"], status["name"]): status for status in statuses}
@@ -127,6 +135,27 @@ def import_tracker(built: Connection, board: Board) -> tuple[ImportCounts, list[
         ]
     board.store.analyze()
     return ImportCounts(len(projects), len(tasks), *counts), status_meanings
+
+
+def _reserve_keys(session: Session, keys: list[str]) -> None:
+    """Keep a new task from getting the key of a task that the export left out."""
+    for key in filter(None, map(_NUMBERED_KEY.fullmatch, {key.upper() for key in keys})):
+        advance_key_number(session, key[1], at_least=int(key[2]))
+
+
+def _match_unknown_blockers(session: Session) -> None:
+    """Point each link that names an unknown blocker at the tasks that now have that key."""
+    links, tasks = schema.links, schema.tasks
+    matches = (
+        sa.select(links, tasks.c.id)
+        .join(tasks, tasks.c.lower_key == sa.func.lower(links.c.blocker_id))
+        .where(links.c.blocker_id.not_in(sa.select(tasks.alias().c.id)))
+    )
+    for match in session.rows(matches):
+        session.delete(links, task_id=match["task_id"], blocker_id=match["blocker_id"])
+        link = {"task_id": match["task_id"], "blocker_id": match["id"]}
+        if not session.find(links, **link):
+            session.insert(links, link)
 
 
 def _new_projects(session: Session, exported: list[Row]) -> tuple[list[Row], dict[str, str]]:

@@ -27,7 +27,7 @@ from pipelines.flow.published_warnings import read_flow_warnings
 from pipelines.flow.pull_requests import add_reviews
 from pipelines.flow.queues import add_blocker_names, blocker_ids, summary_figures
 from pipelines.flow.snapshot import open_flow
-from pipelines.flow.vocabulary import TABLES
+from pipelines.flow.vocabulary import TABLES, UNKNOWN
 from pipelines.warehouse.formats import as_json
 
 ELSEWHERE = "a task in another project"
@@ -116,10 +116,12 @@ class LiveQueues:
         }
 
     def name_blockers(self, rows: Sequence[Json]) -> None:
-        names = dict.fromkeys(blocker_ids(rows), (ELSEWHERE, "not done"))
-        visible = self._filter_by_project(sa.select(*tasks.c["id", "key", "status"]))
-        for task in self._rows_by_id(visible, tasks.c.id, list(names)):
-            names[task["id"]] = (task["key"] or task["id"], task["status"])
+        names = {id_: (id_, UNKNOWN) for id_ in blocker_ids(rows)}
+        known = sa.select(*tasks.c["id", "key", "status", "project_id"])
+        for task in self._rows_by_id(known, tasks.c.id, list(names)):
+            is_visible = self._session.caller.sees(task["project_id"])
+            name = (task["key"] or task["id"], task["status"])
+            names[task["id"]] = name if is_visible else (ELSEWHERE, "not done")
         add_blocker_names(rows, names)
 
     def _filter_by_project(self, query: Any, project: str | None = None) -> Any:

@@ -10,7 +10,17 @@ from pipelines.board.session import Row, Session
 from pipelines.flow.vocabulary import PRIORITIES
 
 blocker = tasks.alias("blocker")
-LINKS_WITH_BLOCKERS = links.join(blocker, links.c.blocker_id == blocker.c.id)
+# An import can name a blocker that was not in the export. It has no task, and it blocks.
+LINKS_WITH_BLOCKERS = links.outerjoin(blocker, links.c.blocker_id == blocker.c.id)
+BLOCKERS_OF_TASK = (
+    sa.select(
+        links.c.blocker_id.label("id"),
+        sa.func.coalesce(blocker.c.is_done, False).label("is_done"),
+        *(column for column in blocker.c if column.name not in ("id", "is_done")),
+    )
+    .select_from(LINKS_WITH_BLOCKERS)
+    .where(links.c.task_id == sa.bindparam("task_id"))
+)
 # Written as comparisons, which SQLite can look up in an index.
 IS_WAITING, IS_AGENT_WIP = tasks.c.is_waiting == sa.true(), tasks.c.is_agent_wip == sa.true()
 _IN_PROJECT = tasks.c.project_id == sa.bindparam("project_id")
@@ -54,8 +64,8 @@ def counts_as_blocker(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
 
 
 def blocks_its_task(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
-    """SQL condition: the blocker counts, and is not done."""
-    return ~blocker.c.is_done & counts_as_blocker(cancelled_blocks)
+    """SQL condition: the blocker is unknown, or counts and is not done."""
+    return blocker.c.id.is_(None) | (~blocker.c.is_done & counts_as_blocker(cancelled_blocks))
 
 
 def has_open_blocker(cancelled_blocks: bool) -> sa.ColumnElement[bool]:
@@ -86,12 +96,7 @@ def count_agent_wip(session: Session, project_id: str) -> int:
 
 @cache
 def _open_blockers_query(cancelled_blocks: bool) -> sa.Executable:
-    query = (
-        sa.select(blocker)
-        .select_from(LINKS_WITH_BLOCKERS)
-        .where(links.c.task_id == sa.bindparam("task_id"))
-    )
-    return query.where(blocks_its_task(cancelled_blocks)).order_by(blocker.c.id)
+    return BLOCKERS_OF_TASK.where(blocks_its_task(cancelled_blocks)).order_by(links.c.blocker_id)
 
 
 @cache

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from pipelines.board.errors import not_found
 from pipelines.board.readiness import (
-    LINKS_WITH_BLOCKERS,
+    BLOCKERS_OF_TASK,
     blocker,
     open_blockers,
     priority_in_effect,
@@ -16,14 +16,10 @@ from pipelines.board.readiness import (
 from pipelines.board.schema import decisions, links
 from pipelines.board.session import Row, Session, quote_input
 from pipelines.core.json import Json
+from pipelines.flow.vocabulary import UNKNOWN
 from pipelines.warehouse.formats import as_json
 
-_BLOCKERS = (
-    sa.select(blocker)
-    .select_from(LINKS_WITH_BLOCKERS)
-    .where(links.c.task_id == sa.bindparam("task_id"))
-    .order_by(blocker.c.created_at, blocker.c.id)
-)
+_BLOCKERS = BLOCKERS_OF_TASK.order_by(blocker.c.created_at.nulls_last(), links.c.blocker_id)
 DECISIONS_OF = (
     decisions.select()
     .where(decisions.c.task_id == sa.bindparam("task_id"))
@@ -72,6 +68,8 @@ def task_json(session: Session, task: Row, decision_id: str | None = None) -> Js
 def blocker_json(session: Session, task: Row) -> Json:
     """Return a blocker. If the caller cannot see its project, only `id` and `isDone` are set."""
     details = as_json(task, "key", "project_id", "title", "status")
+    if task["project_id"] is None:
+        return as_json(task, "id", "is_done") | details | {"key": task["id"], "status": UNKNOWN}
     is_visible = session.caller.sees(task["project_id"])
     return as_json(task, "id", "is_done") | (details if is_visible else dict.fromkeys(details))
 

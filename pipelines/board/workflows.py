@@ -1,50 +1,20 @@
 """What a project's statuses mean, and which of them a claim moves a task to."""
 
-import json
 from collections.abc import Sequence
-from functools import lru_cache
 
 from pipelines.board.bodies import Status
 from pipelines.board.session import Row, Session
+from pipelines.flow.status_names import status_meanings
 from pipelines.flow.vocabulary import CATEGORIES
-from pipelines.models.sql_files import model_sql
-from pipelines.warehouse.connection import connect, records
 
 DEFAULT_STATUSES = ("To Do", "In Progress", "In Review", "Done", "Cancelled")
 MEANING_COLUMNS = ("category", "is_done", "is_approval_ready")
-_MEANINGS = f"""
-    with
-        raw_statuses as (
-            select '' as project_id, *, line as sort_order from (select unnest(
-                from_json($statuses, '[{{"name": "varchar", "category": "varchar",
-                    "is_completed": "boolean", "is_approval_ready": "boolean", "line": "int"}}]'),
-                recursive := true
-            ))
-        ),
-        raw_tasks as (select '' as project_id, null::varchar as status),
-        raw_flow_events as (select project_id, status from_status, status to_status from raw_tasks)
-    select
-        name, meanings.category, is_done, meanings.is_approval_ready, is_known, true as is_declared
-    from ({model_sql("flow", "status_meanings")}) as meanings
-    inner join raw_statuses on status_key = lower(name)
-    order by line
-"""
 
 
 def classify_statuses(workflow: Sequence[Status]) -> list[Row]:
-    """Return what each status means, using the `status_meanings` model that exports use."""
+    """Return what each status means, by the same rules as for an export."""
     columns = ("name", "category", "is_completed", "is_approval_ready")
-    rows = [
-        {column: getattr(status, column) for column in columns} | {"line": line}
-        for line, status in enumerate(workflow)
-    ]
-    return list(map(dict, _run_status_meanings(json.dumps(rows))))
-
-
-@lru_cache(64)
-def _run_status_meanings(statuses: str) -> list[Row]:
-    with connect() as database:
-        return records(database, _MEANINGS, {"statuses": statuses})
+    return status_meanings({c: getattr(status, c) for c in columns} for status in workflow)
 
 
 def is_work_status(status: Row) -> bool:

@@ -45,7 +45,12 @@ def init(directory: Directory = None) -> None:
 
 @app.command("import")
 def import_(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The folder with tasks.csv.")],
+    path: Annotated[
+        Path,
+        typer.Argument(
+            metavar="PATH", help="An export of Jira, Linear or GitHub, or a folder of exports."
+        ),
+    ],
     skip_bad_rows: Annotated[
         bool, typer.Option("--skip-bad-rows", help="List invalid rows and import the rest.")
     ] = False,
@@ -57,7 +62,7 @@ def import_(
 
     settings = load_settings(directory)
     local_caller(settings.folder).require_manager_of_all_projects("import")
-    report = import_export(settings, folder, skip_bad_rows=skip_bad_rows, on_wait=print_waiting)
+    report = import_export(settings, path, skip_bad_rows=skip_bad_rows, on_wait=print_waiting)
     counts = (pluralize(n, name.removesuffix("s")) for name, n in vars(report.imported).items())
     print_line(f"Imported {', '.join(counts)}. Closeout now reads the board instead of exports.")
     columns: Columns[Json] = {
@@ -80,7 +85,8 @@ def _describe_status(status: Json) -> str:
         "not done for the queues": status["category"] == "done" and not status["is_done"],
         "in review": status["is_approval_ready"],
         "a claim moves a task here": status["is_claim_target"],
-        "name not known": not status["is_known"],
+        "as the export says": not status["is_known"] and status["is_read_from_export"],
+        "name not known": not (status["is_known"] or status["is_read_from_export"]),
         "added": status.get("is_added"),
     }
     return ", ".join([meaning, *(note for note, holds in notes.items() if holds)])

@@ -17,6 +17,7 @@ from pipelines.core.wording import state_counts, unattributed_notice
 from pipelines.engine.outcomes import PULLED, LoadSummary
 from pipelines.engine.refreshing import build_models
 from pipelines.engine.run import Observer
+from pipelines.flow.vocabulary import CATEGORIES
 from pipelines.ingest.discovery import canonical_path, ledger_name
 from pipelines.refresh import refresh
 from pipelines.report.data_quality import data_counts
@@ -26,6 +27,11 @@ from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
 # These checks only warn, so the refresh continues, but they make the command fail.
 _CHECKS_THAT_FAIL_COMMAND = (PULLED.name, "exports_accepted")
 REASONS_SHOWN = 5
+_STATUSES_FROM_TOOLS = """
+    select category, string_agg(distinct status, ', ' order by status) from tasks
+    where project_id in (select project_id from status_meanings where is_from_tool)
+    group by category
+"""
 SECONDS_BETWEEN_PROGRESS_LINES = 3
 
 
@@ -170,7 +176,10 @@ def _print_tracker(settings: Settings) -> int:
         tasks = scalar(snapshot, "select count(*) from tasks")
         entries = "select file, line, reason from tracker_quarantine where resolved_at is null"
         bad = records(snapshot, f"{entries} order by all")
+        statuses = dict(snapshot.execute(_STATUSES_FROM_TOOLS).fetchall())
     print_line(f"Tracker: {pluralize(tasks, 'task')}, {pluralize(len(bad), 'row')} in quarantine.")
+    for category in (category for category in CATEGORIES if category in statuses):
+        print_line(f"  Read as {CATEGORIES[category].lower()}: {statuses[category]}")
     for entry in bad[:REASONS_SHOWN]:
         print_line(f"  {entry['file']}:{entry['line']}: {entry['reason']}")
     return len(bad)

@@ -102,6 +102,12 @@ class DataFolder:
         ):
             raise CloseoutError(f"Closeout uses {output} itself. Choose another output path.")
 
+    def pulled_issues(self, repository: str) -> Path:
+        return self.tracker / f"pulled-from-github.{repository.lower().replace('/', '.')}.jsonl"
+
+    def all_pulled_issues(self) -> list[Path]:
+        return sorted(self.tracker.glob(self.pulled_issues("*").name))
+
     def build_file(self, part: str) -> Path:
         return self.builds / f"{part}.duckdb"
 

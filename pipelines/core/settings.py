@@ -120,6 +120,8 @@ class AnalyticsEngine(Section, frozen=True):
 class GitHub(Section, frozen=True):
     repositories: Annotated[list[Repository], msgspec.Meta(min_length=1)]
     workflows: list[str] = []
+    issues: bool = False
+    ready_labels: list[str] = []
     api_url: Url = "https://api.github.com"
 
 

@@ -10,7 +10,8 @@ from pipelines.engine.outcomes import Built, LoadSummary, Outcome, check_outcome
 from pipelines.engine.run import Run
 from pipelines.engine.steps import Asset, Step
 from pipelines.engine.storage import invalidate_builds_on_write
-from pipelines.flow.load import RAW_TRACKER_TABLES, load_tracker
+from pipelines.flow.load import load_tracker
+from pipelines.flow.schemas import RAW_TRACKER_TABLES
 from pipelines.ingest.discovery import canonical_path, ledger_name
 from pipelines.producers.formats import RAW_TABLES
 from pipelines.producers.inputs import load_inputs

@@ -3,27 +3,29 @@
 from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
+from itertools import chain
 
 import polars as pl
 
 from pipelines.core.folder import DataFolder
+from pipelines.core.json import Json
+from pipelines.flow.exports import table_named_by
 from pipelines.flow.partial_exports import STILL_CHANGING, refuse_truncated_cell, wait_for_exports
 from pipelines.flow.project_ids import unify_project_ids
 from pipelines.flow.reading import RefusedExportError, read_export, truncated_row_error
-from pipelines.flow.schemas import RAW_ENTRIES, TRACKER_TABLES, TrackerTable
+from pipelines.flow.schemas import RAW_TRACKER_TABLES, TRACKER_TABLES, TrackerTable
+from pipelines.flow.trackers.issue import NO_LINE, Issue
+from pipelines.flow.trackers.recognition import latest_copies, read_issues, reader_of
+from pipelines.flow.trackers.storing import store_issues
 from pipelines.forgetting.people import read_forgotten
 from pipelines.forgetting.rows import without_people
 from pipelines.ingest.discovery import InputFile, stat_input_file
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.quarantine import CREATE_BAD_LINES, QUARANTINE, merge_export
 from pipelines.ingest.tables import LEDGER_TABLES
-from pipelines.models.catalog import documented_table
 from pipelines.warehouse.connection import Connection, identifier, records, scalar, transaction
 from pipelines.warehouse.frames import append
 
-RAW_TRACKER_TABLES = {
-    name: documented_table(name, entry, "flow", "python") for name, entry in RAW_ENTRIES.items()
-}
 HISTORY = "flow_events"  # The one table that an export adds to, and does not replace.
 READER_VERSION = 3  # Raise it when rows would be read differently, so that exports are read again.
 _IDENTITY_COLUMNS = {"row_id": "id", "row_key": "key"}  # Quarantine column: the export's column.
@@ -36,10 +38,18 @@ _VIEWS = {
 }
 _IS_TRACKER_ROW = "tracker_table is not null"
 _EXPORTS = f"raw_file_reads where {_IS_TRACKER_ROW}"
-_ALREADY_LOADED = f"""
-    from {_EXPORTS}
-        and file = $file and signature = $signature and reading = $reading and refusal is null
-"""
+# What a table's own file replaces, besides its last export, of the rows from tools' exports.
+_FROM_TOOLS = f"line = {NO_LINE}"
+_REPLACED_FROM_TOOLS = {
+    "tasks": f"""
+        delete from raw_links where {_FROM_TOOLS};
+        delete from raw_users where {_FROM_TOOLS};
+        delete from raw_export_statuses
+    """,
+    "users": "delete from raw_users where id in (select id from good_rows)",
+    HISTORY: f"delete from raw_{HISTORY} where {_FROM_TOOLS}"
+    " and task_id in (select task_id from good_rows where type = 'STATUS_TRANSITION')",
+}
 _FIRST_PROBLEM = "select format('line {}: {}', line, reason) from bad_lines order by line"
 
 
@@ -70,32 +80,100 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
     """Load each changed export. A refused export is logged, and its table keeps its old rows."""
     prepare_tracker_tables(connection)
     exports, changing = wait_for_exports(folder)
+    ledger = {row["file"]: row for row in records(connection, f"from {_EXPORTS}")}
+    tables, from_tools = _sort_exports(exports, ledger)
     connection.execute(
         f"delete from {_EXPORTS} and not list_contains(?::varchar[], file)",
-        [[export.name for export in exports]],
+        [[*tables, *(export.name for export in from_tools)]],
     )
-    tables = {export.name: TRACKER_TABLES[export.path.stem.lower()] for export in exports}
-    for export in exports:
+    tables |= {export.name: "tasks" for export in from_tools if "tasks" in tables.values()}
+    for export in (export for export in exports if export.name in tables):
         table = tables[export.name]
-        duplicates = [name for name in tables if tables[name] is table and name != export.name]
-        version = {"signature": export.signature, "reading": str(READER_VERSION)}
-        record = partial(_record_read, connection, export.name, table.name, clock, **version)
+        same = [e for e in exports if tables.get(e.name) == table and e != export]
+        duplicates = [e.name for e in same if e not in from_tools]
+        record = partial(_record_read, connection, export.name, table, clock, **_version(export))
         try:
-            if duplicates and table.name != HISTORY:
+            if duplicates and table != HISTORY:
                 raise RefusedExportError(
                     f"{duplicates[0]} is an export of the same table; keep one"
                 )
             if export.name in changing:
                 raise RefusedExportError(STILL_CHANGING)
-            if records(connection, _ALREADY_LOADED, version | {"file": export.name}):
+            if _is_loaded(export, ledger):
                 continue
             with transaction(connection):
                 record(events_read=_load_export(connection, folder, export, clock))
-                if stat_input_file(folder, export.path) != export:
-                    raise RefusedExportError(STILL_CHANGING)
+                _refuse_if_changed(folder, export)
         except RefusedExportError as refusal:
             record(refusal=str(refusal))
+    before = {file for file, row in ledger.items() if row["tracker_table"] == "tasks"}
+    is_same = before == {e.name for e in from_tools} and all(
+        _is_loaded(e, ledger) for e in from_tools
+    )
+    if from_tools and not is_same and "tasks" not in tables.values():
+        _load_tools_exports(connection, folder, from_tools, changing, {*tables.values()}, clock)
     unify_project_ids(connection)
+
+
+def _sort_exports(
+    exports: list[InputFile], ledger: Mapping[str, Json]
+) -> tuple[dict[str, str], list[InputFile]]:
+    """Return the table of each file that is named for one, and the exports of tools."""
+    from_tools = [export for export in exports if reader_of(export.path)]
+    others = [export for export in exports if export not in from_tools]
+    tables = {export.name: table for export in others if (table := table_named_by(export.path))}
+    if "tasks" not in tables.values():
+        # Any other file is skipped, unless it was an export before or no file is one now.
+        loaded = {file for file, row in ledger.items() if row["events_read"] is not None}
+        from_tools += [
+            e for e in others if e.name not in tables and (e.name in loaded or not from_tools)
+        ]
+    return tables, from_tools
+
+
+def _version(export: InputFile) -> Json:
+    return {"signature": export.signature, "reading": str(READER_VERSION)}
+
+
+def _is_loaded(export: InputFile, ledger: Mapping[str, Json]) -> bool:
+    return ledger.get(export.name, {}).items() >= (_version(export) | {"refusal": None}).items()
+
+
+def _refuse_if_changed(folder: DataFolder, export: InputFile) -> None:
+    if stat_input_file(folder, export.path) != export:
+        raise RefusedExportError(STILL_CHANGING)
+
+
+def _load_tools_exports(
+    connection: Connection,
+    folder: DataFolder,
+    exports: list[InputFile],
+    changing: set[str],
+    tables_with_files: set[str],
+    clock: datetime,
+) -> None:
+    """Load the exports of Jira, Linear and GitHub as one, or none if any of them is refused."""
+    issues: dict[str, list[Issue]] = {}
+    for export in sorted(exports, key=lambda export: export.modified_ns):
+        try:
+            if export.name in changing:
+                raise RefusedExportError(STILL_CHANGING)
+            read = read_issues(export.path, export.name)
+            _refuse_if_changed(folder, export)
+            issues[export.name] = read
+        except RefusedExportError as refusal:
+            query = f"select max(events_read) from {_EXPORTS} and file = ?"
+            last_good = {"events_read": scalar(connection, query, [export.name])}
+            _record_read(
+                connection, export.name, "tasks", clock, refusal=refusal.reason, **last_good
+            )
+    if len(issues) == len(exports):
+        with transaction(connection):
+            latest = latest_copies(chain.from_iterable(issues.values()))
+            store_issues(connection, latest, read_forgotten(folder), clock, tables_with_files)
+            for export in exports:
+                read_now = _version(export) | {"events_read": len(issues[export.name])}
+                _record_read(connection, export.name, "tasks", clock, **read_now)
 
 
 def _record_read(db: Connection, file: str, table: str, clock: datetime, **more: object) -> None:
@@ -128,7 +206,9 @@ def _load_export(
         raise RefusedExportError(f"it has no usable row ({scalar(connection, _FIRST_PROBLEM)})")
     _keep_first_of_each_key(connection, table)
     if replaces:
-        connection.execute(f"delete from {raw}")
+        connection.execute(f"delete from {raw} where line is distinct from {NO_LINE}")
+    if table.name in _REPLACED_FROM_TOOLS:
+        connection.execute(_REPLACED_FROM_TOOLS[table.name])
     new = "" if replaces else f"anti join {raw} using (id)"
     connection.execute(f"insert into {raw} by name select * exclude (content) from good_rows {new}")
     merge_export(connection, table.name, export.name, clock, replaces_table=replaces)

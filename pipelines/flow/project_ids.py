@@ -8,6 +8,7 @@ _COLUMNS = {
     "raw_statuses": "project_id",
     "raw_tasks": "project_id",
     "raw_flow_events": "project_id",
+    "raw_export_statuses": "project_id",
 }
 _MENTIONS = " union all ".join(
     f"select {column} as spelling, {place} as place, count(*) as uses from {table} group by all"

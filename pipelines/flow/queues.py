@@ -10,6 +10,7 @@ from pipelines.core.times import iso
 from pipelines.flow.published_warnings import read_flow_warnings
 from pipelines.flow.pull_requests import add_reviews
 from pipelines.flow.snapshot import resolve_project_id
+from pipelines.flow.vocabulary import UNKNOWN
 from pipelines.warehouse.connection import Connection, records, scalar
 from pipelines.warehouse.formats import as_json
 
@@ -20,8 +21,11 @@ _TASK = """
 """
 _IN_PROJECT = "inner join tasks using (task_id) where $1::varchar is null or project_id = $1"
 _BLOCKERS = """
+    select row_id, (row_id, 'in quarantine') from tracker_quarantine
+    where resolved_at is null and row_id in (select unnest($1::varchar[]))
+    union all
     select task_id, (coalesce(key, task_id), status) from tasks
-    where task_id in (select unnest(?::varchar[]))
+    where task_id in (select unnest($1::varchar[]))
 """
 _OUTSIDE_THE_QUEUES = """
     select
@@ -120,10 +124,11 @@ class PublishedQueues:
     def name_blockers(self, rows: Sequence[Json]) -> None:
         ids = blocker_ids(rows)
         names = dict(self.snapshot.execute(_BLOCKERS, [ids]).fetchall())
-        add_blocker_names(rows, {id_: names.get(id_, (id_, "in quarantine")) for id_ in ids})
+        add_blocker_names(rows, {id_: names.get(id_, (id_, UNKNOWN)) for id_ in ids})
 
     def _exported_tables(self) -> set[str]:
-        return {row["tracker_table"] for row in records(self.snapshot, "from tracker_files")}
+        query = "select tracker_table from tracker_files union select 'links' from blockers"
+        return {row["tracker_table"] for row in records(self.snapshot, query)}
 
     def _input_problems(self) -> Json:
         """Return the input problems that can make the queues stale or incomplete."""

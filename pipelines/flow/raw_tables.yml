@@ -19,6 +19,15 @@ raw_statuses:
     is_approval_ready: {type: boolean, description: Whether tasks in this status await review.}
     line: {type: bigint, description: The line in the export.}
 
+raw_export_statuses:
+  description: Each status that an export of Jira, Linear or GitHub has had, as it was last read.
+  published: false
+  added_in: 5
+  columns:
+    project_id: {type: varchar, description: The project.}
+    name: {type: varchar, description: The status.}
+    category: {type: varchar, description: "The status category, or null if neither the export nor the name gives one."}
+
 raw_tasks:
   description: The tracker's tasks, as last exported.
   published: false

@@ -9,11 +9,14 @@ import polars as pl
 from pipelines.core.times import NUMBER, from_ms, iso
 from pipelines.flow.vocabulary import PRIORITY_BY_WORD, TABLES, VOCABULARIES
 from pipelines.ingest.tidying import tidy_text
-from pipelines.models.catalog import AcceptedValues, read_entries
+from pipelines.models.catalog import AcceptedValues, documented_table, read_entries
 from pipelines.models.rules import Rule, RuleSchema, one_of, required
 from pipelines.producers.own.cells import parse_time_cell
 
 RAW_ENTRIES = read_entries(Path(__file__).with_name("raw_tables.yml"))
+RAW_TRACKER_TABLES = {
+    name: documented_table(name, entry, "flow", "python") for name, entry in RAW_ENTRIES.items()
+}
 
 # The year pattern excludes placeholders like 0001 and 9999, on which date arithmetic overflows.
 _TIME = (

@@ -8,6 +8,7 @@ CATEGORIES = {
     "done": "Done",
     "cancelled": "Cancelled",
 }
+UNKNOWN = "unknown"  # Shown as the status of a blocker that was not in the export.
 PRIORITIES = ("URGENT", "HIGH", "MEDIUM", "LOW")
 # The priority names of Closeout and of other trackers, in lower case.
 PRIORITY_BY_WORD = {

@@ -43,6 +43,9 @@ def _clean_line(line: bytes, forgotten: Forgotten) -> bytes:
         for fact in event.get("facts", []):
             at = next(filter(None, map(fact.get, TIMES)), fact.get("end_ns", 0) // 10**6)
             _clean_fields(fact, _FACT_KEYS, at, forgotten)
+    elif "needsTriage" in event:  # A pulled issue.
+        _clean_fields(event, {"assignee": "user", "title": "text"}, None, forgotten)
+        event["labels"] = list(map(forgotten.scrub, event["labels"]))
     elif "blob1" in event:
         _clean_point(event, forgotten)
     elif isinstance(record := event.get("record", event), dict):

@@ -53,7 +53,8 @@ class Forgotten(msgspec.Struct, frozen=True, dict=True):
 
     def is_user(self, value: str) -> bool:
         """Whether a tracker or board user is forgotten. E-mail addresses match in any case."""
-        return self.includes(value) or ("@" in value and self.includes(value.lower()))
+        other_spelling = value.lower() if "@" in value else f"github:{value}"
+        return self.includes(value) or self.includes(other_spelling)
 
     def scrub(self, text: AnyStr) -> AnyStr:
         """Replace each forgotten id in unstructured text, such as a bad line."""

@@ -87,7 +87,8 @@ def merge_export(
     """Quarantine a tracker export's `bad_lines`, and resolve its entries that did not recur."""
     export = {"table": table, "file": file, "clock": clock}
     connection.execute(
-        "update bad_lines set tracker_table = $table, file = $file, quarantined_at = $clock,"
+        "update bad_lines set tracker_table = $table, file = coalesce(file, $file),"
+        " quarantined_at = $clock,"
         " digest = sha256($table || ':' || decode(content)), is_dismissed = false,"
         " content = null",  # Not stored: a row has titles, descriptions and comments.
         export,

@@ -17,7 +17,7 @@ from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.text import pluralize
 from pipelines.core.times import utc_now
-from pipelines.flow.exports import export_files
+from pipelines.flow.exports import may_be_an_export, table_named_by
 from pipelines.flow.load import load_tracker, prepare_tracker_tables
 from pipelines.flow.published_warnings import read_flow_warnings
 from pipelines.operations.parts import flow_part
@@ -49,15 +49,18 @@ def import_export(
     """Import a tracker export. The board is created only after the export passes its checks."""
     with tempfile.TemporaryDirectory(prefix="closeout-import-") as scratch:
         staging, clock = DataFolder(Path(scratch)), utc_now()
-        staging.tracker.symlink_to(source.expanduser().resolve())
+        _link_export(staging, source.expanduser().resolve())
         staging.forgotten.symlink_to(settings.folder.forgotten)
         staging.builds.mkdir()
-        if not any(path.stem.lower() == "tasks" for path in export_files(staging)):
-            raise CloseoutError(f"{source} must be a folder with a tasks.csv, .jsonl or .parquet.")
         with connect(staging.warehouse) as connection:
             prepare_tracker_tables(connection)
             append(connection, "raw_flow_events", _earlier_flow_events(settings, on_wait))
             load_tracker(connection, staging, clock)
+            if not records(connection, "from raw_tracker_files where tracker_table = 'tasks'"):
+                raise CloseoutError(
+                    f"{source} must be a folder with a tasks.csv, .jsonl or .parquet, or an export"
+                    " of Jira, Linear or GitHub."
+                )
             skipped = _check_bad_rows(connection, skip_bad_rows)
             part = flow_part(settings)
             built = BuildFiles(connection, staging).connection(part.name)
@@ -67,6 +70,19 @@ def import_export(
                         raise CloseoutError(f"Nothing was imported: {check.name} failed.")
             imported, statuses = import_tracker(built, Board(settings, may_create=True))
             return ImportReport(imported, statuses, skipped, read_flow_warnings(built))
+
+
+def _link_export(staging: DataFolder, source: Path) -> None:
+    """Make ``source`` the tracker's folder. A single file brings the `statuses` file beside it."""
+    if not source.is_file():
+        staging.tracker.symlink_to(source)
+        return
+    staging.tracker.mkdir()
+    is_found = table_named_by(source) or may_be_an_export(source)
+    (staging.tracker / (source.name if is_found else f"{source.name}.txt")).symlink_to(source)
+    for path in source.parent.iterdir():
+        if table_named_by(path) == "statuses" and path != source:
+            (staging.tracker / path.name).symlink_to(path)
 
 
 def _earlier_flow_events(settings: Settings, on_wait: Callable[[], None]) -> pl.DataFrame:
@@ -86,7 +102,7 @@ def _earlier_flow_events(settings: Settings, on_wait: Callable[[], None]) -> pl.
 
 
 def _check_bad_rows(connection: Connection, may_skip: bool) -> list[str]:
-    """List bad rows, or raise unless ``may_skip``: a skipped blocker makes its task look ready."""
+    """List bad rows, or raise unless ``may_skip``."""
     for export in records(connection, "from raw_tracker_files where refusal is not null"):
         name = Path(export["file"]).name
         raise CloseoutError(f"Nothing was imported: {name} was refused, as {export['refusal']}.")

@@ -6,7 +6,7 @@ from pipelines.core.package import SQL_DIR
 from pipelines.core.settings import Settings
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.delivery.tables import delivery_tables
-from pipelines.flow.load import RAW_TRACKER_TABLES
+from pipelines.flow.schemas import RAW_TRACKER_TABLES
 from pipelines.flow.tables import NO_CYCLE, flow_tables, warnings_table
 from pipelines.flow.vocabulary import VOCABULARIES as FLOW_VOCABULARIES
 from pipelines.models.sql_models import with_sql_models

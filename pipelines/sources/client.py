@@ -59,7 +59,13 @@ class Timing(NamedTuple):
 REAL_TIME = Timing(utc_now, time.sleep, timeout=60)
 
 
+class NotFoundAtServiceError(CloseoutError):
+    """The service answered 404."""
+
+
 class _AttemptError(Exception):
+    raised_as = CloseoutError  # If no attempt is left.
+
     def __init__(self, problem: str, advice: str, *, may_retry: bool = True, wait: float = 0):
         self.problem, self.advice, self.may_retry, self.wait = problem, advice, may_retry, wait
 
@@ -116,7 +122,7 @@ class Client(ExitStack):
             except _AttemptError as error:
                 if not (error.may_retry and backoffs) or error.wait > MAX_WAIT_SECONDS:
                     message = f"{self._service.title} {error.problem}. {error.advice}"
-                    raise CloseoutError(message) from None
+                    raise error.raised_as(message) from None
                 self._timing.sleep(max(backoffs.pop(0), error.wait))
 
     def _send(self, method: str, path: str, options: Mapping[str, Any]) -> httpx.Response:
@@ -179,7 +185,9 @@ class Client(ExitStack):
         excerpt = self._token.excerpt(response.content.decode(errors="replace"))
         problem = f"answered {status}{excerpt}"
         wait = wait or parse_retry_after(response.headers.get("Retry-After", ""), now)
-        return _AttemptError(problem, advice, may_retry=may_retry, wait=wait)
+        error = _AttemptError(problem, advice, may_retry=may_retry, wait=wait)
+        error.raised_as = NotFoundAtServiceError if status == 404 else CloseoutError
+        return error
 
 
 def _rate_limit_wait(response: httpx.Response, now: datetime) -> float | None:

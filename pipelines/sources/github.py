@@ -1,4 +1,4 @@
-"""Pulls GitHub's pull requests, and the runs of the workflows that are configured as agents."""
+"""Pulls GitHub's pull requests and issues, and the runs of the workflows that are agents."""
 
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlencode
@@ -15,6 +15,7 @@ from pipelines.producers.bundles import make_bundles
 from pipelines.producers.facts import Fact, PullRequest
 from pipelines.producers.github import read_pulls, read_runs
 from pipelines.sources.client import Client, Service, Timing
+from pipelines.sources.github_issues import IssuePull, remove_stale_issues
 from pipelines.sources.pull_files import PullFiles, fingerprint
 
 DAY = 86_400
@@ -28,7 +29,7 @@ MAX_PAGES = 1_000
 SERVICE = Service(
     title="GitHub",
     token_variable="CLOSEOUT_GITHUB_TOKEN",
-    token_advice="holds a token that may read the repository's actions and pull requests",
+    token_advice="holds a token that may read the repository's actions, pull requests and issues",
     settings_advice="repositories and api_url in [sources.github], and that the token can see them",
     headers={"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"},
     follows_redirects=True,  # For a repository that was renamed or transferred.
@@ -85,6 +86,7 @@ def pull_github(github: GitHub, files: PullFiles, timing: Timing) -> None:
     """Pull every configured repository. Failures are raised only after all have been tried."""
     failures: list[str] = []
     workflows: list[Workflow] = []
+    remove_stale_issues(github, files)
     with Client(SERVICE, github.api_url, timing) as client:
         pull = _Pull(client, files, github.api_url)
         for repository in github.repositories:
@@ -95,6 +97,8 @@ def pull_github(github: GitHub, files: PullFiles, timing: Timing) -> None:
                 for workflow in listed:
                     if any(map(workflow.is_named, github.workflows)):
                         pull.pull_runs(repository, workflow)
+                if github.issues:
+                    IssuePull(client, github, repository).write(files)
             except CloseoutError as error:
                 failures.append(f"{repository}: {error}")
             except BadEventError as problem:

@@ -4,7 +4,7 @@ description: >
 grain: [task_id, blocker_id]
 columns:
   task_id: {type: varchar, description: The blocked task.}
-  blocker_id: {type: varchar, description: The task that blocks it.}
+  blocker_id: {type: varchar, description: "The task that blocks it, or the link's name for a task that is not in the export."}
   is_done: {type: boolean, description: Whether the blocker is done.}
 audits:
   no_agent_works_on_a_blocked_task:

@@ -11,7 +11,7 @@ columns:
   task_id: {type: varchar, description: "The blocked task, or null when no task matches."}
 audits:
   links_name_known_tasks:
-    description: Links that match no task's id or key, and so block nothing.
+    description: Links that match no task's id or key. An unknown blocker still blocks.
     severity: warn
     query: |
       select distinct format(

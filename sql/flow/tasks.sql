@@ -35,7 +35,7 @@ select
     task.clock_at > task.deadline_at as is_breached,
     greatest(date_sub('minute', task.deadline_at, task.clock_at), 0) as overdue_minutes,
     task.updated_at,
-    concat(task.id, ' (' || task.key || ')') as label
+    concat(task.id, ' (' || nullif(task.key, task.id) || ')') as label
 from tasks_with_deadlines as task
 inner join {{ ref('status_meanings') }}
     on task.project_id = status_meanings.project_id and lower(task.status) = status_meanings.status_key

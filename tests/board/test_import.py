@@ -161,3 +161,28 @@ def test_statuses_that_format_1_read_as_in_progress_are_read_again(unstarted, im
     claimed = live.ok("POST", "claim-next-ready", by=CODER)
     assert (claimed["id"], claimed["status"]) == ("api2", "In Progress")
     live.assert_live_equals_published()
+
+
+def test_a_jira_file_is_imported_and_a_blocker_that_it_lacks_holds_until_removed(
+    unstarted, tmp_path
+):
+    source = tmp_path / "Jira export.dat"
+    source.write_text(
+        "Issue key,Status,Status Category,Assignee,Created,Inward issue link (Blocks),Description\n"
+        "API-1,Groomed,To Do,,01/Oct/26 9:15 AM,API-7,Use the new table.\n"
+        "API-2,Groomed,To Do,Kim Example,01/Oct/26 9:15 AM,,\n"
+        "API-3,With vendor,To Do,,01/Oct/26 9:15 AM,,\n"
+    )
+    (tmp_path / "statuses.csv").write_text("project_id,name,category\napi,With vendor,blocked\n")
+
+    done = import_(unstarted, source)
+
+    assert "To do, as the export says" in done.out, done.err
+    live = unstarted.started()
+    (blocker,) = live.ok("GET", "API-1")["blockers"]
+    assert (blocker["key"], blocker["status"], blocker["isDone"]) == ("API-7", "unknown", False)
+    assert (live.queue("blocked"), live.claim()) == (["API-1"], None)
+    live.assert_live_equals_published()
+    live.ok("DELETE", "API-1/blockers/api-7")
+    assert (live.claim(), live.claim(), live.add()) == ("API-1", None, "API-8")
+    assert live.ok("GET", "API-1")["status"] == "In Progress"

@@ -16,7 +16,7 @@ from tests.support.tracker import Tracker
 from tests.web.markup import text_of
 
 FINDINGS = {
-    "links_name_known_tasks": "gone blocks odd, but there is no gone",
+    "links_name_known_tasks": "odd blocks gone, but there is no gone",
     "no_agent_works_on_a_blocked_task": "busy-0 is in progress, but stuck (P-7) is not done",
     "no_cycle_of_blockers": "stuck (P-7) blocks stuck (P-7)",
     "no_last_event_is_missing": "lost is in Done, but its last event led to Doing",
@@ -42,7 +42,7 @@ def messy(tmp_path_factory):
     tracker.task("q", "dropped", "Cancelled")
     tracker.task("q", "orphan")
     tracker.moves("p", "lost", ["To do", "Doing"], [5])
-    for link in ("stuck busy-0", "stuck stuck", "gone odd", "dropped orphan"):
+    for link in ("stuck busy-0", "stuck stuck", "odd gone", "dropped orphan"):
         tracker.blocks(*link.split())
     for decision in ("first", "second"):
         tracker.decision(decision, "odd", 1)

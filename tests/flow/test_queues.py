@@ -185,12 +185,13 @@ def test_a_row_describes_its_task(board):
     )
 
 
-def test_a_deleted_blocker_does_not_block_and_a_quarantined_one_does(board):
-    assert queue(board, "ready", "blockers") == ["after-Done", "after-deleted", "related"]
+def test_a_missing_blocker_blocks_and_so_does_a_quarantined_one(board):
+    assert queue(board, "ready", "blockers") == ["after-Done", "related"]
     assert queue(board, "blocked", "blockers", "blockedBy") == [
         ("after-many", ["is-Doing", "low"]),
         ("after-Cancelled", ["is-Cancelled"]),
         ("after-Doing", ["is-Doing"]),
+        ("after-deleted", ["is-deleted"]),
         ("after-quarantined", ["is-quarantined"]),
     ]
 
@@ -237,10 +238,10 @@ def test_only_agents_tasks_in_progress_take_slots(summary):
 
 
 def test_the_pulse_counts_every_project(board, summary):
-    assert len(queue(board, "ready", None)) == 17
+    assert len(queue(board, "ready", None)) == 16
     assert_holds(
         summary["pulse"],
-        {"ready": 17, "awaitingReview": 5, "agentTasksInFlight": 9, "projectsAtCap": 2},
+        {"ready": 16, "awaitingReview": 5, "agentTasksInFlight": 9, "projectsAtCap": 2},
     )
 
 

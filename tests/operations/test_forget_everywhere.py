@@ -12,7 +12,7 @@ import pytest
 from pipelines.board import schema
 from pipelines.board.errors import BoardError
 from pipelines.delivery.store import open_delivery_store
-from pipelines.flow.load import RAW_TRACKER_TABLES
+from pipelines.flow.schemas import RAW_TRACKER_TABLES
 from pipelines.forgetting.erasing.steps import forgetting, request_forget
 from pipelines.operations.board_import import import_export
 from pipelines.operations.reset import reset

@@ -25,7 +25,7 @@ def clean_own_files(
 
     def clean(path: Path) -> bytes | None:
         # A file holds no run from after its day, so earlier passes cleaned the older files.
-        day = "-".join(re.findall(_DAY, path.name)[0])
+        day = "-".join(next(iter(re.findall(_DAY, path.name)), ()))
         may_be_due = work.since_ms is not None and day >= str(from_ms(work.since_ms).date())
         if not (may_be_due or work.ids):
             return None
@@ -33,7 +33,7 @@ def clean_own_files(
         lower = lines.lower()
         may_name = (
             not person.isascii() or any(s.encode() in lower for s in json_spellings(person.lower()))
-            for person in work.ids
+            for person in (id_.removeprefix("github:") for id_ in work.ids)  # Issues have logins.
         )
         return lines_without_people(lines, forgotten) if may_be_due or any(may_name) else None
 
@@ -65,6 +65,7 @@ def own_files(folder: DataFolder) -> Iterator[tuple[Path, Path]]:
     for home, lock in _own_folders(folder):
         paths = sorted(home.glob("????-??/*.jsonl"))
         yield from ((path, lock) for path in paths if _OWN_FILE_NAME.fullmatch(path.name))
+    yield from ((path, folder.source_state / "github.lock") for path in folder.all_pulled_issues())
 
 
 def _own_folders(folder: DataFolder) -> Iterator[tuple[Path, Path]]:

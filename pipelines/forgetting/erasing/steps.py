@@ -18,7 +18,7 @@ from pipelines.core.folder import DataFolder
 from pipelines.core.settings import Settings
 from pipelines.core.text import normalise_id
 from pipelines.core.times import to_ms, utc_now
-from pipelines.flow.load import RAW_TRACKER_TABLES
+from pipelines.flow.schemas import RAW_TRACKER_TABLES
 from pipelines.forgetting.erasing.board import clean_board, is_on_board
 from pipelines.forgetting.erasing.copies import clean_copies, refuse_unreadable_copies
 from pipelines.forgetting.erasing.files import clean_own_files

@@ -8,7 +8,7 @@ import polars as pl
 
 from pipelines.core.settings import Settings
 from pipelines.core.times import from_ms
-from pipelines.flow.load import RAW_TRACKER_TABLES
+from pipelines.flow.schemas import RAW_TRACKER_TABLES
 from pipelines.forgetting.erasing.rewriting import Change, copy_rows, rewriting
 from pipelines.forgetting.people import FORGOTTEN, Forgotten
 from pipelines.forgetting.rows import TIMES, values_without_people, without_people

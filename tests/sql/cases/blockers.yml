@@ -13,8 +13,9 @@ given:
     - {blocker_id: closed, task_id: t}
     - {blocker_id: quarantined, task_id: t}
     - {blocker_id: open}
-    - {task_id: t}
+    - {task_id: t, blocker_name: missing}
 expect:
+  - {task_id: t, blocker_id: missing, is_done: false}
   - {task_id: t, blocker_id: open, is_done: false}
   - {task_id: t, blocker_id: done, is_done: true}
   - {task_id: t, blocker_id: closed, is_done: true}
