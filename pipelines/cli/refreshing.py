@@ -96,11 +96,12 @@ def demo(as_of: AsOf = None, verbose: Verbose = False, directory: Directory = No
     from pipelines.cli.serving import DEFAULT_PORT
     from pipelines.demo.board import start_board
     from pipelines.demo.folder import fill_with_demo
-    from pipelines.demo.goals import write_goals
+    from pipelines.demo.goals import write_goals, write_settings
 
+    folder, clock = load_settings(directory).folder, parse_time_option(as_of) or utc_now()
+    fill_with_demo(folder, clock)
+    write_settings(folder)
     settings = load_settings(directory).without_external_io()
-    clock = parse_time_option(as_of) or utc_now()
-    fill_with_demo(settings.folder, clock)
     token = start_board(settings)
     print_line(f"Wrote 90 days of synthetic events to {settings.folder.inbox}.")
     if not run_refresh(settings, [], as_of=clock, verbose=verbose):

@@ -15,12 +15,16 @@ from pipelines.board.board import Board
 from pipelines.board.projects import list_projects
 from pipelines.core.errors import CloseoutError
 from pipelines.core.folder import BOARD_URL_VARIABLE, DataFolder
+from pipelines.core.json import Json
 from pipelines.core.settings import Settings
 from pipelines.core.times import to_ms
+from pipelines.demo.bill import write_bill
 from pipelines.demo.delivery import write_executions
+from pipelines.demo.developers import DEVELOPERS, write_developers
 from pipelines.demo.events import write_events
 from pipelines.demo.other_agents import write_other_agents
 from pipelines.demo.pull_requests import read_reviews, write_pull_requests
+from pipelines.demo.synthetic import write_rows
 from pipelines.demo.tracker import PROJECT_IDS, write_tracker
 from pipelines.warehouse.atomic_files import atomic_write, temporary_path_of
 from pipelines.warehouse.connection import connect, scalar, table_names
@@ -46,7 +50,7 @@ def fill_with_demo(folder: DataFolder, now: datetime) -> None:
         for path in _data_files(staged):
             target = folder.root / path.relative_to(staged.root)
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, target)
+            shutil.copy2(path, target)
 
 
 def _write_demo(folder: DataFolder, now: datetime) -> None:
@@ -54,9 +58,15 @@ def _write_demo(folder: DataFolder, now: datetime) -> None:
     write_other_agents(folder.inbox, to_ms(now))
     write_pull_requests(folder.inbox, read_reviews(folder.inbox, days=45), to_ms(now))
     write_executions(folder, to_ms(now))
-    # Robin has sent nothing, and so is listed as silent.
-    people = "id,name,aliases,team\nslack:U101,,,\nslack:U102,,,\nrobin,Robin,github:robin,growth\n"
-    folder.people.write_text(people, encoding="utf-8")
+    write_bill(folder.inbox, write_developers(folder.inbox, to_ms(now)), to_ms(now))
+    people: list[Json] = [
+        *({"id": d.id, "name": d.id.title(), "team": d.team, "plan": d.plan} for d in DEVELOPERS),
+        # Robin has sent nothing, and so is listed as silent.
+        {"id": "robin", "name": "Robin", "team": "growth", "aliases": "github:robin"},
+        {"id": "slack:U101"},
+        {"id": "slack:U102"},
+    ]
+    write_rows(folder.people, people)
     recent = read_reviews(folder.inbox, days=2)
     links = (f"https://github.example/{r['repo']}/pull/{r['targetPr']}" for r in recent)
     write_tracker(folder.tracker, now, list(dict.fromkeys(links)))

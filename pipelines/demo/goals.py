@@ -1,4 +1,4 @@
-"""The demo's teams, objectives and budgets."""
+"""The demo's teams, plans, objectives and budgets."""
 
 import math
 import tomllib
@@ -19,6 +19,11 @@ _RULES = "".join(
     for team, repositories in _TEAMS.items()
     for repository in repositories
 )
+_PLANS = """
+[plans.max]
+dollars_a_month = 200
+agents = ["claude-code"]
+"""
 _OBJECTIVES = """
 [[objectives]]
 name = "Reviews succeed"
@@ -34,30 +39,33 @@ target = 0.9
 """
 
 
-def write_goals(folder: DataFolder) -> None:
-    """Write the demo's labels, objectives and budgets, unless the file has the user's settings.
-
-    Call this after the refresh: budgets are sized from this month's spend, so that one is exceeded.
-    """
+def write_settings(folder: DataFolder, goals: str = "") -> bool:
+    """Write the demo's teams and plans, and any ``goals``. False if the user has settings."""
     file = folder.settings_file
     text = file.read_text(encoding="utf-8-sig") if file.exists() else ""
     before, _, rest = text.partition(_START)
     user_text = before + rest.partition(_END)[2]
     if tomllib.loads(user_text):
-        return
+        return False
+    file.write_text(f"{user_text}{_START}{_RULES}{_PLANS}{goals}{_END}", encoding="utf-8")
+    return True
 
-    def write(budgets: dict[str, float]) -> None:
+
+def write_goals(folder: DataFolder) -> None:
+    """Add objectives and budgets after the refresh. Budgets are sized so that one is exceeded."""
+
+    def write(budgets: dict[str, float]) -> bool:
         tables = "".join(
             f'\n[[budgets]]\nname = "{team.title()}"\nmatch = {{ team = "{team}" }}\n'
             f"dollars_a_month = {dollars}\n"
             for team, dollars in budgets.items()
         )
-        file.write_text(f"{user_text}{_START}{_RULES}{_OBJECTIVES}{tables}{_END}", encoding="utf-8")
+        return write_settings(folder, _OBJECTIVES + tables)
 
-    write({"payments": 1, "platform": 1})
-    payments, platform = read_report(load_settings(folder.root), Selection())["budgets"]
-    ample = math.ceil((platform["projected"] or platform["spent"]) * 1.2 / 100) * 100
-    write({"payments": _round_down(payments["spent"] * 0.95), "platform": ample})
+    if write({"payments": 1, "platform": 1}):
+        payments, platform = read_report(load_settings(folder.root), Selection())["budgets"]
+        ample = math.ceil((platform["projected"] or platform["spent"]) * 1.2 / 100) * 100
+        write({"payments": _round_down(payments["spent"] * 0.95), "platform": ample})
 
 
 def _round_down(dollars: float) -> float:

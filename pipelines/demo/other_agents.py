@@ -5,21 +5,20 @@ from pathlib import Path
 from random import Random
 
 from pipelines.core.json import Json
-from pipelines.demo.sessions import PROJECTS, Lines, rollout, transcript
+from pipelines.demo.sessions import PROJECTS, Lines, rollout
 from pipelines.demo.synthetic import DAY_MS, HOUR_MS, draw, hex_id, stamp, write_rows
 
-DAYS = 45
+DAYS = 90
 _TEAMS = ("payments", "platform", "growth")
 
 
 def write_other_agents(inbox: Path, now_ms: int) -> None:
     random, today = Random(11), now_ms - now_ms % DAY_MS
     for name, make, per_day in (
-        ("claude-code/transcripts.jsonl", transcript, 12),
-        ("codex/rollouts.jsonl", rollout, 8),
+        ("codex/rollouts.jsonl", rollout, 4),
         ("otel/triage.jsonl", partial(_trace, upgraded_ms=today - 2 * DAY_MS), 30),
         ("github/docs-writer.jsonl", _workflow_run, 6),
-        ("migrations.csv", _migration, 48),
+        ("migrations.csv", _migration, 24),
     ):
         starts = (
             today - ago * DAY_MS + random.randint(6 * HOUR_MS, 20 * HOUR_MS)
@@ -86,7 +85,7 @@ def _workflow_run(random: Random, at_ms: int) -> Lines:
 
 def _migration(random: Random, at_ms: int) -> Lines:
     """Yield a run of one of two versions. The newer fails less, costs less and is as fast."""
-    version, failures, max_dollars = random.choice((("1.0", 0.22, 1.2), ("1.1", 0.05, 0.9)))
+    version, failures, max_dollars = random.choice((("1.0", 0.22, 0.4), ("1.1", 0.05, 0.3)))
     ended = at_ms + int(random.lognormvariate(13, 0.5))
     outcome = "failed" if random.random() < failures else "ok"
     run = {
@@ -99,7 +98,7 @@ def _migration(random: Random, at_ms: int) -> Lines:
         "finishedAt": stamp(ended),
         "repository": f"acme/{random.choice(PROJECTS)}",
         "model": "demo/large-1",
-        "dollars": round(random.uniform(0.2, max_dollars), 2),
+        "dollars": round(random.uniform(0.1, max_dollars), 2),
         "label.team": random.choice(_TEAMS),
         "label.version": version,
     }

@@ -1,4 +1,4 @@
-"""Synthetic pull requests for the synthetic reviews of three repositories, as GitHub lists them."""
+"""Synthetic pull requests for the synthetic reviews, as GitHub lists them."""
 
 from collections import defaultdict
 from itertools import count
@@ -11,7 +11,7 @@ from pipelines.core.json import Json
 from pipelines.demo.synthetic import DAY_MS, HOUR_MS, MINUTE_MS, hex_id, stamp, write_rows
 from pipelines.ingest.compression import open_unpacked
 
-_REPOSITORIES = ("acme/billing", "acme/sdk", "acme/docs")
+_NOT_LOADED = "acme/mobile"  # So that some spend cannot be placed.
 _REVERT_RATES = {"approve": 0.012, "request_changes": 0.09, None: 0.05}
 _FIRST_UNREVIEWED_NUMBER = 100_000  # Above those of the reviews.
 
@@ -20,7 +20,7 @@ def write_pull_requests(inbox: Path, reviews: list[Json], now_ms: int) -> None:
     random, numbers, pulls = Random(13), count(_FIRST_UNREVIEWED_NUMBER), []
     by_pull_request = defaultdict(list)
     for review in reviews:
-        if review["repo"] in _REPOSITORIES:
+        if review["repo"] != _NOT_LOADED:
             by_pull_request[review["repo"], review["targetPr"]].append(review)
     for (repo, reviewed_number), rounds in by_pull_request.items():
         rounds.sort(key=lambda review: review["startedAt"])
@@ -30,16 +30,14 @@ def write_pull_requests(inbox: Path, reviews: list[Json], now_ms: int) -> None:
         merges = [(reviewed_number, head, rounds[-1]["verdict"]["verdict"])]
         merges += [(next(numbers), hex_id(random, 12), None)] * (random.random() < 0.07)
         for number, commit, verdict in merges:
-            pulls.append(_pull_request(random, repo, number, opened, merged, commit))
+            pull = pull_request(random, repo, number, f"change-{number}", opened, merged, now_ms)
+            pull["head"]["sha"] = commit
+            pulls.append(pull)
             if random.random() < _REVERT_RATES[verdict] * (
                 3 if merged > now_ms - 7 * DAY_MS else 1
             ):
-                at = merged + random.randint(HOUR_MS, DAY_MS)
-                revert = _pull_request(
-                    random, repo, next(numbers), at - MINUTE_MS, at, hex_id(random, 12)
-                )
-                pulls.append(revert | {"body": f"Reverts {repo}#{number}"})
-    past = [pull for pull in pulls if pull["merged_at"] <= stamp(now_ms)]
+                pulls.append(revert(random, repo, next(numbers), number, merged, now_ms))
+    past = [pull for pull in pulls if pull["created_at"] <= stamp(now_ms)]
     write_rows(inbox / "github" / "pull-requests.jsonl", past)
 
 
@@ -52,16 +50,28 @@ def read_reviews(inbox: Path, days: int) -> list[Json]:
     return [event.get("record", event) for event in events]
 
 
-def _pull_request(
-    random: Random, repo: str, number: int, opened: int, merged: int, head: str
+def pull_request(
+    random: Random, repo: str, number: int, branch: str, opened: int, merged: int | None, now: int
 ) -> Json:
+    """Return a pull request's state at ``now``, which is open until it is merged."""
+    merged_at = stamp(merged) if merged and merged <= now else None
+    repository = {"full_name": repo, "default_branch": "main"}
     return {
         "url": f"https://github.example/repos/{repo}/pulls/{number}",
         "number": number,
-        "state": "closed",
+        "state": "closed" if merged_at else "open",
         "created_at": stamp(opened),
-        **dict.fromkeys(("updated_at", "closed_at", "merged_at"), stamp(merged)),
+        "updated_at": merged_at or stamp(opened),
+        "closed_at": merged_at,
+        "merged_at": merged_at,
         "merge_commit_sha": hex_id(random, 40),
-        "head": {"ref": "change", "sha": head},
-        "base": {"ref": "main"},
+        "head": {"ref": branch, "sha": hex_id(random, 12), "repo": repository},
+        "base": {"ref": "main", "repo": repository},
     }
+
+
+def revert(random: Random, repo: str, number: int, target: int, merged: int, now: int) -> Json:
+    """Return a pull request that reverts ``target`` within a day of its merge."""
+    at = merged + random.randint(HOUR_MS, DAY_MS)
+    pull = pull_request(random, repo, number, f"undo-{target}", at - MINUTE_MS, at, now)
+    return pull | {"body": f"Reverts {repo}#{target}"}

@@ -33,7 +33,7 @@ _REQUESTERS_AND_CHANNELS = {
     ("cli:U402", "cli:terminal"): 2,
 }
 # Each model has its price in dollars per million input tokens.
-_MODELS = {("demo/medium", 2.0): 62, ("demo/large", 6.0): 23, ("demo/small", 0.5): 15}
+_MODELS = {("demo/medium", 0.4): 62, ("demo/large", 1.2): 23, ("demo/small", 0.1): 15}
 
 _STEADY_FALLBACKS = {
     "workload_unverified": 44,

@@ -54,7 +54,7 @@ def rollout(random: Random, at_ms: int) -> Lines:
         return at_ms, {"timestamp": stamp(at_ms), "type": kind, "payload": payload}
 
     project = random.choice(PROJECTS)
-    git = {"repository_url": f"https://github.example/acme/{project}.git"}
+    git = {"repository_url": f"https://github.example/acme/{project}.git", "branch": "main"}
     cwd = f"/home/demo/{project}"
     yield line("session_meta", id=hex_id(random), cwd=cwd, cli_version="0.160.0", git=git)
     for _ in range(random.randint(1, 4)):

@@ -136,7 +136,9 @@ def test_runs_without_an_outcome_are_flagged(folder):
 
 
 def test_the_demos_incident_is_flagged_on_its_first_day_and_nothing_before(demo):
-    first = alerts(demo, from_day="2026-07-12")[0]
+    cost, *others = alerts(demo, from_day="2026-07-12")
+    first = next(alert for alert in others if alert["agent"] != cost["agent"])
 
+    assert (cost["day"], cost["agent"]) == ("2026-10-03", "claude-code")
     assert (first["day"], first["metric"]) == ("2026-10-05", "warmStartShare")
     assert first["causes"][0]["name"] == "workload_unverified"

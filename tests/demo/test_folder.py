@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 
 from pipelines.core.errors import CloseoutError
-from pipelines.demo import delivery, events, other_agents, tracker
+from pipelines.demo import delivery, developers, events, other_agents, tracker
 from pipelines.demo import folder as demo_folder
 from tests.support.command import closeout
 from tests.support.events import close
@@ -17,7 +17,7 @@ NOW = datetime.fromisoformat("2026-10-09T18:00:00")
 def fill(monkeypatch, folder):
     small = partial(events.write_events, days=2, runs_per_day=10)
     monkeypatch.setattr(demo_folder, "write_events", small)
-    for module in (other_agents, delivery, tracker):
+    for module in (other_agents, developers, delivery, tracker):
         monkeypatch.setattr(module, "DAYS", 2)
     return lambda: demo_folder.fill_with_demo(folder.settings.folder, NOW)
 
