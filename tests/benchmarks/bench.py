@@ -32,6 +32,7 @@ from tests.benchmarks.producers import receiver, transcripts
 from tests.benchmarks.records import AS_OF, print_fallback_share, write_closes
 from tests.benchmarks.senders import senders
 from tests.benchmarks.sites import daily_send, many_sites
+from tests.benchmarks.spend import spend
 from tests.support.command import COMMAND
 from tests.support.folder import Folder
 from tests.support.server import serving
@@ -272,6 +273,7 @@ BENCHMARKS = {
         daily,
         against_clickhouse,
         questions,
+        spend,
         simulations,
         reading,
         shapes,
