@@ -27,7 +27,8 @@ from (
     from {{ runs }} as run
     left join {{ ref('branch_periods') }} as periods
         on run.repository = periods.source_repository and run.branch = periods.branch
-        and run.finished_at > periods.after_at and run.finished_at <= periods.until_at
+    -- A branch's periods cover all time. ClickHouse 25.8 cannot have this condition in a left join.
+    where periods.branch is null or (run.finished_at > periods.after_at and run.finished_at <= periods.until_at)
 ) as matched
 left join {{ ref('pull_request_fates') }} as pulls
     on matched.pull_repository = pulls.repository and matched.pull_number = pulls.number

@@ -52,3 +52,12 @@ periods as (
 select source_repository, branch, after_at, until_at, repository, number
 from periods
 where after_at < until_at
+
+union all
+
+select
+    source_repository, branch, max(heads.until_at) as after_at, '2200-01-01'::timestamp as until_at,
+    null::varchar as repository, null::bigint as number
+from heads
+group by source_repository, branch
+having max(heads.until_at) < '2200-01-01'::timestamp

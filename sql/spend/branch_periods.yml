@@ -1,8 +1,8 @@
 description: >
-  For each branch, the period in which its runs belong to each of its pull requests. The default branch
-  has no periods.
+  For each branch, the period in which its runs belong to each of its pull requests. A last period
+  without a pull request follows the last closing. The default branch has no periods.
 added_in: 5
-grain: [repository, number]
+grain: [source_repository, branch, after_at]
 rows_from: [pull_requests]
 columns:
   source_repository: {type: varchar, description: "The repository that holds the branch, which may be a fork."}
@@ -12,8 +12,10 @@ columns:
   repository: {type: varchar, description: The pull request's repository.}
   number: {type: bigint, description: The pull request's number.}
 audits:
-  periods_do_not_overlap:
-    description: No run can belong to two pull requests.
+  periods_cover_all_time:
+    description: A branch's periods have no gap and no overlap, so each of its runs is counted once.
     query: >
-      select repository, number from branch_periods
-      qualify after_at < lag(until_at) over (partition by source_repository, branch order by after_at)
+      select source_repository, branch from branch_periods
+      window in_order as (partition by source_repository, branch order by after_at)
+      qualify after_at is distinct from lag(until_at, 1, timestamp '1900-01-01') over in_order
+        or until_at is distinct from lead(after_at, 1, timestamp '2200-01-01') over in_order

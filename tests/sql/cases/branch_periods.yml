@@ -9,7 +9,7 @@ given:
     - {repository: a, number: 6, head_branch: main, base_branch: release, created_at: 2026-10-01}
     - {repository: a, number: 7, created_at: 2026-10-01}
     # From `gh`, which does not state the default branch.
-    - {repository: b, number: 1, head_branch: fix, base_branch: develop, updated_at: 2026-10-01}
+    - {repository: b, number: 1, head_branch: fix, base_branch: develop, updated_at: 2026-10-01, merged_at: 2026-10-01}
     - {repository: b, number: 2, head_branch: main, base_branch: develop, updated_at: 2026-10-01}
     - {repository: b, number: 3, head_branch: develop, base_branch: release, updated_at: 2026-10-01}
 expect:
@@ -17,4 +17,5 @@ expect:
   - {source_repository: a, branch: fix, after_at: 2026-10-05, until_at: 2200-01-01, repository: a, number: 3}
   - {source_repository: kim/a, branch: fix, after_at: 1900-01-01, until_at: 2200-01-01, repository: a, number: 4}
   - {source_repository: a, branch: main, after_at: 1900-01-01, until_at: 2200-01-01, repository: a, number: 6}
-  - {source_repository: b, branch: fix, after_at: 1900-01-01, until_at: 2200-01-01, repository: b, number: 1}
+  - {source_repository: b, branch: fix, after_at: 1900-01-01, until_at: 2026-10-01, repository: b, number: 1}
+  - {source_repository: b, branch: fix, after_at: 2026-10-01, until_at: 2200-01-01}

@@ -13,6 +13,7 @@ given:
     - {run_id: nowhere, branch: fix, finished_at: 2026-10-02}
   branch_periods:
     - {source_repository: a, branch: fix, after_at: 1900-01-01, until_at: 2026-10-05, repository: a, number: 1}
+    - {source_repository: a, branch: fix, after_at: 2026-10-05, until_at: 2200-01-01}
     - {source_repository: kim/a, branch: new, after_at: 1900-01-01, until_at: 2200-01-01, repository: a, number: 2}
   pull_request_fates:
     - {repository: a, number: 1, fate: reverted}
