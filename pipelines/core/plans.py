@@ -35,6 +35,14 @@ class Cost(Section, frozen=True):
         return list_dollars * (1 - self.discount.get(provider, 0))
 
 
+def plan_rows(plans: Mapping[str, Plan]) -> list[tuple[str, float, list[str]]]:
+    """Return the rows of the table ``plans``, in order."""
+    return sorted(
+        (normalise_name(name), plan.dollars_a_month, sorted(set(map(normalise_name, plan.agents))))
+        for name, plan in plans.items()
+    )
+
+
 def check_plan_names(plans: dict[str, Plan]) -> None:
     names = {normalise_name(name) for name in plans}
     if len(names) < len(plans) or any(";" in name or not name for name in names):

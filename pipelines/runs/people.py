@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from pipelines.core.goals import DIMENSIONS
+from pipelines.core.plans import plan_rows
 from pipelines.core.settings import Settings
-from pipelines.core.text import normalise_name
 from pipelines.core.zones import day_start
 from pipelines.forgetting.people import read_forgotten
 from pipelines.ingest.people_file import read_people
@@ -74,9 +74,7 @@ def _fill_people(settings: Settings, connection: Connection, _clock: datetime) -
 
 
 def _fill_plans(settings: Settings, connection: Connection, _clock: datetime) -> None:
-    for name, plan in settings.plans.items():
-        agents = sorted(set(map(normalise_name, plan.agents)))
-        row = [normalise_name(name), plan.dollars_a_month, agents]
+    for row in plan_rows(settings.plans):
         connection.execute("insert into plans values (?, ?, ?)", row)
 
 

@@ -166,6 +166,11 @@ def test_the_bill_keeps_to_utc_days_and_to_readers_of_the_whole_folder(team):
         ask(reconcile, team.settings.for_sender("ada"), Selection(), "duckdb")
 
 
+def test_a_plan_that_no_refresh_has_seen_gives_no_figure(team):
+    with pytest.raises(CloseoutError, match="has changed since the last refresh"):
+        answer(team, '[plans.gold]\ndollars_a_month = 9\nagents = ["codex"]')
+
+
 def test_each_linked_figure_equals_its_list(team):
     team.configure(PLANS + "[cost]\ndiscount = { openai = 0.5 }")
     with client_on(team) as client:

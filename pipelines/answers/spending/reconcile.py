@@ -35,6 +35,11 @@ _BILLS = {
     "openai": ("OpenAI", "its costs, as JSON or CSV"),
     "cursor": ("Cursor", "the usage CSV"),
 }
+_OTHER_TITLES = {
+    "anthropic-priority": "Anthropic's Priority Tier",
+    "openrouter": "OpenRouter",
+    "other": "other providers",
+}
 _SERIES = [Series("Billed", "series-2"), Series("Counted", "series-1")]
 _NO_BILL = (
     "Put Anthropic's cost report or Console CSV, OpenAI's costs or Cursor's usage CSV in the inbox,"
@@ -61,7 +66,9 @@ def reconcile_page(result: Reconciliation, links: Links, _settings: Settings) ->
 
 
 def _title(provider: str | None) -> str:
-    return _BILLS[provider][0] if provider in _BILLS else provider or ""
+    if provider in _BILLS:
+        return _BILLS[provider][0]
+    return _OTHER_TITLES.get(provider or "") or (provider or "").capitalize()
 
 
 def _signed(amount: float | None, plus: str = "") -> str:

@@ -8,6 +8,7 @@ from typing import Annotated, TypedDict, TypeVar
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.json import Json
+from pipelines.core.plans import plan_rows
 from pipelines.core.settings import Settings
 from pipelines.core.zones import UTC_ZONE
 from pipelines.report.aggregates import Aggregates
@@ -82,6 +83,8 @@ def reconcile(snapshot: Readable, settings: Settings, scope: Scope) -> Reconcili
     """Compare all runs with the bills, by UTC day. Only what is paid follows filters and zone."""
     if not has_bill_tables(snapshot):
         raise CloseoutError(_UNAVAILABLE)
+    if sorted(snapshot.execute("from plans").fetchall()) != plan_rows(settings.plans):
+        raise CloseoutError("`[plans]` has changed since the last refresh. Run `closeout refresh`.")
     payments = plans.Payments(Aggregates(snapshot, scope), settings)
     span = [scope.days[0], scope.days[-1]]
     in_utc = Aggregates(snapshot, replace(scope.unfiltered(), time_zone=UTC_ZONE).over(*span))
