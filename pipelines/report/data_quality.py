@@ -12,7 +12,7 @@ from pipelines.report.engines import sites_of
 from pipelines.report.figures import Instant, describe, row_as, stated_total
 from pipelines.report.scope import require_one_of
 from pipelines.sites.manifests import FAILED_WRITES, folder_counts
-from pipelines.warehouse.connection import Connection, Readable, records, scalar, table_names
+from pipelines.warehouse.connection import Connection, Readable, records, scalar
 from pipelines.warehouse.snapshots import refresh_clock
 
 MAX_ROWS = 100
@@ -121,15 +121,13 @@ def failed_writes(snapshot: Readable) -> FailedWrites | None:
 def data_quality(snapshot: Connection, paged: str = "badLines", page: int = 1) -> Json:
     """Return the Data page's content: page ``page`` of the list ``paged``, page 1 of the others."""
     require_one_of("list", paged, LISTS)
-    # A snapshot of an earlier release lacks this table.
-    empty = {} if "dropped_logs" in table_names(snapshot) else {"droppedLogs": "select 1 limit 0"}
     return {
         **freshness(snapshot),
         "data": data_counts(snapshot),
         "pullRequests": scalar(snapshot, "select count(*) from pull_requests"),
         **{
             name: _read_page(snapshot, sql, page if name == paged else 1)
-            for name, sql in (LISTS | empty).items()
+            for name, sql in LISTS.items()
         },
     }
 

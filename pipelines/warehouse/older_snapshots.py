@@ -70,6 +70,7 @@ _AS_FORMAT_5 = {
             0 as long_calls
         limit 0
     """,
+    "dropped_logs": "select '' as service, '' as sender, 0 as records limit 0",
     "run_labels": "select *, 'run' as source from {old}.run_labels",
     "unattributed_usage": """
         select

@@ -52,6 +52,7 @@ def load_with_old_release(folder, monkeypatch):
     def load_with_old_release():
         with monkeypatch.context() as patch:
             patch.setattr(batches, "decode_event", old_decode_event)
+            patch.setattr(batches, "_decode_if_all_clean", lambda lines: None)
             patch.setattr(inputs, "FORMATS", replace(inputs.FORMATS, revision="old"))
             patch.setattr(files, "MAX_LINE_BYTES", 1000)
             folder.load()
