@@ -17,6 +17,7 @@ from pipelines.flow.vocabulary import PRIORITIES
 MAX_BODY_BYTES = 128 * 1024
 MAX_WAIT_SECONDS = 60
 MAX_TEXT_LENGTH = 4000
+MAX_DESCRIPTION_LENGTH = 20_000
 _MAX_DEPTH = 4
 
 Name = Annotated[str, Meta(min_length=1, max_length=200)]

@@ -91,6 +91,7 @@ tasks = _table(
     is_agent_wip=Boolean,
     rank=Integer,  # The priority as a number: 0 is URGENT.
     deadline_at=DateTime,
+    description=Text,  # Last, so that SQLite reads the other columns without passing it.
 )
 links = _table("links", {"task_id": ID, "blocker_id": ID})
 decisions = _table(
@@ -107,6 +108,17 @@ decisions = _table(
     closed_by=ID,
     closed_at=DateTime,
     is_announced=Boolean,
+)
+# A person's verdicts on tasks in review. `pr_link` is the pull request that was reviewed.
+verdicts = _table(
+    "verdicts",
+    {"number": NUMBER},
+    task_id=ID,
+    is_approved=Boolean,
+    note=Text,
+    pr_link=Text,
+    reviewer_id=ID,
+    at=DateTime,
 )
 flow_events = _table(
     "flow_events",
@@ -145,10 +157,10 @@ audit = _table(
 # The columns that can name a person, for `closeout forget`.
 USER_COLUMNS = (
     *(tokens.c.user_id, tasks.c.assignee_id, decisions.c.asked_by, decisions.c.closed_by),
-    *(flow_events.c.assignee_id, flow_events.c.actor_id, audit.c.user_id),
+    *(flow_events.c.assignee_id, flow_events.c.actor_id, audit.c.user_id, verdicts.c.reviewer_id),
 )
 TEXT_COLUMNS = (
-    *(users.c.name, projects.c.name, tasks.c.title),
+    *(users.c.name, projects.c.name, tasks.c.title, tasks.c.description, verdicts.c.note),
     *(decisions.c.question, decisions.c.options, decisions.c.answer),
 )
 AUDITED_USERS = ("userId", "assigneeId", "askedBy")  # Keys in the audit's details.
@@ -157,6 +169,8 @@ READY_ORDER = (tasks.c.rank, tasks.c.deadline_at, tasks.c.created_at, tasks.c.id
 
 Index("tasks_waiting", tasks.c.project_id, tasks.c.is_waiting, *READY_ORDER)
 Index("tasks_in_flight", tasks.c.project_id, tasks.c.is_agent_wip)
+Index("tasks_by_status", tasks.c.project_id, tasks.c.status, *READY_ORDER)
+Index("tasks_by_assignee", tasks.c.project_id, tasks.c.assignee_id)
 Index("tasks_by_key", tasks.c.lower_key)
 Index("tasks_by_claim", tasks.c.claim_key)
 Index("tasks_by_lease", tasks.c.lease_expires_at)
@@ -164,6 +178,7 @@ Index("tokens_by_hash", tokens.c.hash, unique=True)
 Index("links_by_blocker", links.c.blocker_id)
 Index("decisions_by_task", decisions.c.task_id)
 Index("decisions_by_state", decisions.c.state)
+Index("verdicts_by_task", verdicts.c.task_id)
 Index("flow_events_by_task", flow_events.c.task_id)
 Index("events_by_task", events.c.task_id)
 Index("audit_by_task", audit.c.task_id)

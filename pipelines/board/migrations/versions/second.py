@@ -1,4 +1,4 @@
-"""Format 2 adds who made a move, the review gate, the status for claims, and senders' tokens."""
+"""Format 2 adds descriptions, verdicts, who made a move, the claims' status and sender tokens."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,6 +13,21 @@ def upgrade() -> None:
     op.add_column("statuses", sa.Column("is_claim_target", sa.Boolean))
     op.add_column("tasks", sa.Column("was_in_review", sa.Boolean))
     op.add_column("tasks", sa.Column("merge_note", sa.Text))
+    op.add_column("tasks", sa.Column("description", sa.Text))
+    ready_order = ["rank", "deadline_at", "created_at", "id"]
+    op.create_index("tasks_by_status", "tasks", ["project_id", "status", *ready_order])
+    op.create_index("tasks_by_assignee", "tasks", ["project_id", "assignee_id"])
+    op.create_table(
+        "verdicts",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("task_id", _ID),
+        sa.Column("is_approved", sa.Boolean),
+        sa.Column("note", sa.Text),
+        sa.Column("pr_link", sa.Text),
+        sa.Column("reviewer_id", _ID),
+        sa.Column("at", sa.DateTime),
+    )
+    op.create_index("verdicts_by_task", "verdicts", ["task_id"])
     op.add_column("tokens", sa.Column("suspended_at", sa.DateTime))
     op.add_column("tokens", sa.Column("is_shared", sa.Boolean))
     op.add_column("tokens", sa.Column("last_seen_at", sa.DateTime))
