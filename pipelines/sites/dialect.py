@@ -135,6 +135,8 @@ def _translate_function(node: exp.Expr) -> exp.Expr:
                 expressions=levels,
                 params=[values, _call("toUInt64", weights)],
             )
+        case exp.Median():  # ClickHouse's own `median` takes a sample.
+            return _call("quantileExactInclusive", node.this)
         case exp.IntDiv():
             return _call("intDiv", node.this, node.expression)
         case exp.Lower():

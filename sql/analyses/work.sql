@@ -42,37 +42,37 @@ dimensions as (
     select 'all' as dimension union all select 'team' union all select 'repository' union all select 'model'
 ),
 
--- `lasting` is the range's placed spend. `merged` is all spend on what was merged in the range.
-counted as (
-    select 'lasting' as figure, * from spent where day is not null and fate <> 'unknown'
-    union all
-    select 'merged' as figure, * from spent where is_merged_in_range
-),
-
-by_pull as (
+by_pull as materialized (
     select
-        figure,
         dimension,
         coalesce(
             case dimension when 'team' then chosen when 'repository' then repository when 'model' then model else '' end,
             'not recorded'
         ) as name,
-        pull_repository,
-        pull_number,
-        figure = 'merged' or has_lasted as is_counted,
-        {% for name in sums %}sum({{ name }}) as {{ name }}{{ ", " if not loop.last }}{% endfor %}
-
-    from counted cross join dimensions
+        pull_repository, pull_number, has_lasted, is_merged_in_range,
+{% for name in sums %}
+        sum(if(day is null, null, {{ name }})) as in_range_{{ name }},
+        sum({{ name }}) as {{ name }}{{ "," if not loop.last }}
+{% endfor %}
+    from spent cross join dimensions
+    where fate <> 'unknown' and (day is not null or is_merged_in_range)
     group by 1, 2, 3, 4, 5, 6
 ),
 
--- Twice the place of a median's one or two values is between the count and the count plus 2.
-ranked as (
+-- `lasting` is the range's placed spend. `merged` is all spend on what was merged in the range.
+figures as (
     select
-        *,
-        2 * row_number() over (partition by figure, dimension, name order by cost_usd nulls last)
-            - count(cost_usd) over (partition by figure, dimension, name) as from_middle
+        'lasting' as figure, dimension, name, has_lasted as is_counted
+        {%- for name in sums %}, in_range_{{ name }} as {{ name }}{% endfor %}
+
     from by_pull
+    where in_range_runs is not null
+
+    union all
+
+    select 'merged' as figure, dimension, name, true as is_counted, {{ sums | join(", ") }}
+    from by_pull
+    where is_merged_in_range
 ),
 
 costliest_pulls as (
@@ -116,10 +116,10 @@ select {{ row("group", dict(
     name="name",
     pulls="sum(if(is_counted, 1, 0))::bigint",
     priced_pulls="count(if(is_counted, cost_usd, null))::bigint",
-    median_usd="avg(if(from_middle between 0 and 2, cost_usd, null))",
+    median_usd="median(cost_usd::double)",
 )) }}
-from ranked
-group by ranked.figure, ranked.dimension, ranked.name
+from figures
+group by figures.figure, figures.dimension, figures.name
 
 union all select * from costliest_pulls
 union all select * from costliest_branches

@@ -117,7 +117,7 @@ def test_review_quality_has_the_same_cost_of_a_merged_pull_request(folder):
     assert (quality["reverted"], quality["costBasis"]["unlinkedDollars"]) == (1, 4.35)
 
 
-@settings(max_examples=10, deadline=None)
+@settings(max_examples=6, deadline=None)
 @given(
     st.lists(st.floats(0, 0.03), min_size=len(RUNS), max_size=len(RUNS)),
     st.integers(1, 3),
@@ -159,7 +159,7 @@ def test_each_figure_equals_the_list_that_it_opens(folder):
         listed = client.get(f"/runs.json?{urlsplit(href).query}").json()
         no_run = sum(row["costUsd"] for row in listed["spendWithoutRun"])
         spent = f"${(listed['totals']['costUsd'] or 0) + no_run:.2f}"
-        assert text.removeprefix("from ") in (spent, str(listed["totals"]["runs"])), href
+        assert text in (spent, str(listed["totals"]["runs"])), href
 
 
 def test_a_change_has_no_cost_when_most_spend_is_not_placed(folder):

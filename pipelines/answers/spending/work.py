@@ -84,6 +84,11 @@ def _caveat(unpriced: Unpriced, without_run: float = 0) -> str:
     return spend_caveat(unpriced["unpricedTokens"], unpriced["runsWithoutCost"], no_run)
 
 
+def _cost_cell(spent: float | None, href: str | None, unpriced: Unpriced) -> Cell:
+    """Without links, as in a terminal, each row would get a footnote. The tiles say it once."""
+    return figure_cell(spent, dollars, href, _caveat(unpriced) if href else "")
+
+
 def _fate_cell(result: Work, fate: str, links: Links) -> Cell:
     """The dollars of a fate, or of a reason why the fate is unknown."""
     spent = result["byFate"] | result["unknownBecause"]
@@ -131,14 +136,14 @@ def _tiles(result: Work, links: Links) -> list[Tile]:
             "Cost of a change that lasted",
             dollars(lasting["dollarsEach"]) if is_known else "not known",
             join_present("; ", changes, f"rests on {placed}", _caveat(lasting)),
-            aside=Cell(f"from {dollars(lasting['placedDollars'])}", links.runs(fate=PLACED)),
+            aside=Cell(f"of {dollars(lasting['placedDollars'])} in all", links.runs(fate=PLACED)),
         ),
         Tile(
             "mergedPullRequest",
             "Cost of a merged pull request",
             dollars(merged["median"]) if is_known else "not known",
             of_merged,
-            aside=Cell(f"from {dollars(merged['dollars'])}", _merged_runs(result, links))
+            aside=Cell(f"of {dollars(merged['dollars'])} in all", _merged_runs(result, links))
             if merged["priced"]
             else None,
         ),
@@ -157,7 +162,7 @@ def _fate_card(result: Work, links: Links) -> Card:
         "Runs": lambda fate: figure_cell(result["runsByFate"][fate], number, links.runs(fate=fate)),
     }
     subtitle = "Each run's cost, by what has become of its pull request so far."
-    return Card("fates", "Spend by fate", subtitle, [Table.of(_FATES, columns)], True)
+    return Card("fates", "Spend by fate", subtitle, [Table.of(_FATES, columns, stacks=True)], True)
 
 
 def _days_card(result: Work, links: Links) -> Card | None:
@@ -223,11 +228,11 @@ def _groups_card(result: Work, name: str, groups: list[WorkGroup], links: Links)
 def _cost_cells(result: Work, costs: WorkCosts, links: Links) -> list[Cell | str]:
     merged, lasting = costs["mergedPullRequest"], costs["lastingChange"]
     return [
-        figure_cell(lasting["placedDollars"], dollars, links.runs(fate=PLACED), _caveat(lasting)),
+        _cost_cell(lasting["placedDollars"], links.runs(fate=PLACED), lasting),
         number(lasting["changes"]),
         dollars(lasting["dollarsEach"]),
         number(merged["withRuns"]),
-        figure_cell(merged["dollars"], dollars, _merged_runs(result, links), _caveat(merged)),
+        _cost_cell(merged["dollars"], _merged_runs(result, links), merged),
         dollars(merged["median"]),
         dollars(merged["mean"]),
     ]
@@ -240,9 +245,7 @@ def _costliest_cards(result: Work, links: Links) -> list[Card | None]:
         columns: Columns[Any] = {
             heading: name,
             "Runs": lambda entry: figure_cell(entry["runs"], number, name(entry).href),
-            "Cost": lambda entry: figure_cell(
-                entry["dollars"], dollars, name(entry).href, _caveat(entry)
-            ),
+            "Cost": lambda entry: _cost_cell(entry["dollars"], name(entry).href, entry),
         }
         key, title = plural.replace(" ", "-"), f"The costliest {plural}"
         table = Table.of(entries, columns)
