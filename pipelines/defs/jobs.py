@@ -50,29 +50,28 @@ def build_jobs(
     return jobs
 
 
-def _job_options(settings: Settings) -> dict[str, Any]:
-    """Return the options of a job that needs no warehouse, and so never waits for a refresh."""
-    resources = {"io_manager": dg.mem_io_manager, "run_claim": RunLock(settings=settings)}
-    return {"executor_def": dg.in_process_executor, "resource_defs": resources}
+def _resources(settings: Settings) -> dict[str, object]:
+    """Return the resources of a job that needs no warehouse, and so never waits for a refresh."""
+    return {"io_manager": dg.mem_io_manager, "run_claim": RunLock(settings=settings)}
 
 
 def _digest_job(settings: Settings) -> dg.JobDefinition:
     @dg.op(required_resource_keys={"run_claim"})
     def send_weekly_summary(context: dg.OpExecutionContext) -> None:
-        from pipelines.notify.digest import send_digest
+        from pipelines.notify import digest
         from pipelines.operations.boards import sender_contacts
 
-        sending = send_digest(settings, sender_contacts(settings), utc_now())
+        sending = digest.send_digest(settings, sender_contacts(settings), utc_now())
         if sending.errors:
             raise dg.Failure(" ".join(sending.errors))
         context.add_output_metadata({"destinations": len(sending.sent_to)})
 
-    @dg.job(name="send_digest", **_job_options(settings))
-    def digest() -> None:
+    @dg.job(executor_def=dg.in_process_executor, resource_defs=_resources(settings))
+    def send_digest() -> None:
         """Sends last week's summary to each destination that has not had it."""
         send_weekly_summary()
 
-    return digest
+    return send_digest
 
 
 def _delivery_sweep_job(settings: Settings) -> dg.JobDefinition:
@@ -86,7 +85,7 @@ def _delivery_sweep_job(settings: Settings) -> dg.JobDefinition:
             context.log.warning(problem)
         context.add_output_metadata({key: v for key, v in vars(tick).items() if isinstance(v, int)})
 
-    @dg.job(**_job_options(settings))
+    @dg.job(executor_def=dg.in_process_executor, resource_defs=_resources(settings))
     def sweep_checks() -> None:
         """Delivers the verdicts that GitHub does not have yet."""
         deliver_pending_verdicts()
