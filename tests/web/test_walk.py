@@ -26,8 +26,8 @@ VIEWS = [
     "from=2026-10-08&tz=America/Los_Angeles&requester=ada&label=team:t1&label=team:t3&by=surface",
 ]
 AVERAGES = ("Cost of a run", "Cost of a review", "For a success")
-# These say that they hold whatever the view: a goal's runs, and all the runs of a pull request.
-OWN_VIEW = {"objective", "budget", "onPullRequest"}
+# These say that they hold whatever the view: a goal's runs, a pull request's, and a bill's.
+OWN_VIEW = {"objective", "budget", "onPullRequest", "billedModel"}
 PARTIAL = r"leaves out [\d,]+ runs?|[\d,]+ tokens? unpriced|with no run|from [\d,]+ of [\d,]+ \w+"
 
 
@@ -38,8 +38,10 @@ class Reader:
         self.checked_list = cache(self._checked_list)
 
     def tabs(self, view):
-        """Each tab's address and page, as reached from Usage."""
+        """Each tab's and sub-tab's address and page, as reached from Usage."""
         links = self.page(f"/metrics?{view}").one("nav").all("a")
+        (spend,) = [self.page(link.get("href")) for link in links if link.text == "Spend"]
+        links += spend.one("div", "sub-tabs").all("a")
         return {link.get("href"): self.page(link.get("href")) for link in links}
 
     def list_behind(self, figure):
@@ -114,6 +116,8 @@ def test_each_figure_equals_its_list_and_says_what_it_rests_on(reader, view):
         caveats = re.findall(PARTIAL, repetition(figure, reader.list_behind(figure)))
         if figure.card == "spend":  # A chart has one caveat for all its bars.
             assert not caveats or "In this range:" in figure.beside, figure
+        elif figure.card in ("coverage", "paid"):  # The bill's page has its caveats in notes.
+            continue
         elif not figure.card.startswith(("budget-", "differences", "pull-requests")):
             assert all(caveat in figure.beside for caveat in caveats), (figure, caveats)
 
@@ -141,7 +145,7 @@ def test_every_link_and_form_keeps_the_view(reader, view):
         assert f"Refreshed {_clock_in(chosen.get('tz'))}" in page.one("header").text, url
         for link in page.all("a"):
             address = urlsplit(link.get("href") or "")
-            kept = dict(parse_qsl(address.query))
+            kept = dict(parse_qsl(address.query.replace("month=", "from=")))  # Either is a range.
             is_page = address.path.startswith(("/metrics", "/runs")) and link.text != "Reset"
             if is_page and not OWN_VIEW & kept.keys() and "/data.json" not in address.path:
                 assert lasting - {"to"} <= kept.keys(), (url, link.text, kept)

@@ -6,7 +6,6 @@ from itertools import accumulate
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Banner, Card, Cell, Note, Page, Step, Table, Waterfall
 from pipelines.core.settings import Settings
-from pipelines.core.text import pluralize
 from pipelines.core.wording import dollars, format_time, percent
 from pipelines.report.spending.why.answer import TEAM
 from pipelines.report.spending.why.sentences import FACTOR_TITLES, describe_mover
@@ -70,7 +69,8 @@ def why_page(result: Why, links: Links, settings: Settings) -> Page:
         ]
     if result["problem"]:  # A picture of the factors would show the gap as a cause.
         rows = [
-            [name, Cell(dollars(spent), href if spent else None)] for name, spent, href in totals
+            [name, Cell(dollars(spent), href if spent else None, result["caveats"][key])]
+            for (name, spent, href), key in zip(totals, ("before", "after"), strict=True)
         ]
         loaded = Card(
             "loaded", "What is loaded", "", [Table(["Period", "Cost"], rows), *notes], True
@@ -129,11 +129,9 @@ def _notes(result: Why) -> Iterator[str]:
         yield "The range has not ended, so it is compared with the same part of the period before."
     if result["placedShare"] is not None and not result["problem"]:
         yield f"The five factors rest on {percent(result['placedShare'])} of the spend."
-    if any((unpriced := result["unpricedTokens"]).values()):
-        yield (
-            f"Left out because they have no price: {pluralize(int(unpriced['after']), 'token')} in"
-            f" this range, and {unpriced['before']:,} before."
-        )
+    for key, title in (("before", "Before"), ("after", "This range")):
+        if result["caveats"][key] and not result["problem"]:  # Else they are beside the totals.
+            yield f"{title}: {result['caveats'][key]}."
 
 
 def _signed(change: float) -> str:

@@ -8,8 +8,9 @@ from typing import TypeVar
 from pipelines.core.settings import Settings
 from pipelines.core.times import iso
 from pipelines.core.vocabulary import NOT_RECORDED
-from pipelines.core.wording import dollars
+from pipelines.core.wording import dollars, spend_caveat
 from pipelines.models.sql_files import model_sql
+from pipelines.report import cost
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.figures import Rows, display_name, group_rows, total
 from pipelines.report.scope import ONE_DAY, Scope
@@ -120,9 +121,16 @@ def why(snapshot: Readable, settings: Settings, scope: Scope) -> Why:
         "unexplained": round(change - sum(mover["explained"] for mover in movers), 2) + 0.0,
         "placedShare": round(min(sum(placed) / spent, 1.0), 6) if spent else None,
         "unpricedTokens": {"before": unpriced[0], "after": unpriced[1]},
+        "caveats": {"before": _caveat(before), "after": _caveat(after)},
     }
     result["sentence"] = why_sentence(result)
     return result
+
+
+def _caveat(period: Period) -> str:
+    spent = cost.spend(period.rows)
+    lacking = int(spent["unpricedTokens"]), int(spent.get("runsWithoutCost", 0))
+    return spend_caveat(*lacking, spent.get("withoutRun"))
 
 
 def explain_change(

@@ -55,3 +55,7 @@ class Why(ReportedScope, BeforeAndAfter):
         float | None, describe("The share of both periods' spend that is not in `other`.")
     ]
     unpricedTokens: Annotated[BeforeAndAfter, describe("Tokens that no figure here includes.")]
+    caveats: Annotated[
+        dict[str, str],
+        describe("For `before` and `after`: what it leaves out, and what has no run."),
+    ]
