@@ -40,10 +40,11 @@ class Request:
 
 def stages_of(settings: Settings) -> list[str]:
     """List the stages that this data folder uses, in order. Runs come first, and servers last."""
-    folder = settings.folder
+    folder, github = settings.folder, settings.sources.github
     optional = {
         DELIVERY_PART: settings.delivery or folder.delivery_store.exists(),
-        FLOW_PART: has_flow(folder),
+        # The stages are chosen before the first pull has written any issues.
+        FLOW_PART: has_flow(folder) or (github and github.issues),
         MODELS: user_model_files(folder),
         SITE: settings.site,
     }

@@ -24,7 +24,7 @@ def table_named_by(path: Path) -> str | None:
 
 def may_be_an_export(path: Path) -> bool:
     is_hidden = path.name.startswith((".", "~$"))  # Excel names its lock files with ~$.
-    return path.suffix.lower() in SUFFIXES and not is_hidden and not path.is_dir()
+    return path.suffix.lower() in SUFFIXES and not is_hidden and path.is_file()
 
 
 def has_flow(folder: DataFolder) -> bool:

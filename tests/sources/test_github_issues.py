@@ -103,8 +103,8 @@ def test_pulled_issues_fill_the_queues_and_forget_reaches_them(folder, github, p
     github.add(9, assignees=[{"login": "kimex"}])
     pull = Puller(folder, "github")
 
-    assert (pull().events, pull().events) == (8, 0)
-    folder.refresh_flow()
+    assert "Tracker: 8 tasks" in closeout("refresh", "--dir", folder.root).out
+    assert pull().events == 0
 
     data = folder.settings.folder
     assert [row["key"] for row in read_queue(data, "ready")] == ["api#1", "api#4"]

@@ -57,9 +57,10 @@ def _is_own_table(table: str, names: set[str]) -> bool:
 
 def read_issues(path: Path, name: str) -> list[Issue]:
     """Read one export. Raises RefusedExportError unless it is empty or has a usable issue."""
-    if not (reader := reader_of(path)):
-        raise RefusedExportError(_NOT_AN_EXPORT)
     try:
+        if not (reader := reader_of(path)):
+            path.open("rb").close()  # The cause may be that the file cannot be opened.
+            raise RefusedExportError(_NOT_AN_EXPORT)
         issues = list(reader(path))
     except OSError as error:
         raise RefusedExportError(f"it cannot be read: {error.strerror or error}") from None
