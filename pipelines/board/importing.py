@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from pipelines.board import schema
 from pipelines.board.board import Board
+from pipelines.board.bodies import MAX_DESCRIPTION_LENGTH
 from pipelines.board.errors import BoardError, conflict
 from pipelines.board.projects import key_prefix
 from pipelines.board.readiness import derived_columns
@@ -17,6 +19,7 @@ from pipelines.board.workflows import add_missing_stages, save_workflow
 from pipelines.warehouse.connection import Connection, records
 
 _NUMBERED_KEY = re.compile(r"(.+)-([0-9]{1,15})")
+_CUT_NOTE = "\n\n(The rest is in the tracker.)"
 _STATUSES = """
     with names as (
         select project_id, name, sort_order, line, true as is_declared from raw_statuses
@@ -90,7 +93,9 @@ class ImportCounts:
     decisions: int
 
 
-def import_tracker(built: Connection, board: Board) -> tuple[ImportCounts, list[Row]]:
+def import_tracker(
+    built: Connection, board: Board, descriptions: Mapping[str, str]
+) -> tuple[ImportCounts, list[Row]]:
     """Copy the flow tables in ``built`` to the board, in one transaction.
 
     Returns the row counts, and each project's statuses with the meanings that they were assigned.
@@ -108,6 +113,8 @@ def import_tracker(built: Connection, board: Board) -> tuple[ImportCounts, list[
             return rows
 
         tasks, statuses = read(_TASKS), read(_STATUSES)
+        for task in tasks:
+            task["description"] = _shorten(descriptions.get(task["id"], "")) or None
         _refuse_existing_ids(session, schema.tasks, tasks, "task")
         _add_projects(session, projects, statuses, tasks)
         _reserve_keys(session, [link["blocker_id"] for link in read(_UNKNOWN_BLOCKERS)])
@@ -135,6 +142,12 @@ def import_tracker(built: Connection, board: Board) -> tuple[ImportCounts, list[
         ]
     board.store.analyze()
     return ImportCounts(len(projects), len(tasks), *counts), status_meanings
+
+
+def _shorten(description: str) -> str:
+    if len(description) <= MAX_DESCRIPTION_LENGTH:
+        return description
+    return description[: MAX_DESCRIPTION_LENGTH - len(_CUT_NOTE)] + _CUT_NOTE
 
 
 def _reserve_keys(session: Session, keys: list[str]) -> None:

@@ -76,8 +76,11 @@ def replace_export_records(
     )
 
 
-def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) -> None:
-    """Load each changed export. A refused export is logged, and its table keeps its old rows."""
+def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) -> list[Issue]:
+    """Load each changed export. A refused export is logged, and its table keeps its old rows.
+
+    Returns any issues that were loaded from tools' exports, whose descriptions are not stored.
+    """
     prepare_tracker_tables(connection)
     exports, changing = wait_for_exports(folder)
     ledger = {row["file"]: row for row in records(connection, f"from {_EXPORTS}")}
@@ -110,9 +113,12 @@ def load_tracker(connection: Connection, folder: DataFolder, clock: datetime) ->
     is_same = before == {e.name for e in from_tools} and all(
         _is_loaded(e, ledger) for e in from_tools
     )
+    issues = []
     if from_tools and not is_same and "tasks" not in tables.values():
-        _load_tools_exports(connection, folder, from_tools, changing, {*tables.values()}, clock)
+        with_files = set(tables.values())
+        issues = _load_tools_exports(connection, folder, from_tools, changing, with_files, clock)
     unify_project_ids(connection)
+    return issues
 
 
 def _sort_exports(
@@ -151,7 +157,7 @@ def _load_tools_exports(
     changing: set[str],
     tables_with_files: set[str],
     clock: datetime,
-) -> None:
+) -> list[Issue]:
     """Load the exports of Jira, Linear and GitHub as one, or none if any of them is refused."""
     issues: dict[str, list[Issue]] = {}
     for export in sorted(exports, key=lambda export: export.modified_ns):
@@ -167,13 +173,15 @@ def _load_tools_exports(
             _record_read(
                 connection, export.name, "tasks", clock, refusal=refusal.reason, **last_good
             )
-    if len(issues) == len(exports):
-        with transaction(connection):
-            latest = latest_copies(chain.from_iterable(issues.values()))
-            store_issues(connection, latest, read_forgotten(folder), clock, tables_with_files)
-            for export in exports:
-                read_now = _version(export) | {"events_read": len(issues[export.name])}
-                _record_read(connection, export.name, "tasks", clock, **read_now)
+    if len(issues) < len(exports):
+        return []
+    latest = latest_copies(chain.from_iterable(issues.values()))
+    with transaction(connection):
+        store_issues(connection, latest, read_forgotten(folder), clock, tables_with_files)
+        for export in exports:
+            read_now = _version(export) | {"events_read": len(issues[export.name])}
+            _record_read(connection, export.name, "tasks", clock, **read_now)
+    return latest
 
 
 def _record_read(db: Connection, file: str, table: str, clock: datetime, **more: object) -> None:

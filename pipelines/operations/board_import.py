@@ -20,6 +20,7 @@ from pipelines.core.times import utc_now
 from pipelines.flow.exports import may_be_an_export, table_named_by
 from pipelines.flow.load import load_tracker, prepare_tracker_tables
 from pipelines.flow.published_warnings import read_flow_warnings
+from pipelines.forgetting.people import read_forgotten
 from pipelines.operations.parts import flow_part
 from pipelines.operations.warehouse_format import open_warehouse
 from pipelines.warehouse.access import has_warehouse
@@ -29,6 +30,9 @@ from pipelines.warehouse.connection import Connection, connect, records, table_n
 from pipelines.warehouse.frames import append, read_frame
 
 MAX_BAD_ROWS_SHOWN = 5
+_DROP_STATUSES_OF_OTHER_PROJECTS = (
+    "delete from raw_statuses where project_id not in (select project_id from raw_tasks)"
+)
 
 
 @dataclass(frozen=True)
@@ -55,12 +59,14 @@ def import_export(
         with connect(staging.warehouse) as connection:
             prepare_tracker_tables(connection)
             append(connection, "raw_flow_events", _earlier_flow_events(settings, on_wait))
-            load_tracker(connection, staging, clock)
+            issues = load_tracker(connection, staging, clock)
             if not records(connection, "from raw_tracker_files where tracker_table = 'tasks'"):
                 raise CloseoutError(
                     f"{source} must be a folder with a tasks.csv, .jsonl or .parquet, or an export"
                     " of Jira, Linear or GitHub."
                 )
+            if issues:  # One `statuses` file can serve several exports.
+                connection.execute(_DROP_STATUSES_OF_OTHER_PROJECTS)
             skipped = _check_bad_rows(connection, skip_bad_rows)
             part = flow_part(settings)
             built = BuildFiles(connection, staging).connection(part.name)
@@ -68,7 +74,9 @@ def import_export(
                 for check, finding in turn.findings:
                     if check.is_blocking and not finding.passed:
                         raise CloseoutError(f"Nothing was imported: {check.name} failed.")
-            imported, statuses = import_tracker(built, Board(settings, may_create=True))
+            forgotten, board = read_forgotten(staging), Board(settings, may_create=True)
+            descriptions = {issue.id: forgotten.scrub(issue.description) for issue in issues}
+            imported, statuses = import_tracker(built, board, descriptions)
             return ImportReport(imported, statuses, skipped, read_flow_warnings(built))
 
 

@@ -1,7 +1,10 @@
 """A tracker's export onto the board, and the board into the published tables."""
 
+import json
+
 import pytest
 
+from pipelines.board.board import Board
 from pipelines.flow.queues import QUEUES
 from pipelines.flow.series import read_series
 from tests.support.board import EXPORTS, write_exports
@@ -185,4 +188,12 @@ def test_a_jira_file_is_imported_and_a_blocker_that_it_lacks_holds_until_removed
     live.assert_live_equals_published()
     live.ok("DELETE", "API-1/blockers/api-7")
     assert (live.claim(), live.claim(), live.add()) == ("API-1", None, "API-8")
-    assert live.ok("GET", "API-1")["status"] == "In Progress"
+    with Board(live.folder.settings).reading() as session:
+        task = session.task("API-1")
+    assert (task["status"], task["description"]) == ("In Progress", "Use the new table.")
+
+    url = "https://github.example/acme/web/issues/4"
+    issue = {"url": url, "state": "OPEN", "assignees": [], "createdAt": "2026-10-01T09:00:00Z"}
+    source.write_text(json.dumps([issue]))
+    assert "Imported 1 project, 1 task" in import_(live, source).out
+    assert live.ok("POST", "/api/projects/acme/web/tasks/acme:web%234/claim")["key"] == "web#4"
