@@ -11,7 +11,8 @@ from read_ndjson('{{ env_var("NEW_FILES") }}', columns = {
     setup: 'struct(requested varchar, reason varchar, seeding varchar, restored boolean)',
     profile: 'struct(preset varchar, machine varchar, identity varchar, minutes double)',
     usage: 'struct(turns bigint, byModel map(varchar, struct(
-        inputTokens bigint, outputTokens bigint, cacheReadTokens bigint, usd double
+        inputTokens bigint, outputTokens bigint, cacheReadTokens bigint,
+        cacheWriteTokens bigint, usd double
     )))',
     diagnosis: 'struct(toolCalls bigint, shape struct(
         gettingReadyMs bigint, thinkingMs bigint, toolsMs bigint, overheadMs bigint
