@@ -1,31 +1,39 @@
 {% from "events.sql" import still_loaded with context %}
 {% from "payers.sql" import bill_model %}
 
-{# The rank of each row among those with the same `key`. A whole day beats a partial one, and then the
-   later copy wins. A copy that may be cut off does not replace a whole day that has more dollars. #}
+{# The rank of each row among the copies with the same `key`. A whole day beats a partial one, and then
+   the later copy wins. If a file ends with the day, it cannot lower the dollars of a file that goes further. #}
 {% macro rank_of_copy(key) -%}
 row_number() over (
     partition by {{ key }}
-    order by is_partial, may_be_cut and usd < fullest_usd, copied_at desc, usd desc, has_models desc, copy desc
+    order by is_partial, may_be_cut and usd < coalesce(longer_usd, usd), copied_at desc, has_models desc, tie_break desc
 )
 {%- endmacro %}
 
-with named as (
+{% macro longer_usd(key) -%}
+max(usd) filter (not is_partial) over (
+    partition by {{ key }} order by (last_day_at, row_count) desc range unbounded preceding exclude group
+) as longer_usd
+{%- endmacro %}
+
+with loaded as (
+    -- `edits` grows when a file's content changes, so an edit that is undone makes a new copy.
+    select *, count(distinct copy_digest) over (partition by file order by load_id) as edits
+    from {{ still_loaded("raw_bills") }} as bills
+),
+
+-- Copying, restoring or checking out a file renews its time, so the same content keeps its earliest time.
+named as (
     select distinct
-        loaded.event_id,
-        provider,
-        organization,
+        provider, organization, scope, is_whole_account, may_be_cut, last_day_at, row_count, charges,
         lower(given.value) as name,
         starts_at::date as billed_on,
-        scope,
-        is_whole_account,
-        is_partial,
-        may_be_cut,
-        copied_at,
-        (copied_at, copy_digest, is_partial, may_be_cut) as copy,
-        charges
-    from {{ still_loaded("raw_bills") }} as loaded
+        bool_or(is_partial) over same_content as is_partial,
+        min(copied_at) over same_content as copied_at,
+        (last_day_at, arg_min(loaded.file, (copied_at, loaded.file)) over same_content, edits, copy_digest, may_be_cut) as tie_break
+    from loaded
     left join {{ ref('defaults_by_event') }} as given on loaded.event_id = given.event_id and given.name = 'account'
+    window same_content as (partition by copy_digest, edits, lower(given.value))
 ),
 
 -- A copy that names no account is of the provider's only known organization, if there is only one.
@@ -47,23 +55,19 @@ copies as (
 
 whole_copies as (
     select
-        provider, account, billed_on, copied_at, is_partial, may_be_cut,
-        copy,
+        provider, account, billed_on, copied_at, is_partial, may_be_cut, last_day_at, row_count, tie_break,
         list(scope) as scopes,
-        sum(scope_usd) as usd,
+        sum(copies.usd) as usd,
         bool_and(has_models) as has_models
-    from (select * rename (usd as scope_usd) from copies) as each_scope
+    from copies
     where is_whole_account
-    group by provider, account, billed_on, copied_at, is_partial, may_be_cut, copy
+    group by all
 ),
 
 -- The best copy of the whole account decides which scopes the day has. Other groupings overlap these.
 best_wholes as (
-    select provider, account, billed_on, scopes, is_partial as is_whole_partial, copy as whole_copy
-    from (
-        select *, max(usd) filter (not is_partial) over (partition by provider, account, billed_on) as fullest_usd
-        from whole_copies
-    ) as compared
+    select provider, account, billed_on, scopes, is_partial as is_whole_partial, tie_break as whole_copy
+    from (select *, {{ longer_usd("provider, account, billed_on") }} from whole_copies) as compared
     qualify {{ rank_of_copy("provider, account, billed_on") }} = 1
 ),
 
@@ -77,12 +81,9 @@ days as (
 ),
 
 candidates as (
-    select *, max(usd) filter (not is_partial) over (partition by provider, account, billed_on, scope) as fullest_usd
+    select *, {{ longer_usd("provider, account, billed_on, scope") }}
     from days
-    where case
-        when is_whole_account then has_whole and copy = whole_copy
-        else not has_whole or list_contains(scopes, scope)
-    end
+    where if(is_whole_account, has_whole and tie_break = whole_copy, not has_whole or list_contains(scopes, scope))
 ),
 
 counted as (

@@ -31,6 +31,23 @@ UNTIL_NOON = page(anthropic_day(1, 2) | {"ending_at": "2026-10-01T12:00:00Z"})
 # The files, each with the day on which it was saved; then the dollars of each whole day.
 STORIES = {
     "restated down": ({anthropic((1, 5), (2, 1)): 4, anthropic((1, 4)): 5}, {1: 4, 2: 1}),
+    "the last day restated down": (
+        {anthropic((1, 1), (2, 5)): 4, anthropic((1, 1), (2, 4)): 5},
+        {1: 1, 2: 4},
+    ),
+    "the last row restated down": (
+        {console_csv((1, "A", 1), (2, "A", 5)): 4, console_csv((1, "A", 1), (2, "A", 4)): 5},
+        {1: 1, 2: 4},
+    ),
+    "cut off between two rows": (
+        {
+            console_csv((1, "A", 1), (2, "A", 2), (2, "A", 3)): 4,
+            console_csv((1, "A", 1), (2, "A", 2)): 5,
+        },
+        {1: 1, 2: 5},
+    ),
+    "saved together": ({anthropic((1, 5)): 4, anthropic((1, 4), (2, 1)): 4}, {1: 4, 2: 1}),
+    "saved together, so the last name wins": ({anthropic((1, 4)): 4, anthropic((1, 5)): 4}, {1: 4}),
     "restated to nothing": ({anthropic((1, 5)): 4, anthropic((1, 0)): 5}, {1: 0}),
     "grown": ({anthropic((1, 2)): 1.5, anthropic((1, 5)): 3}, {1: 5}),
     "only partial": ({anthropic((1, 2), (2, 1)): 2.5}, {1: 2}),
@@ -68,6 +85,18 @@ STORIES = {
     "overlapping requests": (
         {cursor_csv((1, 9, 1), (1, 8, 2)): 3, cursor_csv((1, 10, 4), (1, 9, 1.5)): 4},
         {1: 7.5},
+    ),
+    "saved again by a spreadsheet": (
+        {
+            cursor_csv((1, 9, 1), (1, 9, 1)): 3,
+            cursor_csv((1, 9, 1), (1, 9, 1), seconds=":30"): 4,
+            cursor_csv((1, 9, 1), (1, 9, 1), seconds="", tokens='"1,200"'): 5,
+        },
+        {1: 2},
+    ),
+    "two people in one minute": (
+        {cursor_csv((1, 9, 1)): 3, cursor_csv((1, 9, 2), tokens=7): 4},
+        {1: 3},
     ),
     "a cut-off cost": ({cursor_csv((1, 9, 1.25)): 3, cursor_csv((1, 9, 1.25))[:-2]: 4}, {1: 1.25}),
     "a cut-off row": (
@@ -108,6 +137,22 @@ def stories(tmp_path_factory):
 @pytest.mark.parametrize("story", STORIES)
 def test_one_copy_of_each_day_and_scope_counts(stories, story):
     assert stories[story] == STORIES[story][1]
+
+
+def test_a_new_file_time_changes_nothing_but_an_edit_does(tmp_path):
+    memory = Memory(tmp_path)
+
+    def save(*files):
+        for name, days, day in files:
+            saved_on(memory.write(name, anthropic(*days)), day)
+        memory.load()
+
+    old, new, partial = [(1, 5)], [(1, 4)], [(6, 1)]
+    save(("old.json", old, 3), ("new.json", new, 4), ("partial.json", partial, 6.5))
+    save(("old.json", old, 9), ("copy.json", old, 9), ("partial.json", partial, 9))
+    for day, dollars in enumerate((2, 3, 2), 7):
+        save(("edited.json", [(2, dollars)], day))
+    assert billed(memory) == {"default": {1: 4, 2: 2}}
 
 
 def test_organizations_add_up_and_an_unload_brings_back_the_earlier_copy(folder):

@@ -33,10 +33,10 @@ def console_csv(*rows):
     return "".join(["usage_date_utc,model,workspace,api_key,cost_usd,cost_type\n", *lines]).encode()
 
 
-def cursor_csv(*rows):
+def cursor_csv(*rows, seconds=":30.250Z", tokens="1200"):
     """Each row is a day, an hour and dollars."""
     lines = (
-        f"2026-10-{d:02}T{hour:02}:00:00.000Z,On-Demand,auto,0,{usd}\n" for d, hour, usd in rows
+        f"2026-10-{d:02}T{h:02}:00{seconds},On-Demand,auto,{tokens},{usd}\n" for d, h, usd in rows
     )
     return "".join(["Date,Kind,Model,Input (w/ Cache Write),Cost\n", *lines]).encode()
 

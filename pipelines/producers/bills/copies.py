@@ -42,8 +42,10 @@ class BillDay(Struct, gc=False):
     ]
     is_partial: Annotated[bool, Meta(description="Whether the copy has only a part of the day.")]
     may_be_cut: Annotated[bool, Meta(description="Whether the file ends with this day.")]
+    last_day_at: Annotated[Time, Meta(description="The newest day that has charges in the file.")]
+    row_count: Annotated[int, Meta(description="The number of rows that the file has for the day.")]
     copied_at: Annotated[Time, Meta(description="The time of the pull, or else of the file.")]
-    copy_digest: Annotated[str, Meta(description="Shared by the scopes of one copy of a day.")]
+    copy_digest: Annotated[str, Meta(description="Identifies this day of this file's content.")]
     starts_at: Annotated[Time, Meta(description="The start of the day.")]
     charges: Annotated[tuple[Charge, ...], Meta(description="The dollars for each model.")]
 
@@ -63,6 +65,7 @@ class Day:
     is_whole_account: bool = False
     is_partial: bool = False
     may_be_cut: bool = False
+    row_count: int = 0
     # The billed and the included dollars, by scope and model.
     scopes: dict[str | None, dict[str | None, list[float]]] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(lambda: [0.0, 0.0]))
@@ -78,6 +81,7 @@ class Day:
             raise BadEventError("an amount is not a number of dollars up to 10^9")
         name = model if model is None or _MODEL.fullmatch(model) else OTHER_CHARGES
         self.scopes[scope][name][is_included] += dollars
+        self.row_count += 1
 
     @property
     def digest(self) -> str:
@@ -87,9 +91,9 @@ class Day:
     def is_partial_at(self, copied_at: int) -> bool:
         return self.is_partial or copied_at < self.starts_at + DAY_MS + SETTLING_MS
 
-    def facts(self, file_time: int) -> Iterator[BillDay]:
+    def facts(self, file_time: int, file_digest: str, last_day_at: int) -> Iterator[BillDay]:
         copied_at = self.pulled_at or file_time
-        copy_digest = self.digest
+        copy_digest = digest(file_digest, self.digest, self.pulled_at, self.is_partial)
         for scope, models in self.scopes.items():
             charges = (Charge(m, round(usd[0], 9), round(usd[1], 9)) for m, usd in models.items())
             yield BillDay(
@@ -99,6 +103,8 @@ class Day:
                 self.is_whole_account,
                 self.is_partial_at(copied_at),
                 self.may_be_cut,
+                last_day_at,
+                self.row_count,
                 copied_at,
                 copy_digest,
                 self.starts_at,
@@ -142,7 +148,8 @@ def read_bill(
     if not last <= file_time < END_MS:  # An archive or a build has reset the file's time.
         file_time = last + DAY_MS + SETTLING_MS
     for day in days:
-        # Copying a file renews its time, so an export's newest day may be partial even so.
+        # Copying a file renews its time, so an export's newest day may be partial after all.
         day.may_be_cut |= day.starts_at == last > min(starts) and not day.pulled_at
-    facts = [(day.line, fact) for day in days for fact in day.facts(file_time)]
+    file_digest = digest(sorted(day.digest for day in days))
+    facts = [(day.line, fact) for day in days for fact in day.facts(file_time, file_digest, last)]
     return [*facts] or [(1, None)]

@@ -24,6 +24,7 @@ _NEGATIVE = re.compile(r"(\$?)[-\N{MINUS SIGN}](.*[0-9].*)|(\$?)\((.*)\)")
 # Cursor states a cost even for a request that it does not charge for.
 _NOT_CHARGED = re.compile(r"notcharged|nocharge|free|credit|userapikey|trial")
 _CHARGED = ("ondemand", "usagebased")
+_TOKENS = ("Input (w/ Cache Write)", "Input (w/o Cache Write)", "Cache Read", "Output Tokens")
 _column_key = cache(name_key)
 
 
@@ -114,15 +115,18 @@ def read_openai_table(file: InputFile) -> list[Day]:
 def read_cursor_table(file: InputFile) -> list[Day]:
     """Each request is a scope, so that overlapping exports and those of several people combine."""
     days: list[Day] = []
-    seen: Counter[tuple[int, str]] = Counter()
+    seen: Counter[str] = Counter()
     with _rows(file, "Cost", _CURSOR_USAGE) as rows:
         for row in rows:
-            request = at, model = row.time("Date"), row["Model"].lower()
-            seen[request] += 1
-            days.append(day := Day(row.line, "cursor", at, may_be_cut=not row.is_ended))
+            at, model = row.time("Date"), row["Model"].lower() or OTHER_CHARGES
+            # A request has no id, and a spreadsheet drops the seconds and reformats the numbers.
+            tokens = [re.sub(r"[.,]0{1,2}$|\D", "", row[column]) for column in _TOKENS]
+            seen[request := digest(at // 60_000, model, tokens)] += 1
+            days.append(day := Day(row.line, "cursor", at))
             dollars, is_included = _cursor_cost(row)
-            scope = digest(request, seen[request])
-            day.add(scope, model or OTHER_CHARGES, dollars, is_included=is_included)
+            day.add(digest(request, seen[request]), model, dollars, is_included=is_included)
+            if not row.is_ended:  # The cost is the last cell, and may have lost digits.
+                day.may_be_cut, day.row_count = True, 0
     return days
 
 

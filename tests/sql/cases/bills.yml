@@ -8,6 +8,7 @@ given:
     - <<: *day
       event_id: 2
       copied_at: 2026-10-04
+      copy_digest: b
       charges:
         - {model: claude-3-5-haiku-20241022, billed_usd: 1, included_usd: 0}
         - {model: Claude Haiku 3.5, billed_usd: 2, included_usd: 0}
