@@ -129,8 +129,7 @@ def explain(
 def senders(as_json: AsJson = False, directory: Directory = None) -> None:
     """List who sends runs, and who is silent."""
     from pipelines.answers.senders import senders_page
-    from pipelines.operations.boards import sender_contacts
-    from pipelines.report.senders import list_senders
+    from pipelines.report.senders import list_senders, sender_contacts
 
     settings = load_settings(directory)
     listed = list_senders(settings, sender_contacts(settings), utc_now())

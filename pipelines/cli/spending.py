@@ -33,14 +33,13 @@ def digest(
     """Send last week's summary of spend to the webhook or by mail, once."""
     from pipelines.notify.digest import send_digest
     from pipelines.notify.digest_text import read_summary
-    from pipelines.operations.boards import sender_contacts
 
     settings, now = load_settings(directory), parse_time_option(as_of) or utc_now()
     if dry_run:
-        for line in read_summary(settings, sender_contacts(settings), now).as_text().split("\n"):
+        for line in read_summary(settings, now).as_text().split("\n"):
             print_line(line)
         return
-    sending = send_digest(settings, sender_contacts(settings), now)
+    sending = send_digest(settings, now)
     if sending.sent_to:
         print_line(f"Sent the summary to {', '.join(sending.sent_to)}.")
     elif not sending.errors:

@@ -59,9 +59,8 @@ def _digest_job(settings: Settings) -> dg.JobDefinition:
     @dg.op(required_resource_keys={"run_claim"})
     def send_weekly_summary(context: dg.OpExecutionContext) -> None:
         from pipelines.notify import digest
-        from pipelines.operations.boards import sender_contacts
 
-        sending = digest.send_digest(settings, sender_contacts(settings), utc_now())
+        sending = digest.send_digest(settings, utc_now())
         if sending.errors:
             raise dg.Failure(" ".join(sending.errors))
         context.add_output_metadata({"destinations": len(sending.sent_to)})

@@ -1,6 +1,6 @@
 """Sends the weekly summary, once to each destination."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -12,8 +12,8 @@ from pipelines.core.settings import Settings
 from pipelines.notify.digest_text import Summary, last_week, read_summary
 from pipelines.notify.mail import RefusedError, open_smtp, send_mail
 from pipelines.notify.outbox import Outbox, open_outbox, post_with_retry
+from pipelines.notify.webhook import NoAnswerError
 from pipelines.report.scope import Scope
-from pipelines.report.senders import Contact
 from pipelines.warehouse.snapshots import open_snapshot, refresh_clock
 
 SUBJECT = "digest"
@@ -40,7 +40,7 @@ def reason_to_wait(settings: Settings, now: datetime) -> str | None:
         return None if _unsent(outbox, settings, week) else "Last week's summary has been sent."
 
 
-def send_digest(settings: Settings, contacts: Mapping[str, Contact], now: datetime) -> Sending:
+def send_digest(settings: Settings, now: datetime) -> Sending:
     """Send last week's summary to each destination that has not had it."""
     if not settings.digest.destinations:
         raise CloseoutError(
@@ -48,15 +48,14 @@ def send_digest(settings: Settings, contacts: Mapping[str, Contact], now: dateti
             " --dry-run prints the summary."
         )
     _require_whole_week(settings, last_week(settings, now))
-    summary, sending = read_summary(settings, contacts, now), Sending()
+    summary, sending = read_summary(settings, now), Sending()
     with open_outbox(settings.folder) as outbox:  # Its lock makes overlapping runs take turns.
         unsent = _unsent(outbox, settings, summary.week)
         if WEBHOOK in unsent:
-            with _noting_errors(sending):
+            with _noting_errors(sending), _once(outbox, summary.week, WEBHOOK, sending):
                 if not (url := settings.alerts.webhook_url):
                     raise CloseoutError("[digest] webhook needs [alerts] webhook_url.")
                 post_with_retry(url, summary.as_slack())
-                _note_sent(outbox, summary, WEBHOOK, sending)
         if (mail := settings.digest.mail) and (addresses := [a for a in unsent if a != WEBHOOK]):
             with _noting_errors(sending):
                 _send_mails(outbox, mail, addresses, summary, sending)
@@ -72,9 +71,11 @@ def _send_mails(
         for address in addresses:
             # Two data folders may mail one reader, whose mailbox must keep both messages.
             key = sha256(f"{address} {parts[1]}".encode()).hexdigest()[:32]
-            with _noting_errors(sending, RefusedError):
+            with (
+                _noting_errors(sending, RefusedError),
+                _once(outbox, summary.week, address, sending),
+            ):
                 send_mail(server, mail.sender, address, key, *parts)
-                _note_sent(outbox, summary, address, sending)
 
 
 def _require_whole_week(settings: Settings, week: Scope) -> None:
@@ -90,8 +91,17 @@ def _unsent(outbox: Outbox, settings: Settings, week: Scope) -> list[str]:
     return [name for name in destinations if not outbox.has_message(SUBJECT, _marker(week, name))]
 
 
-def _note_sent(outbox: Outbox, summary: Summary, destination: str, sending: Sending) -> None:
-    outbox.note_sent(SUBJECT, _marker(summary.week, destination))
+@contextmanager
+def _once(outbox: Outbox, week: Scope, destination: str, sending: Sending) -> Iterator[None]:
+    """Record the message before the block sends it, so that a kill cannot lead to a second copy."""
+    marker = _marker(week, destination)
+    outbox.note_sent(SUBJECT, marker)
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, NoAnswerError):
+            outbox.remove(SUBJECT, marker)
+        raise
     sending.sent_to.append(destination)
 
 

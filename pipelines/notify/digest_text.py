@@ -1,6 +1,6 @@
 """What the weekly summary says, as plain text, as Slack's markup and as HTML."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from html import escape
@@ -17,7 +17,7 @@ from pipelines.report.engines import open_runs
 from pipelines.report.goals.budgets import ReportedBudget, evaluate_budget
 from pipelines.report.people import with_people
 from pipelines.report.scope import ONE_DAY, Scope
-from pipelines.report.senders import Contact, Senders, list_senders
+from pipelines.report.senders import Senders, list_senders, sender_contacts
 from pipelines.report.spending.savings import Savings, savings, top_saving
 from pipelines.report.spending.why import Why, why, why_sentence
 from pipelines.report.usage import UsageTotals, usage_totals
@@ -130,7 +130,7 @@ def last_week(settings: Settings, clock: datetime) -> Scope:
     return scope.over(sunday - 6 * ONE_DAY, sunday)
 
 
-def read_summary(settings: Settings, contacts: Mapping[str, Contact], now: datetime) -> Summary:
+def read_summary(settings: Settings, now: datetime) -> Summary:
     """Read the last week that was over both by ``now`` and by the last refresh."""
     settings = with_people(settings)
     with open_runs(settings) as snapshot:
@@ -142,7 +142,7 @@ def read_summary(settings: Settings, contacts: Mapping[str, Contact], now: datet
             usage_totals(week),
             why(snapshot, settings, scope),
             [evaluate_budget(week, budget, settings) for budget in settings.budgets],
-            list_senders(settings, contacts, now),
+            list_senders(settings, sender_contacts(settings), now),
             savings(snapshot, settings, scope),
         )
 

@@ -52,12 +52,16 @@ class Outbox:
         )
 
     def note_sent(self, subject: str, marker: str) -> None:
-        """Record a message that the caller has sent itself, and would write afresh for a retry."""
+        """Record a message that the caller sends itself. ``remove`` undoes this."""
         self._store.execute(
             "insert into messages (subject, kind, marker, text, sent_at)"
             " values (?, 'opened', ?, '', ?)",
             [subject, marker, iso(utc_now())],
         )
+
+    def remove(self, subject: str, marker: str) -> None:
+        query = "delete from messages where subject = ? and marker = ?"
+        self._store.execute(query, [subject, marker])
 
     def send(self, url: str) -> str | None:
         """Send the queued messages in order, and return the webhook's error, if any."""

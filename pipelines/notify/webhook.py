@@ -27,6 +27,10 @@ class WebhookError(CloseoutError):
         self.is_message_refused = is_message_refused  # Other messages may still succeed.
 
 
+class NoAnswerError(WebhookError):
+    """The whole message was posted, so it has probably arrived."""
+
+
 def post(url: str, text: str) -> None:
     import httpx  # Slow to load, and a folder without a webhook never posts.
 
@@ -36,6 +40,8 @@ def post(url: str, text: str) -> None:
         response = httpx.post(url, json=payload, timeout=TIMEOUT_SECONDS, trust_env=may_proxy)
     except CloseoutError as error:
         raise WebhookError(str(error)) from None
+    except httpx.ReadTimeout:
+        raise NoAnswerError("The alert webhook took the message, but did not answer.") from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise WebhookError(
             f"The alert webhook could not be reached ({type(error).__name__}). {_ADVICE}"

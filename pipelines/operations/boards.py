@@ -34,11 +34,6 @@ def open_tokens(
     return TokenStore(settings, open_token_store(settings, may_create=may_create), now)
 
 
-def sender_contacts(settings: Settings) -> dict[str, "Contact"]:
-    """Return the last contact of each user who has a sender's token, by user id in lower case."""
-    return open_tokens(settings).contacts() if settings.folder.has_tokens else {}
-
-
 @contextmanager
 def open_queues(
     folder: DataFolder, caller: Caller, now: Callable[[], datetime] = utc_now
@@ -53,3 +48,9 @@ def open_queues(
     else:
         with open_flow(folder) as snapshot:
             yield PublishedQueues(snapshot, folder)
+
+
+def sender_contacts(settings: Settings) -> dict[str, "Contact"]:
+    from pipelines.report import senders
+
+    return senders.sender_contacts(settings)

@@ -16,9 +16,8 @@ from pipelines.core.settings import Settings
 from pipelines.core.text import pluralize
 from pipelines.core.times import iso
 from pipelines.forgetting.people import UNFINISHED_FORGET_MESSAGE, has_unfinished_forget
-from pipelines.operations.boards import sender_contacts
 from pipelines.report.data_quality import data_counts, freshness
-from pipelines.report.senders import list_senders
+from pipelines.report.senders import list_senders, sender_contacts
 from pipelines.sources.state import configured_sources, last_pull
 from pipelines.warehouse.access import refuse_if_lost
 from pipelines.warehouse.last_refresh import LastRefresh, read_last_refresh

@@ -4,15 +4,18 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Annotated, Protocol, TypedDict
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
-from pipelines.core.times import from_ms, iso
+from pipelines.core.times import from_ms, iso, utc_now
 from pipelines.report.figures import Instant, describe
 from pipelines.report.people import people_at, with_people
 from pipelines.warehouse.connection import records
 from pipelines.warehouse.snapshots import NothingPublishedError, open_snapshot
+
+if TYPE_CHECKING:
+    from pipelines.board.token_store import Contact
 
 # A run that is dated in the future must not hide a silence.
 _LAST_RUNS = """
@@ -24,19 +27,6 @@ _LAST_RUNS = """
     where requester is not null and finished_at < ?::timestamp + interval 1 day
     group by 1
 """
-
-
-class Contact(Protocol):
-    """What the token store knows about one user's sender tokens."""
-
-    @property
-    def last_seen_at(self) -> datetime | None: ...
-    @property
-    def client_version(self) -> str | None: ...
-    @property
-    def is_shared(self) -> bool: ...
-    @property
-    def is_revoked(self) -> bool: ...
 
 
 class Sender(TypedDict):
@@ -58,7 +48,17 @@ class Senders(TypedDict):
     senders: Annotated[list[Sender], describe("The silent ones first.")]
 
 
-def list_senders(settings: Settings, contacts: Mapping[str, Contact], now: datetime) -> Senders:
+def sender_contacts(settings: Settings) -> dict[str, "Contact"]:
+    """Return the last contact of each user who has a sender's token, by user id in lower case."""
+    if not settings.folder.has_tokens:
+        return {}
+    from pipelines.board.store import open_token_store  # It loads SQLAlchemy.
+    from pipelines.board.token_store import TokenStore
+
+    return TokenStore(settings, open_token_store(settings), utc_now).contacts()
+
+
+def list_senders(settings: Settings, contacts: Mapping[str, "Contact"], now: datetime) -> Senders:
     """List each user with a sender's token, and each current person in ``people.csv``."""
     settings, current = with_people(settings), people_at(settings.folder, now)
     by_sender: defaultdict[str, list[Contact]] = defaultdict(list, {key: [] for key in current})
@@ -83,7 +83,7 @@ def _last_runs(settings: Settings, now: datetime) -> dict[str, Json]:
 
 def _describe_sender(
     sender: str,
-    contacts: list[Contact],
+    contacts: list["Contact"],
     runs: Json,
     current: Mapping[str, Json],
     settings: Settings,

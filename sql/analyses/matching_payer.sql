@@ -21,8 +21,9 @@
 {% if billedModel is defined %}
         and paid.plan is null
         and ({{ billedModel }} <> 'none') = ((paid.provider, paid.finished_at::date) in (
-            select (provider, billed_on) from {{ ref('reconciliation') }}
-            where {{ billedModel }} in ('any', 'none', model)
+            select (provider, billed_on) from {{ ref('bills') }}
+            group by provider, billed_on
+            having not bool_or(is_partial) and ({{ billedModel }} in ('any', 'none') or bool_and(model is not null))
         ))
         and ({{ billedModel }} in ('any', 'none') or {{ billedModel }} = coalesce({{ bill_model("paid.model") }}, 'not recorded'))
 {% endif %}

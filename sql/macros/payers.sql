@@ -69,6 +69,45 @@ select {{ payer_columns("null", "no_run", "no_run", "1") }}
 from {{ ref('unattributed_usage') }} as no_run
 {%- endmacro %}
 
+{# A query: each day that has a whole bill, by provider and model, beside the spend in the table `spent`.
+   That table comes from `with_payer`, and has the UTC day as `billed_on`. #}
+{% macro beside_bills(spent) -%}
+select
+    provider,
+    billed_on,
+    if(has_models, model, null) as model,
+    {% for column in ["billed_usd", "counted_usd", "plan_usd", "included_usd"] %}
+    round(coalesce(fsum({{ column }}), 0), 9) as {{ column }},
+    {% endfor %}
+    coalesce(sum(unpriced_tokens), 0) as unpriced_tokens
+from (
+    select provider, billed_on, model, billed_usd, included_usd, 0 as counted_usd, 0 as plan_usd, 0 as unpriced_tokens
+    from {{ ref('bills') }}
+
+    union all
+
+    select provider, billed_on, coalesce({{ bill_model("name") }}, 'not recorded'), 0, 0, counted_usd, plan_usd, unpriced_tokens
+    from (
+        select
+            provider,
+            billed_on,
+            model as name,
+            fsum(cost_usd) filter (plan is null) as counted_usd,
+            fsum(cost_usd) filter (plan is not null) as plan_usd,
+            sum(unpriced_tokens) filter (plan is null) as unpriced_tokens
+        from {{ spent }}
+        group by all
+    ) as by_model
+) as both_sides
+inner join (
+    select provider, billed_on, bool_and(model is not null) as has_models
+    from {{ ref('bills') }}
+    group by provider, billed_on
+    having not bool_or(is_partial)
+) as whole_days using (provider, billed_on)
+group by all
+{%- endmacro %}
+
 {# One spelling for a model's id, its dated id, Anthropic's display name and Cursor's name. #}
 {% macro bill_model(model) -%}
 {% set plain -%}

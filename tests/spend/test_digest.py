@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from email import message_from_bytes, policy
 
 import dagster as dg
+import httpx
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
@@ -21,6 +22,7 @@ from pipelines.definitions import build_definitions
 from pipelines.notify.announce import announce_alerts
 from pipelines.notify.digest import send_digest
 from pipelines.notify.digest_text import last_week
+from pipelines.notify.mail import send_mail
 from tests.support.command import closeout
 from tests.support.events import DAY, T0, own_run
 from tests.support.folder import Folder
@@ -217,10 +219,28 @@ def test_each_destination_gets_it_once_whichever_fails(folder, both):
     digest(folder, now="2026-10-19T09:00:00Z").assert_refused("Refresh first")
 
 
+def test_it_is_not_sent_again_after_a_kill_or_a_missing_answer(folder, both, monkeypatch):
+    def killed_after_mailing(*arguments):
+        send_mail(*arguments)
+        raise KeyboardInterrupt
+
+    def unanswered(*arguments, real_post=httpx.post, **options):
+        real_post(*arguments, **options)
+        raise httpx.ReadTimeout("")
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr("httpx.post", unanswered)
+        patch.setattr("pipelines.notify.digest.send_mail", killed_after_mailing)
+        send_digest(folder.settings, at(MONDAY))
+
+    assert digest(folder).code == 0
+    assert (len(both[0].texts), both[1].readers) == (1, READERS)
+
+
 def test_overlapping_runs_send_it_once(folder, both):
     with ThreadPoolExecutor(3) as pool:
         now = at(MONDAY)
-        sendings = [pool.submit(send_digest, folder.settings, {}, now) for _ in range(3)]
+        sendings = [pool.submit(send_digest, folder.settings, now) for _ in range(3)]
     assert sorted(len(sending.result().sent_to) for sending in sendings) == [0, 0, 3]
     assert (len(both[0].texts), both[1].readers) == (1, READERS)
 

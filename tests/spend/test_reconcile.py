@@ -1,6 +1,7 @@
 """Billed against counted, and what is paid, for a synthetic team in October 2026."""
 
 import re
+import shutil
 from datetime import date
 
 import pytest
@@ -18,7 +19,7 @@ from pipelines.report.spending.plans import seat_use
 from pipelines.report.spending.reconcile import (
     _figures,
     _rounded_sums,
-    _split,
+    _split_by,
     _split_spend,
     reconcile,
 )
@@ -27,6 +28,7 @@ from tests.support.bills import anthropic_day, midnight, openai_day, page, saved
 from tests.support.folder import Folder, assert_holds
 from tests.support.server import client_on
 from tests.web.document import document, figures_of, tiles_of
+from tests.web.test_senders import token
 
 PLANS = """
 [plans.Max]
@@ -140,6 +142,18 @@ def test_seats_are_judged_by_the_days_that_they_cover(team):
     assert (seat["fee"], seat["isUnderused"]) == (40, False)
 
 
+def test_a_seat_is_not_idle_after_loading_stopped_or_while_its_sender_is_silent(team, tmp_path):
+    def observed(folder):
+        seats = answer(folder, question=seat_use, to_day="2026-10-31")
+        return {seat["person"]: (seat["observedFee"], seat["isUnderused"]) for seat in seats}
+
+    folder = Folder(shutil.copytree(team.root, tmp_path / "copy"))
+    folder.refresh("2026-11-01T00:00:00Z")  # The last run was on the 9th.
+    assert observed(folder) == {"bo": (50, True), "cy": (9, False)}
+    token(folder, "cy")  # It is never used, and Cy's last run was on the 1st.
+    assert observed(folder) == {"bo": (50, True), "cy": (1, False)}
+
+
 @pytest.mark.parametrize(
     ("selection", "fees", "metered"),
     [
@@ -230,7 +244,7 @@ ROWS = st.fixed_dictionaries(
 @given(st.lists(ROWS, min_size=1, max_size=12))
 def test_every_level_adds_up_to_the_one_above(rows):
     def check(total, rows, keys):
-        parts = _split(total, rows, lambda row: row[keys[0]]).values()
+        parts = _split_by(total, rows, keys[0]).values()
         for name, dollars in _figures(total).items():
             assert round(sum(_figures(sums)[name] for sums, _ in parts), 2) == dollars
         for sums, group in parts if keys[1:] else ():

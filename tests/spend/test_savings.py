@@ -92,8 +92,8 @@ def test_each_planted_waste_is_found_and_nothing_else(folder):
     result = answer(folder)
 
     assert [(s["kind"], s["dollars"], s["runFilters"]) for s in result["savings"]] == [
-        ("idleSeats", 20, {}),  # Two days at $10: nothing is loaded for the five before them.
         ("cheaperModel", 12, {"agent": "fixer", "model": "large"}),
+        ("idleSeats", 10, {}),  # Only one day of the seven has loaded runs.
         ("lowCacheHitRate", 7.2, {"agent": "coder", "requester": "bob"}),
         ("failedRuns", 4, {"outcome": "timeout", "errorType": "Budget"}),
         ("longContext", 2.5, {"calls": "long"}),
@@ -149,7 +149,7 @@ def test_clickhouse_gives_the_kinds_that_sites_send(folder):
         send(folder.settings)
         result = answer(folder, "clickhouse")
 
-    assert_same(result["savings"], answer(folder)["savings"][1:4])
+    assert_same(result["savings"], [answer(folder)["savings"][at] for at in (0, 2, 3)])
     assert result["searches"][0]["advice"].startswith("Sites do not send single calls")
 
 

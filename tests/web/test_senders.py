@@ -11,11 +11,11 @@ from pipelines.forgetting.erasing.board import clean_board
 from pipelines.forgetting.people import NOBODY
 from pipelines.ingest.unloaded_facts import withdrawn_events_sql
 from pipelines.operations.backup import back_up
-from pipelines.operations.boards import sender_contacts
 from pipelines.operations.reset import reset
 from pipelines.operations.restore import restore
 from pipelines.producers.bundles import as_lines, decode_bundle, make_bundles
 from pipelines.producers.facts import Call, Close, Label, PushedValues, Span, Usage
+from pipelines.report.senders import sender_contacts
 from pipelines.web import rate_limit, receiver
 from tests.support.command import closeout
 from tests.support.folder import Folder

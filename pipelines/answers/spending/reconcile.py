@@ -1,4 +1,4 @@
-"""The page that holds the counted spend against the bills, and shows what is paid."""
+"""The page that compares the counted spend with the bills, and shows what is paid."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -243,15 +243,14 @@ def _plan_cards(result: Reconciliation, links: Links) -> Iterator[Card]:
                 "Plan": lambda seat: seat["plan"],
                 "Days": lambda seat: number(seat["days"]),
                 "Fee": lambda seat: dollars(seat["fee"]),
+                "Fee for loaded days": lambda seat: dollars(seat["observedFee"]),
                 "Use at list prices": worth,
             },
             text_columns=2,
             fold_after=ROWS_UNFOLDED,
             empty="No seat is known to be worth less than its fee.",
         )
-        subtitle = (
-            f"{len(table.rows):,} of {pluralize(len(seats), 'seat')}. Only loaded runs count."
-        )
+        subtitle = f"{len(table.rows):,} of {pluralize(len(seats), 'seat')}."
         yield Card("seats", "Seats worth less than their fee", subtitle, [table], is_wide=True)
     if offers := result["cheaperOnPlan"]:
         table = Table.of(

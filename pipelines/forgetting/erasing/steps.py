@@ -36,8 +36,8 @@ from pipelines.forgetting.people import (
     write_unfinished_forget,
 )
 from pipelines.ingest.people_file import read_people
-from pipelines.operations.boards import sender_contacts
 from pipelines.operations.warehouse_format import open_warehouse, prepare_warehouse
+from pipelines.report.senders import sender_contacts
 from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.connection import records
 from pipelines.warehouse.snapshots import DELIVERY_PART, FLOW_PART, REVIEWS_PART, open_snapshot

@@ -3,21 +3,23 @@
 from calendar import monthrange
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from math import fsum
 from typing import Annotated, TypedDict
 
 from pipelines.core.json import Json
 from pipelines.core.settings import Settings
+from pipelines.core.times import from_ms, parse_ms
 from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED
 from pipelines.core.zones import day_start
 from pipelines.forgetting.people import FORGOTTEN
 from pipelines.models.sql_files import model_sql
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.engines import has_bill_tables
-from pipelines.report.figures import Rows, describe
+from pipelines.report.figures import Rows, describe, total
 from pipelines.report.scope import Scope
+from pipelines.report.senders import list_senders, sender_contacts
 from pipelines.report.spending.cents import split_cents
 from pipelines.warehouse.connection import Readable, records
 
@@ -29,10 +31,10 @@ class Seat(TypedDict):
     agents: list[str]
     days: int
     fee: Annotated[float, describe("The plan's fee for those days.")]
-    observedFee: Annotated[float, describe("The part of it since the first run that is loaded.")]
+    observedFee: Annotated[float, describe("The part of it for days whose runs are loaded.")]
     worth: Annotated[float, describe("The use that the plan covered, at list prices.")]
     unpricedTokens: int
-    isUnderused: Annotated[bool, describe("The use is all priced, and worth less than the fee.")]
+    isUnderused: Annotated[bool, describe("The use is all priced, and worth less than that.")]
 
 
 class CheaperOnPlan(TypedDict):
@@ -54,7 +56,7 @@ class Paid(TypedDict):
     unpricedTokens: Annotated[int, describe("Metered tokens with no price.")]
 
 
-def spend_by_payer(view: Aggregates) -> Rows:
+def _spend_by_payer(view: Aggregates) -> Rows:
     """Sum the scope's spend by requester, agent, provider and plan."""
     queries = (model_sql("analyses", "spend_by_payer", without_run=no) for no in (False, True))
     return [row for query in queries for row in view.ask(query)]
@@ -67,15 +69,33 @@ def seat_use(snapshot: Readable, settings: Settings, scope: Scope) -> list[Seat]
     return Payments(Aggregates(snapshot, scope), settings).seats()
 
 
+def _silent_since(settings: Settings, now: datetime) -> dict[str, datetime]:
+    """Return when each silent sender was last heard from. Only a token tells silent from idle."""
+    contacts = sender_contacts(settings) if settings.plans else {}
+    senders = list_senders(settings, contacts, now)["senders"] if contacts else []
+    return {
+        row["sender"]: from_ms(
+            max(parse_ms(at) if at else 0 for at in (row["lastSeenAt"], row["lastRunAt"]))
+        )
+        for row in senders
+        if row["isSilent"] and row["token"] in ("personal", "shared")
+    }
+
+
 class Payments:
     """A filter chooses which seats are shown, but a seat is judged by all of its use."""
 
     def __init__(self, view: Aggregates, settings: Settings) -> None:
         self._view, self._settings, self._scope = view, settings, view.scope
+        self.is_filtered = view.scope.filters != view.scope.unfiltered().filters or bool(
+            view.scope.labels
+        )
         self.days = [day for day in view.scope.days if day <= view.today]
         noons = [day_start(day, view.scope.time_zone) + timedelta(hours=12) for day in self.days]
+        silent = _silent_since(settings, view.clock)
+        values = {"silent_people": [*silent], "silent_since": [*silent.values()]}
         query = model_sql("analyses", "seat_fees")
-        periods = records(view.snapshot, query, {"days": self.days, "noons": noons})
+        periods = records(view.snapshot, query, {"days": self.days, "noons": noons, **values})
         self.unknown_plans = sorted({row["plan"] for row in periods if row["agents"] is None})
         self._periods = [row for row in periods if row["agents"]]
         labels = {name for row in self._periods for name in row["labels"]}
@@ -87,35 +107,27 @@ class Payments:
 
     @cached_property
     def everyones_spend(self) -> Rows:
-        return spend_by_payer(self._view.of(self._scope.unfiltered()))
+        return _spend_by_payer(self._view.of(self._scope.unfiltered()))
 
     @cached_property
     def _spend(self) -> Rows:
-        scope = self._scope
-        if scope.repository or scope.surface or scope.labels:
-            return spend_by_payer(self._view)
-        return [
-            row
-            for row in self.everyones_spend
-            if scope.agent in (EVERY_AGENT, row["agent"])
-            and scope.requester in (None, row["requester"] or NOT_RECORDED)
-        ]
+        return _spend_by_payer(self._view) if self.is_filtered else self.everyones_spend
 
     def paid(self) -> Paid:
         metered = [row for row in self._spend if not row["plan"]]
         parts = {"metered": _dollars(metered), "plan": _dollars(self._spend) - _dollars(metered)}
-        at_list = split_cents(total := _dollars(self._spend), parts)
+        at_list = split_cents(list_price := _dollars(self._spend), parts)
         discount = parts["metered"] - fsum(map(self._discounted, metered))
         discounted = round(at_list["metered"] - discount, 2)
-        fees = round(fsum(row["fee_usd"] for row in self._periods if self._is_chosen(row)), 2)
+        fees = round(fsum(row["fee_usd"] for row in self._periods if self._matches_filters(row)), 2)
         return {
             "dollars": round(fees + discounted, 2) if self.can_follow_filters else None,
             "planFees": fees if self.can_follow_filters else None,
             "metered": discounted,
-            "listPrice": round(total, 2),
+            "listPrice": round(list_price, 2),
             "meteredAtList": at_list["metered"],
             "onPlanAtList": at_list["plan"],
-            "unpricedTokens": int(sum(row["unpriced_tokens"] for row in metered)),
+            "unpricedTokens": int(total(metered, "unpriced_tokens")),
         }
 
     def seats(self) -> list[Seat]:
@@ -124,7 +136,7 @@ class Payments:
         used: defaultdict[tuple[str, str], Rows] = defaultdict(list)
         for row in self._periods:
             periods[row["person"], row["plan"]].append(row)
-        chosen = [key for key, rows in periods.items() if any(map(self._is_chosen, rows))]
+        chosen = [key for key, rows in periods.items() if any(map(self._matches_filters, rows))]
         if not (chosen and self.can_follow_filters):
             return []
         for row in self.everyones_spend:
@@ -137,14 +149,14 @@ class Payments:
 
     def _seat(self, periods: Rows, used: Rows) -> Seat:
         first, worth = periods[0], round(_dollars(used), 2)
-        unpriced = int(sum(row["unpriced_tokens"] for row in used))
+        unpriced = int(total(used, "unpriced_tokens"))
         observed_fee = round(fsum(row["observed_fee_usd"] for row in periods), 2)
         return {
             "person": first["person"],
             "name": self._settings.names.get(first["person"]),
             "plan": first["plan"],
             "agents": first["agents"],
-            "days": sum(row["days"] for row in periods),
+            "days": total(periods, "days"),
             "fee": fsum(row["fee_usd"] for row in periods),
             "observedFee": observed_fee,
             "worth": worth,
@@ -194,7 +206,7 @@ class Payments:
     def _discounted(self, row: Json) -> float:
         return self._settings.cost.discounted(row["provider"], row["cost_usd"])
 
-    def _is_chosen(self, period: Json) -> bool:
+    def _matches_filters(self, period: Json) -> bool:
         scope = self._scope
         return (
             scope.requester in (None, period["person"])

@@ -1,36 +1,40 @@
-"""Hold the counted spend against the providers' bills, and say what is paid."""
+"""Compare the counted spend with the providers' bills, and say what is paid."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from datetime import date
 from math import fsum
-from typing import Annotated, TypedDict, TypeVar
+from typing import Annotated, Any, TypedDict, TypeVar
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.json import Json
 from pipelines.core.plans import plan_rows
 from pipelines.core.settings import Settings
 from pipelines.core.zones import UTC_ZONE
+from pipelines.models.sql_files import model_sql
 from pipelines.report.aggregates import Aggregates
 from pipelines.report.engines import has_bill_tables
-from pipelines.report.figures import Rows, describe
+from pipelines.report.figures import Rows, describe, group_rows
 from pipelines.report.scope import ReportedScope, Scope
 from pipelines.report.spending import plans
 from pipelines.report.spending.cents import split_cents
-from pipelines.report.spending.reconcile.explanations import BillExplanation, explain_differences
+from pipelines.report.spending.reconcile.explanations import (
+    BillExplanation,
+    explain_differences,
+    sum_of,
+)
 from pipelines.warehouse.connection import Readable, records
 
 K = TypeVar("K")
+_SUMMED = ("billed_usd", "discounted_usd", "counted_usd")
 _UNAVAILABLE = (
     "Bills and plans are only in the data folder that loaded them: they are not sent to ClickHouse,"
     " and a sender's token cannot read them. After an upgrade, run `closeout refresh` first."
 )
-_COMPARED = "from reconciliation where billed_on between ? and ? order by all"
 _BILLED_DAYS = """
     select
         provider, billed_on, bool_or(is_partial) as is_partial,
         list(distinct account order by account) as accounts
-    from bills where billed_on between ? and ? group by all order by all
+    from bills where billed_on between $first and $last group by all order by all
 """
 
 
@@ -85,19 +89,21 @@ def reconcile(snapshot: Readable, settings: Settings, scope: Scope) -> Reconcili
         raise CloseoutError(_UNAVAILABLE)
     if sorted(snapshot.execute("from plans").fetchall()) != plan_rows(settings.plans):
         raise CloseoutError("`[plans]` has changed since the last refresh. Run `closeout refresh`.")
-    payments = plans.Payments(Aggregates(snapshot, scope), settings)
-    span = [scope.days[0], scope.days[-1]]
-    in_utc = Aggregates(snapshot, replace(scope.unfiltered(), time_zone=UTC_ZONE).over(*span))
-    is_utc = scope.time_zone == UTC_ZONE
-    spend = payments.everyones_spend if is_utc else plans.spend_by_payer(in_utc)
-    rows = records(snapshot, _COMPARED, span)
+    span = {"first": scope.days[0], "last": scope.days[-1]}
+    both = records(snapshot, model_sql("analyses", "bills_and_payers"), span)
+    rows = [row for row in both if row["billed_on"]]
+    spend = [row for row in both if not row["billed_on"]]
+    view = Aggregates(snapshot, scope)
+    payments = plans.Payments(view, settings)
+    if scope.time_zone == UTC_ZONE:
+        payments.everyones_spend = spend  # This spares a second pass over the runs.
     for row in rows:
         row["discounted_usd"] = settings.cost.discounted(row["provider"], row["counted_usd"])
     billed_days = records(snapshot, _BILLED_DAYS, span)
 
-    compared = _grouped(rows, lambda row: row["provider"])
+    compared = group_rows(rows, "provider")
     parts = _split_spend(spend, compared, {day["provider"] for day in billed_days})
-    days = [day for day in in_utc.scope.days if day <= in_utc.today]
+    days = [day for day in scope.days if day <= view.clock.date()]
     providers, totals = [], []
     for provider in sorted(name for kind, name in parts if kind == "withoutBill"):
         own, total = compared.get(provider, []), {}
@@ -110,19 +116,19 @@ def reconcile(snapshot: Readable, settings: Settings, scope: Scope) -> Reconcili
         without_bill = parts["withoutBill", provider]
         providers.append(_provider(provider, total, own, billed, days, settings, without_bill))
 
-    def part(wanted: str | None) -> float:
+    def coverage_of(wanted: str | None) -> float:
         return round(fsum(usd for (kind, _), usd in parts.items() if wanted in (kind, None)), 2)
 
     coverage: BillCoverage = {
-        "dollars": part(None),
-        "compared": part("compared"),
-        "onPlan": part("onPlan"),
-        "withoutBill": part("withoutBill"),
+        "dollars": coverage_of(None),
+        "compared": coverage_of("compared"),
+        "onPlan": coverage_of("onPlan"),
+        "withoutBill": coverage_of("withoutBill"),
     }
     return {
         **scope.as_json(),
         **_figures(_rounded_sums(totals) if totals else {}),
-        "ignoresFilters": scope.filters != in_utc.scope.filters or bool(scope.labels),
+        "ignoresFilters": payments.is_filtered,
         "coverage": coverage,
         "byProvider": sorted(providers, key=lambda p: (-(p["billed"] or 0), -p["withoutBill"])),
         "explanations": explain_differences(snapshot, settings, rows, billed_days),
@@ -134,16 +140,16 @@ def reconcile(snapshot: Readable, settings: Settings, scope: Scope) -> Reconcili
 
 
 def _split_spend(
-    spend: Rows, compared: Mapping[str, Rows], billing: set[str]
+    spend: Rows, compared: Mapping[str, Rows], with_bills: set[str]
 ) -> dict[tuple[str, str], float]:
     """Split all spend into cents, by its key in ``BillCoverage`` and its provider."""
-    exact = {("compared", name): _sum(rows, "counted_usd") for name, rows in compared.items()}
-    others = {("onPlan", ""): _sum([row for row in spend if row["plan"]], "cost_usd")}
-    metered = _grouped([row for row in spend if not row["plan"]], lambda row: row["provider"])
-    for name in sorted({*metered, *billing}):
-        dollars = _sum(metered.get(name, []), "cost_usd") - exact.get(("compared", name), 0)
+    exact = {("compared", name): sum_of(rows, "counted_usd") for name, rows in compared.items()}
+    others = {("onPlan", ""): sum_of([row for row in spend if row["plan"]], "cost_usd")}
+    metered = group_rows([row for row in spend if not row["plan"]], "provider")
+    for name in sorted({*metered, *with_bills}):
+        dollars = sum_of(metered.get(name, []), "cost_usd") - exact.get(("compared", name), 0)
         others["withoutBill", name] = round(dollars, 6)
-    total, rest = _sum(spend, "cost_usd"), fsum(others.values())
+    total, rest = sum_of(spend, "cost_usd"), fsum(others.values())
     if rest < 0.05:
         return split_cents(total, exact | others)
     # The other parts take the odd cents, which would show as a difference from an exact bill.
@@ -161,7 +167,7 @@ def _provider(
     settings: Settings,
     without_bill: float,
 ) -> BilledProvider:
-    by_day = _split(total, rows, lambda row: row["billed_on"])
+    by_day = _split_by(total, rows, "billed_on")
     return {
         "provider": provider,
         **_figures(total),
@@ -182,12 +188,9 @@ def _models(total: Json, rows: Rows) -> list[BilledModel]:
     used = [row for row in rows if any(row[column] for column in (*_SUMMED, "unpriced_tokens"))]
     models: list[BilledModel] = [
         {"model": model, **_figures(sums)}
-        for model, (sums, _) in _split(total, used, lambda row: row["model"]).items()
+        for model, (sums, _) in _split_by(total, used, "model").items()
     ]
     return sorted(models, key=lambda m: (-abs(m["difference"] or 0), m["model"] or ""))
-
-
-_SUMMED = ("billed_usd", "discounted_usd", "counted_usd")
 
 
 def _figures(sums: Json) -> BillFigures:
@@ -202,31 +205,24 @@ def _figures(sums: Json) -> BillFigures:
 
 
 def _rounded_sums(rows: Rows) -> Json:
-    return {column: round(_sum(rows, column), 2) for column in _SUMMED}
+    return {column: round(sum_of(rows, column), 2) for column in _SUMMED}
 
 
-def _split(total: Json, rows: Rows, key: Callable[[Json], K]) -> dict[K, tuple[Json, Rows]]:
+def _split_by(total: Json, rows: Rows, key: str) -> dict[Any, tuple[Json, Rows]]:
     """Group the rows, and give each group sums in cents that add up to those of ``total``."""
-    groups = _grouped(rows, key)
+    groups: dict[Any, Rows] = {}
+    for row in rows:
+        groups.setdefault(row[key], []).append(row)
     cents = {
-        column: _cents(dollars, {name: _sum(group, column) for name, group in groups.items()})
+        column: _split_rounded(
+            dollars, {name: sum_of(group, column) for name, group in groups.items()}
+        )
         for column, dollars in total.items()
     }
     return {name: ({c: cents[c][name] for c in total}, group) for name, group in groups.items()}
 
 
-def _cents(total: float, parts: Mapping[K, float]) -> dict[K, float]:
+def _split_rounded(total: float, parts: Mapping[K, float]) -> dict[K, float]:
     """Split a total that was itself rounded, and so can be a whole cent from its parts."""
     nearer = total + max(-0.004, min(0.004, fsum(parts.values()) - total))
     return split_cents(nearer, parts)
-
-
-def _grouped(rows: Rows, key: Callable[[Json], K]) -> dict[K, Rows]:
-    groups: dict[K, Rows] = {}
-    for row in rows:
-        groups.setdefault(key(row), []).append(row)
-    return groups
-
-
-def _sum(rows: Rows, column: str) -> float:
-    return fsum(row[column] for row in rows)

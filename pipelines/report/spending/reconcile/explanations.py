@@ -11,7 +11,7 @@ from pipelines.core.settings import Settings
 from pipelines.core.text import pluralize
 from pipelines.core.wording import dollars, percent
 from pipelines.models.sql_files import model_sql
-from pipelines.report.figures import Rows, describe
+from pipelines.report.figures import Rows, describe, group_rows
 from pipelines.warehouse.connection import Readable, records
 
 MIN_STEADY_DAYS = 3
@@ -35,32 +35,31 @@ def explain_differences(
     snapshot: Readable, settings: Settings, rows: Rows, billed_days: Rows
 ) -> list[BillExplanation]:
     """Take the compared rows of ``reconciliation``. A bill that agrees needs no explanation."""
-    found: list[BillExplanation] = []
-    last_underestimated: list[date] = []
-    for provider in sorted({row["provider"] for row in rows}):
-        own = [row for row in rows if row["provider"] == provider]
-        billed = _sum(own, "billed_usd")
-        if abs(difference := billed - _sum(own, "discounted_usd")) < MIN_DIFFERENCE:
+    explanations: list[BillExplanation] = []
+    last_days_billed_higher: list[date] = []
+    for provider, own in sorted(group_rows(rows, "provider").items()):
+        billed = sum_of(own, "billed_usd")
+        if abs(difference := billed - sum_of(own, "discounted_usd")) < MIN_DIFFERENCE:
             continue
         causes = [*_steady_ratio(provider, own, settings)]
         for _, ratio, _ in causes:  # The other causes explain what the ratio leaves.
-            left = billed - ratio * _sum(own, "counted_usd")
+            left = billed - ratio * sum_of(own, "counted_usd")
             difference = left if abs(left) > STEADY_WITHIN * billed else difference * (ratio > 1)
         if difference > 0:
-            last_underestimated.append(own[-1]["billed_on"])
+            last_days_billed_higher.append(own[-1]["billed_on"])
             text = f"{dollars(difference)} is in no loaded run. Look for other use of this account."
             causes += _why_higher(provider, own)
             causes = causes or [("notCounted", round(difference, 2), text)]
         elif difference < 0:
             days = [day for day in billed_days if day["provider"] == provider]
             causes += _why_lower(own, days, -difference)
-        found += [
+        explanations += [
             {"kind": kind, "provider": provider, "value": value, "text": text}
             for kind, value, text in causes
         ]
-    if last_underestimated:
-        found += _silent_senders(snapshot, settings, max(last_underestimated))
-    return found
+    if last_days_billed_higher:
+        explanations += _silent_senders(snapshot, settings, max(last_days_billed_higher))
+    return explanations
 
 
 def _steady_ratio(
@@ -94,10 +93,10 @@ def _steady_ratio(
 
 
 def _why_higher(provider: str, rows: Rows) -> Iterator[tuple[Kind, float, str]]:
-    if tokens := int(_sum(rows, "unpriced_tokens")):
+    if tokens := int(sum_of(rows, "unpriced_tokens")):
         text = f"Counted leaves out {pluralize(tokens, 'token')} with no price. Add `[prices]`."
         yield "unpricedTokens", tokens, text
-    if on_plan := round(_sum(rows, "plan_usd"), 2):
+    if on_plan := round(sum_of(rows, "plan_usd"), 2):
         text = (
             f"Counted leaves out {dollars(on_plan)} of runs on a plan. The bill has any of those"
             " that used an API key, or that went past the plan's limit."
@@ -105,15 +104,15 @@ def _why_higher(provider: str, rows: Rows) -> Iterator[tuple[Kind, float, str]]:
         yield "runsOnPlan", on_plan, text
     used = {r["model"] for r in rows if r["counted_usd"] or r["plan_usd"] or r["unpriced_tokens"]}
     unused = [row for row in rows if row["model"] not in (*used, None) and row["billed_usd"] > 0]
-    if billed := round(_sum(unused, "billed_usd"), 2):
-        names = _some(sorted({row["model"] for row in unused}))
+    if billed := round(sum_of(unused, "billed_usd"), 2):
+        names = _first_names(sorted({row["model"] for row in unused}))
         user = "Cursor's editor" if provider == "cursor" else "Another application"
         text = f"{dollars(billed)} is for {names}, which no run used. {user} may use this account."
         yield "notCounted", billed, text
 
 
 def _why_lower(rows: Rows, billed_days: Rows, gap: float) -> Iterator[tuple[Kind, float, str]]:
-    if included := round(_sum(rows, "included_usd"), 2):
+    if included := round(sum_of(rows, "included_usd"), 2):
         text = f"The bill has {dollars(included)} of requests that a plan included at no charge."
         yield "runsOnPlan", included, text
     else:
@@ -133,24 +132,20 @@ def _silent_senders(snapshot: Readable, settings: Settings, last: date) -> list[
     days = settings.people.silent_days
     query = model_sql("analyses", "silent_requesters")
     silent = [row["person"] for row in records(snapshot, query, {"last": last, "days": days})]
-    names = _some([settings.names.get(person, person) for person in silent])
+    names = _first_names([settings.names.get(person, person) for person in silent])
     text = (
         f"No run arrived from {names} in the {pluralize(days, 'day')} up to {last}."
         " The bill has any use that they did not send. `closeout senders` says who is silent now."
     )
-    found: BillExplanation = {
-        "kind": "silentSenders",
-        "provider": None,
-        "value": len(silent),
-        "text": text,
-    }
-    return [found] if silent else []
+    if not silent:
+        return []
+    return [{"kind": "silentSenders", "provider": None, "value": len(silent), "text": text}]
 
 
-def _some(names: list[str]) -> str:
+def _first_names(names: list[str]) -> str:
     more = len(names) - _NAMES_SHOWN
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _sum(rows: Rows, column: str) -> float:
+def sum_of(rows: Rows, column: str) -> float:
     return fsum(row[column] for row in rows)

@@ -55,8 +55,8 @@ WORDING: dict[SavingKind, Wording] = {
     "idleSeats": Wording(
         "Idle seats",
         "Seats on the plan {plan} are idle or little used",
-        "The seats' fees, less the list price of their use. Days before the first loaded run are"
-        " left out.",
+        "The seats' fees, less the list price of their use. Only days from the first loaded run to"
+        " the last are counted, and no day on which the person's sender was silent.",
     ),
 }
 
