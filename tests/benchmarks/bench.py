@@ -70,9 +70,9 @@ class Bench:
     def million_files(self):
         return self.closes(1_000_000, 10)
 
-    def bare_read(self):
+    def bare_read(self, directory):
         (self.work / "bare.duckdb").unlink(missing_ok=True)
-        files = self.million_files / "*.jsonl"
+        files = directory / "*.jsonl"
         return process(sys.executable, "-c", BARE_READ, self.work / "bare.duckdb", files)
 
     @cached_property
@@ -81,7 +81,7 @@ class Bench:
         return medians(
             self.repeats,
             lambda: self.refresh("million", self.million_files),
-            self.bare_read,
+            lambda: self.bare_read(self.million_files),
             lambda: Dbt(self.work / "dbt").run(self.million_files / "*.jsonl"),
         )
 
@@ -108,11 +108,19 @@ class Bench:
 
 def refreshing(bench):
     first, bare, dbt = bench.first_refresh
-    line(
-        f"First refresh, {bench.size(1_000_000):,} closes, against the bare read", first, bare, 3, 2
-    )
+    work = f"First refresh, {bench.size(1_000_000):,} closes of 1.3 KB, against the bare read"
+    line(work, first, bare, 3, 2)
     line("↳ dbt-duckdb's, against the bare read", dbt, bare)
     print_fallback_share(bench.million_files)
+
+
+def full_size(bench):
+    files = bench.closes(1_000_000, 10, is_full_size=True)
+    first, bare = medians(
+        bench.repeats, lambda: bench.refresh("full-size", files), lambda: bench.bare_read(files)
+    )
+    work = f"First refresh, {bench.size(1_000_000):,} closes of 6 KB, against the bare read"
+    line(work, first, bare, 3, 2)
 
 
 class History:
@@ -270,6 +278,7 @@ BENCHMARKS = {
     b.__name__: b
     for b in (
         refreshing,
+        full_size,
         daily,
         against_clickhouse,
         questions,

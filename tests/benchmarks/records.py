@@ -1,9 +1,10 @@
 """Seeded, synthetic closes in the producer's format, with the keys that Closeout does not read.
 
-Each is about 1.3 KB. A real one is about 6 KB, because its free text is longer.
+Each is about 1.3 KB. With `is_full_size`, it has as much free text as a real one, and is 6 KB.
 """
 
 import random
+import string
 from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
@@ -98,17 +99,41 @@ def record(rng, run_id, finished_at, padding=0):
     }
 
 
-def write_closes(directory, closes, files, *, days=89, padding=0, seed=1):
+def with_long_text(close, rng, words):
+    def prose(length):
+        start = rng.randrange(len(words) - length)
+        return words[start : start + length]
+
+    close |= {"prompt": prose(2_800), "label": prose(200), "activity": prose(200)}
+    if verdict := close.get("verdict"):
+        verdict["summary"] = prose(1_400)
+        for finding in verdict["findings"]:
+            finding["title"] = prose(200)
+    return close
+
+
+def write_closes(directory, closes, files, *, days=89, padding=0, seed=1, is_full_size=False):
     """Terminal closes of distinct runs, evenly over the days before END_MS, in order of finish."""
     directory, rng, encode = Path(directory), random.Random(seed), msgspec.json.Encoder().encode
     directory.mkdir(parents=True, exist_ok=True)
     start, span = END_MS - days * DAY_MS, days * DAY_MS
+    words = _words() if is_full_size else ""
     for number in range(files):
         with (directory / f"{seed}-{number:05}.jsonl").open("wb") as file:
             for n in range(closes * number // files, closes * (number + 1) // files):
                 run_id = f"{rng.getrandbits(96):024x}"
-                file.write(encode(record(rng, run_id, start + span * n // closes, padding)) + b"\n")
+                close = record(rng, run_id, start + span * n // closes, padding)
+                file.write(encode(with_long_text(close, rng, words) if words else close) + b"\n")
     return directory
+
+
+def _words():
+    """Six megabytes of made-up words, of which a few are common, as in English."""
+    rng = random.Random(0)
+    words = [
+        "".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 8))) for _ in range(5_000)
+    ]
+    return " ".join(rng.choices(words, [1 / rank for rank in range(1, 5_001)], k=1_000_000))
 
 
 def fallback_share(directory, lines_per_file=2_000):
