@@ -71,6 +71,8 @@ def flow_page(
     actions = (
         [_project_choices(state, chosen.project if chosen else None, links)] if state["wip"] else []
     )
+    if chosen and state["isLive"]:
+        actions.append(Choices.single("Board", "Open its board", cell.board(chosen.project, links)))
     return Page("flow", "Flow", f"{when} {hint}", tiles, cards, input_banners(state), actions)
 
 

@@ -1,10 +1,12 @@
-"""A task's page: its fields, blockers, questions, runs and history."""
+"""A task's page: its question, review, fields, blockers and runs, with their forms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from pipelines.answers import task_cells as cell
 from pipelines.answers.flow_queues import ROWS_UNFOLDED
 from pipelines.answers.links import NO_LINKS, Links
+from pipelines.answers.task_forms import Posted, edit_form
+from pipelines.answers.task_history import history_card
 from pipelines.answers.widgets import (
     Banner,
     Button,
@@ -21,64 +23,70 @@ from pipelines.answers.widgets import (
     Table,
 )
 from pipelines.board.bodies import MAX_TEXT_LENGTH
-from pipelines.board.callers import GITHUB, LEASE, Caller
+from pipelines.board.callers import Caller
 from pipelines.core.json import Json
 from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, duration, format_time, join_present, label
 
-_PULL_REQUEST_EVENTS = {
-    "PR_OPENED": "A pull request was opened",
-    "PR_MERGED": "A pull request was merged",
-    "PR_REVERTED": "A revert was merged",
+_DONE = {
+    "add": "The task was added.",
+    "edit": "The task was saved.",
+    "move": "The task was moved.",
+    "block": "The blocker was added.",
+    "unblock": "The blocker was removed.",
+    "approve": "The task was approved.",
+    "send-back": "The task was sent back.",
 }
-_ACTORS = {GITHUB.user_id: "from GitHub", LEASE.user_id: "its lease ran out"}
-_FIELDS = {
-    "assigneeId": "assignee",
-    "epicId": "epic",
-    "dueAt": "due time",
-    "prLink": "pull request",
-}
-
-
-@dataclass(frozen=True)
-class FormResult:
-    """The result of the form that was posted to this page."""
-
-    refusal: str | None = None
-    typed: str = ""  # An answer that has not been sent.
-    decision_id: str | None = None  # The question that it was typed for.
-    done: str | None = None  # `claim` or `answer`.
 
 
 def task_page(
-    task: Json, history: Json, runs: Json | None, viewer: Caller, links: Links, posted: FormResult
+    task: Json,
+    project: Json,
+    history: Json,
+    runs: Json | None,
+    viewer: Caller,
+    links: Links,
+    posted: Posted,
 ) -> Page:
-    decisions, zone = history["decisions"], links.zone
-    waiting = next(
-        (decision for decision in reversed(decisions) if decision["state"] == "open"), None
-    )
-    # An answer goes back into the form only under the question that it was typed for.
-    can_resend = waiting and viewer.has("manager") and posted.decision_id in (None, waiting["id"])
+    decisions, action = history["decisions"], cell.link(task, links)
     cards = []
-    if posted.typed and not can_resend:
-        cards.append(Card("typed", "Your answer", "It is not sent.", [Quote(posted.typed)], True))
-    if waiting:
-        cards.append(
-            _open_decision_card(task, waiting, viewer, links, posted.typed if can_resend else "")
-        )
+    if waiting := next((d for d in reversed(decisions) if d["state"] == "open"), None):
+        cards.append(_open_decision_card(task, waiting, viewer, links, posted))
+    if task["isInReview"]:
+        cards.append(_review_card(task, viewer, links, posted))
+    elif (review := task["review"]) and not (review["isApproved"] or _is_over(task)):
+        by = f"By {review['reviewerName']}, {format_time(review['at'], links.zone)}."
+        cards.append(Card("sent-back", "Sent back", by, [Quote(review["note"])], True))
+    description: list[Content] = [Quote(task["description"])] if task["description"] else []
     claim = cell.claim_button(task, None, viewer, links) if task["isReady"] else None
-    cards += [_fields_card(task, links, claim), _blockers_card(task, links)]
-    cards += [_decisions_card(decisions, zone)] if len(decisions) > bool(waiting) else []
+    facts = _fields_card(task, links, claim)
+    if viewer.has("manager") or (viewer.has("member") and task["assignee"] == viewer.user_id):
+        form = edit_form(action, task, project, viewer, links.zone)
+        description.append(posted.refill(form, "edit"))
+        facts = replace(facts, contents=[*facts.contents, *_moves(task, project, viewer, action)])
+    if description:
+        title = "Description" if task["description"] else ""
+        cards.append(Card("description", title, "", description, is_wide=True))
+    cards += [facts, _blockers_card(task, links, posted if viewer.has("manager") else None)]
     cards += [_runs_card(runs, task, links)] if runs else []
-    cards.append(_history_card(task, history["events"], zone))
+    cards.append(history_card(history["events"], links.zone))
+    forms = [form for card in cards for form in card.contents if isinstance(form, Form)]
     title, subtitle = task["title"] or cell.name(task), f"{cell.name(task)} · {task['status']}"
-    return Page("task", title, subtitle, (), cards, _banners(task, decisions, viewer, posted))
+    banners = _banners(task, history, viewer, posted)
+    return Page("task", title, subtitle, (), [*posted.unsent(forms), *cards], banners)
 
 
 def task_summary_page(task: Json) -> Page:
     """Build the terminal's view of a task."""
     cards = [_fields_card(task, NO_LINKS), _blockers_card(task, NO_LINKS)]
+    texts = {"Description": task["description"]}
+    if review := task["review"]:
+        verdict = "Approved" if review["isApproved"] else "Sent back"
+        texts[f"{verdict} by {review['reviewerName']}"] = review["note"]
+    cards += [
+        Card.of_notes(n, *text.expandtabs().splitlines()) for n, text in texts.items() if text
+    ]
     if decision := task["decisionRequest"]:
         cards.append(Card.of_notes("", *decision_lines(decision)))
     banners = [Banner("warning", task["mergeNote"])] if task["mergeNote"] else []
@@ -91,24 +99,58 @@ def decision_lines(decision: Json) -> list[str]:
     return lines + ([f"  Answer: {decision['answer']}"] if decision["answer"] else [])
 
 
-def _banners(task: Json, decisions: list[Json], viewer: Caller, posted: FormResult) -> list[Banner]:
+def _is_over(task: Json) -> bool:
+    return bool(task["isDone"] or task["category"] == "cancelled")
+
+
+def _banners(task: Json, history: Json, viewer: Caller, posted: Posted) -> list[Banner]:
     """Report the form's result. Anyone can write `done` in a URL, so check it on the board."""
-    banners, user = [], viewer.user_id
-    if posted.refusal:
-        banners.append(Banner("alert", "That was not done.", posted.refusal))
-    elif posted.typed:
-        banners.append(Banner("info", "You are signed in.", "Your answer is below, not sent yet."))
+    banners, user = posted.banners(), viewer.user_id
+    own_steps = {step["type"] for step in history["events"] if user and step["by"] == user}
     if posted.done == "claim" and user and task["assignee"] == user:
         banners.append(Banner("info", "Done.", "The task is yours."))
-    if posted.done == "answer" and any(d["answer"] and d["closedBy"] == user for d in decisions):
+    if posted.done == "answer" and "decision.answered" in own_steps:
         banners.append(Banner("info", "Done.", "Your answer was sent."))
+    if posted.done in _DONE and own_steps:
+        banners.append(Banner("info", "Done.", _DONE[posted.done]))
     if task["mergeNote"]:
         banners.append(Banner("warning", task["mergeNote"]))
     return banners
 
 
+def _moves(task: Json, project: Json, viewer: Caller, action: str | None) -> list[Form]:
+    """Return a button for each common change, which the edit form can also make."""
+    moves = {}
+    if task["agentClass"] not in ("human", "unassigned") and viewer.has("manager"):
+        to_do = project["toDo"] or task["status"]
+        moves["Take it from the agent"] = {"assigneeId": "", "status": to_do}
+        moves["Take it over myself"] = {"assigneeId": viewer.user_id}
+    if cancelled := [s["name"] for s in project["statuses"] if s["category"] == "cancelled"]:
+        moves["Cancel the task"] = {"status": cancelled[0]}
+    hidden = {"do": "move", "ifVersion": task["version"]}
+    forms = [Form(action, [Button(text)], hidden | change) for text, change in moves.items()]
+    return [] if _is_over(task) else forms
+
+
+def _review_card(task: Json, viewer: Caller, links: Links, posted: Posted) -> Card:
+    content: Content
+    if viewer.has("manager"):
+        verdicts = {"approve": "Approve", "send-back": "Send it back"}
+        buttons = [Button(text, "do", value=value) for value, text in verdicts.items()]
+        note = Entry("note", "A note (needed to send it back)", MAX_TEXT_LENGTH, "lines")
+        form = Form(cell.link(task, links), buttons, {"ifVersion": task["version"]}, [note])
+        content = posted.refill(form, *verdicts)
+    else:
+        sign_in = cell.sign_in_link(task, links)
+        content = Choices.single("Sign in", "Sign in as a manager to review", sign_in)
+    contents: list[Content] = [content]
+    if (pull_request := cell.pull_request(task)).href:
+        contents.insert(0, Choices.single("Pull request", pull_request.text, pull_request.href))
+    return Card("awaiting-review", "Awaiting your review", "", contents, is_wide=True)
+
+
 def _open_decision_card(
-    task: Json, decision: Json, viewer: Caller, links: Links, typed: str
+    task: Json, decision: Json, viewer: Caller, links: Links, posted: Posted
 ) -> Card:
     action = cell.link(task, links)
     hidden = {"do": "answer", "decisionRequestId": decision["id"]}
@@ -118,8 +160,11 @@ def _open_decision_card(
         if options:
             contents.append(Form(action, [Button(text, "answer") for text in options], hidden))
         prompt = "Or in your own words" if options else "Your answer"
-        entry = Entry("answer", prompt, MAX_TEXT_LENGTH, value=typed)
-        contents.append(Form(action, [Button("Send the answer")], hidden, entry))
+        entry = Entry("answer", prompt, MAX_TEXT_LENGTH, "lines", is_required=True)
+        form = Form(action, [Button("Send the answer")], hidden, [entry])
+        # An answer goes back into the form only under the question that it was typed for.
+        is_same = posted.form.get("decisionRequestId") in (None, decision["id"])
+        contents.append(posted.refill(form, "answer") if is_same else form)
     else:
         contents += [Quote(f"Options: {' · '.join(options)}")] * bool(options)
         sign_in = cell.sign_in_link(task, links)
@@ -130,13 +175,12 @@ def _open_decision_card(
 
 
 def _fields_card(task: Json, links: Links, claim: Cell | Form | None = None) -> Card:
-    is_over = task["isDone"] or task["category"] == "cancelled"
     due = format_time(task["deadline"], links.zone)
     facts: dict[str, Cell | Form | str | None] = {
-        "Project": Cell(task["projectId"], links.to("/flow", project=task["projectId"])),
+        "Project": Cell(task["projectId"], cell.board(task["projectId"], links)),
         "Assignee": claim or task["assigneeName"] or task["assignee"] or "nobody",
         "Priority": cell.priority(task),
-        "Deadline": due if is_over else cell.deadline(task, links.zone),
+        "Deadline": due if _is_over(task) else cell.deadline(task, links.zone),
         "Lease": _lease(task, links.zone),
         "Epic": task["epic"],
         "Pull request": cell.pull_request(task),
@@ -151,34 +195,34 @@ def _lease(task: Json, zone: str) -> str | None:
     return "paused while the task waits for a person" if task["leaseMinutes"] else None
 
 
-def _blockers_card(task: Json, links: Links) -> Card:
-    rows: Rows = [
-        [
-            Cell(blocker["title"] or cell.name(blocker), cell.link(blocker, links), blocker["key"]),
-            blocker["status"],
-        ]
-        if blocker["projectId"]
-        else ["A task in another project", "done" if blocker["isDone"] else "not done"]
-        for blocker in task["blockers"]
-    ]
-    table = Table(["Task", "Status"], rows, text_columns=2, empty="No task blocks it.")
-    return Card("blockers", "Blockers", "", [table])
+def _blockers_card(task: Json, links: Links, posted: Posted | None = None) -> Card:
+    """List the blockers. With ``posted``, add the forms that change them."""
 
+    def name(blocker: Json) -> Cell:
+        if blocker["projectId"]:
+            text = blocker["title"] or cell.name(blocker)
+            return Cell(text, cell.link(blocker, links), blocker["key"])
+        if blocker["key"]:
+            return Cell(blocker["key"], note="not in the imported export")
+        return Cell("A task in another project")
 
-def _decisions_card(decisions: list[Json], zone: str) -> Card:
-    def outcome(decision: Json) -> Cell:
-        closed = (
-            decision["closedAt"]
-            and f"{decision['closedByName']}, {format_time(decision['closedAt'], zone)}"
-        )
-        return Cell(decision["answer"] or label(decision["state"]), note=closed)
+    def remove(blocker: Json) -> Form | str:
+        button = Button("Remove", label=f"Remove the blocker {blocker['key']}")
+        hidden = {"do": "unblock", "blocker": blocker["id"]}
+        return Form(action, [button], hidden) if blocker["status"] else ""
 
-    rows = [
-        [Cell(d["question"] or "", note=format_time(d["askedAt"], zone)), outcome(d)]
-        for d in decisions
-    ]
-    table = Table(["Question", "Answer"], rows, text_columns=2, stacks=True)
-    return Card("decisions", "Decisions", "", [table], is_wide=True)
+    action, forms = cell.link(task, links), []
+    columns: Columns[Json] = {
+        "Task": name,
+        "Status": lambda b: b["status"] or ("done" if b["isDone"] else "not done"),
+    }
+    if posted:
+        columns["Change"] = remove
+        entry = Entry("blocker", "The key of a task that must be done first", is_required=True)
+        form = Form(action, [Button("Add the blocker")], {"do": "block"}, [entry])
+        forms.append(posted.refill(form, "block"))
+    table = Table.of(task["blockers"], columns, text_columns=2, empty="No task blocks it.")
+    return Card("blockers", "Blockers", "", [table, *forms])
 
 
 def _runs_card(runs: Json, task: Json, links: Links) -> Card:
@@ -205,29 +249,4 @@ def _runs_card(runs: Json, task: Json, links: Links) -> Card:
         task=join_present(",", task["key"], task["id"]), agent=EVERY_AGENT, **{"from": "all"}
     )
     more = [Choices.single("Runs", "List them all", all_runs)] if rows else []
-    return Card("runs", "Runs", total if rows else "", [table, *more])
-
-
-def _history_card(task: Json, events: list[Json], zone: str) -> Card:
-    steps = [
-        (Cell(_describe_event(event), note=_describe_actor(event)), event["at"]) for event in events
-    ]
-    steps.append((Cell("Created"), task["createdAt"]))
-    rows: Rows = [[step, format_time(at, zone)] for step, at in steps]
-    return Card("history", "History", "", [Table(["What", "When"], rows, fold_after=ROWS_UNFOLDED)])
-
-
-def _describe_event(event: Json) -> str:
-    if event["type"] != "EDITED":
-        move = f"{event['fromStatus']} → {event['toStatus']}"
-        return _PULL_REQUEST_EVENTS.get(event["type"], move)
-    if event["fields"] == ["assigneeId"]:
-        return f"Assigned to {event['assigneeName'] or 'nobody'}"
-    return f"Changed: {', '.join(_FIELDS.get(field, field) for field in event['fields'])}"
-
-
-def _describe_actor(event: Json) -> str | None:
-    """Say who made the change. An imported event records only the task's assignee."""
-    if event["by"]:
-        return _ACTORS.get(event["by"], f"by {event['byName']}")
-    return f"while assigned to {event['assigneeName']}" if event["assigneeName"] else None
+    return Card("runs", "Runs", total if rows else "", [table, *more], is_wide=True)

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
+from urllib.parse import quote
 
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import Button, Cell, Form
@@ -26,6 +27,10 @@ def priority(task: Json) -> str:
 
 def link(task: Json, links: Links) -> str | None:
     return links.run(task["id"], "/tasks")
+
+
+def board(project_id: str, links: Links, **search: object) -> str | None:
+    return links.to(f"/board/{quote(project_id, safe='')}", **search)
 
 
 def sign_in_link(task: Json, links: Links) -> str | None:

@@ -50,29 +50,35 @@ class Button:
     name: str | None = None  # The form field that carries the button's text.
     label: str | None = None  # For a screen reader, and on hover.
     is_disabled: bool = False
+    value: str | None = None  # What the field carries in place of the text.
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A form's text field."""
+    """A form's field."""
 
     name: str
     label: str
-    max_length: int
-    is_secret: bool = False
+    max_length: int = 200
+    kind: Literal["text", "lines", "password", "search", "date", "select"] = "text"
     value: str = ""
+    options: Mapping[str, str] = field(default_factory=dict)  # A select's text for each value.
+    is_required: bool = False
 
 
 @dataclass(frozen=True)
 class Form:
-    """A form that posts without a script."""
+    """A form that works without a script."""
 
     kind: ClassVar[str] = "form"
     action: str | None
     buttons: Sequence[Button]
     hidden: Mapping[str, str] = field(default_factory=dict)
-    entry: Entry | None = None
+    entries: Sequence[Entry] = ()
     note: str | None = None
+    method: Literal["post", "get"] = "post"
+    summary: str | None = None  # The form is folded away behind this text.
+    is_open: bool = False
 
 
 Rows = Sequence[Sequence[Cell | Form | str]]
@@ -235,6 +241,7 @@ class Banner:
     title: str
     text: str = ""
     links: Sequence[Cell] = ()
+    source: str | None = None  # An open page fetches the banner again from this address.
 
 
 @dataclass(frozen=True)
@@ -246,6 +253,7 @@ class Page:
     cards: Sequence[Card] = ()
     banners: Sequence[Banner] = ()
     actions: Sequence[Choices] = ()
+    forms: Sequence[Form] = ()  # Above the cards.
 
 
 def drop_empty(*widgets: T | Literal[False] | None) -> list[T]:

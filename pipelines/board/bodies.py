@@ -23,6 +23,7 @@ _MAX_DEPTH = 4
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Title = Annotated[str, Meta(min_length=1, max_length=500)]
 Prose = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT_LENGTH)]
+Description = Annotated[str, Meta(min_length=1, max_length=MAX_DESCRIPTION_LENGTH)]
 Link = Annotated[str, Meta(min_length=1, max_length=2000)]
 User = Annotated[str, Meta(min_length=1, max_length=320)]
 Options = Annotated[list[Title], Meta(max_length=20)]
@@ -40,7 +41,15 @@ class Body(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=T
     pass
 
 
+IfVersion = Annotated[
+    Name | UnsetType, _help("Refuse if the task has changed since it had this `version`.")
+]
+
+
 class TaskFields(Body, kw_only=True):
+    description: Annotated[
+        Description | UnsetType | None, _help("What to do. Whoever claims the task receives this.")
+    ] = UNSET
     status: Annotated[Name | UnsetType, _help("One of the project's statuses.")] = UNSET
     priority: Annotated[Name | UnsetType | None, _help(f"One of {', '.join(PRIORITIES)}.")] = UNSET
     assignee_id: Annotated[
@@ -58,10 +67,25 @@ class TaskFields(Body, kw_only=True):
 
 class NewTask(TaskFields, kw_only=True):
     title: Annotated[Title, _help("The task's title.")]
+    blocked_by: Annotated[
+        Annotated[list[Name], Meta(max_length=50)] | UnsetType,
+        _help("For managers: the id or key of each task that must be done first."),
+    ] = UNSET
 
 
 class TaskChange(TaskFields, kw_only=True):
     title: Annotated[Title | UnsetType, _help("A new title.")] = UNSET
+    if_version: IfVersion = UNSET
+
+
+class Approval(Body, kw_only=True):
+    note: Annotated[Prose | None, _help("A note for the assignee.")] = None
+    if_version: IfVersion = UNSET
+
+
+class Rework(Body, kw_only=True):
+    note: Annotated[Prose, _help("What the assignee must change.")]
+    if_version: IfVersion = UNSET
 
 
 class TaskQuery(Body, kw_only=True):

@@ -6,6 +6,7 @@ from pipelines.board.errors import forbidden, unauthenticated
 
 SENDER = "sender"
 ROLES = (SENDER, "reader", "member", "manager")
+NOBODY = "(nobody)"  # In place of a user's id, the filter for unassigned tasks.
 TOKEN_VARIABLE = "CLOSEOUT_BOARD_TOKEN"
 TOKEN_PREFIX = "closeout_"  # So that secret scanners can recognise a token.
 

@@ -81,7 +81,8 @@ CLAIM_NEXT = Call(
     command=CallExposure("claim", "Claim the project's first ready task."),
     tool=CallExposure(
         "claim_next_ready_task",
-        "Claim the project's first ready task, so that nobody else gets it. The data is null if no"
+        "Claim the project's first ready task, so that nobody else gets it. Read its description,"
+        " and the note in review if a person sent the task back. The data is null if no"
         " task is ready or agents are at the project's work-in-progress limit: try again later.",
     ),
 )
@@ -107,7 +108,8 @@ GET_TASK = Call(
     tool=CallExposure(
         "get_task",
         "Get a task, its blockers and its latest decision (or the decision in decisionRequestId)."
-        " With wait, the call returns once the decision is answered; repeat while it is open.",
+        " With wait, the call returns once the decision is answered; repeat while it is open."
+        " If a person sent the task back from review, review.note says what to change.",
     ),
 )
 FIND_TASK = Call(
@@ -170,5 +172,23 @@ ANSWER = Call(
     command=CallExposure("answer", "Answer a task's open question."),
 )
 CANCEL = Call("DELETE", _DECISION, "decisions:cancel_decision", "member", "cancel a question")
+APPROVE = Call(
+    "POST",
+    f"{_TASK}/approve",
+    "verdicts:approve",
+    "manager",
+    "approve a task",
+    bodies.Approval,
+    command=CallExposure("approve", "Complete a task that is in review."),
+)
+SEND_BACK = Call(
+    "POST",
+    f"{_TASK}/send-back",
+    "verdicts:send_back",
+    "manager",
+    "send a task back",
+    bodies.Rework,
+    command=CallExposure("send-back", "Send a task in review back, with a note."),
+)
 
 CALLS = [call for call in globals().values() if isinstance(call, Call)]

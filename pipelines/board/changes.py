@@ -14,7 +14,7 @@ from pipelines.board.readiness import (
 from pipelines.board.schema import decisions, events, links, tasks
 from pipelines.board.session import Row, Session
 
-UNBLOCKED = "task.unblocked"
+UNBLOCKED, SENT_BACK = "task.unblocked", "task.sent_back"
 NO_CLAIM = {"claim_key": None, "claimed_from": None, "lease_minutes": None}
 UPDATE = tasks.update().where(tasks.c.id == sa.bindparam("task_id"))
 _OPEN_DECISIONS = (

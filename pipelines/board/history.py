@@ -1,15 +1,25 @@
 """Read the board's history: the event feed for agents, a task's timeline, and the audit log."""
 
-import heapq
+from datetime import datetime
 
 from pipelines.board.bodies import EventQuery
-from pipelines.board.changes import UNBLOCKED
+from pipelines.board.changes import SENT_BACK, UNBLOCKED
+from pipelines.board.queues import ELSEWHERE
 from pipelines.board.schema import audit, events, flow_events, tasks
 from pipelines.board.session import Row, Session, clean_name
-from pipelines.board.views import DECISIONS_OF, decision_json
+from pipelines.board.views import DECISIONS_OF, VERDICTS_OF, decision_json
 from pipelines.core.json import Json
 from pipelines.core.times import iso
 from pipelines.warehouse.formats import as_json
+
+_SUBJECT_KEYS = {UNBLOCKED: "blockerId", SENT_BACK: "taskId"}
+_AUDITED_STEPS = (
+    "task.created",
+    "task.claimed",
+    "task.changed",
+    "blocker.added",
+    "blocker.removed",
+)
 
 
 def list_events(session: Session, body: EventQuery) -> list[Json]:
@@ -21,42 +31,62 @@ def list_events(session: Session, body: EventQuery) -> list[Json]:
     )
     return [
         as_json(event, "id", "type", "at", "project_id", "task_id", "task_key")
-        | {"blockerId" if event["type"] == UNBLOCKED else "decisionRequestId": event["subject_id"]}
+        | {_SUBJECT_KEYS.get(event["type"], "decisionRequestId"): event["subject_id"]}
         for event in session.rows(query.order_by(events.c.id).limit(body.limit))
     ]
 
 
 def task_history(session: Session, task: Row) -> Json:
-    """Return a task's events (moves, pull requests, edits) and its decisions, newest first."""
-    task_events = flow_events.select().where(
+    """Return a task's decisions, and all that happened to it with who did it, newest first."""
+    steps: list[Json] = []
+
+    def add(kind: str, at: datetime | None, by: str | None, **details: object) -> None:
+        name = session.name_of(by) or by
+        steps.append({"type": kind, "at": at or task["created_at"], "by": by, "byName": name})
+        steps[-1] |= details
+
+    entries = audit.select().filter_by(task_id=task["id"]).where(audit.c.action.in_(_AUDITED_STEPS))
+    for entry in session.rows(entries.order_by(audit.c.id)):
+        details = entry["details"]
+        fields = [field for field in details.get("fields", []) if field != "status"]
+        if fields or entry["action"] != "task.changed":  # A move has a flow event.
+            names = {"assigneeName": session.name_of(details.get("assigneeId"))}
+            names["blockerName"] = _task_name(session, details.get("blockerId"))
+            add(entry["action"], entry["at"], entry["user_id"], fields=fields, **names)
+    moves = flow_events.select().where(
         flow_events.c.task_id == task["id"], session.in_view(flow_events.c.project_id)
     )
-    moves = [
-        as_json(event, "type", "from_status", "to_status")
-        | {"at": event["occurred_at"], "by": event["actor_id"], "assignee": event["assignee_id"]}
-        for event in session.rows(task_events.order_by(flow_events.c.sequence.desc()))
-    ]
-    changes = audit.select().filter_by(task_id=task["id"], action="task.changed")
-    edits = [
-        {"type": "EDITED", "fields": fields, "at": entry["at"], "by": entry["user_id"]}
-        | {"assignee": entry["details"]["assigneeId"]}
-        for entry in session.rows(changes.order_by(audit.c.id.desc()))
-        if (fields := [field for field in entry["details"]["fields"] if field != "status"])
-    ]
+    for move in session.rows(moves.order_by(flow_events.c.sequence)):
+        details = as_json(move, "from_status", "to_status")
+        details["assigneeName"] = session.name_of(move["assignee_id"])
+        add(move["type"], move["occurred_at"], move["actor_id"], **details)
+    task_decisions = session.rows(DECISIONS_OF, task_id=task["id"])
+    for d in reversed(task_decisions):
+        add("decision.raised", d["asked_at"], d["asked_by"], text=d["question"])
+        if d["state"] != "open":
+            closed_at = d["closed_at"] or d["asked_at"]
+            add(f"decision.{d['state']}", closed_at, d["closed_by"], text=d["answer"])
+    for verdict in reversed(session.rows(VERDICTS_OF, task_id=task["id"])):
+        kind = "review.approved" if verdict["is_approved"] else "review.sent_back"
+        add(kind, verdict["at"], verdict["reviewer_id"], text=verdict["note"])
+    steps.sort(key=lambda step: step["at"])
+    if all(step["type"] != "task.created" for step in steps):  # The task was imported.
+        steps.insert(0, {"type": "task.created", "at": task["created_at"], "by": None})
     return {
-        "events": [
-            event
-            | {"at": iso(event["at"]), "assigneeName": session.name_of(event["assignee"])}
-            | {"byName": session.name_of(event["by"]) or event["by"]}
-            for event in heapq.merge(moves, edits, key=lambda event: event["at"], reverse=True)
-        ],
+        "events": [step | {"at": iso(step["at"])} for step in reversed(steps)],
         "decisions": [
             decision_json(decision)
             | {"askedByName": session.name_of(decision["asked_by"]) or decision["asked_by"]}
-            | {"closedByName": session.name_of(decision["closed_by"]) or decision["closed_by"]}
-            for decision in session.rows(DECISIONS_OF, task_id=task["id"])
+            for decision in task_decisions
         ],
     }
+
+
+def _task_name(session: Session, task_id: str | None) -> str | None:
+    """Return a task's key if the caller may see it, or the id of a deleted or unknown task."""
+    if not (task := task_id and session.find(tasks, id=task_id)):
+        return task_id
+    return (task["key"] or task_id) if session.caller.sees(task["project_id"]) else ELSEWHERE
 
 
 def audit_entries(

@@ -43,18 +43,15 @@ _LAST_OPENED = (
 _IN_REVIEW_SINCE = sa.case(
     (tasks.c.is_approval_ready, tasks.c.in_review_since_at), else_=_LAST_OPENED
 )
-_REVIEW = (
+REVIEWS = (
     sa.select(tasks, _IN_REVIEW_SINCE.label("since_at"))
-    .where(
-        tasks.c.category != "cancelled",
-        tasks.c.is_approval_ready | (tasks.c.pr_link.is_not(None) & ~tasks.c.is_done),
-    )
+    .where(tasks.c.is_in_review_queue == sa.true())
     .order_by(
         tasks.c.deadline_at, sa.func.coalesce(_IN_REVIEW_SINCE, tasks.c.created_at), tasks.c.id
     )
 )
 _QUESTION_COLUMNS = ("question", "options", "asked_by", "asked_at")
-_DECISIONS = (
+OPEN_QUESTIONS = (
     sa.select(tasks, decisions.c.id.label("decision_id"), *decisions.c[_QUESTION_COLUMNS])
     .join(decisions, decisions.c.task_id == tasks.c.id)
     .where(decisions.c.state == "open")
@@ -72,8 +69,8 @@ class LiveQueues:
         self._queues: dict[str, Any] = {
             "ready": waiting.where(~self._has_open_blocker),
             "blocked": waiting.where(self._has_open_blocker),
-            "review": _REVIEW,
-            "decisions": _DECISIONS,
+            "review": REVIEWS,
+            "decisions": OPEN_QUESTIONS,
         }
 
     def project(self, name: str) -> str:
@@ -99,7 +96,7 @@ class LiveQueues:
         return {
             "refreshedAt": iso(self._session.now),
             "isLive": True,
-            **summary_figures(total, self._wip(), self._unblocked_tasks()),
+            **summary_figures(total, self.wip(), self._unblocked_tasks()),
             **_NO_INPUT_PROBLEMS,
             "warnings": self._warnings(),
         }
@@ -160,7 +157,7 @@ class LiveQueues:
         for link in self._rows_by_id(open_links, links.c.task_id, list(by_id)):
             by_id[link["task_id"]].append(link["blocker_id"])
 
-    def _wip(self) -> list[Json]:
+    def wip(self) -> list[Json]:
         """Return each project's count of agent tasks in progress, with the limit."""
         limit = self._session.flow.agent_wip_limit
         count = sa.select(sa.func.count()).where(tasks.c.project_id == projects.c.id, IS_AGENT_WIP)

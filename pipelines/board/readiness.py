@@ -34,12 +34,14 @@ def derived_columns(session: Session, task: Row) -> Row:
     priority = priority_in_effect(task)
     hours = getattr(session.flow.deadline_hours, priority.lower())
     is_free = task["assignee_id"] is None and not (task["pr_link"] or status["is_approval_ready"])
+    needs_review = status["is_approval_ready"] or (task["pr_link"] and not status["is_done"])
     return {
         **{name: status[name] for name in ("category", "is_done", "is_approval_ready")},
         "status": status["name"],
         "lower_key": task["key"] and task["key"].lower(),
         "is_waiting": category == "todo" and is_free,
         "is_agent_wip": category == "in_progress" and session.is_agent(task["assignee_id"]),
+        "is_in_review_queue": bool(needs_review) and status["category"] != "cancelled",
         "rank": PRIORITIES.index(priority),
         "deadline_at": task["due_at"] or task["created_at"] + timedelta(hours=hours),
     }

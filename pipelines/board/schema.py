@@ -72,7 +72,7 @@ tasks = _table(
     due_at=DateTime,
     created_at=DateTime,
     updated_at=DateTime,
-    moved_at=DateTime,
+    moved_at=DateTime,  # When the task entered its status.
     in_review_since_at=DateTime,
     done_at=DateTime,
     was_in_review=Boolean,  # The task has left review since it was last done.
@@ -89,6 +89,7 @@ tasks = _table(
     is_approval_ready=Boolean,
     is_waiting=Boolean,  # To do, unassigned and not in review. It may still have blockers.
     is_agent_wip=Boolean,
+    is_in_review_queue=Boolean,
     rank=Integer,  # The priority as a number: 0 is URGENT.
     deadline_at=DateTime,
     description=Text,  # Last, so that SQLite reads the other columns without passing it.
@@ -170,6 +171,8 @@ READY_ORDER = (tasks.c.rank, tasks.c.deadline_at, tasks.c.created_at, tasks.c.id
 Index("tasks_waiting", tasks.c.project_id, tasks.c.is_waiting, *READY_ORDER)
 Index("tasks_in_flight", tasks.c.project_id, tasks.c.is_agent_wip)
 Index("tasks_by_status", tasks.c.project_id, tasks.c.status, *READY_ORDER)
+Index("tasks_by_move", tasks.c.project_id, tasks.c.status, tasks.c.moved_at, tasks.c.id)
+Index("tasks_in_review", tasks.c.is_in_review_queue, tasks.c.project_id)
 Index("tasks_by_assignee", tasks.c.project_id, tasks.c.assignee_id)
 Index("tasks_by_key", tasks.c.lower_key)
 Index("tasks_by_claim", tasks.c.claim_key)

@@ -2,16 +2,17 @@
 
 from datetime import time
 
-from msgspec import UNSET, structs
+from msgspec import UNSET, UnsetType, structs
 
 from pipelines.board import changes
+from pipelines.board.blockers import add_blocker
 from pipelines.board.bodies import NewTask, TaskChange, TaskFields, TaskQuery
-from pipelines.board.errors import bad_input, forbidden
+from pipelines.board.errors import bad_input, conflict, forbidden
 from pipelines.board.gates import check_agent_may_start, check_review
 from pipelines.board.readiness import derived_columns
 from pipelines.board.schema import key_numbers, links, tasks
 from pipelines.board.session import Row, Session, new_id
-from pipelines.board.views import task_json
+from pipelines.board.views import task_json, version_of
 from pipelines.core.json import Json
 from pipelines.flow.times import parse_instant
 from pipelines.flow.vocabulary import PRIORITIES, PRIORITY_BY_WORD
@@ -30,12 +31,16 @@ def create_task(session: Session, project: Row, body: NewTask) -> Json:
         "status": first or session.workflow(project["id"])[0]["name"],
         "created_at": session.now,
         "updated_at": session.now,
+        "moved_at": session.now,
     }
     task |= values | derived_columns(session, task | values)
     if task["is_agent_wip"]:
         check_agent_may_start(session, task)
     session.insert(tasks, task)
     session.audit("task.created", task, assigneeId=task["assignee_id"])
+    for name in body.blocked_by or []:  # In this transaction, so that nobody claims the task first.
+        session.caller.require("manager", "add a blocker")
+        add_blocker(session, task, session.task(name))
     session.is_new = True
     return task_json(session, task)
 
@@ -52,6 +57,7 @@ def update_task(session: Session, task: Row, body: TaskChange) -> Json:
         require_own(session, task)
     require_self_or_manager(session, values.get("assignee_id"))
     if values:
+        require_version(task, body.if_version)
         task = changes.change(session, task, values)
         fields = sorted(as_json(values, *values))
         session.audit("task.changed", task, fields=fields, assigneeId=task["assignee_id"])
@@ -81,13 +87,21 @@ def require_own(session: Session, task: Row) -> None:
         )
 
 
+def require_version(task: Row, version: str | UnsetType) -> None:
+    if version not in (UNSET, version_of(task)):
+        raise conflict(
+            "TASK_CHANGED",
+            "The task has changed since you read it. Check it as it is now, and then try again.",
+        )
+
+
 def require_self_or_manager(session: Session, assignee_id: str | None) -> None:
     if assignee_id not in (None, session.caller.user_id):
         session.caller.require("manager", "assign a task to someone else")
 
 
 def _column_values(session: Session, project_id: str, body: TaskFields) -> Row:
-    values = {name: value for name, value in structs.asdict(body).items() if value is not UNSET}
+    values = {n: v for n, v in structs.asdict(body).items() if v is not UNSET and n in tasks.c}
     if values.get("status"):
         values["status"] = session.status(project_id, values["status"])["name"]
     if values.get("priority"):

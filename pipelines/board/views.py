@@ -1,5 +1,6 @@
 """Tasks and decisions as JSON."""
 
+import hashlib
 import json
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -10,10 +11,11 @@ from pipelines.board.errors import not_found
 from pipelines.board.readiness import (
     BLOCKERS_OF_TASK,
     blocker,
+    is_in_review,
     open_blockers,
     priority_in_effect,
 )
-from pipelines.board.schema import decisions, links
+from pipelines.board.schema import decisions, links, verdicts
 from pipelines.board.session import Row, Session, quote_input
 from pipelines.core.json import Json
 from pipelines.flow.vocabulary import UNKNOWN
@@ -25,6 +27,20 @@ DECISIONS_OF = (
     .where(decisions.c.task_id == sa.bindparam("task_id"))
     .order_by(decisions.c.number.desc())
 )
+VERDICTS_OF = (
+    verdicts.select()
+    .where(verdicts.c.task_id == sa.bindparam("task_id"))
+    .order_by(verdicts.c.number.desc())
+)
+# A heartbeat changes none of these, so it does not make a person's open page stale.
+_VERSIONED = (
+    *("title", "description", "status", "moved_at", "priority"),
+    *("assignee_id", "epic_id", "due_at", "pr_link"),
+)
+
+
+def version_of(task: Row) -> str:
+    return hashlib.sha256(repr([task[name] for name in _VERSIONED]).encode()).hexdigest()[:16]
 
 
 def minutes_since(session: Session, instant: datetime) -> int:
@@ -54,11 +70,18 @@ def task_json(session: Session, task: Row, decision_id: str | None = None) -> Js
     if decision_id and not decision:
         raise not_found(f"The task has no decision with the id {quote_input(decision_id)}.")
     blockers = session.rows(_BLOCKERS, task_id=task["id"])
+    verdict = session.first(VERDICTS_OF, task_id=task["id"])
     return {
         **queue_row(session, task),
         **as_json(task, "assignee_id", "epic_id", "due_at", "pr_link", "category", "is_done"),
         **as_json(task, "created_at", "updated_at", "lease_minutes", "lease_expires_at"),
         "isReady": task["is_waiting"] and not (blockers and open_blockers(session, task)),
+        "isInReview": is_in_review(task),
+        "description": task["description"],
+        "version": version_of(task),
+        "review": verdict
+        and as_json(verdict, "is_approved", "note", "pr_link", "reviewer_id", "at")
+        | {"reviewerName": session.name_of(verdict["reviewer_id"])},
         "mergeNote": task["merge_note"],
         "blockers": [blocker_json(session, row) for row in blockers],
         "decisionRequest": decision and decision_json(decision),

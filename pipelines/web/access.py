@@ -14,7 +14,7 @@ from fastapi import Request
 from pipelines.board.callers import ANONYMOUS, DASHBOARD, TOKEN_PREFIX, Caller
 from pipelines.board.errors import BoardError, forbidden
 from pipelines.core.transport import is_loopback
-from pipelines.web.render import RESET_SCRIPT
+from pipelines.web.render import BOARD_SCRIPT, RESET_SCRIPT
 
 if TYPE_CHECKING:
     from pipelines.board.token_store import TokenStore
@@ -24,12 +24,15 @@ INGEST_TOKEN_VARIABLE = "CLOSEOUT_INGEST_TOKEN"
 COOKIE = "closeout_sign_in"
 SHARED_TOKEN_READS_NOTHING = "A shared token can only send. It reads nothing."
 
-_SCRIPT_HASH = base64.b64encode(hashlib.sha256(RESET_SCRIPT.encode()).digest()).decode()
+_SCRIPT_HASHES = " ".join(
+    f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+    for script in (RESET_SCRIPT, BOARD_SCRIPT)
+)
 
 SECURITY_HEADERS = {
-    # Allow only the form's script and no fetches, in case an id contains markup.
+    # Allow only our own two scripts and no other host, in case an id contains markup.
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:;"
-    f" script-src 'sha256-{_SCRIPT_HASH}'; form-action 'self';"
+    f" script-src {_SCRIPT_HASHES}; connect-src 'self'; form-action 'self';"
     " base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",  # `no-referrer` would make a form's Origin null.

@@ -57,6 +57,7 @@ _OWN_TABS = {
     "/metrics": "Usage",
     "/metrics/health": "System health",
 }
+_BOARD_TABS = {"/flow": "Flow", "/board": "Board"}
 _SHARED_BY_TABS = {
     "/metrics/overview": ("by",),
     "/metrics": ("by", "interval"),
@@ -199,7 +200,7 @@ class Dashboard:
         status: int = 200,
     ) -> HTMLResponse:
         """Render a page in its frame. ``as_json`` overrides the URL of the "As JSON" link."""
-        links, tabs, banners, api = links or self.links(), {"/flow": "Flow"}, [], "/api/flow"
+        links, tabs, banners, api = links or self.links(), _BOARD_TABS, [], "/api/flow"
         if self.viewer.own_requester:
             tabs, api = _OWN_TABS, "/metrics.json"
             banners = [Banner("info", "These pages show only your own runs.")]
@@ -209,6 +210,7 @@ class Dashboard:
             banners += notices.all_sites_banners(self._site_states())
         openapi = Links(self.root_path).to("/openapi.json")
         current = WHY_PATH if self.path in (q.path for q in QUESTIONS) else self.path
+        current = "/board" if current.startswith("/board/") else current
         frame = Frame(
             tabs=[(title, links.to(tab), tab == current) for tab, title in tabs.items()],
             banners=banners,
@@ -253,6 +255,8 @@ class Dashboard:
         with suppress(CloseoutError):
             if self.settings.shows_delivery:
                 tabs["/metrics/delivery"] = "Delivery"
+        if self.folder.has_board:
+            return tabs | _BOARD_TABS
         return tabs | ({"/flow": "Flow"} if has_flow(self.folder) else {})
 
     def _freshness(self) -> Freshness | None:

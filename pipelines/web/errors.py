@@ -5,6 +5,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.exceptions import HTTPException
 
 from pipelines.answers.links import Links
+from pipelines.answers.task_forms import unsent_cards
 from pipelines.answers.widgets import Card, Page
 from pipelines.board.errors import BoardError, as_board_error
 from pipelines.core.errors import BadParameterError, CloseoutError
@@ -50,7 +51,9 @@ def _error_response(request: Request, error: Exception) -> Response:
         )
     if isinstance(error, NotAdmittedError) and not dashboard.folder.has_tokens:
         return PlainTextResponse(str(error), error.status)
-    is_file = path.endswith((".json", ".csv")) and not path.startswith(("/runs/", "/tasks/"))
+    is_file = path.endswith((".json", ".csv")) and not path.startswith(
+        ("/runs/", "/tasks/", "/board/")
+    )
     if is_file or path in ("/metrics/prometheus", "/mcp") or path.startswith(("/api/", "/v1/")):
         named = {"parameter": error.parameter} if isinstance(error, BadParameterError) else {}
         return JSONResponse(refusal.as_json() | named, refusal.status)
@@ -62,6 +65,6 @@ def _error_response(request: Request, error: Exception) -> Response:
     card = Card.of_notes("", str(refusal))
     if isinstance(error, NothingPublishedError):
         status, title, card = 200, "Nothing is published yet", Card.of_notes("", *_GETTING_STARTED)
-    return dashboard.show(
-        Page("empty", title, cards=[card]), Links(dashboard.root_path), status=status
-    )
+    cards = [card, *unsent_cards(getattr(request.state, "form", {}))]
+    page = Page("empty", title, cards=cards)
+    return dashboard.show(page, Links(dashboard.root_path), status=status)

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from fastapi import Response
 
+from pipelines.answers.board import waiting_banner
 from pipelines.answers.flow import ChosenProject, flow_page
 from pipelines.answers.flow_charts import STATISTICS
 from pipelines.answers.flow_queues import ROWS_SHOWN, Queue
 from pipelines.answers.links import Links
+from pipelines.board.columns import waiting_work
 from pipelines.core.errors import BadParameterError, NotFoundError
 from pipelines.core.folder import DataFolder
 from pipelines.core.times import iso
@@ -90,6 +93,10 @@ def flow(dashboard: Dashboard) -> Response:
     api = f"/api/projects/{quote(project, safe='')}/flow-metrics" if project else "/api/flow"
     as_json = Links(dashboard.root_path, window.only(valid if project else ())).to(api)
     page = flow_page(state, queues, chosen, statistic, links)
+    if state["isLive"]:
+        with dashboard.board().reading(dashboard.viewer) as session:
+            waiting = waiting_banner(waiting_work(session), dashboard.viewer, links)
+        page = replace(page, banners=[waiting, *page.banners])
     return dashboard.show(page, tabs, filters=form, as_json=as_json, status=400 if error else 200)
 
 
@@ -113,9 +120,12 @@ def _window_of(query: Parameters, zone: str) -> Parameters:
     with suppress(KeyError, ValueError, OverflowError):
         window["from"] = iso(day_start(date.fromisoformat(window["from"]), zone))
     with suppress(KeyError, ValueError, OverflowError):
-        next_day = date.fromisoformat(window["to"]) + timedelta(days=1)
-        window["to"] = iso(day_start(next_day, zone) - timedelta.resolution)
+        window["to"] = end_of_day(window["to"], zone)
     return window
+
+
+def end_of_day(day: str, zone: str) -> str:
+    return iso(day_start(date.fromisoformat(day) + timedelta(days=1), zone) - timedelta.resolution)
 
 
 def _read_project(folder: DataFolder, project: str, window: Mapping[str, str]) -> ChosenProject:

@@ -12,21 +12,21 @@ from pipelines.core.errors import CloseoutError
 from pipelines.web.access import SECURITY_HEADERS, SHARED_TOKEN_READS_NOTHING, Access
 from pipelines.web.dashboard import dashboard_of, is_own_view
 from pipelines.web.errors import explain_error
-from pipelines.web.request_body import read_form
+from pipelines.web.request_body import FORM_PATHS, read_form
 
 # These paths check their own credential, or need none.
 _OPEN_PATHS = ("/healthz/", "/v1/", "/sign-in/", "/sign-out/", "/api/webhooks/github/")
 # The only paths open to a project-scoped token. Each answers for the token's projects alone.
 _BOARD_PATHS = (
-    *("/flow/", "/tasks/", "/mcp/", "/openapi.json/"),
+    *("/flow/", "/board/", "/tasks/", "/waiting/", "/mcp/", "/openapi.json/"),
     *("/api/flow/", "/api/tasks/", "/api/projects/", "/api/events/"),
 )
 
 
 async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
     if error := await run_in_threadpool(_check_access, request):
-        if request.method == "POST" and dashboard_of(request).path.startswith("/tasks/"):
-            with suppress(CloseoutError):  # For the sign-in page, which keeps a typed answer.
+        if request.method == "POST" and dashboard_of(request).path.startswith(FORM_PATHS):
+            with suppress(CloseoutError):  # For the sign-in page, which keeps what was typed.
                 request.state.form = await read_form(request)
         response = await run_in_threadpool(explain_error, request, error)
     else:

@@ -22,6 +22,7 @@ _DAY = re.compile(r"(?<![^\s(])(\d{4}-\d\d-\d\d[.,:;)]?)(?!\S)")
 RESET_SCRIPT = (
     'addEventListener("pageshow",e=>e.persisted&&document.querySelector(".filters").reset())'
 )
+BOARD_SCRIPT = (_HERE / "static" / "board.js").read_text(encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Frame:
 
 def render(frame: Frame, *pages: Page) -> str:
     return _templates().get_template("page.html").render(frame=frame, pages=pages)
+
+
+def render_banner(banner: Banner) -> str:
+    return str(vars(_templates().get_template("widgets.html").module)["banner"](banner))
 
 
 def _with_days(text: str) -> Markup:
@@ -74,4 +79,5 @@ def _templates() -> Environment:
     sheets = sorted((_HERE / "static").glob("*.css"))
     environment.globals["style"] = Markup("".join(s.read_text(encoding="utf-8") for s in sheets))
     environment.globals["reset_script"] = Markup(RESET_SCRIPT)
+    environment.globals["board_script"] = Markup(BOARD_SCRIPT)
     return environment

@@ -7,6 +7,9 @@ from fastapi import Request
 from pipelines.board.bodies import MAX_BODY_BYTES
 from pipelines.board.errors import bad_input
 
+FORM_PATHS = ("/tasks/", "/board/")  # The pages whose forms hold text that must not be lost.
+_MAX_FORM_BYTES = 2 * MAX_BODY_BYTES  # A form takes up to nine bytes for a character.
+
 
 async def read_body(request: Request, max_bytes: int = MAX_BODY_BYTES) -> bytes:
     too_large = bad_input("body", f"is over {max_bytes // 1024:,} KiB")
@@ -27,4 +30,4 @@ def parse_form(content: bytes) -> dict[str, str]:
 
 
 async def read_form(request: Request) -> dict[str, str]:
-    return parse_form(await read_body(request))
+    return parse_form(await read_body(request, _MAX_FORM_BYTES))

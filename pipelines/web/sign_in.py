@@ -6,17 +6,16 @@ from urllib.parse import parse_qsl, unquote
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from pipelines.answers.task import FormResult
+from pipelines.answers.task_forms import Posted, unsent_cards
 from pipelines.board import tokens
 from pipelines.board.callers import DASHBOARD
 from pipelines.board.errors import BoardError
 from pipelines.web.access import COOKIE, SHARED_TOKEN_READS_NOTHING, Access
 from pipelines.web.dashboard import dashboard_of
-from pipelines.web.flow_routes import VIEW
 from pipelines.web.parameters import Parameters
-from pipelines.web.request_body import read_form
+from pipelines.web.request_body import FORM_PATHS, read_form
 from pipelines.web.sign_in_form import own_address, sign_in_page
-from pipelines.web.task_routes import task_response
+from pipelines.web.task_routes import page_response
 
 COOKIE_SECONDS = 30 * 24 * 3600
 
@@ -52,13 +51,12 @@ def sign_in(request: Request, form: Annotated[dict[str, str], Depends(read_form)
             secret, max_age = tokens.sign_in(session), COOKIE_SECONDS
     response: Response = RedirectResponse(dashboard.root_path + next_url, 303)
     path, _, query = next_url.partition("?")
-    if form.get("answer") and path.startswith("/tasks/"):
-        # The page is sent at once, because a redirect would put the answer into an address.
+    if ("shown" in form or unsent_cards(form)) and path.startswith(FORM_PATHS):
+        # The page is sent at once, because a redirect would put what was typed into an address.
         request.state.board, request.state.caller = dashboard.board(), caller
-        view = Parameters(parse_qsl(query)).only(VIEW)
-        draft = FormResult(typed=form["answer"], decision_id=form.get("decisionRequestId"))
+        draft = Posted({name: value for name, value in form.items() if name != "token"})
         try:
-            response = task_response(request, unquote(path.removeprefix("/tasks/")), view, draft)
+            response = page_response(request, unquote(path), Parameters(parse_qsl(query)), draft)
         except BoardError as error:
             return sign_in_page(request, next_url, str(error), error.status)
     # Behind a proxy the request itself is plain HTTP, and only Origin shows the real scheme.

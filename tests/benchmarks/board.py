@@ -1,4 +1,4 @@
-"""A claim, against a one-row update through the same server, on each store."""
+"""A claim, the ready queue and a project's board, through the same server, on each store."""
 
 import random
 import sys
@@ -12,7 +12,14 @@ from pipelines.board.schema import users
 from pipelines.operations.board_import import import_export
 from tests.benchmarks.measure import call, line, medians
 from tests.support.folder import Folder
-from tests.support.live_board import CODER, POSTGRES_URL, POSTGRES_VARIABLE, LiveBoard, on_store
+from tests.support.live_board import (
+    BOSS,
+    CODER,
+    POSTGRES_URL,
+    POSTGRES_VARIABLE,
+    LiveBoard,
+    on_store,
+)
 from tests.support.server import app_on, running
 from tests.support.tracker import Tracker
 
@@ -29,11 +36,12 @@ def board(bench):
                 _served(stack, bench.work / f"{store}-{n}", store, sizes[n]) for n in (0, 1)
             )
             claim, update, claim_of_many, _ = medians(CLAIMS, *small[:2], *large[:2])
-            (queue,) = medians(5, large[2])
+            queue, page = medians(5, *large[2:])
         name = {"sqlite": "SQLite", "postgres": "PostgreSQL"}[store]
         line(f"A claim on {name}, 1,000 tasks, against a one-row update", claim, update, 4)
         line(f"↳ with {sizes[1]:,} tasks, against 1,000", claim_of_many, claim, 2)
         line("↳ the first page of their ready queue, with its total, against a claim", queue, claim)
+        line("↳ their board in a manager's browser, against that page of the queue", page, queue, 2)
 
 
 def _served(stack, root, store, tasks):
@@ -41,6 +49,7 @@ def _served(stack, root, store, tasks):
     _tracker(tasks).write(live.folder)
     import_export(live.folder.settings, live.folder.settings.folder.tracker)
     app, headers = app_on(live.folder), live.bearer(live.token(CODER, "member"))
+    manager = live.bearer(live.token(BOSS, "manager"))
 
     @app.post("/one-row")
     def one_row(request: Request, name: str):
@@ -68,6 +77,7 @@ def _served(stack, root, store, tasks):
         claim,
         lambda: call(lambda: client.post(f"/one-row?name={next(names)}").raise_for_status()),
         lambda: call(lambda: client.get(f"{path}?ready=true").raise_for_status()),
+        lambda: call(lambda: client.get("/board/api", headers=manager).raise_for_status()),
     )
 
 

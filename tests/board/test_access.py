@@ -28,11 +28,14 @@ LEAST = {
     "PATCH /api/projects/api/tasks/API-1/decision-request": (MANAGER, {"answer": "So."}),
     "PUT /api/projects/api/tasks/API-1/blockers/API-2": (MANAGER, None),
     "DELETE /api/projects/api/tasks/API-1/blockers/API-2": (MANAGER, None),
+    "POST /api/projects/api/tasks/API-1/approve": (MANAGER, {}),
+    "POST /api/projects/api/tasks/API-1/send-back": (MANAGER, {"note": "Again."}),
     "DELETE /api/projects/api/tasks/API-1": (MEMBER, None),
 }
 ACROSS_PROJECTS = ["GET /api/events", "GET /api/projects"]
 OF_A_PROJECT = ["/api/projects/api/tasks?ready=true", "/flow?project=api", "/tasks/API-1"]
-FLOW = ["/flow", "/api/flow", "/api/tasks?ready=true", "/openapi.json", "/"]
+OF_A_PROJECT += ["/board/api"]
+FLOW = ["/flow", "/api/flow", "/api/tasks?ready=true", "/openapi.json", "/", "/board", "/waiting"]
 OPEN = ["/healthz", "/sign-in"]
 
 

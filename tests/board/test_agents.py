@@ -44,7 +44,7 @@ def test_an_agent_claims_asks_is_answered_and_finishes_over_standard_input(live)
         async with Client(
             StdioServerParameters(command=COMMAND[0], args=arguments, env=environment)
         ) as client:
-            assert len(await tool_names(client)) == 10
+            assert len(await tool_names(client)) == 14
             for title in ("First", "Second"):
                 await use(client, "create_task", projectId="api", title=title)
             live.ok("PUT", "API-2/blockers/API-1")

@@ -13,9 +13,12 @@ def upgrade() -> None:
     op.add_column("statuses", sa.Column("is_claim_target", sa.Boolean))
     op.add_column("tasks", sa.Column("was_in_review", sa.Boolean))
     op.add_column("tasks", sa.Column("merge_note", sa.Text))
+    op.add_column("tasks", sa.Column("is_in_review_queue", sa.Boolean))
     op.add_column("tasks", sa.Column("description", sa.Text))
     ready_order = ["rank", "deadline_at", "created_at", "id"]
     op.create_index("tasks_by_status", "tasks", ["project_id", "status", *ready_order])
+    op.create_index("tasks_by_move", "tasks", ["project_id", "status", "moved_at", "id"])
+    op.create_index("tasks_in_review", "tasks", ["is_in_review_queue", "project_id"])
     op.create_index("tasks_by_assignee", "tasks", ["project_id", "assignee_id"])
     op.create_table(
         "verdicts",
@@ -32,6 +35,7 @@ def upgrade() -> None:
     op.add_column("tokens", sa.Column("is_shared", sa.Boolean))
     op.add_column("tokens", sa.Column("last_seen_at", sa.DateTime))
     op.add_column("tokens", sa.Column("client_version", sa.Text))
+    op.execute("update tasks set moved_at = created_at where moved_at is null")
     # A move and its audit entry were written with the same time.
     op.execute("""
         update flow_events set actor_id = (
