@@ -12,11 +12,18 @@ from pipelines.core.settings import Settings
 from pipelines.core.text import normalise_name
 from pipelines.core.vocabulary import VOCABULARIES
 from pipelines.models.python_tables import PythonTables
-from pipelines.models.sql_files import macro_sql
 from pipelines.producers.fact_tables import columns_of
-from pipelines.runs import changes, facts, schemas, shared_ids, states, switchboard, word_counts
+from pipelines.runs import (
+    changes,
+    facts,
+    model_rates,
+    schemas,
+    shared_ids,
+    states,
+    switchboard,
+    word_counts,
+)
 from pipelines.runs.people import people_tables, resolve_requesters, with_person_ids
-from pipelines.runs.rates import RateKey, Rates, rates_of
 from pipelines.runs.traced_runs import fill_traced_runs
 from pipelines.runs.traces import TracedClose
 from pipelines.warehouse.connection import Connection
@@ -35,34 +42,13 @@ _TRACE_LINEAGE: Lineage = {
         ("unloaded_events", "is_withdrawn"),
     ],
 }
-_RATE_LINEAGE: Lineage = {
-    "model": [
-        ("run_charges", "model"),
-        ("counted_calls", "used"),
-        ("raw_closes", "usage_by_model"),
-        ("raw_run_points", "model"),
-    ]
-}
-# Each rate key in use. A stated cost needs rates too, to be split over the kinds of token.
-_RATE_KEYS = f"""
-    select distinct {", ".join(RateKey._fields)}
-    from (
-        select {", ".join(RateKey._fields)} from run_charges
-        union all
-        select distinct {macro_sql("pricing", "call_rate_key")} from counted_calls
-        union all
-        select distinct unnest(usage_by_model).model, '', '', '', '' from raw_closes
-        union all
-        select distinct model, '', '', '', '' from raw_run_points
-    )
-    where model is not null
-"""
 
 
 def run_tables(settings: Settings) -> list[Table]:
     """Return these tables, each with its build function, lineage and checks."""
     changed = _TABLES.described(CHANGED_RUNS, changes.LINEAGE, kind="sql")
     words = _TABLES.described("word_counts", word_counts.LINEAGE, kind="sql")
+    rates = _TABLES.described("model_rates", model_rates.LINEAGE, kind="python")
     traced = _TABLES.described("traced_runs", _TRACE_LINEAGE, kind="python")
     traced = replace(traced, columns=(*traced.columns, *columns_of(TracedClose)))
     runs = _TABLES.described(
@@ -79,7 +65,7 @@ def run_tables(settings: Settings) -> list[Table]:
         _TABLES.clock("refresh_clock"),
         *people_tables(settings),
         _TABLES.table("vocabulary", _fill_vocabulary, kind="python"),
-        _TABLES.table("model_rates", partial(_fill_rates, settings), _RATE_LINEAGE, kind="python"),
+        replace(rates, build=partial(model_rates.build_model_rates, rates, settings)),
         replace(changed, build=changes.build_changed_runs),
         replace(words, build=word_counts.build_word_counts),
         _TABLES.table("split_runs", shared_ids.fill_split_runs, shared_ids.LINEAGE, kind="python"),
@@ -98,20 +84,6 @@ def _fill_vocabulary(connection: Connection, _clock: datetime) -> None:
     ]
     frame = pl.DataFrame(entries, schema=["vocabulary", "word", "label"], orient="row")
     append(connection, "vocabulary", frame)
-
-
-def _fill_rates(settings: Settings, connection: Connection, _clock: datetime) -> None:
-    """Fill ``model_rates`` for each model and billing mode that this refresh must price."""
-    rates = [
-        (*key, *period)
-        for key in connection.execute(_RATE_KEYS).fetchall()
-        for period in rates_of(
-            RateKey(*key), settings.prices, may_use_list=settings.cost.price_list
-        )
-    ]
-    columns = RateKey._fields + Rates._fields
-    frame = pl.DataFrame(rates, columns, orient="row", infer_schema_length=None)
-    append(connection, "model_rates", frame)
 
 
 def _fill_runs(connection: Connection, runs: str) -> None:

@@ -55,8 +55,8 @@ traced_runs:
 
 model_rates:
   description: >
-    The rates for tokens without a reported cost, from `[prices]` or else the bundled price list. Rates
-    are dollars per million tokens. A null rate leaves those tokens unpriced.
+    Each model's rates, from `[prices]` or else the bundled price list. Rates are dollars per million
+    tokens. A null rate leaves those tokens unpriced. A model without any rates has one row of nulls.
   published: false
   added_in: 3
   grain: [model, provider, speed, service_tier, inference_geo, from_on, from_tokens]
