@@ -31,7 +31,10 @@ _FACTS_WITH_REPEATED_ID = """
             producer = 'custom' or (is_final and duplicate_scope = 'conversation') as is_ambiguous,
             if(sender is null, null, min(event_id) over (partition by run_id, sender)) as sent_first
         from raw_run_facts semi join run_facts using (event_id)
-        where is_ambiguous or (sender is not null and conversation is null and producer <> 'github')
+        where is_ambiguous or (
+            sender is not null and producer <> 'github'
+            and (conversation is null or conversation like 'custom:%')
+        )
         qualify count(*) over (partition by run_id) > 1
     ),
     default_agents as (

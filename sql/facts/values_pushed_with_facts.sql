@@ -3,7 +3,8 @@ with facts as (
     select event_id, run_id as subject, file, line
     from {{ ref('raw_run_facts') }}
     semi join {{ ref('run_facts') }} using (event_id)
-    where producer = 'custom' or duplicate_scope = 'conversation' or (sender is not null and conversation is null)
+    where producer = 'custom' or duplicate_scope = 'conversation'
+        or (sender is not null and (conversation is null or conversation like 'custom:%'))
     qualify count(*) over (partition by run_id) > 1
 ),
 

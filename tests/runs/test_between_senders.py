@@ -82,7 +82,11 @@ def pushes(facts_in):
     yield "managed", facts_in(Prompt("cis-trace", at=-1, size=999).trace()), {}
 
     for sender in ("kim", "bob", "ann"):
-        yield sender, [close("custom:1"), close("evals:1")], {"team": sender}
+        yield (
+            sender,
+            [close("custom:1"), close("evals:1", conversation="custom:evals/s")],
+            {"team": sender},
+        )
     yield "ci", [close("custom:1", seen_at=T0 - HOUR), close("custom:2", "error")], {"team": "ci"}
     yield "kim", [close("custom:2")], {"team": "kim"}
     yield "ci", [close("github:7")], {"team": "ci"}

@@ -76,6 +76,7 @@ RUN_KEYS = {
     "repository": _key(_NAME, "The repository, such as acme/api."),
     "branch": _key(_NAME, "The git branch that the run worked on."),
     "pullRequest": _key(_NUMBER, "The pull request's number."),
+    "session": _key(_NAME, "An id that the runs of one session or thread share."),
     "requester": _key(_NAME, "Who requested the run."),
     "surface": _key(_NAME, "Where the run was requested, such as slack."),
     "task": _key(_NAME, "The key of the task that the run worked on."),

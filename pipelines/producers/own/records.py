@@ -158,6 +158,7 @@ def _build_close(
         repository=fields.get("repository", cells.parse_name),
         branch=fields.get("branch", branch_name),
         pull_request=fields.get("pullRequest", cells.parse_positive),
+        conversation=fields.get("session", partial(_session, producer)),
         requester=fields.get("requester", cells.parse_name),
         surface=fields.get("surface", cells.parse_name),
         task=fields.get("task", cells.parse_name),
@@ -173,6 +174,14 @@ def _duration_ms(fields: _Fields) -> int | None:
     if "durationMs" in fields.values:
         return fields.get("durationMs", cells.parse_duration)
     return fields.get("durationSeconds", partial(cells.parse_duration, unit_ms=1000))
+
+
+def _session(producer: str, value: object) -> str | None:
+    """Return the session's id. Its prefix keeps it apart from the sessions of built-in formats."""
+    with suppress(ValueError):  # A run counts even if this key holds something else.
+        own = "" if producer == "custom" else f"{producer}/"
+        return sanitize_run_id(f"custom:{own}{cells.parse_run_id(value)}")
+    return None
 
 
 def _producer(value: object) -> str:

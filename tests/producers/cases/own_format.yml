@@ -20,6 +20,19 @@ keys_words_and_times:
     custom:silent: {state: swept, outcome: error, error_type: unfinished, wall_ms: null, cost_usd: 2}
   provisional: [custom:busy]
 
+a_session_groups_runs_and_merges_none:
+  files:
+    runs.jsonl:
+      - {<<: *run, id: 1, session: s, dollars: 1}
+      - {<<: *run, id: 2, Session: s, dollars: 1}
+      - {<<: *run, id: 3, session: s, producer: ci}
+      - {<<: *run, id: 4, session: {notes: SECRET}}
+  runs:
+    custom:1: {conversation_id: "custom:s", cost_usd: 1}
+    custom:2: {conversation_id: "custom:s", cost_usd: 1}
+    ci:3: {conversation_id: "custom:ci/s"}
+    custom:4: {conversation_id: null}
+
 the_earlier_finish_stands:
   files:
     one.jsonl: [{<<: *run, id: twice, outcome: error, finishedAt: "2026-10-09T11:00:00Z", verdict: approve}]
