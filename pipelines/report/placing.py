@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
+from pipelines.core.errors import CloseoutError
+from pipelines.core.folder import DataFolder
 from pipelines.models.sql_files import model_sql
+from pipelines.warehouse.snapshots import FLOW_PART, open_snapshot
 
 FATES = ("merged", "reverted", "closed", "open", "noPullRequest", "unknown")
 UNKNOWN_REASONS = ("noRepository", "noBranch", "notLoaded", "beforeLoaded", "noRun")
@@ -30,16 +34,25 @@ def task_condition(task: str) -> str:
 
     ``task`` is the placeholder of a ``task_parameter``.
     """
+    branch = f"regexp_replace(lower(runs.branch), ({task})['longer_keys'], ' ', 'g')"
     return (
-        f"if(runs.task_key is null, regexp_matches(lower(runs.branch), ({task})['pattern']),"
+        f"if(runs.task_key is null, regexp_matches({branch}, ({task})['keys']),"
         f" list_contains(({task})['names'], lower(runs.task_key)))"
     )
 
 
-def task_parameter(names: Iterable[str]) -> dict[str, object]:
-    """Match a task's key and id as whole words: `API-1` is not in `API-12` or `API-1.2`."""
+def task_parameter(names: Iterable[str], folder: DataFolder) -> dict[str, object]:
+    """Match a task's key and id, but not within another task's key, such as `WEB-API-1`."""
     lowered = [name.lower() for name in names]
+    keys, longer = _whole_words(lowered), []
+    with suppress(CloseoutError), open_snapshot(folder, FLOW_PART) as flow:
+        query = "select distinct lower(key) from tasks where regexp_matches(lower(key), ?)"
+        longer = [key for (key,) in flow.execute(query, [keys]).fetchall() if key not in lowered]
+    return {"names": lowered, "keys": keys, "longer_keys": _whole_words(longer)}
+
+
+def _whole_words(keys: Iterable[str]) -> str:
+    """Return a pattern for any of the keys. `API-1` is not in `API-12` or `API-1.2`."""
     # A key that is only a number would match any `fix-12`.
-    keys = [re.sub(r"[!-/:-@[-`{-~]", r"\\\g<0>", n) for n in lowered if re.search(r"[^\W\d]", n)]
-    whole_word = rf"(^|[^\pL\pN])({'|'.join(keys)})($|[^\pL\pN.]|\.($|\PN))"
-    return {"names": lowered, "pattern": whole_word if keys else r"\A\z"}
+    words = [re.sub(r"[!-/:-@[-`{-~]", r"\\\g<0>", k) for k in keys if re.search(r"[^\W\d]", k)]
+    return rf"(^|[^\pL\pN])({'|'.join(words)})($|[^\pL\pN.]|\.($|\PN))" if words else r"\A\z"

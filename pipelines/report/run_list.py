@@ -8,7 +8,7 @@ from typing import Any
 from pipelines.core import vocabulary
 from pipelines.core.errors import BadParameterError
 from pipelines.core.json import Json
-from pipelines.core.settings import ReportSettings
+from pipelines.core.settings import ReportSettings, Settings
 from pipelines.core.text import normalise_id
 from pipelines.core.times import parse_ms
 from pipelines.core.wording import LABELS
@@ -156,9 +156,7 @@ RUN_FILTERS = {
         "{} = 'reviewers' and scoped.agent in (select agent from scoped_reviews)",
         ("reviewers",),
     ),
-    "task": RunFilter(
-        "Task", task_condition("{0}"), parse=lambda _, text: task_parameter(text.split(","))
-    ),
+    "task": RunFilter("Task", task_condition("{0}")),
     "branch": _equality_filter("Branch", "runs.branch"),
     "session": _equality_filter("Session", "runs.conversation_id"),
     "fate": RunFilter(
@@ -252,18 +250,19 @@ class RunList:
         snapshot: Readable,
         scope: Scope,
         typed: Mapping[str, str],
-        judgements: ReportSettings,
+        settings: Settings,
         order: Order = NEWEST_FIRST,
-        names: Mapping[str, str] | None = None,
         labels: Sequence[str] = (),
     ) -> None:
         self._snapshot, self.scope, self.narrowed, self.order = snapshot, scope, typed, order
-        self.names, self.judgements = names or {}, judgements
+        self._settings, self.names, self.judgements = settings, settings.names, settings.report
         if (local := typed.keys() & {"task", "calls"}) and sites_of(snapshot):
             raise BadParameterError(min(local), "is only for a site's own dashboard")
         self._values = {
-            name: _parse_filter_value(name, text, judgements) for name, text in typed.items()
+            name: _parse_filter_value(name, text, self.judgements) for name, text in typed.items()
         }
+        if "task" in typed:
+            self._values["task"] = task_parameter(self._values["task"].split(","), settings.folder)
         for name in (USED_MODEL, *PAYER_FILTERS):
             if value := self._values.pop(name, None):
                 if name in PAYER_FILTERS and not has_bill_tables(snapshot):
@@ -349,7 +348,7 @@ class RunList:
     def widened(self, *names: str) -> "RunList":
         """Return the same list without the named filters."""
         kept = {name: text for name, text in self.narrowed.items() if name not in names}
-        return RunList(self._snapshot, self.scope, kept, self.judgements)
+        return RunList(self._snapshot, self.scope, kept, self._settings)
 
     def _query(self, query: str) -> Rows:
         return records(self._snapshot, f"{self._listed} select * from ({query})", self._parameters)

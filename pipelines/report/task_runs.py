@@ -28,7 +28,7 @@ _LATEST = f"""
 
 def runs_of_task(folder: DataFolder, key: str | None, task_id: str) -> Json:
     """Return the count, cost and latest runs of a task. Before the first refresh there are none."""
-    names = {"task": task_parameter([key or task_id, task_id])}
+    names = {"task": task_parameter([key or task_id, task_id], folder)}
     with suppress(CloseoutError), open_snapshot(folder) as snapshot:
         (total,) = records(snapshot, _TOTAL, names)
         latest = [as_json(run, *run) for run in records(snapshot, _LATEST, names)]

@@ -125,4 +125,4 @@ def _run_list(dashboard: Dashboard, snapshot: Readable, *, is_export: bool = Fal
     scope = replace(scope, excluded=excluded)
     labels = exported_labels(snapshot, settings) if is_export else []
     filters = query.only(RUN_FILTERS)
-    return RunList(snapshot, scope, filters, settings.report, order, settings.names, labels)
+    return RunList(snapshot, scope, filters, settings, order, labels)
