@@ -12,8 +12,8 @@ select
         when matched.pull_number is not null then 'notLoaded'
         -- A branch that lost a person's name may no longer equal its pull request's.
         when matched.branch is null or matched.branch like '%forgotten%' then 'noBranch'
-        when coverage.from_at is null then 'notLoaded'
-        when matched.finished_at < coverage.from_at then 'beforeLoaded'
+        when matched.loaded_from is null then 'notLoaded'
+        when matched.finished_at < matched.loaded_from then 'beforeLoaded'
     end as unknown_reason,
     coalesce(pulls.fate, if(unknown_reason is null, 'noPullRequest', 'unknown')) as fate
 from (
@@ -22,15 +22,21 @@ from (
         run.finished_at as finished_at,
         run.repository as repository,
         run.branch as branch,
-        if(run.pull_request_number is null, periods.repository, run.repository) as pull_repository,
-        coalesce(run.pull_request_number, periods.number) as pull_number
+        coverage.from_at as loaded_from,
+        -- An older run may belong to an earlier use of the branch's name, which is not loaded.
+        if(run.finished_at >= coverage.from_at, periods.number, null) as number_by_branch,
+        coalesce(run.pull_request_number, number_by_branch) as pull_number,
+        case
+            when run.pull_request_number is not null then run.repository
+            when number_by_branch is not null then periods.repository
+        end as pull_repository
     from {{ runs }} as run
     left join {{ ref('branch_periods') }} as periods
         on run.repository = periods.source_repository and run.branch = periods.branch
+    left join {{ ref('pull_request_coverage') }} as coverage on run.repository = coverage.repository
     -- A branch's periods cover all time. ClickHouse 25.8 cannot have this condition in a left join.
     where periods.branch is null or (run.finished_at > periods.after_at and run.finished_at <= periods.until_at)
 ) as matched
 left join {{ ref('pull_request_fates') }} as pulls
     on matched.pull_repository = pulls.repository and matched.pull_number = pulls.number
-left join {{ ref('pull_request_coverage') }} as coverage on matched.repository = coverage.repository
 {%- endmacro %}

@@ -22,6 +22,7 @@ from tests.support.prompts import Prompt
 from tests.support.server import client_on
 from tests.support.shapes import assert_conforms
 from tests.support.sites import assert_same, join, kept_running, refresh_and_send
+from tests.support.tracker import Tracker
 from tests.web.document import document, figures_of, tiles_of
 
 PULLS = [
@@ -170,6 +171,13 @@ def test_a_change_has_no_cost_when_most_spend_is_not_placed(folder):
     assert re.search(r"Only 0.0% .*Load the pull requests of acme/web", done.out, re.DOTALL)
 
 
+def test_the_json_has_no_cost_of_a_change_when_most_spend_is_not_placed(folder):
+    result = work_of(folder, labels=("team=web",), from_day="2026-10-06", to_day="2026-10-06")
+
+    assert (result["placedShare"], result["lastingChange"]["changes"]) == (3.25 / 11.25, 2)
+    assert result["lastingChange"]["dollarsEach"] is result["mergedPullRequest"]["median"] is None
+
+
 @pytest.mark.parametrize("query", ["fate=lost", "onPullRequest=acme/api", "mergedFrom=soon"])
 def test_a_bad_filter_is_refused(folder, query):
     assert client_on(folder).get(f"/runs.json?{query}").status_code == 400
@@ -183,6 +191,19 @@ def test_a_whole_key_in_a_branch_ties_a_run_to_its_task(folder, key, dollars):
 
     assert runs_of_task(folder.settings.folder, key, "0")["dollars"] == dollars
     assert listed["totals"]["costUsd"] == dollars
+
+
+def test_a_key_within_another_tasks_key_does_not_count(folder):
+    tracker = Tracker()
+    tracker.project("p")
+    for key in ("LOGIN", "1-LOGIN"):
+        tracker.task("p", f"id-{key}", key=key)
+    before = runs_of_task(folder.settings.folder, "LOGIN", "0")["dollars"]
+    client = client_on(tracker.refreshed(folder))
+
+    assert (before, runs_of_task(folder.settings.folder, "LOGIN", "0")["runs"]) == (114, 0)
+    for key, dollars in (("login", None), ("1-login", 114)):
+        assert client.get(f"/runs.json?from=all&task={key}").json()["totals"]["costUsd"] == dollars
 
 
 def test_sites_give_the_same_answer_wherever_runs_and_pull_requests_are(folder, tmp_path):

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
+from pipelines.answers.spending.questions import QUESTIONS
 from pipelines.core.wording import dollars
 from pipelines.warehouse.snapshots import open_snapshot
 from tests.support.folder import Folder
@@ -120,6 +121,11 @@ def test_each_figure_equals_its_list_and_says_what_it_rests_on(reader, view):
             continue
         elif not figure.card.startswith(("budget-", "differences", "pull-requests")):
             assert all(caveat in figure.beside for caveat in caveats), (figure, caveats)
+
+
+def test_the_walk_reaches_figures_on_every_page_about_spend(reader):
+    reached = {urlsplit(url).path for url, page in reader.tabs("").items() if [*figures_of(page)]}
+    assert {question.path for question in QUESTIONS} <= reached
 
 
 @pytest.mark.parametrize("view", VIEWS[:3])

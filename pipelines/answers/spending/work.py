@@ -24,10 +24,9 @@ from pipelines.core.vocabulary import NOT_RECORDED
 from pipelines.core.wording import dollars, join_present, number, percent, spend_caveat
 from pipelines.report.placing import PLACED
 from pipelines.report.scope import ALL_TIME
-from pipelines.report.spending.work import Unpriced, Work, WorkCosts, WorkGroup
+from pipelines.report.spending.work import MIN_PLACED_SHARE, Unpriced, Work, WorkGroup
 
 _MAX_GROUPS = 25
-_ENOUGH_PLACED = 0.5
 _FATES = {
     "merged": Series("Merged", "success"),
     "reverted": Series("Reverted", "failure"),
@@ -72,7 +71,7 @@ def work_page(result: Work, links: Links, _settings: Settings) -> Page:
 def _banners(result: Work) -> list[Banner]:
     if (share := result["placedShare"]) is None:
         return [Banner("info", "No run in this view has a cost.", "Load tokens or dollars.")]
-    if share >= _ENOUGH_PLACED:
+    if share >= MIN_PLACED_SHARE:
         return []
     reason, advice = _REASONS[max(_REASONS, key=result["unknownBecause"].__getitem__)]
     title = f"Only {percent(share)} of the spend could be placed, so a change's cost is not known."
@@ -104,16 +103,18 @@ def _merged_runs(result: Work, links: Links) -> str | None:
     return links.runs(mergedFrom=result["fromAt"], mergedBefore=result["untilAt"], **every_day)
 
 
+def _if_known(cost: float | None) -> str:
+    return "not known" if cost is None else dollars(cost)
+
+
 def _tiles(result: Work, links: Links) -> list[Tile]:
     merged, lasting = result["mergedPullRequest"], result["lastingChange"]
-    is_known = (result["placedShare"] or 0) >= _ENOUGH_PLACED
     placed = f"{percent(result['placedShare'])} of the spend"
     unpriced = result["runsWithoutCost"]
     changes = f"{pluralize(lasting['changes'], 'pull request')} merged and not reverted"
     of_merged = join_present(
         "; ",
-        f"the median, with a mean of {dollars(merged['mean'])}"
-        * bool(is_known and merged["priced"]),
+        "" if merged["mean"] is None else f"the median, with a mean of {dollars(merged['mean'])}",
         f"{merged['withRuns']:,} of {result['merged']:,} merged have runs",
         f"{merged['priced']:,} have a priced run" * (merged["priced"] < merged["withRuns"]),
         f"rests on {placed}",
@@ -134,14 +135,14 @@ def _tiles(result: Work, links: Links) -> list[Tile]:
         Tile(
             "lastingChange",
             "Cost of a change that lasted",
-            dollars(lasting["dollarsEach"]) if is_known else "not known",
+            _if_known(lasting["dollarsEach"]),
             join_present("; ", changes, f"rests on {placed}", _caveat(lasting)),
             aside=Cell(f"of {dollars(lasting['placedDollars'])} in all", links.runs(fate=PLACED)),
         ),
         Tile(
             "mergedPullRequest",
             "Cost of a merged pull request",
-            dollars(merged["median"]) if is_known else "not known",
+            _if_known(merged["median"]),
             of_merged,
             aside=Cell(f"of {dollars(merged['dollars'])} in all", _merged_runs(result, links))
             if merged["priced"]
@@ -161,7 +162,10 @@ def _fate_card(result: Work, links: Links) -> Card:
         "Cost": lambda fate: _fate_cell(result, fate, links),
         "Runs": lambda fate: figure_cell(result["runsByFate"][fate], number, links.runs(fate=fate)),
     }
-    subtitle = "Each run's cost, by what has become of its pull request so far."
+    subtitle = (
+        "Each run's cost, by what has become of its pull request so far."
+        " The parts are rounded to add up, so a part can be a cent from its list of runs."
+    )
     return Card("fates", "Spend by fate", subtitle, [Table.of(_FATES, columns, stacks=True)], True)
 
 
@@ -201,12 +205,24 @@ def _unknown_card(result: Work, links: Links) -> Card | None:
 
 
 def _groups_card(result: Work, name: str, groups: list[WorkGroup], links: Links) -> Card | None:
-    if (result["placedShare"] or 0) < _ENOUGH_PLACED or not is_recorded(g["value"] for g in groups):
+    if (result["placedShare"] or 0) < MIN_PLACED_SHARE or not is_recorded(
+        g["value"] for g in groups
+    ):
         return None
 
     def cells(group: WorkGroup) -> list[Cell | str]:
-        narrowed = links.narrowed(name, group["value"])
-        return [group.get("name", group["value"]), *_cost_cells(result, group, narrowed)]
+        own = links.narrowed(name, group["value"])
+        merged, lasting = group["mergedPullRequest"], group["lastingChange"]
+        return [
+            group.get("name", group["value"]),
+            _cost_cell(lasting["placedDollars"], own.runs(fate=PLACED), lasting),
+            number(lasting["changes"]),
+            dollars(lasting["dollarsEach"]),
+            number(merged["withRuns"]),
+            _cost_cell(merged["dollars"], _merged_runs(result, own), merged),
+            dollars(merged["median"]),
+            dollars(merged["mean"]),
+        ]
 
     headers = [name.title(), "Placed spend", "Changes that lasted", "Cost of each"]
     headers += ["Merged, with runs", "Their cost", "Median", "Mean"]
@@ -223,19 +239,6 @@ def _groups_card(result: Work, name: str, groups: list[WorkGroup], links: Links)
         f" Rests on {percent(result['placedShare'])} of the spend."
     )
     return Card(f"by-{name}", f"The cost of a change, by {name}", subtitle, [table], True)
-
-
-def _cost_cells(result: Work, costs: WorkCosts, links: Links) -> list[Cell | str]:
-    merged, lasting = costs["mergedPullRequest"], costs["lastingChange"]
-    return [
-        _cost_cell(lasting["placedDollars"], links.runs(fate=PLACED), lasting),
-        number(lasting["changes"]),
-        dollars(lasting["dollarsEach"]),
-        number(merged["withRuns"]),
-        _cost_cell(merged["dollars"], _merged_runs(result, links), merged),
-        dollars(merged["median"]),
-        dollars(merged["mean"]),
-    ]
 
 
 def _costliest_cards(result: Work, links: Links) -> list[Card | None]:

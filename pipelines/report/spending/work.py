@@ -28,6 +28,7 @@ from pipelines.warehouse.connection import Readable, scalar
 K = TypeVar("K")
 
 LISTED = 10
+MIN_PLACED_SHARE = 0.5  # With less, the cost of a change would say little about the spend.
 _MERGED = f"""
     select count(*) from ({model_sql("spend", "pull_request_fates")}) as pulls
     where merged_at >= $start and merged_at < $until and not is_revert
@@ -97,7 +98,7 @@ class CostlySession(Costly):
 
 
 class Work(ReportedScope, WorkCosts, Unpriced):
-    """What the spend bought."""
+    """What the spend bought. With under half of it placed, the costs of a change are null."""
 
     fromAt: Annotated[Instant, describe("The range's start.")]
     untilAt: Annotated[Instant, describe("The range's end, exclusive.")]
@@ -140,17 +141,23 @@ def work(snapshot: Readable, settings: Settings, scope: Scope) -> Work:
     fates = group_rows(spent, "fate")
     reasons = group_rows(fates["unknown"], "name")
     known = [row for row in spent if row["fate"] != "unknown"]
-    placed, unknown = split_cents(_sum(spent), {0: _sum(known), 1: _sum(fates["unknown"])}).values()
+    halves = {"placed": _sum(known), "unknown": _sum(fates["unknown"])}
+    placed, unknown = split_cents(_sum(spent), halves).values()
     by_fate = _split(placed, known, "fate", FATES) | {"unknown": unknown}
     by_day = {fate: _split(by_fate[fate], fates[fate], "day", scope.days) for fate in FATES}
     dimensions = group_rows(rows["group"], "dimension")
+    is_known = placed >= MIN_PLACED_SHARE * dollars
 
     def groups(dimension: str) -> list[WorkGroup]:
         values = group_rows(dimensions[dimension], "name")
         lasting = [row for row in dimensions[dimension] if row["figure"] == "lasting"]
         cents = _split(placed, lasting, "name", sorted(values))
         return [
-            {"value": value, **display_name(value, settings), **_costs(values[value], cents[value])}
+            {
+                "value": value,
+                **display_name(value, settings),
+                **_costs(values[value], cents[value], is_known),
+            }
             for value in sorted(cents, key=lambda value: -cents[value])
         ]
 
@@ -158,7 +165,7 @@ def work(snapshot: Readable, settings: Settings, scope: Scope) -> Work:
     sessions = in_range.ask(model_sql("analyses", "costliest_sessions", listed=LISTED))
     return {
         **scope.as_json(),
-        **_costs(dimensions["all"], placed),
+        **_costs(dimensions["all"], placed, is_known),
         "fromAt": iso(scope.from_at),
         "untilAt": iso(scope.until_at),
         "dollars": dollars,
@@ -217,7 +224,7 @@ def _unpriced(rows: Rows) -> Unpriced:
     return {"runsWithoutCost": total(rows, "runs_without_cost"), "unpricedTokens": tokens}
 
 
-def _costs(rows: Rows, placed: float) -> WorkCosts:
+def _costs(rows: Rows, placed: float, is_known: bool) -> WorkCosts:
     """Read one group's two figures from its rows, of which either may be missing."""
     merged, lasting = (group_rows(rows, "figure")[name] for name in ("merged", "lasting"))
     priced, changes = total(merged, "priced_pulls"), total(lasting, "priced_pulls")
@@ -226,14 +233,14 @@ def _costs(rows: Rows, placed: float) -> WorkCosts:
             "withRuns": total(merged, "pulls"),
             "priced": priced,
             "dollars": round(_sum(merged), 2) if priced else None,
-            "median": round(merged[0]["median_usd"], 6) if priced else None,
-            "mean": round(_sum(merged) / priced, 6) if priced else None,
+            "median": round(merged[0]["median_usd"], 6) if priced and is_known else None,
+            "mean": round(_sum(merged) / priced, 6) if priced and is_known else None,
             **_unpriced(merged),
         },
         "lastingChange": {
             "changes": changes,
             "placedDollars": placed,
-            "dollarsEach": round(_sum(lasting) / changes, 6) if changes else None,
+            "dollarsEach": round(_sum(lasting) / changes, 6) if changes and is_known else None,
             **_unpriced(lasting),
         },
     }

@@ -7,6 +7,8 @@ given:
     - {run_id: fork, repository: kim/a, branch: new, finished_at: 2026-10-02}
     - {run_id: not-the-fork, repository: a, branch: new, finished_at: 2026-10-02}
     - {run_id: old, repository: a, branch: main, finished_at: 2026-08-31}
+    - {run_id: old-name, repository: a, branch: fix, finished_at: 2026-08-31}
+    - {run_id: old-named, repository: a, pull_request_number: 2, finished_at: 2026-08-31}
     - {run_id: detached, repository: a, finished_at: 2026-10-02}
     - {run_id: scrubbed, repository: a, branch: forgotten/fix, finished_at: 2026-10-02}
     - {run_id: elsewhere, repository: b, branch: fix, finished_at: 2026-10-02}
@@ -20,6 +22,7 @@ given:
     - {repository: a, number: 2, fate: open}
   pull_request_coverage:
     - {repository: a, from_at: 2026-09-01}
+    - {repository: kim/a, from_at: 2026-09-01}
 expect:
   - {run_id: before, pull_repository: a, pull_number: 1, fate: reverted}
   - {run_id: after, fate: noPullRequest}
@@ -28,6 +31,8 @@ expect:
   - {run_id: fork, pull_repository: a, pull_number: 2, fate: open}
   - {run_id: not-the-fork, fate: noPullRequest}
   - {run_id: old, fate: unknown, unknown_reason: beforeLoaded}
+  - {run_id: old-name, fate: unknown, unknown_reason: beforeLoaded}
+  - {run_id: old-named, pull_repository: a, pull_number: 2, fate: open}
   - {run_id: detached, fate: unknown, unknown_reason: noBranch}
   - {run_id: scrubbed, fate: unknown, unknown_reason: noBranch}
   - {run_id: elsewhere, fate: unknown, unknown_reason: notLoaded}
