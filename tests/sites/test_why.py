@@ -16,7 +16,7 @@ from tests.support.spending import INPUT_RATES, MULTIPLES, steady_months, with_t
 from tests.web.document import document, tiles_of
 
 AS_OF = "2026-10-01T00:15:00Z"
-# Closeout's own format has no sessions, so the runaway session becomes one run.
+# These runs state no session, so the runaway session is written as one run.
 SESSIONS = [
     replace(s, runs=1, size=s.size * s.runs)
     for s in with_three_causes(steady_months(1, spread=0.4))

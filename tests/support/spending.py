@@ -39,6 +39,8 @@ class Session:
     hit_rate: float
     agent: str = "bot"
     price: float | None = 1  # Times the list price.
+    has_tokens: bool = True  # If not, its runs state only their dollars.
+    pull_request: int | None = None  # If set, its runs share this in place of a session.
 
     @property
     def tokens(self):
@@ -117,14 +119,16 @@ class Tables:
 def _row(s):
     tokens, rate = s.tokens, s.price and s.price * INPUT_RATES[s.model] / 1e6
     paid = {f"{kind}_usd": rate and n * MULTIPLES[kind] * rate for kind, n in tokens.items()}
+    split = {f"{kind}_tokens": count for kind, count in tokens.items()} | paid
     return {
-        **{f"{kind}_tokens": count for kind, count in tokens.items()},
-        **paid,
+        **(split if s.has_tokens else dict.fromkeys(split)),
         **{
             "cost_usd": rate and sum(paid.values()),
             "unpriced_tokens": 0 if rate else sum(tokens.values()),
         },
         **{"finished_at": s.at, "finished_on": s.at.date(), "weight": 1, "producer": "custom"},
         **{"agent": s.agent, "requester": s.person, "repository": s.repository, "model": s.model},
-        **{"conversation_id": s.id, "name": "team", "value": s.team, "source": "run"},
+        **{"conversation_id": None if s.pull_request else s.id},
+        **{"pull_request_number": s.pull_request},
+        **{"name": "team", "value": s.team, "source": "run"},
     }

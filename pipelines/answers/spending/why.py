@@ -7,7 +7,7 @@ from pipelines.answers.links import Links
 from pipelines.answers.widgets import Banner, Card, Cell, Note, Page, Step, Table, Waterfall
 from pipelines.core.settings import Settings
 from pipelines.core.wording import dollars, format_time, percent
-from pipelines.report.spending.why.answer import TEAM
+from pipelines.report.spending.why.periods import TEAM
 from pipelines.report.spending.why.sentences import FACTOR_TITLES, describe_mover
 from pipelines.report.spending.why.shapes import Factor, Mover, Why
 
@@ -44,42 +44,28 @@ def why_page(result: Why, links: Links, settings: Settings) -> Page:
         return Waterfall([first, *steps, last])
 
     movers, notes = result["movers"], [*map(Note, _notes(result))]
-    by_factor = waterfall(
-        [
-            (Cell(FACTOR_TITLES[factor], note=_FACTOR_NOTES.get(factor)), change)
-            for factor, change in result["factors"].items()
-        ]
-    )
-    cards = []
-    if movers:
-        causes = [
-            (Cell(_row_title(m), _runs_of(m, links, earlier)), m["explained"]) for m in movers
-        ]
-        picture = waterfall([*causes, (Cell("Everything else"), result["unexplained"])])
-        about = "The cost of all the runs of each, with changes that the cause does not explain."
-        cards += [
-            Card("causes", "By cause", "", [picture], is_wide=True),
-            Card(
-                "movers",
-                "The runs behind each cause",
-                about,
-                [_table(movers, links, earlier, settings)],
-                True,
-            ),
-        ]
-    if result["problem"]:  # A picture of the factors would show the gap as a cause.
+    causes = [(Cell(_row_title(m), _runs_of(m, links, earlier)), m["explained"]) for m in movers]
+    causes.append((Cell("Everything else"), result["unexplained"]))
+    factors = [
+        (Cell(FACTOR_TITLES[factor], note=_FACTOR_NOTES.get(factor)), change)
+        for factor, change in result["factors"].items()
+    ]
+    about = "The cost of all of a cause's runs, including changes that the cause does not explain."
+    table = _table(movers, links, earlier, settings)
+    runs = [Card("movers", "The runs behind each cause", about, [table], True)] if movers else []
+    if result["problem"]:  # A waterfall would show the missing data as a cause.
         rows = [
             [name, Cell(dollars(spent), href if spent else None, result["caveats"][key])]
             for (name, spent, href), key in zip(totals, ("before", "after"), strict=True)
         ]
-        loaded = Card(
-            "loaded", "What is loaded", "", [Table(["Period", "Cost"], rows), *notes], True
-        )
-        cards = [*cards[1:], loaded]
+        loaded = Table(["Period", "Cost"], rows)
+        cards = [*runs, Card("loaded", "What is loaded", "", [loaded, *notes], True)]
     else:
         about = "Each factor's share of the change. The shares add up to the cent."
-        cards.insert(1, Card("factors", "By factor", about, [by_factor, *notes], is_wide=True))
-    banner = Banner("warning" if result["problem"] else "info", result["sentence"])
+        cards = [Card("causes", "By cause", "", [waterfall(causes)], True)] if movers else []
+        cards += [Card("factors", "By factor", about, [waterfall(factors), *notes], True), *runs]
+    about_periods = " ".join(result["notes"])
+    banner = Banner("warning" if result["problem"] else "info", result["sentence"], about_periods)
     return Page("why", "Why spend moved", banners=[banner], cards=cards)
 
 
@@ -124,13 +110,15 @@ def _runs_of(mover: Mover, links: Links, earlier: Links) -> str | None:
 
 
 def _notes(result: Why) -> Iterator[str]:
-    yield from result["notes"]
     if result["isCutShort"]:
         yield "The range has not ended, so it is compared with the same part of the period before."
-    if result["placedShare"] is not None and not result["problem"]:
-        yield f"The five factors rest on {percent(result['placedShare'])} of the spend."
+    if result["problem"]:  # The factors are not shown, and the caveats are beside the totals.
+        return
+    if (share := result["placedShare"]) is not None:
+        advice = " Load each run's tokens to split the rest." if share < 0.5 else ""
+        yield f"The five factors rest on {percent(share)} of the spend.{advice}"
     for key, title in (("before", "Before"), ("after", "This range")):
-        if result["caveats"][key] and not result["problem"]:  # Else they are beside the totals.
+        if result["caveats"][key]:
             yield f"{title}: {result['caveats'][key]}."
 
 

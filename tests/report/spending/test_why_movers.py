@@ -163,6 +163,43 @@ def test_the_same_work_under_other_names_is_no_cause(tables, sessions):
     assert named(tables.fill(sessions).why()) == set()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_runs_with_only_dollars_still_have_movers(tables, seed):
+    steady = [replace(s, has_tokens=False) for s in steady_months(seed, spread=0.4)]
+    result = tables.fill(in_september(steady, in_web, price=2.2)).why()
+
+    assert named(result) == {("team", "web", "other")}
+    assert (result["factors"]["other"], result["placedShare"]) == (result["change"], 0)
+    assert named(tables.fill(steady).why()) == set()
+
+
+def test_runs_that_begin_to_report_tokens_are_no_cause(tables):
+    result = tables.fill([replace(s, has_tokens=s.at >= SEPTEMBER) for s in STEADY]).why()
+
+    assert named(result) == set()
+    assert result["sentence"].endswith("no single cause stands out.")
+
+
+def test_a_history_of_one_busy_day_a_month_is_compared(tables):
+    batch = [replace(STEADY[0], id=f"{m}-{n}", at=at(m, 20)) for m in (8, 9) for n in range(40)]
+    result = tables.fill(in_september(batch, model=OPUS)).why()
+
+    assert (named(result), result["problem"]) == ({("model", OPUS, "modelMix")}, None)
+
+
+def test_many_runs_on_a_few_pull_requests_are_no_evidence(tables):
+    steady = [replace(s, runs=s.runs * 8) for s in steady_months(3, per_day=0.3)]
+    reviews = [replace(s, pull_request=number) for number, s in enumerate(steady, 1)]
+    assert named(tables.fill(reviews).why()) == set()
+
+
+def test_a_history_that_starts_a_little_late_says_how_much_may_be_missing(tables):
+    result = tables.fill([s for s in STEADY if s.at >= at(8, 4)]).why()
+
+    assert result["problem"] is None
+    assert result["notes"][0].endswith(f"may lack ${result['after'] / 21:.0f}.")
+
+
 def test_people_who_changed_alike_are_told_as_their_team(tables):
     sessions = in_september(STEADY, lambda s: s.person in ("web-a", "web-b"), size=2e6)
     assert named(tables.fill(sessions).why()) == {("team", "web", "tokensPerRun")}

@@ -1,12 +1,12 @@
 """Find what makes two periods unfair to compare: missing days, agents or prices."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
 from pipelines.report.cost import dollars
-from pipelines.report.figures import Rows, group_rows, total
+from pipelines.report.figures import group_rows, total
+from pipelines.report.spending.why.periods import Period
 from pipelines.report.spending.why.shapes import Factor
 from pipelines.report.spending.why.shapley import FACTORS, RATES
 
@@ -16,29 +16,8 @@ MAX_SHIFT_OF_RUNS_WITHOUT_COST = 1 / 3  # As in the report's own comparison.
 
 class Gap(NamedTuple):
     problem: str | None = None
-    sound_factors: Collection[Factor] = FACTORS
-    note: str | None = None  # For names, which the problem leaves out.
-
-
-@dataclass(frozen=True)
-class Period:
-    """One period's runs and spend by day and agent, and its days that have ended."""
-
-    rows: Rows
-    days: Sequence[date]
-    length: float  # In days, with the part of today.
-
-    @property
-    def dollars(self) -> float:
-        return dollars(self.rows) or 0.0
-
-    @property
-    def weekdays(self) -> list[date]:
-        return [day for day in self.days if day.weekday() < 5]
-
-    @property
-    def silent_weekdays(self) -> list[date]:
-        return sorted(set(self.weekdays) - {row["day"] for row in self.rows})
+    comparable_factors: Collection[Factor] = FACTORS
+    notes: Sequence[str] = ()  # They may hold names, so they stay out of shared messages.
 
 
 def find_gap(
@@ -51,8 +30,9 @@ def find_gap(
         if dollars(period.rows) is None:
             advice = "Load files that have tokens, and give unknown models a price in [prices]."
             return Gap(f"No run in {name} has a cost. {advice}", ())
-    if gap := _late_history(before, after, first_days):
-        return gap
+    late = _late_history(before, after, first_days)
+    if late.problem:
+        return late
     lacking = [total(p.rows, "runs_without_cost") / (total(p.rows) or 1) for p in (before, after)]
     if has_unpriced_shift or abs(lacking[1] - lacking[0]) > MAX_SHIFT_OF_RUNS_WITHOUT_COST:
         return Gap(
@@ -65,16 +45,24 @@ def find_gap(
         if is_busy and len(silent) >= max(2, 0.15 * len(period.weekdays)):
             days = f"{len(silent)} weekdays from {silent[0]} to {silent[-1]}"
             return Gap(f"There are no runs on {days}. If agents ran then, load those days.", RATES)
-    return Gap()
+    return late
 
 
-def _late_history(before: Period, after: Period, first_days: Mapping[str, date]) -> Gap | None:
+def _late_history(before: Period, after: Period, first_days: Mapping[str, date]) -> Gap:
     """Find the agents whose history starts too late. They may be new, or not loaded."""
     days, spent = before.weekdays or before.days, group_rows(after.rows, "agent")
     missed = {agent: sum(day < first_days[agent] for day in days) for agent in spent}
-    late = {a: (dollars(spent[a]) or 0) * n / len(days) for a, n in sorted(missed.items()) if n}
-    if sum(late.values()) <= MAX_MISSING_SHARE * after.dollars:
-        return None
+
+    def without_counterpart(agent: str) -> float:
+        """Estimate the agent's missing dollars. An agent that runs late in a month misses none."""
+        until = after.first_day + (first_days[agent] - before.first_day)
+        in_same_days = dollars([row for row in spent[agent] if row["day"] < until]) or 0
+        return min(in_same_days, (dollars(spent[agent]) or 0) * missed[agent] / len(days))
+
+    late = {agent: without_counterpart(agent) for agent in sorted(missed) if missed[agent]}
+    if (missing := sum(late.values())) <= MAX_MISSING_SHARE * after.dollars:
+        note = f"Some history starts during the period before, which may lack ${missing:,.0f}."
+        return Gap(notes=[note] if missing >= max(1, after.dollars / 100) else [])
     advice = f"Load the runs since {before.days[0]}, or choose a shorter range."
     if (start := min(first_days.values())) > days[0]:
         # Rates can be compared over fewer days, but not over other agents.
@@ -82,4 +70,4 @@ def _late_history(before: Period, after: Period, first_days: Mapping[str, date])
         return Gap(f"The history starts on {start}. {advice}", RATES if is_even else ())
     starts = ", ".join(f"{agent} on {first_days[agent]}" for agent in late if late[agent])
     problem = f"An agent is new, or its earlier runs are not loaded. {advice}"
-    return Gap(problem, (), f"First runs: {starts}. Filter by agent to compare the others.")
+    return Gap(problem, (), [f"First runs: {starts}. Filter by agent to compare the others."])

@@ -14,8 +14,8 @@ FACTOR_TITLES: dict[Factor, str] = {
     "prices": "Prices",
     "other": "Other spend",
 }
-# A mover's further factors, when they raised and when they lowered the cost.
-_FURTHER: dict[Factor, tuple[str, str]] = {
+# A mover's smaller factors, when they raised and when they lowered the cost.
+_SECONDARY: dict[Factor, tuple[str, str]] = {
     "runs": ("more runs", "fewer runs"),
     "tokensPerRun": ("more tokens per run", "fewer tokens per run"),
     "modelMix": ("more expensive models", "cheaper models"),
@@ -30,22 +30,22 @@ def why_sentence(result: Why, names_people: bool = True, quoted: Quoted = str) -
     """Say why spend moved. ``quoted`` escapes the text that came from events."""
     change, problem = result["change"], result["problem"]
     lead = f"{'Up' if change > 0 else 'Down'} {_amount(change)}" if change else "No change"
-    lead += " so far" * result["isCutShort"]
+    lead += " so far" if result["isCutShort"] else ""
     causes = movers_in_words(result["movers"], names_people, quoted)
     if problem:
         clear = f" What is clear: {causes}." if causes else ""
         return f"The periods cannot be fairly compared. {problem}{clear}"
     if causes:
         return f"{lead}: {causes}."
-    factor, dollars = max(result["factors"].items(), key=lambda entry: entry[1] * change)
     if not change:
         return f"{lead}."
     days = result["range"]["days"], result["previousRange"]["days"]
-    calendar = ", over {} days against {}".format(*days)
-    return (
-        f"{lead}{calendar * (days[0] != days[1] and not result['isCutShort'])}: no single cause"
-        f" stands out. The main factor is {FACTOR_TITLES[factor].lower()} ({_signed(dollars)})."
-    )
+    if days[0] != days[1] and not result["isCutShort"]:
+        lead += f", over {days[0]} days against {days[1]}"
+    factor, dollars = max(result["factors"].items(), key=lambda entry: entry[1] * change)
+    # A factor that the others mostly cancel would mislead.
+    main = f" The main factor is {FACTOR_TITLES[factor].lower()} ({_signed(dollars)})."
+    return f"{lead}: no single cause stands out.{main if dollars / change <= 2 else ''}"
 
 
 def movers_in_words(movers: Iterable[Mover], names_people: bool, quoted: Quoted = str) -> str:
@@ -67,8 +67,8 @@ def describe_mover(mover: Mover, names_people: bool = True, quoted: Quoted = str
     elif kind == "all" or (kind, mover["factor"]) == ("model", "modelMix"):
         who = ""
     first, *others = mover["factors"]
-    further = " and ".join(_FURTHER[entry["factor"]][entry["dollars"] < 0] for entry in others)
-    return join_present(" with ", _describe_factor(first, who, quoted), further)
+    secondary = " and ".join(_SECONDARY[entry["factor"]][entry["dollars"] < 0] for entry in others)
+    return join_present(" with ", _describe_factor(first, who, quoted), secondary)
 
 
 def _describe_factor(entry: MoverFactor, who: str, quoted: Quoted) -> str:
@@ -86,7 +86,8 @@ def _describe_factor(entry: MoverFactor, who: str, quoted: Quoted) -> str:
     if factor == "prices":
         return f"{whose} price of a token {went}"
     if factor == "other":
-        return f"{whose} spend without tokens or a run {went}"
+        amounts = f"from {_amount(before)} to {_amount(after)}"
+        return f"{whose} spend that lacks tokens or a run {went} {amounts}"
     if who and not (before and after):
         return f"{who} has no runs in {'the period before' if after else 'this range'}"
     measure = "number of runs" if factor == "runs" else "tokens per run"

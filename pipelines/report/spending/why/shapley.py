@@ -34,12 +34,6 @@ class Sums(dict[str, float]):
         return self[part] / self[whole] if self[whole] else 0.0
 
 
-def periods(rows: Rows) -> tuple[Sums, Sums]:
-    """Return the sums before and after."""
-    by_period = group_rows(rows, "is_after")
-    return Sums(by_period[False]), Sums(by_period[True])
-
-
 def models_of(period: Sums) -> defaultdict[str, Sums]:
     """Return the sums of each model. A model that is absent has sums of 0."""
     models = {name: Sums(rows) for name, rows in group_rows(period.rows, "model").items()}
