@@ -240,7 +240,10 @@ def _runs_card(runs: Json, task: Json, links: Links) -> Card:
     total = f"{pluralize(runs['runs'], 'run')}, costing {dollars(runs['dollars'])}."
     if runs["notWhollyPriced"]:
         total += f" The cost of {runs['notWhollyPriced']:,} is unknown, or known in part."
-    rows, empty = runs["latest"], f"As of the last refresh, no run has {name} as its task."
+    rows, empty = (
+        runs["latest"],
+        f"As of the last refresh, no run names {name}, or has it in its branch.",
+    )
     caption = f"The latest {len(rows)}." if runs["runs"] > len(rows) else None
     table = Table.of(
         rows, columns, text_columns=2, empty=empty, caption=caption, fold_after=ROWS_UNFOLDED

@@ -41,7 +41,7 @@ def board(bench):
         line(f"A claim on {name}, 1,000 tasks, against a one-row update", claim, update, 4)
         line(f"↳ with {sizes[1]:,} tasks, against 1,000", claim_of_many, claim, 2)
         line("↳ the first page of their ready queue, with its total, against a claim", queue, claim)
-        line("↳ their board in a manager's browser, against that page of the queue", page, queue, 2)
+        line("↳ their board's page, against that page of the queue", page, queue, 2)
 
 
 def _served(stack, root, store, tasks):
