@@ -134,7 +134,8 @@ def read_summary(settings: Settings, now: datetime) -> Summary:
     """Read the last week that was over both by ``now`` and by the last refresh."""
     settings = with_people(settings)
     with open_runs(settings) as snapshot:
-        scope = last_week(settings, min(now, refresh_clock(snapshot)))
+        clock = min(now, refresh_clock(snapshot))
+        scope = last_week(settings, clock)
         week = Aggregates(snapshot, scope)
         return Summary(
             settings,
@@ -142,7 +143,7 @@ def read_summary(settings: Settings, now: datetime) -> Summary:
             usage_totals(week),
             why(snapshot, settings, scope),
             [evaluate_budget(week, budget, settings) for budget in settings.budgets],
-            list_senders(settings, sender_contacts(settings), now),
+            list_senders(settings, sender_contacts(settings), clock),
             savings(snapshot, settings, scope),
         )
 

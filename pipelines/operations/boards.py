@@ -14,7 +14,7 @@ from pipelines.flow.snapshot import open_flow
 
 if TYPE_CHECKING:
     from pipelines.board.board import Board
-    from pipelines.board.token_store import Contact, TokenStore
+    from pipelines.board.token_store import TokenStore
 
 
 def open_board(settings: Settings, now: Callable[[], datetime] = utc_now) -> "Board":
@@ -48,9 +48,3 @@ def open_queues(
     else:
         with open_flow(folder) as snapshot:
             yield PublishedQueues(snapshot, folder)
-
-
-def sender_contacts(settings: Settings) -> dict[str, "Contact"]:
-    from pipelines.report import senders
-
-    return senders.sender_contacts(settings)

@@ -75,6 +75,15 @@ class ModelSpend(Named, Tokens, Spend, Cached):
     runs: int
 
 
+def total_spend(aggregates: Aggregates) -> Spend:
+    """Return all of a scope's spend, and what it leaves out."""
+    rows = aggregates.rows("cost_by_agent") + aggregates.without_run
+    spent = spend(rows)
+    if unpriced := sum(row["runs"] for row in rows if row["priced"] == "none"):
+        spent["runsWithoutCost"] = unpriced
+    return spent
+
+
 def review_totals(aggregates: Aggregates) -> Rows:
     """Return each agent's counts of reviews, verdicts and findings."""
     return aggregates.rows("scoped_reviews", REVIEWS_BY_AGENT)

@@ -25,7 +25,7 @@ from pipelines.core.settings import Settings, load_settings
 from pipelines.core.zones import UTC_ZONE, canonical_zone
 from pipelines.flow.exports import has_flow
 from pipelines.flow.queues import Queues
-from pipelines.operations.boards import open_board, open_queues, open_tokens, sender_contacts
+from pipelines.operations.boards import open_board, open_queues, open_tokens
 from pipelines.report.build import read_report
 from pipelines.report.choices import FilterChoices, filter_choices, week_hides_latest_load
 from pipelines.report.data_quality import Freshness, freshness
@@ -34,7 +34,7 @@ from pipelines.report.engines import DUCKDB, open_folder_runs, open_runs
 from pipelines.report.gauges import Gauge, published_gauges
 from pipelines.report.people import with_people
 from pipelines.report.scope import ALL_TIME, Selection
-from pipelines.report.senders import Senders, list_senders
+from pipelines.report.senders import Senders, list_senders, sender_contacts
 from pipelines.report.shapes.report import Report
 from pipelines.report.sites import PER_SITE_PAGES_NOTICE, SiteState, site_states_from_pointers
 from pipelines.sites.client import open_clickhouse

@@ -129,6 +129,7 @@ SPOILERS = {
     "people": "insert into people (id) values ('a'), ('a')",
     "plans": "insert into plans (plan) values ('a'), ('a')",
     "seats": "insert into seats (from_at) values (null), (null)",
+    "run_calls": "update run_calls set long_usd = -1",
     "run_hosts": "insert into run_hosts (host) values (null), (null)",
     "label_rules": "insert into label_rules (place) values (1), (1)",
     "future_events": "insert into future_events (file) values ('a')",

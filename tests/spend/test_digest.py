@@ -177,6 +177,7 @@ def test_the_preview_has_last_weeks_figures_and_names_people_only_if_asked(folde
     assert "$215.00 of $100.00 in October" in text
     assert "Personal budgets that are over or heading over: 1 of 1." in text
     assert "1 of 3 sent nothing for 7 days" in text
+    assert digest(folder, "--dry-run", now="2027-01-01T00:00:00Z").out == text
     assert "Top saving" in text
     assert not any(name in text.lower() for name in ("kim", "lee", "sam ", "quiet"))
 

@@ -194,6 +194,7 @@ def test_each_linked_figure_equals_its_list(team):
         assert len(figures) > 10
         for href, text in figures.items():
             assert tiles_of(document(client.get(href)))["Cost"][0] == text, href
+    assert "100 tokens unpriced; includes $2.00 with no run." in shown.text
     assert "Oct 7 to Oct 8: load the cost report" in shown.text
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from itertools import groupby
 
-from pipelines.answers.cells import ROWS_UNFOLDED, figure_cell
+from pipelines.answers.cells import ROWS_UNFOLDED, figure_cell, spend_cell
 from pipelines.answers.charts import chart, short_day
 from pipelines.answers.links import Links
 from pipelines.answers.widgets import (
@@ -19,13 +19,13 @@ from pipelines.answers.widgets import (
     Series,
     Table,
     Tile,
-    drop_empty,
 )
 from pipelines.core.settings import Settings
 from pipelines.core.text import pluralize
 from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import NO_DATA, dollars, join_present, number, percent
 from pipelines.core.zones import UTC_ZONE
+from pipelines.report.cost import Spend
 from pipelines.report.spending.plans import CheaperOnPlan, Seat
 from pipelines.report.spending.reconcile import BilledProvider, BillFigures, Reconciliation
 
@@ -175,7 +175,18 @@ def _coverage_card(result: Reconciliation, whole: Links) -> Card:
     ]
     table = Table(["Spend", "Detail", "At list prices", "Share"], rows, 2, stacks=True)
     subtitle = f"All spend is {dollars(coverage['dollars'])}. Days without a bill are left out."
-    return Card("coverage", "What was compared", subtitle, [table], is_wide=True)
+    return Card(
+        "coverage",
+        "What was compared",
+        subtitle,
+        [table, *_caveats(result["allSpent"])],
+        is_wide=True,
+    )
+
+
+def _caveats(spent: Spend) -> list[Note]:
+    caveat = spend_cell(spent).note
+    return [Note(f"In this range: {caveat}.")] if caveat else []
 
 
 def _missing_bill(provider: BilledProvider) -> str:
@@ -208,19 +219,14 @@ def _paid_card(result: Reconciliation, links: Links) -> Card:
         row("Plans", paid["onPlanAtList"], paid["planFees"], onPlan="any"),
         row("All", paid["listPrice"], paid["dollars"]),
     ]
-    notes = join_present(
-        " ",
-        "A plan's fee cannot be split by these filters." if paid["planFees"] is None else None,
-        f"This leaves out {pluralize(paid['unpricedTokens'], 'metered token')} with no price."
-        if paid["unpricedTokens"]
-        else None,
-    )
+    notes = _caveats(result["spent"])
+    if paid["planFees"] is None:
+        notes.append(Note("A plan's fee cannot be split by these filters."))
     table = Table(["Spend", "At list prices", "Paid"], rows)
     subtitle = (
         "From the runs, `[plans]` and `[cost] discount`. A plan costs its fee for these days."
     )
-    contents: list[Content] = drop_empty(table, bool(notes) and Note(notes))
-    return Card("paid", "What is paid", subtitle, contents, is_wide=True)
+    return Card("paid", "What is paid", subtitle, [table, *notes], is_wide=True)
 
 
 def _plan_cards(result: Reconciliation, links: Links) -> Iterator[Card]:

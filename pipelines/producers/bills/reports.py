@@ -22,7 +22,6 @@ OPENAI_USAGE = "the file is OpenAI's usage report, which has no dollars. Load Op
 CURSOR_API = "the file is from Cursor's API, which Closeout does not read. Load Cursor's usage CSV"
 _NOT_COSTS = {
     **dict.fromkeys(("uncached_input_tokens", "model_breakdown"), ANTHROPIC_USAGE),
-    "num_model_requests": OPENAI_USAGE,
     "totalUsageEventsCount": CURSOR_API,
 }
 

@@ -1,6 +1,7 @@
 """Compare the counted spend with the providers' bills, and say what is paid."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 from math import fsum
 from typing import Annotated, Any, TypedDict, TypeVar
@@ -12,6 +13,7 @@ from pipelines.core.settings import Settings
 from pipelines.core.zones import UTC_ZONE
 from pipelines.models.sql_files import model_sql
 from pipelines.report.aggregates import Aggregates
+from pipelines.report.cost import Spend, total_spend
 from pipelines.report.engines import has_bill_tables
 from pipelines.report.figures import Rows, describe, group_rows
 from pipelines.report.scope import ReportedScope, Scope
@@ -74,6 +76,8 @@ class BillCoverage(TypedDict):
 
 class Reconciliation(ReportedScope, BillFigures):
     ignoresFilters: Annotated[bool, describe("A bill has no filters, so its side has all runs.")]
+    spent: Annotated[Spend, describe("The report's spend for the same range and filters.")]
+    allSpent: Annotated[Spend, describe("The same for `coverage`: all runs, by UTC day.")]
     coverage: BillCoverage
     byProvider: list[BilledProvider]
     explanations: list[BillExplanation]
@@ -94,8 +98,9 @@ def reconcile(snapshot: Readable, settings: Settings, scope: Scope) -> Reconcili
     rows = [row for row in both if row["billed_on"]]
     spend = [row for row in both if not row["billed_on"]]
     view = Aggregates(snapshot, scope)
+    in_utc = replace(scope.unfiltered(), time_zone=UTC_ZONE).over(*span.values())
     payments = plans.Payments(view, settings)
-    if scope.time_zone == UTC_ZONE:
+    if is_utc := scope.time_zone == UTC_ZONE:
         payments.everyones_spend = spend  # This spares a second pass over the runs.
     for row in rows:
         row["discounted_usd"] = settings.cost.discounted(row["provider"], row["counted_usd"])
@@ -129,6 +134,8 @@ def reconcile(snapshot: Readable, settings: Settings, scope: Scope) -> Reconcili
         **scope.as_json(),
         **_figures(_rounded_sums(totals) if totals else {}),
         "ignoresFilters": payments.is_filtered,
+        "spent": (spent := total_spend(view)),
+        "allSpent": spent if is_utc and not payments.is_filtered else total_spend(view.of(in_utc)),
         "coverage": coverage,
         "byProvider": sorted(providers, key=lambda p: (-(p["billed"] or 0), -p["withoutBill"])),
         "explanations": explain_differences(snapshot, settings, rows, billed_days),

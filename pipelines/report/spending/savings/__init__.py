@@ -10,7 +10,7 @@ from pipelines.report.aggregates import Aggregates
 from pipelines.report.figures import describe
 from pipelines.report.scope import ReportedScope, Scope
 from pipelines.report.spending.savings.caching import call_searches, low_hit_rates
-from pipelines.report.spending.savings.findings import WORDING, Saving, SavingKind, Search, View
+from pipelines.report.spending.savings.findings import WORDING, Examined, Saving, SavingKind, Search
 from pipelines.report.spending.savings.outcomes import cheaper_models, failed_runs
 from pipelines.report.spending.savings.seats import idle_seats
 from pipelines.warehouse.connection import Readable
@@ -40,11 +40,8 @@ class Savings(ReportedScope):
 
 def savings(snapshot: Readable, settings: Settings, scope: Scope) -> Savings:
     aggregates = Aggregates(snapshot, scope)
-    rows = aggregates.rows("cost_by_agent") + aggregates.without_run
-    spent = cost.spend(rows)
-    if unpriced := sum(row["runs"] for row in rows if row["priced"] == "none"):
-        spent["runsWithoutCost"] = unpriced
-    view = View(aggregates, settings, spent["dollars"] or 0.0)
+    spent = cost.total_spend(aggregates)
+    view = Examined(aggregates, settings, spent["dollars"] or 0.0)
     searches: dict[SavingKind, Search] = {}
     if view.dollars:  # Without any spend, every seat would look idle.
         searches = call_searches(view) | {

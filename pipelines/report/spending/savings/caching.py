@@ -12,12 +12,12 @@ from pipelines.report.cost import cache_hit_rate, dollars
 from pipelines.report.engines import sites_of
 from pipelines.report.figures import Rows, group_rows, total
 from pipelines.report.spending.savings.findings import (
+    Examined,
     Saving,
     SavingKind,
     SavingPart,
     Search,
-    View,
-    on_runs,
+    estimate_for_runs,
     saving,
 )
 
@@ -35,7 +35,7 @@ _CACHE_USE = f"""
 """
 
 
-def call_searches(view: View) -> dict[SavingKind, Search]:
+def call_searches(view: Examined) -> dict[SavingKind, Search]:
     """Look for the two kinds of saving that only single calls show."""
     if sites_of(view.aggregates.snapshot):
         return dict.fromkeys(("expiredCache", "longContext"), Search([], 0, _NOT_SENT))
@@ -47,7 +47,7 @@ def call_searches(view: View) -> dict[SavingKind, Search]:
     }
 
 
-def _calls(view: View, kind: str) -> tuple[dict[str, Any], list[SavingPart]]:
+def _call_totals(view: Examined, kind: str) -> tuple[dict[str, Any], list[SavingPart]]:
     """Return the sums over all runs with such calls, and their costliest sessions."""
     query = model_sql("analyses", "call_savings", kind=kind, max_sessions=MAX_SESSIONS)
     whole, *sessions = view.aggregates.ask(query)
@@ -60,7 +60,9 @@ def _calls(view: View, kind: str) -> tuple[dict[str, Any], list[SavingPart]]:
                 pluralize(row["calls"], "call"),
                 f"up to {row['max_context_tokens']:,} tokens",
             ),
-            **on_runs(row["saving_usd"], [row], {"calls": kind, "session": row["session"]}),
+            **estimate_for_runs(
+                row["saving_usd"], [row], {"calls": kind, "session": row["session"]}
+            ),
         }
         for row in sessions
     ]
@@ -71,14 +73,14 @@ def _in_sessions(row: dict[str, Any]) -> str:
     return f"{pluralize(row['calls'], 'call')}{sessions or ''}"
 
 
-def _expired_caches(view: View) -> Iterator[Saving]:
-    whole, sessions = _calls(view, "expired")
+def _expired_caches(view: Examined) -> Iterator[Saving]:
+    whole, sessions = _call_totals(view, "expired")
     if not whole["calls"]:
         return
     tokens, short = whole["expired_tokens"], whole["short_pause_calls"]
     yield saving(
         "expiredCache",
-        on_runs(whole["saving_usd"], [whole], {"calls": "expired"}),
+        estimate_for_runs(whole["saving_usd"], [whole], {"calls": "expired"}),
         f"{_in_sessions(whole)} wrote {tokens:,} tokens again after a pause."
         f" For {short:,} of them, the pause was an hour or less.",
         "Use the one-hour cache, but only in sessions with pauses. Its writes cost more, which"
@@ -90,14 +92,14 @@ def _expired_caches(view: View) -> Iterator[Saving]:
     )
 
 
-def _long_contexts(view: View) -> Iterator[Saving]:
-    whole, sessions = _calls(view, "long")
+def _long_contexts(view: Examined) -> Iterator[Saving]:
+    whole, sessions = _call_totals(view, "long")
     if not whole["calls"]:
         return
     largest = whole["max_context_tokens"]
     yield saving(
         "longContext",
-        on_runs(whole["saving_usd"], [whole], {"calls": "long"}),
+        estimate_for_runs(whole["saving_usd"], [whole], {"calls": "long"}),
         f"{_in_sessions(whole)} had over 200,000 input tokens. The largest had {largest:,}.",
         "Compact a session before it reaches 200,000 tokens, since every call pays for the whole"
         " context again.",
@@ -106,7 +108,7 @@ def _long_contexts(view: View) -> Iterator[Saving]:
     )
 
 
-def _far_below(groups: dict[str, Rows]) -> Iterator[tuple[str, float, float]]:
+def _groups_far_below(groups: dict[str, Rows]) -> Iterator[tuple[str, float, float]]:
     """Yield each group that is far below all the others together, with both hit rates."""
     sums = ("runs", "hit_tokens", "cacheable_tokens")
     recorded = {key: [r for r in rows if r["cacheable_tokens"]] for key, rows in groups.items()}
@@ -120,7 +122,7 @@ def _far_below(groups: dict[str, Rows]) -> Iterator[tuple[str, float, float]]:
             yield key, rate, usual
 
 
-def low_hit_rates(view: View) -> Search:
+def low_hit_rates(view: Examined) -> Search:
     """Compare each person with the others who use the same agent, and each agent with the rest."""
     rows = view.aggregates.ask(_CACHE_USE) + view.aggregates.without_run
     agents, savings = group_rows(rows, "agent"), []
@@ -136,7 +138,7 @@ def low_hit_rates(view: View) -> Search:
         agent, person = view.name_of(filters["agent"]), filters.get("requester")
         return saving(
             "lowCacheHitRate",
-            on_runs(extra * (usual - rate) / (1 - rate), group, filters),
+            estimate_for_runs(extra * (usual - rate) / (1 - rate), group, filters),
             f"{percent(rate)} of the input was read from the cache, against {percent(usual)} for"
             f" {f'the other people who use {agent}' if person else 'the other agents'}.",
             "Check that caching is on, and that no gateway, hook or changing text such as a"
@@ -148,16 +150,16 @@ def low_hit_rates(view: View) -> Search:
     without_outliers = {}
     for agent, of_agent in agents.items():
         people = group_rows(of_agent, "requester")
-        for person, rate, usual in list(_far_below(people)):
+        for person, rate, usual in list(_groups_far_below(people)):
             if person not in (NOT_RECORDED, "forgotten"):
                 group = people.pop(person)
                 savings.append(low_rate(group, rate, usual, agent=agent, requester=person))
         without_outliers[agent] = [row for group in people.values() for row in group]
     # An agent is not to blame for a rate that a few of its users explain.
-    low_agents = {agent for agent, _, _ in _far_below(without_outliers)}
+    low_agents = {agent for agent, _, _ in _groups_far_below(without_outliers)}
     savings += [
         low_rate(agents[agent], rate, usual, agent=agent)
-        for agent, rate, usual in _far_below(agents)
+        for agent, rate, usual in _groups_far_below(agents)
         if agent in low_agents
     ]
     examined = dollars([row for row in rows if row["cacheable_tokens"]]) or 0

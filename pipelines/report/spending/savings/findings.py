@@ -61,21 +61,21 @@ WORDING: dict[SavingKind, Wording] = {
 }
 
 
-class _Runs(TypedDict):
+class Estimate(TypedDict):
     dollars: Annotated[float, describe("The most that the change would have saved in the range.")]
     spent: Annotated[Spend, describe("What these runs cost. For seats, the fees.")]
     runs: Annotated[int | None, describe("Null for seats.")]
     runFilters: Annotated[dict[str, str], describe("The parameters of /runs that list the runs.")]
 
 
-class SavingPart(_Runs):
+class SavingPart(Estimate):
     """One of a saving's largest sessions, or one of its seats."""
 
     name: str
     detail: str
 
 
-class Saving(_Runs):
+class Saving(Estimate):
     kind: SavingKind
     title: str
     about: Annotated[dict[str, str], describe("The names in the title.")]
@@ -95,7 +95,9 @@ class Search(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
+class Examined:
+    """The runs in which to look for savings, and what they cost."""
+
     aggregates: Aggregates
     settings: Settings
     dollars: float
@@ -108,7 +110,7 @@ class View:
         return self.settings.names.get(value, value)
 
 
-def on_runs(dollars: float, rows: Rows, filters: Mapping[str, str]) -> _Runs:
+def estimate_for_runs(dollars: float, rows: Rows, filters: Mapping[str, str]) -> Estimate:
     """Tie an estimate to the runs that ``rows`` sum. It can never exceed what they cost."""
     spent = spend(rows)
     return {
@@ -121,7 +123,7 @@ def on_runs(dollars: float, rows: Rows, filters: Mapping[str, str]) -> _Runs:
 
 def saving(
     kind: SavingKind,
-    runs: _Runs,
+    runs: Estimate,
     evidence: str,
     action: str,
     figures: Mapping[str, float],

@@ -12,7 +12,13 @@ from pipelines.report.comparing.comparison import runs_to_compare
 from pipelines.report.comparing.estimates import Z_95
 from pipelines.report.comparing.verdicts import MIN_RUNS, estimates, verdicts
 from pipelines.report.figures import total
-from pipelines.report.spending.savings.findings import Saving, Search, View, on_runs, saving
+from pipelines.report.spending.savings.findings import (
+    Examined,
+    Saving,
+    Search,
+    estimate_for_runs,
+    saving,
+)
 
 MAX_SUCCESS_LOSS = 0.05  # "As well" means that the interval rules out a greater loss.
 MAX_PAIRS = 10
@@ -39,12 +45,12 @@ _ACTIONS = {
 _INVESTIGATE = "Open the costliest of these runs, and fix the cause that they share."
 
 
-def failed_runs(view: View) -> Search:
+def failed_runs(view: Examined) -> Search:
     rows = [row for row in view.aggregates.ask(_BY_ENDING) if row["outcome"]]
     savings = [
         saving(
             "failedRuns",
-            on_runs(spent, [row], {"outcome": row["outcome"], "errorType": error}),
+            estimate_for_runs(spent, [row], {"outcome": row["outcome"], "errorType": error}),
             f"{row['runs']:,} of the {total(rows):,} runs with an outcome ended this way, and took"
             f" {percent(spent / view.dollars)} of the spend.",
             _ACTIONS.get(error, _SPLIT if row["outcome"] == "timeout" else _INVESTIGATE),
@@ -59,7 +65,7 @@ def failed_runs(view: View) -> Search:
     return Search(savings, cost.dollars(rows) or 0, "The rest has no run, or no outcome.")
 
 
-def cheaper_models(view: View) -> Search:
+def cheaper_models(view: Examined) -> Search:
     """Compare the most promising pairs of models, and keep the best replacement of each model."""
     query = model_sql("analyses", "model_candidates", min_runs=MIN_RUNS)
     pairs = view.aggregates.ask(query, min_dollars=view.min_dollars)
@@ -86,7 +92,7 @@ def cheaper_models(view: View) -> Search:
 
 
 def _cheaper_model(
-    view: View, pair: dict[str, Any], current: list[dict[str, Any]]
+    view: Examined, pair: dict[str, Any], current: list[dict[str, Any]]
 ) -> Saving | None:
     """Return the saving if `compare` finds B cheaper, and B's success rate is about as high."""
     agent, a, b = pair["agent"], pair["model_a"], pair["model_b"]
@@ -105,7 +111,7 @@ def _cheaper_model(
     filters = {"agent": agent, "model": a}
     return saving(
         "cheaperModel",
-        on_runs(pair["shared_usd"] * (1 - price.b / price.a), current, filters),
+        estimate_for_runs(pair["shared_usd"] * (1 - price.b / price.a), current, filters),
         f"In {where}, a success cost {dollars(price.b)} against {dollars(price.a)}, and"
         f" {percent(success.b)} of {pluralize(success.runs_b, 'run')} succeeded against"
         f" {percent(success.a)} of {success.runs_a:,}.",

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from pipelines.core.wording import dollars
 from pipelines.report.spending.plans import Seat, seat_use
-from pipelines.report.spending.savings.findings import Saving, SavingPart, Search, View, saving
+from pipelines.report.spending.savings.findings import Examined, Saving, SavingPart, Search, saving
 
 _NO_SEATS = (
     "No seats in this view. They need `[plans]` and a `plan` column in people.csv, and are read in"
@@ -12,7 +12,7 @@ _NO_SEATS = (
 )
 
 
-def idle_seats(view: View) -> Search:
+def idle_seats(view: Examined) -> Search:
     seats = seat_use(view.aggregates.snapshot, view.settings, view.aggregates.scope)
     underused = sorted(
         (seat for seat in seats if seat["isUnderused"]),
@@ -23,7 +23,7 @@ def idle_seats(view: View) -> Search:
     return Search(savings, None, "" if seats else _NO_SEATS)
 
 
-def _of_plan(view: View, plan: str, seats: list[Seat]) -> Saving:
+def _of_plan(view: Examined, plan: str, seats: list[Seat]) -> Saving:
     parts: list[SavingPart] = [
         {
             "name": view.name_of(seat["person"]),
