@@ -236,6 +236,11 @@ def _plan_cards(result: Reconciliation, links: Links) -> Iterator[Card]:
     def person(entry: Seat | CheaperOnPlan) -> Cell:
         return Cell(entry["name"] or entry["person"], everything.runs(requester=entry["person"]))
 
+    def fee(seat: Seat) -> Cell:
+        is_partly_loaded = seat["fee"] - seat["observedFee"] > 0.015  # More than rounding.
+        note = f"{dollars(seat['observedFee'])} for the loaded days" if is_partly_loaded else None
+        return Cell(dollars(seat["fee"]), note=note)
+
     def worth(seat: Seat) -> Cell:
         href = everything.runs(requester=seat["person"], onPlan=seat["plan"])
         note = "" if seat["worth"] else "unused, or not sending"
@@ -248,8 +253,7 @@ def _plan_cards(result: Reconciliation, links: Links) -> Iterator[Card]:
                 "Person": person,
                 "Plan": lambda seat: seat["plan"],
                 "Days": lambda seat: number(seat["days"]),
-                "Fee": lambda seat: dollars(seat["fee"]),
-                "Fee for loaded days": lambda seat: dollars(seat["observedFee"]),
+                "Fee": fee,
                 "Use at list prices": worth,
             },
             text_columns=2,
