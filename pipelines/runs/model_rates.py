@@ -38,7 +38,7 @@ _NEW_KEYS = f"""
     select {_KEY} from model_rates
 """
 _CHANGED_RUNS = "run_id in (select unnest(run_ids) from changed_runs)"
-_NO_RATES = (None,) * len(Rates._fields)
+_NO_RATES: list[tuple[object, ...]] = [(None,) * len(Rates._fields)]
 
 
 def build_model_rates(
@@ -53,7 +53,7 @@ def build_model_rates(
         (*key, *rates)
         for key in map(RateKey._make, connection.execute(query).fetchall())
         for rates in [*rates_of(key, settings.prices, may_use_list=settings.cost.price_list)]
-        or [_NO_RATES]
+        or _NO_RATES
     ]
     columns = RateKey._fields + Rates._fields
     append(

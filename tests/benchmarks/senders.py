@@ -29,7 +29,10 @@ def month_of_history(sender):
             f"claude-code:{sender}-{number}",
             parse_ms(AS_OF) - random.randint(1, 30) * DAY_MS,
         )
-        facts.append(Close("claude-code", run_id, True, outcome="success", seen_at=at))
+        session = f"claude-code:session-{sender}-{number // 10}"
+        facts.append(
+            Close("claude-code", run_id, True, outcome="success", seen_at=at, conversation=session)
+        )
         usage = Usage("claude-sonnet-4-6", 1_000, 100, is_one_call=True)
         facts += (
             Call(f"{run_id}:{n}", usage, run_id=run_id, called_at=at) for n in range(CALLS_A_RUN)
