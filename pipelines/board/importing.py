@@ -15,7 +15,7 @@ from pipelines.board.projects import key_prefix
 from pipelines.board.readiness import derived_columns
 from pipelines.board.session import Row, Session
 from pipelines.board.tasks import advance_key_number
-from pipelines.board.workflows import add_missing_stages, save_workflow
+from pipelines.board.workflows import MEANING_COLUMNS, add_missing_stages, save_workflow
 from pipelines.warehouse.connection import Connection, records
 
 _NUMBERED_KEY = re.compile(r"(.+)-([0-9]{1,15})")
@@ -98,10 +98,14 @@ def import_tracker(
 ) -> tuple[ImportCounts, list[Row]]:
     """Copy the flow tables in ``built`` to the board, in one transaction.
 
+    Only a tool's export has ``descriptions``. Such an export is often filtered or capped, so it may
+    add tasks to a project that is in use. The board's own copy of a task is never changed.
+
     Returns the row counts, and each project's statuses with the meanings that they were assigned.
     """
     with board.writing() as session:
-        projects, project_ids = _new_projects(session, records(built, _PROJECTS))
+        is_from_tool = bool(descriptions)
+        projects, project_ids = _new_projects(session, records(built, _PROJECTS), is_from_tool)
         user_ids = _add_users(session, records(built, "select * exclude (line) from raw_users"))
         board_ids = {"project_id": project_ids, "assignee_id": user_ids, "asked_by": user_ids}
 
@@ -113,16 +117,20 @@ def import_tracker(
             return rows
 
         tasks, statuses = read(_TASKS), read(_STATUSES)
+        kept = _tasks_to_keep(session, tasks) if is_from_tool else set()
+        tasks = [task for task in tasks if task["id"] not in kept]
         for task in tasks:
             task["description"] = _shorten(descriptions.get(task["id"], "")) or None
         _refuse_existing_ids(session, schema.tasks, tasks, "task")
         _add_projects(session, projects, statuses, tasks)
-        _reserve_keys(session, [link["blocker_id"] for link in read(_UNKNOWN_BLOCKERS)])
+        _add_missing_statuses(session, statuses, tasks)
+        unknown_blockers = [link["blocker_id"] for link in read(_UNKNOWN_BLOCKERS)]
+        _reserve_keys(session, [*(task["key"] or task["id"] for task in tasks), *unknown_blockers])
         session.insert(schema.tasks, *(t | derived_columns(session, t) for t in tasks))
         queries = {schema.links: _LINKS, schema.flow_events: _EVENTS, schema.decisions: _DECISIONS}
         counts = []
         for table, query in queries.items():
-            rows = read(query)
+            rows = [row for row in read(query) if row["task_id"] not in kept]
             if table is schema.flow_events:  # An export may repeat the history of an earlier one.
                 existing = set(session.connection.execute(sa.select(*table.c["id", "task_id"])))
                 rows = [row for row in rows if (row["id"], row["task_id"]) not in existing]
@@ -131,14 +139,17 @@ def import_tracker(
             session.insert(table, *rows)
             counts.append(len(rows))
         _match_unknown_blockers(session)
-        for project in projects:
-            session.audit("project.imported", project_id=project["id"])
+        changed = sorted({p["id"] for p in projects} | {task["project_id"] for task in tasks})
+        for project_id in changed:
+            session.audit("project.imported", project_id=project_id)
+        new_ids = {project["id"] for project in projects}
         in_export = {(status["project_id"], status["name"]): status for status in statuses}
         status_meanings = [
-            in_export.get((project["id"], status["name"]), {"is_added": True, "is_known": True})
+            in_export.get((project_id, status["name"]), {"is_added": True, "is_known": True})
             | status
-            for project in projects
-            for status in session.workflow(project["id"])
+            for project_id in changed
+            for status in session.workflow(project_id)
+            if (project_id, status["name"]) in in_export or project_id in new_ids
         ]
     board.store.analyze()
     return ImportCounts(len(projects), len(tasks), *counts), status_meanings
@@ -150,10 +161,40 @@ def _shorten(description: str) -> str:
     return description[: MAX_DESCRIPTION_LENGTH - len(_CUT_NOTE)] + _CUT_NOTE
 
 
+def _tasks_to_keep(session: Session, tasks: list[Row]) -> set[str]:
+    """Return the ids of the tasks that the board has or has deleted."""
+    ids = sa.select(schema.tasks.c.id).union(sa.select(schema.audit.c.task_id))
+    kept = set(session.connection.scalars(ids))
+    keys = set(session.connection.execute(sa.select(*schema.tasks.c["project_id", "lower_key"])))
+    new = [task for task in tasks if task["id"] not in kept]
+    if tasks and not new:
+        message = "The board already has every task of this export. An import only adds tasks."
+        raise conflict("ALREADY_IMPORTED", message)
+    for task in new:
+        if (task["project_id"], task["key"].lower()) in keys:
+            message = f"The board has another task with the key {task['key']}. Leave that row out."
+            raise conflict("ALREADY_IMPORTED", message)
+    return kept
+
+
+def _add_missing_statuses(session: Session, statuses: list[Row], tasks: list[Row]) -> None:
+    """Extend the workflow of a project that was on the board with its new tasks' statuses."""
+    needed = {(task["project_id"], task["status"].lower()) for task in tasks}
+    for status in statuses:
+        project_id, name = status["project_id"], status["name"].lower()
+        workflow = session.workflow(project_id)
+        if (project_id, name) in needed and all(s["name"].lower() != name for s in workflow):
+            row = {column: status[column] for column in ("name", *MEANING_COLUMNS)}
+            session.set_workflow(project_id, [*workflow, row | {"is_claim_target": False}])
+
+
 def _reserve_keys(session: Session, keys: list[str]) -> None:
-    """Keep a new task from getting the key of a task that the export left out."""
-    for key in filter(None, map(_NUMBERED_KEY.fullmatch, {key.upper() for key in keys})):
-        advance_key_number(session, key[1], at_least=int(key[2]))
+    """Keep a task that is added later from getting any of these keys."""
+    last_numbers: dict[str, int] = {}
+    for key in filter(None, map(_NUMBERED_KEY.fullmatch, map(str.upper, keys))):
+        last_numbers[key[1]] = max(last_numbers.get(key[1], 0), int(key[2]))
+    for prefix, number in last_numbers.items():
+        advance_key_number(session, prefix, at_least=number)
 
 
 def _match_unknown_blockers(session: Session) -> None:
@@ -171,7 +212,9 @@ def _match_unknown_blockers(session: Session) -> None:
             session.insert(links, link)
 
 
-def _new_projects(session: Session, exported: list[Row]) -> tuple[list[Row], dict[str, str]]:
+def _new_projects(
+    session: Session, exported: list[Row], may_extend: bool
+) -> tuple[list[Row], dict[str, str]]:
     """Return the projects to add, and a map from each exported id to the board's spelling.
 
     A project that appears only in past events is added empty, and a later import can fill it.
@@ -184,8 +227,9 @@ def _new_projects(session: Session, exported: list[Row]) -> tuple[list[Row], dic
     for project in exported:
         project_id = ids[project["id"]]
         if project["is_exported"] and project_id in in_use:
-            raise _already_imported_error("project", project_id)
-        if project["is_exported"] or project_id.lower() not in spellings:
+            if not may_extend:
+                raise _already_imported_error("project", project_id)
+        elif project["is_exported"] or project_id.lower() not in spellings:
             session.delete(schema.projects, id=project_id)
             new.append({"id": project_id, "name": project["name"]})
     return new, ids
@@ -225,20 +269,16 @@ def _add_users(session: Session, users: list[Row]) -> dict[str, str]:
 def _add_projects(
     session: Session, projects: list[Row], statuses: list[Row], tasks: list[Row]
 ) -> None:
-    """Add the projects with their workflows, and continue their tasks' key numbering."""
+    """Add the projects with their workflows, and their tasks' most common key prefix."""
     workflows: dict[str, list[Row]] = defaultdict(list)
     prefixes: dict[str, Counter[str]] = defaultdict(Counter)
-    last_numbers: dict[str, int] = {}
     for status in statuses:
         workflows[status["project_id"]].append(status)
     for task in tasks:
-        if key := _NUMBERED_KEY.fullmatch((task["key"] or task["id"]).upper()):
-            prefixes[task["project_id"]][key[1]] += bool(task["key"])
-            last_numbers[key[1]] = max(last_numbers.get(key[1], 0), int(key[2]))
+        if key := _NUMBERED_KEY.fullmatch((task["key"] or "").upper()):
+            prefixes[task["project_id"]][key[1]] += 1
     for project in projects:
-        commonest = (+prefixes[project["id"]]).most_common(1)
+        commonest = prefixes[project["id"]].most_common(1)
         prefix = commonest[0][0] if commonest else key_prefix(project["id"])
         session.insert(schema.projects, project | {"key_prefix": prefix})
         save_workflow(session, project["id"], add_missing_stages(workflows[project["id"]]))
-    for prefix, number in last_numbers.items():
-        advance_key_number(session, prefix, at_least=number)

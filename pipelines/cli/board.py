@@ -65,6 +65,8 @@ def import_(
     report = import_export(settings, path, skip_bad_rows=skip_bad_rows, on_wait=print_waiting)
     counts = (pluralize(n, name.removesuffix("s")) for name, n in vars(report.imported).items())
     print_line(f"Imported {', '.join(counts)}. Closeout now reads the board instead of exports.")
+    if report.kept:
+        print_line(f"Left {pluralize(report.kept, 'task')} unchanged that the board already had.")
     columns: Columns[Json] = {
         "Project": lambda status: status["project_id"],
         "Status": lambda status: status["name"],

@@ -27,7 +27,7 @@ from pipelines.warehouse.connection import Connection, identifier, records, scal
 from pipelines.warehouse.frames import append
 
 HISTORY = "flow_events"  # The one table that an export adds to, and does not replace.
-READER_VERSION = 3  # Raise it when rows would be read differently, so that exports are read again.
+READER_VERSION = 4  # Raise it when rows would be read differently, so that exports are read again.
 _IDENTITY_COLUMNS = {"row_id": "id", "row_key": "key"}  # Quarantine column: the export's column.
 # Flow reads the ledger and the quarantine through these, which are assets of its own.
 _VIEWS = {

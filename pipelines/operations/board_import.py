@@ -26,7 +26,7 @@ from pipelines.operations.warehouse_format import open_warehouse
 from pipelines.warehouse.access import has_warehouse
 from pipelines.warehouse.build_files import BuildFiles
 from pipelines.warehouse.building import build_part
-from pipelines.warehouse.connection import Connection, connect, records, table_names
+from pipelines.warehouse.connection import Connection, connect, records, scalar, table_names
 from pipelines.warehouse.frames import append, read_frame
 
 MAX_BAD_ROWS_SHOWN = 5
@@ -41,6 +41,7 @@ class ImportReport:
     statuses: list[Json]  # How each of the tracker's statuses was mapped.
     skipped: list[str]  # Each bad row's place and reason.
     warnings: list[Json]
+    kept: int  # The export's tasks that the board already had.
 
 
 def import_export(
@@ -77,7 +78,8 @@ def import_export(
             forgotten, board = read_forgotten(staging), Board(settings, may_create=True)
             descriptions = {issue.id: forgotten.scrub(issue.description) for issue in issues}
             imported, statuses = import_tracker(built, board, descriptions)
-            return ImportReport(imported, statuses, skipped, read_flow_warnings(built))
+            kept = scalar(built, "select count(*) from raw_tasks") - imported.tasks
+            return ImportReport(imported, statuses, skipped, read_flow_warnings(built), kept)
 
 
 def _link_export(staging: DataFolder, source: Path) -> None:

@@ -97,7 +97,7 @@ def pull_github(github: GitHub, files: PullFiles, timing: Timing) -> None:
                 for workflow in listed:
                     if any(map(workflow.is_named, github.workflows)):
                         pull.pull_runs(repository, workflow)
-                if github.issues:
+                if github.issues and not files.folder.has_board:
                     IssuePull(client, github, repository).write(files)
             except CloseoutError as error:
                 failures.append(f"{repository}: {error}")
@@ -106,6 +106,11 @@ def pull_github(github: GitHub, files: PullFiles, timing: Timing) -> None:
     if failures:
         others = f" {len(failures) - 1} more failed too." if failures[1:] else ""
         raise CloseoutError(failures[0] + others)
+    if github.issues and files.folder.has_board:
+        raise CloseoutError(
+            "No issues were pulled, because this folder's tasks come from its board. Remove"
+            " `issues` from [sources.github], and add issues with `closeout board import`."
+        )
     if absent := [n for n in github.workflows if not any(w.is_named(n) for w in workflows)]:
         known = ", ".join(sorted({workflow.name for workflow in workflows})[:20]) or "none"
         raise CloseoutError(f"GitHub has no workflow {absent[0]!r}. Choose from: {known}.")

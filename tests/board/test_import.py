@@ -197,3 +197,34 @@ def test_a_jira_file_is_imported_and_a_blocker_that_it_lacks_holds_until_removed
     source.write_text(json.dumps([issue]))
     assert "Imported 1 project, 1 task" in import_(live, source).out
     assert live.ok("POST", "/api/projects/acme/web/tasks/acme:web%234/claim")["key"] == "web#4"
+
+
+def test_a_later_export_adds_its_new_tasks_and_frees_those_that_they_blocked(unstarted, tmp_path):
+    source = tmp_path / "jira.csv"
+
+    def import_rows(*rows):
+        header = "Issue key,Status,Resolution,Assignee,Inward issue link (Blocks)"
+        source.write_text("\n".join([header, *rows, ""]))
+        return import_(unstarted, source)
+
+    import_rows("API-1,To Do,,,API-3", "API-2,To Do,,,")
+    live = unstarted.started()
+    live.ok("DELETE", "API-2")
+    assert (live.add(), live.claim(), live.claim()) == ("API-4", "API-4", None)
+    import_rows("API-1,Done,Done,,").assert_refused("already has every task")
+    import_rows("API-4,To Do,,,").assert_refused("another task with the key API-4")
+
+    done = import_rows("API-1,Done,Done,,API-9", "API-2,To Do,,,", "API-3,Shipped,Done,,")
+
+    assert "0 projects, 1 task, 0 links" in done.out, done.err
+    assert "Left 2 tasks unchanged" in done.out
+    assert live.queue() == ["API-1"]
+    live.assert_live_equals_published()
+
+
+def test_a_later_import_brings_a_blocker_that_a_link_named_by_its_key(unstarted, import_only):
+    links = "from_task_id,to_task_id,type\nweb-7,api0,BLOCKS\n"
+    import_only("first", tasks=tasks_in("api", "Open"), links=links)
+    import_only("later", tasks="id,key,project_id,status,created_at\nw,WEB-7,web,Done,2026-10-01\n")
+
+    assert unstarted.started().ok("POST", "claim-next-ready", by=CODER)["id"] == "api0"

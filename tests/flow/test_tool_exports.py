@@ -176,8 +176,8 @@ def test_dates(read, created, other):
         (JIRA + jira(1).replace("01/Oct", "01/Okt"), 'Created is not a date: "01/Okt/26 9:15 AM"'),
         (JIRA + jira(1) + jira(2)[:30], "on line 3, looks cut off"),
         ((JIRA + jira(1)).encode("utf-16"), "not UTF-8"),
-        ('[{"number": 1, "state": "OPEN"}]', "missing: url, createdAt, assignees"),
-        (json.dumps([gh(1)])[:-9], "not valid JSON"),
+        ('[{"number": 1, "state": "OPEN"}]', "missing: url, assignees"),
+        (json.dumps([gh(1)])[:-9], "not a JSON object or array"),
         (json.dumps([gh(1, "MERGED")]), 'state is not open or closed: "MERGED"'),
         ("", "Issue key"),
     ],
@@ -228,6 +228,35 @@ def test_the_last_updated_copy_of_a_task_wins(tracker):
     tracker.load("old.csv", JIRA + jira(1, links="PAY-9,,"))
 
     assert (tracker.values("tasks", "status"), tracker.rows("links")) == (["Doing"], [])
+
+
+def test_of_two_copies_of_one_age_the_one_with_more_fields_wins(tracker):
+    tracker.load("all.csv", JIRA + jira(1, links="PAY-9,,"))
+    os.utime(tracker.path / "all.csv", (1, 1))
+    tracker.load("few.csv", "Issue key,Status,Assignee,Updated\nPAY-1,To Do,,02/Oct/26 2:05 PM\n")
+
+    assert tracker.values("links", "from_task_id") == ["PAY-9"]
+
+
+def test_a_task_without_a_creation_time_is_as_old_as_its_first_sign(tracker):
+    issues = [gh(1), gh(2, updatedAt="2026-10-03T00:00:00Z")]
+    for issue in issues:
+        del issue["createdAt"]
+    tracker.load("gh.json", json.dumps(issues), "2026-10-05")
+    issues[1]["updatedAt"] = "2026-10-08T00:00:00Z"
+    tracker.load("gh.json", json.dumps(issues, indent=1), "2026-10-09")
+
+    assert [at.day for at in tracker.values("tasks", "created_at")] == [3, 5]
+
+
+def test_an_epic_is_never_to_do(read):
+    rows = "A-1,Epic,Open,\nA-2,Story,Open,\nA-3,Epic,Done,\n"
+    issues = read("Issue key,Issue Type,Status,Assignee\n" + rows)
+    issues += read(json.dumps([gh(1, issueType={"name": "Epic"})]))
+
+    settle_statuses(issues)
+
+    assert [issue.category for issue in issues] == ["blocked", "todo", "done", "blocked"]
 
 
 def test_files_of_tables_add_to_an_export_and_a_tasks_file_replaces_it(tracker):

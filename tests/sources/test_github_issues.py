@@ -137,3 +137,11 @@ def test_a_failed_pull_keeps_the_last_issues_and_a_change_of_settings_removes_th
     folder.configure(settings.read_text().replace("issues = true", ""))
     pull()
     assert not pulled.exists()
+
+
+def test_a_folder_with_a_board_is_told_that_issues_do_not_reach_it(folder, github, pulled):
+    github.add(1)
+    closeout("board", "init", "--dir", folder.root)
+
+    assert "this folder's tasks come from its board" in Puller(folder, "github")().error
+    assert not pulled.exists()

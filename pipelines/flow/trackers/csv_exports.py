@@ -11,7 +11,7 @@ from pipelines.flow.trackers.issue import Issue, tidy
 from pipelines.ingest.table_rows import open_table
 
 _DATES = ("created", "updated", "due", "started", "finished")
-_TEXTS = ("key", "alias", "project", "title", "description", "priority", "parent", "status")
+_TEXTS = ("key", "alias", "project", "title", "description", "type", "priority", "parent", "status")
 _LINEAR_DEFAULTS = ("backlog", "todo", "done")
 _FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 
@@ -55,6 +55,7 @@ JIRA = CsvTool(
         "alias": ("Issue id", "Work item id"),
         "project": ("Project key", "Space key"),
         "title": ("Summary",),
+        "type": ("Issue Type", "Work type"),
         "description": ("Description",),
         "priority": ("Priority",),
         "assignee": ("Assignee", "Assignee Id"),
@@ -106,7 +107,7 @@ def read_csv_export(tool: CsvTool, path: Path) -> Iterator[Issue]:
         # Spreadsheets and data frames number a repeated column, as in `Labels.1`.
         keys = [name_key(column).rstrip("0123456789") for column in header]
         places = {
-            field: [(name, at) for name in names for at in _positions(keys, name_key(name))]
+            field: [(n, at) for n in names for at, key in enumerate(keys) if key == name_key(n)]
             for field, names in tool.columns.items()
         }
         width = len(header)
@@ -121,17 +122,15 @@ def read_csv_export(tool: CsvTool, path: Path) -> Iterator[Issue]:
                 for field, columns in places.items()
                 if columns
             }
-            yield _to_issue(tool, cells, Issue(row.line, problem=row.problem))
+            yield _to_issue(
+                tool, cells, Issue(row.line, field_count=len(cells), problem=row.problem)
+            )
     # Without the assignee, a person's task would be offered to agents.
-    required = ("key", "status", "created", "assignee")
+    required = ("key", "status", "assignee")
     if missing := [tool.columns[field][0] for field in required if not places[field]]:
         raise RefusedExportError(
             f"a required column is missing: {', '.join(missing)}; add it to the {tool.name} export"
         )
-
-
-def _positions(keys: list[str], wanted: str) -> list[int]:
-    return [at for at, key in enumerate(keys) if key == wanted]
 
 
 def _to_issue(tool: CsvTool, cells: Cells, issue: Issue) -> Issue:
@@ -146,8 +145,14 @@ def _to_issue(tool: CsvTool, cells: Cells, issue: Issue) -> Issue:
         for field in ("blocked_by", "blocks")
     )
     tool.add_status(issue, cells)
-    values = {"key": issue.key, "status": issue.status, "created": cells.get("created")}
-    for field, value in (values | {"project": issue.project}).items():
+    created = cells.get("created", "has no column")
+    values = {
+        "key": issue.key,
+        "status": issue.status,
+        "created": created,
+        "project": issue.project,
+    }
+    for field, value in values.items():
         if not value:
             issue.problem = issue.problem or f"{tool.columns[field][0]} is missing"
     return issue

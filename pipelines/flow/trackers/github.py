@@ -10,20 +10,27 @@ from pipelines.core.json import Json
 from pipelines.core.text import name_key
 from pipelines.flow.reading import RefusedExportError
 from pipelines.flow.trackers.issue import Issue, tidy
+from pipelines.ingest.documents import numbered_records
 from pipelines.ingest.json_text import NOT_UTF8
 
 FIELDS = "number,url,title,state,stateReason,assignees,createdAt,updatedAt,closedAt"
-_REQUIRED = ("url", "state", "createdAt", "assignees")
+_REQUIRED = ("url", "state", "assignees")
 _DATES = {"created": "createdAt", "updated": "updatedAt", "finished": "closedAt"}
 _URL = re.compile(r"/([\w.-]+)/([\w.-]+)/(issues|pull)/([0-9]+)/?$")
-_PRIORITY = re.compile(r"priority\W+(\w+)|(p[0-4])", re.IGNORECASE)
-_SPACE = re.compile(r"[\s\ufeff]*")
+_PRIORITY = re.compile(r"prio(?:rity)?\W+(\w+)|(p[0-4])", re.IGNORECASE)
 _CANCELLED = {"notplanned": "Not planned", "duplicate": "Duplicate"}
 
 
 def read_github_export(path: Path) -> Iterator[Issue]:
     """Yield a file's issues. An issue's ``line`` is its position among them."""
-    for position, item in enumerate(_items(list(_documents(path))), 1):
+    try:  # Pages and repositories are often appended to one file, each with a byte order mark.
+        text = path.read_text(encoding="utf-8").replace("\ufeff", "")
+        records = [json.loads(record) for _, record in numbered_records(text.encode(), 0)]
+    except UnicodeDecodeError:
+        raise RefusedExportError(NOT_UTF8) from None
+    except (ValueError, RecursionError):
+        raise RefusedExportError("it is not valid JSON") from None
+    for position, item in enumerate(_items(records), 1):
         fields = _fields(item)
         if missing := [name for name in _REQUIRED if name_key(name) not in fields]:
             raise RefusedExportError(
@@ -35,20 +42,6 @@ def read_github_export(path: Path) -> Iterator[Issue]:
             yield Issue(position, problem="url is not the address of an issue")
         elif url[3] == "issues" and not fields.get("pullrequest"):
             yield _to_issue(fields, Issue(position, _id(fields), f"{url[2]}#{url[4]}"), url)
-
-
-def _documents(path: Path) -> Iterator[object]:
-    """Yield each JSON value in a file. Pages and repositories are often appended to one file."""
-    decoder, end = json.JSONDecoder(), 0
-    try:
-        text = path.read_text(encoding="utf-8")
-        while (space := _SPACE.match(text, end)) and space.end() < len(text):
-            document, end = decoder.raw_decode(text, space.end())
-            yield document
-    except UnicodeDecodeError:
-        raise RefusedExportError(NOT_UTF8) from None
-    except (ValueError, RecursionError) as error:
-        raise RefusedExportError("it is not valid JSON", detail=str(error)) from None
 
 
 def _items(value: Any, depth: int = 3) -> Iterator[object]:
@@ -94,6 +87,8 @@ def _to_issue(fields: Json, issue: Issue, url: re.Match[str]) -> Issue:
     issue.project, issue.status = f"{url[1]}/{url[2]}", _status(fields)
     issue.title, issue.description = tidy(fields.get("title")), tidy(fields.get("body"))
     issue.assignee = next((n or "ghost" for n in _names(fields["assignees"], "login")), "")
+    issue.type = "".join(_names(fields.get("issuetype") or fields.get("type"), "name"))
+    issue.field_count = len(fields)
     labels = filter(None, map(_PRIORITY.fullmatch, _names(fields.get("labels"), "name")))
     issue.priority = next((label[1] or label[2] for label in labels), "")
     for step, name in _DATES.items():
@@ -112,6 +107,4 @@ def _to_issue(fields: Json, issue: Issue, url: re.Match[str]) -> Issue:
         issue.blocked_by.append(f"unlisted blocker of {issue.key}")
     if not issue.status:
         issue.problem = RefusedExportError("state is not open or closed", fields["state"]).reason
-    elif "created" not in issue.dates:
-        issue.problem = "createdAt is missing"
     return issue

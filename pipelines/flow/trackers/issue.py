@@ -19,6 +19,7 @@ class Issue:
     project: str = ""
     title: str = ""
     description: str = ""
+    type: str = ""
     priority: str = ""
     assignee: str = ""
     parent: str = ""
@@ -32,6 +33,7 @@ class Issue:
     # Both by `created`, `updated`, `due`, `started` and `finished`. A date is (column, text).
     dates: dict[str, tuple[str, str]] = field(default_factory=dict)
     times: dict[str, datetime] = field(default_factory=dict)
+    field_count: int = 0  # How many fields the export has.
     problem: str | None = None
     file: str = ""
 

@@ -18,8 +18,8 @@ from pipelines.ingest.csv_rows import read_csv
 
 _HEAD_BYTES = 1024 * 1024
 _NOT_AN_EXPORT = (
-    "it is not a CSV file with Jira's column Issue key or Linear's columns Team and Title, nor"
-    " JSON with GitHub's fields number and url; export it again, or move it out of the folder"
+    "it is not a CSV file with Jira's column Issue key or Linear's columns Team and Title, nor JSON"
+    " with GitHub's fields number and url; export it again in English, or move it out of the folder"
 )
 
 
@@ -74,11 +74,12 @@ def read_issues(path: Path, name: str) -> list[Issue]:
 
 
 def latest_copies(issues: Iterable[Issue]) -> list[Issue]:
-    """Keep the last updated copy of each issue, or else the last copy."""
+    """Keep the last updated copy of each issue, then the one with most fields, then the last."""
     latest: dict[object, Issue] = {}
     for issue in issues:
         name = issue.id or (issue.file, issue.line)
-        updated = [copy.times.get("updated") for copy in (issue, latest.get(name, issue))]
-        if not (updated[0] and updated[1] and updated[0] < updated[1]):
+        kept = latest.get(name, issue)
+        new, old = issue.times.get("updated"), kept.times.get("updated")
+        if not (new and old and (new, issue.field_count) < (old, kept.field_count)):
             latest[name] = issue
     return list(latest.values())

@@ -9,6 +9,7 @@ from pipelines.flow.status_names import status_meanings
 from pipelines.flow.trackers.issue import Issue
 
 FINISHED = ("done", "cancelled")
+_CONTAINERS = ("epic", "initiative")  # Their work is in their children, so agents get those.
 # Trackers have no category for either of these, and file them under Done and To Do.
 _NOT_DONE = re.compile(
     r"\b(not|won.?t|can.?t|cannot|cancell?ed|duplicated?|incomplete|later|out of scope|works"
@@ -38,6 +39,8 @@ def settle_statuses(issues: Sequence[Issue]) -> dict[str, Json]:
             issue.status, category = issue.resolution, "cancelled"
         elif issue.is_archived and category not in FINISHED:
             issue.status, category = "Archived", "cancelled"
+        elif category == "todo" and issue.type.lower() in _CONTAINERS:
+            issue.status, category = "Epic", "blocked"
         votes[issue.project, issue.status.lower()][category] += 1
     for issue in issues:
         issue.category = votes[issue.project, issue.status.lower()].most_common(1)[0][0]

@@ -30,6 +30,7 @@ def store_issues(
     """Replace the tasks. Links and users are added to those from a file of that table."""
     good = [issue for issue in issues if not issue.problem]
     meanings = settle_statuses(good)
+    _estimate_created(connection, good, clock)
     ids = {issue.alias.removesuffix(".0"): issue.id for issue in issues if issue.alias and issue.id}
 
     def id_of(name: str) -> str:
@@ -63,6 +64,14 @@ def store_issues(
     _quarantine(connection, [issue for issue in issues if issue.problem], forgotten, clock)
 
 
+def _estimate_created(connection: Connection, issues: Sequence[Issue], clock: datetime) -> None:
+    """Date an issue without a creation time at the earliest time that it is known to exist."""
+    stored = dict(connection.execute("select id, created_at from raw_tasks").fetchall())
+    for issue in issues:
+        past = [at for step, at in issue.times.items() if step != "due"]
+        issue.times.setdefault("created", min([stored.get(issue.id, clock), *past]))
+
+
 def _task_row(issue: Issue, parent: str) -> Json:
     word = issue.priority.lower()
     texts = {
@@ -92,16 +101,10 @@ def _quarantine(
 ) -> None:
     connection.execute(CREATE_BAD_LINES)
     columns = ("file", "line", "reason", "row_id", "content")
-    rows = [
-        (
-            i.file,
-            i.line,
-            i.problem,
-            i.id or None,
-            f"{i.id or (i.file, i.line)}: {i.problem}".encode(),
-        )
-        for i in bad
-    ]
+    rows = []
+    for issue in bad:
+        content = f"{issue.id or (issue.file, issue.line)}: {issue.problem}".encode()
+        rows.append((issue.file, issue.line, issue.problem, issue.id or None, content))
     frame = pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
     append(connection, "bad_lines", without_people(frame, QUARANTINE, forgotten))
     merge_export(connection, "tasks", "", clock, replaces_table=True)
