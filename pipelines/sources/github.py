@@ -15,7 +15,7 @@ from pipelines.producers.bundles import make_bundles
 from pipelines.producers.facts import Fact, PullRequest
 from pipelines.producers.github import read_pulls, read_runs
 from pipelines.sources.client import Client, Service, Timing
-from pipelines.sources.github_issues import IssuePull, remove_stale_issues
+from pipelines.sources.github_issues import PAGE_SIZE, IssuePull, page_queries, remove_stale_issues
 from pipelines.sources.pull_files import PullFiles, fingerprint
 
 DAY = 86_400
@@ -23,9 +23,7 @@ HISTORY = 90 * DAY
 RERUN_WINDOW = 31 * DAY  # A run can be rerun for 30 days, and reruns are checked daily.
 KEY_RETENTION = RERUN_WINDOW + DAY  # A list begins at midnight.
 PULL_OVERLAP = 3_600  # Our clock is not GitHub's, and its lists lag.
-PAGE_SIZE = 100
 MAX_RESULTS = 1_000
-MAX_PAGES = 1_000
 SERVICE = Service(
     title="GitHub",
     token_variable="CLOSEOUT_GITHUB_TOKEN",
@@ -124,7 +122,7 @@ class _Pull:
 
     def list_workflows(self, repository: str) -> Iterator[Workflow]:
         path, known = f"/repos/{repository}/actions/workflows", self._progress.workflows
-        for page in _page_queries():
+        for page in page_queries():
             etag, workflows = known.get(key := f"{self._host}{path}?{urlencode(page)}", (None, []))
             listed, etag = self._client.get_if_changed(path, Workflows, etag, page)
             known[key] = etag, (workflows := listed.workflows if listed else workflows)
@@ -141,7 +139,7 @@ class _Pull:
         updated: dict[str, PullRequest] = {}
         pages: dict[str, Page] = {}
         # Newest first, so that an update during the pull pushes nothing off a page unseen.
-        for page in _page_queries(state="all", sort="updated", direction="desc"):
+        for page in page_queries(state="all", sort="updated", direction="desc"):
             known = cursor.pages.get(key := urlencode(page), Page(None, 0))
             items, etag = self._client.get_if_changed(path, list[Json], known.etag, page)
             if page["page"] == 1:  # Any change moves its pull request to this page.
@@ -198,7 +196,7 @@ class _Pull:
         """
         items: list[Json] = []
         seen = 0
-        for query in _page_queries(
+        for query in page_queries(
             created=f"{iso(from_ms(first * 1000))}..{iso(from_ms(last * 1000))}"
         ):
             page = known.get(key := urlencode(query), Page(None, 0))
@@ -255,9 +253,3 @@ def _closes(attempt: Json, workflow: Workflow) -> Iterator[Fact]:
         if isinstance(close, BadEventError):
             raise close
         yield close
-
-
-def _page_queries(**query: str) -> Iterator[Json]:
-    """Yield the query parameters of each page in turn, up to MAX_PAGES."""
-    yield from ({**query, "per_page": PAGE_SIZE, "page": n} for n in range(1, MAX_PAGES + 1))
-    raise CloseoutError(f"GitHub returned over {MAX_PAGES:,} pages of one list.")

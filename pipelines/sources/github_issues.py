@@ -63,6 +63,12 @@ class Permission(msgspec.Struct):
     role_name: str = ""
 
 
+def page_queries(**query: str) -> Iterator[Json]:
+    """Yield the query parameters of each page in turn, up to MAX_PAGES."""
+    yield from ({**query, "per_page": PAGE_SIZE, "page": n} for n in range(1, MAX_PAGES + 1))
+    raise CloseoutError(f"GitHub returned over {MAX_PAGES:,} pages of one list.")
+
+
 def remove_stale_issues(github: GitHub, files: PullFiles) -> None:
     """Delete the pulled issues of repositories that the settings no longer ask for."""
     wanted = map(files.folder.pulled_issues, github.repositories if github.issues else ())
@@ -153,14 +159,12 @@ class IssuePull:
         return self._collaborators[user.login]
 
     def _list(self, path: str, shape: type[T], **query: str) -> Iterator[T]:
-        for page in range(1, MAX_PAGES + 1):
-            parameters = urlencode(query | {"per_page": PAGE_SIZE, "page": page})
-            address = f"/repos/{self._repository}/{path}?{parameters}"
+        for page in page_queries(**query):
+            address = f"/repos/{self._repository}/{path}?{urlencode(page)}"
             items = self._client.get(address, list[shape])  # type: ignore[valid-type]
             yield from items
             if len(items) < PAGE_SIZE:
                 return
-        raise CloseoutError(f"GitHub returned over {MAX_PAGES:,} pages of one list.")
 
 
 def _reference(issue: Issue) -> Json:

@@ -15,7 +15,7 @@ audits:
     severity: warn
     query: |
       select distinct format(
-          '{} blocks {}, but there is no {}', blocker_name, task_name,
+          '{} blocks {}, but the export has no {}', blocker_name, task_name,
           concat_ws(' or ', if(blocker_id is null, blocker_name, null), if(task_id is null, task_name, null))
       ) as finding
       from blocking_links

@@ -16,7 +16,7 @@ from tests.support.tracker import Tracker
 from tests.web.markup import text_of
 
 FINDINGS = {
-    "links_name_known_tasks": "odd blocks gone, but there is no gone",
+    "links_name_known_tasks": "odd blocks gone, but the export has no gone",
     "no_agent_works_on_a_blocked_task": "busy-0 is in progress, but stuck (P-7) is not done",
     "no_cycle_of_blockers": "stuck (P-7) blocks stuck (P-7)",
     "no_last_event_is_missing": "lost is in Done, but its last event led to Doing",

@@ -145,14 +145,8 @@ def _to_issue(tool: CsvTool, cells: Cells, issue: Issue) -> Issue:
         for field in ("blocked_by", "blocks")
     )
     tool.add_status(issue, cells)
-    created = cells.get("created", "has no column")
-    values = {
-        "key": issue.key,
-        "status": issue.status,
-        "created": created,
-        "project": issue.project,
-    }
-    for field, value in values.items():
-        if not value:
-            issue.problem = issue.problem or f"{tool.columns[field][0]} is missing"
+    missing = [field for field in ("key", "status", "project") if not getattr(issue, field)]
+    missing += ["created"] if cells.get("created") == [] else []  # It may have no column.
+    if missing and not issue.problem:
+        issue.problem = f"{tool.columns[missing[0]][0]} is missing"
     return issue

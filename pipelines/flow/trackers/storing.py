@@ -74,10 +74,9 @@ def _estimate_created(connection: Connection, issues: Sequence[Issue], clock: da
 
 def _task_row(issue: Issue, parent: str) -> Json:
     word = issue.priority.lower()
-    texts = {
-        **{name: getattr(issue, name) for name in ("id", "key", "status", "title")},
+    texts = {name: getattr(issue, name) for name in ("id", "key", "status", "title")} | {
         "project_id": issue.project,
-        "priority": word not in _NO_PRIORITY and PRIORITY_BY_WORD.get(word, issue.priority),
+        "priority": "" if word in _NO_PRIORITY else PRIORITY_BY_WORD.get(word, issue.priority),
         "assignee_id": issue.assignee,
         "epic_id": parent,
     }
