@@ -14,7 +14,6 @@ from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from pipelines.client.versions import version_problem
@@ -53,6 +52,7 @@ class Receiver(SenderAccess):
     ) -> None:
         super().__init__(settings, ingest_token, now)
         self._spool, self._threads = Spool(settings.folder, now), ThreadPoolExecutor(THREADS)
+        self._admitting = ThreadPoolExecutor(THREADS)  # A refusal need not wait for stored bodies.
 
     def routes(self) -> APIRouter:
         router = APIRouter()
@@ -159,7 +159,7 @@ class Receiver(SenderAccess):
             return work(sender, body)
 
         try:
-            sender = await run_in_threadpool(admit)
+            sender = await asyncio.wrap_future(self._admitting.submit(admit))
             if encoding not in receiving.ENCODINGS:
                 raise HTTPException(415, "Send the body uncompressed, or with gzip.")
             body = await _read_body(request)
