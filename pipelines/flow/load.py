@@ -44,8 +44,10 @@ _REPLACED_FROM_TOOLS = {
     "tasks": f"""
         delete from raw_links where {_FROM_TOOLS};
         delete from raw_users where {_FROM_TOOLS};
+        delete from raw_projects where {_FROM_TOOLS};
         delete from raw_export_statuses
     """,
+    "projects": "delete from raw_projects where lower(id) in (select lower(id) from good_rows)",
     "users": "delete from raw_users where id in (select id from good_rows)",
     HISTORY: f"delete from raw_{HISTORY} where {_FROM_TOOLS}"
     " and task_id in (select task_id from good_rows where type = 'STATUS_TRANSITION')",

@@ -249,6 +249,16 @@ def test_a_task_without_a_creation_time_is_as_old_as_its_first_sign(tracker):
     assert [at.day for at in tracker.values("tasks", "created_at")] == [3, 5]
 
 
+def test_a_project_has_its_exported_name_unless_a_projects_file_gives_one(tracker):
+    export = "Issue key,Project name,Status,Assignee\nA-1,Apps,Open,\nB-1,Billing,Open,\n"
+    tracker.load("jira.csv", export)
+    tracker.load("projects.csv", "id,name\nb,Payments\n")
+    assert tracker.values("projects", "name") == ["Apps", "Payments"]
+
+    tracker.load("jira.csv", export.replace("Apps", "Mobile"))
+    assert tracker.values("projects", "name") == ["Mobile", "Payments"]
+
+
 def test_an_epic_is_never_to_do(read):
     rows = "A-1,Epic,Open,\nA-2,Story,Open,\nA-3,Epic,Done,\n"
     issues = read("Issue key,Issue Type,Status,Assignee\n" + rows)

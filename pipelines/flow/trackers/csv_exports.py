@@ -54,6 +54,7 @@ JIRA = CsvTool(
         "key": ("Issue key", "Work item key", "Key"),
         "alias": ("Issue id", "Work item id"),
         "project": ("Project key", "Space key"),
+        "project_name": ("Project name", "Space name"),
         "title": ("Summary",),
         "type": ("Issue Type", "Work type"),
         "description": ("Description",),
@@ -134,7 +135,7 @@ def read_csv_export(tool: CsvTool, path: Path) -> Iterator[Issue]:
 
 
 def _to_issue(tool: CsvTool, cells: Cells, issue: Issue) -> Issue:
-    for field in _TEXTS:
+    for field in (*_TEXTS, "project_name"):
         setattr(issue, field, _FORMULA_GUARD.sub("", _first(cells, field)))
     issue.id, issue.project = issue.key, issue.project or issue.key.rpartition("-")[0]
     assignee = _first(cells, "assignee")

@@ -17,6 +17,7 @@ class Issue:
     key: str = ""
     alias: str = ""  # The tool's internal id, by which links and parents may name the issue.
     project: str = ""
+    project_name: str = ""
     title: str = ""
     description: str = ""
     type: str = ""

@@ -27,7 +27,7 @@ def store_issues(
     clock: datetime,
     tables_with_files: set[str],
 ) -> None:
-    """Replace the tasks. Links and users are added to those from a file of that table."""
+    """Replace the tasks. Links, users and projects are added to those from a file of that table."""
     good = [issue for issue in issues if not issue.problem]
     meanings = settle_statuses(good)
     _estimate_created(connection, good, clock)
@@ -45,7 +45,7 @@ def store_issues(
 
     if "flow_events" not in tables_with_files:
         add("flow_events", new_events(connection, good, meanings, clock))
-    for table in ("tasks", "links", "users"):
+    for table in ("tasks", "links", "users", "projects"):
         kept = f"line > {NO_LINE}" if table in tables_with_files else "false"
         connection.execute(f"delete from raw_{table} where ({kept}) is not true")
     add("tasks", (_task_row(issue, id_of(issue.parent)) for issue in good))
@@ -53,6 +53,9 @@ def store_issues(
     users = {issue.assignee for issue in good if issue.assignee}
     user_rows = ({"id": u, "email": u if "@" in u else None, "line": NO_LINE} for u in users)
     add("users", user_rows, "id not in (select id from raw_users)")
+    names = {issue.project: issue.project_name for issue in good if issue.project_name}
+    project_rows = ({"id": id_, "name": name, "line": NO_LINE} for id_, name in names.items())
+    add("projects", project_rows, "lower(id) not in (select lower(id) from raw_projects)")
     # A status that no task has any longer stays, because the history names it.
     statuses = {(issue.project, issue.status): issue.category or None for issue in good}
     connection.execute(
