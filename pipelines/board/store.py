@@ -19,10 +19,11 @@ from pipelines.core.folder import BOARD_URL_VARIABLE, DataFolder
 from pipelines.core.settings import Settings
 
 WAIT_SECONDS = 30
-# A server that hangs inside a write must not block the others. These timeouts are set in each
-# transaction, because a pooler such as PgBouncer refuses them as a connection's options.
-_SET_TIMEOUTS = (
-    f"set local lock_timeout = '{WAIT_SECONDS}s';"
+# A server that hangs inside a write must not block the others. Compiling a large queue's count
+# (JIT) takes longer than running it. These are set in each transaction, because a pooler such as
+# PgBouncer refuses them as a connection's options.
+_SETTINGS = (
+    f"set local lock_timeout = '{WAIT_SECONDS}s'; set local jit = off;"
     " set local idle_in_transaction_session_timeout = '120s'; "
 )
 NO_BOARD = "There is no board. Start one with `closeout board init` or `closeout board import`."
@@ -115,7 +116,7 @@ class Store:
         """Begin a transaction with the SQL in ``opening``. A database error becomes a 503 error."""
         try:
             with self.engine.begin() as connection:
-                connection.exec_driver_sql(_SET_TIMEOUTS + opening if self._schema else opening)
+                connection.exec_driver_sql(_SETTINGS + opening if self._schema else opening)
                 yield connection
         except (DBAPIError, PoolTimeoutError) as error:
             # Only the first line: later ones can quote a row.

@@ -159,3 +159,10 @@ def test_the_migration_to_format_2_corrects_what_format_1_stored(live):
     assert (live.queue(), live.queue("awaiting_decision")) == ([free], [])
     assert f"by {CODER}" in live.send("GET", f"/tasks/{taken}").text
     assert live.ok("POST", "claim-next-ready", by=CODER)["status"] == "Doing"
+
+
+@needs_postgres
+@pytest.mark.parametrize("store", ["postgres"])
+def test_postgres_does_not_compile_the_queries(live):
+    with live.board.store.reading() as connection:
+        assert connection.exec_driver_sql("show jit").scalar() == "off"
