@@ -67,7 +67,7 @@ def request_forget(
         raise CloseoutError(f"--requester {requester[:40]!r} is not a valid id.")
     ids = _ids_of(person, settings)
     only_person = NOBODY.including(ids)
-    with open_warehouse(folder, on_wait) as warehouse:
+    with open_warehouse(folder, on_wait, may_create=folder.has_tokens) as warehouse:
         # Detect anything that would stop the work half-way, before changing any data.
         refuse_unreadable_copies(folder)
         on_board = folder.has_tokens and is_on_board(settings, only_person)
