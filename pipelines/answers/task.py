@@ -30,9 +30,11 @@ from pipelines.core.vocabulary import EVERY_AGENT
 from pipelines.core.wording import dollars, duration, format_time, join_present, label
 
 _DONE = {
+    "claim": "The task is yours.",
+    "answer": "Your answer was sent.",
     "add": "The task was added.",
     "edit": "The task was saved.",
-    "move": "The task was moved.",
+    "move": "The task was changed.",
     "block": "The blocker was added.",
     "unblock": "The blocker was removed.",
     "approve": "The task was approved.",
@@ -107,11 +109,8 @@ def _banners(task: Json, history: Json, viewer: Caller, posted: Posted) -> list[
     """Report the form's result. Anyone can write `done` in a URL, so check it on the board."""
     banners, user = posted.banners(), viewer.user_id
     own_steps = {step["type"] for step in history["events"] if user and step["by"] == user}
-    if posted.done == "claim" and user and task["assignee"] == user:
-        banners.append(Banner("info", "Done.", "The task is yours."))
-    if posted.done == "answer" and "decision.answered" in own_steps:
-        banners.append(Banner("info", "Done.", "Your answer was sent."))
-    if posted.done in _DONE and own_steps:
+    proofs = {"claim": task["assignee"] == user, "answer": "decision.answered" in own_steps}
+    if user and posted.done in _DONE and proofs.get(posted.done, own_steps):
         banners.append(Banner("info", "Done.", _DONE[posted.done]))
     if task["mergeNote"]:
         banners.append(Banner("warning", task["mergeNote"]))

@@ -20,7 +20,8 @@ def add_blocker(session: Session, task: Row, blocker: Row) -> Json:
         session.insert(links, link)
         blockers = open_blockers(session, task) if task["is_agent_wip"] else []
         if any(row["id"] == blocker["id"] for row in blockers):
-            raise not_ready_error(session, blockers)
+            message = "An agent is working on the task, so it cannot get an unfinished blocker."
+            raise not_ready_error(session, blockers, f"{message} Take it from the agent first.")
         session.audit("blocker.added", task, blockerId=blocker["id"])
     return task_json(session, task)
 

@@ -81,9 +81,10 @@ CLAIM_NEXT = Call(
     command=CallExposure("claim", "Claim the project's first ready task."),
     tool=CallExposure(
         "claim_next_ready_task",
-        "Claim the project's first ready task, so that nobody else gets it. Read its description,"
-        " and the note in review if a person sent the task back. The data is null if no"
-        " task is ready or agents are at the project's work-in-progress limit: try again later.",
+        "Claim the project's first ready task, so that nobody else gets it. A task of yours that a"
+        " person sent back comes first. Read the description, and the note in review. The data is"
+        " null if no task is ready or agents are at the project's work-in-progress limit: try again"
+        " later.",
     ),
 )
 CLAIM_TASK = Call("POST", f"{_TASK}/claim", "claims:claim_task", "member", "claim a task")
@@ -109,7 +110,8 @@ GET_TASK = Call(
         "get_task",
         "Get a task, its blockers and its latest decision (or the decision in decisionRequestId)."
         " With wait, the call returns once the decision is answered; repeat while it is open."
-        " If a person sent the task back from review, review.note says what to change.",
+        " If a person sent the task back from review, review.note says what to change. Call"
+        " heartbeat before you resume it.",
     ),
 )
 FIND_TASK = Call(

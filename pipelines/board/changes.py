@@ -42,6 +42,9 @@ def change(session: Session, before: Row, values: Row, at: datetime | None = Non
             after[since] = at if after[state] else None
     if after["assignee_id"] != before["assignee_id"]:
         after |= NO_CLAIM | {name: values[name] for name in NO_CLAIM.keys() & values}
+    is_assignee_at_work = session.caller.user_id == before["assignee_id"]
+    if after["claim_key"] == SENT_BACK and (is_assignee_at_work or is_finished_task(after)):
+        after["claim_key"] = None
     if is_finished_task(after):
         after["lease_minutes"] = None
     if is_finished_task(after) or _is_taken_back(before, after):

@@ -131,12 +131,12 @@ def _apply_close(session: Session, task: Row, delivery: Delivery) -> bool:
         link = _other_link(session, task, pull)
     values: Row = {"pr_link": link}
     if kind == "PR_MERGED" and not task["is_done"]:
-        done = [status for status in session.workflow(task["project_id"]) if status["is_done"]]
+        done = session.done_status(task["project_id"])
         if reason := _reason_not_to_complete(session, task | values, delivery, done):
             name = pull_request_name(pull.html_url) or "A pull request"
             values["merge_note"] = f"{name} was merged, but did not complete the task: {reason}."
         else:
-            values["status"] = min(done, key=lambda status: status["category"] != "done")["name"]
+            values["status"] = done
     change(session, task, values, naive_utc(pull.merged_at))
     action = "reverted" if kind == "PR_REVERTED" else "merged"
     session.audit(f"pull_request.{action}", task, pullRequestId=pull.id)
@@ -144,7 +144,7 @@ def _apply_close(session: Session, task: Row, delivery: Delivery) -> bool:
 
 
 def _reason_not_to_complete(
-    session: Session, task: Row, delivery: Delivery, done: list[Row]
+    session: Session, task: Row, delivery: Delivery, done: str | None
 ) -> str | None:
     is_default_branch = delivery.pull_request.base.ref == delivery.repository.default_branch
     reasons = {

@@ -78,6 +78,7 @@ tasks = _table(
     was_in_review=Boolean,  # The task has left review since it was last done.
     merge_note=Text,  # Why a merged pull request did not complete the task.
     # The current claim: its idempotency key, the status before it, and its lease.
+    # The key is `task.sent_back` while a task that was sent back waits for its assignee.
     claim_key=Text,
     claimed_from=Text,
     lease_minutes=Double,

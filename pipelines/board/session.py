@@ -125,6 +125,13 @@ class Session:
                 return status
         raise bad_input("status", f"must be one of {', '.join(s['name'] for s in workflow)}")
 
+    def work_status(self, project_id: str) -> str | None:
+        return next((s["name"] for s in self.workflow(project_id) if s["is_claim_target"]), None)
+
+    def done_status(self, project_id: str) -> str | None:
+        done = (status for status in self.workflow(project_id) if status["is_done"])
+        return next((s["name"] for s in sorted(done, key=lambda s: s["category"] != "done")), None)
+
     def first_to_do_status(self, project_id: str) -> str | None:
         open_statuses = (status for status in self.workflow(project_id) if not status["is_done"])
         return next((s["name"] for s in open_statuses if s["category"] == "todo"), None)

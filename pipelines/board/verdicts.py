@@ -12,23 +12,20 @@ from pipelines.core.json import Json
 
 
 def approve(session: Session, task: Row, body: Approval) -> Json:
-    done = [status for status in session.workflow(task["project_id"]) if status["is_done"]]
-    if not done:
+    if not (status := session.done_status(task["project_id"])):
         raise conflict("NO_SUCH_STATUS", "The project has no status that is done.")
-    status = min(done, key=lambda status: status["category"] != "done")
-    return _end_review(session, task, body, {"status": status["name"]})
+    return _end_review(session, task, body, {"status": status})
 
 
 def send_back(session: Session, task: Row, body: Rework) -> Json:
     """Return the task to its assignee or, if it has none, to the ready queue."""
-    project_id = task["project_id"]
-    work = next((s["name"] for s in session.workflow(project_id) if s["is_claim_target"]), None)
-    status = (task["assignee_id"] and work) or session.first_to_do_status(project_id)
-    if not status:
+    work = task["assignee_id"] and session.work_status(task["project_id"])
+    if not (status := work or session.first_to_do_status(task["project_id"])):
         raise conflict("NO_SUCH_STATUS", "The project has no status to send the task back to.")
     session.emit(SENT_BACK, task, task["id"])
     # A linked pull request would keep the task in review. The verdict keeps the link.
-    return _end_review(session, task, body, {"status": status, "pr_link": None})
+    values = {"status": status, "pr_link": None, "claim_key": SENT_BACK}
+    return _end_review(session, task, body, values)
 
 
 def _end_review(session: Session, task: Row, body: Approval | Rework, values: Row) -> Json:

@@ -150,21 +150,17 @@ def page_response(
             row = session.task(name)
             task, history = task_json(session, row), task_history(session, row)
             project = _read_project(session, row["project_id"])
-    if kind != "board":
-        runs = viewer.may_read_runs and runs_of_task(dashboard.folder, task["key"], task["id"])
-        page = task_page(task, project, history, runs or None, viewer, links, posted)
-        address = calls.GET_TASK.address(project=task["projectId"], task=task["id"])
+            runs = viewer.may_read_runs and runs_of_task(dashboard.folder, row["key"], row["id"])
+            page = task_page(task, project, history, runs or None, viewer, links, posted)
+            address = calls.GET_TASK.address(project=row["project_id"], task=row["id"])
     page = replace(page, banners=[*page.banners, waiting])
     return dashboard.show(page, tabs, as_json=Links(dashboard.root_path).to(address), status=status)
 
 
 def _read_project(session: Session, project_id: str) -> Json:
     """Return what a project's forms offer."""
-    choices = {
-        "statuses": session.workflow(project_id),
-        "assignees": assignees(session, project_id),
-    }
-    return choices | {"toDo": session.first_to_do_status(project_id)}
+    statuses, to_do = session.workflow(project_id), session.first_to_do_status(project_id)
+    return {"statuses": statuses, "toDo": to_do, "assignees": assignees(session, project_id)}
 
 
 def _read_board(session: Session, request: Request, project_id: str, query: Parameters) -> Json:

@@ -8,7 +8,7 @@ import pytest
 
 from tests.board.test_pages import sign_in
 from tests.support.command import closeout
-from tests.support.live_board import BOSS, CODER, PERSON
+from tests.support.live_board import BOSS, CODER, FIXER, PERSON
 from tests.web.markup import link_to, text_of
 
 MARKUP = '</textarea><img src=x onerror="alert(1)"> {0} `x`'
@@ -160,6 +160,9 @@ def test_the_forms_follow_the_role_and_the_gates(live, press):
     cycle = press("/tasks/API-1", "Add the blocker", blocker="API-2")
     assert "would create a cycle" in cycle.text
     assert Forms(cycle).by_button["Add the blocker"][1]["blocker"] == "API-2"
+    live.claim()
+    late = press("/tasks/API-1", "Add the blocker", blocker="API-3")
+    assert "Take it from the agent first" in late.text
     press("/tasks/API-3", "Cancel the task", by=PERSON)
     assert live.ok("GET", "API-3")["status"] == "Cancelled"
 
@@ -234,6 +237,30 @@ def test_a_review_is_sent_back_and_then_approved(live, press):
     assert live.ok("GET", "API-1")["isDone"]
 
 
+def test_an_agent_claims_its_task_that_was_sent_back_once_and_before_new_work(live):
+    live.add(), live.add(), live.claim(leaseMinutes=5)
+
+    def send_back():
+        live.move("API-1", "In Review", by=CODER)
+        live.ok("POST", "API-1/send-back", {"note": "Add a test."})
+
+    send_back()
+    assert live.ok("POST", "/api/projects/web/tasks/claim-next-ready", {}, by=CODER) is None
+    assert live.claim(by=FIXER) == "API-2"
+    live.add(), live.configure("[flow]\nagent_wip_limit = 2"), live.wait(minutes=4)
+    task = live.ok("POST", "claim-next-ready", {"leaseMinutes": 5}, by=CODER)
+    assert (task["key"], task["review"]["note"]) == ("API-1", "Add a test.")
+    live.wait(minutes=4)  # The claim started a new lease.
+    assert live.claim() is None
+
+    send_back(), live.ok("POST", "API-1/heartbeat", by=CODER)
+    assert live.claim() is None
+    send_back(), live.move("API-1", "In Review")
+    assert live.claim() is None
+    live.ok("POST", "API-1/send-back", {"note": "Again."}), live.move("API-1", "Cancelled")
+    assert live.claim() == "API-3"
+
+
 def test_the_next_claim_receives_the_description_and_the_note_until_they_are_forgotten(live):
     live.add(status="In Review", description=f"First line\nAsk {PERSON}")
     lead = live.token("lead@example.com", "manager")
@@ -243,7 +270,6 @@ def test_the_next_claim_receives_the_description_and_the_note_until_they_are_for
 
     assert f"First line\nAsk {PERSON}\n" in printed
     assert f"Sent back by lead@example.com\n{PERSON} wants a test" in printed
-    live.refresh()
     for person in (PERSON, "lead@example.com"):
         assert closeout("forget", "--requester", person, "--dir", live.folder.root).code == 0
         assert person not in repr(live.contents())

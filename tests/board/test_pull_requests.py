@@ -174,3 +174,13 @@ def test_the_last_of_two_pull_requests_completes_the_task(live, deliver):
     live.ok("PATCH", "API-1", {"prLink": f"{URL}/files"})
     deliver(body("closed", 4, merged=True))
     assert (state(live), live.ok("GET", "API-1")["mergeNote"]) == (("Done", None), None)
+
+
+def test_a_merge_completes_a_task_that_was_sent_back(live, deliver):
+    live.claim(), deliver(body("opened", 1))
+    live.ok("POST", "API-1/send-back", {"note": "Add a test."})
+    assert state(live) == ("In Progress", None)
+
+    assert deliver(body("closed", 2, merged=True)) == ["API-1"]
+
+    assert (state(live), live.claim()) == (("Done", None), None)

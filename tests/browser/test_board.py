@@ -135,6 +135,7 @@ def test_a_manager_runs_an_imported_board(page, folder, tmp_path, width):
         press("Send it back")
         see("The task was sent back.")
         assert agent("get_task", taskId="SHOP-4")["review"]["note"] == "Add a test."
+        assert agent("claim_next_ready_task", projectId="SHOP")["review"]["note"] == "Add a test."
         history = page.locator('[data-card="history"] td:first-child').all_inner_texts()
         assert [" ".join(step.split()) for step in reversed(history)] == [
             f"Created by {BOSS}",
