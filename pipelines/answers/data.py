@@ -50,7 +50,7 @@ _TITLES = {
     "futureEvents": ("Dated in the future", _FUTURE),
     "unknownWords": ("Unknown values", "Runs with these values still count."),
     "droppedLogs": ("Dropped logs", "Of OpenTelemetry logs, Closeout reads only Claude Code's."),
-    "conflicts": ("Conflicts", "These runs reported two outcomes. The first one counts."),
+    "conflicts": ("Conflicts", "These runs reported two outcomes. Only one of them counts."),
     "waiting": ("Not counted yet", "Runs that have not reported an outcome, oldest first."),
     "files": ("File ledger", "What each file held when it was last read."),
     "passedOver": ("Skipped files", _SKIPPED),
@@ -139,7 +139,7 @@ def _columns(links: Links) -> dict[str, Columns[Json]]:
         "conflicts": {
             "Run": run,
             "Counted": column("outcome", label),
-            "Reported later": column("conflicting_outcome", label),
+            "Also reported": column("conflicting_outcome", label),
         },
         "waiting": {"Run": run, "State": column("state", label), "Since": time("waiting_since_at")},
         "files": {

@@ -76,7 +76,7 @@ def story_page(story: Story, links: Links = NO_LINKS) -> Page:
             table = Table(["Field", "Value"], rows, 2, "It has no run row.", fold_after=14)
             cards.append(Card(key, title, "", [table]))
     conflict = Banner(
-        "warning", "A conflict.", "This run later reported another outcome. The first one counts."
+        "warning", "A conflict.", "This run has two outcomes. The events below say which counts."
     )
     tiles, banners = _tiles(story["run"]) if story["run"] else [], [conflict] * story["conflict"]
     back = Choices.single("List", *_back_link(story["run"], links))

@@ -30,7 +30,7 @@ def digest(
     as_of: AsOf = None,
     directory: Directory = None,
 ) -> None:
-    """Send last week's summary of spend to the webhook or by mail, once."""
+    """Send last week's summary of spend. The webhook and each address get it once."""
     from pipelines.notify.digest import send_digest
     from pipelines.notify.digest_text import read_summary
 

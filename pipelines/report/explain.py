@@ -183,9 +183,7 @@ def _explain_event(event: Json, events: list[Json], state: Json | None, counted:
             "review_point": "Counted as the review: the review point of lowest weight.",
         }[event["kind"]]
     if state and is_conflict:
-        return (
-            f"A conflict: a later terminal close, whose outcome is {state['conflicting_outcome']}."
-        )
+        return f"A conflict: another ending, whose outcome is {state['conflicting_outcome']}."
     if event["kind"].endswith("point"):
         return "The terminal close wins." if state_name == "closed" else "Another point wins."
     return {

@@ -60,7 +60,7 @@ QUESTIONS: tuple[Question, ...] = (
         "Why",
         "Why it moved",
         "get_why",
-        "Explain the change in spend from the period before, by factor and by who caused it.",
+        "Explain why spend moved. Splits the change from the period before by cause and by factor.",
         is_for_senders=True,
     ),
     Question(
@@ -68,22 +68,22 @@ QUESTIONS: tuple[Question, ...] = (
         "Work",
         "What it bought",
         "get_work",
-        "Show what the spend bought: dollars by what became of each run's pull request, the cost of"
-        " a change that lasted, and the costliest pull requests, branches and sessions.",
+        "Show what the spend bought. Gives dollars by what became of each run's pull request, the"
+        " cost of a change that lasted, and the costliest pull requests, branches and sessions.",
     ),
     Question(
         "reconcile",
         "Reconciliation",
         "Against the bill",
         "get_reconciliation",
-        "Compare the counted spend with the providers' bills, and show what is paid with plans.",
+        "Compare spend with the providers' bills. Also estimates what you pay after plans.",
     ),
     Question(
         "savings",
         "Savings",
         "What to change",
         "get_savings",
-        "List what to change to spend less, ranked by dollars, each with its evidence.",
+        "List what to change to spend less. Each saving has an estimate and its evidence.",
         is_for_senders=True,
     ),
 )

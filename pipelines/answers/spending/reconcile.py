@@ -62,7 +62,7 @@ def reconcile_page(result: Reconciliation, links: Links, _settings: Settings) ->
         title = "What could explain the difference"
         cards.insert(0, Card("explanations", title, "", [*map(Note, notes)], is_wide=True))
     tiles = _tiles(result, whole)
-    return Page("reconcile", "Is it the bill?", "", tiles, cards, [*_banners(result)])
+    return Page("reconcile", "Does it match the bill?", "", tiles, cards, [*_banners(result)])
 
 
 def _title(provider: str | None) -> str:
@@ -79,28 +79,30 @@ def _signed(amount: float | None, plus: str = "") -> str:
 
 def _banners(result: Reconciliation) -> Iterator[Banner]:
     if result["billed"] is None:
-        yield Banner("info", "No day of this range has a whole bill.", _NO_BILL)
+        yield Banner("info", "No day of this range has a complete bill.", _NO_BILL)
     elif result["ignoresFilters"]:
-        text = "Billed and counted cover all runs. Only what is paid follows the filters."
+        text = "Billed and counted cover all runs. The filters apply only to what you pay."
         yield Banner("info", "A bill cannot be filtered.", text)
     if unknown := result["unknownPlans"]:
         title = f"people.csv names plans that the settings lack: {', '.join(unknown)}."
-        yield Banner("warning", title, "Their runs count as metered until you add `[plans.NAME]`.")
+        yield Banner("warning", title, "Those plans are ignored until you add `[plans.NAME]`.")
 
 
 def _tiles(result: Reconciliation, whole: Links) -> list[Tile]:
     paid, coverage, billed = result["paid"], result["coverage"], result["billed"]
-    paid_tile = Tile("paid", "Paid", dollars(paid["dollars"]), "plan fees and metered spend")
+    about_paid = "an estimate for all days and providers, with plan fees and discounts"
+    paid_tile = Tile("paid", "You pay", dollars(paid["dollars"]), about_paid)
     if billed is None:
         return [paid_tile]
     share = percent(coverage["compared"] / coverage["dollars"]) if coverage["dollars"] else "none"
     is_at_list = result["counted"] == result["countedAtList"]
-    counted = join_present("; ", f"{share} of all spend", "" if is_at_list else "after discounts")
+    prices = "at list prices" if is_at_list else "after discounts"
+    counted = f"by Closeout on the same days, {prices}; {share} of all spend"
     href = whole.runs(billedModel="any", sort="-cost") if is_at_list else None
     difference = result["difference"] or 0
     gap = f"{percent(abs(difference) / billed)} of the bill" if billed > 0 else ""
     return [
-        Tile("billed", "Billed", _signed(billed), "on days with a whole bill", tone="series-2"),
+        Tile("billed", "Billed", _signed(billed), "on days with a complete bill", tone="series-2"),
         Tile("counted", "Counted", dollars(result["counted"]), counted, href, tone="series-1"),
         Tile("difference", "Billed minus counted", _signed(difference, "+"), gap),
         paid_tile,
@@ -161,7 +163,9 @@ def _coverage_card(result: Reconciliation, whole: Links) -> Card:
 
     rows = [
         row("Compared with a bill", coverage["compared"], "", whole.runs(billedModel="any")),
-        row("On a plan", coverage["onPlan"], "Not expected on a bill.", whole.runs(onPlan="any")),
+        row(
+            "On a plan", coverage["onPlan"], "A flat fee covers this use.", whole.runs(onPlan="any")
+        ),
         *(
             row(
                 f"No bill from {_title(p['provider'])}",
@@ -174,7 +178,7 @@ def _coverage_card(result: Reconciliation, whole: Links) -> Card:
         ),
     ]
     table = Table(["Spend", "Detail", "At list prices", "Share"], rows, 2, stacks=True)
-    subtitle = f"All spend is {dollars(coverage['dollars'])}. Days without a bill are left out."
+    subtitle = f"Of {dollars(coverage['dollars'])} in total, only the first row was compared."
     return Card(
         "coverage",
         "What was compared",
@@ -191,13 +195,13 @@ def _caveats(spent: Spend) -> list[Note]:
 
 def _missing_bill(provider: BilledProvider) -> str:
     if provider["provider"] not in _BILLS:
-        return "Closeout reads no bill for this spend."
+        return "Closeout cannot read a bill for this spend."
     partial = provider["partialDays"]
     absent = [day for day in provider["daysWithoutBill"] if day not in partial]
     return join_present(
         " ",
         f"{_spans(absent)}: load {_BILLS[provider['provider']][1]}." if absent else None,
-        f"{_spans(partial)}: the bill is not yet whole." if partial else None,
+        f"{_spans(partial)}: the bill is not yet complete." if partial else None,
     )
 
 
@@ -215,18 +219,23 @@ def _paid_card(result: Reconciliation, links: Links) -> Card:
         return [title, figure_cell(at_list, dollars, links.runs(**filters)), dollars(amount)]
 
     rows = [
-        row("Metered, less discounts", paid["meteredAtList"], paid["metered"], meteredBy="any"),
-        row("Plans", paid["onPlanAtList"], paid["planFees"], onPlan="any"),
+        row(
+            "Charged by use, less discounts",
+            paid["meteredAtList"],
+            paid["metered"],
+            meteredBy="any",
+        ),
+        row("On a plan with a flat fee", paid["onPlanAtList"], paid["planFees"], onPlan="any"),
         row("All", paid["listPrice"], paid["dollars"]),
     ]
     notes = _caveats(result["spent"])
     if paid["planFees"] is None:
         notes.append(Note("A plan's fee cannot be split by these filters."))
-    table = Table(["Spend", "At list prices", "Paid"], rows)
+    table = Table(["Spend", "At list prices", "You pay"], rows)
     subtitle = (
-        "From the runs, `[plans]` and `[cost] discount`. A plan costs its fee for these days."
+        "Estimated from the runs, `[plans]` and `[cost] discount`. Monthly fees are prorated."
     )
-    return Card("paid", "What is paid", subtitle, [table, *notes], is_wide=True)
+    return Card("paid", "What you pay", subtitle, [table, *notes], is_wide=True)
 
 
 def _plan_cards(result: Reconciliation, links: Links) -> Iterator[Card]:
@@ -268,7 +277,7 @@ def _plan_cards(result: Reconciliation, links: Links) -> Iterator[Card]:
             {
                 "Person": person,
                 "Plan": lambda offer: offer["plan"],
-                "Metered": lambda offer: dollars(offer["metered"]),
+                "Charged by use": lambda offer: dollars(offer["metered"]),
                 "Fee": lambda offer: dollars(offer["fee"]),
                 "Saving": lambda offer: dollars(offer["saving"]),
             },

@@ -22,8 +22,8 @@ from pipelines.report.spending.savings.findings import WORDING, Saving, SavingPa
 
 _TITLE = "What to change"
 _NOT_ADDED = (
-    "Each estimate is the most that the change would have saved in this range. One run can be in"
-    " several, so they have no total. Apart from seats, they are at the report's prices."
+    "Each estimate is the most that the change would have saved in this range, before discounts."
+    " Do not add them up, because one run can be in several."
 )
 _NO_SPEND = (
     "No run in this view has a cost. Load runs with `closeout refresh`, choose another range, or"
@@ -39,7 +39,7 @@ def savings_page(result: Savings, links: Links, settings: Settings) -> Page:
     tiles = [
         Tile("spent", "Cost", spent.text, spent.note or "of all runs", spent.href),
         Tile("largest", "Largest saving", largest, "at most" if savings else ""),
-        Tile("per-call", "Per-call data", percent(result["perCallShare"]), "of the cost has it"),
+        Tile("per-call", "Examined call by call", percent(result["perCallShare"]), "of the cost"),
     ]
     cards = [_saving_card(rank, saving, links) for rank, saving in enumerate(savings, 1)]
     cards = [_ranking_card(savings, links), *cards, _searches_card(result)]
@@ -55,14 +55,14 @@ def _figure_columns(links: Links, largest: float) -> Columns[Saving | SavingPart
         "Saves up to": lambda entry: Cell(
             dollars(entry["dollars"]), tone="volume", share=entry["dollars"] / largest, room=room
         ),
-        "Of a cost of": lambda entry: spend_cell(entry["spent"], href(entry)),
+        "Cost now": lambda entry: spend_cell(entry["spent"], href(entry)),
         "Runs": lambda e: figure_cell(e["runs"], number, href(e)) if e["runs"] else "",
     }
 
 
 def _ranking_card(savings: list[Saving], links: Links) -> Card:
     if not savings:
-        note = "Nothing that was examined is large enough, and rests on enough runs, to act on."
+        note = "No saving is both large enough and backed by enough runs."
         return Card.of_notes("No saving to suggest", note)
     columns = _figure_columns(links, savings[0]["dollars"])
     rows = [
@@ -127,8 +127,8 @@ def _searches_card(result: Savings) -> Card:
         for advice, kinds in kinds_by_advice.items()
     ]
     subtitle = (
-        f"A saving is listed from {dollars(result['minDollars'])}, which is 1% of the cost and at"
-        " least $1. Seats are listed from $1."
+        f"Savings under {dollars(result['minDollars'])} are not listed. That limit is 1% of the"
+        " cost, and at least $1. For seats it is $1."
     )
     table = Table.of(result["searches"], columns, text_columns=2)
     return Card("examined", "What was examined", subtitle, [table, *notes], is_wide=True)

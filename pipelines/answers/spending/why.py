@@ -13,7 +13,7 @@ from pipelines.report.spending.why.shapes import Factor, Mover, Why
 
 _FACTOR_NOTES: dict[Factor, str] = {
     "cacheUse": "the mix of input, output and cached tokens",
-    "other": "without tokens, or without a run",
+    "other": "dollars that have no tokens or no run",
 }
 _DIMENSIONS = {"team": TEAM, "person": "requester", "repository": "repository", "model": "model"}
 
@@ -50,7 +50,7 @@ def why_page(result: Why, links: Links, settings: Settings) -> Page:
         (Cell(FACTOR_TITLES[factor], note=_FACTOR_NOTES.get(factor)), change)
         for factor, change in result["factors"].items()
     ]
-    about = "The cost of all of a cause's runs, including changes that the cause does not explain."
+    about = "The whole cost of these runs. Its change can differ from the cause's part above."
     table = _table(movers, links, earlier, settings)
     runs = [Card("movers", "The runs behind each cause", about, [table], True)] if movers else []
     if result["problem"]:  # A waterfall would show the missing data as a cause.
@@ -61,7 +61,7 @@ def why_page(result: Why, links: Links, settings: Settings) -> Page:
         loaded = Table(["Period", "Cost"], rows)
         cards = [*runs, Card("loaded", "What is loaded", "", [loaded, *notes], True)]
     else:
-        about = "Each factor's share of the change. The shares add up to the cent."
+        about = "The whole change, split by what was different about the runs."
         cards = [Card("causes", "By cause", "", [waterfall(causes)], True)] if movers else []
         cards += [Card("factors", "By factor", about, [waterfall(factors), *notes], True), *runs]
     about_periods = " ".join(result["notes"])
@@ -116,7 +116,7 @@ def _notes(result: Why) -> Iterator[str]:
         return
     if (share := result["placedShare"]) is not None:
         advice = " Load each run's tokens to split the rest." if share < 0.5 else ""
-        yield f"The five factors rest on {percent(share)} of the spend.{advice}"
+        yield f"{percent(share)} of the spend has tokens, and can be split by factor.{advice}"
     for key, title in (("before", "Before"), ("after", "This range")):
         if result["caveats"][key]:
             yield f"{title}: {result['caveats'][key]}."

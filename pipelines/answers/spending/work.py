@@ -46,7 +46,10 @@ _REASONS = {
         "Its pull requests are not loaded",
         "Add [sources.github] to closeout.toml, or load gh pr list --json with headRefName.",
     ),
-    "beforeLoaded": ("Its pull requests begin over 30 days later", "Load older pull requests."),
+    "beforeLoaded": (
+        "The run predates the loaded pull requests",
+        "Load older pull requests.",
+    ),
     "noRun": ("The spend has no run", "Load the whole transcript or trace."),
 }
 
@@ -74,7 +77,7 @@ def _banners(result: Work) -> list[Banner]:
     if share >= MIN_PLACED_SHARE:
         return []
     reason, advice = _REASONS[max(_REASONS, key=result["unknownBecause"].__getitem__)]
-    title = f"Only {percent(share)} of the spend could be placed, so a change's cost is not known."
+    title = f"Only {percent(share)} of the spend can be traced, so a change's cost is not known."
     return [Banner("warning", title, f"The main reason: {reason.lower()}. {advice}")]
 
 
@@ -111,13 +114,16 @@ def _tiles(result: Work, links: Links) -> list[Tile]:
     merged, lasting = result["mergedPullRequest"], result["lastingChange"]
     placed = f"{percent(result['placedShare'])} of the spend"
     unpriced = result["runsWithoutCost"]
-    changes = f"{pluralize(lasting['changes'], 'pull request')} merged and not reverted"
+    changes = (
+        "includes discarded work;"
+        f" {pluralize(lasting['changes'], 'pull request')} merged and not reverted"
+    )
     of_merged = join_present(
         "; ",
-        "" if merged["mean"] is None else f"the median, with a mean of {dollars(merged['mean'])}",
-        f"{merged['withRuns']:,} of {result['merged']:,} merged have runs",
-        f"{merged['priced']:,} have a priced run" * (merged["priced"] < merged["withRuns"]),
-        f"rests on {placed}",
+        "" if merged["mean"] is None else f"median; the mean is {dollars(merged['mean'])}",
+        f"agents worked on {merged['withRuns']:,} of {result['merged']:,} merged",
+        f"{merged['priced']:,} have a cost" * (merged["priced"] < merged["withRuns"]),
+        f"based on {placed}",
         _caveat(merged),
     )
     return [
@@ -127,7 +133,7 @@ def _tiles(result: Work, links: Links) -> list[Tile]:
             dollars(result["dollars"] if result["dollars"] or not unpriced else None),
             join_present(
                 "; ",
-                f"{dollars(result['byFate']['unknown'])} could not be placed",
+                f"{dollars(result['byFate']['unknown'])} could not be traced",
                 _caveat(result, result["unknownBecause"]["noRun"]),
             ),
             links.runs(sort="-cost"),
@@ -136,15 +142,17 @@ def _tiles(result: Work, links: Links) -> list[Tile]:
             "lastingChange",
             "Cost of a change that lasted",
             _if_known(lasting["dollarsEach"]),
-            join_present("; ", changes, f"rests on {placed}", _caveat(lasting)),
-            aside=Cell(f"of {dollars(lasting['placedDollars'])} in all", links.runs(fate=PLACED)),
+            join_present("; ", changes, f"based on {placed}", _caveat(lasting)),
+            aside=Cell(
+                f"from a total of {dollars(lasting['placedDollars'])}", links.runs(fate=PLACED)
+            ),
         ),
         Tile(
             "mergedPullRequest",
             "Cost of a merged pull request",
             _if_known(merged["median"]),
             of_merged,
-            aside=Cell(f"of {dollars(merged['dollars'])} in all", _merged_runs(result, links))
+            aside=Cell(f"from a total of {dollars(merged['dollars'])}", _merged_runs(result, links))
             if merged["priced"]
             else None,
         ),
@@ -164,9 +172,10 @@ def _fate_card(result: Work, links: Links) -> Card:
     }
     subtitle = (
         "Each run's cost, by what has become of its pull request so far."
-        " The parts are rounded to add up, so a part can be a cent from its list of runs."
+        " Rounding can move a row by a cent."
     )
-    return Card("fates", "Spend by fate", subtitle, [Table.of(_FATES, columns, stacks=True)], True)
+    table = Table.of(_FATES, columns, stacks=True)
+    return Card("fates", "What became of the work", subtitle, [table], True)
 
 
 def _days_card(result: Work, links: Links) -> Card | None:
@@ -187,7 +196,7 @@ def _days_card(result: Work, links: Links) -> Card | None:
     by_day = chart("columns", "Day", [_FATES[fate] for fate in shown], days, dollars)
     caveat = _caveat(result, result["unknownBecause"]["noRun"])
     subtitle = caveat and f"In this range: {caveat}."
-    return Card("spend", "Spend each day, by fate", subtitle, [by_day], True)
+    return Card("spend", "Spend each day, by what became of the work", subtitle, [by_day], True)
 
 
 def _unknown_card(result: Work, links: Links) -> Card | None:
@@ -201,7 +210,7 @@ def _unknown_card(result: Work, links: Links) -> Card | None:
     missing = ", ".join(result["repositoriesToLoad"])
     subtitle = f"Load the pull requests of {missing}." if missing else ""
     table = Table.of(reasons, columns, text_columns=2, stacks=True)
-    return Card("unplaced", "Spend that could not be placed", subtitle, [table], True)
+    return Card("unplaced", "Spend that could not be traced", subtitle, [table], True)
 
 
 def _groups_card(result: Work, name: str, groups: list[WorkGroup], links: Links) -> Card | None:
@@ -224,8 +233,8 @@ def _groups_card(result: Work, name: str, groups: list[WorkGroup], links: Links)
             dollars(merged["mean"]),
         ]
 
-    headers = [name.title(), "Placed spend", "Changes that lasted", "Cost of each"]
-    headers += ["Merged, with runs", "Their cost", "Median", "Mean"]
+    headers = [name.title(), "Traced spend", "Changes that lasted", "Cost of each"]
+    headers += ["All merged", "Their cost", "Median", "Mean"]
     table = Table(
         headers,
         [cells(group) for group in groups[:_MAX_GROUPS]],
@@ -235,8 +244,8 @@ def _groups_card(result: Work, name: str, groups: list[WorkGroup], links: Links)
     )
     whose = "main model" if name == "model" else name
     subtitle = (
-        f"A pull request counts for each {whose} that has runs on it, with those runs' cost."
-        f" Rests on {percent(result['placedShare'])} of the spend."
+        f"Each {whose} is charged for its own runs, so a pull request can be in several rows."
+        f" Based on {percent(result['placedShare'])} of the spend."
     )
     return Card(f"by-{name}", f"The cost of a change, by {name}", subtitle, [table], True)
 

@@ -48,13 +48,13 @@ WORDING: dict[SavingKind, Wording] = {
     ),
     "cheaperModel": Wording(
         "Cheaper models",
-        "{cheaper} did as well as {model} for {agent}, at a lower cost",
+        "{cheaper} did as well as {model} for the agent {agent}, at a lower cost",
         "The current model's spend in the repositories that both models worked on, times the"
-        " share by which `closeout compare` finds a success cheaper.",
+        " percentage saved on each success, as `closeout compare` measures it.",
     ),
     "idleSeats": Wording(
         "Idle seats",
-        "Seats on the plan {plan} are idle or little used",
+        "Seats on the {plan} plan are idle or little used",
         "The seats' fees, less the list price of their use. Only days from the first loaded run to"
         " the last are counted, and no day on which the person's sender was silent.",
     ),
