@@ -22,7 +22,7 @@ changed_facts as (
     where {{ is_changed("event_id", "fact_ids") }}
 ),
 
-truncated_facts as (
+replaced_facts as (
     -- A row that was cut off in its last cell is replaced by the row that it grew into.
     select cut.event_id
     from (select * from changed_facts where may_be_cut) as cut
@@ -37,13 +37,22 @@ truncated_facts as (
     from (select * from changed_facts where not is_final and progress = 0) as first_line
     inner join changed_facts as grown on first_line.origin = grown.origin
     where (grown.is_final or grown.progress > 0) and (first_line.sender is null or first_line.sender = grown.sender)
+
+    union all
+
+    -- And so is a row that was edited in place. With a new agent or start, it would look like another run.
+    select event_id
+    from changed_facts
+    where producer = 'custom' and is_final
+        and file in (select file from {{ ref('raw_file_reads') }} group by file having count(*) > 1)
+    qualify load_id < max(load_id) over (partition by file, line, reading, run_id, seen_at, outcome, usage)
 ),
 
 -- When a file is read again with corrected columns, outcomes or time zone, the new reading wins.
 facts as (
     select facts.*, facts.reading is not distinct from latest_readings.reading as is_current_reading
     from changed_facts as facts
-    anti join truncated_facts using (event_id)
+    anti join replaced_facts using (event_id)
     left join latest_readings using (file)
     qualify is_current_reading = max(is_current_reading) over (partition by file, run_id)
 )

@@ -30,7 +30,7 @@ def test_only_raw_tables_are_in_the_warehouse_and_only_published_ones_in_the_sna
     raw = {table.name for table in part.raw_tables}
     assert {row["table_name"] for row in stored} == {*raw, "warehouse_format"}
     published = {table.name for table in part.tables if table.is_published}
-    views = {table.name for table in part.tables if table.group == "reports"} - tables
+    views = {table.name for table in part.tables if table.group in ("reports", "spend")} - tables
     views.remove("scope_totals")  # Only the checks read it.
     assert {"cost_overall", "scoped_runs"} <= views
     assert {name for (name,) in shown} == {*published, *views, "snapshot_info"}

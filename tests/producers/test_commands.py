@@ -201,3 +201,15 @@ def test_the_schema_takes_what_loads_and_refuses_what_does_not():
 
 def test_version():
     assert closeout("--version").out.startswith("closeout 0.")
+
+
+def test_a_row_that_is_edited_in_place_stays_one_run_and_the_next_export_adds_one(folder):
+    def agents_after(agent, finish):
+        sheet = f"id,outcome,finishedAt,agent,dollars\n1,success,{finish},{agent},0.25\n"
+        folder.write("runs.csv", sheet.encode())
+        folder.refresh()
+        return [run["agent"] for run in folder.rows("runs")]
+
+    assert agents_after("fixr", "2026-10-08T10:00:00Z") == ["fixr"]
+    assert agents_after("fixer", "2026-10-08T10:00:00Z") == ["fixer"]
+    assert agents_after("tester", "2026-10-09T10:00:00Z") == ["fixer", "tester"]

@@ -102,7 +102,7 @@ def test_a_pull_requests_cost_is_not_known_from_a_few_runs(team, pages):
     assert (basis["unlinkedDollars"], basis["isRepresentative"]) == (5.8, False)
     assert tiles_of(document(pages.get("/metrics/quality")))["Cost of a merged pull request"] == (
         "not known",
-        "1 of 3 have a priced run that names them; $5.80 of spend names no pull request",
+        "1 of 3 have a priced run; $5.80 of spend is tied to no pull request",
     )
 
 

@@ -199,7 +199,8 @@ def test_push_gives_the_rows_of_a_refresh_and_can_be_repeated_and_corrected(
     folder, tmp_path, monkeypatch
 ):
     laptop = Folder(tmp_path / "laptop")
-    cases = (case for a in CASES.values() for name, case in a.items() if "quarantined" not in case)
+    pushable = (cases for adapter, cases in CASES.items() if adapter != "bills")
+    cases = (case for each in pushable for case in each.values() if "quarantined" not in case)
     for name, content in files_of(*cases).items():
         laptop.write(name, content)
     laptop.refresh(paths=[laptop.inbox], values={"team": "right", "agent": "mine"})
