@@ -18,7 +18,7 @@ from tests.support.folder import EXAMPLE, assert_holds
 FORMATS = Path(__file__).with_name("formats")
 
 
-@pytest.mark.parametrize("version", sorted(int(f.name[0]) for f in FORMATS.glob("*.duckdb.gz")))
+@pytest.mark.parametrize("version", range(1, format_version() + 1))
 def test_a_warehouse_of_each_released_format_gives_its_report(folder, version):
     stored = gzip.decompress((FORMATS / f"{version}.duckdb.gz").read_bytes())
     folder.settings.folder.warehouse.write_bytes(stored)
