@@ -1,5 +1,5 @@
 {% from "scope.sql" import scoped_usage with context %}
-{% from "usage.sql" import cache_sums, token_columns, weighted_dollars %}
+{% from "usage.sql" import cache_sums, token_columns %}
 -- Sum first and weight afterwards, because 128-bit multiplication is slow.
 with by_weight as (
     select
@@ -8,7 +8,7 @@ with by_weight as (
         {% for column in token_columns %}
         sum(run_usage.{{ column }}) as {{ column }},
         {% endfor %}
-        {{ weighted_dollars("run_usage.") }} as cost_usd,
+        sum(run_usage.cost_usd::decimal(27, 9)) as cost_usd,
         sum(run_usage.unpriced_tokens) as unpriced_tokens,
         {{ cache_sums("run_usage.") }}
     from {{ scoped_usage() }}
@@ -21,7 +21,7 @@ select
     {% for column in token_columns %}
     sum({{ column }} * weight) as {{ column }},
     {% endfor %}
-    sum(cost_usd) as cost_usd,
+    sum(cost_usd * weight) as cost_usd,
     sum(unpriced_tokens * weight) as unpriced_tokens,
     sum(hit_tokens) as hit_tokens,
     sum(cacheable_tokens) as cacheable_tokens
