@@ -4,6 +4,9 @@ INSTALLED := .venv/.installed
 PYTEST := PYTHONHASHSEED=$${CLOSEOUT_SEED:-1} $(BIN)/python -m pytest \
 	--numprocesses auto --maxprocesses 4 --dist worksteal
 
+# Tests start the command many times, and it starts faster from cached bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install demo test test-seeds test-clickhouse lint docs bench fuzz soak
 
 install: $(INSTALLED)
