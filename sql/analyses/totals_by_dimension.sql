@@ -18,11 +18,12 @@ with in_pairs as materialized (
         sum(unpriced_tokens) * weight as unpriced_tokens,
         {{ cache_sums() }}
     from (
+        -- Where a set lacks a key, ClickHouse 25.8 gives null only if the key's type allows it.
         select
-        {% for name in dimensions %}
-            coalesce({{ name }}, 'not recorded') as {{ name }},
+        {% for name in dimensions + ["agent"] %}
+            nullif(coalesce({{ name }}, 'not recorded'), '') as {{ name }},
         {% endfor %}
-            agent, finished_on as day, outcome, start_kind, weight, wall_ms, cost_usd, unpriced_tokens,
+            finished_on as day, outcome, start_kind, weight, wall_ms, cost_usd, unpriced_tokens,
             input_tokens, cache_read_tokens, cache_write_tokens
         from {{ ref('scoped_runs') }}
     ) as runs

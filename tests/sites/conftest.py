@@ -34,7 +34,7 @@ def engine(running_engine):
     """The folder of an engine without tables."""
     path, connection = running_engine
     for table in (SITES, *TABLES):
-        connection.query(f"drop table if exists {table} sync")
+        connection.query(f"drop table if exists {table}")
     return path
 
 
