@@ -30,7 +30,8 @@ test-seeds: $(INSTALLED)
 # The ClickHouse tests again, on the long-term releases that Closeout supports.
 CHDB_25.8 := chdb==4.0.2
 CHDB_26.3 := chdb==4.1.7 chdb-core==26.3.0
-CLICKHOUSE_TESTS ?= tests/sites tests/sql/test_models.py::test_model_in_clickhouse
+CLICKHOUSE_TESTS ?= tests/sites tests/spend/test_work.py tests/spend/test_savings.py \
+	tests/sql/test_models.py::test_model_in_clickhouse
 
 test-clickhouse: test-clickhouse-25.8 test-clickhouse-26.3
 
