@@ -12,7 +12,7 @@ from pipelines.core.times import EARLIEST_MS, END_MS
 from pipelines.ingest.compression import open_unpacked
 from pipelines.ingest.discovery import InputFile, ReadOptions
 from pipelines.ingest.errors import BadEventError
-from pipelines.ingest.files import MAX_DOCUMENT_BYTES
+from pipelines.ingest.files import MAX_DOCUMENT_BYTES, MIB
 from pipelines.producers.adapter import Adapter, FactOrError, NumberedResult, convert_to_struct
 from pipelines.producers.facts import Span
 from pipelines.producers.otlp.attributes import Attributes, json_attributes, protobuf_attributes
@@ -129,7 +129,7 @@ def _read_protobuf_file(file: InputFile) -> Iterator[NumberedResult]:
         while stream.peek(1):
             number += 1
             size = MAX_DOCUMENT_BYTES + 1 if is_bare else int.from_bytes(stream.read(4))
-            body = stream.read(min(size, MAX_DOCUMENT_BYTES + 1))
+            body = _read_at_most(stream, min(size, MAX_DOCUMENT_BYTES + 1))
             if len(body) > MAX_DOCUMENT_BYTES or not (is_bare or 0 < len(body) == size):
                 yield number, BadEventError("the OTLP request is cut off, or over 256 MiB")
                 return
@@ -138,6 +138,14 @@ def _read_protobuf_file(file: InputFile) -> Iterator[NumberedResult]:
             except BadEventError as problem:
                 yield number, problem
                 return
+
+
+def _read_at_most(stream: io.BufferedIOBase, size: int) -> bytes:
+    """Read in pieces, because ``read`` reserves all of ``size``, however short the file is."""
+    body = io.BytesIO()
+    while piece := stream.read(min(MIB, size - body.tell())):
+        body.write(piece)
+    return body.getvalue()
 
 
 def _read_spans(
