@@ -19,7 +19,8 @@ from pipelines.core.wording import dollars, duration, format_time, label, number
 from pipelines.report.choices import unknown_filters
 from pipelines.report.cost import spend, token_total
 from pipelines.report.figures import Rows
-from pipelines.report.run_list import NEWEST_FIRST, RUN_FILTERS, RunList, page_count
+from pipelines.report.run_filters import RUN_FILTERS
+from pipelines.report.run_list import NEWEST_FIRST, RunList, page_count
 
 # A column is left out where no run on the page has a value for it.
 _OPTIONAL = ("Repository", "Requester", "Workspace", "Verdict")

@@ -8,7 +8,7 @@ from fastapi import Request
 from pipelines.answers.links import VALUE_SEPARATOR, split_values
 from pipelines.answers.parameters import FILTER_PARAMETERS, PARAMETERS
 from pipelines.core.errors import BadParameterError
-from pipelines.report.run_list import whole_number
+from pipelines.report.run_filters import whole_number
 from pipelines.report.scope import Selection
 
 # Each of these maps a parameter's name to its description.

@@ -17,7 +17,8 @@ from pipelines.report.aggregates import USED_MODEL
 from pipelines.report.data_quality import freshness
 from pipelines.report.explain import Story, explain_run
 from pipelines.report.goals.matching import narrow_to_goal
-from pipelines.report.run_list import NEWEST_FIRST, RUN_FILTERS, SORTS, Order, RunList, page_count
+from pipelines.report.run_filters import RUN_FILTERS
+from pipelines.report.run_list import NEWEST_FIRST, SORTS, Order, RunList, page_count
 from pipelines.report.scope import excluded_values, exported_labels
 from pipelines.warehouse.connection import Readable
 from pipelines.warehouse.formats import as_json, csv_lines

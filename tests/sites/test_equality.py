@@ -11,7 +11,8 @@ from random import Random
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 
-from pipelines.report.run_list import RUN_FILTERS, SORTS
+from pipelines.report.run_filters import RUN_FILTERS
+from pipelines.report.run_list import SORTS
 from pipelines.sites.reading import open_sites
 from tests.support.cases import CASES, files_of
 from tests.support.events import DAY, HOUR, MINUTE, T0, own_run
