@@ -5,8 +5,8 @@ from collections.abc import Collection
 import polars as pl
 
 # Printable ASCII without a space, and the same without a capital letter.
-_TIDY = r"^[!-~]+$"
-_TIDY_IN_LOWER_CASE = r"^[!-@\[-~]+$"
+_TIDY = bytes(range(ord("!"), ord("~") + 1))
+_TIDY_IN_LOWER_CASE = _TIDY.lower()
 
 
 def tidy_text(text: pl.Expr, *, lower: bool) -> pl.Expr:
@@ -26,11 +26,12 @@ def tidy_texts(frame: pl.DataFrame, lower_cased: Collection[str]) -> pl.DataFram
 
 def _tidy_series(texts: pl.Series, *, lower: bool) -> pl.Series:
     # Most columns are tidy already, and checking costs less than the steps below.
-    is_empty = texts.null_count() == len(texts)
-    if is_empty or texts.str.contains(_TIDY_IN_LOWER_CASE if lower else _TIDY).all():
+    joined = texts.str.join().item().encode()
+    is_tidy = not joined.translate(None, _TIDY_IN_LOWER_CASE if lower else _TIDY)
+    if is_tidy and not (texts == "").any():
         return texts
     texts = texts.str.strip_chars()
     # Normalising costs more than all the rest, and cannot change ASCII.
-    if texts.str.len_bytes().sum() != texts.str.len_chars().sum():
+    if not joined.isascii():
         texts = texts.str.normalize("NFC")
     return (texts.str.to_lowercase() if lower else texts).replace("", None)

@@ -25,6 +25,7 @@ MIN_LINES_FOR_WORKERS = 15_000
 MIN_BYTES_FOR_WORKERS = 96 * 1024 * 1024
 
 _PIPE_BYTES = 1024 * 1024  # With the default 64 KiB, the processes spend their time taking turns.
+_SWITCH_SECONDS = 0.0002  # Or a decoding thread keeps the GIL from those that feed the workers.
 _MESSAGE_MARKER = b"\0message\n"
 _PIPE_CLOSED = (BrokenPipeError, EOFError, pickle.UnpicklingError)
 
@@ -34,16 +35,17 @@ class Decoders:
 
     def __init__(self, decode: Decode, size_bytes: int = 0) -> None:
         self._decode, self._size_bytes = decode, size_bytes
-        self._worker_count = min(os.cpu_count() or 1, MAX_WORKERS)
-        self._lines_seen = 0
+        self._cores = os.cpu_count() or 1
+        self._lines_seen, self._usual_switch_seconds = 0, sys.getswitchinterval()
         self._workers: list[subprocess.Popen[bytes]] = []
-        self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
-        self._threads = ThreadPoolExecutor(self._worker_count)
+        self._idle: SimpleQueue[subprocess.Popen[bytes] | None] = SimpleQueue()
+        self._threads = ThreadPoolExecutor(min(self._cores, MAX_WORKERS))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        sys.setswitchinterval(self._usual_switch_seconds)
         for worker in self._workers:
             worker.kill()
         self._threads.shutdown(cancel_futures=True)
@@ -66,7 +68,7 @@ class Decoders:
         return done
 
     def _start_workers(self) -> None:
-        for _ in range(self._worker_count):
+        for _ in range(min(self._cores - 1, MAX_WORKERS)):
             worker = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
@@ -78,19 +80,28 @@ class Decoders:
             )
             self._workers.append(worker)
             self._idle.put(worker)
+        if 0 < len(self._workers) < MAX_WORKERS:
+            self._idle.put(None)  # This process has time to spare, so it decodes too.
+            sys.setswitchinterval(_SWITCH_SECONDS)
 
     def _decode_in_worker(self, batch: Sequence[Work]) -> Decoded:
+        """Decode in the next idle worker. None stands for this process."""
         worker = self._idle.get()
         try:
-            _send((self._decode, batch), cast(IO[bytes], worker.stdin))
-            return cast(Decoded, _receive(cast(IO[bytes], worker.stdout)))
-        except _PIPE_CLOSED:
-            raise CloseoutError(
-                f"A decoding process ended with status {worker.wait()}, so nothing was loaded."
-                " The machine may be short of memory."
-            ) from None
+            return _ask(worker, (self._decode, batch)) if worker else self._decode(batch)
         finally:
             self._idle.put(worker)
+
+
+def _ask(worker: subprocess.Popen[bytes], message: object) -> Decoded:
+    try:
+        _send(message, cast(IO[bytes], worker.stdin))
+        return cast(Decoded, _receive(cast(IO[bytes], worker.stdout)))
+    except _PIPE_CLOSED:
+        raise CloseoutError(
+            f"A decoding process ended with status {worker.wait()}, so nothing was loaded."
+            " The machine may be short of memory."
+        ) from None
 
 
 class _Pickler(pickle.Pickler):

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from pipelines.core.errors import CloseoutError
@@ -24,6 +26,7 @@ def started(monkeypatch):
         return processes[-1]
 
     monkeypatch.setattr(workers.subprocess, "Popen", noting)
+    monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
     monkeypatch.setattr(workers, "MIN_LINES_FOR_WORKERS", 1)
     monkeypatch.setattr(workers, "MAX_WORKERS", 1)
     monkeypatch.setattr(load, "BATCH_LINES", 10)
@@ -45,12 +48,14 @@ def test_workers_load_what_one_process_loads(tmp_path, started, monkeypatch):
         folder.write("b-junk.jsonl", ["1"] * 30)
         folder.write("c.jsonl", mixed_events(7))
 
+    switch_seconds = sys.getswitchinterval()
     reads = apart.load()
     count = len(started)
     monkeypatch.setattr(workers, "MIN_LINES_FOR_WORKERS", 10_000)
     expected = here.load()
 
     assert 0 < count == len(started)
+    assert sys.getswitchinterval() == switch_seconds
     assert all(worker.returncode is not None for worker in started)
     assert [vars(r) | {"signature": 0} for r in reads] == [
         vars(r) | {"signature": 0} for r in expected

@@ -58,7 +58,7 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
         chunk = lines[start : start + _LINES_PER_CHUNK]
         if closes := _decode_if_all_clean(chunk):
             positions[Kind.CLOSE] += range(start, start + len(chunk))
-            arrays[Kind.CLOSE].append(_to_arrow(Kind.CLOSE, closes))
+            arrays[Kind.CLOSE].append(closes)
             continue
         rows: defaultdict[Kind, list[Row]] = defaultdict(list)
         for position, line in enumerate(chunk, start):
@@ -87,13 +87,12 @@ def decode_batch(lines: Sequence[bytes]) -> DecodedBatch:
     return batch
 
 
-def _decode_if_all_clean(lines: Sequence[bytes]) -> list[Row] | None:
+def _decode_if_all_clean(lines: Sequence[bytes]) -> pa.RecordBatch | None:
     """Decode the usual chunk, in which every line is a clean close, with one check of its text."""
     with suppress(pl.exceptions.ComputeError, msgspec.DecodeError):
         text = pl.Series(lines).cast(pl.String).str  # Raises unless every line is UTF-8.
-        brackets = text.count_matches("{", literal=True) + text.count_matches("[", literal=True)
-        if (brackets <= MAX_NESTING).all():
-            return list(map(decode_clean_close, lines))
+        if (text.count_matches(r"[{\[]") <= MAX_NESTING).all():
+            return _to_arrow(Kind.CLOSE, list(map(decode_clean_close, lines)))
     return None
 
 
