@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from graphlib import TopologicalSorter
 from queue import SimpleQueue
 from uuid import uuid4
 
@@ -64,12 +65,9 @@ def build_part(
     built. Without it, the raw tables are assumed to be loaded.
     """
     builds = {table.name: Build() for table in part.raw_tables} if builds is None else builds
-    results: dict[str, Future[TableResult | None]] = {}
     blocked: set[str] = set()
 
     def build_and_check(table: Table, idle: SimpleQueue[Connection]) -> TableResult | None:
-        for future in filter(None, map(results.get, table.depends_on)):
-            future.result()
         is_due = selected is None or table.name in selected.tables
         checks = [
             c for c in table.checks if not selected or (table.name, c.name) in selected.checks
@@ -93,12 +91,31 @@ def build_part(
         return TableResult(table, seconds, findings)
 
     with _build_threads(connection, _published_build(part, builds)) as (threads, idle):
-        for table in part.built_tables:  # In this order, no thread waits for a table behind it.
-            results[table.name] = threads.submit(build_and_check, table, idle)
-        for name, future in results.items():
-            starting(name)
-            if result := future.result():
-                yield result
+        results = _run_after_inputs(
+            part, lambda table: threads.submit(build_and_check, table, idle), starting
+        )
+        yield from filter(None, results)
+
+
+def _run_after_inputs(
+    part: Part,
+    start: Callable[[Table], Future[TableResult | None]],
+    awaiting: Callable[[str], None],
+) -> Iterator[TableResult | None]:
+    """Start each table as soon as its inputs are done, and yield the results in a fixed order."""
+    names = {table.name for table in part.built_tables}
+    graph = TopologicalSorter({t.name: names.intersection(t.depends_on) for t in part.built_tables})
+    graph.prepare()
+    running: dict[Future[TableResult | None], str] = {}
+    results: dict[str, TableResult | None] = {}
+    for table in part.built_tables:
+        awaiting(table.name)
+        while table.name not in results:
+            running |= {start(part.by_name[name]): name for name in graph.get_ready()}
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                results[name := running.pop(future)] = future.result()
+                graph.done(name)
+        yield results[table.name]
 
 
 @contextmanager

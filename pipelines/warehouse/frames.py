@@ -10,6 +10,7 @@ import pyarrow as pa
 from pipelines.warehouse.connection import Connection, cursor_like, identifier
 
 ROWS_PER_BATCH = 122_880  # One of DuckDB's row groups.
+ROWS_PER_READ = ROWS_PER_BATCH // 4  # As fast as a whole row group, in less memory.
 MAX_GATHERED_BYTES = 128 * 1024 * 1024
 
 
@@ -73,5 +74,5 @@ def read_frame(connection: Connection, query: str, *parameters: object) -> pl.Da
 def batches(connection: Connection, query: str) -> Iterator[pl.DataFrame]:
     """Stream committed rows through a cursor of their own, so the caller can write meanwhile."""
     with cursor_like(connection) as cursor:
-        for batch in cursor.sql(query).to_arrow_reader(ROWS_PER_BATCH):
+        for batch in cursor.sql(query).to_arrow_reader(ROWS_PER_READ):
             yield pl.DataFrame(batch)
