@@ -20,7 +20,7 @@ from pipelines.engine.outcomes import LoadSummary, Outcome
 from pipelines.warehouse.atomic_files import atomic_write
 from pipelines.warehouse.building import Builds
 
-_CHUNK_BYTES = 1024 * 1024
+_CHUNK_BYTES = 8 * 1024 * 1024  # Large, because a thread waits for the GIL after each one.
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
@@ -116,15 +116,15 @@ def digest_of_people(settings: Settings) -> str | None:
     return digest_of(_checksum(path), settings.people.labels, settings.report.time_zone)
 
 
-def digest_of_contents(settings: Settings, people: str | None) -> str:
-    """Hash the stored files, the code, the settings that affect rows, and the digest ``people``.
-
-    Every byte is read, so that silent damage to a file also changes the digest.
-    """
-    folder = settings.folder
+def stored_checksums(folder: DataFolder) -> list[int]:
+    """Checksum the stored files. Every byte is read, so that silent damage is noticed too."""
     stored = [*warehouse_files(folder), folder.forgotten, *build_files(folder)]
     with ThreadPoolExecutor() as threads:
-        checksums = list(threads.map(_checksum, filter(Path.exists, stored)))
+        return list(threads.map(_checksum, filter(Path.exists, stored)))
+
+
+def digest_of_contents(settings: Settings, people: str | None, checksums: list[int]) -> str:
+    """Hash the code, the settings that affect rows, the digest ``people`` and the stored files."""
     affecting_rows = [
         settings.prices,
         settings.cost.price_list,

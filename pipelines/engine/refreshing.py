@@ -11,6 +11,7 @@ from pipelines.engine.run import Observer, Run, error_line
 from pipelines.engine.stages import MODELS, SOURCES, Request
 from pipelines.engine.steps import Step
 from pipelines.warehouse.last_refresh import INTERRUPTED
+from pipelines.warehouse.snapshots import PARTS
 
 
 def refresh_folder(
@@ -27,8 +28,11 @@ def refresh_folder(
         if pull:
             run_steps(run, plan.steps(SOURCES), failed)
         for stage in plan.stages:
-            if not run.reuse(stage):
-                run_steps(run, plan.steps(stage), failed)
+            if run.reuse(stage):
+                continue
+            if stage in PARTS:
+                run.start_checksums()  # On another core, while the steps' libraries are imported.
+            run_steps(run, plan.steps(stage), failed)
     return run.result
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
@@ -15,6 +16,7 @@ from pipelines.engine.record import (
     Record,
     StageRecord,
     read_record,
+    stored_checksums,
     write_record,
 )
 from pipelines.engine.stages import SOURCES, Request, fingerprint_of, next_midnight, stages_of
@@ -60,6 +62,7 @@ class Run:
         self.stages: dict[str, StageRecord] = {}  # Those that this run has begun.
         self._record, self._held, self._has_opened = Record(), ExitStack(), False
         self._fingerprints: dict[str, Fingerprint] = {}
+        self._checksums: Future[list[int]] | None = None
 
     @contextmanager
     def locked(
@@ -90,6 +93,13 @@ class Run:
                     attempt.end(failures, model_errors)
                     self._announce(failures, model_errors)
 
+    def start_checksums(self) -> Future[list[int]]:
+        """Begin to checksum the stored files, which the first use of the warehouse waits for."""
+        if self._checksums is None:
+            thread = self._held.enter_context(ThreadPoolExecutor(1))
+            self._checksums = thread.submit(stored_checksums, self.settings.folder)
+        return self._checksums
+
     @cached_property
     def _storage(self) -> tuple[Connection, BuildFiles]:
         """Open the warehouse and the build files, the first time that a step needs them."""
@@ -99,7 +109,8 @@ class Run:
                 from pipelines.forgetting.erasing.steps import forgetting
 
                 opening.enter_context(forgetting(self.settings, self.clock))
-            storage = opening.enter_context(open_storage(self.settings, self._record))
+            opened = open_storage(self.settings, self._record, self.start_checksums())
+            storage = opening.enter_context(opened)
             self._held.push(opening.pop_all())
         self._has_opened = True
         return storage

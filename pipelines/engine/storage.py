@@ -1,6 +1,7 @@
 """Opening the warehouse and the build files for one run."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 
 import duckdb
@@ -14,6 +15,7 @@ from pipelines.engine.record import (
     digest_of_contents,
     digest_of_people,
     read_record,
+    stored_checksums,
     warehouse_files,
 )
 from pipelines.warehouse.access import connect_to_warehouse
@@ -23,7 +25,9 @@ from pipelines.warehouse.connection import Connection, relation_kinds
 
 
 @contextmanager
-def open_storage(settings: Settings, record: Record) -> Iterator[tuple[Connection, BuildFiles]]:
+def open_storage(
+    settings: Settings, record: Record, checksums: Future[list[int]]
+) -> Iterator[tuple[Connection, BuildFiles]]:
     """Open the warehouse, and keep the last build only if its files are exactly as they were left.
 
     After a kill, damage, an unload, an upgrade or a change of prices or people, the raw tables are
@@ -32,7 +36,7 @@ def open_storage(settings: Settings, record: Record) -> Iterator[tuple[Connectio
     folder = settings.folder
     contents = read_record(folder).contents  # Forgetting may have deleted the record by now.
     people = digest_of_people(settings)  # Taken once, so that an edit during this run is noticed.
-    is_intact = contents is not None and contents == digest_of_contents(settings, people)
+    is_intact = contents and contents == digest_of_contents(settings, people, checksums.result())
     if not is_intact:
         from pipelines.operations.warehouse_format import prepare_warehouse
 
@@ -45,6 +49,8 @@ def open_storage(settings: Settings, record: Record) -> Iterator[tuple[Connectio
     try:
         with connection:
             folder.refresh_record.unlink(missing_ok=True)
+            # No table relies on the order of its rows, and an insert can then use every core.
+            connection.execute("set preserve_insertion_order = false")
             if not is_intact:
                 record.builds = {name: Build() for name in relation_kinds(connection, "warehouse")}
             files = BuildFiles(connection, folder)
@@ -59,7 +65,7 @@ def open_storage(settings: Settings, record: Record) -> Iterator[tuple[Connectio
         record.contents = None
         if is_saved:
             with suppress(OSError):
-                record.contents = digest_of_contents(settings, people)
+                record.contents = digest_of_contents(settings, people, stored_checksums(folder))
 
 
 @contextmanager

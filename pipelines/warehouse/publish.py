@@ -2,7 +2,9 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from threading import Thread
 from uuid import uuid4
 
 from pipelines.core.errors import CloseoutError
@@ -30,7 +32,7 @@ def publish(connection: Connection, part: Part, target: Path, builds: Builds) ->
         )
     names = [table.name for table in part.tables if table.is_published]
     target.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_write(target) as draft:
+    with _deleted_in_background(target), atomic_write(target) as draft:
         _copy_build_file(connection, draft)
         _keep_only(connection, part, names, draft)
     for table in part.built_tables:
@@ -50,6 +52,16 @@ def _reasons_not_to_publish(part: Part, builds: Builds) -> Iterator[str]:
         for check in table.checks:
             if check.is_blocking and check.name not in build.passed_checks:
                 yield f"{table.name} has not passed its check {check.name}"
+
+
+@contextmanager
+def _deleted_in_background(path: Path) -> Iterator[None]:
+    """Hold a file open while it is replaced, so that a thread does the slow work of freeing it."""
+    with ExitStack() as held:
+        with suppress(OSError):
+            held.enter_context(path.open("rb"))
+        yield
+        Thread(target=held.pop_all().close).start()
 
 
 def _copy_build_file(connection: Connection, draft: Path) -> None:
