@@ -9,7 +9,7 @@ import polars as pl
 from pipelines.ingest.decoding import line_digest
 from pipelines.ingest.prose import looks_like_an_id
 from pipelines.ingest.tables import LEDGER_TABLES
-from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.connection import Connection, has_rows
 
 QUARANTINE = LEDGER_TABLES["raw_quarantine"]
 CREATE_BAD_LINES = "create or replace temp table bad_lines as from raw_quarantine limit 0"
@@ -76,7 +76,8 @@ def to_entries(
 @contextmanager
 def merging_bad_lines(connection: Connection) -> Iterator[None]:
     """Merge `bad_lines` into the quarantine. The block sees only entries that did not recur."""
-    connection.execute(_REPLACE_REPEATED)
+    if has_rows(connection, "bad_lines"):
+        connection.execute(_REPLACE_REPEATED)
     yield
     connection.execute("insert into raw_quarantine select * from bad_lines")
 

@@ -14,7 +14,7 @@ from pipelines.models.catalog import (
     read_entry,
 )
 from pipelines.models.compiler import compile_sql
-from pipelines.warehouse.connection import Connection, identifier, scalar
+from pipelines.warehouse.connection import Connection, has_rows, identifier
 from pipelines.warehouse.incremental import incremental
 from pipelines.warehouse.tables import Lineage, Table, Written
 
@@ -94,6 +94,5 @@ def _insert_changed_runs(
 
 
 def _may_have_rows(connection: Connection, entry: Entry) -> bool:
-    """Return False if every ``rows_from`` table is empty. That is quicker than planning a query."""
-    queries = (f"select true from {identifier(table)} limit 1" for table in entry.rows_from)
-    return not entry.rows_from or any(scalar(connection, query) for query in queries)
+    """Return False if every ``rows_from`` table is empty."""
+    return not entry.rows_from or any(has_rows(connection, table) for table in entry.rows_from)

@@ -13,7 +13,7 @@ from pipelines.forgetting.people import read_forgotten
 from pipelines.ingest.people_file import read_people
 from pipelines.models.python_tables import PythonTables
 from pipelines.models.sql_files import macro_sql
-from pipelines.warehouse.connection import Connection, scalar
+from pipelines.warehouse.connection import Connection, has_rows
 from pipelines.warehouse.tables import Lineage, Table
 
 _TABLES = PythonTables(Path(__file__).with_name("people.yml"), "people")
@@ -37,7 +37,7 @@ def with_person_ids(lineage: Lineage) -> Lineage:
 
 def resolve_requesters(connection: Connection, table: str) -> None:
     """Replace each alias in the table's ``requester`` with the person's id."""
-    if scalar(connection, "select true from people limit 1"):
+    if has_rows(connection, "people"):
         connection.execute(
             f"update {table} set requester = person_id from {macro_sql('people', 'person_ids')}"
             " where lower(requester) = alias and requester <> person_id"

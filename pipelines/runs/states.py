@@ -67,10 +67,9 @@ def fill_states(connection: Connection, runs: str) -> None:
     """Add every producer's runs that meet the SQL condition ``runs`` to ``run_states``."""
     # The stored clock, which is older than this run's when the asset is materialised alone.
     clock = scalar(connection, "select clock_at from refresh_clock")
-    sources = [
-        read_frame(connection, _LINKED_CLOSES),
-        switchboard.read_closes(connection, runs, clock),
-    ]
+    sources = [read_frame(connection, _LINKED_CLOSES)]
+    if switchboard.has_events(connection):
+        sources.append(switchboard.read_closes(connection, runs, clock))
     closes = pl.concat(
         frame.cast({name: CLOSE_SCHEMA[name] for name in frame.columns}).match_to_schema(
             CLOSE_SCHEMA, missing_columns="insert"
@@ -112,8 +111,9 @@ def resolve_states(closes: pl.DataFrame, clock: datetime) -> pl.DataFrame:
 
 def _best_of_each_id(closes: pl.DataFrame) -> pl.DataFrame:
     """Return each id's best close, with the first final close whose outcome differs from it."""
-    # Nearly every run has one close, and only the others need sorting.
-    is_single = closes["run_id"].is_unique()
+    # Nearly every run has one close, and only the others need sorting. Hashes compare faster, and
+    # two ids with one hash are merely sorted too.
+    is_single = closes["run_id"].hash().is_unique()
     disagrees = pl.col("is_final") & (_outcome != _outcome.first())
     best = (
         closes.filter(~is_single)

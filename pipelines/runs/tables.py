@@ -87,12 +87,15 @@ def _fill_vocabulary(connection: Connection, _clock: datetime) -> None:
 
 
 def _fill_runs(connection: Connection, runs: str) -> None:
-    switchboard.fill_runs(connection, runs)
+    if switchboard.has_events(connection):
+        switchboard.fill_runs(connection, runs)
     facts.RUNS.fill(connection)
     resolve_requesters(connection, "runs")
 
 
 def _fill_reviews(settings: Settings, connection: Connection, runs: str) -> None:
-    switchboard.fill_reviews(connection, runs, [*map(normalise_name, settings.runs.review_agents)])
+    if switchboard.has_events(connection):
+        review_agents = [*map(normalise_name, settings.runs.review_agents)]
+        switchboard.fill_reviews(connection, runs, review_agents)
     facts.REVIEWS.fill(connection)
     resolve_requesters(connection, "reviews")

@@ -11,7 +11,7 @@ from pipelines.producers.fact_tables import as_frame, columns_of
 from pipelines.producers.facts import Label, Span, Usage
 from pipelines.runs.loaded import still_loaded
 from pipelines.runs.traces import TracedClose, TracedRun, runs_in_trace
-from pipelines.warehouse.connection import Connection
+from pipelines.warehouse.connection import Connection, has_rows
 from pipelines.warehouse.frames import append, batches
 
 _BATCH_SIZE = 20_000
@@ -23,6 +23,8 @@ _SPAN_COLUMNS = [column.name for column in columns_of(Span)]
 
 def fill_traced_runs(connection: Connection, traces: str) -> None:
     """Add the runs of the traces that meet the SQL condition ``traces``."""
+    if not has_rows(connection, "raw_spans"):
+        return
     # The first personal token to send a trace owns it, and a shared token only adds missing spans.
     # Of two copies of a span that differ, a later adapter's wins, and then the earlier finish.
     query = f"""

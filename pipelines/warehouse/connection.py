@@ -91,6 +91,11 @@ def records(connection: Readable, query: str, parameters: object = None) -> list
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
+def has_rows(connection: Connection, table: str) -> bool:
+    """Whether a table has any row. Asking is quicker than planning a long query on it."""
+    return bool(scalar(connection, f"select true from {identifier(table)} limit 1"))
+
+
 def table_names(connection: Connection) -> set[str]:
     query = "select table_name from duckdb_tables() where database_name = current_database()"
     return {name for (name,) in connection.execute(query).fetchall()}

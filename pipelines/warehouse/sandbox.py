@@ -7,6 +7,7 @@ still read any file.
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -80,6 +81,7 @@ def _explained(sql: str) -> str:
     return sql.encode()[tokens[skipped][0] :].decode()
 
 
+@lru_cache(256)  # A process that stays up runs the same audits in every refresh.
 def _tokens(sql: str) -> list[tuple[int, str]]:
     """Split SQL into (byte offset, token) pairs, without its comments."""
     text, found = sql.encode(), duckdb.tokenize(sql)
