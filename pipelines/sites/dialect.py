@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import ErrorLevel, exp
 from sqlglot.optimizer.qualify import qualify
 
 from pipelines.models.lineage import tables_read
@@ -40,18 +40,13 @@ def prefixed_table_name(table: str) -> str:
     return _PREFIX + table
 
 
-@lru_cache(512)
-def tables_in(query: str) -> frozenset[str]:
-    """Return the tables that a query reads. The cache is bounded, as a server's queries vary."""
-    return frozenset(tables_read(sqlglot.parse_one(query, dialect="duckdb")))
-
-
-@lru_cache(512)
+@lru_cache(512)  # Bounded, as a server's queries vary.
 def translate_query(
     query: str, schema: Schema, types: tuple[tuple[str, str], ...] = ()
 ) -> Translation:
     """Translate a query. ``types`` has each parameter's ClickHouse type, by name or as p0, p1..."""
     tree = _flatten_select(sqlglot.parse_one(query, dialect="duckdb"))
+    tables = frozenset(tables_read(tree))
     for index, placeholder in enumerate(
         p for p in tree.find_all(exp.Placeholder, bfs=False) if not p.this
     ):
@@ -69,8 +64,8 @@ def translate_query(
     for node in reversed(list(tree.walk(bfs=False))):
         if (rewritten := _translate_node(node, dict(types))) is not node:
             node.replace(rewritten)
-    sql = tree.sql(dialect="clickhouse", comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE)
-    return Translation(sql, tables_in(query), frozenset(joined))
+    sql = tree.sql("clickhouse", copy=False, comments=False, unsupported_level=ErrorLevel.RAISE)
+    return Translation(sql, tables, frozenset(joined))
 
 
 def _flatten_select(tree: exp.Expr) -> exp.Expr:

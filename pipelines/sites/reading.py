@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pipelines.core.errors import CloseoutError
 from pipelines.core.settings import Settings
+from pipelines.models.lineage import tables_in
 from pipelines.models.sql_files import model_sql
 from pipelines.sites import dialect
 from pipelines.sites.client import open_clickhouse
@@ -121,7 +122,7 @@ class Sites:
     def compile_query(self, query: str, parameters: object = None) -> tuple[str, dict[str, Any]]:
         """Return a DuckDB query as ClickHouse SQL, with the values to bind."""
         types, values = bound_values(parameters)
-        if _BY_AGENT in dialect.tables_in(query):
+        if _BY_AGENT in query and _BY_AGENT in tables_in(query):  # Parsing is slow.
             query = f"with {_BY_AGENT} as ({model_sql('data_quality', _BY_AGENT)}) {query}"
         result = dialect.translate_query(query, _SCHEMA, types)
         is_ranged = "from_at" in values

@@ -9,5 +9,5 @@ with timings as not materialized (
 
 select walls.scope, walls.workspace, walls.runs, walls.p50_ms, readies.p50_ready_ms
 from {{ weighted_quantiles("timings", "wall_ms", by, {"p50_ms": 0.5}) }} as walls
-left join {{ weighted_quantiles("timings", "ready_ms", by, {"p50_ready_ms": 0.5}) }} as readies
+left join {{ weighted_quantiles("timings", "ready_ms", by, {"p50_ready_ms": 0.5}, bucket_bits=8) }} as readies
     on walls.scope = readies.scope and walls.workspace is not distinct from readies.workspace

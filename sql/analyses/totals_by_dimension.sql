@@ -14,17 +14,18 @@ with in_pairs as materialized (
         ((count(*) - count(cost_usd)) * weight)::bigint as runs_without_cost,
         ((count(*) - count(wall_ms)) * weight)::bigint as runs_without_duration,
         sum(wall_ms) * weight as wall_ms,
-        sum(cost_usd::decimal(27, 9)) * weight as cost_usd,
+        sum(cost_usd) * weight as cost_usd,
         sum(unpriced_tokens) * weight as unpriced_tokens,
         {{ cache_sums() }}
     from (
         -- Where a set lacks a key, ClickHouse 25.8 gives null only if the key's type allows it.
         select
         {% for name in dimensions + ["agent"] %}
-            nullif(coalesce({{ name }}, 'not recorded'), '') as {{ name }},
+            {% set value = "coalesce(" ~ name ~ ", 'not recorded')" %}
+            {{ "nullif(" ~ value ~ ", '')" if engine == "clickhouse" else value }} as {{ name }},
         {% endfor %}
-            finished_on as day, outcome, start_kind, weight, wall_ms, cost_usd, unpriced_tokens,
-            input_tokens, cache_read_tokens, cache_write_tokens
+            finished_on as day, outcome, start_kind, weight, wall_ms, unpriced_tokens,
+            cost_usd::decimal(27, 9) as cost_usd, input_tokens, cache_read_tokens, cache_write_tokens
         from {{ ref('scoped_runs') }}
     ) as runs
     group by grouping sets (

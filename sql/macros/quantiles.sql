@@ -1,8 +1,9 @@
 {# A query for the exact weighted quantiles of `value` in each group of `rows`: the smallest value
-   at which the running_weights weight reaches ceil(level * total weight). Null values are left out.
-   It returns the `by` columns, `runs`, and a column for each of `levels`, a map of name to level. #}
-{% macro weighted_quantiles(rows, value, by, levels) -%}
-{{ (_by_function if engine == "clickhouse" else _by_buckets)(rows, value, by, levels) }}
+   at which the running weight reaches ceil(level * total weight). Null values are left out.
+   It returns the `by` columns, `runs`, and a column for each of `levels`, a map of name to level.
+   `bucket_bits` changes only the speed: values that lie close together need narrower buckets. #}
+{% macro weighted_quantiles(rows, value, by, levels, bucket_bits=12) -%}
+{{ _by_function(rows, value, by, levels) if engine == "clickhouse" else _by_buckets(rows, value, by, levels, bucket_bits) }}
 {%- endmacro %}
 
 {# Uses ClickHouse's built-in quantile. Asking for all levels at once lets them share one state. #}
@@ -19,12 +20,12 @@
 )
 {%- endmacro %}
 
-{# Sums the weights in buckets of 4,000, to avoid sorting every row. #}
-{% macro _by_buckets(rows, value, by, levels) -%}
+{# Sums the weights in buckets of 2 ** bits, to avoid sorting every row. #}
+{% macro _by_buckets(rows, value, by, levels, bits) -%}
 {% set group = by | join(", ") %}
 (
     with bucketed as not materialized (
-        select {{ group }}, {{ value }} as value, {{ value }} // 4000 as bucket, weight
+        select {{ group }}, {{ value }} as value, {{ value }} >> {{ bits }} as bucket, weight
         from {{ rows }}
         where {{ value }} is not null
     ),
