@@ -13,12 +13,16 @@ from pipelines.core.process import collect_garbage_rarely
 from tests.support.command import closeout
 from tests.support.folder import EXAMPLE, Folder
 from tests.support.seed import SEED
-from tests.support.tuning import tuned_engines
+from tests.support.tuning import default_duckdb, tuned_engines
 
 
 def pytest_configure():
     collect_garbage_rarely()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each subprocess compiles the package.
+
+
+def pytest_xdist_auto_num_workers():
+    return os.cpu_count() + 1  # A test that waits for a process or a server leaves its core idle.
 
 
 def pytest_collection_finish():
@@ -78,7 +82,8 @@ def demo(tmp_path_factory, worker_id):
     root = (base if worker_id == "master" else base.parent) / "demo"
     with FileLock(f"{root}.lock"):
         if not root.exists():
-            result = closeout("demo", "--dir", root, "--as-of", "2026-10-09T18:00:00Z")
+            with default_duckdb():
+                result = closeout("demo", "--dir", root, "--as-of", "2026-10-09T18:00:00Z")
             assert result.code == 0, result.err
             assert "Warm-start share" in result.out
     return Folder(root)

@@ -238,7 +238,7 @@ def reading(bench):
         0.05,
     )
     command, imports = medians(
-        bench.repeats + 6,
+        bench.repeats * 3,
         lambda: process(*COMMAND, "report", "--json", "--dir", bench.quarter.root),
         lambda: process(sys.executable, "-c", "import duckdb"),
     )

@@ -2,16 +2,16 @@ import shutil
 
 import pytest
 
-from pipelines.warehouse import snapshots
-from pipelines.warehouse.connection import connect
 from tests.resilience.inputs import NEW_EVENTS
 from tests.support.folder import Folder
+from tests.support.tuning import default_duckdb
 
 
 @pytest.fixture(autouse=True)
-def _snapshots_open_as_in_production(monkeypatch):
-    """These tests are about what readers see, so they reuse no database."""
-    monkeypatch.setattr(snapshots, "connect", connect)
+def _files_open_as_in_production():
+    """These tests are about files, locks and what readers see."""
+    with default_duckdb():
+        yield
 
 
 @pytest.fixture(scope="session")

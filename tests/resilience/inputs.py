@@ -7,7 +7,6 @@ from tests.support.events import SECOND, T0, close
 
 MIB = 1024 * 1024
 HEADER_BYTES = 3 * 4096
-BLOCK_BYTES = 256 * 1024
 NEW_EVENTS = [close(f"new{n}", finishedAt=T0 - n * SECOND, prompt="p" * 1000) for n in range(2000)]
 
 
@@ -30,6 +29,10 @@ def ruin(path, offset):
 def ruin_a_block_of(folder, table):
     places = folder.settings.folder
     path = places.warehouse if table.startswith("raw_") else places.build_file("reviews")
-    (row,) = folder.built_sql(f"select max(block_id) as block from pragma_storage_info('{table}')")
+    (row,) = folder.built_sql(f"""
+        select max(block_id) as block, any_value(block_size) as size
+        from pragma_storage_info('{table}'), pragma_database_size()
+        where database_name = '{"warehouse" if table.startswith("raw_") else "reviews_build"}'
+    """)
     assert row["block"] > 0
-    ruin(path, HEADER_BYTES + row["block"] * BLOCK_BYTES + 100)
+    ruin(path, HEADER_BYTES + row["block"] * row["size"] + 100)

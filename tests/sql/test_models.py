@@ -16,6 +16,7 @@ from pipelines.sites.sending import with_zeros_under_nulls
 from pipelines.warehouse.connection import connect, records, transaction
 from tests.support.folder import Folder, all_tables
 from tests.support.sites import join, kept_running
+from tests.support.tuning import default_duckdb
 
 CASES = Path(__file__).with_name("cases")
 # ClickHouse stores no windows, so it has no `report_scope`: there a scope is always parameters.
@@ -39,7 +40,7 @@ def tables(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def database():
-    with connect() as connection:
+    with default_duckdb(), connect() as connection:
         yield connection
 
 

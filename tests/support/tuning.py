@@ -1,57 +1,130 @@
-"""Settings that make the engines quicker on a few rows. They apply only to the test process.
+"""Settings and caches that make the engines quicker on a few rows, in the test process only.
 
-Subprocesses keep the defaults, and so does every test when CLOSEOUT_SEED is set.
+Subprocesses, the demo, the SQL cases and the resilience tests use DuckDB as users do, and so does
+every test when CLOSEOUT_SEED is set.
 """
 
+import os
 from contextlib import contextmanager
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from unittest import mock
+from weakref import WeakKeyDictionary
+
+import duckdb
 
 from pipelines.sites import client
-from pipelines.warehouse import snapshots
-from pipelines.warehouse.connection import CONNECTION_CONFIG, connect, scalar
+from pipelines.warehouse import building
+from pipelines.warehouse.connection import (
+    CONNECTION_CONFIG,
+    Connection,
+    connect,
+    identifier,
+    literal,
+    scalar,
+)
 
-DUCKDB_SETTINGS = {"threads": 1, "async_threads": 0, "fsync_mode": "none"}
+DEFAULT_CONFIG = dict(CONNECTION_CONFIG)
+DUCKDB_SETTINGS = {
+    "threads": 1,
+    "async_threads": 0,
+    "fsync_mode": "none",
+    "default_block_size": 16384,
+}
+# On a few rows, any other optimiser takes more time than it saves.
+OPTIMIZERS = [
+    *("cte_inlining", "empty_result_pullup", "filter_pushdown"),
+    *("statistics_propagation", "unused_columns"),
+]
 CLICKHOUSE_SETTINGS = {
     "max_threads": 1,
     "compile_expressions": 0,
     "compile_aggregate_expressions": 0,
     "compile_sort_description": 0,
 }
-_idle_databases = SimpleQueue()
 
 
 @contextmanager
 def tuned_engines():
+    others = "select string_agg(name) from duckdb_optimizers() where name not in ?"
+    with connect() as connection:
+        disabled = scalar(connection, others, [OPTIMIZERS])
     with (
-        mock.patch.dict(CONNECTION_CONFIG, DUCKDB_SETTINGS),
+        mock.patch.dict(CONNECTION_CONFIG, DUCKDB_SETTINGS, disabled_optimizers=disabled),
         mock.patch.dict(client._READ_SETTINGS, CLICKHOUSE_SETTINGS),
-        mock.patch.object(snapshots, "connect", _reused_database),
+        mock.patch.object(building, "BUILD_THREADS", 1),
+        mock.patch.object(os, "fsync", os.fstat),  # It waits for no disk, and still needs a file.
+        _parsing_once(),
+        _reusing_instances(),
     ):
         yield
 
 
-@contextmanager
-def _reused_database():
-    """An empty database in memory. Starting a new one costs more than most queries.
+def default_duckdb():
+    """Inside the block, each new connection starts DuckDB with the settings that users get."""
+    return mock.patch.dict(CONNECTION_CONFIG, DEFAULT_CONFIG, clear=True)
 
-    It has one user at a time. It is closed after an error, or if it holds an old format's views.
+
+def _parsing_once():
+    """Keep each repeated query's syntax tree. Parsing is a fifth of a small query's time."""
+    execute, parsed = Connection.execute, {}
+
+    def execute_parsed(connection, query, *arguments):
+        if query not in parsed:
+            result, parsed[query] = execute(connection, query, *arguments), None
+            return result
+        statements = parsed[query] = parsed[query] or connection.extract_statements(query)
+        return execute(connection, statements[0] if len(statements) == 1 else query, *arguments)
+
+    return mock.patch.object(Connection, "execute", execute_parsed)
+
+
+@contextmanager
+def _reusing_instances():
+    """Attach a database to an idle DuckDB, since starting one costs more than most queries.
+
+    An instance has one user at a time, and that user's database is the only one in it.
     """
-    try:
-        database = _idle_databases.get_nowait()
-    except Empty:
-        database = connect()
-    is_empty = False
-    try:
-        with database.cursor() as connection:
-            yield connection.execute("set enable_progress_bar = false")
-            has_views = scalar(connection, "select current_database()") == "memory"
-        for (name,) in database.execute("show databases").fetchall():
-            if name != "memory":
-                database.execute(f"detach {name}")
-        is_empty = not has_views
-    finally:
-        if is_empty:
-            _idle_databases.put(database)
-        else:
-            database.close()
+    start, close, tuned = duckdb.connect, Connection.close, dict(CONNECTION_CONFIG)
+    idle, instances = SimpleQueue(), WeakKeyDictionary()
+
+    def open_database(database=":memory:", read_only=False, config=None):
+        if config != tuned:
+            return start(database, read_only=read_only, config=config or {})
+        try:
+            instance = idle.get_nowait()
+        except Empty:
+            instance = _switch_to(start(config=tuned), ":memory:", "idle")
+        name = Path(database).name.strip(".:").partition(".")[0]
+        try:
+            cursor = _switch_to(instance, database, name, read_only).cursor()
+        except duckdb.Error:  # So that the error is the one that users would see.
+            return start(database, read_only=read_only, config=config)
+        instances[cursor] = instance
+        return cursor
+
+    def close_database(connection, *_):
+        close(connection)
+        if instance := instances.pop(connection, None):
+            try:
+                instance.execute("reset preserve_insertion_order; reset temp_directory")
+                idle.put(_switch_to(instance, ":memory:", "idle"))
+            except duckdb.Error:  # It is sandboxed, or has had a fatal error.
+                close(instance)
+
+    with (
+        mock.patch.object(duckdb, "connect", open_database),
+        mock.patch.multiple(Connection, close=close_database, __exit__=close_database),
+    ):
+        yield
+
+
+def _switch_to(instance, database, name, read_only=False):
+    """Attach one database, and detach all others."""
+    others = instance.execute("show databases").fetchall()
+    mode = " (read_only)" if read_only else ""
+    instance.execute(f"attach {literal(database)} as {identifier(name)}{mode}")
+    instance.execute(f"use {identifier(name)}")
+    for (other,) in others:
+        instance.execute(f"detach {identifier(other)}")
+    return instance
