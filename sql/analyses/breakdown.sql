@@ -57,7 +57,7 @@ shown as materialized (
     from sizes
 ),
 
-successes as not materialized (
+successes as materialized (
     select name, wall_ms, weight from chosen_runs inner join shown using (chosen) where outcome = 'success'
 )
 
