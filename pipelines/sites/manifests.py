@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from clickhouse_connect.driver import Client
 
 FORMAT = 2  # Format 1 has no slices of `unattributed_usage`, and is read as it is.
+USUAL_GAP_DAYS = 31
 FAILED_WRITES = "select run_rows, review_rows from failed_writes"
 UNATTRIBUTED_TOKENS = "select coalesce(sum(tokens), 0) from unattributed_tokens"
 
@@ -44,6 +45,7 @@ class Manifest(msgspec.Struct, frozen=True):
     retired: dict[int, datetime]  # Replaced slices that readers may still use, and since when.
     forgotten: str  # A hash that changes when someone is forgotten.
     format: int = FORMAT
+    review_gap_days: int = USUAL_GAP_DAYS  # No review is dated further from its run.
 
 
 class Pointer(msgspec.Struct, frozen=True):
@@ -63,6 +65,15 @@ def folder_counts(snapshot: Readable) -> FolderCounts:
         scalar(snapshot, "select count(distinct digest) from quarantine where resolved_at is null"),
         scalar(snapshot, UNATTRIBUTED_TOKENS),
     )
+
+
+def review_gap_days(snapshot: Readable) -> int:
+    """Return the most days between a review and its run. Only a point has a time of its own."""
+    query = """
+        select max(abs(date_diff('day', runs.finished_at, reviews.finished_at))) + 1
+        from reviews inner join runs using (run_id) where reviews.source = 'point'
+    """
+    return max(scalar(snapshot, query) or 0, USUAL_GAP_DAYS)
 
 
 def read_pointers(client: "Client") -> dict[str, Pointer]:

@@ -141,7 +141,7 @@ class Sites:
         """Count the run ids in this range that more than one site has, and list the first few."""
         if len(self.pointers) < 2:
             return 0, {}
-        source = f"from runs where {self._live_filter('runs')} and {_range_filter('0')}"
+        source = f"from runs where {self._live_filter('runs')} and {_range_filter(0)}"
         duplicates = f"select cityHash64(run_id) as hash {source} group by hash having count() > 1"
         rows = self.client.query(
             f"select run_id, arraySort(groupArray(site)), count() over () {source}"
@@ -186,12 +186,12 @@ class Sites:
         rows = f"select site, {columns} from {table.name} where {self._live_filter(table.name)}"
         # These tables are only joined to the range's runs. Unfiltered, a join reads all history.
         if is_ranged and table.has_run_id and (table.run_columns or is_joined):
-            # A review's time can differ a little from its run's.
-            rows += f" and {_range_filter('0' if table.run_columns else '31')}"
+            gap = max(pointer.manifest.review_gap_days for pointer in self.pointers.values())
+            rows += f" and {_range_filter(0 if table.run_columns else gap)}"
         return _LATEST_VERSION.format(rows) if name == "pull_requests" else rows
 
 
-def _range_filter(days_beyond: str) -> str:
+def _range_filter(days_beyond: int) -> str:
     return (
         f"finished_at >= {{from_at:{TIME}}} - interval {days_beyond} day"
         f" and finished_at < {{until_at:{TIME}}} + interval {days_beyond} day"

@@ -22,6 +22,7 @@ from pipelines.sites.manifests import (
     Slice,
     folder_counts,
     read_pointers,
+    review_gap_days,
     stored_rows,
 )
 from pipelines.sites.ownership import next_token, own_pointer
@@ -67,7 +68,8 @@ def send(settings: Settings, now: datetime | None = None) -> Sent:
         forgotten = _forgotten_hash(settings)
         retired = _retired_slices(pointer, slices, forgotten, now or utc_now())
         counts, version = folder_counts(snapshot), pointer.version + 1 if pointer else 1
-        manifest = Manifest(refresh_clock(snapshot), slices, counts, retired, forgotten)
+        clock, gap = refresh_clock(snapshot), review_gap_days(snapshot)
+        manifest = Manifest(clock, slices, counts, retired, forgotten, review_gap_days=gap)
         moved = Pointer(version, next_token(folder, site, pointer), manifest)
         sender.move_pointer(moved)
         _drop_unused_slices(client, site, own_pointer(folder, site, read_pointers(client)) or moved)

@@ -16,8 +16,9 @@ from pipelines.sites.reading import open_sites
 from pipelines.sites.sending import check_sent_totals, send
 from pipelines.warehouse.connection import connect
 from tests.support.command import closeout
-from tests.support.events import DAY, T0, own_run
+from tests.support.events import DAY, T0, own_run, review_point, run_point
 from tests.support.folder import Folder
+from tests.support.server import client_on
 from tests.support.sites import (
     assert_same,
     join,
@@ -191,6 +192,21 @@ def test_a_mistyped_year_or_a_huge_number_does_not_stop_the_site(site):
 
     assert len(live_runs(site)) == len(site.rows("runs")) > 5
     assert_same(report_of_sites(site), site.report())
+
+
+def test_a_review_that_is_dated_far_from_its_run_is_listed_with_it(site):
+    old_review = review_point("p", finished_ms=T0 - 80 * DAY, findings=3)
+    site.write("points.jsonl", [run_point("p"), old_review])
+
+    refresh_and_send(site)
+
+    for view in ("from=2026-10-09", "from=2026-07-20&to=2026-07-22&verdict=any"):
+        theirs, local = (
+            client_on(site, **engine).get(f"/runs.json?agent=*&{view}").json()["totals"]
+            for engine in ({"engine": "clickhouse"}, {})
+        )
+        assert_same(theirs, local)
+        assert (theirs["findings"], theirs["wallMs"] > 0) == (3, True)
 
 
 def test_a_send_that_loses_a_race_neither_drops_the_winners_rows_nor_points_at_lost_ones(
