@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
@@ -104,13 +104,14 @@ class Run:
     def _storage(self) -> tuple[Connection, BuildFiles]:
         """Open the warehouse and the build files, the first time that a step needs them."""
         may_forget = self.settings.retention.requester_days is not None
+        # They must end first: closing a file drops this process's lock on it, even DuckDB's.
+        wait([checksums := self.start_checksums()])
         with ExitStack() as opening:
             if may_forget or self.settings.folder.forget_marker.exists():
                 from pipelines.forgetting.erasing.steps import forgetting
 
                 opening.enter_context(forgetting(self.settings, self.clock))
-            opened = open_storage(self.settings, self._record, self.start_checksums())
-            storage = opening.enter_context(opened)
+            storage = opening.enter_context(open_storage(self.settings, self._record, checksums))
             self._held.push(opening.pop_all())
         self._has_opened = True
         return storage

@@ -1,6 +1,7 @@
 """The build files are a cache: kept only while every file is as it was left."""
 
 import shutil
+from threading import Event
 
 import duckdb
 import pytest
@@ -97,6 +98,17 @@ def test_a_build_file_that_cannot_be_opened_fails_one_run_only(example_copy, exa
     example_copy.refresh()
 
     assert example_copy.rows("runs") == example.rows("runs")
+
+
+def test_the_warehouse_is_opened_only_after_the_checksums_have_closed_it(example_copy, monkeypatch):
+    example_copy.settings.folder.refresh_record.unlink()  # So that nothing needs their result.
+    is_open = Event()
+    monkeypatch.setattr("pipelines.engine.run.stored_checksums", lambda _: is_open.wait(0.5))
+
+    with Run(example_copy.settings).locked(None, is_refresh=False) as run:
+        assert run.connection
+        is_open.set()
+        assert run.start_checksums().result() is False
 
 
 def test_the_code_checksum_follows_a_model(monkeypatch, tmp_path):
