@@ -23,7 +23,14 @@ from pipelines.ingest.discovery import InputFile, stat_input_file
 from pipelines.ingest.errors import BadEventError
 from pipelines.ingest.quarantine import CREATE_BAD_LINES, QUARANTINE, merge_export
 from pipelines.ingest.tables import LEDGER_TABLES
-from pipelines.warehouse.connection import Connection, identifier, records, scalar, transaction
+from pipelines.warehouse.connection import (
+    Connection,
+    has_rows,
+    identifier,
+    records,
+    scalar,
+    transaction,
+)
 from pipelines.warehouse.frames import append
 
 HISTORY = "flow_events"  # The one table that an export adds to, and does not replace.
@@ -212,7 +219,7 @@ def _load_export(
         append(connection, "bad_lines", without_people(bad, QUARANTINE, forgotten))
         if replaces and cells["ends_in"][-1]:
             refuse_truncated_cell(connection, table, cells["line"][-1], cells["ends_in"][-1])
-    if table.name == "tasks" and rows_read and not scalar(connection, "from good_rows limit 1"):
+    if table.name == "tasks" and rows_read and not has_rows(connection, "good_rows"):
         raise RefusedExportError(f"it has no usable row ({scalar(connection, _FIRST_PROBLEM)})")
     _keep_first_of_each_key(connection, table)
     if replaces:

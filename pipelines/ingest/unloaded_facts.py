@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pipelines.core.format_names import FACTS_FORMAT
 from pipelines.forgetting.people import FORGOTTEN
 from pipelines.models.sql_files import model_sql
-from pipelines.warehouse.connection import Connection, scalar, table_names
+from pipelines.warehouse.connection import Connection, has_rows, table_names
 
 
 class _Identity(NamedTuple):
@@ -107,7 +107,7 @@ def remember_facts(connection: Connection, files: Sequence[str]) -> None:
 
 def drop_unloaded_facts(connection: Connection, load_id: int, files: Sequence[str]) -> None:
     """Delete this load's copies of unloaded facts in these files, and count them as duplicates."""
-    if not (files and scalar(connection, "select count(*) from raw_unloaded_files")):
+    if not (files and has_rows(connection, "raw_unloaded_files")):
         return
     for table in _IDENTITIES:
         connection.execute(

@@ -9,12 +9,12 @@ from datetime import datetime
 
 from pipelines.core.vocabulary import SWITCHBOARD
 from pipelines.runs.shared_ids import SUFFIX_MARK
+from pipelines.runs.switchboard import RUN_TABLES
 from pipelines.warehouse.connection import Connection, records, scalar, table_names
 from pipelines.warehouse.tables import Lineage
 
-_EVENT_TABLES = ("raw_closes", "raw_run_points", "raw_review_points")
 _REPORTED_ID = f"split_part(run_id, '{SUFFIX_MARK}', 1)"
-_EVENTS = " union all ".join(f"select run_id, event_id from {table}" for table in _EVENT_TABLES)
+_EVENTS = " union all ".join(f"select run_id, event_id from {table}" for table in RUN_TABLES)
 
 LINEAGE: Lineage = {
     "last_load_id": [("loaded_events", "load_id"), ("raw_file_reads", "load_id")],
@@ -22,7 +22,7 @@ LINEAGE: Lineage = {
     "clock_at": [("refresh_clock", "clock_at")],
     "unloaded_files": [("raw_unloaded_files", "file")],
     "run_ids": [
-        *((table, "run_id") for table in (*_EVENT_TABLES, "raw_run_facts", "superseded_closes")),
+        *((table, "run_id") for table in (*RUN_TABLES, "raw_run_facts", "superseded_closes")),
         ("raw_duplicates", "original_event_id"),
         ("raw_quarantine", "event_id"),
     ],

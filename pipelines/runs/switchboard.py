@@ -18,7 +18,7 @@ from pipelines.warehouse.connection import Connection, has_rows
 from pipelines.warehouse.frames import append, append_all, batches, read_frame
 from pipelines.warehouse.tables import Lineage
 
-_RUN_TABLES = ("raw_closes", "raw_run_points", "raw_review_points")
+RUN_TABLES = ("raw_closes", "raw_run_points", "raw_review_points")
 # The ids of the newest live lists that are dated within a day of the clock, on either side.
 _LIVE_IDS = f"""
     select unnest(run_ids) from (
@@ -122,7 +122,7 @@ def read_closes(connection: Connection, runs: str, clock: datetime) -> pl.DataFr
 
 def has_events(connection: Connection) -> bool:
     """Whether any close or point is loaded. Most folders have none, and skip this module's work."""
-    return any(has_rows(connection, name) for name in _RUN_TABLES)
+    return any(has_rows(connection, name) for name in RUN_TABLES)
 
 
 def fill_runs(connection: Connection, runs: str) -> None:
