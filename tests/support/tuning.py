@@ -24,7 +24,11 @@ from pipelines.warehouse.connection import (
     scalar,
 )
 
-DEFAULT_CONFIG = dict(CONNECTION_CONFIG)
+DEFAULT_CONFIG, DEFAULT_THREADS, REAL_FSYNC = (
+    dict(CONNECTION_CONFIG),
+    building.BUILD_THREADS,
+    os.fsync,
+)
 DUCKDB_SETTINGS = {
     "threads": 1,
     "async_threads": 0,
@@ -60,9 +64,15 @@ def tuned_engines():
         yield
 
 
+@contextmanager
 def default_duckdb():
-    """Inside the block, each new connection starts DuckDB with the settings that users get."""
-    return mock.patch.dict(CONNECTION_CONFIG, DEFAULT_CONFIG, clear=True)
+    """Inside the block, new connections, builds and writes have the settings that users get."""
+    with (
+        mock.patch.dict(CONNECTION_CONFIG, DEFAULT_CONFIG, clear=True),
+        mock.patch.object(building, "BUILD_THREADS", DEFAULT_THREADS),
+        mock.patch.object(os, "fsync", REAL_FSYNC),
+    ):
+        yield
 
 
 def _parsing_once():
