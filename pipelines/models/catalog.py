@@ -25,6 +25,7 @@ class ColumnEntry(msgspec.Struct, forbid_unknown_fields=True):
     description: str = ""
     tests: list[Literal["not_null", "unique"] | AcceptedValues] = []
     holds: Holds | None = None  # For a raw column that can name a person.
+    compressed: bool = True
 
 
 class Audit(msgspec.Struct, forbid_unknown_fields=True):
@@ -68,7 +69,10 @@ def documented_table(name: str, entry: Entry, group: str, *kinds: str) -> Table:
         group=group,
         kinds=frozenset({*kinds, "duckdb"}),
         grain=tuple(entry.grain or ()),
-        columns=tuple(Column(n, c.type, c.description, c.holds) for n, c in entry.columns.items()),
+        columns=tuple(
+            Column(column, spec.type, spec.description, spec.holds, spec.compressed)
+            for column, spec in entry.columns.items()
+        ),
         is_published=entry.published,
         added_in=entry.added_in,
     )

@@ -52,8 +52,9 @@ class _RowSource:
 
 
 _RUN_COLUMNS = {"has_cost": "cost_usd is not null", "run_agent": "agent"}
+_SAME_AS_RUN = {name: name for name in ("surface", "wall_ms", "error_type")}
 _CLOSED_REVIEWS, _POINT_REVIEWS = _REVIEWS = (
-    _RowSource("raw_closes", rows.review_from_close(), "runs", _RUN_COLUMNS),
+    _RowSource("raw_closes", rows.review_from_close(), "runs", _RUN_COLUMNS | _SAME_AS_RUN),
     _RowSource("raw_review_points", rows.review_from_point(), "runs", _RUN_COLUMNS),
 )
 

@@ -95,7 +95,7 @@ run_states:
     least sampled Switchboard metrics point, else, after the deadline, the close that the sweep uses.
   grain: [run_id]
   columns:
-    run_id: &run_id {type: varchar, description: "The run's id. Except for Switchboard, it starts with the producer and a colon."}
+    run_id: &run_id {type: varchar, compressed: false, description: "The run's id. Except for Switchboard, it starts with the producer and a colon."}
     state:
       type: varchar
       description: "`closed`, `fromPoint`, `swept`, `awaitingSuccessor` or `provisional`."
@@ -186,7 +186,7 @@ reviews:
     finished_on: *finished_on
     repository: *repository
     pull_request: {type: bigint, description: The pull request's number; null for a branch review.}
-    head_revision: {type: varchar, description: The commit that was reviewed.}
+    head_revision: {type: varchar, compressed: false, description: The commit that was reviewed.}
     verdict: {type: varchar, description: "`approved`, `changes_requested` or `commented`."}
     requester: *requester
     surface: *surface

@@ -29,6 +29,8 @@ PersonalColumns = Mapping[str, Holds]
 # What a build reports that it wrote, so that its checks can skip the other rows.
 Written = Literal["no rows", "new rows"]
 
+_UNCOMPRESSED = " using compression uncompressed"
+
 
 @dataclass(frozen=True)
 class Column:
@@ -36,6 +38,7 @@ class Column:
     type: str
     description: str
     holds: Holds | None = None
+    is_compressed: bool = True  # A random id shrinks by only half, and takes five times as long.
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,10 @@ class Table:
         """The name and typed columns, as CREATE TABLE takes them."""
         from pipelines.warehouse.connection import identifier
 
-        columns = ", ".join(f"{identifier(c.name)} {c.type}" for c in self.columns)
+        columns = ", ".join(
+            f"{identifier(c.name)} {c.type}{'' if c.is_compressed else _UNCOMPRESSED}"
+            for c in self.columns
+        )
         return f"{identifier(self.name)} ({columns})"
 
 

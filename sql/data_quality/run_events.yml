@@ -2,7 +2,7 @@ description: Every close and Switchboard metrics point with its file and line, i
 materialized: incremental
 grain: [arrival]
 columns:
-  run_id: {type: varchar, description: The run.}
+  run_id: {type: varchar, compressed: false, description: The run.}
   event_id: {type: bigint, description: The event; the same for all its copies.}
   arrival: {type: bigint, description: This copy's position in load order.}
   file: {type: varchar, description: The event's file.}
@@ -14,4 +14,4 @@ columns:
   weight: {type: integer, description: How many runs the event represents.}
   is_duplicate: {type: boolean, description: An identical event was loaded earlier.}
   is_review_posted: {type: boolean, description: "Whether Switchboard posted the verdict, if recorded."}
-  posted_head: {type: varchar, description: The commit that the verdict was posted on.}
+  posted_head: {type: varchar, compressed: false, description: The commit that the verdict was posted on.}

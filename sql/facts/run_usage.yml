@@ -3,7 +3,7 @@ added_in: 3
 materialized: incremental
 grain: [run_id, model]
 columns:
-  run_id: {type: varchar, description: The run., tests: [not_null]}
+  run_id: {type: varchar, compressed: false, description: The run., tests: [not_null]}
   model: {type: varchar, description: "The model, if recorded."}
   input_tokens: {type: bigint, description: Uncached input tokens.}
   output_tokens: {type: bigint, description: "Output tokens, with reasoning."}

@@ -21,6 +21,7 @@ from pipelines.producers.switchboard.decode import Kind, Row, decode_clean_close
 from pipelines.producers.switchboard.points import MAX_BLOB_BYTES, REVIEW_POINT, RUN_POINT, Layout
 from pipelines.producers.switchboard.schemas import SCHEMAS
 from pipelines.producers.switchboard.tables import SWITCHBOARD_TABLES
+from pipelines.producers.switchboard.values import Value
 from pipelines.producers.text_columns import SWITCHBOARD_RULES, without_prose
 
 _LINES_PER_CHUNK = 1_000  # Few enough that their Python objects stay in the CPU cache.
@@ -92,33 +93,43 @@ def _decode_if_all_clean(lines: Sequence[bytes]) -> pa.RecordBatch | None:
     with suppress(pl.exceptions.ComputeError, msgspec.DecodeError):
         text = pl.Series(lines).cast(pl.String).str  # Raises unless every line is UTF-8.
         if (text.count_matches(r"[{\[]") <= MAX_NESTING).all():
-            return _to_arrow(Kind.CLOSE, list(map(decode_clean_close, lines)))
+            return _closes_to_arrow(list(map(decode_clean_close, lines)), [()] * len(lines))
     return None
 
 
 def _to_arrow(kind: Kind, rows: Sequence[Row]) -> pa.RecordBatch:
-    if kind is not Kind.CLOSE:
-        return arrow_rows(rows, arrow_type(f"struct({_ROW_COLUMNS[kind]})"))
-    # A close's row is its record, and the names of its measures that could not be read.
-    records, unreadable = zip(*rows, strict=True)
+    if kind is Kind.CLOSE:
+        return _closes_to_arrow(*zip(*rows, strict=True))
+    return arrow_rows(rows, arrow_type(f"struct({_ROW_COLUMNS[kind]})"))
+
+
+def _closes_to_arrow(records: Sequence[Any], unreadable: Sequence[Sequence[str]]) -> pa.RecordBatch:
+    """Take the closes' records, and for each the names of the measures that could not be read."""
     values = dict(_values_by_path(records))
     columns = {
         "has_setup": pa.array(list(map(bool, values["setup"])), pa.bool_()),
         "unreadable_measures": pa.array(unreadable, pa.list_(pa.string())),
     }
-    for column, path, value, *_ in CLOSE_FIELDS:
-        cells = list(map(value.to_cell, values[path])) if value.to_cell else values[path]
-        columns[column] = pa.array(cells, arrow_type(value.sql_type))
+    for column, path, kind, *_ in CLOSE_FIELDS:
+        columns[column] = _to_column(values[path], kind)
     return pa.record_batch(columns)
 
 
+def _to_column(values: Sequence[Any], kind: Value) -> pa.Array:
+    if len(values) > 1 and values[0] is None and values.count(None) == len(values):
+        return pa.repeat(_to_column([None], kind)[0], len(values))  # Many keys are seldom set.
+    cells = list(map(kind.to_cell, values)) if kind.to_cell else values
+    return pa.array(cells, arrow_type(kind.sql_type))
+
+
 def _values_by_path(objects: Sequence[Any], path: str = "") -> Iterator[tuple[str, Sequence[Any]]]:
-    """Transpose the objects at ``path``, and the objects inside them, into one column per key."""
+    """Transpose objects of one type, and the objects inside them, into one column per key."""
     empty, prefix = object_at(path).clean(), path and f"{path}."
-    # A record from the fast decoder has further fields at its end, which are cut off here.
-    columns = zip(*map(astuple, [item or empty for item in objects]), strict=False)
-    for key, values in zip(empty.__struct_fields__, columns, strict=False):
-        yield prefix + key, values
+    cells: list[Any] = []
+    for item in objects:
+        cells += astuple(item or empty)
+    for position, key in enumerate(empty.__struct_fields__):
+        yield prefix + key, (values := cells[position :: len(cells) // len(objects)])
         if prefix + key in OBJECT_PATHS:
             yield from _values_by_path(values, prefix + key)
 

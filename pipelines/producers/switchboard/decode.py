@@ -79,18 +79,21 @@ def decode_event(line: bytes) -> tuple[Kind, Row] | None:
     """Return the kind and row, or None for a point of another schema. Raises BadEventError."""
     check_text(line)
     try:
-        return Kind.CLOSE, decode_clean_close(line)
+        return Kind.CLOSE, (decode_clean_close(line), ())
     except msgspec.DecodeError:
         return decode_parsed(parse_json(line))
 
 
-def decode_clean_close(line: bytes) -> Row:
+def decode_clean_close(line: bytes) -> Any:
     """Decode a close that needs no tidying: the fast path. Raises msgspec.DecodeError."""
     close = _decode_clean(line)
-    if (record := close.record) is None:
-        return close, ()
-    record.writtenAt = close.writtenAt or record.writtenAt
-    return record, ()
+    return close if close.record is None else _as_bare_close(close.record, close.writtenAt)
+
+
+def _as_bare_close(record: Any, written_at: int | None) -> Any:
+    """Give a record its envelope's time, and the type that a bare close is decoded into."""
+    record.writtenAt = written_at or record.writtenAt
+    return _CleanClose(*msgspec.structs.astuple(record))
 
 
 def decode_parsed(event: object) -> tuple[Kind, Row] | None:
@@ -112,10 +115,9 @@ def decode_parsed(event: object) -> tuple[Kind, Row] | None:
         raise BadEventError("the event is in Closeout's own format")  # That adapter retries it.
     unreadable: list[str] = []
     record = RECORD.read(event, "", unreadable)
-    record.writtenAt = written_at or record.writtenAt
     if record.usage and record.usage.byModel:
         unreadable += unread_usage_keys(event["usage"]["byModel"])
-    return Kind.CLOSE, (record, sorted(unreadable))
+    return Kind.CLOSE, (_as_bare_close(record, written_at), sorted(unreadable))
 
 
 def _decode_point(point: Json, *, is_padded: bool) -> tuple[Kind, Row] | None:

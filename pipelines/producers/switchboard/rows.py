@@ -49,7 +49,7 @@ def has_review(review_agents: Collection[str]) -> pl.Expr:
     return (
         pl.col("agent").is_in(list(review_agents))
         & pl.col("verdict").is_not_null()
-        & ERROR_TYPE.ne_missing("restart_unclaimed")
+        & pl.col("error_type").ne_missing("restart_unclaimed")
     )
 
 
@@ -109,15 +109,14 @@ def run_from_point() -> Columns:
 def review_from_close() -> Columns:
     severities = pl.col("finding_severities").list
     return {
-        **_copy_columns("run_id", "repository", "pull_request", "requester", "has_cost"),
+        **_copy_columns("run_id", "repository", "pull_request", "requester", "has_cost", "surface"),
         "reviewer": pl.col("agent"),
         **_COMMON_COLUMNS,
         "source": pl.lit("close"),
         "weight": pl.lit(1),
         "head_revision": pl.coalesce("review_head", "head_sha"),
         "verdict": pl.col("verdict").replace(vocabulary.VERDICTS),
-        "surface": _SURFACE,
-        "duration_ms": _WALL_MS,
+        "duration_ms": pl.col("wall_ms"),
         "findings": severities.len(),
         **{f"{name}_findings": severities.count_matches(name) for name in vocabulary.SEVERITIES},
     }

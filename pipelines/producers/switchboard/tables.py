@@ -10,6 +10,7 @@ from pipelines.warehouse.tables import Column
 
 # A point's column holds the same kind of personal data as the close's column of that name.
 _HOLDS = {field.column: field.holds for field in CLOSE_FIELDS}
+_RANDOM = ("run_id", "review_head", "head_sha", "posted_head")
 
 
 def _point_columns(layout: Layout) -> list[Column]:
@@ -28,8 +29,8 @@ def _point_columns(layout: Layout) -> list[Column]:
 
 _RUN_COLUMNS = {
     "raw_closes": [
-        Column(f.column, f.kind.sql_type, f.kind.description.format(f.path), f.holds)
-        for f in CLOSE_FIELDS
+        Column(column, kind.sql_type, kind.description.format(path), holds, column not in _RANDOM)
+        for column, path, kind, *_, holds in CLOSE_FIELDS
     ],
     "raw_run_points": _point_columns(RUN_POINT),
     "raw_review_points": _point_columns(REVIEW_POINT),
