@@ -31,12 +31,11 @@ _STAGES = {"success": "", "queued": "Queued, ", "worked": "Working, "}
 _Figures = Iterator[tuple[str, str, str]]  # Each title, value and detail.
 
 
-def summary_tiles(runs: RunList, wall_ms: int | None, no_run: Rows) -> list[Tile]:
-    kinds = [] if runs.of_reviews else runs.kinds()
+def summary_tiles(runs: RunList, kinds: Rows, no_run: Rows) -> list[Tile]:
     shares = _shares(runs, kinds)
     figures = [(TILE_TITLES[key], percent(share["ratio"]), out_of(share)) for key, share in shares]
     if not runs.of_reviews:
-        figures += [*_time_figures(runs, kinds, wall_ms), *_spend_figures(runs, kinds, no_run)]
+        figures += [*_time_figures(runs, kinds), *_spend_figures(runs, kinds, no_run)]
     return [Tile(title, title, value, detail) for title, value, detail in figures]
 
 
@@ -58,11 +57,12 @@ def _shares(runs: RunList, kinds: Rows) -> Iterator[tuple[TileKey, Share]]:
         yield "lostAtSetup", LOST_AT_SETUP.of(runs.widened("workspace").kinds())
 
 
-def _time_figures(runs: RunList, kinds: Rows, wall_ms: int | None) -> _Figures:
-    stages = {row["stage"]: row for row in runs.durations()}
+def _time_figures(runs: RunList, kinds: Rows) -> _Figures:
+    successes = SUCCESS_RATE.of(kinds)["good"]
+    durations = runs.durations() if successes or "queue" in runs.narrowed else []
+    stages = {row["stage"]: row for row in durations}
     for stage, prefix in _STAGES.items():
         if row := stages.get(stage):
-            successes = SUCCESS_RATE.of(kinds)["good"]
             note = (
                 ""
                 if prefix
@@ -72,16 +72,19 @@ def _time_figures(runs: RunList, kinds: Rows, wall_ms: int | None) -> _Figures:
                 yield f"{prefix}{title}".capitalize(), duration(row[key]), note
     timed = total(kinds) - total(kinds, "runs_without_duration")
     if timed:
+        wall_ms = total(kinds, "wall_ms")
         yield "Total time", duration(wall_ms), coverage_note(timed, total(kinds), "runs")
 
 
 def _spend_figures(runs: RunList, kinds: Rows, no_run: Rows) -> _Figures:
     spend, unpriced = cost.spend(kinds + no_run), WITHOUT_COST.of(kinds)["good"]
     caveat = spend_caveat(spend["unpricedTokens"], unpriced, spend.get("withoutRun"))
-    if tokens := runs.tokens() + cost.token_total(no_run):
+    usage = runs.usage() if kinds else []
+    if tokens := total(usage, "tokens") + cost.token_total(no_run):
         note = f"{cost.token_total(no_run):,} with no run" if no_run else ""
         yield "Tokens", number(tokens), note
-        if (rate := cost.cache_hit_rate(runs.cache_use() + no_run)) is not None:
+        cache_use = usage if runs.is_of_models else kinds
+        if (rate := cost.cache_hit_rate(cache_use + no_run)) is not None:
             yield "Cache hit rate", percent(rate), "of input tokens"
     if kinds or no_run:
         yield "Cost", dollars(spend["dollars"]), caveat

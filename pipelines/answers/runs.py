@@ -18,7 +18,7 @@ from pipelines.core.vocabulary import EVERY_AGENT, NOT_RECORDED, SEVERITIES, SWI
 from pipelines.core.wording import dollars, duration, format_time, label, number
 from pipelines.report.choices import unknown_filters
 from pipelines.report.cost import spend, token_total
-from pipelines.report.figures import Rows
+from pipelines.report.figures import Rows, total
 from pipelines.report.run_filters import RUN_FILTERS
 from pipelines.report.run_list import NEWEST_FIRST, RunList, page_count
 
@@ -29,7 +29,8 @@ _MAX_ID_LENGTH = 32
 
 def runs_page(runs: RunList, page: int, links: Links) -> Page:
     """Build one page of the list. ``links`` carries every parameter except the page number."""
-    totals, no_run = runs.totals(), runs.without_run()
+    kinds, no_run = [] if runs.of_reviews else runs.kinds(), runs.without_run()
+    totals = runs.totals() if runs.of_reviews else {n: total(kinds, n) for n in ("size", "runs")}
     size, subtitle = totals["size"], range_in_words(runs.scope.span, runs.scope.time_zone)
     directions = ("Newer", "Older") if runs.order == NEWEST_FIRST else ("Previous", "Next")
     pager = page_choices(
@@ -46,7 +47,7 @@ def runs_page(runs: RunList, page: int, links: Links) -> Page:
         banners.insert(0, Banner("info", "Sampled rows.", text))
     cards = [Card("runs", "", "", [_table(runs, page, links), *pager], True)]
     cards += [_without_run_card(no_run)] if no_run else []
-    tiles = summary_tiles(runs, totals["wall_ms"], no_run)
+    tiles = summary_tiles(runs, kinds, no_run)
     download = Choices.single("Download", "Download CSV", links.to("/runs.csv"))
     actions = [*_filter_buttons(runs, links), download]
     return Page("runs", _title(runs, totals), subtitle, tiles, cards, banners, actions)

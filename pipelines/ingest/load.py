@@ -30,7 +30,7 @@ from pipelines.ingest.tables import LEDGER_TABLES
 from pipelines.ingest.unloaded_copies import unload_copies
 from pipelines.ingest.unloaded_facts import drop_unloaded_facts
 from pipelines.ingest.workers import MAX_WORKERS, Decoders
-from pipelines.warehouse.connection import Connection, literal, scalar, transaction
+from pipelines.warehouse.connection import Connection, literal, scalar, table_names, transaction
 from pipelines.warehouse.frames import BackgroundWriter, append, batches
 
 BATCH_BYTES = 16 * MIB
@@ -85,8 +85,9 @@ def load_files(
 ) -> list[FileRead]:
     """Load the new and changed files atomically, and return their ledger rows."""
     tables = LEDGER_TABLES | {name: events.table for name, events in formats.tables.items()}
-    for table in tables.values():
-        connection.execute(f"create table if not exists {table.definition}")
+    stored = table_names(connection)
+    for name in (name for name in tables if name not in stored):
+        connection.execute(f"create table {tables[name].definition}")
     is_from_other_decoder = f"resolved_at is null and decoder <> {literal(formats.revision)}"
     query = _LAST_READS.format(is_from_other_decoder=is_from_other_decoder)
     last_reads = dict(connection.execute(query).fetchall())

@@ -14,7 +14,7 @@ from pipelines.models.catalog import (
     read_entry,
 )
 from pipelines.models.compiler import compile_sql
-from pipelines.warehouse.connection import Connection, has_rows, identifier
+from pipelines.warehouse.connection import Connection, has_rows, identifier, scalar
 from pipelines.warehouse.incremental import incremental
 from pipelines.warehouse.tables import Lineage, Table, Written
 
@@ -65,8 +65,8 @@ def sql_model(
     def build(connection: Connection, _clock: datetime) -> Written | None:
         create = f"create or replace {entry.materialized} {identifier(name)} as"
         if _may_have_rows(connection, entry):
-            connection.execute(f"{create}\n{sql}", bound)
-            return None
+            is_empty = scalar(connection, f"{create}\n{sql}", bound) == 0  # A view has no count.
+            return "no rows" if is_empty else None
         if entry.materialized == "view":
             nulls = ", ".join(f"null::{c.type} as {identifier(c.name)}" for c in table.columns)
             connection.execute(f"{create} select {nulls} where false")

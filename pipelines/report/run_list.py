@@ -73,15 +73,19 @@ _TOTALS = f"""
 _KINDS = f"""
     select
         outcome, workspace, start_kind, {macro_sql("usage", "priced")} as priced,
-        sum(weight)::bigint as runs, {macro_sql("usage", "weighted_spend")},
+        count(*) as size, sum(weight)::bigint as runs, sum(wall_ms::hugeint * weight) as wall_ms,
+        {macro_sql("usage", "weighted_spend")}, {macro_sql("usage", "cache_sums")},
         {macro_sql("missing", "runs_without", "wall_ms")} as runs_without_duration
     from listed group by outcome, workspace, start_kind, priced
 """
-_TOKENS = f"""
-    select sum({macro_sql("usage", "tokens")}::hugeint * listed.weight) as tokens
+_USAGE = f"""
+    select
+        sum({macro_sql("usage", "tokens", "used.")}::hugeint * weight) as tokens,
+        {macro_sql("usage", "cache_sums", "used.")}
     from (select * from run_usage where {{}}) as used
     inner join listed on used.run_id = listed.run_id
 """
+_ONLY_SUMMED = "runs.start_kind, runs.input_tokens, runs.cache_read_tokens, runs.cache_write_tokens"
 
 
 class RunList:
@@ -143,7 +147,7 @@ class RunList:
             left join runs using (run_id) left join reviews using (run_id) {usage}
             where {" and ".join(conditions) or "true"}
         """
-        self._listed = f"with {sql.ctes}, listed as (select {columns}, runs.start_kind {source})"
+        self._listed = f"with {sql.ctes}, listed as (select {columns}, {_ONLY_SUMMED} {source})"
         rows = sql.query(f"select {columns} {source}")
         direction = "desc" if order.is_descending else "asc"
         first = f"{_sort_key(order.column, self.names)} {direction} nulls last"
@@ -155,7 +159,7 @@ class RunList:
         return {**row, "cost_usd": None if row["cost_usd"] is None else float(row["cost_usd"])}
 
     def kinds(self) -> Rows:
-        """Sum runs and dollars by outcome, workspace, kind of start and how much is priced."""
+        """Sum the runs by outcome, workspace, kind of start and how much of them is priced."""
         return self._query(_KINDS)
 
     def durations(self) -> Rows:
@@ -163,17 +167,9 @@ class RunList:
         options = {"has_queue": "queue" in self._values, "engine": self.aggregates.engine}
         return self._query(model_sql("analyses", "list_durations", **options))
 
-    def tokens(self) -> int:
-        """Return the listed runs' total tokens."""
-        return int(self._query(_TOKENS.format(self._models or "true"))[0]["tokens"] or 0)
-
-    def cache_use(self) -> Rows:
-        """Return the sums behind the listed runs' cache hit rate."""
-        source = f"(select * from run_usage where {self._models})" if self._models else "runs"
-        tokens = "used.input_tokens, used.cache_read_tokens, used.cache_write_tokens"
-        rows = f"{source} as used inner join listed on used.run_id = listed.run_id"
-        sums = macro_sql("usage", "cache_sums")
-        return self._query(f"select {sums} from (select {tokens}, listed.weight from {rows}) as t")
+    def usage(self) -> Rows:
+        """Sum the listed runs' tokens and cache use, of only the chosen models if there are any."""
+        return self._query(_USAGE.format(self._models or "true"))
 
     def without_run(self) -> Rows:
         """Return the spend with no run that matches the same filters, latest day first."""

@@ -67,7 +67,7 @@ def run_tables(settings: Settings) -> list[Table]:
         _TABLES.table("vocabulary", _fill_vocabulary, kind="python"),
         replace(rates, build=partial(model_rates.build_model_rates, rates, settings)),
         replace(changed, build=changes.build_changed_runs),
-        replace(words, build=word_counts.build_word_counts),
+        replace(words, build=partial(word_counts.build_word_counts, words)),
         _TABLES.table("split_runs", shared_ids.fill_split_runs, shared_ids.LINEAGE, kind="python"),
         incremental(traced, fill_traced_runs, key="trace_id"),
         incremental(_TABLES.described("run_states", states.LINEAGE), states.fill_states),

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from pipelines.warehouse.connection import Connection, scalar
-from pipelines.warehouse.tables import Lineage
+from pipelines.warehouse.connection import Connection, has_rows, scalar
+from pipelines.warehouse.tables import Lineage, Table
 
 # The raw table, the vocabulary, the column, and the SQL that reads a word from that column.
 _SOURCES = (
@@ -29,25 +29,10 @@ LINEAGE: Lineage = {
 }
 # A channel such as `Slack:C1` starts with its surface. Parsing it after grouping is faster.
 _SURFACE = "if(contains(value, ':'), lower(trim(split_part(value, ':', 1))), null)"
-_COUNTS_BY_SOURCE = " union all ".join(
-    f"""
-    select
-        '{vocabulary}' as vocabulary, {_SURFACE if column == "channel" else "value"} as word,
-        count(*) as occurrences, (select max(load_id) from {table}) as last_load_id
-    from (
-        select {word.format(column)} as value
-        from {table} anti join (from unloaded_events where is_withdrawn) using (event_id)
-        where load_id > $load
-    )
-    group by value
-    having word <> ''
-    """
-    for table, vocabulary, column, word in _SOURCES
-)
-_COUNTS = f"""
+_COUNTS = """
     select
         vocabulary, word, sum(occurrences)::bigint as occurrences, max(last_load_id) as last_load_id
-    from ({_COUNTS_BY_SOURCE})
+    from ({})
     group by vocabulary, word
 """
 # A new copy of an unloaded event makes that event count again, so earlier counts may be stale.
@@ -56,10 +41,27 @@ _CAN_APPEND = """
 """
 
 
-def build_word_counts(connection: Connection, _clock: datetime) -> None:
+def build_word_counts(table: Table, connection: Connection, _clock: datetime) -> None:
     """Count the words of the loads that are not counted yet, or of all loads in a full build."""
-    if scalar(connection, _CAN_APPEND):
-        load = scalar(connection, "select coalesce(max(last_load_id), -1) from word_counts")
-        connection.execute(f"insert into word_counts {_COUNTS}", {"load": load})
-    else:
-        connection.execute(f"create or replace table word_counts as {_COUNTS}", {"load": -1})
+    if not scalar(connection, _CAN_APPEND):
+        connection.execute(f"create or replace table {table.definition}")
+    load = scalar(connection, "select coalesce(max(last_load_id), -1) from word_counts")
+    in_use = {name for name in {source[0] for source in _SOURCES} if has_rows(connection, name)}
+    if counts := " union all ".join(_count(*source) for source in _SOURCES if source[0] in in_use):
+        query = f"insert into word_counts by name {_COUNTS.format(counts)}"
+        connection.execute(query, {"load": load})
+
+
+def _count(table: str, vocabulary: str, column: str, word: str) -> str:
+    return f"""
+        select
+            '{vocabulary}' as vocabulary, {_SURFACE if column == "channel" else "value"} as word,
+            count(*) as occurrences, (select max(load_id) from {table}) as last_load_id
+        from (
+            select {word.format(column)} as value
+            from {table} anti join (from unloaded_events where is_withdrawn) using (event_id)
+            where load_id > $load
+        )
+        group by value
+        having word <> ''
+    """

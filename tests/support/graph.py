@@ -1,5 +1,7 @@
 """Materialising part of the real graph, as someone would in the Dagster UI."""
 
+from functools import cache
+
 import dagster as dg
 
 from pipelines.core.times import from_ms, parse_ms
@@ -12,11 +14,17 @@ from tests.support.folder import AS_OF
 PUBLISH = dg.AssetSelection.assets("reviews_snapshot")
 
 
+@cache
+def _instance():
+    return dg.DagsterInstance.ephemeral()  # Making one takes longer than a small run.
+
+
 def materialise(folder, selection=None):
     definitions = build_definitions(folder.settings)
     return dg.materialize(
         definitions.assets,
         selection=selection,
+        instance=_instance(),
         resources=definitions.resources,
         run_config={
             "resources": {"clock": {"config": {"as_of": AS_OF}}},

@@ -5,7 +5,8 @@ every test when CLOSEOUT_SEED is set.
 """
 
 import os
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from unittest import mock
@@ -13,6 +14,8 @@ from weakref import WeakKeyDictionary
 
 import duckdb
 
+from pipelines.engine import record
+from pipelines.report import aggregates
 from pipelines.sites import client
 from pipelines.warehouse import building
 from pipelines.warehouse.connection import (
@@ -24,11 +27,7 @@ from pipelines.warehouse.connection import (
     scalar,
 )
 
-DEFAULT_CONFIG, DEFAULT_THREADS, REAL_FSYNC = (
-    dict(CONNECTION_CONFIG),
-    building.BUILD_THREADS,
-    os.fsync,
-)
+DEFAULT_CONFIG, REAL_FSYNC = dict(CONNECTION_CONFIG), os.fsync
 DUCKDB_SETTINGS = {
     "threads": 1,
     "async_threads": 0,
@@ -56,7 +55,7 @@ def tuned_engines():
     with (
         mock.patch.dict(CONNECTION_CONFIG, DUCKDB_SETTINGS, disabled_optimizers=disabled),
         mock.patch.dict(client._READ_SETTINGS, CLICKHOUSE_SETTINGS),
-        mock.patch.object(building, "BUILD_THREADS", 1),
+        _using_executor(_InlineExecutor),
         mock.patch.object(os, "fsync", os.fstat),  # It waits for no disk, and still needs a file.
         _parsing_once(),
         _reusing_instances(),
@@ -69,9 +68,29 @@ def default_duckdb():
     """Inside the block, new connections, builds and writes have the settings that users get."""
     with (
         mock.patch.dict(CONNECTION_CONFIG, DEFAULT_CONFIG, clear=True),
-        mock.patch.object(building, "BUILD_THREADS", DEFAULT_THREADS),
+        _using_executor(ThreadPoolExecutor),
         mock.patch.object(os, "fsync", REAL_FSYNC),
     ):
+        yield
+
+
+class _InlineExecutor(ThreadPoolExecutor):
+    """Runs each call at once. Handing a small query to a thread costs as much as the query."""
+
+    def submit(self, call, /, *arguments):
+        future = Future()
+        try:
+            future.set_result(call(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+@contextmanager
+def _using_executor(executor):
+    with ExitStack() as patches:
+        for module in (building, aggregates, record):
+            patches.enter_context(mock.patch.object(module, "ThreadPoolExecutor", executor))
         yield
 
 
@@ -131,10 +150,8 @@ def _reusing_instances():
 
 def _switch_to(instance, database, name, read_only=False):
     """Attach one database, and detach all others."""
-    others = instance.execute("show databases").fetchall()
+    others = "select database_name from duckdb_databases() where not internal"
+    detach = [f"detach {identifier(other)}" for (other,) in instance.execute(others).fetchall()]
     mode = " (read_only)" if read_only else ""
-    instance.execute(f"attach {literal(database)} as {identifier(name)}{mode}")
-    instance.execute(f"use {identifier(name)}")
-    for (other,) in others:
-        instance.execute(f"detach {identifier(other)}")
-    return instance
+    attach = f"attach {literal(database)} as {identifier(name)}{mode}; use {identifier(name)}"
+    return instance.execute("; ".join([attach, *detach]))
