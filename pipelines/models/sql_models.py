@@ -14,6 +14,7 @@ from pipelines.models.catalog import (
     read_entry,
 )
 from pipelines.models.compiler import compile_sql
+from pipelines.models.sql_files import built_in_text
 from pipelines.warehouse.connection import Connection, has_rows, identifier, scalar
 from pipelines.warehouse.incremental import incremental
 from pipelines.warehouse.tables import Lineage, Table, Written
@@ -49,7 +50,8 @@ def sql_model(
     is_users: bool = False,
 ) -> Table:
     """Compile one SQL file into a ``Table`` that can be built and checked."""
-    query = compile_sql(path.read_text(encoding="utf-8-sig"), is_users=is_users)
+    text = path.read_text(encoding="utf-8-sig") if is_users else built_in_text(path)
+    query = compile_sql(text, is_users=is_users)
     sql, bound = query.sql, query.bind(parameters or {})
     inputs = tuple(sorted(query.tables))
     if is_users:  # Only a user's model may name a table without `ref()`.
@@ -89,7 +91,7 @@ def _insert_changed_runs(
     name: str, path: Path, entry: Entry, connection: Connection, runs: str
 ) -> None:
     if _may_have_rows(connection, entry):
-        sql = compile_sql(path.read_text(encoding="utf-8"), is_run_to_build=runs).sql
+        sql = compile_sql(built_in_text(path), is_run_to_build=runs).sql
         connection.execute(f"insert into {identifier(name)} from (\n{sql}\n) where {runs}")
 
 

@@ -144,7 +144,7 @@ class Aggregates:
         rows = f"select * from {model}"
         if model not in _SCOPED:
             rows = model_sql(folder, model, is_one_scope=self._is_plain, engine=self.engine)
-        return f"with {sql.ctes}, model as ({rows}) {query}", sql.parameters
+        return sql.with_ctes(f", model as ({rows}) {query}"), sql.parameters
 
 
 class ScopedSql:
@@ -184,9 +184,7 @@ class ScopedSql:
                 f"select run.*{day}{chosen} from ({runs}) as run {' '.join(self._joins.values())}"
                 f" where {' and '.join(conditions) or 'true'}"
             )
-        if without_run:
-            self.ctes = f"scoped_spend as not materialized ({runs})"
-            return
+        self._runs = f"scoped_{'spend' if without_run else 'runs'} as not materialized ({runs})"
         reviews = model_sql("reports", "scoped_reviews", is_one_scope=True, engine=engine)
         if conditions:
             # A review can outlive its run, and has a site of its own.
@@ -194,14 +192,15 @@ class ScopedSql:
             of_runs = "run_id in (select run_id from scoped_runs)"
             review_filter = conditions[0] if is_by_site and len(conditions) == 1 else of_runs
             reviews = f"select * from ({reviews}) as run where {review_filter}"
-        self.ctes = (
-            f"scoped_runs as not materialized ({runs}),"
-            f" scoped_reviews as not materialized ({reviews})"
-        )
+        self._reviews = f", scoped_reviews as not materialized ({reviews})"
+
+    def with_ctes(self, rest: str) -> str:
+        """Put the scope's CTEs before the rest of a query, which may begin with more CTEs."""
+        return f"with {self._runs}{self._reviews if 'scoped_reviews' in rest else ''} {rest}"
 
     def query(self, query: str) -> str:
         """Prefix a query with the scope's CTEs."""
-        return f"with {self.ctes} select * from ({query})"
+        return self.with_ctes(f"select * from ({query})")
 
     def bind(self, value: object) -> str:
         """Add a query parameter, and return its placeholder."""

@@ -122,8 +122,7 @@ class RunList:
         self._parameters = sql.parameters
         table = "reviews" if self.of_reviews else "runs"
         conditions = [RUN_FILTERS[n].condition.format(sql.bind(v)) for n, v in self._values.items()]
-        if any("placed_runs" in condition for condition in conditions):
-            sql.ctes += f", {placing_ctes()}"
+        placing = f", {placing_ctes()}" if any("placed_runs" in c for c in conditions) else ""
         # Behind a model's dollars, each run shows what it spent on that model.
         self._models = sql.model_condition("model")
         self.is_of_models = bool(self._models)
@@ -147,8 +146,9 @@ class RunList:
             left join runs using (run_id) left join reviews using (run_id) {usage}
             where {" and ".join(conditions) or "true"}
         """
-        self._listed = f"with {sql.ctes}, listed as (select {columns}, {_ONLY_SUMMED} {source})"
-        rows = sql.query(f"select {columns} {source}")
+        listed = f"{placing}, listed as (select {columns}, {_ONLY_SUMMED} {source})"
+        self._listed = sql.with_ctes(listed)
+        rows = sql.with_ctes(f"{placing} select * from (select {columns} {source})")
         direction = "desc" if order.is_descending else "asc"
         first = f"{_sort_key(order.column, self.names)} {direction} nulls last"
         self._ordered = f"{rows} order by {first}, finished_at desc, run_id"

@@ -5,7 +5,8 @@ Run it with `python -m tests.benchmarks.alert_simulation`.
 
 import random
 from datetime import date, timedelta
-from itertools import accumulate
+from itertools import accumulate, repeat
+from operator import gt
 
 from pipelines.core.settings import ReportSettings
 from pipelines.report.alerts.shares import DayCount, Health, ShareWatch, share_metrics
@@ -26,7 +27,7 @@ def play_day(watch, rng, number, runs_a_day, bad_share, looks):
     """Whether any look at the day raised an alert."""
     day = date(2026, 1, 1) + timedelta(number)
     runs = max(round(rng.gauss(runs_a_day, runs_a_day**0.5)), 1)
-    bad = list(accumulate(rng.random() < bad_share for _ in range(runs)))
+    bad = list(accumulate(map(gt, repeat(bad_share, runs), iter(rng.random, None))))
     seen = {runs * look // looks for look in range(1, looks)} - {0}
     early = any(watch.judge(DayCount(day, bad[n - 1], n, n, True)) is Health.ALERT for n in seen)
     count = DayCount(day, bad[-1], runs, runs)

@@ -9,6 +9,8 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import permutations
 
+import msgspec
+
 KINDS = ("input", "output", "cacheRead", "cacheWrite")
 # Dollars for a million tokens of each kind.
 PRICES = {
@@ -50,7 +52,7 @@ class Run:
 
 def lines(path, having=""):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
-        return [json.loads(line) for line in file if having in line]
+        return [msgspec.json.decode(line) for line in file if having in line]
 
 
 def time(value):

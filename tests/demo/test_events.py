@@ -1,9 +1,9 @@
 import gzip
-import json
 from collections import Counter
 from datetime import UTC, datetime, timedelta, timezone
 from statistics import median
 
+import msgspec
 import pytest
 
 from pipelines.demo.days import INCIDENT_DAYS_AGO
@@ -29,7 +29,7 @@ def read_lines(inbox):
 
 def read_events(inbox):
     """Every event but the torn line and the unknown status, which the model cannot play."""
-    events = [json.loads(line) for line in read_lines(inbox) if line.endswith(b"}")]
+    events = [msgspec.json.decode(line) for line in read_lines(inbox) if line.endswith(b"}")]
     return [event for event in events if event.get("status") != "finished"]
 
 

@@ -5,6 +5,7 @@ import pytest
 from pipelines.warehouse import building
 from pipelines.warehouse.connection import connect
 from pipelines.warehouse.tables import Part, Table
+from tests.support.tuning import default_duckdb
 
 
 def table(name, *inputs, build=lambda *_: None):
@@ -12,7 +13,7 @@ def table(name, *inputs, build=lambda *_: None):
 
 
 def built(*tables):
-    with connect() as connection:
+    with default_duckdb(), connect() as connection:
         results = building.build_part(connection, Part("part", "", tables), None)
         return [result.table.name for result in results]
 

@@ -8,6 +8,7 @@ from pipelines.flow.series import read_series
 from tests.support.flow_replay import BANDS, Replay, assert_same, instant
 from tests.support.folder import Folder
 from tests.support.seed import SEED, needs_the_fixed_seed
+from tests.support.strategies import among
 from tests.support.tracker import WORKFLOW, Tracker, ago
 
 EXAMPLES = 60
@@ -24,10 +25,10 @@ HOURS_AGO = st.integers(-1, 30).map(lambda steps: steps * 12)
 @st.composite
 def transitions(draw):
     """A walk with ties, missing moves, clocks that run backwards and sequences on some or all."""
-    numbered = draw(st.sampled_from(["none", "all", "some"]))
+    numbered = draw(among("none", "all", "some"))
     status, at, ties, moves = draw(STATUSES), draw(st.integers(10, 30)) * 12, 0, []
     for number in range(draw(st.integers(0, 7))):
-        step = draw(st.sampled_from([24, 0, 12, 7.25, 60, *[-18] * (numbered == "all")]))
+        step = draw(among(24, 0, 12, 7.25, 60, *[-18] * (numbered == "all")))
         # The replay tries every arrangement of a tie.
         step, ties = (0, ties + 1) if step == 0 and ties < 3 else (step or 12, 0)
         # Only between ties, since the order within a broken one is anyone's guess.
@@ -44,7 +45,7 @@ def transitions(draw):
                 "to_status": (status := draw(STATUSES)),
                 "from_category": draw(CATEGORIES),
                 "to_category": draw(CATEGORIES),
-                "assignee_id": draw(st.sampled_from(["coder", "lead", "unknown", None])),
+                "assignee_id": draw(among("coder", "lead", "unknown", None)),
                 "sequence": sequence[numbered],
             }
         )

@@ -2,7 +2,6 @@
 
 import pytest
 
-from pipelines.runs.word_counts import build_word_counts
 from pipelines.warehouse.connection import connect
 from tests.sql.test_models import fill
 from tests.support.folder import all_tables
@@ -31,7 +30,7 @@ COUNTS = {
 
 
 def counted(connection):
-    build_word_counts(connection, None)
+    all_tables("nowhere")["word_counts"].build(connection, None)
     query = "select (vocabulary, word), sum(occurrences) from word_counts group by all"
     return dict(connection.sql(query).fetchall())
 

@@ -1,11 +1,14 @@
 """The dashboard on a data folder: as an in-process client, or on a real loopback port."""
 
+import atexit
 import socket
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
+from functools import cache
 
 import uvicorn
+from anyio.from_thread import start_blocking_portal
 from fastapi.testclient import TestClient
 
 from pipelines.core.times import from_ms, parse_ms
@@ -24,7 +27,17 @@ def app_on(folder, **options):
 
 def client_on(folder, **options):
     """Takes the options of `create_app`."""
-    return TestClient(app_on(folder, **options), base_url="http://localhost")
+    client = TestClient(app_on(folder, **options), base_url="http://localhost")
+    client.portal = _event_loop()
+    return client
+
+
+@cache
+def _event_loop():
+    """One loop for all clients. Each request would otherwise start a loop and two threads."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(start_blocking_portal())
 
 
 def serving(folder, **options):

@@ -39,6 +39,16 @@ OPTIMIZERS = [
     *("cte_inlining", "empty_result_pullup", "filter_pushdown"),
     *("statistics_propagation", "unused_columns"),
 ]
+# DuckDB spends a fifth of a small query's time in malloc. With these, glibc reuses freed blocks.
+MALLOC_TUNABLES = ":".join(
+    f"glibc.malloc.{name}={value}"
+    for name, value in {
+        "tcache_count": 60_000,
+        "mxfast": 0,
+        "mmap_threshold": 2**25,
+        "trim_threshold": 2**28,
+    }.items()
+)
 CLICKHOUSE_SETTINGS = {
     "max_threads": 1,
     "compile_expressions": 0,
@@ -96,16 +106,20 @@ def _using_executor(executor):
 
 def _parsing_once():
     """Keep each repeated query's syntax tree. Parsing is a fifth of a small query's time."""
-    execute, parsed = Connection.execute, {}
+    execute, extract, parsed = Connection.execute, Connection.extract_statements, {}
 
     def execute_parsed(connection, query, *arguments):
         if query not in parsed:
             result, parsed[query] = execute(connection, query, *arguments), None
             return result
-        statements = parsed[query] = parsed[query] or connection.extract_statements(query)
+        statements = extract_once(connection, query)
         return execute(connection, statements[0] if len(statements) == 1 else query, *arguments)
 
-    return mock.patch.object(Connection, "execute", execute_parsed)
+    def extract_once(connection, query):
+        parsed[query] = parsed.get(query) or extract(connection, query)
+        return parsed[query]
+
+    return mock.patch.multiple(Connection, execute=execute_parsed, extract_statements=extract_once)
 
 
 @contextmanager

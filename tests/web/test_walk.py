@@ -75,8 +75,7 @@ def reader(tmp_path_factory):
         reader = Reader(folder)
         # Opening the snapshot for each of some hundred lists would take a third of the time.
         reader.client.app.state.dashboard.runs = lambda: nullcontext(snapshot)
-        with reader.client:  # One event loop serves every request.
-            yield reader
+        yield reader
 
 
 def counts(text):

@@ -155,7 +155,7 @@ def compare(
 
 def runs_to_compare(snapshot: Readable, scope: Scope, by: str, a: str, b: str) -> pl.DataFrame:
     sql = ScopedSql(scope, by, engine_of(snapshot))
-    query, bound = f"with {sql.ctes} {_RUNS}", sql.parameters | {"side_a": a, "side_b": b}
+    query, bound = sql.with_ctes(_RUNS), sql.parameters | {"side_a": a, "side_b": b}
     if not (sites := sites_of(snapshot)):
         return pl.DataFrame(cast(Connection, snapshot).sql(query, params=bound).pl())
     if (count := scalar(sites, f"select count(*) as runs from ({query})", bound)) > MAX_RUNS:
