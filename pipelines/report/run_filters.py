@@ -56,7 +56,7 @@ def _parse_pull_request(name: str, text: str) -> str:
 
 
 def _placed(condition: str) -> str:
-    return f"scoped.run_id in (select run_id from placed_runs where {condition})"
+    return f"runs.run_id in (select run_id from placed_runs where {condition})"
 
 
 def _equality_filter(title: str, column: str, accepted: Collection[str] | None = None) -> RunFilter:
@@ -113,10 +113,14 @@ RUN_FILTERS = {
     "duration": RunFilter("Duration", "{} = 'known' and runs.wall_ms is not null", ("known",)),
     "agents": RunFilter(
         "Agents",
-        "{} = 'reviewers' and scoped.agent in (select agent from scoped_reviews)",
+        # The agent is null only in a list of reviews.
+        "{} = 'reviewers'"
+        " and (runs.agent is null or runs.agent in (select agent from scoped_reviews))",
         ("reviewers",),
     ),
-    "task": RunFilter("Task", task_condition("{0}")),
+    "task": RunFilter(
+        "Task", f"runs.run_id in (select run_id from runs where {task_condition('{0}')})"
+    ),
     "branch": _equality_filter("Branch", "runs.branch"),
     "session": _equality_filter("Session", "runs.conversation_id"),
     "fate": RunFilter(
@@ -138,7 +142,7 @@ RUN_FILTERS = {
     ),
     "calls": RunFilter(
         "Calls with a context that was",
-        "scoped.run_id in (select run_id from run_calls"
+        "runs.run_id in (select run_id from run_calls"
         " where if({} = 'long', long_calls, expired_calls) > 0)",
         ("expired", "long"),
     ),

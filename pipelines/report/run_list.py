@@ -85,7 +85,13 @@ _USAGE = f"""
     from (select * from run_usage where {{}}) as used
     inner join listed on used.run_id = listed.run_id
 """
-_ONLY_SUMMED = "runs.start_kind, runs.input_tokens, runs.cache_read_tokens, runs.cache_write_tokens"
+_SUMMED = """
+    run_id, runs.weight, runs.producer, runs.outcome, runs.workspace, runs.start_kind, runs.wall_ms,
+    runs.queued_ms, runs.input_tokens, runs.cache_read_tokens, runs.cache_write_tokens
+"""
+# The table that a list is of, the alias of its rows in the scope, and the `from` clause.
+_RUN_SOURCE = "runs", "runs", "scoped_runs as runs"
+_REVIEW_SOURCE = "reviews", "scoped", "scoped_reviews as scoped left join runs using (run_id)"
 
 
 class RunList:
@@ -120,42 +126,41 @@ class RunList:
         self._labels = () if self.of_reviews else labels  # Further columns, for an export.
         sql = ScopedSql(scope, engine=self.aggregates.engine, labels=self._labels)
         self._parameters = sql.parameters
-        table = "reviews" if self.of_reviews else "runs"
         conditions = [RUN_FILTERS[n].condition.format(sql.bind(v)) for n, v in self._values.items()]
         placing = f", {placing_ctes()}" if any("placed_runs" in c for c in conditions) else ""
         # Behind a model's dollars, each run shows what it spent on that model.
         self._models = sql.model_condition("model")
         self.is_of_models = bool(self._models)
-        spent, usage = "runs", ""
+        spent, rest = "runs", f"where {' and '.join(conditions) or 'true'}"
         if self.is_of_models:
             spent = "used"
-            usage = f"left join ({_OWN_SPEND.format(self._models)}) as used using (run_id)"
+            rest = f"left join ({_OWN_SPEND.format(self._models)}) as used using (run_id) {rest}"
+        table, scoped, source = _REVIEW_SOURCE if self.of_reviews else _RUN_SOURCE
+        spend = f"{spent}.cost_usd, {spent}.unpriced_tokens"
         columns = f"""
-            run_id, {table}.finished_at, scoped.weight, {table}.repository, {table}.requester,
+            run_id, {table}.finished_at, {scoped}.weight, {table}.repository, {table}.requester,
             {table}.surface, runs.model, runs.outcome, runs.error_type, runs.workspace,
-            runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, {spent}.cost_usd,
-            {spent}.unpriced_tokens, reviews.pull_request, reviews.verdict,
+            runs.setup_reason, runs.wall_ms, runs.getting_ready_ms, {spend},
+            reviews.pull_request, reviews.verdict,
             {", ".join(f"reviews.{column}" for column in _FINDINGS)},
-            scoped.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated,
-            runs.queued_ms{"".join(f", scoped.label_{at}" for at in range(len(self._labels)))}
-            {", scoped.site" if sites_of(snapshot) else ""}
+            {scoped}.agent, runs.producer, runs.pull_request_number, runs.is_time_estimated,
+            runs.queued_ms{"".join(f", runs.label_{at}" for at in range(len(self._labels)))}
+            {f", {scoped}.site" if sites_of(snapshot) else ""}
             {", runs.cost_usd as run_cost_usd" if self.is_of_models else ""}
         """
-        source = f"""
-            from scoped_{table} as scoped
-            left join runs using (run_id) left join reviews using (run_id) {usage}
-            where {" and ".join(conditions) or "true"}
-        """
-        listed = f"{placing}, listed as (select {columns}, {_ONLY_SUMMED} {source})"
-        self._listed = sql.with_ctes(listed)
-        rows = sql.with_ctes(f"{placing} select * from (select {columns} {source})")
+        listed = f"select {columns} from {source} left join reviews using (run_id) {rest}"
+        self._listed = sql.with_ctes(f"{placing}, listed as ({listed})")
+        # Most sums over a list of runs need nothing from the reviews, and so skip that join.
+        summed = f"select {_SUMMED}, {spend} from {source} {rest}"
+        self._summed = sql.with_ctes(f"{placing}, listed as ({summed})")
+        rows = sql.with_ctes(f"{placing} select * from ({listed})")
         direction = "desc" if order.is_descending else "asc"
         first = f"{_sort_key(order.column, self.names)} {direction} nulls last"
         self._ordered = f"{rows} order by {first}, finished_at desc, run_id"
 
     def totals(self) -> Json:
         """Return the number of rows, as ``size``, and their sums, weighted as in the report."""
-        (row,) = self._query(_TOTALS)
+        (row,) = records(self._snapshot, f"{self._listed} {_TOTALS}", self._parameters)
         return {**row, "cost_usd": None if row["cost_usd"] is None else float(row["cost_usd"])}
 
     def kinds(self) -> Rows:
@@ -189,7 +194,7 @@ class RunList:
         return RunList(self._snapshot, self.scope, kept, self._settings)
 
     def _query(self, query: str) -> Rows:
-        return records(self._snapshot, f"{self._listed} select * from ({query})", self._parameters)
+        return records(self._snapshot, f"{self._summed} select * from ({query})", self._parameters)
 
     def page(self, number: int) -> Rows:
         query = f"{self._ordered} limit {PAGE_SIZE} offset {(number - 1) * PAGE_SIZE}"

@@ -26,6 +26,7 @@ select
     runs.queued_ms,
     runs.pull_request_number,
     runs.branch,
-    runs.conversation_id{{ and_site("runs") }}
+    runs.conversation_id,
+    runs.is_time_estimated{{ and_site("runs") }}
 from {{ ref('runs') }}
 {{ in_scope("runs", agent="agent") }}

@@ -31,3 +31,4 @@ columns:
   pull_request_number: {type: bigint, description: The pull request that the run worked on.}
   branch: {type: varchar, description: The git branch.}
   conversation_id: {type: varchar, description: The session or thread.}
+  is_time_estimated: {type: boolean, description: "The run reports no time, so `finished_at` is its file's modification time."}
