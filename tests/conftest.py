@@ -13,13 +13,14 @@ from pipelines.core.process import collect_garbage_rarely
 from tests.support.command import closeout
 from tests.support.folder import EXAMPLE, Folder
 from tests.support.seed import SEED
-from tests.support.tuning import MALLOC_TUNABLES, default_duckdb, tuned_engines
+from tests.support.tuning import ALLOCATOR_VARIABLES, default_duckdb, tuned_engines
 
 
 def pytest_configure():
     collect_garbage_rarely()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each subprocess compiles the package.
-    os.environ.setdefault("GLIBC_TUNABLES", MALLOC_TUNABLES)  # For the workers, which start later.
+    if "CLOSEOUT_SEED" not in os.environ:
+        os.environ.update(ALLOCATOR_VARIABLES)  # For the workers, which start after this.
 
 
 def pytest_xdist_auto_num_workers():

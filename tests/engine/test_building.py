@@ -8,12 +8,18 @@ from pipelines.warehouse.tables import Part, Table
 from tests.support.tuning import default_duckdb
 
 
+@pytest.fixture(autouse=True)
+def _real_threads():
+    with default_duckdb():
+        yield
+
+
 def table(name, *inputs, build=lambda *_: None):
     return Table(name, "", "", frozenset(), (), (), False, depends_on=inputs, build=build)
 
 
 def built(*tables):
-    with default_duckdb(), connect() as connection:
+    with connect() as connection:
         results = building.build_part(connection, Part("part", "", tables), None)
         return [result.table.name for result in results]
 

@@ -28,6 +28,7 @@ from pipelines.warehouse.connection import (
 )
 
 DEFAULT_CONFIG, REAL_FSYNC = dict(CONNECTION_CONFIG), os.fsync
+DEFAULT_THREADS = building.BUILD_THREADS
 DUCKDB_SETTINGS = {
     "threads": 1,
     "async_threads": 0,
@@ -39,16 +40,15 @@ OPTIMIZERS = [
     *("cte_inlining", "empty_result_pullup", "filter_pushdown"),
     *("statistics_propagation", "unused_columns"),
 ]
-# DuckDB spends a fifth of a small query's time in malloc. With these, glibc reuses freed blocks.
-MALLOC_TUNABLES = ":".join(
-    f"glibc.malloc.{name}={value}"
-    for name, value in {
-        "tcache_count": 60_000,
-        "mxfast": 0,
-        "mmap_threshold": 2**25,
-        "trim_threshold": 2**28,
-    }.items()
-)
+# A small query spends a fifth of its time allocating. With these, glibc and DuckDB's jemalloc keep
+# freed blocks for reuse. A process reads them as it starts, and other systems ignore them.
+ALLOCATOR_VARIABLES = {
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=60000:glibc.malloc.mxfast=0"
+    ":glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456",
+    "DUCKDB_JE_MALLOC_CONF": "narenas:1,dirty_decay_ms:-1,oversize_threshold:0"
+    ",tcache_max:8388608,tcache_nslots_large:200,tcache_gc_incr_bytes:1073741824"
+    ",cache_oblivious:false",
+}
 CLICKHOUSE_SETTINGS = {
     "max_threads": 1,
     "compile_expressions": 0,
@@ -65,7 +65,7 @@ def tuned_engines():
     with (
         mock.patch.dict(CONNECTION_CONFIG, DUCKDB_SETTINGS, disabled_optimizers=disabled),
         mock.patch.dict(client._READ_SETTINGS, CLICKHOUSE_SETTINGS),
-        _using_executor(_InlineExecutor),
+        _using_threads(_InlineExecutor, 1),
         mock.patch.object(os, "fsync", os.fstat),  # It waits for no disk, and still needs a file.
         _parsing_once(),
         _reusing_instances(),
@@ -78,7 +78,7 @@ def default_duckdb():
     """Inside the block, new connections, builds and writes have the settings that users get."""
     with (
         mock.patch.dict(CONNECTION_CONFIG, DEFAULT_CONFIG, clear=True),
-        _using_executor(ThreadPoolExecutor),
+        _using_threads(ThreadPoolExecutor, DEFAULT_THREADS),
         mock.patch.object(os, "fsync", REAL_FSYNC),
     ):
         yield
@@ -97,8 +97,8 @@ class _InlineExecutor(ThreadPoolExecutor):
 
 
 @contextmanager
-def _using_executor(executor):
-    with ExitStack() as patches:
+def _using_threads(executor, build_threads):
+    with mock.patch.object(building, "BUILD_THREADS", build_threads), ExitStack() as patches:
         for module in (building, aggregates, record):
             patches.enter_context(mock.patch.object(module, "ThreadPoolExecutor", executor))
         yield
