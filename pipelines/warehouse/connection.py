@@ -111,8 +111,8 @@ def relation_kinds(connection: Connection, database: str) -> dict[str, str]:
     return dict(connection.execute(query, [database]).fetchall())
 
 
-def drop_all_but(connection: Connection, database: str, tables: Collection[str]) -> None:
-    """Drop the database's views, and its tables other than these."""
+def drop_all_but(connection: Connection, database: str, kept: Collection[str]) -> None:
+    """Drop the database's tables and views, other than these."""
     for name, kind in relation_kinds(connection, database).items():
-        if kind == "view" or name not in tables:
+        if name not in kept:
             connection.execute(f"drop {kind} {identifier(database)}.{identifier(name)}")

@@ -70,29 +70,27 @@ def _copy_build_file(connection: Connection, draft: Path) -> None:
     shutil.copyfile(scalar(connection, query), draft)
 
 
-def _views_to_keep(part: Part, tables: set[str]) -> list[Table]:
-    """The published SQL models that are views, each after the views that it reads."""
+def _views_to_keep(part: Part, tables: set[str]) -> set[str]:
+    """Name the published SQL models that are views, and the views that those read."""
     kept: list[Table] = []
     for model in reversed(part.built_tables):
         is_read = model.is_published or any(model.name in view.depends_on for view in kept)
         if model.sql and is_read and model.name not in tables:
-            kept.insert(0, model)
-    return kept
+            kept.append(model)
+    return {view.name for view in kept}
 
 
 def _keep_only(connection: Connection, part: Part, names: list[str], draft: Path) -> None:
-    """Drop the unpublished tables from the copy, and add its views and `snapshot_info`."""
+    """Drop the unpublished tables and views from the copy, and add `snapshot_info`."""
     tables = table_names(connection)
-    views = _views_to_keep(part, tables)
+    kept = tables.intersection(names) | _views_to_keep(part, tables)
     connection.execute(f"attach {literal(draft)} as draft")
     try:
         with transaction(connection):
-            drop_all_but(connection, "draft", names)
+            drop_all_but(connection, "draft", kept)
             # Any other view may read the warehouse, so it is published as its rows.
-            for name in map(identifier, set(names) - tables - {view.name for view in views}):
+            for name in map(identifier, set(names) - kept):
                 connection.execute(f"create table draft.{name} as from {name}")
-            for view in views:
-                connection.execute(f"create view draft.{identifier(view.name)} as {view.sql}")
             connection.execute(
                 "create table draft.snapshot_info as"
                 " select ? as snapshot_id, version as format_version, ? as published_at"

@@ -40,14 +40,15 @@ OPTIMIZERS = [
     *("cte_inlining", "empty_result_pullup", "filter_pushdown"),
     *("statistics_propagation", "unused_columns"),
 ]
-# A small query spends a fifth of its time allocating. With these, glibc and DuckDB's jemalloc keep
-# freed blocks for reuse. A process reads them as it starts, and other systems ignore them.
+# A small query spends a fifth of its time allocating. With these, glibc, DuckDB and ClickHouse
+# keep freed blocks for reuse. A process reads them as it starts.
 ALLOCATOR_VARIABLES = {
     "GLIBC_TUNABLES": "glibc.malloc.tcache_count=60000:glibc.malloc.mxfast=0"
     ":glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456",
     "DUCKDB_JE_MALLOC_CONF": "narenas:1,dirty_decay_ms:-1,oversize_threshold:0"
     ",tcache_max:8388608,tcache_nslots_large:200,tcache_gc_incr_bytes:1073741824"
     ",cache_oblivious:false",
+    "JE_MALLOC_CONF": "narenas:1,percpu_arena:disabled,prof:false,tcache_max:8388608",
 }
 CLICKHOUSE_SETTINGS = {
     "max_threads": 1,
