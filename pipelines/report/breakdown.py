@@ -1,7 +1,7 @@
 """The report's ``breakdown`` and ``spendByDay``, by a field or a label."""
 
 from collections import defaultdict
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated, NotRequired, TypedDict
 
 from pipelines.core.settings import Settings
@@ -154,7 +154,14 @@ def _first_use_order(aggregates: Aggregates, by: str, values: list[str]) -> dict
     if not values:
         return {}
     everything = aggregates.all_time(is_filtered=False)
-    rows = everything.ask(_FIRST_USED.format(_USED_MODELS if by == "model" else "scoped_runs"), by)
+    query = _FIRST_USED.format(_USED_MODELS if by == "model" else "scoped_runs")
+    first_at = min(row["first_finished_at"] for row in aggregates.agents)
+    end = everything.scope.until_at
+    # The first week usually settles the order, and is a small part of a long history.
+    for until_at in sorted({min(first_at + timedelta(weeks=1), end), end}):
+        rows = everything.of(everything.scope, until_at=until_at).ask(query, by)
+        if len(rows) == _MAX_ORDERED or {NOT_RECORDED, *(r["chosen"] for r in rows)} >= {*values}:
+            break
     used = [row["chosen"] for row in rows if by != "surface" or row["chosen"] not in SURFACES]
     places = {value: place for place, value in enumerate(dict.fromkeys([*used, *sorted(values)]))}
     return {value: places[value] for value in values}

@@ -83,6 +83,19 @@ def test_a_runs_own_label_wins_then_the_first_rule_and_the_rows_add_up(teams):
     assert (days["2026-10-08"]["byValue"]["payments"], days["2026-10-09"]["dollars"]) == (2, 61)
 
 
+def test_values_are_ordered_by_first_use_in_the_whole_history(folder):
+    uses = [("b", 40), ("a", 39), ("gone", 20), ("a", 1), ("new", 0)]
+    runs = [
+        own_run(ago, at=T0 - ago * DAY, dollars=1, repository=f"acme/{team}", labels={"team": team})
+        for team, ago in uses
+    ]
+    folder.write("runs.jsonl", runs)
+    folder.refresh()
+
+    assert folder.report(by="team")["valueOrder"]["team"] == {"a": 1, "new": 3}
+    assert folder.report(by="team", repository="acme/a")["valueOrder"]["team"] == {"a": 1}
+
+
 def test_by_model_the_dollars_are_each_models_own(teams):
     rows = {row["value"]: row for row in breakdown_by(teams, "model")["breakdown"]}
     assert {name: (row["runs"], row["dollars"]) for name, row in rows.items()} == {
