@@ -100,7 +100,7 @@ from (
 {%- endmacro %}
 
 {# Select-list sums over rows of `with_prices`. #}
-{% macro priced_sums() -%}
+{% macro priced_sums(unpriced="unpriced_tokens") -%}
     {% for column in token_columns %}
     sum({{ column }})::bigint as {{ column }},
     {% endfor %}
@@ -109,5 +109,5 @@ from (
         when count(cost_usd) = 0 then 'unpriced'
         else coalesce(min(rate_basis) filter (stated_usd is null and cost_usd is not null), 'stated')
     end as cost_basis,
-    sum(unpriced_tokens)::bigint as unpriced_tokens
+    sum({{ unpriced }})::bigint as unpriced_tokens
 {%- endmacro %}

@@ -106,18 +106,16 @@ def _using_threads(executor, build_threads):
 
 
 def _parsing_once():
-    """Keep each repeated query's syntax tree. Parsing is a fifth of a small query's time."""
+    """Keep each query's syntax tree. Parsing is a fifth of a small query's time."""
     execute, extract, parsed = Connection.execute, Connection.extract_statements, {}
 
     def execute_parsed(connection, query, *arguments):
-        if query not in parsed:
-            result, parsed[query] = execute(connection, query, *arguments), None
-            return result
         statements = extract_once(connection, query)
         return execute(connection, statements[0] if len(statements) == 1 else query, *arguments)
 
     def extract_once(connection, query):
-        parsed[query] = parsed.get(query) or extract(connection, query)
+        if query not in parsed:
+            parsed[query] = extract(connection, query)
         return parsed[query]
 
     return mock.patch.multiple(Connection, execute=execute_parsed, extract_statements=extract_once)
