@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PYTEST := PYTHONHASHSEED=$${CLOSEOUT_SEED:-1} $(BIN)/python -m pytest \
-	--numprocesses auto --maxprocesses 4 --dist worksteal
+	--numprocesses logical --maxprocesses 4 --dist worksteal
 
 # Tests start the command many times, and it starts faster from cached bytecode.
 unexport PYTHONDONTWRITEBYTECODE

@@ -23,10 +23,6 @@ def pytest_configure():
         os.environ.update(ALLOCATOR_VARIABLES)  # For the workers, which start after this.
 
 
-def pytest_xdist_auto_num_workers():
-    return os.cpu_count() + 1  # A test that waits for a process or a server leaves its core idle.
-
-
 def pytest_collection_finish():
     gc.freeze()  # The imported modules stay, so no later collection needs to visit them.
 
