@@ -54,6 +54,7 @@ select
     null::bigint as queued_ms,
     null::varchar as conversation_id,
     null::varchar as branch,
+    false as is_time_estimated,
     profile.preset,
     targetPr as pull_request_number,
     reviewHead as head_revision,
